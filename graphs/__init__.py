@@ -1,0 +1,1 @@
+"""The graphs and what they work with. Nothing here knows of Slack."""

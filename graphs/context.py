@@ -1,0 +1,45 @@
+"""What a run works with. Nodes read it from `runtime.context`; none of it is checkpointed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+from langchain_core.tools import BaseTool
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from graphs.models import Models
+from graphs.search import Library
+from graphs.settings import GraphSettings
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str = "local"
+    name: str = ""
+    timezone: str = "UTC"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the conversation is. `direct` means that only the asker can read it."""
+
+    id: str = "local"
+    direct: bool = True
+
+
+@dataclass(frozen=True)
+class Context:
+    settings: GraphSettings
+    models: Models
+    library: Library
+    database: AsyncEngine
+    tools: Sequence[BaseTool] = ()
+    # Identity lives here and not in state, so no edit or model output can change it.
+    asker: Person = Person()
+    place: Place = Place()
+    now: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def today(self) -> date:
+        return self.now.astimezone(ZoneInfo(self.asker.timezone)).date()

@@ -1,0 +1,23 @@
+"""The unit of evidence. It is a plain dict because checkpoints store it."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+Origin = Literal[
+    "page",  # read from the page itself
+    "snippet",  # the search engine's excerpt
+    "summary",  # Gemini's words about the page, not the page's own
+    "document",  # a file in DOCS_DIR or the manual
+    "file",  # attached to the thread
+]
+
+
+class Passage(TypedDict):
+    """A few sentences from one source. Passages with the same `url` share a source."""
+
+    title: str
+    url: str
+    text: str
+    origin: Origin
+    edited_by: NotRequired[str]  # set when a person changed `text` in a fork

@@ -1,0 +1,32 @@
+"""Field types shared by the groups of settings."""
+
+import re
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator
+
+
+def _split(value: object) -> object:
+    return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _http_url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("must be an address that starts with http:// or https://")
+    return value.rstrip("/")
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
+"""A comma-separated list."""
+
+Url = Annotated[str, AfterValidator(_http_url)]
+"""An http(s) address, without a trailing slash."""
+
+AnyCase = BeforeValidator(_lower)
+"""Lets a `Literal` setting be written in any letter case."""

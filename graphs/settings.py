@@ -1,0 +1,16 @@
+"""Every setting that graphs read. `bot.settings` fills these from the environment."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from graphs.coach.settings import CoachSettings
+from graphs.models.settings import ModelSettings
+from graphs.research.settings import ResearchSettings
+from graphs.search.settings import SearchSettings
+from graphs.setting_types import Names
+
+
+class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettings):
+    data_dir: Path = Field(Path(".footnote"), description="Folder for everything stored on disk.")
+    approve_tools: Names = Field((), description="Tools that wait for Approve before they run.")

@@ -1,0 +1,37 @@
+"""The contract for a graph that the assistant can hand a question to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NotRequired
+
+from langgraph.graph import StateGraph
+from pydantic import BaseModel
+from typing_extensions import TypedDict
+
+from graphs.evidence import Passage
+from graphs.nesting import Nest
+
+
+class Brief(TypedDict):
+    """A specialist's input. Its tool's other arguments arrive as further keys."""
+
+    question: str
+    conversation: NotRequired[str]  # what was said before, as plain text
+    known: NotRequired[list[Passage]]  # evidence that the thread already has
+
+
+class Report(TypedDict):
+    """A specialist's output. The answer reaches the reader as it is."""
+
+    answer: dict[str, Any]  # Answer.stored()
+    evidence: NotRequired[list[Passage]]  # what follow-up questions may cite
+
+
+@dataclass(frozen=True)
+class Specialist:
+    """`name` is its tool and its node, so it is stored with every thread that used it."""
+
+    name: str
+    description: str  # tells the model when to hand over
+    arguments: type[BaseModel]  # has `question`
+    build: Callable[[Nest], StateGraph[Any, Any, Any, Any]]
