@@ -1,0 +1,1 @@
+"""Checks a draft against its passages without a model, and owns its citations."""
