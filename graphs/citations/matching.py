@@ -1,0 +1,169 @@
+"""Decides whether a claim's figure is one that the evidence gives, or follows from it."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from graphs.citations.figures import Figure
+from graphs.citations.vocabulary import MEASURES
+
+_ROUNDING = 0.05  # how far a plain figure may lie from the one that it rounds
+_HEDGED = 0.25  # the same after "about" or "over"
+_MOST_OPERANDS = 12
+_ADDS = re.compile(
+    r"\b(?:total\w*|together|combined|altogether|sum|overall|in all|both|insgesamt|zusammen)\b"
+    r"|共|合计|总",
+    re.IGNORECASE,
+)
+_COMPARES = re.compile(
+    r"\b(?:\w+er than|more|fewer|less|difference|gap|by|up|down|later|earlier|after|before|apart"
+    r"|older|younger|aged?|old|ago|for|last\w+|span\w*|took|increase|decrease|rise|drop|growth"
+    r"|decline|gain\w*|added|lost|remaining|mehr|weniger|um)\b|多|少|增|减|差|高出|后|降|历时",
+    re.IGNORECASE,
+)
+_DIVIDES = re.compile(r"\b(?:times|twice|per|each|average|mean|ratio)\b|fold|\d[x×]|倍|平均|每")
+
+
+def agrees(claimed: Figure, stated: Figure) -> bool:
+    """Whether `claimed` says what `stated` says, perhaps rounded or in another unit."""
+    if "month" in (claimed.kind, stated.kind) or claimed.kind == stated.kind == "day":
+        same_date = not claimed.within or stated.within in (0, claimed.within)
+        return claimed.kind == stated.kind and same_date and _equal(claimed, stated)
+    if {claimed.bound, stated.bound} == {"over", "under"}:
+        return False
+    if claimed.kind == stated.kind == "year":
+        return any(
+            0 <= year - start < max(claimed.step, 1)
+            for start in claimed.values
+            for year in stated.values
+        ) or (claimed.bound != "" and _rounds(claimed, stated.values[0], stated.bound, 100))
+    if claimed.unit == "century" and stated.kind == "year":
+        return stated.values[0] // 100 + 1 == claimed.values[0]
+    if claimed.unit and stated.unit and claimed.unit != stated.unit:
+        return any(_rounds(claimed, value, "about") for value in _converted(stated, claimed.unit))
+    if stated.kind == "day" and claimed.unit:
+        return False
+    if _equal(claimed, stated):
+        return True
+    is_quantity = claimed.kind != "day" and stated.kind == "number"
+    return is_quantity and any(_rounds(claimed, value, stated.bound) for value in stated.values)
+
+
+def _equal(one: Figure, other: Figure) -> bool:
+    return any(math.isclose(a, b) for a in one.values for b in other.values)
+
+
+def _converted(figure: Figure, unit: str) -> list[float]:
+    if (figure.unit, unit) == ("°C", "°F"):
+        return [value * 1.8 + offset for value in figure.values for offset in (32, 0)]
+    if (figure.unit, unit) == ("°F", "°C"):
+        return [(value - offset) / 1.8 for value in figure.values for offset in (32, 0)]
+    if figure.unit in MEASURES and unit in MEASURES:
+        (dimension, size), (wanted, wanted_size) = MEASURES[figure.unit], MEASURES[unit]
+        if dimension == wanted:
+            return [value * size / wanted_size for value in figure.values]
+    return []
+
+
+def _rounds(claimed: Figure, value: float, its_bound: str = "", floor: float = 0) -> bool:
+    return any(_is_near(claimed, one, value, its_bound) for one in claimed.values if not floor)
+
+
+def _is_near(claimed: Figure, written: float, value: float, its_bound: str) -> bool:
+    error = value - written
+    if not claimed.bound:
+        return abs(error) <= min(claimed.step * 0.500001, abs(value) * _ROUNDING) + 1e-9
+    if abs(error) > abs(value) * _HEDGED:
+        return False
+    step = claimed.step
+    while step and written and abs(written) % (step * 10) < step / 1000:
+        step *= 10
+    if claimed.bound == "about":
+        return abs(error) <= step / 2 + 1e-9
+    if claimed.bound == its_bound:  # "over 200" for "over 250" is a misquotation
+        return math.isclose(value, written)
+    if claimed.bound == "nearly":
+        return -step / 2 <= error <= 0
+    return error >= 0 if claimed.bound == "over" else error <= 0
+
+
+def affinity(one: Figure, other: Figure) -> int:
+    """How much the words around two figures suggest that they count the same thing."""
+    shared = len({*one.before, *one.after} & {*other.before, *other.after})
+    same_noun = bool(one.after) and one.after[:1] == other.after[:1]
+    same_lead = bool(one.before) and one.before[:1] == other.before[:1]
+    return shared + same_noun + same_lead
+
+
+def rival(claimed: Figure, stated: Sequence[Figure], siblings: Sequence[Figure]) -> Figure | None:
+    """A different figure that stands where the claim puts its own.
+
+    `siblings` are all of the claim's figures. One that the claim also gives is no rival, unless
+    the two have changed places.
+    """
+    own = max((affinity(claimed, one) for one in stated if agrees(claimed, one)), default=0)
+    best, best_fit = None, own + 1
+    for other in stated:
+        if (other.kind, other.unit) != (claimed.kind, claimed.unit) or agrees(claimed, other):
+            continue
+        fit = affinity(claimed, other)
+        if fit > best_fit and not any(
+            agrees(sibling, other) and affinity(sibling, other) >= fit - 1 for sibling in siblings
+        ):
+            best, best_fit = other, fit
+    return best
+
+
+def is_derived(claimed: Figure, sentence: str, operands: Sequence[Figure]) -> bool:
+    """Whether one step of arithmetic, of a kind that the sentence speaks of, gives the figure.
+
+    Some pair among many figures gives almost any small number, hence the conditions.
+    """
+    if claimed.kind in ("month", "day") or (claimed.kind == "year" and not claimed.after):
+        return False
+    distinct: dict[tuple[float, str], Figure] = {}
+    for figure in sorted(operands, key=lambda one: -affinity(claimed, one)):
+        if figure.kind in ("number", "year") and figure.text.lower() not in ("one", "both", "一"):
+            distinct.setdefault((figure.values[0], figure.unit), figure)
+    chosen = list(distinct.values())[:_MOST_OPERANDS]
+    return any(_rounds(claimed, value) for value in _results(claimed, sentence, chosen))
+
+
+def _results(claimed: Figure, sentence: str, operands: list[Figure]) -> Iterator[float]:
+    adds, compares, divides = (cue.search(sentence) for cue in (_ADDS, _COMPARES, _DIVIDES))
+    if adds:
+        parts = [one for one in operands if one.kind == "number" and _alike(one, claimed)]
+        yield sum(part.values[0] for part in parts)
+    for one, other in combinations(operands, 2):
+        low, high = sorted((one.values[0], other.values[0]))
+        if "year" in (one.kind, other.kind):
+            is_period = (
+                claimed.unit == "year" or claimed.after[:1] == ["年"] or "age" in claimed.before
+            )
+            if one.kind == other.kind and is_period:
+                yield high - low
+        elif low <= 0:
+            continue
+        elif _alike(one, other):
+            if claimed.unit in ("", one.unit):
+                yield from [low + high] * bool(adds) + [high - low] * bool(compares)
+            if claimed.unit == "%" and one.unit != "%":
+                yield from (100 * low / high, 100 * (high - low) / low, 100 * (high - low) / high)
+            if divides:
+                yield from (high / low, (low + high) / 2)
+        elif (one.unit == "%") != (other.unit == "%"):
+            if _alike(claimed, other if one.unit == "%" else one):
+                yield low * high / 100
+        elif claimed.unit == "%":
+            yield 100 * low / high
+        elif divides or adds:
+            yield from (high / low, low * high)
+
+
+def _alike(one: Figure, other: Figure) -> bool:
+    if one.unit or other.unit:
+        return one.unit == other.unit
+    return bool({*one.before, *one.after} & {*other.before, *other.after}) or not (
+        one.after and other.after
+    )
