@@ -1,0 +1,50 @@
+"""What each provider's module offers to the rest of the package."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.runnables import Runnable
+from pydantic import BaseModel
+
+from graphs.models.endpoints import Endpoint
+
+Bound = Runnable[LanguageModelInput, AIMessage]
+
+THINKING_ALLOWANCE = 4096
+"""Gemini and OpenAI count hidden reasoning against the cap on a reply's length."""
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[BaseMessage]
+    tools: Sequence[dict[str, Any]] = ()
+    schema: type[BaseModel] | None = None
+    max_tokens: int | None = None
+
+
+class Client(Protocol):
+    endpoint: Endpoint
+
+    def bind(self, model: str, request: Request) -> Bound:
+        """The model, set up for this request, with no retries or time-out of its own."""
+
+    def adapt(self, model: str, request: Request, refusal: str) -> bool:
+        """Learn from a refusal. True if the request is worth sending again."""
+
+    async def default_model(self) -> str: ...
+
+    async def close(self) -> None: ...
+
+
+def connect(endpoint: Endpoint) -> Client:
+    """Import the one library that is needed: each takes about a second to load."""
+    if endpoint.kind == "gemini":
+        from graphs.models.gemini import GeminiClient
+
+        return GeminiClient(endpoint)
+    from graphs.models.openai import OpenAIClient
+
+    return OpenAIClient(endpoint)

@@ -1,0 +1,99 @@
+"""Reads the settings into the service to call."""
+
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from graphs.models.settings import ModelSettings
+
+Kind = Literal["gemini", "openai", "compatible", "local"]
+
+GEMINI_URL = "https://generativelanguage.googleapis.com"
+OPENAI_URL = "https://api.openai.com/v1"
+
+# The main model, then the fast one. OpenAI's two call tools over plain chat completions.
+_DEFAULT_MODELS = {
+    "gemini": ("gemini-3.8-flash", "gemini-3.5-flash-lite"),
+    "openai": ("gpt-5.5", "gpt-5.4-mini"),
+    "api.deepseek.com": ("deepseek-flash", "deepseek-flash"),
+}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    kind: Kind
+    url: str
+    key: SecretStr | None = None
+    key_setting: str = "LLM_API_KEY"
+    url_setting: str = "LLM_BASE_URL"
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def title(self) -> str:
+        """The service as a sentence would name it. Never its address, which may hold a secret."""
+        titles = {"gemini": "Gemini", "openai": "OpenAI", "local": "the embedded model"}
+        return titles.get(self.kind, "the model server")
+
+    @property
+    def default_models(self) -> tuple[str, str] | None:
+        return _DEFAULT_MODELS.get(self.kind) or _DEFAULT_MODELS.get(self.host)
+
+
+def hosted_endpoint(settings: ModelSettings) -> Endpoint | None:
+    """The first group of settings that is set, unless `LLM_PROVIDER` says otherwise."""
+    match settings.llm_provider:
+        case "gemini":
+            return _gemini(settings)
+        case "openai":
+            return _compatible(settings) if settings.llm_base_url else _openai(settings)
+        case "local" | "none":
+            return None
+    if settings.llm_base_url:
+        return _compatible(settings)
+    if settings.gemini_key:
+        return _gemini(settings)
+    if settings.openai_api_key or settings.openai_base_url:
+        return _openai(settings)
+    return None
+
+
+def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | None:
+    """Where `LLM_FALLBACK_MODEL` is served (None: beside the first model), and its name."""
+    if not settings.llm_fallback_model:
+        return None
+    provider, _, name = settings.llm_fallback_model.partition(":")
+    if name and provider == "gemini":
+        return _gemini(settings), name
+    if name and provider == "openai":
+        elsewhere = settings.llm_base_url and not settings.openai_api_key
+        return _compatible(settings) if elsewhere else _openai(settings), name
+    return None, settings.llm_fallback_model
+
+
+def _compatible(settings: ModelSettings) -> Endpoint:
+    url = (settings.llm_base_url or "").removesuffix("/chat/completions")
+    kind: Kind = "openai" if url == OPENAI_URL else "compatible"
+    return Endpoint(kind, url, settings.llm_api_key)
+
+
+def _gemini(settings: ModelSettings) -> Endpoint:
+    key, name = _first_key(settings, "gemini_api_key", "google_api_key")
+    return Endpoint("gemini", settings.gemini_base_url or GEMINI_URL, key, name, "GEMINI_BASE_URL")
+
+
+def _openai(settings: ModelSettings) -> Endpoint:
+    key, name = _first_key(settings, "openai_api_key")
+    return Endpoint("openai", settings.openai_base_url or OPENAI_URL, key, name, "OPENAI_BASE_URL")
+
+
+def _first_key(settings: ModelSettings, *fields: str) -> tuple[SecretStr | None, str]:
+    # Beside LLM_BASE_URL, LLM_API_KEY is that server's and must go nowhere else.
+    for field in fields if settings.llm_base_url else (*fields, "llm_api_key"):
+        if key := getattr(settings, field):
+            return key, field.upper()
+    return None, fields[0].upper()

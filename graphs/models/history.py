@@ -1,0 +1,35 @@
+"""Puts a conversation into the shape that every provider accepts."""
+
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+
+_NO_RESULT = "This call was interrupted and has no result."
+
+
+def well_formed(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+    """Follow each tool call with exactly one result, and drop empty turns.
+
+    Stop, a fork or a trimmed history can part a call from its result, which is a 400 everywhere.
+    """
+    shaped: list[BaseMessage] = []
+    waiting: list[str] = []
+    for message in messages:
+        if isinstance(message, ToolMessage):
+            if message.tool_call_id in waiting:
+                waiting.remove(message.tool_call_id)
+                shaped.append(message)
+            continue
+        shaped += [ToolMessage(_NO_RESULT, tool_call_id=call_id) for call_id in waiting]
+        calls = message.tool_calls if isinstance(message, AIMessage) else []
+        waiting = [call["id"] or "" for call in calls]
+        if message.content or calls:
+            shaped.append(message)
+    return shaped + [ToolMessage(_NO_RESULT, tool_call_id=call_id) for call_id in waiting]
+
+
+def with_instruction(messages: Sequence[BaseMessage], instruction: str) -> list[BaseMessage]:
+    """Add to the system message, since many chat templates allow only one."""
+    if messages and isinstance(messages[0], SystemMessage):
+        return [SystemMessage(f"{messages[0].text}\n\n{instruction}"), *messages[1:]]
+    return [SystemMessage(instruction), *messages]

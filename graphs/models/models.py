@@ -1,0 +1,155 @@
+"""The one way that graphs call a model."""
+
+import time
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Any, Self
+
+from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
+from langchain_core.messages.utils import MessageLikeRepresentation
+from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from graphs.models.calling import Model, OnText
+from graphs.models.client import Client, Request, connect
+from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
+from graphs.models.failures import ModelError
+from graphs.models.history import well_formed, with_instruction
+from graphs.models.settings import ModelSettings
+from graphs.models.structure import Schema, Unreadable, instruction, read
+
+Messages = Sequence[MessageLikeRepresentation]
+
+_REST_SECONDS = 60
+"""How long the fallback goes first after the first model has failed."""
+
+_HOW_TO_ADD = (
+    "To add one, set GEMINI_API_KEY, OPENAI_API_KEY or LLM_BASE_URL, "
+    "or set LLM_PROVIDER=local to run a small model on this machine."
+)
+
+
+class Models:
+    """Use as `async with Models(settings, folder) as models`. Failed calls raise `ModelError`."""
+
+    def __init__(self, settings: ModelSettings, models_dir: Path) -> None:
+        self._settings = settings
+        self._endpoint = hosted_endpoint(settings)
+        self._exits = AsyncExitStack()
+        self._clients: dict[Endpoint, Client] = {}
+        self._main: Model | None = None
+        self._fast: Model | None = None
+        self._fallback: Model | None = None
+        self.local = None
+
+    async def __aenter__(self) -> Self:
+        if self._endpoint:
+            self._use(self._endpoint, *self._names(self._endpoint))
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    @property
+    def available(self) -> bool:
+        return self._main is not None
+
+    @property
+    def missing(self) -> str:
+        """Why there is no model and how to add one; empty if there is one."""
+        return "" if self.available else f"No language model is set up. {_HOW_TO_ADD}"
+
+    @property
+    def small(self) -> bool:
+        """Whether callers should keep prompts short and tools few."""
+        chosen = self._settings.llm_small
+        return self.local is not None if chosen is None else chosen
+
+    @property
+    def context_tokens(self) -> int:
+        hosted = self._endpoint and self._endpoint.kind != "compatible"
+        usual = 4096 if self.small else 128_000 if hosted else 32_000
+        return self._settings.llm_context_tokens or usual
+
+    def describe(self) -> str:
+        if not self._main:
+            return "no model"
+        return f"{self._main.name or 'the default model'} on {self._main.client.endpoint.title}"
+
+    async def chat(
+        self,
+        messages: Messages,
+        *,
+        tools: Sequence[BaseTool | dict[str, Any]] = (),
+        fast: bool = False,
+        on_text: OnText | None = None,
+        max_tokens: int | None = None,
+    ) -> AIMessage:
+        """A reply with plain text, tool calls or both. With `on_text`, it is streamed."""
+        request = Request(
+            well_formed(convert_to_messages(messages)),
+            tools=[convert_to_openai_tool(tool) for tool in tools],
+            max_tokens=max_tokens,
+        )
+        return await self._call(request, fast, on_text)
+
+    async def structured(
+        self, schema: type[Schema], messages: Messages, *, fast: bool = False
+    ) -> Schema | None:
+        """The reply as `schema`, or None if neither it nor a second try can be read as one."""
+        asked = with_instruction(well_formed(convert_to_messages(messages)), instruction(schema))
+        for _ in range(2):
+            reply = await self._call(Request(asked, schema=schema), fast)
+            try:
+                return read(schema, reply.text)
+            except Unreadable as problem:
+                asked = [
+                    *asked,
+                    AIMessage(reply.text[:1000] or "(nothing)"),
+                    HumanMessage(f"That could not be used: {problem}. Send only the JSON object."),
+                ]
+        return None
+
+    async def _call(self, request: Request, fast: bool, on_text: OnText | None = None) -> AIMessage:
+        first = self._fast if fast else self._main
+        if not first:
+            raise ModelError(self.missing)
+        retries = self._settings.llm_retries
+        if not self._fallback:
+            return await first.call(request, on_text, retries)
+        resting = first.failed_at and time.monotonic() - first.failed_at < _REST_SECONDS
+        one, other = (self._fallback, first) if resting else (first, self._fallback)
+        try:
+            return await one.call(request, on_text, retries=0)
+        except ModelError as error:
+            try:
+                return await other.call(request, on_text, retries)
+            except ModelError as also:
+                main, spare = (also, error) if resting else (error, also)
+                raise _both_failed(main, spare) from None
+
+    def _names(self, endpoint: Endpoint) -> tuple[str | None, str | None]:
+        main, fast = endpoint.default_models or (None, None)
+        if self._settings.llm_model:
+            main = fast = self._settings.llm_model
+        return main, self._settings.llm_fast_model or fast
+
+    def _use(self, endpoint: Endpoint, main: str | None, fast: str | None) -> None:
+        self._main = self._model(endpoint, main, "LLM_MODEL")
+        self._fast = self._main if fast == main else self._model(endpoint, fast, "LLM_FAST_MODEL")
+        if fallback := fallback_endpoint(self._settings):
+            elsewhere, name = fallback
+            self._fallback = self._model(elsewhere or endpoint, name, "LLM_FALLBACK_MODEL")
+
+    def _model(self, endpoint: Endpoint, name: str | None, setting: str) -> Model:
+        if endpoint not in self._clients:
+            self._clients[endpoint] = connect(endpoint)
+            self._exits.push_async_callback(self._clients[endpoint].close)
+        timeout = self._settings.llm_timeout or (600 if self.small else 90)
+        return Model(self._clients[endpoint], name, setting, timeout)
+
+
+def _both_failed(main: ModelError, spare: ModelError) -> ModelError:
+    reason = "" if str(spare) == str(main) else f" {spare}"
+    return ModelError(f"{main} The fallback model failed too.{reason}", main.cause, main.detail)

@@ -1,0 +1,161 @@
+"""A scripted model behind a real HTTP server, which refuses what the real service refuses.
+
+    async with ModelServer() as server:
+        server.script(Call("add", a=2, b=3), "It is 5.")
+        settings = GraphSettings(**server.settings)
+
+A reply is a str, a dict (sent as JSON text), a `Call` or a list of them, or one of the wrappers
+below. When the script is used up, `respond(request)` answers.
+"""
+
+import asyncio
+import inspect
+import json
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+
+from tests.servers.model_dialects import DIALECTS, KEY, Call, Refuse, Request
+
+__all__ = ["KEY", "BreakOff", "Call", "Hold", "ModelServer", "Raw", "Refuse", "Request", "Slow"]
+
+
+@dataclass
+class Slow:
+    """Takes `seconds` in all. A streamed reply spreads them over its words."""
+
+    reply: Any
+    seconds: float
+
+
+@dataclass
+class Hold:
+    """Sets `reached` when the request arrives, and answers only after `release()`."""
+
+    reply: Any = "Done."
+    reached: asyncio.Event = field(default_factory=asyncio.Event)
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def release(self):
+        self.released.set()
+
+
+@dataclass
+class BreakOff:
+    """Sends `text`, then drops the connection, or with `cleanly` just ends the stream."""
+
+    text: str = ""
+    cleanly: bool = False
+
+
+@dataclass
+class Raw:
+    """A 200 with exactly this body."""
+
+    body: str | dict
+    content_type: str = "application/json"
+
+
+class ModelServer:
+    def __init__(self, dialect="openai", *, models=None, tools=True, usage=True):
+        """`models` limits the names served; `tools` and `usage` can be turned off."""
+        self.dialect = DIALECTS[dialect](models, tools, usage)
+        self.requests: list[Request] = []
+        self.refused: list[Refuse] = []
+        """What the service's own rules turned away. These use up no scripted reply."""
+        self.respond = lambda request: Refuse(400, "The test's script has no reply left.")
+        self._script = deque()
+
+    def script(self, *replies):
+        self._script.extend(replies)
+
+    @property
+    def settings(self):
+        return self.dialect.settings(self.url)
+
+    async def __aenter__(self):
+        app = web.Application(client_max_size=2**26)
+        app.router.add_post(self.dialect.path, self._complete)
+        app.router.add_get("/v1/models", self._list)
+        self._runner = web.AppRunner(
+            app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01
+        )
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=4096).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
+
+    async def _list(self, http):
+        names = self.dialect.models or [self.dialect.model]
+        return web.json_response({"object": "list", "data": [{"id": name} for name in names]})
+
+    async def _complete(self, http):
+        request = self.dialect.read(http, await http.json())
+        if refusal := self.dialect.check(http, request):
+            self.refused.append(refusal)
+            return self._refuse(refusal)
+        self.requests.append(request)
+        reply = self._script.popleft() if self._script else self.respond(request)
+        if inspect.isawaitable(reply):
+            reply = await reply
+        seconds = 0
+        while isinstance(reply, Hold | Slow):
+            if isinstance(reply, Hold):
+                reply.reached.set()
+                await reply.released.wait()
+            else:
+                seconds += reply.seconds
+            reply = reply.reply
+        if request.stream and not isinstance(reply, Refuse | Raw):
+            return await self._stream(http, request, reply, seconds)
+        await asyncio.sleep(seconds)
+        return self._answer(http, request, reply)
+
+    def _refuse(self, refusal):
+        headers = {} if refusal.retry_after is None else {"Retry-After": str(refusal.retry_after)}
+        body = self.dialect.error(refusal)
+        return web.json_response(body, status=refusal.status, headers=headers)
+
+    def _answer(self, http, request, reply):
+        match reply:
+            case Refuse():
+                return self._refuse(reply)
+            case Raw(body, content_type):
+                text = body if isinstance(body, str) else json.dumps(body)
+                return web.Response(text=text, content_type=content_type)
+            case BreakOff():
+                http.transport.close()
+                return web.Response()
+        return web.json_response(self.dialect.whole(request, *_text_and_calls(reply)))
+
+    async def _stream(self, http, request, reply, seconds):
+        broken = isinstance(reply, BreakOff)
+        text, calls = _text_and_calls(reply.text if broken else reply)
+        pieces, ending = self.dialect.streamed(request, text, calls)
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(http)
+        for piece in pieces:
+            await asyncio.sleep(seconds / len(pieces))
+            await response.write(_event(piece))
+        if not broken:
+            await response.write(b"".join(map(_event, ending)))
+        elif not reply.cleanly:
+            http.transport.close()
+        return response
+
+
+def _text_and_calls(reply):
+    if isinstance(reply, dict):
+        return json.dumps(reply, ensure_ascii=False), []
+    parts = reply if isinstance(reply, list) else [reply]
+    text = "".join(part for part in parts if isinstance(part, str))
+    return text, [part for part in parts if isinstance(part, Call)]
+
+
+def _event(data):
+    return f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode()
