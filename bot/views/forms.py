@@ -1,0 +1,298 @@
+"""A modal's inputs from a JSON Schema, and the arguments back from what was submitted."""
+
+import json
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Literal
+
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.validators import validator_for
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from graphs.arithmetic.numerals import decimal_mark, plain_numeral
+from graphs.errors import Failure
+
+ACTION_ID = "value"
+MAX_INPUT = 3000
+_PART = 2500  # of a longer value, leaving room to type
+_MAX_INPUTS = 95  # of a modal's 100 blocks
+_MAX_BYTES = 240_000  # of its 250 kB
+_MAX_OPTIONS = 100
+
+Json = dict[str, Any]
+Kind = Literal["text", "number", "choice", "lines", "json"]
+_ABSENT: Any = object()
+
+
+@dataclass(frozen=True)
+class _Field:
+    name: str
+    schema: Json
+    value: Any
+    required: bool
+    nullable: bool
+
+    @property
+    def choices(self) -> list[Any]:
+        return (
+            [True, False] if self.schema.get("type") == "boolean" else self.schema.get("enum", [])
+        )
+
+    @property
+    def kind(self) -> Kind:
+        """The simplest input that can hold the present value without changing it."""
+        value, unset = self.value, self.value is _ABSENT or self.value is None
+        if 0 < len(self.choices) <= _MAX_OPTIONS:
+            return "choice"
+        declared = self.schema.get("type")
+        if declared in ("number", "integer"):
+            return "number"
+        if isinstance(value, str) if declared is None else declared == "string":
+            return "text" if unset or isinstance(value, str) else "json"
+        items = self.schema.get("items")
+        if isinstance(items, dict) and items.get("type") == "string":
+            return "lines" if unset or _is_lines(value) else "json"
+        return "json"
+
+    @property
+    def text(self) -> str:
+        if self.value is _ABSENT or self.value is None:
+            return ""
+        if self.kind == "lines":
+            return "\n".join(self.value)
+        if self.kind != "json" and isinstance(self.value, str):
+            return self.value
+        return json.dumps(self.value, ensure_ascii=False, indent=2)
+
+    def block_id(self, part: int = 0) -> str:
+        name = self.name[:240] or " "
+        return f"{name} (part {part + 1})" if part else name
+
+
+def form_blocks(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[Json]:
+    """Raises `Failure` if no modal could hold them."""
+    blocks = [block for field in _fields(schema, values) for block in _inputs(field)]
+    size = len(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
+    if len(blocks) > _MAX_INPUTS or size > _MAX_BYTES:
+        raise Failure(
+            "These arguments are too large for a Slack form. Reject the call and say what to change."
+        )
+    return blocks or [{"type": "section", "text": _plain("There are no arguments to edit.", 150)}]
+
+
+def read_form(
+    schema: Mapping[str, Any], values: Mapping[str, Any], state_values: Mapping[str, Any]
+) -> tuple[Json, dict[str, str]]:
+    """The edited arguments and any errors by block id, given what `form_blocks` was given."""
+    fields = _fields(schema, values)
+    arguments: Json = {}
+    errors: dict[str, str] = {}
+    for field in fields:
+        try:
+            if (value := _read(field, state_values)) is not _ABSENT:
+                arguments[field.name] = value
+            elif field.required:
+                raise Failure("Fill this in.")
+        except Failure as failure:
+            errors[field.block_id()] = str(failure)
+
+    block_ids = {field.name: field.block_id() for field in fields}
+    unread = bool(errors)
+    for error in _violations(schema, arguments):
+        if error.path:
+            errors.setdefault(block_ids[str(error.path[0])], _explain(error))
+        elif fields and not unread:
+            errors.setdefault(fields[0].block_id(), _explain(error))
+    return arguments, errors
+
+
+def _fields(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[_Field]:
+    top, _ = _simplified(dict(schema), schema)
+    properties, required = top.get("properties", {}), top.get("required", [])
+    fields = []
+    for name in dict.fromkeys([*properties, *required, *values]):
+        own, nullable = _simplified(properties.get(name), schema)
+        fields.append(_Field(name, own, values.get(name, _ABSENT), name in required, nullable))
+    return fields
+
+
+def _simplified(schema: Any, root: Mapping[str, Any]) -> tuple[Json, bool]:
+    """The schema behind local references and "or null", and whether null is allowed."""
+    own = dict(schema) if isinstance(schema, dict) else {}
+    nullable = False
+    for _ in range(10):  # references may go round in a circle
+        options = own.pop("anyOf", None) or own.pop("oneOf", None) or own.pop("allOf", [])
+        others = [o for o in options if isinstance(o, dict) and o.get("type") != "null"]
+        nullable |= len(others) < len(options)
+        if len(others) == 1:
+            own = others[0] | own
+        elif (reference := own.pop("$ref", "")).startswith("#/"):
+            target: Any = root
+            for key in reference.split("/")[1:]:
+                target = target.get(key) if isinstance(target, Mapping) else None
+            own = (target if isinstance(target, dict) else {}) | own
+    if isinstance(types := own.get("type"), list):
+        nullable |= "null" in types
+        others = [name for name in types if name != "null"]
+        own["type"] = others[0] if len(others) == 1 else None
+    return own, nullable
+
+
+def _is_lines(value: Any) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(item, str) and item.strip().splitlines() == [item] for item in value
+    )
+
+
+def _parts(text: str) -> list[tuple[str, str]]:
+    """Each input's text and the space after it, which Slack might trim and so never sees."""
+    parts = []
+    limit = MAX_INPUT
+    while _width(text) > limit:
+        limit = _PART
+        head = text[: _PART if _width(text[:_PART]) <= _PART else _PART // 2]
+        cuts = (head.rfind(space, len(head) // 2) for space in "\n ")
+        shown = head[: next((cut for cut in cuts if cut > 0), len(head))].rstrip()
+        rest = text[len(shown) :].lstrip()
+        parts.append((shown, text[len(shown) : len(text) - len(rest)]))
+        text = rest
+    return [*parts, (text, "")]
+
+
+def _width(text: str) -> int:
+    """Slack's clients count an emoji as two."""
+    return len(text[: MAX_INPUT + 1].encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _plain(text: str, limit: int) -> Json:
+    shown = text if len(text) <= limit else text[: limit - 1] + "…"
+    return {"type": "plain_text", "text": shown, "emoji": False}
+
+
+def _inputs(field: _Field) -> list[Json]:
+    if field.kind == "choice":
+        elements = [_choice(field)]
+    else:
+        elements = [_text_input(field, text) for text, _ in _parts(field.text)]
+    label = str(field.schema.get("title") or field.name).strip() or "Value"
+    how = {"lines": "One a line.", "json": "As JSON."}.get(field.kind, "")
+    hint = f"{how} {field.schema.get('description', '')}".strip()
+    may_be_empty = field.nullable or field.kind == "lines" or field.value == "" or len(elements) > 1
+    blocks = []
+    for part, element in enumerate(elements):
+        position = f" (part {part + 1} of {len(elements)})" if len(elements) > 1 else ""
+        block = {
+            "type": "input",
+            "block_id": field.block_id(part),
+            "label": _plain(label[:200] + position, 2000),
+            "element": element | {"action_id": ACTION_ID},
+            "optional": may_be_empty or not field.required,
+        }
+        blocks.append(block | ({"hint": _plain(hint, 2000)} if hint and not part else {}))
+    return blocks
+
+
+def _text_input(field: _Field, text: str) -> Json:
+    # Numbers too: a number input could round a big integer.
+    multiline = field.kind in ("lines", "json") or "\n" in text or len(text) > 60
+    element = {"type": "plain_text_input", "multiline": multiline}
+    return element | ({"initial_value": text} if text else {})
+
+
+def _choice(field: _Field) -> Json:
+    element: Json = {"type": "static_select", "options": []}
+    for index, choice in enumerate(field.choices):
+        if isinstance(choice, bool):
+            label = "Yes" if choice else "No"
+        else:
+            label = choice if isinstance(choice, str) and choice.strip() else json.dumps(choice)
+        option = {"text": _plain(label, 75), "value": str(index)}
+        element["options"].append(option)
+        if choice == field.value and isinstance(choice, bool) == isinstance(field.value, bool):
+            element["initial_option"] = option
+    return element
+
+
+def _read(field: _Field, state_values: Mapping[str, Any]) -> Any:
+    """What was left alone comes back exactly as it was."""
+    empty = None if field.nullable and (field.required or field.value is None) else _ABSENT
+    if field.kind == "choice":
+        if field.block_id() not in state_values:
+            return field.value
+        option = state_values[field.block_id()][ACTION_ID].get("selected_option")
+        return field.choices[int(option["value"])] if option else empty
+
+    text, changed = "", False
+    for part, (shown, space) in enumerate(_parts(field.text)):
+        state = state_values.get(field.block_id(part), {ACTION_ID: {"value": shown}})
+        typed = state[ACTION_ID].get("value") or ""
+        edited = typed.replace("\r\n", "\n").strip() != shown.replace("\r\n", "\n").strip()
+        changed |= edited
+        text += (typed if edited else shown) + (space if typed else "")
+    if not changed and not (field.kind == "number" and isinstance(field.value, str)):
+        return empty if field.value is _ABSENT else field.value
+    if field.kind == "lines":
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        return lines if lines or field.required else empty
+    if not text.strip():
+        return empty
+    if field.kind == "text":
+        return text
+    return _number(text) if field.kind == "number" else _json(text)
+
+
+def _number(text: str) -> int | float:
+    match = re.fullmatch(
+        r"([-+]?)([\d.,'’_ ]+)(e[-+]?\d{1,3})?", text.strip().replace("−", "-"), re.I
+    )
+    plain = match and plain_numeral(match[2], decimal_mark(match[2]) or ".")
+    if not match or not plain or len(plain) > MAX_INPUT:
+        raise Failure("Enter a number, such as 12 or 0.5.")
+    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match[2]):
+        raise Failure(f"That could mean two things. Write {plain} or {match[2].replace(',', '.')}.")
+    exact = Decimal(match[1] + plain + (match[3] or ""))
+    if exact == int(exact):
+        return int(exact)
+    if Decimal(repr(float(exact))) != exact:
+        raise Failure("That has more digits than can be kept. Round it to 15.")
+    return float(exact)
+
+
+def _json(text: str) -> Any:
+    def finite(numeral: str) -> float:
+        if not math.isfinite(number := float(numeral)):
+            raise Failure(f"JSON cannot hold {numeral[:30]}. Enter an ordinary number.")
+        return number
+
+    try:
+        return json.loads(text, parse_constant=finite, parse_float=finite)
+    except json.JSONDecodeError as error:
+        if (straight := re.sub("[“”]", '"', text)) != text:  # phones curl quotes
+            return _json(straight)
+        where = f"line {error.lineno}, column {error.colno}"
+        raise Failure(f"This is not valid JSON. {error.msg}: {where}.") from None
+    except (RecursionError, ValueError):
+        raise Failure("This JSON is too deep or its numbers too long. Simplify it.") from None
+
+
+def _violations(schema: Mapping[str, Any], arguments: Json) -> list[ValidationError]:
+    # An empty registry, or a tool's schema could have us fetch any address that it names.
+    validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
+    try:
+        return list(validator.iter_errors(arguments))
+    except (Unresolvable, RecursionError, re.error):
+        message = "This tool's schema cannot be checked, so approve or reject the call as it is."
+        return [ValidationError(message)]
+
+
+def _explain(error: ValidationError) -> str:
+    """The validator's message, which starts by repeating the whole value."""
+    error = next((inner for inner in error.context if inner.validator != "type"), error)
+    message = error.message.replace(repr(error.instance), "This", 1)
+    steps = list(error.absolute_path)[1:]
+    place = ", ".join(f"item {step + 1}" if isinstance(step, int) else step for step in steps)
+    return (f"At {place}: {message}" if place else message)[:300]

@@ -1,0 +1,9 @@
+"""Exact arithmetic on expressions as people type them.
+
+text -> tokens -> syntax (a tree) -> evaluation -> display
+"""
+
+from graphs.arithmetic.calculation import Calculation, calculate
+from graphs.arithmetic.recognition import is_expression
+
+__all__ = ["Calculation", "calculate", "is_expression"]
