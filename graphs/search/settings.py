@@ -1,5 +1,77 @@
-from pydantic import BaseModel
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
+
+from graphs.search.addresses import AllowList
+from graphs.setting_types import AnyCase, Names, Url
+
+ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
+
+_NEEDS = {
+    "tavily": ("tavily_api_key",),
+    "searxng": ("searxng_url",),
+    "gemini": ("gemini_api_key", "google_api_key"),
+}
 
 
 class SearchSettings(BaseModel):
-    pass
+    tavily_api_key: SecretStr | None = Field(None, description="Key for Tavily's web search.")
+    tavily_base_url: Url = Field("https://api.tavily.com", description="Address of Tavily's API.")
+    searxng_url: Url | None = Field(
+        None, description="Address of a SearXNG server that allows the `json` format."
+    )
+    # After the fields that it needs, because its validator sees only earlier ones.
+    search_provider: Annotated[ProviderName | None, AnyCase] = Field(
+        None,
+        description="`tavily`, `searxng`, `gemini`, `ddgs` or `docs`. Unset: Tavily or SearXNG "
+        "if configured, else `ddgs`.",
+    )
+    gemini_search_model: str = Field(
+        "gemini-flash-latest", description="The model that searches when the provider is `gemini`."
+    )
+    search_timeout: float = Field(
+        8, gt=0, description="Seconds that one web search may take; Gemini gets five times as long."
+    )
+    docs_dir: Path | None = Field(
+        None, description="Folder of documents to search beside the web. Unset: Footnote's manual."
+    )
+    fetch_pages: int = Field(
+        4, ge=0, le=8, description="Results of each search that are read in full."
+    )
+    fetch_timeout: float = Field(
+        6, gt=0, description="Seconds to download and read a page before its snippet is used."
+    )
+    fetch_allow_hosts: Names = Field(
+        (),
+        description="Private hosts whose pages may be read: `wiki.corp`, `wiki.corp:8080`, "
+        "`*.corp` or `10.1.0.0/16`.",
+    )
+
+    @property
+    def chosen_search_provider(self) -> ProviderName:
+        if self.search_provider:
+            return self.search_provider
+        return "tavily" if self.tavily_api_key else "searxng" if self.searxng_url else "ddgs"
+
+    @field_validator("search_provider")
+    @classmethod
+    def _is_configured(cls, name: str | None, info: ValidationInfo) -> str | None:
+        needs = _NEEDS.get(name or "", ())
+        # A field that is absent was malformed, and has an error of its own.
+        if needs and not any(info.data.get(field, True) for field in needs):
+            raise ValueError(f"is {name}, which needs {needs[0].upper()}")
+        return name
+
+    @field_validator("docs_dir")
+    @classmethod
+    def _is_a_folder(cls, path: Path | None) -> Path | None:
+        if path and not path.expanduser().is_dir():
+            raise ValueError(f"must be a folder, and {path} is not one")
+        return path and path.expanduser()
+
+    @field_validator("fetch_allow_hosts")
+    @classmethod
+    def _are_hosts(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        AllowList(entries)
+        return entries

@@ -1,0 +1,6 @@
+"""Finds passages on the web and in a folder of documents."""
+
+from graphs.search.findings import Findings
+from graphs.search.library import Library
+
+__all__ = ["Findings", "Library"]

@@ -1,0 +1,14 @@
+"""What a search brings back."""
+
+from dataclasses import dataclass, field
+
+from graphs.events import Source
+from graphs.evidence import Passage
+
+
+@dataclass(frozen=True)
+class Findings:
+    passages: list[Passage] = field(default_factory=list)
+    suggestions: list[Source] = field(default_factory=list)  # Google's, to show with the answer
+    problems: list[str] = field(default_factory=list)  # plain sentences for the reader
+    failed: bool = False  # there are no passages because of a fault, not for want of a match

@@ -1,0 +1,111 @@
+"""The one door to evidence: the web, a folder of documents, and links."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from graphs.errors import Failure
+from graphs.search.findings import Findings
+from graphs.search.queries import shorten
+
+if TYPE_CHECKING:
+    from graphs.search.shelf import Shelf
+    from graphs.search.web import Web
+    from graphs.settings import GraphSettings
+
+_WEB_NAMES = {
+    "tavily": "the web (Tavily)",
+    "searxng": "the web (SearXNG)",
+    "gemini": "the web (Gemini's Google Search)",
+    "ddgs": "the web (ddgs, no key)",
+}
+# How much of a query one passage must hold for the folder to count as relevant. The manual is
+# about one subject, so most matches in it are chance.
+_MANUAL_SHARE, _BESIDE_WEB_SHARE = 0.4, 0.25
+
+
+def manual() -> Path:
+    """Footnote's own documentation: inside the package once installed, else in the checkout."""
+    package = Path(__file__).parent
+    return package / "manual" if (package / "manual").is_dir() else package.parents[1] / "docs"
+
+
+class Library:
+    """Use it with `async with`. One serves any number of runs at once."""
+
+    _web: "Web"
+    _shelf: "Shelf"
+
+    def __init__(self, settings: "GraphSettings", data_dir: Path) -> None:
+        self._settings, self._data_dir = settings, data_dir
+        self._web_name = _WEB_NAMES.get(settings.chosen_search_provider)
+        self._folder_name = "your documents" if settings.docs_dir else "Footnote's manual"
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        from graphs.search.shelf import Shelf
+        from graphs.search.web import open_web
+
+        self._web = await self._stack.enter_async_context(open_web(self._settings))
+        self._shelf = Shelf(self._settings.docs_dir or manual(), self._data_dir)
+        self._stack.push_async_callback(self._shelf.close)
+        if self._settings.docs_dir:
+            self._shelf.watch()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def search(self, query: str, *, read_pages: bool = True) -> Findings:
+        """Passages for one query. A provider's fault is reported in the result, not raised."""
+        if not (query := shorten(query)):
+            return Findings()
+        own_folder = self._settings.docs_dir is not None
+        if not self._web_name:
+            return await self._shelf.search(query, min_share=0 if own_folder else _MANUAL_SHARE)
+
+        searching = self._web.search(query, read_pages=read_pages)
+        if own_folder:
+            beside = self._shelf.search(query, min_share=_BESIDE_WEB_SHARE)
+            web, documents = await asyncio.gather(searching, beside)
+        elif (web := await searching).failed:
+            documents = await self._shelf.search(query, min_share=_MANUAL_SHARE)
+        else:
+            return web
+        passages = documents.passages + web.passages
+        problems = web.problems + documents.problems
+        if web.failed and passages:
+            problems.append(f"I used {self._folder_name} instead of the web.")
+        return Findings(passages, web.suggestions, problems, failed=web.failed and not passages)
+
+    async def read(self, urls: Sequence[str], question: str) -> Findings:
+        """The passages of these pages that bear on `question`, and why any could not be read."""
+        return await self._web.read(urls, question)
+
+    def describe(self) -> str:
+        """What is searched, to follow "I search"."""
+        if self._web_name and self._settings.docs_dir:
+            return f"{self._web_name} and {self._folder_name}"
+        return self._web_name or self._folder_name
+
+    async def check(self) -> str:
+        """Makes one real search and indexes the folder. Raises `Failure` with the fix."""
+        lines = []
+        if provider := self._web.provider:
+            results = await provider.search("Wikipedia")
+            lines.append(f"{provider.name} answered with {_count(len(results.hits), 'result')}.")
+        if self._settings.docs_dir or not provider:
+            contents = await self._shelf.contents()
+            skipped = [f"Skipped: {reason}" for reason in contents.skipped.values()]
+            if not contents.documents:
+                fix = "DOCS_DIR has no readable documents. Add PDF, HTML, Markdown or text files."
+                raise Failure("\n".join([fix, *skipped]))
+            place = self._settings.docs_dir or self._folder_name
+            lines += [f"Indexed {_count(contents.documents, 'document')} in {place}.", *skipped]
+        return "\n".join(lines)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Web search services. To add one, implement `base.Provider` and name it in `web.py`."""
