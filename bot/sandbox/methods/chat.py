@@ -1,0 +1,143 @@
+"""chat.*, reactions.* and replies to a response URL."""
+
+from bot.sandbox.installation import Installation
+from bot.sandbox.tickets import Ticket
+from bot.sandbox.validation import accept_blocks
+from bot.sandbox.wire import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, Json, Refused, only, without
+
+FROM_BOT = {"user": BOT_USER_ID, "bot_id": BOT_ID, "app_id": APP_ID, "team": TEAM_ID}
+MOST_TEXT = 4_000
+TRUNCATED_AT = 40_000
+
+
+def post(app: Installation, args: Json) -> Json:
+    channel = app.writable(args["channel"])
+    content = _content(args) | _place(args)
+    text = content["text"]
+    splits = range(0, len(text), MOST_TEXT) if text and not content.get("blocks") else ()
+    for part in [text[start : start + MOST_TEXT] for start in splits] or [text]:
+        message = app.workspace.post(channel.id, content | {"text": part})
+        app.echo(app.events_for(message))
+    reply = {"channel": channel.id, "ts": message["ts"], "message": without(message, "channel")}
+    if args.get("metadata") and "metadata" not in message:
+        reply["warning"] = "invalid_metadata_schema"
+    return reply
+
+
+def post_ephemeral(app: Installation, args: Json) -> Json:
+    channel = app.writable(args["channel"])
+    if args["user"] not in channel.members:
+        raise Refused("user_not_in_channel")
+    note = app.workspace.note(channel.id, args["user"], _content(args) | _place(args))
+    return {"message_ts": note["ts"]}
+
+
+def update(app: Installation, args: Json) -> Json:
+    before = _own_message(app, args, "cant_update_message")
+    if len(args.get("text") or "") > MOST_TEXT:
+        raise Refused("msg_too_long", f"text is over {MOST_TEXT} characters")
+    after = _replace(app, before, before | _content(args))
+    return {**only(after, "channel", "ts", "text"), "message": without(after, "channel")}
+
+
+def delete(app: Installation, args: Json) -> Json:
+    message = _own_message(app, args, "cant_delete_message")
+    app.workspace.remove(message)
+    app.echo(app.events_for_change(message, None))
+    return only(message, "channel", "ts")
+
+
+def permalink(app: Installation, args: Json) -> Json:
+    channel = app.visible(args["channel"]).id
+    message = app.workspace.message(channel, args["message_ts"])
+    link = f"{app.workspace.url}/archives/{channel}/p{message['ts'].replace('.', '')}"
+    if "thread_ts" in message:
+        link += f"?thread_ts={message['thread_ts']}&cid={channel}"
+    return {"channel": channel, "permalink": link}
+
+
+def react(app: Installation, args: Json) -> Json:
+    message = app.workspace.message(app.writable(args["channel"]).id, args["timestamp"])
+    reactions = message.get("reactions", [])
+    if any(each["name"] == args["name"] for each in reactions):
+        raise Refused("already_reacted")
+    added = {"name": args["name"], "users": [BOT_USER_ID], "count": 1}
+    app.workspace.put(message | {"reactions": [*reactions, added]})
+    return {}
+
+
+def unreact(app: Installation, args: Json) -> Json:
+    message = app.workspace.message(app.writable(args["channel"]).id, args["timestamp"])
+    kept = [each for each in message.get("reactions", ()) if each["name"] != args["name"]]
+    if len(kept) == len(message.get("reactions", ())):
+        raise Refused("no_reaction")
+    app.workspace.put(without(message, "reactions") | ({"reactions": kept} if kept else {}))
+    return {}
+
+
+def respond(app: Installation, ticket: Ticket, args: Json) -> None:
+    """Works even where the bot is absent. After a click it replaces the message unless told not."""
+    workspace, clicked = app.workspace, ticket.clicked
+    if clicked and args.get("delete_original"):
+        if workspace.notes.pop(clicked["ts"], None):
+            workspace.changed()
+        else:
+            delete(app, clicked)
+    elif clicked and args.get("replace_original", True):
+        if "visible_to" in clicked:
+            workspace.note(ticket.channel, ticket.user, without(clicked, "blocks") | _content(args))
+        else:
+            before = _own_message(app, clicked, "cant_update_message")
+            _replace(app, before, without(before, "blocks") | _content(args))
+    elif args.get("response_type") == "in_channel":
+        app.echo(app.events_for(workspace.post(ticket.channel, _content(args) | _place(args))))
+    else:
+        workspace.note(ticket.channel, ticket.user, _content(args) | _place(args))
+
+
+def _content(args: Json) -> Json:
+    blocks = args.get("blocks")
+    if markdown := args.get("markdown_text"):
+        if args.get("text") or blocks:
+            raise Refused("markdown_text_conflict")
+        blocks = [{"type": "markdown", "text": markdown}]
+    content: Json = {**FROM_BOT, "text": str(args.get("text") or "")[:TRUNCATED_AT]}
+    if blocks is not None:
+        content["blocks"] = accept_blocks(blocks)
+    if not (content["text"] or blocks or args.get("attachments")):
+        raise Refused("no_text")
+    if _is_metadata(args.get("metadata")):
+        content["metadata"] = args["metadata"]
+    return content | only(args, "attachments")
+
+
+def _is_metadata(metadata: object) -> bool:
+    match metadata:
+        case {"event_type": str(kind), "event_payload": dict()}:
+            return "." not in kind
+    return False
+
+
+def _place(args: Json) -> Json:
+    if not args.get("thread_ts"):
+        return {}
+    if not isinstance(args["thread_ts"], str):
+        raise Refused("invalid_thread_ts")
+    broadcast = {"subtype": "thread_broadcast"} if args.get("reply_broadcast") else {}
+    return {"thread_ts": args["thread_ts"], **broadcast}
+
+
+def _own_message(app: Installation, args: Json, otherwise: str) -> Json:
+    message = app.workspace.message(app.writable(args["channel"]).id, args["ts"])
+    if message.get("subtype") == "tombstone":
+        raise Refused("message_not_found")
+    if message.get("bot_id") != BOT_ID:
+        raise Refused(otherwise)
+    return message
+
+
+def _replace(app: Installation, before: Json, after: Json) -> Json:
+    edited = {"user": BOT_USER_ID, "ts": app.workspace.next_ts()}
+    after = app.workspace.put(after | {"edited": edited})
+    app.echo(app.events_for_change(before, after))
+    return after

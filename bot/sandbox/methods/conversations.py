@@ -1,0 +1,107 @@
+"""conversations.*"""
+
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from bot.sandbox.installation import Installation
+from bot.sandbox.wire import BOT_USER_ID, Json, Refused, without
+from bot.sandbox.workspace import Channel, is_reply
+
+MOST_PER_PAGE = 1000
+
+
+def replies(app: Installation, args: Json) -> Json:
+    """Oldest first. The parent leads every page, whatever range was asked for."""
+    thread = app.workspace.thread(_readable(app, args).id, args["ts"])
+    if not thread:
+        raise Refused("thread_not_found")
+    page, paging = _page(_within(thread[1:], args), args, MOST_PER_PAGE)
+    return {"messages": _shown([thread[0], *page], args), **paging}
+
+
+def history(app: Installation, args: Json) -> Json:
+    """Newest first, without replies."""
+    top_level = [
+        message
+        for message in reversed(app.workspace.messages[_readable(app, args).id].values())
+        if not is_reply(message) or message.get("subtype") == "thread_broadcast"
+    ]
+    page, paging = _page(_within(top_level, args), args, 100)
+    return {"messages": _shown(page, args), **paging}
+
+
+def info(app: Installation, args: Json) -> Json:
+    return {"channel": _described(app.visible(args["channel"], "read"))}
+
+
+def members(app: Installation, args: Json) -> Json:
+    page, paging = _page(app.visible(args["channel"], "read").members, args, 100)
+    return {"members": page, **paging}
+
+
+def join(app: Installation, args: Json) -> Json:
+    channel = app.visible(args["channel"])
+    if channel.private:
+        raise Refused("method_not_supported_for_channel_type")
+    if channel.archived:
+        raise Refused("is_archived")
+    if not channel.has_bot:
+        channel.members.append(BOT_USER_ID)
+        app.workspace.changed()
+    return {"channel": _described(channel)}
+
+
+def open_direct(app: Installation, args: Json) -> Json:
+    return {"channel": _described(app.workspace.direct(args["users"]))}
+
+
+def _readable(app: Installation, args: Json) -> Channel:
+    channel = app.visible(args["channel"], "history")
+    if not channel.has_bot:
+        raise Refused("not_in_channel")
+    return channel
+
+
+def _described(channel: Channel) -> Json:
+    common = {"id": channel.id, "is_im": channel.kind == "im", "is_archived": channel.archived}
+    if channel.kind == "im":
+        return {**common, "user": channel.members[0]}
+    return {
+        **common,
+        "name": channel.name,
+        "is_channel": True,
+        "is_mpim": False,
+        "is_private": channel.private,
+        "is_member": channel.has_bot,
+        "is_ext_shared": channel.ext_shared,
+    }
+
+
+def _within(messages: list[Json], args: Json) -> list[Json]:
+    oldest, latest = _bound(args, "oldest", "0"), _bound(args, "latest", "Infinity")
+    edges = (oldest, latest) if args.get("inclusive") else ()
+    return [
+        each for each in messages if oldest < (ts := Decimal(each["ts"])) < latest or ts in edges
+    ]
+
+
+def _bound(args: Json, name: str, default: str) -> Decimal:
+    try:
+        return Decimal(args.get(name) or default)
+    except InvalidOperation:
+        raise Refused(f"invalid_ts_{name}") from None
+
+
+def _page(items: list[Any], args: Json, default: int) -> tuple[list[Any], Json]:
+    start = str(args.get("cursor") or "next:0").removeprefix("next:")
+    if not start.isdecimal():
+        raise Refused("invalid_cursor")
+    end = int(start) + min(args.get("limit") or default, MOST_PER_PAGE)
+    more = end < len(items)
+    paging = {"has_more": more, "response_metadata": {"next_cursor": f"next:{end}" if more else ""}}
+    return items[int(start) : end], paging
+
+
+def _shown(messages: list[Json], args: Json) -> list[Json]:
+    hidden = ("channel",) if args.get("include_all_metadata") else ("channel", "metadata")
+    return [without(message, *hidden) for message in messages]

@@ -1,0 +1,29 @@
+"""auth.test, apps.connections.open and users.info."""
+
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from bot.sandbox.installation import Installation
+from bot.sandbox.wire import BOT_ID, BOT_USER_ID, TEAM_ID, Json
+
+
+def test_auth(app: Installation, args: Json) -> Json:
+    return {
+        "url": f"{app.workspace.url}/",
+        "team": "Sandbox",
+        "team_id": TEAM_ID,
+        "user": "footnote",
+        "user_id": BOT_USER_ID,
+        "bot_id": BOT_ID,
+        "is_enterprise_install": False,
+    }
+
+
+def open_connection(app: Installation, args: Json) -> Json:
+    return {"url": f"{app.workspace.url.replace('http', 'ws', 1)}/link"}
+
+
+def describe_user(app: Installation, args: Json) -> Json:
+    user = app.workspace.user(args["user"])
+    offset = datetime.now(ZoneInfo(user["tz"])).utcoffset() or timedelta()
+    return {"user": {**user, "tz_offset": int(offset.total_seconds())}}

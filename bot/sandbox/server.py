@@ -1,0 +1,176 @@
+"""A Slack on loopback that refuses what Slack refuses."""
+
+import asyncio
+import inspect
+import math
+import time
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AsyncExitStack
+from pathlib import Path
+from typing import Self, TypeVar
+
+from aiohttp import web
+
+from bot.sandbox import wire
+from bot.sandbox.guard import refuse_strangers
+from bot.sandbox.installation import Installation
+from bot.sandbox.people import People
+from bot.sandbox.reading import text_of
+from bot.sandbox.storage import Storage
+from bot.sandbox.web_api import Fault, WebApi
+from bot.sandbox.wire import Json
+from bot.sandbox.workspace import Channel, furnished
+
+MOST_UPLOAD_BYTES = 256 * 2**20
+T = TypeVar("T")
+
+
+class LocalSlack(People):
+    """Use as `async with LocalSlack() as slack`, and point the app at `slack.api_url`.
+
+    `People` has what people do; this adds the server, set-up, inspection and faults.
+    """
+
+    bot_token = wire.BOT_TOKEN
+    app_token = wire.APP_TOKEN
+    signing_secret = wire.SIGNING_SECRET
+    team_id = wire.TEAM_ID
+    bot_user_id = wire.BOT_USER_ID
+
+    def __init__(
+        self,
+        rate_limits: bool = False,
+        scopes: Iterable[str] | None = None,
+        state_file: Path | None = None,
+        port: int = 0,
+    ) -> None:
+        super().__init__(Installation(furnished(), scopes))
+        self._api = WebApi(self.app, rate_limits)
+        self._state_file, self._port = state_file, port
+        self._cleanup = AsyncExitStack()
+        self.calls = self._api.calls
+        self.deliveries = self.app.delivery.attempts
+        self.web = web.Application(
+            middlewares=[refuse_strangers], client_max_size=MOST_UPLOAD_BYTES
+        )
+        self.web.add_routes([*self._api.routes(), web.get("/link", self.app.delivery.serve_socket)])
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as cleanup:
+            runner = web.AppRunner(self.web, access_log=None, shutdown_timeout=0.2)
+            await runner.setup()
+            cleanup.push_async_callback(runner.cleanup)
+            await web.TCPSite(runner, "127.0.0.1", self._port, backlog=2048).start()
+            self.workspace.url = f"http://127.0.0.1:{runner.addresses[0][1]}"
+            if self._state_file:
+                storage = Storage(Path(self._state_file), self.workspace)
+                storage.open()
+                cleanup.callback(storage.close)
+            cleanup.push_async_callback(self.app.delivery.close)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._cleanup.aclose()
+
+    @property
+    def url(self) -> str:
+        return self.workspace.url
+
+    @property
+    def api_url(self) -> str:
+        return f"{self.url}/api/"
+
+    def deliver_to(self, url: str | None) -> None:
+        """Send signed HTTP requests there instead of using the socket."""
+        self.app.delivery.request_url = url
+
+    def add_user(self, id: str, name: str, tz: str = "UTC", team_id: str = wire.TEAM_ID) -> None:
+        """The person joins #general, and `U…` gets the DM `D…`."""
+        self.workspace.add_user(id, name, tz, team_id)
+        self.workspace.channel("CGENERAL").members.append(id)
+        self.workspace.direct(id)
+
+    def add_channel(
+        self,
+        id: str,
+        private: bool = False,
+        bot_is_member: bool = True,
+        members: Iterable[str] = ("UALICE", "UBOB"),
+        ext_shared: bool = False,
+    ) -> None:
+        everyone = [*members, *([self.bot_user_id] if bot_is_member else [])]
+        self.workspace.channels[id] = Channel(id, id[1:].lower(), everyone, private, ext_shared)
+
+    def archive(self, channel: str) -> None:
+        self.workspace.channel(channel).archived = True
+
+    def thread(self, ts: str, channel: str = "CGENERAL") -> list[Json]:
+        """The parent, then its replies."""
+        return self.workspace.thread(channel, ts)
+
+    def messages(self, channel: str = "CGENERAL") -> list[Json]:
+        """Every message in the channel, replies included, oldest first."""
+        return list(self.workspace.messages[channel].values())
+
+    def ephemerals(self, user: str = "UALICE") -> list[Json]:
+        return [note for note in self.workspace.notes.values() if note["visible_to"] == user]
+
+    def modal(self, user: str = "UALICE") -> Json | None:
+        """The top of the person's stack."""
+        return next(reversed(self.workspace.modals[user]), None)
+
+    def home(self, user: str = "UALICE") -> Json | None:
+        return self.workspace.homes.get(user)
+
+    async def until(self, found: Callable[[], T | Awaitable[T]], timeout: float = 15) -> T:
+        """Wait for `found` to return something truthy, and return that."""
+        give_up = time.monotonic() + timeout
+        while True:
+            result = found()
+            value: T = await result if inspect.isawaitable(result) else result
+            if value:
+                return value
+            if time.monotonic() > give_up:
+                raise TimeoutError(f"Still waiting after {timeout} s.\n{self._transcript()}")
+            await asyncio.sleep(0.005)
+
+    def fail(
+        self,
+        method: str,
+        error: str | None = None,
+        status: int | None = None,
+        retry_after: int | None = None,
+        drop_after_accepting: bool = False,
+        times: int | None = 1,
+    ) -> None:
+        """Spoil the next calls of a method, or of all (`*`). `times=None` lasts until `recover`."""
+        left = math.inf if times is None else times
+        self._api.faults.append(
+            Fault(method, error, status, retry_after, drop_after_accepting, left)
+        )
+
+    def recover(self) -> None:
+        self._api.faults.clear()
+
+    @property
+    def connections(self) -> int:
+        return len(self.app.delivery.sockets)
+
+    @property
+    def refuse_sockets(self) -> bool:
+        return self.app.delivery.refuse_sockets
+
+    @refuse_sockets.setter
+    def refuse_sockets(self, refuse: bool) -> None:
+        self.app.delivery.refuse_sockets = refuse
+
+    async def drop_sockets(self) -> None:
+        await self.app.delivery.drop_sockets()
+
+    def _transcript(self) -> str:
+        posted = [each for channel in self.workspace.channels for each in self.messages(channel)]
+        latest = sorted([*posted, *self.workspace.notes.values()], key=lambda each: each["ts"])
+        lines = [f"{m['channel']} {m.get('user')}: {text_of(m)[:400]!r}" for m in latest[-20:]]
+        refused = [f"refused {c.method}: {c.error} {c.detail}" for c in self.calls if c.error]
+        return "\n".join(lines + refused[-10:])

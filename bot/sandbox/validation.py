@@ -1,0 +1,81 @@
+"""Accepts or refuses a whole message or view, with the error code that Slack would give."""
+
+import json
+from copy import deepcopy
+from itertools import groupby
+from secrets import token_urlsafe
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from bot.sandbox import block_kit
+from bot.sandbox.reading import controls_in, texts_in
+from bot.sandbox.shapes import Misshapen, tagged
+from bot.sandbox.wire import Json, Refused
+
+MOST_BLOCKS = 50
+MOST_MARKDOWN = 12_000
+MOST_BLOCK_TEXT = 13_200
+MOST_VIEW_BYTES = 250_000
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+
+
+def accept_blocks(blocks: Any) -> list[Json]:
+    """A message's blocks as Slack stores them, with ids filled in."""
+    if not isinstance(blocks, list):
+        raise Refused("invalid_blocks_format")
+    try:
+        block_kit.MESSAGE_BLOCKS(blocks, "/blocks")
+        accepted = _with_ids(blocks, "/blocks")
+    except Misshapen as problem:
+        raise Refused("invalid_blocks", str(problem)) from None
+    markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
+    if (length := sum(map(len, markdown))) > MOST_MARKDOWN:
+        raise Refused("msg_too_long", f"{length} characters of markdown, over {MOST_MARKDOWN}")
+    if (length := sum(map(len, texts_in(blocks)))) > MOST_BLOCK_TEXT:
+        raise Refused("msg_blocks_too_long", f"{length} characters, over {MOST_BLOCK_TEXT}")
+    if (count := len(blocks) - len(markdown) + sum(map(_expanded, markdown))) > MOST_BLOCKS:
+        raise Refused("invalid_blocks", f"markdown expands to {count} blocks, over {MOST_BLOCKS}")
+    if sum(block["type"] == "table" for block in blocks) > 1:
+        raise Refused("invalid_blocks", "only_one_table_allowed")
+    return accepted
+
+
+def accept_view(view: Any, kind: str) -> Json:
+    """A `modal` or `home` view as Slack stores it, with ids filled in."""
+    try:
+        tagged(block_kit.VIEWS, kind)(view, "/view")
+        blocks = _with_ids(view["blocks"], "/view/blocks")
+    except Misshapen as problem:
+        raise Refused("invalid_arguments", str(problem)) from None
+    if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MOST_VIEW_BYTES:
+        raise Refused("view_too_large")
+    return {"callback_id": "", "private_metadata": "", **view, "blocks": blocks}
+
+
+def _expanded(markdown: str) -> int:
+    """Slack makes a block of each heading, divider and table, and of each run of text between."""
+    stands_alone = [
+        token.type in ("heading_open", "hr", "table_open")
+        for token in _PARSER.parse(markdown)
+        if token.level == 0 and token.nesting >= 0
+    ]
+    return sum(len(list(run)) if alone else 1 for alone, run in groupby(stands_alone))
+
+
+def _with_ids(blocks: list[Json], at: str) -> list[Json]:
+    blocks = deepcopy(blocks)
+    _identify(blocks, "block_id", at)
+    for index, block in enumerate(blocks):
+        _identify(controls_in(block), "action_id", f"{at}/{index}")
+    return blocks
+
+
+def _identify(parts: list[Json], key: str, at: str) -> None:
+    seen = set()
+    for part in parts:
+        id = part.setdefault(key, token_urlsafe(6))
+        if id in seen:
+            raise Misshapen(f'`{key}` "{id}" already exists', at)
+        seen.add(id)

@@ -1,0 +1,194 @@
+"""The HTTP side that the app calls: methods, response URLs, uploads and downloads."""
+
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+
+from bot.sandbox.installation import Installation
+from bot.sandbox.methods import METHODS, chat
+from bot.sandbox.rates import Rates
+from bot.sandbox.wire import APP_ID, APP_TOKEN, BOT_TOKEN, Json, Refused
+
+# Forms and query strings carry these as text.
+_STRUCTURED = ("attachments", "blocks", "files", "metadata", "prompts", "view")
+_FLAGS = ("include_all_metadata", "inclusive", "reply_broadcast", "unfurl_links", "unfurl_media")
+_NUMBERS = ("length", "limit")
+_LOGIN_PAGE = "<!DOCTYPE html><html><title>Sign in</title><body>Sign in to see this.</body></html>"
+
+
+@dataclass
+class Call:
+    method: str  # a Web API method, `response_url` or `download`
+    args: Json
+    error: str | None = None
+    detail: str = ""
+    at: float = field(default_factory=time.monotonic)
+
+
+@dataclass
+class Fault:
+    method: str
+    error: str | None
+    status: int | None
+    retry_after: int | None
+    drop_after_accepting: bool
+    times: float
+
+    def refusal(self) -> "Refused":
+        status = self.status or (200 if self.retry_after is None else 429)
+        error = self.error or ("ratelimited" if status == 429 else "internal_error")
+        return _HttpRefusal(error, status, 1 if self.retry_after is None else self.retry_after)
+
+
+class _HttpRefusal(Refused):
+    def __init__(self, error: str, status: int, retry_after: int) -> None:
+        super().__init__(error)
+        self.status = status
+        self.headers = {"Retry-After": str(retry_after)} if status == 429 else {}
+
+
+class WebApi:
+    def __init__(self, app: Installation, rate_limits: bool) -> None:
+        self.calls: list[Call] = []
+        self.faults: list[Fault] = []
+        self._app = app
+        self._rates = Rates() if rate_limits else None
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get("/api/{method}", self._method),
+            web.post("/api/{method}", self._method),
+            web.post("/respond/{ticket}", self._respond),
+            web.post("/upload/{file}", self._upload),
+            web.get("/files-pri/{file}/{name}", self._download),
+        ]
+
+    async def _method(self, request: web.Request) -> web.Response:
+        name = request.match_info["method"]
+        response = await self._answer(request, name, lambda args: self._run(request, name, args))
+        if _bearer(request) == BOT_TOKEN:
+            response.headers["x-oauth-scopes"] = ",".join(self._app.scopes)
+        return response
+
+    async def _respond(self, request: web.Request) -> web.Response:
+        def run(args: Json) -> Json:
+            ticket = self._app.tickets.use_response(request.match_info["ticket"])
+            chat.respond(self._app, ticket, args)
+            return {}
+
+        return await self._answer(request, "response_url", run, refusal_status=404)
+
+    async def _answer(
+        self,
+        request: web.Request,
+        name: str,
+        run: Callable[[Json], Json],
+        refusal_status: int = 200,
+    ) -> web.Response:
+        call = Call(name, {})
+        try:
+            call.args = await _arguments(request)
+            fault = self._next_fault(name)
+            if fault and not fault.drop_after_accepting:
+                raise fault.refusal()
+            reply = run(call.args)
+        except Refused as refusal:
+            call.error, call.detail = refusal.error, refusal.detail
+            if isinstance(refusal, _HttpRefusal):
+                return web.json_response(
+                    refusal.reply(), status=refusal.status, headers=refusal.headers
+                )
+            return web.json_response(refusal.reply(), status=refusal_status)
+        finally:
+            self.calls.append(call)
+        if fault and request.transport:
+            request.transport.abort()
+        return web.json_response({"ok": True, **reply})
+
+    def _run(self, request: web.Request, name: str, args: Json) -> Json:
+        if name not in METHODS:
+            raise Refused("unknown_method", req_method=name)
+        method, token = METHODS[name], _bearer(request) or args.get("token")
+        if token not in (BOT_TOKEN, APP_TOKEN):
+            raise Refused("invalid_auth" if token else "not_authed")
+        if name == "auth.test" and token == APP_TOKEN:
+            return {"app_name": "Footnote", "app_id": APP_ID}
+        if (token == APP_TOKEN) != (name == "apps.connections.open"):
+            raise Refused("not_allowed_token_type")
+        if method.scope:
+            self._app.require(method.scope)
+        for argument in method.required.split():
+            if args.get(argument) in (None, ""):
+                raise Refused("invalid_arguments", f"missing required field: {argument}")
+        channel = args.get("channel", "")
+        if self._rates and (wait := self._rates.wait_for(name, method.per_minute, channel)):
+            raise _HttpRefusal("ratelimited", 429, wait)
+        return method.run(self._app, args)
+
+    def _next_fault(self, method: str) -> Fault | None:
+        for fault in self.faults:
+            if fault.method in (method, "*") and fault.times > 0:
+                fault.times -= 1
+                return fault
+        return None
+
+    async def _upload(self, request: web.Request) -> web.Response:
+        workspace, id = self._app.workspace, request.match_info["file"]
+        if id not in workspace.files or id in workspace.contents:
+            raise web.HTTPNotFound
+        content = await request.read()
+        if len(content) != workspace.files[id]["size"]:
+            raise web.HTTPBadRequest(text="The upload's length is not the one declared.")
+        workspace.contents[id] = content
+        return web.Response(text=f"OK - {len(content)}")
+
+    async def _download(self, request: web.Request) -> web.Response:
+        workspace, id = self._app.workspace, request.match_info["file"]
+        call = Call("download", {"file": id})
+        self.calls.append(call)
+        if _bearer(request) != BOT_TOKEN or "files:read" not in self._app.scopes:
+            call.error = "not_authed"
+            return web.Response(text=_LOGIN_PAGE, content_type="text/html")
+        if fault := self._next_fault("download"):
+            call.error = fault.refusal().error
+            return web.Response(status=fault.status or 500)
+        if id not in workspace.contents:
+            call.error = "file_not_found"
+            raise web.HTTPNotFound
+        return web.Response(
+            body=workspace.contents[id], content_type=workspace.files[id]["mimetype"]
+        )
+
+
+def _bearer(request: web.Request) -> str:
+    return request.headers.get("Authorization", "").removeprefix("Bearer ")
+
+
+async def _arguments(request: web.Request) -> Json:
+    args: Json = dict(request.query)
+    if request.content_type != "application/json":
+        args |= await request.post()
+    elif body := await request.read():
+        try:
+            args |= json.loads(body)
+        except (ValueError, TypeError):
+            raise Refused("invalid_json") from None
+    return {name: _typed(name, value) for name, value in args.items() if value is not None}
+
+
+def _typed(name: str, value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    try:
+        if name in _STRUCTURED:
+            return json.loads(value)
+        if name in _NUMBERS:
+            return int(value)
+    except ValueError:
+        error = "invalid_blocks_format" if name == "blocks" else "invalid_arguments"
+        raise Refused(error, f"cannot read {name}") from None
+    return value.lower() in ("1", "true") if name in _FLAGS else value
