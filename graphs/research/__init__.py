@@ -1,0 +1,1 @@
+"""Research: plan, search, reflect, write and check."""

@@ -1,0 +1,83 @@
+"""Noticing that two sources give different figures for the same thing.
+
+The writer is told to report any disagreement. This catches the plainest kind when it does not.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphs.citations.figures import Figure, figures_in
+from graphs.citations.matching import agrees
+from graphs.citations.numbering import title_of
+from graphs.citations.sentences import split_sentences
+from graphs.citations.words import names, plain, terms
+from graphs.events import Answer
+from graphs.evidence import Passage
+
+MAX_NOTES = 2
+_SAME_WORDS = 0.8  # shared, of the words in either sentence
+_LEAST_WORDS = 3
+
+
+class _Statement(NamedTuple):
+    passage: Passage
+    text: str
+    words: frozenset[str]
+    names: frozenset[str]
+    figures: list[Figure]
+
+
+def disagreements(answer: Answer, passages: Sequence[Passage]) -> list[str]:
+    """A note for each figure in the answer that another source gives differently."""
+    stated = [one for passage in passages for one in _statements(passage)]
+    notes: dict[frozenset[str], str] = {}
+    for claim in answer.claims:
+        claimed = figures_in(plain(claim.sentence))
+        for ours in (one for one in stated if claimed and one.passage in claim.passages):
+            for theirs in stated:
+                figure = _disputed(ours, theirs)
+                if figure and any(agrees(one, figure) for one in claimed):
+                    notes.setdefault(frozenset((ours.text, theirs.text)), _note(ours, theirs))
+    return list(notes.values())[:MAX_NOTES]
+
+
+def _statements(passage: Passage) -> list[_Statement]:
+    found = []
+    for sentence in split_sentences(passage["text"]):
+        text = plain(sentence)
+        if figures := figures_in(text):
+            named = frozenset(word for name in names(text) for word in name)
+            found.append(_Statement(passage, sentence, frozenset(terms(text)), named, figures))
+    return found
+
+
+def _disputed(ours: _Statement, theirs: _Statement) -> Figure | None:
+    """Our figure, if the sentences are about the same subject and differ only in it."""
+    shared = ours.words & theirs.words
+    if (
+        ours.passage["url"] == theirs.passage["url"]
+        or len(shared) < max(_LEAST_WORDS, _SAME_WORDS * len(ours.words | theirs.words))
+        or ours.names != theirs.names
+        or len(ours.figures) != len(theirs.figures)
+        # "It opened in 1990" on two pages is about two things.
+        or not (_names_its_subject(ours) or _names_its_subject(theirs))
+    ):
+        return None
+    differing = [
+        one
+        for one, other in zip(ours.figures, theirs.figures, strict=True)
+        if not (agrees(one, other) or agrees(other, one))
+    ]
+    return differing[0] if len(differing) == 1 else None
+
+
+def _names_its_subject(statement: _Statement) -> bool:
+    return not statement.words.isdisjoint(terms(statement.passage["title"]))
+
+
+def _note(ours: _Statement, theirs: _Statement) -> str:
+    versions = (
+        f"{title_of(one.passage)[:120]}: “{' '.join(one.text.split())[:200]}”"
+        for one in (ours, theirs)
+    )
+    return f"The sources disagree. {' '.join(versions)}"

@@ -1,0 +1,37 @@
+"""The last step of every path: the answer with its small print."""
+
+from graphs.events import Answer, Source
+from graphs.research import quoting
+from graphs.research.disagreement import disagreements
+from graphs.research.report import condense
+from graphs.research.searching import MAX_PROBLEMS
+from graphs.research.state import State, Update
+
+
+def quote(state: State) -> Update:
+    """Without a writer, the best passages speak for themselves."""
+    seen = state["background"] if state["digging"] else ""
+    answer = quoting.quote(state["question"], state["passages"], seen=seen)
+    return deliver(answer.model_copy(update={"notes": [*answer.notes, state["quoting"]]}), state)
+
+
+def admit(state: State) -> Update:
+    """Say that there is no evidence. The writer is not asked: it would answer from memory."""
+    return deliver(Answer(text=quoting.NOTHING_FOUND), state)
+
+
+def deliver(answer: Answer, state: State) -> Update:
+    notes = [
+        *disagreements(answer, state["passages"]),
+        *answer.notes,
+        *state["notes"],
+        *state["problems"][:MAX_PROBLEMS],
+    ]
+    answer = answer.model_copy(
+        update={
+            "notes": list(dict.fromkeys(filter(None, notes))),
+            "suggestions": [Source.model_validate(item) for item in state["suggestions"]],
+            "researched": bool(answer.sources),
+        }
+    )
+    return {"answer": condense(answer, state["question"]).stored(), "evidence": state["passages"]}

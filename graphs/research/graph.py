@@ -1,0 +1,122 @@
+"""The research graph's wiring."""
+
+from typing import Any, Literal
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Send
+from pydantic import BaseModel, Field
+
+from graphs.context import Context
+from graphs.nesting import Nest, nest
+from graphs.research.checking import check, judge, revise
+from graphs.research.ending import admit, quote
+from graphs.research.planning import approve_plan, decline, plan, prepare
+from graphs.research.reflecting import offer_more, reflect
+from graphs.research.searching import follow_names, gather, search, searches
+from graphs.research.settings import Effort
+from graphs.research.state import Lookup, Request, State
+from graphs.research.writing import write
+from graphs.specialist import Report, Specialist
+
+
+def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+    """Answer from sources, searching again while gaps remain. Deep effort adds the bracketed.
+
+    prepare -> plan -> (approve_plan) -> search -> gather -> reflect -> write -> (judge, revise)
+                                           ^  ^------------ (offer_more)  |            |
+                                           '-- follow_names <-- no model -'          check
+                                                    '-> quote
+    """
+    graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
+    for node in (prepare, plan, approve_plan, decline):
+        graph.add_node(node)
+    graph.add_node(search, input_schema=Lookup)
+    for node in (gather, reflect, offer_more, write, judge, revise, check):
+        graph.add_node(node)
+    for node in (follow_names, quote, admit):
+        graph.add_node(node)
+
+    graph.add_edge(START, "prepare")
+    graph.add_edge("prepare", "plan")
+    graph.add_conditional_edges("plan", after_plan, ["approve_plan", "search", "decline"])
+    graph.add_conditional_edges("approve_plan", after_approval, ["search", "plan", "decline"])
+    graph.add_edge("search", "gather")
+    graph.add_conditional_edges(
+        "gather", after_gather, ["reflect", "write", "follow_names", "quote", "admit", "search"]
+    )
+    graph.add_conditional_edges(
+        "reflect", after_reflect, ["search", "offer_more", "write", "follow_names", "admit"]
+    )
+    graph.add_conditional_edges("offer_more", after_offer, ["search", "write", "admit"])
+    graph.add_conditional_edges("write", after_write, ["check", "judge", "follow_names"])
+    graph.add_conditional_edges("judge", after_judge)
+    graph.add_edge("revise", "check")
+    graph.add_conditional_edges("follow_names", after_names, ["search", "quote"])
+    for last in ("check", "quote", "admit", "decline"):
+        graph.add_edge(last, END)
+    return graph
+
+
+def after_plan(state: State) -> str | list[Send]:
+    if state["depth"] == "deep" and state["queries"]:
+        return "approve_plan"
+    return searches(state) or "decline"
+
+
+def after_approval(state: State) -> str | list[Send]:
+    return "plan" if state["objection"] else searches(state) or "decline"
+
+
+def after_gather(state: State) -> str | list[Send]:
+    if added_by_an_edit := searches(state):
+        return added_by_an_edit
+    if state["quoting"] and state["passages"]:
+        return "quote" if state["hopped"] else "follow_names"
+    # Past the last round a gap could not be filled, but deep research can offer to go on.
+    may_go_on = state["rounds_left"] or state["depth"] == "deep"
+    if may_go_on and state["searched"] and not (state["quoting"] or state["search_down"]):
+        return "reflect"
+    return _conclude(state)
+
+
+def after_reflect(state: State) -> str | list[Send]:
+    if state["quoting"]:
+        return "follow_names"
+    if state["queries"] and state["depth"] == "deep" and not state["rounds_left"]:
+        return "offer_more"
+    return searches(state) or _conclude(state)
+
+
+def after_offer(state: State) -> str | list[Send]:
+    return searches(state) or _conclude(state)
+
+
+def after_write(state: State) -> Literal["check", "judge", "follow_names"]:
+    if not state["draft"]:
+        return "follow_names"
+    return "judge" if state["depth"] == "deep" else "check"
+
+
+def after_judge(state: State) -> Literal["revise", "check"]:
+    return "check" if all(state["judged"].values()) else "revise"
+
+
+def after_names(state: State) -> str | list[Send]:
+    return searches(state) or "quote"
+
+
+def _conclude(state: State) -> Literal["write", "admit"]:
+    return "write" if state["passages"] else "admit"
+
+
+class Arguments(BaseModel):
+    question: str = Field(description="The whole question, clear without the conversation.")
+    effort: Effort | None = Field(None, description="Only if the person asks for one.")
+
+
+RESEARCH = Specialist(
+    name="research",
+    description="Research a question of fact in sources and answer it with citations.",
+    arguments=Arguments,
+    build=build,
+)

@@ -1,0 +1,17 @@
+"""Outside text in our own Markdown."""
+
+import re
+
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w{1,30};)|\A[#+-]|(?<=\d)[.)](?= )")
+_BRACKETED_NUMBER = re.compile(r"[\[【［]([^\[\]【】［］]{0,12}\d[^\[\]【】［］]{0,40})[\]】］]")
+
+
+def literal(text: str) -> str:
+    """One line that shows as written. A source's own `[3]` becomes `(3)`, or it would cite."""
+    line = _BRACKETED_NUMBER.sub(r"(\1)", " ".join(text.split()))
+    return _SPECIAL.sub(_escape, line)
+
+
+def _escape(match: re.Match[str]) -> str:
+    opens_a_list = match.string[: min(match.start(), 10)].isdigit()
+    return match[0] if match[0] in ".)" and not opens_a_list else f"\\{match[0]}"

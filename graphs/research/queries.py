@@ -1,0 +1,39 @@
+"""Tidying search queries."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from graphs.search.links import links_in
+from graphs.search.queries import shorten
+from graphs.search.ranking import terms
+
+
+def fresh(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:
+    """The first `limit` queries that repeat neither each other nor an earlier search."""
+    seen = {frozenset(), *map(_identity, searched)}
+    kept = []
+    for query in map(shorten, queries):
+        if (identity := _identity(query)) not in seen:
+            seen.add(identity)
+            kept.append(query)
+    return kept[:limit]
+
+
+def as_asked(question: str) -> list[str]:
+    """The question as a query, or nothing if it only points at links ("summarise <link>")."""
+    words = without_links(question)
+    if words != question and len(terms(words)) < 3:
+        return []
+    return fresh([words], limit=1)
+
+
+def without_links(question: str) -> str:
+    for link in sorted(links_in(question), key=len, reverse=True):
+        question = question.replace(link, " ")
+    return question
+
+
+def _identity(query: str) -> frozenset[str]:
+    """Case, punctuation and word order do not make a new search; the `++` of C++ does."""
+    return frozenset(re.findall(r"\w+[+#]*", unicodedata.normalize("NFKC", query).casefold()))

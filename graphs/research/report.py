@@ -1,0 +1,63 @@
+"""A long answer as a summary in the chat and a Markdown file with all of it."""
+
+import re
+from urllib.parse import quote
+
+from graphs.citations.sentences import sentence_spans
+from graphs.events import Answer, Attachment, Source
+from graphs.research.markup import literal
+
+LONG_CHARS = 3500
+SUMMARY_CHARS = 1200
+_LEADING_HEADINGS = re.compile(r"\A\s*(?:#{1,6} .*\s*)*")
+_SECTION = re.compile(r"^ {0,3}(?:#{1,6} |\||```|~~~)", re.MULTILINE)
+
+
+def condense(answer: Answer, question: str) -> Answer:
+    """The summary is the report's own opening, so it is as checked as the rest."""
+    if len(answer.text) <= LONG_CHARS:
+        return answer
+    file = Attachment(name=_file_name(question), content=_document(answer, question).encode())
+    return answer.model_copy(
+        update={
+            "text": _opening(answer.text),
+            "attachments": [*answer.attachments, file],
+            "notes": [*answer.notes, f"This is the summary. The full report is in {file.name}."],
+        }
+    )
+
+
+def _opening(text: str) -> str:
+    """The prose before the first section, table or code block, in whole sentences."""
+    body = _LEADING_HEADINGS.sub("", text)
+    prose = _SECTION.split(body, maxsplit=1)[0]
+    ends = [end for _, end in sentence_spans(prose) if end <= SUMMARY_CHARS]
+    return prose[: ends[-1]].strip() if ends else "The answer is too long for a message."
+
+
+def _document(answer: Answer, question: str) -> str:
+    parts = [f"# {literal(question)}", answer.text]
+    if answer.unsupported:
+        parts += ["## Not found in the sources", _bullets(answer.unsupported)]
+    if answer.sources:
+        listed = (f"{n}. {_link(source)}" for n, source in enumerate(answer.sources, 1))
+        parts += ["## Sources", "\n".join(listed)]
+    if answer.notes:
+        parts += ["## Notes", _bullets(answer.notes)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {literal(line)}" for line in lines)
+
+
+def _link(source: Source) -> str:
+    if not source.url.startswith(("http://", "https://")):
+        return literal(source.title)
+    address = quote(source.url, safe="%/:?#@!$&'*+,;=~")
+    return f"[{literal(source.title or source.url)}]({address})"
+
+
+def _file_name(question: str) -> str:
+    words = "-".join(re.findall(r"\w+", question.casefold())[:8])
+    return f"{words[:60].strip('-') or 'report'}.md"
