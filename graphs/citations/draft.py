@@ -11,7 +11,7 @@ from graphs.citations.sentences import sentence_spans
 
 _ROW = re.compile(r"^ *\|.*", re.MULTILINE)
 _LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\([^\s]{1,2000}\)")
-_LEAD = re.compile(r"(?:\s*(?:[-*+•>]|#{1,6}|[*_]{0,2}\d{1,3}(?:\.\d{1,2})*[.)])\s)*\s*")
+_LEAD = re.compile(r"(?:\s*(?:[-*+•>]|#{1,6}|[*_]{0,2}\d{1,3}(?:\.\d{1,2})*[.)])(?:\s|\Z))*\s*")
 _ORDINAL = re.compile(r"^\W*(?:Step|Part|Option|Phase|Section) \d\d?\b|^\| *\d\d? *\||\(\d\)")
 _INLINE_CODE = re.compile(r"`[^`]*`")
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal
 
+from graphs.citations.numerals import FRACTION, chinese_number, english_number, percentage
 from graphs.citations.vocabulary import MONTHS, NUMBER_WORDS, SCALES, UNITS
 from graphs.citations.words import terms
 
@@ -26,6 +27,16 @@ class Figure:
     within: float = 0  # the month of a day, or the year of a month
     before: list[str] = field(default_factory=list)  # the nearest terms, nearest first
     after: list[str] = field(default_factory=list)
+    topic: frozenset[str] = frozenset()  # all the terms of its sentence
+
+    @property
+    def is_ordinal(self) -> bool:
+        return self.text.lower().endswith(("st", "nd", "rd", "th"))
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is a word that is seldom meant as a count."""
+        return self.text.lower() in ("one", "both", "一")
 
 
 def _any_of(words: Iterable[str]) -> str:
@@ -33,13 +44,12 @@ def _any_of(words: Iterable[str]) -> str:
 
 
 _NOT_LETTER = r"(?![a-zà-ÿа-я])"
-_CHINESE_DIGITS = dict(zip("〇零一二两三四五六七八九", (0, 0, 1, 2, 2, *range(3, 10)), strict=True))
-_CHINESE_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _TOKEN = re.compile(
     r"(?P<date>\d{4}(?P<a>[-/])\d\d?(?P=a)\d\d?|\d\d?(?P<b>[-/.])\d\d?(?P=b)\d{4})(?!\d)"
     r"|(?P<version>\d{1,4}(?:\.\d{1,2}){2,3})(?!\d)"
-    r"|(?P<chinese>(?:\d{1,4}[万亿千]){1,3}\d{1,4}[万千百]"
-    r"|[〇零一二两三四五六七八九十][〇零一二两三四五六七八九十百千万亿]{0,20})"
+    rf"|(?P<fraction>{FRACTION})"
+    r"|(?P<chinese>(?:\d{1,4}[万萬亿億千]){1,3}\d{1,4}(?:[万萬千百]|(?![\d.,]))"
+    r"|[〇零一二两三四五六七八九十][〇零一二两三四五六七八九十百千万萬亿億]{0,20})"
     r"|(?P<digits>\d{1,3}(?:(?:,\d\d){0,3}(?:,\d{3}){1,8}(?:\.\d{1,30})?"
     r"|(?:[. ']\d{3}){1,8}(?:,\d{1,30})?)(?!\d)|\d{1,30}(?:[.,]\d{1,30})?|(?<![\w.])\.\d{1,30})"
     r"|(?P<word>[A-Za-zÀ-ÿа-я]+)"
@@ -47,7 +57,6 @@ _TOKEN = re.compile(
 _SCALE = re.compile(rf"[ -]?[多余]?({_any_of(SCALES)}){_NOT_LETTER}", re.IGNORECASE)
 _SHORT_SCALE = re.compile(r"([kKMB]|[mb])(?![A-Za-z])")
 _SHORT_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9}
-_NEXT_WORD = re.compile(r"(?:[ -]| and )([A-Za-z]+)")
 _UNIT = re.compile(rf"[ -]?(?:degrees? )?({_any_of(UNITS)}|per cent){_NOT_LETTER}", re.IGNORECASE)
 _CURRENCY = re.compile(r"([$€£]|USD|EUR|GBP|百分之) ?\Z")
 _BOUND = re.compile(
@@ -60,10 +69,13 @@ _BOUND = re.compile(
     re.IGNORECASE,
 )
 _RANGE = re.compile(r" ?(?:[-–—~/至到]|to|and|or|bis) ?[$€£]?")
-_DATE_GAP = re.compile(r"(?:st|nd|rd|th|er)?[.,]{0,2} ?(?:of |de |the |[,-] ?)?")
+_DATE_GAP = re.compile(r"(?:er)?[.,]{0,2} ?(?:of |de |the |[,-] ?)?")
 _ENGLISH_MONTH = re.compile(r"(?:Jan|Febr)uary|(?:Septem|Octo|Novem|Decem)ber|April|Ju(?:ne|ly)")
 _BEFORE_MONTH = re.compile(r"(?:\b(?:[Ii]n|[Ii]m|of|since|until|from|to|by|early|late) |mid-)\Z")
 _PART_OF_NAME = re.compile(r"(?:[A-Za-z]|[A-Z][A-Za-z]*-)\Z")
+_NAME_GOES_ON = re.compile(r"[A-Z]")
+_ORDINAL_SUFFIX = re.compile(r"(?:st|nd|rd|th)\b")
+_COUNTER = re.compile("[日天个つ]")  # "1日に" is "a day"
 _LABEL = re.compile(r"(?:\b[A-Z]\w*|version) \Z")
 _CONTEXT = 3
 
@@ -71,20 +83,25 @@ _CONTEXT = 3
 def figures_in(sentence: str, *, english: bool = True) -> list[Figure]:
     """`sentence` has been through `plain`. Outside English, "1.200" may be 1200."""
     found = list(_scan(sentence, english))
-    for first, second in pairwise(found):
-        gap = sentence[first.end : second.start]
-        if _RANGE.fullmatch(gap):
-            _share_range(first, second)
-        if _DATE_GAP.fullmatch(gap):
-            _join_date(first, second)
+    for gap, join in ((_DATE_GAP, _join_date), (_RANGE, _share_range)):
+        for first, second in pairwise(found):
+            if gap.fullmatch(sentence, first.end, second.start):
+                join(first, second)
     for day, month, year in zip(found, found[1:], found[2:], strict=False):
         if (day.kind, month.kind, year.kind) == ("month", "day", "year") and not day.within:
             day.within = year.values[0] if year.start - month.end < 5 else 0
-    found = [figure for figure in found if not (figure.kind == "month" and figure.loose)]
+    found = [figure for figure in found if figure.kind != "month" or _may_be_month(figure)]
+    topic = frozenset(terms(sentence) if found else ())
     for figure in found:
+        figure.topic = topic
         figure.before = terms(_before(sentence, figure.start, 60))[::-1][:_CONTEXT]
         figure.after = terms(sentence[figure.end : figure.end + 60])[:_CONTEXT]
     return found
+
+
+def _may_be_month(figure: Figure) -> bool:
+    """A lone "March" may be a month, but hardly a lone "mar"."""
+    return not figure.loose or figure.text.istitle()
 
 
 def _before(sentence: str, at: int, length: int) -> str:
@@ -104,6 +121,8 @@ def _scan(sentence: str, english: bool) -> Iterator[Figure]:
         figure = Figure(text, start, end, [])
         if kind == "date":
             yield from _numeric_date(text, start, end)
+        elif kind == "fraction":
+            yield Figure(text, start, end, [percentage(text)], step=10, unit="%", loose=True)
         elif kind == "version":
             parts = text.split(".")
             figure.values = [-sum(int(part) * 100.0**-n for n, part in enumerate(parts))]
@@ -119,8 +138,8 @@ def _scan(sentence: str, english: bool) -> Iterator[Figure]:
             if kind == "digits":
                 _read_digits(figure, sentence, english)
             elif kind == "chinese":
-                figure.values, figure.step = _chinese_number(text)
-                figure.loose = len(text) < 3
+                value, figure.step = chinese_number(text)
+                figure.values, figure.loose = [value], len(text) < 3
             else:
                 _read_words(figure, sentence)
             _read_surroundings(figure, sentence)
@@ -154,6 +173,10 @@ def _read_digits(figure: Figure, sentence: str, english: bool) -> None:
     if english and re.fullmatch(r"\d+ \d+|\d+,\d{1,2}|\d+,\d{4,}", text):
         figure.values += map(float, re.split("[ ,]", text))  # two numbers side by side
 
+    if suffix := _ORDINAL_SUFFIX.match(sentence, figure.end):
+        figure.end, figure.step = suffix.end(), 0
+        return
+    figure.loose = text == "1" and bool(_COUNTER.match(sentence, figure.end))
     factor = 1.0
     while scale := _SCALE.match(sentence, figure.end):
         factor *= SCALES.get(scale[1].lower(), 1)
@@ -172,46 +195,9 @@ def _read_digits(figure: Figure, sentence: str, english: bool) -> None:
 
 
 def _read_words(figure: Figure, sentence: str) -> None:
-    """Reads on from "two" to the end of "two hundred and five thousand"."""
-    word = figure.text.lower()
-    total, group = 0.0, NUMBER_WORDS.get(word, 0) or SCALES.get(word, 0)
-    room = 10.0 if group >= 20 else 0  # what may still be added
-    figure.step = 1
-    while total < 1e15 and (following := _NEXT_WORD.match(sentence, figure.end)):
-        word = following[1].lower()
-        joined = following[0].startswith(" and ")
-        if word in SCALES and not joined and 0 < group < 1000:
-            group, figure.step, room = group * SCALES[word], SCALES[word], SCALES[word]
-            if room >= 1000:
-                total, group = total + group, 0
-        elif 0 < NUMBER_WORDS.get(word, 0) < room and (room > 10 or not joined):
-            group += NUMBER_WORDS[word]
-            figure.step, room = 1, 10 if NUMBER_WORDS[word] >= 20 else 0
-        else:
-            break
-        figure.end = following.end()
-    figure.values = [total + group]
-    figure.loose = total + group <= 12 or sentence[figure.start : figure.end].lower() in SCALES
-
-
-def _chinese_number(text: str) -> tuple[list[float], float]:
-    if all(character in _CHINESE_DIGITS for character in text):  # digit by digit, as years are
-        return [float("".join(str(_CHINESE_DIGITS[character]) for character in text))], 1
-    total = group = digit = 0
-    step = 1
-    for part in re.findall(r"\d+|.", text):
-        step = _CHINESE_SCALES.get(part, 1)
-        if step == 1:
-            digit = int(_CHINESE_DIGITS.get(part, part))
-        elif step < 10**4:
-            group, digit = group + (digit or 1) * step, 0
-        elif total > step:
-            total, group, digit = total + (group + digit) * step, 0, 0
-        else:
-            total, group, digit = (total + group + digit) * step, 0, 0
-    if digit and len(text) > 2 and text[-2] in "百千万":  # 一万二 is 12,000
-        digit *= _CHINESE_SCALES[text[-2]] // 10
-    return [float(total + group + digit)], step
+    value, figure.step, figure.end = english_number(figure.text.lower(), sentence, figure.end)
+    figure.values = [value]
+    figure.loose = value <= 12 or sentence[figure.start : figure.end].lower() in SCALES
 
 
 def _read_surroundings(figure: Figure, sentence: str) -> None:
@@ -228,6 +214,8 @@ def _read_surroundings(figure: Figure, sentence: str) -> None:
             figure.text = sentence[figure.start : figure.end]
     if figure.unit in ("°C", "°F") and re.search(r"(?:(?<![\dCF])-|minus |零下)\Z", before):
         figure.values = [-value]
+    if figure.unit and value > 2 and figure.text.isascii() and not figure.is_ordinal:
+        figure.loose = False  # "five years" is a measurement
     if bound := _BOUND.search(before):
         figure.bound = bound.lastgroup or ""
     elif after[:1] in ("+", "多", "余"):
@@ -242,7 +230,7 @@ def _read_surroundings(figure: Figure, sentence: str) -> None:
             figure.kind = "year"
             figure.step = 10 if after in ("s", "'s", "年代", "er") or after[:1] == "s" else 0
             figure.end += marker == "年" and after[0] == "年"
-    elif not figure.unit and _PART_OF_NAME.search(before):
+    elif not figure.unit and (_PART_OF_NAME.search(before) or _NAME_GOES_ON.match(after)):
         figure.loose, figure.step = True, 0
     elif not figure.unit and figure.step < 1 and _LABEL.search(before):
         figure.step = 0  # Python 3.1 is not 3.12 rounded
@@ -255,6 +243,8 @@ def _share_range(first: Figure, second: Figure) -> None:
         second.kind, second.step = "year", 0
     elif first.kind == "day" and second.kind == "number" and second.values[0] <= 31:
         second.kind, second.within = "day", first.within
+    elif first.kind == "number" and second.kind == "day" and first.values[0] <= 31:
+        first.kind, first.within = "day", second.within
     elif first.kind == second.kind == "number":
         first.unit = first.unit or second.unit
         digits = re.match(r"\d+(?:\.\d+)?(?=[^\d.,])", second.text)
@@ -269,6 +259,6 @@ def _join_date(first: Figure, second: Figure) -> None:
         second.within = first.values[0]
     for month, day in ((first, second), (second, first)):
         is_day = day.kind == "number" and not day.unit and day.values[0] in range(1, 32)
-        if month.kind == "month" and is_day and day.text.lower() not in ("one", "both"):
+        if month.kind == "month" and is_day and not day.is_idle:
             day.kind, day.within, day.step = "day", month.values[0], 0
             month.loose = day.loose = False

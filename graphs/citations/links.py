@@ -80,6 +80,8 @@ def _replace_in_prose(
 ) -> str:
     pieces, done = [], 0
     for match in pattern.finditer(mask_code(markdown).replace("\n\n\n", "\n`\n")):
-        pieces += [markdown[done : match.start()], replace(match, markdown)]
+        before, replacement = markdown[done : match.start()], replace(match, markdown)
+        leaves_gap = not replacement and markdown.startswith((" ", ".", ","), match.end())
+        pieces += [before.removesuffix(" ") if leaves_gap else before, replacement]
         done = match.end()
     return "".join(pieces) + markdown[done:]

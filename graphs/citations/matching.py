@@ -17,7 +17,8 @@ _ADDS = re.compile(
     re.IGNORECASE,
 )
 _COMPARES = re.compile(
-    r"\b(?:\w+er than|more|fewer|less|difference|gap|by|up|down|later|earlier|after|before|apart"
+    r"\d \w+ (?:short|long|tall|high|low|big|larg|small|fast|slow|cheap|heavi|light|wid|deep)er\b"
+    r"|\b(?:\w+er than|more|fewer|less|difference|gap|by|up|down|later|earlier|after|before|apart"
     r"|older|younger|aged?|old|ago|for|last\w+|span\w*|took|increase|decrease|rise|drop|growth"
     r"|decline|gain\w*|added|lost|remaining|mehr|weniger|um)\b|多|少|增|减|差|高出|后|降|历时",
     re.IGNORECASE,
@@ -37,15 +38,17 @@ def agrees(claimed: Figure, stated: Figure) -> bool:
             0 <= year - start < max(claimed.step, 1)
             for start in claimed.values
             for year in stated.values
-        ) or (claimed.bound != "" and _rounds(claimed, stated.values[0], stated.bound, 100))
+        )
     if claimed.unit == "century" and stated.kind == "year":
         return stated.values[0] // 100 + 1 == claimed.values[0]
     if claimed.unit and stated.unit and claimed.unit != stated.unit:
         return any(_rounds(claimed, value, "about") for value in _converted(stated, claimed.unit))
-    if stated.kind == "day" and claimed.unit:
+    if "day" in (claimed.kind, stated.kind) and (claimed.unit or stated.unit or stated.loose):
         return False
     if _equal(claimed, stated):
         return True
+    if claimed.unit in ("$", "€", "£", "USD", "EUR", "GBP", "%") and not stated.unit:
+        return False  # "$9 million" is not "8.7 million visitors" rounded
     is_quantity = claimed.kind != "day" and stated.kind == "number"
     return is_quantity and any(_rounds(claimed, value, stated.bound) for value in stated.values)
 
@@ -66,8 +69,8 @@ def _converted(figure: Figure, unit: str) -> list[float]:
     return []
 
 
-def _rounds(claimed: Figure, value: float, its_bound: str = "", floor: float = 0) -> bool:
-    return any(_is_near(claimed, one, value, its_bound) for one in claimed.values if not floor)
+def _rounds(claimed: Figure, value: float, its_bound: str = "") -> bool:
+    return any(_is_near(claimed, one, value, its_bound) for one in claimed.values)
 
 
 def _is_near(claimed: Figure, written: float, value: float, its_bound: str) -> bool:
@@ -96,23 +99,44 @@ def affinity(one: Figure, other: Figure) -> int:
     return shared + same_noun + same_lead
 
 
+def _fit(claimed: Figure, stated: Figure) -> int:
+    """The affinity, and more if the two sentences are about the same thing."""
+    same_topic = len(claimed.topic & stated.topic) > max(1, len(claimed.topic) / 2)
+    return affinity(claimed, stated) + same_topic
+
+
 def rival(claimed: Figure, stated: Sequence[Figure], siblings: Sequence[Figure]) -> Figure | None:
     """A different figure that stands where the claim puts its own.
 
     `siblings` are all of the claim's figures. One that the claim also gives is no rival, unless
     the two have changed places.
     """
-    own = max((affinity(claimed, one) for one in stated if agrees(claimed, one)), default=0)
-    best, best_fit = None, own + 1
+    # A table row such as "Louvre | 403" does not say what it counts.
+    if claimed.is_idle or (len(claimed.before) < 2 and not claimed.after and not claimed.unit):
+        return None
+    best, best_fit = (
+        None,
+        1 + max((_fit(claimed, one) for one in stated if agrees(claimed, one)), default=0),
+    )
     for other in stated:
-        if (other.kind, other.unit) != (claimed.kind, claimed.unit) or agrees(claimed, other):
+        if not _could_replace(claimed, other) or agrees(claimed, other):
             continue
-        fit = affinity(claimed, other)
+        fit = _fit(claimed, other)
         if fit > best_fit and not any(
-            agrees(sibling, other) and affinity(sibling, other) >= fit - 1 for sibling in siblings
+            agrees(sibling, other) and _fit(sibling, other) >= fit - 1 for sibling in siblings
         ):
             best, best_fit = other, fit
     return best
+
+
+def _could_replace(one: Figure, other: Figure) -> bool:
+    if (one.kind, one.unit) != (other.kind, other.unit) or other.is_idle:
+        return False
+    if one.loose or other.loose:
+        same_noun = one.after[:1] == other.after[:1]
+        is_label = one.step == other.step == 0 and not one.is_ordinal  # "GPT-4" for "GPT-3"
+        return (same_noun or is_label) and one.is_ordinal == other.is_ordinal
+    return True
 
 
 def is_derived(claimed: Figure, sentence: str, operands: Sequence[Figure]) -> bool:
@@ -124,7 +148,7 @@ def is_derived(claimed: Figure, sentence: str, operands: Sequence[Figure]) -> bo
         return False
     distinct: dict[tuple[float, str], Figure] = {}
     for figure in sorted(operands, key=lambda one: -affinity(claimed, one)):
-        if figure.kind in ("number", "year") and figure.text.lower() not in ("one", "both", "一"):
+        if figure.kind in ("number", "year") and not figure.is_idle:
             distinct.setdefault((figure.values[0], figure.unit), figure)
     chosen = list(distinct.values())[:_MOST_OPERANDS]
     return any(_rounds(claimed, value) for value in _results(claimed, sentence, chosen))

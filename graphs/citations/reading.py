@@ -5,47 +5,34 @@ from functools import cached_property, lru_cache
 
 from graphs.citations import words
 from graphs.citations.figures import Figure, figures_in
+from graphs.citations.links import URL
 from graphs.citations.sentences import split_sentences
-from graphs.citations.vocabulary import NEGATIONS
 
-_URL = re.compile(r"https?://[^\s)>\]]+")
-_NEGATION = re.compile(
-    rf"\b(?:{'|'.join(sorted(NEGATIONS))})\b(?! (?:only|just|until|doubt|matter|more than|less than)\b|\.)"
-    r"|不(?![仅但同少断过久到管论])|没有?|未(?!来)|无(?![论线数])|并非",
-    re.IGNORECASE,
-)
-_IMPLIED_NEGATION = re.compile(
-    r"\b(?:fail|lack|unable|unlikely|den[yi]|refus|reject|avoid|prevent|absen|instead|rather|"
-    r"little|few|rare|hardly|free|only|except|stop|yet|non|un[a-z]{4}|i[nm][a-z]+(?:ble|ive|nt)\b"
-    r"|[a-z]{3,20}less\b)",
-    re.IGNORECASE,
-)
-_CLAUSE_END = re.compile(r"[,;:.()。]|\b(?:but|and|because|while|although)\b")
+_NOTE = re.compile(r"\[\d{1,3}\]")  # a page's own footnote, or an index such as a[1]
+_DECIMAL_POINT = ("en", "", "CJK", "ja", "HANGUL")
 
 
 class Sentence:
     def __init__(self, text: str, language: str) -> None:
-        self.text = words.plain(_URL.sub(" ", text))
+        self.text = words.plain(_NOTE.sub("", URL.sub(" ", text)))
         self.language = language
         self.sequence = words.terms(self.text)
         self.terms = frozenset(self.sequence)
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return figures_in(self.text, english=self.language in ("en", "", "CJK", "ja"))
+        return figures_in(self.text, english=self.language in _DECIMAL_POINT)
 
     @cached_property
-    def negated(self) -> list[list[str]]:
-        """For each negation, the next few terms of its clause."""
-        return [
-            words.terms(_CLAUSE_END.split(self.text[match.end() : match.end() + 60])[0])[:3]
-            for match in _NEGATION.finditer(self.text)
-        ]
+    def names(self) -> list[list[str]]:
+        """German capitalises every noun, so there they cannot be told."""
+        return [] if self.language == "de" else words.names(self.text)
 
-    @property
-    def may_deny(self) -> bool:
-        """Whether it negates anything, if only by a word such as "lacks"."""
-        return bool(self.negated or _IMPLIED_NEGATION.search(self.text))
+    @cached_property
+    def pairs(self) -> set[frozenset[str]]:
+        """The terms that stand next to each other, or next but one."""
+        terms = self.sequence
+        return {frozenset(pair) for gap in (1, 2) for pair in zip(terms, terms[gap:], strict=False)}
 
 
 class Reading:
@@ -58,18 +45,20 @@ class Reading:
     def figures(self) -> list[Figure]:
         return [figure for sentence in self.sentences for figure in sentence.figures]
 
+    @cached_property
+    def initials(self) -> str:
+        """The first letter of each capitalised word, in which an acronym can be looked up."""
+        return " ".join("".join(re.findall(r"\b[A-Z]", one.text)) for one in self.sentences)
+
+    @cached_property
+    def acronyms(self) -> set[str]:
+        return {word for one in self.sentences for word in re.findall(r"[A-Z]{2,}", one.text)}
+
     def likeness(self, claim: Sentence) -> int:
         """A rough and quick measure, for choosing which texts to compare in full."""
         values = {value for figure in self.figures for value in figure.values}
         shared = sum(not values.isdisjoint(figure.values) for figure in claim.figures)
         return len(claim.terms & self.terms) + 2 * shared
-
-    @cached_property
-    def initials(self) -> str:
-        """The first letter of each capitalised word, in which an acronym can be looked up."""
-        return " ".join(
-            "".join(re.findall(r"\b[A-Z]", sentence.text)) for sentence in self.sentences
-        )
 
 
 @lru_cache(maxsize=128)

@@ -37,10 +37,7 @@ class Reviewer:
         claim = Sentence(statement.wording, language(statement.wording) or self._language)
         numbers = self._best_passages(claim, statement.cited) if statement.citations else []
         findings = self._compare(claim, numbers or list(self._passages))
-        if statement.citations:
-            problem = findings.clear_problem
-        else:
-            problem = findings.missing_figures
+        problem = findings.clear_problem if statement.citations else findings.missing_figures
         if not problem:
             self._established = [*findings.found, *self._established][:24]
         return Review(statement, numbers, findings, problem)

@@ -1,30 +1,30 @@
 """Compares a claim with passages: figures, names, negation and shared wording.
 
-`compare` gathers the findings. `verify` weighs them evenly, and `clear_problem` reports only what
-is plain enough to mark in an answer.
+`compare` gathers the findings. Their `verdict` weighs a miss and a false alarm evenly, while their
+`clear_problem` is only what is plain enough to mark in an answer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from graphs.citations import words
 from graphs.citations.figures import Figure
 from graphs.citations.matching import agrees, is_derived, rival
+from graphs.citations.names import is_stranger, missing_names, swapped_name
+from graphs.citations.negation import contradiction
 from graphs.citations.numbering import without_citations
 from graphs.citations.reading import Reading, Sentence, read
-from graphs.citations.vocabulary import OPPOSITES
+from graphs.citations.vocabulary import DATED_LANGUAGES
 
-SUPPORTED = 0.5  # the overlap from which `verify` accepts a claim
-UNRELATED = 0.2  # the overlap below which an answer marks it
-_SAME_STATEMENT = 0.6  # the overlap with one sentence from which a "not" counts
+# Shares of a claim's terms that the passages hold.
+_UNRELATED = 0.2
+_SUPPORTED = 0.5
+_SAME_STATEMENT = 2 / 3
+
+_SCATTERED = 0.15  # the share of its neighbouring terms that are close in the passages too
 _MOST_SENTENCES = 4  # a long document holds most words somewhere, so only this much of it counts
-
-_OPPOSITES: dict[str, set[str]] = {}
-for _pair in OPPOSITES:
-    for _side, _other in (_pair, _pair[::-1]):
-        for _word in _side:
-            _OPPOSITES.setdefault(words.stem(_word), set()).update(map(words.stem, _other))
 
 
 class Verdict(NamedTuple):
@@ -34,58 +34,76 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Findings:
-    overlap: float = 0  # the share of the claim's terms that the passages hold
-    size: int = 0  # the number of those terms
-    translated: bool = False
+    size: int  # the number of terms in the claim
+    overlap: float  # the share of them, and of its figures, that the passages hold
+    is_scattered: bool
+    is_translated: bool
     found: list[Figure] = field(default_factory=list)
     missing: list[Figure] = field(default_factory=list)
-    conflict: str = ""  # a figure that the passages give differently
-    names: list[str] = field(default_factory=list)  # those in no passage
+    conflict: str = ""  # a figure or a name that the passages give differently
+    is_assumed: bool = False  # a figure that only the question gives, against the passages
+    names: list[str] = field(default_factory=list)  # those that the passages lack, at least in part
+    strangers: list[str] = field(default_factory=list)  # full names of which they have no part
     reversal: str = ""
-    x: dict = field(default_factory=dict)
 
     @property
     def missing_figures(self) -> str:
-        return _not_found([figure.text for figure in self.missing]) if self.missing else ""
+        return _not_found(figure.text for figure in self.missing) if self.missing else ""
 
     @property
     def is_unrelated(self) -> bool:
-        return not (self.translated or self.found) and self.overlap < UNRELATED
-
-    @property
-    def is_convincing(self) -> bool:
-        return not self.clear_problem and not self.translated and self.overlap >= 0.7
-
-    def improves_on(self, other: "Findings") -> bool:
-        if other.clear_problem and not self.clear_problem:
-            return bool(self.found) if self.translated else self.overlap >= SUPPORTED
-        return self.is_convincing and not other.verdict.supported
+        has_figure = any(not figure.loose for figure in self.found)
+        return not (self.is_translated or has_figure) and self.overlap < _UNRELATED
 
     @property
     def clear_problem(self) -> str:
         if problem := self.missing_figures or self.conflict or self.reversal:
             return problem
+        if self.strangers and self.overlap < _SUPPORTED:
+            return _not_found(self.strangers)
         if self.size >= 3 and self.is_unrelated:
             return "The passages share almost none of its wording."
         return ""
 
     @property
     def verdict(self) -> Verdict:
-        if problem := self.clear_problem:
+        if problem := self.clear_problem or (self.names and _not_found(self.names)):
             return Verdict(False, problem)
-        if self.translated:
-            return Verdict(True, "The passages are in another language; its figures match.")
-        return Verdict(
-            self.overlap >= SUPPORTED, f"The passages hold {self.overlap:.0%} of its words."
-        )
+        if self.is_translated:
+            return Verdict(
+                True, "The passages are in another language: only figures were compared."
+            )
+        share = f"{self.overlap:.0%} of its words"
+        if self.overlap < _SUPPORTED:
+            return Verdict(False, f"The passages hold only {share}.")
+        if self.is_scattered:
+            return Verdict(False, f"The passages hold {share}, but not together.")
+        return Verdict(True, f"The passages hold {share}, and no figure or name differs.")
+
+    @property
+    def is_convincing(self) -> bool:
+        """Whether it is close enough to the passages to need no second opinion."""
+        is_close = self.overlap >= _SAME_STATEMENT and not self.is_assumed
+        return is_close and self.verdict.supported
+
+    def improves_on(self, other: "Findings") -> bool:
+        """Whether a citation should move from the other's passages to these."""
+        if not self.verdict.supported:
+            return False
+        if self.is_translated:
+            return bool(other.missing and self.found)
+        return bool(other.clear_problem) or (self.is_convincing and not other.verdict.supported)
 
 
-def verify(claim: str, passages: list[str]) -> Verdict:
+def verify(claim: str, passages: Sequence[str]) -> Verdict:
     """Whether the passages seem to support the claim, and why. It proves nothing true."""
+    sentence = Sentence(without_citations(claim), words.language(claim))
     readings = [read(passage) for passage in passages if passage.strip()]
     if not readings:
         return Verdict(False, "There is no passage to compare it with.")
-    return compare(Sentence(without_citations(claim), words.language(claim)), readings).verdict
+    if not (sentence.terms or sentence.figures):
+        return Verdict(False, "It states nothing that can be compared.")
+    return compare(sentence, readings).verdict
 
 
 def compare(
@@ -94,85 +112,83 @@ def compare(
     trusted: Sequence[Reading] = (),
     established: Sequence[Figure] = (),
 ) -> Findings:
-    findings = Findings(size=len(claim.terms))
+    """Figures and names in `trusted` are no error, and figures may follow from `established`."""
     sentences = [sentence for passage in passages for sentence in passage.sentences]
-    findings.overlap = _overlap(claim, sentences, _MOST_SENTENCES)
-    findings.x = {k: _overlap(claim, sentences, k) for k in (1, 2, 3, 4, 6, 99)}
-    findings.translated = findings.overlap < SUPPORTED and any(
-        claim.language and passage.language and passage.language != claim.language
-        for passage in passages
+    overlap = _overlap(claim, sentences)
+    is_foreign = any(words.differ(claim.language, passage.language) for passage in passages)
+    findings = Findings(
+        size=len(claim.terms),
+        overlap=overlap,
+        is_scattered=_is_scattered(claim, sentences),
+        is_translated=is_foreign and overlap < _SAME_STATEMENT,
     )
     if claim.figures:
         stated = [figure for passage in passages for figure in passage.figures]
-        known = [figure for text in trusted for figure in text.figures]
-        _compare_figures(claim, stated, known, established, findings)
-    if sentences and not findings.translated:
-        findings.names = _missing_names(claim, [*passages, *trusted])
-        findings.reversal = _reversal(claim, sentences)
+        given = [figure for text in trusted for figure in text.figures]
+        _compare_figures(claim, stated, given, established, findings)
+        if any(passage.language not in DATED_LANGUAGES for passage in passages):
+            findings.missing = [one for one in findings.missing if one.kind != "month"]
+        found = len(findings.found)
+        findings.overlap = (
+            (overlap * findings.size + found) / (findings.size + found) if found else overlap
+        )
+    if not findings.is_translated:
+        texts = [*passages, *trusted]
+        closest = _closest(claim, sentences)
+        findings.names = missing_names(claim, texts)
+        findings.strangers = [name for name in findings.names if is_stranger(name, texts)]
+        findings.reversal = _unanimous(contradiction(claim, one) for one in closest)
+        swap = _unanimous(swapped_name(claim, one, texts) for one in closest)
+        findings.conflict = findings.conflict or swap
     return findings
 
 
-def _overlap(claim: Sentence, sentences: list[Sentence], most: int) -> float:
+def _overlap(claim: Sentence, sentences: list[Sentence]) -> float:
     left = set(claim.terms)
-    for _ in range(min(most, len(sentences))):
+    for _ in range(min(_MOST_SENTENCES, len(sentences))):
         left -= max((sentence.terms for sentence in sentences), key=lambda one: len(left & one))
     return 1 - len(left) / len(claim.terms) if claim.terms else 1
 
 
-def _compare_figures(claim, stated, known, established, findings) -> None:
+def _is_scattered(claim: Sentence, sentences: list[Sentence]) -> bool:
+    pairs = set(map(frozenset, pairwise(claim.sequence)))
+    near = [sentence for sentence in sentences if len(claim.terms & sentence.terms) > 1]
+    together = set[frozenset[str]]().union(*(pairs & sentence.pairs for sentence in near))
+    return len(pairs) > 2 and len(together) < _SCATTERED * len(pairs)
+
+
+def _compare_figures(
+    claim: Sentence,
+    stated: list[Figure],
+    given: list[Figure],
+    established: Sequence[Figure],
+    findings: Findings,
+) -> None:
     for figure in claim.figures:
         is_stated = any(agrees(figure, other) for other in stated)
-        if not is_stated and (
-            any(agrees(figure, other) for other in known)
-            or is_derived(figure, claim.text, [*established, *stated, *known])
-        ):
+        other = rival(figure, stated, claim.figures)
+        if is_stated and not other:
+            findings.found.append(figure)
+        elif any(agrees(figure, one) for one in given):
+            findings.is_assumed |= other is not None
+        elif not is_stated and is_derived(figure, claim.text, [*established, *stated, *given]):
             findings.found.append(figure)
         elif not is_stated and not figure.loose:
             findings.missing.append(figure)
-        elif other := rival(figure, stated, claim.figures):
+        elif other:
             findings.conflict = f"The passages give {other.text} where it says {figure.text}."
-        elif is_stated:
-            findings.found.append(figure)
 
 
-def _missing_names(claim: Sentence, texts: list[Reading]) -> list[str]:
-    def is_known(word: str) -> bool:
-        term = words.stem(word.lower())
-        return any(
-            term in text.terms or (word.isupper() and word in text.initials) for text in texts
-        )
-
-    return [run for run in ([(w, is_known(w)) for w in run] for run in words.names(claim.text))]
-
-
-def _reversal(claim: Sentence, sentences: list[Sentence]) -> str:
-    """Looks for a "not" or an opposite in the sentences that say most nearly the same."""
+def _closest(claim: Sentence, sentences: list[Sentence]) -> list[Sentence]:
+    """The sentences that say most nearly the same as the claim, if any comes near."""
     shared = [len(claim.terms & sentence.terms) for sentence in sentences]
-    most = max(shared)
-    if most < max(2, _SAME_STATEMENT * len(claim.terms)):
-        return ""
-    closest = [one for one, count in zip(sentences, shared, strict=True) if count == most]
-    problems = [_contradiction(claim, sentence) for sentence in closest]
-    return problems[0] if all(problems) else ""
+    enough = max(2, _SAME_STATEMENT * len(claim.terms) - 1, len(claim.terms) / 2, *shared)
+    return [sentence for sentence, count in zip(sentences, shared, strict=True) if count >= enough]
 
 
-def _contradiction(claim: Sentence, source: Sentence) -> str:
-    if _denies(claim, source):
-        return "It denies what the passage states."
-    if _denies(source, claim):
-        return "The passage denies what it states."
-    if not claim.negated and not source.negated:
-        for term in claim.terms - source.terms:
-            opposites = _OPPOSITES.get(term, set())
-            alike = {same for opposite in opposites for same in _OPPOSITES[opposite]}
-            if opposites & (source.terms - claim.terms) and not alike & source.terms:
-                return "The passage says the opposite."
-    return ""
+def _unanimous(problems: Iterable[str]) -> str:
+    return min(problems, default="")  # an empty one sorts first
 
 
-def _denies(one: Sentence, other: Sentence) -> bool:
-    return not other.may_deny and any(scope and scope[0] in other.terms for scope in one.negated)
-
-
-def _not_found(items: list[str]) -> str:
+def _not_found(items: Iterable[str]) -> str:
     return f"Not found in the passages: {', '.join(dict.fromkeys(items))}."

@@ -53,7 +53,7 @@ FUNCTION_WORDS = NEGATIONS | _words(
     these they this those though through throughout thus to together too toward towards typically
     under unless until up upon us usually various ve very via was we well were what when where
     whereas whether which while who whom whose why will with within would yes yet you your
-    st nd rd th
+    st nd rd th hundred thousand million billion trillion percent
     article document passage passages source sources mention mentions mentioned said says
     der die das und ist sind wurde wurden von mit dem des ein eine einer im für auf zu sich bei als
     auch le la les de du et est sont un une en dans par qui que été au sur el los las del es una
@@ -61,7 +61,9 @@ FUNCTION_WORDS = NEGATIONS | _words(
     """
 )
 
-CHINESE_FUNCTION_CHARACTERS = frozenset("的了是在和与及或也都就而且其这那之于为把被着个们该约有")
+CHINESE_FUNCTION_CHARACTERS = frozenset(
+    "的了是在和与及或也都就而且其这那之于为把被着个们该约有〇零一二两三四五六七八九十百千万亿"
+)
 
 IRREGULAR = _table(
     "win won, lose lost, begin began begun, build built, buy bought, sell sold, write wrote "
@@ -126,6 +128,9 @@ SCALES = _numbers(
     "bilhões miljard млрд миллиард миллиарда миллиардов 十亿, 1e12 trillion tn billionen 万亿 兆"
 ) | {"mil millones": 1e9}
 
+# Scripts and languages whose months are read.
+DATED_LANGUAGES = {*LANGUAGE_MARKERS, "", "CJK", "ja", "HANGUL"}
+
 MONTHS = _numbers(
     "1 january jan januar janvier enero gennaio janeiro januari января, "
     "2 february feb februar février febrero febbraio fevereiro februari февраля, "
@@ -152,16 +157,15 @@ UNITS = _table(
 )
 
 # A unit's dimension, and its size in the first unit of that dimension.
+_SIZES: dict[str, dict[str, float]] = {
+    "length": {"m": 1, "km": 1e3, "cm": 0.01, "mm": 1e-3, "mi": 1609.344, "ft": 0.3048}
+    | {"in": 0.0254},
+    "mass": {"g": 1, "kg": 1e3, "mg": 1e-3, "mcg": 1e-6, "lb": 453.59237},
+    "time": {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800},
+    "calendar": {"month": 1, "year": 12, "decade": 120, "century": 1200},
+    "data": {"MB": 1, "GB": 1e3, "TB": 1e6},
+    "power": {"kW": 1, "MW": 1e3, "GW": 1e6},
+}
 MEASURES = {
-    unit: (dimension, size)
-    for dimension, sizes in {
-        "length": {"m": 1, "km": 1e3, "cm": 0.01, "mm": 1e-3, "mi": 1609.344, "ft": 0.3048}
-        | {"in": 0.0254},
-        "mass": {"g": 1, "kg": 1e3, "mg": 1e-3, "mcg": 1e-6, "lb": 453.59237},
-        "time": {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800},
-        "calendar": {"month": 1, "year": 12, "decade": 120, "century": 1200},
-        "data": {"MB": 1, "GB": 1e3, "TB": 1e6},
-        "power": {"kW": 1, "MW": 1e3, "GW": 1e6},
-    }.items()
-    for unit, size in sizes.items()
+    unit: (dimension, size) for dimension, sizes in _SIZES.items() for unit, size in sizes.items()
 }

@@ -16,6 +16,7 @@ from graphs.citations.vocabulary import (
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}](?:[^\W\d_{UNSPACED}]|[\u0900-\u0963])*")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_KANA = re.compile("[ぁ-ヺ]")
 _PLAIN = str.maketrans(
     {"’": "'", "‘": "'", "−": "-", "‐": "-", "‑": "-", "\xad": "", "\u200b": ""}
     | dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹", "")
@@ -67,7 +68,7 @@ def _characters_and_pairs(run: str) -> tuple[str, ...]:
     found = []
     previous = ""
     for character in run:
-        if character in CHINESE_FUNCTION_CHARACTERS:
+        if character in CHINESE_FUNCTION_CHARACTERS or "ぁ" <= character <= "ゟ":  # hiragana
             previous = ""
             continue
         if previous:
@@ -93,6 +94,13 @@ def names(sentence: str) -> list[list[str]]:
     return [run for opens, run in runs if not opens or len(run) > 1 or not run[0][1:].islower()]
 
 
+def differ(one: str, other: str) -> bool:
+    """Whether two results of `language` are surely different languages."""
+    if one and other:
+        return one != other
+    return (one or other) not in ("", "en")
+
+
 def language(text: str) -> str:
     """A language code, a script's name where that says enough, or "" if it cannot tell."""
     words = WORD.findall(text[:1000].lower())
@@ -101,13 +109,15 @@ def language(text: str) -> str:
         for word in words:
             script = unicodedata.name(word[-1], "LATIN").split()[0]
             scripts[script] += len(word) if _IS_UNSPACED(word) else 1
-        if scripts["HIRAGANA"] + scripts["KATAKANA"] > len(words) / 2:
+        if len(_KANA.findall(text[:1000])) > max(1, sum(map(len, words)) / 10):
             return "ja"
         if scripts and (script := scripts.most_common(1)[0][0]) != "LATIN":
             return script
     hits = {code: sum(word in own for word in words) for code, own in LANGUAGE_MARKERS.items()}
     best = max(hits, key=hits.__getitem__)
+    accented = sum(not word.isascii() for word in words)
+    if best == "en" and accented > hits[best] == 1:  # "a" and "to" are Polish and Czech words too
+        return "other"
     if hits[best] > (best != "en" and text.isascii() and len(words) > 8):
         return best
-    accented = sum(not word.isascii() for word in words)
     return "other" if accented > len(words) / 5 else ""

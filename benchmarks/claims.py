@@ -1,0 +1,123 @@
+"""Measures the citation check on labelled claims, with no model.
+
+    python -m benchmarks.claims claims-wice.jsonl claims-expertqa.jsonl
+
+Each line holds `claim`, `passages` and `supported`. Tune on the first half of each file only.
+"""
+
+import argparse
+import calendar
+import json
+import random
+import re
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from graphs.citations.check import check
+from graphs.citations.reading import read
+from graphs.citations.support import verify
+from graphs.evidence import Passage
+
+# What to change is found without the check's own parser, so that its blind spots count.
+MONTHS = list(calendar.month_name)[1:]
+FIGURE = re.compile(rf"(?<![\w.,])\d+(?:,\d{{3}})*(?:\.\d+)?|\b(?:{'|'.join(MONTHS)})\b")
+CHANGES_PER_CLAIM = 5
+
+
+class Case(NamedTuple):
+    claim: str
+    passages: list[str]
+    supported: bool
+
+    @property
+    def is_held_out(self) -> bool:
+        """Claims about the same passages fall in the same half."""
+        return zlib.crc32(" ".join(self.passages).encode()) % 2 == 1
+
+
+def load(path: Path) -> list[Case]:
+    with path.open(encoding="utf-8") as lines:
+        rows = [json.loads(line) for line in lines if line.strip()]
+    return [Case(row["claim"], row["passages"], row["supported"]) for row in rows]
+
+
+def balanced_accuracy(cases: Sequence[Case]) -> float:
+    right: dict[bool, list[bool]] = {True: [], False: []}
+    for case in cases:
+        right[case.supported].append(verify(case.claim, case.passages).supported == case.supported)
+    return sum(sum(hits) / max(len(hits), 1) for hits in right.values()) / 2
+
+
+def milliseconds_per_claim(cases: Sequence[Case]) -> float:
+    started = time.process_time()
+    for case in cases:
+        read.cache_clear()
+        verify(case.claim, case.passages)
+    return 1000 * (time.process_time() - started) / len(cases)
+
+
+def is_marked(claim: str, texts: list[str]) -> bool:
+    """Whether an answer made of the claim, citing all of its passages, has a mark."""
+    passages = [
+        Passage(title="", url=f"https://example.org/{n}", text=text, origin="page")
+        for n, text in enumerate(texts)
+    ]
+    citations = "".join(f"[{n}]" for n in range(1, len(texts) + 1))
+    return bool(check(f"{claim.strip()} {citations}", passages, question="").unsupported)
+
+
+def changed(claim: str) -> Iterator[str]:
+    """The claim with another month, or with one digit of one number replaced."""
+    chance = random.Random(claim)
+    figures = list(FIGURE.finditer(claim))
+    for figure in chance.choices(figures, k=CHANGES_PER_CLAIM) if figures else []:
+        old = figure[0]
+        if old in MONTHS:
+            new = chance.choice([month for month in MONTHS if month != old])
+        else:
+            digits = [at for at, character in enumerate(old) if character.isdigit()]
+            is_year = re.fullmatch(r"(?:1\d|20)\d\d", old)
+            at = chance.choice(digits[2:] if is_year else digits[:2])
+            others = [digit for digit in "0123456789"[at == 0 :] if digit != old[at]]
+            new = old[:at] + chance.choice(others) + old[at + 1 :]
+        yield claim[: figure.start()] + new + claim[figure.end() :]
+
+
+def share(hits: Sequence[bool]) -> str:
+    return f"{sum(hits) / max(len(hits), 1):.1%} of {len(hits)}"
+
+
+def report(name: str, cases: Sequence[Case]) -> str:
+    supported = [case for case in cases if case.supported]
+    alarms = [is_marked(case.claim, case.passages) for case in supported]
+    caught = [
+        is_marked(claim, case.passages)
+        for case, alarm in zip(supported, alarms, strict=True)
+        if not alarm  # or a false alarm would count as a catch
+        for claim in changed(case.claim)
+    ]
+    accuracy, speed = balanced_accuracy(cases), milliseconds_per_claim(cases)
+    cells = [name, len(cases), f"{accuracy:.3f}", f"{speed:.1f}", share(caught), share(alarms)]
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("--tuning", action="store_true", help="leave the held-out half unseen")
+    arguments = parser.parse_args()
+    print("| Set | Claims | Balanced accuracy | ms a claim | Changed, marked | Unchanged, marked |")
+    print("|---|---|---|---|---|---|")
+    for path in arguments.files:
+        cases = load(path)
+        print(report(f"{path.stem}, tuning half", [one for one in cases if not one.is_held_out]))
+        if not arguments.tuning:
+            print(report(f"{path.stem}, held out", [one for one in cases if one.is_held_out]))
+            print(report(f"{path.stem}, all", cases))
+
+
+if __name__ == "__main__":
+    main()
