@@ -20,7 +20,7 @@ _OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
     "+%": lambda amount, share: amount * (1 + share),
     "-%": lambda amount, share: amount * (1 - share),
 }
-_FACTORS = {"()": 1, "-": -1, "%": Fraction(1, 100), **SCALES}
+_FACTORS: dict[str, int | Fraction] = {"()": 1, "-": -1, "%": Fraction(1, 100), **SCALES}
 
 
 def evaluate(tree: Node) -> Number:

@@ -92,7 +92,7 @@ def _perm(n: Fraction, k: Fraction) -> int:
 
 
 def _comb(n: Fraction, k: Fraction) -> int:
-    if _digits(n) * min(_whole(k), _whole(n) - k) > 8 * MAX_DIGITS:
+    if _digits(n) * min(_whole(k), _whole(n) - _whole(k)) > 8 * MAX_DIGITS:
         raise too_large()
     return math.comb(_whole(n), _whole(k)) if k <= n else 0
 
@@ -166,7 +166,7 @@ FUNCTIONS = {
     "min": _rational(lambda *values: min(values), math.inf),
     "max": _rational(lambda *values: max(values), math.inf),
     "sum": _rational(lambda *values: sum(values), math.inf),
-    "mean": _rational(lambda *values: sum(values) / len(values), math.inf),
+    "mean": _rational(lambda *values: Fraction(sum(values), len(values)), math.inf),
     "median": _rational(lambda *values: statistics.median(values), math.inf),
     "round": _stepped(_round, most=2),
     "floor": _stepped(math.floor),
@@ -179,6 +179,14 @@ FUNCTIONS = {
     "lcm": _stepped(_lcm, 2, math.inf),
 } | {
     name: _real(name)
-    for name in (*TRIGONOMETRY, *INVERSE_TRIGONOMETRY, "exp", "sinh", "cosh", "tanh")
-    + ("degrees", "radians")
+    for name in (
+        *TRIGONOMETRY,
+        *INVERSE_TRIGONOMETRY,
+        "exp",
+        "sinh",
+        "cosh",
+        "tanh",
+        "degrees",
+        "radians",
+    )
 }

@@ -110,6 +110,8 @@ def explain(error: Exception, endpoint: Endpoint, model: str, model_setting: str
     refusal = next((link for link in chain if _status(link)), None)
     cause = _cause_of_refusal(refusal) if refusal else _cause_of_fault(chain)
     detail = _redact(_reason(refusal), endpoint) if refusal else type(error).__name__
+    if endpoint.kind == "local" and cause in ("unreachable", "server"):
+        cause = "broke_off"  # No network is involved, and the next call loads it again.
     message = _MESSAGES[cause].format(
         service=endpoint.title,
         Service=endpoint.title[0].upper() + endpoint.title[1:],

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
 from langchain_core.messages.utils import MessageLikeRepresentation
@@ -19,15 +19,16 @@ from graphs.models.history import well_formed, with_instruction
 from graphs.models.settings import ModelSettings
 from graphs.models.structure import Schema, Unreadable, instruction, read
 
+if TYPE_CHECKING:
+    from graphs.models.local.controller import LocalModel
+
 Messages = Sequence[MessageLikeRepresentation]
 
 _REST_SECONDS = 60
 """How long the fallback goes first after the first model has failed."""
 
-_HOW_TO_ADD = (
-    "To add one, set GEMINI_API_KEY, OPENAI_API_KEY or LLM_BASE_URL, "
-    "or set LLM_PROVIDER=local to run a small model on this machine."
-)
+_HOSTED = "set GEMINI_API_KEY, OPENAI_API_KEY or LLM_BASE_URL"
+_SMALL_CONTEXT = 4096
 
 
 class Models:
@@ -41,11 +42,20 @@ class Models:
         self._main: Model | None = None
         self._fast: Model | None = None
         self._fallback: Model | None = None
-        self.local = None
+        self.local: LocalModel | None = None
+        if not self._endpoint and settings.llm_provider != "none":
+            from graphs.models.local import controller
+
+            context = settings.llm_context_tokens or _SMALL_CONTEXT
+            self.local = controller.LocalModel(settings, models_dir, context)
 
     async def __aenter__(self) -> Self:
         if self._endpoint:
             self._use(self._endpoint, *self._names(self._endpoint))
+        elif self.local:
+            self._exits.push_async_callback(self.local.close)
+            if self.local.downloaded or self._settings.llm_provider == "local":
+                self.local.start()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -53,26 +63,42 @@ class Models:
 
     @property
     def available(self) -> bool:
-        return self._main is not None
+        return self.local.usable if self.local else self._main is not None
 
     @property
     def missing(self) -> str:
         """Why there is no model and how to add one; empty if there is one."""
-        return "" if self.available else f"No language model is set up. {_HOW_TO_ADD}"
+        if self.available:
+            return ""
+        if not self.local:
+            return (
+                f"LLM_PROVIDER is none, so there is no model. To add one, unset it and {_HOSTED}."
+            )
+        status = self.local.status
+        if status.busy:
+            return f"The embedded model is still {status}."
+        if status.state == "failed" or self._settings.llm_provider == "local":
+            return f"{status.error} For a hosted model instead, {_HOSTED}."
+        if self._settings.llm_api_key:
+            return "LLM_API_KEY is set, but not the server that it is for. Set LLM_BASE_URL too."
+        embedded = " Or set LLM_PROVIDER=local to run a small one on this machine."
+        return f"No model is set up. To add one, {_HOSTED}.{'' if status.error else embedded}"
 
     @property
     def small(self) -> bool:
         """Whether callers should keep prompts short and tools few."""
         chosen = self._settings.llm_small
-        return self.local is not None if chosen is None else chosen
+        return bool(self.local and self.local.usable) if chosen is None else chosen
 
     @property
     def context_tokens(self) -> int:
         hosted = self._endpoint and self._endpoint.kind != "compatible"
-        usual = 4096 if self.small else 128_000 if hosted else 32_000
+        usual = _SMALL_CONTEXT if self.small else 128_000 if hosted else 32_000
         return self._settings.llm_context_tokens or usual
 
     def describe(self) -> str:
+        if self.local and (self.local.usable or self.local.status.busy):
+            return f"{self.local.name}, embedded"
         if not self._main:
             return "no model"
         return f"{self._main.name or 'the default model'} on {self._main.client.endpoint.title}"
@@ -112,6 +138,11 @@ class Models:
         return None
 
     async def _call(self, request: Request, fast: bool, on_text: OnText | None = None) -> AIMessage:
+        if self.local and self.local.usable:
+            # Its address changes each time that it is loaded.
+            endpoint = await self.local.ready()
+            if endpoint not in self._clients:
+                self._use(endpoint, self.local.name, self.local.name)
         first = self._fast if fast else self._main
         if not first:
             raise ModelError(self.missing)
@@ -146,7 +177,7 @@ class Models:
         if endpoint not in self._clients:
             self._clients[endpoint] = connect(endpoint)
             self._exits.push_async_callback(self._clients[endpoint].close)
-        timeout = self._settings.llm_timeout or (600 if self.small else 90)
+        timeout = self._settings.llm_timeout or (600 if self.small or self.local else 90)
         return Model(self._clients[endpoint], name, setting, timeout)
 
 

@@ -1,0 +1,100 @@
+"""From a repository's name to one GGUF file on disk."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from graphs.errors import Failure
+from graphs.models.local.child import Child
+from graphs.models.local.hub import File, Hub, NotServed
+from graphs.models.local.source import Source
+from graphs.models.local.status import Status, readable_size
+
+Report = Callable[[Status], None]
+
+_BEST_FIRST = ("q4_k_m", "q4_0", "q4", "q5", "q6", "q8", "")
+_NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}")
+_DESCRIPTION = ("config.json", "tokenizer.json")
+_CONVERTED_SHARE = 0.35
+_SPARE_BYTES = 300_000_000
+
+
+async def choose_files(hub: Hub, source: Source) -> list[File]:
+    """One ready GGUF file, or else what converting needs."""
+    *preferred, last = source.repositories
+    for repository in preferred:
+        try:
+            return _pick(await hub.files(repository), repository, source.wanted)
+        except NotServed:
+            continue
+    return _pick(await hub.files(last), last, source.wanted)
+
+
+def _pick(files: list[File], repository: str, wanted: str) -> list[File]:
+    ready = [f for f in files if f.name.endswith(".gguf") and not _NOT_A_WHOLE_MODEL.search(f.name)]
+    for part in (wanted.lower(),) if wanted else _BEST_FIRST:
+        if matching := [file for file in ready if part in file.name.lower()]:
+            return [min(matching, key=lambda file: file.size)]
+    description = [file for file in files if file.name in _DESCRIPTION]
+    weights = [file for file in files if re.fullmatch(r"model.*\.safetensors", file.name)]
+    if weights and len(description) == len(_DESCRIPTION) and not wanted:
+        return description + weights
+    choices = f" It has {', '.join(file.name for file in ready[:8])}." if ready else ""
+    raise NotServed(
+        f"{repository} has no {wanted or 'single-file'} GGUF model.{choices} Check LLM_MODEL."
+    )
+
+
+async def fetch(hub: Hub, source: Source, report: Report) -> None:
+    """What has arrived stays in a folder beside the model until the model is whole."""
+    files = await choose_files(hub, source)
+    folder = source.path.with_suffix(".download")
+    folder.mkdir(parents=True, exist_ok=True)
+    size = sum(file.size for file in files)
+    converting = len(files) > 1
+    _check_space(folder, files, size * _CONVERTED_SHARE if converting else 0)
+
+    done = 0
+
+    def advance(more: int) -> None:
+        report(Status("downloading", size, min((done + more) / max(size, 1), 1)))
+
+    for file in files:
+        if file.name.endswith(".safetensors"):
+            _check_convertible(folder, file.repository)
+        advance(file.bytes_in(folder))
+        await hub.download(file, folder, advance)
+        done += file.size
+
+    made = folder / ("converted.gguf" if converting else files[0].name)
+    if converting:
+        report(Status("converting", size))
+        async with Child("convert", str(folder), str(made)) as child:
+            while (progress := await child.next_report()) != "done":
+                report(Status("converting", size, float(progress)))
+    made.replace(source.path)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _check_space(folder: Path, files: list[File], converted: float) -> None:
+    needed = sum(file.size - file.bytes_in(folder) for file in files) + converted + _SPARE_BYTES
+    free = shutil.disk_usage(folder).free
+    if free < needed:
+        raise Failure(
+            f"The model needs {readable_size(needed)} of disk space and {readable_size(free)} is "
+            "free. Make room, or set DATA_DIR to a folder on a larger disk."
+        )
+
+
+def _check_convertible(folder: Path, repository: str) -> None:
+    """Refuse before the weights come. SmolLM2 calls itself a llama; its vocabulary tells."""
+    config = json.loads((folder / "config.json").read_bytes())
+    kind, vocabulary = config.get("model_type"), config.get("vocab_size")
+    if kind != "smollm3" and (kind, vocabulary) != ("llama", 49152):
+        shutil.rmtree(folder, ignore_errors=True)
+        raise Failure(
+            f"{repository} has no GGUF file, and Footnote converts only SmolLM2 and SmolLM3. "
+            "Set LLM_MODEL to a GGUF repository of this model; their names end in -GGUF."
+        )
