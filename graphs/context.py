@@ -39,6 +39,8 @@ class Context:
     asker: Person = Person()
     place: Place = Place()
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
+    # An approval counts only in the run that holds its ticket, never in a rerun after a crash.
+    ticket: str = ""
 
     @property
     def today(self) -> date:

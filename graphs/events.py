@@ -91,6 +91,7 @@ class Decision(Value):
     by: str = ""  # a display name
     arguments: dict[str, Any] = {}
     reason: str = ""
+    ticket: str = ""  # the run that it was given to; see `Context.ticket`
 
 
 def ask_person(pause: Pause) -> Decision:

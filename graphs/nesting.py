@@ -3,8 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_config
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
+
+# LangGraph's keys in `configurable`; it has no public names for them.
+RESUMING = "__pregel_resuming"
+REPLAYING = "__pregel_replay_state"
+CHECKPOINTER = "__pregel_checkpointer"
 
 Subgraph = CompiledStateGraph[Any, Any, Any, Any]
 Nest = Callable[[str, StateGraph[Any, Any, Any, Any]], Subgraph]
@@ -21,5 +28,29 @@ def nest(name: str, graph: StateGraph[Any, Any, Any, Any]) -> Subgraph:
 
 async def call(subgraph: Subgraph, values: Mapping[str, Any]) -> dict[str, Any]:
     """Run a nested graph, or resume it if this node was interrupted inside it."""
-    result: dict[str, Any] = await subgraph.ainvoke(values)
+    config = get_config()
+    if config["configurable"].get(RESUMING) and await _left_from_earlier(subgraph, config):
+        config = {**config, "configurable": {**config["configurable"], RESUMING: False}}
+    result: dict[str, Any] = await subgraph.ainvoke(values, config)
     return result
+
+
+async def _left_from_earlier(subgraph: Subgraph, config: RunnableConfig) -> bool:
+    """Whether the subgraph's last checkpoint belongs to an earlier call.
+
+    A parent that stopped before the subgraph's first checkpoint still tells it to resume, and
+    it would then hand back the answer to the previous question.
+    """
+    here = config["configurable"]
+    if here.get(REPLAYING):
+        return False  # LangGraph's own time travel picks the checkpoint
+    last = await subgraph.aget_state(config)
+    if not last.metadata or last.metadata.get("parents") == here["checkpoint_map"]:
+        return False
+    # That time travel also moves the parent to a copy of the checkpoint that made the call.
+    root = await here[CHECKPOINTER].aget_tuple(
+        {"configurable": {"thread_id": here["thread_id"], "checkpoint_ns": ""}}
+    )
+    copied = root.metadata.get("source") == "fork" and root.parent_config
+    caller = last.metadata.get("parents", {}).get("")
+    return not (copied and root.parent_config["configurable"]["checkpoint_id"] == caller)

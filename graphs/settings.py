@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from graphs.coach.settings import CoachSettings
 from graphs.models.settings import ModelSettings
@@ -14,3 +14,12 @@ from graphs.setting_types import Names
 class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettings):
     data_dir: Path = Field(Path(".footnote"), description="Folder for everything stored on disk.")
     approve_tools: Names = Field((), description="Tools that wait for Approve before they run.")
+    turn_max_model_calls: PositiveInt = Field(
+        40, description="Model calls in one turn before it asks whether to continue."
+    )
+    turn_max_tokens: PositiveInt = Field(
+        400_000, description="Tokens in one turn before it asks whether to continue."
+    )
+    turn_max_seconds: PositiveFloat = Field(
+        900, description="Seconds in one turn before it asks whether to continue."
+    )

@@ -79,7 +79,7 @@ def form_blocks(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[Js
     size = len(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
     if len(blocks) > _MAX_INPUTS or size > _MAX_BYTES:
         raise Failure(
-            "These arguments are too large for a Slack form. Reject the call and say what to change."
+            "These arguments are too large for a form. Reject the call and say what to change."
         )
     return blocks or [{"type": "section", "text": _plain("There are no arguments to edit.", 150)}]
 

@@ -1,0 +1,129 @@
+"""Every setting, read once from the environment and `.env`."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, SecretStr, ValidationError
+
+from bot.environment import read_environment
+from graphs.errors import Failure
+from graphs.setting_types import AnyCase, Names, Url
+from graphs.settings import GraphSettings
+
+
+def _postgres(url: SecretStr) -> SecretStr:
+    scheme, _, rest = url.get_secret_value().partition("://")
+    if scheme.partition("+")[0].lower() not in ("postgres", "postgresql"):
+        raise ValueError("must start with postgresql:// or postgres://; unset it to use SQLite")
+    return SecretStr(f"postgresql://{rest}")
+
+
+def _slack_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
+    ids = tuple(given.strip("<@#>").partition("|")[0] for given in ids)
+    if names := [given for given in ids if not (given.isalnum() and given.isupper())]:
+        raise ValueError(f"takes Slack IDs such as U024BE7LH, not names: {', '.join(names)}")
+    return ids
+
+
+SlackIds = Annotated[Names, AfterValidator(_slack_ids)]
+
+
+class Settings(GraphSettings):
+    slack_bot_token: SecretStr | None = Field(None, description="The bot token, `xoxb-…`.")
+    slack_app_token: SecretStr | None = Field(
+        None, description="The app-level token, `xapp-…`. With it, Footnote uses Socket Mode."
+    )
+    slack_signing_secret: SecretStr | None = Field(
+        None, description="Checks requests to `/slack/events` when there is no app token."
+    )
+    slack_api_url: Url = Field("https://slack.com/api", description="Slack's Web API.")
+    host: str = Field("127.0.0.1", description="Address to listen on.")
+    port: int = Field(3000, ge=0, le=65535, description="Port to listen on.")
+
+    database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = Field(
+        None, description="Postgres, shared by any number of processes. Unset: SQLite in DATA_DIR."
+    )
+    models_dir: Path = Field(
+        default_factory=lambda known: known.get("data_dir", Path()) / "models",
+        description="Folder for the embedded model. Unset: `models` in DATA_DIR.",
+    )
+    approvers: SlackIds = Field((), description="People who may decide anyone's pause.")
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
+        "info", description="How much to log."
+    )
+
+    @property
+    def mentions_slack(self) -> bool:
+        """Whether any of Slack is set up. Half a set-up is an error, not a reason to sandbox."""
+        return any((self.slack_bot_token, self.slack_app_token, self.slack_signing_secret))
+
+
+def load_settings(*, needs_slack: bool = False, **overrides: Any) -> Settings:
+    """Raise one Failure that lists everything missing or malformed."""
+    environment = read_environment()
+    given: dict[str, Any] = {
+        name: environment.values[name.upper()]
+        for name in Settings.model_fields
+        if name.upper() in environment.values
+    }
+    for name, value in given.items():
+        if name.endswith("_dir") and value.startswith("~"):
+            given[name] = Path(value).expanduser()
+    given.update(overrides)
+
+    problems = list(environment.problems)
+    try:
+        settings = Settings.model_validate(given)
+    except ValidationError as error:
+        faults = [e for e in error.errors() if e["type"] != "default_factory_not_called"]
+        problems += [_explain(fault) for fault in faults]
+    if needs_slack:
+        problems += slack_problems(given)
+    if problems:
+        lines = "\n".join(f"  - {line}" for line in [*problems, *near_misses()])
+        raise Failure(f"Footnote cannot start with these settings:\n{lines}")
+    return settings
+
+
+def slack_problems(given: Mapping[str, Any]) -> list[str]:
+    bot, app = (_reveal(given.get(name)) for name in ("slack_bot_token", "slack_app_token"))
+    if bot.startswith("xapp-") and app.startswith("xoxb-"):
+        return ["SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: the bot token starts with xoxb-."]
+    problems = []
+    if not bot.startswith("xoxb-"):
+        fault = "must start with xoxb-" if bot else "is missing"
+        problems.append(f"SLACK_BOT_TOKEN {fault}: copy it from the app's OAuth & Permissions.")
+    if app and not app.startswith("xapp-"):
+        problems.append("SLACK_APP_TOKEN must start with xapp-: make one under Basic Information.")
+    if not app and not given.get("slack_signing_secret"):
+        problems.append(
+            "SLACK_APP_TOKEN is missing: make one with the scope connections:write under Basic "
+            "Information. For HTTP instead of Socket Mode, set SLACK_SIGNING_SECRET."
+        )
+    return problems
+
+
+def near_misses() -> list[str]:
+    """Hints for names that look like a mistyped setting."""
+    environment = read_environment()
+    known = [name.upper() for name in Settings.model_fields]
+    unset = [name for name in known if name not in environment.values]
+    return [
+        f"{name} is not a setting. Did you mean {match}?"
+        for name in environment.values
+        if name not in known
+        # The process environment is full of other programs' names, so it must come closer.
+        for match in get_close_matches(name, unset, 1, 0.8 if name in environment.filed else 0.92)
+    ]
+
+
+def _reveal(value: SecretStr | str | None) -> str:
+    return value.get_secret_value() if isinstance(value, SecretStr) else value or ""
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    """Pydantic's complaint without the value, which may be a secret."""
+    message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    return f"{str(fault['loc'][0]).upper()} {message}." if fault["loc"] else message

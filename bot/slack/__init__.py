@@ -1,0 +1,1 @@
+"""Talking to Slack: its text formats, its API and the outbox."""

@@ -1,0 +1,114 @@
+"""Slack's Web API, with its faults sorted into two kinds and its rate limits kept."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackRequestError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.slack.pace import Pace
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 6 * 3600  # nobody can be waiting for us while Slack itself is down
+PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+
+
+class Refused(Exception):
+    """Slack said no, and would again."""
+
+    def __init__(self, method: str, code: str) -> None:
+        super().__init__(f"{method}: {code}")
+        self.code = code
+
+
+class Unreachable(Exception):
+    """No clear reply. The call may have taken effect."""
+
+
+class Limited(Unreachable):
+    """A 429: the call had no effect."""
+
+
+class SlackApi:
+    def __init__(self, client: AsyncWebClient) -> None:
+        self.client = client
+        self._paces: dict[str, Pace] = {}
+
+    def pace(self, method: str, channel: str = "") -> Pace:
+        """Posts are limited by channel, and all else by workspace."""
+        posting = method == "chat.postMessage"
+        key = f"{method} {channel}" if posting else method
+        if key not in self._paces:
+            self._paces[key] = Pace(55, burst=3) if posting else Pace(40, burst=10)
+        return self._paces[key]
+
+    async def once(self, method: str, **arguments: Any) -> dict[str, Any]:
+        pace = self.pace(method, arguments.get("channel", ""))
+        async with pace.turn():
+            try:
+                response = await getattr(self.client, method.replace(".", "_"))(**arguments)
+            except SlackApiError as error:
+                raise _sort(method, error, pace) from None
+            except (aiohttp.ClientError, SlackRequestError, OSError) as error:
+                raise Unreachable(f"{method}: {type(error).__name__}") from None
+        data: dict[str, Any] = response.data
+        return data
+
+    async def call(self, method: str, **arguments: Any) -> dict[str, Any]:
+        """Retry until Slack answers. Only for calls that do no harm when repeated."""
+        return await persist(lambda: self.once(method, **arguments))
+
+    async def attempt(self, method: str, **arguments: Any) -> dict[str, Any] | None:
+        """Try once, for what is not worth holding up or failing a turn."""
+        try:
+            return await self.once(method, **arguments)
+        except (Refused, Unreachable) as error:
+            log.warning("left out %s", error)
+            return None
+
+    async def pages(self, method: str, key: str, most: int, **arguments: Any) -> list[Any]:
+        """Up to about `most` items from a paged method."""
+        items: list[Any] = []
+        cursor = None
+        while len(items) < most:
+            page = await self.call(method, cursor=cursor, limit=min(most, 500), **arguments)
+            items += page[key]
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                break
+        return items
+
+
+async def persist(action: Callable[[], Awaitable[T]], seconds: float = PATIENCE_SECONDS) -> T:
+    deadline, pause = time.monotonic() + seconds, 0.25
+    while True:
+        try:
+            return await action()
+        except Unreachable as error:
+            if time.monotonic() > deadline:
+                raise
+            if not isinstance(error, Limited):  # there, the pace does the waiting
+                log.warning("will retry %s", error)
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, 15)
+
+
+def _sort(method: str, error: SlackApiError, pace: Pace) -> Exception:
+    response = error.response
+    status = getattr(response, "status_code", None) or getattr(response, "status", 500)
+    if status == 429:
+        wait = {name.lower(): value for name, value in response.headers.items()}.get(
+            "retry-after", ""
+        )
+        pace.close_for(int(wait) if wait.isdigit() else 1)
+        return Limited(f"{method}: ratelimited")
+    data = getattr(response, "data", None)
+    code = data.get("error") if isinstance(data, dict) else None
+    if status >= 500 or not code or code in PASSING_ERRORS:
+        return Unreachable(f"{method}: {code or status}")
+    return Refused(method, code)

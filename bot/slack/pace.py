@@ -1,0 +1,49 @@
+"""How fast Slack lets us call one method."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+class Pace:
+    """A token bucket. Calls that matter never wait for it, but they leave less for the rest."""
+
+    def __init__(self, per_minute: float, burst: float) -> None:
+        self._rate, self._burst = per_minute / 60, burst
+        self._tokens, self._counted_at = burst, time.monotonic()
+        self._closed_until = 0.0
+        self._line = asyncio.Lock()
+        self._in_line = 0
+
+    def has_room(self) -> bool:
+        """Whether a call that can be left out may be made now."""
+        return self._refill() >= 1 and not self._in_line and time.monotonic() >= self._closed_until
+
+    def spend(self) -> None:
+        self._tokens = max(self._refill() - 1, -self._burst)
+
+    def close_for(self, seconds: float) -> None:
+        self._closed_until = max(self._closed_until, time.monotonic() + seconds)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Go at once, or one at a time after a 429, until the backlog is gone."""
+        if not self._in_line and time.monotonic() >= self._closed_until:
+            self.spend()
+            yield
+            return
+        self._in_line += 1
+        try:
+            async with self._line:
+                await asyncio.sleep(max(0, self._closed_until - time.monotonic()))
+                self.spend()
+                yield
+        finally:
+            self._in_line -= 1
+
+    def _refill(self) -> float:
+        now = time.monotonic()
+        self._tokens = min(self._burst, self._tokens + (now - self._counted_at) * self._rate)
+        self._counted_at = now
+        return self._tokens

@@ -1,0 +1,69 @@
+"""LangGraph's checkpointer and store, on SQLite or Postgres."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.base import BaseStore
+
+from bot.settings import Settings
+from bot.store.database import MIGRATION_LOCK, SQLITE_PRAGMAS
+
+
+@dataclass(frozen=True)
+class Persistence:
+    saver: Callable[[], BaseCheckpointSaver[Any]]  # call it once for each run
+    store: BaseStore
+
+
+def open_persistence(settings: Settings) -> AbstractAsyncContextManager[Persistence]:
+    if settings.database_url:
+        return _on_postgres(settings.database_url.get_secret_value())
+    return _on_sqlite(settings.data_dir)
+
+
+@asynccontextmanager
+async def _on_sqlite(folder: Path) -> AsyncIterator[Persistence]:
+    import aiosqlite
+    from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+    from langgraph.store.sqlite.aio import AsyncSqliteStore
+
+    async with (
+        aiosqlite.connect(folder / "checkpoints.db") as checkpoints,
+        aiosqlite.connect(folder / "memory.db", isolation_level=None) as memory,
+    ):
+        for connection in (checkpoints, memory):
+            await connection.executescript("".join(f"PRAGMA {p};" for p in SQLITE_PRAGMAS))
+        saver, store = AsyncSqliteSaver(checkpoints), AsyncSqliteStore(memory)
+        await saver.setup()
+        await store.setup()
+        yield Persistence(lambda: saver, store)
+
+
+@asynccontextmanager
+async def _on_postgres(url: str) -> AsyncIterator[Persistence]:
+    from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+    from langgraph.store.postgres.aio import AsyncPostgresStore
+    from psycopg.rows import dict_row
+    from psycopg_pool import AsyncConnectionPool
+
+    options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
+    pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
+        url, kwargs=options, min_size=2, max_size=8, timeout=300, open=False
+    )
+    async with pool:
+        store = AsyncPostgresStore(pool)
+        async with pool.connection() as lock:
+            # Poll: a session that waits for the lock would block CREATE INDEX CONCURRENTLY.
+            attempt = f"SELECT 1 WHERE pg_try_advisory_lock({MIGRATION_LOCK + 1})"
+            while not await (await lock.execute(attempt)).fetchone():  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+            await AsyncPostgresSaver(pool).setup()
+            await store.setup()
+            await lock.execute("SELECT pg_advisory_unlock_all()")
+        # A saver holds one lock even over a pool, so runs do not share one.
+        yield Persistence(lambda: AsyncPostgresSaver(pool), store)

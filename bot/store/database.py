@@ -1,0 +1,90 @@
+"""The connection to the bot's own tables, migrated on opening."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import URL, Connection, event, make_url
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+
+from bot.settings import Settings
+from graphs.errors import Failure
+
+# With WAL, NORMAL loses nothing when a process dies; a power cut can lose the last moments.
+SQLITE_PRAGMAS = ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL")
+MIGRATION_LOCK = 0x666E6F74
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
+    database = _connect(settings)
+    try:
+        await _upgrade(database, settings)
+        yield database
+    finally:
+        await database.dispose()
+
+
+def _connect(settings: Settings) -> AsyncEngine:
+    try:
+        settings.data_dir.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise Failure(
+            f"Cannot create {settings.data_dir}: {error.strerror}. "
+            "Set DATA_DIR to a writable folder."
+        ) from error
+    if settings.database_url:
+        url = make_url(settings.database_url.get_secret_value())
+        return create_async_engine(
+            url.set(drivername="postgresql+psycopg"),
+            pool_size=5,
+            max_overflow=0,
+            pool_timeout=300,
+            pool_pre_ping=True,
+            hide_parameters=True,
+            connect_args={"connect_timeout": 10},
+        )
+    # One connection: writers queue fairly for it, where SQLite's own lock makes them poll.
+    database = create_async_engine(
+        URL.create("sqlite+aiosqlite", database=str(settings.data_dir / "footnote.db")),
+        pool_size=1,
+        max_overflow=0,
+        pool_timeout=300,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(database.sync_engine, "connect")
+    def tune(connection: Any, _: Any) -> None:
+        for pragma in SQLITE_PRAGMAS:
+            connection.cursor().execute(f"PRAGMA {pragma}")
+
+    return database
+
+
+async def _upgrade(database: AsyncEngine, settings: Settings) -> None:
+    try:
+        async with database.begin() as connection:
+            await connection.run_sync(_migrate)
+    except DBAPIError as error:
+        setting = "DATABASE_URL" if settings.database_url else f"DATA_DIR ({settings.data_dir})"
+        cause = str(error.orig).splitlines()[0]
+        raise Failure(f"Cannot open the database: {cause}. Check {setting}.") from error
+    except CommandError as error:
+        raise Failure("This data was written by a newer Footnote. Upgrade to open it.") from error
+
+
+def _migrate(connection: Connection) -> None:
+    """All or nothing, and one process at a time."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
+    else:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+    config = Config(attributes={"connection": connection})
+    folder = str(Path(__file__).with_name("migrations"))
+    config.set_main_option("script_location", folder.replace("%", "%%"))
+    command.upgrade(config, "head")

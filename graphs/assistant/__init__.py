@@ -1,0 +1,1 @@
+"""The graph that every message enters: a model and tools in a loop."""

@@ -1,0 +1,78 @@
+"""The `act` node: runs the tools that the model asked for."""
+
+import asyncio
+import logging
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.messages import ToolCall, ToolMessage
+from langchain_core.tools import BaseTool, ToolException
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.errors import GraphBubbleUp
+from langgraph.runtime import Runtime
+from pydantic import ValidationError
+
+from graphs.assistant.approval import corrected, needs_approval, result, review
+from graphs.assistant.specialists import SPECIALISTS
+from graphs.assistant.state import State, open_calls
+from graphs.context import Context
+from graphs.errors import Failure
+
+log = logging.getLogger(__name__)
+
+TOOL_SECONDS = 120
+RESULT_CHARS = 20_000
+
+
+async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+    """Run one call that needs approval, or all the next ones that do not.
+
+    An approved call has a step to itself, so nothing else is repeated while it waits.
+    """
+    context = runtime.context
+    tools = {tool.name: tool for tool in context.tools}
+    handoffs = {specialist.name for specialist in SPECIALISTS}
+    calls = [call for call in open_calls(state["messages"]) if call["name"] not in handoffs]
+
+    def free(call: ToolCall) -> bool:
+        return call["name"] not in tools or not needs_approval(call["name"], context)
+
+    if batch := list(takewhile(free, calls)):
+        return {"messages": list(await asyncio.gather(*(run(call, tools) for call in batch)))}
+
+    form = convert_to_openai_tool(tools[calls[0]["name"]])["function"].get("parameters", {})
+    verdict = review(calls[0], form, context, repeatable=False)
+    if verdict.refusal:
+        return {"messages": [result(verdict.call, verdict.refusal, failed=True)]}
+    outcome = await run(verdict.call, tools)
+    if verdict.edited_by:
+        outcome.content = f"{outcome.text}\n({verdict.edited_by} chose these arguments.)"
+    return {"messages": [*corrected(state["messages"], verdict), outcome]}
+
+
+async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
+    """A tool's fault becomes its result, for the model to put right or explain."""
+    if call["name"] not in tools:
+        problem = f"There is no tool called {call['name']}. The tools are {', '.join(tools)}."
+        return result(call, problem, failed=True)
+    try:
+        async with asyncio.timeout(TOOL_SECONDS):
+            output = await tools[call["name"]].ainvoke({**call, "type": "tool_call"})
+    except GraphBubbleUp:
+        raise
+    except (Failure, ToolException) as error:
+        problem = str(error)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        problem = f"The arguments do not fit. {'; '.join(faults)}"
+    except TimeoutError:
+        problem = f"{call['name']} gave no result in {TOOL_SECONDS} s. It may still have acted."
+    except Exception as error:
+        log.exception("tool %s failed", call["name"])
+        problem = f"{call['name']} failed with {type(error).__name__}."
+    else:
+        text = str(output.text)
+        if len(text) > RESULT_CHARS:
+            text = f"{text[:RESULT_CHARS]}\n(Cut here: the result has {len(text):,} characters.)"
+        return result(call, text, output.artifact, failed=output.status == "error")
+    return result(call, problem, failed=True)

@@ -1,0 +1,75 @@
+"""Asking a person before a tool runs."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
+
+from graphs.context import Context
+from graphs.events import Pause, ask_person
+
+MAY_HAVE_RUN = (
+    "This was approved before, but I was interrupted and cannot tell whether it ran. "
+    "Check before you approve it again."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    call: ToolCall  # with a person's edits
+    refusal: str = ""
+    edited_by: str = ""
+
+
+def needs_approval(name: str, context: Context) -> bool:
+    """Named in APPROVE_TOOLS, or a tool that asks for it in its metadata."""
+    return name in context.settings.approve_tools or any(
+        tool.name == name and (tool.metadata or {}).get("needs_approval") for tool in context.tools
+    )
+
+
+def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable: bool) -> Verdict:
+    """Pause if the call needs approval. Unless `repeatable`, one approval is good for one try."""
+    if not needs_approval(call["name"], context):
+        return Verdict(call)
+    verdict, warning = Verdict(call), ""
+    while True:
+        decision = ask_person(
+            Pause(
+                kind="approval",
+                title=f"Run {call['name']}?",
+                text=warning,
+                arguments=verdict.call["args"],
+                form=form,
+            )
+        )
+        who = decision.by or "the person"
+        if decision.choice not in ("approve", "edit"):
+            reason = f" Reason: {decision.reason}" if decision.reason else ""
+            return Verdict(call, refusal=f"Not run: rejected by {who}.{reason}")
+        if decision.choice == "edit":
+            verdict = Verdict({**call, "args": decision.arguments}, edited_by=who)
+        if repeatable or decision.ticket == context.ticket:
+            return verdict
+        warning = MAY_HAVE_RUN
+
+
+def result(call: ToolCall, text: str, artifact: Any = None, *, failed: bool = False) -> ToolMessage:
+    return ToolMessage(
+        text,
+        id=str(uuid4()),
+        name=call["name"],
+        tool_call_id=call["id"],
+        artifact=artifact,
+        status="error" if failed else "success",
+    )
+
+
+def corrected(messages: list[AnyMessage], verdict: Verdict) -> list[AIMessage]:
+    """The request as edited, to replace the original, so that the record shows what ran."""
+    if not verdict.edited_by:
+        return []
+    request = next(message for message in reversed(messages) if isinstance(message, AIMessage))
+    calls = [verdict.call if c["id"] == verdict.call["id"] else c for c in request.tool_calls]
+    return [request.model_copy(update={"tool_calls": calls})]

@@ -1,0 +1,41 @@
+"""The assistant's wiring."""
+
+from langgraph.graph import END, START, StateGraph
+
+from graphs.assistant.acting import act
+from graphs.assistant.handoff import handoff
+from graphs.assistant.specialists import SPECIALISTS
+from graphs.assistant.state import State, open_calls
+from graphs.assistant.thinking import think
+from graphs.context import Context
+from graphs.nesting import Nest, nest
+
+
+def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
+    """Think, use tools and think again, until there is an answer or a specialist gives one.
+
+    think <-> act
+      '--------'--> research, coach
+    """
+    names = [specialist.name for specialist in SPECIALISTS]
+    graph = StateGraph(State, context_schema=Context)
+    graph.add_node(think)
+    graph.add_node(act)
+    for specialist in SPECIALISTS:
+        graph.add_node(specialist.name, handoff(specialist, nest))
+
+    graph.add_edge(START, "think")
+    graph.add_conditional_edges("think", next_step, ["act", *names, END])
+    graph.add_conditional_edges("act", next_step, ["think", "act", *names])
+    for name in names:
+        graph.add_conditional_edges(name, next_step, ["think", END])
+    return graph
+
+
+async def next_step(state: State) -> str:
+    if "answer" in state["messages"][-1].additional_kwargs:
+        return END
+    if calls := open_calls(state["messages"]):
+        name = calls[0]["name"]
+        return name if any(specialist.name == name for specialist in SPECIALISTS) else "act"
+    return "think"

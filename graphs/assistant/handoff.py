@@ -1,0 +1,69 @@
+"""The nodes that hand a question to a specialist and pass its answer on unchanged."""
+
+from typing import Any, Protocol
+from uuid import uuid4
+
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.runtime import Runtime
+from pydantic import ValidationError
+
+from graphs.assistant.approval import corrected, result, review
+from graphs.assistant.prompts import as_text, evidence_in
+from graphs.assistant.specialists import specialists
+from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
+from graphs.context import Context
+from graphs.events import Answer
+from graphs.nesting import Nest, call
+from graphs.specialist import Specialist
+
+
+class Node(Protocol):
+    async def __call__(self, state: State, runtime: Runtime[Context]) -> dict[str, Any]: ...
+
+
+def as_tool(specialist: Specialist) -> dict[str, Any]:
+    """How the model sees a specialist."""
+    tool = convert_to_openai_tool(specialist.arguments)
+    tool["function"].update(name=specialist.name, description=specialist.description)
+    return tool
+
+
+def handoff(specialist: Specialist, nest: Nest) -> Node:
+    subgraph = nest(specialist.name, specialist.build(nest))
+    form = as_tool(specialist)["function"]["parameters"]
+
+    async def node(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+        messages, turn = state["messages"], this_turn(state["messages"])
+        request = open_calls(messages)[0]
+        if specialist.name not in specialists(runtime.context.settings):
+            problem = f"The {specialist.name} is switched off here."
+            return {"messages": [result(request, problem, failed=True)]}
+        verdict = review(request, form, runtime.context, repeatable=True)
+        request = verdict.call
+        if verdict.refusal:
+            return {"messages": [result(request, verdict.refusal, failed=True)]}
+        try:
+            arguments = specialist.arguments.model_validate(request["args"])
+        except ValidationError:  # a model's slip in an option is not worth another call
+            arguments = specialist.arguments.model_validate({"question": turn[0].text})
+
+        brief = {
+            **turn[0].additional_kwargs.get("handoff", {}).get("brief", {}),
+            **arguments.model_dump(mode="json", exclude_none=True),
+            "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
+            "known": evidence_in(messages),
+        }
+        report = await call(subgraph, brief)
+
+        answer = Answer.model_validate(report["answer"])
+        sums = [*gathered(turn, "calculations"), *answer.calculations]
+        found = {"passages": report.get("evidence", [])}
+        return {
+            "messages": [
+                *corrected(messages, verdict),
+                result(request, "Done. Its answer follows.", found),
+                reply(answer.model_copy(update={"calculations": sums}), str(uuid4())),
+            ]
+        }
+
+    return node

@@ -1,0 +1,60 @@
+"""Turns that need no model, or have none: code picks the tool and words the answer."""
+
+import re
+from collections.abc import Sequence
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+
+from graphs.arithmetic import is_expression
+from graphs.assistant.specialists import specialists
+from graphs.assistant.state import gathered
+from graphs.context import Context
+from graphs.events import Answer
+
+GREETING = re.compile(
+    r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",
+    re.IGNORECASE,
+)
+
+
+def shortcut(question: AnyMessage, context: Context) -> AIMessage | Answer | None:
+    """The tool call or answer that the question needs, where code can tell."""
+    text = question.text.strip()
+    if chosen := question.additional_kwargs.get("handoff"):
+        return _request(chosen["name"], {"question": text, **chosen.get("args", {})})
+    if is_expression(text):
+        return _request("calculate", {"expression": text})
+    if context.models.available:
+        return None
+    if GREETING.fullmatch(text):
+        return Answer(
+            text="Hello. Give me a sum, or a question to look up.", notes=[context.models.missing]
+        )
+    for specialist in specialists(context.settings).values():
+        if specialist.recognises and specialist.recognises(text):
+            return _request(specialist.name, {"question": text})
+    return _request("research", {"question": text})
+
+
+def is_shortcut(turn: Sequence[AnyMessage]) -> bool:
+    return len(turn) > 1 and "shortcut" in turn[1].additional_kwargs
+
+
+def conclude(turn: Sequence[AnyMessage]) -> Answer:
+    """Say what the tool said."""
+    last = turn[-1]
+    sums = gathered(turn, "calculations")
+    if sums and isinstance(last, ToolMessage) and last.status == "success":
+        value = sums[-1].rpartition(" = ")[2] if " = " in sums[-1] else last.text
+        return Answer(text=f"**{value}**", calculations=sums, notes=gathered(turn, "notes"))
+    return Answer(text=last.text)
+
+
+def _request(name: str, arguments: dict[str, str]) -> AIMessage:
+    return AIMessage(
+        "",
+        id=str(uuid4()),
+        tool_calls=[{"name": name, "args": arguments, "id": f"call_{uuid4().hex[:24]}"}],
+        additional_kwargs={"shortcut": True},
+    )

@@ -1,0 +1,67 @@
+"""What a thread stores. Every key here, and in a message's `additional_kwargs`, is permanent."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, cast
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
+from langgraph.channels.delta import DeltaChannel
+from langgraph.graph import add_messages
+from typing_extensions import TypedDict
+
+from graphs.events import Answer
+
+
+def merge(messages: list[AnyMessage], writes: Sequence[Any]) -> list[AnyMessage]:
+    for write in writes:
+        messages = cast(list[AnyMessage], add_messages(cast(Any, messages), write))
+    return messages
+
+
+class State(TypedDict):
+    # A plain reducer would store the whole list again at every step.
+    messages: Annotated[list[AnyMessage], DeltaChannel(merge, snapshot_frequency=40)]
+
+
+def question(key: str, text: str, *, speaker: str = "", **extras: Any) -> HumanMessage:
+    """A person's message. `handoff={"name": …, "args": …}` picks the tool without a model."""
+    facts = {name: value for name, value in {"speaker": speaker, **extras}.items() if value}
+    return HumanMessage(text, id=key, additional_kwargs=facts)
+
+
+def reply(answer: Answer, key: str) -> AIMessage:
+    """The message that ends a turn. Its content is the answer's text."""
+    details = answer.stored()
+    del details["text"]
+    return AIMessage(answer.text, id=key, additional_kwargs={"answer": details})
+
+
+def answer_in(message: AnyMessage) -> Answer | None:
+    details = message.additional_kwargs.get("answer")
+    return None if details is None else Answer.model_validate({**details, "text": message.text})
+
+
+def this_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
+    """The latest question and all that has followed it."""
+    asked = (i for i in reversed(range(len(messages))) if isinstance(messages[i], HumanMessage))
+    return messages[next(asked, 0) :]
+
+
+def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
+    """This turn's tool calls that have no result yet."""
+    closed = set()
+    for message in reversed(messages):
+        if not isinstance(message, ToolMessage):
+            calls = message.tool_calls if isinstance(message, AIMessage) else []
+            return [call for call in calls if call["id"] not in closed]
+        closed.add(message.tool_call_id)
+    return []
+
+
+def gathered(messages: Sequence[AnyMessage], key: str) -> list[Any]:
+    """Everything that tools left under `key` in their artifacts, oldest first."""
+    return [
+        item
+        for message in messages
+        if isinstance(message, ToolMessage) and isinstance(message.artifact, dict)
+        for item in message.artifact.get(key, [])
+    ]

@@ -1,0 +1,105 @@
+"""The `think` node: the model answers, or asks for tools."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall
+from langgraph.runtime import Runtime
+
+from graphs.assistant.handoff import as_tool
+from graphs.assistant.prompts import citable, prompt
+from graphs.assistant.shortcuts import conclude, is_shortcut, shortcut
+from graphs.assistant.specialists import SPECIALISTS, specialists
+from graphs.assistant.state import State, gathered, reply, this_turn
+from graphs.citations.check import check
+from graphs.citations.numbering import without_citations
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Answer, Drafting, Source, emit
+from graphs.models import ModelError
+from graphs.research.quoting import quote
+
+# Each tool costs a small model seconds of reading, and is one more to pick wrongly.
+NOT_FOR_SMALL_MODELS = {"add", "subtract", "multiply", "divide", "search"}
+
+
+async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+    messages, context = state["messages"], runtime.context
+    turn = this_turn(messages)
+    step: AIMessage | Answer | None = None
+    if len(turn) == 1:
+        step = shortcut(turn[0], context)
+    elif is_shortcut(turn):
+        step = conclude(turn)
+    step = step or await consult(messages, context)
+    return {"messages": [reply(step, str(uuid4())) if isinstance(step, Answer) else step]}
+
+
+async def consult(messages: Sequence[AnyMessage], context: Context) -> AIMessage | Answer:
+    turn = this_turn(messages)
+    try:
+        said = await context.models.chat(
+            prompt(messages, context),
+            tools=offered(context),
+            on_text=lambda text: emit(Drafting(text=text)),
+        )
+    except ModelError as error:
+        if not (found := gathered(turn, "passages")):
+            raise
+        quoted = quote(turn[0].text, found)
+        return quoted.model_copy(update={"notes": [*quoted.notes, str(error)]})
+
+    if said.tool_calls:
+        calls = one_handoff(said.tool_calls)
+        # Our own id: a server that repeats its ids would overwrite earlier messages.
+        return said.model_copy(update={"tool_calls": calls, "id": str(uuid4())})
+    if said.text.strip():
+        return finish(said.text, messages, context)
+    if gathered(turn, "calculations"):
+        return conclude(turn)
+    raise Failure("The model sent back an empty reply. Try again, or put the question another way.")
+
+
+def offered(context: Context) -> list[Any]:
+    """The tools that the model is told about."""
+    hidden = NOT_FOR_SMALL_MODELS - set(context.settings.approve_tools)
+    return [
+        *(tool for tool in context.tools if not (context.models.small and tool.name in hidden)),
+        *map(as_tool, specialists(context.settings).values()),
+    ]
+
+
+def one_handoff(calls: list[ToolCall]) -> list[ToolCall]:
+    """A specialist's answer ends the turn, so it goes last and gets all its questions at once."""
+    names = {specialist.name for specialist in SPECIALISTS}
+    handoffs = [call for call in calls if call["name"] in names]
+    if not handoffs:
+        return calls
+    first = handoffs[0]
+    questions = (str(c["args"].get("question", "")) for c in handoffs if c["name"] == first["name"])
+    if asked := " ".join(dict.fromkeys(questions)).strip():
+        first = {**first, "args": {**first["args"], "question": asked}}
+    return [*(call for call in calls if call["name"] not in names), first]
+
+
+def finish(text: str, messages: Sequence[AnyMessage], context: Context) -> Answer:
+    """Check what the model cited, and add what its tools did."""
+    turn = this_turn(messages)
+    passages = citable(messages, context)
+    answer = Answer(text=text)
+    searched = gathered(turn, "passages")
+    if searched or (passages and without_citations(text) != text):
+        given = [message.text for message in messages[-20:]]
+        answer = check(text, passages, question=turn[0].text, given=given)
+    notes = [*answer.notes, *gathered(turn, "notes")]
+    if searched and not answer.sources:
+        notes.append("This answer cites none of the search results.")
+    return answer.model_copy(
+        update={
+            "calculations": gathered(turn, "calculations"),
+            "notes": list(dict.fromkeys(notes)),
+            "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
+            "researched": bool(answer.sources),
+        }
+    )

@@ -1,0 +1,1 @@
+"""A training coach: a supervisor over data, planner and chat agents."""
