@@ -14,14 +14,21 @@ class Background:
 
     def __init__(self) -> None:
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._loops: set[asyncio.Task[Any]] = set()
 
     def start(self, work: Coroutine[Any, Any, Any]) -> None:
         task = asyncio.create_task(work, context=contextvars.Context())
         self._tasks.add(task)
         task.add_done_callback(self._done)
 
+    def repeat(self, loop: Coroutine[Any, Any, None]) -> None:
+        """For work that never ends by itself."""
+        self._loops.add(asyncio.create_task(loop, context=contextvars.Context()))
+
     async def close(self) -> None:
-        tasks = list(self._tasks)
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=1)
+        tasks = [*self._tasks, *self._loops]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,62 +1,90 @@
 """The graphs with all that they run on. It knows nothing of Slack, so the terminal uses it too."""
 
+import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
-from typing import Any
-
-from langgraph.graph.state import CompiledStateGraph
+from functools import lru_cache
 
 from bot.settings import Settings
 from bot.store.checkpoints import Persistence, open_persistence
 from bot.store.database import open_database
+from bot.store.fence import Fence
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.context import Context, Person, Place
 from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.models import Models
+from graphs.nesting import Subgraph
 from graphs.search import Library
+from graphs.timeline.breakpoints import Breakpoints
+from graphs.tools import mcp
 from graphs.tools.registry import TOOLS
+
+log = logging.getLogger(__name__)
+
+NO_BREAKPOINTS = Breakpoints()
 
 
 @dataclass(frozen=True)
 class Engine:
+    settings: Settings
     context: Context
     persistence: Persistence
-    graph: CompiledStateGraph[Any, Context, Any, Any]
 
     def conversation(
-        self, thread_id: str, asker: Person, place: Place, ticket: str = ""
+        self,
+        thread: str,
+        asker: Person,
+        place: Place,
+        *,
+        ticket: str = "",
+        breakpoints: Breakpoints = NO_BREAKPOINTS,
     ) -> Conversation:
         context = replace(
-            self.context, asker=asker, place=place, ticket=ticket, now=datetime.now(UTC)
+            self.context,
+            thread=thread,
+            asker=asker,
+            place=place,
+            ticket=ticket,
+            now=datetime.now(UTC),
         )
-        graph = self.graph.copy({"checkpointer": self.persistence.saver()})
-        return Conversation(graph, thread_id, context)
+        stores = {"checkpointer": self.persistence.saver(), "store": self.persistence.store}
+        return Conversation(assistant(breakpoints).copy(stores), context, breakpoints)
+
+
+@lru_cache(maxsize=16)
+def assistant(breakpoints: Breakpoints = NO_BREAKPOINTS) -> Subgraph:
+    return breakpoints.compile("assistant", build(breakpoints.nest))
 
 
 @asynccontextmanager
-async def open_engine(settings: Settings) -> AsyncIterator[Engine]:
-    _check_tool_names(settings)
-    async with (
-        open_database(settings) as database,
-        open_persistence(settings) as persistence,
-        Models(settings, settings.models_dir) as models,
-        Library(settings, settings.data_dir) as library,
-    ):
-        context = Context(settings, models, library, database, TOOLS)
-        graph = build().compile(name="assistant", store=persistence.store)
-        yield Engine(context, persistence, graph)
+async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIterator[Engine]:
+    fence, tools = fence or Fence(), list(TOOLS)
+    handoffs = [specialist.name for specialist in SPECIALISTS]
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        if settings.mcp_config:
+            safe = settings.mcp_safe_tools
+            await enter(mcp.joined(settings.mcp_config, tools, safe=safe, reserved=handoffs))
+        _check_tool_names(settings, [*(tool.name for tool in tools), *handoffs])
+        database = await enter(open_database(settings, fence))
+        persistence = await enter(open_persistence(settings, fence))
+        models = await enter(Models(settings, settings.models_dir))
+        library = await enter(Library(settings, settings.data_dir))
+        assistant(NO_BREAKPOINTS)
+        yield Engine(settings, Context(settings, models, library, database, tools), persistence)
 
 
-def _check_tool_names(settings: Settings) -> None:
+def _check_tool_names(settings: Settings, known: list[str]) -> None:
     """A mistyped name would let the tool run unasked."""
-    known = [*(tool.name for tool in TOOLS), *(specialist.name for specialist in SPECIALISTS)]
-    for name in settings.approve_tools:
-        if name not in known:
-            close = get_close_matches(name.lower(), known, 1)
-            fix = f"Did you mean {close[0]}?" if close else f"The tools are {', '.join(known)}."
-            raise Failure(f"APPROVE_TOOLS names {name}, which is not a tool. {fix}")
+    for name in [name for name in settings.approve_tools if name not in known]:
+        close = get_close_matches(name.lower(), known, 1, 0.75)
+        fix = f"Did you mean {close[0]}?" if close else f"The tools are {', '.join(known)}."
+        problem = f"APPROVE_TOOLS names {name}, which is not a tool. {fix}"
+        if not settings.mcp_config:
+            raise Failure(problem)
+        log.warning("%s It may belong to an MCP server that is down.", problem)

@@ -4,8 +4,17 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
 
 from bot.environment import read_environment
 from graphs.errors import Failure
@@ -50,14 +59,54 @@ class Settings(GraphSettings):
         description="Folder for the embedded model. Unset: `models` in DATA_DIR.",
     )
     approvers: SlackIds = Field((), description="People who may decide anyone's pause.")
+    allowed_channels: SlackIds = Field(
+        (), description="If set, the only channels served. DMs stay open."
+    )
+    allowed_users: SlackIds = Field((), description="If set, the only people served.")
+    allow_external_users: bool = Field(
+        False, description="Serve people from other organisations in shared channels."
+    )
+    daily_person_model_calls: PositiveInt = Field(
+        3000, description="One person's model calls a day."
+    )
+    daily_person_tokens: PositiveInt = Field(5_000_000, description="One person's tokens a day.")
+    daily_model_calls: PositiveInt = Field(20_000, description="Everyone's model calls a day.")
+    daily_tokens: PositiveInt = Field(30_000_000, description="Everyone's tokens a day.")
+    max_message_chars: PositiveInt = Field(12_000, description="The longest message that is read.")
+    max_queued_turns: PositiveInt = Field(10, description="Turns that may wait in one thread.")
+    max_running_turns: PositiveInt = Field(256, description="Turns that one process runs at once.")
+    drain_seconds: NonNegativeFloat = Field(
+        18, description="How long running turns get to end after SIGTERM."
+    )
+    thread_retention_days: PositiveFloat | None = Field(
+        None, description="Forget threads that have been idle this long. Unset: keep them."
+    )
+    metrics: bool = Field(False, description="Serve Prometheus metrics at `/metrics`.")
+    log_format: Annotated[Literal["json", "text"] | None, AnyCase] = Field(
+        None, description="`json` or `text`. Unset: text in a terminal, else JSON."
+    )
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
-        "info", description="How much to log."
+        "info",
+        description="How much to log. `debug` adds the text of errors, which may quote messages.",
     )
 
     @property
     def mentions_slack(self) -> bool:
         """Whether any of Slack is set up. Half a set-up is an error, not a reason to sandbox."""
         return any((self.slack_bot_token, self.slack_app_token, self.slack_signing_secret))
+
+    def admits(self, user: str, channel: str) -> bool:
+        is_open = not self.allowed_channels or not channel or channel.startswith("D")
+        return (is_open or channel in self.allowed_channels) and (
+            not self.allowed_users or user in self.allowed_users
+        )
+
+    def without_secrets(self, text: str) -> str:
+        secrets = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        password = urlsplit(_reveal(self.database_url)).password or ""
+        for secret in (*secrets, password):
+            text = text.replace(secret, "[hidden]") if len(secret) >= 8 else text
+        return text
 
 
 def load_settings(*, needs_slack: bool = False, **overrides: Any) -> Settings:

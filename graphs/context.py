@@ -38,6 +38,7 @@ class Context:
     # Identity lives here and not in state, so no edit or model output can change it.
     asker: Person = Person()
     place: Place = Place()
+    thread: str = ""
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     # An approval counts only in the run that holds its ticket, never in a rerun after a crash.
     ticket: str = ""

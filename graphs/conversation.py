@@ -8,18 +8,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AnyMessage, RemoveMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphDrained
-from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import RunControl
 from langgraph.types import Command
 
-from graphs.assistant.state import answer_in
+from graphs import files
+from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Decision, Event, Pause, Value
 from graphs.models.usage import Meter
+from graphs.nesting import Subgraph
+from graphs.timeline.breakpoints import Breakpoints, qualified
+from graphs.timeline.copying import branch
+from graphs.timeline.editing import form_of
+from graphs.timeline.history import Departure, History
+from graphs.timeline.points import Point
+from graphs.timeline.stamps import Stamping
+from graphs.timeline.wording import in_brief
 
 MAX_STEPS = 1000  # a backstop; the caps on a turn end a loop long before
 
@@ -29,6 +37,7 @@ class Waiting(Value):
 
     pause: Pause
     interrupt: str = ""
+    point: Point | None = None  # set at a breakpoint
 
 
 Outcome = Answer | Waiting
@@ -36,19 +45,32 @@ Outcome = Answer | Waiting
 
 @dataclass
 class Conversation:
-    graph: CompiledStateGraph[Any, Context, Any, Any]
-    thread_id: str
+    graph: Subgraph  # compiled with `breakpoints` and a checkpointer
     context: Context
+    breakpoints: Breakpoints = field(default_factory=Breakpoints)
     listen: Callable[[Event], None] = lambda event: None
     meter: Meter = field(default_factory=Meter)
 
     @property
     def config(self) -> RunnableConfig:
-        return {"configurable": {"thread_id": self.thread_id}}
+        return {"configurable": {"thread_id": self.context.thread}}
 
-    async def ask(self, key: str, messages: Sequence[AnyMessage]) -> Outcome:
+    @property
+    def history(self) -> History:
+        return History(self.graph, self.context.thread)
+
+    async def messages(self) -> list[AnyMessage]:
+        return list((await self.graph.aget_state(self.config)).values.get("messages", []))
+
+    async def ask(self, key: str, messages: Sequence[Any]) -> Outcome:
         """Add messages, the question last, and run. Anything left unfinished is dropped."""
         return await self._run(key, {"messages": list(messages)})
+
+    async def again(self, key: str) -> Outcome:
+        """Run the last question afresh. Its earlier answer stays in the history."""
+        if not (turn := this_turn(await self.messages())):
+            raise Failure("There is no question to retry in this thread yet. Ask one.")
+        return await self.ask(key, [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), turn[0]])
 
     async def decide(self, key: str, waiting: Waiting, decision: Decision) -> Outcome:
         """Answer a pause. A second call must not answer the pause that follows it."""
@@ -56,33 +78,39 @@ class Conversation:
             state = await self.graph.aget_state(self.config)
             if any(interrupt.id == waiting.interrupt for interrupt in state.interrupts):
                 return await self._run(key, Command(resume={waiting.interrupt: decision.stored()}))
+        elif waiting.point and (step := await self.history.pending()):
+            is_edit = (step.before.metadata or {}).get("source") == "update"
+            if step.start == waiting.point and decision.choice == "edit":
+                await self.history.edit(step.start, decision.arguments, decision.by)
+            elif step.start != waiting.point and not is_edit and await self._at_breakpoint():
+                return await self._standing()
         return await self.resume(key)
 
     async def resume(self, key: str) -> Outcome:
         """Go on from the last checkpoint."""
         return await self._run(key, None)
 
-    async def outcome(self) -> Outcome | None:
-        """How the last run ended, or None if it was cut short."""
-        state = await self.graph.aget_state(self.config)
-        if state.interrupts:
-            interrupt = state.interrupts[0]
-            return Waiting(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
-        messages = state.values.get("messages")
-        return answer_in(messages[-1]) if messages else None
+    async def branch_from(self, source: str, departure: Departure) -> None:
+        """Become a fork of `source`, ready to `resume`. Whatever this thread held is replaced."""
+        context, history = self.context, self.history
+        await branch(history.saver, source, departure.point, context.thread)
+        await history.edit(departure.point, departure.changes, context.asker.name)
+        if named := [file["id"] for file in gathered(await self.messages(), "files")]:
+            await files.share(context.database, source, context.thread, named)
 
     async def _run(self, key: str, given: Any) -> Outcome:
         config: RunnableConfig = {
             **self.config,
             # With the same run_id as the last checkpoint, LangGraph resumes and skips the input.
-            "metadata": {"run_id": key, "thread_id": self.thread_id},
-            "tags": [f"thread:{self.thread_id}"],
+            "metadata": {"run_id": key, "thread_id": self.context.thread},
+            "tags": [f"thread:{self.context.thread}"],
             "callbacks": [self.meter],
             "recursion_limit": MAX_STEPS,
         }
         control, timer = self._cap()
         messages: list[AnyMessage] = []
-        stream: Any = self.graph.astream(
+        graph = self.graph.copy({"checkpointer": Stamping(self.history.saver, self.meter)})
+        stream: Any = graph.astream(
             given,
             config,
             context=self.context,
@@ -102,9 +130,34 @@ class Conversation:
             return Waiting(pause=Pause(kind="continue", title=title))
         finally:
             timer.cancel()
-        if outcome := (messages and answer_in(messages[-1])) or await self.outcome():
-            return outcome
+        return (answer_in(messages[-1]) if messages else None) or await self._standing()
+
+    async def _standing(self) -> Outcome:
+        """Where a run has come to rest."""
+        state = await self.graph.aget_state(self.config)
+        if state.interrupts:
+            interrupt = state.interrupts[0]
+            return Waiting(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
+        if step := await self.history.pending():
+            pause = Pause(
+                kind="step",
+                title=f"Next: {step.name}",
+                text=in_brief(step.given, 1200),
+                arguments={field.name: field.value for field in step.inputs},
+                form=form_of(step.inputs),
+            )
+            return Waiting(pause=pause, point=step.start)
+        if (messages := state.values.get("messages")) and (answer := answer_in(messages[-1])):
+            return answer
         raise Failure("The run ended without an answer. Ask again.")
+
+    async def _at_breakpoint(self) -> bool:
+        history = self.history
+        if (step := await history.pending()) is None:
+            return False
+        last = qualified(step.start.namespace, await history.producer(step.start))
+        coming = qualified(step.start.namespace, step.node)
+        return self.breakpoints.stops_before(coming) or last in self.breakpoints.after
 
     def _cap(self) -> tuple[RunControl, asyncio.TimerHandle]:
         """Have the run stop between two steps once it has used up its allowance."""

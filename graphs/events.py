@@ -74,14 +74,16 @@ class Pause(Value):
 
     `approval` offers Approve, Edit and Reject for `arguments`; an edit must fit `form`.
     `continue` offers Continue and, if `finish` labels it, a way to wrap up now.
+    `step` is a breakpoint: Continue, Edit, "Run to end" (`finish`) and Stop.
     """
 
-    kind: Literal["approval", "continue"]
+    kind: Literal["approval", "continue", "step"]
     title: str
-    text: str = ""  # Markdown
+    text: str = ""  # Markdown, except in a `step`
     arguments: dict[str, Any] = {}
     form: dict[str, Any] = {}  # JSON Schema of `arguments`
     finish: str = ""
+    harmless: bool = False  # where nobody can be asked, it counts as approved
 
 
 class Decision(Value):
@@ -124,3 +126,4 @@ class Answer(Value):
     suggestions: list[Source] = []  # search suggestions that a provider's terms ask us to show
     attachments: list[Attachment] = []
     researched: bool = False  # it can be dug into further
+    question: str = ""  # what was researched

@@ -26,6 +26,12 @@ def nest(name: str, graph: StateGraph[Any, Any, Any, Any]) -> Subgraph:
     return graph.compile(checkpointer=True, name=name)
 
 
+def graphs_in(graph: Subgraph) -> dict[str, Subgraph]:
+    """The graph itself and all that it nests, by namespace."""
+    nested = graph.get_subgraphs(recurse=True)
+    return {"": graph, **{name: g for name, g in nested if isinstance(g, CompiledStateGraph)}}
+
+
 async def call(subgraph: Subgraph, values: Mapping[str, Any]) -> dict[str, Any]:
     """Run a nested graph, or resume it if this node was interrupted inside it."""
     config = get_config()

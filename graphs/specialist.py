@@ -18,6 +18,7 @@ class Brief(TypedDict):
     question: str
     conversation: NotRequired[str]  # what was said before, as plain text
     known: NotRequired[list[Passage]]  # evidence that the thread already has
+    seen: NotRequired[list[str]]  # every `newly_seen` that the thread has been given
 
 
 class Report(TypedDict):
@@ -25,6 +26,7 @@ class Report(TypedDict):
 
     answer: dict[str, Any]  # Answer.stored()
     evidence: NotRequired[list[Passage]]  # what follow-up questions may cite
+    newly_seen: NotRequired[list[str]]  # fingerprints by which a later run can tell what is new
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,8 @@ class People:
         if self.workspace.channel(channel).ext_shared:
             content |= {"user_team": team, "source_team": team}
         if thread_ts:
-            content["thread_ts"] = thread_ts
+            parent = self.workspace.messages[channel].get(thread_ts, {})
+            content |= {"thread_ts": thread_ts, "parent_user_id": parent.get("user", "")}
         if shared := [self._upload(name, data, user) for name, data in files]:
             content |= {"subtype": "file_share", "files": shared}
         message = self.workspace.post(channel, content | extra)

@@ -36,8 +36,9 @@ class Limited(Unreachable):
 
 
 class SlackApi:
-    def __init__(self, client: AsyncWebClient) -> None:
-        self.client = client
+    def __init__(self, client: AsyncWebClient, may_act: Callable[[], None] = lambda: None) -> None:
+        """`may_act` raises an OSError while this worker cannot be sure that it is in charge."""
+        self.client, self._may_act = client, may_act
         self._paces: dict[str, Pace] = {}
 
     def pace(self, method: str, channel: str = "") -> Pace:
@@ -52,6 +53,7 @@ class SlackApi:
         pace = self.pace(method, arguments.get("channel", ""))
         async with pace.turn():
             try:
+                self._may_act()
                 response = await getattr(self.client, method.replace(".", "_"))(**arguments)
             except SlackApiError as error:
                 raise _sort(method, error, pace) from None

@@ -2,15 +2,19 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
+import aiohttp
+from slack_sdk.webhook.async_client import AsyncWebhookClient
 from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.background import Background
 from bot.slack.address import Thread
-from bot.slack.api import Limited, Refused, SlackApi, persist
+from bot.slack.api import Limited, Refused, SlackApi, Unreachable, persist
 from bot.store.tables import posts
 from bot.views.blocks import Message
 from graphs.database import insert
@@ -25,8 +29,11 @@ Match = Callable[[dict[str, Any]], bool]
 class Outbox:
     def __init__(self, slack: SlackApi, database: AsyncEngine, background: Background) -> None:
         self._slack, self._database, self._background = slack, database, background
+        self._whispered: deque[str] = deque(maxlen=1000)
 
-    async def post(self, key: str, thread: Thread, message: Message) -> str:
+    async def post(
+        self, key: str, thread: Thread, message: Message, *, broadcast: bool = False
+    ) -> str:
         """Return the message's `ts`, waiting out any outage. Raises `Refused`."""
 
         async def send() -> str:
@@ -34,6 +41,7 @@ class Outbox:
                 "chat.postMessage",
                 channel=thread.channel,
                 thread_ts=thread.ts or None,
+                reply_broadcast=broadcast or None,
                 unfurl_links=False,
                 unfurl_media=False,
                 metadata={"event_type": "footnote_post", "event_payload": {"key": key}},
@@ -62,6 +70,30 @@ class Outbox:
 
         await self._once(key, thread, send, shares_it)
 
+    async def edit(self, thread: Thread, ts: str, message: Message) -> None:
+        """One try, for an edit that a later one will replace. Raises `Refused`."""
+        with suppress(Unreachable):
+            await self._slack.once(
+                "chat.update", channel=thread.channel, ts=ts, **message.arguments()
+            )
+
+    def acknowledge(self, thread: Thread, ts: str) -> None:
+        """Show that a message was heard, when its answer has to wait."""
+        if self._slack.pace("reactions.add").has_room():
+            self._background.start(
+                self._slack.attempt(
+                    "reactions.add", channel=thread.channel, timestamp=ts, name="eyes"
+                )
+            )
+
+    async def respond(self, response_url: str, message: Message, *, replace: bool = False) -> None:
+        """A private reply to a command or click, which works where the bot is not a member."""
+        body = {**message.arguments(), "response_type": "ephemeral", "replace_original": replace}
+        try:
+            await AsyncWebhookClient(response_url, retry_handlers=[]).send_dict(body)
+        except (aiohttp.ClientError, OSError) as error:
+            log.warning("left out a private reply: %s", type(error).__name__)
+
     async def find(self, key: str) -> str | None:
         """The `ts` of what was posted under `key`, even if a crash kept us from noting it."""
         async with self._database.connect() as connection:
@@ -87,8 +119,11 @@ class Outbox:
         for key in keys:
             self._background.start(self._send_last_edit(key))
 
-    def whisper(self, thread: Thread, user: str, message: Message) -> None:
-        """A note that only `user` sees."""
+    def whisper(self, thread: Thread, user: str, message: Message, key: str = "") -> None:
+        """A note that only `user` sees. Under a `key`, this process sends it once."""
+        if key and key in self._whispered:
+            return
+        self._whispered.append(key)
         self._background.start(
             self._slack.call(
                 "chat.postEphemeral",

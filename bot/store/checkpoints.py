@@ -12,6 +12,7 @@ from langgraph.store.base import BaseStore
 
 from bot.settings import Settings
 from bot.store.database import MIGRATION_LOCK, SQLITE_PRAGMAS
+from bot.store.fence import Fence
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,9 @@ class Persistence:
     store: BaseStore
 
 
-def open_persistence(settings: Settings) -> AbstractAsyncContextManager[Persistence]:
+def open_persistence(settings: Settings, fence: Fence) -> AbstractAsyncContextManager[Persistence]:
     if settings.database_url:
-        return _on_postgres(settings.database_url.get_secret_value())
+        return _on_postgres(settings.database_url.get_secret_value(), fence)
     return _on_sqlite(settings.data_dir)
 
 
@@ -45,15 +46,18 @@ async def _on_sqlite(folder: Path) -> AsyncIterator[Persistence]:
 
 
 @asynccontextmanager
-async def _on_postgres(url: str) -> AsyncIterator[Persistence]:
+async def _on_postgres(url: str, fence: Fence) -> AsyncIterator[Persistence]:
     from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
     from langgraph.store.postgres.aio import AsyncPostgresStore
     from psycopg.rows import dict_row
     from psycopg_pool import AsyncConnectionPool
 
-    options = {"autocommit": True, "prepare_threshold": 0, "row_factory": dict_row}
+    async def admit(connection: Any) -> None:
+        fence.check()
+
+    options = {"autocommit": True, "row_factory": dict_row, "application_name": fence.name}
     pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
-        url, kwargs=options, min_size=2, max_size=8, timeout=300, open=False
+        url, kwargs=options, configure=admit, min_size=2, max_size=8, timeout=300, open=False
     )
     async with pool:
         store = AsyncPostgresStore(pool)
@@ -67,3 +71,9 @@ async def _on_postgres(url: str) -> AsyncIterator[Persistence]:
             await lock.execute("SELECT pg_advisory_unlock_all()")
         # A saver holds one lock even over a pool, so runs do not share one.
         yield Persistence(lambda: AsyncPostgresSaver(pool), store)
+
+
+async def stored_threads(saver: Any) -> list[str]:
+    """Every thread in a SQLite saver, which has no call for that."""
+    rows = await saver.conn.execute_fetchall("SELECT DISTINCT thread_id FROM checkpoints")
+    return [thread for (thread,) in rows]

@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from bot.settings import Settings
+from bot.store.fence import Fence
 from graphs.errors import Failure
 
 # With WAL, NORMAL loses nothing when a process dies; a power cut can lose the last moments.
@@ -21,8 +22,9 @@ MIGRATION_LOCK = 0x666E6F74
 
 
 @asynccontextmanager
-async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
-    database = _connect(settings)
+async def open_database(settings: Settings, fence: Fence) -> AsyncIterator[AsyncEngine]:
+    make_data_dir(settings)
+    database = _connect(settings, fence)
     try:
         await _upgrade(database, settings)
         yield database
@@ -30,7 +32,7 @@ async def open_database(settings: Settings) -> AsyncIterator[AsyncEngine]:
         await database.dispose()
 
 
-def _connect(settings: Settings) -> AsyncEngine:
+def make_data_dir(settings: Settings) -> None:
     try:
         settings.data_dir.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -38,17 +40,22 @@ def _connect(settings: Settings) -> AsyncEngine:
             f"Cannot create {settings.data_dir}: {error.strerror}. "
             "Set DATA_DIR to a writable folder."
         ) from error
+
+
+def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
     if settings.database_url:
         url = make_url(settings.database_url.get_secret_value())
-        return create_async_engine(
+        database = create_async_engine(
             url.set(drivername="postgresql+psycopg"),
             pool_size=5,
             max_overflow=0,
             pool_timeout=300,
             pool_pre_ping=True,
             hide_parameters=True,
-            connect_args={"connect_timeout": 10},
+            connect_args={"application_name": fence.name, "connect_timeout": 10},
         )
+        event.listen(database.sync_engine, "connect", lambda *_: fence.check())
+        return database
     # One connection: writers queue fairly for it, where SQLite's own lock makes them poll.
     database = create_async_engine(
         URL.create("sqlite+aiosqlite", database=str(settings.data_dir / "footnote.db")),

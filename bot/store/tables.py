@@ -3,9 +3,9 @@
 Times are seconds since the epoch. A `ts` is Slack's message timestamp.
 """
 
-from sqlalchemy import JSON, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
 
-metadata = MetaData()
+from graphs.database import metadata
 
 threads = Table(
     "threads",
@@ -14,6 +14,10 @@ threads = Table(
     Column("owner", Text, nullable=False, index=True),
     Column("title", Text, nullable=False),
     Column("updated_at", Double, nullable=False),
+    Column("read_ts", Text),  # the graph knows the thread's messages up to here
+    Column("unheard_ts", Text),  # the last message that was not for the bot
+    Column("family", Text, index=True),  # in a fork: the thread that all its branches stem from
+    Column("breakpoints", JSON(none_as_null=True)),
 )
 
 # Who has spoken in a thread that the bot is in, which decides who needs no mention.
@@ -23,7 +27,7 @@ voices = Table(
     Column("thread", Text, primary_key=True),
     Column("person", Text, primary_key=True),
     Column("addressed_bot", Boolean, nullable=False),
-    Column("last_ts", Text, nullable=False),
+    Column("last_at", Double, nullable=False),
 )
 
 turns = Table(
@@ -33,17 +37,18 @@ turns = Table(
     Column("thread", Text, nullable=False),
     Column("person", Text, nullable=False),
     Column("kind", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("once", Text, unique=True),
     Column("request", JSON, nullable=False),
-    Column("state", Text, nullable=False),  # queued, running, held or done
+    Column("state", Text, nullable=False, index=True),  # queued, running, held or done
     Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("marked", Boolean, nullable=False),
     Column("stopped_by", Text),
+    Column("stop", Text),  # the id of the stop word that ended it
     Column("ending", JSON(none_as_null=True)),
-    Column("model_calls", Integer, nullable=False, server_default="0"),
-    Column("input_tokens", Integer, nullable=False, server_default="0"),
-    Column("output_tokens", Integer, nullable=False, server_default="0"),
     Column("created_at", Double, nullable=False),
     Index("ix_turns_thread_state", "thread", "state"),
-    Index("ix_turns_person_created_at", "person", "created_at"),
+    Index("ix_turns_person_at", "person", "at"),
 )
 
 pauses = Table(
@@ -54,7 +59,6 @@ pauses = Table(
     Column("asker", Text, nullable=False),
     Column("waiting", JSON, nullable=False),
     Column("closed_by", Text),  # the turn that decided or overtook it
-    Column("resumed", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
 )
 
@@ -68,4 +72,41 @@ posts = Table(
     Column("ts", Text),
     Column("last_edit", JSON(none_as_null=True)),  # still owed to Slack; {} means delete
     Column("created_at", Double, nullable=False),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("day", Text, primary_key=True),  # ISO, in UTC
+    Column("person", Text, primary_key=True),
+    Column("turns", Integer, nullable=False),
+    Column("model_calls", Integer, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+)
+
+votes = Table(
+    "votes",
+    metadata,
+    Column("turn", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("thread", Text, nullable=False, index=True),
+    Column("helpful", Boolean, nullable=False),
+)
+
+watches = Table(
+    "watches",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("owner", Text, nullable=False, index=True),
+    Column("question", Text, nullable=False),
+    Column("schedule", JSON, nullable=False),
+    Column("due_at", Double),  # null while paused
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("seen_at", Double, nullable=False),  # by the database's clock
+    Column("dead", Boolean, nullable=False),
 )

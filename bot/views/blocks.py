@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote as percent_encode
 
 from bot.slack.markdown import escape
 
 Block = dict[str, Any]
 View = dict[str, Any]
+
+PAGE_CHARS = 9000
+URL_SAFE = "%/:?#[]@!$&()*+,;=~"
 
 
 @dataclass(frozen=True)
@@ -115,13 +119,37 @@ def note(text: str) -> Message:
 
 
 def pager(action: str, about: str, page: int, pages: int) -> list[Block]:
-    """Previous and Next for a paged modal. Their values are `about` and the page, split by `|`."""
+    """Previous and Next for a paged modal. Their values are `about` and the page, split by `@`."""
     if pages <= 1:
         return []
     turns = [("Previous", page - 1)] * (page > 0) + [("Next", page + 1)] * (page + 1 < pages)
     return [
         context(plain(f"Page {page + 1} of {pages}")),
         actions(
-            *(button(label, f"{action}.{label.lower()}", f"{about}|{to}") for label, to in turns)
+            *(button(label, f"{action}.{label.lower()}", f"{about}@{to}") for label, to in turns)
         ),
     ]
+
+
+def paged_text(text: str, action: str, about: str, page: int) -> list[Block]:
+    """One page of monospace text of any length."""
+    pages = [text[start : start + PAGE_CHARS] for start in range(0, len(text), PAGE_CHARS)] or [""]
+    page = min(page, len(pages) - 1)
+    return [code(pages[page]), *pager(action, about, page, len(pages))]
+
+
+def quote(text: str) -> Block:
+    content = {"type": "rich_text_quote", "elements": [{"type": "text", "text": text or " "}]}
+    return {"type": "rich_text", "elements": [content]}
+
+
+def linked(label: str, url: str) -> str:
+    """An mrkdwn link, or only the label if `url` is not a web address."""
+    label = escape(" ".join(shorten(label or url, 200).split()))
+    if not url.startswith(("http://", "https://")) or len(url) > 2000:
+        return label
+    return f"<{escape(percent_encode(url, safe=URL_SAFE))}|{label}>"
+
+
+def notice(text: str) -> View:
+    return modal("Footnote", paragraphs(text))

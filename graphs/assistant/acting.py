@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from graphs.assistant.approval import corrected, needs_approval, result, review
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.assistant.state import State, open_calls
+from graphs.assistant.state import State, open_calls, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 
@@ -34,8 +34,10 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     handoffs = {specialist.name for specialist in SPECIALISTS}
     calls = [call for call in open_calls(state["messages"]) if call["name"] not in handoffs]
 
+    question = this_turn(state["messages"])[0].text
+
     def free(call: ToolCall) -> bool:
-        return call["name"] not in tools or not needs_approval(call["name"], context)
+        return call["name"] not in tools or not needs_approval(call, question, context)
 
     if batch := list(takewhile(free, calls)):
         return {"messages": list(await asyncio.gather(*(run(call, tools) for call in batch)))}

@@ -22,17 +22,20 @@ class Verdict:
     edited_by: str = ""
 
 
-def needs_approval(name: str, context: Context) -> bool:
-    """Named in APPROVE_TOOLS, or a tool that asks for it in its metadata."""
-    return name in context.settings.approve_tools or any(
-        tool.name == name and (tool.metadata or {}).get("needs_approval") for tool in context.tools
-    )
+def needs_approval(call: ToolCall, question: str, context: Context) -> bool:
+    """Whether it is named in APPROVE_TOOLS, or its tool has `needs_approval` in its metadata.
+
+    That is a bool, or a function of the arguments and the person's question.
+    """
+    if call["name"] in context.settings.approve_tools:
+        return True
+    tool = next((tool for tool in context.tools if tool.name == call["name"]), None)
+    rule = (tool.metadata or {}).get("needs_approval") if tool else False
+    return bool(rule(call["args"], question) if callable(rule) else rule)
 
 
 def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable: bool) -> Verdict:
-    """Pause if the call needs approval. Unless `repeatable`, one approval is good for one try."""
-    if not needs_approval(call["name"], context):
-        return Verdict(call)
+    """Pause for approval. Unless `repeatable`, one approval is good for one try."""
     verdict, warning = Verdict(call), ""
     while True:
         decision = ask_person(

@@ -1,8 +1,12 @@
 """The assistant's wiring."""
 
+from typing import Literal
+
 from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import get_runtime
 
 from graphs.assistant.acting import act
+from graphs.assistant.condensing import condense, is_long
 from graphs.assistant.handoff import handoff
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import State, open_calls
@@ -14,22 +18,29 @@ from graphs.nesting import Nest, nest
 def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
     """Think, use tools and think again, until there is an answer or a specialist gives one.
 
-    think <-> act
-      '--------'--> research, coach
+    (condense) -> think <-> act
+                    '--------'--> research, coach
     """
     names = [specialist.name for specialist in SPECIALISTS]
     graph = StateGraph(State, context_schema=Context)
+    graph.add_node(condense)
     graph.add_node(think)
     graph.add_node(act)
     for specialist in SPECIALISTS:
         graph.add_node(specialist.name, handoff(specialist, nest))
 
-    graph.add_edge(START, "think")
+    graph.add_conditional_edges(START, first_step)
+    graph.add_edge("condense", "think")
     graph.add_conditional_edges("think", next_step, ["act", *names, END])
     graph.add_conditional_edges("act", next_step, ["think", "act", *names])
     for name in names:
         graph.add_conditional_edges(name, next_step, ["think", END])
     return graph
+
+
+async def first_step(state: State) -> Literal["condense", "think"]:
+    context = get_runtime(Context).context  # None while a past state is being edited
+    return "condense" if context and is_long(state["messages"], context) else "think"
 
 
 async def next_step(state: State) -> str:

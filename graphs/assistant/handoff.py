@@ -7,7 +7,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import Runtime
 from pydantic import ValidationError
 
-from graphs.assistant.approval import corrected, result, review
+from graphs.assistant.approval import Verdict, corrected, needs_approval, result, review
 from graphs.assistant.prompts import as_text, evidence_in
 from graphs.assistant.specialists import specialists
 from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
@@ -38,7 +38,9 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
         if specialist.name not in specialists(runtime.context.settings):
             problem = f"The {specialist.name} is switched off here."
             return {"messages": [result(request, problem, failed=True)]}
-        verdict = review(request, form, runtime.context, repeatable=True)
+        verdict = Verdict(request)
+        if needs_approval(request, turn[0].text, runtime.context):
+            verdict = review(request, form, runtime.context, repeatable=True)
         request = verdict.call
         if verdict.refusal:
             return {"messages": [result(request, verdict.refusal, failed=True)]}
@@ -52,17 +54,21 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             **arguments.model_dump(mode="json", exclude_none=True),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
             "known": evidence_in(messages),
+            "seen": gathered(messages, "seen"),
         }
         report = await call(subgraph, brief)
 
         answer = Answer.model_validate(report["answer"])
         sums = [*gathered(turn, "calculations"), *answer.calculations]
-        found = {"passages": report.get("evidence", [])}
+        notes = [*gathered(turn, "notes"), *answer.notes]
+        found = {"passages": report.get("evidence", []), "seen": report.get("newly_seen", [])}
         return {
             "messages": [
                 *corrected(messages, verdict),
                 result(request, "Done. Its answer follows.", found),
-                reply(answer.model_copy(update={"calculations": sums}), str(uuid4())),
+                reply(
+                    answer.model_copy(update={"calculations": sums, "notes": notes}), str(uuid4())
+                ),
             ]
         }
 

@@ -16,10 +16,18 @@ GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",
     re.IGNORECASE,
 )
+MEMORY = re.compile(r"(?:please )?(remember|forget)(?: that)?[:,]? (.+[^?])", re.I | re.DOTALL)
+COLUMN = re.compile(
+    r"(?:what(?: is|'s) )?(?:the )?(total|sum|average|mean|count)(?: up| of)?(?: the)?(?: column)? "
+    r"(.+?)(?: column)?(?: where (.+?))?[?.]?",
+    re.IGNORECASE,
+)
+OPERATIONS = {"sum": "total", "mean": "average"}
 
 
-def shortcut(question: AnyMessage, context: Context) -> AIMessage | Answer | None:
-    """The tool call or answer that the question needs, where code can tell."""
+def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | Answer | None:
+    """The tool call or answer that the last message needs, where code can tell."""
+    question = messages[-1]
     text = question.text.strip()
     if chosen := question.additional_kwargs.get("handoff"):
         return _request(chosen["name"], {"question": text, **chosen.get("args", {})})
@@ -31,10 +39,20 @@ def shortcut(question: AnyMessage, context: Context) -> AIMessage | Answer | Non
         return Answer(
             text="Hello. Give me a sum, or a question to look up.", notes=[context.models.missing]
         )
+    if asked := MEMORY.fullmatch(text):
+        return _request(asked[1].lower(), {"fact": asked[2]})
+    if has_table(messages) and (asked := COLUMN.fullmatch(text)):
+        operation = OPERATIONS.get(asked[1].lower(), asked[1].lower())
+        arguments = {"column": asked[2], "operation": operation, "where": asked[3] or ""}
+        return _request("summarise_column", arguments)
     for specialist in specialists(context.settings).values():
         if specialist.recognises and specialist.recognises(text):
             return _request(specialist.name, {"question": text})
     return _request("research", {"question": text})
+
+
+def has_table(messages: Sequence[AnyMessage]) -> bool:
+    return any(file["layout"] for file in gathered(messages, "files"))
 
 
 def is_shortcut(turn: Sequence[AnyMessage]) -> bool:
@@ -48,7 +66,7 @@ def conclude(turn: Sequence[AnyMessage]) -> Answer:
     if sums and isinstance(last, ToolMessage) and last.status == "success":
         value = sums[-1].rpartition(" = ")[2] if " = " in sums[-1] else last.text
         return Answer(text=f"**{value}**", calculations=sums, notes=gathered(turn, "notes"))
-    return Answer(text=last.text)
+    return Answer(text=last.text, notes=gathered(turn, "notes"))
 
 
 def _request(name: str, arguments: dict[str, str]) -> AIMessage:

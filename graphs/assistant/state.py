@@ -23,7 +23,12 @@ class State(TypedDict):
 
 
 def question(key: str, text: str, *, speaker: str = "", **extras: Any) -> HumanMessage:
-    """A person's message. `handoff={"name": …, "args": …}` picks the tool without a model."""
+    """A person's message. The extras:
+
+    `handoff={"name": …, "args": …, "brief": …}` picks a specialist without a model.
+    `overheard=True` marks what was said in the thread but not to the bot.
+    `files` and `passages` come from `graphs.files`, and `notes` go under the answer.
+    """
     facts = {name: value for name, value in {"speaker": speaker, **extras}.items() if value}
     return HumanMessage(text, id=key, additional_kwargs=facts)
 
@@ -58,10 +63,9 @@ def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
 
 
 def gathered(messages: Sequence[AnyMessage], key: str) -> list[Any]:
-    """Everything that tools left under `key` in their artifacts, oldest first."""
-    return [
-        item
+    """Everything that came with questions and tool results under `key`, oldest first."""
+    extras = (
+        message.artifact if isinstance(message, ToolMessage) else message.additional_kwargs
         for message in messages
-        if isinstance(message, ToolMessage) and isinstance(message.artifact, dict)
-        for item in message.artifact.get(key, [])
-    ]
+    )
+    return [item for extra in extras if isinstance(extra, dict) for item in extra.get(key, [])]

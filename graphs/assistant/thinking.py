@@ -9,7 +9,7 @@ from langgraph.runtime import Runtime
 
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import citable, prompt
-from graphs.assistant.shortcuts import conclude, is_shortcut, shortcut
+from graphs.assistant.shortcuts import conclude, has_table, is_shortcut, shortcut
 from graphs.assistant.specialists import SPECIALISTS, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.citations.check import check
@@ -17,8 +17,10 @@ from graphs.citations.numbering import without_citations
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Source, emit
+from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
 from graphs.research.quoting import quote
+from graphs.tools.memory import ASKS_TO_FORGET, ASKS_TO_REMEMBER
 
 # Each tool costs a small model seconds of reading, and is one more to pick wrongly.
 NOT_FOR_SMALL_MODELS = {"add", "subtract", "multiply", "divide", "search"}
@@ -29,26 +31,31 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     turn = this_turn(messages)
     step: AIMessage | Answer | None = None
     if len(turn) == 1:
-        step = shortcut(turn[0], context)
+        step = shortcut(messages, context)
     elif is_shortcut(turn):
         step = conclude(turn)
-    step = step or await consult(messages, context)
+    if step is None:
+        facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
+        step = await consult(messages, facts, context)
     return {"messages": [reply(step, str(uuid4())) if isinstance(step, Answer) else step]}
 
 
-async def consult(messages: Sequence[AnyMessage], context: Context) -> AIMessage | Answer:
+async def consult(
+    messages: Sequence[AnyMessage], facts: list[Fact], context: Context
+) -> AIMessage | Answer:
     turn = this_turn(messages)
     try:
         said = await context.models.chat(
-            prompt(messages, context),
-            tools=offered(context),
+            prompt(messages, context, digest(facts, turn[0].text)),
+            tools=offered(messages, facts, context),
             on_text=lambda text: emit(Drafting(text=text)),
         )
     except ModelError as error:
-        if not (found := gathered(turn, "passages")):
+        if not (found := gathered(turn[1:], "passages")):
             raise
         quoted = quote(turn[0].text, found)
-        return quoted.model_copy(update={"notes": [*quoted.notes, str(error)]})
+        notes = [*quoted.notes, str(error)]
+        return quoted.model_copy(update={"notes": notes, "question": turn[0].text})
 
     if said.tool_calls:
         calls = one_handoff(said.tool_calls)
@@ -61,12 +68,23 @@ async def consult(messages: Sequence[AnyMessage], context: Context) -> AIMessage
     raise Failure("The model sent back an empty reply. Try again, or put the question another way.")
 
 
-def offered(context: Context) -> list[Any]:
-    """The tools that the model is told about."""
-    hidden = NOT_FOR_SMALL_MODELS - set(context.settings.approve_tools)
+def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context) -> list[Any]:
+    """The tools that the model is told about: those that could be of use."""
+    question, small = this_turn(messages)[0].text, context.models.small
+    hidden = NOT_FOR_SMALL_MODELS - set(context.settings.approve_tools) if small else set()
+    useful = {
+        "summarise_column": has_table(messages),
+        "recall": len(facts) > DIGEST_FACTS,
+        "remember": not small or ASKS_TO_REMEMBER.search(question),
+        "forget": not small or ASKS_TO_FORGET.search(question),
+    }
     return [
-        *(tool for tool in context.tools if not (context.models.small and tool.name in hidden)),
-        *map(as_tool, specialists(context.settings).values()),
+        *(t for t in context.tools if t.name not in hidden and useful.get(t.name, True)),
+        *(
+            as_tool(specialist)
+            for specialist in specialists(context.settings).values()
+            if not (small and specialist.recognises) or specialist.recognises(question)
+        ),
     ]
 
 
@@ -88,7 +106,7 @@ def finish(text: str, messages: Sequence[AnyMessage], context: Context) -> Answe
     turn = this_turn(messages)
     passages = citable(messages, context)
     answer = Answer(text=text)
-    searched = gathered(turn, "passages")
+    searched = gathered(turn[1:], "passages")
     if searched or (passages and without_citations(text) != text):
         given = [message.text for message in messages[-20:]]
         answer = check(text, passages, question=turn[0].text, given=given)
@@ -101,5 +119,6 @@ def finish(text: str, messages: Sequence[AnyMessage], context: Context) -> Answe
             "notes": list(dict.fromkeys(notes)),
             "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
             "researched": bool(answer.sources),
+            "question": turn[0].text if answer.sources else "",
         }
     )

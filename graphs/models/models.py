@@ -1,12 +1,13 @@
 """The one way that graphs call a model."""
 
+import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.messages.utils import MessageLikeRepresentation
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
@@ -42,6 +43,7 @@ class Models:
         self._main: Model | None = None
         self._fast: Model | None = None
         self._fallback: Model | None = None
+        self._overhear: Callable[[list[BaseMessage]], None] | None = None
         self.local: LocalModel | None = None
         if not self._endpoint and settings.llm_provider != "none":
             from graphs.models.local import controller
@@ -103,6 +105,12 @@ class Models:
             return "no model"
         return f"{self._main.name or 'the default model'} on {self._main.client.endpoint.title}"
 
+    def overheard(self, overhear: Callable[[list[BaseMessage]], None]) -> Self:
+        """A copy that first shows each prompt to `overhear`, which may raise to stop the call."""
+        twin = copy.copy(self)
+        twin._overhear = overhear
+        return twin
+
     async def chat(
         self,
         messages: Messages,
@@ -138,6 +146,8 @@ class Models:
         return None
 
     async def _call(self, request: Request, fast: bool, on_text: OnText | None = None) -> AIMessage:
+        if self._overhear:
+            self._overhear(list(request.messages))
         if self.local and self.local.usable:
             # Its address changes each time that it is loaded.
             endpoint = await self.local.ready()

@@ -3,6 +3,7 @@
 from graphs.events import Answer, Source
 from graphs.research import quoting
 from graphs.research.disagreement import disagreements
+from graphs.research.novelty import NOTHING_NEW
 from graphs.research.report import condense
 from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
@@ -17,7 +18,7 @@ def quote(state: State) -> Update:
 
 def admit(state: State) -> Update:
     """Say that there is no evidence. The writer is not asked: it would answer from memory."""
-    return deliver(Answer(text=quoting.NOTHING_FOUND), state)
+    return deliver(Answer(text=NOTHING_NEW if state["old"] else quoting.NOTHING_FOUND), state)
 
 
 def deliver(answer: Answer, state: State) -> Update:
@@ -32,6 +33,7 @@ def deliver(answer: Answer, state: State) -> Update:
             "notes": list(dict.fromkeys(filter(None, notes))),
             "suggestions": [Source.model_validate(item) for item in state["suggestions"]],
             "researched": bool(answer.sources),
+            "question": state["question"],
         }
     )
     return {"answer": condense(answer, state["question"]).stored(), "evidence": state["passages"]}

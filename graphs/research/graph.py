@@ -74,6 +74,8 @@ def after_gather(state: State) -> str | list[Send]:
         return "quote" if state["hopped"] else "follow_names"
     # Past the last round a gap could not be filled, but deep research can offer to go on.
     may_go_on = state["rounds_left"] or state["depth"] == "deep"
+    if state["old"] and not state["passages"]:
+        return "admit"  # a watch with nothing new
     if may_go_on and state["searched"] and not (state["quoting"] or state["search_down"]):
         return "reflect"
     return _conclude(state)

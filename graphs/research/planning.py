@@ -27,7 +27,8 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
     if depth not in EFFORTS:
         depth = context.settings.research_effort
     digging = bool(state.get("deeper"))
-    known = state.get("known") or []
+    watching = bool(state.get("watch"))
+    known = [] if watching else state.get("known") or []
     if not digging:
         known = [p for p in known if p["origin"] == "file" or bears_on(question, p)]
     return {
@@ -36,6 +37,11 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "known": [],
         "effort": None,
         "deeper": False,
+        "watch": False,
+        "seen": [],
+        "watching": watching,
+        "old": (state.get("seen") or []) if watching else [],
+        "newly_seen": [],
         "background": recent(state.get("conversation") or "", models),
         "depth": depth,
         "digging": digging,
@@ -91,6 +97,7 @@ def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
             text=f"I will start with these searches and {_what_follows(state)}.",
             arguments={"queries": state["queries"]},
             form=_plan_form(limit),
+            harmless=True,
         )
     )
     if decision.choice == "approve":

@@ -95,6 +95,8 @@ LENGTH: dict[Effort, str] = {
 
 WRITE_DEEPER = "The asker wants more than the earlier answer: lead with what is new."
 
+WRITE_NEWS = "The passages are what is new since the last answer. Report only that."
+
 WRITE_SMALL = (
     "Write the answer from the passages only, in the question's language, in one to {most} "
     "sentences, each with its passage number as source. If they do not say, write that, source 0."
@@ -133,7 +135,7 @@ def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
 
 def write(state: State, context: Context) -> list[BaseMessage]:
     task = WRITE.format(length=LENGTH[state["depth"]])
-    deeper = WRITE_DEEPER if state["digging"] else ""
+    deeper = WRITE_DEEPER if state["digging"] else WRITE_NEWS if state["old"] else ""
     return _reading(state, context, _background(state), task, deeper)
 
 

@@ -12,6 +12,7 @@ from graphs.errors import Failure
 from graphs.events import Found, Searching, Source, Working, emit
 from graphs.research.fitting import ROOM, fit, room
 from graphs.research.leads import leads
+from graphs.research.novelty import fingerprints, news
 from graphs.research.queries import fresh, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 
@@ -47,9 +48,12 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
     linked = found[LINKS]["passages"] if LINKS in found else []
     pinned = list(dict.fromkeys([*state["pinned"], *(passage["url"] for passage in linked)]))
     searched = [*state["searched"], *queries]
+    fetched = [passage for result in results for passage in result["passages"]]
+    old = set(state["old"])
+    newly_seen = fingerprints(fetched) - old if state["watching"] else set()
     passages = await asyncio.to_thread(
         fit,
-        list(chain(state["passages"], *(result["passages"] for result in results))),
+        state["passages"] + (news(fetched, old, state["question"]) if old else fetched),
         [without_links(state["question"]), *searched],
         room(state["depth"], state["digging"], context.models),
         pinned=pinned,
@@ -65,6 +69,7 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         "rounds_left": max(state["rounds_left"] - 1, 0),
         "passages": passages,
         "pinned": pinned,
+        "newly_seen": sorted(newly_seen.union(state["newly_seen"])),
         "search_down": bool(queries) and all(_is_down(found[q], context) for q in queries),
         "problems": problems,
         "notes": state["notes"] + _failure_notes(failures, len(queries), bool(state["searched"])),

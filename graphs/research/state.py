@@ -21,6 +21,7 @@ LINKS = "(links in the question)"
 class Request(Brief):
     effort: NotRequired[Effort | None]
     deeper: NotRequired[bool]  # go on from `known`, looking for what it leaves open
+    watch: NotRequired[bool]  # report only what is not in `seen`
 
 
 class Lookup(TypedDict):
@@ -53,10 +54,14 @@ class State(TypedDict):
     known: list[Passage]
     effort: Effort | None
     deeper: bool
+    watch: bool
+    seen: list[str]
 
     background: str  # the end of the conversation
     depth: Effort  # the effort in force
     digging: bool  # this run continues an earlier answer
+    watching: bool  # this run notes what it sees, and leaves out what is `old`
+    old: list[str]
     rounds_left: int
     objection: str  # why a person rejected the last plan
 
@@ -83,3 +88,4 @@ class State(TypedDict):
     suggestions: list[dict[str, Any]]
     answer: dict[str, Any]
     evidence: list[Passage]
+    newly_seen: list[str]

@@ -2,7 +2,8 @@
 
 from langchain_core.tools import BaseTool
 
-from graphs.tools import arithmetic
+from graphs.tools import arithmetic, memory
+from graphs.tools.columns import summarise_column
 from graphs.tools.search import search
 
-TOOLS: list[BaseTool] = [*arithmetic.TOOLS, search]
+TOOLS: list[BaseTool] = [*arithmetic.TOOLS, search, summarise_column, *memory.TOOLS]

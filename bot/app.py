@@ -1,0 +1,134 @@
+"""Wiring: opens everything in order, connects to Slack, and closes in reverse."""
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+
+import aiohttp
+from filelock import FileLock, Timeout
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot import listeners, transports
+from bot.engine import open_engine
+from bot.services import Bot
+from bot.settings import Settings
+from bot.slack.api import SlackApi
+from bot.slack.identity import identify
+from bot.store.database import make_data_dir
+from bot.store.faults import is_storage_fault
+from bot.store.fence import Fence
+from bot.store.forgetting import expire
+from bot.turns import intake, queue
+from bot.turns.opening import run_due_watches
+from bot.turns.runner import Runner
+from graphs.errors import Failure
+
+log = logging.getLogger(__name__)
+
+MEND_SECONDS = 20
+STOP_POLL_SECONDS = 0.25
+# Variables that hosts with a throw-away disk set.
+PASSING_DISK = (
+    "DYNO",
+    "RENDER",
+    "RAILWAY_ENVIRONMENT",
+    "K_SERVICE",
+    "FLY_APP_NAME",
+    "KOYEB_APP_ID",
+)
+
+
+@asynccontextmanager
+async def serve(settings: Settings) -> AsyncIterator[Bot]:
+    """The running bot. On leaving, turns get `drain_seconds` to end; the rest resume later."""
+    async with AsyncExitStack() as stack:
+        enter = stack.enter_async_context
+        lease = None
+        if settings.database_url:
+            from bot.turns.lease import Lease
+
+            lease = Lease(settings.database_url.get_secret_value())
+        else:
+            stack.enter_context(sole_use(settings))
+            _warn_of_passing_disk()
+        fence = lease.fence if lease else Fence()
+
+        client = slack_client(settings, await enter(aiohttp.ClientSession()))
+        me = await identify(client)
+        engine = await enter(open_engine(settings, fence))
+        bot = Bot(settings, engine, SlackApi(client, fence.check), me)
+        bot.metrics.running.set_function(lambda: len(bot.stops))
+        if lease:
+            await enter(lease.held())
+
+        async def tick() -> None:
+            await run_due_watches(bot, time.time())
+            await queue.prune()
+            if settings.thread_retention_days:
+                await expire(engine, settings.thread_retention_days)
+
+        async def mend(age: float = MEND_SECONDS) -> None:
+            await queue.mend(lambda: bot.ledger.threads_with_work(time.time() - age))
+
+        async def take_over(worker: str) -> None:
+            await queue.take_over(worker)
+            await mend(0)
+            await bot.outbox.resume()
+
+        runner = Runner(bot)
+        await enter(queue.running(settings, fence, runner.drain, tick))
+        stack.push_async_callback(bot.background.close)
+        stack.push_async_callback(runner.close, settings.drain_seconds)
+        await mend(0)
+        await bot.outbox.resume()
+        bot.background.repeat(_every(MEND_SECONDS, mend))
+        if lease:
+            bot.background.repeat(lease.watch_peers(engine.context.database, take_over))
+            bot.background.repeat(_every(STOP_POLL_SECONDS, lambda: intake.relay_stops(bot)))
+
+        await enter(transports.connected(bot, listeners.build(bot)))
+        yield bot
+
+
+def slack_client(
+    settings: Settings, session: aiohttp.ClientSession | None = None
+) -> AsyncWebClient:
+    token = settings.slack_bot_token.get_secret_value() if settings.slack_bot_token else None
+    # The SDK's own retries could post twice.
+    return AsyncWebClient(
+        token, base_url=f"{settings.slack_api_url}/", session=session, retry_handlers=[]
+    )
+
+
+@contextmanager
+def sole_use(settings: Settings) -> Iterator[None]:
+    make_data_dir(settings)
+    try:
+        held = FileLock(settings.data_dir / "footnote.lock", thread_local=False).acquire(timeout=1)
+    except Timeout:
+        raise Failure(
+            f"Another Footnote is already using {settings.data_dir}. Stop it, set another "
+            "DATA_DIR, or set DATABASE_URL to run several on Postgres."
+        ) from None
+    with held:
+        yield
+
+
+async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except Exception as error:
+            log.warning("upkeep failed", exc_info=not is_storage_fault(error))
+
+
+def _warn_of_passing_disk() -> None:
+    if any(name in os.environ for name in PASSING_DISK):
+        log.warning(
+            "This host throws its disk away at each deploy, and threads, approvals and memories "
+            "with it. Set DATABASE_URL to a Postgres database, or put DATA_DIR on a volume."
+        )

@@ -1,0 +1,47 @@
+"""`footnote ask` and `footnote research`."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+Text = Annotated[
+    list[str] | None,
+    typer.Argument(help="The question. - reads one a line, each in a fresh thread."),
+]
+ThreadId = Annotated[str, typer.Option("--thread", help="Continue this thread.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for each question.")]
+
+
+class Effort(StrEnum):
+    QUICK = "quick"
+    STANDARD = "standard"
+    DEEP = "deep"
+
+
+def ask(text: Text = None, thread: ThreadId = "", as_json: AsJson = False) -> None:
+    """Ask the assistant. With no question, chat."""
+    _converse(text, thread, as_json, {})
+
+
+def research(
+    text: Text = None,
+    effort: Annotated[Effort | None, typer.Option(case_sensitive=False)] = None,
+    thread: ThreadId = "",
+    as_json: AsJson = False,
+) -> None:
+    """Research a question and answer with citations."""
+    arguments = {"effort": effort.value} if effort else {}
+    _converse(text, thread, as_json, {"name": "research", "args": arguments})
+
+
+def _converse(words: list[str] | None, thread: str, as_json: bool, handoff: dict[str, Any]) -> None:
+    if option := next(
+        (word for word in words or () if word[:2] == "--" and word[2:3].isalpha()), ""
+    ):
+        raise typer.BadParameter(f"No such option: {option}")
+    from bot.terminal.session import converse, in_terminal
+
+    text = " ".join(words) if words else None
+    if not in_terminal(lambda engine: converse(engine, text, thread, handoff, as_json=as_json)):
+        raise typer.Exit(1)

@@ -1,0 +1,52 @@
+"""`footnote coach import`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from graphs.errors import Failure
+
+app = typer.Typer(help="The training coach.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[
+        Path, typer.Argument(help="activities.csv, Strava's export zip, GPX, TCX or FIT.")
+    ],
+    person: Annotated[
+        str, typer.Option(help="A Slack user ID; `local` is this terminal.")
+    ] = "local",
+    dates: Annotated[Literal["day-first", "month-first"] | None, typer.Option(help="If the file leaves it open.")] = None,
+    as_json: Annotated[bool, typer.Option("--json")] = False,
+) -> None:
+    """Add a file's activities to a person's training. Importing twice adds nothing."""
+    import asyncio
+    import json
+    from datetime import UTC
+
+    from bot.settings import load_settings
+    from bot.store.database import open_database
+    from bot.store.fence import Fence
+    from graphs.coach.importing.receipt import import_file
+    from graphs.coach.records import Records
+
+    settings = load_settings()
+    if not settings.footnote_coach:
+        raise Failure("The coach is switched off. Unset FOOTNOTE_COACH.")
+    try:
+        content = file.open("rb")
+    except OSError as error:
+        raise Failure(f"Cannot read {file}: {error.strerror}.") from None
+
+    async def take() -> str:
+        async with open_database(settings, Fence()) as database:
+            records = Records(database, person)
+            receipt = await import_file(records, content, UTC, dates)
+            if as_json:
+                return json.dumps(receipt.figures(), ensure_ascii=False)
+            return "\n".join(receipt.lines((await records.profile()).units))
+
+    with content:
+        typer.echo(asyncio.run(take()))

@@ -1,0 +1,44 @@
+"""`footnote forget` and `footnote migrate`."""
+
+from typing import Annotated
+
+import typer
+
+from graphs.errors import Failure
+
+
+def forget(
+    who: Annotated[
+        str, typer.Argument(metavar="THREAD|PERSON", help="A thread's id, or a Slack user ID.")
+    ],
+) -> None:
+    """Remove a thread, or all that is stored on a person. Messages stay in Slack."""
+    from bot.engine import Engine
+    from bot.store.forgetting import forget_person, forget_thread
+    from bot.terminal.session import in_terminal
+
+    async def remove(engine: Engine) -> None:
+        if who == "local" or (who.isalnum() and who.isupper()):
+            threads, memories = await forget_person(engine, who)
+            typer.echo(
+                f"Forgot {who}. Threads: {threads}; memories: {memories}; and any training data."
+            )
+        elif await forget_thread(engine, who):
+            typer.echo(f"Forgot {who}.")
+        else:
+            raise Failure(f"There is no thread {who}. `footnote history` lists them.")
+
+    in_terminal(remove)
+
+
+def migrate() -> None:
+    """Copy the SQLite installation in DATA_DIR to the empty Postgres at DATABASE_URL."""
+    import asyncio
+
+    from bot.settings import load_settings
+    from bot.store.moving import move_to_postgres
+
+    counts = asyncio.run(move_to_postgres(load_settings()))
+    copied = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
+    typer.echo(f"Copied: {copied or 'nothing'}.")
+    typer.echo("Start Footnote with this DATABASE_URL. The SQLite files are unchanged.")

@@ -1,0 +1,32 @@
+"""One file for each Slack surface. A listener stores a turn or shows a view, and no more."""
+
+from slack_bolt.async_app import AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+
+from bot.listeners import access, answers, coach, commands, history, home, messages, pauses
+from bot.services import Bot
+
+
+def build(bot: Bot) -> AsyncApp:
+    me = bot.me
+
+    async def authorize() -> AuthorizeResult:
+        return AuthorizeResult(
+            enterprise_id=me.enterprise or None,
+            team_id=me.team,
+            bot_id=me.bot_id,
+            bot_user_id=me.user,
+            bot_token=bot.slack.client.token,
+        )
+
+    app = AsyncApp(
+        name="footnote",
+        client=bot.slack.client,
+        authorize=authorize,
+        process_before_response=True,  # so that a turn is stored before it is acked
+        request_verification_enabled=False,  # `bot.transports` checks signatures
+        raise_error_for_unhandled_request=True,
+    )
+    for surface in (access, messages, commands, pauses, answers, history, home, coach):
+        surface.register(app, bot)
+    return app

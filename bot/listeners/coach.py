@@ -1,0 +1,100 @@
+"""`/footnote coach` and its buttons. The person is always the one who clicked."""
+
+import re
+from datetime import UTC, datetime
+
+from pydantic import ValidationError
+from slack_bolt.async_app import AsyncApp
+
+from bot.listeners.interaction import Ack, Interaction, Json
+from bot.services import Bot
+from bot.slack.address import Thread
+from bot.store.forgetting import forget_coaching
+from bot.turns.kinds import now
+from bot.views import coach
+from bot.views.blocks import Block, View, notice
+from bot.views.forms import read_form
+from graphs.coach.export import export
+from graphs.coach.plans.calendar import calendar_file
+from graphs.coach.profile import PROFILE_FORM, Profile, mistakes
+from graphs.coach.records import Records
+from graphs.coach.strava.link import Link
+from graphs.errors import Failure
+
+
+def register(app: AsyncApp, bot: Bot) -> None:
+    @app.action(re.compile(r"^coach\."))
+    async def on_button(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        records = _records(bot, click.user)
+        if click.action == "coach.profile":
+            click.show(coach.profile_form(await records.profile()))
+        elif click.action == "coach.delete":
+            click.show(coach.delete_form())
+        elif click.action == "coach.disconnect":
+            click.show(_disconnect(bot, click.user))
+        else:
+            click.show(_send_file(bot, records, as_calendar=click.action == "coach.calendar"))
+        await ack()
+
+    @app.view("coach.profile")
+    async def on_profile(ack: Ack, body: Json) -> None:
+        form = Interaction(bot, body)
+        records = _records(bot, form.user)
+        values, errors = read_form(
+            PROFILE_FORM, (await records.profile()).form_values(), form.entered
+        )
+        try:
+            profile = Profile.model_validate(values)
+        except ValidationError as error:
+            errors |= mistakes(error)
+        if errors:
+            await ack(response_action="errors", errors=errors)
+            return
+        await records.save_profile(profile)
+        await ack(response_action="update", view=notice("\n".join(["Saved.", *profile.facts()])))
+
+    @app.view("coach.delete")
+    async def on_delete(ack: Ack, body: Json) -> None:
+        form = Interaction(bot, body)
+
+        async def erase() -> View:
+            warning = await forget_coaching(bot.engine, form.user)
+            return notice(f"Your training data is deleted. {warning}".strip())
+
+        await ack(response_action="update", view=await form.in_time(erase()))
+
+
+async def panel(bot: Bot, user: str) -> list[Block]:
+    if not bot.settings.footnote_coach:
+        raise Failure("The coach is switched off here (FOOTNOTE_COACH).")
+    records, url, is_linked = _records(bot, user), "", False
+    if bot.settings.strava_enabled:
+        link = Link(bot.settings, records.database, user)
+        is_linked = await link.exists()
+        url = await link.consent_url()
+    profile, plans = await records.profile(), await records.plans()
+    return coach.panel(profile, await records.count(), len(plans), url, is_linked=is_linked)
+
+
+def _records(bot: Bot, user: str) -> Records:
+    return Records(bot.engine.context.database, user)
+
+
+async def _disconnect(bot: Bot, user: str) -> View:
+    warning = await Link(bot.settings, bot.engine.context.database, user).disconnect()
+    return notice(f"Strava is disconnected, and what came from it is deleted. {warning}".strip())
+
+
+async def _send_file(bot: Bot, records: Records, *, as_calendar: bool) -> View:
+    if not as_calendar:
+        file = await export(records)
+    elif plan := await records.plan():
+        file = calendar_file(
+            plan, (await records.profile()).units, records.person, datetime.now(UTC)
+        )
+    else:
+        raise Failure("You have no plan yet. Ask for one in our DM.")
+    direct = (await bot.slack.call("conversations.open", users=records.person))["channel"]["id"]
+    await bot.outbox.upload(f"{direct}/{now()}", Thread(team=bot.me.team, channel=direct), file)
+    return notice(f"{file.name} is in our DM.")

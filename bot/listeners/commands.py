@@ -1,0 +1,108 @@
+"""`/research`, `/footnote` and the "Check this" shortcut."""
+
+from slack_bolt.async_app import AsyncApp
+
+from bot.listeners import coach
+from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.messages import too_long
+from bot.services import Bot
+from bot.slack.address import Thread
+from bot.slack.markdown import escape
+from bot.slack.reading import wire_text
+from bot.store.watches import MOST_PER_PERSON
+from bot.turns.intake import submit
+from bot.turns.kinds import Open
+from bot.turns.schedule import read_request
+from bot.views import panels
+from bot.views.blocks import Block, context, plain, shorten
+from graphs.errors import Failure
+from graphs.memory import Memory
+from graphs.research.settings import EFFORTS
+
+CHECKED_CHARS = 1500
+
+
+def register(app: AsyncApp, bot: Bot) -> None:
+    async def open_thread(request: Interaction, channel: str, text: str, **details: object) -> None:
+        if problem := too_long(bot, text):
+            raise Failure(problem)
+        place = Thread(team=bot.me.team, channel=channel)
+        details.setdefault("response_url", request.body.get("response_url", ""))
+        await submit(
+            bot,
+            Open.model_validate({"thread": place, "user": request.user, "text": text, **details}),
+        )
+
+    @app.command("/research")
+    async def on_research(ack: Ack, body: Json) -> None:
+        request, text = Interaction(bot, body), body.get("text", "").strip()
+        first, rest = _first_word(text)
+        effort, text = (first, rest) if first in EFFORTS else ("", text)
+        if text:
+            await open_thread(request, request.channel, text, effort=effort)
+        else:
+            about = f"{request.channel} {body['response_url']}"
+            request.show(panels.research_form(effort or bot.settings.research_effort, about))
+        await ack()
+
+    @app.view("research")
+    async def on_research_form(ack: Ack, body: Json) -> None:
+        request = Interaction(bot, body)
+        channel, response_url = request.about.split(" ", 1)
+        if not (text := (request.entered["question"]["question"]["value"] or "").strip()):
+            await ack(response_action="errors", errors={"question": "Write a question."})
+            return
+        effort = request.entered["effort"]["effort"]["selected_option"]["value"]
+        await open_thread(request, channel, escape(text), effort=effort, response_url=response_url)
+        await ack()
+
+    @app.shortcut("check_this")
+    async def on_check_this(ack: Ack, body: Json) -> None:
+        request, message = Interaction(bot, body), body["message"]
+        if not (claims := wire_text(message).strip()):
+            raise Failure("That message has no text to check.")
+        text = f"Is this true? {shorten(claims, CHECKED_CHARS)}"
+        await open_thread(
+            request, request.channel, text, under=message.get("thread_ts") or message["ts"]
+        )
+        await ack()
+
+    @app.command("/footnote")
+    async def on_footnote(ack: Ack, body: Json) -> None:
+        request = Interaction(bot, body)
+        word, rest = _first_word(body.get("text", ""))
+        if word != "watch" or rest.lower() in ("", "list", "pause", "resume", "delete"):
+            await ack(text=f"Footnote {escape(word[:20])}", blocks=await _panel(request, word))
+            return
+        if len(await bot.watches.of(request.user)) >= MOST_PER_PERSON:
+            raise Failure(
+                f"You have {MOST_PER_PERSON} watches, which is the limit. Delete one first."
+            )
+        schedule, question = read_request(rest, (await bot.people.get(request.user)).timezone)
+        await open_thread(request, request.channel, question, schedule=schedule)
+        await ack()
+
+
+async def _panel(request: Interaction, word: str) -> list[Block]:
+    bot = request.bot
+    match word:
+        case "usage":
+            return panels.usage_blocks(await bot.usage.report(request.user), bot.settings)
+        case "memory":
+            place = Thread(team=bot.me.team, channel=request.channel).place
+            return panels.memory_blocks(
+                await Memory(bot.engine.persistence.store, place).facts(), place
+            )
+        case "watch" | "watches":
+            return panels.watch_blocks(await bot.watches.of(request.user), bot.me.link)
+        case "coach":
+            return await coach.panel(bot, request.user)
+    unknown = (
+        [] if word in ("", "help") else [context(plain(f"There is no /footnote {word[:40]}."))]
+    )
+    return [*unknown, *panels.help_blocks(bot.engine.context)]
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    first, rest = [*text.split(maxsplit=1), "", ""][:2]
+    return first.lower().rstrip(":,"), rest.strip()

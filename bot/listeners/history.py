@@ -1,0 +1,136 @@
+"""History, a step, Replay, "Edit and fork" and breakpoints."""
+
+import re
+from contextlib import aclosing
+
+from slack_bolt.async_app import AsyncApp
+
+from bot.engine import assistant
+from bot.listeners.interaction import Ack, Interaction, Json
+from bot.services import Bot
+from bot.slack.address import Thread
+from bot.slack.api import Refused
+from bot.turns.intake import submit
+from bot.turns.kinds import Fork, SetBreakpoints
+from bot.views import history, pause
+from bot.views.blocks import Block, View, modal, notice
+from bot.views.forms import read_form
+from graphs.conversation import Conversation
+from graphs.errors import Failure
+from graphs.timeline.breakpoints import Breakpoints, nodes_of
+from graphs.timeline.editing import form_of
+from graphs.timeline.history import departure
+from graphs.timeline.rehearsal import account_of
+from graphs.timeline.steps import Step
+
+OUTSIDER = "Only someone in this conversation can open its history."
+
+
+def register(app: AsyncApp, bot: Bot) -> None:
+    @app.action(re.compile(r"^(history(\.\w+)?|step(\.page\.\w+|\.edit|\.replay)?|breakpoints)$"))
+    async def on_button(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        if click.action == "step.replay":
+            await _fork(click, await _step(click), {})
+            click.show(notice("Replaying in a new thread. This thread has the link."))
+        else:
+            click.show(_view(click))
+        await ack()
+
+    @app.view("step.edit")
+    async def on_edit(ack: Ack, body: Json) -> None:
+        form = Interaction(bot, body)
+        step = await _step(form)
+        fields = [*step.inputs, *step.outputs]
+        values, errors = read_form(form_of(fields), {f.name: f.value for f in fields}, form.entered)
+        if errors:
+            await ack(response_action="errors", errors=errors)
+            return
+        await _fork(form, step, values)
+        await ack()
+
+    @app.view("breakpoints")
+    async def on_breakpoints(ack: Ack, body: Json) -> None:
+        form = Interaction(bot, body)
+        before, after = (
+            tuple(option["value"] for option in form.entered[name][name]["selected_options"] or ())
+            for name in ("before", "after")
+        )
+        chosen = Breakpoints(before=before, after=after)
+        await submit(bot, SetBreakpoints(thread=form.thread, user=form.user, breakpoints=chosen))
+        await ack()
+
+
+async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
+    steps: list[Step] = []
+    async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
+        async for step in found:
+            steps.append(step)
+            if len(steps) > history.STEPS_PER_PAGE:
+                break
+    branches = [] if before else await _branches(bot, thread)
+    return history.page(thread, steps, branches, bot.settings.without_secrets, is_first=not before)
+
+
+async def _view(click: Interaction) -> View:
+    bot, thread = click.bot, click.thread
+    await _require_member(click)
+    if click.action.startswith("history"):
+        return modal("History", await page(bot, thread, click.user, click.place_in_list))
+    if click.action == "breakpoints":
+        known = await bot.threads.get(thread)
+        chosen = known.breakpoints if known else Breakpoints()
+        return pause.breakpoints_form(nodes_of(assistant()), chosen, thread)
+    step = await _step(click)
+    if click.action == "step.edit":
+        return history.edit_form(thread, step)
+    conversation = await _conversation(bot, thread, click.user)
+    text = await account_of(step, conversation.graph, conversation.context)
+    return history.step_view(thread, step, bot.settings.without_secrets(text), click.page)
+
+
+async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
+    return bot.engine.conversation(thread.id, await bot.people.get(user), thread.place)
+
+
+async def _step(request: Interaction) -> Step:
+    conversation = await _conversation(request.bot, request.thread, request.user)
+    return await conversation.history.step(request.about.partition(" ")[2])
+
+
+async def _fork(request: Interaction, step: Step, values: Json) -> None:
+    await _require_member(request)
+    turn = Fork(thread=request.thread, user=request.user, departure=departure(step, values))
+    await submit(request.bot, turn)
+
+
+async def _branches(bot: Bot, thread: Thread) -> list[history.Branch]:
+    family = await bot.threads.branches(thread)
+    branches = []
+    for known in family if len(family) > 1 else ():
+        endings = (record.ending for record in await bot.ledger.latest_in(known.thread, 10))
+        answer = next((ending.answer.text for ending in endings if ending and ending.answer), "")
+        url, is_here = bot.me.link(known.thread), known.thread == thread
+        branches.append(
+            history.Branch(known.title, answer.replace("**", ""), url, not known.family, is_here)
+        )
+    return branches
+
+
+async def _require_member(request: Interaction) -> None:
+    """Anyone can preview a public channel, and a modal stays open after someone leaves."""
+    bot, thread = request.bot, request.thread
+    if thread.place.direct:
+        known = await bot.threads.get(thread)
+        members = [known.owner] if known else [request.user]
+    else:
+        try:
+            members = await bot.slack.pages(
+                "conversations.members", "members", 50_000, channel=thread.channel
+            )
+        except Refused as error:
+            raise Failure(
+                f"I cannot tell who is in this channel ({error.code}). Run footnote doctor."
+            ) from None
+    if request.user not in members:
+        raise Failure(OUTSIDER)

@@ -1,0 +1,87 @@
+"""The buttons and forms of a pause."""
+
+import re
+
+from slack_bolt.async_app import AsyncApp
+
+from bot.listeners.interaction import Ack, Interaction, Json
+from bot.services import Bot
+from bot.store.pauses import Pending
+from bot.turns.deciding import may_decide
+from bot.turns.intake import submit
+from bot.turns.kinds import Decide
+from bot.views import notices, pause
+from bot.views.forms import read_form
+from graphs.errors import Failure
+from graphs.events import Choice, Decision
+
+CHOICES: dict[str, Choice] = {
+    "pause.approve": "approve",
+    "pause.continue": "continue",
+    "pause.finish": "finish",
+    "pause.stop": "reject",
+}
+
+
+def register(app: AsyncApp, bot: Bot) -> None:
+    @app.action(re.compile(r"^pause\.(approve|continue|finish|stop|edit|reject)$"))
+    async def on_button(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        pending = await _open(click)
+        if not may_decide(bot, click.user, pending):
+            click.tell(notices.not_yours(pending.asker))
+        elif click.action == "pause.edit":
+            click.show(pause.edit_form(pending.waiting.pause, pending.id))
+        elif click.action == "pause.reject":
+            click.show(pause.reject_form(pending.id))
+        else:
+            await _decide(click, pending, Decision(choice=CHOICES[click.action]))
+        await ack()
+
+    @app.action(re.compile(r"^pause\.view"))
+    async def on_view_all(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        if (pending := await bot.pauses.get(click.about)) is None:
+            raise Failure("I no longer have this thread.")
+        click.show(pause.all_arguments(pending.waiting.pause, pending.id, click.page))
+        await ack()
+
+    @app.view("pause.edit")
+    async def on_edit(ack: Ack, body: Json) -> None:
+        form = Interaction(bot, body)
+        pending = await _open(form)
+        asked = pending.waiting.pause
+        arguments, errors = read_form(asked.form, asked.arguments, form.entered)
+        if errors:
+            await ack(response_action="errors", errors=errors)
+            return
+        await _decide(form, pending, Decision(choice="edit", arguments=arguments))
+        await ack()
+
+    @app.view("pause.reject")
+    async def on_reject(ack: Ack, body: Json) -> None:
+        form = Interaction(bot, body)
+        reason = (form.entered["reason"]["reason"].get("value") or "").strip()
+        await _decide(form, await _open(form), Decision(choice="reject", reason=reason))
+        await ack()
+
+
+async def _open(request: Interaction) -> Pending:
+    pending = await request.bot.pauses.get(request.about)
+    if pending is None or not pending.is_open:
+        raise Failure(notices.OVERTAKEN)
+    return pending
+
+
+async def _decide(request: Interaction, pending: Pending, decision: Decision) -> None:
+    if not may_decide(request.bot, request.user, pending):
+        raise Failure(notices.not_yours(pending.asker).text)
+    turn = Decide(
+        thread=pending.thread,
+        user=request.user,
+        pause=pending.id,
+        for_asker=pending.asker,
+        decision=decision,
+    )
+    if not await submit(request.bot, turn):
+        raise Failure(notices.OVERTAKEN)

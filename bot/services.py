@@ -1,0 +1,41 @@
+"""What listeners and turns work with."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from bot.background import Background
+from bot.engine import Engine
+from bot.metrics import Metrics
+from bot.settings import Settings
+from bot.slack.api import SlackApi
+from bot.slack.identity import Identity
+from bot.slack.outbox import Outbox
+from bot.slack.people import People
+from bot.store.ledger import Ledger
+from bot.store.pauses import Pauses
+from bot.store.threads import Threads
+from bot.store.usage import Usage
+from bot.store.watches import Watches
+
+
+@dataclass
+class Bot:
+    settings: Settings
+    engine: Engine
+    slack: SlackApi
+    me: Identity
+    background: Background = field(default_factory=Background)
+    metrics: Metrics = field(default_factory=Metrics)
+    # For each turn that runs in this process: put a person's id there to stop it.
+    stops: dict[str, asyncio.Queue[str]] = field(default_factory=dict)
+    url: str = ""  # where it serves /healthz
+
+    def __post_init__(self) -> None:
+        database = self.engine.context.database
+        self.outbox = Outbox(self.slack, database, self.background)
+        self.people = People(self.slack)
+        self.ledger = Ledger(database)
+        self.threads = Threads(database)
+        self.pauses = Pauses(database)
+        self.usage = Usage(database)
+        self.watches = Watches(database)

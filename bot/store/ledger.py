@@ -1,0 +1,184 @@
+"""Every turn and how it ended. The queue only says when to look here."""
+
+import time
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, case, func, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.slack.address import Thread
+from bot.store.pauses import note_pause
+from bot.store.tables import threads, turns
+from bot.store.threads import note_thread, note_voice
+from bot.store.usage import note_use
+from bot.turns.ending import Ending
+from bot.turns.kinds import Ask, Begin, Stop, Turn, read_turn
+from graphs.database import insert
+from graphs.models.usage import Meter
+
+ACTIVE = turns.c.state.in_(("queued", "running"))
+UNFINISHED = turns.c.state.in_(("queued", "running", "held"))
+
+
+@dataclass(frozen=True)
+class Record:
+    turn: Turn
+    state: str
+    attempts: int
+    marked: bool  # it has passed the point after which it must not start over
+    stopped_by: str
+    ending: Ending | None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    is_new: bool
+    is_refused: bool  # the thread's queue was full
+    ahead: int
+
+
+@dataclass(frozen=True)
+class Ledger:
+    database: AsyncEngine
+
+    async def add(self, turn: Turn, most_waiting: int) -> Receipt:
+        waiting = select(func.count()).where(turns.c.thread == turn.thread.id, UNFINISHED)
+        async with self.database.begin() as connection:
+            ahead = await connection.scalar(waiting) or 0
+            is_refused = ahead > most_waiting and turn.may_be_refused
+            row = insert(connection, turns).values(
+                id=turn.id,
+                thread=turn.thread.id,
+                person=turn.asker,
+                kind=turn.kind,
+                at=float(turn.at),
+                once=None if is_refused else turn.once,
+                request=turn.stored(),
+                state="done" if is_refused else "queued",
+                marked=False,
+                created_at=time.time(),
+            )
+            is_new = await connection.scalar(row.on_conflict_do_nothing().returning(turns.c.id))
+            if is_new and isinstance(turn, Ask | Begin):
+                await note_thread(connection, turn.thread.id, turn.user, turn.title)
+                if turn.is_spoken:
+                    await note_voice(
+                        connection, turn.thread, turn.user, float(turn.at), addressed_bot=True
+                    )
+        return Receipt(bool(is_new), is_refused, ahead)
+
+    async def take(self, thread: str) -> Record | None:
+        """The thread's next turn, by Slack's clock. One that was cut short goes first."""
+        first = (
+            select(turns.c.id)
+            .where(turns.c.thread == thread, ACTIVE)
+            .order_by(turns.c.state.desc(), turns.c.at)
+            .limit(1)
+        )
+        taking = update(turns).where(turns.c.id == first.scalar_subquery()).returning(turns)
+        async with self.database.begin() as connection:
+            taken = await connection.execute(
+                taking.values(state="running", attempts=turns.c.attempts + 1)
+            )
+            return next(map(_record, taken.all()), None)
+
+    async def put_back(self, turn: Turn, state: str) -> None:
+        """Without counting the attempt as a crash."""
+        await self._set(turn.id, state=state, attempts=turns.c.attempts - 1)
+
+    async def mark(self, turn: Turn) -> None:
+        await self._set(turn.id, marked=True)
+
+    async def end(self, turn: Turn, ending: Ending, meter: Meter, read_ts: str = "") -> None:
+        """From here on a restart only delivers."""
+        async with self.database.begin() as connection:
+            await connection.execute(
+                update(turns).where(turns.c.id == turn.id).values(ending=ending.stored())
+            )
+            if ending.waiting:
+                await note_pause(connection, turn.id, turn.asker, ending.waiting)
+            if ending.answer or ending.waiting or meter.model_calls:
+                await note_use(connection, turn.asker, meter)
+            if read_ts:
+                mine = update(threads).where(threads.c.id == turn.thread.id)
+                await connection.execute(mine.values(read_ts=read_ts))
+
+    async def finish(self, turn: Turn) -> None:
+        await self._set(turn.id, state="done")
+
+    async def stop(self, which: Stop | str, by: str, *, anyones: bool) -> list[str]:
+        """Stop one turn by its id, or all that came before a stop word. Returns their ids."""
+        if isinstance(which, Stop):
+            earlier = or_(turns.c.kind != "ask", turns.c.at < float(which.at))
+            chosen = [turns.c.thread == which.thread.id, turns.c.kind != "stop", earlier]
+        else:
+            chosen = [turns.c.id == which]
+        whose = [] if anyones else [turns.c.person == by]
+        stopping = update(turns).where(UNFINISHED, turns.c.ending.is_(None), *chosen, *whose)
+        stopping = stopping.values(
+            stopped_by=by,
+            stop=which.id if isinstance(which, Stop) else None,
+            state=case((turns.c.state == "held", "queued"), else_=turns.c.state),
+        )
+        async with self.database.begin() as connection:
+            return list(await connection.scalars(stopping.returning(turns.c.id)))
+
+    async def get(self, id: str) -> Record | None:
+        return next(iter(await self._where(turns.c.id == id)), None)
+
+    async def stopped_among(self, ids: Collection[str]) -> list[Record]:
+        return await self._where(turns.c.id.in_(ids), turns.c.stopped_by.is_not(None), limit=1000)
+
+    async def stopped_by_word(self, word: Stop) -> bool:
+        return bool(await self._where(turns.c.thread == word.thread.id, turns.c.stop == word.id))
+
+    async def active_in(self, thread: Thread) -> list[Record]:
+        return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
+
+    async def is_opening(self, place: Thread) -> bool:
+        """Whether a turn is starting a thread in this channel."""
+        here = turns.c.thread.startswith(f"{place.place.id}:", autoescape=True)
+        opens = turns.c.kind.in_(("open", "fork"))
+        return bool(await self._where(turns.c.state == "running", opens, here))
+
+    async def question_before(self, turn: Turn, seconds: float) -> Record | None:
+        """This person's previous question in the same channel."""
+        at = float(turn.at)
+        found = await self._where(
+            turns.c.person == turn.asker,
+            turns.c.at < at,
+            turns.c.at > at - seconds,
+            turns.c.kind == "ask",
+            turns.c.thread.startswith(f"{turn.thread.place.id}:", autoescape=True),
+        )
+        return found[0] if found else None
+
+    async def latest_in(self, thread: Thread, limit: int) -> list[Record]:
+        return await self._where(turns.c.thread == thread.id, limit=limit)
+
+    async def message_times(self, thread: Thread) -> set[float]:
+        query = select(turns.c.at).where(turns.c.thread == thread.id)
+        async with self.database.connect() as connection:
+            return set(await connection.scalars(query))
+
+    async def threads_with_work(self, older_than: float) -> set[str]:
+        query = select(turns.c.thread).where(ACTIVE, turns.c.created_at <= older_than)
+        async with self.database.connect() as connection:
+            return set(await connection.scalars(query))
+
+    async def _set(self, id: str, **values: Any) -> None:
+        async with self.database.begin() as connection:
+            await connection.execute(update(turns).where(turns.c.id == id).values(values))
+
+    async def _where(self, *conditions: Any, limit: int = 1) -> list[Record]:
+        query = select(turns).where(*conditions).order_by(turns.c.at.desc()).limit(limit)
+        async with self.database.connect() as connection:
+            return [_record(row) for row in await connection.execute(query)]
+
+
+def _record(row: Row[Any]) -> Record:
+    ending = None if row.ending is None else Ending.model_validate(row.ending)
+    turn = read_turn(row.kind, row.request)
+    return Record(turn, row.state, row.attempts, row.marked, row.stopped_by or "", ending)

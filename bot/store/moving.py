@@ -1,0 +1,68 @@
+"""Copying a SQLite installation to Postgres.
+
+The queue is not copied: a worker that starts puts the ledger's unfinished turns back on it.
+"""
+
+from collections import Counter
+from contextlib import AsyncExitStack
+
+from langgraph.store.base import BaseStore
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.app import sole_use
+from bot.settings import Settings
+from bot.store.checkpoints import open_persistence, stored_threads
+from bot.store.database import open_database
+from bot.store.fence import Fence
+from graphs.database import metadata
+from graphs.errors import Failure
+from graphs.timeline.copying import put
+from graphs.timeline.points import backwards
+
+
+async def move_to_postgres(settings: Settings) -> Counter[str]:
+    """The tables go last and at once, so a copy that was cut short can simply be run again."""
+    if not settings.database_url:
+        raise Failure("Set DATABASE_URL to the Postgres database to copy into.")
+    if not (settings.data_dir / "footnote.db").exists():
+        raise Failure(f"There is no SQLite installation in {settings.data_dir}. Check DATA_DIR.")
+    local, counts = settings.model_copy(update={"database_url": None}), Counter[str]()
+    async with AsyncExitStack() as stack:
+        stack.enter_context(sole_use(local))
+        source, target = [
+            await stack.enter_async_context(open_database(s, Fence())) for s in (local, settings)
+        ]
+        await _require_empty(target)
+        old, new = [
+            await stack.enter_async_context(open_persistence(s, Fence())) for s in (local, settings)
+        ]
+        for thread in await stored_threads(old.saver()):
+            async for saved in backwards(old.saver(), thread):
+                await put(new.saver(), saved, thread, with_writes=True)
+                counts["checkpoints"] += 1
+        counts["memories"] = await _copy_store(old.store, new.store)
+        async with source.connect() as reading, target.begin() as writing:
+            for table in metadata.sorted_tables:
+                rows = await reading.stream(select(table))
+                async for batch in rows.mappings().partitions(200):
+                    await writing.execute(table.insert(), [dict(row) for row in batch])
+                    counts[table.name.replace("_", " ")] += len(batch)
+    return counts
+
+
+async def _require_empty(database: AsyncEngine) -> None:
+    async with database.connect() as connection:
+        for table in metadata.sorted_tables:
+            if (
+                table.name != "workers"
+                and (await connection.execute(select(table).limit(1))).first()
+            ):
+                raise Failure("The database at DATABASE_URL is already in use. Give an empty one.")
+
+
+async def _copy_store(old: BaseStore, new: BaseStore) -> int:
+    items = await old.asearch((), limit=10**9)
+    for item in items:
+        await new.aput(item.namespace, item.key, item.value)
+    return len(items)

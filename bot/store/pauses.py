@@ -1,0 +1,71 @@
+"""Questions that wait for a person. A thread has at most one open."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import or_, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from bot.slack.address import Thread
+from bot.store.tables import pauses, turns
+from graphs.conversation import Waiting
+from graphs.database import insert
+
+
+@dataclass(frozen=True)
+class Pending:
+    id: str
+    asker: str
+    waiting: Waiting
+    is_open: bool
+
+    @property
+    def thread(self) -> Thread:
+        return Thread.parse(self.id)
+
+
+@dataclass(frozen=True)
+class Pauses:
+    database: AsyncEngine
+
+    async def get(self, id: str) -> Pending | None:
+        return next(iter(await self._where(pauses.c.id == id)), None)
+
+    async def open_in(self, thread: Thread, turn: str = "") -> Pending | None:
+        """The open pause, or the one that `turn` closed before it was cut short."""
+        mine = or_(pauses.c.closed_by.is_(None), pauses.c.closed_by == turn)
+        return next(iter(await self._where(pauses.c.thread == thread.id, mine)), None)
+
+    async def open_for(self, asker: str | None) -> list[Pending]:
+        """Anyone's, if `asker` is None."""
+        whose = [pauses.c.asker == asker] if asker else []
+        return await self._where(pauses.c.closed_by.is_(None), *whose)
+
+    async def close(self, pending: Pending, turn: str) -> None:
+        """Questions that were waiting for it go back on the queue."""
+        held = (turns.c.thread == pending.thread.id, turns.c.state == "held")
+        async with self.database.begin() as connection:
+            await connection.execute(
+                update(pauses).where(pauses.c.id == pending.id).values(closed_by=turn)
+            )
+            await connection.execute(update(turns).where(*held).values(state="queued"))
+
+    async def _where(self, *conditions: Any) -> list[Pending]:
+        query = select(pauses).where(*conditions).order_by(pauses.c.created_at.desc()).limit(50)
+        async with self.database.connect() as connection:
+            return [
+                Pending(row.id, row.asker, Waiting.model_validate(row.waiting), not row.closed_by)
+                for row in await connection.execute(query)
+            ]
+
+
+async def note_pause(connection: AsyncConnection, turn: str, asker: str, waiting: Waiting) -> None:
+    row = insert(connection, pauses).values(
+        id=turn,
+        thread=Thread.parse(turn).id,
+        asker=asker,
+        waiting=waiting.stored(),
+        created_at=time.time(),
+    )
+    await connection.execute(row.on_conflict_do_nothing())

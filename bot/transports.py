@@ -1,0 +1,81 @@
+"""How Slack reaches the bot, by Socket Mode or signed HTTP, and the bot's other routes."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from aiohttp import web
+from prometheus_client import generate_latest
+from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
+from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
+from slack_bolt.async_app import AsyncApp
+from slack_sdk.signature import SignatureVerifier
+
+from bot.listeners import strava
+from bot.services import Bot
+from bot.slack.identity import check_app_token
+from graphs.errors import Failure
+
+PING_SECONDS = 5
+
+
+@asynccontextmanager
+async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
+    settings, app = bot.settings, web.Application(client_max_size=2**22)
+    socket: AsyncSocketModeHandler | None = None
+
+    async def health(request: web.Request) -> web.Response:
+        is_up = socket is None or await socket.client.is_connected()
+        state = {
+            "status": "ok" if is_up else "reconnecting",
+            "transport": "socket" if socket else "http",
+        }
+        return web.json_response(state, status=200 if is_up else 503)
+
+    async def metrics(request: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(bot.metrics.registry), content_type="text/plain")
+
+    async def events(request: web.Request) -> web.Response:
+        if not _is_signed(bot, await request.read(), request):
+            return web.json_response({"error": "invalid request"}, status=401)
+        return await to_aiohttp_response(await bolt.async_dispatch(await to_bolt_request(request)))
+
+    async with AsyncExitStack() as stack:
+        app.router.add_get("/healthz", health)
+        if settings.metrics:
+            app.router.add_get("/metrics", metrics)
+        if settings.strava_enabled:
+            app.router.add_get("/strava/callback", strava.callback(bot))
+        if settings.slack_app_token:
+            token = settings.slack_app_token.get_secret_value()
+            await check_app_token(bot.slack.client, token)
+            socket = AsyncSocketModeHandler(bolt, token, ping_interval=PING_SECONDS)
+            stack.push_async_callback(socket.close_async)
+        else:
+            app.router.add_post("/slack/events", events)
+
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        stack.push_async_callback(runner.cleanup)
+        try:
+            await web.TCPSite(runner, settings.host, settings.port, backlog=2048).start()
+        except OSError as error:
+            raise Failure(
+                f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. "
+                "Set another PORT or HOST."
+            ) from None
+        bot.url = f"http://{settings.host}:{runner.addresses[0][1]}"
+        if socket:
+            await socket.connect_async()  # type: ignore[no-untyped-call]
+        yield
+
+
+def _is_signed(bot: Bot, body: bytes, request: web.Request) -> bool:
+    secret = bot.settings.slack_signing_secret
+    try:
+        return secret is not None and SignatureVerifier(secret.get_secret_value()).is_valid(
+            body,
+            request.headers.get("X-Slack-Request-Timestamp"),
+            request.headers.get("X-Slack-Signature"),
+        )
+    except (ValueError, TypeError):  # a timestamp that is no number, a body that is no text
+        return False

@@ -1,0 +1,78 @@
+"""A message's files become sources of its thread or, in a DM, training data."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any
+from zoneinfo import ZoneInfo
+
+from bot.services import Bot
+from bot.slack.files import download
+from graphs.coach.importing.files import TRACK_SUFFIXES
+from graphs.coach.importing.receipt import import_file
+from graphs.coach.importing.strava_csv import is_export
+from graphs.coach.records import Records
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.files import File, attach, read_file
+
+MOST_FILES = 10
+MOST_BYTES = 20_000_000
+MOST_TRAINING_BYTES = 1_000_000_000  # an export's zip holds photos; Slack takes no more either
+Json = dict[str, Any]
+
+
+@dataclass
+class Taken:
+    files: list[File] = field(default_factory=list)
+    receipts: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+async def take(
+    bot: Bot, sent: Sequence[Json], overheard: Sequence[Json], context: Context
+) -> Taken:
+    """Of the overheard files, those that cannot be read are passed over in silence."""
+    taken = Taken()
+    documents = [file for file in overheard if not str(file.get("mimetype")).startswith("image/")]
+    for file in [*sent, *reversed(documents)][:MOST_FILES]:
+        name = file.get("name") or "A file"
+        try:
+            await _take(bot, file, context, taken)
+        except Failure as failure:
+            if file in sent:
+                cause = str(failure)
+                taken.problems.append(cause if name in cause else f"{name}: {cause}")
+    if len(sent) > MOST_FILES:
+        taken.problems.append(f"I read {MOST_FILES} files of a message. Send the rest in another.")
+    return taken
+
+
+async def _take(bot: Bot, file: Json, context: Context, taken: Taken) -> None:
+    if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
+        file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
+    name = str(file.get("name") or "A file")
+    coached = context.settings.footnote_coach
+    is_training = coached and name.lower().endswith((*TRACK_SUFFIXES, ".zip"))
+    if is_training and not context.place.direct:
+        raise Failure("I read text, Markdown, CSV and PDF here. Send training files in a DM.")
+    may_be_export = coached and context.place.direct and name.lower() == "activities.csv"
+    limit = MOST_TRAINING_BYTES if is_training or may_be_export else MOST_BYTES
+    with await download(bot.slack, file, limit) as content:
+        if is_training or (coached and context.place.direct and _is_export(name, content)):
+            records = Records(context.database, context.asker.id)
+            receipt = await import_file(records, content, ZoneInfo(context.asker.timezone))
+            taken.receipts += receipt.lines((await records.profile()).units)
+            return
+        data = content.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise Failure(f"{name} is over {MOST_BYTES // 10**6} MB, which is the limit.")
+    read = await asyncio.to_thread(read_file, file["id"], name, file.get("permalink", ""), data)
+    await attach(context.database, context.thread, read)
+    taken.files.append(read)
+
+
+def _is_export(name: str, content: IO[bytes]) -> bool:
+    opening = content.read(16_384)
+    content.seek(0)
+    return name.lower().endswith(".csv") and is_export(opening)

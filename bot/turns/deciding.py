@@ -1,0 +1,81 @@
+"""Turns that meet a pause: they answer it, stop it, overtake it or wait for it."""
+
+from bot.services import Bot
+from bot.store.pauses import Pending
+from bot.turns.delivery import reply_key
+from bot.turns.ending import Ending, ending_of
+from bot.turns.kinds import Decide, SetBreakpoints, Stop, Turn
+from bot.turns.run import Postponed, Run
+from bot.views import notices, pause
+from bot.views.blocks import note
+
+
+def may_decide(bot: Bot, user: str, pending: Pending) -> bool:
+    return user == pending.asker or user in bot.settings.approvers
+
+
+async def decide(run: Run, turn: Decide) -> Ending:
+    bot = run.bot
+    pending = await bot.pauses.open_in(turn.thread, turn.id)
+    if pending is None or pending.id != turn.pause:
+        bot.outbox.whisper(turn.thread, turn.user, note(notices.OVERTAKEN))
+        return Ending()
+    asked, name = pending.waiting.pause, (await bot.people.get(turn.user)).name
+    decision = turn.decision.model_copy(update={"by": name, "ticket": turn.id})
+    await _close(bot, pending, turn, pause.verdict(asked, decision, turn.user), decision.arguments)
+    if decision.choice == "reject" and asked.kind != "approval":
+        return Ending()
+    await run.require_allowance()
+
+    # If an earlier attempt got this far, an approved tool may have run, so its ticket is void.
+    ticket = "" if run.record.marked else turn.id
+    await bot.ledger.mark(turn)
+    paused = await bot.ledger.get(pending.id)
+    unstepped = bool(paused and paused.ending and paused.ending.unstepped)
+    unstepped |= asked.kind == "step" and decision.choice == "finish"
+    conversation = await run.conversation(stepped=not unstepped, ticket=ticket)
+    ending = ending_of(await conversation.decide(turn.id, pending.waiting, decision))
+    return ending.model_copy(update={"unstepped": unstepped})
+
+
+async def dismiss(run: Run, turn: Stop) -> Ending:
+    bot = run.bot
+    pending = await bot.pauses.open_in(turn.thread, turn.id)
+    has_stopped = await bot.ledger.stopped_by_word(turn)
+    if pending and may_decide(bot, turn.user, pending):
+        await _close(bot, pending, turn, f"Stopped by <@{turn.user}>")
+        return Ending() if has_stopped else Ending(stopped_by=turn.user)
+    if pending and not has_stopped:
+        bot.outbox.whisper(turn.thread, turn.user, notices.not_yours(pending.asker))
+    elif not has_stopped:
+        return Ending(remark="Nothing of yours is running here.")
+    return Ending()
+
+
+async def set_breakpoints(run: Run, turn: SetBreakpoints) -> Ending:
+    await run.bot.threads.join(turn.thread, turn.user, turn.at)
+    await run.bot.threads.set(turn.thread, breakpoints=turn.breakpoints.stored())
+    await run.bot.outbox.post(
+        reply_key(turn.id), turn.thread, pause.stepping(turn.breakpoints, turn.thread)
+    )
+    return Ending()
+
+
+async def clear_the_way(run: Run, turn: Turn) -> None:
+    """Close the open pause for a new question, or raise `Postponed` if that is not theirs to do."""
+    bot = run.bot
+    if (pending := await bot.pauses.open_in(turn.thread, turn.id)) is None:
+        return
+    if not may_decide(bot, turn.user, pending):
+        bot.outbox.whisper(turn.thread, turn.user, notices.waits_for(pending.asker), turn.id)
+        raise Postponed("held")
+    outcome = "Not approved" if pending.waiting.pause.kind == "approval" else "Left unfinished"
+    await _close(bot, pending, turn, f"{outcome}: <@{turn.user}> asked something new")
+
+
+async def _close(
+    bot: Bot, pending: Pending, turn: Turn, verdict: str, edits: dict[str, object] | None = None
+) -> None:
+    await bot.pauses.close(pending, turn.id)
+    card = pause.closed(pending.waiting.pause, pending.id, verdict, edits or {})
+    await bot.outbox.settle(reply_key(pending.id), card)

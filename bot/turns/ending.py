@@ -1,0 +1,20 @@
+"""How a turn ended. It is stored before it is posted, so a restart posts the same."""
+
+from graphs.conversation import Outcome, Waiting
+from graphs.events import Answer, Value
+
+
+class Ending(Value):
+    """At most one of the first five is set. With none, there is nothing to say."""
+
+    answer: Answer | None = None
+    waiting: Waiting | None = None
+    failure: str = ""  # shown with Retry
+    stopped_by: str = ""
+    remark: str = ""  # plain text
+    summary: str = ""  # what the progress message becomes; without one it is deleted
+    unstepped: bool = False  # after "Run to end", later pauses resume without breakpoints
+
+
+def ending_of(outcome: Outcome) -> Ending:
+    return Ending(answer=outcome) if isinstance(outcome, Answer) else Ending(waiting=outcome)

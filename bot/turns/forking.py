@@ -1,0 +1,56 @@
+"""A fork is two turns: one opens a new Slack thread, and the next fills it and runs on."""
+
+from bot.turns.delivery import reply_key
+from bot.turns.ending import Ending, ending_of
+from bot.turns.intake import submit
+from bot.turns.kinds import Begin, Fork
+from bot.turns.run import Run
+from bot.views import history
+from graphs.timeline.history import Departure
+from graphs.timeline.points import latest
+
+READY = "This branch knows the conversation so far. Go on here; the original stays as it is."
+
+
+async def fork(run: Run, turn: Fork) -> Ending:
+    bot, source, departure = run.bot, turn.thread, turn.departure
+    runs = departure is not None or await bot.pauses.open_in(source) is not None
+    if departure is None:
+        if (point := await latest(bot.engine.persistence.saver(), source.id)) is None:
+            return Ending(remark="There is nothing to fork yet. Ask me something first.")
+        departure = Departure(point=point)
+
+    known = await run.known()
+    title = str(departure.changes.get("question") or known.title)[:120]
+    opening = history.fork_opening(turn.user, title, departure, bot.me.link(source))
+    ts = await bot.outbox.post(f"{turn.id}/branch", source.model_copy(update={"ts": ""}), opening)
+    branch = source.model_copy(update={"ts": ts})
+    first = Begin(
+        thread=branch,
+        user=turn.user,
+        at=ts,
+        source=source,
+        departure=departure,
+        title=title,
+        runs=runs,
+    )
+    await submit(bot, first)
+    await bot.outbox.post(
+        reply_key(turn.id), source, history.forked(turn.user, bot.me.link(branch))
+    )
+    return Ending()
+
+
+async def begin(run: Run, turn: Begin) -> Ending:
+    bot = run.bot
+    origin = await bot.threads.get(turn.source)
+    family = (origin and origin.family) or turn.source.id
+    await bot.threads.set(turn.thread, family=family, read_ts=turn.at)
+    conversation = await run.conversation()
+    if not run.record.marked:
+        await conversation.branch_from(turn.source.id, turn.departure)
+        await bot.ledger.mark(run.record.turn)
+    if not turn.runs:
+        return Ending(remark=READY)
+    await run.require_allowance()
+    return ending_of(await conversation.resume(turn.id))

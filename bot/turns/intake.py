@@ -1,0 +1,51 @@
+"""Taking a turn in. When `submit` returns, the turn will run even if this process dies."""
+
+import asyncio
+from weakref import WeakValueDictionary
+
+from bot.services import Bot
+from bot.turns import queue
+from bot.turns.kinds import Ask, Stop, Turn
+from bot.views.blocks import note
+
+_doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+
+async def submit(bot: Bot, turn: Turn) -> bool:
+    """Whether it is new. A second copy of an event, or a second click, is not."""
+    most = bot.settings.max_queued_turns
+    # One at a time, so that turns are stored as they came and a twin is acked after its original.
+    async with _doors.setdefault(turn.thread.id, asyncio.Lock()):
+        receipt = await bot.ledger.add(turn, most)
+        if not receipt.is_new:
+            return False
+        if isinstance(turn, Stop):
+            await stop(bot, turn, turn.user)
+        if not receipt.is_refused:
+            await queue.enqueue(turn.thread.id, turn.id)
+    if receipt.is_refused:
+        full = (
+            f"{most} requests are already waiting in this thread, which is the limit. "
+            "Send this one again when I have caught up, or start a new thread."
+        )
+        bot.background.start(bot.outbox.post(f"{turn.id}/refused", turn.thread, note(full)))
+    elif receipt.ahead and isinstance(turn, Ask) and turn.is_spoken:
+        bot.outbox.acknowledge(turn.thread, turn.at)
+    return True
+
+
+async def stop(bot: Bot, which: Stop | str, by: str) -> bool:
+    """Whether anything was stopped. On another worker, a run sees it in the ledger."""
+    stopped = await bot.ledger.stop(which, by, anyones=by in bot.settings.approvers)
+    for id in stopped:
+        if signal := bot.stops.get(id):
+            signal.put_nowait(by)
+    return bool(stopped)
+
+
+async def relay_stops(bot: Bot) -> None:
+    """Pass on the stops that other workers took."""
+    if bot.stops:
+        for record in await bot.ledger.stopped_among(list(bot.stops)):
+            if signal := bot.stops.get(record.turn.id):
+                signal.put_nowait(record.stopped_by)

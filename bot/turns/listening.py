@@ -1,0 +1,121 @@
+"""What was said around a question that the graph has not yet heard."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import AnyMessage
+
+from bot.services import Bot
+from bot.slack.api import Refused
+from bot.slack.incoming import mentions, plain_text
+from bot.slack.reading import wire_text
+from bot.store.threads import Known
+from bot.turns.kinds import Ask
+from bot.views.blocks import shorten
+from graphs.assistant.state import question
+from graphs.citations.numbering import without_citations
+
+log = logging.getLogger(__name__)
+
+MOST_FETCHED = 2000
+MOST_MESSAGES = 200
+MOST_CHARS = 4000  # of one message
+SAME_SITTING_SECONDS = 3600
+Json = dict[str, Any]
+
+
+@dataclass
+class Heard:
+    messages: list[AnyMessage] = field(default_factory=list)
+    files: list[Json] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    read_ts: str = ""
+
+
+async def catch_up(bot: Bot, turn: Ask, known: Known) -> Heard:
+    thread = turn.thread
+    if turn.at == thread.ts:
+        starts_a_dm = thread.place.direct and not turn.handoff
+        return Heard(await _exchange_before(bot, turn) if starts_a_dm else [], read_ts=turn.at)
+    # Events can be lost, so look even when none was seen, unless Slack's limit is near.
+    is_behind = not known.read_ts or float(known.unheard_ts or 0) > float(known.read_ts)
+    may_be = turn.is_spoken and not thread.place.direct
+    if not is_behind and not (may_be and bot.slack.pace("conversations.replies").has_room()):
+        return Heard()
+    try:
+        return await _unread(bot, turn, known.read_ts)
+    except Refused as error:
+        log.warning("could not read the thread: %s", error)
+        return Heard(notes=[f"I could not read this thread's earlier messages ({error.code})."])
+
+
+async def _unread(bot: Bot, turn: Ask, since: str) -> Heard:
+    thread = turn.thread
+    fetched = await bot.slack.pages(
+        "conversations.replies",
+        "messages",
+        MOST_FETCHED,
+        channel=thread.channel,
+        ts=thread.ts,
+        oldest=since or None,
+        latest=turn.at,
+    )
+    others = {
+        float(message["ts"]): message
+        for message in fetched
+        if float(since or 0) < float(message["ts"]) < float(turn.at)
+        and not (since and bot.me.wrote(message))
+    }
+    asked = await bot.ledger.message_times(thread) if others else set()
+    unread = [others[ts] for ts in sorted(others) if ts not in asked]
+    kept = _within(unread, bot.engine.context.models.context_tokens // 2)
+    texts = [wire_text(message) for message in kept]
+    users = [m["user"] for m in kept if "user" in m and not m.get("bot_id")]
+    names = await bot.people.names([*users, *mentions(" ".join(texts))[:50]])
+    heard = Heard(read_ts=turn.at)
+    for message, text in zip(kept, texts, strict=True):
+        app = message.get("username") or message.get("bot_profile", {}).get("name") or "A bot"
+        speaker = names.get(message.get("user", ""), app)
+        heard.files += [] if bot.me.wrote(message) else message.get("files", [])
+        if text.strip():
+            said = shorten(plain_text(text, names), MOST_CHARS)
+            key = f"{thread.id}:{message['ts']}"
+            heard.messages.append(question(key, said, speaker=speaker, overheard=True))
+    if len(kept) < len(unread):
+        heard.notes.append(f"This thread is long: I read {len(kept)} of its earlier messages.")
+    return heard
+
+
+def _within(messages: list[Json], chars: int) -> list[Json]:
+    """The first, which says what the thread is about, and as many of the latest as fit."""
+    latest: list[Json] = []
+    for message in reversed(messages[1:][-MOST_MESSAGES:]):
+        if (chars := chars - min(len(wire_text(message)), MOST_CHARS)) < 0 and latest:
+            break
+        latest.append(message)
+    return [*messages[:1], *reversed(latest)]
+
+
+async def _exchange_before(bot: Bot, turn: Ask) -> list[AnyMessage]:
+    """People do not thread their DMs, so "double it" is about the message above."""
+    record = await bot.ledger.question_before(turn, SAME_SITTING_SECONDS)
+    for _ in range(30):  # an answer that is moments away is worth waiting for
+        if record is None or record.ending or record.state == "held":
+            break
+        await asyncio.sleep(0.1)
+        record = await bot.ledger.get(record.turn.id)
+    if record is None or not isinstance(record.turn, Ask):
+        return []
+    name = (await bot.people.get(turn.user)).name
+    lines = [(name, plain_text(record.turn.text))]
+    endings = (each.ending for each in await bot.ledger.latest_in(record.turn.thread, 5))
+    answer = next((ending.answer for ending in endings if ending and ending.answer), None)
+    if answer and record.ending and not (record.ending.failure or record.ending.stopped_by):
+        lines.append(("Footnote", without_citations(answer.text)))
+    return [
+        question(f"{turn.id}/before/{n}", shorten(text, MOST_CHARS), speaker=who, overheard=True)
+        for n, (who, text) in enumerate(lines)
+        if text.strip()
+    ]

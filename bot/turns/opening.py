@@ -1,0 +1,58 @@
+"""Starting a thread for `/research`, a watch or "Check this"."""
+
+import time
+
+from bot.services import Bot
+from bot.slack.address import Thread
+from bot.slack.api import Refused
+from bot.store.watches import Watch
+from bot.turns.ending import Ending
+from bot.turns.intake import submit
+from bot.turns.kinds import Ask, Open
+from bot.turns.run import Run
+from bot.views import notices
+
+
+async def open_thread(run: Run, turn: Open) -> Ending:
+    bot = run.bot
+    try:
+        ts = await _post_question(bot, turn)
+    except Refused as error:
+        await bot.outbox.respond(turn.response_url, notices.cannot_post(turn, error.code))
+        return Ending()
+    thread = turn.thread.model_copy(update={"ts": turn.under or ts})
+    handoff = {"name": "research", "args": {"effort": turn.effort} if turn.effort else {}}
+    if turn.schedule:
+        due_at = turn.schedule.after(time.time())
+        await bot.watches.add(Watch(thread, turn.user, turn.text, turn.schedule, due_at))
+        handoff["brief"] = {"watch": True}
+    await submit(bot, Ask(thread=thread, user=turn.user, at=ts, text=turn.text, handoff=handoff))
+    return Ending()
+
+
+async def run_due_watches(bot: Bot, now: float) -> None:
+    """However many runs were missed, there is one. Its id is its due time, so workers agree."""
+    for watch in await bot.watches.due(now):
+        check = Ask(
+            thread=watch.thread,
+            user=watch.owner,
+            at=f"{watch.due_at:.6f}",
+            text=watch.question,
+            handoff={"name": "research", "brief": {"watch": True}},
+            is_spoken=False,
+        )
+        if bot.settings.admits(watch.owner, watch.thread.channel):
+            await submit(bot, check)
+        await bot.watches.move(watch, watch.schedule.after(now))
+
+
+async def _post_question(bot: Bot, turn: Open) -> str:
+    place = Thread(team=turn.thread.team, channel=turn.thread.channel, ts=turn.under)
+    key, message = f"{turn.id}/question", notices.question(turn)
+    try:
+        return await bot.outbox.post(key, place, message)
+    except Refused as error:
+        if error.code != "not_in_channel":
+            raise
+    await bot.slack.call("conversations.join", channel=place.channel)
+    return await bot.outbox.post(key, place, message)

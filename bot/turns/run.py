@@ -1,0 +1,63 @@
+"""What a turn's handler works with."""
+
+from dataclasses import dataclass, field
+
+from bot.services import Bot
+from bot.store.ledger import Record
+from bot.store.threads import Known
+from bot.turns.progress import Progress
+from graphs.conversation import Conversation
+from graphs.errors import Failure
+from graphs.models.usage import Meter
+from graphs.timeline.breakpoints import Breakpoints
+
+
+class Postponed(Exception):
+    """The turn goes back in the ledger, as `queued` or, behind a pause, as `held`."""
+
+    def __init__(self, state: str) -> None:
+        self.state = state
+
+
+@dataclass
+class Run:
+    bot: Bot
+    record: Record
+    progress: Progress
+    meter: Meter = field(default_factory=Meter)
+    read_ts: str = ""  # how far the graph now knows the Slack thread
+    _known: Known | None = None
+
+    async def known(self) -> Known:
+        thread = self.record.turn.thread
+        self._known = self._known or await self.bot.threads.get(thread) or Known(thread)
+        return self._known
+
+    async def conversation(self, *, stepped: bool = True, ticket: str = "") -> Conversation:
+        """Also starts showing progress."""
+        turn = self.record.turn
+        self.progress.start()
+        conversation = self.bot.engine.conversation(
+            turn.thread.id,
+            await self.bot.people.get(turn.asker),
+            turn.thread.place,
+            ticket=ticket,
+            breakpoints=(await self.known()).breakpoints if stepped else Breakpoints(),
+        )
+        conversation.listen, conversation.meter = self.progress.trail.add, self.meter
+        return conversation
+
+    async def require_allowance(self) -> None:
+        settings = self.bot.settings
+        mine, everyone = await self.bot.usage.used(self.record.turn.asker)
+        for who, used, setting, unit in (
+            ("You have", mine.model_calls, "daily_person_model_calls", "model calls"),
+            ("You have", mine.tokens, "daily_person_tokens", "tokens"),
+            ("This workspace has", everyone.model_calls, "daily_model_calls", "model calls"),
+            ("This workspace has", everyone.tokens, "daily_tokens", "tokens"),
+        ):
+            if used >= (cap := getattr(settings, setting)):
+                raise Failure(
+                    f"{who} reached today's limit of {cap:,} {unit}. It starts again at midnight "
+                    f"UTC, or whoever runs Footnote can raise {setting.upper()}."
+                )

@@ -1,0 +1,70 @@
+"""An answer as one message or several: the text, its sources, then the small print and buttons."""
+
+import re
+
+from bot.slack.markdown import inert, link, link_citations
+from bot.slack.splitting import split_markdown
+from bot.views.blocks import Block, Message, actions, button, context, markdown, plain, shorten
+from graphs.citations.numbering import without_citations
+from graphs.events import Answer
+
+SMALL_PRINT_CHARS = 1500
+TITLE_CHARS = 100
+
+
+def messages(answer: Answer, turn: str) -> list[Message]:
+    lines, long_lines = _small_print(answer)
+    text = "\n\n".join(
+        filter(
+            None, [link_citations(inert(answer.text), answer.sources), long_lines, *_links(answer)]
+        )
+    )
+    footer = [*(context(plain(line)) for line in lines), _buttons(answer, turn)]
+    parts = split_markdown(
+        text, reserve_chars=sum(map(len, lines)) + 100, reserve_blocks=len(footer)
+    )
+    *first, last = [Message(_preview(part), [markdown(part)]) for part in parts or ["…"]]
+    opening = _preview(without_citations(answer.text) if answer.sources else answer.text)
+    whole = [*first, Message(last.text, [*last.blocks, *footer])]
+    return [Message(opening, whole[0].blocks), *whole[1:]]
+
+
+def _small_print(answer: Answer) -> tuple[list[str], str]:
+    """Lines for context blocks, and Markdown for whatever is too long for them."""
+    lines = ["\n".join(group) for group in (answer.calculations, answer.notes) if group]
+    short = [line for line in lines if len(line) <= SMALL_PRINT_CHARS]
+    fenced = (f"````\n{line.replace('````', '')}\n````" for line in lines if line not in short)
+    return short, inert("\n\n".join(fenced))
+
+
+def _links(answer: Answer) -> list[str]:
+    sources = [
+        f"{number}. {link(shorten(source.title, TITLE_CHARS), source.url)}"
+        for number, source in enumerate(answer.sources, 1)
+    ]
+    suggestions = " · ".join(link(each.title, each.url) for each in answer.suggestions)
+    return [
+        *(["**Sources**", "\n".join(sources)] if sources else []),
+        f"Search on Google: {suggestions}" if suggestions else "",
+    ]
+
+
+def _buttons(answer: Answer, turn: str) -> Block:
+    return actions(
+        *([button("Evidence", "evidence", turn)] if answer.claims else []),
+        *([button("Dig deeper", "deeper", turn)] if answer.researched else []),
+        button("History", "history", turn),
+        button("👍", "vote.up", turn),
+        button("👎", "vote.down", turn),
+    )
+
+
+def _preview(text: str) -> str:
+    """For a notification, which shows no formatting."""
+    bare = re.sub(
+        r"(?<!\w)\*\*(?=\S)|(?<=\S)\*\*(?!\w)|^#+ |!?\[([^\]]*)\]\([^)]*\)",
+        r"\1",
+        text[:600],
+        flags=re.M,
+    )
+    return shorten(" ".join(bare.split()), 300) or "Answer"

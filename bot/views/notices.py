@@ -1,0 +1,85 @@
+"""Short messages: failures, refusals, and the opening of a thread."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bot.slack.address import Thread
+from bot.slack.incoming import plain_text
+from bot.slack.markdown import escape
+from bot.turns.kinds import Open
+from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section, shorten
+
+OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."
+CAUSES = {
+    "is_archived": "the channel is archived",
+    "not_in_channel": "I am not in the channel",
+    "channel_not_found": "I am not in the channel",
+    "thread_not_found": "the thread was deleted",
+    "message_not_found": "the thread was deleted",
+}
+
+
+def failure(text: str, turn: str) -> Message:
+    return Message(
+        text, [*paragraphs(shorten(text, 3000)), actions(button("Retry", "retry", turn))]
+    )
+
+
+def retried(text: str, user: str) -> Message:
+    return Message(
+        text, [*paragraphs(shorten(text, 3000)), context(mrkdwn(f"Retried by <@{user}>"))]
+    )
+
+
+def stopped(user: str) -> Message:
+    return Message(
+        "Stopped.", [context(mrkdwn(f"Stopped by <@{user}>. Ask again, or say “retry”."))]
+    )
+
+
+def not_yours(asker: str) -> Message:
+    text = f"Only <@{asker}> or an approver can decide this."
+    return Message("Only the asker or an approver can decide this.", [section(mrkdwn(text))])
+
+
+def waits_for(asker: str) -> Message:
+    text = f"This thread is paused for <@{asker}> to decide. Your question waits for that."
+    return Message("Your question waits for a decision.", [section(mrkdwn(text))])
+
+
+def undeliverable(thread: Thread, code: str) -> Message:
+    cause = CAUSES.get(code, f"Slack said {code}")
+    text = f"I could not reply to you in <#{thread.channel}>: {cause}. Ask again here or elsewhere."
+    return Message(f"I could not reply: {cause}.", [section(mrkdwn(text))])
+
+
+def unformatted(message: Message) -> Message:
+    """For when Slack refuses a markdown block: the same words, and the same buttons."""
+
+    def plainly() -> Iterator[dict[str, Any]]:
+        for block in message.blocks:
+            yield from paragraphs(block["text"]) if block["type"] == "markdown" else [block]
+
+    return Message(message.text, list(plainly()))
+
+
+def question(turn: Open) -> Message:
+    text = plain_text(turn.text)
+    if turn.under:
+        heading = f"<@{turn.user}> asked me to check a message's claims."
+        return Message("Checking a message", [context(mrkdwn(heading))])
+    if turn.schedule:
+        heading = f"<@{turn.user}> is watching this {escape(str(turn.schedule))}"
+    else:
+        heading = f"<@{turn.user}> asked for {turn.effort + ' ' if turn.effort else ''}research"
+    return Message(text, [context(mrkdwn(heading)), *paragraphs(text)])
+
+
+def cannot_post(turn: Open, code: str) -> Message:
+    if code in ("not_in_channel", "channel_not_found", "method_not_supported_for_channel_type"):
+        text = "I am not in this conversation. Invite me with /invite @Footnote, or use my DM."
+    else:
+        text = f"I cannot post here: {CAUSES.get(code, f'Slack said {code}')}. Try another channel."
+    return Message(
+        text, paragraphs(f"{text} Here is your question to send again:\n{plain_text(turn.text)}")
+    )

@@ -1,0 +1,125 @@
+"""What `/footnote` and the Home tab show: help, usage, memories and watches."""
+
+from collections.abc import Callable, Sequence
+from math import ceil
+
+from bot.settings import Settings
+from bot.slack.address import Thread
+from bot.slack.incoming import plain_text
+from bot.slack.markdown import escape
+from bot.store.usage import Report, Use
+from bot.store.watches import Watch
+from bot.turns.schedule import USAGE
+from bot.views.blocks import (
+    Block,
+    View,
+    actions,
+    button,
+    context,
+    counted,
+    linked,
+    modal,
+    mrkdwn,
+    pager,
+    plain,
+    section,
+    shorten,
+    text_input,
+)
+from graphs.context import Context, Place
+from graphs.memory import Fact
+from graphs.research.settings import EFFORTS
+
+FACTS_PER_PAGE = 15
+HELP = """\
+*Ask* with an @mention or in a DM. I research with citations, calculate exactly and read files.
+• `/research [quick|standard|deep] QUESTION` researches in a new thread.
+• *Evidence* shows each claim beside its passage. *Check this*, in a message's menu, researches it.
+• In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
+• `/footnote memory` lists what you asked me to remember, and `/footnote usage` what has been used.
+• `/footnote watch daily QUESTION` keeps looking, and posts what is new."""
+COACH = "\n• In a DM I am also a training coach: send a Strava export, or see `/footnote coach`."
+
+
+def help_blocks(about: Context) -> list[Block]:
+    models = about.models
+    model = f"Model: {models.describe()}." if models.available else models.missing
+    return [
+        section(mrkdwn(HELP + (COACH if about.settings.footnote_coach else ""))),
+        context(plain(f"I search {about.library.describe()}. {model}")),
+    ]
+
+
+def usage_blocks(report: Report, settings: Settings) -> list[Block]:
+    def use(title: str, used: Use, calls: int = 0, tokens: int = 0) -> Block:
+        of_calls, of_tokens = (f" of {cap:,}" if cap else "" for cap in (calls, tokens))
+        return mrkdwn(
+            f"*{title}*\n{counted(used.turns, 'turn')}\n{used.model_calls:,}{of_calls} model calls"
+            f"\n{used.tokens:,}{of_tokens} tokens"
+        )
+
+    fields = [
+        use(
+            "You, today",
+            report.mine,
+            settings.daily_person_model_calls,
+            settings.daily_person_tokens,
+        ),
+        use("Everyone, today", report.everyone, settings.daily_model_calls, settings.daily_tokens),
+        use("You, 30 days", report.mine_in_30_days),
+        use("Everyone, 30 days", report.everyone_in_30_days),
+    ]
+    rated = (
+        f"Answers rated: 👍 {report.helpful:,} 👎 {report.unhelpful:,}. Days end at midnight UTC."
+    )
+    return [{"type": "section", "fields": fields}, context(plain(rated))]
+
+
+def memory_blocks(facts: Sequence[Fact], place: Place, page: int = 0) -> list[Block]:
+    where = "in our direct messages" if place.direct else "in this channel"
+    if not facts:
+        return [section(plain(f"I remember nothing {where}. Say “remember that …” to add a fact."))]
+    pages = ceil(len(facts) / FACTS_PER_PAGE)
+    page = min(page, pages - 1)
+    rows = [
+        section(
+            plain(fact.text if place.direct else f"{fact.text} ({fact.name})"),
+            button("Delete", "memory.delete", f"{place.id} {fact.key}@{page}"),
+        )
+        for fact in facts[page * FACTS_PER_PAGE :][:FACTS_PER_PAGE]
+    ]
+    heading = context(plain(f"{counted(len(facts), 'fact')} remembered {where}"))
+    return [heading, *rows, *pager("memory.page", place.id, page, pages)]
+
+
+def watch_blocks(watches: Sequence[Watch], link: Callable[[Thread], str]) -> list[Block]:
+    blocks = []
+    for watch in watches:
+        title = linked(shorten(plain_text(watch.question), 150), link(watch.thread))
+        when = escape(str(watch.schedule)) if watch.due_at else "paused"
+        change = ("Pause", "watch.pause") if watch.due_at else ("Resume", "watch.resume")
+        blocks += [
+            section(mrkdwn(f"{title}\nIn <#{watch.thread.channel}>, {when}")),
+            actions(
+                button(*change, watch.thread.id), button("Delete", "watch.delete", watch.thread.id)
+            ),
+        ]
+    return [
+        *(blocks or [section(plain("You have no watches."))]),
+        context(plain(f"Add one: {USAGE}")),
+    ]
+
+
+def research_form(effort: str, about: str) -> View:
+    options = [{"text": plain(name.capitalize()), "value": name} for name in EFFORTS]
+    choice = {
+        "type": "radio_buttons",
+        "action_id": "effort",
+        "options": options,
+        "initial_option": next(option for option in options if option["value"] == effort),
+    }
+    blocks = [
+        text_input("question", "Question"),
+        {"type": "input", "block_id": "effort", "label": plain("Effort"), "element": choice},
+    ]
+    return modal("Research", blocks, callback="research", submit="Research", about=about)

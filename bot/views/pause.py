@@ -1,0 +1,156 @@
+"""The card that asks a person, what it becomes, and the forms behind its buttons."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from bot.slack.address import Thread
+from bot.slack.markdown import escape, inert, literal
+from bot.views.blocks import (
+    Block,
+    Message,
+    View,
+    actions,
+    button,
+    code,
+    context,
+    markdown,
+    modal,
+    mrkdwn,
+    paged_text,
+    plain,
+    section,
+    shorten,
+    text_input,
+)
+from bot.views.forms import form_blocks
+from graphs.events import Decision, Pause
+from graphs.timeline.breakpoints import Breakpoints
+
+SHOWN_CHARS = 2800
+TEXT_CHARS = 4000
+
+
+def card(pause: Pause, id: str, asker: str) -> Message:
+    waiting = context(mrkdwn(f"Waiting for <@{asker}>"))
+    buttons = actions(*_choices(pause, id), *_view_all(pause, pause.arguments, id))
+    return Message(pause.title, [*_body(pause, pause.arguments), buttons, waiting])
+
+
+def closed(pause: Pause, id: str, verdict: str, edits: Mapping[str, Any]) -> Message:
+    """`verdict` is mrkdwn."""
+    more = [] if edits else _view_all(pause, pause.arguments, id)
+    body = _body(pause, edits or pause.arguments)
+    return Message(
+        pause.title, [*body, context(mrkdwn(verdict)), *([actions(*more)] if more else [])]
+    )
+
+
+def verdict(pause: Pause, decision: Decision, user: str) -> str:
+    is_approval = pause.kind == "approval"
+    done = {
+        "approve": "Approved",
+        "edit": "Edited and approved" if is_approval else "Edited and continued",
+        "reject": "Rejected" if is_approval else "Stopped",
+        "continue": "Continued",
+        "finish": f"“{escape(pause.finish or 'Run to end')}” chosen",
+    }[decision.choice]
+    reason = f": {escape(shorten(decision.reason, 500))}" if decision.reason else ""
+    return f"{done} by <@{user}>{reason}"
+
+
+def all_arguments(pause: Pause, id: str, page: int) -> View:
+    return modal("Arguments", paged_text(written(pause.arguments), "pause.view", id, page))
+
+
+def edit_form(pause: Pause, id: str) -> View:
+    submit = "Approve" if pause.kind == "approval" else "Continue"
+    blocks = form_blocks(pause.form, pause.arguments)
+    return modal("Edit", blocks, callback="pause.edit", submit=submit, about=id)
+
+
+def reject_form(id: str) -> View:
+    reason = text_input("reason", "Why, or what to do instead", optional=True)
+    return modal("Reject", [reason], callback="pause.reject", submit="Reject", about=id)
+
+
+def stepping(breakpoints: Breakpoints, thread: Thread) -> Message:
+    if breakpoints.everywhere:
+        text = "Step mode is on: I will pause before every step in this thread. “step off” ends it."
+    elif breakpoints:
+        places = [
+            *(f"before {n}" for n in breakpoints.before),
+            *(f"after {n}" for n in breakpoints.after),
+        ]
+        text = f"I will pause {', '.join(places)}. “step off” ends that."
+    else:
+        text = "Step mode is off."
+    return Message(text, [section(plain(text), button("Breakpoints", "breakpoints", thread.id))])
+
+
+def breakpoints_form(nodes: list[str], chosen: Breakpoints, thread: Thread) -> View:
+    def choice(name: str, label: str, selected: tuple[str, ...]) -> Block:
+        options = [{"text": plain(node, 75), "value": node} for node in nodes[:100]]
+        element = {"type": "multi_static_select", "action_id": name, "options": options}
+        initial = [option for option in options if option["value"] in selected]
+        element |= {"initial_options": initial} if initial else {}
+        return {
+            "type": "input",
+            "block_id": name,
+            "label": plain(label),
+            "optional": True,
+            "element": element,
+        }
+
+    blocks = [
+        context(plain("These replace pausing at every step. Choose none to turn stepping off.")),
+        choice("before", "Pause before", chosen.before),
+        choice("after", "Pause after", chosen.after),
+    ]
+    return modal("Breakpoints", blocks, callback="breakpoints", submit="Save", about=thread.id)
+
+
+def written(arguments: Mapping[str, Any]) -> str:
+    """As JSON, which shows spaces and line breaks that plain text would hide."""
+    return json.dumps(arguments, ensure_ascii=False, indent=2)
+
+
+def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
+    title = f"**{literal(shorten(pause.title, 300))}**"
+    if pause.kind == "step":
+        return [markdown(title), code(pause.text)]
+    text = "\n".join(shorten(pause.text, TEXT_CHARS).split("\n")[:40])
+    blocks = [markdown(f"{title}\n\n{inert(text)}".strip())]
+    if arguments:
+        blocks.append(code(shorten(whole := written(arguments), SHOWN_CHARS)))
+        if len(whole) > SHOWN_CHARS:
+            blocks.append(
+                context(plain(f"The first {SHOWN_CHARS:,} of {len(whole):,} characters."))
+            )
+    return blocks
+
+
+def _view_all(pause: Pause, arguments: Mapping[str, Any], id: str) -> list[Block]:
+    is_cut = pause.kind == "approval" and len(written(arguments)) > SHOWN_CHARS
+    return [button("View all", "pause.view", id)] if is_cut else []
+
+
+def _choices(pause: Pause, id: str) -> list[Block]:
+    edit = (
+        [button("Edit", "pause.edit", id)]
+        if pause.arguments or pause.form.get("properties")
+        else []
+    )
+    if pause.kind == "approval":
+        return [
+            button("Approve", "pause.approve", id, "primary"),
+            *edit,
+            button("Reject", "pause.reject", id, "danger"),
+        ]
+    finish = "Run to end" if pause.kind == "step" else pause.finish
+    return [
+        button("Continue", "pause.continue", id, "primary"),
+        *edit,
+        *([button(finish, "pause.finish", id)] if finish else []),
+        *([] if pause.finish else [button("Stop", "pause.stop", id)]),
+    ]

@@ -1,0 +1,70 @@
+"""One training session, and the names that sports go by."""
+
+import re
+import unicodedata
+from datetime import date, datetime, timedelta, tzinfo
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+Sport = Literal["run", "ride", "swim"]
+SPORTS: tuple[Sport, ...] = ("run", "ride", "swim")
+Source = Literal["typed", "strava", "file"]
+
+MAX_METRES = 10_000_000
+MAX_SECONDS = 60 * 86_400
+MAX_NAME = 120
+
+# Strava's types in English, German, French and Spanish, and those of GPX, TCX and FIT.
+_MOTORISED_OR_SKIS = re.compile(r"^e ?(mountain ?)?bik|electri|motor|ski|schlittschuh|eislauf")
+_SPORT_NAMES: dict[Sport, re.Pattern[str]] = {
+    "swim": re.compile(r"swim|schwimm|natation|natacion"),
+    "ride": re.compile(
+        r"ride$|bik(e|ing)|cycling|radfahr|gravel|schotter|\bvelo\b|vtt|cyclisme|bici|ciclismo"
+    ),
+    "run": re.compile(r"run(ning)?$|lauf(en)?$|^course( a pied.*| virtuelle)?$|^trail$|^carrera"),
+}
+
+
+class Activity(NamedTuple):
+    key: str  # "strava:ID" if Strava numbered it
+    source: Source
+    started: int
+    sport: Sport | Literal["other"]
+    name: str
+    metres: float
+    seconds: float  # moving time where known; 0 if no time is known
+    heart_rate: float | None = None
+
+    def day(self, zone: tzinfo) -> date:
+        return datetime.fromtimestamp(self.started, zone).date()
+
+    def checked(self) -> "Activity":
+        """Raises ValueError for what no one can have done, and drops what cannot be stored."""
+        if not 0 <= self.metres <= MAX_METRES:
+            raise ValueError(f"a distance of {self.metres:g} m is not possible")
+        if not 0 <= self.seconds <= MAX_SECONDS:
+            raise ValueError(f"a time of {self.seconds:g} s is not possible")
+        if not 0 <= self.started < 2**33:
+            raise ValueError("the date is out of range")
+        return self._replace(
+            name=" ".join(self.name[:MAX_NAME].replace("\0", "").split()),
+            heart_rate=self.heart_rate if 25 <= (self.heart_rate or 0) <= 250 else None,
+        )
+
+
+def folded(text: str) -> str:
+    """Lower case without accents, for matching words however they were typed."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+@lru_cache(maxsize=256)
+def sport_named(name: str) -> Sport | Literal["other"]:
+    words = " ".join(re.findall(r"[a-z]+", folded(name)))
+    if _MOTORISED_OR_SKIS.search(words):
+        return "other"
+    return next((sport for sport, names in _SPORT_NAMES.items() if names.search(words)), "other")
+
+
+def monday_of(day: date) -> date:
+    return day - timedelta(day.weekday())

@@ -1,0 +1,95 @@
+"""The coach's wiring."""
+
+from typing import Any, Literal
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from pydantic import BaseModel, Field
+
+from graphs.coach import cues
+from graphs.coach.chat import chat
+from graphs.coach.data import data
+from graphs.coach.plans import graph as planning
+from graphs.coach.state import State, Update
+from graphs.coach.supervising import supervisor
+from graphs.context import Context
+from graphs.events import Answer
+from graphs.nesting import Nest, call, nest
+from graphs.specialist import Brief, Report, Specialist
+
+ONLY_IN_PRIVATE = "Your training is private, so I coach only in a direct message. Ask me there."
+SEE_A_PROFESSIONAL = (
+    "Pain is a reason to stop and see a doctor or physiotherapist, and I cannot judge it. "
+    "With chest pain, fainting or trouble breathing, get medical help at once."
+)
+
+
+def build(nest: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+    """A supervisor sends a request through its agents, one at a time.
+
+    prepare -> supervisor -> report
+                 ^   '-> data, planner or chat -.
+                 '------------------------------'
+    """
+    subgraph = nest("planner", planning.build())
+
+    async def planner(state: State) -> Update:
+        made = await call(subgraph, {"question": state["question"]})
+        return {
+            "done": [*state["done"], "planner"],
+            "sections": [*state["sections"], made["outcome"]],
+            "attachments": [*state["attachments"], *made["attachments"]],
+        }
+
+    graph = StateGraph(State, context_schema=Context, input_schema=Brief, output_schema=Report)
+    for node in (prepare, supervisor, data, planner, chat, report):
+        graph.add_node(node)
+
+    graph.add_edge(START, "prepare")
+    graph.add_conditional_edges("prepare", after_prepare)
+    graph.add_conditional_edges("supervisor", chosen_agent, ["data", "planner", "chat", "report"])
+    for agent in ("data", "planner", "chat"):
+        graph.add_edge(agent, "supervisor")
+    graph.add_edge("report", END)
+    return graph
+
+
+async def prepare(state: State, runtime: Runtime[Context]) -> Update:
+    """Start clean, since state outlives a request."""
+    return {
+        "conversation": state.get("conversation", ""),
+        "agent": "",
+        "done": [],
+        "sections": [] if runtime.context.place.direct else [ONLY_IN_PRIVATE],
+        "notes": [],
+        "attachments": [],
+        "answer": {},
+    }
+
+
+async def report(state: State) -> Update:
+    warning = [SEE_A_PROFESSIONAL] if cues.mentions_pain(state["question"]) else []
+    text = "\n\n".join(filter(None, [*warning, *state["sections"]])) or "I have nothing to add."
+    fields = {"text": text, "notes": state["notes"], "attachments": state["attachments"]}
+    return {"answer": Answer.model_validate(fields).stored()}
+
+
+def after_prepare(state: State) -> Literal["supervisor", "report"]:
+    return "report" if state["sections"] else "supervisor"
+
+
+def chosen_agent(state: State) -> str:
+    return state["agent"] or "report"
+
+
+class Arguments(BaseModel):
+    question: str = Field(description="The person's message, word for word.")
+
+
+COACH = Specialist(
+    name="coach",
+    description="The person's own running, cycling or swimming: sessions, trends, plans, advice.",
+    arguments=Arguments,
+    build=build,
+    recognises=cues.is_about_training,
+)

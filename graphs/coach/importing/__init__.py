@@ -1,0 +1,1 @@
+"""From files and typed sentences to activities."""

@@ -1,0 +1,101 @@
+"""Opening whatever was sent, by its content and within stated limits."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from pathlib import PurePosixPath
+from typing import IO
+
+from graphs.coach.importing.dates import DateOrder
+from graphs.coach.importing.found import Found
+from graphs.coach.importing.strava_csv import read_export
+from graphs.coach.importing.tracks import is_track, read_track
+from graphs.errors import Failure
+
+MB = 1_000_000
+MAX_CSV = 50 * MB
+MAX_TRACK = 25 * MB
+MAX_TRACKS = 200  # in a zip that has no activities.csv
+MAX_UNPACKED = 100 * MB
+TRACK_SUFFIXES = (".gpx", ".tcx", ".fit", ".gpx.gz", ".tcx.gz", ".fit.gz")
+_DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+
+
+def read_file(file: IO[bytes], order: DateOrder | None = None) -> Found:
+    """Blocks. Raises Failure if nothing in the file can be used."""
+    zipped = file.read(2) == b"PK"
+    file.seek(0)
+    try:
+        found = _read_zip(file, order) if zipped else _read_one(_unpacked(file, MAX_CSV), order)
+    except _DAMAGED:
+        raise Failure("The archive is damaged or cut short. Download it again.") from None
+    if not found.activities:
+        why = f" {len(found.skipped)} skipped, such as {found.skipped[0]}." if found.skipped else ""
+        raise Failure(f"The file has no activity that I can read.{why}")
+    found.activities = list({activity.key: activity for activity in found.activities}.values())
+    return found
+
+
+def _read_one(data: bytes, order: DateOrder | None) -> Found:
+    if not is_track(data):
+        return read_export(data, order)
+    if len(data) > MAX_TRACK:
+        raise Failure(f"The recording is over {MAX_TRACK // MB} MB, which is the limit.")
+    return read_track(data)
+
+
+def _unpacked(file: IO[bytes], limit: int) -> bytes:
+    """Reads no further than the limit, whatever size an archive claims."""
+    data = file.read(limit + 1)
+    if data[:2] == b"\x1f\x8b" and len(data) <= limit:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    if len(data) > limit:
+        raise Failure(f"The file is over {limit // MB} MB unpacked, which is the limit. Split it.")
+    return data
+
+
+def _read_zip(file: IO[bytes], order: DateOrder | None) -> Found:
+    with zipfile.ZipFile(file) as archive:
+        members = [m for m in archive.infolist() if not _base_name(m).startswith("._")]
+        if any(member.flag_bits & 1 for member in members):
+            raise Failure("The zip has a password. Unpack it and send activities.csv.")
+        if any(member.filename == "[Content_Types].xml" for member in members):
+            raise Failure("This is an Office file. Save the sheet as CSV and send that.")
+        exports = [member for member in members if _base_name(member) == "activities.csv"]
+        if len(exports) > 1:
+            raise Failure("The zip holds more than one activities.csv. Send the one that you want.")
+        if exports:
+            # It lists every activity, so the recordings and photos beside it stay packed.
+            with archive.open(exports[0]) as export:
+                return read_export(_unpacked(export, MAX_CSV), order)
+        return _read_tracks(archive, [m for m in members if _base_name(m).endswith(TRACK_SUFFIXES)])
+
+
+def _read_tracks(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Found:
+    if not members:
+        raise Failure("The zip holds no activities.csv and no GPX, TCX or FIT file.")
+    too_much = Failure(
+        f"A zip may hold {MAX_TRACKS} recordings and {MAX_UNPACKED // MB} MB unpacked. Split it."
+    )
+    if len(members) > MAX_TRACKS or sum(member.file_size for member in members) > MAX_UNPACKED:
+        raise too_much
+    found, unpacked = Found(), 0
+    for member in members:
+        data = None
+        try:
+            with archive.open(member) as file:
+                data = _unpacked(file, MAX_TRACK)
+            one = read_track(data)
+            found.activities += one.activities
+            found.notes += [f"{_base_name(member)}: {note}" for note in one.notes]
+        except (Failure, *_DAMAGED) as error:
+            found.skipped.append(f"{_base_name(member)}: {str(error).rstrip('.')}")
+        unpacked += MAX_TRACK if data is None else len(data)
+        if unpacked > MAX_UNPACKED:
+            raise too_much
+    return found
+
+
+def _base_name(member: zipfile.ZipInfo) -> str:
+    return PurePosixPath(member.filename.replace("\\", "/")).name.lower()

@@ -1,0 +1,70 @@
+"""Importing a file, and the account of what it held."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import IO, Any
+
+from graphs.coach.activity import SPORTS
+from graphs.coach.importing.dates import DateOrder
+from graphs.coach.importing.files import read_file
+from graphs.coach.importing.found import Found
+from graphs.coach.records import Records
+from graphs.coach.units import Units, distance
+from graphs.coach.wording import counted
+
+_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Receipt:
+    found: Found
+    added: int
+    zone: tzinfo
+
+    def figures(self) -> dict[str, Any]:
+        """Of the file, so a second import differs only in `added`."""
+        activities = self.found.activities
+        runs = [activity for activity in activities if activity.sport == "run"]
+        days = [activity.day(self.zone) for activity in runs or activities]
+        return {
+            "runs": len(runs),
+            "run_km": round(sum(run.metres for run in runs) / 1000, 2),
+            "first": min(days).isoformat(),
+            "last": max(days).isoformat(),
+            "skipped": len(self.found.skipped),
+            "activities": len(activities),
+            "added": self.added,
+            "problems": self.found.skipped,
+            "notes": self.found.notes,
+        }
+
+    def lines(self, units: Units) -> list[str]:
+        """Plain text."""
+        activities, skipped = self.found.activities, self.found.skipped
+        parts = [
+            f"{counted(len(mine), sport)} ({distance(sum(mine), sport, units)})"
+            for sport in SPORTS
+            if (mine := [activity.metres for activity in activities if activity.sport == sport])
+        ]
+        if others := sum(activity.sport == "other" for activity in activities):
+            parts.append(counted(others, "other session"))
+        days = [activity.day(self.zone) for activity in activities]
+        when = f"from {min(days)} to {max(days)}" if min(days) < max(days) else f"on {days[0]}"
+        known = len(activities) - self.added
+        lines = [
+            f"Read {', '.join(parts)} {when}.",
+            f"Added {self.added:,}" + (f"; {known:,} already there." if known else "."),
+            *self.found.notes[:_NAMED],
+        ]
+        if skipped:
+            more = f"; and {len(skipped) - _NAMED:,} more" if len(skipped) > _NAMED else ""
+            lines.append(f"Skipped {len(skipped):,}: {'; '.join(skipped[:_NAMED])}{more}.")
+        return lines
+
+
+async def import_file(
+    records: Records, file: IO[bytes], zone: tzinfo, order: DateOrder | None = None
+) -> Receipt:
+    found = await asyncio.to_thread(read_file, file, order)
+    return Receipt(found, await records.add(found.activities), zone)

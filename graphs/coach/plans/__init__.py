@@ -1,0 +1,1 @@
+"""Training plans as data: their text form, their checks and their calendar file."""

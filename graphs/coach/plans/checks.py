@@ -1,0 +1,144 @@
+"""The critique that code can make. Each check yields sentences that a reviser can act on."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from itertools import pairwise
+
+from graphs.coach.activity import SPORTS, Sport, monday_of
+from graphs.coach.plans.athlete import Athlete
+from graphs.coach.plans.plan import HARD, MAX_WEEKS, Goal, Plan, volume
+from graphs.coach.units import distance
+
+RAMP = 1.1
+STEP: dict[Sport, float] = {"run": 2_000, "ride": 10_000, "swim": 300}  # always a fair increase
+TAPER = (0.6, 0.85)  # shares of the peak week, for the last seven days and the seven before
+GENTLE_DAYS = 14
+_LONG_RACE_SECONDS = 90 * 60
+_ROUNDING = 1.02  # distances are written in round numbers
+
+
+def check(plan: Plan, athlete: Athlete) -> list[str]:
+    checks = (_race_date, _injuries, _ramp, _long_sessions, _rest, _time, _taper, _gaps)
+    return [finding for one in checks for finding in one(plan, athlete)]
+
+
+def cautions(plan: Plan, athlete: Athlete) -> list[str]:
+    """What the person should know, though no revision could safely mend it."""
+    goal, found = plan.goal, []
+    if goal.sport not in athlete.habits:
+        found.append(f"I have no recent {goal.sport}s of yours, so it starts at beginner level.")
+    longest = max(
+        athlete.base(goal.sport).longest,
+        *(s.metres if s.sport == goal.sport and s.kind != "race" else 0 for s in plan.sessions),
+    )
+    if race_in_reach(goal, athlete) and longest < 0.6 * (goal.race_metres or 0):
+        shown = distance(longest, goal.sport, athlete.profile.units)
+        found.append(f"The longest session is {shown}, short for this race. Consider a later one.")
+    return found
+
+
+def race_in_reach(goal: Goal, athlete: Athlete) -> date | None:
+    """The race date, if one plan can get there."""
+    end = monday_of(athlete.first_day) + timedelta(weeks=MAX_WEEKS)
+    return goal.race_date if goal.race_date and athlete.first_day <= goal.race_date < end else None
+
+
+def taper_shares(goal: Goal, athlete: Athlete) -> tuple[float, ...]:
+    seconds = (goal.race_metres or 0) / athlete.base(goal.sport).speed
+    return TAPER if seconds >= _LONG_RACE_SECONDS else TAPER[:1]
+
+
+def _ramp(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    units = athlete.profile.units
+    for sport in SPORTS:
+        base = athlete.base(sport)
+        peak = base.weekly
+        for monday, sessions in plan.weeks().items():
+            limit = max(peak * RAMP, peak + STEP[sport])
+            done = base.this_week if monday == monday_of(athlete.first_day) else 0
+            planned = volume(sessions, sport)
+            if planned and planned + done > limit * _ROUNDING:
+                yield (
+                    f"Week of {monday}: {distance(planned + done, sport, units)} of {sport}s is "
+                    f"too big a step up. Keep it to {distance(limit, sport, units)}."
+                )
+            # A week that is too big does not earn the next one its size.
+            peak = max(peak, min(planned + done, limit * _ROUNDING))
+
+
+def _long_sessions(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    units = athlete.profile.units
+    longest = {sport: athlete.base(sport).longest for sport in SPORTS}
+    for session in (s for s in plan.sessions if s.kind != "race"):
+        sport = session.sport
+        limit = max(longest[sport] * 1.15, longest[sport] + STEP[sport])
+        if session.metres > limit * _ROUNDING:
+            yield (
+                f"{session.day}: {distance(session.metres, sport, units)} is too far beyond the "
+                f"longest {sport} so far. Keep it to {distance(limit, sport, units)}."
+            )
+        longest[sport] = max(longest[sport], min(session.metres, limit * _ROUNDING))
+
+
+def _rest(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    for monday, sessions in plan.weeks().items():
+        if len({session.day for session in sessions}) == 7:
+            yield f"Week of {monday} has no rest day."
+    for one, following in pairwise(s.day for s in plan.sessions if s.kind in HARD):
+        if (following - one).days == 1:
+            yield f"{one} and {following} are both hard. Put an easy or rest day between them."
+
+
+def _time(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    if not (available := athlete.profile.weekly_hours):
+        return
+    for monday, sessions in plan.weeks().items():
+        hours = sum(volume(sessions, s) / athlete.base(s).speed for s in SPORTS) / 3600
+        if hours > available * _ROUNDING:
+            yield f"Week of {monday} takes about {hours:.1f} hours, and there are {available:g}."
+
+
+def _taper(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    if not (race := race_in_reach(plan.goal, athlete)):
+        return
+    sport = plan.goal.sport
+    peak = max(athlete.base(sport).weekly, *(volume(w, sport) for w in plan.weeks().values()))
+    for week, share in enumerate(taper_shares(plan.goal, athlete)):
+        days = [s for s in plan.sessions if ((race - s.day).days - 1) // 7 == week]
+        if volume(days, sport) > peak * share * _ROUNDING:
+            limit = distance(peak * share, sport, athlete.profile.units)
+            start = race - timedelta(weeks=week + 1)
+            yield f"Taper: keep the seven days from {start} to {limit}."
+
+
+def _race_date(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    if not (race := race_in_reach(plan.goal, athlete)):
+        return
+    if plan.goal.race_metres and not any(s.day == race and s.kind == "race" for s in plan.sessions):
+        yield f"The race is missing from {race:%A} {race}."
+    elif plan.sessions[-1].day < race - timedelta(7):
+        yield f"The plan ends on {plan.sessions[-1].day}, long before the race on {race}."
+    if plan.sessions[-1].day > race:
+        yield f"The plan goes on after the race. End it on {race}."
+
+
+def _injuries(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    if not athlete.profile.injuries:
+        return
+    until = athlete.first_day + timedelta(GENTLE_DAYS)
+    early = [s for s in plan.sessions if s.day < until]
+    if hard := [str(s.day) for s in early if s.kind in HARD]:
+        yield f"An injury is noted, so nothing hard before {until}: see {', '.join(hard)}."
+    for sport in SPORTS:
+        usual = athlete.base(sport).weekly
+        if volume(early, sport) > usual * GENTLE_DAYS / 7 * _ROUNDING:
+            limit = distance(usual, sport, athlete.profile.units)
+            yield f"An injury is noted, so keep {sport}s to {limit} a week until {until}."
+
+
+def _gaps(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    """A plan with nothing in it would pass every other check."""
+    days = [athlete.first_day, *(session.day for session in plan.sessions)]
+    for one, following in pairwise(days):
+        if (following - one).days > 21:
+            yield f"Nothing is planned between {one} and {following}."

@@ -1,0 +1,92 @@
+"""Showing the best draft to the person, and saving it."""
+
+from langgraph.runtime import Runtime
+
+from graphs.coach.plans.calendar import calendar_file
+from graphs.coach.plans.checks import cautions, check
+from graphs.coach.plans.drafting import BY_RULE, basis
+from graphs.coach.plans.notation import EXAMPLE, write_plan
+from graphs.coach.plans.plan import Plan
+from graphs.coach.plans.state import State, athlete_of, plan_of
+from graphs.coach.state import Update, records
+from graphs.coach.wording import counted
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Pause, ask_person
+
+MOST_WARNINGS = 6
+_WEEKS = {"title": "Weeks", "description": f"One a line: {EXAMPLE}", "type": "array", "minItems": 1}
+FORM = {
+    "type": "object",
+    "properties": {"weeks": {**_WEEKS, "items": {"type": "string"}}},
+    "required": ["weeks"],
+}
+
+
+async def approve(state: State, runtime: Runtime[Context]) -> Update:
+    athlete, best, notes = athlete_of(state), state["best"], state["notes"]
+    assert best  # a critique comes first
+    weeks = best["weeks"]
+    if len(check(plan_of(state["outline"], state), athlete)) < len(best["findings"]):
+        weeks, notes = state["outline"], [f"No draft passed the safety checks. {BY_RULE}"]
+    plan = plan_of(weeks, state)
+    text = "\n".join(
+        [f"{_summary(plan)} {basis(athlete, plan.goal)}", _warnings(plan, state, notes)]
+    )
+    while True:
+        decision = ask_person(
+            Pause(
+                kind="approval",
+                title="Save this plan?",
+                text=text,
+                arguments={"weeks": weeks},
+                form=FORM,
+            )
+        )
+        if decision.choice == "reject":
+            objection = decision.reason.strip()[:500] if runtime.context.models.available else ""
+            return {
+                "objection": objection,
+                "rounds_left": runtime.context.settings.coach_plan_rounds,
+                "best": {**best, "weeks": weeks},
+                "outcome": "The plan was not saved.",
+            }
+        weeks = decision.arguments["weeks"] if decision.choice == "edit" else weeks
+        try:
+            return {
+                "weeks": write_plan(plan_of(weeks, state), athlete.profile.units),
+                "approved": True,
+            }
+        except Failure as failure:
+            text = f"I could not read that, so nothing is saved yet. {failure}"
+
+
+async def save(state: State, runtime: Runtime[Context]) -> Update:
+    context, athlete = runtime.context, athlete_of(state)
+    mine, plan = records(context), plan_of(state["weeks"], state)
+    await mine.save_plan(plan.continuing(await mine.plan(), athlete.first_day))
+    # Read again: they may have changed the profile while the plan waited.
+    profile, told = await mine.profile(), athlete.profile
+    learnt = {
+        "goal": profile.goal or told.goal,
+        "race_date": plan.goal.race_date or profile.race_date,
+        "weekly_hours": told.weekly_hours or profile.weekly_hours,
+        "injuries": list(dict.fromkeys([*profile.injuries, *told.injuries]))[-12:],
+    }
+    await mine.save_profile(profile.model_copy(update=learnt))
+    file = calendar_file(plan, profile.units, context.asker.id, context.now)
+    warnings = _warnings(plan, state, [])
+    outcome = f"Saved. {_summary(plan)} The calendar file has every session.\n{warnings}"
+    return {"outcome": outcome.strip(), "attachments": [file.stored()]}
+
+
+def _summary(plan: Plan) -> str:
+    race = f" on {plan.goal.race_date}" if plan.goal.race_date else ""
+    sessions = counted(len(plan.sessions), "session")
+    return f"A plan for {plan.goal.name}{race}: {sessions} in {counted(len(plan.weeks()), 'week')}."
+
+
+def _warnings(plan: Plan, state: State, notes: list[str]) -> str:
+    athlete = athlete_of(state)
+    lines = [*notes, *cautions(plan, athlete), *check(plan, athlete)[:MOST_WARNINGS]]
+    return "".join(f"\n- {line}" for line in lines)

@@ -1,0 +1,152 @@
+"""Draft, critique and revise."""
+
+from contextlib import suppress
+
+from langgraph.runtime import Runtime
+from pydantic import BaseModel
+
+from graphs.coach.activity import SPORTS
+from graphs.coach.plans.athlete import RECENT_WEEKS, Athlete, study
+from graphs.coach.plans.checks import check
+from graphs.coach.plans.notation import EXAMPLE, write_plan
+from graphs.coach.plans.outline import outline
+from graphs.coach.plans.plan import Goal
+from graphs.coach.plans.state import Candidate, State, athlete_of, plan_of
+from graphs.coach.plans.wishes import goal_of, wishes_in, with_wishes
+from graphs.coach.state import Update, reader, zone_of
+from graphs.coach.trends import weeks_back
+from graphs.coach.units import distance
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Working, emit
+from graphs.models import ModelError
+
+SYSTEM = f"You are a careful endurance coach. A plan is one line a week: 2027-01-04: {EXAMPLE}"
+DRAFT = "A safe plan by rule:\n{plan}\n\nFit it to the request, changing only what that needs."
+REVISE = "Your plan:\n{plan}\n\nPut these right, and keep the rest:\n{faults}"
+CRITIQUE = "The plan:\n{plan}\n\nName up to 3 serious ways in which it fails the request, or none."
+BY_RULE = "This plan is made by rule, so it may not follow every wish. Edit changes any session."
+
+
+class Draft(BaseModel):
+    """The whole plan, one line for each week."""
+
+    weeks: list[str]
+
+
+class Critique(BaseModel):
+    """Serious problems with a training plan."""
+
+    problems: list[str]
+
+
+async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
+    context = runtime.context
+    emit(Working(label="Planner"))
+    mine, today, zone = reader(context), context.today, zone_of(context)
+    wishes = await wishes_in(state["question"], context)
+    profile, current = await mine.profile(), await mine.plan()
+    lately = await mine.between(weeks_back(today, RECENT_WEEKS), today, zone)
+    usual = max(SPORTS, key=lambda sport: sum(activity.sport == sport for activity in lately))
+    goal = goal_of(wishes, profile, current.goal if current else None, usual, today)
+    athlete = study(lately, with_wishes(profile, wishes), today, zone)
+    ahead = current and current.from_day(athlete.first_day)
+    return {
+        "athlete": athlete.stored(),
+        "goal": goal.stored(),
+        "outline": write_plan(outline(goal, athlete, wishes.weeks), profile.units),
+        "current": write_plan(ahead, profile.units) if ahead else [],
+        "weeks": [],
+        "best": None,
+        "rounds_left": context.settings.coach_plan_rounds,
+        "objection": "",
+        "notes": [],
+        "approved": False,
+        "outcome": "",
+        "attachments": [],
+    }
+
+
+async def draft(state: State, runtime: Runtime[Context]) -> Update:
+    emit(Working(label="Planner", detail="drafting"))
+    current = (
+        "\n".join(["The plan in force:", *state["current"], "", ""]) if state["current"] else ""
+    )
+    task = current + DRAFT.format(plan="\n".join(state["outline"]))
+    if weeks := await _written(task, state, runtime.context):
+        return {"weeks": weeks}
+    return {"weeks": state["outline"], "rounds_left": 0, "notes": [BY_RULE]}
+
+
+async def critique(state: State, runtime: Runtime[Context]) -> Update:
+    """Joins the model's view to the checks in code, and keeps the best draft so far."""
+    context, weeks = runtime.context, state["weeks"]
+    emit(Working(label="Planner", detail="checking the draft"))
+    remarks: list[str] = []
+    if state["rounds_left"] and not context.models.small:
+        with suppress(ModelError):
+            asked = _asked(CRITIQUE.format(plan="\n".join(weeks)), state)
+            if view := await context.models.structured(Critique, asked, fast=True):
+                remarks = [problem[:300] for problem in view.problems[:3] if problem.strip()]
+    latest = Candidate(
+        weeks=weeks, findings=check(plan_of(weeks, state), athlete_of(state)), remarks=remarks
+    )
+    best = min(filter(None, [latest, state["best"]]), key=_faults)
+    return {"best": best, "rounds_left": max(state["rounds_left"] - 1, 0)}
+
+
+async def revise(state: State, runtime: Runtime[Context]) -> Update:
+    emit(Working(label="Planner", detail="revising"))
+    best, objection = state["best"], state["objection"]
+    assert best  # a critique comes first
+    faults = (
+        [f"The person says: {objection}"]
+        if objection
+        else [*best["findings"][:8], *best["remarks"]]
+    )
+    task = REVISE.format(plan="\n".join(best["weeks"]), faults="\n".join(f"- {f}" for f in faults))
+    if not (weeks := await _written(task, state, runtime.context)):
+        stuck = (
+            ["I could not work that in. Edit changes any session."] if objection else state["notes"]
+        )
+        return {"weeks": best["weeks"], "rounds_left": 0, "objection": "", "notes": stuck}
+    if objection:  # earlier drafts did not know of it, so they no longer compete
+        wish = f"{state['question']} Also: {objection}"
+        return {"weeks": weeks, "best": None, "objection": "", "question": wish, "notes": []}
+    return {"weeks": weeks}
+
+
+def basis(athlete: Athlete, goal: Goal) -> str:
+    if not (habit := athlete.habits.get(goal.sport)):
+        return "No recent training is known."
+    weekly, longest = (
+        distance(m, goal.sport, athlete.profile.units) for m in (habit.weekly, habit.longest)
+    )
+    return f"Over the last {RECENT_WEEKS} weeks: {weekly} a week, and {longest} at the longest."
+
+
+def _faults(candidate: Candidate) -> tuple[int, int]:
+    return len(candidate["findings"]), len(candidate["remarks"])
+
+
+def _asked(task: str, state: State) -> list[tuple[str, str]]:
+    athlete, goal = athlete_of(state), Goal.model_validate(state["goal"])
+    race = f" on {goal.race_date}" if goal.race_date else ""
+    facts = [
+        f"Plan {goal.sport}s for: {goal.name}{race}.",
+        *athlete.profile.facts(),
+        basis(athlete, goal),
+    ]
+    return [
+        ("system", SYSTEM),
+        ("human", "\n".join([*facts, f"Request: {state['question']}", "", task])),
+    ]
+
+
+async def _written(task: str, state: State, context: Context) -> list[str]:
+    """The model's plan in tidy notation, or nothing if there is no model or no readable plan."""
+    if context.models.available:
+        with suppress(ModelError, Failure):
+            if reply := await context.models.structured(Draft, _asked(task, state)):
+                return write_plan(plan_of(reply.weeks, state), athlete_of(state).profile.units)
+    return []

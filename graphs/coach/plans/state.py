@@ -1,0 +1,49 @@
+"""What the planner remembers between steps."""
+
+from typing import Any
+
+from typing_extensions import TypedDict
+
+from graphs.coach.plans.athlete import Athlete
+from graphs.coach.plans.notation import read_plan
+from graphs.coach.plans.plan import Goal, Plan
+
+
+class Request(TypedDict):
+    question: str
+
+
+class Result(TypedDict):
+    outcome: str  # Markdown
+    attachments: list[dict[str, Any]]
+
+
+class Candidate(TypedDict):
+    weeks: list[str]  # in the notation of `notation.py`
+    findings: list[str]  # from the checks in code
+    remarks: list[str]  # from the model
+
+
+class State(Request, Result):
+    athlete: dict[str, Any]
+    goal: dict[str, Any]
+    outline: list[str]  # the plan that rules give
+    current: list[str]  # what is left of the plan in force
+    weeks: list[str]  # the latest draft
+    best: Candidate | None
+    rounds_left: int
+    objection: str  # why the person rejected the last one
+    notes: list[str]
+    approved: bool
+
+
+def athlete_of(state: State) -> Athlete:
+    return Athlete.model_validate(state["athlete"])
+
+
+def plan_of(weeks: list[str], state: State) -> Plan:
+    """Raises `Failure`, naming the week that cannot be read."""
+    athlete = athlete_of(state)
+    return read_plan(
+        weeks, Goal.model_validate(state["goal"]), athlete.profile.units, athlete.first_day
+    )

@@ -1,0 +1,137 @@
+"""One person's rows. Each query is bound to that person, and nothing can name another."""
+
+import time
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Any
+
+from sqlalchemy import Select, bindparam, delete, func, select
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from graphs.coach import tables
+from graphs.coach.activity import Activity, Source
+from graphs.coach.matching import DAY, merge
+from graphs.coach.plans.plan import Plan
+from graphs.coach.profile import Profile
+from graphs.database import insert
+
+_A = tables.activities.c
+
+
+class Reader:
+    """Read-only access, which is all that the supervisor and the chat agent get."""
+
+    def __init__(self, database: AsyncEngine, person: str) -> None:
+        self.database = database
+        self.person = person
+
+    async def between(self, first: date, last: date, zone: tzinfo) -> list[Activity]:
+        """Oldest first. Both days count, as they fall in `zone`."""
+        start, end = (
+            int(datetime.combine(day, datetime.min.time(), zone).timestamp())
+            for day in (first, last + timedelta(1))
+        )
+        return await self._started(start, end - 1)
+
+    async def all_activities(self) -> list[Activity]:
+        return await self._fetch(self._activities().order_by(_A.started))
+
+    async def latest(self, count: int, sport: str | None = None) -> list[Activity]:
+        query = self._activities().order_by(_A.started.desc(), _A.key).limit(count)
+        return await self._fetch(query.where(_A.sport == sport) if sport else query)
+
+    async def count(self) -> int:
+        async with self.database.connect() as connection:
+            query = select(func.count()).where(_A.person == self.person)
+            return await connection.scalar(query) or 0
+
+    async def profile(self) -> Profile:
+        query = select(tables.profiles.c.profile).where(tables.profiles.c.person == self.person)
+        async with self.database.connect() as connection:
+            return Profile.model_validate(await connection.scalar(query) or {})
+
+    async def plans(self, limit: int | None = None) -> list[Plan]:
+        """Newest first."""
+        column = tables.plans.c
+        query = select(column.plan).where(column.person == self.person)
+        async with self.database.connect() as connection:
+            rows = await connection.scalars(query.order_by(column.number.desc()).limit(limit))
+            return [Plan.model_validate(row) for row in rows]
+
+    async def plan(self) -> Plan | None:
+        return next(iter(await self.plans(limit=1)), None)
+
+    def _activities(self) -> Select[*tuple[Any, ...]]:
+        return select(*(_A[name] for name in Activity._fields)).where(_A.person == self.person)
+
+    async def _started(self, start: int, end: int) -> list[Activity]:
+        query = self._activities().where(_A.started.between(start, end))
+        return await self._fetch(query.order_by(_A.started))
+
+    async def _fetch(self, query: Select[*tuple[Any, ...]]) -> list[Activity]:
+        async with self.database.connect() as connection:
+            return [Activity._make(row) for row in await connection.execute(query)]
+
+
+class Records(Reader):
+    """Every write is safe to repeat, since a step may run again after a crash."""
+
+    async def add(self, activities: Sequence[Activity]) -> int:
+        """Returns how many were new."""
+        if not activities:
+            return 0
+        starts = [activity.started for activity in activities]
+        stored = await self._started(min(starts) - DAY, max(starts) + DAY)
+        new, replaced = merge(stored, activities)
+        async with self.database.begin() as connection:
+            if replaced:
+                await connection.execute(
+                    delete(tables.activities).where(
+                        _A.person == self.person, _A.key == bindparam("old")
+                    ),
+                    [{"old": activity.key} for activity in replaced],
+                )
+            if new:
+                await connection.execute(
+                    insert(self.database, tables.activities).on_conflict_do_nothing(),
+                    [activity._asdict() | {"person": self.person} for activity in new],
+                )
+        return len(new) - len(replaced)
+
+    async def remove(self, key: str) -> None:
+        await self._delete(_A.key == key)
+
+    async def remove_from(self, source: Source) -> None:
+        await self._delete(_A.source == source)
+
+    async def save_profile(self, profile: Profile) -> None:
+        values = {"profile": profile.stored()}
+        row = insert(self.database, tables.profiles).values(person=self.person, **values)
+        async with self.database.begin() as connection:
+            await connection.execute(
+                row.on_conflict_do_update(index_elements=["person"], set_=values)
+            )
+
+    async def save_plan(self, plan: Plan) -> None:
+        """Makes it the current plan, and keeps the earlier ones."""
+        if plan == await self.plan():
+            return
+        column = tables.plans.c
+        last = select(func.coalesce(func.max(column.number), 0)).where(column.person == self.person)
+        row = {"person": self.person, "saved": int(time.time()), "plan": plan.stored()}
+        async with self.database.begin() as connection:
+            await connection.execute(
+                tables.plans.insert().values(number=last.scalar_subquery() + 1, **row)
+            )
+
+    async def _delete(self, condition: Any) -> None:
+        async with self.database.begin() as connection:
+            mine = delete(tables.activities).where(_A.person == self.person)
+            await connection.execute(mine.where(condition))
+
+
+async def forget_person(database: AsyncEngine, person_id: str) -> None:
+    """Delete all that the coach holds on a person. `export.erase` also tells Strava."""
+    async with database.begin() as connection:
+        for table in tables.ALL:
+            await connection.execute(delete(table).where(table.c.person == person_id))

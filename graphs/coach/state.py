@@ -1,0 +1,35 @@
+"""What the coach remembers between steps. What it knows of a person is in tables, not here."""
+
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from typing_extensions import TypedDict
+
+from graphs.coach.records import Reader, Records
+from graphs.context import Context
+
+Update = dict[str, Any]
+
+
+class State(TypedDict):
+    question: str
+    conversation: str
+
+    agent: str  # the next one; empty to end
+    done: list[str]
+    sections: list[str]  # Markdown, from each agent in turn
+    notes: list[str]
+    attachments: list[dict[str, Any]]
+    answer: dict[str, Any]
+
+
+def reader(context: Context) -> Reader:
+    return Reader(context.database, context.asker.id)
+
+
+def records(context: Context) -> Records:
+    return Records(context.database, context.asker.id)
+
+
+def zone_of(context: Context) -> ZoneInfo:
+    return ZoneInfo(context.asker.timezone)

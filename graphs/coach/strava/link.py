@@ -1,0 +1,133 @@
+"""A person's link to Strava: consent, encrypted tokens and their refresh, and disconnecting."""
+
+import asyncio
+import base64
+import hashlib
+import secrets
+import time
+from typing import Any
+
+from cryptography.fernet import Fernet, InvalidToken
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from graphs.coach.records import Records
+from graphs.coach.settings import CoachSettings
+from graphs.coach.strava.client import TIMEOUT, StravaClient, Tokens, Unauthorised
+from graphs.coach.tables import strava_links as links
+from graphs.coach.tables import strava_states as states
+from graphs.database import insert
+from graphs.errors import Failure
+
+STATE_SECONDS = 15 * 60
+_LEASE_SECONDS = TIMEOUT + 10
+_EXPIRY_MARGIN = 5 * 60
+
+
+class Link:
+    def __init__(self, settings: CoachSettings, database: AsyncEngine, person: str) -> None:
+        self.client = StravaClient(settings)
+        self.records = Records(database, person)
+        self._database, self._person = database, person
+        self._mine = links.c.person == person
+        secret = settings.strava_token_key or settings.strava_client_secret
+        # The person is part of the key, so a row copied to someone else is unreadable.
+        material = f"strava tokens\0{person}\0{secret.get_secret_value() if secret else ''}"
+        self._cipher = Fernet(base64.urlsafe_b64encode(hashlib.sha256(material.encode()).digest()))
+
+    async def exists(self) -> bool:
+        return await self.synced_to() is not None
+
+    async def consent_url(self) -> str:
+        """Works once, for this person. Show it to no one else."""
+        state, now = secrets.token_urlsafe(32), int(time.time())
+        row = {"digest": _digest(state), "person": self._person, "expires": now + STATE_SECONDS}
+        async with self._database.begin() as connection:
+            await connection.execute(delete(states).where(states.c.expires < now))
+            await connection.execute(states.insert().values(row))
+        return self.client.consent_url(state)
+
+    async def connect(self, code: str) -> None:
+        sealed = self._seal(await self.client.exchange(code))
+        values = {"tokens": sealed, "refreshing_until": 0, "synced_to": 0, "limited_until": 0}
+        row = insert(self._database, links).values(person=self._person, **values)
+        async with self._database.begin() as connection:
+            await connection.execute(
+                row.on_conflict_do_update(index_elements=["person"], set_=values)
+            )
+
+    async def disconnect(self) -> str:
+        """Deletes the tokens and what was synced, come what may. Returns a warning, if any."""
+        warning = ""
+        try:
+            if sealed := await self._read(links.c.tokens):
+                await self.client.revoke(self._open(sealed))
+        except Failure:
+            warning = "Strava did not confirm. Also remove the app at Strava, under My Apps."
+        async with self._database.begin() as connection:
+            await connection.execute(delete(links).where(self._mine))
+        await self.records.remove_from("strava")
+        return warning
+
+    async def tokens(self, refused: Tokens | None = None) -> Tokens:
+        """Refreshes if need be. A refresh kills the old token, so one worker at a time may try."""
+        while sealed := await self._read(links.c.tokens):
+            tokens, now = self._open(sealed), int(time.time())
+            if tokens != refused and tokens.expires_at > now + _EXPIRY_MARGIN:
+                return tokens
+            free = (links.c.tokens == sealed, links.c.refreshing_until <= now)
+            if await self.update(*free, refreshing_until=now + _LEASE_SECONDS):
+                # Shielded, since a Stop between Strava's reply and the save would end the link.
+                return await asyncio.shield(self._refresh(tokens))
+            await asyncio.sleep(0.1)
+        raise Unauthorised
+
+    async def synced_to(self) -> int | None:
+        moment: int | None = await self._read(links.c.synced_to)
+        return moment
+
+    async def limited_until(self) -> int:
+        """Strava's limits are the app's, so one person's applies to all."""
+        async with self._database.connect() as connection:
+            return await connection.scalar(select(func.max(links.c.limited_until))) or 0
+
+    async def update(self, *conditions: Any, **values: object) -> bool:
+        async with self._database.begin() as connection:
+            statement = update(links).where(self._mine, *conditions).values(**values)
+            return bool((await connection.execute(statement)).rowcount)
+
+    async def _refresh(self, old: Tokens) -> Tokens:
+        try:
+            tokens = await self.client.refresh(old)
+        except Failure:
+            await self.update(refreshing_until=0)
+            raise
+        await self.update(tokens=self._seal(tokens), refreshing_until=0)
+        return tokens
+
+    async def _read(self, column: Any) -> Any:
+        async with self._database.connect() as connection:
+            return await connection.scalar(select(column).where(self._mine))
+
+    def _seal(self, tokens: Tokens) -> str:
+        return self._cipher.encrypt(tokens.model_dump_json().encode()).decode()
+
+    def _open(self, sealed: str) -> Tokens:
+        try:
+            return Tokens.model_validate_json(self._cipher.decrypt(sealed))
+        except InvalidToken:
+            raise Unauthorised from None
+
+
+async def claim_state(database: AsyncEngine, state: str) -> str:
+    """Use up an OAuth `state`, and return the person that it was made for."""
+    valid = (states.c.digest == _digest(state), states.c.expires >= int(time.time()))
+    async with database.begin() as connection:
+        person = await connection.scalar(delete(states).where(*valid).returning(states.c.person))
+    if person is None:
+        raise Failure("This link was used or has expired. Get a new one from /footnote coach.")
+    return str(person)
+
+
+def _digest(state: str) -> str:
+    return hashlib.sha256(state.encode(errors="replace")).hexdigest()

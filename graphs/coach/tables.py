@@ -1,0 +1,56 @@
+"""The coach's memory. Every row belongs to one person. Times are seconds since 1970, UTC."""
+
+from sqlalchemy import JSON, BigInteger, Column, Float, Index, Integer, Table, Text
+
+from graphs.database import metadata
+
+activities = Table(
+    "coach_activities",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("started", BigInteger, nullable=False),
+    Column("sport", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("metres", Float, nullable=False),
+    Column("seconds", Float, nullable=False),
+    Column("heart_rate", Float),
+    Index("coach_activities_by_start", "person", "started"),
+)
+
+profiles = Table(
+    "coach_profiles",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("profile", JSON, nullable=False),
+)
+
+plans = Table(
+    "coach_plans",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("saved", BigInteger, nullable=False),
+    Column("plan", JSON, nullable=False),
+)
+
+strava_links = Table(
+    "coach_strava_links",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("tokens", Text, nullable=False),  # encrypted
+    Column("refreshing_until", BigInteger, nullable=False),  # a lease on the refresh token
+    Column("synced_to", BigInteger, nullable=False),
+    Column("limited_until", BigInteger, nullable=False),
+)
+
+strava_states = Table(
+    "coach_strava_states",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("person", Text, nullable=False),
+    Column("expires", BigInteger, nullable=False),
+)
+
+ALL = (activities, profiles, plans, strava_links, strava_states)

@@ -1,0 +1,93 @@
+"""The arithmetic of training. No model computes any of it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta, tzinfo
+from itertools import product
+
+from graphs.coach.activity import Activity, Sport, monday_of
+from graphs.coach.plans.plan import Plan, mondays
+
+
+@dataclass(frozen=True)
+class Totals:
+    sessions: int
+    metres: float
+    longest: float
+    speed: float | None  # metres a second, over the sessions that have a time and a distance
+    heart_rate: float | None  # weighted by time
+
+
+@dataclass(frozen=True)
+class Trend:
+    sport: Sport
+    weeks: dict[date, Totals]  # by Monday; the last one is still under way
+    span: int  # full weeks in each of the two periods below
+    recent: Totals
+    earlier: Totals
+
+
+@dataclass(frozen=True)
+class Completion:
+    due: int
+    done: int
+    total: int
+
+
+def totals(activities: Sequence[Activity]) -> Totals:
+    timed = [a for a in activities if a.seconds and a.metres]
+    pulses = [(a.heart_rate, a.seconds or 1) for a in activities if a.heart_rate]
+    beats = sum(rate * seconds for rate, seconds in pulses)
+    return Totals(
+        sessions=len(activities),
+        metres=sum(a.metres for a in activities),
+        longest=max((a.metres for a in activities), default=0),
+        speed=sum(a.metres for a in timed) / sum(a.seconds for a in timed) if timed else None,
+        heart_rate=beats / sum(seconds for _, seconds in pulses) if pulses else None,
+    )
+
+
+def weeks_back(today: date, weeks: int) -> date:
+    """The Monday that many full weeks before the current one."""
+    return monday_of(today) - timedelta(weeks=weeks)
+
+
+def trend(
+    activities: Sequence[Activity], sport: Sport, weeks: int, today: date, zone: tzinfo
+) -> Trend:
+    """`weeks` full weeks and the current one, which no comparison includes."""
+    by_week: dict[date, list[Activity]] = defaultdict(list)
+    for activity in activities:
+        if activity.sport == sport:
+            by_week[monday_of(activity.day(zone))].append(activity)
+    shown = mondays(weeks_back(today, weeks), today)
+    span = max(weeks // 2, 1)
+
+    def period(chosen: list[date]) -> Totals:
+        return totals([activity for monday in chosen for activity in by_week[monday]])
+
+    return Trend(
+        sport=sport,
+        weeks={monday: totals(by_week[monday]) for monday in shown},
+        span=span,
+        recent=period(shown[-1 - span : -1]),
+        earlier=period(shown[-1 - 2 * span : -1 - span]),
+    )
+
+
+def completion(plan: Plan, activities: Sequence[Activity], today: date, zone: tzinfo) -> Completion:
+    """A session counts if 70% of its distance was done on its day, or a day either side."""
+    unused: dict[tuple[str, date], list[Activity]] = defaultdict(list)
+    for activity in sorted(activities, key=lambda activity: activity.metres):
+        unused[activity.sport, activity.day(zone)].append(activity)
+    so_far = [session for session in plan.sessions if session.day <= today]
+    done: set[int] = set()
+    for shift, (index, session) in product((0, 1, -1), enumerate(so_far)):
+        candidates = unused[session.sport, session.day + timedelta(shift)]
+        match = next((a for a in candidates if a.metres >= 0.7 * session.metres), None)
+        if match and index not in done:
+            candidates.remove(match)
+            done.add(index)
+    due = sum(session.day < today or index in done for index, session in enumerate(so_far))
+    return Completion(due=due, done=len(done), total=len(plan.sessions))

@@ -1,0 +1,45 @@
+"""Distances, times and paces as each sport writes them."""
+
+from typing import Literal
+
+Units = Literal["km", "miles"]
+METRES_IN = {"km": 1000.0, "mi": 1609.344, "m": 1.0, "yd": 0.9144}
+# A regular expression for every spelling that `unit_named` knows.
+UNIT = r"kilomet(?:er|re|ro)s?|kms?|k|miles?|meilen?|millas?|mi|met(?:er|re|ro)s?|m|yards?|yds?"
+
+
+def unit_named(word: str) -> str:
+    word = word.lower()
+    if word.startswith(("mi", "mei")):
+        return "mi"
+    return {"k": "km", "m": "m", "y": "yd"}[word[0]]
+
+
+def unit_of(sport: str, units: Units) -> str:
+    if sport == "swim":
+        return "m" if units == "km" else "yd"
+    return "km" if units == "km" else "mi"
+
+
+def amount(metres: float, sport: str, units: Units) -> float:
+    return round(metres / METRES_IN[unit_of(sport, units)], 0 if sport == "swim" else 1)
+
+
+def distance(metres: float, sport: str, units: Units) -> str:
+    return f"{amount(metres, sport, units):.10g} {unit_of(sport, units)}"
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hour, minute = divmod(minutes, 60)
+    return f"{hour}:{minute:02}:{second:02}" if hour else f"{minute}:{second:02}"
+
+
+def pace(speed: float, sport: str, units: Units) -> str:
+    """Runners count time a kilometre or mile, swimmers time a hundred, cyclists speed."""
+    unit = unit_of(sport, units)
+    if sport == "run":
+        return f"{clock(METRES_IN[unit] / speed)} /{unit}"
+    if sport == "swim":
+        return f"{clock(100 * METRES_IN[unit] / speed)} /100 {unit}"
+    return f"{speed * 3600 / METRES_IN[unit]:.1f} {'km/h' if unit == 'km' else 'mph'}"

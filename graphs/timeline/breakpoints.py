@@ -1,0 +1,51 @@
+"""Where a run pauses for inspection."""
+
+from typing import Any
+
+from langgraph.graph import StateGraph
+
+from graphs.events import Value
+from graphs.nesting import Subgraph, graphs_in
+
+Builder = StateGraph[Any, Any, Any, Any]
+
+
+def is_step(node: str) -> bool:
+    """Middleware adds nodes such as `PIIMiddleware.before_model`, which are only bookkeeping."""
+    return not node.startswith("__") and "." not in node
+
+
+def qualified(namespace: str, node: str) -> str:
+    """`think` in the assistant, `research/plan` in a subgraph."""
+    return f"{namespace.rpartition('|')[2]}/{node}" if namespace else node
+
+
+def nodes_of(graph: Subgraph) -> list[str]:
+    graphs = graphs_in(graph).items()
+    return [qualified(name, node) for name, each in graphs for node in each.nodes if is_step(node)]
+
+
+class Breakpoints(Value):
+    """They are compiled in, because those given at run time never reach a subgraph."""
+
+    everywhere: bool = False
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.everywhere or self.before or self.after)
+
+    def stops_before(self, node: str) -> bool:
+        return self.everywhere or node in self.before
+
+    def compile(self, name: str, graph: Builder, namespace: str = "", **options: Any) -> Subgraph:
+        nodes = {node: qualified(namespace, node) for node in graph.nodes if is_step(node)}
+        return graph.compile(
+            name=name,
+            interrupt_before=[node for node in nodes if self.stops_before(nodes[node])],
+            interrupt_after=[node for node in nodes if nodes[node] in self.after],
+            **options,
+        )
+
+    def nest(self, name: str, graph: Builder) -> Subgraph:
+        return self.compile(name, graph, name, checkpointer=True)

@@ -1,0 +1,71 @@
+"""Notes in each checkpoint what the step before it cost."""
+
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any, cast
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+)
+
+from graphs.models.usage import Meter
+
+
+class Stamping(BaseCheckpointSaver[Any]):
+    """Wraps a saver for one run. The stamp is `cost` in the checkpoint's metadata."""
+
+    def __init__(self, saver: BaseCheckpointSaver[Any], meter: Meter) -> None:
+        super().__init__(serde=saver.serde)
+        self._saver, self._meter = saver, meter
+        self._last = self._reading()
+
+    async def aput(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        now = self._reading()
+        cost = {name: round(now[name] - self._last[name], 3) for name in now}
+        self._last = now
+        stamped = cast(CheckpointMetadata, {**metadata, "cost": cost})
+        return await self._saver.aput(config, checkpoint, stamped, new_versions)
+
+    async def aput_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",
+    ) -> None:
+        await self._saver.aput_writes(config, writes, task_id, task_path)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await self._saver.aget_tuple(config)
+
+    async def alist(
+        self, config: RunnableConfig | None, **options: Any
+    ) -> AsyncIterator[CheckpointTuple]:
+        async for saved in self._saver.alist(config, **options):
+            yield saved
+
+    async def aget_delta_channel_history(
+        self, *, config: RunnableConfig, channels: Sequence[str]
+    ) -> Mapping[str, Any]:
+        return await self._saver.aget_delta_channel_history(config=config, channels=channels)
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return self._saver.get_next_version(current, channel)
+
+    def _reading(self) -> dict[str, float]:
+        return {
+            "seconds": time.monotonic(),
+            "model_calls": self._meter.model_calls,
+            "tokens": self._meter.input_tokens + self._meter.output_tokens,
+        }
