@@ -27,7 +27,7 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 studio: .venv/studio.installed
-	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev
+	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --allow-blocking
 
 $(BIN)/python:
 	$(CREATE)

@@ -18,7 +18,9 @@ def import_(
     person: Annotated[
         str, typer.Option(help="A Slack user ID; `local` is this terminal.")
     ] = "local",
-    dates: Annotated[Literal["day-first", "month-first"] | None, typer.Option(help="If the file leaves it open.")] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None, typer.Option(help="If the file leaves it open.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json")] = False,
 ) -> None:
     """Add a file's activities to a person's training. Importing twice adds nothing."""

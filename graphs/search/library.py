@@ -67,7 +67,7 @@ class Library:
             return await self._shelf.search(query, min_share=0 if own_folder else _MANUAL_SHARE)
 
         searching = self._web.search(query, read_pages=read_pages)
-        if own_folder:
+        if own_folder or "footnote" in query.lower():
             beside = self._shelf.search(query, min_share=_BESIDE_WEB_SHARE)
             web, documents = await asyncio.gather(searching, beside)
         elif (web := await searching).failed:

@@ -40,7 +40,9 @@ def read_servers(path: Path) -> dict[str, Connection]:
 
 def _connection(name: str, server: dict[str, Any]) -> Connection:
     if "command" in server:
-        given: Connection = {key: server[key] for key in ("command", "args", "env", "cwd") if key in server}
+        given: Connection = {
+            key: server[key] for key in ("command", "args", "env", "cwd") if key in server
+        }
         return {"transport": "stdio", "args": [], **given}
     if url := server.get("url") or server.get("serverUrl"):
         is_sse = "sse" in (server.get("type"), server.get("transport"))

@@ -1,0 +1,89 @@
+"""The workspace as one person sees it. Markdown goes as a tree, so the page never parses HTML."""
+
+from functools import lru_cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from bot.sandbox.wire import Json
+from bot.sandbox.workspace import Workspace
+from graphs.context import Context
+from graphs.models.local.status import readable_size
+
+MOST_MESSAGES = 1000  # of each channel
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
+    channels = [channel for channel in workspace.channels.values() if user in channel.members]
+    messages = [
+        *(
+            m
+            for each in channels
+            for m in list(workspace.messages[each.id].values())[-MOST_MESSAGES:]
+        ),
+        *(note for note in workspace.notes.values() if note["visible_to"] == user),
+    ]
+    return {
+        "user": user,
+        "names": {id: each["real_name"] for id, each in workspace.users.items()},
+        "channels": [{"id": c.id, "name": c.name, "direct": c.kind == "im"} for c in channels],
+        "messages": [_drawn(message) for message in sorted(messages, key=lambda m: m["ts"])],
+        "modal": next(reversed(workspace.modals[user]), None),
+        "home": workspace.homes.get(user),
+        "model": _model(context),
+    }
+
+
+def _drawn(message: Json) -> Json:
+    blocks = [
+        block | {"tree": _tree(block["text"])} if block["type"] == "markdown" else block
+        for block in message.get("blocks") or ()
+    ]
+    return message | {"blocks": blocks}
+
+
+@lru_cache(maxsize=2048)
+def _tree(markdown: str) -> list[Any]:
+    return _children(SyntaxTreeNode(_PARSER.parse(markdown)))
+
+
+def _children(parent: SyntaxTreeNode) -> list[Any]:
+    return [part for node in parent.children for part in _parts(node)]
+
+
+def _parts(node: SyntaxTreeNode) -> list[Any]:
+    """Each part is text, or [tag, attributes, parts]."""
+    match node.type:
+        case "text" | "image":
+            return [node.content]
+        case "softbreak" | "hardbreak":
+            return [["br", {}, []]]
+        case "code_inline":
+            return [["code", {}, [node.content]]]
+        case "fence" | "code_block":
+            return [["pre", {}, [node.content]]]
+    if node.type == "inline" or node.hidden:
+        return _children(node)
+    return [
+        [node.tag, {k: v for k, v in node.attrs.items() if k in ("href", "start")}, _children(node)]
+    ]
+
+
+def _model(context: Context) -> Json:
+    """A line about the model, and the label of the button that fetches one, if there is any."""
+    models, local = context.models, context.models.local
+    line = {"name": models.describe(), "search": context.library.describe()}
+    if local and local.status.busy:
+        return line | {
+            "text": f"{local.name} is {local.status}.",
+            "progress": local.status.progress,
+        }
+    if models.available:
+        return line
+    text = "There is no model yet, so I calculate and quote sources, but do not write."
+    if local and local.status.state in ("absent", "failed"):
+        size = f" (up to {readable_size(local.status.size)})" if local.status.size else ""
+        return line | {"text": local.status.error or text, "button": f"Download {local.name}{size}"}
+    return line | {"text": f"{text} {local.status.error if local else ''} {models.missing}"}

@@ -1,0 +1,132 @@
+// Lays out the workspace. The address holds the place: #CHANNEL, #CHANNEL/THREAD or #home.
+
+import { drawBlocks } from "./blocks.js";
+import { composer } from "./composer.js";
+import { byId, el, reconcile } from "./dom.js";
+import { BOT, drawMessage } from "./messages.js";
+import { showModal } from "./modal.js";
+import { connect, perform, store } from "./store.js";
+import { toWire } from "./text.js";
+
+const SUGGESTIONS = ["15% of 1,250.50", "How does Footnote check citations?", "help"];
+let sentAfter = null; // a thread that starts after this opens by itself once it has a reply
+
+const expectReply = () => (sentAfter = store.state.messages.at(-1)?.ts ?? "0");
+const inChannel = composer("Message", () => ({ channel: place().channel.id }), expectReply);
+const inThread = composer("Reply", () => ({ channel: place().channel.id, thread: place().thread }), () => {
+  byId("replies").scrollTop = byId("replies").scrollHeight;
+});
+document.querySelector("main").append(inChannel.form);
+byId("thread").append(inThread.form);
+
+function place() {
+  const [id, thread] = location.hash.slice(1).split("/");
+  const { channels } = store.state;
+  const sameKind = channels.find((each) => each.direct === id.startsWith("D"));
+  const channel = channels.find((each) => each.id === id);
+  return { isHome: id === "home", channel: channel ?? sameKind, thread: channel && thread };
+}
+
+function render() {
+  if (store.state?.user !== store.user) return;
+  const { messages, home, modal } = store.state;
+  const { isHome, channel, thread } = place();
+  const here = messages.filter((message) => message.channel === channel.id);
+  const isTop = (m) => !m.thread_ts || m.thread_ts === m.ts || m.subtype === "thread_broadcast";
+  const answered = sentAfter && here.find((message) => message.ts > sentAfter && message.reply_count);
+  if (answered) {
+    sentAfter = null;
+    location.hash = `${channel.id}/${answered.ts}`;
+  }
+
+  renderSidebar(isHome ? "home" : channel.id);
+  renderBanner();
+  byId("title").textContent = isHome ? "Home" : channel.direct ? "Footnote" : `# ${channel.name}`;
+  inChannel.input.placeholder = channel.direct ? "Message Footnote" : "Ask @Footnote, or type /research";
+  byId("home").hidden = !isHome;
+  byId("feed").hidden = inChannel.form.hidden = isHome;
+  byId("thread").hidden = !thread;
+  reconcile(byId("home"), home ? [home] : [], (view) => drawBlocks(view.blocks, { surface: view.id }));
+  follow(byId("feed"), [channel, ...here.filter(isTop)], (item) =>
+    item.ts ? drawMessage(item, { inThread: false }) : drawWelcome(item),
+  );
+  const replies = here.filter((message) => thread && [message.ts, message.thread_ts].includes(thread));
+  follow(byId("replies"), replies, (message) => drawMessage(message, { inThread: true }));
+  showModal(modal);
+}
+
+// Stays at the newest message, unless the person has scrolled up.
+function follow(list, items, draw) {
+  const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 80;
+  reconcile(list, items, draw);
+  if (wasAtEnd) list.scrollTop = list.scrollHeight;
+}
+
+function renderSidebar(current) {
+  const { channels, names, model } = store.state;
+  const places = [
+    ...channels.map(({ id, name, direct }) => ({ id, label: direct ? "DM Footnote" : `# ${name}` })),
+    { id: "home", label: "Home" },
+  ];
+  reconcile(byId("places"), places, ({ id, label }) => el("a", { href: `#${id}` }, label));
+  for (const each of byId("places").children) each.ariaCurrent = each.hash === `#${current}` ? "page" : null;
+  const people = Object.entries(names).filter(([id]) => id !== BOT);
+  reconcile(byId("person"), people, ([value, name]) => el("option", { value }, name));
+  byId("person").value = store.user;
+  byId("about").textContent = `Model: ${model.name}\nSearch: ${model.search}`;
+}
+
+function renderBanner() {
+  const { model } = store.state;
+  byId("banner").hidden = !model.text;
+  reconcile(byId("banner"), [model], ({ text, button, progress }) =>
+    el(
+      "div",
+      {},
+      el("span", {}, text),
+      button && el("button", { class: "primary", onclick: () => perform("model") }, button),
+      progress !== undefined && el("progress", { value: progress || null, "aria-label": "Progress" }),
+    ),
+  );
+}
+
+function drawWelcome(channel) {
+  const suggestion = (question) => {
+    const onclick = () => {
+      expectReply();
+      const text = toWire(channel.direct ? question : `@Footnote ${question}`);
+      perform("say", { channel: channel.id, text, files: [] });
+    };
+    return el("button", { onclick }, question);
+  };
+  const how = channel.direct ? "Only you and Footnote can read this." : "Mention @Footnote, and it answers in a thread.";
+  return el("div", { class: "welcome" }, el("p", {}, `${how} Try:`), el("div", { class: "actions" }, SUGGESTIONS.map(suggestion)));
+}
+
+function closeThread() {
+  location.hash = place().channel.id;
+  inChannel.input.focus();
+}
+
+function arrive() {
+  if (location.hash === "#home") perform("home");
+  render();
+  for (const list of [byId("feed"), byId("replies")]) list.scrollTop = list.scrollHeight;
+  if (store.state && place().thread && document.activeElement !== inChannel.input) inThread.input.focus();
+}
+
+byId("close-thread").addEventListener("click", closeThread);
+byId("person").addEventListener("change", ({ target }) => {
+  sessionStorage.setItem("user", (store.user = target.value));
+  connect(render);
+  if (location.hash === "#home") perform("home");
+});
+addEventListener("hashchange", () => {
+  if (store.state?.modal) perform("close");
+  arrive();
+});
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !event.defaultPrevented && !byId("modal").open && place().thread) closeThread();
+});
+connect(render);
+arrive();

@@ -1,0 +1,55 @@
+// One message, in a channel or in a thread.
+
+import { drawBlocks } from "./blocks.js";
+import { el } from "./dom.js";
+import { perform, store } from "./store.js";
+import { mrkdwn } from "./text.js";
+
+export const BOT = "UFOOTNOTE";
+const EMOJI = { eyes: "👀" };
+
+export function drawMessage(message, { inThread }) {
+  const user = message.user ?? BOT;
+  const name = store.state.names[user] ?? user;
+  const where = { channel: message.channel, surface: message.ts };
+  const href = `#${message.channel}/${message.thread_ts ?? message.ts}`;
+  const time = new Date(message.ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+  const replies = !inThread && message.reply_count;
+  return el(
+    "article",
+    { class: message.visible_to ? "message private" : "message" },
+    user === BOT
+      ? el("img", { class: "avatar", src: "/page/static/icon.svg", alt: "" })
+      : el("div", { class: `avatar ${user}`, "aria-hidden": "true" }, name[0]),
+    el(
+      "div",
+      { class: "body" },
+      el(
+        "div",
+        { class: "byline" },
+        el("strong", {}, name),
+        user === BOT && el("span", { class: "tag" }, "app"),
+        el("time", {}, time),
+        message.visible_to && el("span", {}, "Only visible to you"),
+      ),
+      message.blocks.length ? drawBlocks(message.blocks, where) : el("div", { class: "text" }, mrkdwn(message.text ?? "")),
+      (message.files ?? []).map(drawFile),
+      (message.reactions ?? []).map((each) => el("span", { class: "reaction" }, `${EMOJI[each.name] ?? each.name} ${each.count}`)),
+      replies ? el("a", { class: "replies", href }, `${replies} ${replies === 1 ? "reply" : "replies"}`) : null,
+    ),
+    !message.visible_to &&
+      el(
+        "div",
+        { class: "tools" },
+        !inThread && el("a", { href }, "Reply"),
+        el("button", { class: "quiet", onclick: () => perform("check", where) }, "Check this"),
+      ),
+  );
+}
+
+function drawFile({ id, name, mimetype, size }) {
+  const href = `/page/files/${id}`;
+  const isPicture = ["image/png", "image/jpeg"].includes(mimetype);
+  const label = [name, el("small", {}, ` ${Math.ceil(size / 1000)} kB`)];
+  return el("a", { class: "file", href, download: name }, isPicture ? el("img", { src: href, alt: name }) : label);
+}

@@ -1,0 +1,53 @@
+// Slack's wire text and mrkdwn, in both directions.
+
+import { el, link } from "./dom.js";
+import { store } from "./store.js";
+
+const decode = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+const TOKEN = /<([^<>|\s]+)(?:\|([^<>]*))?>|`([^`\n]+)`|(?<![\w*])\*(\S(?:[^*\n]*\S)?)\*(?![\w*])/g;
+
+export function mrkdwn(text) {
+  const parts = [];
+  let done = 0;
+  for (const match of text.matchAll(TOKEN)) {
+    const [whole, target, label, code, bold] = match;
+    parts.push(decode(text.slice(done, match.index)));
+    if (code) parts.push(el("code", {}, decode(code)));
+    else if (bold) parts.push(el("strong", {}, mrkdwn(bold)));
+    else parts.push(token(decode(target), label && decode(label)));
+    done = match.index + whole.length;
+  }
+  return [...parts, decode(text.slice(done))];
+}
+
+function token(target, label) {
+  const { names, channels } = store.state;
+  const id = target.slice(1);
+  if (target[0] === "@") return el("span", { class: "mention" }, `@${names[id] ?? id}`);
+  if (target[0] === "#") {
+    const channel = channels.find((each) => each.id === id);
+    return el("a", { class: "mention", href: `#${id}` }, channel?.direct ? "your DM" : `#${channel?.name ?? id}`);
+  }
+  if (target[0] === "!") return label ?? el("span", { class: "mention" }, `@${id}`);
+  return link(target, label ?? target);
+}
+
+export function markdown(parts) {
+  return parts.map((part) => {
+    if (typeof part === "string") return part;
+    const [tag, attributes, children] = part;
+    return tag === "a" ? link(attributes.href, markdown(children)) : el(tag, attributes, markdown(children));
+  });
+}
+
+export function toWire(typed) {
+  const ids = new Map(Object.entries(store.state.names).map(([id, name]) => [name.toLowerCase(), id]));
+  return typed
+    .replaceAll("&", "&amp;")
+    .replaceAll("<", "&lt;")
+    .replaceAll(">", "&gt;")
+    .replace(/https?:\/\/[^\s|]*[^\s|.,;:!?]|(?<!\w)@(\w+)/g, (whole, name) => {
+      if (!name) return `<${whole}>`;
+      return ids.has(name.toLowerCase()) ? `<@${ids.get(name.toLowerCase())}>` : whole;
+    });
+}

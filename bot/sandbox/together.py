@@ -1,0 +1,59 @@
+"""The real bot, connected by Socket Mode to the local Slack and its page."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from pydantic import SecretStr
+
+from bot.app import serve, sole_use
+from bot.manifest import required_scopes
+from bot.sandbox.page.routes import Page
+from bot.sandbox.server import LocalSlack
+from bot.services import Bot
+from bot.settings import Settings
+from graphs.errors import Failure
+
+
+@asynccontextmanager
+async def open_sandbox(
+    settings: Settings, port: int | None
+) -> AsyncIterator[tuple[LocalSlack, Bot]]:
+    """It shares the model and search with a real installation, and none of its data."""
+    apart = {
+        "data_dir": settings.data_dir / "sandbox",
+        "database_url": None,
+        "host": "127.0.0.1",
+        "port": 0,
+        "allowed_users": (),
+        "allowed_channels": (),
+        "strava_client_id": "",
+        "drain_seconds": 1,
+        "slack_bot_token": SecretStr(LocalSlack.bot_token),
+        "slack_app_token": SecretStr(LocalSlack.app_token),
+    }
+    own = settings.model_copy(update=apart)
+    with sole_use(own):  # before the conversations are loaded, and so saved over
+        port = _free(settings.port, or_another=True) if port is None else _free(port)
+    slack = LocalSlack(
+        scopes=required_scopes(), state_file=own.data_dir / "workspace.json", port=port
+    )
+    page = Page(slack)
+    async with (
+        slack,
+        serve(own.model_copy(update={"slack_api_url": slack.api_url.rstrip("/")})) as bot,
+    ):
+        page.connect(bot)
+        yield slack, bot
+
+
+def _free(port: int, *, or_another: bool = False) -> int:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        if not or_another:
+            raise Failure(
+                f"Cannot listen on port {port}: {error.strerror}. Give another --port."
+            ) from None
+        return 0
+    return port

@@ -1,0 +1,30 @@
+"""The graphs for LangGraph Studio, which brings its own checkpointer and store."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from langgraph.graph.state import CompiledStateGraph
+
+from bot.engine import open_engine
+from bot.settings import load_settings
+from graphs.timeline.pictures import every_graph
+
+
+class Equipped(CompiledStateGraph[Any, Any, Any, Any]):
+    """Studio can pass only JSON as context, so each run fetches the real one."""
+
+    async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
+        async with open_engine(_settings) as engine:
+            async for chunk in super().astream(*arguments, **options | {"context": engine.context}):
+                yield chunk
+
+
+def _equipped(name: str) -> Equipped:
+    graph = every_graph()[name].builder.compile(name=name)
+    graph.__class__, graph.context_schema = Equipped, None
+    assert isinstance(graph, Equipped)
+    return graph
+
+
+_settings = load_settings()
+assistant, research, coach, planner = map(_equipped, ("assistant", "research", "coach", "planner"))

@@ -1,0 +1,234 @@
+"""Every request ends visibly, once."""
+
+import asyncio
+import json
+import time
+
+import aiohttp
+import pytest
+
+from bot import transports
+from bot.sandbox.delivery import signed
+from bot.sandbox.reading import buttons_of, text_of
+from graphs.assistant import thinking
+from tests.bot.office import BOT
+from tests.servers.model import Call, Hold, Refuse, Slow
+
+
+@pytest.mark.parametrize("http", [False, True], ids=["socket", "http"])
+async def test_a_mention_is_answered_in_its_thread_which_outlives_a_restart(office_with, http):
+    office = await office_with(http=http)
+    answer = await office.ask("Multiply 2 and 3")
+    assert "The tool said: 6" in text_of(answer)
+    assert "2 × 3 = 6" in text_of(answer)
+    assert len(office.model.requests) == 2
+
+    await office.restart()
+    await office.reply_to(await office.say("and again", answer))
+    assert "Multiply 2 and 3" in office.model.requests[-1].text
+
+
+async def test_a_bare_expression_takes_no_model_call_and_no_progress_message(office):
+    answer = await office.ask("<tel:2000-1000|2000-1000> + 0.1 + 0.2 =")
+    assert "**1000.3**" in text_of(answer).replace(",", "")
+    assert "zero" in text_of(await office.dm("1/0"))
+    assert not office.model.requests
+    assert len(office.thread(answer)) == 2
+
+
+async def test_a_mention_its_twin_its_retries_and_its_edits_run_once(office):
+    asked = await office.mention("hello", deliver=False)
+    for kind, retry in [("message", 0), ("app_mention", 1), ("app_mention", 0), ("message", 2)]:
+        await office.slack.send_event(asked | {"type": kind}, retry)
+    await office.reply_to(asked)
+    await office.slack.edit(asked, asked["text"])
+    await office.slack.send_event(asked | {"type": "app_mention"}, retry=3)
+    await office.idle()
+    assert (len(office.replies(asked)), len(office.model.requests)) == (1, 1)
+
+
+async def test_other_bots_and_other_peoples_talk_cost_nothing(office):
+    first = await office.mention("hello", bot_id="BOTHER")
+    for number in range(200):
+        await office.say(f"chatter {number}", first if number % 2 else None)
+    await office.idle()
+    assert not office.model.requests
+    assert not [m for m in office.slack.messages() if m.get("user") == office.slack.bot_user_id]
+
+
+async def test_three_quick_messages_are_acknowledged_and_answered_in_order(office):
+    office.model.script(hold := Hold("You said: one"))
+    first = await office.mention("one")
+    for text in ("two", "three"):
+        await office.say(text, first)
+    await office.slack.until(lambda: sum("reactions" in m for m in office.thread(first)) == 2)
+    hold.release()
+    await office.slack.until(lambda: len(office.replies(first)) == 3)
+    assert [m["text"] for m in office.replies(first)] == [
+        f"You said: {n}" for n in ("one", "two", "three")
+    ]
+
+
+async def test_who_may_follow_up_without_a_mention(office):
+    answer = await office.ask("hello")
+    await office.reply_to(await office.say("broadcast", answer, subtype="thread_broadcast"))
+    await office.say("<@UBOB> can you check?", answer)
+    await office.say("looks right", answer, user="UBOB")
+    ignored = await office.say("thanks", answer)
+    await office.idle()
+    assert len(office.model.requests) == 2
+    assert not office.replies(ignored)
+
+    await office.ask("back to you", answer)
+    assert "You said: more" in text_of(await office.reply_to(await office.say("more", answer)))
+
+
+async def test_http_refuses_a_bad_or_stale_signature(office_with):
+    office = await office_with(http=True)
+    body = json.dumps({"type": "url_verification", "challenge": "abc"})
+    headers = [
+        signed(body),
+        signed(body + " "),
+        signed(body, at=time.time() - 600),
+        signed(body) | {"X-Slack-Request-Timestamp": "soon"},
+        {},
+    ]
+    async with aiohttp.ClientSession(office.bot.url) as session:
+        statuses = [
+            (await session.post("/slack/events", data=body, headers=h)).status for h in headers
+        ]
+        assert (await session.get("/metrics")).status == 404
+    assert statuses == [200, 401, 401, 401, 401]
+
+
+async def test_a_dropped_socket_reconnects_and_healthz_tells_the_truth(office_with, monkeypatch):
+    monkeypatch.setattr(transports, "PING_SECONDS", 0.2)
+    office = await office_with()
+    async with aiohttp.ClientSession(office.bot.url) as session:
+
+        async def says(status):
+            return (await session.get("/healthz")).status == status
+
+        assert await says(200)
+        office.slack.refuse_sockets = True
+        await office.slack.drop_sockets()
+        await office.slack.until(lambda: says(503))
+        office.slack.refuse_sockets = False
+        await office.slack.until(lambda: says(200))
+    assert "**42**" in text_of(await office.ask("6*7"))
+
+
+async def test_a_node_that_raises_ends_in_a_plain_failure_that_can_be_retried(office, monkeypatch):
+    def broken(*_):
+        raise RuntimeError(f"bad key {office.slack.bot_token}")
+
+    office.model.script(hold := Hold("Hello."))
+    with monkeypatch.context() as patch:
+        patch.setattr(thinking, "finish", broken)
+        asked = await office.mention("hello")
+        await office.stop_button(asked)
+        hold.release()
+        failure = await office.reply_to(asked)
+    await office.slack.until(lambda: not office.progress(asked))
+    assert buttons_of(failure) == ["Retry"]
+    assert not any(word in json.dumps(failure) for word in ("xoxb", "Traceback", "RuntimeError"))
+
+    assert "You said: hello" in text_of(await office.press(failure, "Retry"))
+    await office.slack.click(failure, "Retry")
+    await office.whisper("already been retried")
+    assert buttons_of(await office.shows(failure, "Retried by")) == []
+
+
+async def test_retry_goes_on_from_the_failed_step(office):
+    office.model.script(Call("multiply", a=2, b=3), Refuse(401, "Incorrect API key"))
+    failure = await office.ask("go")
+    assert "key" in text_of(failure)
+    assert "The tool said: 6" in text_of(await office.press(failure, "Retry"))
+    assert len(office.model.requests) == 3
+
+
+async def test_a_long_answer_is_split_with_nothing_lost(office):
+    headings = [f"## Part {n}\n\n{'word ' * 40}[link](https://example.org/{n})" for n in range(60)]
+    code = "```python\n" + "x = 1\n" * 100 + "```"
+    office.model.script(
+        "\n\n".join([*headings[:30], code, "| a | b |\n|---|---|\n| 1 | 2 |", *headings[30:]])
+    )
+    asked = await office.mention("write a lot")
+    await office.reply_to(asked)
+    await office.idle()
+    parts = [text_of(part) for part in office.replies(asked)]
+    whole = "\n".join(parts)
+    assert len(parts) > 1
+    assert all(
+        f"## Part {n}\n" in whole and f"https://example.org/{n})" in whole for n in range(60)
+    )
+    assert any(code in part for part in parts)
+    assert [bool(buttons_of(part)) for part in office.replies(asked)] == [False] * (
+        len(parts) - 1
+    ) + [True]
+
+
+async def test_model_output_never_pings_or_embeds(office):
+    office.model.script("<!channel> @here <@UBOB> ![x](https://evil.example/x.png) 2 * 3 * 4")
+    answer = await office.ask("hello")
+    wire = json.dumps(answer, ensure_ascii=False)
+    assert not any(token in wire for token in ("<!channel>", "<@UBOB>", "![x]("))
+    assert "@here" not in json.dumps(answer["blocks"], ensure_ascii=False)
+
+
+async def test_a_slow_plain_answer_shows_as_it_comes_then_is_posted(office):
+    office.model.script(Slow(" ".join(f"w{n}" for n in range(40)), 2))
+    asked = await office.mention("hello")
+    await office.slack.until(lambda: "w1 " in text_of(office.progress(asked) or {}))
+    assert not office.replies(asked)
+    assert "w39" in text_of(await office.reply_to(asked))
+    await office.slack.until(lambda: not office.progress(asked))
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"status": 429, "retry_after": 1},
+        {"drop_after_accepting": True},
+        {"status": 503, "times": 2},
+    ],
+    ids=["429", "dropped", "down"],
+)
+async def test_a_fault_at_slack_gives_one_late_answer(office, fault):
+    office.slack.fail("chat.postMessage", **fault)
+    started = time.monotonic()
+    answer = await office.ask("6*7")
+    assert time.monotonic() - started >= fault.get("retry_after", 0)
+    await office.idle()
+    assert office.thread(answer)[1:] == [answer]
+
+
+async def test_a_deleted_progress_message_does_not_lose_the_answer(office):
+    office.model.script(hold := Hold("Here it is."))
+    asked = await office.mention("hello")
+    await office.slack.delete(await office.stop_button(asked))
+    hold.release()
+    assert "Here it is." in text_of(await office.reply_to(asked))
+
+
+async def test_an_archived_channel_is_reported_in_a_dm_without_the_answer(office):
+    office.model.script(hold := Hold("Secret."))
+    await office.mention("hello")
+    await hold.reached.wait()
+    office.slack.archive("CGENERAL")
+    hold.release()
+    (note,) = await office.slack.until(lambda: office.slack.messages("DALICE"))
+    assert "archived" in text_of(note)
+    assert "Secret" not in text_of(note)
+    await office.idle()
+
+
+async def test_help_by_word_by_bare_mention_and_by_command(office):
+    for text in (f"{BOT} HELP", BOT):
+        asked = await office.say(text)
+        assert "/research" in text_of(await office.reply_to(asked))
+    await office.slack.command("/footnote", "help")
+    await office.whisper("/research")
+    await asyncio.sleep(0.05)
+    assert len(office.replies(asked)) == 1
+    assert not office.model.requests
