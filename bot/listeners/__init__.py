@@ -1,5 +1,7 @@
 """One file for each Slack surface. A listener stores a turn or shows a view, and no more."""
 
+import logging
+
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
@@ -19,8 +21,11 @@ def build(bot: Bot) -> AsyncApp:
             bot_token=bot.slack.client.token,
         )
 
+    quiet = logging.getLogger("slack_bolt")  # its warnings are advice on options that we chose
+    quiet.setLevel(logging.ERROR)
     app = AsyncApp(
         name="footnote",
+        logger=quiet,
         client=bot.slack.client,
         authorize=authorize,
         process_before_response=True,  # so that a turn is stored before it is acked

@@ -109,7 +109,7 @@ async def running(settings: Settings, fence: Fence, drain: Work, tick: Work) -> 
         "log_level": "ERROR",
         "max_executor_threads": 16,
         "use_listen_notify": False,
-        "notification_listener_polling_interval_sec": 3600,  # we send no messages
+        "notification_listener_polling_interval_sec": 0.1,  # shutdown waits for one poll
     }
     DBOS(config=config | _storage(settings, fence))
     try:

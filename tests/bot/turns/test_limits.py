@@ -1,0 +1,107 @@
+"""Access, caps, retention and metrics."""
+
+import aiohttp
+
+from bot.sandbox.reading import text_of
+from bot.store.forgetting import expire, forget_person
+from bot.turns import queue
+from tests.servers.model import Call, Hold
+
+
+async def test_allow_lists_cover_messages_commands_and_clicks(office_with):
+    office = await office_with(allowed_users="UALICE", allowed_channels="CGENERAL")
+    office.slack.add_channel("COTHER")
+    answer = await office.ask("6*7")
+    await office.mention("hello", channel="COTHER")
+    await office.whisper("ALLOWED_CHANNELS")
+    await office.mention("hello", user="UBOB")
+    await office.slack.command("/research", "anything", user="UBOB")
+    await office.slack.click(answer, "History", "UBOB")
+    await office.slack.until(lambda: len(office.slack.ephemerals("UBOB")) == 3)
+    assert not office.model.requests
+    assert not office.slack.modal("UBOB")
+    assert "**2**" in text_of(await office.dm("1+1"))
+
+
+async def test_people_from_other_organisations_are_refused_by_default(office):
+    office.slack.add_user("UEVE", "Eve", team_id="TOTHER")
+    office.slack.add_channel("CSHARED", members=["UALICE", "UEVE"], ext_shared=True)
+    await office.mention("6*7", user="UEVE", channel="CSHARED")
+    await office.whisper("organisation", "UEVE")
+    await office.restart(allow_external_users=True)
+    assert "**42**" in text_of(await office.ask("6*7", user="UEVE", channel="CSHARED"))
+
+
+async def test_daily_caps_stop_model_calls_but_not_sums(office_with):
+    office = await office_with(daily_person_model_calls=2, daily_model_calls=3)
+    answer = await office.ask("Multiply 2 and 3")
+    assert "DAILY_PERSON_MODEL_CALLS" in text_of(await office.ask("hello"))
+    await office.ask("hello", user="UBOB")
+    assert "This workspace has reached" in text_of(await office.ask("again", user="UBOB"))
+    assert "**2**" in text_of(await office.ask("1+1"))
+    assert len(office.model.requests) == 3
+
+    for label, user in [("👎", "UALICE"), ("👍", "UALICE"), ("👍", "UBOB")]:
+        await office.slack.click(answer, label, user)
+    await office.slack.command("/footnote", "usage")
+    shown = text_of(await office.whisper("You, today"))
+    assert all(
+        words in shown for words in ("2 of 2 model calls", "3 of 3 model calls", "👍 2 👎 0")
+    )
+
+
+async def test_long_messages_and_long_queues_are_refused(office_with):
+    office = await office_with(max_message_chars=100, max_queued_turns=1)
+    await office.mention("x" * 101)
+    await office.whisper("up to 100")
+
+    office.model.script(hold := Hold("One."))
+    first = await office.mention("one")
+    await office.mention("two", first)
+    assert "limit" in text_of(await office.ask("three", first))
+    hold.release()
+    await office.idle()
+    assert len(office.model.requests) == 2
+
+
+async def test_forgetting_a_person_leaves_other_people_alone(office_with, storage):
+    office = await office_with(**storage)
+    office.model.script(Call("remember", fact="my cat is Tom"))
+    hers, his = await office.dm("remember my cat is Tom"), await office.dm("mine", user="UBOB")
+    await office.idle()
+    assert await forget_person(office.bot.engine, "UALICE") == (1, 1)
+
+    await office.dm("hello", his, user="UBOB")
+    assert "You said: mine" in office.model.requests[-1].text
+    await office.dm("hello")
+    assert "Tom" not in office.model.requests[-1].text
+    assert "Nothing has run" in text_of(await office.open(hers, "History"))
+
+
+async def test_idle_threads_expire_and_queue_records_are_pruned(office, monkeypatch):
+    answer = await office.ask("hello")
+    await office.idle()
+    await expire(office.bot.engine, days=1)
+    assert "think" in text_of(await office.open(answer, "History"))
+    await expire(office.bot.engine, days=1e-9)
+    assert "Nothing has run" in text_of(await office.open(answer, "History"))
+
+    monkeypatch.setattr(queue, "KEEP_FINISHED_SECONDS", -60)
+
+    async def is_pruned():
+        await queue.prune()
+        return not await queue.DBOS.list_workflows_async(name="turn")
+
+    await office.slack.until(is_pruned)
+
+
+async def test_metrics_count_turns_when_asked_for(office_with):
+    office = await office_with(metrics=True)
+    await office.ask("Multiply 2 and 3")
+    async with aiohttp.ClientSession(office.bot.url) as session:
+
+        async def counted():
+            page = await (await session.get("/metrics")).text()
+            return 'footnote_turns_total{kind="ask",outcome="answered"} 1.0' in page and page
+
+        assert "footnote_model_calls_total 2.0" in await office.slack.until(counted)

@@ -1,0 +1,54 @@
+import asyncio
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from bot.sandbox.reading import buttons_of, text_of
+from graphs.errors import Failure
+from graphs.tools import mcp
+from tests.servers.model import Call
+from tests.servers.postgres import free_port
+
+SERVER = str(Path(__file__).parents[2] / "servers" / "mcp_server.py")
+
+
+async def test_mcp_tools_need_approval_unless_safe_and_a_server_may_be_down(
+    office_with, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(mcp, "RETRY_SECONDS", 0.2)
+    port = free_port()
+    servers = {
+        "tickets": {"command": sys.executable, "args": [SERVER]},
+        "later": {"url": f"http://127.0.0.1:{port}/mcp"},
+    }
+    (config := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}), "utf-8-sig")
+    office = await office_with(mcp_config=config, mcp_safe_tools="later_search")
+    process = await asyncio.create_subprocess_exec(sys.executable, SERVER, str(port))
+    try:
+        office.model.script(Call("close_ticket", number=7))
+        card = await office.ask("close it")
+        assert "Approve" in buttons_of(card)
+        assert "Closed ticket 7." in text_of(await office.press(card, "Approve"))
+
+        await office.slack.until(
+            lambda: any(t.name == "later_search" for t in office.bot.engine.context.tools)
+        )
+        office.model.script(Call("later_search", words="disk"))
+        assert "Ticket 7 mentions disk." in text_of(await office.ask("find it"))
+    finally:
+        process.kill()
+        await process.wait()
+    office.model.script(Call("later_search", words="disk"))
+    assert "later_search failed" in text_of(await office.ask("find it"))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("{", "not JSON"), ("[]", "must have"), ('{"mcpServers": {"a": {}}}', "a command")],
+)
+def test_a_bad_file_says_what_is_wrong(tmp_path, content, cause):
+    (config := tmp_path / "mcp.json").write_text(content)
+    with pytest.raises(Failure, match=cause):
+        mcp.read_servers(config)

@@ -1,0 +1,146 @@
+"""Crashes, deploys and storage faults."""
+
+import asyncio
+import json
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sqlalchemy import text
+
+from bot.app import serve
+from bot.sandbox.reading import buttons_of, text_of
+from bot.settings import Settings
+from graphs.errors import Failure
+from tests.bot.chaos import run_chaos
+from tests.bot.office import colleague
+from tests.bot.worker import Worker
+from tests.graphs.research.script import step_of
+from tests.servers.model import BreakOff, Hold, Raw, Refuse
+
+QUESTION = "How many inhabitants has Oslo?"
+
+
+async def test_after_a_kill_the_turn_goes_on_from_its_checkpoint(office_with, tmp_path):
+    office, writing = await office_with(start=False), Hold()
+    office.model.respond = lambda r: writing if step_of(r) == "write" else colleague(r)
+    async with Worker(office.settings | {"drain_seconds": 5}, tmp_path / "log") as worker:
+        opening = await office.research(f"quick {QUESTION}")
+        await writing.reached.wait()
+        progress = await office.stop_button(opening)
+        await worker.kill()
+
+        writing = Hold("Oslo has 717,710 inhabitants [1].")
+        await worker.start()
+        await writing.reached.wait()
+        asyncio.get_running_loop().call_later(0.3, writing.release)
+        assert await worker.kill(signal.SIGTERM) == 0  # it drains
+
+    _, closed, answer = office.thread(opening)
+    assert (closed["ts"], buttons_of(closed)) == (progress["ts"], [])
+    assert "717,710" in text_of(answer)
+    assert len(office.web.queries) == 1
+    lines = [json.loads(line) for line in worker.log.read_text().splitlines()]
+    assert any(line.get("thread", "").endswith(opening["ts"]) for line in lines)
+    assert not any(word in worker.log.read_text() for word in ("Oslo", "xoxb"))
+
+
+async def test_seeded_kills_and_slack_faults_lose_nothing(office_with, tmp_path):
+    counts = await run_chaos(await office_with(start=False), tmp_path, kills=3)
+    assert counts == {"asked": 6, "lost": 0, "doubled": 0, "stuck": 0}
+
+
+async def test_a_turn_that_was_running_in_five_crashes_is_given_up(office):
+    office.model.script(hold := Hold())
+    asked = await office.mention("poison")
+    await hold.reached.wait()
+    await office.stop()
+    with (
+        closing(sqlite3.connect(office.settings["data_dir"] / "footnote.db")) as database,
+        database,
+    ):
+        assert database.execute("SELECT attempts FROM turns").fetchall() == [
+            (0,)
+        ]  # a deploy is no crash
+        database.execute("UPDATE turns SET attempts = 5")
+    await office.start()
+    assert "given it up" in text_of(await office.reply_to(asked))
+    assert "You said: hello" in text_of(await office.ask("hello", asked))
+
+
+@pytest.mark.parametrize(
+    "fault", [Hold(), BreakOff("Half a"), Raw("<html>", "text/html"), Refuse(429)], ids=type
+)
+async def test_a_faulty_model_ends_in_a_failure_and_the_fallback_takes_over(office_with, fault):
+    fault = Hold() if isinstance(fault, Hold) else fault
+    office = await office_with(llm_timeout=0.3)
+    office.model.respond = lambda request: "Spare." if request.model == "spare" else fault
+    failure = await office.ask("hello")
+    assert buttons_of(failure) == ["Retry"]
+    await office.restart(llm_fallback_model="spare")
+    assert "Spare." in text_of(await office.press(failure, "Retry"))
+
+
+async def test_a_full_disk_delays_the_answer(office):
+    office.model.script(hold := Hold("word " * 2000))
+    office.model.respond = lambda request: hold
+    asked = await office.mention("hello")
+    await hold.reached.wait()
+    saver = office.bot.engine.persistence.saver()
+    await saver.conn.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
+    hold.release()
+    await office.whisper("will keep trying")
+    assert not office.replies(asked)
+    await saver.conn.execute("PRAGMA max_page_count = 100000")
+    assert "word word" in text_of(await office.reply_to(asked))
+
+
+async def test_a_message_that_cannot_be_stored_is_not_acked(office):
+    async with office.bot.engine.context.database.connect() as connection:
+        await connection.execute(text("PRAGMA busy_timeout = 20"))
+    with closing(sqlite3.connect(office.settings["data_dir"] / "footnote.db")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        asked = await office.mention("6*7", deliver=False)
+        sending = asyncio.create_task(office.slack.send_event(asked | {"type": "app_mention"}))
+        await office.whisper("could not save")
+    await sending
+    assert office.slack.deliveries[0].ack_seconds is None
+    assert "**42**" in text_of(await office.reply_to(asked))  # on Slack's retry
+
+
+async def test_a_second_process_on_the_same_folder_is_refused(office):
+    with pytest.raises(Failure, match="Another Footnote is already using"):
+        async with serve(Settings(**office.settings)):
+            pass
+
+
+async def test_a_throw_away_disk_gets_a_warning(office_with, monkeypatch, caplog):
+    monkeypatch.setenv("DYNO", "web.1")
+    await office_with()
+    assert "DATABASE_URL" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parent.glob("stored/*.zip")), ids=lambda p: p.stem
+)
+async def test_what_a_release_stored_opens_and_finishes(office_with, tmp_path, stored):
+    """Never remake a file in `stored`. For a new format, add one with `store_installation`."""
+    shutil.unpack_archive(stored, tmp_path / "old")
+    office = await office_with(start=False, data_dir=tmp_path / "old", approve_tools="multiply")
+    for message in json.loads((tmp_path / "old" / "messages.json").read_text()):
+        office.slack.workspace.put(message)
+    answered, paused, queued = [
+        m for m in office.slack.messages() if m.get("thread_ts", m["ts"]) == m["ts"]
+    ]
+    await office.start()
+
+    await office.slack.until(
+        lambda: "**42**" in map(lambda m: text_of(m)[:6], office.replies(queued))
+    )
+    assert "The tool said: 6" in text_of(await office.press(office.replies(paused)[0], "Approve"))
+    assert "717,710" in text_of(await office.open(office.replies(answered)[0], "Evidence"))
+    await office.ask("and then", answered)
+    assert all(words in office.model.requests[-1].text for words in (QUESTION, "Fridays"))
