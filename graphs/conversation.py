@@ -108,7 +108,7 @@ class Conversation:
             "recursion_limit": MAX_STEPS,
         }
         control, timer = self._cap()
-        messages: list[AnyMessage] = []
+        values: dict[str, Any] = {}
         graph = self.graph.copy({"checkpointer": Stamping(self.history.saver, self.meter)})
         stream: Any = graph.astream(
             given,
@@ -124,20 +124,20 @@ class Conversation:
                 if mode == "custom":
                     self.listen(data)
                 elif not namespace:
-                    messages = data.get("messages", messages)
+                    values |= data
         except GraphDrained:
             title = f"This turn has reached its limit of {control.drain_reason}. Continue?"
             return Waiting(pause=Pause(kind="continue", title=title))
         finally:
             timer.cancel()
+        # From the run itself: the stored state keeps a subgraph's interrupt after it is answered.
+        for interrupt in values.get("__interrupt__", ()):
+            return Waiting(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
+        messages = values.get("messages")
         return (answer_in(messages[-1]) if messages else None) or await self._standing()
 
     async def _standing(self) -> Outcome:
-        """Where a run has come to rest."""
-        state = await self.graph.aget_state(self.config)
-        if state.interrupts:
-            interrupt = state.interrupts[0]
-            return Waiting(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
+        """The breakpoint at which a run rests, or the answer that it had already given."""
         if step := await self.history.pending():
             pause = Pause(
                 kind="step",
@@ -147,7 +147,7 @@ class Conversation:
                 form=form_of(step.inputs),
             )
             return Waiting(pause=pause, point=step.start)
-        if (messages := state.values.get("messages")) and (answer := answer_in(messages[-1])):
+        if (messages := await self.messages()) and (answer := answer_in(messages[-1])):
             return answer
         raise Failure("The run ended without an answer. Ask again.")
 

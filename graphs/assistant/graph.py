@@ -3,7 +3,7 @@
 from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import get_runtime
+from langgraph.runtime import Runtime, get_runtime
 
 from graphs.assistant.acting import act
 from graphs.assistant.condensing import condense, is_long
@@ -39,8 +39,8 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
 
 
 async def first_step(state: State) -> Literal["condense", "think"]:
-    context = get_runtime(Context).context  # None while a past state is being edited
-    return "condense" if context and is_long(state["messages"], context) else "think"
+    runtime: Runtime[Context] | None = get_runtime(Context)  # None while a state is being edited
+    return "condense" if runtime and is_long(state["messages"], runtime.context) else "think"
 
 
 async def next_step(state: State) -> str:
