@@ -16,6 +16,7 @@ from bot.store.pauses import Pauses
 from bot.store.threads import Threads
 from bot.store.usage import Usage
 from bot.store.watches import Watches
+from bot.turns.rush import Rush
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Bot:
     slack: SlackApi
     me: Identity
     background: Background = field(default_factory=Background)
+    rush: Rush = field(default_factory=Rush)
     metrics: Metrics = field(default_factory=Metrics)
     # For each turn that runs in this process: put a person's id there to stop it.
     stops: dict[str, asyncio.Queue[str]] = field(default_factory=dict)

@@ -1,16 +1,51 @@
-"""What all tables share, on SQLite and on Postgres."""
+"""What all tables share, on SQLite and on Postgres.
 
-from sqlalchemy import MetaData, Table
+Building a statement costs several times as much as running it, so those that every turn uses are
+built once and take their values as parameters.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Insert, MetaData, Table
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 metadata = MetaData()
+
+Merge = Callable[[Any, Any], Mapping[str, Any]]
+"""From the columns of the stored row and of the new one, the values to set."""
 
 
 def insert(
     connection: AsyncConnection | AsyncEngine, table: Table
 ) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
-    if connection.dialect.name == "postgresql":
-        return postgresql.insert(table)
-    return sqlite.insert(table)
+    return _insert(connection.dialect.name, table)
+
+
+async def insert_new(connection: AsyncConnection, table: Table, **row: Any) -> bool:
+    """Returns False, and changes nothing, if a key is taken."""
+    return bool(
+        (await connection.execute(_merging(connection.dialect.name, table, None), row)).first()
+    )
+
+
+async def upsert(connection: AsyncConnection, table: Table, merge: Merge, **row: Any) -> None:
+    """`merge` must be a function at the top of a module, since it is a key in a cache."""
+    await connection.execute(_merging(connection.dialect.name, table, merge), row)
+
+
+def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+
+
+@cache
+def _merging(dialect: str, table: Table, merge: Merge | None) -> Insert:
+    statement, key = _insert(dialect, table), list(table.primary_key)
+    if merge is None:
+        return statement.on_conflict_do_nothing().returning(*key)
+    return statement.on_conflict_do_update(
+        index_elements=key, set_=merge(table.c, statement.excluded)
+    )

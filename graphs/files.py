@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Column, Table, Text, literal, select
+from sqlalchemy import Column, Table, Text, bindparam, literal, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.context import Context
-from graphs.database import insert, metadata
+from graphs.database import insert, insert_new, metadata
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.reading.documents import read_document
@@ -32,6 +32,7 @@ files = Table(
     Column("text", Text, nullable=False),
     Column("layout", Text, nullable=False),
 )
+_IN_THREAD = select(files).where(files.c.thread == bindparam("within"))
 
 
 @dataclass(frozen=True)
@@ -59,13 +60,12 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
 
 async def attach(database: AsyncEngine, thread: str, file: File) -> None:
     async with database.begin() as connection:
-        row = insert(connection, files).values(thread=thread, **asdict(file))
-        await connection.execute(row.on_conflict_do_nothing())
+        await insert_new(connection, files, thread=thread, **asdict(file))
 
 
 async def attached(database: AsyncEngine, thread: str) -> list[File]:
     async with database.connect() as connection:
-        rows = await connection.execute(select(files).where(files.c.thread == thread))
+        rows = await connection.execute(_IN_THREAD, {"within": thread})
     return [File(row.id, row.name, row.url, row.text, row.layout) for row in rows]
 
 

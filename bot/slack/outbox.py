@@ -9,7 +9,7 @@ from typing import Any
 
 import aiohttp
 from slack_sdk.webhook.async_client import AsyncWebhookClient
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.background import Background
@@ -17,12 +17,14 @@ from bot.slack.address import Thread
 from bot.slack.api import Limited, Refused, SlackApi, Unreachable, persist
 from bot.store.tables import posts
 from bot.views.blocks import Message
-from graphs.database import insert
+from graphs.database import insert_new
 from graphs.events import Attachment
 
 log = logging.getLogger(__name__)
 
 CLOCK_SKEW_SECONDS = 300
+_SET = update(posts).where(posts.c.key == bindparam("which"))
+
 Match = Callable[[dict[str, Any]], bool]
 
 
@@ -77,14 +79,15 @@ class Outbox:
                 "chat.update", channel=thread.channel, ts=ts, **message.arguments()
             )
 
-    def acknowledge(self, thread: Thread, ts: str) -> None:
-        """Show that a message was heard, when its answer has to wait."""
-        if self._slack.pace("reactions.add").has_room():
+    def acknowledge(self, thread: Thread, ts: str) -> bool:
+        """Show that a message was heard, when its answer has to wait and the limit allows."""
+        if has_room := self._slack.pace("reactions.add").reserve():
             self._background.start(
                 self._slack.attempt(
                     "reactions.add", channel=thread.channel, timestamp=ts, name="eyes"
                 )
             )
+        return has_room
 
     async def respond(self, response_url: str, message: Message, *, replace: bool = False) -> None:
         """A private reply to a command or click, which works where the bot is not a member."""
@@ -139,10 +142,14 @@ class Outbox:
     ) -> str:
         since = time.time()
         async with self._database.begin() as connection:
-            intent = insert(connection, posts).values(
-                key=key, thread=thread.id, channel=thread.channel, created_at=since
+            fresh = await insert_new(
+                connection,
+                posts,
+                key=key,
+                thread=thread.id,
+                channel=thread.channel,
+                created_at=since,
             )
-            fresh = await connection.scalar(intent.on_conflict_do_nothing().returning(posts.c.key))
             if not fresh:
                 row = (await connection.execute(select(posts).where(posts.c.key == key))).one()
                 if row.ts is not None:
@@ -201,7 +208,7 @@ class Outbox:
 
     async def _note(self, key: str, **values: Any) -> None:
         async with self._database.begin() as connection:
-            await connection.execute(update(posts).where(posts.c.key == key).values(values))
+            await connection.execute(_SET, {"which": key, **values})
 
 
 def _carries(key: str) -> Match:

@@ -14,14 +14,21 @@ class Pace:
         self._tokens, self._counted_at = burst, time.monotonic()
         self._closed_until = 0.0
         self._line = asyncio.Lock()
-        self._in_line = 0
+        self._in_line = self._reserved = 0
 
-    def has_room(self) -> bool:
-        """Whether a call that can be left out may be made now."""
-        return self._refill() >= 1 and not self._in_line and time.monotonic() >= self._closed_until
+    def reserve(self) -> bool:
+        """Whether a call that can be left out may be made now. If so, its place is kept for it."""
+        if self._refill() < 1 or self._in_line or time.monotonic() < self._closed_until:
+            return False
+        self._tokens -= 1
+        self._reserved += 1
+        return True
 
     def spend(self) -> None:
-        self._tokens = max(self._refill() - 1, -self._burst)
+        if self._reserved:
+            self._reserved -= 1
+        else:
+            self._tokens = max(self._refill() - 1, -self._burst)
 
     def close_for(self, seconds: float) -> None:
         self._closed_until = max(self._closed_until, time.monotonic() + seconds)

@@ -11,7 +11,8 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
 
 from bot.settings import Settings
-from bot.store.database import MIGRATION_LOCK, SQLITE_PRAGMAS
+from bot.store import sqlite
+from bot.store.database import MIGRATION_LOCK
 from bot.store.fence import Fence
 
 
@@ -29,16 +30,13 @@ def open_persistence(settings: Settings, fence: Fence) -> AbstractAsyncContextMa
 
 @asynccontextmanager
 async def _on_sqlite(folder: Path) -> AsyncIterator[Persistence]:
-    import aiosqlite
     from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
     from langgraph.store.sqlite.aio import AsyncSqliteStore
 
     async with (
-        aiosqlite.connect(folder / "checkpoints.db") as checkpoints,
-        aiosqlite.connect(folder / "memory.db", isolation_level=None) as memory,
+        sqlite.connect(folder / "checkpoints.db") as checkpoints,
+        sqlite.connect(folder / "memory.db", isolation_level=None) as memory,
     ):
-        for connection in (checkpoints, memory):
-            await connection.executescript("".join(f"PRAGMA {p};" for p in SQLITE_PRAGMAS))
         saver, store = AsyncSqliteSaver(checkpoints), AsyncSqliteStore(memory)
         await saver.setup()
         await store.setup()

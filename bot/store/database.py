@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
 
 from alembic import command
 from alembic.config import Config
@@ -13,11 +12,10 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from bot.settings import Settings
+from bot.store import sqlite
 from bot.store.fence import Fence
 from graphs.errors import Failure
 
-# With WAL, NORMAL loses nothing when a process dies; a power cut can lose the last moments.
-SQLITE_PRAGMAS = ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL")
 MIGRATION_LOCK = 0x666E6F74
 
 
@@ -57,20 +55,15 @@ def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
         event.listen(database.sync_engine, "connect", lambda *_: fence.check())
         return database
     # One connection: writers queue fairly for it, where SQLite's own lock makes them poll.
-    database = create_async_engine(
-        URL.create("sqlite+aiosqlite", database=str(settings.data_dir / "footnote.db")),
+    path = settings.data_dir / "footnote.db"
+    return create_async_engine(
+        URL.create("sqlite+aiosqlite", database=str(path)),
+        async_creator=lambda: sqlite.connect(path),
         pool_size=1,
         max_overflow=0,
         pool_timeout=300,
         hide_parameters=True,
     )
-
-    @event.listens_for(database.sync_engine, "connect")
-    def tune(connection: Any, _: Any) -> None:
-        for pragma in SQLITE_PRAGMAS:
-            connection.cursor().execute(f"PRAGMA {pragma}")
-
-    return database
 
 
 async def _upgrade(database: AsyncEngine, settings: Settings) -> None:

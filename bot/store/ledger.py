@@ -1,25 +1,37 @@
 """Every turn and how it ended. The queue only says when to look here."""
 
 import time
+from collections import deque
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Row, case, func, or_, select, update
+from sqlalchemy import Row, bindparam, case, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.slack.address import Thread
 from bot.store.pauses import note_pause
-from bot.store.tables import threads, turns
-from bot.store.threads import note_thread, note_voice
+from bot.store.tables import turns
+from bot.store.threads import SET_THREAD, note_thread, note_voice
 from bot.store.usage import note_use
 from bot.turns.ending import Ending
 from bot.turns.kinds import Ask, Begin, Stop, Turn, read_turn
-from graphs.database import insert
+from graphs.database import insert_new
 from graphs.models.usage import Meter
 
 ACTIVE = turns.c.state.in_(("queued", "running"))
 UNFINISHED = turns.c.state.in_(("queued", "running", "held"))
+
+_IN_THREAD = turns.c.thread == bindparam("within")
+_COUNT_WAITING = select(func.count()).where(_IN_THREAD, UNFINISHED)
+_FIRST = select(turns.c.id).where(_IN_THREAD, ACTIVE).order_by(turns.c.state.desc(), turns.c.at)
+_TAKE = (
+    update(turns)
+    .where(turns.c.id == _FIRST.limit(1).scalar_subquery())
+    .values(state="running", attempts=turns.c.attempts + 1)
+    .returning(turns)
+)
+_SET = update(turns).where(turns.c.id == bindparam("which"))
 
 
 @dataclass(frozen=True)
@@ -42,13 +54,18 @@ class Receipt:
 @dataclass(frozen=True)
 class Ledger:
     database: AsyncEngine
+    # Every mention comes twice, and this spares the second a transaction.
+    _lately: deque[str] = field(default_factory=lambda: deque(maxlen=500))
 
     async def add(self, turn: Turn, most_waiting: int) -> Receipt:
-        waiting = select(func.count()).where(turns.c.thread == turn.thread.id, UNFINISHED)
+        if turn.id in self._lately:
+            return Receipt(is_new=False, is_refused=False, ahead=0)
         async with self.database.begin() as connection:
-            ahead = await connection.scalar(waiting) or 0
+            ahead = await connection.scalar(_COUNT_WAITING, {"within": turn.thread.id}) or 0
             is_refused = ahead > most_waiting and turn.may_be_refused
-            row = insert(connection, turns).values(
+            is_new = await insert_new(
+                connection,
+                turns,
                 id=turn.id,
                 thread=turn.thread.id,
                 person=turn.asker,
@@ -60,33 +77,26 @@ class Ledger:
                 marked=False,
                 created_at=time.time(),
             )
-            is_new = await connection.scalar(row.on_conflict_do_nothing().returning(turns.c.id))
             if is_new and isinstance(turn, Ask | Begin):
                 await note_thread(connection, turn.thread.id, turn.user, turn.title)
                 if turn.is_spoken:
                     await note_voice(
                         connection, turn.thread, turn.user, float(turn.at), addressed_bot=True
                     )
-        return Receipt(bool(is_new), is_refused, ahead)
+        self._lately.append(turn.id)
+        return Receipt(is_new, is_refused, ahead)
 
     async def take(self, thread: str) -> Record | None:
         """The thread's next turn, by Slack's clock. One that was cut short goes first."""
-        first = (
-            select(turns.c.id)
-            .where(turns.c.thread == thread, ACTIVE)
-            .order_by(turns.c.state.desc(), turns.c.at)
-            .limit(1)
-        )
-        taking = update(turns).where(turns.c.id == first.scalar_subquery()).returning(turns)
         async with self.database.begin() as connection:
-            taken = await connection.execute(
-                taking.values(state="running", attempts=turns.c.attempts + 1)
-            )
+            taken = await connection.execute(_TAKE, {"within": thread})
             return next(map(_record, taken.all()), None)
 
     async def put_back(self, turn: Turn, state: str) -> None:
         """Without counting the attempt as a crash."""
-        await self._set(turn.id, state=state, attempts=turns.c.attempts - 1)
+        async with self.database.begin() as connection:
+            undone = _SET.values(state=state, attempts=turns.c.attempts - 1)
+            await connection.execute(undone, {"which": turn.id})
 
     async def mark(self, turn: Turn) -> None:
         await self._set(turn.id, marked=True)
@@ -94,16 +104,13 @@ class Ledger:
     async def end(self, turn: Turn, ending: Ending, meter: Meter, read_ts: str = "") -> None:
         """From here on a restart only delivers."""
         async with self.database.begin() as connection:
-            await connection.execute(
-                update(turns).where(turns.c.id == turn.id).values(ending=ending.stored())
-            )
+            await connection.execute(_SET, {"which": turn.id, "ending": ending.stored()})
             if ending.waiting:
                 await note_pause(connection, turn.id, turn.asker, ending.waiting)
             if ending.answer or ending.waiting or meter.model_calls:
                 await note_use(connection, turn.asker, meter)
             if read_ts:
-                mine = update(threads).where(threads.c.id == turn.thread.id)
-                await connection.execute(mine.values(read_ts=read_ts))
+                await connection.execute(SET_THREAD, {"which": turn.thread.id, "read_ts": read_ts})
 
     async def finish(self, turn: Turn) -> None:
         await self._set(turn.id, state="done")
@@ -170,7 +177,7 @@ class Ledger:
 
     async def _set(self, id: str, **values: Any) -> None:
         async with self.database.begin() as connection:
-            await connection.execute(update(turns).where(turns.c.id == id).values(values))
+            await connection.execute(_SET, {"which": id, **values})
 
     async def _where(self, *conditions: Any, limit: int = 1) -> list[Record]:
         query = select(turns).where(*conditions).order_by(turns.c.at.desc()).limit(limit)

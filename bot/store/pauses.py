@@ -4,13 +4,19 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import Select, bindparam, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
 from bot.store.tables import pauses, turns
 from graphs.conversation import Waiting
-from graphs.database import insert
+from graphs.database import insert_new
+
+_LATEST = select(pauses).order_by(pauses.c.created_at.desc()).limit(50)
+_OPEN_IN = _LATEST.where(
+    pauses.c.thread == bindparam("within"),
+    or_(pauses.c.closed_by.is_(None), pauses.c.closed_by == bindparam("turn")),
+)
 
 
 @dataclass(frozen=True)
@@ -30,17 +36,16 @@ class Pauses:
     database: AsyncEngine
 
     async def get(self, id: str) -> Pending | None:
-        return next(iter(await self._where(pauses.c.id == id)), None)
+        return next(iter(await self._find(_LATEST.where(pauses.c.id == id))), None)
 
     async def open_in(self, thread: Thread, turn: str = "") -> Pending | None:
         """The open pause, or the one that `turn` closed before it was cut short."""
-        mine = or_(pauses.c.closed_by.is_(None), pauses.c.closed_by == turn)
-        return next(iter(await self._where(pauses.c.thread == thread.id, mine)), None)
+        return next(iter(await self._find(_OPEN_IN, within=thread.id, turn=turn)), None)
 
     async def open_for(self, asker: str | None) -> list[Pending]:
         """Anyone's, if `asker` is None."""
         whose = [pauses.c.asker == asker] if asker else []
-        return await self._where(pauses.c.closed_by.is_(None), *whose)
+        return await self._find(_LATEST.where(pauses.c.closed_by.is_(None), *whose))
 
     async def close(self, pending: Pending, turn: str) -> None:
         """Questions that were waiting for it go back on the queue."""
@@ -51,21 +56,21 @@ class Pauses:
             )
             await connection.execute(update(turns).where(*held).values(state="queued"))
 
-    async def _where(self, *conditions: Any) -> list[Pending]:
-        query = select(pauses).where(*conditions).order_by(pauses.c.created_at.desc()).limit(50)
+    async def _find(self, query: Select[*tuple[Any, ...]], **values: str) -> list[Pending]:
         async with self.database.connect() as connection:
             return [
                 Pending(row.id, row.asker, Waiting.model_validate(row.waiting), not row.closed_by)
-                for row in await connection.execute(query)
+                for row in await connection.execute(query, values)
             ]
 
 
 async def note_pause(connection: AsyncConnection, turn: str, asker: str, waiting: Waiting) -> None:
-    row = insert(connection, pauses).values(
+    await insert_new(
+        connection,
+        pauses,
         id=turn,
         thread=Thread.parse(turn).id,
         asker=asker,
         waiting=waiting.stored(),
         created_at=time.time(),
     )
-    await connection.execute(row.on_conflict_do_nothing())

@@ -4,13 +4,16 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, case, or_, select, update
+from sqlalchemy import Row, bindparam, case, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
 from bot.store.tables import posts, threads, voices
-from graphs.database import insert
+from graphs.database import upsert
 from graphs.timeline.breakpoints import Breakpoints
+
+SET_THREAD = update(threads).where(threads.c.id == bindparam("which"))
+_GET = select(threads).where(threads.c.id == bindparam("which"))
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,12 @@ class Threads:
     database: AsyncEngine
 
     async def get(self, thread: Thread) -> Known | None:
-        return next(iter(await self._where(threads.c.id == thread.id)), None)
+        async with self.database.connect() as connection:
+            return next(map(_known, await connection.execute(_GET, {"which": thread.id})), None)
 
     async def set(self, thread: Thread, **values: Any) -> None:
         async with self.database.begin() as connection:
-            await connection.execute(
-                update(threads).where(threads.c.id == thread.id).values(values)
-            )
+            await connection.execute(SET_THREAD, {"which": thread.id, **values})
 
     async def join(self, thread: Thread, person: str, ts: str) -> None:
         """Be in a thread before anything is asked there."""
@@ -75,8 +77,8 @@ class Threads:
     async def overhear(self, thread: Thread, person: str, ts: str) -> None:
         """Note a message that was not for the bot. Another bot's has no `person`."""
         async with self.database.begin() as connection:
-            ours = update(threads).where(threads.c.id == thread.id).values(unheard_ts=ts)
-            if (await connection.execute(ours)).rowcount and person:
+            ours = await connection.execute(SET_THREAD, {"which": thread.id, "unheard_ts": ts})
+            if ours.rowcount and person:
                 await note_voice(connection, thread, person, float(ts), addressed_bot=False)
 
     async def _where(self, condition: Any, limit: int = 1) -> list[Known]:
@@ -86,27 +88,37 @@ class Threads:
 
 
 async def note_thread(connection: AsyncConnection, thread: str, owner: str, title: str) -> None:
-    now = time.time()
-    row = insert(connection, threads).values(id=thread, owner=owner, title=title, updated_at=now)
-    changes = {
-        "updated_at": now,
-        "title": case((threads.c.title == "", title), else_=threads.c.title),
-    }
-    await connection.execute(row.on_conflict_do_update(index_elements=["id"], set_=changes))
+    await upsert(
+        connection, threads, _touched, id=thread, owner=owner, title=title, updated_at=time.time()
+    )
 
 
 async def note_voice(
     connection: AsyncConnection, thread: Thread, person: str, at: float, *, addressed_bot: bool
 ) -> None:
-    row = insert(connection, voices).values(
-        thread=thread.id, person=person, addressed_bot=addressed_bot, last_at=at
+    await upsert(
+        connection,
+        voices,
+        _heard,
+        thread=thread.id,
+        person=person,
+        addressed_bot=addressed_bot,
+        last_at=at,
     )
-    changes: dict[str, Any] = {"last_at": case((voices.c.last_at < at, at), else_=voices.c.last_at)}
-    if addressed_bot:
-        changes["addressed_bot"] = True
-    await connection.execute(
-        row.on_conflict_do_update(index_elements=["thread", "person"], set_=changes)
-    )
+
+
+def _touched(old: Any, new: Any) -> dict[str, Any]:
+    return {
+        "updated_at": new.updated_at,
+        "title": case((old.title == "", new.title), else_=old.title),
+    }
+
+
+def _heard(old: Any, new: Any) -> dict[str, Any]:
+    return {
+        "addressed_bot": old.addressed_bot | new.addressed_bot,
+        "last_at": case((old.last_at < new.last_at, new.last_at), else_=old.last_at),
+    }
 
 
 def _known(row: Row[Any]) -> Known:

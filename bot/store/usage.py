@@ -2,14 +2,21 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
 from bot.store.tables import usage, votes
-from graphs.database import insert
+from graphs.database import upsert
 from graphs.models.usage import Meter
+
+_MEASURES = ("turns", "model_calls", "tokens")
+_SUMS = select(
+    *(func.sum(usage.c[name]).filter(usage.c.person == bindparam("who")) for name in _MEASURES),
+    *(func.sum(usage.c[name]) for name in _MEASURES),
+).where(usage.c.day >= bindparam("since"))
 
 
 @dataclass(frozen=True)
@@ -35,11 +42,9 @@ class Usage:
 
     async def used(self, person: str, days: int = 1) -> tuple[Use, Use]:
         """By this person, and by everyone."""
-        columns = (usage.c.turns, usage.c.model_calls, usage.c.tokens)
-        mine = [func.sum(column).filter(usage.c.person == person) for column in columns]
-        query = select(*mine, *map(func.sum, columns)).where(usage.c.day >= _day(days - 1))
         async with self.database.connect() as connection:
-            sums = [int(total or 0) for total in (await connection.execute(query)).one()]
+            found = await connection.execute(_SUMS, {"who": person, "since": _day(days - 1)})
+        sums = [int(total or 0) for total in found.one()]
         return Use(*sums[:3]), Use(*sums[3:])
 
     async def report(self, person: str) -> Report:
@@ -51,22 +56,29 @@ class Usage:
 
     async def vote(self, turn: str, person: str, *, helpful: bool) -> None:
         async with self.database.begin() as connection:
-            row = insert(connection, votes).values(
-                turn=turn, person=person, thread=Thread.parse(turn).id, helpful=helpful
-            )
-            await connection.execute(
-                row.on_conflict_do_update(
-                    index_elements=["turn", "person"], set_={"helpful": helpful}
-                )
+            thread = Thread.parse(turn).id
+            await upsert(
+                connection,
+                votes,
+                _changed,
+                turn=turn,
+                person=person,
+                thread=thread,
+                helpful=helpful,
             )
 
 
 async def note_use(connection: AsyncConnection, person: str, meter: Meter) -> None:
-    tokens = meter.input_tokens + meter.output_tokens
-    added = {"turns": 1, "model_calls": meter.model_calls, "tokens": tokens}
-    row = insert(connection, usage).values(day=_day(0), person=person, **added)
-    sums = {name: usage.c[name] + amount for name, amount in added.items()}
-    await connection.execute(row.on_conflict_do_update(index_elements=["day", "person"], set_=sums))
+    used = {"model_calls": meter.model_calls, "tokens": meter.input_tokens + meter.output_tokens}
+    await upsert(connection, usage, _added, day=_day(0), person=person, turns=1, **used)
+
+
+def _added(old: Any, new: Any) -> dict[str, Any]:
+    return {name: old[name] + new[name] for name in _MEASURES}
+
+
+def _changed(old: Any, new: Any) -> dict[str, Any]:
+    return {"helpful": new.helpful}
 
 
 def _day(days_ago: int) -> str:

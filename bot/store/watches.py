@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.slack.address import Thread
 from bot.store.tables import watches
 from bot.turns.schedule import Schedule
-from graphs.database import insert
+from graphs.database import insert_new
 
 MOST_PER_PERSON = 20
 
@@ -29,14 +29,15 @@ class Watches:
 
     async def add(self, watch: Watch) -> None:
         async with self.database.begin() as connection:
-            row = insert(connection, watches).values(
+            await insert_new(
+                connection,
+                watches,
                 thread=watch.thread.id,
                 owner=watch.owner,
                 question=watch.question,
                 schedule=watch.schedule.stored(),
                 due_at=watch.due_at,
             )
-            await connection.execute(row.on_conflict_do_nothing())
 
     async def of(self, owner: str) -> list[Watch]:
         return await self._where(watches.c.owner == owner)

@@ -8,21 +8,25 @@ from bot.turns import queue
 from bot.turns.kinds import Ask, Stop, Turn
 from bot.views.blocks import note
 
+ENQUEUE_SECONDS = 1
+
 _doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def submit(bot: Bot, turn: Turn) -> bool:
     """Whether it is new. A second copy of an event, or a second click, is not."""
     most = bot.settings.max_queued_turns
-    # One at a time, so that turns are stored as they came and a twin is acked after its original.
-    async with _doors.setdefault(turn.thread.id, asyncio.Lock()):
-        receipt = await bot.ledger.add(turn, most)
+    with bot.rush.arrival():
+        async with _doors.setdefault(turn.thread.id, asyncio.Lock()):  # stored as they came
+            receipt = await bot.ledger.add(turn, most)
         if not receipt.is_new:
             return False
         if isinstance(turn, Stop):
             await stop(bot, turn, turn.user)
         if not receipt.is_refused:
-            await queue.enqueue(turn.thread.id, turn.id)
+            # If this is slow or fails, the ledger has the turn and `queue.mend` will find it.
+            enqueuing = bot.background.start(queue.enqueue(turn.thread.id, turn.id))
+            await asyncio.wait([enqueuing], timeout=ENQUEUE_SECONDS)
     if receipt.is_refused:
         full = (
             f"{most} requests are already waiting in this thread, which is the limit. "

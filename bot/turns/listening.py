@@ -42,7 +42,7 @@ async def catch_up(bot: Bot, turn: Ask, known: Known) -> Heard:
     # Events can be lost, so look even when none was seen, unless Slack's limit is near.
     is_behind = not known.read_ts or float(known.unheard_ts or 0) > float(known.read_ts)
     may_be = turn.is_spoken and not thread.place.direct
-    if not is_behind and not (may_be and bot.slack.pace("conversations.replies").has_room()):
+    if not is_behind and not (may_be and bot.slack.pace("conversations.replies").reserve()):
         return Heard()
     try:
         return await _unread(bot, turn, known.read_ts)

@@ -8,7 +8,6 @@ from bot.services import Bot
 from bot.slack.api import Refused
 from bot.turns.ending import Ending
 from bot.turns.kinds import Ask, Turn
-from bot.views.blocks import Message
 from bot.views.progress import Trail, finished, under_way
 
 QUIET_SECONDS = 1.0  # an answer this quick needs no announcing
@@ -57,21 +56,21 @@ class Progress:
             bot.slack.pace("chat.update"),
         )
         await self._set_status("processing")
-        ts, pause, heard = "", QUIET_SECONDS, False
-        shown: Message | None = None
+        ts, pause, heard, shown = "", QUIET_SECONDS, False, -1
         with suppress(Refused):  # someone deleted it, or archived the channel
             while not await self._ends_within(pause):
-                message, pause = under_way(self.trail, turn.id), min(EDIT_SECONDS, 0.25)
-                if not ts and posts.has_room():
-                    shown = None if self._may_exist else message
-                    self._may_exist = True
-                    ts, pause = await bot.outbox.post(self._key, turn.thread, message), EDIT_SECONDS
+                pause = min(EDIT_SECONDS, 0.5)
+                if not ts and posts.reserve():
+                    shown = -1 if self._may_exist else self.trail.changes
+                    self._may_exist, pause = True, EDIT_SECONDS
+                    ts = await bot.outbox.post(
+                        self._key, turn.thread, under_way(self.trail, turn.id)
+                    )
                 elif not ts and not heard and isinstance(turn, Ask) and turn.is_spoken:
-                    bot.outbox.acknowledge(turn.thread, turn.at)
-                    heard = True
-                elif ts and message != shown and edits.has_room():
-                    await bot.outbox.edit(turn.thread, ts, message)
-                    shown, pause = message, EDIT_SECONDS
+                    heard = bot.outbox.acknowledge(turn.thread, turn.at)
+                elif ts and shown != self.trail.changes and edits.reserve():
+                    shown, pause = self.trail.changes, EDIT_SECONDS
+                    await bot.outbox.edit(turn.thread, ts, under_way(self.trail, turn.id))
 
     async def _ends_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):

@@ -107,7 +107,7 @@ async def running(settings: Settings, fence: Fence, drain: Work, tick: Work) -> 
         "application_version": VERSION,
         "executor_id": fence.name,
         "log_level": "ERROR",
-        "max_executor_threads": 16,
+        "max_executor_threads": 8,
         "use_listen_notify": False,
         "notification_listener_polling_interval_sec": 0.1,  # shutdown waits for one poll
     }

@@ -44,6 +44,7 @@ class Runner:
         self._closing = False
 
     async def drain(self, thread: str) -> None:
+        await self._bot.rush.over()
         if not self._closing:
             work = asyncio.create_task(self._work_through(thread))
             self._working.add(work)

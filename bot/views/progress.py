@@ -25,10 +25,12 @@ class Trail:
 
     stages: list[Stage] = field(default_factory=list)
     draft: str = ""
+    changes: int = 0
     searches: int = 0
     sources: set[str] = field(default_factory=set)
 
     def add(self, event: Event) -> None:
+        self.changes += 1
         self.draft = event.text if isinstance(event, Drafting) else ""
         match event:
             case Searching(queries=queries):

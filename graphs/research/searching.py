@@ -17,7 +17,7 @@ from graphs.research.queries import fresh, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 
 MAX_SEARCHES = 20  # at once, whatever an edit asks for
-MAX_NAMES = 4
+MAX_NAMES = 5
 MAX_PROBLEMS = 4
 MAX_SUGGESTIONS = 5  # Gemini's terms ask for no more
 
@@ -55,7 +55,10 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         fit,
         state["passages"] + (news(fetched, old, state["question"]) if old else fetched),
         [without_links(state["question"]), *searched],
-        room(state["depth"], state["digging"], context.models),
+        # With no model to read them, more passages cost nothing and give names more to lead to.
+        ROOM["deep"]
+        if state["quoting"]
+        else room(state["depth"], state["digging"], context.models),
         pinned=pinned,
     )
     failures = sum(found[query]["failed"] for query in queries)

@@ -1,0 +1,134 @@
+"""Footnote beside a plain bot, each as its own process, on Linux.
+
+python -m benchmarks.load [idle] [burst] [flood] [research] [long]
+"""
+
+import asyncio
+import re
+import signal
+import sqlite3
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import asynccontextmanager, closing
+from pathlib import Path
+
+from tests.bot.office import colleague, open_office
+from tests.bot.worker import FOOTNOTE, Worker
+from tests.servers.model import Slow
+
+BOTS = {"plain": (sys.executable, "-m", "benchmarks.plain_bot"), "footnote": (*FOOTNOTE, "run")}
+
+
+@asynccontextmanager
+async def running(name, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        async with (
+            open_office(Path(folder), **options) as office,
+            Worker(office.settings, Path(folder) / "log", BOTS[name]) as worker,
+        ):
+            await office.ask("warm up")
+            yield office, worker
+
+
+def took(asked, answer):
+    return float(answer["ts"]) - float(asked["ts"])
+
+
+async def idle():
+    for name in BOTS:
+        async with running(name) as (office, _):
+            times = []
+            for _ in range(60):
+                asked = await office.mention("hello")
+                times.append(took(asked, await office.reply_to(asked)))
+                await asyncio.sleep(0.1)
+        print(f"idle, {name}: p50 {statistics.median(times) * 1000:.0f} ms")
+
+
+async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
+    async with running(name, **options) as (office, worker):
+        slack = office.slack
+        office.model.respond = lambda request: Slow(colleague(request), 1)
+        for number in range(channels):
+            slack.add_channel(f"C{number}")
+        slack.deliveries.clear()
+        slack.calls.clear()
+
+        async def ask(number):
+            await asyncio.sleep(spread * number / count)
+            return await office.mention(text, channel=f"C{number % channels}")
+
+        asked = await asyncio.gather(*map(ask, range(count)))
+        waiting, deadline = asked, time.monotonic() + 400
+        while (
+            waiting := [m for m in waiting if not office.replies(m)]
+        ) and time.monotonic() < deadline:
+            await asyncio.sleep(0.25)
+        await asyncio.sleep(1)
+        last = max(float(reply["ts"]) for message in asked for reply in office.replies(message))
+        acks = [attempt.ack_seconds for attempt in slack.deliveries]
+        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())
+        calls = Counter(call.method for call in slack.calls)
+        print(
+            f"{count} at once, {name}: {last - float(asked[0]['ts']):.1f} s;"
+            f" answers each {dict(Counter(len(office.replies(m)) for m in asked))};"
+            f" slowest ack {max(filter(None, acks)):.2f} s, {acks.count(None)} missed;"
+            f" {int(peak[1]) / 1000:.0f} MB; {calls['chat.postMessage']} posts, {calls['chat.update']} edits,"
+            f" {sum(call.error == 'ratelimited' for call in slack.calls)} limited"
+        )
+
+
+async def burst():
+    for name in BOTS:
+        await at_once(name, 200)
+
+
+async def flood():
+    for name in BOTS:
+        await at_once(name, 2000, spread=10)
+
+
+async def research():
+    await at_once("footnote", 200, "How many inhabitants has Oslo?", channels=20, rate_limits=True)
+
+
+async def long():
+    for name in BOTS:
+        async with running(name) as (office, worker):
+            office.model.respond = lambda request: "An answer of some length. " * 23
+            answer, times, sizes = None, [], []
+            for number in range(1, 201):
+                asked = await office.mention(
+                    f"Question {number}. " + "Some words to go with it. " * 23, answer
+                )
+                times.append(took(asked, answer := await office.reply_to(asked)))
+                if number in (50, 100, 200):
+                    sizes.append(f"{_stored(office.settings['data_dir']) / 1e6:.1f}")
+            first, last = (statistics.median(part) * 1000 for part in (times[:50], times[-50:]))
+            print(
+                f"200 turns, {name}: {'/'.join(sizes)} MB at 50/100/200; {first:.0f} ms a turn, then {last:.0f}"
+            )
+            if name == "footnote":
+                started = time.monotonic()
+                await office.open(answer, "History")
+                print(f"its history opens in {time.monotonic() - started:.2f} s")
+            await worker.kill(signal.SIGTERM)
+
+
+def _stored(folder):
+    total = 0
+    for path in folder.glob("*.db"):
+        with closing(sqlite3.connect(path)) as database:
+            total += database.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()[0]
+    return total
+
+
+if __name__ == "__main__":
+    measures = {measure.__name__: measure for measure in (idle, burst, flood, research, long)}
+    for name in sys.argv[1:] or measures:
+        asyncio.run(measures[name]())
