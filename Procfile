@@ -1,1 +1,1 @@
-web: HOST=0.0.0.0 footnote run
+web: HOST=0.0.0.0 python -m bot.cli run

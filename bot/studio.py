@@ -11,7 +11,7 @@ from graphs.timeline.pictures import every_graph
 
 
 class Equipped(CompiledStateGraph[Any, Any, Any, Any]):
-    """Studio can pass only JSON as context, so each run fetches the real one."""
+    """Studio can pass only JSON as context, so each run opens the real one."""
 
     async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
         async with open_engine(_settings) as engine:

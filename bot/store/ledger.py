@@ -55,7 +55,7 @@ class Receipt:
 class Ledger:
     database: AsyncEngine
     # Every mention comes twice, and this spares the second a transaction.
-    _lately: deque[str] = field(default_factory=lambda: deque(maxlen=500))
+    _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
 
     async def add(self, turn: Turn, most_waiting: int) -> Receipt:
         if turn.id in self._lately:

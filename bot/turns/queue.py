@@ -25,6 +25,7 @@ from bot.store.fence import Fence
 QUEUE = "turns"
 VERSION = "1"  # DBOS never recovers a workflow from another version, so this does not change
 KEEP_FINISHED_SECONDS = 3600
+BUSY = 16  # running turns
 
 Work = Callable[..., Coroutine[Any, Any, None]]
 
@@ -37,6 +38,12 @@ class _Handlers:
     workflows: dict[asyncio.Task[Any], str]
 
 
+def _wake() -> None:
+    """Each look at the queue reads all of it, so a busy worker waits for the next poll."""
+    if len(_Handlers.workflows) < BUSY:
+        DBOS.wake_queue(QUEUE)
+
+
 async def _outside_dbos(work: Coroutine[Any, Any, None], thread: str = "") -> None:
     """In a workflow's context, DBOS would take the turns that `work` enqueues for its children."""
     workflow = asyncio.current_task()
@@ -44,7 +51,7 @@ async def _outside_dbos(work: Coroutine[Any, Any, None], thread: str = "") -> No
     _Handlers.workflows[workflow] = thread
     workflow.add_done_callback(_Handlers.workflows.pop)
     # A finished workflow frees its partition only after it returns, and wakes nobody.
-    workflow.add_done_callback(lambda done: done.cancelled() or DBOS.wake_queue(QUEUE))
+    workflow.add_done_callback(lambda done: done.cancelled() or _wake())
     await asyncio.create_task(work, context=contextvars.Context())
 
 
@@ -64,12 +71,12 @@ async def enqueue(thread: str, turn: str = "") -> None:
         SetEnqueueOptions(queue_partition_key=thread),
     ):
         await DBOS.enqueue_workflow_async(QUEUE, _turn, thread)
-    DBOS.wake_queue(QUEUE)
+    _wake()
 
 
 async def take_over(worker: str) -> None:
     await DBOS.recover_workflows_async([worker])
-    DBOS.wake_queue(QUEUE)
+    _wake()
 
 
 async def mend(threads_with_work: Callable[[], Awaitable[set[str]]]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 CROWD = 8
-MOST_SECONDS = 3
+MOST_SECONDS = 10
 
 
 class Rush:

@@ -4,6 +4,6 @@ text -> tokens -> syntax (a tree) -> evaluation -> display
 """
 
 from graphs.arithmetic.calculation import Calculation, calculate
-from graphs.arithmetic.recognition import is_expression
+from graphs.arithmetic.recognition import expression_in, is_expression
 
-__all__ = ["Calculation", "calculate", "is_expression"]
+__all__ = ["Calculation", "calculate", "expression_in", "is_expression"]

@@ -22,6 +22,12 @@ _LOOK_ALIKES = re.compile(
     """,
     re.VERBOSE,
 )
+_WORDED = {
+    r"add (\S+) (?:and|to) (\S+?)": r"\1 + \2",
+    r"subtract (\S+) from (\S+?)": r"\2 - \1",
+    r"multiply (\S+) (?:and|by) (\S+?)": r"\1 * \2",
+    r"divide (\S+) by (\S+?)": r"\1 / \2",
+}
 
 
 def is_expression(text: str) -> bool:
@@ -41,6 +47,16 @@ def is_expression(text: str) -> bool:
     except Failure:
         return False
     return _does_something(tree) and bool(re.search(r"\d|pi|π", start))
+
+
+def expression_in(text: str) -> str:
+    """The sum in "what is 2+2?" or "multiply 2 and 3", for when no model can read it."""
+    start = tidy(text[:MAX_CHARACTERS])
+    bare = start[lead.end() :] if (lead := LEAD_IN.match(start)) else start
+    for wording, sum_ in _WORDED.items():
+        if match := re.fullmatch(rf"(?:please )?{wording}[.?!]?", bare, re.IGNORECASE):
+            bare = match.expand(sum_)
+    return bare if is_expression(bare) else ""
 
 
 def _has_sums(text: str) -> bool:

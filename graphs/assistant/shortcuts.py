@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
-from graphs.arithmetic import is_expression
+from graphs.arithmetic import expression_in, is_expression
 from graphs.assistant.specialists import specialists
 from graphs.assistant.state import gathered
 from graphs.context import Context
@@ -39,6 +39,8 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return Answer(
             text="Hello. Give me a sum, or a question to look up.", notes=[context.models.missing]
         )
+    if expression := expression_in(text):
+        return _request("calculate", {"expression": expression})
     if asked := MEMORY.fullmatch(text):
         return _request(asked[1].lower(), {"fact": asked[2]})
     if has_table(messages) and (asked := COLUMN.fullmatch(text)):

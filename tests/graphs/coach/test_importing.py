@@ -1,0 +1,99 @@
+import gzip
+import io
+import struct
+import zipfile
+from datetime import UTC, date, datetime
+
+import pytest
+from fitdecode.utils import compute_crc
+
+from graphs.coach.importing import files
+from graphs.coach.importing.files import read_file
+from graphs.coach.importing.typed import read_sessions, reports
+from graphs.errors import Failure
+
+STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
+ENGLISH = 'Activity ID,Activity Date,Activity Type,Distance,Moving Time,Distance\n1,"Mar 4, 2026, 6:05:00\u202fPM",Run,8.05,2530,8050.0\n'
+GPX = """<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><type>running</type><trkseg>
+<trkpt lat="0" lon="0"><time>2026-03-04T18:05:00Z</time></trkpt>
+<trkpt lat="0" lon="0.07232"><time>2026-03-04T18:47:10Z</time></trkpt></trkseg></trk></gpx>"""
+TCX = """<TrainingCenterDatabase xmlns="http://www.garmin.com/xmlschemas/TrainingCenterDatabase/v2">
+<Activities><Activity Sport="Running"><Id>2026-03-04T18:05:00Z</Id><Lap StartTime="2026-03-04T18:05:00Z">
+<TotalTimeSeconds>2530</TotalTimeSeconds><DistanceMeters>8050</DistanceMeters></Lap>
+</Activity></Activities></TrainingCenterDatabase>"""
+
+
+def fit():
+    """One session message: start time, sport, timer time and distance."""
+    definition = struct.pack("<BBBHB", 0x40, 0, 0, 18, 4) + bytes(
+        [2, 4, 0x86, 5, 1, 0, 8, 4, 0x86, 9, 4, 0x86]
+    )
+    body = definition + struct.pack("<BIBII", 0, STARTED - 631_065_600, 1, 2_530_000, 805_000)
+    whole = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body
+    return whole + struct.pack("<H", compute_crc(whole))
+
+
+def zipped(name, content):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(name, content)
+    return packed.getvalue()
+
+
+FORMS = {
+    "english": ENGLISH.encode("utf-8-sig"),
+    "german": "Aktivitäts-ID;Aktivitätsdatum;Aktivitätsart;Distanz;Bewegungszeit\n1;04.03.2026, 18:05:00;Lauf;8,05;2530\n".encode(
+        "cp1252"
+    ),
+    "french": 'ID de l\'activité,Date de l\'activité,Type d\'activité,Distance,Durée de déplacement\n1,"4 mars 2026, 18:05:00",Course à pied,"8,05",2530\n'.encode(),
+    "spanish": 'ID de actividad,Fecha de la actividad,Tipo de actividad,Distancia,Tiempo en movimiento\n1,"4 mar 2026, 18:05:00",Carrera,"8,05",2530\n'.encode(
+        "utf-16"
+    ),
+    "zip": zipped("export/activities.csv", ENGLISH),
+    "gpx": GPX.encode(),
+    "tcx": TCX.encode(),
+    "fit": gzip.compress(fit()),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_one_run_in_every_form(form):
+    (run,) = read_file(io.BytesIO(FORMS[form])).activities
+    assert (run.sport, run.started, run.seconds) == ("run", STARTED, 2530)
+    assert run.metres == pytest.approx(8050, rel=0.002)
+
+
+def test_bad_rows_are_named_and_the_rest_are_kept():
+    found = read_file(io.BytesIO(f"{ENGLISH}2,someday,Run,5,1,5000\n".encode()))
+    assert (len(found.activities), found.skipped[0][:7]) == (1, "line 3:")
+
+
+def test_ambiguous_dates_are_refused_until_their_order_is_given():
+    data = b"Activity ID,Activity Date,Activity Type,Distance\n1,04/03/2026 18:05,Run,8\n"
+    with pytest.raises(Failure, match="--dates"):
+        read_file(io.BytesIO(data))
+    assert read_file(io.BytesIO(data), "day-first").activities[0].started == STARTED
+
+
+def test_an_archive_is_not_unpacked_past_the_limit(monkeypatch):
+    monkeypatch.setattr(files, "MAX_CSV", files.MB)
+    with pytest.raises(Failure, match="over 1 MB"):
+        read_file(io.BytesIO(zipped("activities.csv", ENGLISH * 20_000)))
+
+
+@pytest.mark.parametrize(
+    ("told", "sport", "metres", "seconds", "day"),
+    [
+        ("ran 8 km in 42:10 today", "run", 8000, 2530, 4),
+        ("Yesterday I cycled 25 miles in 1h30", "ride", 40_234, 5400, 3),
+        ("swam 1,500 m in 32 minutes", "swim", 1500, 1920, 4),
+    ],
+)
+def test_a_session_told_in_words(told, sport, metres, seconds, day):
+    (session,) = read_sessions(told, date(2026, 3, 4), UTC)
+    assert (session.sport, round(session.metres), session.seconds, session.day(UTC).day) == (
+        sport,
+        metres,
+        seconds,
+        day,
+    )
+    assert not reports("Should I run 8 km tomorrow?")

@@ -1,0 +1,87 @@
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphs.coach.activity import Activity
+from graphs.coach.plans.athlete import Athlete, Habit
+from graphs.coach.plans.checks import check
+from graphs.coach.plans.notation import read_plan, write_plan
+from graphs.coach.plans.outline import outline
+from graphs.coach.plans.plan import Goal
+from graphs.coach.profile import Profile
+from graphs.coach.trends import completion, trend
+from graphs.coach.units import pace
+
+MONDAY = date(2027, 1, 4)
+GOAL = Goal(name="fitness")
+EASY = "Tue easy 6 km, Thu easy 6 km, Sun long 10 km"
+
+
+def athlete(weekly=24_000, first_day=MONDAY, **profile):
+    habit = Habit(weekly=weekly, longest=weekly * 0.42, speed=3, days=[1, 3, 6])
+    return Athlete(first_day=first_day, profile=Profile(**profile), habits={"run": habit})
+
+
+@pytest.mark.parametrize(
+    ("weeks", "profile", "race_in", "fault"),
+    [
+        ([EASY, "Tue 10 km, Thu 10 km, Sun 10 km"], {}, None, "too big a step"),
+        (["Sun long 20 km"], {}, None, "too far beyond"),
+        (
+            [", ".join(f"{d} 3 km" for d in ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"])],
+            {},
+            None,
+            "no rest day",
+        ),
+        ([EASY], {"weekly_hours": 1}, None, "hours"),
+        (["Tue tempo 5 km"], {"injuries": ["knee"]}, None, "injury"),
+        ([EASY, "Tue 8 km, Thu 8 km, Fri 8 km, Sun race 10 km"], {}, 13, "Taper"),
+        ([EASY], {}, 40, "race is missing"),
+    ],
+)
+def test_each_check_finds_its_fault(weeks, profile, race_in, fault):
+    goal = (
+        Goal(name="10k", race_date=MONDAY + timedelta(race_in), race_metres=10_000)
+        if race_in
+        else GOAL
+    )
+    assert fault in " ".join(check(read_plan(weeks, goal, "km", MONDAY), athlete(**profile)))
+    assert not check(read_plan([EASY], GOAL, "km", MONDAY), athlete())
+
+
+@given(
+    st.integers(0, 90_000),
+    st.integers(0, 6),
+    st.integers(10, 150),
+    st.booleans(),
+    st.sampled_from(["km", "miles"]),
+)
+def test_the_plan_by_rule_passes_the_checks_and_survives_its_notation(
+    weekly, weekday, race_in, hurt, units
+):
+    person = athlete(weekly, MONDAY + timedelta(weekday), injuries=["knee"] * hurt, units=units)
+    goal = Goal(name="half", race_date=MONDAY + timedelta(race_in), race_metres=21_097.5)
+    written = write_plan(outline(goal, person), units)
+    plan = read_plan(written, goal, units, person.first_day)
+    assert write_plan(plan, units) == written
+    assert not check(plan, person)
+
+
+def test_weeks_and_completion_go_by_the_persons_time_zone():
+    tokyo = ZoneInfo("Asia/Tokyo")
+    started = int(datetime(2027, 1, 4, 6, tzinfo=tokyo).timestamp())  # still Sunday in UTC
+    runs = [Activity("a", "file", started, "run", "", 6000, 1800, 150)]
+    assert trend(runs, "run", 2, MONDAY, tokyo).weeks[MONDAY].metres == 6000
+    done = completion(read_plan([EASY], GOAL, "km", MONDAY), runs, MONDAY + timedelta(4), tokyo)
+    assert (done.done, done.due, done.total) == (1, 2, 3)
+
+
+def test_each_sport_has_its_own_units():
+    assert [pace(2, sport, "km") for sport in ("run", "ride", "swim")] == [
+        "8:20 /km",
+        "7.2 km/h",
+        "0:50 /100 m",
+    ]

@@ -1,0 +1,47 @@
+import asyncio
+import time
+
+import pytest
+from sqlalchemy import select
+
+from bot.settings import Settings
+from bot.store.database import open_database
+from bot.store.fence import Fence
+from graphs.coach.strava.link import Link
+from graphs.coach.strava.sync import sync
+from graphs.coach.tables import strava_links
+from tests.servers.strava import StravaServer
+
+
+@pytest.fixture
+async def strava(tmp_path):
+    async with StravaServer() as server:
+        settings = Settings(data_dir=tmp_path, **server.settings)
+        async with open_database(settings, Fence()) as database:
+            server.link = lambda person="UALICE": Link(settings, database, person)
+            yield server
+
+
+async def test_sync_is_paged_incremental_and_stops_at_the_rate_limit(strava):
+    for day in range(450):
+        strava.add(time.time() - (day + 1) * 86_400)
+    await (link := strava.link()).connect("good")
+    strava.requests_left = 1
+    cut_short = await sync(link)
+    assert (cut_short.added, cut_short.limited_until > time.time()) == (200, True)
+    strava.requests_left = 100
+    assert (await sync(link)).added == 0  # it does not ask before the limit resets
+
+    await link.update(limited_until=0)
+    assert (await sync(link)).added == 250
+    assert strava.lists[-1] > time.time() - 300 * 86_400
+    assert await strava.link("UBOB").records.count() == 0
+
+
+async def test_tokens_are_encrypted_and_refreshed_by_one_caller(strava):
+    strava.lifetime = 0
+    await (link := strava.link()).connect("good")
+    tokens = await asyncio.gather(*(strava.link().tokens() for _ in range(5)))
+    assert ({each.access_token for each in tokens}, strava.refreshes) == ({strava.access}, 1)
+    async with link.records.database.connect() as connection:
+        assert strava.refresh not in str((await connection.execute(select(strava_links))).all())

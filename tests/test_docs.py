@@ -1,0 +1,31 @@
+import re
+
+import pytest
+
+from bot.settings import Settings
+from graphs.arithmetic import calculate
+from tests.generated import DOCS, current
+
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_is_current_and_its_links_lead_somewhere(page):
+    text = page.read_text("utf-8")
+    assert text == current(text), "run `python -m tests.generated`"
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+
+
+def test_the_example_env_names_only_settings():
+    names = re.findall(r"^(\w+)=", (DOCS.parent / ".env.example").read_text(), re.MULTILINE)
+    assert names
+    assert {name.lower() for name in names} <= set(Settings.model_fields)
+
+
+def test_the_calculators_examples_are_true():
+    examples = re.findall(
+        r"^\| `(.+)` \| (.+) \|$", (DOCS / "calculator.md").read_text("utf-8"), re.MULTILINE
+    )
+    assert examples
+    assert [(typed, calculate(typed).value) for typed, _ in examples] == examples
