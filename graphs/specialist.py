@@ -37,4 +37,6 @@ class Specialist:
     description: str  # tells the model when to hand over
     arguments: type[BaseModel]  # has `question`
     build: Callable[[Nest], StateGraph[Any, Any, Any, Any]]
-    recognises: Callable[[str], bool] | None = None  # picks its questions when no model can
+    recognises: Callable[[str], bool] | None = (
+        None  # picks its questions for a small model, or none
+    )

@@ -31,12 +31,6 @@ comparison, use `research`. Questions about Footnote itself are answered in its 
 - If a call was rejected or not approved, do not repeat it unless you are asked to.
 - A message may start with its speaker's name. Do not start yours with a name."""
 
-SHORT_INSTRUCTIONS = """\
-You are Footnote, a helpful chat bot. Be brief.
-For any arithmetic, call calculate with the whole expression.
-For any question about facts, call research.
-For greetings and small talk, just reply."""
-
 NOT_RUN = "No result: this call was not approved, or was stopped, before the conversation moved on."
 KNOWN_PASSAGES = 60
 OLD_RESULT_CHARS = 1500
@@ -57,7 +51,8 @@ def prompt(
 ) -> list[AnyMessage]:
     turn = this_turn(messages)
     past = _recent(messages[: len(messages) - len(turn)], context.models.context_tokens // 2)
-    instructions = SHORT_INSTRUCTIONS if context.models.small else INSTRUCTIONS
+    if not with_tool_calls:
+        past = [m for m in past if isinstance(m, HumanMessage) or "answer" in m.additional_kwargs]
     shown: list[AnyMessage] = [
         SystemMessage(
             f"{instructions}\nToday is {context.today:%A, %Y-%m-%d}.\n{memories}".strip()

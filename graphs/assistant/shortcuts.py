@@ -30,27 +30,29 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
     question = messages[-1]
     text = question.text.strip()
     if chosen := question.additional_kwargs.get("handoff"):
-        return _request(chosen["name"], {"question": text, **chosen.get("args", {})})
+        return request(chosen["name"], {"question": text, **chosen.get("args", {})})
     if is_expression(text):
-        return _request("calculate", {"expression": text})
-    if context.models.available:
+        return request("calculate", {"expression": text})
+    if context.models.available and not context.models.small:
+        return None
+    for specialist in specialists(context.settings).values():
+        if specialist.recognises and specialist.recognises(text):
+            return request(specialist.name, {"question": text})
+    if asked := MEMORY.fullmatch(text):
+        return request(asked[1].lower(), {"fact": asked[2]})
+    if has_table(messages) and (asked := COLUMN.fullmatch(text)):
+        operation = OPERATIONS.get(asked[1].lower(), asked[1].lower())
+        arguments = {"column": asked[2], "operation": operation, "where": asked[3] or ""}
+        return request("summarise_column", arguments)
+    if context.models.available:  # a small one gets only what rules cannot place
         return None
     if GREETING.fullmatch(text):
         return Answer(
             text="Hello. Give me a sum, or a question to look up.", notes=[context.models.missing]
         )
     if expression := expression_in(text):
-        return _request("calculate", {"expression": expression})
-    if asked := MEMORY.fullmatch(text):
-        return _request(asked[1].lower(), {"fact": asked[2]})
-    if has_table(messages) and (asked := COLUMN.fullmatch(text)):
-        operation = OPERATIONS.get(asked[1].lower(), asked[1].lower())
-        arguments = {"column": asked[2], "operation": operation, "where": asked[3] or ""}
-        return _request("summarise_column", arguments)
-    for specialist in specialists(context.settings).values():
-        if specialist.recognises and specialist.recognises(text):
-            return _request(specialist.name, {"question": text})
-    return _request("research", {"question": text})
+        return request("calculate", {"expression": expression})
+    return request("research", {"question": text})
 
 
 def has_table(messages: Sequence[AnyMessage]) -> bool:
@@ -71,7 +73,7 @@ def conclude(turn: Sequence[AnyMessage]) -> Answer:
     return Answer(text=last.text, notes=gathered(turn, "notes"))
 
 
-def _request(name: str, arguments: dict[str, str]) -> AIMessage:
+def request(name: str, arguments: dict[str, str]) -> AIMessage:
     return AIMessage(
         "",
         id=str(uuid4()),

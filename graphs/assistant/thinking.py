@@ -5,6 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall
+from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
 from graphs.assistant.handoff import as_tool
@@ -12,6 +13,7 @@ from graphs.assistant.prompts import citable, prompt
 from graphs.assistant.shortcuts import conclude, has_table, is_shortcut, shortcut
 from graphs.assistant.specialists import SPECIALISTS, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
+from graphs.assistant.triage import triage
 from graphs.citations.check import check
 from graphs.citations.numbering import without_citations
 from graphs.context import Context
@@ -20,10 +22,7 @@ from graphs.events import Answer, Drafting, Source, emit
 from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
 from graphs.research.quoting import quote
-from graphs.tools.memory import ASKS_TO_FORGET, ASKS_TO_REMEMBER
-
-# Each tool costs a small model seconds of reading, and is one more to pick wrongly.
-NOT_FOR_SMALL_MODELS = {"add", "subtract", "multiply", "divide", "search"}
+from graphs.search.words import terms
 
 
 async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
@@ -44,9 +43,12 @@ async def consult(
     messages: Sequence[AnyMessage], facts: list[Fact], context: Context
 ) -> AIMessage | Answer:
     turn = this_turn(messages)
+    memories = digest(facts, turn[0].text)
+    if context.models.small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
+        return await triage(messages, memories, context)
     try:
         said = await context.models.chat(
-            prompt(messages, context, digest(facts, turn[0].text)),
+            prompt(messages, context, memories),
             tools=offered(messages, facts, context),
             on_text=lambda text: emit(Drafting(text=text)),
         )
@@ -70,21 +72,22 @@ async def consult(
 
 def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context) -> list[Any]:
     """The tools that the model is told about: those that could be of use."""
-    question, small = this_turn(messages)[0].text, context.models.small
-    hidden = NOT_FOR_SMALL_MODELS - set(context.settings.approve_tools) if small else set()
-    useful = {
-        "summarise_column": has_table(messages),
-        "recall": len(facts) > DIGEST_FACTS,
-        "remember": not small or ASKS_TO_REMEMBER.search(question),
-        "forget": not small or ASKS_TO_FORGET.search(question),
-    }
+    if context.models.small and (named := _names_a_tool(this_turn(messages)[0].text, context)):
+        return named
+    useful = {"summarise_column": has_table(messages), "recall": len(facts) > DIGEST_FACTS}
     return [
-        *(t for t in context.tools if t.name not in hidden and useful.get(t.name, True)),
-        *(
-            as_tool(specialist)
-            for specialist in specialists(context.settings).values()
-            if not (small and specialist.recognises) or specialist.recognises(question)
-        ),
+        *(tool for tool in context.tools if useful.get(tool.name, True)),
+        *map(as_tool, specialists(context.settings).values()),
+    ]
+
+
+def _names_a_tool(question: str, context: Context) -> list[BaseTool]:
+    """Each tool costs a small model seconds of reading, so it gets those that are asked for."""
+    words = set(terms(question))
+    return [
+        tool
+        for tool in context.tools
+        if tool.metadata and words.issuperset(terms(tool.name.replace("_", " ")))
     ]
 
 

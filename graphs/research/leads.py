@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from graphs.citations.sentences import split_sentences
 from graphs.evidence import Passage
-from graphs.search.ranking import terms
+from graphs.search.ranking import relevance, terms
 
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞА-Я][\w'’&-]{0,30}(?:(?<=\b\w)\.)?"
 _JOINER = r"(?:of the|of|the|de la|de|del|der|van|von|du|da|la|le|for|&)"
@@ -63,8 +63,8 @@ def leads(question: str, passages: Sequence[Passage], *, sources: int) -> list[s
 def _direct(question: str, passages: Sequence[Passage]) -> list[tuple[float, Passage]]:
     weights = Weights(question, passages)
     scored = [
-        (weights.share(_whole(passage)) + 0.3 * _mentions(question, passage), passage)
-        for passage in passages
+        (weights.share(_whole(passage)) + 0.3 * _mentions(question, passage) + 0.1 * dense, passage)
+        for passage, dense in zip(passages, relevance(passages, [question]), strict=True)
     ]
     return sorted(scored, key=lambda pair: -pair[0])
 

@@ -18,7 +18,9 @@ MAX_QUOTES = 6
 MAX_QUOTE_CHARS = 360
 _A_SOURCE = 2  # quotes, when there are other sources
 _WORTH_QUOTING = 0.35  # of the best passage's score
-_ON_TOPIC = 0.2  # the least score of the best passage
+_BESIDE_A_WHOLE_ANSWER = 0.85  # the same, when one sentence holds every word of the question
+_ON_TOPIC = 0.3  # the least score of the best passage
+_HEADING = re.compile(r"[^\n.!?。:|\d]{1,60}\n\n")
 
 INTRODUCTION = "I am quoting the passages that best match your question:"
 NOTHING_FOUND = (
@@ -52,7 +54,13 @@ def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answ
 def _on_topic(question: str, passages: Sequence[Passage]) -> list[Passage]:
     scored = ranked(question, passages)
     best = scored[0][0] if scored else 0
-    floor = best * _WORTH_QUOTING if best >= _ON_TOPIC else math.inf
+    weights, text = Weights(question, passages), scored[0][1]["text"] if scored else ""
+    is_whole = any(weights.share(text[start:end]) > 0.999 for start, end in sentence_spans(text))
+    floor = (
+        best * (_BESIDE_A_WHOLE_ANSWER if is_whole else _WORTH_QUOTING)
+        if best >= _ON_TOPIC
+        else math.inf
+    )
     edited = [passage for passage in passages if "edited_by" in passage]
     return edited + [passage for score, passage in scored if score >= floor]
 
@@ -73,6 +81,8 @@ def _excerpts(worthy: list[Passage], weights: Weights, seen: str) -> list[tuple[
 def _excerpt(text: str, weights: Weights) -> str:
     """The run of whole sentences that holds most of the question; the earliest, on a tie."""
     spans = list(sentence_spans(text))
+    if len(spans) > 1 and _HEADING.match(text):
+        spans = [span for span in spans if span[0] > text.index("\n")] or spans
     runs = []
     for index, (start, first_end) in enumerate(spans):
         ends = (end for _, end in spans[index : index + 8] if end - start <= MAX_QUOTE_CHARS)

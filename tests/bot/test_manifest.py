@@ -12,7 +12,9 @@ from bot.sandbox.methods import METHODS
 from graphs.errors import Failure
 
 BOT = Path(__file__).parents[2] / "bot"
-SOURCE = "\n".join(p.read_text("utf-8") for p in BOT.rglob("*.py") if "sandbox" not in p.parts)
+SOURCE = "\n".join(
+    p.read_text("utf-8") for p in BOT.rglob("*.py") if not {"sandbox", "cli"} & set(p.parts)
+)
 # Scopes that the local Slack checks by kind of channel, or that events need.
 IMPLIED = {
     "conversations.replies": {"channels:history", "groups:history", "im:history"},

@@ -57,7 +57,9 @@ async def test_the_first_five_minutes(page, settings):
         await expect(modal).to_be_hidden()
 
         await page.get_by_role("textbox", name="Message").click()
-        await page.keyboard.type("@foo\t6*7\n")
+        await page.keyboard.type("@foo")
+        await page.keyboard.press("Tab")
+        await page.keyboard.type("6*7\n")
         await expect(thread).to_contain_text("Run calculate?")
         await page.get_by_label("You are").select_option("Bob")
         await button(thread, "Approve").click()

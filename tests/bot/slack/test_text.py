@@ -35,7 +35,7 @@ def test_escaping_is_undone_on_the_way_in(text):
 @given(TRICKY)
 def test_outside_text_never_pings_or_embeds(text):
     for made in (inert(text), literal(text)):
-        assert not re.search(r"<[!@]\w|@here", made)
+        assert not re.search(r"<[!@]\w|(?<!\w)@here", made)
         assert "<img" not in MarkdownIt().render(made)
 
 

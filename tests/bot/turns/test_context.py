@@ -180,3 +180,16 @@ async def test_only_a_persons_request_stores_anything(office):
     assert "Approve" in buttons_of(await office.ask("sum up", parent))
     await office.ask("hello")
     assert "budget" not in office.model.requests[-1].text
+
+
+async def test_a_small_model_fills_in_a_form_in_place_of_calling_tools(office_with):
+    office = await office_with(llm_small=True)
+    for kind, text, expression, words in [
+        ("maths", "", "4 * 6 = 25", "4 × 6 = 24"),
+        ("maths", "It is 9.", "nine", "check its arithmetic"),
+        ("chat", "Hello!", "", "Hello!"),
+        ("lookup", "It has a million.", "", "717,710"),
+    ]:
+        office.model.script({"kind": kind, "text": text, "expression": expression})
+        assert words in text_of(await office.ask("How many inhabitants has Oslo?"))
+    assert not any(request.tools for request in office.model.requests)

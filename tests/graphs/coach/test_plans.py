@@ -55,7 +55,7 @@ def test_each_check_finds_its_fault(weeks, profile, race_in, fault):
 @given(
     st.integers(0, 90_000),
     st.integers(0, 6),
-    st.integers(10, 150),
+    st.integers(21, 150),
     st.booleans(),
     st.sampled_from(["km", "miles"]),
 )

@@ -1,0 +1,52 @@
+"""A small model's first step. It will not call tools when told to, but it fills in a form."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from langchain_core.messages import AIMessage, AnyMessage
+from pydantic import BaseModel
+
+from graphs.arithmetic import calculate
+from graphs.assistant.prompts import prompt
+from graphs.assistant.shortcuts import request
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Answer
+
+INSTRUCTIONS = """\
+You are Footnote, a chat bot. Sort the last message, in JSON.
+maths: it needs arithmetic. Work it out briefly in text, then give the last step as expression.
+lookup: it asks about the world. Do not answer: put the question in text, clear on its own.
+chat: small talk, writing, translating, or about this conversation. Put your reply in text.
+"4 pots at $6, what is left of $50?" {"kind": "maths", "text": "The pots cost 4*6 = 24.", \
+"expression": "50 - 4*6"}
+"Which river runs through Prague?" {"kind": "lookup", "text": "Which river runs through Prague?", \
+"expression": ""}
+"Hi there" {"kind": "chat", "text": "Hello! How can I help?", "expression": ""}"""
+NOT_CALCULATED = "The model worked this out itself, so check its arithmetic."
+
+
+class Triage(BaseModel):
+    kind: Literal["maths", "lookup", "chat"]
+    text: str
+    expression: str
+
+
+async def triage(
+    messages: Sequence[AnyMessage], memories: str, context: Context
+) -> AIMessage | Answer:
+    """One call. Code words the result of a sum, which saves the model a second."""
+    asked = prompt(messages, context, memories, INSTRUCTIONS, with_tool_calls=False)
+    form = await context.models.structured(Triage, asked)
+    if form is None or form.kind == "lookup":
+        is_first = len(messages) == 1  # then it stands alone, and is best in the person's words
+        question = form.text if form and form.text.endswith(("?", "？")) and not is_first else ""
+        return request("research", {"question": question or messages[-1].text})
+    if form.kind == "chat":
+        return Answer(text=form.text or "…")
+    expression = form.expression.partition("=")[0].strip()
+    try:
+        calculate(expression)
+    except Failure:
+        return Answer(text=f"{form.text} {form.expression}".strip(), notes=[NOT_CALCULATED])
+    return request("calculate", {"expression": expression})
