@@ -2,11 +2,11 @@
 
 import re
 
-from bot.slack.markdown import inert, link, link_citations
+from bot.slack.markdown import inert, link, link_citations, literal
 from bot.slack.splitting import split_markdown
 from bot.views.blocks import Block, Message, actions, button, context, markdown, plain, shorten
 from graphs.citations.numbering import without_citations
-from graphs.events import Answer
+from graphs.events import Answer, Source
 
 SMALL_PRINT_CHARS = 1500
 TITLE_CHARS = 100
@@ -39,7 +39,7 @@ def _small_print(answer: Answer) -> tuple[list[str], str]:
 
 def _links(answer: Answer) -> list[str]:
     sources = [
-        f"{number}. {link(shorten(source.title, TITLE_CHARS), source.url)}"
+        f"{number}. {link(shorten(source.title, TITLE_CHARS), source.url)}{_file_of(source)}"
         for number, source in enumerate(answer.sources, 1)
     ]
     suggestions = " · ".join(link(each.title, each.url) for each in answer.suggestions)
@@ -47,6 +47,12 @@ def _links(answer: Answer) -> list[str]:
         *(["**Sources**", "\n".join(sources)] if sources else []),
         f"Search on Google: {suggestions}" if suggestions else "",
     ]
+
+
+def _file_of(source: Source) -> str:
+    """A document has no link, so its file is named."""
+    scheme, _, name = source.url.partition(":")
+    return f" ({literal(shorten(name, TITLE_CHARS))})" if scheme == "doc" else ""
 
 
 def _buttons(answer: Answer, turn: str) -> Block:

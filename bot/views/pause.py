@@ -111,8 +111,15 @@ def breakpoints_form(nodes: list[str], chosen: Breakpoints, thread: Thread) -> V
 
 
 def written(arguments: Mapping[str, Any]) -> str:
-    """As JSON, which shows spaces and line breaks that plain text would hide."""
+    """As JSON, which shows spaces and line breaks; but one list of plain lines reads best bare."""
+    match list(arguments.items()):
+        case [(name, [_, *_] as lines)] if all(_is_plain_line(line) for line in lines):
+            return "\n".join([f"{name}:", *(f"- {line}" for line in lines)])
     return json.dumps(arguments, ensure_ascii=False, indent=2)
+
+
+def _is_plain_line(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable() and value == value.strip()
 
 
 def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:

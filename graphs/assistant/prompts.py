@@ -47,7 +47,12 @@ def citable(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
 
 
 def prompt(
-    messages: Sequence[AnyMessage], context: Context, memories: str = ""
+    messages: Sequence[AnyMessage],
+    context: Context,
+    memories: str = "",
+    instructions: str = INSTRUCTIONS,
+    *,
+    with_tool_calls: bool = True,
 ) -> list[AnyMessage]:
     turn = this_turn(messages)
     past = _recent(messages[: len(messages) - len(turn)], context.models.context_tokens // 2)
