@@ -1,4 +1,4 @@
-"""Run beside an unpacked wheel: the sandbox serves its page and answers from the packaged manual."""
+"""Run beside an unpacked wheel: the sandbox serves its page and answers from its manual."""
 
 import asyncio
 from pathlib import Path

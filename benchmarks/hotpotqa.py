@@ -55,9 +55,7 @@ async def without_model(cases, pages, folder):
             answer, _ = await research(engine, case["id"], case["question"])
             gold = set(case["supporting_facts"]["title"])
             shares.append(len(gold & {source.title for source in answer.sources[:6]}) / len(gold))
-    print(
-        f"gold pages among the first six sources: {statistics.mean(shares):.3f} of {len(cases)} questions"
-    )
+    print(f"gold pages among the first six sources: {statistics.mean(shares):.3f}")
 
 
 async def with_model(cases, pages, folder):
@@ -85,10 +83,12 @@ async def with_model(cases, pages, folder):
                     flush=True,
                 )
     print(
-        f"answers that hold the gold answer: {right} of {len(cases)}; median {statistics.median(seconds):.0f} s"
+        f"answers that hold the gold answer: {right} of {len(cases)}; "
+        f"median {statistics.median(seconds):.0f} s"
     )
     print(
-        f"citations on gold pages: check off {sum(off)} of {len(off)}, on {sum(on)} of {len(on)}; {marked} marked"
+        f"citations on gold pages: check off {sum(off)} of {len(off)}, "
+        f"on {sum(on)} of {len(on)}; {marked} marked"
     )
 
 

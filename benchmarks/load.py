@@ -63,10 +63,9 @@ async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
 
         asked = await asyncio.gather(*map(ask, range(count)))
         waiting, deadline = asked, time.monotonic() + 400
-        while (
-            waiting := [m for m in waiting if not office.replies(m)]
-        ) and time.monotonic() < deadline:
+        while waiting and time.monotonic() < deadline:
             await asyncio.sleep(0.25)
+            waiting = [message for message in waiting if not office.replies(message)]
         await asyncio.sleep(1)
         last = max(float(reply["ts"]) for message in asked for reply in office.replies(message))
         acks = [attempt.ack_seconds for attempt in slack.deliveries]
@@ -76,7 +75,8 @@ async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
             f"{count} at once, {name}: {last - float(asked[0]['ts']):.1f} s;"
             f" answers each {dict(Counter(len(office.replies(m)) for m in asked))};"
             f" slowest ack {max(filter(None, acks)):.2f} s, {acks.count(None)} missed;"
-            f" {int(peak[1]) / 1000:.0f} MB; {calls['chat.postMessage']} posts, {calls['chat.update']} edits,"
+            f" {int(peak[1]) / 1000:.0f} MB;"
+            f" {calls['chat.postMessage']} posts, {calls['chat.update']} edits,"
             f" {sum(call.error == 'ratelimited' for call in slack.calls)} limited"
         )
 
@@ -109,7 +109,8 @@ async def long():
                     sizes.append(f"{_stored(office.settings['data_dir']) / 1e6:.1f}")
             first, last = (statistics.median(part) * 1000 for part in (times[:50], times[-50:]))
             print(
-                f"200 turns, {name}: {'/'.join(sizes)} MB at 50/100/200; {first:.0f} ms a turn, then {last:.0f}"
+                f"200 turns, {name}: {'/'.join(sizes)} MB at 50/100/200; "
+                f"{first:.0f} ms a turn, then {last:.0f}"
             )
             if name == "footnote":
                 started = time.monotonic()

@@ -32,11 +32,9 @@ async def sandbox(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print(
-            f"--help: {statistics.median(timed(folder, *FOOTNOTE, '--help') for _ in range(5)):.2f} s"
-        )
+        seconds = statistics.median(timed(folder, *FOOTNOTE, "--help") for _ in range(5))
+        print(f"--help: {seconds:.2f} s")
         print(f"sandbox, first start: {asyncio.run(sandbox(folder)):.1f} s")
         (folder / "activities.csv").write_bytes(export(20_000, timedelta(hours=6)))
-        print(
-            f"20,000 activities: {timed(folder, *FOOTNOTE, 'coach', 'import', 'activities.csv'):.1f} s"
-        )
+        seconds = timed(folder, *FOOTNOTE, "coach", "import", "activities.csv")
+        print(f"20,000 activities: {seconds:.1f} s")

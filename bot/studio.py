@@ -13,9 +13,10 @@ from graphs.timeline.pictures import every_graph
 class Equipped(CompiledStateGraph[Any, Any, Any, Any]):
     """Studio can pass only JSON as context, so each run opens the real one."""
 
-    async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:  # type: ignore[override]
+    async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:
         async with open_engine(_settings) as engine:
-            async for chunk in super().astream(*arguments, **options | {"context": engine.context}):
+            options["context"] = engine.context
+            async for chunk in super().astream(*arguments, **options):
                 yield chunk
 
 

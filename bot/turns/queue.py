@@ -51,7 +51,7 @@ async def _outside_dbos(work: Coroutine[Any, Any, None], thread: str = "") -> No
     _Handlers.workflows[workflow] = thread
     workflow.add_done_callback(_Handlers.workflows.pop)
     # A finished workflow frees its partition only after it returns, and wakes nobody.
-    workflow.add_done_callback(lambda done: done.cancelled() or _wake())
+    workflow.add_done_callback(lambda done: None if done.cancelled() else _wake())
     await asyncio.create_task(work, context=contextvars.Context())
 
 

@@ -78,7 +78,8 @@ class Page:
             "image/png",
             "image/jpeg",
         )  # nothing that can hold a script
-        how = f"{'inline' if is_picture else 'attachment'}; filename*=UTF-8''{quote(file['name'], safe='')}"
+        name = quote(file["name"], safe="")
+        how = f"{'inline' if is_picture else 'attachment'}; filename*=UTF-8''{name}"
         return web.Response(
             body=workspace.contents[id],
             content_type=file["mimetype"] if is_picture else "application/octet-stream",

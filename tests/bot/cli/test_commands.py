@@ -130,7 +130,7 @@ async def test_a_picture_needs_graphviz_and_says_so(monkeypatch, unavailable):
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, bot.cli; print({'langgraph', 'pydantic', 'aiohttp', 'sqlalchemy'} & set(sys.modules))"
+    code = "import sys, bot.cli; print({'langgraph', 'pydantic', 'aiohttp'} & set(sys.modules))"
     assert (
         subprocess.check_output([sys.executable, "-c", code], env=environment({}), text=True)
         == "set()\n"

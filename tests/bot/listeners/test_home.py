@@ -15,11 +15,13 @@ async def test_a_watch_posts_what_is_new_once_however_long_the_gap(office):
         office.slack.command("/footnote", "watch daily 7:30 Oslo inhabitants")
     )
     assert "every day at 07:30 (America/Los_Angeles)" in text_of(watch)
-    assert "717,710" in text_of(first := await office.reply_to(watch))
+    first = await office.reply_to(watch)
+    assert "717,710" in text_of(first)
 
     for _ in range(2):  # two workers, after ten days of downtime
         await run_due_watches(office.bot, time.time() + 10 * DAY)
-    assert text_of(quiet := await office.reply_to(first)) == "Nothing new since the last check."
+    quiet = await office.reply_to(first)
+    assert text_of(quiet) == "Nothing new since the last check."
     office.web.add("Census", "The census counts 730,000 inhabitants in Oslo.")
     await run_due_watches(office.bot, time.time() + 11 * DAY)
     news = await office.reply_to(quiet)

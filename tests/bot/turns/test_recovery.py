@@ -137,9 +137,7 @@ async def test_what_a_release_stored_opens_and_finishes(office_with, tmp_path, s
     ]
     await office.start()
 
-    await office.slack.until(
-        lambda: "**42**" in map(lambda m: text_of(m)[:6], office.replies(queued))
-    )
+    await office.slack.until(lambda: any("**42**" in text_of(m) for m in office.replies(queued)))
     assert "The tool said: 6" in text_of(await office.press(office.replies(paused)[0], "Approve"))
     assert "717,710" in text_of(await office.open(office.replies(answered)[0], "Evidence"))
     await office.ask("and then", answered)

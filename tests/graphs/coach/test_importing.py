@@ -13,12 +13,14 @@ from graphs.coach.importing.typed import read_sessions, reports
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
-ENGLISH = 'Activity ID,Activity Date,Activity Type,Distance,Moving Time,Distance\n1,"Mar 4, 2026, 6:05:00\u202fPM",Run,8.05,2530,8050.0\n'
+ENGLISH = ('Activity ID,Activity Date,Activity Type,Distance,Moving Time,Distance\n'
+'1,"Mar 4, 2026, 6:05:00\u202fPM",Run,8.05,2530,8050.0\n')
 GPX = """<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><type>running</type><trkseg>
 <trkpt lat="0" lon="0"><time>2026-03-04T18:05:00Z</time></trkpt>
 <trkpt lat="0" lon="0.07232"><time>2026-03-04T18:47:10Z</time></trkpt></trkseg></trk></gpx>"""
 TCX = """<TrainingCenterDatabase xmlns="http://www.garmin.com/xmlschemas/TrainingCenterDatabase/v2">
-<Activities><Activity Sport="Running"><Id>2026-03-04T18:05:00Z</Id><Lap StartTime="2026-03-04T18:05:00Z">
+<Activities><Activity Sport="Running"><Id>2026-03-04T18:05:00Z</Id>
+<Lap StartTime="2026-03-04T18:05:00Z">
 <TotalTimeSeconds>2530</TotalTimeSeconds><DistanceMeters>8050</DistanceMeters></Lap>
 </Activity></Activities></TrainingCenterDatabase>"""
 
@@ -41,11 +43,14 @@ def zipped(name, content):
 
 FORMS = {
     "english": ENGLISH.encode("utf-8-sig"),
-    "german": "Aktivitäts-ID;Aktivitätsdatum;Aktivitätsart;Distanz;Bewegungszeit\n1;04.03.2026, 18:05:00;Lauf;8,05;2530\n".encode(
+    "german": "Aktivitäts-ID;Aktivitätsdatum;Aktivitätsart;Distanz;Bewegungszeit\n"
+"1;04.03.2026, 18:05:00;Lauf;8,05;2530\n".encode(
         "cp1252"
     ),
-    "french": 'ID de l\'activité,Date de l\'activité,Type d\'activité,Distance,Durée de déplacement\n1,"4 mars 2026, 18:05:00",Course à pied,"8,05",2530\n'.encode(),
-    "spanish": 'ID de actividad,Fecha de la actividad,Tipo de actividad,Distancia,Tiempo en movimiento\n1,"4 mar 2026, 18:05:00",Carrera,"8,05",2530\n'.encode(
+    "french": 'ID de l\'activité,Date de l\'activité,Type d\'activité,Distance,"
+"Durée de déplacement\n1,"4 mars 2026, 18:05:00",Course à pied,"8,05",2530\n'.encode(),
+    "spanish": 'ID de actividad,Fecha de la actividad,Tipo de actividad,Distancia,'
+'Tiempo en movimiento\n1,"4 mar 2026, 18:05:00",Carrera,"8,05",2530\n'.encode(
         "utf-16"
     ),
     "zip": zipped("export/activities.csv", ENGLISH),
