@@ -5,7 +5,7 @@ ifdef UV
 CREATE := uv venv --quiet --allow-existing --python ">=3.11" .venv
 INSTALL := uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements.txt -e
 else
-CREATE := $(PYTHON) -m venv .venv
+CREATE := $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' && $(PYTHON) -m venv .venv
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.txt -e
 endif
 
@@ -30,7 +30,7 @@ studio: .venv/studio.installed
 	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --allow-blocking
 
 $(BIN)/python:
-	$(CREATE)
+	$(CREATE) || { rm -rf .venv; echo "That needs Python 3.11 or later with venv (Debian: python3-venv)."; exit 1; }
 
 .venv/base.installed: pyproject.toml requirements.txt | $(BIN)/python
 	@echo "Installing Footnote into .venv"

@@ -28,6 +28,7 @@ from graphs.errors import Failure
 
 log = logging.getLogger(__name__)
 
+SLACK_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=15)
 MEND_SECONDS = 20
 STOP_POLL_SECONDS = 0.25
 # Variables that hosts with a throw-away disk set.
@@ -56,7 +57,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
             _warn_of_passing_disk()
         fence = lease.fence if lease else Fence()
 
-        client = slack_client(settings, await enter(aiohttp.ClientSession()))
+        client = slack_client(settings, await enter(aiohttp.ClientSession(timeout=SLACK_TIMEOUT)))
         me = await identify(client)
         engine = await enter(open_engine(settings, fence))
         bot = Bot(settings, engine, SlackApi(client, fence.check), me)

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,12 +35,19 @@ def read_environment(path: Path = Path(".env")) -> Environment:
             if binding.original.string.partition("=")[2].lstrip().startswith("#"):
                 continue
             name = binding.key.upper()
-            environment.values[name] = _windows_path(binding.original.string) or value
+            environment.values[name] = _windows_path(binding.original.string) or _expanded(
+                value, environment
+            )
             environment.filed.add(name)
             if name.startswith(PASSED_ON):
                 os.environ.setdefault(name, value)
     environment.values.update({k: bare for k, v in os.environ.items() if (bare := _bare(v))})
     return environment
+
+
+def _expanded(value: str, so_far: Environment) -> str:
+    known = so_far.values | dict(os.environ)
+    return re.sub(r"\$\{(\w+)\}", lambda name: known.get(name[1], name[0]), value)
 
 
 def _text_of(path: Path) -> str:

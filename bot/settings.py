@@ -37,6 +37,12 @@ def _slack_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
 
 
 SlackIds = Annotated[Names, AfterValidator(_slack_ids)]
+# By a name that other programs use, or by how the value starts.
+ALIASES = {
+    "OPENAI_API_BASE": "OPENAI_BASE_URL",
+    "xoxb-": "SLACK_BOT_TOKEN",
+    "xapp-": "SLACK_APP_TOKEN",
+}
 
 
 class Settings(GraphSettings):
@@ -159,10 +165,16 @@ def near_misses() -> list[str]:
     environment = read_environment()
     known = [name.upper() for name in Settings.model_fields]
     unset = [name for name in known if name not in environment.values]
-    return [
+    aliased = [
+        f"{name} is not a setting. Did you mean {meant}?"
+        for name, value in environment.values.items()
+        for meant in [ALIASES.get(name) or (name in environment.filed and ALIASES.get(value[:5]))]
+        if name not in known and meant in unset
+    ]
+    return aliased + [
         f"{name} is not a setting. Did you mean {match}?"
         for name in environment.values
-        if name not in known
+        if name not in known and not any(hint.startswith(f"{name} ") for hint in aliased)
         # The process environment is full of other programs' names, so it must come closer.
         for match in get_close_matches(name, unset, 1, 0.8 if name in environment.filed else 0.92)
     ]

@@ -1,12 +1,13 @@
 """Files attached to a thread. Their text lies in a table; messages hold only names and excerpts."""
 
 import asyncio
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Column, Table, Text, bindparam, literal, select
+from sqlalchemy import Column, Table, Text, bindparam, delete, literal, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.context import Context
@@ -47,7 +48,7 @@ class File:
 def read_file(id: str, name: str, url: str, data: bytes) -> File:
     """Raises `Failure` with the cause. It blocks, so call it in a thread."""
     if name.lower().endswith((".csv", ".tsv")):
-        text = decode(data).replace("\0", "")
+        text = unicodedata.normalize("NFC", decode(data)).replace("\0", "")
         return File(id, name, url, text, read_table(text).describe())
     text, layout = read_document(name, data).text.replace("\0", ""), ""
     if not text.strip():
@@ -60,6 +61,10 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
 
 async def attach(database: AsyncEngine, thread: str, file: File) -> None:
     async with database.begin() as connection:
+        # A file sent again under its name is a correction.
+        await connection.execute(
+            delete(files).where(files.c.thread == thread, files.c.name == file.name)
+        )
         await insert_new(connection, files, thread=thread, **asdict(file))
 
 
@@ -86,8 +91,13 @@ async def for_question(question: str, new: Sequence[File], context: Context) -> 
         return {}
     budget = min(context.models.context_tokens, 24_000)
     passages = await asyncio.to_thread(_excerpts, question, every, {f.id for f in new}, budget)
-    named = [{"id": file.id, "name": file.name, "layout": file.layout} for file in new]
-    return {"files": named, "passages": passages}
+    named = [
+        {"id": file.id, "name": file.name, "url": file.url, "layout": file.layout} for file in new
+    ]
+    shown = sum(len(passage["text"]) for passage in passages)
+    is_partial = shown < 0.8 * sum(len(file.text) for file in new if not file.layout)
+    notes = ["That is too long to read whole, so I read the parts that best match the question."]
+    return {"files": named, "passages": passages, "notes": notes * is_partial}
 
 
 def _excerpts(question: str, every: list[File], new: set[str], budget: int) -> list[Passage]:

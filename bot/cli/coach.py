@@ -37,6 +37,8 @@ def import_(
     settings = load_settings()
     if not settings.footnote_coach:
         raise Failure("The coach is switched off. Unset FOOTNOTE_COACH.")
+    if person != "local" and not (person.isalnum() and person.isupper()):
+        raise typer.BadParameter("--person takes a Slack ID such as U024BE7LH, not a name.")
     try:
         content = file.open("rb")
     except OSError as error:

@@ -61,6 +61,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
         request, message = Interaction(bot, body), body["message"]
         if not (claims := wire_text(message).strip()):
             raise Failure("That message has no text to check.")
+        if len(claims) > CHECKED_CHARS:
+            request.tell(
+                f"That message is long, so I will check its first {CHECKED_CHARS:,} characters."
+            )
         text = f"Is this true? {shorten(claims, CHECKED_CHARS)}"
         await open_thread(
             request, request.channel, text, under=message.get("thread_ts") or message["ts"]

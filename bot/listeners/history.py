@@ -1,5 +1,6 @@
 """History, a step, Replay, "Edit and fork" and breakpoints."""
 
+import json
 import re
 from contextlib import aclosing
 
@@ -42,7 +43,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         form = Interaction(bot, body)
         step = await _step(form)
         fields = [*step.inputs, *step.outputs]
-        values, errors = read_form(form_of(fields), {f.name: f.value for f in fields}, form.entered)
+        values, errors = read_form(form_of(fields), _editable(bot, step), form.entered)
         if errors:
             await ack(response_action="errors", errors=errors)
             return
@@ -83,7 +84,7 @@ async def _view(click: Interaction) -> View:
         return pause.breakpoints_form(nodes_of(assistant()), chosen, thread)
     step = await _step(click)
     if click.action == "step.edit":
-        return history.edit_form(thread, step)
+        return history.edit_form(thread, step, _editable(bot, step))
     conversation = await _conversation(bot, thread, click.user)
     text = await account_of(step, conversation.graph, conversation.context)
     return history.step_view(thread, step, bot.settings.without_secrets(text), click.page)
@@ -100,8 +101,22 @@ async def _step(request: Interaction) -> Step:
 
 async def _fork(request: Interaction, step: Step, values: Json) -> None:
     await _require_member(request)
-    turn = Fork(thread=request.thread, user=request.user, departure=departure(step, values))
+    shown, view = _editable(request.bot, step), request.body["view"]
+    leaving = departure(
+        step, {name: value for name, value in values.items() if value != shown[name]}
+    )
+    turn = Fork(
+        thread=request.thread,
+        user=request.user,
+        departure=leaving,
+        view=f"{view['id']}/{view['hash']}",
+    )
     await submit(request.bot, turn)
+
+
+def _editable(bot: Bot, step: Step) -> Json:
+    values = json.dumps({field.name: field.value for field in [*step.inputs, *step.outputs]})
+    return dict(json.loads(bot.settings.without_secrets(values)))
 
 
 async def _branches(bot: Bot, thread: Thread) -> list[history.Branch]:

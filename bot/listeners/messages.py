@@ -100,7 +100,9 @@ async def hear(bot: Bot, thread: Thread, event: Json) -> None:
 async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
     here, key = thread, f"{thread.id}:{ts}/{word}"
     if ts == thread.ts and thread.place.direct and not word.startswith("step"):
-        thread = await bot.threads.latest_in(thread) or thread  # people do not thread their DMs
+        # People do not thread their DMs.
+        busy = await bot.ledger.busy_in(thread) if word == "stop" else None
+        thread = busy or await bot.threads.latest_in(thread) or thread
 
     async def post_history() -> None:
         await bot.outbox.post(key, here, Message("History", await history.page(bot, thread, user)))

@@ -17,6 +17,11 @@ T = TypeVar("T")
 
 PATIENCE_SECONDS = 6 * 3600  # nobody can be waiting for us while Slack itself is down
 PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
+PASSING_ERRORS |= {
+    "invalid_auth",
+    "token_revoked",
+    "token_expired",
+}  # until a restart with a new one
 
 
 class Refused(Exception):

@@ -55,7 +55,14 @@ async def _on_postgres(url: str, fence: Fence) -> AsyncIterator[Persistence]:
 
     options = {"autocommit": True, "row_factory": dict_row, "application_name": fence.name}
     pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
-        url, kwargs=options, configure=admit, min_size=2, max_size=8, timeout=300, open=False
+        url,
+        kwargs=options,
+        configure=admit,
+        check=AsyncConnectionPool.check_connection,
+        min_size=2,
+        max_size=8,
+        timeout=300,
+        open=False,
     )
     async with pool:
         store = AsyncPostgresStore(pool)

@@ -34,6 +34,14 @@ async def forget_thread(engine: Engine, thread: str) -> bool:
     found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
     await saver.adelete_thread(thread)
     async with database.begin() as connection:
+        # The command that opened the thread, and so its question, is filed under the channel.
+        channel, _, ts = thread.rpartition(":")
+        posts = tables.posts.c
+        openings = delete(tables.posts).where(posts.thread == f"{channel}:", posts.ts == ts)
+        for key in (await connection.scalars(openings.returning(posts.key))).all():
+            await connection.execute(
+                delete(tables.turns).where(tables.turns.c.id == key.rpartition("/")[0])
+            )
         for table in (*_BY_THREAD, files):
             await connection.execute(delete(table).where(table.c.thread == thread))
         removed = await connection.execute(
@@ -77,15 +85,21 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
 
 
 async def forget_coaching(engine: Engine, person: str) -> str:
-    """The tables, and the DM threads that hold figures from them. Returns a warning."""
-    database, saver, threads = engine.context.database, engine.persistence.saver(), tables.threads.c
+    """The tables, and the person's DM threads, since any of those may repeat what the coach said.
+
+    Returns a warning, if there is one.
+    """
+    database, threads = engine.context.database, tables.threads.c
     async with database.connect() as connection:
         owned = list(await connection.scalars(select(threads.id).where(threads.owner == person)))
-    for thread in [thread for thread in owned if Thread.parse(thread).place.direct]:
-        if await saver.aget_tuple(
-            {"configurable": {"thread_id": thread, "checkpoint_ns": "coach"}}
-        ):
-            await forget_thread(engine, thread)
+        direct = {thread for thread in owned if Thread.parse(thread).place.direct}
+        if direct.intersection(await connection.scalars(_BUSY)):
+            raise Failure(
+                "Nothing is deleted yet, as I am still working in our DM. Stop that first."
+            )
+        watched = set(await connection.scalars(select(tables.watches.c.thread)))
+    for thread in direct - watched:
+        await forget_thread(engine, thread)
     return await erase(engine.context.settings, Records(database, person))
 
 

@@ -23,7 +23,10 @@ ACTIVE = turns.c.state.in_(("queued", "running"))
 UNFINISHED = turns.c.state.in_(("queued", "running", "held"))
 
 _IN_THREAD = turns.c.thread == bindparam("within")
-_COUNT_WAITING = select(func.count()).where(_IN_THREAD, UNFINISHED)
+# What others have waiting behind a pause must not keep its asker out.
+_COUNT_WAITING = select(func.count()).where(
+    _IN_THREAD, UNFINISHED, or_(ACTIVE, turns.c.person == bindparam("who"))
+)
 _FIRST = select(turns.c.id).where(_IN_THREAD, ACTIVE).order_by(turns.c.state.desc(), turns.c.at)
 _TAKE = (
     update(turns)
@@ -61,7 +64,12 @@ class Ledger:
         if turn.id in self._lately:
             return Receipt(is_new=False, is_refused=False, ahead=0)
         async with self.database.begin() as connection:
-            ahead = await connection.scalar(_COUNT_WAITING, {"within": turn.thread.id}) or 0
+            ahead = (
+                await connection.scalar(
+                    _COUNT_WAITING, {"within": turn.thread.id, "who": turn.asker}
+                )
+                or 0
+            )
             is_refused = ahead > most_waiting and turn.may_be_refused
             is_new = await insert_new(
                 connection,
@@ -143,6 +151,12 @@ class Ledger:
 
     async def active_in(self, thread: Thread) -> list[Record]:
         return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
+
+    async def busy_in(self, place: Thread) -> Thread | None:
+        """The latest thread in this channel that has a question under way."""
+        here = turns.c.thread.startswith(f"{place.place.id}:", autoescape=True)
+        found = await self._where(ACTIVE, turns.c.kind != "stop", turns.c.ending.is_(None), here)
+        return found[0].turn.thread if found else None
 
     async def is_opening(self, place: Thread) -> bool:
         """Whether a turn is starting a thread in this channel."""

@@ -1,6 +1,8 @@
 """SQLite connections for the event loop."""
 
+import asyncio
 import sqlite3
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,8 +10,8 @@ from typing import Any
 import aiosqlite
 
 # With WAL, NORMAL loses nothing when a process dies; a power cut can lose the last moments.
-PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-BUSY_SECONDS = 1  # the loop waits this long for another process's write; after that, turns retry
+PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA busy_timeout=0;"
+BUSY_SECONDS = 2  # to wait for another process's write; after that, turns retry
 
 
 class Inline(aiosqlite.Connection):
@@ -20,7 +22,19 @@ class Inline(aiosqlite.Connection):
     """
 
     async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        return fn(*args, **kwargs)
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                return fn(*args, **kwargs)
+            except sqlite3.OperationalError as error:
+                if (
+                    getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY
+                    or time.monotonic() > deadline
+                ):
+                    # Left open, the transaction would hold a stale snapshot and never write again.
+                    self._conn.rollback()
+                    raise
+            await asyncio.sleep(0.01)  # SQLite's own wait would stop the loop
 
 
 def connect(path: Path, **options: Any) -> aiosqlite.Connection:

@@ -17,40 +17,54 @@ from graphs.arithmetic import is_expression
 from graphs.assistant.state import question, this_turn
 from graphs.research.novelty import NOTHING_NEW
 
+MOVED_ON = "The conversation has moved on since then. Ask again."
 WITHOUT_WORDS = "Read this thread and help with what it asks."
 
 
 async def ask(run: Run, turn: Ask) -> Ending:
     if turn.is_early:
         await _let_the_thread_open(run, turn)
+    if turn.is_watch and await run.bot.pauses.open_in(turn.thread):
+        return Ending()  # the next run will report the news
     await clear_the_way(run, turn)
     return await _put(run, turn, turn.id)
 
 
 async def retry(run: Run, turn: Retry) -> Ending:
     bot = run.bot
+    conversation = await run.conversation()
+    last_asked = [str(message.id) for message in this_turn(await conversation.messages())[:1]]
+    attempts = await _attempts(run, turn)
+    first = attempts[-1]
+    is_unasked = isinstance(first, Ask) and not any(each.id in last_asked for each in attempts)
+    if not turn.failed and not last_asked:
+        return Ending(remark="There is no question to retry in this thread yet.")
+    if turn.failed and not isinstance(first, Ask) and await _asked_since(run, first):
+        return Ending(remark=MOVED_ON)
     await clear_the_way(run, turn)
     await run.require_allowance()
-    conversation = await run.conversation()
     if not turn.failed:
-        if not await conversation.messages():
-            return Ending(remark="There is no question to retry in this thread yet.")
         return ending_of(await conversation.again(turn.id))
 
-    attempts = await _attempts(run, turn)
-    first, failed = attempts[-1], await bot.ledger.get(turn.failed)
-    if failed and failed.ending:
+    if (failed := await bot.ledger.get(turn.failed)) and failed.ending:
         card = notices.retried(failed.ending.failure, turn.user)
         await bot.outbox.settle(reply_key(turn.failed), card)
-    last_asked = [message.id for message in this_turn(await conversation.messages())[:1]]
-    if isinstance(first, Ask) and not any(each.id in last_asked for each in attempts):
+    if isinstance(first, Ask) and is_unasked:
         return await _put(run, first, turn.id)
     if isinstance(first, Begin) and not last_asked:
         return await begin(run, first)
     if await conversation.history.pending() or run.record.marked:
         await bot.ledger.mark(turn)
         return ending_of(await conversation.resume(turn.id))
-    return Ending(remark="The conversation has moved on since then. Ask again.")
+    return ending_of(await conversation.again(turn.id))
+
+
+async def _asked_since(run: Run, turn: Turn) -> bool:
+    later = await run.bot.ledger.latest_in(turn.thread, 50)
+    return any(
+        isinstance(r.turn, Ask) and r.state == "done" and float(r.turn.at) > float(turn.at)
+        for r in later
+    )
 
 
 async def _put(run: Run, turn: Ask, key: str) -> Ending:
@@ -86,7 +100,7 @@ async def _put(run: Run, turn: Ask, key: str) -> Ending:
         text,
         speaker=(await bot.people.get(turn.user)).name,
         handoff=turn.handoff,
-        notes=[*heard.notes, *taken.problems],
+        notes=[*heard.notes, *taken.problems, *extras.pop("notes", [])],
         **extras,
     )
     run.read_ts = heard.read_ts

@@ -32,17 +32,16 @@ class Taken:
 async def take(
     bot: Bot, sent: Sequence[Json], overheard: Sequence[Json], context: Context
 ) -> Taken:
-    """Of the overheard files, those that cannot be read are passed over in silence."""
+    """Overheard pictures are passed over in silence."""
     taken = Taken()
     documents = [file for file in overheard if not str(file.get("mimetype")).startswith("image/")]
-    for file in [*sent, *reversed(documents)][:MOST_FILES]:
+    for file in [*sent, *reversed(documents)][:MOST_FILES][::-1]:
         name = file.get("name") or "A file"
         try:
             await _take(bot, file, context, taken)
         except Failure as failure:
-            if file in sent:
-                cause = str(failure)
-                taken.problems.append(cause if name in cause else f"{name}: {cause}")
+            cause = str(failure)
+            taken.problems.append(cause if name in cause else f"{name}: {cause}")
     if len(sent) > MOST_FILES:
         taken.problems.append(f"I read {MOST_FILES} files of a message. Send the rest in another.")
     return taken
@@ -54,12 +53,18 @@ async def _take(bot: Bot, file: Json, context: Context, taken: Taken) -> None:
     name = str(file.get("name") or "A file")
     coached = context.settings.footnote_coach
     is_training = coached and name.lower().endswith((*TRACK_SUFFIXES, ".zip"))
-    if is_training and not context.place.direct:
-        raise Failure("I read text, Markdown, CSV and PDF here. Send training files in a DM.")
-    may_be_export = coached and context.place.direct and name.lower() == "activities.csv"
-    limit = MOST_TRAINING_BYTES if is_training or may_be_export else MOST_BYTES
+    may_be_export = coached and name.lower() == "activities.csv"
+    limit = (
+        MOST_TRAINING_BYTES
+        if context.place.direct and (is_training or may_be_export)
+        else MOST_BYTES
+    )
     with await download(bot.slack, file, limit) as content:
-        if is_training or (coached and context.place.direct and _is_export(name, content)):
+        if is_training or (coached and _is_export(name, content)):
+            if not context.place.direct:
+                raise Failure(
+                    "I read text, Markdown, CSV and PDF here. Send training files in a DM."
+                )
             records = Records(context.database, context.asker.id)
             receipt = await import_file(records, content, ZoneInfo(context.asker.timezone))
             taken.receipts += receipt.lines((await records.profile()).units)

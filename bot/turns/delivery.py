@@ -1,10 +1,11 @@
 """Posting a turn's ending."""
 
 import logging
+from contextlib import suppress
 
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.slack.api import Refused
+from bot.slack.api import Refused, Unreachable
 from bot.turns.ending import Ending
 from bot.turns.kinds import Ask, Turn
 from bot.views import answer, notices, pause
@@ -47,6 +48,19 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
             await bot.outbox.post(key, thread, note(fix))
 
 
+async def deliver_failure(bot: Bot, turn: Turn, text: str) -> None:
+    """In place of an ending that could not be shown."""
+    await _drop_pause(bot, turn)
+    with suppress(Refused, Unreachable):
+        await bot.outbox.post(f"{turn.id}/failure", turn.thread, notices.failure(text, turn.id))
+
+
+async def _drop_pause(bot: Bot, turn: Turn) -> None:
+    """Nobody can answer a card that they never saw."""
+    if pending := await bot.pauses.get(turn.id):
+        await bot.pauses.close(pending, turn.id)
+
+
 def _messages(turn: Turn, ending: Ending) -> list[Message]:
     if ending.answer:
         return answer.messages(ending.answer, turn.id)
@@ -55,11 +69,12 @@ def _messages(turn: Turn, ending: Ending) -> list[Message]:
     if ending.failure:
         return [notices.failure(ending.failure, turn.id)]
     if ending.stopped_by:
-        return [notices.stopped(ending.stopped_by)]
+        return [notices.stopped(ending.stopped_by, ending.remark)]
     return [note(ending.remark)] if ending.remark else []
 
 
 async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:
+    await _drop_pause(bot, turn)
     await bot.watches.remove(turn.thread)  # it could never post again
     direct = Thread(team=turn.thread.team, channel=turn.user)
     try:

@@ -5,7 +5,7 @@ from graphs.events import Answer, Value
 
 
 class Ending(Value):
-    """At most one of the first five is set. With none, there is nothing to say."""
+    """The first of these five that is set is posted. A stop may have a remark too."""
 
     answer: Answer | None = None
     waiting: Waiting | None = None

@@ -9,12 +9,14 @@ from bot.views import history
 from graphs.timeline.history import Departure
 from graphs.timeline.points import latest
 
-READY = "This branch knows the conversation so far. Go on here; the original stays as it is."
+READY = "This branch knows the conversation up to my last reply. The original stays as it is."
 
 
 async def fork(run: Run, turn: Fork) -> Ending:
     bot, source, departure = run.bot, turn.thread, turn.departure
-    runs = departure is not None or await bot.pauses.open_in(source) is not None
+    pending = None if departure else await bot.pauses.open_in(source)
+    standing = pending.waiting if pending and not pending.waiting.interrupt else None
+    runs = bool(departure or pending) and not standing
     if departure is None:
         if (point := await latest(bot.engine.persistence.saver(), source.id)) is None:
             return Ending(remark="There is nothing to fork yet. Ask me something first.")
@@ -33,6 +35,7 @@ async def fork(run: Run, turn: Fork) -> Ending:
         departure=departure,
         title=title,
         runs=runs,
+        standing=standing,
     )
     await submit(bot, first)
     await bot.outbox.post(
@@ -46,10 +49,14 @@ async def begin(run: Run, turn: Begin) -> Ending:
     origin = await bot.threads.get(turn.source)
     family = (origin and origin.family) or turn.source.id
     await bot.threads.set(turn.thread, family=family, read_ts=turn.at)
+    if origin and not turn.departure.step:
+        await bot.threads.set(turn.thread, breakpoints=origin.breakpoints.stored())
     conversation = await run.conversation()
     if not run.record.marked:
         await conversation.branch_from(turn.source.id, turn.departure)
         await bot.ledger.mark(run.record.turn)
+    if turn.standing:
+        return Ending(waiting=turn.standing)
     if not turn.runs:
         return Ending(remark=READY)
     await run.require_allowance()

@@ -29,7 +29,7 @@ async def submit(bot: Bot, turn: Turn) -> bool:
             await asyncio.wait([enqueuing], timeout=ENQUEUE_SECONDS)
     if receipt.is_refused:
         full = (
-            f"{most} requests are already waiting in this thread, which is the limit. "
+            f"The limit of waiting requests in a thread is {most}, and this one has reached it. "
             "Send this one again when I have caught up, or start a new thread."
         )
         bot.background.start(bot.outbox.post(f"{turn.id}/refused", turn.thread, note(full)))

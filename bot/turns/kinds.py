@@ -8,6 +8,7 @@ from pydantic import Field
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.turns.schedule import Schedule
+from graphs.conversation import Waiting
 from graphs.events import Decision, Value
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.history import Departure
@@ -127,6 +128,11 @@ class Fork(Turn):
     kind = "fork"
 
     departure: Departure | None = None  # None branches from the present
+    view: str = ""  # the state of the modal that asked for it, which a double click shares
+
+    @property
+    def once(self) -> str | None:
+        return f"fork/{self.view}" if self.view else None
 
 
 class Begin(Turn):
@@ -140,6 +146,7 @@ class Begin(Turn):
     departure: Departure
     title: str
     runs: bool
+    standing: Waiting | None = None  # a pause between two steps, to show again
 
 
 KINDS = {kind.kind: kind for kind in Turn.__subclasses__()}

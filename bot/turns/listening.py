@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.messages import AnyMessage
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 MOST_FETCHED = 2000
 MOST_MESSAGES = 200
 MOST_CHARS = 4000  # of one message
+SPARE_SECONDS = 1.5  # for a look that is only a precaution
 SAME_SITTING_SECONDS = 3600
 Json = dict[str, Any]
 
@@ -38,14 +39,18 @@ async def catch_up(bot: Bot, turn: Ask, known: Known) -> Heard:
     thread = turn.thread
     if turn.at == thread.ts:
         starts_a_dm = thread.place.direct and not turn.handoff
-        return Heard(await _exchange_before(bot, turn) if starts_a_dm else [], read_ts=turn.at)
+        heard = await _exchange_before(bot, turn) if starts_a_dm else Heard()
+        return replace(heard, read_ts=turn.at)
     # Events can be lost, so look even when none was seen, unless Slack's limit is near.
     is_behind = not known.read_ts or float(known.unheard_ts or 0) > float(known.read_ts)
     may_be = turn.is_spoken and not thread.place.direct
     if not is_behind and not (may_be and bot.slack.pace("conversations.replies").reserve()):
         return Heard()
     try:
-        return await _unread(bot, turn, known.read_ts)
+        async with asyncio.timeout(None if is_behind else SPARE_SECONDS):
+            return await _unread(bot, turn, known.read_ts)
+    except TimeoutError:
+        return Heard()
     except Refused as error:
         log.warning("could not read the thread: %s", error)
         return Heard(notes=[f"I could not read this thread's earlier messages ({error.code})."])
@@ -98,7 +103,7 @@ def _within(messages: list[Json], chars: int) -> list[Json]:
     return [*messages[:1], *reversed(latest)]
 
 
-async def _exchange_before(bot: Bot, turn: Ask) -> list[AnyMessage]:
+async def _exchange_before(bot: Bot, turn: Ask) -> Heard:
     """People do not thread their DMs, so "double it" is about the message above."""
     record = await bot.ledger.question_before(turn, SAME_SITTING_SECONDS)
     for _ in range(30):  # an answer that is moments away is worth waiting for
@@ -107,15 +112,17 @@ async def _exchange_before(bot: Bot, turn: Ask) -> list[AnyMessage]:
         await asyncio.sleep(0.1)
         record = await bot.ledger.get(record.turn.id)
     if record is None or not isinstance(record.turn, Ask):
-        return []
+        return Heard()
     name = (await bot.people.get(turn.user)).name
     lines = [(name, plain_text(record.turn.text))]
     endings = (each.ending for each in await bot.ledger.latest_in(record.turn.thread, 5))
     answer = next((ending.answer for ending in endings if ending and ending.answer), None)
     if answer and record.ending and not (record.ending.failure or record.ending.stopped_by):
         lines.append(("Footnote", without_citations(answer.text)))
-    return [
+    messages: list[AnyMessage] = [
         question(f"{turn.id}/before/{n}", shorten(text, MOST_CHARS), speaker=who, overheard=True)
         for n, (who, text) in enumerate(lines)
         if text.strip()
     ]
+    # Files that became sources did so with an answer; an import needs no repeating.
+    return Heard(messages, record.turn.files if answer else [])

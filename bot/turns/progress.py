@@ -34,16 +34,18 @@ class Progress:
         return self.trail.summary(time.monotonic() - self._started, ending)
 
     async def halt(self) -> None:
-        """A call that is on its way is waited for, or it could land after the last edit."""
+        """Give a post that is on its way a moment to land above the answer."""
         self._over.set()
         if self._showing:
-            await self._showing
+            await asyncio.wait([self._showing], timeout=QUIET_SECONDS)
 
     def abandon(self) -> None:
         if self._showing:
             self._showing.cancel()
 
     async def close(self, ending: Ending) -> None:
+        if self._showing:
+            await asyncio.wait([self._showing])  # or its edit could land after the last one
         if self._may_exist:
             last = finished(ending.summary) if ending.summary else None
             await self._bot.outbox.settle(self._key, last)

@@ -76,6 +76,8 @@ async def enqueue(thread: str, turn: str = "") -> None:
 
 async def take_over(worker: str) -> None:
     await DBOS.recover_workflows_async([worker])
+    if await DBOS.list_workflows_async(status="PENDING", executor_id=worker, limit=1):
+        raise RuntimeError("a workflow was not recovered")  # DBOS only logs that; we try again
     _wake()
 
 

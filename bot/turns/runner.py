@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 from bot import logs
@@ -11,16 +12,20 @@ from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.store.ledger import Record
 from bot.turns import asking, deciding, forking, kinds, opening
-from bot.turns.delivery import deliver
+from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.ending import Ending
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
 from graphs.errors import Failure
+from graphs.models.usage import Meter
 
 log = logging.getLogger(__name__)
 
 MOST_CRASHES = 5
+COSTLY_PAUSES = (3.0, 10.0)  # seconds before each further try that pays for a model call
+MAY_HAVE_RUN = "What was approved may already have been done."
+UNSAVED = "I cannot save my work: the disk may be full. Retry once that is put right."
 UNEXPECTED = "Something went wrong on my side. The log has the details for whoever runs Footnote."
 GIVEN_UP = f"I was interrupted {MOST_CRASHES} times while working on this, so I have given it up."
 DELAYED = "I cannot write to my database just now. I have your request and will keep trying."
@@ -35,6 +40,23 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Fork: forking.fork,
     kinds.Begin: forking.begin,
 }
+
+
+@dataclass
+class Setbacks:
+    """The storage faults of one turn. One is costly if it threw away a model's reply."""
+
+    meter: Meter = field(default_factory=Meter)
+    count: int = 0
+    costly: int = 0
+    _calls: int = 0
+
+    def next_pause(self) -> float:
+        self.count += 1
+        if self.meter.model_calls == self._calls:
+            return min(0.125 * 2.0 ** min(self.count, 6), 8)
+        self._calls, self.costly = self.meter.model_calls, self.costly + 1
+        return COSTLY_PAUSES[min(self.costly, len(COSTLY_PAUSES)) - 1]
 
 
 class Runner:
@@ -67,41 +89,43 @@ class Runner:
 
     async def _work_through(self, thread: str) -> None:
         """A storage fault only delays: the same turn goes on from its last checkpoint."""
-        ledger, pause = self._bot.ledger, 0.25
+        ledger = self._bot.ledger
         record: Record | None = None
+        setbacks = Setbacks()
         while not self._closing:
             try:
                 is_rerun = record is not None
                 record = await (ledger.get(record.turn.id) if record else ledger.take(thread))
                 if record is None:
                     return
-                await self._perform(record, is_rerun=is_rerun or record.attempts > 1)
-                record, pause = None, 0.25
+                await self._perform(record, setbacks, is_rerun=is_rerun or record.attempts > 1)
+                record, setbacks = None, Setbacks()
             except Exception as error:
                 if not is_storage_fault(error):
                     raise
                 log.warning("storage fault, will try again: %s", getattr(error, "orig", error))
-                if record and pause >= 2:
+                pause = setbacks.next_pause()
+                if record and (pause >= 2 or setbacks.costly):
                     turn = record.turn
                     self._bot.outbox.whisper(
                         turn.thread, turn.user, note(DELAYED), f"{turn.id}/late"
                     )
                 await asyncio.sleep(pause)
-                pause = min(pause * 2, 8)
 
-    async def _perform(self, record: Record, *, is_rerun: bool) -> None:
+    async def _perform(self, record: Record, setbacks: Setbacks, *, is_rerun: bool) -> None:
         bot, turn, started = self._bot, record.turn, time.monotonic()
         logs.turn.set(turn.id)
-        run = Run(bot, record, Progress(bot, turn, is_rerun=is_rerun))
+        run = Run(bot, record, Progress(bot, turn, is_rerun=is_rerun), setbacks.meter)
         try:
             ending = record.ending
             if ending is None:
-                ending = await self._reach_ending(run)
+                is_too_costly = setbacks.costly > len(COSTLY_PAUSES)
+                ending = Ending(failure=UNSAVED) if is_too_costly else await self._reach_ending(run)
                 ending = ending.model_copy(update={"summary": run.progress.summary(ending)})
                 await bot.ledger.end(turn, ending, run.meter, run.read_ts)
             await run.progress.halt()
             if record.attempts <= 2 * MOST_CRASHES:  # past that, posting it is what crashes
-                await deliver(bot, turn, ending)
+                ending = await self._deliver(turn, ending)
             await run.progress.close(ending)
         except Postponed as postponed:
             await bot.ledger.put_back(turn, postponed.state)
@@ -109,21 +133,21 @@ class Runner:
         except asyncio.CancelledError:
             await bot.ledger.put_back(turn, "running")
             raise
+        finally:
+            run.progress.abandon()
+        await bot.ledger.finish(turn)
+        bot.metrics.count_turn(turn.kind, ending, run.meter, time.monotonic() - started)
+
+    async def _deliver(self, turn: kinds.Turn, ending: Ending) -> Ending:
+        try:
+            await deliver(self._bot, turn, ending)
         except Exception as error:
             if is_storage_fault(error):
                 raise
             log.exception("the turn's ending could not be delivered")
             ending = Ending(failure=UNEXPECTED)
-            await bot.slack.attempt(
-                "chat.postMessage",
-                channel=turn.thread.channel,
-                thread_ts=turn.thread.ts,
-                text=UNEXPECTED,
-            )
-        finally:
-            run.progress.abandon()
-        await bot.ledger.finish(turn)
-        bot.metrics.count_turn(turn.kind, ending, run.meter, time.monotonic() - started)
+            await deliver_failure(self._bot, turn, UNEXPECTED)
+        return ending
 
     async def _reach_ending(self, run: Run) -> Ending:
         record, turn = run.record, run.record.turn
@@ -136,7 +160,13 @@ class Runner:
         stop = asyncio.create_task(signal.get())
         try:
             await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
-            return work.result() if work.done() else Ending(stopped_by=stop.result())
+            if work.done():
+                return work.result()
+            is_approval = isinstance(turn, kinds.Decide) and turn.decision.choice in (
+                "approve",
+                "edit",
+            )
+            return Ending(stopped_by=stop.result(), remark=MAY_HAVE_RUN if is_approval else "")
         except Failure as failure:
             return Ending(failure=str(failure))
         except Exception as error:

@@ -10,12 +10,14 @@ from graphs.events import Value
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 USAGE = "/footnote watch daily|weekdays|weekly [DAY] [TIME] QUESTION"
-_DAY = "|".join(f"{day}s?|{day[:3]}" for day in DAYS)
-_REQUEST = re.compile(
-    rf"(?P<every>daily|weekdays|weekly(?:\s+(?:on\s+)?(?P<day>{_DAY}))?)\b"
-    r"(?:\s+(?:at\s+)?(?P<hour>\d\d?)(?=:\d\d|\s?[ap]m\b)(?::(?P<minute>\d\d))?(?:\s?(?P<half>[ap]m)\b)?)?"
-    r"[\s:,]*(?P<question>.*)",
-    re.IGNORECASE | re.DOTALL,
+_EVERY = re.compile(r"(daily|weekdays|weekly)\b[\s:,]*", re.IGNORECASE)
+_END = r"(?:[:,]?\s+|$)"
+_DAY = re.compile(
+    rf"(?:on\s+)?(?![A-Z]{{3}}\b)(?i:(mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|(?:s|nes|rs|ur)?days?)?){_END}"
+)
+_TIME = re.compile(
+    rf"(?:at\s+)?(?:noon|(\d\d?)(?=[:.]\d\d|\s?[ap]\.?m)(?:[:.](\d\d))?(?:\s?([ap])\.?m\.?)?){_END}",
+    re.IGNORECASE,
 )
 
 
@@ -44,22 +46,23 @@ class Schedule(Value):
 
 def read_request(text: str, timezone: str) -> tuple[Schedule, str]:
     """`weekly friday 4pm What is new in Python?` as a schedule and a question."""
-    match = _REQUEST.fullmatch(text.strip())
-    if not match or not match["question"]:
+    every = _EVERY.match(text := text.strip())
+    when: dict[str, object] = {"every": every and every[1].lower(), "timezone": timezone}
+    rest = text[every.end() :] if every else ""
+    for _ in range(2):  # a day and a time, in either order
+        if when["every"] == "weekly" and "weekday" not in when and (day := _DAY.match(rest)):
+            when["weekday"] = [name[:3] for name in DAYS].index(day[1].title())
+            rest = rest[day.end() :]
+        elif "hour" not in when and (clock := _TIME.match(rest)):
+            when["hour"], when["minute"] = _time_of(clock)
+            rest = rest[clock.end() :]
+    if not rest:
         raise Failure(f"Say how often, and what to watch: {USAGE}")
-    hour, minute = int(match["hour"] or 9), int(match["minute"] or 0)
-    if hour > (12 if match["half"] else 23) or minute > 59:
+    return Schedule.model_validate(when), rest
+
+
+def _time_of(clock: re.Match[str]) -> tuple[int, int]:
+    hour, minute, half = int(clock[1] or 12), int(clock[2] or 0), (clock[3] or "").lower()
+    if hour > (12 if half else 23) or minute > 59:
         raise Failure("That is not a time of day. Write it like 09:30 or 4pm.")
-    if match["half"]:
-        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
-    day = (match["day"] or "mon")[:3].title()
-    schedule = Schedule.model_validate(
-        {
-            "every": match["every"].split()[0].lower(),
-            "timezone": timezone,
-            "weekday": [name[:3] for name in DAYS].index(day),
-            "hour": hour,
-            "minute": minute,
-        }
-    )
-    return schedule, match["question"]
+    return hour % 12 + 12 * (half == "p") if half else hour, minute

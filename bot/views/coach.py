@@ -49,8 +49,8 @@ def profile_form(profile: Profile) -> View:
 
 def delete_form() -> View:
     warning = (
-        "This deletes your activities, profile, plans and Strava link, and my record of the DM "
-        "threads in which the coach answered. The messages stay in Slack. It cannot be undone."
+        "This deletes your activities, profile, plans and Strava link, and my record of our DM "
+        "threads, which may repeat them. The messages stay in Slack. It cannot be undone."
     )
     return modal(
         "Delete training data", [section(plain(warning))], callback="coach.delete", submit="Delete"

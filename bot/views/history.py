@@ -1,7 +1,8 @@
 """A thread's steps, one step in full, its branches, and the messages that link a fork."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from bot.slack.address import Thread
 from bot.slack.markdown import escape
@@ -85,11 +86,11 @@ def step_view(thread: Thread, step: Step, text: str, number: int) -> View:
     return modal("Step", blocks)
 
 
-def edit_form(thread: Thread, step: Step) -> View:
+def edit_form(thread: Thread, step: Step, values: Mapping[str, Any]) -> View:
     fields = [*step.inputs, *step.outputs]
     blocks = [
         context(plain("This runs on in a new thread. Earlier steps are not run again.")),
-        *form_blocks(form_of(fields), {field.name: field.value for field in fields}),
+        *form_blocks(form_of(fields), values),
     ]
     about = f"{thread.id} {step.key}"
     return modal("Edit and fork", blocks, callback="step.edit", submit="Fork", about=about)

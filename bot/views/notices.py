@@ -31,10 +31,9 @@ def retried(text: str, user: str) -> Message:
     )
 
 
-def stopped(user: str) -> Message:
-    return Message(
-        "Stopped.", [context(mrkdwn(f"Stopped by <@{user}>. Ask again, or say “retry”."))]
-    )
+def stopped(user: str, warning: str = "") -> Message:
+    advice = escape(warning) or "Ask again, or say “retry”."
+    return Message("Stopped.", [context(mrkdwn(f"Stopped by <@{user}>. {advice}"))])
 
 
 def not_yours(asker: str) -> Message:

@@ -34,7 +34,7 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     handoffs = {specialist.name for specialist in SPECIALISTS}
     calls = [call for call in open_calls(state["messages"]) if call["name"] not in handoffs]
 
-    question = this_turn(state["messages"])[0].text
+    question = this_turn(state["messages"])[0]
 
     def free(call: ToolCall) -> bool:
         return call["name"] not in tools or not needs_approval(call, question, context)

@@ -22,7 +22,7 @@ class Verdict:
     edited_by: str = ""
 
 
-def needs_approval(call: ToolCall, question: str, context: Context) -> bool:
+def needs_approval(call: ToolCall, question: AnyMessage, context: Context) -> bool:
     """Whether it is named in APPROVE_TOOLS, or its tool has `needs_approval` in its metadata.
 
     That is a bool, or a function of the arguments and the person's question.
@@ -31,7 +31,9 @@ def needs_approval(call: ToolCall, question: str, context: Context) -> bool:
         return True
     tool = next((tool for tool in context.tools if tool.name == call["name"]), None)
     rule = (tool.metadata or {}).get("needs_approval") if tool else False
-    return bool(rule(call["args"], question) if callable(rule) else rule)
+    # In a replay, the question may be someone else's.
+    is_theirs = question.additional_kwargs.get("speaker", context.asker.name) == context.asker.name
+    return bool(rule(call["args"], question.text if is_theirs else "") if callable(rule) else rule)
 
 
 def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable: bool) -> Verdict:
@@ -49,8 +51,9 @@ def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable
         )
         who = decision.by or "the person"
         if decision.choice not in ("approve", "edit"):
+            outcome = "It may have run once, and was not repeated" if warning else "Not run"
             reason = f" Reason: {decision.reason}" if decision.reason else ""
-            return Verdict(call, refusal=f"Not run: rejected by {who}.{reason}")
+            return Verdict(call, refusal=f"{outcome}: rejected by {who}.{reason}")
         if decision.choice == "edit":
             verdict = Verdict({**call, "args": decision.arguments}, edited_by=who)
         if repeatable or decision.ticket == context.ticket:

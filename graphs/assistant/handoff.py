@@ -3,6 +3,7 @@
 from typing import Any, Protocol
 from uuid import uuid4
 
+from langchain_core.messages import AnyMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import Runtime
 from pydantic import ValidationError
@@ -15,6 +16,7 @@ from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Nest, call
 from graphs.specialist import Specialist
+from graphs.timeline.editing import reworded
 
 
 class Node(Protocol):
@@ -39,7 +41,7 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             problem = f"The {specialist.name} is switched off here."
             return {"messages": [result(request, problem, failed=True)]}
         verdict = Verdict(request)
-        if needs_approval(request, turn[0].text, runtime.context):
+        if needs_approval(request, turn[0], runtime.context):
             verdict = review(request, form, runtime.context, repeatable=True)
         request = verdict.call
         if verdict.refusal:
@@ -65,6 +67,7 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
         return {
             "messages": [
                 *corrected(messages, verdict),
+                *_as_edited(turn[0], brief["question"], answer, runtime.context),
                 result(request, "Done. Its answer follows.", found),
                 reply(
                     answer.model_copy(update={"calculations": sums, "notes": notes}), str(uuid4())
@@ -73,3 +76,12 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
         }
 
     return node
+
+
+def _as_edited(
+    question: AnyMessage, briefed: str, answer: Answer, context: Context
+) -> list[AnyMessage]:
+    """If a person changed the question inside the specialist, the thread must say so too."""
+    if answer.question in ("", briefed.strip()):
+        return []
+    return [reworded(question, answer.question, context.asker.name)]

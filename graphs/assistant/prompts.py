@@ -38,7 +38,11 @@ OLD_RESULT_CHARS = 1500
 
 def evidence_in(messages: Sequence[AnyMessage]) -> list[Passage]:
     """The passages that the thread has gathered lately."""
-    return gathered(messages, "passages")[-KNOWN_PASSAGES:]
+    latest = {file["name"]: file["url"] for file in gathered(messages, "files")}
+    passages = gathered(messages, "passages")[-KNOWN_PASSAGES:]
+    return [
+        p for p in passages if p["origin"] != "file" or latest.get(p["title"], p["url"]) == p["url"]
+    ]
 
 
 def citable(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:

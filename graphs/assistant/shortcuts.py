@@ -16,10 +16,14 @@ GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",
     re.IGNORECASE,
 )
-MEMORY = re.compile(r"(?:please )?(remember|forget)(?: that)?[:,]? (.+[^?])", re.I | re.DOTALL)
+MEMORY = re.compile(
+    r"(?:please )?(remember|forget)(?: that)?[:,]? (?!wh(?:en|o|at|ere|y|ich) |how |it\W*$)(.+[^?])",
+    re.IGNORECASE | re.DOTALL,
+)
 COLUMN = re.compile(
-    r"(?:what(?: is|'s) )?(?:the )?(total|sum|average|mean|count)(?: up| of)?(?: the)?(?: column)? "
-    r"(.+?)(?: column)?(?: where (.+?))?[?.]?",
+    r"(?:what(?: is|'s) )?(?:the )?(total|sum|average|mean|count|min|max)(?:imum)?"
+    r"(?: up| of)?(?: the)?(?: column)? (.+?)(?: column)?"
+    r"(?: in (\S+\.[ct]sv))?(?: where (.+?))?[?.]?",
     re.IGNORECASE,
 )
 OPERATIONS = {"sum": "total", "mean": "average"}
@@ -42,7 +46,13 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return request(asked[1].lower(), {"fact": asked[2]})
     if has_table(messages) and (asked := COLUMN.fullmatch(text)):
         operation = OPERATIONS.get(asked[1].lower(), asked[1].lower())
-        arguments = {"column": asked[2], "operation": operation, "where": asked[3] or ""}
+        column = "" if asked[2].lower() == "rows" else asked[2]
+        arguments = {
+            "column": column,
+            "operation": operation,
+            "file": asked[3] or "",
+            "where": asked[4] or "",
+        }
         return request("summarise_column", arguments)
     if context.models.available:  # a small one gets only what rules cannot place
         return None

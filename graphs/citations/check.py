@@ -8,7 +8,7 @@ from graphs.citations.draft import statements_in
 from graphs.citations.links import without_source_list, without_unknown_links
 from graphs.citations.numbering import title_of, without_marks
 from graphs.citations.review import Review, Reviewer
-from graphs.citations.words import language
+from graphs.citations.words import language, terms
 from graphs.events import Answer, Claim, Source
 from graphs.evidence import Passage
 
@@ -35,7 +35,7 @@ def check(
     """
     draft, reviews = _review(draft, passages, [question, *given])
     for review in reviews:
-        _apply_verdict(review, judged.get(review.statement.text))
+        _apply_verdict(review, _verdict_on(review, judged))
 
     sources = _sources([passages[number - 1] for review in reviews for number in review.numbers])
     positions = {key: position for position, key in enumerate(sources, 1)}
@@ -74,6 +74,15 @@ def _review(
     )
     reviewer = Reviewer(passages, trusted, draft)
     return draft, [reviewer.review(one) for one in statements_in(draft, len(passages))]
+
+
+def _verdict_on(review: Review, judged: Mapping[str, bool]) -> bool | None:
+    """A rejection outlasts a revision that only rewords the sentence."""
+    text = review.statement.text
+    if text in judged or review.findings.is_convincing:
+        return judged.get(text)
+    rejected = (set(terms(sentence)) for sentence, supported in judged.items() if not supported)
+    return False if any(set(terms(text)) == words for words in rejected) else None
 
 
 def _apply_verdict(review: Review, is_supported: bool | None) -> None:

@@ -37,7 +37,11 @@ class Reviewer:
         claim = Sentence(statement.wording, language(statement.wording) or self._language)
         numbers = self._best_passages(claim, statement.cited) if statement.citations else []
         findings = self._compare(claim, numbers or list(self._passages))
-        problem = findings.clear_problem if statement.citations else findings.missing_figures
+        problem = (
+            findings.clear_problem
+            if statement.citations
+            else findings.missing_figures or findings.reversal
+        )
         if not problem:
             self._established = [*findings.found, *self._established][:24]
         return Review(statement, numbers, findings, problem)
@@ -60,9 +64,20 @@ class Reviewer:
         trials = [[other] for other in others] + [[*cited, other] for other in others if cited]
         for numbers in trials:
             findings = self._compare(claim, numbers)
+            if cited and not self._is_about_the_same(numbers[-1], own, findings):
+                continue
             if findings.improves_on(own) or (not cited and findings.is_convincing):
                 return self._without_strays(claim, numbers)
         return cited
+
+    def _is_about_the_same(self, other: int, own: Findings, theirs: Findings) -> bool:
+        """A passage that has the missing figure may give it for something else."""
+        if not own.missing or theirs.is_translated:
+            return True
+        if own.is_rivalled and theirs.wording <= own.wording:
+            return False
+        leads = {term for figure in own.missing for term in figure.before[:1] if term.isalpha()}
+        return theirs.wording > own.wording + 0.5 or leads <= self._passages[other].terms
 
     def _without_strays(self, claim: Sentence, numbers: list[int]) -> list[int]:
         """Drops a passage that has nothing to do with a statement which the others support."""

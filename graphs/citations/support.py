@@ -36,11 +36,13 @@ class Verdict(NamedTuple):
 class Findings:
     size: int  # the number of terms in the claim
     overlap: float  # the share of them, and of its figures, that the passages hold
+    wording: float  # the same share, of its terms alone
     is_scattered: bool
     is_translated: bool
     found: list[Figure] = field(default_factory=list)
     missing: list[Figure] = field(default_factory=list)
     conflict: str = ""  # a figure or a name that the passages give differently
+    is_rivalled: bool = False  # the passages have another figure in the place of a missing one
     is_assumed: bool = False  # a figure that only the question gives, against the passages
     names: list[str] = field(default_factory=list)  # those that the passages lack, at least in part
     strangers: list[str] = field(default_factory=list)  # full names of which they have no part
@@ -119,6 +121,7 @@ def compare(
     findings = Findings(
         size=len(claim.terms),
         overlap=overlap,
+        wording=overlap,
         is_scattered=_is_scattered(claim, sentences),
         is_translated=is_foreign and overlap < _SAME_STATEMENT,
     )
@@ -175,6 +178,7 @@ def _compare_figures(
             findings.found.append(figure)
         elif not is_stated and not figure.loose:
             findings.missing.append(figure)
+            findings.is_rivalled |= other is not None
         elif other:
             findings.conflict = f"The passages give {other.text} where it says {figure.text}."
 

@@ -8,6 +8,10 @@ from graphs.coach.importing.typed import reports
 
 Agent = Literal["data", "planner", "chat"]
 
+SEE_A_PROFESSIONAL = (
+    "Pain is a reason to stop and see a doctor or physiotherapist, and I cannot judge it. "
+    "With chest pain, fainting or trouble breathing, get medical help at once."
+)
 RACES = {
     r"half[ -]?marathon|halbmarathon|semi-marathon|media maraton": 21_097.5,
     r"marath?on": 42_195.0,
@@ -17,14 +21,21 @@ SPORT_WORDS: dict[Sport, str] = {
     "ride": r"\bride|\briding|\bcycl|\bbik(e|ing)",
     "run": r"\brun|\bran\b|marathon|\bjog",
 }
-_TRAINING = (
-    r"(training|workouts?|runs?|running|rides?|riding|cycling|swims?|swimming|pace|mileage|race"
-    r"|marathon|\d+ ?k|heart rate|strava|activities|knee|shin|calf|achilles|ankle)"
-)
+# "My test runs" and "can I run docker" are about work, so these words need the sport beside them.
 _OWN = re.compile(
-    rf"\bmy (\S+ ){{0,2}}{_TRAINING}\b|\b(training|running|cycling|swim|marathon|\d+ ?km?) plan\b"
-    rf"|\bplan for an? (\S+ )?{_TRAINING}|\b(did|have|should|can) i (run|ride|swim|train|cycle)\b"
+    r"\bmy ((last|latest|recent|long|longest|weekly|easy|half|next|morning|left|right)[ -]){0,2}"
+    r"(training(?! (data|set|job|loop|run|script))|session(?=\W*$)|"
+    r"workouts?|runs?|running|rides?|riding|cycling|swims?"
+    r"|swimming|pace|mileage|race(?! condition)|marathon|\d+ ?k|heart rate|strava|knee|shin|calf"
+    r"|achilles|ankle)\b"
+    r"|\b(training|running|cycling|swim|marathon|\d+ ?km?) plan\b"
+    r"|\bplan for an? (half[ -])?(marathon|race|\d+ ?km?)\b"
+    r"|\b(did|have|should|can) i (run|ride|swim|train|cycle)\b"
+    r"(?=\W*$| (today|tomorrow|yesterday|this|last|more|less|\d+ ?(km?|miles?))\b)"
     r"|\bsync\b.*\bstrava|\bcoach\b[,:]"
+)
+_UNDO = re.compile(
+    r"\b(delete|remove|undo)\b.*\b(last|latest|that) (run|ride|swim|session|activity)\b"
 )
 _PLAN = re.compile(
     r"\b(make|create|build|write|give|need|want|adjust|change|update|revise|new|redo|move)\b.*\bplan"
@@ -36,8 +47,12 @@ _DATA = re.compile(
 )
 _RECENT = re.compile(r"\b(recent|latest|list|last (run|ride|swim|session|activit))")
 _PAIN = re.compile(
-    r"\b(pain\w*|hurts?|hurting|aches?|aching|injur\w+|swollen|sprain\w*|dizzy|faint\w*|numb"
-    r"|schmerz\w*|douleur\w*|dolor\w*|duele)\b|疼|痛"
+    r"\b(pain(ful|s)?|hurts?|hurting|aches?|aching|injur\w+|swollen|sprain\w*|strained|sore|tore|torn"
+    r"|fracture\w*|splints|tendin\w+|limp\w*|dizzy|faint\w*|numb|tight chest|short of breath|weh"
+    r"|\w*schmerz\w*|douleur\w*|mal au\w*|dolor\w*|duele\w*)\b|疼|痛"
+)
+_RECOVERED = re.compile(
+    r"(\b(no|no more|no longer|not|without)|n.t) (pain|injur\w+|hurt\w*|sore)|pain.free"
 )
 
 
@@ -46,7 +61,11 @@ def is_about_training(text: str) -> bool:
 
 
 def mentions_pain(text: str) -> bool:
-    return bool(_PAIN.search(re.sub(r"\b(no|without) (pain|injur\w+)|pain.free", "", folded(text))))
+    return bool(_PAIN.search(_RECOVERED.sub("", folded(text))))
+
+
+def wants_undo(text: str) -> bool:
+    return bool(_UNDO.search(folded(text)))
 
 
 def wants_a_list(text: str) -> bool:
@@ -63,6 +82,8 @@ def sport_in(text: str) -> Sport | None:
 
 def route(text: str) -> list[Agent]:
     """The agents that the message calls for, in order."""
+    if wants_undo(text):
+        return ["data"]
     agents: list[Agent] = ["data"] if reports(text) or wants_figures(text) else []
     if _PLAN.search(folded(text)):
         agents.append("planner")

@@ -26,6 +26,7 @@ NOTHING_YET = (
     "I have no training of yours yet. Drop Strava's activities.csv or export zip, or a GPX, TCX or "
     "FIT file here, or tell me: “ran 8 km in 42:10 today”."
 )
+UNDO = "If that is wrong, say “delete my last session”."
 
 
 class Figures(BaseModel):
@@ -42,7 +43,9 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
     notes = await _sync(context)
     sections: list[str] = []
     charts: list[Attachment] = []
-    if reports(question):
+    if cues.wants_undo(question):
+        sections.append(await _undo(question, context))
+    elif reports(question):
         sections.append(await _log(question, context))
     if not sections or ("?" in question and cues.wants_figures(question)):
         text, charts = await _show(await _wanted(question, context), context)
@@ -80,7 +83,19 @@ async def _log(question: str, context: Context) -> str:
     except Failure as failure:
         return str(failure)
     verb = "Logged" if await mine.add(told) else "Already logged"
-    return f"{verb}:\n{wording.sessions(told, (await mine.profile()).units, zone)}"
+    return f"{verb}:\n{wording.sessions(told, (await mine.profile()).units, zone)}\n\n{UNDO}"
+
+
+async def _undo(question: str, context: Context) -> str:
+    """Only what was typed: a file would bring its sessions back."""
+    mine, sport = records(context), cues.sport_in(question)
+    typed = [activity for activity in await mine.latest(20, sport) if activity.source == "typed"]
+    if not typed:
+        return "I can delete only a session that you told me in words, and see none lately."
+    await mine.remove(typed[0].key)
+    return (
+        f"Deleted:\n{wording.sessions(typed[:1], (await mine.profile()).units, zone_of(context))}"
+    )
 
 
 async def _wanted(question: str, context: Context) -> Figures:

@@ -18,10 +18,6 @@ from graphs.nesting import Nest, call, nest
 from graphs.specialist import Brief, Report, Specialist
 
 ONLY_IN_PRIVATE = "Your training is private, so I coach only in a direct message. Ask me there."
-SEE_A_PROFESSIONAL = (
-    "Pain is a reason to stop and see a doctor or physiotherapist, and I cannot judge it. "
-    "With chest pain, fainting or trouble breathing, get medical help at once."
-)
 
 
 def build(nest: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
@@ -68,7 +64,7 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def report(state: State) -> Update:
-    warning = [SEE_A_PROFESSIONAL] if cues.mentions_pain(state["question"]) else []
+    warning = [cues.SEE_A_PROFESSIONAL] if cues.mentions_pain(state["question"]) else []
     text = "\n\n".join(filter(None, [*warning, *state["sections"]])) or "I have nothing to add."
     fields = {"text": text, "notes": state["notes"], "attachments": state["attachments"]}
     return {"answer": Answer.model_validate(fields).stored()}

@@ -33,7 +33,7 @@ async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
     if len(done) >= context.settings.coach_max_steps or "chat" in done:
         return {"agent": ""}
     by_rule = next((agent for agent in cues.route(question) if agent not in done), "")
-    must_log = not done and reports(question)
+    must_log = not done and (reports(question) or cues.wants_undo(question))
     # A small model picks worse than the rules do, and takes half a minute over it.
     if must_log or context.models.small or not context.models.available:
         return {"agent": by_rule}

@@ -25,6 +25,7 @@ def deliver(answer: Answer, state: State) -> Update:
     notes = [
         *disagreements(answer, state["passages"]),
         *answer.notes,
+        "This answer cites none of the sources." if state["draft"] and not answer.sources else "",
         *state["notes"],
         *state["problems"][:MAX_PROBLEMS],
     ]

@@ -80,13 +80,14 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
     }
 
 
-def follow_names(state: State) -> Update:
+def follow_names(state: State, runtime: Runtime[Context]) -> Update:
     """With no model to reflect, look up what the best passages name."""
     if state["search_down"] or not state["searched"]:
         return {"queries": [], "hopped": True}
-    names = leads(
-        without_links(state["question"]), state["passages"], sources=4 if state["digging"] else 2
-    )
+    # A name from a private document must not go to a search engine.
+    is_local = runtime.context.settings.chosen_search_provider == "docs"
+    public = [p for p in state["passages"] if is_local or p["origin"] not in ("document", "file")]
+    names = leads(without_links(state["question"]), public, sources=4 if state["digging"] else 2)
     return {"queries": fresh(names, searched=state["searched"], limit=MAX_NAMES), "hopped": True}
 
 

@@ -41,6 +41,13 @@ def edited(values: Values, changes: Values, by: str) -> Json:
     return _Editor(lambda field: changes.get(field.name, field.value), by).update(values)
 
 
+def reworded(question: AnyMessage, text: str, by: str) -> AnyMessage:
+    """Changed words are the editor's, not the first speaker's."""
+    extras = question.additional_kwargs
+    spoken = {**extras, "speaker": by} if "speaker" in extras else extras
+    return question.model_copy(update={"content": text, "additional_kwargs": spoken})
+
+
 def form_of(fields: list[Field]) -> Json:
     """A JSON Schema."""
     properties = {field.name: {"title": field.title, **_kind(field.value)} for field in fields}
@@ -74,7 +81,9 @@ class _Editor:
                 if messages := list(self._messages(value)):
                     update[key] = messages
                 continue
-            if key in ("question", "queries") and value:
+            # Once there are queries or evidence, a new question would be answered from the old.
+            is_planned = values.get("queries") or values.get("searched")
+            if value and (key == "queries" or (key == "question" and not is_planned)):
                 new = self._choose(Field(key, key.capitalize(), value))
             else:
                 new = value if key in ("answer", "evidence") else self._within(value, key)
@@ -95,7 +104,7 @@ class _Editor:
     def _message(self, message: AnyMessage) -> AnyMessage:
         if isinstance(message, HumanMessage):
             text = self._choose(Field("question", "Question", message.text))
-            return message.model_copy(update={"content": text})
+            return message if text == message.text else reworded(message, text, self._by)
         if isinstance(message, AIMessage):
             calls = [
                 {**call, "args": self._arguments(number, call["name"], call["args"])}

@@ -31,7 +31,8 @@ async def account_of(step: Step, graph: Subgraph, context: Context) -> str:
 
 async def prompts_of(step: Step, graph: Subgraph, context: Context) -> list[str]:
     """The node gets no store, so memories stay out of the prompts."""
-    if not step.cost("model_calls"):
+    # A draft may have been written ahead, during the step before, which then has its tokens.
+    if not step.cost("model_calls") and not step.result.get("draft"):
         return []
     prompts: list[str] = []
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.files import attached
-from graphs.tables import Operation, read_table, summarise
+from graphs.tables import Operation, Table, read_table, summarise
 
 
 @tool(response_format="content_and_artifact")
@@ -26,11 +26,20 @@ async def summarise_column(
     if not tables:
         raise Failure("No table is attached to this thread. Attach a CSV file.")
     named = [each for each in tables if each.name.casefold() == file.strip().casefold()]
-    if not named and len({each.name for each in tables}) > 1:
-        raise Failure(f"Say which file: {', '.join(each.name for each in tables)}.")
-    chosen = (named or tables)[-1]
-    table = await asyncio.to_thread(read_table, chosen.text)
+    fitting = [(each, await asyncio.to_thread(read_table, each.text)) for each in named or tables]
+    fitting = [pair for pair in fitting if _has(pair[1], column)] or fitting
+    if len(fitting) > 1:
+        raise Failure(f"Say which file: {', '.join(each.name for each, _ in fitting)}.")
+    chosen, table = fitting[0]
     figure = await asyncio.to_thread(summarise, table, column, operation, where or None)
     notes = [figure.note] if figure.note else []
     working = {"calculations": [f"{chosen.name}: {figure.line}"], "notes": notes}
     return " ".join([figure.value, *notes]), working
+
+
+def _has(table: Table, column: str) -> bool:
+    try:
+        table.index(column)
+    except Failure:
+        return False
+    return True

@@ -13,7 +13,8 @@ from graphs.memory import Memory, closest, listed
 from graphs.search.words import terms
 
 ASKS_TO_REMEMBER = re.compile(
-    r"\b(remember|memori[sz]e|keep in mind|note that|make a note|(don.?t|do not|never) forget"
+    r"\b((?<!do you )remember(?! (?:wh(?:en|o|at|ere|y|ich)|how)\b)"
+    r"|memori[sz]e|keep in mind|note that|make a note|(don.?t|do not|never) forget"
     r"|from now on|merke?|retiens|souviens|recuerda|lembre|ricorda|запомни)\b"
     r"|记住|記住|覚えて|기억",
     re.IGNORECASE,
@@ -40,7 +41,11 @@ async def forget(fact: str) -> Result:
     memory = _memory()
     ranked = closest(await memory.facts(), fact)
     best = [each for score, each in ranked if each.text.casefold() == fact.strip().casefold()]
-    best = best or [each for score, each in ranked if score and score == ranked[0][0]]
+    best = best or [
+        each
+        for score, each in ranked
+        if score == ranked[0][0] and 2 * score > len(set(terms(fact)))
+    ]
     if not best:
         raise Failure("I remember nothing like that here. /footnote memory lists what I do.")
     if len({each.text for each in best}) > 1:

@@ -28,6 +28,15 @@ _REPORT = re.compile(
     r"|(?:ich|bin|heute|gestern|\d).*\b(?:gelaufen|geradelt|geschwommen)\b)"
 )
 _DISTANCE = re.compile(rf"(?<![\w:.,/-])(\d{{1,6}}(?:[.,]\d{{1,3}})?)[ -]?({UNIT})\b")
+_NOT_DONE = re.compile(
+    r"\b(not|never|skipped|missed|nicht|pas|ran (out|into|the|an? \w+ (on|with|for)))\b|n't\b"
+)
+# "5m rows" and "400 km of cable" are no distances that anyone covered.
+_AFTER_DISTANCE = re.compile(
+    r"\s*(?:$|[^\sa-z]|(?:in|at|on|en|with|and|today|yesterday|this|last|easy|tempo|long|run|jog|ride|bike"
+    r"|swim|race|trail|warm|around|along|to|before|after|but|so|then|tonight|heute|gestern|hier|hoy"
+    r"|ayer|aujourd|ge\w+en|\w+day|of (?:hills|intervals|trails?)|hr|avg)\b|warmup)"
+)
 _PACE = re.compile(r"(\d{1,2}):(\d\d) ?(?:min)? ?(?:/|per |pace\b) ?(km|k\b|mi|100)?")
 _CLOCK = re.compile(r"(?<!at )(?<!um )(?<![\d:])(\d{1,3}):(\d\d)(?::(\d\d))?(?! ?[ap]m)(?![\d:])")
 _SPOKEN_TIME = re.compile(
@@ -43,7 +52,7 @@ _DAYS_AGO = {
 }
 _VAGUE = re.compile(
     r"\b(?:(?:last|this|a|per|every|each) (?:week|month|year|weekend|day)|ago|tomorrow"
-    rf"|in (?:(?:19|20)\d\d\b(?!:)|{'|'.join(MONTHS)})|\d\d?/\d\d?)\b"
+    rf"|in (?:(?:19|20)\d\d\b(?!:)|{'|'.join(MONTHS)})|(?<!felt )(?<!rpe )\d\d?/\d\d?)\b"
 )
 
 
@@ -60,7 +69,11 @@ def reports(text: str) -> list[tuple[Sport, str]]:
         if not _REPORT.match(clause) or re.match(r"\W*(did|have) (i|we)\b", clause):
             continue
         named = (s for words in (_VERBS, _NOUNS) for s in words if _has(words[s], clause))
-        if (sport := next(named, None)) and (_DISTANCE.search(clause) or "marathon" in clause):
+        length = _DISTANCE.search(clause)
+        if _NOT_DONE.search(clause, 0, length.end() if length else len(clause)):
+            continue
+        is_covered = _AFTER_DISTANCE.match(clause, length.end()) if length else "marathon" in clause
+        if (sport := next(named, None)) and is_covered:
             found.append((sport, clause))
     return found
 
@@ -83,6 +96,11 @@ def _has(words: str, text: str) -> bool:
 def _session(sport: Sport, text: str, day: date, zone: tzinfo) -> Activity:
     if re.search(r"\d ?[x×] ?\d", text):
         raise Failure(f"Give me the session's whole distance, like {EXAMPLE}.")
+    if (
+        len([m for m in _DISTANCE.finditer(_PACE.sub(" ", text)) if m[2] != "m" or sport == "swim"])
+        > 1
+    ):
+        raise Failure(f"Give me one session a sentence, with its whole distance, like {EXAMPLE}.")
     unit = "km"
     if length := _DISTANCE.search(text):
         unit = unit_named(length[2])
@@ -147,7 +165,9 @@ def _named_day(text: str, today: date) -> date | None:
     if _has("today|this morning|tonight|heute|aujourd'hui|hoy", text):
         return today
     for number, name in enumerate(_WEEKDAYS):
-        if _has(name, text) and not written_date(text, today, ahead=False):
+        if _has(f"{name}|(?:on|last) {name[:3]}(?:s|rs?)?", text) and not written_date(
+            text, today, ahead=False
+        ):
             back = (today.weekday() - number) % 7
             return today - timedelta(back or 7 * _has(f"last {name}", text))
     return None
@@ -157,6 +177,8 @@ def written_date(text: str, today: date, *, ahead: bool) -> date | None:
     """2027-03-14, 14 March or March 14th. With no year, the next one if `ahead`, else the last."""
     if iso := re.search(r"\b\d{4}-\d\d-\d\d\b", text):
         return date.fromisoformat(iso[0])
+    if dotted := re.search(r"\b(\d\d?)\.(\d\d?)\.(\d{4})\b", text):
+        return date(*map(int, reversed(dotted.groups())))
     month, day = "|".join(MONTHS), r"(?<![\d:.])(\d\d?)(?:st|nd|rd|th|\.)?"
     year = r"(?:,? (\d{4}))?"
     if match := re.search(rf"{day} (?:of |de )?({month})\b{year}", text):

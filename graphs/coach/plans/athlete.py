@@ -55,11 +55,14 @@ def study(activities: Sequence[Activity], profile: Profile, today: date, zone: t
         if not (mine := [activity for activity in activities if activity.sport == sport]):
             continue
         before = [activity for activity in mine if activity.day(zone) < monday_of(today)]
+        # Someone whose records began lately has not been idle in the weeks before.
+        weeks = min((monday_of(today) - monday_of(mine[0].day(zone))).days // 7, RECENT_WEEKS)
+        before, weeks = (before, weeks) if weeks else (mine, 1)
         weekdays = Counter(day.weekday() for day in {activity.day(zone) for activity in before})
-        usual = weekdays.most_common(round(weekdays.total() / RECENT_WEEKS))
+        usual = weekdays.most_common(round(weekdays.total() / weeks))
         longest = max(mine, key=lambda activity: activity.metres)
         habits[sport] = Habit(
-            weekly=totals(before).metres / RECENT_WEEKS,
+            weekly=totals(before).metres / weeks,
             longest=longest.metres,
             speed=totals(mine).speed or BEGINNER[sport].speed,
             this_week=sum(a.metres for a in mine if a.day(zone) >= monday_of(first_day)),

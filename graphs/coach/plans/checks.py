@@ -27,6 +27,10 @@ def cautions(plan: Plan, athlete: Athlete) -> list[str]:
     goal, found = plan.goal, []
     if goal.sport not in athlete.habits:
         found.append(f"I have no recent {goal.sport}s of yours, so it starts at beginner level.")
+    if goal.race_date and not race_in_reach(goal, athlete):
+        found.append(
+            f"The race is over {MAX_WEEKS} weeks away, so this only builds a base. Ask again later."
+        )
     longest = max(
         athlete.base(goal.sport).longest,
         *(s.metres if s.sport == goal.sport and s.kind != "race" else 0 for s in plan.sessions),

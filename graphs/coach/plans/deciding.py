@@ -2,6 +2,7 @@
 
 from langgraph.runtime import Runtime
 
+from graphs.coach.cues import SEE_A_PROFESSIONAL
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.plans.checks import cautions, check
 from graphs.coach.plans.drafting import BY_RULE, basis
@@ -30,6 +31,8 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
     if len(check(plan_of(state["outline"], state), athlete)) < len(best["findings"]):
         weeks, notes = state["outline"], [f"No draft passed the safety checks. {BY_RULE}"]
     plan = plan_of(weeks, state)
+    if injuries := "; ".join(athlete.profile.injuries):
+        notes = [*notes, f"Noted as an injury in your profile: {injuries}. {SEE_A_PROFESSIONAL}"]
     text = "\n".join(
         [f"{_summary(plan)} {basis(athlete, plan.goal)}", _warnings(plan, state, notes)]
     )

@@ -122,7 +122,7 @@ def basis(athlete: Athlete, goal: Goal) -> str:
     weekly, longest = (
         distance(m, goal.sport, athlete.profile.units) for m in (habit.weekly, habit.longest)
     )
-    return f"Over the last {RECENT_WEEKS} weeks: {weekly} a week, and {longest} at the longest."
+    return f"Lately: {weekly} a week, and {longest} at the longest."
 
 
 def _faults(candidate: Candidate) -> tuple[int, int]:

@@ -84,7 +84,7 @@ def _tapered(sessions: list[Session], goal: Goal, athlete: Athlete, race: date) 
         if days_left < 2:
             continue
         if (week := (days_left - 1) // 7) < len(shares):
-            session = _scaled(session, shares[week] - 0.05)
+            session = _scaled(session, shares[week] - 0.1)
         if days_left < 5:
             session = session.model_copy(update={"kind": "easy"})
         tapered.append(session)

@@ -16,7 +16,15 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.models import ModelError
 
-_DISTANCE = re.compile(r"\b(\d{1,3}(?:\.\d)?) ?(k|km|miles?)\b(?! (?:a|per|each) week)")
+_LENGTH = r"(\d{1,3}(?:\.\d)?) ?(k|km|miles?)\b"
+_DISTANCE = re.compile(
+    rf"(?:^|\bfor (?:an? |the |my )?|\b(?=[\d.]+ ?\w+ (?:\w+ )?(?:plan|race)\b))"
+    rf"{_LENGTH}(?! (?:a|per|each) week)"
+)
+_RACE_DAY = re.compile(
+    r"(?:race|marathon|\dk|km|miles?|plan)(?: day)?,?"
+    r"(?: is| is now| moved)? (?:on|for|to|is) (.{6,25})"
+)
 _HOURS = re.compile(r"\b(\d{1,2}(?:\.\d)?) ?(?:h|hours?) (?:a|per|each) week")
 
 
@@ -87,9 +95,19 @@ def _read(text: str, today: date) -> Wishes:
         values |= {"race": named[0].replace("-", " "), "race_km": named[1] / 1000}
     elif written := _DISTANCE.search(words):
         km = float(written[1]) * METRES_IN[unit_named(written[2])] / 1000
-        values |= {"race": written[0], "race_km": km}
-    with suppress(Failure):
-        values["race_date"] = written_date(words, today, ahead=True)
+        values |= {
+            "race": f"{written[1]} {written[2]}".replace(" k", "k", written[2] == "k"),
+            "race_km": km,
+        }
+    for race_day in _RACE_DAY.finditer(words):  # any other date may be a day off
+        try:
+            values["race_date"] = values.get("race_date") or written_date(
+                race_day[1], today, ahead=True
+            )
+        except ValueError:
+            raise Failure(
+                f"That race date does not exist. Ask again, with one like {today}."
+            ) from None
     if weeks := re.search(r"\b(\d\d?)[ -]weeks?\b", words):
         values["weeks"] = int(weeks[1])
     if hours := _HOURS.search(words):

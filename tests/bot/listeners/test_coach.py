@@ -163,3 +163,17 @@ async def test_strava_connects_once_is_not_synced_again_after_a_crash_and_discon
         await office.slack.command("/footnote", "coach")
         await office.open(await office.whisper("1 activity"), "Disconnect Strava")
         assert (strava.access, await reader(office).count()) == (None, 0)
+
+
+async def test_only_a_race_date_is_one_and_a_session_can_be_taken_back(office_with):
+    office = await office_with(llm_provider="none")
+    await office.dm("ran 8 km in 42:10 today")
+    assert "Deleted" in text_of(await office.dm("delete my last session"))
+    assert await reader(office).count() == 0
+    away = await office.dm("adjust my half-marathon plan: I am away on 10 January, my knee is sore")
+    assert "A plan for half marathon:" in text_of(away)
+    assert "physiotherapist" in text_of(away)
+    assert "A plan for 10k on 2099-03-14" in text_of(
+        await office.dm("make a plan for a 10k on 2099-03-14")
+    )
+    assert "does not exist" in text_of(await office.dm("make a marathon plan for 30 February"))

@@ -189,3 +189,19 @@ async def test_breakpoints_stop_before_and_after_chosen_nodes(office):
     assert "Next: research/check" in text_of(card)
     assert office.web.queries == ["Oslo population"]
     assert "717,710" in text_of(await office.press(card, "Continue"))
+
+
+async def test_a_fork_at_a_breakpoint_stands_there_too(office):
+    card = await office.ask("Multiply 2 and 3", await office.ask("step on"))
+    again = await office.reply_to(await office.new_thread(office.say("fork", card)))
+    assert (again["text"], office.model.requests) == ("Next: think", [])
+    assert "Next: act" in text_of(await office.press(again, "Continue"))
+
+
+async def test_a_question_edited_inside_research_is_the_threads_question(office):
+    answer = await office.reply_to(await office.research(QUESTION))
+    assert "Write the answer" in text_of(await open_step(office, answer, "research/write"))
+    branch = await fork(office, answer, "research/prepare", Question="When was Bergen founded?")
+    await office.ask("thanks", await office.reply_to(branch))
+    assert "Alice: When was Bergen founded?" in office.model.requests[-1].text
+    assert QUESTION not in office.model.requests[-1].text

@@ -91,6 +91,8 @@ def test_a_form_left_alone_gives_back_its_arguments(values):
     [
         ("daily 10 best films", "2027-03-27 09:00", "2027-03-28 09:00"),  # the clocks change
         ("weekdays at 4pm 10 best films", "2027-01-01 17:00", "2027-01-04 16:00"),
+        ("weekly 4 p.m. thurs 10 best films", "2027-01-01 17:00", "2027-01-07 16:00"),
+        ("daily at noon 10 best films", "2027-01-01 17:00", "2027-01-02 12:00"),
         ("Weekly on sundays 0:30: 10 best films", "2027-01-01 17:00", "2027-01-03 00:30"),
     ],
 )

@@ -193,3 +193,19 @@ async def test_a_small_model_fills_in_a_form_in_place_of_calling_tools(office_wi
         office.model.script({"kind": kind, "text": text, "expression": expression})
         assert words in text_of(await office.ask("How many inhabitants has Oslo?"))
     assert not any(request.tools for request in office.model.requests)
+
+
+async def test_a_file_sent_again_replaces_the_first_and_reaches_the_next_dm(office_with):
+    office = await office_with(llm_provider="none")
+    first = await office.dm("total of Amount", files=[("s.csv", b"Item,Amount\na,1\nb,2")])
+    assert "**3**" in text_of(await office.dm("total of Amount"))
+    again = await office.dm("max of Amount", first, files=[("s.csv", b"Item,Amount\na,500\nb,2")])
+    assert "**500**" in text_of(again)
+
+
+async def test_forget_needs_more_than_one_shared_word(office_with):
+    office = await office_with(llm_provider="none")
+    await office.ask("remember that we deploy on Fridays")
+    assert "nothing like that" in text_of(
+        await office.ask("forget that the pub quiz is on Fridays")
+    )

@@ -6,7 +6,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.tools import arithmetic
-from tests.servers.model import Call, Hold
+from tests.servers.model import Call, Hold, Refuse
 
 
 @pytest.fixture
@@ -165,3 +165,12 @@ async def test_a_turn_at_its_cap_offers_continue(office_with):
     card = await office.ask("count")
     assert "2 model calls" in text_of(card)
     assert "The tool said: 2" in text_of(await office.press(card, "Continue"))
+
+
+async def test_an_old_retry_leaves_a_later_pause_alone(office):
+    card = await office.ask("Multiply 2 and 3")
+    office.model.script(Refuse(401))
+    failure = await office.press(card, "Approve")
+    later = await office.ask("Multiply 4 and 5", card)
+    assert "moved on" in text_of(await office.press(failure, "Retry"))
+    assert "said: 20" in text_of(await office.press(later, "Approve"))

@@ -9,11 +9,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from sqlalchemy import text
 
 from bot.app import serve
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
+from bot.store import sqlite
+from bot.turns import runner
 from graphs.errors import Failure
 from tests.bot.chaos import run_chaos
 from tests.bot.office import colleague
@@ -84,7 +85,8 @@ async def test_a_faulty_model_ends_in_a_failure_and_the_fallback_takes_over(offi
     assert "Spare." in text_of(await office.press(failure, "Retry"))
 
 
-async def test_a_full_disk_delays_the_answer(office):
+async def test_a_full_disk_delays_the_answer_and_cannot_run_up_a_bill(office, monkeypatch):
+    monkeypatch.setattr(runner, "COSTLY_PAUSES", (0.1, 0.1))
     office.model.script(hold := Hold("word " * 2000))
     office.model.respond = lambda request: hold
     asked = await office.mention("hello")
@@ -93,14 +95,24 @@ async def test_a_full_disk_delays_the_answer(office):
     await saver.conn.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
     hold.release()
     await office.whisper("will keep trying")
-    assert not office.replies(asked)
+    failure = await office.reply_to(asked)
+    assert ("cannot save" in text_of(failure), len(office.model.requests)) == (True, 3)
     await saver.conn.execute("PRAGMA max_page_count = 100000")
-    assert "word word" in text_of(await office.reply_to(asked))
+    assert "word word" in text_of(await office.press(failure, "Retry"))
 
 
-async def test_a_message_that_cannot_be_stored_is_not_acked(office):
-    async with office.bot.engine.context.database.connect() as connection:
-        await connection.execute(text("PRAGMA busy_timeout = 20"))
+async def test_a_passing_lock_on_the_checkpoints_only_delays(office, monkeypatch):
+    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.02)
+    await office.ask("1+1")
+    with closing(sqlite3.connect(office.settings["data_dir"] / "checkpoints.db")) as other, other:
+        other.execute("DELETE FROM writes")
+        asked = await office.mention("6*7")
+        await asyncio.sleep(0.5)
+    assert "**42**" in text_of(await office.reply_to(asked))
+
+
+async def test_a_message_that_cannot_be_stored_is_not_acked(office, monkeypatch):
+    monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.02)
     with closing(sqlite3.connect(office.settings["data_dir"] / "footnote.db")) as other:
         other.execute("BEGIN EXCLUSIVE")
         asked = await office.mention("6*7", deliver=False)

@@ -7,16 +7,19 @@ from datetime import UTC, date, datetime
 import pytest
 from fitdecode.utils import compute_crc
 
+from graphs.coach.cues import is_about_training
 from graphs.coach.importing import files
 from graphs.coach.importing.files import read_file
 from graphs.coach.importing.typed import read_sessions, reports
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
-ENGLISH = ('Activity ID,Activity Date,Activity Type,Distance,Moving Time,Distance\n'
-'1,"Mar 4, 2026, 6:05:00\u202fPM",Run,8.05,2530,8050.0\n')
-GPX = """<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><type>running</type><trkseg>
-<trkpt lat="0" lon="0"><time>2026-03-04T18:05:00Z</time></trkpt>
+ENGLISH = (
+    "Activity ID,Activity Date,Activity Type,Distance,Moving Time,Distance\n"
+    '1,"Mar 4, 2026, 6:05:00\u202fPM",Run,8.05,2530,8050.0\n'
+)
+GPX = """<gpx version="1.1" xmlns="http://www.topografix.com/GPX/1/1"><trk><type>running</type>
+<trkseg><trkpt lat="0" lon="0"><time>2026-03-04T18:05:00Z</time></trkpt>
 <trkpt lat="0" lon="0.07232"><time>2026-03-04T18:47:10Z</time></trkpt></trkseg></trk></gpx>"""
 TCX = """<TrainingCenterDatabase xmlns="http://www.garmin.com/xmlschemas/TrainingCenterDatabase/v2">
 <Activities><Activity Sport="Running"><Id>2026-03-04T18:05:00Z</Id>
@@ -44,15 +47,11 @@ def zipped(name, content):
 FORMS = {
     "english": ENGLISH.encode("utf-8-sig"),
     "german": "Aktivitäts-ID;Aktivitätsdatum;Aktivitätsart;Distanz;Bewegungszeit\n"
-"1;04.03.2026, 18:05:00;Lauf;8,05;2530\n".encode(
-        "cp1252"
-    ),
-    "french": 'ID de l\'activité,Date de l\'activité,Type d\'activité,Distance,"
-"Durée de déplacement\n1,"4 mars 2026, 18:05:00",Course à pied,"8,05",2530\n'.encode(),
-    "spanish": 'ID de actividad,Fecha de la actividad,Tipo de actividad,Distancia,'
-'Tiempo en movimiento\n1,"4 mar 2026, 18:05:00",Carrera,"8,05",2530\n'.encode(
-        "utf-16"
-    ),
+    "1;04.03.2026, 18:05:00;Lauf;8,05;2530\n".encode("cp1252"),
+    "french": "ID de l'activité,Date de l'activité,Type d'activité,Distance,Durée de déplacement\n"
+    '1,"4 mars 2026, 18:05:00",Course à pied,"8,05",2530\n'.encode(),
+    "spanish": "ID de actividad,Fecha de la actividad,Tipo de actividad,Distancia,"
+    'Tiempo en movimiento\n1,"4 mar 2026, 18:05:00",Carrera,"8,05",2530\n'.encode("utf-16"),
     "zip": zipped("export/activities.csv", ENGLISH),
     "gpx": GPX.encode(),
     "tcx": TCX.encode(),
@@ -102,3 +101,23 @@ def test_a_session_told_in_words(told, sport, metres, seconds, day):
         day,
     )
     assert not reports("Should I run 8 km tomorrow?")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I did not run 10 km today",
+        "I ran out of time so skipped my 15 km",
+        "ran the migration on 5m rows",
+        "ran 400 km of cable",
+        "can I run docker on windows?",
+        "how do I fix my test runs?",
+    ],
+)
+def test_what_is_not_training_is_not_taken_for_it(text):
+    assert not is_about_training(text)
+
+
+def test_two_distances_in_a_sentence_are_refused():
+    with pytest.raises(Failure, match="one session a sentence"):
+        read_sessions("ran 2 km warmup and 8 km tempo in 55:00", date(2026, 3, 4), UTC)

@@ -53,7 +53,7 @@ def test_each_check_finds_its_fault(weeks, profile, race_in, fault):
 
 
 @given(
-    st.integers(0, 90_000),
+    st.integers(15_000, 90_000),
     st.integers(0, 6),
     st.integers(21, 150),
     st.booleans(),

@@ -8,7 +8,7 @@ import { showModal } from "./modal.js";
 import { connect, perform, store } from "./store.js";
 import { toWire } from "./text.js";
 
-const SUGGESTIONS = ["15% of 1,250.50", "How does Footnote check citations?", "help"];
+const suggestions = () => ["15% of 1,250.50", ...(store.state.has_manual ? ["How does Footnote check citations?"] : []), "help"];
 let sentAfter = null; // a thread that starts after this opens by itself once it has a reply
 
 const expectReply = () => (sentAfter = store.state.messages.at(-1)?.ts ?? "0");
@@ -100,7 +100,7 @@ function drawWelcome(channel) {
     return el("button", { onclick }, question);
   };
   const how = channel.direct ? "Only you and Footnote can read this." : "Mention @Footnote, and it answers in a thread.";
-  return el("div", { class: "welcome" }, el("p", {}, `${how} Try:`), el("div", { class: "actions" }, SUGGESTIONS.map(suggestion)));
+  return el("div", { class: "welcome" }, el("p", {}, `${how} Try:`), el("div", { class: "actions" }, suggestions().map(suggestion)));
 }
 
 function closeThread() {
