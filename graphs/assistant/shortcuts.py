@@ -17,7 +17,8 @@ GREETING = re.compile(
     re.IGNORECASE,
 )
 MEMORY = re.compile(
-    r"(?:please )?(remember|forget)(?: that)?[:,]? (?!wh(?:en|o|at|ere|y|ich) |how |it\W*$)(.+[^?])",
+    r"(?:please )?(remember|forget)(?: that)?[:,]? "
+    r"(?!wh(?:en|o|at|ere|y|ich) |how |it\W*$)(.+[^?])",
     re.IGNORECASE | re.DOTALL,
 )
 COLUMN = re.compile(

@@ -6,7 +6,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 from graphs.citations import words
@@ -20,10 +19,9 @@ from graphs.citations.vocabulary import DATED_LANGUAGES
 
 # Shares of a claim's terms that the passages hold.
 _UNRELATED = 0.2
-_SUPPORTED = 0.5
+_SUPPORTED = 0.55
 _SAME_STATEMENT = 2 / 3
 
-_SCATTERED = 0.15  # the share of its neighbouring terms that are close in the passages too
 _MOST_SENTENCES = 4  # a long document holds most words somewhere, so only this much of it counts
 
 
@@ -37,7 +35,6 @@ class Findings:
     size: int  # the number of terms in the claim
     overlap: float  # the share of them, and of its figures, that the passages hold
     wording: float  # the same share, of its terms alone
-    is_scattered: bool
     is_translated: bool
     found: list[Figure] = field(default_factory=list)
     missing: list[Figure] = field(default_factory=list)
@@ -61,7 +58,7 @@ class Findings:
     def clear_problem(self) -> str:
         if problem := self.missing_figures or self.conflict or self.reversal:
             return problem
-        if self.strangers and self.overlap < _SUPPORTED:
+        if self.strangers and self.overlap < 0.5:
             return _not_found(self.strangers)
         if self.size >= 3 and self.is_unrelated:
             return "The passages share almost none of its wording."
@@ -78,8 +75,6 @@ class Findings:
         share = f"{self.overlap:.0%} of its words"
         if self.overlap < _SUPPORTED:
             return Verdict(False, f"The passages hold only {share}.")
-        if self.is_scattered:
-            return Verdict(False, f"The passages hold {share}, but not together.")
         return Verdict(True, f"The passages hold {share}, and no figure or name differs.")
 
     @property
@@ -122,7 +117,6 @@ def compare(
         size=len(claim.terms),
         overlap=overlap,
         wording=overlap,
-        is_scattered=_is_scattered(claim, sentences),
         is_translated=is_foreign and overlap < _SAME_STATEMENT,
     )
     if claim.figures:
@@ -151,13 +145,6 @@ def _overlap(claim: Sentence, sentences: list[Sentence]) -> float:
     for _ in range(min(_MOST_SENTENCES, len(sentences))):
         left -= max((sentence.terms for sentence in sentences), key=lambda one: len(left & one))
     return 1 - len(left) / len(claim.terms) if claim.terms else 1
-
-
-def _is_scattered(claim: Sentence, sentences: list[Sentence]) -> bool:
-    pairs = set(map(frozenset, pairwise(claim.sequence)))
-    near = [sentence for sentence in sentences if len(claim.terms & sentence.terms) > 1]
-    together = set[frozenset[str]]().union(*(pairs & sentence.pairs for sentence in near))
-    return len(pairs) > 2 and len(together) < _SCATTERED * len(pairs)
 
 
 def _compare_figures(

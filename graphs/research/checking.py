@@ -1,6 +1,7 @@
 """Holding the draft against its evidence."""
 
 import asyncio
+import re
 
 from langgraph.runtime import Runtime
 
@@ -16,6 +17,10 @@ from graphs.research.state import State, Update
 
 MAX_JUDGED = 30
 
+_PRESENT = re.compile(
+    r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
+)
+
 
 async def judge(state: State, runtime: Runtime[Context]) -> Update:
     """Ask the model, in one call, about the sentences that comparing words cannot settle."""
@@ -25,7 +30,7 @@ async def judge(state: State, runtime: Runtime[Context]) -> Update:
         state["draft"],
         state["passages"],
         question=state["question"],
-        given=_given(context),
+        given=_given(state["draft"], context),
     )
     claims.sort(key=lambda claim: not claim.problem)
     sentences = [claim.sentence for claim in claims[:MAX_JUDGED]]
@@ -72,12 +77,18 @@ def check(state: State, runtime: Runtime[Context]) -> Update:
         state["draft"],
         state["passages"],
         question=state["question"],
-        given=_given(runtime.context),
+        given=_given(state["draft"], runtime.context),
         judged=state["judged"],
     )
     return deliver(answer, state)
 
 
-def _given(context: Context) -> list[str]:
-    """What the writer was told besides the passages and the question."""
-    return [context.today.isoformat()]
+def _given(draft: str, context: Context) -> list[str]:
+    """The writer was told the date, which excuses it only where the draft speaks of the present."""
+    today = context.today
+    if not _PRESENT.search(draft):
+        return []
+    names_the_day = (
+        today.isoformat() in draft or f"{today:%B}" in draft or f"{today.month}月" in draft
+    )
+    return [today.isoformat() if names_the_day else str(today.year)]

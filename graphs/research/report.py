@@ -28,11 +28,13 @@ def condense(answer: Answer, question: str) -> Answer:
 
 
 def _opening(text: str) -> str:
-    """The prose before the first section, table or code block, in whole sentences."""
-    body = _LEADING_HEADINGS.sub("", text)
-    prose = _SECTION.split(body, maxsplit=1)[0]
-    ends = [end for _, end in sentence_spans(prose) if end <= SUMMARY_CHARS]
-    return prose[: ends[-1]].strip() if ends else "The answer is too long for a message."
+    """The prose before the first section, table or code block, else the first paragraph."""
+    for part in _SECTION.split(_LEADING_HEADINGS.sub("", text))[:1] + re.findall(
+        r"\n\n(\w.*)", text
+    ):
+        if ends := [end for _, end in sentence_spans(part) if end <= SUMMARY_CHARS]:
+            return part[: ends[-1]].strip()
+    return "The answer is too long for a message."
 
 
 def _document(answer: Answer, question: str) -> str:

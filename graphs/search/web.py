@@ -115,6 +115,7 @@ async def open_web(settings: "GraphSettings") -> AsyncIterator[Web]:
         session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=MAX_CONNECTIONS),
             timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS),
+            trust_env=settings.chosen_search_provider != "searxng",  # that is usually next door
         )
         await stack.enter_async_context(session)
         provider: Provider | None = None

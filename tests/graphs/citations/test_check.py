@@ -245,3 +245,10 @@ def test_every_citation_names_a_source(draft):
     runs = "".join(match[0] for match in find_citations(answer.text))
     assert all(1 <= int(number) <= len(answer.sources) for number in re.findall(r"\d+", runs))
     assert "None" not in answer.text
+
+
+def test_a_citation_does_not_move_to_the_same_figure_for_something_else():
+    lift = passage("Lift", "The funicular opened in 1925.")
+    museum = passage("Museum", "The museum opened in 1918.")
+    answer = checked("The funicular opened in 1918 [1].", [lift, museum])
+    assert (answer.sources[0].title, len(answer.unsupported)) == ("Lift", 1)
