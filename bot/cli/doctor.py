@@ -6,13 +6,13 @@ import typer
 def doctor() -> None:
     """Check Slack, the model, search and the database, and say how to fix what fails."""
     import asyncio
-    import logging
 
+    from bot import logs
     from bot.checkup import findings
     from bot.settings import load_settings
 
-    logging.disable()
     settings = load_settings()
+    logs.configure(settings, "critical")
 
     async def report() -> bool:
         is_well = True

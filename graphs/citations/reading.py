@@ -28,12 +28,6 @@ class Sentence:
         """German capitalises every noun, so there they cannot be told."""
         return [] if self.language == "de" else words.names(self.text)
 
-    @cached_property
-    def pairs(self) -> set[frozenset[str]]:
-        """The terms that stand next to each other, or next but one."""
-        terms = self.sequence
-        return {frozenset(pair) for gap in (1, 2) for pair in zip(terms, terms[gap:], strict=False)}
-
 
 class Reading:
     def __init__(self, text: str) -> None:
