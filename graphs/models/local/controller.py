@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -16,7 +15,7 @@ from graphs.errors import Failure
 from graphs.models.endpoints import Endpoint
 from graphs.models.failures import ModelError
 from graphs.models.local.child import Child
-from graphs.models.local.fetching import choose_files, fetch
+from graphs.models.local.fetching import fetch
 from graphs.models.local.hub import Hub
 from graphs.models.local.source import Source, locate
 from graphs.models.local.status import Status
@@ -69,15 +68,6 @@ class LocalModel:
         self.status = Status("loading" if self.downloaded else "downloading", self.status.size)
         self._settled = asyncio.Event()
         self._task = asyncio.create_task(self._run(self._source, self._settled))
-
-    async def measure(self) -> None:
-        """Ask the hub how large the download is, for `status.size`. Offline, nothing changes."""
-        if not self._source or self.status.state != "absent" or self.downloaded:
-            return
-        with suppress(Failure):
-            async with Hub(self._settings) as hub:
-                files = await choose_files(hub, self._source)
-            self.status = replace(self.status, size=sum(file.size for file in files))
 
     async def ready(self) -> Endpoint:
         """Start, and wait until it serves. Raises `ModelError` if it cannot."""

@@ -11,7 +11,7 @@ class Status:
     state: State
     """`unavailable`: the `local` extra is not installed. `absent`: not downloaded yet."""
     size: int | None = None
-    """Bytes to download: the most it can be until the hub has been asked, or None if unknown."""
+    """Bytes to download: the most it can be until the download starts, or None if unknown."""
     progress: float = 0.0
     """From 0 to 1, within `downloading` and again within `converting`."""
     error: str = ""
