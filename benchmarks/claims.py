@@ -2,7 +2,7 @@
 
     python -m benchmarks.claims claims-wice.jsonl claims-expertqa.jsonl
 
-Each line holds `claim`, `passages` and `supported`. Tune on the first half of each file only.
+Each line holds `claim`, `passages` and `supported`.
 """
 
 import argparse

@@ -1,5 +1,7 @@
 """From evidence to a draft."""
 
+import re
+
 from langgraph.runtime import Runtime
 
 from graphs.citations.numbering import without_citations
@@ -8,6 +10,9 @@ from graphs.events import Writing, emit
 from graphs.models import ModelError
 from graphs.research import prompts
 from graphs.research.state import State, Update
+
+# Small models also write the number into the sentence, where it would read as a figure.
+_NAMED_SOURCE = re.compile(r" \((?:source|passage) \d+\)|, (?:source|passage) \d+(?=\.?$)", re.I)
 
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
@@ -39,7 +44,7 @@ async def _sentence_by_sentence(state: State, context: Context) -> str:
     )
     sentences: dict[str, str] = {}  # by text, since they also repeat themselves
     for item in reply.sentences if reply else []:
-        if text := without_citations(item.sentence).strip():
+        if text := _NAMED_SOURCE.sub("", without_citations(item.sentence)).strip():
             stop = "" if text.rstrip("\"'”’)")[-1:] in ".!?。！？" else "."
             citation = f" [{item.source}]" if item.source > 0 else ""
             sentences.setdefault(text, f"{text}{stop}{citation}")
