@@ -15,7 +15,7 @@ run: .venv/base.installed
 	@$(BIN)/python -m bot.cli.wants_local_model || exit 0; \
 	echo "No model is set up, so installing the runtime for an embedded one."; \
 	$(INSTALL) ".[local]" || echo "It did not install. Going on without it: sums and quoted research work."
-	$(BIN)/footnote
+	@$(BIN)/footnote
 
 test: .venv/dev.installed
 	$(BIN)/pytest -q -n auto --maxprocesses 4
@@ -30,7 +30,7 @@ studio: .venv/studio.installed
 	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --allow-blocking
 
 $(BIN)/python:
-	$(CREATE) || { rm -rf .venv; echo "That needs Python 3.11 or later with venv (Debian: python3-venv)."; exit 1; }
+	@$(CREATE) || { rm -rf .venv; echo "That needs Python 3.11 or later with venv (Debian: python3-venv)."; exit 1; }
 
 .venv/base.installed: pyproject.toml requirements.txt | $(BIN)/python
 	@echo "Installing Footnote into .venv"

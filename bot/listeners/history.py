@@ -144,6 +144,8 @@ async def _require_member(request: Interaction) -> None:
                 "conversations.members", "members", 50_000, channel=thread.channel
             )
         except Refused as error:
+            if await bot.threads.has_the_floor(thread, request.user, anyway=True):
+                return  # they have asked something in this very thread
             raise Failure(
                 f"I cannot tell who is in this channel ({error.code}). Run footnote doctor."
             ) from None

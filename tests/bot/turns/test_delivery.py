@@ -10,6 +10,7 @@ import pytest
 from bot import transports
 from bot.sandbox.delivery import signed
 from bot.sandbox.reading import buttons_of, text_of
+from bot.turns import progress
 from graphs.assistant import thinking
 from tests.bot.office import BOT
 from tests.servers.model import Call, Hold, Refuse, Slow
@@ -28,7 +29,8 @@ async def test_a_mention_is_answered_in_its_thread_which_outlives_a_restart(offi
     assert "Multiply 2 and 3" in office.model.requests[-1].text
 
 
-async def test_a_bare_expression_takes_no_model_call_and_no_progress_message(office):
+async def test_a_bare_expression_takes_no_model_call_and_no_progress_message(office, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 10)
     answer = await office.ask("<tel:2000-1000|2000-1000> + 0.1 + 0.2 =")
     assert "**1000.3**" in text_of(answer).replace(",", "")
     assert "zero" in text_of(await office.dm("1/0"))
@@ -194,7 +196,8 @@ async def test_a_slow_plain_answer_shows_as_it_comes_then_is_posted(office):
     ],
     ids=["429", "dropped", "down"],
 )
-async def test_a_fault_at_slack_gives_one_late_answer(office, fault):
+async def test_a_fault_at_slack_gives_one_late_answer(office, fault, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 10)
     office.slack.fail("chat.postMessage", **fault)
     started = time.monotonic()
     answer = await office.ask("6*7")

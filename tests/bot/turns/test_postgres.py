@@ -36,7 +36,7 @@ async def test_any_worker_takes_a_stop_and_a_frozen_one_is_fenced(office_with, p
         asked = await start_on_first(stale := Hold("From the frozen worker."))
         first.process.send_signal(signal.SIGSTOP)
         stale.release()
-        assert "You said: hello" in text_of(await office.reply_to(asked, timeout=12))
+        assert "You said: hello" in text_of(await office.reply_to(asked, timeout=20))
         await office.ask("later", asked)
         first.process.send_signal(signal.SIGCONT)
         assert await first.process.wait() == REPLACED

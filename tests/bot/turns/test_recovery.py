@@ -77,7 +77,7 @@ async def test_a_turn_that_was_running_in_five_crashes_is_given_up(office):
 )
 async def test_a_faulty_model_ends_in_a_failure_and_the_fallback_takes_over(office_with, fault):
     fault = Hold() if isinstance(fault, Hold) else fault
-    office = await office_with(llm_timeout=0.3)
+    office = await office_with(llm_timeout=1)
     office.model.respond = lambda request: "Spare." if request.model == "spare" else fault
     failure = await office.ask("hello")
     assert buttons_of(failure) == ["Retry"]

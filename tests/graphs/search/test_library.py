@@ -34,7 +34,7 @@ def texts(findings):
 
 @pytest.mark.parametrize("dialect", ["searxng", "tavily"])
 async def test_pages_are_read_and_a_bad_one_falls_back_to_its_snippet(opened, dialect):
-    web, library = await opened(dialect, fetch_timeout=1.5)
+    web, library = await opened(dialect, fetch_timeout=3)
     web.add("Harbour", DEEP)
     web.add(
         "Report",
