@@ -20,6 +20,7 @@ _A_SOURCE = 2  # quotes, when there are other sources
 _WORTH_QUOTING = 0.35  # of the best passage's score
 _BESIDE_A_WHOLE_ANSWER = 0.85  # the same, when one sentence holds every word of the question
 _ON_TOPIC = 0.3  # the least score of the best passage
+_TABLE_ROW = re.compile(r"^\| *(.*\w.*?) *\|$", re.MULTILINE)
 _HEADING = re.compile(r"[^\n.!?。:|\d]{1,60}\n\n")
 
 INTRODUCTION = "I am quoting the passages that best match your question:"
@@ -87,6 +88,8 @@ def _excerpt(text: str, weights: Weights) -> str:
     for index, (start, first_end) in enumerate(spans):
         ends = (end for _, end in spans[index : index + 8] if end - start <= MAX_QUOTE_CHARS)
         runs.append(text[start : max(ends, default=first_end)])
+    if rows := _TABLE_ROW.findall(text):  # run together, rows are unreadable
+        runs = [*(run for run in runs if "|" not in run), *rows]
     best = " ".join(max(runs, key=weights.share, default="").split())
     return best if len(best) <= 2 * MAX_QUOTE_CHARS else f"{best[: 2 * MAX_QUOTE_CHARS]}…"
 
