@@ -23,6 +23,7 @@ class Figure:
     step: float = 0  # the precision to which it may have been rounded
     unit: str = ""
     bound: str = ""  # "over", "under", "nearly" or "about"
+    sign: int = 0  # -1 after a minus; 0 where words may stand for one, as in "fell 3%"
     loose: bool = False  # "three reasons" or "CO2": wrong only if a passage says otherwise
     within: float = 0  # the month of a day, or the year of a month
     before: list[str] = field(default_factory=list)  # the nearest terms, nearest first
@@ -77,6 +78,13 @@ _NAME_GOES_ON = re.compile(r"[A-Z]")
 _ORDINAL_SUFFIX = re.compile(r"(?:st|nd|rd|th)\b")
 _COUNTER = re.compile("[日天个つ]")  # "1日に" is "a day"
 _LABEL = re.compile(r"(?:\b[A-Z]\w*|version) \Z")
+_MINUS = re.compile(r"(?:(?:[A-Za-z:|] |\()-|\b(?:minus|negative) )[$€£]?\Z")
+_DOWNWARD = re.compile(
+    r"\b(?:f[ae]ll|drop|down|declin|decreas|reduc|shr[aiu]nk|contract|los[est]|deficit|cut|dip"
+    r"|sl[iu][dpm]|s[aiu]nk|plung|tumbl|shed|less|fewer|low|below|under|behind|short|negativ)"
+    r"|[降跌减減亏负下少缩]",
+    re.IGNORECASE,
+)
 _CONTEXT = 3
 
 
@@ -92,8 +100,10 @@ def figures_in(sentence: str, *, english: bool = True) -> list[Figure]:
             day.within = year.values[0] if year.start - month.end < 5 else 0
     found = [figure for figure in found if figure.kind != "month" or _may_be_month(figure)]
     topic = frozenset(terms(sentence) if found else ())
+    is_upward = bool(found) and english and not _DOWNWARD.search(sentence)
     for figure in found:
         figure.topic = topic
+        figure.sign = -1 if _MINUS.search(_before(sentence, figure.start, 12)) else int(is_upward)
         figure.before = terms(_before(sentence, figure.start, 60))[::-1][:_CONTEXT]
         figure.after = terms(sentence[figure.end : figure.end + 60])[:_CONTEXT]
     return found

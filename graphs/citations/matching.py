@@ -33,6 +33,8 @@ def agrees(claimed: Figure, stated: Figure) -> bool:
         return claimed.kind == stated.kind and same_date and _equal(claimed, stated)
     if {claimed.bound, stated.bound} == {"over", "under"}:
         return False
+    if claimed.sign * stated.sign < 0 and min(claimed.values + stated.values) > 0:
+        return False  # a temperature has its sign in its value
     if claimed.kind == stated.kind == "year":
         return any(
             0 <= year - start < max(claimed.step, 1)

@@ -23,6 +23,15 @@ _IMPLIED = re.compile(
 _CONDITION = re.compile(
     r"\b(?:if|unless|whether|when|before|until)\b|如果|是否|[?？]", re.IGNORECASE
 )
+_DISMISSAL = re.compile(
+    r"\b(?:no (?:\w+ ){0,2}(?:evidence|proof|sign|indication)s?(?: \w+){0,2}|(?:not |un)true"
+    r"|false|a myth) that ([^,;.]+)",
+    re.IGNORECASE,
+)
+_DISTANCE = re.compile(
+    r"\b(?:myth|false|claim|belie|rumou?r|alleg|debunk|disprov|refut|wrong|idea|theory|doubt)",
+    re.IGNORECASE,
+)
 _CLAUSE_END = re.compile(r"[,;:.()。、]|\b(?:but|and|because|while|although)\b")
 _CONTRAST = re.compile(r";|, (?:but|while|whereas)\b|,[而但]")
 _SIDES = [
@@ -50,9 +59,9 @@ def _reversal(claim: Sentence, source: Sentence) -> str:
     if _has_opposite(claim, source):  # "did not rise" agrees with "fell"
         is_plain = not (_negated(claim) or _negated(source))
         return "The passage says the opposite." if is_plain else ""
-    if _denies(claim, source):
+    if _denies(claim, source) or _dismisses(claim, source):
         return "It denies what the passage states."
-    if _denies(source, claim):
+    if _denies(source, claim) or _dismisses(source, claim):
         return "The passage denies what it states."
     return ""
 
@@ -68,9 +77,20 @@ def _has_opposite(claim: Sentence, source: Sentence) -> bool:
 def _denies(one: Sentence, other: Sentence) -> bool:
     """Whether `one` negates a term that `other` uses with no hint of a negation of its own."""
     hints = {hint.lower() for hint in _IMPLIED.findall(other.text)}
-    if _negated(other) or any(hint not in one.text.lower() for hint in hints):
+    is_negative = _negated(other) or _DISMISSAL.search(other.text)
+    if is_negative or any(hint not in one.text.lower() for hint in hints):
         return False
     return any(term in other.terms and one.sequence.count(term) == 1 for term in _negated(one))
+
+
+def _dismisses(one: Sentence, other: Sentence) -> bool:
+    """Whether `other` plainly states what follows "no evidence that" in `one`."""
+    dismissal = _DISMISSAL.search(one.text)
+    doubts = (_NEGATION, _IMPLIED, _CONDITION, _DISTANCE)
+    if not dismissal or any(doubt.search(other.text) for doubt in doubts):
+        return False
+    dismissed = set(words.terms(dismissal[1]))
+    return len(dismissed) >= 2 and dismissed <= other.terms
 
 
 def _negated(sentence: Sentence) -> list[str]:

@@ -172,3 +172,29 @@
     - The constitution was adopted on 3 May 1791.
   wrong:
     - The constitution was adopted in 1792.
+- passage: >-
+    The company's operating margin was −3.2% in 2023. Its exports fell 7% that year. Its return on
+    equity was 4.5%. Delivery takes 10-20 days.
+  supported:
+    - The company's operating margin was -3.2% in 2023.
+    - The company's operating margin was minus 3.2% in 2023.
+    - Delivery takes 10 to 20 days.
+  reworded:
+    - The company ran an operating loss of 3.2% in 2023.
+    - The change in exports that year was -7%.
+  wrong:
+    - The company's operating margin was 3.2% in 2023.
+    - Its return on equity was -4.5%.
+- passage: >-
+    The review found no good evidence that coffee causes heart disease. It is a myth that sugar makes
+    children hyperactive. Smoking causes lung cancer.
+  supported:
+    - There is no evidence that coffee causes heart disease.
+  reworded:
+    - The review asked whether coffee causes heart disease.
+    - The belief that sugar makes children hyperactive is mistaken.
+    - Sugar does not make children hyperactive.
+  wrong:
+    - Coffee causes heart disease.
+    - Sugar makes children hyperactive.
+    - There is no evidence that smoking causes lung cancer.
