@@ -15,6 +15,7 @@ from graphs.research.leads import leads
 from graphs.research.novelty import fingerprints, news
 from graphs.research.queries import fresh, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
+from graphs.search.web import used_in_part
 
 MAX_SEARCHES = 20  # at once, whatever an edit asks for
 MAX_NAMES = 5
@@ -61,6 +62,8 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         else room(state["depth"], state["digging"], context.models),
         pinned=pinned,
     )
+    kept = {passage["text"] for passage in passages}
+    problems += [used_in_part(passage["url"]) for passage in linked if passage["text"] not in kept]
     failures = sum(found[query]["failed"] for query in queries)
     suggestions = chain(state["suggestions"], *(result["suggestions"] for result in results))
     return {
@@ -74,7 +77,7 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         "pinned": pinned,
         "newly_seen": sorted(newly_seen.union(state["newly_seen"])),
         "search_down": bool(queries) and all(_is_down(found[q], context) for q in queries),
-        "problems": problems,
+        "problems": list(dict.fromkeys(problems)),
         "notes": state["notes"] + _failure_notes(failures, len(queries), bool(state["searched"])),
         "suggestions": list({s["url"]: s for s in suggestions}.values())[:MAX_SUGGESTIONS],
     }

@@ -44,6 +44,10 @@ class Pages:
             return passages
         return await asyncio.wrap_future(self._threads.submit(_best, passages, query, limit))
 
+    async def length(self, url: str) -> int:
+        """How many passages the page has. Raises `Unreadable`."""
+        return len((await self._page(url))[1])
+
     async def _page(self, url: str) -> Page:
         key = canonical(url)
         if key in self._recent and time.monotonic() < self._recent[key][0]:

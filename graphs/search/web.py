@@ -94,9 +94,15 @@ class Web:
 
     async def _read_link(self, url: str, question: str) -> Findings:
         try:
-            return Findings(await self.pages.best(url, question, _PASSAGES_PER_LINK))
+            passages = await self.pages.best(url, question, _PASSAGES_PER_LINK)
+            is_cut = await self.pages.length(url) > len(passages)
+            return Findings(passages, problems=[used_in_part(url)] if is_cut else [])
         except Unreadable as reason:
             return Findings(problems=[f"I could not read {url[:200]} ({reason})."])
+
+
+def used_in_part(url: str) -> str:
+    return f"I used only part of {url[:200]}, for lack of room."
 
 
 def _as_given(hit: Hit, origin: Origin) -> list[Passage]:

@@ -189,6 +189,17 @@ async def test_a_bare_link_is_read_and_nothing_is_searched(desk, web):
 
     assert [source.title for source in answer.sources] == ["Fløibanen"]
     assert (web.queries, desk.steps) == ([], ["write"])
+    assert not answer.notes
+
+
+@pytest.mark.parametrize(("effort", "stops"), [("quick", 200), ("standard", 1000)])
+async def test_a_linked_page_that_does_not_fit_is_named(desk, web, effort, stops):
+    text = " ".join(f"Stop {n} lies {n * 7} metres above the harbour." for n in range(stops))
+    link = web.add("Stops", text)
+
+    answer = await desk.ask(f"Summarise {link}", effort=effort)
+
+    assert answer.notes.count(f"I used only part of {link}, for lack of room.") == 1
 
 
 async def test_an_unreadable_link_is_named(desk, web):
