@@ -29,9 +29,13 @@ def _postgres(url: SecretStr) -> SecretStr:
     return SecretStr(f"postgresql://{rest}")
 
 
+def is_slack_id(text: str) -> bool:
+    return text.isalnum() and text.isupper()
+
+
 def _slack_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
     ids = tuple(given.strip("<@#>").partition("|")[0] for given in ids)
-    if names := [given for given in ids if not (given.isalnum() and given.isupper())]:
+    if names := [given for given in ids if not is_slack_id(given)]:
         raise ValueError(f"takes Slack IDs such as U024BE7LH, not names: {', '.join(names)}")
     return ids
 

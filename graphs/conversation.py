@@ -166,7 +166,7 @@ class Conversation:
         def weigh() -> None:
             if meter.model_calls >= settings.turn_max_model_calls:
                 control.request_drain(f"{settings.turn_max_model_calls} model calls")
-            elif meter.input_tokens + meter.output_tokens >= settings.turn_max_tokens:
+            elif meter.tokens >= settings.turn_max_tokens:
                 control.request_drain(f"{settings.turn_max_tokens:,} tokens")
 
         meter.on_change = weigh

@@ -37,6 +37,11 @@ async def upsert(connection: AsyncConnection, table: Table, merge: Merge, **row:
     await connection.execute(_merging(connection.dialect.name, table, merge), row)
 
 
+def overwrite(old: Any, new: Any) -> dict[str, Any]:
+    """The `Merge` in which the new row wins."""
+    return {column.name: new[column.name] for column in old if not column.primary_key}
+
+
 def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
     return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
 

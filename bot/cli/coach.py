@@ -28,7 +28,7 @@ def import_(
     import json
     from datetime import UTC
 
-    from bot.settings import load_settings
+    from bot.settings import is_slack_id, load_settings
     from bot.store.database import open_database
     from bot.store.fence import Fence
     from graphs.coach.importing.receipt import import_file
@@ -37,7 +37,7 @@ def import_(
     settings = load_settings()
     if not settings.footnote_coach:
         raise Failure("The coach is switched off. Unset FOOTNOTE_COACH.")
-    if person != "local" and not (person.isalnum() and person.isupper()):
+    if person != "local" and not is_slack_id(person):
         raise typer.BadParameter("--person takes a Slack ID such as U024BE7LH, not a name.")
     try:
         content = file.open("rb")

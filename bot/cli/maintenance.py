@@ -14,11 +14,12 @@ def forget(
 ) -> None:
     """Remove a thread, or all that is stored on a person. Messages stay in Slack."""
     from bot.engine import Engine
+    from bot.settings import is_slack_id
     from bot.store.forgetting import forget_person, forget_thread
     from bot.terminal.session import in_terminal
 
     async def remove(engine: Engine) -> None:
-        if who == "local" or (who.isalnum() and who.isupper()):
+        if who == "local" or is_slack_id(who):
             threads, memories = await forget_person(engine, who)
             typer.echo(
                 f"Forgot {who}. Threads: {threads}; memories: {memories}; and any training data."

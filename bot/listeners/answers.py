@@ -12,6 +12,7 @@ from bot.turns.intake import stop, submit
 from bot.turns.kinds import Ask, Retry
 from bot.views import evidence, notices
 from graphs.errors import Failure
+from graphs.events import Answer
 
 GONE = "I no longer have this thread. Ask again."
 
@@ -38,22 +39,18 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.action(re.compile(r"^evidence"))
     async def on_evidence(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        ending = (await _record(click)).ending
-        if ending is None or ending.answer is None:
-            raise Failure(GONE)
-        click.show(evidence.view(ending.answer, click.about, click.page))
+        answer = await _answer(click)
+        click.show(evidence.view(answer, click.about, click.page))
         await ack()
 
     @app.action("deeper")
     async def on_dig_deeper(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        ending = (await _record(click)).ending
-        if ending is None or ending.answer is None:
-            raise Failure(GONE)
+        answer = await _answer(click)
         turn = Ask(
             thread=click.thread,
             user=click.user,
-            text=escape(ending.answer.question),
+            text=escape(answer.question),
             handoff={"name": "research", "brief": {"deeper": True}},
             is_spoken=False,
             deepens=click.about,
@@ -68,6 +65,13 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await bot.usage.vote(click.about, click.user, helpful=click.action == "vote.up")
         click.tell("Thanks, noted.")
         await ack()
+
+
+async def _answer(click: Interaction) -> Answer:
+    ending = (await _record(click)).ending
+    if ending is None or ending.answer is None:
+        raise Failure(GONE)
+    return ending.answer
 
 
 async def _record(click: Interaction) -> Record:

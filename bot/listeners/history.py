@@ -42,8 +42,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_edit(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         step = await _step(form)
-        fields = [*step.inputs, *step.outputs]
-        values, errors = read_form(form_of(fields), _editable(bot, step), form.entered)
+        values, errors = read_form(form_of(step.fields), _editable(bot, step), form.entered)
         if errors:
             await ack(response_action="errors", errors=errors)
             return
@@ -115,7 +114,7 @@ async def _fork(request: Interaction, step: Step, values: Json) -> None:
 
 
 def _editable(bot: Bot, step: Step) -> Json:
-    values = json.dumps({field.name: field.value for field in [*step.inputs, *step.outputs]})
+    values = json.dumps({field.name: field.value for field in step.fields})
     return dict(json.loads(bot.settings.without_secrets(values)))
 
 
@@ -123,12 +122,10 @@ async def _branches(bot: Bot, thread: Thread) -> list[history.Branch]:
     family = await bot.threads.branches(thread)
     branches = []
     for known in family if len(family) > 1 else ():
-        endings = (record.ending for record in await bot.ledger.latest_in(known.thread, 10))
-        answer = next((ending.answer.text for ending in endings if ending and ending.answer), "")
+        answer = await bot.ledger.latest_answer(known.thread, among=10)
+        text = answer.text.replace("**", "") if answer else ""
         url, is_here = bot.me.link(known.thread), known.thread == thread
-        branches.append(
-            history.Branch(known.title, answer.replace("**", ""), url, not known.family, is_here)
-        )
+        branches.append(history.Branch(known.title, text, url, not known.family, is_here))
     return branches
 
 

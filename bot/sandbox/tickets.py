@@ -27,9 +27,9 @@ class Tickets:
         self._triggers: dict[str, Ticket] = {}
         self._responses: dict[str, Ticket] = {}
 
-    def trigger(self, user: str, clicked: Json | None = None) -> str:
+    def trigger(self, user: str) -> str:
         id = token_hex(12)
-        self._triggers[id] = Ticket(user, clicked=clicked)
+        self._triggers[id] = Ticket(user)
         return id
 
     def response(self, user: str, channel: str, clicked: Json | None = None) -> str:

@@ -12,11 +12,12 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.slack.address import Thread
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
-from bot.store.threads import SET_THREAD, note_thread, note_voice
+from bot.store.threads import SET_THREAD, in_channel, note_thread, note_voice
 from bot.store.usage import note_use
 from bot.turns.ending import Ending
 from bot.turns.kinds import Ask, Begin, Stop, Turn, read_turn
 from graphs.database import insert_new
+from graphs.events import Answer
 from graphs.models.usage import Meter
 
 ACTIVE = turns.c.state.in_(("queued", "running"))
@@ -154,13 +155,13 @@ class Ledger:
 
     async def busy_in(self, place: Thread) -> Thread | None:
         """The latest thread in this channel that has a question under way."""
-        here = turns.c.thread.startswith(f"{place.place.id}:", autoescape=True)
+        here = in_channel(turns.c.thread, place)
         found = await self._where(ACTIVE, turns.c.kind != "stop", turns.c.ending.is_(None), here)
         return found[0].turn.thread if found else None
 
     async def is_opening(self, place: Thread) -> bool:
         """Whether a turn is starting a thread in this channel."""
-        here = turns.c.thread.startswith(f"{place.place.id}:", autoescape=True)
+        here = in_channel(turns.c.thread, place)
         opens = turns.c.kind.in_(("open", "fork"))
         return bool(await self._where(turns.c.state == "running", opens, here))
 
@@ -172,12 +173,16 @@ class Ledger:
             turns.c.at < at,
             turns.c.at > at - seconds,
             turns.c.kind == "ask",
-            turns.c.thread.startswith(f"{turn.thread.place.id}:", autoescape=True),
+            in_channel(turns.c.thread, turn.thread),
         )
         return found[0] if found else None
 
     async def latest_in(self, thread: Thread, limit: int) -> list[Record]:
         return await self._where(turns.c.thread == thread.id, limit=limit)
+
+    async def latest_answer(self, thread: Thread, among: int) -> Answer | None:
+        endings = (record.ending for record in await self.latest_in(thread, among))
+        return next((ending.answer for ending in endings if ending and ending.answer), None)
 
     async def message_times(self, thread: Thread) -> set[float]:
         query = select(turns.c.at).where(turns.c.thread == thread.id)

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Row, bindparam, case, or_, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, case, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
@@ -50,7 +50,7 @@ class Threads:
         return await self._where(threads.c.id.in_(spoken_in), limit)
 
     async def latest_in(self, place: Thread) -> Thread | None:
-        found = await self._where(threads.c.id.startswith(f"{place.place.id}:", autoescape=True))
+        found = await self._where(in_channel(threads.c.id, place))
         return found[0].thread if found else None
 
     async def branches(self, thread: Thread) -> list[Known]:
@@ -85,6 +85,11 @@ class Threads:
         query = select(threads).where(condition).order_by(threads.c.updated_at.desc()).limit(limit)
         async with self.database.connect() as connection:
             return [_known(row) for row in await connection.execute(query)]
+
+
+def in_channel(column: ColumnElement[str], thread: Thread) -> ColumnElement[bool]:
+    """Whether the thread id in `column` is in the same channel as `thread`."""
+    return column.startswith(f"{thread.place.id}:", autoescape=True)
 
 
 async def note_thread(connection: AsyncConnection, thread: str, owner: str, title: str) -> None:

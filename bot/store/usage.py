@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
 from bot.store.tables import usage, votes
-from graphs.database import upsert
+from graphs.database import overwrite, upsert
 from graphs.models.usage import Meter
 
 _MEASURES = ("turns", "model_calls", "tokens")
@@ -60,7 +60,7 @@ class Usage:
             await upsert(
                 connection,
                 votes,
-                _changed,
+                overwrite,
                 turn=turn,
                 person=person,
                 thread=thread,
@@ -69,16 +69,12 @@ class Usage:
 
 
 async def note_use(connection: AsyncConnection, person: str, meter: Meter) -> None:
-    used = {"model_calls": meter.model_calls, "tokens": meter.input_tokens + meter.output_tokens}
+    used = {"model_calls": meter.model_calls, "tokens": meter.tokens}
     await upsert(connection, usage, _added, day=_day(0), person=person, turns=1, **used)
 
 
 def _added(old: Any, new: Any) -> dict[str, Any]:
     return {name: old[name] + new[name] for name in _MEASURES}
-
-
-def _changed(old: Any, new: Any) -> dict[str, Any]:
-    return {"helpful": new.helpful}
 
 
 def _day(days_ago: int) -> str:

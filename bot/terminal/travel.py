@@ -45,16 +45,14 @@ async def show_step(engine: Engine, thread: str, number: int) -> None:
     step, conversation = await _step(engine, thread, number), conversation_in(engine, thread)
     account = await account_of(step, conversation.graph, conversation.context)
     _print(engine, f"{step.name}  {cost(step)} → {step.following}\n\n{account}")
-    if fields := [*step.inputs, *step.outputs]:
+    if fields := step.fields:
         listed = "\n".join(f"{field.name}: {field.title}" for field in fields)
         _print(engine, f"\nFIELDS for --fork {number} --set FIELD=VALUE\n{listed}")
 
 
 async def fork(engine: Engine, thread: str, number: int, changes: list[str]) -> bool:
     step = await _step(engine, thread, number)
-    leaving = departure(
-        step, dict(_change(each, [*step.inputs, *step.outputs]) for each in changes)
-    )
+    leaving = departure(step, dict(_change(each, step.fields) for each in changes))
     session = Session(engine, new_thread())
 
     async def start(conversation: Conversation, key: str) -> Outcome:

@@ -70,7 +70,8 @@ async def _asked_since(run: Run, turn: Turn) -> bool:
 async def _put(run: Run, turn: Ask, key: str) -> Ending:
     bot = run.bot
     text = plain_text(turn.text, await bot.people.names(mentions(turn.text))).strip()
-    if not is_expression(text):
+    is_sum = is_expression(text)
+    if not is_sum:
         await run.require_allowance()
     conversation = await run.conversation()
     context = conversation.context
@@ -91,9 +92,7 @@ async def _put(run: Run, turn: Ask, key: str) -> Ending:
         text = f"Summarise {names}." if names else WITHOUT_WORDS
 
     extras = (
-        {}
-        if is_expression(text) and not taken.files
-        else await files.for_question(text, taken.files, context)
+        {} if is_sum and not taken.files else await files.for_question(text, taken.files, context)
     )
     asked = question(
         key,

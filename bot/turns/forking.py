@@ -3,7 +3,7 @@
 from bot.turns.delivery import reply_key
 from bot.turns.ending import Ending, ending_of
 from bot.turns.intake import submit
-from bot.turns.kinds import Begin, Fork
+from bot.turns.kinds import TITLE_CHARS, Begin, Fork
 from bot.turns.run import Run
 from bot.views import history
 from graphs.timeline.history import Departure
@@ -23,7 +23,7 @@ async def fork(run: Run, turn: Fork) -> Ending:
         departure = Departure(point=point)
 
     known = await run.known()
-    title = str(departure.changes.get("question") or known.title)[:120]
+    title = str(departure.changes.get("question") or known.title)[:TITLE_CHARS]
     opening = history.fork_opening(turn.user, title, departure, bot.me.link(source))
     ts = await bot.outbox.post(f"{turn.id}/branch", source.model_copy(update={"ts": ""}), opening)
     branch = source.model_copy(update={"ts": ts})

@@ -115,8 +115,7 @@ async def _exchange_before(bot: Bot, turn: Ask) -> Heard:
         return Heard()
     name = (await bot.people.get(turn.user)).name
     lines = [(name, plain_text(record.turn.text))]
-    endings = (each.ending for each in await bot.ledger.latest_in(record.turn.thread, 5))
-    answer = next((ending.answer for ending in endings if ending and ending.answer), None)
+    answer = await bot.ledger.latest_answer(record.turn.thread, among=5)
     if answer and record.ending and not (record.ending.failure or record.ending.stopped_by):
         lines.append(("Footnote", without_citations(answer.text)))
     messages: list[AnyMessage] = [

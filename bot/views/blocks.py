@@ -28,10 +28,6 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def plain(text: str, limit: int = 3000) -> Block:
     """Text that Slack shows exactly as written."""
     return {"type": "plain_text", "text": shorten(text, limit) or " ", "emoji": False}

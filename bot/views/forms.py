@@ -13,6 +13,7 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from bot.views.blocks import plain
 from graphs.arithmetic.numerals import decimal_mark, plain_numeral
 from graphs.errors import Failure
 
@@ -81,7 +82,7 @@ def form_blocks(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[Js
         raise Failure(
             "These arguments are too large for a form. Reject the call and say what to change."
         )
-    return blocks or [{"type": "section", "text": _plain("There are no arguments to edit.", 150)}]
+    return blocks or [{"type": "section", "text": plain("There are no arguments to edit.", 150)}]
 
 
 def read_form(
@@ -168,11 +169,6 @@ def _width(text: str) -> int:
     return len(text[: MAX_INPUT + 1].encode("utf-16-le", "surrogatepass")) // 2
 
 
-def _plain(text: str, limit: int) -> Json:
-    shown = text if len(text) <= limit else text[: limit - 1] + "…"
-    return {"type": "plain_text", "text": shown, "emoji": False}
-
-
 def _inputs(field: _Field) -> list[Json]:
     if field.kind == "choice":
         elements = [_choice(field)]
@@ -188,11 +184,11 @@ def _inputs(field: _Field) -> list[Json]:
         block = {
             "type": "input",
             "block_id": field.block_id(part),
-            "label": _plain(label[:200] + position, 2000),
+            "label": plain(label[:200] + position, 2000),
             "element": element | {"action_id": ACTION_ID},
             "optional": may_be_empty or not field.required,
         }
-        blocks.append(block | ({"hint": _plain(hint, 2000)} if hint and not part else {}))
+        blocks.append(block | ({"hint": plain(hint, 2000)} if hint and not part else {}))
     return blocks
 
 
@@ -210,7 +206,7 @@ def _choice(field: _Field) -> Json:
             label = "Yes" if choice else "No"
         else:
             label = choice if isinstance(choice, str) and choice.strip() else json.dumps(choice)
-        option = {"text": _plain(label, 75), "value": str(index)}
+        option = {"text": plain(label, 75), "value": str(index)}
         element["options"].append(option)
         if choice == field.value and isinstance(choice, bool) == isinstance(field.value, bool):
             element["initial_option"] = option
@@ -249,12 +245,14 @@ def _number(text: str) -> int | float:
     match = re.fullmatch(
         r"([-+]?)([\d.,'’_ ]+)(e[-+]?\d{1,3})?", text.strip().replace("−", "-"), re.I
     )
-    plain = match and plain_numeral(match[2], decimal_mark(match[2]) or ".")
-    if not match or not plain or len(plain) > MAX_INPUT:
+    digits = match and plain_numeral(match[2], decimal_mark(match[2]) or ".")
+    if not match or not digits or len(digits) > MAX_INPUT:
         raise Failure("Enter a number, such as 12 or 0.5.")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match[2]):
-        raise Failure(f"That could mean two things. Write {plain} or {match[2].replace(',', '.')}.")
-    exact = Decimal(match[1] + plain + (match[3] or ""))
+        raise Failure(
+            f"That could mean two things. Write {digits} or {match[2].replace(',', '.')}."
+        )
+    exact = Decimal(match[1] + digits + (match[3] or ""))
     if exact == int(exact):
         return int(exact)
     if Decimal(repr(float(exact))) != exact:

@@ -74,7 +74,7 @@ def step_view(thread: Thread, step: Step, text: str, number: int) -> View:
     when = f"<!date^{step.at.timestamp():.0f}^{{date_short}} {{time}}|{step.at:%Y-%m-%d %H:%M} UTC>"
     buttons = [
         button("Replay", "step.replay", about),
-        *([button("Edit and fork", "step.edit", about)] if step.inputs or step.outputs else []),
+        *([button("Edit and fork", "step.edit", about)] if step.fields else []),
         button("Back", "history.newest", thread.id),
     ]
     blocks = [
@@ -87,10 +87,9 @@ def step_view(thread: Thread, step: Step, text: str, number: int) -> View:
 
 
 def edit_form(thread: Thread, step: Step, values: Mapping[str, Any]) -> View:
-    fields = [*step.inputs, *step.outputs]
     blocks = [
         context(plain("This runs on in a new thread. Earlier steps are not run again.")),
-        *form_blocks(form_of(fields), values),
+        *form_blocks(form_of(step.fields), values),
     ]
     about = f"{thread.id} {step.key}"
     return modal("Edit and fork", blocks, callback="step.edit", submit="Fork", about=about)

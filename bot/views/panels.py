@@ -16,7 +16,6 @@ from bot.views.blocks import (
     actions,
     button,
     context,
-    counted,
     linked,
     modal,
     mrkdwn,
@@ -28,6 +27,7 @@ from bot.views.blocks import (
 )
 from graphs.context import Context, Place
 from graphs.memory import Fact
+from graphs.plurals import counted
 from graphs.research.settings import EFFORTS
 
 FACTS_PER_PAGE = 15

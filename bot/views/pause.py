@@ -33,13 +33,13 @@ TEXT_CHARS = 4000
 
 def card(pause: Pause, id: str, asker: str) -> Message:
     waiting = context(mrkdwn(f"Waiting for <@{asker}>"))
-    buttons = actions(*_choices(pause, id), *_view_all(pause, pause.arguments, id))
+    buttons = actions(*_choices(pause, id), *_view_all(pause, id))
     return Message(pause.title, [*_body(pause, pause.arguments), buttons, waiting])
 
 
 def closed(pause: Pause, id: str, verdict: str, edits: Mapping[str, Any]) -> Message:
     """`verdict` is mrkdwn."""
-    more = [] if edits else _view_all(pause, pause.arguments, id)
+    more = [] if edits else _view_all(pause, id)
     body = _body(pause, edits or pause.arguments)
     return Message(
         pause.title, [*body, context(mrkdwn(verdict)), *([actions(*more)] if more else [])]
@@ -137,8 +137,8 @@ def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
     return blocks
 
 
-def _view_all(pause: Pause, arguments: Mapping[str, Any], id: str) -> list[Block]:
-    is_cut = pause.kind == "approval" and len(written(arguments)) > SHOWN_CHARS
+def _view_all(pause: Pause, id: str) -> list[Block]:
+    is_cut = pause.kind == "approval" and len(written(pause.arguments)) > SHOWN_CHARS
     return [button("View all", "pause.view", id)] if is_cut else []
 
 

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from bot.slack.markdown import inert, literal
 from bot.turns.ending import Ending
-from bot.views.blocks import Message, actions, button, context, counted, markdown, plain, shorten
+from bot.views.blocks import Message, actions, button, context, markdown, plain, shorten
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
+from graphs.plurals import counted
 
 MOST_STAGES = 10
 DRAFT_CHARS = 2500

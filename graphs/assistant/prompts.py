@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from langchain_core.messages import (
     AIMessage,
     AnyMessage,
+    BaseMessage,
     HumanMessage,
     SystemMessage,
     ToolMessage,
@@ -14,6 +15,7 @@ from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.citations.numbering import numbered, without_citations
 from graphs.context import Context
 from graphs.evidence import Passage
+from graphs.models.history import well_formed
 from graphs.models.usage import estimate_tokens
 from graphs.search.ranking import select
 
@@ -57,7 +59,7 @@ def prompt(
     instructions: str = INSTRUCTIONS,
     *,
     with_tool_calls: bool = True,
-) -> list[AnyMessage]:
+) -> list[BaseMessage]:
     turn = this_turn(messages)
     past = _recent(messages[: len(messages) - len(turn)], context.models.context_tokens // 2)
     if not with_tool_calls:
@@ -79,7 +81,7 @@ def prompt(
             message = message.model_copy(update={"content": text})
             number += len(found)
         shown.append(message)
-    return _every_call_answered(shown)
+    return well_formed(shown, NOT_RUN)
 
 
 def transcript(messages: Sequence[AnyMessage]) -> str:
@@ -156,17 +158,3 @@ def _from_the_past(message: AnyMessage, context: Context) -> AnyMessage:
     if answer := answer_in(message):  # its numbers belong to its own source list
         return AIMessage(without_citations(answer.text) if answer.sources else answer.text)
     return message
-
-
-def _every_call_answered(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """Providers refuse a tool call with no result, which Stop or a new question leaves behind."""
-    whole: list[AnyMessage] = []
-    waiting: list[str | None] = []
-    for message in messages:
-        if isinstance(message, ToolMessage):
-            waiting = [call for call in waiting if call != message.tool_call_id]
-        else:
-            whole += [ToolMessage(NOT_RUN, tool_call_id=call) for call in waiting]
-            waiting = [call["id"] for call in getattr(message, "tool_calls", [])]
-        whole.append(message)
-    return whole

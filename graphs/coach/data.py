@@ -3,7 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal
 
 from langgraph.runtime import Runtime
@@ -13,10 +13,10 @@ from graphs.coach import cues, wording
 from graphs.coach.activity import SPORTS, Sport
 from graphs.coach.chart import draw_trend
 from graphs.coach.importing.typed import read_sessions, reports
-from graphs.coach.state import State, Update, reader, records, zone_of
+from graphs.coach.state import State, Update, progress_of, reader, records, zone_of
 from graphs.coach.strava.link import Link
 from graphs.coach.strava.sync import sync
-from graphs.coach.trends import completion, trend, weeks_back
+from graphs.coach.trends import trend, weeks_back
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Attachment, Working, emit
@@ -126,6 +126,5 @@ async def _show(wanted: Figures, context: Context) -> tuple[str, list[Attachment
     trends = [trend(lately, sport, weeks, today, zone) for sport in sports]
     parts = [wording.trend_table(each, units) for each in trends]
     if plan := await mine.plan():
-        since = await mine.between(plan.sessions[0].day - timedelta(1), today, zone)
-        parts.append(wording.progress(plan, completion(plan, since, today, zone)))
+        parts.append(await progress_of(plan, context))
     return "\n\n".join(parts), [await asyncio.to_thread(draw_trend, each, units) for each in trends]

@@ -13,7 +13,7 @@ from graphs.coach.activity import Activity, Source
 from graphs.coach.matching import DAY, merge
 from graphs.coach.plans.plan import Plan
 from graphs.coach.profile import Profile
-from graphs.database import insert
+from graphs.database import insert, overwrite, upsert
 
 _A = tables.activities.c
 
@@ -105,12 +105,9 @@ class Records(Reader):
         await self._delete(_A.source == source)
 
     async def save_profile(self, profile: Profile) -> None:
-        values = {"profile": profile.stored()}
-        row = insert(self.database, tables.profiles).values(person=self.person, **values)
+        row = {"person": self.person, "profile": profile.stored()}
         async with self.database.begin() as connection:
-            await connection.execute(
-                row.on_conflict_do_update(index_elements=["person"], set_=values)
-            )
+            await upsert(connection, tables.profiles, overwrite, **row)
 
     async def save_plan(self, plan: Plan) -> None:
         """Makes it the current plan, and keeps the earlier ones."""

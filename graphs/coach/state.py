@@ -1,11 +1,15 @@
 """What the coach remembers between steps. What it knows of a person is in tables, not here."""
 
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from typing_extensions import TypedDict
 
+from graphs.coach import wording
+from graphs.coach.plans.plan import Plan
 from graphs.coach.records import Reader, Records
+from graphs.coach.trends import completion
 from graphs.context import Context
 
 Update = dict[str, Any]
@@ -29,6 +33,12 @@ def reader(context: Context) -> Reader:
 
 def records(context: Context) -> Records:
     return Records(context.database, context.asker.id)
+
+
+async def progress_of(plan: Plan, context: Context) -> str:
+    today, zone = context.today, zone_of(context)
+    since = await reader(context).between(plan.sessions[0].day - timedelta(1), today, zone)
+    return wording.progress(plan, completion(plan, since, today, zone))
 
 
 def zone_of(context: Context) -> ZoneInfo:

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 
 from graphs.coach import cues, wording
 from graphs.coach.importing.typed import reports
-from graphs.coach.state import State, Update, reader, zone_of
-from graphs.coach.trends import completion
+from graphs.coach.state import State, Update, progress_of, reader, zone_of
 from graphs.context import Context
 from graphs.models import ModelError
 
@@ -58,8 +57,7 @@ async def digest(context: Context) -> str:
     profile, plan = await mine.profile(), await mine.plan()
     lines = [f"Today is {today:%A %Y-%m-%d}.", *profile.facts()]
     if plan:
-        since = await mine.between(plan.sessions[0].day - timedelta(1), today, zone)
-        lines.append(wording.progress(plan, completion(plan, since, today, zone)))
+        lines.append(await progress_of(plan, context))
     week = await mine.between(today - timedelta(6), today, zone)
     listed = wording.sessions(week[-14:], profile.units, zone) or "nothing recorded"
     return "\n".join([*lines, f"Last 7 days:\n{listed}"])

@@ -7,12 +7,9 @@ from graphs.coach.activity import Activity
 from graphs.coach.plans.plan import Plan
 from graphs.coach.trends import Completion, Totals, Trend
 from graphs.coach.units import Units, clock, distance, pace
+from graphs.plurals import counted
 
 HEADINGS = {"run": "Running", "ride": "Cycling", "swim": "Swimming"}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def session_line(activity: Activity, units: Units, zone: tzinfo) -> str:

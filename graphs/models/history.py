@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolM
 _NO_RESULT = "This call was interrupted and has no result."
 
 
-def well_formed(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+def well_formed(messages: Sequence[BaseMessage], no_result: str = _NO_RESULT) -> list[BaseMessage]:
     """Follow each tool call with exactly one result, and drop empty turns.
 
     Stop, a fork or a trimmed history can part a call from its result, which is a 400 everywhere.
@@ -20,12 +20,12 @@ def well_formed(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
                 waiting.remove(message.tool_call_id)
                 shaped.append(message)
             continue
-        shaped += [ToolMessage(_NO_RESULT, tool_call_id=call_id) for call_id in waiting]
+        shaped += [ToolMessage(no_result, tool_call_id=call_id) for call_id in waiting]
         calls = message.tool_calls if isinstance(message, AIMessage) else []
         waiting = [call["id"] or "" for call in calls]
         if message.content or calls:
             shaped.append(message)
-    return shaped + [ToolMessage(_NO_RESULT, tool_call_id=call_id) for call_id in waiting]
+    return shaped + [ToolMessage(no_result, tool_call_id=call_id) for call_id in waiting]
 
 
 def with_instruction(messages: Sequence[BaseMessage], instruction: str) -> list[BaseMessage]:

@@ -28,6 +28,10 @@ class Meter(BaseCallbackHandler):
         self.on_change = on_change
         self._prompt_tokens: dict[UUID, int] = {}
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
     def on_chat_model_start(
         self,
         serialized: dict[str, Any],

@@ -37,7 +37,7 @@ def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answ
     question = without_links(question)
     weights = Weights(question, passages)
     # "Summarise this" matches nothing, and the opening of what was supplied is the best there is.
-    worthy = _on_topic(question, passages) or supplied
+    worthy = _on_topic(question, passages, weights) or supplied
     numbers: dict[str, int] = {}
     sources, claims, quotes = [], [], []
     for passage, excerpt in _excerpts(worthy, weights, _letters(seen)):
@@ -52,10 +52,10 @@ def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answ
     return Answer(text="\n\n".join([INTRODUCTION, *quotes]), sources=sources, claims=claims)
 
 
-def _on_topic(question: str, passages: Sequence[Passage]) -> list[Passage]:
+def _on_topic(question: str, passages: Sequence[Passage], weights: Weights) -> list[Passage]:
     scored = ranked(question, passages)
     best = scored[0][0] if scored else 0
-    weights, text = Weights(question, passages), scored[0][1]["text"] if scored else ""
+    text = scored[0][1]["text"] if scored else ""
     is_whole = any(weights.share(text[start:end]) > 0.999 for start, end in sentence_spans(text))
     floor = (
         best * (_BESIDE_A_WHOLE_ANSWER if is_whole else _WORTH_QUOTING)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from graphs.errors import Failure
+from graphs.plurals import counted
 from graphs.search.findings import Findings
 from graphs.search.queries import shorten
 
@@ -95,7 +96,7 @@ class Library:
         lines = []
         if provider := self._web.provider:
             results = await provider.search("Wikipedia")
-            lines.append(f"{provider.name} answered with {_count(len(results.hits), 'result')}.")
+            lines.append(f"{provider.name} answered with {counted(len(results.hits), 'result')}.")
         if self._settings.docs_dir or not provider:
             contents = await self._shelf.contents()
             skipped = [f"Skipped: {reason}" for reason in contents.skipped.values()]
@@ -103,9 +104,5 @@ class Library:
                 fix = "DOCS_DIR has no readable documents. Add PDF, HTML, Markdown or text files."
                 raise Failure("\n".join([fix, *skipped]))
             place = self._settings.docs_dir or self._folder_name
-            lines += [f"Indexed {_count(contents.documents, 'document')} in {place}.", *skipped]
+            lines += [f"Indexed {counted(contents.documents, 'document')} in {place}.", *skipped]
         return "\n".join(lines)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

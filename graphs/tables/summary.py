@@ -9,9 +9,10 @@ from graphs.arithmetic import Calculation
 from graphs.arithmetic.display import decimal_text
 from graphs.arithmetic.numbers import Number
 from graphs.errors import Failure
+from graphs.plurals import counted
 from graphs.tables.cells import Amount, is_blank, is_currency, read_amount
 from graphs.tables.filters import Condition, Where, conditions
-from graphs.tables.table import Row, Table, clipped, counted, listed
+from graphs.tables.table import Row, Table, clipped, listed
 
 Operation = Literal["total", "average", "count", "min", "max"]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from graphs.arithmetic.numerals import Mark
 from graphs.errors import Failure
+from graphs.plurals import counted
 from graphs.tables.cells import folded, is_mostly_numbers, proven_mark
 
 _COLUMNS_SHOWN = 40
@@ -63,7 +64,3 @@ def listed(items: Iterable[str], limit: int = 5, more: str = "and {:,} more") ->
     every = list(items)
     rest = [more.format(len(every) - limit)] if len(every) > limit else []
     return ", ".join(every[:limit] + rest)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -67,5 +67,5 @@ class Stamping(BaseCheckpointSaver[Any]):
         return {
             "seconds": time.monotonic(),
             "model_calls": self._meter.model_calls,
-            "tokens": self._meter.input_tokens + self._meter.output_tokens,
+            "tokens": self._meter.tokens,
         }

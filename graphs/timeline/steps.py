@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from langgraph.graph import START
@@ -75,12 +76,16 @@ class Step:
         return float(metadata.get("cost", {}).get(measure, 0))
 
     @property
+    def fields(self) -> list[Field]:
+        return [*self.inputs, *self.outputs]
+
+    @cached_property
     def inputs(self) -> list[Field]:
         """Changing one of these runs the step again."""
         produced = {field.name for field in self.outputs}
         return [field for field in fields_in(self.given) if field.name not in produced]
 
-    @property
+    @cached_property
     def outputs(self) -> list[Field]:
         """Changing one of these runs on from the next step."""
         if self.after is None or not self.after.tasks:

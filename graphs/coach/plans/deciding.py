@@ -10,10 +10,10 @@ from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.plan import Plan
 from graphs.coach.plans.state import State, athlete_of, plan_of
 from graphs.coach.state import Update, records
-from graphs.coach.wording import counted
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Pause, ask_person
+from graphs.plurals import counted
 
 MOST_WARNINGS = 6
 _WEEKS = {"title": "Weeks", "description": f"One a line: {EXAMPLE}", "type": "array", "minItems": 1}

@@ -16,7 +16,7 @@ from graphs.coach.settings import CoachSettings
 from graphs.coach.strava.client import TIMEOUT, StravaClient, Tokens, Unauthorised
 from graphs.coach.tables import strava_links as links
 from graphs.coach.tables import strava_states as states
-from graphs.database import insert
+from graphs.database import overwrite, upsert
 from graphs.errors import Failure
 
 STATE_SECONDS = 15 * 60
@@ -50,11 +50,8 @@ class Link:
     async def connect(self, code: str) -> None:
         sealed = self._seal(await self.client.exchange(code))
         values = {"tokens": sealed, "refreshing_until": 0, "synced_to": 0, "limited_until": 0}
-        row = insert(self._database, links).values(person=self._person, **values)
         async with self._database.begin() as connection:
-            await connection.execute(
-                row.on_conflict_do_update(index_elements=["person"], set_=values)
-            )
+            await upsert(connection, links, overwrite, person=self._person, **values)
 
     async def disconnect(self) -> str:
         """Deletes the tokens and what was synced, come what may. Returns a warning, if any."""

@@ -13,6 +13,7 @@ from lxml.html import fragment_fromstring
 
 from graphs.errors import Failure
 from graphs.events import Source
+from graphs.models.endpoints import GEMINI_URL
 from graphs.reading.layout import tidy
 from graphs.reading.markdown import read_markdown
 from graphs.search.links import is_web_link, site_of
@@ -44,7 +45,7 @@ class Gemini:
 
     def __init__(self, settings: "GraphSettings", session: aiohttp.ClientSession) -> None:
         key = settings.gemini_key
-        base = settings.gemini_base_url or "https://generativelanguage.googleapis.com"
+        base = settings.gemini_base_url or GEMINI_URL
         model = settings.gemini_search_model.removeprefix("models/")
         self._key = key.get_secret_value().strip() if key else ""
         self._url = f"{base}/v1beta/models/{model}:generateContent"
