@@ -20,4 +20,8 @@ class Passage(TypedDict):
     url: str
     text: str
     origin: Origin
+    section: NotRequired[str]  # the headings above it, outermost first, joined by " › "
+    place: NotRequired[str]  # "page 4", "slide 2" or "sheet Costs"
+    link: NotRequired[str]  # an address that opens at this place, where there is one
+    kind: NotRequired[Literal["table", "code", "navigation"]]  # prose has none
     edited_by: NotRequired[str]  # set when a person changed `text` in a fork

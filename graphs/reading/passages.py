@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 
 from graphs.citations.sentences import split_sentences
+from graphs.evidence import Origin, Passage
+from graphs.reading.layout import Document
 
 MAX_CHARS = 700
 _ENOUGH_CHARS = 300  # a passage this long ends with its paragraph
@@ -13,6 +15,14 @@ _LINE = re.compile(r"\S[^\n]*")
 _LAST_BREAK = re.compile(r".*[\s，、；]", re.DOTALL)
 
 Span = tuple[int, int]
+
+
+def passages_of(document: Document, url: str, origin: Origin) -> list[Passage]:
+    """The whole document as passages, in reading order."""
+    return [
+        Passage(title=document.title, url=url, text=text, origin=origin)
+        for text in cut(document.text)
+    ]
 
 
 def cut(text: str) -> list[str]:
