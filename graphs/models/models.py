@@ -42,6 +42,7 @@ class Models:
         self._clients: dict[Endpoint, Client] = {}
         self._main: Model | None = None
         self._fast: Model | None = None
+        self._check: Model | None = None
         self._fallback: Model | None = None
         self._overhear: Callable[[list[BaseMessage]], None] | None = None
         self.local: LocalModel | None = None
@@ -109,6 +110,14 @@ class Models:
         """A copy that first shows each prompt to `overhear`, which may raise to stop the call."""
         twin = copy.copy(self)
         twin._overhear = overhear
+        return twin
+
+    def for_checking(self) -> Self:
+        """A copy whose calls go to `LLM_CHECK_MODEL`, if that is set."""
+        if not self._check:
+            return self
+        twin = copy.copy(self)
+        twin._main = self._check
         return twin
 
     async def chat(
@@ -179,6 +188,8 @@ class Models:
     def _use(self, endpoint: Endpoint, main: str | None, fast: str | None) -> None:
         self._main = self._model(endpoint, main, "LLM_MODEL")
         self._fast = self._main if fast == main else self._model(endpoint, fast, "LLM_FAST_MODEL")
+        if (check := self._settings.llm_check_model) and not self.local:
+            self._check = self._model(endpoint, check, "LLM_CHECK_MODEL")
         if fallback := fallback_endpoint(self._settings):
             elsewhere, name = fallback
             self._fallback = self._model(elsewhere or endpoint, name, "LLM_FALLBACK_MODEL")

@@ -46,6 +46,12 @@ class ModelSettings(BaseModel):
         description="The model's name. For `local`, a GGUF file or a Hugging Face repository.",
     )
     llm_fast_model: str | None = Field(None, description="The model for queries and reflection.")
+    llm_check_model: str | None = Field(
+        None, description="The model that judges an answer's statements. Unset, `LLM_MODEL`."
+    )
+    check_with_model: bool = Field(
+        True, description="Have a model judge sourced answers. Off, code compares their wording."
+    )
     llm_timeout: float | None = Field(
         None,
         gt=0,
