@@ -4,11 +4,10 @@ import asyncio
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
-from filelock import FileLock, Timeout
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import listeners, transports
@@ -17,14 +16,13 @@ from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.identity import identify
-from bot.store.database import make_data_dir
+from bot.store.database import sole_use
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
 from bot.store.forgetting import expire
 from bot.turns import intake, queue
 from bot.turns.opening import run_due_watches
 from bot.turns.runner import Runner
-from graphs.errors import Failure
 
 log = logging.getLogger(__name__)
 
@@ -102,20 +100,6 @@ def slack_client(
     return AsyncWebClient(
         token, base_url=f"{settings.slack_api_url}/", session=session, retry_handlers=[]
     )
-
-
-@contextmanager
-def sole_use(settings: Settings) -> Iterator[None]:
-    make_data_dir(settings)
-    try:
-        held = FileLock(settings.data_dir / "footnote.lock", thread_local=False).acquire(timeout=1)
-    except Timeout:
-        raise Failure(
-            f"Another Footnote is already using {settings.data_dir}. Stop it, set another "
-            "DATA_DIR, or set DATABASE_URL to run several on Postgres."
-        ) from None
-    with held:
-        yield
 
 
 async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:

@@ -4,7 +4,7 @@ import logging
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from bot.turns.ending import Ending
+from bot.domain.ending import Ending
 from graphs.models.usage import Meter
 
 log = logging.getLogger(__name__)

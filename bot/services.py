@@ -16,7 +16,7 @@ from bot.store.pauses import Pauses
 from bot.store.threads import Threads
 from bot.store.usage import Usage
 from bot.store.watches import Watches
-from bot.turns.rush import Rush
+from bot.turns.backpressure import Backpressure
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Bot:
     slack: SlackApi
     me: Identity
     background: Background = field(default_factory=Background)
-    rush: Rush = field(default_factory=Rush)
+    backpressure: Backpressure = field(default_factory=Backpressure)
     metrics: Metrics = field(default_factory=Metrics)
     # For each turn that runs in this process: put a person's id there to stop it.
     stops: dict[str, asyncio.Queue[str]] = field(default_factory=dict)
@@ -41,3 +41,8 @@ class Bot:
         self.pauses = Pauses(database)
         self.usage = Usage(database)
         self.watches = Watches(database)
+
+    @property
+    def rush(self) -> Backpressure:
+        """The name in 0.1."""
+        return self.backpressure

@@ -4,12 +4,12 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.markdown import escape
 from bot.store.ledger import Record
 from bot.turns.intake import stop, submit
-from bot.turns.kinds import Ask, Retry
 from bot.views import evidence, notices
 from graphs.errors import Failure
 from graphs.events import Answer

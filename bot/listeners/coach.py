@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from pydantic import ValidationError
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.kinds import now
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.address import Thread
 from bot.store.forgetting import forget_coaching
-from bot.turns.kinds import now
 from bot.views import coach
 from bot.views.blocks import Block, View, notice
 from bot.views.forms import read_form

@@ -2,6 +2,8 @@
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.kinds import Open
+from bot.domain.schedule import read_request
 from bot.listeners import coach
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
@@ -11,8 +13,6 @@ from bot.slack.markdown import escape
 from bot.slack.reading import wire_text
 from bot.store.watches import MOST_PER_PERSON
 from bot.turns.intake import submit
-from bot.turns.kinds import Open
-from bot.turns.schedule import read_request
 from bot.views import panels
 from bot.views.blocks import Block, context, plain, shorten
 from graphs.errors import Failure

@@ -4,6 +4,7 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.kinds import Ask, Fork, Retry, SetBreakpoints, Stop
 from bot.listeners import history
 from bot.listeners.access import NOT_SAVED, refusal
 from bot.listeners.interaction import Json
@@ -12,7 +13,6 @@ from bot.slack.address import Thread
 from bot.slack.reading import wire_text
 from bot.store.faults import is_storage_fault
 from bot.turns.intake import submit
-from bot.turns.kinds import Ask, Fork, Retry, SetBreakpoints, Stop
 from bot.views import panels
 from bot.views.blocks import Message, note
 from graphs.timeline.breakpoints import Breakpoints

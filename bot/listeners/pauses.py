@@ -4,12 +4,12 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.kinds import Decide
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.store.pauses import Pending
 from bot.turns.deciding import may_decide
 from bot.turns.intake import submit
-from bot.turns.kinds import Decide
 from bot.views import notices, pause
 from bot.views.forms import read_form
 from graphs.errors import Failure

@@ -1,12 +1,13 @@
 """The connection to the bot's own tables, migrated on opening."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
@@ -38,6 +39,21 @@ def make_data_dir(settings: Settings) -> None:
             f"Cannot create {settings.data_dir}: {error.strerror}. "
             "Set DATA_DIR to a writable folder."
         ) from error
+
+
+@contextmanager
+def sole_use(settings: Settings) -> Iterator[None]:
+    """Hold the lock that makes this process the only one to run turns from DATA_DIR."""
+    make_data_dir(settings)
+    try:
+        held = FileLock(settings.data_dir / "footnote.lock", thread_local=False).acquire(timeout=1)
+    except Timeout:
+        raise Failure(
+            f"Another Footnote is already using {settings.data_dir}. Stop it, set another "
+            "DATA_DIR, or set DATABASE_URL to run several on Postgres."
+        ) from None
+    with held:
+        yield
 
 
 def _connect(settings: Settings, fence: Fence) -> AsyncEngine:

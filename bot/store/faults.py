@@ -5,7 +5,7 @@ import sqlite3
 from sqlalchemy import exc
 
 
-class Lapsed(ConnectionError):
+class LeaseExpired(ConnectionError):
     """This worker has not reached the database lately, so it may have been replaced."""
 
 
@@ -17,4 +17,4 @@ def is_storage_fault(error: BaseException) -> bool:
         return getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_ERROR  # that is bad SQL
     # By name, so that SQLite users need not import psycopg.
     is_postgres = any(kind.__name__ == "OperationalError" for kind in type(error).__mro__)
-    return is_postgres or isinstance(error, Lapsed | exc.TimeoutError)
+    return is_postgres or isinstance(error, LeaseExpired | exc.TimeoutError)

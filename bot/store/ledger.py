@@ -9,13 +9,13 @@ from typing import Any
 from sqlalchemy import Row, bindparam, case, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask, Begin, Stop, Turn, read_turn
 from bot.slack.address import Thread
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
 from bot.store.threads import SET_THREAD, in_channel, note_thread, note_voice
 from bot.store.usage import note_use
-from bot.turns.ending import Ending
-from bot.turns.kinds import Ask, Begin, Stop, Turn, read_turn
 from graphs.database import insert_new
 from graphs.events import Answer
 from graphs.models.usage import Meter

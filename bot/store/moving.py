@@ -10,10 +10,9 @@ from langgraph.store.base import BaseStore
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.app import sole_use
 from bot.settings import Settings
 from bot.store.checkpoints import open_persistence, stored_threads
-from bot.store.database import open_database
+from bot.store.database import open_database, sole_use
 from bot.store.fence import Fence
 from graphs.database import metadata
 from graphs.errors import Failure

@@ -17,7 +17,7 @@ _GET = select(threads).where(threads.c.id == bindparam("which"))
 
 
 @dataclass(frozen=True)
-class Known:
+class ThreadRecord:
     thread: Thread
     owner: str = ""
     title: str = ""
@@ -31,7 +31,7 @@ class Known:
 class Threads:
     database: AsyncEngine
 
-    async def get(self, thread: Thread) -> Known | None:
+    async def get(self, thread: Thread) -> ThreadRecord | None:
         async with self.database.connect() as connection:
             return next(map(_known, await connection.execute(_GET, {"which": thread.id})), None)
 
@@ -45,7 +45,7 @@ class Threads:
             await note_thread(connection, thread.id, person, "")
             await note_voice(connection, thread, person, float(ts), addressed_bot=True)
 
-    async def recent(self, person: str, limit: int) -> list[Known]:
+    async def recent(self, person: str, limit: int) -> list[ThreadRecord]:
         spoken_in = select(voices.c.thread).where(voices.c.person == person, voices.c.addressed_bot)
         return await self._where(threads.c.id.in_(spoken_in), limit)
 
@@ -53,7 +53,7 @@ class Threads:
         found = await self._where(in_channel(threads.c.id, place))
         return found[0].thread if found else None
 
-    async def branches(self, thread: Thread) -> list[Known]:
+    async def branches(self, thread: Thread) -> list[ThreadRecord]:
         """The original and its latest forks, oldest first."""
         known = await self.get(thread)
         root = (known and known.family) or thread.id
@@ -81,7 +81,7 @@ class Threads:
             if ours.rowcount and person:
                 await note_voice(connection, thread, person, float(ts), addressed_bot=False)
 
-    async def _where(self, condition: Any, limit: int = 1) -> list[Known]:
+    async def _where(self, condition: Any, limit: int = 1) -> list[ThreadRecord]:
         query = select(threads).where(condition).order_by(threads.c.updated_at.desc()).limit(limit)
         async with self.database.connect() as connection:
             return [_known(row) for row in await connection.execute(query)]
@@ -126,8 +126,8 @@ def _heard(old: Any, new: Any) -> dict[str, Any]:
     }
 
 
-def _known(row: Row[Any]) -> Known:
-    return Known(
+def _known(row: Row[Any]) -> ThreadRecord:
+    return ThreadRecord(
         Thread.parse(row.id),
         row.owner,
         row.title,

@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from bot.domain.schedule import Schedule
 from bot.slack.address import Thread
 from bot.store.tables import watches
-from bot.turns.schedule import Schedule
 from graphs.database import insert_new
 
 MOST_PER_PERSON = 20

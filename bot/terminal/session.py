@@ -11,13 +11,13 @@ from uuid import uuid4
 from tzlocal import get_localzone_name
 
 from bot import logs
+from bot.domain.kinds import TITLE_CHARS
 from bot.engine import Engine, open_engine
 from bot.settings import load_settings, near_misses
 from bot.slack.address import Thread
 from bot.store.threads import note_thread
 from bot.terminal.prompting import ask_person, read_line
 from bot.terminal.showing import aside, show_answer, show_json, show_progress
-from bot.turns.kinds import TITLE_CHARS
 from graphs.assistant.state import question
 from graphs.context import Person, Place
 from graphs.conversation import Conversation, Outcome, Waiting

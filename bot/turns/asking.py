@@ -2,13 +2,13 @@
 
 import asyncio
 
+from bot.domain.ending import Ending, ending_of
+from bot.domain.kinds import Ask, Begin, Retry, Turn
 from bot.slack.incoming import mentions, plain_text
 from bot.turns import attaching, listening
 from bot.turns.deciding import clear_the_way
 from bot.turns.delivery import reply_key
-from bot.turns.ending import Ending, ending_of
 from bot.turns.forking import begin
-from bot.turns.kinds import Ask, Begin, Retry, Turn
 from bot.turns.run import Postponed, Run
 from bot.views import notices
 from bot.views.blocks import note

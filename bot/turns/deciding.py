@@ -1,10 +1,10 @@
 """Turns that meet a pause: they answer it, stop it, overtake it or wait for it."""
 
+from bot.domain.ending import Ending, ending_of
+from bot.domain.kinds import Decide, SetBreakpoints, Stop, Turn
 from bot.services import Bot
 from bot.store.pauses import Pending
 from bot.turns.delivery import reply_key
-from bot.turns.ending import Ending, ending_of
-from bot.turns.kinds import Decide, SetBreakpoints, Stop, Turn
 from bot.turns.run import Postponed, Run
 from bot.views import notices, pause
 from bot.views.blocks import note

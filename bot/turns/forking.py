@@ -1,9 +1,9 @@
 """A fork is two turns: one opens a new Slack thread, and the next fills it and runs on."""
 
+from bot.domain.ending import Ending, ending_of
+from bot.domain.kinds import TITLE_CHARS, Begin, Fork
 from bot.turns.delivery import reply_key
-from bot.turns.ending import Ending, ending_of
 from bot.turns.intake import submit
-from bot.turns.kinds import TITLE_CHARS, Begin, Fork
 from bot.turns.run import Run
 from bot.views import history
 from graphs.timeline.history import Departure

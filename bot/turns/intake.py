@@ -3,9 +3,9 @@
 import asyncio
 from weakref import WeakValueDictionary
 
+from bot.domain.kinds import Ask, Stop, Turn
 from bot.services import Bot
 from bot.turns import queue
-from bot.turns.kinds import Ask, Stop, Turn
 from bot.views.blocks import note
 
 ENQUEUE_SECONDS = 1
@@ -16,7 +16,7 @@ _doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 async def submit(bot: Bot, turn: Turn) -> bool:
     """Whether it is new. A second copy of an event, or a second click, is not."""
     most = bot.settings.max_queued_turns
-    with bot.rush.arrival():
+    with bot.backpressure.arrival():
         async with _doors.setdefault(turn.thread.id, asyncio.Lock()):  # stored as they came
             receipt = await bot.ledger.add(turn, most)
         if not receipt.is_new:

@@ -17,7 +17,7 @@ import psycopg
 from sqlalchemy import delete, text
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.store.faults import Lapsed, is_storage_fault
+from bot.store.faults import LeaseExpired, is_storage_fault
 from bot.store.fence import Fence
 from bot.store.tables import workers
 
@@ -47,7 +47,7 @@ class Lease:
 
     def check(self) -> None:
         if time.monotonic() > self._good_until:
-            raise Lapsed("this worker's lease has lapsed")
+            raise LeaseExpired("this worker's lease has lapsed")
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[None]:

@@ -2,13 +2,13 @@
 
 import time
 
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask, Open
 from bot.services import Bot
 from bot.slack.address import Thread
 from bot.slack.api import Refused
 from bot.store.watches import Watch
-from bot.turns.ending import Ending
 from bot.turns.intake import submit
-from bot.turns.kinds import Ask, Open
 from bot.turns.run import Run
 from bot.views import notices
 

@@ -4,10 +4,10 @@ import asyncio
 import time
 from contextlib import suppress
 
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask, Turn
 from bot.services import Bot
 from bot.slack.api import Refused
-from bot.turns.ending import Ending
-from bot.turns.kinds import Ask, Turn
 from bot.views.progress import Trail, finished, under_way
 
 QUIET_SECONDS = 1.0  # an answer this quick needs no announcing

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.services import Bot
 from bot.store.ledger import Record
-from bot.store.threads import Known
+from bot.store.threads import ThreadRecord
 from bot.turns.progress import Progress
 from graphs.conversation import Conversation
 from graphs.errors import Failure
@@ -26,11 +26,11 @@ class Run:
     progress: Progress
     meter: Meter = field(default_factory=Meter)
     read_ts: str = ""  # how far the graph now knows the Slack thread
-    _known: Known | None = None
+    _known: ThreadRecord | None = None
 
-    async def known(self) -> Known:
+    async def known(self) -> ThreadRecord:
         thread = self.record.turn.thread
-        self._known = self._known or await self.bot.threads.get(thread) or Known(thread)
+        self._known = self._known or await self.bot.threads.get(thread) or ThreadRecord(thread)
         return self._known
 
     async def conversation(self, *, stepped: bool = True, ticket: str = "") -> Conversation:

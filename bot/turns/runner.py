@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot import logs
+from bot.domain import kinds
+from bot.domain.ending import Ending
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.store.ledger import Record
-from bot.turns import asking, deciding, forking, kinds, opening
+from bot.turns import asking, deciding, forking, opening
 from bot.turns.delivery import deliver, deliver_failure
-from bot.turns.ending import Ending
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
@@ -66,7 +67,7 @@ class Runner:
         self._closing = False
 
     async def drain(self, thread: str) -> None:
-        await self._bot.rush.over()
+        await self._bot.backpressure.over()
         if not self._closing:
             work = asyncio.create_task(self._work_through(thread))
             self._working.add(work)

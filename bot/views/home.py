@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from bot.slack.address import Thread
 from bot.store.pauses import Pending
-from bot.store.threads import Known
+from bot.store.threads import ThreadRecord
 from bot.views.blocks import Block, View, header, linked, mrkdwn, plain, section, shorten
 
 Link = Callable[[Thread], str]
@@ -28,7 +28,7 @@ def approvals(pending: Sequence[Pending], user: str, link: Link) -> list[Block]:
     return _listed(lines, "Nothing is waiting for you.")
 
 
-def threads(recent: Sequence[Known], link: Link) -> list[Block]:
+def threads(recent: Sequence[ThreadRecord], link: Link) -> list[Block]:
     lines = [linked(shorten(each.title, 80) or "Untitled", link(each.thread)) for each in recent]
     return _listed(lines, "None yet. Mention me in a channel, or send me a message.")
 

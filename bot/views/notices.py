@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bot.domain.kinds import Open
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.slack.markdown import escape
-from bot.turns.kinds import Open
 from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section, shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."

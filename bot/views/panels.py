@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from math import ceil
 
+from bot.domain.schedule import USAGE
 from bot.settings import Settings
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.slack.markdown import escape
 from bot.store.usage import Report, Use
 from bot.store.watches import Watch
-from bot.turns.schedule import USAGE
 from bot.views.blocks import (
     Block,
     View,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from bot.domain.ending import Ending
 from bot.slack.markdown import inert, literal
-from bot.turns.ending import Ending
 from bot.views.blocks import Message, actions, button, context, markdown, plain, shorten
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
 from graphs.plurals import counted

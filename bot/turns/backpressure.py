@@ -8,7 +8,9 @@ CROWD = 8
 MOST_SECONDS = 10
 
 
-class Rush:
+class Backpressure:
+    """Counts the turns that are being stored, so that runs can wait for a burst to pass."""
+
     def __init__(self) -> None:
         self._arriving = 0
         self._calm = asyncio.Event()

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from bot.domain.schedule import Schedule
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
-from bot.turns.schedule import Schedule
 from graphs.conversation import Waiting
 from graphs.events import Decision, Value
 from graphs.timeline.breakpoints import Breakpoints
