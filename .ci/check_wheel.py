@@ -5,15 +5,15 @@ from pathlib import Path
 
 import aiohttp
 
-from bot.sandbox import together
+from bot.sandbox import launch
 from bot.sandbox.reading import text_of
 from bot.settings import load_settings
 
 
 async def main():
-    assert Path(together.__file__).resolve().is_relative_to(Path.cwd().resolve())
+    assert Path(launch.__file__).resolve().is_relative_to(Path.cwd().resolve())
     async with (
-        together.open_sandbox(load_settings(), 0) as (slack, _),
+        launch.open_sandbox(load_settings(), 0) as (slack, _),
         aiohttp.ClientSession() as web,
     ):
         assert (await web.get(f"{slack.url}/page/static/app.js")).ok

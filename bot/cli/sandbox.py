@@ -27,7 +27,7 @@ def sandbox(
         typer.echo(hint, err=True)
 
     async def serving(stopped: Callable[[], Coroutine[Any, Any, Any]]) -> None:
-        from bot.sandbox.together import open_sandbox
+        from bot.sandbox.launch import open_sandbox
 
         async with open_sandbox(settings, port) as (slack, _):
             typer.echo(f"Footnote's sandbox is at {slack.url}. Ctrl-C ends it.")

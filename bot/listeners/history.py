@@ -6,13 +6,13 @@ from contextlib import aclosing
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.kinds import Fork, SetBreakpoints
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.slack.api import Refused
+from bot.slack.api import SlackRefused
 from bot.turns.intake import submit
-from bot.turns.kinds import Fork, SetBreakpoints
 from bot.views import history, pause
 from bot.views.blocks import Block, View, modal, notice
 from bot.views.forms import read_form
@@ -140,7 +140,7 @@ async def _require_member(request: Interaction) -> None:
             members = await bot.slack.pages(
                 "conversations.members", "members", 50_000, channel=thread.channel
             )
-        except Refused as error:
+        except SlackRefused as error:
             if await bot.threads.has_the_floor(thread, request.user, anyway=True):
                 return  # they have asked something in this very thread
             raise Failure(

@@ -16,7 +16,7 @@ from uuid import uuid4
 import aiohttp
 from aiohttp import web
 
-from bot.sandbox.wire import APP_ID, SIGNING_SECRET, Json, Refused
+from bot.sandbox.wire import APP_ID, SIGNING_SECRET, ApiError, Json
 
 MOST_SOCKETS = 10
 # Slack retries at once, after a minute and after five. Here a retry goes as soon as a short pause
@@ -53,7 +53,7 @@ class Delivery:
         """A command or interaction is sent once. Returns what its ack carried."""
         ack = await self._attempt(kind, payload, 0, self.ack_seconds)
         if ack is None:
-            raise Refused("operation_timeout", "The app did not respond in time.")
+            raise ApiError("operation_timeout", "The app did not respond in time.")
         return ack
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> None:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from bot.sandbox.reading import controls_in, options_in
-from bot.sandbox.wire import Json, Refused
+from bot.sandbox.wire import ApiError, Json
 
 # For each control that holds a value: where it is reported, and where its first value comes from.
 _KEYS = {
@@ -25,7 +25,7 @@ def state_of(surface: Json, entered: Json) -> Json:
     """`entered` maps a block id to a value, or to {action id: value}. The rest stay as shown."""
     blocks = {block["block_id"]: block for block in surface.get("blocks", ())}
     if unknown := entered.keys() - blocks.keys():
-        raise Refused("no_such_field", f"{sorted(unknown)} not among {list(blocks)}")
+        raise ApiError("no_such_field", f"{sorted(unknown)} not among {list(blocks)}")
     state: Json = {}
     for id, block in blocks.items():
         for control in controls_in(block):
@@ -90,5 +90,5 @@ def _option(control: Json, wanted: Any) -> Json:
     found = [each for each in options if each["value"] == wanted]
     found += [each for each in options if each["text"]["text"] == wanted]
     if not found:
-        raise Refused("no_such_option", f"{wanted!r} not among {[o['value'] for o in options]}")
+        raise ApiError("no_such_option", f"{wanted!r} not among {[o['value'] for o in options]}")
     return found[0]

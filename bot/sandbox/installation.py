@@ -6,7 +6,7 @@ from secrets import token_hex
 
 from bot.sandbox.delivery import Delivery
 from bot.sandbox.tickets import Tickets
-from bot.sandbox.wire import APP_ID, BOT_USER_ID, TEAM_ID, Json, Refused, without
+from bot.sandbox.wire import APP_ID, BOT_USER_ID, TEAM_ID, ApiError, Json, without
 from bot.sandbox.workspace import Channel, Workspace
 
 SCOPES = (
@@ -39,13 +39,13 @@ class Installation:
 
     def require(self, scope: str) -> None:
         if scope not in self.scopes:
-            raise Refused("missing_scope", needed=scope, provided=",".join(self.scopes))
+            raise ApiError("missing_scope", needed=scope, provided=",".join(self.scopes))
 
     def visible(self, id: str, access: str = "") -> Channel:
         """A channel that the bot may know of; `access` is `read` or `history`, to check a scope."""
         channel = self.workspace.channel(id)
         if channel.private and not channel.has_bot:
-            raise Refused("channel_not_found")
+            raise ApiError("channel_not_found")
         if access:
             self.require(f"{_SCOPE_FAMILY[channel.kind]}:{access}")
         return channel
@@ -54,9 +54,9 @@ class Installation:
         """A channel that the bot may post in. A person's id stands for their DM."""
         channel = self.workspace.direct(id) if id in self.workspace.users else self.visible(id)
         if channel.archived:
-            raise Refused("is_archived")
+            raise ApiError("is_archived")
         if not channel.has_bot and "chat:write.public" not in self.scopes:
-            raise Refused("not_in_channel")
+            raise ApiError("not_in_channel")
         return channel
 
     def events_for(self, message: Json) -> list[Json]:

@@ -13,7 +13,7 @@ from bot.sandbox.methods import chat, views
 from bot.sandbox.reading import choices_of, controls_in
 from bot.sandbox.tickets import Ticket
 from bot.sandbox.validation import accept_view
-from bot.sandbox.wire import APP_ID, TEAM_ID, Json, Refused, only, without
+from bot.sandbox.wire import APP_ID, TEAM_ID, ApiError, Json, only, without
 
 
 class People:
@@ -33,7 +33,7 @@ class People:
     ) -> Json:
         """Post wire text (`<@U1>`, `&amp;`), and return the message once the app has acked it."""
         if self.workspace.channel(channel).archived:
-            raise Refused("is_archived")
+            raise ApiError("is_archived")
         team = self.workspace.users.get(user, {}).get("team_id", TEAM_ID)
         content: Json = {"user": user, "text": text, "team": team, "client_msg_id": str(uuid4())}
         if self.workspace.channel(channel).ext_shared:
@@ -112,7 +112,7 @@ class People:
         choices = list(choices_of(surface))
         matches = [choice for choice in choices if choice[2] == label]
         if nth >= len(matches):
-            raise Refused("no_such_button", f"{label!r} not among {[each[2] for each in choices]}")
+            raise ApiError("no_such_button", f"{label!r} not among {[each[2] for each in choices]}")
         block, control, _, value = matches[nth]
         user = user or self._viewer(surface)
         await self.act(surface, block["block_id"], control["action_id"], value, user)
@@ -133,7 +133,7 @@ class People:
             for control in controls_in(block)
         }
         if not (control := controls.get((block_id, action_id))):
-            raise Refused("no_such_button", "That button is no longer there.")
+            raise ApiError("no_such_button", "That button is no longer there.")
         action = {"block_id": block_id, "action_ts": self.workspace.next_ts()}
         action |= only(control, "type", "action_id") | forms.holding(control, value)
         state = {"values": forms.state_of(surface, entered or {block_id: {action_id: value}})}
@@ -147,7 +147,7 @@ class People:
     async def submit(self, view: Json, values: Json | None = None, user: str | None = None) -> Json:
         """Fill in a modal and send it. Returns the ack, or the errors that kept it from going."""
         if "submit" not in view:
-            raise Refused("no_such_button", "This modal has no submit button.")
+            raise ApiError("no_such_button", "This modal has no submit button.")
         user = user or self._viewer(view)
         state = forms.state_of(view, values or {})
         if errors := forms.complaints(view, state):
@@ -159,7 +159,7 @@ class People:
             case "errors":
                 inputs = {each["block_id"] for each in view["blocks"] if each["type"] == "input"}
                 if not ack["errors"].keys() <= inputs:
-                    raise Refused("invalid_arguments", "errors must be keyed by input blocks")
+                    raise ApiError("invalid_arguments", "errors must be keyed by input blocks")
             case "update":
                 views.update(self.app, {"view_id": view["id"], "view": ack["view"]})
             case "push":

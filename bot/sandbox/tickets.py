@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass, field
 from secrets import token_hex
 
-from bot.sandbox.wire import Json, Refused
+from bot.sandbox.wire import ApiError, Json
 
 
 @dataclass
@@ -40,19 +40,19 @@ class Tickets:
     def use_trigger(self, id: str) -> Ticket:
         ticket = self._triggers.get(id)
         if ticket is None:
-            raise Refused("invalid_trigger_id")
+            raise ApiError("invalid_trigger_id")
         if ticket.uses:
-            raise Refused("exchanged_trigger_id")
+            raise ApiError("exchanged_trigger_id")
         if ticket.age > self.trigger_seconds:
-            raise Refused("expired_trigger_id")
+            raise ApiError("expired_trigger_id")
         ticket.uses += 1
         return ticket
 
     def use_response(self, id: str) -> Ticket:
         ticket = self._responses.get(id)
         if ticket is None or ticket.age > self.response_seconds:
-            raise Refused("expired_url")
+            raise ApiError("expired_url")
         if ticket.uses >= 5:
-            raise Refused("used_url")
+            raise ApiError("used_url")
         ticket.uses += 1
         return ticket

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from bot.sandbox import block_kit
 from bot.sandbox.reading import controls_in, texts_in
 from bot.sandbox.shapes import Misshapen, tagged
-from bot.sandbox.wire import Json, Refused
+from bot.sandbox.wire import ApiError, Json
 
 MOST_BLOCKS = 50
 MOST_MARKDOWN = 12_000
@@ -24,21 +24,21 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 def accept_blocks(blocks: Any) -> list[Json]:
     """A message's blocks as Slack stores them, with ids filled in."""
     if not isinstance(blocks, list):
-        raise Refused("invalid_blocks_format")
+        raise ApiError("invalid_blocks_format")
     try:
         block_kit.MESSAGE_BLOCKS(blocks, "/blocks")
         accepted = _with_ids(blocks, "/blocks")
     except Misshapen as problem:
-        raise Refused("invalid_blocks", str(problem)) from None
+        raise ApiError("invalid_blocks", str(problem)) from None
     markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
     if (length := sum(map(len, markdown))) > MOST_MARKDOWN:
-        raise Refused("msg_too_long", f"{length} characters of markdown, over {MOST_MARKDOWN}")
+        raise ApiError("msg_too_long", f"{length} characters of markdown, over {MOST_MARKDOWN}")
     if (length := sum(map(len, texts_in(blocks)))) > MOST_BLOCK_TEXT:
-        raise Refused("msg_blocks_too_long", f"{length} characters, over {MOST_BLOCK_TEXT}")
+        raise ApiError("msg_blocks_too_long", f"{length} characters, over {MOST_BLOCK_TEXT}")
     if (count := len(blocks) - len(markdown) + sum(map(_expanded, markdown))) > MOST_BLOCKS:
-        raise Refused("invalid_blocks", f"markdown expands to {count} blocks, over {MOST_BLOCKS}")
+        raise ApiError("invalid_blocks", f"markdown expands to {count} blocks, over {MOST_BLOCKS}")
     if sum(block["type"] == "table" for block in blocks) > 1:
-        raise Refused("invalid_blocks", "only_one_table_allowed")
+        raise ApiError("invalid_blocks", "only_one_table_allowed")
     return accepted
 
 
@@ -48,9 +48,9 @@ def accept_view(view: Any, kind: str) -> Json:
         tagged(block_kit.VIEWS, kind)(view, "/view")
         blocks = _with_ids(view["blocks"], "/view/blocks")
     except Misshapen as problem:
-        raise Refused("invalid_arguments", str(problem)) from None
+        raise ApiError("invalid_arguments", str(problem)) from None
     if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MOST_VIEW_BYTES:
-        raise Refused("view_too_large")
+        raise ApiError("view_too_large")
     return {"callback_id": "", "private_metadata": "", **view, "blocks": blocks}
 
 

@@ -11,7 +11,7 @@ from aiohttp import web
 from bot.sandbox.installation import Installation
 from bot.sandbox.methods import METHODS, chat
 from bot.sandbox.rates import Rates
-from bot.sandbox.wire import APP_ID, APP_TOKEN, BOT_TOKEN, Json, Refused
+from bot.sandbox.wire import APP_ID, APP_TOKEN, BOT_TOKEN, ApiError, Json
 
 # Forms and query strings carry these as text.
 _STRUCTURED = ("attachments", "blocks", "files", "metadata", "prompts", "view")
@@ -38,13 +38,13 @@ class Fault:
     drop_after_accepting: bool
     times: float
 
-    def refusal(self) -> "Refused":
+    def refusal(self) -> "ApiError":
         status = self.status or (200 if self.retry_after is None else 429)
         error = self.error or ("ratelimited" if status == 429 else "internal_error")
-        return _HttpRefusal(error, status, 1 if self.retry_after is None else self.retry_after)
+        return _HttpError(error, status, 1 if self.retry_after is None else self.retry_after)
 
 
-class _HttpRefusal(Refused):
+class _HttpError(ApiError):
     def __init__(self, error: str, status: int, retry_after: int) -> None:
         super().__init__(error)
         self.status = status
@@ -96,9 +96,9 @@ class WebApi:
             if fault and not fault.drop_after_accepting:
                 raise fault.refusal()
             reply = run(call.args)
-        except Refused as refusal:
+        except ApiError as refusal:
             call.error, call.detail = refusal.error, refusal.detail
-            if isinstance(refusal, _HttpRefusal):
+            if isinstance(refusal, _HttpError):
                 return web.json_response(
                     refusal.reply(), status=refusal.status, headers=refusal.headers
                 )
@@ -111,22 +111,22 @@ class WebApi:
 
     def _run(self, request: web.Request, name: str, args: Json) -> Json:
         if name not in METHODS:
-            raise Refused("unknown_method", req_method=name)
+            raise ApiError("unknown_method", req_method=name)
         method, token = METHODS[name], _bearer(request) or args.get("token")
         if token not in (BOT_TOKEN, APP_TOKEN):
-            raise Refused("invalid_auth" if token else "not_authed")
+            raise ApiError("invalid_auth" if token else "not_authed")
         if name == "auth.test" and token == APP_TOKEN:
             return {"app_name": "Footnote", "app_id": APP_ID}
         if (token == APP_TOKEN) != (name == "apps.connections.open"):
-            raise Refused("not_allowed_token_type")
+            raise ApiError("not_allowed_token_type")
         if method.scope:
             self._app.require(method.scope)
         for argument in method.required.split():
             if args.get(argument) in (None, ""):
-                raise Refused("invalid_arguments", f"missing required field: {argument}")
+                raise ApiError("invalid_arguments", f"missing required field: {argument}")
         channel = args.get("channel", "")
         if self._rates and (wait := self._rates.wait_for(name, method.per_minute, channel)):
-            raise _HttpRefusal("ratelimited", 429, wait)
+            raise _HttpError("ratelimited", 429, wait)
         return method.run(self._app, args)
 
     def _next_fault(self, method: str) -> Fault | None:
@@ -176,7 +176,7 @@ async def _arguments(request: web.Request) -> Json:
         try:
             args |= json.loads(body)
         except (ValueError, TypeError):
-            raise Refused("invalid_json") from None
+            raise ApiError("invalid_json") from None
     return {name: _typed(name, value) for name, value in args.items() if value is not None}
 
 
@@ -190,5 +190,5 @@ def _typed(name: str, value: Any) -> Any:
             return int(value)
     except ValueError:
         error = "invalid_blocks_format" if name == "blocks" else "invalid_arguments"
-        raise Refused(error, f"cannot read {name}") from None
+        raise ApiError(error, f"cannot read {name}") from None
     return value.lower() in ("1", "true") if name in _FLAGS else value

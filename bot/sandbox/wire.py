@@ -13,7 +13,7 @@ APP_TOKEN = "xapp-local-sandbox"
 SIGNING_SECRET = "local-sandbox-signing-secret"
 
 
-class Refused(Exception):
+class ApiError(Exception):
     """Slack says no: `error` is its code, `detail` says what was wrong, `extra` joins the reply."""
 
     def __init__(self, error: str, detail: str = "", **extra: Any) -> None:

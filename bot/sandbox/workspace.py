@@ -12,7 +12,7 @@ from mimetypes import guess_type
 from secrets import token_hex
 from urllib.parse import quote
 
-from bot.sandbox.wire import BOT_USER_ID, TEAM_ID, Json, Refused, without
+from bot.sandbox.wire import BOT_USER_ID, TEAM_ID, ApiError, Json, without
 
 
 @dataclass
@@ -72,12 +72,12 @@ class Workspace:
 
     def user(self, id: str) -> Json:
         if id not in self.users:
-            raise Refused("user_not_found")
+            raise ApiError("user_not_found")
         return self.users[id]
 
     def channel(self, id: str) -> Channel:
         if id not in self.channels:
-            raise Refused("channel_not_found")
+            raise ApiError("channel_not_found")
         return self.channels[id]
 
     def direct(self, user: str) -> Channel:
@@ -88,7 +88,7 @@ class Workspace:
 
     def message(self, channel: str, ts: str) -> Json:
         if ts not in self.messages[channel]:
-            raise Refused("message_not_found")
+            raise ApiError("message_not_found")
         return self.messages[channel][ts]
 
     def thread(self, channel: str, ts: str) -> list[Json]:
@@ -154,7 +154,7 @@ class Workspace:
         for user in self.users:
             if any(view["id"] == view_id for view in self.views_of(user)):
                 return user
-        raise Refused("not_found", "no such view is open")
+        raise ApiError("not_found", "no such view is open")
 
     def views_of(self, user: str) -> list[Json]:
         return [*self.modals[user], *([self.homes[user]] if user in self.homes else [])]

@@ -24,7 +24,7 @@ PASSING_ERRORS |= {
 }  # until a restart with a new one
 
 
-class Refused(Exception):
+class SlackRefused(Exception):
     """Slack said no, and would again."""
 
     def __init__(self, method: str, code: str) -> None:
@@ -36,7 +36,7 @@ class Unreachable(Exception):
     """No clear reply. The call may have taken effect."""
 
 
-class Limited(Unreachable):
+class RateLimited(Unreachable):
     """A 429: the call had no effect."""
 
 
@@ -75,7 +75,7 @@ class SlackApi:
         """Try once, for what is not worth holding up or failing a turn."""
         try:
             return await self.once(method, **arguments)
-        except (Refused, Unreachable) as error:
+        except (SlackRefused, Unreachable) as error:
             log.warning("left out %s", error)
             return None
 
@@ -99,7 +99,7 @@ async def persist(action: Callable[[], Awaitable[T]], seconds: float = PATIENCE_
         except Unreachable as error:
             if time.monotonic() > deadline:
                 raise
-            if not isinstance(error, Limited):  # there, the pace does the waiting
+            if not isinstance(error, RateLimited):  # there, the pace does the waiting
                 log.warning("will retry %s", error)
                 await asyncio.sleep(pause)
                 pause = min(pause * 2, 15)
@@ -113,9 +113,9 @@ def _sort(method: str, error: SlackApiError, pace: Pace) -> Exception:
             "retry-after", ""
         )
         pace.close_for(int(wait) if wait.isdigit() else 1)
-        return Limited(f"{method}: ratelimited")
+        return RateLimited(f"{method}: ratelimited")
     data = getattr(response, "data", None)
     code = data.get("error") if isinstance(data, dict) else None
     if status >= 500 or not code or code in PASSING_ERRORS:
         return Unreachable(f"{method}: {code or status}")
-    return Refused(method, code)
+    return SlackRefused(method, code)

@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.background import Background
 from bot.slack.address import Thread
-from bot.slack.api import Limited, Refused, SlackApi, Unreachable, persist
+from bot.slack.api import RateLimited, SlackApi, SlackRefused, Unreachable, persist
 from bot.store.tables import posts
 from bot.views.blocks import Message
 from graphs.database import insert_new
@@ -36,7 +36,7 @@ class Outbox:
     async def post(
         self, key: str, thread: Thread, message: Message, *, broadcast: bool = False
     ) -> str:
-        """Return the message's `ts`, waiting out any outage. Raises `Refused`."""
+        """Return the message's `ts`, waiting out any outage. Raises `SlackRefused`."""
 
         async def send() -> str:
             response = await self._slack.once(
@@ -73,7 +73,7 @@ class Outbox:
         await self._once(key, thread, send, shares_it)
 
     async def edit(self, thread: Thread, ts: str, message: Message) -> None:
-        """One try, for an edit that a later one will replace. Raises `Refused`."""
+        """One try, for an edit that a later one will replace. Raises `SlackRefused`."""
         with suppress(Unreachable):
             await self._slack.once(
                 "chat.update", channel=thread.channel, ts=ts, **message.arguments()
@@ -164,13 +164,13 @@ class Outbox:
             unsure = True
             try:
                 return await send()
-            except Limited:
+            except RateLimited:
                 unsure = False
                 raise
 
         try:
             ts = await persist(try_once)
-        except Refused:
+        except SlackRefused:
             async with self._database.begin() as connection:
                 await connection.execute(delete(posts).where(posts.c.key == key))
             raise
@@ -189,7 +189,7 @@ class Outbox:
                 include_all_metadata=True,
                 **({"ts": thread.ts} if thread.ts else {}),
             )
-        except Refused as error:  # a second copy is better than none
+        except SlackRefused as error:  # a second copy is better than none
             log.warning("could not look for an earlier copy: %s", error)
             return None
         return next((str(message["ts"]) for message in messages if match(message)), None)
@@ -202,7 +202,7 @@ class Outbox:
         method = "chat.update" if row.last_edit else "chat.delete"
         try:
             await self._slack.call(method, channel=row.channel, ts=row.ts, **row.last_edit)
-        except Refused as error:  # someone deleted it, or archived the channel
+        except SlackRefused as error:  # someone deleted it, or archived the channel
             log.info("last edit dropped: %s", error)
         await self._note(key, last_edit=None)
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from bot.slack.api import Refused, SlackApi
+from bot.slack.api import SlackApi, SlackRefused
 from graphs.context import Person
 
 FRESH_SECONDS = 3600  # people travel
@@ -35,7 +35,7 @@ class People:
         try:
             async with asyncio.timeout(WAIT_SECONDS):
                 found = (await self._slack.call("users.info", user=user))["user"]
-        except (Refused, TimeoutError):
+        except (SlackRefused, TimeoutError):
             return None
         name = found.get("profile", {}).get("display_name") or found.get("real_name")
         return Person(user, name or found.get("name") or user, _zone(found.get("tz")))

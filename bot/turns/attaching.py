@@ -23,31 +23,31 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Taken:
+class ReadAttachments:
     files: list[File] = field(default_factory=list)
     receipts: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
 
-async def take(
+async def read_attachments(
     bot: Bot, sent: Sequence[Json], overheard: Sequence[Json], context: Context
-) -> Taken:
+) -> ReadAttachments:
     """Overheard pictures are passed over in silence."""
-    taken = Taken()
+    result = ReadAttachments()
     documents = [file for file in overheard if not str(file.get("mimetype")).startswith("image/")]
     for file in [*sent, *reversed(documents)][:MOST_FILES][::-1]:
         name = file.get("name") or "A file"
         try:
-            await _take(bot, file, context, taken)
+            await _read_one(bot, file, context, result)
         except Failure as failure:
             cause = str(failure)
-            taken.problems.append(cause if name in cause else f"{name}: {cause}")
+            result.problems.append(cause if name in cause else f"{name}: {cause}")
     if len(sent) > MOST_FILES:
-        taken.problems.append(f"I read {MOST_FILES} files of a message. Send the rest in another.")
-    return taken
+        result.problems.append(f"I read {MOST_FILES} files of a message. Send the rest in another.")
+    return result
 
 
-async def _take(bot: Bot, file: Json, context: Context, taken: Taken) -> None:
+async def _read_one(bot: Bot, file: Json, context: Context, result: ReadAttachments) -> None:
     if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
         file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
     name = str(file.get("name") or "A file")
@@ -67,14 +67,14 @@ async def _take(bot: Bot, file: Json, context: Context, taken: Taken) -> None:
                 )
             records = Records(context.database, context.asker.id)
             receipt = await import_file(records, content, ZoneInfo(context.asker.timezone))
-            taken.receipts += receipt.lines((await records.profile()).units)
+            result.receipts += receipt.lines((await records.profile()).units)
             return
         data = content.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise Failure(f"{name} is over {MOST_BYTES // 10**6} MB, which is the limit.")
     read = await asyncio.to_thread(read_file, file["id"], name, file.get("permalink", ""), data)
     await attach(context.database, context.thread, read)
-    taken.files.append(read)
+    result.files.append(read)
 
 
 def _is_export(name: str, content: IO[bytes]) -> bool:

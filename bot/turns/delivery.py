@@ -3,11 +3,11 @@
 import logging
 from contextlib import suppress
 
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask, Turn
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.slack.api import Refused, Unreachable
-from bot.turns.ending import Ending
-from bot.turns.kinds import Ask, Turn
+from bot.slack.api import SlackRefused, Unreachable
 from bot.views import answer, notices, pause
 from bot.views.blocks import Message, note
 
@@ -30,12 +30,12 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
             broadcast = is_news and not number and bool(ending.answer and ending.answer.sources)
             try:
                 await bot.outbox.post(key, thread, message, broadcast=broadcast)
-            except Refused as error:
+            except SlackRefused as error:
                 if error.code not in BAD_BLOCKS:
                     raise
                 log.warning("posting as plain text: %s", error)
                 await bot.outbox.post(key, thread, notices.unformatted(message))
-    except Refused as error:
+    except SlackRefused as error:
         log.warning("could not reply: %s", error)
         await _tell_privately(bot, turn, error.code)
         return
@@ -43,7 +43,7 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
         key = f"{turn.id}/file/{number}"
         try:
             await bot.outbox.upload(key, thread, file)
-        except Refused as error:
+        except SlackRefused as error:
             fix = f"Slack refused the file {file.name} ({error.code}). Run footnote doctor."
             await bot.outbox.post(key, thread, note(fix))
 
@@ -51,7 +51,7 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
 async def deliver_failure(bot: Bot, turn: Turn, text: str) -> None:
     """In place of an ending that could not be shown."""
     await _drop_pause(bot, turn)
-    with suppress(Refused, Unreachable):
+    with suppress(SlackRefused, Unreachable):
         await bot.outbox.post(f"{turn.id}/failure", turn.thread, notices.failure(text, turn.id))
 
 
@@ -79,5 +79,5 @@ async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:
     direct = Thread(team=turn.thread.team, channel=turn.user)
     try:
         await bot.outbox.post(f"{turn.id}/lost", direct, notices.undeliverable(turn.thread, code))
-    except Refused as error:
+    except SlackRefused as error:
         log.warning("could not say so in a DM either: %s", error)

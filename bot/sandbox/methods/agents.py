@@ -2,7 +2,7 @@
 
 from bot.sandbox.installation import Installation
 from bot.sandbox.shapes import Misshapen, array, record, string
-from bot.sandbox.wire import Json, Refused, only
+from bot.sandbox.wire import ApiError, Json, only
 
 STATUSES = ("processing", "active", "suspended", "closed")
 MOST_TITLE = 200
@@ -12,7 +12,7 @@ PROMPTS = array(record({"title": string(3000), "message": string(3000)}), 4)
 def set_status(app: Installation, args: Json) -> Json:
     key = _session_key(app, args)
     if args["status"] not in STATUSES:
-        raise Refused("invalid_status")
+        raise ApiError("invalid_status")
     # A title counts only when it creates the session.
     session = app.workspace.sessions.get(key, only(args, "title"))
     app.workspace.sessions[key] = session | only(args, "status")
@@ -31,7 +31,7 @@ def suggest(app: Installation, args: Json) -> Json:
     try:
         PROMPTS(args["prompts"], "/prompts")
     except Misshapen as problem:
-        raise Refused("invalid_arguments", str(problem)) from None
+        raise ApiError("invalid_arguments", str(problem)) from None
     app.workspace.prompts[app.writable(args["channel_id"]).id] = args["prompts"]
     app.workspace.changed()
     return {}
@@ -40,7 +40,7 @@ def suggest(app: Installation, args: Json) -> Json:
 def _session_key(app: Installation, args: Json) -> str:
     channel = app.writable(args["channel_id"])
     if not args.get("thread_ts"):
-        raise Refused("thread_ts_required")
+        raise ApiError("thread_ts_required")
     if len(args.get("title") or "") > MOST_TITLE:
-        raise Refused("invalid_arguments", f"title is over {MOST_TITLE} characters")
+        raise ApiError("invalid_arguments", f"title is over {MOST_TITLE} characters")
     return f"{channel.id}:{args['thread_ts']}"

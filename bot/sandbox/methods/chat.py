@@ -3,7 +3,7 @@
 from bot.sandbox.installation import Installation
 from bot.sandbox.tickets import Ticket
 from bot.sandbox.validation import accept_blocks
-from bot.sandbox.wire import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, Json, Refused, only, without
+from bot.sandbox.wire import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, ApiError, Json, only, without
 
 FROM_BOT = {"user": BOT_USER_ID, "bot_id": BOT_ID, "app_id": APP_ID, "team": TEAM_ID}
 MOST_TEXT = 4_000
@@ -27,7 +27,7 @@ def post(app: Installation, args: Json) -> Json:
 def post_ephemeral(app: Installation, args: Json) -> Json:
     channel = app.writable(args["channel"])
     if args["user"] not in channel.members:
-        raise Refused("user_not_in_channel")
+        raise ApiError("user_not_in_channel")
     note = app.workspace.note(channel.id, args["user"], _content(args) | _place(args))
     return {"message_ts": note["ts"]}
 
@@ -35,7 +35,7 @@ def post_ephemeral(app: Installation, args: Json) -> Json:
 def update(app: Installation, args: Json) -> Json:
     before = _own_message(app, args, "cant_update_message")
     if len(args.get("text") or "") > MOST_TEXT:
-        raise Refused("msg_too_long", f"text is over {MOST_TEXT} characters")
+        raise ApiError("msg_too_long", f"text is over {MOST_TEXT} characters")
     after = _replace(app, before, before | _content(args))
     return {**only(after, "channel", "ts", "text"), "message": without(after, "channel")}
 
@@ -60,7 +60,7 @@ def react(app: Installation, args: Json) -> Json:
     message = app.workspace.message(app.writable(args["channel"]).id, args["timestamp"])
     reactions = message.get("reactions", [])
     if any(each["name"] == args["name"] for each in reactions):
-        raise Refused("already_reacted")
+        raise ApiError("already_reacted")
     added = {"name": args["name"], "users": [BOT_USER_ID], "count": 1}
     app.workspace.put(message | {"reactions": [*reactions, added]})
     return {}
@@ -70,7 +70,7 @@ def unreact(app: Installation, args: Json) -> Json:
     message = app.workspace.message(app.writable(args["channel"]).id, args["timestamp"])
     kept = [each for each in message.get("reactions", ()) if each["name"] != args["name"]]
     if len(kept) == len(message.get("reactions", ())):
-        raise Refused("no_reaction")
+        raise ApiError("no_reaction")
     app.workspace.put(without(message, "reactions") | ({"reactions": kept} if kept else {}))
     return {}
 
@@ -99,13 +99,13 @@ def _content(args: Json) -> Json:
     blocks = args.get("blocks")
     if markdown := args.get("markdown_text"):
         if args.get("text") or blocks:
-            raise Refused("markdown_text_conflict")
+            raise ApiError("markdown_text_conflict")
         blocks = [{"type": "markdown", "text": markdown}]
     content: Json = {**FROM_BOT, "text": str(args.get("text") or "")[:TRUNCATED_AT]}
     if blocks is not None:
         content["blocks"] = accept_blocks(blocks)
     if not (content["text"] or blocks or args.get("attachments")):
-        raise Refused("no_text")
+        raise ApiError("no_text")
     if _is_metadata(args.get("metadata")):
         content["metadata"] = args["metadata"]
     return content | only(args, "attachments")
@@ -122,7 +122,7 @@ def _place(args: Json) -> Json:
     if not args.get("thread_ts"):
         return {}
     if not isinstance(args["thread_ts"], str):
-        raise Refused("invalid_thread_ts")
+        raise ApiError("invalid_thread_ts")
     broadcast = {"subtype": "thread_broadcast"} if args.get("reply_broadcast") else {}
     return {"thread_ts": args["thread_ts"], **broadcast}
 
@@ -130,9 +130,9 @@ def _place(args: Json) -> Json:
 def _own_message(app: Installation, args: Json, otherwise: str) -> Json:
     message = app.workspace.message(app.writable(args["channel"]).id, args["ts"])
     if message.get("subtype") == "tombstone":
-        raise Refused("message_not_found")
+        raise ApiError("message_not_found")
     if message.get("bot_id") != BOT_ID:
-        raise Refused(otherwise)
+        raise ApiError(otherwise)
     return message
 
 

@@ -4,7 +4,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from bot.sandbox.installation import Installation
-from bot.sandbox.wire import BOT_USER_ID, Json, Refused, without
+from bot.sandbox.wire import BOT_USER_ID, ApiError, Json, without
 from bot.sandbox.workspace import Channel, is_reply
 
 MOST_PER_PAGE = 1000
@@ -14,7 +14,7 @@ def replies(app: Installation, args: Json) -> Json:
     """Oldest first. The parent leads every page, whatever range was asked for."""
     thread = app.workspace.thread(_readable(app, args).id, args["ts"])
     if not thread:
-        raise Refused("thread_not_found")
+        raise ApiError("thread_not_found")
     page, paging = _page(_within(thread[1:], args), args, MOST_PER_PAGE)
     return {"messages": _shown([thread[0], *page], args), **paging}
 
@@ -42,9 +42,9 @@ def members(app: Installation, args: Json) -> Json:
 def join(app: Installation, args: Json) -> Json:
     channel = app.visible(args["channel"])
     if channel.private:
-        raise Refused("method_not_supported_for_channel_type")
+        raise ApiError("method_not_supported_for_channel_type")
     if channel.archived:
-        raise Refused("is_archived")
+        raise ApiError("is_archived")
     if not channel.has_bot:
         channel.members.append(BOT_USER_ID)
         app.workspace.changed()
@@ -58,7 +58,7 @@ def open_direct(app: Installation, args: Json) -> Json:
 def _readable(app: Installation, args: Json) -> Channel:
     channel = app.visible(args["channel"], "history")
     if not channel.has_bot:
-        raise Refused("not_in_channel")
+        raise ApiError("not_in_channel")
     return channel
 
 
@@ -89,13 +89,13 @@ def _bound(args: Json, name: str, default: str) -> Decimal:
     try:
         return Decimal(args.get(name) or default)
     except InvalidOperation:
-        raise Refused(f"invalid_ts_{name}") from None
+        raise ApiError(f"invalid_ts_{name}") from None
 
 
 def _page(items: list[Any], args: Json, default: int) -> tuple[list[Any], Json]:
     start = str(args.get("cursor") or "next:0").removeprefix("next:")
     if not start.isdecimal():
-        raise Refused("invalid_cursor")
+        raise ApiError("invalid_cursor")
     end = int(start) + min(args.get("limit") or default, MOST_PER_PAGE)
     more = end < len(items)
     paging = {"has_more": more, "response_metadata": {"next_cursor": f"next:{end}" if more else ""}}

@@ -2,12 +2,12 @@
 
 from bot.sandbox.installation import Installation
 from bot.sandbox.methods.chat import FROM_BOT
-from bot.sandbox.wire import BOT_USER_ID, Json, Refused, only
+from bot.sandbox.wire import BOT_USER_ID, ApiError, Json, only
 
 
 def begin_upload(app: Installation, args: Json) -> Json:
     if args["length"] < 1:
-        raise Refused("invalid_arguments", "length must be at least 1")
+        raise ApiError("invalid_arguments", "length must be at least 1")
     file = app.workspace.add_file(args["filename"], args["length"], BOT_USER_ID)
     return {"file_id": file["id"], "upload_url": f"{app.workspace.url}/upload/{file['id']}"}
 
@@ -16,7 +16,7 @@ def complete_upload(app: Installation, args: Json) -> Json:
     workspace = app.workspace
     channel = app.writable(args["channel_id"]) if args.get("channel_id") else None
     if any(each.get("id") not in workspace.contents for each in args["files"]):
-        raise Refused("file_not_found")
+        raise ApiError("file_not_found")
     files = [workspace.files[each["id"]] | only(each, "title") for each in args["files"]]
     workspace.files |= {file["id"]: file for file in files}
     if channel:
@@ -29,5 +29,5 @@ def complete_upload(app: Installation, args: Json) -> Json:
 
 def info(app: Installation, args: Json) -> Json:
     if args["file"] not in app.workspace.contents:
-        raise Refused("file_not_found")
+        raise ApiError("file_not_found")
     return {"file": app.workspace.files[args["file"]]}

@@ -4,7 +4,7 @@ from secrets import token_hex
 
 from bot.sandbox.installation import Installation
 from bot.sandbox.validation import accept_view
-from bot.sandbox.wire import APP_ID, BOT_ID, TEAM_ID, Json, Refused, only
+from bot.sandbox.wire import APP_ID, BOT_ID, TEAM_ID, ApiError, Json, only
 from bot.sandbox.workspace import Workspace
 
 MOST_STACKED = 3
@@ -21,7 +21,7 @@ def push(app: Installation, args: Json) -> Json:
     view = accept_view(args["view"], "modal")
     ticket = app.tickets.use_trigger(args["trigger_id"])
     if not app.workspace.modals[ticket.user]:
-        raise Refused("not_found", "there is no open modal to push onto")
+        raise ApiError("not_found", "there is no open modal to push onto")
     return {"view": stack(app.workspace, ticket.user, view)}
 
 
@@ -54,7 +54,7 @@ def publish(app: Installation, args: Json) -> Json:
 def stack(workspace: Workspace, user: str, view: Json) -> Json:
     below = workspace.modals[user]
     if len(below) >= MOST_STACKED:
-        raise Refused("push_limit_reached")
+        raise ApiError("push_limit_reached")
     view = _stamped(view)
     view["root_view_id"] = (below[0] if below else view)["id"]
     view["previous_view_id"] = below[-1]["id"] if below else None
@@ -70,4 +70,4 @@ def _stamped(view: Json) -> Json:
 
 def _check_hash(before: Json, args: Json) -> None:
     if args.get("hash") and args["hash"] != before.get("hash"):
-        raise Refused("hash_conflict")
+        raise ApiError("hash_conflict")

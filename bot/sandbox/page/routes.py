@@ -11,7 +11,7 @@ from aiohttp import web
 
 from bot.sandbox.page.snapshot import snapshot
 from bot.sandbox.server import LocalSlack
-from bot.sandbox.wire import Json, Refused
+from bot.sandbox.wire import ApiError, Json
 from bot.services import Bot
 
 STATIC = Path(__file__).with_name("static")
@@ -119,7 +119,7 @@ class Page:
         await self._connected.wait()
         try:
             done = await self._perform(request.match_info["what"], await request.json())
-        except Refused as refusal:
+        except ApiError as refusal:
             return web.json_response({"error": refusal.detail or refusal.error})
         return web.json_response(
             {"errors": done.get("errors", {}) if isinstance(done, dict) else {}}
@@ -131,7 +131,7 @@ class Page:
             case "say" if given["text"].startswith("/"):
                 command, text = [*given["text"].split(maxsplit=1), ""][:2]
                 if given.get("thread") or command not in COMMANDS:
-                    raise Refused(
+                    raise ApiError(
                         "", f"The commands are {' and '.join(COMMANDS)}, outside threads."
                     )
                 return await slack.command(command, text, user, given["channel"])

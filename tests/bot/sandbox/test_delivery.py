@@ -1,7 +1,7 @@
 import aiohttp
 import pytest
 
-from bot.sandbox.wire import Refused
+from bot.sandbox.wire import ApiError
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ async def test_an_unacked_event_comes_again_but_a_command_does_not(slack, connec
     slack.app.delivery.ack_seconds = 0.05
     socket = await connect()
 
-    with pytest.raises(Refused, match="operation_timeout"):
+    with pytest.raises(ApiError, match="operation_timeout"):
         await slack.command("/research")
     await slack.say("hello")
 

@@ -7,7 +7,7 @@ import aiohttp
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from bot.sandbox.together import open_sandbox
+from bot.sandbox.launch import open_sandbox
 from bot.settings import Settings
 from tests.graphs.coach.exports import export
 

@@ -6,7 +6,7 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_sdk.errors import SlackApiError
 
 from bot.sandbox.reading import buttons_of, text_of
-from bot.sandbox.wire import Refused
+from bot.sandbox.wire import ApiError
 
 
 def plain(text):
@@ -157,7 +157,7 @@ async def test_a_form_follows_the_ack(slack, app, form):
     assert (slack.modal()["id"], slack.modal()["title"]["text"]) == (form["id"], "update")
     await send("push")
     await send("push")
-    with pytest.raises(Refused, match="push_limit_reached"):
+    with pytest.raises(ApiError, match="push_limit_reached"):
         await send("push")
     await send("clear")
     assert slack.modal() is None

@@ -8,7 +8,7 @@ from slack_sdk.models import blocks as sdk
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.sandbox.validation import accept_blocks
-from bot.sandbox.wire import Refused
+from bot.sandbox.wire import ApiError
 
 
 def plain(text):
@@ -148,5 +148,5 @@ JUNK = st.recursive(
 def test_any_json_is_accepted_or_refused_and_never_crashes(blocks):
     try:
         assert len(accept_blocks(blocks)) == len(blocks)
-    except Refused as refused:
+    except ApiError as refused:
         assert refused.error == "invalid_blocks"

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 
 from pydantic import SecretStr
 
-from bot.app import serve, sole_use
+from bot.app import serve
 from bot.manifest import required_scopes
 from bot.sandbox.page.routes import Page
 from bot.sandbox.server import LocalSlack
 from bot.services import Bot
 from bot.settings import Settings
+from bot.store.database import sole_use
 from graphs.errors import Failure
 
 

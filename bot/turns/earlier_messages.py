@@ -1,4 +1,4 @@
-"""What was said around a question that the graph has not yet heard."""
+"""The Slack messages before a question that the graph has not yet read."""
 
 import asyncio
 import logging
@@ -7,12 +7,12 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage
 
+from bot.domain.kinds import Ask
 from bot.services import Bot
-from bot.slack.api import Refused
+from bot.slack.api import SlackRefused
 from bot.slack.incoming import mentions, plain_text
 from bot.slack.reading import wire_text
-from bot.store.threads import Known
-from bot.turns.kinds import Ask
+from bot.store.threads import ThreadRecord
 from bot.views.blocks import shorten
 from graphs.assistant.state import question
 from graphs.citations.numbering import without_citations
@@ -28,35 +28,37 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Heard:
+class EarlierMessages:
     messages: list[AnyMessage] = field(default_factory=list)
     files: list[Json] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     read_ts: str = ""
 
 
-async def catch_up(bot: Bot, turn: Ask, known: Known) -> Heard:
+async def read_earlier_messages(bot: Bot, turn: Ask, known: ThreadRecord) -> EarlierMessages:
     thread = turn.thread
     if turn.at == thread.ts:
         starts_a_dm = thread.place.direct and not turn.handoff
-        heard = await _exchange_before(bot, turn) if starts_a_dm else Heard()
-        return replace(heard, read_ts=turn.at)
+        earlier = await _exchange_before(bot, turn) if starts_a_dm else EarlierMessages()
+        return replace(earlier, read_ts=turn.at)
     # Events can be lost, so look even when none was seen, unless Slack's limit is near.
     is_behind = not known.read_ts or float(known.unheard_ts or 0) > float(known.read_ts)
     may_be = turn.is_spoken and not thread.place.direct
     if not is_behind and not (may_be and bot.slack.pace("conversations.replies").reserve()):
-        return Heard()
+        return EarlierMessages()
     try:
         async with asyncio.timeout(None if is_behind else SPARE_SECONDS):
             return await _unread(bot, turn, known.read_ts)
     except TimeoutError:
-        return Heard()
-    except Refused as error:
+        return EarlierMessages()
+    except SlackRefused as error:
         log.warning("could not read the thread: %s", error)
-        return Heard(notes=[f"I could not read this thread's earlier messages ({error.code})."])
+        return EarlierMessages(
+            notes=[f"I could not read this thread's earlier messages ({error.code})."]
+        )
 
 
-async def _unread(bot: Bot, turn: Ask, since: str) -> Heard:
+async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
     thread = turn.thread
     fetched = await bot.slack.pages(
         "conversations.replies",
@@ -79,18 +81,18 @@ async def _unread(bot: Bot, turn: Ask, since: str) -> Heard:
     texts = [wire_text(message) for message in kept]
     users = [m["user"] for m in kept if "user" in m and not m.get("bot_id")]
     names = await bot.people.names([*users, *mentions(" ".join(texts))[:50]])
-    heard = Heard(read_ts=turn.at)
+    earlier = EarlierMessages(read_ts=turn.at)
     for message, text in zip(kept, texts, strict=True):
         app = message.get("username") or message.get("bot_profile", {}).get("name") or "A bot"
         speaker = names.get(message.get("user", ""), app)
-        heard.files += [] if bot.me.wrote(message) else message.get("files", [])
+        earlier.files += [] if bot.me.wrote(message) else message.get("files", [])
         if text.strip():
             said = shorten(plain_text(text, names), MOST_CHARS)
             key = f"{thread.id}:{message['ts']}"
-            heard.messages.append(question(key, said, speaker=speaker, overheard=True))
+            earlier.messages.append(question(key, said, speaker=speaker, overheard=True))
     if len(kept) < len(unread):
-        heard.notes.append(f"This thread is long: I read {len(kept)} of its earlier messages.")
-    return heard
+        earlier.notes.append(f"This thread is long: I read {len(kept)} of its earlier messages.")
+    return earlier
 
 
 def _within(messages: list[Json], chars: int) -> list[Json]:
@@ -103,7 +105,7 @@ def _within(messages: list[Json], chars: int) -> list[Json]:
     return [*messages[:1], *reversed(latest)]
 
 
-async def _exchange_before(bot: Bot, turn: Ask) -> Heard:
+async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
     """People do not thread their DMs, so "double it" is about the message above."""
     record = await bot.ledger.question_before(turn, SAME_SITTING_SECONDS)
     for _ in range(30):  # an answer that is moments away is worth waiting for
@@ -112,7 +114,7 @@ async def _exchange_before(bot: Bot, turn: Ask) -> Heard:
         await asyncio.sleep(0.1)
         record = await bot.ledger.get(record.turn.id)
     if record is None or not isinstance(record.turn, Ask):
-        return Heard()
+        return EarlierMessages()
     name = (await bot.people.get(turn.user)).name
     lines = [(name, plain_text(record.turn.text))]
     answer = await bot.ledger.latest_answer(record.turn.thread, among=5)
@@ -124,4 +126,4 @@ async def _exchange_before(bot: Bot, turn: Ask) -> Heard:
         if text.strip()
     ]
     # Files that became sources did so with an answer; an import needs no repeating.
-    return Heard(messages, record.turn.files if answer else [])
+    return EarlierMessages(messages, record.turn.files if answer else [])
