@@ -1,0 +1,212 @@
+"""Runs slow or untrusted work in processes that can be killed.
+
+A thread cannot be stopped, holds the interpreter's lock and keeps the memory it used. Workers
+start on first use and serve one job at a time. One that grew large or ran long is not kept.
+"""
+
+import asyncio
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from multiprocessing import Pipe
+from typing import Any, TypeVar, cast
+
+from graphs.errors import Failure
+from graphs.reading.admission import LARGE_BYTES, QUICK_SECONDS, SLOTS, Admission, Stopped
+from graphs.reading.worker_process import IDLE_SECONDS
+
+__all__ = ["OutOfMemory", "Stopped", "TimedOut", "WorkerDied", "in_worker", "in_worker_sync"]
+
+T = TypeVar("T")
+
+SECONDS = 120.0
+MEMORY_MB = 1500
+_CHECK_SECONDS = 0.05
+_LOW_PRIORITY = 10
+# A worker reads what strangers wrote, so it is given no tokens or keys.
+_INHERITED = ("PATH", "HOME", "LANG", "LC_", "TZ", "TMPDIR", "LD_", "DYLD_", "PYTHON")
+
+
+class TimedOut(Failure):
+    """The job passed its deadline."""
+
+
+class OutOfMemory(Failure):
+    """The job passed its memory cap."""
+
+
+class WorkerDied(Failure):
+    """The process ended in the middle of the job, as native code does when memory runs out."""
+
+
+async def in_worker(
+    function: Callable[..., T],
+    *args: Any,
+    seconds: float = SECONDS,
+    memory_mb: int = MEMORY_MB,
+    name: str = "That",
+) -> T:
+    """`function(*args)` in a worker process, which is killed if this call is cancelled.
+
+    The function must stand at the top level of a module, which the worker imports. What it raises
+    is raised here. `seconds` count from the job's start, not from its wait for a worker. `name` is
+    the subject of the sentence in `TimedOut`, `OutOfMemory` and `WorkerDied`.
+    """
+    stop = threading.Event()
+    outcome: Future[T] = Future()
+
+    def supervise() -> None:
+        if not outcome.set_running_or_notify_cancel():
+            return
+        try:
+            result = in_worker_sync(
+                function, *args, seconds=seconds, memory_mb=memory_mb, name=name, stop=stop
+            )
+        except Exception as error:
+            outcome.set_exception(error)
+        else:
+            outcome.set_result(result)
+
+    # Not the loop's executor: waiting jobs would fill it, and exit would wait for them.
+    threading.Thread(target=supervise, name="worker-job", daemon=True).start()
+    try:
+        return await asyncio.wrap_future(outcome)
+    finally:
+        stop.set()
+
+
+def in_worker_sync(
+    function: Callable[..., T],
+    *args: Any,
+    seconds: float = SECONDS,
+    memory_mb: int = MEMORY_MB,
+    name: str = "That",
+    stop: threading.Event | None = None,
+) -> T:
+    """`in_worker` for a thread. Setting `stop` kills the worker and raises `Stopped`."""
+    stop = stop or threading.Event()
+    job = pickle.dumps((function, args))
+    with _admission.admit(len(job), stop):
+        worker = _take_worker()
+        try:
+            result, error, is_small = worker.run(job, seconds, memory_mb, stop)
+        except BaseException as trouble:
+            worker.kill()
+            if isinstance(trouble, TimeoutError):
+                raise TimedOut(
+                    f"{name} took more than {seconds:g} seconds. Try a smaller part of it."
+                ) from None
+            if isinstance(trouble, EOFError | ConnectionError):
+                raise WorkerDied(
+                    f"{name} crashed the process that worked on it, or needed more than "
+                    f"{memory_mb:,} MB of memory. Try a smaller part of it."
+                ) from None
+            raise
+        _return_worker(worker, keep=is_small and not isinstance(error, MemoryError))
+    if isinstance(error, MemoryError):
+        raise OutOfMemory(
+            f"{name} needs more than {memory_mb:,} MB of memory. Try a smaller part of it."
+        )
+    if error is not None:
+        raise error
+    return cast(T, result)
+
+
+class _Worker:
+    """A process that runs `worker_process`, and the pipe to it."""
+
+    def __init__(self) -> None:
+        self._pipe, theirs = Pipe()
+        environment = {key: text for key, text in os.environ.items() if key.startswith(_INHERITED)}
+        environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "graphs.reading.worker_process", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=environment,
+                start_new_session=True,  # Ctrl-C is for the bot, which lets running turns end
+            )
+        self._is_demoted = False
+        self._last_used = time.monotonic()
+        _alive.add(self)
+
+    @property
+    def is_reusable(self) -> bool:
+        is_fresh = time.monotonic() - self._last_used < IDLE_SECONDS - 10
+        return is_fresh and not self._is_demoted and self._process.poll() is None
+
+    def run(
+        self, job: bytes, seconds: float, memory_mb: int, stop: threading.Event
+    ) -> tuple[object, Exception | None, bool]:
+        """The result, the error, and whether the process is still small."""
+        started = time.monotonic()
+        self._pipe.send((seconds, memory_mb))
+        self._pipe.send_bytes(job)
+        while not self._pipe.poll(_CHECK_SECONDS):
+            spent = time.monotonic() - started
+            if stop.is_set():
+                raise Stopped
+            if spent > seconds:
+                raise TimeoutError
+            if spent > 4 * QUICK_SECONDS or len(job) > LARGE_BYTES:
+                self._demote()
+        self._last_used = time.monotonic()
+        return cast(tuple[object, Exception | None, bool], self._pipe.recv())
+
+    def _demote(self) -> None:
+        """Lets the bot and quick jobs have the processor first. It cannot be undone."""
+        if not self._is_demoted:
+            self._is_demoted = True
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PGRP, self._process.pid, _LOW_PRIORITY)
+
+    def signal_kill(self) -> None:
+        if self._process.returncode is None:
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def kill(self) -> None:
+        self.signal_kill()
+        self._process.wait()
+        self._pipe.close()
+        _alive.discard(self)
+
+
+_admission = Admission()
+_alive: set[_Worker] = set()
+_idle: list[_Worker] = []
+_idle_lock = threading.Lock()
+
+
+def _take_worker() -> _Worker:
+    with _idle_lock:
+        for stale in [worker for worker in _idle if not worker.is_reusable]:
+            _idle.remove(stale)
+            stale.kill()
+        if _idle:
+            return _idle.pop()
+    return _Worker()
+
+
+def _return_worker(worker: _Worker, *, keep: bool) -> None:
+    with _idle_lock:
+        if keep and worker.is_reusable and len(_idle) < SLOTS:
+            _idle.append(worker)
+            return
+    worker.kill()
+
+
+@atexit.register
+def _kill_all() -> None:
+    for worker in list(_alive):
+        worker.signal_kill()

@@ -1,0 +1,81 @@
+import asyncio
+import os
+import threading
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from graphs.errors import Failure
+from graphs.reading import admission
+from graphs.reading.documents import read_document
+from graphs.reading.workers import (
+    OutOfMemory,
+    Stopped,
+    TimedOut,
+    WorkerDied,
+    in_worker,
+    in_worker_sync,
+)
+
+
+async def has_ended(pid):
+    for _ in range(500):
+        try:
+            os.kill(pid, 0)
+        except ProcessLookupError:
+            return True
+        await asyncio.sleep(0.02)
+    return False
+
+
+async def test_a_job_runs_in_another_process_and_its_errors_come_back():
+    assert await in_worker(os.getpid) != os.getpid()
+    with pytest.raises(Failure, match=r"empty\.txt has no text"):
+        await in_worker(read_document, "empty.txt", b" ")
+    with pytest.raises(ValueError, match="invalid literal"):
+        await in_worker(int, "many")
+
+
+async def test_cancelling_kills_the_worker():
+    await in_worker(os.getpid)
+    pid = await in_worker(os.getpid)
+    job = asyncio.create_task(in_worker(time.sleep, 100))
+    await asyncio.sleep(0.3)
+    job.cancel()
+    assert await has_ended(pid)
+
+
+async def test_a_deadline_a_memory_cap_and_a_crash_each_end_only_their_job():
+    with pytest.raises(TimedOut, match=r"a\.pdf took more than 0\.1 seconds"):
+        await in_worker(time.sleep, 100, seconds=0.1, name="a.pdf")
+    with pytest.raises(OutOfMemory, match="more than 200 MB"):
+        await in_worker(bytearray, 400_000_000, memory_mb=200)
+    with pytest.raises(WorkerDied):
+        await in_worker(os._exit, 1)
+    assert await in_worker(abs, -2) == 2
+
+
+async def test_a_worker_is_given_no_secrets(monkeypatch):
+    monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-secret")
+    monkeypatch.setattr("graphs.reading.workers._idle", [])
+    assert await in_worker(os.getenv, "SLACK_BOT_TOKEN") is None
+
+
+def test_a_thread_can_stop_its_job():
+    stop = threading.Event()
+    threading.Timer(0.1, stop.set).start()
+    with pytest.raises(Stopped):
+        in_worker_sync(time.sleep, 100, stop=stop)
+
+
+def test_large_jobs_wait_for_each_other_while_a_small_one_passes(monkeypatch):
+    monkeypatch.setattr(admission, "QUICK_SECONDS", 0.01)
+    queue, stop, large = admission.Admission(), threading.Event(), admission.LARGE_BYTES + 1
+    with ExitStack() as running:
+        for _ in range(admission.MAX_LARGE_JOBS):
+            running.enter_context(queue.admit(large, stop))
+        running.enter_context(queue.admit(100, stop))
+        threading.Timer(0.15, stop.set).start()
+        with pytest.raises(Stopped):
+            running.enter_context(queue.admit(large, stop))
