@@ -14,26 +14,28 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from graphs.errors import Failure
+from graphs.evidence import Passage
 from graphs.reading.documents import MAX_BYTES, read_document, too_large
-from graphs.reading.passages import cut
+from graphs.reading.passages import passages_of
 from graphs.search.folder import cannot_open, list_folder
 from graphs.search.words import segment
 
 log = logging.getLogger(__name__)
 
 # Raise it when the schema, the readers or `segment` change. The index is then built afresh.
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (
     name TEXT PRIMARY KEY, stamp TEXT NOT NULL, title TEXT NOT NULL, problem TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, text TEXT NOT NULL
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, section TEXT NOT NULL, place TEXT NOT NULL,
+    anchor TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS passages_by_name ON passages (name);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
-    title, text, content = '', tokenize = "porter unicode61 categories 'L* N* Mc Mn'"
+    title, section, text, content = '', tokenize = "porter unicode61 categories 'L* N* Mc Mn'"
 );
 """
 _COMMIT_SECONDS = 1
@@ -100,12 +102,14 @@ class Index:
 
 
 def _add(db: sqlite3.Connection, name: str, path: Path, stamp: str) -> None:
-    title, problem, texts = "", "", []
+    title, problem = "", ""
+    passages: list[Passage] = []
     try:
         if path.stat().st_size > MAX_BYTES:
             raise too_large(name)
         document = read_document(name, path.read_bytes())
-        title, texts = document.title, cut(document.text)
+        # Only the anchors of the links are kept, so that DOCS_URL can change without a rebuild.
+        title, passages = document.title, passages_of(document, "https://docs.invalid/", "document")
     except Failure as failure:
         problem = str(failure)
     except OSError as error:
@@ -114,24 +118,41 @@ def _add(db: sqlite3.Connection, name: str, path: Path, stamp: str) -> None:
         log.exception("Could not parse %s", name)
         problem = f"{name} could not be parsed. Save it again, or in another format."
     db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (name, stamp, title, problem))
-    (last,) = db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
-    rows = list(enumerate(texts, last + 1))
-    db.executemany("INSERT INTO passages VALUES (?, ?, ?)", [(n, name, text) for n, text in rows])
-    db.executemany("INSERT INTO words (rowid, title, text) VALUES (?, ?, ?)", _words(title, rows))
+    db.executemany(
+        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                name,
+                passage.get("section", ""),
+                passage.get("place", ""),
+                passage.get("link", "").partition("#")[2],
+                passage.get("kind", ""),
+                passage["text"],
+            )
+            for passage in passages
+        ],
+    )
+    db.executemany(
+        "INSERT INTO words (rowid, title, section, text) VALUES (?, ?, ?, ?)", _words(db, name)
+    )
 
 
 def _remove(db: sqlite3.Connection, name: str) -> None:
-    (title,) = db.execute("SELECT title FROM files WHERE name = ?", (name,)).fetchone()
-    rows = db.execute("SELECT id, text FROM passages WHERE name = ?", (name,)).fetchall()
     # A table with no content of its own must be told which words to forget.
     db.executemany(
-        "INSERT INTO words (words, rowid, title, text) VALUES ('delete', ?, ?, ?)",
-        _words(title, rows),
+        "INSERT INTO words (words, rowid, title, section, text) VALUES ('delete', ?, ?, ?, ?)",
+        _words(db, name),
     )
     db.execute("DELETE FROM passages WHERE name = ?", (name,))
     db.execute("DELETE FROM files WHERE name = ?", (name,))
 
 
-def _words(title: str, rows: list[tuple[int, str]]) -> list[tuple[int, str, str]]:
-    title = segment(title)
-    return [(number, title, segment(text)) for number, text in rows]
+def _words(db: sqlite3.Connection, name: str) -> list[tuple[int, str, str, str]]:
+    rows = db.execute(
+        "SELECT id, title, section, text FROM passages JOIN files USING (name) WHERE name = ?",
+        (name,),
+    )
+    return [
+        (number, segment(title), segment(section), segment(text))
+        for number, title, section, text in rows
+    ]

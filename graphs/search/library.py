@@ -4,17 +4,23 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from graphs.errors import Failure
+from graphs.evidence import Passage
 from graphs.plurals import counted
 from graphs.search.findings import Findings
+from graphs.search.links import is_web_link
 from graphs.search.queries import shorten
+from graphs.search.ranking import relevance
+from graphs.search.sections import only_section
 
 if TYPE_CHECKING:
     from graphs.search.shelf import Shelf
     from graphs.search.web import Web
     from graphs.settings import GraphSettings
+
+Scope = Literal["all", "documents", "web"]
 
 _WEB_NAMES = {
     "tavily": "the web (Tavily)",
@@ -59,12 +65,16 @@ class Library:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def search(self, query: str, *, read_pages: bool = True) -> Findings:
+    async def search(
+        self, query: str, *, read_pages: bool = True, scope: Scope = "all"
+    ) -> Findings:
         """Passages for one query. A provider's fault is reported in the result, not raised."""
         if not (query := shorten(query)):
             return Findings()
         own_folder = self._settings.docs_dir is not None
-        if not self._web_name:
+        if scope == "web" and self._web_name:
+            return await self._web.search(query, read_pages=read_pages)
+        if scope == "documents" or not self._web_name:
             return await self._shelf.search(query, min_share=0 if own_folder else _MANUAL_SHARE)
 
         searching = self._web.search(query, read_pages=read_pages)
@@ -84,6 +94,27 @@ class Library:
     async def read(self, urls: Sequence[str], question: str) -> Findings:
         """The passages of these pages that bear on `question`, and why any could not be read."""
         return await self._web.read(urls, question)
+
+    async def open(self, url: str, section: str = "") -> Findings:
+        """Every passage of an indexed document or a web page, or of one section, in order."""
+        if is_web_link(url):
+            whole = await self._web.open(url)
+        elif passages := await self._shelf.open(url.removeprefix("doc:")):
+            whole = Findings(passages)
+        else:
+            whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
+        return only_section(whole, section)
+
+    async def overview(self) -> str:
+        """What the team's documents cover, for a prompt. Empty without DOCS_DIR."""
+        return "\n".join(await self._shelf.titles()) if self._settings.docs_dir else ""
+
+    async def rank(self, passages: Sequence[Passage], queries: Sequence[str]) -> list[Passage]:
+        """All of `passages`, best first. Navigation comes last, and ties keep their order."""
+        scores = await asyncio.to_thread(relevance, passages, queries)
+        pairs = zip(scores, passages, strict=True)
+        ranked = sorted(pairs, key=lambda pair: (pair[1].get("kind") == "navigation", -pair[0]))
+        return [passage for _, passage in ranked]
 
     def describe(self) -> str:
         """What is searched, to follow "I search"."""

@@ -3,6 +3,7 @@
 import sqlite3
 from collections import Counter
 from itertools import accumulate
+from typing import Any
 
 from graphs.evidence import Passage
 from graphs.search.ranking import rarity
@@ -10,15 +11,15 @@ from graphs.search.words import keywords, stem, terms
 
 _MAX_WORDS = 64
 _MAX_SCORED = 5_000  # passages; scoring is what makes a query slow
-_CANDIDATES, _MAX_DOCUMENTS, _PER_DOCUMENT, _MAX_PASSAGES = 100, 10, 4, 20
+_CANDIDATES, _MAX_DOCUMENTS, _PER_DOCUMENT, _MAX_PASSAGES = 200, 20, 12, 40
 _BEST = """
-SELECT files.title, files.name, passages.text
+SELECT title, name, section, place, anchor, kind, text
 FROM (
-    SELECT rowid, bm25(words, 2, 1) AS score FROM words WHERE words MATCH ?
+    SELECT rowid, bm25(words, 2, 2, 1) AS score FROM words WHERE words MATCH ?
     ORDER BY score LIMIT ?
 ) AS best
 JOIN passages ON passages.id = best.rowid JOIN files USING (name)
-ORDER BY score, passages.id
+ORDER BY kind = 'navigation', score, passages.id
 """
 
 
@@ -36,21 +37,45 @@ def look_up(db: sqlite3.Connection, query: str, *, min_share: float = 0) -> list
 
     taken: Counter[str] = Counter()
     passages = []
-    for title, name, text in db.execute(_BEST, (match, _CANDIDATES)):
+    for row in db.execute(_BEST, (match, _CANDIDATES)):
+        name = row[1]
         if taken[name] < _PER_DOCUMENT and (name in taken or len(taken) < _MAX_DOCUMENTS):
             taken[name] += 1
-            passages.append(Passage(title=title, url=f"doc:{name}", text=text, origin="document"))
+            passages.append(_passage(*row))
     passages = passages[:_MAX_PASSAGES]
     if min_share and _best_share(db, passages, holders) < min_share:
         return []
     return passages
 
 
+def whole_document(db: sqlite3.Connection, name: str) -> list[Passage]:
+    """Every passage of an indexed file, in reading order."""
+    rows = db.execute(
+        "SELECT title, name, section, place, anchor, kind, text "
+        "FROM passages JOIN files USING (name) WHERE name = ? ORDER BY id",
+        (name,),
+    )
+    return [_passage(*row) for row in rows]
+
+
+def _passage(
+    title: str, name: str, section: str, place: str, anchor: str, kind: Any, text: str
+) -> Passage:
+    passage = Passage(title=title, url=f"doc:{name}", text=text, origin="document")
+    if section:
+        passage["section"] = section
+    if place:
+        passage["place"] = place
+    if kind:
+        passage["kind"] = kind
+    return passage
+
+
 def _best_share(db: sqlite3.Connection, passages: list[Passage], holders: dict[str, int]) -> float:
     (among,) = db.execute("SELECT max(id) FROM passages").fetchone()
     # In a small folder every word that occurs looks common, so count it as part of a larger one.
     weights = {stem(word): rarity(count, (among or 0) + 1000) for word, count in holders.items()}
-    held = (set(terms(f"{passage['title']} {passage['text']}")) for passage in passages)
+    held = (set(terms(f"{p['title']} {p.get('section', '')} {p['text']}")) for p in passages)
     best = max((sum(weights[term] for term in found & weights.keys()) for found in held), default=0)
     return best / sum(weights.values())
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.reading.documents import read_page
-from graphs.reading.passages import cut
+from graphs.reading.passages import passages_of
 from graphs.search.fetching import MAX_CONNECTIONS, Download, Fetcher, Unreadable
 from graphs.search.links import canonical, site_of
 from graphs.search.ranking import relevance
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _KEPT_PAGES, _KEPT_SECONDS = 64, 60  # enough for the queries and rounds of a run to share a page
 
-Page = tuple[str, list[str]]  # title and passages
+Page = list[Passage]
 
 
 class Pages:
@@ -37,16 +37,21 @@ class Pages:
 
     async def best(self, url: str, query: str, limit: int, title: str = "") -> list[Passage]:
         """Up to `limit` passages, in the page's order. Raises `Unreadable`."""
-        own_title, texts = await self._page(url)
-        title = title or own_title or site_of(url)
-        passages = [Passage(title=title, url=url, text=text, origin="page") for text in texts]
+        passages = await self.whole(url, title)
         if len(passages) <= limit:
             return passages
         return await asyncio.wrap_future(self._threads.submit(_best, passages, query, limit))
 
+    async def whole(self, url: str, title: str = "") -> list[Passage]:
+        """Every passage, in the page's order. Raises `Unreadable`."""
+        return [
+            {**passage, "url": url, "title": title or passage["title"] or site_of(url)}
+            for passage in await self._page(url)
+        ]
+
     async def length(self, url: str) -> int:
         """How many passages the page has. Raises `Unreadable`."""
-        return len((await self._page(url))[1])
+        return len(await self._page(url))
 
     async def _page(self, url: str) -> Page:
         key = canonical(url)
@@ -66,7 +71,9 @@ class Pages:
         try:
             async with asyncio.timeout(self._seconds), self._slots:
                 download = await self._fetcher.fetch(url)
-                page = await asyncio.wrap_future(self._threads.submit(_parse, download, deadline))
+                page = await asyncio.wrap_future(
+                    self._threads.submit(_parse, url, download, deadline)
+                )
         except TimeoutError:
             return f"it took more than {self._seconds:g} seconds"
         except Failure as failure:
@@ -83,11 +90,11 @@ class Pages:
         return page
 
 
-def _parse(download: Download, deadline: float) -> Page:
+def _parse(url: str, download: Download, deadline: float) -> Page:
     name = PurePosixPath(download.path).name or "the page"
     seconds = max(0.01, (deadline - time.monotonic()) * 0.6)  # leave time to cut and rank
     document = read_page(name, download.data, download.content_type, seconds)
-    return document.title, cut(document.text)
+    return passages_of(document, url, "page")
 
 
 def _best(passages: list[Passage], query: str, limit: int) -> list[Passage]:

@@ -44,7 +44,10 @@ def select(
 
 def relevance(passages: Sequence[Passage], queries: Sequence[str]) -> list[float]:
     """BM25 among these passages. Each query's best match scores at least 1, so all get a turn."""
-    counts = [Counter(terms(p["text"]) + terms(p["title"]) * _TITLE_WEIGHT) for p in passages]
+    counts = [
+        Counter(terms(p["text"]) + terms(f"{p['title']} {p.get('section', '')}") * _TITLE_WEIGHT)
+        for p in passages
+    ]
     lengths = [count.total() for count in counts]
     usual = sum(lengths) / len(lengths) if any(lengths) else 1
     best, total = [0.0] * len(passages), [0.0] * len(passages)

@@ -12,7 +12,7 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.search.findings import Findings
 from graphs.search.index import Contents, Index
-from graphs.search.lookup import look_up
+from graphs.search.lookup import look_up, whole_document
 from graphs.search.words import terms
 
 log = logging.getLogger(__name__)
@@ -67,6 +67,22 @@ class Shelf:
             return Findings(problems=[str(_unusable(error))], failed=True)
         except Failure as failure:
             return Findings(problems=[str(failure)], failed=True)
+
+    async def open(self, name: str) -> list[Passage]:
+        """Every passage of the indexed file `name`."""
+        with suppress(Failure, TimeoutError):
+            await asyncio.wait_for(self.contents(), _PATIENCE_SECONDS)
+        with suppress(sqlite3.Error), self._index.connect() as db:
+            return whole_document(db, name)
+        return []
+
+    async def titles(self) -> list[str]:
+        with suppress(Failure, TimeoutError):
+            await asyncio.wait_for(self.contents(), 1)
+        with suppress(sqlite3.Error), self._index.connect() as db:
+            rows = db.execute("SELECT title, name FROM files WHERE problem = '' LIMIT 40")
+            return [f"- {title} (doc:{name})" for title, name in rows]
+        return []
 
     async def _search(self, query: str, min_share: float) -> Findings:
         problems = []

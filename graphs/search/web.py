@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MAX_LINKS = 5
-_PASSAGES_PER_RESULT, _PASSAGES_PER_LINK = 4, 16
+_PASSAGES_PER_RESULT, _PASSAGES_PER_LINK = 8, 16
 _CONNECT_SECONDS = 4
 # Few, because parsers take turns at the interpreter with the event loop.
 _PARSER_THREADS, _SCRAPER_THREADS = 2, 8
@@ -81,6 +81,13 @@ class Web:
         if len(distinct) > MAX_LINKS:
             problems.append(f"I read only the first {MAX_LINKS} of {len(distinct)} links.")
         return Findings(passages, problems=problems, failed=bool(links) and not passages)
+
+    async def open(self, url: str) -> Findings:
+        """Every passage of a page, or why it could not be read."""
+        try:
+            return Findings(await self.pages.whole(url))
+        except Unreadable as reason:
+            return Findings(problems=[f"I could not read {url[:200]} ({reason})."], failed=True)
 
     async def _read_result(self, hit: Hit, query: str) -> list[Passage]:
         with suppress(Unreadable):
