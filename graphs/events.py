@@ -20,9 +20,17 @@ class Value(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
+class Location(Value):
+    """A section or page of a source, with an address that opens there if it has one."""
+
+    name: str
+    link: str = ""
+
+
 class Source(Value):
     title: str
     url: str
+    locations: list[Location] = []  # where in it the cited passages are
 
 
 class Searching(Value):
@@ -101,12 +109,47 @@ def ask_person(pause: Pause) -> Decision:
     return Decision.model_validate(interrupt(pause.stored()))
 
 
+Verdict = Literal["supported", "partly_supported", "contradicted", "not_found"]
+
+
+class Quote(Value):
+    """The words that a verdict rests on: `claim.passages[passage]["text"][start:end]`."""
+
+    passage: int
+    start: int
+    end: int
+
+
 class Claim(Value):
     """A checked sentence beside the passages that it rests on."""
 
     sentence: str
     passages: list[Passage] = []
     problem: str = ""  # what the check did not find; empty if it found nothing wrong
+    verdict: Verdict | None = None  # the judge's; None if only code compared it
+    quotes: list[Quote] = []
+    corrected_from: str = ""  # what the draft said, if the check changed it
+
+
+class CheckSummary(Value):
+    """How many of an answer's statements were checked, and with what result."""
+
+    judged: int = 0  # by a model
+    compared: int = 0  # by code alone
+    corrected: int = 0
+    removed: int = 0
+    marked: int = 0
+
+    def __str__(self) -> str:
+        counts = {"corrected": self.corrected, "removed": self.removed, "marked": self.marked}
+        outcome = ", ".join(f"{n} {word}" for word, n in counts.items() if n or word == "marked")
+        total = self.judged + self.compared + self.removed
+        line = f"Checked {total} statement{'s' * (total != 1)} against the sources: {outcome}."
+        if not (self.judged or self.removed):
+            return f"{line} Only figures and wording were compared."
+        if self.compared:
+            return f"{line} For {self.compared} of them, only figures and wording were compared."
+        return line
 
 
 class Attachment(Value):
@@ -127,3 +170,10 @@ class Answer(Value):
     attachments: list[Attachment] = []
     researched: bool = False  # it can be dug into further
     question: str = ""  # what was researched
+    check: CheckSummary | None = None
+    retryable: bool = False  # it fell back after a failure, so it is shown with Retry
+
+    @property
+    def small_print(self) -> list[str]:
+        """What the check did, then the notes."""
+        return [str(self.check), *self.notes] if self.check else self.notes
