@@ -42,6 +42,9 @@ class Context:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
     # An approval counts only in the run that holds its ticket, never in a rerun after a crash.
     ticket: str = ""
+    # In a replay, fork, retry or rerun after a crash, the request may have been carried out
+    # before, so a node asks before it deletes anything. It keeps its value across a pause.
+    repeats_work: bool = False
 
     @property
     def today(self) -> date:

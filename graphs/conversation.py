@@ -5,7 +5,7 @@ Every method is safe to call again with the same `key` after a crash.
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.messages import AnyMessage, RemoveMessage
@@ -38,6 +38,7 @@ class Waiting(Value):
     pause: Pause
     interrupt: str = ""
     point: Point | None = None  # set at a breakpoint
+    repeats_work: bool = False  # see `Context.repeats_work`
 
 
 Outcome = Answer | Waiting
@@ -64,31 +65,38 @@ class Conversation:
 
     async def ask(self, key: str, messages: Sequence[Any]) -> Outcome:
         """Add messages, the question last, and run. Anything left unfinished is dropped."""
-        return await self._run(key, {"messages": list(messages)})
+        last = await self.history.saver.aget_tuple(self.config)
+        is_rerun = last is not None and last.metadata.get("run_id") == key
+        return await self._run(key, {"messages": list(messages)}, repeats_work=is_rerun)
 
     async def again(self, key: str) -> Outcome:
         """Run the last question afresh. Its earlier answer stays in the history."""
         if not (turn := this_turn(await self.messages())):
             raise Failure("There is no question to retry in this thread yet. Ask one.")
-        return await self.ask(key, [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), turn[0]])
+        messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), turn[0]]
+        return await self._run(key, {"messages": messages}, repeats_work=True)
 
     async def decide(self, key: str, waiting: Waiting, decision: Decision) -> Outcome:
         """Answer a pause. A second call must not answer the pause that follows it."""
+        # A void ticket means that an earlier attempt has acted on this decision.
+        repeats_work = waiting.repeats_work or decision.ticket != self.context.ticket
         if waiting.interrupt:
             state = await self.graph.aget_state(self.config)
             if any(interrupt.id == waiting.interrupt for interrupt in state.interrupts):
-                return await self._run(key, Command(resume={waiting.interrupt: decision.stored()}))
+                # The node starts over, and must come to the same question as before.
+                answer: Command[Any] = Command(resume={waiting.interrupt: decision.stored()})
+                return await self._run(key, answer, repeats_work=waiting.repeats_work)
         elif waiting.point and (step := await self.history.pending()):
             is_edit = (step.before.metadata or {}).get("source") == "update"
             if step.start == waiting.point and decision.choice == "edit":
                 await self.history.edit(step.start, decision.arguments, decision.by)
             elif step.start != waiting.point and not is_edit and await self._at_breakpoint():
-                return await self._standing()
-        return await self.resume(key)
+                return _noting(await self._standing(), repeats_work)
+        return await self._run(key, None, repeats_work=repeats_work)
 
     async def resume(self, key: str) -> Outcome:
-        """Go on from the last checkpoint."""
-        return await self._run(key, None)
+        """Go on from the last checkpoint, in a fork or after a failure."""
+        return await self._run(key, None, repeats_work=True)
 
     async def branch_from(self, source: str, departure: Departure) -> None:
         """Become a fork of `source`, ready to `resume`. Whatever this thread held is replaced."""
@@ -98,7 +106,11 @@ class Conversation:
         if named := [file["id"] for file in gathered(await self.messages(), "files")]:
             await files.share(context.database, source, context.thread, named)
 
-    async def _run(self, key: str, given: Any) -> Outcome:
+    async def _run(self, key: str, given: Any, *, repeats_work: bool) -> Outcome:
+        context = replace(self.context, repeats_work=repeats_work or self.context.repeats_work)
+        return _noting(await self._stream(key, given, context), context.repeats_work)
+
+    async def _stream(self, key: str, given: Any, context: Context) -> Outcome:
         config: RunnableConfig = {
             **self.config,
             # With the same run_id as the last checkpoint, LangGraph resumes and skips the input.
@@ -113,7 +125,7 @@ class Conversation:
         stream: Any = graph.astream(
             given,
             config,
-            context=self.context,
+            context=context,
             stream_mode=["custom", "values"],
             subgraphs=True,
             durability="sync",
@@ -173,3 +185,10 @@ class Conversation:
         seconds = settings.turn_max_seconds
         loop = asyncio.get_running_loop()
         return control, loop.call_later(seconds, control.request_drain, f"{seconds:g} seconds")
+
+
+def _noting(outcome: Outcome, repeats_work: bool) -> Outcome:
+    """A pause carries `repeats_work` over to the run that answers it."""
+    if isinstance(outcome, Waiting):
+        return outcome.model_copy(update={"repeats_work": repeats_work})
+    return outcome

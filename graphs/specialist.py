@@ -1,7 +1,7 @@
 """The contract for a graph that the assistant can hand a question to."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NotRequired
 
 from langgraph.graph import StateGraph
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from graphs.evidence import Passage
+from graphs.narration import Narration
 from graphs.nesting import Nest
 
 
@@ -40,3 +41,4 @@ class Specialist:
     recognises: Callable[[str], bool] | None = (
         None  # picks its questions for a small model, or none
     )
+    narration: Narration = field(default_factory=Narration)  # for History and step mode

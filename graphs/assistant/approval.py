@@ -31,9 +31,10 @@ def needs_approval(call: ToolCall, question: AnyMessage, context: Context) -> bo
         return True
     tool = next((tool for tool in context.tools if tool.name == call["name"]), None)
     rule = (tool.metadata or {}).get("needs_approval") if tool else False
-    # In a replay, the question may be someone else's.
+    # A question is good for one run: in a replay it is old, and may be someone else's.
     is_theirs = question.additional_kwargs.get("speaker", context.asker.name) == context.asker.name
-    return bool(rule(call["args"], question.text if is_theirs else "") if callable(rule) else rule)
+    request = question.text if is_theirs and not context.repeats_work else ""
+    return bool(rule(call["args"], request) if callable(rule) else rule)
 
 
 def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable: bool) -> Verdict:
