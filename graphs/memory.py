@@ -1,5 +1,6 @@
 """Facts that people asked Footnote to keep. Each belongs to the DM or channel where it was told."""
 
+import re
 import time
 from dataclasses import dataclass
 from hashlib import sha256
@@ -14,6 +15,7 @@ MOST_FACTS = 500
 MOST_CHARS = 500
 DIGEST_FACTS = 12
 ROOT = "memory"
+_LISTED = re.compile(r"^- .* \(told by .*\)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,11 @@ def closest(facts: list[Fact], words: str) -> list[tuple[int, Fact]]:
 
 def listed(facts: list[Fact]) -> str:
     return "\n".join(f"- {fact.text} (told by {fact.name or 'the user'})" for fact in facts)
+
+
+def without_memories(text: str) -> str:
+    """The text less the facts that `listed` put in it, for a record that outlives them."""
+    return _LISTED.sub("- (a memory, not recorded)", text) if "(told by " in text else text
 
 
 def digest(facts: list[Fact], question: str, most: int = DIGEST_FACTS) -> str:

@@ -1,6 +1,7 @@
 """The threads that the bot is in, and who has spoken there."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -80,6 +81,13 @@ class Threads:
             ours = await connection.execute(SET_THREAD, {"which": thread.id, "unheard_ts": ts})
             if ours.rowcount and person:
                 await note_voice(connection, thread, person, float(ts), addressed_bot=False)
+
+    async def note_speakers(self, thread: Thread, people: Collection[str]) -> None:
+        """Note whose earlier words the thread may hold. It changes nobody's need for a mention."""
+        if people:
+            async with self.database.begin() as connection:
+                for person in sorted(set(people)):
+                    await note_voice(connection, thread, person, 0, addressed_bot=False)
 
     async def _where(self, condition: Any, limit: int = 1) -> list[ThreadRecord]:
         query = select(threads).where(condition).order_by(threads.c.updated_at.desc()).limit(limit)

@@ -38,7 +38,7 @@ async def read_attachments(
     for file in [*sent, *reversed(documents)][:MOST_FILES][::-1]:
         name = file.get("name") or "A file"
         try:
-            await _read_one(bot, file, context, result)
+            await _read_one(bot, file, context, result, is_sent=file in sent)
         except Failure as failure:
             cause = str(failure)
             result.problems.append(cause if name in cause else f"{name}: {cause}")
@@ -47,13 +47,18 @@ async def read_attachments(
     return result
 
 
-async def _read_one(bot: Bot, file: Json, context: Context, result: ReadAttachments) -> None:
+async def _read_one(
+    bot: Bot, file: Json, context: Context, result: ReadAttachments, *, is_sent: bool
+) -> None:
     if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
         file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
     name = str(file.get("name") or "A file")
     coached = context.settings.footnote_coach
     is_training = coached and name.lower().endswith((*TRACK_SUFFIXES, ".zip"))
     may_be_export = coached and name.lower() == "activities.csv"
+    # Only the message that brings training data imports it: since then it may have been deleted.
+    if is_training and not is_sent:
+        return
     limit = (
         MOST_TRAINING_BYTES
         if context.place.direct and (is_training or may_be_export)
@@ -61,6 +66,8 @@ async def _read_one(bot: Bot, file: Json, context: Context, result: ReadAttachme
     )
     with await download(bot.slack, file, limit) as content:
         if is_training or (coached and _is_export(name, content)):
+            if not is_sent:
+                return
             if not context.place.direct:
                 raise Failure(
                     "I read text, Markdown, CSV and PDF here. Send training files in a DM."

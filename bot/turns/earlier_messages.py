@@ -89,7 +89,11 @@ async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
         if text.strip():
             said = shorten(plain_text(text, names), MOST_CHARS)
             key = f"{thread.id}:{message['ts']}"
-            earlier.messages.append(question(key, said, speaker=speaker, overheard=True))
+            author = message.get("user") or "app"  # so that forgetting them finds it
+            earlier.messages.append(
+                question(key, said, speaker=speaker, author=author, overheard=True)
+            )
+    await bot.threads.note_speakers(thread, users)
     if len(kept) < len(unread):
         earlier.notes.append(f"This thread is long: I read {len(kept)} of its earlier messages.")
     return earlier
