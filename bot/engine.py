@@ -20,6 +20,7 @@ from graphs.errors import Failure
 from graphs.models import Models
 from graphs.nesting import Subgraph
 from graphs.search import Library
+from graphs.sources.storage import PassageSaver
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.tools import mcp
 from graphs.tools.registry import TOOLS
@@ -72,7 +73,8 @@ async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIt
             await enter(mcp.joined(settings.mcp_config, tools, safe=safe, reserved=handoffs))
         _check_tool_names(settings, [*(tool.name for tool in tools), *handoffs])
         database = await enter(open_database(settings, fence))
-        persistence = await enter(open_persistence(settings, fence))
+        stores = await enter(open_persistence(settings, fence))
+        persistence = replace(stores, saver=lambda: PassageSaver(stores.saver(), database))
         models = await enter(Models(settings, settings.models_dir))
         library = await enter(Library(settings, settings.data_dir))
         assistant(NO_BREAKPOINTS)

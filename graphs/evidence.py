@@ -25,3 +25,4 @@ class Passage(TypedDict):
     link: NotRequired[str]  # an address that opens at this place, where there is one
     kind: NotRequired[Literal["table", "code", "navigation"]]  # prose has none
     edited_by: NotRequired[str]  # set when a person changed `text` in a fork
+    original: NotRequired[str]  # the text before any edit, by which copies are recognised
