@@ -19,6 +19,15 @@ activities = Table(
     Index("coach_activities_by_start", "person", "started"),
 )
 
+# The order in which sessions were typed, which is not that of their days.
+log_order = Table(
+    "coach_log_order",
+    metadata,
+    Column("person", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("number", Integer, nullable=False),
+)
+
 profiles = Table(
     "coach_profiles",
     metadata,
@@ -53,4 +62,4 @@ strava_states = Table(
     Column("expires", BigInteger, nullable=False),
 )
 
-ALL = (activities, profiles, plans, strava_links, strava_states)
+ALL = (activities, log_order, profiles, plans, strava_links, strava_states)
