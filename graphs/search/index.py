@@ -6,10 +6,12 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
@@ -17,21 +19,27 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.reading.documents import MAX_BYTES, read_document, too_large
 from graphs.reading.passages import passages_of
+from graphs.reading.workers import Stopped, in_worker_sync
 from graphs.search.folder import cannot_open, list_folder
+from graphs.search.gist import digest, gist
 from graphs.search.words import segment
 
 log = logging.getLogger(__name__)
 
 # Raise it when the schema, the readers or `segment` change. The index is then built afresh.
-_VERSION = 2
+_VERSION = 3
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (
     name TEXT PRIMARY KEY, stamp TEXT NOT NULL, title TEXT NOT NULL, problem TEXT NOT NULL
 );
 CREATE TABLE IF NOT EXISTS passages (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, section TEXT NOT NULL, place TEXT NOT NULL,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never used twice, since vectors in memory go by it
+    name TEXT NOT NULL, digest BLOB NOT NULL, section TEXT NOT NULL, place TEXT NOT NULL,
     anchor TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS vectors (
+    model TEXT NOT NULL, digest BLOB NOT NULL, vector BLOB NOT NULL, PRIMARY KEY (digest, model)
 );
 CREATE INDEX IF NOT EXISTS passages_by_name ON passages (name);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
@@ -39,6 +47,14 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (
 );
 """
 _COMMIT_SECONDS = 1
+_PARSE_SECONDS = 600  # for one file
+
+Progress = Callable[[int, int], None]
+"""Is told how many things are done, and of how many."""
+
+
+def no_progress(done: int, total: int) -> None:
+    """The `Progress` that shows nothing."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +62,15 @@ class Contents:
     documents: int
     skipped: dict[str, str]  # for each file, a sentence that names it and says why
     reread: int  # files that were new or had changed
+    passages: int = 0
+    revision: tuple[int, ...] = ()  # differs once any process has changed the passages
 
 
 class Index:
     def __init__(self, folder: Path, data_dir: Path) -> None:
         self.folder = folder
-        digest = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:12]
-        self.path = data_dir / "index" / f"{digest}-{_VERSION}.sqlite"
+        self._key = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:12]
+        self.path = data_dir / "index" / f"{self._key}-{_VERSION}.sqlite"
         self.stopping = threading.Event()
 
     @contextmanager
@@ -61,18 +79,25 @@ class Index:
             db.execute("PRAGMA synchronous = NORMAL")
             yield db
 
-    def refresh(self, *, rebuild: bool = False) -> Contents:
+    def refresh(self, *, rebuild: bool = False, progress: Progress = no_progress) -> Contents:
         """Reads what changed. Processes take turns, so the second finds nothing left to do."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         while not self.stopping.is_set():
-            with suppress(Timeout), FileLock(self.path.with_suffix(".lock"), timeout=0.2):
-                if rebuild:
-                    for ending in ("", "-wal", "-shm"):
-                        Path(f"{self.path}{ending}").unlink(missing_ok=True)
-                return self._update()
+            with suppress(Timeout, Stopped), FileLock(self.path.with_suffix(".lock"), timeout=0.2):
+                if rebuild or not self.path.exists():
+                    self._delete_files()
+                return self._update(progress)
         return Contents(0, {}, 0)
 
-    def _update(self) -> Contents:
+    def _delete_files(self) -> None:
+        """Deletes this folder's index, and those that earlier versions made of it."""
+        for version in range(1, _VERSION + 1):
+            for ending in ("", "-wal", "-shm"):
+                self.path.with_name(f"{self._key}-{version}.sqlite{ending}").unlink(missing_ok=True)
+            if version < _VERSION:
+                self.path.with_name(f"{self._key}-{version}.lock").unlink(missing_ok=True)
+
+    def _update(self, progress: Progress) -> Contents:
         try:
             listing = list_folder(self.folder)
         except OSError as error:
@@ -82,47 +107,64 @@ class Index:
         with self.connect() as db:
             db.executescript(_SCHEMA)
             known = dict(db.execute("SELECT name, stamp FROM files"))
-            for name in known.keys() - listing.files.keys():
-                _remove(db, name)
-            reread, committed = 0, time.monotonic()
-            for name, (path, stamp) in sorted(listing.files.items()):
-                if known.get(name) == stamp or self.stopping.is_set():
-                    continue
-                if name in known:
+            with db:
+                for name in known.keys() - listing.files.keys():
                     _remove(db, name)
-                _add(db, name, Path(path), stamp)
-                reread += 1
-                if time.monotonic() > committed + _COMMIT_SECONDS:
-                    db.commit()
-                    committed = time.monotonic()
-            db.commit()
+            changed = sorted(n for n, (_, stamp) in listing.files.items() if known.get(n) != stamp)
+            # Written in bursts, so that the database is not locked while a file is parsed.
+            waiting, written = [], time.monotonic()
+            for done, name in enumerate(changed, 1):
+                progress(done - 1, len(changed))
+                path, stamp = listing.files[name]
+                waiting.append((name, stamp, *self._read(name, Path(path))))
+                if done == len(changed) or time.monotonic() > written + _COMMIT_SECONDS:
+                    with db:
+                        for file in waiting:
+                            _replace(db, *file)
+                    waiting, written = [], time.monotonic()
+            progress(len(changed), len(changed))
             unread = dict(db.execute("SELECT name, problem FROM files WHERE problem != ''"))
+            (passages,) = db.execute("SELECT count(*) FROM passages").fetchone()
+            (last,) = db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
         skipped = dict(sorted((listing.skipped | unread).items()))
-        return Contents(len(listing.files) - len(unread), skipped, reread)
+        documents = len(listing.files) - len(unread)
+        revision = (self.path.stat().st_ino, passages, last)
+        return Contents(documents, skipped, len(changed), passages, revision)
+
+    def _read(self, name: str, path: Path) -> tuple[list[Passage], str]:
+        """A file's passages, or why it has none."""
+        parse = partial(in_worker_sync, seconds=_PARSE_SECONDS, name=name, stop=self.stopping)
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise too_large(name)
+            document = parse(read_document, name, path.read_bytes())
+            # Only the anchors of the links are kept, so that DOCS_URL can change without a rebuild.
+            return parse(
+                passages_of, document, f"https://docs.invalid/{quote(name)}", "document"
+            ), ""
+        except Stopped:
+            raise
+        except Failure as failure:
+            return [], str(failure)
+        except OSError as error:
+            return [], cannot_open(name, error)
+        except Exception:  # one strange file must not cost the rest
+            log.exception("Could not parse %s", name)
+            return [], f"{name} could not be parsed. Save it again, or in another format."
 
 
-def _add(db: sqlite3.Connection, name: str, path: Path, stamp: str) -> None:
-    title, problem = "", ""
-    passages: list[Passage] = []
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise too_large(name)
-        document = read_document(name, path.read_bytes())
-        # Only the anchors of the links are kept, so that DOCS_URL can change without a rebuild.
-        title, passages = document.title, passages_of(document, "https://docs.invalid/", "document")
-    except Failure as failure:
-        problem = str(failure)
-    except OSError as error:
-        problem = cannot_open(name, error)
-    except Exception:  # one strange file must not cost the rest
-        log.exception("Could not parse %s", name)
-        problem = f"{name} could not be parsed. Save it again, or in another format."
+def _replace(
+    db: sqlite3.Connection, name: str, stamp: str, passages: list[Passage], problem: str
+) -> None:
+    _remove(db, name)
+    title = passages[0]["title"] if passages else name
     db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (name, stamp, title, problem))
     db.executemany(
-        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
         [
             (
                 name,
+                digest(gist(title, passage.get("section", ""), passage["text"])),
                 passage.get("section", ""),
                 passage.get("place", ""),
                 passage.get("link", "").partition("#")[2],

@@ -10,18 +10,20 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.plurals import counted
 from graphs.search.findings import Findings
+from graphs.search.hybrid import best_first
 from graphs.search.links import is_web_link
 from graphs.search.queries import shorten
-from graphs.search.ranking import relevance
 from graphs.search.sections import only_section
 
 if TYPE_CHECKING:
-    from graphs.search.shelf import Shelf
+    from graphs.search.document_index import DocumentIndex
+    from graphs.search.embeddings.embedder import Embedder
     from graphs.search.web import Web
     from graphs.settings import GraphSettings
 
 Scope = Literal["all", "documents", "web"]
 
+NO_DOCUMENTS = "DOCS_DIR has no readable documents. Add PDF, Office, HTML, Markdown or text files."
 _WEB_NAMES = {
     "tavily": "the web (Tavily)",
     "searxng": "the web (SearXNG)",
@@ -31,6 +33,7 @@ _WEB_NAMES = {
 # How much of a query one passage must hold for the folder to count as relevant. The manual is
 # about one subject, so most matches in it are chance.
 _MANUAL_SHARE, _BESIDE_WEB_SHARE = 0.4, 0.25
+_EMBEDDING_SECONDS = 6  # for passages that are not in the index
 
 
 def manual() -> Path:
@@ -43,23 +46,33 @@ class Library:
     """Use it with `async with`. One serves any number of runs at once."""
 
     _web: "Web"
-    _shelf: "Shelf"
+    documents: "DocumentIndex"
 
-    def __init__(self, settings: "GraphSettings", data_dir: Path) -> None:
+    def __init__(self, settings: "GraphSettings", data_dir: Path, *, watch: bool = True) -> None:
+        """With `watch`, DOCS_DIR is indexed in the background from the start."""
+        self._watch = watch
+        self._embedder: Embedder | None = None
         self._settings, self._data_dir = settings, data_dir
         self._web_name = _WEB_NAMES.get(settings.chosen_search_provider)
         self._folder_name = "your documents" if settings.docs_dir else "Footnote's manual"
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        from graphs.search.shelf import Shelf
+        from graphs.search.document_index import DocumentIndex
         from graphs.search.web import open_web
 
         self._web = await self._stack.enter_async_context(open_web(self._settings))
-        self._shelf = Shelf(self._settings.docs_dir or manual(), self._data_dir)
-        self._stack.push_async_callback(self._shelf.close)
-        if self._settings.docs_dir:
-            self._shelf.watch()
+        if self._settings.chosen_embedding_model != "none":
+            from graphs.search.embeddings import embedder
+
+            self._embedder = embedder.Embedder(embedder.encoder_for(self._settings))
+            self._stack.push_async_callback(self._embedder.close)
+        folder = self._settings.docs_dir
+        base_url = self._settings.docs_url if folder else None
+        self.documents = DocumentIndex(folder or manual(), self._data_dir, self._embedder, base_url)
+        self._stack.push_async_callback(self.documents.close)
+        if folder and self._watch:
+            self.documents.watch()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -75,14 +88,14 @@ class Library:
         if scope == "web" and self._web_name:
             return await self._web.search(query, read_pages=read_pages)
         if scope == "documents" or not self._web_name:
-            return await self._shelf.search(query, min_share=0 if own_folder else _MANUAL_SHARE)
+            return await self.documents.search(query, min_share=0 if own_folder else _MANUAL_SHARE)
 
         searching = self._web.search(query, read_pages=read_pages)
         if own_folder or "footnote" in query.lower():
-            beside = self._shelf.search(query, min_share=_BESIDE_WEB_SHARE)
+            beside = self.documents.search(query, min_share=_BESIDE_WEB_SHARE)
             web, documents = await asyncio.gather(searching, beside)
         elif (web := await searching).failed:
-            documents = await self._shelf.search(query, min_share=_MANUAL_SHARE)
+            documents = await self.documents.search(query, min_share=_MANUAL_SHARE)
         else:
             return web
         passages = documents.passages + web.passages
@@ -97,24 +110,40 @@ class Library:
 
     async def open(self, url: str, section: str = "") -> Findings:
         """Every passage of an indexed document or a web page, or of one section, in order."""
-        if is_web_link(url):
-            whole = await self._web.open(url)
-        elif passages := await self._shelf.open(url.removeprefix("doc:")):
+        if passages := await self.documents.open(url):
             whole = Findings(passages)
+        elif is_web_link(url):
+            whole = await self._web.open(url)
         else:
             whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
         return only_section(whole, section)
 
     async def overview(self) -> str:
         """What the team's documents cover, for a prompt. Empty without DOCS_DIR."""
-        return "\n".join(await self._shelf.titles()) if self._settings.docs_dir else ""
+        return await self.documents.overview() if self._settings.docs_dir else ""
 
     async def rank(self, passages: Sequence[Passage], queries: Sequence[str]) -> list[Passage]:
         """All of `passages`, best first. Navigation comes last, and ties keep their order."""
-        scores = await asyncio.to_thread(relevance, passages, queries)
-        pairs = zip(scores, passages, strict=True)
-        ranked = sorted(pairs, key=lambda pair: (pair[1].get("kind") == "navigation", -pair[0]))
-        return [passage for _, passage in ranked]
+        queries = list(filter(None, map(shorten, queries)))
+        order = await asyncio.to_thread(best_first, passages, queries, [{} for _ in queries])
+        if self._embedder and queries:
+            # In the keywords' order, so that the likeliest are embedded before time runs out.
+            each = await self.closeness([passages[at] for at in order], queries)
+            placed = [{order[n]: close for n, close in one.items()} for one in each]
+            order = await asyncio.to_thread(best_first, passages, queries, placed)
+        return [passages[at] for at in order]
+
+    async def closeness(
+        self, passages: Sequence[Passage], queries: Sequence[str]
+    ) -> list[dict[int, float]]:
+        """For each query, how near in meaning the passages are, by their positions.
+
+        0 is unrelated, and 1 is usual for an answer. Passages that there was no model or no time
+        to embed are left out.
+        """
+        if not self._embedder or not passages:
+            return [{} for _ in queries]
+        return await self._embedder.closeness(passages, queries, _EMBEDDING_SECONDS)
 
     def describe(self) -> str:
         """What is searched, to follow "I search"."""
@@ -129,11 +158,19 @@ class Library:
             results = await provider.search("Wikipedia")
             lines.append(f"{provider.name} answered with {counted(len(results.hits), 'result')}.")
         if self._settings.docs_dir or not provider:
-            contents = await self._shelf.contents()
+            contents = await self.documents.contents()
             skipped = [f"Skipped: {reason}" for reason in contents.skipped.values()]
             if not contents.documents:
-                fix = "DOCS_DIR has no readable documents. Add PDF, HTML, Markdown or text files."
-                raise Failure("\n".join([fix, *skipped]))
+                raise Failure("\n".join([NO_DOCUMENTS, *skipped]))
             place = self._settings.docs_dir or self._folder_name
             lines += [f"Indexed {counted(contents.documents, 'document')} in {place}.", *skipped]
-        return "\n".join(lines)
+        return "\n".join([*lines, await self._check_embeddings()])
+
+    async def _check_embeddings(self) -> str:
+        if not self._embedder:
+            return "Searching by keyword only, since EMBEDDING_MODEL is none."
+        try:
+            await self._embedder.load()
+        except Failure as failure:
+            return f"Searching by keyword only. {failure}"
+        return f"Searching by keyword and by meaning, with {self._settings.chosen_embedding_model}."

@@ -1,61 +1,104 @@
-"""Finds the passages in an index that match a query."""
+"""Finds the passages in an index that match a query. Everything here blocks."""
 
+import json
 import sqlite3
 from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import accumulate
 from typing import Any
 
 from graphs.evidence import Passage
+from graphs.search.exact import literals, pattern
+from graphs.search.hybrid import combine, exact_bonus, with_headings
 from graphs.search.ranking import rarity
-from graphs.search.words import keywords, stem, terms
+from graphs.search.words import keywords, segment, stem, terms
+
+Nearest = Callable[[Collection[int]], Mapping[int, float]]
+"""Gives the closeness to the query of the nearest passages, and of those with the given ids."""
 
 _MAX_WORDS = 64
 _MAX_SCORED = 5_000  # passages; scoring is what makes a query slow
-_CANDIDATES, _MAX_DOCUMENTS, _PER_DOCUMENT, _MAX_PASSAGES = 200, 20, 12, 40
-_BEST = """
-SELECT title, name, section, place, anchor, kind, text
-FROM (
-    SELECT rowid, bm25(words, 2, 2, 1) AS score FROM words WHERE words MATCH ?
-    ORDER BY score LIMIT ?
-) AS best
-JOIN passages ON passages.id = best.rowid JOIN files USING (name)
-ORDER BY kind = 'navigation', score, passages.id
+_CANDIDATES, _MAX_DOCUMENTS, _PER_DOCUMENT, _MAX_PASSAGES = 300, 20, 12, 40
+_RELATED = 0.3  # the least closeness of a passage that has none of the query's words
+_ON_TOPIC = 0.75  # a passage this close makes up for a low share of the query's words
+_PASSAGES = """
+SELECT id, title, name, section, place, anchor, kind, text FROM passages JOIN files USING (name)
 """
 
 
-def look_up(db: sqlite3.Connection, query: str, *, min_share: float = 0) -> list[Passage]:
-    """The best passages, or none if no passage has `min_share` of the query's weight."""
+def look_up(
+    db: sqlite3.Connection, query: str, *, min_share: float = 0, nearest: Nearest | None = None
+) -> list[Passage]:
+    """The best passages, or none if none has `min_share` of the query's weight or is close."""
+    (among,) = db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
     words = list({stem(word): word for word in keywords(query)}.values())[:_MAX_WORDS]
-    holders = {word: _count(db, word) for word in words}
-    present = sorted((word for word in words if holders[word]), key=holders.__getitem__)
-    if not present:
-        return []
-    # Only passages with one of the rarer words are scored, though on all the words.
-    running = accumulate(holders[word] for word in present)
-    rare = present[: max(1, sum(total <= _MAX_SCORED for total in running))]
-    match = _any(present) if rare == present else f"({_any(rare)}) AND ({_any(present)})"
-
-    taken: Counter[str] = Counter()
-    passages = []
-    for row in db.execute(_BEST, (match, _CANDIDATES)):
-        name = row[1]
-        if taken[name] < _PER_DOCUMENT and (name in taken or len(taken) < _MAX_DOCUMENTS):
-            taken[name] += 1
-            passages.append(_passage(*row))
-    passages = passages[:_MAX_PASSAGES]
-    if min_share and _best_share(db, passages, holders) < min_share:
+    holders = {word: _count(db, _any([word])) for word in words}
+    keyword = _by_keyword(db, holders)
+    exact = _by_literal(db, query, among)
+    matched = keyword.keys() | exact.keys()
+    closeness = {
+        number: close
+        for number, close in (nearest(matched) if nearest else {}).items()
+        if close >= _RELATED or number in matched
+    }
+    scores = Counter(combine(keyword, closeness))
+    scores.update(exact)
+    found = _passages(db, scores)
+    order = sorted(found, key=lambda n: (found[n].get("kind") == "navigation", -scores[n], n))
+    passages = _varied(found[number] for number in order)
+    is_close = max(closeness.values(), default=0) >= _ON_TOPIC
+    if min_share and not is_close and _best_share(passages, holders, among) < min_share:
         return []
     return passages
 
 
 def whole_document(db: sqlite3.Connection, name: str) -> list[Passage]:
     """Every passage of an indexed file, in reading order."""
-    rows = db.execute(
-        "SELECT title, name, section, place, anchor, kind, text "
-        "FROM passages JOIN files USING (name) WHERE name = ? ORDER BY id",
-        (name,),
+    rows = db.execute(f"{_PASSAGES} WHERE name = ? ORDER BY id", (name,))
+    return [_passage(*row) for _, *row in rows]
+
+
+def _by_keyword(db: sqlite3.Connection, holders: dict[str, int]) -> dict[int, float]:
+    present = sorted((word for word in holders if holders[word]), key=holders.__getitem__)
+    if not present:
+        return {}
+    # Only passages with one of the rarer words are scored, though on all the words.
+    running = accumulate(holders[word] for word in present)
+    rare = present[: max(1, sum(total <= _MAX_SCORED for total in running))]
+    common = present[len(rare) :]
+    scores = _bm25(db, _any(rare))
+    return scores | _bm25(db, f"({_any(rare)}) AND ({_any(common)})") if common else scores
+
+
+def _by_literal(db: sqlite3.Connection, query: str, among: int) -> dict[int, float]:
+    """The bonus of each passage that holds a code, a name or a quoted phrase of the query."""
+    bonuses: dict[int, float] = {}
+    for literal in literals(query):
+        phrase = '"{}"'.format(segment(literal).replace('"', " ").replace("\0", " "))
+        if (count := _count(db, phrase)) > _MAX_SCORED:
+            continue
+        holds, candidates = pattern(literal), _passages(db, _bm25(db, phrase))
+        holders = [n for n, passage in candidates.items() if holds.search(with_headings(passage))]
+        bonus = exact_bonus(len(holders) if count <= _CANDIDATES else count, among)
+        for number in holders:
+            bonuses[number] = bonuses.get(number, 0) + bonus
+    return bonuses
+
+
+def _bm25(db: sqlite3.Connection, match: str) -> dict[int, float]:
+    return dict(
+        db.execute(
+            "SELECT rowid, -bm25(words, 2, 2, 1) AS score FROM words WHERE words MATCH ? "
+            "ORDER BY score DESC LIMIT ?",
+            (match, _CANDIDATES),
+        )
     )
-    return [_passage(*row) for row in rows]
+
+
+def _passages(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, Passage]:
+    listed = json.dumps(list(ids))
+    rows = db.execute(f"{_PASSAGES} WHERE id IN (SELECT value FROM json_each(?))", (listed,))
+    return {number: _passage(*row) for number, *row in rows}
 
 
 def _passage(
@@ -66,22 +109,35 @@ def _passage(
         passage["section"] = section
     if place:
         passage["place"] = place
+    if anchor:
+        passage["link"] = f"#{anchor}"  # `DocumentLinks` completes it, or takes it out
     if kind:
         passage["kind"] = kind
     return passage
 
 
-def _best_share(db: sqlite3.Connection, passages: list[Passage], holders: dict[str, int]) -> float:
-    (among,) = db.execute("SELECT max(id) FROM passages").fetchone()
+def _varied(ranked: Iterable[Passage]) -> list[Passage]:
+    """The first passages, with no one document filling the list."""
+    taken: Counter[str] = Counter()
+    passages = []
+    for passage in ranked:
+        url = passage["url"]
+        if taken[url] < _PER_DOCUMENT and (url in taken or len(taken) < _MAX_DOCUMENTS):
+            taken[url] += 1
+            passages.append(passage)
+    return passages[:_MAX_PASSAGES]
+
+
+def _best_share(passages: list[Passage], holders: dict[str, int], among: int) -> float:
     # In a small folder every word that occurs looks common, so count it as part of a larger one.
-    weights = {stem(word): rarity(count, (among or 0) + 1000) for word, count in holders.items()}
-    held = (set(terms(f"{p['title']} {p.get('section', '')} {p['text']}")) for p in passages)
+    weights = {stem(word): rarity(count, among + 1000) for word, count in holders.items()}
+    held = (set(terms(with_headings(passage))) for passage in passages)
     best = max((sum(weights[term] for term in found & weights.keys()) for found in held), default=0)
-    return best / sum(weights.values())
+    return best / (sum(weights.values()) or 1)
 
 
-def _count(db: sqlite3.Connection, word: str) -> int:
-    return int(db.execute("SELECT count(*) FROM words(?)", (_any([word]),)).fetchone()[0])
+def _count(db: sqlite3.Connection, match: str) -> int:
+    return int(db.execute("SELECT count(*) FROM words(?)", (match,)).fetchone()[0])
 
 
 def _any(words: list[str]) -> str:

@@ -8,6 +8,12 @@ from graphs.setting_types import AnyCase, Names, Url
 
 ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
 
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_EMBEDDING_NEEDS = {
+    "gemini": ("gemini_api_key", "google_api_key"),
+    "openai": ("openai_api_key", "openai_base_url", "llm_base_url", "llm_api_key"),
+}
 _NEEDS = {
     "tavily": ("tavily_api_key",),
     "searxng": ("searxng_url",),
@@ -36,6 +42,14 @@ class SearchSettings(BaseModel):
     docs_dir: Path | None = Field(
         None, description="Folder of documents to search beside the web. Unset: Footnote's manual."
     )
+    docs_url: Url | None = Field(
+        None, description="The web address that serves `DOCS_DIR`, so that citations link to it."
+    )
+    embedding_model: str | None = Field(
+        None,
+        description="For search by meaning: a Hugging Face repository, a folder, `openai:NAME`, "
+        f"`gemini:NAME` or `none`. Unset, `{DEFAULT_EMBEDDING_MODEL}`.",
+    )
     fetch_pages: int = Field(
         4, ge=0, le=8, description="Results of each search that are read in full."
     )
@@ -47,6 +61,15 @@ class SearchSettings(BaseModel):
         description="Private hosts whose pages may be read: `wiki.corp`, `wiki.corp:8080`, "
         "`*.corp` or `10.1.0.0/16`.",
     )
+    fetch_contact: str | None = Field(
+        None,
+        description="Your email or web address, sent in the User-Agent when pages are read. "
+        "Wikipedia asks for one.",
+    )
+
+    @property
+    def chosen_embedding_model(self) -> str:
+        return self.embedding_model or DEFAULT_EMBEDDING_MODEL
 
     @property
     def chosen_search_provider(self) -> ProviderName:
@@ -62,6 +85,36 @@ class SearchSettings(BaseModel):
         if needs and not any(info.data.get(field, True) for field in needs):
             raise ValueError(f"is {name}, which needs {needs[0].upper()}")
         return name
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _names_a_model(cls, name: str | None, info: ValidationInfo) -> str | None:
+        name = (name or "").strip()
+        provider, _, model = name.partition(":")
+        provider = provider.lower()
+        if name.lower() in ("none", "off"):
+            return "none"
+        if not (needs := _EMBEDDING_NEEDS.get(provider)):
+            return name or None
+        if not model.strip():
+            raise ValueError(f"must name a model, as in {provider}:NAME")
+        if not any(info.data.get(field, True) for field in needs):
+            raise ValueError(f"names {provider}, which needs {needs[0].upper()}")
+        return f"{provider}:{model.strip()}"
+
+    @field_validator("docs_url")
+    @classmethod
+    def _is_a_base(cls, url: str | None) -> str | None:
+        if url and ("?" in url or "#" in url):
+            raise ValueError("must have no ? or #, since each document's path is added to it")
+        return url
+
+    @field_validator("fetch_contact")
+    @classmethod
+    def _fits_a_header(cls, contact: str | None) -> str | None:
+        if contact and not (contact.isascii() and contact.isprintable()):
+            raise ValueError("must be an email or web address in ASCII, on one line")
+        return contact
 
     @field_validator("docs_dir")
     @classmethod

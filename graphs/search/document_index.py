@@ -1,0 +1,215 @@
+"""A folder of documents, kept indexed and searched off the event loop."""
+
+import asyncio
+import logging
+import os
+import sqlite3
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, TypeVar
+
+from graphs.errors import Failure
+from graphs.evidence import Passage
+from graphs.search.document_links import DocumentLinks
+from graphs.search.findings import Findings
+from graphs.search.gist import digest, gist
+from graphs.search.index import Contents, Index, Progress, no_progress
+from graphs.search.lookup import look_up, whole_document
+from graphs.search.overview import overview
+from graphs.search.words import terms
+
+if TYPE_CHECKING:
+    from graphs.search.embeddings.embedder import Embedder
+    from graphs.search.vector_index import VectorIndex
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_QUICK_SCAN_SECONDS = 0.03  # a folder this quick to scan is checked before every search
+_SMALL_FOLDER = 500  # and so is one with this many documents, however busy the machine
+_WATCH_SECONDS = 15
+# How long searches and the overview wait for files to be read, from when the reading began.
+_PATIENCE_SECONDS, _OVERVIEW_SECONDS = 30, 2
+_NAMED_FILES = 3
+_STILL_INDEXING = "The documents are still being indexed, so some were not searched."
+
+
+class DocumentIndex:
+    def __init__(
+        self,
+        folder: Path,
+        data_dir: Path,
+        embedder: "Embedder | None" = None,
+        base_url: str | None = None,
+    ) -> None:
+        self._index, self._links = Index(folder, data_dir), DocumentLinks(base_url)
+        self._threads = ThreadPoolExecutor(3, "documents")
+        self._refreshing: asyncio.Task[Contents | Failure] | None = None
+        self._refresh_began = 0.0
+        self._watching: asyncio.Task[None] | None = None
+        self._contents: Contents | None = None
+        self._overview: tuple[object, str] = (None, "")  # of which revision, and the text
+        self._scan_seconds = float("inf")
+        self._damaged = False
+        self._vectors: VectorIndex | None = None
+        if embedder:
+            from graphs.search import vector_index
+
+            self._vectors = vector_index.VectorIndex(self._index, embedder)
+
+    def watch(self) -> None:
+        """Starts indexing now, and keeps up with changes."""
+        self._watching = asyncio.create_task(self._watch())
+
+    async def close(self) -> None:
+        self._index.stopping.set()
+        tasks = [task for task in (self._watching, self._refreshing) if task]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        if self._vectors:
+            await self._vectors.close()
+        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+
+    async def contents(self, progress: Progress = no_progress) -> Contents:
+        """Brings the keyword index up to date. Raises `Failure`."""
+        if not self._refreshing or self._refreshing.done():
+            self._refresh_began = time.monotonic()
+            self._refreshing = asyncio.create_task(self._refresh(progress))
+        outcome = await asyncio.shield(self._refreshing)
+        if isinstance(outcome, Failure):
+            raise outcome
+        return outcome
+
+    async def embed(self, progress: Progress = no_progress) -> None:
+        """Embeds what `contents` has read, as fast as the machine can. Raises `Failure`."""
+        try:
+            if self._vectors:
+                await self._vectors.embed_all(progress, batches_at_once=os.cpu_count() or 1)
+        except sqlite3.Error as error:
+            raise _unusable(error) from error
+
+    async def search(self, query: str, *, min_share: float) -> Findings:
+        try:
+            try:
+                return await self._search(query, min_share)
+            except sqlite3.DatabaseError as error:  # it is only a cache, so build it again
+                self._contents, self._damaged = None, _is_damage(error)
+                return await self._search(query, min_share)
+        except sqlite3.DatabaseError as error:
+            return Findings(problems=[str(_unusable(error))], failed=True)
+        except Failure as failure:
+            return Findings(problems=[str(failure)], failed=True)
+
+    async def open(self, url: str) -> list[Passage]:
+        """Every passage of the indexed document at `url`. No file is opened by that name."""
+        if not (name := self._links.name(url.encode(errors="ignore").decode())):
+            return []
+        with suppress(Failure, sqlite3.Error):
+            await self._catch_up(_PATIENCE_SECONDS)
+            passages = await self._read(partial(whole_document, name=name))
+            return await self._handed_out(passages)
+        return []
+
+    async def overview(self) -> str:
+        """What the documents that have been read so far cover."""
+        with suppress(Failure, sqlite3.Error):
+            await self._catch_up(_OVERVIEW_SECONDS)
+            revision = self._contents and self._contents.revision
+            if not revision or revision != self._overview[0]:
+                self._overview = revision, await self._read(partial(overview, links=self._links))
+        return self._overview[1]
+
+    async def _search(self, query: str, min_share: float) -> Findings:
+        problems = [] if await self._catch_up(_PATIENCE_SECONDS) else [_STILL_INDEXING]
+        nearest = None
+        if self._vectors and self._contents:
+            self._vectors.follow(self._contents.revision)
+            nearest = await self._vectors.nearest(query)
+        found = await self._read(
+            partial(look_up, query=query, min_share=min_share, nearest=nearest)
+        )
+        problems += self._skipped(query, bool(found))
+        return Findings(await self._handed_out(found), problems=problems)
+
+    async def _catch_up(self, patience: float) -> bool:
+        """Reads what has changed, if looking is cheap. False if that takes too long."""
+        known = self._contents
+        if not known or known.documents < _SMALL_FOLDER or self._scan_seconds < _QUICK_SCAN_SECONDS:
+            if self._refreshing and not self._refreshing.done():
+                patience -= time.monotonic() - self._refresh_began
+            try:
+                await asyncio.wait_for(self.contents(), patience)
+            except TimeoutError:
+                return False
+        return True
+
+    async def _read(self, reader: Callable[[sqlite3.Connection], T]) -> T:
+        def read() -> T:
+            with self._index.connect() as db:
+                return reader(db)
+
+        return await asyncio.wrap_future(self._threads.submit(read))
+
+    async def _handed_out(self, passages: list[Passage]) -> list[Passage]:
+        if self._vectors:
+            gists = (gist(p["title"], p.get("section", ""), p["text"]) for p in passages)
+            await self._vectors.share(list(map(digest, gists)))
+        return list(map(self._links.linked, passages))
+
+    def _skipped(self, query: str, found: bool) -> list[str]:
+        """The skipped files that may hold the answer: those named like it, or any if need be."""
+        skipped = self._contents.skipped if self._contents else {}
+        wanted = set(terms(query))
+        names = [name for name in skipped if wanted.intersection(terms(PurePosixPath(name).stem))]
+        if not names and not found and self._contents and not self._contents.documents:
+            names = list(skipped)
+        return [f"Not searched: {skipped[name]}" for name in names[:_NAMED_FILES]]
+
+    async def _watch(self) -> None:
+        while True:
+            with suppress(Failure):  # the next search reports it
+                contents = await self.contents()
+                if self._vectors and contents.passages:
+                    self._vectors.follow(contents.revision)
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    async def _refresh(self, progress: Progress) -> Contents | Failure:
+        started = time.monotonic()
+        try:
+            contents = await asyncio.wrap_future(self._threads.submit(self._update, progress))
+        except (Failure, OSError, sqlite3.Error) as error:
+            self._contents = None
+            return error if isinstance(error, Failure) else _unusable(error)
+        self._scan_seconds = time.monotonic() - started
+        for name, reason in contents.skipped.items():
+            if not self._contents or name not in self._contents.skipped:
+                log.warning("Skipped: %s", reason)
+        self._contents = contents
+        return contents
+
+    def _update(self, progress: Progress) -> Contents:
+        rebuild, self._damaged = self._damaged, False
+        try:
+            return self._index.refresh(rebuild=rebuild, progress=progress)
+        except sqlite3.DatabaseError as error:
+            if not _is_damage(error):
+                raise
+            return self._index.refresh(rebuild=True, progress=progress)
+
+
+def _is_damage(error: sqlite3.DatabaseError) -> bool:
+    return error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+
+
+def _unusable(error: Exception) -> Failure:
+    reason = getattr(error, "strerror", None) or error
+    return Failure(
+        f"The index of documents cannot be used ({reason}). "
+        "Check that DATA_DIR is writable and has free space."
+    )

@@ -1,0 +1,1 @@
+"""Turns text into vectors, so that it can be searched by meaning."""
