@@ -4,6 +4,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from bot.settings import Settings
+from graphs.search import settings as search_settings
+
+# No test downloads an embedding model unless it names one. This line covers settings that are made
+# in code, and the next covers the processes that fixtures of any scope start.
+search_settings.DEFAULT_EMBEDDING_MODEL = "none"
+os.environ["EMBEDDING_MODEL"] = "none"
 
 settings.register_profile(
     "seeded",
@@ -22,6 +28,7 @@ def clean_environment(monkeypatch, tmp_path):
     for name in Settings.model_fields:
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setenv("SEARCH_PROVIDER", "docs")
+    monkeypatch.setenv("EMBEDDING_MODEL", "none")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     monkeypatch.chdir(tmp_path)
 

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from bot.cli import ask, coach, doctor, graph, history, maintenance, manifest, run, sandbox, verify
+from bot.cli import (
+    ask,
+    coach,
+    doctor,
+    graph,
+    history,
+    index,
+    maintenance,
+    manifest,
+    run,
+    sandbox,
+    verify,
+)
 from graphs.errors import Failure
 
 app = typer.Typer(
@@ -19,7 +31,7 @@ for question in (ask.ask, ask.research):
     app.command(context_settings={"ignore_unknown_options": True})(question)  # "-3 + 4"
 for tool in (verify.verify, history.history, graph.graph, doctor.doctor, manifest.manifest):
     app.command()(tool)
-for chore in (maintenance.forget, maintenance.migrate):
+for chore in (index.index, maintenance.forget, maintenance.migrate):
     app.command()(chore)
 app.add_typer(coach.app, name="coach")
 

@@ -52,7 +52,9 @@ async def _build(settings: "Settings") -> None:
             with _progress_bar("Embedding passages") as progress:
                 await library.documents.embed(progress)
         except Failure as failure:
-            raise Failure(f"Keyword search is ready, but search by meaning is not. {failure}") from None
+            raise Failure(
+                f"Keyword search is ready, but search by meaning is not. {failure}"
+            ) from None
         typer.echo(f"Every passage is embedded with {model}.")
 
 
