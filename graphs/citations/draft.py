@@ -4,14 +4,15 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 from graphs.citations.links import without_links
-from graphs.citations.numbering import cited_numbers, find_citations, mask_code, without_citations
+from graphs.citations.numbering import cited_numbers, find_citations, mask_code, may_be_index
 from graphs.citations.sentences import sentence_spans
 
 _ROW = re.compile(r"^ *\|.*", re.MULTILINE)
 _LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\([^\s]{1,2000}\)")
-_LEAD = re.compile(r"(?:\s*(?:[-*+•>]|#{1,6}|[*_]{0,2}\d{1,3}(?:\.\d{1,2})*[.)])(?:\s|\Z))*\s*")
+LEAD = re.compile(r"(?:\s*(?:[-*+•>]|#{1,6}|[*_]{0,2}\d{1,3}(?:\.\d{1,2})*[.)])(?:\s|\Z))*\s*")
 _ORDINAL = re.compile(r"^\W*(?:Step|Part|Option|Phase|Section) \d\d?\b|^\| *\d\d? *\||\(\d\)")
 _INLINE_CODE = re.compile(r"`[^`]*`")
 
@@ -29,6 +30,13 @@ class Statement:
     end: int
     text: str  # as a reader would quote it: no bullet and no citations
     citations: list[Citation] = field(default_factory=list)
+    kind: Literal["prose", "cell", "code"] = "prose"
+    label: str = ""  # a cell's row and column
+    row: tuple[int, ...] = ()  # the passages that a cell's row cites
+
+    @property
+    def labelled(self) -> str:
+        return f"{self.label}: {self.text}" if self.label else self.text
 
     @property
     def cited(self) -> list[int]:
@@ -43,18 +51,30 @@ class Statement:
 
 def statements_in(draft: str, passage_count: int) -> list[Statement]:
     citations = deque(
-        Citation(*match.span(), cited_numbers(match[0], passage_count))
+        Citation(*match.span(), numbers)
         for match in find_citations(draft)
+        if (numbers := cited_numbers(match[0], passage_count)) or not may_be_index(match)
     )
     statements: list[Statement] = []
     for start, end in _spans(_outline(draft, citations)):
-        text = without_citations(draft[start:end])
-        text = " ".join(text[lead.end() if (lead := _LEAD.match(text)) else 0 :].split())
+        own = []
+        while citations and citations[0].start < end:
+            own.append(citations.popleft())
+        text = text_between(draft, start, end, own)
+        text = text[lead.end() if (lead := LEAD.match(text)) else 0 :]
         if re.search(r"\w", text) or not statements:
             statements.append(Statement(start, end, text))
-        while citations and citations[0].start < end:  # one on a line of its own cites backwards
-            statements[-1].citations.append(citations.popleft())
+        statements[-1].citations += own  # one on a line of its own cites backwards
     return statements
+
+
+def text_between(draft: str, start: int, end: int, citations: list[Citation]) -> str:
+    """That part of the draft on one line, without the citations that are in it."""
+    pieces = []
+    for citation in citations:
+        pieces.append(draft[start : citation.start].rstrip(" "))
+        start = citation.end
+    return " ".join(("".join(pieces) + draft[start:end]).split())
 
 
 def _outline(draft: str, citations: deque[Citation]) -> str:

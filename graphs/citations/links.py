@@ -31,7 +31,7 @@ _SOURCE_LIST = re.compile(
 def without_source_list(draft: str) -> str:
     """Its numbers would go stale, and the answer lists its sources itself."""
     for pattern in (_SOURCE_LIST, _DEFINITION):
-        draft = _replace_in_prose(pattern, lambda match, text: "", draft)
+        draft = replace_in_prose(pattern, lambda match, text: "", draft)
     return draft
 
 
@@ -48,11 +48,11 @@ def without_unknown_links(draft: str, addresses: Iterable[str], texts: Iterable[
         for citation in (label, f"[{label}]"):
             if re.fullmatch(CITATION, citation):
                 return citation
-        label = _replace_in_prose(_LINK, replace, label)
+        label = replace_in_prose(_LINK, replace, label)
         is_kept = label and not match["image"] and _comparable(match["target"]) in known
         return f"[{label}]({match['target']})" if is_kept else label
 
-    return _replace_in_prose(_LINK, replace, draft)
+    return replace_in_prose(_LINK, replace, draft)
 
 
 def without_links(markdown: str) -> str:
@@ -75,9 +75,10 @@ def _comparable(url: str) -> str:
     return re.sub(r"^(?:https?://)?(?:www\.)?", "", address)
 
 
-def _replace_in_prose(
+def replace_in_prose(
     pattern: re.Pattern[str], replace: Callable[[re.Match[str], str], str], markdown: str
 ) -> str:
+    """Replaces each match outside code with `replace(match, markdown)`."""
     pieces, done = [], 0
     for match in pattern.finditer(mask_code(markdown).replace("\n\n\n", "\n`\n")):
         before, replacement = markdown[done : match.start()], replace(match, markdown)

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
 from graphs.citations.figures import Figure
@@ -11,19 +12,57 @@ from graphs.citations.vocabulary import MEASURES
 _ROUNDING = 0.05  # how far a plain figure may lie from the one that it rounds
 _HEDGED = 0.25  # the same after "about" or "over"
 _MOST_OPERANDS = 12
+_NEIGHBOURS = 4
+
+# What a sentence must say, next to a figure, for that figure to be read as worked out.
 _ADDS = re.compile(
-    r"\b(?:total\w*|together|combined|altogether|sum|overall|in all|both|insgesamt|zusammen)\b"
-    r"|共|合计|总",
+    r"\b(?:total\w*|together|combined|altogether|sum|overall|in all|comes? to|adds? up|plus"
+    r"|insgesamt|zusammen)\b|共|合计|总",
     re.IGNORECASE,
 )
-_COMPARES = re.compile(
-    r"\d \w+ (?:short|long|tall|high|low|big|larg|small|fast|slow|cheap|heavi|light|wid|deep)er\b"
-    r"|\b(?:\w+er than|more|fewer|less|difference|gap|by|up|down|later|earlier|after|before|apart"
-    r"|older|younger|aged?|old|ago|for|last\w+|span\w*|took|increase|decrease|rise|drop|growth"
-    r"|decline|gain\w*|added|lost|remaining|mehr|weniger|um)\b|多|少|增|减|差|高出|后|降|历时",
+_DIFFERENCE_BEFORE = re.compile(
+    r"(?:\b(?:difference|gap|margin|saving|increase|decrease|rise|drop|growth|decline|remainder"
+    r"|Unterschied|Differenz)s?\b[^,;]{0,50}"
+    r"|\b(?:by|up|down|extra|additional|further|another|sav(?:es?|ed|ing)|gain\w*|add(?:s|ed)|lost"
+    r"|leav(?:es|ing)|rose|fell|grew|dropped|(?:in|de)creased|um)(?: (?:you|about|around|roughly"
+    r"|nearly|almost|over|only|just|some))* [$€£]?|[多少增减差高低降][^,。]{0,4})\Z",
     re.IGNORECASE,
 )
-_DIVIDES = re.compile(r"\b(?:times|twice|per|each|average|mean|ratio)\b|fold|\d[x×]|倍|平均|每")
+_DIFFERENCE_AFTER = re.compile(
+    r" ?(?:\S+ ){0,2}?(?:more|less|fewer|extra|apart|left|remain\w*|above|below|over|under|short of"
+    r"|difference|gap|increase|decrease|rise|drop|growth|mehr|weniger|\w+er than"
+    r"|(?:short|long|tall|high|low|big+|larg|small|fast|slow|cheap|dear|heavi|light|wid|deep|old"
+    r"|young|lat|earli)er)\b",
+    re.IGNORECASE,
+)
+_SHARE = re.compile(r" ?(?:of|der|des|de)\b")
+_RATIO = re.compile(r"\b(?:times|twice|ratio)\b|fold|\d[x×]|倍")
+_RATE = re.compile(r"\b(?:per|each)\b|每")
+_MEAN = re.compile(r"\b(?:average\w*|mean)\b|平均")
+
+
+class FigureIndex:
+    """Figures in order of value, so that a long list is looked up in near-linear time."""
+
+    def __init__(self, figures: Iterable[Figure]) -> None:
+        distinct = {
+            (value, one.kind, one.unit, one.bound, one.sign, one.within): one
+            for one in figures
+            for value in one.values
+        }
+        self._entries = sorted(distinct.items(), key=lambda entry: entry[0])
+
+    def gives(self, claimed: Figure) -> bool:
+        """Whether a figure of about that value agrees. Units are not converted."""
+        for value in claimed.values:
+            first = bisect_left(self._entries, value, key=lambda entry: entry[0][0])
+            last = first
+            while last < len(self._entries) and self._entries[last][0][0] == value:
+                last += 1
+            near = self._entries[max(0, first - _NEIGHBOURS) : last + _NEIGHBOURS]
+            if any(agrees(claimed, figure) for _, figure in near):
+                return True
+        return False
 
 
 def agrees(claimed: Figure, stated: Figure) -> bool:
@@ -157,10 +196,17 @@ def is_derived(claimed: Figure, sentence: str, operands: Sequence[Figure]) -> bo
 
 
 def _results(claimed: Figure, sentence: str, operands: list[Figure]) -> Iterator[float]:
-    adds, compares, divides = (cue.search(sentence) for cue in (_ADDS, _COMPARES, _DIVIDES))
+    adds, is_ratio, is_rate, is_mean = (
+        bool(cue.search(sentence)) for cue in (_ADDS, _RATIO, _RATE, _MEAN)
+    )
+    before = sentence[max(0, claimed.start - 70) : claimed.start]
+    compares = bool(
+        _DIFFERENCE_BEFORE.search(before) or _DIFFERENCE_AFTER.match(sentence, claimed.end)
+    )
+    is_share = bool(_SHARE.match(sentence, claimed.end)) or "占" in before
     if adds:
         parts = [one for one in operands if one.kind == "number" and _alike(one, claimed)]
-        yield sum(part.values[0] for part in parts)
+        yield from [sum(part.values[0] for part in parts)] * (len(parts) > 1)
     for one, other in combinations(operands, 2):
         low, high = sorted((one.values[0], other.values[0]))
         if "year" in (one.kind, other.kind):
@@ -173,18 +219,22 @@ def _results(claimed: Figure, sentence: str, operands: list[Figure]) -> Iterator
             continue
         elif _alike(one, other):
             if claimed.unit in ("", one.unit):
-                yield from [low + high] * bool(adds) + [high - low] * bool(compares)
+                yield from [low + high] * adds + [high - low] * compares
+                yield from [(low + high) / 2] * is_mean
             if claimed.unit == "%" and one.unit != "%":
-                yield from (100 * low / high, 100 * (high - low) / low, 100 * (high - low) / high)
-            if divides:
-                yield from (high / low, (low + high) / 2)
+                yield from [100 * low / high] * is_share
+                yield from [100 * (high - low) / low, 100 * (high - low) / high] * compares
+            yield from [high / low] * is_ratio
         elif (one.unit == "%") != (other.unit == "%"):
-            if _alike(claimed, other if one.unit == "%" else one):
+            percentage, amount = (one, other) if one.unit == "%" else (other, one)
+            is_named = percentage.text in sentence or affinity(claimed, percentage) > 0
+            if _alike(claimed, amount) and (is_named or compares):
                 yield low * high / 100
         elif claimed.unit == "%":
-            yield 100 * low / high
-        elif divides or adds:
-            yield from (high / low, low * high)
+            yield from [100 * low / high] * is_share
+        else:
+            is_named = one.text in sentence or other.text in sentence
+            yield from [high / low] * (is_rate or is_mean) + [low * high] * (adds or is_named)
 
 
 def _alike(one: Figure, other: Figure) -> bool:

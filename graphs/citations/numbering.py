@@ -9,7 +9,7 @@ _ITEM = r"(?:\^|(?:[Ss]ources?|[Pp]assages?):? ?)?\d{1,3}(?:†[^\]】\n]{0,30})
 _LIST = rf" ?{_ITEM}(?: ?(?:[,;，、–-]|,? ?and) ?{_ITEM}){{0,40}} ?"
 CITATION = rf"(?:\[\[{_LIST}\]\]|\\?\[{_LIST}\\?\]|[【［]{_LIST}[】］])"
 _CITATIONS = re.compile(rf"{CITATION}(?:[ ,]{{0,2}}{CITATION})*")
-_CODE = re.compile(
+CODE = re.compile(
     r"(?P<block>^[ \t>]*+(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+).*+"
     r"(?s:.*?)(?:^[ \t>]*+(?P=fence)[`~]*+[ \t]*+$|\Z))"
     r"|(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)",
@@ -18,20 +18,40 @@ _CODE = re.compile(
 # "Paris[1]" cites; "a[1]", "sys.argv[1]" and "the interval [1, 5]" do not.
 _VARIABLE = re.compile(
     r"(?<![\w'’.°/-])(?:[a-z]|\w*[a-z]_\w+|[a-z]{2,}[A-Z]\w*|(?:[a-z]+\.)?"
-    r"(?:arr|array|arg[sv]|buf|items|lst|list|matrix|nums|row|vec|xs))\Z",
+    r"(?:arr|array|arg[sv]|buf|items|lst|list|matrix|nums|row|vec|xs|fields|parts|cols|columns"
+    r"|tokens|params|kwargs|tuple|dict|match|cells|rows|values|keys|lines))\Z",
     re.ASCII,
 )
 _QUANTITY = re.compile(r"\d ?[a-z]\Z")
 _BEFORE_LIST = re.compile(r"(?:[=∈]|\b(?:array|interval|list|range|shape|vector)) \Z")
-_MARK = re.compile(r" ?[(（]⚠ [^()（）\n]{1,60}[)）]")
+_LOWER_WORD = re.compile(r"(?<![\w'’°/-])[a-z][a-z0-9]+\Z")
+_MARK = re.compile(r" ?[(（]⚠ [^()（）“\n]{1,500}(?:“[^”\n]{0,500}”)?[)）]")
+_LAID_OUT = re.compile(r"^ *(?:```|~~~|\|)", re.MULTILINE)
+_OPENS_LINE = re.compile(rf"^{CITATION}", re.MULTILINE)
 
 
 def numbered(passages: Sequence[Passage], start: int = 1) -> str:
-    """The evidence as a writer sees it, one paragraph a passage."""
-    return "\n\n".join(
-        f"[{number}] {_inert(title_of(passage))}: {_inert(passage['text'])}"
-        for number, passage in enumerate(passages, start)
-    )
+    """The evidence as a model sees it, one paragraph a passage."""
+    return "\n\n".join(shown(number, passage) for number, passage in enumerate(passages, start))
+
+
+def shown(number: int, passage: Passage) -> str:
+    """`[n] Title › Section, page 4: text`. Code and tables keep their lines and brackets."""
+    label, text = title_of(passage), passage["text"]
+    if location := location_of(passage):
+        label += f", {location}" if location == passage.get("place") else f" › {location}"
+    opening = f"[{number}] {_inert(label)}:" if label else f"[{number}]"
+    if passage.get("kind") in ("code", "table") or _LAID_OUT.search(text):
+        # Only at the very start of a line could a number pass for another passage.
+        return f"{opening}\n" + _OPENS_LINE.sub(r" \g<0>", text)
+    return f"{opening} {_inert(text)}"
+
+
+def location_of(passage: Passage, *, innermost: bool = False) -> str:
+    """Where in its source a passage is, as in "Leave › Parents, page 4". It may be empty."""
+    headings = [one for one in passage.get("section", "").split(" › ") if one != passage["title"]]
+    section = " › ".join(headings[-1:] if innermost else headings)
+    return ", ".join(filter(None, [section, passage.get("place")]))
 
 
 def title_of(passage: Passage) -> str:
@@ -42,31 +62,46 @@ def title_of(passage: Passage) -> str:
 
 
 def _inert(text: str) -> str:
-    """One line without bracketed numbers, which would pass for another passage or be copied."""
-    return _CITATIONS.sub(
-        lambda match: re.sub(r"[\]】］]", ")", re.sub(r"[\[【［]", "(", match[0])),
-        " ".join(text.split()),
-    )
+    """One line without footnote numbers, which would pass for another passage or be copied."""
+    line = " ".join(text.split())
+    pieces, done = [], 0
+    for match in find_citations(line):
+        opened = re.sub(r"[\[【［]", "(", match[0])
+        pieces += [line[done : match.start()], re.sub(r"[\]】］]", ")", opened)]
+        done = match.end()
+    return "".join(pieces) + line[done:]
 
 
 def mask_code(markdown: str) -> str:
     """Text of the same length, with code blocks as blank lines and inline code as backticks."""
-    return _CODE.sub(lambda code: ("\n" if code["block"] else "`") * len(code[0]), markdown)
+    return CODE.sub(lambda code: ("\n" if code["block"] else "`") * len(code[0]), markdown)
 
 
 def find_citations(markdown: str) -> Iterator[re.Match[str]]:
     """Each run of citations, such as "[1][2]" or "[1, 3-5]", outside code."""
-    prose = mask_code(markdown)
-    for match in _CITATIONS.finditer(prose):
-        before = prose[max(0, match.start() - 40) : match.start()]
-        numbers = re.findall(r"\d+", match[0].partition("†")[0])
-        is_index = prose.startswith(" =", match.end()) or (
-            numbers[0] == "0" and before[-1:].isalnum()
-        )
-        is_variable = _VARIABLE.search(before) and not _QUANTITY.search(before)
-        is_list = "," in match[0] and (numbers[0] == "0" or _BEFORE_LIST.search(before))
-        if not (re.fullmatch(r"[\d\[\], -]+", match[0]) and (is_index or is_variable or is_list)):
-            yield match
+    runs = [run for run in _CITATIONS.finditer(mask_code(markdown)) if not _is_code(run)]
+    # A writer keeps to one style, so where citations stand apart, "words[2]" is an index.
+    stand_apart = any(_before(run).endswith(" ") for run in runs)
+    return (run for run in runs if not (stand_apart and may_be_index(run)))
+
+
+def may_be_index(run: re.Match[str]) -> bool:
+    """Whether it is joined to a word that could be a variable."""
+    return bool(re.fullmatch(r"(?:\[\d+\])+", run[0]) and _LOWER_WORD.search(_before(run)))
+
+
+def _is_code(run: re.Match[str]) -> bool:
+    if not re.fullmatch(r"[\d\[\], -]+", run[0]):
+        return False
+    before, first = _before(run), re.findall(r"\d+", run[0])[0]
+    is_index = run.string.startswith(" =", run.end()) or (first == "0" and before[-1:].isalnum())
+    is_variable = _VARIABLE.search(before) and not _QUANTITY.search(before)
+    is_list = "," in run[0] and (first == "0" or _BEFORE_LIST.search(before))
+    return bool(is_index or is_variable or is_list or before.endswith("ARRAY"))
+
+
+def _before(run: re.Match[str]) -> str:
+    return run.string[max(0, run.start() - 40) : run.start()]
 
 
 def cited_numbers(citations: str, most: int) -> list[int]:

@@ -4,13 +4,14 @@
 `clear_problem` is only what is plain enough to mark in an answer.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphs.citations import words
 from graphs.citations.figures import Figure
-from graphs.citations.matching import agrees, is_derived, rival
+from graphs.citations.matching import FigureIndex, agrees, is_derived, rival
 from graphs.citations.names import is_stranger, missing_names, swapped_name
 from graphs.citations.negation import contradiction
 from graphs.citations.numbering import without_citations
@@ -23,6 +24,14 @@ _SUPPORTED = 0.55
 _SAME_STATEMENT = 2 / 3
 
 _MOST_SENTENCES = 4  # a long document holds most words somewhere, so only this much of it counts
+_LONG_LIST = 16  # with more figures or names than this, each is only looked up
+
+# Before a figure from the question, these show that it is not passed off as the source's.
+_DISOWNED = re.compile(
+    r"(?:\b(?:not|no|never|than|instead of|your?|if|claim\w*|nicht|statt|pas)\b|不是|并非|而非)"
+    r"[^,;:，；]{0,30}\Z",
+    re.IGNORECASE,
+)
 
 
 class Verdict(NamedTuple):
@@ -40,7 +49,7 @@ class Findings:
     missing: list[Figure] = field(default_factory=list)
     conflict: str = ""  # a figure or a name that the passages give differently
     is_rivalled: bool = False  # the passages have another figure in the place of a missing one
-    is_assumed: bool = False  # a figure that only the question gives, against the passages
+    is_assumed: bool = False  # a trusted figure, where the passages give another
     names: list[str] = field(default_factory=list)  # those that the passages lack, at least in part
     strangers: list[str] = field(default_factory=list)  # full names of which they have no part
     reversal: str = ""
@@ -108,8 +117,14 @@ def compare(
     passages: Sequence[Reading],
     trusted: Sequence[Reading] = (),
     established: Sequence[Figure] = (),
+    question: Reading | None = None,
+    cited: bool = True,
 ) -> Findings:
-    """Figures and names in `trusted` are no error, and figures may follow from `established`."""
+    """Figures and names in `trusted` are no error, and figures may follow from `established`.
+
+    A figure from `question` may be repeated, but not against the passages, nor `cited` to them.
+    """
+    asked = question.figures if question else []
     sentences = [sentence for passage in passages for sentence in passage.sentences]
     overlap = _overlap(claim, sentences)
     is_foreign = any(words.differ(claim.language, passage.language) for passage in passages)
@@ -122,7 +137,11 @@ def compare(
     if claim.figures:
         stated = [figure for passage in passages for figure in passage.figures]
         given = [figure for text in trusted for figure in text.figures]
-        _compare_figures(claim, stated, given, established, findings)
+        if len(claim.figures) > _LONG_LIST:
+            _look_up_figures(claim, FigureIndex([*stated, *given]), findings)
+        else:
+            _compare_figures(claim, stated, given, [*established, *asked], findings)
+        _excuse_repeated_figures(claim, stated, FigureIndex(asked), cited, findings)
         if any(passage.language not in DATED_LANGUAGES for passage in passages):
             findings.missing = [one for one in findings.missing if one.kind != "month"]
         found = len(findings.found)
@@ -130,12 +149,13 @@ def compare(
             (overlap * findings.size + found) / (findings.size + found) if found else overlap
         )
     if not findings.is_translated:
-        texts = [*passages, *trusted]
+        texts = [*passages, *trusted, *([question] if question else [])]
         closest = _closest(claim, sentences)
         findings.names = missing_names(claim, texts)
         findings.strangers = [name for name in findings.names if is_stranger(name, texts)]
         findings.reversal = _unanimous(contradiction(claim, one) for one in closest)
-        swap = _unanimous(swapped_name(claim, one, texts) for one in closest)
+        short = [one for one in closest if len(one.names) + len(claim.names) <= 2 * _LONG_LIST]
+        swap = _unanimous(swapped_name(claim, one, texts) for one in short)
         findings.conflict = findings.conflict or swap
     return findings
 
@@ -168,6 +188,32 @@ def _compare_figures(
             findings.is_rivalled |= other is not None
         elif other:
             findings.conflict = f"The passages give {other.text} where it says {figure.text}."
+
+
+def _look_up_figures(claim: Sentence, known: FigureIndex, findings: Findings) -> None:
+    for figure in claim.figures:
+        if known.gives(figure):
+            findings.found.append(figure)
+        elif not figure.loose:
+            findings.missing.append(figure)
+
+
+def _excuse_repeated_figures(
+    claim: Sentence, stated: list[Figure], asked: FigureIndex, cited: bool, findings: Findings
+) -> None:
+    """A missing figure is the asker's own where the claim denies it or sets it beside a real one."""
+    measures = {(figure.kind, figure.unit) for figure in findings.found}
+
+    def is_excused(figure: Figure) -> bool:
+        if not asked.gives(figure):
+            return False
+        if _DISOWNED.search(claim.text[max(0, figure.start - 50) : figure.start]):
+            return True
+        if len(claim.figures) <= _LONG_LIST and rival(figure, stated, claim.figures):
+            return False
+        return not cited or (figure.kind, figure.unit) in measures
+
+    findings.missing = [figure for figure in findings.missing if not is_excused(figure)]
 
 
 def _closest(claim: Sentence, sentences: list[Sentence]) -> list[Sentence]:

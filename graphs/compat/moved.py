@@ -5,6 +5,8 @@ a name wins over the line for its module.
 """
 
 MOVED: dict[str, str] = {
+    "graphs.citations.check:doubtful": "graphs.compat.doubtful:doubtful",
+    "graphs.research.markup": "graphs.citations.markup",
     "bot.sandbox.together": "bot.sandbox.launch",
     "bot.sandbox.wire:Refused": "bot.sandbox.wire:ApiError",
     "bot.slack.api:Limited": "bot.slack.api:RateLimited",

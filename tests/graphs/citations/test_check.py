@@ -109,9 +109,9 @@ def test_a_figure_from_the_conversation_is_no_error(context):
     assert checked("A ticket costs €29.", **context).unsupported == []
 
 
-def test_a_figure_from_the_question_that_the_passage_disputes_is_doubted():
+def test_a_figure_from_the_question_that_the_passage_disputes_is_marked():
     draft, question = "The tower opened in 1890 [3].", "Did it open in 1890?"
-    assert checked(draft, question=question).unsupported == []
+    assert checked(draft, question=question).unsupported == ["The tower opened in 1890."]
     assert len(doubtful(draft, PASSAGES, question=question)) == 1
 
 

@@ -1,0 +1,124 @@
+"""Verdicts on claims that someone else made, which are judged but never repaired."""
+
+import asyncio
+from collections.abc import Sequence
+
+from graphs.checking.case import Case
+from graphs.checking.judging import rule_on
+from graphs.checking.reviews import review_of, reviews_of
+from graphs.checking.verdicts import Ruling, Verdicts
+from graphs.citations import support
+from graphs.citations.draft import Citation, Statement
+from graphs.citations.marking import claim_of, summary_of
+from graphs.citations.markup import literal
+from graphs.citations.numbering import without_citations
+from graphs.citations.review import Review, Reviewer
+from graphs.citations.sources import source_key, sources_of
+from graphs.events import Answer
+from graphs.evidence import Passage
+from graphs.models import Models
+
+QUESTION = "Is this true? "
+"""What "Check this" puts before a message, to make a question to research."""
+
+NO_CLAIMS = "I found no claim in that message that sources could confirm or contradict."
+MOST_QUOTES = 2
+MAX_QUOTE_CHARS = 400
+_HEADINGS = {
+    "supported": "✓ **Supported:**",
+    "partly_supported": "⚠ **Partly supported:**",
+    "contradicted": "⚠ **Contradicted:**",
+    "not_found": "⚠ **Not found in the sources:**",
+}
+
+ClaimWithPassages = tuple[str, Sequence[str]]
+
+
+def claims_in(question: str) -> str:
+    """The message in a "Check this" question. Its own citations name none of our passages."""
+    return without_citations(question.removeprefix(QUESTION))
+
+
+def verdict_list(case: Case, verdicts: Verdicts) -> Answer:
+    """The answer to "Check this": each claim, its verdict, and the source's words."""
+    reviewer = Reviewer(case.passages, (), case.text)
+    reviews = [
+        review if review.findings is None else reviewer.review_alone(review.statement)
+        for review in reviews_of(case, verdicts).values()
+        if not review.statement.text.endswith(("?", "？")) or review.verdict
+    ]
+    reviews = [review for review in reviews if review.is_claim]
+    claims = [claim_of(review, case.passages) for review in reviews]
+    sources = sources_of(passage for claim in claims for passage in claim.passages)
+    positions = {key: position for position, key in enumerate(sources, 1)}
+    entries = (_entry(review, case.passages, positions) for review in reviews)
+    failure = f"The model could not finish checking these claims. {verdicts.failure}"
+    return Answer(
+        text="\n\n".join(entries) or NO_CLAIMS,
+        sources=list(sources.values()),
+        claims=claims,
+        unsupported=[claim.sentence for claim in claims if claim.problem],
+        check=summary_of(claims),
+        notes=[failure] if verdicts.failure else [],
+        retryable=bool(verdicts.failure),
+    )
+
+
+def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int]) -> str:
+    by_rules = (
+        "⚠ **No match in the sources:**" if review.problem else "**Matches a source's wording:**"
+    )
+    heading = _HEADINGS[review.verdict] if review.verdict else by_rules
+    lines = [f"{heading} {literal(review.statement.labelled)}"]
+    if review.verdict != "contradicted" and review.problem:
+        lines += [literal(review.remark if review.verdict else review.problem)]
+    for quote in review.quotes[:MOST_QUOTES]:
+        passage = passages[quote.passage - 1]
+        words = passage["text"][quote.start : quote.end] or passage["title"]
+        words = words if len(words) <= MAX_QUOTE_CHARS else f"{words[:MAX_QUOTE_CHARS]}…"
+        lines.append(f"> {literal(words)} [{positions[source_key(passage)]}]")
+    return "\n\n".join(filter(None, lines))
+
+
+async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[dict[str, object]]:
+    """`supported`, `reason`, `verdict` and `quotes` for each claim, held against its own passages.
+
+    Where the judge gives nothing, the rules decide and `verdict` is None.
+    """
+    passages: list[Passage] = []
+    statements = {}
+    for at, (claim, texts) in enumerate(claims):
+        first = len(passages) + 1
+        passages += [Passage(title="", url="", text=text, origin="page") for text in texts]
+        citation = Citation(0, 0, list(range(first, len(passages) + 1)))
+        statements[str(at)] = Statement(
+            0, 0, " ".join(without_citations(claim).split()), [citation]
+        )
+    case = Case("", passages)
+    askable = {key: statement for key, statement in statements.items() if statement.cited}
+    rulings, failure = await rule_on(case, askable, models)
+    return await asyncio.to_thread(
+        lambda: [_result(one, rulings.get(key), case, failure) for key, one in statements.items()]
+    )
+
+
+def _result(
+    statement: Statement, ruling: Ruling | None, case: Case, failure: str
+) -> dict[str, object]:
+    if ruling:
+        own = [quote for quote in ruling.quotes if quote.source in statement.cited]
+        ruling = ruling.model_copy(update={"quotes": own})
+    if ruling is None or not ruling.stands(case.passages) or ruling.verdict == "no_claim":
+        texts = [case.passages[number - 1]["text"] for number in statement.cited]
+        supported, reason = support.verify(statement.text, texts)
+        reason = f"{reason} Only figures and wording were compared. {failure}".strip()
+        result = {"supported": supported, "reason": reason, "verdict": None, "quotes": []}
+        return {**result, "error": True} if failure else {**result}
+    review = review_of(statement, ruling, case, Reviewer(case.passages, (), statement.text))
+    quotes = [case.passages[one.passage - 1]["text"][one.start : one.end] for one in review.quotes]
+    return {
+        "supported": not review.problem,
+        "reason": review.problem or "The judge quoted its support, and the words are there.",
+        "verdict": review.verdict,
+        "quotes": quotes,
+    }

@@ -1,0 +1,94 @@
+"""Has a model judge each statement of a draft."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from math import ceil
+
+from graphs.checking import prompts
+from graphs.checking.case import Case
+from graphs.checking.reviews import reviews_of
+from graphs.checking.selection import Selector
+from graphs.checking.verdicts import Ruling, Verdicts
+from graphs.citations.draft import Statement
+from graphs.models import ModelError, Models
+
+PART_STATEMENTS = 15  # writing the reply is what takes time, so a long draft is split
+MOST_PARTS = 8
+UNREADABLE = "Its reply could not be read."
+
+Part = dict[str, Statement]
+
+
+async def judge(case: Case, models: Models, earlier: Verdicts | None = None) -> Verdicts:
+    """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
+    verdicts = earlier or Verdicts()
+    statements = await asyncio.to_thread(lambda: case.statements)
+    open_ones = {key: one for key, one in statements.items() if key not in verdicts.rulings}
+    rulings, failure = await rule_on(case, open_ones, models)
+    verdicts = verdicts.model_copy(
+        update={"rulings": verdicts.rulings | rulings, "failure": failure or verdicts.failure}
+    )
+    reviews = await asyncio.to_thread(reviews_of, case, verdicts) if verdicts.rulings else {}
+    faults = [key for key, review in reviews.items() if review.problem]
+    return verdicts.model_copy(update={"faults": faults})
+
+
+async def rule_on(case: Case, statements: Part, models: Models) -> tuple[dict[str, Ruling], str]:
+    """The rulings, asked for in parallel parts, and why a part has none if that is so."""
+    models = models.for_checking()
+    selector = await asyncio.to_thread(Selector, case, models.context_tokens)
+    rulings: dict[str, Ruling] = {}
+    failures: list[str] = []
+
+    async def settle(part: Part) -> None:
+        try:
+            rulings.update(await _ask(case, part, selector, models))
+            if left := await asyncio.to_thread(_unsettled, case, part, dict(rulings)):
+                rulings.update(await _ask(case, left, selector, models, again=True))
+        except ModelError as error:
+            failures.append(str(error))
+
+    await asyncio.gather(*map(settle, _parts(statements, selector)))
+    return {key: rulings[key] for key in statements if key in rulings}, min(failures, default="")
+
+
+def _parts(statements: Part, selector: Selector) -> Iterator[Part]:
+    count = min(MOST_PARTS, ceil(len(statements) / PART_STATEMENTS))
+    for part in _split(statements, count):
+        yield from _fitted(part, selector)
+
+
+def _fitted(part: Part, selector: Selector) -> Sequence[Part]:
+    if len(part) == 1 or selector.fits(list(part.values())):
+        return [part]
+    return [piece for half in _split(part, 2) for piece in _fitted(half, selector)]
+
+
+def _split(part: Part, count: int) -> list[Part]:
+    items, size = list(part.items()), len(part)
+    return [dict(items[size * at // count : size * (at + 1) // count]) for at in range(count)]
+
+
+def _unsettled(case: Case, part: Part, rulings: dict[str, Ruling]) -> Part:
+    return {
+        key: statement
+        for key, statement in part.items()
+        if key not in rulings or not rulings[key].stands(case.evidence)
+    }
+
+
+async def _ask(
+    case: Case, part: Part, selector: Selector, models: Models, *, again: bool = False
+) -> dict[str, Ruling]:
+    statements = list(part.values())
+    messages = await asyncio.to_thread(
+        lambda: prompts.judging(case, selector.choose(statements), statements, again=again)
+    )
+    if (reply := await models.structured(prompts.Findings, messages)) is None:
+        raise ModelError(UNREADABLE)
+    keys = dict(enumerate(part, 1))
+    return {
+        keys[finding.statement]: Ruling.model_validate(finding.model_dump())
+        for finding in reply.findings
+        if finding.statement in keys
+    }

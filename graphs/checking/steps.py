@@ -1,0 +1,60 @@
+"""The check as the steps of a graph, which keeps `draft` and `verdicts` in its state.
+
+judge -> (revise -> rejudge) -> check
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from langgraph.runtime import Runtime, get_runtime
+
+from graphs.checking import judging
+from graphs.checking.case import Case
+from graphs.checking.repairing import repair
+from graphs.checking.verdicts import Verdicts
+from graphs.context import Context
+from graphs.events import Working, emit
+from graphs.plurals import counted
+
+Update = dict[str, Any]
+
+
+def has_judge(context: Context) -> bool:
+    models = context.models
+    return context.settings.check_with_model and models.available and not models.small
+
+
+def verdicts_in(state: Mapping[str, Any]) -> Verdicts:
+    return Verdicts.model_validate(state.get("verdicts") or {})
+
+
+async def judge(case: Case, context: Context) -> Update:
+    if not has_judge(context):
+        return {"verdicts": {}}
+    emit(Working(label="Checking statements"))
+    return {"verdicts": (await judging.judge(case, context.models)).stored()}
+
+
+async def revise(case: Case, verdicts: Verdicts, context: Context) -> Update:
+    if not (has_judge(context) and verdicts.faults):
+        return {}
+    emit(Working(label="Correcting", detail=counted(len(verdicts.faults), "statement")))
+    draft, verdicts = await repair(case, verdicts, context.models)
+    return {"draft": draft, "verdicts": verdicts.stored()}
+
+
+async def rejudge(case: Case, verdicts: Verdicts, context: Context) -> Update:
+    if not has_judge(context):
+        return {}
+    emit(Working(label="Checking the corrections"))
+    return {"verdicts": (await judging.judge(case, context.models, verdicts)).stored()}
+
+
+def first_step() -> Literal["judge", "check"]:
+    """Where a draft goes. While a state is being edited there is no runtime, and `judge` decides."""
+    runtime: Runtime[Context] | None = get_runtime(Context)
+    return "check" if runtime and runtime.context and not has_judge(runtime.context) else "judge"
+
+
+def needs_repair(state: Mapping[str, Any]) -> bool:
+    return bool(verdicts_in(state).faults)

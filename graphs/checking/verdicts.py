@@ -1,0 +1,58 @@
+"""What the judge has said about a draft. Checkpoints store it between the check's steps."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from graphs.checking.quotes import find_quote
+from graphs.events import Quote, Value, Verdict
+from graphs.evidence import Passage
+from graphs.plurals import counted
+
+
+class Quotation(Value):
+    source: int
+    words: str
+
+
+class Ruling(Value):
+    """The judge's word on one statement, before code has confirmed it."""
+
+    quotes: list[Quotation] = []
+    reason: str = ""
+    sums: list[str] = []
+    verdict: Verdict | Literal["no_claim"]
+
+    def confirmed_quotes(self, evidence: Sequence[Passage]) -> list[Quote]:
+        """The quotations that are in the passages which they name."""
+        return [
+            Quote(passage=quote.source, start=span[0], end=span[1])
+            for quote in self.quotes
+            if 1 <= quote.source <= len(evidence)
+            and (span := find_quote(quote.words, evidence[quote.source - 1]))
+        ]
+
+    def stands(self, evidence: Sequence[Passage]) -> bool:
+        """Support needs all of its quotations to be real, and a contradiction needs one."""
+        confirmed = self.confirmed_quotes(evidence)
+        if self.verdict == "supported":
+            return 0 < len(confirmed) == len(self.quotes)
+        return self.verdict != "contradicted" or bool(confirmed)
+
+
+class Verdicts(Value):
+    """Statements are named by their keys in `Case.statements`."""
+
+    rulings: dict[str, Ruling] = {}
+    faults: list[str] = []  # the statements that need repair
+    corrected: dict[str, str] = {}  # what a repaired statement said before
+    removed: int = 0
+    failure: str = ""  # why a call to the model gave nothing
+
+    def describe(self) -> str:
+        """One line for History."""
+        judged = sum(ruling.verdict != "no_claim" for ruling in self.rulings.values())
+        counts = {"corrected": len(self.corrected), "removed": self.removed}
+        counts["not supported"] = len(self.faults)
+        parts = [f"{counted(judged, 'statement')} judged"]
+        parts += [f"{count} {word}" for word, count in counts.items() if count]
+        return f"{', '.join(parts)}. {self.failure}".strip()
