@@ -70,7 +70,7 @@ def _apply(
 
 
 def _edit(case: Case, statement: Statement, replacement: str) -> Edit | None:
-    """How to put the replacement in, keeping the list or table around it. None if it is no change."""
+    """The edit that puts the replacement in its list or table. None if it changes nothing."""
     draft, start, end = case.text, statement.start, statement.end
     text = tidied(replacement, case.passages, case.given).strip()
     if statement.kind == "code":

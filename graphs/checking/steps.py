@@ -51,7 +51,7 @@ async def rejudge(case: Case, verdicts: Verdicts, context: Context) -> Update:
 
 
 def first_step() -> Literal["judge", "check"]:
-    """Where a draft goes. While a state is being edited there is no runtime, and `judge` decides."""
+    """Where a draft goes. An edit of the state has no runtime, so then `judge` decides."""
     runtime: Runtime[Context] | None = get_runtime(Context)
     return "check" if runtime and runtime.context and not has_judge(runtime.context) else "judge"
 

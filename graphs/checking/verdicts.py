@@ -1,20 +1,22 @@
 """What the judge has said about a draft. Checkpoints store it between the check's steps."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import BaseModel
 
 from graphs.checking.quotes import find_quote
-from graphs.events import Quote, Value, Verdict
+from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
 from graphs.plurals import counted
 
 
-class Quotation(Value):
+class Quotation(BaseModel):
     source: int
     words: str
 
 
-class Ruling(Value):
+class Ruling(BaseModel):
     """The judge's word on one statement, before code has confirmed it."""
 
     quotes: list[Quotation] = []
@@ -39,7 +41,7 @@ class Ruling(Value):
         return self.verdict != "contradicted" or bool(confirmed)
 
 
-class Verdicts(Value):
+class Verdicts(BaseModel):
     """Statements are named by their keys in `Case.statements`."""
 
     rulings: dict[str, Ruling] = {}
@@ -47,6 +49,9 @@ class Verdicts(Value):
     corrected: dict[str, str] = {}  # what a repaired statement said before
     removed: int = 0
     failure: str = ""  # why a call to the model gave nothing
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def describe(self) -> str:
         """One line for History."""

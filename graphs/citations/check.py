@@ -49,7 +49,7 @@ def tidied(draft: str, passages: Sequence[Passage], texts: Sequence[str] = ()) -
 
 def _apply_verdict(review: Review, is_supported: bool | None) -> None:
     """A verdict may vouch for wording, but not for a figure that no passage gives."""
-    if is_supported and review.findings:
-        review.problem = review.findings.missing_figures
+    if is_supported:
+        review.problem = review.findings.missing_figures if review.findings else ""
     elif is_supported is not None:
         review.problem = review.problem or _REJECTED

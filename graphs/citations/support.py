@@ -201,7 +201,7 @@ def _look_up_figures(claim: Sentence, known: FigureIndex, findings: Findings) ->
 def _excuse_repeated_figures(
     claim: Sentence, stated: list[Figure], asked: FigureIndex, cited: bool, findings: Findings
 ) -> None:
-    """A missing figure is the asker's own where the claim denies it or sets it beside a real one."""
+    """A figure from the question is no error where it is denied or set beside a real one."""
     measures = {(figure.kind, figure.unit) for figure in findings.found}
 
     def is_excused(figure: Figure) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-
 from graphs.citations.check import tidied
 from graphs.citations.draft import statements_in
 from graphs.citations.marking import claim_of

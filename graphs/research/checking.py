@@ -6,8 +6,8 @@ import re
 from langgraph.runtime import Runtime
 
 from graphs.citations.check import check as check_citations
-from graphs.citations.check import doubtful
 from graphs.citations.numbering import find_citations
+from graphs.compat.doubtful import doubtful
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from graphs.citations.markup import literal
 from graphs.citations.numbering import title_of
 from graphs.citations.sentences import sentence_spans
 from graphs.events import Answer, Claim, Source
 from graphs.evidence import Passage
 from graphs.research.leads import Weights, ranked
-from graphs.research.markup import literal
 from graphs.research.queries import without_links
 from graphs.search.links import canonical, links_in
 

@@ -3,9 +3,10 @@
 import re
 from urllib.parse import quote
 
+from graphs.citations.markup import literal
 from graphs.citations.sentences import sentence_spans
+from graphs.citations.sources import address_of
 from graphs.events import Answer, Attachment, Source
-from graphs.research.markup import literal
 
 LONG_CHARS = 3500
 SUMMARY_CHARS = 1200
@@ -44,8 +45,8 @@ def _document(answer: Answer, question: str) -> str:
     if answer.sources:
         listed = (f"{n}. {_link(source)}" for n, source in enumerate(answer.sources, 1))
         parts += ["## Sources", "\n".join(listed)]
-    if answer.notes:
-        parts += ["## Notes", _bullets(answer.notes)]
+    if answer.small_print:
+        parts += ["## Notes", _bullets(answer.small_print)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -54,10 +55,15 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _link(source: Source) -> str:
-    if not source.url.startswith(("http://", "https://")):
-        return literal(source.title)
-    address = quote(source.url, safe="%/:?#@!$&'*+,;=~")
-    return f"[{literal(source.title or source.url)}]({address})"
+    places = (_linked(one.name, one.link) for one in source.locations if one.name)
+    return " · ".join([_linked(source.title or source.url, address_of(source)), *places])
+
+
+def _linked(label: str, url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        return literal(label)
+    address = quote(url, safe="%/:?#@!$&'*+,;=~")
+    return f"[{literal(label)}]({address})"
 
 
 def _file_name(question: str) -> str:
