@@ -11,6 +11,8 @@ from graphs.assistant.specialists import specialists
 from graphs.assistant.state import gathered
 from graphs.context import Context
 from graphs.events import Answer
+from graphs.memory import DIGEST_FACTS, Fact, closest, listed
+from graphs.search.words import terms
 
 GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",
@@ -21,6 +23,8 @@ MEMORY = re.compile(
     r"(?!wh(?:en|o|at|ere|y|ich) |how |it\W*$)(.+[^?])",
     re.IGNORECASE | re.DOTALL,
 )
+ALL_MEMORIES = re.compile(r"what do you remember\W*", re.IGNORECASE)
+MANAGE_MEMORIES = "/footnote memory lists and deletes memories. /research searches instead."
 COLUMN = re.compile(
     r"(?:what(?: is|'s) )?(?:the )?(total|sum|average|mean|count|min|max)(?:imum)?"
     r"(?: up| of)?(?: the)?(?: column)? (.+?)(?: column)?"
@@ -40,11 +44,10 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return request("calculate", {"expression": text})
     if context.models.available and not context.models.small:
         return None
-    for specialist in specialists(context.settings).values():
-        if specialist.recognises and specialist.recognises(text):
-            return request(specialist.name, {"question": text})
     if asked := MEMORY.fullmatch(text):
         return request(asked[1].lower(), {"fact": asked[2]})
+    if handoff := recognised(text, context):
+        return handoff
     if has_table(messages) and (asked := COLUMN.fullmatch(text)):
         operation = OPERATIONS.get(asked[1].lower(), asked[1].lower())
         column = "" if asked[2].lower() == "rows" else asked[2]
@@ -64,6 +67,30 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
     if expression := expression_in(text):
         return request("calculate", {"expression": expression})
     return request("research", {"question": text})
+
+
+def recognised(text: str, context: Context) -> AIMessage | None:
+    """A handoff to the specialist that knows this wording without a model."""
+    for specialist in specialists(context.settings).values():
+        if specialist.recognises and specialist.recognises(text):
+            return request(specialist.name, {"question": text})
+    return None
+
+
+def recalled(facts: list[Fact], text: str) -> Answer | None:
+    """The memories that a question is about, quoted, for when no capable model can use them."""
+    if MEMORY.fullmatch(text):
+        return None
+    if ALL_MEMORIES.fullmatch(text):
+        newest = listed(facts[:DIGEST_FACTS])
+        return Answer(text=newest or "I remember nothing here yet.", notes=[MANAGE_MEMORIES])
+    subject = re.sub(r"(?i)^(?:what )?do you remember(?: about)?", "", text)
+    words = len(set(terms(subject)))
+    # Most of the question's words, and two of them unless it asks outright what is remembered.
+    least = max(words * 2 / 3, 1 if subject != text else 2)
+    if found := [fact for shared, fact in closest(facts, subject)[:3] if shared >= least]:
+        return Answer(text=f"I was asked to remember:\n{listed(found)}", notes=[MANAGE_MEMORIES])
+    return None
 
 
 def has_table(messages: Sequence[AnyMessage]) -> bool:

@@ -10,7 +10,14 @@ from langgraph.runtime import Runtime
 
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import citable, prompt
-from graphs.assistant.shortcuts import conclude, has_table, is_shortcut, shortcut
+from graphs.assistant.shortcuts import (
+    conclude,
+    has_table,
+    is_shortcut,
+    recalled,
+    recognised,
+    shortcut,
+)
 from graphs.assistant.specialists import SPECIALISTS, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.assistant.triage import triage
@@ -33,10 +40,21 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         step = shortcut(messages, context)
     elif is_shortcut(turn):
         step = conclude(turn)
-    if step is None:
+    if step is None or _is_open_question(step, turn, context):
         facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
-        step = await consult(messages, facts, context)
+        if len(turn) == 1 and (context.models.small or not context.models.available):
+            step = recalled(facts, turn[0].text.strip()) or step
+        step = step or await consult(messages, facts, context)
     return {"messages": [reply(step, str(uuid4())) if isinstance(step, Answer) else step]}
+
+
+def _is_open_question(
+    step: AIMessage | Answer, turn: Sequence[AnyMessage], context: Context
+) -> bool:
+    """Whether it goes to research only because there is no model to think of anything else."""
+    if context.models.available or "handoff" in turn[0].additional_kwargs:
+        return False
+    return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == "research"
 
 
 async def consult(
@@ -53,6 +71,8 @@ async def consult(
             on_text=lambda text: emit(Drafting(text=text)),
         )
     except ModelError as error:
+        if len(turn) == 1 and (handoff := recognised(turn[0].text, context)):
+            return handoff
         if not (found := gathered(turn[1:], "passages")):
             raise
         quoted = quote(turn[0].text, found)
