@@ -5,8 +5,6 @@ a name wins over the line for its module.
 """
 
 MOVED: dict[str, str] = {
-    "graphs.citations.check:doubtful": "graphs.compat.doubtful:doubtful",
-    "graphs.research.markup": "graphs.citations.markup",
     "bot.sandbox.together": "bot.sandbox.launch",
     "bot.sandbox.wire:Refused": "bot.sandbox.wire:ApiError",
     "bot.slack.api:Limited": "bot.slack.api:RateLimited",
@@ -23,4 +21,17 @@ MOVED: dict[str, str] = {
     "bot.turns.rush": "bot.turns.backpressure",
     "bot.turns.rush:Rush": "bot.turns.backpressure:Backpressure",
     "bot.turns.schedule": "bot.domain.schedule",
+    "graphs.citations.check:doubtful": "graphs.compat.doubtful:doubtful",
+    "graphs.coach.cues": "graphs.compat.coach",
+    "graphs.coach.cues:Agent": "graphs.coach.request:Agent",
+    "graphs.coach.cues:SEE_A_PROFESSIONAL": "graphs.coach.pain:SEE_A_PROFESSIONAL",
+    "graphs.coach.cues:is_about_training": "graphs.coach.phrases:is_about_training",
+    "graphs.coach.cues:mentions_pain": "graphs.coach.pain:mentions_pain",
+    "graphs.coach.cues:sport_in": "graphs.coach.phrases:sport_in",
+    "graphs.coach.data:Figures": "graphs.coach.request:Figures",
+    "graphs.coach.importing.typed:read_sessions": "graphs.compat.coach:read_sessions",
+    "graphs.coach.importing.typed:reports": "graphs.compat.coach:reports",
+    "graphs.coach.importing.typed:written_date": "graphs.coach.days:written_date",
+    "graphs.coach.supervising:NextAgent": "graphs.compat.coach:NextAgent",
+    "graphs.research.markup": "graphs.citations.markup",
 }
