@@ -34,4 +34,7 @@ MOVED: dict[str, str] = {
     "graphs.coach.importing.typed:written_date": "graphs.coach.days:written_date",
     "graphs.coach.supervising:NextAgent": "graphs.compat.coach:NextAgent",
     "graphs.research.markup": "graphs.citations.markup",
+    "graphs.timeline.pictures": "graphs.pictures",
+    "graphs.timeline.rehearsal": "graphs.timeline.account",
+    "graphs.timeline.rehearsal:Rehearsed": "graphs.compat.rehearsal:Rehearsed",
 }
