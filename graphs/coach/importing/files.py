@@ -12,6 +12,7 @@ from graphs.coach.importing.found import Found
 from graphs.coach.importing.strava_csv import read_export
 from graphs.coach.importing.tracks import is_track, read_track
 from graphs.errors import Failure
+from graphs.plurals import counted
 
 MB = 1_000_000
 MAX_CSV = 50 * MB
@@ -34,6 +35,9 @@ def read_file(file: IO[bytes], order: DateOrder | None = None) -> Found:
         why = f" {len(found.skipped)} skipped, such as {found.skipped[0]}." if found.skipped else ""
         raise Failure(f"The file has no activity that I can read.{why}")
     found.activities = list({activity.key: activity for activity in found.activities}.values())
+    if unmeasured := sum(not a.metres and a.sport != "other" for a in found.activities):
+        count = counted(unmeasured, "session")
+        found.notes.insert(0, f"The file gives no distance for {count}, which I count as 0 km.")
     return found
 
 
@@ -88,6 +92,7 @@ def _read_tracks(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Fo
                 data = _unpacked(file, MAX_TRACK)
             one = read_track(data)
             found.activities += one.activities
+            found.skipped += [f"{_base_name(member)}: {why}" for why in one.skipped]
             found.notes += [f"{_base_name(member)}: {note}" for note in one.notes]
         except (Failure, *_DAMAGED) as error:
             found.skipped.append(f"{_base_name(member)}: {str(error).rstrip('.')}")

@@ -1,25 +1,31 @@
 """Recordings from a watch or an app: GPX, TCX and FIT. Only their totals are kept."""
 
 import io
+import math
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import fitdecode
-import gpxpy
-import gpxpy.gpx
 from lxml import etree
 
 from graphs.coach.activity import Activity, sport_named
 from graphs.coach.importing.found import Found
+from graphs.coach.importing.points import Point, Summary, summarise
 from graphs.errors import Failure
 from graphs.reading.encoding import decode
 
 _STRAVA_GPX_TYPES = {"1": "ride", "9": "run", "16": "swim"}  # older files give a number
-_STANDING = 0.3  # metres a second
 _FIT_ERRORS = (fitdecode.FitError, AssertionError, KeyError, TypeError)
+_FIT_DEGREE = 2**31 / 180
+
+
+class Recording(NamedTuple):
+    sport: str  # in the file's words; empty if it has none
+    name: str
+    summary: Summary
 
 
 def is_track(data: bytes) -> bool:
@@ -27,21 +33,25 @@ def is_track(data: bytes) -> bool:
 
 
 def read_track(data: bytes) -> Found:
-    found = Found()
     kind = "FIT" if _is_fit(data) else "GPX" if _xml_root(data) == "gpx" else "TCX"
     try:
         if kind == "FIT":
-            read = _fit(data)
+            recordings = _fit(data)
         else:
-            read = _gpx(_xml(data), found.notes) if kind == "GPX" else _tcx(_xml(data))
-        found.activities = [activity.checked() for activity in read]
-    except (ValueError, etree.XMLSyntaxError, gpxpy.gpx.GPXException, *_FIT_ERRORS) as error:
+            recordings = list((_gpx if kind == "GPX" else _tcx)(etree.fromstring(_xml(data))))
+    except (ValueError, etree.XMLSyntaxError, *_FIT_ERRORS) as error:
         cause = str(error)[:120]
         raise Failure(f"The {kind} file is damaged ({cause}). Export it again.") from None
-    if not found.activities:
-        raise Failure(
-            f"The {kind} file has no recorded session. A route has no times: export the activity."
-        )
+    if not recordings:
+        raise Failure(f"The {kind} file has no recorded session. Export the activity, not a route.")
+    found = Found()
+    for number, recording in enumerate(recordings, 1):
+        try:
+            found.activities.append(_activity(recording, found.notes))
+        except ValueError as error:
+            if len(recordings) == 1:
+                raise Failure(f"The {kind} file cannot be used: {error}.") from None
+            found.skipped.append(f"session {number}: {error}")
     return found
 
 
@@ -59,75 +69,134 @@ def _xml(data: bytes) -> str:
     # Strava pads its TCX files with spaces before the declaration, which XML forbids.
     text = re.sub(r"^<\?xml[^>]*>", "", decode(data).lstrip())
     if "<!ENTITY" in text:
-        raise ValueError("it declares XML entities")
+        raise Failure("The file declares XML entities, which I do not read. Export it again.")
     return text
 
 
-def _session(
-    start: datetime, kind: str, name: str, metres: float, seconds: float, pulse: float | None
-) -> Activity:
-    started = int(start.replace(tzinfo=start.tzinfo or UTC).timestamp())
-    sport = sport_named(kind[:60])
-    return Activity(f"track:{started}", "file", started, sport, name, metres, seconds, pulse)
+def _activity(recording: Recording, notes: list[str]) -> Activity:
+    start, metres, seconds, pulse = recording.summary
+    if start is None:
+        raise ValueError("it has no times. A route has none, so export the activity")
+    sport = sport_named((recording.sport or recording.name)[:60])
+    if not recording.sport and sport == "other" and seconds:
+        speed = metres / seconds
+        sport = "ride" if speed > 5.5 else "run" if speed > 1.8 else "other"
+        notes.append(f'The file names no sport. By its speed I filed it under "{sport}".')
+    started = int(start.timestamp())
+    return Activity(
+        f"track:{started}", "file", started, sport, recording.name, metres, seconds, pulse
+    ).checked()
 
 
-def _gpx(text: str, notes: list[str]) -> Iterator[Activity]:
-    for track in gpxpy.parse(text).tracks:
-        start = track.get_time_bounds().start_time
-        if start is None:
-            continue
-        moving = track.get_moving_data(stopped_speed_threshold=_STANDING * 3.6)
-        metres, seconds = track.length_2d(), moving.moving_time or track.get_duration() or 0
-        pulses = [
-            float(element.text)
-            for point in track.walk(only_points=True)
-            for extension in point.extensions
-            for element in extension.iter()
-            if str(element.tag).rpartition("}")[2] in ("hr", "heartrate") and element.text
+def _gpx(root: Any) -> Iterator[Recording]:
+    for track in root.iterfind("{*}trk"):
+        segments = [
+            [
+                Point(
+                    _time(point.findtext("{*}time")),
+                    _number(point.get("lat")),
+                    _number(point.get("lon")),
+                    _number(point.findtext(".//{*}distance")),
+                    _number(point.findtext(".//{*}hr") or point.findtext(".//{*}heartrate")),
+                )
+                for point in segment.iterfind("{*}trkpt")
+            ]
+            for segment in track.iterfind("{*}trkseg")
         ]
-        name = track.name or ""
-        kind = _STRAVA_GPX_TYPES.get(track.type or "", track.type) or name
-        if not track.type and sport_named(name[:60]) == "other" and seconds:
-            speed = metres / seconds
-            kind = "ride" if speed > 5.5 else "run" if speed > 1.8 else "other"
-            notes.append(f'The file names no sport. By its speed I filed it under "{kind}".')
-        yield _session(start, kind, name, metres, seconds, fmean(pulses) if pulses else None)
+        if any(segments):
+            sport = (track.findtext("{*}type") or "").strip()
+            name = track.findtext("{*}name") or ""
+            yield Recording(_STRAVA_GPX_TYPES.get(sport, sport), name, summarise(segments))
 
 
-def _tcx(text: str) -> Iterator[Activity]:
-    for activity in etree.fromstring(text).iterfind(".//{*}Activity"):
-        if not (laps := activity.findall("{*}Lap")):
+def _tcx(root: Any) -> Iterator[Recording]:
+    for activity in root.iterfind(".//{*}Activity"):
+        if not (laps := [_lap(lap) for lap in activity.iterfind("{*}Lap")]):
             continue
-        start = datetime.fromisoformat((laps[0].get("StartTime") or "").strip())
-        times = [_number(lap, "{*}TotalTimeSeconds") for lap in laps]
-        metres = sum(_number(lap, "{*}DistanceMeters") for lap in laps) or max(
-            (_number(p, "{*}DistanceMeters") for p in activity.iterfind(".//{*}Trackpoint")),
-            default=0,
+        points = [point for _, its_points in laps for point in its_points]
+        totals = [lap for lap, _ in laps]
+        rates = [(lap.pulse, lap.seconds or 1) for lap in totals if lap.pulse]
+        summary = Summary(
+            start=totals[0].start or _time(activity.findtext("{*}Id")),
+            metres=sum(lap.metres for lap in totals),
+            seconds=sum(lap.seconds for lap in totals),
+            pulse=fmean([r for r, _ in rates], [s for _, s in rates]) if rates else None,
+        ).completed_by(summarise([points]))
+        yield Recording(activity.get("Sport", ""), activity.findtext("{*}Notes") or "", summary)
+
+
+def _lap(lap: Any) -> tuple[Summary, list[Point]]:
+    points = [
+        Point(
+            _time(point.findtext("{*}Time")),
+            _number(point.findtext(".//{*}LatitudeDegrees")),
+            _number(point.findtext(".//{*}LongitudeDegrees")),
+            _number(point.findtext("{*}DistanceMeters")),
+            _number(point.findtext("{*}HeartRateBpm/{*}Value")),
         )
-        averages = [_number(lap, "{*}AverageHeartRateBpm/{*}Value") for lap in laps]
-        pulses = [pair for pair in zip(averages, times, strict=True) if all(pair)] or [
-            (_number(beat, "{*}Value"), 1) for beat in activity.iterfind(".//{*}HeartRateBpm")
-        ]
-        pulse = fmean([rate for rate, _ in pulses], [t for _, t in pulses]) if pulses else None
-        name = activity.findtext("{*}Notes") or ""
-        yield _session(start, activity.get("Sport", ""), name, metres, sum(times), pulse)
+        for point in lap.iterfind(".//{*}Trackpoint")
+    ]
+    stated = Summary(
+        _time(lap.get("StartTime")),
+        _number(lap.findtext("{*}DistanceMeters")) or 0,
+        _number(lap.findtext("{*}TotalTimeSeconds")) or 0,
+        _number(lap.findtext("{*}AverageHeartRateBpm/{*}Value")),
+    )
+    # The odometer runs on from lap to lap, so it can stand in only for the whole activity.
+    own = summarise([[point._replace(odometer=None) for point in points]])
+    return stated.completed_by(own), points
 
 
-def _number(element: Any, path: str) -> float:
-    return float((element.findtext(path) or "").strip() or 0)
-
-
-def _fit(data: bytes) -> Iterator[Activity]:
+def _fit(data: bytes) -> list[Recording]:
+    messages: dict[str, list[dict[str, Any]]] = {"record": [], "session": [], "sport": []}
     lenient = fitdecode.ErrorHandling.IGNORE  # devices add fields that the profile lacks
     with fitdecode.FitReader(
         io.BytesIO(data), check_crc=fitdecode.CrcCheck.RAISE, error_handling=lenient
     ) as frames:
         for frame in frames:
-            if frame.frame_type != fitdecode.FIT_FRAME_DATA or frame.name != "session":
-                continue
-            value = {field.name: field.value for field in frame.fields}.get
-            if not isinstance(start := value("start_time"), datetime):
-                continue
-            seconds = value("total_timer_time") or value("total_elapsed_time") or 0
-            metres = value("total_distance") or 0
-            yield _session(start, str(value("sport")), "", metres, seconds, value("avg_heart_rate"))
+            if frame.frame_type == fitdecode.FIT_FRAME_DATA and frame.name in messages:
+                messages[frame.name].append({field.name: field.value for field in frame.fields})
+    points = [_fit_point(record) for record in messages["record"]]
+    # A watch that runs flat writes no session.
+    sessions = messages["session"] or ((messages["sport"][:1] or [{}]) if points else [])
+    whole = summarise([points]) if len(sessions) == 1 else Summary()
+    return [
+        Recording(
+            str(session.get("sport") or ""),
+            "",
+            Summary(
+                _time(session.get("start_time")),
+                session.get("total_distance") or 0,
+                session.get("total_timer_time") or session.get("total_elapsed_time") or 0,
+                session.get("avg_heart_rate"),
+            ).completed_by(whole),
+        )
+        for session in sessions
+    ]
+
+
+def _fit_point(record: dict[str, Any]) -> Point:
+    north, east = (_number(record.get(name)) for name in ("position_lat", "position_long"))
+    return Point(
+        _time(record.get("timestamp")),
+        north and north / _FIT_DEGREE,
+        east and east / _FIT_DEGREE,
+        _number(record.get("distance")),
+        _number(record.get("heart_rate")),
+    )
+
+
+def _number(value: Any) -> float | None:
+    try:
+        number = float(str(value).replace(",", "."))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _time(value: Any) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(str(value).strip())
+    except ValueError:
+        return None
+    return time.replace(tzinfo=time.tzinfo or UTC)
