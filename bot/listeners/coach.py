@@ -41,11 +41,14 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_profile(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         records = _records(bot, form.user)
-        values, errors = read_form(
-            PROFILE_FORM, (await records.profile()).form_values(), form.entered
-        )
+        before = await records.profile()
+        values, errors = read_form(PROFILE_FORM, before.form_values(), form.entered)
         try:
             profile = Profile.model_validate(values)
+            # A day's grace, since the race may still be today where they are.
+            is_past = profile.race_date and (datetime.now(UTC).date() - profile.race_date).days > 1
+            if is_past and profile.race_date != before.race_date:
+                errors["race_date"] = "That date is past. Give one to come, or leave it empty."
         except ValidationError as error:
             errors |= mistakes(error)
         if errors:

@@ -2,9 +2,10 @@
 
 from langgraph.runtime import Runtime
 
+from graphs.coach.phrases import WORDING
 from graphs.coach.plans.notation import write_plan
-from graphs.coach.state import State, Update, reader
-from graphs.coach.supervising import digest
+from graphs.coach.state import State, Update, reader, remembered
+from graphs.coach.supervising import digest, reading_of
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
@@ -16,20 +17,31 @@ for pain, advise seeing a professional."""
 
 
 async def chat(state: State, runtime: Runtime[Context]) -> Update:
-    context, done = runtime.context, [*state["done"], "chat"]
+    context, sections, notes = runtime.context, list(state["sections"]), list(state["notes"])
     emit(Working(label="Chat"))
-    known = await _known(context)
-    if not context.models.available:
-        sections = state["sections"] or [f"Advice needs a model. Here is what I have.\n\n{known}"]
-        return {
-            "done": done,
-            "sections": sections,
-            "notes": [*state["notes"], context.models.missing],
-        }
+    reading = await reading_of(state, context)
+    if problem := reading["problem"] or context.models.missing:
+        notes.append(problem)
+    else:
+        try:
+            sections.append(await _advice(state, runtime))
+        except ModelError as error:
+            if not sections:
+                raise
+            notes.append(str(error))
+    if reading["unread"]:
+        unread = ". ".join(reading["unread"])[:200]
+        sections.append(f"I logged and changed nothing for “{unread}”. I can act on:\n{WORDING}")
+    return {"done": [*state["done"], "chat"], "sections": sections, "notes": notes}
 
+
+async def _advice(state: State, runtime: Runtime[Context]) -> str:
+    context = runtime.context
     small, shown = context.models.small, "\n\n".join(state["sections"])
+    memories = (await remembered(runtime))[: 5 if small else None]
     parts = [
-        known,
+        await _known(context),
+        "\n- ".join(["They asked you to remember:", *memories]) if memories else "",
         state["conversation"]
         and f"Conversation:\n{state['conversation'][-(400 if small else 3000) :]}",
         f"Request: {state['question']}",
@@ -37,14 +49,8 @@ async def chat(state: State, runtime: Runtime[Context]) -> Update:
         and f"This is done, and they can see it. Add a comment without repeating it:\n{shown}",
     ]
     instructions = INSTRUCTIONS.format(words=50 if small or shown else 150)
-    try:
-        messages = [("system", instructions), ("human", "\n\n".join(filter(None, parts)))]
-        reply = await context.models.chat(messages, max_tokens=160 if small else None)
-    except ModelError as error:
-        if not shown:
-            raise
-        return {"done": done, "notes": [*state["notes"], str(error)]}
-    return {"done": done, "sections": [*state["sections"], reply.text.strip()]}
+    messages = [("system", instructions), ("human", "\n\n".join(filter(None, parts)))]
+    return (await context.models.chat(messages, max_tokens=160 if small else None)).text.strip()
 
 
 async def _known(context: Context) -> str:

@@ -6,9 +6,11 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
-from graphs.coach import cues
 from graphs.coach.chat import chat
 from graphs.coach.data import data
+from graphs.coach.narration import NARRATION
+from graphs.coach.pain import SEE_A_PROFESSIONAL, mentions_pain
+from graphs.coach.phrases import is_about_training
 from graphs.coach.plans import graph as planning
 from graphs.coach.state import State, Update
 from graphs.coach.supervising import supervisor
@@ -30,7 +32,9 @@ def build(nest: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     subgraph = nest("planner", planning.build())
 
     async def planner(state: State) -> Update:
-        made = await call(subgraph, {"question": state["question"]})
+        made = await call(
+            subgraph, {"question": state["question"], "conversation": state["conversation"]}
+        )
         return {
             "done": [*state["done"], "planner"],
             "sections": [*state["sections"], made["outcome"]],
@@ -54,6 +58,7 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
     """Start clean, since state outlives a request."""
     return {
         "conversation": state.get("conversation", ""),
+        "reading": None,
         "agent": "",
         "done": [],
         "sections": [] if runtime.context.place.direct else [ONLY_IN_PRIVATE],
@@ -64,10 +69,14 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def report(state: State) -> Update:
-    warning = [cues.SEE_A_PROFESSIONAL] if cues.mentions_pain(state["question"]) else []
+    reading = state.get("reading")
+    is_hurt = (reading and reading["request"].get("pain")) or mentions_pain(state["question"])
+    warning = [SEE_A_PROFESSIONAL] if is_hurt else []
     text = "\n\n".join(filter(None, [*warning, *state["sections"]])) or "I have nothing to add."
     fields = {"text": text, "notes": state["notes"], "attachments": state["attachments"]}
-    return {"answer": Answer.model_validate(fields).stored()}
+    # With nothing done yet, Retry cannot log or delete a second time.
+    can_retry = bool(reading and reading["problem"]) and state["done"] == ["chat"]
+    return {"answer": Answer.model_validate({**fields, "retryable": can_retry}).stored()}
 
 
 def after_prepare(state: State) -> Literal["supervisor", "report"]:
@@ -84,8 +93,12 @@ class Arguments(BaseModel):
 
 COACH = Specialist(
     name="coach",
-    description="The person's own running, cycling or swimming: sessions, trends, plans, advice.",
+    description=(
+        "The person's own running, cycling or swimming. It logs a session that they tell of, and "
+        "has their history, totals, trends and training plan. It also gives advice."
+    ),
     arguments=Arguments,
     build=build,
-    recognises=cues.is_about_training,
+    recognises=is_about_training,
+    narration=NARRATION,
 )

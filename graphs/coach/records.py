@@ -16,6 +16,7 @@ from graphs.coach.profile import Profile
 from graphs.database import insert, overwrite, upsert
 
 _A = tables.activities.c
+_ORDER = tables.log_order.c
 
 
 class Reader:
@@ -39,6 +40,28 @@ class Reader:
     async def latest(self, count: int, sport: str | None = None) -> list[Activity]:
         query = self._activities().order_by(_A.started.desc(), _A.key).limit(count)
         return await self._fetch(query.where(_A.sport == sport) if sport else query)
+
+    async def activity(self, key: str) -> Activity | None:
+        return next(iter(await self._fetch(self._activities().where(_A.key == key))), None)
+
+    async def last_logged(
+        self, sport: str | None, day: date | None, zone: tzinfo
+    ) -> Activity | None:
+        """The session typed most recently, of that sport and on that day if they are given."""
+        is_its = (_ORDER.person == _A.person) & (_ORDER.key == _A.key)
+        query = self._activities().outerjoin(tables.log_order, is_its).where(_A.source == "typed")
+        typed = await self._fetch(
+            query.order_by(func.coalesce(_ORDER.number, 0).desc(), _A.started.desc())
+        )
+        fitting = (a for a in typed if sport in (None, a.sport) and day in (None, a.day(zone)))
+        return next(fitting, None)
+
+    async def first_and_last_day(self, zone: tzinfo) -> tuple[date, date]:
+        """The span of the records, of which there must be one."""
+        query = select(func.min(_A.started), func.max(_A.started)).where(_A.person == self.person)
+        async with self.database.connect() as connection:
+            first, last = (await connection.execute(query)).one()
+        return datetime.fromtimestamp(first, zone).date(), datetime.fromtimestamp(last, zone).date()
 
     async def count(self) -> int:
         async with self.database.connect() as connection:
@@ -98,8 +121,22 @@ class Records(Reader):
                 )
         return len(new) - len(replaced)
 
+    async def log(self, sessions: Sequence[Activity]) -> int:
+        """Add typed sessions, and note their order. Returns how many were new."""
+        added = await self.add(sessions)
+        async with self.database.begin() as connection:
+            highest = select(func.max(_ORDER.number)).where(_ORDER.person == self.person)
+            for number, session in enumerate(sessions, (await connection.scalar(highest) or 0) + 1):
+                row = {"person": self.person, "key": session.key, "number": number}
+                await upsert(connection, tables.log_order, overwrite, **row)
+        return added
+
     async def remove(self, key: str) -> None:
         await self._delete(_A.key == key)
+        async with self.database.begin() as connection:
+            await connection.execute(
+                delete(tables.log_order).where(_ORDER.person == self.person, _ORDER.key == key)
+            )
 
     async def remove_from(self, source: Source) -> None:
         await self._delete(_A.source == source)

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from graphs.coach import wording
@@ -11,13 +12,27 @@ from graphs.coach.plans.plan import Plan
 from graphs.coach.records import Reader, Records
 from graphs.coach.trends import completion
 from graphs.context import Context
+from graphs.memory import Memory
+
+MOST_MEMORIES = 60
 
 Update = dict[str, Any]
+
+
+class Reading(TypedDict):
+    """What the supervisor made of a question."""
+
+    question: str
+    request: dict[str, Any]  # a `CoachRequest`
+    unread: list[str]  # clauses that neither the documented wording nor a model covered
+    to_delete: str  # an activity's key
+    problem: str  # why the model could not read it
 
 
 class State(TypedDict):
     question: str
     conversation: str
+    reading: Reading | None  # missing in a run that 0.1 paused
 
     agent: str  # the next one; empty to end
     done: list[str]
@@ -39,6 +54,12 @@ async def progress_of(plan: Plan, context: Context) -> str:
     today, zone = context.today, zone_of(context)
     since = await reader(context).between(plan.sessions[0].day - timedelta(1), today, zone)
     return wording.progress(plan, completion(plan, since, today, zone))
+
+
+async def remembered(runtime: Runtime[Context]) -> list[str]:
+    """What the person asked Footnote to remember in this DM, newest first."""
+    facts = await Memory(runtime.store, runtime.context.place).facts() if runtime.store else []
+    return [fact.text for fact in facts[:MOST_MEMORIES]]
 
 
 def zone_of(context: Context) -> ZoneInfo:

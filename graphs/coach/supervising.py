@@ -1,54 +1,71 @@
-"""The supervisor: it picks the next agent, and does none of the work."""
+"""The supervisor: it reads the request once, sends it through the agents and does no other work."""
 
-from contextlib import suppress
 from datetime import timedelta
-from typing import Literal
 
 from langgraph.runtime import Runtime
-from pydantic import BaseModel
 
-from graphs.coach import cues, wording
-from graphs.coach.importing.typed import reports
-from graphs.coach.state import State, Update, progress_of, reader, zone_of
+from graphs.coach import wording
+from graphs.coach.phrases import read_phrases
+from graphs.coach.request import CoachRequest
+from graphs.coach.state import Reading, State, Update, progress_of, reader, zone_of
 from graphs.context import Context
 from graphs.models import ModelError
 
 INSTRUCTIONS = """\
-You supervise a training coach's agents. Pick the next one, or end when the request is met.
-- data: syncs, logs a session, shows recent activities and trends.
-- planner: makes or changes a training plan.
-- chat: answers questions and gives feedback. It also sums up after the planner.
-Each runs at most once. Follow the order in which things were asked."""
-
-
-class NextAgent(BaseModel):
-    """Who works next."""
-
-    agent: Literal["data", "planner", "chat", "end"]
+You take a person's message to their endurance coach and fill in a form. Code does the rest.
+Log only what they say they have done, never a wish, a question or someone else's session.
+Copy figures as they are stated, and calculate none. A half marathon is 21.0975 km, a marathon \
+42.195 km. Weeks begin on Monday.
+To correct a logged session, delete it and log the right one. Delete nothing unless they ask.
+The conversation is there to make the message clear: act on the message alone."""
 
 
 async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
-    context, question, done = runtime.context, state["question"], state["done"]
-    if len(done) >= context.settings.coach_max_steps or "chat" in done:
-        return {"agent": ""}
-    by_rule = next((agent for agent in cues.route(question) if agent not in done), "")
-    must_log = not done and (reports(question) or cues.wants_undo(question))
-    # A small model picks worse than the rules do, and takes half a minute over it.
-    if must_log or context.models.small or not context.models.available:
-        return {"agent": by_rule}
-    request = (
-        f"{await digest(context)}\n\nConversation:\n{state['conversation'][-1500:]}\n\n"
-        f"Request: {question}\nAlready run: {', '.join(done) or 'none'}"
+    context, done = runtime.context, state["done"]
+    reading = await reading_of(state, context)
+    agents = CoachRequest.model_validate(reading["request"]).agents()
+    if reading["unread"] and "chat" not in agents:
+        agents.append("chat")
+    left = [agent for agent in agents if agent not in done]
+    is_over = not left or len(done) >= context.settings.coach_max_steps
+    return {"agent": "" if is_over else left[0], "reading": reading}
+
+
+async def reading_of(state: State, context: Context) -> Reading:
+    """The request as it was read, unless an edit has changed the question since."""
+    question = state["question"]
+    if (earlier := state.get("reading")) and earlier["question"] == question:
+        return earlier
+    request, unread = read_phrases(question, context.today)
+    problem = ""
+    # A small model fills in the form worse than the documented wording does.
+    if (unread or request.plan) and context.models.available and not context.models.small:
+        try:
+            if filled := await _filled_in(state, context):
+                request, unread = filled, []
+        except ModelError as error:
+            problem = str(error)
+    # Chosen here and checkpointed, so that a step which runs twice deletes one session.
+    doomed = None
+    if wanted := request.delete:
+        doomed = await reader(context).last_logged(wanted.sport, wanted.day, zone_of(context))
+    return Reading(
+        question=question,
+        request=request.model_dump(mode="json", exclude_defaults=True),
+        unread=unread,
+        to_delete=doomed.key if doomed else "",
+        problem=problem,
     )
-    choice = None
-    with suppress(ModelError):
-        messages = [("system", INSTRUCTIONS), ("human", request)]
-        choice = await context.models.structured(NextAgent, messages, fast=True)
-    if choice is None:
-        return {"agent": by_rule}
-    if choice.agent == "end" or choice.agent in done:
-        return {"agent": "" if done else "chat"}
-    return {"agent": choice.agent}
+
+
+async def _filled_in(state: State, context: Context) -> CoachRequest | None:
+    parts = [
+        wording.calendar_around(context.today),
+        state["conversation"] and f"Conversation:\n{state['conversation'][-3000:]}",
+        f"Message: {state['question']}",
+    ]
+    messages = [("system", INSTRUCTIONS), ("human", "\n\n".join(filter(None, parts)))]
+    return await context.models.structured(CoachRequest, messages, fast=True)
 
 
 async def digest(context: Context) -> str:

@@ -26,6 +26,7 @@ class Trend:
     span: int  # full weeks in each of the two periods below
     recent: Totals
     earlier: Totals
+    covered: tuple[int, int] | None = None  # the weeks of each period that the records reach
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,19 @@ def weeks_back(today: date, weeks: int) -> date:
 
 
 def trend(
-    activities: Sequence[Activity], sport: Sport, weeks: int, today: date, zone: tzinfo
+    activities: Sequence[Activity],
+    sport: Sport,
+    weeks: int,
+    today: date,
+    zone: tzinfo,
+    records: tuple[date, date] | None = None,
 ) -> Trend:
-    """`weeks` full weeks and the current one, which no comparison includes."""
+    """`weeks` full weeks and the current one, which no comparison includes.
+
+    `records` are the first and last day with any record, by default those of `activities`.
+    """
+    days = records or [activity.day(zone) for activity in activities] or [today]
+    recorded = set(mondays(min(days), max(days)))
     by_week: dict[date, list[Activity]] = defaultdict(list)
     for activity in activities:
         if activity.sport == sport:
@@ -67,12 +78,14 @@ def trend(
     def period(chosen: list[date]) -> Totals:
         return totals([activity for monday in chosen for activity in by_week[monday]])
 
+    recent, earlier = shown[-1 - span : -1], shown[-1 - 2 * span : -1 - span]
     return Trend(
         sport=sport,
         weeks={monday: totals(by_week[monday]) for monday in shown},
         span=span,
-        recent=period(shown[-1 - span : -1]),
-        earlier=period(shown[-1 - 2 * span : -1 - span]),
+        recent=period(recent),
+        earlier=period(earlier),
+        covered=(len(recorded.intersection(recent)), len(recorded.intersection(earlier))),
     )
 
 

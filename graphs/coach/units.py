@@ -1,11 +1,17 @@
 """Distances, times and paces as each sport writes them."""
 
+import re
 from typing import Literal
 
 Units = Literal["km", "miles"]
 METRES_IN = {"km": 1000.0, "mi": 1609.344, "m": 1.0, "yd": 0.9144}
 # A regular expression for every spelling that `unit_named` knows.
 UNIT = r"kilomet(?:er|re|ro)s?|kms?|k|miles?|meilen?|millas?|mi|met(?:er|re|ro)s?|m|yards?|yds?"
+_LENGTH = re.compile(
+    rf"(?:(?P<before>\d{{1,2}}) ?[x×*] ?)?(?P<number>\d{{1,6}}(?:[.,]\d{{1,3}})?)"
+    rf"[ -]?(?P<unit>{UNIT})?(?: ?[x×*] ?(?P<after>\d\d?))?",
+    re.IGNORECASE,
+)
 
 
 def unit_named(word: str) -> str:
@@ -43,3 +49,26 @@ def pace(speed: float, sport: str, units: Units) -> str:
     if sport == "swim":
         return f"{clock(100 * METRES_IN[unit] / speed)} /100 {unit}"
     return f"{speed * 3600 / METRES_IN[unit]:.1f} {'km/h' if unit == 'km' else 'mph'}"
+
+
+def read_distance(text: str, usual_unit: str = "") -> float:
+    """Metres in "8 km", "5x1km" or "2 km + 6 × 400 m". Raises ValueError for anything else."""
+    total = 0.0
+    for part in text.split("+"):
+        found = _LENGTH.fullmatch(part.strip())
+        if not found or not (found["unit"] or usual_unit):
+            raise ValueError(f"“{text.strip()[:40]}” is not a distance")
+        unit = unit_named(found["unit"]) if found["unit"] else usual_unit
+        number = found["number"]
+        if unit in ("m", "yd"):  # nobody measures those to a thousandth
+            number = re.sub(r"[.,](?=\d{3})", "", number)
+        repeats = int(found["before"] or 1) * int(found["after"] or 1)
+        total += repeats * float(number.replace(",", ".")) * METRES_IN[unit]
+    return total
+
+
+def read_clock(text: str) -> int:
+    """Seconds in "1:45:00" or "42:10". Raises ValueError for anything else."""
+    if not re.fullmatch(r"\d{1,3}(:[0-5]\d){1,2}", text := text.strip()):
+        raise ValueError(f"“{text[:40]}” is not a time")
+    return sum(int(part) * 60**power for power, part in enumerate(reversed(text.split(":"))))

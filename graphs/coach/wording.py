@@ -1,11 +1,11 @@
 """Training figures as text, for the person and for the agents' prompts."""
 
 from collections.abc import Sequence
-from datetime import tzinfo
+from datetime import date, timedelta, tzinfo
 
-from graphs.coach.activity import Activity
-from graphs.coach.plans.plan import Plan
-from graphs.coach.trends import Completion, Totals, Trend
+from graphs.coach.activity import SPORTS, Activity, monday_of
+from graphs.coach.plans.plan import Plan, Session
+from graphs.coach.trends import Completion, Totals, Trend, totals
 from graphs.coach.units import Units, clock, distance, pace
 from graphs.plurals import counted
 
@@ -28,6 +28,45 @@ def sessions(activities: Sequence[Activity], units: Units, zone: tzinfo) -> str:
     return "\n".join(f"- {session_line(activity, units, zone)}" for activity in activities)
 
 
+def planned(due: Sequence[Session], units: Units) -> str:
+    return "\n".join(
+        f"- {s.day:%a %Y-%m-%d}: {s.kind} {s.sport}, {distance(s.metres, s.sport, units)}"
+        for s in due
+    )
+
+
+def period(first: date, last: date) -> str:
+    return f"on {first:%a %Y-%m-%d}" if first == last else f"from {first} to {last}"
+
+
+def total_lines(activities: Sequence[Activity], units: Units, when: str) -> list[str]:
+    """One for each sport."""
+    lines = []
+    for sport in SPORTS:
+        if not (mine := [activity for activity in activities if activity.sport == sport]):
+            continue
+        sums = totals(mine)
+        is_timed = all(activity.seconds for activity in mine)
+        details = [
+            f"Longest {distance(sums.longest, sport, units)}",
+            f"{clock(sum(a.seconds for a in mine))} in all" if is_timed else "",
+            f"{pace(sums.speed, sport, units)} on average" if sums.speed else "",
+        ]
+        lines.append(
+            f"**{distance(sums.metres, sport, units)}** in {counted(len(mine), sport)} {when}. "
+            f"{', '.join(filter(None, details))}."
+        )
+    if others := sum(activity.sport == "other" for activity in activities):
+        lines.append(f"{counted(others, 'session')} of other sports {when}.")
+    return lines
+
+
+def calendar_around(today: date) -> str:
+    """For a prompt, since models miscount weekdays."""
+    days = (monday_of(today) + timedelta(offset) for offset in range(-7, 14))
+    return f"Today is {today:%A %Y-%m-%d}. Days near it: {', '.join(f'{d:%a} {d}' for d in days)}."
+
+
 def progress(plan: Plan, done: Completion) -> str:
     share = f" ({done.done / done.due:.0%})" if done.due else ""
     return (
@@ -39,10 +78,14 @@ def progress(plan: Plan, done: Completion) -> str:
 def trend_table(trend: Trend, units: Units) -> str:
     sport, span = trend.sport, trend.span
 
-    def column(period: Totals) -> list[str]:
+    covered = trend.covered or (span, span)
+
+    def column(period: Totals, weeks: int) -> list[str]:
+        if not weeks:
+            return ["–"] * 5
         return [
-            distance(period.metres / span, sport, units),
-            f"{period.sessions / span:.1f}",
+            distance(period.metres / weeks, sport, units),
+            f"{period.sessions / weeks:.1f}",
             pace(period.speed, sport, units) if period.speed else "–",
             f"{period.heart_rate:.0f} bpm" if period.heart_rate else "–",
             distance(period.longest, sport, units),
@@ -55,7 +98,10 @@ def trend_table(trend: Trend, units: Units) -> str:
         "Heart rate",
         "Longest",
     ]
-    rows = zip(names, column(trend.recent), column(trend.earlier), strict=True)
+    recent, earlier = map(column, (trend.recent, trend.earlier), covered)
+    rows = list(zip(names, recent, earlier, strict=True))
+    if covered != (span, span):
+        rows.append(("Weeks that your records cover", str(covered[0]), str(covered[1])))
     so_far = distance(list(trend.weeks.values())[-1].metres, sport, units)
     return "\n".join(
         [

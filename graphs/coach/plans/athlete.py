@@ -35,6 +35,12 @@ class Athlete(Value):
     first_day: date  # the first that can still be planned
     profile: Profile
     habits: dict[Sport, Habit]
+    days_off: Sequence[int] = ()  # weekdays on which they never train
+    is_sore: bool = False  # for now; unlike an injury, it is not kept in the profile
+
+    @property
+    def is_hurt(self) -> bool:
+        return self.is_sore or bool(self.profile.injuries)
 
     def base(self, sport: Sport) -> Habit:
         least = BEGINNER[sport]

@@ -14,11 +14,15 @@ STEP: dict[Sport, float] = {"run": 2_000, "ride": 10_000, "swim": 300}  # always
 TAPER = (0.6, 0.85)  # shares of the peak week, for the last seven days and the seven before
 GENTLE_DAYS = 14
 _LONG_RACE_SECONDS = 90 * 60
+# The longest session that prepares for a race: this share of it, but no more than this.
+_PREPARED_SHARE = 0.75
+_PREPARED_METRES = {"run": 28_000, "ride": 130_000, "swim": 4_000}
+_NEARER_GOALS = {"half marathon": 21_097.5, "10k": 10_000, "5k": 5_000}
 _ROUNDING = 1.02  # distances are written in round numbers
 
 
 def check(plan: Plan, athlete: Athlete) -> list[str]:
-    checks = (_race_date, _injuries, _ramp, _long_sessions, _rest, _time, _taper, _gaps)
+    checks = (_race_date, _days_off, _injuries, _ramp, _long_sessions, _rest, _time, _taper, _gaps)
     return [finding for one in checks for finding in one(plan, athlete)]
 
 
@@ -31,14 +35,53 @@ def cautions(plan: Plan, athlete: Athlete) -> list[str]:
         found.append(
             f"The race is over {MAX_WEEKS} weeks away, so this only builds a base. Ask again later."
         )
-    longest = max(
-        athlete.base(goal.sport).longest,
-        *(s.metres if s.sport == goal.sport and s.kind != "race" else 0 for s in plan.sessions),
-    )
-    if race_in_reach(goal, athlete) and longest < 0.6 * (goal.race_metres or 0):
-        shown = distance(longest, goal.sport, athlete.profile.units)
-        found.append(f"The longest session is {shown}, short for this race. Consider a later one.")
+    if goal.race_metres and not goal.race_date:
+        found.append("I know of no race date ahead, so this only builds a base. Name the date.")
+    if race_in_reach(goal, athlete) and not prepares(plan, athlete):
+        found.insert(0, _unprepared(plan, athlete))
     return found
+
+
+def long_session_for(race_metres: float, sport: Sport) -> float:
+    """How long the longest session should be before such a race."""
+    return min(_PREPARED_SHARE * race_metres, _PREPARED_METRES[sport])
+
+
+def prepares(plan: Plan, athlete: Athlete) -> bool:
+    needed = long_session_for(plan.goal.race_metres or 0, plan.goal.sport)
+    return _longest(plan, athlete) * _ROUNDING >= needed
+
+
+def weekly_limit(peak: float, sport: Sport) -> float:
+    return max(peak * RAMP, peak + STEP[sport])
+
+
+def session_limit(longest: float, sport: Sport) -> float:
+    return max(longest * 1.15, longest + STEP[sport])
+
+
+def _longest(plan: Plan, athlete: Athlete) -> float:
+    sport = plan.goal.sport
+    training = (s.metres for s in plan.sessions if s.sport == sport and s.kind != "race")
+    return max([athlete.base(sport).longest, *training])
+
+
+def _unprepared(plan: Plan, athlete: Athlete) -> str:
+    goal, longest = plan.goal, _longest(plan, athlete)
+    reached, needed = (
+        distance(metres, goal.sport, athlete.profile.units)
+        for metres in (longest, long_session_for(goal.race_metres or 0, goal.sport))
+    )
+    within = (n for n, m in _NEARER_GOALS.items() if long_session_for(m, "run") <= longest)
+    if goal.sport == "run" and (nearer := next(within, None)):
+        offer = f"A {nearer} is within reach: say “make a {nearer} plan for {goal.race_date}”."
+    else:
+        fair = distance(longest / _PREPARED_SHARE, goal.sport, athlete.profile.units)
+        offer = f"A race of up to {fair} is within reach."
+    return (
+        f"**This race cannot be done safely on this plan.** Its longest {goal.sport} is {reached}, "
+        f"and the race calls for about {needed}. {offer} Or choose a later race."
+    )
 
 
 def race_in_reach(goal: Goal, athlete: Athlete) -> date | None:
@@ -58,7 +101,7 @@ def _ramp(plan: Plan, athlete: Athlete) -> Iterator[str]:
         base = athlete.base(sport)
         peak = base.weekly
         for monday, sessions in plan.weeks().items():
-            limit = max(peak * RAMP, peak + STEP[sport])
+            limit = weekly_limit(peak, sport)
             done = base.this_week if monday == monday_of(athlete.first_day) else 0
             planned = volume(sessions, sport)
             if planned and planned + done > limit * _ROUNDING:
@@ -75,7 +118,7 @@ def _long_sessions(plan: Plan, athlete: Athlete) -> Iterator[str]:
     longest = {sport: athlete.base(sport).longest for sport in SPORTS}
     for session in (s for s in plan.sessions if s.kind != "race"):
         sport = session.sport
-        limit = max(longest[sport] * 1.15, longest[sport] + STEP[sport])
+        limit = session_limit(longest[sport], sport)
         if session.metres > limit * _ROUNDING:
             yield (
                 f"{session.day}: {distance(session.metres, sport, units)} is too far beyond the "
@@ -126,18 +169,24 @@ def _race_date(plan: Plan, athlete: Athlete) -> Iterator[str]:
         yield f"The plan goes on after the race. End it on {race}."
 
 
+def _days_off(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    for session in plan.sessions:
+        if session.day.weekday() in athlete.days_off and session.kind != "race":
+            yield f"{session.day} is a {session.day:%A}, which is a day off."
+
+
 def _injuries(plan: Plan, athlete: Athlete) -> Iterator[str]:
-    if not athlete.profile.injuries:
+    if not athlete.is_hurt:
         return
     until = athlete.first_day + timedelta(GENTLE_DAYS)
     early = [s for s in plan.sessions if s.day < until]
     if hard := [str(s.day) for s in early if s.kind in HARD]:
-        yield f"An injury is noted, so nothing hard before {until}: see {', '.join(hard)}."
+        yield f"Pain or an injury is noted, so nothing hard before {until}: see {', '.join(hard)}."
     for sport in SPORTS:
         usual = athlete.base(sport).weekly
         if volume(early, sport) > usual * GENTLE_DAYS / 7 * _ROUNDING:
             limit = distance(usual, sport, athlete.profile.units)
-            yield f"An injury is noted, so keep {sport}s to {limit} a week until {until}."
+            yield f"With pain or an injury, keep {sport}s to {limit} a week until {until}."
 
 
 def _gaps(plan: Plan, athlete: Athlete) -> Iterator[str]:

@@ -1,14 +1,19 @@
 """Showing the best draft to the person, and saving it."""
 
+from datetime import date
+
 from langgraph.runtime import Runtime
 
-from graphs.coach.cues import SEE_A_PROFESSIONAL
+from graphs.coach import wording
+from graphs.coach.pain import SEE_A_PROFESSIONAL
+from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.plans.checks import cautions, check
 from graphs.coach.plans.drafting import BY_RULE, basis
 from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.plan import Plan
 from graphs.coach.plans.state import State, athlete_of, plan_of
+from graphs.coach.plans.wishes import with_goal
 from graphs.coach.state import Update, records
 from graphs.context import Context
 from graphs.errors import Failure
@@ -16,6 +21,7 @@ from graphs.events import Pause, ask_person
 from graphs.plurals import counted
 
 MOST_WARNINGS = 6
+MOST_ECHOED = 10
 _WEEKS = {"title": "Weeks", "description": f"One a line: {EXAMPLE}", "type": "array", "minItems": 1}
 FORM = {
     "type": "object",
@@ -31,8 +37,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
     if len(check(plan_of(state["outline"], state), athlete)) < len(best["findings"]):
         weeks, notes = state["outline"], [f"No draft passed the safety checks. {BY_RULE}"]
     plan = plan_of(weeks, state)
-    if injuries := "; ".join(athlete.profile.injuries):
-        notes = [*notes, f"Noted as an injury in your profile: {injuries}. {SEE_A_PROFESSIONAL}"]
+    notes = [*_changes(plan, state), *notes, *_health(athlete)]
     text = "\n".join(
         [f"{_summary(plan)} {basis(athlete, plan.goal)}", _warnings(plan, state, notes)]
     )
@@ -56,31 +61,50 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
             }
         weeks = decision.arguments["weeks"] if decision.choice == "edit" else weeks
         try:
-            return {
-                "weeks": write_plan(plan_of(weeks, state), athlete.profile.units),
-                "approved": True,
-            }
+            chosen = plan_of(weeks, state)
         except Failure as failure:
             text = f"I could not read that, so nothing is saved yet. {failure}"
+            continue
+        edited = {*state.get("edited", []), *map(str, chosen.days_unlike(plan))}
+        weeks = write_plan(chosen, athlete.profile.units)
+        return {"weeks": weeks, "edited": sorted(edited), "approved": True}
 
 
 async def save(state: State, runtime: Runtime[Context]) -> Update:
     context, athlete = runtime.context, athlete_of(state)
     mine, plan = records(context), plan_of(state["weeks"], state)
+    edited = [date.fromisoformat(day) for day in state.get("edited", [])]
+    plan = plan.model_copy(update={"edited": edited})
     await mine.save_plan(plan.continuing(await mine.plan(), athlete.first_day))
     # Read again: they may have changed the profile while the plan waited.
     profile, told = await mine.profile(), athlete.profile
     learnt = {
-        "goal": profile.goal or told.goal,
-        "race_date": plan.goal.race_date or profile.race_date,
         "weekly_hours": told.weekly_hours or profile.weekly_hours,
         "injuries": list(dict.fromkeys([*profile.injuries, *told.injuries]))[-12:],
     }
-    await mine.save_profile(profile.model_copy(update=learnt))
+    await mine.save_profile(with_goal(profile, plan.goal, context.today).model_copy(update=learnt))
     file = calendar_file(plan, profile.units, context.asker.id, context.now)
     warnings = _warnings(plan, state, [])
-    outcome = f"Saved. {_summary(plan)} The calendar file has every session.\n{warnings}"
+    yours = [session for session in plan.sessions if session.day in edited][:MOST_ECHOED]
+    echo = f"\n\nAs you set them:\n{wording.planned(yours, profile.units)}" if yours else ""
+    outcome = f"Saved. {_summary(plan)} The calendar file has every session.\n{warnings}{echo}"
     return {"outcome": outcome.strip(), "attachments": [file.stored()]}
+
+
+def _changes(plan: Plan, state: State) -> list[str]:
+    if not state.get("is_adjustment"):
+        return []
+    if not (changed := plan.days_unlike(plan_of(state["current"], state))):
+        return ["Your plan still fits your recent training, so this is the same plan."]
+    return [f"This changes {counted(len(changed), 'day')} of your plan, from {min(changed)} on."]
+
+
+def _health(athlete: Athlete) -> list[str]:
+    if injuries := "; ".join(athlete.profile.injuries):
+        return [f"Noted as an injury in your profile: {injuries}. {SEE_A_PROFESSIONAL}"]
+    if athlete.is_sore:
+        return [f"It starts gently, and I note no injury in your profile. {SEE_A_PROFESSIONAL}"]
+    return []
 
 
 def _summary(plan: Plan) -> str:
@@ -91,5 +115,5 @@ def _summary(plan: Plan) -> str:
 
 def _warnings(plan: Plan, state: State, notes: list[str]) -> str:
     athlete = athlete_of(state)
-    lines = [*notes, *cautions(plan, athlete), *check(plan, athlete)[:MOST_WARNINGS]]
+    lines = [*cautions(plan, athlete), *notes, *check(plan, athlete)[:MOST_WARNINGS]]
     return "".join(f"\n- {line}" for line in lines)

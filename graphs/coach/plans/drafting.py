@@ -6,14 +6,16 @@ from langgraph.runtime import Runtime
 from pydantic import BaseModel
 
 from graphs.coach.activity import SPORTS
+from graphs.coach.days import WEEKDAYS
 from graphs.coach.plans.athlete import RECENT_WEEKS, Athlete, study
 from graphs.coach.plans.checks import check
+from graphs.coach.plans.limiting import adjusted
 from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.outline import outline
 from graphs.coach.plans.plan import Goal
 from graphs.coach.plans.state import Candidate, State, athlete_of, plan_of
-from graphs.coach.plans.wishes import goal_of, wishes_in, with_wishes
-from graphs.coach.state import Update, reader, zone_of
+from graphs.coach.plans.wishes import Background, goal_of, wishes_in, with_wishes
+from graphs.coach.state import Update, reader, remembered, zone_of
 from graphs.coach.trends import weeks_back
 from graphs.coach.units import distance
 from graphs.context import Context
@@ -23,6 +25,10 @@ from graphs.models import ModelError
 
 SYSTEM = f"You are a careful endurance coach. A plan is one line a week: 2027-01-04: {EXAMPLE}"
 DRAFT = "A safe plan by rule:\n{plan}\n\nFit it to the request, changing only what that needs."
+ADJUST = (
+    "Their plan, cut back where their recent training calls for it:\n{plan}\n\n"
+    "Fit it to the request, changing only what that needs."
+)
 REVISE = "Your plan:\n{plan}\n\nPut these right, and keep the rest:\n{faults}"
 CRITIQUE = "The plan:\n{plan}\n\nName up to 3 serious ways in which it fails the request, or none."
 BY_RULE = "This plan is made by rule, so it may not follow every wish. Edit changes any session."
@@ -44,18 +50,30 @@ async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
     context = runtime.context
     emit(Working(label="Planner"))
     mine, today, zone = reader(context), context.today, zone_of(context)
-    wishes = await wishes_in(state["question"], context)
-    profile, current = await mine.profile(), await mine.plan()
+    profile, current, memories = await mine.profile(), await mine.plan(), await remembered(runtime)
     lately = await mine.between(weeks_back(today, RECENT_WEEKS), today, zone)
     usual = max(SPORTS, key=lambda sport: sum(activity.sport == sport for activity in lately))
-    goal = goal_of(wishes, profile, current.goal if current else None, usual, today)
-    athlete = study(lately, with_wishes(profile, wishes), today, zone)
+    in_force = current.goal if current and current.from_day(today) else None
+    background = Background(profile, in_force, memories, state.get("conversation", ""))
+    try:
+        wishes = await wishes_in(state["question"], context, background)
+    except Failure as failure:
+        return {"outcome": str(failure), "attachments": []}
+    goal = goal_of(wishes, profile, in_force, usual, today)
+    athlete = study(lately, with_wishes(profile, wishes), today, zone).model_copy(
+        update={"days_off": wishes.weekdays_off, "is_sore": wishes.sore}
+    )
     ahead = current and current.from_day(athlete.first_day)
+    kept = ahead if ahead and ahead.goal == goal and not (wishes.afresh or wishes.weeks) else None
+    start = adjusted(kept, athlete) if kept else outline(goal, athlete, wishes.weeks)
     return {
         "athlete": athlete.stored(),
         "goal": goal.stored(),
-        "outline": write_plan(outline(goal, athlete, wishes.weeks), profile.units),
+        "outline": write_plan(start, profile.units),
         "current": write_plan(ahead, profile.units) if ahead else [],
+        "memories": memories,
+        "edited": [str(day) for day in start.edited if day >= athlete.first_day],
+        "is_adjustment": bool(kept),
         "weeks": [],
         "best": None,
         "rounds_left": context.settings.coach_plan_rounds,
@@ -69,10 +87,9 @@ async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
 
 async def draft(state: State, runtime: Runtime[Context]) -> Update:
     emit(Working(label="Planner", detail="drafting"))
-    current = (
-        "\n".join(["The plan in force:", *state["current"], "", ""]) if state["current"] else ""
+    task = (ADJUST if state.get("is_adjustment") else DRAFT).format(
+        plan="\n".join(state["outline"])
     )
-    task = current + DRAFT.format(plan="\n".join(state["outline"]))
     if weeks := await _written(task, state, runtime.context):
         return {"weeks": weeks}
     return {"weeks": state["outline"], "rounds_left": 0, "notes": [BY_RULE]}
@@ -117,12 +134,14 @@ async def revise(state: State, runtime: Runtime[Context]) -> Update:
 
 
 def basis(athlete: Athlete, goal: Goal) -> str:
+    names = " or ".join(f"{WEEKDAYS[day].title()}s" for day in athlete.days_off)
+    days_off = f" No training on {names}." if names else ""
     if not (habit := athlete.habits.get(goal.sport)):
-        return "No recent training is known."
+        return f"No recent training is known.{days_off}"
     weekly, longest = (
         distance(m, goal.sport, athlete.profile.units) for m in (habit.weekly, habit.longest)
     )
-    return f"Lately: {weekly} a week, and {longest} at the longest."
+    return f"Lately: {weekly} a week, and {longest} at the longest.{days_off}"
 
 
 def _faults(candidate: Candidate) -> tuple[int, int]:
@@ -136,7 +155,11 @@ def _asked(task: str, state: State) -> list[tuple[str, str]]:
         f"Plan {goal.sport}s for: {goal.name}{race}.",
         *athlete.profile.facts(),
         basis(athlete, goal),
+        f"The plan starts on {athlete.first_day:%A} {athlete.first_day}.",
+        *(f"They asked you to remember: {fact}" for fact in state.get("memories", [])),
     ]
+    if edited := state.get("edited"):
+        facts.append(f"They set these days themselves; keep them unless asked: {', '.join(edited)}")
     return [
         ("system", SYSTEM),
         ("human", "\n".join([*facts, f"Request: {state['question']}", "", task])),

@@ -23,13 +23,17 @@ def build() -> StateGraph[Any, Any, Any, Any]:
         graph.add_node(node)
 
     graph.add_edge(START, "study")
-    graph.add_edge("study", "draft")
+    graph.add_conditional_edges("study", after_study, ["draft", END])
     graph.add_edge("draft", "critique")
     graph.add_conditional_edges("critique", after_critique)
     graph.add_edge("revise", "critique")
     graph.add_conditional_edges("approve", after_approval, ["save", "revise", END])
     graph.add_edge("save", END)
     return graph
+
+
+def after_study(state: State) -> str:
+    return END if state["outcome"] else "draft"
 
 
 def after_critique(state: State) -> Literal["revise", "approve"]:

@@ -9,16 +9,17 @@ from datetime import date, timedelta
 
 from graphs.coach.activity import Sport, monday_of
 from graphs.coach.plans.plan import MAX_WEEKS, Goal, Kind, Plan, Session
-from graphs.coach.units import METRES_IN, UNIT, Units, distance, unit_named, unit_of
+from graphs.coach.units import UNIT, Units, distance, read_distance, unit_of
 from graphs.errors import Failure
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 EXAMPLE = "Tue easy 6 km, Thu tempo 7 km, Sat easy swim 1500 m, Sun long 14 km"
 _MAX_LINE = 600
-_MAX_METRES = 1_000_000
+_MAX_METRES = {"run": 350_000, "ride": 1_000_000, "swim": 50_000}
 _LABEL = re.compile(r"\W{0,4}(?:week ?(?:\d{1,2}\b|of)\W{0,3})?(\d{4}-\d\d-\d\d)?\W{0,4}", re.I)
 _DAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|(?:s|nes|rs|ur)?day)?\b", re.I)
-_DISTANCE = re.compile(rf"(?<![\d.,:])(-?\d{{1,6}}(?:[.,]\d{{1,3}})?) ?({UNIT})?(?![\w:])", re.I)
+_AMOUNT = rf"(?:\d\d? ?[x×*] ?)?\d{{1,6}}(?:[.,]\d{{1,3}})?(?: ?(?:{UNIT}))?(?: ?[x×*] ?\d\d?)?"
+_DISTANCE = re.compile(rf"(?<![\d.,:]){_AMOUNT}(?: ?\+ ?{_AMOUNT})*(?![\w:])", re.I)
 _KINDS: dict[Kind, str] = {
     "race": r"race(?![ -]pace)",
     "intervals": "interval|hill|fartlek|speed|track",
@@ -77,15 +78,14 @@ def _week(text: str, monday: date, main: Sport, units: Units) -> list[Session]:
         amounts = _DISTANCE.findall(words)
         if not amounts and re.search("rest|off", words, re.I):
             continue
-        if len(amounts) != 1 or re.search(r"\d ?(min|h\b|hour|hr)", words, re.I):
-            raise ValueError(f'"{name}{words.rstrip(",; ")[:40]}" needs one distance')
         sport = next((s for s, said in _SPORTS.items() if re.search(said, words, re.I)), main)
         kind = next((k for k, said in _KINDS.items() if re.search(said, words, re.I)), "easy")
-        number, unit = amounts[0]
-        value = float(re.sub(r",(?=\d{3})", "", number).replace(",", "."))
-        metres = value * METRES_IN[unit_named(unit) if unit else unit_of(sport, units)]
-        if not 0 <= metres <= _MAX_METRES:
-            raise ValueError(f"{name} cannot be {number} {unit}".rstrip())
+        shown = f'"{name}{words.rstrip(",; ")[:40]}"'
+        if len(amounts) != 1 or re.search(r"\d ?(min|h\b|hour|hr)|[-–]\d", words, re.I):
+            raise ValueError(f"{shown} needs one distance, such as 6 km or 2 km + 5x1km")
+        metres = read_distance(amounts[0], unit_of(sport, units))
+        if metres > _MAX_METRES[sport]:
+            raise ValueError(f"{shown} is {distance(metres, sport, units)}, which is too far")
         if metres:
             sessions.append(Session(day=day, sport=sport, kind=kind, metres=round(metres, 1)))
     return sessions

@@ -1,21 +1,39 @@
 """A plain plan made by rule. The model starts from it, and it stands in when there is none."""
 
 from datetime import date, timedelta
+from typing import NamedTuple
 
-from graphs.coach.activity import monday_of
+from graphs.coach.activity import Sport, monday_of
 from graphs.coach.plans.athlete import Athlete
-from graphs.coach.plans.checks import GENTLE_DAYS, STEP, race_in_reach, taper_shares
+from graphs.coach.plans.checks import GENTLE_DAYS, STEP, prepares, race_in_reach, taper_shares
+from graphs.coach.plans.limiting import shortened, within_limits
 from graphs.coach.plans.plan import MAX_WEEKS, Goal, Kind, Plan, Session, mondays
-from graphs.coach.units import METRES_IN, unit_of
 
 DEFAULT_WEEKS = 8
-_GROWTH = 1.06
 _RECOVERY = 0.75  # every fourth week
-_LONG_SHARE = {3: 0.45, 4: 0.4, 5: 0.33, 6: 0.3}  # by sessions a week
+_LONG_SHARE = {1: 0.9, 2: 0.55, 3: 0.45, 4: 0.4, 5: 0.33, 6: 0.3}  # by sessions a week
 _FARTHEST = {"run": 32_000, "ride": 160_000, "swim": 5_000}
 
 
+class Growth(NamedTuple):
+    rate: float  # from one week to the next
+    step: float  # or this share of `STEP`, if that is more
+    long_share: float  # added to the long session's share of a week
+
+
+_GROWTHS = (Growth(1.06, 0, 0), Growth(1.07, 0.6, 0.03), Growth(1.09, 1, 0.07))
+
+
 def outline(goal: Goal, athlete: Athlete, weeks: int | None = None) -> Plan:
+    """The gentlest build that prepares for the race, or else the steepest that is safe."""
+    for growth in _GROWTHS:
+        plan = within_limits(_built(goal, athlete, weeks, growth), athlete)
+        if not race_in_reach(goal, athlete) or prepares(plan, athlete):
+            break
+    return plan
+
+
+def _built(goal: Goal, athlete: Athlete, weeks: int | None, growth: Growth) -> Plan:
     race = race_in_reach(goal, athlete)
     weeks = min(weeks or DEFAULT_WEEKS, MAX_WEEKS)
     last = race or monday_of(athlete.first_day) + timedelta(7 * weeks - 1)
@@ -27,14 +45,16 @@ def outline(goal: Goal, athlete: Athlete, weeks: int | None = None) -> Plan:
     sessions: list[Session] = []
     target, longest = min(base.weekly, ceiling), base.longest
     for number, monday in enumerate(mondays(athlete.first_day, last)):
-        hurt = bool(athlete.profile.injuries) and (monday - athlete.first_day).days < GENTLE_DAYS
+        hurt = athlete.is_hurt and (monday - athlete.first_day).days < GENTLE_DAYS
         tapering = race and (race - monday).days < 7 * len(taper_shares(goal, athlete)) + 6
         recovering = number % 4 == 3
         if number > 1 and not (hurt or tapering or recovering):
-            target = min(target * _GROWTH, ceiling)
+            target = min(
+                max(target * growth.rate, target + STEP[goal.sport] * growth.step), ceiling
+            )
         metres = target * (_RECOVERY if recovering and not tapering else 1)
         reach = min(longest + STEP[goal.sport] * 0.8, farthest)
-        week = _week(goal, athlete, monday, metres, reach, gentle=hurt or recovering)
+        week = _week(goal, athlete, monday, metres, reach, growth, gentle=hurt or recovering)
         week = [session for session in week if session.day >= athlete.first_day]
         if number == 0 and week:
             left = max(target - base.this_week, 0) / sum(s.metres for s in week)
@@ -44,24 +64,46 @@ def outline(goal: Goal, athlete: Athlete, weeks: int | None = None) -> Plan:
 
     if race:
         sessions = _tapered(sessions, goal, athlete, race)
-    sessions = [rounded for s in sessions if (rounded := _rounded(s, athlete)).metres]
+    sessions = [short for s in sessions if (short := shortened(s, s.metres, athlete)).metres]
     if race and goal.race_metres:
         sessions.append(Session(day=race, sport=goal.sport, kind="race", metres=goal.race_metres))
     shakeout = Session(day=last, sport=goal.sport, kind="easy", metres=STEP[goal.sport])
     return Plan(goal=goal, sessions=sessions or [shakeout])
 
 
+def _training_days(athlete: Athlete, sport: Sport) -> tuple[int, list[int]]:
+    """The weekday of the long session, and those of the others."""
+    base = athlete.base(sport)
+    free = [day for day in range(7) if day not in athlete.days_off]
+    long_day = base.long_day if base.long_day in free else free[-1]
+    usual = [day for day in base.days if day != base.long_day][:5]
+    others = [day for day in usual if day in free and day != long_day]
+    spare = [day for day in free if day not in (long_day, *others)]
+    while spare and len(others) < max(len(usual), 2):
+        spare.sort(key=lambda day: min(_apart(day, taken) for taken in (long_day, *others)))
+        others.append(spare.pop())
+    return long_day, others
+
+
+def _apart(one: int, other: int) -> int:
+    return min((one - other) % 7, (other - one) % 7)
+
+
 def _week(
-    goal: Goal, athlete: Athlete, monday: date, metres: float, reach: float, *, gentle: bool
+    goal: Goal,
+    athlete: Athlete,
+    monday: date,
+    metres: float,
+    reach: float,
+    growth: Growth,
+    *,
+    gentle: bool,
 ) -> list[Session]:
     base = athlete.base(goal.sport)
-    long_day = base.long_day
-    others = [day for day in base.days if day != long_day][:5]
-    if len(others) < 2:
-        others = sorted((long_day + offset) % 7 for offset in (2, 4))
-    hard_day = max(others, key=lambda day: min((day - long_day) % 7, (long_day - day) % 7))
-    long = min(metres * _LONG_SHARE[len(others) + 1], reach)
-    short = min((metres - long) / len(others), long)
+    long_day, others = _training_days(athlete, goal.sport)
+    hard_day = max(others, key=lambda day: _apart(day, long_day), default=None)
+    long = min(metres * (_LONG_SHARE[len(others) + 1] + growth.long_share), reach)
+    short = min((metres - long) / (len(others) or 1), long)
     # Speed work waits until there is a habit to build it on.
     hard: Kind = "easy" if gentle or len(base.days) < 3 else "tempo"
     kinds: dict[int, Kind] = {day: hard if day == hard_day else "easy" for day in others}
@@ -93,9 +135,3 @@ def _tapered(sessions: list[Session], goal: Goal, athlete: Athlete, race: date) 
 
 def _scaled(session: Session, factor: float) -> Session:
     return session.model_copy(update={"metres": session.metres * factor})
-
-
-def _rounded(session: Session, athlete: Athlete) -> Session:
-    unit = METRES_IN[unit_of(session.sport, athlete.profile.units)]
-    step = unit * {"run": 0.5, "ride": 1, "swim": 50}[session.sport]
-    return session.model_copy(update={"metres": round((session.metres + 1) // step * step, 1)})

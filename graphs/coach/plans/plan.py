@@ -1,6 +1,6 @@
 """A plan is a list of dated sessions that lead to a goal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from typing import Literal
 
@@ -29,6 +29,7 @@ class Goal(Value):
 class Plan(Value):
     goal: Goal
     sessions: list[Session]  # by day; never empty
+    edited: Sequence[date] = ()  # days that the person set, which adjusting leaves alone
 
     def weeks(self) -> dict[date, list[Session]]:
         """Sessions by their Monday, empty weeks included."""
@@ -41,14 +42,22 @@ class Plan(Value):
 
     def from_day(self, first: date) -> "Plan | None":
         left = [session for session in self.sessions if session.day >= first]
-        return Plan(goal=self.goal, sessions=left) if left else None
+        return self.model_copy(update={"sessions": left}) if left else None
+
+    def days_unlike(self, other: "Plan") -> set[date]:
+        """The days on which two plans differ by more than their notation's rounding."""
+        mine, theirs = (
+            {(s.day, s.sport, s.kind, round(s.metres, -2)) for s in plan.sessions}
+            for plan in (self, other)
+        )
+        return {day for day, *_ in mine ^ theirs}
 
     def continuing(self, earlier: "Plan | None", first: date) -> "Plan":
         """An adjusted plan keeps the days before `first`, so that progress carries on."""
         if earlier is None or earlier.goal != self.goal:
             return self
         past = [session for session in earlier.sessions if session.day < first]
-        return Plan(goal=self.goal, sessions=past + self.sessions)
+        return self.model_copy(update={"sessions": past + self.sessions})
 
 
 def mondays(first: date, last: date) -> list[date]:

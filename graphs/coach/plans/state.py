@@ -1,6 +1,6 @@
 """What the planner remembers between steps."""
 
-from typing import Any
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -11,6 +11,7 @@ from graphs.coach.plans.plan import Goal, Plan
 
 class Request(TypedDict):
     question: str
+    conversation: NotRequired[str]
 
 
 class Result(TypedDict):
@@ -35,6 +36,10 @@ class State(Request, Result):
     objection: str  # why the person rejected the last one
     notes: list[str]
     approved: bool
+    # A run that 0.1 paused has none of these.
+    memories: NotRequired[list[str]]
+    edited: NotRequired[list[str]]  # the days that the person set themselves, as ISO dates
+    is_adjustment: NotRequired[bool]  # `outline` is the plan in force, brought within limits
 
 
 def athlete_of(state: State) -> Athlete:

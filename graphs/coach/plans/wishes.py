@@ -1,121 +1,181 @@
 """What a request for a plan says about the goal and the person."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from graphs.coach import cues
+from graphs.coach import wording
 from graphs.coach.activity import Sport, folded
-from graphs.coach.importing.typed import written_date
+from graphs.coach.days import DATE, WEEKDAYS, read_day
+from graphs.coach.pain import mentions_pain
+from graphs.coach.phrases import sport_in
 from graphs.coach.plans.plan import Goal
 from graphs.coach.profile import Profile
-from graphs.coach.units import METRES_IN, unit_named
+from graphs.coach.units import read_distance
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.models import ModelError
 
-_LENGTH = r"(\d{1,3}(?:\.\d)?) ?(k|km|miles?)\b"
-_DISTANCE = re.compile(
-    rf"(?:^|\bfor (?:an? |the |my )?|\b(?=[\d.]+ ?\w+ (?:\w+ )?(?:plan|race)\b))"
-    rf"{_LENGTH}(?! (?:a|per|each) week)"
-)
-_RACE_DAY = re.compile(
-    r"(?:race|marathon|\dk|km|miles?|plan)(?: day)?,?"
-    r"(?: is| is now| moved)? (?:on|for|to|is) (.{6,25})"
-)
-_HOURS = re.compile(r"\b(\d{1,2}(?:\.\d)?) ?(?:h|hours?) (?:a|per|each) week")
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+
+_MARATHONS = {"half marathon": 21.0975, "marathon": 42.195}
+_RACE = r"(?:half[ -]?)?marathon|[1-9]\d{0,2}(?:\.\d)? ?(?:km?|miles?)"
+_NAMED_RACE = re.compile(rf"(?:^|\b(?:an?|my|new|week) |(?=half|marathon))({_RACE})\b(?! a week)")
+_RACE_DAY = re.compile(rf"(?:{_RACE}|plan|race) (?:on|for) ({DATE})\b")
+_NEVER_ON = re.compile(r"\bnever (?:\w+ )?on ((?:\w+days?(?:,| or| and)* ?)+)")
 
 
 class Wishes(BaseModel):
-    """What the request itself states. Leave out whatever it does not."""
+    """What a request for a training plan states. Leave out whatever it does not."""
 
     race: str = Field("", description="Such as: half marathon")
     sport: Sport | None = None
     race_km: float | None = Field(None, gt=0, le=1000)
-    race_date: date | None = None
+    race_date: date | None = Field(None, description="As stated, even if it is past.")
     weeks: int | None = Field(None, ge=1, description="The length of the plan.")
     weekly_hours: float | None = Field(None, gt=0, le=60)
-    injury: str = ""
+    injury: str = Field("", description="A lasting injury, which is kept in their profile.")
+    sore: bool = Field(False, description="Passing soreness, tiredness or illness.")
+    days_off: list[Weekday] = Field(
+        [], description="Days on which they never train, by the request, profile or memories."
+    )
+    afresh: bool = Field(False, description="They want a new plan, not a change to theirs.")
+
+    @property
+    def weekdays_off(self) -> list[int]:
+        return sorted({WEEKDAYS.index(day) for day in self.days_off})
 
 
-async def wishes_in(question: str, context: Context) -> Wishes:
-    """What code can read is exact, so a model only fills the rest."""
-    read = _read(question, context.today)
+@dataclass(frozen=True)
+class Background:
+    """What makes a request clear."""
+
+    profile: Profile = field(default_factory=Profile)
+    goal: Goal | None = None  # of the plan in force
+    memories: Sequence[str] = ()
+    conversation: str = ""
+
+
+async def wishes_in(
+    question: str, context: Context, background: Background | None = None
+) -> Wishes:
+    """A capable model reads them, or else the documented wording does. Raises `Failure`."""
+    background, wishes = background or Background(), None
     if context.models.available and not context.models.small:
         with suppress(ModelError):
-            asked = [
-                ("human", f"Today is {context.today}. A request for a training plan: {question}")
-            ]
-            if told := await context.models.structured(Wishes, asked, fast=True):
-                return told.model_copy(update=read.model_dump(exclude_defaults=True))
-    return read
+            asked = [("human", _prompt(question, background, context.today))]
+            wishes = await context.models.structured(Wishes, asked, fast=True)
+    wishes = wishes or _read(question, background, context.today)
+    if wishes.race_date and wishes.race_date < context.today:
+        raise Failure(f"The race date, {wishes.race_date}, is past. Ask again with one to come.")
+    if len(wishes.weekdays_off) == len(WEEKDAYS):
+        raise Failure("That leaves no day to train on. Ask again, and name a day that is free.")
+    return wishes
 
 
 def with_wishes(profile: Profile, wishes: Wishes) -> Profile:
     injuries = list(dict.fromkeys(filter(None, [*profile.injuries, wishes.injury[:200]])))
-    return profile.model_copy(
-        update={
-            "goal": profile.goal or wishes.race[:200],
-            "race_date": wishes.race_date or profile.race_date,
-            "weekly_hours": wishes.weekly_hours or profile.weekly_hours,
-            "injuries": injuries[-12:],
-        }
-    )
+    hours = wishes.weekly_hours or profile.weekly_hours
+    return profile.model_copy(update={"weekly_hours": hours, "injuries": injuries[-12:]})
+
+
+def with_goal(profile: Profile, goal: Goal, today: date) -> Profile:
+    """The profile once a plan is saved. Its own race stays, unless the plan is for that race."""
+    if not goal.race_metres and not goal.race_date:
+        return profile
+    is_over = bool(profile.race_date and profile.race_date < today)
+    if is_over or not (profile.goal or profile.race_date):
+        return profile.model_copy(update={"goal": goal.name[:200], "race_date": goal.race_date})
+    if _is_same_race(_goal_in(profile, goal.sport), goal):
+        return profile.model_copy(update={"race_date": goal.race_date or profile.race_date})
+    return profile
 
 
 def goal_of(
     wishes: Wishes, profile: Profile, current: Goal | None, usual: Sport, today: date
 ) -> Goal:
-    """The request comes first, then the profile, then the plan in force."""
-    known = _read(profile.goal, today)
-    if not known.race and current:
-        km = current.race_metres and current.race_metres / 1000
-        known = Wishes(race=current.name, sport=current.sport, race_km=km)
-    is_another = bool(wishes.race_km and known.race_km) and wishes.race_km != known.race_km
-    day = wishes.race_date or (
-        None if is_another else profile.race_date or (current and current.race_date)
+    """The request comes first, then the plan in force, then the profile."""
+    own = _goal_in(profile, usual)
+    known = [goal for goal in ((own, current) if wishes.afresh else (current, own)) if goal]
+    known = [goal for goal in known if wishes.sport in (None, goal.sport)]
+    goal = Goal(
+        name=wishes.race[:200] or "general fitness",
+        sport=wishes.sport or usual,
+        race_metres=wishes.race_km and round(wishes.race_km * 1000, 1),
     )
-    km = wishes.race_km or known.race_km
+    if wishes.race or wishes.race_km:
+        known = [each for each in known if _is_same_race(each, goal)]
+    days = (each.race_date for each in known if _is_same_race(each, known[0]))
+    day = wishes.race_date or next((day for day in days if day and day >= today), None)
+    return (known[0] if known else goal).model_copy(update={"race_date": day})
+
+
+def _is_same_race(one: Goal | None, other: Goal) -> bool:
+    if one and one.race_metres and other.race_metres:
+        return abs(one.race_metres - other.race_metres) <= 0.01 * other.race_metres
+    return bool(one and folded(one.name) == folded(other.name))
+
+
+def _goal_in(profile: Profile, usual: Sport) -> Goal | None:
+    if not (profile.goal or profile.race_date):
+        return None
+    race, km = _race_in(profile.goal)
     return Goal(
-        name=wishes.race or known.race or profile.goal or "general fitness",
-        sport=wishes.sport or known.sport or usual,
-        race_date=day if day and day >= today else None,
+        name=race or profile.goal or "your race",
+        sport=sport_in(profile.goal) or ("run" if race in _MARATHONS else usual),
+        race_date=profile.race_date,
         race_metres=km and round(km * 1000, 1),
     )
 
 
-def _read(text: str, today: date) -> Wishes:
+def _race_in(text: str) -> tuple[str, float | None]:
+    """Its name and its kilometres."""
+    if not (named := _NAMED_RACE.search(folded(text))):
+        return "", None
+    name = re.sub("half[ -]?", "half ", named[1])
+    return name, _MARATHONS.get(name) or read_distance(name) / 1000
+
+
+def _prompt(question: str, background: Background, today: date) -> str:
+    goal = background.goal
+    lines = [
+        wording.calendar_around(today),
+        *(f"Profile: {fact}" for fact in background.profile.facts()),
+        f"Plan in force: {goal.name}, race date {goal.race_date}" if goal else "No plan in force.",
+        *(f"Memory: {fact}" for fact in background.memories),
+        background.conversation and f"Conversation:\n{background.conversation[-2000:]}",
+        f"A request for a training plan: {question}",
+    ]
+    return "\n".join(filter(None, lines))
+
+
+def _read(text: str, background: Background, today: date) -> Wishes:
     words = folded(text)
-    values: dict[str, object] = {"sport": cues.sport_in(text)}
-    if named := next(
-        ((m[0], d) for p, d in cues.RACES.items() if (m := re.search(p, words))), None
-    ):
-        values |= {"race": named[0].replace("-", " "), "race_km": named[1] / 1000}
-    elif written := _DISTANCE.search(words):
-        km = float(written[1]) * METRES_IN[unit_named(written[2])] / 1000
-        values |= {
-            "race": f"{written[1]} {written[2]}".replace(" k", "k", written[2] == "k"),
-            "race_km": km,
-        }
-    for race_day in _RACE_DAY.finditer(words):  # any other date may be a day off
-        try:
-            values["race_date"] = values.get("race_date") or written_date(
-                race_day[1], today, ahead=True
-            )
-        except ValueError:
-            raise Failure(
-                f"That race date does not exist. Ask again, with one like {today}."
-            ) from None
-    if weeks := re.search(r"\b(\d\d?)[ -]weeks?\b", words):
-        values["weeks"] = int(weeks[1])
-    if hours := _HOURS.search(words):
-        values["weekly_hours"] = float(hours[1])
-    sore = (part for part in re.split(r"[.;,!?]", text) if cues.mentions_pain(part))
-    values["injury"] = next(sore, "").strip()
+    race, km = _race_in(text)
     try:
-        return Wishes.model_validate(values)
-    except ValidationError as error:
-        unfit = {fault["loc"][0] for fault in error.errors()}
-        return Wishes.model_validate({k: v for k, v in values.items() if k not in unfit})
+        named = _RACE_DAY.search(words)  # any other date may be a day off
+        day = read_day(named[1], today, ahead=True) if named else None
+    except ValueError:
+        raise Failure(f"That race date does not exist. Ask again, with one like {today}.") from None
+    weeks = re.search(r"\b([1-9]\d?)[ -]week .*plan", words)
+    hours = re.search(r"\b([1-5]?[1-9]|[1-6]0) hours a week", words)
+    standing = folded("\n".join([text, *background.profile.preferences, *background.memories]))
+    never = " ".join(_NEVER_ON.findall(standing))
+    return Wishes.model_validate(
+        {
+            "race": race,
+            "race_km": km and min(km, 1000),
+            "sport": "run" if race in _MARATHONS else sport_in(words.partition(" plan")[0]),
+            "race_date": day,
+            "weeks": weeks and weeks[1],
+            "weekly_hours": hours and hours[1],
+            "sore": mentions_pain(text),
+            "days_off": [day for day in WEEKDAYS if day in never],
+            "afresh": not re.search(r"\b(?:adjust|change|update) my\b", words),
+        }
+    )

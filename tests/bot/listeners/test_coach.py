@@ -20,17 +20,16 @@ REQUEST = "See how my training is going, then adjust my half-marathon plan"
 
 
 def coaching(request):
-    """Follows the supervisor's usual order, and accepts the plan that rules give."""
+    """Asks for trends and a plan, and accepts the plan that rules give."""
     match request.schema:
-        case "NextAgent":
-            done = request.text.rpartition("Already run: ")[2].partition("\n")[0]
-            return {"agent": next(a for a in ("data", "planner", "chat") if a not in done)}
+        case "CoachRequest":
+            return {"show": [{}], "plan": True}
         case "Draft":
             return {"weeks": re.findall(r"^\d{4}-\d\d-\d\d: .*", request.last, re.MULTILINE)}
         case "Critique":
             return {"problems": []}
-        case "Figures" | "Wishes":
-            return {}
+        case "Wishes":
+            return {"race": "half marathon", "race_km": 21.0975}
     return Call("coach", question=request.last) if request.tools else "Keep it up."
 
 
@@ -72,7 +71,7 @@ async def test_from_an_imported_file_to_an_approved_plan(office):
     branch = await office.new_thread(office.slack.click(draft, "Replay"), "DALICE")
     again = await office.reply_to(branch)
     assert "Approve" in buttons_of(again)
-    assert sum(request.schema == "Figures" for request in office.model.requests) == 1
+    assert sum(request.schema == "CoachRequest" for request in office.model.requests) == 1
     await office.slack.submit(await office.open(again, "Reject"))
     assert "not saved" in text_of(await office.reply_to(again))
 
@@ -110,7 +109,7 @@ async def test_it_is_private_careful_with_pain_and_can_be_switched_off(office):
     await office.dm("", files=[("activities.csv", export())])
     assert "direct message" in text_of(await office.ask(REQUEST))
     assert len(office.model.requests) == 1
-    office.model.script(Call("coach", question="UALICE's runs; my knee hurts"), {"agent": "chat"})
+    office.model.script(Call("coach", question="UALICE's runs; my knee hurts"), {"advice": True})
     assert "physiotherapist" in text_of(await office.dm("show me", user="UBOB"))
     assert "nothing recorded" in office.model.requests[-1].text
 
@@ -126,8 +125,9 @@ async def test_the_profile_is_edited_and_everything_is_exported_and_deleted(offi
     panel = await office.whisper("36 activities")
     form = await office.open(panel, "Edit profile")
     assert "race_date" in (await office.slack.submit(form, {"race_date": "soon"}))["errors"]
+    assert "past" in str(await office.slack.submit(form, {"race_date": "2020-01-01"}))
     await office.slack.submit(form, {"goal": "Marathon", "units": "miles"})
-    office.model.script(Call("coach", question="trends"), {"agent": "data"}, {}, {"agent": "end"})
+    office.model.script(Call("coach", question="trends"), {"show": [{}]})
     trends = await office.dm("how am I doing")
     assert "/mi" in text_of(trends)
 

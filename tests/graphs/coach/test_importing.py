@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 import struct
 import zipfile
 from datetime import UTC, date, datetime
@@ -7,10 +8,10 @@ from datetime import UTC, date, datetime
 import pytest
 from fitdecode.utils import compute_crc
 
-from graphs.coach.cues import is_about_training
 from graphs.coach.importing import files
 from graphs.coach.importing.files import read_file
 from graphs.coach.importing.typed import read_sessions, reports
+from graphs.coach.phrases import is_about_training
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
@@ -121,3 +122,34 @@ def test_what_is_not_training_is_not_taken_for_it(text):
 def test_two_distances_in_a_sentence_are_refused():
     with pytest.raises(Failure, match="one session a sentence"):
         read_sessions("ran 2 km warmup and 8 km tempo in 55:00", date(2026, 3, 4), UTC)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GPX.replace("</trkpt>", "</trkpt><trkpt><time>2026-03-04T18:20:00Z</time></trkpt>", 1),
+        GPX.replace("</trkpt>", '</trkpt><trkpt lat="" lon="NaN"><ele/><time/></trkpt>', 1),
+        TCX.replace('StartTime="2026-03-04T18:05:00Z"', ""),
+        TCX.replace(
+            "<DistanceMeters>8050</DistanceMeters>",
+            "<Track>"
+            + "".join(
+                "<Trackpoint><Position><LatitudeDegrees>0</LatitudeDegrees>"
+                f"<LongitudeDegrees>{east}</LongitudeDegrees></Position></Trackpoint>"
+                for east in (0, 0.07232)
+            )
+            + "</Track>",
+        ),
+    ],
+    ids=["no position", "empty fields", "no lap start", "no distance"],
+)
+def test_what_a_device_left_out_comes_from_the_rest_of_the_file(text):
+    (run,) = read_file(io.BytesIO(text.encode())).activities
+    assert (run.started, run.seconds, round(run.metres, -1)) == (STARTED, 2530, 8050)
+
+
+def test_no_distance_is_named_and_so_is_the_true_cause_of_a_refusal():
+    found = read_file(io.BytesIO(re.sub(r' l(at|on)="[\d.]+"', "", GPX).encode()))
+    assert "no distance for 1 session" in found.notes[0]
+    with pytest.raises(Failure, match="has no times"):
+        read_file(io.BytesIO(re.sub("<time>.*?</time>", "", GPX).encode()))

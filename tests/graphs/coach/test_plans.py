@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 
 from graphs.coach.activity import Activity
 from graphs.coach.plans.athlete import Athlete, Habit
-from graphs.coach.plans.checks import check
+from graphs.coach.plans.checks import cautions, check
 from graphs.coach.plans.notation import read_plan, write_plan
 from graphs.coach.plans.outline import outline
 from graphs.coach.plans.plan import Goal
 from graphs.coach.profile import Profile
 from graphs.coach.trends import completion, trend
 from graphs.coach.units import pace
+from graphs.errors import Failure
 
 MONDAY = date(2027, 1, 4)
 GOAL = Goal(name="fitness")
@@ -85,3 +86,56 @@ def test_each_sport_has_its_own_units():
         "7.2 km/h",
         "0:50 /100 m",
     ]
+
+
+@given(
+    st.integers(0, 40_000),
+    st.integers(0, 6),
+    st.integers(7, 165),
+    st.sampled_from([5_000, 10_000, 21_097.5, 42_195]),
+    st.sets(st.integers(0, 6), max_size=5),
+    st.booleans(),
+)
+def test_beginners_and_near_races_get_a_safe_plan_or_a_plain_warning(
+    weekly, weekday, race_in, metres, days_off, sore
+):
+    person = athlete(weekly, MONDAY + timedelta(weekday))
+    sore &= race_in > 20  # any sooner, and the race itself is rightly warned of
+    person = person.model_copy(update={"days_off": sorted(days_off), "is_sore": sore})
+    goal = Goal(name="race", race_date=MONDAY + timedelta(race_in), race_metres=metres)
+    plan = outline(goal, person)
+    assert not check(plan, person)
+    longest = max([weekly * 0.42, 4000, *(s.metres for s in plan.sessions if s.kind != "race")])
+    is_short = longest * 1.02 < min(0.75 * metres, 28_000)
+    assert ("cannot be done safely" in " ".join(cautions(plan, person))) == is_short
+
+
+def test_a_beginner_builds_to_a_half_marathon_given_time_and_is_offered_less_without():
+    def planned(weeks):
+        goal = Goal(name="half", race_date=MONDAY + timedelta(7 * weeks - 1), race_metres=21_097.5)
+        return outline(goal, athlete(5_000))
+
+    assert max(s.metres for s in planned(21).sessions if s.kind == "long") >= 16_000
+    assert not cautions(planned(21), athlete(5_000))
+    assert "make a 10k plan for 2027-03-14" in cautions(planned(10), athlete(5_000))[0]
+
+
+@pytest.mark.parametrize(
+    ("words", "metres"),
+    [
+        ("intervals 5x1km", 5000),
+        ("intervals 6 × 800 m", 4800),
+        ("intervals 2 km + 400m x 5 + 1 km", 5000),
+        ("easy 6,5", 6500),
+        ("intervals 10x400", None),
+        ("intervals 5 times 1 km", None),
+        ("easy 6-8 km", None),
+        ("intervals 4x5 min", None),
+    ],
+)
+def test_an_edited_distance_is_read_whole_or_refused(words, metres):
+    if metres:
+        assert read_plan([f"Wed {words}"], GOAL, "km", MONDAY).sessions[0].metres == metres
+    else:
+        with pytest.raises(Failure, match="Week 1"):
+            read_plan([f"Wed {words}"], GOAL, "km", MONDAY)

@@ -1,0 +1,91 @@
+"""The wording that the coach understands without a model. Whatever else is said, it says so."""
+
+import re
+from datetime import date
+
+from graphs.coach.activity import Sport
+from graphs.coach.days import PERIOD, read_period
+from graphs.coach.importing.typed import clauses_of, sessions_in
+from graphs.coach.request import CoachRequest, Deletion, Figures
+
+WORDING = """\
+- “ran 8 km in 42:10 today” and “delete my last session”
+- “how is my training going?” and “show my recent runs”
+- “how far did I run in December?”
+- “make a half marathon plan for 14 March” and “adjust my plan”
+- “show my plan” and “what is my run tomorrow?”"""
+
+_SPORTS: dict[Sport, str] = {"run": "run", "ride": "rid|cycl", "swim": "swim"}
+_SESSION = r"(?:session|activity|activities|workout|run|ride|swim)s?"
+_TRAINING = r"(?:training|running|cycling|swimming)"
+_WHEN = rf"(?: (?:in |on |for )?(?P<period>{PERIOD}))?"
+_WEEKS = r"(?: (?:over|for|in)(?: the last)? (?P<weeks>\d{1,3}) weeks)?"
+_RACE = rf"(?:(?:half[ -])?marathon|[\d.]+ ?(?:km?|miles?)|{_TRAINING}|race)"
+_WORDS = {
+    "delete": rf"(?:delete|remove|undo) my (?:last|latest) {_SESSION}",
+    "trends": rf"(?:how(?: is|'s) my {_TRAINING}(?: going)?|see how my {_TRAINING} is going"
+    rf"|show my (?:{_TRAINING} )?trends?|sync (?:with )?strava){_WEEKS}",
+    "recent": rf"(?:show|list) my (?:recent |latest |last )?{_SESSION}{_WHEN}",
+    "total": rf"how (?:far|much|many (?:km|miles)) did i (?:run|ride|cycle|swim){_WHEN}",
+    "plan": rf"(?:show|what(?: is|'s)) my (?:(?:{_RACE} )?plan|next {_SESSION}"
+    rf"|{_SESSION}(?= )){_WHEN}",
+    # What stands around this is for the planner, which says what it could not follow.
+    "planner": rf"(?:.*, )?(?:(?:adjust|change|update) my (?:{_RACE} )?plan\b"
+    rf"|make (?:me )?an? (?:new )?(?:\d\d?[ -]week )?(?:(?:{_RACE} )+plan\b|plan for an? {_RACE})"
+    r"|make (?:me )?an? (?:new )?plan$).*",
+}
+_PHRASES = {
+    name: re.compile(rf"(?:coach[,:] )?(?:please )?(?:{words})\??")
+    for name, words in _WORDS.items()
+}
+# Near misses. They only send a message to the coach, which then shows its wording.
+_ABOUT_TRAINING = re.compile(
+    r"^coach[,:]|\bmy (?:(?:last|next|long|weekly|easy|left|right) )?(?:runs?|running|rides?|swims?"
+    r"|cycling|swimming|workouts?|pace|mileage|marathon|knee|shin|calf|achilles|ankle|training\W*$)\b"
+    r"|\b(?:ran|jogged|rode|cycled|biked|swam) (?:an? )?(?:[\d.,]+ ?(?:km?|mi|miles?)\b(?! of)"
+    r"|(?:half[ -])?marathon)|\d ?(?:km?|miles?) (?:run|jog|ride|swim)\b"
+)
+
+
+def read_phrases(text: str, today: date) -> tuple[CoachRequest, list[str]]:
+    """What the message asks for in the documented wording, and its clauses that are not in it."""
+    clauses = clauses_of(text)
+    told = sessions_in(clauses, today)
+    request, unread = CoachRequest(log=list(told.values())), []
+    for clause in clauses:
+        if clause not in told and not _read_into(request, clause, today):
+            unread.append(clause)
+    return request, unread
+
+
+def is_about_training(text: str) -> bool:
+    """Whether a message is the coach's, where no capable model can tell."""
+    clauses = clauses_of(text)
+    _, unread = read_phrases(text, date.max.replace(year=3000))  # any day will do
+    return unread != clauses or any(map(_ABOUT_TRAINING.search, clauses))
+
+
+def sport_in(text: str) -> Sport | None:
+    words = text.lower()
+    return next((s for s, stem in _SPORTS.items() if re.search(rf"\b(?:{stem})", words)), None)
+
+
+def _read_into(request: CoachRequest, clause: str, today: date) -> bool:
+    for name, phrase in _PHRASES.items():
+        if not (match := phrase.fullmatch(clause)):
+            continue
+        if name == "planner":
+            request.plan = True
+        elif name == "delete":
+            request.delete = Deletion(sport=sport_in(clause))
+        else:
+            said = {key: words for key, words in match.groupdict().items() if words}
+            figures = Figures.model_validate({**said, "view": name, "sport": sport_in(clause)})
+            try:
+                if period := said.get("period"):
+                    figures.first, figures.last = read_period(period, today, ahead=name == "plan")
+            except ValueError:
+                return False
+            request.show = [*request.show, figures][:4]
+        return True
+    return False

@@ -1,0 +1,105 @@
+"""Cutting a plan back until it keeps the limits in `checks`, and changing nothing else."""
+
+from datetime import date, timedelta
+
+from graphs.coach.activity import SPORTS, Sport, monday_of
+from graphs.coach.plans.athlete import Athlete
+from graphs.coach.plans.checks import (
+    GENTLE_DAYS,
+    race_in_reach,
+    session_limit,
+    taper_shares,
+    weekly_limit,
+)
+from graphs.coach.plans.plan import HARD, Plan, Session, volume
+from graphs.coach.units import METRES_IN, unit_of
+
+
+def adjusted(plan: Plan, athlete: Athlete) -> Plan:
+    """The plan in force, fitted to what the person has really done since it was made."""
+    sessions, taken = [], {session.day for session in plan.sessions}
+    for session in plan.sessions:
+        if session.kind != "race" and session.day.weekday() in athlete.days_off:
+            if not (day := _free_day_near(session.day, taken, athlete)):
+                continue
+            taken.add(day)
+            session = session.model_copy(update={"day": day})
+        is_early = (session.day - athlete.first_day).days < GENTLE_DAYS
+        if athlete.is_hurt and is_early and session.kind in HARD and _may_change(session, plan):
+            session = session.model_copy(update={"kind": "easy"})
+        sessions.append(session)
+    sessions.sort(key=lambda session: session.day)
+    return within_limits(plan.model_copy(update={"sessions": sessions or plan.sessions}), athlete)
+
+
+def within_limits(plan: Plan, athlete: Athlete) -> Plan:
+    """The race, and the days that the person edited, stay as they are."""
+    sessions = plan.sessions
+    for sport in SPORTS:
+        sessions = _limited(sessions, sport, plan, athlete)
+    return plan.model_copy(update={"sessions": [s for s in sessions if s.metres] or plan.sessions})
+
+
+def shortened(session: Session, metres: float, athlete: Athlete) -> Session:
+    """The session at a round distance of no more than `metres`."""
+    step = _step(session.sport, athlete)
+    return session.model_copy(update={"metres": round(max(metres + 1, 0) // step * step, 1)})
+
+
+def _limited(given: list[Session], sport: Sport, plan: Plan, athlete: Athlete) -> list[Session]:
+    sessions, base = list(given), athlete.base(sport)
+
+    def between(first: date, days: int) -> list[int]:
+        return [
+            index
+            for index, s in enumerate(sessions)
+            if s.sport == sport and s.kind != "race" and 0 <= (s.day - first).days < days
+        ]
+
+    def kept(index: int) -> float:
+        return sessions[index].metres / given[index].metres
+
+    def trim(indexes: list[int], limit: float) -> float:
+        """Take a step at a time from the session that has lost least. Returns what is left."""
+        while (total := volume((sessions[i] for i in indexes), sport)) > limit + 1:
+            if not (free := [i for i in indexes if kept(i) and _may_change(sessions[i], plan)]):
+                break
+            index = max(free, key=kept)
+            sessions[index] = shortened(sessions[index], sessions[index].metres - 2, athlete)
+        return total
+
+    if athlete.is_hurt:
+        trim(between(athlete.first_day, GENTLE_DAYS), base.weekly * GENTLE_DAYS / 7)
+    race = race_in_reach(plan.goal, athlete) if sport == plan.goal.sport else None
+    shares = taper_shares(plan.goal, athlete) if race else ()
+    tapers = {(race or date.max) - timedelta(weeks=n): share for n, share in enumerate(shares, 1)}
+    peak, longest = base.weekly, base.longest
+    for monday in plan.weeks():
+        week = between(monday, 7)
+        for start, share in tapers.items():
+            if monday == monday_of(max(start, athlete.first_day)):
+                trim(between(start, 7), peak * share)
+        done = base.this_week if monday == monday_of(athlete.first_day) else 0
+        limit = weekly_limit(peak, sport)
+        trim(week, limit - done)
+        for index in week:
+            reach = session_limit(longest, sport)
+            longest = max(longest, min(trim([index], reach), reach))
+        peak = max(peak, min(volume((sessions[i] for i in week), sport) + done, limit))
+    return sessions
+
+
+def _may_change(session: Session, plan: Plan) -> bool:
+    return session.kind != "race" and session.day not in plan.edited
+
+
+def _free_day_near(day: date, taken: set[date], athlete: Athlete) -> date | None:
+    near = (day + timedelta(shift) for shift in (1, -1, 2, -2))
+    free = (d for d in near if d not in taken and d.weekday() not in athlete.days_off)
+    within = (d for d in free if monday_of(d) == monday_of(day) and athlete.first_day <= d)
+    return next((d for d in within if d < max(taken)), None)
+
+
+def _step(sport: Sport, athlete: Athlete) -> float:
+    unit = METRES_IN[unit_of(sport, athlete.profile.units)]
+    return unit * {"run": 0.5, "ride": 1, "swim": 50}[sport]

@@ -1,0 +1,97 @@
+"""What the data agent shows: trends, sessions, totals and the plan. Code works out every figure."""
+
+import asyncio
+from datetime import date
+
+from graphs.coach import wording
+from graphs.coach.activity import SPORTS, Activity
+from graphs.coach.chart import draw_trend
+from graphs.coach.plans.notation import write_plan
+from graphs.coach.request import Figures
+from graphs.coach.state import progress_of, reader, zone_of
+from graphs.coach.trends import trend, weeks_back
+from graphs.context import Context
+from graphs.events import Attachment
+
+NOTHING_YET = (
+    "I have no training of yours yet. Drop Strava's activities.csv or export zip, or a GPX, TCX or "
+    "FIT file here, or tell me: “ran 8 km in 42:10 today”."
+)
+NO_PLAN = "You have no plan yet. Ask for one: “make a half marathon plan for 14 March”."
+MOST_LISTED = 40
+_EARLIEST = date(1971, 1, 1)
+
+
+async def show(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
+    """Markdown, and any charts."""
+    if wanted.view == "plan":
+        return await _planned(wanted, context), []
+    if not await reader(context).count():
+        return NOTHING_YET, []
+    if wanted.view == "total" or (wanted.view == "recent" and wanted.first):
+        return await _period(wanted, context), []
+    if wanted.view == "recent":
+        return await _latest(wanted, context), []
+    return await _trends(wanted, context)
+
+
+async def _latest(wanted: Figures, context: Context) -> str:
+    mine = reader(context)
+    latest = await mine.latest(10, wanted.sport) or await mine.latest(10)
+    listed = wording.sessions(latest, (await mine.profile()).units, zone_of(context))
+    return f"Your latest sessions:\n{listed}"
+
+
+async def _period(wanted: Figures, context: Context) -> str:
+    mine, zone = reader(context), zone_of(context)
+    first, last = max(wanted.first or _EARLIEST, _EARLIEST), wanted.last or context.today
+    if first > context.today:
+        return f"{first} is still to come."
+    last = max(first, min(last, context.today))
+    done = _of_sport(await mine.between(first, last, zone), wanted)
+    when = wording.period(first if wanted.first or not done else done[0].day(zone), last)
+    if not done:
+        return f"I have no {wanted.sport or 'session'} of yours {when}."
+    units = (await mine.profile()).units
+    lines = wording.total_lines(done, units, when)
+    if wanted.view == "recent":
+        more = f"The last {MOST_LISTED}:\n" * (len(done) > MOST_LISTED)
+        lines.append(more + wording.sessions(done[-MOST_LISTED:], units, zone))
+    return "\n\n".join(lines)
+
+
+async def _planned(wanted: Figures, context: Context) -> str:
+    mine, today = reader(context), context.today
+    if not (plan := await mine.plan()):
+        return NO_PLAN
+    units, ahead = (await mine.profile()).units, plan.from_day(today)
+    if not wanted.first:
+        weeks = "\n".join(f"- Week of {week}" for week in write_plan(ahead, units)) if ahead else ""
+        return f"{await progress_of(plan, context)}\n\n{weeks or 'It has ended.'}"
+    first, last = wanted.first, wanted.last or wanted.first
+    if due := [session for session in plan.sessions if first <= session.day <= last]:
+        return f"Your plan for {plan.goal.name}:\n{wording.planned(due, units)}"
+    following = [session for session in plan.sessions if session.day > last][:1]
+    then = f"Next:\n{wording.planned(following, units)}" if following else "The plan ends before."
+    return f"Nothing is planned {wording.period(first, last)}. {then}"
+
+
+async def _trends(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
+    mine, today, zone = reader(context), context.today, zone_of(context)
+    units, weeks = (await mine.profile()).units, min(max(wanted.weeks, 2), 104)
+    lately = _of_sport(await mine.between(weeks_back(today, weeks), today, zone), wanted)
+    if not (sports := [sport for sport in SPORTS if any(a.sport == sport for a in lately)]):
+        listed = await _latest(wanted, context)
+        return f"I have nothing of that kind from the last {weeks} weeks. {listed}", []
+    first, last = await mine.first_and_last_day(zone)
+    trends = [trend(lately, sport, weeks, today, zone, (first, last)) for sport in sports]
+    parts = [wording.trend_table(each, units) for each in trends]
+    if last < weeks_back(today, 1):
+        parts.append(f"Nothing is recorded since {last}.")
+    if plan := await mine.plan():
+        parts.append(await progress_of(plan, context))
+    return "\n\n".join(parts), [await asyncio.to_thread(draw_trend, each, units) for each in trends]
+
+
+def _of_sport(activities: list[Activity], wanted: Figures) -> list[Activity]:
+    return [activity for activity in activities if wanted.sport in (None, activity.sport)]

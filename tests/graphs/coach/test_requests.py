@@ -1,0 +1,189 @@
+"""What people say to the coach, with a model, with none, and while the model is down."""
+
+import re
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphs.coach.phrases import WORDING, is_about_training, read_phrases
+from graphs.coach.profile import Profile
+from tests.servers.model import Call, Refuse
+
+TODAY = date(2026, 12, 25)  # a Friday
+
+
+@pytest.fixture
+async def alone(athlete_with):
+    """With no model."""
+    return await athlete_with(model=False)
+
+
+@pytest.fixture
+async def helped(athlete_with):
+    """With a model that hands over to the coach, fills in `forms` and accepts each draft."""
+    athlete = await athlete_with(model=True)
+    athlete.forms = {}
+
+    def respond(request):
+        if request.schema == "Draft":
+            return {"weeks": re.findall(r"^\d{4}-\d\d-\d\d: .*", request.last, re.MULTILINE)}
+        if request.schema:
+            return athlete.forms.get(request.schema, {"problems": []})
+        return Call("coach", question=request.last) if request.tools else "Keep it up."
+
+    athlete.model.respond = respond
+    return athlete
+
+
+@pytest.mark.parametrize("phrase", re.findall("“(.+?)”", WORDING))
+def test_the_wording_that_it_shows_is_understood(phrase):
+    assert read_phrases(phrase, TODAY)[1] == []
+    assert is_about_training(phrase)
+
+
+@pytest.mark.parametrize(
+    ("text", "distance", "time", "day"),
+    [
+        ("8k run today, 42 min", "8k", "42:00", 25),
+        ("Just got back from a 7 km run, 38 minutes", "7 km", "38:00", 25),
+        ("ran 21.1 km in 1:45 on Sunday", "21.1 km", "1:45:00", 20),
+        ("I swam 400 m in 8:30 last Friday!", "400 m", "8:30", 18),
+    ],
+)
+def test_a_session_in_the_documented_words(text, distance, time, day):
+    (told,) = read_phrases(text, TODAY)[0].log
+    assert (told.distance, told.time, told.day.day) == (distance, time, day)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "8k run today?",
+        "10 km run on Sunday",
+        "my sister ran 8 km today",
+        "I almost ran 8 km",
+        "ran 8 km at 7:30",
+        "ran 8 km last week",
+        "do not delete my last session",
+    ],
+)
+def test_other_words_are_never_guessed_at(text):
+    request, unread = read_phrases(text, TODAY)
+    assert unread
+    assert not request.model_dump(exclude_defaults=True)
+
+
+WORDS = "ran run 8 km 0 m 99:59 1h on in 30 february 0000 2026-13-01 how far did i my plan show , ."
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join))
+def test_no_wording_breaks_the_reader(text):
+    request, _ = read_phrases(text, TODAY)
+    assert len(request.log) <= text.count("ran") + text.count("run")
+
+
+async def test_what_is_not_understood_is_said_and_the_rest_is_done(alone):
+    answer = await alone.say("ran 5 km yesterday and ran 3 km with the dog")
+    assert "Thu 2026-12-24: run 5 km" in answer.text
+    assert "nothing for “ran 3 km with the dog”" in answer.text
+    assert WORDING in answer.text
+    assert await alone.distances() == [5]
+
+
+async def test_the_last_session_is_the_one_logged_last(alone):
+    await alone.say("ran 8 km today")
+    await alone.say("ran 60 km on Monday")
+    assert "run 60 km" in (await alone.say("delete my last session")).text
+    assert await alone.distances() == [8]
+
+
+async def test_a_repeated_run_asks_before_it_deletes(alone):
+    await alone.say("ran 8 km today. ran 9 km yesterday")
+    card = await alone.say("delete my last run", repeats_work=True)
+    assert "run 9 km" in card.pause.text
+    assert "Nothing was deleted" in (await alone.decide(card, "reject")).text
+    await alone.decide(await alone.say("delete my last run", repeats_work=True))
+    assert await alone.distances() == [8]
+
+
+async def test_totals_and_averages_cover_the_right_days(alone):
+    await alone.say("ran 10 km on 14 December. ran 10 km on 16 December")
+    assert "| Volume a week | 20 km | – |" in (await alone.say("how is my training going?")).text
+    await alone.say("ran 7 km on 30 November. cycled 30 km on 2 December")
+    total = (await alone.say("How far did I run in December?")).text
+    assert total.startswith("**20 km** in 2 runs from 2026-12-01 to 2026-12-25.")
+    assert "**7 km**" in (await alone.say("how far did I run last month?")).text
+
+
+async def test_an_adjusted_plan_keeps_what_the_person_set(alone):
+    card = await alone.say("make a half marathon plan for 2027-05-23")
+    weeks = card.pause.arguments["weeks"]
+    weeks[3] = f"{weeks[3][:10]}: Wed intervals 5x1km, Sun long 5 km"
+    assert "intervals run, 5 km" in (await alone.decide(card, "edit", weeks=weeks)).text
+    before = await alone.records.plan()
+
+    alone.wait(18)
+    assert "intervals run, 5 km" in (await alone.say("what is my run tomorrow?")).text
+    assert "Wed intervals 5 km" in (await alone.say("show my plan")).text
+    card = await alone.say("I missed this week, adjust my plan")
+    assert "This changes" in card.pause.text
+    await alone.decide(card)
+    after = await alone.records.plan()
+    assert "intervals run, 5 km" in (await alone.say("what is my run tomorrow?")).text
+    assert [s.day for s in after.sessions] == [s.day for s in before.sessions]
+    assert sum(s.metres for s in after.sessions) < sum(s.metres for s in before.sessions)
+
+
+async def test_a_plan_for_another_race_leaves_the_profiles_race_alone(alone):
+    half = Profile(goal="Half marathon under 1:50", race_date=date(2027, 5, 23))
+    await alone.records.save_profile(half)
+    await alone.decide(await alone.say("A bit sore from yesterday, make a 10k plan for 14 March"))
+    assert await alone.records.profile() == half
+    assert "10k on 2027-03-14" in (await alone.say("adjust my plan")).pause.text
+    card = await alone.say("make a half marathon plan")
+    assert "half marathon on 2027-05-23" in card.pause.text
+    assert "is past" in (await alone.say("make a 10k plan for 2026-03-14")).text
+
+
+async def test_a_memory_is_not_training_and_is_found_without_a_model(alone):
+    fact = "the training plan for new hires is in Notion"
+    assert fact in (await alone.in_channel(f"remember that {fact}")).notes[0]
+    for asked in ("Where is the training plan for new hires?", "what do you remember?"):
+        assert fact in (await alone.in_channel(asked)).text
+    assert fact not in (await alone.say("what do you remember?")).text
+
+    await alone.say("Remember that I can never run on Tuesdays")
+    card = await alone.say("make a 10k plan")
+    assert "No training on Tuesdays" in card.pause.text
+    assert "Tue" not in " ".join(card.pause.arguments["weeks"])
+
+
+async def test_a_model_reads_and_code_checks_and_computes(helped):
+    told = {"sport": "run", "day": "2026-12-24", "distance": "2 km + 6 x 500 m", "pace": "5:00 /km"}
+    helped.forms["CoachRequest"] = {"log": [told, told | {"day": "2026-12-31"}]}
+    answer = await helped.say("gestern Intervalle gemacht")
+    assert "run 5 km, 25:00, 5:00 /km" in answer.text
+    assert "cannot log a session on 2026-12-31" in answer.text
+    assert (await helped.distances(), len(helped.model.requests)) == ([5], 2)
+
+
+async def test_memories_reach_the_planner_and_a_day_off_binds_the_model(helped):
+    helped.model.script(Call("remember", fact="Tuesday is choir night"), "Noted.")
+    await helped.say("Remember that Tuesday is choir night")
+    helped.forms = {"CoachRequest": {"plan": True}, "Wishes": {"days_off": ["tuesday"]}}
+    respond = helped.model.respond
+    helped.model.respond = lambda r: (
+        {"weeks": ["", "2026-12-28: Tue easy 3 km"]} if r.schema == "Draft" else respond(r)
+    )
+    card = await helped.say("get me fit")
+    asked = [r for r in helped.model.requests if r.schema in ("Wishes", "Draft")]
+    assert all("choir night" in request.text for request in asked)
+    assert "Tue " not in " ".join(card.pause.arguments["weeks"])
+
+
+async def test_logging_and_trends_work_while_the_model_is_down(helped):
+    helped.model.respond = lambda request: Refuse(500, "down")
+    assert "Logged" in (await helped.say("8k run today, 42 min")).text
+    assert "This week so far: 8 km" in (await helped.say("How is my training going?")).text
