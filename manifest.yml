@@ -39,6 +39,8 @@ oauth_config:
       - groups:read
       - im:history
       - im:write
+      - mpim:history
+      - mpim:read
       - reactions:write
       - users:read
 settings:
@@ -49,6 +51,7 @@ settings:
       - message.channels
       - message.groups
       - message.im
+      - message.mpim
   interactivity:
     is_enabled: true
   socket_mode_enabled: true

@@ -73,6 +73,9 @@ class Settings(GraphSettings):
         (), description="If set, the only channels served. DMs stay open."
     )
     allowed_users: SlackIds = Field((), description="If set, the only people served.")
+    allowed_bots: SlackIds = Field(
+        (), description="Workflows and bots whose mentions are answered, by bot or app ID."
+    )
     allow_external_users: bool = Field(
         False, description="Serve people from other organisations in shared channels."
     )
@@ -106,10 +109,12 @@ class Settings(GraphSettings):
         return any((self.slack_bot_token, self.slack_app_token, self.slack_signing_secret))
 
     def admits(self, user: str, channel: str) -> bool:
+        is_allowed = not self.allowed_users or user in self.allowed_users
+        return is_allowed and self.serves_channel(channel)
+
+    def serves_channel(self, channel: str) -> bool:
         is_open = not self.allowed_channels or not channel or channel.startswith("D")
-        return (is_open or channel in self.allowed_channels) and (
-            not self.allowed_users or user in self.allowed_users
-        )
+        return is_open or channel in self.allowed_channels
 
     def without_secrets(self, text: str) -> str:
         secrets = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]

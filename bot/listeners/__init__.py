@@ -6,6 +6,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.listeners import access, answers, coach, commands, history, home, messages, pauses
+from bot.listeners.acking import PromptApp
 from bot.services import Bot
 
 
@@ -23,7 +24,8 @@ def build(bot: Bot) -> AsyncApp:
 
     quiet = logging.getLogger("slack_bolt")  # its warnings are advice on options that we chose
     quiet.setLevel(logging.ERROR)
-    app = AsyncApp(
+    app = PromptApp(
+        bot,
         name="footnote",
         logger=quiet,
         client=bot.slack.client,

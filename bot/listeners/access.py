@@ -16,6 +16,11 @@ from graphs.errors import Failure
 log = logging.getLogger(__name__)
 
 NOT_SAVED = "I could not save that, because my database is unavailable. Try again in a minute."
+OUTSIDER = "I only answer people in the organisation that runs me (ALLOW_EXTERNAL_USERS is off)."
+UNSURE = (
+    "Slack did not tell me which organisation you are in, and I only answer my own. "
+    "Try again in a minute. If it lasts, whoever runs me can run footnote doctor."
+)
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
@@ -51,20 +56,25 @@ async def refusal(bot: Bot, user: str, team: str, channel: str) -> str:
         return "I am not enabled for you. Whoever runs me can add you to ALLOWED_USERS."
     if not settings.admits(user, channel):
         return "I am not enabled in this channel. Whoever runs me can add it to ALLOWED_CHANNELS."
-    if not settings.allow_external_users and await _is_external(bot, user, team):
-        return (
-            "I only answer people in the organisation that runs me (ALLOW_EXTERNAL_USERS is off)."
-        )
-    return ""
+    if not needs_lookup(bot, team):
+        return "" if settings.allow_external_users or _is_ours(bot, team) else OUTSIDER
+    if (account := await bot.people.account(user)) is None:
+        return UNSURE
+    return "" if _is_ours(bot, account.team) or _is_ours(bot, account.enterprise) else OUTSIDER
 
 
-async def _is_external(bot: Bot, user: str, team: str) -> bool:
-    if team in ("", bot.me.team, bot.me.enterprise):
+def needs_lookup(bot: Bot, team: str) -> bool:
+    """Whether only `users.info` can tell if someone from this `team` is served.
+
+    A message with files names no team. On Enterprise Grid, another team may still be ours.
+    """
+    if bot.settings.allow_external_users or _is_ours(bot, team):
         return False
-    if not bot.me.enterprise:
-        return True
-    found = (await bot.slack.attempt("users.info", user=user) or {}).get("user", {})
-    return bool(found.get("enterprise_user", {}).get("enterprise_id") != bot.me.enterprise)
+    return not team or bool(bot.me.enterprise)
+
+
+def _is_ours(bot: Bot, team: str) -> bool:
+    return bool(team) and team in (bot.me.team, bot.me.enterprise)
 
 
 def _turn_down(request: Interaction, reason: str) -> BoltResponse:

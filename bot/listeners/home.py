@@ -23,7 +23,7 @@ SUGGESTIONS = [
 def register(app: AsyncApp, bot: Bot) -> None:
     @app.event("app_home_opened")
     async def on_opened(event: Json) -> None:
-        if await refusal(bot, event["user"], "", ""):
+        if await refusal(bot, event["user"], bot.me.team, ""):
             return
         if event.get("tab") == "home":
             bot.background.start(_publish(bot, event["user"], event["channel"]))

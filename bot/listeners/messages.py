@@ -1,53 +1,45 @@
-"""Mentions, DMs and follow-ups, and the words that are commands in a thread."""
+"""Mentions, DMs and follow-ups: whether a message is for the bot, and what it asks."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.domain.kinds import Ask, Fork, Retry, SetBreakpoints, Stop
-from bot.listeners import history
-from bot.listeners.access import NOT_SAVED, refusal
+from bot.domain.kinds import Ask, Stop
+from bot.listeners.access import NOT_SAVED, needs_lookup, refusal
+from bot.listeners.acking import after_lookup
+from bot.listeners.bots import admits_bot
 from bot.listeners.interaction import Json
+from bot.listeners.twins import Twins
+from bot.listeners.words import WORDS, obey
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.slack.reading import wire_text
+from bot.slack.reading import files_of, prose_of
+from bot.slack.tables import as_markdown, tables_in
 from bot.store.faults import is_storage_fault
 from bot.turns.intake import submit
-from bot.views import panels
-from bot.views.blocks import Message, note
-from graphs.timeline.breakpoints import Breakpoints
+from bot.views.blocks import note
 
 SAID_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
-WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
-FILE_FACTS = (
-    "id",
-    "name",
-    "size",
-    "url_private",
-    "url_private_download",
-    "permalink",
-    "file_access",
-)
+LATE_FILES = "What you attached reached me after I had started without it. Send it again."
 _ADDRESSES = re.compile(r"<(?:@\w+|!here|!channel|!everyone|!subteam\^\w+)[|>]")
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
-    @app.event("app_mention")
+    twins = Twins(bot.slack)
+
     @app.event("message")
     async def on_message(event: Json) -> None:
-        if event.get("subtype") not in (*SAID_BY_PEOPLE, "bot_message"):
-            return
-        thread = Thread(
-            team=bot.me.team, channel=event["channel"], ts=event.get("thread_ts") or event["ts"]
-        )
-        try:
-            await hear(bot, thread, event)
-        except Exception as error:
-            if is_storage_fault(error) and (
-                thread.place.direct or _mention(bot).search(event.get("text", ""))
-            ):
-                _whisper(bot, thread, event, NOT_SAVED)
-            raise
+        if _is_speech(event):
+            if _mentions_bot(bot, event):
+                twins.note(event)
+            await hear(bot, _thread_of(bot, event), event)
+
+    @app.event("app_mention")
+    async def on_mention(event: Json) -> None:
+        if _is_speech(event) and (whole := await twins.complete(event)):
+            await hear(bot, _thread_of(bot, event), whole)
 
     @app.event("agent_session_stopped")
     async def on_native_stop(event: Json) -> None:
@@ -56,74 +48,24 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
 
 async def hear(bot: Bot, thread: Thread, event: Json) -> None:
-    user, ts, is_reply = event.get("user", ""), event["ts"], event["ts"] != thread.ts
-    if event.get("bot_id") or user in ("", "USLACKBOT"):
-        if is_reply:
-            await bot.threads.overhear(thread, "", ts)
+    """Serve a message that is for the bot, and note any other."""
+    user = event.get("user", "")
+
+    async def handle() -> None:
+        with _reporting_storage_faults(bot, thread, event):
+            await (_hear_bot if await _is_by_bot(bot, event) else _hear_person)(bot, thread, event)
+
+    with _reporting_storage_faults(bot, thread, event):
+        may_be_for_bot = _is_addressed(bot, thread, event) or (
+            event["ts"] != thread.ts
+            and (event.get("parent_user_id") == bot.me.user or await bot.threads.get(thread))
+        )
+    if not may_be_for_bot or bot.me.wrote(event):
         return
-    text, mentioned = _without_mention(bot, event.get("text", ""))
-    word = " ".join(text.lower().strip("`.! ").split())
-    word = word if word in WORDS and not event.get("files") else ""
-
-    under_bot = is_reply and event.get("parent_user_id") == bot.me.user
-    is_early = (
-        under_bot and not await bot.threads.get(thread) and await bot.ledger.is_opening(thread)
-    )
-    if not (mentioned or thread.place.direct or event.get("channel_type") == "im"):
-        if not is_reply:
-            return
-        is_follow_up = not _ADDRESSES.search(text) and (
-            is_early or await bot.threads.has_the_floor(thread, user, anyway=word == "stop")
-        )
-        if not is_follow_up:
-            await bot.threads.overhear(thread, user, ts)
-            return
-
-    team = event.get("user_team") or event.get("team") or ""
-    text = wire_text(
-        {
-            "text": text,
-            "attachments": [a for a in event.get("attachments", []) if a.get("is_share")],
-        }
-    )
-    if reason := await refusal(bot, user, team, thread.channel) or too_long(bot, text):
-        _whisper(bot, thread, event, reason)
-    elif word or not (text or is_reply or event.get("files")):
-        await obey(bot, word or "help", thread, user, ts)
+    if user and (event.get("bot_id") or needs_lookup(bot, _team_of(event))):
+        await after_lookup(bot, user, handle)
     else:
-        files = [{k: file[k] for k in FILE_FACTS if k in file} for file in event.get("files", [])]
-        await submit(
-            bot, Ask(thread=thread, user=user, at=ts, text=text, files=files, is_early=is_early)
-        )
-
-
-async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
-    here, key = thread, f"{thread.id}:{ts}/{word}"
-    if ts == thread.ts and thread.place.direct and not word.startswith("step"):
-        # People do not thread their DMs.
-        busy = await bot.ledger.busy_in(thread) if word == "stop" else None
-        thread = busy or await bot.threads.latest_in(thread) or thread
-
-    async def post_history() -> None:
-        await bot.outbox.post(key, here, Message("History", await history.page(bot, thread, user)))
-
-    match word:
-        case "help":
-            message = Message("What I can do", panels.help_blocks(bot.engine.context))
-            bot.background.start(bot.outbox.post(key, here, message))
-        case "history":
-            bot.background.start(post_history())
-        case "stop":
-            await submit(bot, Stop(thread=thread, user=user, at=ts))
-        case "retry":
-            await submit(bot, Retry(thread=thread, user=user, at=ts))
-        case "fork":
-            await submit(bot, Fork(thread=thread, user=user, at=ts))
-        case _:
-            breakpoints = Breakpoints(everywhere=word == "step on")
-            await submit(
-                bot, SetBreakpoints(thread=thread, user=user, at=ts, breakpoints=breakpoints)
-            )
+        await handle()
 
 
 def too_long(bot: Bot, text: str) -> str:
@@ -132,15 +74,116 @@ def too_long(bot: Bot, text: str) -> str:
     return f"That is {len(text):,} characters, and I read up to {most:,}. Attach it as a file."
 
 
+async def _hear_person(bot: Bot, thread: Thread, event: Json) -> None:
+    user, ts, is_reply = event["user"], event["ts"], event["ts"] != thread.ts
+    said, files = _without_mention(bot, event.get("text") or ""), files_of(event)
+    word = " ".join(said.lower().strip("`.! ").split())
+    word = word if word in WORDS and not files else ""
+
+    under_bot = is_reply and event.get("parent_user_id") == bot.me.user
+    is_early = (
+        under_bot and not await bot.threads.get(thread) and await bot.ledger.is_opening(thread)
+    )
+    if not _is_addressed(bot, thread, event):
+        is_follow_up = not _ADDRESSES.search(said) and (
+            is_early or await bot.threads.has_the_floor(thread, user, anyway=word == "stop")
+        )
+        if not is_follow_up:
+            await bot.threads.overhear(thread, user, ts)
+            return
+
+    shared = [each for each in event.get("attachments") or () if each.get("is_share")]
+    text = _with_tables(bot, prose_of({"text": said, "attachments": shared}), event)
+    if reason := await refusal(bot, user, _team_of(event), thread.channel) or too_long(bot, text):
+        _whisper(bot, thread, event, reason)
+    elif word or not (text or is_reply or files):
+        await obey(bot, word or "help", thread, user, ts)
+    else:
+        turn = Ask(thread=thread, user=user, at=ts, text=text, files=files, is_early=is_early)
+        if not await submit(bot, turn) and files:
+            first = await bot.ledger.get(turn.id)
+            if first and isinstance(first.turn, Ask) and not first.turn.files:
+                _whisper(bot, thread, event, LATE_FILES)
+
+
+async def _hear_bot(bot: Bot, thread: Thread, event: Json) -> None:
+    """A bot asks as its `bot_id`, so no reply can mention it and set it off again."""
+    sender, ts = event.get("bot_id"), event["ts"]
+    if sender and _mentions_bot(bot, event) and await admits_bot(bot, thread, event):
+        text = _with_tables(bot, _without_mention(bot, prose_of(event)), event)
+        if reason := too_long(bot, text):
+            bot.background.start(bot.outbox.post(f"{thread.id}:{ts}/refused", thread, note(reason)))
+        else:
+            await submit(
+                bot, Ask(thread=thread, user=sender, at=ts, text=text, files=files_of(event))
+            )
+    elif ts != thread.ts:
+        await bot.threads.overhear(thread, "", ts)
+
+
+async def _is_by_bot(bot: Bot, event: Json) -> bool:
+    """A person who posts through an app has a `bot_id` too, so only their account can tell."""
+    if (user := event.get("user", "")) in ("", "USLACKBOT"):
+        return True
+    if not event.get("bot_id"):
+        return False
+    account = await bot.people.account(user)
+    return account is None or account.is_bot
+
+
+def _with_tables(bot: Bot, text: str, event: Json) -> str:
+    """The question, with its tables if they fit. They also go along as files.
+
+    Without a capable model, code matches the question's wording, so it must stand alone.
+    """
+    models, tables = bot.engine.context.models, list(tables_in(event))
+    whole = "\n\n".join(filter(None, [text, *map(as_markdown, tables)]))
+    if models.available and not models.small and not too_long(bot, whole):
+        return whole
+    return "\n\n".join(filter(None, [text, *(as_markdown(t) for t in tables if len(t) == 1)]))
+
+
+@contextmanager
+def _reporting_storage_faults(bot: Bot, thread: Thread, event: Json) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if is_storage_fault(error) and event.get("user") and _is_addressed(bot, thread, event):
+            _whisper(bot, thread, event, NOT_SAVED)
+        raise
+
+
+def _is_speech(event: Json) -> bool:
+    return event.get("subtype") in (*SAID_BY_PEOPLE, "bot_message")
+
+
+def _is_addressed(bot: Bot, thread: Thread, event: Json) -> bool:
+    """A group DM is like a channel here: it takes a mention."""
+    return thread.place.direct or event.get("channel_type") == "im" or _mentions_bot(bot, event)
+
+
+def _thread_of(bot: Bot, event: Json) -> Thread:
+    ts = event.get("thread_ts") or event["ts"]
+    return Thread(team=bot.me.team, channel=event["channel"], ts=ts)
+
+
+def _team_of(event: Json) -> str:
+    return str(event.get("user_team") or event.get("team") or "")
+
+
 def _mention(bot: Bot) -> re.Pattern[str]:
     return re.compile(rf"<@{bot.me.user}(?:\|[^>]*)?>[:,]?")
 
 
-def _without_mention(bot: Bot, text: str) -> tuple[str, bool]:
+def _mentions_bot(bot: Bot, event: Json) -> bool:
+    """An app may put the mention in its blocks. One in a forwarded message does not count."""
+    own_words = event | {"attachments": []} if event.get("bot_id") else {"text": event.get("text")}
+    return bool(_mention(bot).search(prose_of(own_words)))
+
+
+def _without_mention(bot: Bot, text: str) -> str:
     """In mid-sentence the mention is a word of the question: "what can @Footnote do?"."""
-    first, *rest = _mention(bot).split(text)
-    parts = [part for part in (first, *rest) if part.strip()]
-    return "Footnote".join(parts).strip(), bool(rest)
+    return "Footnote".join(part for part in _mention(bot).split(text) if part.strip()).strip()
 
 
 def _whisper(bot: Bot, thread: Thread, event: Json, text: str) -> None:

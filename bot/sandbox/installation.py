@@ -24,10 +24,12 @@ SCOPES = (
     "im:history",
     "im:read",
     "im:write",
+    "mpim:history",
+    "mpim:read",
     "reactions:write",
     "users:read",
 )
-_SCOPE_FAMILY = {"channel": "channels", "group": "groups", "im": "im"}
+_SCOPE_FAMILY = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 
 
 class Installation:
@@ -60,16 +62,21 @@ class Installation:
         return channel
 
     def events_for(self, message: Json) -> list[Json]:
-        """A mention fires both `message` and `app_mention`, in either order."""
+        """A mention fires both `message` and `app_mention`, in either order.
+
+        Only `message` has the files, and when it has any, it does not say the author's team.
+        """
         channel = self.workspace.channel(message["channel"])
         if not channel.has_bot:
             return []
         event = {**message, "event_ts": message["ts"]}
         events = []
         if f"{_SCOPE_FAMILY[channel.kind]}:history" in self.scopes:
-            events.append({**event, "channel_type": channel.kind})
+            hidden = ("team", "user_team", "source_team") if "files" in event else ()
+            events.append(without(event, *hidden) | {"channel_type": channel.kind})
         if f"<@{BOT_USER_ID}>" in message.get("text", "") and "app_mentions:read" in self.scopes:
-            events.append({**event, "type": "app_mention"})
+            hidden = ("files", "subtype") if "files" in event else ()
+            events.append(without(event, *hidden) | {"type": "app_mention"})
         return events[:: 1 if message["ts"][-1] in "02468" else -1]
 
     def events_for_change(self, before: Json, after: Json | None) -> list[Json]:

@@ -48,6 +48,15 @@ class People:
             await self._send(self.app.events_for(message))
         return message
 
+    async def say_as_bot(
+        self, text: str, bot_id: str, channel: str = "CGENERAL", **extra: Any
+    ) -> Json:
+        """Post as a workflow does: with a `bot_id` and no `user`."""
+        content = {"subtype": "bot_message", "bot_id": bot_id, "username": "Workflow", "text": text}
+        message = self.workspace.post(channel, content | extra)
+        await self._send(self.app.events_for(message))
+        return message
+
     async def edit(self, message: Json, text: str) -> Json:
         """An edited mention fires `app_mention` again, under a new event id."""
         before = self.workspace.message(message["channel"], message["ts"])
@@ -59,8 +68,7 @@ class People:
 
     async def delete(self, message: Json) -> None:
         message = self.workspace.message(message["channel"], message["ts"])
-        self.workspace.remove(message)
-        await self._send(self.app.events_for_change(message, None))
+        await self._send(self.app.events_for_change(message, self.workspace.remove(message)))
 
     async def send_event(self, event: Json, retry: int = 0) -> None:
         """Deliver any event. The same event keeps its id, as it does when Slack retries."""

@@ -98,9 +98,24 @@ class LocalSlack(People):
         bot_is_member: bool = True,
         members: Iterable[str] = ("UALICE", "UBOB"),
         ext_shared: bool = False,
+        group_dm: bool = False,
     ) -> None:
         everyone = [*members, *([self.bot_user_id] if bot_is_member else [])]
-        self.workspace.channels[id] = Channel(id, id[1:].lower(), everyone, private, ext_shared)
+        self.workspace.channels[id] = Channel(
+            id, id[1:].lower(), everyone, private or group_dm, ext_shared, group_dm=group_dm
+        )
+
+    def add_canvas(self, title: str, html: str, user: str = "UALICE") -> Json:
+        """A file to put in a message's `files`. It downloads as a fragment of HTML."""
+        content = f'<div class="quip-canvas-content">{html}</div>'.encode()
+        file = self._upload(title.replace(" ", "_"), content, user)
+        kind = {"mode": "quip", "filetype": "quip", "mimetype": "application/vnd.slack-docs"}
+        file.update(kind, title=title)
+        return file
+
+    def redirect_downloads(self, origin: str = "") -> None:
+        """Send each download on to a second host, as Enterprise Grid does, or to `origin`."""
+        self._api.file_origin = origin or self.url
 
     def archive(self, channel: str) -> None:
         self.workspace.channel(channel).archived = True
@@ -144,7 +159,10 @@ class LocalSlack(People):
         drop_after_accepting: bool = False,
         times: int | None = 1,
     ) -> None:
-        """Spoil the next calls of a method, or of all (`*`). `times=None` lasts until `recover`."""
+        """Spoil the next calls of a method, or of all (`*`). `times=None` lasts until `recover`.
+
+        `upload` and `download` name the file hosts.
+        """
         left = math.inf if times is None else times
         self._api.faults.append(
             Fault(method, error, status, retry_after, drop_after_accepting, left)

@@ -1,6 +1,7 @@
 """Accepts or refuses a whole message or view, with the error code that Slack would give."""
 
 import json
+from collections.abc import Iterator
 from copy import deepcopy
 from itertools import groupby
 from secrets import token_urlsafe
@@ -16,6 +17,9 @@ from bot.sandbox.wire import ApiError, Json
 MOST_BLOCKS = 50
 MOST_MARKDOWN = 12_000
 MOST_BLOCK_TEXT = 13_200
+MOST_TABLE_COLUMNS = 20
+MOST_TABLE_ROWS = 100
+MOST_TABLE_TEXT = 10_000
 MOST_VIEW_BYTES = 250_000
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
@@ -39,6 +43,8 @@ def accept_blocks(blocks: Any) -> list[Json]:
         raise ApiError("invalid_blocks", f"markdown expands to {count} blocks, over {MOST_BLOCKS}")
     if sum(block["type"] == "table" for block in blocks) > 1:
         raise ApiError("invalid_blocks", "only_one_table_allowed")
+    for rows in _tables(blocks):
+        _check_table(rows)
     return accepted
 
 
@@ -52,6 +58,32 @@ def accept_view(view: Any, kind: str) -> Json:
     if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MOST_VIEW_BYTES:
         raise ApiError("view_too_large")
     return {"callback_id": "", "private_metadata": "", **view, "blocks": blocks}
+
+
+def _tables(blocks: list[Json]) -> Iterator[list[list[str]]]:
+    """The cells of each table block, and of each table that Slack makes from Markdown."""
+    for block in blocks:
+        if block["type"] == "table":
+            yield [["".join(texts_in(cell)) for cell in row] for row in block["rows"]]
+        rows: list[list[str]] = []
+        for token in _PARSER.parse(block["text"]) if block["type"] == "markdown" else ():
+            if token.type == "tr_open":
+                rows.append([])
+            elif token.type == "inline" and rows:
+                rows[-1].append(token.content)
+            elif token.type == "table_close":
+                yield rows
+                rows = []
+
+
+def _check_table(rows: list[list[str]]) -> None:
+    for what, count, most in (
+        ("columns", max(map(len, rows)), MOST_TABLE_COLUMNS),
+        ("rows", len(rows), MOST_TABLE_ROWS),
+        ("characters", sum(len(cell) for row in rows for cell in row), MOST_TABLE_TEXT),
+    ):
+        if count > most:
+            raise ApiError("invalid_blocks", f"a table has {count} {what}, over {most}")
 
 
 def _expanded(markdown: str) -> int:

@@ -22,7 +22,7 @@ _LOGIN_PAGE = "<!DOCTYPE html><html><title>Sign in</title><body>Sign in to see t
 
 @dataclass
 class Call:
-    method: str  # a Web API method, `response_url` or `download`
+    method: str  # a Web API method, `response_url`, `upload` or `download`
     args: Json
     error: str | None = None
     detail: str = ""
@@ -55,6 +55,7 @@ class WebApi:
     def __init__(self, app: Installation, rate_limits: bool) -> None:
         self.calls: list[Call] = []
         self.faults: list[Fault] = []
+        self.file_origin = ""  # where downloads are redirected, if anywhere
         self._app = app
         self._rates = Rates() if rate_limits else None
 
@@ -65,6 +66,7 @@ class WebApi:
             web.post("/respond/{ticket}", self._respond),
             web.post("/upload/{file}", self._upload),
             web.get("/files-pri/{file}/{name}", self._download),
+            web.get("/files-origin/{file}/{name}", self._download),
         ]
 
     async def _method(self, request: web.Request) -> web.Response:
@@ -138,6 +140,10 @@ class WebApi:
 
     async def _upload(self, request: web.Request) -> web.Response:
         workspace, id = self._app.workspace, request.match_info["file"]
+        self.calls.append(call := Call("upload", {"file": id}))
+        if fault := self._next_fault("upload"):
+            call.error = fault.refusal().error
+            return web.Response(status=fault.status or 500)
         if id not in workspace.files or id in workspace.contents:
             raise web.HTTPNotFound
         content = await request.read()
@@ -156,12 +162,14 @@ class WebApi:
         if fault := self._next_fault("download"):
             call.error = fault.refusal().error
             return web.Response(status=fault.status or 500)
+        if self.file_origin and request.path.startswith("/files-pri/"):
+            raise web.HTTPFound(self.file_origin + request.raw_path.replace("-pri/", "-origin/", 1))
         if id not in workspace.contents:
             call.error = "file_not_found"
             raise web.HTTPNotFound
-        return web.Response(
-            body=workspace.contents[id], content_type=workspace.files[id]["mimetype"]
-        )
+        file = workspace.files[id]
+        kind = "text/html" if file["mode"] == "quip" else file["mimetype"]
+        return web.Response(body=workspace.contents[id], content_type=kind)
 
 
 def _bearer(request: web.Request) -> str:

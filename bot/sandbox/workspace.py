@@ -23,9 +23,12 @@ class Channel:
     private: bool = False
     ext_shared: bool = False
     archived: bool = False
+    group_dm: bool = False
 
     @property
     def kind(self) -> str:
+        if self.group_dm:
+            return "mpim"
         return "im" if self.id.startswith("D") else "group" if self.private else "channel"
 
     @property
@@ -47,6 +50,7 @@ class Workspace:
     sessions: dict[str, Json] = field(default_factory=dict)  # agent status, by channel:thread_ts
     prompts: dict[str, list[Json]] = field(default_factory=dict)  # suggestions, by channel
     watchers: list[Callable[[], None]] = field(default_factory=list)
+    clock_offset: float = 0  # seconds by which Slack's clock is ahead of this machine's
     _replies: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
     _last_tick: int = 0
 
@@ -55,7 +59,8 @@ class Workspace:
             watcher()
 
     def next_ts(self) -> str:
-        self._last_tick = max(self._last_tick + 1, time.time_ns() // 1000)
+        now = time.time_ns() // 1000 + round(self.clock_offset * 10**6)
+        self._last_tick = max(self._last_tick + 1, now)
         return f"{self._last_tick // 10**6}.{self._last_tick % 10**6:06}"
 
     def add_user(self, id: str, name: str, tz: str = "UTC", team_id: str = TEAM_ID) -> None:
@@ -99,6 +104,8 @@ class Workspace:
         message = {"type": "message", "ts": self.next_ts(), **content, "channel": channel}
         if parent := self.messages[channel].get(message.get("thread_ts", "")):
             message["thread_ts"] = parent.get("thread_ts", parent["ts"])
+        else:  # a reply to a deleted message lands at the top level
+            message = without(message, "thread_ts", "parent_user_id")
         self.put(message)
         return message
 
@@ -112,17 +119,24 @@ class Workspace:
         self.changed()
         return message
 
-    def remove(self, message: Json) -> None:
+    def remove(self, message: Json) -> Json | None:
+        """Delete a message. One with replies leaves a tombstone, which is returned."""
         channel, ts = message["channel"], message["ts"]
         if self._replies.get((channel, ts)):
-            stone = without(message, "blocks", "files", "bot_id", "metadata", "reactions")
-            self.put({**stone, "subtype": "tombstone", "text": "This message was deleted."})
-            return
+            stone = without(
+                message, "attachments", "blocks", "files", "bot_id", "metadata", "reactions"
+            )
+            words = {"user": "USLACKBOT", "text": "This message was deleted."}
+            return self.put(stone | words | {"subtype": "tombstone"})
         del self.messages[channel][ts]
         if is_reply(message):
             self._replies[channel, message["thread_ts"]].remove(ts)
             self._count_replies(channel, message["thread_ts"])
+            parent = self.messages[channel].get(message["thread_ts"], {})
+            if parent.get("subtype") == "tombstone" and not parent["reply_count"]:
+                del self.messages[channel][parent["ts"]]
         self.changed()
+        return None
 
     def note(self, channel: str, user: str, content: Json) -> Json:
         """Show a message to one person only."""

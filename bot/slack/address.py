@@ -6,6 +6,11 @@ from graphs.context import Place
 from graphs.events import Value
 
 
+def is_bot_id(id: str) -> bool:
+    """Whether a turn's `user` is a workflow or another bot. People's IDs start with U or W."""
+    return id.startswith("B")
+
+
 class Thread(Value):
     """A Slack thread, which is also a LangGraph thread. Without `ts` it is the channel itself."""
 

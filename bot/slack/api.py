@@ -2,26 +2,37 @@
 
 import asyncio
 import logging
+import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.slack.incoming import storable
 from bot.slack.pace import Pace
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 6 * 3600  # nobody can be waiting for us while Slack itself is down
-PASSING_ERRORS = {"internal_error", "fatal_error", "service_unavailable", "request_timeout"}
-PASSING_ERRORS |= {
+PASSING_ERRORS = {
+    "fatal_error",
+    "internal_error",
+    "org_login_required",
+    "rate_limited",
+    "ratelimited",
+    "request_timeout",
+    "service_unavailable",
+    "team_added_to_org",
+    # These last until a restart with a new token.
     "invalid_auth",
-    "token_revoked",
     "token_expired",
-}  # until a restart with a new one
+    "token_revoked",
+}
+UPLOAD_BLOCKED = "upload_blocked"  # our own code, for when the bytes cannot get to the upload host
 
 
 class SlackRefused(Exception):
@@ -37,7 +48,7 @@ class Unreachable(Exception):
 
 
 class RateLimited(Unreachable):
-    """A 429: the call had no effect."""
+    """Slack named a time to wait. The call had no effect."""
 
 
 class SlackApi:
@@ -63,8 +74,10 @@ class SlackApi:
             except SlackApiError as error:
                 raise _sort(method, error, pace) from None
             except (aiohttp.ClientError, SlackRequestError, OSError) as error:
+                if method == "files.upload.v2" and _is_blocked(error):
+                    raise SlackRefused(method, UPLOAD_BLOCKED) from None
                 raise Unreachable(f"{method}: {type(error).__name__}") from None
-        data: dict[str, Any] = response.data
+        data: dict[str, Any] = storable(response.data)
         return data
 
     async def call(self, method: str, **arguments: Any) -> dict[str, Any]:
@@ -105,14 +118,23 @@ async def persist(action: Callable[[], Awaitable[T]], seconds: float = PATIENCE_
                 pause = min(pause * 2, 15)
 
 
+def retry_after(headers: Mapping[str, str]) -> int | None:
+    wait = str({name.lower(): value for name, value in headers.items()}.get("retry-after", ""))
+    return int(wait) if wait.isdecimal() else None
+
+
+def _is_blocked(error: Exception) -> bool:
+    """Whether a proxy or the upload host refused. The SDK gives the status only as text."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return error.status < 500
+    return bool(re.search(r"\(status: (?!408|429)[34]\d\d", str(error)))
+
+
 def _sort(method: str, error: SlackApiError, pace: Pace) -> Exception:
     response = error.response
     status = getattr(response, "status_code", None) or getattr(response, "status", 500)
     if status == 429:
-        wait = {name.lower(): value for name, value in response.headers.items()}.get(
-            "retry-after", ""
-        )
-        pace.close_for(int(wait) if wait.isdigit() else 1)
+        pace.close_for(retry_after(response.headers) or 1)
         return RateLimited(f"{method}: ratelimited")
     data = getattr(response, "data", None)
     code = data.get("error") if isinstance(data, dict) else None

@@ -1,56 +1,153 @@
 """Downloading what people attach."""
 
+import asyncio
+import re
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import aiohttp
 from yarl import URL
 
-from bot.slack.api import SlackApi
+from bot.slack.api import SlackApi, retry_after
 from graphs.errors import Failure
 
-FILE_HOSTS = {"slack.com": "files.slack.com", "slack-gov.com": "files.slack-gov.com"}
+SLACK_DOMAINS = ("slack.com", "slack-gov.com")
 TIMEOUT = aiohttp.ClientTimeout(total=600, sock_connect=10, sock_read=30)
+RETRY_PAUSES = (0.25, 1.0, 3.0)
+LONGEST_PAUSE = 30
+MOST_REDIRECTS = 5
+_REDIRECTS = (301, 302, 303, 307, 308)
+_SIGN_IN_TITLE = re.compile(rb"<title>\s*(?:sign in|slack|[^<]*\| [^<]*slack)\s*</title>", re.I)
+
+Json = dict[str, Any]
 
 
-async def download(slack: SlackApi, file: dict[str, Any], limit: int) -> IO[bytes]:
-    """An open file at its start. The token goes to Slack's file host and follows no redirect."""
-    name = file.get("name") or "The file"
-    too_large = Failure(f"{name} is over {limit // 10**6:,} MB, which is the limit. Send a part.")
+class _TryAgain(Exception):
+    def __init__(self, cause: str, seconds: int | None = None) -> None:
+        super().__init__(cause)
+        self.seconds = min(seconds or 0, LONGEST_PAUSE)
+
+
+def name_of(file: Json) -> str:
+    name = file.get("title") if is_canvas(file) else None
+    return str(name or file.get("name") or file.get("title") or "A file")
+
+
+def is_canvas(file: Json) -> bool:
+    """A canvas downloads as a fragment of HTML."""
+    kinds = {file.get("mode"), file.get("filetype"), file.get("mimetype")}
+    return bool(kinds & {"canvas", "quip", "application/vnd.slack-docs"})
+
+
+async def download(slack: SlackApi, file: Json, limit: int) -> IO[bytes]:
+    """Return the file, open at its start. The token goes to Slack's file hosts only."""
     if (file.get("size") or 0) > limit:
-        raise too_large
-    url = URL(file.get("url_private_download") or file.get("url_private") or "")
-    if not _is_slacks(url, URL(slack.client.base_url)):
-        raise Failure(
-            f"{name} is not stored in Slack, so I cannot open it. Upload the file itself."
-        )
+        raise _too_large(file, limit)
+    if file.get("mode") in ("tombstone", "hidden_by_limit"):
+        raise _gone(file)
     content: IO[bytes] = SpooledTemporaryFile(max_size=8_000_000)  # noqa: SIM115
-    headers = {"Authorization": f"Bearer {slack.client.token}"}
     try:
-        async with (
-            aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True) as session,
-            session.get(url, headers=headers, allow_redirects=False) as response,
-        ):
-            is_login = response.content_type == "text/html" and "htm" not in name.lower()[-5:]
-            if response.status != 200 or is_login:
-                raise Failure(
-                    f"Slack would not give me {name}. It may be deleted, or the app may lack the "
-                    "scope files:read."
-                )
-            async for chunk in response.content.iter_chunked(2**16):
-                if content.tell() + len(chunk) > limit:
-                    raise too_large
-                content.write(chunk)
-    except BaseException as error:
+        async with aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True) as session:
+            for pause in (*RETRY_PAUSES, None):
+                try:
+                    await _fetch(session, slack, file, limit, content)
+                    break
+                except _TryAgain as fault:
+                    if pause is None:
+                        raise Failure(
+                            f"{name_of(file)} could not be downloaded ({fault}). Send it again."
+                        ) from None
+                    await asyncio.sleep(max(pause, fault.seconds))
+    except BaseException:
         content.close()
-        if isinstance(error, aiohttp.ClientError | OSError):
-            raise Failure(f"{name} could not be downloaded. Send it again.") from None
         raise
-    content.seek(0)
     return content
 
 
-def _is_slacks(url: URL, api: URL) -> bool:
-    if host := FILE_HOSTS.get((api.host or "").removeprefix("www.")):
-        return (url.scheme, url.host, url.port) == ("https", host, 443)
+async def _fetch(
+    session: aiohttp.ClientSession, slack: SlackApi, file: Json, limit: int, content: IO[bytes]
+) -> None:
+    content.seek(0)
+    content.truncate()
+    try:
+        async with await _follow(session, slack, file) as response:
+            _require_success(response, file)
+            async for chunk in response.content.iter_chunked(2**16):
+                if content.tell() + len(chunk) > limit:
+                    raise _too_large(file, limit)
+                content.write(chunk)
+    except (aiohttp.ClientError, OSError):
+        raise _TryAgain("the connection to Slack's file host failed") from None
+    content.seek(0)
+    # Without the right to a file, Slack answers 200 with its sign-in page.
+    if response.content_type == "text/html" and (
+        not _is_html(file) or _SIGN_IN_TITLE.search(content.read(2**16))
+    ):
+        raise _forbidden(file)
+    content.seek(0)
+
+
+async def _follow(
+    session: aiohttp.ClientSession, slack: SlackApi, file: Json
+) -> aiohttp.ClientResponse:
+    """Follow redirects by hand, since aiohttp drops the token between two of Slack's hosts."""
+    api = URL(slack.client.base_url)
+    address = None if is_canvas(file) else file.get("url_private_download")
+    url = URL(address or file.get("url_private") or "")
+    if not _is_file_host(url, api):
+        raise Failure(
+            f"{name_of(file)} is not stored in Slack, so I cannot open it. Upload the file itself."
+        )
+    for _ in range(MOST_REDIRECTS + 1):
+        token = {"Authorization": f"Bearer {slack.client.token}"} if _is_file_host(url, api) else {}
+        response = await session.get(url, headers=token, allow_redirects=False)
+        if response.status not in _REDIRECTS:
+            return response
+        response.release()
+        # A signed address stops working if it is encoded anew.
+        url = url.join(URL(response.headers.get("Location", ""), encoded=True))
+        if url.scheme not in ("https", api.scheme):
+            break
+    raise Failure(f"Slack's address for {name_of(file)} leads to no file. Send it again.")
+
+
+def _require_success(response: aiohttp.ClientResponse, file: Json) -> None:
+    status = response.status
+    if status in (408, 429) or status >= 500:
+        raise _TryAgain(f"Slack's file host answered {status}", retry_after(response.headers))
+    if status in (404, 410):
+        raise _gone(file)
+    if status != 200:
+        raise Failure(
+            f"{response.url.host} answered {status} when I asked for {name_of(file)}. A proxy may "
+            "block that host, or the file may not be shared with me."
+        )
+
+
+def _is_file_host(url: URL, api: URL) -> bool:
+    if (domain := (api.host or "").removeprefix("www.")) in SLACK_DOMAINS:
+        is_slacks = re.fullmatch(rf"files(-[a-z0-9-]+)?\.{re.escape(domain)}", url.host or "")
+        return bool(is_slacks) and (url.scheme, url.port) == ("https", 443)
     return url.absolute and url.origin() == api.origin()
+
+
+def _is_html(file: Json) -> bool:
+    is_named_so = name_of(file).lower().endswith((".htm", ".html", ".xhtml"))
+    return is_named_so or is_canvas(file) or file.get("mimetype") == "text/html"
+
+
+def _too_large(file: Json, limit: int) -> Failure:
+    return Failure(
+        f"{name_of(file)} is over {limit // 10**6:,} MB, which is the limit. Send a part."
+    )
+
+
+def _gone(file: Json) -> Failure:
+    return Failure(f"{name_of(file)} has been deleted from Slack. Send it again.")
+
+
+def _forbidden(file: Json) -> Failure:
+    return Failure(
+        f"Slack would not give me {name_of(file)}. It may be from a conversation that I am not in, "
+        "or the app may lack the scope files:read."
+    )

@@ -14,7 +14,15 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.background import Background
 from bot.slack.address import Thread
-from bot.slack.api import RateLimited, SlackApi, SlackRefused, Unreachable, persist
+from bot.slack.api import (
+    PATIENCE_SECONDS,
+    UPLOAD_BLOCKED,
+    RateLimited,
+    SlackApi,
+    SlackRefused,
+    Unreachable,
+    persist,
+)
 from bot.store.tables import posts
 from bot.views.blocks import Message
 from graphs.database import insert_new
@@ -22,10 +30,30 @@ from graphs.events import Attachment
 
 log = logging.getLogger(__name__)
 
-CLOCK_SKEW_SECONDS = 300
+UPLOAD_SECONDS = 15  # a file is not worth holding up its thread for longer
+MOST_SEARCHED_REPLIES = 20_000  # they come oldest first, so a lost post is at the end
+MOST_SEARCHED_HISTORY = 2000
+THREAD_GONE = "thread_not_found"
 _SET = update(posts).where(posts.c.key == bindparam("which"))
 
 Match = Callable[[dict[str, Any]], bool]
+
+
+def post_arguments(key: str, thread: Thread, message: Message) -> dict[str, Any]:
+    """The arguments of `chat.postMessage`. The key goes in the metadata, to find the post by."""
+    return {
+        "channel": thread.channel,
+        "thread_ts": thread.ts or None,
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "metadata": {"event_type": "footnote_post", "event_payload": {"key": key}},
+        **message.arguments(),
+    }
+
+
+def key_of(message: dict[str, Any]) -> str | None:
+    key: str | None = message.get("metadata", {}).get("event_payload", {}).get("key")
+    return key
 
 
 class Outbox:
@@ -41,19 +69,29 @@ class Outbox:
         async def send() -> str:
             response = await self._slack.once(
                 "chat.postMessage",
-                channel=thread.channel,
-                thread_ts=thread.ts or None,
                 reply_broadcast=broadcast or None,
-                unfurl_links=False,
-                unfurl_media=False,
-                metadata={"event_type": "footnote_post", "event_payload": {"key": key}},
-                **message.arguments(),
+                **post_arguments(key, thread, message),
             )
+            # Slack puts a reply to a deleted message at the top level, and calls that success.
+            if thread.ts and "message" in response and not response["message"].get("thread_ts"):
+                await self._take_back(thread, response["ts"])
+                raise SlackRefused("chat.postMessage", THREAD_GONE)
             return str(response["ts"])
 
         return await self._once(key, thread, send, _carries(key))
 
-    async def upload(self, key: str, thread: Thread, file: Attachment) -> None:
+    async def upload(self, key: str, thread: Thread, file: Attachment, *, after: str = "") -> None:
+        """Raises `SlackRefused`, also when the file does not get through in `UPLOAD_SECONDS`.
+
+        A file carries no key, so a lost one is known by its name and size, among the messages
+        that follow the `ts` in `after`.
+        """
+        if not after and not thread.ts:
+            latest = await self._slack.attempt(
+                "conversations.history", channel=thread.channel, limit=1
+            )
+            after = latest["messages"][0]["ts"] if latest and latest["messages"] else ""
+
         async def send() -> str:
             await self._slack.once(
                 "files.upload.v2",
@@ -68,9 +106,13 @@ class Outbox:
         def shares_it(message: dict[str, Any]) -> bool:
             ours = message.get("bot_id") or message.get("upload")
             files = [(f.get("name"), f.get("size")) for f in message.get("files", [])]
-            return bool(ours) and (file.name, len(file.content)) in files
+            is_later = float(message["ts"]) > float(after or 0)
+            return bool(ours) and is_later and (file.name, len(file.content)) in files
 
-        await self._once(key, thread, send, shares_it)
+        try:
+            await self._once(key, thread, send, shares_it, UPLOAD_SECONDS)
+        except Unreachable:
+            raise SlackRefused("files.upload.v2", UPLOAD_BLOCKED) from None
 
     async def edit(self, thread: Thread, ts: str, message: Message) -> None:
         """One try, for an edit that a later one will replace. Raises `SlackRefused`."""
@@ -103,9 +145,11 @@ class Outbox:
             row = (await connection.execute(select(posts).where(posts.c.key == key))).first()
         if row is None or row.ts is not None:
             return row.ts if row else None
-        if ts := await self._look(Thread.parse(row.thread), row.created_at, _carries(key)):
-            await self._note(key, ts=ts)
-        return ts
+        with suppress(SlackRefused):  # its thread is gone
+            if ts := await self._look(Thread.parse(row.thread), _carries(key)):
+                await self._note(key, ts=ts)
+                return ts
+        return None
 
     async def settle(self, key: str, message: Message | None) -> None:
         """Give a message its last edit, or delete it. That goes on behind, and after a restart."""
@@ -138,9 +182,13 @@ class Outbox:
         )
 
     async def _once(
-        self, key: str, thread: Thread, send: Callable[[], Awaitable[str]], match: Match
+        self,
+        key: str,
+        thread: Thread,
+        send: Callable[[], Awaitable[str]],
+        match: Match,
+        patience: float = PATIENCE_SECONDS,
     ) -> str:
-        since = time.time()
         async with self._database.begin() as connection:
             fresh = await insert_new(
                 connection,
@@ -148,18 +196,17 @@ class Outbox:
                 key=key,
                 thread=thread.id,
                 channel=thread.channel,
-                created_at=since,
+                created_at=time.time(),
             )
             if not fresh:
                 row = (await connection.execute(select(posts).where(posts.c.key == key))).one()
                 if row.ts is not None:
                     return str(row.ts)
-                since = row.created_at
         unsure = not fresh
 
         async def try_once() -> str:
             nonlocal unsure
-            if unsure and (found := await self._look(thread, since, match)):
+            if unsure and (found := await self._look(thread, match)):
                 return found
             unsure = True
             try:
@@ -169,7 +216,7 @@ class Outbox:
                 raise
 
         try:
-            ts = await persist(try_once)
+            ts = await persist(try_once, patience)
         except SlackRefused:
             async with self._database.begin() as connection:
                 await connection.execute(delete(posts).where(posts.c.key == key))
@@ -177,22 +224,35 @@ class Outbox:
         await self._note(key, ts=ts)
         return ts
 
-    async def _look(self, thread: Thread, since: float, match: Match) -> str | None:
+    async def _look(self, thread: Thread, match: Match) -> str | None:
+        """Find a message that may have reached Slack. Raises `SlackRefused` if its thread is gone.
+
+        The search has no bound in time, since this host's clock may be far from Slack's.
+        """
         method = "conversations.replies" if thread.ts else "conversations.history"
         try:
             messages = await self._slack.pages(
                 method,
                 "messages",
-                2000,
+                MOST_SEARCHED_REPLIES if thread.ts else MOST_SEARCHED_HISTORY,
                 channel=thread.channel,
-                oldest=f"{since - CLOCK_SKEW_SECONDS:.6f}",
                 include_all_metadata=True,
                 **({"ts": thread.ts} if thread.ts else {}),
             )
-        except SlackRefused as error:  # a second copy is better than none
+        except SlackRefused as error:
+            if thread.ts and error.code == THREAD_GONE:
+                top_level = thread.model_copy(update={"ts": ""})
+                if stray := await self._look(top_level, lambda m: bool(key_of(m)) and match(m)):
+                    await self._take_back(thread, stray)
+                raise
+            # A second copy is better than none.
             log.warning("could not look for an earlier copy: %s", error)
             return None
         return next((str(message["ts"]) for message in messages if match(message)), None)
+
+    async def _take_back(self, thread: Thread, ts: str) -> None:
+        with suppress(SlackRefused):  # it is gone already
+            await self._slack.call("chat.delete", channel=thread.channel, ts=ts)
 
     async def _send_last_edit(self, key: str) -> None:
         async with self._database.connect() as connection:
@@ -212,4 +272,4 @@ class Outbox:
 
 
 def _carries(key: str) -> Match:
-    return lambda message: message.get("metadata", {}).get("event_payload", {}).get("key") == key
+    return lambda message: key_of(message) == key

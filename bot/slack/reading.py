@@ -1,20 +1,69 @@
-"""All the words in a message, which an app may have put in blocks and attachments."""
+"""All the words and files in a message, including those in its blocks and attachments."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from bot.slack.tables import TABLE_BLOCKS, as_csv, as_markdown, span_text, tables_in
+
+Json = dict[str, Any]
+
+PASTED_TABLE = "pasted_table.csv"
+FILE_FACTS = (
+    "id",
+    "name",
+    "title",
+    "size",
+    "mode",
+    "mimetype",
+    "filetype",
+    "url_private",
+    "url_private_download",
+    "permalink",
+    "file_access",
+)
 _WORDS = ("pretext", "author_name", "title", "text", "value", "alt_text", "footer")
-_PARTS = ("blocks", "elements", "fields", "rows")
-_CONTROLS = ("actions", "button", "input", "context_actions")
+_PARTS = ("blocks", "elements", "fields")
+_SKIPPED = ("actions", "button", "input", "context_actions", *TABLE_BLOCKS)
 
 
-def wire_text(message: dict[str, Any]) -> str:
-    """A person's `text` says all that their blocks do; an app's is often only a fallback."""
-    blocks = message.get("blocks", []) if message.get("bot_id") or not message.get("text") else []
-    lines = [message.get("text") or "", *_words(blocks)]
-    for attachment in message.get("attachments", []):
-        lines += list(_words(attachment)) or [attachment.get("fallback", "")]
-    return "\n".join(dict.fromkeys(line for line in lines if line.strip()))
+def wire_text(message: Json) -> str:
+    """The message's words, followed by its tables in Markdown."""
+    return "\n\n".join(filter(None, [prose_of(message), *map(as_markdown, tables_in(message))]))
+
+
+def prose_of(message: Json) -> str:
+    """The words outside tables.
+
+    A person's `text` says all that their blocks do. An app's is often only a fallback.
+    """
+    text = message.get("text") or ""
+    lines = list(_words(message.get("blocks"))) if message.get("bot_id") or not text else []
+    if text.split() == " ".join(lines).split():
+        lines = []
+    for attachment in message.get("attachments") or ():
+        fallback = "" if any(tables_in(attachment)) else attachment.get("fallback") or ""
+        lines += list(_words(attachment)) or [fallback]
+    return "\n".join(line for line in (lines if text in lines else [text, *lines]) if line.strip())
+
+
+def files_of(message: Json) -> list[Json]:
+    """The message's own files, those of messages that it forwards, and its tables.
+
+    A table becomes a CSV file that carries its text under `content`, so that tools can compute on
+    it as on any other.
+    """
+    holders = [message, *(message.get("attachments") or ())]
+    uploads = {
+        file.get("id"): {fact: file[fact] for fact in FILE_FACTS if fact in file}
+        for holder in holders
+        for file in holder.get("files") or ()
+    }
+    tables = [
+        {"id": f"table-{message.get('ts')}-{n}", "name": PASTED_TABLE, "content": as_csv(rows)}
+        for n, rows in enumerate(tables_in(message), 1)
+        if len(rows) > 1
+    ]
+    return [*uploads.values(), *tables]
 
 
 def _words(part: Any) -> Iterator[str]:
@@ -23,17 +72,11 @@ def _words(part: Any) -> Iterator[str]:
     elif isinstance(part, list):
         for item in part:
             yield from _words(item)
-    elif isinstance(part, dict) and part.get("type") not in _CONTROLS:
+    elif isinstance(part, dict) and part.get("type") not in _SKIPPED:
         if str(part.get("type")).startswith("rich_text_") and part["type"] != "rich_text_list":
-            yield "".join(map(_inline, part.get("elements", [])))
+            yield "".join(map(span_text, part.get("elements", [])))
         elif isinstance(part.get("title"), str) and "value" in part:  # an attachment's field
             yield f"{part['title']}: {part['value']}"
         else:
             for key in (*_WORDS, *_PARTS):
                 yield from _words(part.get(key))
-
-
-def _inline(element: dict[str, Any]) -> str:
-    if element.get("type") == "user":
-        return f"<@{element.get('user_id')}>"
-    return str(element.get("text") or element.get("url") or "")

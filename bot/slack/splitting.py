@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from bot.slack.markdown import CODE_SPAN, LINK, block_tokens
+from bot.slack.wide_tables import narrow_tables
 
 MAX_CHARACTERS = 12_000
 MAX_BLOCKS = 50
 MAX_TABLE_ROWS = 100
+MAX_TABLE_CHARACTERS = 10_000
 _LEAST_ROOM = 200  # left for the last part, whatever is reserved
 
 # Slack turns each of these into a block of its own, and the prose between them into another.
@@ -36,7 +38,8 @@ def split_markdown(markdown: str, *, reserve_chars: int = 0, reserve_blocks: int
     """
     last_chars = max(MAX_CHARACTERS - reserve_chars, _LEAST_ROOM)
     last_blocks = max(MAX_BLOCKS - reserve_blocks, 1)
-    pieces = list(_pieces(re.sub(r"\r\n?", "\n", markdown), MAX_CHARACTERS, MAX_BLOCKS))
+    markdown = narrow_tables(re.sub(r"\r\n?", "\n", markdown))
+    pieces = list(_pieces(markdown, MAX_CHARACTERS, MAX_BLOCKS))
     if not pieces:
         return []
     pieces[-1:] = _pieces(pieces[-1].text, last_chars, last_blocks, as_one=pieces[-1])
@@ -121,7 +124,11 @@ def _cut(
             kind if kind in _OWN_BLOCK else "prose",
             tuple(child[0] for child in children if child[0] in _OWN_BLOCK),
         )
-        long_table = kind == "table_open" and stop - start > MAX_TABLE_ROWS + 1
+        long_table = any(
+            _is_too_long(lines[span[2] : span[3]])
+            for span in spans[index:following]
+            if span[0] == "table_open"
+        )
         if _Room(chars, blocks).take(piece) and not long_table:
             yield piece
         elif kind == "fence":
@@ -147,11 +154,16 @@ def _cut_fence(lines: list[str], chars: int) -> Iterator[_Piece]:
         yield _Piece(opening + chunk.removesuffix("\n") + "\n" + closing, "fence")
 
 
+def _is_too_long(table: list[str]) -> bool:
+    return len(table) > MAX_TABLE_ROWS + 1 or _size("".join(table)) > MAX_TABLE_CHARACTERS
+
+
 def _cut_table(lines: list[str], chars: int) -> Iterator[_Piece]:
     header, rows = "".join(lines[:2]), lines[2:]
-    room = chars - _size(header) - 2
+    room = min(chars, MAX_TABLE_CHARACTERS) - _size(header) - 2
     if not rows or any(_size(row) > room for row in rows):
-        yield from map(_Piece, _cut_prose("".join(lines) + "\n", chars))
+        # Without the rule under its header, it is no table but lines of text.
+        yield from map(_Piece, _cut_prose("".join([lines[0], *rows]) + "\n", chars))
         return
     for chunk in _gather(rows, room, most=MAX_TABLE_ROWS - 1):
         yield _Piece(header + chunk.removesuffix("\n") + "\n\n", "table_open")

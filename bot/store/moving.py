@@ -11,6 +11,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.settings import Settings
+from bot.slack.incoming import storable
 from bot.store.checkpoints import open_persistence, stored_threads
 from bot.store.database import open_database, sole_use
 from bot.store.fence import Fence
@@ -45,7 +46,7 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
             for table in metadata.sorted_tables:
                 rows = await reading.stream(select(table))
                 async for batch in rows.mappings().partitions(200):
-                    await writing.execute(table.insert(), [dict(row) for row in batch])
+                    await writing.execute(table.insert(), [storable(dict(row)) for row in batch])
                     counts[table.name.replace("_", " ")] += len(batch)
     return counts
 
@@ -63,5 +64,5 @@ async def _require_empty(database: AsyncEngine) -> None:
 async def _copy_store(old: BaseStore, new: BaseStore) -> int:
     items = await old.asearch((), limit=10**9)
     for item in items:
-        await new.aput(item.namespace, item.key, item.value)
+        await new.aput(item.namespace, item.key, storable(item.value))
     return len(items)

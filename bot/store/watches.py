@@ -39,6 +39,9 @@ class Watches:
                 due_at=watch.due_at,
             )
 
+    async def get(self, thread: Thread) -> Watch | None:
+        return next(iter(await self._where(watches.c.thread == thread.id)), None)
+
     async def of(self, owner: str) -> list[Watch]:
         return await self._where(watches.c.owner == owner)
 

@@ -3,18 +3,20 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain, count
 from typing import IO, Any
 from zoneinfo import ZoneInfo
 
 from bot.services import Bot
-from bot.slack.files import download
+from bot.slack.files import download, is_canvas, name_of
+from bot.slack.reading import PASTED_TABLE
 from graphs.coach.importing.files import TRACK_SUFFIXES
 from graphs.coach.importing.receipt import import_file
 from graphs.coach.importing.strava_csv import is_export
 from graphs.coach.records import Records
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.files import File, attach, read_file
+from graphs.files import File, attach, attached, read_file
 
 MOST_FILES = 10
 MOST_BYTES = 20_000_000
@@ -35,8 +37,9 @@ async def read_attachments(
     """Overheard pictures are passed over in silence."""
     result = ReadAttachments()
     documents = [file for file in overheard if not str(file.get("mimetype")).startswith("image/")]
-    for file in [*sent, *reversed(documents)][:MOST_FILES][::-1]:
-        name = file.get("name") or "A file"
+    room = max(MOST_FILES - len(sent), 0)
+    for file in [*documents[::-1][:room][::-1], *sent[:MOST_FILES]]:
+        name = name_of(file)
         try:
             await _read_one(bot, file, context, result, is_sent=file in sent)
         except Failure as failure:
@@ -50,9 +53,13 @@ async def read_attachments(
 async def _read_one(
     bot: Bot, file: Json, context: Context, result: ReadAttachments, *, is_sent: bool
 ) -> None:
+    if "content" in file:
+        name = await _name_for_table(file["id"], context)
+        await _keep(file, name, file["content"].encode(), context, result)
+        return
     if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
         file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
-    name = str(file.get("name") or "A file")
+    name = name_of(file)
     coached = context.settings.footnote_coach
     is_training = coached and name.lower().endswith((*TRACK_SUFFIXES, ".zip"))
     may_be_export = coached and name.lower() == "activities.csv"
@@ -79,9 +86,24 @@ async def _read_one(
         data = content.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise Failure(f"{name} is over {MOST_BYTES // 10**6} MB, which is the limit.")
+    await _keep(file, name, b"<!doctype html>" + data if is_canvas(file) else data, context, result)
+
+
+async def _keep(
+    file: Json, name: str, data: bytes, context: Context, result: ReadAttachments
+) -> None:
     read = await asyncio.to_thread(read_file, file["id"], name, file.get("permalink", ""), data)
     await attach(context.database, context.thread, read)
     result.files.append(read)
+
+
+async def _name_for_table(id: str, context: Context) -> str:
+    """Each pasted table gets a name of its own, since a file replaces another of the same name."""
+    taken = {
+        file.name for file in await attached(context.database, context.thread) if file.id != id
+    }
+    names = chain([PASTED_TABLE], (PASTED_TABLE.replace(".", f"_{n}.") for n in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 def _is_export(name: str, content: IO[bytes]) -> bool:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
 from bot.services import Bot
-from bot.slack.address import Thread
+from bot.slack.address import Thread, is_bot_id
 from bot.slack.api import SlackRefused, Unreachable
-from bot.views import answer, notices, pause
+from bot.views import answer, notices, pause, undelivered
 from bot.views.blocks import Message, note
+from graphs.events import Attachment
 
 log = logging.getLogger(__name__)
 
@@ -24,28 +25,16 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
     thread = turn.thread
     # A watch's thread is old, so its news also goes to the channel.
     is_news = isinstance(turn, Ask) and turn.is_watch and turn.at != thread.ts
+    last_ts = ""
     try:
         for number, message in enumerate(_messages(turn, ending)):
-            key = reply_key(turn.id, number)
             broadcast = is_news and not number and bool(ending.answer and ending.answer.sources)
-            try:
-                await bot.outbox.post(key, thread, message, broadcast=broadcast)
-            except SlackRefused as error:
-                if error.code not in BAD_BLOCKS:
-                    raise
-                log.warning("posting as plain text: %s", error)
-                await bot.outbox.post(key, thread, notices.unformatted(message))
+            last_ts = await _post(bot, reply_key(turn.id, number), thread, message, broadcast)
+        for number, file in enumerate(ending.answer.attachments if ending.answer else ()):
+            await _upload(bot, f"{turn.id}/file/{number}", thread, file, last_ts)
     except SlackRefused as error:
         log.warning("could not reply: %s", error)
         await _tell_privately(bot, turn, error.code)
-        return
-    for number, file in enumerate(ending.answer.attachments if ending.answer else ()):
-        key = f"{turn.id}/file/{number}"
-        try:
-            await bot.outbox.upload(key, thread, file)
-        except SlackRefused as error:
-            fix = f"Slack refused the file {file.name} ({error.code}). Run footnote doctor."
-            await bot.outbox.post(key, thread, note(fix))
 
 
 async def deliver_failure(bot: Bot, turn: Turn, text: str) -> None:
@@ -53,6 +42,16 @@ async def deliver_failure(bot: Bot, turn: Turn, text: str) -> None:
     await _drop_pause(bot, turn)
     with suppress(SlackRefused, Unreachable):
         await bot.outbox.post(f"{turn.id}/failure", turn.thread, notices.failure(text, turn.id))
+
+
+async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
+    """End the watch of a thread that it can no longer post in. Returns its owner, who is told."""
+    if (watch := await bot.watches.get(thread)) is None:
+        return None
+    message = undelivered.watch_ended(thread, watch.question, notices.CAUSES[code])
+    await _send_dm(bot, f"{thread.id}/watch-ended", watch.owner, message)
+    await bot.watches.remove(thread)
+    return watch.owner
 
 
 async def _drop_pause(bot: Bot, turn: Turn) -> None:
@@ -73,11 +72,38 @@ def _messages(turn: Turn, ending: Ending) -> list[Message]:
     return [note(ending.remark)] if ending.remark else []
 
 
+async def _post(
+    bot: Bot, key: str, thread: Thread, message: Message, broadcast: bool = False
+) -> str:
+    try:
+        return await bot.outbox.post(key, thread, message, broadcast=broadcast)
+    except SlackRefused as error:
+        if error.code not in BAD_BLOCKS:
+            raise
+        log.warning("posting as plain text: %s", error)
+        return await bot.outbox.post(key, thread, notices.unformatted(message))
+
+
+async def _upload(bot: Bot, key: str, thread: Thread, file: Attachment, after: str) -> None:
+    try:
+        await bot.outbox.upload(key, thread, file, after=after)
+    except SlackRefused as error:
+        log.warning("posting a file as messages: %s", error)
+        for number, message in enumerate(undelivered.file_as_messages(file, error.code)):
+            await _post(bot, f"{key}/part/{number}", thread, message)
+
+
 async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:
     await _drop_pause(bot, turn)
-    await bot.watches.remove(turn.thread)  # it could never post again
-    direct = Thread(team=turn.thread.team, channel=turn.user)
+    # After any other refusal, a watch may well be able to post next time.
+    owner = await end_watch(bot, turn.thread, code) if code in notices.CAUSES else None
+    if turn.user != owner and not is_bot_id(turn.user):
+        message = notices.undeliverable(turn.thread, code)
+        await _send_dm(bot, f"{turn.id}/lost", turn.user, message)
+
+
+async def _send_dm(bot: Bot, key: str, user: str, message: Message) -> None:
     try:
-        await bot.outbox.post(f"{turn.id}/lost", direct, notices.undeliverable(turn.thread, code))
+        await bot.outbox.post(key, Thread(team=bot.me.team, channel=user), message)
     except SlackRefused as error:
         log.warning("could not say so in a DM either: %s", error)

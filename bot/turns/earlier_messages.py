@@ -11,7 +11,7 @@ from bot.domain.kinds import Ask
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.incoming import mentions, plain_text
-from bot.slack.reading import wire_text
+from bot.slack.reading import files_of, wire_text
 from bot.store.threads import ThreadRecord
 from bot.views.blocks import shorten
 from graphs.assistant.state import question
@@ -81,11 +81,14 @@ async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
     texts = [wire_text(message) for message in kept]
     users = [m["user"] for m in kept if "user" in m and not m.get("bot_id")]
     names = await bot.people.names([*users, *mentions(" ".join(texts))[:50]])
-    earlier = EarlierMessages(read_ts=turn.at)
+    # A click or a watch is timed by this host's clock, which may be ahead of Slack's.
+    seen = [since, *(m["ts"] for m in fetched if float(m["ts"]) < float(turn.at))]
+    read_ts = turn.at if turn.is_spoken else max(seen, key=lambda ts: float(ts or 0))
+    earlier = EarlierMessages(read_ts=read_ts)
     for message, text in zip(kept, texts, strict=True):
         app = message.get("username") or message.get("bot_profile", {}).get("name") or "A bot"
         speaker = names.get(message.get("user", ""), app)
-        earlier.files += [] if bot.me.wrote(message) else message.get("files", [])
+        earlier.files += [] if bot.me.wrote(message) else files_of(message)
         if text.strip():
             said = shorten(plain_text(text, names), MOST_CHARS)
             key = f"{thread.id}:{message['ts']}"

@@ -17,8 +17,8 @@ SOURCE = "\n".join(
 )
 # Scopes that the local Slack checks by kind of channel, or that events need.
 IMPLIED = {
-    "conversations.replies": {"channels:history", "groups:history", "im:history"},
-    "conversations.members": {"channels:read", "groups:read"},
+    "conversations.replies": {"channels:history", "groups:history", "im:history", "mpim:history"},
+    "conversations.members": {"channels:read", "groups:read", "mpim:read"},
     "files.upload.v2": {"files:write"},
 }
 

@@ -11,7 +11,8 @@ TRUNCATED_AT = 40_000
 
 
 def post(app: Installation, args: Json) -> Json:
-    channel = app.writable(args["channel"])
+    ids = {each.name: each.id for each in app.workspace.channels.values() if each.kind != "im"}
+    channel = app.writable(ids.get(args["channel"].removeprefix("#"), args["channel"]))
     content = _content(args) | _place(args)
     text = content["text"]
     splits = range(0, len(text), MOST_TEXT) if text and not content.get("blocks") else ()
@@ -42,8 +43,7 @@ def update(app: Installation, args: Json) -> Json:
 
 def delete(app: Installation, args: Json) -> Json:
     message = _own_message(app, args, "cant_delete_message")
-    app.workspace.remove(message)
-    app.echo(app.events_for_change(message, None))
+    app.echo(app.events_for_change(message, app.workspace.remove(message)))
     return only(message, "channel", "ts")
 
 

@@ -70,7 +70,7 @@ def _described(channel: Channel) -> Json:
         **common,
         "name": channel.name,
         "is_channel": True,
-        "is_mpim": False,
+        "is_mpim": channel.group_dm,
         "is_private": channel.private,
         "is_member": channel.has_bot,
         "is_ext_shared": channel.ext_shared,

@@ -50,7 +50,7 @@ async def test_a_mention_its_twin_its_retries_and_its_edits_run_once(office):
 
 
 async def test_other_bots_and_other_peoples_talk_cost_nothing(office):
-    first = await office.mention("hello", bot_id="BOTHER")
+    first = await office.slack.say_as_bot(f"{BOT} hello", "BOTHER")
     for number in range(200):
         await office.say(f"chatter {number}", first if number % 2 else None)
     await office.idle()

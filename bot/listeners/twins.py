@@ -1,0 +1,70 @@
+"""Pairs the two events of one mention.
+
+Slack sends `app_mention` and `message` in either order, and only `message` is sure to have the
+files. So `message` is the one that is served, and `app_mention` stands in when it does not come.
+"""
+
+import asyncio
+from collections import OrderedDict
+
+from bot.listeners.interaction import Json
+from bot.slack.api import SlackApi
+
+USUAL_GAP_SECONDS = 0.1
+LONGEST_GAP_SECONDS = 1.0
+MOST_REMEMBERED = 2000
+
+
+class Twins:
+    def __init__(self, slack: SlackApi) -> None:
+        self._slack = slack
+        self._arrivals: OrderedDict[tuple[str, str], asyncio.Event] = OrderedDict()
+
+    def note(self, message: Json) -> None:
+        """Record that the `message` event of a mention has come."""
+        self._arrival(message).set()
+
+    async def complete(self, mention: Json) -> Json | None:
+        """The mention with its files, or None if its `message` event is being served."""
+        arrival = self._arrival(mention)
+        if "files" in mention and not arrival.is_set():
+            return mention
+        arriving = asyncio.create_task(arrival.wait())
+        fetching = asyncio.create_task(self._fetch(mention))
+        try:
+            done, _ = await asyncio.wait(
+                [arriving, fetching],
+                timeout=LONGEST_GAP_SECONDS,
+                return_when=asyncio.FIRST_COMPLETED,
+            )
+        finally:
+            arriving.cancel()
+            fetching.cancel()
+        if arrival.is_set():
+            return None
+        return mention | fetching.result() if fetching in done else mention
+
+    async def _fetch(self, mention: Json) -> Json:
+        """Ask Slack for what the event may lack. The twin may be lost, or with another worker."""
+        await asyncio.sleep(USUAL_GAP_SECONDS)
+        ts, found = mention["ts"], None
+        if self._slack.pace("conversations.replies").reserve():
+            found = await self._slack.attempt(
+                "conversations.replies",
+                channel=mention["channel"],
+                ts=mention.get("thread_ts") or ts,
+                oldest=ts,
+                latest=ts,
+                inclusive=True,
+            )
+        for message in found["messages"] if found else ():
+            if message["ts"] == ts:
+                return {key: message[key] for key in ("files", "attachments") if key in message}
+        await asyncio.sleep(LONGEST_GAP_SECONDS)  # only the twin can tell now
+        return {}
+
+    def _arrival(self, event: Json) -> asyncio.Event:
+        arrival = self._arrivals.setdefault((event["channel"], event["ts"]), asyncio.Event())
+        if len(self._arrivals) > MOST_REMEMBERED:
+            self._arrivals.popitem(last=False)
+        return arrival

@@ -1,0 +1,41 @@
+"""The words that are commands in a thread, where Slack has no slash commands."""
+
+from bot.domain.kinds import Fork, Retry, SetBreakpoints, Stop
+from bot.listeners import history
+from bot.services import Bot
+from bot.slack.address import Thread
+from bot.turns.intake import submit
+from bot.views import panels
+from bot.views.blocks import Message
+from graphs.timeline.breakpoints import Breakpoints
+
+WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
+
+
+async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
+    here, key = thread, f"{thread.id}:{ts}/{word}"
+    if ts == thread.ts and thread.place.direct and not word.startswith("step"):
+        # People do not thread their DMs.
+        busy = await bot.ledger.busy_in(thread) if word == "stop" else None
+        thread = busy or await bot.threads.latest_in(thread) or thread
+
+    async def post_history() -> None:
+        await bot.outbox.post(key, here, Message("History", await history.page(bot, thread, user)))
+
+    match word:
+        case "help":
+            message = Message("What I can do", panels.help_blocks(bot.engine.context))
+            bot.background.start(bot.outbox.post(key, here, message))
+        case "history":
+            bot.background.start(post_history())
+        case "stop":
+            await submit(bot, Stop(thread=thread, user=user, at=ts))
+        case "retry":
+            await submit(bot, Retry(thread=thread, user=user, at=ts))
+        case "fork":
+            await submit(bot, Fork(thread=thread, user=user, at=ts))
+        case _:
+            breakpoints = Breakpoints(everywhere=word == "step on")
+            await submit(
+                bot, SetBreakpoints(thread=thread, user=user, at=ts, breakpoints=breakpoints)
+            )

@@ -1,0 +1,78 @@
+"""Posting once, and in the right place, through Slack's faults."""
+
+import pytest
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from bot.background import Background
+from bot.slack import outbox as outbox_module
+from bot.slack.address import Thread
+from bot.slack.api import UPLOAD_BLOCKED, SlackRefused
+from bot.slack.outbox import Outbox
+from bot.store.tables import posts
+from bot.views.blocks import note
+from graphs.events import Attachment
+
+REPORT = Attachment(name="report.md", content=b"# Report")
+
+
+@pytest.fixture
+async def outbox(api, tmp_path):
+    database = create_async_engine(f"sqlite+aiosqlite:///{tmp_path}/posts.db")
+    async with database.begin() as connection:
+        await connection.run_sync(posts.create)
+    yield Outbox(api, database, Background())
+    await database.dispose()
+
+
+async def thread_under(slack):
+    question = await slack.say("question", deliver=False)
+    return Thread(team=slack.team_id, channel="CGENERAL", ts=question["ts"])
+
+
+@pytest.mark.parametrize("code", ["rate_limited", "team_added_to_org", "org_login_required"])
+async def test_a_temporary_error_is_retried(slack, outbox, code):
+    thread = await thread_under(slack)
+    slack.fail("chat.postMessage", code)
+    await outbox.post("key", thread, note("answer"))
+    assert [m["text"] for m in slack.messages()] == ["question", "answer"]
+
+
+@pytest.mark.parametrize("in_thread", [True, False])
+async def test_a_lost_post_is_found_however_wrong_the_clock_is(slack, outbox, in_thread):
+    slack.workspace.clock_offset = -86_400
+    thread = await thread_under(slack)
+    slack.fail("chat.postMessage", drop_after_accepting=True)
+    await outbox.post(
+        "key", thread if in_thread else thread.model_copy(update={"ts": ""}), note("a")
+    )
+    assert len(slack.messages()) == 2
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+async def test_a_reply_to_a_deleted_message_is_taken_back(slack, outbox, is_lost):
+    thread = await thread_under(slack)
+    slack.workspace.remove(slack.messages()[0])
+    if is_lost:
+        slack.fail("chat.postMessage", drop_after_accepting=True)
+    with pytest.raises(SlackRefused, match="thread_not_found"):
+        await outbox.post("key", thread, note("answer"))
+    assert slack.messages() == []
+
+
+async def test_an_earlier_copy_of_a_file_is_not_taken_for_a_lost_one(slack, outbox):
+    channel = Thread(team=slack.team_id, channel="CGENERAL")
+    await outbox.upload("first", channel, REPORT)
+    slack.fail("upload", status=503)
+    await outbox.upload("second", channel, REPORT)
+    slack.fail("files.completeUploadExternal", drop_after_accepting=True)
+    await outbox.upload("third", channel, REPORT)
+    assert len(slack.messages()) == 3
+
+
+@pytest.mark.parametrize(("status", "seconds"), [(403, 60), (503, 0)])
+async def test_an_upload_that_cannot_get_through_ends(slack, outbox, monkeypatch, status, seconds):
+    monkeypatch.setattr(outbox_module, "UPLOAD_SECONDS", seconds)
+    slack.fail("upload", status=status, times=None)
+    with pytest.raises(SlackRefused, match=UPLOAD_BLOCKED):
+        await outbox.upload("key", await thread_under(slack), REPORT)
+    assert sum(call.method == "upload" for call in slack.calls) == 1

@@ -1,0 +1,42 @@
+"""Tables on their way out, against the limits that the local Slack keeps."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.sandbox.validation import accept_blocks
+from bot.sandbox.wire import ApiError
+from bot.slack.splitting import split_markdown
+from bot.views.blocks import markdown
+
+
+def table(columns, rows, padding=0, margin=""):
+    cells = [[f"r{r}c{c}." + "x" * padding for c in range(columns)] for r in range(rows + 1)]
+    lines = [cells[0], ["---"] * columns, *cells[1:]]
+    return "\n".join(f"{margin}| {' | '.join(line)} |" for line in lines)
+
+
+@pytest.mark.parametrize(
+    "text", [table(21, 1), table(2, 10, 500), table(2, 1, 2600), table(1, 100)], ids=list("abcd")
+)
+def test_a_table_that_slack_refuses_is_accepted_once_split(text):
+    with pytest.raises(ApiError, match="a table has"):
+        accept_blocks([markdown(text)])
+    assert all(accept_blocks([markdown(part)]) for part in split_markdown(text))
+
+
+@settings(max_examples=20)
+@given(
+    st.integers(1, 45), st.integers(1, 12), st.sampled_from([0, 45]), st.sampled_from(["", "> "])
+)
+def test_every_cell_stays_in_a_table_beside_its_rows_first_cell(columns, rows, padding, margin):
+    text = f"Before.\n\n{table(columns, rows, padding, margin)}\n\nAfter."
+    parts = split_markdown(text)
+    for part in parts:
+        accept_blocks([markdown(part)])
+        for row in re.findall(r"\| r(\d+)c(\d+).*", part):
+            assert row[1] == "0"
+        assert "---" in part or not re.search(r"r\d+c", part)
+    assert set(re.findall(r"r\d+c\d+", "".join(parts))) == set(re.findall(r"r\d+c\d+", text))
