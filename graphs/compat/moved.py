@@ -5,6 +5,7 @@ a name wins over the line for its module.
 """
 
 MOVED: dict[str, str] = {
+    "bot.listeners.messages:FILE_FACTS": "bot.slack.reading:FILE_FACTS",
     "bot.sandbox.together": "bot.sandbox.launch",
     "bot.sandbox.wire:Refused": "bot.sandbox.wire:ApiError",
     "bot.slack.api:Limited": "bot.slack.api:RateLimited",
