@@ -7,7 +7,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from bot.engine import open_engine
 from bot.settings import load_settings
-from graphs.timeline.pictures import every_graph
+from graphs.pictures import every_graph
 
 
 class Equipped(CompiledStateGraph[Any, Any, Any, Any]):

@@ -4,9 +4,10 @@ Every method is safe to call again with the same `key` after a crash.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import AnyMessage, RemoveMessage
 from langchain_core.runnables import RunnableConfig
@@ -15,19 +16,22 @@ from langgraph.runtime import RunControl
 from langgraph.types import Command
 
 from graphs import files
+from graphs.assistant.narration import narrations
 from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Decision, Event, Pause, Value
 from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
+from graphs.timeline import prompts
+from graphs.timeline.account import to_do, told
 from graphs.timeline.breakpoints import Breakpoints, qualified
-from graphs.timeline.copying import branch
+from graphs.timeline.copying import Saver, branch
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure, History
-from graphs.timeline.points import Point
+from graphs.timeline.points import Point, latest
 from graphs.timeline.stamps import Stamping
-from graphs.timeline.wording import in_brief
+from graphs.timeline.steps import Step
 
 MAX_STEPS = 1000  # a backstop; the caps on a turn end a loop long before
 
@@ -58,16 +62,26 @@ class Conversation:
 
     @property
     def history(self) -> History:
-        return History(self.graph, self.context.thread)
+        return History(self.graph, self.context.thread, narrations=narrations())
+
+    @property
+    def _saver(self) -> Saver:
+        return cast(Saver, self.graph.checkpointer)
 
     async def messages(self) -> list[AnyMessage]:
         return list((await self.graph.aget_state(self.config)).values.get("messages", []))
 
     async def ask(self, key: str, messages: Sequence[Any]) -> Outcome:
         """Add messages, the question last, and run. Anything left unfinished is dropped."""
-        last = await self.history.saver.aget_tuple(self.config)
-        is_rerun = last is not None and last.metadata.get("run_id") == key
-        return await self._run(key, {"messages": list(messages)}, repeats_work=is_rerun)
+        last = await self._saver.aget_tuple(self.config)
+        stamp = last.metadata if last else {}
+        return await self._run(
+            key,
+            {"messages": list(messages)},
+            repeats_work=stamp.get("run_id") == key,
+            author=self.context.asker.id,
+            recorded=prompts.keys_in(stamp),
+        )
 
     async def again(self, key: str) -> Outcome:
         """Run the last question afresh. Its earlier answer stays in the history."""
@@ -101,27 +115,43 @@ class Conversation:
     async def branch_from(self, source: str, departure: Departure) -> None:
         """Become a fork of `source`, ready to `resume`. Whatever this thread held is replaced."""
         context, history = self.context, self.history
-        await branch(history.saver, source, departure.point, context.thread)
-        await history.edit(departure.point, departure.changes, context.asker.name)
+        point, asker = departure.point, context.asker
+        recorded = await branch(self._saver, source, point, context.thread)
+        await prompts.share(context.database, source, context.thread, recorded)
+        if departure.kept:
+            await history.edit(point, departure.kept, departure.kept_by)
+            point = await latest(self._saver, context.thread) or point
+        await history.edit(point, departure.changes, asker.name, asker.id)
         if named := [file["id"] for file in gathered(await self.messages(), "files")]:
             await files.share(context.database, source, context.thread, named)
 
-    async def _run(self, key: str, given: Any, *, repeats_work: bool) -> Outcome:
+    async def _run(
+        self,
+        key: str,
+        given: Any,
+        *,
+        repeats_work: bool,
+        author: str = "",
+        recorded: Iterable[str] = (),
+    ) -> Outcome:
         context = replace(self.context, repeats_work=repeats_work or self.context.repeats_work)
-        return _noting(await self._stream(key, given, context), context.repeats_work)
-
-    async def _stream(self, key: str, given: Any, context: Context) -> Outcome:
+        recorder = prompts.Recorder(context.database, context.thread, recorded)
         config: RunnableConfig = {
             **self.config,
             # With the same run_id as the last checkpoint, LangGraph resumes and skips the input.
-            "metadata": {"run_id": key, "thread_id": self.context.thread},
-            "tags": [f"thread:{self.context.thread}"],
-            "callbacks": [self.meter],
+            "metadata": {"run_id": key, "thread_id": context.thread, "author": author},
+            "tags": [f"thread:{context.thread}"],
+            "callbacks": [self.meter, recorder],
             "recursion_limit": MAX_STEPS,
         }
+        graph = self.graph.copy({"checkpointer": Stamping(self._saver, self.meter, recorder)})
+        return _noting(await self._stream(graph, given, config, context), context.repeats_work)
+
+    async def _stream(
+        self, graph: Subgraph, given: Any, config: RunnableConfig, context: Context
+    ) -> Outcome:
         control, timer = self._cap()
         values: dict[str, Any] = {}
-        graph = self.graph.copy({"checkpointer": Stamping(self.history.saver, self.meter)})
         stream: Any = graph.astream(
             given,
             config,
@@ -150,15 +180,9 @@ class Conversation:
 
     async def _standing(self) -> Outcome:
         """The breakpoint at which a run rests, or the answer that it had already given."""
-        if step := await self.history.pending():
-            pause = Pause(
-                kind="step",
-                title=f"Next: {step.name}",
-                text=in_brief(step.given, 1200),
-                arguments={field.name: field.value for field in step.inputs},
-                form=form_of(step.inputs),
-            )
-            return Waiting(pause=pause, point=step.start)
+        history = self.history
+        if step := await history.pending():
+            return Waiting(pause=await _pause_before(step, history), point=step.start)
         if (messages := await self.messages()) and (answer := answer_in(messages[-1])):
             return answer
         raise Failure("The run ended without an answer. Ask again.")
@@ -185,6 +209,22 @@ class Conversation:
         seconds = settings.turn_max_seconds
         loop = asyncio.get_running_loop()
         return control, loop.call_later(seconds, control.request_drain, f"{seconds:g} seconds")
+
+
+async def _pause_before(step: Step, history: History) -> Pause:
+    lines = [f"Continue to: {to_do(step)}."]
+    async with aclosing(history.steps()) as steps:
+        async for last in steps:
+            if last.after:
+                lines.insert(0, told(last, 600))
+                break
+    return Pause(
+        kind="step",
+        title=f"Next: {step.name}",
+        text="\n".join(lines),
+        arguments={field.name: field.value for field in step.inputs},
+        form=form_of(step.inputs),
+    )
 
 
 def _noting(outcome: Outcome, repeats_work: bool) -> Outcome:

@@ -4,7 +4,7 @@ Building a statement costs several times as much as running it, so those that ev
 built once and take their values as parameters.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -32,6 +32,13 @@ async def insert_new(connection: AsyncConnection, table: Table, **row: Any) -> b
     )
 
 
+async def insert_missing(
+    connection: AsyncConnection, table: Table, rows: Sequence[Mapping[str, Any]]
+) -> None:
+    """Insert the rows whose keys are free."""
+    await connection.execute(_ignoring(connection.dialect.name, table), rows)
+
+
 async def upsert(connection: AsyncConnection, table: Table, merge: Merge, **row: Any) -> None:
     """`merge` must be a function at the top of a module, since it is a key in a cache."""
     await connection.execute(_merging(connection.dialect.name, table, merge), row)
@@ -44,6 +51,11 @@ def overwrite(old: Any, new: Any) -> dict[str, Any]:
 
 def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
     return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+
+
+@cache
+def _ignoring(dialect: str, table: Table) -> Insert:
+    return _insert(dialect, table).on_conflict_do_nothing()
 
 
 @cache

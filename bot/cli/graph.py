@@ -17,7 +17,7 @@ def graph(
     ] = None,
 ) -> None:
     """Print a graph as Mermaid, or draw it with Graphviz."""
-    from graphs.timeline import pictures
+    from graphs import pictures
 
     drawing = pictures.drawing(name)
     if png is None:

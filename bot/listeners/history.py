@@ -16,19 +16,23 @@ from bot.turns.intake import submit
 from bot.views import history, pause
 from bot.views.blocks import Block, View, modal, notice
 from bot.views.forms import read_form
+from graphs.assistant.state import answer_in, this_turn
 from graphs.conversation import Conversation
 from graphs.errors import Failure
+from graphs.timeline.account import prompts_told, raw_state
 from graphs.timeline.breakpoints import Breakpoints, nodes_of
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import departure
-from graphs.timeline.rehearsal import account_of
 from graphs.timeline.steps import Step
 
 OUTSIDER = "Only someone in this conversation can open its history."
+BUTTONS = re.compile(
+    r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit|\.replay)?|breakpoints)$"
+)
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
-    @app.action(re.compile(r"^(history(\.\w+)?|step(\.page\.\w+|\.edit|\.replay)?|breakpoints)$"))
+    @app.action(BUTTONS)
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         if click.action == "step.replay":
@@ -66,9 +70,9 @@ async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Bl
     async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
         async for step in found:
             steps.append(step)
-            if len(steps) > history.STEPS_PER_PAGE:
+            if len(history.fitting(steps)) < len(steps):
                 break
-    branches = [] if before else await _branches(bot, thread)
+    branches = [] if before else await _branches(bot, thread, user)
     return history.page(thread, steps, branches, bot.settings.without_secrets, is_first=not before)
 
 
@@ -84,9 +88,11 @@ async def _view(click: Interaction) -> View:
     step = await _step(click)
     if click.action == "step.edit":
         return history.edit_form(thread, step, _editable(bot, step))
-    conversation = await _conversation(bot, thread, click.user)
-    text = await account_of(step, conversation.graph, conversation.context)
-    return history.step_view(thread, step, bot.settings.without_secrets(text), click.page)
+    hide = bot.settings.without_secrets
+    if click.action.startswith("step.raw"):
+        return history.raw_view(thread, step, hide(raw_state(step)), click.page)
+    text = await prompts_told(step, bot.engine.context.database)
+    return history.step_view(thread, step, hide(text), click.page, hide)
 
 
 async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
@@ -118,14 +124,24 @@ def _editable(bot: Bot, step: Step) -> Json:
     return dict(json.loads(bot.settings.without_secrets(values)))
 
 
-async def _branches(bot: Bot, thread: Thread) -> list[history.Branch]:
+async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]:
+    """The original, this thread and the newest forks, each with its latest question and answer."""
     family = await bot.threads.branches(thread)
+    ranked = sorted(family, key=lambda t: (bool(t.family), t.thread != thread, -t.branch))
+    shown = ranked[: history.MOST_BRANCHES] if len(family) > 1 else []
     branches = []
-    for known in family if len(family) > 1 else ():
-        answer = await bot.ledger.latest_answer(known.thread, among=10)
-        text = answer.text.replace("**", "") if answer else ""
-        url, is_here = bot.me.link(known.thread), known.thread == thread
-        branches.append(history.Branch(known.title, text, url, not known.family, is_here))
+    for record in sorted(shown, key=family.index):
+        turn = this_turn(await (await _conversation(bot, record.thread, user)).messages())
+        answer = answer_in(turn[-1]) if turn else None
+        branch = history.Branch(
+            title=bot.settings.without_secrets(turn[0].text if turn else record.title),
+            answer=bot.settings.without_secrets(answer.text.replace("**", "") if answer else ""),
+            url=bot.me.link(record.thread),
+            is_original=not record.family,
+            is_here=record.thread == thread,
+            number=record.branch,
+        )
+        branches.append(branch)
     return branches
 
 

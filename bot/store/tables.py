@@ -17,6 +17,7 @@ threads = Table(
     Column("read_ts", Text),  # the graph knows the thread's messages up to here
     Column("unheard_ts", Text),  # the last message that was not for the bot
     Column("family", Text, index=True),  # in a fork: the thread that all its branches stem from
+    Column("branch", Integer),  # in a fork: its number in the family, from 1
     Column("breakpoints", JSON(none_as_null=True)),
 )
 

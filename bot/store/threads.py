@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, bindparam, case, or_, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, case, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
@@ -26,6 +26,7 @@ class ThreadRecord:
     unheard_ts: str = ""
     family: str = ""
     breakpoints: Breakpoints = Breakpoints()  # noqa: RUF009
+    branch: int = 0  # its number among the forks of its family
 
 
 @dataclass(frozen=True)
@@ -55,11 +56,28 @@ class Threads:
         return found[0].thread if found else None
 
     async def branches(self, thread: Thread) -> list[ThreadRecord]:
-        """The original and its latest forks, oldest first."""
+        """The original and its forks, oldest first."""
         known = await self.get(thread)
         root = (known and known.family) or thread.id
-        found = await self._where(or_(threads.c.id == root, threads.c.family == root), 20)
-        return sorted(found, key=lambda each: float(each.thread.ts))
+        found = await self._where(or_(threads.c.id == root, threads.c.family == root), 1000)
+        return sorted(found, key=lambda each: (each.branch, float(each.thread.ts)))
+
+    async def note_fork(self, thread: Thread, source: Thread) -> None:
+        """Give a fork its family, its number, and the people whose words it may have copied."""
+        origin = await self.get(source)
+        family = (origin and origin.family) or source.id
+        others = threads.alias()
+        last = select(func.coalesce(func.max(others.c.branch), 0)).where(others.c.family == family)
+        number = func.coalesce(threads.c.branch, last.scalar_subquery() + 1)
+        async with self.database.begin() as connection:
+            await connection.execute(
+                update(threads)
+                .where(threads.c.id == thread.id)
+                .values(family=family, branch=number)
+            )
+            heard = select(voices.c.person).where(voices.c.thread == source.id)
+            people = list(await connection.scalars(heard))
+        await self.note_speakers(thread, people)
 
     async def has_the_floor(self, thread: Thread, person: str, *, anyway: bool = False) -> bool:
         """Whether they are talking with the bot, and nobody else has spoken since it last did."""
@@ -143,4 +161,5 @@ def _known(row: Row[Any]) -> ThreadRecord:
         row.unheard_ts or "",
         row.family or "",
         Breakpoints.model_validate(row.breakpoints or {}),
+        row.branch or 0,
     )

@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 
 from bot.terminal.showing import aside
 from graphs.events import Choice, Decision, Pause
+from graphs.timeline.wording import listed
 
 
 async def read_line(prompt: str = "") -> str | None:
@@ -34,6 +35,8 @@ async def ask_person(pause: Pause) -> Decision | None:
     aside("\n".join(filter(None, [pause.title, pause.text])))
     if pause.kind == "approval":
         aside(json.dumps(pause.arguments, ensure_ascii=False, indent=2))
+    elif pause.kind == "step" and pause.arguments:
+        aside(listed(pause.arguments, pause.form))
     choices = _choices(pause)
     while (said := await read_line(f"{' / '.join(choices)}? ")) is not None:
         word, _, rest = said.partition(" ")

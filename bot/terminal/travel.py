@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, datetime
+from textwrap import indent
 from typing import Any
 
 from sqlalchemy import select
@@ -10,14 +11,13 @@ from bot.engine import Engine
 from bot.store.tables import threads
 from bot.terminal.session import Session, conversation_in, new_thread
 from bot.terminal.showing import aside, printable
-from bot.views.history import cost
+from bot.views.history import route
 from graphs.conversation import Conversation, Outcome
 from graphs.errors import Failure
-from graphs.timeline.editing import Field
+from graphs.timeline.account import account_of, told
+from graphs.timeline.editing import QUESTION, Field
 from graphs.timeline.history import departure
-from graphs.timeline.rehearsal import account_of
 from graphs.timeline.steps import Step
-from graphs.timeline.wording import in_brief
 
 MOST_THREADS = 100
 
@@ -35,16 +35,14 @@ async def list_threads(engine: Engine) -> None:
 
 async def list_steps(engine: Engine, thread: str) -> None:
     for number, step in enumerate(await _steps(engine, thread), 1):
-        lines = [f"{number:>3}. {step.name}  {cost(step)} → {step.following}"]
-        lines += [f"     in:  {in_brief(step.given, 90)}"] if step.given else []
-        lines += [f"     out: {in_brief(step.result, 90)}"] if step.after else []
-        _print(engine, "\n".join(lines))
+        account = told(step, 180, engine.settings.without_secrets)
+        _print(engine, f"{number:>3}. {route(step)}\n{indent(account, ' ' * 5)}")
 
 
 async def show_step(engine: Engine, thread: str, number: int) -> None:
     step, conversation = await _step(engine, thread, number), conversation_in(engine, thread)
     account = await account_of(step, conversation.graph, conversation.context)
-    _print(engine, f"{step.name}  {cost(step)} → {step.following}\n\n{account}")
+    _print(engine, f"{route(step)}\n\n{account}")
     if fields := step.fields:
         listed = "\n".join(f"{field.name}: {field.title}" for field in fields)
         _print(engine, f"\nFIELDS for --fork {number} --set FIELD=VALUE\n{listed}")
@@ -57,7 +55,9 @@ async def fork(engine: Engine, thread: str, number: int, changes: list[str]) -> 
 
     async def start(conversation: Conversation, key: str) -> Outcome:
         await conversation.branch_from(thread, leaving)
-        await session.note(f"Fork of {thread} at step {number}")
+        asked = await conversation_in(engine, thread).history.question_at(leaving.point)
+        asked = " ".join(str(leaving.changes.get(QUESTION, asked)).split())
+        await session.note(f"Fork of {thread} at step {number}: {asked}")
         return await conversation.resume(key)
 
     answered = await session.turn(start)

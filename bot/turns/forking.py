@@ -6,6 +6,8 @@ from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import history
+from graphs.context import Person
+from graphs.timeline.editing import QUESTION
 from graphs.timeline.history import Departure
 from graphs.timeline.points import latest
 
@@ -22,8 +24,7 @@ async def fork(run: Run, turn: Fork) -> Ending:
             return Ending(remark="There is nothing to fork yet. Ask me something first.")
         departure = Departure(point=point)
 
-    known = await run.known()
-    title = str(departure.changes.get("question") or known.title)[:TITLE_CHARS]
+    title = await _title(run, turn, departure)
     opening = history.fork_opening(turn.user, title, departure, bot.me.link(source))
     ts = await bot.outbox.post(f"{turn.id}/branch", source.model_copy(update={"ts": ""}), opening)
     branch = source.model_copy(update={"ts": ts})
@@ -47,8 +48,8 @@ async def fork(run: Run, turn: Fork) -> Ending:
 async def begin(run: Run, turn: Begin) -> Ending:
     bot = run.bot
     origin = await bot.threads.get(turn.source)
-    family = (origin and origin.family) or turn.source.id
-    await bot.threads.set(turn.thread, family=family, read_ts=turn.at)
+    await bot.threads.note_fork(turn.thread, turn.source)
+    await bot.threads.set(turn.thread, read_ts=turn.at)
     if origin and not turn.departure.step:
         await bot.threads.set(turn.thread, breakpoints=origin.breakpoints.stored())
     conversation = await run.conversation()
@@ -56,8 +57,17 @@ async def begin(run: Run, turn: Begin) -> Ending:
         await conversation.branch_from(turn.source.id, turn.departure)
         await bot.ledger.mark(run.record.turn)
     if turn.standing:
-        return Ending(waiting=turn.standing)
+        # The original can go on from here too.
+        return Ending(waiting=turn.standing.model_copy(update={"repeats_work": True}))
     if not turn.runs:
         return Ending(remark=READY)
     await run.require_allowance()
     return ending_of(await conversation.resume(turn.id))
+
+
+async def _title(run: Run, turn: Fork, departure: Departure) -> str:
+    """The question that the branch runs, which need not be the thread's first."""
+    bot, source = run.bot, turn.thread
+    history = bot.engine.conversation(source.id, Person(turn.user), source.place).history
+    asked = departure.changes.get(QUESTION) or await history.question_at(departure.point)
+    return " ".join(str(asked).split())[:TITLE_CHARS] or (await run.known()).title

@@ -77,12 +77,17 @@ class _Field:
 def form_blocks(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[Json]:
     """Raises `Failure` if no modal could hold them."""
     blocks = [block for field in _fields(schema, values) for block in _inputs(field)]
+    require_room(blocks)
+    return blocks or [{"type": "section", "text": plain("There are no arguments to edit.", 150)}]
+
+
+def require_room(blocks: list[Json]) -> None:
+    """Raises `Failure` if no modal could hold these blocks."""
     size = len(json.dumps(blocks, ensure_ascii=False).encode(errors="replace"))
     if len(blocks) > _MAX_INPUTS or size > _MAX_BYTES:
         raise Failure(
             "These arguments are too large for a form. Reject the call and say what to change."
         )
-    return blocks or [{"type": "section", "text": plain("There are no arguments to edit.", 150)}]
 
 
 def read_form(

@@ -24,14 +24,18 @@ from bot.views.blocks import (
     section,
     shorten,
 )
-from bot.views.forms import form_blocks
+from bot.views.forms import form_blocks, require_room
+from graphs.timeline.account import to_do, told
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure
 from graphs.timeline.steps import QUESTION, Step
-from graphs.timeline.wording import in_brief
 
-STEPS_PER_PAGE = 12
+STEPS_PER_PAGE = 12  # and then on to the question that they answer
+MOST_STEPS = 18  # a message holds 50 blocks
+MOST_BRANCHES = 10  # a section holds 10 fields
 Hide = Callable[[str], str]
+
+_INTRODUCTION = "What happened, in order. Open a step to see its prompts, replay it or edit it."
 
 
 @dataclass(frozen=True)
@@ -41,66 +45,103 @@ class Branch:
     url: str
     is_original: bool
     is_here: bool
+    number: int = 0
+
+
+def fitting(steps: Sequence[Step]) -> Sequence[Step]:
+    """Those of the steps, newest first, that go on one page. It starts at a question if it can."""
+    for count, step in enumerate(steps[:MOST_STEPS], 1):
+        if count >= STEPS_PER_PAGE and step.name == QUESTION:
+            return steps[:count]
+    shown = list(steps[:MOST_STEPS])
+    # An edit stays on the page of the step that it changed.
+    while len(steps) > MOST_STEPS and len(shown) > 1 and shown[-1].is_edit:
+        shown.pop()
+    return shown
 
 
 def page(
     thread: Thread, steps: Sequence[Step], branches: Sequence[Branch], hide: Hide, *, is_first: bool
 ) -> list[Block]:
     """`steps` are newest first; one more than fits shows that there are older ones."""
-    shown = steps[:STEPS_PER_PAGE]
-    if not shown:
+    if not (shown := fitting(steps)):
         return [section(plain("Nothing has run in this thread yet."))]
-    blocks = [context(plain("Newest first. Open a step to read, replay or edit it."))]
-    for step in shown:
-        title = f"*{escape(step.name)}*  {cost(step)} → {escape(step.following)}"
-        lines = [] if step.name == QUESTION else [f"In: {in_brief(step.given, 140)}"]
-        lines += [f"Out: {in_brief(step.result, 200)}"] if step.after else []
+    blocks = [context(plain(_INTRODUCTION))]
+    for step in reversed(shown):
+        if step.name == QUESTION and step is not shown[-1] and len(blocks) < MOST_STEPS * 2:
+            blocks.append(divider())
         opening = button("Open", "step", f"{thread.id} {step.key}")
-        blocks += [section(mrkdwn(title), opening), context(plain(hide("\n".join(lines))))]
+        blocks += [section(plain(told(step, hide=hide)), opening), context(plain(route(step)))]
     buttons = [] if is_first else [button("Newest", "history.newest", thread.id)]
-    if len(steps) > STEPS_PER_PAGE and (end := shown[-1].end):
+    if len(steps) > len(shown) and (end := shown[-1].end):
         buttons.append(button("Older", "history.older", f"{thread.id}@{end.id}"))
     buttons.append(button("Breakpoints", "breakpoints", thread.id))
     return [*_branches(branches), *blocks, actions(*buttons)]
 
 
 def cost(step: Step) -> str:
+    if step.after is None or step.is_edit:
+        return ""
     tokens = f" · {step.cost('tokens'):,.0f} tokens" if step.cost("tokens") else ""
-    return f"{step.cost('seconds'):.2f} s{tokens}" if step.after else ""
+    return f"{step.cost('seconds'):.2f} s{tokens}"
 
 
-def step_view(thread: Thread, step: Step, text: str, number: int) -> View:
+def route(step: Step) -> str:
+    """The small print: the graph's names for this step and the next, and the cost."""
+    names = f"{step.name} → {step.following}" if step.after else step.name
+    return " · ".join(filter(None, [names, cost(step)]))
+
+
+def step_view(thread: Thread, step: Step, text: str, number: int, hide: Hide = str) -> View:
+    """`text` is what the step sent to a model."""
     about = f"{thread.id} {step.key}"
-    when = f"<!date^{step.at.timestamp():.0f}^{{date_short}} {{time}}|{step.at:%Y-%m-%d %H:%M} UTC>"
     buttons = [
         button("Replay", "step.replay", about),
         *([button("Edit and fork", "step.edit", about)] if step.fields else []),
+        button("Raw state", "step.raw", about),
         button("Back", "history.newest", thread.id),
     ]
-    blocks = [
-        header(step.name),
-        context(mrkdwn(f"{when} · {cost(step)} → {escape(step.following)}")),
-        actions(*buttons),
-        *paged_text(text, "step.page", about, number),
-    ]
+    blocks = [*_heading(step), section(plain(told(step, 2000, hide))), actions(*buttons)]
+    if text:
+        blocks += [section(mrkdwn("*Prompts*")), *paged_text(text, "step.page", about, number)]
     return modal("Step", blocks)
 
 
+def raw_view(thread: Thread, step: Step, text: str, number: int) -> View:
+    about = f"{thread.id} {step.key}"
+    back = actions(button("Back", "step", about))
+    return modal("Raw state", [*_heading(step), back, *paged_text(text, "step.raw", about, number)])
+
+
 def edit_form(thread: Thread, step: Step, values: Mapping[str, Any]) -> View:
-    blocks = [
-        context(plain("This runs on in a new thread. Earlier steps are not run again.")),
-        *form_blocks(form_of(step.fields), values),
-    ]
+    """The fields in two groups, each under what a change to it would run."""
+    blocks = [context(plain("The fork runs in a new thread. This one stays as it is."))]
+    again = f"A change here runs “{to_do(step)}” again, and every step after it."
+    onward = f"A change here keeps “{to_do(step)}”, and runs every step after it again."
+    if step.name == QUESTION or step.is_edit:
+        onward = "A change here runs every later step again."
+    groups = [("What went in", again, step.inputs), ("What came out", onward, step.outputs)]
+    if step.inputs and step.outputs:
+        blocks.append(context(plain("Change what went in or what came out, not both.")))
+    for title, effect, fields in groups:
+        if fields:
+            heading = f"*{title}*\n" if step.inputs else ""
+            blocks.append(section(mrkdwn(heading + escape(effect))))
+            blocks += form_blocks(form_of(fields), {f.name: values[f.name] for f in fields})
+    require_room(blocks)
     about = f"{thread.id} {step.key}"
     return modal("Edit and fork", blocks, callback="step.edit", submit="Fork", about=about)
 
 
 def fork_opening(user: str, title: str, departure: Departure, origin: str) -> Message:
     source = linked("another thread", origin)
-    if departure.changes:
-        how = f"forked {source} with an edit at {escape(departure.step)}"
+    step = escape(f"“{departure.title}”" if departure.title else departure.step)
+    if QUESTION in departure.changes:
+        how = f"forked {source} with a new question"
+    elif departure.changes:
+        how = f"forked {source} with an edit at {step}"
     elif departure.step:
-        how = f"replayed {source} from {escape(departure.step)}"
+        how = f"replayed {source} from {step}"
     else:
         how = f"forked {source}"
     return Message(f"Fork: {title}", [context(mrkdwn(f"<@{user}> {how}")), *paragraphs(title)])
@@ -111,14 +152,20 @@ def forked(user: str, url: str) -> Message:
     return Message("Forked into a new thread.", [context(mrkdwn(text))])
 
 
+def _heading(step: Step) -> list[Block]:
+    when = f"<!date^{step.at.timestamp():.0f}^{{date_short}} {{time}}|{step.at:%Y-%m-%d %H:%M} UTC>"
+    return [header(to_do(step)), context(mrkdwn(f"{when} · {escape(route(step))}"))]
+
+
 def _branches(branches: Sequence[Branch]) -> list[Block]:
     """Fields stand in two columns, so answers sit side by side."""
     if len(branches) < 2:
         return []
     fields = []
-    for number, branch in enumerate([branches[0], *branches[1:][-9:]]):
-        name = "Original" if branch.is_original else f"Branch {number}"
+    for place, branch in list(enumerate(branches))[:MOST_BRANCHES]:
+        name = "Original" if branch.is_original else f"Branch {branch.number or place}"
         label = f"{name} (here)" if branch.is_here else linked(name, branch.url)
         answer = shorten(" ".join(branch.answer.split()), 160) or "No answer yet"
-        fields.append(mrkdwn(f"*{label}*\n{escape(shorten(branch.title, 60))}\n→ {escape(answer)}"))
+        asked = shorten(" ".join(branch.title.split()), 60)
+        fields.append(mrkdwn(f"*{label}*\n{escape(asked)}\n→ {escape(answer)}"))
     return [{"type": "section", "fields": fields}, divider()]

@@ -26,6 +26,7 @@ from bot.views.blocks import (
 from bot.views.forms import form_blocks
 from graphs.events import Decision, Pause
 from graphs.timeline.breakpoints import Breakpoints
+from graphs.timeline.wording import listed
 
 SHOWN_CHARS = 2800
 TEXT_CHARS = 4000
@@ -125,7 +126,8 @@ def _is_plain_line(value: object) -> bool:
 def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
     title = f"**{literal(shorten(pause.title, 300))}**"
     if pause.kind == "step":
-        return [markdown(title), code(pause.text)]
+        values = listed(arguments, pause.form)
+        return [markdown(title), section(plain(pause.text)), *([code(values)] if values else [])]
     text = "\n".join(shorten(pause.text, TEXT_CHARS).split("\n")[:40])
     blocks = [markdown(f"{title}\n\n{inert(text)}".strip())]
     if arguments:

@@ -8,21 +8,28 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from graphs.errors import Failure
 from graphs.timeline.points import Point, backwards
+from graphs.timeline.prompts import keys_in
 
 Saver = BaseCheckpointSaver[Any]
 
 
-async def branch(saver: Saver, source: str, point: Point, target: str) -> None:
-    """Make `target` a thread that has run as far as `point`, and no further."""
+async def branch(saver: Saver, source: str, point: Point, target: str) -> set[str]:
+    """Make `target` a thread that has run as far as `point`, and no further.
+
+    Returns the keys of the recorded prompts that it needs.
+    """
     tip = await saver.aget_tuple(point.within(source))
     if tip is None:
         raise Failure("That step is no longer stored. Open History again and pick another.")
     await saver.adelete_thread(target)  # half a copy, left by a crash
     # With their writes, the steps under way would count as done, and approvals as given.
     under_way = set(tip.metadata.get("parents", {}).values())
+    prompts = keys_in(tip.metadata)
     async for saved in backwards(saver, source, before=point.id):
+        prompts |= keys_in(saved.metadata)
         await put(saver, saved, target, with_writes=saved.checkpoint["id"] not in under_way)
     await put(saver, tip, target, with_writes=False)
+    return prompts
 
 
 async def put(saver: Saver, saved: CheckpointTuple, thread: str, *, with_writes: bool) -> None:

@@ -1,21 +1,24 @@
 """What a person may change in a state, and the update that makes the change.
 
-It goes by shape, so it fits any graph: `question`, `queries`, the latest messages, and passages
-wherever they lie.
+A graph says which keys are open to change. The shape of each value decides what fields it has.
 """
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
-from graphs.timeline.wording import is_passage
+from graphs.narration import Editable
+from graphs.timeline.wording import holds_passages, is_passage
 
 MOST_PASSAGES = 30  # a form holds 100 blocks
+QUESTION = "question"
 
 Json = dict[str, Any]
 Values = Mapping[str, Any]
+Editables = Sequence[Editable] | None  # None stands for the usual ones
 
 
 @dataclass(frozen=True)
@@ -23,22 +26,43 @@ class Field:
     name: str
     title: str
     value: Any
+    key: str = ""  # of the state
+    url: str | None = None  # of a passage
+
+    @property
+    def identity(self) -> Hashable:
+        """A passage is one field, however many places in the state hold it."""
+        return self.name if self.url is None else (self.url, self.value)
 
 
-def fields_in(values: Values) -> list[Field]:
-    fields: list[Field] = []
-
-    def note(field: Field) -> Any:
-        fields.append(field)
-        return field.value
-
-    _Editor(note, "").update(values)
+def fields_in(values: Values, editable: Editables = None) -> list[Field]:
+    """Each field once, and each with a title of its own."""
+    distinct: dict[Hashable, Field] = {}
+    for field in _every_field(values, editable):
+        distinct.setdefault(field.identity, field)
+    fields, titles = [], Counter[str]()
+    for field in within_limit(list(distinct.values()), MOST_PASSAGES):
+        titles[field.title] += 1
+        count = titles[field.title]
+        fields.append(replace(field, title=f"{field.title} ({count})") if count > 1 else field)
     return fields
 
 
-def edited(values: Values, changes: Values, by: str) -> Json:
+def within_limit(fields: list[Field], passages: int) -> list[Field]:
+    """The fields, with no more than the first few passages."""
+    excess = {field.name for field in [f for f in fields if f.url is not None][passages:]}
+    return [field for field in fields if field.name not in excess]
+
+
+def edited(values: Values, changes: Values, by: str, editable: Editables = None) -> Json:
     """The state update that puts `changes`, by field name, into `values`."""
-    return _Editor(lambda field: changes.get(field.name, field.value), by).update(values)
+    chosen = {
+        field.identity: changes[field.name]
+        for field in _every_field(values, editable)
+        if changes.get(field.name, field.value) != field.value
+    }
+    editor = _Editor(lambda field: chosen.get(field.identity, field.value), by)
+    return editor.update(values, editable)
 
 
 def reworded(question: AnyMessage, text: str, by: str) -> AnyMessage:
@@ -67,43 +91,62 @@ def _kind(value: Any) -> Json:
     return {}
 
 
+def _every_field(values: Values, editable: Editables) -> list[Field]:
+    fields: list[Field] = []
+
+    def note(field: Field) -> Any:
+        fields.append(field)
+        return field.value
+
+    _Editor(note, "").update(values, editable)
+    return fields
+
+
+def _usual(values: Values) -> list[Editable]:
+    """For a graph that declares nothing. Its report is left out, since no step follows that."""
+    evidence = [k for k in values if k not in ("answer", "evidence") and holds_passages(values[k])]
+    question = Editable(QUESTION, until=("queries", "searched"))
+    return [Editable("messages"), question, Editable("queries"), *map(Editable, evidence)]
+
+
 class _Editor:
     """Walks a state, asks `choose` for each field's value, and rebuilds what has changed."""
 
     def __init__(self, choose: Callable[[Field], Any], by: str) -> None:
         self._choose, self._by = choose, by or "someone"
-        self._passages = 0
+        self._key = ""
 
-    def update(self, values: Values) -> Json:
+    def update(self, values: Values, editable: Editables) -> Json:
         update: Json = {}
-        for key, value in sorted(values.items(), key=lambda item: item[0] != "found"):
-            if key == "messages":
+        for each in _usual(values) if editable is None else editable:
+            key = self._key = each.key
+            if (value := values.get(key)) in (None, "", []) or any(map(values.get, each.until)):
+                continue
+            if isinstance(value, list) and isinstance(value[-1], BaseMessage):
                 if messages := list(self._messages(value)):
                     update[key] = messages
                 continue
-            # Once there are queries or evidence, a new question would be answered from the old.
-            is_planned = values.get("queries") or values.get("searched")
-            if value and (key == "queries" or (key == "question" and not is_planned)):
-                new = self._choose(Field(key, key.capitalize(), value))
-            else:
-                new = value if key in ("answer", "evidence") else self._within(value, key)
+            title = each.title or key.replace("_", " ").capitalize()
+            new = self._field(key, title, value) if _kind(value) else self._within(value, key)
             if new != value:
                 update[key] = new
         return update
 
+    def _field(self, name: str, title: str, value: Any, url: str | None = None) -> Any:
+        return self._choose(Field(name, title, value, self._key, url))
+
     def _messages(self, messages: list[AnyMessage]) -> Iterator[AnyMessage]:
         """The last message, or all the results of the last request."""
-        for message in reversed(messages):
-            if message is not messages[-1] and not isinstance(message, ToolMessage):
-                return
+        first = len(messages) - 1
+        while first and all(isinstance(m, ToolMessage) for m in messages[first - 1 : first + 1]):
+            first -= 1
+        for message in messages[first:]:
             if (new := self._message(message)) != message:
                 yield new
-            if not isinstance(message, ToolMessage):
-                return
 
     def _message(self, message: AnyMessage) -> AnyMessage:
         if isinstance(message, HumanMessage):
-            text = self._choose(Field("question", "Question", message.text))
+            text = self._field(QUESTION, "Question", message.text)
             return message if text == message.text else reworded(message, text, self._by)
         if isinstance(message, AIMessage):
             calls = [
@@ -115,7 +158,7 @@ class _Editor:
 
     def _arguments(self, number: int, tool: str, arguments: Json) -> Json:
         return {
-            name: self._choose(Field(f"call{number}.{name}", f"{tool}: {name}", value))
+            name: self._field(f"call{number}.{name}", f"{tool}: {name}", value)
             for name, value in arguments.items()
         }
 
@@ -123,7 +166,7 @@ class _Editor:
         name = f"result.{message.tool_call_id}"
         if isinstance(message.artifact, dict) and message.artifact.get("passages"):
             return message.model_copy(update={"artifact": self._within(message.artifact, name)})
-        text = self._choose(Field(name, f"Result of {message.name}", message.text))
+        text = self._field(name, f"Result of {message.name}", message.text)
         if text == message.text:
             return message
         # The old artifact holds the working for a result that is no longer there.
@@ -134,12 +177,12 @@ class _Editor:
 
     def _within(self, value: Any, name: str) -> Any:
         if is_passage(value):
-            self._passages += 1
-            if self._passages > MOST_PASSAGES:
+            text = self._field(name, f"Passage from {value['title']}", value["text"], value["url"])
+            if text.split() == value["text"].split():
                 return value
-            text = self._choose(Field(name, f"Passage from {value['title']}", value["text"]))
-            same = text.split() == value["text"].split()
-            return value if same else {**value, "text": text, "edited_by": self._by}
+            # With the original, a graph can put the edit in place of a copy that it finds later.
+            original = value.get("original", value["text"])
+            return {**value, "text": text, "edited_by": self._by, "original": original}
         if isinstance(value, dict):
             parts = enumerate(value.items())
             return {key: self._within(part, f"{name}.{n}") for n, (key, part) in parts}

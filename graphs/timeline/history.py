@@ -4,17 +4,21 @@ from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START
 from langgraph.types import StateSnapshot
 
 from graphs.errors import Failure
-from graphs.events import Value
+from graphs.events import Decision, Value
+from graphs.narration import Narration
 from graphs.nesting import Subgraph
 from graphs.timeline.breakpoints import is_step
-from graphs.timeline.editing import edited
+from graphs.timeline.editing import QUESTION, edited, fields_in
 from graphs.timeline.points import Point, backwards, latest
 from graphs.timeline.steps import Step
+
+RESUME = "__resume__"  # the channel in which LangGraph keeps the answers to a task's interrupts
 
 
 class Departure(Value):
@@ -23,13 +27,20 @@ class Departure(Value):
     point: Point
     changes: dict[str, Any] = {}  # by field name
     step: str = ""  # the step's name; empty for a branch from the present
+    title: str = ""  # the step in plain words
+    kept: dict[str, Any] = {}  # changes that were made at the step's approval
+    kept_by: str = ""
 
 
 @dataclass
 class History:
+    """Reads checkpoints only. It never runs a node."""
+
     graph: Subgraph
     thread: str
     _states: dict[Point, StateSnapshot] = field(default_factory=dict)
+    # By the outermost namespace, which is empty for `graph` itself.
+    narrations: Mapping[str, Narration] = field(default_factory=dict)
 
     @property
     def saver(self) -> BaseCheckpointSaver[Any]:
@@ -39,10 +50,14 @@ class History:
         """Newest first, and read as they are asked for. `before` is the id of a step's end."""
         if not before and (pending := await self.pending()):
             yield pending
+        amended: dict[Point, Point] = {}  # where each unbroken run of edits ends
         async for saved in backwards(self.saver, self.thread, before, batch=25):
-            if saved.metadata.get("source") == "loop" and saved.parent_config:
+            source = saved.metadata.get("source")
+            if source in ("loop", "update") and saved.parent_config:
                 start, end = Point.of(saved.parent_config), Point.of(saved.config)
-                step = Step(await self.state(start), await self.state(end))
+                if source == "update":
+                    amended[start] = amended.get(end, end)
+                step = await self._between(start, end, amended.get(end))
                 if _is_shown(step):
                     yield step
 
@@ -57,36 +72,94 @@ class History:
         while not state.tasks and (callers := (state.metadata or {}).get("parents")):
             namespace = max(callers, key=len)  # the subgraph has ended, and its caller has not
             state = await self.state(Point(namespace=namespace, id=callers[namespace]))
-        return Step(state, None) if state.tasks else None
+        return await self._between(Point.of(state.config), None) if state.tasks else None
 
     async def step(self, key: str) -> Step:
-        namespace, start, end = key.split(",")
-        before = await self.state(Point(namespace=namespace, id=start))
-        if not before.tasks:
+        namespace, first, *others = key.split(",")
+        start = Point(namespace=namespace, id=first)
+        if not (await self.state(start)).tasks:
             raise Failure("That step is no longer stored. Open History again and pick another.")
-        return Step(before, await self.state(Point(namespace=namespace, id=end)) if end else None)
+        end, amended = (
+            Point(namespace=namespace, id=id) if id else None for id in [*others, ""][:2]
+        )
+        return await self._between(start, end, amended)
 
     async def state(self, point: Point) -> StateSnapshot:
+        """A subgraph keeps its last call's values until its first node. Those are left out."""
+        state = await self._stored(point)
+        if point.namespace and (last := await self._last_run(state)) and last.next == (START,):
+            given = last.tasks[0].result or state.values
+            return state._replace(values={k: v for k, v in state.values.items() if k in given})
+        return state
+
+    async def producer(self, point: Point) -> str:
+        """The node that ran last before `point`."""
+        last = await self._last_run(await self._stored(point))
+        return last.tasks[0].name if last else START
+
+    async def question_at(self, point: Point) -> str:
+        """The question that a run from `point` would answer, with any edit of it."""
+        state = await self._stored(point)
+        if callers := (state.metadata or {}).get("parents"):
+            while state.parent_config and (state.metadata or {}).get("source") != "input":
+                parent = await self._stored(Point.of(state.parent_config))
+                asked = state.values.get(QUESTION)
+                if _is_edit(state) and asked != parent.values.get(QUESTION):
+                    return str(asked)
+                state = parent
+            caller = max(callers, key=len)
+            return await self.question_at(Point(namespace=caller, id=callers[caller]))
+        messages = reversed(state.values.get("messages", []))
+        return next((str(m.text) for m in messages if isinstance(m, HumanMessage)), "")
+
+    async def edit(
+        self, point: Point, changes: Mapping[str, Any], by: str, author: str = ""
+    ) -> None:
+        """Change the thread's latest state as if its last step had given that, and route anew.
+
+        `by` is the person's name, and `author` their id.
+        """
+        values = (await self.state(point)).values
+        if update := edited(values, changes, by, self._narration(point).editable):
+            config = point.within(self.thread)
+            config["metadata"] = {"edited_by": by, "author": author}
+            await self.graph.aupdate_state(config, update, as_node=await self.producer(point))
+
+    async def _between(self, start: Point, end: Point | None, amended: Point | None = None) -> Step:
+        return Step(
+            await self.state(start),
+            await self.state(end) if end else None,
+            self._narration(start),
+            await self.state(amended) if amended else None,
+            await self._decisions(start) if end else (),
+        )
+
+    async def _decisions(self, start: Point) -> list[Decision]:
+        saved = await self.saver.aget_tuple(start.within(self.thread))
+        writes = (saved and saved.pending_writes) or ()
+        answers = (v for _, channel, v in writes if channel == RESUME and isinstance(v, list))
+        return [
+            Decision.model_validate(answer)
+            for answer in next(answers, ())
+            if isinstance(answer, dict) and "choice" in answer
+        ]
+
+    async def _last_run(self, state: StateSnapshot) -> StateSnapshot | None:
+        """The state in which the last node before this one started."""
+        while state.parent_config:
+            parent = await self._stored(Point.of(state.parent_config))
+            if (state.metadata or {}).get("source") == "loop" and parent.tasks:
+                return parent
+            state = parent
+        return None
+
+    async def _stored(self, point: Point) -> StateSnapshot:
         if point not in self._states:
             self._states[point] = await self.graph.aget_state(point.within(self.thread))
         return self._states[point]
 
-    async def producer(self, point: Point) -> str:
-        """The node that ran last before `point`."""
-        state = await self.state(point)
-        while state.parent_config:
-            parent = await self.state(Point.of(state.parent_config))
-            if (state.metadata or {}).get("source") == "loop" and parent.tasks:
-                return parent.tasks[0].name
-            state = parent
-        return START
-
-    async def edit(self, point: Point, changes: Mapping[str, Any], by: str) -> None:
-        """Change the thread's latest state as if its last step had given that, and route anew."""
-        if update := edited((await self.state(point)).values, changes, by):
-            await self.graph.aupdate_state(
-                point.within(self.thread), update, as_node=await self.producer(point)
-            )
+    def _narration(self, point: Point) -> Narration:
+        return self.narrations.get(point.namespace.partition("|")[0]) or Narration()
 
 
 def departure(step: Step, values: Mapping[str, Any]) -> Departure:
@@ -99,8 +172,21 @@ def departure(step: Step, values: Mapping[str, Any]) -> Departure:
         raise Failure(
             "Change what went in or what came out, not both: with new input the step runs again."
         )
-    point = step.end if step.end and (outputs or step.node == START) else step.start
-    return Departure(point=point, changes=inputs or outputs, step=step.name)
+    named: dict[str, Any] = {"step": step.name, "title": step.wording.to_do if step.wording else ""}
+    if (last := step.amended or step.after) and (outputs or step.node == START or step.is_edit):
+        return Departure(point=Point.of(last.config), changes=outputs, **named)
+    editor = next((d.by for d in reversed(step.decisions) if d.choice == "edit"), None)
+    if editor is not None:
+        editable = step.narration.editable
+        stored = {f.name: f.value for f in fields_in(step.before.values, editable)}
+        ran_with = fields_in(step.given, editable)
+        named["kept"] = {f.name: f.value for f in ran_with if stored.get(f.name) != f.value}
+        named["kept_by"] = editor
+    return Departure(point=step.start, changes=inputs, **named)
+
+
+def _is_edit(state: StateSnapshot) -> bool:
+    return (state.metadata or {}).get("source") == "update"
 
 
 def _is_shown(step: Step) -> bool:

@@ -1,4 +1,14 @@
-"""Notes in each checkpoint what the step before it cost."""
+"""Notes in each checkpoint's metadata how the step before it went.
+
+| Key | Holds |
+|---|---|
+| `cost` | The step's `seconds`, `model_calls` and `tokens` |
+| `prompts` | Its calls to a model; see `graphs.timeline.prompts` |
+| `author` | The id of the person whose words started this run or made this edit, or "" |
+| `edited_by` | The name of the person who made this edit |
+
+Checkpoints from 0.1 have only `cost`.
+"""
 
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -14,14 +24,17 @@ from langgraph.checkpoint.base import (
 )
 
 from graphs.models.usage import Meter
+from graphs.timeline.prompts import Recorder
 
 
 class Stamping(BaseCheckpointSaver[Any]):
-    """Wraps a saver for one run. The stamp is `cost` in the checkpoint's metadata."""
+    """Wraps a saver for one run."""
 
-    def __init__(self, saver: BaseCheckpointSaver[Any], meter: Meter) -> None:
+    def __init__(
+        self, saver: BaseCheckpointSaver[Any], meter: Meter, recorder: Recorder | None = None
+    ) -> None:
         super().__init__(serde=saver.serde)
-        self._saver, self._meter = saver, meter
+        self._saver, self._meter, self._recorder = saver, meter, recorder
         self._last = self._reading()
 
     async def aput(
@@ -34,7 +47,10 @@ class Stamping(BaseCheckpointSaver[Any]):
         now = self._reading()
         cost = {name: round(now[name] - self._last[name], 3) for name in now}
         self._last = now
-        stamped = cast(CheckpointMetadata, {**metadata, "cost": cost})
+        stamp: dict[str, Any] = {"cost": cost}
+        if self._recorder and (calls := await self._recorder.save()):
+            stamp["prompts"] = calls
+        stamped = cast(CheckpointMetadata, {**metadata, **stamp})
         return await self._saver.aput(config, checkpoint, stamped, new_versions)
 
     async def aput_writes(

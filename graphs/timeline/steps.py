@@ -1,6 +1,7 @@
 """One step of a run, read back from the checkpoints on each side of it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -8,18 +9,27 @@ from typing import Any
 from langgraph.graph import START
 from langgraph.types import StateSnapshot
 
+from graphs.events import Decision
+from graphs.narration import Narration, Wording
 from graphs.timeline.breakpoints import qualified
-from graphs.timeline.editing import Field, fields_in
+from graphs.timeline.editing import Field, fields_in, within_limit
 from graphs.timeline.points import Point
 
 QUESTION = "question"
 """The name of the step in which a message enters the thread."""
+EDIT = "edit"
+"""The name of the step in which a person changed the state."""
+
+MOST_PASSAGES = 40  # among inputs and outputs together; a long one takes two of a form's blocks
 
 
 @dataclass(frozen=True)
 class Step:
     before: StateSnapshot
     after: StateSnapshot | None  # None if it has paused, failed or not yet ended
+    narration: Narration = field(default_factory=Narration)
+    amended: StateSnapshot | None = None  # the state after the edits that followed it, if any did
+    decisions: Sequence[Decision] = ()  # the answers to the pauses in it
 
     @property
     def start(self) -> Point:
@@ -32,26 +42,54 @@ class Step:
     @property
     def key(self) -> str:
         """Finds the step again. Not for people to see."""
-        return ",".join([self.start.namespace, self.start.id, self.end.id if self.end else ""])
+        ids = [self.start.id, self.end.id if self.end else ""]
+        ids += [Point.of(self.amended.config).id] if self.amended else []
+        return ",".join([self.start.namespace, *ids])
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        """What was noted when it ended: see `graphs.timeline.stamps`."""
+        return dict(self.after.metadata or {}) if self.after else {}
+
+    @property
+    def is_edit(self) -> bool:
+        return self.stamp.get("source") == "update"
 
     @property
     def node(self) -> str:
-        return self.before.tasks[0].name
+        return EDIT if self.is_edit else self.before.tasks[0].name
 
     @property
     def name(self) -> str:
         """Parallel tasks are one step: `research/search ×3`."""
         if self.node == START:
             return QUESTION
-        count = len(self.before.tasks)
+        count = 1 if self.is_edit else len(self.before.tasks)
         return qualified(self.start.namespace, self.node) + (f" ×{count}" if count > 1 else "")
 
     @property
-    def given(self) -> dict[str, Any]:
-        return {} if self.node == START else dict(self.before.values)
+    def wording(self) -> Wording | None:
+        nested_in = self.start.namespace.partition("|")[2]
+        return self.narration.steps.get(qualified(nested_in, self.node))
 
-    @property
+    @cached_property
+    def given(self) -> dict[str, Any]:
+        """What it ran with. Arguments that were edited at an approval are the edited ones."""
+        if self.node == START:
+            return {}
+        values = dict(self.before.values)
+        for decision in self.decisions:
+            if decision.choice == "edit":
+                values |= {k: v for k, v in decision.arguments.items() if k in values}
+                if messages := values.get("messages"):
+                    corrected = {message.id: message for message in self.result.get("messages", ())}
+                    values["messages"] = [corrected.get(each.id, each) for each in messages]
+        return values
+
+    @cached_property
     def result(self) -> dict[str, Any]:
+        if self.after and self.is_edit:
+            return {k: v for k, v in self.after.values.items() if v != self.before.values.get(k)}
         merged: dict[str, Any] = {}
         for task in self.before.tasks if self.after else ():
             for key, value in (task.result or {}).items():
@@ -61,9 +99,9 @@ class Step:
 
     @property
     def following(self) -> str:
-        if self.after is None:
+        if (last := self.amended or self.after) is None:
             return "not finished"
-        names = (qualified(self.start.namespace, task.name) for task in self.after.tasks)
+        names = (qualified(self.start.namespace, task.name) for task in last.tasks)
         return ", ".join(dict.fromkeys(names)) or "end"
 
     @property
@@ -72,8 +110,7 @@ class Step:
 
     def cost(self, measure: str) -> float:
         """`seconds`, `model_calls` or `tokens`."""
-        metadata: dict[str, Any] = dict(self.after.metadata or {}) if self.after else {}
-        return float(metadata.get("cost", {}).get(measure, 0))
+        return float(self.stamp.get("cost", {}).get(measure, 0))
 
     @property
     def fields(self) -> list[Field]:
@@ -82,13 +119,35 @@ class Step:
     @cached_property
     def inputs(self) -> list[Field]:
         """Changing one of these runs the step again."""
-        produced = {field.name for field in self.outputs}
-        return [field for field in fields_in(self.given) if field.name not in produced]
+        if self.is_edit:
+            return []
+        produced = {each for f in self.outputs for each in (f.name, f.identity)}
+        if self.amended and self.after:  # nor does a passage come back in its words before an edit
+            unedited = self._written(self.after)
+            produced |= {f.identity for f in unedited}
+        given = fields_in(self.given, self.narration.editable)
+        own = [f for f in given if produced.isdisjoint((f.name, f.identity))]
+        return within_limit(own, MOST_PASSAGES - sum(f.url is not None for f in self.outputs))
 
     @cached_property
     def outputs(self) -> list[Field]:
-        """Changing one of these runs on from the next step."""
-        if self.after is None or not self.after.tasks:
+        """Changing one of these runs on from the next step. They include later edits."""
+        last = self.amended or self.after
+        return self._written(last) if last and last.tasks else []
+
+    @property
+    def changes(self) -> list[tuple[Field, Any]]:
+        """The fields that an edit changed, as they were, each with its new value."""
+        if not (self.after and self.is_edit):
             return []
-        written = self.result
-        return fields_in({k: v for k, v in self.after.values.items() if k in written})
+        editable = self.narration.editable
+        new = {f.name: f.value for f in fields_in(self.after.values, editable)}
+        old = fields_in(self.before.values, editable)
+        return [(f, new.get(f.name, "")) for f in old if new.get(f.name) != f.value]
+
+    def _written(self, state: StateSnapshot) -> list[Field]:
+        editable = self.narration.editable
+        # Keys that it did not write stay out, but may still fix a field that it did.
+        kept = {*self.result, *(key for each in editable or () for key in each.until)}
+        fields = fields_in({k: v for k, v in state.values.items() if k in kept}, editable)
+        return [f for f in fields if f.key in self.result]

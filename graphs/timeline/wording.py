@@ -8,18 +8,41 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, Remove
 
 from graphs.citations.numbering import title_of
 
-_FIRST = ("messages", "queries", "gap", "found", "draft", "answer", "question", "passages")
+MOST_LISTED = 8
 
 
 def is_passage(value: Any) -> bool:
     return isinstance(value, dict) and {"title", "url", "text", "origin"} <= value.keys()
 
 
+def holds_passages(value: Any) -> bool:
+    return _count_passages(value) > 0
+
+
 def in_brief(values: Mapping[str, Any], limit: int = 200) -> str:
-    """One line, with what tells most first."""
+    """One line."""
     line = " · ".join(_brief(key, value) for key, value in _filled(values))
-    line = " ".join(line.split()) or "nothing"
-    return line if len(line) <= limit else line[: limit - 1] + "…"
+    return clipped(" ".join(line.split()) or "nothing", limit)
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def written(value: Any) -> str:
+    """A field's value on one line."""
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = "; ".join(value)
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return " ".join(text.split())
+
+
+def listed(values: Mapping[str, Any], form: Mapping[str, Any]) -> str:
+    """A form's first few values under their titles, one a line."""
+    titles = {name: each.get("title", name) for name, each in form.get("properties", {}).items()}
+    lines = [clipped(f"{titles.get(name, name)}: {written(v)}", 200) for name, v in values.items()]
+    more = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []
+    return "\n".join([*lines[:MOST_LISTED], *more])
 
 
 def in_full(values: Mapping[str, Any]) -> str:
@@ -45,8 +68,7 @@ def speaker(message: BaseMessage) -> str:
 
 
 def _filled(values: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    keys = [*(key for key in _FIRST if key in values), *(k for k in values if k not in _FIRST)]
-    return [(key, values[key]) for key in keys if values[key]]
+    return [(key, value) for key, value in values.items() if value]
 
 
 def _brief(key: str, value: Any) -> str:

@@ -1,6 +1,7 @@
 """Time travel and step mode, counted at the model and search servers."""
 
 import re
+from itertools import pairwise
 
 from bot.sandbox.reading import buttons_of, text_of
 from tests.graphs.research.script import step_of
@@ -9,9 +10,9 @@ QUESTION = "How many inhabitants has Oslo?"
 
 
 def steps_in(surface):
-    return [
-        re.match(r"\*(.*?)\*", b["text"]["text"])[1] for b in surface["blocks"] if "accessory" in b
-    ]
+    """The names in the small print under each step, oldest first."""
+    pairs = pairwise(surface["blocks"])
+    return [re.split(" [→·] ", b["elements"][0]["text"])[0] for a, b in pairs if "accessory" in a]
 
 
 async def open_step(office, answer, name):
@@ -33,11 +34,9 @@ async def fork(office, answer, name, **by_label):
 async def test_history_lists_steps_and_a_step_shows_its_prompt(office):
     answer = await office.ask("Multiply 2 and 3")
     history = await office.open(answer, "History")
-    assert steps_in(history) == ["think", "act", "think", "question"]
-    assert all(
-        words in text_of(history) for words in ('multiply({"a": 2, "b": 3})', "tokens", "→ act")
-    )
-    step = await office.open(history, "Open", nth=2)
+    assert steps_in(history) == ["question", "think", "act", "think"]
+    assert all(words in text_of(history) for words in ("multiply(a: 2, b: 3)", "tokens", "→ act"))
+    step = await office.open(history, "Open", nth=1)
     assert "You are Footnote" in text_of(step)
     assert not re.search(r"[0-9a-f]{8}-[0-9a-f]{4}", text_of(history) + text_of(step))
     assert len(office.model.requests) == 2
@@ -59,7 +58,7 @@ async def test_an_edited_question_runs_in_a_linked_thread(office_with, storage):
     answer = await office.ask("Multiply 2 and 3")
     await office.ask("later", answer)
     history = await office.open(answer, "History")
-    form = await office.open(await office.open(history, "Open", nth=5), "Edit and fork")
+    form = await office.open(await office.open(history, "Open", nth=0), "Edit and fork")
     branch = await office.new_thread(office.slack.submit(form, {"question": "Multiply 5 and 3"}))
     forked = await office.reply_to(branch)
     assert "5 × 3 = 15" in text_of(forked)

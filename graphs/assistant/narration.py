@@ -1,0 +1,86 @@
+"""The assistant's steps in plain words."""
+
+import json
+import re
+
+from langchain_core.messages import (
+    AIMessage,
+    AnyMessage,
+    HumanMessage,
+    RemoveMessage,
+    ToolCall,
+    ToolMessage,
+)
+from langgraph.graph import START
+
+from graphs.assistant.specialists import SPECIALISTS
+from graphs.assistant.state import answer_in, open_calls
+from graphs.narration import Editable, Narration, Values, Wording
+from graphs.plurals import counted
+from graphs.timeline.wording import clipped
+
+ARGUMENT_CHARS = 120
+_BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")
+
+
+def narrations() -> dict[str, Narration]:
+    """The assistant's own under the empty name, and each specialist's under its name."""
+    steps = {
+        START: Wording("Take the question", _asked),
+        "condense": Wording("Summarise older messages", "Summarised the thread's older messages."),
+        "think": Wording("Answer, or choose a tool", _thought),
+        "act": Wording("Run the chosen tools", _ran),
+        **{s.name: Wording(f"Hand the question to {s.name}", _handed_back) for s in SPECIALISTS},
+    }
+    own = Narration(steps, [Editable("messages")])
+    return {"": own, **{specialist.name: specialist.narration for specialist in SPECIALISTS}}
+
+
+def _asked(given: Values, result: Values) -> str:
+    *earlier, question = result["messages"]
+    who = question.additional_kwargs.get("speaker") or "You"
+    if any(isinstance(message, RemoveMessage) for message in earlier):
+        return f"The question was run again: {question.text}"
+    read = sum(isinstance(message, HumanMessage) for message in earlier)
+    after = f", after {counted(read, 'earlier message')}" if read else ""
+    return f"{who} asked{after}: {question.text}"
+
+
+def _thought(given: Values, result: Values) -> str:
+    message = result["messages"][-1]
+    if not (isinstance(message, AIMessage) and message.tool_calls):
+        return _answered(message)
+    names = {specialist.name for specialist in SPECIALISTS}
+    plans = (
+        f"hand the question to {call['name']}" if call["name"] in names else f"use {_call(call)}"
+        for call in message.tool_calls
+    )
+    return f"Decided to {' and '.join(plans)}."
+
+
+def _ran(given: Values, result: Values) -> str:
+    calls = {call["id"]: call for call in open_calls(given["messages"])}
+    return "\n".join(
+        f"{_call(calls[message.tool_call_id])} gave no result. {message.text}"
+        if message.status == "error"
+        else f"Ran {_call(calls[message.tool_call_id])}, which gave: {message.text}"
+        for message in result["messages"]
+        if isinstance(message, ToolMessage)
+    )
+
+
+def _handed_back(given: Values, result: Values) -> str:
+    last = result["messages"][-1]
+    return _answered(last) if answer_in(last) else f"{last.name} gave no answer. {last.text}"
+
+
+def _answered(message: AnyMessage) -> str:
+    return "Answered: " + _BOLD.sub(r"\1", message.text)
+
+
+def _call(call: ToolCall) -> str:
+    arguments = (
+        f"{name}: {clipped(json.dumps(value, ensure_ascii=False), ARGUMENT_CHARS)}"
+        for name, value in call["args"].items()
+    )
+    return f"{call['name']}({', '.join(arguments)})"

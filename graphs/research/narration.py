@@ -1,0 +1,97 @@
+"""The research graph's steps in plain words, and what a person may edit in them."""
+
+from collections.abc import Sequence
+
+from graphs.evidence import Passage
+from graphs.narration import Editable, Narration, Values, Wording
+from graphs.plurals import counted
+from graphs.research.state import LINKS
+
+
+def _prepared(given: Values, result: Values) -> str:
+    known = result.get("passages")
+    start = f", with {_passages(known)} that the thread already had" if known else ""
+    return f"Started {result['depth']} research{start}: {result['question']}"
+
+
+def _planned(given: Values, result: Values) -> str:
+    plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
+    plans += [f"read {counted(len(result['links']), 'link')}"] if result.get("links") else []
+    return f"Planned to {' and '.join(plans)}." if plans else "Planned no searches."
+
+
+def _shown_plan(given: Values, result: Values) -> str:
+    return f"Asked before searching for {_quoted(given['queries'])}."
+
+
+def _searched(given: Values, result: Values) -> str:
+    lines = []
+    for query, found in result["found"].items():
+        what = "Read the question's links" if query == LINKS else f"Searched for “{query}”"
+        outcome = "that failed" if found["failed"] else f"found {_passages(found['passages'])}"
+        lines.append(f"{what}, and {outcome}.")
+    return "\n".join(lines)
+
+
+def _gathered(given: Values, result: Values) -> str:
+    return f"Kept {_passages(result['passages'])} as evidence."
+
+
+def _reflected(given: Values, result: Values) -> str:
+    if not result.get("queries"):
+        return "Looked over the evidence, and planned no more searches."
+    gap = f" Still missing: {result['gap']}" if result.get("gap") else ""
+    return f"Looked over the evidence, and planned to search for {_quoted(result['queries'])}.{gap}"
+
+
+def _written(given: Values, result: Values) -> str:
+    if not result["draft"]:
+        return f"Could not write a draft. {result.get('quoting', '')}"
+    return f"Wrote a draft from {_passages(given['passages'])}: {result['draft']}"
+
+
+def _followed(given: Values, result: Values) -> str:
+    names = result["queries"]
+    return f"Chose to look up {_quoted(names)}." if names else "Found no names to look up."
+
+
+def _passages(passages: Sequence[Passage]) -> str:
+    sources = len({passage["url"] for passage in passages})
+    return (
+        f"{counted(len(passages), 'passage')} in {counted(sources, 'source')}"
+        if sources
+        else "nothing"
+    )
+
+
+def _quoted(queries: Sequence[str]) -> str:
+    return ", ".join(f"“{query}”" for query in queries)
+
+
+NARRATION = Narration(
+    steps={
+        "prepare": Wording("Start the research", _prepared),
+        "plan": Wording("Plan the searches", _planned),
+        "approve_plan": Wording("Ask for approval of the plan", _shown_plan),
+        "decline": Wording("End without searching", "Ended without searching."),
+        "search": Wording("Search", _searched),
+        "gather": Wording("Choose the evidence", _gathered),
+        "reflect": Wording("Look for gaps in the evidence", _reflected),
+        "offer_more": Wording("Ask whether to search on", "Asked whether to search on."),
+        "write": Wording("Write a draft", _written, starts_early=True),
+        "judge": Wording("Judge each statement", "Had a model judge each statement."),
+        "revise": Wording("Correct the draft", "Corrected the draft."),
+        "check": Wording("Check the citations", "Checked the citations and numbered the sources."),
+        "follow_names": Wording("Follow names in the evidence", _followed),
+        "quote": Wording("Quote the best passages", "Quoted the passages that fit best."),
+        "admit": Wording("Say that nothing was found", "Found nothing new to answer from."),
+    },
+    editable=[
+        # Once there are queries or evidence, a new question would be answered from the old.
+        Editable("question", until=("queries", "searched")),
+        Editable("queries"),
+        Editable("found"),
+        Editable("passages"),
+        Editable("known"),
+    ],
+)
