@@ -1,11 +1,14 @@
 """The graphs that the assistant can hand a question to. Add yours here."""
 
+from dataclasses import replace
+
 from graphs.coach.graph import COACH
 from graphs.research.graph import RESEARCH
+from graphs.research.narration import NARRATION
 from graphs.settings import GraphSettings
 from graphs.specialist import Specialist
 
-SPECIALISTS: list[Specialist] = [RESEARCH, COACH]
+SPECIALISTS: list[Specialist] = [replace(RESEARCH, narration=NARRATION), COACH]
 
 
 def specialists(settings: GraphSettings) -> dict[str, Specialist]:
