@@ -139,7 +139,7 @@ async def test_what_is_told_in_a_dm_goes_nowhere_else(office):
     await office.dm("6*7")
     hers = await office.dm("hello")
     assert "91,000" in office.model.requests[-1].text
-    step = await office.open(await office.open(hers, "History"), "Open")
+    step = await office.open(await office.open(hers, "History"), "Open", nth=1)
     assert "You are Footnote" in text_of(step)
     assert "91,000" not in text_of(step)
 
