@@ -34,6 +34,7 @@ MOVED: dict[str, str] = {
     "graphs.coach.importing.typed:reports": "graphs.compat.coach:reports",
     "graphs.coach.importing.typed:written_date": "graphs.coach.days:written_date",
     "graphs.coach.supervising:NextAgent": "graphs.compat.coach:NextAgent",
+    "graphs.models.client:connect": "graphs.models.providers:connect",
     "graphs.research.markup": "graphs.citations.markup",
     "graphs.timeline.pictures": "graphs.pictures",
     "graphs.timeline.rehearsal": "graphs.timeline.account",
