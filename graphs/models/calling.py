@@ -3,19 +3,27 @@
 import asyncio
 import inspect
 import logging
+import math
 import random
 import time
-from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
-from dataclasses import dataclass, replace
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import cast
 
-from langchain_core.messages import AIMessage, AIMessageChunk
-from langchain_core.messages.ai import add_ai_message_chunks
+from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
+from langchain_core.messages.ai import add_ai_message_chunks, add_usage
 
+from graphs.events import Working, emit
 from graphs.models.client import Bound, Client, Request
+from graphs.models.endings import asking_for_the_rest, cutoff_of, marked, spliced
 from graphs.models.failures import BadReply, ModelError, explain
+from graphs.models.reasoning import has_marker, may_start_in_thought, unopened_thought
 from graphs.models.replies import tidy, visible
+from graphs.models.retrying import LONG_WAIT, Retries
+from graphs.models.tool_refusals import ToolRefusals
+from graphs.models.tool_schemas import Declaration, name_of
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +33,7 @@ OnText = Callable[[str], object]
 FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 20.0
 _MAX_ADAPTATIONS = 4
+_MAX_CONTINUATIONS = 2
 _STREAM_TIMEOUTS = 5
 """A stream that keeps trickling is given up after this many time-outs' worth of seconds."""
 
@@ -41,36 +50,98 @@ class Model:
     setting: str
     timeout: float
     failed_at: float | None = None
+    tool_refusals: ToolRefusals = field(default_factory=ToolRefusals)
+    starts_in_thought: bool | None = None
+    """Whether its replies open with reasoning that has no opening marker. None until one came."""
 
     async def call(self, request: Request, on_text: OnText | None, retries: int) -> AIMessage:
-        tries = adaptations = 0
+        """The reply. Text that the service cut off is continued, or else marked."""
+        reply = await self._call_with_retries(request, on_text, retries)
+        if request.schema:
+            return reply
+        # A cap is there on purpose: the caller's own, or the one that stops a small model's loops.
+        is_capped = request.max_tokens or self.client.endpoint.kind == "local"
+        for _ in range(0 if is_capped else _MAX_CONTINUATIONS):
+            if cutoff_of(reply) != "length":
+                break
+            if not (longer := await self._continued(request, reply, on_text, retries)):
+                break
+            reply = longer
+        if cutoff := cutoff_of(reply):
+            reply.content = marked(reply.text, cutoff)
+        return reply
+
+    async def _continued(
+        self, request: Request, reply: AIMessage, on_text: OnText | None, retries: int
+    ) -> AIMessage | None:
+        text = str(reply.text)
+        request = replace(request, messages=[*request.messages, *asking_for_the_rest(text)])
+        on_rest = (lambda rest: on_text(spliced(text, rest))) if on_text else None
+        try:
+            rest = await self._call_with_retries(request, on_rest, retries)
+        except ModelError:
+            return None
+        if rest.tool_calls or (whole := spliced(text, rest.text)) == text:
+            return None
+        usage = add_usage(reply.usage_metadata, rest.usage_metadata)
+        return rest.model_copy(update={"content": whole, "usage_metadata": usage})
+
+    async def _call_with_retries(
+        self, request: Request, on_text: OnText | None, allowed: int
+    ) -> AIMessage:
+        retries, adaptations = Retries(allowed), 0
         while True:
+            sent = self.tool_refusals.applied(request)
             try:
-                reply = await self._try(request, on_text)
+                reply = await self._try(sent, on_text)
             except _ListenerFailed as failed:
                 raise failed.args[0] from None
             except Exception as raised:
-                error = explain(raised, self.client.endpoint, self.name or "", self.setting)
+                error = self._explain(raised)
             else:
                 self.failed_at = None
                 return reply
             log.warning("Model %s failed (%s): %s", self.name, error.cause, error.detail)
-            if adaptations < _MAX_ADAPTATIONS and self._adapt(request, error):
+            if await self.tool_refusals.learn(sent.tools, error, self._refuses):
+                continue
+            if adaptations < _MAX_ADAPTATIONS and self._adapt(sent, error):
                 adaptations += 1
                 continue
-            if not _worth_retrying(error, tries, retries):
+            if not retries.take(error):
                 self.failed_at = time.monotonic()
                 raise error
-            if error.cause == "junk":
+            if error.cause in ("junk", "cut_off"):
                 # Reasoning may have used up the cap before any text came.
                 request = replace(request, max_tokens=None)
             else:
-                await asyncio.sleep(_pause(error, tries))
-            tries += 1
+                await self._pause(error, retries.used)
+
+    def _explain(self, raised: Exception) -> ModelError:
+        return explain(raised, self.client.endpoint, self.name or "", self.setting)
 
     def _adapt(self, request: Request, error: ModelError) -> bool:
         refused = error.cause == "refused"
-        return refused and self.client.adapt(self.name or "", request, error.detail)
+        return refused and self.client.adapt(self.name or "", request, error.reason)
+
+    async def _refuses(self, tools: Sequence[Declaration]) -> bool:
+        """Whether the smallest request that offers these tools is refused."""
+        try:
+            await self._try(Request([HumanMessage("Say OK.")], tools, max_tokens=8), None)
+        except Exception as raised:
+            return self._explain(raised).cause == "refused"
+        return False
+
+    async def _pause(self, error: ModelError, tries: int) -> None:
+        usual = min(FIRST_PAUSE * 3 ** (tries - 1), _LONGEST_PAUSE) * random.uniform(0.75, 1.25)
+        seconds = usual if error.wait is None else error.wait
+        if seconds < LONG_WAIT:
+            await asyncio.sleep(seconds)
+            return
+        state = "is at its rate limit" if error.cause == "rate_limit" else "is not answering"
+        service = self.client.endpoint.capital_title
+        _show("Waiting", f"{service} {state}. Trying again in {math.ceil(seconds)} s.")
+        await asyncio.sleep(seconds)
+        _show("Trying again")
 
     async def _try(self, request: Request, on_text: OnText | None) -> AIMessage:
         self.name = self.name or await self.client.default_model()
@@ -81,14 +152,31 @@ class Model:
             async with asyncio.timeout(self.timeout):
                 raw = await bound.ainvoke(request.messages)
         try:
-            return tidy(raw, [tool["function"]["name"] for tool in request.tools])
+            self._note_reasoning(raw, request)
+            return tidy(raw, [name_of(tool) for tool in request.tools], self.name)
         except BadReply:
             if request.schema:  # `structured` has its own second try, and a way to say "nothing".
                 return AIMessage("")
             raise
 
+    def _note_reasoning(self, raw: AIMessage, request: Request) -> None:
+        text = str(raw.text)
+        if unopened_thought(text):
+            self.starts_in_thought = True
+        elif self.starts_in_thought and cutoff_of(raw) and not has_marker(text):
+            raise BadReply("cut_off")  # It never got past its reasoning.
+        elif self.starts_in_thought is None and text and not request.schema:
+            self.starts_in_thought = False
+
+    def _visible(self) -> Callable[[str], str]:
+        held = self.starts_in_thought
+        if held is None:
+            is_foreign = self.client.endpoint.kind != "local"
+            held = is_foreign and may_start_in_thought(self.name or "")
+        return partial(visible, starts_in_thought=held)
+
     async def _stream(self, bound: Bound, request: Request, on_text: OnText) -> AIMessage:
-        clock = asyncio.get_running_loop().time
+        clock, readable = asyncio.get_running_loop().time, self._visible()
         end = clock() + self.timeout * _STREAM_TIMEOUTS
         chunks: list[AIMessageChunk] = []
         text = shown = ""
@@ -98,7 +186,7 @@ class Model:
                 silence.reschedule(min(clock() + self.timeout, end))
                 chunks.append(chunk)
                 text += chunk.text
-                if (now := visible(text)) != shown:
+                if (now := readable(text)) != shown:
                     await _tell(on_text, shown := now)
         return add_ai_message_chunks(*chunks)
 
@@ -111,12 +199,6 @@ async def _tell(on_text: OnText, text: str) -> None:
         raise _ListenerFailed(error) from error
 
 
-def _worth_retrying(error: ModelError, tries: int, retries: int) -> bool:
-    allowed = min(retries, 1) if error.cause == "timeout" else retries
-    return error.passing and tries < allowed and (error.wait or 0) <= _LONGEST_PAUSE
-
-
-def _pause(error: ModelError, tries: int) -> float:
-    if error.wait is not None:
-        return error.wait
-    return float(min(FIRST_PAUSE * 3**tries, _LONGEST_PAUSE) * random.uniform(0.75, 1.25))
+def _show(label: str, detail: str = "") -> None:
+    with suppress(RuntimeError, KeyError):  # Outside a graph, nobody is listening.
+        emit(Working(label=label, detail=detail))

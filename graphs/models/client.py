@@ -25,6 +25,16 @@ class Request:
     max_tokens: int | None = None
 
 
+@dataclass(frozen=True)
+class ContextWindow:
+    """How many tokens a server says that it gives a model."""
+
+    tokens: int
+    is_ollama: bool = False
+    """Ollama drops what does not fit, where other servers refuse it."""
+    is_guess: bool = False
+
+
 class Client(Protocol):
     endpoint: Endpoint
 
@@ -36,15 +46,7 @@ class Client(Protocol):
 
     async def default_model(self) -> str: ...
 
+    async def context_window(self, model: str | None) -> ContextWindow | None:
+        """None if the service cannot say."""
+
     async def close(self) -> None: ...
-
-
-def connect(endpoint: Endpoint) -> Client:
-    """Import the one library that is needed: each takes about a second to load."""
-    if endpoint.kind == "gemini":
-        from graphs.models.gemini import GeminiClient
-
-        return GeminiClient(endpoint)
-    from graphs.models.openai import OpenAIClient
-
-    return OpenAIClient(endpoint)

@@ -1,5 +1,6 @@
 """Reads the settings into the service to call."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import urlsplit
@@ -28,6 +29,8 @@ class Endpoint:
     key: SecretStr | None = None
     key_setting: str = "LLM_API_KEY"
     url_setting: str = "LLM_BASE_URL"
+    query: str = ""
+    """Goes with every request, as Azure's `api-version` must."""
 
     @property
     def host(self) -> str:
@@ -40,7 +43,17 @@ class Endpoint:
         return titles.get(self.kind, "the model server")
 
     @property
+    def capital_title(self) -> str:
+        return self.title[0].upper() + self.title[1:]
+
+    @property
+    def is_azure(self) -> bool:
+        return self.host.endswith(".azure.com") or "api-version=" in self.query
+
+    @property
     def default_models(self) -> tuple[str, str] | None:
+        if deployment := re.search(r"/openai/deployments/([^/]+)$", self.url):
+            return deployment[1], deployment[1]
         return _DEFAULT_MODELS.get(self.kind) or _DEFAULT_MODELS.get(self.host)
 
 
@@ -76,9 +89,9 @@ def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | 
 
 
 def _compatible(settings: ModelSettings) -> Endpoint:
-    url = (settings.llm_base_url or "").removesuffix("/chat/completions")
+    url, query = _base_and_query(settings.llm_base_url or "")
     kind: Kind = "openai" if url == OPENAI_URL else "compatible"
-    return Endpoint(kind, url, settings.llm_api_key)
+    return Endpoint(kind, url, settings.llm_api_key, query=query)
 
 
 def _gemini(settings: ModelSettings) -> Endpoint:
@@ -88,7 +101,17 @@ def _gemini(settings: ModelSettings) -> Endpoint:
 
 def _openai(settings: ModelSettings) -> Endpoint:
     key, name = _first_key(settings, "openai_api_key")
-    return Endpoint("openai", settings.openai_base_url or OPENAI_URL, key, name, "OPENAI_BASE_URL")
+    url, query = _base_and_query(settings.openai_base_url or OPENAI_URL)
+    return Endpoint("openai", url, key, name, "OPENAI_BASE_URL", query)
+
+
+def _base_and_query(address: str) -> tuple[str, str]:
+    """People paste the whole address of a request, as their provider's console shows it."""
+    parts = urlsplit(address)
+    path = re.sub(r"/(chat/completions|responses)$", "", parts.path.rstrip("/"))
+    if not path and (parts.hostname or "").endswith(".azure.com"):
+        path = "/openai/v1"
+    return f"{parts.scheme}://{parts.netloc}{path}", parts.query
 
 
 def _first_key(settings: ModelSettings, *fields: str) -> tuple[SecretStr | None, str]:

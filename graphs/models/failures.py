@@ -1,8 +1,11 @@
 """Turns whatever a provider's library raises into one plain message."""
 
+import json
+import math
 import re
 from collections.abc import Iterator
-from typing import Literal
+from contextlib import suppress
+from typing import Any, Literal
 
 from graphs.errors import Failure
 from graphs.models.endpoints import Endpoint
@@ -13,6 +16,9 @@ Cause = Literal[
     "forbidden",
     "credit",
     "rate_limit",
+    "daily_quota",
+    "no_quota",
+    "too_large",
     "no_tools",
     "unknown_model",
     "wrong_address",
@@ -23,17 +29,32 @@ Cause = Literal[
     "timeout",
     "server",
     "broke_off",
+    "cut_off",
     "junk",
 ]
 
-_PASSING: set[Cause] = {"rate_limit", "unreachable", "timeout", "server", "broke_off", "junk"}
+_PASSING: set[Cause] = {
+    "rate_limit",
+    "unreachable",
+    "timeout",
+    "server",
+    "broke_off",
+    "cut_off",
+    "junk",
+}
 
 _MESSAGES: dict[Cause, str] = {
     "key": "{Service} did not accept the API key. Check {key_setting}.",
     "forbidden": "{Service} does not let this key use {model}. "
     "Check {key_setting} and the account's access, or choose another model with {model_setting}.",
     "credit": "{Service} says that the account is out of credit. Add some, then try again.",
-    "rate_limit": "{Service} is at its rate limit. Try again in a minute.",
+    "rate_limit": "{Service} is at its rate limit. Try again in {wait}.",
+    "daily_quota": "{Service} says that this key's daily quota for {model} is used up. Wait for "
+    "it to reset, turn on billing, or set LLM_FALLBACK_MODEL to a model with a quota of its own.",
+    "no_quota": "{Service} gives this key no quota for {model}. "
+    "Turn on billing, or choose another model with {model_setting}.",
+    "too_large": "{Service} says that this request is too large for the account's limit on tokens "
+    "a minute, so waiting will not help. Lower LLM_CONTEXT_TOKENS, or raise that limit.",
     "no_tools": "The model {model} does not support tool calling. Set {model_setting} to one "
     "that does, or turn tool calling on at the server.",
     "unknown_model": "{Service} has no model named {model}. Check {model_setting}.",
@@ -45,8 +66,10 @@ _MESSAGES: dict[Cause, str] = {
     "declined": "The model {model} declined to answer this. Try wording it differently.",
     "unreachable": "Could not reach {service}. Check the network and {url_setting}.",
     "timeout": "The model {model} took too long to answer. Try again, or raise LLM_TIMEOUT.",
-    "server": "{Service} is overloaded or down. Try again in a minute.",
+    "server": "{Service} is overloaded or down. Try again in {wait}.",
     "broke_off": "The model {model} broke off in the middle of its reply. Try again.",
+    "cut_off": "The reply of the model {model} was cut off before it could be used, so no tool "
+    "was run from it. Ask for less at once, or choose another model with {model_setting}.",
     "junk": "The model {model} sent a reply that was empty or unreadable. "
     "Try again, or choose another model with {model_setting}.",
 }
@@ -54,8 +77,14 @@ _MESSAGES: dict[Cause, str] = {
 # What a refusal's text gives away. Services disagree on the status: Gemini's bad key is a 400.
 _TELLTALES: dict[Cause, str] = {
     "key": r"api.key.{0,30}(not valid|invalid|expired)|(invalid|incorrect).api.key",
-    "credit": r"insufficient.(quota|balance|credit)",
+    "credit": r"insufficient.(quota|balance|credit)|credits? (are |is )?(depleted|exhausted)"
+    r"|balance is too low|spend(ing)? (cap|limit)|billing.hard.limit",
+    "no_quota": r"quota.*\blimit: 0\b",
+    "too_large": r"request too large.*(tokens|TPM)",
+    "daily_quota": r"per.?day|daily (quota|limit)",
     "too_long": r"context.(length|size|window)|maximum number of tokens|prompt is too long",
+    # These may be worked around, though their words and statuses look like those below.
+    "refused": r"schema|function_declarations|v1/responses|responses API|function tools with",
     "no_tools": r"not support.{0,20}(tool|function)|support tool use|enable-auto-tool-choice"
     r"|requires --jinja|(tools?|tool use|tool calling|function calling).{0,20}"
     r"(not |un)(supported|enabled)",
@@ -79,19 +108,33 @@ _CLASS_NAMES: dict[Cause, str] = {
     "too_long": r"ContextOverflow",
     "server": r"APIError",
 }
+_WAIT = re.compile(
+    r"(?:retryDelay\W+|(?:try again|retry) in )((?:\d+(?:\.\d+)?(?:ms|[hms]))+)", re.I
+)
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _KEY_LIKE = re.compile(r"\b(?:sk-|AIza|hf_)[\w*.-]+|\b[A-Za-z0-9_-]{32,}|https?://\S+")
 
 
 class ModelError(Failure):
-    """A model call that failed for good. `detail` is the service's own reason, less any secret."""
+    """A model call that failed for good.
+
+    `detail` is the service's own reason, shortened and less any secret. `reason` is all of it, for
+    code to read: never show or log that.
+    """
 
     def __init__(
-        self, message: str, cause: Cause = "missing", detail: str = "", wait: float | None = None
+        self,
+        message: str,
+        cause: Cause = "missing",
+        detail: str = "",
+        wait: float | None = None,
+        reason: str = "",
     ) -> None:
         super().__init__(message)
         self.cause = cause
         self.detail = detail
         self.wait = wait
+        self.reason = reason
 
     @property
     def passing(self) -> bool:
@@ -109,19 +152,21 @@ def explain(error: Exception, endpoint: Endpoint, model: str, model_setting: str
     chain = list(_chain(error))
     refusal = next((link for link in chain if _status(link)), None)
     cause = _cause_of_refusal(refusal) if refusal else _cause_of_fault(chain)
-    detail = _redact(_reason(refusal), endpoint) if refusal else type(error).__name__
+    reason, wait = (_reason(refusal), _asked_wait(refusal)) if refusal else ("", None)
+    detail = _redact(reason, endpoint) if refusal else type(error).__name__
     if endpoint.kind == "local" and cause in ("unreachable", "server"):
         cause = "broke_off"  # No network is involved, and the next call loads it again.
     message = _MESSAGES[cause].format(
         service=endpoint.title,
-        Service=endpoint.title[0].upper() + endpoint.title[1:],
+        Service=endpoint.capital_title,
         key_setting=endpoint.key_setting,
         url_setting=endpoint.url_setting,
         model=model,
         model_setting=model_setting,
         detail=detail,
+        wait=f"about {math.ceil(wait / 60)} minutes" if wait and wait > 60 else "a minute",
     )
-    return ModelError(message, cause, detail, _asked_wait(refusal) if refusal else None)
+    return ModelError(message, cause, detail, wait, reason)
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
@@ -130,13 +175,28 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__
 
 
+def _body(error: BaseException) -> dict[str, Any]:
+    """The error object that the service sent. Within a 200, it reaches us as a ValueError."""
+    body = getattr(error, "body", None) or next(iter(error.args), None)
+    return _unwrapped(body)
+
+
+def _unwrapped(body: object) -> dict[str, Any]:
+    if isinstance(body, list) and body:  # Google's OpenAI-compatible address sends a list.
+        body = body[0]
+    if not isinstance(body, dict):
+        return {}
+    return body["error"] if isinstance(body.get("error"), dict) else body
+
+
 def _status(error: BaseException) -> int:
-    status = getattr(error, "status_code", None) or getattr(error, "code", None)
+    status = getattr(error, "status_code", None) or _body(error).get("code")
+    status = status or getattr(error, "code", None)
     return status if isinstance(status, int) and status >= 400 else 0
 
 
 def _cause_of_refusal(refusal: BaseException) -> Cause:
-    status, text = _status(refusal), str(refusal)[:2000]
+    status, text = _status(refusal), f"{_reason(refusal)[:2000]} {str(refusal)[:6000]}"
     for cause, pattern in _TELLTALES.items():
         if re.search(pattern, text, re.IGNORECASE):
             return cause
@@ -151,9 +211,13 @@ def _cause_of_fault(chain: list[BaseException]) -> Cause:
 
 
 def _reason(refusal: BaseException) -> str:
-    body = getattr(refusal, "body", None)
-    message = body.get("message") if isinstance(body, dict) else None
-    return str(message or getattr(refusal, "message", None) or refusal)
+    body = _body(refusal)
+    # OpenRouter says only "Provider returned error", and passes the real one on beside that.
+    if isinstance(metadata := body.get("metadata"), dict) and (raw := metadata.get("raw")):
+        with suppress(ValueError, TypeError):
+            raw = json.loads(raw)
+        return str(_unwrapped(raw).get("message") or raw)
+    return str(body.get("message") or getattr(refusal, "message", None) or refusal)
 
 
 def _redact(text: str, endpoint: Endpoint) -> str:
@@ -164,6 +228,9 @@ def _redact(text: str, endpoint: Endpoint) -> str:
 
 def _asked_wait(refusal: BaseException) -> float | None:
     headers = getattr(getattr(refusal, "response", None), "headers", None) or {}
-    in_header = re.fullmatch(r"(\d+(?:\.\d+)?)", headers.get("retry-after", ""))
-    asked = in_header or re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", str(refusal))
-    return float(asked[1]) if asked else None
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", header := headers.get("retry-after", "")):
+        return float(header)
+    if not (asked := _WAIT.search(str(refusal)) or _WAIT.search(_reason(refusal))):
+        return None
+    parts = re.findall(r"([\d.]+)([a-z]+)", asked[1].lower())
+    return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)

@@ -2,45 +2,55 @@
 
 from typing import Any
 
-from langchain_google_genai import ChatGoogleGenerativeAI
+from google.genai import types
 
-from graphs.models.client import THINKING_ALLOWANCE, Bound, Request
+from graphs.models.client import THINKING_ALLOWANCE, Bound, ContextWindow, Request
 from graphs.models.endpoints import Endpoint
+from graphs.models.gemini_chat import GeminiChat
 from graphs.models.structure import json_schema
+from graphs.models.tool_schemas import Declaration
 
 
 class GeminiClient:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
-        self._chats: dict[str, ChatGoogleGenerativeAI] = {}
+        self._chats: dict[str, GeminiChat] = {}
         self._without_json_mode: set[str] = set()
+        self._sends_call_ids = True
 
     def bind(self, model: str, request: Request) -> Bound:
-        options: dict[str, Any] = {}
+        options: dict[str, Any] = {"send_call_ids": self._sends_call_ids}
         if request.max_tokens:
             options["max_output_tokens"] = request.max_tokens + THINKING_ALLOWANCE
         if request.schema and model not in self._without_json_mode:
             options["response_mime_type"] = "application/json"
             options["response_json_schema"] = json_schema(request.schema)
-        chat = self._chat(model)
-        return chat.bind_tools(request.tools, **options) if request.tools else chat.bind(**options)
+        if request.tools:
+            options["tools"] = [types.Tool(function_declarations=[*map(_function, request.tools)])]
+        return self._chat(model).bind(**options)
 
     def adapt(self, model: str, request: Request, refusal: str) -> bool:
         if request.schema and ("json" in refusal.lower() or "schema" in refusal.lower()):
             self._without_json_mode.add(model)
+            return True
+        if 'Unknown name "id"' in refusal:  # Vertex AI, behind a proxy
+            self._sends_call_ids = False
             return True
         return False
 
     async def default_model(self) -> str:
         return "gemini-flash-latest"
 
+    async def context_window(self, model: str | None) -> ContextWindow | None:
+        return None  # Every model holds more than Footnote sends.
+
     async def close(self) -> None:
         for chat in self._chats.values():
             await chat.aclose()
 
-    def _chat(self, model: str) -> ChatGoogleGenerativeAI:
+    def _chat(self, model: str) -> GeminiChat:
         if model not in self._chats:
-            self._chats[model] = ChatGoogleGenerativeAI(
+            self._chats[model] = GeminiChat(
                 model=model,
                 api_key=self.endpoint.key,
                 base_url=self.endpoint.url,
@@ -50,3 +60,13 @@ class GeminiClient:
                 max_retries=1,  # This library counts tries, so 1 means no retry.
             )
         return self._chats[model]
+
+
+def _function(tool: Declaration) -> types.FunctionDeclaration:
+    """With its JSON Schema whole. The library's `bind_tools` loses or fails on parts of one."""
+    function = tool["function"]
+    return types.FunctionDeclaration(
+        name=function["name"],
+        description=function.get("description"),
+        parameters_json_schema=function.get("parameters"),
+    )

@@ -1,6 +1,8 @@
 """The one way that graphs call a model."""
 
+import asyncio
 import copy
+import logging
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -10,18 +12,22 @@ from typing import TYPE_CHECKING, Any, Self
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.messages.utils import MessageLikeRepresentation
 from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from graphs.models.calling import Model, OnText
-from graphs.models.client import Client, Request, connect
+from graphs.models.client import Client, ContextWindow, Request
 from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError
 from graphs.models.history import well_formed, with_instruction
+from graphs.models.providers import connect
 from graphs.models.settings import ModelSettings
 from graphs.models.structure import Schema, Unreadable, instruction, read
+from graphs.models.tool_schemas import Declaration, declaration
+from graphs.models.windows import ContextWindows
 
 if TYPE_CHECKING:
     from graphs.models.local.controller import LocalModel
+
+log = logging.getLogger(__name__)
 
 Messages = Sequence[MessageLikeRepresentation]
 
@@ -30,6 +36,9 @@ _REST_SECONDS = 60
 
 _HOSTED = "set GEMINI_API_KEY, OPENAI_API_KEY or LLM_BASE_URL"
 _SMALL_CONTEXT = 4096
+_UNKNOWN_CONTEXT = 32_000
+_LARGE_CONTEXT = 128_000
+"""The most that is used unasked, since budgets, and so costs, grow with the context."""
 
 
 class Models:
@@ -44,6 +53,8 @@ class Models:
         self._fast: Model | None = None
         self._check: Model | None = None
         self._fallback: Model | None = None
+        self._windows = ContextWindows()
+        self._unreadable_tools: dict[str, str] = {}
         self._overhear: Callable[[list[BaseMessage]], None] | None = None
         self.local: LocalModel | None = None
         if not self._endpoint and settings.llm_provider != "none":
@@ -55,6 +66,7 @@ class Models:
     async def __aenter__(self) -> Self:
         if self._endpoint:
             self._use(self._endpoint, *self._names(self._endpoint))
+            await asyncio.gather(*map(self._windows.ask, self._in_use()))
         elif self.local:
             self._exits.push_async_callback(self.local.close)
             if self.local.downloaded or self._settings.llm_provider == "local":
@@ -95,9 +107,24 @@ class Models:
 
     @property
     def context_tokens(self) -> int:
+        """The context that prompts are sized for: the setting, or else what the server says."""
+        if self._settings.llm_context_tokens:
+            return self._settings.llm_context_tokens
+        most = _SMALL_CONTEXT if self.small else _LARGE_CONTEXT
+        if window := self.context_window:
+            return min(window.tokens, most)
         hosted = self._endpoint and self._endpoint.kind != "compatible"
-        usual = _SMALL_CONTEXT if self.small else 128_000 if hosted else 32_000
-        return self._settings.llm_context_tokens or usual
+        return most if hosted else min(_UNKNOWN_CONTEXT, most)
+
+    @property
+    def context_window(self) -> ContextWindow | None:
+        """What the server says about its context size, if it can."""
+        return self._windows.smallest
+
+    @property
+    def left_out_tools(self) -> dict[str, str]:
+        """The tools that could not be sent to the model, each with the reason."""
+        return self._unreadable_tools | (self._main.tool_refusals.left_out if self._main else {})
 
     def describe(self) -> str:
         if self.local and (self.local.usable or self.local.status.busy):
@@ -132,7 +159,7 @@ class Models:
         """A reply with plain text, tool calls or both. With `on_text`, it is streamed."""
         request = Request(
             well_formed(convert_to_messages(messages)),
-            tools=[convert_to_openai_tool(tool) for tool in tools],
+            tools=self._declarations(tools),
             max_tokens=max_tokens,
         )
         return await self._call(request, fast, on_text)
@@ -154,6 +181,19 @@ class Models:
                 ]
         return None
 
+    def _declarations(self, tools: Sequence[BaseTool | dict[str, Any]]) -> list[Declaration]:
+        declared = []
+        for tool in tools:
+            try:
+                declared.append(declaration(tool))
+            except Exception as error:  # An outside schema can be malformed in any way.
+                if not isinstance(tool, BaseTool):
+                    raise
+                if tool.name not in self._unreadable_tools:
+                    log.warning("The tool %s is left out: its schema is faulty.", tool.name)
+                self._unreadable_tools[tool.name] = f"Its schema is faulty: {error}"
+        return declared
+
     async def _call(self, request: Request, fast: bool, on_text: OnText | None = None) -> AIMessage:
         if self._overhear:
             self._overhear(list(request.messages))
@@ -165,6 +205,14 @@ class Models:
         first = self._fast if fast else self._main
         if not first:
             raise ModelError(self.missing)
+        reply = await self._call_with_fallback(first, request, on_text)
+        if self._endpoint and first.failed_at is None:
+            await self._windows.refresh(first)
+        return reply
+
+    async def _call_with_fallback(
+        self, first: Model, request: Request, on_text: OnText | None
+    ) -> AIMessage:
         retries = self._settings.llm_retries
         if not self._fallback:
             return await first.call(request, on_text, retries)
@@ -178,6 +226,10 @@ class Models:
             except ModelError as also:
                 main, spare = (also, error) if resting else (error, also)
                 raise _both_failed(main, spare) from None
+
+    def _in_use(self) -> list[Model]:
+        models = (self._main, self._fast, self._check)
+        return list({model.setting: model for model in models if model}.values())
 
     def _names(self, endpoint: Endpoint) -> tuple[str | None, str | None]:
         main, fast = endpoint.default_models or (None, None)

@@ -5,67 +5,80 @@ import re
 import uuid
 from collections.abc import Collection
 
-from langchain_core.messages import AIMessage, ToolCall
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall
 
-from graphs.models.failures import BadReply
+from graphs.models import passback
+from graphs.models.endings import Cutoff, cutoff_of
+from graphs.models.failures import BadReply, Cause
+from graphs.models.reasoning import has_marker, without_half_marker, without_thinking
 
 # Providers want these back with the tool calls that they came with.
 _KEPT_WITH_CALLS = ("reasoning_content", "__gemini_function_call_thought_signatures__")
-_KEPT_METADATA = ("model_name", "model_provider", "finish_reason")
-_BLOCKED = {"content_filter", "safety", "prohibited_content", "recitation", "blocklist", "spii"}
-_OPEN, _CLOSE = "<think>", "</think>"
+_KEPT_METADATA = ("model_name", "model_provider", "finish_reason", "incomplete_details")
 _CALL = "<tool_call>"
+_UNUSABLE: dict[Cutoff, Cause] = {
+    "length": "cut_off",
+    "filter": "declined",
+    "recitation": "declined",
+    "fault": "junk",
+}
 
 
-def without_thinking(text: str) -> str:
-    """Drop leading reasoning. A tag later in the text is something the model is talking about."""
-    text = text.lstrip()
-    if text.startswith(_OPEN):
-        return text.partition(_CLOSE)[2].lstrip()
-    # Some chat templates open the block themselves, so that only its end is in the reply.
-    thought, closed, rest = text.partition(f"\n{_CLOSE}")
-    return rest.lstrip() if closed and _OPEN not in thought else text
-
-
-def visible(partial: str) -> str:
+def visible(partial: str, *, starts_in_thought: bool = False) -> str:
     """What may be shown of a reply that is still arriving."""
-    text = without_thinking(partial)
-    hidden = _OPEN.startswith(text) or _CALL.startswith(text[: len(_CALL)])
-    return "" if hidden else text
+    if starts_in_thought and not has_marker(partial):
+        return ""
+    text = without_thinking(without_half_marker(partial))
+    return "" if _CALL.startswith(text[: len(_CALL)]) else text
 
 
-def tidy(raw: AIMessage, tools: Collection[str]) -> AIMessage:
-    """Raises `BadReply` if there is neither text nor a readable tool call."""
-    text = _storable(without_thinking(raw.text or raw.additional_kwargs.get("refusal") or ""))
-    calls = raw.tool_calls
-    if tools and not calls and text.startswith(_CALL):
+def tidy(raw: AIMessage, tools: Collection[str], model: str = "") -> AIMessage:
+    """Raises `BadReply` if there is neither text nor a whole, readable tool call."""
+    text = storable(without_thinking(raw.text or _refusal_in(raw)))
+    calls, cutoff = raw.tool_calls, cutoff_of(raw)
+    has_written_calls = bool(tools) and not calls and text.startswith(_CALL)
+    if cutoff and (calls or raw.invalid_tool_calls or has_written_calls or not text):
+        # Arguments that parse may still be only some of those that the model meant.
+        raise BadReply(_UNUSABLE[cutoff])
+    if has_written_calls:
         calls, text = _calls_written_as_text(text), ""
-    if raw.invalid_tool_calls or not all(call["name"] for call in calls):
+    if raw.invalid_tool_calls or _has_half_a_call(raw) or not all(call["name"] for call in calls):
         raise BadReply("junk")
     if not text and not calls:
-        raise BadReply("declined" if _was_blocked(raw) else "junk")
+        feedback = raw.response_metadata.get("prompt_feedback") or {}
+        raise BadReply("declined" if feedback.get("block_reason") else "junk")
     extras, metadata = raw.additional_kwargs, raw.response_metadata
+    kept = {key: extras[key] for key in _KEPT_WITH_CALLS if key in extras}
     return AIMessage(
         text,
         # Servers reuse ids, and a graph's state would take the new message for an edit.
         id=str(uuid.uuid4()),
         tool_calls=_with_distinct_ids(calls),
-        additional_kwargs={key: extras[key] for key in _KEPT_WITH_CALLS if calls and key in extras},
+        additional_kwargs=kept | passback.to_store(raw, model) if calls else {},
         response_metadata={key: metadata[key] for key in _KEPT_METADATA if key in metadata},
         usage_metadata=raw.usage_metadata,
     )
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """Without NULs and half surrogate pairs, which databases refuse."""
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return whole.replace("\0", "").strip()
 
 
-def _was_blocked(raw: AIMessage) -> bool:
-    feedback = raw.response_metadata.get("prompt_feedback") or {}
-    reason = str(raw.response_metadata.get("finish_reason")).lower()
-    return reason in _BLOCKED or bool(feedback.get("block_reason"))
+def _refusal_in(raw: AIMessage) -> str:
+    holders = [raw.additional_kwargs, *(block for block in raw.content if isinstance(block, dict))]
+    return "".join(holder.get("refusal") or "" for holder in holders)
+
+
+def _has_half_a_call(raw: AIMessage) -> bool:
+    """LangChain closes the brackets of streamed arguments, so that 25 passes for 2500."""
+    try:
+        for chunk in raw.tool_call_chunks if isinstance(raw, AIMessageChunk) else ():
+            json.loads(chunk["args"] or "{}", strict=False)
+    except ValueError:
+        return True
+    return False
 
 
 def _calls_written_as_text(text: str) -> list[ToolCall]:

@@ -65,8 +65,8 @@ class ModelSettings(BaseModel):
     llm_context_tokens: int | None = Field(
         None,
         ge=1024,
-        description="The model's context size. Unset, 128,000 at Gemini and OpenAI, "
-        "4,096 for a small model and 32,000 for any other.",
+        description="The model's context size. Unset, what the server says, up to 128,000; "
+        "32,000 if it cannot say, and 4,096 for a small model.",
     )
     llm_threads: int | None = Field(
         None, ge=1, description="CPU threads for the embedded model. Unset, one per core, up to 8."

@@ -13,13 +13,41 @@ import inspect
 import json
 from collections import deque
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from aiohttp import web
 
-from tests.servers.model_dialects import DIALECTS, KEY, Call, Refuse, Request
+from tests.servers.model_compatible import VLLM, Azure, Gateway, LlamaCpp, Ollama, OpenRouter
+from tests.servers.model_dialects import KEY, Call, DeepSeek, OpenAI, Refuse, Request
+from tests.servers.model_gemini import Gemini
+from tests.servers.model_responses import Responses
 
-__all__ = ["KEY", "BreakOff", "Call", "Hold", "ModelServer", "Raw", "Refuse", "Request", "Slow"]
+__all__ = [
+    "KEY",
+    "BreakOff",
+    "Call",
+    "Cut",
+    "Hold",
+    "ModelServer",
+    "Raw",
+    "Refuse",
+    "Request",
+    "Slow",
+]
+
+DIALECTS = {
+    dialect.__name__.lower(): dialect
+    for dialect in (OpenAI, DeepSeek, Gemini, OpenRouter, Gateway, Ollama, LlamaCpp, VLLM, Azure)
+}
+
+
+@dataclass
+class Cut:
+    """A reply that the service ends early, for `length`, a `filter` or `recitation`."""
+
+    reply: Any
+    reason: str = "length"
 
 
 @dataclass
@@ -59,9 +87,9 @@ class Raw:
 
 
 class ModelServer:
-    def __init__(self, dialect="openai", *, models=None, tools=True, usage=True):
+    def __init__(self, dialect="openai", *, models=None, tools=True, usage=True, context=None):
         """`models` limits the names served; `tools` and `usage` can be turned off."""
-        self.dialect = DIALECTS[dialect](models, tools, usage)
+        self.dialect = DIALECTS[dialect](models, tools, usage, context)
         self.requests: list[Request] = []
         self.refused: list[Refuse] = []
         """What the service's own rules turned away. These use up no scripted reply."""
@@ -77,8 +105,14 @@ class ModelServer:
 
     async def __aenter__(self):
         app = web.Application(client_max_size=2**26)
-        app.router.add_post(self.dialect.path, self._complete)
-        app.router.add_get("/v1/models", self._list)
+        app.router.add_post(self.dialect.path, partial(self._complete, self.dialect))
+        if type(self.dialect) is OpenAI:
+            app.router.add_post(
+                Responses.path, partial(self._complete, Responses(**vars(self.dialect)))
+            )
+        routes = {"GET /v1/models": lambda _: self.dialect.listing()} | self.dialect.other_routes()
+        for route, answer in routes.items():
+            app.router.add_route(*route.split(), partial(_answer_with, answer))
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01
         )
@@ -90,13 +124,9 @@ class ModelServer:
     async def __aexit__(self, *_):
         await self._runner.cleanup()
 
-    async def _list(self, http):
-        names = self.dialect.models or [self.dialect.model]
-        return web.json_response({"object": "list", "data": [{"id": name} for name in names]})
-
-    async def _complete(self, http):
-        request = self.dialect.read(http, await http.json())
-        if refusal := self.dialect.check(http, request):
+    async def _complete(self, dialect, http):
+        request = dialect.read(http, await http.json())
+        if refusal := dialect.check(http, request):
             self.refused.append(refusal)
             return self._refuse(refusal)
         self.requests.append(request)
@@ -104,24 +134,26 @@ class ModelServer:
         if inspect.isawaitable(reply):
             reply = await reply
         seconds = 0
-        while isinstance(reply, Hold | Slow):
+        while isinstance(reply, Hold | Slow | Cut):
             if isinstance(reply, Hold):
                 reply.reached.set()
                 await reply.released.wait()
+            elif isinstance(reply, Cut):
+                request.ending = reply.reason
             else:
                 seconds += reply.seconds
             reply = reply.reply
         if request.stream and not isinstance(reply, Refuse | Raw):
-            return await self._stream(http, request, reply, seconds)
+            return await self._stream(dialect, http, request, reply, seconds)
         await asyncio.sleep(seconds)
-        return self._answer(http, request, reply)
+        return self._answer(dialect, http, request, reply)
 
     def _refuse(self, refusal):
         headers = {} if refusal.retry_after is None else {"Retry-After": str(refusal.retry_after)}
         body = self.dialect.error(refusal)
         return web.json_response(body, status=refusal.status, headers=headers)
 
-    def _answer(self, http, request, reply):
+    def _answer(self, dialect, http, request, reply):
         match reply:
             case Refuse():
                 return self._refuse(reply)
@@ -131,12 +163,12 @@ class ModelServer:
             case BreakOff():
                 http.transport.close()
                 return web.Response()
-        return web.json_response(self.dialect.whole(request, *_text_and_calls(reply)))
+        return web.json_response(dialect.whole(request, *_text_and_calls(reply)))
 
-    async def _stream(self, http, request, reply, seconds):
+    async def _stream(self, dialect, http, request, reply, seconds):
         broken = isinstance(reply, BreakOff)
         text, calls = _text_and_calls(reply.text if broken else reply)
-        pieces, ending = self.dialect.streamed(request, text, calls)
+        pieces, ending = dialect.streamed(request, text, calls)
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(http)
         for piece in pieces:
@@ -147,6 +179,10 @@ class ModelServer:
         elif not reply.cleanly:
             http.transport.close()
         return response
+
+
+async def _answer_with(answer, http):
+    return web.json_response(answer(await http.json() if http.can_read_body else None))
 
 
 def _text_and_calls(reply):

@@ -1,4 +1,4 @@
-"""The wire formats and rules of the services that `ModelServer` stands in for."""
+"""What the dialects of `ModelServer` share, and those of OpenAI and DeepSeek."""
 
 import base64
 import json
@@ -13,6 +13,7 @@ SIGNATURE = base64.b64encode(b"a thought signature").decode()
 class Call:
     def __init__(self, name, /, **args):
         self.name, self.args = name, args
+        self.written = json.dumps(args)
 
 
 @dataclass
@@ -21,6 +22,8 @@ class Refuse:
     message: str = "The request failed."
     code: str | None = None
     retry_after: float | None = None
+    details: list[dict] | None = None
+    """Gemini names the quota and the wait here."""
 
 
 @dataclass
@@ -33,6 +36,8 @@ class Request:
     tools: list[str]
     schema: str | None
     stream: bool
+    ending: str | None = None
+    """Set by the server when the reply is cut off: `length`, `filter` or `recitation`."""
 
     @property
     def text(self):
@@ -52,11 +57,11 @@ def _text(message):
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
-def _words(text):
+def words(text):
     return re.findall(r"\s*\S+|\s+", text)
 
 
-def _unpaired(messages):
+def unpaired(messages):
     waiting = []
     for message in messages:
         if message["role"] == "tool":
@@ -70,11 +75,33 @@ def _unpaired(messages):
     return Refuse(400, "Each tool call must be followed by a tool message.") if waiting else None
 
 
+def schema_nodes(schema):
+    """A JSON Schema and every object within it."""
+    if isinstance(schema, dict):
+        yield schema
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from schema_nodes(part)
+
+
+def lacks_items(schema):
+    return any(n.get("type") == "array" and "items" not in n for n in schema_nodes(schema))
+
+
 @dataclass
 class Dialect:
     models: list[str] | None
     has_tools: bool
     reports_usage: bool
+    context: int | None = None
+
+    def listing(self):
+        return {"object": "list", "data": [{"id": name} for name in self.models or [self.model]]}
+
+    def other_routes(self):
+        """Maps "METHOD /path" to a function from the JSON sent to the JSON returned."""
+        return {}
 
 
 class OpenAI(Dialect):
@@ -113,9 +140,36 @@ class OpenAI(Dialect):
         wanted = request.body.get("response_format", {}).get("type")
         if wanted == "json_object" and "json" not in request.text.lower():
             return Refuse(400, "The prompt must contain the word 'json' to use 'json_object'.")
-        return _unpaired(request.messages) or self.own_rules(request)
+        return unpaired(request.messages) or self.tool_rules(request) or self.own_rules(request)
+
+    def tool_rules(self, request):
+        if len(request.tools) > 128:
+            return Refuse(
+                400,
+                "Invalid 'tools': array too long. Expected an array with maximum length 128, "
+                f"but got an array with length {len(request.tools)} instead.",
+            )
+        for tool in (tool["function"] for tool in request.body.get("tools", ())):
+            schema = tool.get("parameters", {"type": "object"})
+            if schema.get("type") != "object" or schema.keys() & {"anyOf", "oneOf", "allOf", "not"}:
+                fault = "schema must have type 'object' and no 'anyOf' at the top level."
+            elif lacks_items(schema):
+                fault = "array schema missing items."
+            else:
+                continue
+            return Refuse(400, f"Invalid schema for function '{tool['name']}': {fault}")
+        return None
 
     def own_rules(self, request):
+        if request.tools and request.model.startswith("gpt-5.6"):
+            return Refuse(
+                400,
+                f"Function tools with reasoning_effort are not supported for {request.model} in "
+                "/v1/chat/completions. To use function tools, use /v1/responses.",
+            )
+        known = {"role", "content", "name", "tool_calls", "tool_call_id"}
+        if unknown := {key for message in request.messages for key in message} - known:
+            return Refuse(400, f"Unknown parameter: 'messages[].{min(unknown)}'.")
         if "temperature" in request.body:
             return Refuse(400, "'temperature' takes only the default value.", "unsupported_value")
         if "max_tokens" in request.body:
@@ -133,27 +187,35 @@ class OpenAI(Dialect):
     def whole(self, request, text, calls):
         message = {"role": "assistant", "content": text or None, **self.reasoning(request)}
         if calls:
-            message["tool_calls"] = [self._call(call) for call in calls]
-        choice = {"message": message, "finish_reason": "tool_calls" if calls else "stop"}
+            message["tool_calls"] = self.calls(calls)
+        choice = {"message": message, "finish_reason": self._finish(request, calls)}
         return self._envelope(request, choice) | self._usage(request, text)
 
     def streamed(self, request, text, calls):
         deltas = [{"role": "assistant", "content": "", **self.reasoning(request)}]
-        deltas += [{"content": word} for word in _words(text)]
-        for index, call in enumerate(map(self._call, calls)):
+        deltas += [{"content": word} for word in words(text)]
+        for index, call in enumerate(self.calls(calls)):
             arguments = call["function"]["arguments"]
             call["function"]["arguments"] = arguments[:3]
             rest = {"function": {"arguments": arguments[3:]}}
             deltas += [{"tool_calls": [{"index": index, **part}]} for part in (call, rest)]
         pieces = [self._envelope(request, {"delta": delta}) for delta in deltas]
-        last = {"delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
+        last = {"delta": {}, "finish_reason": self._finish(request, calls)}
         ending = [self._envelope(request, last)]
         if request.body.get("stream_options", {}).get("include_usage"):
             ending.append(ending[0] | {"choices": []} | self._usage(request, text))
         return pieces, [*ending, "[DONE]"]
 
+    def calls(self, calls):
+        return [self._call(call) for call in calls]
+
+    def _finish(self, request, calls):
+        if request.ending:
+            return "length" if request.ending == "length" else "content_filter"
+        return "tool_calls" if calls else "stop"
+
     def _call(self, call):
-        function = {"name": call.name, "arguments": json.dumps(call.args)}
+        function = {"name": call.name, "arguments": call.written}
         return {"id": f"call_{uuid.uuid4().hex[:24]}", "type": "function", "function": function}
 
     def _envelope(self, request, choice):
@@ -187,83 +249,3 @@ class DeepSeek(OpenAI):
         if any(m.get("tool_calls") and "reasoning_content" not in m for m in request.messages):
             return Refuse(400, "The `reasoning_content` in the thinking mode must be passed back.")
         return None
-
-
-class Gemini(Dialect):
-    path = "/v1beta/models/{model}:{method}"
-    model = "gemini-3.8-flash"
-
-    def settings(self, url):
-        return {"gemini_base_url": url, "gemini_api_key": KEY}
-
-    def read(self, http, body):
-        system = (
-            [{**body["systemInstruction"], "role": "system"}] if "systemInstruction" in body else []
-        )
-        messages = [m for turn in system + body["contents"] for m in self._messages(turn)]
-        tools = [
-            f["name"] for t in body.get("tools", ()) for f in t.get("functionDeclarations", ())
-        ]
-        schema = body.get("generationConfig", {}).get("responseJsonSchema", {}).get("title")
-        stream = http.match_info["method"] == "streamGenerateContent"
-        return Request(body, http.match_info["model"], messages, tools, schema, stream)
-
-    def _messages(self, turn):
-        parts = turn["parts"]
-        for result in (part["functionResponse"] for part in parts if "functionResponse" in part):
-            value = result["response"].get("output", result["response"])
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            yield {"role": "tool", "tool_call_id": result["name"], "content": text}
-        calls = [
-            {"id": call["name"], "function": {**call, "arguments": json.dumps(call.get("args"))}}
-            for call in (part["functionCall"] for part in parts if "functionCall" in part)
-        ]
-        text = "".join(part.get("text", "") for part in parts)
-        if text or calls:
-            role = "assistant" if turn["role"] == "model" else turn["role"]
-            yield {"role": role, "content": text, **({"tool_calls": calls} if calls else {})}
-
-    def check(self, http, request):
-        if http.headers.get("x-goog-api-key") != KEY:
-            return Refuse(400, "API key not valid. Please pass a valid API key.")
-        if self.models and request.model not in self.models:
-            return Refuse(404, f"models/{request.model} is not found for API version v1beta.")
-        if request.tools and not self.has_tools:
-            return Refuse(400, f"Function calling is not enabled for models/{request.model}")
-        if request.tools and request.schema:
-            return Refuse(400, "Function calling cannot be combined with a JSON response.")
-        if request.last_role not in ("user", "tool"):
-            return Refuse(400, "Requests must end with a user turn.")
-        for turn in reversed(request.body["contents"]):
-            if turn["role"] == "user" and any("text" in part for part in turn["parts"]):
-                break
-            calls = [part for part in turn["parts"] if "functionCall" in part]
-            if calls and "thoughtSignature" not in calls[0]:
-                return Refuse(400, "Function call is missing a thought_signature.")
-        return _unpaired(request.messages)
-
-    def error(self, refusal):
-        status = {400: "INVALID_ARGUMENT", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED"}
-        error = {"code": refusal.status, "message": refusal.message}
-        return {"error": error | {"status": status.get(refusal.status, "UNAVAILABLE")}}
-
-    def whole(self, request, text, calls, said=None):
-        parts = [{"text": text}] if text or not calls else []
-        parts += [{"functionCall": {"name": call.name, "args": call.args}} for call in calls]
-        parts[-len(calls) if calls else 0]["thoughtSignature"] = SIGNATURE
-        reply = self._envelope(request, parts, finishReason="STOP")
-        read, written = len(request.text) // 4 + 1, len(said or text) // 4 + 1
-        usage = {"promptTokenCount": read, "candidatesTokenCount": written}
-        usage["totalTokenCount"] = read + written
-        return reply | ({"usageMetadata": usage} if self.reports_usage else {})
-
-    def streamed(self, request, text, calls):
-        pieces = [self._envelope(request, [{"text": word}]) for word in _words(text) or [""]]
-        return pieces, [self.whole(request, "", calls, said=text)]
-
-    def _envelope(self, request, parts, **more):
-        candidate = {"content": {"role": "model", "parts": parts}, **more}
-        return {"modelVersion": request.model, "candidates": [candidate]}
-
-
-DIALECTS = {"openai": OpenAI, "deepseek": DeepSeek, "gemini": Gemini}
