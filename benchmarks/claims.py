@@ -1,11 +1,14 @@
-"""Measures the citation check on labelled claims, with no model.
+"""Measures the citation check on labelled claims.
 
     python -m benchmarks.claims claims-wice.jsonl claims-expertqa.jsonl
+    python -m benchmarks.claims claims-wice.jsonl --judge 120
 
-Each line holds `claim`, `passages` and `supported`.
+Each line holds `claim`, `passages` and `supported`. With `--judge`, the model that the settings
+name judges a seeded sample, half of it supported, as `footnote verify --judge` does.
 """
 
 import argparse
+import asyncio
 import calendar
 import json
 import random
@@ -16,6 +19,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.judge_model import judge_model
+from graphs.checking import claims
 from graphs.citations.check import check
 from graphs.citations.reading import read
 from graphs.citations.support import verify
@@ -104,11 +109,51 @@ def report(name: str, cases: Sequence[Case]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
+def sample(cases: Sequence[Case], size: int, seed: int) -> list[Case]:
+    """As many supported claims as others, shuffled, so that their order tells nothing."""
+    chance = random.Random(seed)
+    groups = [[case for case in cases if case.supported is label] for label in (True, False)]
+    half = min(size // 2, *map(len, groups))
+    chosen = [case for group in groups for case in chance.sample(group, half)]
+    return chance.sample(chosen, len(chosen))
+
+
+async def report_judge(cases: Sequence[Case], together: int, at_once: int) -> None:
+    slots = asyncio.Semaphore(at_once)
+    hits: dict[bool, list[bool]] = {True: [], False: []}
+    unjudged = 0
+
+    async def run(batch: Sequence[Case]) -> None:
+        nonlocal unjudged
+        async with slots:
+            results = await claims.verify([(one.claim, one.passages) for one in batch], models)
+        for case, result in zip(batch, results, strict=True):
+            hits[case.supported].append(result["supported"] == case.supported)
+            unjudged += result["verdict"] is None
+            print(json.dumps({"label": case.supported, **result, "claim": case.claim}), flush=True)
+
+    async with judge_model() as models:
+        await asyncio.gather(*(run(cases[at:][:together]) for at in range(0, len(cases), together)))
+    accuracy = sum(sum(each) / len(each) for each in hits.values()) / 2
+    print(f"Supported, accepted: {share(hits[True])}. Others, rejected: {share(hits[False])}.")
+    print(f"Left to the rules for want of a usable verdict: {unjudged}.")
+    print(f"Balanced accuracy: {accuracy:.3f}. The rules alone: {balanced_accuracy(cases):.3f}.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--tuning", action="store_true", help="leave the held-out half unseen")
+    parser.add_argument("--judge", type=int, metavar="N", help="have the model judge N claims")
+    parser.add_argument("--together", type=int, default=1, help="claims in each request")
+    parser.add_argument("--at-once", type=int, default=16, help="requests at a time")
+    parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    if arguments.judge:
+        for path in arguments.files:
+            cases = sample(load(path), arguments.judge, arguments.seed)
+            asyncio.run(report_judge(cases, arguments.together, arguments.at_once))
+        return
     print("| Set | Claims | Balanced accuracy | ms a claim | Changed, marked | Unchanged, marked |")
     print("|---|---|---|---|---|---|")
     for path in arguments.files:
