@@ -1,4 +1,4 @@
-"""`footnote verify`: the citation check on its own, with no model."""
+"""`footnote verify`: the citation check on its own."""
 
 import codecs
 import io
@@ -17,15 +17,18 @@ MAX_LINE_CHARACTERS = 1_000_000
 MAX_CLAIM_CHARACTERS = 5_000
 _EXAMPLE = 'Each line is one object, such as {"claim": "...", "passages": ["..."]}.'
 
+Result = dict[str, object]
+
 
 def verify(
     file: Annotated[
         str, typer.Argument(help='JSON lines of {"claim", "passages"}; - is standard input.')
     ],
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Have the model judge each claim and quote its support.")
+    ] = False,
 ) -> None:
     """Compare claims with their passages. Prints a JSON line of supported and reason for each."""
-    from graphs.citations import support
-
     try:
         stream = sys.stdin.buffer if file == "-" else Path(file).open("rb")  # noqa: SIM115
     except OSError as error:
@@ -33,17 +36,34 @@ def verify(
         raise typer.Exit(2) from None
 
     failed = False
-    for number, line in _lines(stream):
-        try:
-            result = support.verify(*_parse(line))._asdict()
-        except Failure as failure:
-            # A bad line gets a result too, so that results still line up with claims.
+
+    def show(result: Result) -> None:
+        nonlocal failed
+        if result.get("error"):
             failed = True
-            result = {"supported": False, "reason": f"Line {number}: {failure}", "error": True}
             typer.echo(result["reason"], err=True)
         typer.echo(json.dumps(result))
+
+    if judge:
+        from bot.terminal.judging import judge_claims
+
+        judge_claims(_claims(stream), show)
+    else:
+        from graphs.citations import support
+
+        for claim in _claims(stream):
+            show(claim if isinstance(claim, dict) else support.verify(*claim)._asdict())
     if failed:
         raise typer.Exit(1)
+
+
+def _claims(stream: BinaryIO) -> Iterator[tuple[str, list[str]] | Result]:
+    """Each claim with its passages. A bad line gives its result, so that results line up."""
+    for number, line in _lines(stream):
+        try:
+            yield _parse(line)
+        except Failure as failure:
+            yield {"supported": False, "reason": f"Line {number}: {failure}", "error": True}
 
 
 def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:

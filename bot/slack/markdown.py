@@ -7,6 +7,8 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from graphs.citations.numbering import indexed_names
+from graphs.citations.sources import address_of
 from graphs.events import Source
 
 MAX_URL = 3000
@@ -84,14 +86,17 @@ def inert(markdown: str) -> str:
 
 def link_citations(markdown: str, sources: Sequence[Source]) -> str:
     """Links each `[n]` outside code to `sources[n - 1]`. Call it after `inert`."""
+    indexed = tuple(indexed_names(markdown))
 
     def cited(number: int) -> str:
-        target = _target(sources[number - 1].url)
+        target = _target(address_of(sources[number - 1]))
         return f"[[{number}]]({target})" if target else f"[{number}]"
 
     def linked(match: re.Match[str]) -> str:
         numbers = [int(number) for number in re.findall(r"\d+", match["numbers"] or "")]
         if not numbers or not all(1 <= number <= len(sources) for number in numbers):
+            return match[0]
+        if match.string.endswith(indexed, 0, match.end()):
             return match[0]
         return ("\\!" if match["bang"] else "") + "".join(map(cited, numbers))
 

@@ -9,7 +9,8 @@ from typing import Any
 from rich.console import Console
 from rich.markdown import Markdown
 
-from graphs.events import Answer, Event, Found, Reflecting, Searching, Working, Writing
+from graphs.citations.sources import address_of
+from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
 from graphs.models.usage import Meter
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -45,20 +46,26 @@ def show_answer(answer: Answer, folder: Path) -> None:
     else:
         print(printable(answer.text))
     lines = [
-        *(f"[{n}] {source.title} {source.url}" for n, source in enumerate(answer.sources, 1)),
+        *(f"[{n}] {_source(source)}" for n, source in enumerate(answer.sources, 1)),
         *(f"Search on Google: {each.title} {each.url}" for each in answer.suggestions),
         *answer.calculations,
-        *answer.notes,
+        *answer.small_print,
         *(f"Saved {path}" for path in save_files(answer, folder)),
     ]
     if lines:
         print("\n" + printable("\n".join(lines)), flush=True)
 
 
+def _source(source: Source) -> str:
+    places = " · ".join(location.name for location in source.locations if location.name)
+    return " ".join(filter(None, [source.title, places and f"({places})", address_of(source)]))
+
+
 def show_json(answer: Answer, meter: Meter, thread: str, folder: Path, **more: Any) -> None:
     line = {
         "answer": answer.text,
         "sources": [{"title": source.title, "url": source.url} for source in answer.sources],
+        "locations": [[one.model_dump() for one in source.locations] for source in answer.sources],
         "unsupported": answer.unsupported,
         "usage": {
             "model_calls": meter.model_calls,
@@ -67,6 +74,7 @@ def show_json(answer: Answer, meter: Meter, thread: str, folder: Path, **more: A
         },
         "calculations": answer.calculations,
         "notes": answer.notes,
+        "check": answer.check and {**answer.check.model_dump(), "summary": str(answer.check)},
         "files": [str(path) for path in save_files(answer, folder)],
         "thread": thread,
     }

@@ -6,10 +6,12 @@ from bot.slack.markdown import inert, link, link_citations, literal
 from bot.slack.splitting import split_markdown
 from bot.views.blocks import Block, Message, actions, button, context, markdown, plain, shorten
 from graphs.citations.numbering import without_citations
+from graphs.citations.sources import address_of
 from graphs.events import Answer, Source
 
 SMALL_PRINT_CHARS = 1500
 TITLE_CHARS = 100
+MOST_LOCATIONS = 4
 
 
 def messages(answer: Answer, turn: str) -> list[Message]:
@@ -31,17 +33,14 @@ def messages(answer: Answer, turn: str) -> list[Message]:
 
 def _small_print(answer: Answer) -> tuple[list[str], str]:
     """Lines for context blocks, and Markdown for whatever is too long for them."""
-    lines = ["\n".join(group) for group in (answer.calculations, answer.notes) if group]
+    lines = ["\n".join(group) for group in (answer.calculations, answer.small_print) if group]
     short = [line for line in lines if len(line) <= SMALL_PRINT_CHARS]
     fenced = (f"````\n{line.replace('````', '')}\n````" for line in lines if line not in short)
     return short, inert("\n\n".join(fenced))
 
 
 def _links(answer: Answer) -> list[str]:
-    sources = [
-        f"{number}. {link(shorten(source.title, TITLE_CHARS), source.url)}{_file_of(source)}"
-        for number, source in enumerate(answer.sources, 1)
-    ]
+    sources = [f"{number}. {_source(source)}" for number, source in enumerate(answer.sources, 1)]
     suggestions = " · ".join(link(each.title, each.url) for each in answer.suggestions)
     return [
         *(["**Sources**", "\n".join(sources)] if sources else []),
@@ -49,14 +48,25 @@ def _links(answer: Answer) -> list[str]:
     ]
 
 
+def _source(source: Source) -> str:
+    """Its title, then the sections or pages that are cited, each linked where it can be."""
+    title = link(shorten(source.title, TITLE_CHARS), address_of(source))
+    named = [location for location in source.locations if location.name]
+    places = [link(shorten(one.name, TITLE_CHARS), one.link) for one in named[:MOST_LOCATIONS]]
+    if rest := named[MOST_LOCATIONS:]:
+        places.append(f"{len(rest)} more")
+    return " · ".join([title + _file_of(source), *places])
+
+
 def _file_of(source: Source) -> str:
-    """A document has no link, so its file is named."""
+    """A document's file is named, since it may have no link."""
     scheme, _, name = source.url.partition(":")
     return f" ({literal(shorten(name, TITLE_CHARS))})" if scheme == "doc" else ""
 
 
 def _buttons(answer: Answer, turn: str) -> Block:
     return actions(
+        *([button("Retry", "retry", turn)] if answer.retryable else []),
         *([button("Evidence", "evidence", turn)] if answer.claims else []),
         *([button("Dig deeper", "deeper", turn)] if answer.researched else []),
         button("History", "history", turn),

@@ -1,6 +1,6 @@
-"""Each claim beside its passage, word for word."""
+"""Each claim beside its passage, word for word, with the words that decided it marked."""
 
-from math import ceil
+from collections.abc import Iterator, Sequence
 
 from bot.views.blocks import (
     Block,
@@ -12,17 +12,23 @@ from bot.views.blocks import (
     mrkdwn,
     pager,
     plain,
-    quote,
     section,
 )
+from bot.views.passage import PASSAGE_CHARS, passage_block
+from graphs.citations.numbering import location_of
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
+PAGE_CHARS = 40_000
 LIMITS = (
     "Code compared each sentence with its passage: figures, dates, names, negation and wording. "
     "That finds errors. It does not prove a sentence true."
+)
+JUDGED_LIMITS = (
+    "A model judged each statement and quoted the words that decide it. Code found those words in "
+    "the source, and they are in bold. That finds errors. It does not prove a statement true."
 )
 ORIGINS = {
     "page": "from the page",
@@ -34,25 +40,49 @@ ORIGINS = {
 
 
 def view(answer: Answer, turn: str, page: int) -> View:
-    claims = answer.claims[page * CLAIMS_PER_PAGE :][:CLAIMS_PER_PAGE]
-    blocks = [block for claim in claims for block in (divider(), *_claim(claim))]
-    pages = ceil(len(answer.claims) / CLAIMS_PER_PAGE)
-    return modal(
-        "Evidence", [context(plain(LIMITS)), *blocks, *pager("evidence", turn, page, pages)]
-    )
+    pages = list(_pages(answer.claims))
+    claims = pages[min(page, len(pages) - 1)] if pages else []
+    is_judged = any(claim.verdict for claim in answer.claims)
+    blocks = [block for claim in claims for block in (divider(), *_claim(claim, is_judged))]
+    limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
+    return modal("Evidence", [limits, *blocks, *pager("evidence", turn, page, len(pages))])
 
 
-def _claim(claim: Claim) -> list[Block]:
-    blocks = [section(plain(claim.sentence))]
-    if claim.problem:
-        blocks.append(context(plain(f"⚠ {claim.problem}")))
-    for passage in claim.passages[:MOST_PASSAGES]:
-        source = mrkdwn(linked(passage["title"], passage["url"]))
-        blocks += [quote(passage["text"]), context(source, plain(_origin(passage)))]
+def _pages(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
+    page: list[Claim] = []
+    used = 0
+    for claim in claims:
+        size = sum(min(len(one["text"]), PASSAGE_CHARS) for one in claim.passages[:MOST_PASSAGES])
+        if len(page) == CLAIMS_PER_PAGE or (page and used + size > PAGE_CHARS):
+            yield page
+            page, used = [], 0
+        page.append(claim)
+        used += size
+    if page:
+        yield page
+
+
+def _claim(claim: Claim, is_judged: bool) -> list[Block]:
+    is_code = claim.sentence.startswith(("```", "~~~"))
+    blocks = [passage_block(claim.sentence, []) if is_code else section(plain(claim.sentence))]
+    remarks = [
+        f"⚠ {claim.problem}" if claim.problem else "",
+        "Supported" if claim.verdict == "supported" else "",
+        "Only figures and wording were compared." if is_judged and not claim.verdict else "",
+        claim.corrected_from and f"Corrected. The draft said: {claim.corrected_from}",
+    ]
+    if shown := [plain(remark, 600) for remark in remarks if remark]:
+        blocks.append(context(*shown))
+    for at, passage in enumerate(claim.passages[:MOST_PASSAGES]):
+        spans = [(quote.start, quote.end) for quote in claim.quotes if quote.passage == at]
+        name = " › ".join(filter(None, [passage["title"], location_of(passage)]))
+        source = mrkdwn(linked(name, passage.get("link") or passage["url"]))
+        text = passage_block(passage["text"], spans, is_code=passage.get("kind") == "code")
+        blocks += [text, context(source, plain(_origin(passage)))]
     return blocks
 
 
 def _origin(passage: Passage) -> str:
     if editor := passage.get("edited_by"):
         return f"edited by {editor}: not the source's words"
-    return ORIGINS[passage["origin"]]
+    return ORIGINS.get(passage["origin"], "from the source")

@@ -85,6 +85,13 @@ def find_citations(markdown: str) -> Iterator[re.Match[str]]:
     return (run for run in runs if not (stand_apart and may_be_index(run)))
 
 
+def indexed_names(markdown: str) -> set[str]:
+    """What looks like a citation but is an index, with its name, such as "fields[2]"."""
+    cited = {run.start() for run in find_citations(markdown)}
+    runs = (run for run in _CITATIONS.finditer(mask_code(markdown)) if run.start() not in cited)
+    return {name[0] + run[0] for run in runs if (name := re.search(r"\w+\Z", _before(run)))}
+
+
 def may_be_index(run: re.Match[str]) -> bool:
     """Whether it is joined to a word that could be a variable."""
     return bool(re.fullmatch(r"(?:\[\d+\])+", run[0]) and _LOWER_WORD.search(_before(run)))

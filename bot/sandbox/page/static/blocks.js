@@ -6,6 +6,8 @@ import { markdown, mrkdwn } from "./text.js";
 
 const words = (text) => (text.type === "mrkdwn" ? mrkdwn(text.text) : text.text);
 
+const styled = (span) => (span.style?.bold ? el("strong", {}, span.text) : span.text);
+
 const BLOCKS = {
   markdown: (block) => el("div", { class: "markdown" }, markdown(block.tree)),
   header: (block) => el("h3", {}, block.text.text),
@@ -14,7 +16,7 @@ const BLOCKS = {
   actions: (block, where) => el("div", { class: "actions" }, block.elements.map((each) => button(each, block, where))),
   rich_text: (block) =>
     block.elements.map((part) =>
-      el(part.type === "rich_text_quote" ? "blockquote" : "pre", {}, part.elements.map((span) => span.text)),
+      el(part.type === "rich_text_quote" ? "blockquote" : "pre", {}, part.elements.map(styled)),
     ),
   section: (block, where) =>
     el(
