@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 SLACK_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=15)
 MEND_SECONDS = 20
 STOP_POLL_SECONDS = 0.25
+LOCAL_STOP_POLL_SECONDS = 2  # with one process, only a stop in the instant of a start needs it
 # Variables that hosts with a throw-away disk set.
 PASSING_DISK = (
     "DYNO",
@@ -84,9 +85,10 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
         await mend(0)
         await bot.outbox.resume()
         bot.background.repeat(_every(MEND_SECONDS, mend))
+        stop_poll = STOP_POLL_SECONDS if lease else LOCAL_STOP_POLL_SECONDS
+        bot.background.repeat(_every(stop_poll, lambda: intake.relay_stops(bot)))
         if lease:
             bot.background.repeat(lease.watch_peers(engine.context.database, take_over))
-            bot.background.repeat(_every(STOP_POLL_SECONDS, lambda: intake.relay_stops(bot)))
 
         await enter(transports.connected(bot, listeners.build(bot)))
         yield bot

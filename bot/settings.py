@@ -64,6 +64,9 @@ class Settings(GraphSettings):
     database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = Field(
         None, description="Postgres, shared by any number of processes. Unset: SQLite in DATA_DIR."
     )
+    database_connections: int = Field(
+        8, ge=5, description="The most connections that one process opens to Postgres."
+    )
     models_dir: Path = Field(
         default_factory=lambda known: known.get("data_dir", Path()) / "models",
         description="Folder for the embedded model. Unset: `models` in DATA_DIR.",

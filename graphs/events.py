@@ -171,6 +171,7 @@ class Answer(Value):
     researched: bool = False  # it can be dug into further
     question: str = ""  # what was researched
     check: CheckSummary | None = None
+    is_unchanged: bool = False  # a watch found nothing new
     retryable: bool = False  # it fell back after a failure, so it is shown with Retry
 
     @property

@@ -8,6 +8,7 @@ from pydantic import Field
 from bot.domain.schedule import Schedule
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
+from graphs.assistant.extras import Handoff
 from graphs.conversation import Waiting
 from graphs.events import Decision, Value
 from graphs.timeline.breakpoints import Breakpoints
@@ -18,6 +19,11 @@ TITLE_CHARS = 120
 
 def now() -> str:
     return f"{time.time():.6f}"
+
+
+def decision_key(pause: str) -> str:
+    """The `once` that all decisions on a pause share."""
+    return f"decide/{pause}"
 
 
 class Turn(Value):
@@ -43,6 +49,16 @@ class Turn(Value):
         """Of the turns that share this key, only the first is accepted."""
         return None
 
+    @property
+    def is_message(self) -> bool:
+        """Whether a message made it, so that `at` is by Slack's clock and not by ours."""
+        return False
+
+    @property
+    def description(self) -> str:
+        """What to call it in a note, in plain text."""
+        return "the request"
+
     def stored(self) -> dict[str, Any]:
         return {**super().stored(), "at": self.at}
 
@@ -52,7 +68,7 @@ class Ask(Turn):
 
     text: str  # as Slack sent it, less the mention of the bot
     files: list[dict[str, Any]] = []
-    handoff: dict[str, Any] = {}  # see `graphs.assistant.state.question`
+    handoff: Handoff = {}
     is_spoken: bool = True  # False when a button or a watch asks
     is_early: bool = False  # it came while its thread was being opened
     deepens: str = ""  # the turn whose answer it digs into
@@ -67,8 +83,17 @@ class Ask(Turn):
         return f"deeper/{self.deepens}" if self.deepens else None
 
     @property
+    def is_message(self) -> bool:
+        return self.is_spoken
+
+    @property
+    def description(self) -> str:
+        doing = "digging deeper into" if self.deepens else "the question"
+        return f"{doing} “{self.title}”" if self.title else "the question"
+
+    @property
     def is_watch(self) -> bool:
-        return bool(self.handoff.get("brief", {}).get("watch"))
+        return self.handoff.get("brief", {}).get("watch", False)
 
 
 class Open(Turn):
@@ -82,6 +107,11 @@ class Open(Turn):
     schedule: Schedule | None = None
     under: str = ""  # the thread of a message to check
     response_url: str = ""
+    click: str = ""  # the form or the message that it came from, which a double click shares
+
+    @property
+    def once(self) -> str | None:
+        return f"open/{self.user}/{self.click}" if self.click else None
 
 
 class Decide(Turn):
@@ -98,7 +128,7 @@ class Decide(Turn):
 
     @property
     def once(self) -> str:
-        return f"decide/{self.pause}"
+        return decision_key(self.pause)
 
 
 class Stop(Turn):
@@ -107,21 +137,63 @@ class Stop(Turn):
     kind = "stop"
     may_be_refused = False
 
+    @property
+    def once(self) -> str:
+        # At the top of a DM it means the busy thread, which may be another by Slack's next try.
+        return f"stop/{self.thread.channel}/{self.at}"
+
+    @property
+    def is_message(self) -> bool:
+        return True
+
+    def covers(self, turn: Turn) -> bool:
+        """Whether it stops this waiting turn. A later message that overtook it is spared."""
+        is_later = turn.is_message and float(turn.at) > float(self.at)
+        return not is_later and not isinstance(turn, Stop | Withdraw)
+
+
+class Withdraw(Turn):
+    """A question was deleted. Its runs have been told already; this closes its pause."""
+
+    kind = "withdraw"
+    may_be_refused = False
+
+    request: str
+
+    @property
+    def once(self) -> str:
+        return f"withdraw/{self.request}"
+
 
 class Retry(Turn):
     kind = "retry"
 
     failed: str = ""  # the turn whose button it was; empty for the word
+    for_asker: str = ""  # whose turn that was
+
+    @property
+    def asker(self) -> str:
+        return self.for_asker or self.user
 
     @property
     def once(self) -> str | None:
         return f"retry/{self.failed}" if self.failed else None
+
+    @property
+    def is_message(self) -> bool:
+        return not self.failed
 
 
 class SetBreakpoints(Turn):
     kind = "breakpoints"
 
     breakpoints: Breakpoints
+
+    @property
+    def description(self) -> str:
+        if self.breakpoints.before or self.breakpoints.after:
+            return "the change of breakpoints"
+        return "“step on”" if self.breakpoints.everywhere else "“step off”"
 
 
 class Fork(Turn):
@@ -133,6 +205,14 @@ class Fork(Turn):
     @property
     def once(self) -> str | None:
         return f"fork/{self.view}" if self.view else None
+
+    @property
+    def is_message(self) -> bool:
+        return self.departure is None
+
+    @property
+    def description(self) -> str:
+        return _describe_fork(self.departure)
 
 
 class Begin(Turn):
@@ -147,6 +227,16 @@ class Begin(Turn):
     title: str
     runs: bool
     standing: Waiting | None = None  # a pause between two steps, to show again
+
+    @property
+    def description(self) -> str:
+        return _describe_fork(self.departure)
+
+
+def _describe_fork(departure: Departure | None) -> str:
+    if departure is None or not departure.step:
+        return "the fork"
+    return f"the {'edited fork' if departure.changes else 'replay'} from “{departure.step}”"
 
 
 KINDS = {kind.kind: kind for kind in Turn.__subclasses__()}

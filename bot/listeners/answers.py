@@ -10,10 +10,12 @@ from bot.services import Bot
 from bot.slack.markdown import escape
 from bot.store.ledger import Record
 from bot.turns.intake import stop, submit
+from bot.turns.lineage import came_to_nothing, has_answer
 from bot.views import evidence, notices
 from graphs.errors import Failure
 from graphs.events import Answer
 
+DUG = "I have already dug into this one. Use the button on the later answer."
 GONE = "I no longer have this thread. Ask again."
 
 
@@ -31,9 +33,12 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.action("retry")
     async def on_retry(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        await _record(click)
-        if not await submit(bot, Retry(thread=click.thread, user=click.user, failed=click.about)):
-            click.tell("That has already been retried. Say “retry” to run the last question again.")
+        asker = (await _record(click)).turn.asker
+        turn = Retry(thread=click.thread, user=click.user, failed=click.about, for_asker=asker)
+        if (earlier := await bot.ledger.with_key(turn.once)) and earlier.stopped_by:
+            await bot.ledger.free_key(earlier.turn)
+        if not await submit(bot, turn):
+            click.tell("That has already been retried. Say “retry” to run your last request again.")
         await ack()
 
     @app.action(re.compile(r"^evidence"))
@@ -55,8 +60,13 @@ def register(app: AsyncApp, bot: Bot) -> None:
             is_spoken=False,
             deepens=click.about,
         )
+        if (earlier := await bot.ledger.with_key(turn.once)) and await came_to_nothing(
+            bot, earlier
+        ):
+            await bot.ledger.free_key(earlier.turn)
         if not await submit(bot, turn):
-            click.tell("I have already dug into this one. Use the button on the later answer.")
+            is_answered = earlier and await has_answer(bot.ledger, earlier)
+            click.tell(DUG if is_answered else "I am already digging into this one.")
         await ack()
 
     @app.action(re.compile(r"^vote\."))

@@ -1,5 +1,7 @@
 """`/research`, `/footnote` and the "Check this" shortcut."""
 
+import time
+
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Open
@@ -20,6 +22,7 @@ from graphs.memory import Memory
 from graphs.research.settings import EFFORTS
 
 CHECKED_CHARS = 1500
+DOUBLE_CLICK_SECONDS = 5
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
@@ -28,10 +31,11 @@ def register(app: AsyncApp, bot: Bot) -> None:
             raise Failure(problem)
         place = Thread(team=bot.me.team, channel=channel)
         details.setdefault("response_url", request.body.get("response_url", ""))
-        await submit(
-            bot,
-            Open.model_validate({"thread": place, "user": request.user, "text": text, **details}),
-        )
+        turn = Open.model_validate({"thread": place, "user": request.user, "text": text, **details})
+        earlier = await bot.ledger.with_key(turn.once)
+        if turn.under and earlier and time.time() - earlier.created_at > DOUBLE_CLICK_SECONDS:
+            await bot.ledger.free_key(earlier.turn)  # a message may be checked again
+        await submit(bot, turn)
 
     @app.command("/research")
     async def on_research(ack: Ack, body: Json) -> None:
@@ -53,7 +57,14 @@ def register(app: AsyncApp, bot: Bot) -> None:
             await ack(response_action="errors", errors={"question": "Write a question."})
             return
         effort = request.entered["effort"]["effort"]["selected_option"]["value"]
-        await open_thread(request, channel, escape(text), effort=effort, response_url=response_url)
+        await open_thread(
+            request,
+            channel,
+            escape(text),
+            effort=effort,
+            response_url=response_url,
+            click=body["view"]["id"],
+        )
         await ack()
 
     @app.shortcut("check_this")
@@ -67,7 +78,11 @@ def register(app: AsyncApp, bot: Bot) -> None:
             )
         text = f"Is this true? {shorten(claims, CHECKED_CHARS)}"
         await open_thread(
-            request, request.channel, text, under=message.get("thread_ts") or message["ts"]
+            request,
+            request.channel,
+            text,
+            under=message.get("thread_ts") or message["ts"],
+            click=f"{request.channel}/{message['ts']}",
         )
         await ack()
 

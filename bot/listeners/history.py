@@ -12,7 +12,8 @@ from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
-from bot.turns.intake import submit
+from bot.store.ledger import Receipt
+from bot.turns.intake import submit, submit_for_receipt
 from bot.views import history, pause
 from bot.views.blocks import Block, View, modal, notice
 from bot.views.forms import read_form
@@ -26,6 +27,9 @@ from graphs.timeline.history import departure
 from graphs.timeline.steps import Step
 
 OUTSIDER = "Only someone in this conversation can open its history."
+REPLAYING = "Replaying in a new thread. This thread has the link."
+QUEUED = "That is queued behind what is running in this thread. The link will be posted there."
+REFUSED = "Too many requests are waiting in this thread. Try again when I have caught up."
 BUTTONS = re.compile(
     r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit|\.replay)?|breakpoints)$"
 )
@@ -36,8 +40,8 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         if click.action == "step.replay":
-            await _fork(click, await _step(click), {})
-            click.show(notice("Replaying in a new thread. This thread has the link."))
+            receipt = await _fork(click, await _step(click), {})
+            click.show(notice(_delay(receipt) or REPLAYING))
         else:
             click.show(_view(click))
         await ack()
@@ -50,8 +54,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
         if errors:
             await ack(response_action="errors", errors=errors)
             return
-        await _fork(form, step, values)
-        await ack()
+        if delay := _delay(await _fork(form, step, values)):
+            await ack(response_action="update", view=notice(delay))
+        else:
+            await ack()
 
     @app.view("breakpoints")
     async def on_breakpoints(ack: Ack, body: Json) -> None:
@@ -104,7 +110,7 @@ async def _step(request: Interaction) -> Step:
     return await conversation.history.step(request.about.partition(" ")[2])
 
 
-async def _fork(request: Interaction, step: Step, values: Json) -> None:
+async def _fork(request: Interaction, step: Step, values: Json) -> Receipt:
     await _require_member(request)
     shown, view = _editable(request.bot, step), request.body["view"]
     leaving = departure(
@@ -116,7 +122,12 @@ async def _fork(request: Interaction, step: Step, values: Json) -> None:
         departure=leaving,
         view=f"{view['id']}/{view['hash']}",
     )
-    await submit(request.bot, turn)
+    return await submit_for_receipt(request.bot, turn)
+
+
+def _delay(receipt: Receipt) -> str:
+    """Why a replay or a fork does not start at once. Empty if it does."""
+    return REFUSED if receipt.is_refused else QUEUED if receipt.ahead else ""
 
 
 def _editable(bot: Bot, step: Step) -> Json:

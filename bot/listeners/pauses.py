@@ -4,7 +4,8 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.domain.kinds import Decide
+from bot.domain.kinds import Decide, decision_key
+from bot.domain.lifecycle import Stage
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.store.pauses import Pending
@@ -20,6 +21,13 @@ CHOICES: dict[str, Choice] = {
     "pause.continue": "continue",
     "pause.finish": "finish",
     "pause.stop": "reject",
+}
+DONE: dict[Choice, str] = {
+    "approve": "approved it",
+    "edit": "edited it and let it run",
+    "reject": "turned it down",
+    "continue": "chose to continue",
+    "finish": "chose to finish",
 }
 
 
@@ -69,7 +77,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
 async def _open(request: Interaction) -> Pending:
     pending = await request.bot.pauses.get(request.about)
     if pending is None or not pending.is_open:
-        raise Failure(notices.OVERTAKEN)
+        raise await _too_late(request)
     return pending
 
 
@@ -83,5 +91,21 @@ async def _decide(request: Interaction, pending: Pending, decision: Decision) ->
         for_asker=pending.asker,
         decision=decision,
     )
+    ledger = request.bot.ledger
+    # A decision that was stopped or failed before it closed the pause has left the card standing.
+    if (earlier := await ledger.with_key(turn.once)) and earlier.stage is Stage.DONE:
+        await _open(request)
+        await ledger.free_key(earlier.turn)
     if not await submit(request.bot, turn):
-        raise Failure(notices.OVERTAKEN)
+        raise await _too_late(request)
+
+
+async def _too_late(request: Interaction) -> Failure:
+    """What to tell someone whose click came after a decision, or after the pause was closed."""
+    earlier = await request.bot.ledger.with_key(decision_key(request.about))
+    if earlier is None or not isinstance(earlier.turn, Decide):
+        return Failure(notices.OVERTAKEN)
+    if earlier.ending and not earlier.is_committed and earlier.turn.decision.choice != "reject":
+        return Failure(notices.OVERTAKEN)  # it never took effect
+    who = "you" if earlier.turn.user == request.user else "someone else"
+    return Failure(f"That has already been decided: {who} {DONE[earlier.turn.decision.choice]}.")

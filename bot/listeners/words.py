@@ -14,7 +14,7 @@ WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
 
 async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
     here, key = thread, f"{thread.id}:{ts}/{word}"
-    if ts == thread.ts and thread.place.direct and not word.startswith("step"):
+    if ts == thread.ts and thread.place.direct:
         # People do not thread their DMs.
         busy = await bot.ledger.busy_in(thread) if word == "stop" else None
         thread = busy or await bot.threads.latest_in(thread) or thread
@@ -23,6 +23,8 @@ async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
         await bot.outbox.post(key, here, Message("History", await history.page(bot, thread, user)))
 
     match word:
+        case "help" | "history" if not await bot.outbox.claim(key, here):
+            pass  # these are not turns, so the ledger does not catch their twins
         case "help":
             message = Message("What I can do", panels.help_blocks(bot.engine.context))
             bot.background.start(bot.outbox.post(key, here, message))

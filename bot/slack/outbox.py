@@ -80,6 +80,18 @@ class Outbox:
 
         return await self._once(key, thread, send, _carries(key))
 
+    async def claim(self, key: str, thread: Thread) -> bool:
+        """True for the first caller on any worker. `post` is for one caller of a key at a time."""
+        async with self._database.begin() as connection:
+            return await insert_new(
+                connection,
+                posts,
+                key=f"{key}/claim",
+                thread=thread.id,
+                channel=thread.channel,
+                created_at=time.time(),
+            )
+
     async def upload(self, key: str, thread: Thread, file: Attachment, *, after: str = "") -> None:
         """Raises `SlackRefused`, also when the file does not get through in `UPLOAD_SECONDS`.
 

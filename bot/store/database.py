@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from alembic import command
@@ -18,6 +19,21 @@ from bot.store.fence import Fence
 from graphs.errors import Failure
 
 MIGRATION_LOCK = 0x666E6F74
+
+
+@dataclass(frozen=True)
+class PoolSizes:
+    """How a process shares out its Postgres connections, less the one that renews its lease."""
+
+    queue: int
+    tables: int
+    checkpoints: int
+
+
+def pool_sizes(settings: Settings) -> PoolSizes:
+    shared = settings.database_connections - 1
+    queue, tables = max(1, (shared + 1) // 4), max(1, shared // 3)
+    return PoolSizes(queue, tables, checkpoints=shared - queue - tables)
 
 
 @asynccontextmanager
@@ -61,7 +77,7 @@ def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
         url = make_url(settings.database_url.get_secret_value())
         database = create_async_engine(
             url.set(drivername="postgresql+psycopg"),
-            pool_size=5,
+            pool_size=pool_sizes(settings).tables,
             max_overflow=0,
             pool_timeout=300,
             pool_pre_ping=True,

@@ -1,58 +1,75 @@
-"""Every turn and how it ended. The queue only says when to look here."""
+"""The ledger: every turn, its stage and how it ended. The queue only says when to look here."""
 
 import time
 from collections import deque
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Row, bindparam, case, func, or_, select, update
-from sqlalchemy.ext.asyncio import AsyncEngine
+from sqlalchemy import Row, bindparam, func, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Begin, Stop, Turn, read_turn
+from bot.domain.lifecycle import UNDER_WAY, Move, Stage
 from bot.slack.address import Thread
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
 from bot.store.threads import SET_THREAD, in_channel, note_thread, note_voice
+from bot.store.transitions import State, in_state, stage_of, updating
 from bot.store.usage import note_use
 from graphs.database import insert_new
 from graphs.events import Answer
 from graphs.models.usage import Meter
 
-ACTIVE = turns.c.state.in_(("queued", "running"))
-UNFINISHED = turns.c.state.in_(("queued", "running", "held"))
+ACTIVE = in_state("queued", "running")
+UNFINISHED = in_state("queued", "running", "held")
+_WITHDRAWN = "withdrawn"  # in the column `stop`, in place of a stop word's id
 
 _IN_THREAD = turns.c.thread == bindparam("within")
 # What others have waiting behind a pause must not keep its asker out.
-_COUNT_WAITING = select(func.count()).where(
+_COUNT_WAITING = select(func.count(), func.count().filter(ACTIVE, turns.c.ending.is_(None))).where(
     _IN_THREAD, UNFINISHED, or_(ACTIVE, turns.c.person == bindparam("who"))
 )
-_FIRST = select(turns.c.id).where(_IN_THREAD, ACTIVE).order_by(turns.c.state.desc(), turns.c.at)
-_TAKE = (
-    update(turns)
-    .where(turns.c.id == _FIRST.limit(1).scalar_subquery())
-    .values(state="running", attempts=turns.c.attempts + 1)
-    .returning(turns)
-)
-_SET = update(turns).where(turns.c.id == bindparam("which"))
+_NEXT = select(turns).where(_IN_THREAD, ACTIVE).order_by(turns.c.state.desc(), turns.c.at).limit(1)
+_MOVES = {move: updating(move).where(turns.c.id == bindparam("which")) for move in Move}
+_MOVES[Move.HOLD] = _MOVES[Move.HOLD].where(turns.c.stopped_by.is_(None))
+_PUT_BACK = {"queued": Move.REQUEUE, "held": Move.HOLD, "running": Move.SUSPEND}
+
+MayStop = Callable[[str], bool]
+"""Whether the person who is stopping may stop a turn of this asker."""
 
 
 @dataclass(frozen=True)
 class Record:
+    """A turn as the ledger has it."""
+
     turn: Turn
-    state: str
+    state: State
     attempts: int
-    marked: bool  # it has passed the point after which it must not start over
+    is_committed: bool
     stopped_by: str
     ending: Ending | None
+    created_at: float = 0
+    is_withdrawn: bool = False  # it was stopped because its question was deleted
+    is_resumed: bool = False  # `take` found it under way, so it may have posted already
+
+    @property
+    def stage(self) -> Stage:
+        return stage_of(self.state, is_committed=self.is_committed, has_ending=bool(self.ending))
+
+    @property
+    def marked(self) -> bool:
+        """The name of `is_committed` in 0.1."""
+        return self.is_committed
 
 
 @dataclass(frozen=True)
 class Receipt:
     is_new: bool
     is_refused: bool  # the thread's queue was full
-    ahead: int
+    ahead: int  # the turns that must run before it
+    stopped: tuple[str, ...] = ()  # the turns that a stop word stopped
 
 
 @dataclass(frozen=True)
@@ -61,17 +78,17 @@ class Ledger:
     # Every mention comes twice, and this spares the second a transaction.
     _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
 
-    async def add(self, turn: Turn, most_waiting: int) -> Receipt:
+    async def add(
+        self, turn: Turn, most_waiting: int, *, may_stop: MayStop | None = None
+    ) -> Receipt:
+        """Store a turn. A stop word takes effect in the same transaction."""
         if turn.id in self._lately:
             return Receipt(is_new=False, is_refused=False, ahead=0)
+        stopped: list[str] = []
         async with self.database.begin() as connection:
-            ahead = (
-                await connection.scalar(
-                    _COUNT_WAITING, {"within": turn.thread.id, "who": turn.asker}
-                )
-                or 0
-            )
-            is_refused = ahead > most_waiting and turn.may_be_refused
+            whose = {"within": turn.thread.id, "who": turn.asker}
+            waiting, ahead = (await connection.execute(_COUNT_WAITING, whose)).one()
+            is_refused = waiting > most_waiting and turn.may_be_refused
             is_new = await insert_new(
                 connection,
                 turns,
@@ -92,28 +109,38 @@ class Ledger:
                     await note_voice(
                         connection, turn.thread, turn.user, float(turn.at), addressed_bot=True
                     )
+            if is_new and isinstance(turn, Stop):
+                stopped = await _request_stop(
+                    connection, turn, turn.user, may_stop or turn.user.__eq__
+                )
         self._lately.append(turn.id)
-        return Receipt(is_new, is_refused, ahead)
+        return Receipt(is_new, is_refused, ahead, tuple(stopped))
+
+    async def move(self, turn: Turn, move: Move) -> bool:
+        """Make one move of the state machine. Returns False if the turn's stage forbids it."""
+        async with self.database.begin() as connection:
+            return await _move(connection, turn.id, move)
 
     async def take(self, thread: str) -> Record | None:
-        """The thread's next turn, by Slack's clock. One that was cut short goes first."""
+        """Start the thread's next turn, by Slack's clock. One that was cut short goes first."""
         async with self.database.begin() as connection:
-            taken = await connection.execute(_TAKE, {"within": thread})
-            return next(map(_record, taken.all()), None)
+            return await _take(connection, thread)
 
     async def put_back(self, turn: Turn, state: str) -> None:
-        """Without counting the attempt as a crash."""
-        async with self.database.begin() as connection:
-            undone = _SET.values(state=state, attempts=turns.c.attempts - 1)
-            await connection.execute(undone, {"which": turn.id})
+        """Give up a run without counting it as a crash. A turn that was stopped is not held."""
+        if not await self.move(turn, _PUT_BACK[state]) and state == "held":
+            await self.move(turn, Move.REQUEUE)
 
-    async def mark(self, turn: Turn) -> None:
-        await self._set(turn.id, marked=True)
+    async def commit(self, turn: Turn) -> None:
+        await self.move(turn, Move.COMMIT)
+
+    mark = commit  # the name in 0.1
 
     async def end(self, turn: Turn, ending: Ending, meter: Meter, read_ts: str = "") -> None:
-        """From here on a restart only delivers."""
+        """Store the ending with its pause and its cost. From here on a restart only delivers."""
         async with self.database.begin() as connection:
-            await connection.execute(_SET, {"which": turn.id, "ending": ending.stored()})
+            if not await _move(connection, turn.id, Move.END, ending=ending.stored()):
+                return
             if ending.waiting:
                 await note_pause(connection, turn.id, turn.asker, ending.waiting)
             if ending.answer or ending.waiting or meter.model_calls:
@@ -122,27 +149,39 @@ class Ledger:
                 await connection.execute(SET_THREAD, {"which": turn.thread.id, "read_ts": read_ts})
 
     async def finish(self, turn: Turn) -> None:
-        await self._set(turn.id, state="done")
+        await self.move(turn, Move.FINISH)
 
-    async def stop(self, which: Stop | str, by: str, *, anyones: bool) -> list[str]:
-        """Stop one turn by its id, or all that came before a stop word. Returns their ids."""
-        if isinstance(which, Stop):
-            earlier = or_(turns.c.kind != "ask", turns.c.at < float(which.at))
-            chosen = [turns.c.thread == which.thread.id, turns.c.kind != "stop", earlier]
-        else:
-            chosen = [turns.c.id == which]
-        whose = [] if anyones else [turns.c.person == by]
-        stopping = update(turns).where(UNFINISHED, turns.c.ending.is_(None), *chosen, *whose)
-        stopping = stopping.values(
-            stopped_by=by,
-            stop=which.id if isinstance(which, Stop) else None,
-            state=case((turns.c.state == "held", "queued"), else_=turns.c.state),
-        )
+    async def finish_and_take(self, turn: Turn) -> Record | None:
+        """`finish`, then `take` in the same thread, as one transaction."""
         async with self.database.begin() as connection:
-            return list(await connection.scalars(stopping.returning(turns.c.id)))
+            await _move(connection, turn.id, Move.FINISH)
+            return await _take(connection, turn.thread.id)
+
+    async def stop(
+        self, which: Stop | str, by: str, *, anyones: bool = False, may_stop: MayStop | None = None
+    ) -> list[str]:
+        """Stop one turn by its id, or all that came before a stop word. Returns their ids."""
+        async with self.database.begin() as connection:
+            return await _request_stop(
+                connection, which, by, may_stop or (lambda asker: anyones or asker == by)
+            )
+
+    async def withdraw(self, turn: Turn) -> bool:
+        """Stop a turn so that it ends without a word."""
+        async with self.database.begin() as connection:
+            return await _stop_one(connection, turn.id, turn.asker, _WITHDRAWN)
+
+    async def free_key(self, turn: Turn) -> None:
+        """Let another turn with this one's `once` be accepted."""
+        async with self.database.begin() as connection:
+            await connection.execute(update(turns).where(turns.c.id == turn.id).values(once=None))
 
     async def get(self, id: str) -> Record | None:
-        return next(iter(await self._where(turns.c.id == id)), None)
+        return await self._latest(turns.c.id == id)
+
+    async def with_key(self, once: str | None) -> Record | None:
+        """The turn that has this `once`."""
+        return await self._latest(turns.c.once == once) if once else None
 
     async def stopped_among(self, ids: Collection[str]) -> list[Record]:
         return await self._where(turns.c.id.in_(ids), turns.c.stopped_by.is_not(None), limit=1000)
@@ -156,26 +195,41 @@ class Ledger:
     async def busy_in(self, place: Thread) -> Thread | None:
         """The latest thread in this channel that has a question under way."""
         here = in_channel(turns.c.thread, place)
-        found = await self._where(ACTIVE, turns.c.kind != "stop", turns.c.ending.is_(None), here)
-        return found[0].turn.thread if found else None
+        found = await self._latest(ACTIVE, turns.c.kind != "stop", turns.c.ending.is_(None), here)
+        return found.turn.thread if found else None
 
     async def is_opening(self, place: Thread) -> bool:
         """Whether a turn is starting a thread in this channel."""
         here = in_channel(turns.c.thread, place)
         opens = turns.c.kind.in_(("open", "fork"))
-        return bool(await self._where(turns.c.state == "running", opens, here))
+        return bool(await self._where(in_state("running"), opens, here))
 
     async def question_before(self, turn: Turn, seconds: float) -> Record | None:
         """This person's previous question in the same channel."""
         at = float(turn.at)
-        found = await self._where(
+        return await self._latest(
             turns.c.person == turn.asker,
             turns.c.at < at,
             turns.c.at > at - seconds,
             turns.c.kind == "ask",
             in_channel(turns.c.thread, turn.thread),
         )
-        return found[0] if found else None
+
+    async def requests_before(self, record: Record, limit: int) -> list[Record]:
+        """What the same person asked of this thread before, the last to be stored first."""
+        return await self._where(
+            turns.c.thread == record.turn.thread.id,
+            turns.c.person == record.turn.asker,
+            turns.c.created_at < record.created_at,
+            turns.c.kind.in_(("ask", "retry", "fork", "begin")),
+            limit=limit,
+            by=turns.c.created_at,
+        )
+
+    async def since(self, record: Record) -> list[Record]:
+        """This turn, and those that were stored in its thread after it."""
+        later = turns.c.created_at >= record.created_at
+        return await self._where(turns.c.thread == record.turn.thread.id, later, limit=None)
 
     async def latest_in(self, thread: Thread, limit: int) -> list[Record]:
         return await self._where(turns.c.thread == thread.id, limit=limit)
@@ -194,17 +248,60 @@ class Ledger:
         async with self.database.connect() as connection:
             return set(await connection.scalars(query))
 
-    async def _set(self, id: str, **values: Any) -> None:
-        async with self.database.begin() as connection:
-            await connection.execute(_SET, {"which": id, **values})
+    async def _latest(self, *conditions: Any) -> Record | None:
+        return next(iter(await self._where(*conditions)), None)
 
-    async def _where(self, *conditions: Any, limit: int = 1) -> list[Record]:
-        query = select(turns).where(*conditions).order_by(turns.c.at.desc()).limit(limit)
+    async def _where(
+        self, *conditions: Any, limit: int | None = 1, by: Any = turns.c.at
+    ) -> list[Record]:
+        query = select(turns).where(*conditions).order_by(by.desc()).limit(limit)
         async with self.database.connect() as connection:
             return [_record(row) for row in await connection.execute(query)]
 
 
+async def _move(connection: AsyncConnection, id: str, move: Move, **values: Any) -> bool:
+    return bool((await connection.execute(_MOVES[move], {"which": id, **values})).rowcount)
+
+
+async def _take(connection: AsyncConnection, thread: str) -> Record | None:
+    while row := (await connection.execute(_NEXT, {"within": thread})).first():
+        record = _record(row)
+        is_resumed = record.stage in UNDER_WAY
+        if await _move(connection, row.id, Move.RESUME if is_resumed else Move.START):
+            return replace(
+                record, state="running", attempts=record.attempts + 1, is_resumed=is_resumed
+            )
+    return None
+
+
+async def _request_stop(
+    connection: AsyncConnection, which: Stop | str, by: str, may_stop: MayStop
+) -> list[str]:
+    word = which if isinstance(which, Stop) else None
+    chosen = turns.c.thread == word.thread.id if word else turns.c.id == which
+    found = await connection.execute(select(turns).where(UNFINISHED, chosen))
+    return [
+        turn.id
+        for turn in (_record(row).turn for row in found.all())
+        if may_stop(turn.asker) and (word is None or word.covers(turn))
+        if await _stop_one(connection, turn.id, by, word.id if word else None)
+    ]
+
+
+async def _stop_one(connection: AsyncConnection, id: str, by: str, cause: str | None) -> bool:
+    if is_stopped := await _move(connection, id, Move.REQUEST_STOP, stopped_by=by, stop=cause):
+        await _move(connection, id, Move.RELEASE)  # only a turn that runs can end
+    return is_stopped
+
+
 def _record(row: Row[Any]) -> Record:
-    ending = None if row.ending is None else Ending.model_validate(row.ending)
-    turn = read_turn(row.kind, row.request)
-    return Record(turn, row.state, row.attempts, row.marked, row.stopped_by or "", ending)
+    return Record(
+        read_turn(row.kind, row.request),
+        row.state,
+        row.attempts,
+        row.marked,
+        row.stopped_by or "",
+        None if row.ending is None else Ending.model_validate(row.ending),
+        row.created_at,
+        is_withdrawn=row.stop == _WITHDRAWN,
+    )

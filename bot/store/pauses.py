@@ -4,11 +4,13 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Select, bindparam, or_, select, update
+from sqlalchemy import Row, Select, bindparam, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from bot.domain.lifecycle import Move
 from bot.slack.address import Thread
 from bot.store.tables import pauses, turns
+from bot.store.transitions import updating
 from graphs.conversation import Waiting
 from graphs.database import insert_new
 
@@ -17,14 +19,18 @@ _OPEN_IN = _LATEST.where(
     pauses.c.thread == bindparam("within"),
     or_(pauses.c.closed_by.is_(None), pauses.c.closed_by == bindparam("turn")),
 )
+_RELEASE = updating(Move.RELEASE).where(turns.c.thread == bindparam("within"))
 
 
 @dataclass(frozen=True)
 class Pending:
+    """A pause. Its id is that of the turn that ended in it."""
+
     id: str
     asker: str
     waiting: Waiting
     is_open: bool
+    created_at: float = 0
 
     @property
     def thread(self) -> Thread:
@@ -49,19 +55,20 @@ class Pauses:
 
     async def close(self, pending: Pending, turn: str) -> None:
         """Questions that were waiting for it go back on the queue."""
-        held = (turns.c.thread == pending.thread.id, turns.c.state == "held")
         async with self.database.begin() as connection:
             await connection.execute(
                 update(pauses).where(pauses.c.id == pending.id).values(closed_by=turn)
             )
-            await connection.execute(update(turns).where(*held).values(state="queued"))
+            await connection.execute(_RELEASE, {"within": pending.thread.id})
 
     async def _find(self, query: Select[*tuple[Any, ...]], **values: str) -> list[Pending]:
         async with self.database.connect() as connection:
-            return [
-                Pending(row.id, row.asker, Waiting.model_validate(row.waiting), not row.closed_by)
-                for row in await connection.execute(query, values)
-            ]
+            return [_pending(row) for row in await connection.execute(query, values)]
+
+
+def _pending(row: Row[Any]) -> Pending:
+    waiting = Waiting.model_validate(row.waiting)
+    return Pending(row.id, row.asker, waiting, not row.closed_by, row.created_at)
 
 
 async def note_pause(connection: AsyncConnection, turn: str, asker: str, waiting: Waiting) -> None:

@@ -1,17 +1,20 @@
 """Turns that meet a pause: they answer it, stop it, overtake it or wait for it."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Decide, SetBreakpoints, Stop, Turn
+from bot.domain.kinds import Decide, SetBreakpoints, Stop, Turn, Withdraw
 from bot.services import Bot
 from bot.store.pauses import Pending
+from bot.turns.authority import may_act_for
 from bot.turns.delivery import reply_key
+from bot.turns.lineage import lineage
 from bot.turns.run import Postponed, Run
+from bot.turns.stopping import stopped_ending
 from bot.views import notices, pause
 from bot.views.blocks import note
 
 
 def may_decide(bot: Bot, user: str, pending: Pending) -> bool:
-    return user == pending.asker or user in bot.settings.approvers
+    return may_act_for(bot.settings, user, pending.asker)
 
 
 async def decide(run: Run, turn: Decide) -> Ending:
@@ -28,8 +31,8 @@ async def decide(run: Run, turn: Decide) -> Ending:
     await run.require_allowance()
 
     # If an earlier attempt got this far, an approved tool may have run, so its ticket is void.
-    ticket = "" if run.record.marked else turn.id
-    await bot.ledger.mark(turn)
+    ticket = "" if run.record.is_committed else turn.id
+    await run.commit()
     paused = await bot.ledger.get(pending.id)
     unstepped = bool(paused and paused.ending and paused.ending.unstepped)
     unstepped |= asked.kind == "step" and decision.choice == "finish"
@@ -44,7 +47,9 @@ async def dismiss(run: Run, turn: Stop) -> Ending:
     has_stopped = await bot.ledger.stopped_by_word(turn)
     if pending and may_decide(bot, turn.user, pending):
         await _close(bot, pending, turn, f"Stopped by <@{turn.user}>")
-        return Ending() if has_stopped else Ending(stopped_by=turn.user)
+        if has_stopped:
+            return Ending()
+        return await stopped_ending(bot, await bot.ledger.get(pending.id) or run.record, turn.user)
     if pending and not has_stopped:
         bot.outbox.whisper(turn.thread, turn.user, notices.not_yours(pending.asker))
     elif not has_stopped:
@@ -61,16 +66,44 @@ async def set_breakpoints(run: Run, turn: SetBreakpoints) -> Ending:
     return Ending()
 
 
-async def clear_the_way(run: Run, turn: Turn) -> None:
-    """Close the open pause for a new question, or raise `Postponed` if that is not theirs to do."""
+async def close_withdrawn_pause(run: Run, turn: Withdraw) -> Ending:
     bot = run.bot
-    if (pending := await bot.pauses.open_in(turn.thread, turn.id)) is None:
+    pending = await bot.pauses.open_in(turn.thread, turn.id)
+    paused = await bot.ledger.get(pending.id) if pending else None
+    if pending and paused and (await lineage(bot.ledger, paused))[-1].turn.id == turn.request:
+        await _close(bot, pending, turn, "Closed: the question was deleted")
+    return Ending()
+
+
+async def close_overtaken_pause(run: Run, turn: Turn) -> None:
+    """Close the open pause for a new question, or raise `Postponed` if the question must wait.
+
+    Only someone who may decide overtakes a pause, and only by asking after its card appeared.
+    """
+    bot = run.bot
+    if run.record.is_committed or not (pending := await bot.pauses.open_in(turn.thread, turn.id)):
         return
-    if not may_decide(bot, turn.user, pending):
+    if not may_decide(bot, turn.user, pending) or await _precedes_card(bot, turn, pending):
         bot.outbox.whisper(turn.thread, turn.user, notices.waits_for(pending.asker), turn.id)
         raise Postponed("held")
     outcome = "Not approved" if pending.waiting.pause.kind == "approval" else "Left unfinished"
     await _close(bot, pending, turn, f"{outcome}: <@{turn.user}> asked something new")
+    if pending.is_open and await _has_earlier_question(bot, turn):
+        raise Postponed("queued")
+
+
+async def _precedes_card(bot: Bot, turn: Turn, pending: Pending) -> bool:
+    """Messages are compared by Slack's clock and clicks by ours, since the two may differ."""
+    if not turn.is_message:
+        return float(turn.at) < pending.created_at
+    card = await bot.outbox.find(reply_key(pending.id))
+    return card is not None and float(turn.at) < float(card)
+
+
+async def _has_earlier_question(bot: Bot, turn: Turn) -> bool:
+    """Whether closing the pause has released one of the same person's, which should go first."""
+    others = (record.turn for record in await bot.ledger.active_in(turn.thread))
+    return any(each.user == turn.user and float(each.at) < float(turn.at) for each in others)
 
 
 async def _close(

@@ -53,9 +53,9 @@ async def begin(run: Run, turn: Begin) -> Ending:
     if origin and not turn.departure.step:
         await bot.threads.set(turn.thread, breakpoints=origin.breakpoints.stored())
     conversation = await run.conversation()
-    if not run.record.marked:
+    if not run.record.is_committed:
         await conversation.branch_from(turn.source.id, turn.departure)
-        await bot.ledger.mark(run.record.turn)
+        await run.commit()
     if turn.standing:
         # The original can go on from here too.
         return Ending(waiting=turn.standing.model_copy(update={"repeats_work": True}))
@@ -70,4 +70,4 @@ async def _title(run: Run, turn: Fork, departure: Departure) -> str:
     bot, source = run.bot, turn.thread
     history = bot.engine.conversation(source.id, Person(turn.user), source.place).history
     asked = departure.changes.get(QUESTION) or await history.question_at(departure.point)
-    return " ".join(str(asked).split())[:TITLE_CHARS] or (await run.known()).title
+    return " ".join(str(asked).split())[:TITLE_CHARS] or (await run.thread_record()).title

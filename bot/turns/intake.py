@@ -1,55 +1,77 @@
 """Taking a turn in. When `submit` returns, the turn will run even if this process dies."""
 
 import asyncio
+from collections.abc import Iterable
+from functools import partial
 from weakref import WeakValueDictionary
 
-from bot.domain.kinds import Ask, Stop, Turn
+from bot.domain.kinds import Stop, Turn, Withdraw
 from bot.services import Bot
+from bot.slack.address import Thread
+from bot.store.ledger import Receipt
 from bot.turns import queue
+from bot.turns.authority import may_act_for
+from bot.turns.lineage import turns_of
 from bot.views.blocks import note
 
-ENQUEUE_SECONDS = 1
-
-_doors: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+_thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def submit(bot: Bot, turn: Turn) -> bool:
-    """Whether it is new. A second copy of an event, or a second click, is not."""
-    most = bot.settings.max_queued_turns
+    """Store and enqueue a turn. Returns False for a second copy of an event, or a second click."""
+    return (await submit_for_receipt(bot, turn)).is_new
+
+
+async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
+    """`submit`, for a caller that must know whether the turn was refused or has to wait."""
+    most, may_stop = bot.settings.max_queued_turns, partial(may_act_for, bot.settings, turn.user)
     with bot.backpressure.arrival():
-        async with _doors.setdefault(turn.thread.id, asyncio.Lock()):  # stored as they came
-            receipt = await bot.ledger.add(turn, most)
-        if not receipt.is_new:
-            return False
-        if isinstance(turn, Stop):
-            await stop(bot, turn, turn.user)
-        if not receipt.is_refused:
-            # If this is slow or fails, the ledger has the turn and `queue.mend` will find it.
-            enqueuing = bot.background.start(queue.enqueue(turn.thread.id, turn.id))
-            await asyncio.wait([enqueuing], timeout=ENQUEUE_SECONDS)
-    if receipt.is_refused:
+        # The lock stores a thread's turns in the order in which they came.
+        async with _thread_locks.setdefault(turn.thread.id, asyncio.Lock()):
+            receipt = await bot.ledger.add(turn, most, may_stop=may_stop)
+        _signal(bot, receipt.stopped, turn.user)
+        if receipt.is_new and not receipt.is_refused:
+            await queue.enqueue(turn.thread.id, turn.id)
+    if receipt.is_new and receipt.is_refused:
         full = (
             f"The limit of waiting requests in a thread is {most}, and this one has reached it. "
             "Send this one again when I have caught up, or start a new thread."
         )
         bot.background.start(bot.outbox.post(f"{turn.id}/refused", turn.thread, note(full)))
-    elif receipt.ahead and isinstance(turn, Ask) and turn.is_spoken:
+    elif receipt.is_new and receipt.ahead and turn.is_message and not isinstance(turn, Stop):
         bot.outbox.acknowledge(turn.thread, turn.at)
-    return True
+    return receipt
 
 
 async def stop(bot: Bot, which: Stop | str, by: str) -> bool:
-    """Whether anything was stopped. On another worker, a run sees it in the ledger."""
-    stopped = await bot.ledger.stop(which, by, anyones=by in bot.settings.approvers)
-    for id in stopped:
-        if signal := bot.stops.get(id):
-            signal.put_nowait(by)
+    """Stop one turn by its id, or all before a stop word. Returns whether any was stopped."""
+    stopped = await bot.ledger.stop(which, by, may_stop=partial(may_act_for, bot.settings, by))
+    _signal(bot, stopped, by)
     return bool(stopped)
 
 
+async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
+    """End the request that the message at `ts` made, and close its pause, without posting.
+
+    Returns whether that message was a request.
+    """
+    if (request := await bot.ledger.get(f"{thread.id}:{ts}")) is None:
+        return False
+    for record in await turns_of(bot.ledger, request):
+        if await bot.ledger.withdraw(record.turn):
+            _signal(bot, [record.turn.id], record.turn.asker)
+    await submit(bot, Withdraw(thread=thread, user=request.turn.asker, request=request.turn.id))
+    return True
+
+
 async def relay_stops(bot: Bot) -> None:
-    """Pass on the stops that other workers took."""
+    """Pass on the stops that another worker took, or that came just as their turn started."""
     if bot.stops:
         for record in await bot.ledger.stopped_among(list(bot.stops)):
-            if signal := bot.stops.get(record.turn.id):
-                signal.put_nowait(record.stopped_by)
+            _signal(bot, [record.turn.id], record.stopped_by)
+
+
+def _signal(bot: Bot, turns: Iterable[str], by: str) -> None:
+    for id in turns:
+        if signal := bot.stops.get(id):
+            signal.put_nowait(by)

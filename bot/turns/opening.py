@@ -6,22 +6,25 @@ from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Open
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.slack.api import Refused
+from bot.slack.api import SlackRefused
 from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import notices
+from graphs.assistant.extras import Handoff
 
 
 async def open_thread(run: Run, turn: Open) -> Ending:
     bot = run.bot
     try:
         ts = await _post_question(bot, turn)
-    except Refused as error:
+    except SlackRefused as error:
         await bot.outbox.respond(turn.response_url, notices.cannot_post(turn, error.code))
         return Ending()
     thread = turn.thread.model_copy(update={"ts": turn.under or ts})
-    handoff = {"name": "research", "args": {"effort": turn.effort} if turn.effort else {}}
+    handoff = Handoff(name="research", args={"effort": turn.effort} if turn.effort else {})
+    if turn.under:
+        handoff["brief"] = {"fact_check": True}
     if turn.schedule:
         due_at = turn.schedule.after(time.time())
         await bot.watches.add(Watch(thread, turn.user, turn.text, turn.schedule, due_at))
@@ -51,7 +54,7 @@ async def _post_question(bot: Bot, turn: Open) -> str:
     key, message = f"{turn.id}/question", notices.question(turn)
     try:
         return await bot.outbox.post(key, place, message)
-    except Refused as error:
+    except SlackRefused as error:
         if error.code != "not_in_channel":
             raise
     await bot.slack.call("conversations.join", channel=place.channel)

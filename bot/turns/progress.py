@@ -7,7 +7,7 @@ from contextlib import suppress
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
 from bot.services import Bot
-from bot.slack.api import Refused
+from bot.slack.api import SlackRefused
 from bot.views.progress import Trail, finished, under_way
 
 QUIET_SECONDS = 1.0  # an answer this quick needs no announcing
@@ -59,7 +59,7 @@ class Progress:
         )
         await self._set_status("processing")
         ts, pause, heard, shown = "", QUIET_SECONDS, False, -1
-        with suppress(Refused):  # someone deleted it, or archived the channel
+        with suppress(SlackRefused):  # someone deleted it, or archived the channel
             while not await self._ends_within(pause):
                 pause = min(EDIT_SECONDS, 0.5)
                 if not ts and posts.reserve():

@@ -1,6 +1,7 @@
 """What a turn's handler works with."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from bot.services import Bot
 from bot.store.ledger import Record
@@ -15,34 +16,46 @@ from graphs.timeline.breakpoints import Breakpoints
 class Postponed(Exception):
     """The turn goes back in the ledger, as `queued` or, behind a pause, as `held`."""
 
-    def __init__(self, state: str) -> None:
+    def __init__(self, state: Literal["queued", "held"]) -> None:
         self.state = state
 
 
 @dataclass
 class Run:
+    """One attempt at a turn."""
+
     bot: Bot
     record: Record
     progress: Progress
     meter: Meter = field(default_factory=Meter)
     read_ts: str = ""  # how far the graph now knows the Slack thread
-    _known: ThreadRecord | None = None
+    _thread: ThreadRecord | None = None
 
-    async def known(self) -> ThreadRecord:
+    async def thread_record(self) -> ThreadRecord:
         thread = self.record.turn.thread
-        self._known = self._known or await self.bot.threads.get(thread) or ThreadRecord(thread)
-        return self._known
+        self._thread = self._thread or await self.bot.threads.get(thread) or ThreadRecord(thread)
+        return self._thread
 
-    async def conversation(self, *, stepped: bool = True, ticket: str = "") -> Conversation:
-        """Also starts showing progress."""
+    known = thread_record  # the name in 0.1
+
+    async def commit(self) -> None:
+        """Note that the turn has passed the point after which a crash must not start it over."""
+        await self.bot.ledger.commit(self.record.turn)
+        self.record = replace(self.record, is_committed=True)
+
+    async def conversation(
+        self, *, stepped: bool = True, ticket: str = "", shows_progress: bool = True
+    ) -> Conversation:
+        """The thread's graph, set to run for this turn's asker."""
         turn = self.record.turn
-        self.progress.start()
+        if shows_progress:
+            self.progress.start()
         conversation = self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
             turn.thread.place,
             ticket=ticket,
-            breakpoints=(await self.known()).breakpoints if stepped else Breakpoints(),
+            breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
         )
         conversation.listen, conversation.meter = self.progress.trail.add, self.meter
         return conversation

@@ -10,13 +10,15 @@ from typing import Any
 from bot import logs
 from bot.domain import kinds
 from bot.domain.ending import Ending
+from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.store.ledger import Record
-from bot.turns import asking, deciding, forking, opening
+from bot.turns import asking, deciding, forking, opening, retrying
 from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
+from bot.turns.stopping import stopped_ending
 from bot.views.blocks import note
 from graphs.errors import Failure
 from graphs.models.usage import Meter
@@ -25,7 +27,6 @@ log = logging.getLogger(__name__)
 
 MOST_CRASHES = 5
 COSTLY_PAUSES = (3.0, 10.0)  # seconds before each further try that pays for a model call
-MAY_HAVE_RUN = "What was approved may already have been done."
 UNSAVED = "I cannot save my work: the disk may be full. Retry once that is put right."
 UNEXPECTED = "Something went wrong on my side. The log has the details for whoever runs Footnote."
 GIVEN_UP = f"I was interrupted {MOST_CRASHES} times while working on this, so I have given it up."
@@ -33,10 +34,11 @@ DELAYED = "I cannot write to my database just now. I have your request and will 
 
 HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Ask: asking.ask,
-    kinds.Retry: asking.retry,
+    kinds.Retry: retrying.retry,
     kinds.Open: opening.open_thread,
     kinds.Decide: deciding.decide,
     kinds.Stop: deciding.dismiss,
+    kinds.Withdraw: deciding.close_withdrawn_pause,
     kinds.SetBreakpoints: deciding.set_breakpoints,
     kinds.Fork: forking.fork,
     kinds.Begin: forking.begin,
@@ -93,14 +95,17 @@ class Runner:
         ledger = self._bot.ledger
         record: Record | None = None
         setbacks = Setbacks()
-        while not self._closing:
+        while record or not self._closing:
             try:
-                is_rerun = record is not None
-                record = await (ledger.get(record.turn.id) if record else ledger.take(thread))
+                if record and setbacks.count:
+                    record = await ledger.get(record.turn.id)
+                    if record and record.stage not in UNDER_WAY:  # the fault hid a success
+                        record, setbacks = None, Setbacks()
+                if not (record := record or await ledger.take(thread)):
+                    return
+                record, setbacks = await self._perform(record, setbacks), Setbacks()
                 if record is None:
                     return
-                await self._perform(record, setbacks, is_rerun=is_rerun or record.attempts > 1)
-                record, setbacks = None, Setbacks()
             except Exception as error:
                 if not is_storage_fault(error):
                     raise
@@ -113,9 +118,11 @@ class Runner:
                     )
                 await asyncio.sleep(pause)
 
-    async def _perform(self, record: Record, setbacks: Setbacks, *, is_rerun: bool) -> None:
+    async def _perform(self, record: Record, setbacks: Setbacks) -> Record | None:
+        """Take a turn as far as it can go. Returns the thread's next turn, already started."""
         bot, turn, started = self._bot, record.turn, time.monotonic()
         logs.turn.set(turn.id)
+        is_rerun = record.is_resumed or setbacks.count > 0
         run = Run(bot, record, Progress(bot, turn, is_rerun=is_rerun), setbacks.meter)
         try:
             ending = record.ending
@@ -130,14 +137,17 @@ class Runner:
             await run.progress.close(ending)
         except Postponed as postponed:
             await bot.ledger.put_back(turn, postponed.state)
-            return
+            return None if self._closing else await bot.ledger.take(turn.thread.id)
         except asyncio.CancelledError:
-            await bot.ledger.put_back(turn, "running")
+            await bot.ledger.move(turn, Move.SUSPEND)
             raise
         finally:
             run.progress.abandon()
-        await bot.ledger.finish(turn)
+        if self._closing:
+            await bot.ledger.finish(turn)
+        following = None if self._closing else await bot.ledger.finish_and_take(turn)
         bot.metrics.count_turn(turn.kind, ending, run.meter, time.monotonic() - started)
+        return following
 
     async def _deliver(self, turn: kinds.Turn, ending: Ending) -> Ending:
         try:
@@ -153,7 +163,7 @@ class Runner:
     async def _reach_ending(self, run: Run) -> Ending:
         record, turn = run.record, run.record.turn
         if record.stopped_by:
-            return Ending(stopped_by=record.stopped_by)
+            return await stopped_ending(self._bot, record, record.stopped_by)
         if record.attempts > MOST_CRASHES:
             return Ending(failure=GIVEN_UP)
         signal = self._bot.stops[turn.id] = asyncio.Queue[str]()
@@ -163,11 +173,6 @@ class Runner:
             await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
             if work.done():
                 return work.result()
-            is_approval = isinstance(turn, kinds.Decide) and turn.decision.choice in (
-                "approve",
-                "edit",
-            )
-            return Ending(stopped_by=stop.result(), remark=MAY_HAVE_RUN if is_approval else "")
         except Failure as failure:
             return Ending(failure=str(failure))
         except Exception as error:
@@ -179,4 +184,6 @@ class Runner:
             del self._bot.stops[turn.id]
             work.cancel()
             stop.cancel()
-            await asyncio.gather(work, stop, return_exceptions=True)
+            await asyncio.gather(work, return_exceptions=True)
+        latest = await self._bot.ledger.get(turn.id)
+        return await stopped_ending(self._bot, latest or record, stop.result())

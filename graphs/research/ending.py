@@ -18,7 +18,9 @@ def quote(state: State) -> Update:
 
 def admit(state: State) -> Update:
     """Say that there is no evidence. The writer is not asked: it would answer from memory."""
-    return deliver(Answer(text=NOTHING_NEW if state["old"] else quoting.NOTHING_FOUND), state)
+    if state["old"]:
+        return deliver(Answer(text=NOTHING_NEW, is_unchanged=True), state)
+    return deliver(Answer(text=quoting.NOTHING_FOUND), state)
 
 
 def deliver(answer: Answer, state: State) -> Update:

@@ -4,7 +4,7 @@ import aiohttp
 
 from bot.sandbox.reading import text_of
 from bot.store.forgetting import expire, forget_person
-from bot.turns import queue
+from bot.turns import dbos_queue, queue
 from tests.servers.model import Call, Hold
 
 
@@ -78,7 +78,7 @@ async def test_forgetting_a_person_leaves_other_people_alone(office_with, storag
     assert "Nothing has run" in text_of(await office.open(hers, "History"))
 
 
-async def test_idle_threads_expire_and_queue_records_are_pruned(office, monkeypatch):
+async def test_idle_threads_expire(office):
     answer = await office.ask("hello")
     await office.idle()
     await expire(office.bot.engine, days=1)
@@ -86,11 +86,15 @@ async def test_idle_threads_expire_and_queue_records_are_pruned(office, monkeypa
     await expire(office.bot.engine, days=1e-9)
     assert "Nothing has run" in text_of(await office.open(answer, "History"))
 
-    monkeypatch.setattr(queue, "KEEP_FINISHED_SECONDS", -60)
+
+async def test_queue_records_are_pruned(office_with, postgres, monkeypatch):
+    office = await office_with(database_url=postgres.new_database())
+    await office.ask("1+1")
+    monkeypatch.setattr(dbos_queue, "KEEP_FINISHED_SECONDS", -60)
 
     async def is_pruned():
         await queue.prune()
-        return not await queue.DBOS.list_workflows_async(name="turn")
+        return not await dbos_queue.DBOS.list_workflows_async(name="turn")
 
     await office.slack.until(is_pruned)
 

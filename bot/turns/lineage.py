@@ -1,0 +1,64 @@
+"""Which request a turn belongs to.
+
+A request is a question, a fork or the like. The decisions and retries that follow it are further
+turns of the same request.
+"""
+
+from bot.domain.kinds import Decide, Fork, Retry
+from bot.domain.lifecycle import UNENDED
+from bot.services import Bot
+from bot.store.ledger import Ledger, Record
+
+MOST_FORKS_PASSED = 20
+
+
+async def lineage(ledger: Ledger, record: Record) -> list[Record]:
+    """This turn, the one that it carries on, and so on back to the request, which comes last."""
+    line = [record]
+    while earlier := await _carried_on(ledger, line[-1]):
+        line.append(earlier)
+    return line
+
+
+async def turns_of(ledger: Ledger, request: Record) -> list[Record]:
+    """The request, and every turn that has carried it on."""
+    found = {request.turn.id: request}
+    for record in sorted(await ledger.since(request), key=lambda each: each.created_at):
+        if (earlier := await _carried_on(ledger, record)) and earlier.turn.id in found:
+            found[record.turn.id] = record
+    return list(found.values())
+
+
+async def has_answer(ledger: Ledger, request: Record) -> bool:
+    return any(record.ending and record.ending.answer for record in await turns_of(ledger, request))
+
+
+async def came_to_nothing(bot: Bot, request: Record) -> bool:
+    """Whether it was stopped, failed or dropped: it has no answer, and none is on its way."""
+    records = await turns_of(bot.ledger, request)
+    pending = await bot.pauses.open_in(request.turn.thread)
+    return not any(
+        (record.ending and record.ending.answer)
+        or (record.stage in UNENDED and not record.stopped_by)
+        or (pending and pending.id == record.turn.id)
+        for record in records
+    )
+
+
+async def _carried_on(ledger: Ledger, record: Record) -> Record | None:
+    match record.turn:
+        case Decide(pause=id):
+            return await ledger.get(id)
+        case Retry(failed=id) if id:
+            return await ledger.get(id)
+        case Retry():
+            earlier = await ledger.requests_before(record, MOST_FORKS_PASSED)
+            return next((each for each in earlier if not _is_fork_made(each)), None)
+    return None
+
+
+def _is_fork_made(record: Record) -> bool:
+    """A fork that was made goes on in its own thread, and leaves nothing to retry in this one."""
+    ending = record.ending
+    is_made = ending is not None and not (ending.failure or ending.stopped_by)
+    return is_made and isinstance(record.turn, Fork)

@@ -1,0 +1,22 @@
+"""The ending of a turn that was stopped."""
+
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask, Begin, Decide
+from bot.services import Bot
+from bot.store.ledger import Record
+from bot.turns.lineage import lineage
+
+MAY_HAVE_RUN = "What was approved may already have been done."
+TRY_AGAIN = "Ask again, or say “retry”."
+
+
+async def stopped_ending(bot: Bot, record: Record, by: str) -> Ending:
+    """A note that names the request, since one stop word can end several."""
+    if record.is_withdrawn:
+        return Ending()
+    turn, request = record.turn, (await lineage(bot.ledger, record))[-1].turn
+    if not isinstance(request, Ask | Begin):
+        return Ending(stopped_by=by, remark=f"That cancelled {request.description}.")
+    is_approval = isinstance(turn, Decide) and turn.decision.choice in ("approve", "edit")
+    advice = MAY_HAVE_RUN if is_approval and record.is_committed else TRY_AGAIN
+    return Ending(stopped_by=by, remark=f"That ended {request.description}. {advice}")

@@ -1,0 +1,45 @@
+"""The types of what a stored message carries beside its text. Every key is permanent."""
+
+from typing import Any, cast
+
+from langchain_core.messages import BaseMessage
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
+
+from graphs.evidence import Passage
+
+
+@with_config(ConfigDict(extra="allow"))  # a plugin's specialist may have keys of its own
+class HandoffBrief(TypedDict, total=False):
+    """What a front end adds to a specialist's input, which no model may set."""
+
+    watch: bool  # report only what is new
+    deeper: bool  # dig further into the last answer
+    fact_check: bool  # the question is a message whose claims are to be checked
+
+
+class Handoff(TypedDict, total=False):
+    """Sends a question to a specialist without asking a model. It is empty if a model chooses."""
+
+    name: str
+    args: dict[str, Any]  # of the specialist's tool
+    brief: HandoffBrief
+
+
+class Extras(TypedDict, total=False):
+    """A message's `additional_kwargs`."""
+
+    # On a question.
+    speaker: str
+    overheard: bool  # it was said in the thread, but not to the bot
+    handoff: Handoff
+    files: list[dict[str, Any]]  # from `graphs.files`
+    passages: list[Passage]
+    notes: list[str]  # they go under the answer
+    # On a reply.
+    answer: dict[str, Any]  # `Answer.stored()`, less the text
+    shortcut: bool  # code chose its tool call
+
+
+def extras_of(message: BaseMessage) -> Extras:
+    return cast(Extras, message.additional_kwargs)
