@@ -1,0 +1,96 @@
+"""How much evidence a model is shown."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.models.usage import estimate_tokens
+
+MAX_PASSAGES = 900  # a citation has at most three digits
+_LABEL_TOKENS = 4  # a passage's number and the punctuation around its title
+_OTHER_TOKENS = 2500  # instructions, the question and the reply, where the context is tight
+
+
+class Room(NamedTuple):
+    tokens: int
+    passages: int
+
+    def scaled(self, share: float) -> "Room":
+        return Room(int(self.tokens * share), max(1, int(self.passages * share)))
+
+
+class Budget(NamedTuple):
+    found: Room  # for what searches find
+    supplied: int  # tokens of files and links that are read whole
+    total: int  # tokens of evidence in one prompt
+
+
+_SHARE_OF_CONTEXT = {"quick": 0.06, "standard": 0.12, "deep": 0.24}
+_SHARE_OF_CAP = {"quick": 0.125, "standard": 0.25, "deep": 0.5}
+_LEAST_TOKENS = {"quick": 2500, "standard": 5000, "deep": 12_000}
+# A small model reads some 18 tokens a second, so each passage is a wait of several seconds.
+_SMALL_ROOM = {"quick": Room(600, 3), "standard": Room(850, 4), "deep": Room(1300, 6)}
+# With no model to read them, more passages cost nothing and give names more to lead to.
+_QUOTING = Budget(Room(12_000, 48), supplied=12_000, total=24_000)
+
+
+def budget_for(effort: str, context: Context) -> Budget:
+    """The budget for `quick`, `standard` or `deep` work with this run's model."""
+    models, cap = context.models, context.settings.evidence_max_tokens
+    if not models.available:
+        return _QUOTING
+    window = models.context_tokens
+    total = min(cap, window * 3 // 5, max(window * 2 // 5, window - _OTHER_TOKENS))
+    if models.small:
+        tokens, passages = _SMALL_ROOM[effort]
+        total = min(total, tokens * 3 // 2)
+        return Budget(Room(min(tokens, total), passages), total * 2 // 3, total)
+    share = min(window * _SHARE_OF_CONTEXT[effort], cap * _SHARE_OF_CAP[effort])
+    found = min(max(int(share), _LEAST_TOKENS[effort]), total)
+    return Budget(Room(found, MAX_PASSAGES), total * 5 // 6, total)
+
+
+def is_capable(context: Context) -> bool:
+    """Whether there is a model that reads long prompts quickly."""
+    return context.models.available and not context.models.small
+
+
+def tokens_of(passage: Passage) -> int:
+    """What a passage takes in a prompt, with its label."""
+    label = f"{passage['title']} {passage.get('section', '')} {passage.get('place', '')}"
+    return estimate_tokens(f"{label} {passage['text']}") + _LABEL_TOKENS
+
+
+def tokens_in(passages: Iterable[Passage]) -> int:
+    return sum(map(tokens_of, passages))
+
+
+def fits(passages: list[Passage], room: Room) -> bool:
+    return len(passages) <= room.passages and tokens_in(passages) <= room.tokens
+
+
+def left_after(passages: list[Passage], room: Room) -> Room:
+    return Room(room.tokens - tokens_in(passages), room.passages - len(passages))
+
+
+def within(passages: Iterable[Passage], room: Room) -> list[Passage]:
+    """The earliest passages that fit, each of them whole."""
+    kept: list[Passage] = []
+    left = room.tokens
+    for passage in passages:
+        if len(kept) >= room.passages:
+            break
+        if (tokens := tokens_of(passage)) <= left:
+            kept.append(passage)
+            left -= tokens
+    return kept
+
+
+def shortened(passage: Passage, tokens: int) -> Passage:
+    """The passage's opening, if all of it takes more than `tokens`."""
+    if (needed := tokens_of(passage)) <= tokens:
+        return passage
+    label = tokens_of({**passage, "text": ""}) + 1
+    length = len(passage["text"]) * max(tokens - label, 0) // max(needed - label, 1)
+    return {**passage, "text": passage["text"][:length]}

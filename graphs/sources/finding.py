@@ -1,0 +1,91 @@
+"""Searches every place that evidence comes from.
+
+To add a place, give it a list in `find`, an address in `open_source` and a line in `coverage`.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.search import Findings
+from graphs.search.ranking import select
+from graphs.sources.budget import Room, is_capable, shortened, tokens_of, within
+from graphs.sources.opening import open_source
+from graphs.sources.selection import key_of, take_turns
+from graphs.sources.supplied import best_parts
+
+Scope = Literal["all", "documents", "web", "thread"]
+"""Where to search besides the thread's files and links. With `thread`, nowhere else."""
+
+_WIDENED_MATCHES = 4  # of each query, the best come with the text around them
+_WIDENED_SHARE = 1 / 2  # of the room, for all of those
+
+
+async def find(
+    query: str,
+    room: Room,
+    context: Context,
+    *,
+    scope: Scope = "all",
+    supplied: Sequence[list[Passage]] = (),
+) -> Findings:
+    """The best passages that fit `room`, from the long `supplied` sources and from `scope`.
+
+    Those sources, the documents and the web have equal shares, so none crowds out another.
+    """
+    searching = _search_library(query, scope, context)
+    own, findings = await asyncio.gather(best_parts(supplied, query, room, context), searching)
+    documents = [p for p in findings.passages if p["origin"] == "document"]
+    if is_capable(context):
+        documents = await _widened(documents, room, context)
+    pages = [p for p in findings.passages if p["origin"] != "document"]
+    web = await asyncio.to_thread(
+        select, pages, [query], budget_chars=room.tokens * 4, limit=room.passages
+    )
+    merged = take_turns([own, documents, web])
+    # A long table row or block of code may be all there is, and more than a small model can take.
+    best = [shortened(passage, room.tokens) for passage in merged[:1]]
+    return replace(findings, passages=within([*best, *merged[1:]], room))
+
+
+async def coverage(context: Context) -> str:
+    """What a search reaches, in words for a model."""
+    overview = await context.library.overview()
+    reach = f"Searches reach {context.library.describe().replace('your ', 'the team’s ')}."
+    return f"{reach} The team’s documents cover:\n{overview}" if overview else reach
+
+
+async def _search_library(query: str, scope: Scope, context: Context) -> Findings:
+    return Findings() if scope == "thread" else await context.library.search(query, scope=scope)
+
+
+async def _widened(matches: list[Passage], room: Room, context: Context) -> list[Passage]:
+    """The matches, the best of them amid their sections.
+
+    An answer often stands beside its match: an example under its sentence, the rest of a table.
+    """
+    best = matches[:_WIDENED_MATCHES]
+    tokens = int(room.tokens * _WIDENED_SHARE / _WIDENED_MATCHES)
+    urls = list(dict.fromkeys(match["url"] for match in best))
+    opened = await asyncio.gather(*(open_source(url, context) for url in urls))
+    sources = {url: findings.passages for url, findings in zip(urls, opened, strict=True)}
+    widened = [p for match in best for p in _around(match, sources[match["url"]], tokens)]
+    return [*widened, *matches[len(best) :]]
+
+
+def _around(match: Passage, source: list[Passage], tokens: int) -> list[Passage]:
+    """The match with up to `tokens` of its own section, two passages after for one before."""
+    section = [p for p in source if p.get("section") == match.get("section")]
+    keys = list(map(key_of, section))
+    if key_of(match) not in keys:  # the document has just changed
+        return [match]
+    at = first = last = keys.index(key_of(match))
+    nearest = sorted(range(len(section)), key=lambda i: i - at if i >= at else 2 * (at - i))
+    for index in nearest[1:]:
+        if index in (first - 1, last + 1) and tokens_of(section[index]) <= tokens:
+            tokens -= tokens_of(section[index])
+            first, last = min(first, index), max(last, index)
+    return section[first : last + 1]

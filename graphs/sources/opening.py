@@ -1,0 +1,60 @@
+"""Reads a source, or one section of it, from its address.
+
+An address is a link, a document's `url`, or `file:` and the name of an attached file.
+"""
+
+import asyncio
+
+from graphs.attachments import File
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.files import attached
+from graphs.reading.layout import Document
+from graphs.reading.passages import passages_of
+from graphs.reading.workers import in_worker
+from graphs.search import Findings
+from graphs.search.sections import only_section, outline
+from graphs.sources.selection import FILE
+
+MAX_FILE_CHARS = 1_000_000
+_WORKER_CHARS = 200_000  # a shorter text is cut sooner than a worker starts
+_KEPT_FILES = 8  # enough for the queries and rounds of a few runs to share them
+_OUTLINE_HEADINGS, _OUTLINE_CHARS = 60, 2000
+
+_recent: dict[File, list[Passage]] = {}
+
+
+async def open_source(address: str, context: Context, section: str = "") -> Findings:
+    """Every passage in reading order, or why there are none."""
+    if not address.startswith(FILE):
+        return await context.library.open(address, section)
+    name = address.removeprefix(FILE)
+    for file in await attached(context.database, context.thread, name):
+        problems = [f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."]
+        is_cut = len(file.text) > MAX_FILE_CHARS and not file.layout
+        return only_section(Findings(await _passages(file), problems=problems * is_cut), section)
+    return Findings(problems=[f"No file called {name} is attached to this thread."], failed=True)
+
+
+def name_of(address: str) -> str:
+    """What to call a source in a note."""
+    return address.removeprefix(FILE)[:200]
+
+
+def contents_of(passages: list[Passage]) -> str:
+    """A source's title and headings in one line, by which a model can ask for a section."""
+    headings = "; ".join(outline(passages, _OUTLINE_HEADINGS))[:_OUTLINE_CHARS]
+    return f"{passages[0]['title']} (sections: {headings})" if headings else passages[0]["title"]
+
+
+async def _passages(file: File) -> list[Passage]:
+    if file not in _recent:
+        document = Document(file.name, file.text[:MAX_FILE_CHARS])
+        if len(document.text) > _WORKER_CHARS:
+            passages = await in_worker(passages_of, document, file.url, "file", name=file.name)
+        else:
+            passages = await asyncio.to_thread(passages_of, document, file.url, "file")
+        _recent[file] = passages
+        if len(_recent) > _KEPT_FILES:
+            del _recent[next(iter(_recent))]
+    return _recent[file]

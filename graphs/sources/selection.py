@@ -1,0 +1,107 @@
+"""Merging and ordering passages that come from several places."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from hashlib import blake2s
+
+from graphs.evidence import Passage
+from graphs.search.links import canonical
+from graphs.search.words import terms
+from graphs.sources.budget import Room, tokens_of, within
+
+FILE = "file:"
+"""With a name after it, the address of a file that is attached to the thread."""
+
+_page = lru_cache(maxsize=1024)(canonical)
+
+
+def address_of(passage: Passage) -> str:
+    """What opens the passage's source."""
+    return FILE + passage["title"] if passage["origin"] == "file" else passage["url"]
+
+
+def source_of(passage: Passage) -> str:
+    """The same for all passages of a source, however its address was spelled."""
+    return _page(address_of(passage))
+
+
+def key_of(passage: Passage) -> str:
+    """A short name for a passage, which an edit does not change."""
+    where = (source_of(passage), passage.get("section", ""), passage.get("place", ""))
+    identity = "\n".join([*where, passage.get("original", passage["text"])])
+    return blake2s(identity.encode(errors="replace"), digest_size=5).hexdigest()
+
+
+def distinct(passages: Iterable[Passage]) -> list[Passage]:
+    """Each passage once, where it first stands, and one address for each source.
+
+    An edited passage replaces every copy of what it was, whole or in part.
+    """
+    pool = list(passages)
+    edits = [passage for passage in pool if "edited_by" in passage and "original" in passage]
+    urls: dict[str, str] = {}
+    kept: dict[str, Passage] = {}
+    for passage in pool:
+        passage = next((edit for edit in reversed(edits) if _replaces(edit, passage)), passage)
+        if (url := urls.setdefault(source_of(passage), passage["url"])) != passage["url"]:
+            passage = {**passage, "url": url}
+        kept.setdefault(key_of(passage), passage)
+    return list(kept.values())
+
+
+def without(passages: Iterable[Passage], taken: Iterable[Passage]) -> list[Passage]:
+    keys = set(map(key_of, taken))
+    return [passage for passage in passages if key_of(passage) not in keys]
+
+
+def take_turns(lists: Iterable[Sequence[Passage]]) -> list[Passage]:
+    """Merges ranked lists so that, wherever the result is cut, each has had an equal share."""
+    lanes = [iter(passages) for passages in lists]
+    waiting = [(0, number) for number in range(len(lanes))]  # tokens used, and by which list
+    merged: dict[str, Passage] = {}
+    while waiting:
+        used, number = heapq.heappop(waiting)
+        for passage in lanes[number]:
+            if (key := key_of(passage)) not in merged:
+                merged[key] = passage
+                heapq.heappush(waiting, (used + tokens_of(passage), number))
+                break
+    return list(merged.values())
+
+
+def by_section(passages: Iterable[Passage]) -> list[Passage]:
+    """The passages of each section together, where the first of them stood."""
+    sections: defaultdict[tuple[str, str], list[Passage]] = defaultdict(list)
+    for passage in passages:
+        sections[source_of(passage), passage.get("section", "")].append(passage)
+    return [passage for section in sections.values() for passage in section]
+
+
+def spread(passages: Sequence[Passage], room: Room) -> list[Passage]:
+    """Passages at even steps through a source, from its opening on, as many as fit."""
+    content = [passage for passage in passages if passage.get("kind") != "navigation"]
+    count = len(within(content, room))
+    return within((content[step * len(content) // count] for step in range(count)), room)
+
+
+def bears_on(question: str, passage: Passage) -> bool:
+    """Whether a passage has a third of the question's words, or three of them."""
+    asked = set(terms(question))
+    words = f"{passage['title']} {passage.get('section', '')} {passage['text']}"
+    shared = len(asked.intersection(terms(words)))
+    return shared > 0 and shared >= min(3, len(asked) / 3)
+
+
+def _replaces(edit: Passage, passage: Passage) -> bool:
+    if source_of(edit) != source_of(passage):
+        return False
+    was, text = _words(edit["original"]), _words(passage.get("original", passage["text"]))
+    # A search engine's snippet is cut differently from the page.
+    is_cut_differently = "snippet" in (edit["origin"], passage["origin"]) and bool(was and text)
+    return text == was or (is_cut_differently and (text in was or was in text))
+
+
+def _words(text: str) -> str:
+    return " ".join(text.split()).strip(".… ")

@@ -1,0 +1,105 @@
+"""The files and links that a person supplied: read whole where they fit, and else searched."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphs.attachments import File
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.files import attached
+from graphs.search.words import terms
+from graphs.sources.budget import (
+    MAX_PASSAGES,
+    Budget,
+    Room,
+    budget_for,
+    fits,
+    is_capable,
+    left_after,
+    within,
+)
+from graphs.sources.opening import contents_of, name_of, open_source
+from graphs.sources.selection import FILE, bears_on, spread, take_turns
+
+_MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
+
+
+@dataclass
+class Supplied:
+    """Each source's passages in reading order, by address."""
+
+    whole: dict[str, list[Passage]] = field(default_factory=dict)  # these fit, all together
+    long: dict[str, list[Passage]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [passage for source in self.whole.values() for passage in source]
+
+
+async def read_supplied(addresses: Sequence[str], budget: Budget, context: Context) -> Supplied:
+    """Reads the sources side by side. The earlier ones have first call on the budget."""
+    supplied, room = Supplied(), Room(budget.supplied, _MAX_WHOLE)
+    opened = await asyncio.gather(*(open_source(address, context) for address in addresses))
+    for address, findings in zip(addresses, opened, strict=True):
+        supplied.problems += findings.problems
+        if not fits(findings.passages, room):
+            supplied.long[address] = findings.passages
+        elif findings.passages:
+            supplied.whole[address] = findings.passages
+            room = left_after(findings.passages, room)
+    return supplied
+
+
+async def best_parts(
+    sources: Sequence[list[Passage]], query: str, room: Room, context: Context
+) -> list[Passage]:
+    """The passages of long sources that best match a query, with an equal share for each source."""
+    ranked = await asyncio.gather(*(_ranked(source, query, room, context) for source in sources))
+    return within(take_turns(ranked), room)
+
+
+def read_in_part(address: str) -> str:
+    return f"I used only part of {name_of(address)}, for lack of room."
+
+
+async def for_question(question: str, new: Sequence[File], context: Context) -> dict[str, Any]:
+    """What a question's message carries: the new files' names, and the text of all that fit."""
+    every = await attached(context.database, context.thread)
+    if not every:
+        return {}
+    named = [{"id": f.id, "name": f.name, "url": f.url, "layout": f.layout} for f in new]
+    if not is_capable(context):  # research answers, and reads the files itself
+        return {"files": named, "passages": [], "notes": []}
+
+    budget = budget_for("standard", context)
+    every.sort(key=lambda file: (file not in new, len(file.text)))
+    prose = await read_supplied([FILE + f.name for f in every if not f.layout], budget, context)
+    # A tool computes over all of a table's rows, so a long table is not worth its tokens.
+    sample = budget._replace(supplied=budget.found.tokens // 2)
+    tables = await read_supplied([FILE + f.name for f in every if f.layout], sample, context)
+    long = [*prose.long.values(), *tables.long.values()]
+    room = left_after(tables.passages, budget.found)
+    passages = [*prose.passages, *tables.passages, *await best_parts(long, question, room, context)]
+    return {
+        "files": named,
+        "passages": within(passages, Room(budget.total, MAX_PASSAGES)),
+        "outlines": list(map(contents_of, prose.long.values())),
+        "notes": prose.problems * bool(new),
+        "read_in_part": list(prose.long),
+    }
+
+
+async def _ranked(source: list[Passage], query: str, room: Room, context: Context) -> list[Passage]:
+    # The source's own name says nothing of which part is wanted.
+    title = set(terms(source[0]["title"]))
+    asked = " ".join(word for word in query.split() if not title.issuperset(terms(word)))
+    if not is_capable(context) and not await asyncio.to_thread(_has_match, source, asked):
+        return spread(source, room)  # as for "summarise this", which no model here can do in full
+    return within(await context.library.rank(source, [query]), room)
+
+
+def _has_match(source: list[Passage], question: str) -> bool:
+    return any(bears_on(question, passage) for passage in source)
