@@ -19,6 +19,8 @@ class Brief(TypedDict):
     question: str
     conversation: NotRequired[str]  # what was said before, as plain text
     known: NotRequired[list[Passage]]  # evidence that the thread already has
+    cited: NotRequired[list[Passage]]  # what its latest answers rest on, the newest first
+    files: NotRequired[list[str]]  # the names of its files, the newest first
     seen: NotRequired[list[str]]  # every `newly_seen` that the thread has been given
 
 

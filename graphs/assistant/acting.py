@@ -13,10 +13,12 @@ from langgraph.runtime import Runtime
 from pydantic import ValidationError
 
 from graphs.assistant.approval import corrected, needs_approval, result, review
+from graphs.assistant.evidence import view_of
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import State, open_calls, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.tools.read_source import read_source
 
 log = logging.getLogger(__name__)
 
@@ -39,14 +41,19 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     def free(call: ToolCall) -> bool:
         return call["name"] not in tools or not needs_approval(call, question, context)
 
-    if batch := list(takewhile(free, calls)):
+    def informed(call: ToolCall) -> ToolCall:
+        if call["name"] != read_source.name:
+            return call
+        return {**call, "args": {**call["args"], "view": view_of(state["messages"], context)}}
+
+    if batch := list(map(informed, takewhile(free, calls))):
         return {"messages": list(await asyncio.gather(*(run(call, tools) for call in batch)))}
 
     form = convert_to_openai_tool(tools[calls[0]["name"]])["function"].get("parameters", {})
     verdict = review(calls[0], form, context, repeatable=False)
     if verdict.refusal:
         return {"messages": [result(verdict.call, verdict.refusal, failed=True)]}
-    outcome = await run(verdict.call, tools)
+    outcome = await run(informed(verdict.call), tools)
     if verdict.edited_by:
         outcome.content = f"{outcome.text}\n({verdict.edited_by} chose these arguments.)"
     return {"messages": [*corrected(state["messages"], verdict), outcome]}
@@ -58,7 +65,8 @@ async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
         problem = f"There is no tool called {call['name']}. The tools are {', '.join(tools)}."
         return result(call, problem, failed=True)
     try:
-        async with asyncio.timeout(TOOL_SECONDS):
+        # Reading a long source takes many model calls, each with a time limit of its own.
+        async with asyncio.timeout(None if call["name"] == read_source.name else TOOL_SECONDS):
             output = await tools[call["name"]].ainvoke({**call, "type": "tool_call"})
     except GraphBubbleUp:
         raise

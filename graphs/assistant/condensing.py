@@ -7,7 +7,8 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 from langgraph.runtime import Runtime
 
-from graphs.assistant.prompts import evidence_in, size_of, transcript
+from graphs.assistant.evidence import evidence_in
+from graphs.assistant.prompts import size_of, transcript
 from graphs.assistant.shortcuts import shortcut
 from graphs.assistant.state import State, gathered, this_turn
 from graphs.context import Context

@@ -9,7 +9,8 @@ from langgraph.runtime import Runtime
 from pydantic import ValidationError
 
 from graphs.assistant.approval import Verdict, corrected, needs_approval, result, review
-from graphs.assistant.prompts import as_text, evidence_in
+from graphs.assistant.evidence import cited_in, evidence_in, file_names
+from graphs.assistant.prompts import as_text
 from graphs.assistant.specialists import specialists
 from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
 from graphs.context import Context
@@ -56,6 +57,8 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             **arguments.model_dump(mode="json", exclude_none=True),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
             "known": evidence_in(messages),
+            "cited": cited_in(messages),
+            "files": file_names(messages),
             "seen": gathered(messages, "seen"),
         }
         report = await call(subgraph, brief)

@@ -8,8 +8,9 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
+from graphs.assistant.evidence import citable, reading_notes
 from graphs.assistant.handoff import as_tool
-from graphs.assistant.prompts import citable, prompt
+from graphs.assistant.prompts import prompt
 from graphs.assistant.shortcuts import (
     conclude,
     has_table,
@@ -30,6 +31,7 @@ from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
 from graphs.research.quoting import quote
 from graphs.search.words import terms
+from graphs.sources.finding import coverage
 
 
 async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
@@ -64,9 +66,10 @@ async def consult(
     memories = digest(facts, turn[0].text)
     if context.models.small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
         return await triage(messages, memories, context)
+    reach = "" if context.models.small else await coverage(context)
     try:
         said = await context.models.chat(
-            prompt(messages, context, memories),
+            prompt(messages, context, f"{reach}\n{memories}"),
             tools=offered(messages, facts, context),
             on_text=lambda text: emit(Drafting(text=text)),
         )
@@ -94,7 +97,11 @@ def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context)
     """The tools that the model is told about: those that could be of use."""
     if context.models.small and (named := _names_a_tool(this_turn(messages)[0].text, context)):
         return named
-    useful = {"summarise_column": has_table(messages), "recall": len(facts) > DIGEST_FACTS}
+    useful = {
+        "read_source": not context.models.small,
+        "summarise_column": has_table(messages),
+        "recall": len(facts) > DIGEST_FACTS,
+    }
     return [
         *(tool for tool in context.tools if useful.get(tool.name, True)),
         *map(as_tool, specialists(context.settings).values()),
@@ -133,7 +140,7 @@ def finish(text: str, messages: Sequence[AnyMessage], context: Context) -> Answe
     if searched or (passages and without_citations(text) != text):
         given = [message.text for message in messages[-20:]]
         answer = check(text, passages, question=turn[0].text, given=given)
-    notes = [*answer.notes, *gathered(turn, "notes")]
+    notes = [*answer.notes, *gathered(turn, "notes"), *reading_notes(turn, answer)]
     if searched and not answer.sources:
         notes.append("This answer cites none of the search results.")
     return answer.model_copy(

@@ -15,6 +15,7 @@ from graphs.research.reflecting import offer_more, reflect
 from graphs.research.searching import follow_names, gather, search, searches
 from graphs.research.settings import Effort
 from graphs.research.state import Lookup, Request, State
+from graphs.research.summarising import summarise
 from graphs.research.writing import write
 from graphs.specialist import Report, Specialist
 
@@ -26,12 +27,14 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
                                            ^  ^------------ (offer_more)  |            |
                                            '-- follow_names <-- no model -'          check
                                                     '-> quote
+
+    `summarise` follows `gather` once, if a supplied file or link is too long to read whole.
     """
     graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
     for node in (prepare, plan, approve_plan, decline):
         graph.add_node(node)
     graph.add_node(search, input_schema=Lookup)
-    for node in (gather, reflect, offer_more, write, judge, revise, check):
+    for node in (gather, summarise, reflect, offer_more, write, judge, revise, check):
         graph.add_node(node)
     for node in (follow_names, quote, admit):
         graph.add_node(node)
@@ -41,9 +44,9 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     graph.add_conditional_edges("plan", after_plan, ["approve_plan", "search", "decline"])
     graph.add_conditional_edges("approve_plan", after_approval, ["search", "plan", "decline"])
     graph.add_edge("search", "gather")
-    graph.add_conditional_edges(
-        "gather", after_gather, ["reflect", "write", "follow_names", "quote", "admit", "search"]
-    )
+    with_evidence = ["reflect", "write", "follow_names", "quote", "admit", "search"]
+    graph.add_conditional_edges("gather", after_gather, ["summarise", *with_evidence])
+    graph.add_conditional_edges("summarise", after_gather, with_evidence)
     graph.add_conditional_edges(
         "reflect", after_reflect, ["search", "offer_more", "write", "follow_names", "admit"]
     )
@@ -70,12 +73,16 @@ def after_approval(state: State) -> str | list[Send]:
 def after_gather(state: State) -> str | list[Send]:
     if added_by_an_edit := searches(state):
         return added_by_an_edit
+    if state.get("may_summarise"):
+        return "summarise"
     if state["quoting"] and state["passages"]:
         return "quote" if state["hopped"] else "follow_names"
     # Past the last round a gap could not be filled, but deep research can offer to go on.
     may_go_on = state["rounds_left"] or state["depth"] == "deep"
     if state["old"] and not state["passages"]:
         return "admit"  # a watch with nothing new
+    if state.get("scope") == "thread" and state["pinned"] and not state.get("partial"):
+        return _conclude(state)  # the question is about what was supplied, and all of that is read
     if may_go_on and state["searched"] and not (state["quoting"] or state["search_down"]):
         return "reflect"
     return _conclude(state)
@@ -84,7 +91,8 @@ def after_gather(state: State) -> str | list[Send]:
 def after_reflect(state: State) -> str | list[Send]:
     if state["quoting"]:
         return "follow_names"
-    if state["queries"] and state["depth"] == "deep" and not state["rounds_left"]:
+    has_more = state["queries"] or state.get("openings")
+    if has_more and state["depth"] == "deep" and not state["rounds_left"]:
         return "offer_more"
     return searches(state) or _conclude(state)
 

@@ -5,7 +5,7 @@ from hashlib import blake2s
 
 from graphs.citations.sentences import split_sentences
 from graphs.evidence import Passage
-from graphs.research.fitting import bears_on
+from graphs.sources.selection import bears_on
 
 NOTHING_NEW = "Nothing new since the last check."
 

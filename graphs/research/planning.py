@@ -9,12 +9,16 @@ from langgraph.runtime import Runtime
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
-from graphs.research import prompts
-from graphs.research.fitting import bears_on, fit, limits, recent, refuse_oversized, room
+from graphs.research import prompts, short_forms
+from graphs.research.evidence import carry_over
+from graphs.research.limits import limits, recent, refuse_oversized
 from graphs.research.queries import as_asked, fresh
 from graphs.research.settings import EFFORTS
 from graphs.research.state import State, Update
 from graphs.search.links import links_in
+from graphs.sources.budget import is_capable
+from graphs.sources.finding import Scope, coverage
+from graphs.sources.selection import FILE
 
 MAX_OBJECTION_CHARS = 1000
 
@@ -28,18 +32,21 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         depth = context.settings.research_effort
     digging = bool(state.get("deeper"))
     watching = bool(state.get("watch"))
-    known = [] if watching else state.get("known") or []
-    if not digging:
-        known = [p for p in known if p["origin"] == "file" or bears_on(question, p)]
+    files = [] if watching else state.get("files") or []
+    passages, kept = ([], []) if watching else carry_over(state, depth, context)
     return {
         "question": question,
         "conversation": "",
         "known": [],
+        "cited": [],
+        "files": [],
         "effort": None,
         "deeper": False,
         "watch": False,
+        "fact_check": False,
         "seen": [],
         "watching": watching,
+        "checking_message": bool(state.get("fact_check")),
         "old": (state.get("seen") or []) if watching else [],
         "newly_seen": [],
         "background": recent(state.get("conversation") or "", models),
@@ -48,15 +55,24 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "rounds_left": limits(depth, context).rounds,
         "objection": "",
         "queries": [],
+        "scope": "all",
         "links": [],
+        "openings": [],
         "searched": [],
+        "opened": [],
         "found": None,
-        "passages": fit(known, [question], room(depth, digging, models), keep_all=digging),
-        "pinned": [],
+        "passages": passages,
+        "kept": kept,
+        "pinned": [FILE + name for name in files],
+        "whole": [],
+        "partial": {},
+        "may_summarise": False,
+        "section_notes": [],
         "search_down": False,
         "gap": "",
         "draft": "",
         "judged": {},
+        "verdicts": {},
         "quoting": "" if models.available else models.missing,
         "hopped": False,
         "problems": [],
@@ -74,17 +90,20 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
         raise Failure("There is no question to research. Tell me what you want to find out.")
     refuse_oversized(question, context.models)
     limit = limits(state["depth"], context).queries
-    links, asked = links_in(question), as_asked(question)
-    needs_model = (limit > 1 and asked) or state["digging"] or state["objection"]
+    links, asked = [*links_in(question), *state["pinned"]], as_asked(question)
+    # Only a model can tell that a question is about what the thread already has.
+    has_sources = is_capable(context) and (state["pinned"] or state.get("kept"))
+    needs_model = (asked and (limit > 1 or has_sources)) or state["digging"] or state["objection"]
     queries: list[str] = []
+    scope: Scope = "all"
     if needs_model and not state["quoting"]:
         emit(Working(label="Planning"))
-        messages = prompts.plan(state, context, limit)
-        planned = await context.models.structured(prompts.Plan, messages, fast=True)
-        queries = fresh(planned.queries, limit=limit) if planned else []
+        queries, scope = await _planned(state, context, limit)
     if state["objection"] and not queries:
         return {"queries": [], "links": []}  # no new plan, so the person's "no" stands
-    return {"queries": queries or asked, "links": links, "objection": ""}
+    if scope == "thread" and not (links or state["passages"]):
+        scope = "all"
+    return {"queries": queries or asked, "scope": scope, "links": links, "objection": ""}
 
 
 def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
@@ -112,6 +131,15 @@ def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
 def decline(state: State) -> Update:
     text = "The plan was not approved, so I searched nothing. Ask again to get a new one."
     return {"answer": Answer(text=text).stored()}
+
+
+async def _planned(state: State, context: Context, limit: int) -> tuple[list[str], Scope]:
+    form = short_forms.Plan if context.models.small else prompts.Plan
+    reach = "" if context.models.small else await coverage(context)
+    messages = prompts.plan(state, context, limit, reach)
+    planned = await context.models.structured(form, messages, fast=True)
+    scope = planned.scope if isinstance(planned, prompts.Plan) else "all"
+    return fresh(planned.queries if planned else [], limit=limit), scope
 
 
 def _what_follows(state: State) -> str:

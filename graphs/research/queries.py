@@ -11,11 +11,13 @@ from graphs.search.ranking import terms
 
 def fresh(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:
     """The first `limit` queries that repeat neither each other nor an earlier search."""
-    seen = {frozenset(), *map(_identity, searched)}
+    seen = {(), *map(_words, searched)}
+    # Two keywords say the same in either order. More may not: "Paris to Rome".
+    seen |= {words[::-1] for words in seen if len(words) == 2}
     kept = []
     for query in map(shorten, queries):
-        if (identity := _identity(query)) not in seen:
-            seen.add(identity)
+        if (words := _words(query)) not in seen:
+            seen.add(words)
             kept.append(query)
     return kept[:limit]
 
@@ -34,6 +36,7 @@ def without_links(question: str) -> str:
     return question
 
 
-def _identity(query: str) -> frozenset[str]:
-    """Case, punctuation and word order do not make a new search; the `++` of C++ does."""
-    return frozenset(re.findall(r"\w+[+#]*", unicodedata.normalize("NFKC", query).casefold()))
+def _words(query: str) -> tuple[str, ...]:
+    """Case and punctuation do not make a new search; the signs in C++ and EUR/USD do."""
+    plain = unicodedata.normalize("NFKC", query).casefold()
+    return tuple(re.findall(r"\w+(?:[/>→-]+\w+)*[+#]*", plain))

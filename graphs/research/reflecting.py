@@ -7,13 +7,18 @@ from langgraph.runtime import Runtime
 from graphs.context import Context
 from graphs.events import Pause, Reflecting, Writing, ask_person, emit
 from graphs.models import ModelError
-from graphs.research import prompts
-from graphs.research.fitting import limits
+from graphs.research import prompts, short_forms
+from graphs.research.limits import limits
+from graphs.research.lookups import label_of
 from graphs.research.queries import fresh
-from graphs.research.state import State, Update
+from graphs.research.state import Opening, State, Update
 from graphs.research.writing import compose
+from graphs.sources.budget import tokens_in
+from graphs.sources.selection import address_of, key_of
 
 MAX_GAP_CHARS = 300
+MAX_OPENINGS = 3
+MAX_EARLY_TOKENS = 25_000  # of evidence; a draft from more is too costly to throw away
 
 
 async def reflect(state: State, runtime: Runtime[Context]) -> Update:
@@ -26,7 +31,7 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
     drafting = asyncio.create_task(compose(state, context))
     try:
         update = await _find_gap(state, context)
-        if update["queries"]:
+        if update["queries"] or update.get("openings"):
             return update
         emit(Writing())
         return update | {"early_draft": await drafting}
@@ -40,7 +45,8 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
 def offer_more(state: State, runtime: Runtime[Context]) -> Update:
     """Deep research has used its rounds and a gap is still open."""
     rounds = limits(state["depth"], runtime.context).rounds
-    following = "\n".join(f"- {query}" for query in state["queries"])
+    steps = [*state["queries"], *map(label_of, state.get("openings", []))]
+    following = "\n".join(f"- {step}" for step in steps)
     decision = ask_person(
         Pause(
             kind="continue",
@@ -51,7 +57,8 @@ def offer_more(state: State, runtime: Runtime[Context]) -> Update:
     )
     if decision.choice == "continue":
         return {"rounds_left": rounds}
-    return {"queries": [], "notes": [*state["notes"], f"Left open: {state['gap']}"]}
+    notes = [*state["notes"], f"Left open: {state['gap']}"]
+    return {"queries": [], "openings": [], "notes": notes}
 
 
 def _drafts_early(state: State, context: Context) -> bool:
@@ -60,15 +67,16 @@ def _drafts_early(state: State, context: Context) -> bool:
         context.settings.research_early_draft
         and not context.models.small
         and state["depth"] != "deep"
-        and bool(state["passages"])
+        and 0 < tokens_in(state["passages"]) <= MAX_EARLY_TOKENS
     )
 
 
 async def _find_gap(state: State, context: Context) -> Update:
     limit = limits(state["depth"], context).queries
+    form = short_forms.Reflection if context.models.small else prompts.Reflection
     try:
         reflection = await context.models.structured(
-            prompts.Reflection, prompts.reflect(state, context, limit), fast=True
+            form, prompts.reflect(state, context, limit), fast=True
         )
     except ModelError as error:
         # The writer may be another model, so it still gets its turn.
@@ -76,8 +84,31 @@ async def _find_gap(state: State, context: Context) -> Update:
         return {"queries": [], "gap": "", "notes": [*state["notes"], note]}
     if reflection is None or reflection.sufficient:
         return {"queries": [], "gap": ""}
-    queries = fresh(reflection.queries, searched=state["searched"], limit=limit)
+    update = _directions(reflection, state) if isinstance(reflection, prompts.Reflection) else {}
+    is_elsewhere = update.get("scope", "all") != state.get("scope", "all")
+    searched = [] if is_elsewhere else state["searched"]
+    queries = fresh(reflection.queries, searched=searched, limit=limit)
     gap = " ".join((reflection.gap or "; ".join(queries)).split())[:MAX_GAP_CHARS]
     if gap:
         emit(Reflecting(gap=gap))
-    return {"queries": queries, "gap": gap}
+    return update | {"queries": queries, "gap": gap}
+
+
+def _directions(reflection: prompts.Reflection, state: State) -> Update:
+    """What to keep, what to open and where to search. Only a numbered source can be opened."""
+    numbered = dict(enumerate(state["passages"], 1))
+    keep = [key_of(numbered[number]) for number in reflection.keep if number in numbered]
+    openings: list[Opening] = []
+    for wanted in reflection.open:
+        if (passage := numbered.get(wanted.source)) is None:
+            continue
+        address, section = address_of(passage), wanted.section.strip()[:MAX_GAP_CHARS]
+        opening = Opening(address=address, section=section, title=passage["title"])
+        is_read = address in state.get("whole", []) or opening in state.get("opened", [])
+        if not is_read and opening not in openings:
+            openings.append(opening)
+    return {
+        "kept": list(dict.fromkeys([*keep, *state.get("kept", [])])),
+        "openings": openings[:MAX_OPENINGS],
+        "scope": reflection.scope or state.get("scope", "all"),
+    }

@@ -9,13 +9,15 @@ from langgraph.types import Send
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Found, Searching, Source, Working, emit
-from graphs.research.fitting import ROOM, fit, room
+from graphs.research.evidence import merge
 from graphs.research.leads import leads
+from graphs.research.lookups import look_up
 from graphs.research.novelty import fingerprints, news
 from graphs.research.queries import fresh, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
-from graphs.search.web import used_in_part
+from graphs.sources.budget import is_capable
+from graphs.sources.selection import bears_on
+from graphs.sources.supplied import read_in_part
 
 MAX_SEARCHES = 20  # at once, whatever an edit asks for
 MAX_NAMES = 5
@@ -24,12 +26,12 @@ MAX_SUGGESTIONS = 5  # Gemini's terms ask for no more
 
 
 def searches(state: State) -> list[Send]:
-    """One parallel task for each query, and one for the question's links."""
+    """One parallel task for each query and each source to open, and one for what was supplied."""
     return [Send("search", lookup) for lookup in _lookups(state)]
 
 
 async def search(state: Lookup, runtime: Runtime[Context]) -> Update:
-    return {"found": await _look_up(state, runtime.context), "just_searched": True}
+    return {"found": await look_up(state, runtime.context), "just_searched": True}
 
 
 async def gather(state: State, runtime: Runtime[Context]) -> Update:
@@ -37,46 +39,41 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
     context, found = runtime.context, state["found"]
     if _is_stranded(state, found) and not state.get("just_searched"):
         # Retry resumes at this step, and must not fail on what an earlier attempt stored.
-        again = await asyncio.gather(*(_look_up(lookup, context) for lookup in _lookups(state)))
+        again = await asyncio.gather(*(look_up(lookup, context) for lookup in _lookups(state)))
         found = dict(ChainMap(*again))
     results = list(found.values())
-    queries = [query for query in found if query != LINKS]
+    queries = [query for query in found if query != LINKS and not found[query].get("opened")]
     problems = list(dict.fromkeys(chain(state["problems"], *(r["problems"] for r in results))))
     if _is_stranded(state, found):
         what = "Every search failed, so I have nothing to answer from." if queries else ""
         raise Failure(" ".join([what, *problems[:MAX_PROBLEMS]]).strip())
 
-    linked = found[LINKS]["passages"] if LINKS in found else []
-    pinned = list(dict.fromkeys([*state["pinned"], *(passage["url"] for passage in linked)]))
-    searched = [*state["searched"], *queries]
-    fetched = [passage for result in results for passage in result["passages"]]
     old = set(state["old"])
+    fetched = [passage for result in results for passage in result["passages"]]
     newly_seen = fingerprints(fetched) - old if state["watching"] else set()
-    passages = await asyncio.to_thread(
-        fit,
-        state["passages"] + (news(fetched, old, state["question"]) if old else fetched),
-        [without_links(state["question"]), *searched],
-        # With no model to read them, more passages cost nothing and give names more to lead to.
-        ROOM["deep"]
-        if state["quoting"]
-        else room(state["depth"], state["digging"], context.models),
-        pinned=pinned,
-    )
-    kept = {passage["text"] for passage in passages}
-    problems += [used_in_part(passage["url"]) for passage in linked if passage["text"] not in kept]
+    if old:
+        found = {
+            query: {**result, "passages": news(result["passages"], old, state["question"])}
+            for query, result in found.items()
+        }
+    supplied = _supplied(found[LINKS], state, context) if LINKS in found else {}
+    problems += map(read_in_part, supplied.get("partial", {}))
+    whole = supplied.get("whole", state.get("whole", []))
+    searched = [*state["searched"], *queries]
     failures = sum(found[query]["failed"] for query in queries)
     suggestions = chain(state["suggestions"], *(result["suggestions"] for result in results))
-    return {
+    return supplied | {
         # None are left, unless a person added one after the round began.
         "queries": fresh(state["queries"], searched=searched, limit=MAX_SEARCHES),
         "links": [],
+        "openings": [],
+        "opened": [*state.get("opened", []), *state.get("openings", [])],
         "found": None,
         "searched": searched,
         "rounds_left": max(state["rounds_left"] - 1, 0),
-        "passages": passages,
-        "pinned": pinned,
+        "passages": await asyncio.to_thread(merge, state, found, whole, context),
         "newly_seen": sorted(newly_seen.union(state["newly_seen"])),
-        "search_down": bool(queries) and all(_is_down(found[q], context) for q in queries),
+        "search_down": bool(queries) and all(_is_down(found[q], state, context) for q in queries),
         "problems": list(dict.fromkeys(problems)),
         "notes": state["notes"] + _failure_notes(failures, len(queries), bool(state["searched"])),
         "suggestions": list({s["url"]: s for s in suggestions}.values())[:MAX_SUGGESTIONS],
@@ -95,48 +92,57 @@ def follow_names(state: State, runtime: Runtime[Context]) -> Update:
 
 
 def _lookups(state: State) -> list[Lookup]:
-    queries = fresh(state["queries"], limit=MAX_SEARCHES)
-    lookups = [Lookup(query=query) for query in queries]
+    queries, openings = fresh(state["queries"], limit=MAX_SEARCHES), state.get("openings", [])
+    depth, question = state["depth"], state["question"]
+    is_all_read = set(state["pinned"]) <= set(state.get("whole", []))
+    supplied = state["links"] or ([] if is_all_read else state["pinned"])
+    # Queries find much the same, so each may bring twice its share.
+    share, scope = min(1, 2 / (len(queries) or 1)), state.get("scope", "all")
+    lookups = [
+        Lookup(query=query, scope=scope, supplied=supplied, depth=depth, share=share)
+        for query in queries
+    ]
     if lookups:
         lookups[0]["announce"] = queries
+    wanted = f"{question} {state['gap']}"
+    lookups += [
+        Lookup(query=wanted, opening=one, depth=depth, share=1 / len(openings)) for one in openings
+    ]
     if state["links"]:
-        lookups.append(Lookup(query=state["question"], links=state["links"]))
+        lookups.append(Lookup(query=question, links=state["links"], depth=depth))
     return lookups
 
 
-async def _look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
-    query = lookup["query"]
-    if queries := lookup.get("announce"):
-        emit(Searching(queries=queries))
-    if links := lookup.get("links"):
-        emit(Working(label="Reading links"))
-        findings = await context.library.read(links, query)
-    else:
-        findings = await context.library.search(query)
-    titles = {passage["url"]: passage["title"] for passage in findings.passages}
-    emit(Found(sources=[Source(title=title, url=url) for url, title in titles.items()]))
-    # Checkpoints hold every result, so keep no more than one search could contribute.
-    most = ROOM["deep" if links else "quick"]
-    result = Result(
-        passages=fit(findings.passages, [without_links(query)], most),
-        suggestions=[suggestion.stored() for suggestion in findings.suggestions],
-        problems=list(findings.problems),
-        failed=findings.failed,
-    )
-    return {LINKS if links else query: result}
+def _supplied(result: Result, state: State, context: Context) -> Update:
+    """What became of the files and links."""
+    whole, partial = result.get("whole", []), result.get("partial", {})
+    # In the order in which they were read, which decided what fits.
+    readable = [address for address in state["links"] if address in whole or address in partial]
+    return {
+        "pinned": readable,
+        "whole": whole,
+        "partial": partial,
+        "may_summarise": bool(partial) and is_capable(context) and not state["old"],
+    }
 
 
 def _is_stranded(state: State, found: dict[str, Result]) -> bool:
     """Whether the first round failed outright, with no evidence from before to fall back on."""
-    if state["searched"] or (state["passages"] and not state["digging"]):
+    if state["searched"] or not found:
         return False
-    return bool(found) and all(r["failed"] and not r["passages"] for r in found.values())
+    if any(result["passages"] or not result["failed"] for result in found.values()):
+        return False
+    return state["digging"] or not any(
+        passage["origin"] == "file" or bears_on(state["question"], passage)
+        for passage in state["passages"]
+    )
 
 
-def _is_down(result: Result, context: Context) -> bool:
+def _is_down(result: Result, state: State, context: Context) -> bool:
     """When documents stand in for an unreachable web, another round would only wait for it."""
-    wanted_web = context.settings.chosen_search_provider != "docs"
-    only_documents = all(passage["origin"] == "document" for passage in result["passages"])
+    has_web = context.settings.chosen_search_provider != "docs"
+    wanted_web = has_web and state.get("scope", "all") in ("all", "web")
+    only_documents = all(p["origin"] in ("document", "file") for p in result["passages"])
     return result["failed"] or (wanted_web and only_documents and bool(result["problems"]))
 
 

@@ -32,6 +32,11 @@ class ResearchSettings(BaseModel):
         True,
         description="Draft while reflecting, which saves a wait but wastes the draft on a gap.",
     )
+    evidence_max_tokens: int = Field(
+        80_000,
+        ge=500,
+        description="Most tokens of evidence in one prompt, however large the model's context.",
+    )
 
     def research_limits(self, effort: Effort) -> Limits:
         return {

@@ -93,4 +93,5 @@ def shortened(passage: Passage, tokens: int) -> Passage:
         return passage
     label = tokens_of({**passage, "text": ""}) + 1
     length = len(passage["text"]) * max(tokens - label, 0) // max(needed - label, 1)
-    return {**passage, "text": passage["text"][:length]}
+    original = passage.get("original", passage["text"])  # so that it keeps its key
+    return {**passage, "text": passage["text"][:length], "original": original}

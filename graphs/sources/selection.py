@@ -34,13 +34,13 @@ def key_of(passage: Passage) -> str:
     return blake2s(identity.encode(errors="replace"), digest_size=5).hexdigest()
 
 
-def distinct(passages: Iterable[Passage]) -> list[Passage]:
+def distinct(passages: Iterable[Passage], edits: Iterable[Passage] = ()) -> list[Passage]:
     """Each passage once, where it first stands, and one address for each source.
 
-    An edited passage replaces every copy of what it was, whole or in part.
+    An edited passage, among them or in `edits`, replaces every copy of what it was, whole or in part.
     """
     pool = list(passages)
-    edits = [passage for passage in pool if "edited_by" in passage and "original" in passage]
+    edits = [passage for passage in (*pool, *edits) if "edited_by" in passage]
     urls: dict[str, str] = {}
     kept: dict[str, Passage] = {}
     for passage in pool:
@@ -97,7 +97,10 @@ def bears_on(question: str, passage: Passage) -> bool:
 def _replaces(edit: Passage, passage: Passage) -> bool:
     if source_of(edit) != source_of(passage):
         return False
-    was, text = _words(edit["original"]), _words(passage.get("original", passage["text"]))
+    was, text = (
+        _words(edit.get("original", edit["text"])),
+        _words(passage.get("original", passage["text"])),
+    )
     # A search engine's snippet is cut differently from the page.
     is_cut_differently = "snippet" in (edit["origin"], passage["origin"]) and bool(was and text)
     return text == was or (is_cut_differently and (text in was or was in text))

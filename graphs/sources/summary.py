@@ -37,7 +37,8 @@ TAKE_NOTES = (
     "of the one or two excerpts that state it. Give none if this part has nothing for the reader."
 )
 NOTES = (
-    "Notes from reading {what} section by section. They are not a source: cite the numbers in them."
+    "Notes from reading a long source section by section. They are not a source themselves, so "
+    "cite the numbers in them:"
 )
 
 
@@ -121,7 +122,7 @@ def split(passages: list[Passage], tokens: int) -> list[list[Passage]]:
     return parts
 
 
-def show_notes(notes: Sequence[Note], passages: Sequence[Passage], what: str) -> str:
+def show_notes(notes: Sequence[Note], passages: Sequence[Passage]) -> str:
     """The notes for a prompt that numbers `passages`. One on an edited passage is out of date."""
     if not notes:
         return ""
@@ -131,7 +132,11 @@ def show_notes(notes: Sequence[Note], passages: Sequence[Passage], what: str) ->
         for note in notes
         if all(key in numbers for key in note["keys"])
     ]
-    return "\n".join([NOTES.format(what=what), *lines])
+    return "\n".join([NOTES, *lines])
+
+
+def tokens_in_notes(notes: Sequence[Note]) -> int:
+    return sum(estimate_tokens(note["text"]) + 3 * len(note["keys"]) for note in notes)
 
 
 async def _take_notes(part: list[Passage], task: str, context: Context) -> list[Note] | None:
@@ -165,7 +170,7 @@ def _fitted(
     left = room.tokens
     for note in (note for rank in zip_longest(*noted) for note in rank if note):
         new = set(note["keys"]) - keys
-        tokens = estimate_tokens(note["text"]) + tokens_in(by_key[key] for key in new)
+        tokens = tokens_in_notes([note]) + tokens_in(by_key[key] for key in new)
         if tokens <= left and len(keys | new) <= room.passages:
             chosen.append(note)
             keys |= new

@@ -23,6 +23,7 @@ from graphs.sources.budget import (
 from graphs.sources.opening import contents_of, name_of, open_source
 from graphs.sources.selection import FILE, bears_on, spread, take_turns
 
+MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
 
 
@@ -42,6 +43,10 @@ class Supplied:
 async def read_supplied(addresses: Sequence[str], budget: Budget, context: Context) -> Supplied:
     """Reads the sources side by side. The earlier ones have first call on the budget."""
     supplied, room = Supplied(), Room(budget.supplied, _MAX_WHOLE)
+    links = [address for address in addresses if not address.startswith(FILE)]
+    if len(links) > MAX_LINKS:
+        supplied.problems.append(f"I read only the first {MAX_LINKS} of {len(links)} links.")
+        addresses = [address for address in addresses if address not in links[MAX_LINKS:]]
     opened = await asyncio.gather(*(open_source(address, context) for address in addresses))
     for address, findings in zip(addresses, opened, strict=True):
         supplied.problems += findings.problems

@@ -37,7 +37,7 @@ async def read_source(
     look_for: Annotated[str, Field(description="What to find in it. Empty for a summary.")] = "",
     view: Annotated[Any, InjectedToolArg] = None,
 ) -> tuple[str, dict[str, Any]]:
-    """Read a source whole, or one section of it. A long one is searched for `look_for`, or else summarised section by section."""  # noqa: E501
+    """Read a source or one section. A long one is searched for `look_for`, or else summarised."""
     context = get_runtime(Context).context
     view = view or ThreadView("", [], [])
     address = await _address(source.strip(), view, context)

@@ -1,29 +1,42 @@
 """`search`: one quick look-up."""
 
-from typing import Any
+import asyncio
+from typing import Annotated, Any
 
 from langchain_core.tools import tool
 from langgraph.runtime import get_runtime
+from pydantic import Field
 
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Searching, Source, emit
-from graphs.search.ranking import select
+from graphs.files import attached
+from graphs.sources.budget import budget_for
+from graphs.sources.finding import Scope, find
+from graphs.sources.opening import open_source
+from graphs.sources.selection import FILE
+
+_SCOPE = "Only the team's documents, only the web, or only this thread's files."
 
 
 @tool(response_format="content_and_artifact")
-async def search(query: str) -> tuple[str, dict[str, Any]]:
-    """Look up one quick fact. Returns numbered passages to cite."""
+async def search(
+    query: str, scope: Annotated[Scope, Field(description=_SCOPE)] = "all"
+) -> tuple[str, dict[str, Any]]:
+    """Look up one quick fact. Returns numbered sources to cite."""
     context = get_runtime(Context).context
     emit(Searching(queries=[query]))
-    findings = await context.library.search(query)
-    if findings.failed:
+    files = await attached(context.database, context.thread) if context.thread else []
+    opened = await asyncio.gather(*(open_source(FILE + file.name, context) for file in files))
+    supplied = [one.passages for one in opened if one.passages]
+    room = budget_for("quick", context).found
+    findings = await find(query, room, context, scope=scope, supplied=supplied)
+    if findings.failed and not findings.passages:
         raise Failure(" ".join(findings.problems))
-    budget = context.models.context_tokens // 2
-    passages = select(findings.passages, [query], budget_chars=budget, limit=6)
-    emit(Found(sources=[Source(title=p["title"], url=p["url"]) for p in passages]))
-    return "Found:" if passages else "The search found nothing.", {
-        "passages": passages,
+    titles = {passage["url"]: passage["title"] for passage in findings.passages}
+    emit(Found(sources=[Source(title=title, url=url) for url, title in titles.items()]))
+    return "Found:" if findings.passages else "The search found nothing.", {
+        "passages": findings.passages,
         "notes": findings.problems,
         "suggestions": [suggestion.stored() for suggestion in findings.suggestions],
     }

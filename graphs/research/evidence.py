@@ -1,0 +1,102 @@
+"""Which passages research holds on to, from one question or round to the next."""
+
+from collections.abc import Collection
+
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.research.state import LINKS, Result, State
+from graphs.search.ranking import select
+from graphs.sources.budget import (
+    MAX_PASSAGES,
+    Room,
+    budget_for,
+    is_capable,
+    left_after,
+    shortened,
+    within,
+)
+from graphs.sources.selection import (
+    address_of,
+    bears_on,
+    by_section,
+    distinct,
+    key_of,
+    take_turns,
+    without,
+)
+
+_KEPT_SHARE = 2 / 3  # of the room, so that a new round always has some
+_DIGGING = 1.5  # times the room, to hold the old and the new
+
+
+def carry_over(state: State, depth: str, context: Context) -> tuple[list[Passage], list[str]]:
+    """The thread's evidence that a new question starts with, and the keys of what must stay."""
+    question, digging = state.get("question", ""), state.get("deeper")
+    room = budget_for(depth, context).found
+    cited, known = state.get("cited") or [], state.get("known") or []
+    if not digging:
+        known = [p for p in known if p["origin"] == "file" or bears_on(question, p)]
+        # A capable model passes over what it does not need. Others would use it, or quote it.
+        cited = [p for p in cited if is_capable(context) or bears_on(question, p)]
+    cited = within(cited, room.scaled(_KEPT_SHARE))
+    tokens, count = room if digging or not is_capable(context) else room.scaled(1 / 4)
+    ranked = select(known, [question], budget_chars=tokens * 4, limit=count)
+    edited = [passage for passage in known if "edited_by" in passage]
+    return within(distinct([*edited, *cited, *ranked]), room), list(map(key_of, cited))
+
+
+def merge(
+    state: State, found: dict[str, Result], whole: Collection[str], context: Context
+) -> list[Passage]:
+    """The evidence after a round. When room is short, it goes to these in turn:
+
+    1. what a person edited, the `whole` sources, and what section notes rest on;
+    2. what reflection kept, or an earlier answer cited;
+    3. what reflection opened;
+    4. in equal shares, the earlier evidence and this round's, where each query has an equal share.
+    """
+    budget = budget_for(state["depth"], context)
+    supplied = found[LINKS]["passages"] if LINKS in found else []
+    opened = [result["passages"] for result in found.values() if result.get("opened")]
+    searched = [result["passages"] for result in found.values() if not result.get("opened")]
+    # Everything is named by its key from here on, so an edit stands in for each of its copies.
+    pool = distinct(
+        [*supplied, *state["passages"], *take_turns([*opened, *searched])], _edits(found)
+    )
+    current = {key_of(passage): passage for passage in pool}
+    left = Room(budget.total, MAX_PASSAGES)
+    chosen: list[Passage] = []
+
+    def take(wanted: list[Passage], room: Room) -> list[Passage]:
+        nonlocal left
+        held = [current[key] for key in map(key_of, wanted) if key in current]
+        taken = within(without(held, chosen), Room(*map(min, room, left)))
+        chosen.extend(taken)
+        left = left_after(taken, left)
+        return taken
+
+    noted = {key for note in state.get("section_notes", []) for key in note["keys"]}
+    for passage in [p for p in pool if "edited_by" in p]:  # a person may paste in a whole page
+        current[key_of(passage)] = shortened(passage, budget.found.tokens)
+        take([passage], left)
+    take([p for p in pool if address_of(p) in whole or key_of(p) in noted], left)
+    fixed = set(map(key_of, chosen))
+
+    room = budget.found.scaled(_DIGGING if state["digging"] else 1)
+    keep = [current[key] for key in state.get("kept", []) if key in current]
+    kept = take(keep, room.scaled(_KEPT_SHARE))
+    read = take(take_turns(opened), budget.found)
+    new = take_turns(without(passages, chosen) for passages in searched)
+    rest = take(take_turns([without(state["passages"], chosen), new]), left_after(kept, room))
+
+    # Sources that were read through stay in reading order.
+    in_order = [p for key, p in current.items() if key in fixed]
+    in_order += [current[key] for one in opened for key in map(key_of, one) if key in current]
+    taken = set(map(key_of, chosen))
+    return distinct(
+        p for p in [*in_order, *by_section([*kept, *read, *rest])] if key_of(p) in taken
+    )
+
+
+def _edits(found: dict[str, Result]) -> list[Passage]:
+    return [p for result in found.values() for p in result["passages"] if "edited_by" in p]

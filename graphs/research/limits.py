@@ -1,0 +1,42 @@
+"""Limits on a run's searches, its question and the conversation that it is shown."""
+
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.models import Models
+from graphs.research.settings import Effort, Limits
+
+MAX_QUESTION_TOKENS = 4000
+_BYTES_A_TOKEN = 3  # cautious for English, and right for Chinese, where a character is a token
+_SMALL_LIMITS = Limits(queries=2, rounds=2)
+
+
+def limits(depth: Effort, context: Context) -> Limits:
+    """The configured limits, which a small model only gets in full for deep research."""
+    allowed = context.settings.research_limits(depth)
+    if context.models.small and depth != "deep":
+        return Limits(*map(min, allowed, _SMALL_LIMITS))
+    return allowed
+
+
+def recent(conversation: str, models: Models) -> str:
+    """The end of the conversation."""
+    tokens = 100 if models.small else 4000
+    if models.available:
+        tokens = min(tokens, models.context_tokens // 10)
+    end = conversation.strip().encode(errors="replace")[-tokens * _BYTES_A_TOKEN :]
+    return end.decode(errors="ignore")
+
+
+def refuse_oversized(question: str, models: Models) -> None:
+    most = MAX_QUESTION_TOKENS
+    if models.available:
+        most = min(most, models.context_tokens // 5)
+    if (tokens := _tokens(question)) > most:
+        raise Failure(
+            f"That question is too long to research. Keep it to about "
+            f"{len(question) * most // tokens:,} characters, and attach long text as a file."
+        )
+
+
+def _tokens(text: str) -> int:
+    return len(text.encode(errors="replace")) // _BYTES_A_TOKEN + 1
