@@ -7,7 +7,7 @@ in the task at the end, so a server that caches prefixes reads the sources once.
 from collections.abc import Sequence
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from graphs.citations.numbering import numbered
 from graphs.context import Context
@@ -33,8 +33,8 @@ class Open(BaseModel):
 class Reflection(short_forms.Reflection):
     """Whether the sources answer the question, and if not, what to keep, search and open."""
 
-    keep: list[int] = []
-    open: list[Open] = []
+    keep: list[int] = Field(default_factory=list)
+    open: list[Open] = Field(default_factory=list)
     scope: Scope | None = None
 
 

@@ -37,7 +37,7 @@ def key_of(passage: Passage) -> str:
 def distinct(passages: Iterable[Passage], edits: Iterable[Passage] = ()) -> list[Passage]:
     """Each passage once, where it first stands, and one address for each source.
 
-    An edited passage, among them or in `edits`, replaces every copy of what it was, whole or in part.
+    An edited passage, among them or in `edits`, replaces every copy of what it was.
     """
     pool = list(passages)
     edits = [passage for passage in (*pool, *edits) if "edited_by" in passage]

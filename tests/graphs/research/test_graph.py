@@ -193,7 +193,9 @@ async def test_a_bare_link_is_read_and_nothing_is_searched(desk, web):
 
 
 @pytest.mark.parametrize(("effort", "stops"), [("quick", 200), ("standard", 1000)])
-async def test_a_linked_page_that_does_not_fit_is_named(desk, web, effort, stops):
+async def test_a_linked_page_that_does_not_fit_is_named(desk_with, web, effort, stops):
+    desk = await desk_with(evidence_max_tokens=2000)
+    desk.script(reading={"read_through": []})
     text = " ".join(f"Stop {n} lies {n * 7} metres above the harbour." for n in range(stops))
     link = web.add("Stops", text)
 
