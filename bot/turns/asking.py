@@ -9,9 +9,9 @@ from bot.turns import attaching, earlier_messages
 from bot.turns.deciding import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
-from graphs import files
 from graphs.arithmetic import is_expression
 from graphs.assistant.state import question
+from graphs.sources.supplied import for_question
 
 WITHOUT_WORDS = "Read this thread and help with what it asks."
 
@@ -52,9 +52,7 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
         text = f"Summarise {names}." if names else WITHOUT_WORDS
 
     extras = (
-        {}
-        if is_sum and not attached.files
-        else await files.for_question(text, attached.files, context)
+        {} if is_sum and not attached.files else await for_question(text, attached.files, context)
     )
     asked = question(
         key,

@@ -1,6 +1,5 @@
 """A message's files become sources of its thread or, in a DM, training data."""
 
-import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -10,13 +9,15 @@ from zoneinfo import ZoneInfo
 from bot.services import Bot
 from bot.slack.files import download, is_canvas, name_of
 from bot.slack.reading import PASTED_TABLE
+from graphs.attachments import File, read_file
 from graphs.coach.importing.files import TRACK_SUFFIXES
 from graphs.coach.importing.receipt import import_file
 from graphs.coach.importing.strava_csv import is_export
 from graphs.coach.records import Records
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.files import File, attach, attached, read_file
+from graphs.files import attach, attached
+from graphs.reading.workers import in_worker
 
 MOST_FILES = 10
 MOST_BYTES = 20_000_000
@@ -92,7 +93,7 @@ async def _read_one(
 async def _keep(
     file: Json, name: str, data: bytes, context: Context, result: ReadAttachments
 ) -> None:
-    read = await asyncio.to_thread(read_file, file["id"], name, file.get("permalink", ""), data)
+    read = await in_worker(read_file, file["id"], name, file.get("permalink", ""), data, name=name)
     await attach(context.database, context.thread, read)
     result.files.append(read)
 

@@ -33,8 +33,10 @@ class Extras(TypedDict, total=False):
     speaker: str
     overheard: bool  # it was said in the thread, but not to the bot
     handoff: Handoff
-    files: list[dict[str, Any]]  # from `graphs.files`
+    files: list[dict[str, Any]]  # from `graphs.sources.supplied`, like the next three
     passages: list[Passage]
+    outlines: list[str]  # the headings of each file that is too long to show whole
+    read_in_part: list[str]  # the addresses of those files
     notes: list[str]  # they go under the answer
     # On a reply.
     answer: dict[str, Any]  # `Answer.stored()`, less the text
