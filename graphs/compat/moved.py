@@ -50,6 +50,8 @@ MOVED: dict[str, str] = {
     "graphs.research.leads:ranked": "graphs.quotes.scoring:ranked",
     "graphs.research.markup": "graphs.citations.markup",
     "graphs.research.quoting": "graphs.quotes.answer",
+    "graphs.search.shelf": "graphs.search.document_index",
+    "graphs.search.shelf:Shelf": "graphs.search.document_index:DocumentIndex",
     "graphs.timeline.pictures": "graphs.pictures",
     "graphs.timeline.rehearsal": "graphs.timeline.account",
     "graphs.timeline.rehearsal:Rehearsed": "graphs.compat.rehearsal:Rehearsed",
