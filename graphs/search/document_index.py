@@ -5,7 +5,7 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -16,7 +16,6 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.search.document_links import DocumentLinks
 from graphs.search.findings import Findings
-from graphs.search.gist import digest, gist
 from graphs.search.index import Contents, Index, Progress, no_progress
 from graphs.search.lookup import look_up, whole_document
 from graphs.search.overview import overview
@@ -113,7 +112,7 @@ class DocumentIndex:
         with suppress(Failure, sqlite3.Error):
             await self._catch_up(_PATIENCE_SECONDS)
             passages = await self._read(partial(whole_document, name=name))
-            return await self._handed_out(passages)
+            return list(map(self._links.linked, passages))
         return []
 
     async def overview(self) -> str:
@@ -125,6 +124,11 @@ class DocumentIndex:
                 self._overview = revision, await self._read(partial(overview, links=self._links))
         return self._overview[1]
 
+    async def recall_vectors(self, passages: Sequence[Passage]) -> None:
+        """Hands the embedder the stored vectors of those of `passages` that are from here."""
+        if self._vectors and (own := [p for p in passages if p["origin"] == "document"]):
+            await self._vectors.recall(own)
+
     async def _search(self, query: str, min_share: float) -> Findings:
         problems = [] if await self._catch_up(_PATIENCE_SECONDS) else [_STILL_INDEXING]
         nearest = None
@@ -135,7 +139,7 @@ class DocumentIndex:
             partial(look_up, query=query, min_share=min_share, nearest=nearest)
         )
         problems += self._skipped(query, bool(found))
-        return Findings(await self._handed_out(found), problems=problems)
+        return Findings(list(map(self._links.linked, found)), problems=problems)
 
     async def _catch_up(self, patience: float) -> bool:
         """Reads what has changed, if looking is cheap. False if that takes too long."""
@@ -155,12 +159,6 @@ class DocumentIndex:
                 return reader(db)
 
         return await asyncio.wrap_future(self._threads.submit(read))
-
-    async def _handed_out(self, passages: list[Passage]) -> list[Passage]:
-        if self._vectors:
-            gists = (gist(p["title"], p.get("section", ""), p["text"]) for p in passages)
-            await self._vectors.share(list(map(digest, gists)))
-        return list(map(self._links.linked, passages))
 
     def _skipped(self, query: str, found: bool) -> list[str]:
         """The skipped files that may hold the answer: those named like it, or any if need be."""

@@ -143,6 +143,7 @@ class Library:
         """
         if not self._embedder or not passages:
             return [{} for _ in queries]
+        await self.documents.recall_vectors(passages)
         return await self._embedder.closeness(passages, queries, _EMBEDDING_SECONDS)
 
     def describe(self) -> str:

@@ -23,6 +23,13 @@ def links_in(text: str) -> list[str]:
     return list(links.values())
 
 
+def without_links(text: str) -> str:
+    """`text` with a space in place of each link."""
+    for link in sorted(links_in(text), key=len, reverse=True):
+        text = text.replace(link, " ")
+    return text
+
+
 def canonical(url: str) -> str:
     """A key that ignores scheme, `www.`, fragment, tracking and a trailing slash."""
     try:

@@ -21,7 +21,7 @@ def select(
     """At most `limit` distinct passages, best first, whose titles and texts fit the budget.
 
     Passages that share no word with the queries come last, in their given order: they may be
-    in another language, or the opening of a page to summarise.
+    in another language, or the opening of a page to summarise. Only navigation follows them.
     """
     pool = _merged(passages)
     scores = relevance(pool, queries)
@@ -29,7 +29,8 @@ def select(
     order = []
     for index in sorted(range(len(pool)), key=lambda index: -scores[index]):
         url = pool[index]["url"]
-        order.append((-scores[index] * _SAME_SOURCE ** taken[url], taken[url], index))
+        is_last = pool[index].get("kind") == "navigation"
+        order.append((is_last, -scores[index] * _SAME_SOURCE ** taken[url], taken[url], index))
         taken[url] += 1
 
     chosen: list[Passage] = []

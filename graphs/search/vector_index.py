@@ -11,10 +11,11 @@ from functools import partial
 import numpy as np
 
 from graphs.errors import Failure
+from graphs.evidence import Passage
 from graphs.search.embeddings.embedder import PATIENCE_SECONDS, RETRY_SECONDS, Embedder
 from graphs.search.embeddings.encoder import Floats
 from graphs.search.embeddings.matrix import Matrix
-from graphs.search.gist import gist
+from graphs.search.gist import digest, gist
 from graphs.search.index import Index, Progress, no_progress
 from graphs.search.lookup import Nearest
 
@@ -132,17 +133,18 @@ class VectorIndex:
         )
         return dict(zip(vectors.ids[rows].tolist(), close[rows].tolist(), strict=True))
 
-    async def share(self, keys: Sequence[bytes]) -> None:
+    async def recall(self, passages: Sequence[Passage]) -> None:
         """Puts stored vectors in the embedder's cache, so that ranking them again is free."""
         with suppress(sqlite3.Error):
-            for key, packed in await asyncio.to_thread(self._stored, keys):
+            for key, packed in await asyncio.to_thread(self._stored, passages):
                 self._embedder.remember(key, packed)
 
     @property
     def _model(self) -> str:
         return self._embedder.encoder.identity
 
-    def _stored(self, keys: Sequence[bytes]) -> list[tuple[bytes, bytes]]:
+    def _stored(self, passages: Sequence[Passage]) -> list[tuple[bytes, bytes]]:
+        keys = [digest(gist(p["title"], p.get("section", ""), p["text"])) for p in passages]
         sql = "SELECT digest, vector FROM vectors WHERE model = ? AND digest = ?"
         with self._index.connect() as db:
             return [row for key in keys for row in db.execute(sql, (self._model, key))]

@@ -16,6 +16,8 @@ _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _ASKING = re.compile(
     "请问|請問|为什么|為什麼|什么|什麼|怎么样|怎么|怎麼|如何|多少|哪些|哪个|哪里|[吗嗎呢]"
 )
+# In "do I get" the verb says nothing. It is no stop word, since "HTTP GET" needs it.
+_EMPTY_VERB = re.compile(r"\b(?:i|we|you) (?:get|need|want)\b")
 _STOP_WORDS = """
 a about after also am an and any are as at be been before being between both but by can could did
 do does for from had has have he her him his how i if in into is it its many me much my no not of
@@ -37,7 +39,7 @@ def terms(text: str) -> list[str]:
 def keywords(text: str) -> list[str]:
     """The words that carry meaning, in lower case and without accents."""
     spaced = segment(text if text.isascii() else _ASKING.sub(" ", text)).lower()
-    words = (_ASCII_WORD if spaced.isascii() else _WORD).findall(spaced)
+    words = (_ASCII_WORD if spaced.isascii() else _WORD).findall(_EMPTY_VERB.sub(" ", spaced))
     return [word for word in words if word not in _STOP]
 
 

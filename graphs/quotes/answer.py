@@ -1,0 +1,122 @@
+"""Chooses up to three quotes and lays them out as an answer."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from graphs.citations.markup import literal
+from graphs.citations.sources import source_key, sources_of
+from graphs.events import Answer, Claim
+from graphs.evidence import Passage
+from graphs.quotes.excerpts import Excerpt, excerpts
+from graphs.quotes.scoring import Match, Weights, first_of_each_source, matches
+from graphs.search import Library
+from graphs.search.links import canonical, links_in, without_links
+
+MAX_QUOTES = 3
+MAX_SOURCES = 6  # those that are not quoted are named as further reading
+_WORTH_QUOTING, _WORTH_NAMING = 0.6, 0.35  # of the best passage's score
+_SAME_SOURCE = 0.8  # what is left of a score for each better passage from its source
+
+INTRODUCTION = "I am quoting the passages that best match your question:"
+OPENING = "Nothing in what you gave me matches those words, so I am quoting how it begins:"
+NOTHING_FOUND = (
+    "I found nothing that answers this, and I will not answer from memory. "
+    "Try other words, or give me a link or a file."
+)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    introduction: str
+    quotable: list[Passage]  # best first
+    related: list[Passage]
+
+
+async def quote_best(
+    library: Library, question: str, passages: Sequence[Passage], *, seen: str = ""
+) -> Answer:
+    """`quote`, judging by meaning as well where the library has an embedding model."""
+    words = without_links(question)
+    (closeness,) = await library.closeness(passages, [words])
+    choice = await asyncio.to_thread(_choose, question, passages, closeness)
+    parts = [
+        Passage(title="", url="", text=excerpt.text, origin=passage["origin"])
+        for passage in choice.quotable[:MAX_QUOTES]
+        if len(options := excerpts(passage)) > 1 and choice.introduction != OPENING
+        for excerpt in options
+    ]
+    (of_parts,) = await library.closeness(parts, [words])
+    by_text = {parts[at]["text"]: close for at, close in of_parts.items()}
+    return _answer(choice, Weights(words, passages), by_text, seen)
+
+
+def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answer:
+    """The best passages, cut to their best sentences. None that is in `seen` is repeated."""
+    weights = Weights(without_links(question), passages)
+    return _answer(_choose(question, passages, {}), weights, {}, seen)
+
+
+def _choose(question: str, passages: Sequence[Passage], closeness: Mapping[int, float]) -> _Choice:
+    found = matches(without_links(question), passages, closeness)
+    found = [match for match in found if match.passage.get("kind") != "navigation"]
+    edited = [passage for passage in passages if "edited_by" in passage]
+    if not edited and not any(match.answers for match in found[:MAX_QUOTES]):
+        # "Summarise this" matches nothing, and the opening of what was supplied is all there is.
+        links = set(map(canonical, links_in(question)))
+        supplied = [p for p in passages if p["origin"] == "file" or canonical(p["url"]) in links]
+        return _Choice(OPENING, [p for p in supplied if p.get("kind") != "navigation"], [])
+    best = found[0].score if found else 0
+    quotable = [m for m in found if m.is_related and m.score >= best * _WORTH_QUOTING]
+    related = [m for m in found if m.is_related and m.score >= best * _WORTH_NAMING]
+    return _Choice(
+        INTRODUCTION,
+        edited + _varied(quotable),
+        [match.passage for match in first_of_each_source(related)],
+    )
+
+
+def _varied(found: Sequence[Match]) -> list[Passage]:
+    taken: Counter[str] = Counter()
+    scored = []
+    for match in found:
+        scored.append((match.score * _SAME_SOURCE ** taken[match.passage["url"]], match.passage))
+        taken[match.passage["url"]] += 1
+    return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])]
+
+
+def _answer(choice: _Choice, weights: Weights, closeness: Mapping[str, float], seen: str) -> Answer:
+    quotes: list[tuple[Passage, Excerpt]] = []
+    seen = _letters(seen)
+    for passage in choice.quotable:
+        if len(quotes) < MAX_QUOTES and (options := excerpts(passage)):
+            best = max(options, key=lambda e: weights.share(e.text) + closeness.get(e.text, 0))
+            if (letters := _letters(best.text + best.code)) not in seen:
+                quotes.append((passage, best))
+                seen += letters
+    if not quotes:
+        return Answer(text=NOTHING_FOUND)
+
+    quoted = [passage for passage, _ in quotes]
+    keys = set(map(source_key, quoted))
+    further = [p for p in choice.related if source_key(p) not in keys][: MAX_SOURCES - len(keys)]
+    sources = sources_of([*quoted, *further])
+    marks = {key: f"[{number}]" for number, key in enumerate(sources, 1)}
+    paragraphs = [choice.introduction]
+    for passage, excerpt in quotes:
+        editor = f"(edited by {literal(name)}) " if (name := passage.get("edited_by")) else ""
+        paragraphs.append(excerpt.markdown(editor + marks[source_key(passage)]))
+    if further:
+        named = (f"{literal(p['title'])} {marks[source_key(p)]}" for p in further)
+        paragraphs.append(f"Further reading: {', '.join(named)}")
+    return Answer(
+        text="\n\n".join(paragraphs),
+        sources=list(sources.values()),
+        claims=[Claim(sentence=excerpt.text, passages=[passage]) for passage, excerpt in quotes],
+    )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
