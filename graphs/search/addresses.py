@@ -37,15 +37,19 @@ class AllowList:
 
     def permits(self, host: str, port: int, address: str) -> bool:
         """Whether to connect to `address`, which is what `host` resolved to."""
-        if is_public(address):
+        if is_public(address) or self.names(host, port):
             return True
+        with suppress(ValueError):
+            return any(ip_address(address) in network for network in self._networks)
+        return False
+
+    def names(self, host: str, port: int) -> bool:
+        """Whether the host is listed by its name, so that any address of it will do."""
         host = host.lower().rstrip(".")
         for name, only_port in self._hosts:
             matches = host.endswith(name) if name.startswith(".") else host == name
             if matches and only_port in (None, port):
                 return True
-        with suppress(ValueError):
-            return any(ip_address(address) in network for network in self._networks)
         return False
 
 

@@ -73,5 +73,5 @@ def _add(listing: Listing, name: str, entry: os.DirEntry[str]) -> None:
         listing.files[name] = (entry.path, f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
     elif suffix not in _ASSETS:
         listing.skipped[name] = (
-            f"{name} is not a kind of file that I read. Save it as PDF, HTML, Markdown or text."
+            f"{name} is not a kind of file that I read. Save it as PDF, docx, HTML or text."
         )

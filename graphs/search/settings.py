@@ -54,12 +54,17 @@ class SearchSettings(BaseModel):
         4, ge=0, le=8, description="Results of each search that are read in full."
     )
     fetch_timeout: float = Field(
-        6, gt=0, description="Seconds to download and read a page before its snippet is used."
+        6, gt=0, description="Seconds to download a page before its snippet is used."
     )
     fetch_allow_hosts: Names = Field(
         (),
         description="Private hosts whose pages may be read: `wiki.corp`, `wiki.corp:8080`, "
         "`*.corp` or `10.1.0.0/16`.",
+    )
+    fetch_trust_proxy: bool = Field(
+        False,
+        description="Give `HTTPS_PROXY` a page's host name in place of its checked address. "
+        "Only for a proxy that itself refuses private addresses.",
     )
     fetch_contact: str | None = Field(
         None,

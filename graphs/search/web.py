@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import aiohttp
@@ -35,8 +34,8 @@ log = logging.getLogger(__name__)
 MAX_LINKS = 5
 _PASSAGES_PER_RESULT, _PASSAGES_PER_LINK = 8, 16
 _CONNECT_SECONDS = 4
-# Few, because parsers take turns at the interpreter with the event loop.
-_PARSER_THREADS, _SCRAPER_THREADS = 2, 8
+# Few, because they take turns at the interpreter with the event loop.
+_RANKING_THREADS, _SCRAPER_THREADS = 2, 8
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,9 @@ class Web:
     async def open(self, url: str) -> Findings:
         """Every passage of a page, or why it could not be read."""
         try:
-            return Findings(await self.pages.whole(url))
+            page = await self.pages.whole(url)
+            cut_short = f"I read only the first part of {url[:200]}, which is very long."
+            return Findings(page.passages, problems=[] if page.is_whole else [cut_short])
         except Unreadable as reason:
             return Findings(problems=[f"I could not read {url[:200]} ({reason})."], failed=True)
 
@@ -142,10 +143,11 @@ async def open_web(settings: "GraphSettings") -> AsyncIterator[Web]:
             case "ddgs":
                 provider = Keyless(settings, threads(_SCRAPER_THREADS, "ddgs"))
 
-        parsers = threads(_PARSER_THREADS, "pages")
-        # Loaded while the first search is under way, rather than against a page's deadline.
-        parsers.submit(import_module, "trafilatura")
-        fetcher = Fetcher(AllowList(settings.fetch_allow_hosts))
-        pages = Pages(fetcher, parsers, settings.fetch_timeout)
+        fetcher = Fetcher(
+            AllowList(settings.fetch_allow_hosts),
+            contact=settings.fetch_contact,
+            trust_proxy=settings.fetch_trust_proxy,
+        )
+        pages = Pages(fetcher, threads(_RANKING_THREADS, "pages"), settings.fetch_timeout)
         stack.push_async_callback(pages.close)
         yield Web(provider, pages, settings.fetch_pages)

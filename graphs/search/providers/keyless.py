@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import Executor
+from contextlib import suppress
 from typing import Any
 
 from ddgs import DDGS
@@ -23,8 +24,7 @@ class Keyless:
 
     async def search(self, query: str) -> Results:
         try:
-            async with asyncio.timeout(self._seconds):
-                rows = await asyncio.wrap_future(self._threads.submit(_scrape, query))
+            rows = await self._scrape_in_time(query)
         except Exception as error:  # its engines raise errors of many kinds
             if "No results" in str(error):
                 # It reports a refusal this way too, and several engines seldom all find nothing.
@@ -33,6 +33,21 @@ class Keyless:
                 ) from error
             raise Failure(f"The web could not be reached. Check the network. {_FIX}") from error
         return Results(hits_from(rows, url="href", text="body"))
+
+    async def _scrape_in_time(self, query: str) -> list[dict[str, Any]]:
+        """Waiting for a thread is our own delay, so the clock starts once there is one."""
+        loop = asyncio.get_running_loop()
+        async with asyncio.timeout(None) as clock:
+
+            def start_clock() -> None:
+                with suppress(RuntimeError):  # the search was stopped meanwhile
+                    clock.reschedule(loop.time() + self._seconds)
+
+            def scrape() -> list[dict[str, Any]]:
+                loop.call_soon_threadsafe(start_clock)
+                return _scrape(query)
+
+            return await asyncio.wrap_future(self._threads.submit(scrape))
 
 
 def _scrape(query: str) -> list[dict[str, Any]]:

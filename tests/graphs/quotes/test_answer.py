@@ -1,4 +1,4 @@
-from graphs.research.quoting import quote
+from graphs.quotes import quote
 from tests.graphs.research.desk import passage
 
 
