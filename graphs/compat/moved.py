@@ -55,4 +55,5 @@ MOVED: dict[str, str] = {
     "graphs.timeline.pictures": "graphs.pictures",
     "graphs.timeline.rehearsal": "graphs.timeline.account",
     "graphs.timeline.rehearsal:Rehearsed": "graphs.compat.rehearsal:Rehearsed",
+    "graphs.tools.mcp:list_tools": "graphs.compat.mcp:list_tools",
 }
