@@ -1,0 +1,150 @@
+"""Errors caught and honest statements marked, as the reader of an answer sees them.
+
+    python -m benchmarks.drafts            # the rules alone
+    python -m benchmarks.drafts --judge    # also with the model that the settings name
+
+The drafts are in drafts.yml. An error is caught if it is corrected, removed or marked. All drafts
+are checked at once, and no request holds a label.
+"""
+
+import argparse
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+
+from benchmarks.judge_model import judge_model
+from graphs.checking.case import Case
+from graphs.checking.judging import judge
+from graphs.checking.repairing import repair
+from graphs.checking.reviews import conclude
+from graphs.checking.verdicts import Verdicts
+from graphs.citations.draft import Statement, statements_in
+from graphs.events import Answer
+from graphs.models import Models
+
+LABEL = re.compile(r"\{\{([a-z ]+): (.*?)\}\}")
+NOT_A_STATEMENT = re.compile(r"#.*|\*\*[^*]*\*\*|[^\[]*:")  # a heading, or a lead-in
+HONEST = "honest"
+
+
+class Labelled(NamedTuple):
+    case: Case
+    labels: dict[str, str]  # the kind of error, or HONEST, by the statement's key
+
+
+class Outcome(NamedTuple):
+    label: str
+    fate: str  # "marked", "corrected", "removed" or "left"
+    statement: str
+    detail: str
+
+
+def load(path: Path) -> list[Labelled]:
+    return [_labelled(entry) for entry in yaml.safe_load(path.read_text(encoding="utf-8"))]
+
+
+def _labelled(entry: dict) -> Labelled:
+    draft, errors = entry["draft"], {}
+    while label := LABEL.search(draft):
+        errors[label.start()] = label[1]
+        draft = draft[: label.start()] + label[2] + draft[label.end() :]
+    passages = [
+        {"url": f"doc:{one['title']}", "origin": "document", **one} for one in entry["passages"]
+    ]
+    case = Case(draft, passages, entry["question"])
+    # Tidying may move a statement, so the labels are placed in the draft as it was written.
+    written = Case(draft, [{**one, "kind": "table"} for one in passages])
+    if written.text != draft or len(written.statements) != len(case.statements):
+        raise SystemExit(f"Tidy the draft for: {entry['question']}")
+    labels = {}
+    for key, one in zip(case.statements, written.statements.values(), strict=True):
+        kinds = [kind for at, kind in errors.items() if one.start <= at < one.end]
+        if kinds or not NOT_A_STATEMENT.fullmatch(draft[one.start : one.end]):
+            labels[key] = kinds[0] if kinds else HONEST
+    return Labelled(case, labels)
+
+
+async def with_judge(case: Case, models: Models) -> tuple[Case, Answer]:
+    """The steps that research and the assistant take."""
+    verdicts = await judge(case, models)
+    if verdicts.faults:
+        draft, verdicts = await repair(case, verdicts, models)
+        case = replace(case, draft=draft)
+        if verdicts.corrected:
+            verdicts = await judge(case, models, verdicts)
+    if verdicts.failure:
+        print(f"A call failed: {verdicts.failure}")
+    return case, conclude(case, verdicts)
+
+
+def outcomes(labelled: Labelled, final: Case, answer: Answer) -> Iterator[Outcome]:
+    case, labels = labelled
+    problems = {claim.sentence: claim.problem for claim in answer.claims if claim.problem}
+    corrections = {claim.corrected_from: claim for claim in answer.claims}
+    rows_with_errors = {_line(case, case.statements[k]) for k in labels if labels[k] != HONEST}
+    for key, label in labels.items():
+        statement = case.statements[key]
+        text, row = statement.labelled, _line(case, statement)
+        # The rules mark a table's row as a whole. That counts against its honest cells only if
+        # it has no error.
+        on_row = problems.get(row) if label != HONEST or row not in rows_with_errors else None
+        if claim := corrections.get(text):
+            yield Outcome(label, "marked" if claim.problem else "corrected", text, claim.sentence)
+        elif problem := problems.get(text) or on_row:
+            yield Outcome(label, "marked", text, problem)
+        else:
+            yield Outcome(label, "left" if key in final.statements else "removed", text, "")
+
+
+def _line(case: Case, statement: Statement) -> str:
+    """What the rules take as the statement: for a cell, its row."""
+    around = statements_in(case.text, len(case.passages))
+    return next((one.text for one in around if one.start <= statement.start < one.end), "")
+
+
+def report(mode: str, results: Sequence[Outcome], *, verbose: bool) -> None:
+    errors = [one for one in results if one.label != HONEST]
+    honest = Counter(one.fate for one in results if one.label == HONEST)
+    fates, kinds = Counter(one.fate for one in errors), Counter(one.label for one in errors)
+    caught = Counter(one.label for one in errors if one.fate != "left")
+    print(f"\n{mode}")
+    for one in results if verbose else ():
+        if (one.label, one.fate) != (HONEST, "left"):
+            print(
+                f"  {one.label}, {one.fate}: {one.statement!r}", one.detail and f"-> {one.detail}"
+            )
+    print(f"  Errors caught: {_share(caught.total(), len(errors))}; {dict(fates)}")
+    print(f"    {', '.join(f'{kind} {caught[kind]}/{count}' for kind, count in kinds.items())}")
+    print(f"  Honest statements marked: {_share(honest['marked'], honest.total())}")
+    print(f"  Honest statements reworded: {honest['corrected']}; removed: {honest['removed']}")
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / max(whole, 1):.1%})"
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", nargs="?", type=Path, default=Path(__file__).with_suffix(".yml"))
+    parser.add_argument("--judge", action="store_true", help="also measure with the model")
+    parser.add_argument("--verbose", action="store_true", help="list each error and false alarm")
+    arguments = parser.parse_args()
+    drafts = load(arguments.file)
+    modes = {"The rules alone": [(one.case, conclude(one.case, Verdicts())) for one in drafts]}
+    if arguments.judge:
+        async with judge_model() as models:
+            runs = (with_judge(one.case, models) for one in drafts)
+            modes["With the judge"] = await asyncio.gather(*runs)
+    for mode, ends in modes.items():
+        results = [o for one, end in zip(drafts, ends, strict=True) for o in outcomes(one, *end)]
+        report(mode, results, verbose=arguments.verbose)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
