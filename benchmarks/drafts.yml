@@ -473,3 +473,98 @@
     Lunch for 40 would come to £640 [2]. With the room, that is £1,060 in total [1][2]. You pay a quarter up front [2]. The rest is due a week {{reversed order: after the event}} [2]. You get everything back if you cancel three weeks ahead [2]. You can't bring your own caterer [2]. Evening hire {{dropped hedge: is available every day}} [2].
 
     It takes about 12 minutes to walk from the station [3]. Parking for a full day costs {{wrong figure: £7.30}} [3]. Two of the 35 spaces can charge an electric car [3]. {{wrong entity: Aldermoor Hall has overnight rooms}} [4]. The building started life as a school [1]. I couldn't find whether prices include VAT.
+
+- question: How does on-call work, and what do I get for it?
+  passages:
+    - title: On-call guide
+      section: Rota
+      text: >-
+        Each shift lasts one week and changes hands on Tuesday at 11:00. New engineers shadow two
+        shifts before they take one alone. You may swap a shift with anyone on the rota, provided
+        that you record it in the calendar. Nobody should be on call for two weeks in a row.
+    - title: On-call guide
+      section: Responding
+      text: >-
+        The primary must acknowledge a page within 15 minutes. If they do not, it goes to the
+        secondary, and after that to the engineering manager. For a severity 1 incident, open a
+        channel and update the status page every 30 minutes. Severity 3 can wait until the next
+        working day. The incident commander, not the responder, talks to customers.
+    - title: On-call guide
+      section: Pay
+      text: >-
+        The primary receives €350 a week and the secondary €150. Work between midnight and 06:00
+        earns the next morning off. A public holiday during the shift adds €100. The company pays
+        for a mobile data plan.
+  draft: |
+    You cover a week at a time, and get €350 for it as primary [1][3].
+
+    - Handover is on Tuesdays at 11:00 [1].
+    - Before going solo, you shadow someone twice [1].
+    - Swaps are fine as long as they are in the calendar [1].
+    - Back-to-back weeks should be avoided [1].
+
+    When you are paged, you have a quarter of an hour to acknowledge it [2]. An unanswered page goes {{reversed order: to the engineering manager, and after that to the secondary}} [2]. The most serious incidents get their own channel [2]. During those, the status page needs an update every half hour [2]. Severity 3 problems don't need attention until the next working day [2]. The {{swapped roles: responder, not the incident commander}}, talks to customers [2].
+
+    The secondary is paid €200 less than the primary [3]. If you work in the small hours, you can take the following morning off [3]. A public holiday is worth an extra €100 [3]. Mobile data is paid for [3]. {{invention: On-call pay counts towards your pension}} [3].
+
+- question: Quelles sont les conditions de la subvention ?
+  passages:
+    - title: Green Workshop Grant
+      section: Who can apply
+      text: >-
+        The grant is open to manufacturers with fewer than 50 employees that have traded for at
+        least two years. Sole traders can apply. Firms that received the grant before cannot. It
+        covers 40% of the cost of equipment, up to €20,000. Vehicles and second-hand equipment are
+        excluded.
+    - title: Green Workshop Grant
+      section: How to apply
+      text: >-
+        Apply online by 15 October, with two quotations and your latest accounts. Do not order
+        anything until you have the offer letter. Decisions normally take six weeks. The money is
+        paid after installation. You must keep the equipment for three years. An inspector may visit.
+  draft: |
+    La subvention finance 40 % du coût des équipements [1]. Elle est plafonnée à 20 000 € [1].
+
+    - Elle s'adresse aux fabricants de moins de 50 salariés [1].
+    - Il faut au moins deux ans d'activité [1].
+    - Les entrepreneurs individuels sont admis [1].
+    - On ne peut pas l'obtenir une seconde fois [1].
+    - Les véhicules sont exclus [1].
+    - Le matériel d'occasion {{translation: est accepté}} [1].
+
+    La demande se fait en ligne, au plus tard le 15 octobre [2]. Joignez deux devis et vos derniers comptes [2]. Attendez la lettre d'offre avant de commander [2]. La réponse arrive en général sous six semaines [2]. L'argent est versé {{translation: avant l'installation}} [2]. Le matériel doit être conservé trois ans [2]. Un inspecteur peut se rendre sur place [2].
+
+- question: What was decided at the planning meeting?
+  passages:
+    - title: planning-notes.docx
+      section: Decisions
+      text: >-
+        The launch moves from 12 May to 9 June because the translations are late. Offline mode is
+        dropped from the first release; dark mode stays. Design proposed a new logo, and Marketing
+        objected, so the question was deferred. The beta will be limited to 500 customers, all in
+        Ireland. The budget is unchanged at €75,000.
+    - title: planning-notes.docx
+      section: Actions
+      text: >-
+        Legal will review the terms by 20 April. Support will write the help articles, and Product
+        will check them. Sales will not promise a date to customers until the beta has ended. We
+        might hire a contractor for testing if the backlog grows. The next meeting is on 28 April.
+  draft: |
+    The launch has slipped by four weeks, to 9 June [1]. Late translations are the cause [1].
+
+    - The first release will ship without offline mode [1].
+    - Dark mode is still in [1].
+    - {{swapped roles: Marketing proposed a new logo, and Design objected}} [1].
+    - No decision was taken on the logo [1].
+    - Only Irish customers will be in the beta [1].
+    - It is capped at 500 of them [1].
+    - The budget remains €75,000 [1].
+
+    | Who | Task |
+    |---|---|
+    | Legal | Review the terms by 20 April [2] |
+    | Support | Write the help articles [2] |
+    | Product | {{wrong cell: Write the help articles}} [2] |
+    | Sales | Promise no date until the beta is over [2] |
+
+    The team {{dropped hedge: will hire a contractor for testing}} [2]. The group meets again on 28 April [2]. The notes don't say who attended.

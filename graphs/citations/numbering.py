@@ -27,6 +27,8 @@ _BEFORE_LIST = re.compile(r"(?:[=∈]|\b(?:array|interval|list|range|shape|vecto
 _LOWER_WORD = re.compile(r"(?<![\w'’°/-])[a-z][a-z0-9]+\Z")
 _MARK = re.compile(r" ?[(（]⚠ [^()（）“\n]{1,500}(?:“[^”\n]{0,500}”)?[)）]")
 _LAID_OUT = re.compile(r"^ *(?:```|~~~|\|)", re.MULTILINE)
+_BEFORE_ITEM = re.compile(r"\n(?= *(?:[-*+•]|\d{1,3}[.)]) )")
+_BEFORE_VALUE = re.compile(r"(?:\b(?:returns?|gives?|yields?|prints?|is|becomes?)|[=(]|->) ?\Z")
 _OPENS_LINE = re.compile(rf"^{CITATION}", re.MULTILINE)
 
 
@@ -62,14 +64,16 @@ def title_of(passage: Passage) -> str:
 
 
 def _inert(text: str) -> str:
-    """One line without footnote numbers, which would pass for another passage or be copied."""
-    line = " ".join(text.split())
+    """Without footnote numbers, which would be copied, or lines that could pass for a passage."""
+    flat = "\n".join(" ".join(item.split()) for item in _BEFORE_ITEM.split(text.strip()))
     pieces, done = [], 0
-    for match in find_citations(line):
-        opened = re.sub(r"[\[【［]", "(", match[0])
-        pieces += [line[done : match.start()], re.sub(r"[\]】］]", ")", opened)]
-        done = match.end()
-    return "".join(pieces) + line[done:]
+    for run in find_citations(flat):
+        is_list = "," in run[0] and re.search(r"\w:? \Z", _before(run))
+        if not (is_list or may_be_index(run) or _BEFORE_VALUE.search(_before(run))):
+            opened = re.sub(r"[\[【［]", "(", run[0])
+            pieces += [flat[done : run.start()], re.sub(r"[\]】］]", ")", opened)]
+            done = run.end()
+    return "".join(pieces) + flat[done:]
 
 
 def mask_code(markdown: str) -> str:
