@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,14 @@ from bot.settings import Settings
 from bot.store import sqlite
 from bot.store.database import MIGRATION_LOCK
 from bot.store.fence import Fence
+from bot.store.purging import Purger
 
 
 @dataclass(frozen=True)
 class Persistence:
     saver: Callable[[], BaseCheckpointSaver[Any]]  # call it once for each run
     store: BaseStore
+    purger: Purger = field(default_factory=Purger)
 
 
 def open_persistence(settings: Settings, fence: Fence) -> AbstractAsyncContextManager[Persistence]:
@@ -40,7 +42,8 @@ async def _on_sqlite(folder: Path) -> AsyncIterator[Persistence]:
         saver, store = AsyncSqliteSaver(checkpoints), AsyncSqliteStore(memory)
         await saver.setup()
         await store.setup()
-        yield Persistence(lambda: saver, store)
+        every_file = [folder / name for name in ("footnote.db", "checkpoints.db", "memory.db")]
+        yield Persistence(lambda: saver, store, Purger(every_file))
 
 
 @asynccontextmanager

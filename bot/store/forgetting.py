@@ -1,79 +1,53 @@
 """Removing a thread or a person from every store."""
 
+import logging
 import time
+from contextlib import suppress
 
-from sqlalchemy import delete, select, union
+from sqlalchemy import delete, select, union, update
 
 from bot.engine import Engine
 from bot.slack.address import Thread
 from bot.store import tables
+from bot.store.authorship import threads_holding
+from bot.store.carried_over import forget_copies
 from bot.store.ledger import ACTIVE
 from graphs.coach.export import erase
 from graphs.coach.records import Records
+from graphs.database import metadata
 from graphs.errors import Failure
-from graphs.files import files
 from graphs.memory import ROOT
 
-_BY_THREAD = (
-    tables.voices,
-    tables.turns,
-    tables.pauses,
-    tables.posts,
-    tables.votes,
-    tables.watches,
-)
+log = logging.getLogger(__name__)
+
 _BUSY = select(tables.turns.c.thread).where(ACTIVE)
 
 
 async def forget_thread(engine: Engine, thread: str) -> bool:
     """Whether there was such a thread. Its messages stay in Slack, and its forks are their own."""
-    database, saver = engine.context.database, engine.persistence.saver()
-    async with database.connect() as connection:
-        if await connection.scalar(_BUSY.where(tables.turns.c.thread == thread)):
-            raise Failure(f"A turn is under way in {thread}. Stop it or let it end, and try again.")
-    found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
-    await saver.adelete_thread(thread)
-    async with database.begin() as connection:
-        # The command that opened the thread, and so its question, is filed under the channel.
-        channel, _, ts = thread.rpartition(":")
-        posts = tables.posts.c
-        openings = delete(tables.posts).where(posts.thread == f"{channel}:", posts.ts == ts)
-        for key in (await connection.scalars(openings.returning(posts.key))).all():
-            await connection.execute(
-                delete(tables.turns).where(tables.turns.c.id == key.rpartition("/")[0])
-            )
-        for table in (*_BY_THREAD, files):
-            await connection.execute(delete(table).where(table.c.thread == thread))
-        removed = await connection.execute(
-            delete(tables.threads).where(tables.threads.c.id == thread)
-        )
-    return found or bool(removed.rowcount)
+    await _require_idle(engine, {thread})
+    await forget_copies(engine, thread)
+    found = await _remove(engine, thread)
+    await engine.persistence.purger.purge()
+    return found
 
 
 async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
     """Returns how many threads and memories went.
 
-    A thread's state cannot be unpicked, so each one that they spoke in goes whole, with its forks.
+    A thread's state cannot be unpicked, so each one that holds their words goes whole.
     """
-    database, threads = engine.context.database, tables.threads.c
-    spoken_in = union(
-        select(tables.voices.c.thread).where(tables.voices.c.person == person),
-        select(tables.turns.c.thread).where(tables.turns.c.person == person),
-    )
-    async with database.connect() as connection:
-        theirs = set(await connection.scalars(spoken_in))
-        theirs |= set(await connection.scalars(select(threads.id).where(threads.owner == person)))
-        families = select(threads.family).where(threads.id.in_(spoken_in))
-        forks = select(threads.id).where(
-            threads.family.in_(spoken_in) | threads.family.in_(families)
-        )
-        theirs |= set(await connection.scalars(forks))
+    database, threads = engine.context.database, tables.threads
     # An id that ends in a colon is a channel, whose commands are other people's too.
-    forgotten = [await forget_thread(engine, thread) for thread in theirs if thread[-1] != ":"]
+    theirs = {thread for thread in await threads_holding(engine, person) if thread[-1] != ":"}
+    await _require_idle(engine, theirs)
+    # Forks go first: they are found through the threads that they left.
+    forgotten = [await _remove(engine, thread) for thread in sorted(theirs, reverse=True)]
     async with database.begin() as connection:
-        for table in (tables.turns, tables.votes, tables.usage):
+        for table in (tables.turns, tables.voices, tables.votes, tables.usage):
             await connection.execute(delete(table).where(table.c.person == person))
         await connection.execute(delete(tables.watches).where(tables.watches.c.owner == person))
+        await connection.execute(update(threads).where(threads.c.owner == person).values(owner=""))
     await erase(engine.context.settings, Records(database, person))
 
     store, memories = engine.persistence.store, 0
@@ -81,6 +55,7 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
         for item in items:
             await store.adelete(item.namespace, item.key)
         memories += len(items)
+    await engine.persistence.purger.purge()
     return sum(forgotten), memories
 
 
@@ -99,8 +74,10 @@ async def forget_coaching(engine: Engine, person: str) -> str:
             )
         watched = set(await connection.scalars(select(tables.watches.c.thread)))
     for thread in direct - watched:
-        await forget_thread(engine, thread)
-    return await erase(engine.context.settings, Records(database, person))
+        await _remove(engine, thread)
+    warning = await erase(engine.context.settings, Records(database, person))
+    await engine.persistence.purger.purge()
+    return warning
 
 
 async def expire(engine: Engine, days: float) -> None:
@@ -112,8 +89,47 @@ async def expire(engine: Engine, days: float) -> None:
     async with engine.context.database.connect() as connection:
         expired = list(await connection.scalars(idle.limit(200)))
     for thread in expired:
-        await forget_thread(engine, thread)
+        with suppress(Failure):  # someone has just spoken there
+            await _require_idle(engine, {thread})
+            await _remove(engine, thread)
+    removed = 0
     async with engine.context.database.begin() as connection:
         for table in (tables.turns, tables.posts):  # commands and what they posted have no thread
             loose = table.c.thread.not_in(union(select(threads.id), _BUSY))
-            await connection.execute(delete(table).where(table.c.created_at < cutoff, loose))
+            old = delete(table).where(table.c.created_at < cutoff, loose)
+            removed += (await connection.execute(old)).rowcount
+    purger = engine.persistence.purger
+    purger.is_owed |= bool(expired or removed)
+    try:
+        await purger.purge_if_owed()
+    except Failure as failure:
+        log.warning("retention will try again: %s", failure)
+
+
+async def _require_idle(engine: Engine, threads: set[str]) -> None:
+    async with engine.context.database.connect() as connection:
+        for thread in threads.intersection(await connection.scalars(_BUSY)):
+            raise Failure(f"A turn is under way in {thread}. Stop it or let it end, and try again.")
+
+
+async def _remove(engine: Engine, thread: str) -> bool:
+    """Delete its checkpoints, and its rows in every table that has a `thread` column."""
+    database, saver = engine.context.database, engine.persistence.saver()
+    found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
+    await saver.adelete_thread(thread)
+    async with database.begin() as connection:
+        # The command that opened the thread, and so its question, is filed under the channel.
+        channel, _, ts = thread.rpartition(":")
+        posts = tables.posts.c
+        openings = delete(tables.posts).where(posts.thread == f"{channel}:", posts.ts == ts)
+        for key in (await connection.scalars(openings.returning(posts.key))).all():
+            await connection.execute(
+                delete(tables.turns).where(tables.turns.c.id == key.rpartition("/")[0])
+            )
+        for table in metadata.tables.values():
+            if "thread" in table.c:
+                await connection.execute(delete(table).where(table.c.thread == thread))
+        removed = await connection.execute(
+            delete(tables.threads).where(tables.threads.c.id == thread)
+        )
+    return found or bool(removed.rowcount)

@@ -10,7 +10,10 @@ from typing import Any
 import aiosqlite
 
 # With WAL, NORMAL loses nothing when a process dies; a power cut can lose the last moments.
-PRAGMAS = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA busy_timeout=0;"
+PRAGMAS = (
+    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
+    " PRAGMA busy_timeout=0;"
+)
 BUSY_SECONDS = 2  # to wait for another process's write; after that, turns retry
 
 

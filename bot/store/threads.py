@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.slack.address import Thread
 from bot.store.tables import posts, threads, voices
-from graphs.database import upsert
+from graphs.database import insert_new, upsert
 from graphs.timeline.breakpoints import Breakpoints
 
 SET_THREAD = update(threads).where(threads.c.id == bindparam("which"))
@@ -75,9 +75,7 @@ class Threads:
                 .where(threads.c.id == thread.id)
                 .values(family=family, branch=number)
             )
-            heard = select(voices.c.person).where(voices.c.thread == source.id)
-            people = list(await connection.scalars(heard))
-        await self.note_speakers(thread, people)
+            await copy_speakers(connection, source.id, thread.id)
 
     async def has_the_floor(self, thread: Thread, person: str, *, anyway: bool = False) -> bool:
         """Whether they are talking with the bot, and nobody else has spoken since it last did."""
@@ -136,6 +134,14 @@ async def note_voice(
         addressed_bot=addressed_bot,
         last_at=at,
     )
+
+
+async def copy_speakers(connection: AsyncConnection, source: str, fork: str) -> None:
+    """So that forgetting a person looks in the fork, even when its source has gone."""
+    for person in await connection.scalars(select(voices.c.person).where(voices.c.thread == source)):
+        await insert_new(
+            connection, voices, thread=fork, person=person, addressed_bot=False, last_at=0
+        )
 
 
 def _touched(old: Any, new: Any) -> dict[str, Any]:

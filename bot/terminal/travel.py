@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from bot.engine import Engine
 from bot.store.tables import threads
+from bot.store.threads import copy_speakers
 from bot.terminal.session import Session, conversation_in, new_thread
 from bot.terminal.showing import aside, printable
 from bot.views.history import route
@@ -58,6 +59,8 @@ async def fork(engine: Engine, thread: str, number: int, changes: list[str]) -> 
         asked = await conversation_in(engine, thread).history.question_at(leaving.point)
         asked = " ".join(str(leaving.changes.get(QUESTION, asked)).split())
         await session.note(f"Fork of {thread} at step {number}: {asked}")
+        async with engine.context.database.begin() as connection:
+            await copy_speakers(connection, thread, session.thread)
         return await conversation.resume(key)
 
     answered = await session.turn(start)

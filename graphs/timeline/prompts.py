@@ -121,7 +121,10 @@ def keys_in(stamp: Mapping[str, Any]) -> set[str]:
 
 async def load(database: AsyncEngine, thread: str, stamp: Mapping[str, Any]) -> list[ModelCall]:
     """The calls in a checkpoint's metadata. There are none if their text has been deleted."""
-    pieces, columns, keys = {}, prompt_pieces.c, keys_in(stamp)
+    columns, keys = prompt_pieces.c, keys_in(stamp)
+    if not keys:
+        return []
+    pieces: dict[str, bytes] = {}
     async with database.connect() as connection:
         for batch in _batches(keys):
             query = select(prompt_pieces).where(columns.thread == thread, columns.key.in_(batch))
