@@ -138,7 +138,9 @@ async def note_voice(
 
 async def copy_speakers(connection: AsyncConnection, source: str, fork: str) -> None:
     """So that forgetting a person looks in the fork, even when its source has gone."""
-    for person in await connection.scalars(select(voices.c.person).where(voices.c.thread == source)):
+    for person in await connection.scalars(
+        select(voices.c.person).where(voices.c.thread == source)
+    ):
         await insert_new(
             connection, voices, thread=fork, person=person, addressed_bot=False, last_at=0
         )

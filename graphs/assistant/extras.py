@@ -32,6 +32,7 @@ class Extras(TypedDict, total=False):
     # On a question.
     speaker: str
     overheard: bool  # it was said in the thread, but not to the bot
+    author: str  # of an overheard message: the person's id
     handoff: Handoff
     files: list[dict[str, Any]]  # from `graphs.sources.supplied`, like the next three
     passages: list[Passage]

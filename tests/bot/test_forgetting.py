@@ -39,7 +39,9 @@ def files_with(folder, word=SECRET):
 
 
 async def forked(office, message, user="UALICE"):
-    opening = await office.new_thread(office.mention("fork", message, user=user), message["channel"])
+    opening = await office.new_thread(
+        office.mention("fork", message, user=user), message["channel"]
+    )
     await office.reply_to(opening)
     return opening
 

@@ -7,6 +7,7 @@ import pytest
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.coach.records import Reader
 from graphs.memory import Memory
+from tests.bot.listeners.test_coach import coaching
 from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in
 from tests.graphs.coach.exports import export
 from tests.servers.model import Call
@@ -37,7 +38,9 @@ async def test_a_replay_is_headed_and_listed_by_the_question_that_runs(office):
 
 async def test_an_edit_is_a_step_and_later_forks_keep_it(office):
     answer = await office.ask("Multiply 2 and 3")
-    edited = await office.reply_to(await fork(office, answer, "question", Question="Multiply 5 and 3"))
+    edited = await office.reply_to(
+        await fork(office, answer, "question", Question="Multiply 5 and 3")
+    )
     history = await office.open(edited, "History")
     assert steps_in(history) == ["question", "edit", "think", "act", "think"]
     assert "Alice changed “Question” to: Multiply 5 and 3" in text_of(history)
@@ -73,7 +76,9 @@ async def test_an_edited_approval_shows_what_ran_and_who_approved(office_with):
     await office.slack.submit(await office.open(card, "Edit", "UBOB"), {"a": "5"}, user="UBOB")
     answer = await office.reply_to(card)
     account = text_of(await office.open(answer, "History"))
-    assert re.search(r"Ran multiply\(a: 5, b: 3\), which gave: 15\n.*Edited and approved by Bob", account, re.S)
+    assert re.search(
+        r"Ran multiply\(a: 5, b: 3\), which gave: 15\n.*Edited and approved by Bob", account, re.S
+    )
     _, again = await replay(office, await open_step(office, answer, "act"))
     assert "5 × 3 = 15" in text_of(await office.press(again, "Approve"))
 
@@ -125,7 +130,11 @@ async def test_branch_numbers_stay_put_past_the_ninth(office):
 async def test_looking_at_a_step_that_deleted_a_run_deletes_nothing(office):
     await office.dm("", files=[("activities.csv", export())])
     activities = Reader(office.bot.engine.context.database, "UALICE")
-    office.model.respond = lambda request: DELETING(request)
+    office.model.respond = lambda request: (
+        {"delete": {"sport": "run"}, "show": [{}]}
+        if request.schema == "CoachRequest"
+        else coaching(request)
+    )
     before = await activities.count()
     answer = await office.dm("Delete my last run. How is my training going?")
     assert await activities.count() == before - 1
@@ -137,8 +146,12 @@ async def test_looking_at_a_step_that_deleted_a_run_deletes_nothing(office):
 
 @pytest.mark.parametrize("how", ["replay", pytest.param("retry", marks=pytest.mark.slow)])
 async def test_a_repeated_forget_asks_first(office, how):
-    office.model.respond = lambda r: "Done." if r.last_role == "tool" else Call(
-        "forget" if "forget" in r.last.rpartition("\n")[2] else "remember", fact="my cat is Tom"
+    office.model.respond = lambda r: (
+        "Done."
+        if r.last_role == "tool"
+        else Call(
+            "forget" if "forget" in r.last.rpartition("\n")[2] else "remember", fact="my cat is Tom"
+        )
     )
     await office.ask("remember my cat is Tom")
     answer = await office.ask("forget that my cat is Tom")
