@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-_TOKEN_OR_ENTITY = re.compile(r"<(?P<target>[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>|&(?:amp|lt|gt);")
+_TOKEN_OR_ENTITY = re.compile(
+    r"<(?P<target>!date\^[^<>|]+|[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>|&(?:amp|lt|gt);"
+)
 _MENTION = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

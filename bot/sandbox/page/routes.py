@@ -10,12 +10,17 @@ from urllib.parse import quote
 from aiohttp import web
 
 from bot.sandbox.page.snapshot import snapshot
+from bot.sandbox.reading import choices_of
 from bot.sandbox.server import LocalSlack
 from bot.sandbox.wire import ApiError, Json
 from bot.services import Bot
 
 STATIC = Path(__file__).with_name("static")
 COMMANDS = ("/research", "/footnote")
+NO_FILES = (
+    "A command cannot carry files, here or in Slack. Remove them, or send them with a mention of "
+    "@Footnote in place of the command."
+)
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -134,6 +139,8 @@ class Page:
                     raise ApiError(
                         "", f"The commands are {' and '.join(COMMANDS)}, outside threads."
                     )
+                if given.get("files"):
+                    raise ApiError("", NO_FILES)
                 return await slack.command(command, text, user, given["channel"])
             case "say":
                 files = [(file["name"], base64.b64decode(file["data"])) for file in given["files"]]
@@ -141,8 +148,9 @@ class Page:
                     given["text"], user, given["channel"], given.get("thread"), files
                 )
             case "click":
+                surface = self._surface(given)
                 return await slack.act(
-                    self._surface(given), given["block"], given["action"], None, user
+                    surface, _block_of(surface, given), given["action"], None, user
                 )
             case "submit":
                 return await slack.submit(self._surface(given), given["values"], user)
@@ -160,3 +168,13 @@ class Page:
         workspace, id = self._slack.workspace, given["surface"]
         views = {view["id"]: view for view in workspace.views_of(given["user"])}
         return views.get(id) or workspace.notes.get(id) or workspace.message(given["channel"], id)
+
+
+def _block_of(surface: Json, click: Json) -> str:
+    """An edit gives blocks new ids, and a click on Stop may cross one."""
+    blocks = [
+        block["block_id"]
+        for block, control, _, value in choices_of(surface)
+        if (control["action_id"], value) == (click["action"], click.get("value"))
+    ]
+    return str(blocks[0] if len(blocks) == 1 else click["block"])

@@ -8,7 +8,9 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from bot.sandbox.launch import open_sandbox
+from bot.sandbox.methods import chat
 from bot.settings import Settings
+from bot.views import blocks
 from tests.graphs.coach.exports import export
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -120,3 +122,73 @@ async def test_other_sites_are_refused(settings):
             await session.post("/page/do/say", headers={"Origin": "http://evil.example"})
         ).status == 403
         assert (await session.get("/page/static/..%2Froutes.py")).status == 404
+
+
+@pytest.fixture
+async def slack(settings):
+    async with open_sandbox(settings, 0) as (slack, _):
+        yield slack
+
+
+def post(slack, *blocks, key="", **details):
+    metadata = {"event_type": "footnote_post", "event_payload": {"key": key}}
+    arguments = {"channel": "CGENERAL", "blocks": list(blocks), "metadata": metadata}
+    return chat.post(slack.app, arguments | details)
+
+
+@pytest.mark.slow
+async def test_a_draft_stays_where_it_was_written(page, slack):
+    box, chip = page.get_by_role("textbox", name="Message"), button(page, "Remove private.txt")
+    await page.goto(f"{slack.url}/#DALICE")
+    await expect(box).to_be_focused()
+    await page.keyboard.type("for your eyes")
+    file = {"name": "private.txt", "mimeType": "text/plain", "buffer": b"secret"}
+    await page.locator("main input[type=file]").set_input_files(file)
+    await page.get_by_role("link", name="# general").click()
+    await expect(box).to_have_value("")
+    await expect(chip).to_be_hidden()
+    await page.get_by_role("link", name="DM Footnote").click()
+    await expect(box).to_have_value("for your eyes")
+    await page.get_by_label("You are").select_option("Bob")
+    await expect(box).to_have_value("")
+    await page.get_by_label("You are").select_option("Alice")
+    await expect(chip).to_be_visible()
+
+    await send(page, "Message", "/research what is in it")
+    await expect(page.get_by_role("alert")).to_contain_text("cannot carry files")
+    await expect(box).to_have_value("/research what is in it")
+    await expect(chip).to_be_visible()
+    assert not slack.messages("DALICE")
+
+
+@pytest.mark.slow
+async def test_stop_keeps_the_focus_and_a_date_is_a_date(page, slack):
+    stop = blocks.actions(blocks.button("Stop", "stop", "T:C:1:1"))
+    posted = post(slack, blocks.markdown("Searching"), stop)
+    await page.goto(slack.url)
+    await button(page, "Stop").focus()
+    when = blocks.section(blocks.mrkdwn("Since <!date^1782900000^{date_short} at {time}|then>"))
+    chat.update(slack.app, {"channel": "CGENERAL", "ts": posted["ts"], "blocks": [when, stop]})
+    await expect(page.get_by_role("main")).to_contain_text("2026 at ")
+    await expect(page.get_by_role("main")).not_to_contain_text("!date")
+    await expect(button(page, "Stop")).to_be_focused()
+
+
+@pytest.mark.slow
+async def test_on_a_phone_a_long_answer_opens_at_its_start_and_no_button_hides(page, slack):
+    await page.set_viewport_size({"width": 375, "height": 700})
+    asked = await slack.say("Tell me everything", deliver=False)
+    await page.goto(f"{slack.url}/#CGENERAL/{asked['ts']}")
+    thread = page.get_by_role("complementary")
+    await expect(thread).to_contain_text("Tell me everything")
+    for number, opening in enumerate(["It starts here.", "It goes on."]):
+        text = "\n\n".join([opening, *["A paragraph of the answer."] * 40])
+        post(slack, blocks.markdown(text), key=f"turn/reply/{number}", thread_ts=asked["ts"])
+        await expect(thread).to_contain_text(opening)
+    await expect(page.get_by_text("It starts here.")).to_be_in_viewport()
+    await page.reload()
+    await expect(page.get_by_text("It starts here.")).to_be_in_viewport()
+
+    await button(page, "Close thread").click()
+    await page.mouse.move(0, 0)
+    await expect(page.locator("main .tools")).to_have_css("opacity", "1")

@@ -23,6 +23,7 @@ TRICKY = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 def test_tokens_become_what_was_typed():
     wire = "<@U1> <#C1|ops> <http://a.b|a.b> <tel:555-1234|555-1234> &lt;@U2&gt; &amp;amp;"
     assert plain_text(wire, {"U1": "Bob"}) == "@Bob #ops a.b 555-1234 <@U2> &amp;"
+    assert plain_text("<!date^1798193885^{date_short} at {time}|25 Dec>") == "25 Dec"
 
 
 @given(st.text())

@@ -5,11 +5,13 @@ import { composer } from "./composer.js";
 import { byId, el, reconcile } from "./dom.js";
 import { BOT, drawMessage } from "./messages.js";
 import { showModal } from "./modal.js";
+import { follow, showLatest } from "./scrolling.js";
 import { connect, perform, store } from "./store.js";
 import { toWire } from "./text.js";
 
 const suggestions = () => ["15% of 1,250.50", ...(store.state.has_manual ? ["How does Footnote check citations?"] : []), "help"];
 let sentAfter = null; // a thread that starts after this opens by itself once it has a reply
+let hasRendered = false;
 
 const expectReply = () => (sentAfter = store.state.messages.at(-1)?.ts ?? "0");
 const inChannel = composer("Message", () => ({ channel: place().channel.id }), expectReply);
@@ -41,6 +43,8 @@ function render() {
 
   renderSidebar(isHome ? "home" : channel.id);
   renderBanner();
+  inChannel.showDraft();
+  inThread.showDraft();
   byId("title").textContent = isHome ? "Home" : channel.direct ? "Footnote" : `# ${channel.name}`;
   inChannel.input.placeholder = channel.direct ? "Message Footnote" : "Ask @Footnote, or type /research";
   byId("home").hidden = !isHome;
@@ -53,13 +57,12 @@ function render() {
   const replies = here.filter((message) => thread && [message.ts, message.thread_ts].includes(thread));
   follow(byId("replies"), replies, (message) => drawMessage(message, { inThread: true }));
   showModal(modal);
+  if (!hasRendered) focusComposer();
+  hasRendered = true;
 }
 
-// Stays at the newest message, unless the person has scrolled up.
-function follow(list, items, draw) {
-  const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 80;
-  reconcile(list, items, draw);
-  if (wasAtEnd) list.scrollTop = list.scrollHeight;
+function focusComposer() {
+  if (!store.state.modal) (place().thread ? inThread : inChannel).input.focus();
 }
 
 function renderSidebar(current) {
@@ -111,8 +114,10 @@ function closeThread() {
 function arrive() {
   if (location.hash === "#home") perform("home");
   render();
-  for (const list of [byId("feed"), byId("replies")]) list.scrollTop = list.scrollHeight;
-  if (store.state && place().thread && document.activeElement !== inChannel.input) inThread.input.focus();
+  [byId("feed"), byId("replies")].forEach(showLatest);
+  // A thread that opens by itself must not take the keys from someone who is typing beside it.
+  const isTyping = document.activeElement === inChannel.input && inChannel.input.checkVisibility();
+  if (store.state && !isTyping) focusComposer();
 }
 
 byId("close-thread").addEventListener("click", closeThread);

@@ -53,8 +53,9 @@ export function valuesIn(form) {
 }
 
 function button(element, block, where) {
-  const onclick = () => perform("click", { ...where, block: block.block_id, action: element.action_id });
-  return el("button", { type: "button", class: element.style, onclick }, element.text.text);
+  const onclick = () => perform("click", { ...where, block: block.block_id, action: element.action_id, value: element.value });
+  const identity = [where.surface, element.action_id, element.value].join(" ");
+  return el("button", { type: "button", class: element.style, "data-control": identity, onclick }, element.text.text);
 }
 
 function control({ element, label, block_id: name }) {

@@ -16,6 +16,8 @@ const encoded = (file) =>
 // `place()` gives the channel, and the thread if there is one.
 export function composer(label, place, onSend) {
   let files = [];
+  let draftKey; // whose draft is in the box, and for where
+  const drafts = new Map();
   let offered = [];
   let chosen = 0;
   const input = el("textarea", { rows: 1, "aria-label": label, placeholder: label, oninput: offer, onkeydown });
@@ -32,6 +34,19 @@ export function composer(label, place, onSend) {
     input,
     el("button", { class: "primary" }, "Send"),
   );
+
+  // Each person has a draft of their own in each channel and thread.
+  function showDraft() {
+    const key = JSON.stringify([store.user, place()]);
+    if (key === draftKey) return;
+    if (draftKey) {
+      drafts.set(draftKey, [input.value, files]);
+      [input.value, files] = drafts.get(key) ?? ["", []];
+    }
+    draftKey = key;
+    attach([]);
+    choose((offered = []).length);
+  }
 
   function attach(more) {
     files = [...files, ...more];
@@ -90,18 +105,19 @@ export function composer(label, place, onSend) {
 
   async function submit(event) {
     event.preventDefault();
-    const [typed, sent] = [input.value.trim(), files];
+    const [typed, sent, from] = [input.value.trim(), files, draftKey];
     if (!typed && !sent.length) return;
     [input.value, files] = ["", []];
     attach([]);
     offer();
     onSend();
-    const message = { ...place(), text: toWire(typed), files: await Promise.all(sent.map(encoded)) };
-    if (!(await perform("say", message))) {
+    const message = { user: store.user, ...place(), text: toWire(typed), files: await Promise.all(sent.map(encoded)) };
+    if (await perform("say", message)) return;
+    if (from === draftKey) {
       input.value ||= typed;
       attach(sent);
-    }
+    } else drafts.set(from, [typed, sent]);
   }
 
-  return { form, input };
+  return { form, input, showDraft };
 }

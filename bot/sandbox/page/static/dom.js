@@ -20,7 +20,9 @@ export function link(href, children) {
 }
 
 // Redraws only what changed, so that focus, selection and typing survive an update.
+// A control that is redrawn keeps the focus if it has the same `data-control`.
 export function reconcile(parent, items, draw) {
+  const focused = document.activeElement;
   const old = new Map([...parent.children].map((node) => [node.drawnFrom, node]));
   const wanted = items.map((item) => {
     const key = JSON.stringify(item);
@@ -31,4 +33,8 @@ export function reconcile(parent, items, draw) {
   wanted.forEach((node, index) => {
     if (parent.children[index] !== node) parent.insertBefore(node, parent.children[index] ?? null);
   });
+  if (focused?.dataset.control && !focused.isConnected) {
+    const controls = [...parent.querySelectorAll("[data-control]")];
+    controls.find((each) => each.dataset.control === focused.dataset.control)?.focus({ preventScroll: true });
+  }
 }

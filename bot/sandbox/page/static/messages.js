@@ -17,7 +17,7 @@ export function drawMessage(message, { inThread }) {
   const replies = !inThread && message.reply_count;
   return el(
     "article",
-    { class: message.visible_to ? "message private" : "message" },
+    { class: message.visible_to ? "message private" : "message", "data-continues": user === BOT && continuesAnswer(message) },
     user === BOT
       ? el("img", { class: "avatar", src: "/page/static/icon.svg", alt: "" })
       : el("div", { class: `avatar ${user}`, "aria-hidden": "true" }, name[0]),
@@ -35,17 +35,20 @@ export function drawMessage(message, { inThread }) {
       message.blocks.length ? drawBlocks(message.blocks, where) : el("div", { class: "text" }, mrkdwn(message.text ?? "")),
       (message.files ?? []).map(drawFile),
       (message.reactions ?? []).map((each) => el("span", { class: "reaction" }, `${EMOJI[each.name] ?? each.name} ${each.count}`)),
-      replies ? el("a", { class: "replies", href }, `${replies} ${replies === 1 ? "reply" : "replies"}`) : null,
+      replies ? el("a", { class: "replies", href, "data-control": `${message.ts} replies` }, `${replies} ${replies === 1 ? "reply" : "replies"}`) : null,
     ),
     !message.visible_to &&
       el(
         "div",
         { class: "tools" },
-        !inThread && el("a", { href }, "Reply"),
-        el("button", { class: "quiet", onclick: () => perform("check", where) }, "Check this"),
+        !inThread && el("a", { href, "data-control": `${message.ts} reply` }, "Reply"),
+        el("button", { class: "quiet", "data-control": `${message.ts} check`, onclick: () => perform("check", where) }, "Check this"),
       ),
   );
 }
+
+// A later part of a long answer, or a file that goes with one.
+const continuesAnswer = ({ files, metadata }) => Boolean(files) || /\/reply\/[1-9]|\/file\//.test(metadata?.event_payload.key);
 
 function drawFile({ id, name, mimetype, size }) {
   const href = `/page/files/${id}`;

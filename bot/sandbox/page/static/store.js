@@ -39,5 +39,5 @@ export async function perform(what, details = {}) {
 export function toast(text) {
   Object.assign(byId("toast"), { textContent: text, hidden: false });
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (byId("toast").hidden = true), 4000);
+  toastTimer = setTimeout(() => (byId("toast").hidden = true), Math.max(4000, 60 * text.length));
 }

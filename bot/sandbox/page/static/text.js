@@ -4,7 +4,15 @@ import { el, link } from "./dom.js";
 import { store } from "./store.js";
 
 const decode = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
-const TOKEN = /<([^<>|\s]+)(?:\|([^<>]*))?>|`([^`\n]+)`|(?<![\w*])\*(\S(?:[^*\n]*\S)?)\*(?![\w*])/g;
+const TOKEN = /<(!date\^[^<>|]+|[^<>|\s]+)(?:\|([^<>]*))?>|`([^`\n]+)`|(?<![\w*])\*(\S(?:[^*\n]*\S)?)\*(?![\w*])/g;
+const DATE_STYLES = {
+  date: { dateStyle: "long" },
+  date_long: { dateStyle: "full" },
+  date_num: { dateStyle: "short" },
+  date_short: { dateStyle: "medium" },
+  time: { timeStyle: "short" },
+  time_secs: { timeStyle: "medium" },
+};
 
 export function mrkdwn(text) {
   const parts = [];
@@ -28,8 +36,19 @@ function token(target, label) {
     const channel = channels.find((each) => each.id === id);
     return el("a", { class: "mention", href: `#${id}` }, channel?.direct ? "your DM" : `#${channel?.name ?? id}`);
   }
+  if (target.startsWith("!date^")) return date(target) ?? label;
   if (target[0] === "!") return label ?? el("span", { class: "mention" }, `@${id}`);
   return link(target, label ?? target);
+}
+
+// `!date^SECONDS^FORMAT`, in the reader's time zone. Null for a format that is not known here.
+function date(target) {
+  const [, seconds, format = ""] = target.split("^");
+  const moment = new Date(seconds * 1000);
+  const shown = format.replace(/\{(\w+?)(?:_pretty)?\}/g, (whole, name) =>
+    name in DATE_STYLES ? moment.toLocaleString([], DATE_STYLES[name]) : whole,
+  );
+  return shown && !shown.includes("{") && !isNaN(moment) ? el("time", { datetime: moment.toISOString() }, shown) : null;
 }
 
 export function markdown(parts) {
