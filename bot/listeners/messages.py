@@ -10,6 +10,7 @@ from bot.domain.kinds import Ask, Stop
 from bot.listeners.access import NOT_SAVED, needs_lookup, refusal
 from bot.listeners.acking import after_lookup
 from bot.listeners.bots import admits_bot
+from bot.listeners.deletions import is_deletion, on_deleted
 from bot.listeners.interaction import Json
 from bot.listeners.twins import Twins
 from bot.listeners.words import WORDS, obey
@@ -31,7 +32,9 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
     @app.event("message")
     async def on_message(event: Json) -> None:
-        if _is_speech(event):
+        if is_deletion(event):
+            await on_deleted(bot, event)
+        elif _is_speech(event):
             if _mentions_bot(bot, event):
                 twins.note(event)
             await hear(bot, _thread_of(bot, event), event)
