@@ -11,6 +11,7 @@ from bot.engine import open_engine
 from bot.manifest import required_scopes
 from bot.settings import Settings, near_misses, slack_problems
 from bot.slack.identity import check_app_token, identify
+from bot.slack.scopes import OPTIONAL_FEATURES, essential
 from graphs.coach.settings import STRAVA_POLICY
 from graphs.errors import Failure
 from graphs.models import Models
@@ -61,7 +62,13 @@ async def _slack(settings: Settings) -> Results:
     yield "ok", f"The bot token belongs to {me.name}."
     if not me.scopes:
         yield "note", "Slack did not list the token's scopes."
-    elif missing := [scope for scope in required_scopes() if scope not in me.scopes]:
+        return
+    for feature in OPTIONAL_FEATURES:
+        if feature.is_open(me.scopes):
+            yield "ok", f"It has the scopes for {feature.name}."
+        else:
+            yield "note", feature.how_to_open(me.scopes)
+    if missing := [scope for scope in essential(required_scopes()) if scope not in me.scopes]:
         raise Failure(
             f"Missing scopes: {', '.join(missing)}. Add them under OAuth & Permissions, and "
             "reinstall the app."

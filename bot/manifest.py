@@ -36,6 +36,7 @@ def manifest(url: str = "", *, agent: bool = False) -> dict[str, Any]:
 
 
 def required_scopes() -> list[str]:
+    """Every scope that the manifest asks for. `bot.slack.scopes` says which are optional."""
     return list(manifest()["oauth_config"]["scopes"]["bot"])
 
 

@@ -1,0 +1,60 @@
+"""One sample of each kind of message, made by the views that make the real ones."""
+
+from dataclasses import dataclass
+
+from bot.views import answer, notices, pause, progress
+from bot.views.blocks import Message
+from graphs.events import Answer, Pause, Searching, Source
+
+LINK = "https://example.com/footnote"
+_FORMATTED = """## Sample answer
+
+This has **bold** words, `code` and a citation [1]. It must not notify @here or <!channel>.
+
+- a list
+
+```python
+print(1 < 2 & 3)
+```
+
+| Item | Amount |
+|---|---|
+| Pens | 100 |
+"""
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    messages: list[Message]
+    words: tuple[str, ...]  # what must still be there when it is read back
+    link: str = ""  # an address that Slack must have made a link of
+
+
+def samples(turn: str, user: str) -> list[Sample]:
+    """`turn` is the id that the buttons carry. No such turn exists, so a click runs nothing."""
+    formatted = Answer(
+        text=_FORMATTED,
+        sources=[Source(title="Sample source", url=LINK)],
+        calculations=["2 × 3 = 6"],
+    )
+    columns = [f"Column{number}" for number in range(1, 26)]
+    wide = "\n".join("|".join(row) for row in (columns, ["---"] * 25, ["1"] * 25))
+    long = "\n\n".join(f"Paragraph{n} " + "tests the limit on length. " * 18 for n in range(1, 27))
+    asking = Pause(kind="approval", title="Run a sample?", arguments={"amount": 717})
+    return [
+        Sample("An answer", answer.messages(formatted, turn), ("bold", "print(1", "Pens"), LINK),
+        Sample("A wide table", answer.messages(Answer(text=wide), turn), tuple(columns)),
+        Sample(
+            "A long answer", answer.messages(Answer(text=long), turn), ("Paragraph1", "Paragraph26")
+        ),
+        Sample("An approval card", [pause.card(asking, turn, user)], ("717", "Approve")),
+        Sample("A failure", [notices.failure("A sample failure.", turn)], ("Retry",)),
+    ]
+
+
+def progress_samples(turn: str) -> tuple[Message, Message]:
+    """A progress message, and what it is edited into."""
+    trail = progress.Trail()
+    trail.add(Searching(queries=["a sample"]))
+    return progress.under_way(trail, turn), progress.finished("A sample of finished progress")
