@@ -5,10 +5,12 @@ from pathlib import PurePosixPath
 
 from graphs.errors import Failure
 from graphs.reading.encoding import decode
+from graphs.reading.errors import NoTextLayer
 from graphs.reading.layout import Document, tidy
 from graphs.reading.markdown import read_markdown, read_plain
+from graphs.reading.office.package import damage_reported, office_format
 
-__all__ = ["MAX_BYTES", "SUFFIXES", "Document", "read_document", "read_page"]
+__all__ = ["MAX_BYTES", "SUFFIXES", "Document", "NoTextLayer", "read_document", "read_page"]
 
 MAX_BYTES = 50_000_000
 MAX_PAGE_CHARS = 500_000
@@ -16,7 +18,9 @@ MAX_PAGE_CHARS = 500_000
 _MARKDOWN = {".md", ".markdown", ".mdx"}
 _PROSE = {".txt", ".text", ".rst", ".adoc"}
 _HTML = {".html", ".htm", ".xhtml"}
-SUFFIXES = {*_MARKDOWN, *_PROSE, *_HTML, ".pdf", ".csv", ".tsv"}
+_OFFICE = {".docx", ".pptx", ".xlsx"}
+_TABLES = {".csv", ".tsv"}
+SUFFIXES = {*_MARKDOWN, *_PROSE, *_HTML, *_OFFICE, *_TABLES, ".pdf"}
 """The files that count as documents in a folder. `read_document` takes any text."""
 
 _OPENS_AS_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.I)
@@ -37,7 +41,8 @@ def read_page(url: str, data: bytes, content_type: str, seconds: float) -> Docum
     """The main text of a web page, or as much of a PDF as `seconds` allow. May have no title."""
     suffix = "" if "html" in content_type else PurePosixPath(url).suffix.lower()
     document = _read(url, suffix, data, content_type.lower(), seconds)
-    return _finished(url, document.title, document.text[:MAX_PAGE_CHARS])
+    title = document.title or (PurePosixPath(url).name if suffix in _TABLES | _OFFICE else "")
+    return _finished(url, title, _shortened(document.text))
 
 
 def too_large(name: str) -> Failure:
@@ -50,12 +55,15 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
 
         return read_pdf(name, data, seconds)
 
+    if office := _read_office(name, data):
+        return office
+
     is_html = suffix in _HTML or "html" in kind
     declared = _CHARSET.search(kind + " " + (data[:4096].decode("latin-1") if is_html else ""))
     source = decode(data, declared[1] if declared else "")
     head = source[:4096].rstrip("\0")
     if len(_CONTROL.findall(head)) > max(2, len(head) / 50):
-        raise Failure(f"{name} is a binary file. Save it as PDF, HTML, Markdown or plain text.")
+        raise Failure(f"{name} is a binary file. Save it as PDF, an Office file or plain text.")
     source = tidy(source)
 
     if is_html or _OPENS_AS_HTML.match(source):
@@ -64,12 +72,42 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
         return read_html(source) if seconds is None else read_article(source)
     if suffix == ".pdf" and source.strip():
         raise Failure(f"{name} is not a PDF, despite its name. Export or download it again.")
+    if suffix in _OFFICE and source.strip():
+        raise Failure(f"{name} is not an Office file, despite its name. Save or download it again.")
     if suffix in _MARKDOWN or "markdown" in kind:
         return read_markdown(source)
     return read_plain(source) if suffix in _PROSE else Document("", source)
 
 
+def _read_office(name: str, data: bytes) -> Document | None:
+    kind = office_format(name, data)
+    with damage_reported(name):
+        if kind == "docx":
+            from graphs.reading.office.word import read_docx
+
+            return read_docx(data)
+        if kind == "pptx":
+            from graphs.reading.office.slides import read_pptx
+
+            return read_pptx(data)
+        if kind == "xlsx":
+            from graphs.reading.office.sheets import read_xlsx
+
+            return read_xlsx(name, data)
+    return None
+
+
+def _shortened(text: str) -> str:
+    """Ends a long page at a line's end, so that no figure is cut in two, and says so."""
+    if len(text) <= MAX_PAGE_CHARS:
+        return text
+    note = "\n\n(The rest was too long to read.)"
+    end = MAX_PAGE_CHARS - len(note)
+    breaks = (text.rfind(gap, end - 5000, end) for gap in "\n ")
+    return text[: next((found for found in breaks if found > 0), end)] + note
+
+
 def _finished(name: str, title: str, text: str) -> Document:
-    if not (text := tidy(text).strip()):
+    if not (text := tidy(text).lstrip("\n").rstrip()):
         raise Failure(f"{name} has no text in it.")
     return Document(" ".join(tidy(title).split())[:200], text)

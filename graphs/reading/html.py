@@ -1,47 +1,45 @@
 """HTML to text: all of a document, or just the article on a web page."""
 
 import re
-from copy import deepcopy
 
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
-from graphs.reading.layout import Document, first_heading
+from graphs.reading.html_blocks import BlockWriter
+from graphs.reading.html_roles import is_around_article
+from graphs.reading.html_styles import Styles
+from graphs.reading.layout import Document, first_heading, join_blocks
 
-_UNSEEN = etree.XPath(
-    "//script | //style | //template | //noscript | //svg | //nav | //select | //button"
-    " | //body/footer | //body//*[@hidden or @role='navigation'"
-    " or contains(translate(@style, ' ', ''), 'display:none')]"
-    " | //a[contains(@class, 'headerlink')] | //sup[contains(@class, 'reference')]"
-    " | //span[@class='mw-editsection']"
-)
-# Trafilatura's own tree has `head` for a heading, and `row`, `cell`, `item`, `lb` and `quote`.
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "head"}
-_BLOCKS = {"p", "div", "section", "article", "header", "footer", "aside", "blockquote", "pre"}
-_BLOCKS |= {"table", "ul", "ol", "dl", "figure", "details", "address", "hr", "list", "quote"}
-_LINES = {"br", "li", "tr", "dt", "dd", "caption", "figcaption", "summary", "lb", "item", "row"}
-_CELLS = {"td", "th", "cell"}
-_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+# Trafilatura's time grows faster than a page's size, and so long a page is nearly all article.
+_MAX_ELEMENTS_TO_TRIM = 3000
+_SHORT_PAGE_CHARS = 500
+_MATCHED_LETTERS = 30
 
 
 def read_html(source: str) -> Document:
     """Everything but menus and scripts, since any line of a team's document may matter."""
     root = _parse(source)
-    text = _text(root.find("body"))
+    text = join_blocks(BlockWriter(Styles(root)).write(root))
     return Document(first_heading(text) or root.findtext(".//title", ""), text)
 
 
 def read_article(source: str) -> Document:
     """The main text of a web page, without banners, teasers and comments."""
-    import trafilatura
-
     root = _parse(source)
-    found = trafilatura.bare_extraction(deepcopy(root), include_comments=False, fast=True)
-    text = _text(getattr(found, "body", None))
-    # On a very short page, trafilatura falls back to one run of text with no layout.
-    if len(text) < 500:
-        main = root.xpath("//main | //article") or [root.find("body")]
-        text = max(map(_text, main), key=len)
+    styles = Styles(root)
+    mains = root.xpath("//main | //*[@role='main']")[:1]
+    blocks = [
+        block for main in mains for block in BlockWriter(styles, is_around_article).write(main)
+    ]
+    if not blocks:
+        blocks = BlockWriter(styles, is_around_article).write(root)
+        is_short = sum(map(len, blocks)) < _SHORT_PAGE_CHARS
+        if is_short and (articles := root.findall(".//article")):
+            longest = max(articles, key=lambda article: len(article.text_content()))
+            blocks = BlockWriter(styles, is_around_article).write(longest) or blocks
+        elif not is_short and root.xpath("count(//*)") <= _MAX_ELEMENTS_TO_TRIM:
+            blocks = _trimmed(blocks, source)
+    text = join_blocks(blocks)
     return Document(root.findtext(".//title", "").strip() or first_heading(text), text)
 
 
@@ -49,37 +47,43 @@ def _parse(source: str) -> HtmlElement:
     parser = HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     try:
         root = document_fromstring(source.encode(), parser)
-    except etree.ParserError:  # nothing but comments or space
-        return document_fromstring("<p></p>")
-    for element in _UNSEEN(root):
-        element.drop_tree()
-    for raised in root.iter("sup"):  # or 10<sup>6</sup> would read as 106
-        if raised.text and re.fullmatch(r"[-−]?\d+", raised.text):
-            raised.text = raised.text.translate(_RAISED)
+    except (etree.ParserError, etree.XMLSyntaxError):  # nothing but comments or space
+        root = document_fromstring("<p></p>")
+    if any(error.type == etree.ErrorTypes.ERR_NO_MEMORY for error in parser.error_log):
+        raise MemoryError  # or half a page would pass for all of it
     return root
 
 
-def _text(root: HtmlElement | None) -> str:
-    if root is None:
-        return ""
-    parts: list[str] = []
-    in_row = in_pre = 0
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        tag, starts = element.tag, event == "start"
-        if tag == "pre":
-            in_pre += 1 if starts else -1
-        if tag in _CELLS and element.find(".//table") is None:
-            in_row += 1 if starts else -1
-            parts.append(" | " if starts and element.getprevious() is not None else "")
-        elif in_row:
-            parts.append(" " if tag in _BLOCKS or tag in _LINES or tag in _HEADINGS else "")
-        elif tag in _HEADINGS:
-            parts.append("\n\n# " if starts else "\n\n")
-        elif tag in _BLOCKS:
-            parts.append("\n\n")
-        elif tag in _LINES and starts:
-            parts.append("\n")
-        if words := element.text if starts else element is not root and element.tail:
-            parts.append(words if in_pre else words.replace("\n", " "))
-    lines = (" ".join(line.split()) for line in "".join(parts).split("\n"))
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(line for line in lines if line != "#")).strip()
+def _trimmed(blocks: list[str], source: str) -> list[str]:
+    """The blocks from the first to the last that trafilatura counts as the article.
+
+    Its own text is not used, since it drops ids, merged cells and struck-out words.
+    """
+    import trafilatura
+
+    article = _letters(trafilatura.extract(source, include_comments=False, fast=True) or "")
+    inside = [
+        index
+        for index, block in enumerate(blocks)
+        if len(letters := _letters(block)) >= _MATCHED_LETTERS
+        and (letters[:_MATCHED_LETTERS] in article or letters[-_MATCHED_LETTERS:] in article)
+    ]
+    if not inside:
+        return blocks
+    start, end = inside[0], inside[-1] + 1
+    while start and _belongs(blocks[start - 1], article):
+        start -= 1
+    while end < len(blocks) and _belongs(blocks[end], article):
+        end += 1
+    titles = [block for block in blocks[:start] if re.search(r"(?m)^# ", block)]
+    return [*titles[-1:], *blocks[start:end]]
+
+
+def _belongs(block: str, article: str) -> bool:
+    return (
+        block.startswith(("#", "<!--", "```")) or "\n| ---" in block or _letters(block) in article
+    )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d_]+", "", text)

@@ -1,16 +1,27 @@
-"""The plain layout that every reader produces.
+"""The layout that every reader writes, and that `passages` cuts.
 
-Paragraphs are separated by blank lines, a heading is a paragraph that starts with `#`, and
-list items and table rows have a line each.
+It is Markdown without inline styles. Blocks are separated by blank lines: `#` headings, pipe
+tables, fenced code, and paragraphs, in which a list item has a line. What Markdown cannot say
+stands in a comment on a line of its own:
+
+    <!-- page 4 -->  <!-- slide 2 -->  <!-- sheet Costs -->   what follows is there
+    <!-- anchor refunds -->                                   the id of the next heading
+    <!-- close 5 -->                                          the section of that level ends
+    <!-- navigation -->                                       the next block only points elsewhere
 """
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
 _HEADING = re.compile(r"^#{1,6} +(\S.*)", re.MULTILINE)
+_FENCED = re.compile(r"^(`{3,})[^`\n]*\n.*?(?:^\1$|\Z)", re.MULTILINE | re.DOTALL)
+_LOOKS_LIKE_LAYOUT = re.compile(r"^(?=#{1,6} |```|<!-- |\|)", re.MULTILINE)
+_CAPTION = re.compile(r"Tab(?:le|elle|leau|la) [A-Z]?[\d.-]+[.:] [^|\n]{1,200}")
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦–] |\d{1,3}[.)] |[|#])")
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FULL_LINE = 45  # columns; a shorter line was ended on purpose
@@ -28,8 +39,51 @@ def tidy(text: str) -> str:
 
 
 def first_heading(text: str) -> str:
-    found = _HEADING.search(text)
+    found = _HEADING.search(_FENCED.sub("", text))
     return found[1] if found else ""
+
+
+def marker(
+    kind: Literal["page", "slide", "sheet", "anchor", "close", "navigation"], value: object = ""
+) -> str:
+    return " ".join(f"<!-- {kind} {value} -->".split())
+
+
+def heading(level: int, text: str, anchor: str = "") -> str:
+    if not (text := " ".join(text.split())):
+        return ""
+    line = f"{'#' * min(max(level, 1), 6)} {text}"
+    return f"{marker('anchor', anchor)}\n\n{line}" if anchor else line
+
+
+def paragraph(text: str) -> str:
+    """Prose. A line that would pass for layout is indented by a space."""
+    return _LOOKS_LIKE_LAYOUT.sub(" ", text.strip())
+
+
+def navigation(text: str) -> str:
+    """A contents list, as one block."""
+    lines = "\n".join(line for line in text.split("\n") if line.strip())
+    return f"{marker('navigation')}\n\n{paragraph(lines)}" if lines else ""
+
+
+def fenced(code: str, language: str = "") -> str:
+    if not code.strip():
+        return ""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+    code = code.strip("\n").rstrip()
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def join_blocks(blocks: Iterable[str]) -> str:
+    """The text of a document. "Table 2: Prices" becomes the caption of the table below it."""
+    kept: list[str] = []
+    for block in filter(str.strip, blocks):
+        if block.startswith("| ") and kept and _CAPTION.fullmatch(kept[-1]):
+            kept[-1] += f"\n{block}"
+        else:
+            kept.append(block)
+    return "\n\n".join(kept)
 
 
 def unwrap(text: str) -> str:

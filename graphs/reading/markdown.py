@@ -1,33 +1,59 @@
-"""Markdown as its reader would see it.
+"""Markdown and plain text as their readers would see them.
 
 Patterns do this several times faster than a full parser, which counts in a large folder.
 """
 
 import html
 import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
 
-from graphs.reading.layout import Document, first_heading, unwrap
+from graphs.reading import layout
+from graphs.reading.grid import Cell, write_table
+from graphs.reading.inline import Run, join_runs, note_mark, strike
+from graphs.reading.layout import Document, first_heading, join_blocks, unwrap
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n(\w[\w -]*[:=].*?)\n\1 *(?:\n|\Z)", re.DOTALL)
 _FRONT_TITLE = re.compile(r"""^title *[:=] *["']?(.+?)["']?$""", re.MULTILINE)
-_FENCE = re.compile(r"^ *(```|~~~)[^`\n]*\n(.*?)(?:^ *\1[`~]* *$|\Z)", re.DOTALL | re.MULTILINE)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(?:=+\n)?(\w.{0,200})\n(?:={2,}|-{2,}) *$", re.MULTILINE)
-_HEADING = re.compile(r"^ {0,3}#{1,6}(?:[ \t]+|(?=[\u3040-\u9fff]))(\S.*)", re.MULTILINE)
-_HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{1,300}?)</h[1-6]>")
-# Rules, the dashes under a table's header, link definitions and the marks of a quotation.
-_NOT_TEXT = re.compile(
-    r"^(?:[-|:*_= ]{3,}$\n?| {0,3}\[[^\]^\n]+\]: +\S+.*\n?|(?:> ?)+)", re.MULTILINE
+_FENCE_OR_COMMENT = re.compile(
+    r"^(?P<indent>[ >]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*\n"
+    r"(?P<code>.*?)(?:^[ >]*+(?P=fence)[`~]* *$|\Z)|`[^`\n]+`|(?P<comment><!--.*?(?:-->|\Z))",
+    re.DOTALL | re.MULTILINE,
 )
-_TARGET = r"(?:\((?:[^()\n]|\([^()\n]*\))*\)|\[[^\[\]\n\d]*\])"
-_IMAGE = re.compile(rf"!\[[^\[\]]*\]{_TARGET}")
+_UNDERLINED = re.compile(
+    r"(?:\A|(?<=\n\n))(?:[=*#]{3,}\n)?(\w.{0,200})\n(?:([=-])\2+|([~^*#])\3{3,}) *$", re.MULTILINE
+)
+_HEADING = re.compile(r"^ {0,3}(#{1,6})(?:[ \t]+|(?=[\u3040-\u9fff]))(\S.*)", re.MULTILINE)
+_HEADING_END = re.compile(r" (?:#+|\{#([\w-]+)\})$")
+_HTML_BLOCK = re.compile(
+    r"^ {0,3}<(table|pre|h[1-6]|div(?=[^<>]*(?:hidden|display: ?none)))\b.*?(?:</\1>|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
+_CELL_END = re.compile(r"(?<!\\)\|")
+_LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,3}[.)]|!!!|:) ")
+_JUMP = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]: +\S+.*\n?", re.MULTILINE)
+_RULE_OR_QUOTE = re.compile(r"^(?:[-*_= ]{3,}$\n?|(?:> ?)+)", re.MULTILINE)
+_LITERAL_BLOCK = re.compile(
+    r"(?:(?<=::\n)|(?<=:\n))\n((?:(?: {2,}|\t)\S.*(?:\n+|\Z))+)|^\.\. code.*::.*\n\n((?: +.*\n*)+)",
+    re.MULTILINE,
+)
+_TARGET = r"\((?:[^()\n]|\([^()\n]*\))*+\)"
+_IMAGE = re.compile(rf"!\[[^\[\]]*\](?:{_TARGET}|\[[^\[\]\n]*\])")
 _INLINE = re.compile(
-    r"(?=[`\[*_<\\&])(?:"
+    r"(?=[`\[*_<\\&~])(?:"
     r"(?P<code>`[^`\n]+`)"
-    rf"|\[(?P<label>[^\[\]]*)\]{_TARGET}"
-    r"|(?<![0-9A-Za-z*_])(\*{1,3}|_{1,2})(?P<stressed>[^\s*_](?:[^*_\n]*[^\s*_])?)\3(?![0-9A-Za-z])"
+    r"|\[\^(?P<note>[\w-]{1,30})\]:?"
+    rf"|\[(?P<label>[^\[\]]*)\](?:{_TARGET}|\[(?P<reference>[^\[\]\n]*)\])"
+    r"|(?<![0-9A-Za-z*_])(?P<stress>\*{1,3}|_{1,2})(?P<stressed>[^\s*_](?:[^*_\n]*[^\s*_])?)"
+    r"(?P=stress)(?![0-9A-Za-z])"
+    r"|~~(?P<struck>[^~\n]+)~~"
     r"|<(?P<address>https?://[^\s<>]+)>"
-    r"|(?P<tag></?(?:a|b|br|details|div|em|i|img|kbd|p|span|strong|summary)\b[^<>]*>)"
+    r"|<(?P<styled>del|s|strike|sup|sub)>(?P<inner>.{0,2000}?)</(?P=styled)>"
+    r"|(?P<span><span [^<>]*(?:style|hidden)[^<>]*>.{0,2000}?</span>)"
+    r"|(?P<tag></?(?:a|b|br|details|div|em|i|img|ins|kbd|mark|p|span|strong|summary|u)\b[^<>]*>)"
     r"|\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|(?P<entity>&#?\w+;))"
 )
@@ -38,39 +64,150 @@ def read_markdown(source: str) -> Document:
     if front := _FRONT_MATTER.match(source):
         declared = _FRONT_TITLE.search(front[2])
         source = source[front.end() :]
-    parts = _FENCE.split(source)
-    prose = [_prose(part) for part in parts[::3]]
-    # Indented, a comment in code is not taken for a heading.
-    code = [re.sub(r"(?m)^#", " #", part) for part in parts[2::3]]
-    text = "\n".join(f"{a}\n{b}" for a, b in zip(prose, [*code, ""], strict=True))
-    title = first_heading(text) or (declared[1] if declared else "")
-    return Document(title, re.sub(r"\n{3,}", "\n\n", text).strip())
+    text = join_blocks(_Markdown(source).blocks())
+    return Document(first_heading(text) or (declared[1] if declared else ""), text)
 
 
 def read_plain(source: str) -> Document:
-    """Prose in a text file, where only `# Title` and an underlined title are markup."""
-    text = unwrap(_mark_headings(source)).strip()
-    return Document(first_heading(text), re.sub(r"\n{3,}", "\n\n", text))
+    """Prose in a text file, where only titles and blocks indented after a colon are markup."""
+    blocks, start = [], 0
+    source = _marked_headings(source)
+    for found in _LITERAL_BLOCK.finditer(source):
+        indented = found[1] or found[2]
+        is_code = found[2] or source.endswith("::\n", 0, found.start())
+        kept = layout.fenced(textwrap.dedent(indented)) if is_code else indented.rstrip()
+        blocks += [_plain_prose(source[start : found.start()]), kept]
+        start = found.end()
+    text = join_blocks([*blocks, _plain_prose(source[start:])])
+    return Document(first_heading(text), text)
 
 
-def _prose(source: str) -> str:
-    text = _HTML_HEADING.sub(r"\n# \1\n", _COMMENT.sub("", source))
-    text = _NOT_TEXT.sub("", _mark_headings(text))
-    return _INLINE.sub(_shown, unwrap(_IMAGE.sub("", text)))
+def _plain_prose(source: str) -> str:
+    parts = re.split(r"(?ms)(^```.*?(?:^```$|\Z))", source)
+    parts[::2] = [
+        re.sub(r"\n{3,}", "\n\n", unwrap(_HEADING.sub(r"\n\1 \2\n", part))).strip()
+        for part in parts[::2]
+    ]
+    return join_blocks(parts)
 
 
-def _mark_headings(text: str) -> str:
-    def heading(found: re.Match[str]) -> str:
-        return "\n# " + re.sub(r" (?:#+|\{#[\w-]+\})$", "", found[1].rstrip()) + "\n"
+def _marked_headings(text: str) -> str:
+    """Underlined titles as `#` headings. Each new kind of line is a level deeper."""
+    levels = {"=": 1, "-": 2}
 
-    return _HEADING.sub(heading, _UNDERLINED.sub(r"# \1", text.lstrip("\n")))
+    def marked(found: re.Match[str]) -> str:
+        level = levels.setdefault(found[2] or found[3], min(len(levels) + 1, 6))
+        return f"{'#' * level} {found[1]}"
+
+    return _UNDERLINED.sub(marked, text.lstrip("\n"))
 
 
-def _shown(found: re.Match[str]) -> str:
-    if found["entity"]:
-        return html.unescape(found[0])
-    if found["tag"]:
-        return " " if found[0].startswith("<br") else ""
-    if inner := found["label"] or found["stressed"]:
-        return _INLINE.sub(_shown, inner)
-    return found["code"] or found["address"] or found["escaped"] or ""
+class _Markdown:
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._references = {name.lower() for name in _DEFINITION.findall(source)}
+        self._in_list = False  # there, an indented paragraph is not code
+        self._anchors: Counter[str] = Counter()
+
+    def blocks(self) -> Iterator[str]:
+        source, start, prose = self._source, 0, list[str]()
+        for found in _FENCE_OR_COMMENT.finditer(source):
+            if found["fence"] or found["comment"]:
+                prose.append(source[start : found.start()])
+                start = found.end()
+            if found["fence"]:
+                yield from self._outside_fences("".join(prose))
+                margin = rf"(?m)^[ {'>' * ('>' in found['indent'])}]{{0,{len(found['indent'])}}}"
+                yield layout.fenced(re.sub(margin, "", found["code"]), found["language"])
+                prose, self._in_list = [], bool(found["indent"])
+        yield from self._outside_fences("".join([*prose, source[start:]]))
+
+    def _outside_fences(self, source: str) -> Iterator[str]:
+        start = 0
+        for found in _HTML_BLOCK.finditer(source):
+            yield from self._paragraphs(source[start : found.start()])
+            yield _read_html(found[0])
+            start = found.end()
+        yield from self._paragraphs(source[start:])
+
+    def _paragraphs(self, source: str) -> Iterator[str]:
+        source = _HEADING.sub(r"\n\1 \2\n", _marked_headings(_DEFINITION.sub("", source)))
+        code: list[str] = []
+        for chunk in filter(str.strip, re.split(r"\n(?:[ \t]*\n)+", source)):
+            lines = chunk.strip("\n").split("\n")
+            is_indented = all(line.startswith(("    ", "\t")) for line in lines)
+            if is_indented and not self._in_list:
+                code.append(chunk)
+                continue
+            yield layout.fenced(textwrap.dedent("\n\n".join(code)))
+            goes_on = self._in_list and lines[0][:1].isspace()
+            self._in_list, code = goes_on or any(map(_LIST_ITEM.match, lines)), []
+            yield from self._block(lines)
+        yield layout.fenced(textwrap.dedent("\n\n".join(code)))
+
+    def _block(self, lines: list[str]) -> Iterator[str]:
+        rule = next((n for n, line in enumerate(lines) if n and _TABLE_RULE.fullmatch(line)), 0)
+        if found := _HEADING.fullmatch(lines[0]):
+            yield self._heading(len(found[1]), found[2].rstrip())
+        elif rule:
+            yield self._prose(lines[: rule - 1])
+            yield write_table([self._row(row) for row in [lines[rule - 1], *lines[rule + 1 :]]], 1)
+        elif len(lines) >= 3 and all(map(_JUMP.fullmatch, lines)):
+            yield layout.navigation(self._prose(lines))
+        else:
+            yield self._prose(lines)
+
+    def _heading(self, level: int, source: str) -> str:
+        ending = _HEADING_END.search(source)
+        text = self._inline(_IMAGE.sub("", source[: ending.start()] if ending else source)).strip()
+        # The id that GitHub gives it, as most site generators do.
+        anchor = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+        self._anchors[anchor] += 1
+        if repeats := self._anchors[anchor] - 1:
+            anchor = f"{anchor}-{repeats}"
+        return layout.heading(level, text, (ending and ending[1]) or anchor)
+
+    def _row(self, line: str) -> list[Cell]:
+        cells = _CELL_END.split(line.strip().removeprefix("|"))
+        return [Cell(self._inline(cell.replace("\\|", "|"))) for cell in cells]
+
+    def _prose(self, lines: list[str]) -> str:
+        text = _IMAGE.sub("", _RULE_OR_QUOTE.sub("", "\n".join(lines)))
+        return layout.paragraph(self._inline(unwrap(text)))
+
+    def _inline(self, text: str) -> str:
+        return _INLINE.sub(self._shown, text)
+
+    def _shown(self, found: re.Match[str]) -> str:
+        if found["entity"]:
+            return html.unescape(found[0])
+        if found["tag"]:
+            return " " if found[0].startswith("<br") else ""
+        if found["span"]:
+            return _read_html(found[0])
+        if found["note"]:
+            return " " + note_mark(found["note"])
+        if (name := found["reference"]) is not None and (
+            (name or found["label"]).lower() not in self._references
+        ):
+            return found[0]  # grid[i][j] is no link
+        if found["styled"] or found["struck"]:
+            return self._styled(found)
+        if inner := found["label"] or found["stressed"]:
+            return self._inline(inner)
+        return found["code"] or found["address"] or found["escaped"] or ""
+
+    def _styled(self, found: re.Match[str]) -> str:
+        text = self._inline(found["struck"] or found["inner"])
+        before = found.string[max(0, found.start() - 24) : found.start()]
+        after = found.string[found.end() : found.end() + 2]
+        if found["styled"] not in ("sup", "sub"):
+            return strike(text) + " " * (after[:1].isalnum() or after[:1] in ("<", "*"))
+        run = Run(text, shift="raised" if found["styled"] == "sup" else "lowered")
+        return join_runs([Run(before), run, Run(after)]).removeprefix(before).removesuffix(after)
+
+
+def _read_html(source: str) -> str:
+    from graphs.reading.html import read_html
+
+    return read_html(source).text

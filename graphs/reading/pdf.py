@@ -1,71 +1,76 @@
-"""The text layer of a PDF."""
+"""The text layer of a PDF, with its pages, headings and tables."""
 
-import io
-import logging
 import re
+import threading
 import time
 import unicodedata
-from collections.abc import Sequence
+from contextlib import closing, suppress
 
-from pypdf import PageObject, PdfReader
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
 
 from graphs.errors import Failure
-from graphs.reading.layout import Document, unwrap
+from graphs.reading.errors import NoTextLayer
+from graphs.reading.layout import Document, first_heading
+from graphs.reading.pdf_layout.annotations import add_annotations
+from graphs.reading.pdf_layout.assembly import assemble
+from graphs.reading.pdf_layout.drawing import PageReader
+from graphs.reading.pdf_layout.shapes import Drawing
 
 MAX_PAGES = 1000
 _LIGATURE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")  # and radicals drawn for Chinese characters
+_LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ¸˚])([a-zA-Zı])")  # as TeX draws "ü"
+_COMBINING = dict(zip("¨´ˆ˜ˇ¸˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u030a", strict=True))
+_SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
 
-# pypdf warns about every flaw that it repairs.
-logging.getLogger("pypdf").setLevel(logging.ERROR)
+_pdfium_lock = threading.Lock()  # PDFium is not thread-safe
 
 
 def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
     """With `seconds`, reads as many pages as that allows; without, all of them."""
     try:
-        reader = PdfReader(io.BytesIO(data))
-        if reader.is_encrypted and not reader.decrypt(""):
-            raise Failure(f"{name} is encrypted. Save a copy without the password.")
-        if seconds is None and len(reader.pages) > MAX_PAGES:
-            raise Failure(f"{name} has more than {MAX_PAGES:,} pages. Split it into parts.")
-        deadline = time.monotonic() + (seconds or float("inf"))
-        heading, first = _first_page(reader.pages[0])
-        pages = [first]
-        for page in reader.pages[1:MAX_PAGES]:
-            if time.monotonic() > deadline:
-                break
-            pages.append(page.extract_text())
-        title = heading or (reader.metadata and reader.metadata.title) or ""
-    except Failure:
-        raise
-    except Exception as error:  # a damaged file makes pypdf raise almost anything
+        with _pdfium_lock, closing(pdfium.PdfDocument(data)) as pdf:
+            if seconds is None and len(pdf) > MAX_PAGES:
+                raise Failure(f"{name} has more than {MAX_PAGES:,} pages. Split it into parts.")
+            drawings, pages = _draw_pages(pdf, seconds), len(pdf)
+            declared = _declared_title(pdf)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise Failure(f"{name} is encrypted. Save a copy without the password.") from error
         raise Failure(f"{name} is a damaged PDF. Export or download it again.") from error
-    text = "\n".join(page.strip() for page in pages).strip()
-    if not text:
-        raise Failure(f"{name} has no text, so it is probably a scan. Run it through OCR first.")
-    text = _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return Document(str(title), unwrap(text))
+    if not any(drawing.words for drawing in drawings):
+        raise NoTextLayer(
+            f"{name} has no text, so it is probably a scan. Run it through OCR first."
+        )
+    text = _mended(assemble(drawings))
+    if len(drawings) < pages:
+        text += f"\n\n(Only the first {len(drawings):,} of {pages:,} pages were read.)"
+    return Document(first_heading(text.partition("<!-- page 2 -->")[0]) or declared, text)
 
 
-def _first_page(page: PageObject) -> tuple[str, str]:
-    """Its heading, which is the first text set clearly larger than the rest, and all its text."""
-    runs: list[tuple[float, str]] = []
-
-    def note(text: str, cm: Sequence[float], tm: Sequence[float], _: object, size: float) -> None:
-        if text.strip():
-            runs.append((round(abs(size * tm[3] * cm[3]), 1), text))
-
-    text = page.extract_text(visitor_text=note)
-    sizes = sorted(size for size, run in runs for _ in run)
-    if not sizes or sizes[-1] < 1.2 * sizes[len(sizes) // 4]:
-        return "", text
-    heading = ""
-    for size, run in runs:
-        if size == sizes[-1]:
-            heading += run
-        elif heading:
+def _draw_pages(pdf: pdfium.PdfDocument, seconds: float | None) -> list[Drawing]:
+    deadline = time.monotonic() + _SHARE_FOR_PAGES * (seconds or float("inf"))
+    pdf.init_forms()
+    drawings = []
+    for index in range(min(len(pdf), MAX_PAGES)):
+        with closing(pdf[index]) as page:
+            reader = PageReader(page)
+            drawings.append(reader.read())
+            add_annotations(page, drawings[-1], reader.box)
+        if time.monotonic() > deadline:
             break
-    if not 1 < len(heading.strip()) <= 200:
-        return "", text
-    whole_lines = rf"(?m)^{re.escape(heading.strip())} *$"
-    heading = " ".join(heading.split())
-    return heading, re.sub(whole_lines, lambda _: f"\n# {heading}\n", text, count=1)
+    return drawings
+
+
+def _declared_title(pdf: pdfium.PdfDocument) -> str:
+    with suppress(UnicodeError):
+        title = str(pdf.get_metadata_value("Title"))
+        return "" if title.lower() in ("untitled", "(anonymous)", "about:blank") else title
+    return ""
+
+
+def _mended(text: str) -> str:
+    """Whole letters in place of the pieces that a PDF draws."""
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
+    text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _COMBINING[found[1]], text)
+    return _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)

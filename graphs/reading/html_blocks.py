@@ -1,0 +1,209 @@
+"""Writes an HTML tree as blocks of text, in one pass that never changes the tree."""
+
+import re
+from collections.abc import Callable
+
+from lxml.html import HtmlElement
+
+from graphs.reading import layout
+from graphs.reading.grid import MAX_SPAN, spread, write_table
+from graphs.reading.html_roles import (
+    anchor_of,
+    control_text,
+    count_heading_rows,
+    is_contents,
+    is_data_table,
+    is_note_mark,
+    is_skipped,
+)
+from graphs.reading.html_styles import Look, Styles
+from graphs.reading.inline import Run, Shift, join_runs
+
+HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_BLOCKS = {"p", "div", "section", "article", "header", "footer", "aside", "blockquote", "main"}
+_BLOCKS |= {"table", "ul", "ol", "dl", "figure", "details", "address", "hr", "form", "fieldset"}
+_BLOCKS |= {"center", "pre", "td", "th", *HEADINGS}
+_LINES = {"br", "li", "tr", "dt", "dd", "caption", "figcaption", "summary", "legend"}
+_MATH_SHIFTS: dict[str, Shift] = {"msup": "raised", "msub": "lowered"}
+_MAX_DEPTH = 200  # deeper markup is read without its layout
+_TERM_LEVEL = 5  # an entry of a reference is a section below the page's own
+_BREAK = "\n"
+
+
+class BlockWriter:
+    def __init__(
+        self,
+        styles: Styles,
+        skip: Callable[[HtmlElement], bool] = is_skipped,
+        *,
+        flat: bool = False,
+    ) -> None:
+        """`flat` gives lines in place of blocks, for what stands in a cell or a heading."""
+        self._styles, self._skip, self._flat = styles, skip, flat
+        self._blocks: list[str] = []
+        self._runs: list[Run] = []
+        self._bullet = ""
+        self._depth = self._terms = self._items = 0
+
+    def write(self, root: HtmlElement, style: Run | None = None) -> list[str]:
+        self._children(root, style or Run(""), set())
+        self._end_paragraph()
+        return [block for block in self._blocks if block]
+
+    def _children(self, element: HtmlElement, style: Run, looks: set[Look]) -> None:
+        self._add(element.text, style)
+        tag, number = element.tag, _integer(element.get("start"), 1)
+        for index, child in enumerate(element):
+            if child.tag == "li" and tag in ("ol", "ul"):
+                number = _integer(child.get("value"), number)
+                self._bullet = _item_mark(element, number)
+                number += 1 if element.get("reversed") is None else -1
+            if index and (tag == "mfrac" or "boxes" in looks):
+                self._add("/" if tag == "mfrac" else " ", style)
+            shift = _MATH_SHIFTS.get(tag) if index else None
+            self._element(child, style._replace(shift=shift) if shift else style)
+            if child.tag == "li":
+                self._bullet = ""
+            self._add(child.tail, style)
+
+    def _element(self, element: HtmlElement, style: Run) -> None:
+        looks = self._styles.of(element)
+        if "hidden" in looks or self._skip(element):
+            return
+        if self._depth > _MAX_DEPTH:
+            self._add(" ".join(element.itertext()), style)
+            return
+        if "struck" in looks:
+            style = style._replace(struck=True)
+        if is_note_mark(element):
+            style = style._replace(shift="note")
+        elif "raised" in looks or "lowered" in looks:
+            style = style._replace(shift="raised" if "raised" in looks else "lowered")
+        self._depth += 1
+        if (shown := control_text(element, in_cell=self._flat)) is not None:
+            self._add(shown, style)
+        elif not self._flat and (block := self._whole_block(element, style)) is not None:
+            self._end_paragraph()
+            self._blocks.append(block)
+        else:
+            self._container(element, style, looks)
+        self._depth -= 1
+
+    def _container(self, element: HtmlElement, style: Run, looks: set[Look]) -> None:
+        tag = element.tag
+        is_entry = tag == "dl" and any(term.tag == "dt" and term.get("id") for term in element)
+        # The items of a list stay one block, even if each is written as a paragraph.
+        is_block = tag in _BLOCKS and not self._flat and not self._items
+        is_line = tag in _BLOCKS or tag in _LINES or "block" in looks
+        self._terms += is_entry
+        self._items += tag == "li"
+        self._separate(is_block, is_line)
+        self._children(element, style, looks)
+        self._separate(is_block, is_line)
+        self._items -= tag == "li"
+        if is_entry and not self._flat:
+            self._end_paragraph()
+            if self._terms <= 2:
+                self._blocks.append(layout.marker("close", _TERM_LEVEL + self._terms - 1))
+        self._terms -= is_entry
+
+    def _whole_block(self, element: HtmlElement, style: Run) -> str | None:
+        tag = element.tag
+        if tag in HEADINGS:
+            return layout.heading(int(tag[1]), self._text(element, style), anchor_of(element))
+        if tag == "dt" and element.get("id") and 1 <= self._terms <= 2:
+            level = _TERM_LEVEL + self._terms - 1
+            return layout.heading(level, self._text(element, style), element.get("id"))
+        if tag == "pre":
+            return layout.fenced(join_runs(self._code(element, style)))
+        if tag == "table" and is_data_table(element):
+            return self._table(element, style)
+        if is_contents(element):
+            return layout.navigation(self._text(element, style))
+        return None
+
+    def _table(self, table: HtmlElement, style: Run) -> str:
+        rows = [row for row in table.iter("tr") if self._is_shown(row, table)]
+        cells = [
+            [c for c in row if c.tag in ("td", "th") and self._is_shown(c, row)] for row in rows
+        ]
+        grid = spread(
+            [
+                (
+                    self._text(cell, style),
+                    max(_integer(cell.get("colspan"), 1), 1),
+                    max(_integer(cell.get("rowspan"), 1), 0) or MAX_SPAN,
+                )
+                for cell in row
+            ]
+            for row in cells
+        )
+        heading_rows = count_heading_rows(rows)
+        has_row_headings = bool(cells and cells[0]) and cells[0][0].tag == "th"
+        caption = table.find("caption")
+        return write_table(
+            grid,
+            heading_rows or (0 if has_row_headings else None),
+            "" if caption is None else self._text(caption, style),
+        )
+
+    def _is_shown(self, element: HtmlElement, within: HtmlElement) -> bool:
+        """Whether it is visible, and belongs to `within` and not to a table inside that."""
+        while element is not within:
+            if element.tag == "table" or "hidden" in self._styles.of(element):
+                return False
+            element = element.getparent()
+        return True
+
+    def _text(self, element: HtmlElement, style: Run) -> str:
+        around = (element, element.getparent())
+        if any("struck" in self._styles.of(each) for each in around):
+            style = style._replace(struck=True)
+        writer = BlockWriter(self._styles, self._skip, flat=True)
+        writer._depth = self._depth
+        return "\n".join(writer.write(element, style)).strip()
+
+    def _code(self, element: HtmlElement, style: Run, depth: int = 0) -> list[Run]:
+        runs = [style._replace(text=element.text or "")]
+        for child in element:
+            looks = self._styles.of(child)
+            is_gutter = "lineno" in child.get("class", "")
+            if not ("hidden" in looks or is_gutter or is_skipped(child) or depth > _MAX_DEPTH):
+                own = style._replace(struck=style.struck or "struck" in looks)
+                runs += self._code(child, own, depth + 1)
+            if child.tag in ("br", "div") and not runs[-1].text.endswith("\n"):
+                runs.append(Run("\n"))
+            runs.append(style._replace(text=child.tail or ""))
+        return runs
+
+    def _add(self, text: str | None, style: Run) -> None:
+        if not text:
+            return
+        if self._bullet and text.strip():
+            self._runs.append(Run(self._bullet))
+            self._bullet = ""
+        self._runs.append(Run(text.replace("\n", " "), style.struck, style.shift))
+
+    def _separate(self, is_block: bool, is_line: bool) -> None:
+        if is_block:
+            self._end_paragraph()
+        elif is_line:
+            self._runs.append(Run(_BREAK))
+
+    def _end_paragraph(self) -> None:
+        if self._runs:
+            lines = (" ".join(line.split()) for line in join_runs(self._runs).split(_BREAK))
+            self._blocks.append(layout.paragraph("\n".join(filter(None, lines))))
+            self._runs = []
+
+
+def _item_mark(parent: HtmlElement, number: int) -> str:
+    if parent.tag == "ul":
+        return "- "
+    if parent.get("type") in ("a", "A") and 1 <= number <= 26:
+        return f"{chr(ord(parent.get('type')) + number - 1)}. "
+    return f"{number}. "
+
+
+def _integer(text: str | None, default: int) -> int:
+    return int(text) if text and re.fullmatch(r"\s*-?\d{1,6}\s*", text) else default

@@ -1,0 +1,126 @@
+"""What an HTML element is for: a menu, a contents list, a table of data, a filled field."""
+
+import re
+from itertools import islice
+
+from lxml.html import HtmlElement
+
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "button", "head", "title"}
+_UNSEEN |= {"datalist", "iframe", "rp", "annotation", "annotation-xml"}
+_MENU_CLASSES = {"headerlink", "mw-editsection", "navheader", "navfooter", "linenos", "katex-html"}
+_CONTENTS_CLASSES = {"toc", "toctree-wrapper", "table-of-contents", "contents", "indextable"}
+_NOTE_CLASSES = {"footnote-reference", "footnote-ref", "footnote"}
+_AROUND_ARTICLE = re.compile(
+    r"(?:cookie|consent|newsletter|share|social|related|advert)s?(?:[-_](?:banner|bar|box|buttons"
+    r"|notice|posts|articles|links|signup))|comments(?:-area|-section)?|advertisement|ads?"
+)
+_LINKS_IN_CONTENTS = 5
+
+
+def is_skipped(element: HtmlElement) -> bool:
+    """Scripts, menus and the signs that only link elsewhere."""
+    tag = element.tag
+    if tag in _UNSEEN or element.get("role") in ("navigation", "search"):
+        return True
+    if tag == "footer" and element.getparent().tag == "body":
+        return True
+    classes = element.get("class", "").split()
+    return not _MENU_CLASSES.isdisjoint(classes) or (tag == "sup" and "reference" in classes)
+
+
+def is_around_article(element: HtmlElement) -> bool:
+    """The same, and a web page's banners, teasers and comments."""
+    if element.tag in ("div", "aside", "section", "ul", "ol"):
+        # The id of a section is often its heading's words.
+        own_id = [] if element.tag == "section" else [element.get("id", "")]
+        if any(map(_AROUND_ARTICLE.fullmatch, [*element.get("class", "").split(), *own_id])):
+            return True
+    return is_skipped(element)
+
+
+def is_contents(element: HtmlElement) -> bool:
+    """A list that is nearly all links within its own site."""
+    is_named = not _CONTENTS_CLASSES.isdisjoint(element.get("class", "").split())
+    if not is_named and element.tag not in ("ul", "ol", "dl"):
+        return False
+    links = [a for a in element.iter("a") if "//" not in a.get("href", "//")]
+    if len(links) < (1 if is_named else _LINKS_IN_CONTENTS):
+        return False
+    return sum(map(_letters, links)) >= (0.4 if is_named else 0.85) * _letters(element)
+
+
+def is_data_table(table: HtmlElement) -> bool:
+    """Not a table that lays out a page, or that numbers the lines of code."""
+    if table.get("role") == "presentation" or is_contents(table):
+        return False
+    if table.find("thead") is not None or table.xpath("(tr | tbody/tr)[1]/th"):
+        return True
+    inner = table.iterdescendants("table", "h1", "h2", "h3", "pre")
+    return next(inner, None) is None and len(list(islice(table.iter("td"), 2))) > 1
+
+
+def count_heading_rows(rows: list[HtmlElement]) -> int:
+    count = 0
+    for row in rows:
+        tags = [cell.tag for cell in row]
+        is_group_name = count and len(tags) == 1
+        is_headings = "th" in tags and "td" not in tags[1:] and not is_group_name
+        if row.getparent().tag != "thead" and not is_headings:
+            break
+        count += 1
+    return count
+
+
+def is_note_mark(element: HtmlElement) -> bool:
+    if element.tag == "sup":
+        parent = element.getparent()
+        is_link = element.find("a") is not None or (parent.tag == "a" and not parent.text)
+        return is_link and _letters(element) <= 5
+    if element.tag != "a":
+        return False
+    is_named = not _NOTE_CLASSES.isdisjoint(element.get("class", "").split())
+    return element.get("role") == "doc-noteref" or (is_named and _letters(element) <= 5)
+
+
+def anchor_of(heading: HtmlElement) -> str:
+    """The id that a link to this heading uses: its own, or that of the section it opens."""
+    if own := heading.get("id"):
+        return str(own)
+    element = heading
+    for _ in range(5):
+        before = list(islice(element.itersiblings(preceding=True), 5))
+        element = element.getparent()
+        if element is None or element.tag == "body" or any(len(e) or e.text for e in before):
+            break
+        if found := element.get("id"):
+            return str(found)
+    previous = heading.getprevious()
+    empty = [previous] if previous is not None and not (len(previous) or previous.text) else []
+    names = (e.get("id") or e.get("name") for e in [*heading.iterdescendants("a", "span"), *empty])
+    return next(filter(None, names), "")
+
+
+def control_text(element: HtmlElement, *, in_cell: bool) -> str | None:
+    """What a form field or a picture shows, or None for any other element."""
+    tag = element.tag
+    if tag == "input":
+        kind = element.get("type", "text").lower()
+        if kind in ("checkbox", "radio"):
+            return " [ ] " if element.get("checked") is None else " [x] "
+        is_unseen = kind in ("hidden", "password", "submit", "button", "reset", "image", "search")
+        return "" if is_unseen else f" {element.get('value', '')} "
+    if tag == "select":
+        chosen = (option for option in element.iter("option") if "selected" in option.attrib)
+        return f" {', '.join(option.text_content() for option in chosen)} "
+    if tag in ("textarea", "rt"):
+        return f" {element.text_content()} " if tag == "textarea" else f"({element.text_content()})"
+    if tag == "math" and element.get("alttext"):
+        return f" {element.get('alttext')} "
+    # In a table, a picture is often the tick or the cross that is the cell's whole value.
+    if tag == "img" and in_cell:
+        return f" {element.get('alt', '')} "
+    return None
+
+
+def _letters(element: HtmlElement) -> int:
+    return len("".join(element.text_content().split()))

@@ -1,0 +1,82 @@
+"""What a browser would do with an element: hide it, strike it, raise it or give it a line."""
+
+import re
+from typing import Literal
+
+from lxml.html import HtmlElement
+
+Look = Literal["hidden", "shown", "struck", "raised", "lowered", "block", "boxes"]
+
+_ZERO = r"0(?:\.0+)?(?:px|pt|r?em|%)?(?:;|!|$)"
+_DECLARATIONS: dict[Look, re.Pattern[str]] = {
+    "hidden": re.compile(r"(?:^|;)(?:display:none|visibility:(?:hidden|collapse)|mso-hide:all)"),
+    "shown": re.compile(r"(?:^|;)(?:display:(?!none)|visibility:visible)"),
+    "struck": re.compile(r"text-decoration[\w-]*:[^;]*line-through"),
+    "raised": re.compile(r"vertical-align:super"),
+    "lowered": re.compile(r"vertical-align:sub"),
+    "block": re.compile(r"(?:^|;)display:(?:block|flex|grid|list-item|table)"),
+    "boxes": re.compile(r"(?:^|;)display:(?:inline-)?(?:flex|grid)"),
+}
+# Only in a style attribute: a style sheet uses these for what a script fades in.
+_INVISIBLE = re.compile(rf"(?:^|;)(?:opacity:{_ZERO}|(?:left|top|text-indent):-\d{{4}})")
+_NO_SIZE = re.compile(rf"(?:^|;)font-size:{_ZERO}")
+_BY_TAG: dict[str, Look] = {"del": "struck", "s": "struck", "strike": "struck"}
+_BY_TAG |= {"sup": "raised", "sub": "lowered"}
+# The classes of common frameworks, whose style sheets are not fetched.
+_BY_CLASS: dict[str, set[Look]] = {
+    ".line-through": {"struck"},
+    ".text-decoration-line-through": {"struck"},
+    ".strikethrough": {"struck"},
+}
+_SIMPLE_SELECTOR = re.compile(r"(?:[a-z][a-z\d]*)?[.#][\w-]+")
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+
+
+class Styles:
+    """The rules of a page's own <style> elements that name one class or id."""
+
+    def __init__(self, root: HtmlElement) -> None:
+        self._rules = {selector: set(looks) for selector, looks in _BY_CLASS.items()}
+        for sheet in root.iter("style"):
+            if sheet.get("media") != "print" and sheet.getparent().tag != "noscript":
+                self._learn(_COMMENT.sub("", sheet.text or ""))
+
+    def of(self, element: HtmlElement) -> set[Look]:
+        tag = element.tag
+        looks: set[Look] = {_BY_TAG[tag]} if tag in _BY_TAG else set()
+        if not element.keys():
+            return looks
+        names = [f".{name}" for name in element.get("class", "").split()]
+        for name in [*names, f"#{element.get('id')}"]:
+            looks.update(self._rules.get(name, ()), self._rules.get(tag + name, ()))
+        if "shown" in looks:
+            looks.discard("hidden")
+        if style := "".join(element.get("style", "").lower().split()):
+            own = _looks(style)
+            looks = (looks - {"hidden"} if "shown" in own else looks) | own
+            if _INVISIBLE.search(style) or (_NO_SIZE.search(style) and not len(element)):
+                looks.add("hidden")
+        if element.get("hidden") not in (None, "until-found"):
+            looks.add("hidden")
+        # A tab that is not in front is there to be read, and a hidden body waits for its script.
+        if tag == "body" or element.get("role") == "tabpanel":
+            looks.discard("hidden")
+        return looks
+
+    def _learn(self, sheet: str) -> None:
+        opened: list[str] = []
+        for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", sheet):
+            if brace == "{":
+                opened.append(text.rpartition(";")[2])
+            elif opened:
+                selectors, looks = opened.pop(), _looks("".join(text.lower().split()))
+                for selector in map(str.strip, selectors.split(",") if looks else ()):
+                    if not opened and _SIMPLE_SELECTOR.fullmatch(selector):
+                        self._rules.setdefault(selector, set()).update(looks)
+                    elif "shown" in looks and (last := re.search(r"[.#][\w-]+$", selector[-99:])):
+                        # It shows on some screens or after a click.
+                        self._rules.setdefault(last[0], set()).add("shown")
+
+
+def _looks(declarations: str) -> set[Look]:
+    return {look for look, pattern in _DECLARATIONS.items() if pattern.search(declarations)}

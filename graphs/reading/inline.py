@@ -1,0 +1,107 @@
+"""Writes struck, raised and lowered text so that it keeps its meaning as plain text."""
+
+import re
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from graphs.citations.sentences import split_sentences
+
+Shift = Literal["", "raised", "lowered", "note"]
+
+_RAISED = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
+_LOWERED = str.maketrans("0123456789-−–+", "₀₁₂₃₄₅₆₇₈₉₋₋₋₊")
+_SIGNED = re.compile(r"[-−–+]?\d+|\d*[-−–+]")
+_NOTE_MARK = re.compile(r"\[?(\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-h])[\])]?")
+_ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ème|o|a|º|ª|TM|SM|\W+")
+_PRICE = re.compile(r"[$€£] ?\d[\d,]*\Z")
+_NUMBER = re.compile(r"\d[\d,.]*\Z(?<=\d)")
+_USUAL_BASES = {"10", "16", "256", "1024", *"23456789"}
+_UNIT_OR_VARIABLE = re.compile(
+    r"(?:(?<![^\W\d])(?:[^\W\d]|[kcmdnµμ]m|ft|in|yd|mi|mc|sin|cos|tan|log)|[^\w\s]\w\))\Z"
+)
+_OPERATOR_BEFORE = re.compile(r"[=×·*+−] ?[\d.,]+\Z")
+_OPERATOR_AFTER = re.compile(r" ?[=×·*+−/⁄]")
+
+
+class Run(NamedTuple):
+    """Text in one style."""
+
+    text: str
+    struck: bool = False
+    shift: Shift = ""
+
+
+def join_runs(runs: Iterable[Run]) -> str:
+    """Gives `~~90~~ 65`, `10⁶`, `CO₂` and `1987 [note 2]`, never digits that have run together."""
+    merged = [
+        Run("".join(run.text for run in same), *style)
+        for style, same in groupby((run for run in runs if run.text), key=lambda run: run[1:])
+    ]
+    written: list[Run] = []
+    for index, run in enumerate(merged):
+        if run.shift and run.text.strip():
+            before = merged[index - 1].text[-24:] if index else ""
+            after = merged[index + 1].text[:2] if index + 1 < len(merged) else ""
+            gap = " " if run.text[-1].isspace() else ""
+            run = Run(_shifted(run.text.strip(), run.shift, before, after) + gap, run.struck)
+        written.append(run)
+    parts = [
+        (struck, "".join(run.text for run in same))
+        for struck, same in groupby(written, key=lambda run: run.struck)
+    ]
+    return "".join(
+        _struck_between(parts, index) if struck else text
+        for index, (struck, text) in enumerate(parts)
+    )
+
+
+def note_mark(label: object) -> str:
+    return f"[note {label}]"
+
+
+def strike(text: str) -> str:
+    """Marks each sentence on its own, since a passage may end between two."""
+    return "\n".join(
+        " ".join(f"~~{sentence}~~" for sentence in split_sentences(line))
+        for line in text.split("\n")
+    )
+
+
+def _struck_between(parts: list[tuple[bool, str]], index: int) -> str:
+    text = parts[index][1]
+    if not text.strip():
+        return text
+    before = parts[index - 1][1][-1:] if index else ""
+    after = parts[index + 1][1][:1] if index + 1 < len(parts) else ""
+    left = " " if before.strip() and (before.isalnum() or text[0].isspace()) else ""
+    right = " " if after.strip() and (after not in ".,;:!?)" or text[-1].isspace()) else ""
+    return left + strike(text) + right
+
+
+def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
+    if shift == "lowered":
+        return text.translate(_LOWERED) if _SIGNED.fullmatch(text) else _spelled("_", text)
+    if shift == "raised":
+        if re.fullmatch(r"\d\d", text) and _PRICE.search(before):
+            return f".{text}"
+        if _ORDINAL.fullmatch(text) and not _SIGNED.fullmatch(text):
+            return text
+    mark = _NOTE_MARK.fullmatch(text)
+    if shift == "note" or (mark and (text[0] == "[" or not _is_power(before, after))):
+        label = note_mark(mark[1] if mark else text.strip("[]"))
+        return " " * bool(before[-1:].strip()) + label + " " * after[:1].isalnum()
+    return text.translate(_RAISED) if _SIGNED.fullmatch(text) else _spelled("^", text)
+
+
+def _is_power(before: str, after: str) -> bool:
+    """Whether a raised number belongs to what it stands by, and does not point to a note."""
+    if not before[-1:].strip() or _OPERATOR_AFTER.match(after):
+        return True  # an isotope, a fraction or a formula
+    if number := _NUMBER.search(before):
+        return number[0] in _USUAL_BASES or bool(_OPERATOR_BEFORE.search(before))
+    return bool(_UNIT_OR_VARIABLE.search(before))
+
+
+def _spelled(sign: str, text: str) -> str:
+    return f"{sign}{text}" if len(text) == 1 else f"{sign}({text})"

@@ -1,0 +1,67 @@
+"""The zip file that an Office document is, and the limits on what it may unpack to."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from graphs.errors import Failure
+
+MAX_UNPACKED_BYTES = 300_000_000
+MAX_XML_BYTES = 60_000_000  # parsed, XML takes ten times its size; pictures are only carried
+MAX_PARTS = 10_000
+
+Format = Literal["docx", "pptx", "xlsx"]
+
+_FOLDERS: dict[str, Format] = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
+_OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
+_CHUNK_BYTES = 1_000_000
+
+
+def office_format(name: str, data: bytes) -> Format | None:
+    """What the content is, whatever its name says. Raises `Failure` if it is past a limit."""
+    if data.startswith(_OLD_OR_ENCRYPTED):
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise Failure(f"{name} is encrypted. Save a copy without the password.")
+        raise Failure(f"{name} is in an old Office format. Save it as .docx, .pptx or .xlsx.")
+    if not data.startswith(b"PK\x03\x04"):
+        return None
+    with damage_reported(name), zipfile.ZipFile(io.BytesIO(data)) as package:
+        parts = package.infolist()
+        folders = {part.filename.partition("/")[0] for part in parts}
+        found = next((kind for folder, kind in _FOLDERS.items() if folder in folders), None)
+        if "[Content_Types].xml" not in folders or not found:
+            return None
+        _check_size(name, parts)
+        # A part that is larger than it says fails its checksum here, a piece at a time.
+        for part in parts:
+            with package.open(part) as stream:
+                while stream.read(_CHUNK_BYTES):
+                    pass
+    return found
+
+
+@contextmanager
+def damage_reported(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Failure, MemoryError):
+        raise
+    except Exception as error:  # a damaged file makes these libraries raise almost anything
+        raise Failure(
+            f"{name} is damaged or has macros. Save it again as .docx, .pptx or .xlsx."
+        ) from error
+
+
+def _check_size(name: str, parts: list[zipfile.ZipInfo]) -> None:
+    xml = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
+    if len(parts) > MAX_PARTS:
+        problem = f"has more than {MAX_PARTS:,} parts"
+    elif xml > MAX_XML_BYTES:
+        problem = f"unpacks to more than {MAX_XML_BYTES // 10**6} MB of text and formatting"
+    elif sum(part.file_size for part in parts) > MAX_UNPACKED_BYTES:
+        problem = f"unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB"
+    else:
+        return
+    raise Failure(f"{name} {problem}. Split it into smaller files.")

@@ -1,0 +1,135 @@
+"""A PowerPoint deck: each slide's title, text, tables, chart data and speaker's notes."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+from pptx import Presentation
+from pptx.enum.shapes import PP_PLACEHOLDER
+from pptx.shapes.group import GroupShape
+
+from graphs.reading import layout
+from graphs.reading.grid import Cell, spread, write_table
+from graphs.reading.inline import Run, Shift, join_runs
+from graphs.reading.layout import Document
+from graphs.reading.office.number_formats import shown
+
+_A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
+_C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_ON_EVERY_SLIDE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
+_SAME_HEIGHT = 180_000  # half a centimetre, in the file's units
+
+
+def read_pptx(data: bytes) -> Document:
+    deck = Presentation(io.BytesIO(data))
+    blocks: list[str] = []
+    for number, slide in enumerate(deck.slides, 1):
+        if slide.element.get("show") in ("0", "false"):
+            continue
+        title = slide.shapes.title
+        own = [layout.heading(1, _text(title.element))] if title is not None else []
+        own += _blocks([shape for shape in slide.shapes if shape != title], slide)
+        notes = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
+        if notes is not None and (text := _text(notes.element)):
+            own.append(layout.paragraph(f"Speaker's notes: {text}"))
+        blocks += [layout.marker("slide", number), *own] if any(own) else []
+    text = layout.join_blocks(blocks)
+    return Document(layout.first_heading(text), text)
+
+
+def _blocks(shapes: list[Any], slide: Any) -> Iterator[str]:
+    for shape in _in_reading_order(shapes):
+        if shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"):
+            continue
+        if shape.is_placeholder and shape.placeholder_format.type in _ON_EVERY_SLIDE:
+            continue
+        if isinstance(shape, GroupShape):
+            yield from _blocks(list(shape.shapes), slide)
+        elif getattr(shape, "has_table", False):
+            yield _table(shape.table)
+        elif getattr(shape, "has_chart", False):
+            yield _chart(shape.chart.element)
+        elif diagram := shape.element.xpath(".//*[local-name()='relIds']/@r:dm"):  # SmartArt
+            parser = etree.XMLParser(resolve_entities=False)
+            part = slide.part.related_part(diagram[0])
+            yield layout.paragraph(_text(etree.fromstring(part.blob, parser)))
+        else:
+            yield layout.paragraph(_text(shape.element))
+
+
+def _in_reading_order(shapes: list[Any]) -> list[Any]:
+    """Row by row, but a box that lies squarely under one of several in a row follows that one."""
+    rows: list[list[Any]] = []
+    for shape in sorted(shapes, key=lambda shape: shape.top or 0):
+        if rows and (shape.top or 0) - (rows[-1][0].top or 0) < _SAME_HEIGHT:
+            rows[-1].append(shape)
+        else:
+            rows.append([shape])
+    stacks: list[list[Any]] = []
+    above: list[Any] = []
+    for row in rows:
+        row.sort(key=lambda shape: shape.left or 0)
+        is_under = len(row) == len(above) > 1 and all(
+            abs((a.left or 0) - (b.left or 0)) < _SAME_HEIGHT
+            for a, b in zip(above, row, strict=True)
+        )
+        # A label with its value beside it is read across.
+        if is_under and not any(_text(shape.element).endswith(":") for shape in above):
+            for stack, shape in zip(stacks[-len(row) :], row, strict=True):
+                stack.append(shape)
+        else:
+            stacks += [[shape] for shape in row]
+        above = row
+    return [shape for stack in stacks for shape in stack]
+
+
+def _text(element: Any) -> str:
+    lines = (join_runs(map(_run, paragraph)).strip() for paragraph in element.iter(_A + "p"))
+    return "\n".join(filter(None, lines))
+
+
+def _run(element: Any) -> Run:
+    if element.tag == _A + "br":
+        return Run("\n")
+    style = element.find(_A + "rPr")
+    style = {} if style is None else style.attrib
+    rise = float(style.get("baseline", "0").rstrip("%"))
+    shift: Shift = "raised" if rise > 0 else "lowered" if rise < 0 else ""
+    return Run(element.findtext(_A + "t", ""), style.get("strike", "noStrike") != "noStrike", shift)
+
+
+def _table(table: Any) -> str:
+    grid = spread(
+        [
+            (_text(cell.text_frame._element), cell.span_width, cell.span_height)
+            for cell in row.cells
+            if not cell.is_spanned
+        ]
+        for row in table.rows
+    )
+    return write_table(grid)
+
+
+def _chart(chart: Any) -> str:
+    """The figures that the file keeps for drawing it, as a table."""
+    title = chart.find(f"{_C}chart/{_C}title")
+    rows: list[list[str]] = []
+    for series in chart.iter(_C + "ser"):
+        labels = _points(series, "cat") or _points(series, "xVal")
+        values = _points(series, "val") or _points(series, "yVal")
+        name = " ".join(value.text or "" for value in series.iterfind(f"{_C}tx//{_C}v"))
+        rows += [[name, labels.get(index, ""), value] for index, value in values.items()]
+    grid = [[Cell(text) for text in row] for row in [["Series", "Category", "Value"], *rows]]
+    caption = "Chart" if title is None else f"Chart: {_text(title)}"
+    return write_table(grid, 1, caption) if rows else ""
+
+
+def _points(series: Any, axis: str) -> dict[str, str]:
+    form = series.findtext(f"{_C}{axis}//{_C}formatCode")
+    points: dict[str, str] = {}
+    for point in series.iterfind(f"{_C}{axis}//{_C}pt"):
+        text = point.findtext(_C + "v", "")
+        is_number = form and text.lstrip("-")[:1].isdigit()
+        points.setdefault(point.get("idx"), shown(float(text), form) if is_number else text)
+    return points

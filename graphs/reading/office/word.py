@@ -1,0 +1,219 @@
+"""A Word document as it looks with its tracked changes shown.
+
+python-docx opens the package. Its paragraphs leave out insertions, content controls, text boxes and
+notes, so the body is read from the XML.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from itertools import groupby
+
+import docx
+from docx.oxml import parse_xml
+
+from graphs.reading import layout
+from graphs.reading.grid import MAX_SPAN, Cell, Grid, write_table
+from graphs.reading.inline import Run, Shift, join_runs, note_mark
+from graphs.reading.layout import Document
+from graphs.reading.office.word_styles import (
+    Element,
+    Numbering,
+    Properties,
+    Styles,
+    W,
+    is_on,
+    value_of,
+)
+
+_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
+_FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
+_SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SYMBOLS = {"F0FE": "[x]", "F0FD": "[x]", "F0A8": "[ ]", "F06F": "[ ]", "F0FC": "✓", "F0FB": "✗"}
+_SYMBOLS |= {"F02D": "−", "F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F06D": "µ", "F0B0": "°"}
+_SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
+_MATH_SHIFTS: dict[str, Shift] = {_MATH + "sup": "raised", _MATH + "sub": "lowered"}
+_CODE_STYLE = re.compile(r"\bcode\b|preformatted|verbatim")
+
+Block = tuple[str, str]  # its kind and its text; neighbours of one kind are joined
+
+
+def read_docx(data: bytes) -> Document:
+    document = docx.Document(io.BytesIO(data))
+    parts = [
+        (link.reltype.rpartition("/")[2], link.target_part)
+        for link in document.part.rels.values()
+        if not link.is_external
+    ]
+    named = {
+        kind: parse_xml(part.blob)
+        for kind, part in parts
+        if kind in ("numbering", "footnotes", "endnotes")
+    }
+    body = _Body(Styles(document.styles.element), named)
+    text = body.text(document.element.body)
+    margins = [body.text(part.element) for kind, part in parts if kind in ("header", "footer")]
+    # Once, since one may hold a version or a date. A page number alone says nothing.
+    margins = [m for m in dict.fromkeys(margins) if re.search(r"[^\W\d]{5}", m)]
+    if margins:
+        text = layout.join_blocks([text, layout.marker("close", 1), *margins])
+    return Document(layout.first_heading(text) or document.core_properties.title, text)
+
+
+class _Body:
+    def __init__(self, styles: Styles, parts: dict[str, Element]) -> None:
+        self._styles, self._numbering = styles, Numbering(parts.get("numbering"))
+        self._notes = {
+            (f"{note.tag}Reference", note.get(W + "id")): note
+            for kind in ("footnotes", "endnotes")
+            for note in parts.get(kind, ())
+        }
+        self._note_count = 0
+        self._has_title = False
+        self._after: list[Block] = []  # the notes and text boxes of the paragraph being read
+
+    def text(self, parent: Element) -> str:
+        blocks = []
+        for kind, same in groupby(self._blocks(parent), key=lambda block: block[0]):
+            texts = [text for _, text in same]
+            if kind == "code":
+                blocks.append(layout.fenced("\n".join(texts)))
+            elif kind == "contents":
+                blocks.append(layout.navigation("\n".join(texts)))
+            else:
+                blocks += ["\n".join(texts)] if kind == "item" else texts
+        return layout.join_blocks(blocks)
+
+    def _blocks(self, parent: Element, struck: bool = False) -> Iterator[Block]:
+        for element in _children(parent, "p", "tbl"):
+            if element.tag == W + "tbl":
+                yield "table", self._table(element)
+            else:
+                yield self._paragraph(element, struck)
+                after, self._after = self._after, []
+                yield from after
+
+    def _flat(self, parent: Element, struck: bool = False) -> str:
+        waiting, self._after = self._after, []
+        text = "\n".join(text.lstrip("# ") for _, text in self._blocks(parent, struck))
+        self._after = waiting
+        return text.strip()
+
+    def _paragraph(self, paragraph: Element, struck: bool) -> Block:
+        own = self._styles.of(paragraph, "pPr")
+        text = join_runs(self._runs(paragraph, own, Run("", struck)))
+        name = own.get("name", "")
+        if _CODE_STYLE.search(name):
+            return "code", text
+        is_deleted = paragraph.find(f"{W}pPr/{W}rPr/{W}del") is not None
+        label = "" if is_deleted else self._numbering.next_label(own)
+        if not text.strip():
+            return "prose", ""
+        text = re.sub(r" {2,}", " ", label + text.strip())
+        if name.startswith(("toc ", "table of figures")):
+            return "contents", text
+        if level := self._level(own, paragraph, text):
+            return "heading", layout.heading(level, text)
+        return "item" if label else "prose", layout.paragraph(text)
+
+    def _level(self, own: Properties, paragraph: Element, text: str) -> int:
+        if own.get("name") == "title":
+            self._has_title = True
+            return 1
+        named = re.fullmatch(r"heading (\d)", own.get("name", ""))
+        level = int(named[1]) if named else int(own.get("outlineLvl", 9)) + 1
+        if level <= 9 and len(text) <= 300:
+            return level + self._has_title
+        # Many people make a heading by pressing Bold.
+        runs = [run for run in paragraph.iter(W + "r") if run.findtext(W + "t", "").strip()]
+        is_short = len(text) < 80 and not text.endswith((".", ",", ":"))
+        is_bold = is_short and runs and all(is_on(self._styles.of(r, "rPr"), "b") for r in runs)
+        return 6 if is_bold else 0
+
+    def _runs(self, parent: Element, inherited: Properties, style: Run) -> Iterator[Run]:
+        for child in parent:
+            tag = str(child.tag).removeprefix(W)
+            if tag == "r":
+                yield from self._run(child, inherited | self._styles.of(child, "rPr"), style)
+            elif tag == "del":
+                yield from self._runs(child, inherited, style._replace(struck=True))
+            elif tag == _MATH + "t":
+                yield style._replace(text=child.text or "")
+            elif tag in (_MATH + "num", _MATH + "den"):
+                inner = join_runs(self._runs(child, inherited, Run("")))
+                yield style._replace(text=f"({inner})" + "/" * tag.endswith("num"))
+            elif tag not in ("pPr", "moveFrom", _FALLBACK) and not _is_placeholder(child):
+                shift = _MATH_SHIFTS.get(tag, style.shift)
+                yield from self._runs(child, inherited, style._replace(shift=shift))
+
+    def _run(self, run: Element, own: Properties, style: Run) -> Iterator[Run]:
+        if is_on(own, "vanish"):
+            return
+        struck = style.struck or is_on(own, "strike") or is_on(own, "dstrike")
+        shift = _SHIFTS.get(own.get("vertAlign", ""), "")
+        for child in run:
+            tag = str(child.tag).removeprefix(W)
+            if tag in ("t", "delText"):
+                yield Run(child.text or "", struck, shift)
+            elif tag in _SIGNS:
+                is_indent = tag == "tab" and _CODE_STYLE.search(own.get("name", ""))
+                yield Run("\t" if is_indent else _SIGNS[tag], struck)
+            elif tag == "sym":
+                yield Run(_SYMBOLS.get(child.get(W + "char", "").upper(), " "), struck)
+            elif tag == "fldChar":
+                yield Run(_field_value(child.find(W + "ffData")), struck)
+            elif (note := self._notes.pop((child.tag, child.get(W + "id")), None)) is not None:
+                self._note_count += 1
+                number = str(self._note_count)
+                yield Run(number, struck, "note")
+                text = f"{note_mark(number)} {self._flat(note, struck)}"
+                self._after.append(("prose", layout.paragraph(text)))
+            elif tag != "rPr":
+                for box in _children(child, "txbxContent"):
+                    text = self._flat(box, struck)
+                    self._after.append(("prose", layout.paragraph(text)))
+
+    def _table(self, table: Element) -> str:
+        grid: Grid = []
+        heading_rows = 0
+        for row in _children(table, "tr"):
+            is_heading = value_of(row, "trPr/tblHeader", "0") not in ("0", "false")
+            heading_rows += is_heading and heading_rows == len(grid)
+            cells = [Cell() for _ in range(_span(row, "trPr/gridBefore", 0))]
+            for element in _children(row, "tc"):
+                goes_on = value_of(element, "tcPr/vMerge", "restart") != "restart"
+                if goes_on and grid and len(cells) < len(grid[-1]):
+                    cell = grid[-1][len(cells)]
+                else:
+                    cell = Cell(self._flat(element, bool(value_of(row, "trPr/del"))))
+                cells += [cell] * _span(element, "tcPr/gridSpan", 1)
+            grid.append(cells)
+        return write_table(grid, heading_rows or None)
+
+
+def _children(parent: Element, *names: str) -> Iterator[Element]:
+    """The nearest descendants of these kinds, through wrappers such as content controls."""
+    for child in parent:
+        if str(child.tag).removeprefix(W) in names:
+            yield child
+        elif child.tag != _FALLBACK and ("tc" in names or not _is_placeholder(child)):
+            yield from _children(child, *names)
+
+
+def _is_placeholder(element: Element) -> bool:
+    """A content control that still says "Click here to enter text"."""
+    return bool(element.tag == W + "sdt" and value_of(element, "sdtPr/showingPlcHdr"))
+
+
+def _field_value(field: Element | None) -> str:
+    """What a tick box or a drop-down list of an older form shows."""
+    if value_of(field, "checkBox"):
+        ticked = value_of(field, "checkBox/checked") or value_of(field, "checkBox/default", "0")
+        return "[ ] " if ticked in ("0", "false") else "[x] "
+    entries = [] if field is None else field.findall(f"{W}ddList/{W}listEntry")
+    chosen = int(value_of(field, "ddList/result", "0"))
+    return str(entries[chosen].get(W + "val")) if chosen < len(entries) else ""
+
+
+def _span(element: Element, path: str, default: int) -> int:
+    return min(int(value_of(element, path, str(default))), MAX_SPAN)

@@ -1,0 +1,1 @@
+"""Rebuilds lines, columns, tables and headings from where a PDF draws its letters."""

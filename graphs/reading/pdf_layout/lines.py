@@ -1,0 +1,132 @@
+"""Gathers words into phrases and rows, and puts columns in the order they are read."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from statistics import median
+
+from graphs.reading.pdf_layout.shapes import Phrase, Row, Word
+
+LEADER = re.compile(r"\.(?: ?\.){3,}")  # the dots that lead to a page number or a price
+_WIDE_GAP = 0.9  # of the type size; justified text stretches a space nearly this far
+_BULLET = re.compile(r"[^\w\s]|o|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|\[[x \d]+\]|[\ue000-\uf8ff]")
+_LINES_IN_A_COLUMN = 3
+
+
+def phrases_of(words: list[Word]) -> list[Phrase]:
+    groups: list[list[Word]] = []
+    for word in words:
+        if groups and _follows(groups[-1], word):
+            groups[-1].append(word)
+        else:
+            groups.append([word])
+    return [Phrase(group, order) for order, group in enumerate(groups)]
+
+
+def rows_of(phrases: list[Phrase]) -> list[Row]:
+    rows: list[Row] = []
+    for phrase in sorted(phrases, key=lambda phrase: phrase.y):
+        if rows and phrase.y - rows[-1][0].y < 0.55 * max(phrase.size, rows[-1][0].size):
+            rows[-1].append(phrase)
+        else:
+            rows.append([phrase])
+    return [_joined(sorted(row, key=lambda phrase: phrase.left)) for row in rows]
+
+
+def columns_of(phrases: list[Phrase], depth: int = 0) -> list[list[Phrase]]:
+    """The page in regions that are each read from top to bottom."""
+    for gutter in _likely_gutters(phrases) if depth < 3 else ():
+        regions: list[list[Phrase]] = [[]]
+        for band in _bands(phrases, gutter):
+            left = [phrase for phrase in band if phrase.left < gutter]
+            right = [phrase for phrase in band if phrase.left >= gutter]
+            if all(phrase.right <= gutter for phrase in left) and _are_columns(left, right):
+                regions += [*columns_of(left, depth + 1), *columns_of(right, depth + 1), []]
+            else:
+                regions[-1] += band
+        if len(regions) > 1:
+            return [region for region in regions if region]
+    return [phrases] if phrases else []
+
+
+def _follows(group: list[Word], word: Word) -> bool:
+    last = group[-1]
+    size = max(last.size, word.size)
+    gap = max(word.left - last.right, last.left - word.right)  # Arabic runs the other way
+    if abs(word.y - last.y) > 0.7 * size or gap > _WIDE_GAP * size:
+        return False
+    if gap > 0.2 * size:
+        word.spaced = True
+    elif abs(gap) < 0.1 * size and abs(word.y - last.y) > 0.08 * size:
+        word.spaced = False  # PDFium takes a raised letter for a new line
+    return True
+
+
+def _joined(row: Row) -> Row:
+    """Joins what is drawn apart but read as one: a bullet and its item, a label and its value."""
+    if len(row) > 1 and any(LEADER.search(phrase.text) for phrase in row):
+        return [merged(row)]
+    groups = [[row[0]]]
+    for last, phrase in pairwise(row):
+        gap, size = phrase.left - last.right, max(last.size, phrase.size)
+        is_bullet = last is row[0] and gap < 3 * size and _BULLET.fullmatch(last.text)
+        if gap < _WIDE_GAP * size or is_bullet or last.text.endswith(":"):
+            phrase.words[0].spaced = gap > 0.15 * size or gap < -size
+            groups[-1].append(phrase)
+        else:
+            groups.append([phrase])
+    return [group[0] if len(group) == 1 else merged(group) for group in groups]
+
+
+def merged(phrases: list[Phrase]) -> Phrase:
+    return Phrase([word for phrase in phrases for word in phrase.words], phrases[0].order)
+
+
+def _likely_gutters(phrases: list[Phrase]) -> list[float]:
+    """Just left of where many lines start, away from the left margin."""
+    if not phrases:
+        return []
+    left, right = min(p.left for p in phrases), max(p.right for p in phrases)
+    starts = Counter(
+        round(p.left) for p in phrases if 0.2 < (p.left - left) / (right - left + 1) < 0.8
+    )
+    return sorted(x - 2 for x, count in starts.most_common(4) if count >= _LINES_IN_A_COLUMN - 1)
+
+
+def _bands(phrases: list[Phrase], gutter: float) -> list[list[Phrase]]:
+    """The page cut across above and below each line that crosses the gutter."""
+    bands: list[list[Phrase]] = [[]]
+    for phrase in sorted(phrases, key=lambda phrase: phrase.y):
+        if phrase.left < gutter < phrase.right:
+            bands += [[phrase], []]
+        else:
+            bands[-1].append(phrase)
+    return bands
+
+
+def _are_columns(left: list[Phrase], right: list[Phrase]) -> bool:
+    """Tells two columns of text from two columns of a table, whose rows belong together."""
+    if min(len(left), len(right)) < _LINES_IN_A_COLUMN:
+        return False
+    if _runs_on(left) and _runs_on(right):
+        return True
+    turns = sorted([*((p.order, 0) for p in left), *((p.order, 1) for p in right)])
+    if sum(a[1] != b[1] for a, b in pairwise(turns)) > 3:
+        return False  # drawn row by row
+    baselines = {round(phrase.y) for phrase in left}
+    level = sum(round(phrase.y) in baselines for phrase in right)
+    is_wordy = min(median(len(p.text) for p in side) for side in (left, right)) >= 25
+    return is_wordy or level < len(right) / 2
+
+
+def _runs_on(column: list[Phrase]) -> bool:
+    """Whether its sentences go on from line to line, with no gaps between rows."""
+    width = max(p.right for p in column) - min(p.left for p in column)
+    flowing = sum(
+        len(a.words) >= 4
+        and a.right - a.left > 0.7 * width
+        and b.text[0].islower()
+        and 0 < b.y - a.y < 1.7 * a.size
+        for a, b in pairwise(column)
+    )
+    return flowing > 0.55 * (len(column) - 1)

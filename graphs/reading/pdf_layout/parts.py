@@ -1,0 +1,113 @@
+"""Reads the rows of one column as headings, paragraphs, code and tables."""
+
+import re
+from itertools import pairwise
+from statistics import median
+
+from graphs.reading.pdf_layout.hyphens import Vocabulary
+from graphs.reading.pdf_layout.lines import LEADER, merged, rows_of
+from graphs.reading.pdf_layout.shapes import Part, Phrase, Row, Table
+from graphs.reading.pdf_layout.tables import aligned_table
+
+_ITEM = re.compile(r"[-*•▪◦–·\ue000-\uf8ff] |\(?(?:\d{1,2}|[a-z])[.)] |\[(?:[x ]|note \w+)\] ")
+_SENTENCE_ENDS = (".", "!", "?", ":", "。")
+
+
+class ColumnReader:
+    def __init__(self, body_size: float, vocabulary: Vocabulary, *, has_code: bool) -> None:
+        """`has_code` is false where the whole document is typewritten."""
+        self._body, self._vocabulary, self._has_code = body_size, vocabulary, has_code
+
+    def read(self, phrases: list[Phrase], tables: list[Table]) -> list[Part]:
+        parts: list[Part] = []
+        right = max((phrase.right for phrase in phrases), default=0)
+        for table in sorted(tables, key=lambda table: table.box.top):
+            parts += self._parts(rows_of([p for p in phrases if p.y < table.box.top]), right)
+            parts.append(Part("table", grid=table.grid))
+            phrases = [phrase for phrase in phrases if phrase.y >= table.box.top]
+        return parts + self._parts(rows_of(phrases), right)
+
+    def _parts(self, rows: list[Row], right: float) -> list[Part]:
+        lines = [row[0] if len(row) == 1 else merged(row) for row in rows]
+        steps = sorted((b.y - a.y) / b.size for a, b in pairwise(lines) if b.y - a.y > 0.9 * b.size)
+        leading = min(steps[len(steps) // 4], 2.4) if len(steps) > 3 else 1.4
+        parts, start = [], 0
+        while start < len(rows):
+            first, end = lines[start], start + 1
+            is_code = self._has_code and first.mono and not self._is_large(first)
+            grid, after = aligned_table(rows, start, self._vocabulary) if not is_code else ([], 0)
+            if grid:
+                parts.append(Part("table", grid=grid, heading_rows=_bold_rows(lines[start:after])))
+                end = after
+            elif is_code:
+                while end < len(rows) and lines[end].mono:
+                    end += 1
+                parts.append(Part("code", _code(lines[start:end], leading)))
+            else:
+                while end < len(rows) and self._goes_on(lines[end - 1], lines[end], leading, right):
+                    if len(rows[end]) > 1 and aligned_table(rows, end, self._vocabulary)[0]:
+                        break
+                    end += 1
+                parts.append(self._paragraph(lines[start:end], right))
+            start = end
+        return parts
+
+    def _is_large(self, line: Phrase) -> bool:
+        return line.size > 1.14 * self._body
+
+    def _goes_on(self, above: Phrase, line: Phrase, leading: float, right: float) -> bool:
+        if LEADER.search(above.text) and LEADER.search(line.text):
+            return True
+        if abs(line.size - above.size) > 0.08 * line.size:
+            return False
+        if line.y - above.y > 1.2 * max(leading, 1.2) * line.size:
+            return False
+        is_wrapped = _is_full(above, line, right) and not above.text.endswith(_SENTENCE_ENDS)
+        if line.bold != above.bold or (self._has_code and line.mono):
+            return is_wrapped
+        return True
+
+    def _paragraph(self, lines: list[Phrase], right: float) -> Part:
+        first, text = lines[0], self._vocabulary.join(line.text for line in lines)
+        is_bold = all(line.bold for line in lines) and first.size > 0.95 * self._body
+        is_short = len(text) < 200 and len(lines) <= 3 and not LEADER.search(text)
+        is_title = is_short and re.search(r"[^\W\d]{2}", text) and not text.endswith((",", ";"))
+        if is_title and self._is_large(first):
+            return Part("heading", text, round(first.size * 2) / 2)
+        if is_title and len(text) < 90 and not text.endswith(".") and is_bold:
+            return Part("heading", text, self._body)
+        wrapped = [[first.text]]
+        for above, line in pairwise(lines):
+            runs_on = _is_full(above, line, right) or line.text[0].islower()
+            is_label = re.match(r"[^:.]{1,30}: ", line.text) and ": " in above.text
+            if runs_on and not (is_label or _ITEM.match(line.text) or LEADER.search(above.text)):
+                wrapped[-1].append(line.text)
+            else:
+                wrapped.append([line.text])
+        text = "\n".join(map(self._vocabulary.join, wrapped))
+        return Part("prose", LEADER.sub("....", text), first.size)
+
+
+def _is_full(line: Phrase, below: Phrase, right: float) -> bool:
+    """Whether the next word would not have fitted on it."""
+    word = below.words[0]
+    needed = min(word.right - word.left, 12 * line.size) + 2 * line.size
+    return line.right + needed > right - 0.08 * (right - line.left) and len(line.text) > 20
+
+
+def _bold_rows(lines: list[Phrase]) -> int | None:
+    return 1 if lines[0].bold and not any(line.bold for line in lines[1:2]) else None
+
+
+def _code(lines: list[Phrase], leading: float) -> str:
+    """Typewritten lines with their indentation, which a PDF keeps only as positions."""
+    width = median((w.right - w.left) / len(w.text) for line in lines for w in line.words) or 1
+    margin, written = min(line.left for line in lines), []
+    for above, line in zip([lines[0], *lines], lines, strict=False):
+        text, edge = "", margin
+        for word in line.words:
+            spaces = min(round((word.left - edge) / width), 200)
+            text += " " * max(spaces, word.spaced and bool(text)) + word.text
+            edge = word.right
+        written += [""] * (line.y - above.y > 1.5 * leading * line.size) + [text]
+    return "\n".join(written)

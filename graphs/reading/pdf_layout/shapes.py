@@ -1,0 +1,108 @@
+"""What a page is made of. Measures are in points, and `y` grows down the page."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from graphs.reading.grid import Grid
+from graphs.reading.inline import Run, Shift, join_runs
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def holds(self, x: float, y: float) -> bool:
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
+
+
+@dataclass(slots=True)
+class Word:
+    """Letters that are drawn together in one style."""
+
+    text: str
+    left: float
+    right: float
+    y: float  # of the baseline
+    size: float
+    spaced: bool = True  # a space stands before it
+    bold: bool = False
+    mono: bool = False
+    struck: bool = False
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, self.y - 0.3 * self.size
+
+
+class Phrase:
+    """Words on one baseline with no wide gap: a line of a column, or of a cell."""
+
+    def __init__(self, words: list[Word], order: int = 0) -> None:
+        self.words, self.order = words, order  # `order` is its turn in the drawing of the page
+        self.left = min(word.left for word in words)
+        self.right = max(word.right for word in words)
+        largest = max(word.size for word in words)
+        letters = sum(len(word.text) for word in words)
+        full_size = [word for word in words if word.size > 0.9 * largest]
+        is_odd_sign = sum(len(word.text) for word in full_size) < letters / 8  # such as a drop cap
+        main = max(words if is_odd_sign else full_size, key=lambda word: len(word.text))
+        self.y, self.size = main.y, main.size
+        self.bold = sum(len(word.text) for word in words if word.bold) > 0.9 * letters
+        self.mono = all(word.mono for word in words)
+
+    @cached_property
+    def text(self) -> str:
+        runs: list[Run] = []
+        for word in self.words:
+            shift = self._shift(word)
+            if word.spaced and runs:
+                is_within = shift == runs[-1].shift
+                runs.append(Run(" ", word.struck and runs[-1].struck, shift if is_within else ""))
+            # A mark that opens a line opens a footnote.
+            is_note = not runs and shift == "raised" and word.text.isdigit() and len(self.words) > 3
+            runs.append(Run(word.text, word.struck, "note" if is_note else shift))
+        if any(run.struck or run.shift for run in runs):
+            return join_runs(runs)
+        return "".join(run.text for run in runs)
+
+    def _shift(self, word: Word) -> Shift:
+        rise = (self.y - word.y) / self.size
+        is_smaller = word.size < 0.9 * self.size
+        if word.size > 1.1 * self.size:
+            return ""
+        if rise > (0.15 if is_smaller else 0.25):
+            return "raised"
+        return "lowered" if is_smaller and rise < -0.08 else ""
+
+
+Row = list[Phrase]  # side by side, from the left
+
+
+@dataclass
+class Table:
+    box: Box
+    grid: Grid
+
+
+@dataclass
+class Drawing:
+    """One page as it is drawn."""
+
+    height: float
+    words: list[Word] = field(default_factory=list)
+    rules: list[Box] = field(default_factory=list)  # thin lines, across or down
+    asides: list[str] = field(default_factory=list)  # text that runs sideways
+
+
+@dataclass
+class Part:
+    """A block of a page."""
+
+    kind: Literal["prose", "heading", "code", "table", "aside"]
+    text: str = ""
+    size: float = 0
+    grid: Grid = field(default_factory=list)
+    heading_rows: int | None = None

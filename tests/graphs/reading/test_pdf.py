@@ -1,0 +1,160 @@
+import pytest
+
+from graphs.errors import Failure
+from graphs.reading.documents import NoTextLayer, read_document, read_page
+from graphs.reading.passages import passages_of
+from tests.graphs.reading.files import drawn_pdf, lines, rule, text
+
+FILLER = "The supplier delivers the goods to the warehouse that the buyer names in each order."
+
+
+def read(*pages, **more):
+    return read_document("a.pdf", drawn_pdf(*pages, **more)).text
+
+
+def passages(*pages):
+    return passages_of(read_document("a.pdf", drawn_pdf(*pages)), "https://x.example/a.pdf", "page")
+
+
+def row(y, *cells, **style):
+    return "".join(text(55 + 100 * i, y, cell, **style) for i, cell in enumerate(cells) if cell)
+
+
+def test_a_power_stays_a_power_and_a_footnote_mark_joins_no_number():
+    page = text(50, 100, "It holds 10", ["6"], " m", ["3"], " and opened in 1987", ["2"], ".")
+    assert "It holds 10⁶ m³ and opened in 1987 [note 2]." in read(page)
+
+
+def test_a_heading_at_the_foot_of_a_page_goes_with_its_text():
+    first = text(50, 90, "Agreement", size=20) + lines(50, 130, FILLER, FILLER)
+    first += text(50, 690, "3. Termination", font="bold")
+    last = passages(first, text(50, 130, "Either party may terminate with 90 days' notice."))[-1]
+    assert last["text"] == "3. Termination\n\nEither party may terminate with 90 days' notice."
+    assert (last["section"], last["place"]) == ("Agreement › 3. Termination", "page 2")
+    assert last["link"] == "https://x.example/a.pdf#page=2"
+
+
+def test_a_filled_form_shows_its_values_beside_their_labels():
+    def field(name, y, kind, **entries):
+        place = [160, 788 - y, 175 if kind == "/Btn" else 300, 804 - y]
+        return {"Subtype": "/Widget", "FT": kind, "T": name, "Rect": place, **entries}
+
+    fields = [
+        field("f1", 100, "/Tx", V="482.60 euros"),
+        field("f2", 130, "/Btn", V="/Off", AS="/Off"),
+        field("f3", 160, "/Ch", V="de", Ff=1 << 17, Opt=[["fr", "France"], ["de", "Germany"]]),
+        field("f4", 300, "/Tx", V="Lost luggage", TU="Reason"),
+        field("f5", 400, "/Tx", V="999", F=2),
+    ]
+    page = text(50, 100, "Amount:") + text(50, 130, "Approved:") + text(50, 160, "Country:")
+    shown = [line for line in read(page, annotations=fields).split("\n") if line]
+    assert shown == [
+        "Amount: 482.60 euros",
+        "Approved: [ ]",
+        "Country: Germany",
+        "Reason: Lost luggage",
+    ]
+
+
+@pytest.mark.parametrize("row_by_row", [False, True])
+def test_columns_are_read_one_after_the_other(row_by_row):
+    left = [
+        "The northern plant was opened",
+        "in the spring and it now makes",
+        "about 400 units in a day.",
+    ]
+    right = [
+        "The southern plant was closed",
+        "in the autumn after it had made",
+        "only 90 units in a day.",
+    ]
+    page = lines(50, 130, *left) + lines(320, 130, *right)
+    if row_by_row:
+        pairs = enumerate(zip(left, right, strict=True))
+        page = "".join(
+            text(50, 130 + 12 * i, a) + text(320, 130 + 12 * i, b) for i, (a, b) in pairs
+        )
+    assert f"{' '.join(left)}\n\n{' '.join(right)}" in read(text(50, 90, FILLER) + page)
+
+
+def test_a_table_without_lines_keeps_an_empty_cell_and_its_headings_over_pages():
+    first = row(600, "Site", "2025", "2026", font="bold") + row(615, "Oslo", "", "410")
+    first += row(630, "Bergen", "12", "95")
+    one, two = passages(first, row(130, "Tromso", "7", "30") + row(145, "Bodo", "3", "8"))
+    assert one["text"].startswith("| Site | 2025 | 2026 |\n| --- | --- | --- |\n| Oslo |  | 410 |")
+    assert two["text"].startswith(
+        "| Site | 2025 | 2026 |\n| --- | --- | --- |\n| Tromso | 7 | 30 |"
+    )
+
+
+def test_a_merged_cell_of_a_ruled_table_stands_in_each_of_its_rows():
+    page = "".join(rule(x, 100, x, 175) for x in (50, 150, 250, 350))
+    page += "".join(rule(50, y, 350, y) for y in (100, 120, 175)) + rule(150, 155, 350, 155)
+    page += row(114, "Country", "City", "Staff") + row(134, "Norway", "Mo i", "12")
+    page += row(146, "", "Rana") + row(169, "", "Oslo", "40")
+    assert "| Norway | Mo i Rana | 12 |\n| Norway | Oslo | 40 |" in read(page)
+
+
+def test_a_running_header_and_a_page_number_do_not_land_in_a_sentence():
+    bodies = [
+        lines(
+            50, 600, FILLER, "If the goods arrive late, the buyer may withhold a payment of up to"
+        ),
+        lines(50, 130, "500 euros for each day. Nothing else is owed."),
+        lines(50, 130, FILLER),
+    ]
+    pages = [
+        text(50, 40, "Terms, version 4") + body + text(300, 760, f"Page {number} of 3")
+        for number, body in enumerate(bodies, 1)
+    ]
+    whole = read(*pages)
+    assert "a payment of up to 500 euros for each day." in whole
+    assert whole.count("version 4") == 1
+    assert "of 3" not in whole
+
+
+def test_a_broken_word_is_mended_and_a_hyphenated_one_is_not():
+    page = lines(
+        50,
+        130,
+        "Nobody has to re-sign the contract, and either party may give notice of its termi-",
+        "nation. Staff who moved to another site in the same year are not required to re-",
+        "sign it. The period of notice for anybody who is still on probation is about 10-",
+        "15 days.",
+    )
+    assert all(words in read(page) for words in ("its termination.", "to re-sign it", "10-15 days"))
+
+
+def test_unseen_text_is_left_out_and_struck_text_is_marked():
+    page = text(50, 100, "90") + rule(50, 97, 61, 97) + text(65, 100, "65 euros a month.")
+    page += text(50, 130, "White on white.", state="1 g") + text(
+        50, 160, "Unpainted.", state="3 Tr"
+    )
+    page += text(50, 900, "Off the page.") + "40 560 200 30 re f\n"
+    page += text(50, 220, "White on black.", state="1 g")
+    assert read(page) == "~~90~~ 65 euros a month.\n\nWhite on black."
+
+
+def test_code_keeps_its_indentation_and_a_contents_page_is_navigation():
+    contents = lines(50, 130, *(f"Part {n} {'. ' * 30}{n + 1}" for n in range(4)))
+    code = text(50, 160, "if ready:", font="mono") + text(74, 172, "send(a[2])", font="mono")
+    first, second = passages(contents, text(50, 130, FILLER) + code)
+    assert first["kind"] == "navigation"
+    assert "```\nif ready:\n    send(a[2])\n```" in second["text"]
+
+
+def test_a_page_turned_on_its_side_is_read():
+    page = "0 1 -1 0 700 0 cm\n" + lines(50, 300, "First line of the annex.", "Second line.")
+    assert "First line of the annex. Second line." in read(page)
+
+
+def test_a_scan_and_a_damaged_file_are_told_apart():
+    with pytest.raises(NoTextLayer, match="probably a scan"):
+        read("0 0 100 100 re f")
+    with pytest.raises(Failure, match="damaged PDF"):
+        read_document("a.pdf", b"%PDF-1.7 and nothing more")
+
+
+def test_a_linked_pdf_that_time_cut_short_says_so():
+    data = drawn_pdf(text(50, 130, "One."), text(50, 130, "Two."))
+    assert "Only the first 1 of 2 pages" in read_page("a.pdf", data, "application/pdf", 1e-9).text
