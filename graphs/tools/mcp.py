@@ -1,100 +1,86 @@
 """Tools from the MCP servers that `MCP_CONFIG` names."""
 
 import asyncio
-import json
 import logging
-import re
-from collections.abc import AsyncIterator, Collection
+import os
+from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from langchain_core.tools import BaseTool
 
-from graphs.errors import Failure
-from graphs.reading.encoding import decode
+from graphs.tools.mcp_client.config import read_servers
+from graphs.tools.mcp_client.faults import ServerDown
+from graphs.tools.mcp_client.naming import ToolNames
+
+if TYPE_CHECKING:
+    from graphs.tools.mcp_client.server import Server
+    from graphs.tools.mcp_client.toolbox import Toolbox
+
+__all__ = ["joined", "read_servers"]
 
 log = logging.getLogger(__name__)
 
 LISTING_SECONDS = 15
+"""How long Footnote's own start waits for the servers. A slower one joins when it is ready."""
 RETRY_SECONDS = 60
-_EXAMPLE = '{"mcpServers": {"NAME": {"command": "…", "args": []}}}, or with "url" for HTTP'
-
-Connection = dict[str, Any]
-
-
-def read_servers(path: Path) -> dict[str, Connection]:
-    try:
-        document = json.loads(decode(path.expanduser().read_bytes()))
-    except OSError as error:
-        raise Failure(f"Cannot read MCP_CONFIG ({path}): {error.strerror}.") from None
-    except json.JSONDecodeError as error:
-        raise Failure(f"MCP_CONFIG is not JSON: {error.msg}, line {error.lineno}.") from None
-    servers = (
-        document.get("mcpServers", document.get("servers")) if type(document) is dict else None
-    )
-    if not isinstance(servers, dict) or not all(isinstance(s, dict) for s in servers.values()):
-        raise Failure(f"MCP_CONFIG must have the form {_EXAMPLE}.")
-    return {name: _connection(name, s) for name, s in servers.items() if not s.get("disabled")}
-
-
-def _connection(name: str, server: dict[str, Any]) -> Connection:
-    if "command" in server:
-        given: Connection = {
-            key: server[key] for key in ("command", "args", "env", "cwd") if key in server
-        }
-        return {"transport": "stdio", "args": [], **given}
-    if url := server.get("url") or server.get("serverUrl"):
-        is_sse = "sse" in (server.get("type"), server.get("transport"))
-        transport = "sse" if is_sse else "streamable_http"
-        return {"transport": transport, "url": url, "headers": server.get("headers")}
-    raise Failure(f"The server {name} in MCP_CONFIG needs a command or a url: {_EXAMPLE}.")
-
-
-async def list_tools(connection: Connection) -> list[BaseTool]:
-    """Each call of these opens its own session, so a server may restart at any time."""
-    from langchain_mcp_adapters.tools import load_mcp_tools
-
-    async with asyncio.timeout(LISTING_SECONDS):
-        return await load_mcp_tools(None, connection=connection)  # type: ignore[arg-type]
 
 
 @asynccontextmanager
 async def joined(
-    path: Path, tools: list[BaseTool], *, safe: Collection[str], reserved: Collection[str]
-) -> AsyncIterator[None]:
-    """Add the servers' tools to `tools`. A server that is down joins when it comes up."""
-    down = read_servers(path)
+    path: Path,
+    tools: list[BaseTool],
+    *,
+    safe: Collection[str],
+    reserved: Collection[str],
+    variables: Mapping[str, str] = os.environ,
+    names_file: Path | None = None,
+) -> AsyncIterator["Toolbox"]:
+    """Keep the servers' tools in `tools`. A server that is down joins when it comes up."""
+    # The SDK takes a while to import, and most installations have no server.
+    from graphs.tools.mcp_client.server import Server
+    from graphs.tools.mcp_client.toolbox import Toolbox
 
-    async def join() -> None:
-        listings = await asyncio.gather(*map(list_tools, down.values()), return_exceptions=True)
-        for server, listing in zip(list(down), listings, strict=True):
-            if isinstance(listing, BaseException):
-                log.warning("MCP server %s is down, so its tools are left out for now", server)
-                continue
-            del down[server]
-            for tool in listing:
-                tool.name = _free_name(server, tool.name, {*reserved, *(t.name for t in tools)})
-                tool.metadata = {"needs_approval": tool.name not in safe}
-                tools.append(tool)
-
-    async def keep_trying() -> None:
-        while down:
-            await asyncio.sleep(RETRY_SECONDS)
-            await join()
-
-    await join()
-    trying = asyncio.create_task(keep_trying())
+    servers = [Server(name, entry, variables) for name, entry in read_servers(path).items()]
+    taken = {*reserved, *(tool.name for tool in tools)}
+    toolbox = Toolbox(servers, ToolNames([s.name for s in servers], taken, names_file), safe, tools)
+    tried = {server: asyncio.Event() for server in servers}
+    joining = [asyncio.create_task(_join(server, tried[server])) for server in servers]
     try:
-        yield
+        await _wait_for_first_tries(tried)
+        # Only now, so that names go to servers in the file's order and not to the quickest.
+        toolbox.update()
+        for server in servers:
+            server.on_tools = toolbox.update
+        yield toolbox
     finally:
-        trying.cancel()
+        for task in joining:
+            task.cancel()
+        await asyncio.gather(*(server.close() for server in servers))
 
 
-def _free_name(server: str, name: str, taken: Collection[str]) -> str:
-    """A name that every provider accepts, and that hides no other tool."""
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
-    while name in taken or not name[:1].isalpha():
-        prefix = re.sub(r"[^A-Za-z0-9_]", "_", server).lstrip("0123456789_") or "mcp"
-        name = f"{prefix[:20]}_{name}"[:64]
-    return name
+async def _join(server: "Server", tried: asyncio.Event) -> None:
+    reason = ""
+    while True:
+        try:
+            await server.connect()
+            return
+        except ServerDown as down:
+            if reason != (reason := str(down)):
+                log.warning(
+                    "MCP server %s is down, so its tools are left out. %s", server.name, down
+                )
+        finally:
+            tried.set()
+        await asyncio.sleep(RETRY_SECONDS)
+
+
+async def _wait_for_first_tries(tried: Mapping["Server", asyncio.Event]) -> None:
+    try:
+        async with asyncio.timeout(LISTING_SECONDS):
+            for event in tried.values():
+                await event.wait()
+    except TimeoutError:
+        slow = ", ".join(server.name for server, event in tried.items() if not event.is_set())
+        log.warning("Going on without these MCP servers until they have started: %s", slow)

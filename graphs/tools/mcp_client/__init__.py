@@ -1,0 +1,1 @@
+"""The parts behind `graphs.tools.mcp`: the config file, sessions, tool names and results."""

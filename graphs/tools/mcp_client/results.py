@@ -1,0 +1,111 @@
+"""Turns an MCP result into text for the model and files for the reader, within fixed sizes."""
+
+import base64
+import io
+import json
+import mimetypes
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcp import types
+from PIL import Image
+
+from graphs.events import Attachment
+from graphs.models.replies import storable
+
+# All of it is stored with the thread.
+TEXT_CHARS = 19_000
+FILE_BYTES = 250_000
+MOST_FILES = 4
+_LINK_CHARS = 4000
+_IMAGE_SIDES = (1600, 1024, 640)
+
+
+@dataclass
+class Result:
+    tool: str
+    texts: list[str] = field(default_factory=list)
+    mentions: list[str] = field(default_factory=list)
+    """A line for each link and file. They follow the text, so that a cut does not lose them."""
+    files: list[Attachment] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        mentions = _within("\n".join(self.mentions), _LINK_CHARS)
+        body = _within("\n".join(self.texts), TEXT_CHARS - len(mentions))
+        return storable(f"{body}\n{mentions}") or "(The tool returned nothing.)"
+
+    @property
+    def artifact(self) -> dict[str, Any] | None:
+        return {"attachments": [file.stored() for file in self.files]} if self.files else None
+
+    def add(self, block: types.ContentBlock) -> None:
+        match block:
+            case types.TextContent():
+                self.texts.append(block.text)
+            case types.ResourceLink():
+                about = f" ({block.description})" if block.description else ""
+                self.mentions.append(f"Link: {block.title or block.name}{about}: {block.uri}")
+            case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
+                self.texts.append(f"From {resource.uri}:\n{resource.text}")
+            case types.EmbeddedResource(resource=types.BlobResourceContents() as resource):
+                self._add_file(resource.blob, resource.mimeType or "", resource.uri.path or "")
+            case types.ImageContent() | types.AudioContent():
+                self._add_file(block.data, block.mimeType, "")
+
+    def _add_file(self, encoded: str, kind: str, path: str) -> None:
+        name = re.sub(r"[^\w.-]", "_", path.rpartition("/")[2])[-80:]
+        if "." not in name:
+            extension = mimetypes.guess_extension(kind) or ".bin"
+            name = f"{self.tool}-{len(self.mentions) + 1}{extension}"
+        try:
+            content = base64.b64decode(encoded)
+        except ValueError:
+            self.mentions.append(f"File: {name} arrived damaged.")
+            return
+        if kind.startswith("text/"):
+            self.texts.append(f"From {name}:\n{content.decode(errors='replace')}")
+            return
+        room = FILE_BYTES - sum(len(file.content) for file in self.files)
+        room = room if len(self.files) < MOST_FILES else 0
+        if 0 < room < len(content) and (smaller := _shrunk(content, room)):
+            name, content = f"{name.rpartition('.')[0]}.jpg", smaller
+        if len(content) > room:
+            self.mentions.append(f"File: {name} ({len(content):,} bytes) was too much to keep.")
+        else:
+            self.files.append(Attachment(name=name, content=content))
+            self.mentions.append(f"File: {name} will be attached to your answer.")
+
+
+def read_result(tool: str, returned: types.CallToolResult) -> Result:
+    result = Result(tool)
+    for block in returned.content:
+        result.add(block)
+    # Beside text, the structured form is by custom the same thing again.
+    if returned.structuredContent is not None and not result.texts:
+        result.texts.append(json.dumps(returned.structuredContent, ensure_ascii=False))
+    return result
+
+
+def _within(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[:most]}\n(Cut here: the result has {len(text):,} characters.)"
+
+
+def _shrunk(content: bytes, room: int) -> bytes | None:
+    """An image as a JPEG of at most `room` bytes. None if it is no image, or will not fit."""
+    try:
+        with Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")) as opened:
+            opened.thumbnail((_IMAGE_SIDES[0],) * 2)
+            layer = opened.convert("RGBA")
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return None
+    image = Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB")
+    for side in _IMAGE_SIDES:
+        image.thumbnail((side, side))
+        image.save(saved := io.BytesIO(), "JPEG", quality=80)
+        if saved.tell() <= room:
+            return saved.getvalue()
+    return None
