@@ -2,12 +2,17 @@
 
 import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from langchain_core.tools import BaseTool
+
+from bot.environment import read_environment
 from bot.settings import Settings
 from bot.store.checkpoints import Persistence, open_persistence
 from bot.store.database import open_database
@@ -24,6 +29,9 @@ from graphs.sources.storage import PassageSaver
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.tools import mcp
 from graphs.tools.registry import TOOLS
+
+if TYPE_CHECKING:
+    from graphs.tools.mcp_client.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 
@@ -69,8 +77,7 @@ async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIt
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         if settings.mcp_config:
-            safe = settings.mcp_safe_tools
-            await enter(mcp.joined(settings.mcp_config, tools, safe=safe, reserved=handoffs))
+            await enter(join_mcp_servers(settings, settings.mcp_config, tools))
         _check_tool_names(settings, [*(tool.name for tool in tools), *handoffs])
         database = await enter(open_database(settings, fence))
         stores = await enter(open_persistence(settings, fence))
@@ -79,6 +86,20 @@ async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIt
         library = await enter(Library(settings, settings.data_dir))
         assistant(NO_BREAKPOINTS)
         yield Engine(settings, Context(settings, models, library, database, tools), persistence)
+
+
+def join_mcp_servers(
+    settings: Settings, config: Path, tools: list[BaseTool]
+) -> AbstractAsyncContextManager["Toolbox"]:
+    """While it is open, the tools of the servers in `config` are kept in `tools`."""
+    return mcp.joined(
+        config,
+        tools,
+        safe=settings.mcp_safe_tools,
+        reserved=[specialist.name for specialist in SPECIALISTS],
+        variables=read_environment().values,
+        names_file=settings.data_dir / "mcp-tools.json",
+    )
 
 
 def _check_tool_names(settings: Settings, known: list[str]) -> None:

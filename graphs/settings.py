@@ -15,7 +15,9 @@ class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettin
     data_dir: Path = Field(Path(".footnote"), description="Folder for everything stored on disk.")
     approve_tools: Names = Field((), description="Tools that wait for Approve before they run.")
     mcp_config: Path | None = Field(None, description="A JSON file with `mcpServers`.")
-    mcp_safe_tools: Names = Field((), description="MCP tools that may run without approval.")
+    mcp_safe_tools: Names = Field(
+        (), description="MCP tools that may run without approval, each as `server:tool`."
+    )
     turn_max_model_calls: PositiveInt = Field(
         40, description="Model calls in one turn before it asks whether to continue."
     )

@@ -1,5 +1,6 @@
 """The `footnote` command. Each command imports what it needs only when it runs."""
 
+import io
 import sys
 
 import typer
@@ -49,6 +50,8 @@ def footnote(context: typer.Context) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A pipe on Windows has no ≈, for one.
     try:
         app()
     except Failure as failure:

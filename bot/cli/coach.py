@@ -49,7 +49,7 @@ def import_(
             records = Records(database, person)
             receipt = await import_file(records, content, UTC, dates)
             if as_json:
-                return json.dumps(receipt.figures(), ensure_ascii=False)
+                return json.dumps(receipt.figures())
             return "\n".join(receipt.lines((await records.profile()).units))
 
     with content:

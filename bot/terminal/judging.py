@@ -7,6 +7,7 @@ from threading import Semaphore, Thread
 
 from bot import logs
 from bot.settings import Settings, load_settings
+from bot.terminal.loading import wait_for_model
 from graphs.checking.claims import ClaimWithPassages, verify
 from graphs.errors import Failure
 from graphs.models import Models
@@ -26,6 +27,7 @@ def judge_claims(rows: Rows, show: Callable[[Result], None]) -> None:
 
 async def _judge(rows: Rows, show: Callable[[Result], None], settings: Settings) -> None:
     async with Models(settings, settings.models_dir) as models:
+        await wait_for_model(models)
         if not models.available:
             raise Failure(f"--judge needs a model. {models.missing}")
         loop = asyncio.get_running_loop()

@@ -16,6 +16,7 @@ from bot.engine import Engine, open_engine
 from bot.settings import load_settings, near_misses
 from bot.slack.address import Thread
 from bot.store.threads import note_thread
+from bot.terminal.loading import wait_for_model
 from bot.terminal.prompting import ask_person, read_line
 from bot.terminal.showing import aside, show_answer, show_json, show_progress
 from graphs.assistant.state import question
@@ -81,6 +82,7 @@ class Session:
 
     async def turn(self, start: Start) -> bool:
         """Run to an answer, through any pauses, and print it. Returns whether there was one."""
+        await wait_for_model(self.engine.context.models)
         meter, folder = (
             Meter(),
             self.engine.context.settings.data_dir / "files" / self.thread.replace(":", "-"),

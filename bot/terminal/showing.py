@@ -1,5 +1,6 @@
 """Printing progress and answers. Progress goes to standard error, so output can be piped."""
 
+import codecs
 import json
 import re
 import sys
@@ -78,7 +79,9 @@ def show_json(answer: Answer, meter: Meter, thread: str, folder: Path, **more: A
         "files": [str(path) for path in save_files(answer, folder)],
         "thread": thread,
     }
-    print(json.dumps(line | more, ensure_ascii=False), flush=True)
+    # JSON is read as UTF-8, and in any other encoding only its escapes mean the same.
+    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+    print(json.dumps(line | more, ensure_ascii=not is_utf8), flush=True)
 
 
 def save_files(answer: Answer, folder: Path) -> list[Path]:

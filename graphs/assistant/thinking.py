@@ -26,7 +26,7 @@ from graphs.citations.check import check
 from graphs.citations.numbering import without_citations
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Answer, Drafting, Source, emit
+from graphs.events import Answer, Attachment, Drafting, Source, emit
 from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
 from graphs.research.quoting import quote
@@ -146,6 +146,7 @@ def finish(text: str, messages: Sequence[AnyMessage], context: Context) -> Answe
     return answer.model_copy(
         update={
             "calculations": gathered(turn, "calculations"),
+            "attachments": [Attachment.model_validate(f) for f in gathered(turn, "attachments")],
             "notes": list(dict.fromkeys(notes)),
             "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
             "researched": bool(answer.sources),

@@ -8,7 +8,7 @@ import sys
 import time
 
 import uvicorn
-from mcp.server.fastmcp import Context, FastMCP
+from mcp.server.fastmcp import Context, FastMCP, Image
 from starlette.responses import Response
 
 server = FastMCP("tickets", log_level="ERROR")
@@ -38,6 +38,12 @@ def query(config: str = "") -> str:
 def export() -> str:
     """Return three megabytes."""
     return "x" * 3_000_000
+
+
+@server.tool()
+def chart() -> Image:
+    """Draw the tickets."""
+    return Image(data=b"\x89PNG", format="png")
 
 
 @server.tool()

@@ -1,21 +1,22 @@
-"""Listing a Hugging Face repository, and downloading from it with resume and a checksum."""
+"""Listing a Hugging Face repository and downloading from it, through huggingface_hub."""
 
 import asyncio
 import hashlib
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
-from urllib.parse import quote
-
-import aiohttp
+from typing import Self, TypeVar
 
 from graphs.errors import Failure
 from graphs.models.settings import ModelSettings
 
+T = TypeVar("T")
+
 FIRST_PAUSE = 1.0
 _TRIES_WITHOUT_PROGRESS = 4
-_NETWORK_FAULTS = (aiohttp.ClientError, TimeoutError)
+_LISTING_SECONDS = 30
 
 
 class NotServed(Failure):
@@ -39,32 +40,26 @@ class File:
 
 
 class Hub:
+    """Use as `async with Hub(settings) as hub`. Leaving it stops any download."""
+
     def __init__(self, settings: ModelSettings) -> None:
         self._url = settings.hf_endpoint
-        token = settings.hf_token
-        self._headers = {"Authorization": f"Bearer {token.get_secret_value()}"} if token else {}
+        self._token = settings.hf_token.get_secret_value() if settings.hf_token else False
+        self._left = threading.Event()
 
     async def __aenter__(self) -> Self:
-        timeout = aiohttp.ClientTimeout(connect=15, sock_read=120)
-        self._http = aiohttp.ClientSession(timeout=timeout, trust_env=True)
+        self._left = threading.Event()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._http.close()
+        self._left.set()
 
     async def files(self, repository: str) -> list[File]:
         """The files at the top of the repository."""
-        url = f"{self._url}/api/models/{repository}/tree/main"
         try:
-            async with self._http.get(url, headers=self._headers) as response:
-                _check(response, repository)
-                entries = await response.json()
-            return [
-                File(repository, entry["path"], entry["size"], entry.get("lfs", {}).get("oid"))
-                for entry in entries
-                if entry["type"] == "file" and Path(entry["path"]).name == entry["path"]
-            ]
-        except (*_NETWORK_FAULTS, ValueError, KeyError, TypeError):
+            return await _in_background(lambda: self._list(repository))
+        except Exception as error:
+            _check_served(error, repository)
             raise Failure(
                 "Could not reach Hugging Face to fetch the model. "
                 "Check the network (and HF_ENDPOINT, if you set it), then try again."
@@ -77,43 +72,104 @@ class Hub:
             return
         target.unlink(missing_ok=True)
         partial.touch()
-        failures = 0
+        loop, left, failures = asyncio.get_running_loop(), self._left, 0
+
+        def advance(done: int) -> None:
+            if left.is_set():
+                raise asyncio.CancelledError
+            loop.call_soon_threadsafe(report, done)
+
         while (had := partial.stat().st_size) < file.size:
             try:
-                await self._continue(file, partial, had, report)
-            except _NETWORK_FAULTS:
+                await _in_background(lambda: self._resume(file, partial, advance))
+            except Exception as error:
+                _check_served(error, file.repository)
+                if isinstance(error, OSError) and error.errno:  # The disk's fault, not the hub's.
+                    raise
                 await asyncio.sleep(FIRST_PAUSE * 2**failures)
             failures = 0 if partial.stat().st_size > had else failures + 1
             if failures == _TRIES_WITHOUT_PROGRESS:
                 raise Failure("The download keeps breaking off. Try again: it will resume.")
-        if not await asyncio.to_thread(_is_intact, file, partial):
+        if not await _in_background(lambda: _is_intact(file, partial)):
             partial.unlink()
             raise Failure(f"{file.name} arrived damaged and was thrown away. Try again.")
         partial.replace(target)
 
-    async def _continue(
-        self, file: File, partial: Path, had: int, report: Callable[[int], None]
-    ) -> None:
-        url = f"{self._url}/{file.repository}/resolve/main/{quote(file.name)}"
-        headers = self._headers | {"Accept-Encoding": "identity"}
-        if had:
-            headers["Range"] = f"bytes={had}-"
-        async with self._http.get(url, headers=headers) as response:
-            _check(response, file.repository)
-            # A mirror that ignores Range sends the file from its start.
-            with partial.open("ab" if response.status == 206 else "wb") as out:
-                async for chunk in response.content.iter_any():
-                    await asyncio.to_thread(out.write, chunk)
-                    report(out.tell())
+    def _list(self, repository: str) -> list[File]:
+        from huggingface_hub import get_session
+
+        # `list_repo_tree` has no time-out, and fails on a mirror that leaves out a field.
+        url = f"{self._url}/api/models/{repository}/tree/main"
+        response = get_session().get(url, headers=self._headers(), timeout=_LISTING_SECONDS)
+        return [
+            File(repository, entry["path"], entry["size"], entry.get("lfs", {}).get("oid"))
+            for entry in response.raise_for_status().json()
+            if entry["type"] == "file" and Path(entry["path"]).name == entry["path"]
+        ]
+
+    def _headers(self) -> dict[str, str]:
+        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+        return build_hf_headers(token=self._token)
+
+    def _resume(self, file: File, partial: Path, advance: Callable[[int], None]) -> None:
+        from huggingface_hub import hf_hub_url
+
+        # `hf_hub_download` would start these gigabytes afresh after every restart. What it calls
+        # can resume, but is not in the library's documented API: test_local.py holds its contract.
+        from huggingface_hub.file_download import http_get
+
+        with partial.open("ab") as out:
+            http_get(
+                hf_hub_url(file.repository, file.name, endpoint=self._url),
+                out,
+                resume_size=out.tell(),
+                expected_size=file.size,
+                headers=self._headers(),
+                tqdm_class=lambda initial, **_: _Progress(initial, advance),  # type: ignore[arg-type]
+            )
 
 
-def _check(response: aiohttp.ClientResponse, repository: str) -> None:
-    if response.status in (401, 403, 404):
+@dataclass
+class _Progress:
+    """Stands in for the library's progress bar."""
+
+    done: int
+    advance: Callable[[int], None]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def update(self, more: int) -> None:
+        self.done += more
+        self.advance(self.done)
+
+
+async def _in_background(work: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but Ctrl-C need not wait for a stalled connection."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)
+
+
+def _check_served(error: Exception, repository: str) -> None:
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if status in (401, 403, 404):
         raise NotServed(
-            f"Hugging Face does not serve {repository} (HTTP {response.status}). "
+            f"Hugging Face does not serve {repository} (HTTP {status}). "
             "Check LLM_MODEL; a private or gated repository also needs HF_TOKEN."
-        )
-    response.raise_for_status()
+        ) from None
 
 
 def _is_intact(file: File, path: Path) -> bool:

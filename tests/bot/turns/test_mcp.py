@@ -52,3 +52,15 @@ def test_a_bad_file_says_what_is_wrong(tmp_path, content, cause):
     (config := tmp_path / "mcp.json").write_text(content)
     with pytest.raises(Failure, match=cause):
         mcp.read_servers(config)
+
+
+@pytest.mark.slow
+async def test_an_image_from_a_tool_reaches_the_thread(office_with, tmp_path, monkeypatch):
+    (tmp_path / ".env").write_text(f"PYTHON={sys.executable}")
+    servers = {"tickets": {"command": "${PYTHON}", "args": [SERVER]}}
+    (config := tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
+    office = await office_with(mcp_config=config, mcp_safe_tools="tickets:chart")
+    office.model.script(Call("chart"))
+    asked = await office.mention("chart them")
+    shared = await office.slack.until(lambda: [m for m in office.thread(asked) if m.get("files")])
+    assert shared[0]["files"][0]["name"] == "chart-1.png"
