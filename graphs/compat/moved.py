@@ -59,5 +59,6 @@ MOVED: dict[str, str] = {
     "graphs.timeline.pictures": "graphs.pictures",
     "graphs.timeline.rehearsal": "graphs.timeline.account",
     "graphs.timeline.rehearsal:Rehearsed": "graphs.compat.rehearsal:Rehearsed",
+    "graphs.tools.columns": "graphs.tools.tables",
     "graphs.tools.mcp:list_tools": "graphs.compat.mcp:list_tools",
 }
