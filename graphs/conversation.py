@@ -212,7 +212,7 @@ class Conversation:
 
 
 async def _pause_before(step: Step, history: History) -> Pause:
-    lines = [f"Continue to: {to_do(step)}."]
+    lines = [f"Next step: {to_do(step)}."]
     async with aclosing(history.steps()) as steps:
         async for last in steps:
             if last.after:

@@ -17,11 +17,12 @@ from bot.turns.intake import submit, submit_for_receipt
 from bot.views import history, pause
 from bot.views.blocks import Block, View, modal, notice
 from bot.views.forms import read_form
+from graphs.assistant.narration import narrations
 from graphs.assistant.state import answer_in, this_turn
 from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.account import prompts_told, raw_state
-from graphs.timeline.breakpoints import Breakpoints, nodes_of
+from graphs.timeline.breakpoints import Breakpoints, nodes_of, titles_of
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import departure
 from graphs.timeline.steps import Step
@@ -90,7 +91,8 @@ async def _view(click: Interaction) -> View:
     if click.action == "breakpoints":
         known = await bot.threads.get(thread)
         chosen = known.breakpoints if known else Breakpoints()
-        return pause.breakpoints_form(nodes_of(assistant()), chosen, thread)
+        titles = titles_of(assistant(), narrations())
+        return pause.breakpoints_form(nodes_of(assistant()), chosen, thread, titles)
     step = await _step(click)
     if click.action == "step.edit":
         return history.edit_form(thread, step, _editable(bot, step))

@@ -54,8 +54,8 @@ def fitting(steps: Sequence[Step]) -> Sequence[Step]:
         if count >= STEPS_PER_PAGE and step.name == QUESTION:
             return steps[:count]
     shown = list(steps[:MOST_STEPS])
-    # An edit stays on the page of the step that it changed.
-    while len(steps) > MOST_STEPS and len(shown) > 1 and shown[-1].is_edit:
+    # An edit stays with the step that it changed, and the next page starts from a step's end.
+    while len(steps) > MOST_STEPS and len(shown) > 1 and (shown[-1].is_edit or not shown[-1].end):
         shown.pop()
     return shown
 
@@ -66,12 +66,12 @@ def page(
     """`steps` are newest first; one more than fits shows that there are older ones."""
     if not (shown := fitting(steps)):
         return [section(plain("Nothing has run in this thread yet."))]
-    blocks = [context(plain(_INTRODUCTION))]
+    blocks = [context(plain(_INTRODUCTION)), divider()]
     for step in reversed(shown):
         if step.name == QUESTION and step is not shown[-1] and len(blocks) < MOST_STEPS * 2:
             blocks.append(divider())
         opening = button("Open", "step", f"{thread.id} {step.key}")
-        blocks += [section(plain(told(step, hide=hide)), opening), context(plain(route(step)))]
+        blocks += [context(plain(route(step))), section(plain(told(step, hide=hide)), opening)]
     buttons = [] if is_first else [button("Newest", "history.newest", thread.id)]
     if len(steps) > len(shown) and (end := shown[-1].end):
         buttons.append(button("Older", "history.older", f"{thread.id}@{end.id}"))

@@ -89,9 +89,15 @@ def stepping(breakpoints: Breakpoints, thread: Thread) -> Message:
     return Message(text, [section(plain(text), button("Breakpoints", "breakpoints", thread.id))])
 
 
-def breakpoints_form(nodes: list[str], chosen: Breakpoints, thread: Thread) -> View:
+def breakpoints_form(
+    nodes: list[str], chosen: Breakpoints, thread: Thread, titles: Mapping[str, str] | None = None
+) -> View:
+    labels = {node: f"{title} ({node})" for node, title in (titles or {}).items()}
+
     def choice(name: str, label: str, selected: tuple[str, ...]) -> Block:
-        options = [{"text": plain(node, 75), "value": node} for node in nodes[:100]]
+        options = [
+            {"text": plain(labels.get(node, node), 75), "value": node} for node in nodes[:100]
+        ]
         element = {"type": "multi_static_select", "action_id": name, "options": options}
         initial = [option for option in options if option["value"] in selected]
         element |= {"initial_options": initial} if initial else {}

@@ -42,7 +42,7 @@ def told(step: Step, limit: int = 300, hide: Callable[[str], str] = str) -> str:
     if step.is_edit:
         return _edit_told(step, limit, hide)
     if step.after is None:
-        return f"{to_do(step)}: {_unfinished(step)}."
+        return f"{_unfinished(step)}: {to_do(step)}."
     lines = filter(None, hide(_done(step)).splitlines())
     return "\n".join(
         [clipped("\n".join(lines), limit), *(hide(_decided(d)) for d in step.decisions)]
@@ -95,10 +95,10 @@ def _done(step: Step) -> str:
 
 def _unfinished(step: Step) -> str:
     if any(task.error for task in step.before.tasks):
-        return "this failed or was stopped"
+        return "Failed or stopped"
     if any(task.interrupts for task in step.before.tasks):
-        return "this paused for a person's decision"
-    return "this has not finished"
+        return "Paused for a decision"
+    return "Not finished"
 
 
 def _decided(decision: Decision) -> str:

@@ -1,10 +1,12 @@
 """Where a run pauses for inspection."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from langgraph.graph import StateGraph
 
 from graphs.events import Value
+from graphs.narration import Narration
 from graphs.nesting import Subgraph, graphs_in
 
 Builder = StateGraph[Any, Any, Any, Any]
@@ -23,6 +25,18 @@ def qualified(namespace: str, node: str) -> str:
 def nodes_of(graph: Subgraph) -> list[str]:
     graphs = graphs_in(graph).items()
     return [qualified(name, node) for name, each in graphs for node in each.nodes if is_step(node)]
+
+
+def titles_of(graph: Subgraph, narrations: Mapping[str, Narration]) -> dict[str, str]:
+    """What each node is for, by its name in `nodes_of`, where its graph says."""
+    titles = {}
+    for namespace, each in graphs_in(graph).items():
+        outermost, _, nested_in = namespace.partition("|")
+        steps = narrations.get(outermost, Narration()).steps
+        for node in filter(is_step, each.nodes):
+            if wording := steps.get(qualified(nested_in, node)):
+                titles[qualified(namespace, node)] = wording.to_do
+    return titles
 
 
 class Breakpoints(Value):

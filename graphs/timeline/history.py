@@ -60,6 +60,11 @@ class History:
                 step = await self._between(start, end, amended.get(end))
                 if _is_shown(step):
                     yield step
+            elif source == "input" and saved.parent_config and not saved.metadata.get("parents"):
+                # A new question drops whatever had failed, paused or been stopped.
+                dropped = await self._between(Point.of(saved.parent_config), None)
+                if _is_shown(dropped) and dropped.node != START:
+                    yield dropped
 
     async def pending(self) -> Step | None:
         """The step that would run next, in the innermost graph that is under way."""

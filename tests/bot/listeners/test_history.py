@@ -10,9 +10,10 @@ QUESTION = "How many inhabitants has Oslo?"
 
 
 def steps_in(surface):
-    """The names in the small print under each step, oldest first."""
+    """The names in the small print above each step, oldest first."""
     pairs = pairwise(surface["blocks"])
-    return [re.split(" [→·] ", b["elements"][0]["text"])[0] for a, b in pairs if "accessory" in a]
+    labels = (label["elements"][0]["text"] for label, step in pairs if "accessory" in step)
+    return [re.split(" [→·] ", label)[0] for label in labels]
 
 
 async def open_step(office, answer, name):

@@ -9,7 +9,6 @@ from graphs.coach.records import Reader
 from graphs.memory import Memory
 from tests.bot.listeners.test_coach import coaching
 from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in
-from tests.graphs.coach.exports import export
 from tests.servers.model import Call
 
 
@@ -128,20 +127,20 @@ async def test_branch_numbers_stay_put_past_the_ninth(office):
 
 @pytest.mark.slow
 async def test_looking_at_a_step_that_deleted_a_run_deletes_nothing(office):
-    await office.dm("", files=[("activities.csv", export())])
     activities = Reader(office.bot.engine.context.database, "UALICE")
+    office.model.script(Call("coach", question="ran 5 km. ran 6 km. ran 7 km. ran 8 km"))
+    await office.dm("Log my four runs")
     office.model.respond = lambda request: (
         {"delete": {"sport": "run"}, "show": [{}]}
         if request.schema == "CoachRequest"
         else coaching(request)
     )
-    before = await activities.count()
     answer = await office.dm("Delete my last run. How is my training going?")
-    assert await activities.count() == before - 1
+    assert await activities.count() == 3
     calls = len(office.model.requests)
     for name in steps_in(await office.open(answer, "History")) * 2:
         await office.open(await open_step(office, answer, name), "Raw state")
-    assert (await activities.count(), len(office.model.requests)) == (before - 1, calls)
+    assert (await activities.count(), len(office.model.requests)) == (3, calls)
 
 
 @pytest.mark.parametrize("how", ["replay", pytest.param("retry", marks=pytest.mark.slow)])
@@ -165,3 +164,14 @@ async def test_a_repeated_forget_asks_first(office, how):
     await office.reply_to(card)
     [thread] = await office.bot.threads.recent("UALICE", 1)
     assert len(await Memory(office.bot.engine.persistence.store, thread.thread.place).facts()) == 1
+
+
+@pytest.mark.slow
+async def test_a_step_that_never_finished_stays_in_the_account(office_with):
+    office = await office_with(approve_tools="multiply")
+    card = await office.ask("Multiply 2 and 3")
+    history = await office.open(await office.ask("never mind", card), "History")
+    assert steps_in(history) == ["question", "think", "act", "question", "think"]
+    assert "Paused for a decision: Run the chosen tools." in text_of(history)
+    _, again = await replay(office, await office.open(history, "Open", nth=2))
+    assert "2 × 3 = 6" in text_of(await office.press(again, "Approve"))
