@@ -1,9 +1,10 @@
 """Footnote beside a plain bot, each as its own process, on Linux.
 
-python -m benchmarks.load [idle] [burst] [flood] [research] [long]
+python -m benchmarks.load [cpu] [idle] [burst] [flood] [research] [long]
 """
 
 import asyncio
+import os
 import re
 import signal
 import sqlite3
@@ -26,7 +27,7 @@ BOTS = {"plain": (sys.executable, "-m", "benchmarks.plain_bot"), "footnote": (*F
 async def running(name, **options):
     with tempfile.TemporaryDirectory() as folder:
         async with (
-            open_office(Path(folder), **options) as office,
+            open_office(Path(folder), embedding_model="none", **options) as office,
             Worker(office.settings, Path(folder) / "log", BOTS[name]) as worker,
         ):
             await office.ask("warm up")
@@ -35,6 +36,26 @@ async def running(name, **options):
 
 def took(asked, answer):
     return float(answer["ts"]) - float(asked["ts"])
+
+
+def cpu_seconds(worker):
+    fields = Path(f"/proc/{worker.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+async def cpu(turns=200):
+    """The bots take turns, one question at a time, so that both meet the same machine."""
+    async with running("plain") as plain, running("footnote") as footnote:
+        for text in ("hello", "Multiply 2 and 3"):
+            before = [cpu_seconds(worker) for _, worker in (plain, footnote)]
+            for _ in range(turns):
+                for office, _ in (plain, footnote):
+                    await office.ask(text)
+            theirs, ours = (
+                (cpu_seconds(worker) - start) / turns * 1000
+                for (_, worker), start in zip((plain, footnote), before, strict=True)
+            )
+            print(f"CPU for {text!r}: {ours:.1f} ms, plain {theirs:.1f} ms, {ours / theirs:.2f}×")
 
 
 async def idle():
@@ -56,6 +77,7 @@ async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
             slack.add_channel(f"C{number}")
         slack.deliveries.clear()
         slack.calls.clear()
+        before = cpu_seconds(worker)
 
         async def ask(number):
             await asyncio.sleep(spread * number / count)
@@ -73,6 +95,7 @@ async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
         calls = Counter(call.method for call in slack.calls)
         print(
             f"{count} at once, {name}: {last - float(asked[0]['ts']):.1f} s;"
+            f" {cpu_seconds(worker) - before:.1f} s of CPU;"
             f" answers each {dict(Counter(len(office.replies(m)) for m in asked))};"
             f" slowest ack {max(filter(None, acks)):.2f} s, {acks.count(None)} missed;"
             f" {int(peak[1]) / 1000:.0f} MB;"
@@ -130,6 +153,6 @@ def _stored(folder):
 
 
 if __name__ == "__main__":
-    measures = {measure.__name__: measure for measure in (idle, burst, flood, research, long)}
+    measures = {measure.__name__: measure for measure in (cpu, idle, burst, flood, research, long)}
     for name in sys.argv[1:] or measures:
         asyncio.run(measures[name]())

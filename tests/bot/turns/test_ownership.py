@@ -8,7 +8,7 @@ from bot.listeners import commands
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.address import Thread
 from bot.slack.api import SlackApi
-from bot.turns import intake
+from bot.turns import forking, intake
 from graphs.conversation import Conversation
 from graphs.errors import Failure
 from tests.bot.office import colleague
@@ -90,8 +90,7 @@ async def test_retry_on_a_failed_fork_makes_the_fork(office, monkeypatch, where,
 
     answer = await office.ask("hello")
     if where == "opening":
-        await office.idle()
-        fail_once(monkeypatch, office.bot.threads.__class__, "get")
+        fail_once(monkeypatch, forking, "latest")
         failure = await office.ask("fork", answer)
         branch = await office.new_thread(retry(failure))
         ready = await office.reply_to(branch)
