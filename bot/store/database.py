@@ -9,13 +9,13 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import URL, Connection, event, make_url
+from sqlalchemy import Connection, event, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 
 from bot.settings import Settings
-from bot.store import sqlite
 from bot.store.fence import Fence
+from bot.store.sqlite_engine import SharedConnectionEngine
 from graphs.errors import Failure
 
 MIGRATION_LOCK = 0x666E6F74
@@ -86,16 +86,7 @@ def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
         )
         event.listen(database.sync_engine, "connect", lambda *_: fence.check())
         return database
-    # One connection: writers queue fairly for it, where SQLite's own lock makes them poll.
-    path = settings.data_dir / "footnote.db"
-    return create_async_engine(
-        URL.create("sqlite+aiosqlite", database=str(path)),
-        async_creator=lambda: sqlite.connect(path),
-        pool_size=1,
-        max_overflow=0,
-        pool_timeout=300,
-        hide_parameters=True,
-    )
+    return SharedConnectionEngine.for_file(settings.data_dir / "footnote.db")
 
 
 async def _upgrade(database: AsyncEngine, settings: Settings) -> None:

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 
+from graphs.assistant.extras import extras_of
 from graphs.context import Context
 from graphs.events import Pause, ask_person
 
@@ -32,7 +33,7 @@ def needs_approval(call: ToolCall, question: AnyMessage, context: Context) -> bo
     tool = next((tool for tool in context.tools if tool.name == call["name"]), None)
     rule = (tool.metadata or {}).get("needs_approval") if tool else False
     # A question is good for one run: in a replay it is old, and may be someone else's.
-    is_theirs = question.additional_kwargs.get("speaker", context.asker.name) == context.asker.name
+    is_theirs = extras_of(question).get("speaker", context.asker.name) == context.asker.name
     request = question.text if is_theirs and not context.repeats_work else ""
     return bool(rule(call["args"], request) if callable(rule) else rule)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
+from graphs.assistant.extras import extras_of
 from graphs.assistant.state import gathered, this_turn
 from graphs.context import Context
 from graphs.events import Answer
@@ -49,7 +50,7 @@ def evidence_in(messages: Sequence[AnyMessage]) -> list[Passage]:
 
 def cited_in(messages: Sequence[AnyMessage]) -> list[Passage]:
     """What the latest answers rest on, the newest answer first."""
-    answers = (message.additional_kwargs.get("answer", {}) for message in reversed(messages))
+    answers = (extras_of(message).get("answer", {}) for message in reversed(messages))
     cited = [
         [passage for claim in answer["claims"] for passage in claim.get("passages", [])]
         for answer in answers

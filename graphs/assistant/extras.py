@@ -39,6 +39,9 @@ class Extras(TypedDict, total=False):
     outlines: list[str]  # the headings of each file that is too long to show whole
     read_in_part: list[str]  # the addresses of those files
     notes: list[str]  # they go under the answer
+    # On the message that stands for the older part of a thread, beside `files` and `passages`.
+    summary: bool
+    seen: list[str]  # see `Brief.seen`
     # On a reply.
     answer: dict[str, Any]  # `Answer.stored()`, less the text
     shortcut: bool  # code chose its tool call

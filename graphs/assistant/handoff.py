@@ -1,15 +1,17 @@
 """The nodes that hand a question to a specialist and pass its answer on unchanged."""
 
+from functools import cache
 from typing import Any, Protocol
 from uuid import uuid4
 
 from langchain_core.messages import AnyMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import Runtime
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from graphs.assistant.approval import Verdict, corrected, needs_approval, result, review
 from graphs.assistant.evidence import cited_in, evidence_in, file_names
+from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
 from graphs.assistant.specialists import specialists
 from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
@@ -25,9 +27,14 @@ class Node(Protocol):
 
 
 def as_tool(specialist: Specialist) -> dict[str, Any]:
-    """How the model sees a specialist."""
-    tool = convert_to_openai_tool(specialist.arguments)
-    tool["function"].update(name=specialist.name, description=specialist.description)
+    """How the model sees a specialist. It is built once and shared, so do not change it."""
+    return _tool_schema(specialist.name, specialist.description, specialist.arguments)
+
+
+@cache
+def _tool_schema(name: str, description: str, arguments: type[BaseModel]) -> dict[str, Any]:
+    tool = convert_to_openai_tool(arguments)
+    tool["function"].update(name=name, description=description)
     return tool
 
 
@@ -53,7 +60,7 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             arguments = specialist.arguments.model_validate({"question": turn[0].text})
 
         brief = {
-            **turn[0].additional_kwargs.get("handoff", {}).get("brief", {}),
+            **extras_of(turn[0]).get("handoff", {}).get("brief", {}),
             **arguments.model_dump(mode="json", exclude_none=True),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
             "known": evidence_in(messages),

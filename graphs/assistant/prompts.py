@@ -12,6 +12,7 @@ from langchain_core.messages import (
 )
 
 from graphs.assistant.evidence import numbering
+from graphs.assistant.extras import extras_of
 from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.citations.numbering import numbered, without_citations
 from graphs.context import Context
@@ -59,7 +60,7 @@ def prompt(
     room = min(window // 2, window * 4 // 5 - tokens_in(sources.passages))
     past = _recent(messages[: len(messages) - len(turn)], room)
     if not with_tool_calls:
-        past = [m for m in past if isinstance(m, HumanMessage) or "answer" in m.additional_kwargs]
+        past = [m for m in past if isinstance(m, HumanMessage) or "answer" in extras_of(m)]
     shown: list[AnyMessage] = [
         SystemMessage(
             f"{instructions}\nToday is {context.today:%A, %Y-%m-%d}.\n{memories}".strip()
@@ -93,7 +94,7 @@ def transcript(messages: Sequence[AnyMessage]) -> str:
         if isinstance(message, HumanMessage)
         else f"Footnote: {without_citations(message.text)}"
         for message in messages
-        if isinstance(message, HumanMessage) or "answer" in message.additional_kwargs
+        if isinstance(message, HumanMessage) or "answer" in extras_of(message)
     )
 
 
@@ -130,7 +131,7 @@ def _recent(past: Sequence[AnyMessage], tokens: int) -> Sequence[AnyMessage]:
 
 
 def _named(message: AnyMessage) -> str:
-    extras = message.additional_kwargs
+    extras = extras_of(message)
     return (
         message.text
         if "summary" in extras
@@ -139,7 +140,7 @@ def _named(message: AnyMessage) -> str:
 
 
 def _spoken(message: AnyMessage, context: Context) -> str:
-    extras, text = message.additional_kwargs, str(message.text)
+    extras, text = extras_of(message), str(message.text)
     if "summary" in extras:
         text = f"(The conversation so far, in brief)\n{text}"
     elif "overheard" in extras:

@@ -7,6 +7,7 @@ from uuid import uuid4
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from graphs.arithmetic import expression_in, is_expression
+from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import specialists
 from graphs.assistant.state import gathered
 from graphs.context import Context
@@ -38,7 +39,7 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
     """The tool call or answer that the last message needs, where code can tell."""
     question = messages[-1]
     text = question.text.strip()
-    if chosen := question.additional_kwargs.get("handoff"):
+    if chosen := extras_of(question).get("handoff"):
         return request(chosen["name"], {"question": text, **chosen.get("args", {})})
     if is_expression(text):
         return request("calculate", {"expression": text})
@@ -98,7 +99,7 @@ def has_table(messages: Sequence[AnyMessage]) -> bool:
 
 
 def is_shortcut(turn: Sequence[AnyMessage]) -> bool:
-    return len(turn) > 1 and "shortcut" in turn[1].additional_kwargs
+    return len(turn) > 1 and "shortcut" in extras_of(turn[1])
 
 
 def conclude(turn: Sequence[AnyMessage]) -> Answer:
