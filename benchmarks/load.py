@@ -4,7 +4,6 @@ python -m benchmarks.load [cpu] [idle] [burst] [flood] [research] [long]
 """
 
 import asyncio
-import os
 import re
 import signal
 import sqlite3
@@ -17,7 +16,7 @@ from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from tests.bot.office import colleague, open_office
-from tests.bot.worker import FOOTNOTE, Worker
+from tests.bot.worker import FOOTNOTE, Worker, cpu_seconds
 from tests.servers.model import Slow
 
 BOTS = {"plain": (sys.executable, "-m", "benchmarks.plain_bot"), "footnote": (*FOOTNOTE, "run")}
@@ -36,11 +35,6 @@ async def running(name, **options):
 
 def took(asked, answer):
     return float(answer["ts"]) - float(asked["ts"])
-
-
-def cpu_seconds(worker):
-    fields = Path(f"/proc/{worker.process.pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 async def cpu(turns=200):

@@ -12,7 +12,7 @@ from langgraph.store.base import BaseStore
 
 from bot.settings import Settings
 from bot.store import sqlite
-from bot.store.database import MIGRATION_LOCK
+from bot.store.database import MIGRATION_LOCK, pool_sizes
 from bot.store.fence import Fence
 from bot.store.purging import Purger
 
@@ -26,7 +26,7 @@ class Persistence:
 
 def open_persistence(settings: Settings, fence: Fence) -> AbstractAsyncContextManager[Persistence]:
     if settings.database_url:
-        return _on_postgres(settings.database_url.get_secret_value(), fence)
+        return _on_postgres(settings.database_url.get_secret_value(), fence, pool_sizes(settings).checkpoints)
     return _on_sqlite(settings.data_dir)
 
 
@@ -47,7 +47,7 @@ async def _on_sqlite(folder: Path) -> AsyncIterator[Persistence]:
 
 
 @asynccontextmanager
-async def _on_postgres(url: str, fence: Fence) -> AsyncIterator[Persistence]:
+async def _on_postgres(url: str, fence: Fence, connections: int) -> AsyncIterator[Persistence]:
     from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
     from langgraph.store.postgres.aio import AsyncPostgresStore
     from psycopg.rows import dict_row
@@ -63,7 +63,7 @@ async def _on_postgres(url: str, fence: Fence) -> AsyncIterator[Persistence]:
         configure=admit,
         check=AsyncConnectionPool.check_connection,
         min_size=2,
-        max_size=8,
+        max_size=connections,
         timeout=300,
         open=False,
     )

@@ -1,9 +1,11 @@
 """`footnote run` as a process of its own, to be killed, frozen and started again."""
 
 import asyncio
+import multiprocessing
 import os
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import aiohttp
@@ -33,21 +35,12 @@ class Worker:
     async def start(self):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        with self.log.open("a") as log:
-            self.process = await asyncio.create_subprocess_exec(
-                *self._command,
-                env=environment(self._settings | {"port": port}),
-                cwd=self.log.parent,
-                stdout=log,
-                stderr=log,
-            )
+        await self._spawn(environment(self._settings | {"port": port}))
         async with aiohttp.ClientSession() as session:
-            while self.process.returncode is None:
-                try:
+            while self._is_alive():
+                with suppress(aiohttp.ClientError):
                     if (await session.get(f"{self.url}/healthz")).ok:
                         return
-                except aiohttp.ClientError:
-                    pass
                 await asyncio.sleep(0.05)
         raise RuntimeError(self.log.read_text())
 
@@ -55,3 +48,50 @@ class Worker:
         if self.process.returncode is None:
             self.process.send_signal(how)
         return await self.process.wait()
+
+    async def _spawn(self, variables):
+        with self.log.open("a") as log:
+            self.process = await asyncio.create_subprocess_exec(
+                *self._command, env=variables, cwd=self.log.parent, stdout=log, stderr=log
+            )
+
+    def _is_alive(self):
+        return self.process.returncode is None
+
+
+class ForkedWorker(Worker):
+    """Forked from a process that has imported everything, for runs with many kills."""
+
+    cpu_seconds = 0  # of all that were killed; counted on Linux only
+
+    def __init__(self, settings, log, products):
+        super().__init__(settings, log)
+        self._products = products
+
+    async def kill(self, how=signal.SIGKILL):
+        if self._is_alive():
+            with suppress(FileNotFoundError):
+                ForkedWorker.cpu_seconds += cpu_seconds(self)
+            os.kill(self.process.pid, how)
+        await asyncio.to_thread(self.process.join)
+        return self.process.exitcode
+
+    async def _spawn(self, variables):
+        forking = multiprocessing.get_context("forkserver")
+        forking.set_forkserver_preload(["tests.bot.preloaded", "tests.bot.chaos"])
+        self.process = forking.Process(target=_run, args=(variables, self.log, self._products))
+        await asyncio.to_thread(self.process.start)
+
+    def _is_alive(self):
+        return self.process.is_alive()
+
+
+def _run(*arguments):
+    from tests.bot.preloaded import run_worker
+
+    run_worker(*arguments)
+
+
+def cpu_seconds(worker):
+    fields = Path(f"/proc/{worker.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

@@ -1,0 +1,90 @@
+"""The ledger makes exactly the moves of the state machine, and the local queue loses no call."""
+
+import asyncio
+from itertools import product
+
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask
+from bot.domain.lifecycle import TRANSITIONS, Move, Stage
+from bot.settings import Settings
+from bot.slack.address import Thread
+from bot.store.database import open_database, pool_sizes
+from bot.store.fence import Fence
+from bot.store.ledger import Ledger
+from bot.turns import local_queue
+from graphs.models.usage import Meter
+
+THREAD = Thread(team="T", channel="C", ts="1.0")
+WAYS_THERE = {
+    Stage.QUEUED: [],
+    Stage.RUNNING: [Move.START],
+    Stage.HELD: [Move.START, Move.HOLD],
+    Stage.COMMITTED: [Move.START, Move.COMMIT],
+    Stage.ENDED: [Move.START, Move.END],
+    Stage.DONE: [Move.START, Move.END, Move.FINISH],
+}
+
+
+async def make(ledger, turn, move):
+    if move is Move.END:
+        await ledger.end(turn, Ending(), Meter())
+    elif move is Move.REQUEST_STOP:
+        await ledger.stop(turn.id, turn.user)
+    else:
+        await ledger.move(turn, move)
+
+
+async def test_each_move_from_each_stage_does_what_the_table_says(tmp_path, storage):
+    async with open_database(Settings(data_dir=tmp_path, **storage), Fence()) as database:
+        ledger = Ledger(database)
+        for number, (stage, move) in enumerate(product(Stage, Move)):
+            turn = Ask(thread=THREAD, user="U", at=f"{number}.0", text="hello")
+            await ledger.add(turn, most_waiting=100)
+            for step in [*WAYS_THERE[stage], move]:
+                await make(ledger, turn, step)
+            transition, record = TRANSITIONS[move], await ledger.get(turn.id)
+            expected = (stage in transition.sources and transition.target) or stage
+            if move is Move.REQUEST_STOP:
+                assert bool(record.stopped_by) == (stage in transition.sources)
+                expected = Stage.QUEUED if stage is Stage.HELD else stage  # so that it can end
+            assert record.stage is expected, (stage, move)
+
+
+async def test_a_turn_that_is_stopped_on_its_way_to_being_held_is_not_held(tmp_path):
+    async with open_database(Settings(data_dir=tmp_path), Fence()) as database:
+        ledger, turn = Ledger(database), Ask(thread=THREAD, user="U", text="hello")
+        await ledger.add(turn, most_waiting=1)
+        await ledger.take(THREAD.id)
+        await ledger.stop(turn.id, "U")
+        await ledger.put_back(turn, "held")
+        assert (await ledger.take(THREAD.id)).stopped_by == "U"
+
+
+async def test_the_local_queue_keeps_its_limit_and_drains_again_for_a_late_turn(monkeypatch):
+    monkeypatch.setattr(local_queue, "TICK_SECONDS", 0.01)
+    started, gate, ticks = [], asyncio.Event(), asyncio.Queue()
+
+    async def drain(thread):
+        started.append(thread)
+        await gate.wait()
+
+    async def tick():
+        ticks.put_nowait(None)
+        raise RuntimeError("one bad tick must not end the schedule")
+
+    async with local_queue.open_local_queue(2, drain, tick) as queue:
+        for thread in "abca":
+            await queue.enqueue(thread)
+            await asyncio.sleep(0)
+        assert started == ["a", "b"]
+        gate.set()
+        for _ in range(3):
+            await ticks.get()
+    assert sorted(started) == ["a", "a", "b", "c"]
+
+
+def test_the_pools_add_up_to_the_setting():
+    for connections in range(5, 100):
+        sizes = pool_sizes(Settings(database_connections=connections))
+        assert sizes.queue + sizes.tables + sizes.checkpoints + 1 == connections
+        assert min(sizes.queue, sizes.tables, sizes.checkpoints - 1) >= 1
