@@ -26,7 +26,9 @@ class Persistence:
 
 def open_persistence(settings: Settings, fence: Fence) -> AbstractAsyncContextManager[Persistence]:
     if settings.database_url:
-        return _on_postgres(settings.database_url.get_secret_value(), fence, pool_sizes(settings).checkpoints)
+        return _on_postgres(
+            settings.database_url.get_secret_value(), fence, pool_sizes(settings).checkpoints
+        )
     return _on_sqlite(settings.data_dir)
 
 

@@ -4,17 +4,18 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-CROWD = 8
+CROWD = 8  # turns that are being stored at once
 MOST_SECONDS = 10
 
 
 class Backpressure:
-    """Counts the turns that are being stored, so that runs can wait for a burst to pass."""
+    """Holds back the start of turns, so that the event loop and the database stay free for acks."""
 
     def __init__(self) -> None:
         self._arriving = 0
         self._calm = asyncio.Event()
         self._calm.set()
+        self._gate = asyncio.Lock()
 
     @property
     def is_on(self) -> bool:
@@ -22,6 +23,7 @@ class Backpressure:
 
     @contextmanager
     def arrival(self) -> Iterator[None]:
+        """Wraps the storing of a turn."""
         self._arriving += 1
         if self._arriving > CROWD:
             self._calm.clear()
@@ -32,7 +34,16 @@ class Backpressure:
             if not self._arriving:
                 self._calm.set()
 
-    async def over(self) -> None:
+    async def admit(self) -> None:
+        """Wait until a turn may start.
+
+        An ack takes several rounds of the event loop, and a round runs a step of every busy turn.
+        Letting turns in one at a time, a round apart, keeps a round to about one turn's work.
+        """
         if self.is_on:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._calm.wait(), MOST_SECONDS)
+        async with self._gate:
+            await asyncio.sleep(0)
+
+    over = admit  # the name in 0.1

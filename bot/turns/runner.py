@@ -69,7 +69,7 @@ class Runner:
         self._closing = False
 
     async def drain(self, thread: str) -> None:
-        await self._bot.backpressure.over()
+        await self._bot.backpressure.admit()
         if not self._closing:
             work = asyncio.create_task(self._work_through(thread))
             self._working.add(work)
