@@ -76,7 +76,7 @@ async def with_judge(case: Case, models: Models) -> tuple[Case, Answer]:
     if verdicts.faults:
         draft, verdicts = await repair(case, verdicts, models)
         case = replace(case, draft=draft)
-        if verdicts.corrected:
+        if verdicts.corrected or verdicts.removed:
             verdicts = await judge(case, models, verdicts)
     if verdicts.failure:
         print(f"A call failed: {verdicts.failure}")

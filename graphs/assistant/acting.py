@@ -64,6 +64,7 @@ async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
     if call["name"] not in tools:
         problem = f"There is no tool called {call['name']}. The tools are {', '.join(tools)}."
         return result(call, problem, failed=True)
+    is_breakdown = True
     try:
         # Reading a long source takes many model calls, each with a time limit of its own.
         async with asyncio.timeout(None if call["name"] == read_source.name else TOOL_SECONDS):
@@ -72,9 +73,11 @@ async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
         raise
     except (Failure, ToolException) as error:
         problem = str(error)
+        is_breakdown = call["name"] == "search"  # other tools raise these for bad arguments
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
         problem = f"The arguments do not fit. {'; '.join(faults)}"
+        is_breakdown = False
     except TimeoutError:
         problem = f"{call['name']} gave no result in {TOOL_SECONDS} s. It may still have acted."
     except Exception as error:
@@ -85,4 +88,4 @@ async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
         if len(text) > RESULT_CHARS:
             text = f"{text[:RESULT_CHARS]}\n(Cut here: the result has {len(text):,} characters.)"
         return result(call, text, output.artifact, failed=output.status == "error")
-    return result(call, problem, failed=True)
+    return result(call, problem, {"breakdowns": [problem]} if is_breakdown else None, failed=True)

@@ -15,6 +15,7 @@ from langgraph.graph import START
 
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import answer_in, open_calls
+from graphs.checking.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.plurals import counted
 from graphs.timeline.wording import clipped
@@ -30,6 +31,8 @@ def narrations() -> dict[str, Narration]:
         "condense": Wording("Summarise older messages", "Summarised the thread's older messages."),
         "think": Wording("Answer, or choose a tool", _thought),
         "act": Wording("Run the chosen tools", _ran),
+        **CHECK_STEPS,
+        "check": Wording("Check the citations", _thought),
         **{s.name: Wording(f"Hand the question to {s.name}", _handed_back) for s in SPECIALISTS},
     }
     own = Narration(steps, [Editable("messages")])
@@ -47,6 +50,8 @@ def _asked(given: Values, result: Values) -> str:
 
 
 def _thought(given: Values, result: Values) -> str:
+    if result.get("draft"):
+        return f"Wrote a draft: {result['draft']}"
     message = result["messages"][-1]
     if not (isinstance(message, AIMessage) and message.tool_calls):
         return _answered(message)

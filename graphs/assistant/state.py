@@ -1,7 +1,7 @@
 """What a thread stores. Every key here, and in a message's `additional_kwargs`, is permanent."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, NotRequired, cast
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.channels.delta import DeltaChannel
@@ -20,6 +20,9 @@ def merge(messages: list[AnyMessage], writes: Sequence[Any]) -> list[AnyMessage]
 class State(TypedDict):
     # A plain reducer would store the whole list again at every step.
     messages: Annotated[list[AnyMessage], DeltaChannel(merge, snapshot_frequency=40)]
+    # An answer from sources waits here while it is checked, so no unchecked text joins the thread.
+    draft: NotRequired[str]
+    verdicts: NotRequired[dict[str, Any]]  # `graphs.checking.verdicts.Verdicts`
 
 
 def question(key: str, text: str, *, speaker: str = "", **extras: Any) -> HumanMessage:

@@ -58,3 +58,10 @@ def first_step() -> Literal["judge", "check"]:
 
 def needs_repair(state: Mapping[str, Any]) -> bool:
     return bool(verdicts_in(state).faults)
+
+
+def after_revise(state: Mapping[str, Any]) -> Literal["rejudge", "check"]:
+    """A run that 0.1 paused before `revise` has no verdicts, so all of its draft is judged."""
+    verdicts = verdicts_in(state)
+    has_changed = verdicts.corrected or verdicts.removed
+    return "rejudge" if has_changed or not verdicts.rulings else "check"

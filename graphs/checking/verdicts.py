@@ -8,7 +8,6 @@ from pydantic import BaseModel
 from graphs.checking.quotes import find_quote
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
-from graphs.plurals import counted
 
 
 class Quotation(BaseModel):
@@ -52,12 +51,3 @@ class Verdicts(BaseModel):
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)
-
-    def describe(self) -> str:
-        """One line for History."""
-        judged = sum(ruling.verdict != "no_claim" for ruling in self.rulings.values())
-        counts = {"corrected": len(self.corrected), "removed": self.removed}
-        counts["not supported"] = len(self.faults)
-        parts = [f"{counted(judged, 'statement')} judged"]
-        parts += [f"{count} {word}" for word, count in counts.items() if count]
-        return f"{', '.join(parts)}. {self.failure}".strip()

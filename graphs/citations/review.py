@@ -8,10 +8,11 @@ from functools import cached_property
 from graphs.citations.absence import without_absences
 from graphs.citations.draft import Statement
 from graphs.citations.figures import Figure
+from graphs.citations.matching import agrees
 from graphs.citations.numbering import location_of
 from graphs.citations.reading import Reading, Sentence, read
 from graphs.citations.sentences import sentence_spans
-from graphs.citations.support import Findings, compare
+from graphs.citations.support import Findings, compare, is_disowned
 from graphs.citations.words import language
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
@@ -91,14 +92,25 @@ class Reviewer:
     ) -> list[Figure]:
         """The figures that those passages neither give nor lead to, whatever a judge says.
 
-        A date counts only if they give another, since a page often just implies its year.
+        Digits must be found. A date or a spelled-out number is often only implied, so it counts
+        only where the passages put another in its place.
         """
         passages = [_reading(self._sources[number - 1]) for number in numbers]
         trusted = [*self._trusted, *map(read, worked_out)]
         claim = self._claim(statement)
         findings = compare(claim, passages, trusted, self._established, self._question, cited=False)
+        unfounded = [
+            figure
+            for figure in findings.missing
+            if not is_disowned(figure, claim)
+            and (
+                (_is_plain_number(figure)
+                and not any(agrees(figure, earlier) for earlier in self._established))
+                or findings.is_rivalled
+            )
+        ]
         self._establish(findings)
-        return [one for one in findings.missing if one.kind == "number" or findings.is_rivalled]
+        return unfounded
 
     @cached_property
     def _passages(self) -> dict[int, Reading]:
@@ -170,6 +182,10 @@ class Reviewer:
             return numbers
         kept = [number for number in numbers if not self._compare(claim, [number]).is_unrelated]
         return kept if kept and self._compare(claim, kept).is_convincing else numbers
+
+
+def _is_plain_number(figure: Figure) -> bool:
+    return figure.kind == "number" and figure.text[0].isdigit() and not figure.is_ordinal
 
 
 def _reading(passage: Passage) -> Reading:

@@ -24,11 +24,12 @@ _SUPPORTED = 0.55
 _SAME_STATEMENT = 2 / 3
 
 _MOST_SENTENCES = 4  # a long document holds most words somewhere, so only this much of it counts
+_NO_WORDING = "The passages share almost none of its wording."
 _LONG_LIST = 16  # with more figures or names than this, each is only looked up
 
-# Before a figure from the question, these show that it is not passed off as the source's.
+# Before a figure, these show that it is not passed off as the source's.
 _DISOWNED = re.compile(
-    r"(?:\b(?:not|no|never|than|instead of|your?|if|claim\w*|nicht|statt|pas)\b|不是|并非|而非)"
+    r"(?:\b(?:not|no|never|rather than|instead of|your?|if|claim\w*|nicht|statt|pas)\b|不是|并非|而非)"
     r"[^,;:，；]{0,30}\Z",
     re.IGNORECASE,
 )
@@ -69,13 +70,13 @@ class Findings:
             return problem
         if self.strangers and self.overlap < 0.5:
             return _not_found(self.strangers)
-        if self.size >= 3 and self.is_unrelated:
-            return "The passages share almost none of its wording."
-        return ""
+        # A short paraphrase often shares a word or none, so it takes more to mark one.
+        return _NO_WORDING if self.size >= 4 and self.is_unrelated and not self.wording else ""
 
     @property
     def verdict(self) -> Verdict:
-        if problem := self.clear_problem or (self.names and _not_found(self.names)):
+        unrelated = _NO_WORDING if self.size >= 3 and self.is_unrelated else ""
+        if problem := self.clear_problem or unrelated or (self.names and _not_found(self.names)):
             return Verdict(False, problem)
         if self.is_translated:
             return Verdict(
@@ -207,13 +208,19 @@ def _excuse_repeated_figures(
     def is_excused(figure: Figure) -> bool:
         if not asked.gives(figure):
             return False
-        if _DISOWNED.search(claim.text[max(0, figure.start - 50) : figure.start]):
+        if is_disowned(figure, claim):
             return True
         if len(claim.figures) <= _LONG_LIST and rival(figure, stated, claim.figures):
             return False
         return not cited or (figure.kind, figure.unit) in measures
 
     findings.missing = [figure for figure in findings.missing if not is_excused(figure)]
+
+
+def is_disowned(figure: Figure, claim: Sentence) -> bool:
+    """Whether the claim denies the figure or calls it the reader's. "Not over 30" asserts it."""
+    before = claim.text[max(0, figure.start - 50) : figure.start]
+    return not figure.bound and bool(_DISOWNED.search(before))
 
 
 def _closest(claim: Sentence, sentences: list[Sentence]) -> list[Sentence]:

@@ -1,5 +1,11 @@
 """The last step of every path: the answer with its small print."""
 
+from langgraph.runtime import Runtime
+
+from graphs.checking.case import Case
+from graphs.checking.claims import claims_in, verdict_list
+from graphs.checking.verdicts import Verdicts
+from graphs.context import Context
 from graphs.events import Answer, Source
 from graphs.research import quoting
 from graphs.research.disagreement import disagreements
@@ -9,11 +15,16 @@ from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
 
 
-def quote(state: State) -> Update:
+def quote(state: State, runtime: Runtime[Context] | None = None) -> Update:
     """Without a writer, the best passages speak for themselves."""
-    seen = state["background"] if state["digging"] else ""
-    answer = quoting.quote(state["question"], state["passages"], seen=seen)
-    return deliver(answer.model_copy(update={"notes": [*answer.notes, state["quoting"]]}), state)
+    if state.get("checking_message"):
+        answer = verdict_list(Case(claims_in(state["question"]), state["passages"]), Verdicts())
+    else:
+        seen = state["background"] if state["digging"] else ""
+        answer = quoting.quote(state["question"], state["passages"], seen=seen)
+    has_failed = runtime is not None and runtime.context.models.available
+    notes = [*answer.notes, state["quoting"]]
+    return deliver(answer.model_copy(update={"notes": notes, "retryable": has_failed}), state)
 
 
 def admit(state: State) -> Update:
@@ -37,6 +48,7 @@ def deliver(answer: Answer, state: State) -> Update:
             "suggestions": [Source.model_validate(item) for item in state["suggestions"]],
             "researched": bool(answer.sources),
             "question": state["question"],
+            "retryable": answer.retryable or state["search_down"],
         }
     )
     return {"answer": condense(answer, state["question"]).stored(), "evidence": state["passages"]}

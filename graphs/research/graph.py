@@ -6,9 +6,10 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 from pydantic import BaseModel, Field
 
+from graphs.checking.steps import after_revise, first_step
 from graphs.context import Context
 from graphs.nesting import Nest, nest
-from graphs.research.checking import check, judge, revise
+from graphs.research.checking import after_judge, check, judge, rejudge, revise
 from graphs.research.ending import admit, quote
 from graphs.research.planning import approve_plan, decline, plan, prepare
 from graphs.research.reflecting import offer_more, reflect
@@ -23,9 +24,9 @@ from graphs.specialist import Report, Specialist
 def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     """Answer from sources, searching again while gaps remain. Deep effort adds the bracketed.
 
-    prepare -> plan -> (approve_plan) -> search -> gather -> reflect -> write -> (judge, revise)
-                                           ^  ^------------ (offer_more)  |            |
-                                           '-- follow_names <-- no model -'          check
+    prepare -> plan -> (approve_plan) -> search -> gather -> reflect -> write -> judge -> check
+                                           ^  ^------------ (offer_more)  |        |        ^
+                                           '-- follow_names <-- no model -'      revise -> rejudge
                                                     '-> quote
 
     `summarise` follows `gather` once, if a supplied file or link is too long to read whole.
@@ -34,7 +35,7 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     for node in (prepare, plan, approve_plan, decline):
         graph.add_node(node)
     graph.add_node(search, input_schema=Lookup)
-    for node in (gather, summarise, reflect, offer_more, write, judge, revise, check):
+    for node in (gather, summarise, reflect, offer_more, write, judge, revise, rejudge, check):
         graph.add_node(node)
     for node in (follow_names, quote, admit):
         graph.add_node(node)
@@ -53,7 +54,8 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     graph.add_conditional_edges("offer_more", after_offer, ["search", "write", "admit"])
     graph.add_conditional_edges("write", after_write, ["check", "judge", "follow_names"])
     graph.add_conditional_edges("judge", after_judge)
-    graph.add_edge("revise", "check")
+    graph.add_conditional_edges("revise", after_revise)
+    graph.add_edge("rejudge", "check")
     graph.add_conditional_edges("follow_names", after_names, ["search", "quote"])
     for last in ("check", "quote", "admit", "decline"):
         graph.add_edge(last, END)
@@ -102,13 +104,7 @@ def after_offer(state: State) -> str | list[Send]:
 
 
 def after_write(state: State) -> Literal["check", "judge", "follow_names"]:
-    if not state["draft"]:
-        return "follow_names"
-    return "judge" if state["depth"] == "deep" else "check"
-
-
-def after_judge(state: State) -> Literal["revise", "check"]:
-    return "check" if all(state["judged"].values()) else "revise"
+    return first_step() if state["draft"] else "follow_names"
 
 
 def after_names(state: State) -> str | list[Send]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from graphs.checking.narration import STEPS as CHECK_STEPS
 from graphs.evidence import Passage
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.plurals import counted
@@ -79,8 +80,7 @@ NARRATION = Narration(
         "reflect": Wording("Look for gaps in the evidence", _reflected),
         "offer_more": Wording("Ask whether to search on", "Asked whether to search on."),
         "write": Wording("Write a draft", _written, starts_early=True),
-        "judge": Wording("Judge each statement", "Had a model judge each statement."),
-        "revise": Wording("Correct the draft", "Corrected the draft."),
+        **CHECK_STEPS,
         "check": Wording("Check the citations", "Checked the citations and numbered the sources."),
         "follow_names": Wording("Follow names in the evidence", _followed),
         "quote": Wording("Quote the best passages", "Quoted the passages that fit best."),

@@ -4,6 +4,7 @@ import re
 
 from langgraph.runtime import Runtime
 
+from graphs.checking.claims import claims_in
 from graphs.citations.numbering import without_citations
 from graphs.context import Context
 from graphs.events import Writing, emit
@@ -27,7 +28,9 @@ async def write(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def compose(state: State, context: Context) -> str:
-    """Markdown in which `[n]` cites the nth passage."""
+    """Markdown in which `[n]` cites the nth passage. For "Check this", it is the message."""
+    if state.get("checking_message"):
+        return claims_in(state["question"])
     if context.models.small:
         draft = await _sentence_by_sentence(state, context)
     else:

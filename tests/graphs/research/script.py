@@ -11,20 +11,21 @@ import re
 
 from graphs.citations.sentences import split_sentences
 from graphs.search.words import terms
+from tests.graphs.checking.script import check_step_of, credulous_judge
 
 _STEPS = {
     "Plan": "plan",
     "Reflection": "reflect",
     "CitedAnswer": "write",
-    "Verdicts": "judge",
+    "Reading": "reading",
 }
 
 
 def step_of(request):
     """`plan`, `reflect`, `write`, `judge` or `revise`; None if research did not send it."""
     if not request.text.startswith("You are a careful researcher."):
-        return None
-    return _STEPS.get(request.schema, "revise" if "\n\nYour draft:\n" in request.text else "write")
+        return check_step_of(request)
+    return _STEPS.get(request.schema, "write")
 
 
 def question_in(request):
@@ -43,12 +44,13 @@ def researcher(request):
             return {"queries": [question_in(request)]}
         case "reflect":
             return {"sufficient": True, "gap": "", "queries": []}
-        case "judge":
-            claims = re.findall(r"^Claim (\d+):", request.text, re.MULTILINE)
-            return {"verdicts": [{"claim": int(n), "supported": True} for n in claims]}
+        case "reading":
+            return {"read_through": []}
+        case "judge" | "revise":
+            return credulous_judge(request)
         case "write" if request.schema:
             return {"sentences": [{"sentence": s, "source": n} for s, n in _best(request)]}
-        case "write" | "revise":
+        case "write":
             return " ".join(f"{sentence} [{number}]" for sentence, number in _best(request))
     return None
 
