@@ -29,8 +29,8 @@ _LONG_LIST = 16  # with more figures or names than this, each is only looked up
 
 # Before a figure, these show that it is not passed off as the source's.
 _DISOWNED = re.compile(
-    r"(?:\b(?:not|no|never|rather than|instead of|your?|if|claim\w*|nicht|statt|pas)\b|不是|并非|而非)"
-    r"[^,;:，；]{0,30}\Z",
+    r"(?:\b(?:not|no|never|rather than|instead of|your?|if|claim\w*|nicht|statt|pas)\b"
+    r"|不是|并非|而非)[^,;:，；]{0,30}\Z",
     re.IGNORECASE,
 )
 
