@@ -20,7 +20,7 @@ from graphs.citations.sentences import split_sentences
 from graphs.citations.styles import with_plain_citations
 from graphs.citations.words import terms
 from graphs.context import Context
-from graphs.events import Answer, Source
+from graphs.events import Answer, Attachment, Source
 
 CONVERSATION_CHARS = 4000
 _SHARED_TERMS = 3
@@ -68,6 +68,7 @@ def finish(
     return answer.model_copy(
         update={
             "calculations": gathered(turn, "calculations"),
+            "attachments": [Attachment.model_validate(f) for f in gathered(turn, "attachments")],
             "notes": list(dict.fromkeys(notes)),
             "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
             "researched": bool(answer.sources),

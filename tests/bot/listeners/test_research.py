@@ -53,7 +53,7 @@ async def test_with_no_text_a_form_opens(office):
         office.slack.submit(form, {"question": QUESTION, "effort": "quick"})
     )
     assert "717,710" in text_of(await office.reply_to(opening))
-    assert [step_of(request) for request in office.model.requests] == ["write"]
+    assert [step_of(request) for request in office.model.requests] == ["write", "judge"]
 
 
 async def test_it_joins_a_public_channel_and_keeps_the_question_in_a_private_one(office):

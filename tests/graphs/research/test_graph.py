@@ -12,14 +12,14 @@ from tests.servers.search import SearchServer
 CAPITAL = "What is the capital of Norway?"
 
 
-async def test_quick_searches_the_question_as_asked_and_calls_the_model_once(desk, web):
+async def test_quick_searches_the_question_as_asked_and_calls_only_writer_and_judge(desk, web):
     answer = await desk.ask(CAPITAL, effort="quick")
 
     assert answer.text.startswith("Oslo is the capital of Norway. [1]")
     assert answer.sources[0].title == "Oslo"
     assert answer.researched
     assert not answer.unsupported and not answer.notes
-    assert (web.queries, desk.steps) == ([CAPITAL], ["write"])
+    assert (web.queries, desk.steps) == ([CAPITAL], ["write", "judge"])
     assert "Today is 2026-03-14" in desk.prompt("write")
 
 
@@ -50,7 +50,7 @@ async def test_the_draft_is_written_while_reflecting_and_only_once(desk):
     writing.release()
 
     assert (await asking).text == "Oslo is Norway's capital [1]."
-    assert sorted(desk.steps) == ["plan", "reflect", "write"]
+    assert sorted(desk.steps) == ["judge", "plan", "reflect", "write"]
     assert desk.events.count(Writing()) == 1
 
 
@@ -76,7 +76,7 @@ async def test_no_reflection_follows_the_last_round(desk_with, web):
 
     await desk.ask(CAPITAL)
 
-    assert desk.steps == ["plan", "reflect", "write"]
+    assert desk.steps == ["plan", "reflect", "write", "judge"]
     assert web.queries == [CAPITAL, "Bergen"]
 
 
@@ -127,7 +127,7 @@ async def test_the_fast_model_plans_and_reflects(desk_with, model):
     await desk.ask(CAPITAL)
 
     used = dict(zip(desk.steps, (request.model for request in model.requests), strict=True))
-    assert used == {"plan": "fast", "reflect": "fast", "write": "large"}
+    assert used == {"plan": "fast", "reflect": "fast", "write": "large", "judge": "large"}
 
 
 async def test_one_failed_search_of_three_is_mentioned(desk, web):
@@ -181,14 +181,14 @@ async def test_documents_stand_in_for_the_web_without_waiting_for_it_again(
 
     assert [source.title for source in answer.sources] == ["Norway"]
     assert "I used your documents instead of the web." in answer.notes
-    assert desk.steps == ["plan", "write"]
+    assert desk.steps == ["plan", "write", "judge"]
 
 
 async def test_a_bare_link_is_read_and_nothing_is_searched(desk, web):
     answer = await desk.ask(f"Summarise {web.pages[2].url}")
 
     assert [source.title for source in answer.sources] == ["Fløibanen"]
-    assert (web.queries, desk.steps) == ([], ["write"])
+    assert (web.queries, desk.steps) == ([], ["write", "judge"])
     assert not answer.notes
 
 
