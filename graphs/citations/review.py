@@ -99,18 +99,14 @@ class Reviewer:
         trusted = [*self._trusted, *map(read, worked_out)]
         claim = self._claim(statement)
         findings = compare(claim, passages, trusted, self._established, self._question, cited=False)
-        unfounded = [
-            figure
-            for figure in findings.missing
-            if not is_disowned(figure, claim)
-            and (
-                (_is_plain_number(figure)
-                and not any(agrees(figure, earlier) for earlier in self._established))
-                or findings.is_rivalled
-            )
-        ]
+        earlier = self._established
         self._establish(findings)
-        return unfounded
+
+        def counts(figure: Figure) -> bool:
+            is_new = not any(agrees(figure, other) for other in earlier)
+            return findings.is_rivalled or (is_new and _is_plain_number(figure))
+
+        return [one for one in findings.missing if counts(one) and not is_disowned(one, claim)]
 
     @cached_property
     def _passages(self) -> dict[int, Reading]:
