@@ -7,6 +7,7 @@ from typing import Literal
 import aiohttp
 
 from bot.app import slack_client
+from bot.checkup_models import Results, check_mcp, check_model
 from bot.engine import open_engine
 from bot.manifest import required_scopes
 from bot.settings import Settings, near_misses, slack_problems
@@ -14,10 +15,7 @@ from bot.slack.identity import check_app_token, identify
 from bot.slack.scopes import OPTIONAL_FEATURES, essential
 from graphs.coach.settings import STRAVA_POLICY
 from graphs.errors import Failure
-from graphs.models import Models
 from graphs.search import Library
-from graphs.tools import mcp
-from graphs.tools.arithmetic import multiply
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str, str]
 
@@ -28,9 +26,9 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
     checks = {
         "Slack": _slack,
         "Socket": _socket,
-        "Model": _model,
+        "Model": check_model,
         "Search": _search,
-        "MCP": _mcp,
+        "MCP": check_mcp,
         "Database": _database,
     }
     for subject, check in checks.items():
@@ -41,9 +39,6 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
             yield "FAIL", subject, str(failure)
     if settings.strava_enabled:
         yield "note", "Strava", STRAVA_POLICY
-
-
-Results = AsyncIterator[tuple[Literal["ok", "note", "FAIL"], str]]
 
 
 async def _slack(settings: Settings) -> Results:
@@ -97,42 +92,15 @@ async def _socket(settings: Settings) -> Results:
     yield "ok", "Socket Mode connects."
 
 
-async def _model(settings: Settings) -> Results:
-    async with Models(settings, settings.models_dir) as models:
-        if not models.available:
-            is_broken = settings.llm_api_key or (
-                models.local and models.local.status.state == "failed"
-            )
-            yield "FAIL" if is_broken else "note", models.missing
-            return
-        reply = await models.chat(
-            [("human", "Use the tool to multiply 17 by 23.")], tools=[multiply]
-        )
-        if not reply.tool_calls:
-            raise Failure(
-                f"{models.describe()} answered but called no tool. Set LLM_MODEL to one that can."
-            )
-        yield "ok", f"{models.describe()} called a tool."
-
-
 async def _search(settings: Settings) -> Results:
     async with Library(settings, settings.data_dir) as library:
         yield "ok", await library.check()
 
 
-async def _mcp(settings: Settings) -> Results:
-    servers = mcp.read_servers(settings.mcp_config) if settings.mcp_config else {}
-    for name, connection in servers.items():
-        try:
-            tools = await mcp.list_tools(connection)
-        except Exception:
-            yield "FAIL", f"{name} did not answer. Start it, or check its entry in MCP_CONFIG."
-        else:
-            yield "ok", f"{name} has {', '.join(tool.name for tool in tools) or 'no tools'}."
-
-
 async def _database(settings: Settings) -> Results:
-    async with open_engine(settings.model_copy(update={"llm_provider": "none"})):
+    # With no MCP server started, APPROVE_TOOLS could not be told from a mistyped name.
+    no_mcp = {"mcp_config": None, "approve_tools": ()} if settings.mcp_config else {}
+    async with open_engine(settings.model_copy(update={"llm_provider": "none", **no_mcp})):
         yield (
             "ok",
             "Postgres is ready." if settings.database_url else f"SQLite in {settings.data_dir}.",

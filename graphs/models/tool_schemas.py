@@ -62,7 +62,7 @@ def _portable(schema: Schema) -> Schema:
     top |= {"type": "object", "properties": properties}
     if required := [name for name in dict.fromkeys(required) if name in properties]:
         top["required"] = required
-    return _each(top, _with_items)
+    return dict(_each(top, _with_items))
 
 
 def _with_items(node: Schema) -> Schema:
