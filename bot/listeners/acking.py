@@ -63,7 +63,7 @@ async def after_lookup(bot: Bot, user: str, serve: Callable[[], Awaitable[None]]
 async def _reply_late(request: Interaction, listening: Awaitable[BoltResponse]) -> None:
     """Show what the listener's own ack would have shown."""
     bot, body = request.bot, (await listening).body
-    ack = json.loads(body) if body.startswith("{") else {"text": body}
+    ack: Json = json.loads(body) if body.startswith("{") else {"text": body}
     if request.body.get("type") == "view_submission":
         await asyncio.sleep(ACK_TRAVEL_SECONDS)
         form = request.body["view"]

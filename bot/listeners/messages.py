@@ -180,7 +180,8 @@ def _mention(bot: Bot) -> re.Pattern[str]:
 
 def _mentions_bot(bot: Bot, event: Json) -> bool:
     """An app may put the mention in its blocks. One in a forwarded message does not count."""
-    own_words = event | {"attachments": []} if event.get("bot_id") else {"text": event.get("text")}
+    parts = ("text", "blocks", "bot_id") if event.get("bot_id") else ("text",)
+    own_words = {part: event.get(part) for part in parts}
     return bool(_mention(bot).search(prose_of(own_words)))
 
 

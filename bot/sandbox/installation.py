@@ -72,10 +72,10 @@ class Installation:
         event = {**message, "event_ts": message["ts"]}
         events = []
         if f"{_SCOPE_FAMILY[channel.kind]}:history" in self.scopes:
-            hidden = ("team", "user_team", "source_team") if "files" in event else ()
+            hidden = ["team", "user_team", "source_team"] if "files" in event else []
             events.append(without(event, *hidden) | {"channel_type": channel.kind})
         if f"<@{BOT_USER_ID}>" in message.get("text", "") and "app_mentions:read" in self.scopes:
-            hidden = ("files", "subtype") if "files" in event else ()
+            hidden = ["files", "subtype"] if "files" in event else []
             events.append(without(event, *hidden) | {"type": "app_mention"})
         return events[:: 1 if message["ts"][-1] in "02468" else -1]
 

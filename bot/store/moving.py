@@ -39,7 +39,11 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
         ]
         for thread in await stored_threads(old.saver()):
             async for saved in backwards(old.saver(), thread):
-                await put(new.saver(), saved, thread, with_writes=True)
+                # 0.1 let NUL into SQLite, and Postgres refuses it.
+                clean = saved._replace(
+                    checkpoint=storable(saved.checkpoint), metadata=storable(saved.metadata)
+                )
+                await put(new.saver(), clean, thread, with_writes=True)
                 counts["checkpoints"] += 1
         counts["memories"] = await _copy_store(old.store, new.store)
         async with source.connect() as reading, target.begin() as writing:

@@ -12,7 +12,7 @@ TRUNCATED_AT = 40_000
 
 def post(app: Installation, args: Json) -> Json:
     ids = {each.name: each.id for each in app.workspace.channels.values() if each.kind != "im"}
-    channel = app.writable(ids.get(args["channel"].removeprefix("#"), args["channel"]))
+    channel = app.writable(ids.get(args["channel"].removeprefix("#")) or args["channel"])
     content = _content(args) | _place(args)
     text = content["text"]
     splits = range(0, len(text), MOST_TEXT) if text and not content.get("blocks") else ()
