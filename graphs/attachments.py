@@ -1,13 +1,15 @@
 """Turns an attached file's bytes into text. Worker processes import this, so it stays light."""
 
 import unicodedata
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from graphs.errors import Failure
 from graphs.reading.documents import read_document
-from graphs.reading.encoding import decode
-from graphs.tables import read_table
+from graphs.reading.encoding import decode, doubt_about
+from graphs.tables import Table, read_table
+from graphs.tables.catalogue import Sheet, describe, name_for, sheet_as_csv
 
 
 @dataclass(frozen=True)
@@ -17,17 +19,59 @@ class File:
     url: str
     text: str
     layout: str = ""  # its columns, if it is a table
+    sheets: Mapping[str, str] = field(default_factory=dict, hash=False)  # a workbook's, as CSV
+    doubt: str = ""  # for whoever sent it; not stored
+
+    @property
+    def tables(self) -> list[Sheet]:
+        texts = self.sheets or ({"": self.text} if self.layout else {})
+        return [Sheet(self.name, name, text) for name, text in texts.items()]
 
 
 def read_file(id: str, name: str, url: str, data: bytes) -> File:
     """Raises `Failure` with the cause. It blocks, so call it in a worker."""
-    if name.lower().endswith((".csv", ".tsv")):
-        text = unicodedata.normalize("NFC", decode(data)).replace("\0", "")
-        return File(id, name, url, text, read_table(text).describe())
-    text, layout = read_document(name, data).text.replace("\0", ""), ""
+    lower = name.lower()
+    if lower.endswith((".csv", ".tsv")):
+        text = _clean(decode(data))
+        return File(
+            id,
+            name,
+            url,
+            text,
+            _layout(name, {"": read_table(text)}),
+            doubt=doubt_about(name, data),
+        )
+    text = read_document(name, data).text.replace("\0", "")
     if not text.strip():
         raise Failure(f"{name} has no text in it.")
-    if name.lower().endswith(".txt") and "\t" in text.partition("\n")[0]:
+    if lower.endswith((".xlsx", ".xlsm")):
+        return _workbook(File(id, name, url, text), data)
+    if lower.endswith(".txt") and "\t" in (plain := _clean(decode(data))).partition("\n")[0]:
         with suppress(Failure):  # Excel's "Unicode text"
-            layout = read_table(text).describe()
-    return File(id, name, url, text, layout)
+            layout = _layout(name, {"": read_table(plain)})
+            return File(id, name, url, plain, layout, doubt=doubt_about(name, data))
+    return File(id, name, url, text)
+
+
+def _workbook(file: File, data: bytes) -> File:
+    """A sheet that is no table can still be read as text."""
+    from graphs.reading.office.sheets import read_sheets
+
+    sheets, tables, doubts = {}, {}, []
+    for sheet in read_sheets(file.name, data):
+        text = _clean(sheet_as_csv(sheet.rows))
+        try:
+            tables[sheet.name], sheets[sheet.name] = read_table(text), text
+        except Failure as failure:
+            doubts.append(f"I cannot compute with the sheet {sheet.name} of {file.name}. {failure}")
+    layout = _layout(file.name, tables)
+    return replace(file, layout=layout, sheets=sheets, doubt=" ".join(doubts))
+
+
+def _layout(name: str, sheets: Mapping[str, Table]) -> str:
+    is_only = len(sheets) == 1
+    return describe({name_for(name, sheet, is_only=is_only): t for sheet, t in sheets.items()})
+
+
+def _clean(text: str) -> str:
+    return unicodedata.normalize("NFC", text).replace("\0", "")

@@ -165,6 +165,7 @@ class Answer(Value):
     claims: list[Claim] = []
     unsupported: list[str] = []
     calculations: list[str] = []  # "2 × 3 = 6"
+    queries: list[str] = []  # the SQL that it rests on
     notes: list[str] = []  # plain-text small print: a failed search, "quoting, no model"
     suggestions: list[Source] = []  # search suggestions that a provider's terms ask us to show
     attachments: list[Attachment] = []

@@ -9,6 +9,7 @@ Origin = Literal[
     "snippet",  # the search engine's excerpt
     "summary",  # Gemini's words about the page, not the page's own
     "document",  # a file in DOCS_DIR or the manual
+    "query",  # the result of SQL over the thread's tables
     "file",  # attached to the thread
 ]
 

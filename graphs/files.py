@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from sqlalchemy import Column, Table, Text, bindparam, delete, literal, select
+from sqlalchemy import JSON, Column, Table, Text, bindparam, delete, literal, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.attachments import File
@@ -18,6 +18,7 @@ files = Table(
     Column("url", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("layout", Text, nullable=False),
+    Column("sheets", JSON),
 )
 _IN_THREAD = select(files).where(files.c.thread == bindparam("within"))
 _NAMED = _IN_THREAD.where(files.c.name == bindparam("called"))
@@ -29,7 +30,8 @@ async def attach(database: AsyncEngine, thread: str, file: File) -> None:
         await connection.execute(
             delete(files).where(files.c.thread == thread, files.c.name == file.name)
         )
-        await insert_new(connection, files, thread=thread, **asdict(file))
+        row = {key: value for key, value in asdict(file).items() if key in files.c}
+        await insert_new(connection, files, thread=thread, **row)
 
 
 async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[File]:
@@ -37,7 +39,7 @@ async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[F
     async with database.connect() as connection:
         query = _NAMED if name else _IN_THREAD
         rows = await connection.execute(query, {"within": thread, "called": name})
-    return [File(row.id, row.name, row.url, row.text, row.layout) for row in rows]
+    return [File(row.id, row.name, row.url, row.text, row.layout, row.sheets or {}) for row in rows]
 
 
 async def share(database: AsyncEngine, source: str, target: str, ids: Sequence[str]) -> None:

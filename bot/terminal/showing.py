@@ -49,6 +49,7 @@ def show_answer(answer: Answer, folder: Path) -> None:
     lines = [
         *(f"[{n}] {_source(source)}" for n, source in enumerate(answer.sources, 1)),
         *(f"Search on Google: {each.title} {each.url}" for each in answer.suggestions),
+        *answer.queries,
         *answer.calculations,
         *answer.small_print,
         *(f"Saved {path}" for path in save_files(answer, folder)),
@@ -74,6 +75,7 @@ def show_json(answer: Answer, meter: Meter, thread: str, folder: Path, **more: A
             "output_tokens": meter.output_tokens,
         },
         "calculations": answer.calculations,
+        "queries": answer.queries,
         "notes": answer.notes,
         "check": answer.check and {**answer.check.model_dump(), "summary": str(answer.check)},
         "files": [str(path) for path in save_files(answer, folder)],

@@ -9,8 +9,10 @@ from bot.turns import attaching, earlier_messages
 from bot.turns.deciding import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
+from graphs import files
 from graphs.arithmetic import is_expression
 from graphs.assistant.state import question
+from graphs.context import Context
 from graphs.sources.supplied import for_question
 
 WITHOUT_WORDS = "Read this thread and help with what it asks."
@@ -39,20 +41,22 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     earlier = await earlier_messages.read_earlier_messages(bot, turn, thread)
     attached = await attaching.read_attachments(bot, turn.files, earlier.files, context)
     remark = "\n".join([*attached.receipts, *attached.problems])
+    sent = [file for file in attached.files if any(file.id == each["id"] for each in turn.files)]
+    overheard = [file for file in attached.files if file not in sent]
     if (
         turn.files
-        and not attached.files
-        and not (text and (attached.receipts or context.models.available))
+        and not sent
+        and not (text and (attached.receipts or await _can_do_without(context)))
     ):
         return Ending(remark=remark)
     if attached.receipts:
         await bot.outbox.post(f"{key}/imported", turn.thread, note("\n".join(attached.receipts)))
     if not text:
-        names = ", ".join(file.name for file in attached.files)
+        names = ", ".join(file.name for file in sent or overheard)
         text = f"Summarise {names}." if names else WITHOUT_WORDS
 
     extras = (
-        {} if is_sum and not attached.files else await for_question(text, attached.files, context)
+        {} if is_sum and not attached.files else await for_question(text, sent, context, overheard)
     )
     asked = question(
         key,
@@ -68,6 +72,11 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     if turn.is_watch and ending.answer and ending.answer.is_unchanged:
         return Ending(remark=" ".join([ending.answer.text, *ending.answer.small_print]))
     return ending
+
+
+async def _can_do_without(context: Context) -> bool:
+    """Whether a question can go on without its file, and not be answered from another."""
+    return context.models.available and not await files.attached(context.database, context.thread)
 
 
 async def _wait_for_opening(run: Run, turn: Ask) -> None:

@@ -96,6 +96,7 @@ async def _keep(
     read = await in_worker(read_file, file["id"], name, file.get("permalink", ""), data, name=name)
     await attach(context.database, context.thread, read)
     result.files.append(read)
+    result.problems += filter(None, [read.doubt])
 
 
 async def _name_for_table(id: str, context: Context) -> str:

@@ -16,11 +16,9 @@ MOST_LOCATIONS = 4
 
 def messages(answer: Answer, turn: str) -> list[Message]:
     lines, long_lines = _small_print(answer)
-    text = "\n\n".join(
-        filter(
-            None, [link_citations(inert(answer.text), answer.sources), long_lines, *_links(answer)]
-        )
-    )
+    body = link_citations(inert(answer.text), answer.sources)
+    queries = (inert(_fenced(query, "sql")) for query in answer.queries)
+    text = "\n\n".join(filter(None, [body, *queries, long_lines, *_links(answer)]))
     footer = [*(context(plain(line)) for line in lines), _buttons(answer, turn)]
     parts = split_markdown(
         text, reserve_chars=sum(map(len, lines)) + 100, reserve_blocks=len(footer)
@@ -35,8 +33,12 @@ def _small_print(answer: Answer) -> tuple[list[str], str]:
     """Lines for context blocks, and Markdown for whatever is too long for them."""
     lines = ["\n".join(group) for group in (answer.calculations, answer.small_print) if group]
     short = [line for line in lines if len(line) <= SMALL_PRINT_CHARS]
-    fenced = (f"````\n{line.replace('````', '')}\n````" for line in lines if line not in short)
+    fenced = (_fenced(line) for line in lines if line not in short)
     return short, inert("\n\n".join(fenced))
+
+
+def _fenced(text: str, language: str = "") -> str:
+    return f"````{language}\n{text.replace('````', '')}\n````"
 
 
 def _links(answer: Answer) -> list[str]:

@@ -31,6 +31,7 @@ JUDGED_LIMITS = (
     "the source, and they are in bold. That finds errors. It does not prove a statement true."
 )
 ORIGINS = {
+    "query": "computed from all the rows of the table",
     "page": "from the page",
     "snippet": "the search engine's excerpt",
     "summary": "Gemini's summary, not the page's own words",

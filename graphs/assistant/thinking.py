@@ -99,7 +99,8 @@ def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context)
         return named
     useful = {
         "read_source": not context.models.small,
-        "summarise_column": has_table(messages),
+        "query_table": has_table(messages),
+        "summarise_column": False,  # SQL does the same; this one is for the documented wording
         "recall": len(facts) > DIGEST_FACTS,
     }
     return [

@@ -13,6 +13,7 @@ from graphs.coach.records import Reader, Records, forget_person
 from graphs.coach.settings import CoachSettings
 from graphs.coach.strava.link import Link
 from graphs.events import Attachment
+from graphs.tables.cells import inert
 
 # Strava's names, so that the file can be imported again.
 _HEADER = (
@@ -57,11 +58,10 @@ def _zip(files: dict[str, str], activities: Sequence[Activity]) -> bytes:
 
 def _row(activity: Activity) -> tuple[object, ...]:
     origin, _, number = activity.key.partition(":")
-    formula = activity.name.startswith(("=", "+", "-", "@"))  # a spreadsheet would run it
     return (
         number if origin == "strava" else "",
         datetime.fromtimestamp(activity.started, UTC).isoformat(),
-        f"'{activity.name}" if formula else activity.name,
+        inert(activity.name),
         activity.sport.title(),
         f"{activity.metres:.1f}",
         f"{activity.seconds:.0f}",

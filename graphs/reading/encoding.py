@@ -35,19 +35,33 @@ _SAMPLE_BYTES = 64_000
 
 def decode(data: bytes, declared: str = "") -> str:
     """Never fails. `declared` is the encoding that a header or a <meta> tag claims."""
+    return data.decode(_certain(data, declared) or _guess(data), "replace")
+
+
+def doubt_about(name: str, data: bytes) -> str:
+    """A note for the reader if the encoding is a guess, as it is in Excel's plain CSV."""
+    if _certain(data, ""):
+        return ""
+    return (
+        f"{name} does not state its encoding, and I read it as {_guess(data)}. "
+        "If names look wrong, save it as CSV UTF-8 and send it again."
+    )
+
+
+def _certain(data: bytes, declared: str) -> str | None:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
-            return data.decode(encoding, "replace")
+            return encoding
     if wide := _unmarked_utf16(data):
-        return data.decode(wide, "replace")
-    text = data.decode("utf-8", "replace")
-    if _is_utf8(text):
-        return text
+        return wide
+    if _is_utf8(data.decode("utf-8", "replace")):
+        return "utf-8"
     with suppress(LookupError, ValueError):
         name = codecs.lookup(declared).name
         if not name.startswith("utf"):
-            return data.decode(_SUPERSETS.get(name, name), "replace")
-    return data.decode(_guess(data), "replace")
+            data[:8].decode(name, "replace")  # some codecs, such as zip, are not for text
+            return _SUPERSETS.get(name, name)
+    return None
 
 
 def _unmarked_utf16(data: bytes) -> str | None:
@@ -65,6 +79,8 @@ def _is_utf8(text: str) -> bool:
 
 
 def _guess(data: bytes) -> str:
+    if by_words := _by_shape_of_words(_sample(data)):
+        return by_words
     runs = re.findall(rb"[\x80-\xff]+", _sample(data))
     # Accents stand among ASCII letters; other scripts fill whole words with high bytes.
     latin = sum(len(run) for run in runs if len(run) <= 2) >= 0.7 * sum(map(len, runs))
@@ -77,6 +93,31 @@ def _guess(data: bytes) -> str:
 
     best = from_bytes(_sample(data), cp_isolation=[*_OTHER_ALPHABETS, *_EAST_ASIAN]).best()
     return best.encoding if best else "cp1252"
+
+
+def _by_shape_of_words(sample: bytes) -> str | None:
+    """Settles a few Japanese or Russian names, which are too little for counting characters."""
+    sample = sample.rpartition(b"\n")[0] if len(sample) == _SAMPLE_BYTES else sample
+    for encoding in ("cp1251", "koi8_r"):
+        words = _foreign_words(sample, encoding)
+        letters = "".join(words).lower()
+        is_cased = all(word.istitle() or word.islower() or word.isupper() for word in words)
+        if len(letters) >= 8 and is_cased and re.fullmatch("[а-яёіїєґ]+", letters):
+            common = sum(letter in "оеаинтсрвлкмдпуя" for letter in letters) / len(letters)
+            vowels = sum(letter in "аеиоуыэюяёіїє" for letter in letters) / len(letters)
+            if common >= 0.72 and 0.3 <= vowels <= 0.6:
+                return encoding
+    letters = "".join(_foreign_words(sample, "cp932"))
+    # Kana and the commoner kanji start with a byte that other East Asian encodings hardly use.
+    everyday = sum(letter.encode("cp932", "replace")[0] < 0x99 for letter in letters)
+    is_japanese = re.fullmatch("[々ぁ-ー一-鿿\uf900-\ufaff]+", letters)
+    return "cp932" if is_japanese and everyday >= max(3, len(letters) / 2) else None
+
+
+def _foreign_words(sample: bytes, encoding: str) -> list[str]:
+    """Runs of letters and high characters that are not plain ASCII."""
+    runs = re.findall(r"[^\x00-@\[-`{-\x7f\s]+", sample.decode(encoding, "replace"))
+    return [run for run in runs if not run.isascii()]
 
 
 def _sample(data: bytes) -> bytes:

@@ -70,17 +70,25 @@ def read_in_part(address: str) -> str:
     return f"I used only part of {name_of(address)}, for lack of room."
 
 
-async def for_question(question: str, new: Sequence[File], context: Context) -> dict[str, Any]:
-    """What a question's message carries: the new files' names, and the text of all that fit."""
+async def for_question(
+    question: str, new: Sequence[File], context: Context, overheard: Sequence[File] = ()
+) -> dict[str, Any]:
+    """What a question's message carries: the files' names, and the text of all that fit.
+
+    `new` came with the question, and `overheard` with messages before it.
+    """
     every = await attached(context.database, context.thread)
     if not every:
         return {}
-    named = [{"id": f.id, "name": f.name, "url": f.url, "layout": f.layout} for f in new]
+    named = [
+        {"id": f.id, "name": f.name, "url": f.url, "layout": f.layout, "earlier": f not in new}
+        for f in [*overheard, *new]
+    ]
     if not is_capable(context):  # research answers, and reads the files itself
         return {"files": named, "passages": [], "notes": []}
 
     budget = budget_for("standard", context)
-    every.sort(key=lambda file: (file not in new, len(file.text)))
+    every.sort(key=lambda file: (all(file.id != f.id for f in new), len(file.text)))
     prose = await read_supplied([FILE + f.name for f in every if not f.layout], budget, context)
     # A tool computes over all of a table's rows, so a long table is not worth its tokens.
     sample = budget._replace(supplied=budget.found.tokens // 2)
@@ -92,7 +100,7 @@ async def for_question(question: str, new: Sequence[File], context: Context) -> 
         "files": named,
         "passages": within(passages, Room(budget.total, MAX_PASSAGES)),
         "outlines": list(map(contents_of, prose.long.values())),
-        "notes": prose.problems * bool(new),
+        "notes": prose.problems * bool(named),
         "read_in_part": list(prose.long),
     }
 

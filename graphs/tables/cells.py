@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Context, Decimal
 from fractions import Fraction
 
 from graphs.arithmetic.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
@@ -20,6 +21,9 @@ _AMOUNT = re.compile(
     re.VERBOSE,
 )
 _LONGEST_AMOUNT = 100
+_EXACT = Context(prec=_LONGEST_AMOUNT)
+_PLAIN = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _BLANKS = {"", "-", "--", "–", "—", "?", "n/a", "na", "nan", "null", "none", "nil", "#n/a"}
 
 
@@ -30,9 +34,17 @@ class Amount:
     unit: str
 
     def value(self, usual: Mark) -> Fraction:
+        return Fraction(self.decimal(usual))
+
+    def decimal(self, usual: Mark) -> Decimal:
+        """The same value, in a type that is many times quicker to add and to print."""
         plain = plain_numeral(self.numeral, usual)
-        other = plain or plain_numeral(self.numeral, "," if usual == "." else ".")
-        return Fraction(other or 0) * self.factor
+        number = Decimal(plain or plain_numeral(self.numeral, "," if usual == "." else ".") or 0)
+        if self.factor == 1:
+            return number
+        return _EXACT.divide(
+            _EXACT.multiply(number, self.factor.numerator), self.factor.denominator
+        )
 
     @property
     def doubtful(self) -> bool:
@@ -45,7 +57,7 @@ def read_amount(cell: str) -> Amount | None:
         return None
     if not cell.isascii():
         cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell))
-    elif cell.isdigit():
+    elif _PLAIN.fullmatch(cell):
         return Amount(cell, 1, "")
     cell = " ".join(cell.removeprefix("=").strip("\"'").split())  # ="007" and '007 keep zeros
     if not (match := _AMOUNT.fullmatch(cell)):
@@ -86,6 +98,11 @@ def proven_mark(cells: Iterable[str]) -> Mark | None:
     if votes["."] == votes[","]:
         return None
     return "." if votes["."] > votes[","] else ","
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet shows, and does not run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def folded(text: str) -> str:

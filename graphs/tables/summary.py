@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
+from math import lcm
 from typing import Literal
 
 from graphs.arithmetic import Calculation
 from graphs.arithmetic.display import decimal_text
 from graphs.arithmetic.numbers import Number
+from graphs.arithmetic.numerals import CURRENCY_SIGNS
 from graphs.errors import Failure
 from graphs.plurals import counted
 from graphs.tables.cells import Amount, is_blank, is_currency, read_amount
 from graphs.tables.filters import Condition, Where, conditions
 from graphs.tables.table import Row, Table, clipped, listed
+from graphs.tables.totals import named_like_totals
 
 Operation = Literal["total", "average", "count", "min", "max"]
 
@@ -40,7 +43,7 @@ def summarise(table: Table, column: str, operation: str, where: Where = None) ->
     for test in tests:
         rows = test.select(table, rows)
     scope = " where " + " and ".join(test.text(table) for test in tests) if tests else ""
-    notes = _rows_left_out(table, index)
+    notes = rows_left_out(table, index)
     if not rows and (tests or operation != "count"):
         if operation != "count":
             raise Failure(_no_rows(table, tests, scope))
@@ -64,8 +67,21 @@ def summarise(table: Table, column: str, operation: str, where: Where = None) ->
     result = _REDUCERS[operation]([amount.value(mark or table.mark) for amount in amounts])
     value, sign = decimal_text(Number(result))
     shown = f"{value}{unit}" if unit in ("", "%") else f"{value} {unit}"
+    if is_currency(unit):
+        shown, sign = _as_money(result, unit, [a.value(mark or table.mark) for a in amounts])
     line = f"{subject} ({counted(len(amounts), 'value')}) {sign} {shown}"
     return Calculation(value, line, " ".join(notes))
+
+
+def _as_money(value: Fraction, unit: str, amounts: list[Fraction]) -> tuple[str, str]:
+    """To the cent, or as finely as the amounts are given; and = or ≈."""
+    finest = lcm(1 if value.denominator == 1 else 100, *(amount.denominator for amount in amounts))
+    places = next((n for n in (0, 2, 3, 4, 5) if 10**n % finest == 0), 6)
+    units = int(abs(value) * 10**places + Fraction(1, 2))
+    digits = f"{units // 10**places:,}" + (f".{units % 10**places:0{places}}" if places else "")
+    written = f"{unit}{digits}" if unit[-1] in CURRENCY_SIGNS else f"{digits} {unit}"
+    sign = "=" if Fraction(units, 10**places) == abs(value) else "≈"
+    return f"{'-' * (value < 0)}{written}", sign
 
 
 def _is_empty(cell: str, operation: str) -> bool:
@@ -98,13 +114,19 @@ def _amounts(
     return [amount for _, amount in read if amount and amount.unit in fitting], unit
 
 
-def _rows_left_out(table: Table, index: int | None) -> list[str]:
+def rows_left_out(table: Table, index: int | None = None) -> list[str]:
+    """Notes on the rows that are not data, and on any that only look like totals."""
     notes = []
     for reason in dict.fromkeys(reason for reason, _ in table.left_out):
         rows = [row for why, row in table.left_out if why == reason]
         notes += _left_out(reason, rows, index if reason == "total row" else None)
         if reason == "overlong row":
             notes.append("An overlong row has more cells than the header: check its quoting.")
+    for row in named_like_totals(table.rows)[:3]:
+        name = clipped(row.cells[0])
+        notes.append(
+            f"Line {row.line} (“{name}”) does not add up other rows, so it counts as data."
+        )
     return notes
 
 

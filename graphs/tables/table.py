@@ -9,7 +9,12 @@ from graphs.plurals import counted
 from graphs.tables.cells import folded, is_mostly_numbers, proven_mark
 
 _COLUMNS_SHOWN = 40
+_ROWS_FOR_MARK = 20_000
 SAMPLE_ROWS = 200
+
+
+class NoSuchColumn(Failure):
+    """The table has no column of that name."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,11 @@ class Table:
             return found[0]
         problem = "More than one column is" if len(found) > 1 else "No column is"
         known = listed((clipped(name, 60) for name in self.columns), _COLUMNS_SHOWN)
-        raise Failure(f"{problem} called “{clipped(column, 60)}”. The columns are: {known}.")
+        kind = Failure if len(found) > 1 else NoSuchColumn
+        raise kind(f"{problem} called “{clipped(column, 60)}”. The columns are: {known}.")
 
     def mark_of(self, index: int) -> Mark | None:
-        return proven_mark(row.cells[index] for row in self.rows)
+        return proven_mark(row.cells[index] for row in self.rows[:_ROWS_FOR_MARK])
 
 
 def clipped(text: str, limit: int = 30) -> str:

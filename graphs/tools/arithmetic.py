@@ -7,6 +7,7 @@ from langchain_core.tools import BaseTool, tool
 from pydantic import Field, StrictFloat, StrictInt, WithJsonSchema
 
 from graphs import arithmetic
+from graphs.dates import DateResult
 
 # Models are asked for numbers, but some quote them, and a quoted one keeps all its digits.
 Operand = Annotated[StrictInt | StrictFloat | str, WithJsonSchema({"type": "number"})]
@@ -46,11 +47,11 @@ async def calculate(
     ],
 ) -> Result:
     """Work out a whole expression exactly. Put all the steps in one call."""
-    return _result(arithmetic.calculate(expression))
+    return tool_result(arithmetic.calculate(expression))
 
 
 def _apply(a: float | str, sign: str, b: float | str) -> Result:
-    return _result(arithmetic.calculate(f"{_operand(a)} {sign} {_operand(b)}"))
+    return tool_result(arithmetic.calculate(f"{_operand(a)} {sign} {_operand(b)}"))
 
 
 def _operand(number: float | str) -> str:
@@ -59,7 +60,8 @@ def _operand(number: float | str) -> str:
     return text if re.fullmatch(r"-?[\d.,]+(e[-+]?\d+)?", text) else f"({text})"
 
 
-def _result(calculation: arithmetic.Calculation) -> Result:
+def tool_result(calculation: arithmetic.Calculation | DateResult) -> Result:
+    """The value for the model, and the working for the answer."""
     notes = [calculation.note] if calculation.note else []
     content = " ".join([calculation.value, *(f"({note})" for note in notes)])
     return content, {"calculations": [calculation.line], "notes": notes}

@@ -1,0 +1,126 @@
+"""Bar and line charts as PNG images. Workers import this, so it stays light."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from math import nan
+from textwrap import fill, shorten
+from typing import Any, Literal
+
+ChartKind = Literal["bar", "line"]
+
+_COLOURS = ("#1264a3", "#e0892d", "#007a5a", "#c4314b", "#7c5cb0", "#616061")
+MAX_SERIES = len(_COLOURS)
+_MOST_LABELS = 14
+_LONG_LABELS = 70  # characters in all; past this, bars lie down so that their names stay level
+# Matplotlib's own font has no Chinese, Japanese or Korean, so it borrows one that is installed.
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Hiragino Sans", "Yu Gothic")
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: Sequence[float | None]
+    labels: Sequence[str]  # each value as it is written beside its mark
+
+
+@dataclass(frozen=True)
+class Panel:
+    kind: ChartKind
+    title: str
+    series: Sequence[Series]
+    has_scale: bool = True  # False where the labels say it all, as a pace's do
+    is_last_partial: bool = False  # the last bar is pale
+
+
+def draw(
+    categories: Sequence[str],
+    panels: Sequence[Panel],
+    category_name: str = "",
+    places: Sequence[float] = (),
+) -> bytes:
+    """Panels one above the other, over the same categories. It blocks, so call it in a worker.
+
+    `places` set a line's points apart by their dates or numbers, in rising order.
+    """
+    from matplotlib import font_manager, rc_context
+    from matplotlib.figure import Figure
+
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    style: Mapping[Any, Any] = {
+        "font.family": [font for font in _FONTS if font in installed],
+        "text.parse_math": False,  # "$5 to $9" is not a formula
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+    }
+    names = [
+        shorten(name, 40, placeholder="…").removeprefix("…") or name[:40] for name in categories
+    ]
+    places = places or range(len(names))
+    is_lying = [p.kind for p in panels] == ["bar"] and sum(map(len, names)) > _LONG_LABELS
+    height = max(4.5, 0.3 * len(names)) if is_lying else 2.6 + 1.9 * len(panels)
+    with rc_context(style), warnings.catch_warnings(action="ignore"):
+        figure = Figure((9, height), layout="constrained")
+        shares = [2, *[1] * (len(panels) - 1)]
+        every = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=shares)[:, 0]
+        for axes, panel in zip(every, panels, strict=True):
+            _draw_panel(axes, panel, places, is_lying=is_lying)
+        along = every[-1].yaxis if is_lying else every[-1].xaxis
+        shown = range(len(names)) if is_lying else _labelled(places)
+        is_crowded = not is_lying and sum(len(names[index]) for index in shown) > 95
+        slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
+        along.set_ticks(
+            [places[index] for index in shown], [names[index] for index in shown], **slant
+        )
+        along.set_label_text(category_name[:80])
+        figure.savefig(image := BytesIO(), format="png", dpi=130)
+    return image.getvalue()
+
+
+def _labelled(places: Sequence[float]) -> list[int]:
+    """The indexes that have room for words, counted from the last."""
+    chosen = [len(places) - 1]
+    for index in reversed(range(len(places) - 1)):
+        if places[chosen[-1]] - places[index] >= (places[-1] - places[0]) / _MOST_LABELS:
+            chosen.append(index)
+    return chosen
+
+
+def _draw_panel(axes: Any, panel: Panel, places: Sequence[float], *, is_lying: bool) -> None:
+    width = 0.76 / len(panel.series)
+    for number, (series, colour) in enumerate(zip(panel.series, _COLOURS, strict=False)):
+        values = [nan if value is None else value for value in series.values]
+        has_room = is_lying or len(panel.series) == 1 or len(values) * len(panel.series) <= 12
+        worded = range(len(values)) if is_lying else _labelled(places) if has_room else ()
+        labels = [label if index in worded else "" for index, label in enumerate(series.labels)]
+        if panel.kind == "line":
+            axes.plot(
+                places,
+                values,
+                color=colour,
+                marker="o" if len(values) <= 60 else "",
+                label=series.name,
+            )
+            for point, label in zip(zip(places, values, strict=True), labels, strict=True):
+                axes.annotate(label, point, (0, 7), textcoords="offset points", ha="center", size=9)
+            continue
+        middles = [place - 0.38 + width * (number + 0.5) for place in places]
+        bars = (axes.barh if is_lying else axes.bar)(middles, values, width, color=colour)
+        bars.set_label(series.name)
+        bars[-1].set_alpha(0.35 if panel.is_last_partial else 1)
+        axes.bar_label(bars, labels, padding=3, size=9)
+
+    scale = axes.xaxis if is_lying else axes.yaxis
+    scale.set_major_formatter("{x:,.12g}")
+    axes.margins(**{"x" if is_lying else "y": 0.14 if panel.kind == "bar" else 0.3})
+    axes.set_title(fill(panel.title[:160], 80))
+    if is_lying:
+        axes.invert_yaxis()
+    if not panel.has_scale:
+        scale.set_ticks([])
+    elif len(panel.series) == 1:
+        scale.set_label_text(panel.series[0].name[:60])
+    if len(panel.series) > 1:
+        axes.figure.legend(loc="outside lower center", ncols=3, frameon=False)
