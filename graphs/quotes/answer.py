@@ -17,7 +17,7 @@ from graphs.search.links import canonical, links_in, without_links
 
 MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
-_WORTH_QUOTING, _WORTH_NAMING = 0.6, 0.35  # of the best passage's score
+_WORTH_QUOTING, _WORTH_NAMING = 0.6, 0.2  # of the best passage's score
 _SAME_SOURCE = 0.8  # what is left of a score for each better passage from its source
 
 INTRODUCTION = "I am quoting the passages that best match your question:"
@@ -63,19 +63,21 @@ def _choose(question: str, passages: Sequence[Passage], closeness: Mapping[int, 
     found = matches(without_links(question), passages, closeness)
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
-    if not edited and not any(match.answers for match in found[:MAX_QUOTES]):
-        # "Summarise this" matches nothing, and the opening of what was supplied is all there is.
-        links = set(map(canonical, links_in(question)))
-        supplied = [p for p in passages if p["origin"] == "file" or canonical(p["url"]) in links]
-        return _Choice(OPENING, [p for p in supplied if p.get("kind") != "navigation"], [])
     best = found[0].score if found else 0
-    quotable = [m for m in found if m.is_related and m.score >= best * _WORTH_QUOTING]
-    related = [m for m in found if m.is_related and m.score >= best * _WORTH_NAMING]
-    return _Choice(
-        INTRODUCTION,
-        edited + _varied(quotable),
-        [match.passage for match in first_of_each_source(related)],
-    )
+    found = [match for match in found if match.score >= best * _WORTH_NAMING]
+    if edited or any(match.answers for match in first_of_each_source(found)[:MAX_QUOTES]):
+        related = [match for match in found if match.is_related or match.is_linked]
+        quotable = [match for match in related if match.score >= best * _WORTH_QUOTING]
+        further = [match.passage for match in first_of_each_source(related)]
+        return _Choice(INTRODUCTION, edited + _varied(quotable), further)
+
+    # "Summarise this" matches nothing, and the opening of what was supplied is all there is.
+    links = set(map(canonical, links_in(question)))
+    supplied = [p for p in passages if p["origin"] == "file" or canonical(p["url"]) in links]
+    if supplied:
+        return _Choice(OPENING, [p for p in supplied if p.get("kind") != "navigation"], [])
+    nearest = first_of_each_source([match for match in found if match.is_related])
+    return _Choice(NOTHING_FOUND, [], [match.passage for match in nearest[:MAX_QUOTES]])
 
 
 def _varied(found: Sequence[Match]) -> list[Passage]:
@@ -96,7 +98,7 @@ def _answer(choice: _Choice, weights: Weights, closeness: Mapping[str, float], s
             if (letters := _letters(best.text + best.code)) not in seen:
                 quotes.append((passage, best))
                 seen += letters
-    if not quotes:
+    if not quotes and choice.introduction != NOTHING_FOUND:
         return Answer(text=NOTHING_FOUND)
 
     quoted = [passage for passage, _ in quotes]
@@ -110,7 +112,8 @@ def _answer(choice: _Choice, weights: Weights, closeness: Mapping[str, float], s
         paragraphs.append(excerpt.markdown(editor + marks[source_key(passage)]))
     if further:
         named = (f"{literal(p['title'])} {marks[source_key(p)]}" for p in further)
-        paragraphs.append(f"Further reading: {', '.join(named)}")
+        label = "Further reading" if quotes else "Nearest to the subject"
+        paragraphs.append(f"{label}: {', '.join(named)}")
     return Answer(
         text="\n\n".join(paragraphs),
         sources=list(sources.values()),

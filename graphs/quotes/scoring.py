@@ -4,16 +4,18 @@ import math
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from graphs.evidence import Passage
 from graphs.search.hybrid import scores_among, with_headings
-from graphs.search.words import terms
+from graphs.search.words import segment, terms
 
 _QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 _NAMED = 0.3  # added when the question names a passage's source
-_LINKED = 0.4  # of a top passage's score, added to the sources that it names
-_ANSWERS, _RELATED = 1.0, 0.8  # the least fit of each
+_LINKED = 0.5  # of a top passage's score, added to the sources that it names
+_WORD = re.compile(r"\w+")
+_ARTICLE = re.compile(r"^ (?:the|an?)(?= \w)")
 
 
 class Weights:
@@ -34,15 +36,23 @@ class Weights:
 class Match:
     passage: Passage
     score: float  # against the other passages
-    fit: float  # on its own: whether it is good enough, however bad the others are
+    share: float  # of the question's words
+    closeness: float | None  # in meaning; 1 is usual for an answer
+    is_linked: bool = False  # the question or a top passage names its source
 
     @property
     def answers(self) -> bool:
-        return self.fit >= _ANSWERS
+        """Whether it is good enough on its own, however bad the others are."""
+        if self.closeness is None:
+            return self.share >= 0.35
+        return self.closeness >= 0.95 or min(self.share, self.closeness) >= 0.5
 
     @property
     def is_related(self) -> bool:
-        return self.fit >= _RELATED
+        """Whether it is on the subject: both its words and its meaning must say so."""
+        if self.closeness is None:
+            return self.share >= 0.25
+        return self.answers or (self.share > 0 and self.closeness >= 0.65)
 
 
 def matches(
@@ -50,16 +60,11 @@ def matches(
 ) -> list[Match]:
     """Every passage, best first. A source that the question or a top passage names moves up."""
     weights = Weights(question, passages)
-    found = [
-        Match(
-            passage,
-            score + _NAMED * names(question, passage),
-            _fit(weights.share(with_headings(passage)), closeness.get(at)),
-        )
-        for at, (passage, score) in enumerate(
-            zip(passages, scores_among(passages, question, closeness), strict=True)
-        )
-    ]
+    found = []
+    for at, score in enumerate(scores_among(passages, question, closeness)):
+        passage = passages[at]
+        share, is_named = weights.share(with_headings(passage)), names(question, passage)
+        found.append(Match(passage, score + _NAMED * is_named, share, closeness.get(at), is_named))
     found.sort(key=lambda match: -match.score)
     top = first_of_each_source(found)[:2]
     return sorted((_linked(match, top) for match in found), key=lambda match: -match.score)
@@ -79,19 +84,17 @@ def first_of_each_source(found: Sequence[Match]) -> list[Match]:
 
 def names(text: str, passage: Passage) -> bool:
     """Whether `text` mentions what the passage's source is about."""
-    words = " ".join(terms(subject(passage)))
-    return bool(words) and f" {words} " in f" {' '.join(terms(text))} "
+    name = subject(passage)
+    return bool(terms(name)) and _ARTICLE.sub("", _words(name)) in _words(text)
 
 
 def subject(passage: Passage) -> str:
     return _QUALIFIER.split(passage["title"], maxsplit=1)[0]
 
 
-def _fit(share: float, closeness: float | None) -> float:
-    """1 for a passage about as close as an answer usually is, or with half the question's words."""
-    if closeness is None:
-        return share / 0.35
-    return max(closeness / 0.95, min(share, closeness) / 0.5)
+@lru_cache(maxsize=64)
+def _words(text: str) -> str:
+    return f" {' '.join(_WORD.findall(segment(text).casefold()))} "
 
 
 def _linked(match: Match, top: Sequence[Match]) -> Match:
@@ -99,6 +102,5 @@ def _linked(match: Match, top: Sequence[Match]) -> Match:
     passage = match.passage
     for first in top:
         if first.passage["url"] != passage["url"] and names(first.passage["text"], passage):
-            fit = max(match.fit, min(first.fit, _RELATED))
-            return Match(passage, match.score + _LINKED * first.score, fit)
+            return replace(match, score=match.score + _LINKED * first.score, is_linked=True)
     return match
