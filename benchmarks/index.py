@@ -1,4 +1,4 @@
-"""How long a folder takes to index and to search, and how that grows with its size.
+"""How long a folder takes to index and to search by keyword, and how that grows with its size.
 
     python -m benchmarks.index hotpotqa.jsonl [--documents 10000]
 
@@ -24,7 +24,8 @@ PARAGRAPHS_PER_DOCUMENT = 8
 
 
 def open_library(root: Path) -> Library:
-    return Library(GraphSettings(search_provider="docs", docs_dir=root / "docs"), root / "data")
+    settings = GraphSettings(search_provider="docs", docs_dir=root / "docs", embedding_model="none")
+    return Library(settings, root / "data")
 
 
 def write(root: Path, documents: list[list[tuple[str, str]]]) -> int:

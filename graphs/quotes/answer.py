@@ -41,7 +41,10 @@ async def quote_best(
     """`quote`, judging by meaning as well where the library has an embedding model."""
     words = without_links(question)
     (closeness,) = await library.closeness(passages, [words])
-    choice = await asyncio.to_thread(_choose, question, passages, closeness)
+    are_indexed = all(passage["origin"] == "document" for passage in passages)
+    rarities = await library.documents.rarities(words) if are_indexed else None
+    found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
+    choice = _choose(question, passages, found)
     parts = [
         Passage(title="", url="", text=excerpt.text, origin=passage["origin"])
         for passage in choice.quotable[:MAX_QUOTES]
@@ -55,12 +58,12 @@ async def quote_best(
 
 def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answer:
     """The best passages, cut to their best sentences. None that is in `seen` is repeated."""
-    weights = Weights(without_links(question), passages)
-    return _answer(_choose(question, passages, {}), weights, {}, seen)
+    words = without_links(question)
+    choice = _choose(question, passages, matches(words, passages, {}))
+    return _answer(choice, Weights(words, passages), {}, seen)
 
 
-def _choose(question: str, passages: Sequence[Passage], closeness: Mapping[int, float]) -> _Choice:
-    found = matches(without_links(question), passages, closeness)
+def _choose(question: str, passages: Sequence[Passage], found: Sequence[Match]) -> _Choice:
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
     best = found[0].score if found else 0

@@ -56,12 +56,15 @@ class Match:
 
 
 def matches(
-    question: str, passages: Sequence[Passage], closeness: Mapping[int, float]
+    question: str,
+    passages: Sequence[Passage],
+    closeness: Mapping[int, float],
+    rarities: Mapping[str, float] | None = None,
 ) -> list[Match]:
     """Every passage, best first. A source that the question or a top passage names moves up."""
     weights = Weights(question, passages)
     found = []
-    for at, score in enumerate(scores_among(passages, question, closeness)):
+    for at, score in enumerate(scores_among(passages, question, closeness, rarities)):
         passage = passages[at]
         share, is_named = weights.share(with_headings(passage)), names(question, passage)
         found.append(Match(passage, score + _NAMED * is_named, share, closeness.get(at), is_named))

@@ -17,7 +17,7 @@ from graphs.evidence import Passage
 from graphs.search.document_links import DocumentLinks
 from graphs.search.findings import Findings
 from graphs.search.index import Contents, Index, Progress, no_progress
-from graphs.search.lookup import look_up, whole_document
+from graphs.search.lookup import look_up, rarities, whole_document
 from graphs.search.overview import overview
 from graphs.search.words import terms
 
@@ -123,6 +123,12 @@ class DocumentIndex:
             if not revision or revision != self._overview[0]:
                 self._overview = revision, await self._read(partial(overview, links=self._links))
         return self._overview[1]
+
+    async def rarities(self, query: str) -> dict[str, float]:
+        """The weight of each of a query's stems among the documents."""
+        with suppress(sqlite3.Error):
+            return await self._read(partial(rarities, query=query)) if self._contents else {}
+        return {}
 
     async def recall_vectors(self, passages: Sequence[Passage]) -> None:
         """Hands the embedder the stored vectors of those of `passages` that are from here."""

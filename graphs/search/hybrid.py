@@ -29,10 +29,13 @@ def exact_bonus(holders: int, among: int) -> float:
 
 
 def scores_among(
-    passages: Sequence[Passage], query: str, closeness: Mapping[int, float]
+    passages: Sequence[Passage],
+    query: str,
+    closeness: Mapping[int, float],
+    rarities: Mapping[str, float] | None = None,
 ) -> list[float]:
     """The score of each passage for one query. `closeness` is keyed by position."""
-    scores = combine(dict(enumerate(relevance(passages, [query]))), closeness)
+    scores = combine(dict(enumerate(relevance(passages, [query], rarities))), closeness)
     for holds in map(pattern, literals(query)):
         holders = [
             at for at, passage in enumerate(passages) if holds.search(with_headings(passage))

@@ -30,9 +30,7 @@ def look_up(
     db: sqlite3.Connection, query: str, *, min_share: float = 0, nearest: Nearest | None = None
 ) -> list[Passage]:
     """The best passages, or none if none has `min_share` of the query's weight or is close."""
-    (among,) = db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
-    words = list({stem(word): word for word in keywords(query)}.values())[:_MAX_WORDS]
-    holders = {word: _count(db, _any([word])) for word in words}
+    among, holders = _size(db), _holders(db, query)
     keyword = _by_keyword(db, holders)
     exact = _by_literal(db, query, among)
     matched = keyword.keys() | exact.keys()
@@ -56,6 +54,22 @@ def whole_document(db: sqlite3.Connection, name: str) -> list[Passage]:
     """Every passage of an indexed file, in reading order."""
     rows = db.execute(f"{_PASSAGES} WHERE name = ? ORDER BY id", (name,))
     return [_passage(*row) for _, *row in rows]
+
+
+def rarities(db: sqlite3.Connection, query: str) -> dict[str, float]:
+    """The weight of each of a query's stems among all the passages."""
+    among = _size(db)
+    return {stem(word): rarity(count, among) for word, count in _holders(db, query).items()}
+
+
+def _size(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM passages").fetchone()[0])
+
+
+def _holders(db: sqlite3.Connection, query: str) -> dict[str, int]:
+    """How many passages hold each word."""
+    words = list({stem(word): word for word in keywords(query)}.values())[:_MAX_WORDS]
+    return {word: _count(db, _any([word])) for word in words}
 
 
 def _by_keyword(db: sqlite3.Connection, holders: dict[str, int]) -> dict[int, float]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from graphs.evidence import Passage
 from graphs.search.links import canonical
@@ -43,8 +43,14 @@ def select(
     return chosen
 
 
-def relevance(passages: Sequence[Passage], queries: Sequence[str]) -> list[float]:
-    """BM25 among these passages. Each query's best match scores at least 1, so all get a turn."""
+def relevance(
+    passages: Sequence[Passage], queries: Sequence[str], rarities: Mapping[str, float] | None = None
+) -> list[float]:
+    """BM25 among these passages. Each query's best match scores at least 1, so all get a turn.
+
+    Among a search's results the words searched for look common, so `rarities` can give their
+    weights in the whole collection.
+    """
     counts = [
         Counter(terms(p["text"]) + terms(f"{p['title']} {p.get('section', '')}") * _TITLE_WEIGHT)
         for p in passages
@@ -56,7 +62,7 @@ def relevance(passages: Sequence[Passage], queries: Sequence[str]) -> list[float
         scores = [0.0] * len(passages)
         for term in dict.fromkeys(terms(query)):
             holders = [index for index, count in enumerate(counts) if term in count]
-            weight = rarity(len(holders), len(passages))
+            weight = (rarities or {}).get(term) or rarity(len(holders), len(passages))
             for index in holders:
                 times = counts[index][term]
                 scores[index] += (
