@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphs.errors import Failure
 from graphs.search.embeddings.encoder import Encoder, Floats
 
 _PAIRS = {
@@ -42,12 +41,8 @@ async def calibrate(encoder: Encoder) -> Scale:
     answers = unit(await encoder.encode(list(_PAIRS.values()), "passage"))
     cosines, is_pair = questions @ answers.T, np.eye(len(_PAIRS), dtype=bool)
     scale = Scale(float(cosines[~is_pair].mean()), float(cosines[is_pair].mean()))
-    if not scale.answering > scale.unrelated + 0.01:
-        raise Failure(
-            "The embedding model cannot tell related texts from unrelated ones. "
-            "Set EMBEDDING_MODEL to a model that was made for search."
-        )
-    return scale
+    # A model that knows no English cannot tell these pairs apart.
+    return scale if scale.answering > scale.unrelated + 0.05 else Scale(0, 0.5)
 
 
 def unit(vectors: Floats) -> Floats:

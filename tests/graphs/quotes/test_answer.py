@@ -1,8 +1,85 @@
-from graphs.quotes import quote
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphs.quotes import NOTHING_FOUND, quote, quote_best
+from graphs.quotes.excerpts import excerpts
+from graphs.search import Library
+from graphs.settings import GraphSettings
 from tests.graphs.research.desk import passage
+from tests.graphs.search.handbook import write_handbook
+from tests.servers.embeddings import EmbeddingServer
+
+CONTRACT = (
+    "Supply Agreement\n\nThis agreement is made between two companies on 3 February 2026.\n"
+    "1. Term\nThe agreement runs for 24 months and renews for 12 months at a time.\n"
+    "2. Price\nThe total contract value is £148,500, invoiced quarterly. The minimum order is "
+    "2,500 units, which are delivered to the buyer's warehouse within a week.\n"
+    "3. Termination\nEither party may terminate with 90 days' written notice, sent by post.\n"
+    "4. Liability\nThe maximum liability of either party is £500,000."
+)
 
 
 def test_a_table_is_quoted_by_the_row():
     table = "| City | Founded |\n| Oslo | 1040 |\n| Bergen | 1070 |"
-    (claim,) = quote("Bergen", [passage("Cities", table)]).claims
+    answer = quote("Bergen", [passage("Cities", table)])
+    (claim,) = answer.claims
     assert claim.sentence == "Bergen | 1070"
+    assert "Founded" in answer.text
+
+
+def test_a_quote_does_not_end_at_a_heading():
+    answer = quote("When can we terminate the contract?", [passage("Supply", CONTRACT, "file")])
+    assert "90 days" in answer.claims[0].sentence
+    assert not answer.claims[0].sentence.endswith(("Termination", "Liability"))
+
+
+def test_code_is_quoted_whole_and_unaltered():
+    code = "```sql\nSELECT ARRAY[2,3]\n  FROM t;\n```"
+    found = passage("Arrays", f"Build an array like this:\n\n{code}", kind="code")
+    assert quote("build an array", [found]).text.endswith(f"like this: [1]\n\n{code}")
+
+
+def test_three_are_quoted_best_first_and_the_next_are_named():
+    passages = [passage(f"Quay {n}", f"The harbour has a crane of {n} tons.") for n in range(9)]
+    passages.append(passage("Best", "The harbour crane is the tallest crane.", section="Harbour"))
+    passages.append(passage("Menu", "Harbour crane", kind="navigation"))
+    answer = quote("harbour crane", passages)
+    assert (len(answer.claims), answer.text.count("\n> ")) == (3, 3)
+    assert [source.title for source in answer.sources] == ["Best", *(f"Quay {n}" for n in range(5))]
+    assert answer.text.endswith("Further reading: Quay 2 [4], Quay 3 [5], Quay 4 [6]")
+    again = quote("harbour crane", passages, seen=answer.text)
+    assert not {c.sentence for c in again.claims} & {c.sentence for c in answer.claims}
+
+
+def test_a_file_that_matches_nothing_is_said_to_be_quoted_from_its_opening():
+    answer = quote("Summarise this", [passage("Supply", CONTRACT, "file")])
+    assert answer.text.startswith("Nothing in what you gave me matches")
+    assert answer.claims[0].sentence.startswith("This agreement is made")
+
+
+def test_a_word_in_common_is_no_answer():
+    desk = passage("Equipment", "Everyone gets an allowance for a desk.", "document")
+    for question in ("Do we get a Christmas bonus?", "How many vacation days do I get?"):
+        assert quote(question, [desk]).text == NOTHING_FOUND
+
+
+async def test_meaning_picks_the_quote(tmp_path):
+    async with EmbeddingServer() as embeddings:
+        folder = write_handbook(tmp_path / "docs")
+        settings = GraphSettings(search_provider="docs", docs_dir=folder, **embeddings.settings())
+        async with Library(settings, tmp_path) as library:
+            question = "How much vacation do I get?"
+            answer = await quote_best(library, question, (await library.search(question)).passages)
+    assert "27 days" in answer.claims[0].sentence
+    assert answer.sources[0].locations[0].name == "Annual leave"
+
+
+PIECES = ["One two. ", "Heading\n", "\n", "| a | b |\n", "|---|\n", "```\n", "x" * 400, "3. "]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12))
+def test_an_excerpt_has_only_the_passages_words(pieces):
+    text = "".join(pieces)
+    for excerpt in excerpts(passage("x", text)):
+        assert all(word.rstrip("…") in text + "x" for word in excerpt.text.split())
+        assert excerpt.code in text
