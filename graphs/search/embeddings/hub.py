@@ -20,11 +20,14 @@ def model_files(name: str, endpoint: str, token: str | None) -> tuple[Path, Path
         raise Failure(f"EMBEDDING_MODEL names the folder {name}, which does not exist.")
 
     import huggingface_hub as hub
+    from huggingface_hub import constants
     from huggingface_hub.errors import HfHubHTTPError, HFValidationError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     disable_progress_bars()
+    # Its telemetry calls the public hub, even when HF_ENDPOINT names another.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
 
     def cached(file: str) -> Path | None:
         found = hub.try_to_load_from_cache(name, file)

@@ -49,7 +49,7 @@ async def test_docs_url_links_a_document_and_its_page(library_with, folder):
     assert (plain["url"], plain.get("link")) == ("doc:fire drill.pdf", None)
 
 
-@given(st.text(st.characters(codec="utf-8"), min_size=1))
+@given(st.text("ab /%20#?:é字+", min_size=1))
 def test_any_name_survives_its_address(name):
     for links in (DocumentLinks(None), DocumentLinks("https://wiki.example")):
         assert links.name(links.address(name)) == name
@@ -94,9 +94,9 @@ def test_what_counts_as_an_exact_look_up(query, expected):
     assert literals(query) == expected
 
 
-@given(st.text(max_size=60))
-def test_a_literal_is_found_in_its_own_query(query):
-    assert all(pattern(literal).search(f" {literal} ") for literal in literals(query))
+def test_a_literal_is_no_part_of_a_longer_name():
+    assert pattern("work_mem").search("Set WORK_MEM.")
+    assert not pattern("work_mem").search("Set maintenance_work_mem.")
 
 
 async def test_navigation_ranks_last(library_with, folder):

@@ -1,28 +1,24 @@
-"""The real embedding models. Only .ci/run downloads them; elsewhere they are used if cached."""
+"""The real embedding models. They are used if cached; .ci/run fetches them first."""
 
-import os
+from pathlib import Path
 
 import pytest
+from huggingface_hub import try_to_load_from_cache
 
 from graphs.quotes import NOTHING_FOUND, quote_best
 from graphs.search.embeddings.calibration import unit
 from graphs.search.embeddings.local import LocalEncoder
 from graphs.settings import GraphSettings
+from tests.embedding_models import DEFAULT, MULTILINGUAL, WITHOUT_EXPORT
 
 pytestmark = pytest.mark.slow
-
-DEFAULT = "Xenova/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 @pytest.fixture
 def allowed(unavailable):
     def allow(name):
-        from huggingface_hub import try_to_load_from_cache
-
-        is_cached = isinstance(try_to_load_from_cache(name, "tokenizer.json"), str)
-        if not is_cached and not os.environ.get("FOOTNOTE_FULL_TESTS"):
-            unavailable(f"{name} has not been downloaded")
+        if not isinstance(try_to_load_from_cache(name, "tokenizer.json"), str):
+            unavailable(f"{name} is not cached. Run `python -m tests.embedding_models`.")
         return name
 
     return allow
@@ -64,10 +60,11 @@ async def test_a_multilingual_model_crosses_languages(library_using):
         assert "27 days" in (await library.search(question)).passages[0]["text"]
 
 
-async def test_the_published_weights_and_the_onnx_export_agree(allowed):
+async def test_safetensors_in_a_folder_agree_with_the_onnx_export(allowed):
+    folder = Path(try_to_load_from_cache(allowed(WITHOUT_EXPORT), "model.safetensors")).parent
     vectors = []
-    for name in (DEFAULT, "sentence-transformers/all-MiniLM-L6-v2"):
-        encoder = LocalEncoder(allowed(name), GraphSettings().hf_endpoint, None)
+    for name in (allowed(DEFAULT), str(folder)):
+        encoder = LocalEncoder(name, GraphSettings().hf_endpoint, None)
         await encoder.load()
         vectors.append(unit(await encoder.encode(["The harbour froze in 1942. " * 90], "query"))[0])
         await encoder.close()
