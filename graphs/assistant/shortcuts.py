@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
@@ -11,9 +12,12 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import specialists
 from graphs.assistant.state import gathered
 from graphs.context import Context
+from graphs.dates import read_date
+from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.memory import DIGEST_FACTS, Fact, closest, listed
 from graphs.search.words import terms
+from graphs.tables.cells import folded
 
 GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",
@@ -32,6 +36,7 @@ COLUMN = re.compile(
     r"(?: in (\S+\.[ct]sv))?(?: where (.+?))?[?.]?",
     re.IGNORECASE,
 )
+DAYS_UNTIL = re.compile(r"how many days (?:until|till|to) (.+?)\??", re.IGNORECASE)
 OPERATIONS = {"sum": "total", "mean": "average"}
 
 
@@ -49,16 +54,11 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return request(asked[1].lower(), {"fact": asked[2]})
     if handoff := recognised(text, context):
         return handoff
-    if has_table(messages) and (asked := COLUMN.fullmatch(text)):
-        operation = OPERATIONS.get(asked[1].lower(), asked[1].lower())
-        column = "" if asked[2].lower() == "rows" else asked[2]
-        arguments = {
-            "column": column,
-            "operation": operation,
-            "file": asked[3] or "",
-            "where": asked[4] or "",
-        }
-        return request("summarise_column", arguments)
+    if summary := _column_summary(messages):
+        return summary
+    if asked := DAYS_UNTIL.fullmatch(text):
+        with suppress(Failure):  # "until Christmas" is for a model
+            return request("days_between", {"end": str(read_date(asked[1]))})
     if context.models.available:  # a small one gets only what rules cannot place
         return None
     if GREETING.fullmatch(text):
@@ -68,6 +68,27 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
     if expression := expression_in(text):
         return request("calculate", {"expression": expression})
     return request("research", {"question": text})
+
+
+def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:
+    """The files that came with the question are the only ones that it can be about."""
+    if not (asked := COLUMN.fullmatch(messages[-1].text.strip())):
+        return None
+    sent = [file for file in gathered(messages[-1:], "files") if not file.get("earlier")]
+    files = sent or gathered(messages, "files")
+    column = "" if asked[2].lower() == "rows" else asked[2]
+    tables = [file for file in files if file["layout"]]
+    holders = [file["name"] for file in tables if folded(column) in folded(file["layout"])]
+    if not tables or (not holders and len(files) > len(tables)):
+        return None  # "the total contract value" may be in a document
+    names = holders or [file["name"] for file in tables]
+    arguments = {
+        "column": column,
+        "operation": OPERATIONS.get(asked[1].lower(), asked[1].lower()),
+        "file": asked[3] or (names[0] if sent and len(names) == 1 else ""),
+        "where": asked[4] or "",
+    }
+    return request("summarise_column", arguments)
 
 
 def recognised(text: str, context: Context) -> AIMessage | None:
@@ -107,7 +128,7 @@ def conclude(turn: Sequence[AnyMessage]) -> Answer:
     last = turn[-1]
     sums = gathered(turn, "calculations")
     if sums and isinstance(last, ToolMessage) and last.status == "success":
-        value = sums[-1].rpartition(" = ")[2] if " = " in sums[-1] else last.text
+        value = re.split(" [=≈] ", sums[-1])[-1]
         return Answer(text=f"**{value}**", calculations=sums, notes=gathered(turn, "notes"))
     return Answer(text=last.text, notes=gathered(turn, "notes"))
 

@@ -18,7 +18,6 @@ from graphs.sources.selection import FILE
 from graphs.tables import Operation
 from graphs.tables.catalogue import by_name, table_name
 from graphs.tables.jobs import answer_query, summarise_in
-from graphs.tables.table import NoSuchColumn
 
 SECONDS = 60
 Result = tuple[str, dict[str, Any]]
@@ -78,12 +77,9 @@ async def summarise_column(
     if file.strip() and not named and len(files) > 1:
         raise Failure(f"Say which file: {', '.join(each.name for each in files)}.")
     sheets = [sheet for each in named or files for sheet in each.tables]
-    try:
-        sheet, figure = await in_worker(
-            summarise_in, sheets, column, operation, where, seconds=SECONDS, name="The table"
-        )
-    except NoSuchColumn as failure:
-        return str(failure), {"unknown_columns": [column]}
+    sheet, figure = await in_worker(
+        summarise_in, sheets, column, operation, where, seconds=SECONDS, name="The table"
+    )
     notes = [figure.note] if figure.note else []
     working = {"calculations": [f"{sheet.file}: {figure.line}"], "notes": notes}
     return " ".join([figure.value, *notes]), working
