@@ -17,7 +17,9 @@ def _prepared(given: Values, result: Values) -> str:
 
 def _planned(given: Values, result: Values) -> str:
     plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
-    plans += [f"read {counted(len(result['links']), 'link')}"] if result.get("links") else []
+    plans += (
+        [f"read {counted(len(result['links']), 'supplied source')}"] if result.get("links") else []
+    )
     return f"Planned to {' and '.join(plans)}." if plans else "Planned no searches."
 
 
@@ -28,7 +30,8 @@ def _shown_plan(given: Values, result: Values) -> str:
 def _searched(given: Values, result: Values) -> str:
     lines = []
     for query, found in result["found"].items():
-        what = "Read the question's links" if query == LINKS else f"Searched for “{query}”"
+        what = query if found.get("opened") else f"Searched for “{query}”"
+        what = "Read the supplied files and links" if query == LINKS else what
         outcome = "that failed" if found["failed"] else f"found {_passages(found['passages'])}"
         lines.append(f"{what}, and {outcome}.")
     return "\n".join(lines)
@@ -38,11 +41,20 @@ def _gathered(given: Values, result: Values) -> str:
     return f"Kept {_passages(result['passages'])} as evidence."
 
 
+def _summarised(given: Values, result: Values) -> str:
+    if not (notes := result.get("section_notes")):
+        return "Took no notes on the long sources."
+    return f"Went through the long sources, and took {counted(len(notes), 'note')}."
+
+
 def _reflected(given: Values, result: Values) -> str:
-    if not result.get("queries"):
+    plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
+    if openings := result.get("openings"):
+        plans.append(f"read {_quoted([each['section'] or each['title'] for each in openings])}")
+    if not plans:
         return "Looked over the evidence, and planned no more searches."
     gap = f" Still missing: {result['gap']}" if result.get("gap") else ""
-    return f"Looked over the evidence, and planned to search for {_quoted(result['queries'])}.{gap}"
+    return f"Looked over the evidence, and planned to {' and '.join(plans)}.{gap}"
 
 
 def _written(given: Values, result: Values) -> str:
@@ -77,6 +89,7 @@ NARRATION = Narration(
         "decline": Wording("End without searching", "Ended without searching."),
         "search": Wording("Search", _searched),
         "gather": Wording("Choose the evidence", _gathered),
+        "summarise": Wording("Go through long sources", _summarised),
         "reflect": Wording("Look for gaps in the evidence", _reflected),
         "offer_more": Wording("Ask whether to search on", "Asked whether to search on."),
         "write": Wording("Write a draft", _written, starts_early=True),

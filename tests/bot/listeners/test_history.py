@@ -95,7 +95,7 @@ async def test_research_forks_from_inside_without_repeating_earlier_steps(office
     assert "You are a careful researcher" in text_of(step)
     replayed = await office.reply_to(await office.new_thread(office.slack.click(step, "Replay")))
     assert "717,710" in text_of(replayed)
-    assert [step_of(request) for request in office.model.requests] == ["write", "write"]
+    assert [step_of(request) for request in office.model.requests] == ["write", "judge"] * 2
 
     for name in ("research/search", "research/write"):
         edited = await office.reply_to(
