@@ -1,0 +1,81 @@
+import random
+from types import SimpleNamespace
+
+import pytest
+
+from graphs.sources.budget import Room, budget_for, shortened, tokens_in, tokens_of, within
+from graphs.sources.selection import distinct, key_of, spread, take_turns
+from graphs.sources.summary import split
+from tests.graphs.research.desk import passage
+
+
+def budget(effort, window, cap=80_000, small=False):
+    models = SimpleNamespace(available=True, small=small, context_tokens=window)
+    settings = SimpleNamespace(evidence_max_tokens=cap)
+    return budget_for(effort, SimpleNamespace(models=models, settings=settings))
+
+
+def some_passages(chance, title="Book"):
+    return [
+        passage(title, f"{n} " + "word " * chance.randint(1, 200), section=f"Part {n // 7}")
+        for n in range(chance.randint(1, 120))
+    ]
+
+
+def test_budgets_follow_the_context_the_effort_and_the_cap():
+    found = [budget(effort, 128_000).found.tokens for effort in ("quick", "standard", "deep")]
+    assert found == [7680, 15_360, 30_720]
+    assert budget("quick", 128_000).supplied == 64_000
+    assert budget("deep", 1_000_000).total == 80_000
+    assert budget("deep", 1_000_000, cap=400_000).found.tokens == 200_000
+    for window, small in [(1024, False), (4096, False), (4096, True), (32_000, False)]:
+        found, supplied, total = budget("deep", window, small=small)
+        assert 0 < found.tokens <= total <= window * 0.6 and supplied < total
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_parts_hold_everything_once_and_fit(seed):
+    chance = random.Random(seed)
+    passages, tokens = some_passages(chance), chance.randint(300, 5000)
+
+    parts = split(passages, tokens)
+
+    assert [one for part in parts for one in part] == passages
+    assert all(0 < tokens_in(part) <= tokens for part in parts)
+    assert 0 < tokens_in(spread(passages, Room(tokens, 9))) <= tokens
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_lists_take_turns_by_size(seed):
+    chance = random.Random(seed)
+    lists = [some_passages(chance, title) for title in "AB"]
+
+    taken = within(take_turns([*lists, lists[0][:1]]), Room(2000, 900))
+
+    for own in lists:
+        share = tokens_in(one for one in taken if one in own)
+        assert share >= min(tokens_in(own), 1000) - 2 * max(map(tokens_of, lists[0] + lists[1]))
+    assert len(taken) == len(distinct(taken))
+
+
+def test_an_edit_replaces_copies_and_snippets_but_not_other_text():
+    page = passage("Oslo", "Oslo is the capital. It has 717,710 inhabitants.")
+    edit = {**page, "text": "Oslo is small.", "edited_by": "Ann", "original": page["text"]}
+    tracked = {**page, "url": page["url"] + "?utm_source=x"}
+    snippet = passage("Oslo", "It has 717,710 inhabitants…", "snippet")
+    others = [passage("Oslo", "It lies on a fjord."), passage("Norway", page["text"])]
+
+    assert distinct([page, snippet, edit, tracked, *others]) == [edit, *others]
+
+
+def test_the_same_words_in_two_sections_are_two_passages():
+    both = [passage("Plans", "Not included.", section=name) for name in ("Basic", "Team")]
+
+    assert distinct(both) == both
+
+
+def test_a_shortened_passage_fits_and_keeps_its_key():
+    long = passage("Log", "line " * 1000)
+
+    assert tokens_of(shortened(long, 100)) <= 100
+    assert key_of(shortened(long, 100)) == key_of(long)
