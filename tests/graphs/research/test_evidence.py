@@ -206,11 +206,13 @@ async def test_an_edit_replaces_the_passage_whichever_query_or_round_finds_it(de
     )
     await desk.ask(CAPITAL)
     history = desk.graph.aget_state_history(THREAD)
-    found = await anext(step.values["found"] async for step in history if "gather" in step.next)
+    step = await anext(step async for step in history if "gather" in step.next)
+    found = step.values["found"]
     was = found["capital"]["passages"][0]
     edit = {**was, "text": "Oslo has 5 inhabitants.", "edited_by": "Ann", "original": was["text"]}
 
-    await desk.fork("gather", found={"capital": {**found["capital"], "passages": [edit]}})
+    update = {"found": {"capital": {**found["capital"], "passages": [edit]}}}
+    await desk.run(None, await desk.graph.aupdate_state(step.config, update, as_node="search"))
 
     written = desk.prompt("write")
     assert written.count("Oslo has 5 inhabitants") == 1 and "717,710" not in written

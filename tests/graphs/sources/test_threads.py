@@ -23,6 +23,8 @@ from tests.graphs.research.test_evidence import chapters, first_and_last
 from tests.servers.model import Call, ModelServer
 from tests.servers.search import SearchServer
 
+pytestmark = pytest.mark.slow
+
 BOOK = File("F1", "valves.md", "https://files.example/valves.md", chapters(30))
 RESEARCH = {"name": "research"}
 
