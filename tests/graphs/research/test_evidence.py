@@ -79,7 +79,7 @@ async def test_a_summary_of_a_long_link_goes_through_all_of_it(desk_with, web, m
 
 
 async def test_a_part_that_the_model_fails_on_is_named(desk_with, web):
-    desk = await desk_with(llm_context_tokens=16_000, turn_max_model_calls=4)
+    desk = await desk_with(llm_context_tokens=16_000, turn_max_model_calls=3)
     link = web.add("Valves", chapters(30).replace("## ", ""))
     answer_with(desk, "Reading", lambda _: {"read_through": [1]})
     answer_with(
