@@ -20,7 +20,7 @@ from graphs.sources.supplied import for_question
 from tests.graphs.research.script import researcher
 from tests.servers.model import ModelServer
 
-TURNS = 30
+TURNS = 40
 
 
 def stored(folder):
@@ -49,10 +49,10 @@ async def measure(engine, file, handoff, folder):
         extras = await for_question(text, [] if turn else [file], conversation.context)
         await conversation.ask(key, [question(key, text, handoff=handoff, **extras)])
         sizes.append(stored(folder))
-    early, late = (sizes[11] - sizes[1]) / 10, (sizes[-1] - sizes[-11]) / 10
+    early, late = (sizes[-11] - sizes[-21]) / 10, (sizes[-1] - sizes[-11]) / 10
     print(
         f"{handoff.get('name', 'assistant')}: first turn {(sizes[1] - sizes[0]) / 1000:.0f} kB, "
-        f"then {early / 1000:.0f} kB a turn, and {late / 1000:.0f} kB in the last ten of {TURNS}"
+        f"{early / 1000:.0f} kB a turn in turns 21 to 30, and {late / 1000:.0f} kB in 31 to 40"
     )
 
 

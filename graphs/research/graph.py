@@ -116,7 +116,7 @@ def _conclude(state: State) -> Literal["write", "admit"]:
 
 
 class Arguments(BaseModel):
-    question: str = Field(description="The whole question, clear without the conversation.")
+    question: str = Field(description="The whole question with its links, clear on its own.")
     effort: Effort | None = Field(None, description="Only if the person asks for one.")
 
 

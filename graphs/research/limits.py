@@ -20,7 +20,7 @@ def limits(depth: Effort, context: Context) -> Limits:
 
 def recent(conversation: str, models: Models) -> str:
     """The end of the conversation."""
-    tokens = 100 if models.small else 4000
+    tokens = 100 if models.small else 1500
     if models.available:
         tokens = min(tokens, models.context_tokens // 10)
     end = conversation.strip().encode(errors="replace")[-tokens * _BYTES_A_TOKEN :]
