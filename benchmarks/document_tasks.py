@@ -73,7 +73,8 @@ TASKS = [
         "code",
         "postgres",
         [
-            "/research How do I append one array to another in PostgreSQL? Show the manual's example."
+            "/research How do I append one array to another in PostgreSQL? "
+            "Show the manual's example."
         ],
         ["SELECT ARRAY[1,2] || ARRAY[3,4];\n ?column?"],
     ),

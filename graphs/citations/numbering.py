@@ -29,7 +29,7 @@ _MARK = re.compile(r" ?[(（]⚠ [^()（）“\n]{1,500}(?:“[^”\n]{0,500}”
 _LAID_OUT = re.compile(r"^ *(?:```|~~~|\|)", re.MULTILINE)
 _BEFORE_ITEM = re.compile(r"\n(?= *(?:[-*+•]|\d{1,3}[.)]) )")
 _BEFORE_VALUE = re.compile(r"(?:\b(?:returns?|gives?|yields?|prints?|is|becomes?)|[=(]|->) ?\Z")
-_OPENS_LINE = re.compile(rf"^{CITATION}", re.MULTILINE)
+_OPENS_LINE = re.compile(rf"^{CITATION}(?= +\S)", re.MULTILINE)  # alone, it is output
 
 
 def numbered(passages: Sequence[Passage], start: int = 1) -> str:

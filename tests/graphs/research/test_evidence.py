@@ -158,7 +158,7 @@ async def test_reflection_opens_a_section_once(with_documents):
 
 
 async def test_a_match_comes_with_its_section_and_its_code_unaltered(with_documents):
-    code = "SELECT ARRAY[2,3],\n       scores[1]\n  FROM t;"
+    code = "SELECT ARRAY[2,3],\n       scores[1]\n  FROM t;\n[1, 2, 3]"
     text = f"## Joining\n\n{'Two lists are concatenated like this. ' * 10}\n\n```sql\n{code}\n```"
     desk = await with_documents({"Lists": text}, search_provider="docs")
 
