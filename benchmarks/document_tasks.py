@@ -7,8 +7,9 @@ PAGES = {
     "handbook": ["**/*.*"],
     "python": [
         "tutorial/*.html",
-        "howto/logging.html",
-        "howto/sorting.html",
+        "howto/[dlrsu]*.html",
+        "faq/*.html",
+        "library/stdtypes.html",
         *(
             f"library/{module}.html"
             for module in ("datetime", "itertools", "functools", "subprocess", "json", "csv")
@@ -24,7 +25,8 @@ PAGES = {
         "explicit-locking.html",
         "routine-vacuuming.html",
         "errcodes-appendix.html",
-        "sql-createindex.html",
+        "functions-*.html",
+        "sql-create*.html",
         "sql-insert.html",
     ],
 }

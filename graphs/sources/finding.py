@@ -12,7 +12,7 @@ from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.search import Findings
 from graphs.search.ranking import select
-from graphs.sources.budget import Room, is_capable, shortened, tokens_of, within
+from graphs.sources.budget import Room, is_capable, shortened, tokens_in, tokens_of, within
 from graphs.sources.opening import open_source
 from graphs.sources.selection import key_of, take_turns
 from graphs.sources.supplied import best_parts
@@ -77,7 +77,9 @@ async def _widened(matches: list[Passage], room: Room, context: Context) -> list
 
 
 def _around(match: Passage, source: list[Passage], tokens: int) -> list[Passage]:
-    """The match with up to `tokens` of its own section, two passages after for one before."""
+    """A short source whole, or the match with `tokens` of its section, more after than before."""
+    if source and tokens_in(source) <= tokens:
+        return source
     section = [p for p in source if p.get("section") == match.get("section")]
     keys = list(map(key_of, section))
     if key_of(match) not in keys:  # the document has just changed

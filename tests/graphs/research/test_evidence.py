@@ -153,7 +153,7 @@ async def test_reflection_opens_a_section_once(with_documents):
 
     shown = re.findall(r"Fact (\d+\.\d)", desk.prompt("write"))
     assert [fact for fact in shown if fact[0] == "6"] == [f"6.{p}" for p in range(6)]
-    assert desk.steps == ["plan", "reflect", "reflect", "write"]
+    assert desk.steps == ["plan", "reflect", "reflect", "write", "judge"]
     assert not answer.notes
 
 
@@ -166,6 +166,15 @@ async def test_a_match_comes_with_its_section_and_its_code_unaltered(with_docume
 
     assert code in desk.prompt("write")
     assert "Lists › Joining" in desk.prompt("write")
+
+
+async def test_a_short_document_comes_whole(with_documents):
+    text = "## Hotels\n\nUp to £180.\n\n## Mileage\n\nWe pay 45p."
+    desk = await with_documents({"Travel": text}, search_provider="docs")
+
+    await desk.ask("hotels", effort="quick")
+
+    assert "45p" in desk.prompt("write")
 
 
 async def test_the_planner_knows_the_documents_and_can_keep_to_them(with_documents, web):
