@@ -15,6 +15,7 @@ from graphs.citations.draft import LEAD, Statement
 from graphs.citations.marking import Edit, edited
 from graphs.citations.numbering import CODE, find_citations, without_citations
 from graphs.models import ModelError, Models
+from graphs.models.endings import cutoff_note
 
 _BULLET = re.compile(r"\A(?:[-*+•]|\d{1,3}[.)]|#{1,6}) +")
 _EMPTY_CELL = "–"
@@ -66,7 +67,7 @@ def _apply(
     }
     removed = sum(not re.search(r"\w", without_citations(text)) for _, (_, _, text) in edits)
     update = {"rulings": rulings, "faults": [], "corrected": corrected, "removed": removed}
-    return revised.draft, verdicts.model_copy(update=update)
+    return revised.draft, verdicts.model_copy(update=update | {"cutoff": cutoff_note(case.draft)})
 
 
 def _edit(case: Case, statement: Statement, replacement: str) -> Edit | None:

@@ -15,6 +15,7 @@ from graphs.citations.marking import marked_answer
 from graphs.citations.review import Review, Reviewer
 from graphs.errors import Failure
 from graphs.events import Answer, Quote
+from graphs.models.endings import cutoff_note
 
 MOST_SUMS = 12
 MAX_REASON_CHARS = 300
@@ -37,10 +38,12 @@ def conclude(case: Case, verdicts: Verdicts) -> Answer:
         answer = marked_answer(case.text, reviews, case.passages, verdicts.removed)
     else:
         answer = check(case.draft, case.passages, question=case.asked, given=_trusted(case))
+    if cutoff := verdicts.cutoff or cutoff_note(case.draft):
+        answer = answer.model_copy(update={"notes": [*answer.notes, cutoff]})
     if not verdicts.failure:
         return answer
     note = f"The model could not finish checking this answer. {verdicts.failure}"
-    return answer.model_copy(update={"notes": [note], "retryable": True})
+    return answer.model_copy(update={"notes": [*answer.notes, note], "retryable": True})
 
 
 def reviews_of(case: Case, verdicts: Verdicts) -> dict[str, Review]:

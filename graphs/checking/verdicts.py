@@ -48,6 +48,7 @@ class Verdicts(BaseModel):
     corrected: dict[str, str] = {}  # what a repaired statement said before
     removed: int = 0
     failure: str = ""  # why a call to the model gave nothing
+    cutoff: str = ""  # the note for a draft that was cut off, since a repair may remove its mark
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

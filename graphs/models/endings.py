@@ -36,6 +36,12 @@ def marked(text: str, cutoff: Cutoff) -> str:
     return f"{text} (cut off here: {_EXPLANATIONS[cutoff]})"
 
 
+def cutoff_note(text: str) -> str:
+    """Small print for a text that `marked` made, whose end may be edited or left out. Else ""."""
+    cutoff = next((each for each in _EXPLANATIONS if marked("", each) in text), None)
+    return f"This answer was cut off: {_EXPLANATIONS[cutoff]}." if cutoff else ""
+
+
 def asking_for_the_rest(text: str) -> list[BaseMessage]:
     """The words that the model repeats show where to join, even in the middle of a number."""
     last_words = text[-_ANCHOR_CHARS:]

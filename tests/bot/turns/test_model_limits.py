@@ -4,6 +4,8 @@ import pytest
 
 from bot.sandbox.reading import text_of
 from tests.bot.office import colleague
+from tests.graphs.checking.script import corrections, finding, findings
+from tests.graphs.research.script import step_of
 from tests.servers.model import Cut, Refuse
 
 
@@ -19,12 +21,18 @@ async def test_a_long_wait_is_shown_and_can_be_stopped(office_with):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("reply", ["Oslo is safe for lorries unless", "Oslo is the capital of"])
-async def test_research_that_was_cut_off_says_so(office, reply):
+async def test_research_that_was_cut_off_says_so_even_if_the_check_removes_the_fragment(office):
     def respond(request):
-        is_writing = not request.tools and not request.schema
-        text = f"Oslo has 717,710 inhabitants [1]. {reply}"
-        return Cut(text, "filter") if is_writing else colleague(request)
+        match step_of(request):
+            case "write":
+                return Cut("Oslo has 717,710 inhabitants [1]. Oslo is safe unless", "filter")
+            case "judge" if "unless" in request.text:
+                return findings(finding(1, "supported", 1, "717,710"), finding(2, "not_found"))
+            case "revise":
+                return corrections("")
+        return colleague(request)
 
     office.model.respond = respond
-    assert "cut off" in text_of(await office.ask("How many live in Oslo?"))
+    answer = text_of(await office.ask("How many live in Oslo?"))
+    assert "unless" not in answer
+    assert "This answer was cut off: the provider's content filter" in answer
