@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from graphs.evidence import Passage
+from graphs.search.links import is_web_link
 
 _SCHEME = "doc:"
 
@@ -21,7 +22,7 @@ class DocumentLinks:
         """The name that `url` stands for, or None if it is some other web address."""
         if self.base and url.startswith(f"{self.base}/"):
             return unquote(url.removeprefix(f"{self.base}/").partition("#")[0])
-        return None if "://" in url else url.removeprefix(_SCHEME)
+        return None if is_web_link(url) else url.removeprefix(_SCHEME)
 
     def linked(self, stored: Passage) -> Passage:
         """A passage from the index, with its address and a link to its place."""

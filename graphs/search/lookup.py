@@ -41,7 +41,7 @@ def look_up(
     }
     scores = Counter(combine(keyword, closeness))
     scores.update(exact)
-    found = _passages(db, scores)
+    found = _passages(db, sorted(scores, key=lambda n: (-scores[n], n))[:_CANDIDATES])
     order = sorted(found, key=lambda n: (found[n].get("kind") == "navigation", -scores[n], n))
     passages = _varied(found[number] for number in order)
     is_close = max(closeness.values(), default=0) >= _ON_TOPIC

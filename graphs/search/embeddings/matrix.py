@@ -6,7 +6,7 @@ import numpy as np
 
 from graphs.search.embeddings.encoder import Floats
 
-_BLOCK_ROWS = 256  # widened to floats a block at a time, which stays in the processor's cache
+_BLOCK_ROWS = 1024  # widened to floats a block at a time, which stays in the processor's cache
 
 
 def pack(vectors: Floats) -> list[bytes]:
