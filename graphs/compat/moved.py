@@ -41,6 +41,7 @@ MOVED: dict[str, str] = {
     "graphs.files:for_question": "graphs.sources.supplied:for_question",
     "graphs.files:read_file": "graphs.attachments:read_file",
     "graphs.models.client:connect": "graphs.models.providers:connect",
+    "graphs.research.ending:quote": "graphs.compat.quoting:quote",
     "graphs.research.fitting": "graphs.research.limits",
     "graphs.research.fitting:ROOM": "graphs.compat.fitting:ROOM",
     "graphs.research.fitting:Room": "graphs.sources.budget:Room",
