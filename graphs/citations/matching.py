@@ -25,7 +25,7 @@ _DIFFERENCE_BEFORE = re.compile(
     r"|Unterschied|Differenz)s?\b[^,;]{0,50}"
     r"|\b(?:by|up|down|extra|additional|further|another|sav(?:es?|ed|ing)|gain\w*|add(?:s|ed)|lost"
     r"|leav(?:es|ing)|rose|fell|grew|dropped|(?:in|de)creased|um)(?: (?:you|about|around|roughly"
-    r"|nearly|almost|over|only|just|some))* [$€£]?|[多少增减差高低降][^,。]{0,4})\Z",
+    r"|nearly|almost|over|only|just|some))* [$€£]?|[多少增减差高低降贵][^,。]{0,4})\Z",
     re.IGNORECASE,
 )
 _DIFFERENCE_AFTER = re.compile(

@@ -202,8 +202,11 @@ def _look_up_figures(claim: Sentence, known: FigureIndex, findings: Findings) ->
 def _excuse_repeated_figures(
     claim: Sentence, stated: list[Figure], asked: FigureIndex, cited: bool, findings: Findings
 ) -> None:
-    """A figure from the question is no error where it is denied or set beside a real one."""
+    """The question's figure is no error where it is denied, compared or calculated with."""
     measures = {(figure.kind, figure.unit) for figure in findings.found}
+    is_sum = len(claim.figures) <= _LONG_LIST and any(
+        not any(agrees(figure, other) for other in stated) for figure in findings.found
+    )
 
     def is_excused(figure: Figure) -> bool:
         if not asked.gives(figure):
@@ -212,7 +215,7 @@ def _excuse_repeated_figures(
             return True
         if len(claim.figures) <= _LONG_LIST and rival(figure, stated, claim.figures):
             return False
-        return not cited or (figure.kind, figure.unit) in measures
+        return not cited or is_sum or (figure.kind, figure.unit) in measures
 
     findings.missing = [figure for figure in findings.missing if not is_excused(figure)]
 

@@ -106,6 +106,7 @@ def test_a_figure_follows_from_others_only_if_the_statement_says_so(statement, i
         "It spans 1,480 metres [2, p. 4].",
         "It spans 1,480 metres [2, pp. 1-3].",
         "It spans 1,480 metres [doc2].",
+        "<" + 'cite index="2-1">It spans 1,480 metres.</' + "cite>",
         '(cite index="2-1">It spans 1,480 metres.</cite>',
         '(cite index="2-1,2-3">It spans 1,480 metres</cite>.',
     ],
