@@ -7,7 +7,7 @@ from graphs.checking.claims import claims_in, verdict_list
 from graphs.checking.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Source
-from graphs.research import quoting
+from graphs.quotes import NOTHING_FOUND, quote_best
 from graphs.research.disagreement import disagreements
 from graphs.research.novelty import NOTHING_NEW
 from graphs.research.report import condense
@@ -15,15 +15,15 @@ from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
 
 
-def quote(state: State, runtime: Runtime[Context] | None = None) -> Update:
+async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
     """Without a writer, the best passages speak for themselves."""
+    context, question, passages = runtime.context, state["question"], state["passages"]
     if state.get("checking_message"):
-        answer = verdict_list(Case(claims_in(state["question"]), state["passages"]), Verdicts())
+        answer = verdict_list(Case(claims_in(question), passages), Verdicts())
     else:
         seen = state["background"] if state["digging"] else ""
-        answer = quoting.quote(state["question"], state["passages"], seen=seen)
-    has_failed = runtime is not None and runtime.context.models.available
-    notes = [*answer.notes, state["quoting"]]
+        answer = await quote_best(context.library, question, passages, seen=seen)
+    notes, has_failed = [*answer.notes, state["quoting"]], context.models.available
     return deliver(answer.model_copy(update={"notes": notes, "retryable": has_failed}), state)
 
 
@@ -31,7 +31,7 @@ def admit(state: State) -> Update:
     """Say that there is no evidence. The writer is not asked: it would answer from memory."""
     if state["old"]:
         return deliver(Answer(text=NOTHING_NEW, is_unchanged=True), state)
-    return deliver(Answer(text=quoting.NOTHING_FOUND), state)
+    return deliver(Answer(text=NOTHING_FOUND), state)
 
 
 def deliver(answer: Answer, state: State) -> Update:

@@ -10,7 +10,7 @@ from graphs.checking.steps import after_revise, first_step
 from graphs.context import Context
 from graphs.nesting import Nest, nest
 from graphs.research.checking import after_judge, check, judge, rejudge, revise
-from graphs.research.ending import admit, quote
+from graphs.research.ending import admit, quote_sources
 from graphs.research.planning import approve_plan, decline, plan, prepare
 from graphs.research.reflecting import offer_more, reflect
 from graphs.research.searching import follow_names, gather, search, searches
@@ -37,8 +37,9 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     graph.add_node(search, input_schema=Lookup)
     for node in (gather, summarise, reflect, offer_more, write, judge, revise, rejudge, check):
         graph.add_node(node)
-    for node in (follow_names, quote, admit):
+    for node in (follow_names, admit):
         graph.add_node(node)
+    graph.add_node("quote", quote_sources)
 
     graph.add_edge(START, "prepare")
     graph.add_edge("prepare", "plan")

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from threadpoolctl import threadpool_limits
+
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.search.embeddings.calibration import Scale, calibrate, unit
@@ -151,6 +153,8 @@ class Embedder:
     async def _load(self) -> Failure | None:
         try:
             await self.encoder.load()
+            # NumPy's own threads spin as they wait, and on a busy machine that is very slow.
+            await asyncio.to_thread(threadpool_limits, 1, "blas")
             self.scale = await calibrate(self.encoder)
         except Failure as error:
             failure = error
