@@ -139,8 +139,7 @@ class Stop(Turn):
 
     @property
     def once(self) -> str:
-        # At the top of a DM it means the busy thread, which may be another by Slack's next try.
-        return f"stop/{self.thread.channel}/{self.at}"
+        return _word_key(self)
 
     @property
     def is_message(self) -> bool:
@@ -177,7 +176,7 @@ class Retry(Turn):
 
     @property
     def once(self) -> str | None:
-        return f"retry/{self.failed}" if self.failed else None
+        return f"retry/{self.failed}" if self.failed else _word_key(self)
 
     @property
     def is_message(self) -> bool:
@@ -188,6 +187,10 @@ class SetBreakpoints(Turn):
     kind = "breakpoints"
 
     breakpoints: Breakpoints
+
+    @property
+    def once(self) -> str:
+        return _word_key(self)
 
     @property
     def description(self) -> str:
@@ -204,7 +207,7 @@ class Fork(Turn):
 
     @property
     def once(self) -> str | None:
-        return f"fork/{self.view}" if self.view else None
+        return f"fork/{self.view}" if self.view else _word_key(self)
 
     @property
     def is_message(self) -> bool:
@@ -231,6 +234,11 @@ class Begin(Turn):
     @property
     def description(self) -> str:
         return _describe_fork(self.departure)
+
+
+def _word_key(turn: Turn) -> str:
+    """At the top of a DM a word means the latest thread, which may differ by Slack's next try."""
+    return f"word/{turn.thread.channel}/{turn.at}"
 
 
 def _describe_fork(departure: Departure | None) -> str:

@@ -9,7 +9,7 @@ from bot.domain.lifecycle import UNENDED
 from bot.services import Bot
 from bot.store.ledger import Ledger, Record
 
-MOST_FORKS_PASSED = 20
+MOST_PASSED_OVER = 20
 
 
 async def lineage(ledger: Ledger, record: Record) -> list[Record]:
@@ -52,13 +52,13 @@ async def _carried_on(ledger: Ledger, record: Record) -> Record | None:
         case Retry(failed=id) if id:
             return await ledger.get(id)
         case Retry():
-            earlier = await ledger.requests_before(record, MOST_FORKS_PASSED)
-            return next((each for each in earlier if not _is_fork_made(each)), None)
+            earlier = await ledger.requests_before(record, MOST_PASSED_OVER)
+            return next((each for each in earlier if _can_be_retried(each)), None)
     return None
 
 
-def _is_fork_made(record: Record) -> bool:
-    """A fork that was made goes on in its own thread, and leaves nothing to retry in this one."""
+def _can_be_retried(record: Record) -> bool:
+    """A deleted question cannot, and nor can a fork that was made: it goes on in its own thread."""
     ending = record.ending
-    is_made = ending is not None and not (ending.failure or ending.stopped_by)
-    return is_made and isinstance(record.turn, Fork)
+    has_succeeded = ending is not None and not (ending.failure or ending.stopped_by)
+    return not record.is_withdrawn and not (has_succeeded and isinstance(record.turn, Fork))

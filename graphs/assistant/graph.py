@@ -8,6 +8,7 @@ from langgraph.runtime import Runtime, get_runtime
 from graphs.assistant.acting import act
 from graphs.assistant.checking import after_judge, check, judge, rejudge, revise
 from graphs.assistant.condensing import condense, is_long
+from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import handoff
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import State, open_calls
@@ -59,7 +60,7 @@ async def after_think(state: State) -> str:
 
 
 async def next_step(state: State) -> str:
-    if "answer" in state["messages"][-1].additional_kwargs:
+    if "answer" in extras_of(state["messages"][-1]):
         return END
     if calls := open_calls(state["messages"]):
         name = calls[0]["name"]

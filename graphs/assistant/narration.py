@@ -13,6 +13,7 @@ from langchain_core.messages import (
 )
 from langgraph.graph import START
 
+from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import answer_in, open_calls
 from graphs.checking.narration import STEPS as CHECK_STEPS
@@ -41,7 +42,7 @@ def narrations() -> dict[str, Narration]:
 
 def _asked(given: Values, result: Values) -> str:
     *earlier, question = result["messages"]
-    who = question.additional_kwargs.get("speaker") or "You"
+    who = extras_of(question).get("speaker") or "You"
     if any(isinstance(message, RemoveMessage) for message in earlier):
         return f"The question was run again: {question.text}"
     read = sum(isinstance(message, HumanMessage) for message in earlier)

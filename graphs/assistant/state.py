@@ -8,6 +8,7 @@ from langgraph.channels.delta import DeltaChannel
 from langgraph.graph import add_messages
 from typing_extensions import TypedDict
 
+from graphs.assistant.extras import extras_of
 from graphs.events import Answer
 
 
@@ -44,7 +45,7 @@ def reply(answer: Answer, key: str) -> AIMessage:
 
 
 def answer_in(message: AnyMessage) -> Answer | None:
-    details = message.additional_kwargs.get("answer")
+    details = extras_of(message).get("answer")
     return None if details is None else Answer.model_validate({**details, "text": message.text})
 
 
@@ -68,7 +69,7 @@ def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
 def gathered(messages: Sequence[AnyMessage], key: str) -> list[Any]:
     """Everything that came with questions and tool results under `key`, oldest first."""
     extras = (
-        message.artifact if isinstance(message, ToolMessage) else message.additional_kwargs
+        message.artifact if isinstance(message, ToolMessage) else extras_of(message)
         for message in messages
     )
     return [item for extra in extras if isinstance(extra, dict) for item in extra.get(key, [])]

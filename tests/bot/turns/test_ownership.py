@@ -226,6 +226,16 @@ async def test_step_off_at_the_top_of_a_dm_applies_to_the_latest_thread(office):
     assert "**4**" in text_of(await office.dm("2+2", answer))
 
 
+@slow
+async def test_a_word_at_the_top_of_a_dm_counts_once_though_the_latest_thread_changes(office):
+    await office.dm("1+1")
+    word = await office.say("fork", channel="DALICE")
+    await office.idle()
+    await office.slack.send_event(word | {"type": "message", "channel_type": "im"}, retry=1)
+    await office.idle()
+    assert sum("forked this" in text_of(m) for m in office.slack.messages("DALICE")) == 1
+
+
 async def test_progress_is_closed_when_a_turn_ends_quickly_after_a_restart(office):
     asked, _ = await hold_up(office)
     await office.stop_button(asked)
