@@ -14,6 +14,7 @@ from sqlalchemy import Row, select, union
 
 from bot.engine import Engine
 from bot.store.tables import threads, turns, voices
+from graphs.assistant.extras import extras_of
 from graphs.timeline.points import backwards
 
 
@@ -75,7 +76,7 @@ async def _holds(
         if "author" not in stamp and stamp.get("source") == "input" and "run_id" in stamp:
             unsigned_runs.add(stamp["run_id"])
         for message in messages_entering(saved):
-            extras, said_in = message.additional_kwargs, str(message.id).rpartition(":")[0]
+            extras, said_in = extras_of(message), str(message.id).rpartition(":")[0]
             was_present = extras.get("overheard") and not heard_in.isdisjoint((thread, said_in))
             if extras.get("author", person if was_present else "") == person:
                 return True

@@ -18,6 +18,7 @@ from bot.store.authorship import messages_entering
 from bot.store.rewriting import rewrite_checkpoints
 from bot.store.tables import threads, turns
 from bot.store.threads import in_channel
+from graphs.assistant.extras import extras_of
 from graphs.files import files
 from graphs.sources.storage import passages
 from graphs.timeline.points import backwards
@@ -34,7 +35,7 @@ async def forget_copies(engine: Engine, thread: str) -> None:
         return
     for follower in await _followers(engine, source):
         copies = {
-            f"{message.additional_kwargs.get('speaker', 'Person')}: {message.text}"
+            f"{extras_of(message).get('speaker', 'Person')}: {message.text}"
             async for saved in backwards(engine.persistence.saver(), follower)
             for message in messages_entering(saved)
             if COPY_MARK in str(message.id) and message.text != FORGOTTEN
@@ -89,7 +90,7 @@ class _Eraser:
 
     def without(self, value: Any) -> Any:
         match value:
-            case BaseMessage() if "summary" in value.additional_kwargs:
+            case BaseMessage() if "summary" in extras_of(value):
                 return value.model_copy(update={"content": self.without(value.content)})
             case BaseMessage() if COPY_MARK in str(value.id):
                 return value.model_copy(update={"content": FORGOTTEN})

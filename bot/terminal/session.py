@@ -5,7 +5,7 @@ import sys
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from secrets import token_hex
-from typing import Any, TypeVar
+from typing import TypeVar
 from uuid import uuid4
 
 from tzlocal import get_localzone_name
@@ -19,6 +19,7 @@ from bot.store.threads import note_thread
 from bot.terminal.loading import wait_for_model
 from bot.terminal.prompting import ask_person, read_line
 from bot.terminal.showing import aside, show_answer, show_json, show_progress
+from graphs.assistant.extras import Handoff
 from graphs.assistant.state import question
 from graphs.context import Person, Place
 from graphs.conversation import Conversation, Outcome, Waiting
@@ -66,7 +67,7 @@ class Session:
     is_attended: bool = field(default_factory=sys.stdin.isatty)  # someone can answer a pause
     breakpoints: Breakpoints = field(default_factory=Breakpoints)
 
-    async def ask(self, text: str, handoff: dict[str, Any]) -> bool:
+    async def ask(self, text: str, handoff: Handoff) -> bool:
         async def start(conversation: Conversation, key: str) -> Outcome:
             if not text:
                 raise Failure("The question is empty.")
@@ -131,7 +132,7 @@ class Session:
 
 
 async def converse(
-    engine: Engine, text: str | None, thread: str, handoff: dict[str, Any], *, as_json: bool
+    engine: Engine, text: str | None, thread: str, handoff: Handoff, *, as_json: bool
 ) -> bool:
     """One question, one a line (`-`), or a chat (None). Returns whether all were answered."""
     if text == "-":
@@ -151,7 +152,7 @@ async def converse(
     return True
 
 
-async def _chat(session: Session, handoff: dict[str, Any]) -> None:
+async def _chat(session: Session, handoff: Handoff) -> None:
     session.is_attended = True
     aside(f"Thread: {session.thread}. Also: retry, step on, step off, exit.")
     while (line := await read_line("> ")) is not None and line.lower() not in ("exit", "quit"):

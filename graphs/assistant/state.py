@@ -1,14 +1,14 @@
 """What a thread stores. Every key here, and in a message's `additional_kwargs`, is permanent."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NotRequired, cast
+from typing import Annotated, Any, NotRequired, Unpack, cast
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 from langgraph.channels.delta import DeltaChannel
 from langgraph.graph import add_messages
 from typing_extensions import TypedDict
 
-from graphs.assistant.extras import extras_of
+from graphs.assistant.extras import Extras, extras_of
 from graphs.events import Answer
 
 
@@ -26,14 +26,9 @@ class State(TypedDict):
     verdicts: NotRequired[dict[str, Any]]  # `graphs.checking.verdicts.Verdicts`
 
 
-def question(key: str, text: str, *, speaker: str = "", **extras: Any) -> HumanMessage:
-    """A person's message. The extras:
-
-    `handoff={"name": …, "args": …, "brief": …}` picks a specialist without a model.
-    `overheard=True` marks what was said in the thread but not to the bot.
-    `files` and `passages` come from `graphs.files`, and `notes` go under the answer.
-    """
-    facts = {name: value for name, value in {"speaker": speaker, **extras}.items() if value}
+def question(key: str, text: str, **extras: Unpack[Extras]) -> HumanMessage:
+    """A person's message. Extras that are empty are left out."""
+    facts = {name: value for name, value in extras.items() if value}
     return HumanMessage(text, id=key, additional_kwargs=facts)
 
 
@@ -69,7 +64,7 @@ def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
 def gathered(messages: Sequence[AnyMessage], key: str) -> list[Any]:
     """Everything that came with questions and tool results under `key`, oldest first."""
     extras = (
-        message.artifact if isinstance(message, ToolMessage) else extras_of(message)
+        message.artifact if isinstance(message, ToolMessage) else message.additional_kwargs
         for message in messages
     )
     return [item for extra in extras if isinstance(extra, dict) for item in extra.get(key, [])]

@@ -68,6 +68,18 @@ class ForkedWorker(Worker):
         super().__init__(settings, log)
         self._products = products
 
+    async def start(self):
+        """On a port that it picks itself: among hundreds of starts, a free one would get taken."""
+        self.log.touch()
+        with self.log.open() as log:
+            log.seek(0, os.SEEK_END)
+            await self._spawn(environment(self._settings | {"port": 0}))
+            said = ""
+            while "/healthz" not in (said := said + log.read()):
+                if not self._is_alive():
+                    raise RuntimeError(said + log.read())
+                await asyncio.sleep(0.05)
+
     async def kill(self, how=signal.SIGKILL):
         if self._is_alive():
             with suppress(FileNotFoundError):
