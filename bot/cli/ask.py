@@ -1,9 +1,12 @@
 """`footnote ask` and `footnote research`."""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from graphs.assistant.extras import Handoff
 
 Text = Annotated[
     list[str] | None,
@@ -35,7 +38,7 @@ def research(
     _converse(text, thread, as_json, {"name": "research", "args": arguments})
 
 
-def _converse(words: list[str] | None, thread: str, as_json: bool, handoff: dict[str, Any]) -> None:
+def _converse(words: list[str] | None, thread: str, as_json: bool, handoff: "Handoff") -> None:
     if option := next(
         (word for word in words or () if word[:2] == "--" and word[2:3].isalpha()), ""
     ):
