@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
 from graphs.assistant.evidence import citable, reading_notes
+from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
 from graphs.assistant.shortcuts import (
@@ -54,7 +55,7 @@ def _is_open_question(
     step: AIMessage | Answer, turn: Sequence[AnyMessage], context: Context
 ) -> bool:
     """Whether it goes to research only because there is no model to think of anything else."""
-    if context.models.available or "handoff" in turn[0].additional_kwargs:
+    if context.models.available or "handoff" in extras_of(turn[0]):
         return False
     return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == "research"
 
