@@ -76,14 +76,16 @@ def fenced(code: str, language: str = "") -> str:
 
 
 def join_blocks(blocks: Iterable[str]) -> str:
-    """The text of a document. "Table 2: Prices" becomes the caption of the table below it."""
-    kept: list[str] = []
-    for block in filter(str.strip, blocks):
-        if block.startswith("| ") and kept and _CAPTION.fullmatch(kept[-1]):
-            kept[-1] += f"\n{block}"
-        else:
-            kept.append(block)
-    return "\n\n".join(kept)
+    """The text of a document. "Table 2: Prices" becomes the caption of its table."""
+    kept = [block for block in blocks if block.strip()]
+    tables = {index for index, block in enumerate(kept) if block.startswith("| ")}
+    captions = [index for index, block in enumerate(kept) if tables and _CAPTION.fullmatch(block)]
+    # A document puts all its captions above their tables, or all below.
+    step = max((1, -1), key=lambda step: sum(index + step in tables for index in captions))
+    for index in captions:
+        if index + step in tables:
+            kept[index + step], kept[index] = f"{kept[index]}\n{kept[index + step]}", ""
+    return "\n\n".join(filter(None, kept))
 
 
 def unwrap(text: str) -> str:

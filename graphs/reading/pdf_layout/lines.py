@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 from statistics import median
 
 from graphs.reading.pdf_layout.shapes import Phrase, Row, Word
 
 LEADER = re.compile(r"\.(?: ?\.){3,}")  # the dots that lead to a page number or a price
 _WIDE_GAP = 0.9  # of the type size; justified text stretches a space nearly this far
+_WIDEST_SPACE = 6
 _BULLET = re.compile(r"[^\w\s]|o|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|\[[x \d]+\]|[\ue000-\uf8ff]")
 _LINES_IN_A_COLUMN = 3
 
@@ -20,17 +22,22 @@ def phrases_of(words: list[Word]) -> list[Phrase]:
             groups[-1].append(word)
         else:
             groups.append([word])
-    return [Phrase(group, order) for order, group in enumerate(groups)]
+    return [Phrase(group, order) for order, group in enumerate(_justified(groups))]
 
 
 def rows_of(phrases: list[Phrase]) -> list[Row]:
+    return [_joined(row) for row in level_groups(phrases)]
+
+
+def level_groups(phrases: list[Phrase]) -> list[Row]:
+    """The phrases that share a baseline, from the top."""
     rows: list[Row] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.y):
         if rows and phrase.y - rows[-1][0].y < 0.55 * max(phrase.size, rows[-1][0].size):
             rows[-1].append(phrase)
         else:
             rows.append([phrase])
-    return [_joined(sorted(row, key=lambda phrase: phrase.left)) for row in rows]
+    return [sorted(row, key=lambda phrase: phrase.left) for row in rows]
 
 
 def columns_of(phrases: list[Phrase], depth: int = 0) -> list[list[Phrase]]:
@@ -62,6 +69,21 @@ def _follows(group: list[Word], word: Word) -> bool:
     return True
 
 
+def _justified(groups: list[list[Word]]) -> Iterator[list[Word]]:
+    """Mends a line whose spaces were stretched to make it as wide as the others in its column."""
+    measures = Counter(_measure(group) for group in groups if len(group) >= 4)
+    for _, level in groupby(groups, key=lambda group: round(group[0].y)):
+        pieces = list(level)
+        words = [word for piece in pieces for word in piece]
+        gaps = [b.left - a.right for a, b in pairwise(words) if b.spaced] or [0]
+        is_even = max(gaps) < min(1.2 * min(gaps), _WIDEST_SPACE * words[0].size)
+        yield from [words] if is_even and measures[_measure(words)] >= 2 else pieces
+
+
+def _measure(words: list[Word]) -> tuple[int, int]:
+    return round(words[0].left / 3), round(words[-1].right / 3)
+
+
 def _joined(row: Row) -> Row:
     """Joins what is drawn apart but read as one: a bullet and its item, a label and its value."""
     if len(row) > 1 and any(LEADER.search(phrase.text) for phrase in row):
@@ -70,7 +92,8 @@ def _joined(row: Row) -> Row:
     for last, phrase in pairwise(row):
         gap, size = phrase.left - last.right, max(last.size, phrase.size)
         is_bullet = last is row[0] and gap < 3 * size and _BULLET.fullmatch(last.text)
-        if gap < _WIDE_GAP * size or is_bullet or last.text.endswith(":"):
+        is_numbered_title = len(row) == 2 and phrase.bold and re.fullmatch(r"[\d.]+", last.text)
+        if gap < _WIDE_GAP * size or is_bullet or is_numbered_title or last.text.endswith(":"):
             phrase.words[0].spaced = gap > 0.15 * size or gap < -size
             groups[-1].append(phrase)
         else:
@@ -106,7 +129,7 @@ def _bands(phrases: list[Phrase], gutter: float) -> list[list[Phrase]]:
 
 def _are_columns(left: list[Phrase], right: list[Phrase]) -> bool:
     """Tells two columns of text from two columns of a table, whose rows belong together."""
-    if min(len(left), len(right)) < _LINES_IN_A_COLUMN:
+    if min(len({round(p.y) for p in side}) for side in (left, right)) < _LINES_IN_A_COLUMN:
         return False
     if _runs_on(left) and _runs_on(right):
         return True

@@ -4,12 +4,14 @@ import re
 from itertools import pairwise
 from statistics import median
 
+from graphs.reading.pdf_layout.cells import unwrap_cells
 from graphs.reading.pdf_layout.hyphens import Vocabulary
 from graphs.reading.pdf_layout.lines import LEADER, merged, rows_of
 from graphs.reading.pdf_layout.shapes import Part, Phrase, Row, Table
 from graphs.reading.pdf_layout.tables import aligned_table
 
 _ITEM = re.compile(r"[-*•▪◦–·\ue000-\uf8ff] |\(?(?:\d{1,2}|[a-z])[.)] |\[(?:[x ]|note \w+)\] ")
+_CALLOUTS = ("note", "tip", "warning", "caution", "important", "example")
 _SENTENCE_ENDS = (".", "!", "?", ":", "。")
 
 
@@ -20,6 +22,7 @@ class ColumnReader:
 
     def read(self, phrases: list[Phrase], tables: list[Table]) -> list[Part]:
         parts: list[Part] = []
+        phrases = unwrap_cells(phrases, self._vocabulary)
         right = max((phrase.right for phrase in phrases), default=0)
         for table in sorted(tables, key=lambda table: table.box.top):
             parts += self._parts(rows_of([p for p in phrases if p.y < table.box.top]), right)
@@ -31,7 +34,7 @@ class ColumnReader:
         lines = [row[0] if len(row) == 1 else merged(row) for row in rows]
         steps = sorted((b.y - a.y) / b.size for a, b in pairwise(lines) if b.y - a.y > 0.9 * b.size)
         leading = min(steps[len(steps) // 4], 2.4) if len(steps) > 3 else 1.4
-        parts, start = [], 0
+        parts, start, term = [], 0, ""
         while start < len(rows):
             first, end = lines[start], start + 1
             is_code = self._has_code and first.mono and not self._is_large(first)
@@ -42,13 +45,17 @@ class ColumnReader:
             elif is_code:
                 while end < len(rows) and lines[end].mono:
                     end += 1
-                parts.append(Part("code", _code(lines[start:end], leading)))
+                if end == start + 1 and _is_described(first, rows[end:][:1]):
+                    term = f"{first.text}\n"
+                else:
+                    parts.append(Part("code", _code(lines[start:end], leading)))
             else:
                 while end < len(rows) and self._goes_on(lines[end - 1], lines[end], leading, right):
                     if len(rows[end]) > 1 and aligned_table(rows, end, self._vocabulary)[0]:
                         break
                     end += 1
                 parts.append(self._paragraph(lines[start:end], right))
+                parts[-1].text, term = term + parts[-1].text, ""
             start = end
         return parts
 
@@ -58,11 +65,13 @@ class ColumnReader:
     def _goes_on(self, above: Phrase, line: Phrase, leading: float, right: float) -> bool:
         if LEADER.search(above.text) and LEADER.search(line.text):
             return True
+        is_wrapped = _is_full(above, line, right) and not above.text.endswith(_SENTENCE_ENDS)
+        if is_wrapped and line.text[0].islower() and line.y - above.y < 2 * line.size:
+            return not self._is_large(above) or self._is_large(line)
         if abs(line.size - above.size) > 0.08 * line.size:
             return False
         if line.y - above.y > 1.2 * max(leading, 1.2) * line.size:
             return False
-        is_wrapped = _is_full(above, line, right) and not above.text.endswith(_SENTENCE_ENDS)
         if line.bold != above.bold or (self._has_code and line.mono):
             return is_wrapped
         return True
@@ -72,6 +81,7 @@ class ColumnReader:
         is_bold = all(line.bold for line in lines) and first.size > 0.95 * self._body
         is_short = len(text) < 200 and len(lines) <= 3 and not LEADER.search(text)
         is_title = is_short and re.search(r"[^\W\d]{2}", text) and not text.endswith((",", ";"))
+        is_title = is_title and text.lower() not in _CALLOUTS
         if is_title and self._is_large(first):
             return Part("heading", text, round(first.size * 2) / 2)
         if is_title and len(text) < 90 and not text.endswith(".") and is_bold:
@@ -93,6 +103,11 @@ def _is_full(line: Phrase, below: Phrase, right: float) -> bool:
     word = below.words[0]
     needed = min(word.right - word.left, 12 * line.size) + 2 * line.size
     return line.right + needed > right - 0.08 * (right - line.left) and len(line.text) > 20
+
+
+def _is_described(term: Phrase, below: list[Row]) -> bool:
+    """Whether it is a name, such as an option's, with a description indented below it."""
+    return any(len(row) == 1 and row[0].left > term.left + term.size for row in below)
 
 
 def _bold_rows(lines: list[Phrase]) -> int | None:

@@ -50,6 +50,7 @@ class Phrase:
         is_odd_sign = sum(len(word.text) for word in full_size) < letters / 8  # such as a drop cap
         main = max(words if is_odd_sign else full_size, key=lambda word: len(word.text))
         self.y, self.size = main.y, main.size
+        self.last_y = self.y  # lower, for a cell whose lines were joined
         self.bold = sum(len(word.text) for word in words if word.bold) > 0.9 * letters
         self.mono = all(word.mono for word in words)
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from graphs.reading.grid import Cell, Grid, is_figure
 from graphs.reading.pdf_layout.hyphens import Vocabulary
-from graphs.reading.pdf_layout.lines import phrases_of, rows_of
+from graphs.reading.pdf_layout.lines import level_groups, phrases_of, rows_of
 from graphs.reading.pdf_layout.shapes import Box, Phrase, Row, Table, Word
 
 _NEAR = 4.0  # lines closer than this are one border
@@ -42,22 +42,23 @@ def ruled_tables(
 
 def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[Grid, int]:
     """The table without lines that opens at `rows[start]`, if one does, and the row after it."""
+    if len(rows[start]) < 2:
+        return [], start
+    # The headings do not set the columns, since one may lie across two, or beside its own.
     end, columns = start + 1, _extents(rows[start])
-    while len(columns) > 1 and end < len(rows) and _goes_on(rows[end - 1], rows[end], columns):
-        widened = _merged([*columns, *_extents(rows[end])], 0)
-        # Only a heading may lie across columns.
-        is_under_heading = end == start + 1 and len(rows[end]) > 1 and len(widened) > 1
-        if len(widened) < max(len(columns), len(rows[end])) and not is_under_heading:
+    while end < len(rows) and _goes_on(rows[end - 1], rows[end], columns):
+        own = _extents(rows[end])
+        widened = own if end == start + 1 and len(own) > 1 else _merged([*columns, *own], 0)
+        if end > start + 1 and len(widened) < max(len(columns), len(own)):
             break
-        columns = _extents(rows[end]) if len(widened) < len(rows[end]) else widened
-        end += 1
+        columns, end = widened, end + 1
     while end > start + 1 and len(rows[end - 1]) == 1 and not _is_wrapped(rows, end - 1):
         end -= 1
-    if sum(len(row) > 1 for row in rows[start:end]) < 2:
+    is_listing = 2 * sum(row[-1].text[-1] in ";{}" for row in rows[start:end]) > end - start
+    if is_listing or sum(len(row) > 1 for row in rows[start:end]) < 2:
         return [], start
     body = [extent for row in rows[start + 1 : end] for extent in _extents(row)]
-    columns = _merged(body, 0)
-    columns = sorted(columns + [e for e in _extents(rows[start]) if not _covered(e, columns)])
+    columns = _with_headings(_merged(body, 0), _extents(rows[start]))
     grid: Grid = []
     for index in range(start, end):
         row = _placed(rows[index], columns)
@@ -113,19 +114,36 @@ def _cells(
 def _filled(
     grid: Grid, xs: list[float], ys: list[float], words: list[Word], vocabulary: Vocabulary
 ) -> Grid:
-    """The grid with its text, or nothing if the lines are a diagram's or do not part the rows."""
+    """The grid with its text, or nothing if the lines are a diagram's."""
     contents: dict[Cell, list[Word]] = defaultdict(list)
     for word in words:
         x, y = word.middle
         contents[grid[bisect(ys[1:-1], y)][bisect(xs[1:-1], x)]].append(word)
     stacked = set()
     for cell, own in contents.items():
-        lines = [" ".join(phrase.text for phrase in row) for row in rows_of(phrases_of(own))]
+        lines = [_text(row) for row in rows_of(phrases_of(own))]
         cell.text = vocabulary.join(lines)
-        if len(lines) > 1 and all(map(is_figure, lines)):
+        if len(lines) > 1 and all(is_figure(line.partition(" [note")[0]) for line in lines):
             stacked.add(cell)
-    full_rows = sum(len({cell for cell in row if cell.text}) > 1 for row in grid)
-    return grid if full_rows >= 2 and not stacked else []
+    grid = [
+        part
+        for row in grid
+        for part in ([row] if stacked.isdisjoint(row) else _by_line(row, contents))
+    ]
+    return grid if sum(len({cell for cell in row if cell.text}) > 1 for row in grid) >= 2 else []
+
+
+def _by_line(row: list[Cell], contents: dict[Cell, list[Word]]) -> Grid:
+    """Several rows that have no lines between them."""
+    owner = {p: cell for cell in dict.fromkeys(row) for p in phrases_of(contents[cell])}
+    return [
+        [Cell(_text([p for p in line if owner[p] is cell])) for cell in row]
+        for line in level_groups(list(owner))
+    ]
+
+
+def _text(row: Row) -> str:
+    return " ".join(phrase.text for phrase in row)
 
 
 def _extents(row: Row) -> list[Extent]:
@@ -138,8 +156,23 @@ def _covered(extent: Extent, columns: list[Extent]) -> list[int]:
     ]
 
 
+def _with_headings(columns: list[Extent], headings: list[Extent]) -> list[Extent]:
+    """A heading over nothing belongs to the column on its left that has none, or to a new one."""
+    for heading in headings:
+        if not _covered(heading, columns):
+            at = bisect(columns, heading)
+            if at and not _covered(columns[at - 1], headings):
+                columns[at - 1] = (columns[at - 1][0], heading[1])
+            else:
+                columns.insert(at, heading)
+    return columns
+
+
 def _goes_on(above: Row, row: Row, columns: list[Extent]) -> bool:
-    if row[0].y - above[0].y > 3.2 * row[0].size or row[0].size > 1.15 * above[0].size:
+    if row[0].y - above[0].last_y > 3.2 * row[0].size or row[0].size > 1.15 * above[0].size:
+        return False
+    is_sentence = row[0].text[0].isupper() and row[0].text.endswith(".")
+    if len(row) == 1 and is_sentence and row[0].left < columns[0][1]:
         return False
     return len(row) > 1 or len(_covered(_extents(row)[0], columns)) == 1
 

@@ -158,3 +158,26 @@ def test_a_scan_and_a_damaged_file_are_told_apart():
 def test_a_linked_pdf_that_time_cut_short_says_so():
     data = drawn_pdf(text(50, 130, "One."), text(50, 130, "Two."))
     assert "Only the first 1 of 2 pages" in read_page("a.pdf", data, "application/pdf", 1e-9).text
+
+
+def test_rows_with_no_line_between_them_stay_apart_under_the_caption_below():
+    page = "".join(rule(x, 100, x, 155) for x in (50, 150, 250))
+    page += "".join(rule(50, y, 250, y) for y in (100, 120, 155))
+    page += row(114, "Site", "Staff") + row(134, "Oslo", "12") + row(146, "Bergen", "40")
+    shown = read(page + text(50, 180, "Table 1: Staff in May"))
+    assert shown.startswith("Table 1: Staff in May\n| Site | Staff |")
+    assert shown.endswith("| Oslo | 12 |\n| Bergen | 40 |")
+
+
+def test_a_wrapped_cell_stays_in_its_row_where_no_lines_part_the_rows():
+    page = row(100, "Site", "Remark", "Staff", font="bold") + row(126, "Oslo")
+    page += lines(155, 120, "Closed for", "repairs") + row(126, "", "", "12")
+    page += row(150, "Bergen", "Open", "40")
+    assert "| Oslo | Closed for repairs | 12 |\n| Bergen | Open | 40 |" in read(page)
+
+
+def test_the_stretched_spaces_of_justified_text_make_no_table():
+    tight, loose = "it is as wide as this", "wider spaces here"  # in type 6 points wide
+    page = lines(50, 130, tight, tight, font="mono")
+    page += lines(50, 154, loose, loose, font="mono", state="12 Tw")
+    assert f"{tight} {loose} {loose}" in read(page)
