@@ -8,7 +8,8 @@ from lxml.html import HtmlElement
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "button", "head", "title"}
 _UNSEEN |= {"datalist", "iframe", "rp", "annotation", "annotation-xml"}
 _MENU_CLASSES = {"headerlink", "mw-editsection", "navheader", "navfooter", "linenos", "katex-html"}
-_CONTENTS_CLASSES = {"toc", "toctree-wrapper", "table-of-contents", "contents", "indextable"}
+_CONTENTS_CLASSES = {"toc", "toctree-wrapper", "table-of-contents", "contents"}
+_CONTENTS_CLASSES |= {"indextable", "indexdiv", "modindextable"}
 _NOTE_CLASSES = {"footnote-reference", "footnote-ref", "footnote"}
 _AROUND_ARTICLE = re.compile(
     r"(?:cookie|consent|newsletter|share|social|related|advert)s?(?:[-_](?:banner|bar|box|buttons"
