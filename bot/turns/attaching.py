@@ -18,6 +18,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.files import attach, attached
 from graphs.reading.workers import in_worker
+from graphs.sources.selection import FILE
 
 MOST_FILES = 10
 MOST_BYTES = 20_000_000
@@ -93,7 +94,8 @@ async def _read_one(
 async def _keep(
     file: Json, name: str, data: bytes, context: Context, result: ReadAttachments
 ) -> None:
-    read = await in_worker(read_file, file["id"], name, file.get("permalink", ""), data, name=name)
+    url = file.get("permalink") or FILE + name  # a pasted table has no link, yet is its own source
+    read = await in_worker(read_file, file["id"], name, url, data, name=name)
     await attach(context.database, context.thread, read)
     result.files.append(read)
     result.problems += filter(None, [read.doubt])
