@@ -1,14 +1,11 @@
 """The graphs that the assistant can hand a question to. Add yours here."""
 
-from dataclasses import replace
-
 from graphs.coach.graph import COACH
 from graphs.research.graph import RESEARCH
-from graphs.research.narration import NARRATION
 from graphs.settings import GraphSettings
 from graphs.specialist import Specialist
 
-SPECIALISTS: list[Specialist] = [replace(RESEARCH, narration=NARRATION), COACH]
+SPECIALISTS: list[Specialist] = [RESEARCH, COACH]
 
 
 def specialists(settings: GraphSettings) -> dict[str, Specialist]:

@@ -11,6 +11,7 @@ from graphs.context import Context
 from graphs.nesting import Nest, nest
 from graphs.research.checking import after_judge, check, judge, rejudge, revise
 from graphs.research.ending import admit, quote_sources
+from graphs.research.narration import NARRATION
 from graphs.research.planning import approve_plan, decline, plan, prepare
 from graphs.research.reflecting import offer_more, reflect
 from graphs.research.searching import follow_names, gather, search, searches
@@ -126,4 +127,5 @@ RESEARCH = Specialist(
     description="Research a question of fact in sources and answer it with citations.",
     arguments=Arguments,
     build=build,
+    narration=NARRATION,
 )

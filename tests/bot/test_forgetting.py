@@ -107,6 +107,7 @@ async def test_retention_leaves_nothing_on_disk_while_the_bot_runs(office):
     assert "You said: hello" in text_of(await office.ask("hello"))
 
 
+@pytest.mark.slow
 async def test_the_next_dm_thread_loses_its_copy_and_keeps_its_own_words(office_with, storage):
     office = await office_with(**storage)
     first = await office.dm(f"I live in {SECRET}")

@@ -88,6 +88,7 @@ async def test_an_edited_approval_shows_what_ran_and_who_approved(office_with):
     assert "5 × 3 = 15" in text_of(await office.press(again, "Approve"))
 
 
+@pytest.mark.slow
 async def test_the_edit_form_has_each_field_once_and_says_what_runs_again(office):
     office.model.script(Call("research", question=QUESTION), {"queries": ["Oslo", "Oslo capital"]})
     answer = await office.ask(QUESTION)
