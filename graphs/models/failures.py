@@ -84,12 +84,13 @@ _TELLTALES: dict[Cause, str] = {
     "daily_quota": r"per.?day|daily (quota|limit)",
     "too_long": r"context.(length|size|window)|maximum number of tokens|prompt is too long",
     # These may be worked around, though their words and statuses look like those below.
-    "refused": r"schema|function_declarations|v1/responses|responses API|function tools with",
+    "refused": r"schema|v1/responses|responses API|function tools with",
     "no_tools": r"not support.{0,20}(tool|function)|support tool use|enable-auto-tool-choice"
     r"|requires --jinja|(tools?|tool use|tool calling|function calling).{0,20}"
     r"(not |un)(supported|enabled)",
     "unknown_model": r"model.{0,120}(not.found|not.exist)|(unknown|invalid|no such) model",
 }
+_ABOUT_A_TOOL = r"invalid schema|function_declarations|JSON schema (error|conversion)"
 _STATUSES: dict[int, Cause] = {
     401: "key",
     402: "credit",
@@ -195,8 +196,15 @@ def _status(error: BaseException) -> int:
     return status if isinstance(status, int) and status >= 400 else 0
 
 
+def _all_said(refusal: BaseException) -> str:
+    """The message, and the codes and details that the exception's own text leaves out."""
+    return " ".join(str(part)[:4000] for part in (_reason(refusal), _body(refusal), refusal))
+
+
 def _cause_of_refusal(refusal: BaseException) -> Cause:
-    status, text = _status(refusal), f"{_reason(refusal)[:2000]} {str(refusal)[:6000]}"
+    status, text = _status(refusal), _all_said(refusal)
+    if re.search(_ABOUT_A_TOOL, text, re.IGNORECASE):
+        return "refused"  # It quotes the tool's fields, whose names may match anything.
     for cause, pattern in _TELLTALES.items():
         if re.search(pattern, text, re.IGNORECASE):
             return cause
@@ -230,7 +238,7 @@ def _asked_wait(refusal: BaseException) -> float | None:
     headers = getattr(getattr(refusal, "response", None), "headers", None) or {}
     if re.fullmatch(r"\d{1,9}(\.\d+)?", header := headers.get("retry-after", "")):
         return float(header)
-    if not (asked := _WAIT.search(str(refusal)) or _WAIT.search(_reason(refusal))):
+    if not (asked := _WAIT.search(_all_said(refusal))):
         return None
     parts = re.findall(r"([\d.]+)([a-z]+)", asked[1].lower())
     return sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)

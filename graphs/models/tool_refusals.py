@@ -20,6 +20,7 @@ _BY_POSITION = re.compile(
 )
 _BY_NAME = re.compile(r"schema for (?:function|tool) ['\"`]([\w-]+)", re.IGNORECASE)
 _TOO_MANY = re.compile(r"(?:maximum (?:length|number of items is)|at most) (\d+)", re.IGNORECASE)
+_MAY_BE_A_TOOL = re.compile(r"schema|grammar|declaration|an invalid argument", re.IGNORECASE)
 _HARMLESS = {
     "type": "function",
     "function": {"name": "wait", "parameters": {"type": "object", "properties": {}}},
@@ -54,7 +55,7 @@ class ToolRefusals:
             self._leave_out(surplus, error)
             return True
         refused = _named(sent, error.reason)
-        may_be_a_tool = re.search("schema|grammar|declaration", error.reason, re.IGNORECASE)
+        may_be_a_tool = _MAY_BE_A_TOOL.search(error.reason)
         if not refused and may_be_a_tool and not await is_refused([_HARMLESS]):
             refused = await _search(sent, is_refused)
         self.plain.update(map(name_of, refused))

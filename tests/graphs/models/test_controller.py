@@ -73,6 +73,7 @@ async def test_half_a_download_from_an_earlier_run_is_resumed(hub, tmp_path):
     assert (tmp_path / STORED_AS).read_bytes() == WEIGHTS
 
 
+@pytest.mark.slow
 async def test_two_at_once_download_it_once(hub):
     async with hub.open_models() as one, hub.open_models() as other:
         await asyncio.gather(one.local.ready(), other.local.ready())

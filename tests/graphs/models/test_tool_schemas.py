@@ -63,7 +63,7 @@ async def test_a_refused_schema_is_sent_again_in_a_plainer_form(serve, gateway):
 async def test_a_tool_that_is_refused_in_any_form_is_left_out_and_named(serve):
     server, models = await serve()
     name = "a_tool_whose_name_is_as_long_as_a_key"
-    refusal = Refuse(400, f"Invalid schema for function '{name}': no.")
+    refusal = Refuse(400, f"Invalid schema for function '{name}': per_day is odd.")
     server.respond = lambda request: refusal if name in request.tools else "Hello."
     assert (await models.chat(HELLO, tools=[add, tool(name)])).text == "Hello."
     assert (server.requests[-1].tools, list(models.left_out_tools)) == (["add"], [name])
@@ -77,6 +77,14 @@ async def test_the_tool_is_found_when_the_refusal_does_not_name_it(serve):
     await models.chat(HELLO, tools=[add, tool("one"), odd, tool("two")])
     assert server.requests[-1].tools == ["add", "one", "odd", "two"]
     assert sent_schemas(server.requests[-1])[2]["properties"] == {"a": {}}
+
+
+async def test_geminis_vaguest_refusal_is_traced_to_its_tool(serve):
+    server, models = await serve("gemini")
+    refusal = Refuse(400, "Request contains an invalid argument.")
+    server.respond = lambda request: refusal if "odd" in request.tools else "Hello."
+    assert (await models.chat(HELLO, tools=[add, tool("odd")])).text == "Hello."
+    assert list(models.left_out_tools) == ["odd"]
 
 
 async def test_no_tool_is_blamed_for_another_fault(serve):
