@@ -83,7 +83,8 @@ async def _address(source: str, view: ThreadView, context: Context) -> str:
             return address
     if not is_web_link(source):
         for passage in (await context.library.search(source, scope="documents")).passages:
-            if source.casefold() in (passage["title"].casefold(), passage["url"][4:].casefold()):
+            called = (passage["title"], passage["url"], passage["url"].removeprefix("doc:"))
+            if source.casefold() in map(str.casefold, called):
                 return passage["url"]
     raise Failure(
         f"{source[:200]} is not a source in this thread. Give a source's number, an attached "

@@ -16,9 +16,10 @@ from graphs.context import Person, Place
 from graphs.files import attach
 from graphs.sources.storage import passages
 from graphs.sources.supplied import for_question
-from graphs.timeline.history import Departure
+from graphs.timeline.history import Departure, departure
 from graphs.timeline.points import latest
 from tests.bot.office import colleague
+from tests.graphs.research.script import researcher
 from tests.graphs.research.test_evidence import chapters, first_and_last
 from tests.servers.model import Call, ModelServer
 from tests.servers.search import SearchServer
@@ -106,6 +107,31 @@ async def test_a_fork_keeps_its_evidence_when_the_original_is_forgotten(thread_w
     answer = await thread.ask("Rewrite that for HR", thread="fork")
     assert [source.title for source in answer.sources] == ["Oslo"]
     assert "717,710" in answer.claims[0].passages[0]["text"]
+
+
+@pytest.mark.parametrize("handoff", [RESEARCH, {}], ids=["research", "assistant"])
+async def test_a_passage_edited_in_history_replaces_what_later_searches_find(thread_with, handoff):
+    thread = await thread_with(research_early_draft=False)
+
+    def search_twice(request):
+        if request.schema == "Reflection" and "Norway" not in request.text.rpartition("Already")[2]:
+            return {"sufficient": False, "queries": ["Norway"]}
+        searches = len(re.findall("Found:", request.text))
+        again = Call("search", query=["Oslo", "Norway"][searches % 2])
+        return researcher(request) or (again if searches < 2 else "It is the capital [1].")
+
+    thread.model.respond = search_twice
+    await thread.ask("How large is Oslo", handoff=handoff)
+    steps = [step async for step in thread.conversation().history.steps()]
+    step = [step for step in steps if step.node in ("search", "act")][-1]
+    (field,) = [field for field in step.outputs if "717,710" in str(field.value)]
+    fork = thread.conversation("fork")
+
+    await fork.branch_from("t", departure(step, {field.name: "Oslo has 5 inhabitants."}))
+    await fork.resume("key")
+
+    assert thread.web.queries.count("Norway") == 2
+    assert thread.prompt.count("Oslo has 5 inhabitants") == 1 and "717,710" not in thread.prompt
 
 
 async def test_the_assistant_summarises_searches_and_opens_a_long_file(thread_with):
