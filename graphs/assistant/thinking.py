@@ -1,5 +1,6 @@
 """The `think` node: the model answers, or asks for tools."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
@@ -8,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
-from graphs.assistant.evidence import citable, reading_notes
+from graphs.assistant.checking import finish, is_sourced
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
@@ -23,11 +24,10 @@ from graphs.assistant.shortcuts import (
 from graphs.assistant.specialists import SPECIALISTS, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.assistant.triage import triage
-from graphs.citations.check import check
-from graphs.citations.numbering import without_citations
+from graphs.checking.steps import has_judge
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Answer, Attachment, Drafting, Source, emit
+from graphs.events import Answer, Drafting, Writing, emit
 from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
 from graphs.research.quoting import quote
@@ -38,7 +38,7 @@ from graphs.sources.finding import coverage
 async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     messages, context = state["messages"], runtime.context
     turn = this_turn(messages)
-    step: AIMessage | Answer | None = None
+    step: AIMessage | Answer | str | None = None
     if len(turn) == 1:
         step = shortcut(messages, context)
     elif is_shortcut(turn):
@@ -47,12 +47,16 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
         if len(turn) == 1 and (context.models.small or not context.models.available):
             step = recalled(facts, turn[0].text.strip()) or step
-        step = step or await consult(messages, facts, context)
-    return {"messages": [reply(step, str(uuid4())) if isinstance(step, Answer) else step]}
+        step = step or await consult(messages, facts, context, with_judge=has_judge(context))
+    if isinstance(step, str):
+        return {"draft": step}
+    message = reply(step, str(uuid4())) if isinstance(step, Answer) else step
+    # A turn that was stopped during its check has left its draft behind.
+    return {"messages": [message]} | ({"draft": "", "verdicts": {}} if state.get("draft") else {})
 
 
 def _is_open_question(
-    step: AIMessage | Answer, turn: Sequence[AnyMessage], context: Context
+    step: AIMessage | Answer | str, turn: Sequence[AnyMessage], context: Context
 ) -> bool:
     """Whether it goes to research only because there is no model to think of anything else."""
     if context.models.available or "handoff" in extras_of(turn[0]):
@@ -61,18 +65,21 @@ def _is_open_question(
 
 
 async def consult(
-    messages: Sequence[AnyMessage], facts: list[Fact], context: Context
-) -> AIMessage | Answer:
+    messages: Sequence[AnyMessage], facts: list[Fact], context: Context, *, with_judge: bool = False
+) -> AIMessage | Answer | str:
+    """The model's tool calls or its answer. `with_judge`, one from sources is a draft to check."""
     turn = this_turn(messages)
     memories = digest(facts, turn[0].text)
     if context.models.small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
         return await triage(messages, memories, context)
     reach = "" if context.models.small else await coverage(context)
+    # What rests on sources is not shown before it is checked.
+    has_sources = bool(gathered(turn, "passages"))
     try:
         said = await context.models.chat(
             prompt(messages, context, f"{reach}\n{memories}"),
             tools=offered(messages, facts, context),
-            on_text=lambda text: emit(Drafting(text=text)),
+            on_text=lambda text: emit(Writing() if has_sources else Drafting(text=text)),
         )
     except ModelError as error:
         if len(turn) == 1 and (handoff := recognised(turn[0].text, context)):
@@ -81,14 +88,18 @@ async def consult(
             raise
         quoted = quote(turn[0].text, found)
         notes = [*quoted.notes, str(error)]
-        return quoted.model_copy(update={"notes": notes, "question": turn[0].text})
+        return quoted.model_copy(
+            update={"notes": notes, "question": turn[0].text, "retryable": True}
+        )
 
     if said.tool_calls:
         calls = one_handoff(said.tool_calls)
         # Our own id: a server that repeats its ids would overwrite earlier messages.
         return said.model_copy(update={"tool_calls": calls, "id": str(uuid4())})
     if said.text.strip():
-        return finish(said.text, messages, context)
+        if with_judge and await asyncio.to_thread(is_sourced, said.text, messages, context):
+            return str(said.text)
+        return await asyncio.to_thread(finish, said.text, messages, context)
     if gathered(turn, "calculations"):
         return conclude(turn)
     raise Failure("The model sent back an empty reply. Try again, or put the question another way.")
@@ -131,27 +142,3 @@ def one_handoff(calls: list[ToolCall]) -> list[ToolCall]:
     if asked := " ".join(dict.fromkeys(questions)).strip():
         first = {**first, "args": {**first["args"], "question": asked}}
     return [*(call for call in calls if call["name"] not in names), first]
-
-
-def finish(text: str, messages: Sequence[AnyMessage], context: Context) -> Answer:
-    """Check what the model cited, and add what its tools did."""
-    turn = this_turn(messages)
-    passages = citable(messages, context)
-    answer = Answer(text=text)
-    searched = gathered(turn[1:], "passages")
-    if searched or (passages and without_citations(text) != text):
-        given = [message.text for message in messages[-20:]]
-        answer = check(text, passages, question=turn[0].text, given=given)
-    notes = [*answer.notes, *gathered(turn, "notes"), *reading_notes(turn, answer)]
-    if searched and not answer.sources:
-        notes.append("This answer cites none of the search results.")
-    return answer.model_copy(
-        update={
-            "calculations": gathered(turn, "calculations"),
-            "attachments": [Attachment.model_validate(f) for f in gathered(turn, "attachments")],
-            "notes": list(dict.fromkeys(notes)),
-            "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
-            "researched": bool(answer.sources),
-            "question": turn[0].text if answer.sources else "",
-        }
-    )

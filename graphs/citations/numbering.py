@@ -25,6 +25,8 @@ _VARIABLE = re.compile(
 _QUANTITY = re.compile(r"\d ?[a-z]\Z")
 _BEFORE_LIST = re.compile(r"(?:[=∈]|\b(?:array|interval|list|range|shape|vector)) \Z")
 _LOWER_WORD = re.compile(r"(?<![\w'’°/-])[a-z][a-z0-9]+\Z")
+_JOINED = re.compile(r"(?:\[\d+\])+(?=,? )")
+_BEFORE_INDEX = re.compile(rf"{_LOWER_WORD.pattern}|{_VARIABLE.pattern}", re.ASCII)
 _MARK = re.compile(r" ?[(（]⚠ [^()（）“\n]{1,500}(?:“[^”\n]{0,500}”)?[)）]")
 _LAID_OUT = re.compile(r"^ *(?:```|~~~|\|)", re.MULTILINE)
 _BEFORE_ITEM = re.compile(r"\n(?= *(?:[-*+•]|\d{1,3}[.)]) )")
@@ -83,7 +85,7 @@ def mask_code(markdown: str) -> str:
 
 def find_citations(markdown: str) -> Iterator[re.Match[str]]:
     """Each run of citations, such as "[1][2]" or "[1, 3-5]", outside code."""
-    runs = [run for run in _CITATIONS.finditer(mask_code(markdown)) if not _is_code(run)]
+    runs = [run for run in _runs(markdown) if not _is_code(run)]
     # A writer keeps to one style, so where citations stand apart, "words[2]" is an index.
     stand_apart = any(_before(run).endswith(" ") for run in runs)
     return (run for run in runs if not (stand_apart and may_be_index(run)))
@@ -92,13 +94,25 @@ def find_citations(markdown: str) -> Iterator[re.Match[str]]:
 def indexed_names(markdown: str) -> set[str]:
     """What looks like a citation but is an index, with its name, such as "fields[2]"."""
     cited = {run.start() for run in find_citations(markdown)}
-    runs = (run for run in _CITATIONS.finditer(mask_code(markdown)) if run.start() not in cited)
+    runs = (run for run in _runs(markdown) if run.start() not in cited)
     return {name[0] + run[0] for run in runs if (name := re.search(r"\w+\Z", _before(run)))}
 
 
 def may_be_index(run: re.Match[str]) -> bool:
     """Whether it is joined to a word that could be a variable."""
     return bool(re.fullmatch(r"(?:\[\d+\])+", run[0]) and _LOWER_WORD.search(_before(run)))
+
+
+def _runs(markdown: str) -> Iterator[re.Match[str]]:
+    """Each run of bracketed numbers. In "fields[2] [1]" there are two."""
+    prose = mask_code(markdown)
+    for run in _CITATIONS.finditer(prose):
+        joined = _JOINED.match(prose, run.start(), run.end())
+        if joined and _BEFORE_INDEX.search(_before(run)):
+            yield joined
+            yield from _CITATIONS.finditer(prose, joined.end(), run.end())
+        else:
+            yield run
 
 
 def _is_code(run: re.Match[str]) -> bool:

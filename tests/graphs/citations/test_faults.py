@@ -130,6 +130,7 @@ def test_a_closing_list_of_citations_is_read(listed):
     [
         "The year is in fields[2].",
         "The year is in stamp[7].",
+        "The toll is in fields[2] [1].",
         "The toll is £4.20 [1]. The year is in stamp[2].",
         "Write `(Source 1)` or `<sup>1</sup>`.",
     ],

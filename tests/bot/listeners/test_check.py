@@ -1,0 +1,80 @@
+"""The check as people in Slack meet it."""
+
+import pytest
+
+from bot.sandbox.reading import buttons_of, text_of
+from tests.bot.office import colleague
+from tests.graphs.checking.script import check_step_of, corrections, finding, findings
+from tests.servers.model import Call, Hold, Refuse
+
+SEARCH = Call("search", query="Oslo capital")
+WRONG = "Norway is the capital of Oslo [1]."
+SWAPPED = findings(finding(1, "contradicted", 1, "Oslo is the capital of Norway"))
+
+
+def bold_in(view):
+    parts = (
+        part
+        for block in view["blocks"]
+        if block["type"] == "rich_text"
+        for part in block["elements"]
+    )
+    return [span["text"] for part in parts for span in part["elements"] if "style" in span]
+
+
+async def test_the_assistants_own_answer_is_judged_and_repaired(office):
+    office.model.script(SEARCH, WRONG, SWAPPED, corrections("Oslo is Norway's capital [1]."))
+    answer = await office.ask("Look up Oslo")
+    assert text_of(answer).startswith("Oslo is Norway's capital [[1]]")
+    assert "Checked 1 statement against the sources: 1 corrected, 0 marked." in text_of(answer)
+
+    evidence = await office.open(answer, "Evidence")
+    assert bold_in(evidence) == ["Oslo is the capital of Norway"]
+    assert "The draft said: Norway is the capital of Oslo." in text_of(evidence)
+    assert "Had a model judge 1 statement" in text_of(await office.open(answer, "History"))
+
+    calls = len(office.model.requests)
+    assert "Checked" not in text_of(await office.ask("thanks", answer))
+    assert len(office.model.requests) == calls + 1
+
+
+async def test_an_answer_from_memory_after_a_failed_search_says_so_and_can_be_retried(office):
+    office.web.fail()
+    office.model.script(Call("search", query="Oslo capital", scope="web"), "Oslo is big.")
+    answer = await office.ask("Look up Oslo")
+    assert "The search failed, so this answer has no source." in text_of(answer)
+
+    office.web.recover()
+    office.model.script(SEARCH, "Oslo is the capital of Norway [1].")
+    again = await office.press(answer, "Retry")
+    assert "Sources" in text_of(again)
+    assert "Retry" not in buttons_of(again)
+
+
+@pytest.mark.slow
+async def test_quotes_in_place_of_a_failed_model_can_be_retried(office):
+    office.model.script(SEARCH, Refuse(500, "Down."))
+    assert "Retry" in buttons_of(await office.ask("Look up the capital Oslo"))
+
+
+@pytest.mark.slow
+async def test_a_draft_that_was_stopped_in_the_check_never_reaches_the_thread(office):
+    office.model.script(SEARCH, WRONG, judging := Hold())
+    question = await office.mention("Look up Oslo")
+    await judging.reached.wait()
+    await office.slack.click(await office.stop_button(question), "Stop")
+    await office.reply_to(question)
+    assert text_of(await office.ask("hello there you", question)).startswith("You said: hello")
+    assert "capital of Oslo" not in office.model.requests[-1].text
+
+
+@pytest.mark.slow
+async def test_an_uncited_answer_from_a_file_is_judged(office):
+    def respond(request):
+        return colleague(request) if check_step_of(request) else "The lease runs for nine years."
+
+    office.model.respond = respond
+    file = ("lease.txt", b"The lease runs for nine years. Pets are allowed.")
+    first = await office.ask("How long is the lease", files=[file])
+    for answer in (first, await office.ask("Say that again", first)):
+        assert "Checked 1 statement against the sources: 0 marked." in text_of(answer)
