@@ -49,13 +49,17 @@ async def without_model(cases, pages, folder):
     settings = load_settings(
         data_dir=folder, docs_dir=documents, search_provider="docs", llm_provider="none"
     )
-    shares = []
+    shares = {3: [], 6: []}
     async with open_engine(settings) as engine:
+        await engine.context.library.documents.contents()
+        await engine.context.library.documents.embed()
         for case in cases:
             answer, _ = await research(engine, case["id"], case["question"])
             gold = set(case["supporting_facts"]["title"])
-            shares.append(len(gold & {source.title for source in answer.sources[:6]}) / len(gold))
-    print(f"gold pages among the first six sources: {statistics.mean(shares):.3f}")
+            for first, found in shares.items():
+                found.append(len(gold & {one.title for one in answer.sources[:first]}) / len(gold))
+    for first, found in shares.items():
+        print(f"gold pages among the first {first} sources: {statistics.mean(found):.3f}")
 
 
 async def with_model(cases, pages, folder):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from graphs.citations.markup import literal
+from graphs.citations.sentences import split_sentences
 from graphs.citations.sources import source_key, sources_of
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
@@ -19,6 +20,9 @@ MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
 _WORTH_QUOTING, _WORTH_NAMING = 0.6, 0.2  # of the best passage's score
 _SAME_SOURCE = 0.8  # what is left of a score for each better passage from its source
+_READ_CLOSELY, _SENTENCES_EACH = 8, 8  # passages that are compared sentence by sentence
+_SENTENCE_CHARS = 20  # a shorter one is a heading or a fragment
+_LUCK = 0.1  # how much closer the best of several sentences is by chance
 
 INTRODUCTION = "I am quoting the passages that best match your question:"
 OPENING = "Nothing in what you gave me matches those words, so I am quoting how it begins:"
@@ -44,16 +48,15 @@ async def quote_best(
     are_indexed = all(passage["origin"] == "document" for passage in passages)
     rarities = await library.documents.rarities(words) if are_indexed else None
     found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
-    choice = _choose(question, passages, found)
-    parts = [
-        Passage(title="", url="", text=excerpt.text, origin=passage["origin"])
-        for passage in choice.quotable[:MAX_QUOTES]
-        if len(options := excerpts(passage)) > 1 and choice.introduction != OPENING
-        for excerpt in options
-    ]
-    (of_parts,) = await library.closeness(parts, [words])
-    by_text = {parts[at]["text"]: close for at, close in of_parts.items()}
-    return _answer(choice, Weights(words, passages), by_text, seen)
+    # The sentence that answers is easily drowned by the rest of its passage.
+    likeliest = [match.passage for match in found[:_READ_CLOSELY]]
+    by_sentence = await _closeness_of_sentences(library, words, likeliest) if closeness else {}
+    for at in closeness:
+        if passages[at] in likeliest:
+            best = _closest(passages[at]["text"], by_sentence)
+            closeness[at] = max(closeness[at], best - _LUCK)
+    found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
+    return _answer(_choose(question, passages, found), Weights(words, passages), by_sentence, seen)
 
 
 def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answer:
@@ -63,12 +66,31 @@ def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answ
     return _answer(choice, Weights(words, passages), {}, seen)
 
 
+async def _closeness_of_sentences(
+    library: Library, question: str, passages: Sequence[Passage]
+) -> dict[str, float]:
+    sentences = [
+        Passage(title="", url="", text=" ".join(sentence.split()), origin="snippet")
+        for passage in passages
+        for sentence in split_sentences(passage["text"])[:_SENTENCES_EACH]
+        if len(sentence) >= _SENTENCE_CHARS
+    ]
+    (closeness,) = await library.closeness(sentences, [question])
+    return {sentences[at]["text"]: close for at, close in closeness.items()}
+
+
+def _closest(text: str, by_sentence: Mapping[str, float]) -> float:
+    """The closeness of the best sentence in `text`."""
+    line = " ".join(text.split())
+    return max((close for sentence, close in by_sentence.items() if sentence in line), default=0)
+
+
 def _choose(question: str, passages: Sequence[Passage], found: Sequence[Match]) -> _Choice:
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
     best = found[0].score if found else 0
     found = [match for match in found if match.score >= best * _WORTH_NAMING]
-    if edited or any(match.answers for match in first_of_each_source(found)[:MAX_QUOTES]):
+    if edited or any(match.answers for match in found[:_READ_CLOSELY]):
         related = [match for match in found if match.is_related or match.is_linked]
         quotable = [match for match in related if match.score >= best * _WORTH_QUOTING]
         further = [match.passage for match in first_of_each_source(related)]
@@ -92,12 +114,14 @@ def _varied(found: Sequence[Match]) -> list[Passage]:
     return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])]
 
 
-def _answer(choice: _Choice, weights: Weights, closeness: Mapping[str, float], seen: str) -> Answer:
+def _answer(
+    choice: _Choice, weights: Weights, by_sentence: Mapping[str, float], seen: str
+) -> Answer:
     quotes: list[tuple[Passage, Excerpt]] = []
     seen = _letters(seen)
     for passage in choice.quotable:
         if len(quotes) < MAX_QUOTES and (options := excerpts(passage)):
-            best = max(options, key=lambda e: weights.share(e.text) + closeness.get(e.text, 0))
+            best = max(options, key=lambda e: weights.share(e.text) + _closest(e.text, by_sentence))
             if (letters := _letters(best.text + best.code)) not in seen:
                 quotes.append((passage, best))
                 seen += letters

@@ -45,7 +45,7 @@ class Match:
         """Whether it is good enough on its own, however bad the others are."""
         if self.closeness is None:
             return self.share >= 0.35
-        return self.closeness >= 0.95 or min(self.share, self.closeness) >= 0.5
+        return self.closeness + self.share / 4 >= 0.95 or min(self.share, self.closeness) >= 0.5
 
     @property
     def is_related(self) -> bool:

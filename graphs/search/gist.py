@@ -12,7 +12,8 @@ def gist(title: str, section: str, text: str) -> str:
     if name := _FILE_NAME.fullmatch(title):
         title = re.sub(r"[-_]+", " ", name[1]) if re.search(r"[^\W\d_]{4}", name[1]) else ""
     headings = dict.fromkeys(filter(None, [title, *section.split(" › ")]))
-    whole = "\n".join([*headings, text])[:_MAX_CHARS]
+    opening = text.split("\n\n")  # the first passage of a section begins with its heading
+    whole = "\n".join([*(h for h in headings if h not in opening), text])[:_MAX_CHARS]
     return whole.encode(errors="ignore").decode().strip() or "."  # services refuse an empty text
 
 
