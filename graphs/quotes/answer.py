@@ -18,7 +18,7 @@ from graphs.search.links import canonical, links_in, without_links
 
 MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
-_WORTH_QUOTING, _WORTH_NAMING = 0.6, 0.2  # of the best passage's score
+_WORTH_NAMING = 0.2  # of the best passage's score
 _SAME_SOURCE = 0.8  # what is left of a score for each better passage from its source
 _READ_CLOSELY, _SENTENCES_EACH = 8, 8  # passages that are compared sentence by sentence
 _SENTENCE_CHARS = 20  # a shorter one is a heading or a fragment
@@ -92,7 +92,7 @@ def _choose(question: str, passages: Sequence[Passage], found: Sequence[Match]) 
     found = [match for match in found if match.score >= best * _WORTH_NAMING]
     if edited or any(match.answers for match in found[:_READ_CLOSELY]):
         related = [match for match in found if match.is_related or match.is_linked]
-        quotable = [match for match in related if match.score >= best * _WORTH_QUOTING]
+        quotable = [match for match in related if match.rivals(related[0])]
         further = [match.passage for match in first_of_each_source(related)]
         return _Choice(INTRODUCTION, edited + _varied(quotable), further)
 

@@ -45,7 +45,7 @@ class Match:
         """Whether it is good enough on its own, however bad the others are."""
         if self.closeness is None:
             return self.share >= 0.35
-        return self.closeness + self.share / 4 >= 0.95 or min(self.share, self.closeness) >= 0.5
+        return self.closeness >= 0.95 or min(self.share, self.closeness) >= 0.5
 
     @property
     def is_related(self) -> bool:
@@ -53,6 +53,14 @@ class Match:
         if self.closeness is None:
             return self.share >= 0.25
         return self.answers or (self.share > 0 and self.closeness >= 0.65)
+
+    def rivals(self, best: "Match") -> bool:
+        """Whether it deserves a quote beside the best match. Shared words alone do not."""
+        if self.score < best.score * 0.6:
+            return False
+        if self.is_linked or self.closeness is None or best.closeness is None:
+            return True
+        return self.closeness >= best.closeness * 0.85
 
 
 def matches(
