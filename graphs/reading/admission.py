@@ -11,6 +11,7 @@ SLOTS = min(max(os.cpu_count() or 2, 2), 4)
 QUICK_SECONDS = 0.5  # a job that runs longer goes on, but gives its slot to the next
 LARGE_BYTES = 1_000_000
 MAX_LARGE_JOBS = 4
+MAX_LIKE_JOBS = 8
 MAX_JOBS = 12
 
 
@@ -59,5 +60,8 @@ class Admission:
         if in_slots >= SLOTS or len(self._running) >= MAX_JOBS:
             return None
         smallest = min(self._waiting, key=lambda job: job.size)
+        # The last places are kept for jobs much smaller than those that are running.
+        peers = sum(job.size < 2 * smallest.size for job in self._running)
         large = sum(job.size > LARGE_BYTES for job in self._running)
-        return None if smallest.size > LARGE_BYTES and large >= MAX_LARGE_JOBS else smallest
+        is_crowded = smallest.size > LARGE_BYTES and large >= MAX_LARGE_JOBS
+        return None if is_crowded or peers >= MAX_LIKE_JOBS else smallest

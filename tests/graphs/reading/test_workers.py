@@ -1,8 +1,11 @@
 import asyncio
 import os
+import sys
 import threading
 import time
+from asyncio.subprocess import PIPE
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -69,13 +72,34 @@ def test_a_thread_can_stop_its_job():
         in_worker_sync(time.sleep, 100, stop=stop)
 
 
-def test_large_jobs_wait_for_each_other_while_a_small_one_passes(monkeypatch):
-    monkeypatch.setattr(admission, "QUICK_SECONDS", 0.01)
-    queue, stop, large = admission.Admission(), threading.Event(), admission.LARGE_BYTES + 1
+@pytest.mark.parametrize(
+    ("large", "count"),
+    [(admission.LARGE_BYTES + 1, admission.MAX_LARGE_JOBS), (300_000, admission.MAX_LIKE_JOBS)],
+)
+def test_slow_jobs_wait_for_each_other_while_a_small_one_passes(monkeypatch, large, count):
+    monkeypatch.setattr(admission, "QUICK_SECONDS", 0)
+    queue, stop = admission.Admission(), threading.Event()
     with ExitStack() as running:
-        for _ in range(admission.MAX_LARGE_JOBS):
+        for _ in range(count):
             running.enter_context(queue.admit(large, stop))
         running.enter_context(queue.admit(100, stop))
         threading.Timer(0.15, stop.set).start()
         with pytest.raises(Stopped):
             running.enter_context(queue.admit(large, stop))
+
+
+@pytest.mark.slow
+async def test_a_running_job_neither_delays_exit_nor_outlives_it():
+    program = (
+        "import asyncio, os, time; from graphs.reading.workers import in_worker\n"
+        "async def main():\n"
+        "    print(await in_worker(os.getpid))\n"
+        "    await asyncio.wait([asyncio.create_task(in_worker(time.sleep, 500))], timeout=0.3)\n"
+        "asyncio.run(main())"
+    )
+    process = await asyncio.create_subprocess_exec(
+        sys.executable, "-c", program, stdout=PIPE, stderr=PIPE, cwd=Path(__file__).parents[3]
+    )
+    # The worker shares the pipe for errors, so this also waits for it to end.
+    printed, _ = await asyncio.wait_for(process.communicate(), 60)
+    assert int(printed) != process.pid
