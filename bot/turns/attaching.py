@@ -78,9 +78,7 @@ async def _read_one(
             if not is_sent:
                 return
             if not context.place.direct:
-                raise Failure(
-                    "I read text, Markdown, CSV and PDF here. Send training files in a DM."
-                )
+                raise Failure("I read documents and tables here. Send training files in a DM.")
             records = Records(context.database, context.asker.id)
             receipt = await import_file(records, content, ZoneInfo(context.asker.timezone))
             result.receipts += receipt.lines((await records.profile()).units)

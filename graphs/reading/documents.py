@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from graphs.errors import Failure
 from graphs.reading.encoding import decode
 from graphs.reading.errors import NoTextLayer
-from graphs.reading.layout import Document, tidy
+from graphs.reading.layout import CUT_SHORT, Document, tidy
 from graphs.reading.markdown import read_markdown, read_plain
 from graphs.reading.office.package import damage_reported, office_format
 
@@ -101,10 +101,9 @@ def _shortened(text: str) -> str:
     """Ends a long page at a line's end, so that no figure is cut in two, and says so."""
     if len(text) <= MAX_PAGE_CHARS:
         return text
-    note = "\n\n(The rest was too long to read.)"
-    end = MAX_PAGE_CHARS - len(note)
+    end = MAX_PAGE_CHARS - len(CUT_SHORT)
     breaks = (text.rfind(gap, end - 5000, end) for gap in "\n ")
-    return text[: next((found for found in breaks if found > 0), end)] + note
+    return text[: next((found for found in breaks if found > 0), end)] + CUT_SHORT
 
 
 def _finished(name: str, title: str, text: str) -> Document:

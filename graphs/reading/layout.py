@@ -26,11 +26,18 @@ _ITEM = re.compile(r"\s*(?:[-*+•▪◦–] |\d{1,3}[.)] |[|#])")
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FULL_LINE = 45  # columns; a shorter line was ended on purpose
 
+CUT_SHORT = "\n\n(The rest was too long to read.)"
+
 
 @dataclass(frozen=True)
 class Document:
     title: str
     text: str
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether no limit on size or time cut it short."""
+        return not self.text.endswith(CUT_SHORT)
 
 
 def tidy(text: str) -> str:

@@ -11,7 +11,7 @@ import pypdfium2.raw as raw
 
 from graphs.errors import Failure
 from graphs.reading.errors import NoTextLayer
-from graphs.reading.layout import Document, first_heading
+from graphs.reading.layout import CUT_SHORT, Document, first_heading
 from graphs.reading.pdf_layout.annotations import add_annotations
 from graphs.reading.pdf_layout.assembly import assemble
 from graphs.reading.pdf_layout.drawing import PageReader
@@ -44,7 +44,7 @@ def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
         )
     text = _mended(assemble(drawings))
     if len(drawings) < pages:
-        text += f"\n\n(Only the first {len(drawings):,} of {pages:,} pages were read.)"
+        text += CUT_SHORT
     return Document(first_heading(text.partition("<!-- page 2 -->")[0]) or declared, text)
 
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.reading.documents import MAX_PAGE_CHARS, read_page
+from graphs.reading.documents import read_page
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.search.fetching import MAX_CONNECTIONS, Download, Fetcher, Unreadable
@@ -108,15 +108,12 @@ class Pages:
 
 async def _parse(url: str, download: Download, seconds: float) -> Page:
     name = PurePosixPath(download.path).name or "the page"
-    allowed, started = seconds + _GRACE_SECONDS, time.monotonic()
+    allowed = seconds + _GRACE_SECONDS
     document = await in_worker(
         read_page, name, download.data, download.content_type, seconds, seconds=allowed, name="it"
     )
-    # Only a PDF's reader stops when its time is up.
-    ran_out = b"%PDF-" in download.data[:1024] and time.monotonic() - started >= seconds
-    is_cut = download.is_cut or ran_out or len(document.text) > 0.999 * MAX_PAGE_CHARS
     passages = await in_worker(passages_of, document, url, "page", seconds=allowed, name="it")
-    return Page(passages, is_whole=not is_cut)
+    return Page(passages, is_whole=document.is_whole and not download.is_cut)
 
 
 def _named(page: Page, url: str, title: str) -> list[Passage]:

@@ -157,7 +157,8 @@ def test_a_scan_and_a_damaged_file_are_told_apart():
 
 def test_a_linked_pdf_that_time_cut_short_says_so():
     data = drawn_pdf(text(50, 130, "One."), text(50, 130, "Two."))
-    assert "Only the first 1 of 2 pages" in read_page("a.pdf", data, "application/pdf", 1e-9).text
+    assert read_page("a.pdf", data, "application/pdf", 60).is_whole
+    assert not read_page("a.pdf", data, "application/pdf", 1e-9).is_whole
 
 
 def test_rows_with_no_line_between_them_stay_apart_under_the_caption_below():
