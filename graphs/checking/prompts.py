@@ -130,7 +130,7 @@ def _messages(system: str, case: Case, numbers: Sequence[int], task: str) -> lis
     sources = "\n\n".join(shown(number, case.evidence[number - 1]) for number in numbers)
     parts = [
         f"<sources>\n{sources}\n</sources>",
-        case.today and f"Today is {case.today.isoformat()}.",
+        f"Today is {case.today.isoformat()}." if case.today else "",
         case.conversation and f"<conversation>\n{case.conversation}\n</conversation>",
         case.question and f"<question>\n{case.question}\n</question>",
         case.text and f"<draft>\n{case.text}\n</draft>",

@@ -1,5 +1,7 @@
 """The last step of every path: the answer with its small print."""
 
+import asyncio
+
 from langgraph.runtime import Runtime
 
 from graphs.checking.case import Case
@@ -19,12 +21,14 @@ async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
     """Without a writer, the best passages speak for themselves."""
     context, question, passages = runtime.context, state["question"], state["passages"]
     if state.get("checking_message"):
-        answer = verdict_list(Case(claims_in(question), passages), Verdicts())
+        case = Case(claims_in(question), passages)
+        answer = await asyncio.to_thread(verdict_list, case, Verdicts())
     else:
         seen = state["background"] if state["digging"] else ""
         answer = await quote_best(context.library, question, passages, seen=seen)
     notes, has_failed = [*answer.notes, state["quoting"]], context.models.available
-    return deliver(answer.model_copy(update={"notes": notes, "retryable": has_failed}), state)
+    answer = answer.model_copy(update={"notes": notes, "retryable": has_failed})
+    return await asyncio.to_thread(deliver, answer, state)
 
 
 def admit(state: State) -> Update:
@@ -51,4 +55,6 @@ def deliver(answer: Answer, state: State) -> Update:
             "retryable": answer.retryable or state["search_down"],
         }
     )
-    return {"answer": condense(answer, state["question"]).stored(), "evidence": state["passages"]}
+    if not state.get("checking_message"):  # a list of verdicts has no summary
+        answer = condense(answer, state["question"])
+    return {"answer": answer.stored(), "evidence": state["passages"]}
