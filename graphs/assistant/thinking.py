@@ -30,7 +30,7 @@ from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Writing, emit
 from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
-from graphs.research.quoting import quote
+from graphs.quotes import quote_best
 from graphs.search.words import terms
 from graphs.sources.finding import coverage
 
@@ -86,7 +86,7 @@ async def consult(
             return handoff
         if not (found := gathered(turn[1:], "passages")):
             raise
-        quoted = quote(turn[0].text, found)
+        quoted = await quote_best(context.library, turn[0].text, found)
         notes = [*quoted.notes, str(error)]
         return quoted.model_copy(
             update={"notes": notes, "question": turn[0].text, "retryable": True}

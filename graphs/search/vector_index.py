@@ -112,6 +112,9 @@ class VectorIndex:
 
     async def _catch_up(self) -> Failure | None:
         try:
+            await self._embedder.load()
+            if not self._vectors and await asyncio.to_thread(self._count_pending) > _WORTH_WAITING:
+                self._vectors = await asyncio.to_thread(self._load)  # those of an earlier run
             while self._loaded != (revision := self._wanted):
                 await self.embed_all()
                 self._vectors, self._loaded = await asyncio.to_thread(self._load), revision
