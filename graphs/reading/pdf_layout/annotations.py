@@ -71,6 +71,8 @@ def _placed(value: str, name: str, box: Box, printed: list[Word]) -> list[Word]:
     if label and abs(label.middle[0] - box.left) < _LABEL_DISTANCE:
         return [Word(value, box.left, box.right, label.y, label.size)]
     size = min((word.size for word in printed), default=10)
+    above = Box(box.left - size, box.top - 2 * size, box.right, box.top)
+    name = "" if _within([above], printed) else name
     return [Word(f"{name}: {value}" if name else value, box.left, box.right, box.top + size, size)]
 
 

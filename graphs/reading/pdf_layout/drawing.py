@@ -51,7 +51,7 @@ class PageReader:
         drawing = Drawing(self._area.bottom)
         backdrops = self._read_shapes(drawing.rules)
         unpainted, sideways = [], ""
-        for word, style in self._words():
+        for word, style in self._words(self._rule_ends(drawing.rules)):
             if word.size < _SMALLEST_TYPE or not self._area.holds(*word.middle):
                 continue
             if style.is_white and not any(box.holds(*word.middle) for box in backdrops):
@@ -74,7 +74,12 @@ class PageReader:
             x, y = {90: (y, -x), 180: (-x, -y), 270: (-y, x)}[self._degrees]
         return x - self._origin[0], -y - self._origin[1]
 
-    def _words(self) -> Iterator[tuple[Word, _Style]]:
+    def _rule_ends(self, rules: list[Box]) -> set[int]:
+        """Where lines start and stop, in the page's own measure. One may strike half a word."""
+        ends = (x for rule in rules if rule.bottom - rule.top <= _THIN for x in rule[::2])
+        return {round(x + self._origin[0]) + slack for x in ends for slack in (-1, 0, 1)}
+
+    def _words(self, breaks: set[int]) -> Iterator[tuple[Word, _Style]]:
         """This loop meets every letter, so it asks for no more than its code and its box."""
         text, box = self._text.raw, raw.FS_RECTF()
         code_of, box_of = raw.FPDFText_GetUnicode, raw.FPDFText_GetLooseCharBox
@@ -87,7 +92,8 @@ class PageReader:
             if not is_space:
                 box_of(text, index, box)
                 is_level = abs(box.bottom - low) < 0.3 and abs(box.top - high) < 0.3
-                if letters and is_level and left - 1 <= box.left < right + (high - low) / 4:
+                is_next = left - 1 <= box.left < right + (high - low) / 4
+                if letters and is_level and is_next and round(box.left) not in breaks:
                     letters, right = letters + letter, max(right, box.right)
                     continue
             if letters and (style := self._style(first)):

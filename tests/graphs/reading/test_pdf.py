@@ -126,7 +126,7 @@ def test_a_broken_word_is_mended_and_a_hyphenated_one_is_not():
 
 
 def test_unseen_text_is_left_out_and_struck_text_is_marked():
-    page = text(50, 100, "90") + rule(50, 97, 61, 97) + text(65, 100, "65 euros a month.")
+    page = text(50, 100, "9065 euros a month.") + rule(50, 97, 61, 97)
     page += text(50, 130, "White on white.", state="1 g") + text(
         50, 160, "Unpainted.", state="3 Tr"
     )
