@@ -82,6 +82,9 @@ class Settings(GraphSettings):
     allow_external_users: bool = Field(
         False, description="Serve people from other organisations in shared channels."
     )
+    read_channels: bool = Field(
+        True, description="Read the channels that the bot is in, when a question needs them."
+    )
     daily_person_model_calls: PositiveInt = Field(
         3000, description="One person's model calls a day."
     )

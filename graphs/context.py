@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from langchain_core.tools import BaseTool
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from graphs.channels.source import Channels
 from graphs.models import Models
 from graphs.search import Library
 from graphs.settings import GraphSettings
@@ -45,6 +46,7 @@ class Context:
     # In a replay, fork, retry or rerun after a crash, the request may have been carried out
     # before, so a node asks before it deletes anything. It keeps its value across a pause.
     repeats_work: bool = False
+    channels: Channels | None = None  # None in a terminal, or if reading them is turned off
 
     @property
     def today(self) -> date:

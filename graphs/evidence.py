@@ -11,6 +11,7 @@ Origin = Literal[
     "document",  # a file in DOCS_DIR or the manual
     "query",  # the result of SQL over the thread's tables
     "file",  # attached to the thread
+    "message",  # said in one of the team's channels
 ]
 
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from bot.slack.address import is_bot_id
@@ -20,6 +21,9 @@ class Account:
     team: str = ""  # empty for a stranger from another organisation
     enterprise: str = ""
     is_bot: bool = False
+    is_guest: bool = False
+    is_deactivated: bool = False
+    workspaces: tuple[str, ...] = ()  # on Enterprise Grid, all those that they belong to
 
 
 class People:
@@ -34,16 +38,20 @@ class People:
         account = await self.account(user)
         return account.person if account else Person(user, user)
 
-    async def account(self, user: str) -> Account | None:
-        """None if Slack will not describe them in time."""
+    async def account(self, user: str, max_age: float = FRESH_SECONDS) -> Account | None:
+        """None if Slack will not describe them in time. `max_age` is in seconds."""
         asked_at, lookup = self._known.get(user, (0.0, None))
-        if lookup is None or time.monotonic() - asked_at > FRESH_SECONDS:
+        if lookup is None or time.monotonic() - asked_at >= max_age:
             lookup = asyncio.create_task(self._look_up(user))
             self._known[user] = (time.monotonic(), lookup)
         account = await asyncio.shield(lookup)
         if account is None:
             self._known.pop(user, None)
         return account
+
+    def knows(self, user: str, max_age: float = FRESH_SECONDS) -> bool:
+        """Whether `account` would need no new call."""
+        return user in self._known and time.monotonic() - self._known[user][0] < max_age
 
     async def names(self, users: Iterable[str]) -> dict[str, str]:
         return {p.id: p.name for p in await asyncio.gather(*map(self.get, set(users)))}
@@ -54,13 +62,22 @@ class People:
                 found = (await self._slack.call("users.info", user=user))["user"]
         except (SlackRefused, TimeoutError):
             return None
-        name = found.get("profile", {}).get("display_name") or found.get("real_name")
-        return Account(
-            Person(user, name or found.get("name") or user, _zone(found.get("tz"))),
-            team="" if found.get("is_stranger") else found.get("team_id", ""),
-            enterprise=(found.get("enterprise_user") or {}).get("enterprise_id", ""),
-            is_bot=bool(found.get("is_bot")),
-        )
+        return account_from({**found, "id": user})
+
+
+def account_from(user: dict[str, Any]) -> Account:
+    """From a user as `users.info` and `users.list` give one."""
+    name = user.get("profile", {}).get("display_name") or user.get("real_name")
+    organisation = user.get("enterprise_user") or {}
+    return Account(
+        Person(user["id"], name or user.get("name") or user["id"], _zone(user.get("tz"))),
+        team="" if user.get("is_stranger") else user.get("team_id", ""),
+        enterprise=organisation.get("enterprise_id", ""),
+        is_bot=bool(user.get("is_bot")),
+        is_guest=bool(user.get("is_restricted") or user.get("is_ultra_restricted")),
+        is_deactivated=bool(user.get("deleted")),
+        workspaces=tuple(organisation.get("teams") or ()),
+    )
 
 
 def _zone(name: str | None) -> str:

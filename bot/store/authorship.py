@@ -15,6 +15,7 @@ from sqlalchemy import Row, select, union
 from bot.engine import Engine
 from bot.store.tables import threads, turns, voices
 from graphs.assistant.extras import extras_of
+from graphs.channels.reads import channel_reads
 from graphs.timeline.points import backwards
 
 
@@ -46,6 +47,13 @@ async def threads_holding(engine: Engine, person: str) -> set[str]:
         if await _holds(engine, thread, person, set(spoken), heard_in):
             holding.add(thread)
     return holding
+
+
+async def threads_reading(engine: Engine, person: str) -> set[str]:
+    """The threads that have read their messages in a channel."""
+    reading = select(channel_reads.c.thread).where(channel_reads.c.author == person)
+    async with engine.context.database.connect() as connection:
+        return set(await connection.scalars(reading))
 
 
 def messages_entering(saved: CheckpointTuple) -> Iterator[BaseMessage]:

@@ -1,0 +1,67 @@
+"""What a front end provides so that graphs can read the team's channels.
+
+The front end decides access. Whatever it will not read raises a `Failure` that is fit to show.
+"""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+HERE = "here"
+"""In place of a name, the channel that the question was asked in."""
+
+
+@dataclass(frozen=True)
+class Channel:
+    id: str
+    name: str  # as people write it: "#launch"
+    topic: str = ""
+
+
+@dataclass(frozen=True)
+class Message:
+    """Times are seconds since the epoch."""
+
+    id: str
+    at: float
+    author: str  # an id
+    name: str  # the author's
+    text: str  # empty if it is only there because it starts a thread
+    url: str
+    parent: str = ""  # the id of the message that it replies to
+    last_reply_at: float = 0  # 0 if it has no replies
+
+
+@dataclass(frozen=True)
+class Page:
+    """Messages, oldest first."""
+
+    messages: list[Message] = field(default_factory=list)
+    cut_at: float = 0  # if there were more than could be fetched, the time at which it stopped
+    is_limited: bool = False  # the workspace's plan hides older messages
+
+
+class Channels(Protocol):
+    """The channels that one asker may have read in one thread."""
+
+    async def readable(self) -> list[Channel]: ...
+
+    async def find(self, name: str) -> Channel:
+        """By name, id, link or `HERE`."""
+
+    async def history(self, channel: Channel, since: float, until: float | None) -> Page:
+        """The messages that are not replies. If they are too many, the newest."""
+
+    async def replies(self, channel: Channel, parent: str) -> Page | None:
+        """A thread with its first message, or None if it cannot be fetched now."""
+
+    async def linked(self, url: str) -> tuple[Channel, Page]:
+        """The message at a link, amid its thread."""
+
+    def is_link(self, url: str) -> bool:
+        """Whether `linked` is the way to open it."""
+
+    async def is_channel(self, name: str) -> bool:
+        """Whether "#name" in a question means a channel, readable or not."""
+
+    async def typed(self) -> str:
+        """All that people have themselves written to the bot in this thread."""
