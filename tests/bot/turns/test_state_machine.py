@@ -32,6 +32,7 @@ from tests.servers.model import Call, Refuse, Slow
 FIRST_NUMBER = 7000
 NUMBER = re.compile(r"(?<![\d.])7,?0\d\d(?![\d.])")
 people = st.sampled_from(["UALICE", "UBOB"])
+questions = st.tuples(st.sampled_from(["Multiply", "Echo"]), st.booleans())  # and whether it fails
 picks = st.integers(0, 5)  # counted back from the newest, so any value fits any state
 
 
@@ -47,28 +48,38 @@ class People(RuleBasedStateMachine):
         self.askers, self.sent = {}, {}  # by a question's number
         self.threads, self.seen_buttons = [], {}
 
-    @initialize(approvers=st.sampled_from(["", "UBOB"]), who=people)
-    def start(self, approvers, who):
+    @initialize(approvers=st.sampled_from(["", "UBOB"]), first=questions, second=questions)
+    def start(self, approvers, first, second):
+        """With a question from each, so that every run has something to mix up."""
         self.approvers = approvers
         self.runner.run(self._open(approvers))
-        self.ask(who, 0, "Multiply", fails=False, is_late_twin=False)
+        self.ask("UALICE", 0, first, is_late_twin=True)
+        self.ask("UBOB", 0, second, is_late_twin=False)
 
-    @rule(
-        who=people,
-        pick=picks,
-        verb=st.sampled_from(["Multiply", "Echo"]),
-        fails=st.sampled_from([False, False, True]),
-        is_late_twin=st.booleans(),
-    )
-    def ask(self, who, pick, verb, fails, is_late_twin):
+    @rule(who=people, pick=picks, question=questions, is_late_twin=st.booleans())
+    def ask(self, who, pick, question, is_late_twin):
+        verb, fails = question
         number = FIRST_NUMBER + len(self.askers)
         self.askers[number] = who
         self.failing |= {number} if fails else set()
         self.sent[number] = self._say(who, pick, f"{verb} {number}", is_late_twin)
 
-    @rule(who=people, pick=picks, word=st.sampled_from(["stop", "retry", "retry", "fork", "help"]))
+    @rule(who=people, pick=picks, word=st.sampled_from(["retry", "stop", "fork", "help"]))
     def say(self, who, pick, word):
         self._say(who, pick, word, is_late_twin=True)
+
+    @rule(who=people, pick=picks, other=people, question=questions)
+    def stop_and_retry(self, who, pick, other, question):
+        """Hypothesis leaves rules out at random, so the usual sequences are rules too."""
+        self.ask(other, pick, question, is_late_twin=False)
+        self.say(who, pick, "stop")
+        self.say(who, pick, "retry")
+
+    @rule(who=people, other=people, question=questions, clicks=st.integers(1, 2))
+    def ask_and_click(self, who, other, question, clicks):
+        self.ask(who, 0, question, is_late_twin=False)
+        self.runner.run(self.office.idle())
+        self.click(other, 0, clicks)
 
     @rule(who=people, pick=picks, clicks=st.integers(1, 2))
     def click(self, who, pick, clicks):
@@ -249,13 +260,14 @@ def _numbers(text):
 
 
 @pytest.mark.parametrize(
-    ("number", "examples"), [(0, 2), *(pytest.param(n, 15, marks=pytest.mark.slow) for n in (1, 2))]
+    ("number", "examples"),
+    [(0, 2), *(pytest.param(n, 8, marks=pytest.mark.slow) for n in (1, 2, 3))],
 )
 def test_every_request_ends_once_with_its_own_answer(installed, monkeypatch, number, examples):
     monkeypatch.setattr(People, "installed", installed, raising=False)
     limits = settings(
         max_examples=examples,
-        stateful_step_count=25,
+        stateful_step_count=12,
         deadline=None,
         database=None,
         phases=[Phase.generate],  # shrinking needs a run to repeat exactly, and timing does not
