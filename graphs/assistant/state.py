@@ -3,9 +3,17 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, NotRequired, Unpack, cast
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
+from langchain_core.messages import (
+    AIMessage,
+    AnyMessage,
+    HumanMessage,
+    RemoveMessage,
+    ToolCall,
+    ToolMessage,
+)
 from langgraph.channels.delta import DeltaChannel
 from langgraph.graph import add_messages
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from typing_extensions import TypedDict
 
 from graphs.assistant.extras import Extras, extras_of
@@ -14,8 +22,19 @@ from graphs.events import Answer
 
 def merge(messages: list[AnyMessage], writes: Sequence[Any]) -> list[AnyMessage]:
     for write in writes:
+        if isinstance(write, list) and any(isinstance(each, RemoveMessage) for each in write):
+            write = _without_needless_removals(messages, write)
         messages = cast(list[AnyMessage], add_messages(cast(Any, messages), write))
     return messages
+
+
+def _without_needless_removals(messages: list[AnyMessage], write: list[Any]) -> list[Any]:
+    """A stopped step's message shows in the state, but the next run drops it.
+
+    Removing it then would raise, at this and every later reading of the thread.
+    """
+    ids = {REMOVE_ALL_MESSAGES, *(message.id for message in messages)}
+    return [each for each in write if not isinstance(each, RemoveMessage) or each.id in ids]
 
 
 class State(TypedDict):

@@ -11,6 +11,7 @@ from bot.slack.api import SlackApi
 from bot.turns import forking, intake
 from graphs.conversation import Conversation
 from graphs.errors import Failure
+from graphs.timeline.stamps import Stamping
 from tests.bot.office import colleague
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call, Hold, Refuse
@@ -68,6 +69,21 @@ async def test_retry_runs_ones_own_latest_request(office):
     for _ in range(2):
         assert "You said: hers" in text_of(await office.ask("retry", asked))
     assert "You said: his" in text_of(await office.ask("retry", asked, user="UBOB"))
+
+
+async def test_retry_of_a_run_that_ended_between_a_step_and_its_checkpoint(office, monkeypatch):
+    reached, put = asyncio.Event(), Stamping.aput
+
+    async def never_saved(self, config, checkpoint, metadata, versions):
+        if metadata["step"] == 1 and not reached.is_set():
+            reached.set()
+            raise Failure("It broke.")
+        return await put(self, config, checkpoint, metadata, versions)
+
+    monkeypatch.setattr(Stamping, "aput", never_saved)
+    failure = await office.ask("hello")
+    assert "You said: hello" in text_of(await office.ask("retry", failure))
+    assert "You said: next" in text_of(await office.ask("next", failure))
 
 
 async def test_retry_finds_a_question_that_never_reached_the_graph(office, monkeypatch):
