@@ -10,7 +10,16 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 # Libraries read these from the process environment themselves.
-PASSED_ON = ("LANGSMITH_", "LANGCHAIN_", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_")
+PASSED_ON = (
+    "LANGSMITH_",
+    "LANGCHAIN_",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "SSL_CERT_",
+    "HF_HOME",
+    "HF_HUB_",
+)
 QUOTES = ('""', "''", "“”", "‘’", "„“")
 
 

@@ -114,7 +114,7 @@ class Fetcher:
 
     async def _get(self, url: URL, cookies: aiohttp.CookieJar) -> aiohttp.ClientResponse:
         proxy = proxy_for(url)
-        request = await self._for_proxy(url) if proxy else {"url": url}
+        request: dict[str, Any] = await self._for_proxy(url) if proxy else {"url": url}
         if pairs := [
             f"{key}={one.coded_value}" for key, one in cookies.filter_cookies(url).items()
         ]:
