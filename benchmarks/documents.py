@@ -27,7 +27,7 @@ from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.files import attach
 from graphs.models.usage import Meter, estimate_tokens
-from graphs.research.settings import EFFORTS
+from graphs.research_settings import EFFORTS
 from graphs.sources.supplied import for_question
 
 PDFS = ("bzip2", "nettle")

@@ -13,7 +13,7 @@ from bot.manifest import required_scopes
 from bot.settings import Settings, near_misses, slack_problems
 from bot.slack.identity import check_app_token, identify
 from bot.slack.scopes import OPTIONAL_FEATURES, essential
-from graphs.coach.settings import STRAVA_POLICY
+from graphs.coach_settings import STRAVA_POLICY
 from graphs.errors import Failure
 from graphs.search import Library
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from graphs.coach.settings import CoachSettings
+from graphs.coach_settings import CoachSettings
 from graphs.models.settings import ModelSettings
-from graphs.research.settings import ResearchSettings
+from graphs.research_settings import ResearchSettings
 from graphs.search.settings import SearchSettings
 from graphs.setting_types import Names
 

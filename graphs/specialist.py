@@ -44,3 +44,4 @@ class Specialist:
         None  # picks its questions for a small model, or none
     )
     narration: Narration = field(default_factory=Narration)  # for History and step mode
+    is_default: bool = False  # it takes questions of fact, `/research` and watches

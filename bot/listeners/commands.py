@@ -19,7 +19,7 @@ from bot.views import panels
 from bot.views.blocks import Block, context, plain, shorten
 from graphs.errors import Failure
 from graphs.memory import Memory
-from graphs.research.settings import EFFORTS
+from graphs.research_settings import EFFORTS
 
 CHECKED_CHARS = 1500
 DOUBLE_CLICK_SECONDS = 5

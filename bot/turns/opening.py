@@ -12,6 +12,7 @@ from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import notices
 from graphs.assistant.extras import Handoff
+from graphs.assistant.specialists import default_specialist
 
 
 async def open_thread(run: Run, turn: Open) -> Ending:
@@ -22,7 +23,8 @@ async def open_thread(run: Run, turn: Open) -> Ending:
         await bot.outbox.respond(turn.response_url, notices.cannot_post(turn, error.code))
         return Ending()
     thread = turn.thread.model_copy(update={"ts": turn.under or ts})
-    handoff = Handoff(name="research", args={"effort": turn.effort} if turn.effort else {})
+    specialist = default_specialist(bot.settings)
+    handoff = Handoff(name=specialist, args={"effort": turn.effort} if turn.effort else {})
     if turn.under:
         handoff["brief"] = {"fact_check": True}
     if turn.schedule:
@@ -41,7 +43,7 @@ async def run_due_watches(bot: Bot, now: float) -> None:
             user=watch.owner,
             at=f"{watch.due_at:.6f}",
             text=watch.question,
-            handoff={"name": "research", "brief": {"watch": True}},
+            handoff={"name": default_specialist(bot.settings), "brief": {"watch": True}},
             is_spoken=False,
         )
         if bot.settings.admits(watch.owner, watch.thread.channel):

@@ -28,7 +28,7 @@ from bot.views.blocks import (
 from graphs.context import Context, Place
 from graphs.memory import Fact
 from graphs.plurals import counted
-from graphs.research.settings import EFFORTS
+from graphs.research_settings import EFFORTS
 
 FACTS_PER_PAGE = 15
 HELP = """\

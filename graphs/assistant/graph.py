@@ -22,7 +22,7 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
     """Think, use tools and think again, until there is an answer or a specialist gives one.
 
     (condense) -> think <-> act
-                    '--------'--> research, coach
+                    '--------'--> a specialist
 
     An answer from sources goes on: think -> judge -> (revise -> rejudge) -> check
     """

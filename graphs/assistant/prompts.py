@@ -13,6 +13,7 @@ from langchain_core.messages import (
 
 from graphs.assistant.evidence import numbering
 from graphs.assistant.extras import extras_of
+from graphs.assistant.specialists import default_specialist
 from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.citations.numbering import numbered, without_citations
 from graphs.context import Context
@@ -27,7 +28,8 @@ You are Footnote, a colleague in a team's chat. Answer first, briefly, in the as
 in Markdown.
 - Never do arithmetic yourself. Give `calculate` all the steps as one expression.
 - For one quick fact, use `search`. For anything that needs sources, several facts or a \
-comparison, use `research`. Questions about Footnote itself are answered in its manual: search.
+comparison, use `{default_specialist}`. Questions about Footnote itself are answered in its \
+manual: search.
 - What concerns the team may be in its documents: search before you say that you do not know.
 - Reply to small talk, and to questions about this conversation, without a tool.
 - Answer from the numbered sources if they suffice. To read a link, or more of a source, use \
@@ -62,6 +64,9 @@ def prompt(
     past = _recent(messages[: len(messages) - len(turn)], room)
     if not with_tool_calls:
         past = [m for m in past if isinstance(m, HumanMessage) or "answer" in extras_of(m)]
+    instructions = instructions.replace(
+        "{default_specialist}", default_specialist(context.settings)
+    )
     shown: list[AnyMessage] = [
         SystemMessage(
             f"{instructions}\nToday is {context.today:%A, %Y-%m-%d}.\n{memories}".strip()

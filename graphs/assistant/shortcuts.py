@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from graphs.arithmetic import expression_in, is_expression
 from graphs.assistant.extras import extras_of
-from graphs.assistant.specialists import specialists
+from graphs.assistant.specialists import default_specialist, specialists
 from graphs.assistant.state import gathered
 from graphs.context import Context
 from graphs.dates import read_date
@@ -67,7 +67,7 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         )
     if expression := expression_in(text):
         return request("calculate", {"expression": expression})
-    return request("research", {"question": text})
+    return request(default_specialist(context.settings), {"question": text})
 
 
 def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:

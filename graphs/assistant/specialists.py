@@ -1,13 +1,20 @@
-"""The graphs that the assistant can hand a question to. Add yours here."""
+"""The graphs that the assistant can hand a question to. Plugins add theirs at start."""
 
-from graphs.coach.graph import COACH
-from graphs.research.graph import RESEARCH
+from graphs.plugins.registry import built_in, switched_off
 from graphs.settings import GraphSettings
 from graphs.specialist import Specialist
 
-SPECIALISTS: list[Specialist] = [RESEARCH, COACH]
+# One that is switched off stays, so that the threads that used it still open.
+SPECIALISTS: list[Specialist] = [each for plugin in built_in() for each in plugin.specialists]
 
 
 def specialists(settings: GraphSettings) -> dict[str, Specialist]:
     """Those that are switched on, by name."""
-    return {s.name: s for s in SPECIALISTS if s is not COACH or settings.footnote_coach}
+    off = switched_off(settings)
+    return {each.name: each for each in SPECIALISTS if each.name not in off}
+
+
+def default_specialist(settings: GraphSettings) -> str:
+    """The name of the one that takes questions of fact. A later one replaces an earlier one."""
+    defaults = [name for name, each in specialists(settings).items() if each.is_default]
+    return defaults[-1] if defaults else ""

@@ -21,7 +21,7 @@ from graphs.assistant.shortcuts import (
     recognised,
     shortcut,
 )
-from graphs.assistant.specialists import SPECIALISTS, specialists
+from graphs.assistant.specialists import SPECIALISTS, default_specialist, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.assistant.triage import triage
 from graphs.checking.steps import has_judge
@@ -58,10 +58,11 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
 def _is_open_question(
     step: AIMessage | Answer | str, turn: Sequence[AnyMessage], context: Context
 ) -> bool:
-    """Whether it goes to research only because there is no model to think of anything else."""
+    """Whether it is handed on only because there is no model to think of anything else."""
     if context.models.available or "handoff" in extras_of(turn[0]):
         return False
-    return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == "research"
+    default = default_specialist(context.settings)
+    return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == default
 
 
 async def consult(

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from graphs.arithmetic import calculate
 from graphs.assistant.prompts import prompt
 from graphs.assistant.shortcuts import request
+from graphs.assistant.specialists import default_specialist
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
@@ -41,7 +42,8 @@ async def triage(
     if form is None or form.kind == "lookup":
         is_first = len(messages) == 1  # then it stands alone, and is best in the person's words
         question = form.text if form and form.text.endswith(("?", "？")) and not is_first else ""
-        return request("research", {"question": question or messages[-1].text})
+        specialist = default_specialist(context.settings)
+        return request(specialist, {"question": question or messages[-1].text})
     if form.kind == "chat":
         return Answer(text=form.text or "…")
     expression = form.expression.partition("=")[0].strip()

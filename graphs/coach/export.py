@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 
 from graphs.coach.activity import Activity
 from graphs.coach.records import Reader, Records, forget_person
-from graphs.coach.settings import CoachSettings
 from graphs.coach.strava.link import Link
+from graphs.coach_settings import CoachSettings
 from graphs.events import Attachment
 from graphs.tables.cells import inert
 

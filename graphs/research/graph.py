@@ -15,10 +15,10 @@ from graphs.research.narration import NARRATION
 from graphs.research.planning import approve_plan, decline, plan, prepare
 from graphs.research.reflecting import offer_more, reflect
 from graphs.research.searching import follow_names, gather, search, searches
-from graphs.research.settings import Effort
 from graphs.research.state import Lookup, Request, State
 from graphs.research.summarising import summarise
 from graphs.research.writing import write
+from graphs.research_settings import Effort
 from graphs.specialist import Report, Specialist
 
 
@@ -128,4 +128,5 @@ RESEARCH = Specialist(
     arguments=Arguments,
     build=build,
     narration=NARRATION,
+    is_default=True,
 )

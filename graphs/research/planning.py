@@ -13,8 +13,8 @@ from graphs.research import prompts, short_forms
 from graphs.research.evidence import carry_over
 from graphs.research.limits import limits, recent, refuse_oversized
 from graphs.research.queries import as_asked, fresh
-from graphs.research.settings import EFFORTS
 from graphs.research.state import State, Update
+from graphs.research_settings import EFFORTS
 from graphs.search.links import links_in
 from graphs.sources.budget import is_capable
 from graphs.sources.finding import Scope, coverage

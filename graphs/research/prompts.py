@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 from graphs.citations.numbering import numbered
 from graphs.context import Context
 from graphs.research import short_forms
-from graphs.research.settings import Effort
 from graphs.research.state import State
+from graphs.research_settings import Effort
 from graphs.sources.finding import Scope
 from graphs.sources.opening import name_of
 from graphs.sources.summary import show_notes

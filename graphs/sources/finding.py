@@ -13,6 +13,7 @@ from graphs.evidence import Passage
 from graphs.search import Findings
 from graphs.search.ranking import select
 from graphs.sources.budget import Room, is_capable, shortened, tokens_in, tokens_of, within
+from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.opening import open_source
 from graphs.sources.selection import key_of, take_turns
 from graphs.sources.supplied import best_parts
@@ -37,7 +38,9 @@ async def find(
     Those sources, the documents and the web have equal shares, so none crowds out another.
     """
     searching = _search_library(query, scope, context)
-    own, findings = await asyncio.gather(best_parts(supplied, query, room, context), searching)
+    own, findings, added = await asyncio.gather(
+        best_parts(supplied, query, room, context), searching, search_plugins(query, scope, context)
+    )
     documents = [p for p in findings.passages if p["origin"] == "document"]
     if is_capable(context):
         documents = await _widened(documents, room, context)
@@ -45,16 +48,17 @@ async def find(
     web = await asyncio.to_thread(
         select, pages, [query], budget_chars=room.tokens * 4, limit=room.passages
     )
-    merged = take_turns([own, documents, web])
+    merged = take_turns([own, documents, *(each.passages for each in added), web])
     # A long table row or block of code may be all there is, and more than a small model can take.
     best = [shortened(passage, room.tokens) for passage in merged[:1]]
-    return replace(findings, passages=within([*best, *merged[1:]], room))
+    return replace(with_faults_of(added, findings), passages=within([*best, *merged[1:]], room))
 
 
 async def coverage(context: Context) -> str:
     """What a search reaches, in words for a model."""
     overview = await context.library.overview()
     reach = f"Searches reach {context.library.describe().replace('your ', 'the team’s ')}."
+    reach += "".join(f" They also reach {each.description}." for each in plugin_sources(context))
     return f"{reach} The team’s documents cover:\n{overview}" if overview else reach
 
 

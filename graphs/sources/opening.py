@@ -14,6 +14,7 @@ from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.search import Findings
 from graphs.search.sections import only_section, outline
+from graphs.sources.from_plugins import open_from_plugin
 from graphs.sources.selection import FILE
 
 MAX_FILE_CHARS = 1_000_000
@@ -26,6 +27,8 @@ _recent: dict[File, list[Passage]] = {}
 
 async def open_source(address: str, context: Context, section: str = "") -> Findings:
     """Every passage in reading order, or why there are none."""
+    if found := await open_from_plugin(address, context):
+        return only_section(found, section)
     if not address.startswith(FILE):
         return await context.library.open(address, section)
     name = address.removeprefix(FILE)

@@ -11,7 +11,7 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from graphs.coach.activity import Activity, sport_named
-from graphs.coach.settings import CoachSettings
+from graphs.coach_settings import CoachSettings
 from graphs.errors import Failure
 
 PAGE_SIZE = 200

@@ -12,10 +12,10 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.coach.records import Records
-from graphs.coach.settings import CoachSettings
 from graphs.coach.strava.client import TIMEOUT, StravaClient, Tokens, Unauthorised
 from graphs.coach.tables import strava_links as links
 from graphs.coach.tables import strava_states as states
+from graphs.coach_settings import CoachSettings
 from graphs.database import overwrite, upsert
 from graphs.errors import Failure
 

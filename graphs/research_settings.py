@@ -1,4 +1,4 @@
-"""How hard research tries."""
+"""Settings for how hard research tries. They lie outside it, since every graph gets them."""
 
 from typing import Annotated, Literal, NamedTuple, get_args
 

@@ -1,0 +1,61 @@
+"""The coach as a built-in plugin. Its Slack parts are in `bot/coach`."""
+
+from typing import IO
+
+from graphs.coach import tables
+from graphs.coach.export import erase
+from graphs.coach.graph import COACH
+from graphs.coach.importing.files import TRACK_SUFFIXES
+from graphs.coach.importing.receipt import import_file
+from graphs.coach.importing.strava_csv import is_export
+from graphs.coach.state import records, zone_of
+from graphs.coach_settings import STRAVA_POLICY
+from graphs.context import Context
+from graphs.plugins.contract import FileImporter, Imported, Plugin
+
+MOST_TRAINING_BYTES = 1_000_000_000  # an export's zip holds photos; Slack takes no more either
+ONLY_IN_A_DM = "I read documents and tables here. Send training files in a DM."
+
+
+async def import_training(file: IO[bytes], context: Context) -> Imported:
+    mine = records(context)
+    receipt = await import_file(mine, file, zone_of(context))
+    return Imported(receipt=receipt.lines((await mine.profile()).units))
+
+
+async def erase_training(context: Context) -> None:
+    await erase(context.settings, records(context))
+
+
+PLUGIN = Plugin(
+    name="coach",
+    specialists=[COACH],
+    importers=[
+        FileImporter(
+            patterns=[f"*{suffix}" for suffix in (*TRACK_SUFFIXES, ".zip")],
+            read=import_training,
+            max_bytes=MOST_TRAINING_BYTES,
+            refusal_in_channels=ONLY_IN_A_DM,
+        ),
+        FileImporter(
+            patterns=["activities.csv"],
+            recognises=is_export,
+            read=import_training,
+            max_bytes=MOST_TRAINING_BYTES,
+            refusal_in_channels=ONLY_IN_A_DM,
+        ),
+        # A renamed export. Any other CSV is a table, and not worth a larger download.
+        FileImporter(
+            patterns=["*.csv"],
+            recognises=is_export,
+            read=import_training,
+            refusal_in_channels=ONLY_IN_A_DM,
+        ),
+    ],
+    tables=tables.ALL,
+    erase=erase_training,
+    slack="bot.coach.plugin",
+    help="In a DM I am also a training coach: send a Strava export, or see `/footnote coach`.",
+    is_on=lambda settings: settings.footnote_coach,
+    advice=lambda settings: [STRAVA_POLICY] if settings.strava_enabled else [],
+)
