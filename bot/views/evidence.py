@@ -1,5 +1,6 @@
 """Each claim beside its passage, word for word, with the words that decided it marked."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from bot.views.blocks import (
@@ -38,6 +39,7 @@ ORIGINS = {
     "document": "from the document",
     "file": "from the attached file",
 }
+_BOLD = re.compile(r"(?<!\w)\*\*(\S[^*\n]*)\*\*")
 
 
 def view(answer: Answer, turn: str, page: int) -> View:
@@ -65,7 +67,8 @@ def _pages(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
 
 def _claim(claim: Claim, is_judged: bool) -> list[Block]:
     is_code = claim.sentence.startswith(("```", "~~~"))
-    blocks = [passage_block(claim.sentence, []) if is_code else section(plain(claim.sentence))]
+    sentence = _BOLD.sub(r"\1", claim.sentence)
+    blocks = [passage_block(claim.sentence, []) if is_code else section(plain(sentence))]
     remarks = [
         f"⚠ {claim.problem}" if claim.problem else "",
         "Supported" if claim.verdict == "supported" else "",

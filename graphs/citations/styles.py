@@ -33,7 +33,7 @@ _WRAPPED = re.compile(
 )
 _LEFTOVER = re.compile(r"</?cite\b[^<>\n]{0,200}>|\[cite_(?:start|end)\]", re.IGNORECASE)
 _LIST = re.compile(
-    r"\s*+<(?P<tag>citations|sources|references)>(?P<body>.*?)(?:</(?P=tag)>\s*|\Z)\Z",
+    r"(?<!\s)\s*+<(?P<tag>citations|sources|references)>(?P<body>.*?)(?:</(?P=tag)>\s*|\Z)\Z",
     re.IGNORECASE | re.DOTALL,
 )
 _LISTED = re.compile(

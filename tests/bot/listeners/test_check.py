@@ -78,3 +78,16 @@ async def test_an_uncited_answer_from_a_file_is_judged(office):
     first = await office.ask("How long is the lease", files=[file])
     for answer in (first, await office.ask("Say that again", first)):
         assert "Checked 1 statement against the sources: 0 marked." in text_of(answer)
+
+
+@pytest.mark.slow
+async def test_step_mode_pauses_before_each_step_of_the_check(office):
+    card = await office.ask("step on")
+    office.model.script(SEARCH, WRONG, SWAPPED, corrections("Oslo is Norway's capital [1]."))
+    card, seen = await office.ask("Look up Oslo", card), []
+    while "Continue" in buttons_of(card):
+        seen.append(text_of(card))
+        card = await office.press(card, "Continue")
+    steps = ["Judge each", "Correct the draft", "Judge the corrections", "Check the citations"]
+    assert all(step in text for step, text in zip(steps, seen[-4:], strict=True))
+    assert "1 corrected" in text_of(card)

@@ -180,3 +180,10 @@ def test_a_model_is_shown_the_place_and_unaltered_code():
     assert shown == "[1] SQL › Arrays, page 4:\n" + code.replace("\n[2]", "\n [2]")
     prose = "sorted(x) returns [1, 2, 3], as do my_col[2] and ARRAY[2,3].\n- one\n- two"
     assert numbered([passage("Py", prose)]) == f"[1] Py: {prose}"
+
+
+@pytest.mark.parametrize("heading", ["Sales (€ million)", "Sales, in millions", "Sales (€m)"])
+def test_a_tables_heading_may_give_the_scale(heading):
+    table = [passage("Results", f"| Unit | {heading} |\n|---|---|\n| Offshore | 305 |")]
+    assert not checked("Offshore sales were €305m [1].", table).unsupported
+    assert checked("Offshore sales were €305bn [1].", table).unsupported
