@@ -5,14 +5,19 @@ a name wins over the line for its module.
 """
 
 MOVED: dict[str, str] = {
+    "bot.listeners.coach": "bot.coach.listeners",
+    "bot.listeners.coach:panel": "bot.compat.coach:panel",
     "bot.listeners.messages:FILE_FACTS": "bot.slack.reading:FILE_FACTS",
+    "bot.listeners.strava": "bot.coach.strava",
     "bot.sandbox.together": "bot.sandbox.launch",
     "bot.sandbox.wire:Refused": "bot.sandbox.wire:ApiError",
     "bot.slack.api:Limited": "bot.slack.api:RateLimited",
     "bot.slack.api:Refused": "bot.slack.api:SlackRefused",
     "bot.store.faults:Lapsed": "bot.store.faults:LeaseExpired",
+    "bot.store.forgetting:forget_coaching": "bot.coach.forgetting:forget_coaching",
     "bot.store.threads:Known": "bot.store.threads:ThreadRecord",
     "bot.turns.asking:retry": "bot.turns.retrying:retry",
+    "bot.turns.attaching:MOST_TRAINING_BYTES": "graphs.coach.plugin:MOST_TRAINING_BYTES",
     "bot.turns.attaching:Taken": "bot.turns.attaching:ReadAttachments",
     "bot.turns.attaching:take": "bot.turns.attaching:read_attachments",
     "bot.turns.deciding:clear_the_way": "bot.turns.deciding:close_overtaken_pause",
@@ -24,6 +29,7 @@ MOVED: dict[str, str] = {
     "bot.turns.rush": "bot.turns.backpressure",
     "bot.turns.rush:Rush": "bot.turns.backpressure:Backpressure",
     "bot.turns.schedule": "bot.domain.schedule",
+    "bot.views.coach": "bot.coach.views",
     "graphs.assistant.prompts:citable": "graphs.assistant.evidence:citable",
     "graphs.assistant.prompts:evidence_in": "graphs.assistant.evidence:evidence_in",
     "graphs.citations.check:doubtful": "graphs.compat.doubtful:doubtful",
