@@ -8,12 +8,13 @@ import aiohttp
 
 from bot.app import slack_client
 from bot.checkup_models import Results, check_mcp, check_model
+from bot.checkup_plugins import check_plugins
 from bot.engine import open_engine
 from bot.manifest import required_scopes
+from bot.plugins import PluginFailed
 from bot.settings import Settings, near_misses, slack_problems
 from bot.slack.identity import check_app_token, identify
 from bot.slack.scopes import OPTIONAL_FEATURES, essential
-from graphs.coach_settings import STRAVA_POLICY
 from graphs.errors import Failure
 from graphs.search import Library
 
@@ -28,6 +29,7 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
         "Socket": _socket,
         "Model": check_model,
         "Search": _search,
+        "Plugins": check_plugins,
         "MCP": check_mcp,
         "Database": _database,
     }
@@ -36,9 +38,10 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
             async for state, text in check(settings):
                 yield state, subject, text
         except Failure as failure:
-            yield "FAIL", subject, str(failure)
-    if settings.strava_enabled:
-        yield "note", "Strava", STRAVA_POLICY
+            if isinstance(failure, PluginFailed) and check is not check_plugins:
+                yield "note", subject, "Not checked, because a plugin failed to load."
+            else:
+                yield "FAIL", subject, str(failure)
 
 
 async def _slack(settings: Settings) -> Results:

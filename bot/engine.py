@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from langchain_core.tools import BaseTool
 
 from bot.environment import read_environment
+from bot.plugins import load_plugins
 from bot.settings import Settings
 from bot.store.checkpoints import Persistence, open_persistence
 from bot.store.database import open_database
@@ -24,6 +25,7 @@ from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.models import Models
 from graphs.nesting import Subgraph
+from graphs.plugins.registry import plugin_tables, switched_off
 from graphs.search import Library
 from graphs.sources.storage import PassageSaver
 from graphs.timeline.breakpoints import Breakpoints
@@ -43,6 +45,10 @@ class Engine:
     settings: Settings
     context: Context
     persistence: Persistence
+
+    def context_for(self, asker: Person, place: Place | None = None) -> Context:
+        """The context for work outside a thread, such as a panel."""
+        return replace(self.context, asker=asker, place=place or Place(), now=datetime.now(UTC))
 
     def conversation(
         self,
@@ -72,14 +78,17 @@ def assistant(breakpoints: Breakpoints = NO_BREAKPOINTS) -> Subgraph:
 
 @asynccontextmanager
 async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIterator[Engine]:
-    fence, tools = fence or Fence(), list(TOOLS)
-    handoffs = [specialist.name for specialist in SPECIALISTS]
+    if load_plugins(settings):
+        assistant.cache_clear()
+    fence, off = fence or Fence(), switched_off(settings)
+    tools = [tool for tool in TOOLS if tool.name not in off]
+    handoffs = [specialist.name for specialist in SPECIALISTS if specialist.name not in off]
     async with AsyncExitStack() as stack:
         enter = stack.enter_async_context
         if settings.mcp_config:
             await enter(join_mcp_servers(settings, settings.mcp_config, tools))
-        _check_tool_names(settings, [*(tool.name for tool in tools), *handoffs])
-        database = await enter(open_database(settings, fence))
+        _check_tool_names(settings, [*(tool.name for tool in tools), *handoffs, *off])
+        database = await enter(open_database(settings, fence, plugin_tables()))
         stores = await enter(open_persistence(settings, fence))
         persistence = replace(stores, saver=lambda: PassageSaver(stores.saver(), database))
         models = await enter(Models(settings, settings.models_dir))

@@ -6,6 +6,7 @@ from typing import Any
 from langgraph.graph.state import CompiledStateGraph
 
 from bot.engine import open_engine
+from bot.plugins import load_plugins
 from bot.settings import load_settings
 from graphs.pictures import every_graph
 
@@ -28,4 +29,5 @@ def _equipped(name: str) -> Equipped:
 
 
 _settings = load_settings()
+load_plugins(_settings)
 assistant, research, coach, planner = map(_equipped, ("assistant", "research", "coach", "planner"))

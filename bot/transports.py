@@ -10,9 +10,9 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
 
-from bot.listeners import strava
 from bot.services import Bot
 from bot.slack.identity import check_app_token
+from bot.slack_parts import add_routes
 from graphs.errors import Failure
 
 PING_SECONDS = 5
@@ -43,8 +43,6 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         app.router.add_get("/healthz", health)
         if settings.metrics:
             app.router.add_get("/metrics", metrics)
-        if settings.strava_enabled:
-            app.router.add_get("/strava/callback", strava.callback(bot))
         if settings.slack_app_token:
             token = settings.slack_app_token.get_secret_value()
             await check_app_token(bot.slack.client, token)
@@ -52,6 +50,7 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
             stack.push_async_callback(socket.close_async)
         else:
             app.router.add_post("/slack/events", events)
+        add_routes(app, bot)
 
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()

@@ -14,6 +14,9 @@ from graphs.setting_types import Names
 class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettings):
     data_dir: Path = Field(Path(".footnote"), description="Folder for everything stored on disk.")
     approve_tools: Names = Field((), description="Tools that wait for Approve before they run.")
+    footnote_plugins: Names = Field(
+        (), description="Modules to load as plugins, besides those that are installed as such."
+    )
     mcp_config: Path | None = Field(None, description="A JSON file with `mcpServers`.")
     mcp_safe_tools: Names = Field(
         (), description="MCP tools that may run without approval, each as `server:tool`."

@@ -10,15 +10,18 @@ from graphs.errors import Failure
 
 def graph(
     name: Annotated[
-        str, typer.Argument(help="assistant, research, coach or planner")
+        str, typer.Argument(help="assistant, research, coach, planner or a plugin's graph")
     ] = "assistant",
     png: Annotated[
         Path | None, typer.Option("--png", "--output", "-o", help="Write a picture here.")
     ] = None,
 ) -> None:
     """Print a graph as Mermaid, or draw it with Graphviz."""
+    from bot.plugins import load_plugins
+    from bot.settings import load_settings
     from graphs import pictures
 
+    load_plugins(load_settings())
     drawing = pictures.drawing(name)
     if png is None:
         typer.echo(pictures.mermaid(drawing))

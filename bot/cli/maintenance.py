@@ -22,7 +22,8 @@ def forget(
         if who == "local" or is_slack_id(who):
             threads, memories = await forget_person(engine, who)
             typer.echo(
-                f"Forgot {who}. Threads: {threads}; memories: {memories}; and any training data."
+                f"Forgot {who}. Threads: {threads}; memories: {memories}; "
+                "and what plugins held, such as training data."
             )
         elif await forget_thread(engine, who):
             typer.echo(f"Forgot {who}.")
@@ -36,10 +37,13 @@ def migrate() -> None:
     """Copy the SQLite installation in DATA_DIR to the empty Postgres at DATABASE_URL."""
     import asyncio
 
+    from bot.plugins import load_plugins
     from bot.settings import load_settings
     from bot.store.moving import move_to_postgres
 
-    counts = asyncio.run(move_to_postgres(load_settings()))
+    settings = load_settings()
+    load_plugins(settings)  # for their tables
+    counts = asyncio.run(move_to_postgres(settings))
     copied = ", ".join(f"{name} {count:,}" for name, count in counts.items() if count)
     typer.echo(f"Copied: {copied or 'nothing'}.")
     typer.echo("Start Footnote with this DATABASE_URL. The SQLite files are unchanged.")

@@ -6,13 +6,13 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Open
 from bot.domain.schedule import read_request
-from bot.listeners import coach
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
 from bot.services import Bot
 from bot.slack.address import Thread
 from bot.slack.markdown import escape
 from bot.slack.reading import wire_text
+from bot.slack_parts import panel_for
 from bot.store.watches import MOST_PER_PERSON
 from bot.turns.intake import submit
 from bot.views import panels
@@ -114,12 +114,12 @@ async def _panel(request: Interaction, word: str) -> list[Block]:
             )
         case "watch" | "watches":
             return panels.watch_blocks(await bot.watches.of(request.user), bot.me.link)
-        case "coach":
-            return await coach.panel(bot, request.user)
-    unknown = (
-        [] if word in ("", "help") else [context(plain(f"There is no /footnote {word[:40]}."))]
-    )
-    return [*unknown, *panels.help_blocks(bot.engine.context)]
+        case "" | "help":
+            return panels.help_blocks(bot.engine.context)
+    place = Thread(team=bot.me.team, channel=request.channel).place
+    asking = bot.engine.context_for(await bot.people.get(request.user), place)
+    unknown = context(plain(f"There is no /footnote {word[:40]}."))
+    return await panel_for(word, asking) or [unknown, *panels.help_blocks(bot.engine.context)]
 
 
 def _first_word(text: str) -> tuple[str, str]:

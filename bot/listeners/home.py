@@ -9,6 +9,7 @@ from bot.listeners.access import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.address import Thread
+from bot.slack_parts import home_panels
 from bot.views import home, panels
 from bot.views.blocks import Block, Message
 from graphs.memory import Memory
@@ -60,6 +61,16 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
+def refresh_home(bot: Bot, user: str) -> None:
+    """Draw a person's Home again, after a change to something that it shows."""
+
+    async def publish() -> None:
+        if opened := await bot.slack.attempt("conversations.open", users=user):
+            await _publish(bot, user, opened["channel"]["id"])
+
+    bot.background.start(publish())
+
+
 def _redraw(click: Interaction, blocks: list[Block], page: int = 0) -> None:
     bot = click.bot
     if view := click.body.get("view"):
@@ -82,6 +93,7 @@ async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> No
         "Your recent threads": home.threads(await bot.threads.recent(user, home.MOST_LISTED), link),
         "Your watches": panels.watch_blocks(await bot.watches.of(user), link),
         "Your memories": panels.memory_blocks(facts, place, memory_page),
+        **await home_panels(bot.engine.context_for(await bot.people.get(user), place)),
         "Usage": panels.usage_blocks(await bot.usage.report(user), bot.settings),
     }
     await bot.slack.attempt("views.publish", user_id=user, view=home.view(parts, direct))

@@ -1,6 +1,6 @@
 """The connection to the bot's own tables, migrated on opening."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +9,10 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, event, make_url
+from sqlalchemy import Connection, Table, event, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
+from sqlalchemy.schema import sort_tables
 
 from bot.settings import Settings
 from bot.store.fence import Fence
@@ -37,11 +38,14 @@ def pool_sizes(settings: Settings) -> PoolSizes:
 
 
 @asynccontextmanager
-async def open_database(settings: Settings, fence: Fence) -> AsyncIterator[AsyncEngine]:
+async def open_database(
+    settings: Settings, fence: Fence, plugin_tables: Sequence[Table] = ()
+) -> AsyncIterator[AsyncEngine]:
+    """`plugin_tables` are created if no migration has made them."""
     make_data_dir(settings)
     database = _connect(settings, fence)
     try:
-        await _upgrade(database, settings)
+        await _upgrade(database, settings, plugin_tables)
         yield database
     finally:
         await database.dispose()
@@ -89,10 +93,10 @@ def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
     return SharedConnectionEngine.for_file(settings.data_dir / "footnote.db")
 
 
-async def _upgrade(database: AsyncEngine, settings: Settings) -> None:
+async def _upgrade(database: AsyncEngine, settings: Settings, added: Sequence[Table]) -> None:
     try:
         async with database.begin() as connection:
-            await connection.run_sync(_migrate)
+            await connection.run_sync(_migrate, added)
     except DBAPIError as error:
         setting = "DATABASE_URL" if settings.database_url else f"DATA_DIR ({settings.data_dir})"
         cause = str(error.orig).splitlines()[0]
@@ -101,7 +105,7 @@ async def _upgrade(database: AsyncEngine, settings: Settings) -> None:
         raise Failure("This data was written by a newer Footnote. Upgrade to open it.") from error
 
 
-def _migrate(connection: Connection) -> None:
+def _migrate(connection: Connection, added: Sequence[Table] = ()) -> None:
     """All or nothing, and one process at a time."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
@@ -111,3 +115,5 @@ def _migrate(connection: Connection) -> None:
     folder = str(Path(__file__).with_name("migrations"))
     config.set_main_option("script_location", folder.replace("%", "%%"))
     command.upgrade(config, "head")
+    for table in sort_tables(added):
+        table.create(connection, checkfirst=True)

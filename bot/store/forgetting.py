@@ -12,11 +12,10 @@ from bot.store import tables
 from bot.store.authorship import threads_holding
 from bot.store.carried_over import forget_copies
 from bot.store.ledger import ACTIVE
-from graphs.coach.export import erase
-from graphs.coach.records import Records
-from graphs.database import metadata
+from graphs.context import Person
 from graphs.errors import Failure
 from graphs.memory import ROOT
+from graphs.plugins.registry import all_plugins, all_tables
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +47,7 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
             await connection.execute(delete(table).where(table.c.person == person))
         await connection.execute(delete(tables.watches).where(tables.watches.c.owner == person))
         await connection.execute(update(threads).where(threads.c.owner == person).values(owner=""))
-    await erase(engine.context.settings, Records(database, person))
+    faults = await _erase_in_plugins(engine, person)
 
     store, memories = engine.persistence.store, 0
     while items := await store.asearch((ROOT,), filter={"by": person}, limit=100):
@@ -56,14 +55,13 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
             await store.adelete(item.namespace, item.key)
         memories += len(items)
     await engine.persistence.purger.purge()
+    if faults:
+        raise Failure(f"{' '.join(faults)} All else is forgotten. Run this again to finish.")
     return sum(forgotten), memories
 
 
-async def forget_coaching(engine: Engine, person: str) -> str:
-    """The tables, and the person's DM threads, since any of those may repeat what the coach said.
-
-    Returns a warning, if there is one.
-    """
+async def forget_direct_threads(engine: Engine, person: str) -> None:
+    """A person's DM threads, except those of watches. The caller purges afterwards."""
     database, threads = engine.context.database, tables.threads.c
     async with database.connect() as connection:
         owned = list(await connection.scalars(select(threads.id).where(threads.owner == person)))
@@ -75,9 +73,6 @@ async def forget_coaching(engine: Engine, person: str) -> str:
         watched = set(await connection.scalars(select(tables.watches.c.thread)))
     for thread in direct - watched:
         await _remove(engine, thread)
-    warning = await erase(engine.context.settings, Records(database, person))
-    await engine.persistence.purger.purge()
-    return warning
 
 
 async def expire(engine: Engine, days: float) -> None:
@@ -106,6 +101,19 @@ async def expire(engine: Engine, days: float) -> None:
         log.warning("retention will try again: %s", failure)
 
 
+async def _erase_in_plugins(engine: Engine, person: str) -> list[str]:
+    """Returns what went wrong. A plugin that is off may hold data from when it was on."""
+    faults = []
+    for plugin in all_plugins():
+        try:
+            if plugin.erase:
+                await plugin.erase(engine.context_for(Person(person)))
+        except Exception as error:
+            cause = error if isinstance(error, Failure) else f"{type(error).__name__}: {error}."
+            faults.append(f"The plugin {plugin.name} could not erase their data. {cause}")
+    return faults
+
+
 async def _require_idle(engine: Engine, threads: set[str]) -> None:
     async with engine.context.database.connect() as connection:
         for thread in threads.intersection(await connection.scalars(_BUSY)):
@@ -126,7 +134,7 @@ async def _remove(engine: Engine, thread: str) -> bool:
             await connection.execute(
                 delete(tables.turns).where(tables.turns.c.id == key.rpartition("/")[0])
             )
-        for table in metadata.tables.values():
+        for table in all_tables():
             if "thread" in table.c:
                 await connection.execute(delete(table).where(table.c.thread == thread))
         removed = await connection.execute(

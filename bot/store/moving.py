@@ -15,8 +15,8 @@ from bot.slack.incoming import storable
 from bot.store.checkpoints import open_persistence, stored_threads
 from bot.store.database import open_database, sole_use
 from bot.store.fence import Fence
-from graphs.database import metadata
 from graphs.errors import Failure
+from graphs.plugins.registry import all_tables, plugin_tables
 from graphs.timeline.copying import put
 from graphs.timeline.points import backwards
 
@@ -31,7 +31,8 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
     async with AsyncExitStack() as stack:
         stack.enter_context(sole_use(local))
         source, target = [
-            await stack.enter_async_context(open_database(s, Fence())) for s in (local, settings)
+            await stack.enter_async_context(open_database(s, Fence(), plugin_tables()))
+            for s in (local, settings)
         ]
         await _require_empty(target)
         old, new = [
@@ -47,7 +48,7 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
                 counts["checkpoints"] += 1
         counts["memories"] = await _copy_store(old.store, new.store)
         async with source.connect() as reading, target.begin() as writing:
-            for table in metadata.sorted_tables:
+            for table in all_tables():
                 rows = await reading.stream(select(table))
                 async for batch in rows.mappings().partitions(200):
                     await writing.execute(table.insert(), [storable(dict(row)) for row in batch])
@@ -57,7 +58,7 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
 
 async def _require_empty(database: AsyncEngine) -> None:
     async with database.connect() as connection:
-        for table in metadata.sorted_tables:
+        for table in all_tables():
             if (
                 table.name != "workers"
                 and (await connection.execute(select(table).limit(1))).first()

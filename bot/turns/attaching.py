@@ -1,28 +1,25 @@
-"""A message's files become sources of its thread or, in a DM, training data."""
+"""A message's files become sources of its thread or go to a plugin's importer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
+from os import SEEK_END
 from typing import IO, Any
-from zoneinfo import ZoneInfo
 
 from bot.services import Bot
 from bot.slack.files import download, is_canvas, name_of
 from bot.slack.reading import PASTED_TABLE
+from bot.turns.importing import importer_of, importers_for, size_limits
 from graphs.attachments import File, read_file
-from graphs.coach.importing.files import TRACK_SUFFIXES
-from graphs.coach.importing.receipt import import_file
-from graphs.coach.importing.strava_csv import is_export
-from graphs.coach.records import Records
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.files import attach, attached
+from graphs.plugins.contract import FileImporter
 from graphs.reading.workers import in_worker
 from graphs.sources.selection import FILE
 
 MOST_FILES = 10
 MOST_BYTES = 20_000_000
-MOST_TRAINING_BYTES = 1_000_000_000  # an export's zip holds photos; Slack takes no more either
 Json = dict[str, Any]
 
 
@@ -62,31 +59,38 @@ async def _read_one(
     if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
         file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
     name = name_of(file)
-    coached = context.settings.footnote_coach
-    is_training = coached and name.lower().endswith((*TRACK_SUFFIXES, ".zip"))
-    may_be_export = coached and name.lower() == "activities.csv"
-    # Only the message that brings training data imports it: since then it may have been deleted.
-    if is_training and not is_sent:
+    importers = importers_for(name, context)
+    # Only the message that brings a file imports it: since then its data may have been deleted.
+    if not is_sent and any(importer.recognises is None for importer in importers):
         return
-    limit = (
-        MOST_TRAINING_BYTES
-        if context.place.direct and (is_training or may_be_export)
-        else MOST_BYTES
-    )
+    limit = max([MOST_BYTES, *size_limits(importers, context)])
     with await download(bot.slack, file, limit) as content:
-        if is_training or (coached and _is_export(name, content)):
-            if not is_sent:
-                return
-            if not context.place.direct:
-                raise Failure("I read documents and tables here. Send training files in a DM.")
-            records = Records(context.database, context.asker.id)
-            receipt = await import_file(records, content, ZoneInfo(context.asker.timezone))
-            result.receipts += receipt.lines((await records.profile()).units)
+        if importer := importer_of(content, importers):
+            if is_sent:
+                await _import(importer, file, content, context, result)
             return
         data = content.read(MOST_BYTES + 1)
     if len(data) > MOST_BYTES:
         raise Failure(f"{name} is over {MOST_BYTES // 10**6} MB, which is the limit.")
     await _keep(file, name, b"<!doctype html>" + data if is_canvas(file) else data, context, result)
+
+
+async def _import(
+    importer: FileImporter,
+    file: Json,
+    content: IO[bytes],
+    context: Context,
+    result: ReadAttachments,
+) -> None:
+    if importer.refusal_in_channels and not context.place.direct:
+        raise Failure(importer.refusal_in_channels)
+    if content.seek(0, SEEK_END) > importer.max_bytes:
+        raise Failure(f"It is over {importer.max_bytes / 10**6:g} MB, which is the limit.")
+    content.seek(0)
+    imported = await importer.read(content, context)
+    result.receipts += imported.receipt or ([] if imported.markdown else [f"Read {name_of(file)}."])
+    if imported.markdown:
+        await _keep(file, f"{name_of(file)}.md", imported.markdown.encode(), context, result)
 
 
 async def _keep(
@@ -106,9 +110,3 @@ async def _name_for_table(id: str, context: Context) -> str:
     }
     names = chain([PASTED_TABLE], (PASTED_TABLE.replace(".", f"_{n}.") for n in count(2)))
     return next(name for name in names if name not in taken)
-
-
-def _is_export(name: str, content: IO[bytes]) -> bool:
-    opening = content.read(16_384)
-    content.seek(0)
-    return name.lower().endswith(".csv") and is_export(opening)

@@ -27,6 +27,7 @@ from bot.views.blocks import (
 )
 from graphs.context import Context, Place
 from graphs.memory import Fact
+from graphs.plugins.registry import plugins_on
 from graphs.plurals import counted
 from graphs.research_settings import EFFORTS
 
@@ -38,14 +39,14 @@ HELP = """\
 • In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
 • `/footnote memory` lists what you asked me to remember, and `/footnote usage` what has been used.
 • `/footnote watch daily QUESTION` keeps looking, and posts what is new."""
-COACH = "\n• In a DM I am also a training coach: send a Strava export, or see `/footnote coach`."
 
 
 def help_blocks(about: Context) -> list[Block]:
     models = about.models
     model = f"Model: {models.describe()}." if models.available else models.missing
+    added = "".join(f"\n• {plugin.help}" for plugin in plugins_on(about.settings) if plugin.help)
     return [
-        section(mrkdwn(HELP + (COACH if about.settings.footnote_coach else ""))),
+        section(mrkdwn(HELP + added)),
         context(plain(f"I search {about.library.describe()}. {model}")),
     ]
 

@@ -4,7 +4,9 @@ from functools import cache
 from importlib import import_module
 
 from sqlalchemy import Table
+from sqlalchemy.schema import sort_tables
 
+from graphs.database import metadata
 from graphs.plugins.contract import Plugin
 from graphs.settings import GraphSettings
 
@@ -41,3 +43,8 @@ def tool_names(plugin: Plugin) -> list[str]:
 
 def plugin_tables() -> list[Table]:
     return [table for plugin in all_plugins() for table in plugin.tables]
+
+
+def all_tables() -> list[Table]:
+    """Footnote's own and the plugins', each after those that it refers to."""
+    return sort_tables(dict.fromkeys([*plugin_tables(), *metadata.tables.values()]))

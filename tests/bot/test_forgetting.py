@@ -8,9 +8,10 @@ from contextlib import closing
 import pytest
 from sqlalchemy import select
 
+from bot.coach.forgetting import forget_coaching
 from bot.sandbox.reading import text_of
 from bot.store import tables
-from bot.store.forgetting import expire, forget_coaching, forget_person, forget_thread
+from bot.store.forgetting import expire, forget_person, forget_thread
 from bot.store.purging import Purger
 from graphs.coach.records import Reader
 from graphs.timeline.points import backwards

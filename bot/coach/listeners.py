@@ -1,4 +1,4 @@
-"""`/footnote coach` and its buttons. The person is always the one who clicked."""
+"""The buttons and forms of the coach's panel. The person is always the one who clicked."""
 
 import re
 from datetime import UTC, datetime
@@ -6,14 +6,17 @@ from datetime import UTC, datetime
 from pydantic import ValidationError
 from slack_bolt.async_app import AsyncApp
 
+from bot.coach import views
+from bot.coach.forgetting import forget_coaching
 from bot.domain.kinds import now
+from bot.listeners.home import refresh_home
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.store.forgetting import forget_coaching
-from bot.views import coach
-from bot.views.blocks import Block, View, notice
+from bot.slack.api import SlackRefused
+from bot.views.blocks import View, notice
 from bot.views.forms import read_form
+from bot.views.undelivered import upload_problem
 from graphs.coach.export import export
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.profile import PROFILE_FORM, Profile, mistakes
@@ -28,9 +31,9 @@ def register(app: AsyncApp, bot: Bot) -> None:
         click = Interaction(bot, body)
         records = _records(bot, click.user)
         if click.action == "coach.profile":
-            click.show(coach.profile_form(await records.profile()))
+            click.show(views.profile_form(await records.profile()))
         elif click.action == "coach.delete":
-            click.show(coach.delete_form())
+            click.show(views.delete_form())
         elif click.action == "coach.disconnect":
             click.show(_disconnect(bot, click.user))
         else:
@@ -55,6 +58,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
             await ack(response_action="errors", errors=errors)
             return
         await records.save_profile(profile)
+        refresh_home(bot, form.user)
         await ack(response_action="update", view=notice("\n".join(["Saved.", *profile.facts()])))
 
     @app.view("coach.delete")
@@ -63,21 +67,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
         async def erase() -> View:
             warning = await forget_coaching(bot.engine, form.user)
+            refresh_home(bot, form.user)
             return notice(f"Your training data is deleted. {warning}".strip())
 
         await ack(response_action="update", view=await form.in_time(erase()))
-
-
-async def panel(bot: Bot, user: str) -> list[Block]:
-    if not bot.settings.footnote_coach:
-        raise Failure("The coach is switched off here (FOOTNOTE_COACH).")
-    records, url, is_linked = _records(bot, user), "", False
-    if bot.settings.strava_enabled:
-        link = Link(bot.settings, records.database, user)
-        is_linked = await link.exists()
-        url = await link.consent_url()
-    profile, plans = await records.profile(), await records.plans()
-    return coach.panel(profile, await records.count(), len(plans), url, is_linked=is_linked)
 
 
 def _records(bot: Bot, user: str) -> Records:
@@ -86,6 +79,7 @@ def _records(bot: Bot, user: str) -> Records:
 
 async def _disconnect(bot: Bot, user: str) -> View:
     warning = await Link(bot.settings, bot.engine.context.database, user).disconnect()
+    refresh_home(bot, user)
     return notice(f"Strava is disconnected, and what came from it is deleted. {warning}".strip())
 
 
@@ -99,5 +93,8 @@ async def _send_file(bot: Bot, records: Records, *, as_calendar: bool) -> View:
     else:
         raise Failure("You have no plan yet. Ask for one in our DM.")
     direct = (await bot.slack.call("conversations.open", users=records.person))["channel"]["id"]
-    await bot.outbox.upload(f"{direct}/{now()}", Thread(team=bot.me.team, channel=direct), file)
+    try:
+        await bot.outbox.upload(f"{direct}/{now()}", Thread(team=bot.me.team, channel=direct), file)
+    except SlackRefused as error:
+        raise Failure(upload_problem(file, error.code)) from error
     return notice(f"{file.name} is in our DM.")

@@ -1,0 +1,1 @@
+"""The Slack half of the coach plugin. Its graph is in `graphs/coach`."""

@@ -1,0 +1,1 @@
+"""Functions of earlier releases that the bot itself no longer calls."""
