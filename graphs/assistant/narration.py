@@ -36,7 +36,8 @@ def narrations() -> dict[str, Narration]:
         "check": Wording("Check the citations", _thought),
         **{s.name: Wording(f"Hand the question to {s.name}", _handed_back) for s in SPECIALISTS},
     }
-    own = Narration(steps, [Editable("messages")])
+    # Once there is a draft, a new question or result would be answered with the old one.
+    own = Narration(steps, [Editable("messages", until=("draft",))])
     return {"": own, **{specialist.name: specialist.narration for specialist in SPECIALISTS}}
 
 
