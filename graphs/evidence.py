@@ -26,5 +26,6 @@ class Passage(TypedDict):
     place: NotRequired[str]  # "page 4", "slide 2" or "sheet Costs"
     link: NotRequired[str]  # an address that opens at this place, where there is one
     kind: NotRequired[Literal["table", "code", "navigation"]]  # prose has none
+    from_image: NotRequired[bool]  # `text` is what a model read in an image or a scanned page
     edited_by: NotRequired[str]  # set when a person changed `text` in a fork
     original: NotRequired[str]  # the text before any edit, by which copies are recognised

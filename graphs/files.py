@@ -8,6 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.attachments import File
 from graphs.database import insert, insert_new, metadata
+from graphs.images import images
 
 files = Table(
     "files",
@@ -27,9 +28,14 @@ _NAMED = _IN_THREAD.where(files.c.name == bindparam("called"))
 async def attach(database: AsyncEngine, thread: str, file: File) -> None:
     async with database.begin() as connection:
         # A file sent again under its name is a correction.
-        await connection.execute(
-            delete(files).where(files.c.thread == thread, files.c.name == file.name)
+        same_name = (files.c.thread == thread) & (files.c.name == file.name)
+        replaced = set(
+            await connection.scalars(delete(files).where(same_name).returning(files.c.id))
         )
+        if outdated := replaced - {file.id}:
+            await connection.execute(
+                delete(images).where(images.c.thread == thread, images.c.file.in_(outdated))
+            )
         row = {key: value for key, value in asdict(file).items() if key in files.c}
         await insert_new(connection, files, thread=thread, **row)
 
@@ -43,10 +49,11 @@ async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[F
 
 
 async def share(database: AsyncEngine, source: str, target: str, ids: Sequence[str]) -> None:
-    """Give a fork the files that its messages name."""
-    chosen = select(literal(target), *list(files.c)[1:]).where(
-        files.c.thread == source, files.c.id.in_(ids)
-    )
+    """Give a fork the files that its messages name, with their images."""
     async with database.begin() as connection:
-        copy = insert(connection, files).from_select(list(files.c), chosen)
-        await connection.execute(copy.on_conflict_do_nothing())
+        for table, file_id in ((files, files.c.id), (images, images.c.file)):
+            chosen = select(literal(target), *list(table.c)[1:]).where(
+                table.c.thread == source, file_id.in_(ids)
+            )
+            copy = insert(connection, table).from_select(list(table.c), chosen)
+            await connection.execute(copy.on_conflict_do_nothing())

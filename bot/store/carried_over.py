@@ -20,6 +20,7 @@ from bot.store.tables import threads, turns
 from bot.store.threads import in_channel
 from graphs.assistant.extras import extras_of
 from graphs.files import files
+from graphs.images import images
 from graphs.sources.storage import passages
 from graphs.timeline.points import backwards
 from graphs.timeline.prompts import prompt_pieces
@@ -71,11 +72,14 @@ async def _followers(engine: Engine, source: Thread) -> list[str]:
 
 
 async def _forget_files(engine: Engine, source: str, follower: str) -> None:
-    """The files that came over with the exchange, and the passages that were cut from them."""
+    """The files that came over with the exchange, their images and their passages."""
     sent = select(files.c.id).where(files.c.thread == source)
     copied = (files.c.thread == follower) & files.c.id.in_(sent)
     stored = passages.c.thread == follower
     async with engine.context.database.begin() as connection:
+        await connection.execute(
+            delete(images).where(images.c.thread == follower, images.c.file.in_(sent))
+        )
         urls = set(await connection.scalars(delete(files).where(copied).returning(files.c.url)))
         for row in (await connection.execute(select(passages).where(stored))).all() if urls else ():
             if isinstance(passage := json.loads(row.json), dict) and passage["url"] in urls:

@@ -107,6 +107,8 @@ class Model:
             if adaptations < _MAX_ADAPTATIONS and self._adapt(sent, error):
                 adaptations += 1
                 continue
+            if error.cause == "no_images":  # it is up, so text need not go to the fallback
+                raise error
             if not retries.take(error):
                 self.failed_at = time.monotonic()
                 raise error

@@ -20,6 +20,7 @@ Cause = Literal[
     "no_quota",
     "too_large",
     "no_tools",
+    "no_images",
     "unknown_model",
     "wrong_address",
     "too_long",
@@ -57,6 +58,7 @@ _MESSAGES: dict[Cause, str] = {
     "a minute, so waiting will not help. Lower LLM_CONTEXT_TOKENS, or raise that limit.",
     "no_tools": "The model {model} does not support tool calling. Set {model_setting} to one "
     "that does, or turn tool calling on at the server.",
+    "no_images": "The model {model} reads only text. Set LLM_VISION_MODEL to one that can see.",
     "unknown_model": "{Service} has no model named {model}. Check {model_setting}.",
     "wrong_address": "There is no model API at the address in {url_setting}. "
     "Check it; an OpenAI-compatible one usually ends in /v1.",
@@ -83,6 +85,9 @@ _TELLTALES: dict[Cause, str] = {
     "too_large": r"request too large.*(tokens|TPM)",
     "daily_quota": r"per.?day|daily (quota|limit)",
     "too_long": r"context.(length|size|window)|maximum number of tokens|prompt is too long",
+    "no_images": r"mmproj|unknown variant .image_url|image_url is only supported|not a multi.?modal"
+    r"|(not support|no endpoints found that support|missing data required for) (image|vision|multi)"
+    r"|(image|vision) (inputs?|content)( modality)? (is |are )?(not |un)(supported|enabled)",
     # These may be worked around, though their words and statuses look like those below.
     "refused": r"schema|v1/responses|responses API|function tools with",
     "no_tools": r"not support.{0,20}(tool|function)|support tool use|enable-auto-tool-choice"

@@ -34,6 +34,9 @@ Messages = Sequence[MessageLikeRepresentation]
 _REST_SECONDS = 60
 """How long the fallback goes first after the first model has failed."""
 
+_BLIND_SECONDS = 600
+"""How long a refusal of images is believed. The server may be given another model."""
+
 _HOSTED = "set GEMINI_API_KEY, OPENAI_API_KEY or LLM_BASE_URL"
 _SMALL_CONTEXT = 4096
 _UNKNOWN_CONTEXT = 32_000
@@ -52,7 +55,9 @@ class Models:
         self._main: Model | None = None
         self._fast: Model | None = None
         self._check: Model | None = None
+        self._vision: Model | None = None
         self._fallback: Model | None = None
+        self._image_refusals: dict[str, float] = {}  # when each came; copies share it
         self._windows = ContextWindows()
         self._unreadable_tools: dict[str, str] = {}
         self._overhear: Callable[[list[BaseMessage]], None] | None = None
@@ -106,6 +111,22 @@ class Models:
         return bool(self.local and self.local.usable) if chosen is None else chosen
 
     @property
+    def why_blind(self) -> str:
+        """Why images cannot be read and what to change; empty if they are worth sending."""
+        if self._settings.llm_vision is False:
+            return "LLM_VISION is off."
+        if not self.available:
+            return f"That takes a model that can see. To add one, {_HOSTED}."
+        if self.local:
+            return f"The embedded model reads only text. For one that can see, {_HOSTED}."
+        if self._settings.llm_vision:
+            return ""
+        if self.small and not self._vision:
+            return "A small model is not sent images. If this one can see, set LLM_VISION=on."
+        refusals = self._image_refusals.items()
+        return next((why for why, at in refusals if time.monotonic() - at < _BLIND_SECONDS), "")
+
+    @property
     def context_tokens(self) -> int:
         """The context that prompts are sized for: the setting, or else what the server says."""
         if self._settings.llm_context_tokens:
@@ -141,10 +162,17 @@ class Models:
 
     def for_checking(self) -> Self:
         """A copy whose calls go to `LLM_CHECK_MODEL`, if that is set."""
-        if not self._check:
+        return self._led_by(self._check)
+
+    def for_images(self) -> Self:
+        """A copy whose calls go to `LLM_VISION_MODEL`, if that is set."""
+        return self._led_by(self._vision)
+
+    def _led_by(self, model: Model | None) -> Self:
+        if not model:
             return self
         twin = copy.copy(self)
-        twin._main = self._check
+        twin._main = model
         return twin
 
     async def chat(
@@ -205,8 +233,13 @@ class Models:
         first = self._fast if fast else self._main
         if not first:
             raise ModelError(self.missing)
-        reply = await self._call_with_fallback(first, request, on_text)
-        if self._endpoint and first.failed_at is None:
+        try:
+            reply = await self._call_with_fallback(first, request, on_text)
+        except ModelError as error:
+            if error.cause == "no_images":
+                self._image_refusals[str(error)] = time.monotonic()
+            raise
+        if self._endpoint and first.failed_at is None and first is not self._vision:
             await self._windows.refresh(first)
         return reply
 
@@ -242,6 +275,8 @@ class Models:
         self._fast = self._main if fast == main else self._model(endpoint, fast, "LLM_FAST_MODEL")
         if (check := self._settings.llm_check_model) and not self.local:
             self._check = self._model(endpoint, check, "LLM_CHECK_MODEL")
+        if (vision := self._settings.llm_vision_model) and not self.local:
+            self._vision = self._model(endpoint, vision, "LLM_VISION_MODEL")
         if fallback := fallback_endpoint(self._settings):
             elsewhere, name = fallback
             self._fallback = self._model(elsewhere or endpoint, name, "LLM_FALLBACK_MODEL")

@@ -49,6 +49,13 @@ class ModelSettings(BaseModel):
     llm_check_model: str | None = Field(
         None, description="The model that judges an answer's statements. Unset, `LLM_MODEL`."
     )
+    llm_vision: bool | None = Field(
+        None,
+        description="Send images to the model. Unset, on unless it is small or refuses them.",
+    )
+    llm_vision_model: str | None = Field(
+        None, description="The model that reads images and scans. Unset, `LLM_MODEL`."
+    )
     check_with_model: bool = Field(
         True, description="Have a model judge sourced answers. Off, code compares their wording."
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-_MARKER = re.compile(r"<!-- ((?:page|slide|close) \d+|(?:sheet|anchor) .+|navigation) -->")
+_MARKER = re.compile(r"<!-- ((?:page|slide|close) \d+|(?:sheet|anchor) .+|navigation|image) -->")
 _HEADING = re.compile(r"#{1,6} +\S.{0,500}")
 _FENCE = re.compile(r"(`{3,})[^`]*")
 _ROW = re.compile(r"\|.*\|")

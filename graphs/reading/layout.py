@@ -8,6 +8,7 @@ stands in a comment on a line of its own:
     <!-- anchor refunds -->                                   the id of the next heading
     <!-- close 5 -->                                          the section of that level ends
     <!-- navigation -->                                       the next block only points elsewhere
+    <!-- image -->                                            a model read the rest of the page
 """
 
 import re
@@ -40,6 +41,22 @@ class Document:
         return not self.text.endswith(CUT_SHORT)
 
 
+@dataclass(frozen=True)
+class PageImage:
+    """An image or a scanned page, ready for a model."""
+
+    page: int  # 0 in a file that has no pages
+    parts: tuple[bytes, ...]  # PNG or JPEG; a very tall image has several, from the top down
+
+
+@dataclass(frozen=True)
+class Imagery:
+    """What a file holds that only a model can read."""
+
+    pages: tuple[PageImage, ...] = ()
+    remark: str = ""  # on what was left out
+
+
 def tidy(text: str) -> str:
     """One kind of line end, composed accents and nothing invisible."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
@@ -51,7 +68,8 @@ def first_heading(text: str) -> str:
 
 
 def marker(
-    kind: Literal["page", "slide", "sheet", "anchor", "close", "navigation"], value: object = ""
+    kind: Literal["page", "slide", "sheet", "anchor", "close", "navigation", "image"],
+    value: object = "",
 ) -> str:
     return " ".join(f"<!-- {kind} {value} -->".split())
 

@@ -52,6 +52,8 @@ def passages_of(document: Document, url: str, origin: Origin) -> list[Passage]:
             passage["place"] = piece.place
         if piece.kind:
             passage["kind"] = piece.kind
+        if piece.from_image:
+            passage["from_image"] = True
         # The address of an attachment is Slack's page about it, which has no such places.
         if piece.fragment and address and origin != "file":
             passage["link"] = f"{address}#{piece.fragment}"
@@ -81,6 +83,7 @@ class _Piece:
     place: str
     fragment: str
     kind: Kind | None
+    from_image: bool
 
 
 @dataclass
@@ -99,6 +102,7 @@ class _Cutter:
         self._headings: list[_Heading] = []
         self._waiting: list[str] = []  # headings whose text has not come yet
         self._place = self._anchor = ""
+        self._from_image = False
 
     def cut(self, text: str) -> list[_Piece]:
         for block in blocks_of(text):
@@ -124,10 +128,20 @@ class _Cutter:
             self._anchor = value
         elif name == "close":
             self._close(int(value[:2]))
+        elif name == "image":
+            self._set_from_image(True)
         elif name != "navigation":
+            self._set_from_image(False)
             if name != "page":  # a section runs on over pages, but not over slides or sheets
                 self._close(1)
             self._place, self._open = f"{name} {value}", None
+
+    def _set_from_image(self, from_image: bool) -> None:
+        """No passage mixes a model's reading with the file's own words."""
+        if from_image != self._from_image:
+            if self._waiting:
+                self._start("", None)
+            self._from_image, self._open = from_image, None
 
     def _head(self, marks: str, text: str) -> None:
         self._close(len(marks))
@@ -189,7 +203,7 @@ class _Cutter:
         if self._place.startswith("page "):
             fragment = self._place.replace(" ", "=")
         text = "\n\n".join(filter(None, [*self._waiting, text]))
-        self._open = _Piece(text, section, self._place, fragment, kind)
+        self._open = _Piece(text, section, self._place, fragment, kind, self._from_image)
         self._pieces.append(self._open)
         self._waiting = []
 

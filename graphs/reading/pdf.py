@@ -23,13 +23,13 @@ _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ¸˚])([a-zA-Zı])")  # as TeX draws "ü
 _COMBINING = dict(zip("¨´ˆ˜ˇ¸˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u030a", strict=True))
 _SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
 
-_pdfium_lock = threading.Lock()  # PDFium is not thread-safe
+pdfium_lock = threading.Lock()  # PDFium is not thread-safe
 
 
 def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
     """With `seconds`, reads as many pages as that allows; without, all of them."""
     try:
-        with _pdfium_lock, closing(pdfium.PdfDocument(data)) as pdf:
+        with pdfium_lock, closing(pdfium.PdfDocument(data)) as pdf:
             if seconds is None and len(pdf) > MAX_PAGES:
                 raise Failure(f"{name} has more than {MAX_PAGES:,} pages. Split it into parts.")
             drawings, pages = _draw_pages(pdf, seconds), len(pdf)
