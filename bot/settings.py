@@ -65,7 +65,7 @@ class Settings(GraphSettings):
         None, description="Postgres, shared by any number of processes. Unset: SQLite in DATA_DIR."
     )
     database_connections: int = Field(
-        8, ge=5, description="The most connections that one process opens to Postgres."
+        8, ge=6, description="The most connections that one process opens to Postgres."
     )
     models_dir: Path = Field(
         default_factory=lambda known: known.get("data_dir", Path()) / "models",

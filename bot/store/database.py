@@ -33,7 +33,8 @@ class PoolSizes:
 
 def pool_sizes(settings: Settings) -> PoolSizes:
     shared = settings.database_connections - 1
-    queue, tables = max(1, (shared + 1) // 4), max(1, shared // 3)
+    # DBOS and the checkpointer each hold two connections at once while they migrate.
+    queue, tables = max(2, shared // 4), shared // 3
     return PoolSizes(queue, tables, checkpoints=shared - queue - tables)
 
 

@@ -84,7 +84,7 @@ async def test_the_local_queue_keeps_its_limit_and_drains_again_for_a_late_turn(
 
 
 def test_the_pools_add_up_to_the_setting():
-    for connections in range(5, 100):
+    for connections in range(6, 100):
         sizes = pool_sizes(Settings(database_connections=connections))
         assert sizes.queue + sizes.tables + sizes.checkpoints + 1 == connections
-        assert min(sizes.queue, sizes.tables, sizes.checkpoints - 1) >= 1
+        assert min(sizes.queue - 1, sizes.tables, sizes.checkpoints - 1) >= 1

@@ -19,7 +19,7 @@ async def test_sqlite_runs_turns_without_importing_dbos(office_with, tmp_path):
     assert ("langgraph" in imported, "dbos" in imported) == (True, False)
 
 
-@pytest.mark.parametrize(("setting", "most"), [({}, 8), ({"database_connections": 5}, 5)])
+@pytest.mark.parametrize(("setting", "most"), [({}, 8), ({"database_connections": 6}, 6)])
 async def test_a_worker_keeps_within_its_connections(office_with, postgres, setting, most):
     url, peak = postgres.new_database(), 0
     office = await office_with(database_url=url, **setting)
