@@ -63,15 +63,17 @@ def finish(
         answer = conclude(_case(text, messages, context), verdicts or Verdicts())
     failures = _failures(turn, has_source=bool(answer.sources))
     notes = [*failures, *answer.notes, *gathered(turn, "notes"), *reading_notes(turn, answer)]
-    if gathered(turn[1:], "passages") and not answer.sources:
+    queries = list(dict.fromkeys(gathered(turn, "queries")))
+    if gathered(turn[1:], "passages") and not (answer.sources or queries):
         notes.append("This answer cites none of the search results.")
     return answer.model_copy(
         update={
             "calculations": gathered(turn, "calculations"),
+            "queries": queries,
             "attachments": [Attachment.model_validate(f) for f in gathered(turn, "attachments")],
             "notes": list(dict.fromkeys(notes)),
             "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
-            "researched": bool(answer.sources),
+            "researched": bool(answer.sources) and not queries,
             "question": turn[0].text if answer.sources else "",
             "retryable": answer.retryable or bool(failures),
         }

@@ -25,6 +25,7 @@ class Figure:
     bound: str = ""  # "over", "under", "nearly" or "about"
     sign: int = 0  # -1 after a minus; 0 where words may stand for one, as in "fell 3%"
     loose: bool = False  # "three reasons" or "CO2": wrong only if a passage says otherwise
+    is_cell: bool = False  # in a table, where a heading may give its unit
     within: float = 0  # the month of a day, or the year of a month
     before: list[str] = field(default_factory=list)  # the nearest terms, nearest first
     after: list[str] = field(default_factory=list)

@@ -88,7 +88,9 @@ def agrees(claimed: Figure, stated: Figure) -> bool:
         return False
     if _equal(claimed, stated):
         return True
-    if claimed.unit in ("$", "€", "£", "USD", "EUR", "GBP", "%") and not stated.unit:
+    if claimed.unit in ("$", "€", "£", "USD", "EUR", "GBP", "%") and not (
+        stated.unit or stated.is_cell
+    ):
         return False  # "$9 million" is not "8.7 million visitors" rounded
     is_quantity = claimed.kind != "day" and stated.kind == "number"
     return is_quantity and any(_rounds(claimed, value, stated.bound) for value in stated.values)

@@ -28,7 +28,8 @@ class Sentence:
 
     @cached_property
     def figures(self) -> list[Figure]:
-        return figures_in(self.text, english=self.language in _DECIMAL_POINT)
+        found = figures_in(self.text, english=self.language in _DECIMAL_POINT)
+        return [replace(one, is_cell=True) for one in found] if " | " in self.text else found
 
     @cached_property
     def names(self) -> list[list[str]]:

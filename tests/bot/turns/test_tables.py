@@ -1,0 +1,70 @@
+"""Questions about tables and dates, through the local Slack."""
+
+import io
+from datetime import date
+
+import pytest
+from openpyxl import Workbook
+
+from bot.sandbox.reading import text_of
+from tests.bot.office import colleague
+from tests.servers.model import Call
+
+SALES = b'Region,Amount\nNorth,"$1,250.50"\nSouth,$320.00\nNorth,$89.99\nTotal,"$1,660.49"\n'
+SQL = "SELECT Region, sum(Amount) AS Revenue FROM sales GROUP BY 1 ORDER BY 2 DESC"
+
+
+def workbook():
+    book = Workbook()
+    book.active.title = "Targets"
+    for row in [("Region", "Target", "Due"), ("North", 1000.125, date(2027, 3, 4))]:
+        book.active.append(row)
+    book.create_sheet("Notes").append(["Ask finance."])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+async def test_an_answer_shows_its_query_and_chart_and_a_wrong_figure_is_marked(office_with):
+    office = await office_with(check_with_model=False)
+    office.model.script(
+        Call("query_table", sql=SQL, chart="bar"),
+        "North made about $1,340 [2]. South made $230 [2].",  # the file itself is [1]
+    )
+    answer = await office.ask("Revenue by region, with a chart", files=[("sales.csv", SALES)])
+    assert '"Amount" DECIMAL(38,2) in $' in office.model.requests[0].text
+    assert SQL in text_of(answer)
+    assert text_of(answer).partition("South")[0].count("⚠") == 0
+    assert "⚠" in text_of(answer)
+    await office.idle()
+    assert office.replies(answer)[0]["files"][0]["name"] == "result.png"
+
+
+@pytest.mark.slow
+async def test_a_workbook_joins_an_earlier_file_and_another_thread_sees_neither(office):
+    first = await office.ask("keep this", files=[("sales.csv", SALES)])
+    joined = "SELECT min(Due), sum(Amount) - min(Target) FROM sales NATURAL JOIN plan_targets"
+    office.model.script(Call("query_table", sql=joined, as_file=True))
+    office.model.respond = lambda r: "Done." if r.last_role == "tool" else colleague(r)
+    await office.ask("compare", first, files=[("plan.xlsx", workbook())])
+    assert any("| 2027-03-04 | 340.365 |" in request.last for request in office.model.requests)
+    office.model.script(Call("query_table", sql=SQL))
+    await office.ask("and here")
+    assert "No table is attached" in office.model.requests[-1].last
+
+
+async def test_the_file_just_attached_comes_first_or_nothing_is_answered(office_with):
+    office = await office_with(llm_provider="none")
+    first = await office.dm("average Amount", files=[("sales.csv", SALES)])
+    assert text_of(first).startswith("**$553.50**\n")
+    other = [("other.csv", b"Item,Amount\nPen,2\nInk,5\n")]
+    assert text_of(await office.dm("What is the total amount?", files=other)).startswith("**7**")
+    contract = [("contract.md", "The total contract value is £148,500.".encode())]
+    both = await office.ask("What is the total contract value?", files=[*other, *contract])
+    assert "£148,500" in text_of(both)
+    assert "days" in text_of(await office.dm("How many days until 5 October 2099?")).split("\n")[0]
+
+    del office.settings["llm_provider"]
+    await office.restart()
+    refused = await office.dm("What is the total?", first, files=[("new.pdf", b"%PDF-1.4 broken")])
+    assert "new.pdf" in text_of(refused)
+    assert not office.model.requests
