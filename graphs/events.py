@@ -92,6 +92,9 @@ class Pause(Value):
     form: dict[str, Any] = {}  # JSON Schema of `arguments`
     finish: str = ""
     harmless: bool = False  # where nobody can be asked, it counts as approved
+    # It closes the same person's older pauses on this topic, in any thread. An older one that has
+    # no topic goes by its title.
+    topic: str = ""
 
 
 class Decision(Value):
@@ -174,6 +177,7 @@ class Answer(Value):
     check: CheckSummary | None = None
     is_unchanged: bool = False  # a watch found nothing new
     retryable: bool = False  # it fell back after a failure, so it is shown with Retry
+    settles: list[str] = []  # topics on which it closes the person's pauses; see `Pause.topic`
 
     @property
     def small_print(self) -> list[str]:

@@ -148,7 +148,7 @@ class Stop(Turn):
     def covers(self, turn: Turn) -> bool:
         """Whether it stops this waiting turn. A later message that overtook it is spared."""
         is_later = turn.is_message and float(turn.at) > float(self.at)
-        return not is_later and not isinstance(turn, Stop | Withdraw)
+        return not is_later and not isinstance(turn, Stop | Withdraw | Supersede)
 
 
 class Withdraw(Turn):
@@ -162,6 +162,19 @@ class Withdraw(Turn):
     @property
     def once(self) -> str:
         return f"withdraw/{self.request}"
+
+
+class Supersede(Turn):
+    """Closes a pause that a newer card, or an answer, in another thread has replaced."""
+
+    kind = "supersede"
+    may_be_refused = False
+
+    pause: str
+
+    @property
+    def once(self) -> str:
+        return f"supersede/{self.pause}"
 
 
 class Retry(Turn):

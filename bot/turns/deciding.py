@@ -1,7 +1,7 @@
 """Turns that meet a pause: they answer it, stop it, overtake it or wait for it."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Decide, SetBreakpoints, Stop, Turn, Withdraw
+from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw
 from bot.services import Bot
 from bot.store.pauses import Pending
 from bot.turns.authority import may_act_for
@@ -72,6 +72,13 @@ async def close_withdrawn_pause(run: Run, turn: Withdraw) -> Ending:
     paused = await bot.ledger.get(pending.id) if pending else None
     if pending and paused and (await lineage(bot.ledger, paused))[-1].turn.id == turn.request:
         await _close(bot, pending, turn, "Closed: the question was deleted")
+    return Ending()
+
+
+async def close_superseded_pause(run: Run, turn: Supersede) -> Ending:
+    pending = await run.bot.pauses.open_in(turn.thread, turn.id)
+    if pending and pending.id == turn.pause:
+        await _close(run.bot, pending, turn, "Closed: a newer one in another thread replaced it")
     return Ending()
 
 

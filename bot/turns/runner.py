@@ -19,6 +19,7 @@ from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
 from bot.turns.stopping import stopped_ending
+from bot.turns.superseding import supersede_older_pauses
 from bot.views.blocks import note
 from graphs.errors import Failure
 from graphs.models.usage import Meter
@@ -39,6 +40,7 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Decide: deciding.decide,
     kinds.Stop: deciding.dismiss,
     kinds.Withdraw: deciding.close_withdrawn_pause,
+    kinds.Supersede: deciding.close_superseded_pause,
     kinds.SetBreakpoints: deciding.set_breakpoints,
     kinds.Fork: forking.fork,
     kinds.Begin: forking.begin,
@@ -134,6 +136,7 @@ class Runner:
             await run.progress.halt()
             if record.attempts <= 2 * MOST_CRASHES:  # past that, posting it is what crashes
                 ending = await self._deliver(turn, ending)
+                await supersede_older_pauses(bot, record, ending)
             await run.progress.close(ending)
         except Postponed as postponed:
             await bot.ledger.put_back(turn, postponed.state)

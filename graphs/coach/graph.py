@@ -12,6 +12,7 @@ from graphs.coach.narration import NARRATION
 from graphs.coach.pain import SEE_A_PROFESSIONAL, mentions_pain
 from graphs.coach.phrases import is_about_training
 from graphs.coach.plans import graph as planning
+from graphs.coach.plans.deciding import PLAN_CARD
 from graphs.coach.state import State, Update
 from graphs.coach.supervising import supervisor
 from graphs.context import Context
@@ -39,6 +40,7 @@ def build(nest: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
             "done": [*state["done"], "planner"],
             "sections": [*state["sections"], made["outcome"]],
             "attachments": [*state["attachments"], *made["attachments"]],
+            "has_saved_plan": bool(made["attachments"]),  # only a saved plan has a calendar file
         }
 
     graph = StateGraph(State, context_schema=Context, input_schema=Brief, output_schema=Report)
@@ -64,6 +66,7 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "sections": [] if runtime.context.place.direct else [ONLY_IN_PRIVATE],
         "notes": [],
         "attachments": [],
+        "has_saved_plan": False,
         "answer": {},
     }
 
@@ -76,7 +79,9 @@ async def report(state: State) -> Update:
     fields = {"text": text, "notes": state["notes"], "attachments": state["attachments"]}
     # With nothing done yet, Retry cannot log or delete a second time.
     can_retry = bool(reading and reading["problem"]) and state["done"] == ["chat"]
-    return {"answer": Answer.model_validate({**fields, "retryable": can_retry}).stored()}
+    settles = [PLAN_CARD] if state.get("has_saved_plan") else []
+    answer = Answer.model_validate({**fields, "retryable": can_retry, "settles": settles})
+    return {"answer": answer.stored()}
 
 
 def after_prepare(state: State) -> Literal["supervisor", "report"]:

@@ -39,6 +39,7 @@ class State(TypedDict):
     sections: list[str]  # Markdown, from each agent in turn
     notes: list[str]
     attachments: list[dict[str, Any]]
+    has_saved_plan: bool  # missing in a run that 0.1 paused
     answer: dict[str, Any]
 
 

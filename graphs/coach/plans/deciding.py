@@ -20,6 +20,8 @@ from graphs.errors import Failure
 from graphs.events import Pause, ask_person
 from graphs.plurals import counted
 
+# The card's title is its topic too, since that is all that a card from 0.1 has.
+PLAN_CARD = "Save this plan?"
 MOST_WARNINGS = 6
 MOST_ECHOED = 10
 _WEEKS = {"title": "Weeks", "description": f"One a line: {EXAMPLE}", "type": "array", "minItems": 1}
@@ -45,7 +47,8 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
         decision = ask_person(
             Pause(
                 kind="approval",
-                title="Save this plan?",
+                title=PLAN_CARD,
+                topic=PLAN_CARD,
                 text=text,
                 arguments={"weeks": weeks},
                 form=FORM,

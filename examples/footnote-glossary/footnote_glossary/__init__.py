@@ -1,0 +1,1 @@
+"""An example plugin for Footnote: a glossary of the team's terms."""
