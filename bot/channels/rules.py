@@ -1,0 +1,61 @@
+"""Who may have which channel read, and where the answer may go. It is all in `may_read`."""
+
+from enum import Enum, auto
+from typing import Any
+
+from bot.slack.identity import Identity
+from bot.slack.people import Account
+
+
+class Role(Enum):
+    MEMBER = auto()  # a full member of this workspace
+    GUEST = auto()
+    OTHER = auto()  # an outsider, a workflow, a deactivated account, or someone unknown
+
+
+class Source(Enum):
+    HERE = auto()  # where the answer goes
+    PUBLIC = auto()
+    PRIVATE_WITH_ASKER = auto()
+    CLOSED = auto()  # any other, or one that the bot is not in or not sure of
+
+
+class Audience(Enum):
+    ASKER = auto()  # their DM with the bot
+    MEMBERS = auto()  # a channel or group DM in which everyone is a full member
+    MIXED = auto()  # a guest or an outsider would see the answer, or might
+
+
+def may_read(asker: Role, source: Source, audience: Audience) -> bool:
+    match source:
+        case Source.HERE:
+            return True
+        case Source.PUBLIC:
+            return asker is Role.MEMBER and audience is not Audience.MIXED
+        case Source.PRIVATE_WITH_ASKER:
+            return asker is not Role.OTHER and audience is Audience.ASKER
+    return False
+
+
+def role_of(account: Account | None, me: Identity) -> Role:
+    if account is None or account.is_deactivated or not account.team:
+        return Role.OTHER
+    if me.team not in (account.team, *account.workspaces):
+        return Role.OTHER
+    return Role.GUEST if account.is_guest else Role.MEMBER
+
+
+def is_harmless(account: Account | None, me: Identity) -> bool:
+    """Whether someone in the audience could open any public channel anyway, or sees nothing."""
+    return bool(account and account.is_deactivated) or role_of(account, me) is Role.MEMBER
+
+
+def is_public(info: dict[str, Any]) -> bool:
+    """Only if Slack says so outright. An id's first letter does not tell."""
+    return info.get("is_private") is False and not (info.get("is_im") or info.get("is_mpim"))
+
+
+def is_shared(info: dict[str, Any]) -> bool:
+    """With another organisation or workspace, or about to be."""
+    flags = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
+    return any(map(info.get, flags))

@@ -1,0 +1,46 @@
+"""Many people's accounts at once, without using up the `users.info` calls that every turn needs."""
+
+import asyncio
+import math
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.people import Account, People, account_from
+
+FRESH_SECONDS = 300
+MOST_LOOKUPS = 15  # for more people than this, the workspace's list is cheaper
+MOST_LISTED = 10_000  # twenty pages, which is a minute's allowance
+WAIT_SECONDS = 20
+
+
+class Directory:
+    def __init__(self, slack: SlackApi, people: People) -> None:
+        self._slack, self._people = slack, people
+        self._listed: dict[str, Account] = {}
+        self._listed_at = -math.inf
+        self._listing = asyncio.Lock()
+
+    async def accounts(self, users: Collection[str]) -> dict[str, Account]:
+        """As they were at most five minutes ago. Those that Slack did not give are left out."""
+        people, listed = self._people, {}
+        if sum(not people.knows(user, FRESH_SECONDS) for user in users) > MOST_LOOKUPS:
+            listed = await self._everyone()
+        rest = [user for user in users if user not in listed]
+        unknown = [user for user in rest if not people.knows(user, FRESH_SECONDS)]
+        wanted = list(set(rest).difference(unknown[MOST_LOOKUPS:]))
+        found = await asyncio.gather(*(people.account(user, FRESH_SECONDS) for user in wanted))
+        looked_up = {user: each for user, each in zip(wanted, found, strict=True) if each}
+        return {user: listed[user] for user in users if user in listed} | looked_up
+
+    async def _everyone(self) -> dict[str, Account]:
+        async with self._listing:
+            if time.monotonic() - self._listed_at > FRESH_SECONDS:
+                self._listed = {}
+                with suppress(SlackRefused, TimeoutError):
+                    async with asyncio.timeout(WAIT_SECONDS):
+                        users = await self._slack.pages("users.list", "members", MOST_LISTED)
+                    self._listed = {user["id"]: account_from(user) for user in users}
+                    self._listed_at = time.monotonic()
+            return self._listed

@@ -1,0 +1,43 @@
+"""Calls that may use only a share of Slack's rate limit, so that other turns never wait for them."""
+
+import asyncio
+import time
+from collections import defaultdict
+from contextlib import suppress
+from typing import Any
+
+from bot.slack.api import SlackApi, Unreachable
+from bot.slack.pace import Pace
+
+PER_MINUTE, BURST = 20, 10  # at most 30 in any minute, of the 50 that Slack allows a method
+CALL_SECONDS = 10
+_POLL_SECONDS = 0.25
+
+
+class SpareCalls:
+    def __init__(self, slack: SlackApi) -> None:
+        self._slack = slack
+        self._shares: defaultdict[str, Pace] = defaultdict(lambda: Pace(PER_MINUTE, BURST))
+
+    async def call(self, method: str, patience: float, **arguments: Any) -> dict[str, Any] | None:
+        """The reply, or None if there was no room for the call within `patience` seconds."""
+        deadline, share = time.monotonic() + patience, self._shares[method]
+        while await _reserve(share, deadline):
+            share.spend()
+            if not await _reserve(self._slack.pace(method), deadline):
+                break
+            with suppress(Unreachable, TimeoutError):
+                async with asyncio.timeout(CALL_SECONDS):
+                    return await self._slack.once(method, **arguments)
+            if time.monotonic() + 1 > deadline:
+                break
+            await asyncio.sleep(1)
+        return None
+
+
+async def _reserve(pace: Pace, deadline: float) -> bool:
+    while not pace.reserve():
+        if time.monotonic() >= deadline:
+            return False
+        await asyncio.sleep(_POLL_SECONDS)
+    return True
