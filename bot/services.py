@@ -8,9 +8,11 @@ from bot.engine import Engine
 from bot.metrics import Metrics
 from bot.settings import Settings
 from bot.slack.api import SlackApi
+from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
+from bot.slack.spare import SpareCalls
 from bot.store.ledger import Ledger
 from bot.store.pauses import Pauses
 from bot.store.threads import Threads
@@ -36,6 +38,8 @@ class Bot:
         database = self.engine.context.database
         self.outbox = Outbox(self.slack, database, self.background)
         self.people = People(self.slack)
+        self.directory = Directory(self.slack, self.people)
+        self.spare_calls = SpareCalls(self.slack)
         self.ledger = Ledger(database)
         self.threads = Threads(database)
         self.pauses = Pauses(database)

@@ -110,7 +110,9 @@ class Access:
             account = await self._bot.people.account(self._user, max_age=0)
             return rules.role_of(account, self._bot.me)
 
-        return Role.OTHER if is_bot_id(self._user) else await self._fact("role", fetch) or Role.OTHER
+        return (
+            Role.OTHER if is_bot_id(self._user) else await self._fact("role", fetch) or Role.OTHER
+        )
 
     async def _audience(self) -> Audience:
         return await self._fact("audience", self._find_audience, 3 * WAIT_SECONDS) or Audience.MIXED

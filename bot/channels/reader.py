@@ -139,7 +139,7 @@ class ChannelReader:
             raise Failure(GONE if error.code == "thread_not_found" else REFUSED) from None
 
     async def _inherit(self, channel: Channel, ts: str) -> None:
-        """One of the bot's own answers may repeat what its thread read, so that must be readable."""
+        """The bot's own answer may repeat what its thread read, so that must be readable too."""
         database = self._bot.engine.context.database
         source = Thread(team=self._thread.team, channel=channel.id, ts=ts).id
         for read in await reads.channels_read(database, source):

@@ -4,6 +4,7 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.channels.access import require_access
 from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
@@ -12,6 +13,7 @@ from bot.store.ledger import Record
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import came_to_nothing, has_answer
 from bot.views import evidence, notices
+from bot.views.blocks import View
 from graphs.errors import Failure
 from graphs.events import Answer
 
@@ -45,7 +47,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_evidence(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         answer = await _answer(click)
-        click.show(evidence.view(answer, click.about, click.page))
+        click.show(_evidence(click, answer))
         await ack()
 
     @app.action("deeper")
@@ -75,6 +77,11 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await bot.usage.vote(click.about, click.user, helpful=click.action == "vote.up")
         click.tell("Thanks, noted.")
         await ack()
+
+
+async def _evidence(click: Interaction, answer: Answer) -> View:
+    await require_access(click.bot, click.thread, click.user, in_modal=True)
+    return evidence.view(answer, click.about, click.page)
 
 
 async def _answer(click: Interaction) -> Answer:

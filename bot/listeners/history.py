@@ -2,10 +2,13 @@
 
 import json
 import re
-from contextlib import aclosing
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
 
+from langchain_core.messages import AnyMessage
 from slack_bolt.async_app import AsyncApp
 
+from bot.channels.access import require_access
 from bot.domain.kinds import Fork, SetBreakpoints
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
@@ -73,6 +76,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
 
 async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
+    await require_access(bot, thread, user)
     steps: list[Step] = []
     async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
         async for step in found:
@@ -108,6 +112,7 @@ async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
 
 
 async def _step(request: Interaction) -> Step:
+    await require_access(request.bot, request.thread, request.user)
     conversation = await _conversation(request.bot, request.thread, request.user)
     return await conversation.history.step(request.about.partition(" ")[2])
 
@@ -144,7 +149,10 @@ async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]
     shown = ranked[: history.MOST_BRANCHES] if len(family) > 1 else []
     branches = []
     for record in sorted(shown, key=family.index):
-        turn = this_turn(await (await _conversation(bot, record.thread, user)).messages())
+        turn: Sequence[AnyMessage] = []
+        with suppress(Failure):  # a branch may have read a channel that is closed to them
+            await require_access(bot, record.thread, user)
+            turn = this_turn(await (await _conversation(bot, record.thread, user)).messages())
         answer = answer_in(turn[-1]) if turn else None
         branch = history.Branch(
             title=bot.settings.without_secrets(turn[0].text if turn else record.title),

@@ -6,7 +6,8 @@ from bot.services import Bot
 from bot.slack.address import Thread
 from bot.turns.intake import submit
 from bot.views import panels
-from bot.views.blocks import Message
+from bot.views.blocks import Message, note
+from graphs.errors import Failure
 from graphs.timeline.breakpoints import Breakpoints
 
 WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
@@ -20,7 +21,11 @@ async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
         thread = busy or await bot.threads.latest_in(thread) or thread
 
     async def post_history() -> None:
-        await bot.outbox.post(key, here, Message("History", await history.page(bot, thread, user)))
+        try:
+            message = Message("History", await history.page(bot, thread, user))
+        except Failure as failure:
+            message = note(str(failure))
+        await bot.outbox.post(key, here, message)
 
     match word:
         case "help" | "history" if not await bot.outbox.claim(key, here):

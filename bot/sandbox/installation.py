@@ -29,7 +29,7 @@ SCOPES = (
     "reactions:write",
     "users:read",
 )
-_SCOPE_FAMILY = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
+SCOPE_FAMILY = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 
 
 class Installation:
@@ -49,7 +49,7 @@ class Installation:
         if channel.private and not channel.has_bot:
             raise ApiError("channel_not_found")
         if access:
-            self.require(f"{_SCOPE_FAMILY[channel.kind]}:{access}")
+            self.require(f"{SCOPE_FAMILY[channel.kind]}:{access}")
         return channel
 
     def writable(self, id: str) -> Channel:
@@ -71,7 +71,7 @@ class Installation:
             return []
         event = {**message, "event_ts": message["ts"]}
         events = []
-        if f"{_SCOPE_FAMILY[channel.kind]}:history" in self.scopes:
+        if f"{SCOPE_FAMILY[channel.kind]}:history" in self.scopes:
             hidden = ["team", "user_team", "source_team"] if "files" in event else []
             events.append(without(event, *hidden) | {"channel_type": channel.kind})
         if f"<@{BOT_USER_ID}>" in message.get("text", "") and "app_mentions:read" in self.scopes:

@@ -8,6 +8,7 @@ from pydantic import SecretStr
 
 from bot.app import serve
 from bot.manifest import required_scopes
+from bot.sandbox.example_channels import add_example_channels
 from bot.sandbox.page.routes import Page
 from bot.sandbox.server import LocalSlack
 from bot.services import Bot
@@ -44,6 +45,7 @@ async def open_sandbox(
         slack,
         serve(own.model_copy(update={"slack_api_url": slack.api_url.rstrip("/")})) as bot,
     ):
+        add_example_channels(slack.workspace)
         page.connect(bot)
         yield slack, bot
 

@@ -15,7 +15,14 @@ from bot.sandbox.wire import APP_ID, APP_TOKEN, BOT_TOKEN, ApiError, Json
 
 # Forms and query strings carry these as text.
 _STRUCTURED = ("attachments", "blocks", "files", "metadata", "prompts", "view")
-_FLAGS = ("include_all_metadata", "inclusive", "reply_broadcast", "unfurl_links", "unfurl_media")
+_FLAGS = (
+    "exclude_archived",
+    "include_all_metadata",
+    "inclusive",
+    "reply_broadcast",
+    "unfurl_links",
+    "unfurl_media",
+)
 _NUMBERS = ("length", "limit")
 _LOGIN_PAGE = "<!DOCTYPE html><html><title>Sign in</title><body>Sign in to see this.</body></html>"
 

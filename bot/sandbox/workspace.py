@@ -24,6 +24,9 @@ class Channel:
     ext_shared: bool = False
     archived: bool = False
     group_dm: bool = False
+    purpose: str = ""
+    pending_ext_shared: bool = False
+    org_shared: bool = False
 
     @property
     def kind(self) -> str:
@@ -51,6 +54,7 @@ class Workspace:
     prompts: dict[str, list[Json]] = field(default_factory=dict)  # suggestions, by channel
     watchers: list[Callable[[], None]] = field(default_factory=list)
     clock_offset: float = 0  # seconds by which Slack's clock is ahead of this machine's
+    history_days: float | None = None  # a free plan shows only the last 90
     _replies: dict[tuple[str, str], list[str]] = field(default_factory=lambda: defaultdict(list))
     _last_tick: int = 0
 
@@ -72,6 +76,8 @@ class Workspace:
             "tz": tz,
             "is_bot": id == BOT_USER_ID,
             "deleted": False,
+            "is_restricted": False,
+            "is_ultra_restricted": False,
             "profile": {"display_name": name, "real_name": name},
         }
 
@@ -175,8 +181,13 @@ class Workspace:
 
     def _count_replies(self, channel: str, ts: str) -> None:
         if parent := self.messages[channel].get(ts):
-            counted = {"thread_ts": ts, "reply_count": len(self._replies[channel, ts])}
-            self.messages[channel][ts] = parent | counted
+            replies = self._replies[channel, ts]
+            authors = (self.messages[channel][at].get("user") for at in replies)
+            counted: Json = {"thread_ts": ts, "reply_count": len(replies)}
+            if replies:
+                users = list(dict.fromkeys(filter(None, authors)))
+                counted |= {"latest_reply": replies[-1], "reply_users": users[:5]}
+            self.messages[channel][ts] = without(parent, "latest_reply", "reply_users") | counted
 
 
 def is_reply(message: Json) -> bool:

@@ -1,4 +1,4 @@
-"""Calls that may use only a share of Slack's rate limit, so that other turns never wait for them."""
+"""Calls that use only a share of Slack's rate limit, so that other turns do not wait for them."""
 
 import asyncio
 import time

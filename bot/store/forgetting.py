@@ -9,9 +9,10 @@ from sqlalchemy import delete, select, union, update
 from bot.engine import Engine
 from bot.slack.address import Thread
 from bot.store import tables
-from bot.store.authorship import threads_holding
+from bot.store.authorship import threads_holding, threads_reading
 from bot.store.carried_over import forget_copies
 from bot.store.ledger import ACTIVE
+from graphs.channels.reads import channel_reads
 from graphs.context import Person
 from graphs.errors import Failure
 from graphs.memory import ROOT
@@ -39,9 +40,11 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
     database, threads = engine.context.database, tables.threads
     # An id that ends in a colon is a channel, whose commands are other people's too.
     theirs = {thread for thread in await threads_holding(engine, person) if thread[-1] != ":"}
-    await _require_idle(engine, theirs)
+    reading = await threads_reading(engine, person) - theirs
+    await _require_idle(engine, theirs | reading)
     # Forks go first: they are found through the threads that they left.
     forgotten = [await _remove(engine, thread) for thread in sorted(theirs, reverse=True)]
+    forgotten += [await _remove(engine, thread, keeps_watch=True) for thread in reading]
     async with database.begin() as connection:
         for table in (tables.turns, tables.voices, tables.votes, tables.usage):
             await connection.execute(delete(table).where(table.c.person == person))
@@ -76,17 +79,23 @@ async def forget_direct_threads(engine: Engine, person: str) -> None:
 
 
 async def expire(engine: Engine, days: float) -> None:
-    """Forget threads that nobody has asked anything in for that long. A watch keeps its thread."""
+    """Forget threads that nobody has asked anything in for that long.
+
+    A watch keeps its thread, unless that holds channel messages as old. Then it starts afresh.
+    """
     threads, turns, cutoff = tables.threads.c, tables.turns.c, time.time() - days * 86_400
     lately = select(turns.thread).where(turns.created_at >= cutoff)
     in_use = union(_BUSY, lately, select(tables.watches.c.thread))
     idle = select(threads.id).where(threads.updated_at < cutoff, threads.id.not_in(in_use))
+    reads, watched = channel_reads.c, select(tables.watches.c.thread)
+    stale = select(reads.thread).where(reads.read_at < cutoff, reads.thread.in_(watched))
     async with engine.context.database.connect() as connection:
         expired = list(await connection.scalars(idle.limit(200)))
+        expired += await connection.scalars(stale.distinct().limit(200))
     for thread in expired:
         with suppress(Failure):  # someone has just spoken there
             await _require_idle(engine, {thread})
-            await _remove(engine, thread)
+            await _remove(engine, thread, keeps_watch=True)
     removed = 0
     async with engine.context.database.begin() as connection:
         for table in (tables.turns, tables.posts):  # commands and what they posted have no thread
@@ -120,7 +129,7 @@ async def _require_idle(engine: Engine, threads: set[str]) -> None:
             raise Failure(f"A turn is under way in {thread}. Stop it or let it end, and try again.")
 
 
-async def _remove(engine: Engine, thread: str) -> bool:
+async def _remove(engine: Engine, thread: str, *, keeps_watch: bool = False) -> bool:
     """Delete its checkpoints, and its rows in every table that has a `thread` column."""
     database, saver = engine.context.database, engine.persistence.saver()
     found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
@@ -135,7 +144,7 @@ async def _remove(engine: Engine, thread: str) -> bool:
                 delete(tables.turns).where(tables.turns.c.id == key.rpartition("/")[0])
             )
         for table in all_tables():
-            if "thread" in table.c:
+            if "thread" in table.c and not (keeps_watch and table is tables.watches):
                 await connection.execute(delete(table).where(table.c.thread == thread))
         removed = await connection.execute(
             delete(tables.threads).where(tables.threads.c.id == thread)

@@ -15,6 +15,7 @@ from bot.slack.reading import files_of, wire_text
 from bot.store.threads import ThreadRecord
 from bot.views.blocks import shorten
 from graphs.assistant.state import question
+from graphs.channels.reads import channels_read
 from graphs.citations.numbering import without_citations
 
 log = logging.getLogger(__name__)
@@ -24,6 +25,7 @@ MOST_MESSAGES = 200
 MOST_CHARS = 4000  # of one message
 SPARE_SECONDS = 1.5  # for a look that is only a precaution
 SAME_SITTING_SECONDS = 3600
+FROM_CHANNELS = "(An answer from channel messages, left out here. Read them again if need be.)"
 Json = dict[str, Any]
 
 
@@ -73,7 +75,7 @@ async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
         float(message["ts"]): message
         for message in fetched
         if float(since or 0) < float(message["ts"]) < float(turn.at)
-        and not (since and bot.me.wrote(message))
+        and not (bot.me.wrote(message) and (since or _cites_messages(message)))
     }
     asked = await bot.ledger.message_times(thread) if others else set()
     unread = [others[ts] for ts in sorted(others) if ts not in asked]
@@ -102,6 +104,11 @@ async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
     return earlier
 
 
+def _cites_messages(answer: Json) -> bool:
+    """Reading such an answer would bring back channel messages that have been forgotten."""
+    return "/archives/" in wire_text(answer)
+
+
 def _within(messages: list[Json], chars: int) -> list[Json]:
     """The first, which says what the thread is about, and as many of the latest as fit."""
     latest: list[Json] = []
@@ -126,7 +133,9 @@ async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
     lines = [(name, plain_text(record.turn.text))]
     answer = await bot.ledger.latest_answer(record.turn.thread, among=5)
     if answer and record.ending and not (record.ending.failure or record.ending.stopped_by):
-        lines.append(("Footnote", without_citations(answer.text)))
+        # What was read in a channel stays in the thread whose access to it is checked.
+        has_read = await channels_read(bot.engine.context.database, record.turn.thread.id)
+        lines.append(("Footnote", FROM_CHANNELS if has_read else without_citations(answer.text)))
     messages: list[AnyMessage] = [
         question(f"{turn.id}/before/{n}", shorten(text, MOST_CHARS), speaker=who, overheard=True)
         for n, (who, text) in enumerate(lines)

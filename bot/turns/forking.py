@@ -1,11 +1,13 @@
 """A fork is two turns: one opens a new Slack thread, and the next fills it and runs on."""
 
+from bot.channels.access import require_access
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import TITLE_CHARS, Begin, Fork
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import history
+from graphs.channels import reads
 from graphs.context import Person
 from graphs.timeline.editing import QUESTION
 from graphs.timeline.history import Departure
@@ -16,6 +18,7 @@ READY = "This branch knows the conversation up to my last reply. The original st
 
 async def fork(run: Run, turn: Fork) -> Ending:
     bot, source, departure = run.bot, turn.thread, turn.departure
+    await require_access(bot, source, turn.user)
     pending = None if departure else await bot.pauses.open_in(source)
     standing = pending.waiting if pending and not pending.waiting.interrupt else None
     runs = bool(departure or pending) and not standing
@@ -52,6 +55,7 @@ async def begin(run: Run, turn: Begin) -> Ending:
     await bot.threads.set(turn.thread, read_ts=turn.at)
     if origin and not turn.departure.step:
         await bot.threads.set(turn.thread, breakpoints=origin.breakpoints.stored())
+    await reads.share(bot.engine.context.database, turn.source.id, turn.thread.id)
     conversation = await run.conversation()
     if not run.record.is_committed:
         await conversation.branch_from(turn.source.id, turn.departure)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from bot.channels.access import require_access
+from bot.channels.reader import ChannelReader
 from bot.services import Bot
 from bot.store.ledger import Record
 from bot.store.threads import ThreadRecord
@@ -50,6 +52,7 @@ class Run:
         turn = self.record.turn
         if shows_progress:
             self.progress.start()
+        await require_access(self.bot, turn.thread, turn.asker)
         conversation = self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
@@ -57,6 +60,9 @@ class Run:
             ticket=ticket,
             breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
         )
+        if self.bot.settings.read_channels:
+            channels = ChannelReader(self.bot, turn.thread, turn.asker)
+            conversation.context = replace(conversation.context, channels=channels)
         conversation.listen, conversation.meter = self.progress.trail.add, self.meter
         return conversation
 

@@ -18,6 +18,7 @@ from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import State, open_calls, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.sources.web_guard import has_read_channels
 from graphs.tools.read_source import read_source
 
 log = logging.getLogger(__name__)
@@ -37,8 +38,13 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     calls = [call for call in open_calls(state["messages"]) if call["name"] not in handoffs]
 
     question = this_turn(state["messages"])[0]
+    # A remote tool's arguments could carry away what was read in a channel.
+    remote = {name for name, tool in tools.items() if "remote" in (tool.tags or ())}
+    guarded = remote if remote and await has_read_channels(context) else set()
 
     def free(call: ToolCall) -> bool:
+        if call["name"] in guarded:
+            return False
         return call["name"] not in tools or not needs_approval(call, question, context)
 
     def informed(call: ToolCall) -> ToolCall:

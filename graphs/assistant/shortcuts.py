@@ -11,6 +11,7 @@ from graphs.arithmetic import expression_in, is_expression
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist, specialists
 from graphs.assistant.state import gathered
+from graphs.channels.naming import may_name_channel
 from graphs.context import Context
 from graphs.dates import read_date
 from graphs.errors import Failure
@@ -59,6 +60,8 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
     if asked := DAYS_UNTIL.fullmatch(text):
         with suppress(Failure):  # "until Christmas" is for a model
             return request("days_between", {"end": str(read_date(asked[1]))})
+    if context.channels and may_name_channel(text):
+        return request(default_specialist(context.settings), {"question": text})
     if context.models.available:  # a small one gets only what rules cannot place
         return None
     if GREETING.fullmatch(text):

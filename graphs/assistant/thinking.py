@@ -112,6 +112,7 @@ def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context)
         return named
     useful = {
         "read_source": not context.models.small,
+        "read_channel": context.channels is not None and not context.models.small,
         "query_table": has_table(messages),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording
         "recall": len(facts) > DIGEST_FACTS,

@@ -10,11 +10,14 @@ from graphs.checking.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Source
 from graphs.quotes import NOTHING_FOUND, quote_best
+from graphs.quotes.messages import quote_latest
 from graphs.research.disagreement import disagreements
 from graphs.research.novelty import NOTHING_NEW
 from graphs.research.report import condense
 from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
+
+LATEST_MESSAGES = "No message matches those words, so I am quoting the latest:"
 
 
 async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
@@ -23,9 +26,13 @@ async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
     if state.get("checking_message"):
         case = Case(claims_in(question), passages)
         answer = await asyncio.to_thread(verdict_list, case, Verdicts())
+    elif passages and state["watching"] and _are_messages(state):
+        answer = quote_latest(passages, "These are the new messages:")
     else:
         seen = state["background"] if state["digging"] else ""
         answer = await quote_best(context.library, question, passages, seen=seen)
+        if passages and _are_messages(state) and not answer.claims:  # as for "catch me up"
+            answer = quote_latest(passages, LATEST_MESSAGES)
     notes, has_failed = [*answer.notes, state["quoting"]], context.models.available
     answer = answer.model_copy(update={"notes": notes, "retryable": has_failed})
     return await asyncio.to_thread(deliver, answer, state)
@@ -58,3 +65,7 @@ def deliver(answer: Answer, state: State) -> Update:
     if not state.get("checking_message"):  # a list of verdicts has no summary
         answer = condense(answer, state["question"])
     return {"answer": answer.stored(), "evidence": state["passages"]}
+
+
+def _are_messages(state: State) -> bool:
+    return all(passage["origin"] == "message" for passage in state["passages"])

@@ -2,6 +2,7 @@
 
 from graphs.context import Context
 from graphs.events import Found, Searching, Source, Working, emit
+from graphs.research import channels
 from graphs.research.queries import without_links
 from graphs.research.state import LINKS, Lookup, Opening, Result
 from graphs.search import Findings
@@ -23,6 +24,8 @@ async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
     elif opening := lookup.get("opening"):
         key, result = label_of(opening), await _open(opening, query, room, context)
         key = f"{key} ({opening['address']})"  # two sources may share a title
+    elif channel := lookup.get("channel"):
+        key, result = f"Read #{channel['name']}", await channels.read(channel, room, context)
     else:
         long = (await read_supplied(lookup.get("supplied", []), budget, context)).long
         scope = lookup.get("scope", "all")

@@ -20,6 +20,7 @@ def _planned(given: Values, result: Values) -> str:
     plans += (
         [f"read {counted(len(result['links']), 'supplied source')}"] if result.get("links") else []
     )
+    plans += [f"read #{channel['name']}" for channel in result.get("channels", [])]
     return f"Planned to {' and '.join(plans)}." if plans else "Planned no searches."
 
 

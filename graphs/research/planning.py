@@ -6,10 +6,13 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
+from graphs.channels.naming import MOST_CHANNELS, channels_named
+from graphs.channels.source import HERE
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
 from graphs.research import prompts, short_forms
+from graphs.research.channels import digests_for, lookups_for
 from graphs.research.evidence import carry_over
 from graphs.research.limits import limits, recent, refuse_oversized
 from graphs.research.queries import as_asked, fresh
@@ -17,7 +20,7 @@ from graphs.research.state import State, Update
 from graphs.research_settings import EFFORTS
 from graphs.search.links import links_in
 from graphs.sources.budget import is_capable
-from graphs.sources.finding import Scope, coverage
+from graphs.sources.finding import coverage
 from graphs.sources.selection import FILE
 
 MAX_OBJECTION_CHARS = 1000
@@ -58,6 +61,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "scope": "all",
         "links": [],
         "openings": [],
+        "channels": [],
         "searched": [],
         "opened": [],
         "found": None,
@@ -91,19 +95,34 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
     refuse_oversized(question, context.models)
     limit = limits(state["depth"], context).queries
     links, asked = [*links_in(question), *state["pinned"]], as_asked(question)
-    # Only a model can tell that a question is about what the thread already has.
-    has_sources = is_capable(context) and (state["pinned"] or state.get("kept"))
+    named = [] if state["checking_message"] else await channels_named(question, context.channels)
+    if named and state["watching"]:
+        digests = await digests_for(named[:MOST_CHANNELS], state["old"], context)
+        return {"queries": [], "links": [], "channels": digests}
+    # Only a model can tell that a question is about what the thread already has, or about when.
+    has_sources = is_capable(context) and (state["pinned"] or state.get("kept") or named)
     needs_model = (asked and (limit > 1 or has_sources)) or state["digging"] or state["objection"]
-    queries: list[str] = []
-    scope: Scope = "all"
-    if needs_model and not state["quoting"]:
+    planned = prompts.Plan(queries=[], channels=named)
+    if needs_model and not state["quoting"] and (is_capable(context) or not named):
         emit(Working(label="Planning"))
-        queries, scope = await _planned(state, context, limit)
-    if state["objection"] and not queries:
-        return {"queries": [], "links": []}  # no new plan, so the person's "no" stands
-    if scope == "thread" and not (links or state["passages"]):
+        planned = await _planned(state, context, limit)
+    queries, scope = fresh(planned.queries, limit=limit), planned.scope
+    if state["objection"] and not (queries or planned.channels):
+        return _nothing()  # no new plan, so the person's "no" stands
+    names = (planned.channels or [name for name in named if name != HERE])[:MOST_CHANNELS]
+    if state["watching"]:
+        names = []  # it names none, and only a digest knows where it left off
+    channels = await lookups_for(names, question, context, planned.since, planned.until)
+    if scope == "thread" and not (links or state["passages"] or channels):
         scope = "all"
-    return {"queries": queries or asked, "scope": scope, "links": links, "objection": ""}
+    queries = queries or ([] if channels else asked)
+    return {
+        "queries": queries,
+        "scope": scope,
+        "links": links,
+        "channels": channels,
+        "objection": "",
+    }
 
 
 def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
@@ -125,7 +144,7 @@ def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
         return {"queries": fresh(_lines(decision.arguments.get("queries", [])), limit=limit)}
     if reason := decision.reason.strip():
         return {"objection": reason[:MAX_OBJECTION_CHARS]}
-    return {"queries": [], "links": []}
+    return _nothing()
 
 
 def decline(state: State) -> Update:
@@ -133,13 +152,16 @@ def decline(state: State) -> Update:
     return {"answer": Answer(text=text).stored()}
 
 
-async def _planned(state: State, context: Context, limit: int) -> tuple[list[str], Scope]:
+def _nothing() -> Update:
+    return {"queries": [], "links": [], "channels": []}
+
+
+async def _planned(state: State, context: Context, limit: int) -> prompts.Plan:
     form = short_forms.Plan if context.models.small else prompts.Plan
     reach = "" if context.models.small else await coverage(context)
     messages = prompts.plan(state, context, limit, reach)
     planned = await context.models.structured(form, messages, fast=True)
-    scope = planned.scope if isinstance(planned, prompts.Plan) else "all"
-    return fresh(planned.queries if planned else [], limit=limit), scope
+    return prompts.Plan.model_validate(planned.model_dump() if planned else {"queries": []})
 
 
 def _what_follows(state: State) -> str:

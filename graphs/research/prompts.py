@@ -20,9 +20,12 @@ from graphs.sources.summary import show_notes
 
 
 class Plan(short_forms.Plan):
-    """Search queries for a question, and where to search."""
+    """Search queries for a question, where to search, and which chat channels to read."""
 
     scope: Scope = "all"
+    channels: list[str] = Field(default_factory=list)
+    since: str = ""
+    until: str = ""
 
 
 class Open(BaseModel):
@@ -67,6 +70,12 @@ SCOPES = (
     "`web` if they cannot help, `thread` if the thread's own files, links and earlier sources are "
     "all that is needed (as to summarise, explain or rewrite), and otherwise `all`. The thread's "
     "files are searched in every scope."
+)
+CHANNELS = (
+    "Only if it is about what the team has said, decided or run into in its chat, give as channels "
+    "those that it names, `here` for this one, or `*` to have them chosen. Give since and until "
+    "(YYYY-MM-DD) if it implies a span; catching up means the last week. If the channels are all "
+    "that is needed, give no queries."
 )
 PLAN_SMALL = "Plan the search: up to {limit} short web queries, one for each thing to find out."
 PLAN_DEEPER = "The asker has had an answer and wants more. Look for what the sources leave open."
@@ -132,6 +141,7 @@ def plan(state: State, context: Context, limit: int, coverage: str = "") -> list
     task = [PLAN_SMALL.format(limit=limit)]
     if not context.models.small:
         task = [coverage, _thread_sources(state), f"{PLAN.format(limit=limit)} {SCOPES}"]
+        task += [CHANNELS] if context.channels else []
     if state["objection"]:
         task.append(PLAN_AGAIN.format(queries=state["queries"], objection=state["objection"]))
     if state["digging"] and state["passages"]:

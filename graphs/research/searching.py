@@ -51,7 +51,9 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
     old = set(state["old"])
     fetched = [passage for result in results for passage in result["passages"]]
     newly_seen = fingerprints(fetched) - old if state["watching"] else set()
-    if old:
+    if read_to := {result["read_to"] for result in results if "read_to" in result}:
+        newly_seen = read_to if state["watching"] else set()  # all that a digest reads is new
+    elif old:
         found = {
             query: {**result, "passages": news(result["passages"], old, state["question"])}
             for query, result in found.items()
@@ -61,12 +63,14 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
     whole = supplied.get("whole", state.get("whole", []))
     searched = [*state["searched"], *queries]
     failures = sum(found[query]["failed"] for query in queries)
+    notes = [*state["notes"], *(result["account"] for result in results if "account" in result)]
     suggestions = chain(state["suggestions"], *(result["suggestions"] for result in results))
     return supplied | {
         # None are left, unless a person added one after the round began.
         "queries": fresh(state["queries"], searched=searched, limit=MAX_SEARCHES),
         "links": [],
         "openings": [],
+        "channels": [],
         "opened": [*state.get("opened", []), *state.get("openings", [])],
         "found": None,
         "searched": searched,
@@ -75,7 +79,7 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         "newly_seen": sorted(newly_seen.union(state["newly_seen"])),
         "search_down": bool(queries) and all(_is_down(found[q], state, context) for q in queries),
         "problems": list(dict.fromkeys(problems)),
-        "notes": state["notes"] + _failure_notes(failures, len(queries), bool(state["searched"])),
+        "notes": notes + _failure_notes(failures, len(queries), bool(state["searched"])),
         "suggestions": list({s["url"]: s for s in suggestions}.values())[:MAX_SUGGESTIONS],
     }
 
@@ -86,7 +90,8 @@ def follow_names(state: State, runtime: Runtime[Context]) -> Update:
         return {"queries": [], "hopped": True}
     # A name from a private document must not go to a search engine.
     is_local = runtime.context.settings.chosen_search_provider == "docs"
-    public = [p for p in state["passages"] if is_local or p["origin"] not in ("document", "file")]
+    private = ("document", "file", "message")
+    public = [p for p in state["passages"] if is_local or p["origin"] not in private]
     names = leads(without_links(state["question"]), public, sources=4 if state["digging"] else 2)
     return {"queries": fresh(names, searched=state["searched"], limit=MAX_NAMES), "hopped": True}
 
@@ -107,6 +112,11 @@ def _lookups(state: State) -> list[Lookup]:
     wanted = f"{question} {state['gap']}"
     lookups += [
         Lookup(query=wanted, opening=one, depth=depth, share=1 / len(openings)) for one in openings
+    ]
+    channels = state.get("channels", [])
+    lookups += [
+        Lookup(query=question, channel=one, depth=depth, share=1 / len(channels))
+        for one in channels
     ]
     if state["links"]:
         lookups.append(Lookup(query=question, links=state["links"], depth=depth))

@@ -36,12 +36,22 @@ class Opening(TypedDict):
     title: str
 
 
+class ChannelLookup(TypedDict):
+    """A span of one of the team's channels to read. Times are seconds since the epoch."""
+
+    name: str
+    since: float
+    until: float | None
+    look_for: str
+
+
 class Lookup(TypedDict):
     """The input of one parallel search."""
 
     query: str  # with `links` or `opening`, what to look for if there is too much to read
     links: NotRequired[list[str]]  # read these files and links, and search nothing
     opening: NotRequired[Opening]  # read this, and search nothing
+    channel: NotRequired[ChannelLookup]  # likewise
     announce: NotRequired[list[str]]  # the round's queries, which one search reports for all
     scope: NotRequired[Scope]
     supplied: NotRequired[list[str]]  # files and links, of which the long ones are searched too
@@ -56,7 +66,9 @@ class Result(TypedDict):
     suggestions: list[dict[str, Any]]
     problems: list[str]
     failed: bool
-    opened: NotRequired[bool]  # it answers an `Opening`
+    opened: NotRequired[bool]  # it answers an `Opening` or a `ChannelLookup`
+    account: NotRequired[str]  # of a channel: the span that was read, and what was left out
+    read_to: NotRequired[str]  # of a channel: where a watch takes up next time
     whole: NotRequired[list[str]]  # supplied sources that `passages` holds in full, by address
     partial: NotRequired[dict[str, str]]  # the headings of those that are too long, by address
 
@@ -93,6 +105,7 @@ class State(TypedDict):
     scope: NotRequired[Scope]  # where to search them
     links: list[str]  # the addresses of files and links to read next
     openings: NotRequired[list[Opening]]  # to read next
+    channels: NotRequired[list[ChannelLookup]]  # to read next
     searched: list[str]
     opened: NotRequired[list[Opening]]
     found: Annotated[dict[str, Result], collect]  # this round, by query

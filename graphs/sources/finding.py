@@ -17,6 +17,7 @@ from graphs.sources.from_plugins import plugin_sources, search_plugins, with_fau
 from graphs.sources.opening import open_source
 from graphs.sources.selection import key_of, take_turns
 from graphs.sources.supplied import best_parts
+from graphs.sources.web_guard import guarded_search
 
 Scope = Literal["all", "documents", "web", "thread"]
 """Where to search besides the thread's files and links. With `thread`, nowhere else."""
@@ -63,7 +64,7 @@ async def coverage(context: Context) -> str:
 
 
 async def _search_library(query: str, scope: Scope, context: Context) -> Findings:
-    return Findings() if scope == "thread" else await context.library.search(query, scope=scope)
+    return Findings() if scope == "thread" else await guarded_search(query, scope, context)
 
 
 async def _widened(matches: list[Passage], room: Room, context: Context) -> list[Passage]:

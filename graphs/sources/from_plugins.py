@@ -10,6 +10,7 @@ from graphs.errors import Failure
 from graphs.plugins.contract import Lookup, SearchSource
 from graphs.plugins.registry import plugins_on
 from graphs.search import Findings
+from graphs.sources.web_guard import outgoing
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ def plugin_sources(context: Context) -> list[SearchSource]:
 async def search_plugins(query: str, scope: str, context: Context) -> list[Findings]:
     """One ranked list from each source. They count among the team's documents."""
     sources = plugin_sources(context) if scope in ("all", "documents") else []
+    if sources and not (query := await outgoing(query, context)):  # one may be on the web
+        return []
     return await asyncio.gather(*(_ask(each, each.search, query, context) for each in sources))
 
 

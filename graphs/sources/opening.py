@@ -1,6 +1,7 @@
 """Reads a source, or one section of it, from its address.
 
-An address is a link, a document's `url`, or `file:` and the name of an attached file.
+An address is a link to a page or a message, a document's `url`, or `file:` and the name of
+an attached file.
 """
 
 import asyncio
@@ -14,8 +15,10 @@ from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.search import Findings
 from graphs.search.sections import only_section, outline
+from graphs.sources.channels import open_message
 from graphs.sources.from_plugins import open_from_plugin
 from graphs.sources.selection import FILE
+from graphs.sources.web_guard import NOT_FETCHED, may_fetch
 
 MAX_FILE_CHARS = 1_000_000
 _WORKER_CHARS = 200_000  # a shorter text is cut sooner than a worker starts
@@ -27,6 +30,10 @@ _recent: dict[File, list[Passage]] = {}
 
 async def open_source(address: str, context: Context, section: str = "") -> Findings:
     """Every passage in reading order, or why there are none."""
+    if context.channels and context.channels.is_link(address):
+        return await open_message(address, context)
+    if not await may_fetch(address, context):
+        return Findings(problems=[NOT_FETCHED], failed=True)
     if found := await open_from_plugin(address, context):
         return only_section(found, section)
     if not address.startswith(FILE):

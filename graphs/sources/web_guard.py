@@ -43,10 +43,8 @@ async def guarded_search(
     """The library's search. The team's documents still get the whole query."""
     library = context.library
     is_local = scope == "documents" or context.settings.chosen_search_provider == "docs"
-    if is_local or not await has_read_channels(context):
+    if is_local or (allowed := await outgoing(query, context)).split() == query.split():
         return await library.search(query, scope=scope)
-    if (allowed := only_typed(query, await _typed(context))) == " ".join(query.split()):
-        return await library.search(allowed, scope=scope)
 
     has_documents = scope == "all" and context.settings.docs_dir is not None
     web, documents = await asyncio.gather(
@@ -60,6 +58,11 @@ async def guarded_search(
         problems=[*web.problems, *documents.problems, NARROWED if terms(allowed) else NOT_SEARCHED],
         failed=not found and (web.failed or not terms(allowed)),
     )
+
+
+async def outgoing(query: str, context: Context) -> str:
+    """As much of a query as may go to an outside service."""
+    return only_typed(query, await _typed(context)) if await has_read_channels(context) else query
 
 
 async def may_fetch(url: str, context: Context) -> bool:

@@ -3,6 +3,7 @@
 from langchain_core.tools import BaseTool
 
 from graphs.tools import arithmetic, dates, memory, tables
+from graphs.tools.channels import read_channel
 from graphs.tools.read_source import read_source
 from graphs.tools.search import search
 
@@ -11,6 +12,7 @@ TOOLS: list[BaseTool] = [
     *dates.TOOLS,
     search,
     read_source,
+    read_channel,
     *tables.TOOLS,
     *memory.TOOLS,
 ]

@@ -19,6 +19,8 @@ METHODS = {
     "auth.test": Method(identity.test_auth, per_minute=600),
     "apps.connections.open": Method(identity.open_connection),
     "users.info": Method(identity.describe_user, "user", "users:read"),
+    "users.list": Method(conversations.everyone, "", "users:read", 20),
+    "users.conversations": Method(conversations.of_user, per_minute=50),
     "chat.postMessage": Method(chat.post, "channel", "chat:write", 600),
     "chat.postEphemeral": Method(chat.post_ephemeral, "channel user", "chat:write"),
     "chat.update": Method(chat.update, "channel ts", "chat:write", 50),

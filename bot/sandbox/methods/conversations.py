@@ -1,13 +1,15 @@
-"""conversations.*"""
+"""conversations.*, and the paged lists of users.*"""
 
+import time
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-from bot.sandbox.installation import Installation
-from bot.sandbox.wire import BOT_USER_ID, ApiError, Json, without
+from bot.sandbox.installation import SCOPE_FAMILY, Installation
+from bot.sandbox.wire import BOT_USER_ID, TEAM_ID, ApiError, Json, without
 from bot.sandbox.workspace import Channel, is_reply
 
 MOST_PER_PAGE = 1000
+_KINDS = {"public_channel": "channel", "private_channel": "group", "im": "im", "mpim": "mpim"}
 
 
 def replies(app: Installation, args: Json) -> Json:
@@ -23,11 +25,15 @@ def history(app: Installation, args: Json) -> Json:
     """Newest first, without replies."""
     top_level = [
         message
-        for message in reversed(app.workspace.messages[_readable(app, args).id].values())
+        for message in app.workspace.messages[_readable(app, args).id].values()
         if not is_reply(message) or message.get("subtype") == "thread_broadcast"
     ]
-    page, paging = _page(_within(top_level, args), args, 100)
-    return {"messages": _shown(page, args), **paging}
+    asked = _within(sorted(top_level, key=lambda each: -Decimal(each["ts"])), args)
+    days = app.workspace.history_days
+    shown = [m for m in asked if days is None or float(m["ts"]) > time.time() - days * 86_400]
+    page, paging = _page(shown, args, 100)
+    limited = {"is_limited": True} if len(shown) < len(asked) else {}
+    return {"messages": _shown(page, args), **paging, **limited}
 
 
 def info(app: Installation, args: Json) -> Json:
@@ -36,6 +42,33 @@ def info(app: Installation, args: Json) -> Json:
 
 def members(app: Installation, args: Json) -> Json:
     page, paging = _page(app.visible(args["channel"], "read").members, args, 100)
+    return {"members": page, **paging}
+
+
+def of_user(app: Installation, args: Json) -> Json:
+    """users.conversations. A private one is listed only if the bot is in it too."""
+    user = app.workspace.user(args.get("user") or BOT_USER_ID)["id"]
+    kinds = [_KINDS.get(name) for name in str(args.get("types") or "public_channel").split(",")]
+    for kind in kinds:
+        if kind is None:
+            raise ApiError("invalid_types")
+        app.require(f"{SCOPE_FAMILY[kind]}:read")
+    theirs = [
+        without(_described(channel), "is_member")
+        for channel in app.workspace.channels.values()
+        if channel.kind in kinds
+        and user in channel.members
+        and (channel.has_bot or not channel.private)
+        and not (channel.archived and args.get("exclude_archived"))
+    ]
+    page, paging = _page(theirs, args, 100)
+    return {"channels": page, **paging}
+
+
+def everyone(app: Installation, args: Json) -> Json:
+    """users.list, which leaves out people of other organisations."""
+    ours = [user for user in app.workspace.users.values() if user["team_id"] == TEAM_ID]
+    page, paging = _page(ours, args, MOST_PER_PAGE)
     return {"members": page, **paging}
 
 
@@ -74,6 +107,10 @@ def _described(channel: Channel) -> Json:
         "is_private": channel.private,
         "is_member": channel.has_bot,
         "is_ext_shared": channel.ext_shared,
+        "is_pending_ext_shared": channel.pending_ext_shared,
+        "is_org_shared": channel.org_shared,
+        "is_shared": channel.ext_shared or channel.org_shared,
+        "purpose": {"value": channel.purpose},
     }
 
 

@@ -72,7 +72,8 @@ class Page:
 
     async def _permalink(self, request: web.Request) -> web.Response:
         channel, ts = request.match_info["channel"], request.match_info["ts"]
-        raise web.HTTPFound(f"/#{channel}/{ts[:-6]}.{ts[-6:]}")
+        thread = request.query.get("thread_ts") or f"{ts[:-6]}.{ts[-6:]}"
+        raise web.HTTPFound(f"/#{channel}/{thread}")
 
     async def _file(self, request: web.Request) -> web.Response:
         workspace, id = self._slack.workspace, request.match_info["id"]

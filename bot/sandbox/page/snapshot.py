@@ -28,7 +28,16 @@ def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
     return {
         "user": user,
         "names": {id: each["real_name"] for id, each in workspace.users.items()},
-        "channels": [{"id": c.id, "name": c.name, "direct": c.kind == "im"} for c in channels],
+        "channels": [
+            {
+                "id": each.id,
+                "name": each.name,
+                "direct": each.kind == "im",
+                "private": each.private,
+                "purpose": each.purpose,
+            }
+            for each in sorted(channels, key=lambda each: each.kind == "im")
+        ],
         "messages": [_drawn(message) for message in sorted(messages, key=lambda m: m["ts"])],
         "modal": next(reversed(workspace.modals[user]), None),
         "home": workspace.homes.get(user),

@@ -79,6 +79,7 @@ class Toolbox:
                 response_format="content_and_artifact",
                 handle_tool_error=True,
                 metadata={"needs_approval": (server.name, remote.name) not in safe},
+                tags=["remote"],
                 server=server,
                 remote_name=remote.name,
             )

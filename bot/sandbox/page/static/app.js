@@ -9,7 +9,16 @@ import { follow, showLatest } from "./scrolling.js";
 import { connect, perform, store } from "./store.js";
 import { toWire } from "./text.js";
 
-const suggestions = () => ["15% of 1,250.50", ...(store.state.has_manual ? ["How does Footnote check citations?"] : []), "help"];
+const suggestions = (channel) =>
+  channel.purpose
+    ? ["Catch me up on this channel"]
+    : [
+        "15% of 1,250.50",
+        ...(store.state.has_manual ? ["How does Footnote check citations?"] : []),
+        "What did we decide in #launch about the launch date?",
+        "help",
+      ];
+const labelOf = (channel) => `${channel.private ? "🔒" : "#"} ${channel.name}`;
 let sentAfter = null; // a thread that starts after this opens by itself once it has a reply
 let hasRendered = false;
 
@@ -45,7 +54,7 @@ function render() {
   renderBanner();
   inChannel.showDraft();
   inThread.showDraft();
-  byId("title").textContent = isHome ? "Home" : channel.direct ? "Footnote" : `# ${channel.name}`;
+  byId("title").textContent = isHome ? "Home" : channel.direct ? "Footnote" : labelOf(channel);
   inChannel.input.placeholder = channel.direct ? "Message Footnote" : "Ask @Footnote, or type /research";
   byId("home").hidden = !isHome;
   byId("feed").hidden = inChannel.form.hidden = isHome;
@@ -68,7 +77,7 @@ function focusComposer() {
 function renderSidebar(current) {
   const { channels, names, model } = store.state;
   const places = [
-    ...channels.map(({ id, name, direct }) => ({ id, label: direct ? "DM Footnote" : `# ${name}` })),
+    ...channels.map((each) => ({ id: each.id, label: each.direct ? "DM Footnote" : labelOf(each) })),
     { id: "home", label: "Home" },
   ];
   reconcile(byId("places"), places, ({ id, label }) => el("a", { href: `#${id}` }, label));
@@ -103,7 +112,7 @@ function drawWelcome(channel) {
     return el("button", { onclick }, question);
   };
   const how = channel.direct ? "Only you and Footnote can read this." : "Mention @Footnote, and it answers in a thread.";
-  return el("div", { class: "welcome" }, el("p", {}, `${how} Try:`), el("div", { class: "actions" }, suggestions().map(suggestion)));
+  return el("div", { class: "welcome" }, el("p", {}, `${channel.purpose} ${how} Try:`.trim()), el("div", { class: "actions" }, suggestions(channel).map(suggestion)));
 }
 
 function closeThread() {

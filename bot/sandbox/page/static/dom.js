@@ -13,8 +13,8 @@ export function el(tag, props = {}, ...children) {
 export const byId = (id) => document.getElementById(id);
 
 export function link(href, children) {
-  const permalink = href.match(/^http:\/\/127\.0\.0\.1:\d+\/archives\/(\w+)\/p(\d+)(\d{6})$/);
-  if (permalink) return el("a", { href: `#${permalink[1]}/${permalink[2]}.${permalink[3]}` }, children);
+  const permalink = href.match(/^http:\/\/127\.0\.0\.1:\d+\/archives\/(\w+)\/p(\d+)(\d{6})(?:\?thread_ts=([\d.]+).*)?$/);
+  if (permalink) return el("a", { href: `#${permalink[1]}/${permalink[4] ?? `${permalink[2]}.${permalink[3]}`}` }, children);
   if (!/^(https?|mailto):/i.test(href)) return el("span", {}, children);
   return el("a", { href, target: "_blank", rel: "noreferrer" }, children);
 }

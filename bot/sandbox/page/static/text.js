@@ -61,11 +61,13 @@ export function markdown(parts) {
 
 export function toWire(typed) {
   const ids = new Map(Object.entries(store.state.names).map(([id, name]) => [name.toLowerCase(), id]));
+  const channels = new Map(store.state.channels.filter((each) => !each.direct).map(({ id, name }) => [name, id]));
   return typed
     .replaceAll("&", "&amp;")
     .replaceAll("<", "&lt;")
     .replaceAll(">", "&gt;")
-    .replace(/https?:\/\/[^\s|]*[^\s|.,;:!?]|(?<!\w)@(\w+)/g, (whole, name) => {
+    .replace(/https?:\/\/[^\s|]*[^\s|.,;:!?]|(?<!\w)@(\w+)|(?<!\w)#([\w-]+)/g, (whole, name, channel) => {
+      if (channel) return channels.has(channel) ? `<#${channels.get(channel)}|${channel}>` : whole;
       if (!name) return `<${whole}>`;
       return ids.has(name.toLowerCase()) ? `<@${ids.get(name.toLowerCase())}>` : whole;
     });

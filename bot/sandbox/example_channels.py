@@ -1,0 +1,50 @@
+"""Two channels with a little made-up history, so that a newcomer has something to ask about."""
+
+import time
+from typing import NamedTuple
+
+from bot.sandbox.wire import BOT_USER_ID, TEAM_ID
+from bot.sandbox.workspace import Channel, Workspace
+
+ALICE, BOB = "UALICE", "UBOB"
+
+
+class Line(NamedTuple):
+    hours_ago: float
+    user: str
+    text: str
+    is_reply: bool = False  # to the last line that is not one
+
+
+_LAUNCH = (
+    Line(146, ALICE, "We need to settle the launch date for the mobile app: 3 March or 10 March?"),
+    Line(145, BOB, "App Store review took six days last time, so 3 March leaves no slack.", True),
+    Line(144, ALICE, "Decided: the launch date is 10 March. I will tell support.", True),
+    Line(98, BOB, "The staging deploy fails with `ECONNRESET` while it uploads the assets."),
+    Line(97, ALICE, "I hit that too. The proxy drops uploads after 30 seconds.", True),
+    Line(96, BOB, "Fixed ECONNRESET by setting `UPLOAD_TIMEOUT=120` on the proxy.", True),
+    Line(51, ALICE, "Pricing is agreed: $8 a month, with a 14-day free trial."),
+    Line(27, BOB, "The beta has 412 testers, and 96% of their sessions end without a crash."),
+    Line(4, ALICE, "Still open: who writes the press release? I need a name by Friday."),
+)
+_BUDGET = (
+    Line(120, ALICE, "The advertising budget for the launch is capped at $40,000."),
+    Line(30, ALICE, "The agency quoted $12,500 for the launch video. I have not accepted yet."),
+)
+
+
+def add_example_channels(workspace: Workspace) -> None:
+    """Bob is not in the private one. A channel that an earlier start saved stays as it is."""
+    everyone, few = [BOT_USER_ID, ALICE, BOB], [BOT_USER_ID, ALICE]
+    launch = Channel("CLAUNCH", "launch", everyone, purpose="Shipping the mobile app.")
+    budget = Channel("CBUDGET", "budget", few, private=True, purpose="Private: Bob is not here.")
+    for channel, lines in ((launch, _LAUNCH), (budget, _BUDGET)):
+        if channel.id in workspace.channels:
+            continue
+        workspace.channels[channel.id] = channel
+        parent = ""
+        for line in lines:
+            ts = f"{time.time() - line.hours_ago * 3600:.6f}"
+            said = {"ts": ts, "user": line.user, "team": TEAM_ID, "text": line.text}
+            workspace.post(channel.id, said | ({"thread_ts": parent} if line.is_reply else {}))
+            parent = parent if line.is_reply else ts
