@@ -144,7 +144,7 @@ async def test_research_neither_searches_for_their_words_nor_fetches_a_made_up_l
     company.model.script(Call("read_source", source=made_up))
     await company.ask("Look again", under=answer)
     assert set(company.web.queries) == {"Bergen"}
-    assert SECRET not in str(company.web.requests)
+    assert SECRET not in str(company.web.fetched)
 
     company.model.script(Call("read_source", source="Bergen"))  # a page that a search found
     assert "I open only" not in text_of(await company.ask("Read that page", under=answer))
