@@ -29,6 +29,7 @@ MOVED: dict[str, str] = {
     "bot.turns.rush": "bot.turns.backpressure",
     "bot.turns.rush:Rush": "bot.turns.backpressure:Backpressure",
     "bot.turns.schedule": "bot.domain.schedule",
+    "bot.turns.schedule:read_request": "bot.compat.schedule:read_request",
     "bot.views.coach": "bot.coach.views",
     "graphs.assistant.prompts:citable": "graphs.assistant.evidence:citable",
     "graphs.assistant.prompts:evidence_in": "graphs.assistant.evidence:evidence_in",
