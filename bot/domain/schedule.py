@@ -1,68 +1,72 @@
 """When a watch runs."""
 
-import re
-from datetime import datetime, time, timedelta
-from typing import Literal
-from zoneinfo import ZoneInfo
+from collections.abc import Iterable
+from datetime import datetime, time
+from functools import cache
+from typing import Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
 
-from graphs.errors import Failure
+from dateutil.rrule import WEEKLY, rrule
+
 from graphs.events import Value
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-USAGE = "/footnote watch daily|weekdays|weekly [DAY] [TIME] QUESTION"
-_EVERY = re.compile(r"(daily|weekdays|weekly)\b[\s:,]*", re.IGNORECASE)
-_END = r"(?:[:,]?\s+|$)"
-_DAY = re.compile(
-    rf"(?:on\s+)?(?![A-Z]{{3}}\b)(?i:(mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|(?:s|nes|rs|ur)?days?)?){_END}"
-)
-_TIME = re.compile(
-    rf"(?:at\s+)?(?:noon|(\d\d?)(?=[:.]\d\d|\s?[ap]\.?m)(?:[:.](\d\d))?(?:\s?([ap])\.?m\.?)?){_END}",
-    re.IGNORECASE,
-)
+EVERY_DAY, WEEKDAYS = tuple(range(7)), tuple(range(5))
+_CONTINENTS = ("Africa", "America", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific")
 
 
 class Schedule(Value):
+    """Days of the week and a time of day, by the clock of one zone. Monday is 0."""
+
     every: Literal["daily", "weekdays", "weekly"]
     timezone: str
-    weekday: int = 0  # of a weekly one; Monday is 0
+    weekday: int = 0  # the first day of a weekly one
+    other_days: tuple[int, ...] = ()
     hour: int = 9
     minute: int = 0
 
+    @classmethod
+    def on(cls, days: Iterable[int], at: time, timezone: str) -> Self:
+        chosen = tuple(sorted(set(days)))
+        every = {EVERY_DAY: "daily", WEEKDAYS: "weekdays"}.get(chosen, "weekly")
+        named = {"weekday": chosen[0], "other_days": chosen[1:]} if every == "weekly" else {}
+        clock = {"hour": at.hour, "minute": at.minute, "timezone": timezone}
+        return cls.model_validate({"every": every, **named, **clock})
+
+    @property
+    def days(self) -> tuple[int, ...]:
+        weekly = (self.weekday, *self.other_days)
+        return {"daily": EVERY_DAY, "weekdays": WEEKDAYS, "weekly": weekly}[self.every]
+
     def after(self, moment: float) -> float:
-        zone = ZoneInfo(self.timezone)
-        days = {"daily": range(7), "weekdays": range(5), "weekly": [self.weekday]}[self.every]
-        today = datetime.fromtimestamp(moment, zone).date()
-        runs = (
-            datetime.combine(day, time(self.hour, self.minute), zone).timestamp()
-            for day in (today + timedelta(ahead) for ahead in range(8))
-            if day.weekday() in days
-        )
+        """The next run. A time that the clocks skip or repeat still comes once on that day."""
+        today = datetime.fromtimestamp(moment, ZoneInfo(self.timezone))
+        first = today.replace(hour=self.hour, minute=self.minute, second=0, fold=0)
+        # Not croniter, which runs twice in the hour that is repeated when summer time ends.
+        runs = (run.timestamp() for run in rrule(WEEKLY, first, byweekday=self.days))
         return next(run for run in runs if run > moment)
 
+    def local(self, moment: float) -> str:
+        """A moment by this schedule's clock: `Friday 1 January at 16:00`."""
+        at = datetime.fromtimestamp(moment, ZoneInfo(self.timezone))
+        return f"{at:%A} {at.day} {at:%B at %H:%M}"
+
     def __str__(self) -> str:
-        days = {"daily": "day", "weekdays": "weekday", "weekly": DAYS[self.weekday]}[self.every]
+        *others, last = (DAYS[day] for day in self.days)
+        named = f"{', '.join(others)} and {last}" if others else last
+        days = {"daily": "day", "weekdays": "weekday", "weekly": named}[self.every]
         return f"every {days} at {self.hour:02}:{self.minute:02} ({self.timezone})"
 
 
-def read_request(text: str, timezone: str) -> tuple[Schedule, str]:
-    """`weekly friday 4pm What is new in Python?` as a schedule and a question."""
-    every = _EVERY.match(text := text.strip())
-    when: dict[str, object] = {"every": every and every[1].lower(), "timezone": timezone}
-    rest = text[every.end() :] if every else ""
-    for _ in range(2):  # a day and a time, in either order
-        if when["every"] == "weekly" and "weekday" not in when and (day := _DAY.match(rest)):
-            when["weekday"] = [name[:3] for name in DAYS].index(day[1].title())
-            rest = rest[day.end() :]
-        elif "hour" not in when and (clock := _TIME.match(rest)):
-            when["hour"], when["minute"] = _time_of(clock)
-            rest = rest[clock.end() :]
-    if not rest:
-        raise Failure(f"Say how often, and what to watch: {USAGE}")
-    return Schedule.model_validate(when), rest
+def zone_named(name: str) -> str | None:
+    """The zone for `UTC`, `Europe/Oslo` or `oslo`. Short names such as IST mean several."""
+    return _zones().get("_".join(name.lower().split()))
 
 
-def _time_of(clock: re.Match[str]) -> tuple[int, int]:
-    hour, minute, half = int(clock[1] or 12), int(clock[2] or 0), (clock[3] or "").lower()
-    if hour > (12 if half else 23) or minute > 59:
-        raise Failure("That is not a time of day. Write it like 09:30 or 4pm.")
-    return hour % 12 + 12 * (half == "p") if half else hour, minute
+@cache
+def _zones() -> dict[str, str]:
+    regional = sorted(name for name in available_timezones() if "/" in name)
+    # Elsewhere the last part is no city: US/Central, Etc/GMT+2.
+    places = (name for name in regional if name.startswith(_CONTINENTS))
+    cities = {name.rpartition("/")[2].lower(): name for name in places}
+    return cities | {name.lower(): name for name in regional} | {"utc": "UTC", "gmt": "UTC"}

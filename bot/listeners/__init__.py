@@ -5,7 +5,7 @@ import logging
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.listeners import access, answers, commands, history, home, messages, pauses
+from bot.listeners import access, answers, commands, history, home, messages, pauses, watches
 from bot.listeners.acking import PromptApp
 from bot.services import Bot
 from bot.slack_parts import add_listeners
@@ -35,7 +35,7 @@ def build(bot: Bot) -> AsyncApp:
         request_verification_enabled=False,  # `bot.transports` checks signatures
         raise_error_for_unhandled_request=True,
     )
-    for surface in (access, messages, commands, pauses, answers, history, home):
+    for surface in (access, messages, commands, watches, pauses, answers, history, home):
         surface.register(app, bot)
     add_listeners(app, bot)
     return app

@@ -5,15 +5,14 @@ import time
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Open
-from bot.domain.schedule import read_request
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
+from bot.listeners.watches import start_watch
 from bot.services import Bot
 from bot.slack.address import Thread
 from bot.slack.markdown import escape
 from bot.slack.reading import wire_text
 from bot.slack_parts import panel_for
-from bot.store.watches import MOST_PER_PERSON
 from bot.turns.intake import submit
 from bot.views import panels
 from bot.views.blocks import Block, context, plain, shorten
@@ -93,12 +92,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         if word != "watch" or rest.lower() in ("", "list", "pause", "resume", "delete"):
             await ack(text=f"Footnote {escape(word[:20])}", blocks=await _panel(request, word))
             return
-        if len(await bot.watches.of(request.user)) >= MOST_PER_PERSON:
-            raise Failure(
-                f"You have {MOST_PER_PERSON} watches, which is the limit. Delete one first."
-            )
-        schedule, question = read_request(rest, (await bot.people.get(request.user)).timezone)
-        await open_thread(request, request.channel, question, schedule=schedule)
+        await start_watch(request, rest)
         await ack()
 
 

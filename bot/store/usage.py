@@ -54,6 +54,11 @@ class Usage:
         today, month = await self.used(person), await self.used(person, days=30)
         return Report(*today, *month, counts.get(True, 0), counts.get(False, 0))
 
+    async def add(self, person: str, meter: Meter) -> None:
+        """Count model calls that were made outside any turn."""
+        async with self.database.begin() as connection:
+            await note_use(connection, person, meter, turns=0)
+
     async def vote(self, turn: str, person: str, *, helpful: bool) -> None:
         async with self.database.begin() as connection:
             thread = Thread.parse(turn).id
@@ -68,9 +73,9 @@ class Usage:
             )
 
 
-async def note_use(connection: AsyncConnection, person: str, meter: Meter) -> None:
+async def note_use(connection: AsyncConnection, person: str, meter: Meter, turns: int = 1) -> None:
     used = {"model_calls": meter.model_calls, "tokens": meter.tokens}
-    await upsert(connection, usage, _added, day=_day(0), person=person, turns=1, **used)
+    await upsert(connection, usage, _added, day=_day(0), person=person, turns=turns, **used)
 
 
 def _added(old: Any, new: Any) -> dict[str, Any]:

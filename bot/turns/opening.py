@@ -17,8 +17,9 @@ from graphs.assistant.specialists import default_specialist
 
 async def open_thread(run: Run, turn: Open) -> Ending:
     bot = run.bot
+    due_at = turn.schedule.after(time.time()) if turn.schedule else None
     try:
-        ts = await _post_question(bot, turn)
+        ts = await _post_question(bot, turn, due_at)
     except SlackRefused as error:
         await bot.outbox.respond(turn.response_url, notices.cannot_post(turn, error.code))
         return Ending()
@@ -28,7 +29,6 @@ async def open_thread(run: Run, turn: Open) -> Ending:
     if turn.under:
         handoff["brief"] = {"fact_check": True}
     if turn.schedule:
-        due_at = turn.schedule.after(time.time())
         await bot.watches.add(Watch(thread, turn.user, turn.text, turn.schedule, due_at))
         handoff["brief"] = {"watch": True}
     await submit(bot, Ask(thread=thread, user=turn.user, at=ts, text=turn.text, handoff=handoff))
@@ -51,9 +51,9 @@ async def run_due_watches(bot: Bot, now: float) -> None:
         await bot.watches.move(watch, watch.schedule.after(now))
 
 
-async def _post_question(bot: Bot, turn: Open) -> str:
+async def _post_question(bot: Bot, turn: Open, due_at: float | None) -> str:
     place = Thread(team=turn.thread.team, channel=turn.thread.channel, ts=turn.under)
-    key, message = f"{turn.id}/question", notices.question(turn)
+    key, message = f"{turn.id}/question", notices.question(turn, due_at)
     try:
         return await bot.outbox.post(key, place, message)
     except SlackRefused as error:

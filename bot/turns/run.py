@@ -8,9 +8,9 @@ from bot.channels.reader import ChannelReader
 from bot.services import Bot
 from bot.store.ledger import Record
 from bot.store.threads import ThreadRecord
+from bot.turns.allowance import require_allowance
 from bot.turns.progress import Progress
 from graphs.conversation import Conversation
-from graphs.errors import Failure
 from graphs.models.usage import Meter
 from graphs.timeline.breakpoints import Breakpoints
 
@@ -67,16 +67,4 @@ class Run:
         return conversation
 
     async def require_allowance(self) -> None:
-        settings = self.bot.settings
-        mine, everyone = await self.bot.usage.used(self.record.turn.asker)
-        for who, used, setting, unit in (
-            ("You have", mine.model_calls, "daily_person_model_calls", "model calls"),
-            ("You have", mine.tokens, "daily_person_tokens", "tokens"),
-            ("This workspace has", everyone.model_calls, "daily_model_calls", "model calls"),
-            ("This workspace has", everyone.tokens, "daily_tokens", "tokens"),
-        ):
-            if used >= (cap := getattr(settings, setting)):
-                raise Failure(
-                    f"{who} reached today's limit of {cap:,} {unit}. It starts again at midnight "
-                    f"UTC, or whoever runs Footnote can raise {setting.upper()}."
-                )
+        await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker)

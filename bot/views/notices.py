@@ -7,6 +7,7 @@ from bot.domain.kinds import Open
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.slack.markdown import escape
+from bot.views import watch_form
 from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section, shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."
@@ -62,13 +63,15 @@ def unformatted(message: Message) -> Message:
     return Message(message.text, list(plainly()))
 
 
-def question(turn: Open) -> Message:
+def question(turn: Open, due_at: float | None = None) -> Message:
+    """The post that opens a thread. `due_at` is when a watch runs next."""
     text = plain_text(turn.text)
     if turn.under:
         heading = f"<@{turn.user}> asked me to check a message's claims."
         return Message("Checking a message", [context(mrkdwn(heading))])
     if turn.schedule:
-        heading = f"<@{turn.user}> is watching this {escape(str(turn.schedule))}"
+        when = watch_form.when(turn.schedule, due_at) if due_at else str(turn.schedule)
+        heading = f"<@{turn.user}> is watching this {escape(when)}"
     else:
         heading = f"<@{turn.user}> asked for {turn.effort + ' ' if turn.effort else ''}research"
     return Message(text, [context(mrkdwn(heading)), *paragraphs(text)])

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from math import ceil
 
-from bot.domain.schedule import USAGE
+from bot.domain.watch_request import USAGE
 from bot.settings import Settings
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.slack.markdown import escape
 from bot.store.usage import Report, Use
 from bot.store.watches import Watch
+from bot.views import watch_form
 from bot.views.blocks import (
     Block,
     View,
@@ -38,7 +39,7 @@ HELP = """\
 • *Evidence* shows each claim beside its passage. *Check this*, in a message's menu, researches it.
 • In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
 • `/footnote memory` lists what you asked me to remember, and `/footnote usage` what has been used.
-• `/footnote watch daily QUESTION` keeps looking, and posts what is new."""
+• `/footnote watch weekly Mon and Thu 4pm QUESTION` keeps looking, and posts only what is new."""
 
 
 def help_blocks(about: Context) -> list[Block]:
@@ -97,7 +98,7 @@ def watch_blocks(watches: Sequence[Watch], link: Callable[[Thread], str]) -> lis
     blocks = []
     for watch in watches:
         title = linked(shorten(plain_text(watch.question), 150), link(watch.thread))
-        when = escape(str(watch.schedule)) if watch.due_at else "paused"
+        when = escape(watch_form.when(watch.schedule, watch.due_at)) if watch.due_at else "paused"
         change = ("Pause", "watch.pause") if watch.due_at else ("Resume", "watch.resume")
         blocks += [
             section(mrkdwn(f"{title}\nIn <#{watch.thread.channel}>, {when}")),

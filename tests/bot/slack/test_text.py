@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bot.domain.schedule import read_request
+from bot.compat.schedule import read_request
 from bot.slack.incoming import plain_text
 from bot.slack.markdown import escape, inert, literal
 from bot.slack.splitting import split_markdown

@@ -72,6 +72,7 @@ function control({ element, label, block_id: name }) {
       el("label", {}, el("input", { type, name, value, checked: chosen.includes(value) }), text.text);
     return el("div", { class: "choices" }, element.options.map(choice));
   }
+  if (element.type === "timepicker") return el("input", { type: "time", "aria-label": label.text, value: element.initial_time ?? "" });
   const value = element.initial_value ?? "";
   if (!element.multiline) return el("input", { "aria-label": label.text, value });
   const rows = Math.min(14, Math.max(3, value.split("\n").length + Math.floor(value.length / 90)));

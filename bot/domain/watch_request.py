@@ -1,0 +1,154 @@
+"""What `/footnote watch …` asks for, read from the documented wording or from a model's form."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import time
+
+from bot.domain.schedule import DAYS, EVERY_DAY, WEEKDAYS, Schedule, zone_named
+from graphs.watch_form import WatchForm
+
+USAGE = "/footnote watch daily|weekdays|weekly [DAYS] [TIME [ZONE]] QUESTION"
+USUAL_TIME = time(9)
+INCOMPLETE = "Say how often, and what to watch."
+BAD_TIME = "That is not a time of day. Write it like 09:30 or 4pm."
+UNCLEAR = "I could not tell for sure when this should run, or where the question begins."
+
+_END = r"(?:[:,]?\s+|$)"
+_OFTEN = re.compile(
+    r"(?:(?P<daily>daily|every\s+day)|(?P<weekdays>(?:on\s+)?weekdays|every\s+weekday)"
+    r"|weekly|every\s+week)(?:[\s:,]+|$)",
+    re.I,
+)
+# Three capitals are a name, as in SAT.
+_DAY = r"(?!(?-i:[A-Z]{3})\b)(mon|tue|wed|thu|fri|sat|sun)(?:s|r|rs|(?:s|nes|rs|ur)?days?)?\b"
+_DAYS = re.compile(rf"(?:(?:on|every)\s+)?{_DAY}(?:(?:,? and |, ?| &amp; |/){_DAY})*{_END}", re.I)
+_TIME = re.compile(
+    r"(?P<at>at\s+)?(?:noon|(?P<hour>\d\d?)(?:(?P<mark>[:.])(?P<minute>\d\d))?"
+    rf"(?:\s?(?P<half>[ap])\.?m\.?)?){_END}",
+    re.I,
+)
+_ZONE = re.compile(rf"\(?(UTC|GMT|[a-z]+(?:/[\w-]+)+)\)?{_END}", re.I)
+
+# These only notice that the question may still hold some of the schedule. They read nothing.
+_DAY_NAME = rf"(?:{'|'.join(DAYS)}|weekday|weekend)s?\b"
+_STRAY_WORDS = re.compile(
+    rf"^(?:(?:at|on|from|until|around|by)\s+(?:\d|the \d)|(?:and|or|to|except|but|only|every|each"
+    rf"|twice|through|starting|until|o['’]clock|uhr)\b|[-–]\s*\d|{_DAY_NAME}|\d\d?(?:[:.]\d\d\b|h))"
+    rf"|\b(?:except|(?:not|only) on)\s+(?:on\s+)?{_DAY_NAME}|\bevery\s+(?:other|second|two|\d)"
+    rf"|\b(?:(?:on|every)\s+{_DAY_NAME}|UTC|GMT)\W*$|^(?:UTC|GMT)\b",
+    re.I,
+)
+_STRAY_DAY = re.compile(rf"\b{_DAY_NAME}", re.I)
+_STRAY_TIME = re.compile(
+    r"\b(?:\d\d?(?::\d\d|\s?[ap]\.?m\b)|at \d\d?\W*$|at (?:noon|night|lunch\w*|half|quarter)\b"
+    r"|midnight|midday|(?:in the|every|each) (?:morning|afternoon|evening|night))"
+    r"|^(?:at\b|(?:morning|afternoon|evening|night)s?\b)",
+    re.I,
+)
+_STRAY_ZONE = re.compile(
+    r"\(?(?:(?-i:[A-Z]{1,3}[SD]T)|[PMCE][SD]?T|[CEW]ES?T|[BIJK]ST|SGT|HKT|MSK|pacific|eastern"
+    r"|central|mountain|(?:[\w.]+ ){1,3}time(?: ?zone)?|\d\d? ?[ap]m)\b",
+    re.I,
+)
+
+
+@dataclass(frozen=True)
+class WatchRequest:
+    """As much as could be read. With a `problem` it is only good for filling in the Slack form."""
+
+    question: str  # in Slack's wire format
+    days: tuple[int, ...] = ()
+    at: time = USUAL_TIME
+    timezone: str = ""  # empty for the person's own
+    problem: str = ""
+
+    def schedule(self, own_timezone: str) -> Schedule:
+        return Schedule.on(self.days, self.at, self.timezone or own_timezone)
+
+
+def from_wording(text: str) -> WatchRequest:
+    """Read the documented wording, such as `weekly friday 4pm UTC What is new in Python?`."""
+    rest, days, clock, timezone = text.strip(), (), None, ""
+    if often := _OFTEN.match(rest):
+        days = EVERY_DAY if often["daily"] else WEEKDAYS if often["weekdays"] else ()
+        rest = rest[often.end() :]
+    says_how_often = bool(often) or rest.lower().startswith("every ")
+    for _ in range(2):  # the days and the time, in either order
+        if not days and (named := _DAYS.match(rest)):
+            days, rest = _days_in(named[0]), rest[named.end() :]
+        elif not clock and (clock := _clock_at_start(rest)):
+            rest = rest[clock.end() :]
+            if (zone := _ZONE.match(rest)) and (timezone := zone_named(zone[1]) or ""):
+                rest = rest[zone.end() :]
+
+    at = _time_of(clock) if clock else USUAL_TIME
+    request = WatchRequest(rest, days or ((0,) if often else ()), at or USUAL_TIME, timezone)
+    if not (says_how_often and request.days and rest):
+        return replace(request, problem=INCOMPLETE)
+    if at is None:
+        return replace(request, problem=BAD_TIME)
+    if clock and _may_be_evening(clock):
+        return replace(request, problem=f"Is “{clock[0].strip()}” in the morning or the evening?")
+    is_unclear = (
+        _STRAY_WORDS.search(rest)
+        or (not days and _STRAY_DAY.search(rest))
+        or (not timezone and _STRAY_ZONE.match(rest) if clock else _STRAY_TIME.search(rest))
+    )
+    return replace(request, problem=UNCLEAR) if is_unclear else request
+
+
+def from_form(form: WatchForm, text: str) -> WatchRequest:
+    """Check what a model read in `text`. The question stays in the person's own words."""
+    question = _without(form.schedule_words, text)
+    clock = _TIME.fullmatch(form.time.strip())
+    at = _time_of(clock) if clock else None
+    timezone = zone_named(form.timezone) or ""
+    days = tuple(sorted({DAYS.index(day) for day in form.days}))
+    problems = [
+        form.doubt.strip(),
+        UNCLEAR if question is None or (form.time and at is None) else "",
+        "I do not know that time zone." if form.timezone and not timezone else "",
+        "" if days and question and form.schedule_words else INCOMPLETE,
+    ]
+    problem = next(filter(None, problems), "")
+    return WatchRequest(
+        text if question is None else question, days, at or USUAL_TIME, timezone, problem
+    )
+
+
+def _without(phrases: list[str], text: str) -> str | None:
+    """None if a phrase is not in the text. Links, mentions and channels are never cut."""
+    for phrase in phrases:
+        words = r"\s+".join(map(re.escape, phrase.split()))
+        found = re.search(rf"(?<!\w){words}(?!\w)(?![^<>]*>)[:,]? *", text, re.I)
+        if not (words and found) or "<" in phrase:
+            return None
+        text = text[: found.start()] + text[found.end() :]
+    return re.sub(r"^[\s:,]+|[\s,]+$|[ ,]+(?=[?.!]$)", "", text)
+
+
+def _days_in(words: str) -> tuple[int, ...]:
+    short = [name[:3] for name in DAYS]
+    return tuple(
+        sorted({short.index(day.title()) for day in re.findall(rf"\b{_DAY}", words, re.I)})
+    )
+
+
+def _clock_at_start(text: str) -> re.Match[str] | None:
+    """A bare `10` or `3.14` is no time."""
+    clock = _TIME.match(text)
+    is_time = clock and (clock["at"] or clock["half"] or clock["mark"] == ":" or not clock["hour"])
+    return clock if is_time else None
+
+
+def _time_of(clock: re.Match[str]) -> time | None:
+    hour, minute = int(clock["hour"] or 12), int(clock["minute"] or 0)
+    half = (clock["half"] or "").lower()
+    if hour > (12 if half else 23) or minute > 59:
+        return None
+    return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
+
+
+def _may_be_evening(clock: re.Match[str]) -> bool:
+    hour = clock["hour"] or "0"
+    return not (clock["half"] or clock["minute"] or hour.startswith("0")) and int(hour) <= 12

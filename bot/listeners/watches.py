@@ -1,0 +1,113 @@
+"""Making a watch, by `/footnote watch …` or by its form."""
+
+import asyncio
+import logging
+import time
+
+from langchain_core.runnables import RunnableLambda
+from slack_bolt.async_app import AsyncApp
+
+from bot.domain.kinds import Open
+from bot.domain.schedule import Schedule
+from bot.domain.watch_request import WatchRequest, from_form, from_wording
+from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.messages import too_long
+from bot.services import Bot
+from bot.slack.address import Thread
+from bot.slack.incoming import plain_text
+from bot.store.watches import MOST_PER_PERSON
+from bot.turns.allowance import require_allowance
+from bot.turns.intake import submit
+from bot.views import watch_form
+from bot.views.blocks import View
+from graphs.errors import Failure
+from graphs.models.usage import Meter
+from graphs.sources.budget import is_capable
+from graphs.watch_form import WatchForm, fill_in
+
+log = logging.getLogger(__name__)
+
+MODEL_SECONDS = 10
+
+
+def register(app: AsyncApp, bot: Bot) -> None:
+    @app.view("watch")
+    async def on_form(ack: Ack, body: Json) -> None:
+        sent = Interaction(bot, body)
+        request, errors = watch_form.read_form(sent.entered)
+        if errors:
+            await ack(response_action="errors", errors=errors)
+            return
+        await _require_room(sent, request.question)
+        await _open(sent, request.question, request.schedule(""), sent.about, body["view"]["id"])
+        await ack()
+
+
+async def start_watch(command: Interaction, text: str) -> None:
+    """Start the watch that `text` asks for, or open the form if there is any doubt."""
+    await _require_room(command, text)
+    worded = from_wording(text)
+    where = f"{command.channel} {command.body['response_url']}"
+
+    async def settle() -> View:
+        timezone = (await command.bot.people.get(command.user)).timezone
+        request = await _read(command, text, timezone)
+        if request is None or (request.problem and not worded.problem):
+            request = worded
+        if request.problem:
+            command.tell(watch_form.wording_help(request.problem, text))
+            if len(plain_text(request.question)) > watch_form.MOST_QUESTION_CHARS:
+                raise Failure(f"{request.problem} The question is too long for the form.")
+            return watch_form.form(request, timezone, where)
+        schedule = request.schedule(timezone)
+        await _open(command, request.question, schedule, where)
+        return watch_form.confirmation(request.question, schedule, schedule.after(time.time()))
+
+    if worded.problem:
+        # A modal can be opened for three seconds only, so one waits for the model's reading.
+        command.show(settle())
+    else:
+        await settle()  # no form can be needed, and the new thread confirms the schedule
+
+
+async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest | None:
+    """A capable model's reading, if one can be had. It counts against the person's daily cap."""
+    bot, meter = command.bot, Meter()
+    if not is_capable(bot.engine.context):
+        return None
+
+    async def ask(request: str) -> WatchForm | None:
+        return await fill_in(request, timezone, bot.engine.context.models)
+
+    try:
+        await require_allowance(bot.usage, bot.settings, command.user)
+        async with asyncio.timeout(MODEL_SECONDS):
+            form = await RunnableLambda(ask).ainvoke(text, {"callbacks": [meter]})
+    except (Failure, TimeoutError) as error:
+        log.info("reading a watch without the model: %r", error)
+        form = None
+    if meter.model_calls:
+        await bot.usage.add(command.user, meter)
+    return from_form(form, text) if form else None
+
+
+async def _require_room(sent: Interaction, text: str) -> None:
+    if problem := too_long(sent.bot, text):
+        raise Failure(problem)
+    if len(await sent.bot.watches.of(sent.user)) >= MOST_PER_PERSON:
+        raise Failure(f"You have {MOST_PER_PERSON} watches, which is the limit. Delete one first.")
+
+
+async def _open(
+    sent: Interaction, question: str, schedule: Schedule, where: str, form_id: str = ""
+) -> None:
+    channel, response_url = where.split(" ", 1)
+    turn = Open(
+        thread=Thread(team=sent.bot.me.team, channel=channel),
+        user=sent.user,
+        text=question,
+        schedule=schedule,
+        response_url=response_url,
+        click=form_id,
+    )
+    await submit(sent.bot, turn)
