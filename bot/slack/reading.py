@@ -15,6 +15,8 @@ FILE_FACTS = (
     "size",
     "mode",
     "mimetype",
+    "user",
+    "thumb_1024",
     "filetype",
     "url_private",
     "url_private_download",

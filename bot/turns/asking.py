@@ -5,7 +5,7 @@ import asyncio
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask
 from bot.slack.incoming import mentions, plain_text
-from bot.turns import attaching, earlier_messages
+from bot.turns import attaching, earlier_messages, seeing
 from bot.turns.deciding import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
@@ -13,7 +13,7 @@ from graphs import files
 from graphs.arithmetic import is_expression
 from graphs.assistant.state import question
 from graphs.context import Context
-from graphs.sources.supplied import for_question
+from graphs.sources.supplied import for_question, with_unseen
 
 WITHOUT_WORDS = "Read this thread and help with what it asks."
 
@@ -40,13 +40,14 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     thread = await run.thread_record()
     earlier = await earlier_messages.read_earlier_messages(bot, turn, thread)
     attached = await attaching.read_attachments(bot, turn.files, earlier.files, context)
+    await seeing.read_images(run, attached, turn.files, earlier.files, context, is_sum=is_sum)
     remark = "\n".join([*attached.receipts, *attached.problems])
     sent = [file for file in attached.files if any(file.id == each["id"] for each in turn.files)]
     overheard = [file for file in attached.files if file not in sent]
     if (
         turn.files
         and not sent
-        and not (text and (attached.receipts or await _can_do_without(context)))
+        and not (text and (attached.receipts or attached.unseen or await _can_do_without(context)))
     ):
         return Ending(remark=remark)
     if attached.receipts:
@@ -58,6 +59,8 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     extras = (
         {} if is_sum and not attached.files else await for_question(text, sent, context, overheard)
     )
+    if attached.unseen:
+        extras = with_unseen(extras, attached.unseen, context, has_others=bool(sent))
     asked = question(
         key,
         text,

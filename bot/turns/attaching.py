@@ -10,7 +10,7 @@ from bot.services import Bot
 from bot.slack.files import download, is_canvas, name_of
 from bot.slack.reading import PASTED_TABLE
 from bot.turns.importing import importer_of, importers_for, size_limits
-from graphs.attachments import File, read_file
+from graphs.attachments import File, read_attachment
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.files import attach, attached
@@ -28,16 +28,18 @@ class ReadAttachments:
     files: list[File] = field(default_factory=list)
     receipts: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    with_images: list[File] = field(default_factory=list)  # not yet stored: see `seeing`
+    unseen: list[File] = field(default_factory=list)  # those sent that no model could read
 
 
 async def read_attachments(
     bot: Bot, sent: Sequence[Json], overheard: Sequence[Json], context: Context
 ) -> ReadAttachments:
-    """Overheard pictures are passed over in silence."""
+    """Of the overheard files, documents have first call on the room, and then the latest."""
     result = ReadAttachments()
-    documents = [file for file in overheard if not str(file.get("mimetype")).startswith("image/")]
+    ranked = sorted(overheard, key=lambda file: not str(file.get("mimetype")).startswith("image/"))
     room = max(MOST_FILES - len(sent), 0)
-    for file in [*documents[::-1][:room][::-1], *sent[:MOST_FILES]]:
+    for file in [*ranked[::-1][:room][::-1], *sent[:MOST_FILES]]:
         name = name_of(file)
         try:
             await _read_one(bot, file, context, result, is_sent=file in sent)
@@ -59,6 +61,10 @@ async def _read_one(
     if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
         file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
     name = name_of(file)
+    if name.lower().endswith((".heic", ".heif")) and (preview := file.get("thumb_1024")):
+        # HEIC's decoders are not permissively licensed, but Slack has made a JPEG of it.
+        file = {**file, "url_private_download": preview, "size": 0}
+        result.problems += [f"{name} is HEIC, so I used Slack's smaller preview of it."] * is_sent
     importers = importers_for(name, context)
     # Only the message that brings a file imports it: since then its data may have been deleted.
     if not is_sent and any(importer.recognises is None for importer in importers):
@@ -97,7 +103,10 @@ async def _keep(
     file: Json, name: str, data: bytes, context: Context, result: ReadAttachments
 ) -> None:
     url = file.get("permalink") or FILE + name  # a pasted table has no link, yet is its own source
-    read = await in_worker(read_file, file["id"], name, url, data, name=name)
+    read = await in_worker(read_attachment, file["id"], name, url, data, name=name)
+    if read.images:
+        result.with_images.append(read)
+        return
     await attach(context.database, context.thread, read)
     result.files.append(read)
     result.problems += filter(None, [read.doubt])

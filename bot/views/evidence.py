@@ -89,4 +89,6 @@ def _claim(claim: Claim, is_judged: bool) -> list[Block]:
 def _origin(passage: Passage) -> str:
     if editor := passage.get("edited_by"):
         return f"edited by {editor}: not the source's words"
+    if passage.get("from_image"):
+        return "read from an image by a model, which can misread: open it to compare"
     return ORIGINS.get(passage["origin"], "from the source")

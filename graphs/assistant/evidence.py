@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
@@ -61,7 +61,13 @@ def cited_in(messages: Sequence[AnyMessage]) -> list[Passage]:
 
 def file_names(messages: Sequence[AnyMessage]) -> list[str]:
     """The thread's files, the newest first."""
-    return list(dict.fromkeys(file["name"] for file in reversed(gathered(messages, "files"))))
+    if _is_without_files(messages):
+        return []
+    return list(dict.fromkeys(file["name"] for file in reversed(_read_files(messages))))
+
+
+def has_images(messages: Sequence[AnyMessage]) -> bool:
+    return any(file.get("has_images") for file in _read_files(messages))
 
 
 def citable(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
@@ -118,9 +124,19 @@ def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
     return distinct([*files, *cited, *related], [p for p in found if "edited_by" in p])
 
 
+def _read_files(messages: Sequence[AnyMessage]) -> list[dict[str, Any]]:
+    return [file for file in gathered(messages, "files") if not file.get("unseen")]
+
+
+def _is_without_files(messages: Sequence[AnyMessage]) -> bool:
+    return any(extras_of(asked).get("without_files") for asked in this_turn(messages)[:1])
+
+
 def _current(passages: Sequence[Passage], messages: Sequence[AnyMessage]) -> list[Passage]:
     """Without those from a file that has been sent again since."""
-    latest = {file["name"]: file["url"] for file in gathered(messages, "files")}
+    if _is_without_files(messages):
+        return [passage for passage in passages if passage["origin"] != "file"]
+    latest = {file["name"]: file["url"] for file in _read_files(messages)}
     return [
         p for p in passages if p["origin"] != "file" or latest.get(p["title"], p["url"]) == p["url"]
     ]

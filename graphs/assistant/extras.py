@@ -38,6 +38,7 @@ class Extras(TypedDict, total=False):
     passages: list[Passage]
     outlines: list[str]  # the headings of each file that is too long to show whole
     read_in_part: list[str]  # the addresses of those files
+    without_files: bool  # no file of the thread may answer it
     notes: list[str]  # they go under the answer
     # On the message that stands for the older part of a thread, beside `files` and `passages`.
     summary: bool

@@ -47,6 +47,7 @@ TOO_LONG = (
     "Too long to show whole, so only its best matches are above: {outline}. For a summary, a "
     "section or another look, use `read_source`."
 )
+UNSEEN = "You cannot see it. Answer the rest, and take no other file in its place."
 OLD_RESULT_CHARS = 1500
 
 
@@ -153,7 +154,10 @@ def _spoken(message: AnyMessage, context: Context) -> str:
         text = f"(Overheard) {_named(message)}"
     elif "speaker" in extras and not context.place.direct:
         text = _named(message)
-    attached = (f"(Attached: {file['name']}) {file['layout']}" for file in extras.get("files", []))
+    attached = (
+        f"(Attached: {file['name']}) {UNSEEN if file.get('unseen') else file['layout']}"
+        for file in extras.get("files", [])
+    )
     return "\n".join([text, *attached, *(f"({note})" for note in extras.get("notes", []))]).strip()
 
 

@@ -59,10 +59,10 @@ def location_of(passage: Passage, *, innermost: bool = False) -> str:
 
 
 def title_of(passage: Passage) -> str:
-    """The title, which says so if a person changed the text."""
+    """The title, which says so if a person changed the text or a model read it from an image."""
     if editor := passage.get("edited_by"):
         return f"{passage['title']} (edited by {editor}; not the source's words)"
-    return passage["title"]
+    return passage["title"] + (" (read from an image)" if passage.get("from_image") else "")
 
 
 def _inert(text: str) -> str:

@@ -20,7 +20,7 @@ def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:
 
 
 def _source(passages: list[Passage]) -> Source:
-    named = next((one for one in passages if one.get("edited_by")), passages[0])
+    named = max(passages, key=lambda one: (bool(one.get("edited_by")), "from_image" in one))
     links = {location_of(one, innermost=True): one.get("link", "") for one in passages}
     return Source(
         title=title_of(named),

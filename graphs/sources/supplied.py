@@ -80,10 +80,7 @@ async def for_question(
     every = await attached(context.database, context.thread)
     if not every:
         return {}
-    named = [
-        {"id": f.id, "name": f.name, "url": f.url, "layout": f.layout, "earlier": f not in new}
-        for f in [*overheard, *new]
-    ]
+    named = [_mention(file, earlier=file not in new) for file in [*overheard, *new]]
     if not is_capable(context):  # research answers, and reads the files itself
         return {"files": named, "passages": [], "notes": []}
 
@@ -103,6 +100,24 @@ async def for_question(
         "notes": prose.problems * bool(named),
         "read_in_part": list(prose.long),
     }
+
+
+def with_unseen(
+    extras: dict[str, Any], unseen: Sequence[File], context: Context, *, has_others: bool
+) -> dict[str, Any]:
+    """Adds the images that came with a question and could not be read.
+
+    An older file must not answer in their place. A capable model is told so. For anything less,
+    the thread's files are put aside, unless the question `has_others` of its own.
+    """
+    named = [*extras.get("files", []), *(_mention(file, unseen=True) for file in unseen)]
+    return {**extras, "files": named, "without_files": not has_others and not is_capable(context)}
+
+
+def _mention(file: File, **facts: bool) -> dict[str, Any]:
+    """How a message names a file."""
+    facts |= {"has_images": True} if file.has_images else {}
+    return {"id": file.id, "name": file.name, "url": file.url, "layout": file.layout, **facts}
 
 
 async def _ranked(source: list[Passage], query: str, room: Room, context: Context) -> list[Passage]:

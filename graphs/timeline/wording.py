@@ -102,6 +102,8 @@ def _full(value: Any, depth: int) -> str:
         artifact = getattr(value, "artifact", None)
         details = _full(artifact, depth) if isinstance(artifact, dict) else ""
         return f" {speaker(value)}: {said(value)}{details}"
+    if isinstance(value, dict) and value.keys() == {"name", "content"}:  # an `Attachment`
+        return f" {value['name']} (a file)"
     if isinstance(value, dict):
         return "".join(f"{indent}{key}:{_full(part, depth + 1)}" for key, part in _filled(value))
     if isinstance(value, list | tuple):

@@ -126,7 +126,7 @@ class ModelServer:
 
     async def _complete(self, dialect, http):
         request = dialect.read(http, await http.json())
-        if refusal := dialect.check(http, request):
+        if refusal := dialect.check(http, request) or dialect.image_rules(request):
             self.refused.append(refusal)
             return self._refuse(refusal)
         self.requests.append(request)

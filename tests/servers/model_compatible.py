@@ -54,6 +54,7 @@ class OpenRouter(Gateway):
     """Signatures travel in `reasoning_details`, whose text is streamed in pieces."""
 
     model = "google/gemini-3.8-flash"
+    text_only = Refuse(404, "No endpoints found that support image input")
     details = (
         {"type": "reasoning.text", "text": "Let me think.", "format": "gemini-v1", "index": 0},
         {"type": "reasoning.encrypted", "data": SIGNATURE, "format": "gemini-v1", "index": 0},
@@ -92,6 +93,7 @@ class Ollama(Compatible):
 
     model = "llama4:latest"
     is_loaded = False
+    text_only = Refuse(400, "this model does not support image input")
 
     def own_rules(self, request):
         self.is_loaded = True
@@ -108,6 +110,10 @@ class Ollama(Compatible):
 class LlamaCpp(Compatible):
     """It turns the tools into one grammar, and does not say which tool it failed on."""
 
+    text_only = Refuse(
+        500, "image input is not supported - hint: you may need to provide the mmproj"
+    )
+
     def entry(self):
         return {"owned_by": "llamacpp", "meta": {"n_ctx_train": 131_072}}
 
@@ -121,6 +127,8 @@ class LlamaCpp(Compatible):
 
 
 class VLLM(Compatible):
+    text_only = Refuse(400, "llama-4 is not a multimodal model")
+
     def entry(self):
         return {"owned_by": "vllm", "max_model_len": self.context}
 

@@ -6,6 +6,8 @@ import re
 import uuid
 from dataclasses import dataclass
 
+from tests.servers.model_images import images_in
+
 KEY = "sk-test-0123456789abcdef"
 SIGNATURE = base64.b64encode(b"a thought signature").decode()
 
@@ -42,6 +44,10 @@ class Request:
     @property
     def text(self):
         return "\n".join(map(_text, self.messages))
+
+    @property
+    def images(self):
+        return images_in(self.body)
 
     @property
     def last(self):
@@ -95,6 +101,21 @@ class Dialect:
     has_tools: bool
     reports_usage: bool
     context: int | None = None
+    sees: bool = True
+    """Set it to False for a text-only model."""
+    text_only = Refuse(400, "Invalid content type. image_url is only supported by certain models.")
+    bad_image = Refuse(400, "You uploaded an unsupported image.", "invalid_image_format")
+    image_formats = ("PNG", "JPEG", "WEBP", "GIF")
+    image_bytes = 512_000_000  # in one request
+
+    def image_rules(self, request):
+        if not (images := request.images):
+            return None
+        if not self.sees:
+            return self.text_only
+        if sum(len(image.content) for image in images) * 4 / 3 > self.image_bytes:
+            return Refuse(400, f"Request payload size exceeds the limit: {self.image_bytes} bytes.")
+        return None if all(i.is_one_of(self.image_formats) for i in images) else self.bad_image
 
     def listing(self):
         return {"object": "list", "data": [{"id": name} for name in self.models or [self.model]]}
@@ -229,8 +250,15 @@ class OpenAI(Dialect):
         return {"usage": usage | {"total_tokens": read + written}} if self.reports_usage else {}
 
 
+@dataclass
 class DeepSeek(OpenAI):
     model = "deepseek-flash"
+    text_only = Refuse(
+        400, "Failed to deserialize the JSON body: unknown variant `image_url`, expected `text`"
+    )
+
+    def __post_init__(self):
+        self.sees = False
 
     def settings(self, url):
         return {"llm_base_url": f"{url}/v1", "llm_api_key": KEY, "llm_model": self.model}

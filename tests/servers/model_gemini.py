@@ -18,6 +18,10 @@ from tests.servers.model_dialects import (
 class Gemini(Dialect):
     path = "/v1beta/models/{model}:{method}"
     model = "gemini-3.8-flash"
+    text_only = Refuse(400, "Image input modality is not enabled for this model")
+    bad_image = Refuse(400, "Unable to process input image.")
+    image_formats = ("PNG", "JPEG", "WEBP")
+    image_bytes = 20_000_000
 
     def settings(self, url):
         return {"gemini_base_url": url, "gemini_api_key": KEY}

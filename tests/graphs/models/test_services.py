@@ -4,6 +4,8 @@ These are also the contract tests for the private methods that `gemini_chat` and
 override: each fails if a library stops calling one.
 """
 
+import base64
+
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from pydantic import BaseModel
@@ -13,6 +15,7 @@ from graphs.models.discovery import first_chat_model
 from graphs.models.endpoints import hosted_endpoint
 from graphs.models.settings import ModelSettings
 from graphs.tools.arithmetic import add
+from tests.graphs.reading.pictures import screenshot
 from tests.servers.model import KEY, Call, Refuse
 from tests.servers.model_dialects import SIGNATURE
 from tests.servers.postgres import free_port
@@ -89,9 +92,10 @@ async def test_a_model_that_refuses_tools_on_chat_completions_moves_to_responses
 async def test_images_go_out_intact(serve, dialect):
     server, models = await serve(dialect)
     server.script("A dot.")
-    image = {"type": "image", "base64": "R0lGODlh", "mime_type": "image/gif"}
+    encoded = base64.b64encode(screenshot()).decode()
+    image = {"type": "image", "base64": encoded, "mime_type": "image/png"}
     await models.chat([HumanMessage([{"type": "text", "text": "What is it?"}, image])])
-    assert "R0lGODlh" in str(server.requests[0].body)
+    assert [sent.content for sent in server.requests[0].images] == [screenshot()]
 
 
 async def test_azure_takes_the_address_that_its_portal_shows(serve):

@@ -20,7 +20,7 @@ export function composer(label, place, onSend) {
   const drafts = new Map();
   let offered = [];
   let chosen = 0;
-  const input = el("textarea", { rows: 1, "aria-label": label, placeholder: label, oninput: offer, onkeydown });
+  const input = el("textarea", { rows: 1, "aria-label": label, placeholder: label, oninput: offer, onkeydown, onpaste });
   const menu = el("div", { class: "menu", role: "listbox", "aria-label": "Suggestions", hidden: true });
   const tray = el("div", { class: "tray" });
   const picker = el("input", { type: "file", multiple: true, hidden: true, onchange: () => attach(picker.files) });
@@ -64,6 +64,14 @@ export function composer(label, place, onSend) {
   function drop(event) {
     event.preventDefault();
     attach(event.dataTransfer.files);
+  }
+
+  // Cells copied from a spreadsheet come as text and as a picture, and the text is what is meant.
+  function onpaste(event) {
+    const { files: pasted, types } = event.clipboardData;
+    if (!pasted.length || (types.includes("text/plain") && types.includes("text/html"))) return;
+    event.preventDefault();
+    attach(pasted);
   }
 
   function fragment() {

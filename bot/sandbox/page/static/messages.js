@@ -6,6 +6,7 @@ import { perform, store } from "./store.js";
 import { mrkdwn } from "./text.js";
 
 export const BOT = "UFOOTNOTE";
+const PICTURES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const EMOJI = { eyes: "👀" };
 
 export function drawMessage(message, { inThread }) {
@@ -52,7 +53,10 @@ const continuesAnswer = ({ files, metadata }) => Boolean(files) || /\/reply\/[1-
 
 function drawFile({ id, name, mimetype, size }) {
   const href = `/page/files/${id}`;
-  const isPicture = ["image/png", "image/jpeg"].includes(mimetype);
   const label = [name, el("small", {}, ` ${Math.ceil(size / 1000)} kB`)];
-  return el("a", { class: "file", href, download: name }, isPicture ? el("img", { src: href, alt: name }) : label);
+  const link = el("a", { class: "file", href, download: name }, label);
+  if (!PICTURES.includes(mimetype)) return link;
+  const onerror = () => picture.replaceWith(link);
+  const picture = el("a", { class: "file", href, target: "_blank" }, el("img", { src: href, alt: name, onerror }));
+  return picture;
 }
