@@ -54,28 +54,31 @@ async def attach_with_images(
 
     Each page is stored as soon as it is read, so a second try after a fault pays for none twice.
     """
-    database, faults = context.database, []
+    database = context.database
+    left_out: list[str] = []
+    faults: list[Failure] = []
 
     async def reading_of(image: PageImage) -> str:
         reading = await earlier_reading(database, file.id, image)
         if read and not reading:
             try:
                 async with slots:
+                    if faults:
+                        return ""
                     reading = await _ask(_READ, "Read this image.", image, context.models)
-            except ModelError as error:
-                if error.passing or len(file.images) == 1:
-                    raise
-                faults.append(f"I could not read page {image.page} of {file.name}. {error}")
+            except Failure as error:
+                if len(file.images) == 1 or not _is_about_the_page(error):
+                    faults.append(error)  # the calls under way are paid for, so they may finish
+                    return ""
+                left_out.append(f"I could not read page {image.page} of {file.name}. {error}")
         await store_image(database, context.thread, file.id, image, reading)
         return reading or NOT_READ
 
-    tasks = {image.page: asyncio.ensure_future(reading_of(image)) for image in file.images}
-    try:
-        readings = dict(zip(tasks, await asyncio.gather(*tasks.values()), strict=True))
-    finally:
-        for task in tasks.values():
-            task.cancel()
-    doubt = " ".join(filter(None, [file.doubt, *faults[:3]]))
+    texts = await asyncio.gather(*map(reading_of, file.images))
+    if faults:
+        raise faults[0]
+    readings = {image.page: text for image, text in zip(file.images, texts, strict=True)}
+    doubt = " ".join(filter(None, [file.doubt, *left_out[:3]]))
     seen = replace(file, text=with_readings(file.text, readings), images=(), doubt=doubt)
     await attach(database, context.thread, seen)
     return seen
@@ -117,6 +120,10 @@ async def _ask(instructions: str, request: str, image: PageImage, models: Models
         raise NotSeen("The model was not shown it. Set LLM_VISION_MODEL to one that can see.")
     # As Markdown, its comments are dropped, so that none can pass for a marker of the layout.
     return read_markdown(tidy(_unfenced(reply.text))).text or "The image shows nothing."
+
+
+def _is_about_the_page(error: Failure) -> bool:
+    return isinstance(error, ModelError) and error.cause in ("declined", "refused", "too_long")
 
 
 def _block(content: bytes) -> dict[str, Any]:
