@@ -10,6 +10,7 @@ from langchain_core.messages import AnyMessage
 from bot.domain.kinds import Ask
 from bot.services import Bot
 from bot.slack.api import SlackRefused
+from bot.slack.files import name_of
 from bot.slack.incoming import mentions, plain_text
 from bot.slack.reading import files_of, wire_text
 from bot.store.threads import ThreadRecord
@@ -90,9 +91,11 @@ async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
     for message, text in zip(kept, texts, strict=True):
         app = message.get("username") or message.get("bot_profile", {}).get("name") or "A bot"
         speaker = names.get(message.get("user", ""), app)
-        earlier.files += [] if bot.me.wrote(message) else files_of(message)
-        if text.strip():
-            said = shorten(plain_text(text, names), MOST_CHARS)
+        files = [] if bot.me.wrote(message) else files_of(message)
+        earlier.files += files
+        if text.strip() or files:  # files alone have an author too
+            words = plain_text(text, names).strip() or f"(posted {', '.join(map(name_of, files))})"
+            said = shorten(words, MOST_CHARS)
             key = f"{thread.id}:{message['ts']}"
             author = message.get("user") or "app"  # so that forgetting them finds it
             earlier.messages.append(

@@ -10,6 +10,7 @@ from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
 from graphs.assistant.checking import finish, is_sourced
+from graphs.assistant.evidence import has_images
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
@@ -113,6 +114,7 @@ def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context)
     useful = {
         "read_source": not context.models.small,
         "read_channel": context.channels is not None and not context.models.small,
+        "look_at_image": has_images(messages),
         "query_table": has_table(messages),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording
         "recall": len(facts) > DIGEST_FACTS,

@@ -4,6 +4,7 @@ from langchain_core.tools import BaseTool
 
 from graphs.tools import arithmetic, dates, memory, tables
 from graphs.tools.channels import read_channel
+from graphs.tools.look_at_image import look_at_image
 from graphs.tools.read_source import read_source
 from graphs.tools.search import search
 
@@ -12,6 +13,7 @@ TOOLS: list[BaseTool] = [
     *dates.TOOLS,
     search,
     read_source,
+    look_at_image,
     read_channel,
     *tables.TOOLS,
     *memory.TOOLS,

@@ -27,6 +27,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
+PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")  # none can hold a script
 TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -80,10 +81,7 @@ class Page:
         if id not in workspace.contents:
             raise web.HTTPNotFound
         file = workspace.files[id]
-        is_picture = file["mimetype"] in (
-            "image/png",
-            "image/jpeg",
-        )  # nothing that can hold a script
+        is_picture = file["mimetype"] in PICTURES
         name = quote(file["name"], safe="")
         how = f"{'inline' if is_picture else 'attachment'}; filename*=UTF-8''{name}"
         return web.Response(
