@@ -11,10 +11,11 @@ import statistics
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
+from bot.slack.outbox import key_of
 from tests.bot.office import colleague, open_office
 from tests.bot.worker import FOOTNOTE, Worker, cpu_seconds
 from tests.servers.model import Slow
@@ -63,6 +64,16 @@ async def idle():
         print(f"idle, {name}: p50 {statistics.median(times) * 1000:.0f} ms")
 
 
+def answer_times(slack, channels):
+    """By thread, in one pass: this process also plays Slack, and must be free to time the acks."""
+    times = defaultdict(list)
+    for number in range(channels):
+        for message in slack.messages(f"C{number}"):
+            if "bot_id" in message and not (key_of(message) or "").endswith("/progress"):
+                times[message["thread_ts"]].append(float(message["ts"]))
+    return times
+
+
 async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
     async with running(name, **options) as (office, worker):
         slack = office.slack
@@ -78,19 +89,19 @@ async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
             return await office.mention(text, channel=f"C{number % channels}")
 
         asked = await asyncio.gather(*map(ask, range(count)))
-        waiting, deadline = asked, time.monotonic() + 400
-        while waiting and time.monotonic() < deadline:
-            await asyncio.sleep(0.25)
-            waiting = [message for message in waiting if not office.replies(message)]
+        deadline = time.monotonic() + 400
+        while len(answer_times(slack, channels)) < count and time.monotonic() < deadline:  # noqa: ASYNC110
+            await asyncio.sleep(1)
         await asyncio.sleep(1)
-        last = max(float(reply["ts"]) for message in asked for reply in office.replies(message))
+        times = answer_times(slack, channels)
+        last = max(map(max, times.values()))
         acks = [attempt.ack_seconds for attempt in slack.deliveries]
         peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{worker.process.pid}/status").read_text())
         calls = Counter(call.method for call in slack.calls)
         print(
             f"{count} at once, {name}: {last - float(asked[0]['ts']):.1f} s;"
             f" {cpu_seconds(worker) - before:.1f} s of CPU;"
-            f" answers each {dict(Counter(len(office.replies(m)) for m in asked))};"
+            f" answers each {dict(Counter(len(times[m['ts']]) for m in asked))};"
             f" slowest ack {max(filter(None, acks)):.2f} s, {acks.count(None)} missed;"
             f" {int(peak[1]) / 1000:.0f} MB;"
             f" {calls['chat.postMessage']} posts, {calls['chat.update']} edits,"
