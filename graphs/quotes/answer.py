@@ -90,10 +90,10 @@ def _choose(question: str, passages: Sequence[Passage], found: Sequence[Match]) 
     edited = [passage for passage in passages if "edited_by" in passage]
     best = found[0].score if found else 0
     found = [match for match in found if match.score >= best * _WORTH_NAMING]
+    related = [match for match in found if match.is_related or match.is_linked]
+    further = [match.passage for match in first_of_each_source(related)]
     if edited or any(match.answers for match in found[:_READ_CLOSELY]):
-        related = [match for match in found if match.is_related or match.is_linked]
         quotable = [match for match in related if match.rivals(related[0])]
-        further = [match.passage for match in first_of_each_source(related)]
         return _Choice(INTRODUCTION, edited + _varied(quotable), further)
 
     # "Summarise this" matches nothing, and the opening of what was supplied is all there is.
@@ -101,8 +101,7 @@ def _choose(question: str, passages: Sequence[Passage], found: Sequence[Match]) 
     supplied = [p for p in passages if p["origin"] == "file" or canonical(p["url"]) in links]
     if supplied:
         return _Choice(OPENING, [p for p in supplied if p.get("kind") != "navigation"], [])
-    nearest = first_of_each_source([match for match in found if match.is_related])
-    return _Choice(NOTHING_FOUND, [], [match.passage for match in nearest[:MAX_QUOTES]])
+    return _Choice(NOTHING_FOUND, [], further if any(m.is_related for m in found) else [])
 
 
 def _varied(found: Sequence[Match]) -> list[Passage]:

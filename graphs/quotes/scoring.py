@@ -13,7 +13,8 @@ from graphs.search.words import segment, terms
 
 _QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 _NAMED = 0.3  # added when the question names a passage's source
-_LINKED = 0.5  # of a top passage's score, added to the sources that it names
+_LINKED = 0.35  # of a top passage's score, added to the sources that it names
+_FOLLOWED = 3  # top passages
 _WORD = re.compile(r"\w+")
 _ARTICLE = re.compile(r"^ (?:the|an?)(?= \w)")
 
@@ -77,7 +78,7 @@ def matches(
         share, is_named = weights.share(with_headings(passage)), names(question, passage)
         found.append(Match(passage, score + _NAMED * is_named, share, closeness.get(at), is_named))
     found.sort(key=lambda match: -match.score)
-    top = first_of_each_source(found)[:2]
+    top = first_of_each_source(found)[:_FOLLOWED]
     return sorted((_linked(match, top) for match in found), key=lambda match: -match.score)
 
 
