@@ -55,8 +55,12 @@ async def quote_best(
         if passages[at] in likeliest:
             best = _closest(passages[at]["text"], by_sentence)
             closeness[at] = max(closeness[at], best - _LUCK)
-    found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
-    return _answer(_choose(question, passages, found), Weights(words, passages), by_sentence, seen)
+    closely = await asyncio.to_thread(matches, words, passages, closeness, rarities)
+    choice = _choose(question, passages, closely)
+    # Only a few were read closely, so the sources to name keep the order that compared all alike.
+    order = [match.passage["url"] for match in found]
+    choice.related.sort(key=lambda passage: order.index(passage["url"]))
+    return _answer(choice, Weights(words, passages), by_sentence, seen)
 
 
 def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answer:
