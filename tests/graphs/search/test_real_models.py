@@ -25,7 +25,12 @@ def allowed(unavailable):
 
 
 @pytest.fixture
-def library_using(library_with, allowed):
+def library_using(library_with, allowed, monkeypatch):
+    # On a busy machine a search would otherwise go ahead by keyword.
+    monkeypatch.setattr("graphs.search.vector_index.PATIENCE_SECONDS", 120)
+    monkeypatch.setattr("graphs.search.embeddings.embedder._QUERY_SECONDS", 120)
+    monkeypatch.setattr("graphs.search.library._EMBEDDING_SECONDS", 120)
+
     async def open_(name, **settings):
         library = await library_with(embedding_model=allowed(name), **settings)
         await library.documents.contents()
