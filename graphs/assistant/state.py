@@ -83,7 +83,7 @@ def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
 def gathered(messages: Sequence[AnyMessage], key: str) -> list[Any]:
     """Everything that came with questions and tool results under `key`, oldest first."""
     extras = (
-        message.artifact if isinstance(message, ToolMessage) else extras_of(message)
+        message.artifact if isinstance(message, ToolMessage) else message.additional_kwargs
         for message in messages
     )
     return [item for extra in extras if isinstance(extra, dict) for item in extra.get(key, [])]
