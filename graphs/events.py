@@ -176,6 +176,7 @@ class Answer(Value):
     question: str = ""  # what was researched
     check: CheckSummary | None = None
     is_unchanged: bool = False  # a watch found nothing new
+    is_partial: bool = False  # one of a watch's searches failed
     retryable: bool = False  # it fell back after a failure, so it is shown with Retry
     settles: list[str] = []  # topics on which it closes the person's pauses; see `Pause.topic`
 

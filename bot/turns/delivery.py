@@ -23,12 +23,10 @@ def reply_key(turn: str, number: int = 0) -> str:
 
 async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
     thread = turn.thread
-    # A watch's thread is old, so its news also goes to the channel.
-    is_news = isinstance(turn, Ask) and turn.is_watch and turn.at != thread.ts
     last_ts = ""
     try:
         for number, message in enumerate(_messages(turn, ending)):
-            broadcast = is_news and not number and bool(ending.answer and ending.answer.sources)
+            broadcast = not number and _is_news(turn, ending)
             last_ts = await _post(bot, reply_key(turn.id, number), thread, message, broadcast)
         for number, file in enumerate(ending.answer.attachments if ending.answer else ()):
             await _upload(bot, f"{turn.id}/file/{number}", thread, file, last_ts)
@@ -52,6 +50,13 @@ async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
     await _send_dm(bot, f"{thread.id}/watch-ended", watch.owner, message)
     await bot.watches.remove(thread)
     return watch.owner
+
+
+def _is_news(turn: Turn, ending: Ending) -> bool:
+    """Whether it also goes to the channel, since nobody looks into a watch's old thread."""
+    is_later_run = isinstance(turn, Ask) and turn.is_watch and turn.at != turn.thread.ts
+    found = ending.answer
+    return is_later_run and bool(found and found.claims and found.sources and not found.is_partial)
 
 
 async def _drop_pause(bot: Bot, turn: Turn) -> None:

@@ -15,12 +15,12 @@ from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
+from graphs.seen import bounded
 
 # Counts keep the cost of loading a thread flat; shares of the context keep its prompt in bounds.
 MOST_MESSAGES, KEPT_MESSAGES = 80, 24
 MOST_SHARE, KEPT_SHARE, SUMMARY_SHARE = 0.35, 0.15, 0.12
 MOST_SUMMARY_TOKENS = 3000
-KEPT_FINGERPRINTS = 5000
 
 SUMMARISE = (
     "Summarise this conversation in at most {words} words, for someone who must carry it on. Keep "
@@ -44,7 +44,7 @@ async def condense(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         "summary": True,
         "files": gathered(old, "files"),
         "passages": evidence_in(old)[-12:],
-        "seen": gathered(old, "seen")[-KEPT_FINGERPRINTS:],
+        "seen": bounded(gathered(old, "seen")),
     }
     text = await _shortened(transcript(old), messages[-1], context)
     summary = HumanMessage(text, id=old[0].id, additional_kwargs=carried)

@@ -18,6 +18,7 @@ from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Nest, call
+from graphs.seen import bounded
 from graphs.specialist import Specialist
 from graphs.timeline.editing import reworded
 
@@ -66,7 +67,7 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             "known": evidence_in(messages),
             "cited": cited_in(messages),
             "files": file_names(messages),
-            "seen": gathered(messages, "seen"),
+            "seen": bounded(gathered(messages, "seen")),
         }
         report = await call(subgraph, brief)
 

@@ -12,11 +12,13 @@ from graphs.events import Answer, Source
 from graphs.quotes import NOTHING_FOUND, quote_best
 from graphs.quotes.messages import quote_latest
 from graphs.research.disagreement import disagreements
-from graphs.research.novelty import NOTHING_NEW
+from graphs.research.novelty import NOTHING_NEW, report_entries
 from graphs.research.report import condense
 from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
 
+NOTHING_NEW_IN_PART = "I could not search everything, and found nothing new in the rest."
+WILL_REPEAT = "Since a search failed, I will look at this again on the next run."
 LATEST_MESSAGES = "No message matches those words, so I am quoting the latest:"
 
 
@@ -33,6 +35,8 @@ async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
         answer = await quote_best(context.library, question, passages, seen=seen)
         if passages and _are_messages(state) and not answer.claims:  # as for "catch me up"
             answer = quote_latest(passages, LATEST_MESSAGES)
+    if state["old"] and not answer.claims:  # what is new to the watch does not answer it
+        return admit(state)
     notes, has_failed = [*answer.notes, state["quoting"]], context.models.available
     answer = answer.model_copy(update={"notes": notes, "retryable": has_failed})
     return await asyncio.to_thread(deliver, answer, state)
@@ -41,17 +45,20 @@ async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
 def admit(state: State) -> Update:
     """Say that there is no evidence. The writer is not asked: it would answer from memory."""
     if state["old"]:
-        return deliver(Answer(text=NOTHING_NEW, is_unchanged=True), state)
+        text = NOTHING_NEW_IN_PART if state.get("search_failed") else NOTHING_NEW
+        return deliver(Answer(text=text, is_unchanged=True), state)
     return deliver(Answer(text=NOTHING_FOUND), state)
 
 
 def deliver(answer: Answer, state: State) -> Update:
+    is_partial = state["watching"] and state.get("search_failed", False)
     notes = [
         *disagreements(answer, state["passages"]),
         *answer.notes,
         "This answer cites none of the sources." if state["draft"] and not answer.sources else "",
         *state["notes"],
         *state["problems"][:MAX_PROBLEMS],
+        WILL_REPEAT if is_partial and answer.sources else "",
     ]
     answer = answer.model_copy(
         update={
@@ -60,11 +67,16 @@ def deliver(answer: Answer, state: State) -> Update:
             "researched": bool(answer.sources),
             "question": state["question"],
             "retryable": answer.retryable or state["search_down"],
+            "is_partial": is_partial,
         }
     )
     if not state.get("checking_message"):  # a list of verdicts has no summary
         answer = condense(answer, state["question"])
-    return {"answer": answer.stored(), "evidence": state["passages"]}
+    update = {"answer": answer.stored(), "evidence": state["passages"]}
+    if state["watching"]:
+        # A partial report is not broadcast, so its news must still be new next time.
+        update["newly_seen"] = [] if is_partial else state["newly_seen"] + report_entries(answer)
+    return update
 
 
 def _are_messages(state: State) -> bool:

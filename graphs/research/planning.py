@@ -73,6 +73,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "may_summarise": False,
         "section_notes": [],
         "search_down": False,
+        "search_failed": False,
         "gap": "",
         "draft": "",
         "judged": {},

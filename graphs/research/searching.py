@@ -12,9 +12,9 @@ from graphs.errors import Failure
 from graphs.research.evidence import merge
 from graphs.research.leads import leads
 from graphs.research.lookups import look_up
-from graphs.research.novelty import fingerprints, news
 from graphs.research.queries import fresh, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
+from graphs.research.watching import newly_seen, only_news, without_manual
 from graphs.sources.budget import is_capable
 from graphs.sources.selection import bears_on
 from graphs.sources.supplied import read_in_part
@@ -36,11 +36,12 @@ async def search(state: Lookup, runtime: Runtime[Context]) -> Update:
 
 async def gather(state: State, runtime: Runtime[Context]) -> Update:
     """Merge the round into the evidence, keeping the best that the model has room for."""
-    context, found = runtime.context, state["found"]
+    context = runtime.context
+    found = without_manual(state["found"], state, context)
     if _is_stranded(state, found) and not state.get("just_searched"):
         # Retry resumes at this step, and must not fail on what an earlier attempt stored.
         again = await asyncio.gather(*(look_up(lookup, context) for lookup in _lookups(state)))
-        found = dict(ChainMap(*again))
+        found = without_manual(dict(ChainMap(*again)), state, context)
     results = list(found.values())
     queries = [query for query in found if query != LINKS and not found[query].get("opened")]
     problems = list(dict.fromkeys(chain(state["problems"], *(r["problems"] for r in results))))
@@ -48,16 +49,9 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         what = "Every search failed, so I have nothing to answer from." if queries else ""
         raise Failure(" ".join([what, *problems[:MAX_PROBLEMS]]).strip())
 
-    old = set(state["old"])
-    fetched = [passage for result in results for passage in result["passages"]]
-    newly_seen = fingerprints(fetched) - old if state["watching"] else set()
-    if read_to := {result["read_to"] for result in results if "read_to" in result}:
-        newly_seen = read_to if state["watching"] else set()  # all that a digest reads is new
-    elif old:
-        found = {
-            query: {**result, "passages": news(result["passages"], old, state["question"])}
-            for query, result in found.items()
-        }
+    down = [_is_down(found[query], state, context) for query in queries]
+    seen = newly_seen(found, state)
+    found, judging = await only_news(found, state, context)
     supplied = _supplied(found[LINKS], state, context) if LINKS in found else {}
     problems += map(read_in_part, supplied.get("partial", {}))
     whole = supplied.get("whole", state.get("whole", []))
@@ -76,10 +70,11 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         "searched": searched,
         "rounds_left": max(state["rounds_left"] - 1, 0),
         "passages": await asyncio.to_thread(merge, state, found, whole, context),
-        "newly_seen": sorted(newly_seen.union(state["newly_seen"])),
-        "search_down": bool(queries) and all(_is_down(found[q], state, context) for q in queries),
+        "newly_seen": seen,
+        "search_down": bool(down) and all(down),
+        "search_failed": any(down) or state.get("search_failed", False),
         "problems": list(dict.fromkeys(problems)),
-        "notes": notes + _failure_notes(failures, len(queries), bool(state["searched"])),
+        "notes": notes + judging + _failure_notes(failures, len(queries), bool(state["searched"])),
         "suggestions": list({s["url"]: s for s in suggestions}.values())[:MAX_SUGGESTIONS],
     }
 

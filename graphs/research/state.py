@@ -119,6 +119,7 @@ class State(TypedDict):
     may_summarise: NotRequired[bool]  # nobody has yet decided whether to go through those
     section_notes: NotRequired[list[Note]]  # from going through them
     search_down: bool  # the last round could not reach the search service
+    search_failed: NotRequired[bool]  # some search of this run could not
     gap: str
 
     # Never checkpointed: a replay or fork writes afresh, from the passages as they then stand.

@@ -1,10 +1,15 @@
 """Making a watch in Slack, with a model and without."""
 
+import time
+
 import pytest
 
 from bot.listeners import interaction
 from bot.sandbox.reading import text_of
+from bot.turns.opening import run_due_watches
 from tests.servers.model import Hold, Refuse
+
+DAY = 86_400
 
 
 async def shown(office, words):
@@ -59,3 +64,25 @@ async def test_a_model_that_fails_or_doubts_leaves_the_wording_or_the_form(offic
     assert not await office.bot.watches.of("UALICE")
     post = await office.new_thread(office.slack.command("/footnote", "watch daily 17:00 UTC Oslo"))
     assert "every day at 17:00 (UTC)" in text_of(post)
+
+
+@pytest.mark.slow
+async def test_nothing_is_broadcast_until_search_works_again(office_with, tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    office = await office_with(llm_provider="none", docs_dir=folder)
+    post = await office.new_thread(
+        office.slack.command("/footnote", "watch daily Oslo inhabitants")
+    )
+    first = await office.reply_to(post)
+    (folder / "oslo.md").write_text("# Oslo\n\nOur census counts 730,000 inhabitants in Oslo.")
+    await office.restart()
+    office.web.fail(status=400)
+    await run_due_watches(office.bot, time.time() + 2 * DAY)
+    partial = await office.reply_to(first)
+    assert "730,000" in text_of(partial)
+    assert partial.get("subtype") != "thread_broadcast"
+
+    office.web.recover()
+    await run_due_watches(office.bot, time.time() + 4 * DAY)
+    whole = await office.reply_to(partial)
+    assert ("730,000" in text_of(whole), whole["subtype"]) == (True, "thread_broadcast")
