@@ -105,4 +105,5 @@ async def _blocks(title: str, show: Show, context: Context) -> list[Block]:
     except Exception:
         log.exception("the panel %r failed", title)
         shown = "This could not be shown. The log has the details."
-    return shown if shown and not isinstance(shown, str) else paragraphs(shown or "Nothing yet.")
+    shown = shown or "Nothing yet."
+    return paragraphs(shown) if isinstance(shown, str) else shown

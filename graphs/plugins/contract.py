@@ -24,6 +24,8 @@ class SearchSource:
     search: Lookup  # from a query to passages, the best first
     prefix: str = ""  # how the `url` of each of its passages starts
     open: Lookup | None = None  # from such a `url` to all of its passages, in reading order
+    # The team runs it, so a query may repeat channel messages. Any other is treated like the web.
+    is_internal: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """Searches every place that evidence comes from.
 
-To add a place, give it a list in `find`, an address in `open_source` and a line in `coverage`.
+A plugin adds a place as a `SearchSource`. See docs/extending.md.
 """
 
 import asyncio

@@ -22,9 +22,7 @@ def plugin_sources(context: Context) -> list[SearchSource]:
 async def search_plugins(query: str, scope: str, context: Context) -> list[Findings]:
     """One ranked list from each source. They count among the team's documents."""
     sources = plugin_sources(context) if scope in ("all", "documents") else []
-    if sources and not (query := await outgoing(query, context)):  # one may be on the web
-        return []
-    return await asyncio.gather(*(_ask(each, each.search, query, context) for each in sources))
+    return await asyncio.gather(*(_search(each, query, context) for each in sources))
 
 
 def with_faults_of(added: Sequence[Findings], findings: Findings) -> Findings:
@@ -44,6 +42,18 @@ async def open_from_plugin(address: str, context: Context) -> Findings | None:
         if source.open and source.prefix and address.startswith(source.prefix):
             return await _ask(source, source.open, address, context)
     return None
+
+
+async def _search(source: SearchSource, query: str, context: Context) -> Findings:
+    allowed = query if source.is_internal else await outgoing(query, context)
+    found = await _ask(source, source.search, allowed, context) if allowed else Findings()
+    if allowed.split() == query.split():
+        return found
+    narrowed = (
+        f"This thread has read channel messages, so I searched {source.description} only for "
+        "words that someone typed to me here."
+    )
+    return replace(found, problems=[*found.problems, narrowed])
 
 
 async def _ask(source: SearchSource, lookup: Lookup, text: str, context: Context) -> Findings:

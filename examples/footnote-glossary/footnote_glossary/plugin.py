@@ -60,7 +60,11 @@ PLUGIN = Plugin(
     specialists=[DEFINE],
     sources=[
         SearchSource(
-            description="the team's glossary", search=search, prefix=PREFIX, open=open_term
+            description="the team's glossary",
+            search=search,
+            prefix=PREFIX,
+            open=open_term,
+            is_internal=True,
         )
     ],
     importers=[FileImporter(patterns=["*.glossary"], read=import_terms, max_bytes=1_000_000)],

@@ -2,11 +2,15 @@
 
 import pytest
 
+from bot.engine import assistant
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
 from bot.store.forgetting import forget_person
 from bot.store.moving import move_to_postgres
+from graphs.assistant.specialists import SPECIALISTS
 from graphs.errors import Failure
+from graphs.plugins.contract import Plugin, SearchSource
+from graphs.plugins.registry import LOADED
 from graphs.sources.budget import Room
 from graphs.sources.finding import coverage, find
 from graphs.sources.opening import open_source
@@ -65,10 +69,7 @@ async def test_a_newer_card_closes_the_same_persons_older_ones_on_its_topic(offi
 
 
 @pytest.mark.slow
-async def test_a_thread_goes_on_after_its_plugin_is_removed(office_with, request):
-    from bot.engine import assistant
-    from graphs.assistant.specialists import SPECIALISTS
-
+async def test_a_thread_goes_on_after_its_plugin_is_removed(office_with):
     office = await office_with(footnote_plugins=GLOSSARY, llm_provider="none")
     answer = await office.press(await office.dm("define SLO as a promise"), "Approve")
     card = await office.dm("define RTO as a time", answer)
@@ -121,6 +122,26 @@ async def test_faults_in_a_running_plugin_cost_only_its_own_part(office_with, mo
     with pytest.raises(Failure, match=r"acme could not erase.*down"):
         await forget_person(office.bot.engine, "UALICE")
     assert not await office.bot.threads.recent("UALICE", 5)
+
+
+async def test_only_an_internal_source_is_sent_words_from_a_channel(office):
+    queries = {}
+
+    def source(name, **options):
+        async def search(query, context):
+            queries[name] = query
+            return []
+
+        return SearchSource(description=name, search=search, **options)
+
+    sources = [source("a vendor"), source("the wiki", is_internal=True)]
+    LOADED["acme"] = Plugin(name="acme", sources=sources)
+    await office.say("The launch is called Heron.", user="UBOB")
+    office.model.script(
+        Call("read_channel", channel="CGENERAL"), Call("search", query="launch Heron"), "Nothing."
+    )
+    await office.ask("look up the launch")
+    assert queries == {"a vendor": "launch", "the wiki": "launch Heron"}
 
 
 @pytest.mark.slow
