@@ -11,6 +11,7 @@ from graphs.reading.html_roles import (
     anchor_of,
     control_text,
     count_heading_rows,
+    is_callout_title,
     is_contents,
     is_data_table,
     is_note_mark,
@@ -109,6 +110,8 @@ class BlockWriter:
 
     def _whole_block(self, element: HtmlElement, style: Run) -> str | None:
         tag = element.tag
+        if tag in HEADINGS and is_callout_title(element):
+            return layout.paragraph(self._text(element, style).rstrip(":!") + ":")
         if tag in HEADINGS:
             return layout.heading(int(tag[1]), self._text(element, style), anchor_of(element))
         if tag == "dt" and element.get("id") and 1 <= self._terms <= 2:

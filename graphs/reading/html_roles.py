@@ -15,6 +15,7 @@ _AROUND_ARTICLE = re.compile(
     r"(?:cookie|consent|newsletter|share|social|related|advert)s?(?:[-_](?:banner|bar|box|buttons"
     r"|notice|posts|articles|links|signup))|comments(?:-area|-section)?|advertisement|ads?"
 )
+_CALLOUTS = {"note", "tip", "hint", "warning", "caution", "important", "danger"}
 _LINKS_IN_CONTENTS = 5
 
 
@@ -58,6 +59,13 @@ def is_data_table(table: HtmlElement) -> bool:
         return True
     inner = table.iterdescendants("table", "h1", "h2", "h3", "pre")
     return next(inner, None) is None and len(list(islice(table.iter("td"), 2))) > 1
+
+
+def is_callout_title(heading: HtmlElement) -> bool:
+    """The "Note" or "Tip" that opens a box. The section around it goes on after the box."""
+    box = heading.getparent()
+    is_box = box.tag in ("div", "aside", "blockquote") and heading.getprevious() is None
+    return is_box and heading.text_content().strip(" \n:!").lower() in _CALLOUTS
 
 
 def count_heading_rows(rows: list[HtmlElement]) -> int:
@@ -106,6 +114,8 @@ def control_text(element: HtmlElement, *, in_cell: bool) -> str | None:
     tag = element.tag
     if tag == "input":
         kind = element.get("type", "text").lower()
+        if element.get("role") == "button" or "aria-expanded" in element.attrib:
+            return ""  # it opens a menu
         if kind in ("checkbox", "radio"):
             return " [ ] " if element.get("checked") is None else " [x] "
         is_unseen = kind in ("hidden", "password", "submit", "button", "reset", "image", "search")

@@ -21,7 +21,7 @@ _UNIT_OR_VARIABLE = re.compile(
     r"(?:(?<![^\W\d])(?:[^\W\d]|[kcmdnµμ]m|ft|in|yd|mi|mc|sin|cos|tan|log)|[^\w\s]\w\))\Z"
 )
 _OPERATOR_BEFORE = re.compile(r"[=×·*+−] ?[\d.,]+\Z")
-_OPERATOR_AFTER = re.compile(r" ?[=×·*+−/⁄]")
+_FORMULA_AFTER = re.compile(r" ?[=×·*+−/⁄]|[b-z]\b")  # an operator, or the next variable
 
 
 class Run(NamedTuple):
@@ -96,7 +96,7 @@ def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
 
 def _is_power(before: str, after: str) -> bool:
     """Whether a raised number belongs to what it stands by, and does not point to a note."""
-    if not before[-1:].strip() or _OPERATOR_AFTER.match(after):
+    if not before[-1:].strip() or _FORMULA_AFTER.match(after):
         return True  # an isotope, a fraction or a formula
     if number := _NUMBER.search(before):
         return number[0] in _USUAL_BASES or bool(_OPERATOR_BEFORE.search(before))

@@ -158,8 +158,14 @@ class _Cutter:
         self._open = None
 
     def _is_contents(self, block: Block) -> bool:
-        goes_on = self._pieces and self._pieces[-1].kind == "navigation" and "...." in block.text
-        if not goes_on and not (self._headings and _CONTENTS.fullmatch(self._headings[-1].text)):
+        heading = self._headings[-1].text if self._headings else ""
+        is_letter = len(block.text) == 1  # an index puts one above each group of entries
+        is_within = heading.lower().endswith("index") or (
+            self._pieces and self._pieces[-1].kind == "navigation"
+        )
+        if is_within and is_letter:
+            return True
+        if not (is_within and "...." in block.text) and not _CONTENTS.fullmatch(heading):
             return False
         return 2 * len(_ENDS_IN_PAGE.findall(block.text)) > block.text.count("\n")
 

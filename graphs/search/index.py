@@ -27,7 +27,7 @@ from graphs.search.words import segment
 log = logging.getLogger(__name__)
 
 # Raise it when the schema, the readers or `segment` change. The index is then built afresh.
-_VERSION = 5
+_VERSION = 6
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (

@@ -8,7 +8,7 @@ from graphs.reading import layout
 from graphs.reading.grid import is_figure, write_table
 from graphs.reading.pdf_layout.hyphens import Vocabulary
 from graphs.reading.pdf_layout.lines import columns_of, phrases_of
-from graphs.reading.pdf_layout.margins import strip_margins
+from graphs.reading.pdf_layout.margins import repeats_heading, strip_margins
 from graphs.reading.pdf_layout.parts import ColumnReader
 from graphs.reading.pdf_layout.shapes import Drawing, Part, Phrase, Table
 from graphs.reading.pdf_layout.tables import ruled_tables
@@ -32,7 +32,7 @@ def assemble(drawings: list[Drawing]) -> str:
     reader = ColumnReader(body_size, vocabulary, has_code=typewritten < 0.85 * sizes.total())
     pages: list[list[Part]] = []
     last: Part | None = None
-    for drawing, (tables, _), own, margin in zip(drawings, found, phrases, margins, strict=True):
+    for (tables, _), own in zip(found, phrases, strict=True):
         pages.append([])
         for column, its_tables in _with_tables(columns_of(own), tables):
             parts = reader.read(column, its_tables)
@@ -41,8 +41,11 @@ def assemble(drawings: list[Drawing]) -> str:
             pages[-1] += parts
             body = [p for p in parts if p.grid or (p.text and not 0 < p.size < 0.92 * body_size)]
             last = body[-1] if body else last  # not a footnote
-        pages[-1] += [Part("aside", text) for text in [*drawing.asides, *margin]]
     _demote_bylines(pages)
+    headings = {part.text for page in pages for part in page if part.kind == "heading"}
+    for page, drawing, margin in zip(pages, drawings, margins, strict=True):
+        facts = [text for text in margin if not repeats_heading(text, headings)]
+        page += [Part("aside", text) for text in [*drawing.asides, *facts]]
     return _written(pages)
 
 

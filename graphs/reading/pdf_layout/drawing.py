@@ -11,6 +11,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from graphs.reading.pdf_layout.shapes import Box, Drawing, Word
+from graphs.reading.pdf_layout.underscores import add_underscores
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|cmb10|sfbx", re.IGNORECASE)
 _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|cms?l?tt|sftt|nimbusmon|typewr", re.I)
@@ -66,6 +67,7 @@ class PageReader:
                 sideways += " " * word.spaced + word.text
         if len(unpainted) > len(drawing.words):
             drawing.words += unpainted
+        add_underscores(drawing.words, drawing.rules)
         drawing.asides = [sideways.strip()] if sideways else []
         return drawing
 

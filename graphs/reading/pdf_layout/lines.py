@@ -13,6 +13,8 @@ _WIDE_GAP = 0.9  # of the type size; justified text stretches a space nearly thi
 _WIDEST_SPACE = 6
 _BULLET = re.compile(r"[^\w\s]|o|\(?(?:\d{1,2}|[a-z]|[ivx]+)[.)]|\[[x \d]+\]|[\ue000-\uf8ff]")
 _LINES_IN_A_COLUMN = 3
+_PAUSE = re.compile(r"[.,:;?!][)”’\"]?\Z")  # TeX stretches the space after one further
+TAG = re.compile(r"\[[A-Z][A-Za-z ]{2,30}\]")  # as Texinfo sets "[Function]" beside a signature
 
 
 def phrases_of(words: list[Word]) -> list[Phrase]:
@@ -72,12 +74,25 @@ def _follows(group: list[Word], word: Word) -> bool:
 def _justified(groups: list[list[Word]]) -> Iterator[list[Word]]:
     """Mends a line whose spaces were stretched to make it as wide as the others in its column."""
     measures = Counter(_measure(group) for group in groups if len(group) >= 4)
+    starts = Counter(round(group[0].left) for group in groups)
     for _, level in groupby(groups, key=lambda group: round(group[0].y)):
         pieces = list(level)
         words = [word for piece in pieces for word in piece]
-        gaps = [b.left - a.right for a, b in pairwise(words) if b.spaced] or [0]
-        is_even = max(gaps) < min(1.2 * min(gaps), _WIDEST_SPACE * words[0].size)
-        yield from [words] if is_even and measures[_measure(words)] >= 2 else pieces
+        if len(pieces) > 1 and measures[_measure(words)] >= 2:
+            # Where other lines start too, the gap is between columns.
+            is_aligned = any(starts[round(p[0].left)] >= _LINES_IN_A_COLUMN for p in pieces[1:])
+            if _is_evenly_spaced(words, but_for_pauses=not is_aligned):
+                pieces = [words]
+        yield from pieces
+
+
+def _is_evenly_spaced(words: list[Word], *, but_for_pauses: bool) -> bool:
+    gaps = [(b.left - a.right, a.text) for a, b in pairwise(words) if b.spaced]
+    if not all(0 < gap < _WIDEST_SPACE * words[0].size for gap, _ in gaps):
+        return False
+    even = [gap for gap, before in gaps if not (but_for_pauses and _PAUSE.search(before))]
+    slack = 0.2 * words[0].size * but_for_pauses  # a change of font moves a word's edge
+    return not even or max(even) < 1.2 * min(even) + slack
 
 
 def _measure(words: list[Word]) -> tuple[int, int]:
@@ -88,6 +103,9 @@ def _joined(row: Row) -> Row:
     """Joins what is drawn apart but read as one: a bullet and its item, a label and its value."""
     if len(row) > 1 and any(LEADER.search(phrase.text) for phrase in row):
         return [merged(row)]
+    if len(row) == 2 and row[0].words[0].mono and TAG.fullmatch(row[1].text):
+        row[0].words[0].spaced = True
+        return [merged(row[::-1])]  # in front, it does not cut a signature that wraps
     groups = [[row[0]]]
     for last, phrase in pairwise(row):
         gap, size = phrase.left - last.right, max(last.size, phrase.size)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from graphs.reading.pdf_layout.lines import rows_of
 from graphs.reading.pdf_layout.shapes import Phrase, Row
@@ -11,6 +11,7 @@ _MARGIN = 0.14  # of the page's height
 _PAGE_NUMBER = re.compile(
     r"[-–— ]*(?:(?:page|seite|p\.) ?)?(\d{1,4}|[ivx]{1,5})(?: ?(?:of|/|von) ?\d+)?[-–— ]*", re.I
 )
+_CHAPTER = re.compile(r"\A(?:chapter|appendix|section|part) ", re.I)
 
 Key = tuple[int, str | int]  # a height on the page, and the words or the numbering found there
 
@@ -36,10 +37,26 @@ def strip_margins(
                 continue
             gone = {id(word) for phrase in row for word in phrase.words}
             page[:] = [phrase for phrase in page if id(phrase.words[0]) not in gone]
-            if not bare and (words := re.sub(r"[\d\s]+", "", text)) not in seen:
+            text = " ".join(p.text for p in row if not _is_page_number(p, number, counts))
+            if text and not bare and (words := re.sub(r"[\d\s]+", "", text)) not in seen:
                 seen.add(words)
                 kept[-1].append(text)
     return kept
+
+
+def repeats_heading(text: str, headings: Collection[str]) -> bool:
+    """Whether a running header only names a chapter, and so holds no fact."""
+    named = _words(_CHAPTER.sub("", text))
+    return any(f" {_words(heading)}".endswith(f" {named}") for heading in headings)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _is_page_number(phrase: Phrase, page: int, counts: Counter[Key]) -> bool:
+    is_number = re.fullmatch(r"[0-9]{1,4}", phrase.text)
+    return bool(is_number) and counts[round(phrase.y / 4), int(phrase.text) - page] >= 2
 
 
 def _margin_rows(page: list[Phrase], height: float, body_size: float) -> Iterator[Row]:
@@ -52,7 +69,10 @@ def _margin_rows(page: list[Phrase], height: float, body_size: float) -> Iterato
                 break
             if abs(inner[0][0].y - outer[-1][0].y) > 1.9 * body_size:
                 # The headings of a table are repeated too, and line up with the row below.
-                is_table = len(outer[-1]) == len(inner[0]) > 1
+                is_table = len(outer[-1]) == len(inner[0]) > 1 and all(
+                    a.left < b.right and b.left < a.right
+                    for a, b in zip(outer[-1], inner[0], strict=True)
+                )
                 yield from (r for r in outer if r[0].size < 1.15 * body_size and not is_table)
                 break
 

@@ -6,7 +6,7 @@ from statistics import median
 
 from graphs.reading.pdf_layout.cells import unwrap_cells
 from graphs.reading.pdf_layout.hyphens import Vocabulary
-from graphs.reading.pdf_layout.lines import LEADER, merged, rows_of
+from graphs.reading.pdf_layout.lines import LEADER, TAG, merged, rows_of
 from graphs.reading.pdf_layout.shapes import Part, Phrase, Row, Table
 from graphs.reading.pdf_layout.tables import aligned_table
 
@@ -90,7 +90,8 @@ class ColumnReader:
         for above, line in pairwise(lines):
             runs_on = _is_full(above, line, right) or line.text[0].islower()
             is_label = re.match(r"[^:.]{1,30}: ", line.text) and ": " in above.text
-            if runs_on and not (is_label or _ITEM.match(line.text) or LEADER.search(above.text)):
+            is_item = _ITEM.match(line.text) or TAG.match(line.text)
+            if runs_on and not (is_label or is_item or LEADER.search(above.text)):
                 wrapped[-1].append(line.text)
             else:
                 wrapped.append([line.text])
