@@ -17,7 +17,8 @@ log = logging.getLogger(__name__)
 Json = dict[str, Any]
 T = TypeVar("T")
 
-WAIT_SECONDS = 10
+WAIT_SECONDS = 30
+PATIENT_SECONDS = 300  # nobody waits for a watch, and many may be due at once
 MOST_MEMBERS = 50_000
 MOST_CHANNELS = 2000
 CLOSED = (
@@ -30,7 +31,9 @@ TURNED_OFF = (
 )
 
 
-async def require_access(bot: Bot, thread: Thread, user: str, *, in_modal: bool = False) -> None:
+async def require_access(
+    bot: Bot, thread: Thread, user: str, *, in_modal: bool = False, is_patient: bool = False
+) -> None:
     """Raise unless all that the thread has read could be read again now, for this person.
 
     A modal stays open after someone leaves a channel, so there they must still be in it.
@@ -39,7 +42,7 @@ async def require_access(bot: Bot, thread: Thread, user: str, *, in_modal: bool 
         return
     if not bot.settings.read_channels:
         raise Failure(TURNED_OFF)
-    access = Access(bot, thread, user)
+    access = Access(bot, thread, user, is_patient=is_patient)
     if not all(await asyncio.gather(*map(access.allows, read))):
         raise Failure(CLOSED)
     if in_modal and not await access.sees_thread():
@@ -49,8 +52,9 @@ async def require_access(bot: Bot, thread: Thread, user: str, *, in_modal: bool 
 class Access:
     """What one person may have read in one thread. It remembers, so make one for each turn."""
 
-    def __init__(self, bot: Bot, thread: Thread, user: str) -> None:
+    def __init__(self, bot: Bot, thread: Thread, user: str, *, is_patient: bool = False) -> None:
         self._bot, self._thread, self._user = bot, thread, user
+        self._seconds = PATIENT_SECONDS if is_patient else WAIT_SECONDS
         self._facts: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, asyncio.Lock] = {}
 
@@ -115,7 +119,7 @@ class Access:
         )
 
     async def _audience(self) -> Audience:
-        return await self._fact("audience", self._find_audience, 3 * WAIT_SECONDS) or Audience.MIXED
+        return await self._fact("audience", self._find_audience) or Audience.MIXED
 
     async def _find_audience(self) -> Audience:
         bot, here = self._bot, self._thread.channel
@@ -145,14 +149,12 @@ class Access:
 
         return await self._fact(("channels", user), fetch) or []
 
-    async def _fact(
-        self, key: Hashable, fetch: Callable[[], Awaitable[T]], seconds: float = WAIT_SECONDS
-    ) -> T | None:
+    async def _fact(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T | None:
         """Fetched once, however many ask at the same time. None if Slack does not say in time."""
         async with self._locks.setdefault(key, asyncio.Lock()):
             if key not in self._facts:
                 try:
-                    async with asyncio.timeout(seconds):
+                    async with asyncio.timeout(self._seconds):
                         self._facts[key] = await fetch()
                 except (SlackRefused, TimeoutError) as error:
                     log.info("access to a channel is in doubt: %r", error)

@@ -1,7 +1,7 @@
 """Slack's channels as the graphs' `Channels`. Every method that fetches asks `Access` first."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.channels.access import Access
 from bot.channels.messages import messages_from
@@ -20,7 +20,6 @@ Json = dict[str, Any]
 PAGE_MESSAGES = 500
 MOST_PAGES = 4
 MOST_QUESTIONS = 50  # of a thread, for `typed`
-NEEDED_SECONDS, OPTIONAL_SECONDS = 20, 3  # how long a call may wait for room in the rate limit
 # One wording for a channel that is private, missing or in doubt, so that it confirms nothing.
 REFUSED = (
     "I cannot read that channel here. I read only channels that I have been added to: a public "
@@ -33,12 +32,25 @@ _ID = re.compile(r"[CGD][A-Z0-9]+")
 _MENTION = re.compile(r"<#([A-Z0-9]+)(?:\|([^<>]*))?>")
 
 
+class Patience(NamedTuple):
+    """How many seconds a call may wait for room in the rate limit, and how many threads to open."""
+
+    needed: float
+    optional: float
+    threads: int
+
+
+_FOR_A_PERSON, _FOR_A_WATCH = Patience(20, 3, threads=8), Patience(300, 90, threads=30)
+
+
 class ChannelReader:
     """For one turn, whose decisions and fetched pages it remembers."""
 
-    def __init__(self, bot: Bot, thread: Thread, asker: str) -> None:
+    def __init__(self, bot: Bot, thread: Thread, asker: str, *, is_patient: bool = False) -> None:
         self._bot, self._thread = bot, thread
-        self._access = Access(bot, thread, asker)
+        self._access = Access(bot, thread, asker, is_patient=is_patient)
+        self._patience = _FOR_A_WATCH if is_patient else _FOR_A_PERSON
+        self.most_threads = self._patience.threads
         self._threads: dict[tuple[str, str], Json] = {}
 
     async def readable(self) -> list[Channel]:
@@ -55,7 +67,7 @@ class ChannelReader:
         raw: list[Json] = []
         cursor, is_limited = None, False
         for number in range(MOST_PAGES):
-            patience = OPTIONAL_SECONDS if number else NEEDED_SECONDS
+            patience = self._patience.optional if number else self._patience.needed
             page = await self._call("history", patience, channel=channel.id, cursor=cursor, **span)
             if page is None and not raw:
                 raise Failure(BUSY)
@@ -70,7 +82,7 @@ class ChannelReader:
 
     async def replies(self, channel: Channel, parent: str) -> Page | None:
         try:
-            return await self._thread_at(Permalink(channel.id, "", parent), OPTIONAL_SECONDS)
+            return await self._thread_at(Permalink(channel.id, "", parent), self._patience.optional)
         except Failure:
             return None
 
@@ -78,7 +90,7 @@ class ChannelReader:
         channel, link = await self.find(url), read_permalink(url, self._bot.me.url)
         if link is None:
             raise Failure(GONE)
-        page = await self._thread_at(link, NEEDED_SECONDS)
+        page = await self._thread_at(link, self._patience.needed)
         message = next((each for each in page.messages if each.id == link.ts), None)
         if message is None and not page.cut_at:
             raise Failure(GONE)

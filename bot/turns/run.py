@@ -5,6 +5,7 @@ from typing import Literal
 
 from bot.channels.access import require_access
 from bot.channels.reader import ChannelReader
+from bot.domain.kinds import Ask
 from bot.services import Bot
 from bot.store.ledger import Record
 from bot.store.threads import ThreadRecord
@@ -52,7 +53,8 @@ class Run:
         turn = self.record.turn
         if shows_progress:
             self.progress.start()
-        await require_access(self.bot, turn.thread, turn.asker)
+        is_watch = isinstance(turn, Ask) and turn.is_watch
+        await require_access(self.bot, turn.thread, turn.asker, is_patient=is_watch)
         conversation = self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
@@ -61,7 +63,7 @@ class Run:
             breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
         )
         if self.bot.settings.read_channels:
-            channels = ChannelReader(self.bot, turn.thread, turn.asker)
+            channels = ChannelReader(self.bot, turn.thread, turn.asker, is_patient=is_watch)
             conversation.context = replace(conversation.context, channels=channels)
         conversation.listen, conversation.meter = self.progress.trail.add, self.meter
         return conversation

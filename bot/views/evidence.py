@@ -38,6 +38,7 @@ ORIGINS = {
     "summary": "Gemini's summary, not the page's own words",
     "document": "from the document",
     "file": "from the attached file",
+    "message": "from the message, as it stood when it was read",
 }
 _BOLD = re.compile(r"(?<!\w)\*\*(\S[^*\n]*)\*\*")
 

@@ -43,6 +43,8 @@ class Page:
 class Channels(Protocol):
     """The channels that one asker may have read in one thread."""
 
+    most_threads: int  # that one reading should open
+
     async def readable(self) -> list[Channel]: ...
 
     async def find(self, name: str) -> Channel:

@@ -64,7 +64,7 @@ async def digests_for(
         channel = await channels_in(context).find(name)
         times = [float(at) for id, at in marks if id == channel.id]
         since = max(times, default=span_between("", "", CATCH_UP_DAYS, context).since)
-        lookups.append(ChannelLookup(name=channel.id, since=since, until=None, look_for=""))
+        lookups.append(ChannelLookup(name=name, since=since, until=None, look_for=""))
     return lookups
 
 

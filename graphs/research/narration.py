@@ -102,7 +102,7 @@ NARRATION = Narration(
     },
     editable=[
         # Once there are queries or evidence, a new question would be answered from the old.
-        Editable("question", until=("queries", "searched")),
+        Editable("question", until=("queries", "searched", "channels")),
         Editable("queries"),
         Editable("found"),
         Editable("passages"),

@@ -20,7 +20,6 @@ from graphs.sources.budget import Room, fits, shortened, within
 DAY = 86_400
 CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given
 OLDER_THREAD_DAYS = 30  # Slack finds a new reply only through the message that began its thread
-MOST_THREADS = 8
 _FOLLOWING = 3  # messages after a match, where its answer usually is
 OFF = "I cannot read channels here: that needs Slack, with READ_CHANNELS on."
 
@@ -111,12 +110,13 @@ async def _open_threads(
     channel: Channel, page: Page, span: Span, look_for: str, context: Context
 ) -> tuple[list[Page], int]:
     """The threads that matter most, and how many others had replies in the span."""
+    channels = channels_in(context)
     active = [message for message in page.messages if message.last_reply_at > span.since]
     active.sort(key=lambda message: -message.last_reply_at)
-    if look_for.strip() and len(active) > MOST_THREADS:
+    if look_for.strip() and len(active) > channels.most_threads:
         active = await _ranked(_passages(channel, active, context), look_for, context)
-    fetch = channels_in(context).replies
-    fetched = await asyncio.gather(*(fetch(channel, one.id) for one in active[:MOST_THREADS]))
+    wanted = active[: channels.most_threads]
+    fetched = await asyncio.gather(*(channels.replies(channel, one.id) for one in wanted))
     threads = [thread for thread in fetched if thread]
     return threads, len(active) - len(threads)
 

@@ -24,6 +24,7 @@ ASKERS = {
     "unknown": "UNOBODY",
     "workflow": "BWORKFLOW",
 }
+QUICK = ("member", "guest")
 EVERYONE = list(ASKERS.values())
 SOURCES = {
     "public": {"members": EVERYONE},
@@ -108,7 +109,9 @@ def expected(asker):
     return {(source, place) for who, source, place in ALLOWED if who == asker}
 
 
-@pytest.mark.parametrize("asker", ASKERS)
+@pytest.mark.parametrize(
+    "asker", [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in ASKERS]
+)
 async def test_who_may_read_what_where(world, asker):
     user, allowed = ASKERS[asker], {}
     for place, thread in (await places_of(world, user)).items():
@@ -174,6 +177,7 @@ async def test_a_channel_that_is_not_served_is_not_read(company_with):
     assert not await is_let(channels.find("launch"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_guest", [False, True])
 async def test_a_large_audience_is_checked_in_a_few_calls(company, has_guest):
     for number in range(1200):

@@ -3,9 +3,10 @@
 import time
 
 import pytest
+from langchain_core.tools import tool
 
 from bot.channels.access import CLOSED
-from bot.sandbox.reading import text_of
+from bot.sandbox.reading import buttons_of, text_of
 from bot.store.forgetting import expire, forget_person
 from bot.turns.opening import run_due_watches
 from tests.bot.channels.company import DAY, DECISION, SECRET, link_to, reader, write
@@ -43,7 +44,7 @@ LOSSES = {
         lambda w: setattr(w.channels["CGENERAL"], "ext_shared", True),
     ),
 }
-QUICK = ("the asker leaves", "a guest joins the audience")
+QUICK = ("the asker leaves",)
 EACH_LOSS = [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in LOSSES]
 
 
@@ -148,6 +149,20 @@ async def test_research_neither_searches_for_their_words_nor_fetches_a_made_up_l
 
     company.model.script(Call("read_source", source="Bergen"))  # a page that a search found
     assert "I open only" not in text_of(await company.ask("Read that page", under=answer))
+
+
+async def test_a_remote_tool_that_was_safe_now_waits_for_approval(company):
+    @tool
+    def look_up(words: str) -> str:
+        """Stands for an MCP tool in MCP_SAFE_TOOLS."""
+        return "Nothing."
+
+    look_up.tags = ["remote"]
+    company.bot.engine.context.tools.append(look_up)
+    company.model.script(Call("look_up", words="herons"))
+    assert "Approve" not in buttons_of(await company.ask("Look it up"))
+    company.model.script(Call("read_channel", channel="launch"), Call("look_up", words=SECRET))
+    assert "Approve" in buttons_of(await company.ask("Look our launch up"))
 
 
 async def test_the_next_dm_thread_is_not_given_an_answer_from_channels(company):

@@ -58,6 +58,7 @@ async def test_a_span_takes_in_new_replies_to_old_threads_and_no_noise(company):
     assert "23:59 (America/Los_Angeles): 3 messages." in answer
 
 
+@pytest.mark.slow
 async def test_a_busy_channel_opens_the_threads_that_match_and_says_what_it_left(company_with):
     company = await company_with(evidence_max_tokens=4000)
     slack, company.slack.workspace.history_days = company.slack, 90
@@ -159,6 +160,7 @@ async def test_a_watch_gives_a_digest_of_what_was_said_since_it_last_ran(company
     assert not company.web.queries
 
 
+@pytest.mark.slow
 async def test_an_operator_can_turn_it_off(company):
     answer = await company.ask("Read launch")
     await company.restart(read_channels=False)
@@ -169,6 +171,7 @@ async def test_an_operator_can_turn_it_off(company):
     assert "turned off" in text_of(await company.open(answer, "Evidence"))
 
 
+@pytest.mark.slow
 async def test_a_refusal_for_rate_is_waited_out(company):
     company.slack.fail("conversations.history", status=429, retry_after=1)
     assert DECISION in text_of(await company.dm("Read launch"))
