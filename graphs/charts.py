@@ -1,7 +1,7 @@
 """Bar and line charts as PNG images. Workers import this, so it stays light."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
 from math import nan
@@ -48,7 +48,7 @@ def draw(
     from matplotlib.figure import Figure
 
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    style: Mapping[Any, Any] = {
+    style: dict[Any, Any] = {
         "font.family": [font for font in _FONTS if font in installed],
         "text.parse_math": False,  # "$5 to $9" is not a formula
         "axes.spines.top": False,

@@ -14,7 +14,7 @@ MAX_SQL = 10_000
 MAX_ROWS = 10_000
 MAX_RESULT_CHARS = 2_000_000
 _ENGINE_MEMORY = "500MB"
-_SEALED = {
+_SEALED: dict[str, Any] = {
     "enable_external_access": False,  # no files, network or extensions
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -44,7 +44,8 @@ def run_query(texts: Mapping[str, str], sql: str) -> QueryResult:
 
     if len(sql) > MAX_SQL:
         raise Failure(f"A query can have {MAX_SQL:,} characters at most.")
-    notes, units = [], {}
+    notes: list[str] = []
+    units: dict[str, str] = {}
     with duckdb.connect(config=dict(_SEALED)) as engine:
         try:
             used = _tables_read(engine, sql, texts)

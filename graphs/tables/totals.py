@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
+from operator import add
 from typing import NamedTuple
 
 from graphs.tables.cells import folded, read_amount
@@ -23,7 +24,8 @@ _WORDS = (
 _TOTAL_WORD = re.compile(rf"\b(?:{_WORDS})\b")
 _SECTIONS_TRIED = 30
 _MOST_COLUMNS = 12
-Sums = tuple[Decimal | int, ...]
+_ZERO = Decimal(0)
+Sums = tuple[Decimal, ...]
 
 
 class _Entry(NamedTuple):
@@ -55,7 +57,7 @@ def _entries(table: Table, numeric: list[int]) -> list[_Entry]:
     marks = [table.mark_of(index) or table.mark for index in numeric]
     worded = [index for index in range(len(table.columns)) if index not in numeric]
     described = [[cell for index in worded if (cell := row.cells[index])] for row in table.rows]
-    usual = Counter(map(len, described)).most_common(1)[0][0] if described else 0
+    usual = Counter(map(len, described)).most_common(1)[0][0] if described else _ZERO
     # A label may stand in a column of numbers, as under a list of years.
     described = [
         words or [cell for cell in row.cells[:1] if cell and not read_amount(cell)]
@@ -70,7 +72,7 @@ def _entries(table: Table, numeric: list[int]) -> list[_Entry]:
             row.line,
             label,
             tuple(
-                amount.decimal(mark) if (amount := read_amount(row.cells[index])) else 0
+                amount.decimal(mark) if (amount := read_amount(row.cells[index])) else _ZERO
                 for index, mark in zip(numeric, marks, strict=True)
             ),
             has_word=label in with_word,
@@ -84,7 +86,7 @@ def _entries(table: Table, numeric: list[int]) -> list[_Entry]:
 def _adding_up(entries: list[_Entry], *, marked_only: bool = False) -> set[int]:
     found: set[int] = set()
     records: list[_Entry] = []
-    running: list[Sums] = [(0,) * len(entries[0].values)] if entries else []
+    running: list[Sums] = [(_ZERO,) * len(entries[0].values)] if entries else []
     sections, group = [0], 0  # where a section or a run of one label starts, as places in `records`
     added = Counter(map(_added_words, entries, entries[1:]))
     for entry in entries:
@@ -116,7 +118,7 @@ def _adding_up(entries: list[_Entry], *, marked_only: bool = False) -> set[int]:
             if entry.has_word:  # perhaps a total of what follows
                 sections.append(len(records) + 1)
             records.append(entry)
-            running.append(tuple(map(sum, zip(running[-1], entry.values, strict=True))))
+            running.append(tuple(map(add, running[-1], entry.values)))
     return found
 
 

@@ -18,7 +18,7 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 def read_number(text: str, mark: str, *, large: bool) -> float:
     """In a column with no known `mark`, 1,500 is 1500 if its values are `large`, else 1.5."""
-    if not (amount := read_amount(text)) or amount.unit or abs(amount.factor) > 10**99:
+    if not (amount := read_amount(text)) or amount.unit or not -(10**99) < amount.factor < 10**99:
         raise ValueError(f'"{text[:40]}" is not a number')
     is_comma = mark == "," if mark else ("," in amount.numeral) != large
     return float(amount.value("," if is_comma else "."))
