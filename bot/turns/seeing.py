@@ -44,7 +44,7 @@ async def read_images(
         if why := context.models.why_blind:
             return NotSeen(why)
         if file.id in wanted:
-            run.progress.trail.add(Working(label="Looking at", detail=file.name))
+            run.progress.trail.add(Working(label="Reading images", detail=file.name))
         try:
             return await attach_with_images(file, context, slots, read=file.id in wanted)
         except Failure as failure:

@@ -6,7 +6,7 @@ import re
 import warnings
 from itertools import islice
 
-from PIL import Image, ImageOps, ImageSequence
+from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from graphs.errors import Failure
 from graphs.reading.layout import Imagery, PageImage
@@ -49,11 +49,10 @@ def fitted(image: Image.Image, page: int, *, is_photo: bool) -> PageImage:
     """The image scaled down, and cut into overlapping parts if it is very tall."""
     step = MAX_SIDE - _OVERLAP
     is_tall = image.height > _TALL * image.width
-    image = _on_white(image)
-    image.thumbnail(
-        (_TALL_WIDTH, MAX_PARTS * step + _OVERLAP) if is_tall else (MAX_SIDE, MAX_SIDE),
-        Image.Resampling.LANCZOS,
-    )
+    width, height = (_TALL_WIDTH, MAX_PARTS * step + _OVERLAP) if is_tall else (MAX_SIDE, MAX_SIDE)
+    scale = min(1, width / image.width, height / image.height)
+    size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+    image = _on_white(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
     if min(image.size) < _MIN_SIDE:
         padded = Image.new(
             "RGB", (max(image.width, _MIN_SIDE), max(image.height, _MIN_SIDE)), "white"
@@ -93,16 +92,18 @@ def _upright(name: str, frame: Image.Image, page: int) -> PageImage:
         raise _too_large(name)
     frame.draft("RGB", (_TALL_WIDTH, _TALL_WIDTH + 100))  # a large JPEG decodes at a smaller scale
     is_photo = frame.format in _PHOTO_FORMATS
-    return fitted(ImageOps.exif_transpose(frame), page, is_photo=is_photo)
+    is_turned = frame.getexif().get(ExifTags.Base.Orientation, 1) != 1
+    return fitted(ImageOps.exif_transpose(frame) if is_turned else frame, page, is_photo=is_photo)
 
 
 def _on_white(image: Image.Image) -> Image.Image:
-    """In RGB. Dropping transparency would leave black text on black."""
+    """In RGB, with no needless copy. Dropping transparency would leave black text on black."""
     if image.mode.startswith("I;16"):  # converting it would clip all but the darkest greys
         image = image.convert("I").point(lambda value: value / 256).convert("L")
     if not image.has_transparency_data:
-        return image.convert("RGB")
-    layer, sheet = image.convert("RGBA"), Image.new("RGB", image.size, "white")
+        return image if image.mode == "RGB" else image.convert("RGB")
+    layer = image if image.mode == "RGBA" else image.convert("RGBA")
+    sheet = Image.new("RGB", image.size, "white")
     sheet.paste(layer, mask=layer)
     return sheet
 

@@ -32,7 +32,7 @@ async def look_at_image(
         page = pages[0]
     if page not in pages:
         raise Failure(f"Give one of the scanned pages of {file.name}: {pages}.")
-    emit(Working(label="Looking at", detail=file.name))
+    emit(Working(label="Looking again", detail=file.name))
     image = await load_image(context.database, context.thread, file.id, page)
     seen = Document(file.name, await look(image, question, context.models))
     return "It shows:", {"passages": passages_of(seen, file.url, "file")}

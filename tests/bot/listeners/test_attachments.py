@@ -40,7 +40,7 @@ async def test_a_file_is_read_though_app_mention_lacks_it(office, order):
     for kind in order:
         await office.slack.send_event(events[kind])
     await office.reply_to(asked)
-    (request,) = office.model.requests
+    (request,) = [each for each in office.model.requests if each.tools]  # not the check's
     assert "on Friday" in request.text
 
 

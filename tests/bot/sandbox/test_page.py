@@ -12,6 +12,7 @@ from bot.sandbox.methods import chat
 from bot.settings import Settings
 from bot.views import blocks
 from tests.graphs.coach.exports import export
+from tests.graphs.reading.pictures import screenshot
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 expect.set_options(timeout=15_000)
@@ -192,3 +193,21 @@ async def test_on_a_phone_a_long_answer_opens_at_its_start_and_no_button_hides(p
     await button(page, "Close thread").click()
     await page.mouse.move(0, 0)
     await expect(page.locator("main .tools")).to_have_css("opacity", "1")
+
+
+PASTE = """(box, bytes) => {
+  const clipboardData = new DataTransfer();
+  clipboardData.items.add(new File([Uint8Array.from(bytes)], "image.png", { type: "image/png" }));
+  box.dispatchEvent(new ClipboardEvent("paste", { clipboardData }));
+}"""
+
+
+@pytest.mark.slow
+async def test_a_pasted_image_shows_in_its_thread(page, settings):
+    async with open_sandbox(settings, 0) as (slack, _):
+        await page.goto(slack.url)
+        await page.get_by_role("textbox").first.evaluate(PASTE, list(screenshot()))
+        await send(page, "Ask @Footnote", "@Footnote")
+        thread = page.get_by_role("complementary")
+        await expect(thread).to_contain_text("I cannot see image.png")
+        await expect(thread.get_by_alt_text("image.png")).to_have_js_property("naturalWidth", 320)

@@ -3,17 +3,18 @@
 import base64
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import select, update
 
 from bot.sandbox.reading import text_of
-from bot.store.forgetting import forget_person, forget_thread
+from bot.store.forgetting import expire, forget_person, forget_thread
+from bot.store.tables import threads
 from graphs.images import images
 from graphs.timeline.wording import in_full
 from tests.bot.office import BOT
 from tests.graphs.reading.files import drawn_pdf, text
 from tests.graphs.reading.pictures import encoded, joined, picture, scan, screenshot
 from tests.graphs.research.script import researcher
-from tests.servers.model import Call, Refuse
+from tests.servers.model import Call, Hold, Refuse
 
 SHOT = [("image.png", screenshot())]
 READING = "The page shows error 502 from the billing gateway."
@@ -157,6 +158,29 @@ async def test_a_heic_photo_is_read_from_slacks_preview(office):
     asked = await office.say(f"{BOT} what is it", attachments=[{"files": [photo]}])
     assert "Slack's smaller preview" in text_of(await office.reply_to(asked))
     assert len(looks(office)) == 1
+
+
+@pytest.mark.slow
+async def test_stop_ends_the_reading_of_an_image(office):
+    office.model.script(held := Hold())
+    asked = await office.mention("what went wrong", files=SHOT)
+    await held.reached.wait()
+    await office.slack.click(await office.stop_button(asked), "Stop")
+    await office.idle()
+    assert len(office.model.requests) == 1
+    assert not await threads_with_images(office)
+
+
+@pytest.mark.slow
+async def test_retention_deletes_an_idle_threads_images(office):
+    sighted(office, f"{READING} [1]")
+    await office.ask("what went wrong", files=SHOT)
+    await office.idle()
+    assert await threads_with_images(office)
+    async with office.bot.engine.context.database.begin() as connection:
+        await connection.execute(update(threads).values(updated_at=1))
+    await expire(office.bot.engine, days=1)
+    assert not await threads_with_images(office)
 
 
 def test_history_names_an_attachment_without_its_bytes():

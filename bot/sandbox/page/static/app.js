@@ -5,7 +5,7 @@ import { composer } from "./composer.js";
 import { byId, el, reconcile } from "./dom.js";
 import { BOT, drawMessage } from "./messages.js";
 import { showModal } from "./modal.js";
-import { follow, showLatest } from "./scrolling.js";
+import { follow, followPictures, showLatest } from "./scrolling.js";
 import { connect, perform, store } from "./store.js";
 import { toWire } from "./text.js";
 
@@ -144,3 +144,4 @@ addEventListener("keydown", (event) => {
 });
 connect(render);
 arrive();
+for (const id of ["feed", "replies"]) followPictures(byId(id));

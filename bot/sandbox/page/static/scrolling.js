@@ -11,6 +11,15 @@ export function follow(list, items, draw) {
   if (wasAtEnd) list.scrollTop = Math.max(list.scrollTop, startOfLatest(list));
 }
 
+// A picture has no height until it has loaded, which is after `follow` has scrolled.
+export function followPictures(list) {
+  const onLoad = ({ target }) => {
+    const wasAtEnd = list.scrollHeight - list.scrollTop - list.clientHeight - target.height < NEAR_END;
+    if (wasAtEnd && target.closest(".file")) list.scrollTop = Math.max(list.scrollTop, startOfLatest(list));
+  };
+  list.addEventListener("load", onLoad, { capture: true });
+}
+
 export function showLatest(list) {
   list.scrollTop = startOfLatest(list);
 }
