@@ -206,8 +206,10 @@ PASTE = """(box, bytes) => {
 async def test_a_pasted_image_shows_in_its_thread(page, settings):
     async with open_sandbox(settings, 0) as (slack, _):
         await page.goto(slack.url)
-        await page.get_by_role("textbox").first.evaluate(PASTE, list(screenshot()))
-        await send(page, "Ask @Footnote", "@Footnote")
+        box = page.get_by_role("textbox").first
+        await box.fill("@Footnote")
+        await box.evaluate(PASTE, list(screenshot()))
+        await box.press("Enter")
         thread = page.get_by_role("complementary")
         await expect(thread).to_contain_text("I cannot see image.png")
         await expect(thread.get_by_alt_text("image.png")).to_have_js_property("naturalWidth", 320)

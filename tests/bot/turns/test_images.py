@@ -3,11 +3,10 @@
 import base64
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import select
 
 from bot.sandbox.reading import text_of
 from bot.store.forgetting import expire, forget_person, forget_thread
-from bot.store.tables import threads
 from graphs.images import images
 from graphs.timeline.wording import in_full
 from tests.bot.office import BOT
@@ -177,9 +176,7 @@ async def test_retention_deletes_an_idle_threads_images(office):
     await office.ask("what went wrong", files=SHOT)
     await office.idle()
     assert await threads_with_images(office)
-    async with office.bot.engine.context.database.begin() as connection:
-        await connection.execute(update(threads).values(updated_at=1))
-    await expire(office.bot.engine, days=1)
+    await expire(office.bot.engine, days=0)
     assert not await threads_with_images(office)
 
 
