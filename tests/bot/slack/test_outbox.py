@@ -1,6 +1,7 @@
 """Posting once, and in the right place, through Slack's faults."""
 
 import pytest
+from sqlalchemy import update
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from bot.background import Background
@@ -16,12 +17,18 @@ REPORT = Attachment(name="report.md", content=b"# Report")
 
 
 @pytest.fixture
-async def outbox(api, tmp_path):
+async def database(tmp_path):
     database = create_async_engine(f"sqlite+aiosqlite:///{tmp_path}/posts.db")
     async with database.begin() as connection:
         await connection.run_sync(posts.create)
-    yield Outbox(api, database, Background())
+    yield database
     await database.dispose()
+
+
+@pytest.fixture
+async def outbox(api, database):
+    yield Outbox(api, database, background := Background())
+    await background.close()
 
 
 async def thread_under(slack):
@@ -76,3 +83,52 @@ async def test_an_upload_that_cannot_get_through_ends(slack, outbox, monkeypatch
     with pytest.raises(SlackRefused, match=UPLOAD_BLOCKED):
         await outbox.upload("key", await thread_under(slack), REPORT)
     assert sum(call.method == "upload" for call in slack.calls) == 1
+
+
+async def test_a_key_is_posted_once_even_if_a_crash_lost_its_ts(slack, outbox, database):
+    thread = await thread_under(slack)
+    ts = await outbox.post("key", thread, note("answer"))
+    assert await outbox.post("key", thread, note("again")) == ts
+    for recover in (lambda: outbox.find("key"), lambda: outbox.post("key", thread, note("again"))):
+        async with database.begin() as connection:
+            await connection.execute(update(posts).values(ts=None))
+        assert await recover() == ts
+    assert [m["text"] for m in slack.messages()] == ["question", "answer"]
+
+
+async def test_a_refused_post_leaves_its_key_free(slack, outbox):
+    thread = await thread_under(slack)
+    slack.fail("chat.postMessage", "invalid_blocks")
+    with pytest.raises(SlackRefused, match="invalid_blocks"):
+        await outbox.post("key", thread, note("fancy"))
+    assert await outbox.find("key") is None
+    await outbox.post("key", thread, note("plain"))
+    assert [m["text"] for m in slack.messages()] == ["question", "plain"]
+
+
+@pytest.mark.parametrize(("last", "left"), [(note("done"), ["done"]), (None, [])])
+async def test_a_last_edit_is_sent_after_a_restart(slack, api, database, outbox, last, left):
+    class Dying(Background):
+        def start(self, work):
+            work.close()
+
+    earlier = Outbox(api, database, Dying())
+    await earlier.post("key", await thread_under(slack), note("working"))
+    await earlier.settle("key", last)
+    assert slack.messages()[1]["text"] == "working"
+    await outbox.resume()
+    await slack.until(lambda: [m["text"] for m in slack.messages()[1:]] == left)
+
+
+async def test_one_worker_gets_a_claim(slack, api, database, outbox):
+    thread, other = await thread_under(slack), Outbox(api, database, Background())
+    assert [await worker.claim("key", thread) for worker in (outbox, other)] == [True, False]
+
+
+async def test_a_private_note_is_sent_once_for_a_key(slack, api, database):
+    thread, outbox = await thread_under(slack), Outbox(api, database, background := Background())
+    for text, key in [("a", "key"), ("b", "key"), ("c", ""), ("d", "")]:
+        outbox.whisper(thread, "UALICE", note(text), key)
+    await slack.until(lambda: len(slack.ephemerals("UALICE")) >= 3)
+    await background.close()
+    assert sorted(m["text"] for m in slack.ephemerals("UALICE")) == ["a", "c", "d"]

@@ -1,0 +1,51 @@
+"""A small model sorts a message, and code does the rest."""
+
+import pytest
+from langchain_core.messages import AIMessage, HumanMessage
+
+from graphs.assistant.triage import NOT_CALCULATED, triage
+from tests.graphs.research.desk import open_desk
+from tests.servers.model import ModelServer
+
+FIRST = [HumanMessage("how big is oslo")]
+LATER = [*FIRST, AIMessage("It has 717,710 inhabitants."), HumanMessage("and bergen")]
+
+
+@pytest.fixture
+async def sort(tmp_path):
+    async with (
+        ModelServer() as model,
+        open_desk(model, tmp_path, {**model.settings, "llm_small": True}) as desk,
+    ):
+
+        async def sort(messages, kind, text="", expression=""):
+            form = {"kind": kind, "text": text, "expression": expression}
+            model.respond = lambda request: form
+            step = await triage(messages, "", desk.context)
+            assert not model.requests[-1].tools
+            if isinstance(step, AIMessage):
+                return step.tool_calls[0]["name"], *step.tool_calls[0]["args"].values()
+            return step.text, step.notes
+
+        yield sort
+
+
+async def test_only_a_follow_up_is_researched_in_the_models_words(sort):
+    assert await sort(FIRST, "lookup", "How big is Olso?") == ("research", "how big is oslo")
+    assert await sort(LATER, "lookup", "How big is Bergen?") == ("research", "How big is Bergen?")
+    assert await sort(LATER, "lookup", "卑尔根有多大？") == ("research", "卑尔根有多大？")
+
+
+async def test_an_answer_from_memory_or_an_unreadable_form_becomes_research(sort):
+    assert await sort(LATER, "lookup", "Bergen has a million.") == ("research", "and bergen")
+    assert await sort(LATER, "poetry", "Roses are red.") == ("research", "and bergen")
+
+
+async def test_the_models_own_result_is_dropped_or_flagged(sort):
+    assert await sort(FIRST, "maths", "", "50 - 4*6 = 27") == ("calculate", "50 - 4*6")
+    assert await sort(FIRST, "maths", "It is", "nine") == ("It is nine", [NOT_CALCULATED])
+
+
+async def test_chat_is_answered_at_once_and_never_with_nothing(sort):
+    assert await sort(FIRST, "chat", "Hello!") == ("Hello!", [])
+    assert await sort(FIRST, "chat") == ("…", [])
