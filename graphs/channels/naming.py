@@ -5,6 +5,7 @@ import re
 from graphs.channels.source import HERE, Channels
 
 _NAME = re.compile(r"(?<![\w&/#])#(\w[\w-]{0,79})")
+_IN_NAME = re.compile(r"\b[Ii]n #([^\W\d][\w-]{0,79})")
 _THIS_CHANNEL = re.compile(r"\bthis channel\b", re.IGNORECASE)
 MOST_CHANNELS = 4  # for one question
 
@@ -18,5 +19,6 @@ async def channels_named(question: str, channels: Channels | None) -> list[str]:
     if channels is None:
         return []
     names = list(dict.fromkeys(_NAME.findall(question)))[: 4 * MOST_CHANNELS]
-    named = [name for name in names if await channels.is_channel(name)]
+    places = _IN_NAME.findall(question)  # these get a refusal, even if Slack made no link of them
+    named = [name for name in names if name in places or await channels.is_channel(name)]
     return [*named, HERE] if _THIS_CHANNEL.search(question) else named

@@ -100,6 +100,7 @@ async def test_evidence_of_a_private_channel_closes_to_someone_who_has_left_it(c
     assert DECISION in text_of(await company.open(answer, "Evidence"))
 
 
+@pytest.mark.slow
 async def test_a_link_to_the_bots_answer_is_as_closed_as_what_it_read(company):
     answer = await company.ask("Read launch")
     company.slack.workspace.channels["CLAUNCH"].private = True
@@ -189,6 +190,7 @@ async def test_forgetting_a_person_covers_their_messages_in_others_threads(compa
     assert SECRET not in company.model.requests[-1].text
 
 
+@pytest.mark.slow
 async def test_retention_covers_a_digest_and_the_watch_goes_on(company):
     await company.ask("Read launch")
     command = company.slack.command("/footnote", "watch daily #launch")

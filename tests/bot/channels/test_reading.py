@@ -14,6 +14,8 @@ from tests.bot.channels.company import DAY, DECISION, SECRET, link_to, reader, w
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call
 
+SLOW = pytest.mark.slow
+
 
 def tool_result(office):
     return next(r.last for r in reversed(office.model.requests) if r.last_role == "tool")
@@ -40,6 +42,15 @@ async def test_an_answer_links_to_the_message_and_says_what_it_covered(company):
     assert not [call for call in company.slack.calls if "search" in call.method]
 
 
+@pytest.mark.parametrize(("who", "is_marked"), [("Bob", False), ("Carol", True)])
+async def test_the_check_knows_who_said_it_and_when(company_with, who, is_marked):
+    company = await company_with(check_with_model=False)
+    said = datetime.fromisoformat(day(2))
+    draft = f"On {said.day} {said:%B}, {who} said that the launch moves to {SECRET} [1]."
+    company.model.script(Call("read_channel", channel="launch"), draft)
+    assert ("⚠" in text_of(await company.dm("What did we decide?"))) == is_marked
+
+
 async def test_a_span_takes_in_new_replies_to_old_threads_and_no_noise(company):
     slack = company.slack
     old = write(slack, "CLAUNCH", "Which venue?", days_ago=20)
@@ -58,7 +69,7 @@ async def test_a_span_takes_in_new_replies_to_old_threads_and_no_noise(company):
     assert "23:59 (America/Los_Angeles): 3 messages." in answer
 
 
-@pytest.mark.slow
+@SLOW
 async def test_a_busy_channel_opens_the_threads_that_match_and_says_what_it_left(company_with):
     company = await company_with(evidence_max_tokens=4000)
     slack, company.slack.workspace.history_days = company.slack, 90
@@ -100,7 +111,9 @@ async def test_a_bad_span_is_explained_to_the_model(company, dates, words):
     assert words in (await read(company, **dates))[0]
 
 
-@pytest.mark.parametrize("verb", ["Open", "Read", "Research"])
+@pytest.mark.parametrize(
+    "verb", ["Open", *(pytest.param(v, marks=SLOW) for v in ("Read", "Research"))]
+)
 async def test_a_pasted_link_opens_its_thread_where_that_is_allowed(company, verb):
     reply = write(company.slack, "CBOARD", "Agreed.", under=company.decisions["CBOARD"])
     link = f"<{link_to(company.slack, reply).replace('&', '&amp;')}>"
@@ -111,7 +124,7 @@ async def test_a_pasted_link_opens_its_thread_where_that_is_allowed(company, ver
     assert all(words in company.model.requests[-2].text for words in (DECISION, "Agreed."))
 
 
-@pytest.mark.parametrize("channels", [["#launch"], ["*"], []])
+@pytest.mark.parametrize("channels", [["*"], pytest.param(["#launch"], marks=SLOW), []])
 async def test_research_reads_the_channels_that_its_plan_or_its_question_names(company, channels):
     for number in range(5):
         company.slack.add_channel(f"COTHER{number}")
@@ -136,12 +149,13 @@ async def test_with_no_model_it_quotes(company_with):
     assert DECISION in text_of(await company.ask("Where does the launch move, in #launch?"))
     caught_up = await company.ask("Catch me up on this channel", channel="CLAUNCH")
     assert DECISION in text_of(caught_up)
-    assert "I cannot read that" in text_of(await company.ask("What is new in <#CBOARD|>?"))
+    for closed in ("with <#CBOARD|>", "in #board", "in #missing"):
+        assert "I cannot read that" in text_of(await company.ask(f"What is new {closed}?"))
     assert not company.web.queries
     assert "717,710" in text_of(await company.ask("How many inhabitants has #Oslo?"))
 
 
-@pytest.mark.parametrize("settings", [{}, {"llm_provider": "none"}])
+@pytest.mark.parametrize("settings", [{}, pytest.param({"llm_provider": "none"}, marks=SLOW)])
 async def test_a_watch_gives_a_digest_of_what_was_said_since_it_last_ran(company_with, settings):
     company = await company_with(**settings)
     command = company.slack.command("/footnote", "watch daily <#CLAUNCH|launch>")
@@ -160,7 +174,7 @@ async def test_a_watch_gives_a_digest_of_what_was_said_since_it_last_ran(company
     assert not company.web.queries
 
 
-@pytest.mark.slow
+@SLOW
 async def test_an_operator_can_turn_it_off(company):
     answer = await company.ask("Read launch")
     await company.restart(read_channels=False)
@@ -171,13 +185,13 @@ async def test_an_operator_can_turn_it_off(company):
     assert "turned off" in text_of(await company.open(answer, "Evidence"))
 
 
-@pytest.mark.slow
+@SLOW
 async def test_a_refusal_for_rate_is_waited_out(company):
     company.slack.fail("conversations.history", status=429, retry_after=1)
     assert DECISION in text_of(await company.dm("Read launch"))
 
 
-@pytest.mark.slow
+@SLOW
 async def test_many_readings_at_once_leave_room_in_the_rate_limit(company_with):
     company = await company_with(rate_limits=True)
     slack = company.slack
