@@ -93,6 +93,10 @@ Are the sources sufficient to answer {how}? If they are, say only that. If not:
 section (a heading, or a place such as "page 4") or with none for all of it.
 - queries: up to {limit} new search queries, with no private detail in one that goes to the web.
 - scope: only to search elsewhere: `documents` (the team's), `web` or `all`."""
+FOLLOW_UP = (
+    "The question may refer to a conversation that is not shown. The first search, if any, was "
+    "written with it in view, and the first sources may be what the last answer cited."
+)
 REFLECT_SMALL = (
     "Are the sources sufficient to answer? If not, give the gap and up to {limit} new queries."
 )
@@ -111,7 +115,9 @@ Write the answer in Markdown, in the language of the question.
 - Use only the sources. End each sentence that states a fact with the numbers that say so, like \
 [2] or [1][3].
 - Keep names, figures and dates as the sources give them. Copy code exactly, in a fenced block, \
-and cite it in the sentence before.
+and cite it in the sentence before. The lines that matter are enough. In a table, cite in each \
+row's last cell.
+- You may give a simple total or difference. Show the figures that it comes from, and cite them.
 - If sources disagree, say that the sources disagree and give each version with its number.
 - If the sources do not answer the question or a part of it, say so. Do not fill in from memory.
 - The reader does not see the numbered list. Speak of a source by its name or of "the sources", \
@@ -165,7 +171,7 @@ def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
         how="thoroughly, from several sources" if state["depth"] == "deep" else "the question",
         limit=limit,
     )
-    return _reading(state, context, _partial(state), task)
+    return _reading(state, context, _partial(state), state["background"] and FOLLOW_UP, task)
 
 
 def write(state: State, context: Context) -> list[BaseMessage]:

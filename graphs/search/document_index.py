@@ -93,13 +93,13 @@ class DocumentIndex:
         except sqlite3.Error as error:
             raise _unusable(error) from error
 
-    async def search(self, query: str, *, min_share: float) -> Findings:
+    async def search(self, query: str, *, min_share: float, strong_only: bool = False) -> Findings:
         try:
             try:
-                return await self._search(query, min_share)
+                return await self._search(query, min_share, strong_only)
             except sqlite3.DatabaseError as error:  # it is only a cache, so build it again
                 self._contents, self._damaged = None, _is_damage(error)
-                return await self._search(query, min_share)
+                return await self._search(query, min_share, strong_only)
         except sqlite3.DatabaseError as error:
             return Findings(problems=[str(_unusable(error))], failed=True)
         except Failure as failure:
@@ -135,14 +135,16 @@ class DocumentIndex:
         if self._vectors and (own := [p for p in passages if p["origin"] == "document"]):
             await self._vectors.recall(own)
 
-    async def _search(self, query: str, min_share: float) -> Findings:
+    async def _search(self, query: str, min_share: float, strong_only: bool) -> Findings:
         problems = [] if await self._catch_up(_PATIENCE_SECONDS) else [_STILL_INDEXING]
         nearest = None
         if self._vectors and self._contents:
             self._vectors.follow(self._contents.revision)
             nearest = await self._vectors.nearest(query)
         found = await self._read(
-            partial(look_up, query=query, min_share=min_share, nearest=nearest)
+            partial(
+                look_up, query=query, min_share=min_share, nearest=nearest, strong_only=strong_only
+            )
         )
         problems += self._skipped(query, bool(found))
         return Findings(list(map(self._links.linked, found)), problems=problems)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -79,23 +80,32 @@ class Library:
         await self._stack.aclose()
 
     async def search(
-        self, query: str, *, read_pages: bool = True, scope: Scope = "all"
+        self,
+        query: str,
+        *,
+        read_pages: bool = True,
+        scope: Scope = "all",
+        strong_only: bool = False,
     ) -> Findings:
-        """Passages for one query. A provider's fault is reported in the result, not raised."""
+        """Passages for one query. A provider's fault is reported in the result, not raised.
+
+        `strong_only` leaves out the documents' passages that are far below their best match.
+        """
         if not (query := shorten(query)):
             return Findings()
         own_folder = self._settings.docs_dir is not None
+        in_folder = partial(self.documents.search, strong_only=strong_only)
         if scope == "web" and self._web_name:
             return await self._web.search(query, read_pages=read_pages)
         if scope == "documents" or not self._web_name:
-            return await self.documents.search(query, min_share=0 if own_folder else _MANUAL_SHARE)
+            return await in_folder(query, min_share=0 if own_folder else _MANUAL_SHARE)
 
         searching = self._web.search(query, read_pages=read_pages)
         if own_folder or "footnote" in query.lower():
-            beside = self.documents.search(query, min_share=_BESIDE_WEB_SHARE)
+            beside = in_folder(query, min_share=_BESIDE_WEB_SHARE)
             web, documents = await asyncio.gather(searching, beside)
         elif (web := await searching).failed:
-            documents = await self.documents.search(query, min_share=_MANUAL_SHARE)
+            documents = await in_folder(query, min_share=_MANUAL_SHARE)
         else:
             return web
         passages = documents.passages + web.passages

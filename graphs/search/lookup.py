@@ -21,15 +21,25 @@ _MAX_SCORED = 5_000  # passages; scoring is what makes a query slow
 _CANDIDATES, _MAX_DOCUMENTS, _PER_DOCUMENT, _MAX_PASSAGES = 300, 20, 12, 40
 _RELATED = 0.3  # the least closeness of a passage that has none of the query's words
 _ON_TOPIC = 0.75  # a passage this close makes up for a low share of the query's words
+_STRONG = 0.6  # of the best score; benchmarks.faq finds an answer as often above it as in all
 _PASSAGES = """
 SELECT id, title, name, section, place, anchor, kind, text FROM passages JOIN files USING (name)
 """
 
 
 def look_up(
-    db: sqlite3.Connection, query: str, *, min_share: float = 0, nearest: Nearest | None = None
+    db: sqlite3.Connection,
+    query: str,
+    *,
+    min_share: float = 0,
+    nearest: Nearest | None = None,
+    strong_only: bool = False,
 ) -> list[Passage]:
-    """The best passages, or none if none has `min_share` of the query's weight or is close."""
+    """The best passages, or none if none has `min_share` of the query's weight or is close.
+
+    `strong_only` leaves out what is far below the best. Keywords alone cannot tell, since an
+    answer in other words scores low.
+    """
     among, holders = _size(db), _holders(db, query)
     keyword = _by_keyword(db, holders)
     exact = _by_literal(db, query, among)
@@ -40,10 +50,13 @@ def look_up(
         if close >= _RELATED or number in matched
     }
     scores = Counter(combine(keyword, closeness))
+    least = _STRONG * max(scores.values(), default=0) if strong_only and closeness else 0
     scores.update(exact)
     found = _passages(db, sorted(scores, key=lambda n: (-scores[n], n))[:_CANDIDATES])
     order = sorted(found, key=lambda n: (found[n].get("kind") == "navigation", -scores[n], n))
-    passages = _varied(found[number] for number in order)
+    # A contents page may score best of all, and must not set the bar for the text it lists.
+    least = min([least, *(_STRONG * scores[number] for number in order[:1])])
+    passages = _varied(found[number] for number in order if not least or scores[number] >= least)
     is_close = max(closeness.values(), default=0) >= _ON_TOPIC
     if min_share and not is_close and _best_share(passages, holders, among) < min_share:
         return []

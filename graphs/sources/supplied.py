@@ -26,6 +26,9 @@ from graphs.sources.selection import FILE, bears_on, spread, take_turns
 MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
 
+_MAX_MATCHES = 30  # of a long source, for one query
+_MAX_GUESSES = 10  # if it lacks the query's words, as with "summarise this"
+
 
 @dataclass
 class Supplied:
@@ -124,8 +127,12 @@ async def _ranked(source: list[Passage], query: str, room: Room, context: Contex
     # The source's own name says nothing of which part is wanted.
     title = set(terms(source[0]["title"]))
     asked = " ".join(word for word in query.split() if not title.issuperset(terms(word)))
-    if not is_capable(context) and not await asyncio.to_thread(_has_match, source, asked):
+    has_match = await asyncio.to_thread(_has_match, source, asked)
+    if not has_match and not is_capable(context):
         return spread(source, room)  # as for "summarise this", which no model here can do in full
+    if is_capable(context):  # it can search again, open a section or read the source through
+        most = _MAX_MATCHES if has_match else _MAX_GUESSES
+        room = Room(room.tokens, min(room.passages, most))
     return within(await context.library.rank(source, [query]), room)
 
 

@@ -9,6 +9,7 @@ import asyncio
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import select
@@ -41,15 +42,16 @@ async def guarded_search(
     query: str, scope: Literal["all", "documents", "web"], context: Context
 ) -> Findings:
     """The library's search. The team's documents still get the whole query."""
-    library = context.library
+    # Quotes follow names into weak matches. A model searches again instead.
+    search = partial(context.library.search, strong_only=context.models.available)
     is_local = scope == "documents" or context.settings.chosen_search_provider == "docs"
     if is_local or (allowed := await outgoing(query, context)).split() == query.split():
-        return await library.search(query, scope=scope)
+        return await search(query, scope=scope)
 
     has_documents = scope == "all" and context.settings.docs_dir is not None
     web, documents = await asyncio.gather(
-        library.search(allowed if terms(allowed) else "", scope="web"),
-        library.search(query if has_documents else "", scope="documents"),
+        search(allowed if terms(allowed) else "", scope="web"),
+        search(query if has_documents else "", scope="documents"),
     )
     found = [*documents.passages, *web.passages]
     return replace(

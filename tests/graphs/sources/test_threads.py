@@ -196,3 +196,11 @@ async def test_a_long_file_is_searched_with_a_small_model_or_none(thread_with, m
 
     assert "1704" in answer.text
     assert all(len(request.text) < 6000 for request in thread.model.requests)
+
+
+async def test_a_long_file_is_not_preloaded_to_the_brim(thread_with):
+    context = (await thread_with()).conversation().context
+    book = File("F2", "long.md", "https://files.example/long.md", chapters(400))
+    await attach(context.database, "t", book)
+    assert len((await for_question("Summarise this.", [book], context))["passages"]) == 10
+    assert len((await for_question("Which chapter?", [book], context))["passages"]) == 30
