@@ -19,7 +19,7 @@ from graphs.research.state import State, Update
 
 NOTHING_NEW_IN_PART = "I could not search everything, and found nothing new in the rest."
 WILL_REPEAT = "Since a search failed, I will look at this again on the next run."
-LATEST_MESSAGES = "No message matches those words, so I am quoting the latest:"
+LATEST_MESSAGES = "I am quoting the latest messages, since none stands out as an answer:"
 
 
 async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:

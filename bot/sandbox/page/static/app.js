@@ -18,7 +18,7 @@ const suggestions = (channel) =>
         "What did we decide in #launch about the launch date?",
         "help",
       ];
-const labelOf = (channel) => `${channel.private ? "🔒" : "#"} ${channel.name}`;
+const labelOf = (channel) => `# ${channel.name}${channel.private ? " (private)" : ""}`;
 let sentAfter = null; // a thread that starts after this opens by itself once it has a reply
 let hasRendered = false;
 
