@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import time
+from difflib import get_close_matches
 
 from bot.domain.schedule import DAYS, EVERY_DAY, WEEKDAYS, Schedule, zone_named
 from graphs.watch_form import WatchForm
@@ -35,18 +36,19 @@ _STRAY_WORDS = re.compile(
     rf"^(?:(?:at|on|from|until|around|by)\s+(?:\d|the \d)|(?:and|or|to|except|but|only|every|each"
     rf"|twice|through|starting|until|o['’]clock|uhr)\b|[-–]\s*\d|{_DAY_NAME}|\d\d?(?:[:.]\d\d\b|h))"
     rf"|\b(?:except|(?:not|only) on)\s+(?:on\s+)?{_DAY_NAME}|\bevery\s+(?:other|second|two|\d)"
-    rf"|\b(?:(?:on|every)\s+{_DAY_NAME}|UTC|GMT)\W*$|^(?:UTC|GMT)\b",
+    rf"|\b(?:(?:on|every)\s+{_DAY_NAME}|UTC|GMT)\W*$|^(?:UTC|GMT)\b"
+    r"|^(?:(?:mon|tues?|wed|thur?s?|fri|sat|sun)\b|(?:Africa|America|Asia|Australia|Europe)/)",
     re.I,
 )
 _STRAY_DAY = re.compile(rf"\b{_DAY_NAME}", re.I)
 _STRAY_TIME = re.compile(
     r"\b(?:\d\d?(?::\d\d|\s?[ap]\.?m\b)|at \d\d?\W*$|at (?:noon|night|lunch\w*|half|quarter)\b"
     r"|midnight|midday|(?:in the|every|each) (?:morning|afternoon|evening|night))"
-    r"|^(?:at\b|(?:morning|afternoon|evening|night)s?\b)",
+    r"|^(?:at\b|(?:morning|afternoon|evening|night)s?\b|0\d{3}\b)|o['’]clock",
     re.I,
 )
 _STRAY_ZONE = re.compile(
-    r"\(?(?:(?-i:[A-Z]{1,3}[SD]T)|[PMCE][SD]?T|[CEW]ES?T|[BIJK]ST|SGT|HKT|MSK|pacific|eastern"
+    r"\(?(?:in|\+\d+|(?-i:[A-Z]{1,3}[SD]T)|[PMCE][SD]?T|[CEW]ES?T|[BIJK]ST|SGT|HKT|MSK|pacific|eastern"
     r"|central|mountain|(?:[\w.]+ ){1,3}time(?: ?zone)?|\d\d? ?[ap]m)\b",
     re.I,
 )
@@ -91,7 +93,7 @@ def from_wording(text: str) -> WatchRequest:
         return replace(request, problem=f"Is “{clock[0].strip()}” in the morning or the evening?")
     is_unclear = (
         _STRAY_WORDS.search(rest)
-        or (not days and _STRAY_DAY.search(rest))
+        or (not days and (_STRAY_DAY.search(rest) or _starts_like_a_day(rest)))
         or (not timezone and _STRAY_ZONE.match(rest) if clock else _STRAY_TIME.search(rest))
     )
     return replace(request, problem=UNCLEAR) if is_unclear else request
@@ -132,6 +134,11 @@ def _days_in(words: str) -> tuple[int, ...]:
     return tuple(
         sorted({short.index(day.title()) for day in re.findall(rf"\b{_DAY}", words, re.I)})
     )
+
+
+def _starts_like_a_day(text: str) -> bool:
+    word = text.removeprefix("on ").split()[0].title()
+    return bool(get_close_matches(word, DAYS, cutoff=0.8))
 
 
 def _clock_at_start(text: str) -> re.Match[str] | None:
