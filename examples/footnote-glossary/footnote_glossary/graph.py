@@ -59,7 +59,9 @@ async def confirm(state: State, runtime: Runtime[Context]) -> Report:
 
 def build(nest: Nest) -> StateGraph[Any, Any, Any, Any]:
     graph = StateGraph(State, context_schema=Context, input_schema=Brief, output_schema=Report)
-    return graph.add_sequence([read, confirm]).add_edge(START, "read")
+    graph.add_node(read)
+    graph.add_node(confirm)
+    return graph.add_edge(START, "read").add_edge("read", "confirm")
 
 
 DEFINE = Specialist(
