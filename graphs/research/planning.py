@@ -96,7 +96,8 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
     refuse_oversized(question, context.models)
     limit = limits(state["depth"], context).queries
     links, asked = [*links_in(question), *state["pinned"]], as_asked(question)
-    named = [] if state["checking_message"] else await channels_named(question, context.channels)
+    is_check = state.get("checking_message")  # a run from 0.1 lacks the key
+    named = [] if is_check else await channels_named(question, context.channels)
     if named and state["watching"]:
         digests = await digests_for(named[:MOST_CHANNELS], state["old"], context)
         return {"queries": [], "links": [], "channels": digests}
