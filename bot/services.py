@@ -1,6 +1,7 @@
 """What listeners and turns work with."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.background import Background
@@ -14,6 +15,7 @@ from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare import SpareCalls
 from bot.store.ledger import Ledger
+from bot.store.offers import Offers
 from bot.store.pauses import Pauses
 from bot.store.threads import Threads
 from bot.store.usage import Usage
@@ -33,6 +35,8 @@ class Bot:
     # For each turn that runs in this process: put a person's id there to stop it.
     stops: dict[str, asyncio.Queue[str]] = field(default_factory=dict)
     url: str = ""  # where it serves /healthz
+    # For the same turns: call this with the number of messages that the turn has been offered.
+    steerable: dict[str, Callable[[int], None]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         database = self.engine.context.database
@@ -41,6 +45,7 @@ class Bot:
         self.directory = Directory(self.slack, self.people)
         self.spare_calls = SpareCalls(self.slack)
         self.ledger = Ledger(database)
+        self.offers = Offers(database)
         self.threads = Threads(database)
         self.pauses = Pauses(database)
         self.usage = Usage(database)

@@ -4,7 +4,7 @@ Every method is safe to call again with the same `key` after a crash.
 """
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
@@ -16,6 +16,7 @@ from langgraph.runtime import RunControl
 from langgraph.types import Command
 
 from graphs import files
+from graphs.assistant.correcting import Correction, as_settled, corrected_turn, original_id
 from graphs.assistant.narration import narrations
 from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.context import Context
@@ -34,6 +35,7 @@ from graphs.timeline.stamps import Stamping
 from graphs.timeline.steps import Step
 
 MAX_STEPS = 1000  # a backstop; the caps on a turn end a loop long before
+STEERED = "a correction"  # the reason for which a run that is changing course is drained
 
 
 class Waiting(Value):
@@ -46,6 +48,8 @@ class Waiting(Value):
 
 
 Outcome = Answer | Waiting
+Steer = Callable[["Conversation", RunControl], Awaitable[Sequence[Correction]]]
+"""Gives a run that is starting the corrections to its question. It may drain it for a later one."""
 
 
 @dataclass
@@ -55,6 +59,7 @@ class Conversation:
     breakpoints: Breakpoints = field(default_factory=Breakpoints)
     listen: Callable[[Event], None] = lambda event: None
     meter: Meter = field(default_factory=Meter)
+    steer: Steer | None = None
 
     @property
     def config(self) -> RunnableConfig:
@@ -81,13 +86,14 @@ class Conversation:
             repeats_work=stamp.get("run_id") == key,
             author=self.context.asker.id,
             recorded=prompts.keys_in(stamp),
+            asked=messages,
         )
 
     async def again(self, key: str) -> Outcome:
         """Run the last question afresh. Its earlier answer stays in the history."""
         if not (turn := this_turn(await self.messages())):
             raise Failure("There is no question to retry in this thread yet. Ask one.")
-        messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), turn[0]]
+        messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), as_settled(turn[0])]
         return await self._run(key, {"messages": messages}, repeats_work=True)
 
     async def decide(self, key: str, waiting: Waiting, decision: Decision) -> Outcome:
@@ -99,7 +105,12 @@ class Conversation:
             if any(interrupt.id == waiting.interrupt for interrupt in state.interrupts):
                 # The node starts over, and must come to the same question as before.
                 answer: Command[Any] = Command(resume={waiting.interrupt: decision.stored()})
-                return await self._run(key, answer, repeats_work=waiting.repeats_work)
+                was_tried = decision.ticket != self.context.ticket and decision.choice != "reject"
+                return await self._run(
+                    key, answer, repeats_work=waiting.repeats_work, may_have_run=was_tried
+                )
+        elif self.steer and await self.steer(self, RunControl()):
+            pass  # the question has been corrected, so this pause no longer matters
         elif waiting.point and (step := await self.history.pending()):
             is_edit = (step.before.metadata or {}).get("source") == "update"
             if step.start == waiting.point and decision.choice == "edit":
@@ -133,7 +144,14 @@ class Conversation:
         repeats_work: bool,
         author: str = "",
         recorded: Iterable[str] = (),
+        asked: Sequence[AnyMessage] = (),
+        may_have_run: bool = False,
     ) -> Outcome:
+        control = RunControl()
+        if self.steer and (corrections := await self.steer(self, control)):
+            given = {"messages": await self._corrected(asked, corrections, may_have_run)}
+            repeats_work |= await self._is_corrected(key)
+            key, author = corrections[-1].id_for(key), self.context.asker.id
         context = replace(self.context, repeats_work=repeats_work or self.context.repeats_work)
         recorder = prompts.Recorder(context.database, context.thread, recorded)
         config: RunnableConfig = {
@@ -145,12 +163,37 @@ class Conversation:
             "recursion_limit": MAX_STEPS,
         }
         graph = self.graph.copy({"checkpointer": Stamping(self._saver, self.meter, recorder)})
-        return _noting(await self._stream(graph, given, config, context), context.repeats_work)
+        outcome = await self._stream(graph, given, config, context, control)
+        return _noting(outcome, context.repeats_work)
+
+    async def _corrected(
+        self, asked: Sequence[AnyMessage], corrections: Sequence[Correction], may_have_run: bool
+    ) -> list[Any]:
+        """The input for a corrected question, whether or not the original got into the thread."""
+        turn = this_turn(await self.messages())
+        if asked and not (turn and original_id(str(turn[0].id)) == asked[-1].id):
+            return [*asked[:-1], *corrected_turn(asked[-1:], corrections, self.context)]
+        unfinished = await self.history.pending()
+        return [
+            *asked[:-1],
+            *corrected_turn(turn, corrections, self.context, unfinished, may_have_run=may_have_run),
+        ]
+
+    async def _is_corrected(self, key: str) -> bool:
+        """Whether the run with this key has changed course before."""
+        last = await self._saver.aget_tuple(self.config)
+        run = str(last.metadata.get("run_id", "")) if last else ""
+        return run != key and original_id(run) == key
 
     async def _stream(
-        self, graph: Subgraph, given: Any, config: RunnableConfig, context: Context
+        self,
+        graph: Subgraph,
+        given: Any,
+        config: RunnableConfig,
+        context: Context,
+        control: RunControl,
     ) -> Outcome:
-        control, timer = self._cap()
+        timer = self._cap(control)
         values: dict[str, Any] = {}
         stream: Any = graph.astream(
             given,
@@ -164,7 +207,8 @@ class Conversation:
         try:
             async for namespace, mode, data in stream:
                 if mode == "custom":
-                    self.listen(data)
+                    if control.drain_reason != STEERED:  # or it is about the old question
+                        self.listen(data)
                 elif not namespace:
                     values |= data
         except GraphDrained:
@@ -195,9 +239,9 @@ class Conversation:
         coming = qualified(step.start.namespace, step.node)
         return self.breakpoints.stops_before(coming) or last in self.breakpoints.after
 
-    def _cap(self) -> tuple[RunControl, asyncio.TimerHandle]:
+    def _cap(self, control: RunControl) -> asyncio.TimerHandle:
         """Have the run stop between two steps once it has used up its allowance."""
-        settings, meter, control = self.context.settings, self.meter, RunControl()
+        settings, meter = self.context.settings, self.meter
 
         def weigh() -> None:
             if meter.model_calls >= settings.turn_max_model_calls:
@@ -208,7 +252,7 @@ class Conversation:
         meter.on_change = weigh
         seconds = settings.turn_max_seconds
         loop = asyncio.get_running_loop()
-        return control, loop.call_later(seconds, control.request_drain, f"{seconds:g} seconds")
+        return loop.call_later(seconds, control.request_drain, f"{seconds:g} seconds")
 
 
 async def _pause_before(step: Step, history: History) -> Pause:

@@ -1,6 +1,6 @@
 """The contract for a graph that the assistant can hand a question to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NotRequired
 
@@ -45,3 +45,5 @@ class Specialist:
     )
     narration: Narration = field(default_factory=Narration)  # for History and step mode
     is_default: bool = False  # it takes questions of fact, `/research` and watches
+    # The passages in an unfinished run's state, which a corrected question may still cite.
+    evidence_so_far: Callable[[Mapping[str, Any]], list[Passage]] | None = None

@@ -14,6 +14,7 @@ class Ending(Value):
     remark: str = ""  # plain text
     summary: str = ""  # what the progress message becomes; without one it is deleted
     unstepped: bool = False  # after "Run to end", later pauses resume without breakpoints
+    corrected: str = ""  # the turn that took this message as a correction, and answers for it
 
 
 def ending_of(outcome: Outcome) -> Ending:

@@ -55,6 +55,11 @@ class Turn(Value):
         return False
 
     @property
+    def is_steerable(self) -> bool:
+        """Whether it runs the graph on a question that its asker may correct."""
+        return self.kind in ("decide", "retry", "begin")
+
+    @property
     def description(self) -> str:
         """What to call it in a note, in plain text."""
         return "the request"
@@ -72,6 +77,7 @@ class Ask(Turn):
     is_spoken: bool = True  # False when a button or a watch asks
     is_early: bool = False  # it came while its thread was being opened
     deepens: str = ""  # the turn whose answer it digs into
+    edits: str = ""  # the turn whose message was edited to read `text`
 
     @property
     def title(self) -> str:
@@ -94,6 +100,20 @@ class Ask(Turn):
     @property
     def is_watch(self) -> bool:
         return self.handoff.get("brief", {}).get("watch", False)
+
+    @property
+    def is_steerable(self) -> bool:
+        return not self.is_watch
+
+    @property
+    def is_unthreaded(self) -> bool:
+        """Whether it is, or edits, a message at the top of a DM."""
+        message = self.edits or self.id
+        return self.thread.place.direct and message == f"{self.thread.id}:{self.thread.ts}"
+
+    def may_correct(self, turn: Turn) -> bool:
+        """Whether it could be a correction of this unended turn of the same person."""
+        return turn.is_steerable and not (turn.is_message and float(turn.at) > float(self.at))
 
 
 class Open(Turn):

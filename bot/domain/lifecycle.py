@@ -29,6 +29,7 @@ class Move(Enum):
     RELEASE = auto()
     COMMIT = auto()
     REQUEST_STOP = auto()
+    OFFER = auto()  # its asker has sent a message that may correct it
     END = auto()
     FINISH = auto()
 
@@ -51,6 +52,7 @@ TRANSITIONS = {
     Move.RELEASE: Transition(frozenset({Stage.HELD}), Stage.QUEUED),
     Move.COMMIT: Transition(frozenset({Stage.RUNNING}), Stage.COMMITTED),
     Move.REQUEST_STOP: Transition(UNENDED),
+    Move.OFFER: Transition(UNENDED),
     # A turn that is still waiting can be ended or finished on its behalf, without ever running.
     Move.END: Transition(UNENDED, Stage.ENDED),
     Move.FINISH: Transition(UNENDED | {Stage.ENDED}, Stage.DONE),

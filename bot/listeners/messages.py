@@ -19,6 +19,7 @@ from bot.slack.address import Thread
 from bot.slack.reading import files_of, prose_of
 from bot.slack.tables import as_markdown, tables_in
 from bot.store.faults import is_storage_fault
+from bot.turns.editing import submit_edit
 from bot.turns.intake import submit
 from bot.views.blocks import note
 
@@ -34,6 +35,8 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_message(event: Json) -> None:
         if is_deletion(event):
             await on_deleted(bot, event)
+        elif event.get("subtype") == "message_changed":
+            await _hear_edit(bot, event)
         elif _is_speech(event):
             if _mentions_bot(bot, event):
                 twins.note(event)
@@ -80,8 +83,7 @@ def too_long(bot: Bot, text: str) -> str:
 async def _hear_person(bot: Bot, thread: Thread, event: Json) -> None:
     user, ts, is_reply = event["user"], event["ts"], event["ts"] != thread.ts
     said, files = _without_mention(bot, event.get("text") or ""), files_of(event)
-    word = " ".join(said.lower().strip("`.! ").split())
-    word = word if word in WORDS and not files else ""
+    word = "" if files else _word_in(said)
 
     under_bot = is_reply and event.get("parent_user_id") == bot.me.user
     is_early = (
@@ -95,8 +97,7 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json) -> None:
             await bot.threads.overhear(thread, user, ts)
             return
 
-    shared = [each for each in event.get("attachments") or () if each.get("is_share")]
-    text = _with_tables(bot, prose_of({"text": said, "attachments": shared}), event)
+    text = _question_in(bot, event)
     if reason := await refusal(bot, user, _team_of(event), thread.channel) or too_long(bot, text):
         _whisper(bot, thread, event, reason)
     elif word or not (text or is_reply or files):
@@ -107,6 +108,37 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json) -> None:
             first = await bot.ledger.get(turn.id)
             if first and isinstance(first.turn, Ask) and not first.turn.files:
                 _whisper(bot, thread, event, LATE_FILES)
+
+
+async def _hear_edit(bot: Bot, change: Json) -> None:
+    """Slack also reports a link's preview or a new reply as a change. Only new words count."""
+    event = change["message"] | {"channel": change["channel"]}
+    if "edited" not in event or bot.me.wrote(event):
+        return
+    thread, text = _thread_of(bot, event), _question_in(bot, event)
+    asked = await bot.ledger.get(f"{thread.id}:{event['ts']}")
+    if not (asked and isinstance(asked.turn, Ask) and asked.turn.user == event.get("user")):
+        return
+    previous = change.get("previous_message")
+    before = _question_in(bot, previous) if previous else asked.turn.text
+    if not text or text.split() == before.split() or _word_in(text):
+        return
+    if reason := too_long(bot, text):
+        _whisper(bot, thread, event, reason)
+    elif bot.settings.admits(asked.turn.user, thread.channel):
+        await submit_edit(bot, asked, text, event["edited"]["ts"])
+
+
+def _question_in(bot: Bot, event: Json) -> str:
+    said = _without_mention(bot, event.get("text") or "")
+    shared = [each for each in event.get("attachments") or () if each.get("is_share")]
+    return _with_tables(bot, prose_of({"text": said, "attachments": shared}), event)
+
+
+def _word_in(said: str) -> str:
+    """The command that the whole message is, if it is one."""
+    word = " ".join(said.lower().strip("`.! ").split())
+    return word if word in WORDS else ""
 
 
 async def _hear_bot(bot: Bot, thread: Thread, event: Json) -> None:

@@ -2,17 +2,18 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Row, bindparam, func, or_, select, update
+from sqlalchemy import Row, bindparam, exists, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Begin, Stop, Turn, read_turn
 from bot.domain.lifecycle import UNDER_WAY, Move, Stage
 from bot.slack.address import Thread
+from bot.store.offers import offer, within_reach
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
 from bot.store.threads import SET_THREAD, in_channel, note_thread, note_voice
@@ -34,6 +35,7 @@ _COUNT_WAITING = select(func.count(), func.count().filter(ACTIVE, turns.c.ending
 _NEXT = select(turns).where(_IN_THREAD, ACTIVE).order_by(turns.c.state.desc(), turns.c.at).limit(1)
 _MOVES = {move: updating(move).where(turns.c.id == bindparam("which")) for move in Move}
 _MOVES[Move.HOLD] = _MOVES[Move.HOLD].where(turns.c.stopped_by.is_(None))
+_END_IF_READ = _MOVES[Move.END].where(turns.c.offers == bindparam("offers_read"))
 _PUT_BACK = {"queued": Move.REQUEUE, "held": Move.HOLD, "running": Move.SUSPEND}
 
 MayStop = Callable[[str], bool]
@@ -53,6 +55,8 @@ class Record:
     created_at: float = 0
     is_withdrawn: bool = False  # it was stopped because its question was deleted
     is_resumed: bool = False  # `take` found it under way, so it may have posted already
+    offers: int = 0  # the messages that it has been offered as corrections
+    is_offered_away: bool = False  # it may itself correct a turn in another thread
 
     @property
     def stage(self) -> Stage:
@@ -70,6 +74,7 @@ class Receipt:
     is_refused: bool  # the thread's queue was full
     ahead: int  # the turns that must run before it
     stopped: tuple[str, ...] = ()  # the turns that a stop word stopped
+    offered: Mapping[str, int] = field(default_factory=dict)  # see `bot.store.offers.offer`
 
 
 @dataclass(frozen=True)
@@ -79,15 +84,24 @@ class Ledger:
     _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
 
     async def add(
-        self, turn: Turn, most_waiting: int, *, may_stop: MayStop | None = None
+        self,
+        turn: Turn,
+        most_waiting: int,
+        *,
+        may_stop: MayStop | None = None,
+        may_steer: bool = False,
     ) -> Receipt:
-        """Store a turn. A stop word takes effect in the same transaction."""
+        """Store a turn. A stop word takes effect, and a message is offered, in one transaction."""
         if turn.id in self._lately:
             return Receipt(is_new=False, is_refused=False, ahead=0)
         stopped: list[str] = []
+        offered: dict[str, int] = {}
+        message = turn if may_steer and isinstance(turn, Ask) else None
         async with self.database.begin() as connection:
-            whose = {"within": turn.thread.id, "who": turn.asker}
-            waiting, ahead = (await connection.execute(_COUNT_WAITING, whose)).one()
+            whose, counting = {"within": turn.thread.id, "who": turn.asker}, _COUNT_WAITING
+            if message and message.is_unthreaded:
+                counting = counting.add_columns(exists().where(within_reach(message)).correlate())
+            waiting, ahead, *elsewhere = (await connection.execute(counting, whose)).one()
             is_refused = waiting > most_waiting and turn.may_be_refused
             is_new = await insert_new(
                 connection,
@@ -109,12 +123,14 @@ class Ledger:
                     await note_voice(
                         connection, turn.thread, turn.user, float(turn.at), addressed_bot=True
                     )
+            if is_new and message and not is_refused and (waiting or any(elsewhere)):
+                offered = await offer(connection, message)
             if is_new and isinstance(turn, Stop):
                 stopped = await _request_stop(
                     connection, turn, turn.user, may_stop or turn.user.__eq__
                 )
         self._lately.append(turn.id)
-        return Receipt(is_new, is_refused, ahead, tuple(stopped))
+        return Receipt(is_new, is_refused, ahead, tuple(stopped), offered)
 
     async def move(self, turn: Turn, move: Move) -> bool:
         """Make one move of the state machine. Returns False if the turn's stage forbids it."""
@@ -136,17 +152,36 @@ class Ledger:
 
     mark = commit  # the name in 0.1
 
-    async def end(self, turn: Turn, ending: Ending, meter: Meter, read_ts: str = "") -> None:
-        """Store the ending with its pause and its cost. From here on a restart only delivers."""
+    async def end(
+        self,
+        turn: Turn,
+        ending: Ending,
+        meter: Meter,
+        read_ts: str = "",
+        offers_read: int | None = None,
+    ) -> bool:
+        """Store the ending with its pause and its cost. From here on a restart only delivers.
+
+        Returns False, and stores nothing, if the turn has had more offers than `offers_read`.
+        """
+        values = {"which": turn.id, "ending": ending.stored()}
         async with self.database.begin() as connection:
-            if not await _move(connection, turn.id, Move.END, ending=ending.stored()):
-                return
+            if offers_read is None:
+                ended = await connection.execute(_MOVES[Move.END], values)
+            else:
+                ended = await connection.execute(
+                    _END_IF_READ, values | {"offers_read": offers_read}
+                )
+            if not ended.rowcount:
+                unended = select(turns.c.id).where(turns.c.id == turn.id, UNFINISHED)
+                return not await connection.scalar(unended.where(turns.c.ending.is_(None)))
             if ending.waiting:
                 await note_pause(connection, turn.id, turn.asker, ending.waiting)
             if ending.answer or ending.waiting or meter.model_calls:
                 await note_use(connection, turn.asker, meter)
             if read_ts:
                 await connection.execute(SET_THREAD, {"which": turn.thread.id, "read_ts": read_ts})
+        return True
 
     async def finish(self, turn: Turn) -> None:
         await self.move(turn, Move.FINISH)
@@ -183,14 +218,25 @@ class Ledger:
         """The turn that has this `once`."""
         return await self._latest(turns.c.once == once) if once else None
 
-    async def stopped_among(self, ids: Collection[str]) -> list[Record]:
-        return await self._where(turns.c.id.in_(ids), turns.c.stopped_by.is_not(None), limit=1000)
+    async def stopped_among(
+        self, ids: Collection[str], *, or_offered: bool = False
+    ) -> list[Record]:
+        stopped = turns.c.stopped_by.is_not(None)
+        wanted = or_(stopped, turns.c.offers > 0) if or_offered else stopped
+        return await self._where(turns.c.id.in_(ids), wanted, limit=1000)
 
     async def stopped_by_word(self, word: Stop) -> bool:
         return bool(await self._where(turns.c.thread == word.thread.id, turns.c.stop == word.id))
 
     async def active_in(self, thread: Thread) -> list[Record]:
         return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
+
+    async def edits_under_way(self, question: Turn) -> list[Record]:
+        """The unfinished turns that edits of this message have made."""
+        is_edit = turns.c.request["edits"].as_string() == question.id
+        return await self._where(
+            turns.c.thread == question.thread.id, UNFINISHED, is_edit, limit=None
+        )
 
     async def busy_in(self, place: Thread) -> Thread | None:
         """The latest thread in this channel that has a question under way."""
@@ -304,4 +350,6 @@ def _record(row: Row[Any]) -> Record:
         None if row.ending is None else Ending.model_validate(row.ending),
         row.created_at,
         is_withdrawn=row.stop == _WITHDRAWN,
+        offers=row.offers,
+        is_offered_away=row.offered_away,
     )

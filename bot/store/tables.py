@@ -3,7 +3,7 @@
 Times are seconds since the epoch. A `ts` is Slack's message timestamp.
 """
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
 from graphs.database import metadata
 
@@ -48,8 +48,21 @@ turns = Table(
     Column("stop", Text),  # the id of the stop word that ended it
     Column("ending", JSON(none_as_null=True)),
     Column("created_at", Double, nullable=False),
+    Column("offers", Integer, nullable=False, server_default="0"),  # how many it has in `offers`
+    Column("offered_away", Boolean, nullable=False, server_default=false()),  # to another thread
     Index("ix_turns_thread_state", "thread", "state"),
     Index("ix_turns_person_at", "person", "at"),
+)
+
+# Each message that may correct a turn. See `bot.store.offers`.
+offers = Table(
+    "offers",
+    metadata,
+    Column("turn", Text, primary_key=True),
+    Column("message", Text, primary_key=True),  # the id of its own turn
+    Column("thread", Text, nullable=False, index=True),  # that of `turn`
+    Column("read_at", Double),
+    Column("correction", JSON(none_as_null=True)),  # null if it is unread, or corrects nothing
 )
 
 pauses = Table(

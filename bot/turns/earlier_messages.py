@@ -14,6 +14,7 @@ from bot.slack.files import name_of
 from bot.slack.incoming import mentions, plain_text
 from bot.slack.reading import files_of, wire_text
 from bot.store.threads import ThreadRecord
+from bot.turns.corrections import corrections_to
 from bot.views.blocks import shorten
 from graphs.assistant.state import question
 from graphs.channels.reads import channels_read
@@ -130,10 +131,13 @@ async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
             break
         await asyncio.sleep(0.1)
         record = await bot.ledger.get(record.turn.id)
+    if record and record.ending and record.ending.corrected:
+        record = await bot.ledger.get(record.ending.corrected)
     if record is None or not isinstance(record.turn, Ask):
         return EarlierMessages()
+    corrections = await corrections_to(bot, record) if record.offers else []
     name = (await bot.people.get(turn.user)).name
-    lines = [(name, plain_text(record.turn.text))]
+    lines = [(name, corrections[-1].question if corrections else plain_text(record.turn.text))]
     answer = await bot.ledger.latest_answer(record.turn.thread, among=5)
     if answer and record.ending and not (record.ending.failure or record.ending.stopped_by):
         # What was read in a channel stays in the thread whose access to it is checked.

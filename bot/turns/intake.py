@@ -1,18 +1,19 @@
 """Taking a turn in. When `submit` returns, the turn will run even if this process dies."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bot.domain.kinds import Stop, Turn, Withdraw
+from bot.domain.kinds import Ask, Stop, Turn, Withdraw
 from bot.services import Bot
-from bot.slack.address import Thread
+from bot.slack.address import Thread, is_bot_id
 from bot.store.ledger import Receipt
 from bot.turns import queue
 from bot.turns.authority import may_act_for
 from bot.turns.lineage import turns_of
 from bot.views.blocks import note
+from graphs.sources.budget import is_capable
 
 _thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -28,8 +29,11 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
     with bot.backpressure.arrival():
         # The lock stores a thread's turns in the order in which they came.
         async with _thread_locks.setdefault(turn.thread.id, asyncio.Lock()):
-            receipt = await bot.ledger.add(turn, most, may_stop=may_stop)
+            receipt = await bot.ledger.add(
+                turn, most, may_stop=may_stop, may_steer=_may_steer(bot, turn)
+            )
         _signal(bot, receipt.stopped, turn.user)
+        _announce(bot, receipt.offered)
         if receipt.is_new and not receipt.is_refused:
             await queue.enqueue(turn.thread.id, turn.id)
     if receipt.is_new and receipt.is_refused:
@@ -38,7 +42,12 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
             "Send this one again when I have caught up, or start a new thread."
         )
         bot.background.start(bot.outbox.post(f"{turn.id}/refused", turn.thread, note(full)))
-    elif receipt.is_new and receipt.ahead and turn.is_message and not isinstance(turn, Stop):
+    elif (
+        receipt.is_new
+        and (receipt.ahead or receipt.offered)
+        and turn.is_message
+        and not isinstance(turn, Stop)
+    ):
         bot.outbox.acknowledge(turn.thread, turn.at)
     return receipt
 
@@ -57,7 +66,8 @@ async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
     """
     if (request := await bot.ledger.get(f"{thread.id}:{ts}")) is None:
         return False
-    for record in await turns_of(bot.ledger, request):
+    edits = await bot.ledger.edits_under_way(request.turn)
+    for record in [*edits, *await turns_of(bot.ledger, request)]:
         if await bot.ledger.withdraw(record.turn):
             _signal(bot, [record.turn.id], record.turn.asker)
     await submit(bot, Withdraw(thread=thread, user=request.turn.asker, request=request.turn.id))
@@ -65,10 +75,27 @@ async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
 
 
 async def relay_stops(bot: Bot) -> None:
-    """Pass on the stops that another worker took, or that came just as their turn started."""
+    """Pass on the stops and offers that another worker took, or that came as their turn started."""
     if bot.stops:
-        for record in await bot.ledger.stopped_among(list(bot.stops)):
-            _signal(bot, [record.turn.id], record.stopped_by)
+        for record in await bot.ledger.stopped_among(list(bot.stops), or_offered=True):
+            if record.stopped_by:
+                _signal(bot, [record.turn.id], record.stopped_by)
+            else:
+                _announce(bot, {record.turn.id: record.offers})
+
+
+def _may_steer(bot: Bot, turn: Turn) -> bool:
+    """An edit needs no reading. A message needs a capable model, and must be a person's words."""
+    if not isinstance(turn, Ask):
+        return False
+    is_plain = turn.is_spoken and not (turn.files or turn.handoff or is_bot_id(turn.user))
+    return bool(turn.edits) or (is_plain and is_capable(bot.engine.context))
+
+
+def _announce(bot: Bot, offers: Mapping[str, int]) -> None:
+    for id, count in offers.items():
+        if notify := bot.steerable.get(id):
+            notify(count)
 
 
 def _signal(bot: Bot, turns: Iterable[str], by: str) -> None:

@@ -60,5 +60,7 @@ async def _carried_on(ledger: Ledger, record: Record) -> Record | None:
 def _can_be_retried(record: Record) -> bool:
     """A deleted question cannot, and nor can a fork that was made: it goes on in its own thread."""
     ending = record.ending
+    if ending and ending.corrected:
+        return False  # the question that it corrected stands for it
     has_succeeded = ending is not None and not (ending.failure or ending.stopped_by)
     return not record.is_withdrawn and not (has_succeeded and isinstance(record.turn, Fork))

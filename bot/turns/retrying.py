@@ -5,12 +5,14 @@ from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoin
 from bot.store.ledger import Record
 from bot.turns import forking
 from bot.turns.asking import put_question
+from bot.turns.corrections import corrections_to
 from bot.turns.deciding import close_overtaken_pause, set_breakpoints
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage
 from bot.turns.opening import open_thread
 from bot.turns.run import Run
 from bot.views import notices
+from graphs.assistant.correcting import original_id
 from graphs.assistant.state import this_turn
 
 MOVED_ON = "The conversation has moved on since then. Ask again."
@@ -39,6 +41,9 @@ async def _run_graph_again(
         return Ending(remark=MOVED_ON)
     await close_overtaken_pause(run, turn)
     await _close_failure(run, turn, line)
+    for correction in (await corrections_to(run.bot, line[-1]))[-1:]:
+        if not (is_latest and correction.is_in(await _last_question(run))):
+            run.steering.inherit(correction)
     if isinstance(request, Ask) and not is_latest:
         return await put_question(run, request, turn.id)
     if isinstance(request, Begin) and not _has_begun(line):
@@ -57,7 +62,7 @@ async def _run_graph_again(
 async def _is_latest_in_graph(run: Run, request: Ask | Begin, line: list[Record]) -> bool:
     """Whether the thread's state ends in this request, and not in another or before it."""
     ledger = run.bot.ledger
-    asked = await ledger.get(await _last_question(run))
+    asked = await ledger.get(original_id(await _last_question(run)))
     if asked is None or asked.turn.thread != request.thread:  # a fork starts with copied questions
         return isinstance(request, Begin)
     return (await lineage(ledger, asked))[-1].turn.id == line[-1].turn.id

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from bot import logs
@@ -21,7 +22,6 @@ from bot.turns.run import Postponed, Run
 from bot.turns.stopping import stopped_ending
 from bot.turns.superseding import supersede_older_pauses
 from bot.views.blocks import note
-from graphs.errors import Failure
 from graphs.models.usage import Meter
 
 log = logging.getLogger(__name__)
@@ -131,8 +131,7 @@ class Runner:
             if ending is None:
                 is_too_costly = setbacks.costly > len(COSTLY_PAUSES)
                 ending = Ending(failure=UNSAVED) if is_too_costly else await self._reach_ending(run)
-                ending = ending.model_copy(update={"summary": run.progress.summary(ending)})
-                await bot.ledger.end(turn, ending, run.meter, run.read_ts)
+                ending = await self._store_ending(run, ending)
             await run.progress.halt()
             if record.attempts <= 2 * MOST_CRASHES:  # past that, posting it is what crashes
                 ending = await self._deliver(turn, ending)
@@ -152,6 +151,15 @@ class Runner:
         bot.metrics.count_turn(turn.kind, ending, run.meter, time.monotonic() - started)
         return following
 
+    async def _store_ending(self, run: Run, ending: Ending) -> Ending:
+        """The ledger refuses it while a message that may correct the question is unread."""
+        while True:
+            ending = ending.model_copy(update={"summary": run.progress.summary(ending)})
+            read = run.steering.offers_read
+            if await self._bot.ledger.end(run.record.turn, ending, run.meter, run.read_ts, read):
+                return ending
+            ending = await self._reach_ending(run, ending)
+
     async def _deliver(self, turn: kinds.Turn, ending: Ending) -> Ending:
         try:
             await deliver(self._bot, turn, ending)
@@ -163,28 +171,29 @@ class Runner:
             await deliver_failure(self._bot, turn, UNEXPECTED)
         return ending
 
-    async def _reach_ending(self, run: Run) -> Ending:
+    async def _reach_ending(self, run: Run, refused: Ending | None = None) -> Ending:
         record, turn = run.record, run.record.turn
         if record.stopped_by:
             return await stopped_ending(self._bot, record, record.stopped_by)
         if record.attempts > MOST_CRASHES:
             return Ending(failure=GIVEN_UP)
         signal = self._bot.stops[turn.id] = asyncio.Queue[str]()
-        work = asyncio.ensure_future(HANDLERS[type(turn)](run, turn))
+        self._bot.steerable[turn.id] = run.steering.notify
+        work = asyncio.create_task(
+            run.steering.run(partial(HANDLERS[type(turn)], run, turn), refused)
+        )
         stop = asyncio.create_task(signal.get())
         try:
             await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
             if work.done():
                 return work.result()
-        except Failure as failure:
-            return Ending(failure=str(failure))
         except Exception as error:
             if isinstance(error, Postponed) or is_storage_fault(error):
                 raise
             log.exception("the turn failed")
             return Ending(failure=UNEXPECTED)
         finally:
-            del self._bot.stops[turn.id]
+            del self._bot.stops[turn.id], self._bot.steerable[turn.id]
             work.cancel()
             stop.cancel()
             await asyncio.gather(work, return_exceptions=True)

@@ -8,6 +8,7 @@ from bot.views.blocks import Message, actions, button, context, markdown, plain,
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
 from graphs.plurals import counted
 
+CHANGING_COURSE = "Changing course"
 MOST_STAGES = 10
 DRAFT_CHARS = 2500
 DRAFT_LINES = 40  # each may be a heading, and a message holds 50 blocks
@@ -55,7 +56,9 @@ class Trail:
         took = f"{seconds:.0f} s" if seconds >= 1 else "under 1 s"
         if self.searches:
             searches = counted(self.searches, "search", "searches")
-            return f"{searches} · {counted(sources, 'source')} · {took}"
+            is_steered = any(stage.label == CHANGING_COURSE for stage in self.stages)
+            steered = "Changed course · " if is_steered else ""
+            return f"{steered}{searches} · {counted(sources, 'source')} · {took}"
         labels = list(dict.fromkeys(stage.label for stage in self.stages))
         return f"{' → '.join(labels)} · {took}" if len(labels) > 1 else ""
 

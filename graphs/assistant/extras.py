@@ -34,6 +34,7 @@ class Extras(TypedDict, total=False):
     overheard: bool  # it was said in the thread, but not to the bot
     author: str  # of an overheard message: the person's id
     handoff: Handoff
+    corrections: list[str]  # the messages that have just made it this; "" stands for an edit
     files: list[dict[str, Any]]  # from `graphs.sources.supplied`, like the next three
     passages: list[Passage]
     outlines: list[str]  # the headings of each file that is too long to show whole

@@ -44,6 +44,11 @@ def narrations() -> dict[str, Narration]:
 def _asked(given: Values, result: Values) -> str:
     *earlier, question = result["messages"]
     who = extras_of(question).get("speaker") or "You"
+    if said := extras_of(question).get("corrections"):
+        how = (
+            f"said “{clipped(each, ARGUMENT_CHARS)}”" if each else "made an edit" for each in said
+        )
+        return f"{who} {', then '.join(how)}, so the question became: {question.text}"
     if any(isinstance(message, RemoveMessage) for message in earlier):
         return f"The question was run again: {question.text}"
     read = sum(isinstance(message, HumanMessage) for message in earlier)

@@ -1,6 +1,7 @@
 """Which passages research holds on to, from one question or round to the next."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from graphs.context import Context
 from graphs.evidence import Passage
@@ -43,6 +44,12 @@ def carry_over(state: State, depth: str, context: Context) -> tuple[list[Passage
     ranked = select(known, [question], budget_chars=tokens * 4, limit=count)
     edited = [passage for passage in known if "edited_by" in passage]
     return within(distinct([*edited, *cited, *ranked]), room), list(map(key_of, cited))
+
+
+def evidence_so_far(state: Mapping[str, Any]) -> list[Passage]:
+    """What an unfinished run holds, with the results of a round that it has not yet gathered."""
+    found = (result["passages"] for result in (state.get("found") or {}).values())
+    return distinct([*state.get("passages", []), *take_turns(found)])[:MAX_PASSAGES]
 
 
 def merge(

@@ -11,6 +11,7 @@ from graphs.context import Context
 from graphs.nesting import Nest, nest
 from graphs.research.checking import after_judge, check, judge, rejudge, revise
 from graphs.research.ending import admit, quote_sources
+from graphs.research.evidence import evidence_so_far
 from graphs.research.narration import NARRATION
 from graphs.research.planning import approve_plan, decline, plan, prepare
 from graphs.research.reflecting import offer_more, reflect
@@ -129,4 +130,5 @@ RESEARCH = Specialist(
     build=build,
     narration=NARRATION,
     is_default=True,
+    evidence_so_far=evidence_so_far,
 )

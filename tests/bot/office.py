@@ -17,6 +17,8 @@ BOT = f"<@{LocalSlack.bot_user_id}>"
 
 def colleague(request):
     """Multiplies, researches what ends in a question mark, and otherwise echoes."""
+    if request.schema == "Rereading":
+        return {"corrects": False, "question": ""}
     if (reply := researcher(request)) is not None:
         return reply
     if request.last_role == "tool":

@@ -1,0 +1,148 @@
+"""Offers: a message is offered to its asker's unended turns, as a possible correction.
+
+The message is a turn of its own all along. It is finished without running only in the transaction
+that stores the correction, so whatever happens it is either applied or answered.
+"""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, delete, insert, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from bot.domain.ending import Ending
+from bot.domain.kinds import Ask, Turn, read_turn
+from bot.domain.lifecycle import Move
+from bot.store.tables import offers, threads, turns
+from bot.store.threads import in_channel
+from bot.store.transitions import in_state, updating
+from graphs.assistant.correcting import Correction
+from graphs.database import insert_new
+
+_IS_LIVE = and_(
+    in_state("queued", "running", "held"), turns.c.ending.is_(None), turns.c.stopped_by.is_(None)
+)
+
+
+def within_reach(message: Ask) -> ColumnElement[bool]:
+    """The turns that a message may be about. People do not thread their DMs."""
+    near = turns.c.thread == message.thread.id
+    if message.is_unthreaded:
+        near |= in_channel(turns.c.thread, message.thread) & in_state("queued", "running")
+    return and_(_IS_LIVE, turns.c.person == message.user, near)
+
+
+async def offer(connection: AsyncConnection, message: Ask) -> dict[str, int]:
+    """Returns how many offers each of the turns that got this one has now had."""
+    counts, is_away = {}, False
+    found = select(turns).where(within_reach(message), turns.c.id != message.id)
+    for row in (await connection.execute(found.order_by(turns.c.at))).all():
+        turn = read_turn(row.kind, row.request)
+        if not message.may_correct(turn):
+            continue
+        counting = updating(Move.OFFER).where(turns.c.id == turn.id)
+        counting = counting.values(offers=turns.c.offers + 1)
+        if count := await connection.scalar(counting.returning(turns.c.offers)):
+            values = {"turn": turn.id, "message": message.id, "thread": turn.thread.id}
+            await connection.execute(insert(offers).values(values))
+            counts[turn.id], is_away = count, is_away or turn.thread != message.thread
+    if is_away:
+        marking = update(turns).where(turns.c.id == message.id).values(offered_away=True)
+        await connection.execute(marking)
+    return counts
+
+
+@dataclass(frozen=True)
+class Offer:
+    message: Ask
+    is_read: bool
+    is_live: bool  # the message is still to be answered
+    correction: Correction | None
+
+
+@dataclass(frozen=True)
+class Offers:
+    database: AsyncEngine
+
+    async def to(self, turn: Turn) -> list[Offer]:
+        """By Slack's clock."""
+        query = (
+            select(offers, turns.c.request, _IS_LIVE.label("is_live"))
+            .join(turns, turns.c.id == offers.c.message)
+            .where(offers.c.turn == turn.id)
+            .order_by(turns.c.at)
+        )
+        async with self.database.connect() as connection:
+            rows = (await connection.execute(query)).all()
+        return [
+            Offer(
+                Ask.model_validate(row.request),
+                row.read_at is not None,
+                bool(row.is_live),
+                Correction.model_validate(row.correction) if row.correction else None,
+            )
+            for row in rows
+        ]
+
+    async def corrections_in(self, turn: Turn) -> list[tuple[str, Correction]]:
+        """Those of this turn's whole thread in the order made, each with the turn that took it."""
+        query = select(offers).where(
+            offers.c.thread == turn.thread.id, offers.c.correction.is_not(None)
+        )
+        async with self.database.connect() as connection:
+            rows = await connection.execute(query.order_by(offers.c.read_at))
+            return [(row.turn, Correction.model_validate(row.correction)) for row in rows]
+
+    async def accept(self, turn: Turn, message: Ask, correction: Correction) -> bool:
+        """Store the correction and finish the message. False if it was stopped or has gone on."""
+        ending = Ending(corrected=turn.id).stored()
+        finishing = updating(Move.FINISH).where(turns.c.id == message.id, _IS_LIVE)
+        async with self.database.begin() as connection:
+            if not await _mark_read(connection, message, offers.c.turn == turn.id):
+                return False
+            if not (await connection.execute(finishing.values(ending=ending))).rowcount:
+                return False
+            this = (offers.c.turn == turn.id, offers.c.message == message.id)
+            await connection.execute(
+                update(offers).where(*this).values(correction=correction.stored())
+            )
+            if message.thread != turn.thread and message.at == message.thread.ts:
+                # The next word at the top of the DM must find the question's thread.
+                await connection.execute(delete(threads).where(threads.c.id == message.thread.id))
+        return True
+
+    async def decline(self, message: Ask, turn: Turn | None = None) -> None:
+        """Settle that the message does not correct this turn, or any."""
+        async with self.database.begin() as connection:
+            await _mark_read(connection, message, *([offers.c.turn == turn.id] if turn else []))
+
+    async def is_open(self, message: Turn) -> bool:
+        """Whether a turn in another thread has yet to read this message."""
+        query = (
+            select(offers.c.turn)
+            .join(turns, turns.c.id == offers.c.turn)
+            .where(offers.c.message == message.id, offers.c.read_at.is_(None), _IS_LIVE)
+            .where(offers.c.thread != message.thread.id)
+        )
+        async with self.database.connect() as connection:
+            return await connection.scalar(query.limit(1)) is not None
+
+    async def note(self, request: Turn, edit: Ask, correction: Correction) -> None:
+        """Keep an edit of a request that is over, for `retry`."""
+        async with self.database.begin() as connection:
+            await insert_new(
+                connection,
+                offers,
+                turn=request.id,
+                message=edit.id,
+                thread=request.thread.id,
+                read_at=time.time(),
+                correction=correction.stored(),
+            )
+
+
+async def _mark_read(connection: AsyncConnection, message: Ask, *conditions: Any) -> bool:
+    unread = update(offers).where(offers.c.message == message.id, offers.c.read_at.is_(None))
+    marked = await connection.execute(unread.where(*conditions).values(read_at=time.time()))
+    return bool(marked.rowcount)

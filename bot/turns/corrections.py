@@ -1,0 +1,95 @@
+"""What a message or an edit makes of a request's question."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from langchain_core.runnables import RunnableLambda
+
+from bot.domain.kinds import Ask
+from bot.services import Bot
+from bot.slack.incoming import mentions, plain_text
+from bot.store.ledger import Record
+from bot.turns.lineage import lineage, turns_of
+from graphs.arithmetic import is_expression
+from graphs.assistant.correcting import Correction
+from graphs.assistant.rereading import corrected_question
+from graphs.assistant.state import this_turn
+from graphs.conversation import Conversation
+from graphs.errors import Failure
+from graphs.sources.budget import is_capable
+
+log = logging.getLogger(__name__)
+
+READING_SECONDS = 15  # a finished answer waits no longer for the verdict on a message
+
+
+async def corrections_to(bot: Bot, request: Record) -> list[Correction]:
+    """Those that any turn of the request has taken, oldest first."""
+    if not (made := await bot.offers.corrections_in(request.turn)):
+        return []
+    own = {record.turn.id for record in await turns_of(bot.ledger, request)}
+    return [correction for taker, correction in made if taker in own]
+
+
+async def words_of(bot: Bot, message: Ask) -> str:
+    return plain_text(message.text, await bot.people.names(mentions(message.text))).strip()
+
+
+@dataclass
+class CorrectionReader:
+    """Reads messages against the question of one running turn."""
+
+    bot: Bot
+    record: Record
+    conversation: Conversation
+
+    async def read(self, message: Ask, waiting: Sequence[Ask]) -> Correction | None:
+        """None if it is no correction, or if nothing can tell. It then waits its turn."""
+        request = (await lineage(self.bot.ledger, self.record))[-1]
+        earlier = await corrections_to(self.bot, request)
+        said = await words_of(self.bot, message)
+        edited = request.turn.edits if isinstance(request.turn, Ask) else ""
+        if message.edits == (edited or request.turn.id):
+            return Correction(key=message.at, question=await self._edited(said, earlier))
+        is_of_correction = any(message.edits.endswith(f":{each.key}") for each in earlier)
+        if is_expression(said) or (message.edits and not is_of_correction):
+            return None
+        question = earlier[-1].question if earlier else await self._original(request)
+        others = [await words_of(self.bot, each) for each in waiting]
+        corrected = await self._ask_model(question, said, others)
+        return Correction(key=message.at, question=corrected, said=said) if corrected else None
+
+    async def _edited(self, text: str, earlier: list[Correction]) -> str:
+        """An edit is the new question. Mending a typo must not undo "I meant 12 years"."""
+        if not (said := [each.said for each in earlier if each.said]):
+            return text
+        message = (
+            f"I have edited my question to read: {text}\n"
+            f"Where that edit does not overrule it, what I added still holds: {' '.join(said)}"
+        )
+        return await self._ask_model(earlier[-1].question, message, []) or text
+
+    async def _original(self, request: Record) -> str:
+        if isinstance(request.turn, Ask):
+            return await words_of(self.bot, request.turn) or request.turn.title
+        return next((str(m.text) for m in this_turn(await self.conversation.messages())), "")
+
+    async def _ask_model(self, question: str, said: str, waiting: list[str]) -> str | None:
+        context = self.conversation.context
+        if not is_capable(context):
+            return None
+
+        async def reread(_: None) -> str | None:
+            return await corrected_question(question, said, context, waiting)
+
+        try:
+            async with asyncio.timeout(READING_SECONDS):
+                # As a runnable, so that the call counts towards the turn's cost.
+                return await RunnableLambda(reread).ainvoke(
+                    None, {"callbacks": [self.conversation.meter]}
+                )
+        except (Failure, TimeoutError) as error:
+            log.warning("a message waits its turn unread: %s", type(error).__name__)
+            return None

@@ -1,0 +1,47 @@
+"""Taking in an edit of a question."""
+
+from bot.domain.kinds import Ask
+from bot.domain.lifecycle import Stage
+from bot.services import Bot
+from bot.store.ledger import Record
+from bot.turns.corrections import words_of
+from bot.turns.delivery import reply_key
+from bot.turns.intake import submit
+from bot.turns.lineage import lineage, turns_of
+from graphs.assistant.correcting import Correction
+
+
+async def submit_edit(bot: Bot, asked: Record, text: str, at: str) -> None:
+    """Store the edit as a turn if the request was still open, or else keep it for `retry`.
+
+    As a turn it steers the run, or is answered after it if it comes too late for that.
+    """
+    original = asked.turn
+    assert isinstance(original, Ask)
+    changes = {"text": text, "at": at, "edits": original.id, "is_spoken": False, "is_early": False}
+    edit, request = original.model_copy(update=changes), asked
+    if asked.ending and (steered := await _steered_by(bot, asked)):
+        request = (await lineage(bot.ledger, steered))[-1]
+    if await _was_open(bot, request, at) or await bot.ledger.edits_under_way(original):
+        await submit(bot, edit)
+    elif request is asked:
+        correction = Correction(key=at, question=await words_of(bot, edit))
+        await bot.offers.note(original, edit, correction)
+
+
+async def _steered_by(bot: Bot, asked: Record) -> Record | None:
+    """The turn that took this message as a correction."""
+    taker = asked.ending.corrected if asked.ending else ""
+    return await bot.ledger.get(taker) if taker else None
+
+
+async def _was_open(bot: Bot, request: Record, at: str) -> bool:
+    """Whether, at Slack's time `at`, the request was running, paused or not yet answered."""
+    records = await turns_of(bot.ledger, request)
+    if any(record.stage is not Stage.DONE and not record.stopped_by for record in records):
+        return True
+    last, pending = records[-1], await bot.pauses.open_in(request.turn.thread)
+    if pending and pending.id == last.turn.id:
+        return True
+    posted = None if last.stopped_by else await bot.outbox.find(reply_key(last.turn.id))
+    return posted is not None and float(at) < float(posted)
