@@ -58,7 +58,6 @@ class Offer:
     message: Ask
     is_read: bool
     is_live: bool  # the message is still to be answered
-    correction: Correction | None
 
 
 @dataclass(frozen=True)
@@ -76,14 +75,16 @@ class Offers:
         async with self.database.connect() as connection:
             rows = (await connection.execute(query)).all()
         return [
-            Offer(
-                Ask.model_validate(row.request),
-                row.read_at is not None,
-                bool(row.is_live),
-                Correction.model_validate(row.correction) if row.correction else None,
-            )
+            Offer(Ask.model_validate(row.request), row.read_at is not None, bool(row.is_live))
             for row in rows
         ]
+
+    async def unread_by(self, message: Turn) -> list[str]:
+        """The turns in its own thread that were offered this message and never read it."""
+        unread = (offers.c.message == message.id, offers.c.read_at.is_(None))
+        query = select(offers.c.turn).where(offers.c.thread == message.thread.id, *unread)
+        async with self.database.connect() as connection:
+            return sorted(await connection.scalars(query))
 
     async def corrections_in(self, turn: Turn) -> list[tuple[str, Correction]]:
         """Those of this turn's whole thread in the order made, each with the turn that took it."""
@@ -94,10 +95,11 @@ class Offers:
             rows = await connection.execute(query.order_by(offers.c.read_at))
             return [(row.turn, Correction.model_validate(row.correction)) for row in rows]
 
-    async def accept(self, turn: Turn, message: Ask, correction: Correction) -> bool:
-        """Store the correction and finish the message. False if it was stopped or has gone on."""
+    async def accept(self, turn: Turn, message: Ask, correction: Correction, *, was_stopped: bool = False) -> bool:
+        """Store the correction and finish the message. False if it has been stopped or gone on."""
         ending = Ending(corrected=turn.id).stored()
-        finishing = updating(Move.FINISH).where(turns.c.id == message.id, _IS_LIVE)
+        finishing = update(turns) if was_stopped else updating(Move.FINISH).where(_IS_LIVE)
+        finishing = finishing.where(turns.c.id == message.id)
         async with self.database.begin() as connection:
             if not await _mark_read(connection, message, offers.c.turn == turn.id):
                 return False

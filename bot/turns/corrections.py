@@ -33,6 +33,27 @@ async def corrections_to(bot: Bot, request: Record) -> list[Correction]:
     return [correction for taker, correction in made if taker in own]
 
 
+async def read_stopped_messages(bot: Bot, last: Record, conversation: Conversation) -> None:
+    """Before a retry, read the corrections that one stop ended along with their question."""
+    for id in await bot.offers.unread_by(last.turn):
+        if not (question := await bot.ledger.get(id)) or not _is_only_stopped(question):
+            continue
+        reader, waiting = CorrectionReader(bot, question, conversation), list[Ask]()
+        for offer in await bot.offers.to(question.turn):
+            if offer.is_read or not _is_only_stopped(await bot.ledger.get(offer.message.id)):
+                continue
+            if found := await reader.read(offer.message, waiting):
+                await bot.offers.accept(question.turn, offer.message, found, was_stopped=True)
+            else:
+                waiting.append(offer.message)
+                await bot.offers.decline(offer.message, question.turn)
+
+
+def _is_only_stopped(record: Record | None) -> bool:
+    """As against answered, deleted or taken as a correction."""
+    return bool(record and record.ending and record.ending.stopped_by)
+
+
 async def words_of(bot: Bot, message: Ask) -> str:
     return plain_text(message.text, await bot.people.names(mentions(message.text))).strip()
 

@@ -5,7 +5,7 @@ from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoin
 from bot.store.ledger import Record
 from bot.turns import forking
 from bot.turns.asking import put_question
-from bot.turns.corrections import corrections_to
+from bot.turns.corrections import corrections_to, read_stopped_messages
 from bot.turns.deciding import close_overtaken_pause, set_breakpoints
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage
@@ -22,6 +22,10 @@ NOTHING_OF_YOURS = "You have no question to retry in this thread. Ask one."
 
 async def retry(run: Run, turn: Retry) -> Ending:
     line = await lineage(run.bot.ledger, run.record)
+    if line[-1].stopped_by and await run.bot.offers.unread_by(line[-1].turn):
+        await run.require_allowance()
+        await read_stopped_messages(run.bot, line[-1], await run.conversation(shows_progress=False))
+        line = await lineage(run.bot.ledger, run.record)
     request = line[-1].turn
     if isinstance(request, Ask | Begin):
         return await _run_graph_again(run, turn, request, line)

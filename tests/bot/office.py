@@ -17,8 +17,6 @@ BOT = f"<@{LocalSlack.bot_user_id}>"
 
 def colleague(request):
     """Multiplies, researches what ends in a question mark, and otherwise echoes."""
-    if request.schema == "Rereading":
-        return {"corrects": False, "question": ""}
     if (reply := researcher(request)) is not None:
         return reply
     if request.last_role == "tool":
@@ -37,6 +35,7 @@ async def open_office(folder, *, http=False, scopes=None, rate_limits=False, **s
         SearchServer() as web,
     ):
         model.respond = colleague
+        model.asides["Rereading"] = {"corrects": False, "question": ""}  # every message is new
         web.add("Oslo", "Oslo is the capital of Norway. Oslo has 717,710 inhabitants.")
         web.add("Bergen", "Bergen is a port in western Norway. Bergen was founded in 1070.")
         transport = (

@@ -94,6 +94,8 @@ class ModelServer:
         self.refused: list[Refuse] = []
         """What the service's own rules turned away. These use up no scripted reply."""
         self.respond = lambda request: Refuse(400, "The test's script has no reply left.")
+        self.asides = {}
+        """Fixed replies by schema. Such a request uses up no scripted reply, and is not listed."""
         self._script = deque()
 
     def script(self, *replies):
@@ -129,8 +131,9 @@ class ModelServer:
         if refusal := dialect.check(http, request) or dialect.image_rules(request):
             self.refused.append(refusal)
             return self._refuse(refusal)
-        self.requests.append(request)
-        reply = self._script.popleft() if self._script else self.respond(request)
+        if (reply := self.asides.get(request.schema)) is None:
+            self.requests.append(request)
+            reply = self._script.popleft() if self._script else self.respond(request)
         if inspect.isawaitable(reply):
             reply = await reply
         seconds = 0

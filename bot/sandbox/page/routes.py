@@ -146,6 +146,10 @@ class Page:
                 return await slack.say(
                     given["text"], user, given["channel"], given.get("thread"), files
                 )
+            case "edit":
+                if (message := self._surface(given)).get("user") != user:
+                    raise ApiError("", "You can edit only your own messages.")
+                return await slack.edit(message, given["text"])
             case "click":
                 surface = self._surface(given)
                 return await slack.act(

@@ -38,7 +38,7 @@ def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
             }
             for each in sorted(channels, key=lambda each: each.kind == "im")
         ],
-        "messages": [_drawn(message) for message in sorted(messages, key=lambda m: m["ts"])],
+        "messages": [_drawn(message, user) for message in sorted(messages, key=lambda m: m["ts"])],
         "modal": next(reversed(workspace.modals[user]), None),
         "home": workspace.homes.get(user),
         "model": _model(context),
@@ -46,12 +46,12 @@ def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
     }
 
 
-def _drawn(message: Json) -> Json:
+def _drawn(message: Json, user: str) -> Json:
     blocks = [
         block | {"tree": _tree(block["text"])} if block["type"] == "markdown" else block
         for block in message.get("blocks") or ()
     ]
-    return message | {"blocks": blocks}
+    return message | {"blocks": blocks, "is_own": message.get("user") == user}
 
 
 @lru_cache(maxsize=2048)

@@ -47,6 +47,7 @@ class People(RuleBasedStateMachine):
         self.latency, self.runs, self.failing = 0, Counter(), set()
         self.askers, self.sent = {}, {}  # by a question's number
         self.threads, self.seen_buttons = [], {}
+        self.corrected = {}  # the turn that took each message as a correction
 
     @initialize(approvers=st.sampled_from(["", "UBOB"]), first=questions, second=questions)
     def start(self, approvers, first, second):
@@ -63,6 +64,18 @@ class People(RuleBasedStateMachine):
         self.askers[number] = who
         self.failing |= {number} if fails else set()
         self.sent[number] = self._say(who, pick, f"{verb} {number}", is_late_twin)
+
+    @rule(who=people, pick=picks, question=questions, by_edit=st.booleans())
+    def ask_and_correct(self, who, pick, question, by_edit):
+        """The correction keeps the number, so it is about the same question even if it is late."""
+        self.ask(who, pick, question, is_late_twin=False)
+        number = FIRST_NUMBER + len(self.askers) - 1
+        asked = self.sent[number]
+        if by_edit:
+            self.runner.run(self.office.slack.edit(asked, f"{asked['text']} please"))
+        else:
+            saying = self.office.mention(f"{question[0]} {number} please", asked, user=who)
+            self.sent[-number] = self.runner.run(saying)
 
     @rule(who=people, pick=picks, word=st.sampled_from(["retry", "stop", "fork", "help"]))
     def say(self, who, pick, word):
@@ -149,12 +162,18 @@ class People(RuleBasedStateMachine):
             for record in await office.bot.ledger.latest_in(thread, 1000):
                 assert record.stage is Stage.DONE
                 turns[record.turn.id] = record.turn
-        asked = {turn.at for turn in turns.values() if isinstance(turn, Ask)}
+                if record.ending and record.ending.corrected:
+                    self.corrected[record.turn.id] = record.ending.corrected
+        asked = {turn.at for turn in turns.values() if isinstance(turn, Ask) and not turn.edits}
         assert asked == {message["ts"] for message in self.sent.values()}
         approved = Counter()
         for turn in turns.values():
             ending = shown.get(f"{turn.id}/reply/0")
-            if isinstance(turn, Ask | Retry | Begin):
+            if taker := turns.get(self.corrected.get(turn.id)):
+                assert taker.asker == turn.asker
+                assert self._number_of(taker, turns, shown) in (None, *_numbers(turn.text))
+                assert not ending or "Stopped" in text_of(ending), "a correction was also answered"
+            elif isinstance(turn, Ask | Retry | Begin):
                 assert ending, f"{turn.kind} has no ending"
             if ending:
                 self._check_ending(turn, text_of(ending), turns, shown)
@@ -186,7 +205,7 @@ class People(RuleBasedStateMachine):
                 return self._number_of(turns[earlier], turns, shown)
             case Retry():
                 own = [t for t in turns.values() if (t.thread, t.asker) == (turn.thread, turn.user)]
-                before = [t for t in own if float(t.at) < float(turn.at)]
+                before = [t for t in own if float(t.at) < float(turn.at) and t.id not in self.corrected]
                 requests = [t for t in before if t.kind in ("ask", "retry", "fork")]
                 if requests:
                     return self._number_of(max(requests, key=lambda t: t.at), turns, shown)
@@ -211,9 +230,13 @@ class People(RuleBasedStateMachine):
             open_office(folder, approve_tools="multiply", approvers=approvers, max_queued_turns=99)
         )
         self.office.model.respond = self._respond
+        self.office.model.asides.clear()
         await self.office.start()
 
     def _respond(self, request):
+        if request.schema == "Rereading":
+            running, *_, new = re.findall(r"(?:question|message):\n(.*)", request.last)
+            return {"corrects": _numbers(running) == _numbers(new), "question": new}
         if request.last_role == "tool":
             return f"The tool said: {request.last}"
         verb, number = re.findall(r"(Multiply|Echo) (\d+)", request.last)[-1]

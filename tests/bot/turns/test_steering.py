@@ -35,6 +35,7 @@ def listener(request):
 def hold_first(office, is_wanted=lambda request: True):
     """Hold the model's first such reply."""
     hold = Hold(None)
+    office.model.asides.clear()
 
     def respond(request):
         if hold.reply is not None or not is_wanted(request):
@@ -235,6 +236,16 @@ async def test_stop_names_the_corrected_question_and_retry_runs_it(office):
 
 
 @slow
+async def test_retry_reads_corrections_that_were_stopped_before_they_were_read(office):
+    first, hold = await start(office, send=lambda text: office.mention(text, user="UBOB"))
+    for text in ("Echo 5 days", "I meant 6, not 5", "I meant weeks, not days", "stop"):
+        await office.mention(text, first)
+    hold.release()
+    await office.idle()
+    assert "You said: Echo 6 weeks" in text_of(await office.ask("retry", first))
+
+
+@slow
 async def test_retry_after_a_failure_of_the_corrected_question(office):
     asked, hold = await start(office)
     await taken(office, await office.say("I meant 12, not 10", asked))
@@ -373,6 +384,7 @@ async def test_without_a_capable_model_only_an_edit_steers(office_with, monkeypa
         return await ask(*arguments)
 
     monkeypatch.setattr(Conversation, "ask", ask_later)
+    office.model.asides.clear()
     office.model.respond = lambda request: {"kind": "chat", "text": "Noted.", "expression": ""}
     asked = await office.mention("2 * 10")
     await office.say("I meant 11, not 10", asked)

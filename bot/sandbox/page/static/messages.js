@@ -2,6 +2,7 @@
 
 import { drawBlocks } from "./blocks.js";
 import { el } from "./dom.js";
+import { editMessage } from "./editing.js";
 import { perform, store } from "./store.js";
 import { mrkdwn } from "./text.js";
 
@@ -31,6 +32,7 @@ export function drawMessage(message, { inThread }) {
         el("strong", {}, name),
         user === BOT && el("span", { class: "tag" }, "app"),
         el("time", {}, time),
+        message.edited && user !== BOT && el("span", {}, "(edited)"),
         message.visible_to && el("span", {}, "Only visible to you"),
       ),
       message.blocks.length ? drawBlocks(message.blocks, where) : el("div", { class: "text" }, mrkdwn(message.text ?? "")),
@@ -43,6 +45,8 @@ export function drawMessage(message, { inThread }) {
         "div",
         { class: "tools" },
         !inThread && el("a", { href, "data-control": `${message.ts} reply` }, "Reply"),
+        message.is_own &&
+          el("button", { class: "quiet", "data-control": `${message.ts} edit`, onclick: () => editMessage(message) }, "Edit message"),
         el("button", { class: "quiet", "data-control": `${message.ts} check`, onclick: () => perform("check", where) }, "Check this"),
       ),
   );

@@ -59,6 +59,12 @@ export function markdown(parts) {
   });
 }
 
+export const fromWire = (wire) =>
+  decode(wire.replace(/<([^<>|\s]+)(?:\|([^<>]*))?>/g, (_, target, label) => {
+    if (target[0] === "@") return `@${store.state.names[target.slice(1)] ?? target.slice(1)}`;
+    return target[0] === "#" ? `#${label ?? target.slice(1)}` : target;
+  }));
+
 export function toWire(typed) {
   const ids = new Map(Object.entries(store.state.names).map(([id, name]) => [name.toLowerCase(), id]));
   const channels = new Map(store.state.channels.filter((each) => !each.direct).map(({ id, name }) => [name, id]));
