@@ -95,7 +95,9 @@ class Offers:
             rows = await connection.execute(query.order_by(offers.c.read_at))
             return [(row.turn, Correction.model_validate(row.correction)) for row in rows]
 
-    async def accept(self, turn: Turn, message: Ask, correction: Correction, *, was_stopped: bool = False) -> bool:
+    async def accept(
+        self, turn: Turn, message: Ask, correction: Correction, *, was_stopped: bool = False
+    ) -> bool:
         """Store the correction and finish the message. False if it has been stopped or gone on."""
         ending = Ending(corrected=turn.id).stored()
         finishing = update(turns) if was_stopped else updating(Move.FINISH).where(_IS_LIVE)

@@ -11,6 +11,7 @@ from bot.store.ledger import Record
 from bot.store.threads import ThreadRecord
 from bot.turns.allowance import require_allowance
 from bot.turns.progress import Progress
+from bot.turns.steering import Steering
 from graphs.conversation import Conversation
 from graphs.models.usage import Meter
 from graphs.timeline.breakpoints import Breakpoints
@@ -33,6 +34,9 @@ class Run:
     meter: Meter = field(default_factory=Meter)
     read_ts: str = ""  # how far the graph now knows the Slack thread
     _thread: ThreadRecord | None = None
+
+    def __post_init__(self) -> None:
+        self.steering = Steering(self.bot, self.record)
 
     async def thread_record(self) -> ThreadRecord:
         thread = self.record.turn.thread
@@ -66,6 +70,7 @@ class Run:
             channels = ChannelReader(self.bot, turn.thread, turn.asker, is_patient=is_watch)
             conversation.context = replace(conversation.context, channels=channels)
         conversation.listen, conversation.meter = self.progress.trail.add, self.meter
+        conversation.steer = self.steering.follow
         return conversation
 
     async def require_allowance(self) -> None:

@@ -205,7 +205,9 @@ class People(RuleBasedStateMachine):
                 return self._number_of(turns[earlier], turns, shown)
             case Retry():
                 own = [t for t in turns.values() if (t.thread, t.asker) == (turn.thread, turn.user)]
-                before = [t for t in own if float(t.at) < float(turn.at) and t.id not in self.corrected]
+                before = [
+                    t for t in own if float(t.at) < float(turn.at) and t.id not in self.corrected
+                ]
                 requests = [t for t in before if t.kind in ("ask", "retry", "fork")]
                 if requests:
                     return self._number_of(max(requests, key=lambda t: t.at), turns, shown)
