@@ -101,7 +101,8 @@ class Ledger:
             whose, counting = {"within": turn.thread.id, "who": turn.asker}, _COUNT_WAITING
             if message and message.is_unthreaded:
                 counting = counting.add_columns(exists().where(within_reach(message)).correlate())
-            waiting, ahead, *elsewhere = (await connection.execute(counting, whose)).one()
+            counts = (await connection.execute(counting, whose)).one()
+            waiting, ahead = counts[:2]
             is_refused = waiting > most_waiting and turn.may_be_refused
             is_new = await insert_new(
                 connection,
@@ -123,7 +124,7 @@ class Ledger:
                     await note_voice(
                         connection, turn.thread, turn.user, float(turn.at), addressed_bot=True
                     )
-            if is_new and message and not is_refused and (waiting or any(elsewhere)):
+            if is_new and message and not is_refused and any(counts):
                 offered = await offer(connection, message)
             if is_new and isinstance(turn, Stop):
                 stopped = await _request_stop(

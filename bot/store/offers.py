@@ -42,7 +42,6 @@ async def offer(connection: AsyncConnection, message: Ask) -> dict[str, int]:
         if not message.may_correct(turn):
             continue
         counting = updating(Move.OFFER).where(turns.c.id == turn.id)
-        counting = counting.values(offers=turns.c.offers + 1)
         if count := await connection.scalar(counting.returning(turns.c.offers)):
             values = {"turn": turn.id, "message": message.id, "thread": turn.thread.id}
             await connection.execute(insert(offers).values(values))

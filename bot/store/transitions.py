@@ -49,5 +49,7 @@ def updating(move: Move) -> Update:
     transition, values = TRANSITIONS[move], {}
     if move in _ATTEMPTS:
         values["attempts"] = turns.c.attempts + _ATTEMPTS[move]
+    if move is Move.OFFER:
+        values["offers"] = turns.c.offers + 1
     allowed = or_(*(_CONDITIONS[stage] for stage in Stage if stage in transition.sources))
     return update(turns).where(allowed).values(**_COLUMNS[transition.target], **values)
