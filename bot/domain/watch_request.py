@@ -70,7 +70,8 @@ class WatchRequest:
 
 def from_wording(text: str) -> WatchRequest:
     """Read the documented wording, such as `weekly friday 4pm UTC What is new in Python?`."""
-    rest, days, clock, timezone = text.strip(), (), None, ""
+    rest, clock, timezone = text.strip(), None, ""
+    days: tuple[int, ...] = ()
     if often := _OFTEN.match(rest):
         days = EVERY_DAY if often["daily"] else WEEKDAYS if often["weekdays"] else ()
         rest = rest[often.end() :]
