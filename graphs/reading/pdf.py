@@ -21,6 +21,7 @@ MAX_PAGES = 1000
 _LIGATURE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")  # and radicals drawn for Chinese characters
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ¸˚])([a-zA-Zı])")  # as TeX draws "ü"
 _COMBINING = dict(zip("¨´ˆ˜ˇ¸˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u030a", strict=True))
+_SYMBOL_BULLET = re.compile("^[\uf06c\uf06e\uf076\uf095\uf0a7\uf0b7\uf0d8](?= )", re.MULTILINE)
 _SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
 
 pdfium_lock = threading.Lock()  # PDFium is not thread-safe
@@ -73,4 +74,5 @@ def _mended(text: str) -> str:
     """Whole letters in place of the pieces that a PDF draws."""
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _COMBINING[found[1]], text)
+    text = _SYMBOL_BULLET.sub("•", text)
     return _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)

@@ -150,7 +150,7 @@ class _Body:
         if is_on(own, "vanish"):
             return
         struck = style.struck or is_on(own, "strike") or is_on(own, "dstrike")
-        shift = _SHIFTS.get(own.get("vertAlign", ""), "")
+        shift = _SHIFTS.get(own.get("vertAlign", ""), "") or _moved(run)
         for child in run:
             tag = str(child.tag).removeprefix(W)
             if tag in ("t", "delText"):
@@ -203,6 +203,21 @@ def _children(parent: Element, *names: str) -> Iterator[Element]:
 def _is_placeholder(element: Element) -> bool:
     """A content control that still says "Click here to enter text"."""
     return bool(element.tag == W + "sdt" and value_of(element, "sdtPr/showingPlcHdr"))
+
+
+def _moved(run: Element) -> Shift:
+    """Text that is moved off its paragraph's baseline, as LibreOffice may write a power."""
+    if not (own := _half_points_up(run)):
+        return ""
+    rise = own - _half_points_up(run.getparent().find(W + "r"))
+    # Files that were converted from PDF nudge ordinary words by a point.
+    least = 2 if run.findtext(W + "t", "").isdecimal() else 4
+    return "raised" if min(own, rise) >= 4 else "lowered" if max(own, rise) <= -least else ""
+
+
+def _half_points_up(run: Element) -> int:
+    position = value_of(run, "rPr/position")
+    return int(position) if re.fullmatch(r"-?[0-9]{1,4}", position) else 0
 
 
 def _field_value(field: Element | None) -> str:

@@ -11,6 +11,7 @@ from graphs.reading.pdf_layout.shapes import Part, Phrase, Row, Table
 from graphs.reading.pdf_layout.tables import aligned_table
 
 _ITEM = re.compile(r"[-*•▪◦–·\ue000-\uf8ff] |\(?(?:\d{1,2}|[a-z])[.)] |\[(?:[x ]|note \w+)\] ")
+_BULLETED = re.compile(r"[•▪◦●\ue000-\uf8ff] ")  # on a slide, in type as large as a heading's
 _CALLOUTS = ("note", "tip", "warning", "caution", "important", "example")
 _SENTENCE_ENDS = (".", "!", "?", ":", "。")
 
@@ -81,7 +82,7 @@ class ColumnReader:
         is_bold = all(line.bold for line in lines) and first.size > 0.95 * self._body
         is_short = len(text) < 200 and len(lines) <= 3 and not LEADER.search(text)
         is_title = is_short and re.search(r"[^\W\d]{2}", text) and not text.endswith((",", ";"))
-        is_title = is_title and text.lower() not in _CALLOUTS
+        is_title = is_title and text.lower() not in _CALLOUTS and not _BULLETED.match(text)
         if is_title and self._is_large(first):
             return Part("heading", text, round(first.size * 2) / 2)
         if is_title and len(text) < 90 and not text.endswith(".") and is_bold:
@@ -119,6 +120,8 @@ def _code(lines: list[Phrase], leading: float) -> str:
     """Typewritten lines with their indentation, which a PDF keeps only as positions."""
     width = median((w.right - w.left) / len(w.text) for line in lines for w in line.words) or 1
     margin, written = min(line.left for line in lines), []
+    steps = ((b.y - a.y) / b.size for a, b in pairwise(lines))
+    leading = min([leading, *(step for step in steps if step > 0.9)])
     for above, line in zip([lines[0], *lines], lines, strict=False):
         text, edge = "", margin
         for word in line.words:

@@ -157,12 +157,14 @@ def _covered(extent: Extent, columns: list[Extent]) -> list[int]:
 
 
 def _with_headings(columns: list[Extent], headings: list[Extent]) -> list[Extent]:
-    """A heading over nothing belongs to the column on its left that has none, or to a new one."""
+    """A heading over nothing belongs to a column beside it that has none, or to a new one."""
     for heading in headings:
         if not _covered(heading, columns):
             at = bisect(columns, heading)
             if at and not _covered(columns[at - 1], headings):
                 columns[at - 1] = (columns[at - 1][0], heading[1])
+            elif at < len(columns) and not _covered(columns[at], headings):
+                columns[at] = (heading[0], columns[at][1])  # figures that are set to the right
             else:
                 columns.insert(at, heading)
     return columns

@@ -183,3 +183,15 @@ def test_files_past_a_limit_or_in_another_format_are_refused_with_the_cause(monk
     ]:
         with pytest.raises(Failure, match=cause):
             read_document("a.xlsx", content)
+
+
+def test_word_text_that_is_moved_off_the_baseline_joins_no_number():
+    up, down = '<w:position w:val="8"/>', '<w:position w:val="-2"/>'
+    document = docx.Document()
+    for runs in (
+        [run("All of this ", up), run("is raised.", up)],
+        [run("10"), run("6", up), run(" tonnes of CO"), run("2", down)],
+    ):
+        document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w')}>{''.join(runs)}</w:p>"))
+    text = read_document("a.docx", saved(document)).text
+    assert text == "10⁶ tonnes of CO₂\n\nAll of this is raised."

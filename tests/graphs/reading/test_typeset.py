@@ -1,4 +1,4 @@
-"""What TeX, Texinfo and DocBook make of a manual."""
+"""What TeX, DocBook and office programs make of a page."""
 
 from graphs.reading.documents import read_document
 from graphs.reading.passages import passages_of
@@ -59,3 +59,15 @@ def test_a_note_box_does_not_end_its_section_and_a_menu_switch_is_no_tick_box():
     assert {passage["section"] for passage in found} == {"Types › Numbers"}
     assert "Note:\n\nUp to 1000 digits." in found[0]["text"]
     assert "[ ]" not in found[0]["text"]
+
+
+def test_figures_set_to_the_right_stay_under_a_heading_set_to_the_left():
+    page = text(50, 100, "Item") + text(150, 100, "Cost")
+    for y, item, cost in ((115, "Rent", "12"), (130, "Heat", "40")):
+        page += text(50, y, item) + text(200, y, cost)
+    assert read(page) == "| Item | Cost |\n| --- | --- |\n| Rent | 12 |\n| Heat | 40 |"
+
+
+def test_the_large_bullets_of_a_slide_are_no_heading():
+    page = text(50, 100, "• Sales are up", size=24) + text(50, 200, FILLER)
+    assert read(page).startswith("• Sales are up")
