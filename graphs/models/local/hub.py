@@ -16,7 +16,8 @@ T = TypeVar("T")
 
 FIRST_PAUSE = 1.0
 _TRIES_WITHOUT_PROGRESS = 4
-_LISTING_SECONDS = 30
+_SILENT_SECONDS = 30
+_CHUNK_BYTES = 2**18
 
 
 class NotServed(Failure):
@@ -100,7 +101,7 @@ class Hub:
 
         # `list_repo_tree` has no time-out, and fails on a mirror that leaves out a field.
         url = f"{self._url}/api/models/{repository}/tree/main"
-        response = get_session().get(url, headers=self._headers(), timeout=_LISTING_SECONDS)
+        response = get_session().get(url, headers=self._headers(), timeout=_SILENT_SECONDS)
         return [
             File(repository, entry["path"], entry["size"], entry.get("lfs", {}).get("oid"))
             for entry in response.raise_for_status().json()
@@ -113,39 +114,19 @@ class Hub:
         return build_hf_headers(token=self._token)
 
     def _resume(self, file: File, partial: Path, advance: Callable[[int], None]) -> None:
-        from huggingface_hub import hf_hub_url
+        """`hf_hub_download` would start these gigabytes afresh after every restart."""
+        from huggingface_hub import get_session, hf_hub_url
 
-        # `hf_hub_download` would start these gigabytes afresh after every restart. What it calls
-        # can resume, but is not in the library's documented API: test_local.py holds its contract.
-        from huggingface_hub.file_download import http_get
-
-        with partial.open("ab") as out:
-            http_get(
-                hf_hub_url(file.repository, file.name, endpoint=self._url),
-                out,
-                resume_size=out.tell(),
-                expected_size=file.size,
-                headers=self._headers(),
-                tqdm_class=lambda initial, **_: _Progress(initial, advance),  # type: ignore[arg-type]
-            )
-
-
-@dataclass
-class _Progress:
-    """Stands in for the library's progress bar."""
-
-    done: int
-    advance: Callable[[int], None]
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
-
-    def update(self, more: int) -> None:
-        self.done += more
-        self.advance(self.done)
+        url = hf_hub_url(file.repository, file.name, endpoint=self._url)
+        headers = self._headers() | {"Accept-Encoding": "identity"}
+        if had := partial.stat().st_size:
+            headers["Range"] = f"bytes={had}-"
+        with get_session().stream("GET", url, headers=headers, timeout=_SILENT_SECONDS) as response:
+            is_resumed = response.raise_for_status().status_code == 206  # a mirror may not
+            with partial.open("ab" if is_resumed else "wb") as out:
+                for chunk in response.iter_bytes(_CHUNK_BYTES):
+                    out.write(chunk)
+                    advance(out.tell())
 
 
 async def _in_background(work: Callable[[], T]) -> T:

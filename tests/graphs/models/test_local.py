@@ -57,6 +57,17 @@ async def test_a_download_resumes_and_reports_progress(hub, tmp_path):
     assert (reports[0].progress, reports[-1].progress) == (0, 1)
 
 
+async def test_a_mirror_that_cannot_resume_sends_the_whole_file_again(hub, tmp_path):
+    bodies = [WEIGHTS, WEIGHTS[:50_000]]
+
+    async def from_the_start(request):
+        return web.Response(body=bodies.pop())
+
+    hub.route("/maker/m-GGUF/resolve/main/m-Q4_K_M.gguf", from_the_start)
+    path, _ = await fetched(hub, tmp_path)
+    assert path.read_bytes() == WEIGHTS
+
+
 async def test_damage_is_noticed(hub, tmp_path):
     hub.content = WEIGHTS[::-1]
     with pytest.raises(Failure, match="damaged"):
