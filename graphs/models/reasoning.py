@@ -25,7 +25,8 @@ _WRAPPERS = re.compile(rf"^(?:{_WRAPPER})|(?:{_WRAPPER})$", re.IGNORECASE)
 _MARKER_START = re.compile(r"[<\[◁][^<\[◁]*$")
 _LONGEST_MARKER = max(map(len, _MARKERS))
 
-_THINKS_UNOPENED = re.compile(r"\br1\b|qwq|qwen3|glm|minimax|nemotron|think|reason", re.IGNORECASE)
+# These are served only by their makers, who keep reasoning out of the text.
+_CLOSED_FAMILIES = re.compile(r"(?:[\w-]+/)?(?:gpt-\d|o\d|gemini-|claude-)", re.IGNORECASE)
 
 
 def without_thinking(text: str) -> str:
@@ -59,8 +60,8 @@ def unopened_thought(text: str) -> int:
 
 
 def may_start_in_thought(model: str) -> bool:
-    """Whether the name is of a family whose chat template opens the reasoning itself."""
-    return bool(_THINKS_UNOPENED.search(model))
+    """Whether its chat template may open the reasoning. An open model can go by any name."""
+    return not _CLOSED_FAMILIES.match(model)
 
 
 def has_marker(text: str) -> bool:

@@ -66,8 +66,9 @@ def test_talk_about_tags_is_kept(text):
     assert without_thinking(text) == text
 
 
-async def test_drafts_wait_when_the_chat_template_opens_the_reasoning(serve):
-    server, models = await serve("vllm", llm_model="deepseek-r1")
+@pytest.mark.parametrize("name", ["deepseek-r1", "house-model"])
+async def test_drafts_wait_when_the_chat_template_opens_the_reasoning(serve, name):
+    server, models = await serve("vllm", llm_model=name)
     server.script("Secret plan here.</think>It is 5.")
     seen = []
     await models.chat(HELLO, on_text=seen.append)
@@ -84,3 +85,12 @@ async def test_such_a_model_is_known_by_its_first_reply(serve):
     with pytest.raises(ModelError, match="cut off"):
         await models.chat(HELLO, on_text=seen.append)
     assert seen == ["Five."]
+
+
+async def test_an_unknown_model_streams_once_it_has_replied_without_reasoning(serve):
+    server, models = await serve("vllm", llm_model="house-model")
+    server.script("One two", "Three four")
+    seen = []
+    for _ in range(2):
+        await models.chat(HELLO, on_text=seen.append)
+    assert seen == ["Three", "Three four"]
