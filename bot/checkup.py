@@ -29,6 +29,7 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
         "Socket": _socket,
         "Model": check_model,
         "Search": _search,
+        "Pages": _pages,
         "Plugins": check_plugins,
         "MCP": check_mcp,
         "Database": _database,
@@ -98,6 +99,15 @@ async def _socket(settings: Settings) -> Results:
 async def _search(settings: Settings) -> Results:
     async with Library(settings, settings.data_dir) as library:
         yield "ok", await library.check()
+
+
+async def _pages(settings: Settings) -> Results:
+    if settings.chosen_search_provider != "docs" and not settings.fetch_contact:
+        yield (
+            "note",
+            "Set FETCH_CONTACT to your email or web address. Without one in the User-Agent, "
+            "Wikipedia and some other sites may refuse to be read.",
+        )
 
 
 async def _database(settings: Settings) -> Results:

@@ -1,5 +1,6 @@
 """`footnote doctor --post`: posts one sample of each kind of message, and reads it back."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import suppress
@@ -17,8 +18,9 @@ from bot.slack.files import download
 from bot.slack.identity import Identity, identify
 from bot.slack.outbox import key_of, post_arguments
 from bot.views.blocks import Message, note
-from bot.views.samples import Sample, progress_samples, samples
+from bot.views.samples import Sample, progress_samples, sample_chart, samples
 from graphs.errors import Failure
+from graphs.events import Attachment
 
 Json = dict[str, Any]
 
@@ -50,6 +52,7 @@ async def post_findings(settings: Settings, channel: str) -> AsyncIterator[Findi
         "Progress, edited and deleted": trial.edit_and_delete,
         "A reaction": trial.react,
         "A file": trial.upload,
+        "A chart": trial.upload_chart,
     }
     for name, check in checks.items():
         try:
@@ -107,17 +110,26 @@ class _Trial:
             raise Failure("The reaction did not show.")
 
     async def upload(self) -> None:
+        if await self._round_trip(Attachment(name=FILE_NAME, content=FILE_CONTENT)) != FILE_CONTENT:
+            raise Failure("The download differs from the upload.")
+
+    async def upload_chart(self) -> None:
+        """Slack may rewrite an image, so its bytes are not compared."""
+        chart = await asyncio.to_thread(sample_chart)
+        if not (await self._round_trip(chart)).startswith(b"\x89PNG"):
+            raise Failure("The download is not the picture that was uploaded.")
+
+    async def _round_trip(self, file: Attachment) -> bytes:
         shared = await self._call(
             "files.upload.v2",
             channel=self.thread.channel,
             thread_ts=self.thread.ts,
-            filename=FILE_NAME,
-            file=FILE_CONTENT,
+            filename=file.name,
+            file=file.content,
         )
-        file = (await self._call("files.info", file=shared["files"][0]["id"]))["file"]
-        with await download(self.slack, file, 2**20) as content:
-            if content.read() != FILE_CONTENT:
-                raise Failure("The download differs from the upload.")
+        stored = (await self._call("files.info", file=shared["files"][0]["id"]))["file"]
+        with await download(self.slack, stored, 2**20) as content:
+            return content.read()
 
     async def _post(self, message: Message) -> Json:
         key = f"doctor/{uuid4().hex}"

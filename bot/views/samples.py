@@ -1,10 +1,15 @@
 """One sample of each kind of message, made by the views that make the real ones."""
 
+import time
 from dataclasses import dataclass
 
+from bot.domain.kinds import Open
+from bot.domain.schedule import Schedule
+from bot.slack.address import Thread
 from bot.views import answer, notices, pause, progress
 from bot.views.blocks import Message
-from graphs.events import Answer, Pause, Searching, Source
+from graphs.charts import Panel, Series, draw
+from graphs.events import Answer, Attachment, Pause, Searching, Source
 
 LINK = "https://example.com/footnote"
 _FORMATTED = """## Sample answer
@@ -21,6 +26,7 @@ print(1 < 2 & 3)
 |---|---|
 | Pens | 100 |
 """
+_QUERY = "SELECT item, sum(2 * amount * price)\nFROM sample\nWHERE amount > 1\nGROUP BY item"
 
 
 @dataclass(frozen=True)
@@ -42,12 +48,17 @@ def samples(turn: str, user: str) -> list[Sample]:
     wide = "\n".join("|".join(row) for row in (columns, ["---"] * 25, ["1"] * 25))
     long = "\n\n".join(f"Paragraph{n} " + "tests the limit on length. " * 18 for n in range(1, 27))
     asking = Pause(kind="approval", title="Run a sample?", arguments={"amount": 717})
+    computed = Answer(text="Pens come to 100.", queries=[_QUERY])
+    daily = Schedule(every="daily", timezone="UTC")
+    watch = Open(thread=Thread(team="", channel=""), user=user, text="Any news?", schedule=daily)
     return [
         Sample("An answer", answer.messages(formatted, turn), ("bold", "print(1", "Pens"), LINK),
         Sample("A wide table", answer.messages(Answer(text=wide), turn), tuple(columns)),
         Sample(
             "A long answer", answer.messages(Answer(text=long), turn), ("Paragraph1", "Paragraph26")
         ),
+        Sample("A query", answer.messages(computed, turn), ("2 * amount * price", "GROUP BY")),
+        Sample("A watch", [notices.question(watch, daily.after(time.time()))], ("Any news?",)),
         Sample("An approval card", [pause.card(asking, turn, user)], ("717", "Approve")),
         Sample("A failure", [notices.failure("A sample failure.", turn)], ("Retry",)),
     ]
@@ -58,3 +69,10 @@ def progress_samples(turn: str) -> tuple[Message, Message]:
     trail = progress.Trail()
     trail.add(Searching(queries=["a sample"]))
     return progress.under_way(trail, turn), progress.finished("A sample of finished progress")
+
+
+def sample_chart() -> Attachment:
+    """It blocks for a second or so."""
+    amounts = Series("Amount", [100, 40], ["100", "40"])
+    image = draw(["Pens", "Pads"], [Panel("bar", "A sample chart", [amounts])])
+    return Attachment(name="sample.png", content=image)

@@ -45,19 +45,31 @@ async def test_an_app_from_the_first_manifest_passes_and_learns_what_it_could_ad
     assert any(state == "note" and advice in text for state, text in found)
 
 
+@pytest.mark.parametrize(
+    ("provider", "contact", "is_asked"),
+    [("ddgs", None, True), ("ddgs", "ops@example.org", False), ("docs", None, False)],
+)
+async def test_a_contact_is_asked_for_where_the_web_is_read(provider, contact, is_asked):
+    settings = Settings(search_provider=provider, fetch_contact=contact)
+    notes = [text async for _, text in checkup._pages(settings)]
+    assert any("FETCH_CONTACT" in text for text in notes) == is_asked
+
+
 async def test_each_kind_of_message_is_posted_in_one_thread(slack, settings):
     slack.fail("chat.update", retry_after=1)
     found = [finding async for finding in post_findings(settings, "general")]
-    assert [state for state, _, _ in found] == ["ok"] * 8 + ["note"]
+    assert [state for state, _, _ in found] == ["ok"] * 11 + ["note"]
     opening, *replies = slack.messages()
     assert {reply["thread_ts"] for reply in replies} == {opening["ts"]}
+    shared = [file["mimetype"] for reply in replies for file in reply.get("files", ())]
+    assert shared == ["text/plain", "image/png"]
     assert opening["ts"].replace(".", "") in found[-1][2]
 
 
 async def test_a_fault_is_named_and_the_other_kinds_are_still_tried(slack, settings):
     slack.fail("upload", status=403)
     slack.app.scopes.remove("reactions:write")
-    reaction, file = await failures(settings)
+    reaction, file, *_ = await failures(settings)
     assert "missing_scope" in reaction
     assert "proxy" in file
     slack.add_channel("CELSEWHERE", bot_is_member=False)
