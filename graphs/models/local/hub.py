@@ -45,7 +45,7 @@ class Hub:
 
     def __init__(self, settings: ModelSettings) -> None:
         self._url = settings.hf_endpoint
-        self._token = settings.hf_token.get_secret_value() if settings.hf_token else False
+        self._token = settings.hf_token.get_secret_value() if settings.hf_token else ""
         self._left = threading.Event()
 
     async def __aenter__(self) -> Self:
@@ -109,9 +109,8 @@ class Hub:
         ]
 
     def _headers(self) -> dict[str, str]:
-        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-
-        return build_hf_headers(token=self._token)
+        # The library's own headers come with a call to the public hub, whatever HF_ENDPOINT says.
+        return {"Authorization": f"Bearer {self._token}"} if self._token else {}
 
     def _resume(self, file: File, partial: Path, advance: Callable[[int], None]) -> None:
         """`hf_hub_download` would start these gigabytes afresh after every restart."""
