@@ -12,6 +12,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import listeners, transports
 from bot.engine import open_engine
+from bot.listeners.messages import serve_message
+from bot.listeners.screening import resume_inbox
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackApi
@@ -72,6 +74,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
 
         async def mend(age: float = MEND_SECONDS) -> None:
             await queue.mend(lambda: bot.ledger.threads_with_work(time.time() - age))
+            await resume_inbox(bot, age, serve_message)
 
         async def take_over(worker: str) -> None:
             await queue.take_over(worker)

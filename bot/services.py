@@ -14,6 +14,7 @@ from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare import SpareCalls
+from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from bot.store.pauses import Pauses
@@ -44,6 +45,7 @@ class Bot:
         self.people = People(self.slack)
         self.directory = Directory(self.slack, self.people)
         self.spare_calls = SpareCalls(self.slack)
+        self.inbox = Inbox(database)
         self.ledger = Ledger(database)
         self.offers = Offers(database)
         self.threads = Threads(database)

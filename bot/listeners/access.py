@@ -21,6 +21,10 @@ UNSURE = (
     "Slack did not tell me which organisation you are in, and I only answer my own. "
     "Try again in a minute. If it lasts, whoever runs me can run footnote doctor."
 )
+UNKNOWN_SENDER = (
+    "This came through an app, and Slack did not tell me whether you are a person or a bot. "
+    "Send it again in a minute, or straight from Slack."
+)
 
 
 def register(app: AsyncApp, bot: Bot) -> None:

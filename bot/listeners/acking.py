@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from typing import Any
 
 from slack_bolt import BoltResponse
@@ -15,7 +15,6 @@ from bot.slack.incoming import storable
 from bot.views.blocks import Message, View, context, notice, plain
 
 ACK_SECONDS = 1.8
-LOOKUP_SECONDS = 0.8
 ACK_TRAVEL_SECONDS = 0.5  # an edit of a modal must not overtake the ack
 _VIEW_FIELDS = ("type", "title", "submit", "close", "callback_id", "private_metadata")
 
@@ -44,20 +43,6 @@ class PromptApp(AsyncApp):
             waiting = {"response_action": "update", "view": notice("One moment…")}
             return BoltResponse(status=200, body=waiting)
         return BoltResponse(status=200)
-
-
-async def after_lookup(bot: Bot, user: str, serve: Callable[[], Awaitable[None]]) -> None:
-    """Serve an event that needs `users.info`: before its ack if Slack is quick, else after."""
-    lookup = bot.background.start(bot.people.account(user))
-    if (await asyncio.wait([lookup], timeout=LOOKUP_SECONDS))[0] and lookup.result():
-        await serve()
-        return
-
-    async def serve_later() -> None:
-        await lookup
-        await serve()
-
-    bot.background.start(serve_later())
 
 
 async def _reply_late(request: Interaction, listening: Awaitable[BoltResponse]) -> None:

@@ -15,11 +15,16 @@ MOST_IN_A_ROW = 3
 MOST_AN_HOUR = 30
 
 
+def is_listed(bot: Bot, event: Json) -> bool:
+    """Whether `ALLOWED_BOTS` names the sender of this event, which has a `bot_id`."""
+    app = event.get("app_id") or (event.get("bot_profile") or {}).get("app_id")
+    return bool({event["bot_id"], app, event.get("user")} & set(bot.settings.allowed_bots))
+
+
 async def admits_bot(bot: Bot, thread: Thread, event: Json) -> bool:
     """Whether to answer this mention, whose event has a `bot_id`."""
     sender, settings = event["bot_id"], bot.settings
-    app = event.get("app_id") or (event.get("bot_profile") or {}).get("app_id")
-    if not {sender, app, event.get("user")} & set(settings.allowed_bots):
+    if not is_listed(bot, event):
         log.info("ignored a mention by the bot %s, which is not in ALLOWED_BOTS", sender)
         return False
     if not settings.serves_channel(thread.channel):

@@ -20,6 +20,7 @@ async def on_deleted(bot: Bot, event: Json) -> None:
     thread = Thread(team=bot.me.team, channel=event["channel"], ts=message.get("thread_ts") or ts)
     if ts != thread.ts and bot.me.wrote(message):
         return  # as most turns end, their progress message is deleted
+    await bot.inbox.withdraw(thread, ts)
     await withdraw(bot, thread, ts)
     if ts == thread.ts:
         # If this is cut short, the watch's next run finds that it cannot post.

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Stop
-from bot.listeners.access import NOT_SAVED, needs_lookup, refusal
-from bot.listeners.acking import after_lookup
-from bot.listeners.bots import admits_bot
+from bot.listeners.access import NOT_SAVED, UNKNOWN_SENDER, needs_lookup, refusal
+from bot.listeners.bots import admits_bot, is_listed
 from bot.listeners.deletions import is_deletion, on_deleted
 from bot.listeners.interaction import Json
+from bot.listeners.screening import serve_after_lookup
 from bot.listeners.twins import Twins
 from bot.listeners.words import WORDS, obey
 from bot.services import Bot
@@ -55,23 +55,31 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
 async def hear(bot: Bot, thread: Thread, event: Json) -> None:
     """Serve a message that is for the bot, and note any other."""
-    user = event.get("user", "")
-
-    async def handle() -> None:
-        with _reporting_storage_faults(bot, thread, event):
-            await (_hear_bot if await _is_by_bot(bot, event) else _hear_person)(bot, thread, event)
-
     with _reporting_storage_faults(bot, thread, event):
         may_be_for_bot = _is_addressed(bot, thread, event) or (
             event["ts"] != thread.ts
             and (event.get("parent_user_id") == bot.me.user or await bot.threads.get(thread))
         )
-    if not may_be_for_bot or bot.me.wrote(event):
-        return
-    if user and (event.get("bot_id") or needs_lookup(bot, _team_of(event))):
-        await after_lookup(bot, user, handle)
+        if not may_be_for_bot or bot.me.wrote(event):
+            return
+        if event.get("user") and (event.get("bot_id") or needs_lookup(bot, _team_of(event))):
+            await serve_after_lookup(bot, thread, event, serve_message)
+        else:
+            await serve_message(bot, thread, event)
+
+
+async def serve_message(bot: Bot, thread: Thread, event: Json) -> None:
+    """A person who posts through an app has a `bot_id` too, so only their account can tell."""
+    if (user := event.get("user", "")) in ("", "USLACKBOT"):
+        await _hear_bot(bot, thread, event)
+    elif not event.get("bot_id"):
+        await _hear_person(bot, thread, event)
+    elif account := await bot.people.account(user):
+        await (_hear_bot if account.is_bot else _hear_person)(bot, thread, event)
+    elif is_listed(bot, event):
+        await _hear_bot(bot, thread, event)
     else:
-        await handle()
+        await _hear_person(bot, thread, event, doubt=UNKNOWN_SENDER)
 
 
 def too_long(bot: Bot, text: str) -> str:
@@ -80,7 +88,8 @@ def too_long(bot: Bot, text: str) -> str:
     return f"That is {len(text):,} characters, and I read up to {most:,}. Attach it as a file."
 
 
-async def _hear_person(bot: Bot, thread: Thread, event: Json) -> None:
+async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -> None:
+    """With a `doubt`, they are told that in place of being served."""
     user, ts, is_reply = event["user"], event["ts"], event["ts"] != thread.ts
     said, files = _without_mention(bot, event.get("text") or ""), files_of(event)
     word = "" if files else _word_in(said)
@@ -98,7 +107,8 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json) -> None:
             return
 
     text = _question_in(bot, event)
-    if reason := await refusal(bot, user, _team_of(event), thread.channel) or too_long(bot, text):
+    refused = doubt or await refusal(bot, user, _team_of(event), thread.channel)
+    if reason := refused or too_long(bot, text):
         _whisper(bot, thread, event, reason)
     elif word or not (text or is_reply or files):
         await obey(bot, word or "help", thread, user, ts)
@@ -116,6 +126,7 @@ async def _hear_edit(bot: Bot, change: Json) -> None:
     if "edited" not in event or bot.me.wrote(event):
         return
     thread, text = _thread_of(bot, event), _question_in(bot, event)
+    await bot.inbox.edit(thread, event["ts"], event.get("text") or "")
     asked = await bot.ledger.get(f"{thread.id}:{event['ts']}")
     if not (asked and isinstance(asked.turn, Ask) and asked.turn.user == event.get("user")):
         return
@@ -154,16 +165,6 @@ async def _hear_bot(bot: Bot, thread: Thread, event: Json) -> None:
             )
     elif ts != thread.ts:
         await bot.threads.overhear(thread, "", ts)
-
-
-async def _is_by_bot(bot: Bot, event: Json) -> bool:
-    """A person who posts through an app has a `bot_id` too, so only their account can tell."""
-    if (user := event.get("user", "")) in ("", "USLACKBOT"):
-        return True
-    if not event.get("bot_id"):
-        return False
-    account = await bot.people.account(user)
-    return account is None or account.is_bot
 
 
 def _with_tables(bot: Bot, text: str, event: Json) -> str:

@@ -2,15 +2,16 @@
 
 import pytest
 
-from bot.listeners import acking
+from bot.listeners import acking, screening
 from bot.sandbox.reading import text_of
 from bot.views.blocks import modal, text_input
 
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    for name in ("ACK_SECONDS", "LOOKUP_SECONDS", "ACK_TRAVEL_SECONDS"):
+    for name in ("ACK_SECONDS", "ACK_TRAVEL_SECONDS"):
         monkeypatch.setattr(acking, name, 0.3)
+    monkeypatch.setattr(screening, "LOOKUP_SECONDS", 0.3)
 
 
 async def test_a_message_and_a_command_are_acked_while_users_info_is_down(office):

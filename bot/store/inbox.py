@@ -1,0 +1,70 @@
+"""The inbox: message events that are acked, but wait for Slack to describe their sender."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, delete, select, update
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.slack.address import Thread
+from bot.store.tables import inbox
+from graphs.database import insert_new
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Inbox:
+    database: AsyncEngine
+
+    async def add(self, thread: Thread, event: Event) -> None:
+        async with self.database.begin() as connection:
+            await insert_new(
+                connection,
+                inbox,
+                thread=thread.id,
+                ts=event["ts"],
+                kind=event["type"],
+                person=event["user"],
+                event=event,
+                created_at=time.time(),
+            )
+
+    async def current(self, thread: Thread, event: Event) -> Event | None:
+        """The event with any edit since. None if it has been served, or its message deleted."""
+        query = select(inbox.c.event).where(_is_event(thread, event))
+        async with self.database.connect() as connection:
+            found: Event | None = await connection.scalar(query)
+        return found
+
+    async def older_than(self, moment: float) -> list[tuple[Thread, Event]]:
+        query = select(inbox).where(inbox.c.created_at <= moment).order_by(inbox.c.ts)
+        async with self.database.connect() as connection:
+            return [(Thread.parse(r.thread), r.event) for r in await connection.execute(query)]
+
+    async def edit(self, thread: Thread, ts: str, text: str) -> None:
+        query = select(inbox.c.event).where(_is_message(thread, ts))
+        async with self.database.begin() as connection:
+            for event in (await connection.scalars(query)).all():
+                editing = update(inbox).where(_is_event(thread, event))
+                await connection.execute(editing.values(event=event | {"text": text}))
+
+    async def remove(self, thread: Thread, event: Event) -> None:
+        await self._delete(_is_event(thread, event))
+
+    async def withdraw(self, thread: Thread, ts: str) -> None:
+        """Remove every event of a message that was deleted."""
+        await self._delete(_is_message(thread, ts))
+
+    async def _delete(self, condition: ColumnElement[bool]) -> None:
+        async with self.database.begin() as connection:
+            await connection.execute(delete(inbox).where(condition))
+
+
+def _is_message(thread: Thread, ts: str) -> ColumnElement[bool]:
+    return and_(inbox.c.thread == thread.id, inbox.c.ts == ts)
+
+
+def _is_event(thread: Thread, event: Event) -> ColumnElement[bool]:
+    return and_(_is_message(thread, event["ts"]), inbox.c.kind == event["type"])
