@@ -20,10 +20,10 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from bot.domain.kinds import Ask, Begin, Decide, Retry
 from bot.domain.lifecycle import Stage
+from bot.outbox import key_of
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.address import Thread
 from bot.slack.api import SlackApi
-from bot.slack.outbox import key_of
 from bot.turns import progress
 from graphs.tools import arithmetic
 from tests.bot.office import open_office

@@ -1,0 +1,1 @@
+"""Erasing threads and people from every store, on request or when retention ends."""
