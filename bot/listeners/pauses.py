@@ -8,7 +8,7 @@ from bot.domain.kinds import Decide, decision_key
 from bot.domain.lifecycle import Stage
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
-from bot.store.pauses import Pending
+from bot.store.pauses import PauseRecord
 from bot.turns.deciding import may_decide
 from bot.turns.intake import submit
 from bot.views import notices, pause
@@ -74,14 +74,14 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
-async def _open(request: Interaction) -> Pending:
+async def _open(request: Interaction) -> PauseRecord:
     pending = await request.bot.pauses.get(request.about)
     if pending is None or not pending.is_open:
         raise await _too_late(request)
     return pending
 
 
-async def _decide(request: Interaction, pending: Pending, decision: Decision) -> None:
+async def _decide(request: Interaction, pending: PauseRecord, decision: Decision) -> None:
     if not may_decide(request.bot, request.user, pending):
         raise Failure(notices.not_yours(pending.asker).text)
     turn = Decide(

@@ -23,7 +23,7 @@ _RELEASE = updating(Move.RELEASE).where(turns.c.thread == bindparam("within"))
 
 
 @dataclass(frozen=True)
-class Pending:
+class PauseRecord:
     """A pause. Its id is that of the turn that ended in it."""
 
     id: str
@@ -41,19 +41,19 @@ class Pending:
 class Pauses:
     database: AsyncEngine
 
-    async def get(self, id: str) -> Pending | None:
+    async def get(self, id: str) -> PauseRecord | None:
         return next(iter(await self._find(_LATEST.where(pauses.c.id == id))), None)
 
-    async def open_in(self, thread: Thread, turn: str = "") -> Pending | None:
+    async def open_in(self, thread: Thread, turn: str = "") -> PauseRecord | None:
         """The open pause, or the one that `turn` closed before it was cut short."""
         return next(iter(await self._find(_OPEN_IN, within=thread.id, turn=turn)), None)
 
-    async def open_for(self, asker: str | None) -> list[Pending]:
+    async def open_for(self, asker: str | None) -> list[PauseRecord]:
         """Anyone's, if `asker` is None."""
         whose = [pauses.c.asker == asker] if asker else []
         return await self._find(_LATEST.where(pauses.c.closed_by.is_(None), *whose))
 
-    async def close(self, pending: Pending, turn: str) -> None:
+    async def close(self, pending: PauseRecord, turn: str) -> None:
         """Questions that were waiting for it go back on the queue."""
         async with self.database.begin() as connection:
             await connection.execute(
@@ -61,14 +61,14 @@ class Pauses:
             )
             await connection.execute(_RELEASE, {"within": pending.thread.id})
 
-    async def _find(self, query: Select[*tuple[Any, ...]], **values: str) -> list[Pending]:
+    async def _find(self, query: Select[*tuple[Any, ...]], **values: str) -> list[PauseRecord]:
         async with self.database.connect() as connection:
             return [_pending(row) for row in await connection.execute(query, values)]
 
 
-def _pending(row: Row[Any]) -> Pending:
+def _pending(row: Row[Any]) -> PauseRecord:
     waiting = Waiting.model_validate(row.waiting)
-    return Pending(row.id, row.asker, waiting, not row.closed_by, row.created_at)
+    return PauseRecord(row.id, row.asker, waiting, not row.closed_by, row.created_at)
 
 
 async def note_pause(connection: AsyncConnection, turn: str, asker: str, waiting: Waiting) -> None:

@@ -3,7 +3,7 @@
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw
 from bot.services import Bot
-from bot.store.pauses import Pending
+from bot.store.pauses import PauseRecord
 from bot.turns.authority import may_act_for
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage
@@ -13,7 +13,7 @@ from bot.views import notices, pause
 from bot.views.blocks import note
 
 
-def may_decide(bot: Bot, user: str, pending: Pending) -> bool:
+def may_decide(bot: Bot, user: str, pending: PauseRecord) -> bool:
     return may_act_for(bot.settings, user, pending.asker)
 
 
@@ -99,7 +99,7 @@ async def close_overtaken_pause(run: Run, turn: Turn) -> None:
         raise Postponed("queued")
 
 
-async def _precedes_card(bot: Bot, turn: Turn, pending: Pending) -> bool:
+async def _precedes_card(bot: Bot, turn: Turn, pending: PauseRecord) -> bool:
     """Messages are compared by Slack's clock and clicks by ours, since the two may differ."""
     if not turn.is_message:
         return float(turn.at) < pending.created_at
@@ -114,7 +114,7 @@ async def _has_earlier_question(bot: Bot, turn: Turn) -> bool:
 
 
 async def _close(
-    bot: Bot, pending: Pending, turn: Turn, verdict: str, edits: dict[str, object] | None = None
+    bot: Bot, pending: PauseRecord, turn: Turn, verdict: str, edits: dict[str, object] | None = None
 ) -> None:
     await bot.pauses.close(pending, turn.id)
     card = pause.closed(pending.waiting.pause, pending.id, verdict, edits or {})

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from bot.slack.address import Thread
-from bot.store.pauses import Pending
+from bot.store.pauses import PauseRecord
 from bot.store.threads import ThreadRecord
 from bot.views.blocks import Block, View, header, linked, mrkdwn, plain, section, shorten
 
@@ -17,7 +17,7 @@ def view(panels: Mapping[str, list[Block]], direct: str) -> View:
     return {"type": "home", "blocks": blocks[:100], "private_metadata": direct}
 
 
-def approvals(pending: Sequence[Pending], user: str, link: Link) -> list[Block]:
+def approvals(pending: Sequence[PauseRecord], user: str, link: Link) -> list[Block]:
     """An approver may not be in the channel, so another's pause shows only whose it is."""
     lines = [
         linked(shorten(each.waiting.pause.title, 80), link(each.thread))
