@@ -48,7 +48,7 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
         if len(turn) == 1 and (context.models.small or not context.models.available):
             step = recalled(facts, turn[0].text.strip()) or step
-        step = step or await consult(messages, facts, context, with_judge=has_judge(context))
+        step = step or await call_model(messages, facts, context, with_judge=has_judge(context))
     if isinstance(step, str):
         return {"draft": step}
     message = reply(step, str(uuid4())) if isinstance(step, Answer) else step
@@ -66,7 +66,7 @@ def _is_open_question(
     return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == default
 
 
-async def consult(
+async def call_model(
     messages: Sequence[AnyMessage], facts: list[Fact], context: Context, *, with_judge: bool = False
 ) -> AIMessage | Answer | str:
     """The model's tool calls or its answer. `with_judge`, one from sources is a draft to check."""
