@@ -80,7 +80,7 @@ async def call_model(
     try:
         said = await context.models.chat(
             prompt(messages, context, f"{reach}\n{memories}"),
-            tools=offered(messages, facts, context),
+            tools=tools_for_turn(messages, facts, context),
             on_text=lambda text: emit(Writing() if has_sources else Drafting(text=text)),
         )
     except ModelError as error:
@@ -107,7 +107,9 @@ async def call_model(
     raise Failure("The model sent back an empty reply. Try again, or put the question another way.")
 
 
-def offered(messages: Sequence[AnyMessage], facts: list[Fact], context: Context) -> list[Any]:
+def tools_for_turn(
+    messages: Sequence[AnyMessage], facts: list[Fact], context: Context
+) -> list[Any]:
     """The tools that the model is told about: those that could be of use."""
     if context.models.small and (named := _names_a_tool(this_turn(messages)[0].text, context)):
         return named
