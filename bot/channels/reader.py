@@ -168,6 +168,7 @@ class ChannelReader:
         bot = self._bot
         threads = {self._thread, *(one.thread for one in await bot.threads.branches(self._thread))}
         turns = [r.turn for one in threads for r in await bot.ledger.latest_in(one, MOST_QUESTIONS)]
+        turns += [each for one in threads for each in await bot.offers.messages_taken_in(one)]
         return [
             turn
             for turn in turns

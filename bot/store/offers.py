@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn, read_turn
 from bot.domain.lifecycle import Move
+from bot.slack.address import Thread
 from bot.store.tables import offers, threads, turns
 from bot.store.threads import in_channel
 from bot.store.transitions import in_state, updating
@@ -93,6 +94,23 @@ class Offers:
         async with self.database.connect() as connection:
             rows = await connection.execute(query.order_by(offers.c.read_at))
             return [(row.turn, Correction.model_validate(row.correction)) for row in rows]
+
+    async def messages_taken_in(self, thread: Thread) -> list[Ask]:
+        """The messages and edits that corrected a question here, wherever they were sent."""
+        query = (
+            select(offers.c.correction, turns.c.request)
+            .outerjoin(turns, turns.c.id == offers.c.message)
+            .where(offers.c.thread == thread.id, offers.c.correction.is_not(None))
+        )
+        async with self.database.connect() as connection:
+            rows = (await connection.execute(query)).all()
+        # An edit that was only kept for `retry` has no turn.
+        return [
+            Ask.model_validate(request)
+            if request
+            else Ask(thread=thread, user="", text=correction.get("said") or correction["question"])
+            for correction, request in rows
+        ]
 
     async def accept(
         self, turn: Turn, message: Ask, correction: Correction, *, was_stopped: bool = False

@@ -11,6 +11,7 @@ from langchain_core.messages import (
     ToolMessage,
 )
 
+from graphs.assistant.correcting import CORRECTED
 from graphs.assistant.evidence import numbering
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist
@@ -48,6 +49,7 @@ TOO_LONG = (
     "section or another look, use `read_source`."
 )
 UNSEEN = "You cannot see it. Answer the rest, and take no other file in its place."
+IS_CORRECTED = "(The asker has corrected their question. Answer only the version below.)"
 OLD_RESULT_CHARS = 1500
 
 
@@ -78,6 +80,8 @@ def prompt(
     preface = [f"Sources:\n{numbered(sources.earlier)}"] if sources.earlier else []
     if sources.earlier:
         preface += [TOO_LONG.format(outline=line) for line in gathered(turn[:1], "outlines")]
+    if any(note.startswith(CORRECTED) for note in gathered(turn[:1], "notes")):
+        preface.append(IS_CORRECTED)
     shown.append(HumanMessage("\n\n".join([*preface, _spoken(turn[0], context)])))
     for message, added in zip(turn[1:], sources.results, strict=True):
         if gathered([message], "passages"):
@@ -158,7 +162,8 @@ def _spoken(message: AnyMessage, context: Context) -> str:
         f"(Attached: {file['name']}) {UNSEEN if file.get('unseen') else file['layout']}"
         for file in extras.get("files", [])
     )
-    return "\n".join([text, *attached, *(f"({note})" for note in extras.get("notes", []))]).strip()
+    notes = (f"({note})" for note in extras.get("notes", []) if not note.startswith(CORRECTED))
+    return "\n".join([text, *attached, *notes]).strip()
 
 
 def _from_the_past(message: AnyMessage, context: Context) -> AnyMessage:

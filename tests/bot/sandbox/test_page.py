@@ -213,3 +213,24 @@ async def test_a_pasted_image_shows_in_its_thread(page, settings):
         thread = page.get_by_role("complementary")
         await expect(thread).to_contain_text("I cannot see image.png")
         await expect(thread.get_by_alt_text("image.png")).to_have_js_property("naturalWidth", 320)
+
+
+@pytest.mark.slow
+async def test_a_person_edits_their_own_question(page, settings):
+    thread = page.get_by_role("complementary")
+    async with open_sandbox(settings, 0) as (slack, _):
+        await page.goto(slack.url)
+        await expect(page.get_by_text("not Slack")).to_be_visible()
+        await send(page, "Message", "@Footnote 6*7")
+        await expect(thread).to_contain_text("Run calculate?")
+        await button(thread, "Edit message").click()
+        await expect(page.get_by_role("textbox", name="Your message")).to_have_value(
+            "@Footnote 6*7"
+        )
+        await send(page, "Your message", "@Footnote 6*9")
+        await expect(thread).to_contain_text("(edited)")
+        await expect(thread).to_contain_text(re.compile("Not approved.*Run calculate", re.DOTALL))
+        await button(thread, "Approve").click()
+        await expect(thread).to_contain_text("= 54")
+        await page.get_by_label("You are").select_option("Bob")
+        await expect(button(thread, "Edit message")).to_have_count(0)

@@ -7,9 +7,11 @@ import pytest
 from sqlalchemy import event
 
 from bot.sandbox.reading import buttons_of, text_of
+from bot.slack.address import Thread
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from bot.turns import runner
+from graphs.assistant import acting
 from graphs.conversation import Conversation
 from graphs.tools import arithmetic
 from tests.bot.office import BOT, colleague
@@ -209,6 +211,9 @@ async def test_an_unthreaded_dm_corrects_the_question_above_it(office_with, stor
     hold.release()
     assert await answers(office, asked) == ["You said: Echo 12 years"]
     assert not office.replies(correction)
+    thread = Thread(team=office.bot.me.team, channel="DALICE", ts=asked["ts"])
+    typed = await office.bot.offers.messages_taken_in(thread)  # what a web search may be made of
+    assert [message.text for message in typed] == ["I meant 12, not 10"]
     assert office.thread(correction)[0]["reactions"][0]["name"] == "eyes"
     await dm("retry")
     assert await answers(office, asked) == ["You said: Echo 12 years"] * 2
@@ -284,6 +289,31 @@ async def test_an_approved_tool_does_not_run_again_for_a_correction(office_with,
         "6"
     ]
     assert "multiply had already run before the correction" in office.model.requests[-1].last
+
+
+@slow
+@pytest.mark.parametrize("is_cut_short", [False, True])
+async def test_a_correction_while_an_approved_tool_runs(office_with, monkeypatch, is_cut_short):
+    office, run, calls = await office_with(approve_tools="multiply"), acting.run, []
+    gate = asyncio.Event()
+
+    async def run_slowly(call, *others):
+        calls.append(call)
+        await gate.wait()
+        return await run(call, *others)
+
+    monkeypatch.setattr(acting, "run", run_slowly)
+    hold_first(office, lambda request: False)
+    card = await office.ask("Multiply 2 and 3")
+    await office.slack.click(card, "Approve")
+    await office.slack.until(lambda: calls)
+    await taken(office, await office.say("I meant Echo, not Multiply", card))
+    if is_cut_short:
+        await office.restart()
+    gate.set()
+    assert await answers(office, card) == ["You said: Echo 2 and 3"]
+    assert ("may have run" if is_cut_short else "already run") in text_of(office.replies(card)[0])
+    assert len(calls) == 1
 
 
 @slow

@@ -15,7 +15,9 @@ export function drawMessage(message, { inThread }) {
   const name = store.state.names[user] ?? user;
   const where = { channel: message.channel, surface: message.ts };
   const href = `#${message.channel}/${message.thread_ts ?? message.ts}`;
-  const time = new Date(message.ts * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+  const sent = new Date(message.ts * 1000);
+  const day = sent.toDateString() === new Date().toDateString() ? {} : { month: "short", day: "numeric" };
+  const time = sent.toLocaleString([], { ...day, hour: "numeric", minute: "2-digit" });
   const replies = !inThread && message.reply_count;
   return el(
     "article",
