@@ -37,6 +37,7 @@ HELP = """\
 *Ask* with an @mention or in a DM. I research with citations, calculate exactly and read files.
 • `/research [quick|standard|deep] QUESTION` researches in a new thread.
 • *Evidence* shows each claim beside its passage. *Check this*, in a message's menu, researches it.
+• While I work, edit your question or say what you meant, and I change course.
 • In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
 • `/footnote memory` lists what you asked me to remember, and `/footnote usage` what has been used.
 • `/footnote watch weekly Mon and Thu 4pm QUESTION` keeps looking, and posts only what is new."""
