@@ -12,7 +12,6 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,9 +19,8 @@ import yaml
 
 from benchmarks.judge_model import judge_model
 from graphs.checking.case import Case
-from graphs.checking.judging import judge
-from graphs.checking.repairing import repair
 from graphs.checking.reviews import conclude
+from graphs.checking.steps import judge_and_repair
 from graphs.checking.verdicts import Verdicts
 from graphs.citations.draft import Statement, statements_in
 from graphs.events import Answer
@@ -72,12 +70,7 @@ def _labelled(entry: dict) -> Labelled:
 
 async def with_judge(case: Case, models: Models) -> tuple[Case, Answer]:
     """The steps that research and the assistant take."""
-    verdicts = await judge(case, models)
-    if verdicts.faults:
-        draft, verdicts = await repair(case, verdicts, models)
-        case = replace(case, draft=draft)
-        if verdicts.corrected or verdicts.removed:
-            verdicts = await judge(case, models, verdicts)
+    case, verdicts = await judge_and_repair(case, models)
     if verdicts.failure:
         print(f"A call failed: {verdicts.failure}")
     return case, conclude(case, verdicts)

@@ -15,6 +15,7 @@ from graphs.models import ModelError, Models
 PART_STATEMENTS = 15  # writing the reply is what takes time, so a long draft is split
 MOST_PARTS = 8
 UNREADABLE = "Its reply could not be read."
+NO_ROOM = "Its context has no room for the answer with its sources. Check LLM_CONTEXT_TOKENS."
 
 Part = dict[str, Statement]
 
@@ -23,11 +24,15 @@ async def judge(case: Case, models: Models, earlier: Verdicts | None = None) -> 
     """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
     verdicts = earlier or Verdicts()
     statements = await asyncio.to_thread(lambda: case.statements)
-    open_ones = {key: one for key, one in statements.items() if key not in verdicts.rulings}
+    open_ones = {
+        key: one
+        for key, one in statements.items()
+        if key not in verdicts.rulings and one.kind != "label"
+    }
     rulings, failure = await rule_on(case, open_ones, models)
-    verdicts = verdicts.model_copy(
-        update={"rulings": verdicts.rulings | rulings, "failure": failure or verdicts.failure}
-    )
+    # What an earlier failure left open has just been asked again.
+    update = {"rulings": verdicts.rulings | rulings, "failure": failure}
+    verdicts = verdicts.model_copy(update=update)
     reviews = await asyncio.to_thread(reviews_of, case, verdicts) if verdicts.rulings else {}
     faults = [key for key, review in reviews.items() if review.problem]
     return verdicts.model_copy(update={"faults": faults})
@@ -42,13 +47,18 @@ async def rule_on(case: Case, statements: Part, models: Models) -> tuple[dict[st
 
     async def settle(part: Part) -> None:
         try:
+            # Without its sources, a sound statement would be "not found" and then removed.
+            if not selector.fits(list(part.values())):
+                raise ModelError(NO_ROOM, "too_long")
             rulings.update(await _ask(case, part, selector, models))
             if left := await asyncio.to_thread(_unsettled, case, part, dict(rulings)):
-                rulings.update(await _ask(case, left, selector, models, again=True))
+                refused = [rulings.get(key) for key in left]
+                rulings.update(await _ask(case, left, selector, models, refused))
         except ModelError as error:
-            failures.append(str(error))
+            failures.append(NO_ROOM if error.cause == "too_long" else str(error))
 
-    await asyncio.gather(*map(settle, _parts(statements, selector)))
+    parts = await asyncio.to_thread(lambda: list(_parts(statements, selector)))
+    await asyncio.gather(*map(settle, parts))
     return {key: rulings[key] for key in statements if key in rulings}, min(failures, default="")
 
 
@@ -78,11 +88,15 @@ def _unsettled(case: Case, part: Part, rulings: dict[str, Ruling]) -> Part:
 
 
 async def _ask(
-    case: Case, part: Part, selector: Selector, models: Models, *, again: bool = False
+    case: Case,
+    part: Part,
+    selector: Selector,
+    models: Models,
+    refused: Sequence[Ruling | None] = (),
 ) -> dict[str, Ruling]:
     statements = list(part.values())
     messages = await asyncio.to_thread(
-        lambda: prompts.judging(case, selector.choose(statements), statements, again=again)
+        lambda: prompts.judging(case, selector.choose(statements), statements, refused)
     )
     if (reply := await models.structured(prompts.Findings, messages)) is None:
         raise ModelError(UNREADABLE)

@@ -7,6 +7,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, BeforeValidator
 
 from graphs.checking.case import Case
+from graphs.checking.verdicts import Ruling
 from graphs.citations.draft import Statement
 from graphs.citations.numbering import shown
 from graphs.citations.review import Review
@@ -103,11 +104,22 @@ the sources do not give it.
 
 
 def judging(
-    case: Case, numbers: Sequence[int], statements: Sequence[Statement], *, again: bool = False
+    case: Case,
+    numbers: Sequence[int],
+    statements: Sequence[Statement],
+    refused: Sequence[Ruling | None] = (),
 ) -> list[BaseMessage]:
+    """When the judge is asked again, `refused` has what it first said about each statement."""
     listed = "\n".join(_listed(at, statement) for at, statement in enumerate(statements, 1))
     task = f"Statements to judge:\n{listed}"
-    return _messages(JUDGE, case, numbers, f"{task}\n\n{ASK_AGAIN}" if again else task)
+    if refused:
+        misquoted = (
+            f'For statement {at}, source {quote.source} does not have "{quote.words[:300]}".'
+            for at, ruling in enumerate(refused, 1)
+            for quote in (ruling.misquotations(case.evidence) if ruling else ())
+        )
+        task = "\n".join([task, "", ASK_AGAIN, *misquoted])
+    return _messages(JUDGE, case, numbers, task)
 
 
 def repairing(case: Case, numbers: Sequence[int], faults: Sequence[Review]) -> list[BaseMessage]:
@@ -120,7 +132,7 @@ def repairing(case: Case, numbers: Sequence[int], faults: Sequence[Review]) -> l
 
 def _listed(number: int, statement: Statement) -> str:
     cited = ", ".join(map(str, statement.cited or statement.row))
-    kind = {"prose": "", "cell": f'table cell "{statement.label}"', "code": "code"}[statement.kind]
+    kind = {"cell": f'table cell "{statement.label}"', "code": "code"}.get(statement.kind, "")
     about = "; ".join(filter(None, [kind, cited and f"cites {cited}"]))
     gap = "\n" if statement.kind == "code" else " "
     return f"Statement {number}{about and f' ({about})'}:{gap}{statement.text}"

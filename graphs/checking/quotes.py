@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import NamedTuple
 
 from graphs.citations.numbering import location_of
 from graphs.citations.words import UNSPACED, plain, terms
@@ -13,10 +14,19 @@ _TOKEN = re.compile(
     rf"[{UNSPACED}]|(?:(?<![\w)])[-−])?\d+(?:[.,]\d+)*"
     rf"|(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\xad])+|[<>≤≥≠%$€£]|!="
 )
+_GLUED = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])")  # "NewsOPINIONApril"
 _ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 _FOOTNOTE = re.compile(r"(?<=[\[(])\d{1,3}(?=[\])])")
 
 Span = tuple[int, int]
+
+
+class _Spelling(NamedTuple):
+    """A text's tokens run together, since pages and PDFs lose spaces and gain hyphens."""
+
+    letters: str
+    starts: dict[int, int]  # where a token starts in `letters`, and where in the text
+    ends: dict[int, int]
 
 
 def find_quote(words: str, passage: Passage) -> Span | None:
@@ -41,24 +51,31 @@ def _blanked(text: str) -> str:
 
 
 def _find(words: str, text: str) -> Span | None:
-    tokens, spans = _tokens(text)
+    source = _spelling(text)
     found: list[Span] = []
     done = 0
     for piece in _ELLIPSIS.split(words):
-        wanted, own = _tokens(piece)
-        if not own:
+        if not (wanted := _spelling(piece).letters):
             continue
-        if (at := tokens.find(wanted, done)) < 0:
+        at = source.letters.find(wanted, done)
+        while at >= 0 and not (at in source.starts and at + len(wanted) in source.ends):
+            at = source.letters.find(wanted, at + 1)  # "able" is not in "unable"
+        if at < 0:
             return None
-        first = tokens.count("\0", 0, at)
-        found.append((spans[first][0], spans[first + len(own) - 1][1]))
-        done = at + len(wanted) - 1
+        done = at + len(wanted)
+        found.append((source.starts[at], source.ends[done]))
     return (found[0][0], found[-1][1]) if found else None
 
 
 @lru_cache(maxsize=64)
-def _tokens(text: str) -> tuple[str, list[Span]]:
-    """The tokens in one string, with a NUL on each side of each, and where they were."""
-    matches = list(_TOKEN.finditer(text))
-    folded = (unicodedata.normalize("NFC", plain(match[0]) or match[0]) for match in matches)
-    return "\0".join(["", *folded, ""]).casefold(), [match.span() for match in matches]
+def _spelling(text: str) -> _Spelling:
+    pieces, starts, ends, length = [], {}, {}, 0
+    for match in _TOKEN.finditer(text):
+        position = match.start()
+        for word in _GLUED.split(match[0]):
+            piece = unicodedata.normalize("NFC", plain(word) or word).casefold()
+            pieces.append(f"\0{piece}\0" if word[-1].isdigit() else piece)  # "1 6" is not "16"
+            starts[length] = position
+            length, position = length + len(pieces[-1]), position + len(word)
+            ends[length] = position
+    return _Spelling("".join(pieces), starts, ends)

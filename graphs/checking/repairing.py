@@ -13,7 +13,7 @@ from graphs.checking.verdicts import Verdicts
 from graphs.citations.check import tidied
 from graphs.citations.draft import LEAD, Statement
 from graphs.citations.marking import Edit, edited
-from graphs.citations.numbering import CODE, find_citations, without_citations
+from graphs.citations.numbering import CODE, cited_numbers, find_citations, without_citations
 from graphs.models import ModelError, Models
 from graphs.models.endings import cutoff_note
 
@@ -25,13 +25,15 @@ async def repair(case: Case, verdicts: Verdicts, models: Models) -> tuple[str, V
     """The new draft, and the verdicts without a ruling on any statement that has changed."""
     reviews = await asyncio.to_thread(reviews_of, case, verdicts)
     faults = [review for review in reviews.values() if review.problem]
+    # The judge saw only part of a long document, so missing support may be in the rest of it.
+    is_unfound = any(fault.verdict != "contradicted" for fault in faults)
+    selector = await asyncio.to_thread(Selector, case, models.context_tokens, generous=is_unfound)
+    faults = [fault for fault in faults if selector.fits([fault.statement])]
     if not (faults and verdicts.rulings):
         return case.draft, verdicts
     statements = [fault.statement for fault in faults]
     quoted = [quote.passage for fault in faults for quote in fault.quotes]
-    numbers = await asyncio.to_thread(
-        lambda: Selector(case, models.context_tokens).choose(statements, quoted)
-    )
+    numbers = await asyncio.to_thread(selector.choose, statements, quoted)
     try:
         messages = prompts.repairing(case, numbers, faults)
         if (reply := await models.structured(prompts.Corrections, messages)) is None:
@@ -85,7 +87,8 @@ def _edit(case: Case, statement: Statement, replacement: str) -> Edit | None:
     if statement.kind == "prose":
         text = _BULLET.sub("", text)
         start = lead.end() if (lead := LEAD.match(draft, start, end)) else start
-    if without_citations(text) == statement.text:
+    cited = (n for run in find_citations(text) for n in cited_numbers(run[0], len(case.passages)))
+    if without_citations(text) == statement.text and {*cited} <= {*statement.cited, *statement.row}:
         return None
     own = "".join(draft[one.start : one.end] for one in statement.citations if one.start < end)
     if statement.kind == "cell":

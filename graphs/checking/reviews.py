@@ -60,6 +60,8 @@ def reviews_of(case: Case, verdicts: Verdicts) -> dict[str, Review]:
 def review_of(
     statement: Statement, ruling: Ruling | None, case: Case, reviewer: Reviewer
 ) -> Review:
+    if statement.kind == "label":
+        return Review(statement, statement.cited, None, "")
     if ruling is None or not ruling.stands(case.evidence):
         return _by_rules(statement, ruling, reviewer)
     if ruling.verdict == "no_claim":
@@ -101,14 +103,14 @@ def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
     for review in reviews:
         start = review.statement.start
         line = draft.rfind("\n", 0, start) + 1
-        groups.setdefault(line if review.statement.kind == "cell" else start, []).append(review)
+        is_in_table = review.statement.kind in ("cell", "label")
+        groups.setdefault(line if is_in_table else start, []).append(review)
 
     for group in groups.values():
         first = group[0].statement
         cited = {*first.row, *(number for review in group for number in review.statement.cited)}
-        is_misplaced = all(map(_support, group)) and all(
-            cited.isdisjoint(_support(review)) for review in group
-        )
+        supports = [_support(review) for review in group if review.statement.kind != "label"]
+        is_misplaced = bool(supports) and all(one and cited.isdisjoint(one) for one in supports)
         # A table, heading or code block is usually cited by the sentence next to it.
         leans_on_prose = first.kind != "prose" or draft.startswith("#", first.start)
         covered = cited or (set(cited_anywhere) if leans_on_prose else set())

@@ -18,22 +18,26 @@ _MATCHES = 3
 
 
 class Selector:
-    def __init__(self, case: Case, context_tokens: int) -> None:
-        self._case = case
+    """`generous` fills all the room that the model has, for a call that is seldom made."""
+
+    def __init__(self, case: Case, context_tokens: int, *, generous: bool = False) -> None:
+        self._case, self._is_generous = case, generous
         self._sizes = {n: estimate_tokens(shown(n, one)) for n, one in enumerate(case.evidence, 1)}
         rest = estimate_tokens(case.asked + case.text) + _INSTRUCTION_TOKENS
         self._room = context_tokens * 3 // 4 - rest  # the last quarter is for the reply
-        self._usual = min(self._room, USUAL_TOKENS)
+        self._usual = self._room if generous else min(self._room, USUAL_TOKENS)
         self._all_fit = sum(self._sizes.values()) <= self._usual
         self._words = {
             number: _words(f"{one['title']} {one.get('section', '')} {one['text']}")
             for number, one in enumerate(() if self._all_fit else case.evidence, 1)
         }
         self._frequency = Counter(chain.from_iterable(self._words.values()))
+        self._best: dict[str, list[int]] = {}
 
     def fits(self, statements: Sequence[Statement]) -> bool:
-        """Whether one call has room for all that the statements cite."""
-        return sum(self._sizes[number] for number in set(_cited(statements))) <= self._room
+        """Whether one call has room for what each statement cites, or else its best match."""
+        needed = {n for one in statements for n in _cited([one]) or self._matches(one)[:1]}
+        return sum(self._sizes[number] for number in needed) <= self._room
 
     def choose(self, statements: Sequence[Statement], quoted: Sequence[int] = ()) -> list[int]:
         """What the statements cite, their best matches, and then what lies near."""
@@ -42,9 +46,11 @@ class Selector:
         cited = [*quoted, *_cited(statements)]
         matches = list(chain(*zip(*map(self._matches, statements), strict=True)))
         results = range(len(self._case.passages) + 1, len(self._sizes) + 1)
-        needed = [*cited, *matches[: len(statements)], *results]
+        of_uncited = [n for one in statements if not _cited([one]) for n in self._matches(one)[:1]]
+        needed = [*cited, *of_uncited, *results, *matches[: len(statements)]]
         near = [number + step for number in cited for step in (-1, 1)]
         wanted = [*_cited(list(self._case.statements.values())), *matches, *near]
+        wanted += self._sizes if self._is_generous else ()
 
         chosen, used = set(), 0
         for numbers, limit in ((needed, self._room), (wanted, self._usual)):
@@ -57,12 +63,15 @@ class Selector:
 
     def _matches(self, statement: Statement) -> list[int]:
         """The passages that share its rarest words."""
+        if statement.labelled in self._best:
+            return self._best[statement.labelled]
         words, total = _words(statement.labelled), len(self._words) + 1
 
         def score(number: int) -> float:
             return sum(log(total / self._frequency[word]) for word in words & self._words[number])
 
-        return nlargest(_MATCHES, self._words, key=score)
+        self._best[statement.labelled] = nlargest(_MATCHES, self._words, key=score)
+        return self._best[statement.labelled]
 
 
 def _cited(statements: Sequence[Statement]) -> list[int]:

@@ -16,7 +16,10 @@ _LABEL_WORDS = 6  # a longer first cell says something itself
 
 
 def statements_to_judge(draft: str, passage_count: int) -> list[Statement]:
-    """The statements in order. Each of the draft's citations belongs to exactly one."""
+    """The statements in order. Each of the draft's citations belongs to exactly one.
+
+    A table's label is among them only to hold its citations: it is judged with its cells.
+    """
     sentences = statements_in(draft, passage_count)
     citations = [citation for sentence in sentences for citation in sentence.citations]
     tables = list(_TABLE.finditer(mask_code(draft)))
@@ -59,17 +62,24 @@ def _cells(draft: str, table: re.Match[str], citations: list[Citation]) -> Itera
         for line in re.finditer(r".+", table[0])
     )
     headings = [cell.text.strip("*") for cell in header]
-    yield from (cell for cell in header if cell.citations)
+    yield from (_as_label(cell) for cell in header if cell.citations)
     for row in filter(None, rows):
         cited = tuple(dict.fromkeys(n for cell in (*row, *header) for n in cell.cited))
         filled = [cell for cell in row[1:] if re.search(r"[^\s*_–—-]", cell.text)]
-        is_label = bool(filled) and len(row[0].text.split()) <= _LABEL_WORDS
+        if filled or row[0].text.startswith("**"):  # in bold and alone, it heads a group of rows
+            _as_label(row[0])
         for column, cell in enumerate(row):
             heading = headings[column] if column < len(headings) else ""
             name = row[0].text.strip("*") if column else ""
             cell.label, cell.row = ", ".join(filter(None, [name, heading])), cited
-            if cell in filled or (not column and (cell.citations or not is_label)):
+            if cell in filled or (not column and (cell.citations or cell.kind == "cell")):
                 yield cell
+
+
+def _as_label(cell: Statement) -> Statement:
+    if len(cell.text.split()) <= _LABEL_WORDS:
+        cell.kind = "label"
+    return cell
 
 
 def _row(

@@ -4,6 +4,7 @@ judge -> (revise -> rejudge) -> check
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from langgraph.runtime import Runtime, get_runtime
@@ -14,6 +15,7 @@ from graphs.checking.repairing import repair
 from graphs.checking.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Working, emit
+from graphs.models import Models
 from graphs.plurals import counted
 
 Update = dict[str, Any]
@@ -48,6 +50,17 @@ async def rejudge(case: Case, verdicts: Verdicts, context: Context) -> Update:
         return {}
     emit(Working(label="Checking the corrections"))
     return {"verdicts": (await judging.judge(case, context.models, verdicts)).stored()}
+
+
+async def judge_and_repair(case: Case, models: Models) -> tuple[Case, Verdicts]:
+    """All of the steps before `check` in one, for a caller that is not at the first of them."""
+    verdicts = await judging.judge(case, models)
+    if verdicts.faults:
+        draft, verdicts = await repair(case, verdicts, models)
+        case = replace(case, draft=draft)
+        if verdicts.corrected or verdicts.removed:
+            verdicts = await judging.judge(case, models, verdicts)
+    return case, verdicts
 
 
 def first_step() -> Literal["judge", "check"]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from graphs.checking.quotes import find_quote
+from graphs.checking.quotes import Span, find_quote
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
 
@@ -13,6 +13,10 @@ from graphs.evidence import Passage
 class Quotation(BaseModel):
     source: int
     words: str
+
+    def span_in(self, evidence: Sequence[Passage]) -> Span | None:
+        is_known = 1 <= self.source <= len(evidence)
+        return find_quote(self.words, evidence[self.source - 1]) if is_known else None
 
 
 class Ruling(BaseModel):
@@ -28,9 +32,11 @@ class Ruling(BaseModel):
         return [
             Quote(passage=quote.source, start=span[0], end=span[1])
             for quote in self.quotes
-            if 1 <= quote.source <= len(evidence)
-            and (span := find_quote(quote.words, evidence[quote.source - 1]))
+            if (span := quote.span_in(evidence))
         ]
+
+    def misquotations(self, evidence: Sequence[Passage]) -> list[Quotation]:
+        return [quote for quote in self.quotes if quote.span_in(evidence) is None]
 
     def stands(self, evidence: Sequence[Passage]) -> bool:
         """Support needs all of its quotations to be real, and a contradiction needs one."""

@@ -30,7 +30,7 @@ class Statement:
     end: int
     text: str  # as a reader would quote it: no bullet and no citations
     citations: list[Citation] = field(default_factory=list)
-    kind: Literal["prose", "cell", "code"] = "prose"
+    kind: Literal["prose", "cell", "label", "code"] = "prose"  # a label names a row or column
     label: str = ""  # a cell's row and column
     row: tuple[int, ...] = ()  # the passages that a cell's row cites
 

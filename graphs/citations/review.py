@@ -59,6 +59,8 @@ class Reviewer:
             return Review(statement, statement.cited, None, "")
         numbers = self._best_passages(claim, statement.cited) if statement.citations else []
         findings = self._compare(claim, numbers or list(self._passages), bool(statement.citations))
+        if not findings.is_rivalled:
+            findings.missing = [one for one in findings.missing if not _is_small_word(one)]
         problem = (
             findings.clear_problem
             if statement.citations
@@ -123,7 +125,15 @@ class Reviewer:
 
     def _compare(self, claim: Sentence, numbers: list[int], cited: bool = True) -> Findings:
         passages = [self._passages[number] for number in numbers]
-        return compare(claim, passages, self._trusted, self._established, self._question, cited)
+        known = (self._trusted, self._established, self._question, cited)
+        findings = compare(claim, passages, *known)
+        # In "£12 for dental and £15 for the gym", one clause's words are near the other's figure.
+        if findings.conflict and "respectively" in claim.text:
+            findings.conflict = ""  # its figures go by their order, and not by the nearest words
+        elif findings.conflict and sum(bool(one.figures) for one in _parts(claim)[1:]) > 1:
+            conflicts = (compare(one, passages, *known).conflict for one in _parts(claim)[1:])
+            findings.conflict = next(filter(None, conflicts), "")
+        return findings
 
     def _best_passages(self, claim: Sentence, cited: list[int]) -> list[int]:
         """The cited passages, unless others do clearly better in their place or beside them."""
@@ -182,6 +192,11 @@ class Reviewer:
 
 def _is_plain_number(figure: Figure) -> bool:
     return figure.kind == "number" and figure.text[0].isdigit() and not figure.is_ordinal
+
+
+def _is_small_word(figure: Figure) -> bool:
+    """A writer who spells out "four weeks" has more often counted or converted than copied."""
+    return figure.kind == "number" and figure.text[0].isalpha() and max(figure.values) <= 12
 
 
 def _reading(passage: Passage) -> Reading:
