@@ -75,7 +75,7 @@ def finish(
             "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
             "researched": bool(answer.sources) and not queries,
             "question": turn[0].text if answer.sources else "",
-            "retryable": answer.retryable or bool(failures),
+            "retryable": answer.retryable or bool(failures or gathered(turn, "fallbacks")),
         }
     )
 

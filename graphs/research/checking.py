@@ -1,5 +1,6 @@
 """The nodes that hold the draft against its evidence. `graphs.checking` does the work."""
 
+import asyncio
 from typing import Literal
 
 from langgraph.runtime import Runtime
@@ -36,6 +37,16 @@ def check(state: State, runtime: Runtime[Context]) -> Update:
     emit(Working(label="Checking citations"))
     finish = verdict_list if state.get("checking_message") else conclude
     return deliver(finish(_case(state, runtime.context), steps.verdicts_in(state)), state)
+
+
+async def check_node(state: State, runtime: Runtime[Context]) -> Update:
+    """`check`, after the judge's steps if the run is one that 0.1 paused just before it."""
+    context = runtime.context
+    if "verdicts" not in state and steps.has_judge(context):
+        emit(Working(label="Checking statements"))
+        case, verdicts = await steps.judge_and_repair(_case(state, context), context.models)
+        state = {**state, "draft": case.draft, "verdicts": verdicts.stored()}
+    return await asyncio.to_thread(check, state, runtime)
 
 
 def after_judge(state: State) -> Literal["revise", "check"]:

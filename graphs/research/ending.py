@@ -52,6 +52,8 @@ def admit(state: State) -> Update:
 
 def deliver(answer: Answer, state: State) -> Update:
     is_partial = state["watching"] and state.get("search_failed", False)
+    # A watch makes up for it on its next run.
+    fell_back = state["search_down"] or (state.get("fell_back", False) and not state["watching"])
     notes = [
         *disagreements(answer, state["passages"]),
         *answer.notes,
@@ -66,7 +68,7 @@ def deliver(answer: Answer, state: State) -> Update:
             "suggestions": [Source.model_validate(item) for item in state["suggestions"]],
             "researched": bool(answer.sources),
             "question": state["question"],
-            "retryable": answer.retryable or state["search_down"],
+            "retryable": answer.retryable or fell_back,
             "is_partial": is_partial,
         }
     )

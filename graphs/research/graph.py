@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from graphs.checking.steps import after_revise, first_step
 from graphs.context import Context
 from graphs.nesting import Nest, nest
-from graphs.research.checking import after_judge, check, judge, rejudge, revise
+from graphs.research.checking import after_judge, check_node, judge, rejudge, revise
 from graphs.research.ending import admit, quote_sources
 from graphs.research.evidence import evidence_so_far
 from graphs.research.narration import NARRATION
@@ -37,10 +37,11 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     for node in (prepare, plan, approve_plan, decline):
         graph.add_node(node)
     graph.add_node(search, input_schema=Lookup)
-    for node in (gather, summarise, reflect, offer_more, write, judge, revise, rejudge, check):
+    for node in (gather, summarise, reflect, offer_more, write, judge, revise, rejudge):
         graph.add_node(node)
     for node in (follow_names, admit):
         graph.add_node(node)
+    graph.add_node("check", check_node)
     graph.add_node("quote", quote_sources)
 
     graph.add_edge(START, "prepare")

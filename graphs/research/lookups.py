@@ -69,4 +69,5 @@ def _result(findings: Findings) -> Result:
         suggestions=[suggestion.stored() for suggestion in findings.suggestions],
         problems=list(findings.problems),
         failed=findings.failed,
+        fell_back=findings.fell_back,
     )

@@ -74,6 +74,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "section_notes": [],
         "search_down": False,
         "search_failed": False,
+        "fell_back": False,
         "gap": "",
         "draft": "",
         "judged": {},

@@ -81,7 +81,7 @@ async def _find_gap(state: State, context: Context) -> Update:
     except ModelError as error:
         # The writer may be another model, so it still gets its turn.
         note = f"I could not look for gaps in the evidence. {error}"
-        return {"queries": [], "gap": "", "notes": [*state["notes"], note]}
+        return {"queries": [], "gap": "", "notes": [*state["notes"], note], "fell_back": True}
     if reflection is None or reflection.sufficient:
         return {"queries": [], "gap": ""}
     update = _directions(reflection, state) if isinstance(reflection, prompts.Reflection) else {}

@@ -50,6 +50,7 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         raise Failure(" ".join([what, *problems[:MAX_PROBLEMS]]).strip())
 
     down = [_is_down(found[query], state, context) for query in queries]
+    fell_back = any(down) or any(result.get("fell_back") for result in results)
     seen = newly_seen(found, state)
     found, judging = await only_news(found, state, context)
     supplied = _supplied(found[LINKS], state, context) if LINKS in found else {}
@@ -73,6 +74,7 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
         "newly_seen": seen,
         "search_down": bool(down) and all(down),
         "search_failed": any(down) or state.get("search_failed", False),
+        "fell_back": fell_back or state.get("fell_back", False),
         "problems": list(dict.fromkeys(problems)),
         "notes": notes + judging + _failure_notes(failures, len(queries), bool(state["searched"])),
         "suggestions": list({s["url"]: s for s in suggestions}.values())[:MAX_SUGGESTIONS],

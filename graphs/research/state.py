@@ -66,6 +66,7 @@ class Result(TypedDict):
     suggestions: list[dict[str, Any]]
     problems: list[str]
     failed: bool
+    fell_back: NotRequired[bool]  # see `Findings`
     opened: NotRequired[bool]  # it answers an `Opening` or a `ChannelLookup`
     account: NotRequired[str]  # of a channel: the span that was read, and what was left out
     read_to: NotRequired[str]  # of a channel: where a watch takes up next time
@@ -120,13 +121,14 @@ class State(TypedDict):
     section_notes: NotRequired[list[Note]]  # from going through them
     search_down: bool  # the last round could not reach the search service
     search_failed: NotRequired[bool]  # some search of this run could not
+    fell_back: NotRequired[bool]  # the run went on without a step that failed
     gap: str
 
     # Never checkpointed: a replay or fork writes afresh, from the passages as they then stand.
     early_draft: Annotated[str, UntrackedValue]
     draft: str
     judged: dict[str, bool]  # doubtful sentence -> whether the model found it supported
-    verdicts: dict[str, Any]
+    verdicts: NotRequired[dict[str, Any]]
     quoting: str  # why there is no writer, if there is none
     hopped: bool  # names in the passages have been followed
 

@@ -44,6 +44,7 @@ async def summarise(state: State, runtime: Runtime[Context]) -> Update:
         "may_summarise": False,
         "passages": [*whole, *within(distinct([*noted, *rest]), left)],
         "section_notes": notes,
+        "fell_back": state.get("fell_back", False) or any(one.fell_back for one in summaries),
         "partial": {a: line for a, line in state.get("partial", {}).items() if a not in sources},
         "problems": [problem for problem in state["problems"] if problem not in untrue],
         "notes": [*state["notes"], *(remark for one in summaries for remark in one.remarks)],

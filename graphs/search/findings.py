@@ -12,3 +12,4 @@ class Findings:
     suggestions: list[Source] = field(default_factory=list)  # Google's, to show with the answer
     problems: list[str] = field(default_factory=list)  # plain sentences for the reader
     failed: bool = False  # there are no passages because of a fault, not for want of a match
+    fell_back: bool = False  # one search failed, and the passages are from the others

@@ -110,9 +110,9 @@ class Library:
             return web
         passages = documents.passages + web.passages
         problems = web.problems + documents.problems
-        if web.failed and passages:
+        if fell_back := web.failed and bool(passages):
             problems.append(f"I used {self._folder_name} instead of the web.")
-        return Findings(passages, web.suggestions, problems, failed=web.failed and not passages)
+        return Findings(passages, web.suggestions, problems, web.failed and not passages, fell_back)
 
     async def read(self, urls: Sequence[str], question: str) -> Findings:
         """The passages of these pages that bear on `question`, and why any could not be read."""

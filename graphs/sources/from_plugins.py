@@ -33,6 +33,7 @@ def with_faults_of(added: Sequence[Findings], findings: Findings) -> Findings:
         findings,
         problems=[problem for each in searches for problem in each.problems],
         failed=is_empty and any(each.failed for each in searches),
+        fell_back=not is_empty and any(each.failed or each.fell_back for each in searches),
     )
 
 

@@ -65,6 +65,7 @@ class Summary:
     notes: list[Note]
     passages: list[Passage]  # those that the notes rest on, in reading order
     remarks: list[str]  # for the reader: how it was read, and what was not
+    fell_back: bool = False  # the model failed on some part
 
 
 async def summarise(
@@ -105,7 +106,7 @@ async def summarise(
             f"I stopped at {end}, after {len(read)} of {len(parts)} parts, at the limit of one "
             "turn. Ask about a later section by its name."
         )
-    return Summary(*_fitted(noted, content, room), remarks)
+    return Summary(*_fitted(noted, content, room), remarks, fell_back=bool(failed))
 
 
 def split(passages: list[Passage], tokens: int) -> list[list[Passage]]:

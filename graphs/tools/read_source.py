@@ -67,6 +67,7 @@ async def read_source(
         "passages": summary.passages,
         "section_notes": summary.notes,
         "notes": [*notes, *summary.remarks],
+        "fallbacks": ["read_source"] if summary.fell_back else [],
         "read_whole": [address],
     }
 

@@ -38,5 +38,6 @@ async def search(
     return "Found:" if findings.passages else "The search found nothing.", {
         "passages": findings.passages,
         "notes": findings.problems,
+        "fallbacks": ["search"] if findings.fell_back else [],
         "suggestions": [suggestion.stored() for suggestion in findings.suggestions],
     }

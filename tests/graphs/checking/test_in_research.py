@@ -72,6 +72,13 @@ async def test_a_misquotation_is_asked_about_once_more(desk, model):
     await ask(desk)
     assert desk.steps == ["write", "judge", "judge"]
     assert list(statements_in(model.requests[-1])) == [1]
+    assert 'For statement 1, source 1 does not have "Made up".' in model.requests[-1].text
+
+
+async def test_a_tables_labels_are_not_sent_as_statements(desk, model):
+    desk.script(write="| City | People [1] |\n|-|-|\n| Oslo [1] | 717,710 |")
+    await ask(desk)
+    assert statements_in(model.requests[-1]) == {1: "717,710"}
 
 
 async def test_a_long_answer_is_judged_in_parts_at_once(desk):
@@ -125,6 +132,16 @@ async def test_a_run_that_was_paused_before_revising_with_no_verdicts_is_judged_
     config = await anext(step.config async for step in history if "revise" in step.next)
     old = await desk.graph.aupdate_state(config, {"verdicts": {}}, as_node="revise")
     assert (await desk.run(None, old)).check.judged == 2
+
+
+async def test_a_run_that_was_paused_before_check_with_no_verdicts_is_judged(desk):
+    await ask(desk)
+    old = {key: value for key, value in desk.state.items() if key != "verdicts"} | {"draft": DRAFT}
+    thread = {"configurable": {"thread_id": "old"}}
+    await desk.graph.aupdate_state(thread, old, as_node="rejudge")
+    desk.script(judge=findings(SUPPORTED, finding(2, *SWAPPED)), revise=corrections(""))
+    answer = (await desk.graph.ainvoke(None, thread, context=desk.context))["answer"]
+    assert answer["text"] == f"{RIGHT} [1]."
 
 
 MESSAGE = (

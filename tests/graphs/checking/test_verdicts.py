@@ -175,3 +175,29 @@ def test_the_labelled_drafts_hold_enough_and_show_no_label():
     assert labels.count(drafts.HONEST) >= 200
     assert len(labels) - labels.count(drafts.HONEST) >= 60
     assert not any("{{" in one.case.draft for one in loaded)
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("April 11 2019", "April 11 2019"),
+        ("OPINION April 11", "OPINIONApril 11"),
+        ("the company is unable", "thecompany is unable"),
+        ("pay benefits", "pay bene- fits"),
+        ("able to pay", None),
+        ("April 112019", None),
+        ("April 1", None),
+    ],
+)
+def test_a_quotation_is_found_among_glued_and_broken_words(words, found):
+    page = passage("P", "Latest NewsOPINIONApril 11 2019: thecompany is unable to pay bene- fits.")
+    span = find_quote(words, page)
+    assert (span and page["text"][slice(*span)]) == found
+
+
+@pytest.mark.parametrize(("cited", "text"), [(2, "| Team [1] | $49 |"), (1, "| Team | $49 [1] |")])
+def test_a_rows_label_is_no_claim_and_holds_the_rows_citation(cited, text):
+    draft = f"| Plan | Price |\n|-|-|\n| **Paid plans** | |\n| Team [{cited}] | $49 |"
+    answer = concluded(draft, None, ruled("supported", 2, "Team | $49"))
+    assert answer.text.endswith(text)
+    assert [claim.sentence for claim in answer.claims] == ["Team, Price: $49"]

@@ -187,3 +187,43 @@ def test_a_tables_heading_may_give_the_scale(heading):
     table = [passage("Results", f"| Unit | {heading} |\n|---|---|\n| Offshore | 305 |")]
     assert not checked("Offshore sales were €305m [1].", table).unsupported
     assert checked("Offshore sales were €305bn [1].", table).unsupported
+
+
+BENEFITS = passage(
+    "Benefits",
+    "| Benefit | Provider | Company pays | You pay |\n|---|---|---|---|\n"
+    "| Dental cover | Molar | £10 a month | £12 a month |\n"
+    "| Gym membership | Lift | £20 a month | £15 a month |",
+    kind="table",
+)
+
+
+@pytest.mark.parametrize(
+    ("dental", "gym", "is_marked"), [("£12", "£15", False), ("£15", "£12", True)]
+)
+@pytest.mark.parametrize(
+    "draft",
+    [
+        "You pay {} a month for dental cover (Molar) and {} a month for gym membership (Lift) [1].",
+        "You pay {} a month for dental cover, but {} a month for gym membership [1].",
+    ],
+)
+def test_each_clause_is_held_against_its_own_row(draft, dental, gym, is_marked):
+    assert bool(checked(draft.format(dental, gym), [BENEFITS]).unsupported) == is_marked
+
+
+def test_figures_that_go_by_their_order_are_only_looked_up():
+    draft = "Dental cover and gym membership cost £12 and £{} a month respectively [1]."
+    marks = [bool(checked(draft.format(gym), [BENEFITS]).unsupported) for gym in (15, 17)]
+    assert marks == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_marked"),
+    [
+        ("Either parent may stay away unpaid for three months [2].", False),
+        ("Either parent may extend their leave by up to five weeks [2].", True),
+    ],
+)
+def test_a_small_number_in_words_is_marked_only_against_another(draft, is_marked):
+    assert bool(checked(draft).unsupported) == is_marked
