@@ -11,6 +11,7 @@ from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
 from bot.slack.incoming import plain_text
 from bot.slack.permalinks import Permalink, read_permalink
+from bot.slack.scopes import scope_advice
 from graphs.channels import reads
 from graphs.channels.source import HERE, Channel, Page
 from graphs.errors import Failure
@@ -147,7 +148,8 @@ class ChannelReader:
             )
         except SlackRefused as error:
             if error.code == "missing_scope":
-                raise Failure("Slack refused (missing_scope). Run footnote doctor.") from None
+                advice = scope_advice(self._bot.me.scopes)
+                raise Failure(f"I cannot read that conversation. {advice}") from None
             raise Failure(GONE if error.code == "thread_not_found" else REFUSED) from None
 
     async def _inherit(self, channel: Channel, ts: str) -> None:

@@ -17,6 +17,7 @@ from bot.listeners.words import WORDS, obey
 from bot.services import Bot
 from bot.slack.address import Thread
 from bot.slack.reading import files_of, prose_of
+from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
 from bot.store.faults import is_storage_fault
 from bot.turns.editing import submit_edit
@@ -25,6 +26,7 @@ from bot.views.blocks import note
 
 SAID_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 LATE_FILES = "What you attached reached me after I had started without it. Send it again."
+ONLY_MENTIONS = "Here I hear only messages that mention me, and I may not get their files."
 _ADDRESSES = re.compile(r"<(?:@\w+|!here|!channel|!everyone|!subteam\^\w+)[|>]")
 
 
@@ -45,7 +47,11 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.event("app_mention")
     async def on_mention(event: Json) -> None:
         if _is_speech(event) and (whole := await twins.complete(event)):
-            await hear(bot, _thread_of(bot, event), whole)
+            thread = _thread_of(bot, event)
+            await hear(bot, thread, whole)
+            if thread.channel in twins.unreadable and (user := event.get("user")):
+                advice = f"{ONLY_MENTIONS} {scope_advice(bot.me.scopes)}"
+                _whisper(bot, thread, event, advice, key=f"{thread.channel}/{user}/scopes")
 
     @app.event("agent_session_stopped")
     async def on_native_stop(event: Json) -> None:
@@ -223,7 +229,8 @@ def _without_mention(bot: Bot, text: str) -> str:
     return "Footnote".join(part for part in _mention(bot).split(text) if part.strip()).strip()
 
 
-def _whisper(bot: Bot, thread: Thread, event: Json, text: str) -> None:
+def _whisper(bot: Bot, thread: Thread, event: Json, text: str, key: str = "") -> None:
+    """Said once for each message, or else once for each `key`."""
     # Slack shows a private note in a thread only once that has replies.
     place = thread if event["ts"] != thread.ts else thread.model_copy(update={"ts": ""})
-    bot.outbox.whisper(place, event["user"], note(text), key=f"{thread.id}:{event['ts']}")
+    bot.outbox.whisper(place, event["user"], note(text), key or f"{thread.id}:{event['ts']}")

@@ -5,10 +5,13 @@ files. So `message` is the one that is served, and `app_mention` stands in when 
 """
 
 import asyncio
+import logging
 from collections import OrderedDict
 
 from bot.listeners.interaction import Json
-from bot.slack.api import SlackApi
+from bot.slack.api import SlackApi, SlackRefused, Unreachable
+
+log = logging.getLogger(__name__)
 
 USUAL_GAP_SECONDS = 0.1
 LONGEST_GAP_SECONDS = 1.0
@@ -19,10 +22,13 @@ class Twins:
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
         self._arrivals: OrderedDict[tuple[str, str], asyncio.Event] = OrderedDict()
+        self.unreadable: set[str] = set()
+        """The conversations for which the app lacks the scope, so that only mentions come."""
 
     def note(self, message: Json) -> None:
         """Record that the `message` event of a mention has come."""
         self._arrival(message).set()
+        self.unreadable.discard(message["channel"])
 
     async def complete(self, mention: Json) -> Json | None:
         """The mention with its files, or None if its `message` event is being served."""
@@ -47,21 +53,30 @@ class Twins:
     async def _fetch(self, mention: Json) -> Json:
         """Ask Slack for what the event may lack. The twin may be lost, or with another worker."""
         await asyncio.sleep(USUAL_GAP_SECONDS)
-        ts, found = mention["ts"], None
-        if self._slack.pace("conversations.replies").reserve():
-            found = await self._slack.attempt(
-                "conversations.replies",
-                channel=mention["channel"],
-                ts=mention.get("thread_ts") or ts,
-                oldest=ts,
-                latest=ts,
-                inclusive=True,
-            )
-        for message in found["messages"] if found else ():
-            if message["ts"] == ts:
+        try:
+            if message := await self._read(mention):
                 return {key: message[key] for key in ("files", "attachments") if key in message}
+        except (SlackRefused, Unreachable) as error:
+            if isinstance(error, SlackRefused) and error.code == "missing_scope":
+                self.unreadable.add(mention["channel"])
+                return {}  # the twin needs the same scope
+            log.warning("left out %s", error)
         await asyncio.sleep(LONGEST_GAP_SECONDS)  # only the twin can tell now
         return {}
+
+    async def _read(self, mention: Json) -> Json | None:
+        if not self._slack.pace("conversations.replies").reserve():
+            return None
+        ts = mention["ts"]
+        found = await self._slack.once(
+            "conversations.replies",
+            channel=mention["channel"],
+            ts=mention.get("thread_ts") or ts,
+            oldest=ts,
+            latest=ts,
+            inclusive=True,
+        )
+        return next((message for message in found["messages"] if message["ts"] == ts), None)
 
     def _arrival(self, event: Json) -> asyncio.Event:
         arrival = self._arrivals.setdefault((event["channel"], event["ts"]), asyncio.Event())

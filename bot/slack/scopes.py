@@ -30,3 +30,10 @@ def essential(scopes: Iterable[str]) -> list[str]:
     """Those that no installation can do without."""
     optional = {scope for feature in OPTIONAL_FEATURES for scope in feature.scopes}
     return [scope for scope in scopes if scope not in optional]
+
+
+def scope_advice(granted: Collection[str]) -> str:
+    """What to tell someone when Slack has answered `missing_scope`."""
+    closed = [each.how_to_open(granted) for each in OPTIONAL_FEATURES if not each.is_open(granted)]
+    fix = " ".join(closed) or "The command footnote doctor names it."
+    return f"My Slack app lacks a scope, which whoever runs me can add. {fix}"
