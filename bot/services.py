@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from bot.background import Background
+from bot.backpressure import Backpressure
 from bot.engine import Engine
 from bot.metrics import Metrics
 from bot.settings import Settings
@@ -21,7 +22,6 @@ from bot.store.pauses import Pauses
 from bot.store.threads import Threads
 from bot.store.usage import Usage
 from bot.store.watches import Watches
-from bot.turns.backpressure import Backpressure
 
 
 @dataclass
