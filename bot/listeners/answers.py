@@ -9,7 +9,7 @@ from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.markdown import escape
-from bot.store.ledger import Record
+from bot.store.ledger import TurnRecord
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import came_to_nothing, has_answer
 from bot.views import evidence, notices
@@ -91,7 +91,7 @@ async def _answer(click: Interaction) -> Answer:
     return ending.answer
 
 
-async def _record(click: Interaction) -> Record:
+async def _record(click: Interaction) -> TurnRecord:
     if (record := await click.bot.ledger.get(click.about)) is None:
         raise Failure(GONE)
     return record

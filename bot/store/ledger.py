@@ -43,7 +43,7 @@ MayStop = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
-class Record:
+class TurnRecord:
     """A turn as the ledger has it."""
 
     turn: Turn
@@ -138,7 +138,7 @@ class Ledger:
         async with self.database.begin() as connection:
             return await _move(connection, turn.id, move)
 
-    async def take(self, thread: str) -> Record | None:
+    async def take(self, thread: str) -> TurnRecord | None:
         """Start the thread's next turn, by Slack's clock. One that was cut short goes first."""
         async with self.database.begin() as connection:
             return await _take(connection, thread)
@@ -187,7 +187,7 @@ class Ledger:
     async def finish(self, turn: Turn) -> None:
         await self.move(turn, Move.FINISH)
 
-    async def finish_and_take(self, turn: Turn) -> Record | None:
+    async def finish_and_take(self, turn: Turn) -> TurnRecord | None:
         """`finish`, then `take` in the same thread, as one transaction."""
         async with self.database.begin() as connection:
             await _move(connection, turn.id, Move.FINISH)
@@ -212,16 +212,16 @@ class Ledger:
         async with self.database.begin() as connection:
             await connection.execute(update(turns).where(turns.c.id == turn.id).values(once=None))
 
-    async def get(self, id: str) -> Record | None:
+    async def get(self, id: str) -> TurnRecord | None:
         return await self._latest(turns.c.id == id)
 
-    async def with_key(self, once: str | None) -> Record | None:
+    async def with_key(self, once: str | None) -> TurnRecord | None:
         """The turn that has this `once`."""
         return await self._latest(turns.c.once == once) if once else None
 
     async def stopped_among(
         self, ids: Collection[str], *, or_offered: bool = False
-    ) -> list[Record]:
+    ) -> list[TurnRecord]:
         stopped = turns.c.stopped_by.is_not(None)
         wanted = or_(stopped, turns.c.offers > 0) if or_offered else stopped
         return await self._where(turns.c.id.in_(ids), wanted, limit=1000)
@@ -229,10 +229,10 @@ class Ledger:
     async def stopped_by_word(self, word: Stop) -> bool:
         return bool(await self._where(turns.c.thread == word.thread.id, turns.c.stop == word.id))
 
-    async def active_in(self, thread: Thread) -> list[Record]:
+    async def active_in(self, thread: Thread) -> list[TurnRecord]:
         return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
 
-    async def edits_under_way(self, question: Turn) -> list[Record]:
+    async def edits_under_way(self, question: Turn) -> list[TurnRecord]:
         """The unfinished turns that edits of this message have made."""
         is_edit = turns.c.request["edits"].as_string() == question.id
         return await self._where(
@@ -251,7 +251,7 @@ class Ledger:
         opens = turns.c.kind.in_(("open", "fork"))
         return bool(await self._where(in_state("running"), opens, here))
 
-    async def question_before(self, turn: Turn, seconds: float) -> Record | None:
+    async def question_before(self, turn: Turn, seconds: float) -> TurnRecord | None:
         """This person's previous question in the same channel."""
         at = float(turn.at)
         return await self._latest(
@@ -262,7 +262,7 @@ class Ledger:
             in_channel(turns.c.thread, turn.thread),
         )
 
-    async def requests_before(self, record: Record, limit: int) -> list[Record]:
+    async def requests_before(self, record: TurnRecord, limit: int) -> list[TurnRecord]:
         """What the same person asked of this thread before, the last to be stored first."""
         return await self._where(
             turns.c.thread == record.turn.thread.id,
@@ -273,12 +273,12 @@ class Ledger:
             by=turns.c.created_at,
         )
 
-    async def since(self, record: Record) -> list[Record]:
+    async def since(self, record: TurnRecord) -> list[TurnRecord]:
         """This turn, and those that were stored in its thread after it."""
         later = turns.c.created_at >= record.created_at
         return await self._where(turns.c.thread == record.turn.thread.id, later, limit=None)
 
-    async def latest_in(self, thread: Thread, limit: int) -> list[Record]:
+    async def latest_in(self, thread: Thread, limit: int) -> list[TurnRecord]:
         return await self._where(turns.c.thread == thread.id, limit=limit)
 
     async def latest_answer(self, thread: Thread, among: int) -> Answer | None:
@@ -295,12 +295,12 @@ class Ledger:
         async with self.database.connect() as connection:
             return set(await connection.scalars(query))
 
-    async def _latest(self, *conditions: Any) -> Record | None:
+    async def _latest(self, *conditions: Any) -> TurnRecord | None:
         return next(iter(await self._where(*conditions)), None)
 
     async def _where(
         self, *conditions: Any, limit: int | None = 1, by: Any = turns.c.at
-    ) -> list[Record]:
+    ) -> list[TurnRecord]:
         query = select(turns).where(*conditions).order_by(by.desc()).limit(limit)
         async with self.database.connect() as connection:
             return [_record(row) for row in await connection.execute(query)]
@@ -310,7 +310,7 @@ async def _move(connection: AsyncConnection, id: str, move: Move, **values: Any)
     return bool((await connection.execute(_MOVES[move], {"which": id, **values})).rowcount)
 
 
-async def _take(connection: AsyncConnection, thread: str) -> Record | None:
+async def _take(connection: AsyncConnection, thread: str) -> TurnRecord | None:
     while row := (await connection.execute(_NEXT, {"within": thread})).first():
         record = _record(row)
         is_resumed = record.stage in UNDER_WAY
@@ -341,8 +341,8 @@ async def _stop_one(connection: AsyncConnection, id: str, by: str, cause: str | 
     return is_stopped
 
 
-def _record(row: Row[Any]) -> Record:
-    return Record(
+def _record(row: Row[Any]) -> TurnRecord:
+    return TurnRecord(
         read_turn(row.kind, row.request),
         row.state,
         row.attempts,

@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableLambda
 from bot.domain.kinds import Ask
 from bot.services import Bot
 from bot.slack.incoming import mentions, plain_text
-from bot.store.ledger import Record
+from bot.store.ledger import TurnRecord
 from bot.turns.lineage import lineage, turns_of
 from graphs.arithmetic import is_expression
 from graphs.assistant.correcting import Correction
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 READING_SECONDS = 15  # a finished answer waits no longer for the verdict on a message
 
 
-async def corrections_to(bot: Bot, request: Record) -> list[Correction]:
+async def corrections_to(bot: Bot, request: TurnRecord) -> list[Correction]:
     """Those that any turn of the request has taken, oldest first."""
     if not (made := await bot.offers.corrections_in(request.turn)):
         return []
@@ -33,7 +33,7 @@ async def corrections_to(bot: Bot, request: Record) -> list[Correction]:
     return [correction for taker, correction in made if taker in own]
 
 
-async def read_stopped_messages(bot: Bot, last: Record, conversation: Conversation) -> None:
+async def read_stopped_messages(bot: Bot, last: TurnRecord, conversation: Conversation) -> None:
     """Before a retry, read the corrections that one stop ended along with their question."""
     for id in await bot.offers.unread_by(last.turn):
         if not (question := await bot.ledger.get(id)) or not _is_only_stopped(question):
@@ -49,7 +49,7 @@ async def read_stopped_messages(bot: Bot, last: Record, conversation: Conversati
                 await bot.offers.decline(offer.message, question.turn)
 
 
-def _is_only_stopped(record: Record | None) -> bool:
+def _is_only_stopped(record: TurnRecord | None) -> bool:
     """As against answered, deleted or taken as a correction."""
     return bool(record and record.ending and record.ending.stopped_by)
 
@@ -63,7 +63,7 @@ class CorrectionReader:
     """Reads messages against the question of one running turn."""
 
     bot: Bot
-    record: Record
+    record: TurnRecord
     conversation: Conversation
 
     async def read(self, message: Ask, waiting: Sequence[Ask]) -> Correction | None:
@@ -92,7 +92,7 @@ class CorrectionReader:
         )
         return await self._ask_model(earlier[-1].question, message, []) or text
 
-    async def _original(self, request: Record) -> str:
+    async def _original(self, request: TurnRecord) -> str:
         if isinstance(request.turn, Ask):
             return await words_of(self.bot, request.turn) or request.turn.title
         return next((str(m.text) for m in this_turn(await self.conversation.messages())), "")

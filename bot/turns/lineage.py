@@ -7,12 +7,12 @@ turns of the same request.
 from bot.domain.kinds import Decide, Fork, Retry
 from bot.domain.lifecycle import UNENDED
 from bot.services import Bot
-from bot.store.ledger import Ledger, Record
+from bot.store.ledger import Ledger, TurnRecord
 
 MOST_PASSED_OVER = 20
 
 
-async def lineage(ledger: Ledger, record: Record) -> list[Record]:
+async def lineage(ledger: Ledger, record: TurnRecord) -> list[TurnRecord]:
     """This turn, the one that it carries on, and so on back to the request, which comes last."""
     line = [record]
     while earlier := await _carried_on(ledger, line[-1]):
@@ -20,7 +20,7 @@ async def lineage(ledger: Ledger, record: Record) -> list[Record]:
     return line
 
 
-async def turns_of(ledger: Ledger, request: Record) -> list[Record]:
+async def turns_of(ledger: Ledger, request: TurnRecord) -> list[TurnRecord]:
     """The request, and every turn that has carried it on."""
     found = {request.turn.id: request}
     for record in sorted(await ledger.since(request), key=lambda each: each.created_at):
@@ -29,11 +29,11 @@ async def turns_of(ledger: Ledger, request: Record) -> list[Record]:
     return list(found.values())
 
 
-async def has_answer(ledger: Ledger, request: Record) -> bool:
+async def has_answer(ledger: Ledger, request: TurnRecord) -> bool:
     return any(record.ending and record.ending.answer for record in await turns_of(ledger, request))
 
 
-async def came_to_nothing(bot: Bot, request: Record) -> bool:
+async def came_to_nothing(bot: Bot, request: TurnRecord) -> bool:
     """Whether it was stopped, failed or dropped: it has no answer, and none is on its way."""
     records = await turns_of(bot.ledger, request)
     pending = await bot.pauses.open_in(request.turn.thread)
@@ -45,7 +45,7 @@ async def came_to_nothing(bot: Bot, request: Record) -> bool:
     )
 
 
-async def _carried_on(ledger: Ledger, record: Record) -> Record | None:
+async def _carried_on(ledger: Ledger, record: TurnRecord) -> TurnRecord | None:
     match record.turn:
         case Decide(pause=id):
             return await ledger.get(id)
@@ -57,7 +57,7 @@ async def _carried_on(ledger: Ledger, record: Record) -> Record | None:
     return None
 
 
-def _can_be_retried(record: Record) -> bool:
+def _can_be_retried(record: TurnRecord) -> bool:
     """A deleted question cannot, and nor can a fork that was made: it goes on in its own thread."""
     ending = record.ending
     if ending and ending.corrected:

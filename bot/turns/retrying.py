@@ -2,7 +2,7 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Turn
-from bot.store.ledger import Record
+from bot.store.ledger import TurnRecord
 from bot.turns import forking
 from bot.turns.asking import put_question
 from bot.turns.corrections import corrections_to, read_stopped_messages
@@ -37,7 +37,7 @@ async def retry(run: Run, turn: Retry) -> Ending:
 
 
 async def _run_graph_again(
-    run: Run, turn: Retry, request: Ask | Begin, line: list[Record]
+    run: Run, turn: Retry, request: Ask | Begin, line: list[TurnRecord]
 ) -> Ending:
     is_latest = await _is_latest_in_graph(run, request, line)
     is_midway = isinstance(request, Begin) or any(isinstance(r.turn, Decide) for r in line)
@@ -63,7 +63,7 @@ async def _run_graph_again(
     return ending_of(await conversation.again(turn.id))
 
 
-async def _is_latest_in_graph(run: Run, request: Ask | Begin, line: list[Record]) -> bool:
+async def _is_latest_in_graph(run: Run, request: Ask | Begin, line: list[TurnRecord]) -> bool:
     """Whether the thread's state ends in this request, and not in another or before it."""
     ledger = run.bot.ledger
     asked = await ledger.get(original_id(await _last_question(run)))
@@ -78,13 +78,13 @@ async def _last_question(run: Run) -> str:
     return next((str(message.id) for message in this_turn(await conversation.messages())), "")
 
 
-def _has_begun(line: list[Record]) -> bool:
+def _has_begun(line: list[TurnRecord]) -> bool:
     """Whether a fork has ever reached an answer, a pause or its word that it is ready."""
     endings = (record.ending for record in line if record.is_committed and record.ending)
     return any(not (ending.failure or ending.stopped_by) for ending in endings)
 
 
-async def _close_failure(run: Run, turn: Retry, line: list[Record]) -> None:
+async def _close_failure(run: Run, turn: Retry, line: list[TurnRecord]) -> None:
     """Take the button off the failure. An answer that offered Retry stays as it is."""
     failed = line[1]
     if failed.ending and failed.ending.failure:

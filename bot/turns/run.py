@@ -7,7 +7,7 @@ from bot.channels.access import require_access
 from bot.channels.reader import ChannelReader
 from bot.domain.kinds import Ask
 from bot.services import Bot
-from bot.store.ledger import Record
+from bot.store.ledger import TurnRecord
 from bot.store.threads import ThreadRecord
 from bot.turns.allowance import require_allowance
 from bot.turns.progress import Progress
@@ -29,7 +29,7 @@ class Run:
     """One attempt at a turn."""
 
     bot: Bot
-    record: Record
+    record: TurnRecord
     progress: Progress
     meter: Meter = field(default_factory=Meter)
     read_ts: str = ""  # how far the graph now knows the Slack thread

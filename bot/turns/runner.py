@@ -14,7 +14,7 @@ from bot.domain.ending import Ending
 from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
-from bot.store.ledger import Record
+from bot.store.ledger import TurnRecord
 from bot.turns import asking, deciding, forking, opening, retrying
 from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.progress import Progress
@@ -95,7 +95,7 @@ class Runner:
     async def _work_through(self, thread: str) -> None:
         """A storage fault only delays: the same turn goes on from its last checkpoint."""
         ledger = self._bot.ledger
-        record: Record | None = None
+        record: TurnRecord | None = None
         setbacks = Setbacks()
         while record or not self._closing:
             try:
@@ -120,7 +120,7 @@ class Runner:
                     )
                 await asyncio.sleep(pause)
 
-    async def _perform(self, record: Record, setbacks: Setbacks) -> Record | None:
+    async def _perform(self, record: TurnRecord, setbacks: Setbacks) -> TurnRecord | None:
         """Take a turn as far as it can go. Returns the thread's next turn, already started."""
         bot, turn, started = self._bot, record.turn, time.monotonic()
         logs.turn.set(turn.id)

@@ -3,11 +3,11 @@
 from bot.domain.ending import Ending
 from bot.domain.kinds import Supersede
 from bot.services import Bot
-from bot.store.ledger import Record
+from bot.store.ledger import TurnRecord
 from bot.turns.intake import submit
 
 
-async def supersede_older_pauses(bot: Bot, record: Record, ending: Ending) -> None:
+async def supersede_older_pauses(bot: Bot, record: TurnRecord, ending: Ending) -> None:
     """Each is closed by a turn of its own thread, so that it cannot race with a click there."""
     turn = record.turn
     if ending.waiting and ending.waiting.pause.topic:
