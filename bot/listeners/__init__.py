@@ -6,7 +6,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.listeners import access, answers, commands, history, home, messages, pauses, watches
-from bot.listeners.acking import PromptApp
+from bot.listeners.acking import FastAckApp
 from bot.services import Bot
 from bot.slack_parts import add_listeners
 
@@ -25,7 +25,7 @@ def build(bot: Bot) -> AsyncApp:
 
     quiet = logging.getLogger("slack_bolt")  # its warnings are advice on options that we chose
     quiet.setLevel(logging.ERROR)
-    app = PromptApp(
+    app = FastAckApp(
         bot,
         name="footnote",
         logger=quiet,

@@ -19,7 +19,7 @@ ACK_TRAVEL_SECONDS = 0.5  # an edit of a modal must not overtake the ack
 _VIEW_FIELDS = ("type", "title", "submit", "close", "callback_id", "private_metadata")
 
 
-class PromptApp(AsyncApp):
+class FastAckApp(AsyncApp):
     """A Bolt app that cleans each payload, and acks for a listener that is late.
 
     An event is still acked only by its listener, so that Slack sends it again if it was not
