@@ -12,7 +12,7 @@ from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.slack.incoming import storable
-from bot.slack.pace import Pace
+from bot.slack.pace import RateLimiter
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -55,14 +55,14 @@ class SlackApi:
     def __init__(self, client: AsyncWebClient, may_act: Callable[[], None] = lambda: None) -> None:
         """`may_act` raises an OSError while this worker cannot be sure that it is in charge."""
         self.client, self._may_act = client, may_act
-        self._paces: dict[str, Pace] = {}
+        self._paces: dict[str, RateLimiter] = {}
 
-    def pace(self, method: str, channel: str = "") -> Pace:
+    def pace(self, method: str, channel: str = "") -> RateLimiter:
         """Posts are limited by channel, and all else by workspace."""
         posting = method == "chat.postMessage"
         key = f"{method} {channel}" if posting else method
         if key not in self._paces:
-            self._paces[key] = Pace(55, burst=3) if posting else Pace(40, burst=10)
+            self._paces[key] = RateLimiter(55, burst=3) if posting else RateLimiter(40, burst=10)
         return self._paces[key]
 
     async def once(self, method: str, **arguments: Any) -> dict[str, Any]:
@@ -130,7 +130,7 @@ def _is_blocked(error: Exception) -> bool:
     return bool(re.search(r"\(status: (?!408|429)[34]\d\d", str(error)))
 
 
-def _sort(method: str, error: SlackApiError, pace: Pace) -> Exception:
+def _sort(method: str, error: SlackApiError, pace: RateLimiter) -> Exception:
     response = error.response
     status = getattr(response, "status_code", None) or getattr(response, "status", 500)
     if status == 429:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 
-class Pace:
+class RateLimiter:
     """A token bucket. Calls that matter never wait for it, but they leave less for the rest."""
 
     def __init__(self, per_minute: float, burst: float) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from bot.slack.api import SlackApi, Unreachable
-from bot.slack.pace import Pace
+from bot.slack.pace import RateLimiter
 
 PER_MINUTE, BURST = 20, 10  # at most 30 in any minute, of the 50 that Slack allows a method
 CALL_SECONDS = 10
@@ -17,7 +17,9 @@ _POLL_SECONDS = 0.25
 class SpareCalls:
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
-        self._shares: defaultdict[str, Pace] = defaultdict(lambda: Pace(PER_MINUTE, BURST))
+        self._shares: defaultdict[str, RateLimiter] = defaultdict(
+            lambda: RateLimiter(PER_MINUTE, BURST)
+        )
 
     async def call(self, method: str, patience: float, **arguments: Any) -> dict[str, Any] | None:
         """The reply, or None if there was no room for the call within `patience` seconds."""
@@ -35,7 +37,7 @@ class SpareCalls:
         return None
 
 
-async def _reserve(pace: Pace, deadline: float) -> bool:
+async def _reserve(pace: RateLimiter, deadline: float) -> bool:
     while not pace.reserve():
         if time.monotonic() >= deadline:
             return False

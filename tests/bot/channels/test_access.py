@@ -8,7 +8,7 @@ from bot.channels.access import CLOSED, require_access
 from bot.channels.reader import REFUSED, ChannelReader
 from bot.slack import spare
 from bot.slack.address import Thread
-from bot.slack.pace import Pace
+from bot.slack.pace import RateLimiter
 from graphs.channels import reads
 from graphs.channels.source import Channel
 from graphs.errors import Failure
@@ -62,7 +62,7 @@ ALLOWED = {
 @pytest.fixture
 async def world(company, monkeypatch):
     monkeypatch.setattr(spare, "BURST", 10_000)
-    monkeypatch.setattr(company.bot.slack, "pace", lambda *_: Pace(60, burst=10))
+    monkeypatch.setattr(company.bot.slack, "pace", lambda *_: RateLimiter(60, burst=10))
     slack, company.sources, company.destinations = company.slack, {}, {}
     for ids, prefix, kinds in (
         (company.sources, "CFROM", SOURCES),
