@@ -12,7 +12,7 @@ from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.slack.incoming import storable
-from bot.slack.pace import RateLimiter
+from bot.slack.rate_limit import RateLimiter
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from bot.slack.api import SlackApi, Unreachable
-from bot.slack.pace import RateLimiter
+from bot.slack.rate_limit import RateLimiter
 
 PER_MINUTE, BURST = 20, 10  # at most 30 in any minute, of the 50 that Slack allows a method
 CALL_SECONDS = 10

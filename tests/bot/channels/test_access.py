@@ -8,7 +8,7 @@ from bot.channels.access import CLOSED, require_access
 from bot.channels.reader import REFUSED, ChannelReader
 from bot.slack import spare
 from bot.slack.address import Thread
-from bot.slack.pace import RateLimiter
+from bot.slack.rate_limit import RateLimiter
 from graphs.channels import reads
 from graphs.channels.source import Channel
 from graphs.errors import Failure
