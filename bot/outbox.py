@@ -21,7 +21,7 @@ from bot.slack.api import (
     SlackApi,
     SlackRefused,
     Unreachable,
-    persist,
+    with_retries,
 )
 from bot.store.tables import posts
 from bot.views.blocks import Message
@@ -228,7 +228,7 @@ class Outbox:
                 raise
 
         try:
-            ts = await persist(try_once, patience)
+            ts = await with_retries(try_once, patience)
         except SlackRefused:
             async with self._database.begin() as connection:
                 await connection.execute(delete(posts).where(posts.c.key == key))

@@ -82,7 +82,7 @@ class SlackApi:
 
     async def call(self, method: str, **arguments: Any) -> dict[str, Any]:
         """Retry until Slack answers. Only for calls that do no harm when repeated."""
-        return await persist(lambda: self.once(method, **arguments))
+        return await with_retries(lambda: self.once(method, **arguments))
 
     async def attempt(self, method: str, **arguments: Any) -> dict[str, Any] | None:
         """Try once, for what is not worth holding up or failing a turn."""
@@ -104,7 +104,7 @@ class SlackApi:
         return items
 
 
-async def persist(action: Callable[[], Awaitable[T]], seconds: float = PATIENCE_SECONDS) -> T:
+async def with_retries(action: Callable[[], Awaitable[T]], seconds: float = PATIENCE_SECONDS) -> T:
     deadline, pause = time.monotonic() + seconds, 0.25
     while True:
         try:
