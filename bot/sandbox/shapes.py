@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 Shape = Callable[[Any, str], None]
-"""Takes a value and its JSON pointer; raises `Misshapen`."""
+"""Takes a value and its JSON pointer; raises `ShapeError`."""
 
 
-class Misshapen(Exception):
+class ShapeError(Exception):
     def __init__(self, problem: str, pointer: str) -> None:
         super().__init__(f"{problem} [json-pointer:{pointer}]")
 
@@ -19,7 +19,7 @@ def anything(value: Any, at: str) -> None:
 def of_type(kind: type) -> Shape:
     def check(value: Any, at: str) -> None:
         if type(value) is not kind:
-            raise Misshapen(f"must be of type {kind.__name__}", at)
+            raise ShapeError(f"must be of type {kind.__name__}", at)
 
     return check
 
@@ -27,9 +27,9 @@ def of_type(kind: type) -> Shape:
 def string(most: int, least: int = 1) -> Shape:
     def check(value: Any, at: str) -> None:
         if not isinstance(value, str):
-            raise Misshapen("must provide a string", at)
+            raise ShapeError("must provide a string", at)
         if not least <= len(value) <= most:
-            raise Misshapen(f"must be {least} to {most} characters, not {len(value)}", at)
+            raise ShapeError(f"must be {least} to {most} characters, not {len(value)}", at)
 
     return check
 
@@ -37,7 +37,7 @@ def string(most: int, least: int = 1) -> Shape:
 def whole(least: int, most: int) -> Shape:
     def check(value: Any, at: str) -> None:
         if type(value) is not int or not least <= value <= most:
-            raise Misshapen(f"must be a whole number from {least} to {most}", at)
+            raise ShapeError(f"must be a whole number from {least} to {most}", at)
 
     return check
 
@@ -45,7 +45,7 @@ def whole(least: int, most: int) -> Shape:
 def choice(*allowed: str) -> Shape:
     def check(value: Any, at: str) -> None:
         if value not in allowed:
-            raise Misshapen(f"must be one of {', '.join(allowed)}", at)
+            raise ShapeError(f"must be one of {', '.join(allowed)}", at)
 
     return check
 
@@ -53,9 +53,9 @@ def choice(*allowed: str) -> Shape:
 def array(item: Shape, most: int, least: int = 1) -> Shape:
     def check(value: Any, at: str) -> None:
         if not isinstance(value, list):
-            raise Misshapen("must provide an array", at)
+            raise ShapeError("must provide an array", at)
         if not least <= len(value) <= most:
-            raise Misshapen(f"must have {least} to {most} items, not {len(value)}", at)
+            raise ShapeError(f"must have {least} to {most} items, not {len(value)}", at)
         for index, each in enumerate(value):
             item(each, f"{at}/{index}")
 
@@ -68,12 +68,12 @@ def record(required: dict[str, Shape], /, **optional: Shape) -> Shape:
 
     def check(value: Any, at: str) -> None:
         if not isinstance(value, dict):
-            raise Misshapen("must provide an object", at)
+            raise ShapeError("must provide an object", at)
         if missing := required.keys() - value.keys():
-            raise Misshapen(f"missing required field: {min(missing)}", at)
+            raise ShapeError(f"missing required field: {min(missing)}", at)
         for name, each in value.items():
             if name not in fields:
-                raise Misshapen(f"invalid additional property: {name}", at)
+                raise ShapeError(f"invalid additional property: {name}", at)
             fields[name](each, f"{at}/{name}")
 
     return check
@@ -84,11 +84,11 @@ def tagged(kinds: dict[str, Shape], *names: str) -> Shape:
 
     def check(value: Any, at: str) -> None:
         if not isinstance(value, dict):
-            raise Misshapen("must provide an object", at)
+            raise ShapeError("must provide an object", at)
         fields = dict(value)
         kind = fields.pop("type", None)
         if kind not in (names or tuple(kinds)):
-            raise Misshapen(f"unsupported type: {kind}", f"{at}/type")
+            raise ShapeError(f"unsupported type: {kind}", f"{at}/type")
         kinds[kind](fields, at)
 
     return check
@@ -98,6 +98,6 @@ def such_that(shape: Shape, holds: Callable[[Any], object], problem: str) -> Sha
     def check(value: Any, at: str) -> None:
         shape(value, at)
         if not holds(value):
-            raise Misshapen(problem, at)
+            raise ShapeError(problem, at)
 
     return check

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from bot.sandbox import block_kit
 from bot.sandbox.reading import controls_in, texts_in
-from bot.sandbox.shapes import Misshapen, tagged
+from bot.sandbox.shapes import ShapeError, tagged
 from bot.sandbox.wire import ApiError, Json
 
 MOST_BLOCKS = 50
@@ -32,7 +32,7 @@ def accept_blocks(blocks: Any) -> list[Json]:
     try:
         block_kit.MESSAGE_BLOCKS(blocks, "/blocks")
         accepted = _with_ids(blocks, "/blocks")
-    except Misshapen as problem:
+    except ShapeError as problem:
         raise ApiError("invalid_blocks", str(problem)) from None
     markdown = [block["text"] for block in blocks if block["type"] == "markdown"]
     if (length := sum(map(len, markdown))) > MOST_MARKDOWN:
@@ -53,7 +53,7 @@ def accept_view(view: Any, kind: str) -> Json:
     try:
         tagged(block_kit.VIEWS, kind)(view, "/view")
         blocks = _with_ids(view["blocks"], "/view/blocks")
-    except Misshapen as problem:
+    except ShapeError as problem:
         raise ApiError("invalid_arguments", str(problem)) from None
     if len(json.dumps(view, ensure_ascii=False).encode(errors="replace")) > MOST_VIEW_BYTES:
         raise ApiError("view_too_large")
@@ -109,5 +109,5 @@ def _identify(parts: list[Json], key: str, at: str) -> None:
     for part in parts:
         id = part.setdefault(key, token_urlsafe(6))
         if id in seen:
-            raise Misshapen(f'`{key}` "{id}" already exists', at)
+            raise ShapeError(f'`{key}` "{id}" already exists', at)
         seen.add(id)

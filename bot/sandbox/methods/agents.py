@@ -1,7 +1,7 @@
 """The agent view: a thread's status and title, and suggested prompts."""
 
 from bot.sandbox.installation import Installation
-from bot.sandbox.shapes import Misshapen, array, record, string
+from bot.sandbox.shapes import ShapeError, array, record, string
 from bot.sandbox.wire import ApiError, Json, only
 
 STATUSES = ("processing", "active", "suspended", "closed")
@@ -30,7 +30,7 @@ def rename(app: Installation, args: Json) -> Json:
 def suggest(app: Installation, args: Json) -> Json:
     try:
         PROMPTS(args["prompts"], "/prompts")
-    except Misshapen as problem:
+    except ShapeError as problem:
         raise ApiError("invalid_arguments", str(problem)) from None
     app.workspace.prompts[app.writable(args["channel_id"]).id] = args["prompts"]
     app.workspace.changed()
