@@ -8,7 +8,7 @@ from langgraph.graph.state import CompiledStateGraph
 from bot.engine import open_engine
 from bot.plugins import load_plugins
 from bot.settings import load_settings
-from graphs.pictures import every_graph
+from graphs.diagrams import every_graph
 
 
 class Equipped(CompiledStateGraph[Any, Any, Any, Any]):

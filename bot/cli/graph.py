@@ -19,17 +19,17 @@ def graph(
     """Print a graph as Mermaid, or draw it with Graphviz."""
     from bot.plugins import load_plugins
     from bot.settings import load_settings
-    from graphs import pictures
+    from graphs import diagrams
 
     load_plugins(load_settings())
-    drawing = pictures.drawing(name)
+    drawing = diagrams.drawing(name)
     if png is None:
-        typer.echo(pictures.mermaid(drawing))
+        typer.echo(diagrams.mermaid(drawing))
         return
     try:
-        png.write_bytes(pictures.png(drawing))
+        png.write_bytes(diagrams.png(drawing))
     except Failure:
-        typer.echo(pictures.mermaid(drawing))
+        typer.echo(diagrams.mermaid(drawing))
         raise
     except OSError as error:
         raise Failure(f"Cannot write {png}: {error.strerror}.") from None

@@ -124,7 +124,7 @@ async def test_a_failure_stops_the_start_and_doctor_reports_it_once(module, offi
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("imported", "unwanted"),
-    [("bot.cli", "langgraph"), ("bot.terminal.session", "slack_bolt"), ("graphs.pictures", "bot")],
+    [("bot.cli", "langgraph"), ("bot.terminal.session", "slack_bolt"), ("graphs.diagrams", "bot")],
 )
 def test_built_in_plugins_make_no_command_import_more_than_it_needs(imported, unwanted):
     program = f"import sys, {imported}; sys.exit({unwanted!r} in sys.modules)"
