@@ -26,7 +26,7 @@ def current(text):
         body = (
             settings_table()
             if name == "settings"
-            else f"```mermaid\n{pictures.mermaid(pictures.drawing(name))}\n```"
+            else f"```mermaid\n{diagrams.mermaid(diagrams.drawing(name))}\n```"
         )
         return f"<!-- generated: {name} -->\n{body}\n<!-- end -->"
 
