@@ -48,7 +48,7 @@ async def read_earlier_messages(bot: Bot, turn: Ask, known: ThreadRecord) -> Ear
     # Events can be lost, so look even when none was seen, unless Slack's limit is near.
     is_behind = not known.read_ts or float(known.unheard_ts or 0) > float(known.read_ts)
     may_be = turn.is_spoken and not thread.place.direct
-    if not is_behind and not (may_be and bot.slack.rate_limit("conversations.replies").reserve()):
+    if not is_behind and not (may_be and bot.slack.pace("conversations.replies").reserve()):
         return EarlierMessages()
     try:
         async with asyncio.timeout(None if is_behind else SPARE_SECONDS):

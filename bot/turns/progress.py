@@ -54,8 +54,8 @@ class Progress:
     async def _show(self) -> None:
         bot, turn = self._bot, self._turn
         posts, edits = (
-            bot.slack.rate_limit("chat.postMessage", turn.thread.channel),
-            bot.slack.rate_limit("chat.update"),
+            bot.slack.pace("chat.postMessage", turn.thread.channel),
+            bot.slack.pace("chat.update"),
         )
         await self._set_status("processing")
         ts, pause, heard, shown = "", QUIET_SECONDS, False, -1
