@@ -11,6 +11,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
 
 from bot.services import Bot
+from bot.settings import Settings
 from bot.slack.identity import check_app_token
 from bot.slack_parts import add_routes
 from graphs.errors import Failure
@@ -35,7 +36,7 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         return web.Response(body=generate_latest(bot.metrics.registry), content_type="text/plain")
 
     async def events(request: web.Request) -> web.Response:
-        if not _is_signed(bot, await request.read(), request):
+        if not _is_signed(bot.settings, await request.read(), request):
             return web.json_response({"error": "invalid request"}, status=401)
         return await to_aiohttp_response(await bolt.async_dispatch(await to_bolt_request(request)))
 
@@ -68,8 +69,8 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         yield
 
 
-def _is_signed(bot: Bot, body: bytes, request: web.Request) -> bool:
-    secret = bot.settings.slack_signing_secret
+def _is_signed(settings: Settings, body: bytes, request: web.Request) -> bool:
+    secret = settings.slack_signing_secret
     try:
         return secret is not None and SignatureVerifier(secret.get_secret_value()).is_valid(
             body,

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from bot.channels import rules
 from bot.channels.rules import Audience, Role, Source
-from bot.services import Bot
+from bot.needs import ForAccess
 from bot.slack.address import Thread, is_bot_id
 from bot.slack.api import SlackRefused
 from graphs.channels.reads import channels_read
@@ -32,7 +32,7 @@ TURNED_OFF = (
 
 
 async def require_access(
-    bot: Bot, thread: Thread, user: str, *, in_modal: bool = False, is_patient: bool = False
+    bot: ForAccess, thread: Thread, user: str, *, in_modal: bool = False, is_patient: bool = False
 ) -> None:
     """Raise unless all that the thread has read could be read again now, for this person.
 
@@ -52,7 +52,9 @@ async def require_access(
 class Access:
     """What one person may have read in one thread. It remembers, so make one for each turn."""
 
-    def __init__(self, bot: Bot, thread: Thread, user: str, *, is_patient: bool = False) -> None:
+    def __init__(
+        self, bot: ForAccess, thread: Thread, user: str, *, is_patient: bool = False
+    ) -> None:
         self._bot, self._thread, self._user = bot, thread, user
         self._seconds = PATIENT_SECONDS if is_patient else WAIT_SECONDS
         self._facts: dict[Hashable, Any] = {}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from bot.channels.access import Access
 from bot.channels.messages import messages_from
 from bot.domain.kinds import Ask
-from bot.services import Bot
+from bot.needs import ForReading
 from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
 from bot.slack.incoming import plain_text
@@ -47,7 +47,9 @@ _FOR_A_PERSON, _FOR_A_WATCH = Patience(20, 3, threads=8), Patience(300, 90, thre
 class ChannelReader:
     """For one turn, whose decisions and fetched pages it remembers."""
 
-    def __init__(self, bot: Bot, thread: Thread, asker: str, *, is_patient: bool = False) -> None:
+    def __init__(
+        self, bot: ForReading, thread: Thread, asker: str, *, is_patient: bool = False
+    ) -> None:
         self._bot, self._thread = bot, thread
         self._access = Access(bot, thread, asker, is_patient=is_patient)
         self._patience = _FOR_A_WATCH if is_patient else _FOR_A_PERSON

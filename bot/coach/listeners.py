@@ -9,6 +9,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.coach import views
 from bot.coach.forgetting import forget_coaching
 from bot.domain.kinds import now
+from bot.engine import Engine
 from bot.listeners.home import refresh_home
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
@@ -29,7 +30,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.action(re.compile(r"^coach\."))
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        records = _records(bot, click.user)
+        records = _records(bot.engine, click.user)
         if click.action == "coach.profile":
             click.show(views.profile_form(await records.profile()))
         elif click.action == "coach.delete":
@@ -43,7 +44,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("coach.profile")
     async def on_profile(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        records = _records(bot, form.user)
+        records = _records(bot.engine, form.user)
         before = await records.profile()
         values, errors = read_form(PROFILE_FORM, before.form_values(), form.entered)
         try:
@@ -73,8 +74,8 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack(response_action="update", view=await form.in_time(erase()))
 
 
-def _records(bot: Bot, user: str) -> Records:
-    return Records(bot.engine.context.database, user)
+def _records(engine: Engine, user: str) -> Records:
+    return Records(engine.context.database, user)
 
 
 async def _disconnect(bot: Bot, user: str) -> View:

@@ -8,7 +8,9 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.error import BoltUnhandledRequestError
 
 from bot.listeners.interaction import Interaction, Json
+from bot.needs import ForAdmission
 from bot.services import Bot
+from bot.slack.identity import Identity
 from bot.store.faults import is_storage_fault
 from bot.views.blocks import notice
 from graphs.errors import Failure
@@ -53,7 +55,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         )
 
 
-async def refusal(bot: Bot, user: str, team: str, channel: str) -> str:
+async def refusal(bot: ForAdmission, user: str, team: str, channel: str) -> str:
     """Why they are not served here, or nothing if they are."""
     settings = bot.settings
     if not settings.admits(user, ""):
@@ -61,24 +63,26 @@ async def refusal(bot: Bot, user: str, team: str, channel: str) -> str:
     if not settings.admits(user, channel):
         return "I am not enabled in this channel. Whoever runs me can add it to ALLOWED_CHANNELS."
     if not needs_lookup(bot, team):
-        return "" if settings.allow_external_users or _is_ours(bot, team) else OUTSIDER
+        return "" if settings.allow_external_users or _is_ours(bot.me, team) else OUTSIDER
     if (account := await bot.people.account(user)) is None:
         return UNSURE
-    return "" if _is_ours(bot, account.team) or _is_ours(bot, account.enterprise) else OUTSIDER
+    return (
+        "" if _is_ours(bot.me, account.team) or _is_ours(bot.me, account.enterprise) else OUTSIDER
+    )
 
 
-def needs_lookup(bot: Bot, team: str) -> bool:
+def needs_lookup(bot: ForAdmission, team: str) -> bool:
     """Whether only `users.info` can tell if someone from this `team` is served.
 
     A message with files names no team. On Enterprise Grid, another team may still be ours.
     """
-    if bot.settings.allow_external_users or _is_ours(bot, team):
+    if bot.settings.allow_external_users or _is_ours(bot.me, team):
         return False
     return not team or bool(bot.me.enterprise)
 
 
-def _is_ours(bot: Bot, team: str) -> bool:
-    return bool(team) and team in (bot.me.team, bot.me.enterprise)
+def _is_ours(me: Identity, team: str) -> bool:
+    return bool(team) and team in (me.team, me.enterprise)
 
 
 def _turn_down(request: Interaction, reason: str) -> BoltResponse:

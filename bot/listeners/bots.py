@@ -3,7 +3,7 @@
 import logging
 
 from bot.listeners.interaction import Json
-from bot.services import Bot
+from bot.needs import ForIntake, HasSettings
 from bot.slack.address import Thread
 from bot.store.bot_turns import asked_in_a_row, asked_since
 from bot.views.blocks import note
@@ -15,13 +15,13 @@ MOST_IN_A_ROW = 3
 MOST_AN_HOUR = 30
 
 
-def is_listed(bot: Bot, event: Json) -> bool:
+def is_listed(bot: HasSettings, event: Json) -> bool:
     """Whether `ALLOWED_BOTS` names the sender of this event, which has a `bot_id`."""
     app = event.get("app_id") or (event.get("bot_profile") or {}).get("app_id")
     return bool({event["bot_id"], app, event.get("user")} & set(bot.settings.allowed_bots))
 
 
-async def admits_bot(bot: Bot, thread: Thread, event: Json) -> bool:
+async def admits_bot(bot: ForIntake, thread: Thread, event: Json) -> bool:
     """Whether to answer this mention, whose event has a `bot_id`."""
     sender, settings = event["bot_id"], bot.settings
     if not is_listed(bot, event):

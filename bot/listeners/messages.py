@@ -14,8 +14,11 @@ from bot.listeners.interaction import Json
 from bot.listeners.screening import serve_after_lookup
 from bot.listeners.twins import Twins
 from bot.listeners.words import WORDS, obey
+from bot.needs import HasSettings
+from bot.outbox import Outbox
 from bot.services import Bot
 from bot.slack.address import Thread
+from bot.slack.identity import Identity
 from bot.slack.reading import files_of, prose_of
 from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
@@ -40,18 +43,18 @@ def register(app: AsyncApp, bot: Bot) -> None:
         elif event.get("subtype") == "message_changed":
             await _hear_edit(bot, event)
         elif _is_speech(event):
-            if _mentions_bot(bot, event):
+            if _mentions_bot(bot.me, event):
                 twins.note(event)
-            await hear(bot, _thread_of(bot, event), event)
+            await hear(bot, _thread_of(bot.me, event), event)
 
     @app.event("app_mention")
     async def on_mention(event: Json) -> None:
         if _is_speech(event) and (whole := await twins.complete(event)):
-            thread = _thread_of(bot, event)
+            thread = _thread_of(bot.me, event)
             await hear(bot, thread, whole)
             if thread.channel in twins.unreadable and (user := event.get("user")):
                 advice = f"{ONLY_MENTIONS} {scope_advice(bot.me.scopes)}"
-                _whisper(bot, thread, event, advice, key=f"{thread.channel}/{user}/scopes")
+                _whisper(bot.outbox, thread, event, advice, key=f"{thread.channel}/{user}/scopes")
 
     @app.event("agent_session_stopped")
     async def on_native_stop(event: Json) -> None:
@@ -62,7 +65,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
 async def hear(bot: Bot, thread: Thread, event: Json) -> None:
     """Serve a message that is for the bot, and note any other."""
     with _reporting_storage_faults(bot, thread, event):
-        may_be_for_bot = _is_addressed(bot, thread, event) or (
+        may_be_for_bot = _is_addressed(bot.me, thread, event) or (
             event["ts"] != thread.ts
             and (event.get("parent_user_id") == bot.me.user or await bot.threads.get(thread))
         )
@@ -88,7 +91,7 @@ async def serve_message(bot: Bot, thread: Thread, event: Json) -> None:
         await _hear_person(bot, thread, event, doubt=UNKNOWN_SENDER)
 
 
-def too_long(bot: Bot, text: str) -> str:
+def too_long(bot: HasSettings, text: str) -> str:
     if len(text) <= (most := bot.settings.max_message_chars):
         return ""
     return f"That is {len(text):,} characters, and I read up to {most:,}. Attach it as a file."
@@ -97,14 +100,14 @@ def too_long(bot: Bot, text: str) -> str:
 async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -> None:
     """With a `doubt`, they are told that in place of being served."""
     user, ts, is_reply = event["user"], event["ts"], event["ts"] != thread.ts
-    said, files = _without_mention(bot, event.get("text") or ""), files_of(event)
+    said, files = _without_mention(bot.me, event.get("text") or ""), files_of(event)
     word = "" if files else _word_in(said)
 
     under_bot = is_reply and event.get("parent_user_id") == bot.me.user
     is_early = (
         under_bot and not await bot.threads.get(thread) and await bot.ledger.is_opening(thread)
     )
-    if not _is_addressed(bot, thread, event):
+    if not _is_addressed(bot.me, thread, event):
         is_follow_up = not _ADDRESSES.search(said) and (
             is_early or await bot.threads.has_the_floor(thread, user, anyway=word == "stop")
         )
@@ -115,7 +118,7 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
     text = _question_in(bot, event)
     refused = doubt or await refusal(bot, user, _team_of(event), thread.channel)
     if reason := refused or too_long(bot, text):
-        _whisper(bot, thread, event, reason)
+        _whisper(bot.outbox, thread, event, reason)
     elif word or not (text or is_reply or files):
         await obey(bot, word or "help", thread, user, ts)
     else:
@@ -123,7 +126,7 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
         if not await submit(bot, turn) and files:
             first = await bot.ledger.get(turn.id)
             if first and isinstance(first.turn, Ask) and not first.turn.files:
-                _whisper(bot, thread, event, LATE_FILES)
+                _whisper(bot.outbox, thread, event, LATE_FILES)
 
 
 async def _hear_edit(bot: Bot, change: Json) -> None:
@@ -131,7 +134,7 @@ async def _hear_edit(bot: Bot, change: Json) -> None:
     event = change["message"] | {"channel": change["channel"]}
     if "edited" not in event or bot.me.wrote(event):
         return
-    thread, text = _thread_of(bot, event), _question_in(bot, event)
+    thread, text = _thread_of(bot.me, event), _question_in(bot, event)
     await bot.inbox.edit(thread, event["ts"], event.get("text") or "")
     asked = await bot.ledger.get(f"{thread.id}:{event['ts']}")
     if not (asked and isinstance(asked.turn, Ask) and asked.turn.user == event.get("user")):
@@ -141,13 +144,13 @@ async def _hear_edit(bot: Bot, change: Json) -> None:
     if not text or text.split() == before.split() or _word_in(text):
         return
     if reason := too_long(bot, text):
-        _whisper(bot, thread, event, reason)
+        _whisper(bot.outbox, thread, event, reason)
     elif bot.settings.admits(asked.turn.user, thread.channel):
         await submit_edit(bot, asked, text, event["edited"]["ts"])
 
 
 def _question_in(bot: Bot, event: Json) -> str:
-    said = _without_mention(bot, event.get("text") or "")
+    said = _without_mention(bot.me, event.get("text") or "")
     shared = [each for each in event.get("attachments") or () if each.get("is_share")]
     return _with_tables(bot, prose_of({"text": said, "attachments": shared}), event)
 
@@ -161,8 +164,8 @@ def _word_in(said: str) -> str:
 async def _hear_bot(bot: Bot, thread: Thread, event: Json) -> None:
     """A bot asks as its `bot_id`, so no reply can mention it and set it off again."""
     sender, ts = event.get("bot_id"), event["ts"]
-    if sender and _mentions_bot(bot, event) and await admits_bot(bot, thread, event):
-        text = _with_tables(bot, _without_mention(bot, prose_of(event)), event)
+    if sender and _mentions_bot(bot.me, event) and await admits_bot(bot, thread, event):
+        text = _with_tables(bot, _without_mention(bot.me, prose_of(event)), event)
         if reason := too_long(bot, text):
             bot.background.start(bot.outbox.post(f"{thread.id}:{ts}/refused", thread, note(reason)))
         else:
@@ -190,8 +193,8 @@ def _reporting_storage_faults(bot: Bot, thread: Thread, event: Json) -> Iterator
     try:
         yield
     except Exception as error:
-        if is_storage_fault(error) and event.get("user") and _is_addressed(bot, thread, event):
-            _whisper(bot, thread, event, NOT_SAVED)
+        if is_storage_fault(error) and event.get("user") and _is_addressed(bot.me, thread, event):
+            _whisper(bot.outbox, thread, event, NOT_SAVED)
         raise
 
 
@@ -199,38 +202,38 @@ def _is_speech(event: Json) -> bool:
     return event.get("subtype") in (*SAID_BY_PEOPLE, "bot_message")
 
 
-def _is_addressed(bot: Bot, thread: Thread, event: Json) -> bool:
+def _is_addressed(me: Identity, thread: Thread, event: Json) -> bool:
     """A group DM is like a channel here: it takes a mention."""
-    return thread.place.direct or event.get("channel_type") == "im" or _mentions_bot(bot, event)
+    return thread.place.direct or event.get("channel_type") == "im" or _mentions_bot(me, event)
 
 
-def _thread_of(bot: Bot, event: Json) -> Thread:
+def _thread_of(me: Identity, event: Json) -> Thread:
     ts = event.get("thread_ts") or event["ts"]
-    return Thread(team=bot.me.team, channel=event["channel"], ts=ts)
+    return Thread(team=me.team, channel=event["channel"], ts=ts)
 
 
 def _team_of(event: Json) -> str:
     return str(event.get("user_team") or event.get("team") or "")
 
 
-def _mention(bot: Bot) -> re.Pattern[str]:
-    return re.compile(rf"<@{bot.me.user}(?:\|[^>]*)?>[:,]?")
+def _mention(me: Identity) -> re.Pattern[str]:
+    return re.compile(rf"<@{me.user}(?:\|[^>]*)?>[:,]?")
 
 
-def _mentions_bot(bot: Bot, event: Json) -> bool:
+def _mentions_bot(me: Identity, event: Json) -> bool:
     """An app may put the mention in its blocks. One in a forwarded message does not count."""
     parts = ("text", "blocks", "bot_id") if event.get("bot_id") else ("text",)
     own_words = {part: event.get(part) for part in parts}
-    return bool(_mention(bot).search(prose_of(own_words)))
+    return bool(_mention(me).search(prose_of(own_words)))
 
 
-def _without_mention(bot: Bot, text: str) -> str:
+def _without_mention(me: Identity, text: str) -> str:
     """In mid-sentence the mention is a word of the question: "what can @Footnote do?"."""
-    return "Footnote".join(part for part in _mention(bot).split(text) if part.strip()).strip()
+    return "Footnote".join(part for part in _mention(me).split(text) if part.strip()).strip()
 
 
-def _whisper(bot: Bot, thread: Thread, event: Json, text: str, key: str = "") -> None:
+def _whisper(outbox: Outbox, thread: Thread, event: Json, text: str, key: str = "") -> None:
     """Said once for each message, or else once for each `key`."""
     # Slack shows a private note in a thread only once that has replies.
     place = thread if event["ts"] != thread.ts else thread.model_copy(update={"ts": ""})
-    bot.outbox.whisper(place, event["user"], note(text), key or f"{thread.id}:{event['ts']}")
+    outbox.whisper(place, event["user"], note(text), key or f"{thread.id}:{event['ts']}")

@@ -6,7 +6,8 @@ from itertools import chain, count
 from os import SEEK_END
 from typing import IO, Any
 
-from bot.services import Bot
+from bot.needs import HasSlack
+from bot.slack.api import SlackApi
 from bot.slack.files import download, is_canvas, name_of
 from bot.slack.reading import PASTED_TABLE
 from bot.turns.importing import importer_of, importers_for, size_limits
@@ -33,7 +34,7 @@ class ReadAttachments:
 
 
 async def read_attachments(
-    bot: Bot, sent: Sequence[Json], overheard: Sequence[Json], context: Context
+    bot: HasSlack, sent: Sequence[Json], overheard: Sequence[Json], context: Context
 ) -> ReadAttachments:
     """Of the overheard files, documents have first call on the room, and then the latest."""
     result = ReadAttachments()
@@ -42,7 +43,7 @@ async def read_attachments(
     for file in [*ranked[::-1][:room][::-1], *sent[:MOST_FILES]]:
         name = name_of(file)
         try:
-            await _read_one(bot, file, context, result, is_sent=file in sent)
+            await _read_one(bot.slack, file, context, result, is_sent=file in sent)
         except Failure as failure:
             cause = str(failure)
             result.problems.append(cause if name in cause else f"{name}: {cause}")
@@ -52,14 +53,14 @@ async def read_attachments(
 
 
 async def _read_one(
-    bot: Bot, file: Json, context: Context, result: ReadAttachments, *, is_sent: bool
+    slack: SlackApi, file: Json, context: Context, result: ReadAttachments, *, is_sent: bool
 ) -> None:
     if "content" in file:
         name = await _name_for_table(file["id"], context)
         await _keep(file, name, file["content"].encode(), context, result)
         return
     if file.get("file_access") == "check_file_info":  # how Slack Connect announces a file
-        file = (await bot.slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
+        file = (await slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
     name = name_of(file)
     if name.lower().endswith((".heic", ".heif")) and (preview := file.get("thumb_1024")):
         # HEIC's decoders are not permissively licensed, but Slack has made a JPEG of it.
@@ -70,7 +71,7 @@ async def _read_one(
     if not is_sent and any(importer.recognises is None for importer in importers):
         return
     limit = max([MOST_BYTES, *size_limits(importers, context)])
-    with await download(bot.slack, file, limit) as content:
+    with await download(slack, file, limit) as content:
         if importer := importer_of(content, importers):
             if is_sent:
                 await _import(importer, file, content, context, result)

@@ -2,7 +2,9 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw
-from bot.services import Bot
+from bot.needs import ForDelivery, HasSettings
+from bot.outbox import Outbox
+from bot.store.ledger import Ledger
 from bot.store.pauses import PauseRecord
 from bot.turns.authority import may_act_for
 from bot.turns.delivery import reply_key
@@ -13,7 +15,7 @@ from bot.views import notices, pause
 from bot.views.blocks import note
 
 
-def may_decide(bot: Bot, user: str, pending: PauseRecord) -> bool:
+def may_decide(bot: HasSettings, user: str, pending: PauseRecord) -> bool:
     return may_act_for(bot.settings, user, pending.asker)
 
 
@@ -90,31 +92,35 @@ async def close_overtaken_pause(run: Run, turn: Turn) -> None:
     bot = run.bot
     if run.record.is_committed or not (pending := await bot.pauses.open_in(turn.thread, turn.id)):
         return
-    if not may_decide(bot, turn.user, pending) or await _precedes_card(bot, turn, pending):
+    if not may_decide(bot, turn.user, pending) or await _precedes_card(bot.outbox, turn, pending):
         bot.outbox.whisper(turn.thread, turn.user, notices.waits_for(pending.asker), turn.id)
         raise Postponed("held")
     outcome = "Not approved" if pending.waiting.pause.kind == "approval" else "Left unfinished"
     await _close(bot, pending, turn, f"{outcome}: <@{turn.user}> asked something new")
-    if pending.is_open and await _has_earlier_question(bot, turn):
+    if pending.is_open and await _has_earlier_question(bot.ledger, turn):
         raise Postponed("queued")
 
 
-async def _precedes_card(bot: Bot, turn: Turn, pending: PauseRecord) -> bool:
+async def _precedes_card(outbox: Outbox, turn: Turn, pending: PauseRecord) -> bool:
     """Messages are compared by Slack's clock and clicks by ours, since the two may differ."""
     if not turn.is_message:
         return float(turn.at) < pending.created_at
-    card = await bot.outbox.find(reply_key(pending.id))
+    card = await outbox.find(reply_key(pending.id))
     return card is not None and float(turn.at) < float(card)
 
 
-async def _has_earlier_question(bot: Bot, turn: Turn) -> bool:
+async def _has_earlier_question(ledger: Ledger, turn: Turn) -> bool:
     """Whether closing the pause has released one of the same person's, which should go first."""
-    others = (record.turn for record in await bot.ledger.active_in(turn.thread))
+    others = (record.turn for record in await ledger.active_in(turn.thread))
     return any(each.user == turn.user and float(each.at) < float(turn.at) for each in others)
 
 
 async def _close(
-    bot: Bot, pending: PauseRecord, turn: Turn, verdict: str, edits: dict[str, object] | None = None
+    bot: ForDelivery,
+    pending: PauseRecord,
+    turn: Turn,
+    verdict: str,
+    edits: dict[str, object] | None = None,
 ) -> None:
     await bot.pauses.close(pending, turn.id)
     card = pause.closed(pending.waiting.pause, pending.id, verdict, edits or {})

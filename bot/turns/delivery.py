@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
-from bot.services import Bot
+from bot.needs import ForDelivery
+from bot.outbox import Outbox
 from bot.slack.address import Thread, is_bot_id
 from bot.slack.api import SlackRefused, Unreachable
+from bot.store.pauses import Pauses
 from bot.views import answer, notices, pause, undelivered
 from bot.views.blocks import Message, note
 from graphs.events import Attachment
@@ -21,28 +23,30 @@ def reply_key(turn: str, number: int = 0) -> str:
     return f"{turn}/reply/{number}"
 
 
-async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
+async def deliver(bot: ForDelivery, turn: Turn, ending: Ending) -> None:
     thread = turn.thread
     last_ts = ""
     try:
         for number, message in enumerate(_messages(turn, ending)):
             broadcast = not number and _is_news(turn, ending)
-            last_ts = await _post(bot, reply_key(turn.id, number), thread, message, broadcast)
+            last_ts = await _post(
+                bot.outbox, reply_key(turn.id, number), thread, message, broadcast
+            )
         for number, file in enumerate(ending.answer.attachments if ending.answer else ()):
-            await _upload(bot, f"{turn.id}/file/{number}", thread, file, last_ts)
+            await _upload(bot.outbox, f"{turn.id}/file/{number}", thread, file, last_ts)
     except SlackRefused as error:
         log.warning("could not reply: %s", error)
         await _tell_privately(bot, turn, error.code)
 
 
-async def deliver_failure(bot: Bot, turn: Turn, text: str) -> None:
+async def deliver_failure(bot: ForDelivery, turn: Turn, text: str) -> None:
     """In place of an ending that could not be shown."""
-    await _drop_pause(bot, turn)
+    await _drop_pause(bot.pauses, turn)
     with suppress(SlackRefused, Unreachable):
         await bot.outbox.post(f"{turn.id}/failure", turn.thread, notices.failure(text, turn.id))
 
 
-async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
+async def end_watch(bot: ForDelivery, thread: Thread, code: str) -> str | None:
     """End the watch of a thread that it can no longer post in. Returns its owner, who is told."""
     if (watch := await bot.watches.get(thread)) is None:
         return None
@@ -59,10 +63,10 @@ def _is_news(turn: Turn, ending: Ending) -> bool:
     return is_later_run and bool(found and found.claims and found.sources and not found.is_partial)
 
 
-async def _drop_pause(bot: Bot, turn: Turn) -> None:
+async def _drop_pause(pauses: Pauses, turn: Turn) -> None:
     """Nobody can answer a card that they never saw."""
-    if pending := await bot.pauses.get(turn.id):
-        await bot.pauses.close(pending, turn.id)
+    if pending := await pauses.get(turn.id):
+        await pauses.close(pending, turn.id)
 
 
 def _messages(turn: Turn, ending: Ending) -> list[Message]:
@@ -78,28 +82,28 @@ def _messages(turn: Turn, ending: Ending) -> list[Message]:
 
 
 async def _post(
-    bot: Bot, key: str, thread: Thread, message: Message, broadcast: bool = False
+    outbox: Outbox, key: str, thread: Thread, message: Message, broadcast: bool = False
 ) -> str:
     try:
-        return await bot.outbox.post(key, thread, message, broadcast=broadcast)
+        return await outbox.post(key, thread, message, broadcast=broadcast)
     except SlackRefused as error:
         if error.code not in BAD_BLOCKS:
             raise
         log.warning("posting as plain text: %s", error)
-        return await bot.outbox.post(key, thread, notices.unformatted(message))
+        return await outbox.post(key, thread, notices.unformatted(message))
 
 
-async def _upload(bot: Bot, key: str, thread: Thread, file: Attachment, after: str) -> None:
+async def _upload(outbox: Outbox, key: str, thread: Thread, file: Attachment, after: str) -> None:
     try:
-        await bot.outbox.upload(key, thread, file, after=after)
+        await outbox.upload(key, thread, file, after=after)
     except SlackRefused as error:
         log.warning("posting a file as messages: %s", error)
         for number, message in enumerate(undelivered.file_as_messages(file, error.code)):
-            await _post(bot, f"{key}/part/{number}", thread, message)
+            await _post(outbox, f"{key}/part/{number}", thread, message)
 
 
-async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:
-    await _drop_pause(bot, turn)
+async def _tell_privately(bot: ForDelivery, turn: Turn, code: str) -> None:
+    await _drop_pause(bot.pauses, turn)
     # After any other refusal, a watch may well be able to post next time.
     owner = await end_watch(bot, turn.thread, code) if code in notices.CAUSES else None
     if turn.user != owner and not is_bot_id(turn.user):
@@ -107,7 +111,7 @@ async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:
         await _send_dm(bot, f"{turn.id}/lost", turn.user, message)
 
 
-async def _send_dm(bot: Bot, key: str, user: str, message: Message) -> None:
+async def _send_dm(bot: ForDelivery, key: str, user: str, message: Message) -> None:
     try:
         await bot.outbox.post(key, Thread(team=bot.me.team, channel=user), message)
     except SlackRefused as error:

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 
 from bot.domain.kinds import Ask
-from bot.services import Bot
+from bot.needs import ForReading
 from bot.slack.api import SlackRefused
 from bot.slack.files import name_of
 from bot.slack.incoming import mentions, plain_text
@@ -39,7 +39,7 @@ class EarlierMessages:
     read_ts: str = ""
 
 
-async def read_earlier_messages(bot: Bot, turn: Ask, known: ThreadRecord) -> EarlierMessages:
+async def read_earlier_messages(bot: ForReading, turn: Ask, known: ThreadRecord) -> EarlierMessages:
     thread = turn.thread
     if turn.at == thread.ts:
         starts_a_dm = thread.place.direct and not turn.handoff
@@ -62,7 +62,7 @@ async def read_earlier_messages(bot: Bot, turn: Ask, known: ThreadRecord) -> Ear
         )
 
 
-async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
+async def _unread(bot: ForReading, turn: Ask, since: str) -> EarlierMessages:
     thread = turn.thread
     fetched = await bot.slack.pages(
         "conversations.replies",
@@ -123,7 +123,7 @@ def _within(messages: list[Json], chars: int) -> list[Json]:
     return [*messages[:1], *reversed(latest)]
 
 
-async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
+async def _exchange_before(bot: ForReading, turn: Ask) -> EarlierMessages:
     """People do not thread their DMs, so "double it" is about the message above."""
     record = await bot.ledger.question_before(turn, SAME_SITTING_SECONDS)
     for _ in range(30):  # an answer that is moments away is worth waiting for

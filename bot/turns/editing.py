@@ -2,8 +2,8 @@
 
 from bot.domain.kinds import Ask
 from bot.domain.lifecycle import Stage
-from bot.services import Bot
-from bot.store.ledger import TurnRecord
+from bot.needs import ForRevisions
+from bot.store.ledger import Ledger, TurnRecord
 from bot.turns.corrections import words_of
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
@@ -11,7 +11,7 @@ from bot.turns.lineage import lineage, turns_of
 from graphs.assistant.correcting import Correction
 
 
-async def submit_edit(bot: Bot, asked: TurnRecord, text: str, at: str) -> None:
+async def submit_edit(bot: ForRevisions, asked: TurnRecord, text: str, at: str) -> None:
     """Store the edit as a turn if the request was still open, or else keep it for `retry`.
 
     As a turn it steers the run, or is answered after it if it comes too late for that.
@@ -20,7 +20,7 @@ async def submit_edit(bot: Bot, asked: TurnRecord, text: str, at: str) -> None:
     assert isinstance(original, Ask)
     changes = {"text": text, "at": at, "edits": original.id, "is_spoken": False, "is_early": False}
     edit, request = original.model_copy(update=changes), asked
-    if asked.ending and (steered := await _steered_by(bot, asked)):
+    if asked.ending and (steered := await _steered_by(bot.ledger, asked)):
         request = (await lineage(bot.ledger, steered))[-1]
     if await _was_open(bot, request, at) or await bot.ledger.edits_under_way(original):
         await submit(bot, edit)
@@ -29,13 +29,13 @@ async def submit_edit(bot: Bot, asked: TurnRecord, text: str, at: str) -> None:
         await bot.offers.note(original, edit, correction)
 
 
-async def _steered_by(bot: Bot, asked: TurnRecord) -> TurnRecord | None:
+async def _steered_by(ledger: Ledger, asked: TurnRecord) -> TurnRecord | None:
     """The turn that took this message as a correction."""
     taker = asked.ending.corrected if asked.ending else ""
-    return await bot.ledger.get(taker) if taker else None
+    return await ledger.get(taker) if taker else None
 
 
-async def _was_open(bot: Bot, request: TurnRecord, at: str) -> bool:
+async def _was_open(bot: ForRevisions, request: TurnRecord, at: str) -> bool:
     """Whether, at Slack's time `at`, the request was running, paused or not yet answered."""
     records = await turns_of(bot.ledger, request)
     if any(record.stage is not Stage.DONE and not record.stopped_by for record in records):

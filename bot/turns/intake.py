@@ -6,7 +6,7 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from bot.domain.kinds import Ask, Stop, Turn, Withdraw
-from bot.services import Bot
+from bot.needs import ForIntake
 from bot.slack.address import Thread, is_bot_id
 from bot.store.ledger import Receipt
 from bot.turns import queue
@@ -18,12 +18,12 @@ from graphs.sources.budget import is_capable
 _thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
-async def submit(bot: Bot, turn: Turn) -> bool:
+async def submit(bot: ForIntake, turn: Turn) -> bool:
     """Store and enqueue a turn. Returns False for a second copy of an event, or a second click."""
     return (await submit_for_receipt(bot, turn)).is_new
 
 
-async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
+async def submit_for_receipt(bot: ForIntake, turn: Turn) -> Receipt:
     """`submit`, for a caller that must know whether the turn was refused or has to wait."""
     most, may_stop = bot.settings.max_queued_turns, partial(may_act_for, bot.settings, turn.user)
     with bot.backpressure.arrival():
@@ -52,14 +52,14 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
     return receipt
 
 
-async def stop(bot: Bot, which: Stop | str, by: str) -> bool:
+async def stop(bot: ForIntake, which: Stop | str, by: str) -> bool:
     """Stop one turn by its id, or all before a stop word. Returns whether any was stopped."""
     stopped = await bot.ledger.stop(which, by, may_stop=partial(may_act_for, bot.settings, by))
     _signal(bot, stopped, by)
     return bool(stopped)
 
 
-async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
+async def withdraw(bot: ForIntake, thread: Thread, ts: str) -> bool:
     """End the request that the message at `ts` made, and close its pause, without posting.
 
     Returns whether that message was a request.
@@ -74,7 +74,7 @@ async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
     return True
 
 
-async def relay_stops(bot: Bot) -> None:
+async def relay_stops(bot: ForIntake) -> None:
     """Pass on the stops and offers that another worker took, or that came as their turn started."""
     if bot.stops:
         for record in await bot.ledger.stopped_among(list(bot.stops), or_offered=True):
@@ -84,7 +84,7 @@ async def relay_stops(bot: Bot) -> None:
                 _announce(bot, {record.turn.id: record.offers})
 
 
-def _may_steer(bot: Bot, turn: Turn) -> bool:
+def _may_steer(bot: ForIntake, turn: Turn) -> bool:
     """An edit needs no reading. A message needs a capable model, and must be a person's words."""
     if not isinstance(turn, Ask):
         return False
@@ -92,13 +92,13 @@ def _may_steer(bot: Bot, turn: Turn) -> bool:
     return bool(turn.edits) or (is_plain and is_capable(bot.engine.context))
 
 
-def _announce(bot: Bot, offers: Mapping[str, int]) -> None:
+def _announce(bot: ForIntake, offers: Mapping[str, int]) -> None:
     for id, count in offers.items():
         if notify := bot.steerable.get(id):
             notify(count)
 
 
-def _signal(bot: Bot, turns: Iterable[str], by: str) -> None:
+def _signal(bot: ForIntake, turns: Iterable[str], by: str) -> None:
     for id in turns:
         if signal := bot.stops.get(id):
             signal.put_nowait(by)

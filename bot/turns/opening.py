@@ -4,9 +4,10 @@ import time
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Open
-from bot.services import Bot
+from bot.needs import ForWatches
+from bot.outbox import Outbox
 from bot.slack.address import Thread
-from bot.slack.api import SlackRefused
+from bot.slack.api import SlackApi, SlackRefused
 from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run
@@ -19,7 +20,7 @@ async def open_thread(run: Run, turn: Open) -> Ending:
     bot = run.bot
     due_at = turn.schedule.after(time.time()) if turn.schedule else None
     try:
-        ts = await _post_question(bot, turn, due_at)
+        ts = await _post_question(bot.slack, bot.outbox, turn, due_at)
     except SlackRefused as error:
         await bot.outbox.respond(turn.response_url, notices.cannot_post(turn, error.code))
         return Ending()
@@ -35,7 +36,7 @@ async def open_thread(run: Run, turn: Open) -> Ending:
     return Ending()
 
 
-async def run_due_watches(bot: Bot, now: float) -> None:
+async def run_due_watches(bot: ForWatches, now: float) -> None:
     """However many runs were missed, there is one. Its id is its due time, so workers agree."""
     for watch in await bot.watches.due(now):
         check = Ask(
@@ -51,13 +52,13 @@ async def run_due_watches(bot: Bot, now: float) -> None:
         await bot.watches.move(watch, watch.schedule.after(now))
 
 
-async def _post_question(bot: Bot, turn: Open, due_at: float | None) -> str:
+async def _post_question(slack: SlackApi, outbox: Outbox, turn: Open, due_at: float | None) -> str:
     place = Thread(team=turn.thread.team, channel=turn.thread.channel, ts=turn.under)
     key, message = f"{turn.id}/question", notices.question(turn, due_at)
     try:
-        return await bot.outbox.post(key, place, message)
+        return await outbox.post(key, place, message)
     except SlackRefused as error:
         if error.code != "not_in_channel":
             raise
-    await bot.slack.call("conversations.join", channel=place.channel)
-    return await bot.outbox.post(key, place, message)
+    await slack.call("conversations.join", channel=place.channel)
+    return await outbox.post(key, place, message)

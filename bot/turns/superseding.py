@@ -2,12 +2,12 @@
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Supersede
-from bot.services import Bot
+from bot.needs import ForRevisions
 from bot.store.ledger import TurnRecord
 from bot.turns.intake import submit
 
 
-async def supersede_older_pauses(bot: Bot, record: TurnRecord, ending: Ending) -> None:
+async def supersede_older_pauses(bot: ForRevisions, record: TurnRecord, ending: Ending) -> None:
     """Each is closed by a turn of its own thread, so that it cannot race with a click there."""
     turn = record.turn
     if ending.waiting and ending.waiting.pause.topic:
