@@ -11,12 +11,12 @@ from uuid import uuid4
 
 from bot.app import slack_client
 from bot.checkup import Finding
+from bot.outbox import key_of, post_arguments
 from bot.settings import Settings
 from bot.slack.address import Thread
 from bot.slack.api import UPLOAD_BLOCKED, RateLimited, SlackApi, SlackRefused, Unreachable
 from bot.slack.files import download
 from bot.slack.identity import Identity, identify
-from bot.slack.outbox import key_of, post_arguments
 from bot.views.blocks import Message, note
 from bot.views.samples import Sample, progress_samples, sample_chart, samples
 from graphs.errors import Failure

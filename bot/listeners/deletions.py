@@ -1,9 +1,9 @@
 """A deleted question stops its turn, and a watch ends with its thread."""
 
 from bot.listeners.interaction import Json
+from bot.outbox import THREAD_GONE
 from bot.services import Bot
 from bot.slack.address import Thread
-from bot.slack.outbox import THREAD_GONE
 from bot.turns.delivery import end_watch
 from bot.turns.intake import withdraw
 
