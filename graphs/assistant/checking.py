@@ -8,7 +8,7 @@ from uuid import uuid4
 from langchain_core.messages import AnyMessage, ToolMessage
 from langgraph.runtime import Runtime
 
-from graphs.assistant.evidence import citable, reading_notes
+from graphs.assistant.evidence import citable, reading_notes, room_notes
 from graphs.assistant.prompts import transcript
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.checking import steps
@@ -63,6 +63,7 @@ def finish(
         answer = conclude(_case(text, messages, context), verdicts or Verdicts())
     failures = _failures(turn, has_source=bool(answer.sources))
     notes = [*failures, *answer.notes, *gathered(turn, "notes"), *reading_notes(turn, answer)]
+    notes += room_notes(messages, context)
     queries = list(dict.fromkeys(gathered(turn, "queries")))
     if gathered(turn[1:], "passages") and not (answer.sources or queries):
         notes.append("This answer cites none of the search results.")

@@ -16,6 +16,7 @@ from graphs.search.ranking import select
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, left_after, shortened, within
 from graphs.sources.selection import FILE, address_of, distinct, key_of, without
 from graphs.sources.supplied import read_in_part
+from graphs.tools.channels import read_channel
 from graphs.tools.read_source import ThreadView
 
 KNOWN_PASSAGES = 200
@@ -108,6 +109,16 @@ def reading_notes(turn: Sequence[AnyMessage], answer: Answer) -> list[str]:
     cited = {address_of(passage) for claim in answer.claims for passage in claim.passages}
     in_part = cited.intersection(gathered(turn, "read_in_part"))
     return [read_in_part(one) for one in sorted(in_part.difference(gathered(turn, "read_whole")))]
+
+
+def room_notes(messages: Sequence[AnyMessage], context: Context) -> list[str]:
+    """Each reading of a channel fits the prompt by itself, but several together may not."""
+    results = this_turn(messages)[1:]
+    if not any(message.name == read_channel.name for message in results):
+        return []
+    added = zip(results, numbering(messages, context).results, strict=True)
+    is_cut = any(each.left_out and message.name == read_channel.name for message, each in added)
+    return ["I had no room for all of those messages. Ask about one channel at a time."] * is_cut
 
 
 def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:

@@ -86,6 +86,19 @@ async def test_a_busy_channel_opens_the_threads_that_match_and_says_what_it_left
         assert words in answer
 
 
+@SLOW
+async def test_it_says_when_several_channels_do_not_fit_together(company_with):
+    company = await company_with(evidence_max_tokens=4000)
+    for channel in ("CLAUNCH", "CBOARD"):
+        for number in range(200):
+            write(company.slack, channel, f"Lunch plan number {number} for everybody.")
+    assert "no room for all" not in (await read(company))[1]
+    company.model.script(
+        [Call("read_channel", channel=name) for name in ("launch", "board")], "Ok."
+    )
+    assert "no room for all" in text_of(await company.dm("Catch me up on both"))
+
+
 async def test_a_span_that_is_cut_short_is_reported_as_it_was_read(company, monkeypatch):
     monkeypatch.setattr(slack_reader, "PAGE_MESSAGES", 2)
     for hours in range(1, 11):
