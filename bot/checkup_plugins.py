@@ -1,6 +1,6 @@
 """What `footnote doctor` says of plugins."""
 
-from bot.checkup_models import Results
+from bot.doctor.models import Results
 from bot.plugins import load_plugins
 from bot.settings import Settings
 from bot.slack_parts import Panel, slack_parts

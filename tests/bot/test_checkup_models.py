@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bot.checkup_models import check_mcp, check_model
+from bot.doctor.models import check_mcp, check_model
 from bot.settings import Settings
 from tests.servers import mcp_server
 from tests.servers.model import Call, ModelServer, Refuse
