@@ -7,8 +7,8 @@ from typing import Literal
 import aiohttp
 
 from bot.app import slack_client
-from bot.checkup_plugins import check_plugins
 from bot.doctor.models import Results, check_mcp, check_model
+from bot.doctor.plugins import check_plugins
 from bot.engine import open_engine
 from bot.manifest import required_scopes
 from bot.plugins import PluginFailed

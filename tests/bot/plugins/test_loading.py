@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from bot.checkup import findings
-from bot.checkup_plugins import check_plugins
+from bot.doctor.plugins import check_plugins
 from bot.plugins import PluginFailed, load_plugins
 from bot.settings import Settings
 from bot.slack_parts import slack_parts
