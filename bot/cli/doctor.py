@@ -19,7 +19,7 @@ def doctor(
 
     from bot import logs
     from bot.checkup import Finding, findings
-    from bot.checkup_posts import post_findings
+    from bot.doctor.posts import post_findings
     from bot.settings import load_settings
 
     settings = load_settings()

@@ -3,7 +3,7 @@
 import pytest
 
 from bot import checkup
-from bot.checkup_posts import post_findings
+from bot.doctor.posts import post_findings
 from bot.manifest import required_scopes
 from bot.sandbox.methods import chat
 from bot.sandbox.server import LocalSlack
