@@ -18,7 +18,7 @@ def doctor(
     import asyncio
 
     from bot import logs
-    from bot.checkup import Finding, findings
+    from bot.doctor.checks import Finding, findings
     from bot.doctor.posts import post_findings
     from bot.settings import load_settings
 

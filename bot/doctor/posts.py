@@ -10,7 +10,7 @@ from typing import Any, Self
 from uuid import uuid4
 
 from bot.app import slack_client
-from bot.checkup import Finding
+from bot.doctor.checks import Finding
 from bot.outbox import key_of, post_arguments
 from bot.settings import Settings
 from bot.slack.address import Thread

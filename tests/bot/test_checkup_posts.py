@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot import checkup
+from bot.doctor import checks
 from bot.doctor.posts import post_findings
 from bot.manifest import required_scopes
 from bot.sandbox.methods import chat
@@ -39,7 +39,7 @@ def test_every_scope_since_the_first_release_is_optional():
 
 
 async def test_an_app_from_the_first_manifest_passes_and_learns_what_it_could_add(settings):
-    found = [finding async for finding in checkup._slack(settings)]
+    found = [finding async for finding in checks._slack(settings)]
     assert "FAIL" not in dict(found)
     advice = "For group DMs, add mpim:history and mpim:read, subscribe to message.mpim"
     assert any(state == "note" and advice in text for state, text in found)
@@ -51,7 +51,7 @@ async def test_an_app_from_the_first_manifest_passes_and_learns_what_it_could_ad
 )
 async def test_a_contact_is_asked_for_where_the_web_is_read(provider, contact, is_asked):
     settings = Settings(search_provider=provider, fetch_contact=contact)
-    notes = [text async for _, text in checkup._pages(settings)]
+    notes = [text async for _, text in checks._pages(settings)]
     assert any("FETCH_CONTACT" in text for text in notes) == is_asked
 
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from bot.checkup import findings
+from bot.doctor.checks import findings
 from bot.doctor.plugins import check_plugins
 from bot.plugins import PluginFailed, load_plugins
 from bot.settings import Settings
