@@ -11,7 +11,7 @@ from bot.settings import load_settings
 from graphs.diagrams import every_graph
 
 
-class Equipped(CompiledStateGraph[Any, Any, Any, Any]):
+class WithContext(CompiledStateGraph[Any, Any, Any, Any]):
     """Studio can pass only JSON as context, so each run opens the real one."""
 
     async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:
@@ -21,10 +21,10 @@ class Equipped(CompiledStateGraph[Any, Any, Any, Any]):
                 yield chunk
 
 
-def _equipped(name: str) -> Equipped:
+def _equipped(name: str) -> WithContext:
     graph = every_graph()[name].builder.compile(name=name)
-    graph.__class__, graph.context_schema = Equipped, None
-    assert isinstance(graph, Equipped)
+    graph.__class__, graph.context_schema = WithContext, None
+    assert isinstance(graph, WithContext)
     return graph
 
 
