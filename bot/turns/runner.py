@@ -48,7 +48,7 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
 
 
 @dataclass
-class Setbacks:
+class StorageFaults:
     """The storage faults of one turn. One is costly if it threw away a model's reply."""
 
     meter: Meter = field(default_factory=Meter)
@@ -96,16 +96,16 @@ class Runner:
         """A storage fault only delays: the same turn goes on from its last checkpoint."""
         ledger = self._bot.ledger
         record: TurnRecord | None = None
-        setbacks = Setbacks()
+        setbacks = StorageFaults()
         while record or not self._closing:
             try:
                 if record and setbacks.count:
                     record = await ledger.get(record.turn.id)
                     if record and record.stage not in UNDER_WAY:  # the fault hid a success
-                        record, setbacks = None, Setbacks()
+                        record, setbacks = None, StorageFaults()
                 if not (record := record or await ledger.take(thread)):
                     return
-                record, setbacks = await self._perform(record, setbacks), Setbacks()
+                record, setbacks = await self._perform(record, setbacks), StorageFaults()
                 if record is None:
                     return
             except Exception as error:
@@ -120,7 +120,7 @@ class Runner:
                     )
                 await asyncio.sleep(pause)
 
-    async def _perform(self, record: TurnRecord, setbacks: Setbacks) -> TurnRecord | None:
+    async def _perform(self, record: TurnRecord, setbacks: StorageFaults) -> TurnRecord | None:
         """Take a turn as far as it can go. Returns the thread's next turn, already started."""
         bot, turn, started = self._bot, record.turn, time.monotonic()
         logs.turn.set(turn.id)
