@@ -73,7 +73,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
                 await expire(engine, settings.thread_retention_days)
 
         async def mend(age: float = MEND_SECONDS) -> None:
-            await queue.mend(lambda: bot.ledger.threads_with_work(time.time() - age))
+            await queue.sweep(lambda: bot.ledger.threads_with_work(time.time() - age))
             await resume_inbox(bot, age, serve_message)
 
         async def take_over(worker: str) -> None:

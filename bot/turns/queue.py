@@ -19,7 +19,7 @@ Work = Callable[..., Coroutine[Any, Any, None]]
 class Queue(Protocol):
     async def enqueue(self, thread: str, turn: str) -> None: ...
 
-    async def mend(self, threads: set[str]) -> None: ...
+    async def sweep(self, threads: set[str]) -> None: ...
 
     async def take_over(self, worker: str) -> None: ...
 
@@ -45,11 +45,11 @@ async def running(settings: Settings, fence: Fence, drain: Work, tick: Work) -> 
 
 
 async def enqueue(thread: str, turn: str = "") -> None:
-    """Have the thread drained. If that fails, the ledger has the turn and `mend` will find it."""
+    """Have the thread drained. If that fails, the ledger has the turn and `sweep` will find it."""
     await _Running.queue.enqueue(thread, turn)
 
 
-async def mend(threads_with_work: Callable[[], Awaitable[set[str]]]) -> None:
+async def sweep(threads_with_work: Callable[[], Awaitable[set[str]]]) -> None:
     """Enqueue the threads whose turns a restart or a storage fault left with nobody to run them."""
     await _Running.queue.mend(await threads_with_work())
 
