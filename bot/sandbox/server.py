@@ -19,7 +19,7 @@ from bot.sandbox.reading import text_of
 from bot.sandbox.storage import Storage
 from bot.sandbox.web_api import Fault, WebApi
 from bot.sandbox.wire import Json
-from bot.sandbox.workspace import Channel, furnished
+from bot.sandbox.workspace import Channel, default_workspace
 
 MOST_UPLOAD_BYTES = 256 * 2**20
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class LocalSlack(People):
         state_file: Path | None = None,
         port: int = 0,
     ) -> None:
-        super().__init__(Installation(furnished(), scopes))
+        super().__init__(Installation(default_workspace(), scopes))
         self._api = WebApi(self.app, rate_limits)
         self._state_file, self._port = state_file, port
         self._cleanup = AsyncExitStack()

@@ -194,7 +194,7 @@ def is_reply(message: Json) -> bool:
     return bool(message.get("thread_ts", message["ts"]) != message["ts"])
 
 
-def furnished() -> Workspace:
+def default_workspace() -> Workspace:
     """Two people far apart, one channel, and a DM each."""
     workspace = Workspace()
     workspace.add_user(BOT_USER_ID, "Footnote")
