@@ -55,7 +55,7 @@ def holding(control: Json, value: Any) -> Json:
     return {key: _option(control, value) if key == "selected_option" else str(value)}
 
 
-def complaints(view: Json, state: Json) -> dict[str, str]:
+def form_errors(view: Json, state: Json) -> dict[str, str]:
     """What stops the form from being sent at all, by block id."""
     found = {}
     for block in view["blocks"]:

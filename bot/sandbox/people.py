@@ -158,7 +158,7 @@ class People:
             raise ApiError("no_such_button", "This modal has no submit button.")
         user = user or self._viewer(view)
         state = forms.state_of(view, values or {})
-        if errors := forms.complaints(view, state):
+        if errors := forms.form_errors(view, state):
             return {"response_action": "errors", "errors": errors}
         ack = await self._interact(
             "view_submission", user, view=view | {"state": {"values": state}}
