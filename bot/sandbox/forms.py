@@ -36,12 +36,12 @@ def state_of(surface: Json, entered: Json) -> Json:
             key, initial = _KEYS[control["type"]]
             held = {key: control.get(initial) or ([] if key == "selected_options" else None)}
             if control["action_id"] in given:
-                held = holding(control, given[control["action_id"]])
+                held = control_state(control, given[control["action_id"]])
             state.setdefault(id, {})[control["action_id"]] = {"type": control["type"], **held}
     return state
 
 
-def holding(control: Json, value: Any) -> Json:
+def control_state(control: Json, value: Any) -> Json:
     """How Slack reports this control once it is pressed or set to `value`."""
     if control["type"] not in _KEYS:
         pressed = _option(control, value) if control["type"] == "feedback_buttons" else control

@@ -143,7 +143,7 @@ class People:
         if not (control := controls.get((block_id, action_id))):
             raise ApiError("no_such_button", "That button is no longer there.")
         action = {"block_id": block_id, "action_ts": self.workspace.next_ts()}
-        action |= only(control, "type", "action_id") | forms.holding(control, value)
+        action |= only(control, "type", "action_id") | forms.control_state(control, value)
         state = {"values": forms.state_of(surface, entered or {block_id: {action_id: value}})}
         if "ts" in surface:
             where = self._in_message(surface, user) | {"state": state}
