@@ -7,7 +7,7 @@ LOOPBACK = ("127.0.0.1", "localhost")
 
 
 @web.middleware
-async def refuse_strangers(request: web.Request, handler: Handler) -> web.StreamResponse:
+async def refuse_other_origins(request: web.Request, handler: Handler) -> web.StreamResponse:
     host = request.headers.get("Host", "").lower()
     if host.partition(":")[0] not in LOOPBACK:
         raise web.HTTPForbidden(text="The sandbox answers only at 127.0.0.1 or localhost.")

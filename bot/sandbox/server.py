@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 from aiohttp import web
 
 from bot.sandbox import wire
-from bot.sandbox.guard import refuse_strangers
+from bot.sandbox.guard import refuse_other_origins
 from bot.sandbox.installation import Installation
 from bot.sandbox.people import People
 from bot.sandbox.reading import text_of
@@ -51,7 +51,7 @@ class LocalSlack(People):
         self.calls = self._api.calls
         self.deliveries = self.app.delivery.attempts
         self.web = web.Application(
-            middlewares=[refuse_strangers], client_max_size=MOST_UPLOAD_BYTES
+            middlewares=[refuse_other_origins], client_max_size=MOST_UPLOAD_BYTES
         )
         self.web.add_routes([*self._api.routes(), web.get("/link", self.app.delivery.serve_socket)])
 
