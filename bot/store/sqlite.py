@@ -17,7 +17,7 @@ PRAGMAS = (
 BUSY_SECONDS = 2  # to wait for another process's write; after that, turns retry
 
 
-class Inline(aiosqlite.Connection):
+class InlineConnection(aiosqlite.Connection):
     """Runs each call at once, on the loop.
 
     A statement takes microseconds, but a hop to aiosqlite's thread and back waits for a whole
@@ -48,4 +48,4 @@ def connect(path: Path, **options: Any) -> aiosqlite.Connection:
         connection.executescript(PRAGMAS)
         return connection
 
-    return Inline(opened, iter_chunk_size=64)
+    return InlineConnection(opened, iter_chunk_size=64)
