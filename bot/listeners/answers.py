@@ -11,7 +11,7 @@ from bot.services import Bot
 from bot.slack.markdown import escape
 from bot.store.ledger import TurnRecord
 from bot.turns.intake import stop, submit
-from bot.turns.lineage import came_to_nothing, has_answer
+from bot.turns.lineage import ended_unanswered, has_answer
 from bot.views import evidence, notices
 from bot.views.blocks import View
 from graphs.errors import Failure
@@ -62,7 +62,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
             is_spoken=False,
             deepens=click.about,
         )
-        if (earlier := await bot.ledger.with_key(turn.once)) and await came_to_nothing(
+        if (earlier := await bot.ledger.with_key(turn.once)) and await ended_unanswered(
             bot, earlier
         ):
             await bot.ledger.free_key(earlier.turn)

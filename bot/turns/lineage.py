@@ -33,7 +33,7 @@ async def has_answer(ledger: Ledger, request: TurnRecord) -> bool:
     return any(record.ending and record.ending.answer for record in await turns_of(ledger, request))
 
 
-async def came_to_nothing(bot: ForRequests, request: TurnRecord) -> bool:
+async def ended_unanswered(bot: ForRequests, request: TurnRecord) -> bool:
     """Whether it was stopped, failed or dropped: it has no answer, and none is on its way."""
     records = await turns_of(bot.ledger, request)
     pending = await bot.pauses.open_in(request.turn.thread)
