@@ -20,7 +20,7 @@ def missing_names(claim: Sentence, texts: Sequence[Reading]) -> list[str]:
     ]
 
 
-def is_stranger(name: str, texts: Sequence[Reading]) -> bool:
+def is_absent_name(name: str, texts: Sequence[Reading]) -> bool:
     """Whether it has several words and the texts hold none. One word may be a short form."""
     return " " in name and not any(_is_known(word, texts) for word in name.split())
 

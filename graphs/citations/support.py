@@ -12,7 +12,7 @@ from typing import NamedTuple
 from graphs.citations import words
 from graphs.citations.figures import Figure
 from graphs.citations.matching import FigureIndex, agrees, is_derived, rival
-from graphs.citations.names import is_stranger, missing_names, swapped_name
+from graphs.citations.names import is_absent_name, missing_names, swapped_name
 from graphs.citations.negation import contradiction
 from graphs.citations.numbering import without_citations
 from graphs.citations.reading import Reading, Sentence, read
@@ -153,7 +153,7 @@ def compare(
         texts = [*passages, *trusted, *([question] if question else [])]
         closest = _closest(claim, sentences)
         findings.names = missing_names(claim, texts)
-        findings.strangers = [name for name in findings.names if is_stranger(name, texts)]
+        findings.strangers = [name for name in findings.names if is_absent_name(name, texts)]
         findings.reversal = _unanimous(contradiction(claim, one) for one in closest)
         short = [one for one in closest if len(one.names) + len(claim.names) <= 2 * _LONG_LIST]
         swap = _unanimous(swapped_name(claim, one, texts) for one in short)
