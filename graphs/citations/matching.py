@@ -148,7 +148,9 @@ def _fit(claimed: Figure, stated: Figure) -> int:
     return affinity(claimed, stated) + same_topic
 
 
-def rival(claimed: Figure, stated: Sequence[Figure], siblings: Sequence[Figure]) -> Figure | None:
+def conflicting_figure(
+    claimed: Figure, stated: Sequence[Figure], siblings: Sequence[Figure]
+) -> Figure | None:
     """A different figure that stands where the claim puts its own.
 
     `siblings` are all of the claim's figures. One that the claim also gives is no rival, unless

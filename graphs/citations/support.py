@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from graphs.citations import words
 from graphs.citations.figures import Figure
-from graphs.citations.matching import FigureIndex, agrees, is_derived, rival
+from graphs.citations.matching import FigureIndex, agrees, conflicting_figure, is_derived
 from graphs.citations.names import is_absent_name, missing_names, swapped_name
 from graphs.citations.negation import contradiction
 from graphs.citations.numbering import without_citations
@@ -177,7 +177,7 @@ def _compare_figures(
 ) -> None:
     for figure in claim.figures:
         is_stated = any(agrees(figure, other) for other in stated)
-        other = rival(figure, stated, claim.figures)
+        other = conflicting_figure(figure, stated, claim.figures)
         if is_stated and not other:
             findings.found.append(figure)
         elif any(agrees(figure, one) for one in given):
@@ -213,7 +213,7 @@ def _excuse_repeated_figures(
             return False
         if is_disowned(figure, claim):
             return True
-        if len(claim.figures) <= _LONG_LIST and rival(figure, stated, claim.figures):
+        if len(claim.figures) <= _LONG_LIST and conflicting_figure(figure, stated, claim.figures):
             return False
         return not cited or is_sum or (figure.kind, figure.unit) in measures
 
