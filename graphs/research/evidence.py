@@ -21,8 +21,8 @@ from graphs.sources.selection import (
     bears_on,
     by_section,
     distinct,
+    interleave,
     key_of,
-    take_turns,
     without,
 )
 
@@ -49,7 +49,7 @@ def carry_over(state: State, depth: str, context: Context) -> tuple[list[Passage
 def evidence_so_far(state: Mapping[str, Any]) -> list[Passage]:
     """What an unfinished run holds, with the results of a round that it has not yet gathered."""
     found = (result["passages"] for result in (state.get("found") or {}).values())
-    return distinct([*state.get("passages", []), *take_turns(found)])[:MAX_PASSAGES]
+    return distinct([*state.get("passages", []), *interleave(found)])[:MAX_PASSAGES]
 
 
 def merge(
@@ -68,7 +68,7 @@ def merge(
     searched = [result["passages"] for result in found.values() if not result.get("opened")]
     # Everything is named by its key from here on, so an edit stands in for each of its copies.
     pool = distinct(
-        [*supplied, *state["passages"], *take_turns([*opened, *searched])], _edits(found)
+        [*supplied, *state["passages"], *interleave([*opened, *searched])], _edits(found)
     )
     current = {key_of(passage): passage for passage in pool}
     left = Room(budget.total, MAX_PASSAGES)
@@ -92,9 +92,9 @@ def merge(
     room = budget.found.scaled(_DIGGING if state["digging"] else 1)
     keep = [current[key] for key in state.get("kept", []) if key in current]
     kept = take(keep, room.scaled(_KEPT_SHARE))
-    read = take(take_turns(opened), budget.found)
-    new = take_turns(without(passages, chosen) for passages in searched)
-    rest = take(take_turns([without(state["passages"], chosen), new]), left_after(kept, room))
+    read = take(interleave(opened), budget.found)
+    new = interleave(without(passages, chosen) for passages in searched)
+    rest = take(interleave([without(state["passages"], chosen), new]), left_after(kept, room))
 
     # Sources that were read through stay in reading order.
     in_order = [p for key, p in current.items() if key in fixed]

@@ -15,7 +15,7 @@ from graphs.search.ranking import select
 from graphs.sources.budget import Room, is_capable, shortened, tokens_in, tokens_of, within
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.opening import open_source
-from graphs.sources.selection import key_of, take_turns
+from graphs.sources.selection import interleave, key_of
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import guarded_search
 
@@ -49,7 +49,7 @@ async def find(
     web = await asyncio.to_thread(
         select, pages, [query], budget_chars=room.tokens * 4, limit=room.passages
     )
-    merged = take_turns([own, documents, *(each.passages for each in added), web])
+    merged = interleave([own, documents, *(each.passages for each in added), web])
     # A long table row or block of code may be all there is, and more than a small model can take.
     best = [shortened(passage, room.tokens) for passage in merged[:1]]
     return replace(with_faults_of(added, findings), passages=within([*best, *merged[1:]], room))

@@ -56,7 +56,7 @@ def without(passages: Iterable[Passage], taken: Iterable[Passage]) -> list[Passa
     return [passage for passage in passages if key_of(passage) not in keys]
 
 
-def take_turns(lists: Iterable[Sequence[Passage]]) -> list[Passage]:
+def interleave(lists: Iterable[Sequence[Passage]]) -> list[Passage]:
     """Merges ranked lists so that, wherever the result is cut, each has had an equal share."""
     lanes = [iter(passages) for passages in lists]
     waiting = [(0, number) for number in range(len(lanes))]  # tokens used, and by which list

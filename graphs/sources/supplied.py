@@ -21,7 +21,7 @@ from graphs.sources.budget import (
     within,
 )
 from graphs.sources.opening import contents_of, name_of, open_source
-from graphs.sources.selection import FILE, bears_on, spread, take_turns
+from graphs.sources.selection import FILE, bears_on, interleave, spread
 
 MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
@@ -66,7 +66,7 @@ async def best_parts(
 ) -> list[Passage]:
     """The passages of long sources that best match a query, with an equal share for each source."""
     ranked = await asyncio.gather(*(_ranked(source, query, room, context) for source in sources))
-    return within(take_turns(ranked), room)
+    return within(interleave(ranked), room)
 
 
 def read_in_part(address: str) -> str:
