@@ -18,10 +18,10 @@ from graphs.sources.budget import (
 )
 from graphs.sources.selection import (
     address_of,
-    bears_on,
     by_section,
     distinct,
     interleave,
+    is_relevant,
     key_of,
     without,
 )
@@ -36,9 +36,9 @@ def carry_over(state: State, depth: str, context: Context) -> tuple[list[Passage
     room = budget_for(depth, context).found
     cited, known = state.get("cited") or [], state.get("known") or []
     if not digging:
-        known = [p for p in known if p["origin"] == "file" or bears_on(question, p)]
+        known = [p for p in known if p["origin"] == "file" or is_relevant(question, p)]
         # A capable model passes over what it does not need. Others would use it, or quote it.
-        cited = [p for p in cited if is_capable(context) or bears_on(question, p)]
+        cited = [p for p in cited if is_capable(context) or is_relevant(question, p)]
     cited = within(cited, room.scaled(_KEPT_SHARE))
     tokens, count = room if digging or not is_capable(context) else room.scaled(1 / 4)
     ranked = select(known, [question], budget_chars=tokens * 4, limit=count)

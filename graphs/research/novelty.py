@@ -11,7 +11,7 @@ from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.search.links import canonical, links_in, without_links
 from graphs.search.words import terms
-from graphs.sources.selection import bears_on
+from graphs.sources.selection import is_relevant
 
 NOTHING_NEW = "Nothing new since the last check."
 MAX_STATEMENT_CHARS = 300
@@ -89,7 +89,7 @@ def news(passages: Iterable[Passage], seen: Collection[str], question: str) -> l
         if canonical(excerpt["url"]) in linked:
             return True
         if excerpt["url"] not in known_pages:
-            return bears_on(question, excerpt)
+            return is_relevant(question, excerpt)
         # A known page's title matches whatever changes under it, so only the new words count.
         words = _content(excerpt["text"], asked)
         return bool(words & asked) or any(len(words & old) > 1 for old in reported)

@@ -16,7 +16,7 @@ from graphs.research.queries import fresh, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 from graphs.research.watching import newly_seen, only_news, without_manual
 from graphs.sources.budget import is_capable
-from graphs.sources.selection import bears_on
+from graphs.sources.selection import is_relevant
 from graphs.sources.supplied import read_in_part
 
 MAX_SEARCHES = 20  # at once, whatever an edit asks for
@@ -140,7 +140,7 @@ def _is_stranded(state: State, found: dict[str, Result]) -> bool:
     if any(result["passages"] or not result["failed"] for result in found.values()):
         return False
     return state["digging"] or not any(
-        passage["origin"] == "file" or bears_on(state["question"], passage)
+        passage["origin"] == "file" or is_relevant(state["question"], passage)
         for passage in state["passages"]
     )
 

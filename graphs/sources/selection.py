@@ -86,7 +86,7 @@ def spread(passages: Sequence[Passage], room: Room) -> list[Passage]:
     return within((content[step * len(content) // count] for step in range(count)), room)
 
 
-def bears_on(question: str, passage: Passage) -> bool:
+def is_relevant(question: str, passage: Passage) -> bool:
     """Whether a passage has a third of the question's words, or three of them."""
     asked = set(terms(question))
     words = f"{passage['title']} {passage.get('section', '')} {passage['text']}"

@@ -21,7 +21,7 @@ from graphs.sources.budget import (
     within,
 )
 from graphs.sources.opening import contents_of, name_of, open_source
-from graphs.sources.selection import FILE, bears_on, interleave, spread
+from graphs.sources.selection import FILE, interleave, is_relevant, spread
 
 MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
@@ -137,4 +137,4 @@ async def _ranked(source: list[Passage], query: str, room: Room, context: Contex
 
 
 def _has_match(source: list[Passage], question: str) -> bool:
-    return any(bears_on(question, passage) for passage in source)
+    return any(is_relevant(question, passage) for passage in source)
