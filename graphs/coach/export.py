@@ -13,7 +13,7 @@ from graphs.coach.records import Reader, Records, forget_person
 from graphs.coach.strava.link import Link
 from graphs.coach_settings import CoachSettings
 from graphs.events import Attachment
-from graphs.tables.cells import inert
+from graphs.tables.cells import escape_formula
 
 # Strava's names, so that the file can be imported again.
 _HEADER = (
@@ -61,7 +61,7 @@ def _row(activity: Activity) -> tuple[object, ...]:
     return (
         number if origin == "strava" else "",
         datetime.fromtimestamp(activity.started, UTC).isoformat(),
-        inert(activity.name),
+        escape_formula(activity.name),
         activity.sport.title(),
         f"{activity.metres:.1f}",
         f"{activity.seconds:.0f}",

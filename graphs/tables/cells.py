@@ -100,7 +100,7 @@ def proven_mark(cells: Iterable[str]) -> Mark | None:
     return "." if votes["."] > votes[","] else ","
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Text that a spreadsheet shows, and does not run as a formula."""
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from graphs.charts import MAX_SERIES, ChartKind, Panel, Series, draw
 from graphs.errors import Failure
-from graphs.tables.cells import inert
+from graphs.tables.cells import escape_formula
 from graphs.tables.query import QueryResult
 from graphs.tables.table import clipped
 
@@ -33,7 +33,7 @@ def as_csv(result: QueryResult) -> bytes:
     """With the mark by which Excel knows UTF-8."""
     text = io.StringIO()
     csv.writer(text).writerows(
-        [_text(value) if _is_number(value) else inert(_text(value)) for value in row]
+        [_text(value) if _is_number(value) else escape_formula(_text(value)) for value in row]
         for row in [result.columns, *result.rows]
     )
     return text.getvalue().encode("utf-8-sig")
