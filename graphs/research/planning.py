@@ -15,7 +15,7 @@ from graphs.research import prompts, short_forms
 from graphs.research.channels import digests_for, lookups_for
 from graphs.research.evidence import carry_over
 from graphs.research.limits import limits, recent, refuse_oversized
-from graphs.research.queries import as_asked, fresh
+from graphs.research.queries import as_asked, new_queries
 from graphs.research.state import State, Update
 from graphs.research_settings import EFFORTS
 from graphs.search.links import links_in
@@ -109,7 +109,7 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
     if needs_model and not state["quoting"] and (is_capable(context) or not named):
         emit(Working(label="Planning"))
         planned = await _planned(state, context, limit)
-    queries, scope = fresh(planned.queries, limit=limit), planned.scope
+    queries, scope = new_queries(planned.queries, limit=limit), planned.scope
     if state["objection"] and not (queries or planned.channels):
         return _nothing()  # no new plan, so the person's "no" stands
     names = (planned.channels or [name for name in named if name != HERE])[:MOST_CHANNELS]
@@ -144,7 +144,7 @@ def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
     if decision.choice == "approve":
         return {}
     if decision.choice == "edit":
-        return {"queries": fresh(_lines(decision.arguments.get("queries", [])), limit=limit)}
+        return {"queries": new_queries(_lines(decision.arguments.get("queries", [])), limit=limit)}
     if reason := decision.reason.strip():
         return {"objection": reason[:MAX_OBJECTION_CHARS]}
     return _nothing()

@@ -9,7 +9,7 @@ from graphs.search.queries import shorten
 from graphs.search.ranking import terms
 
 
-def fresh(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:
+def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:
     """The first `limit` queries that repeat neither each other nor an earlier search."""
     seen = {(), *map(_words, searched)}
     # Two keywords say the same in either order. More may not: "Paris to Rome".
@@ -27,7 +27,7 @@ def as_asked(question: str) -> list[str]:
     words = without_links(question)
     if words != question and len(terms(words)) < 3:
         return []
-    return fresh([words], limit=1)
+    return new_queries([words], limit=1)
 
 
 def without_links(question: str) -> str:

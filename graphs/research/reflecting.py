@@ -10,7 +10,7 @@ from graphs.models import ModelError
 from graphs.research import prompts, short_forms
 from graphs.research.limits import limits
 from graphs.research.lookups import label_of
-from graphs.research.queries import fresh
+from graphs.research.queries import new_queries
 from graphs.research.state import Opening, State, Update
 from graphs.research.writing import compose
 from graphs.sources.budget import tokens_in
@@ -87,7 +87,7 @@ async def _find_gap(state: State, context: Context) -> Update:
     update = _directions(reflection, state) if isinstance(reflection, prompts.Reflection) else {}
     is_elsewhere = update.get("scope", "all") != state.get("scope", "all")
     searched = [] if is_elsewhere else state["searched"]
-    queries = fresh(reflection.queries, searched=searched, limit=limit)
+    queries = new_queries(reflection.queries, searched=searched, limit=limit)
     gap = " ".join((reflection.gap or "; ".join(queries)).split())[:MAX_GAP_CHARS]
     if gap:
         emit(Reflecting(gap=gap))

@@ -12,7 +12,7 @@ from graphs.errors import Failure
 from graphs.research.evidence import merge
 from graphs.research.leads import leads
 from graphs.research.lookups import look_up
-from graphs.research.queries import fresh, without_links
+from graphs.research.queries import new_queries, without_links
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 from graphs.research.watching import newly_seen, only_news, without_manual
 from graphs.sources.budget import is_capable
@@ -62,7 +62,7 @@ async def gather(state: State, runtime: Runtime[Context]) -> Update:
     suggestions = chain(state["suggestions"], *(result["suggestions"] for result in results))
     return supplied | {
         # None are left, unless a person added one after the round began.
-        "queries": fresh(state["queries"], searched=searched, limit=MAX_SEARCHES),
+        "queries": new_queries(state["queries"], searched=searched, limit=MAX_SEARCHES),
         "links": [],
         "openings": [],
         "channels": [],
@@ -90,11 +90,14 @@ def follow_names(state: State, runtime: Runtime[Context]) -> Update:
     private = ("document", "file", "message")
     public = [p for p in state["passages"] if is_local or p["origin"] not in private]
     names = leads(without_links(state["question"]), public, sources=4 if state["digging"] else 2)
-    return {"queries": fresh(names, searched=state["searched"], limit=MAX_NAMES), "hopped": True}
+    return {
+        "queries": new_queries(names, searched=state["searched"], limit=MAX_NAMES),
+        "hopped": True,
+    }
 
 
 def _lookups(state: State) -> list[Lookup]:
-    queries, openings = fresh(state["queries"], limit=MAX_SEARCHES), state.get("openings", [])
+    queries, openings = new_queries(state["queries"], limit=MAX_SEARCHES), state.get("openings", [])
     depth, question = state["depth"], state["question"]
     is_all_read = set(state["pinned"]) <= set(state.get("whole", []))
     supplied = state["links"] or ([] if is_all_read else state["pinned"])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from graphs.research.queries import fresh
+from graphs.research.queries import new_queries
 from tests.graphs.research.desk import THREAD, gap, passage
 from tests.servers.model import Refuse
 
@@ -235,6 +235,6 @@ async def test_queries_that_differ_in_order_are_both_searched(desk, web):
     await desk.decide("edit", arguments={"queries": flights})
 
     assert sorted(web.queries) == flights
-    assert fresh(flights[1:], searched=flights[:1], limit=5) == flights[1:]
-    assert fresh(["USD/EUR rate"], searched=["EUR/USD rate"], limit=5)
-    assert len(fresh(["Paris Rome", "Rome Paris", "rome, paris?"], limit=5)) == 2
+    assert new_queries(flights[1:], searched=flights[:1], limit=5) == flights[1:]
+    assert new_queries(["USD/EUR rate"], searched=["EUR/USD rate"], limit=5)
+    assert len(new_queries(["Paris Rome", "Rome Paris", "rome, paris?"], limit=5)) == 2
