@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from graphs.citations import words
-from graphs.citations.reading import Reading, Sentence
+from graphs.citations.reading import ParsedText, Sentence
 from graphs.citations.vocabulary import MONTHS
 
 _ORDINARY_ENDING = re.compile(r"(?:[^aiosu]s|ing|ly|ed|ion|ment|ity|ness|[ae]nce|ive|ous|al|ure)$")
 _SINGULAR_IN_S = re.compile(r"\w+s (?:is|was|has|[a-z]{3,}[^s]s) ")  # a name, not a plural
 
 
-def missing_names(claim: Sentence, texts: Sequence[Reading]) -> list[str]:
+def missing_names(claim: Sentence, texts: Sequence[ParsedText]) -> list[str]:
     """The names with a word that no text holds, either whole or as initials."""
     return [
         " ".join(name)
@@ -20,12 +20,12 @@ def missing_names(claim: Sentence, texts: Sequence[Reading]) -> list[str]:
     ]
 
 
-def is_absent_name(name: str, texts: Sequence[Reading]) -> bool:
+def is_absent_name(name: str, texts: Sequence[ParsedText]) -> bool:
     """Whether it has several words and the texts hold none. One word may be a short form."""
     return " " in name and not any(_is_known(word, texts) for word in name.split())
 
 
-def swapped_name(claim: Sentence, source: Sentence, texts: Sequence[Reading]) -> str:
+def swapped_name(claim: Sentence, source: Sentence, texts: Sequence[ParsedText]) -> str:
     """Says which name `source`, a sentence much like the claim, has in the place of another."""
     for name in _candidates(claim):
         own = set(words.terms(" ".join(name)))
@@ -72,13 +72,13 @@ def _neighbours(name: list[str], sentence: Sentence) -> set[tuple[str, ...]]:
     return found
 
 
-def _is_known(word: str, texts: Sequence[Reading]) -> bool:
+def _is_known(word: str, texts: Sequence[ParsedText]) -> bool:
     term, acronym = words.stem(word.lower()), word.removesuffix("s")
     return word.lower() in MONTHS or any(  # months are compared as dates
         term in text.terms or (acronym.isupper() and acronym in text.initials) for text in texts
     )
 
 
-def _is_abbreviated(name: list[str], texts: Sequence[Reading]) -> bool:
+def _is_abbreviated(name: list[str], texts: Sequence[ParsedText]) -> bool:
     initials = "".join(word[0] for word in name)
     return len(name) > 1 and any(initials in text.acronyms for text in texts)

@@ -37,7 +37,7 @@ class Sentence:
         return [] if self.language == "de" else words.names(self.text)
 
 
-class Reading:
+class ParsedText:
     def __init__(self, text: str) -> None:
         self.language = words.language(text)
         self.sentences = [Sentence(one, self.language) for one in split_sentences(text)]
@@ -74,5 +74,5 @@ class Reading:
 
 
 @lru_cache(maxsize=128)
-def read(text: str) -> Reading:
-    return Reading(text)
+def read(text: str) -> ParsedText:
+    return ParsedText(text)

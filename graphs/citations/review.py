@@ -10,7 +10,7 @@ from graphs.citations.draft import Statement
 from graphs.citations.figures import Figure
 from graphs.citations.matching import agrees
 from graphs.citations.numbering import location_of
-from graphs.citations.reading import Reading, Sentence, read
+from graphs.citations.reading import ParsedText, Sentence, read
 from graphs.citations.sentences import sentence_spans
 from graphs.citations.support import Findings, compare, is_disowned
 from graphs.citations.words import language
@@ -111,7 +111,7 @@ class Reviewer:
         return [one for one in findings.missing if counts(one) and not is_disowned(one, claim)]
 
     @cached_property
-    def _passages(self) -> dict[int, Reading]:
+    def _passages(self) -> dict[int, ParsedText]:
         return {number: _reading(passage) for number, passage in enumerate(self._sources, 1)}
 
     def _claim(self, statement: Statement) -> Sentence:
@@ -199,7 +199,7 @@ def _is_small_word(figure: Figure) -> bool:
     return figure.kind == "number" and figure.text[0].isalpha() and max(figure.values) <= 12
 
 
-def _reading(passage: Passage) -> Reading:
+def _reading(passage: Passage) -> ParsedText:
     heading = ", ".join(filter(None, [passage["title"], location_of(passage)]))
     return read(f"{heading}\n\n{passage['text']}")
 

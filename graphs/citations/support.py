@@ -15,7 +15,7 @@ from graphs.citations.matching import FigureIndex, agrees, conflicting_figure, i
 from graphs.citations.names import is_absent_name, missing_names, swapped_name
 from graphs.citations.negation import contradiction
 from graphs.citations.numbering import without_citations
-from graphs.citations.reading import Reading, Sentence, read
+from graphs.citations.reading import ParsedText, Sentence, read
 from graphs.citations.vocabulary import DATED_LANGUAGES
 
 # Shares of a claim's terms that the passages hold.
@@ -115,10 +115,10 @@ def verify(claim: str, passages: Sequence[str]) -> Verdict:
 
 def compare(
     claim: Sentence,
-    passages: Sequence[Reading],
-    trusted: Sequence[Reading] = (),
+    passages: Sequence[ParsedText],
+    trusted: Sequence[ParsedText] = (),
     established: Sequence[Figure] = (),
-    question: Reading | None = None,
+    question: ParsedText | None = None,
     cited: bool = True,
 ) -> Findings:
     """Figures and names in `trusted` are no error, and figures may follow from `established`.
