@@ -29,7 +29,7 @@ from bot.turns.runner import Runner
 log = logging.getLogger(__name__)
 
 SLACK_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=15)
-MEND_SECONDS = 20
+SWEEP_SECONDS = 20
 STOP_POLL_SECONDS = 0.25
 LOCAL_STOP_POLL_SECONDS = 2  # with one process, only a stop in the instant of a start needs it
 # Variables that hosts with a throw-away disk set.
@@ -72,22 +72,22 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
             if settings.thread_retention_days:
                 await expire(engine, settings.thread_retention_days)
 
-        async def mend(age: float = MEND_SECONDS) -> None:
+        async def sweep(age: float = SWEEP_SECONDS) -> None:
             await queue.sweep(lambda: bot.ledger.threads_with_work(time.time() - age))
             await resume_inbox(bot, age, serve_message)
 
         async def take_over(worker: str) -> None:
             await queue.take_over(worker)
-            await mend(0)
+            await sweep(0)
             await bot.outbox.resume()
 
         runner = Runner(bot)
         await enter(queue.running(settings, fence, runner.drain, tick))
         stack.push_async_callback(bot.background.close)
         stack.push_async_callback(runner.close, settings.drain_seconds)
-        await mend(0)
+        await sweep(0)
         await bot.outbox.resume()
-        bot.background.repeat(_every(MEND_SECONDS, mend))
+        bot.background.repeat(_every(SWEEP_SECONDS, sweep))
         stop_poll = STOP_POLL_SECONDS if lease else LOCAL_STOP_POLL_SECONDS
         bot.background.repeat(_every(stop_poll, lambda: intake.relay_stops(bot)))
         if lease:

@@ -45,7 +45,7 @@ class DbosQueue:
         enqueuing = self._background.start(self._enqueue(thread, turn))
         await asyncio.wait([enqueuing], timeout=ENQUEUE_SECONDS)
 
-    async def mend(self, threads: set[str]) -> None:
+    async def sweep(self, threads: set[str]) -> None:
         """Also delete a workflow that a storage fault kept from ending, which blocks its thread."""
         live = await DBOS.list_workflows_async(
             status=["ENQUEUED", "PENDING"], name="turn", load_input=False, load_output=False

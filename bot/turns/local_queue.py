@@ -28,7 +28,7 @@ class LocalQueue:
                 self._serve(thread), context=contextvars.Context()
             )
 
-    async def mend(self, threads: set[str]) -> None:
+    async def sweep(self, threads: set[str]) -> None:
         for thread in sorted(threads - self._tasks.keys()):
             await self.enqueue(thread)
 

@@ -51,7 +51,7 @@ async def enqueue(thread: str, turn: str = "") -> None:
 
 async def sweep(threads_with_work: Callable[[], Awaitable[set[str]]]) -> None:
     """Enqueue the threads whose turns a restart or a storage fault left with nobody to run them."""
-    await _Running.queue.mend(await threads_with_work())
+    await _Running.queue.sweep(await threads_with_work())
 
 
 async def take_over(worker: str) -> None:
