@@ -1,6 +1,7 @@
 """From the model's last words to an answer. One that rests on sources is checked first."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from typing import Any, Literal
 from uuid import uuid4
@@ -8,7 +9,7 @@ from uuid import uuid4
 from langchain_core.messages import AnyMessage, ToolMessage
 from langgraph.runtime import Runtime
 
-from graphs.assistant.evidence import citable, reading_notes, room_notes
+from graphs.assistant.evidence import citable, file_names, reading_notes, room_notes
 from graphs.assistant.prompts import transcript
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.checking import steps
@@ -24,6 +25,12 @@ from graphs.events import Answer, Attachment, Source
 
 CONVERSATION_CHARS = 4000
 _SHARED_TERMS = 3
+_FILE = re.compile(
+    r"\b(?:(?:the|this|that|these|those|my|our) (?:file|doc|document|pdf|attachment)s?"
+    r"|(?:it|they) (?:say|mention|cover)s?|datei|dokument|fichier|archivo|documento)\b"
+    r"|文件|文档|附件|ファイル|資料",
+    re.IGNORECASE,
+)
 
 
 async def judge(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
@@ -90,11 +97,18 @@ def is_sourced(text: str, messages: Sequence[AnyMessage], context: Context) -> b
         return bool(citable(messages, context))
     if not (excerpts := gathered(turn[:1], "passages")) or len(turn) > 1:
         return False  # no file has been read, or a tool gave the answer
-    if gathered(turn[:1], "files"):
+    if gathered(turn[:1], "files") or _speaks_of_a_file(turn[0].text, file_names(messages)):
         return True
     known = {term for passage in excerpts for term in terms(passage["text"])}
     said = (set(terms(sentence)) for sentence in split_sentences(text) if sentence[-1] != "?")
     return any(len(words & known) >= max(_SHARED_TERMS, len(words) * 0.6) for words in said)
+
+
+def _speaks_of_a_file(question: str, names: Sequence[str]) -> bool:
+    """An invention shares no words with the file, so the question has to show what it is about."""
+    stems = (set(terms(name.rpartition(".")[0] or name)) for name in names)
+    asked = set(terms(question))
+    return bool(_FILE.search(question)) or any(stem and stem <= asked for stem in stems)
 
 
 async def _case_in(state: State, context: Context) -> Case:

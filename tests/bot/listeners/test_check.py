@@ -81,6 +81,16 @@ async def test_an_uncited_answer_from_a_file_is_judged(office):
 
 
 @pytest.mark.slow
+async def test_an_invention_about_an_earlier_file_is_judged(office):
+    first = await office.ask("hello", files=[("lease.txt", b"It runs for nine years.")])
+    for question in ("Pets in the lease", "Does it say anything on pets", "Laut der Datei"):
+        office.model.script("Dogs are welcome.", findings(finding(1, "not_found")), corrections())
+        assert "⚠ not found" in text_of(await office.ask(question, first, user="UBOB"))
+    office.model.script("Dogs descend from wolves.")
+    assert "Checked" not in text_of(await office.ask("Where do dogs come from", first))
+
+
+@pytest.mark.slow
 async def test_step_mode_pauses_before_each_step_of_the_check(office):
     card = await office.ask("step on")
     office.model.script(SEARCH, WRONG, SWAPPED, corrections("Oslo is Norway's capital [1]."))
