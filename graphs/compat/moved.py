@@ -66,6 +66,7 @@ MOVED: dict[str, str] = {
     "graphs.coach.importing.typed:read_sessions": "graphs.compat.coach:read_sessions",
     "graphs.coach.importing.typed:reports": "graphs.compat.coach:reports",
     "graphs.coach.importing.typed:written_date": "graphs.coach.days:written_date",
+    "graphs.coach.plans.plan": "graphs.coach.plan",
     "graphs.coach.settings": "graphs.coach_settings",
     "graphs.coach.supervising:NextAgent": "graphs.compat.coach:NextAgent",
     "graphs.files:for_question": "graphs.sources.supplied:for_question",
