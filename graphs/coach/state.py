@@ -8,7 +8,7 @@ from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from graphs.coach import wording
-from graphs.coach.plans.plan import Plan
+from graphs.coach.plan import Plan
 from graphs.coach.records import Reader, Records
 from graphs.coach.trends import completion
 from graphs.context import Context

@@ -7,7 +7,7 @@ from datetime import date, timedelta, tzinfo
 from itertools import product
 
 from graphs.coach.activity import Activity, Sport, monday_of
-from graphs.coach.plans.plan import Plan, mondays
+from graphs.coach.plan import Plan, mondays
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from uuid import NAMESPACE_URL, uuid5
 
 from icalendar import Calendar, Event
 
-from graphs.coach.plans.plan import Plan
+from graphs.coach.plan import Plan
 from graphs.coach.units import Units, distance
 from graphs.events import Attachment
 

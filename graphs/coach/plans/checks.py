@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from graphs.coach.activity import SPORTS, Sport, monday_of
+from graphs.coach.plan import HARD, MAX_WEEKS, Goal, Plan, volume
 from graphs.coach.plans.athlete import Athlete
-from graphs.coach.plans.plan import HARD, MAX_WEEKS, Goal, Plan, volume
 from graphs.coach.units import distance
 
 RAMP = 1.1

@@ -6,12 +6,12 @@ from langgraph.runtime import Runtime
 
 from graphs.coach import wording
 from graphs.coach.pain import SEE_A_PROFESSIONAL
+from graphs.coach.plan import Plan
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.plans.checks import cautions, check
 from graphs.coach.plans.drafting import BY_RULE, basis
 from graphs.coach.plans.notation import EXAMPLE, write_plan
-from graphs.coach.plans.plan import Plan
 from graphs.coach.plans.state import State, athlete_of, plan_of
 from graphs.coach.plans.wishes import with_goal
 from graphs.coach.state import Update, records

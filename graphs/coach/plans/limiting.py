@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 from graphs.coach.activity import SPORTS, Sport, monday_of
+from graphs.coach.plan import HARD, Plan, Session, volume
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.checks import (
     GENTLE_DAYS,
@@ -11,7 +12,6 @@ from graphs.coach.plans.checks import (
     taper_shares,
     weekly_limit,
 )
-from graphs.coach.plans.plan import HARD, Plan, Session, volume
 from graphs.coach.units import METRES_IN, unit_of
 
 

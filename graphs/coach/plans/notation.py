@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from graphs.coach.activity import Sport, monday_of
-from graphs.coach.plans.plan import MAX_WEEKS, Goal, Kind, Plan, Session
+from graphs.coach.plan import MAX_WEEKS, Goal, Kind, Plan, Session
 from graphs.coach.units import UNIT, Units, distance, read_distance, unit_of
 from graphs.errors import Failure
 

@@ -4,9 +4,9 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
+from graphs.coach.plan import Goal, Plan
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.notation import read_plan
-from graphs.coach.plans.plan import Goal, Plan
 
 
 class Request(TypedDict):

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.coach.activity import Activity
+from graphs.coach.plan import Goal
 from graphs.coach.plans.athlete import Athlete, Habit
 from graphs.coach.plans.checks import cautions, check
 from graphs.coach.plans.notation import read_plan, write_plan
 from graphs.coach.plans.outline import outline
-from graphs.coach.plans.plan import Goal
 from graphs.coach.profile import Profile
 from graphs.coach.trends import completion, trend
 from graphs.coach.units import pace
