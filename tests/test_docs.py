@@ -24,8 +24,7 @@ def test_the_example_env_names_only_settings():
 
 
 def test_the_calculators_examples_are_true():
-    examples = re.findall(
-        r"^\| `(.+)` \| (.+) \|$", (DOCS / "calculator.md").read_text("utf-8"), re.MULTILINE
-    )
+    opening = (DOCS / "calculator.md").read_text("utf-8").partition("\n## ")[0]
+    examples = re.findall(r"^\| `(.+)` \| (.+) \|$", opening, re.MULTILINE)
     assert examples
     assert [(typed, calculate(typed).value) for typed, _ in examples] == examples

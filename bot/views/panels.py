@@ -34,7 +34,10 @@ from graphs.research_settings import EFFORTS
 
 FACTS_PER_PAGE = 15
 HELP = """\
-*Ask* with an @mention or in a DM. I research with citations, calculate exactly and read files.
+*Ask* with an @mention or in a DM. I research with checked citations, and calculate sums and dates.
+• *Channels:* “What did we decide in #launch last week?” or “Catch me up on this channel”.
+• *Files:* attach a PDF, an Office file or a screenshot, and ask about it.
+• *Tables:* attach or paste one, and ask for “revenue by region, top five, with a chart”.
 • `/research [quick|standard|deep] QUESTION` researches in a new thread.
 • *Evidence* shows each claim beside its passage. *Check this*, in a message's menu, researches it.
 • While I work, edit your question or say what you meant, and I change course.
