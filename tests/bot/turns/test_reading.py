@@ -1,6 +1,5 @@
 """Files through the whole bot: on each kind of storage, and while they are being parsed."""
 
-import asyncio
 import signal
 from pathlib import Path
 
@@ -44,8 +43,7 @@ async def test_a_parse_holds_up_neither_a_question_nor_a_deploy(office_with, tmp
     pdf = drawn_pdf(*[lines(50, 60, *[FILLER] * 55)] * 200)
     async with Worker(office.settings, tmp_path / "log") as worker:
         reading = await office.mention("read this", files=[("long.pdf", pdf)])
-        while not (parsers := parsers_of(worker)):
-            await asyncio.sleep(0.05)
+        parsers = await office.slack.until(lambda: parsers_of(worker))
         assert "hello" in text_of(await office.ask("hello", user="UBOB"))
         assert await worker.kill(signal.SIGTERM) == 0
         assert not office.replies(reading)
