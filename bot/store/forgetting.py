@@ -11,6 +11,7 @@ from bot.slack.address import Thread
 from bot.store import tables
 from bot.store.authorship import threads_holding, threads_reading
 from bot.store.carried_over import forget_copies
+from bot.store.clicks import threads_with_clicks, unsign_clicks
 from bot.store.ledger import ACTIVE
 from graphs.channels.reads import channel_reads
 from graphs.context import Person
@@ -41,7 +42,9 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
     # An id that ends in a colon is a channel, whose commands are other people's too.
     theirs = {thread for thread in await threads_holding(engine, person) if thread[-1] != ":"}
     reading = await threads_reading(engine, person) - theirs
-    await _require_idle(engine, theirs | reading)
+    clicked_in = await threads_with_clicks(engine, person) - theirs - reading
+    await _require_idle(engine, theirs | reading | clicked_in)
+    await unsign_clicks(engine, person, clicked_in)
     # Forks go first: they are found through the threads that they left.
     forgotten = [await _remove(engine, thread) for thread in sorted(theirs, reverse=True)]
     forgotten += [await _remove(engine, thread, keeps_watch=True) for thread in reading]

@@ -30,20 +30,27 @@ class Purger:
         """Rewrite the files and empty their logs. Writers wait meanwhile."""
         started = time.monotonic()
         for path in self.files:
-            await asyncio.to_thread(_rewrite, path)
+            await asyncio.to_thread(_clear, path, rewrites=True)
         ended = time.monotonic()
         self.is_owed, self._rests_until = False, ended + (ended - started) * REST_FACTOR
 
     async def purge_if_owed(self) -> None:
-        """For regular deletions: the larger the files, the longer the rest between purges."""
+        """For regular deletions: the larger the files, the longer the rest between purges.
+
+        During a rest it still empties the logs, which takes no longer for a larger file.
+        """
         if self.is_owed and time.monotonic() >= self._rests_until:
             await self.purge()
+        elif self.is_owed:
+            for path in self.files:
+                await asyncio.to_thread(_clear, path, rewrites=False)
 
 
-def _rewrite(path: Path) -> None:
+def _clear(path: Path, *, rewrites: bool) -> None:
     try:
         with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as database:
-            database.execute("VACUUM")
+            if rewrites:
+                database.execute("VACUUM")
             is_busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
             if is_busy:
                 raise sqlite3.OperationalError("another program is reading it")

@@ -158,6 +158,39 @@ async def test_a_forgotten_persons_memory_is_not_in_other_peoples_prompts(office
     assert files_with(office.settings["data_dir"]) == []
 
 
+@pytest.mark.slow
+async def test_a_forgotten_persons_clicks_lose_their_name(office_with, storage):
+    office = await office_with(**storage, approve_tools="multiply", approvers="UBOB")
+    answer = await office.press(await office.ask("Multiply 2 and 3"), "Approve", user="UBOB")
+    card = await office.ask("Multiply 4 and 5", answer)
+    office.model.script("As you wish.")
+    await office.slack.submit(await office.open(card, "Reject", "UBOB"), user="UBOB")
+    await office.reply_to(card)
+    await office.press(await office.ask("Multiply 6 and 7", answer), "Approve")
+    copy = await office.ask("thanks", await forked(office, answer))
+    await office.idle()
+
+    assert await forget_person(office.bot.engine, "UBOB") == (0, 0)
+    for message in (answer, copy):
+        account = text_of(await office.open(message, "History"))
+        assert all(f in account for f in ("Approved by someone", "Approved by Alice"))
+        assert "Bob" not in account
+    folder = office.settings["data_dir"]
+    assert files_with(folder, "by Bob") == files_with(folder, "UBOB") == []
+
+
+def test_retention_empties_the_log_while_it_rests(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "a.db")) as database:
+        database.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; CREATE TABLE t (text);"
+            f"INSERT INTO t VALUES ('{SECRET}'); DELETE FROM t"
+        )
+        assert files_with(tmp_path) == ["a.db-wal"]
+        purger = Purger([path], is_owed=True, _rests_until=float("inf"))
+        asyncio.run(purger.purge_if_owed())
+        assert (files_with(tmp_path), purger.is_owed) == ([], True)
+
+
 def test_a_purge_removes_what_rearranged_pages_left_behind(tmp_path):
     chance = random.Random(1)
     with closing(sqlite3.connect(path := tmp_path / "a.db")) as database:
