@@ -256,16 +256,17 @@ class Conversation:
 
 
 async def _pause_before(step: Step, history: History) -> Pause:
-    lines = [f"Next step: {to_do(step)}."]
+    done = ""
     async with aclosing(history.steps()) as steps:
         async for last in steps:
             if last.after:
-                lines.insert(0, told(last, 600))
+                done = told(last, 600)
                 break
     return Pause(
         kind="step",
         title=f"Next: {step.name}",
-        text="\n".join(lines),
+        heading=f"Next step: {to_do(step)}",
+        text=done,
         arguments={field.name: field.value for field in step.inputs},
         form=form_of(step.inputs),
     )

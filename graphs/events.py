@@ -88,6 +88,7 @@ class Pause(Value):
     kind: Literal["approval", "continue", "step"]
     title: str
     text: str = ""  # Markdown, except in a `step`
+    heading: str = ""  # of a `step`: its title in plain words
     arguments: dict[str, Any] = {}
     form: dict[str, Any] = {}  # JSON Schema of `arguments`
     finish: str = ""

@@ -220,10 +220,11 @@ class SetBreakpoints(Turn):
     kind = "breakpoints"
 
     breakpoints: Breakpoints
+    is_further: bool = False  # the same word has made such a turn in another thread
 
     @property
-    def once(self) -> str:
-        return _word_key(self)
+    def once(self) -> str | None:
+        return None if self.is_further else _word_key(self)
 
     @property
     def description(self) -> str:
@@ -277,7 +278,8 @@ def _word_key(turn: Turn) -> str:
 def _describe_fork(departure: Departure | None) -> str:
     if departure is None or not departure.step:
         return "the fork"
-    return f"the {'edited fork' if departure.changes else 'replay'} from “{departure.step}”"
+    step = departure.title or departure.step
+    return f"the {'edited fork' if departure.changes else 'replay'} from “{step}”"
 
 
 KINDS = {kind.kind: kind for kind in Turn.__subclasses__()}

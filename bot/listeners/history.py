@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import aclosing, suppress
+from dataclasses import replace
 
 from langchain_core.messages import AnyMessage
 from slack_bolt.async_app import AsyncApp
@@ -35,7 +36,7 @@ REPLAYING = "Replaying in a new thread. This thread has the link."
 QUEUED = "That is queued behind what is running in this thread. The link will be posted there."
 REFUSED = "Too many requests are waiting in this thread. Try again when I have caught up."
 BUTTONS = re.compile(
-    r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit|\.replay)?|breakpoints)$"
+    r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit(\.\w+)?|\.replay)?|breakpoints)$"
 )
 
 
@@ -98,7 +99,8 @@ async def _view(click: Interaction) -> View:
         titles = titles_of(assistant(), narrations())
         return pause.breakpoints_form(nodes_of(assistant()), chosen, thread, titles)
     step = await _step(click)
-    if click.action == "step.edit":
+    if click.action.startswith("step.edit"):
+        step = replace(step, page=click.page)
         return history.edit_form(thread, step, _editable(bot, step))
     hide = bot.settings.without_secrets
     if click.action.startswith("step.raw"):
@@ -114,7 +116,8 @@ async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
 async def _step(request: Interaction) -> Step:
     await require_access(request.bot, request.thread, request.user)
     conversation = await _conversation(request.bot, request.thread, request.user)
-    return await conversation.history.step(request.about.partition(" ")[2])
+    key, _, page = request.about.partition(" ")[2].partition("@")  # only a form's has the page
+    return replace(await conversation.history.step(key), page=int(page or 0))
 
 
 async def _fork(request: Interaction, step: Step, values: Json) -> Receipt:

@@ -15,7 +15,7 @@ WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
 
 async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
     here, key = thread, f"{thread.id}:{ts}/{word}"
-    if ts == thread.ts and thread.place.direct:
+    if is_top := ts == thread.ts and thread.place.direct:
         # People do not thread their DMs.
         busy = await bot.ledger.busy_in(thread) if word == "stop" else None
         thread = busy or await bot.threads.latest_in(thread) or thread
@@ -43,6 +43,9 @@ async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
             await submit(bot, Fork(thread=thread, user=user, at=ts))
         case _:
             breakpoints = Breakpoints(everywhere=word == "step on")
-            await submit(
-                bot, SetBreakpoints(thread=thread, user=user, at=ts, breakpoints=breakpoints)
-            )
+            stepping = await bot.threads.stepping_in(here) if is_top and not breakpoints else []
+            first, *others = stepping or [thread]
+            turn = SetBreakpoints(thread=first, user=user, at=ts, breakpoints=breakpoints)
+            await submit(bot, turn)
+            for other in others:
+                await submit(bot, turn.model_copy(update={"thread": other, "is_further": True}))

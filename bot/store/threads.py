@@ -55,6 +55,11 @@ class Threads:
         found = await self._where(in_channel(threads.c.id, place))
         return found[0].thread if found else None
 
+    async def stepping_in(self, place: Thread) -> list[Thread]:
+        """The threads in this channel that pause at any step."""
+        was_set = in_channel(threads.c.id, place) & threads.c.breakpoints.is_not(None)
+        return [each.thread for each in await self._where(was_set, 1000) if each.breakpoints]
+
     async def branches(self, thread: Thread) -> list[ThreadRecord]:
         """The original and its forks, oldest first."""
         known = await self.get(thread)

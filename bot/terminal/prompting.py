@@ -32,7 +32,7 @@ async def read_line(prompt: str = "") -> str | None:
 
 async def ask_person(pause: Pause) -> Decision | None:
     """None if the input ends first."""
-    aside("\n".join(filter(None, [pause.title, pause.text])))
+    aside("\n".join(filter(None, [pause.title, pause.text, pause.heading])))
     if pause.kind == "approval":
         aside(json.dumps(pause.arguments, ensure_ascii=False, indent=2))
     elif pause.kind == "step" and pause.arguments:

@@ -1,6 +1,7 @@
 """History in a terminal. Steps go by number, from the first."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 from textwrap import indent
 from typing import Any
@@ -94,7 +95,7 @@ async def _step(engine: Engine, thread: str, number: int) -> Step:
     steps = await _steps(engine, thread)
     if not 1 <= number <= len(steps):
         raise Failure(f"This thread has steps 1 to {len(steps)}.")
-    return steps[number - 1]
+    return replace(steps[number - 1], page=None)
 
 
 def _print(engine: Engine, text: str) -> None:

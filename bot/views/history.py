@@ -19,6 +19,7 @@ from bot.views.blocks import (
     modal,
     mrkdwn,
     paged_text,
+    pager,
     paragraphs,
     plain,
     section,
@@ -36,6 +37,7 @@ MOST_BRANCHES = 10  # a section holds 10 fields
 Hide = Callable[[str], str]
 
 _INTRODUCTION = "What happened, in order. Open a step to see its prompts, replay it or edit it."
+_PAGED = "This step has more passages than fit. The fork takes the changes on the page you send."
 
 
 @dataclass(frozen=True)
@@ -128,9 +130,13 @@ def edit_form(thread: Thread, step: Step, values: Mapping[str, Any]) -> View:
             heading = f"*{title}*\n" if step.inputs else ""
             blocks.append(section(mrkdwn(heading + escape(effect))))
             blocks += form_blocks(form_of(fields), {f.name: values[f.name] for f in fields})
+    about, number = f"{thread.id} {step.key}", step.page or 0
+    if step.pages > 1:
+        blocks[1:1] = [context(plain(_PAGED)), *pager("step.edit", about, number, step.pages)]
     require_room(blocks)
-    about = f"{thread.id} {step.key}"
-    return modal("Edit and fork", blocks, callback="step.edit", submit="Fork", about=about)
+    return modal(
+        "Edit and fork", blocks, callback="step.edit", submit="Fork", about=f"{about}@{number}"
+    )
 
 
 def fork_opening(user: str, title: str, departure: Departure, origin: str) -> Message:

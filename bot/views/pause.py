@@ -130,10 +130,9 @@ def _is_plain_line(value: object) -> bool:
 
 
 def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
-    title = f"**{literal(shorten(pause.title, 300))}**"
     if pause.kind == "step":
-        values = listed(arguments, pause.form)
-        return [markdown(title), section(plain(pause.text)), *([code(values)] if values else [])]
+        return _step_body(pause, arguments)
+    title = f"**{literal(shorten(pause.title, 300))}**"
     text = "\n".join(shorten(pause.text, TEXT_CHARS).split("\n")[:40])
     blocks = [markdown(f"{title}\n\n{inert(text)}".strip())]
     if arguments:
@@ -143,6 +142,17 @@ def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
                 context(plain(f"The first {SHOWN_CHARS:,} of {len(whole):,} characters."))
             )
     return blocks
+
+
+def _step_body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
+    """What has happened and what comes next. The graph's name for the step is small print."""
+    values = listed(arguments, pause.form)
+    return [
+        *([section(plain(pause.text))] if pause.text else []),
+        markdown(f"**{literal(shorten(pause.heading or pause.title, 300))}**"),
+        *([code(values)] if values else []),
+        *([context(plain(pause.title))] if pause.heading else []),
+    ]
 
 
 def _view_all(pause: Pause, id: str) -> list[Block]:

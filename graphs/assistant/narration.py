@@ -1,7 +1,6 @@
 """The assistant's steps in plain words."""
 
 import json
-import re
 
 from langchain_core.messages import (
     AIMessage,
@@ -19,10 +18,9 @@ from graphs.assistant.state import answer_in, open_calls
 from graphs.checking.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.plurals import counted
-from graphs.timeline.wording import clipped
+from graphs.timeline.wording import clipped, without_markup
 
 ARGUMENT_CHARS = 120
-_BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")
 
 
 def narrations() -> dict[str, Narration]:
@@ -87,7 +85,7 @@ def _handed_back(given: Values, result: Values) -> str:
 
 
 def _answered(message: AnyMessage) -> str:
-    return "Answered: " + _BOLD.sub(r"\1", message.text)
+    return f"Answered: {without_markup(message.text)}"
 
 
 def _call(call: ToolCall) -> str:

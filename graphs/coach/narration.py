@@ -1,7 +1,10 @@
 """The coach's steps as History and step mode word them."""
 
+from collections.abc import Callable
+
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.plurals import counted
+from graphs.timeline.wording import without_markup
 
 _AGENTS = {"data": "your training data", "planner": "the planner", "chat": "a reply in words"}
 
@@ -17,23 +20,29 @@ def _faulted(_: Values, update: Values) -> str:
     return f"Checked the draft and found {counted(faults, 'fault') if faults else 'no fault'}."
 
 
-def _decided(_: Values, update: Values) -> str:
-    return "The plan was approved." if update.get("approved") else "The plan was not approved."
+def _adding(done: str) -> Callable[[Values, Values], str]:
+    """Words a step by what it added to the answer, such as the session that it deleted."""
+
+    def told(given: Values, update: Values) -> str:
+        added = update.get("sections", [])[len(given.get("sections", [])) :]
+        return f"{done}: {without_markup(*added)}" if added else f"{done}."
+
+    return told
 
 
 NARRATION = Narration(
     steps={
         "prepare": Wording("Take the request", "Took the request."),
         "supervisor": Wording("Choose what to do next", _chose),
-        "data": Wording("Work with your training data", "Worked with your training data."),
+        "data": Wording("Work with your training data", _adding("Worked with your training data")),
         "planner": Wording("Make a plan", "Finished planning."),
-        "chat": Wording("Reply in words", "Replied in words."),
+        "chat": Wording("Reply in words", _adding("Replied")),
         "report": Wording("Put the answer together", "Put the answer together."),
         "planner/study": Wording("Study your recent training", "Studied your recent training."),
         "planner/draft": Wording("Draft the plan", "Drafted the plan."),
         "planner/critique": Wording("Check the draft", _faulted),
         "planner/revise": Wording("Revise the draft", "Revised the draft."),
-        "planner/approve": Wording("Ask for approval", _decided),
+        "planner/approve": Wording("Ask for approval", "Asked whether to save the plan."),
         "planner/save": Wording("Save the plan", "Saved the plan."),
     },
     editable=[Editable("question")],

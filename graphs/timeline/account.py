@@ -62,7 +62,7 @@ async def prompts_told(step: Step, database: AsyncEngine) -> str:
     stamp = _with_calls(step)
     if not (calls := await load(database, _thread_of(step), stamp)):
         return NOT_RECORDED if _made_calls(stamp) else ""
-    preface = [] if _made_calls(step.stamp) else [STARTED_EARLY]
+    preface = [] if _made_calls(step.stamp) or step.earlier_calls else [STARTED_EARLY]
     numbered = (f"{_heading(c, n, len(calls))}\n\n{_written(c)}" for n, c in enumerate(calls, 1))
     return "\n\n".join([*preface, *numbered])
 
@@ -94,8 +94,8 @@ def _done(step: Step) -> str:
 
 
 def _unfinished(step: Step) -> str:
-    if any(task.error for task in step.before.tasks):
-        return "Failed or stopped"
+    if errors := [repr(task.error) for task in step.before.tasks if task.error]:
+        return "Stopped" if all("CancelledError" in error for error in errors) else "Failed"
     if any(task.interrupts for task in step.before.tasks):
         return "Paused for a decision"
     return "Not finished"
@@ -118,6 +118,8 @@ def _edit_told(step: Step, limit: int, hide: Callable[[str], str]) -> str:
 
 
 def _with_calls(step: Step) -> Mapping[str, Any]:
+    if step.earlier_calls and not step.is_edit:
+        return {"prompts": [*step.earlier_calls, *step.stamp.get("prompts", ())]}
     is_early = step.wording and step.wording.starts_early and not _made_calls(step.stamp)
     return (step.before.metadata or {}) if is_early and step.after else step.stamp
 

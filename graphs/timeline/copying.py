@@ -8,7 +8,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 
 from graphs.errors import Failure
 from graphs.timeline.points import Point, backwards
-from graphs.timeline.prompts import keys_in
+from graphs.timeline.prompts import keys_in, unfinished_calls
 
 Saver = BaseCheckpointSaver[Any]
 
@@ -27,7 +27,9 @@ async def branch(saver: Saver, source: str, point: Point, target: str) -> set[st
     prompts = keys_in(tip.metadata)
     async for saved in backwards(saver, source, before=point.id):
         prompts |= keys_in(saved.metadata)
-        await put(saver, saved, target, with_writes=saved.checkpoint["id"] not in under_way)
+        if with_writes := saved.checkpoint["id"] not in under_way:
+            prompts |= keys_in({"prompts": unfinished_calls(saved)})
+        await put(saver, saved, target, with_writes=with_writes)
     await put(saver, tip, target, with_writes=False)
     return prompts
 

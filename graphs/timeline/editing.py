@@ -13,7 +13,6 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMes
 from graphs.narration import Editable
 from graphs.timeline.wording import holds_passages, is_passage
 
-MOST_PASSAGES = 30  # a form holds 100 blocks
 QUESTION = "question"
 
 Json = dict[str, Any]
@@ -41,17 +40,11 @@ def fields_in(values: Values, editable: Editables = None) -> list[Field]:
     for field in _every_field(values, editable):
         distinct.setdefault(field.identity, field)
     fields, titles = [], Counter[str]()
-    for field in within_limit(list(distinct.values()), MOST_PASSAGES):
+    for field in distinct.values():
         titles[field.title] += 1
         count = titles[field.title]
         fields.append(replace(field, title=f"{field.title} ({count})") if count > 1 else field)
     return fields
-
-
-def within_limit(fields: list[Field], passages: int) -> list[Field]:
-    """The fields, with no more than the first few passages."""
-    excess = {field.name for field in [f for f in fields if f.url is not None][passages:]}
-    return [field for field in fields if field.name not in excess]
 
 
 def edited(values: Values, changes: Values, by: str, editable: Editables = None) -> Json:
@@ -146,8 +139,7 @@ class _Editor:
 
     def _message(self, message: AnyMessage) -> AnyMessage:
         if isinstance(message, HumanMessage):
-            text = self._field(QUESTION, "Question", message.text)
-            return message if text == message.text else reworded(message, text, self._by)
+            return self._question(message)
         if isinstance(message, AIMessage):
             calls = [
                 {**call, "args": self._arguments(number, call["name"], call["args"])}
@@ -155,6 +147,14 @@ class _Editor:
             ]
             return message.model_copy(update={"tool_calls": calls})
         return self._result(message) if isinstance(message, ToolMessage) else message
+
+    def _question(self, message: AnyMessage) -> AnyMessage:
+        """Its words, and the passages of the files that came with it."""
+        text, extras = self._field(QUESTION, "Question", message.text), message.additional_kwargs
+        if passages := extras.get("passages"):
+            extras = {**extras, "passages": self._within(passages, "attached")}
+            message = message.model_copy(update={"additional_kwargs": extras})
+        return message if text == message.text else reworded(message, text, self._by)
 
     def _arguments(self, number: int, tool: str, arguments: Json) -> Json:
         return {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, cast
 
 from langchain_core.messages import HumanMessage
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.graph import START
 from langgraph.types import StateSnapshot
 
@@ -16,6 +16,7 @@ from graphs.nesting import Subgraph
 from graphs.timeline.breakpoints import is_step
 from graphs.timeline.editing import QUESTION, edited, fields_in
 from graphs.timeline.points import Point, backwards, latest
+from graphs.timeline.prompts import unfinished_calls
 from graphs.timeline.steps import Step
 
 RESUME = "__resume__"  # the channel in which LangGraph keeps the answers to a task's interrupts
@@ -62,22 +63,20 @@ class History:
                     yield step
             elif source == "input" and saved.parent_config and not saved.metadata.get("parents"):
                 # A new question drops whatever had failed, paused or been stopped.
-                dropped = await self._between(Point.of(saved.parent_config), None)
-                if _is_shown(dropped) and dropped.node != START:
-                    yield dropped
+                last, asked = Point.of(saved.parent_config), Point.of(saved.config)
+                if (await self._stored(last)).tasks:
+                    dropped = await self._unfinished(
+                        await latest(self.saver, self.thread, asked.id)
+                    )
+                    if dropped and _is_shown(dropped) and dropped.node != START:
+                        yield dropped
 
     async def pending(self) -> Step | None:
         """The step that would run next, in the innermost graph that is under way."""
         state = await self.graph.aget_state({"configurable": {"thread_id": self.thread}})
         if not state.tasks:
             return None
-        if (point := await latest(self.saver, self.thread)) is None:
-            return None
-        state = await self.state(point)
-        while not state.tasks and (callers := (state.metadata or {}).get("parents")):
-            namespace = max(callers, key=len)  # the subgraph has ended, and its caller has not
-            state = await self.state(Point(namespace=namespace, id=callers[namespace]))
-        return await self._between(Point.of(state.config), None) if state.tasks else None
+        return await self._unfinished(await latest(self.saver, self.thread))
 
     async def step(self, key: str) -> Step:
         namespace, first, *others = key.split(",")
@@ -130,24 +129,26 @@ class History:
             config["metadata"] = {"edited_by": by, "author": author}
             await self.graph.aupdate_state(config, update, as_node=await self.producer(point))
 
+    async def _unfinished(self, point: Point | None) -> Step | None:
+        """The step that was to follow a run's last checkpoint."""
+        if point is None:
+            return None
+        state = await self.state(point)
+        while not state.tasks and (callers := (state.metadata or {}).get("parents")):
+            namespace = max(callers, key=len)  # the subgraph has ended, and its caller has not
+            state = await self.state(Point(namespace=namespace, id=callers[namespace]))
+        return await self._between(Point.of(state.config), None) if state.tasks else None
+
     async def _between(self, start: Point, end: Point | None, amended: Point | None = None) -> Step:
+        saved = await self.saver.aget_tuple(start.within(self.thread))
         return Step(
             await self.state(start),
             await self.state(end) if end else None,
             self._narration(start),
             await self.state(amended) if amended else None,
-            await self._decisions(start) if end else (),
+            _decisions(saved) if saved and end else (),
+            unfinished_calls(saved) if saved else (),
         )
-
-    async def _decisions(self, start: Point) -> list[Decision]:
-        saved = await self.saver.aget_tuple(start.within(self.thread))
-        writes = (saved and saved.pending_writes) or ()
-        answers = (v for _, channel, v in writes if channel == RESUME and isinstance(v, list))
-        return [
-            Decision.model_validate(answer)
-            for answer in next(answers, ())
-            if isinstance(answer, dict) and "choice" in answer
-        ]
 
     async def _last_run(self, state: StateSnapshot) -> StateSnapshot | None:
         """The state in which the last node before this one started."""
@@ -188,6 +189,16 @@ def departure(step: Step, values: Mapping[str, Any]) -> Departure:
         named["kept"] = {f.name: f.value for f in ran_with if stored.get(f.name) != f.value}
         named["kept_by"] = editor
     return Departure(point=step.start, changes=inputs, **named)
+
+
+def _decisions(saved: CheckpointTuple) -> list[Decision]:
+    writes = saved.pending_writes or ()
+    answers = (v for _, channel, v in writes if channel == RESUME and isinstance(v, list))
+    return [
+        Decision.model_validate(answer)
+        for answer in next(answers, ())
+        if isinstance(answer, dict) and "choice" in answer
+    ]
 
 
 def _is_edit(state: StateSnapshot) -> bool:

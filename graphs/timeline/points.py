@@ -41,6 +41,8 @@ async def backwards(
         before = found[-1].checkpoint["id"]
 
 
-async def latest(saver: BaseCheckpointSaver[Any], thread: str) -> Point | None:
-    found = [s async for s in saver.alist({"configurable": {"thread_id": thread}}, limit=1)]
+async def latest(saver: BaseCheckpointSaver[Any], thread: str, before: str = "") -> Point | None:
+    bound = Point(id=before).within(thread) if before else None
+    config: RunnableConfig = {"configurable": {"thread_id": thread}}
+    found = [saved async for saved in saver.alist(config, before=bound, limit=1)]
     return Point.of(found[0].config) if found else None

@@ -14,6 +14,7 @@ from zlib import crc32
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
+from langgraph.checkpoint.base import CheckpointTuple
 from sqlalchemy import Column, LargeBinary, Table, Text, literal, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 from typing_extensions import TypedDict
@@ -25,6 +26,8 @@ from graphs.timeline.wording import said
 PIECE_BYTES = 1024  # on average
 KEYS_AT_ONCE = 5000  # a statement's parameters are limited
 REPLY = "reply"
+UNFINISHED_CALLS = "unfinished_calls"
+"""The channel of a pending write that lists the calls of a step that did not reach a checkpoint."""
 
 prompt_pieces = Table(
     "prompt_pieces",
@@ -111,6 +114,12 @@ def pieces_of(text: bytes) -> Iterator[bytes]:
             start = end
     if start < end:
         yield text[start:]
+
+
+def unfinished_calls(saved: CheckpointTuple) -> list[StoredCall]:
+    """The calls that the step after this checkpoint made before it failed, stopped or paused."""
+    writes = saved.pending_writes or ()
+    return [call for _, channel, calls in writes if channel == UNFINISHED_CALLS for call in calls]
 
 
 def keys_in(stamp: Mapping[str, Any]) -> set[str]:

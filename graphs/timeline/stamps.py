@@ -7,12 +7,14 @@
 | `author` | The id of the person whose words started this run or made this edit, or "" |
 | `edited_by` | The name of the person who made this edit |
 
-Checkpoints from 0.1 have only `cost`.
+Checkpoints from 0.1 have only `cost`. A step that fails, stops or pauses reaches no checkpoint, so
+its calls are a pending write of the checkpoint that it started from.
 """
 
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any, cast
+from uuid import UUID
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -24,7 +26,9 @@ from langgraph.checkpoint.base import (
 )
 
 from graphs.models.usage import Meter
-from graphs.timeline.prompts import Recorder
+from graphs.timeline.prompts import UNFINISHED_CALLS, Recorder
+
+_CUT_SHORT = ("__error__", "__interrupt__")  # the channels that such a task writes
 
 
 class Stamping(BaseCheckpointSaver[Any]):
@@ -61,6 +65,11 @@ class Stamping(BaseCheckpointSaver[Any]):
         task_path: str = "",
     ) -> None:
         await self._saver.aput_writes(config, writes, task_id, task_path)
+        is_cut_short = any(channel in _CUT_SHORT for channel, _ in writes)
+        if is_cut_short and self._recorder and (calls := await self._recorder.save()):
+            # Under an id that no task has, so that a run ignores it. These ids sort by time.
+            attempt = str(UUID(int=time.time_ns()))
+            await self._saver.aput_writes(config, [(UNFINISHED_CALLS, calls)], attempt)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await self._saver.aget_tuple(config)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 from langgraph.graph import START
@@ -12,15 +13,16 @@ from langgraph.types import StateSnapshot
 from graphs.events import Decision
 from graphs.narration import Narration, Wording
 from graphs.timeline.breakpoints import qualified
-from graphs.timeline.editing import Field, fields_in, within_limit
+from graphs.timeline.editing import Field, fields_in
 from graphs.timeline.points import Point
+from graphs.timeline.prompts import StoredCall
 
 QUESTION = "question"
 """The name of the step in which a message enters the thread."""
 EDIT = "edit"
 """The name of the step in which a person changed the state."""
 
-MOST_PASSAGES = 40  # among inputs and outputs together; a long one takes two of a form's blocks
+PASSAGES_PER_PAGE = 30  # a form holds 100 blocks, and a long passage takes two
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Step:
     narration: Narration = field(default_factory=Narration)
     amended: StateSnapshot | None = None  # the state after the edits that followed it, if any did
     decisions: Sequence[Decision] = ()  # the answers to the pauses in it
+    earlier_calls: Sequence[StoredCall] = ()  # to a model, before it failed, stopped or paused
+    page: int | None = 0  # which of its passages are among its fields; None for all
 
     @property
     def start(self) -> Point:
@@ -116,24 +120,20 @@ class Step:
     def fields(self) -> list[Field]:
         return [*self.inputs, *self.outputs]
 
-    @cached_property
+    @property
     def inputs(self) -> list[Field]:
         """Changing one of these runs the step again."""
-        if self.is_edit:
-            return []
-        produced = {each for f in self.outputs for each in (f.name, f.identity)}
-        if self.amended and self.after:  # nor does a passage come back in its words before an edit
-            unedited = self._written(self.after)
-            produced |= {f.identity for f in unedited}
-        given = fields_in(self.given, self.narration.editable)
-        own = [f for f in given if produced.isdisjoint((f.name, f.identity))]
-        return within_limit(own, MOST_PASSAGES - sum(f.url is not None for f in self.outputs))
+        return self._on_page(self._inputs)
 
-    @cached_property
+    @property
     def outputs(self) -> list[Field]:
         """Changing one of these runs on from the next step. They include later edits."""
-        last = self.amended or self.after
-        return self._written(last) if last and last.tasks else []
+        return self._on_page(self._outputs)
+
+    @property
+    def pages(self) -> int:
+        """How many pages its passages fill."""
+        return max(ceil(len(self._passages) / PASSAGES_PER_PAGE), 1)
 
     @property
     def changes(self) -> list[tuple[Field, Any]]:
@@ -144,6 +144,31 @@ class Step:
         new = {f.name: f.value for f in fields_in(self.after.values, editable)}
         old = fields_in(self.before.values, editable)
         return [(f, new.get(f.name, "")) for f in old if new.get(f.name) != f.value]
+
+    @cached_property
+    def _inputs(self) -> list[Field]:
+        if self.is_edit:
+            return []
+        produced = {each for f in self._outputs for each in (f.name, f.identity)}
+        if self.amended and self.after:  # nor does a passage come back in its words before an edit
+            produced |= {f.identity for f in self._written(self.after)}
+        given = fields_in(self.given, self.narration.editable)
+        return [f for f in given if produced.isdisjoint((f.name, f.identity))]
+
+    @cached_property
+    def _outputs(self) -> list[Field]:
+        last = self.amended or self.after
+        return self._written(last) if last and last.tasks else []
+
+    @property
+    def _passages(self) -> list[str]:
+        return [f.name for f in (*self._outputs, *self._inputs) if f.url is not None]
+
+    def _on_page(self, fields: list[Field]) -> list[Field]:
+        if self.page is None:
+            return fields
+        shown = self._passages[self.page * PASSAGES_PER_PAGE :][:PASSAGES_PER_PAGE]
+        return [f for f in fields if f.url is None or f.name in shown]
 
     def _written(self, state: StateSnapshot) -> list[Field]:
         editable = self.narration.editable

@@ -1,6 +1,7 @@
 """A graph's state in plain words, whatever its keys."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, Remove
 from graphs.citations.numbering import title_of
 
 MOST_LISTED = 8
+_BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")
+_TABLE_RULE = re.compile(r"^\|[-:| ]+\|\n", re.MULTILINE)
+_TABLE_ROW = re.compile(r"^\| *(.*?) *\|$", re.MULTILINE)
 
 
 def is_passage(value: Any) -> bool:
@@ -27,6 +31,12 @@ def in_brief(values: Mapping[str, Any], limit: int = 200) -> str:
 
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def without_markup(*markdown: str) -> str:
+    """Without the stars of bold text and the frames of tables, since History shows plain text."""
+    text = _TABLE_RULE.sub("", _BOLD.sub(r"\1", "\n".join(markdown)))
+    return _TABLE_ROW.sub(lambda row: row[1].replace(" | ", " · "), text)
 
 
 def written(value: Any) -> str:

@@ -15,7 +15,9 @@ from graphs.memory import Memory
 from graphs.timeline.breakpoints import nodes_of, titles_of
 from tests.bot.listeners.test_coach import coaching
 from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in
-from tests.servers.model import Call
+from tests.bot.office import colleague
+from tests.graphs.research.script import step_of
+from tests.servers.model import Call, Hold, Refuse
 
 
 async def replay(office, step, channel="CGENERAL"):
@@ -102,7 +104,7 @@ async def test_the_edit_form_has_each_field_once_and_says_what_runs_again(office
 async def test_a_step_card_shows_current_values(office):
     on = await office.ask("step on")
     card = await office.press(await office.ask("Multiply 2 and 3", on), "Continue")
-    assert "multiply: a: 2" in text_of(card)
+    assert "**Next step: Run the chosen tools**\nmultiply: a: 2" in text_of(card)
     await office.slack.submit(await office.open(card, "Edit"), {"call0.a": "5"})
     assert "multiply: a: 5" in text_of(await office.shows(card, "Edited and continued"))
     assert "Ran multiply(a: 5, b: 3)" in text_of(await office.reply_to(card))
@@ -200,3 +202,71 @@ async def test_a_step_from_the_first_release_is_told_but_has_no_prompts(office_w
 
 def test_every_built_in_step_has_a_wording():
     assert set(nodes_of(assistant())) == set(titles_of(assistant(), narrations()))
+
+
+async def test_a_failed_step_shows_what_it_sent_also_later_and_in_a_fork(office):
+    office.model.respond = lambda r: Refuse(401) if step_of(r) == "plan" else colleague(r)
+    failure = await office.ask(QUESTION)
+
+    async def failed_step(message):
+        history = await office.ask("history", message)
+        return text_of(await office.open(history, "Open", nth=3))
+
+    shown = await failed_step(failure)
+    assert all(s in shown for s in ("Failed: Plan the searches.", QUESTION, "No reply was"))
+    await office.ask("hello", failure)
+    assert await failed_step(failure) == shown
+    branch = await office.reply_to(await office.new_thread(office.say("fork", failure)))
+    assert await failed_step(branch) == shown
+
+
+@pytest.mark.slow
+async def test_a_stopped_step_says_so_and_a_retried_one_has_both_tries(office):
+    office.model.script(hold := Hold())
+    asked = await office.mention("hello")
+    await hold.reached.wait()
+    history = await office.ask("history", await office.ask("stop", asked))
+    step = text_of(await office.open(history, "Open", nth=1))
+    assert "Stopped: Answer" in step and "You are Footnote" in step
+
+    office.model.script(Refuse(401))
+    answer = await office.press(await office.ask("again"), "Retry")
+    assert "CALL 1 OF 2" in text_of(await open_step(office, answer, "think"))
+
+
+@pytest.mark.slow
+async def test_any_passage_of_an_attached_file_can_be_edited(office):
+    rules = (
+        f"## Rule {n}\n\nLocker {n} holds {n + 100} keys. {'Keep it dry. ' * 20}" for n in range(60)
+    )
+    office.model.script("Locker 50 holds 150 keys [51].")
+    answer = await office.ask("locker 50", files=[("lockers.md", "\n\n".join(rules).encode())])
+    form = await office.open(await open_step(office, answer, "think"), "Edit and fork")
+    assert "Page 1 of 2" in text_of(form)
+    form = await office.open(form, "Next")
+    (name,) = (b["block_id"] for b in form["blocks"] if "Locker 50" in str(b.get("element")))
+    office.model.respond = lambda r: colleague(r) if r.schema else "Locker 50 holds 7 keys [51]."
+    office.model.requests.clear()
+    branch = await office.new_thread(office.slack.submit(form, {name: "Locker 50 holds 7 keys."}))
+    edited = await office.reply_to(branch)
+    assert "edited by Alice" in text_of(edited)
+    assert "holds 150 keys" not in office.model.requests[0].text
+    assert "(51)” to: Locker 50 holds 7" in text_of(await office.open(edited, "History"))
+
+
+@pytest.mark.slow
+async def test_step_off_at_the_top_of_a_dm_reaches_every_thread_that_pauses(office):
+    stepping = [await office.dm("step on", await office.dm(text)) for text in ("one", "two")]
+    await office.dm("another matter")
+    await office.say("step off", channel="DALICE")
+    for on in stepping:
+        assert "Step mode is off" in text_of(await office.reply_to(on))
+        assert "You said: more" in text_of(await office.dm("more", on))
+
+
+@pytest.mark.slow
+async def test_history_says_what_the_coach_deleted(office_with):
+    office = await office_with(llm_provider="none")
+    await office.dm("ran 8 km in 42:10 today")
+    step = await open_step(office, await office.dm("delete my last session"), "coach/data")
+    assert re.search(r"training data: Deleted.*8 km", text_of(step), re.S)
