@@ -176,7 +176,8 @@ async def test_a_queued_question_is_corrected_before_it_runs(office):
     assert not [r for r in office.model.requests if "5 days" in r.text and not r.schema]
 
 
-@pytest.mark.parametrize("is_in_time", [True, pytest.param(False, marks=slow)])
+@slow
+@pytest.mark.parametrize("is_in_time", [True, False])
 async def test_a_correction_counts_until_the_answer_is_stored(
     office_with, storage, monkeypatch, is_in_time
 ):
@@ -200,6 +201,7 @@ async def test_a_correction_counts_until_the_answer_is_stored(
     assert await answers(office, asked) == (["You said: Echo 12 years"] if is_in_time else late)
 
 
+@slow
 async def test_an_unthreaded_dm_corrects_the_question_above_it(office_with, storage):
     office = await office_with(**storage)
 
