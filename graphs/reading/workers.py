@@ -8,7 +8,6 @@ import asyncio
 import atexit
 import os
 import pickle
-import signal
 import subprocess
 import sys
 import threading
@@ -20,6 +19,7 @@ from multiprocessing import Pipe
 from typing import Any, TypeVar, cast
 
 from graphs.errors import Failure
+from graphs.reading import operating_system
 from graphs.reading.admission import LARGE_BYTES, QUICK_SECONDS, SLOTS, Admission, Stopped
 from graphs.reading.worker_process import IDLE_SECONDS
 
@@ -30,9 +30,11 @@ T = TypeVar("T")
 SECONDS = 120.0
 MEMORY_MB = 1500
 _CHECK_SECONDS = 0.05
-_LOW_PRIORITY = 10
 # A worker reads what strangers wrote, so it is given no tokens or keys.
-_INHERITED = ("PATH", "HOME", "LANG", "LC_", "TZ", "TMPDIR", "LD_", "DYLD_", "PYTHON")
+_INHERITED = (
+    *("PATH", "HOME", "LANG", "LC_", "TZ", "TMP", "LD_", "DYLD_", "PYTHON"),
+    *("SYSTEMROOT", "WINDIR", "TEMP", "USERPROFILE", "LOCALAPPDATA"),
+)
 
 
 class TimedOut(Failure):
@@ -132,9 +134,8 @@ class _Worker:
                 [sys.executable, "-P", "-m", "graphs.reading.worker_process", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
                 env=environment,
-                start_new_session=True,  # Ctrl-C is for the bot, which lets running turns end
+                **operating_system.child_options(theirs.fileno()),
             )
         self._is_demoted = False
         self._last_used = time.monotonic()
@@ -168,12 +169,12 @@ class _Worker:
         if not self._is_demoted:
             self._is_demoted = True
             with suppress(OSError):
-                os.setpriority(os.PRIO_PGRP, self._process.pid, _LOW_PRIORITY)
+                operating_system.lower_priority(self._process)
 
     def signal_kill(self) -> None:
         if self._process.returncode is None:
             with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+                operating_system.kill(self._process)
 
     def kill(self) -> None:
         self.signal_kill()
