@@ -80,7 +80,8 @@ async def panel_for(word: str, context: Context) -> list[Block] | None:
     for plugin, parts in slack_parts():
         for panel in parts.panels:
             if panel.word == word and not plugin.is_on(context.settings):
-                raise Failure(f"The {plugin.name} plugin is switched off here.")
+                how = f" Whoever runs Footnote can change {plugin.switch}." if plugin.switch else ""
+                raise Failure(f"The {plugin.name} plugin is switched off here.{how}")
             if panel.word == word:
                 return await _blocks(panel.title, panel.show, context)
     return None

@@ -57,5 +57,6 @@ PLUGIN = Plugin(
     slack="bot.coach.plugin",
     help="In a DM I am also a training coach: send a Strava export, or see `/footnote coach`.",
     is_on=lambda settings: settings.footnote_coach,
+    switch="FOOTNOTE_COACH",
     advice=lambda settings: [STRAVA_POLICY] if settings.strava_enabled else [],
 )

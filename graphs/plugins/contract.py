@@ -67,4 +67,5 @@ class Plugin:
     slack: str = ""
     help: str = ""  # one line of Slack's mrkdwn for the help
     is_on: Callable[[GraphSettings], bool] = lambda settings: True
+    switch: str = ""  # the setting that `is_on` reads, for the reply to someone who finds it off
     advice: Callable[[GraphSettings], Sequence[str]] = lambda settings: ()  # for `footnote doctor`

@@ -55,7 +55,7 @@ async def test_switched_off_it_still_exports_and_erases(office, monkeypatch):
     panel = await office.whisper("36 activities")
     await office.restart(footnote_coach=False)
     await office.slack.command("/footnote", "coach")
-    await office.whisper("switched off")
+    await office.whisper("switched off here. Whoever runs Footnote can change FOOTNOTE_COACH")
     await office.slack.open_home()
     assert "coach" not in text_of(await office.slack.until(office.slack.home))
     assert "is in our DM" in text_of(await office.open(panel, "Export"))
