@@ -13,6 +13,7 @@ USUAL_TIME = time(9)
 INCOMPLETE = "Say how often, and what to watch."
 BAD_TIME = "That is not a time of day. Write it like 09:30 or 4pm."
 UNCLEAR = "I could not tell for sure when this should run, or where the question begins."
+BARE_NUMBER = "Is that number the hour, or the start of the question?"
 
 _END = r"(?:[:,]?\s+|$)"
 _OFTEN = re.compile(
@@ -31,6 +32,7 @@ _TIME = re.compile(
 _ZONE = re.compile(rf"\(?(UTC|GMT|[a-z]+(?:/[\w-]+)+)\)?{_END}", re.I)
 
 # These only notice that the question may still hold some of the schedule. They read nothing.
+_HOUR = re.compile(rf"(?:[01]?\d|2[0-3]){_END}")
 _DAY_NAME = rf"(?:{'|'.join(DAYS)}|weekday|weekend)s?\b"
 _STRAY_WORDS = re.compile(
     rf"^(?:(?:at|on|from|until|around|by)\s+(?:\d|the \d)|(?:and|or|to|except|but|only|every|each"
@@ -97,7 +99,9 @@ def from_wording(text: str) -> WatchRequest:
         or (not days and (_STRAY_DAY.search(rest) or _starts_like_a_day(rest)))
         or (not timezone and _STRAY_ZONE.match(rest) if clock else _STRAY_TIME.search(rest))
     )
-    return replace(request, problem=UNCLEAR) if is_unclear else request
+    if is_unclear:
+        return replace(request, problem=UNCLEAR)
+    return replace(request, problem=BARE_NUMBER) if not clock and _HOUR.match(rest) else request
 
 
 def from_form(form: WatchForm, text: str) -> WatchRequest:

@@ -30,7 +30,7 @@ OSLO = "Europe/Oslo"
         ("every sun, wed, and fri noon", "Wednesday, Friday and Sunday at 12:00 (Europe/Oslo)"),
     ],
 )
-@pytest.mark.parametrize("question", ["Oslo news", "10 best films", "digest of <#C1|general>"])
+@pytest.mark.parametrize("question", ["Oslo news", "50 best films", "digest of <#C1|general>"])
 def test_the_documented_wording_is_taken(words, schedule, question):
     request = from_wording(f"{words} {question}")
     assert (request.problem, request.question) == ("", question)
@@ -42,6 +42,8 @@ def test_the_documented_wording_is_taken(words, schedule, question):
     [
         "daily at 8 Oslo news",
         "daily 3.14 release news",
+        "daily 8 news",
+        "weekly Friday 16 Oslo news",
         "daily 25:00 Oslo news",
         "daily 9am PST Oslo news",
         "daily 9am New York time Oslo news",
