@@ -29,7 +29,7 @@ MEMORY = re.compile(
     r"(?!wh(?:en|o|at|ere|y|ich) |how |it\W*$)(.+[^?])",
     re.IGNORECASE | re.DOTALL,
 )
-ALL_MEMORIES = re.compile(r"what do you remember\W*", re.IGNORECASE)
+RECALL = re.compile(r"what do you remember(?: about (?P<subject>.+)|\W*)", re.IGNORECASE)
 MANAGE_MEMORIES = "/footnote memory lists and deletes memories. /research searches instead."
 COLUMN = re.compile(
     r"(?:what(?: is|'s) )?(?:the )?(total|sum|average|mean|count|min|max)(?:imum)?"
@@ -53,6 +53,8 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return None
     if asked := MEMORY.fullmatch(text):
         return request(asked[1].lower(), {"fact": asked[2]})
+    if RECALL.fullmatch(text):
+        return None  # `recalled` answers it, whatever it is about
     if handoff := recognised(text, context):
         return handoff
     if summary := _column_summary(messages):
@@ -106,7 +108,7 @@ def recalled(facts: list[Fact], text: str) -> Answer | None:
     """The memories that a question is about, quoted, for when no capable model can use them."""
     if MEMORY.fullmatch(text):
         return None
-    if ALL_MEMORIES.fullmatch(text):
+    if (asked := RECALL.fullmatch(text)) and not asked["subject"]:
         newest = listed(facts[:DIGEST_FACTS])
         return Answer(text=newest or "I remember nothing here yet.", notes=[MANAGE_MEMORIES])
     subject = re.sub(r"(?i)^(?:what )?do you remember(?: about)?", "", text)
@@ -115,7 +117,7 @@ def recalled(facts: list[Fact], text: str) -> Answer | None:
     least = max(words * 2 / 3, 1 if subject != text else 2)
     if found := [fact for shared, fact in closest(facts, subject)[:3] if shared >= least]:
         return Answer(text=f"I was asked to remember:\n{listed(found)}", notes=[MANAGE_MEMORIES])
-    return None
+    return Answer(text="I remember nothing about that.", notes=[MANAGE_MEMORIES]) if asked else None
 
 
 def has_table(messages: Sequence[AnyMessage]) -> bool:

@@ -1,5 +1,7 @@
 """The chat agent: everyday questions and feedback. It can read, and cannot write."""
 
+from textwrap import shorten
+
 from langgraph.runtime import Runtime
 
 from graphs.coach.phrases import WORDING
@@ -30,7 +32,7 @@ async def chat(state: State, runtime: Runtime[Context]) -> Update:
                 raise
             notes.append(str(error))
     if reading["unread"]:
-        unread = ". ".join(reading["unread"])[:200]
+        unread = shorten(". ".join(reading["unread"]), 200, placeholder="…")
         sections.append(f"I logged and changed nothing for “{unread}”. I can act on:\n{WORDING}")
     return {"done": [*state["done"], "chat"], "sections": sections, "notes": notes}
 

@@ -4,9 +4,10 @@ import re
 from datetime import date
 
 from graphs.coach.activity import Sport
-from graphs.coach.days import PERIOD, read_period
+from graphs.coach.days import DAY, PERIOD, read_period
 from graphs.coach.importing.typed import clauses_of, sessions_in
 from graphs.coach.request import CoachRequest, Deletion, Figures
+from graphs.coach.units import UNIT
 
 WORDING = """\
 - “ran 8 km in 42:10 today” and “delete my last session”
@@ -21,30 +22,44 @@ _TRAINING = r"(?:training|running|cycling|swimming)"
 _WHEN = rf"(?: (?:in |on |for )?(?P<period>{PERIOD}))?"
 _WEEKS = r"(?: (?:over|for|in)(?: the last)? (?P<weeks>\d{1,3}) weeks)?"
 _RACE = rf"(?:(?:half[ -])?marathon|[\d.]+ ?(?:km?|miles?)|{_TRAINING}|race)"
+_MAKE = r"(?:make|create) (?:me )?an? (?:new )?"
 _WORDS = {
     "delete": rf"(?:delete|remove|undo) my (?:last|latest) {_SESSION}",
     "trends": rf"(?:how(?: is|'s) my {_TRAINING}(?: going)?|see how my {_TRAINING} is going"
     rf"|show my (?:{_TRAINING} )?trends?|sync (?:with )?strava){_WEEKS}",
     "recent": rf"(?:show|list) my (?:recent |latest |last )?{_SESSION}{_WHEN}",
-    "total": rf"how (?:far|much|many (?:km|miles)) did i (?:run|ride|cycle|swim){_WHEN}",
+    "total": rf"how (?:far|much|many (?:km|miles)) (?:did|have) i (?:run|ride|cycle|swim){_WHEN}",
     "plan": rf"(?:show|what(?: is|'s)) my (?:(?:{_RACE} )?plan|next {_SESSION}"
     rf"|{_SESSION}(?= )){_WHEN}",
-    # What stands around this is for the planner, which says what it could not follow.
+    # What stands around this is for the planner, whose card says which wishes it can follow.
     "planner": rf"(?:.*, )?(?:(?:adjust|change|update) my (?:{_RACE} )?plan\b"
-    rf"|make (?:me )?an? (?:new )?(?:\d\d?[ -]week )?(?:(?:{_RACE} )+plan\b|plan for an? {_RACE})"
-    r"|make (?:me )?an? (?:new )?plan$).*",
+    rf"|{_MAKE}(?:\d\d?[ -]week )?(?:(?:{_RACE} )+plan\b|plan for an? {_RACE})"
+    rf"|{_MAKE}plan\??$).*",
 }
 _PHRASES = {
-    name: re.compile(rf"(?:coach[,:] )?(?:please )?(?:{words})\??")
+    name: re.compile(rf"(?:coach[,:] )?(?:can you )?(?:please )?(?:{words})\??")
     for name, words in _WORDS.items()
 }
-# Near misses. They only send a message to the coach, which then shows its wording.
-_ABOUT_TRAINING = re.compile(
-    r"^coach[,:]|\bmy (?:(?:last|next|long|weekly|easy|left|right) )?(?:runs?|running|rides?|swims?"
-    r"|cycling|swimming|workouts?|pace|mileage|marathon|knee|shin|calf|achilles|ankle|training\W*$)\b"
-    r"|\b(?:ran|jogged|rode|cycled|biked|swam) (?:an? )?(?:[\d.,]+ ?(?:km?|mi|miles?)\b(?! of)"
-    r"|(?:half[ -])?marathon)|\d ?(?:km?|miles?) (?:run|jog|ride|swim)\b"
+# Near misses. They only send a message to the coach, which then shows its wording. Any that is
+# missed here goes to a web search, with no word that nothing was logged.
+_LENGTH = rf"(?:\d ?(?:{UNIT})\b(?! (?:of|rows))|marathon)"
+_SPORT_NOUN = r"(?:run|jog|ride|bike|swim)\b"
+_DID = r"(?:ran|jogged|rode|cycled|biked|swam|couru|pedale|nage|corri|nade)"
+_NEAR_MISSES = (
+    r"^coach[,:]",
+    r"\bmy (?:(?:last|latest|next|long|longest|weekly|easy|half|left|right)[ -]){0,2}(?:runs?"
+    r"|running|rides?|swims?|cycling|swimming|workouts?|pace|mileage|marathon|\d+ ?k|heart rate"
+    r"|strava|knee|shin|calf|achilles|ankle|training(?: plan|\W*$| (?:been|go)))\b",
+    rf"\b{_DID} (?:(?:an?|about|for|easy|half) ?-?)*[\d.,]*(?:{_LENGTH}|\d ?min|\dh|hours?\b)",
+    rf"^(?:(?:i|just) )*(?:did|finished|log) (?:an? )?[\d.,]*{_LENGTH}(?:\W*$| (?:in|at|{DAY})\b)",
+    rf"{_LENGTH} (?:(?:easy|long|tempo|trail) )?{_SPORT_NOUN}|\bwent for an? {_SPORT_NOUN}",
+    r"\bge(?:laufen|radelt|schwommen)\b.*\d ?k?m\b|\d ?k?m\b.*\bge(?:laufen|radelt|schwommen)\b",
+    r"\b(?:marathon|running|cycling|swim|\b(?:5|10) ?k) (?:training )?plan\b",
+    r"\b(?:plan|train|training) for an? (?:(?:half[ -])?marathon|(?:5|10) ?k)\b",
+    r"\b(?:did|have|should|can) i (?:run|ride|swim|train|cycle)"
+    rf"(?:\W*$| (?:in |on )?(?:{PERIOD})\b)",
 )
+_ABOUT_TRAINING = re.compile("|".join(_NEAR_MISSES))
 
 
 def read_phrases(text: str, today: date) -> tuple[CoachRequest, list[str]]:

@@ -77,8 +77,10 @@ def progress(plan: Plan, done: Completion) -> str:
 
 def trend_table(trend: Trend, units: Units) -> str:
     sport, span = trend.sport, trend.span
-
     covered = trend.covered or (span, span)
+    so_far = distance(list(trend.weeks.values())[-1].metres, sport, units)
+    if not any(covered):
+        return f"{HEADINGS[sport]} has no full week to compare yet. This week so far: {so_far}."
 
     def column(period: Totals, weeks: int) -> list[str]:
         if not weeks:
@@ -102,7 +104,6 @@ def trend_table(trend: Trend, units: Units) -> str:
     rows = list(zip(names, recent, earlier, strict=True))
     if covered != (span, span):
         rows.append(("Weeks that your records cover", str(covered[0]), str(covered[1])))
-    so_far = distance(list(trend.weeks.values())[-1].metres, sport, units)
     return "\n".join(
         [
             f"| {HEADINGS[sport]} | Last {counted(span, 'full week')} | The {span} before |",

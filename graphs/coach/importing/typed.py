@@ -17,6 +17,7 @@ VERBS: dict[str, Sport] = {"ran": "run", "rode": "ride", "cycled": "ride", "swam
 _SPORTS: dict[str, Sport] = {**VERBS, "run": "run", "ride": "ride", "swim": "swim"}
 _PARTS = re.compile(
     rf"\b(?:(?P<day>{DAY})"
+    r"|(?:at )?(?P<pace>\d\d?:[0-5]\d ?/ ?(?:km|mi|100 ?m))"
     r"|(?P<clock>(?<!at )\d{1,3}(?::[0-5]\d){1,2})"
     r"|(?P<hours>\d\d?) ?(?:h|hours?) ?(?:(?P<past>[0-5]\d)(?: ?min(?:ute)?s?)?)?"
     r"|(?P<minutes>\d{1,3}) ?min(?:ute)?s?"
@@ -68,7 +69,10 @@ def clauses_of(text: str) -> list[str]:
     """A message cut where one request ends and the next begins, in lower case."""
     ends = rf"(?<=[.!?;])\s+|\n|,? (?:and )?then |(?:,| and)+ (?=(?:i )?(?:{'|'.join(VERBS)})\b)"
     parts = re.split(ends, folded(text[:_MAX_LENGTH]).replace("’", "'"))
-    return [clause for part in parts if (clause := " ".join(part.split()).rstrip(".!;"))]
+    clauses = [clause for part in parts if (clause := " ".join(part.split()).rstrip(".!;"))]
+    if clauses and len(text) > _MAX_LENGTH:
+        clauses[-1] += "…"  # cut short, so it is reported as unread
+    return clauses
 
 
 def told_in(clause: str, today: date) -> ToldSession | None:
@@ -97,6 +101,7 @@ def told_in(clause: str, today: date) -> ToldSession | None:
         day=day,
         distance=parts["distance"],
         time=clock(seconds) if seconds else "",
+        pace=parts.get("pace", ""),
         heart_rate=int(parts.get("pulse", 0)) or None,
     )
 

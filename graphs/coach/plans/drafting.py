@@ -32,6 +32,10 @@ ADJUST = (
 REVISE = "Your plan:\n{plan}\n\nPut these right, and keep the rest:\n{faults}"
 CRITIQUE = "The plan:\n{plan}\n\nName up to 3 serious ways in which it fails the request, or none."
 BY_RULE = "This plan is made by rule, so it may not follow every wish. Edit changes any session."
+WISHES_BY_RULE = (
+    "The wishes that I can follow by rule are a race, “for 14 March”, “a 12-week plan”, "
+    "“4 hours a week” and “never on Tuesdays”."
+)
 
 
 class Draft(BaseModel):
@@ -92,7 +96,7 @@ async def draft(state: State, runtime: Runtime[Context]) -> Update:
     )
     if weeks := await _written(task, state, runtime.context):
         return {"weeks": weeks}
-    return {"weeks": state["outline"], "rounds_left": 0, "notes": [BY_RULE]}
+    return {"weeks": state["outline"], "rounds_left": 0, "notes": [BY_RULE, WISHES_BY_RULE]}
 
 
 async def critique(state: State, runtime: Runtime[Context]) -> Update:

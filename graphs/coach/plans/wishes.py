@@ -27,7 +27,10 @@ _MARATHONS = {"half marathon": 21.0975, "marathon": 42.195}
 _RACE = r"(?:half[ -]?)?marathon|[1-9]\d{0,2}(?:\.\d)? ?(?:km?|miles?)"
 _NAMED_RACE = re.compile(rf"(?:^|\b(?:an?|my|new|week) |(?=half|marathon))({_RACE})\b(?! a week)")
 _RACE_DAY = re.compile(rf"(?:{_RACE}|plan|race) (?:on|for) ({DATE})\b")
-_NEVER_ON = re.compile(r"\bnever (?:\w+ )?on ((?:\w+days?(?:,| or| and)* ?)+)")
+_NEVER_ON = re.compile(
+    r"(?:\b(?:never|can.?t|cannot) (?:(?:run|ride|cycle|swim|train) )?|\bplan\b.*\bnot )"
+    r"on ((?:\w+days?(?:,| or| and)* ?)+)"
+)
 
 
 class Wishes(BaseModel):
@@ -164,6 +167,7 @@ def _read(text: str, background: Background, today: date) -> Wishes:
         raise Failure(f"That race date does not exist. Ask again, with one like {today}.") from None
     weeks = re.search(r"\b([1-9]\d?)[ -]week .*plan", words)
     hours = re.search(r"\b([1-5]?[1-9]|[1-6]0) hours a week", words)
+    is_new = re.search(r"\b(?:make|create) (?:me )?an?\b", words)
     standing = folded("\n".join([text, *background.profile.preferences, *background.memories]))
     never = " ".join(_NEVER_ON.findall(standing))
     return Wishes.model_validate(
@@ -176,6 +180,6 @@ def _read(text: str, background: Background, today: date) -> Wishes:
             "weekly_hours": hours and hours[1],
             "sore": mentions_pain(text),
             "days_off": [day for day in WEEKDAYS if day in never],
-            "afresh": not re.search(r"\b(?:adjust|change|update) my\b", words),
+            "afresh": bool(is_new) and not re.search(r"\b(?:adjust|change|update) my\b", words),
         }
     )

@@ -75,6 +75,40 @@ def test_other_words_are_never_guessed_at(text):
     assert not request.model_dump(exclude_defaults=True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Bin gestern 12 km gelaufen",
+        "J'ai couru 10 km hier",
+        "Hoy corrí 5 km",
+        "I swam 1500 m in the lake",
+        "ran a half marathon",
+        "ran for 30 minutes",
+        "did 5k this morning",
+        "Log a 40 km bike ride",
+        "what should I run today?",
+        "I need a marathon training plan",
+        "I want to train for a half marathon",
+    ],
+)
+def test_other_talk_of_training_reaches_the_coach_and_not_a_search(text):
+    assert is_about_training(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["we did 5k in sales", "can I run on Windows?", "what is a 401k plan?", "I ran 3 hosts"],
+)
+def test_talk_of_work_does_not(text):
+    assert not is_about_training(text)
+
+
+def test_the_end_of_a_long_message_is_not_dropped_in_silence():
+    text = f"ran 5 km today.{' ' * 576}ran 8 km in 42:10 yesterday"
+    request, unread = read_phrases(text, TODAY)
+    assert ([told.distance for told in request.log], unread) == (["5 km"], ["ran 8 km…"])
+
+
 WORDS = "ran run 8 km 0 m 99:59 1h on in 30 february 0000 2026-13-01 how far did i my plan show , ."
 
 
@@ -158,6 +192,25 @@ async def test_a_memory_is_not_training_and_is_found_without_a_model(alone):
     card = await alone.say("make a 10k plan")
     assert "No training on Tuesdays" in card.pause.text
     assert "Tue" not in " ".join(card.pause.arguments["weeks"])
+
+
+async def test_asking_what_is_remembered_goes_to_neither_the_coach_nor_a_search(alone):
+    await alone.say("remember that my marathon is on 3 May")
+    assert "3 May" in (await alone.say("What do you remember about my marathon?")).text
+    assert "nothing about that" in (await alone.say("what do you remember about tax?")).text
+
+
+async def test_a_first_session_by_pace_and_a_first_plan(alone):
+    assert "run 10 km, 55:00" in (await alone.say("ran 10 km at 5:30/km")).text
+    assert "no full week to compare" in (await alone.say("how is my training going?")).text
+    card = await alone.say("Can you create a 10k plan, not on Fridays?")
+    assert "No training on Fridays" in card.pause.text
+
+
+async def test_a_change_keeps_the_plan_when_the_model_fails_to_read_the_wishes(helped):
+    helped.forms = {"CoachRequest": {"plan": True}, "Wishes": Refuse(500, "down")}
+    await helped.decide(await helped.say("make a 10k plan"))
+    assert "the same plan" in (await helped.say("move my long runs to Saturday")).pause.text
 
 
 async def test_a_model_reads_and_code_checks_and_computes(helped):
