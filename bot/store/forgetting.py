@@ -49,7 +49,7 @@ async def forget_person(engine: Engine, person: str) -> tuple[int, int]:
     forgotten = [await _remove(engine, thread) for thread in sorted(theirs, reverse=True)]
     forgotten += [await _remove(engine, thread, keeps_watch=True) for thread in reading]
     async with database.begin() as connection:
-        for table in (tables.turns, tables.voices, tables.votes, tables.usage):
+        for table in (tables.inbox, tables.turns, tables.voices, tables.votes, tables.usage):
             await connection.execute(delete(table).where(table.c.person == person))
         await connection.execute(delete(tables.watches).where(tables.watches.c.owner == person))
         await connection.execute(update(threads).where(threads.c.owner == person).values(owner=""))

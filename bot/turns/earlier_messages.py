@@ -13,6 +13,7 @@ from bot.slack.api import SlackRefused
 from bot.slack.files import name_of
 from bot.slack.incoming import mentions, plain_text
 from bot.slack.reading import files_of, wire_text
+from bot.slack.scopes import scope_advice
 from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
 from bot.views.blocks import shorten
@@ -57,9 +58,9 @@ async def read_earlier_messages(bot: ForReading, turn: Ask, known: ThreadRecord)
         return EarlierMessages()
     except SlackRefused as error:
         log.warning("could not read the thread: %s", error)
-        return EarlierMessages(
-            notes=[f"I could not read this thread's earlier messages ({error.code})."]
-        )
+        is_scope = error.code == "missing_scope"
+        why = f". {scope_advice(bot.me.scopes)}" if is_scope else f" ({error.code})."
+        return EarlierMessages(notes=[f"I could not read this thread's earlier messages{why}"])
 
 
 async def _unread(bot: ForReading, turn: Ask, since: str) -> EarlierMessages:

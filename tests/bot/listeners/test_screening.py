@@ -4,6 +4,7 @@ import pytest
 
 from bot.listeners import screening
 from bot.sandbox.reading import text_of
+from bot.store.forgetting import forget_person
 from tests.bot.office import BOT
 
 FILE = [("notes.txt", b"The launch is on Friday.")]
@@ -60,3 +61,13 @@ async def test_a_sender_who_may_be_a_person_is_told_when_slack_will_not_say(offi
     await office.whisper("a person or a bot")
     assert "**4**" in text_of(await office.ask("2+2", user="UBOB", bot_id="BFLOW"))
     assert not office.replies(asked)
+
+
+@pytest.mark.slow
+async def test_forgetting_a_person_takes_what_of_theirs_is_waiting(office):
+    office.slack.fail("users.info", status=503, times=None)
+    for user in ("UALICE", "UBOB"):
+        await office.mention("6*7", user=user, bot_id="BAPP")
+    await forget_person(office.bot.engine, "UALICE")
+    waiting = await office.bot.inbox.older_than(float("inf"))
+    assert {event["user"] for _, event in waiting} == {"UBOB"}
