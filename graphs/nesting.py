@@ -8,10 +8,7 @@ from langgraph.config import get_config
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-# LangGraph's keys in `configurable`; it has no public names for them.
-RESUMING = "__pregel_resuming"
-REPLAYING = "__pregel_replay_state"
-CHECKPOINTER = "__pregel_checkpointer"
+from graphs.langgraph_keys import CHECKPOINTER, REPLAYING, RESUMING
 
 Subgraph = CompiledStateGraph[Any, Any, Any, Any]
 Nest = Callable[[str, StateGraph[Any, Any, Any, Any]], Subgraph]

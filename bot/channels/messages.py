@@ -8,8 +8,8 @@ from bot.slack.identity import Identity
 from bot.slack.incoming import mentions, plain_text
 from bot.slack.permalinks import Permalink
 from bot.slack.reading import wire_text
-from bot.views.blocks import shorten
 from graphs.channels.source import Message
+from graphs.text import shorten
 
 Json = dict[str, Any]
 

@@ -11,8 +11,8 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.listeners.interaction import Interaction, Json
 from bot.services import Bot
-from bot.slack.incoming import storable
 from bot.views.blocks import Message, View, context, notice, plain
+from graphs.text import storable
 
 ACK_SECONDS = 1.8
 ACK_TRAVEL_SECONDS = 0.5  # an edit of a modal must not overtake the ack

@@ -9,7 +9,7 @@ from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.markdown import escape
-from bot.store.ledger import TurnRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import ended_unanswered, has_answer
 from bot.views import evidence, notices

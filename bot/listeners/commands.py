@@ -15,10 +15,11 @@ from bot.slack.reading import wire_text
 from bot.slack_parts import panel_for
 from bot.turns.intake import submit
 from bot.views import panels
-from bot.views.blocks import Block, context, plain, shorten
+from bot.views.blocks import Block, context, plain
 from graphs.errors import Failure
 from graphs.memory import Memory
 from graphs.research_settings import EFFORTS
+from graphs.text import shorten
 
 CHECKED_CHARS = 1500
 DOUBLE_CLICK_SECONDS = 5

@@ -11,8 +11,8 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.incoming import storable
 from bot.slack.rate_limit import RateLimiter
+from graphs.text import storable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -3,25 +3,11 @@
 import re
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any
 
 _TOKEN_OR_ENTITY = re.compile(
     r"<(?P<target>!date\^[^<>|]+|[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>|&(?:amp|lt|gt);"
 )
 _MENTION = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-
-
-def storable(value: Any) -> Any:
-    """A copy of JSON data with no NUL or half an emoji, which databases and UTF-8 refuse."""
-    if isinstance(value, dict):
-        return {storable(key): storable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [storable(item) for item in value]
-    if isinstance(value, str) and _UNSTORABLE.search(value):
-        units = value.replace("\0", "").encode("utf-16-le", "surrogatepass")
-        return units.decode("utf-16-le", "replace")
-    return value
 
 
 def plain_text(wire: str, names: Mapping[str, str] = MappingProxyType({})) -> str:

@@ -2,30 +2,32 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Row, bindparam, exists, func, or_, select, update
-from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+from sqlalchemy import bindparam, exists, func, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Begin, Stop, Turn, read_turn
-from bot.domain.lifecycle import UNDER_WAY, Move, Stage
-from bot.slack.address import Thread
+from bot.domain.kinds import Ask, Begin, Stop, Turn
+from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.store.offers import offer, within_reach
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
-from bot.store.threads import SET_THREAD, in_channel, note_thread, note_voice
-from bot.store.transitions import State, in_state, stage_of, updating
+from bot.store.threads import SET_THREAD, note_thread, note_voice
+from bot.store.transitions import updating
+from bot.store.turn_records import (
+    ACTIVE,
+    UNFINISHED,
+    WITHDRAWN,
+    TurnQueries,
+    TurnRecord,
+    record_from,
+)
 from bot.store.usage import note_use
 from graphs.database import insert_new
-from graphs.events import Answer
 from graphs.models.usage import Meter
-
-ACTIVE = in_state("queued", "running")
-UNFINISHED = in_state("queued", "running", "held")
-_WITHDRAWN = "withdrawn"  # in the column `stop`, in place of a stop word's id
 
 _IN_THREAD = turns.c.thread == bindparam("within")
 # What others have waiting behind a pause must not keep its asker out.
@@ -43,33 +45,9 @@ MayStop = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
-class TurnRecord:
-    """A turn as the ledger has it."""
-
-    turn: Turn
-    state: State
-    attempts: int
-    is_committed: bool
-    stopped_by: str
-    ending: Ending | None
-    created_at: float = 0
-    is_withdrawn: bool = False  # it was stopped because its question was deleted
-    is_resumed: bool = False  # `take` found it under way, so it may have posted already
-    offers: int = 0  # the messages that it has been offered as corrections
-    is_offered_away: bool = False  # it may itself correct a turn in another thread
-
-    @property
-    def stage(self) -> Stage:
-        return stage_of(self.state, is_committed=self.is_committed, has_ending=bool(self.ending))
-
-    @property
-    def marked(self) -> bool:
-        """The name of `is_committed` in 0.1."""
-        return self.is_committed
-
-
-@dataclass(frozen=True)
 class Receipt:
+    """What came of storing a turn."""
+
     is_new: bool
     is_refused: bool  # the thread's queue was full
     ahead: int  # the turns that must run before it
@@ -78,8 +56,9 @@ class Receipt:
 
 
 @dataclass(frozen=True)
-class Ledger:
-    database: AsyncEngine
+class Ledger(TurnQueries):
+    """Stores turns and moves them from stage to stage."""
+
     # Every mention comes twice, and this spares the second a transaction.
     _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
 
@@ -205,105 +184,12 @@ class Ledger:
     async def withdraw(self, turn: Turn) -> bool:
         """Stop a turn so that it ends without a word."""
         async with self.database.begin() as connection:
-            return await _stop_one(connection, turn.id, turn.asker, _WITHDRAWN)
+            return await _stop_one(connection, turn.id, turn.asker, WITHDRAWN)
 
     async def free_key(self, turn: Turn) -> None:
         """Let another turn with this one's `once` be accepted."""
         async with self.database.begin() as connection:
             await connection.execute(update(turns).where(turns.c.id == turn.id).values(once=None))
-
-    async def get(self, id: str) -> TurnRecord | None:
-        return await self._latest(turns.c.id == id)
-
-    async def with_key(self, once: str | None) -> TurnRecord | None:
-        """The turn that has this `once`."""
-        return await self._latest(turns.c.once == once) if once else None
-
-    async def stopped_among(
-        self, ids: Collection[str], *, or_offered: bool = False
-    ) -> list[TurnRecord]:
-        stopped = turns.c.stopped_by.is_not(None)
-        wanted = or_(stopped, turns.c.offers > 0) if or_offered else stopped
-        return await self._where(turns.c.id.in_(ids), wanted, limit=1000)
-
-    async def stopped_by_word(self, word: Stop) -> bool:
-        return bool(await self._where(turns.c.thread == word.thread.id, turns.c.stop == word.id))
-
-    async def active_in(self, thread: Thread) -> list[TurnRecord]:
-        return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
-
-    async def edits_under_way(self, question: Turn) -> list[TurnRecord]:
-        """The unfinished turns that edits of this message have made."""
-        is_edit = turns.c.request["edits"].as_string() == question.id
-        return await self._where(
-            turns.c.thread == question.thread.id, UNFINISHED, is_edit, limit=None
-        )
-
-    async def busy_in(self, place: Thread) -> Thread | None:
-        """The latest thread in this channel that has a question under way."""
-        here = in_channel(turns.c.thread, place)
-        found = await self._latest(ACTIVE, turns.c.kind != "stop", turns.c.ending.is_(None), here)
-        return found.turn.thread if found else None
-
-    async def is_opening(self, place: Thread) -> bool:
-        """Whether a turn is starting a thread in this channel."""
-        here = in_channel(turns.c.thread, place)
-        opens = turns.c.kind.in_(("open", "fork"))
-        return bool(await self._where(in_state("running"), opens, here))
-
-    async def question_before(self, turn: Turn, seconds: float) -> TurnRecord | None:
-        """This person's previous question in the same channel."""
-        at = float(turn.at)
-        return await self._latest(
-            turns.c.person == turn.asker,
-            turns.c.at < at,
-            turns.c.at > at - seconds,
-            turns.c.kind == "ask",
-            in_channel(turns.c.thread, turn.thread),
-        )
-
-    async def requests_before(self, record: TurnRecord, limit: int) -> list[TurnRecord]:
-        """What the same person asked of this thread before, the last to be stored first."""
-        return await self._where(
-            turns.c.thread == record.turn.thread.id,
-            turns.c.person == record.turn.asker,
-            turns.c.created_at < record.created_at,
-            turns.c.kind.in_(("ask", "retry", "fork", "begin")),
-            limit=limit,
-            by=turns.c.created_at,
-        )
-
-    async def since(self, record: TurnRecord) -> list[TurnRecord]:
-        """This turn, and those that were stored in its thread after it."""
-        later = turns.c.created_at >= record.created_at
-        return await self._where(turns.c.thread == record.turn.thread.id, later, limit=None)
-
-    async def latest_in(self, thread: Thread, limit: int) -> list[TurnRecord]:
-        return await self._where(turns.c.thread == thread.id, limit=limit)
-
-    async def latest_answer(self, thread: Thread, among: int) -> Answer | None:
-        endings = (record.ending for record in await self.latest_in(thread, among))
-        return next((ending.answer for ending in endings if ending and ending.answer), None)
-
-    async def message_times(self, thread: Thread) -> set[float]:
-        query = select(turns.c.at).where(turns.c.thread == thread.id)
-        async with self.database.connect() as connection:
-            return set(await connection.scalars(query))
-
-    async def threads_with_work(self, older_than: float) -> set[str]:
-        query = select(turns.c.thread).where(ACTIVE, turns.c.created_at <= older_than)
-        async with self.database.connect() as connection:
-            return set(await connection.scalars(query))
-
-    async def _latest(self, *conditions: Any) -> TurnRecord | None:
-        return next(iter(await self._where(*conditions)), None)
-
-    async def _where(
-        self, *conditions: Any, limit: int | None = 1, by: Any = turns.c.at
-    ) -> list[TurnRecord]:
-        query = select(turns).where(*conditions).order_by(by.desc()).limit(limit)
-        async with self.database.connect() as connection:
-            return [_record(row) for row in await connection.execute(query)]
 
 
 async def _move(connection: AsyncConnection, id: str, move: Move, **values: Any) -> bool:
@@ -312,7 +198,7 @@ async def _move(connection: AsyncConnection, id: str, move: Move, **values: Any)
 
 async def _take(connection: AsyncConnection, thread: str) -> TurnRecord | None:
     while row := (await connection.execute(_NEXT, {"within": thread})).first():
-        record = _record(row)
+        record = record_from(row)
         is_resumed = record.stage in UNDER_WAY
         if await _move(connection, row.id, Move.RESUME if is_resumed else Move.START):
             return replace(
@@ -329,7 +215,7 @@ async def _request_stop(
     found = await connection.execute(select(turns).where(UNFINISHED, chosen))
     return [
         turn.id
-        for turn in (_record(row).turn for row in found.all())
+        for turn in (record_from(row).turn for row in found.all())
         if may_stop(turn.asker) and (word is None or word.covers(turn))
         if await _stop_one(connection, turn.id, by, word.id if word else None)
     ]
@@ -339,18 +225,3 @@ async def _stop_one(connection: AsyncConnection, id: str, by: str, cause: str | 
     if is_stopped := await _move(connection, id, Move.REQUEST_STOP, stopped_by=by, stop=cause):
         await _move(connection, id, Move.RELEASE)  # only a turn that runs can end
     return is_stopped
-
-
-def _record(row: Row[Any]) -> TurnRecord:
-    return TurnRecord(
-        read_turn(row.kind, row.request),
-        row.state,
-        row.attempts,
-        row.marked,
-        row.stopped_by or "",
-        None if row.ending is None else Ending.model_validate(row.ending),
-        row.created_at,
-        is_withdrawn=row.stop == _WITHDRAWN,
-        offers=row.offers,
-        is_offered_away=row.offered_away,
-    )

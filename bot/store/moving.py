@@ -11,12 +11,12 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.settings import Settings
-from bot.slack.incoming import storable
 from bot.store.checkpoints import open_persistence, stored_threads
 from bot.store.database import open_database, sole_use
 from bot.store.fence import Fence
 from graphs.errors import Failure
 from graphs.plugins.registry import all_tables, plugin_tables
+from graphs.text import storable
 from graphs.timeline.copying import put
 from graphs.timeline.points import backwards
 

@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableLambda
 from bot.domain.kinds import Ask
 from bot.needs import ForRequests
 from bot.slack.incoming import mentions, plain_text
-from bot.store.ledger import TurnRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns.lineage import lineage, turns_of
 from graphs.arithmetic import is_expression
 from graphs.assistant.correcting import Correction

@@ -3,7 +3,8 @@
 from bot.domain.kinds import Ask
 from bot.domain.lifecycle import Stage
 from bot.needs import ForRevisions
-from bot.store.ledger import Ledger, TurnRecord
+from bot.store.ledger import Ledger
+from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import words_of
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit

@@ -7,7 +7,8 @@ turns of the same request.
 from bot.domain.kinds import Decide, Fork, Retry
 from bot.domain.lifecycle import UNENDED
 from bot.needs import ForRequests
-from bot.store.ledger import Ledger, TurnRecord
+from bot.store.ledger import Ledger
+from bot.store.turn_records import TurnRecord
 
 MOST_PASSED_OVER = 20
 

@@ -2,7 +2,7 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Turn
-from bot.store.ledger import TurnRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns import forking
 from bot.turns.asking import put_question
 from bot.turns.corrections import corrections_to, read_stopped_messages

@@ -7,8 +7,8 @@ from bot.channels.access import require_access
 from bot.channels.reader import ChannelReader
 from bot.domain.kinds import Ask
 from bot.services import Bot
-from bot.store.ledger import TurnRecord
 from bot.store.threads import ThreadRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns.allowance import require_allowance
 from bot.turns.progress import Progress
 from bot.turns.steering import Steering

@@ -14,7 +14,7 @@ from bot.domain.ending import Ending
 from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
-from bot.store.ledger import TurnRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns import asking, deciding, forking, opening, retrying
 from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.progress import Progress

@@ -14,8 +14,8 @@ from bot.domain.ending import Ending
 from bot.domain.kinds import Ask
 from bot.needs import ForRequests
 from bot.store.faults import is_storage_fault
-from bot.store.ledger import TurnRecord
 from bot.store.offers import Offer
+from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import CorrectionReader
 from bot.views.progress import CHANGING_COURSE
 from graphs.assistant.correcting import Correction

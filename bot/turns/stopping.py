@@ -3,7 +3,7 @@
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Begin, Decide
 from bot.needs import ForRequests
-from bot.store.ledger import TurnRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import corrections_to
 from bot.turns.lineage import lineage
 

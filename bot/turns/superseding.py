@@ -3,7 +3,7 @@
 from bot.domain.ending import Ending
 from bot.domain.kinds import Supersede
 from bot.needs import ForRevisions
-from bot.store.ledger import TurnRecord
+from bot.store.turn_records import TurnRecord
 from bot.turns.intake import submit
 
 

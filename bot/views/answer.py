@@ -4,10 +4,11 @@ import re
 
 from bot.slack.markdown import inert, link, link_citations, literal
 from bot.slack.splitting import split_markdown
-from bot.views.blocks import Block, Message, actions, button, context, markdown, plain, shorten
+from bot.views.blocks import Block, Message, actions, button, context, markdown, plain
 from graphs.citations.numbering import without_citations
 from graphs.citations.sources import address_of
 from graphs.events import Answer, Source
+from graphs.text import shorten
 
 SMALL_PRINT_CHARS = 1500
 TITLE_CHARS = 100

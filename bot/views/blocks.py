@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote as percent_encode
 
 from bot.slack.markdown import escape
+from graphs.text import shorten
 
 Block = dict[str, Any]
 View = dict[str, Any]
@@ -22,10 +23,6 @@ class Message:
 
     def arguments(self) -> dict[str, Any]:
         return {"text": escape(shorten(self.text, 600)), "blocks": self.blocks}
-
-
-def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
 def plain(text: str, limit: int = 3000) -> Block:

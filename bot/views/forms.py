@@ -1,20 +1,12 @@
 """A modal's inputs from a JSON Schema, and the arguments back from what was submitted."""
 
 import json
-import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, Literal
 
-from jsonschema import Draft202012Validator, ValidationError
-from jsonschema.validators import validator_for
-from referencing import Registry
-from referencing.exceptions import Unresolvable
-
 from bot.views.blocks import plain
-from graphs.arithmetic.numerals import decimal_mark, plain_numeral
+from bot.views.form_values import explain, read_json, read_number, schema_errors
 from graphs.errors import Failure
 
 ACTION_ID = "value"
@@ -108,11 +100,11 @@ def read_form(
 
     block_ids = {field.name: field.block_id() for field in fields}
     unread = bool(errors)
-    for error in _violations(schema, arguments):
+    for error in schema_errors(schema, arguments):
         if error.path:
-            errors.setdefault(block_ids[str(error.path[0])], _explain(error))
+            errors.setdefault(block_ids[str(error.path[0])], explain(error))
         elif fields and not unread:
-            errors.setdefault(fields[0].block_id(), _explain(error))
+            errors.setdefault(fields[0].block_id(), explain(error))
     return arguments, errors
 
 
@@ -243,59 +235,4 @@ def _read(field: _Field, state_values: Mapping[str, Any]) -> Any:
         return empty
     if field.kind == "text":
         return text
-    return _number(text) if field.kind == "number" else _json(text)
-
-
-def _number(text: str) -> int | float:
-    match = re.fullmatch(
-        r"([-+]?)([\d.,'’_ ]+)(e[-+]?\d{1,3})?", text.strip().replace("−", "-"), re.I
-    )
-    digits = match and plain_numeral(match[2], decimal_mark(match[2]) or ".")
-    if not match or not digits or len(digits) > MAX_INPUT:
-        raise Failure("Enter a number, such as 12 or 0.5.")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", match[2]):
-        raise Failure(
-            f"That could mean two things. Write {digits} or {match[2].replace(',', '.')}."
-        )
-    exact = Decimal(match[1] + digits + (match[3] or ""))
-    if exact == int(exact):
-        return int(exact)
-    if Decimal(repr(float(exact))) != exact:
-        raise Failure("That has more digits than can be kept. Round it to 15.")
-    return float(exact)
-
-
-def _json(text: str) -> Any:
-    def finite(numeral: str) -> float:
-        if not math.isfinite(number := float(numeral)):
-            raise Failure(f"JSON cannot hold {numeral[:30]}. Enter an ordinary number.")
-        return number
-
-    try:
-        return json.loads(text, parse_constant=finite, parse_float=finite)
-    except json.JSONDecodeError as error:
-        if (straight := re.sub("[“”]", '"', text)) != text:  # phones curl quotes
-            return _json(straight)
-        where = f"line {error.lineno}, column {error.colno}"
-        raise Failure(f"This is not valid JSON. {error.msg}: {where}.") from None
-    except (RecursionError, ValueError):
-        raise Failure("This JSON is too deep or its numbers too long. Simplify it.") from None
-
-
-def _violations(schema: Mapping[str, Any], arguments: Json) -> list[ValidationError]:
-    # An empty registry, or a tool's schema could have us fetch any address that it names.
-    validator = validator_for(schema, default=Draft202012Validator)(schema, registry=Registry())
-    try:
-        return list(validator.iter_errors(arguments))
-    except (Unresolvable, RecursionError, re.error):
-        message = "This tool's schema cannot be checked, so approve or reject the call as it is."
-        return [ValidationError(message)]
-
-
-def _explain(error: ValidationError) -> str:
-    """The validator's message, which starts by repeating the whole value."""
-    error = next((inner for inner in error.context if inner.validator != "type"), error)
-    message = error.message.replace(repr(error.instance), "This", 1)
-    steps = list(error.absolute_path)[1:]
-    place = ", ".join(f"item {step + 1}" if isinstance(step, int) else step for step in steps)
-    return (f"At {place}: {message}" if place else message)[:300]
+    return read_number(text) if field.kind == "number" else read_json(text)

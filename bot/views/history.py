@@ -23,9 +23,9 @@ from bot.views.blocks import (
     paragraphs,
     plain,
     section,
-    shorten,
 )
 from bot.views.forms import form_blocks, require_room
+from graphs.text import shorten
 from graphs.timeline.account import to_do, told
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure

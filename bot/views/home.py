@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from bot.slack.address import Thread
 from bot.store.pauses import PauseRecord
 from bot.store.threads import ThreadRecord
-from bot.views.blocks import Block, View, header, linked, mrkdwn, plain, section, shorten
+from bot.views.blocks import Block, View, header, linked, mrkdwn, plain, section
+from graphs.text import shorten
 
 Link = Callable[[Thread], str]
 MOST_LISTED = 8

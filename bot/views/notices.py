@@ -8,7 +8,8 @@ from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.slack.markdown import escape
 from bot.views import watch_form
-from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section, shorten
+from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section
+from graphs.text import shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."
 CAUSES = {

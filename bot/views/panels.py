@@ -23,7 +23,6 @@ from bot.views.blocks import (
     pager,
     plain,
     section,
-    shorten,
     text_input,
 )
 from graphs.context import Context, Place
@@ -31,6 +30,7 @@ from graphs.memory import Fact
 from graphs.plugins.registry import plugins_on
 from graphs.plurals import counted
 from graphs.research_settings import EFFORTS
+from graphs.text import shorten
 
 FACTS_PER_PAGE = 15
 HELP = """\

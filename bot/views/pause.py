@@ -20,11 +20,11 @@ from bot.views.blocks import (
     paged_text,
     plain,
     section,
-    shorten,
     text_input,
 )
 from bot.views.forms import form_blocks
 from graphs.events import Decision, Pause
+from graphs.text import shorten
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.wording import listed
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from bot.domain.ending import Ending
 from bot.slack.markdown import inert, literal
-from bot.views.blocks import Message, actions, button, context, markdown, plain, shorten
+from bot.views.blocks import Message, actions, button, context, markdown, plain
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
 from graphs.plurals import counted
+from graphs.text import shorten
 
 CHANGING_COURSE = "Changing course"
 MOST_STAGES = 10

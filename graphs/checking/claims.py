@@ -17,6 +17,7 @@ from graphs.citations.sources import source_key, sources_of
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.models import Models
+from graphs.text import shorten
 
 QUESTION = "Is this true? "
 """What "Check this" puts before a message, to make a question to research."""
@@ -75,7 +76,7 @@ def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int
     for quote in review.quotes[:MOST_QUOTES]:
         passage = passages[quote.passage - 1]
         words = passage["text"][quote.start : quote.end] or passage["title"]
-        words = words if len(words) <= MAX_QUOTE_CHARS else f"{words[:MAX_QUOTE_CHARS]}…"
+        words = shorten(words, MAX_QUOTE_CHARS)
         lines.append(f"> {literal(words)} [{positions[source_key(passage)]}]")
     return "\n\n".join(filter(None, lines))
 

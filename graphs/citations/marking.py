@@ -10,6 +10,7 @@ from graphs.citations.sources import source_key, sources_of
 from graphs.citations.words import language
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
+from graphs.text import shorten
 
 MAX_REMARK_CHARS = 240
 _ENDING = re.compile(r"(?:[.:。：]| ?\|)\Z")
@@ -121,9 +122,7 @@ def _edits(draft: str, review: Review, labels: list[str], marks: Marks) -> Itera
 
 
 def _mark(review: Review, marks: Marks) -> str:
-    remark = " ".join(review.remark.split())
-    if len(remark) > MAX_REMARK_CHARS:
-        remark = remark[: MAX_REMARK_CHARS - 1] + "…"
+    remark = shorten(" ".join(review.remark.split()), MAX_REMARK_CHARS)
     if review.verdict == "contradicted" and remark:
         return marks.contradicted.format(literal(re.sub("[“”]", '"', remark)))
     if review.verdict == "partly_supported" and remark:

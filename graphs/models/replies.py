@@ -11,6 +11,7 @@ from graphs.models import passback
 from graphs.models.endings import Cutoff, cutoff_of
 from graphs.models.failures import BadReply, Cause
 from graphs.models.reasoning import has_marker, without_half_marker, without_thinking
+from graphs.text import storable
 
 # Providers want these back with the tool calls that they came with.
 _KEPT_WITH_CALLS = ("reasoning_content", "__gemini_function_call_thought_signatures__")
@@ -34,7 +35,7 @@ def visible(partial: str, *, starts_in_thought: bool = False) -> str:
 
 def tidy(raw: AIMessage, tools: Collection[str], model: str = "") -> AIMessage:
     """Raises `BadReply` if there is neither text nor a whole, readable tool call."""
-    text = storable(without_thinking(raw.text or _refusal_in(raw)))
+    text = storable(without_thinking(raw.text or _refusal_in(raw))).strip()
     calls, cutoff = raw.tool_calls, cutoff_of(raw)
     has_written_calls = bool(tools) and not calls and text.startswith(_CALL)
     if cutoff and (calls or raw.invalid_tool_calls or has_written_calls or not text):
@@ -58,12 +59,6 @@ def tidy(raw: AIMessage, tools: Collection[str], model: str = "") -> AIMessage:
         response_metadata={key: metadata[key] for key in _KEPT_METADATA if key in metadata},
         usage_metadata=raw.usage_metadata,
     )
-
-
-def storable(text: str) -> str:
-    """Without NULs and half surrogate pairs, which databases refuse."""
-    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return whole.replace("\0", "").strip()
 
 
 def _refusal_in(raw: AIMessage) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from graphs.citations.markup import literal
 from graphs.citations.sentences import sentence_spans
 from graphs.evidence import Passage
+from graphs.text import shorten
 
 MAX_QUOTE_CHARS = 360
 _MAX_CODE_CHARS = 1200
@@ -62,4 +63,4 @@ def _stands_alone(line: re.Match[str]) -> bool:
 
 def _line(text: str) -> str:
     line = " ".join(text.split())
-    return line if len(line) <= 2 * MAX_QUOTE_CHARS else f"{line[: 2 * MAX_QUOTE_CHARS]}…"
+    return shorten(line, 2 * MAX_QUOTE_CHARS)

@@ -6,6 +6,7 @@ from graphs.citations.markup import literal
 from graphs.citations.sources import sources_of
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
+from graphs.text import shorten
 
 MOST_MESSAGES = 10
 MOST_CHARS = 280
@@ -17,7 +18,7 @@ def quote_latest(messages: Sequence[Passage], introduction: str) -> Answer:
     paragraphs, claims = [introduction], []
     for number, message in enumerate(latest, 1):
         line = " ".join(message["text"].split())
-        words = line if len(line) <= MOST_CHARS else f"{line[:MOST_CHARS]}…"
+        words = shorten(line, MOST_CHARS)
         paragraphs.append(f"> {literal(words)} [{number}]")
         claims.append(Claim(sentence=words, passages=[message]))
     left_out = f"I quoted the last {len(latest)} of {len(messages):,} messages."

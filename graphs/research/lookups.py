@@ -3,9 +3,9 @@
 from graphs.context import Context
 from graphs.events import Found, Searching, Source, Working, emit
 from graphs.research import channels
-from graphs.research.queries import without_links
 from graphs.research.state import LINKS, Lookup, Opening, Result
 from graphs.search import Findings
+from graphs.search.links import without_links
 from graphs.sources.budget import Budget, Room, budget_for, fits
 from graphs.sources.finding import find
 from graphs.sources.opening import contents_of, open_source

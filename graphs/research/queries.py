@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from graphs.search.links import links_in
+from graphs.search.links import without_links
 from graphs.search.queries import shorten
 from graphs.search.ranking import terms
 
@@ -28,12 +28,6 @@ def as_asked(question: str) -> list[str]:
     if words != question and len(terms(words)) < 3:
         return []
     return new_queries([words], limit=1)
-
-
-def without_links(question: str) -> str:
-    for link in sorted(links_in(question), key=len, reverse=True):
-        question = question.replace(link, " ")
-    return question
 
 
 def _words(query: str) -> tuple[str, ...]:

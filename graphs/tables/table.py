@@ -7,6 +7,7 @@ from graphs.arithmetic.numerals import Mark
 from graphs.errors import Failure
 from graphs.plurals import counted
 from graphs.tables.cells import folded, is_mostly_numbers, proven_mark
+from graphs.text import shorten
 
 _COLUMNS_SHOWN = 40
 _ROWS_FOR_MARK = 20_000
@@ -62,8 +63,7 @@ class Table:
 
 
 def clipped(text: str, limit: int = 30) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    return shorten(" ".join(text.split()), limit)
 
 
 def listed(items: Iterable[str], limit: int = 5, more: str = "and {:,} more") -> str:

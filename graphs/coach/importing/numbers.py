@@ -3,12 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from graphs.tables import cells as table_cells
 from graphs.tables.cells import proven_mark, read_amount
-
-
-def is_blank(text: str) -> bool:
-    return table_cells.is_blank(text)
 
 
 def decimal_mark(cells: Iterable[str]) -> str:

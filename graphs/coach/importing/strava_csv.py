@@ -8,9 +8,10 @@ from graphs.coach.activity import Activity, sport_named
 from graphs.coach.importing.csv_table import CsvTable, has_stravas_header, read_table
 from graphs.coach.importing.dates import DateOrder, date_order, read_moment
 from graphs.coach.importing.found import Found
-from graphs.coach.importing.numbers import decimal_mark, is_blank, read_number, read_seconds
+from graphs.coach.importing.numbers import decimal_mark, read_number, read_seconds
 from graphs.coach.units import METRES_IN, UNIT, unit_named
 from graphs.reading.encoding import decode
+from graphs.tables.cells import is_blank
 
 Row = dict[int, str]
 _SAMPLE = 500  # rows that decide a column's unit

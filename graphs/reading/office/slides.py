@@ -47,7 +47,7 @@ def _blocks(shapes: list[Any], slide: Any) -> Iterator[str]:
         if isinstance(shape, GroupShape):
             yield from _blocks(list(shape.shapes), slide)
         elif getattr(shape, "has_table", False):
-            yield _table(shape.table)
+            yield _table(shape.element)
         elif getattr(shape, "has_chart", False):
             yield _chart(shape.chart.element)
         elif diagram := shape.element.xpath(".//*[local-name()='relIds']/@r:dm"):  # SmartArt
@@ -99,14 +99,14 @@ def _run(element: Any) -> Run:
     return Run(element.findtext(_A + "t", ""), style.get("strike", "noStrike") != "noStrike", shift)
 
 
-def _table(table: Any) -> str:
+def _table(frame: Any) -> str:
     grid = spread(
         [
-            (_text(cell.text_frame._element), cell.span_width, cell.span_height)
-            for cell in row.cells
-            if not cell.is_spanned
+            (_text(cell), int(cell.get("gridSpan", 1)), int(cell.get("rowSpan", 1)))
+            for cell in row.iterfind(_A + "tc")
+            if not {cell.get("hMerge"), cell.get("vMerge")} & {"1", "true"}
         ]
-        for row in table.rows
+        for row in frame.iter(_A + "tr")
     )
     return write_table(grid)
 

@@ -12,7 +12,7 @@ from mcp import types
 from PIL import Image
 
 from graphs.events import Attachment
-from graphs.models.replies import storable
+from graphs.text import storable
 
 # All of it is stored with the thread.
 TEXT_CHARS = 19_000
@@ -34,7 +34,7 @@ class Result:
     def text(self) -> str:
         mentions = _within("\n".join(self.mentions), _LINK_CHARS)
         body = _within("\n".join(self.texts), TEXT_CHARS - len(mentions))
-        return storable(f"{body}\n{mentions}") or "(The tool returned nothing.)"
+        return storable(f"{body}\n{mentions}").strip() or "(The tool returned nothing.)"
 
     @property
     def artifact(self) -> dict[str, Any] | None:

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.sandbox.attachments import pasted_table
-from bot.slack.incoming import plain_text, storable
+from bot.slack.incoming import plain_text
 from bot.slack.reading import files_of, wire_text
+from graphs.text import storable
 
 STOCK = [["Item", "In", "Out"], ["Pens", "100", "100"], ["Ink", None, 0], ["Pens", "100", "100"]]
 

@@ -1,0 +1,76 @@
+"""Contract tests for what Footnote uses of a library beyond its public API.
+
+Each names the one module that relies on it, which is the one to change if an upgrade fails here.
+The model libraries' private methods are tested in `tests/graphs/models/test_services.py`.
+"""
+
+import sqlite3
+import threading
+from typing import TypedDict
+
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.config import get_config
+from langgraph.graph import START, StateGraph
+from langgraph.types import Command, interrupt
+from openpyxl import Workbook
+
+from bot.store import sqlite
+from graphs import langgraph_keys as keys
+
+
+class State(TypedDict):
+    answer: str
+
+
+async def test_langgraph_uses_the_keys_in_langgraph_keys():
+    seen = []
+
+    def ask(state):
+        seen.append(get_config()["configurable"])
+        return {"answer": interrupt("Go on?")}
+
+    builder = StateGraph(State).add_node(ask).add_edge(START, "ask")
+    graph, thread = builder.compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
+    await graph.ainvoke({"answer": ""}, thread)
+    paused = (await graph.aget_state(thread)).config
+    await graph.ainvoke(Command(resume="yes"), thread)
+    writes = (await graph.checkpointer.aget_tuple(paused)).pending_writes
+    await graph.ainvoke(None, paused)
+
+    first, resumed, replayed = seen
+    assert first[keys.CHECKPOINTER] is graph.checkpointer
+    assert not first.get(keys.RESUMING) and resumed[keys.RESUMING]
+    assert not resumed.get(keys.REPLAYING) and replayed[keys.REPLAYING]
+    assert (keys.RESUME, ["yes"]) in [write[1:] for write in writes]
+
+
+async def test_aiosqlite_sends_statements_through_the_method_that_store_sqlite_replaces(tmp_path):
+    async with sqlite.connect(tmp_path / "a.db") as connection:
+        await connection.create_function("thread", 0, threading.get_ident)
+        assert await connection.execute_fetchall("SELECT thread()") == [(threading.get_ident(),)]
+
+
+async def test_store_sqlite_can_roll_back_the_connection_inside_aiosqlite(tmp_path):
+    async with sqlite.connect(tmp_path / "a.db") as connection:
+        await connection.execute("BEGIN")
+        with pytest.raises(sqlite3.OperationalError):
+            await connection.execute("SELECT * FROM nowhere")
+        assert not connection.in_transaction
+
+
+def test_openpyxl_holds_only_used_cells_by_row_and_column_for_office_sheets():
+    sheet = Workbook().active
+    sheet["B1"], sheet["XFD1048576"] = "near", "far"
+    held = {place: cell.value for place, cell in sheet._cells.items()}
+    assert held == {(1, 2): "near", (1_048_576, 16_384): "far"}
+
+
+def test_huggingface_hub_obeys_the_constant_that_embeddings_hub_sets(monkeypatch):
+    from huggingface_hub import constants, utils
+
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+    monkeypatch.setattr(
+        utils._headers, "detect_agent", lambda: pytest.fail("That would call the public hub.")
+    )
+    assert "hf_hub/" in utils.build_hf_headers(token=False)["user-agent"]
