@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gpxpy.geo import haversine_distance
 
 _STANDING = 0.3  # metres a second
-_NO_FIX = 50_000  # metres; a longer hop is to or from a made-up position, such as 0, 0
+_NO_FIX = 50_000  # metres; a longer hop is to or from a made-up position
 
 
 class Point(NamedTuple):
@@ -49,11 +49,14 @@ def summarise(segments: Sequence[Sequence[Point]]) -> Summary:
 
 def _hops(segment: Sequence[Point]) -> Iterator[tuple[float, float]]:
     """Metres and seconds from each position to the next."""
-    placed = (
+    placed = [
         (point.latitude, point.longitude, point.time)
         for point in segment
         if point.latitude is not None and point.longitude is not None
-    )
+    ]
+    # Some devices write 0, 0 for no position. Passing over it keeps the way from before to after.
+    if any(abs(north) + abs(east) > 1 for north, east, _ in placed):
+        placed = [(north, east, time) for north, east, time in placed if north or east]
     for (north, east, left), (to_north, to_east, arrived) in pairwise(placed):
         if (length := haversine_distance(north, east, to_north, to_east)) < _NO_FIX:
             yield length, (arrived - left).total_seconds() if left and arrived else 0
