@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from graphs.coach.activity import Sport
-from graphs.coach.days import DAY, PERIOD, read_period
+from graphs.coach.days import DATE, DAY, PERIOD, read_period
 from graphs.coach.importing.typed import clauses_of, sessions_in
 from graphs.coach.request import CoachRequest, Deletion, Figures
 from graphs.coach.units import UNIT
@@ -22,7 +22,7 @@ _TRAINING = r"(?:training|running|cycling|swimming)"
 _WHEN = rf"(?: (?:in |on |for )?(?P<period>{PERIOD}))?"
 _WEEKS = r"(?: (?:over|for|in)(?: the last)? (?P<weeks>\d{1,3}) weeks)?"
 _RACE = rf"(?:(?:half[ -])?marathon|[\d.]+ ?(?:km?|miles?)|{_TRAINING}|race)"
-_MAKE = r"(?:make|create) (?:me )?an? (?:new )?"
+_MAKE = r"(?:make|create) (?:me )?an? (?:new )?(?:\d\d?[ -]week )?"
 _WORDS = {
     "delete": rf"(?:delete|remove|undo) my (?:last|latest) {_SESSION}",
     "trends": rf"(?:how(?: is|'s) my {_TRAINING}(?: going)?|see how my {_TRAINING} is going"
@@ -33,8 +33,8 @@ _WORDS = {
     rf"|{_SESSION}(?= )){_WHEN}",
     # What stands around this is for the planner, whose card says which wishes it can follow.
     "planner": rf"(?:.*, )?(?:(?:adjust|change|update) my (?:{_RACE} )?plan\b"
-    rf"|{_MAKE}(?:\d\d?[ -]week )?(?:(?:{_RACE} )+plan\b|plan for an? {_RACE})"
-    rf"|{_MAKE}plan\??$).*",
+    rf"|{_MAKE}(?:(?:{_RACE} )+plan\b|plan for an? {_RACE})"
+    rf"|{_MAKE}plan(?:\??$|,| for (?:{DATE}))).*",
 }
 _PHRASES = {
     name: re.compile(rf"(?:coach[,:] )?(?:can you )?(?:please )?(?:{words})\??")
@@ -42,19 +42,21 @@ _PHRASES = {
 }
 # Near misses. They only send a message to the coach, which then shows its wording. Any that is
 # missed here goes to a web search, with no word that nothing was logged.
-_LENGTH = rf"(?:\d ?(?:{UNIT})\b(?! (?:of|rows))|marathon)"
+_LENGTH = rf"(?:\d ?(?:{UNIT})\b(?! (?:of|rows|run rate))|marathon)"
 _SPORT_NOUN = r"(?:run|jog|ride|bike|swim)\b"
-_DID = r"(?:ran|jogged|rode|cycled|biked|swam|couru|pedale|nage|corri|nade)"
+_OF_ONESELF = rf"(?:^|\b(?:i|we|just|and|ai|hoy|ayer|{DAY}),? )"
+_DID = rf"{_OF_ONESELF}(?:ran|jogged|rode|cycled|biked|swam|couru|pedale|nage|corri|nade)"
 _NEAR_MISSES = (
     r"^coach[,:]",
     r"\bmy (?:(?:last|latest|next|long|longest|weekly|easy|half|left|right)[ -]){0,2}(?:runs?"
-    r"|running|rides?|swims?|cycling|swimming|workouts?|pace|mileage|marathon|\d+ ?k|heart rate"
+    r"|running|rides?|swims?|cycling|swimming|workouts?|pace|mileage|marathon|\d\d? ?k|heart rate"
     r"|strava|knee|shin|calf|achilles|ankle|training(?: plan|\W*$| (?:been|go)))\b",
-    rf"\b{_DID} (?:(?:an?|about|for|easy|half) ?-?)*[\d.,]*(?:{_LENGTH}|\d ?min|\dh|hours?\b)",
+    rf"{_DID} (?:(?:an?|about|for|easy|half) ?-?)*[\d.,]*(?:{_LENGTH}|\d ?min|\dh|hours?\b)",
     rf"^(?:(?:i|just) )*(?:did|finished|log) (?:an? )?[\d.,]*{_LENGTH}(?:\W*$| (?:in|at|{DAY})\b)",
-    rf"{_LENGTH} (?:(?:easy|long|tempo|trail) )?{_SPORT_NOUN}|\bwent for an? {_SPORT_NOUN}",
-    r"\bge(?:laufen|radelt|schwommen)\b.*\d ?k?m\b|\d ?k?m\b.*\bge(?:laufen|radelt|schwommen)\b",
-    r"\b(?:marathon|running|cycling|swim|\b(?:5|10) ?k) (?:training )?plan\b",
+    rf"^(?!wh|how).*{_LENGTH} (?:(?:easy|long|tempo|trail) )?{_SPORT_NOUN}",
+    rf"\bwent for an? {_SPORT_NOUN}",
+    r"^(?=.*\d ?k?m\b).*\bge(?:laufen|radelt|schwommen)\b",
+    r"\b(?:an?|my) (?:(?:half[ -])?marathon|running|cycling|swim|(?:5|10) ?k) (?:training )?plan\b",
     r"\b(?:plan|train|training) for an? (?:(?:half[ -])?marathon|(?:5|10) ?k)\b",
     r"\b(?:did|have|should|can) i (?:run|ride|swim|train|cycle)"
     rf"(?:\W*$| (?:in |on )?(?:{PERIOD})\b)",

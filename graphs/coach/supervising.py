@@ -16,7 +16,8 @@ You take a person's message to their endurance coach and fill in a form. Code do
 Log only what they say they have done, never a wish, a question or someone else's session.
 Copy figures as they are stated, and calculate none. A half marathon is 21.0975 km, a marathon \
 42.195 km. Weeks begin on Monday.
-To correct a logged session, delete it and log the right one. Delete nothing unless they ask.
+To correct a logged session, delete it and log the right one, with the figures that they do not \
+correct. Delete nothing unless they ask.
 The conversation is there to make the message clear: act on the message alone."""
 
 
@@ -61,6 +62,7 @@ async def reading_of(state: State, context: Context) -> Reading:
 async def _filled_in(state: State, context: Context) -> CoachRequest | None:
     parts = [
         wording.calendar_around(context.today),
+        await _last_week(context),
         state["conversation"] and f"Conversation:\n{state['conversation'][-3000:]}",
         f"Message: {state['question']}",
     ]
@@ -70,11 +72,16 @@ async def _filled_in(state: State, context: Context) -> CoachRequest | None:
 
 async def digest(context: Context) -> str:
     """The goal, the plan's progress and the last seven days."""
-    mine, today, zone = reader(context), context.today, zone_of(context)
+    mine = reader(context)
     profile, plan = await mine.profile(), await mine.plan()
-    lines = [f"Today is {today:%A %Y-%m-%d}.", *profile.facts()]
+    lines = [f"Today is {context.today:%A %Y-%m-%d}.", *profile.facts()]
     if plan:
         lines.append(await progress_of(plan, context))
+    return "\n".join([*lines, await _last_week(context)])
+
+
+async def _last_week(context: Context) -> str:
+    mine, today, zone = reader(context), context.today, zone_of(context)
     week = await mine.between(today - timedelta(6), today, zone)
-    listed = wording.sessions(week[-14:], profile.units, zone) or "nothing recorded"
-    return "\n".join([*lines, f"Last 7 days:\n{listed}"])
+    listed = wording.sessions(week[-14:], (await mine.profile()).units, zone)
+    return f"Last 7 days:\n{listed or 'nothing recorded'}"

@@ -166,7 +166,7 @@ def _read(text: str, background: Background, today: date) -> Wishes:
     except ValueError:
         raise Failure(f"That race date does not exist. Ask again, with one like {today}.") from None
     weeks = re.search(r"\b([1-9]\d?)[ -]week .*plan", words)
-    hours = re.search(r"\b([1-5]?[1-9]|[1-6]0) hours a week", words)
+    hours = re.search(r"(?<![\d.,])((?:[1-5]\d|[1-9])(?:[.,]\d)?) hours? a week", words)
     is_new = re.search(r"\b(?:make|create) (?:me )?an?\b", words)
     standing = folded("\n".join([text, *background.profile.preferences, *background.memories]))
     never = " ".join(_NEVER_ON.findall(standing))
@@ -177,7 +177,7 @@ def _read(text: str, background: Background, today: date) -> Wishes:
             "sport": "run" if race in _MARATHONS else sport_in(words.partition(" plan")[0]),
             "race_date": day,
             "weeks": weeks and weeks[1],
-            "weekly_hours": hours and hours[1],
+            "weekly_hours": hours and hours[1].replace(",", "."),
             "sore": mentions_pain(text),
             "days_off": [day for day in WEEKDAYS if day in never],
             "afresh": bool(is_new) and not re.search(r"\b(?:adjust|change|update) my\b", words),

@@ -97,7 +97,17 @@ def test_other_talk_of_training_reaches_the_coach_and_not_a_search(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["we did 5k in sales", "can I run on Windows?", "what is a 401k plan?", "I ran 3 hosts"],
+    [
+        "we did 5k in sales",
+        "we have a 5k run rate",
+        "can I run on Windows?",
+        "is my 401k taxed?",
+        "I ran 3 hosts",
+        "the job ran for 30 minutes, why?",
+        "Who ran a marathon fastest?",
+        "what is the world record for a 10k run?",
+        "make a 12-week plan for onboarding",
+    ],
 )
 def test_talk_of_work_does_not(text):
     assert not is_about_training(text)
@@ -211,6 +221,21 @@ async def test_a_change_keeps_the_plan_when_the_model_fails_to_read_the_wishes(h
     helped.forms = {"CoachRequest": {"plan": True}, "Wishes": Refuse(500, "down")}
     await helped.decide(await helped.say("make a 10k plan"))
     assert "the same plan" in (await helped.say("move my long runs to Saturday")).pause.text
+
+
+async def test_the_documented_wishes_are_followed(alone):
+    card = await alone.say("make a 12-week plan, 3.5 hours a week, never on Sundays")
+    assert "in 12 weeks" in card.pause.text
+    await alone.decide(card)
+    assert (await alone.records.profile()).weekly_hours == 3.5
+
+
+async def test_the_model_sees_the_session_that_it_is_asked_to_correct(helped):
+    await helped.say("ran 9 km in 35:00 yesterday")
+    helped.forms["CoachRequest"] = {"advice": True}
+    await helped.say("oops, that was 6 km")
+    (asked,) = (r for r in helped.model.requests if r.schema == "CoachRequest")
+    assert "2026-12-24: run 9 km, 35:00" in asked.text
 
 
 async def test_a_model_reads_and_code_checks_and_computes(helped):
