@@ -14,6 +14,16 @@ from langchain_openai import ChatOpenAI
 from graphs.models import passback
 
 
+def _past_type_checks(payload: dict[str, Any]) -> dict[str, Any]:
+    """The same request, with its long parts in `extra_body`.
+
+    The SDK walks each ordinary argument beside its type hints, which is slow and changes nothing
+    in plain JSON.
+    """
+    long_parts = {name: payload.pop(name) for name in ("messages", "tools") if name in payload}
+    return payload | {"messages": [], "extra_body": payload.get("extra_body", {}) | long_parts}
+
+
 class OpenAIChat(ChatOpenAI):
     """Takes three more call options: `send_passback`, `send_reasoning` and `sign_calls`."""
 
@@ -47,7 +57,7 @@ class OpenAIChat(ChatOpenAI):
                 sent[passback.REASONING] = message.additional_kwargs.get(passback.REASONING, " ")
             if sign_calls:
                 passback.sign(sent)
-        return payload
+        return _past_type_checks(payload)
 
     def _for_responses(
         self, payload: dict[str, Any], asking: dict[str | None, AIMessage]

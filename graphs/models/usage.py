@@ -1,8 +1,8 @@
 """Counting what model calls use."""
 
 import json
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -16,6 +16,17 @@ def estimate_tokens(text: str) -> int:
     return (2 * len(text) + 3 * extra_bytes + 7) // 8
 
 
+class _Sent(NamedTuple):
+    """A call's input. It is only measured if the service reports no count."""
+
+    messages: Sequence[BaseMessage] = ()
+    tools: Any = None
+
+    def estimate(self) -> int:
+        offered = estimate_tokens(str(self.tools)) if self.tools else 0
+        return offered + sum(map(_tokens_in, self.messages))
+
+
 class Meter(BaseCallbackHandler):
     """Put it in a run's `callbacks`. `on_change()` is called after each model call is counted."""
 
@@ -26,7 +37,7 @@ class Meter(BaseCallbackHandler):
         self.input_tokens = 0
         self.output_tokens = 0
         self.on_change = on_change
-        self._prompt_tokens: dict[UUID, int] = {}
+        self._sent: dict[UUID, _Sent] = {}
 
     @property
     def tokens(self) -> int:
@@ -41,23 +52,22 @@ class Meter(BaseCallbackHandler):
         **kwargs: Any,
     ) -> None:
         tools = (kwargs.get("invocation_params") or {}).get("tools")
-        tokens = sum(_tokens_in(message) for message in messages[0])
-        self._prompt_tokens[run_id] = tokens + (estimate_tokens(str(tools)) if tools else 0)
+        self._sent[run_id] = _Sent(messages[0], tools)
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
-        self._count(self._prompt_tokens.pop(run_id, 0), _reply_in(response))
+        self._count(self._sent.pop(run_id, _Sent()), _reply_in(response))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         """A refused call is free, but one that was cut short is billed."""
-        prompt_tokens = self._prompt_tokens.pop(run_id, 0)
+        sent = self._sent.pop(run_id, _Sent())
         partial = _reply_in(kwargs.get("response"))
         if partial.text or partial.tool_calls:
-            self._count(prompt_tokens, partial)
+            self._count(sent, partial)
 
-    def _count(self, prompt_tokens: int, reply: AIMessage) -> None:
+    def _count(self, sent: _Sent, reply: AIMessage) -> None:
         reported = reply.usage_metadata
         self.model_calls += 1
-        self.input_tokens += (reported and reported["input_tokens"]) or prompt_tokens
+        self.input_tokens += (reported and reported["input_tokens"]) or sent.estimate()
         self.output_tokens += (reported and reported["output_tokens"]) or _tokens_in(reply)
         if self.on_change:
             self.on_change()
