@@ -6,6 +6,7 @@ The model libraries' private methods are tested in `tests/graphs/models/test_ser
 
 import sqlite3
 import threading
+from importlib import import_module
 from typing import TypedDict
 
 import pytest
@@ -67,10 +68,12 @@ def test_openpyxl_holds_only_used_cells_by_row_and_column_for_office_sheets():
 
 
 def test_huggingface_hub_obeys_the_constant_that_embeddings_hub_sets(monkeypatch):
-    from huggingface_hub import constants, utils
+    from huggingface_hub import constants
+
+    headers = import_module("huggingface_hub.utils._headers")
 
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
     monkeypatch.setattr(
-        utils._headers, "detect_agent", lambda: pytest.fail("That would call the public hub.")
+        headers, "detect_agent", lambda: pytest.fail("That would call the public hub.")
     )
-    assert "hf_hub/" in utils.build_hf_headers(token=False)["user-agent"]
+    assert "hf_hub/" in headers.build_hf_headers(token=False)["user-agent"]
