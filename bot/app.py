@@ -12,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import listeners, transports
 from bot.engine import open_engine
+from bot.forgetting.erasing import expire
 from bot.listeners.messages import serve_message
 from bot.listeners.screening import resume_inbox
 from bot.services import Bot
@@ -21,7 +22,6 @@ from bot.slack.identity import identify
 from bot.store.database import sole_use
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
-from bot.store.forgetting import expire
 from bot.turns import intake, queue
 from bot.turns.opening import run_due_watches
 from bot.turns.runner import Runner

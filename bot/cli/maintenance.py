@@ -14,8 +14,8 @@ def forget(
 ) -> None:
     """Remove a thread, or all that is stored on a person. Messages stay in Slack."""
     from bot.engine import Engine
+    from bot.forgetting.erasing import forget_person, forget_thread
     from bot.settings import is_slack_id
-    from bot.store.forgetting import forget_person, forget_thread
     from bot.terminal.session import in_terminal
 
     async def remove(engine: Engine) -> None:

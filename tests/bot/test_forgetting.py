@@ -9,9 +9,9 @@ import pytest
 from sqlalchemy import select
 
 from bot.coach.forgetting import forget_coaching
+from bot.forgetting.erasing import expire, forget_person, forget_thread
 from bot.sandbox.reading import text_of
 from bot.store import tables
-from bot.store.forgetting import expire, forget_person, forget_thread
 from bot.store.purging import Purger
 from graphs.coach.records import Reader
 from graphs.timeline.points import backwards

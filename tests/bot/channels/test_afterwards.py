@@ -6,8 +6,8 @@ import pytest
 from langchain_core.tools import tool
 
 from bot.channels.access import CLOSED
+from bot.forgetting.erasing import expire, forget_person
 from bot.sandbox.reading import buttons_of, text_of
-from bot.store.forgetting import expire, forget_person
 from bot.turns.opening import run_due_watches
 from tests.bot.channels.company import DAY, DECISION, SECRET, link_to, reader, write
 from tests.bot.test_forgetting import files_with

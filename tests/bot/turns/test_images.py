@@ -5,8 +5,8 @@ import base64
 import pytest
 from sqlalchemy import select
 
+from bot.forgetting.erasing import expire, forget_person, forget_thread
 from bot.sandbox.reading import text_of
-from bot.store.forgetting import expire, forget_person, forget_thread
 from graphs.images import images
 from graphs.timeline.wording import in_full
 from tests.bot.office import BOT

@@ -8,8 +8,8 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.engine import open_engine
+from bot.forgetting.erasing import forget_thread
 from bot.settings import Settings
-from bot.store.forgetting import forget_thread
 from graphs.assistant.state import question
 from graphs.attachments import File
 from graphs.context import Person, Place
