@@ -7,9 +7,9 @@ from contextlib import suppress
 from sqlalchemy import delete, select, union, update
 
 from bot.engine import Engine
+from bot.forgetting.authorship import threads_holding, threads_reading
 from bot.slack.address import Thread
 from bot.store import tables
-from bot.store.authorship import threads_holding, threads_reading
 from bot.store.carried_over import forget_copies
 from bot.store.clicks import threads_with_clicks, unsign_clicks
 from bot.store.ledger import ACTIVE

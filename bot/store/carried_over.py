@@ -13,8 +13,8 @@ from langchain_core.messages import BaseMessage
 from sqlalchemy import delete, or_, select, update
 
 from bot.engine import Engine
+from bot.forgetting.authorship import messages_entering
 from bot.slack.address import Thread
-from bot.store.authorship import messages_entering
 from bot.store.rewriting import rewrite_checkpoints
 from bot.store.tables import threads, turns
 from bot.store.threads import in_channel
