@@ -15,7 +15,7 @@ from sqlalchemy import delete, or_, select, update
 from bot.engine import Engine
 from bot.forgetting.authorship import messages_entering
 from bot.slack.address import Thread
-from bot.store.rewriting import rewrite_checkpoints
+from bot.store.checkpoint_tables import rewrite_checkpoints
 from bot.store.tables import threads, turns
 from bot.store.threads import in_channel
 from graphs.assistant.extras import extras_of

@@ -7,7 +7,7 @@ from langchain_core.messages import ToolMessage
 from sqlalchemy import ColumnElement, select, update
 
 from bot.engine import Engine
-from bot.store.rewriting import rewrite_checkpoints
+from bot.store.checkpoint_tables import rewrite_checkpoints
 from bot.store.tables import threads, turns
 from graphs.timeline.prompts import prompt_pieces
 
