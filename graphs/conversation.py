@@ -38,7 +38,7 @@ MAX_STEPS = 1000  # a backstop; the caps on a turn end a loop long before
 STEERED = "a correction"  # the reason for which a run that is changing course is drained
 
 
-class Waiting(Value):
+class PausedRun(Value):
     """A run that has paused. Without an `interrupt` it stands between two steps."""
 
     pause: Pause
@@ -47,7 +47,7 @@ class Waiting(Value):
     repeats_work: bool = False  # see `Context.repeats_work`
 
 
-Outcome = Answer | Waiting
+Outcome = Answer | PausedRun
 Steer = Callable[["Conversation", RunControl], Awaitable[Sequence[Correction]]]
 """Gives a run that is starting the corrections to its question. It may drain it for a later one."""
 
@@ -96,7 +96,7 @@ class Conversation:
         messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), as_settled(turn[0])]
         return await self._run(key, {"messages": messages}, repeats_work=True)
 
-    async def decide(self, key: str, waiting: Waiting, decision: Decision) -> Outcome:
+    async def decide(self, key: str, waiting: PausedRun, decision: Decision) -> Outcome:
         """Answer a pause. A second call must not answer the pause that follows it."""
         # A void ticket means that an earlier attempt has acted on this decision.
         repeats_work = waiting.repeats_work or decision.ticket != self.context.ticket
@@ -213,12 +213,12 @@ class Conversation:
                     values |= data
         except GraphDrained:
             title = f"This turn has reached its limit of {control.drain_reason}. Continue?"
-            return Waiting(pause=Pause(kind="continue", title=title))
+            return PausedRun(pause=Pause(kind="continue", title=title))
         finally:
             timer.cancel()
         # From the run itself: the stored state keeps a subgraph's interrupt after it is answered.
         for interrupt in values.get("__interrupt__", ()):
-            return Waiting(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
+            return PausedRun(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
         messages = values.get("messages")
         return (answer_in(messages[-1]) if messages else None) or await self._standing()
 
@@ -226,7 +226,7 @@ class Conversation:
         """The breakpoint at which a run rests, or the answer that it had already given."""
         history = self.history
         if step := await history.pending():
-            return Waiting(pause=await _pause_before(step, history), point=step.start)
+            return PausedRun(pause=await _pause_before(step, history), point=step.start)
         if (messages := await self.messages()) and (answer := answer_in(messages[-1])):
             return answer
         raise Failure("The run ended without an answer. Ask again.")
@@ -274,6 +274,6 @@ async def _pause_before(step: Step, history: History) -> Pause:
 
 def _noting(outcome: Outcome, repeats_work: bool) -> Outcome:
     """A pause carries `repeats_work` over to the run that answers it."""
-    if isinstance(outcome, Waiting):
+    if isinstance(outcome, PausedRun):
         return outcome.model_copy(update={"repeats_work": repeats_work})
     return outcome

@@ -1,6 +1,6 @@
 """How a turn ended. It is stored before it is posted, so a restart posts the same."""
 
-from graphs.conversation import Outcome, Waiting
+from graphs.conversation import Outcome, PausedRun
 from graphs.events import Answer, Value
 
 
@@ -8,7 +8,7 @@ class Ending(Value):
     """The first of these five that is set is posted. A stop may have a remark too."""
 
     answer: Answer | None = None
-    waiting: Waiting | None = None
+    waiting: PausedRun | None = None
     failure: str = ""  # shown with Retry
     stopped_by: str = ""
     remark: str = ""  # plain text

@@ -9,7 +9,7 @@ from bot.domain.schedule import Schedule
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from graphs.assistant.extras import Handoff
-from graphs.conversation import Waiting
+from graphs.conversation import PausedRun
 from graphs.events import Decision, Value
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.history import Departure
@@ -263,7 +263,7 @@ class Begin(Turn):
     departure: Departure
     title: str
     runs: bool
-    standing: Waiting | None = None  # a pause between two steps, to show again
+    standing: PausedRun | None = None  # a pause between two steps, to show again
 
     @property
     def description(self) -> str:

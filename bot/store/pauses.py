@@ -11,7 +11,7 @@ from bot.domain.lifecycle import Move
 from bot.slack.address import Thread
 from bot.store.tables import pauses, turns
 from bot.store.transitions import updating
-from graphs.conversation import Waiting
+from graphs.conversation import PausedRun
 from graphs.database import insert_new
 
 _LATEST = select(pauses).order_by(pauses.c.created_at.desc()).limit(50)
@@ -28,7 +28,7 @@ class PauseRecord:
 
     id: str
     asker: str
-    waiting: Waiting
+    waiting: PausedRun
     is_open: bool
     created_at: float = 0
 
@@ -67,11 +67,13 @@ class Pauses:
 
 
 def _pending(row: Row[Any]) -> PauseRecord:
-    waiting = Waiting.model_validate(row.waiting)
+    waiting = PausedRun.model_validate(row.waiting)
     return PauseRecord(row.id, row.asker, waiting, not row.closed_by, row.created_at)
 
 
-async def note_pause(connection: AsyncConnection, turn: str, asker: str, waiting: Waiting) -> None:
+async def note_pause(
+    connection: AsyncConnection, turn: str, asker: str, waiting: PausedRun
+) -> None:
     await insert_new(
         connection,
         pauses,

@@ -22,7 +22,7 @@ from bot.terminal.showing import aside, show_answer, show_json, show_progress
 from graphs.assistant.extras import Handoff
 from graphs.assistant.state import question
 from graphs.context import Person, Place
-from graphs.conversation import Conversation, Outcome, Waiting
+from graphs.conversation import Conversation, Outcome, PausedRun
 from graphs.errors import Failure
 from graphs.events import Answer, Decision
 from graphs.models.usage import Meter
@@ -109,7 +109,7 @@ class Session:
 
         breakpoints, key = self.breakpoints, str(uuid4())
         outcome = await start(driven(breakpoints, key), key)
-        while isinstance(outcome, Waiting):
+        while isinstance(outcome, PausedRun):
             decision, key = await self._decision(outcome), str(uuid4())
             if decision.choice == "reject" and outcome.pause.kind != "approval":
                 raise Failure("Stopped.")
@@ -119,7 +119,7 @@ class Session:
             outcome = await driven(breakpoints, key).decide(key, outcome, decision)
         return outcome
 
-    async def _decision(self, waiting: Waiting) -> Decision:
+    async def _decision(self, waiting: PausedRun) -> Decision:
         pause = waiting.pause
         if self.is_attended and (decision := await ask_person(pause)):
             return decision

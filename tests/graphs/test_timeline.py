@@ -10,7 +10,7 @@ from bot.engine import open_engine
 from bot.settings import Settings
 from graphs.assistant.state import question
 from graphs.context import Person, Place
-from graphs.conversation import Waiting
+from graphs.conversation import PausedRun
 from graphs.events import Decision
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.history import departure
@@ -45,7 +45,7 @@ async def test_every_thread_stays_answerable_and_no_other_is_altered(seed, tmp_p
                 if steps
                 else "ask"
             )
-            if action == "decide" and isinstance(waiting := pauses[thread], Waiting):
+            if action == "decide" and isinstance(waiting := pauses[thread], PausedRun):
                 decision = Decision(choice=chance.choice(["approve", "reject"]), ticket=key)
                 return thread, await conversation.decide(key, waiting, decision)
             if action in ("fork", "replay"):
