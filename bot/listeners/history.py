@@ -82,7 +82,7 @@ async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Bl
     async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
         async for step in found:
             steps.append(step)
-            if len(history.fitting(steps)) < len(steps):
+            if len(history.steps_that_fit(steps)) < len(steps):
                 break
     branches = [] if before else await _branches(bot, thread, user)
     return history.page(thread, steps, branches, bot.settings.without_secrets, is_first=not before)

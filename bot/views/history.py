@@ -50,7 +50,7 @@ class Branch:
     number: int = 0
 
 
-def fitting(steps: Sequence[Step]) -> Sequence[Step]:
+def steps_that_fit(steps: Sequence[Step]) -> Sequence[Step]:
     """Those of the steps, newest first, that go on one page. It starts at a question if it can."""
     for count, step in enumerate(steps[:MOST_STEPS], 1):
         if count >= STEPS_PER_PAGE and step.name == QUESTION:
@@ -66,7 +66,7 @@ def page(
     thread: Thread, steps: Sequence[Step], branches: Sequence[Branch], hide: Hide, *, is_first: bool
 ) -> list[Block]:
     """`steps` are newest first; one more than fits shows that there are older ones."""
-    if not (shown := fitting(steps)):
+    if not (shown := steps_that_fit(steps)):
         return [section(plain("Nothing has run in this thread yet."))]
     blocks = [context(plain(_INTRODUCTION)), divider()]
     for step in reversed(shown):
