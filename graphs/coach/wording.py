@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta, tzinfo
 
 from graphs.coach.activity import SPORTS, Activity, monday_of
-from graphs.coach.plans.plan import Plan, Session
+from graphs.coach.plan import Plan, Session
 from graphs.coach.trends import Completion, Totals, Trend, totals
 from graphs.coach.units import Units, clock, distance, pace
 from graphs.plurals import counted

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 
 from graphs.coach.activity import SPORTS
 from graphs.coach.days import WEEKDAYS
+from graphs.coach.plan import Goal
 from graphs.coach.plans.athlete import RECENT_WEEKS, Athlete, study
 from graphs.coach.plans.checks import check
 from graphs.coach.plans.limiting import adjusted
 from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.outline import outline
-from graphs.coach.plans.plan import Goal
 from graphs.coach.plans.state import Candidate, State, athlete_of, plan_of
 from graphs.coach.plans.wishes import Background, goal_of, wishes_in, with_wishes
 from graphs.coach.state import Update, reader, remembered, zone_of
