@@ -5,13 +5,13 @@ from datetime import datetime
 from langgraph.runtime import Runtime
 
 from graphs.coach import wording
-from graphs.coach.importing.typed import session_of
 from graphs.coach.request import CoachRequest, Figures, ToldSession
 from graphs.coach.showing import show
 from graphs.coach.state import State, Update, records, zone_of
 from graphs.coach.strava.link import Link
 from graphs.coach.strava.sync import sync
 from graphs.coach.supervising import reading_of
+from graphs.coach.typed_sessions import session_of
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Pause, Working, ask_person, emit

@@ -6,9 +6,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from graphs.coach.activity import Activity, Sport
-from graphs.coach.importing.typed import EXAMPLE, VERBS, clauses_of, session_of, sessions_in
 from graphs.coach.phrases import read_phrases
 from graphs.coach.request import Agent, CoachRequest
+from graphs.coach.typed_sessions import EXAMPLE, VERBS, clauses_of, session_of, sessions_in
 from graphs.errors import Failure
 
 
