@@ -13,7 +13,7 @@ from bot.listeners.deletions import is_deletion, on_deleted
 from bot.listeners.interaction import Json
 from bot.listeners.screening import serve_after_lookup
 from bot.listeners.twins import Twins
-from bot.listeners.words import WORDS, obey
+from bot.listeners.words import WORDS, run_command
 from bot.needs import HasSettings
 from bot.outbox import Outbox
 from bot.services import Bot
@@ -120,7 +120,7 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
     if reason := refused or too_long(bot, text):
         _whisper(bot.outbox, thread, event, reason)
     elif word or not (text or is_reply or files):
-        await obey(bot, word or "help", thread, user, ts)
+        await run_command(bot, word or "help", thread, user, ts)
     else:
         turn = Ask(thread=thread, user=user, at=ts, text=text, files=files, is_early=is_early)
         if not await submit(bot, turn) and files:

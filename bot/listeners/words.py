@@ -13,7 +13,7 @@ from graphs.timeline.breakpoints import Breakpoints
 WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
 
 
-async def obey(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
+async def run_command(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
     here, key = thread, f"{thread.id}:{ts}/{word}"
     if is_top := ts == thread.ts and thread.place.direct:
         # People do not thread their DMs.
