@@ -12,8 +12,8 @@ from bot.listeners.bots import admits_bot, is_listed
 from bot.listeners.deletions import is_deletion, on_deleted
 from bot.listeners.interaction import Json
 from bot.listeners.screening import serve_after_lookup
+from bot.listeners.thread_commands import WORDS, run_command
 from bot.listeners.twins import Twins
-from bot.listeners.words import WORDS, run_command
 from bot.needs import HasSettings
 from bot.outbox import Outbox
 from bot.services import Bot
