@@ -25,7 +25,7 @@ from graphs.events import Answer, Decision, Event, Pause, Value
 from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
 from graphs.timeline import prompts
-from graphs.timeline.account import to_do, told
+from graphs.timeline.account import purpose_of, told
 from graphs.timeline.breakpoints import Breakpoints, qualified
 from graphs.timeline.copying import Saver, branch
 from graphs.timeline.editing import form_of
@@ -265,7 +265,7 @@ async def _pause_before(step: Step, history: History) -> Pause:
     return Pause(
         kind="step",
         title=f"Next: {step.name}",
-        heading=f"Next step: {to_do(step)}",
+        heading=f"Next step: {purpose_of(step)}",
         text=done,
         arguments={field.name: field.value for field in step.inputs},
         form=form_of(step.inputs),

@@ -26,7 +26,7 @@ from bot.views.blocks import (
 )
 from bot.views.forms import form_blocks, require_room
 from graphs.text import shorten
-from graphs.timeline.account import to_do, told
+from graphs.timeline.account import purpose_of, told
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure
 from graphs.timeline.steps import QUESTION, Step
@@ -118,8 +118,8 @@ def raw_view(thread: Thread, step: Step, text: str, number: int) -> View:
 def edit_form(thread: Thread, step: Step, values: Mapping[str, Any]) -> View:
     """The fields in two groups, each under what a change to it would run."""
     blocks = [context(plain("The fork runs in a new thread. This one stays as it is."))]
-    again = f"A change here runs “{to_do(step)}” again, and every step after it."
-    onward = f"A change here keeps “{to_do(step)}”, and runs every step after it again."
+    again = f"A change here runs “{purpose_of(step)}” again, and every step after it."
+    onward = f"A change here keeps “{purpose_of(step)}”, and runs every step after it again."
     if step.name == QUESTION or step.is_edit:
         onward = "A change here runs every later step again."
     groups = [("What went in", again, step.inputs), ("What came out", onward, step.outputs)]
@@ -160,7 +160,7 @@ def forked(user: str, url: str) -> Message:
 
 def _heading(step: Step) -> list[Block]:
     when = f"<!date^{step.at.timestamp():.0f}^{{date_short}} {{time}}|{step.at:%Y-%m-%d %H:%M} UTC>"
-    return [header(to_do(step)), context(mrkdwn(f"{when} · {escape(route(step))}"))]
+    return [header(purpose_of(step)), context(mrkdwn(f"{when} · {escape(route(step))}"))]
 
 
 def _branches(branches: Sequence[Branch]) -> list[Block]:

@@ -27,7 +27,7 @@ _DECIDED = {
 }
 
 
-def to_do(step: Step) -> str:
+def purpose_of(step: Step) -> str:
     """What the step is for: "Plan the searches"."""
     if step.is_edit:
         return "Edit the run"
@@ -42,7 +42,7 @@ def told(step: Step, limit: int = 300, hide: Callable[[str], str] = str) -> str:
     if step.is_edit:
         return _edit_told(step, limit, hide)
     if step.after is None:
-        return f"{_unfinished(step)}: {to_do(step)}."
+        return f"{_unfinished(step)}: {purpose_of(step)}."
     lines = filter(None, hide(_done(step)).splitlines())
     return "\n".join(
         [clipped("\n".join(lines), limit), *(hide(_decided(d)) for d in step.decisions)]
@@ -89,7 +89,9 @@ def _done(step: Step) -> str:
             return done if isinstance(done, str) else done(step.given, step.result)
         except Exception:  # an older version of the graph may have stored another shape
             log.warning("could not word the step %s", step.name, exc_info=True)
-    what = to_do(step) if wording else f"Ran “{step.name.rpartition('/')[2].replace('_', ' ')}”"
+    what = (
+        purpose_of(step) if wording else f"Ran “{step.name.rpartition('/')[2].replace('_', ' ')}”"
+    )
     return f"{what}: {in_brief(step.result, 1000)}" if any(step.result.values()) else f"{what}."
 
 
