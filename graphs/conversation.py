@@ -25,7 +25,7 @@ from graphs.events import Answer, Decision, Event, Pause, Value
 from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
 from graphs.timeline import prompts
-from graphs.timeline.account import purpose_of, told
+from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.breakpoints import Breakpoints, qualified
 from graphs.timeline.copying import Saver, branch
 from graphs.timeline.editing import form_of
@@ -260,7 +260,7 @@ async def _pause_before(step: Step, history: History) -> Pause:
     async with aclosing(history.steps()) as steps:
         async for last in steps:
             if last.after:
-                done = told(last, 600)
+                done = summary_of_step(last, 600)
                 break
     return Pause(
         kind="step",

@@ -16,7 +16,7 @@ from bot.terminal.showing import aside, printable
 from bot.views.history import route
 from graphs.conversation import Conversation, Outcome
 from graphs.errors import Failure
-from graphs.timeline.account import account_of, told
+from graphs.timeline.account import account_of, summary_of_step
 from graphs.timeline.editing import QUESTION, Field
 from graphs.timeline.history import departure
 from graphs.timeline.steps import Step
@@ -37,7 +37,7 @@ async def list_threads(engine: Engine) -> None:
 
 async def list_steps(engine: Engine, thread: str) -> None:
     for number, step in enumerate(await _steps(engine, thread), 1):
-        account = told(step, 180, engine.settings.without_secrets)
+        account = summary_of_step(step, 180, engine.settings.without_secrets)
         _print(engine, f"{number:>3}. {route(step)}\n{indent(account, ' ' * 5)}")
 
 

@@ -26,7 +26,7 @@ from bot.views.blocks import (
 )
 from bot.views.forms import form_blocks, require_room
 from graphs.text import shorten
-from graphs.timeline.account import purpose_of, told
+from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure
 from graphs.timeline.steps import QUESTION, Step
@@ -73,7 +73,10 @@ def page(
         if step.name == QUESTION and step is not shown[-1] and len(blocks) < MOST_STEPS * 2:
             blocks.append(divider())
         opening = button("Open", "step", f"{thread.id} {step.key}")
-        blocks += [context(plain(route(step))), section(plain(told(step, hide=hide)), opening)]
+        blocks += [
+            context(plain(route(step))),
+            section(plain(summary_of_step(step, hide=hide)), opening),
+        ]
     buttons = [] if is_first else [button("Newest", "history.newest", thread.id)]
     if len(steps) > len(shown) and (end := shown[-1].end):
         buttons.append(button("Older", "history.older", f"{thread.id}@{end.id}"))
@@ -103,7 +106,7 @@ def step_view(thread: Thread, step: Step, text: str, number: int, hide: Hide = s
         button("Raw state", "step.raw", about),
         button("Back", "history.newest", thread.id),
     ]
-    blocks = [*_heading(step), section(plain(told(step, 2000, hide))), actions(*buttons)]
+    blocks = [*_heading(step), section(plain(summary_of_step(step, 2000, hide))), actions(*buttons)]
     if text:
         blocks += [section(mrkdwn("*Prompts*")), *paged_text(text, "step.page", about, number)]
     return modal("Step", blocks)

@@ -34,7 +34,7 @@ def purpose_of(step: Step) -> str:
     return step.wording.to_do if step.wording else f"Run “{step.node.replace('_', ' ')}”"
 
 
-def told(step: Step, limit: int = 300, hide: Callable[[str], str] = str) -> str:
+def summary_of_step(step: Step, limit: int = 300, hide: Callable[[str], str] = str) -> str:
     """What happened in a step, in about `limit` characters, and who decided.
 
     `hide` removes secrets, before a cut could make one unrecognisable.
@@ -69,7 +69,11 @@ async def prompts_told(step: Step, database: AsyncEngine) -> str:
 
 async def account_of(step: Step, graph: Subgraph, context: Context) -> str:
     """All of a step, as plain text."""
-    parts = [told(step, 4000), await prompts_told(step, context.database), raw_state(step)]
+    parts = [
+        summary_of_step(step, 4000),
+        await prompts_told(step, context.database),
+        raw_state(step),
+    ]
     return "\n\n".join(filter(None, parts))
 
 

@@ -5,7 +5,7 @@ from langgraph.graph import START, StateGraph
 from typing_extensions import TypedDict
 
 from graphs.narration import Editable, Narration, Wording
-from graphs.timeline.account import NOT_RECORDED, prompts_told, told
+from graphs.timeline.account import NOT_RECORDED, prompts_told, summary_of_step
 from graphs.timeline.editing import edited, fields_in
 from graphs.timeline.history import History
 
@@ -53,7 +53,7 @@ async def test_a_graph_declares_its_wording_and_its_fields():
     history = History(compiled, "t", narrations={"": narration})
     sign, polish, compose, _ = [step async for step in history.steps()]
 
-    assert [told(step) for step in (compose, polish, sign)] == [
+    assert [summary_of_step(step) for step in (compose, polish, sign)] == [
         "Wrote about rain.",
         "Ran “polish it”: verse: O rain!",
         "Sign it.",
