@@ -31,7 +31,7 @@ from graphs.timeline.copying import Saver, branch
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure, History
 from graphs.timeline.points import Point, latest
-from graphs.timeline.stamps import Stamping
+from graphs.timeline.stamps import StampingSaver
 from graphs.timeline.steps import Step
 
 MAX_STEPS = 1000  # a backstop; the caps on a turn end a loop long before
@@ -162,7 +162,7 @@ class Conversation:
             "callbacks": [self.meter, recorder],
             "recursion_limit": MAX_STEPS,
         }
-        graph = self.graph.copy({"checkpointer": Stamping(self._saver, self.meter, recorder)})
+        graph = self.graph.copy({"checkpointer": StampingSaver(self._saver, self.meter, recorder)})
         outcome = await self._stream(graph, given, config, context, control)
         return _noting(outcome, context.repeats_work)
 

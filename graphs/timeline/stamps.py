@@ -31,7 +31,7 @@ from graphs.timeline.prompts import UNFINISHED_CALLS, Recorder
 _CUT_SHORT = ("__error__", "__interrupt__")  # the channels that such a task writes
 
 
-class Stamping(BaseCheckpointSaver[Any]):
+class StampingSaver(BaseCheckpointSaver[Any]):
     """Wraps a saver for one run."""
 
     def __init__(

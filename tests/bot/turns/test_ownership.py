@@ -11,7 +11,7 @@ from bot.slack.api import SlackApi
 from bot.turns import forking, intake
 from graphs.conversation import Conversation
 from graphs.errors import Failure
-from graphs.timeline.stamps import Stamping
+from graphs.timeline.stamps import StampingSaver
 from tests.bot.office import colleague
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call, Hold, Refuse
@@ -72,7 +72,7 @@ async def test_retry_runs_ones_own_latest_request(office):
 
 
 async def test_retry_of_a_run_that_ended_between_a_step_and_its_checkpoint(office, monkeypatch):
-    reached, put = asyncio.Event(), Stamping.aput
+    reached, put = asyncio.Event(), StampingSaver.aput
 
     async def never_saved(self, config, checkpoint, metadata, versions):
         if metadata["step"] == 1 and not reached.is_set():
@@ -80,7 +80,7 @@ async def test_retry_of_a_run_that_ended_between_a_step_and_its_checkpoint(offic
             raise Failure("It broke.")
         return await put(self, config, checkpoint, metadata, versions)
 
-    monkeypatch.setattr(Stamping, "aput", never_saved)
+    monkeypatch.setattr(StampingSaver, "aput", never_saved)
     failure = await office.ask("hello")
     assert "You said: hello" in text_of(await office.ask("retry", failure))
     assert "You said: next" in text_of(await office.ask("next", failure))
