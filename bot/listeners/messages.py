@@ -45,13 +45,13 @@ def register(app: AsyncApp, bot: Bot) -> None:
         elif _is_speech(event):
             if _mentions_bot(bot.me, event):
                 twins.note(event)
-            await hear(bot, _thread_of(bot.me, event), event)
+            await handle_message(bot, _thread_of(bot.me, event), event)
 
     @app.event("app_mention")
     async def on_mention(event: Json) -> None:
         if _is_speech(event) and (whole := await twins.complete(event)):
             thread = _thread_of(bot.me, event)
-            await hear(bot, thread, whole)
+            await handle_message(bot, thread, whole)
             if thread.channel in twins.unreadable and (user := event.get("user")):
                 advice = f"{ONLY_MENTIONS} {scope_advice(bot.me.scopes)}"
                 _whisper(bot.outbox, thread, event, advice, key=f"{thread.channel}/{user}/scopes")
@@ -62,7 +62,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await submit(bot, Stop(thread=thread, user=event["user"], at=event["event_ts"]))
 
 
-async def hear(bot: Bot, thread: Thread, event: Json) -> None:
+async def handle_message(bot: Bot, thread: Thread, event: Json) -> None:
     """Serve a message that is for the bot, and note any other."""
     with _reporting_storage_faults(bot, thread, event):
         may_be_for_bot = _is_addressed(bot.me, thread, event) or (
