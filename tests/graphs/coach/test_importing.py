@@ -7,11 +7,11 @@ from datetime import UTC, date, datetime
 
 import pytest
 from fitdecode.utils import compute_crc
+from graphs.coach.importing.typed import read_sessions, reports
 
 from graphs.coach.importing import files
 from graphs.coach.importing.files import read_file
 from graphs.coach.phrases import is_about_training
-from graphs.coach.typed_sessions import read_sessions, reports
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
