@@ -1,7 +1,5 @@
 """The chat agent: everyday questions and feedback. It can read, and cannot write."""
 
-from textwrap import shorten
-
 from langgraph.runtime import Runtime
 
 from graphs.coach.phrases import WORDING
@@ -11,6 +9,7 @@ from graphs.coach.supervising import digest, reading_of
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
+from graphs.text import shorten
 
 INSTRUCTIONS = """\
 You are a friendly endurance coach. Reply in the person's language, in at most {words} words. Use \
@@ -32,7 +31,7 @@ async def chat(state: State, runtime: Runtime[Context]) -> Update:
                 raise
             notes.append(str(error))
     if reading["unread"]:
-        unread = shorten(". ".join(reading["unread"]), 200, placeholder="…")
+        unread = shorten(". ".join(reading["unread"]), 200)
         sections.append(f"I logged and changed nothing for “{unread}”. I can act on:\n{WORDING}")
     return {"done": [*state["done"], "chat"], "sections": sections, "notes": notes}
 

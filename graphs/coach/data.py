@@ -17,6 +17,7 @@ from graphs.errors import Failure
 from graphs.events import Pause, Working, ask_person, emit
 
 UNDO = "If that is wrong, say “delete my last session”."
+NOT_CORRECTED = "So I logged nothing either, since a session might then count twice."
 
 
 async def data(state: State, runtime: Runtime[Context]) -> Update:
@@ -26,7 +27,9 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
     request = CoachRequest.model_validate(reading["request"])
     sections = [await _delete(reading["to_delete"], context)] if request.delete else []
     notes = await _sync(context)
-    if request.log:
+    if request.log and request.delete and not reading["to_delete"]:
+        sections.append(NOT_CORRECTED)
+    elif request.log:
         sections.append(await _log(request.log, context))
     attachments = list(state["attachments"])
     for wanted in request.show or ([] if sections else [Figures()]):

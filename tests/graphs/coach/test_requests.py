@@ -238,6 +238,13 @@ async def test_the_model_sees_the_session_that_it_is_asked_to_correct(helped):
     assert "2026-12-24: run 9 km, 35:00" in asked.text
 
 
+async def test_a_correction_that_deletes_nothing_logs_nothing(helped):
+    told = {"sport": "run", "day": "2026-12-24", "distance": "6 km"}
+    helped.forms["CoachRequest"] = {"delete": {"day": "2026-12-24"}, "log": [told]}
+    assert "logged nothing" in (await helped.say("my watch was wrong, that was 6 km")).text
+    assert await helped.distances() == []
+
+
 async def test_a_model_reads_and_code_checks_and_computes(helped):
     told = {"sport": "run", "day": "2026-12-24", "distance": "2 km + 6 x 500 m", "pace": "5:00 /km"}
     helped.forms["CoachRequest"] = {"log": [told, told | {"day": "2026-12-31"}]}
