@@ -10,7 +10,7 @@ from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
 from graphs.assistant.checking import finish, is_sourced
-from graphs.assistant.evidence import has_images
+from graphs.assistant.evidence import cited_in, has_images
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
@@ -99,6 +99,8 @@ async def call_model(
         # Our own id: a server that repeats its ids would overwrite earlier messages.
         return said.model_copy(update={"tool_calls": calls, "id": str(uuid4())})
     if said.text.strip():
+        if not (gathered(messages, "passages") or cited_in(messages)):
+            return finish(said.text, messages, context)  # nothing to check, so not worth a thread
         if with_judge and await asyncio.to_thread(is_sourced, said.text, messages, context):
             return str(said.text)
         return await asyncio.to_thread(finish, said.text, messages, context)
