@@ -13,7 +13,9 @@ from bot.channels.access import require_access
 from bot.domain.kinds import Fork, SetBreakpoints
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
+from bot.needs import ForAccess
 from bot.services import Bot
+from bot.settings import Settings
 from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
 from bot.store.ledger import Receipt
@@ -55,7 +57,9 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_edit(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         step = await _step(form)
-        values, errors = read_form(form_of(step.fields), _editable(bot, step), form.entered)
+        values, errors = read_form(
+            form_of(step.fields), _editable(bot.settings, step), form.entered
+        )
         if errors:
             await ack(response_action="errors", errors=errors)
             return
@@ -76,7 +80,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
-async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
+async def page(bot: ForAccess, thread: Thread, user: str, before: str = "") -> list[Block]:
     await require_access(bot, thread, user)
     steps: list[Step] = []
     async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
@@ -101,7 +105,7 @@ async def _view(click: Interaction) -> View:
     step = await _step(click)
     if click.action.startswith("step.edit"):
         step = replace(step, page=click.page)
-        return history.edit_form(thread, step, _editable(bot, step))
+        return history.edit_form(thread, step, _editable(bot.settings, step))
     hide = bot.settings.without_secrets
     if click.action.startswith("step.raw"):
         return history.raw_view(thread, step, hide(raw_state(step)), click.page)
@@ -109,7 +113,7 @@ async def _view(click: Interaction) -> View:
     return history.step_view(thread, step, hide(text), click.page, hide)
 
 
-async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
+async def _conversation(bot: ForAccess, thread: Thread, user: str) -> Conversation:
     return bot.engine.conversation(thread.id, await bot.people.get(user), thread.place)
 
 
@@ -122,7 +126,7 @@ async def _step(request: Interaction) -> Step:
 
 async def _fork(request: Interaction, step: Step, values: Json) -> Receipt:
     await _require_member(request)
-    shown, view = _editable(request.bot, step), request.body["view"]
+    shown, view = _editable(request.bot.settings, step), request.body["view"]
     leaving = departure(
         step, {name: value for name, value in values.items() if value != shown[name]}
     )
@@ -140,12 +144,12 @@ def _delay(receipt: Receipt) -> str:
     return REFUSED if receipt.is_refused else QUEUED if receipt.ahead else ""
 
 
-def _editable(bot: Bot, step: Step) -> Json:
+def _editable(settings: Settings, step: Step) -> Json:
     values = json.dumps({field.name: field.value for field in step.fields})
-    return dict(json.loads(bot.settings.without_secrets(values)))
+    return dict(json.loads(settings.without_secrets(values)))
 
 
-async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]:
+async def _branches(bot: ForAccess, thread: Thread, user: str) -> list[history.Branch]:
     """The original, this thread and the newest forks, each with its latest question and answer."""
     family = await bot.threads.branches(thread)
     ranked = sorted(family, key=lambda t: (bool(t.family), t.thread != thread, -t.branch))
