@@ -8,10 +8,10 @@ from sqlalchemy import delete, select, union, update
 
 from bot.engine import Engine
 from bot.forgetting.authorship import threads_holding, threads_reading
+from bot.forgetting.clicks import threads_with_clicks, unsign_clicks
 from bot.forgetting.copies import forget_copies
 from bot.slack.address import Thread
 from bot.store import tables
-from bot.store.clicks import threads_with_clicks, unsign_clicks
 from bot.store.ledger import ACTIVE
 from graphs.channels.reads import channel_reads
 from graphs.context import Person
