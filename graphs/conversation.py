@@ -22,6 +22,7 @@ from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Decision, Event, Pause, Value
+from graphs.langgraph_keys import INTERRUPT
 from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
 from graphs.timeline import prompts
@@ -217,7 +218,7 @@ class Conversation:
         finally:
             timer.cancel()
         # From the run itself: the stored state keeps a subgraph's interrupt after it is answered.
-        for interrupt in values.get("__interrupt__", ()):
+        for interrupt in values.get(INTERRUPT, ()):
             return PausedRun(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
         messages = values.get("messages")
         return (answer_in(messages[-1]) if messages else None) or await self._standing()

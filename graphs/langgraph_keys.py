@@ -8,4 +8,7 @@ RESUMING = "__pregel_resuming"
 REPLAYING = "__pregel_replay_state"
 CHECKPOINTER = "__pregel_checkpointer"
 
-RESUME = "__resume__"  # the channel in which it keeps the answers to a task's interrupts
+# Channels in a task's pending writes.
+RESUME = "__resume__"  # the answers to its interrupts
+INTERRUPT = "__interrupt__"  # also the key under which a run's values list them
+ERROR = "__error__"

@@ -1,7 +1,8 @@
 """Contract tests for what Footnote uses of a library beyond its public API.
 
 Each names the one module that relies on it, which is the one to change if an upgrade fails here.
-The model libraries' private methods are tested in `tests/graphs/models/test_services.py`.
+The model libraries' private methods are tested in `tests/graphs/models/test_services.py`, and
+the savers' tables in `tests/bot/store/test_checkpoint_tables.py`.
 """
 
 import sqlite3
@@ -24,6 +25,11 @@ class State(TypedDict):
     answer: str
 
 
+async def channels_written(graph, thread):
+    saved = await graph.checkpointer.aget_tuple(thread)
+    return [channel for _, channel, _ in saved.pending_writes]
+
+
 async def test_langgraph_uses_the_keys_in_langgraph_keys():
     seen = []
 
@@ -33,7 +39,9 @@ async def test_langgraph_uses_the_keys_in_langgraph_keys():
 
     builder = StateGraph(State).add_node(ask).add_edge(START, "ask")
     graph, thread = builder.compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
-    await graph.ainvoke({"answer": ""}, thread)
+    values = await graph.ainvoke({"answer": ""}, thread)
+    assert values[keys.INTERRUPT][0].value == "Go on?"
+    assert await channels_written(graph, thread) == [keys.INTERRUPT]
     paused = (await graph.aget_state(thread)).config
     await graph.ainvoke(Command(resume="yes"), thread)
     writes = (await graph.checkpointer.aget_tuple(paused)).pending_writes
@@ -44,6 +52,14 @@ async def test_langgraph_uses_the_keys_in_langgraph_keys():
     assert not first.get(keys.RESUMING) and resumed[keys.RESUMING]
     assert not resumed.get(keys.REPLAYING) and replayed[keys.REPLAYING]
     assert (keys.RESUME, ["yes"]) in [write[1:] for write in writes]
+
+
+async def test_langgraph_notes_a_failed_task_in_the_channel_that_langgraph_keys_names():
+    builder = StateGraph(State).add_node("fail", lambda state: 1 / 0).add_edge(START, "fail")
+    graph, thread = builder.compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
+    with pytest.raises(ZeroDivisionError):
+        await graph.ainvoke({"answer": ""}, thread)
+    assert keys.ERROR in await channels_written(graph, thread)
 
 
 async def test_aiosqlite_sends_statements_through_the_method_that_store_sqlite_replaces(tmp_path):

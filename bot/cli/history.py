@@ -18,16 +18,16 @@ def history(
     """List a thread's steps, or show, replay or fork one."""
     if changes and fork is None:
         raise typer.BadParameter("--set needs --fork STEP.")
-    from bot.terminal import history
+    from bot.terminal import history as terminal
     from bot.terminal.session import in_terminal
 
     start = replay if fork is None else fork
     if not thread:
-        in_terminal(history.list_threads)
+        in_terminal(terminal.list_threads)
     elif start is not None:
-        if not in_terminal(lambda engine: history.fork(engine, thread, start, changes or [])):
+        if not in_terminal(lambda engine: terminal.fork(engine, thread, start, changes or [])):
             raise typer.Exit(1)
     elif step is not None:
-        in_terminal(lambda engine: history.show_step(engine, thread, step))
+        in_terminal(lambda engine: terminal.show_step(engine, thread, step))
     else:
-        in_terminal(lambda engine: history.list_steps(engine, thread))
+        in_terminal(lambda engine: terminal.list_steps(engine, thread))

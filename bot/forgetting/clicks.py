@@ -78,10 +78,12 @@ async def _unsign_decisions(engine: Engine, thread: str, tickets: set[str]) -> N
             text = text.replace(rejection, _rejected_by(SOMEONE))
         return text
 
-    await rewrite_checkpoints(engine, thread, unsigned)
+    saver, database = engine.persistence.saver(), engine.context.database
+    await rewrite_checkpoints(saver, database, thread, unsigned)
     if not rejections:
         return
-    await rewrite_checkpoints(engine, thread, unsigned)  # the first pass learnt the name on its way
+    # Again, since the first pass learnt the name on its way.
+    await rewrite_checkpoints(saver, database, thread, unsigned)
     pieces = prompt_pieces.c
     async with engine.context.database.begin() as connection:
         found = await connection.execute(select(prompt_pieces).where(pieces.thread == thread))

@@ -47,7 +47,8 @@ async def forget_copies(engine: Engine, thread: str) -> None:
                 await connection.execute(
                     delete(prompt_pieces).where(prompt_pieces.c.thread == follower)
                 )
-            await rewrite_checkpoints(engine, follower, _Eraser(copies).without)
+            saver, database = engine.persistence.saver(), engine.context.database
+            await rewrite_checkpoints(saver, database, follower, _Eraser(copies).without)
 
 
 async def _followers(engine: Engine, source: Thread) -> list[str]:

@@ -12,7 +12,7 @@ from bot.forgetting.clicks import threads_with_clicks, unsign_clicks
 from bot.forgetting.copies import forget_copies
 from bot.slack.address import Thread
 from bot.store import tables
-from bot.store.ledger import ACTIVE
+from bot.store.turn_records import ACTIVE
 from graphs.channels.reads import channel_reads
 from graphs.context import Person
 from graphs.errors import Failure

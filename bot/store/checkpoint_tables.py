@@ -1,12 +1,14 @@
-"""Changing the values in a thread's stored checkpoints. LangGraph's savers can only add to them."""
+"""What LangGraph's savers have no call for: listing threads, and changing stored values.
+
+All knowledge of their tables is here.
+"""
 
 import json
 from collections.abc import Callable
 from typing import Any
 
 from sqlalchemy import text
-
-from bot.engine import Engine
+from sqlalchemy.ext.asyncio import AsyncEngine
 
 Change = Callable[[Any], Any]
 
@@ -14,9 +16,16 @@ _SQLITE_BLOBS = {"checkpoints": "checkpoint", "writes": "value"}
 _POSTGRES_BLOBS = ("checkpoint_blobs", "checkpoint_writes")
 
 
-async def rewrite_checkpoints(engine: Engine, thread: str, change: Change) -> None:
+async def stored_threads(saver: Any) -> list[str]:
+    """Every thread in a SQLite saver, which has no call for that."""
+    rows = await saver.conn.execute_fetchall("SELECT DISTINCT thread_id FROM checkpoints")
+    return [thread for (thread,) in rows]
+
+
+async def rewrite_checkpoints(
+    saver: Any, database: AsyncEngine, thread: str, change: Change
+) -> None:
     """Put each stored value through `change`, all in one transaction."""
-    saver: Any = engine.persistence.saver()
 
     def changed(kind: str, blob: bytes | None) -> bytes | None:
         """None if it stays as it is."""
@@ -25,8 +34,8 @@ async def rewrite_checkpoints(engine: Engine, thread: str, change: Change) -> No
         new = change(old := saver.serde.loads_typed((kind, bytes(blob))))
         return None if new == old else saver.serde.dumps_typed(new)[1]
 
-    if engine.settings.database_url:
-        await _on_postgres(engine, thread, change, changed)
+    if database.dialect.name == "postgresql":
+        await _on_postgres(database, thread, change, changed)
         return
     async with saver.lock:
         updates = []
@@ -41,9 +50,12 @@ async def rewrite_checkpoints(engine: Engine, thread: str, change: Change) -> No
 
 
 async def _on_postgres(
-    engine: Engine, thread: str, change: Change, changed: Callable[[str, bytes], bytes | None]
+    database: AsyncEngine,
+    thread: str,
+    change: Change,
+    changed: Callable[[str, bytes], bytes | None],
 ) -> None:
-    async with engine.context.database.begin() as connection:
+    async with database.begin() as connection:
 
         async def rows(columns: str, table: str) -> Any:
             query = f"SELECT ctid::text, {columns} FROM {table} WHERE thread_id = :id FOR UPDATE"

@@ -81,9 +81,3 @@ async def _on_postgres(url: str, fence: Fence, connections: int) -> AsyncIterato
             await lock.execute("SELECT pg_advisory_unlock_all()")
         # A saver holds one lock even over a pool, so runs do not share one.
         yield Persistence(lambda: AsyncPostgresSaver(pool), store)
-
-
-async def stored_threads(saver: Any) -> list[str]:
-    """Every thread in a SQLite saver, which has no call for that."""
-    rows = await saver.conn.execute_fetchall("SELECT DISTINCT thread_id FROM checkpoints")
-    return [thread for (thread,) in rows]

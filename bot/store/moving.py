@@ -11,7 +11,8 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.settings import Settings
-from bot.store.checkpoints import open_persistence, stored_threads
+from bot.store.checkpoint_tables import stored_threads
+from bot.store.checkpoints import open_persistence
 from bot.store.database import open_database, sole_use
 from bot.store.fence import Fence
 from graphs.errors import Failure

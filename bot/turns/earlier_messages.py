@@ -16,10 +16,10 @@ from bot.slack.reading import files_of, wire_text
 from bot.slack.scopes import scope_advice
 from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
-from bot.views.blocks import shorten
 from graphs.assistant.state import question
 from graphs.channels.reads import channels_read
 from graphs.citations.numbering import without_citations
+from graphs.text import shorten
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import answer_in, open_calls, question
 from graphs.context import Context
 from graphs.events import Value
+from graphs.text import shorten
 from graphs.timeline.steps import Step
-from graphs.timeline.wording import clipped
 
 CORRECTED = "This answers the corrected question: "
 UNFINISHED = "Not finished, since the question was corrected."
@@ -68,7 +68,7 @@ def corrected_turn(
     extras = extras_of(old).copy()
     extras["corrections"] = [each.said for each in corrections[applied:]]
     extras["notes"] = [
-        CORRECTED + clipped(" ".join(latest.question.split()), NOTE_CHARS),
+        CORRECTED + shorten(" ".join(latest.question.split()), NOTE_CHARS),
         *(note for note in extras.get("notes", []) if not note.startswith(CORRECTED)),
         *_notes_on_approvals(work, context),
     ]

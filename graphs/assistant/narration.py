@@ -18,7 +18,8 @@ from graphs.assistant.state import answer_in, open_calls
 from graphs.checking.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.plurals import counted
-from graphs.timeline.wording import clipped, without_markup
+from graphs.text import shorten
+from graphs.timeline.wording import without_markup
 
 ARGUMENT_CHARS = 120
 
@@ -44,7 +45,7 @@ def _asked(given: Values, result: Values) -> str:
     who = extras_of(question).get("speaker") or "You"
     if said := extras_of(question).get("corrections"):
         how = (
-            f"said “{clipped(each, ARGUMENT_CHARS)}”" if each else "made an edit" for each in said
+            f"said “{shorten(each, ARGUMENT_CHARS)}”" if each else "made an edit" for each in said
         )
         return f"{who} {', then '.join(how)}, so the question became: {question.text}"
     if any(isinstance(message, RemoveMessage) for message in earlier):
@@ -90,7 +91,7 @@ def _answered(message: AnyMessage) -> str:
 
 def _call(call: ToolCall) -> str:
     arguments = (
-        f"{name}: {clipped(json.dumps(value, ensure_ascii=False), ARGUMENT_CHARS)}"
+        f"{name}: {shorten(json.dumps(value, ensure_ascii=False), ARGUMENT_CHARS)}"
         for name, value in call["args"].items()
     )
     return f"{call['name']}({', '.join(arguments)})"

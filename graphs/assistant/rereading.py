@@ -6,7 +6,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from graphs.context import Context
-from graphs.timeline.wording import clipped
+from graphs.text import shorten
 
 REWRITE_CHARS = 1500  # a longer question holds pasted material, which a rewrite could damage
 SHOWN_CHARS = 4000
@@ -40,9 +40,9 @@ async def corrected_question(
     `waiting` holds what the person has asked between the two.
     """
     parts = [
-        f"Running question:\n{clipped(question, SHOWN_CHARS)}",
-        *(f"Waiting message:\n{clipped(each, REWRITE_CHARS)}" for each in waiting),
-        f"New message:\n{clipped(message, SHOWN_CHARS)}",
+        f"Running question:\n{shorten(question, SHOWN_CHARS)}",
+        *(f"Waiting message:\n{shorten(each, REWRITE_CHARS)}" for each in waiting),
+        f"New message:\n{shorten(message, SHOWN_CHARS)}",
     ]
     is_long = max(len(question), len(message)) > REWRITE_CHARS
     brevity = "\nThese texts are long, so leave the question empty." if is_long else ""

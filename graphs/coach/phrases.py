@@ -5,8 +5,8 @@ from datetime import date
 
 from graphs.coach.activity import Sport
 from graphs.coach.days import DATE, DAY, PERIOD, read_period
-from graphs.coach.importing.typed import clauses_of, sessions_in
 from graphs.coach.request import CoachRequest, Deletion, Figures
+from graphs.coach.typed_sessions import clauses_of, sessions_in
 from graphs.coach.units import UNIT
 
 WORDING = """\

@@ -9,9 +9,10 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from graphs.context import Context
 from graphs.events import Decision
 from graphs.nesting import Subgraph
+from graphs.text import shorten
 from graphs.timeline.prompts import REPLY, ModelCall, load
 from graphs.timeline.steps import Step
-from graphs.timeline.wording import clipped, in_brief, in_full, written
+from graphs.timeline.wording import in_brief, in_full, written
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ def summary_of_step(step: Step, limit: int = 300, hide: Callable[[str], str] = s
         return f"{_unfinished(step)}: {purpose_of(step)}."
     lines = filter(None, hide(_done(step)).splitlines())
     return "\n".join(
-        [clipped("\n".join(lines), limit), *(hide(_decided(d)) for d in step.decisions)]
+        [shorten("\n".join(lines), limit), *(hide(_decided(d)) for d in step.decisions)]
     )
 
 
@@ -109,7 +110,7 @@ def _unfinished(step: Step) -> str:
 
 def _decided(decision: Decision) -> str:
     who = f" by {decision.by}" if decision.by else ""
-    end = f": {clipped(decision.reason, 200)}" if decision.reason else "."
+    end = f": {shorten(decision.reason, 200)}" if decision.reason else "."
     return f"{_DECIDED[decision.choice]}{who}{end}"
 
 
@@ -117,10 +118,10 @@ def _edit_told(step: Step, limit: int, hide: Callable[[str], str]) -> str:
     who, changes = step.stamp.get("edited_by") or "Someone", step.changes
     room = max(limit // max(len(changes), 1), 60)
     lines = [
-        f"{who} changed “{field.title}” to: {clipped(hide(written(new)), room)}"
+        f"{who} changed “{field.title}” to: {shorten(hide(written(new)), room)}"
         for field, new in changes
     ]
-    return clipped("\n".join(lines), 2 * limit) or f"{who} edited the run."
+    return shorten("\n".join(lines), 2 * limit) or f"{who} edited the run."
 
 
 def _with_calls(step: Step) -> Mapping[str, Any]:

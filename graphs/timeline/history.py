@@ -11,6 +11,7 @@ from langgraph.types import StateSnapshot
 
 from graphs.errors import Failure
 from graphs.events import Decision, Value
+from graphs.langgraph_keys import RESUME
 from graphs.narration import Narration
 from graphs.nesting import Subgraph
 from graphs.timeline.breakpoints import is_step
@@ -18,8 +19,6 @@ from graphs.timeline.editing import QUESTION, edited, fields_in
 from graphs.timeline.points import Point, backwards, latest
 from graphs.timeline.prompts import unfinished_calls
 from graphs.timeline.steps import Step
-
-RESUME = "__resume__"  # the channel in which LangGraph keeps the answers to a task's interrupts
 
 
 class Departure(Value):

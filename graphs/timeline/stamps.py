@@ -25,14 +25,15 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
 )
 
+from graphs.langgraph_keys import ERROR, INTERRUPT
 from graphs.models.usage import Meter
 from graphs.timeline.prompts import UNFINISHED_CALLS, Recorder
 
-_CUT_SHORT = ("__error__", "__interrupt__")  # the channels that such a task writes
+_CUT_SHORT = (ERROR, INTERRUPT)  # the channels that such a task writes
 
 
 class StampingSaver(BaseCheckpointSaver[Any]):
-    """Wraps a saver for one run."""
+    """Wraps a saver for one run, and stamps each checkpoint with its cost and prompts."""
 
     def __init__(
         self, saver: BaseCheckpointSaver[Any], meter: Meter, recorder: Recorder | None = None

@@ -8,6 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage
 
 from graphs.citations.numbering import title_of
+from graphs.text import shorten
 
 MOST_LISTED = 8
 _BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")
@@ -26,11 +27,7 @@ def holds_passages(value: Any) -> bool:
 def in_brief(values: Mapping[str, Any], limit: int = 200) -> str:
     """One line."""
     line = " · ".join(_brief(key, value) for key, value in _filled(values))
-    return clipped(" ".join(line.split()) or "nothing", limit)
-
-
-def clipped(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+    return shorten(" ".join(line.split()) or "nothing", limit)
 
 
 def without_markup(*markdown: str) -> str:
@@ -50,7 +47,7 @@ def written(value: Any) -> str:
 def listed(values: Mapping[str, Any], form: Mapping[str, Any]) -> str:
     """A form's first few values under their titles, one a line."""
     titles = {name: each.get("title", name) for name, each in form.get("properties", {}).items()}
-    lines = [clipped(f"{titles.get(name, name)}: {written(v)}", 200) for name, v in values.items()]
+    lines = [shorten(f"{titles.get(name, name)}: {written(v)}", 200) for name, v in values.items()]
     more = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []
     return "\n".join([*lines[:MOST_LISTED], *more])
 

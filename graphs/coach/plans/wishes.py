@@ -14,7 +14,7 @@ from graphs.coach.activity import Sport, folded
 from graphs.coach.days import DATE, WEEKDAYS, read_day
 from graphs.coach.pain import mentions_pain
 from graphs.coach.phrases import sport_in
-from graphs.coach.plans.plan import Goal
+from graphs.coach.plan import Goal
 from graphs.coach.profile import Profile
 from graphs.coach.units import read_distance
 from graphs.context import Context
