@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from langchain_core.runnables import RunnableLambda
@@ -22,7 +23,7 @@ from graphs.sources.budget import is_capable
 
 log = logging.getLogger(__name__)
 
-READING_SECONDS = 15  # a finished answer waits no longer for the verdict on a message
+READING_SECONDS = 30  # a turn stands still no longer for the verdict on a message
 
 
 async def corrections_to(bot: ForRequests, request: TurnRecord) -> list[Correction]:
@@ -67,6 +68,7 @@ class CorrectionReader:
     bot: ForRequests
     record: TurnRecord
     conversation: Conversation
+    is_awaited: asyncio.Event | None = None  # set once the turn stands still; None if it does now
 
     async def read(self, message: Ask, waiting: Sequence[Ask]) -> Correction | None:
         """None if it is no correction, or if nothing can tell. It then waits its turn."""
@@ -108,7 +110,7 @@ class CorrectionReader:
             return await corrected_question(question, said, context, waiting)
 
         try:
-            async with asyncio.timeout(READING_SECONDS):
+            async with _time_limit(self.is_awaited):
                 # As a runnable, so that the call counts towards the turn's cost.
                 return await RunnableLambda(reread).ainvoke(
                     None, {"callbacks": [self.conversation.meter]}
@@ -116,3 +118,20 @@ class CorrectionReader:
         except (Failure, TimeoutError) as error:
             log.warning("a message waits its turn unread: %s", type(error).__name__)
             return None
+
+
+@asynccontextmanager
+async def _time_limit(start: asyncio.Event | None) -> AsyncIterator[None]:
+    """It counts from `start`, since a slow verdict holds nothing up while the turn runs on."""
+    async with asyncio.timeout(None) as limit:
+
+        async def count_down() -> None:
+            if start:
+                await start.wait()
+            limit.reschedule(asyncio.get_running_loop().time() + READING_SECONDS)
+
+        counting = asyncio.create_task(count_down())
+        try:
+            yield
+        finally:
+            counting.cancel()

@@ -42,6 +42,7 @@ class Steering:
         self._conversation: Conversation | None = None
         self._control: RunControl | None = None
         self._lock = asyncio.Lock()
+        self._is_waiting = asyncio.Event()  # the turn stands still until its messages are read
         self._reading: asyncio.Task[None] | None = None
 
     @property
@@ -63,7 +64,7 @@ class Steering:
     async def follow(self, conversation: Conversation, control: RunControl) -> Sequence[Correction]:
         """The corrections so far, for a run of the graph. The next one drains its `control`."""
         is_first, self._conversation = self._conversation is None, conversation
-        await self._catch_up(is_backlog=is_first)
+        await self._await_reading(is_backlog=is_first)
         self._control, self._is_outdated = control, False
         return list(self._corrections or self._inherited)
 
@@ -85,7 +86,7 @@ class Steering:
                 if ending is None or self._is_outdated:
                     self._is_outdated = False
                     ending = await _ending_of(handler)
-                await self._catch_up()
+                await self._await_reading()
                 if not self._is_outdated:
                     self._is_settled = True
                     return ending
@@ -105,6 +106,13 @@ class Steering:
         await bot.offers.decline(message)
         latest = await bot.ledger.get(message.id)
         return latest.ending if latest else None
+
+    async def _await_reading(self, *, is_backlog: bool = False) -> None:
+        self._is_waiting.set()
+        try:
+            await self._catch_up(is_backlog=is_backlog)
+        finally:
+            self._is_waiting.clear()
 
     async def _read_meanwhile(self) -> None:
         try:
@@ -127,7 +135,7 @@ class Steering:
         for taker, correction in await bot.offers.corrections_in(turn):
             if taker == turn.id and correction not in self._corrections:  # from an earlier attempt
                 self._change_course(correction, conversation)
-        reader = CorrectionReader(bot, self._record, conversation)
+        reader = CorrectionReader(bot, self._record, conversation, self._is_waiting)
         waiting: list[Ask] = []
         for offer in offers:
             if not offer.is_live:

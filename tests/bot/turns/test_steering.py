@@ -10,7 +10,7 @@ from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.address import Thread
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
-from bot.turns import runner
+from bot.turns import corrections, runner
 from graphs.assistant import acting
 from graphs.conversation import Conversation
 from graphs.tools import arithmetic
@@ -150,6 +150,24 @@ async def test_a_message_that_the_model_cannot_read_waits_its_turn(office):
     await office.slack.until(lambda: readings(office))
     hold.release()
     assert len(await answers(office, asked)) == 2
+
+
+@slow
+@pytest.mark.parametrize("is_in_time", [True, False])
+async def test_a_slow_verdict_counts_unless_it_holds_up_the_answer(office, monkeypatch, is_in_time):
+    monkeypatch.setattr(corrections, "READING_SECONDS", 0.1)
+    asked, hold = await start(office)
+    office.model.script(verdict := Hold({"corrects": True, "question": "Echo 12 years"}))
+    said = await office.say("I meant 12, not 10", asked)
+    await asyncio.wait_for(verdict.reached.wait(), 15)
+    if is_in_time:
+        await asyncio.sleep(0.3)
+        verdict.release()
+        await taken(office, said)
+    hold.release()
+    expected = ["Echo 12 years"] if is_in_time else ["Echo 10 years", "I meant 12, not 10"]
+    assert await answers(office, asked) == [f"You said: {each}" for each in expected]
+    verdict.release()
 
 
 @slow
