@@ -26,6 +26,7 @@ from bot.store.faults import is_storage_fault
 from bot.turns.editing import submit_edit
 from bot.turns.intake import submit
 from bot.views.blocks import note
+from graphs.tables.in_text import split_tables
 
 SAID_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 LATE_FILES = "What you attached reached me after I had started without it. Send it again."
@@ -141,12 +142,18 @@ async def _hear_edit(bot: Bot, change: Json) -> None:
         return
     previous = change.get("previous_message")
     before = _question_in(bot, previous) if previous else asked.turn.text
-    if not text or text.split() == before.split() or _word_in(text):
+    tables = _pasted(event)
+    has_new_table = bool(previous and tables and tables != _pasted(previous | {"ts": event["ts"]}))
+    if not text or (text.split() == before.split() and not has_new_table) or _word_in(text):
         return
     if reason := too_long(bot, text):
         _whisper(bot.outbox, thread, event, reason)
     elif bot.settings.admits(asked.turn.user, thread.channel):
-        await submit_edit(bot, asked, text, event["edited"]["ts"])
+        await submit_edit(bot, asked, text, event["edited"]["ts"], tables)
+
+
+def _pasted(event: Json) -> list[Json]:
+    return [file for file in files_of(event) if "content" in file]
 
 
 def _question_in(bot: Bot, event: Json) -> str:
@@ -185,6 +192,7 @@ def _with_tables(bot: Bot, text: str, event: Json) -> str:
     whole = "\n\n".join(filter(None, [text, *map(as_markdown, tables)]))
     if models.available and not models.small and not too_long(bot, whole):
         return whole
+    text = text if tables else split_tables(text).prose
     return "\n\n".join(filter(None, [text, *(as_markdown(t) for t in tables if len(t) == 1)]))
 
 

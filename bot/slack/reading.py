@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from bot.slack.incoming import plain_text
 from bot.slack.tables import TABLE_BLOCKS, as_csv, as_markdown, span_text, tables_in
+from graphs.tables.in_text import split_tables
 
 Json = dict[str, Any]
 
@@ -51,8 +53,8 @@ def prose_of(message: Json) -> str:
 def files_of(message: Json) -> list[Json]:
     """The message's own files, those of messages that it forwards, and its tables.
 
-    A table becomes a CSV file that carries its text under `content`, so that tools can compute on
-    it as on any other.
+    A table, as a block or as plain text, becomes a CSV file that carries its text under `content`,
+    so that tools can compute on it as on any other.
     """
     holders = [message, *(message.get("attachments") or ())]
     uploads = {
@@ -60,10 +62,11 @@ def files_of(message: Json) -> list[Json]:
         for holder in holders
         for file in holder.get("files") or ()
     }
+    blocks = [as_csv(rows) for rows in tables_in(message) if len(rows) > 1]
+    contents = blocks or split_tables(plain_text(message.get("text") or "")).tables
     tables = [
-        {"id": f"table-{message.get('ts')}-{n}", "name": PASTED_TABLE, "content": as_csv(rows)}
-        for n, rows in enumerate(tables_in(message), 1)
-        if len(rows) > 1
+        {"id": f"table-{message.get('ts')}-{n}", "name": PASTED_TABLE, "content": content}
+        for n, content in enumerate(contents, 1)
     ]
     return [*uploads.values(), *tables]
 

@@ -1,5 +1,8 @@
 """Taking in an edit of a question."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from bot.domain.kinds import Ask
 from bot.domain.lifecycle import Stage
 from bot.needs import ForRevisions
@@ -12,15 +15,22 @@ from bot.turns.lineage import lineage, turns_of
 from graphs.assistant.correcting import Correction
 
 
-async def submit_edit(bot: ForRevisions, asked: TurnRecord, text: str, at: str) -> None:
+async def submit_edit(
+    bot: ForRevisions, asked: TurnRecord, text: str, at: str, tables: Sequence[dict[str, Any]] = ()
+) -> None:
     """Store the edit as a turn if the request was still open, or else keep it for `retry`.
 
-    As a turn it steers the run, or is answered after it if it comes too late for that.
+    As a turn it steers the run, or is answered after it if it comes too late for that. If it
+    changes the message's pasted `tables` it is a new question, since a correction carries no files.
     """
     original = asked.turn
     assert isinstance(original, Ask)
     changes = {"text": text, "at": at, "edits": original.id, "is_spoken": False, "is_early": False}
     edit, request = original.model_copy(update=changes), asked
+    if any(table not in original.files for table in tables):
+        uploads = [file for file in original.files if "content" not in file]
+        await submit(bot, edit.model_copy(update={"edits": "", "files": [*uploads, *tables]}))
+        return
     if asked.ending and (steered := await _steered_by(bot.ledger, asked)):
         request = (await lineage(bot.ledger, steered))[-1]
     if await _was_open(bot, request, at) or await bot.ledger.edits_under_way(original):

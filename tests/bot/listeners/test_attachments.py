@@ -30,6 +30,14 @@ async def test_pasted_tables_can_be_summed_and_do_not_replace_each_other(office_
     assert "107" in text_of(await office.ask("total In in pasted_table.csv", answer))
 
 
+async def test_a_table_pasted_as_text_is_summed_and_summed_again_when_it_is_edited(office_with):
+    office = await office_with(llm_provider="none")
+    asked = await office.mention("total In\n```Item,In\nR&amp;D,100\nInk,7```")
+    assert "**107**" in text_of(await office.reply_to(asked))
+    await office.slack.edit(asked, asked["text"].replace("100", "200"))
+    await office.slack.until(lambda: "**207**" in text_of(office.replies(asked)[-1]))
+
+
 @pytest.mark.parametrize(
     "order", [["app_mention", "message"], ["app_mention"]], ids=["first", "alone"]
 )
