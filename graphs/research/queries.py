@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from graphs.search.links import without_links
+from graphs.search import links
 from graphs.search.queries import shorten
 from graphs.search.ranking import terms
 
@@ -24,7 +24,7 @@ def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: 
 
 def as_asked(question: str) -> list[str]:
     """The question as a query, or nothing if it only points at links ("summarise <link>")."""
-    words = without_links(question)
+    words = links.without_links(question)
     if words != question and len(terms(words)) < 3:
         return []
     return new_queries([words], limit=1)
