@@ -1,4 +1,4 @@
-"""Work that nobody waits for."""
+"""Background tasks, which nobody awaits and which end with the bot."""
 
 import asyncio
 import contextvars

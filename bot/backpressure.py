@@ -1,4 +1,4 @@
-"""Slack gives an ack three seconds, so in a burst taking turns in comes before running them."""
+"""Backpressure for bursts. Slack gives an ack three seconds, so storing turns comes first."""
 
 import asyncio
 from collections.abc import Iterator

@@ -42,6 +42,8 @@ NO_BREAKPOINTS = Breakpoints()
 
 @dataclass(frozen=True)
 class Engine:
+    """The opened models, search and stores, from which a conversation is made."""
+
     settings: Settings
     context: Context
     persistence: Persistence

@@ -1,4 +1,4 @@
-"""The only way out to Slack. Each message has a key, and a key is never posted twice."""
+"""The outbox, which posts all messages to Slack. Each has a key, and is never posted twice."""
 
 import logging
 import time

@@ -1,4 +1,4 @@
-"""What listeners and turns work with."""
+"""The running bot's services, gathered in one object."""
 
 import asyncio
 from collections.abc import Callable
@@ -26,6 +26,11 @@ from bot.store.watches import Watches
 
 @dataclass
 class Bot:
+    """The running bot: its settings, engine, Slack clients and stores.
+
+    Handlers that need only part of it name that part with a protocol from `bot.needs`.
+    """
+
     settings: Settings
     engine: Engine
     slack: SlackApi

@@ -12,7 +12,7 @@ from graphs.diagrams import every_graph
 
 
 class WithContext(CompiledStateGraph[Any, Any, Any, Any]):
-    """Studio can pass only JSON as context, so each run opens the real one."""
+    """A graph that opens its own context for each run, since Studio can pass only JSON."""
 
     async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:
         async with open_engine(_settings) as engine:

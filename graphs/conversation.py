@@ -40,7 +40,10 @@ STEERED = "a correction"  # the reason for which a run that is changing course i
 
 
 class PausedRun(Value):
-    """A run that has paused. Without an `interrupt` it stands between two steps."""
+    """A `Pause` with the place at which its run resumes.
+
+    Without an `interrupt`, that is between two steps.
+    """
 
     pause: Pause
     interrupt: str = ""
@@ -55,6 +58,8 @@ Steer = Callable[["Conversation", RunControl], Awaitable[Sequence[Correction]]]
 
 @dataclass
 class Conversation:
+    """One thread of the assistant graph, set to run for one asker."""
+
     graph: Subgraph  # compiled with `breakpoints` and a checkpointer
     context: Context
     breakpoints: Breakpoints = field(default_factory=Breakpoints)

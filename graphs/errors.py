@@ -1,4 +1,4 @@
-"""The one kind of error whose text is fit to show."""
+"""`Failure`, the one kind of error whose text is fit to show."""
 
 
 class Failure(Exception):

@@ -1,4 +1,4 @@
-"""What a thread keeps so that a later run can tell what is new, and how much of it.
+"""The size limit on a thread's record of what it has seen, from which a watch tells what is new.
 
 An entry is a fingerprint, or a kind and a value with a space between, such as `reported Oslo grew.`
 """

@@ -34,7 +34,10 @@ class Report(TypedDict):
 
 @dataclass(frozen=True)
 class Specialist:
-    """`name` is its tool and its node, so it is stored with every thread that used it."""
+    """A graph that the assistant can hand a question to.
+
+    `name` is its tool and its node, so it is stored with every thread that used it.
+    """
 
     name: str
     description: str  # tells the model when to hand over

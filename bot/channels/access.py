@@ -126,8 +126,8 @@ class Access:
     async def _find_audience(self) -> Audience:
         bot, here = self._bot, self._thread.channel
         if self._thread.place.direct:
-            known = await bot.threads.get(self._thread)
-            return Audience.ASKER if known and known.owner == self._user else Audience.MIXED
+            record = await bot.threads.get(self._thread)
+            return Audience.ASKER if record and record.owner == self._user else Audience.MIXED
         info, members = await asyncio.gather(self.info(here), self._members(here))
         if not info or rules.is_shared(info) or not 0 < len(members) < MOST_MEMBERS:
             return Audience.MIXED

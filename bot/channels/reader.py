@@ -45,7 +45,7 @@ _FOR_A_PERSON, _FOR_A_WATCH = Patience(20, 3, threads=8), Patience(300, 90, thre
 
 
 class ChannelReader:
-    """For one turn, whose decisions and fetched pages it remembers."""
+    """Reads channels for one turn, and remembers its decisions and the pages that it fetched."""
 
     def __init__(
         self, bot: ForReading, thread: Thread, asker: str, *, is_patient: bool = False

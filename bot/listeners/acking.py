@@ -34,20 +34,20 @@ class FastAckApp(AsyncApp):
         req.body = storable(req.body)
         if "trigger_id" not in req.body:
             return await super().async_dispatch(req)
-        listening = self._bot.background.start(super().async_dispatch(req))
-        if (await asyncio.wait([listening], timeout=ACK_SECONDS))[0]:
-            response: BoltResponse = listening.result()
+        dispatch = self._bot.background.start(super().async_dispatch(req))
+        if (await asyncio.wait([dispatch], timeout=ACK_SECONDS))[0]:
+            response: BoltResponse = dispatch.result()
             return response
-        self._bot.background.start(_reply_late(Interaction(self._bot, req.body), listening))
+        self._bot.background.start(_reply_late(Interaction(self._bot, req.body), dispatch))
         if req.body.get("type") == "view_submission":
             waiting = {"response_action": "update", "view": notice("One moment…")}
             return BoltResponse(status=200, body=waiting)
         return BoltResponse(status=200)
 
 
-async def _reply_late(request: Interaction, listening: Awaitable[BoltResponse]) -> None:
+async def _reply_late(request: Interaction, dispatch: Awaitable[BoltResponse]) -> None:
     """Show what the listener's own ack would have shown."""
-    bot, body = request.bot, (await listening).body
+    bot, body = request.bot, (await dispatch).body
     ack: Json = json.loads(body) if body.startswith("{") else {"text": body}
     if request.body.get("type") == "view_submission":
         await asyncio.sleep(ACK_TRAVEL_SECONDS)

@@ -98,8 +98,8 @@ async def _view(click: Interaction) -> View:
     if click.action.startswith("history"):
         return modal("History", await page(bot, thread, click.user, click.place_in_list))
     if click.action == "breakpoints":
-        known = await bot.threads.get(thread)
-        chosen = known.breakpoints if known else Breakpoints()
+        record = await bot.threads.get(thread)
+        chosen = record.breakpoints if record else Breakpoints()
         titles = titles_of(assistant(), narrations())
         return pause.breakpoints_form(nodes_of(assistant()), chosen, thread, titles)
     step = await _step(click)
@@ -177,8 +177,8 @@ async def _require_member(request: Interaction) -> None:
     """Anyone can preview a public channel, and a modal stays open after someone leaves."""
     bot, thread = request.bot, request.thread
     if thread.place.direct:
-        known = await bot.threads.get(thread)
-        members = [known.owner] if known else [request.user]
+        record = await bot.threads.get(thread)
+        members = [record.owner] if record else [request.user]
     else:
         try:
             members = await bot.slack.pages(

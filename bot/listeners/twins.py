@@ -19,6 +19,8 @@ MOST_REMEMBERED = 2000
 
 
 class Twins:
+    """Merges the `app_mention` and `message` events that Slack sends for one mention."""
+
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
         self._arrivals: OrderedDict[tuple[str, str], asyncio.Event] = OrderedDict()

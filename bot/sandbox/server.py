@@ -26,7 +26,9 @@ T = TypeVar("T")
 
 
 class LocalSlack(People):
-    """Use as `async with LocalSlack() as slack`, and point the app at `slack.api_url`.
+    """The local Slack server.
+
+    Use as `async with LocalSlack() as slack`, and point the app at `slack.api_url`.
 
     `People` has what people do; this adds the server, set-up, inspection and faults.
     """

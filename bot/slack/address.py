@@ -1,4 +1,4 @@
-"""Where a message goes."""
+"""The address of a Slack thread or channel."""
 
 from typing import Self
 

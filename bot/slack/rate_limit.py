@@ -1,4 +1,4 @@
-"""How fast Slack lets us call one method."""
+"""A rate limiter for Slack's methods."""
 
 import asyncio
 import time

@@ -15,6 +15,8 @@ _POLL_SECONDS = 0.25
 
 
 class SpareCalls:
+    """Makes low-priority calls to Slack."""
+
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
         self._shares: defaultdict[str, RateLimiter] = defaultdict(

@@ -1,4 +1,4 @@
-"""What keeps a worker that has been replaced from writing."""
+"""Fencing: the check that keeps a worker that has been replaced from writing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

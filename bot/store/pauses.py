@@ -24,7 +24,7 @@ _RELEASE = updating(Move.RELEASE).where(turns.c.thread == bindparam("within"))
 
 @dataclass(frozen=True)
 class PauseRecord:
-    """A pause. Its id is that of the turn that ended in it."""
+    """A `PausedRun` as the store has it, with its asker. Its id is that of the turn that paused."""
 
     id: str
     asker: str

@@ -20,7 +20,10 @@ REST_FACTOR = 200  # retention holds writers up for at most half a percent of th
 
 @dataclass
 class Purger:
-    """It has no files on Postgres, which reclaims space by itself."""
+    """Rewrites SQLite's files without their deleted text.
+
+    It has no files on Postgres, which reclaims space by itself.
+    """
 
     files: Sequence[Path] = ()
     is_owed: bool = False

@@ -62,8 +62,8 @@ class Threads:
 
     async def branches(self, thread: Thread) -> list[ThreadRecord]:
         """The original and its forks, oldest first."""
-        known = await self.get(thread)
-        root = (known and known.family) or thread.id
+        record = await self.get(thread)
+        root = (record and record.family) or thread.id
         found = await self._where(or_(threads.c.id == root, threads.c.family == root), 1000)
         return sorted(found, key=lambda each: (each.branch, float(each.thread.ts)))
 

@@ -1,4 +1,4 @@
-"""Turns that meet a pause: they answer it, stop it, overtake it or wait for it."""
+"""Handlers for the turns that answer, stop, overtake or wait for a pause."""
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw

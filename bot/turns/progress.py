@@ -15,7 +15,10 @@ EDIT_SECONDS = 3.0  # Slack's limit for one message
 
 
 class Progress:
-    """It gives way to answers: when Slack's limits are near, it posts and edits less."""
+    """Posts and edits a turn's progress message.
+
+    It gives way to answers: when Slack's limits are near, it posts and edits less.
+    """
 
     def __init__(self, bot: ForProgress, turn: Turn, *, is_rerun: bool) -> None:
         self.trail = Trail()
@@ -58,7 +61,7 @@ class Progress:
             bot.slack.pace("chat.update"),
         )
         await self._set_status("processing")
-        ts, pause, heard, shown = "", QUIET_SECONDS, False, -1
+        ts, pause, is_acknowledged, shown = "", QUIET_SECONDS, False, -1
         with suppress(SlackRefused):  # someone deleted it, or archived the channel
             while not await self._ends_within(pause):
                 pause = min(EDIT_SECONDS, 0.5)
@@ -68,8 +71,8 @@ class Progress:
                     ts = await bot.outbox.post(
                         self._key, turn.thread, under_way(self.trail, turn.id)
                     )
-                elif not ts and not heard and isinstance(turn, Ask) and turn.is_spoken:
-                    heard = bot.outbox.acknowledge(turn.thread, turn.at)
+                elif not ts and not is_acknowledged and isinstance(turn, Ask) and turn.is_spoken:
+                    is_acknowledged = bot.outbox.acknowledge(turn.thread, turn.at)
                 elif ts and shown != self.trail.changes and edits.reserve():
                     shown, pause = self.trail.changes, EDIT_SECONDS
                     await bot.outbox.edit(turn.thread, ts, under_way(self.trail, turn.id))

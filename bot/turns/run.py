@@ -1,4 +1,4 @@
-"""What a turn's handler works with."""
+"""`Run`: one attempt at a turn, which is what the turn's handler is given."""
 
 from dataclasses import dataclass, field, replace
 from typing import Literal

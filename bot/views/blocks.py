@@ -16,7 +16,10 @@ URL_SAFE = "%/:?#[]@!$&()*+,;=~"
 
 @dataclass(frozen=True)
 class Message:
-    """`text` is plain. It is the notification, and the whole message if there are no blocks."""
+    """A message for Slack.
+
+    `text` is plain. It is the notification, and the whole message if there are no blocks.
+    """
 
     text: str
     blocks: list[Block] = field(default_factory=list)

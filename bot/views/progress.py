@@ -24,7 +24,10 @@ class Stage:
 
 @dataclass
 class Trail:
-    """Earlier stages stay in view, since edits are too rare to show each in its moment."""
+    """The stages that a turn has been through.
+
+    Earlier stages stay in view, since edits are too rare to show each in its moment.
+    """
 
     stages: list[Stage] = field(default_factory=list)
     draft: str = ""

@@ -13,7 +13,10 @@ from graphs.evidence import Passage
 
 @dataclass(frozen=True)
 class Case:
-    """`[n]` in the draft cites `passages[n - 1]`. Its properties are slow: use a thread."""
+    """A draft and its evidence.
+
+    `[n]` in the draft cites `passages[n - 1]`. Its properties are slow: use a thread.
+    """
 
     draft: str
     passages: Sequence[Passage]

@@ -18,7 +18,10 @@ _MATCHES = 3
 
 
 class Selector:
-    """`generous` fills all the room that the model has, for a call that is seldom made."""
+    """Picks the passages for a batch of statements.
+
+    `generous` fills all the room that the model has, for a call that is seldom made.
+    """
 
     def __init__(self, case: Case, context_tokens: int, *, generous: bool = False) -> None:
         self._case, self._is_generous = case, generous

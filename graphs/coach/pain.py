@@ -1,4 +1,4 @@
-"""A safety net under the model: words for pain always bring the advice to see someone."""
+"""Spots words for pain, so that the advice to see someone does not depend on the model."""
 
 import re
 

@@ -53,8 +53,8 @@ class Reader:
         typed = await self._fetch(
             query.order_by(func.coalesce(_ORDER.number, 0).desc(), _A.started.desc())
         )
-        fitting = (a for a in typed if sport in (None, a.sport) and day in (None, a.day(zone)))
-        return next(fitting, None)
+        matches = (a for a in typed if sport in (None, a.sport) and day in (None, a.day(zone)))
+        return next(matches, None)
 
     async def first_and_last_day(self, zone: tzinfo) -> tuple[date, date]:
         """The span of the records, of which there must be one."""
@@ -97,7 +97,10 @@ class Reader:
 
 
 class Records(Reader):
-    """Every write is safe to repeat, since a step may run again after a crash."""
+    """Reads and writes one person's training.
+
+    Every write is safe to repeat, since a step may run again after a crash.
+    """
 
     async def add(self, activities: Sequence[Activity]) -> int:
         """Returns how many were new."""

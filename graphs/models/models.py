@@ -1,4 +1,4 @@
-"""The one way that graphs call a model."""
+"""`Models`, through which graphs make every call to a model."""
 
 import asyncio
 import copy
@@ -45,7 +45,10 @@ _LARGE_CONTEXT = 128_000
 
 
 class Models:
-    """Use as `async with Models(settings, folder) as models`. Failed calls raise `ModelError`."""
+    """The configured models: main, fast and fallback.
+
+    Use as `async with Models(settings, folder) as models`. Failed calls raise `ModelError`.
+    """
 
     def __init__(self, settings: ModelSettings, models_dir: Path) -> None:
         self._settings = settings

@@ -76,8 +76,8 @@ class OpenAIClient:
 
     def adapt(self, model: str, request: Request, refusal: str) -> bool:
         objections = self._objections[model]
-        fitting = [name for name, words in _OBJECTIONS.items() if re.search(words, refusal, re.I)]
-        named = next(iter(fitting), None)
+        matches = [name for name, words in _OBJECTIONS.items() if re.search(words, refusal, re.I)]
+        named = next(iter(matches), None)
         if request.schema and not named:
             named = "response_format" if "json_schema" in objections else "json_schema"
             if not any(word in refusal.lower() for word in ("format", "json", "schema", "grammar")):

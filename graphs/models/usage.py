@@ -28,7 +28,10 @@ class _Sent(NamedTuple):
 
 
 class Meter(BaseCallbackHandler):
-    """Put it in a run's `callbacks`. `on_change()` is called after each model call is counted."""
+    """Counts a run's model calls and tokens.
+
+    Put it in a run's `callbacks`. `on_change()` is called after each model call is counted.
+    """
 
     run_inline = True
 

@@ -145,8 +145,8 @@ def _east_asian(sample: bytes, at_least: int) -> str | None:
 def _fit(high_bytes: bytes, encoding: str) -> int:
     """How many characters belong to a single language. Western Europe gets a head start."""
     text = high_bytes.decode(encoding, "replace")
-    fitting = max(
+    best_fit = max(
         sum(char in letters or char.lower() in letters for char in text)
         for letters in _ALPHABETS[encoding]
     )
-    return fitting + (text.count("£") + 1 if encoding == "cp1252" else 0)
+    return best_fit + (text.count("£") + 1 if encoding == "cp1252" else 0)

@@ -11,7 +11,10 @@ _SCHEME = "doc:"
 
 @dataclass(frozen=True)
 class DocumentLinks:
-    """Without DOCS_URL, a document's address is `doc:` and its name, and leads nowhere."""
+    """Maps documents' names to addresses, and back.
+
+    Without DOCS_URL, a document's address is `doc:` and its name, and leads nowhere.
+    """
 
     base: str | None
 

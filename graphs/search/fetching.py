@@ -26,7 +26,7 @@ _PRIVATE = "it is on a private network, and FETCH_ALLOW_HOSTS does not list it"
 
 
 class Unreadable(Failure):
-    """Its text completes "I could not read this link: …"."""
+    """A link that could not be read. Its text completes "I could not read this link: …"."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ _BARE_NAMES = {"readme", "changelog", "license", "notes", "faq"}
 
 @dataclass
 class Listing:
-    """Both are keyed by the path within the folder."""
+    """What was found in a folder. Its fields are keyed by the path within the folder."""
 
     files: dict[str, tuple[str, str]] = field(default_factory=dict)  # full path, change stamp
     skipped: dict[str, str] = field(default_factory=dict)  # why

@@ -1,4 +1,4 @@
-"""The one door to evidence: the web, a folder of documents, and links."""
+"""The library, which searches and opens the web, a folder of documents and links."""
 
 import asyncio
 from collections.abc import Sequence
@@ -44,7 +44,10 @@ def manual() -> Path:
 
 
 class Library:
-    """Use it with `async with`. One serves any number of runs at once."""
+    """Searches and opens the web and the folder of documents.
+
+    Use it with `async with`. One serves any number of runs at once.
+    """
 
     _web: "Web"
     documents: "DocumentIndex"

@@ -1,3 +1,5 @@
+"""Settings for web search, fetching pages, the folder of documents and embeddings."""
+
 from pathlib import Path
 from typing import Annotated, Literal
 

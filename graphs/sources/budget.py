@@ -13,6 +13,8 @@ _OTHER_TOKENS = 2500  # instructions, the question and the reply, where the cont
 
 
 class Room(NamedTuple):
+    """How much evidence still fits in a prompt."""
+
     tokens: int
     passages: int
 

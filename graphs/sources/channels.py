@@ -26,7 +26,7 @@ OFF = "I cannot read channels here: that needs Slack, with READ_CHANNELS on."
 
 @dataclass(frozen=True)
 class Span:
-    """In seconds since the epoch. With no `until` it runs to now."""
+    """A period of time, in seconds since the epoch. With no `until` it runs to now."""
 
     since: float
     until: float | None = None

@@ -108,10 +108,10 @@ def _amounts(
         )
     # A bare number in a column of money is money; beside 5% or 5k it is anyone's guess.
     unit = currencies[0] if currencies else units.most_common(1)[0][0]
-    fitting = {unit, ""} if currencies else {unit}
-    unfit = [row for row, amount in read if not amount or amount.unit not in fitting]
+    allowed_units = {unit, ""} if currencies else {unit}
+    unfit = [row for row, amount in read if not amount or amount.unit not in allowed_units]
     notes += _left_out("unreadable cell", unfit, index)
-    return [amount for _, amount in read if amount and amount.unit in fitting], unit
+    return [amount for _, amount in read if amount and amount.unit in allowed_units], unit
 
 
 def rows_left_out(table: Table, index: int | None = None) -> list[str]:

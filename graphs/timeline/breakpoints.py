@@ -40,7 +40,10 @@ def titles_of(graph: Subgraph, narrations: Mapping[str, Narration]) -> dict[str,
 
 
 class Breakpoints(Value):
-    """They are compiled in, because those given at run time never reach a subgraph."""
+    """The steps at which a thread pauses.
+
+    They are compiled in, because those given at run time never reach a subgraph.
+    """
 
     everywhere: bool = False
     before: tuple[str, ...] = ()

@@ -54,7 +54,10 @@ class ModelCall:
 
 
 class Recorder(BaseCallbackHandler):
-    """Put it in a run's `callbacks`, and call `save` for each checkpoint."""
+    """Records the prompts and replies of a run.
+
+    Put it in a run's `callbacks`, and call `save` for each checkpoint.
+    """
 
     run_inline = True
 

@@ -42,7 +42,10 @@ _REQUIRED = {"date": "Activity Date", "type": "Activity Type", "distance": "Dist
 
 @dataclass
 class CsvTable:
-    """Only the columns that matter. A field has several, since Strava repeats names."""
+    """The rows of an export.
+
+    Only the columns that matter. A field has several, since Strava repeats names.
+    """
 
     headings: list[str]
     columns: dict[str, list[int]]

@@ -1,4 +1,4 @@
-"""What reading a file yields."""
+"""The activities that were read from a file."""
 
 from dataclasses import dataclass, field
 

@@ -41,7 +41,10 @@ class File:
 
 
 class Hub:
-    """Use as `async with Hub(settings) as hub`. Leaving it stops any download."""
+    """A client for the Hugging Face hub.
+
+    Use as `async with Hub(settings) as hub`. Leaving it stops any download.
+    """
 
     def __init__(self, settings: ModelSettings) -> None:
         self._url = settings.hf_endpoint
