@@ -5,12 +5,14 @@ The model libraries' private methods are tested in `tests/graphs/models/test_ser
 the savers' tables in `tests/bot/store/test_checkpoint_tables.py`.
 """
 
+import io
 import sqlite3
 import threading
 from importlib import import_module
 from typing import TypedDict
 
 import pytest
+from dotenv.parser import parse_stream
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_config
 from langgraph.graph import START, StateGraph
@@ -93,3 +95,9 @@ def test_huggingface_hub_obeys_the_constant_that_embeddings_hub_sets(monkeypatch
         headers, "detect_agent", lambda: pytest.fail("That would call the public hub.")
     )
     assert "hf_hub/" in headers.build_hf_headers(token=False)["user-agent"]
+
+
+def test_dotenvs_parser_gives_environment_each_binding_with_its_source():
+    good, bad = parse_stream(io.StringIO('A=1\nB="open\n'))
+    assert (good.key, good.value, good.error, good.original.string) == ("A", "1", False, "A=1\n")
+    assert (bad.error, bad.original.line) == (True, 2)

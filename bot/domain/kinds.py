@@ -1,4 +1,4 @@
-"""Everything that can change a thread. Turns are stored, so kinds and fields keep their names."""
+"""The kinds of turn. Turns are stored, so kinds and fields keep their names."""
 
 import time
 from typing import Any, ClassVar

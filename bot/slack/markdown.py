@@ -1,5 +1,6 @@
 """Outside text made fit for Slack: it shows as written, and never pings, embeds or misleads."""
 
+import html
 import re
 from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import quote
@@ -50,7 +51,7 @@ _CITATION = re.compile(
 
 def escape(text: str) -> str:
     """For mrkdwn and for a message's fallback `text`."""
-    return _unping(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    return _unping(html.escape(text, quote=False))
 
 
 def literal(text: str) -> str:

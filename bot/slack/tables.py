@@ -1,6 +1,7 @@
 """Tables in incoming messages. A pasted table is a block in an attachment, and not in `text`."""
 
 import csv
+import html
 import io
 from collections.abc import Iterator
 from typing import Any
@@ -72,4 +73,4 @@ def _without_bars(cell: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return html.escape(text, quote=False)
