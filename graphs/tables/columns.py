@@ -31,7 +31,8 @@ class Column:
     note: str = ""  # what was assumed or left out, for the reader
 
 
-def typed_columns(table: Table) -> list[Column]:
+def typed_columns(table: Table, spare_places: int = 0) -> list[Column]:
+    """Decimals get `spare_places` more than their cells need."""
     columns, taken = [], set()
     for index, name in enumerate(table.columns):
         while name.casefold() in taken:  # SQL does not tell "ID" from "id"
@@ -40,14 +41,15 @@ def typed_columns(table: Table) -> list[Column]:
         cells = [row.cells[index] for row in table.rows]
         distinct = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
         typed = distinct and (
-            _dates(name, cells, distinct, table) or _numbers(name, cells, distinct, table, index)
+            _dates(name, cells, distinct, table)
+            or _numbers(name, cells, distinct, table, index, spare_places)
         )
         columns.append(typed or Column(name, "VARCHAR", cells))
     return columns
 
 
 def _numbers(
-    name: str, cells: list[str], distinct: list[str], table: Table, index: int
+    name: str, cells: list[str], distinct: list[str], table: Table, index: int, spare_places: int
 ) -> Column | None:
     amounts = {cell: amount for cell in distinct if (amount := read_amount(cell))}
     unread = [cell for cell in cells if cell not in amounts and not is_blank(cell)]
@@ -79,7 +81,7 @@ def _numbers(
     is_small = not places and all(value.adjusted() < 18 for value in exact.values())
     return Column(
         name,
-        "BIGINT" if is_small else f"DECIMAL(38,{min(places, _MOST_PLACES)})",
+        "BIGINT" if is_small else f"DECIMAL(38,{min(places, _MOST_PLACES) + spare_places})",
         [f"{exact[cell]:f}" if cell in exact else "" for cell in cells],
         named[0] if named else "",
         " ".join(notes),

@@ -28,9 +28,14 @@ class Answered:
 
 
 def answer_query(
-    texts: Mapping[str, str], sql: str, chart: ChartKind | None, title: str, as_file: bool
+    texts: Mapping[str, str],
+    sql: str,
+    chart: ChartKind | None,
+    title: str,
+    as_file: bool,
+    timezone: str = "UTC",
 ) -> Answered:
-    result = run_query(texts, sql)
+    result = run_query(texts, sql, timezone)
     table, shown = as_markdown(result, ROWS_SHOWN, _CHARS_SHOWN)
     count = counted(len(result.rows), "row")
     units = [f"{name} is in {unit}." for name, unit in result.units.items()]

@@ -1,6 +1,7 @@
 """Read-only SQL over tables, on DuckDB. It runs in a worker, which keeps it to time and memory."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -22,9 +23,15 @@ _SEALED: dict[str, Any] = {
     "temp_directory": "",
     "memory_limit": _ENGINE_MEMORY,
     "threads": 1,
-    "lock_configuration": True,
+    "ieee_floating_point_ops": False,  # with the next, a share of nothing is empty, not infinite
+    "error_on_division_by_zero": False,
 }
 _ROW_MAKERS = {"range", "generate_series", "unnest"}
+# The engine cuts a median to its column's decimal places, so 1.01 and 1.02 would give 1.01.
+_INTERPOLATES = re.compile(r"median|(?:quantile|percentile)_cont", re.IGNORECASE)
+_SPARE_PLACES = 2
+# Python would print these in its own notation, and take a month for 30 days.
+_SHOWN_AS_TEXT = {"interval", "list", "array", "struct", "map"}
 _SEPARATOR = "\x1f"
 
 
@@ -38,7 +45,7 @@ class QueryResult:
     units: dict[str, str]  # of the source columns that the query names
 
 
-def run_query(texts: Mapping[str, str], sql: str) -> QueryResult:
+def run_query(texts: Mapping[str, str], sql: str, timezone: str = "UTC") -> QueryResult:
     """`texts` are CSV by table name. Raises `Failure` with what is wrong with the query."""
     import duckdb
 
@@ -48,10 +55,13 @@ def run_query(texts: Mapping[str, str], sql: str) -> QueryResult:
     units: dict[str, str] = {}
     with duckdb.connect(config=dict(_SEALED)) as engine:
         try:
+            engine.execute("SET TimeZone = ?", [timezone])  # for current_date
+            engine.execute("SET lock_configuration = true")
             used = _tables_read(engine, sql, texts)
             for name in used:
                 table = read_table(texts[name])
-                _load(engine, name, columns := typed_columns(table))
+                columns = typed_columns(table, _SPARE_PLACES if _INTERPOLATES.search(sql) else 0)
+                _load(engine, name, columns)
                 named = [
                     c
                     for c in columns
@@ -61,7 +71,7 @@ def run_query(texts: Mapping[str, str], sql: str) -> QueryResult:
                 units |= {column.name: column.unit for column in named if column.unit}
             cursor = engine.execute(sql)
             names = [column[0] for column in cursor.description]
-            rows, is_cut = _fetched(cursor)
+            rows, is_cut = _fetched(_printable(cursor, sql))
         except duckdb.OutOfMemoryException:
             raise Failure(f"The query needs more than {_ENGINE_MEMORY}. Narrow it down.") from None
         except duckdb.Error as error:
@@ -114,6 +124,15 @@ def _load(engine: Any, name: str, columns: list[Column]) -> None:
     joined = [_SEPARATOR.join(v.replace(_SEPARATOR, " ") for v in c.values) for c in columns]
     rows = len(columns[0].values)
     engine.execute(f'CREATE TABLE "{name}" AS SELECT {parts} LIMIT {rows}', joined)
+
+
+def _printable(cursor: Any, sql: str) -> Any:
+    """The cursor, run again if the engine must write some of its columns as text."""
+    casts = ["::VARCHAR" * (column[1].id in _SHOWN_AS_TEXT) for column in cursor.description]
+    if not any(casts):
+        return cursor
+    columns = ", ".join(f"#{n}{cast}" for n, cast in enumerate(casts, 1))
+    return cursor.execute(f"SELECT {columns} FROM query(?)", [sql])
 
 
 def _fetched(cursor: Any) -> tuple[list[tuple[Any, ...]], bool]:

@@ -41,6 +41,8 @@ def as_csv(result: QueryResult) -> bytes:
 
 def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
     """The first column names the bars or points, and each column of numbers is a series."""
+    if not result.rows:
+        raise Failure("The result has no rows.")
     columns = list(zip(*result.rows, strict=True))
     series = [
         Series(name, [v if v is None else float(v) for v in values], list(map(_label, values)))

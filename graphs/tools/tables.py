@@ -39,8 +39,9 @@ async def query_table(
     files = {file.name: file for file in await _table_files()}
     sheets = by_name([sheet for file in files.values() for sheet in file.tables])
     texts = {name: sheet.text for name, sheet in sheets.items()}
+    zone = get_runtime(Context).context.asker.timezone
     answered = await in_worker(
-        answer_query, texts, sql, chart, title, as_file, seconds=SECONDS, name="The query"
+        answer_query, texts, sql, chart, title, as_file, zone, seconds=SECONDS, name="The query"
     )
     read = list(dict.fromkeys(sheets[name].file for name in answered.tables))
     passage = Passage(

@@ -54,6 +54,22 @@ def test_it_reaches_nothing_but_the_tables(sql, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["secret.csv"]
 
 
+@pytest.mark.parametrize(
+    ("selected", "shown"),
+    [
+        ("median(x)", "1.0150"),
+        ("percentile_cont(0.25) WITHIN GROUP (ORDER BY x)", "1.0125"),
+        ("sum(x) / 0", ""),
+        ("age(DATE '2026-03-09', DATE '2026-01-05')", "2 months 4 days"),
+        ("list(x ORDER BY x)", "[1.01, 1.02]"),
+        ("TIMESTAMPTZ '2026-12-25 20:00:00Z'::DATE", "2026-12-26"),
+    ],
+)
+def test_a_value_is_shown_as_it_is(selected, shown):
+    result = run_query({"t": "x\n1.01\n1.02\n"}, f"SELECT {selected} FROM t;", "Pacific/Auckland")
+    assert as_markdown(result, 10, 1000)[0].endswith(f"\n| {shown} |")
+
+
 def test_a_mistake_is_named_and_a_long_result_is_cut():
     with pytest.raises(Failure, match="Amount"):
         run_query(TABLES, "SELECT Amont FROM sales")
