@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import count, islice
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil.relativedelta import relativedelta
@@ -14,9 +14,13 @@ from dateutil.relativedelta import relativedelta
 from graphs.errors import Failure
 from graphs.plurals import counted
 
+if TYPE_CHECKING:
+    from holidays import HolidayBase
+
 Unit = Literal["days", "working days", "weeks", "months", "years"]
 MAX_WORKING_DAYS = 40_000
 _WRITTEN = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\bsep)t\b|\b(?:the|of)\b|[,.]", re.IGNORECASE)
 
 
 class DateResult(NamedTuple):
@@ -27,7 +31,7 @@ class DateResult(NamedTuple):
 
 def read_date(text: str) -> date:
     """2027-10-05, 5 October 2027 or October 5th, 2027. Never 5/10/2027, which has two readings."""
-    words = " ".join(re.sub(r"(?<=\d)(st|nd|rd|th)\b|,", " ", text).split())
+    words = " ".join(_FILLER.sub(" ", text).split())
     for form in _WRITTEN:
         with suppress(ValueError):
             return datetime.strptime(words, form).replace(tzinfo=UTC).date()
@@ -42,10 +46,11 @@ def days_between(start: date, end: date, *, working: bool = False, region: str =
     if abs(days) > MAX_WORKING_DAYS:
         raise Failure(f"I count working days over {MAX_WORKING_DAYS:,} days at most.")
     closed, first = _holidays(region), min(start, end)
+    note = _working_note(region, start, end)
     between = (first + timedelta(offset) for offset in range(1, abs(days) + 1))
     found = sum(_is_working(day, closed) for day in between)
     value = _days(found if days >= 0 else -found, "working day")
-    note = f"{_working_note(region)} The later date counts, and the earlier one does not."
+    note += " The later date counts, and the earlier one does not."
     return DateResult(value, f"{span} = {value}", note)
 
 
@@ -56,7 +61,8 @@ def add_to_date(start: date, amount: int, unit: Unit, region: str = "") -> DateR
             if abs(amount) > MAX_WORKING_DAYS:
                 raise Failure(f"I count {MAX_WORKING_DAYS:,} working days at most.")
             days = _working_days(start, 1 if amount > 0 else -1, _holidays(region))
-            end, note = [start, *islice(days, abs(amount))][-1], _working_note(region)
+            end = [start, *islice(days, abs(amount))][-1]
+            note = _working_note(region, start, end)
         else:
             months = amount * {"months": 1, "years": 12}.get(unit, 0)
             end = start + relativedelta(
@@ -111,8 +117,10 @@ def _zones() -> dict[str, str]:
 
 
 def _holidays(region: str) -> Container[date]:
-    if not region:
-        return ()
+    return _calendar(region) if region else ()
+
+
+def _calendar(region: str) -> "HolidayBase":
     import holidays
 
     country, _, part = region.upper().partition("-")
@@ -133,9 +141,17 @@ def _working_days(start: date, step: int, closed: Container[date]) -> Iterator[d
     return (day for day in days if _is_working(day, closed))
 
 
-def _working_note(region: str) -> str:
-    holidays = f"without the public holidays of {region.upper()}" if region else "holidays included"
-    return f"Working days are Monday to Friday, {holidays}."
+def _working_note(region: str, *ends: date) -> str:
+    """What was counted, and which holidays it may have missed."""
+    if not region:
+        return "Working days are Monday to Friday, and public holidays were not taken off."
+    known = _calendar(region)
+    note = f"Working days are Monday to Friday, without the public holidays of {region.upper()}."
+    if known.subdivisions and not known.subdiv:
+        note += " Holidays of only a part of the country were not taken off."
+    if not all(known.start_year <= day.year <= known.end_year for day in ends):
+        note += f" I know its holidays only from {known.start_year} to {known.end_year}."
+    return note
 
 
 def _days(number: int, noun: str = "day") -> str:

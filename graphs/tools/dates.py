@@ -14,7 +14,8 @@ from graphs.tools.arithmetic import Result, tool_result
 
 Day = Annotated[str, Field(description="YYYY-MM-DD, or: today")]
 Region = Annotated[
-    str, Field(description="Whose public holidays are not working days, if named: US, DE-BY.")
+    str,
+    Field(description="Whose public holidays are not working days, if named: US, GB-ENG, DE-BY."),
 ]
 Zone = Annotated[str, Field(description="An IANA zone. Empty for the person's own.")]
 

@@ -39,6 +39,20 @@ def test_working_days_skip_weekends_and_the_holidays_of_a_named_region():
         days_between(CHRISTMAS, end, working=True, region="Narnia")
 
 
+def test_the_note_says_which_holidays_were_missed():
+    def note(region, start=CHRISTMAS):
+        return add_to_date(start, 5, "working days", region).note
+
+    assert "only a part of the country" in note("GB")  # England's Easter Monday, for one
+    assert note("GB-ENG").endswith("holidays of GB-ENG.")
+    assert "only from" in note("GB-ENG", date(2500, 1, 1))
+
+
+@pytest.mark.parametrize("text", ["5 Sept 2027", "the 5th of September 2027", "Sep. 5, 2027"])
+def test_a_date_is_read_as_people_write_it(text):
+    assert read_date(text) == date(2027, 9, 5)
+
+
 @given(st.dates(date(2000, 1, 1), date(2100, 1, 1)), st.integers(1, 300))
 def test_adding_working_days_and_counting_them_agree(start, amount):
     end = read_date(add_to_date(start, amount, "working days").value.partition(" ")[2])
