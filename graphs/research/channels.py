@@ -68,6 +68,11 @@ async def digests_for(
     return lookups
 
 
+def has_digested(seen: Sequence[str]) -> bool:
+    """Whether a watch has reported on a channel before."""
+    return any(entry.startswith(_READ_TO) for entry in seen)
+
+
 async def read(lookup: ChannelLookup, room: Room, context: Context) -> Result:
     span = Span(lookup["since"], lookup["until"])
     result = Result(passages=[], suggestions=[], problems=[], failed=False, opened=True)

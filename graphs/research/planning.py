@@ -12,7 +12,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
 from graphs.research import prompts, short_forms
-from graphs.research.channels import digests_for, lookups_for
+from graphs.research.channels import digests_for, has_digested, lookups_for
 from graphs.research.evidence import carry_over
 from graphs.research.limits import limits, recent, refuse_oversized
 from graphs.research.queries import as_asked, new_queries
@@ -99,7 +99,7 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
     links, asked = [*links_in(question), *state["pinned"]], as_asked(question)
     is_check = state.get("checking_message")  # a run from 0.1 lacks the key
     named = [] if is_check else await channels_named(question, context.channels)
-    if named and state["watching"]:
+    if named and state["watching"] and await _wants_digest(named, state, context):
         digests = await digests_for(named[:MOST_CHANNELS], state["old"], context)
         return {"queries": [], "links": [], "channels": digests}
     # Only a model can tell that a question is about what the thread already has, or about when.
@@ -157,6 +157,13 @@ def decline(state: State) -> Update:
 
 def _nothing() -> Update:
     return {"queries": [], "links": [], "channels": []}
+
+
+async def _wants_digest(named: list[str], state: State, context: Context) -> bool:
+    """A watch may say "this channel" only to tell where its news should go."""
+    if named != [HERE] or has_digested(state["old"]) or not is_capable(context):
+        return True
+    return bool((await _planned(state, context, limit=1)).channels)
 
 
 async def _planned(state: State, context: Context, limit: int) -> prompts.Plan:

@@ -188,6 +188,16 @@ async def test_a_watch_gives_a_digest_of_what_was_said_since_it_last_ran(company
 
 
 @SLOW
+@pytest.mark.parametrize("is_subject", [True, False])
+async def test_a_watch_that_says_this_channel_is_a_digest_only_if_about_it(company, is_subject):
+    plan = {"queries": [], "channels": ["here"]} if is_subject else {"queries": ["Oslo"]}
+    company.model.respond = lambda r: plan if step_of(r) == "plan" else reader(r)
+    command = company.slack.command("/footnote", "watch daily Oslo this channel", channel="CLAUNCH")
+    first = await company.reply_to(await company.new_thread(command, "CLAUNCH"))
+    assert (DECISION in text_of(first), not company.web.queries) == (is_subject, is_subject)
+
+
+@SLOW
 async def test_an_operator_can_turn_it_off(company):
     answer = await company.ask("Read launch")
     await company.restart(read_channels=False)
