@@ -103,6 +103,7 @@ MOVED: dict[str, str] = {
     "graphs.timeline.pictures": "graphs.diagrams",
     "graphs.timeline.rehearsal": "graphs.timeline.account",
     "graphs.timeline.rehearsal:Rehearsed": "graphs.compat.rehearsal:Rehearsed",
+    "graphs.timeline.rehearsal:prompts_of": "graphs.compat.rehearsal:prompts_of",
     "graphs.timeline.stamps:Stamping": "graphs.timeline.stamps:StampingSaver",
     "graphs.tools.columns": "graphs.tools.tables",
     "graphs.tools.mcp:list_tools": "graphs.compat.mcp:list_tools",
