@@ -1,7 +1,7 @@
 """Rewrites the ways in which models cite as plain `[n]`."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from graphs.citations.links import replace_in_prose
 from graphs.citations.numbering import CITATION
@@ -41,8 +41,6 @@ _LISTED = re.compile(
     re.MULTILINE,
 )
 _SUBSCRIPTED = re.compile(r"(?<![\w.`])[A-Za-z_][\w.]{0,60}(?:\[\d{1,3}\])+")
-
-Rewrite = Callable[[re.Match[str], str], str]
 
 
 def with_plain_citations(draft: str) -> str:

@@ -78,15 +78,6 @@ async def account_of(step: Step, graph: Subgraph, context: Context) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-async def prompts_of(step: Step, graph: Subgraph, context: Context) -> list[str]:
-    """The recorded prompts alone, one for each call."""
-    calls = await load(context.database, _thread_of(step), _with_calls(step))
-    return [
-        "\n\n".join(f"[{role}]\n{text}" for role, text in call.messages if role != REPLY)
-        for call in calls
-    ]
-
-
 def _done(step: Step) -> str:
     if wording := step.wording:
         try:
