@@ -5,6 +5,7 @@ a name wins over the line for its module.
 """
 
 MOVED: dict[str, str] = {
+    "bot.app:MEND_SECONDS": "bot.app:SWEEP_SECONDS",
     "bot.checkup": "bot.doctor.checks",
     "bot.listeners.coach": "bot.coach.listeners",
     "bot.listeners.coach:panel": "bot.compat.coach:panel",
@@ -45,6 +46,7 @@ MOVED: dict[str, str] = {
     "bot.turns.listening:Heard": "bot.turns.earlier_messages:EarlierMessages",
     "bot.turns.listening:catch_up": "bot.turns.earlier_messages:read_earlier_messages",
     "bot.turns.queue:mend": "bot.turns.queue:sweep",
+    "bot.turns.runner:MAY_HAVE_RUN": "bot.turns.stopping:MAY_HAVE_RUN",
     "bot.turns.runner:Setbacks": "bot.turns.runner:StorageFaults",
     "bot.turns.rush": "bot.backpressure",
     "bot.turns.rush:Rush": "bot.backpressure:Backpressure",
