@@ -10,7 +10,8 @@ from tests.generated import DOCS
 from tests.servers.model import Call
 
 MANUAL = (DOCS / "extending.md").read_text("utf-8")
-PLUGINS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+PLUGINS = [source for source in EXAMPLES if "PLUGIN =" in source]
 PUBLIC = {
     (module, name)
     for module, names in re.findall(r"^\| `((?:bot|graphs)\.[\w.]+)` \| (.+) \|$", MANUAL, re.M)
@@ -61,3 +62,10 @@ def test_the_example_imports_only_public_names():
     }
     assert imported
     assert imported <= {(module, name.partition(".")[0]) for module, name in PUBLIC}
+
+
+def test_the_narration_example_runs():
+    (source,) = (example for example in EXAMPLES if example not in PLUGINS)
+    names = {}
+    exec(source, names)
+    assert [field.key for field in names["narration"].editable] == ["topic", "verse"]
