@@ -57,21 +57,23 @@ class Settings(GraphSettings):
     slack_signing_secret: SecretStr | None = Field(
         None, description="Checks requests to `/slack/events` when there is no app token."
     )
-    slack_api_url: Url = Field("https://slack.com/api", description="Slack's Web API.")
+    slack_api_url: Url = Field("https://slack.com/api", description="Address of Slack's Web API.")
     host: str = Field("127.0.0.1", description="Address to listen on.")
     port: int = Field(3000, ge=0, le=65535, description="Port to listen on.")
 
     database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = Field(
-        None, description="Postgres, shared by any number of processes. Unset: SQLite in DATA_DIR."
+        None, description="The address of a Postgres database. Unset, SQLite in `DATA_DIR` is used."
     )
     database_connections: int = Field(
         8, ge=6, description="The most connections that one process opens to Postgres."
     )
     models_dir: Path = Field(
         default_factory=lambda known: known.get("data_dir", Path()) / "models",
-        description="Folder for the embedded model. Unset: `models` in DATA_DIR.",
+        description="Folder for the embedded model. Unset, `models` in `DATA_DIR`.",
     )
-    approvers: SlackIds = Field((), description="People who may decide anyone's pause.")
+    approvers: SlackIds = Field(
+        (), description="People who may approve, reject or stop anyone's request."
+    )
     allowed_channels: SlackIds = Field(
         (), description="If set, the only channels served. DMs stay open."
     )
@@ -86,23 +88,31 @@ class Settings(GraphSettings):
         True, description="Read the channels that the bot is in, when a question needs them."
     )
     daily_person_model_calls: PositiveInt = Field(
-        3000, description="One person's model calls a day."
+        3000, description="Most model calls that one person may use in a day."
     )
-    daily_person_tokens: PositiveInt = Field(5_000_000, description="One person's tokens a day.")
-    daily_model_calls: PositiveInt = Field(20_000, description="Everyone's model calls a day.")
-    daily_tokens: PositiveInt = Field(30_000_000, description="Everyone's tokens a day.")
-    max_message_chars: PositiveInt = Field(12_000, description="The longest message that is read.")
+    daily_person_tokens: PositiveInt = Field(
+        5_000_000, description="Most tokens that one person may use in a day."
+    )
+    daily_model_calls: PositiveInt = Field(
+        20_000, description="Most model calls in a day, for everyone together."
+    )
+    daily_tokens: PositiveInt = Field(
+        30_000_000, description="Most tokens in a day, for everyone together."
+    )
+    max_message_chars: PositiveInt = Field(
+        12_000, description="Most characters in a message that is answered."
+    )
     max_queued_turns: PositiveInt = Field(10, description="Turns that may wait in one thread.")
     max_running_turns: PositiveInt = Field(256, description="Turns that one process runs at once.")
     drain_seconds: NonNegativeFloat = Field(
-        18, description="How long running turns get to end after SIGTERM."
+        18, description="Seconds that running turns get to end after SIGTERM."
     )
     thread_retention_days: PositiveFloat | None = Field(
-        None, description="Forget threads that have been idle this long. Unset: keep them."
+        None, description="Forget threads that have been idle this many days. Unset, they are kept."
     )
     metrics: bool = Field(False, description="Serve Prometheus metrics at `/metrics`.")
     log_format: Annotated[Literal["json", "text"] | None, AnyCase] = Field(
-        None, description="`json` or `text`. Unset: text in a terminal, else JSON."
+        None, description="`json` or `text`. Unset, text in a terminal, else JSON."
     )
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
         "info",

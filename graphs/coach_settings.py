@@ -13,7 +13,9 @@ STRAVA_POLICY = (
 
 
 class CoachSettings(BaseModel):
-    footnote_coach: bool = Field(True, description="`off` removes the training coach.")
+    footnote_coach: bool = Field(
+        True, description="Offer the training coach. Its data stays when it is off."
+    )
     coach_max_steps: int = Field(3, ge=1, description="Most agents that work on one request.")
     coach_plan_rounds: int = Field(3, ge=1, le=6, description="Most drafts of one training plan.")
     strava_client_id: str = Field(
@@ -24,7 +26,7 @@ class CoachSettings(BaseModel):
         None, description="The address at which browsers reach the bot's `/strava/callback`."
     )
     strava_token_key: SecretStr | None = Field(
-        None, description="A long random text that encrypts tokens. Default: the client secret."
+        None, description="A long random text that encrypts tokens. Unset, the client secret."
     )
     strava_oauth_url: Url = Field(
         "https://www.strava.com/oauth", description="Base address of Strava's OAuth."

@@ -17,7 +17,9 @@ class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettin
     footnote_plugins: Names = Field(
         (), description="Modules to load as plugins, besides those that are installed as such."
     )
-    mcp_config: Path | None = Field(None, description="A JSON file with `mcpServers`.")
+    mcp_config: Path | None = Field(
+        None, description="A JSON file that lists MCP servers under `mcpServers`."
+    )
     mcp_safe_tools: Names = Field(
         (), description="MCP tools that may run without approval, each as `server:tool`."
     )

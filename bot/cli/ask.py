@@ -10,7 +10,9 @@ if TYPE_CHECKING:
 
 Text = Annotated[
     list[str] | None,
-    typer.Argument(help="The question. - reads one a line, each in a fresh thread."),
+    typer.Argument(
+        help="The question, or - to answer each line of standard input in a new thread."
+    ),
 ]
 ThreadId = Annotated[str, typer.Option("--thread", help="Continue this thread.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON line for each question.")]
@@ -29,7 +31,10 @@ def ask(text: Text = None, thread: ThreadId = "", as_json: AsJson = False) -> No
 
 def research(
     text: Text = None,
-    effort: Annotated[Effort | None, typer.Option(case_sensitive=False)] = None,
+    effort: Annotated[
+        Effort | None,
+        typer.Option(case_sensitive=False, help="Default: RESEARCH_EFFORT, or standard."),
+    ] = None,
     thread: ThreadId = "",
     as_json: AsJson = False,
 ) -> None:

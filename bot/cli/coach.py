@@ -7,7 +7,9 @@ import typer
 
 from graphs.errors import Failure
 
-app = typer.Typer(help="The training coach.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Import training data for the coach.", no_args_is_help=True, rich_markup_mode=None
+)
 
 
 @app.command("import")
@@ -19,9 +21,10 @@ def import_(
         str, typer.Option(help="A Slack user ID; `local` is this terminal.")
     ] = "local",
     dates: Annotated[
-        Literal["day-first", "month-first"] | None, typer.Option(help="If the file leaves it open.")
+        Literal["day-first", "month-first"] | None,
+        typer.Option(help="The order of day and month, if the file's dates fit both."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the counts as JSON.")] = False,
 ) -> None:
     """Add a file's activities to a person's training. Importing twice adds nothing."""
     import asyncio

@@ -14,7 +14,10 @@ def doctor(
         ),
     ] = None,
 ) -> None:
-    """Check Slack, the model, search and the database, and say how to fix what fails."""
+    """Check the set-up, and say how to fix what fails.
+
+    It covers Slack, the model, search, MCP servers, plugins and the database.
+    """
     import asyncio
 
     from bot import logs

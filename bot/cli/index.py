@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 def index() -> None:
-    """Index DOCS_DIR to the end, embeddings included, and name the files that were skipped."""
+    """Build the search index of DOCS_DIR.
+
+    It waits for the embeddings too, and names the files that were skipped.
+    """
     import asyncio
 
     from bot import logs

@@ -34,7 +34,10 @@ def forget(
 
 
 def migrate() -> None:
-    """Copy the SQLite installation in DATA_DIR to the empty Postgres at DATABASE_URL."""
+    """Copy all data from SQLite to Postgres.
+
+    It reads DATA_DIR, and writes to the empty database at DATABASE_URL.
+    """
     import asyncio
 
     from bot.plugins import load_plugins

@@ -5,7 +5,10 @@ from typing import Any
 
 
 def run() -> None:
-    """Serve Slack: by Socket Mode if SLACK_APP_TOKEN is set, else by signed HTTP."""
+    """Run the bot in your Slack workspace.
+
+    It uses Socket Mode if SLACK_APP_TOKEN is set, and otherwise signed HTTP.
+    """
     import logging
 
     from bot import logs

@@ -14,7 +14,7 @@ def sandbox(
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the page.")] = False,
 ) -> None:
-    """Try the real bot in a local chat page, with no Slack account or key."""
+    """Try the bot in a local chat page. It needs no Slack account or key."""
     import threading
     import webbrowser
 

@@ -45,7 +45,9 @@ class ModelSettings(BaseModel):
         None,
         description="The model's name. For `local`, a GGUF file or a Hugging Face repository.",
     )
-    llm_fast_model: str | None = Field(None, description="The model for queries and reflection.")
+    llm_fast_model: str | None = Field(
+        None, description="The model for short jobs, such as planning queries and summarising."
+    )
     llm_check_model: str | None = Field(
         None, description="The model that judges an answer's statements. Unset, `LLM_MODEL`."
     )
@@ -65,9 +67,11 @@ class ModelSettings(BaseModel):
         allow_inf_nan=False,
         description="Seconds that a model may stay silent. Unset, 90, or 600 for a small model.",
     )
-    llm_retries: int = Field(2, ge=0, le=10, description="Further tries after a passing fault.")
+    llm_retries: int = Field(
+        2, ge=0, le=10, description="Retries of a model call after a temporary fault."
+    )
     llm_small: bool | None = Field(
-        None, description="Use short prompts and few tools. Unset, only for the embedded model."
+        None, description="Use short prompts and few tools. Unset, on only for the embedded model."
     )
     llm_context_tokens: int | None = Field(
         None,
@@ -79,7 +83,8 @@ class ModelSettings(BaseModel):
         None, ge=1, description="CPU threads for the embedded model. Unset, one per core, up to 8."
     )
     hf_endpoint: Url = Field(
-        "https://huggingface.co", description="The hub that the embedded model comes from."
+        "https://huggingface.co",
+        description="The hub from which the embedded model and the embedding model are fetched.",
     )
     hf_token: Key | None = Field(None, description="A Hugging Face token, for gated repositories.")
 

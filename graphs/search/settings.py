@@ -32,7 +32,7 @@ class SearchSettings(BaseModel):
     # After the fields that it needs, because its validator sees only earlier ones.
     search_provider: Annotated[ProviderName | None, AnyCase] = Field(
         None,
-        description="`tavily`, `searxng`, `gemini`, `ddgs` or `docs`. Unset: Tavily or SearXNG "
+        description="`tavily`, `searxng`, `gemini`, `ddgs` or `docs`. Unset, Tavily or SearXNG "
         "if configured, else `ddgs`.",
     )
     gemini_search_model: str = Field(
@@ -42,7 +42,7 @@ class SearchSettings(BaseModel):
         8, gt=0, description="Seconds that one web search may take; Gemini gets five times as long."
     )
     docs_dir: Path | None = Field(
-        None, description="Folder of documents to search beside the web. Unset: Footnote's manual."
+        None, description="Folder of documents to search beside the web. Unset, Footnote's manual."
     )
     docs_url: Url | None = Field(
         None, description="The web address that serves `DOCS_DIR`, so that citations link to it."
@@ -71,7 +71,7 @@ class SearchSettings(BaseModel):
     fetch_contact: str | None = Field(
         None,
         description="Your email or web address, sent in the User-Agent when pages are read. "
-        "Wikipedia asks for one.",
+        "Wikipedia requires one.",
     )
 
     @property
