@@ -191,6 +191,17 @@ async def test_forgetting_a_person_covers_their_messages_in_others_threads(compa
 
 
 @pytest.mark.slow
+async def test_each_storage_forgets_what_was_read(company_with, storage):
+    company = await company_with(**storage)
+    answer = await company.ask("Read launch")
+    assert DECISION in text_of(answer)
+    await company.idle()
+    assert await forget_person(company.bot.engine, "UBOB") == (1, 0)
+    await company.ask("Go on", under=answer)
+    assert SECRET not in company.model.requests[-1].text
+
+
+@pytest.mark.slow
 async def test_retention_covers_a_digest_and_the_watch_goes_on(company):
     await company.ask("Read launch")
     command = company.slack.command("/footnote", "watch daily #launch")

@@ -4,7 +4,7 @@ import { el, link } from "./dom.js";
 import { store } from "./store.js";
 
 const decode = (text) => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
-const TOKEN = /<(!date\^[^<>|]+|[^<>|\s]+)(?:\|([^<>]*))?>|`([^`\n]+)`|(?<![\w*])\*(\S(?:[^*\n]*\S)?)\*(?![\w*])/g;
+const TOKEN = /```\n?([^]+?)\n?```\n?|<(!date\^[^<>|]+|[^<>|\s]+)(?:\|([^<>]*))?>|`([^`\n]+)`|(?<![\w*])\*(\S(?:[^*\n]*\S)?)\*(?![\w*])/g;
 const DATE_STYLES = {
   date: { dateStyle: "long" },
   date_long: { dateStyle: "full" },
@@ -18,9 +18,10 @@ export function mrkdwn(text) {
   const parts = [];
   let done = 0;
   for (const match of text.matchAll(TOKEN)) {
-    const [whole, target, label, code, bold] = match;
+    const [whole, block, target, label, code, bold] = match;
     parts.push(decode(text.slice(done, match.index)));
-    if (code) parts.push(el("code", {}, decode(code)));
+    if (block) parts.push(el("pre", {}, fromWire(block)));
+    else if (code) parts.push(el("code", {}, decode(code)));
     else if (bold) parts.push(el("strong", {}, mrkdwn(bold)));
     else parts.push(token(decode(target), label && decode(label)));
     done = match.index + whole.length;
