@@ -10,7 +10,7 @@ from graphs.plurals import counted
 from graphs.tables.cells import is_blank, is_currency, read_amount
 from graphs.tables.table import Table, clipped, listed
 
-_READABLE_SHARE = 0.75  # of a column's cells, for it to count as numbers
+_READABLE_SHARE = 0.75  # of a column's cells, for it to count as numbers or dates
 _MOST_PLACES, _MOST_DIGITS = 12, 24
 _DAY_FIRST = ("%d/%m/%Y", "%d/%m/%y", "%d-%m-%Y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m/%d/%y", "%m-%d-%Y")
@@ -68,10 +68,7 @@ def _numbers(
     if any(value.adjusted() >= _MOST_DIGITS for value in exact.values()):
         return None
     places = max(len(f"{value:f}".partition(".")[2]) for value in exact.values())
-    notes = []
-    if unread:
-        shown = listed(f"“{clipped(cell)}”" for cell in dict.fromkeys(unread))
-        notes.append(f"Left out {counted(len(unread), 'unreadable cell')} of {name}: {shown}.")
+    notes = _left_out(name, unread)
     if not mark and (doubtful := next((c for c, a in amounts.items() if a.doubtful), None)):
         notes.append(f"Read {doubtful} as {exact[doubtful]:f}, and others like it the same way.")
     if places > _MOST_PLACES:
@@ -89,7 +86,11 @@ def _numbers(
 
 
 def _dates(name: str, cells: list[str], distinct: list[str], table: Table) -> Column | None:
-    if not re.search(r"\d.*\D.*\d", distinct[0]):
+    words = {cell for cell in distinct if not re.search(r"\d", cell)}  # such as "TBD"
+    unread, distinct = [c for c in cells if c in words], [c for c in distinct if c not in words]
+    if len(unread) > (1 - _READABLE_SHARE) * len(cells):
+        return None
+    if not (distinct and re.search(r"\d.*\D.*\d", distinct[0])):
         return None
     note = ""
     read = _in_one_form(distinct, ("",) if _ISO.fullmatch(distinct[0]) else _UNMISTAKABLE)
@@ -114,7 +115,13 @@ def _dates(name: str, cells: list[str], distinct: list[str], table: Table) -> Co
         for cell, moment in read.items()
     }
     values = [written.get(cell, "") for cell in cells]
+    note = " ".join([note, *_left_out(name, unread)]).strip()
     return Column(name, "TIMESTAMP" if has_times else "DATE", values, note=note)
+
+
+def _left_out(name: str, cells: list[str]) -> list[str]:
+    shown = listed(f"“{clipped(cell)}”" for cell in dict.fromkeys(cells))
+    return [f"Left out {counted(len(cells), 'unreadable cell')} of {name}: {shown}."] * bool(cells)
 
 
 def _in_one_form(cells: list[str], forms: Sequence[str]) -> dict[str, datetime]:

@@ -108,3 +108,9 @@ def test_a_table_is_named_after_its_file():
         "b_q_1",
         "b_q_2",
     ]
+
+
+def test_a_word_among_dates_is_left_out_and_named():
+    text = "Task,Due\na,TBD\nb,2027-01-05\nc,2027-02-01\nd,2027-01-09\n"
+    result = run_query({"t": text}, "SELECT max(Due) - min(Due) FROM t")
+    assert (result.rows, result.notes) == ([(27,)], ["Left out 1 unreadable cell of Due: “TBD”."])
