@@ -3,7 +3,7 @@ import re
 import pytest
 
 from bot.settings import Settings
-from graphs.arithmetic import calculate
+from graphs.arithmetic import calculate, is_expression
 from tests.generated import DOCS, current
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -28,3 +28,4 @@ def test_the_calculators_examples_are_true():
     examples = re.findall(r"^\| `(.+)` \| (.+) \|$", opening, re.MULTILINE)
     assert examples
     assert [(typed, calculate(typed).value) for typed, _ in examples] == examples
+    assert [typed for typed, _ in examples if not is_expression(typed)] == []

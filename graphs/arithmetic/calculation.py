@@ -34,6 +34,11 @@ def calculate(text: str) -> Calculation:
     return Calculation(value, line, " ".join(dict.fromkeys(notes)))
 
 
+def is_date_sum(text: str) -> bool:
+    """Is this whole text a date, a sign, and another date or a length of time?"""
+    return bool(_DATE_SUM.fullmatch(text.strip().rstrip("=? ")))
+
+
 def _with_dates(text: str) -> Calculation:
     """Read as numbers, 2027-10-05 - 2026-12-25 would be -51."""
     if not (found := _DATE_SUM.fullmatch(text)) or (found[3] and found[2] == "+"):

@@ -2,6 +2,7 @@
 
 import re
 
+from graphs.arithmetic.calculation import is_date_sum
 from graphs.arithmetic.numbers import PastLimit
 from graphs.arithmetic.syntax import Call, Chain, Node, Unary, parse
 from graphs.arithmetic.tokens import LEAD_IN, MAX_CHARACTERS, tidy
@@ -38,6 +39,8 @@ def is_expression(text: str) -> bool:
     start = tidy(text[:MAX_CHARACTERS])
     if LEAD_IN.match(start) or _LOOK_ALIKES.fullmatch(start.rstrip("?!. ")):
         return False
+    if is_date_sum(text):
+        return True
     if text.lstrip().startswith(("- ", "+ ", "* ")) and "\n" in text.strip():
         return False  # a bulleted list
     try:
