@@ -69,6 +69,8 @@ class Turn(Value):
 
 
 class Ask(Turn):
+    """A question, from a message, a button or a watch."""
+
     kind = "ask"
 
     text: str  # as Slack sent it, less the mention of the bot
@@ -135,6 +137,8 @@ class Open(Turn):
 
 
 class Decide(Turn):
+    """A decision on a pause, such as a click on Approve."""
+
     kind = "decide"
     may_be_refused = False
 
