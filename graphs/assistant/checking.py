@@ -132,6 +132,7 @@ def _case(draft: str, messages: Sequence[AnyMessage], context: Context) -> Case:
         conversation=transcript(earlier)[-CONVERSATION_CHARS:],
         given=results,
         today=context.today,
+        asker=context.asker.name,
     )
 
 

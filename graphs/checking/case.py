@@ -24,6 +24,7 @@ class Case:
     conversation: str = ""  # like the question, it may be repeated but is no source
     given: Sequence[str] = ()  # results of tools, which support a statement without a citation
     today: date | None = None
+    asker: str = ""  # their name, since a source may hold what "you" said
 
     @cached_property
     def text(self) -> str:

@@ -143,6 +143,7 @@ def _messages(system: str, case: Case, numbers: Sequence[int], task: str) -> lis
     parts = [
         f"<sources>\n{sources}\n</sources>",
         f"Today is {case.today.isoformat()}." if case.today else "",
+        case.asker and f"The draft's reader, whom it calls “you”, is {case.asker}.",
         case.conversation and f"<conversation>\n{case.conversation}\n</conversation>",
         case.question and f"<question>\n{case.question}\n</question>",
         case.text and f"<draft>\n{case.text}\n</draft>",

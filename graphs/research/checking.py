@@ -56,4 +56,6 @@ def after_judge(state: State) -> Literal["revise", "check"]:
 
 def _case(state: State, context: Context) -> Case:
     question = "" if state.get("checking_message") else state["question"]
-    return Case(state["draft"], state["passages"], question, today=context.today)
+    return Case(
+        state["draft"], state["passages"], question, today=context.today, asker=context.asker.name
+    )

@@ -27,6 +27,7 @@ async def test_the_assistants_own_answer_is_judged_and_repaired(office):
     answer = await office.ask("Look up Oslo")
     assert text_of(answer).startswith("Oslo is Norway's capital [[1]]")
     assert "Checked 1 statement against the sources: 1 corrected, 0 marked." in text_of(answer)
+    assert "calls “you”, is Alice" in office.model.requests[-1].text
 
     evidence = await office.open(answer, "Evidence")
     assert bold_in(evidence) == ["Oslo is the capital of Norway"]
