@@ -11,6 +11,7 @@ from pkgutil import resolve_name
 import pytest
 
 from graphs.compat.finder import MovedFinder
+from graphs.compat.moved import MOVED
 
 RELEASES = sorted(Path(__file__).parent.glob("*.txt"))
 
@@ -57,3 +58,7 @@ def test_old_paths_lead_to_the_new_objects(tmp_path, monkeypatch):
     assert (dumps, parse, here, there) == (json.dumps, json.loads, 1, json.dumps)
     with pytest.raises(ImportError):
         from kept import nowhere  # noqa: F401
+
+
+def test_every_old_path_in_the_table_leads_somewhere():
+    assert list(filter(None, map(fault_in, MOVED))) == []
