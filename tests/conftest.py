@@ -1,8 +1,10 @@
+import logging
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from bot import logs
 from bot.settings import Settings
 from graphs.search import settings as search_settings
 
@@ -31,6 +33,13 @@ def clean_environment(monkeypatch, tmp_path):
     monkeypatch.setenv("EMBEDDING_MODEL", "none")
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def default_log_levels():
+    """A command that ran in this process may have silenced the logs."""
+    for name in logs.OURS:
+        logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -24,7 +24,10 @@ async def test_a_worker_keeps_within_its_connections(office_with, postgres, sett
     url, peak = postgres.new_database(), 0
     office = await office_with(database_url=url, **setting)
     asking = asyncio.gather(*(office.ask(f"Multiply {n} and 2") for n in range(12)))
-    others = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()"
+    others = (  # autovacuum has sessions too
+        "SELECT count(*) - 1 FROM pg_stat_activity"
+        " WHERE datname = current_database() AND backend_type = 'client backend'"
+    )
     with psycopg.connect(url, autocommit=True) as connection:
         while not asking.done():
             peak = max(peak, connection.execute(others).fetchone()[0])
