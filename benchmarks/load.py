@@ -107,11 +107,17 @@ async def at_once(name, count, text="hello", spread=0.0, channels=1, **options):
             f" {calls['chat.postMessage']} posts, {calls['chat.update']} edits,"
             f" {sum(call.error == 'ratelimited' for call in slack.calls)} limited"
         )
+        return last - float(asked[0]["ts"])
 
 
-async def burst():
-    for name in BOTS:
-        await at_once(name, 200)
+async def burst(rounds=5):
+    """The machine's speed drifts, so each ratio is of two runs that follow each other."""
+    ratios = []
+    for _ in range(rounds):
+        theirs, ours = [await at_once(name, 200) for name in BOTS]
+        ratios.append(ours / theirs)
+    low, high = min(ratios), max(ratios)
+    print(f"200 at once: {statistics.median(ratios):.2f}× the time ({low:.2f} to {high:.2f})")
 
 
 async def flood():
