@@ -29,8 +29,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_QUICK_SCAN_SECONDS = 0.03  # a folder this quick to scan is checked before every search
-_SMALL_FOLDER = 500  # and so is one with this many documents, however busy the machine
+_SMALL_FOLDER = 500  # with fewer documents, it is checked for changes before every search
 _WATCH_SECONDS = 15
 # How long searches and the overview wait for files to be read, from when the reading began.
 _PATIENCE_SECONDS, _OVERVIEW_SECONDS = 30, 2
@@ -53,7 +52,6 @@ class DocumentIndex:
         self._watching: asyncio.Task[None] | None = None
         self._contents: Contents | None = None
         self._overview: tuple[object, str] = (None, "")  # of which revision, and the text
-        self._scan_seconds = float("inf")
         self._damaged = False
         self._vectors: VectorIndex | None = None
         if embedder:
@@ -152,7 +150,7 @@ class DocumentIndex:
     async def _catch_up(self, patience: float) -> bool:
         """Reads what has changed, if looking is cheap. False if that takes too long."""
         known = self._contents
-        if not known or known.documents < _SMALL_FOLDER or self._scan_seconds < _QUICK_SCAN_SECONDS:
+        if not known or known.documents < _SMALL_FOLDER:
             if self._refreshing and not self._refreshing.done():
                 patience -= time.monotonic() - self._refresh_began
             try:
@@ -186,13 +184,11 @@ class DocumentIndex:
             await asyncio.sleep(_WATCH_SECONDS)
 
     async def _refresh(self, progress: Progress) -> Contents | Failure:
-        started = time.monotonic()
         try:
             contents = await asyncio.wrap_future(self._threads.submit(self._update, progress))
         except (Failure, OSError, sqlite3.Error) as error:
             self._contents = None
             return error if isinstance(error, Failure) else _unusable(error)
-        self._scan_seconds = time.monotonic() - started
         for name, reason in contents.skipped.items():
             if not self._contents or name not in self._contents.skipped:
                 log.warning("Skipped: %s", reason)

@@ -5,6 +5,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -46,11 +47,13 @@ class VectorIndex:
         self._wanted: object = None
         self._loaded: object = None
         self._vectors: _Vectors | None = None
+        self._threads = ThreadPoolExecutor(2, "cosines")
 
     async def close(self) -> None:
         if self._updating:
             self._updating.cancel()
             await asyncio.gather(self._updating, return_exceptions=True)
+        self._threads.shutdown(wait=False)
 
     def follow(self, revision: object) -> None:
         """Starts to catch up with the index in the background, unless it has already."""
@@ -76,7 +79,9 @@ class VectorIndex:
                 long.cancel()
         if not self._vectors or (vector := await self._embedder.query(query)) is None:
             return None
-        return partial(self._closeness, self._vectors, vector)
+        # They are worked out while the keywords are looked up.
+        cosines = self._threads.submit(self._vectors.matrix.cosines, vector)
+        return partial(self._closeness, self._vectors, cosines)
 
     async def embed_all(self, progress: Progress = no_progress, batches_at_once: int = 1) -> None:
         """Gives every passage a vector. What is done is kept if it stops. Raises `Failure`."""
@@ -125,9 +130,9 @@ class VectorIndex:
         return None
 
     def _closeness(
-        self, vectors: "_Vectors", query: Floats, ids: Collection[int]
+        self, vectors: "_Vectors", cosines: Future[Floats], ids: Collection[int]
     ) -> dict[int, float]:
-        close = self._embedder.scale.closeness(vectors.matrix.cosines(query))
+        close = self._embedder.scale.closeness(cosines.result())
         rows = np.concatenate(
             [
                 np.argpartition(-close, min(_NEAREST, len(close) - 1))[:_NEAREST],
