@@ -51,8 +51,8 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return request("calculate", {"expression": text})
     if context.models.available and not context.models.small:
         return None
-    if asked := MEMORY.fullmatch(text):
-        return request(asked[1].lower(), {"fact": asked[2]})
+    if change := memory_change(text):
+        return change
     if RECALL.fullmatch(text):
         return None  # `recalled` answers it, whatever it is about
     if handoff := recognised(text, context):
@@ -94,6 +94,12 @@ def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:
         "where": asked[4] or "",
     }
     return request("summarise_column", arguments)
+
+
+def memory_change(text: str) -> AIMessage | None:
+    """The tool call for "remember that …" or "forget …"."""
+    asked = MEMORY.fullmatch(text.strip())
+    return request(asked[1].lower(), {"fact": asked[2]}) if asked else None
 
 
 def recognised(text: str, context: Context) -> AIMessage | None:

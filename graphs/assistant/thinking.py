@@ -18,6 +18,7 @@ from graphs.assistant.shortcuts import (
     conclude,
     has_table,
     is_shortcut,
+    memory_change,
     recalled,
     recognised,
     shortcut,
@@ -84,15 +85,14 @@ async def call_model(
             on_text=lambda text: emit(Writing() if has_sources else Drafting(text=text)),
         )
     except ModelError as error:
-        if len(turn) == 1 and (handoff := recognised(turn[0].text, context)):
-            return handoff
+        text = turn[0].text
+        if len(turn) == 1 and (call := memory_change(text) or recognised(text, context)):
+            return call
         if not (found := gathered(turn[1:], "passages")):
             raise
-        quoted = await quote_best(context.library, turn[0].text, found)
+        quoted = await quote_best(context.library, text, found)
         notes = [*quoted.notes, str(error)]
-        return quoted.model_copy(
-            update={"notes": notes, "question": turn[0].text, "retryable": True}
-        )
+        return quoted.model_copy(update={"notes": notes, "question": text, "retryable": True})
 
     if said.tool_calls:
         calls = one_handoff(said.tool_calls)

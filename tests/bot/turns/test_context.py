@@ -7,7 +7,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from tests.bot.office import colleague
-from tests.servers.model import Call
+from tests.servers.model import Call, Refuse
 from tests.servers.web import WebServer, pdf
 
 
@@ -162,6 +162,12 @@ async def test_memories_are_listed_deleted_and_forgotten(office_with):
     await office.slack.command("/footnote", "memory")
     await office.slack.click(await office.whisper("we deploy on Fridays (Alice)"), "Delete")
     await office.whisper("I remember nothing")
+
+
+async def test_remembering_and_forgetting_work_while_the_model_is_down(office):
+    office.model.respond = lambda request: Refuse(500, "down")
+    assert "Remembered" in text_of(await office.ask("Remember that lunch is at noon"))
+    assert "Forgotten: lunch is at noon" in text_of(await office.ask("forget lunch"))
 
 
 async def test_beyond_the_digest_facts_are_looked_up(office_with):
