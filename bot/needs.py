@@ -19,10 +19,12 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.people import People
 from bot.slack.spare import SpareCalls
+from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from bot.store.pauses import Pauses
 from bot.store.threads import Threads
+from bot.store.usage import Usage
 from bot.store.watches import Watches
 
 
@@ -100,3 +102,50 @@ class ForReading(ForAccess, ForRequests, Protocol):
     """Reading the messages of a channel or a thread."""
 
     spare_calls: SpareCalls
+
+
+class ForReplies(ForProgress, Protocol):
+    """Answering a click, a command or a form."""
+
+    background: Background
+
+
+class ForGate(ForAdmission, ForReplies, Protocol):
+    """Turning away a click, a command or a form."""
+
+
+class ForDecisions(ForReplies, ForIntake, Protocol):
+    """Taking a decision on a pause."""
+
+    pauses: Pauses
+
+
+class ForHistory(ForReplies, ForIntake, ForAccess, Protocol):
+    """Showing a thread's steps, and starting a fork from one."""
+
+
+class ForAnswers(ForHistory, ForRequests, Protocol):
+    """Acting on the buttons under an answer."""
+
+    usage: Usage
+
+
+class ForSchedules(ForReplies, ForWatches, Protocol):
+    """Making a watch."""
+
+    people: People
+    usage: Usage
+
+
+class ForHome(ForGate, ForDelivery, Protocol):
+    """Drawing a person's Home."""
+
+    engine: Engine
+    threads: Threads
+    usage: Usage
+
+
+class ForDeletions(ForIntake, ForDelivery, Protocol):
+    """Withdrawing what a deleted message asked for."""
+
+    inbox: Inbox

@@ -8,8 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.error import BoltUnhandledRequestError
 
 from bot.listeners.interaction import Interaction, Json
-from bot.needs import ForAdmission
-from bot.services import Bot
+from bot.needs import ForAdmission, ForGate
 from bot.slack.identity import Identity
 from bot.store.faults import is_storage_fault
 from bot.views.blocks import notice
@@ -29,7 +28,7 @@ UNKNOWN_SENDER = (
 )
 
 
-def register(app: AsyncApp, bot: Bot) -> None:
+def register(app: AsyncApp, bot: ForGate) -> None:
     @app.middleware
     async def admit(body: Json, next: Callable[[], Awaitable[None]]) -> BoltResponse | None:
         """Events are admitted by their listeners, since most are not for the bot at all."""
@@ -85,7 +84,7 @@ def _is_ours(me: Identity, team: str) -> bool:
     return bool(team) and team in (me.team, me.enterprise)
 
 
-def _turn_down(request: Interaction, reason: str) -> BoltResponse:
+def _turn_down(request: Interaction[ForGate], reason: str) -> BoltResponse:
     if request.body.get("type") == "view_submission":
         # On top of the form, so that what they typed is still there.
         return BoltResponse(status=200, body={"response_action": "push", "view": notice(reason)})

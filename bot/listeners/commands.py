@@ -26,7 +26,9 @@ DOUBLE_CLICK_SECONDS = 5
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
-    async def open_thread(request: Interaction, channel: str, text: str, **details: object) -> None:
+    async def open_thread(
+        request: Interaction[Bot], channel: str, text: str, **details: object
+    ) -> None:
         if problem := too_long(bot, text):
             raise Failure(problem)
         place = Thread(team=bot.me.team, channel=channel)
@@ -97,7 +99,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
-async def _panel(request: Interaction, word: str) -> list[Block]:
+async def _panel(request: Interaction[Bot], word: str) -> list[Block]:
     bot = request.bot
     match word:
         case "usage":

@@ -13,8 +13,7 @@ from bot.channels.access import require_access
 from bot.domain.kinds import Fork, SetBreakpoints
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.needs import ForAccess
-from bot.services import Bot
+from bot.needs import ForAccess, ForHistory
 from bot.settings import Settings
 from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
@@ -42,7 +41,7 @@ BUTTONS = re.compile(
 )
 
 
-def register(app: AsyncApp, bot: Bot) -> None:
+def register(app: AsyncApp, bot: ForHistory) -> None:
     @app.action(BUTTONS)
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -92,7 +91,7 @@ async def page(bot: ForAccess, thread: Thread, user: str, before: str = "") -> l
     return history.page(thread, steps, branches, bot.settings.without_secrets, is_first=not before)
 
 
-async def _view(click: Interaction) -> View:
+async def _view(click: Interaction[ForHistory]) -> View:
     bot, thread = click.bot, click.thread
     await _require_member(click)
     if click.action.startswith("history"):
@@ -117,14 +116,14 @@ async def _conversation(bot: ForAccess, thread: Thread, user: str) -> Conversati
     return bot.engine.conversation(thread.id, await bot.people.get(user), thread.place)
 
 
-async def _step(request: Interaction) -> Step:
+async def _step(request: Interaction[ForHistory]) -> Step:
     await require_access(request.bot, request.thread, request.user)
     conversation = await _conversation(request.bot, request.thread, request.user)
     key, _, page = request.about.partition(" ")[2].partition("@")  # only a form's has the page
     return replace(await conversation.history.step(key), page=int(page or 0))
 
 
-async def _fork(request: Interaction, step: Step, values: Json) -> Receipt:
+async def _fork(request: Interaction[ForHistory], step: Step, values: Json) -> Receipt:
     await _require_member(request)
     shown, view = _editable(request.bot.settings, step), request.body["view"]
     leaving = departure(
@@ -173,7 +172,7 @@ async def _branches(bot: ForAccess, thread: Thread, user: str) -> list[history.B
     return branches
 
 
-async def _require_member(request: Interaction) -> None:
+async def _require_member(request: Interaction[ForHistory]) -> None:
     """Anyone can preview a public channel, and a modal stays open after someone leaves."""
     bot, thread = request.bot, request.thread
     if thread.place.direct:

@@ -4,9 +4,9 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from bot.services import Bot
+from bot.needs import ForReplies
 from bot.slack.address import Thread
 from bot.views.blocks import Message, View, note, notice
 from graphs.errors import Failure
@@ -17,11 +17,12 @@ TRIGGER_SECONDS = 1.0  # a trigger lasts three
 
 Json = dict[str, Any]
 Ack = Callable[..., Awaitable[Any]]
+Needs = TypeVar("Needs", bound=ForReplies, covariant=True)
 
 
 @dataclass(frozen=True)
-class Interaction:
-    bot: Bot
+class Interaction(Generic[Needs]):
+    bot: Needs
     body: Json
 
     @property

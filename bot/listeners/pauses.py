@@ -7,7 +7,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.kinds import Decide, decision_key
 from bot.domain.lifecycle import Stage
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.services import Bot
+from bot.needs import ForDecisions
 from bot.store.pauses import PauseRecord
 from bot.turns.deciding import may_decide
 from bot.turns.intake import submit
@@ -31,7 +31,7 @@ DONE: dict[Choice, str] = {
 }
 
 
-def register(app: AsyncApp, bot: Bot) -> None:
+def register(app: AsyncApp, bot: ForDecisions) -> None:
     @app.action(re.compile(r"^pause\.(approve|continue|finish|stop|edit|reject)$"))
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -74,14 +74,16 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
-async def _open(request: Interaction) -> PauseRecord:
+async def _open(request: Interaction[ForDecisions]) -> PauseRecord:
     pending = await request.bot.pauses.get(request.about)
     if pending is None or not pending.is_open:
         raise await _too_late(request)
     return pending
 
 
-async def _decide(request: Interaction, pending: PauseRecord, decision: Decision) -> None:
+async def _decide(
+    request: Interaction[ForDecisions], pending: PauseRecord, decision: Decision
+) -> None:
     if not may_decide(request.bot, request.user, pending):
         raise Failure(notices.not_yours(pending.asker).text)
     turn = Decide(
@@ -100,7 +102,7 @@ async def _decide(request: Interaction, pending: PauseRecord, decision: Decision
         raise await _too_late(request)
 
 
-async def _too_late(request: Interaction) -> Failure:
+async def _too_late(request: Interaction[ForDecisions]) -> Failure:
     """What to tell someone whose click came after a decision, or after the pause was closed."""
     earlier = await request.bot.ledger.with_key(decision_key(request.about))
     if earlier is None or not isinstance(earlier.turn, Decide):

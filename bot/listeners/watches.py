@@ -12,7 +12,7 @@ from bot.domain.schedule import Schedule
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
-from bot.services import Bot
+from bot.needs import ForSchedules
 from bot.slack.address import Thread
 from bot.slack.incoming import plain_text
 from bot.store.watches import MOST_PER_PERSON
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 MODEL_SECONDS = 10
 
 
-def register(app: AsyncApp, bot: Bot) -> None:
+def register(app: AsyncApp, bot: ForSchedules) -> None:
     @app.view("watch")
     async def on_form(ack: Ack, body: Json) -> None:
         sent = Interaction(bot, body)
@@ -43,7 +43,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
-async def start_watch(command: Interaction, text: str) -> None:
+async def start_watch(command: Interaction[ForSchedules], text: str) -> None:
     """Start the watch that `text` asks for, or open the form if there is any doubt."""
     await _require_room(command, text)
     worded = from_wording(text)
@@ -70,7 +70,9 @@ async def start_watch(command: Interaction, text: str) -> None:
         await settle()  # no form can be needed, and the new thread confirms the schedule
 
 
-async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest | None:
+async def _read(
+    command: Interaction[ForSchedules], text: str, timezone: str
+) -> WatchRequest | None:
     """A capable model's reading, if one can be had. It counts against the person's daily cap."""
     bot, meter = command.bot, Meter()
     if not is_capable(bot.engine.context):
@@ -91,7 +93,7 @@ async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest 
     return from_form(form, text) if form else None
 
 
-async def _require_room(sent: Interaction, text: str) -> None:
+async def _require_room(sent: Interaction[ForSchedules], text: str) -> None:
     if problem := too_long(sent.bot, text):
         raise Failure(problem)
     if len(await sent.bot.watches.of(sent.user)) >= MOST_PER_PERSON:
@@ -99,7 +101,11 @@ async def _require_room(sent: Interaction, text: str) -> None:
 
 
 async def _open(
-    sent: Interaction, question: str, schedule: Schedule, where: str, form_id: str = ""
+    sent: Interaction[ForSchedules],
+    question: str,
+    schedule: Schedule,
+    where: str,
+    form_id: str = "",
 ) -> None:
     channel, response_url = where.split(" ", 1)
     turn = Open(
