@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from graphs.evidence import Passage
 from graphs.search.findings import Findings
 
 SEPARATOR = " › "
 _NAMED_SECTIONS = 40
+_OUTLINE_CHARS = 2000
 
 
 def only_section(whole: Findings, section: str) -> Findings:
@@ -18,8 +20,8 @@ def only_section(whole: Findings, section: str) -> Findings:
     if passages := in_section(whole.passages, section):
         return replace(whole, passages=passages)
     problem = f'{whole.passages[0]["title"]} has no section "{section[:100]}".'
-    if names := outline(whole.passages, _NAMED_SECTIONS):
-        problem += f" It has: {'; '.join(names)}."
+    if names := outline_line(whole.passages, _NAMED_SECTIONS):
+        problem += f" It has: {names}."
     return Findings(problems=[problem])
 
 
@@ -37,8 +39,18 @@ def in_section(passages: Sequence[Passage], section: str) -> list[Passage]:
     return []
 
 
-def outline(passages: Sequence[Passage], limit: int) -> list[str]:
-    """Up to `limit` of a source's headings, as deep as fits, or else its places."""
+def outline_line(passages: Sequence[Passage], limit: int) -> str:
+    """The outline in one line of whole headings, which says how many more follow."""
+    names = _names(passages, limit)
+    ends = accumulate(len(name) + 2 for name in names[:limit])
+    shown = names[: sum(end <= _OUTLINE_CHARS for end in ends)]
+    if (more := len(names) - len(shown)) > 1:
+        return "; ".join([*shown, f'and {more:,} more, not listed here, up to "{names[-1]}"'])
+    return "; ".join(names)
+
+
+def _names(passages: Sequence[Passage], limit: int) -> list[str]:
+    """Every heading down to the deepest level that `limit` has room for, or of the first."""
     paths = [p["section"].split(SEPARATOR) for p in passages if p.get("section")]
     names: list[str] = []
     for depth in range(1, max(map(len, paths), default=0) + 1):
@@ -46,7 +58,7 @@ def outline(passages: Sequence[Passage], limit: int) -> list[str]:
         if len(names) > 1 and len(deeper) > limit:
             break
         names = deeper
-    return (names or list(dict.fromkeys(p["place"] for p in passages if p.get("place"))))[:limit]
+    return names or list(dict.fromkeys(p["place"] for p in passages if p.get("place")))
 
 
 def _path(headings: str) -> str:

@@ -14,7 +14,7 @@ from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.search import Findings
-from graphs.search.sections import only_section, outline
+from graphs.search.sections import only_section, outline_line
 from graphs.sources.channels import open_message
 from graphs.sources.from_plugins import open_from_plugin
 from graphs.sources.selection import FILE
@@ -23,7 +23,7 @@ from graphs.sources.web_guard import NOT_FETCHED, may_fetch
 MAX_FILE_CHARS = 1_000_000
 _WORKER_CHARS = 200_000  # a shorter text is cut sooner than a worker starts
 _KEPT_FILES = 8  # enough for the queries and rounds of a few runs to share them
-_OUTLINE_HEADINGS, _OUTLINE_CHARS = 60, 2000
+_OUTLINE_HEADINGS = 60
 
 _recent: dict[File, list[Passage]] = {}
 
@@ -53,7 +53,7 @@ def name_of(address: str) -> str:
 
 def contents_of(passages: list[Passage]) -> str:
     """A source's title and headings in one line, by which a model can ask for a section."""
-    headings = "; ".join(outline(passages, _OUTLINE_HEADINGS))[:_OUTLINE_CHARS]
+    headings = outline_line(passages, _OUTLINE_HEADINGS)
     return f"{passages[0]['title']} (sections: {headings})" if headings else passages[0]["title"]
 
 
