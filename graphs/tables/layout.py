@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from graphs.arithmetic.numerals import Mark
 from graphs.errors import Failure
 from graphs.tables.cells import is_blank, is_mostly_numbers, proven_mark, read_amount
+from graphs.tables.headings import Cells, joined
 from graphs.tables.records import read_records
 from graphs.tables.table import SAMPLE_ROWS, Row, Table
 from graphs.tables.totals import total_lines
@@ -35,8 +37,12 @@ def read_table(text: str) -> Table:
     width = max([width, *(len(row.cells) for row in sample[:1] if width == 1)])
     numeric = [i for i in range(width) if is_mostly_numbers([_cell(row, i) for row in sample])]
     start, headed = _find_header(sample, width, numeric)
-    header = records[start].cells if headed else ("",) * width
-    rows, left_out = _body(records[start + headed :], header)
+    header: Cells = ("",) * width
+    heading_rows: list[Cells] = []
+    if headed:
+        start = _lowest_heading(sample, start, numeric)
+        header, heading_rows = _with_groups(sample, start)
+    rows, left_out = _body(records[start + headed :], len(header), heading_rows)
 
     mark: Mark = proven_mark(cell for row in sample[start:] for cell in row.cells) or (
         "," if separator == ";" else "."
@@ -87,6 +93,32 @@ def _find_header(rows: list[Row], width: int, numeric: list[int]) -> tuple[int, 
     return wide[0], any(_is_word(_cell(first, index)) for index in numeric)
 
 
+def _lowest_heading(rows: list[Row], start: int, numeric: list[int]) -> int:
+    """The row of the columns' own names, if the one at `start` is a merged title or has groups."""
+    for upper, lower in pairwise(rows[start:-1]):
+        is_title = len(set(upper.cells) - {""}) == 1 < _filled(upper)
+        names = joined(upper.cells, lower.cells) if lower.line == upper.line + 1 else None
+        if numeric:
+            has_names = _names_columns(lower, rows, numeric)
+        else:  # names look like data here, so only a shared or empty corner tells them apart
+            has_names = is_title or lower.cells[0] in ("", upper.cells[0])
+            has_names |= not upper.cells[0] and len(set(lower.cells)) < len(lower.cells)
+        if not has_names or not (is_title or len(set(names or ())) > len(set(upper.cells))):
+            break
+        start += 1
+    return start
+
+
+def _with_groups(rows: list[Row], start: int) -> tuple[Cells, list[Cells]]:
+    """The names at `start` joined to the groups above them, and the rows that they came from."""
+    header, top = rows[start].cells, start
+    while top and rows[top - 1].line + 1 == rows[top].line:
+        if not (names := joined(rows[top - 1].cells, header)):
+            break
+        header, top = names, top - 1
+    return header, [row.cells for row in rows[top : start + 1]]
+
+
 def _is_word(cell: str) -> bool:
     return not is_blank(cell) and read_amount(cell) is None
 
@@ -105,9 +137,10 @@ def _names_columns(row: Row, rows: list[Row], numeric: list[int]) -> bool:
     return bool(filled) and not lone_year and all(map(is_name, filled))
 
 
-def _body(records: list[Row], header: tuple[str, ...]) -> tuple[list[Row], list[tuple[str, Row]]]:
+def _body(
+    records: list[Row], width: int, heading_rows: list[Cells]
+) -> tuple[list[Row], list[tuple[str, Row]]]:
     """The rows made as wide as the header, and those that are not data."""
-    width = len(header)
     end = len(records)
     while end and width > 1 and _is_footer(records[end - 1], records[max(end - 2, 0)]):
         end -= 1
@@ -115,7 +148,7 @@ def _body(records: list[Row], header: tuple[str, ...]) -> tuple[list[Row], list[
     for row in records[:end]:
         if any(row.cells[width:]):
             overlong.append(row)
-        elif row.cells == header:
+        elif row.cells in heading_rows:
             left_out.append(("repeated header", row))
         elif row.cells[0].startswith("# ") and not any(row.cells[1:]):
             left_out.append(("comment", row))
