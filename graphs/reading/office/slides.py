@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from lxml import etree
 from pptx import Presentation
@@ -13,12 +13,12 @@ from graphs.reading import layout
 from graphs.reading.grid import Cell, spread, write_table
 from graphs.reading.inline import Run, Shift, join_runs
 from graphs.reading.layout import Document
+from graphs.reading.office.box_grids import NEAR, Box, find_tables
 from graphs.reading.office.number_formats import shown
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
 _ON_EVERY_SLIDE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
-_SAME_HEIGHT = 180_000  # half a centimetre, in the file's units
 
 
 def read_pptx(data: bytes) -> Document:
@@ -39,49 +39,70 @@ def read_pptx(data: bytes) -> Document:
 
 
 def _blocks(shapes: list[Any], slide: Any) -> Iterator[str]:
-    for shape in _in_reading_order(shapes):
-        if shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"):
-            continue
-        if shape.is_placeholder and shape.placeholder_format.type in _ON_EVERY_SLIDE:
-            continue
-        if isinstance(shape, GroupShape):
-            yield from _blocks(list(shape.shapes), slide)
-        elif getattr(shape, "has_table", False):
-            yield _table(shape.element)
-        elif getattr(shape, "has_chart", False):
-            yield _chart(shape.chart.element)
-        elif diagram := shape.element.xpath(".//*[local-name()='relIds']/@r:dm"):  # SmartArt
-            parser = etree.XMLParser(resolve_entities=False)
-            part = slide.part.related_part(diagram[0])
-            yield layout.paragraph(_text(etree.fromstring(part.blob, parser)))
-        else:
-            yield layout.paragraph(_text(shape.element))
+    boxes = [box for shape in shapes if (box := _box(shape, slide))]
+    for members, table in find_tables([box for box in boxes if box.text]):
+        left = min(box.left for box in members)
+        boxes = [box for box in boxes if box not in members]
+        boxes.append(Box(table, left, members[0].top, kind="figure"))
+    for box in _in_reading_order(boxes):
+        yield box.text if box.kind == "figure" else layout.paragraph(box.text)
 
 
-def _in_reading_order(shapes: list[Any]) -> list[Any]:
+def _box(shape: Any, slide: Any) -> Box | None:
+    if shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"):
+        return None
+    if shape.is_placeholder and shape.placeholder_format.type in _ON_EVERY_SLIDE:
+        return None
+    box = Box("", shape.left or 0, shape.top or 0, shape.width or 0, shape.height or 0, "figure")
+    if isinstance(shape, GroupShape):
+        box.text = "\n\n".join(filter(None, _blocks(list(shape.shapes), slide)))
+    elif getattr(shape, "has_table", False):
+        box.text = _table(shape.element)
+    elif getattr(shape, "has_chart", False):
+        box.text = _chart(shape.chart.element)
+    elif diagram := shape.element.xpath(".//*[local-name()='relIds']/@r:dm"):  # SmartArt
+        parser = etree.XMLParser(resolve_entities=False)
+        part = slide.part.related_part(diagram[0])
+        box.text = layout.paragraph(_text(etree.fromstring(part.blob, parser)))
+    else:
+        box.kind = "placeholder" if shape.is_placeholder else "text"
+        box.text, box.side = _text(shape.element), _side(shape.element)
+    return box
+
+
+def _side(shape: Any) -> Literal["left", "right", ""]:
+    """The edge that bare text keeps to, however far its unseen frame reaches."""
+    is_text_box = shape.xpath("./*/p:cNvSpPr[@txBox='1' or @txBox='true']")
+    is_drawn = shape.xpath("p:spPr//a:solidFill | p:spPr//a:gradFill")
+    alignment = shape.xpath("string(.//a:p/a:pPr/@algn)")
+    if not is_text_box or is_drawn or alignment == "ctr":
+        return ""
+    return "right" if alignment == "r" else "left"
+
+
+def _in_reading_order(boxes: list[Box]) -> list[Box]:
     """Row by row, but a box that lies squarely under one of several in a row follows that one."""
-    rows: list[list[Any]] = []
-    for shape in sorted(shapes, key=lambda shape: shape.top or 0):
-        if rows and (shape.top or 0) - (rows[-1][0].top or 0) < _SAME_HEIGHT:
-            rows[-1].append(shape)
+    rows: list[list[Box]] = []
+    for box in sorted(boxes, key=lambda box: box.top):
+        if rows and box.top - rows[-1][0].top < NEAR:
+            rows[-1].append(box)
         else:
-            rows.append([shape])
-    stacks: list[list[Any]] = []
-    above: list[Any] = []
+            rows.append([box])
+    stacks: list[list[Box]] = []
+    above: list[Box] = []
     for row in rows:
-        row.sort(key=lambda shape: shape.left or 0)
+        row.sort(key=lambda box: box.left)
         is_under = len(row) == len(above) > 1 and all(
-            abs((a.left or 0) - (b.left or 0)) < _SAME_HEIGHT
-            for a, b in zip(above, row, strict=True)
+            abs(a.left - b.left) < NEAR for a, b in zip(above, row, strict=True)
         )
         # A label with its value beside it is read across.
-        if is_under and not any(_text(shape.element).endswith(":") for shape in above):
-            for stack, shape in zip(stacks[-len(row) :], row, strict=True):
-                stack.append(shape)
+        if is_under and not any(box.text.endswith(":") for box in above):
+            for stack, box in zip(stacks[-len(row) :], row, strict=True):
+                stack.append(box)
         else:
-            stacks += [[shape] for shape in row]
+            stacks += [[box] for box in row]
         above = row
-    return [shape for stack in stacks for shape in stack]
+    return [box for stack in stacks for box in stack]
 
 
 def _text(element: Any) -> str:
