@@ -8,6 +8,7 @@ from lxml.html import HtmlElement, HTMLParser, document_fromstring
 from graphs.reading.html_blocks import BlockWriter
 from graphs.reading.html_roles import is_around_article
 from graphs.reading.html_styles import Styles
+from graphs.reading.inline import Run
 from graphs.reading.layout import Document, first_heading, join_blocks
 
 # Trafilatura's time grows faster than a page's size, and so long a page is nearly all article.
@@ -41,6 +42,12 @@ def read_article(source: str) -> Document:
             blocks = _trimmed(blocks, source)
     text = join_blocks(blocks)
     return Document(root.findtext(".//title", "").strip() or first_heading(text), text)
+
+
+def read_cell(source: str) -> str:
+    """The markup of one cell of a table, in which icons count."""
+    root = _parse(f"<div>{source}</div>")
+    return BlockWriter(Styles(root)).cell(root.find("body"), Run(""))
 
 
 def _parse(source: str) -> HtmlElement:

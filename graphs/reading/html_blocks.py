@@ -7,6 +7,7 @@ from lxml.html import HtmlElement
 
 from graphs.reading import layout
 from graphs.reading.grid import MAX_SPAN, spread, write_table
+from graphs.reading.html_icons import Place, icon_class, icon_name, is_meaningful, place_within
 from graphs.reading.html_roles import (
     anchor_of,
     control_text,
@@ -45,6 +46,10 @@ class BlockWriter:
         self._runs: list[Run] = []
         self._bullet = ""
         self._depth = self._terms = self._items = 0
+        self._place: Place = "prose"
+        self._icons: list[str] = []  # their names, for a cell that holds nothing else
+        self._unnamed_icons: list[str] = []
+        self._has_words = self._line_has_words = False
 
     def write(self, root: HtmlElement, style: Run | None = None) -> list[str]:
         self._children(root, style or Run(""), set())
@@ -69,7 +74,9 @@ class BlockWriter:
 
     def _element(self, element: HtmlElement, style: Run) -> None:
         looks = self._styles.of(element)
-        if "hidden" in looks or self._skip(element):
+        if "hidden" in looks or (element.tag != "svg" and self._skip(element)):
+            return
+        if self._icon(element, style) or element.tag == "svg":
             return
         if self._depth > _MAX_DEPTH:
             self._add(" ".join(element.itertext()), style)
@@ -90,6 +97,20 @@ class BlockWriter:
             self._container(element, style, looks)
         self._depth -= 1
 
+    def _icon(self, element: HtmlElement, style: Run) -> bool:
+        """Writes an icon's name where it means something. Returns whether that is all it shows."""
+        if not (name := icon_name(element)):
+            if self._flat and (classes := icon_class(element)):
+                self._unnamed_icons.append(classes)
+            return False
+        self._icons.append(name)
+        if is_meaningful(element, name, self._place, opens_line=not self._line_has_words):
+            had_words = self._has_words
+            self._add(f" ({name}) ", style)
+            self._has_words = had_words
+            return True
+        return element.tag not in ("img", "div")  # these still give a heading's text, or a break
+
     def _container(self, element: HtmlElement, style: Run, looks: set[Look]) -> None:
         tag = element.tag
         is_entry = tag == "dl" and any(term.tag == "dt" and term.get("id") for term in element)
@@ -99,7 +120,9 @@ class BlockWriter:
         self._terms += is_entry
         self._items += tag == "li"
         self._separate(is_block, is_line)
+        around, self._place = self._place, place_within(element, self._place)
         self._children(element, style, looks)
+        self._place = around
         self._separate(is_block, is_line)
         self._items -= tag == "li"
         if is_entry and not self._flat:
@@ -133,7 +156,7 @@ class BlockWriter:
         grid = spread(
             [
                 (
-                    self._text(cell, style),
+                    self.cell(cell, style),
                     max(_integer(cell.get("colspan"), 1), 1),
                     max(_integer(cell.get("rowspan"), 1), 0) or MAX_SPAN,
                 )
@@ -158,12 +181,25 @@ class BlockWriter:
             element = element.getparent()
         return True
 
-    def _text(self, element: HtmlElement, style: Run) -> str:
+    def cell(self, cell: HtmlElement, style: Run) -> str:
+        """Its words, or else the names of its icons, or else its own."""
+        writer = self._flat_writer("cell")
+        text = self._text(cell, style, writer)
+        if writer._has_words:
+            return text
+        own = cell.get("aria-label") or (cell.get("title") if len(cell) else "")
+        return " ".join(writer._icons) or own or " ".join(writer._unnamed_icons)
+
+    def _flat_writer(self, place: Place) -> "BlockWriter":
+        writer = BlockWriter(self._styles, self._skip, flat=True)
+        writer._depth, writer._place = self._depth, place
+        return writer
+
+    def _text(self, element: HtmlElement, style: Run, writer: "BlockWriter | None" = None) -> str:
         around = (element, element.getparent())
         if any("struck" in self._styles.of(each) for each in around):
             style = style._replace(struck=True)
-        writer = BlockWriter(self._styles, self._skip, flat=True)
-        writer._depth = self._depth
+        writer = writer or self._flat_writer("prose")
         return "\n".join(writer.write(element, style)).strip()
 
     def _code(self, element: HtmlElement, style: Run, depth: int = 0) -> list[Run]:
@@ -182,12 +218,15 @@ class BlockWriter:
     def _add(self, text: str | None, style: Run) -> None:
         if not text:
             return
-        if self._bullet and text.strip():
-            self._runs.append(Run(self._bullet))
-            self._bullet = ""
+        if text.strip():
+            self._has_words = self._line_has_words = True
+            if self._bullet:
+                self._runs.append(Run(self._bullet))
+                self._bullet = ""
         self._runs.append(Run(text.replace("\n", " "), style.struck, style.shift))
 
     def _separate(self, is_block: bool, is_line: bool) -> None:
+        self._line_has_words &= not (is_block or is_line)
         if is_block:
             self._end_paragraph()
         elif is_line:

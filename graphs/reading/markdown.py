@@ -42,6 +42,7 @@ _LITERAL_BLOCK = re.compile(
 )
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*+\)"
 _IMAGE = re.compile(rf"!\[[^\[\]]*\](?:{_TARGET}|\[[^\[\]\n]*\])")
+_ICON = re.compile(r"!\[|<(?:img|svg|i) |<svg>|<span [^<>]*(?:aria-label|title)=")
 _INLINE = re.compile(
     r"(?=[`\[*_<\\&~])(?:"
     r"(?P<code>`[^`\n]+`)"
@@ -169,7 +170,15 @@ class _Markdown:
 
     def _row(self, line: str) -> list[Cell]:
         cells = _CELL_END.split(line.strip().removeprefix("|"))
-        return [Cell(self._inline(cell.replace("\\|", "|"))) for cell in cells]
+        return [Cell(self._cell(cell.replace("\\|", "|"))) for cell in cells]
+
+    def _cell(self, source: str) -> str:
+        if "`" in source or not _ICON.search(source):
+            return self._inline(source)
+        from graphs.reading.html import read_cell
+
+        source = _IMAGE.sub(lambda image: image[0].removeprefix("!"), source)
+        return self._inline(read_cell(source) if "<" in source else source)
 
     def _prose(self, lines: list[str]) -> str:
         text = _IMAGE.sub("", _RULE_OR_QUOTE.sub("", "\n".join(lines)))

@@ -1,0 +1,58 @@
+"""The names of icons, such as the tick or the cross that says whether a plan has a feature."""
+
+from typing import Literal
+
+from lxml.html import HtmlElement
+
+Place = Literal["cell", "item", "box", "prose", "link"]
+
+_PLACES: dict[str, Place] = {"a": "link", "div": "box", "td": "box", "p": "prose"}
+_PLACES |= dict.fromkeys(("li", "dd", "listitem", "cell", "gridcell"), "item")
+_ICON_TAGS = {"svg", "img", "i", "span", "div"}
+_MAX_WRAPPERS = 3
+_MAX_NAME_CHARS = 40  # outside a table, a longer name describes a picture
+_MAX_CLASS_CHARS = 60
+
+
+def place_within(element: HtmlElement, around: Place) -> Place:
+    """What the icons inside an element stand in."""
+    own = _PLACES.get(element.get("role", "")) or _PLACES.get(element.tag, around)
+    return around if around in ("cell", "item", "link") and own != "link" else own
+
+
+def icon_name(element: HtmlElement) -> str:
+    """The accessible name of an element that shows no text, or else nothing."""
+    tag = element.tag
+    if not (tag in _ICON_TAGS or "-" in tag or element.get("role") == "img"):
+        return ""
+    inner = element.findtext("title") if tag == "svg" else element.get("alt")
+    name = element.get("aria-label") or inner or element.get("title")
+    if not name or not _shows_no_text(element):
+        return ""
+    is_tooltip = tag != "svg" and not (inner or element.get("aria-label"))
+    if is_tooltip and any(map(icon_name, element)):
+        return ""  # a tooltip around an icon that has a name of its own
+    return " ".join(name.split())
+
+
+def icon_class(element: HtmlElement) -> str:
+    """All that there is to tell an icon without a name from an empty cell."""
+    classes = " ".join(element.get("class", "").split())[:_MAX_CLASS_CHARS]
+    is_icon = element.tag == "svg" or (element.tag == "i" and classes and _shows_no_text(element))
+    return (f"(icon: {classes})" if classes else "(icon)") if is_icon else ""
+
+
+def is_meaningful(icon: HtmlElement, name: str, place: Place, *, opens_line: bool) -> bool:
+    """Whether an icon says something about the words beside it, and is no ornament."""
+    if icon.get("aria-hidden") == "true" or icon.get("role") in ("presentation", "none", "button"):
+        return False
+    is_mark = place == "item" or (place == "box" and opens_line and icon.tag not in ("img", "div"))
+    return place == "cell" or (is_mark and len(name) <= _MAX_NAME_CHARS)
+
+
+def _shows_no_text(element: HtmlElement, depth: int = 0) -> bool:
+    if element.tag == "svg":
+        return True
+    if depth > _MAX_WRAPPERS or element.tag in ("input", "select") or (element.text or "").strip():
+        return False
+    return all(not (e.tail or "").strip() and _shows_no_text(e, depth + 1) for e in element)
