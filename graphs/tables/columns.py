@@ -48,6 +48,13 @@ def typed_columns(table: Table, spare_places: int = 0) -> list[Column]:
     return columns
 
 
+def as_dates(table: Table, index: int) -> Column | None:
+    """One column, if it holds dates."""
+    cells = [row.cells[index] for row in table.rows]
+    distinct = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+    return _dates(table.columns[index], cells, distinct, table)
+
+
 def _numbers(
     name: str, cells: list[str], distinct: list[str], table: Table, index: int, spare_places: int
 ) -> Column | None:

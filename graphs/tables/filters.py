@@ -8,6 +8,7 @@ from typing import Any
 
 from graphs.errors import Failure
 from graphs.tables.cells import read_amount
+from graphs.tables.columns import Column, as_dates
 from graphs.tables.table import Row, Table, clipped
 
 Where = str | Mapping[str, object] | None
@@ -15,7 +16,9 @@ Where = str | Mapping[str, object] | None
 _MAX_CHARACTERS = 1000
 _SIGN = r"[<>!=]=|<>|[<>=≠≤≥]|\bcontains\b"
 _SPELLINGS = {"==": "=", "<>": "≠", "!=": "≠", "<=": "≤", ">=": "≥"}
-_ORDERS: dict[str, Callable[[Any, Any], bool]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "≠": operator.ne,
     "<": operator.lt,
     "≤": operator.le,
     ">": operator.gt,
@@ -33,6 +36,11 @@ class Condition:
     def text(self, table: Table) -> str:
         return f"{table.columns[self.index]} {self.sign} {self.wanted or 'blank'}"
 
+    def notes(self, table: Table) -> list[str]:
+        """What had to be assumed about the column's dates."""
+        dates = self._dates(table)
+        return [dates.note] if dates and dates.note else []
+
     def select(self, table: Table, rows: list[Row]) -> list[Row]:
         holds = self._test(table)
         return [row for row in rows if holds(row.cells[self.index])]
@@ -43,6 +51,11 @@ class Condition:
         if self.sign == "contains":
             return lambda cell: wanted in cell.casefold()
 
+        if dates := self._dates(table):
+            cells = [row.cells[self.index] for row in table.rows]
+            read, compare = dict(zip(cells, dates.values, strict=True)), _COMPARISONS[self.sign]
+            return lambda cell: bool(read[cell]) and compare(read[cell][: len(wanted)], wanted)
+
         def equals(cell: str) -> bool:
             amount = read_amount(cell) if target else None
             if amount and target and target.unit in ("", amount.unit):
@@ -51,7 +64,7 @@ class Condition:
 
         if self.sign in ("=", "≠"):
             return lambda cell: equals(cell) == (self.sign == "=")
-        order = _ORDERS[self.sign]
+        order = _COMPARISONS[self.sign]
         cells = [cell for row in table.rows if (cell := row.cells[self.index])]
         if target and any(map(read_amount, cells)):
             bound = target.value(".")
@@ -59,9 +72,13 @@ class Condition:
         if _ISO_DATE.fullmatch(wanted) and all(map(_ISO_DATE.match, cells)):
             return lambda cell: bool(cell) and order(cell[: len(wanted)], wanted)
         raise Failure(
-            f"{self.text(table)} cannot be checked: {self.sign} compares numbers, or dates written"
-            " like 2026-03-31 on both sides. Use = or contains."
+            f"{self.text(table)} cannot be checked: {self.sign} compares numbers, or a column of"
+            " dates with one written like 2026-03-31. Use = or contains."
         )
+
+    def _dates(self, table: Table) -> Column | None:
+        is_date = self.sign != "contains" and _ISO_DATE.fullmatch(self.wanted)
+        return as_dates(table, self.index) if is_date else None
 
 
 def conditions(table: Table, where: Where) -> list[Condition]:

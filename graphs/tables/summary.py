@@ -44,6 +44,7 @@ def summarise(table: Table, column: str, operation: str, where: Where = None) ->
         rows = test.select(table, rows)
     scope = " where " + " and ".join(test.text(table) for test in tests) if tests else ""
     notes = rows_left_out(table, index)
+    notes += dict.fromkeys(note for test in tests for note in test.notes(table))
     if not rows and (tests or operation != "count"):
         if operation != "count":
             raise Failure(_no_rows(table, tests, scope))
