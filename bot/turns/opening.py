@@ -1,10 +1,13 @@
 """Starting a thread for `/research`, a watch or "Check this"."""
 
+import re
 import time
 
+from bot.channels.access import Access
+from bot.channels.reader import REFUSED
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Open
-from bot.needs import ForWatches
+from bot.needs import ForAccess, ForWatches
 from bot.outbox import Outbox
 from bot.slack.address import Thread
 from bot.slack.api import SlackApi, SlackRefused
@@ -12,12 +15,16 @@ from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import notices
+from bot.views.blocks import note
 from graphs.assistant.extras import Handoff
 from graphs.assistant.specialists import default_specialist
 
 
 async def open_thread(run: Run, turn: Open) -> Ending:
     bot = run.bot
+    if turn.schedule and not await _may_read_its_channels(bot, turn):
+        await bot.outbox.respond(turn.response_url, note(f"I made no watch. {REFUSED}"))
+        return Ending()
     due_at = turn.schedule.after(time.time()) if turn.schedule else None
     try:
         ts = await _post_question(bot.slack, bot.outbox, turn, due_at)
@@ -50,6 +57,13 @@ async def run_due_watches(bot: ForWatches, now: float) -> None:
         if bot.settings.admits(watch.owner, watch.thread.channel):
             await submit(bot, check)
         await bot.watches.move(watch, watch.schedule.after(now))
+
+
+async def _may_read_its_channels(bot: ForAccess, turn: Open) -> bool:
+    """Or else every run of the watch would fail, in front of everyone."""
+    named = re.findall(r"<#([A-Z0-9]+)[|>]", turn.text) if bot.settings.read_channels else []
+    access = Access(bot, turn.thread, turn.user)
+    return all([await access.allows(channel) for channel in named])
 
 
 async def _post_question(slack: SlackApi, outbox: Outbox, turn: Open, due_at: float | None) -> str:

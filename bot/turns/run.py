@@ -59,6 +59,7 @@ class Run:
             self.progress.start()
         is_watch = isinstance(turn, Ask) and turn.is_watch
         await require_access(self.bot, turn.thread, turn.asker, is_patient=is_watch)
+        stepped &= not is_watch  # nobody is there to press Continue
         conversation = self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),

@@ -214,3 +214,11 @@ async def test_retention_covers_a_digest_and_the_watch_goes_on(company):
     write(company.slack, "CLAUNCH", "Pricing is agreed at last.")
     await run_due_watches(company.bot, time.time() + 2 * DAY)
     assert "Pricing is agreed" in text_of(await company.reply_to(first))
+
+
+async def test_a_watch_on_a_channel_that_cannot_be_read_there_is_refused_in_private(company):
+    posted = len(company.slack.messages("CGENERAL"))
+    await company.slack.command("/footnote", "watch daily <#CBOARD|board>")
+    await company.whisper("I made no watch")
+    assert await company.bot.watches.of("UALICE") == []
+    assert len(company.slack.messages("CGENERAL")) == posted

@@ -86,3 +86,11 @@ async def test_nothing_is_broadcast_until_search_works_again(office_with, tmp_pa
     await run_due_watches(office.bot, time.time() + 4 * DAY)
     whole = await office.reply_to(partial)
     assert ("730,000" in text_of(whole), whole["subtype"]) == (True, "thread_broadcast")
+
+
+async def test_step_mode_in_its_thread_does_not_hold_up_a_watch(office):
+    command = office.slack.command("/footnote", "watch daily How many inhabitants has Oslo?")
+    first = await office.reply_to(await office.new_thread(command))
+    stepping = await office.ask("step on", first, user="UBOB")
+    await run_due_watches(office.bot, time.time() + 2 * DAY)
+    assert "Nothing new" in text_of(await office.reply_to(stepping))
