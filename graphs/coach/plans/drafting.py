@@ -14,7 +14,7 @@ from graphs.coach.plans.limiting import adjusted
 from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.outline import outline
 from graphs.coach.plans.state import Candidate, State, athlete_of, plan_of
-from graphs.coach.plans.wishes import Background, goal_of, wishes_in, with_wishes
+from graphs.coach.plans.wishes import Background, goal_of, unapplied, wishes_in, with_wishes
 from graphs.coach.state import Update, reader, remembered, zone_of
 from graphs.coach.trends import weeks_back
 from graphs.coach.units import distance
@@ -96,7 +96,9 @@ async def draft(state: State, runtime: Runtime[Context]) -> Update:
     )
     if weeks := await _written(task, state, runtime.context):
         return {"weeks": weeks}
-    return {"weeks": state["outline"], "rounds_left": 0, "notes": [BY_RULE, WISHES_BY_RULE]}
+    left = unapplied(state.get("memories", []), athlete_of(state).days_off)[:3]
+    notes = [BY_RULE, WISHES_BY_RULE, *(f"I did not apply this memory: “{fact}”" for fact in left)]
+    return {"weeks": state["outline"], "rounds_left": 0, "notes": notes}
 
 
 async def critique(state: State, runtime: Runtime[Context]) -> Update:
@@ -156,7 +158,7 @@ def _asked(task: str, state: State) -> list[tuple[str, str]]:
     athlete, goal = athlete_of(state), Goal.model_validate(state["goal"])
     race = f" on {goal.race_date}" if goal.race_date else ""
     facts = [
-        f"Plan {goal.sport}s for: {goal.name}{race}.",
+        f"Sport: {goal.sport}. Goal: {goal.name}{race}.",
         *athlete.profile.facts(),
         basis(athlete, goal),
         f"The plan starts on {athlete.first_day:%A} {athlete.first_day}.",

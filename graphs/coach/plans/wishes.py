@@ -31,6 +31,7 @@ _NEVER_ON = re.compile(
     r"(?:\b(?:never|can.?t|cannot) (?:(?:run|ride|cycle|swim|train) )?|\bplan\b.*\bnot )"
     r"on ((?:\w+days?(?:,| or| and)* ?)+)"
 )
+_ABOUT_THEM = re.compile(r"(?:^|\bi )(?:can )?(?:never|can.?t|cannot)\b")
 
 
 class Wishes(BaseModel):
@@ -79,6 +80,12 @@ async def wishes_in(
     if len(wishes.weekdays_off) == len(WEEKDAYS):
         raise Failure("That leaves no day to train on. Ask again, and name a day that is free.")
     return wishes
+
+
+def unapplied(memories: Sequence[str], days_off: Sequence[int]) -> list[str]:
+    """The memories that name a day on which the plan may have training."""
+    free = [day for number, day in enumerate(WEEKDAYS) if number not in days_off]
+    return [fact for fact in memories if any(day in folded(fact) for day in free)]
 
 
 def with_wishes(profile: Profile, wishes: Wishes) -> Profile:
@@ -149,7 +156,9 @@ def _prompt(question: str, background: Background, today: date) -> str:
     lines = [
         wording.calendar_around(today),
         *(f"Profile: {fact}" for fact in background.profile.facts()),
-        f"Plan in force: {goal.name}, race date {goal.race_date}" if goal else "No plan in force.",
+        f"Plan in force: {goal.name}, race date {goal.race_date or 'not set'}"
+        if goal
+        else "No plan in force.",
         *(f"Memory: {fact}" for fact in background.memories),
         background.conversation and f"Conversation:\n{background.conversation[-2000:]}",
         f"A request for a training plan: {question}",
@@ -168,7 +177,8 @@ def _read(text: str, background: Background, today: date) -> Wishes:
     weeks = re.search(r"\b([1-9]\d?)[ -]week .*plan", words)
     hours = re.search(r"(?<![\d.,])((?:[1-5]\d|[1-9])(?:[.,]\d)?) hours? a week", words)
     is_new = re.search(r"\b(?:make|create) (?:me )?an?\b", words)
-    standing = folded("\n".join([text, *background.profile.preferences, *background.memories]))
+    own = [fact for fact in background.memories if _ABOUT_THEM.search(folded(fact))]
+    standing = folded("\n".join([text, *background.profile.preferences, *own]))
     never = " ".join(_NEVER_ON.findall(standing))
     return Wishes.model_validate(
         {

@@ -272,3 +272,11 @@ async def test_logging_and_trends_work_while_the_model_is_down(helped):
     helped.model.respond = lambda request: Refuse(500, "down")
     assert "Logged" in (await helped.say("8k run today, 42 min")).text
     assert "This week so far: 8 km" in (await helped.say("How is my training going?")).text
+
+
+async def test_with_no_model_a_memory_that_is_not_applied_is_named(alone):
+    await alone.say("remember that my wife can never run on Sundays")
+    await alone.say("remember that I work late, so I cannot run on Mondays")
+    card = (await alone.say("make a 10k plan")).pause.text
+    assert "No training on Mondays." in card
+    assert card.count("did not apply") == card.count("memory: “my wife can never run") == 1
