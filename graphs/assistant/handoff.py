@@ -10,6 +10,7 @@ from langgraph.runtime import Runtime
 from pydantic import BaseModel, ValidationError
 
 from graphs.assistant.approval import Verdict, corrected, needs_approval, result, review
+from graphs.assistant.correcting import original_id
 from graphs.assistant.evidence import cited_in, evidence_in, file_names
 from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
@@ -67,6 +68,8 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             "known": evidence_in(messages),
             "cited": cited_in(messages),
             "files": file_names(messages),
+            "question_id": original_id(str(turn[0].id)),
+            "is_corrected": original_id(str(turn[0].id)) != turn[0].id,
             "seen": bounded(gathered(messages, "seen")),
         }
         report = await call(subgraph, brief)

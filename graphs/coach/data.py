@@ -7,7 +7,7 @@ from langgraph.runtime import Runtime
 from graphs.coach import wording
 from graphs.coach.request import CoachRequest, Figures, ToldSession
 from graphs.coach.showing import show
-from graphs.coach.state import State, Update, records, zone_of
+from graphs.coach.state import State, Update, logged_before_correction, records, request_of, zone_of
 from graphs.coach.strava.link import Link
 from graphs.coach.strava.sync import sync
 from graphs.coach.supervising import reading_of
@@ -17,6 +17,7 @@ from graphs.errors import Failure
 from graphs.events import Pause, Working, ask_person, emit
 
 UNDO = "If that is wrong, say “delete my last session”."
+REPLACED = "That replaces what I had logged before your correction:"
 NOT_CORRECTED = "So I logged nothing either, since a session might then count twice."
 
 
@@ -30,7 +31,7 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
     if request.log and request.delete and not reading["to_delete"]:
         sections.append(NOT_CORRECTED)
     elif request.log:
-        sections.append(await _log(request.log, context))
+        sections.append(await _log(request.log, state, context))
     attachments = list(state["attachments"])
     for wanted in request.show or ([] if sections else [Figures()]):
         text, charts = await show(wanted, context)
@@ -63,7 +64,7 @@ async def _sync(context: Context) -> list[str]:
     return notes
 
 
-async def _log(told: list[ToldSession], context: Context) -> str:
+async def _log(told: list[ToldSession], state: State, context: Context) -> str:
     mine, zone = records(context), zone_of(context)
     sound, lines = [], []
     for each in told:
@@ -72,9 +73,14 @@ async def _log(told: list[ToldSession], context: Context) -> str:
         except Failure as failure:
             lines.append(f"The {each.sport} is not logged. {failure}")
     if sound:
-        verb = "Logged" if await mine.log(sound) else "Already logged"
-        listed = wording.sessions(sound, (await mine.profile()).units, zone)
-        lines = [f"{verb}:\n{listed}", *lines, UNDO]
+        units, keys = (await mine.profile()).units, {session.key for session in sound}
+        wrong = [s for s in await logged_before_correction(state, context) if s.key not in keys]
+        for session in wrong:
+            await mine.remove(session.key)
+        if wrong:
+            lines.insert(0, f"{REPLACED}\n{wording.sessions(wrong, units, zone)}")
+        verb = "Logged" if await mine.log(sound, request_of(state, context)) else "Already logged"
+        lines = [f"{verb}:\n{wording.sessions(sound, units, zone)}", *lines, UNDO]
     return "\n\n".join(lines)
 
 

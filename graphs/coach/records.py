@@ -56,6 +56,10 @@ class Reader:
         matches = (a for a in typed if sport in (None, a.sport) and day in (None, a.day(zone)))
         return next(matches, None)
 
+    async def logged_by(self, request: str) -> list[Activity]:
+        keys = select(_ORDER.key).where(_ORDER.person == self.person, _ORDER.request == request)
+        return await self._fetch(self._activities().where(_A.key.in_(keys)).order_by(_A.started))
+
     async def first_and_last_day(self, zone: tzinfo) -> tuple[date, date]:
         """The span of the records, of which there must be one."""
         query = select(func.min(_A.started), func.max(_A.started)).where(_A.person == self.person)
@@ -124,14 +128,16 @@ class Records(Reader):
                 )
         return len(new) - len(replaced)
 
-    async def log(self, sessions: Sequence[Activity]) -> int:
+    async def log(self, sessions: Sequence[Activity], request: str | None = None) -> int:
         """Add typed sessions, and note their order. Returns how many were new."""
+        new = {session.key for session in sessions if not await self.activity(session.key)}
         added = await self.add(sessions)
         async with self.database.begin() as connection:
             highest = select(func.max(_ORDER.number)).where(_ORDER.person == self.person)
             for number, session in enumerate(sessions, (await connection.scalar(highest) or 0) + 1):
                 row = {"person": self.person, "key": session.key, "number": number}
-                await upsert(connection, tables.log_order, overwrite, **row)
+                by = request if session.key in new else None
+                await upsert(connection, tables.log_order, _renumbered, request=by, **row)
         return added
 
     async def remove(self, key: str) -> None:
@@ -165,6 +171,10 @@ class Records(Reader):
         async with self.database.begin() as connection:
             mine = delete(tables.activities).where(_A.person == self.person)
             await connection.execute(mine.where(condition))
+
+
+def _renumbered(old: Any, new: Any) -> dict[str, Any]:
+    return {"number": new.number}
 
 
 async def forget_person(database: AsyncEngine, person_id: str) -> None:

@@ -8,6 +8,7 @@ from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
 from graphs.coach import wording
+from graphs.coach.activity import Activity
 from graphs.coach.plan import Plan
 from graphs.coach.records import Reader, Records
 from graphs.coach.trends import completion
@@ -32,6 +33,8 @@ class Reading(TypedDict):
 class State(TypedDict):
     question: str
     conversation: str
+    question_id: str  # this and the next are missing in a run that 0.1 paused
+    is_corrected: bool
     reading: Reading | None  # missing in a run that 0.1 paused
 
     agent: str  # the next one; empty to end
@@ -49,6 +52,16 @@ def reader(context: Context) -> Reader:
 
 def records(context: Context) -> Records:
     return Records(context.database, context.asker.id)
+
+
+def request_of(state: State, context: Context) -> str | None:
+    """Names the request in its thread, so that a fork never takes back what the original did."""
+    return f"{context.thread} {id}" if (id := state.get("question_id")) else None
+
+
+async def logged_before_correction(state: State, context: Context) -> list[Activity]:
+    request = request_of(state, context)
+    return await reader(context).logged_by(request) if request and state["is_corrected"] else []
 
 
 async def progress_of(plan: Plan, context: Context) -> str:

@@ -26,6 +26,7 @@ log_order = Table(
     Column("person", Text, primary_key=True),
     Column("key", Text, primary_key=True),
     Column("number", Integer, nullable=False),
+    Column("request", Text),  # that first logged it, so that a correction can replace it
 )
 
 profiles = Table(

@@ -177,3 +177,17 @@ async def test_only_a_race_date_is_one_and_a_session_can_be_taken_back(office_wi
         await office.dm("make a plan for a 10k on 2099-03-14")
     )
     assert "does not exist" in text_of(await office.dm("make a marathon plan for 30 February"))
+
+
+async def test_a_corrected_question_replaces_the_session_that_it_logged(office_with):
+    office = await office_with(llm_provider="none")
+    await office.dm("ran 5 km in 30 min today")
+    asked = await office.say("ran 5 km in 30 min today, ran 80 km in 8h today", channel="DALICE")
+    first = await office.reply_to(asked)
+    await office.slack.edit(asked, "ran 8 km in 48 min today")
+
+    said = text_of(await office.dm("retry", first))
+
+    assert "80 km" in said.partition("before your correction")[2]
+    mine = Reader(office.bot.engine.context.database, "UALICE")
+    assert sorted(each.metres for each in await mine.all_activities()) == [5000, 8000]
