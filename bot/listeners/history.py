@@ -28,7 +28,7 @@ from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.account import prompts_told, raw_state
 from graphs.timeline.breakpoints import Breakpoints, nodes_of, titles_of
-from graphs.timeline.editing import form_of
+from graphs.timeline.editing import form_of, refusals
 from graphs.timeline.history import departure
 from graphs.timeline.steps import Step
 
@@ -56,10 +56,9 @@ def register(app: AsyncApp, bot: ForHistory) -> None:
     async def on_edit(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         step = await _step(form)
-        values, errors = read_form(
-            form_of(step.fields), _editable(bot.settings, step), form.entered
-        )
-        if errors:
+        shown = _editable(bot.settings, step)
+        values, errors = read_form(form_of(step.fields), shown, form.entered)
+        if errors := errors or refusals(shown, values):
             await ack(response_action="errors", errors=errors)
             return
         if delay := _delay(await _fork(form, step, values)):

@@ -15,6 +15,7 @@ from bot.views import notices, pause
 from bot.views.forms import read_form
 from graphs.errors import Failure
 from graphs.events import Choice, Decision
+from graphs.timeline.editing import refusals
 
 CHOICES: dict[str, Choice] = {
     "pause.approve": "approve",
@@ -60,6 +61,8 @@ def register(app: AsyncApp, bot: ForDecisions) -> None:
         pending = await _open(form)
         asked = pending.waiting.pause
         arguments, errors = read_form(asked.form, asked.arguments, form.entered)
+        if asked.kind == "step":
+            errors = errors or refusals(asked.arguments, arguments)
         if errors:
             await ack(response_action="errors", errors=errors)
             return

@@ -11,9 +11,11 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
 from graphs.narration import Editable
+from graphs.tables.in_text import split_tables
 from graphs.timeline.wording import holds_passages, is_passage
 
 QUESTION = "question"
+NEW_TABLE = "A pasted table is kept as a file, so I cannot add or change one here. Send it anew."
 
 Json = dict[str, Any]
 Values = Mapping[str, Any]
@@ -56,6 +58,12 @@ def edited(values: Values, changes: Values, by: str, editable: Editables = None)
     }
     editor = _Editor(lambda field: chosen.get(field.identity, field.value), by)
     return editor.update(values, editable)
+
+
+def refusals(before: Values, after: Values) -> dict[str, str]:
+    """Why an edit cannot be made, by field name."""
+    old, new = (split_tables(str(values.get(QUESTION, ""))).tables for values in (before, after))
+    return {QUESTION: NEW_TABLE} if set(new) - set(old) else {}
 
 
 def reworded(question: AnyMessage, text: str, by: str) -> AnyMessage:
@@ -108,6 +116,7 @@ class _Editor:
     def __init__(self, choose: Callable[[Field], Any], by: str) -> None:
         self._choose, self._by = choose, by or "someone"
         self._key = ""
+        self._tables: set[str] = set()  # the names of the thread's files that are tables
 
     def update(self, values: Values, editable: Editables) -> Json:
         update: Json = {}
@@ -130,6 +139,8 @@ class _Editor:
 
     def _messages(self, messages: list[AnyMessage]) -> Iterator[AnyMessage]:
         """The last message, or all the results of the last request."""
+        named = (file for m in messages for file in m.additional_kwargs.get("files", []))
+        self._tables = {file["name"] for file in named if file.get("layout")}
         first = len(messages) - 1
         while first and all(isinstance(m, ToolMessage) for m in messages[first - 1 : first + 1]):
             first -= 1
@@ -177,6 +188,8 @@ class _Editor:
 
     def _within(self, value: Any, name: str) -> Any:
         if is_passage(value):
+            if value["origin"] == "file" and value["title"] in self._tables:
+                return value  # SQL reads the file itself, so an edit would change no figure
             text = self._field(name, f"Passage from {value['title']}", value["text"], value["url"])
             if text.split() == value["text"].split():
                 return value
