@@ -1,9 +1,10 @@
 """A message's files become sources of its thread or go to a plugin's importer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, count
 from os import SEEK_END
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 from bot.needs import HasSlack
@@ -38,8 +39,9 @@ async def read_attachments(
 ) -> ReadAttachments:
     """Of the overheard files, documents have first call on the room, and then the latest."""
     result = ReadAttachments()
-    ranked = sorted(overheard, key=lambda file: not str(file.get("mimetype")).startswith("image/"))
+    ranked = sorted(overheard, key=lambda file: not _is_image(file))
     room = max(MOST_FILES - len(sent), 0)
+    sent = _named_apart(sent)
     for file in [*ranked[::-1][:room][::-1], *sent[:MOST_FILES]]:
         name = name_of(file)
         try:
@@ -50,6 +52,27 @@ async def read_attachments(
     if len(sent) > MOST_FILES:
         result.problems.append(f"I read {MOST_FILES} files of a message. Send the rest in another.")
     return result
+
+
+def numbered_names(name: str) -> Iterator[str]:
+    """`a.csv`, `a_2.csv`, `a_3.csv` and so on."""
+    suffix = PurePosixPath(name).suffix
+    return chain([name], (f"{name.removesuffix(suffix)}_{n}{suffix}" for n in count(2)))
+
+
+def _named_apart(sent: Sequence[Json]) -> list[Json]:
+    """Two files of one message never replace each other. Images and tables are named later."""
+    named: list[Json] = []
+    for file in sent:
+        if "name" in file and "content" not in file and not _is_image(file):
+            taken = {other.get("name") for other in named}
+            file = file | {"name": next(n for n in numbered_names(file["name"]) if n not in taken)}
+        named.append(file)
+    return named
+
+
+def _is_image(file: Json) -> bool:
+    return str(file.get("mimetype")).startswith("image/")
 
 
 async def _read_one(
@@ -118,5 +141,4 @@ async def _name_for_table(id: str, context: Context) -> str:
     taken = {
         file.name for file in await attached(context.database, context.thread) if file.id != id
     }
-    names = chain([PASTED_TABLE], (PASTED_TABLE.replace(".", f"_{n}.") for n in count(2)))
-    return next(name for name in names if name not in taken)
+    return next(name for name in numbered_names(PASTED_TABLE) if name not in taken)

@@ -1,14 +1,12 @@
 """The images and scans among a message's files go to a model that can see."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain, count
-from pathlib import PurePosixPath
 
 from langchain_core.runnables import RunnableLambda
 
-from bot.turns.attaching import Json, ReadAttachments
+from bot.turns.attaching import Json, ReadAttachments, numbered_names
 from bot.turns.run import Run
 from graphs.attachments import File
 from graphs.context import Context
@@ -86,11 +84,8 @@ async def _named_apart(
     for file in files:
         if file.id not in names and not file.images[0].page:
             poster = people.get(posters.get(file.id, ""))
-            options = (f"{name} from {poster}" if poster else name for name in _numbered(file.name))
+            options = (
+                f"{name} from {poster}" if poster else name for name in numbered_names(file.name)
+            )
             names[file.id] = next(name for name in options if name not in names.values())
     return [replace(file, name=names.get(file.id, file.name)) for file in files]
-
-
-def _numbered(name: str) -> Iterator[str]:
-    suffix = PurePosixPath(name).suffix
-    return chain([name], (f"{name.removesuffix(suffix)}_{n}{suffix}" for n in count(2)))

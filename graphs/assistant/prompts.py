@@ -1,6 +1,7 @@
 """What the model is shown, rebuilt from the state at each call."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from langchain_core.messages import (
     AIMessage,
@@ -18,6 +19,7 @@ from graphs.assistant.specialists import default_specialist
 from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.citations.numbering import numbered, without_citations
 from graphs.context import Context
+from graphs.files import EARLIER
 from graphs.models.history import well_formed
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import tokens_in
@@ -49,6 +51,7 @@ TOO_LONG = (
     "section or another look, use `read_source`."
 )
 UNSEEN = "You cannot see it. Answer the rest, and take no other file in its place."
+REPLACES = 'It replaces a file of that name. To compare them, `read_source` opens "{name}".'
 IS_CORRECTED = "(The asker has corrected their question. Answer only the version below.)"
 OLD_RESULT_CHARS = 1500
 
@@ -158,12 +161,15 @@ def _spoken(message: AnyMessage, context: Context) -> str:
         text = f"(Overheard) {_named(message)}"
     elif "speaker" in extras and not context.place.direct:
         text = _named(message)
-    attached = (
-        f"(Attached: {file['name']}) {UNSEEN if file.get('unseen') else file['layout']}"
-        for file in extras.get("files", [])
-    )
+    attached = map(_attachment, extras.get("files", []))
     notes = (f"({note})" for note in extras.get("notes", []) if not note.startswith(CORRECTED))
     return "\n".join([text, *attached, *notes]).strip()
+
+
+def _attachment(file: dict[str, Any]) -> str:
+    about = UNSEEN if file.get("unseen") else file["layout"]
+    earlier = REPLACES.format(name=file["name"] + EARLIER) if file.get("replaces") else ""
+    return " ".join(filter(None, [f"(Attached: {file['name']})", earlier, about]))
 
 
 def _from_the_past(message: AnyMessage, context: Context) -> AnyMessage:

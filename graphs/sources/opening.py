@@ -9,7 +9,7 @@ import asyncio
 from graphs.attachments import File
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.files import attached
+from graphs.files import EARLIER, attached, earlier_version
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
@@ -39,7 +39,7 @@ async def open_source(address: str, context: Context, section: str = "") -> Find
     if not address.startswith(FILE):
         return await context.library.open(address, section)
     name = address.removeprefix(FILE)
-    for file in await attached(context.database, context.thread, name):
+    if file := await _file_called(name, context):
         problems = [f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."]
         is_cut = len(file.text) > MAX_FILE_CHARS and not file.layout
         return only_section(Findings(await _passages(file), problems=problems * is_cut), section)
@@ -55,6 +55,15 @@ def contents_of(passages: list[Passage]) -> str:
     """A source's title and headings in one line, by which a model can ask for a section."""
     headings = outline_line(passages, _OUTLINE_HEADINGS)
     return f"{passages[0]['title']} (sections: {headings})" if headings else passages[0]["title"]
+
+
+async def _file_called(name: str, context: Context) -> File | None:
+    database, thread = context.database, context.thread
+    for file in await attached(database, thread, name):
+        return file
+    for file in await attached(database, thread, name.removesuffix(EARLIER)):
+        return await earlier_version(database, thread, file)
+    return None
 
 
 async def _passages(file: File) -> list[Passage]:

@@ -8,7 +8,7 @@ from typing import Any
 from graphs.attachments import File
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.files import attached
+from graphs.files import attached, earlier_version
 from graphs.search.words import terms
 from graphs.sources.budget import (
     MAX_PASSAGES,
@@ -87,6 +87,9 @@ async def for_question(
     if not is_capable(context):  # research answers, and reads the files itself
         return {"files": named, "passages": [], "notes": []}
 
+    for mention, file in zip(named, [*overheard, *new], strict=True):
+        if await earlier_version(context.database, context.thread, file):
+            mention["replaces"] = True
     budget = budget_for("standard", context)
     every.sort(key=lambda file: (all(file.id != f.id for f in new), len(file.text)))
     prose = await read_supplied([FILE + f.name for f in every if not f.layout], budget, context)

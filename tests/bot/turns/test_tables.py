@@ -68,3 +68,51 @@ async def test_the_file_just_attached_comes_first_or_nothing_is_answered(office_
     refused = await office.dm("What is the total?", first, files=[("new.pdf", b"%PDF-1.4 broken")])
     assert "new.pdf" in text_of(refused)
     assert not office.model.requests
+
+
+async def first_step(office, answer):
+    return await office.open(await office.open(answer, "History"), "Open", nth=0)
+
+
+async def test_a_replay_uses_the_file_that_its_step_had(office_with, storage):
+    office = await office_with(llm_provider="none", **storage)
+    answer = await office.ask("total of Amount", files=[("sales.csv", SALES)])
+    await office.ask("total of Amount", answer, files=[("sales.csv", b"Item,Amount\na,1\nb,2")])
+
+    replay = office.slack.click(await first_step(office, answer), "Replay")
+    assert "$1,660.49" in text_of(await office.reply_to(await office.new_thread(replay)))
+    fork = await office.reply_to(await office.new_thread(office.say("fork", answer)))
+    for thread in (answer, fork):
+        assert "**3**" in text_of(await office.ask("total of Amount", thread))
+
+
+async def test_two_files_of_one_name_in_a_message_are_both_kept(office_with):
+    office = await office_with(llm_provider="none")
+    files = [("export.csv", b"Item,Amount\na,%d\nb,2" % amount) for amount in (5, 500)]
+    answer = await office.ask("total of Amount in export.csv", files=files)
+    assert "**7**" in text_of(answer)
+    assert "**502**" in text_of(await office.ask("total of Amount in export_2.csv", answer))
+
+
+async def test_a_fork_cannot_seem_to_change_a_table_that_sql_still_reads(office):
+    pasted = "total cost\nItem,Cost\nPen,10\nInk,15\nPad,35"
+    form = await office.open(await first_step(office, await office.ask(pasted)), "Edit and fork")
+    assert "Passage from" not in text_of(form)
+
+    refused = await office.slack.submit(form, {"question": pasted.replace("10", "1000")})
+    assert "kept as a file" in refused["errors"]["question"]
+    await office.new_thread(office.slack.submit(form, {"question": f"the {pasted}"}))
+
+
+@pytest.mark.parametrize(
+    ("condition", "total"),
+    [("Day > 2026-02-01", 12), ("Day = 2026-02", 6), ("Day != 2026-02-01", 13)],
+)
+async def test_a_condition_compares_dates_however_the_file_writes_them(
+    office_with, condition, total
+):
+    office = await office_with(llm_provider="none")
+    table = b"Day,Amount\n1/5/2026,1\n2/1/2026,2\n2/3/2026,4\n3/2/2026,8\n,16"
+    said = text_of(await office.ask(f"total of Amount where {condition}", files=[("d.csv", table)]))
+    assert f"**{total}**" in said
+    assert "I put the month first" in said
