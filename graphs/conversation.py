@@ -9,7 +9,7 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
-from langchain_core.messages import AnyMessage, RemoveMessage
+from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphDrained
 from langgraph.runtime import RunControl
@@ -18,6 +18,7 @@ from langgraph.types import Command
 from graphs import files
 from graphs.assistant.correcting import Correction, as_settled, corrected_turn, original_id
 from graphs.assistant.narration import narrations
+from graphs.assistant.outdated import with_changes
 from graphs.assistant.state import answer_in, gathered, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
@@ -86,6 +87,9 @@ class Conversation:
         """Add messages, the question last, and run. Anything left unfinished is dropped."""
         last = await self._saver.aget_tuple(self.config)
         stamp = last.metadata if last else {}
+        if last and self.context.settings.docs_dir and isinstance(messages[-1], HumanMessage):
+            asked = await with_changes(messages[-1], await self.messages(), self.context)
+            messages = [*messages[:-1], asked]
         return await self._run(
             key,
             {"messages": list(messages)},
@@ -97,9 +101,12 @@ class Conversation:
 
     async def again(self, key: str) -> Outcome:
         """Run the last question afresh. Its earlier answer stays in the history."""
-        if not (turn := this_turn(await self.messages())):
+        if not (turn := this_turn(every := await self.messages())):
             raise Failure("There is no question to retry in this thread yet. Ask one.")
-        messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), as_settled(turn[0])]
+        asked = as_settled(turn[0])
+        if self.context.settings.docs_dir:
+            asked = await with_changes(asked, every[: -len(turn)], self.context)
+        messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), asked]
         return await self._run(key, {"messages": messages}, repeats_work=True)
 
     async def decide(self, key: str, waiting: PausedRun, decision: Decision) -> Outcome:

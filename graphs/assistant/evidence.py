@@ -11,6 +11,7 @@ from graphs.assistant.state import gathered, this_turn
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.evidence import Passage
+from graphs.files import EARLIER
 from graphs.search.links import links_in
 from graphs.search.ranking import select
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, left_after, shortened, within
@@ -50,14 +51,19 @@ def evidence_in(messages: Sequence[AnyMessage]) -> list[Passage]:
 
 
 def cited_in(messages: Sequence[AnyMessage]) -> list[Passage]:
-    """What the latest answers rest on, the newest answer first."""
+    """What the latest answers rest on and a follow-up may cite, the newest answer first."""
+    return distinct(_current(cited_lately(messages), messages))
+
+
+def cited_lately(messages: Sequence[AnyMessage]) -> list[Passage]:
+    """What the latest answers rest on, even if its source has changed since."""
     answers = (extras_of(message).get("answer", {}) for message in reversed(messages))
     cited = [
         [passage for claim in answer["claims"] for passage in claim.get("passages", [])]
         for answer in answers
         if answer.get("claims") and answer.get("sources")
     ]
-    return distinct(_current([p for answer in cited[:CITING_ANSWERS] for p in answer], messages))
+    return [passage for answer in cited[:CITING_ANSWERS] for passage in answer]
 
 
 def file_names(messages: Sequence[AnyMessage]) -> list[str]:
@@ -100,7 +106,8 @@ def numbering(messages: Sequence[AnyMessage], context: Context) -> Numbering:
 
 def view_of(messages: Sequence[AnyMessage], context: Context) -> ThreadView:
     said = "\n".join(message.text for message in messages if isinstance(message, HumanMessage))
-    supplied = [*(FILE + name for name in file_names(messages)), *links_in(said)]
+    replaced = [file["name"] + EARLIER for file in _read_files(messages) if file.get("replaces")]
+    supplied = [*(FILE + name for name in [*file_names(messages), *replaced]), *links_in(said)]
     return ThreadView(this_turn(messages)[0].text, citable(messages, context), supplied)
 
 
@@ -144,7 +151,9 @@ def _is_without_files(messages: Sequence[AnyMessage]) -> bool:
 
 
 def _current(passages: Sequence[Passage], messages: Sequence[AnyMessage]) -> list[Passage]:
-    """Without those from a file that has been sent again since."""
+    """Without those from a file that has been sent again, or a document that has changed."""
+    if outdated := set(gathered(this_turn(messages)[:1], "outdated")):
+        passages = [passage for passage in passages if key_of(passage) not in outdated]
     if _is_without_files(messages):
         return [passage for passage in passages if passage["origin"] != "file"]
     latest = {file["name"]: file["url"] for file in _read_files(messages)}

@@ -40,6 +40,7 @@ class Extras(TypedDict, total=False):
     outlines: list[str]  # the headings of each file that is too long to show whole
     read_in_part: list[str]  # the addresses of those files
     without_files: bool  # no file of the thread may answer it
+    outdated: list[str]  # the keys of earlier passages that their documents no longer hold
     notes: list[str]  # they go under the answer
     # On the message that stands for the older part of a thread, beside `files` and `passages`.
     summary: bool

@@ -103,6 +103,11 @@ class DocumentIndex:
         except Failure as failure:
             return Findings(problems=[str(failure)], failed=True)
 
+    def is_address(self, url: str) -> bool:
+        """Whether `url` has the form of a document's address. The document may be gone."""
+        name = self._links.name(url)
+        return name is not None and self._links.address(name) == url
+
     async def open(self, url: str) -> list[Passage]:
         """Every passage of the indexed document at `url`. No file is opened by that name."""
         if not (name := self._links.name(url.encode(errors="ignore").decode())):

@@ -204,3 +204,42 @@ async def test_a_long_file_is_not_preloaded_to_the_brim(thread_with):
     await attach(context.database, "t", book)
     assert len((await for_question("Summarise this.", [book], context))["passages"]) == 10
     assert len((await for_question("Which chapter?", [book], context))["passages"]) == 30
+
+
+@pytest.mark.parametrize("handoff", [RESEARCH, {}], ids=["research", "assistant"])
+async def test_a_follow_up_is_shown_a_document_as_it_now_stands(thread_with, tmp_path, handoff):
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "abroad.md").write_text("# Abroad\n\nYou may work abroad for 30 days a year.")
+    thread = await thread_with(docs_dir=folder)
+    thread.model.script(Call("search", query="work abroad"), "You may work abroad for 30 days [1].")
+    await thread.ask("How long may I work abroad?")
+    thread.model.script("Yes, for 30 days [1].")
+    assert not (await thread.ask("And in Spain?")).notes
+
+    (folder / "abroad.md").write_text("# Abroad\n\nYou may work abroad for 10 days a year.")
+    answer = await thread.ask("Are 20 days fine?", handoff=handoff)
+    assert ("10 days a year" in thread.prompt, "30 days a year" in thread.prompt) == (True, False)
+    assert "Abroad has changed since I cited it." in answer.notes
+
+    (folder / "abroad.md").unlink()
+    thread.model.requests.clear()
+    answer = await thread.conversation().again(uuid4().hex)
+    assert not any("days a year" in request.text for request in thread.model.requests)
+    assert "Abroad has been removed since I cited it." in answer.notes
+
+
+async def test_a_file_that_is_sent_again_can_be_compared_with_its_earlier_version(thread_with):
+    thread = await thread_with()
+    old, new = (
+        File(f"F{fee}", "offer.md", f"https://files.example/{fee}", f"The fee is {fee} euros.")
+        for fee in (4350, 3900)
+    )
+    await thread.ask("What is the fee?", old)
+    thread.model.script(
+        Call("read_source", source="offer.md (earlier version)"),
+        "The fee is 3900 euros [1]. Before, the fee was 4350 euros [2].",
+    )
+    answer = await thread.ask("What changed?", new)
+    assert "offer.md (earlier version)" in thread.model.requests[-2].text
+    assert [source.title for source in answer.sources] == ["offer.md", "offer.md (earlier version)"]
+    assert not answer.unsupported

@@ -1,0 +1,60 @@
+"""Keeps a follow-up from citing text that the team's documents no longer hold."""
+
+import asyncio
+from collections.abc import Sequence
+
+from langchain_core.messages import AnyMessage
+
+from graphs.assistant.evidence import KNOWN_PASSAGES, cited_lately
+from graphs.assistant.extras import extras_of
+from graphs.assistant.state import gathered, this_turn
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.search.ranking import select
+from graphs.sources.selection import distinct, key_of
+
+_SINCE = " since I cited it."
+_MOST_CHARS = 4000  # of the passage that takes an outdated one's place
+
+
+async def with_changes(
+    question: AnyMessage, earlier: Sequence[AnyMessage], context: Context
+) -> AnyMessage:
+    """The question, with the keys of the thread's outdated passages and what stands there now."""
+    documents, cited = context.library.documents, cited_lately(earlier)
+    carried = [
+        passage
+        for passage in [*cited, *gathered(earlier, "passages")[-4 * KNOWN_PASSAGES :]]
+        if documents.is_address(passage["url"]) and "edited_by" not in passage
+    ]
+    urls = list({passage["url"] for passage in carried})
+    now = dict(zip(urls, await asyncio.gather(*map(documents.open, urls)), strict=True))
+    texts = {url: " ".join(map(_words, passages)) for url, passages in now.items()}
+    outdated = {key_of(p) for p in carried if _words(p) not in texts[p["url"]]}
+    extras = extras_of(question).copy()
+    if not (outdated or "outdated" in extras):
+        return question
+
+    news = outdated.difference(gathered(this_turn(earlier)[:1], "outdated"))
+    changed = [passage for passage in cited if key_of(passage) in news]
+    successors = [
+        new
+        for old in changed
+        for new in select(now[old["url"]], [old["text"]], budget_chars=_MOST_CHARS, limit=1)
+    ]
+    notes = [
+        f"{old['title']} has {'changed' if now[old['url']] else 'been removed'}{_SINCE}"
+        for old in changed
+    ]
+    # A question that is retried has been through here before.
+    own = [p for p in extras.get("passages", []) if not documents.is_address(p["url"])]
+    own_notes = [note for note in extras.get("notes", []) if not note.endswith(_SINCE)]
+    extras["outdated"] = sorted(outdated)
+    extras["passages"] = distinct([*own, *successors])
+    extras["notes"] = list(dict.fromkeys([*own_notes, *notes]))
+    return question.model_copy(update={"additional_kwargs": extras})
+
+
+def _words(passage: Passage) -> str:
+    """A carried passage may have been cut short."""
+    return " ".join(passage["text"].split()).removesuffix("…")
