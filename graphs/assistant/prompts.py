@@ -53,6 +53,7 @@ TOO_LONG = (
 UNSEEN = "You cannot see it. Answer the rest, and take no other file in its place."
 REPLACES = 'It replaces a file of that name. To compare them, `read_source` opens "{name}".'
 IS_CORRECTED = "(The asker has corrected their question. Answer only the version below.)"
+OLD_SOURCES = "(Its sources are not repeated here.)"
 OLD_RESULT_CHARS = 1500
 
 
@@ -176,7 +177,8 @@ def _from_the_past(message: AnyMessage, context: Context) -> AnyMessage:
     if isinstance(message, HumanMessage):
         return HumanMessage(_spoken(message, context))
     if isinstance(message, ToolMessage):
-        return message.model_copy(update={"content": message.text[:OLD_RESULT_CHARS]})
+        left_out = f" {OLD_SOURCES}" if gathered([message], "passages") else ""
+        return message.model_copy(update={"content": message.text[:OLD_RESULT_CHARS] + left_out})
     if answer := answer_in(message):  # its numbers belong to its own source list
         return AIMessage(without_citations(answer.text) if answer.sources else answer.text)
     return message

@@ -23,7 +23,12 @@ from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.models import ModelError
 
-SYSTEM = f"You are a careful endurance coach. A plan is one line a week: 2027-01-04: {EXAMPLE}"
+SYSTEM = (
+    f"You are a careful endurance coach. A plan is one line a week: 2027-01-04: {EXAMPLE}\n"
+    "Code checks each plan against their recent training. It faults a week, or a longest session, "
+    "that is more than about a tenth above the most so far, a week with no rest day, hard days in "
+    "a row and a missing taper."
+)
 DRAFT = "A safe plan by rule:\n{plan}\n\nFit it to the request, changing only what that needs."
 ADJUST = (
     "Their plan, cut back where their recent training calls for it:\n{plan}\n\n"
