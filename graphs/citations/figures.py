@@ -70,7 +70,7 @@ _BOUND = re.compile(
     r"|rund|environ|unos|cerca de)|约为?|約|[~≈])) ?(?:US)?[$€£]?\Z",
     re.IGNORECASE,
 )
-_RANGE = re.compile(r" ?(?:[-–—~/至到]|to|and|or|bis) ?[$€£]?")
+RANGE = re.compile(r" ?(?:[-–—~/至到]|to|and|or|bis) ?[$€£]?")
 _DATE_GAP = re.compile(r"(?:er)?[.,]{0,2} ?(?:of |de |the |[,-] ?)?")
 _ENGLISH_MONTH = re.compile(r"(?:Jan|Febr)uary|(?:Septem|Octo|Novem|Decem)ber|April|Ju(?:ne|ly)")
 _BEFORE_MONTH = re.compile(r"(?:\b(?:[Ii]n|[Ii]m|of|since|until|from|to|by|early|late) |mid-)\Z")
@@ -92,7 +92,7 @@ _CONTEXT = 3
 def figures_in(sentence: str, *, english: bool = True) -> list[Figure]:
     """`sentence` has been through `plain`. Outside English, "1.200" may be 1200."""
     found = list(_scan(sentence, english))
-    for gap, join in ((_DATE_GAP, _join_date), (_RANGE, _share_range)):
+    for gap, join in ((_DATE_GAP, _join_date), (RANGE, _share_range)):
         for first, second in pairwise(found):
             if gap.fullmatch(sentence, first.end, second.start):
                 join(first, second)

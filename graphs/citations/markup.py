@@ -2,14 +2,22 @@
 
 import re
 
+from graphs.citations.struck import struck_spans
+
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w{1,30};)|\A[#+-]|(?<=\d)[.)](?= )")
 _BRACKETED_NUMBER = re.compile(r"[\[【［]([^\[\]【】［］]{0,12}\d[^\[\]【】［］]{0,40})[\]】］]")
 
 
 def literal(text: str) -> str:
-    """One line that shows as written. A source's own `[3]` becomes `(3)`, or it would cite."""
+    """One line that shows as written, except that struck-out text shows as struck out.
+
+    A source's own `[3]` becomes `(3)`, or it would cite.
+    """
     line = _BRACKETED_NUMBER.sub(r"(\1)", " ".join(text.split()))
-    return _SPECIAL.sub(_escape, line)
+    tildes = {
+        at for start, end in struck_spans(line) for at in (start, start + 1, end - 2, end - 1)
+    }
+    return _SPECIAL.sub(lambda sign: sign[0] if sign.start() in tildes else _escape(sign), line)
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -1,13 +1,16 @@
 """A text taken apart once, for as many comparisons as it is needed in."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from graphs.citations import words
 from graphs.citations.figures import Figure, figures_in
 from graphs.citations.links import URL
+from graphs.citations.matching import affinity, agrees
 from graphs.citations.sentences import split_sentences
+from graphs.citations.struck import Span, struck_spans, without_spans
 from graphs.citations.vocabulary import SCALES
 
 _NOTE = re.compile(r"\[\d{1,3}\]")  # a page's own footnote, or an index such as a[1]
@@ -17,6 +20,7 @@ _SCALE = re.compile(
     r"|\((?:[$€£]|[A-Z]{3} )(k|m|bn)\)"
 )
 _DECIMAL_POINT = ("en", "", "CJK", "ja", "HANGUL")
+_REACH = 120  # how far from struck-out text its replacement may stand, in characters
 
 
 class Sentence:
@@ -38,7 +42,11 @@ class Sentence:
 
 
 class ParsedText:
-    def __init__(self, text: str) -> None:
+    """What a text says now. Of its struck-out pieces, it has only those in `kept`."""
+
+    def __init__(self, text: str, kept: Set[Span] = frozenset()) -> None:
+        self._written, self._struck, self._kept = text, struck_spans(text), kept
+        text = without_spans(text, (span for span in self._struck if span not in kept))
         self.language = words.language(text)
         self.sentences = [Sentence(one, self.language) for one in split_sentences(text)]
         named = _SCALE.search(text) if "|" in text else None
@@ -62,15 +70,54 @@ class ParsedText:
     def acronyms(self) -> set[str]:
         return {word for one in self.sentences for word in re.findall(r"[A-Z]{2,}", one.text)}
 
+    @cached_property
+    def with_struck(self) -> "ParsedText":
+        return ParsedText(self._written, set(self._struck)) if self._struck else self
+
+    def for_claim(self, claim: Sentence) -> "ParsedText":
+        """With each struck-out figure that the claim gives beside its replacement."""
+        kept = {
+            span
+            for span, change in self._changes
+            if all(any(agrees(one, figure) for one in claim.figures) for figure in change)
+        }
+        return self if kept <= self._kept else ParsedText(self._written, kept)
+
     def likeness(self, claim: Sentence) -> int:
         """A rough and quick measure, for choosing which texts to compare in full."""
         shared = sum(not self.values.isdisjoint(figure.values) for figure in claim.figures)
         return len(claim.terms & self.terms) + 2 * shared
 
+    @cached_property
+    def _changes(self) -> list[tuple[Span, tuple[Figure, Figure]]]:
+        """Each struck-out figure with the one that replaced it."""
+        text, changes = self._written, []
+        for start, end in self._struck:
+            sides = text[max(0, start - _REACH) : start], text[end : end + _REACH]
+            before, after = (without_spans(side, struck_spans(side)) for side in sides)
+            for old in Sentence(text[start + 2 : end - 2], self.language).figures:
+                if new := _replacement(old, before, after, self.language):
+                    changes.append(((start, end), (self._scaled(old), self._scaled(new))))
+        return changes
+
     def _scaled(self, figure: Figure) -> Figure:
         if not self._scale or figure.kind != "number" or figure.unit == "%":
             return figure
         return replace(figure, values=[*figure.values, *(v * self._scale for v in figure.values)])
+
+
+def _replacement(old: Figure, before: str, after: str, language: str) -> Figure | None:
+    """The nearest figure on its line that stands right beside it, or measures the same thing."""
+    left = Sentence(before.rpartition("\n")[2], language)
+    right = Sentence(after.lstrip().partition("\n")[0], language)
+    gaps = [(right.text[: one.start], one) for one in right.figures]
+    gaps += [(left.text[one.end :], one) for one in left.figures]
+    for gap, new in sorted(gaps, key=lambda pair: len(pair[0].strip(" $€£"))):
+        is_beside = "|" not in gap and not words.terms(gap)
+        is_alike = old.unit == new.unit and bool(old.unit or affinity(old, new))
+        if (old.kind == "month") == (new.kind == "month") and (is_beside or is_alike):
+            return new
+    return None
 
 
 @lru_cache(maxsize=128)

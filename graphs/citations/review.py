@@ -34,6 +34,7 @@ class Review:
     quotes: list[Quote] = field(default_factory=list)  # here, `passage` is a citation number
     remark: str = ""  # for the mark: the source's words, or what it does not say
     corrected_from: str = ""
+    reason: str = ""  # the judge's, or why code overruled it
 
     @property
     def is_claim(self) -> bool:
@@ -95,9 +96,10 @@ class Reviewer:
         """The figures that those passages neither give nor lead to, whatever a judge says.
 
         Digits must be found. A date or a spelled-out number is often only implied, so it counts
-        only where the passages put another in its place.
+        only where the passages put another in its place. Struck-out figures are found too, since
+        a judge can tell "it used to cost $40" from "it costs $40".
         """
-        passages = [_reading(self._sources[number - 1]) for number in numbers]
+        passages = [_reading(self._sources[number - 1]).with_struck for number in numbers]
         trusted = [*self._trusted, *map(read, worked_out)]
         claim = self._claim(statement)
         findings = compare(claim, passages, trusted, self._established, self._question, cited=False)

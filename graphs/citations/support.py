@@ -25,6 +25,7 @@ _SAME_STATEMENT = 2 / 3
 
 _MOST_SENTENCES = 4  # a long document holds most words somewhere, so only this much of it counts
 _NO_WORDING = "The passages share almost none of its wording."
+_STRUCK_OUT = "The passages have struck this out."
 _LONG_LIST = 16  # with more figures or names than this, each is only looked up
 
 # Before a figure, these show that it is not passed off as the source's.
@@ -126,6 +127,8 @@ def compare(
     A figure from `question` may be repeated, but not against the passages, nor `cited` to them.
     """
     asked = question.figures if question else []
+    passages = [passage.for_claim(claim) for passage in passages]
+    trusted = [text.for_claim(claim) for text in trusted]
     sentences = [sentence for passage in passages for sentence in passage.sentences]
     overlap = _overlap(claim, sentences)
     is_foreign = any(words.differ(claim.language, passage.language) for passage in passages)
@@ -158,7 +161,14 @@ def compare(
         short = [one for one in closest if len(one.names) + len(claim.names) <= 2 * _LONG_LIST]
         swap = _unanimous(swapped_name(claim, one, texts) for one in short)
         findings.conflict = findings.conflict or swap
+    if findings.overlap < _SUPPORTED and _is_struck_out(claim, passages):
+        findings.conflict = findings.conflict or _STRUCK_OUT
     return findings
+
+
+def _is_struck_out(claim: Sentence, passages: Sequence[ParsedText]) -> bool:
+    struck = (one.with_struck for one in passages if one.with_struck is not one)
+    return _overlap(claim, [one for text in struck for one in text.sentences]) >= _SAME_STATEMENT
 
 
 def _overlap(claim: Sentence, sentences: list[Sentence]) -> float:
