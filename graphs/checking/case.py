@@ -46,5 +46,10 @@ class Case:
         return [*self.passages, *results]
 
     @property
+    def is_message(self) -> bool:
+        """Whether the draft is someone's message under "Check this", which answers no question."""
+        return bool(self.draft) and not self.asked
+
+    @property
     def asked(self) -> str:
         return f"{self.conversation}\n\n{self.question}".strip()

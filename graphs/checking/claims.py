@@ -5,7 +5,9 @@ from collections.abc import Sequence
 
 from graphs.checking.case import Case
 from graphs.checking.judging import rule_on
-from graphs.checking.reviews import review_of, reviews_of
+from graphs.checking.reviews import review_of, reviewer_for
+from graphs.checking.rows import quoted_lines
+from graphs.checking.splitting import claims_of
 from graphs.checking.verdicts import Ruling, Verdicts
 from graphs.citations import support
 from graphs.citations.draft import Citation, Statement
@@ -23,7 +25,7 @@ QUESTION = "Is this true? "
 """What "Check this" puts before a message, to make a question to research."""
 
 NO_CLAIMS = "I found no claim in that message that sources could confirm or contradict."
-MOST_QUOTES = 2
+MOST_QUOTED_LINES = 4
 MAX_QUOTE_CHARS = 400
 _HEADINGS = {
     "supported": "✓ **Supported:**",
@@ -43,9 +45,15 @@ def claims_in(question: str) -> str:
 def verdict_list(case: Case, verdicts: Verdicts) -> Answer:
     """The answer to "Check this": each claim, its verdict, and the source's words."""
     reviewer = Reviewer(case.passages, (), case.text)
+    confirmer = reviewer_for(case)
+    judged = (
+        review_of(claim, ruling, case, confirmer)
+        for key, statement in case.statements.items()
+        for claim, ruling in claims_of(statement, verdicts.rulings.get(key))
+    )
     reviews = [
         review if review.findings is None else reviewer.review_alone(review.statement)
-        for review in reviews_of(case, verdicts).values()
+        for review in judged
         if not review.statement.text.endswith(("?", "？")) or review.verdict
     ]
     reviews = [review for review in reviews if review.is_claim]
@@ -71,14 +79,17 @@ def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int
     )
     heading = _HEADINGS[review.verdict] if review.verdict else by_rules
     lines = [f"{heading} {literal(review.statement.labelled)}"]
-    if review.verdict != "contradicted" and review.problem:
-        lines += [literal(review.remark if review.verdict else review.problem)]
-    for quote in review.quotes[:MOST_QUOTES]:
-        passage = passages[quote.passage - 1]
-        words = passage["text"][quote.start : quote.end] or passage["title"]
-        words = shorten(words, MAX_QUOTE_CHARS)
-        lines.append(f"> {literal(words)} [{positions[source_key(passage)]}]")
-    return "\n\n".join(filter(None, lines))
+    if review.problem:
+        lines += [literal(review.reason if review.verdict else review.problem)]
+    quotes = [(passages[one.passage - 1], one.start, one.end) for one in review.quotes]
+    quoted = [(one, line) for one, *span in quotes for line in quoted_lines(one["text"], *span)]
+    # A title or a table's header is shown only if nothing else is quoted.
+    quoted = quoted or [(one, one["text"][start:end] or one["title"]) for one, start, end in quotes]
+    shown = dict.fromkeys(
+        f"> {literal(shorten(line, MAX_QUOTE_CHARS))} [{positions[source_key(passage)]}]"
+        for passage, line in quoted
+    )
+    return "\n\n".join(filter(None, [*lines, *list(shown)[:MOST_QUOTED_LINES]]))
 
 
 async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[dict[str, object]]:

@@ -83,7 +83,8 @@ def _unsettled(case: Case, part: Part, rulings: dict[str, Ruling]) -> Part:
     return {
         key: statement
         for key, statement in part.items()
-        if key not in rulings or not rulings[key].stands(case.evidence)
+        if key not in rulings
+        or not all(one.stands(case.evidence) for one in rulings[key].parts or [rulings[key]])
     }
 
 
@@ -98,11 +99,16 @@ async def _ask(
     messages = await asyncio.to_thread(
         lambda: prompts.judging(case, selector.choose(statements), statements, refused)
     )
-    if (reply := await models.structured(prompts.Findings, messages)) is None:
+    shape = prompts.ClaimFindings if case.is_message else prompts.Findings
+    if (reply := await models.structured(shape, messages)) is None:
         raise ModelError(UNREADABLE)
     keys = dict(enumerate(part, 1))
+    found: dict[str, list[Ruling]] = {}
+    for finding in reply.findings:
+        if finding.statement in keys:
+            ruling = Ruling.model_validate(finding.model_dump())
+            found.setdefault(keys[finding.statement], []).append(ruling)
     return {
-        keys[finding.statement]: Ruling.model_validate(finding.model_dump())
-        for finding in reply.findings
-        if finding.statement in keys
+        key: Ruling.gravest(each).model_copy(update={"parts": each if case.is_message else []})
+        for key, each in found.items()
     }

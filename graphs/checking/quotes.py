@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphs.citations.numbering import location_of
+from graphs.citations.struck import with_whole_strikes
 from graphs.citations.words import UNSPACED, plain, terms
 from graphs.evidence import Passage
 
@@ -37,11 +38,12 @@ def find_quote(words: str, passage: Passage) -> Span | None:
     if not (terms(words) or re.search(r"\d", words)):
         return None  # "of the" is in any passage
     text = passage["text"]
-    if span := _find(words, text) or _find(_blanked(words), _blanked(text)):
-        return span
+    if span := find_words(words, text) or find_words(_blanked(words), _blanked(text)):
+        return with_whole_strikes(text, span)
     heading = f"{passage['title']} {location_of(passage)}"
-    if span := _find(words, f"{heading} {text}"):
-        return max(0, span[0] - len(heading) - 1), max(0, span[1] - len(heading) - 1)
+    if span := find_words(words, f"{heading} {text}"):
+        start, end = (max(0, at - len(heading) - 1) for at in span)
+        return with_whole_strikes(text, (start, end))
     return None
 
 
@@ -50,7 +52,8 @@ def _blanked(text: str) -> str:
     return _FOOTNOTE.sub(lambda number: " " * len(number[0]), text)
 
 
-def _find(words: str, text: str) -> Span | None:
+def find_words(words: str, text: str) -> Span | None:
+    """Where the words are in the text, whatever their case, spacing and punctuation."""
     source = _spelling(text)
     found: list[Span] = []
     done = 0

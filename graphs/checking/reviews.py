@@ -4,14 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from graphs.arithmetic import calculate
 from graphs.checking.case import Case
 from graphs.checking.verdicts import Ruling, Verdicts
 from graphs.citations.check import check
 from graphs.citations.draft import Statement
+from graphs.citations.figures import Figure
 from graphs.citations.links import without_links
 from graphs.citations.marking import marked_answer
+from graphs.citations.matching import agrees
+from graphs.citations.ranges import is_within
+from graphs.citations.reading import read
 from graphs.citations.review import Review, Reviewer
 from graphs.errors import Failure
 from graphs.events import Answer, Quote
@@ -21,6 +26,7 @@ MOST_SUMS = 12
 MAX_REASON_CHARS = 300
 
 _OPERATION = re.compile(r"[\d)%] ?[-+*/×÷^] ?[\d(]|% of ")
+_COMPARISON = re.compile(r"[<>]=?|[≤≥]")
 _PRESENT = re.compile(
     r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
 )
@@ -46,9 +52,13 @@ def conclude(case: Case, verdicts: Verdicts) -> Answer:
     return answer.model_copy(update={"notes": [*answer.notes, note], "retryable": True})
 
 
+def reviewer_for(case: Case) -> Reviewer:
+    return Reviewer(case.passages, _trusted(case), case.text, case.asked)
+
+
 def reviews_of(case: Case, verdicts: Verdicts) -> dict[str, Review]:
     """What holds for each statement, by its key."""
-    reviewer = Reviewer(case.passages, _trusted(case), case.text, case.asked)
+    reviewer = reviewer_for(case)
     reviews = {}
     for key, statement in case.statements.items():
         reviews[key] = review_of(statement, verdicts.rulings.get(key), case, reviewer)
@@ -78,13 +88,43 @@ def review_of(
     if verdict == "supported":
         numbers = [*statement.cited, *statement.row, *(quote.passage for quote in quotes)]
         figures = reviewer.unfounded_figures(statement, numbers, list(_results(ruling.sums)))
+        figures = [one for one in figures if not _is_applied(one, confirmed, ruling.sums, case)]
         if not figures:
             return Review(statement, statement.cited, None, "", verdict, quotes)
         verdict = "not_found"
         reason = f"They do not give {', '.join(dict.fromkeys(one.text for one in figures))}."
     remark = _words(confirmed, case) if verdict == "contradicted" else reason
     problem = f"{_PROBLEMS[verdict]} {reason}".strip()
-    return Review(statement, statement.cited, None, problem, verdict, quotes, remark)
+    return Review(statement, statement.cited, None, problem, verdict, quotes, remark, reason=reason)
+
+
+def _is_applied(figure: Figure, quotes: list[Quote], sums: list[str], case: Case) -> bool:
+    """Whether it is the asker's own figure, held against a quoted range or threshold."""
+    asked = read(case.text if case.is_message else case.asked)
+    # With a bound, as in "up to £6,000", it is passed off as the threshold itself.
+    if figure.bound or not any(agrees(figure, one) for one in asked.figures):
+        return False
+    quoted = [read(case.evidence[one.passage - 1]["text"][one.start : one.end]) for one in quotes]
+    if any(is_within(figure, sentence) for text in quoted for sentence in text.sentences):
+        return True
+    limits = {value for text in quoted for value in text.values}
+    return any(
+        own in figure.values and limit in limits
+        for pair in _comparisons(sums)
+        for own, limit in (pair, pair[::-1])
+    )
+
+
+def _comparisons(sums: list[str]) -> Iterator[tuple[float, float]]:
+    """The true ones among the judge's, such as "70 > 65". It can read a limit in any wording."""
+    for written in sums[:MOST_SUMS]:
+        sides = [read(side).figures for side in _COMPARISON.split(written[:200])]
+        signs = _COMPARISON.findall(written[:200])
+        for sign, (left, right) in zip(signs, pairwise(sides), strict=True):
+            if len(left) == len(right) == 1:
+                first, second = left[0].values[0], right[0].values[0]
+                if (first < second) == (sign[0] in "<≤"):
+                    yield first, second
 
 
 def _by_rules(statement: Statement, ruling: Ruling | None, reviewer: Reviewer) -> Review:

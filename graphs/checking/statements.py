@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from graphs.citations.draft import Citation, Statement, statements_in, text_between
 from graphs.citations.numbering import CODE, mask_code
 
-_TABLE = re.compile(
+TABLE = re.compile(
     r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE
 )
 _CELL = re.compile(r"(?:\\.|[^|\\\n])+")
@@ -22,7 +22,7 @@ def statements_to_judge(draft: str, passage_count: int) -> list[Statement]:
     """
     sentences = statements_in(draft, passage_count)
     citations = [citation for sentence in sentences for citation in sentence.citations]
-    tables = list(_TABLE.finditer(mask_code(draft)))
+    tables = list(TABLE.finditer(mask_code(draft)))
     prose = draft
     for table in tables:
         prose = prose[: table.start()] + "\n" * len(table[0]) + prose[table.end() :]

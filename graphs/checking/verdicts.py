@@ -9,6 +9,8 @@ from graphs.checking.quotes import Span, find_quote
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
 
+_GRAVEST_FIRST = ("contradicted", "not_found", "partly_supported", "supported", "no_claim")
+
 
 class Quotation(BaseModel):
     source: int
@@ -26,6 +28,20 @@ class Ruling(BaseModel):
     reason: str = ""
     sums: list[str] = []
     verdict: Verdict | Literal["no_claim"]
+    parts: list["Ruling"] = []  # one for each claim, where the judge split the statement
+    claim: str = ""  # in a part, the words of the statement that it is about
+
+    @staticmethod
+    def gravest(rulings: Sequence["Ruling"]) -> "Ruling":
+        """Several rulings on the same words as one."""
+        verdict = min((ruling.verdict for ruling in rulings), key=_GRAVEST_FIRST.index)
+        deciding = [ruling for ruling in rulings if ruling.verdict == verdict]
+        return Ruling(
+            quotes=[quote for ruling in deciding for quote in ruling.quotes],
+            reason=" ".join(ruling.reason for ruling in deciding).strip(),
+            sums=[one for ruling in deciding for one in ruling.sums],
+            verdict=verdict,
+        )
 
     def confirmed_quotes(self, evidence: Sequence[Passage]) -> list[Quote]:
         """The quotations that are in the passages which they name."""
@@ -36,7 +52,8 @@ class Ruling(BaseModel):
         ]
 
     def misquotations(self, evidence: Sequence[Passage]) -> list[Quotation]:
-        return [quote for quote in self.quotes if quote.span_in(evidence) is None]
+        quotes = (quote for ruling in self.parts or [self] for quote in ruling.quotes)
+        return [quote for quote in quotes if quote.span_in(evidence) is None]
 
     def stands(self, evidence: Sequence[Passage]) -> bool:
         """Support needs all of its quotations to be real, and a contradiction needs one."""

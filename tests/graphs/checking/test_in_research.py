@@ -169,6 +169,30 @@ async def test_check_this_gives_each_claim_a_verdict_and_corrects_none(desk):
     assert "Supported" not in (await ask(desk)).text
 
 
+async def test_check_this_splits_a_sentence_in_the_judges_one_call(desk, model):
+    wrong, right = "Oslo has 900,000 inhabitants", "is Norway's capital"
+    verdicts = findings(
+        finding(1, "supported", 1, "Oslo is the capital of Norway", claim=right),
+        finding(1, "contradicted", 1, RIGHT, claim=wrong, reason="It has fewer."),
+    )
+    desk.script(judge=verdicts)
+    message = f"Is this true? FYI {wrong} and {right}."
+    answer = await desk.ask(message, effort="quick", fact_check=True)
+    assert desk.steps == ["judge"]
+    assert answer.text.split("\n\n") == [
+        f"⚠ **Contradicted:** {wrong}",
+        "It has fewer.",
+        f"> {RIGHT} [1]",
+        f"✓ **Supported:** {right}",
+        "> Oslo is the capital of Norway [1]",
+    ]
+    assert '"claim"' in model.requests[-1].text
+    assert "their own plans" not in model.requests[-1].text
+    await ask(desk)
+    assert '"claim"' not in model.requests[-1].text
+    assert "their own plans" in model.requests[-1].text
+
+
 async def test_check_this_with_no_model_compares_each_claim(desk_with):
     desk = await desk_with(llm_provider="none")
     answer = await desk.ask(MESSAGE, effort="quick", fact_check=True)
