@@ -119,7 +119,7 @@ def _case(draft: str, messages: Sequence[AnyMessage], context: Context) -> Case:
     turn = this_turn(messages)
     earlier = messages[: len(messages) - len(turn)][-20:]
     results = [
-        "\n".join([*gathered([message], "calculations"), message.text])
+        _with_working(message)
         for message in turn
         if isinstance(message, ToolMessage)
         and message.status == "success"
@@ -134,6 +134,11 @@ def _case(draft: str, messages: Sequence[AnyMessage], context: Context) -> Case:
         today=context.today,
         asker=context.asker.name,
     )
+
+
+def _with_working(result: ToolMessage) -> str:
+    working = "\n".join(gathered([result], "calculations"))
+    return working if working.endswith(result.text) else f"{working}\n{result.text}".strip()
 
 
 def _failures(turn: Sequence[AnyMessage], *, has_source: bool) -> list[str]:
