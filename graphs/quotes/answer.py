@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graphs.citations.markup import literal
@@ -13,8 +13,10 @@ from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.quotes.excerpts import Excerpt, excerpts
 from graphs.quotes.scoring import Match, Weights, first_of_each_source, matches
+from graphs.quotes.thread import Thread
 from graphs.search import Library
 from graphs.search.links import canonical, links_in, without_links
+from graphs.sources.selection import address_of, source_of
 
 MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
@@ -40,7 +42,12 @@ class _Choice:
 
 
 async def quote_best(
-    library: Library, question: str, passages: Sequence[Passage], *, seen: str = ""
+    library: Library,
+    question: str,
+    passages: Sequence[Passage],
+    *,
+    seen: str = "",
+    thread: Thread | None = None,
 ) -> Answer:
     """`quote`, judging by meaning as well where the library has an embedding model."""
     words = without_links(question)
@@ -50,13 +57,16 @@ async def quote_best(
     found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
     # The sentence that answers is easily drowned by the rest of its passage.
     likeliest = [match.passage for match in found[:_READ_CLOSELY]]
-    by_sentence = await _closeness_of_sentences(library, words, likeliest) if closeness else {}
+    by_sentence = await _closeness(library, words, _sentences(likeliest)) if closeness else {}
     for at in closeness:
         if passages[at] in likeliest:
             best = _closest(passages[at]["text"], by_sentence)
             closeness[at] = max(closeness[at], best - _LUCK)
     closely = await asyncio.to_thread(matches, words, passages, closeness, rarities)
-    choice = _choose(question, passages, closely)
+    choice = _choose(passages, closely, thread or Thread())
+    if closeness:  # a row means little without its header
+        options = (one for passage in choice.quotable[:MAX_QUOTES] for one in excerpts(passage))
+        by_sentence |= await _closeness(library, words, (e.whole for e in options if e.above))
     # Only a few were read closely, so the sources to name keep the order that compared all alike.
     order = [match.passage["url"] for match in found]
     choice.related.sort(key=lambda passage: order.index(passage["url"]))
@@ -66,21 +76,27 @@ async def quote_best(
 def quote(question: str, passages: Sequence[Passage], *, seen: str = "") -> Answer:
     """The best passages, cut to their best sentences. None that is in `seen` is repeated."""
     words = without_links(question)
-    choice = _choose(question, passages, matches(words, passages, {}))
+    links = set(map(canonical, links_in(question)))
+    supplied = [p for p in passages if p["origin"] == "file" or canonical(p["url"]) in links]
+    opening = [p for p in supplied if source_of(p) == source_of(supplied[0])]
+    thread = Thread(list(map(address_of, supplied)), opening)
+    choice = _choose(passages, matches(words, passages, {}), thread)
     return _answer(choice, Weights(words, passages), {}, seen)
 
 
-async def _closeness_of_sentences(
-    library: Library, question: str, passages: Sequence[Passage]
-) -> dict[str, float]:
-    sentences = [
-        Passage(title="", url="", text=" ".join(sentence.split()), origin="snippet")
+def _sentences(passages: Sequence[Passage]) -> list[str]:
+    return [
+        " ".join(sentence.split())
         for passage in passages
         for sentence in split_sentences(passage["text"])[:_SENTENCES_EACH]
         if len(sentence) >= _SENTENCE_CHARS
     ]
-    (closeness,) = await library.closeness(sentences, [question])
-    return {sentences[at]["text"]: close for at, close in closeness.items()}
+
+
+async def _closeness(library: Library, question: str, lines: Iterable[str]) -> dict[str, float]:
+    passages = [Passage(title="", url="", text=line, origin="snippet") for line in lines]
+    (closeness,) = await library.closeness(passages, [question])
+    return {passages[at]["text"]: close for at, close in closeness.items()}
 
 
 def _closest(text: str, by_sentence: Mapping[str, float]) -> float:
@@ -89,22 +105,25 @@ def _closest(text: str, by_sentence: Mapping[str, float]) -> float:
     return max((close for sentence, close in by_sentence.items() if sentence in line), default=0)
 
 
-def _choose(question: str, passages: Sequence[Passage], found: Sequence[Match]) -> _Choice:
+def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: Thread) -> _Choice:
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
+    leading = [match.passage for match in thread.leading(found)]
     best = found[0].score if found else 0
     found = [match for match in found if match.score >= best * _WORTH_NAMING]
     related = [match for match in found if match.is_related or match.is_linked]
     further = [match.passage for match in first_of_each_source(related)]
-    if edited or any(match.answers for match in found[:_READ_CLOSELY]):
-        quotable = [match for match in related if match.rivals(related[0])]
-        return _Choice(INTRODUCTION, edited + _varied(quotable), further)
+    is_answered = bool(edited) or any(match.answers for match in found[:_READ_CLOSELY])
+    if is_answered or leading:
+        rivals = [match for match in related if is_answered and match.rivals(related[0])]
+        others = [passage for passage in _varied(rivals) if passage not in leading]
+        # The last place is kept for the best of the rest, in case the question is about that.
+        first = leading[: MAX_QUOTES - bool(others)]
+        return _Choice(INTRODUCTION, [*edited, *first, *others], further)
 
     # "Summarise this" matches nothing, and the opening of what was supplied is all there is.
-    links = set(map(canonical, links_in(question)))
-    supplied = [p for p in passages if p["origin"] == "file" or canonical(p["url"]) in links]
-    if supplied:
-        return _Choice(OPENING, [p for p in supplied if p.get("kind") != "navigation"], [])
+    if opening := [p for p in thread.opening if p.get("kind") != "navigation"]:
+        return _Choice(OPENING, opening[:MAX_QUOTES], [])
     return _Choice(NOTHING_FOUND, [], further if any(m.is_related for m in found) else [])
 
 
@@ -117,6 +136,16 @@ def _varied(found: Sequence[Match]) -> list[Passage]:
     return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])]
 
 
+def _best(
+    options: Sequence[Excerpt], weights: Weights, by_sentence: Mapping[str, float]
+) -> Excerpt:
+    """Code is never as close in meaning as a sentence, so it is enough that it has the words."""
+    shares = {option: weights.share(option.whole) for option in options}
+    most = max(shares.values())
+    code = [option for option in options if option.code and shares[option] >= most > 0]
+    return max(code or options, key=lambda one: shares[one] + _closest(one.whole, by_sentence))
+
+
 def _answer(
     choice: _Choice, weights: Weights, by_sentence: Mapping[str, float], seen: str
 ) -> Answer:
@@ -124,7 +153,8 @@ def _answer(
     seen = _letters(seen)
     for passage in choice.quotable:
         if len(quotes) < MAX_QUOTES and (options := excerpts(passage)):
-            best = max(options, key=lambda e: weights.share(e.text) + _closest(e.text, by_sentence))
+            is_opening = choice.introduction == OPENING
+            best = options[0] if is_opening else _best(options, weights, by_sentence)
             if (letters := _letters(best.text + best.code)) not in seen:
                 quotes.append((passage, best))
                 seen += letters

@@ -30,7 +30,8 @@ class Weights:
         self._total = sum(self._weights.values()) or 1
 
     def share(self, text: str) -> float:
-        return sum(self._weights.get(term, 0) for term in set(terms(text))) / self._total
+        held = set(terms(text))
+        return sum(weight for term, weight in self._weights.items() if term in held) / self._total
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from graphs.citations.sentences import split_sentences
 from graphs.citations.words import names, plain, terms
 from graphs.events import Answer
 from graphs.evidence import Passage
+from graphs.quotes.scoring import subject
 
 MAX_NOTES = 2
 _SAME_WORDS = 0.8  # shared, of the words in either sentence
@@ -59,8 +60,7 @@ def _disputed(ours: _Statement, theirs: _Statement) -> Figure | None:
         or len(shared) < max(_LEAST_WORDS, _SAME_WORDS * len(ours.words | theirs.words))
         or ours.names != theirs.names
         or len(ours.figures) != len(theirs.figures)
-        # "It opened in 1990" on two pages is about two things.
-        or not (_names_its_subject(ours) or _names_its_subject(theirs))
+        or not _have_one_subject(ours, theirs)
     ):
         return None
     differing = [
@@ -71,8 +71,25 @@ def _disputed(ours: _Statement, theirs: _Statement) -> Figure | None:
     return differing[0] if len(differing) == 1 else None
 
 
+def _have_one_subject(ours: _Statement, theirs: _Statement) -> bool:
+    """On two pages, "It opened in 1990" is about two things, and so is "The agreement ends"."""
+    if _names_its_subject(ours) or _names_its_subject(theirs):
+        return True
+    one, other = sorted((_topic(ours.passage), _topic(theirs.passage)), key=len)
+    return one <= other and not one.isdisjoint(ours.words)
+
+
 def _names_its_subject(statement: _Statement) -> bool:
-    return not statement.words.isdisjoint(terms(statement.passage["title"]))
+    topic = _topic(statement.passage)
+    return bool(topic) and topic <= statement.words
+
+
+def _topic(passage: Passage) -> set[str]:
+    """The words of a source's title. A file's title is only its name, so its heading is added."""
+    if passage["origin"] != "file":
+        return set(terms(subject(passage)))
+    heading = passage.get("section", "").partition(" › ")[0]
+    return set(terms(f"{passage['title'].rsplit('.', 1)[0]} {heading}"))
 
 
 def _note(ours: _Statement, theirs: _Statement) -> str:

@@ -11,11 +11,15 @@ from graphs.context import Context
 from graphs.events import Answer, Source
 from graphs.quotes import NOTHING_FOUND, quote_best
 from graphs.quotes.messages import quote_latest
+from graphs.quotes.thread import Thread
 from graphs.research.disagreement import disagreements
 from graphs.research.novelty import NOTHING_NEW, report_entries
 from graphs.research.report import condense
 from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
+from graphs.search.links import canonical
+from graphs.sources.opening import open_source
+from graphs.sources.selection import source_of
 
 NOTHING_NEW_IN_PART = "I could not search everything, and found nothing new in the rest."
 WILL_REPEAT = "Since a search failed, I will look at this again on the next run."
@@ -32,7 +36,8 @@ async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
         answer = quote_latest(passages, "These are the new messages:")
     else:
         seen = state["background"] if state["digging"] else ""
-        answer = await quote_best(context.library, question, passages, seen=seen)
+        thread = await _thread(state, context)
+        answer = await quote_best(context.library, question, passages, seen=seen, thread=thread)
         if passages and _are_messages(state) and not answer.claims:  # as for "catch me up"
             answer = quote_latest(passages, LATEST_MESSAGES)
     if state["old"] and not answer.claims:  # what is new to the watch does not answer it
@@ -79,6 +84,17 @@ def deliver(answer: Answer, state: State) -> Update:
         # A partial report is not broadcast, so its news must still be new next time.
         update["newly_seen"] = [] if is_partial else state["newly_seen"] + report_entries(answer)
     return update
+
+
+async def _thread(state: State, context: Context) -> Thread:
+    cited = [] if state["digging"] else state.get("kept", [])
+    if not (supplied := state["pinned"]):
+        return Thread(cited=cited)
+    opening = [p for p in state["passages"] if source_of(p) == canonical(supplied[0])]
+    # Of a long source the evidence has scattered parts. A watch must keep to those that are new.
+    if supplied[0] in state.get("partial", {}) and not state["old"]:
+        opening = (await open_source(supplied[0], context)).passages
+    return Thread(supplied, opening, cited)
 
 
 def _are_messages(state: State) -> bool:

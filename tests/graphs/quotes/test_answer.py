@@ -39,6 +39,38 @@ def test_code_is_quoted_whole_and_unaltered():
     assert quote("build an array", [found]).text.endswith(f"like this: [1]\n\n{code}")
 
 
+def test_a_row_is_matched_with_its_header_and_beats_the_introduction():
+    text = (
+        "The company offers these to all staff.\n\n| Benefit | Company pays |\n| --- | --- |\n"
+        "| Dental | £10 |\n| Pension | 6% |"
+    )
+    answer = quote("What does the company pay into my pension?", [passage("Benefits", text)])
+    assert answer.claims[0].sentence == "Pension | 6%"
+
+
+def test_a_caption_is_shown_above_a_row_and_is_no_quote_itself():
+    text = "Budget 2027 (EUR thousands)\n| Team | Plan |\n| Design | 120 |\n| Support | 88 |"
+    answer = quote("2027 budget for support", [passage("Sheet", text)])
+    assert answer.claims[0].sentence == "Support | 88"
+    assert "EUR thousands" in answer.text
+
+
+def test_a_line_keeps_the_label_above_it():
+    slide = passage("Plans", "Plans\n\nStarter\n\nEUR 19 a seat\n\nTeam\n\nEUR 39 a seat")
+    assert "> Starter · EUR 19 a seat · Team · EUR 39 a seat" in quote("Team plan", [slide]).text
+    long = "".join(f"Tier {c}\n\nIt costs {n} euros a month.\n\n" for n, c in enumerate("AB" * 9))
+    for excerpt in excerpts(passage("Plans", long)):
+        assert excerpt.text.startswith("Tier") and excerpt.text.endswith("month.")
+
+
+def test_code_is_quoted_unless_the_prose_has_more_of_the_words():
+    save, restore = "```\nbkp save\n```", "```\nbkp restore\n```"
+    text = f"Run:\n\n{save}\n\nOr:\n\n{restore}\n\nCan I restore a mailbox? Only on Pro."
+    page = [passage("Backups", text, kind="code")]
+    assert quote("How do I restore a backup?", page).text.endswith(restore)
+    assert "Only on Pro" in quote("Can I restore a mailbox?", page).text
+
+
 def test_three_are_quoted_best_first_and_the_next_are_named():
     passages = [passage(f"Quay {n}", f"The harbour has a crane of {n} tons.") for n in range(9)]
     passages.append(passage("Best", "The harbour crane is the tallest crane.", section="Harbour"))
@@ -54,7 +86,7 @@ def test_three_are_quoted_best_first_and_the_next_are_named():
 def test_a_file_that_matches_nothing_is_said_to_be_quoted_from_its_opening():
     answer = quote("Summarise this", [passage("Supply", CONTRACT, "file")])
     assert answer.text.startswith("Nothing in what you gave me matches")
-    assert answer.claims[0].sentence.startswith("This agreement is made")
+    assert answer.claims[0].sentence.startswith("Supply Agreement This agreement is made")
 
 
 def test_a_word_in_common_is_no_answer():
