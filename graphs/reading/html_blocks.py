@@ -7,7 +7,14 @@ from lxml.html import HtmlElement
 
 from graphs.reading import layout
 from graphs.reading.grid import MAX_SPAN, spread, write_table
-from graphs.reading.html_icons import Place, icon_class, icon_name, is_meaningful, place_within
+from graphs.reading.html_icons import (
+    Place,
+    icon_class,
+    icon_name,
+    is_meaningful,
+    place_within,
+    tick_or_cross,
+)
 from graphs.reading.html_roles import (
     anchor_of,
     control_text,
@@ -100,6 +107,9 @@ class BlockWriter:
     def _icon(self, element: HtmlElement, style: Run) -> bool:
         """Writes an icon's name where it means something. Returns whether that is all it shows."""
         if not (name := icon_name(element)):
+            if self._place == "cell" and (mark := tick_or_cross(element)):
+                self._add(f" {mark} ", style)
+                return True
             if self._flat and (classes := icon_class(element)):
                 self._unnamed_icons.append(classes)
             return False

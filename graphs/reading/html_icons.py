@@ -1,5 +1,6 @@
 """The names of icons, such as the tick or the cross that says whether a plan has a feature."""
 
+import re
 from typing import Literal
 
 from lxml.html import HtmlElement
@@ -12,6 +13,11 @@ _ICON_TAGS = {"svg", "img", "i", "span", "div"}
 _MAX_WRAPPERS = 3
 _MAX_NAME_CHARS = 40  # outside a table, a longer name describes a picture
 _MAX_CLASS_CHARS = 60
+# What icon sets and their files call a tick and a cross, as in fa-check-circle or cross.svg.
+_MARK = re.compile(
+    r"(?:[a-z]+[-_])?(?:(?P<tick>check|tick|ok|yes)|cross|times|x|close|remove|no)"
+    r"(?:[-_]?(?:mark|circle|square|lg))?(?:\.(?:svg|png|gif|webp))?"
+)
 
 
 def place_within(element: HtmlElement, around: Place) -> Place:
@@ -33,6 +39,17 @@ def icon_name(element: HtmlElement) -> str:
     if is_tooltip and any(map(icon_name, element)):
         return ""  # a tooltip around an icon that has a name of its own
     return " ".join(name.split())
+
+
+def tick_or_cross(element: HtmlElement) -> str:
+    """The mark that an icon without a name is known to draw, by its class or its file."""
+    if element.tag not in ("svg", "img", "i", "span") or not _shows_no_text(element):
+        return ""
+    used = element.find("use") if element.tag == "svg" else None
+    address = element.get("src") if used is None else used.get("href") or used.get("xlink:href")
+    names = [*element.get("class", "").split(), re.split("[/#]", address or "")[-1]]
+    mark = next(filter(None, (_MARK.fullmatch(name.lower()) for name in names)), None)
+    return ("✓" if mark["tick"] else "✗") if mark else ""
 
 
 def icon_class(element: HtmlElement) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from graphs.reading.grid import Cell, Grid, write_table
+from graphs.reading.grid import Cell, Grid, is_figure, write_table
 
 NEAR = 180_000  # half a centimetre, in the file's units
 _MAX_GAP = 8 * NEAR
@@ -139,7 +139,10 @@ def _write(rows: list[Row], columns: list[Box]) -> str:
     grid: Grid = [[row.get(column) or Cell() for column in columns] for row in rows]
     has_corner = all(columns[0] in row for row in rows[1:])
     if all(column in rows[0] for column in columns[has_corner:]):
-        return write_table(grid)
+        # Nothing marks a full grid of words as having headings, and false ones would make false facts.
+        has_figures = any(is_figure(cell.text) for row in grid[1:] for cell in row)
+        has_gaps = any(len(row) < len(columns) for row in rows)
+        return write_table(grid, None if has_figures or has_gaps else 0)
     # A timeline's dates head the table, so that they stay with a label on either side of them.
     for index in range(1, len(rows) - 1):
         over, under = set().union(*rows[:index]), set().union(*rows[index + 1 :])

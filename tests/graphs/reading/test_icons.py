@@ -17,13 +17,13 @@ NO = "<svg><title>No</title><path/></svg>"
         ("<td><svg aria-label=No><path/></svg>", "No"),
         ("<td><span title=No><svg aria-hidden=true></svg></span>", "No"),
         ("<td><i aria-hidden=true title=No></i>", "No"),
-        ("<td title=No><i class=x></i>", "No"),
+        ("<td title=No><i class=glyph></i>", "No"),
         ("<td><i aria-hidden=true title=No></i><span class=sr-only>No</span>", "No"),
         (f"<td><i hidden title=Yes></i><div>{NO}</div>", "No"),
         (f"<td>{NO}until May", "(No) until May"),
         ("<td><span title=Gigabytes>5 GB</span>", "5 GB"),
         ("<td><span title=Pick><input type=checkbox checked></span>", "[x]"),
-        ("<td><i class='fa fa-check'></i>", "(icon: fa fa-check)"),
+        ("<td><i class='fa fa-star'></i>", "(icon: fa fa-star)"),
         ("<td><i class='fa fa-user'></i> Bo", "Bo"),
     ],
 )
@@ -59,3 +59,19 @@ def test_an_icon_on_each_of_many_lines_is_read_quickly(page):
 @pytest.mark.parametrize("icon", [NO, "<i aria-label=No></i>", "<img alt=No>", "![No](x.png)"])
 def test_an_icon_in_a_markdown_table_is_read_by_its_name(icon):
     assert read_markdown(f"| A | B |\n|---|---|\n| SSO | {icon} |").text.endswith("| SSO | No |")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "<img src=/icons/{}.svg>",
+        "<span class='icon icon-{}'></span>",
+        "<svg><use href='#{}'/></svg>",
+        "<i class='fa fa-{}-circle'></i> Phone",
+        "<svg class='w-5 overflow-x-auto lucide-{}'></svg><i title='More'></i>",
+    ],
+)
+@pytest.mark.parametrize(("name", "mark"), [("check", "✓"), ("cross", "✗"), ("x", "✗")])
+def test_a_tick_or_cross_with_no_name_is_known_by_its_class_or_file(cell, name, mark):
+    page = f"<table><tr><th>Feature<th>Free<tr><td>SSO<td>{cell.format(name)}</table>"
+    assert f"| SSO | {mark}" in read_html(page).text

@@ -35,14 +35,18 @@ def _row(line):
     "rows",
     [
         ["|Weekdays|Weekends", "Payments|Ines|Tom", "Search|Raj|Lena"],
-        ["Team|Weekdays|Weekends", "Payments|Ines|Tom", "Search|Raj|Lena"],
+        ["Team|Staff|Budget", "Payments|4|90", "Search|2|40"],
         ["|Free|Pro|Max", "SSO|||yes", "API||yes|"],
         ["March|June|October", "SSO||Audit"],
-        ["Role|Name", "Owner|Ines", "Deputy|Tom"],
     ],
 )
 def test_aligned_boxes_are_a_table(rows):
     assert read(*rows) == rows
+
+
+def test_a_full_grid_of_words_is_given_no_headings():
+    rows = ["Ann|Bo|Cy", "CEO|CFO|CTO", "Di|Ed|Flo", "Sales|People|Legal"]
+    assert read(*rows) == ["||", *rows]
 
 
 def test_labels_on_both_sides_of_a_timeline_stay_with_their_dates():
