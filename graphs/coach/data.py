@@ -31,7 +31,7 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
     if request.log and request.delete and not reading["to_delete"]:
         sections.append(NOT_CORRECTED)
     elif request.log:
-        sections.append(await _log(request.log, state, context))
+        sections.append(await _log(request.log, state, context, is_partial=bool(reading["unread"])))
     attachments = list(state["attachments"])
     for wanted in request.show or ([] if sections else [Figures()]):
         text, charts = await show(wanted, context)
@@ -64,7 +64,7 @@ async def _sync(context: Context) -> list[str]:
     return notes
 
 
-async def _log(told: list[ToldSession], state: State, context: Context) -> str:
+async def _log(told: list[ToldSession], state: State, context: Context, *, is_partial: bool) -> str:
     mine, zone = records(context), zone_of(context)
     sound, lines = [], []
     for each in told:
@@ -75,6 +75,8 @@ async def _log(told: list[ToldSession], state: State, context: Context) -> str:
     if sound:
         units, keys = (await mine.profile()).units, {session.key for session in sound}
         wrong = [s for s in await logged_before_correction(state, context) if s.key not in keys]
+        if lines or is_partial:  # a session whose correction was not understood stays
+            wrong = [s for s in wrong if s.sport in {session.sport for session in sound}]
         for session in wrong:
             await mine.remove(session.key)
         if wrong:

@@ -191,3 +191,13 @@ async def test_a_corrected_question_replaces_the_session_that_it_logged(office_w
     assert "80 km" in said.partition("before your correction")[2]
     mine = Reader(office.bot.engine.context.database, "UALICE")
     assert sorted(each.metres for each in await mine.all_activities()) == [5000, 8000]
+
+
+async def test_a_session_stays_if_its_correction_is_not_understood(office_with):
+    office = await office_with(llm_provider="none")
+    asked = await office.say("ran 12 km in 70 min, swam 1 km in 30 min", channel="DALICE")
+    first = await office.reply_to(asked)
+    await office.slack.edit(asked, "ran 13 km in 70 min, swam 1 km in 30 sec")
+    await office.dm("retry", first)
+    mine = Reader(office.bot.engine.context.database, "UALICE")
+    assert sorted(each.metres for each in await mine.all_activities()) == [1000, 13000]
