@@ -106,7 +106,8 @@ SPLIT = """
 
 Where a statement makes several claims that could be true or false separately, give a finding for \
 each, all with that statement's number. In `claim`, copy the unbroken run of the statement's words \
-that makes the claim. Together they must cover the statement. Otherwise leave `claim` empty."""
+that makes the claim. Together they must cover the statement. Leave `claim` empty for a single \
+claim, and where a part alone would mean something else, as after "it is a myth that"."""
 
 ASK_AGAIN = (
     "An earlier reply skipped these statements, or quoted words that are not in the source it "
