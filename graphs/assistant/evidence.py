@@ -52,7 +52,10 @@ def evidence_in(messages: Sequence[AnyMessage]) -> list[Passage]:
 
 def cited_in(messages: Sequence[AnyMessage]) -> list[Passage]:
     """What the latest answers rest on and a follow-up may cite, the newest answer first."""
-    return distinct(_current(cited_lately(messages), messages))
+    renewed = [
+        p for p in gathered(this_turn(messages)[:1], "passages") if p["origin"] == "document"
+    ]
+    return distinct([*renewed, *_current(cited_lately(messages), messages)])
 
 
 def cited_lately(messages: Sequence[AnyMessage]) -> list[Passage]:
@@ -156,7 +159,13 @@ def _current(passages: Sequence[Passage], messages: Sequence[AnyMessage]) -> lis
         passages = [passage for passage in passages if key_of(passage) not in outdated]
     if _is_without_files(messages):
         return [passage for passage in passages if passage["origin"] != "file"]
-    latest = {file["name"]: file["url"] for file in _read_files(messages)}
+    latest: dict[str, str] = {}
+    for file in _read_files(messages):
+        if (before := latest.get(file["name"], file["url"])) != file["url"]:
+            latest[file["name"] + EARLIER] = before
+        latest[file["name"]] = file["url"]
     return [
-        p for p in passages if p["origin"] != "file" or latest.get(p["title"], p["url"]) == p["url"]
+        p
+        for p in passages
+        if p["origin"] not in ("file", "query") or latest.get(p["title"], p["url"]) == p["url"]
     ]

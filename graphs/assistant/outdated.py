@@ -13,7 +13,7 @@ from graphs.evidence import Passage
 from graphs.search.ranking import select
 from graphs.sources.selection import distinct, key_of
 
-_SINCE = " since I cited it."
+_NOTE_END = " that I cited."
 _MOST_CHARS = 4000  # of the passage that takes an outdated one's place
 
 
@@ -31,8 +31,15 @@ async def with_changes(
     now = dict(zip(urls, await asyncio.gather(*map(documents.open, urls)), strict=True))
     texts = {url: " ".join(map(_words, passages)) for url, passages in now.items()}
     outdated = {key_of(p) for p in carried if _words(p) not in texts[p["url"]]}
+    # A passage that has been added to still holds its old words, as does one that was cut short.
+    grown = [
+        new
+        for old in cited
+        for new in now.get(old["url"], ())
+        if _words(old) in _words(new) and _words(old) != _words(new)
+    ]
     extras = extras_of(question).copy()
-    if not (outdated or "outdated" in extras):
+    if not (outdated or grown or "outdated" in extras):
         return question
 
     news = outdated.difference(gathered(this_turn(earlier)[:1], "outdated"))
@@ -43,14 +50,16 @@ async def with_changes(
         for new in select(now[old["url"]], [old["text"]], budget_chars=_MOST_CHARS, limit=1)
     ]
     notes = [
-        f"{old['title']} has {'changed' if now[old['url']] else 'been removed'}{_SINCE}"
+        f"{old['title']} no longer has the text{_NOTE_END}"
+        if now[old["url"]]
+        else f"I can no longer open the copy of {old['title']}{_NOTE_END}"
         for old in changed
     ]
     # A question that is retried has been through here before.
     own = [p for p in extras.get("passages", []) if not documents.is_address(p["url"])]
-    own_notes = [note for note in extras.get("notes", []) if not note.endswith(_SINCE)]
+    own_notes = [note for note in extras.get("notes", []) if not note.endswith(_NOTE_END)]
     extras["outdated"] = sorted(outdated)
-    extras["passages"] = distinct([*own, *successors])
+    extras["passages"] = distinct([*own, *successors, *grown])
     extras["notes"] = list(dict.fromkeys([*own_notes, *notes]))
     return question.model_copy(update={"additional_kwargs": extras})
 

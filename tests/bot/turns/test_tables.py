@@ -116,3 +116,15 @@ async def test_a_condition_compares_dates_however_the_file_writes_them(
     said = text_of(await office.ask(f"total of Amount where {condition}", files=[("d.csv", table)]))
     assert f"**{total}**" in said
     assert "I put the month first" in said
+
+
+async def test_a_query_of_a_replaced_file_is_no_longer_a_source(office_with):
+    office = await office_with(check_with_model=False)
+    office.model.script(Call("query_table", sql=SQL), "North leads [2].")
+    answer = await office.ask("Revenue by region", files=[("sales.csv", SALES)])
+    await office.ask("Revenue again", answer)
+    assert "The result of:" in office.model.requests[-1].last
+    await office.ask(
+        "Revenue again", answer, files=[("sales.csv", b"Region,Amount\nEast,1\nWest,2")]
+    )
+    assert "The result of:" not in office.model.requests[-1].last

@@ -219,13 +219,13 @@ async def test_a_follow_up_is_shown_a_document_as_it_now_stands(thread_with, tmp
     (folder / "abroad.md").write_text("# Abroad\n\nYou may work abroad for 10 days a year.")
     answer = await thread.ask("Are 20 days fine?", handoff=handoff)
     assert ("10 days a year" in thread.prompt, "30 days a year" in thread.prompt) == (True, False)
-    assert "Abroad has changed since I cited it." in answer.notes
+    assert "Abroad no longer has the text that I cited." in answer.notes
 
     (folder / "abroad.md").unlink()
     thread.model.requests.clear()
     answer = await thread.conversation().again(uuid4().hex)
     assert not any("days a year" in request.text for request in thread.model.requests)
-    assert "Abroad has been removed since I cited it." in answer.notes
+    assert "I can no longer open the copy of Abroad that I cited." in answer.notes
 
 
 async def test_a_file_that_is_sent_again_can_be_compared_with_its_earlier_version(thread_with):
@@ -243,3 +243,18 @@ async def test_a_file_that_is_sent_again_can_be_compared_with_its_earlier_versio
     assert "offer.md (earlier version)" in thread.model.requests[-2].text
     assert [source.title for source in answer.sources] == ["offer.md", "offer.md (earlier version)"]
     assert not answer.unsupported
+
+    await thread.ask("And now?", File("F3", "offer.md", "https://files.example/3", "It is free."))
+    assert "(earlier version): The fee is 4350" not in thread.prompt
+
+
+async def test_a_follow_up_is_shown_what_was_added_to_a_cited_passage(thread_with, tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "cars.md").write_text(text := "# Cars\n\nA permit costs 40 euros.")
+    thread = await thread_with(docs_dir=folder)
+    thread.model.script(Call("search", query="permit"), "A permit costs 40 euros [1].")
+    await thread.ask("What does a permit cost?")
+
+    (folder / "cars.md").write_text(f"{text} Update: it is now free.")
+    await thread.ask("And for six months?")
+    assert "it is now free" in thread.prompt
