@@ -139,7 +139,7 @@ def _write(rows: list[Row], columns: list[Box]) -> str:
     grid: Grid = [[row.get(column) or Cell() for column in columns] for row in rows]
     has_corner = all(columns[0] in row for row in rows[1:])
     if all(column in rows[0] for column in columns[has_corner:]):
-        # Nothing marks a full grid of words as having headings, and false ones would make false facts.
+        # A full grid of words may have no headings, and false ones would make false facts.
         has_figures = any(is_figure(cell.text) for row in grid[1:] for cell in row)
         has_gaps = any(len(row) < len(columns) for row in rows)
         return write_table(grid, None if has_figures or has_gaps else 0)
