@@ -29,14 +29,15 @@ async def with_changes(
     ]
     urls = list({passage["url"] for passage in carried})
     now = dict(zip(urls, await asyncio.gather(*map(documents.open, urls)), strict=True))
-    texts = {url: " ".join(map(_words, passages)) for url, passages in now.items()}
+    words = {url: list(map(_words, passages)) for url, passages in now.items()}
+    texts = {url: " ".join(each) for url, each in words.items()}
     outdated = {key_of(p) for p in carried if _words(p) not in texts[p["url"]]}
     # A passage that has been added to still holds its old words, as does one that was cut short.
     grown = [
         new
-        for old in cited
-        for new in now.get(old["url"], ())
-        if _words(old) in _words(new) and _words(old) != _words(new)
+        for url, said in [(old["url"], _words(old)) for old in cited if old["url"] in now]
+        for new, says in zip(now[url], words[url], strict=True)
+        if said in says and said != says
     ]
     extras = extras_of(question).copy()
     if not (outdated or grown or "outdated" in extras):
