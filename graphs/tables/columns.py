@@ -38,8 +38,7 @@ def typed_columns(table: Table, spare_places: int = 0) -> list[Column]:
         while name.casefold() in taken:  # SQL does not tell "ID" from "id"
             name += "_"
         taken.add(name.casefold())
-        cells = [row.cells[index] for row in table.rows]
-        distinct = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+        cells, distinct = _cells_of(table, index)
         typed = distinct and (
             _dates(name, cells, distinct, table)
             or _numbers(name, cells, distinct, table, index, spare_places)
@@ -50,9 +49,13 @@ def typed_columns(table: Table, spare_places: int = 0) -> list[Column]:
 
 def as_dates(table: Table, index: int) -> Column | None:
     """One column, if it holds dates."""
+    return _dates(table.columns[index], *_cells_of(table, index), table)
+
+
+def _cells_of(table: Table, index: int) -> tuple[list[str], list[str]]:
+    """All of a column's cells, and the distinct ones that are not blank."""
     cells = [row.cells[index] for row in table.rows]
-    distinct = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
-    return _dates(table.columns[index], cells, distinct, table)
+    return cells, [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
 
 
 def _numbers(
