@@ -4,6 +4,8 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+SEPARATOR = " › "  # between the headings of a section
+
 Origin = Literal[
     "page",  # read from the page itself
     "snippet",  # the search engine's excerpt

@@ -9,7 +9,7 @@ from bot.domain.kinds import Ask
 from bot.needs import ForReading
 from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
-from bot.slack.incoming import plain_text
+from bot.slack.incoming import CHANNEL_MENTION, plain_text
 from bot.slack.permalinks import Permalink, read_permalink
 from bot.slack.scopes import scope_advice
 from graphs.channels import reads
@@ -30,7 +30,6 @@ REFUSED = (
 BUSY = "Slack is limiting how fast I may read channels, or is not answering. Try again in a minute."
 GONE = "There is no message at that link. It may have been deleted, or be too old for this plan."
 _ID = re.compile(r"[CGD][A-Z0-9]+")
-_MENTION = re.compile(r"<#([A-Z0-9]+)(?:\|([^<>]*))?>")
 
 
 class Patience(NamedTuple):
@@ -122,7 +121,9 @@ class ChannelReader:
         """Empty if it names none of the bot's channels."""
         if link := read_permalink(given, self._bot.me.url):
             return link.channel
-        name = mention[1] if (mention := _MENTION.fullmatch(given)) else given.removeprefix("#")
+        name = (
+            mention[1] if (mention := CHANNEL_MENTION.fullmatch(given)) else given.removeprefix("#")
+        )
         if name.casefold() in (HERE, "this channel"):
             return self._thread.channel
         if name == self._thread.channel:
@@ -165,7 +166,7 @@ class ChannelReader:
     async def _mentioned(self) -> set[str]:
         """The ids and names of the channels that people picked from Slack's own list."""
         wire = " ".join(turn.text for turn in await self._questions())
-        return {part.casefold() for pair in _MENTION.findall(wire) for part in pair if part}
+        return {part.casefold() for pair in CHANNEL_MENTION.findall(wire) for part in pair if part}
 
     async def _questions(self) -> list[Ask]:
         """What was asked here or in a branch. Dig deeper and "Check this" ask in others' words."""

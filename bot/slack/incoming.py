@@ -8,6 +8,7 @@ _TOKEN_OR_ENTITY = re.compile(
     r"<(?P<target>!date\^[^<>|]+|[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>|&(?:amp|lt|gt);"
 )
 _MENTION = re.compile(r"<@([A-Z0-9_]+)(?:\|[^<>]*)?>")
+CHANNEL_MENTION = re.compile(r"<#([A-Z0-9]+)(?:\|([^<>]*))?>")  # its id and its name
 
 
 def plain_text(wire: str, names: Mapping[str, str] = MappingProxyType({})) -> str:

@@ -36,7 +36,7 @@ _INLINE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_CONTAINERS = re.compile(r"(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])(?=[ \t]))*")
+CONTAINERS = re.compile(r"(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])(?=[ \t]))*")
 _DEFINITION = re.compile(r"^\[([^\[\]\\]*)\]:")
 _BROADCAST = r"(?<![^\W_])@(?=(?:here|channel|everyone)(?![^\W_]))"
 _PING = re.compile(rf"{_BROADCAST}|(?<![\w/=])@(?=\w)", re.IGNORECASE)
@@ -163,7 +163,7 @@ def _rewrite(markdown: str, prose: Callable[[str, bool], str], code: Callable[[s
 
 
 def _inert_line(line: str, in_table: bool) -> str:
-    containers = _CONTAINERS.match(line)
+    containers = CONTAINERS.match(line)
     start = containers.end() if containers else 0
     words = _DEFINITION.sub(r"\\[\1\\]:", line[start:])
     if in_table:

@@ -2,10 +2,9 @@
 
 import re
 
-from bot.slack.markdown import block_tokens
+from bot.slack.markdown import CONTAINERS, block_tokens
 
 MAX_TABLE_COLUMNS = 20
-_MARGIN = re.compile(r"(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])(?=[ \t]))*")  # of a quote or a list
 _BAR = re.compile(r"(?<!\\)\|")
 
 
@@ -21,7 +20,7 @@ def narrow_tables(markdown: str) -> str:
 
 
 def _narrowed(lines: list[str], *, is_nested: bool) -> list[str]:
-    found = _MARGIN.match(lines[0]) if is_nested else None
+    found = CONTAINERS.match(lines[0]) if is_nested else None
     opening = found[0] if found else ""
     margin = re.sub(r"[^\s>]", " ", opening)
     rows = [_cells(line[len(opening) :]) for line in lines]

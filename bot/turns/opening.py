@@ -1,6 +1,5 @@
 """Starting a thread for `/research`, a watch or "Check this"."""
 
-import re
 import time
 
 from bot.channels.access import Access
@@ -11,6 +10,7 @@ from bot.needs import ForAccess, ForWatches
 from bot.outbox import Outbox
 from bot.slack.address import Thread
 from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.incoming import CHANNEL_MENTION
 from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run
@@ -61,9 +61,9 @@ async def run_due_watches(bot: ForWatches, now: float) -> None:
 
 async def _may_read_its_channels(bot: ForAccess, turn: Open) -> bool:
     """Or else every run of the watch would fail, in front of everyone."""
-    named = re.findall(r"<#([A-Z0-9]+)[|>]", turn.text) if bot.settings.read_channels else []
+    named = CHANNEL_MENTION.findall(turn.text) if bot.settings.read_channels else []
     access = Access(bot, turn.thread, turn.user)
-    return all([await access.allows(channel) for channel in named])
+    return all([await access.allows(channel) for channel, _ in named])
 
 
 async def _post_question(slack: SlackApi, outbox: Outbox, turn: Open, due_at: float | None) -> str:

@@ -18,7 +18,7 @@ from bot.views.blocks import (
 from bot.views.passage import PASSAGE_CHARS, passage_block
 from graphs.citations.numbering import location_of
 from graphs.events import Answer, Claim
-from graphs.evidence import Passage
+from graphs.evidence import SEPARATOR, Passage
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
@@ -80,7 +80,7 @@ def _claim(claim: Claim, is_judged: bool) -> list[Block]:
         blocks.append(context(*shown))
     for at, passage in enumerate(claim.passages[:MOST_PASSAGES]):
         spans = [(quote.start, quote.end) for quote in claim.quotes if quote.passage == at]
-        name = " › ".join(filter(None, [passage["title"], location_of(passage)]))
+        name = SEPARATOR.join(filter(None, [passage["title"], location_of(passage)]))
         source = mrkdwn(linked(name, passage.get("link") or passage["url"]))
         text = passage_block(passage["text"], spans, is_code=passage.get("kind") == "code")
         blocks += [text, context(source, plain(_origin(passage)))]

@@ -4,11 +4,11 @@ import re
 from itertools import groupby, pairwise
 
 from bot.views.blocks import Block
+from graphs.checking.statements import CELL
 
 PASSAGE_CHARS = 4000
 
 _RULE = re.compile(r"[ |:-]*-[ |:-]*")
-_CELL = re.compile(r"(?:\\.|[^|\\\n])+")
 _FENCED = re.compile(r"^ *(`{3,}|~{3,}).*\n((?s:.*?))\n *\1 *$", re.MULTILINE)
 _TABLE = re.compile(r"^ *\|.*(?:\n *\|.*)+", re.MULTILINE)
 
@@ -54,7 +54,7 @@ def _table(table: re.Match[str], marked: list[Span]) -> list[Block]:
     rows = []
     for line in table[0].split("\n"):
         if not _RULE.fullmatch(line):
-            cells = _CELL.finditer(text, *_stripped(text, at, at + len(line)))
+            cells = CELL.finditer(text, *_stripped(text, at, at + len(line)))
             rows.append([_stripped(text, *cell.span()) for cell in cells])
         at += len(line) + 1
     widths: dict[int, int] = {}

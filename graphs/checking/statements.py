@@ -11,7 +11,7 @@ from graphs.citations.numbering import CODE, mask_code
 TABLE = re.compile(
     r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE
 )
-_CELL = re.compile(r"(?:\\.|[^|\\\n])+")
+CELL = re.compile(r"(?:\\.|[^|\\\n])+")
 _LABEL_WORDS = 6  # a longer first cell says something itself
 
 
@@ -88,7 +88,7 @@ def _row(
     line = masked[start : start + length]
     first, last = start + length - len(line.lstrip()), start + len(line.rstrip())
     cells = []
-    for cell in _CELL.finditer(masked, first, last):
+    for cell in CELL.finditer(masked, first, last):
         begin = cell.end() - len(cell[0].lstrip())
         end = begin + len(cell[0].strip())
         own = [citation for citation in citations if begin <= citation.start < end]

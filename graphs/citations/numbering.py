@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from graphs.evidence import Passage
+from graphs.evidence import SEPARATOR, Passage
 
 _ITEM = r"(?:\^|(?:[Ss]ources?|[Pp]assages?):? ?)?\d{1,3}(?:†[^\]】\n]{0,30})?"
 _LIST = rf" ?{_ITEM}(?: ?(?:[,;，、–-]|,? ?and) ?{_ITEM}){{0,40}} ?"
@@ -53,8 +53,10 @@ def shown(number: int, passage: Passage) -> str:
 
 def location_of(passage: Passage, *, innermost: bool = False) -> str:
     """Where in its source a passage is, as in "Leave › Parents, page 4". It may be empty."""
-    headings = [one for one in passage.get("section", "").split(" › ") if one != passage["title"]]
-    section = " › ".join(headings[-1:] if innermost else headings)
+    headings = [
+        one for one in passage.get("section", "").split(SEPARATOR) if one != passage["title"]
+    ]
+    section = SEPARATOR.join(headings[-1:] if innermost else headings)
     return ", ".join(filter(None, [section, passage.get("place")]))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graphs.citations.markup import literal
 from graphs.citations.sentences import sentence_spans
-from graphs.evidence import Passage
+from graphs.evidence import SEPARATOR, Passage
 from graphs.text import shorten
 
 MAX_QUOTE_CHARS = 360
@@ -55,7 +55,7 @@ def excerpts(passage: Passage) -> list[Excerpt]:
 
 def _without_own_headings(passage: Passage) -> str:
     """The list of sources shows them."""
-    own = {passage["title"], *passage.get("section", "").split(" › "), ""}
+    own = {passage["title"], *passage.get("section", "").split(SEPARATOR), ""}
     lines = passage["text"].split("\n")
     first = next((at for at, line in enumerate(lines) if line.strip() not in own), 0)
     return "\n".join(lines[first:])

@@ -11,8 +11,8 @@ from graphs.reading.layout import paragraph
 MAX_SPAN = 1000
 _FIGURE = re.compile(r"[-−+(]?[$€£¥]? ?\d[\d.,\s]*(?:%|[$€£¥]|[A-Z]{3})?\)?")
 _NEW_LINE = re.compile(r"(?<![.,;:!?])\n(?![(a-z])")
-_LONE_BAR = re.compile(r"(?<!\S)\|(?!\S)")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+CELL_END = re.compile(r"(?<!\S)\|(?!\S)")
+YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 @dataclass(eq=False)
@@ -84,7 +84,7 @@ def table_of_csv(text: str) -> str:
 
 def is_figure(text: str) -> bool:
     """An amount, which a heading would not be. A year may be either."""
-    return bool(_FIGURE.fullmatch(text.strip())) and not _YEAR.fullmatch(text.strip())
+    return bool(_FIGURE.fullmatch(text.strip())) and not YEAR.fullmatch(text.strip())
 
 
 def _has_text(row: Sequence[Cell]) -> bool:
@@ -129,4 +129,4 @@ def _one_line(text: str) -> str:
     """A cell's lines stay apart, and only a bar that would pass for its end is escaped."""
     if "\n" in text:
         text = _NEW_LINE.sub("; ", "\n".join(filter(None, map(str.strip, text.split("\n")))))
-    return _LONE_BAR.sub(r"\\|", " ".join(text.split()))
+    return CELL_END.sub(r"\\|", " ".join(text.split()))

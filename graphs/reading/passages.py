@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 from urllib.parse import quote
 
-from graphs.evidence import Origin, Passage
+from graphs.evidence import SEPARATOR, Origin, Passage
 from graphs.reading.blocks import Block, blocks_of
 from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import Document, fenced
@@ -203,7 +203,7 @@ class _Cutter:
             self._open = None
 
     def _start(self, text: str, kind: Kind | None) -> None:
-        section = " › ".join(_shortened(heading.text) for heading in self._headings)
+        section = SEPARATOR.join(_shortened(heading.text) for heading in self._headings)
         anchors = [heading.anchor for heading in self._headings if heading.anchor]
         fragment = quote(anchors[-1], safe=":/") if anchors else ""
         if self._place.startswith("page "):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from graphs.citations.sentences import sentence_spans
+from graphs.reading.grid import CELL_END
 
 MAX_CHARS = 700
 ENOUGH_CHARS = 300  # a passage this long ends with its paragraph
@@ -11,7 +12,6 @@ MAX_WHOLE_CHARS = 4000  # for a table row or a piece of code, which is of little
 _LINE = re.compile(r"\S[^\n]*")
 _LAST_BREAK = re.compile(r".*[\s，、；]", re.DOTALL)
 _RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
-_CELL_END = re.compile(r"(?<!\S)\|(?!\S)")
 NUMBERED_TITLE = re.compile(r"\d{1,2}\.(?:\d{1,2}\.?)* [A-ZÀ-ÞΑ-ΩА-Я][^.!?:\n]{0,60}")
 
 Span = tuple[int, int]
@@ -60,11 +60,11 @@ def split_table(block: str) -> list[str]:
     head = "\n".join(lines[:top])
     if len(head) > MAX_WHOLE_CHARS:  # repeated, it would outweigh the rows
         return split_prose(block)[1]
-    has_columns = len(_CELL_END.findall(lines[top - 1])) > 2
+    has_columns = len(CELL_END.findall(lines[top - 1])) > 2
     groups: list[list[str]] = [[]]
     band, size = "", 0
     for line in lines[top:]:
-        is_band = has_columns and line[0] == "|" and len(_CELL_END.findall(line)) == 2
+        is_band = has_columns and line[0] == "|" and len(CELL_END.findall(line)) == 2
         band = line[:MAX_CHARS] if is_band else band
         for row in _row_parts(line):
             if size and size + len(row) + (ENOUGH_CHARS if is_band else 0) > MAX_CHARS:

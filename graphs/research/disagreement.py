@@ -12,7 +12,7 @@ from graphs.citations.numbering import title_of
 from graphs.citations.sentences import split_sentences
 from graphs.citations.words import names, plain, terms
 from graphs.events import Answer
-from graphs.evidence import Passage
+from graphs.evidence import SEPARATOR, Passage
 from graphs.quotes.scoring import subject
 
 MAX_NOTES = 2
@@ -88,7 +88,7 @@ def _topic(passage: Passage) -> set[str]:
     """The words of a source's title. A file's title is only its name, so its heading is added."""
     if passage["origin"] != "file":
         return set(terms(subject(passage)))
-    heading = passage.get("section", "").partition(" › ")[0]
+    heading = passage.get("section", "").partition(SEPARATOR)[0]
     return set(terms(f"{passage['title'].rsplit('.', 1)[0]} {heading}"))
 
 

@@ -2,6 +2,7 @@
 
 from graphs.context import Context
 from graphs.events import Found, Searching, Source, Working, emit
+from graphs.evidence import SEPARATOR
 from graphs.research import channels
 from graphs.research.state import LINKS, Lookup, Opening, Result
 from graphs.search import Findings
@@ -37,7 +38,7 @@ async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
 
 
 def label_of(opening: Opening) -> str:
-    return "Read " + " › ".join(filter(None, [opening["title"], opening["section"]]))
+    return "Read " + SEPARATOR.join(filter(None, [opening["title"], opening["section"]]))
 
 
 async def _read(addresses: list[str], question: str, budget: Budget, context: Context) -> Result:

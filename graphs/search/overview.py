@@ -4,9 +4,9 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 
+from graphs.evidence import SEPARATOR
 from graphs.plurals import counted
 from graphs.search.document_links import DocumentLinks
-from graphs.search.sections import SEPARATOR
 
 MAX_CHARS = 2500
 _LISTED_DOCUMENTS, _LISTED_FOLDERS = 60, 20

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from graphs.evidence import Passage
+from graphs.evidence import SEPARATOR, Passage
 from graphs.search.findings import Findings
 
-SEPARATOR = " › "
 _NAMED_SECTIONS = 40
 _OUTLINE_CHARS = 2000
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from graphs.reading.grid import YEAR
 from graphs.tables.cells import is_blank, read_amount
 
 _SEPARATORS = "\t|;,"
@@ -14,7 +15,7 @@ _FEWEST_ROWS = 3  # with the headings
 _LONGEST_HEADING = 60
 _RULE = re.compile(r"(?=.*--)[-:+=| ]+")
 _NOT_A_HEADING = re.compile(r'[=:{}\[\]"]|[?!]$')  # code, a log or a sentence
-_NUMBER, _YEAR = re.compile(r"\W*\d[\d\W]*"), re.compile(r"(?:19|20)\d\d")
+_NUMBER = re.compile(r"\W*\d[\d\W]*")
 Rows = list[list[str]]
 
 
@@ -73,7 +74,7 @@ def _are_headings(cells: list[str]) -> bool:
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     return (
         all(cells[1:])
-        and (not numbers or (len(numbers) > 1 and all(map(_YEAR.fullmatch, numbers))))
+        and (not numbers or (len(numbers) > 1 and all(map(YEAR.fullmatch, numbers))))
         and not any(len(cell) > _LONGEST_HEADING or _NOT_A_HEADING.search(cell) for cell in cells)
     )
 

@@ -1,11 +1,11 @@
 """Finds the table in a file: below its titles, and apart from its totals and footers."""
 
-import re
 from collections import Counter
 from itertools import pairwise
 
 from graphs.arithmetic.numerals import Mark
 from graphs.errors import Failure
+from graphs.reading.grid import YEAR
 from graphs.tables.cells import is_blank, is_mostly_numbers, proven_mark, read_amount
 from graphs.tables.headings import Cells, joined
 from graphs.tables.records import read_records
@@ -16,7 +16,6 @@ MAX_CHARACTERS = 10_000_000
 MAX_ROWS = 200_000
 MAX_COLUMNS = 1000
 _MOST_TITLE_ROWS = 50
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def read_table(text: str) -> Table:
@@ -128,12 +127,12 @@ def _names_columns(row: Row, rows: list[Row], numeric: list[int]) -> bool:
 
     def is_name(index: int) -> bool:
         cell = _cell(row, index)
-        if _YEAR.fullmatch(cell):
-            return 2 * sum(bool(_YEAR.fullmatch(_cell(r, index))) for r in rows) <= len(rows)
+        if YEAR.fullmatch(cell):
+            return 2 * sum(bool(YEAR.fullmatch(_cell(r, index))) for r in rows) <= len(rows)
         return _is_word(cell)
 
     filled = [index for index in numeric if _cell(row, index)]
-    lone_year = len(filled) == 1 and _YEAR.fullmatch(row.cells[filled[0]]) and row is not rows[0]
+    lone_year = len(filled) == 1 and YEAR.fullmatch(row.cells[filled[0]]) and row is not rows[0]
     return bool(filled) and not lone_year and all(map(is_name, filled))
 
 
