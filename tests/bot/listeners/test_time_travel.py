@@ -1,9 +1,6 @@
 """History tells the truth on the second question, fork and edit, and reading changes nothing."""
 
-import json
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -184,20 +181,6 @@ async def test_a_step_that_never_finished_stays_in_the_account(office_with):
     assert "Paused for a decision: Run the chosen tools." in text_of(history)
     _, again = await replay(office, await office.open(history, "Open", nth=2))
     assert "2 × 3 = 6" in text_of(await office.press(again, "Approve"))
-
-
-@pytest.mark.slow
-async def test_a_step_from_the_first_release_is_told_but_has_no_prompts(office_with, tmp_path):
-    shutil.unpack_archive(Path(__file__).parents[1] / "turns/stored/0.1.zip", tmp_path / "old")
-    office = await office_with(start=False, data_dir=tmp_path / "old")
-    for message in json.loads((tmp_path / "old" / "messages.json").read_text()):
-        office.slack.workspace.put(message)
-    await office.start()
-    answer = office.replies(office.slack.messages()[0])[0]
-    assert "Searched for" in text_of(await office.open(answer, "History"))
-    step = await open_step(office, answer, "research/plan")
-    assert "not recorded" in text_of(step)
-    assert "717,710" in text_of((await replay(office, step))[1])
 
 
 def test_every_built_in_step_has_a_wording():

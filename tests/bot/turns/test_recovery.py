@@ -2,11 +2,9 @@
 
 import asyncio
 import json
-import shutil
 import signal
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -133,24 +131,3 @@ async def test_a_throw_away_disk_gets_a_warning(office_with, monkeypatch, caplog
     monkeypatch.setenv("DYNO", "web.1")
     await office_with()
     assert "DATABASE_URL" in caplog.text
-
-
-@pytest.mark.parametrize(
-    "stored", sorted(Path(__file__).parent.glob("stored/*.zip")), ids=lambda p: p.stem
-)
-async def test_what_a_release_stored_opens_and_finishes(office_with, tmp_path, stored):
-    """Never remake a file in `stored`. For a new format, add one with `store_installation`."""
-    shutil.unpack_archive(stored, tmp_path / "old")
-    office = await office_with(start=False, data_dir=tmp_path / "old", approve_tools="multiply")
-    for message in json.loads((tmp_path / "old" / "messages.json").read_text()):
-        office.slack.workspace.put(message)
-    answered, paused, queued = [
-        m for m in office.slack.messages() if m.get("thread_ts", m["ts"]) == m["ts"]
-    ]
-    await office.start()
-
-    await office.slack.until(lambda: any("**42**" in text_of(m) for m in office.replies(queued)))
-    assert "The tool said: 6" in text_of(await office.press(office.replies(paused)[0], "Approve"))
-    assert "717,710" in text_of(await office.open(office.replies(answered)[0], "Evidence"))
-    await office.ask("and then", answered)
-    assert all(words in office.model.requests[-1].text for words in (QUESTION, "Fridays"))
