@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.judge_model import judge_model
-from graphs.checking import claims
-from graphs.citations.check import check
-from graphs.citations.reading import read
-from graphs.citations.support import verify
+from graphs.check import claims
+from graphs.check.citations.check import check
+from graphs.check.citations.reading import read
+from graphs.check.citations.support import verify
 from graphs.evidence import Passage
 
 # What to change is found without the check's own parser, so that its blind spots count.

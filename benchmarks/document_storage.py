@@ -15,7 +15,7 @@ from bot.settings import Settings
 from graphs.assistant.state import question
 from graphs.attachments import read_file
 from graphs.context import Person, Place
-from graphs.files import attach
+from graphs.sources.files import attach
 from graphs.sources.supplied import for_question
 from tests.graphs.research.script import researcher
 from tests.servers.model import ModelServer

@@ -25,9 +25,9 @@ from graphs.attachments import read_file
 from graphs.context import Person, Place
 from graphs.errors import Failure
 from graphs.events import Answer
-from graphs.files import attach
 from graphs.models.usage import Meter, estimate_tokens
-from graphs.research_settings import EFFORTS
+from graphs.settings.research import EFFORTS
+from graphs.sources.files import attach
 from graphs.sources.supplied import for_question
 
 PDFS = ("bzip2", "nettle")

@@ -18,11 +18,11 @@ from typing import NamedTuple
 import yaml
 
 from benchmarks.judge_model import judge_model
-from graphs.checking.case import Case
-from graphs.checking.reviews import conclude
-from graphs.checking.steps import judge_and_repair
-from graphs.checking.verdicts import Verdicts
-from graphs.citations.draft import Statement, statements_in
+from graphs.check.case import Case
+from graphs.check.citations.draft import Statement, statements_in
+from graphs.check.reviews import conclude
+from graphs.check.steps import judge_and_repair
+from graphs.check.verdicts import Verdicts
 from graphs.events import Answer
 from graphs.models import Models
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.hotpotqa import research
 from bot.engine import open_engine
 from bot.settings import load_settings
-from graphs.search.settings import DEFAULT_EMBEDDING_MODEL
+from graphs.settings.search import DEFAULT_EMBEDDING_MODEL
 
 
 async def measure(data, model, suffix, folder):

@@ -8,7 +8,7 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
-from graphs.arithmetic import calculate
+from graphs.tools.arithmetic import calculate
 
 if __name__ == "__main__":
     steps = re.findall(r"<<([^=<>]+)=([^<>]+)>>", Path(sys.argv[1]).read_text("utf-8"))

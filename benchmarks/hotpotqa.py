@@ -18,7 +18,7 @@ from pathlib import Path
 from bot.engine import open_engine
 from bot.settings import load_settings
 from graphs.assistant.state import question
-from graphs.citations.numbering import cited_numbers, find_citations
+from graphs.check.citations.numbering import cited_numbers, find_citations
 from graphs.context import Person, Place
 from tests.servers.search import SearchServer
 

@@ -16,9 +16,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from graphs.search import Library
-from graphs.search.ranking import select
 from graphs.settings import GraphSettings
+from graphs.sources.library import Library
+from graphs.sources.ranking import select
 
 PARAGRAPHS_PER_DOCUMENT = 8
 

@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.hotpotqa import read
-from graphs.search import Library
-from graphs.search.embeddings.local import LocalEncoder
-from graphs.search.settings import DEFAULT_EMBEDDING_MODEL
 from graphs.settings import GraphSettings
+from graphs.settings.search import DEFAULT_EMBEDDING_MODEL
+from graphs.sources.index.embeddings.local import LocalEncoder
+from graphs.sources.library import Library
 
 PASSAGES_PER_DOCUMENT = 100
 

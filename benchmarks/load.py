@@ -15,7 +15,7 @@ from collections import Counter, defaultdict
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from bot.outbox import key_of
+from bot.slack.outbox import key_of
 from tests.bot.office import colleague, open_office
 from tests.bot.worker import FOOTNOTE, Worker, cpu_seconds
 from tests.servers.model import Slow

@@ -12,7 +12,7 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from graphs.tools.arithmetic import TOOLS
+from graphs.tools.arithmetic.tools import TOOLS
 
 
 async def main(env):

@@ -16,9 +16,9 @@ from sqlalchemy import func, select
 
 from bot.engine import Engine, open_engine
 from bot.settings import Settings
-from graphs import files
 from graphs.assistant.state import question
 from graphs.context import Person, Place
+from graphs.sources import files
 from graphs.timeline.prompts import Recorder, prompt_pieces
 from tests.servers.model import ModelServer
 

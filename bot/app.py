@@ -10,9 +10,9 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import aiohttp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot import listeners, transports
+from bot import listeners
 from bot.engine import open_engine
-from bot.forgetting.erasing import expire
+from bot.listeners import transports
 from bot.listeners.messages import serve_message
 from bot.listeners.screening import resume_inbox
 from bot.services import Bot
@@ -20,6 +20,7 @@ from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.identity import identify
 from bot.store.database import sole_use
+from bot.store.erasure.erasing import expire
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
 from bot.turns import intake, queue

@@ -47,5 +47,3 @@ class Backpressure:
                 await asyncio.wait_for(self._calm.wait(), MOST_SECONDS)
         async with self._gate:
             await asyncio.sleep(0)
-
-    over = admit  # the name in 0.1

@@ -18,22 +18,22 @@ from bot.settings import Settings
 from bot.store.checkpoints import Persistence, open_persistence
 from bot.store.database import open_database
 from bot.store.fence import Fence
+from graphs.assistant.conversation import Conversation
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.context import Context, Person, Place
-from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.models import Models
 from graphs.nesting import Subgraph
 from graphs.plugins.registry import plugin_tables, switched_off
-from graphs.search import Library
+from graphs.sources.library import Library
 from graphs.sources.storage import PassageSaver
 from graphs.timeline.breakpoints import Breakpoints
-from graphs.tools import mcp
+from graphs.tools.mcp import servers as mcp
 from graphs.tools.registry import TOOLS
 
 if TYPE_CHECKING:
-    from graphs.tools.mcp_client.toolbox import Toolbox
+    from graphs.tools.mcp.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
 

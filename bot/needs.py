@@ -12,11 +12,11 @@ from typing import Protocol
 from bot.background import Background
 from bot.backpressure import Backpressure
 from bot.engine import Engine
-from bot.outbox import Outbox
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
 from bot.slack.identity import Identity
+from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare import SpareCalls
 from bot.store.inbox import Inbox

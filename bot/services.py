@@ -8,11 +8,11 @@ from bot.background import Background
 from bot.backpressure import Backpressure
 from bot.engine import Engine
 from bot.metrics import Metrics
-from bot.outbox import Outbox
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.directory import Directory
 from bot.slack.identity import Identity
+from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare import SpareCalls
 from bot.store.inbox import Inbox
@@ -57,8 +57,3 @@ class Bot:
         self.pauses = Pauses(database)
         self.usage = Usage(database)
         self.watches = Watches(database)
-
-    @property
-    def rush(self) -> Backpressure:
-        """The name in 0.1."""
-        return self.backpressure

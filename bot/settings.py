@@ -18,8 +18,8 @@ from pydantic import (
 
 from bot.environment import read_environment
 from graphs.errors import Failure
-from graphs.setting_types import AnyCase, Names, Url
 from graphs.settings import GraphSettings
+from graphs.settings.field_types import AnyCase, Names, Url
 
 
 def _postgres(url: SecretStr) -> SecretStr:

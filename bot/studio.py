@@ -8,7 +8,7 @@ from langgraph.graph.state import CompiledStateGraph
 from bot.engine import open_engine
 from bot.plugins import load_plugins
 from bot.settings import load_settings
-from graphs.diagrams import every_graph
+from graphs.assistant.diagrams import every_graph
 
 
 class WithContext(CompiledStateGraph[Any, Any, Any, Any]):

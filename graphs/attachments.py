@@ -11,8 +11,8 @@ from graphs.reading.documents import read_document
 from graphs.reading.encoding import decode, doubt_about
 from graphs.reading.errors import NoTextLayer
 from graphs.reading.layout import PageImage, marker
-from graphs.tables import Table, read_table
-from graphs.tables.catalogue import Sheet, describe, name_for, sheet_as_csv
+from graphs.tools.tables import Table, read_table
+from graphs.tools.tables.catalogue import Sheet, describe, name_for, sheet_as_csv
 
 _IMAGE_START = re.compile(
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0{4}"

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 from langchain_core.tools import BaseTool
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from graphs.channels.source import Channels
 from graphs.models import Models
-from graphs.search import Library
 from graphs.settings import GraphSettings
+from graphs.sources.channels.source import Channels
+from graphs.sources.library import Library
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,16 @@ from langgraph.config import get_config
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-from graphs.langgraph_keys import CHECKPOINTER, REPLAYING, RESUMING
+# LangGraph has no public names for these keys. `tests/test_private_apis.py` fails if one changes.
+# In a node's `config["configurable"]`.
+RESUMING = "__pregel_resuming"
+REPLAYING = "__pregel_replay_state"
+CHECKPOINTER = "__pregel_checkpointer"
+
+# Channels in a task's pending writes.
+RESUME = "__resume__"  # the answers to its interrupts
+INTERRUPT = "__interrupt__"  # also the key under which a run's values list them
+ERROR = "__error__"
 
 Subgraph = CompiledStateGraph[Any, Any, Any, Any]
 Nest = Callable[[str, StateGraph[Any, Any, Any, Any]], Subgraph]

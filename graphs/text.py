@@ -1,9 +1,13 @@
-"""Making any text fit where it is going: within a length, or into a database."""
+"""Fitting text to where it is going: a count to its noun, a length, or a database."""
 
 import re
 from typing import Any
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def shorten(text: str, limit: int) -> str:

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from bot import logs
 from bot.settings import Settings
-from graphs.search import settings as search_settings
+from graphs.settings import search as search_settings
 
 # No test downloads an embedding model unless it names one. This line covers settings that are made
 # in code, and the next covers the processes that fixtures of any scope start.

@@ -7,7 +7,7 @@ WITHOUT_EXPORT = "sentence-transformers/all-MiniLM-L6-v2"  # of which only safet
 if __name__ == "__main__":
     from huggingface_hub import constants, hf_hub_download
 
-    from graphs.search.embeddings.hub import model_files
+    from graphs.sources.index.embeddings.hub import model_files
 
     for name in (DEFAULT, MULTILINGUAL):
         model_files(name, constants.ENDPOINT, None)

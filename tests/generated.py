@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bot.settings import Settings
-from graphs import diagrams
+from graphs.assistant import diagrams
 
 DOCS = Path(__file__).parents[1] / "docs"
 

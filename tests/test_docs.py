@@ -3,7 +3,7 @@ import re
 import pytest
 
 from bot.settings import Settings
-from graphs.arithmetic import calculate, is_expression
+from graphs.tools.arithmetic import calculate, is_expression
 from tests.generated import DOCS, current
 
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

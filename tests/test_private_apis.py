@@ -20,7 +20,7 @@ from langgraph.types import Command, interrupt
 from openpyxl import Workbook
 
 from bot.store import sqlite
-from graphs import langgraph_keys as keys
+from graphs import nesting as keys
 
 
 class State(TypedDict):
@@ -32,7 +32,7 @@ async def channels_written(graph, thread):
     return [channel for _, channel, _ in saved.pending_writes]
 
 
-async def test_langgraph_uses_the_keys_in_langgraph_keys():
+async def test_langgraph_uses_the_keys_in_nesting():
     seen = []
 
     def ask(state):
@@ -56,7 +56,7 @@ async def test_langgraph_uses_the_keys_in_langgraph_keys():
     assert (keys.RESUME, ["yes"]) in [write[1:] for write in writes]
 
 
-async def test_langgraph_notes_a_failed_task_in_the_channel_that_langgraph_keys_names():
+async def test_langgraph_notes_a_failed_task_in_the_channel_that_nesting_names():
     builder = StateGraph(State).add_node("fail", lambda state: 1 / 0).add_edge(START, "fail")
     graph, thread = builder.compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
     with pytest.raises(ZeroDivisionError):

@@ -8,7 +8,6 @@ import typer
 from bot.cli import (
     ask,
     coach,
-    doctor,
     graph,
     history,
     index,
@@ -18,6 +17,7 @@ from bot.cli import (
     sandbox,
     verify,
 )
+from bot.cli.doctor.command import doctor
 from graphs.errors import Failure
 
 app = typer.Typer(
@@ -30,7 +30,7 @@ for command in (run.run, sandbox.sandbox):
     app.command()(command)
 for question in (ask.ask, ask.research):
     app.command(context_settings={"ignore_unknown_options": True})(question)  # "-3 + 4"
-for tool in (verify.verify, history.history, graph.graph, doctor.doctor, manifest.manifest):
+for tool in (verify.verify, history.history, graph.graph, doctor, manifest.manifest):
     app.command()(tool)
 for chore in (index.index, maintenance.forget, maintenance.migrate):
     app.command()(chore)

@@ -48,7 +48,7 @@ def _converse(words: list[str] | None, thread: str, as_json: bool, handoff: "Han
         (word for word in words or () if word[:2] == "--" and word[2:3].isalpha()), ""
     ):
         raise typer.BadParameter(f"No such option: {option}")
-    from bot.terminal.session import converse, in_terminal
+    from bot.cli.terminal.session import converse, in_terminal
 
     text = " ".join(words) if words else None
     if not in_terminal(lambda engine: converse(engine, text, thread, handoff, as_json=as_json)):

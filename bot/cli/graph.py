@@ -19,7 +19,7 @@ def graph(
     """Print a graph as Mermaid, or draw it with Graphviz."""
     from bot.plugins import load_plugins
     from bot.settings import load_settings
-    from graphs import diagrams
+    from graphs.assistant import diagrams
 
     load_plugins(load_settings())
     drawing = diagrams.drawing(name)

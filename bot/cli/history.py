@@ -18,8 +18,8 @@ def history(
     """List a thread's steps, or show, replay or fork one."""
     if changes and fork is None:
         raise typer.BadParameter("--set needs --fork STEP.")
-    from bot.terminal import history as terminal
-    from bot.terminal.session import in_terminal
+    from bot.cli.terminal import history as terminal
+    from bot.cli.terminal.session import in_terminal
 
     start = replay if fork is None else fork
     if not thread:

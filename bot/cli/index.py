@@ -8,7 +8,7 @@ import typer
 
 if TYPE_CHECKING:
     from bot.settings import Settings
-    from graphs.search.index import Progress
+    from graphs.sources.index.keyword_index import Progress
 
 
 def index() -> None:
@@ -32,9 +32,8 @@ def index() -> None:
 
 async def _build(settings: "Settings") -> None:
     from graphs.errors import Failure
-    from graphs.plurals import counted
-    from graphs.search import Library
-    from graphs.search.library import NO_DOCUMENTS
+    from graphs.sources.library import NO_DOCUMENTS, Library
+    from graphs.text import counted
 
     async with Library(settings, settings.data_dir, watch=False) as library:
         with _progress_bar("Reading files") as progress:

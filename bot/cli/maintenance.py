@@ -13,10 +13,10 @@ def forget(
     ],
 ) -> None:
     """Remove a thread, or all that is stored on a person. Messages stay in Slack."""
+    from bot.cli.terminal.session import in_terminal
     from bot.engine import Engine
-    from bot.forgetting.erasing import forget_person, forget_thread
     from bot.settings import is_slack_id
-    from bot.terminal.session import in_terminal
+    from bot.store.erasure.erasing import forget_person, forget_thread
 
     async def remove(engine: Engine) -> None:
         if who == "local" or is_slack_id(who):

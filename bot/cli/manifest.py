@@ -16,7 +16,7 @@ def manifest(
     """Print the Slack app's manifest, and a link that creates the app."""
     import yaml
 
-    from bot import manifest as variants
+    from bot.slack import manifest as variants
 
     app = variants.manifest(url, agent=agent)
     typer.echo(yaml.safe_dump(app, sort_keys=False, allow_unicode=True))

@@ -45,11 +45,11 @@ def verify(
         typer.echo(json.dumps(result))
 
     if judge:
-        from bot.terminal.judging import judge_claims
+        from bot.cli.terminal.judging import judge_claims
 
         judge_claims(_claims(stream), show)
     else:
-        from graphs.citations import support
+        from graphs.check.citations import support
 
         for claim in _claims(stream):
             show(claim if isinstance(claim, dict) else support.verify(*claim)._asdict())

@@ -9,15 +9,15 @@ from slack_bolt.async_app import AsyncApp
 from bot.coach import views
 from bot.coach.forgetting import forget_coaching
 from bot.domain.kinds import now
+from bot.domain.thread import Thread
 from bot.engine import Engine
 from bot.listeners.home import refresh_home
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
-from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
+from bot.slack.undelivered import upload_problem
 from bot.views.blocks import View, notice
 from bot.views.forms import read_form
-from bot.views.undelivered import upload_problem
 from graphs.coach.export import export
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.profile import PROFILE_FORM, Profile, mistakes

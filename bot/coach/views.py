@@ -14,7 +14,7 @@ from bot.views.blocks import (
 )
 from bot.views.forms import form_blocks
 from graphs.coach.profile import PROFILE_FORM, Profile
-from graphs.plurals import counted
+from graphs.text import counted
 
 HOW = (
     "In our DM, drop Strava's activities.csv or export zip, or a GPX, TCX or FIT file, or say "

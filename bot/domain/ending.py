@@ -1,6 +1,6 @@
 """How a turn ended. It is stored before it is posted, so a restart posts the same."""
 
-from graphs.conversation import Outcome, PausedRun
+from graphs.assistant.conversation import Outcome, PausedRun
 from graphs.events import Answer, Value
 
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
+from bot.domain.mrkdwn import plain_text
 from bot.domain.schedule import Schedule
-from bot.slack.address import Thread
-from bot.slack.incoming import plain_text
+from bot.domain.thread import Thread
+from graphs.assistant.conversation import PausedRun
 from graphs.assistant.extras import Handoff
-from graphs.conversation import PausedRun
 from graphs.events import Decision, Value
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.history import Departure

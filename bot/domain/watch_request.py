@@ -6,7 +6,7 @@ from datetime import time
 from difflib import get_close_matches
 
 from bot.domain.schedule import DAYS, EVERY_DAY, WEEKDAYS, Schedule, zone_named
-from graphs.watch_form import WatchForm
+from graphs.watches.form import WatchForm
 
 USAGE = "/footnote watch daily|weekdays|weekly [DAYS] [TIME [ZONE]] QUESTION"
 USUAL_TIME = time(9)

@@ -32,7 +32,7 @@ def build(bot: Bot) -> AsyncApp:
         client=bot.slack.client,
         authorize=authorize,
         process_before_response=True,  # so that a turn is stored before it is acked
-        request_verification_enabled=False,  # `bot.transports` checks signatures
+        request_verification_enabled=False,  # `bot.listeners.transports` checks signatures
         raise_error_for_unhandled_request=True,
     )
     for surface in (access, messages, commands, watches, pauses, answers, history, home):

@@ -4,16 +4,16 @@ import re
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.channels.access import require_access
 from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.needs import ForAnswers
-from bot.slack.markdown import escape
+from bot.slack.channels.access import require_access
 from bot.store.turn_records import TurnRecord
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import ended_unanswered, has_answer
 from bot.views import evidence, notices
 from bot.views.blocks import View
+from bot.views.markdown import escape
 from graphs.errors import Failure
 from graphs.events import Answer
 

@@ -2,9 +2,9 @@
 
 import logging
 
+from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.needs import ForIntake, HasSettings
-from bot.slack.address import Thread
 from bot.store.bot_turns import asked_in_a_row, asked_since
 from bot.views.blocks import note
 

@@ -5,20 +5,20 @@ import time
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Open
+from bot.domain.thread import Thread
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
 from bot.listeners.watches import start_watch
 from bot.services import Bot
-from bot.slack.address import Thread
-from bot.slack.markdown import escape
 from bot.slack.reading import wire_text
 from bot.slack_parts import panel_for
 from bot.turns.intake import submit
 from bot.views import panels
 from bot.views.blocks import Block, context, plain
+from bot.views.markdown import escape
 from graphs.errors import Failure
-from graphs.memory import Memory
-from graphs.research_settings import EFFORTS
+from graphs.settings.research import EFFORTS
+from graphs.sources.memory import Memory
 from graphs.text import shorten
 
 CHECKED_CHARS = 1500

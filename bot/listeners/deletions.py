@@ -1,9 +1,9 @@
 """A deleted question stops its turn, and a watch ends with its thread."""
 
+from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.needs import ForDeletions
-from bot.outbox import THREAD_GONE
-from bot.slack.address import Thread
+from bot.slack.outbox import THREAD_GONE
 from bot.turns.delivery import end_watch
 from bot.turns.intake import withdraw
 

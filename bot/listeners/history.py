@@ -9,22 +9,22 @@ from dataclasses import replace
 from langchain_core.messages import AnyMessage
 from slack_bolt.async_app import AsyncApp
 
-from bot.channels.access import require_access
 from bot.domain.kinds import Fork, SetBreakpoints
+from bot.domain.thread import Thread
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.needs import ForAccess, ForHistory
 from bot.settings import Settings
-from bot.slack.address import Thread
 from bot.slack.api import SlackRefused
+from bot.slack.channels.access import require_access
 from bot.store.ledger import Receipt
 from bot.turns.intake import submit, submit_for_receipt
 from bot.views import history, pause
 from bot.views.blocks import Block, View, modal, notice
 from bot.views.forms import read_form
+from graphs.assistant.conversation import Conversation
 from graphs.assistant.narration import narrations
 from graphs.assistant.state import answer_in, this_turn
-from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.account import prompts_told, raw_state
 from graphs.timeline.breakpoints import Breakpoints, nodes_of, titles_of

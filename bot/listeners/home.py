@@ -5,14 +5,14 @@ import time
 
 from slack_bolt.async_app import AsyncApp
 
+from bot.domain.thread import Thread
 from bot.listeners.access import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.needs import ForHome
-from bot.slack.address import Thread
 from bot.slack_parts import home_panels
 from bot.views import home, panels
 from bot.views.blocks import Block, Message
-from graphs.memory import Memory
+from graphs.sources.memory import Memory
 
 SUGGESTIONS = [
     {"title": "Research", "message": "How does Footnote check citations?"},

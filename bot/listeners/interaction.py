@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from bot.domain.thread import Thread
 from bot.needs import ForReplies
-from bot.slack.address import Thread
 from bot.views.blocks import Message, View, note, notice
 from graphs.errors import Failure
 

@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Stop
+from bot.domain.thread import Thread
 from bot.listeners.access import NOT_SAVED, UNKNOWN_SENDER, needs_lookup, refusal
 from bot.listeners.bots import admits_bot, is_listed
 from bot.listeners.deletions import is_deletion, on_deleted
 from bot.listeners.interaction import Json
+from bot.listeners.mention_dedup import Twins
 from bot.listeners.screening import serve_after_lookup
 from bot.listeners.thread_commands import WORDS, run_command
-from bot.listeners.twins import Twins
 from bot.needs import HasSettings
-from bot.outbox import Outbox
 from bot.services import Bot
-from bot.slack.address import Thread
 from bot.slack.identity import Identity
+from bot.slack.outbox import Outbox
 from bot.slack.reading import files_of, prose_of
 from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
@@ -26,7 +26,7 @@ from bot.store.faults import is_storage_fault
 from bot.turns.editing import submit_edit
 from bot.turns.intake import submit
 from bot.views.blocks import note
-from graphs.tables.in_text import split_tables
+from graphs.tools.tables.in_text import split_tables
 
 SAID_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 LATE_FILES = "What you attached reached me after I had started without it. Send it again."

@@ -9,9 +9,9 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 
+from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.services import Bot
-from bot.slack.address import Thread
 from bot.store.faults import is_storage_fault
 
 log = logging.getLogger(__name__)

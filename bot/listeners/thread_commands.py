@@ -1,9 +1,9 @@
 """The words that are commands in a thread, where Slack has no slash commands."""
 
 from bot.domain.kinds import Fork, Retry, SetBreakpoints, Stop
+from bot.domain.thread import Thread
 from bot.listeners import history
 from bot.needs import ForHistory
-from bot.slack.address import Thread
 from bot.turns.intake import submit
 from bot.views import panels
 from bot.views.blocks import Message, note

@@ -8,13 +8,13 @@ from langchain_core.runnables import RunnableLambda
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Open
+from bot.domain.mrkdwn import plain_text
 from bot.domain.schedule import Schedule
+from bot.domain.thread import Thread
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
 from bot.needs import ForSchedules
-from bot.slack.address import Thread
-from bot.slack.incoming import plain_text
 from bot.store.watches import MOST_PER_PERSON
 from bot.turns.allowance import require_allowance
 from bot.turns.intake import submit
@@ -23,7 +23,7 @@ from bot.views.blocks import View
 from graphs.errors import Failure
 from graphs.models.usage import Meter
 from graphs.sources.budget import is_capable
-from graphs.watch_form import WatchForm, fill_in
+from graphs.watches.form import WatchForm, fill_in
 
 log = logging.getLogger(__name__)
 

@@ -7,12 +7,12 @@ from contextlib import asynccontextmanager
 from pydantic import SecretStr
 
 from bot.app import serve
-from bot.manifest import required_scopes
 from bot.sandbox.example_channels import add_example_channels
 from bot.sandbox.page.routes import Page
 from bot.sandbox.server import LocalSlack
 from bot.services import Bot
 from bot.settings import Settings
+from bot.slack.manifest import required_scopes
 from bot.store.database import sole_use
 from graphs.errors import Failure
 

@@ -7,7 +7,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from graphs.errors import Failure
 
 

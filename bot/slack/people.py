@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from bot.slack.address import is_bot_id
+from bot.domain.thread import is_bot_id
 from bot.slack.api import SlackApi, SlackRefused
 from graphs.context import Person
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.slack.incoming import plain_text
+from bot.domain.mrkdwn import plain_text
 from bot.slack.tables import TABLE_BLOCKS, as_csv, as_markdown, span_text, tables_in
-from graphs.tables.in_text import split_tables
+from graphs.tools.tables.in_text import split_tables
 
 Json = dict[str, Any]
 

@@ -6,7 +6,7 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from bot.slack.incoming import plain_text
+from bot.domain.mrkdwn import plain_text
 
 Rows = list[list[str]]  # wire text, with the header first and every row as wide as the widest
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.slack.address import Thread, is_bot_id
+from bot.domain.thread import Thread, is_bot_id
 from bot.store.tables import turns
 
 

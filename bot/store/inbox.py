@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, and_, delete, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import inbox
 from graphs.database import insert_new
 

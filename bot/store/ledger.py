@@ -130,8 +130,6 @@ class Ledger(TurnQueries):
     async def commit(self, turn: Turn) -> None:
         await self.move(turn, Move.COMMIT)
 
-    mark = commit  # the name in 0.1
-
     async def end(
         self,
         turn: Turn,

@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn, read_turn
 from bot.domain.lifecycle import Move
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import offers, threads, turns
 from bot.store.threads import in_channel
 from bot.store.transitions import in_state, updating

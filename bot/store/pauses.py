@@ -8,10 +8,10 @@ from sqlalchemy import Row, Select, bindparam, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.lifecycle import Move
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import pauses, turns
 from bot.store.transitions import updating
-from graphs.conversation import PausedRun
+from graphs.assistant.conversation import PausedRun
 from graphs.database import insert_new
 
 _LATEST = select(pauses).order_by(pauses.c.created_at.desc()).limit(50)

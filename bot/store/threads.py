@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, bindparam, case, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import posts, threads, voices
 from graphs.database import insert_new, upsert
 from graphs.timeline.breakpoints import Breakpoints

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.domain.ending import Ending
 from bot.domain.kinds import Stop, Turn, read_turn
 from bot.domain.lifecycle import Stage
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import turns
 from bot.store.threads import in_channel
 from bot.store.transitions import State, in_state, stage_of
@@ -40,11 +40,6 @@ class TurnRecord:
     @property
     def stage(self) -> Stage:
         return stage_of(self.state, is_committed=self.is_committed, has_ending=bool(self.ending))
-
-    @property
-    def marked(self) -> bool:
-        """The name of `is_committed` in 0.1."""
-        return self.is_committed
 
 
 @dataclass(frozen=True)

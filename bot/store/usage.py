@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import usage, votes
 from graphs.database import overwrite, upsert
 from graphs.models.usage import Meter

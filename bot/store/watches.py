@@ -7,7 +7,7 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.schedule import Schedule
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.tables import watches
 from graphs.database import insert_new
 

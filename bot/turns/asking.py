@@ -4,16 +4,16 @@ import asyncio
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask
-from bot.slack.incoming import mentions, plain_text
+from bot.domain.mrkdwn import mentions, plain_text
 from bot.turns import attaching, earlier_messages, seeing
 from bot.turns.deciding import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
-from graphs import files
-from graphs.arithmetic import is_expression
 from graphs.assistant.state import question
 from graphs.context import Context
+from graphs.sources import files
 from graphs.sources.supplied import for_question, with_unseen
+from graphs.tools.arithmetic import is_expression
 
 WITHOUT_WORDS = "Read this thread and help with what it asks."
 

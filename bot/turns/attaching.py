@@ -15,9 +15,9 @@ from bot.turns.importing import importer_of, importers_for, size_limits
 from graphs.attachments import File, read_attachment
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.files import attach, attached
 from graphs.plugins.contract import FileImporter
 from graphs.reading.workers import in_worker
+from graphs.sources.files import attach, attached
 from graphs.sources.selection import FILE
 
 MOST_FILES = 10

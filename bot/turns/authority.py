@@ -1,7 +1,7 @@
 """Who may decide or stop whose request."""
 
+from bot.domain.thread import is_bot_id
 from bot.settings import Settings
-from bot.slack.address import is_bot_id
 
 
 def may_act_for(settings: Settings, user: str, asker: str) -> bool:

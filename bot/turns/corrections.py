@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from langchain_core.runnables import RunnableLambda
 
 from bot.domain.kinds import Ask
+from bot.domain.mrkdwn import mentions, plain_text
 from bot.needs import ForRequests
-from bot.slack.incoming import mentions, plain_text
 from bot.store.turn_records import TurnRecord
 from bot.turns.lineage import lineage, turns_of
-from graphs.arithmetic import is_expression
+from graphs.assistant.classify_correction import corrected_question
+from graphs.assistant.conversation import Conversation
 from graphs.assistant.correcting import Correction
-from graphs.assistant.rereading import corrected_question
 from graphs.assistant.state import this_turn
-from graphs.conversation import Conversation
 from graphs.errors import Failure
 from graphs.sources.budget import is_capable
+from graphs.tools.arithmetic import is_expression
 
 log = logging.getLogger(__name__)
 

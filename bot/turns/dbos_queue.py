@@ -17,8 +17,8 @@ from dbos import DBOS, DBOSClient, SetEnqueueOptions, SetWorkflowID
 from sqlalchemy import Engine, create_engine, event, inspect, make_url
 
 from bot.background import Background
+from bot.domain.thread import Thread
 from bot.settings import Settings
-from bot.slack.address import Thread
 from bot.store.database import pool_sizes
 from bot.store.fence import Fence
 

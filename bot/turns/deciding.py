@@ -3,7 +3,7 @@
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw
 from bot.needs import ForDelivery, HasSettings
-from bot.outbox import Outbox
+from bot.slack.outbox import Outbox
 from bot.store.ledger import Ledger
 from bot.store.pauses import PauseRecord
 from bot.turns.authority import may_act_for

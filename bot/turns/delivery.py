@@ -5,12 +5,13 @@ from contextlib import suppress
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
+from bot.domain.thread import Thread, is_bot_id
 from bot.needs import ForDelivery
-from bot.outbox import Outbox
-from bot.slack.address import Thread, is_bot_id
+from bot.slack import undelivered
 from bot.slack.api import SlackRefused, Unreachable
+from bot.slack.outbox import Outbox
 from bot.store.pauses import Pauses
-from bot.views import answer, notices, pause, undelivered
+from bot.views import answer, notices, pause
 from bot.views.blocks import Message, note
 from graphs.events import Attachment
 

@@ -8,17 +8,17 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 
 from bot.domain.kinds import Ask
+from bot.domain.mrkdwn import mentions, plain_text
 from bot.needs import ForReading
 from bot.slack.api import SlackRefused
 from bot.slack.files import name_of
-from bot.slack.incoming import mentions, plain_text
 from bot.slack.reading import files_of, wire_text
 from bot.slack.scopes import scope_advice
 from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
 from graphs.assistant.state import question
-from graphs.channels.reads import channels_read
-from graphs.citations.numbering import without_citations
+from graphs.check.citations.numbering import without_citations
+from graphs.sources.channels.reads import channels_read
 from graphs.text import shorten
 
 log = logging.getLogger(__name__)

@@ -1,14 +1,14 @@
 """A fork is two turns: one opens a new Slack thread, and the next fills it and runs on."""
 
-from bot.channels.access import require_access
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import TITLE_CHARS, Begin, Fork
+from bot.slack.channels.access import require_access
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import history
-from graphs.channels import reads
 from graphs.context import Person
+from graphs.sources.channels import reads
 from graphs.timeline.editing import QUESTION
 from graphs.timeline.history import Departure
 from graphs.timeline.points import latest

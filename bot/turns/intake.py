@@ -6,8 +6,8 @@ from functools import partial
 from weakref import WeakValueDictionary
 
 from bot.domain.kinds import Ask, Stop, Turn, Withdraw
+from bot.domain.thread import Thread, is_bot_id
 from bot.needs import ForIntake
-from bot.slack.address import Thread, is_bot_id
 from bot.store.ledger import Receipt
 from bot.turns import queue
 from bot.turns.authority import may_act_for

@@ -2,15 +2,15 @@
 
 import time
 
-from bot.channels.access import Access
-from bot.channels.reader import REFUSED
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Open
+from bot.domain.mrkdwn import CHANNEL_MENTION
+from bot.domain.thread import Thread
 from bot.needs import ForAccess, ForWatches
-from bot.outbox import Outbox
-from bot.slack.address import Thread
 from bot.slack.api import SlackApi, SlackRefused
-from bot.slack.incoming import CHANNEL_MENTION
+from bot.slack.channels.access import Access
+from bot.slack.channels.reader import REFUSED
+from bot.slack.outbox import Outbox
 from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run

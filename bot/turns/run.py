@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from bot.channels.access import require_access
-from bot.channels.reader import ChannelReader
 from bot.domain.kinds import Ask
 from bot.services import Bot
+from bot.slack.channels.access import require_access
+from bot.slack.channels.reader import ChannelReader
 from bot.store.threads import ThreadRecord
 from bot.store.turn_records import TurnRecord
 from bot.turns.allowance import require_allowance
 from bot.turns.progress import Progress
 from bot.turns.steering import Steering
-from graphs.conversation import Conversation
+from graphs.assistant.conversation import Conversation
 from graphs.models.usage import Meter
 from graphs.timeline.breakpoints import Breakpoints
 
@@ -42,8 +42,6 @@ class Run:
         thread = self.record.turn.thread
         self._thread = self._thread or await self.bot.threads.get(thread) or ThreadRecord(thread)
         return self._thread
-
-    known = thread_record  # the name in 0.1
 
     async def commit(self) -> None:
         """Note that the turn has passed the point after which a crash must not start it over."""

@@ -12,8 +12,8 @@ from graphs.attachments import File
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working
-from graphs.files import attach, attached
 from graphs.models import ModelError
+from graphs.sources.files import attach, attached
 from graphs.sources.seeing import CALLS_AT_ONCE, NotSeen, attach_with_images
 
 MOST_OVERHEARD = 3  # the latest are read at once, and older ones when the model asks

@@ -2,11 +2,11 @@
 
 import re
 
-from bot.slack.markdown import inert, link, link_citations, literal
-from bot.slack.splitting import split_markdown
 from bot.views.blocks import Block, Message, actions, button, context, markdown, plain
-from graphs.citations.numbering import without_citations
-from graphs.citations.sources import address_of
+from bot.views.markdown import inert, link, link_citations, literal
+from bot.views.splitting import split_markdown
+from graphs.check.citations.numbering import without_citations
+from graphs.check.citations.sources import address_of
 from graphs.events import Answer, Source
 from graphs.text import shorten
 

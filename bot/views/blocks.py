@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote as percent_encode
 
-from bot.slack.markdown import escape
+from bot.views.markdown import escape
 from graphs.text import shorten
 
 Block = dict[str, Any]

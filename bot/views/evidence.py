@@ -16,7 +16,7 @@ from bot.views.blocks import (
     section,
 )
 from bot.views.passage import PASSAGE_CHARS, passage_block
-from graphs.citations.numbering import location_of
+from graphs.check.citations.numbering import location_of
 from graphs.events import Answer, Claim
 from graphs.evidence import SEPARATOR, Passage
 

@@ -12,8 +12,8 @@ from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from graphs.arithmetic.numerals import decimal_mark, plain_numeral
 from graphs.errors import Failure
+from graphs.tools.arithmetic.numerals import decimal_mark, plain_numeral
 
 MAX_DIGITS = 3000
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.slack.address import Thread
-from bot.slack.markdown import escape
+from bot.domain.thread import Thread
 from bot.views.blocks import (
     Block,
     Message,
@@ -25,6 +24,7 @@ from bot.views.blocks import (
     section,
 )
 from bot.views.forms import form_blocks, require_room
+from bot.views.markdown import escape
 from graphs.text import shorten
 from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.editing import form_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.store.pauses import PauseRecord
 from bot.store.threads import ThreadRecord
 from bot.views.blocks import Block, View, header, linked, mrkdwn, plain, section

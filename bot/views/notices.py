@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.domain.kinds import Open
-from bot.slack.address import Thread
-from bot.slack.incoming import plain_text
-from bot.slack.markdown import escape
+from bot.domain.mrkdwn import plain_text
+from bot.domain.thread import Thread
 from bot.views import watch_form
 from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section
+from bot.views.markdown import escape
 from graphs.text import shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."

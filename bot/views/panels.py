@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from math import ceil
 
+from bot.domain.mrkdwn import plain_text
+from bot.domain.thread import Thread
 from bot.domain.watch_request import USAGE
 from bot.settings import Settings
-from bot.slack.address import Thread
-from bot.slack.incoming import plain_text
-from bot.slack.markdown import escape
 from bot.store.usage import Report, Use
 from bot.store.watches import Watch
 from bot.views import watch_form
@@ -25,12 +24,12 @@ from bot.views.blocks import (
     section,
     text_input,
 )
+from bot.views.markdown import escape
 from graphs.context import Context, Place
-from graphs.memory import Fact
 from graphs.plugins.registry import plugins_on
-from graphs.plurals import counted
-from graphs.research_settings import EFFORTS
-from graphs.text import shorten
+from graphs.settings.research import EFFORTS
+from graphs.sources.memory import Fact
+from graphs.text import counted, shorten
 
 FACTS_PER_PAGE = 15
 HELP = """\

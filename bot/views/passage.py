@@ -4,7 +4,7 @@ import re
 from itertools import groupby, pairwise
 
 from bot.views.blocks import Block
-from graphs.checking.statements import CELL
+from graphs.check.statements import CELL
 
 PASSAGE_CHARS = 4000
 

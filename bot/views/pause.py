@@ -4,8 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from bot.slack.address import Thread
-from bot.slack.markdown import escape, inert, literal
+from bot.domain.thread import Thread
 from bot.views.blocks import (
     Block,
     Message,
@@ -23,6 +22,7 @@ from bot.views.blocks import (
     text_input,
 )
 from bot.views.forms import form_blocks
+from bot.views.markdown import escape, inert, literal
 from graphs.events import Decision, Pause
 from graphs.text import shorten
 from graphs.timeline.breakpoints import Breakpoints

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 
 from bot.domain.ending import Ending
-from bot.slack.markdown import inert, literal
 from bot.views.blocks import Message, actions, button, context, markdown, plain
+from bot.views.markdown import inert, literal
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
-from graphs.plurals import counted
-from graphs.text import shorten
+from graphs.text import counted, shorten
 
 CHANGING_COURSE = "Changing course"
 MOST_STAGES = 10

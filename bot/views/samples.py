@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from bot.domain.kinds import Open
 from bot.domain.schedule import Schedule
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
 from bot.views import answer, notices, pause, progress
 from bot.views.blocks import Message
-from graphs.charts import Panel, Series, draw
 from graphs.events import Answer, Attachment, Pause, Searching, Source
+from graphs.tools.charts import Panel, Series, draw
 
 LINK = "https://example.com/footnote"
 _FORMATTED = """## Sample answer

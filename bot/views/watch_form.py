@@ -3,11 +3,11 @@
 from datetime import time
 from typing import Any
 
+from bot.domain.mrkdwn import plain_text
 from bot.domain.schedule import DAYS, Schedule, zone_named
 from bot.domain.watch_request import USAGE, WatchRequest
-from bot.slack.incoming import plain_text
-from bot.slack.markdown import escape
 from bot.views.blocks import Block, Message, View, modal, note, notice, plain, section, text_input
+from bot.views.markdown import escape
 
 MOST_QUESTION_CHARS = 3000  # that a text field holds
 

@@ -12,16 +12,16 @@ from langgraph.runtime import Runtime
 from graphs.assistant.evidence import citable, file_names, reading_notes, room_notes
 from graphs.assistant.prompts import transcript
 from graphs.assistant.state import State, gathered, reply, this_turn
-from graphs.checking import steps
-from graphs.checking.case import Case
-from graphs.checking.reviews import conclude
-from graphs.checking.verdicts import Verdicts
-from graphs.citations.numbering import find_citations
-from graphs.citations.sentences import split_sentences
-from graphs.citations.styles import with_plain_citations
-from graphs.citations.words import terms
+from graphs.check import steps
+from graphs.check.case import Case
+from graphs.check.citations.numbering import find_citations
+from graphs.check.citations.styles import with_plain_citations
+from graphs.check.citations.words import terms
+from graphs.check.reviews import conclude
+from graphs.check.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Attachment, Source
+from graphs.reading.sentences import split_sentences
 
 CONVERSATION_CHARS = 4000
 _SHARED_TERMS = 3

@@ -15,7 +15,7 @@ from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
-from graphs.seen import bounded
+from graphs.watches.seen import bounded
 
 # Counts keep the cost of loading a thread flat; shares of the context keep its prompt in bounds.
 MOST_MESSAGES, KEPT_MESSAGES = 80, 24

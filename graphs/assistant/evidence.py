@@ -11,10 +11,10 @@ from graphs.assistant.state import gathered, this_turn
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.evidence import Passage
-from graphs.files import EARLIER
-from graphs.search.links import links_in
-from graphs.search.ranking import select
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, left_after, shortened, within
+from graphs.sources.files import EARLIER
+from graphs.sources.links import links_in
+from graphs.sources.ranking import select
 from graphs.sources.selection import FILE, address_of, distinct, key_of, without
 from graphs.sources.supplied import read_in_part
 from graphs.tools.channels import read_channel

@@ -13,7 +13,7 @@ from graphs.assistant.handoff import handoff
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import State, open_calls
 from graphs.assistant.thinking import think
-from graphs.checking.steps import after_revise
+from graphs.check.steps import after_revise
 from graphs.context import Context
 from graphs.nesting import Nest, nest
 

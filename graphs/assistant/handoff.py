@@ -19,9 +19,9 @@ from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Nest, call
-from graphs.seen import bounded
 from graphs.specialist import Specialist
 from graphs.timeline.editing import reworded
+from graphs.watches.seen import bounded
 
 
 class Node(Protocol):

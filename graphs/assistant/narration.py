@@ -15,10 +15,9 @@ from langgraph.graph import START
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import answer_in, open_calls
-from graphs.checking.narration import STEPS as CHECK_STEPS
+from graphs.check.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
-from graphs.plurals import counted
-from graphs.text import shorten
+from graphs.text import counted, shorten
 from graphs.timeline.wording import without_markup
 
 ARGUMENT_CHARS = 120

@@ -10,7 +10,7 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.state import gathered, this_turn
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.search.ranking import select
+from graphs.sources.ranking import select
 from graphs.sources.selection import distinct, key_of
 
 _NOTE_END = " that I cited."

@@ -7,18 +7,18 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
-from graphs.arithmetic import expression_in, is_expression
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist, specialists
 from graphs.assistant.state import gathered
-from graphs.channels.naming import may_name_channel
 from graphs.context import Context
-from graphs.dates import read_date
 from graphs.errors import Failure
 from graphs.events import Answer
-from graphs.memory import DIGEST_FACTS, Fact, closest, listed
-from graphs.search.words import terms
-from graphs.tables.cells import folded
+from graphs.sources.channels.naming import may_name_channel
+from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
+from graphs.sources.words import terms
+from graphs.tools.arithmetic import expression_in, is_expression
+from graphs.tools.arithmetic.dates import read_date
+from graphs.tools.tables.cells import folded
 
 GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",

@@ -42,7 +42,7 @@ class State(TypedDict):
     messages: Annotated[list[AnyMessage], DeltaChannel(merge, snapshot_frequency=40)]
     # An answer from sources waits here while it is checked, so no unchecked text joins the thread.
     draft: NotRequired[str]
-    verdicts: NotRequired[dict[str, Any]]  # `graphs.checking.verdicts.Verdicts`
+    verdicts: NotRequired[dict[str, Any]]  # `graphs.check.verdicts.Verdicts`
 
 
 def question(key: str, text: str, **extras: Unpack[Extras]) -> HumanMessage:

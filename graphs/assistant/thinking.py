@@ -26,15 +26,15 @@ from graphs.assistant.shortcuts import (
 from graphs.assistant.specialists import SPECIALISTS, default_specialist, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.assistant.triage import triage
-from graphs.checking.steps import has_judge
+from graphs.check.steps import has_judge
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Writing, emit
-from graphs.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.models import ModelError
-from graphs.quotes import quote_best
-from graphs.search.words import terms
+from graphs.offline.quotes import quote_best
 from graphs.sources.finding import coverage
+from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
+from graphs.sources.words import terms
 
 
 async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:

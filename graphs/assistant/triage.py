@@ -6,13 +6,13 @@ from typing import Literal
 from langchain_core.messages import AIMessage, AnyMessage
 from pydantic import BaseModel
 
-from graphs.arithmetic import calculate
 from graphs.assistant.prompts import prompt
 from graphs.assistant.shortcuts import request
 from graphs.assistant.specialists import default_specialist
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
+from graphs.tools.arithmetic import calculate
 
 INSTRUCTIONS = """\
 You are Footnote, a chat bot. Sort the last message, in JSON.

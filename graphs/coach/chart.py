@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from graphs.charts import Panel, Series, draw
 from graphs.coach.trends import Trend
 from graphs.coach.units import Units, amount, pace, unit_of
 from graphs.events import Attachment
 from graphs.reading.workers import in_worker_sync
+from graphs.tools.charts import Panel, Series, draw
 
 
 def draw_trend(trend: Trend, units: Units) -> Attachment:

@@ -9,9 +9,9 @@ from graphs.coach.importing.files import TRACK_SUFFIXES
 from graphs.coach.importing.receipt import import_file
 from graphs.coach.importing.strava_csv import is_export
 from graphs.coach.state import records, zone_of
-from graphs.coach_settings import STRAVA_POLICY
 from graphs.context import Context
 from graphs.plugins.contract import FileImporter, Imported, Plugin
+from graphs.settings.coach import STRAVA_POLICY
 
 MOST_TRAINING_BYTES = 1_000_000_000  # an export's zip holds photos; Slack takes no more either
 ONLY_IN_A_DM = "I read documents and tables here. Send training files in a DM."

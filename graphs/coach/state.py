@@ -13,7 +13,7 @@ from graphs.coach.plan import Plan
 from graphs.coach.records import Reader, Records
 from graphs.coach.trends import completion
 from graphs.context import Context
-from graphs.memory import Memory
+from graphs.sources.memory import Memory
 
 MOST_MEMORIES = 60
 

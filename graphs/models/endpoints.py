@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from graphs.models.settings import ModelSettings
+from graphs.settings.models import ModelSettings
 
 Kind = Literal["gemini", "openai", "compatible", "local"]
 

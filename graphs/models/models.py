@@ -19,10 +19,10 @@ from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError
 from graphs.models.history import well_formed, with_instruction
 from graphs.models.providers import connect
-from graphs.models.settings import ModelSettings
 from graphs.models.structure import Schema, Unreadable, instruction, read
 from graphs.models.tool_schemas import Declaration, declaration
 from graphs.models.windows import ContextWindows
+from graphs.settings.models import ModelSettings
 
 if TYPE_CHECKING:
     from graphs.models.local.controller import LocalModel

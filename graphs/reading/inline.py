@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from graphs.citations.sentences import split_sentences
+from graphs.reading.sentences import split_sentences
 
 Shift = Literal["", "raised", "lowered", "note"]
 

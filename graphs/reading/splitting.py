@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from graphs.citations.sentences import sentence_spans
 from graphs.reading.grid import CELL_END
+from graphs.reading.sentences import sentence_spans
 
 MAX_CHARS = 700
 ENOUGH_CHARS = 300  # a passage this long ends with its paragraph

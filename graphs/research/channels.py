@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from langchain_core.messages import HumanMessage
 from pydantic import BaseModel
 
-from graphs.channels.naming import MOST_CHANNELS
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.research.state import ChannelLookup, Result
 from graphs.sources.budget import Room
-from graphs.sources.channels import (
+from graphs.sources.channels.evidence import (
     CATCH_UP_DAYS,
     SEARCH_DAYS,
     Span,
@@ -18,6 +17,7 @@ from graphs.sources.channels import (
     read_span,
     span_between,
 )
+from graphs.sources.channels.naming import MOST_CHANNELS
 
 ANY = "*"
 """In a plan, in place of names: whichever channels are likeliest."""

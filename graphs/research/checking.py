@@ -1,14 +1,14 @@
-"""The nodes that hold the draft against its evidence. `graphs.checking` does the work."""
+"""The nodes that hold the draft against its evidence. `graphs.check` does the work."""
 
 import asyncio
 from typing import Literal
 
 from langgraph.runtime import Runtime
 
-from graphs.checking import steps
-from graphs.checking.case import Case
-from graphs.checking.claims import verdict_list
-from graphs.checking.reviews import conclude
+from graphs.check import steps
+from graphs.check.case import Case
+from graphs.check.claims import verdict_list
+from graphs.check.reviews import conclude
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.research.ending import deliver

@@ -6,14 +6,14 @@ The writer is told to report any disagreement. This catches the plainest kind wh
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphs.citations.figures import Figure, figures_in
-from graphs.citations.matching import agrees
-from graphs.citations.numbering import title_of
-from graphs.citations.sentences import split_sentences
-from graphs.citations.words import names, plain, terms
+from graphs.check.citations.figures import Figure, figures_in
+from graphs.check.citations.matching import agrees
+from graphs.check.citations.numbering import title_of
+from graphs.check.citations.words import names, plain, terms
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
-from graphs.quotes.scoring import subject
+from graphs.offline.quotes.scoring import subject
+from graphs.reading.sentences import split_sentences
 
 MAX_NOTES = 2
 _SAME_WORDS = 0.8  # shared, of the words in either sentence

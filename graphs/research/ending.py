@@ -4,20 +4,20 @@ import asyncio
 
 from langgraph.runtime import Runtime
 
-from graphs.checking.case import Case
-from graphs.checking.claims import claims_in, verdict_list
-from graphs.checking.verdicts import Verdicts
+from graphs.check.case import Case
+from graphs.check.claims import claims_in, verdict_list
+from graphs.check.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Source
-from graphs.quotes import NOTHING_FOUND, quote_best
-from graphs.quotes.messages import quote_latest
-from graphs.quotes.thread import Thread
+from graphs.offline.quotes import NOTHING_FOUND, quote_best
+from graphs.offline.quotes.messages import quote_latest
+from graphs.offline.quotes.thread import Thread
 from graphs.research.disagreement import disagreements
 from graphs.research.novelty import NOTHING_NEW, report_entries
 from graphs.research.report import condense
 from graphs.research.searching import MAX_PROBLEMS
 from graphs.research.state import State, Update
-from graphs.search.links import canonical
+from graphs.sources.links import canonical
 from graphs.sources.opening import open_source
 from graphs.sources.selection import source_of
 

@@ -6,7 +6,6 @@ from typing import Any
 from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.research.state import LINKS, Result, State
-from graphs.search.ranking import select
 from graphs.sources.budget import (
     MAX_PASSAGES,
     Room,
@@ -16,6 +15,7 @@ from graphs.sources.budget import (
     shortened,
     within,
 )
+from graphs.sources.ranking import select
 from graphs.sources.selection import (
     address_of,
     by_section,

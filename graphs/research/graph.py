@@ -6,7 +6,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Send
 from pydantic import BaseModel, Field
 
-from graphs.checking.steps import after_revise, first_step
+from graphs.check.steps import after_revise, first_step
 from graphs.context import Context
 from graphs.nesting import Nest, nest
 from graphs.research.checking import after_judge, check_node, judge, rejudge, revise
@@ -19,7 +19,7 @@ from graphs.research.searching import follow_names, gather, search, searches
 from graphs.research.state import Lookup, Request, State
 from graphs.research.summarising import summarise
 from graphs.research.writing import write
-from graphs.research_settings import Effort
+from graphs.settings.research import Effort
 from graphs.specialist import Report, Specialist
 
 

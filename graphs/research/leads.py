@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from graphs.citations.sentences import split_sentences
 from graphs.evidence import Passage
-from graphs.quotes.scoring import Weights, first_of_each_source, matches, subject
-from graphs.search.words import terms
+from graphs.offline.quotes.scoring import Weights, first_of_each_source, matches, subject
+from graphs.reading.sentences import split_sentences
+from graphs.sources.words import terms
 
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞА-Я][\w'’&-]{0,30}(?:(?<=\b\w)\.)?"
 _JOINER = r"(?:of the|of|the|de la|de|del|der|van|von|du|da|la|le|for|&)"

@@ -3,7 +3,7 @@
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.models import Models
-from graphs.research_settings import Effort, Limits
+from graphs.settings.research import Effort, Limits
 
 MAX_QUESTION_TOKENS = 4000
 _BYTES_A_TOKEN = 3  # cautious for English, and right for Chinese, where a character is a token

@@ -5,10 +5,10 @@ from graphs.events import Found, Searching, Source, Working, emit
 from graphs.evidence import SEPARATOR
 from graphs.research import channels
 from graphs.research.state import LINKS, Lookup, Opening, Result
-from graphs.search import Findings
-from graphs.search.links import without_links
 from graphs.sources.budget import Budget, Room, budget_for, fits
 from graphs.sources.finding import find
+from graphs.sources.findings import Findings
+from graphs.sources.links import without_links
 from graphs.sources.opening import contents_of, open_source
 from graphs.sources.selection import FILE
 from graphs.sources.supplied import best_parts, read_supplied

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from graphs.checking.narration import STEPS as CHECK_STEPS
+from graphs.check.narration import STEPS as CHECK_STEPS
 from graphs.evidence import Passage
 from graphs.narration import Editable, Narration, Values, Wording
-from graphs.plurals import counted
 from graphs.research.state import LINKS
+from graphs.text import counted
 
 
 def _prepared(given: Values, result: Values) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterable
 from hashlib import blake2s
 from itertools import groupby
 
-from graphs.citations.numbering import without_citations
-from graphs.citations.sentences import sentence_spans, split_sentences
+from graphs.check.citations.numbering import without_citations
 from graphs.events import Answer
 from graphs.evidence import Passage
-from graphs.search.links import canonical, links_in, without_links
-from graphs.search.words import terms
+from graphs.reading.sentences import sentence_spans, split_sentences
+from graphs.sources.links import canonical, links_in, without_links
 from graphs.sources.selection import is_relevant
+from graphs.sources.words import terms
 
 NOTHING_NEW = "Nothing new since the last check."
 MAX_STATEMENT_CHARS = 300

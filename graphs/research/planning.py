@@ -6,8 +6,6 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphs.channels.naming import MOST_CHANNELS, channels_named
-from graphs.channels.source import HERE
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
@@ -17,10 +15,12 @@ from graphs.research.evidence import carry_over
 from graphs.research.limits import limits, recent, refuse_oversized
 from graphs.research.queries import as_asked, new_queries
 from graphs.research.state import State, Update
-from graphs.research_settings import EFFORTS
-from graphs.search.links import links_in
+from graphs.settings.research import EFFORTS
 from graphs.sources.budget import is_capable
+from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
+from graphs.sources.channels.source import HERE
 from graphs.sources.finding import coverage
+from graphs.sources.links import links_in
 from graphs.sources.selection import FILE
 
 MAX_OBJECTION_CHARS = 1000

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from graphs.search import links
-from graphs.search.queries import shorten
-from graphs.search.ranking import terms
+from graphs.sources import links
+from graphs.sources.ranking import terms
+from graphs.sources.web.queries import shorten
 
 
 def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:

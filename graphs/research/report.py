@@ -3,10 +3,10 @@
 import re
 from urllib.parse import quote
 
-from graphs.citations.markup import literal
-from graphs.citations.sentences import sentence_spans
-from graphs.citations.sources import address_of
+from graphs.check.citations.markup import literal
+from graphs.check.citations.sources import address_of
 from graphs.events import Answer, Attachment, Source
+from graphs.reading.sentences import sentence_spans
 
 LONG_CHARS = 3500
 SUMMARY_CHARS = 1200

@@ -15,8 +15,8 @@ from graphs.research.lookups import look_up
 from graphs.research.queries import new_queries
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 from graphs.research.watching import newly_seen, only_news, without_manual
-from graphs.search.links import without_links
 from graphs.sources.budget import is_capable
+from graphs.sources.links import without_links
 from graphs.sources.selection import is_relevant
 from graphs.sources.supplied import read_in_part
 

@@ -10,7 +10,7 @@ from langgraph.channels import UntrackedValue
 from typing_extensions import TypedDict
 
 from graphs.evidence import Passage
-from graphs.research_settings import Effort
+from graphs.settings.research import Effort
 from graphs.sources.finding import Scope
 from graphs.sources.summary import Note
 from graphs.specialist import Brief

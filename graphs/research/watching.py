@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from graphs.citations.sentences import split_sentences
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
+from graphs.reading.sentences import split_sentences
 from graphs.research.novelty import excerpts, fingerprint, fingerprints, news, reported_in
 from graphs.research.state import Result, State
 from graphs.sources.budget import is_capable

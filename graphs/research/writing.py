@@ -4,8 +4,8 @@ import re
 
 from langgraph.runtime import Runtime
 
-from graphs.checking.claims import claims_in
-from graphs.citations.numbering import without_citations
+from graphs.check.citations.numbering import without_citations
+from graphs.check.claims import claims_in
 from graphs.context import Context
 from graphs.events import Writing, emit
 from graphs.models import ModelError

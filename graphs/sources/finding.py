@@ -10,11 +10,11 @@ from typing import Literal
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.search import Findings
-from graphs.search.ranking import select
 from graphs.sources.budget import Room, is_capable, shortened, tokens_in, tokens_of, within
+from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.opening import open_source
+from graphs.sources.ranking import select
 from graphs.sources.selection import interleave, key_of
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import guarded_search

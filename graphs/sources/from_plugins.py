@@ -9,7 +9,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.plugins.contract import Lookup, SearchSource
 from graphs.plugins.registry import plugins_on
-from graphs.search import Findings
+from graphs.sources.findings import Findings
 from graphs.sources.web_guard import outgoing
 
 log = logging.getLogger(__name__)

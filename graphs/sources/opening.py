@@ -9,14 +9,14 @@ import asyncio
 from graphs.attachments import File
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.files import EARLIER, attached, earlier_version
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
-from graphs.search import Findings
-from graphs.search.sections import only_section, outline_line
-from graphs.sources.channels import open_message
+from graphs.sources.channels.evidence import open_message
+from graphs.sources.files import EARLIER, attached, earlier_version
+from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import open_from_plugin
+from graphs.sources.sections import only_section, outline_line
 from graphs.sources.selection import FILE
 from graphs.sources.web_guard import NOT_FETCHED, may_fetch
 

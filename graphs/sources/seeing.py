@@ -12,11 +12,11 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from graphs.attachments import File
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.files import attach
-from graphs.images import earlier_reading, store_image
 from graphs.models import ModelError, Models
 from graphs.reading.layout import PageImage, join_blocks, marker, tidy
 from graphs.reading.markdown import read_markdown
+from graphs.sources.files import attach
+from graphs.sources.images import earlier_reading, store_image
 
 CALLS_AT_ONCE = 4
 NOT_READ = "Nobody has read this image yet."

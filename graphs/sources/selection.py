@@ -7,9 +7,9 @@ from functools import lru_cache
 from hashlib import blake2s
 
 from graphs.evidence import Passage
-from graphs.search.links import canonical
-from graphs.search.words import terms
 from graphs.sources.budget import Room, tokens_of, within
+from graphs.sources.links import canonical
+from graphs.sources.words import terms
 
 FILE = "file:"
 """With a name after it, the address of a file that is attached to the thread."""

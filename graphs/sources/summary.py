@@ -14,7 +14,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from graphs.citations.numbering import numbered, without_citations
+from graphs.check.citations.numbering import numbered, without_citations
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.evidence import Passage

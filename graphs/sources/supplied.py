@@ -8,8 +8,6 @@ from typing import Any
 from graphs.attachments import File
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.files import attached, earlier_version
-from graphs.search.words import terms
 from graphs.sources.budget import (
     MAX_PASSAGES,
     Budget,
@@ -20,8 +18,10 @@ from graphs.sources.budget import (
     left_after,
     within,
 )
+from graphs.sources.files import attached, earlier_version
 from graphs.sources.opening import contents_of, name_of, open_source
 from graphs.sources.selection import FILE, interleave, is_relevant, spread
+from graphs.sources.words import terms
 
 MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found

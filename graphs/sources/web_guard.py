@@ -14,12 +14,12 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from graphs.channels.reads import channels_read
 from graphs.context import Context
-from graphs.search import Findings
-from graphs.search.links import is_web_link, links_in
-from graphs.search.words import terms
+from graphs.sources.channels.reads import channels_read
+from graphs.sources.findings import Findings
+from graphs.sources.links import is_web_link, links_in
 from graphs.sources.storage import passages
+from graphs.sources.words import terms
 
 NARROWED = (
     "This thread has read channel messages, so I searched the web only for words that someone "

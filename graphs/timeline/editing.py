@@ -11,8 +11,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
 from graphs.narration import Editable
-from graphs.tables.in_text import split_tables
 from graphs.timeline.wording import holds_passages, is_passage
+from graphs.tools.tables.in_text import split_tables
 
 QUESTION = "question"
 NEW_TABLE = "A pasted table is kept as a file, so I cannot add or change one here. Send it anew."

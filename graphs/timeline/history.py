@@ -11,9 +11,8 @@ from langgraph.types import StateSnapshot
 
 from graphs.errors import Failure
 from graphs.events import Decision, Value
-from graphs.langgraph_keys import RESUME
 from graphs.narration import Narration
-from graphs.nesting import Subgraph
+from graphs.nesting import RESUME, Subgraph
 from graphs.timeline.breakpoints import is_step
 from graphs.timeline.editing import QUESTION, edited, fields_in
 from graphs.timeline.points import Point, backwards, latest

@@ -20,7 +20,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from typing_extensions import TypedDict
 
 from graphs.database import insert, insert_missing, metadata
-from graphs.memory import without_memories
+from graphs.sources.memory import without_memories
 from graphs.timeline.wording import said
 
 PIECE_BYTES = 1024  # on average

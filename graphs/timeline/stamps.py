@@ -25,8 +25,8 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
 )
 
-from graphs.langgraph_keys import ERROR, INTERRUPT
 from graphs.models.usage import Meter
+from graphs.nesting import ERROR, INTERRUPT
 from graphs.timeline.prompts import UNFINISHED_CALLS, Recorder
 
 _CUT_SHORT = (ERROR, INTERRUPT)  # the channels that such a task writes

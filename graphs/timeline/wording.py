@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage
 
-from graphs.citations.numbering import title_of
+from graphs.check.citations.numbering import title_of
 from graphs.text import shorten
 
 MOST_LISTED = 8

@@ -6,12 +6,11 @@ from langchain_core.tools import tool
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
-from graphs.channels.source import HERE
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Source, emit
 from graphs.sources.budget import budget_for
-from graphs.sources.channels import (
+from graphs.sources.channels.evidence import (
     CATCH_UP_DAYS,
     SEARCH_DAYS,
     channels_in,
@@ -19,6 +18,7 @@ from graphs.sources.channels import (
     read_span,
     span_between,
 )
+from graphs.sources.channels.source import HERE
 
 MOST_LISTED = 150
 _CHANNEL = f"Its name or id, `{HERE}` for this one, or a message's link. Empty lists the channels."

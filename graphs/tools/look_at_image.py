@@ -10,10 +10,10 @@ from graphs.attachments import File
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
-from graphs.files import attached
-from graphs.images import load_image, stored_pages
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
+from graphs.sources.files import attached
+from graphs.sources.images import load_image, stored_pages
 from graphs.sources.seeing import look
 
 

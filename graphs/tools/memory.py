@@ -9,8 +9,8 @@ from langgraph.runtime import get_runtime
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.memory import Memory, closest, listed
-from graphs.search.words import terms
+from graphs.sources.memory import Memory, closest, listed
+from graphs.sources.words import terms
 
 ASKS_TO_REMEMBER = re.compile(
     r"\b((?<!do you )remember(?! (?:wh(?:en|o|at|ere|y|ich)|how)\b)"

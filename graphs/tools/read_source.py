@@ -11,8 +11,8 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Source, Working, emit
 from graphs.evidence import Passage
-from graphs.search.links import canonical, is_web_link
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, fits, left_after
+from graphs.sources.links import canonical, is_web_link
 from graphs.sources.opening import contents_of, open_source
 from graphs.sources.selection import FILE, address_of, without
 from graphs.sources.summary import summarise

@@ -2,15 +2,18 @@
 
 from langchain_core.tools import BaseTool
 
-from graphs.tools import arithmetic, dates, memory, tables
+from graphs.tools import memory
+from graphs.tools.arithmetic import date_tools
+from graphs.tools.arithmetic import tools as arithmetic
 from graphs.tools.channels import read_channel
 from graphs.tools.look_at_image import look_at_image
 from graphs.tools.read_source import read_source
 from graphs.tools.search import search
+from graphs.tools.tables import tools as tables
 
 TOOLS: list[BaseTool] = [
     *arithmetic.TOOLS,
-    *dates.TOOLS,
+    *date_tools.TOOLS,
     search,
     read_source,
     look_at_image,

@@ -10,8 +10,8 @@ from pydantic import Field
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Searching, Source, emit
-from graphs.files import attached
 from graphs.sources.budget import budget_for
+from graphs.sources.files import attached
 from graphs.sources.finding import Scope, find
 from graphs.sources.opening import open_source
 from graphs.sources.selection import FILE

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import cycle
 
 from bot.sandbox.reading import buttons_of, text_of
-from bot.sandbox.wire import Refused
+from bot.sandbox.wire import ApiError
 from tests.bot.office import colleague
 from tests.bot.worker import ForkedWorker
 from tests.servers.model import Call, Slow
@@ -94,7 +94,7 @@ class Errand:
 
         while "Approve" in buttons_of(message := (await _until(next_move))[0]):
             self.approvals.add(message["ts"])
-            with suppress(Refused):
+            with suppress(ApiError):
                 await self.office.slack.click(message, "Approve")
                 acked.add(message["ts"])
 

@@ -4,10 +4,10 @@ import re
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from bot.app import serve
-from bot.manifest import required_scopes
 from bot.sandbox.reading import buttons_of, text_of
 from bot.sandbox.server import LocalSlack
 from bot.settings import Settings
+from bot.slack.manifest import required_scopes
 from tests.graphs.research.script import researcher
 from tests.servers.model import Call, ModelServer
 from tests.servers.search import SearchServer

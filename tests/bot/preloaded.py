@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bot.cli import main
 from bot.engine import NO_BREAKPOINTS, assistant
-from graphs.tools import arithmetic
+from graphs.tools.arithmetic import tools as arithmetic
 
 LOADED_ON_DEMAND = [
     "alembic.ddl",

@@ -17,7 +17,7 @@ from urllib.parse import quote, quote_plus
 
 from aiohttp import web
 
-from graphs.search.words import terms
+from graphs.sources.words import terms
 from tests.servers.web import WebServer, article
 
 KEY = "search-key-for-tests"

@@ -12,7 +12,7 @@ from graphs.coach.importing.found import Found
 from graphs.coach.importing.strava_csv import read_export
 from graphs.coach.importing.tracks import is_track, read_track
 from graphs.errors import Failure
-from graphs.plurals import counted
+from graphs.text import counted
 
 MB = 1_000_000
 MAX_CSV = 50 * MB

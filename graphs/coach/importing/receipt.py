@@ -11,7 +11,7 @@ from graphs.coach.importing.files import read_file
 from graphs.coach.importing.found import Found
 from graphs.coach.records import Records
 from graphs.coach.units import Units, distance
-from graphs.plurals import counted
+from graphs.text import counted
 
 _NAMED = 10
 

@@ -11,8 +11,8 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from graphs.coach.activity import Activity, sport_named
-from graphs.coach_settings import CoachSettings
 from graphs.errors import Failure
+from graphs.settings.coach import CoachSettings
 
 PAGE_SIZE = 200
 TIMEOUT = 20

@@ -15,9 +15,9 @@ from graphs.coach.records import Records
 from graphs.coach.strava.client import TIMEOUT, StravaClient, Tokens, Unauthorised
 from graphs.coach.tables import strava_links as links
 from graphs.coach.tables import strava_states as states
-from graphs.coach_settings import CoachSettings
 from graphs.database import overwrite, upsert
 from graphs.errors import Failure
+from graphs.settings.coach import CoachSettings
 
 STATE_SECONDS = 15 * 60
 _LEASE_SECONDS = TIMEOUT + 10

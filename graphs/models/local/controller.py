@@ -19,7 +19,7 @@ from graphs.models.local.fetching import fetch
 from graphs.models.local.hub import Hub
 from graphs.models.local.source import Source, locate
 from graphs.models.local.status import Status
-from graphs.models.settings import ModelSettings
+from graphs.settings.models import ModelSettings
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from graphs.errors import Failure
-from graphs.models.settings import ModelSettings
+from graphs.settings.models import ModelSettings
 
 T = TypeVar("T")
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 
-from graphs.citations.sentences import sentence_spans
 from graphs.reading import layout
 from graphs.reading.grid import is_figure, write_table
 from graphs.reading.pdf_layout.hyphens import Vocabulary
@@ -12,6 +11,7 @@ from graphs.reading.pdf_layout.margins import repeats_heading, strip_margins
 from graphs.reading.pdf_layout.parts import ColumnReader
 from graphs.reading.pdf_layout.shapes import Drawing, Part, Phrase, Table
 from graphs.reading.pdf_layout.tables import ruled_tables
+from graphs.reading.sentences import sentence_spans
 
 _SHORT_PAGES = 4
 _UNFINISHED = re.compile(r"(?:[^\W_]|[,‐–-])\Z")

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from bot import logs
 from bot.cli import app
-from bot.manifest import required_scopes
+from bot.slack.manifest import required_scopes
 from graphs.errors import Failure
 from tests.bot.office import open_office
 from tests.bot.worker import FOOTNOTE, environment

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app
-from tests.graphs.search.handbook import write_handbook
+from tests.graphs.sources.index.handbook import write_handbook
 from tests.servers.embeddings import EmbeddingServer
 
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from bot.cli.verify import verify
 from graphs.errors import Failure
-from tests.graphs.checking.script import finding, findings
+from tests.graphs.check.script import finding, findings
 from tests.servers.model import ModelServer, Refuse, Slow
 
 

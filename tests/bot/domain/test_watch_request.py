@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from bot.domain.schedule import DAYS, Schedule, zone_named
 from bot.domain.watch_request import from_form, from_wording
-from graphs.watch_form import WatchForm
+from graphs.watches.form import WatchForm
 
 OSLO = "Europe/Oslo"
 

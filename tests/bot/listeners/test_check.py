@@ -4,7 +4,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from tests.bot.office import colleague
-from tests.graphs.checking.script import check_step_of, corrections, finding, findings
+from tests.graphs.check.script import check_step_of, corrections, finding, findings
 from tests.servers.model import Call, Hold, Refuse
 
 SEARCH = Call("search", query="Oslo capital")

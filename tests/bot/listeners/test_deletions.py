@@ -6,8 +6,8 @@ import pytest
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask
+from bot.domain.thread import Thread
 from bot.sandbox.reading import text_of
-from bot.slack.address import Thread
 from bot.turns import progress
 from bot.turns.delivery import deliver
 from bot.turns.opening import run_due_watches

@@ -1,7 +1,7 @@
 """An app made from 0.1's manifest does what it can in a group DM, and says what it cannot."""
 
 from bot.sandbox.reading import text_of
-from tests.bot.doctor.test_posts import SCOPES_OF_0_1
+from tests.bot.cli.doctor.test_posts import SCOPES_OF_0_1
 from tests.servers.model import Call
 
 FIX = "add mpim:history and mpim:read"

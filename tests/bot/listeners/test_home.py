@@ -2,8 +2,8 @@
 
 import time
 
-from bot.manifest import required_scopes
 from bot.sandbox.reading import buttons_of, text_of
+from bot.slack.manifest import required_scopes
 from bot.turns.opening import run_due_watches
 from tests.servers.model import Hold
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from bot.forgetting.erasing import forget_person
 from bot.listeners import screening
 from bot.sandbox.reading import text_of
+from bot.store.erasure.erasing import forget_person
 from tests.bot.office import BOT
 
 FILE = [("notes.txt", b"The launch is on Friday.")]

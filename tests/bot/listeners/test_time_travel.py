@@ -8,7 +8,7 @@ from bot.engine import assistant
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.assistant.narration import narrations
 from graphs.coach.records import Reader
-from graphs.memory import Memory
+from graphs.sources.memory import Memory
 from graphs.timeline.breakpoints import nodes_of, titles_of
 from tests.bot.listeners.test_coach import coaching
 from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in

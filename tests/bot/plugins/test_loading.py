@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from bot.doctor.checks import findings
-from bot.doctor.plugins import check_plugins
+from bot.cli.doctor.checks import findings
+from bot.cli.doctor.plugins import check_plugins
 from bot.plugins import PluginFailed, load_plugins
 from bot.settings import Settings
 from bot.slack_parts import slack_parts
@@ -124,7 +124,11 @@ async def test_a_failure_stops_the_start_and_doctor_reports_it_once(module, offi
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("imported", "unwanted"),
-    [("bot.cli", "langgraph"), ("bot.terminal.session", "slack_bolt"), ("graphs.diagrams", "bot")],
+    [
+        ("bot.cli", "langgraph"),
+        ("bot.cli.terminal.session", "slack_bolt"),
+        ("graphs.assistant.diagrams", "bot"),
+    ],
 )
 def test_built_in_plugins_make_no_command_import_more_than_it_needs(imported, unwanted):
     program = f"import sys, {imported}; sys.exit({unwanted!r} in sys.modules)"

@@ -4,11 +4,11 @@ import pytest
 from sqlalchemy import update
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from bot import outbox as outbox_module
 from bot.background import Background
-from bot.outbox import Outbox
-from bot.slack.address import Thread
+from bot.domain.thread import Thread
+from bot.slack import outbox as outbox_module
 from bot.slack.api import UPLOAD_BLOCKED, SlackRefused
+from bot.slack.outbox import Outbox
 from bot.store.tables import posts
 from bot.views.blocks import note
 from graphs.events import Attachment

@@ -6,8 +6,8 @@ import io
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bot.domain.mrkdwn import plain_text
 from bot.sandbox.attachments import pasted_table
-from bot.slack.incoming import plain_text
 from bot.slack.reading import files_of, wire_text
 from graphs.text import storable
 

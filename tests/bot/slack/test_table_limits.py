@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from bot.sandbox.validation import accept_blocks
 from bot.sandbox.wire import ApiError
-from bot.slack.splitting import split_markdown
 from bot.views.blocks import markdown
+from bot.views.splitting import split_markdown
 
 
 def table(columns, rows, padding=0, margin=""):

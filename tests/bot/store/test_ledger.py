@@ -5,8 +5,8 @@ import pytest
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Stop
 from bot.domain.lifecycle import Stage
+from bot.domain.thread import Thread
 from bot.settings import Settings
-from bot.slack.address import Thread
 from bot.store.database import open_database
 from bot.store.fence import Fence
 from bot.store.ledger import Ledger

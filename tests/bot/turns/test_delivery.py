@@ -7,7 +7,7 @@ import time
 import aiohttp
 import pytest
 
-from bot import transports
+from bot.listeners import transports
 from bot.sandbox.delivery import signed
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns import progress

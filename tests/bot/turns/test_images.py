@@ -5,9 +5,9 @@ import base64
 import pytest
 from sqlalchemy import select
 
-from bot.forgetting.erasing import expire, forget_person, forget_thread
 from bot.sandbox.reading import text_of
-from graphs.images import images
+from bot.store.erasure.erasing import expire, forget_person, forget_thread
+from graphs.sources.images import images
 from graphs.timeline.wording import in_full
 from tests.bot.office import BOT
 from tests.graphs.reading.files import drawn_pdf, text

@@ -6,8 +6,8 @@ from itertools import product
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask
 from bot.domain.lifecycle import TRANSITIONS, Move, Stage
+from bot.domain.thread import Thread
 from bot.settings import Settings
-from bot.slack.address import Thread
 from bot.store.database import open_database, pool_sizes
 from bot.store.fence import Fence
 from bot.store.ledger import Ledger

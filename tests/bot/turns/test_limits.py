@@ -2,8 +2,8 @@
 
 import aiohttp
 
-from bot.forgetting.erasing import expire, forget_person
 from bot.sandbox.reading import text_of
+from bot.store.erasure.erasing import expire, forget_person
 from bot.turns import dbos_queue, queue
 from tests.servers.model import Call, Hold
 

@@ -4,7 +4,7 @@ import pytest
 
 from bot.sandbox.reading import text_of
 from tests.bot.office import colleague
-from tests.graphs.checking.script import corrections, finding, findings
+from tests.graphs.check.script import corrections, finding, findings
 from tests.graphs.research.script import step_of
 from tests.servers.model import Cut, Refuse
 

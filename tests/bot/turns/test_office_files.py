@@ -1,8 +1,8 @@
 import pytest
 
 from bot.sandbox.reading import text_of
-from graphs.search import Library
 from graphs.settings import GraphSettings
+from graphs.sources.library import Library
 from tests.graphs.reading.files import office_files
 from tests.servers.search import SearchServer
 

@@ -4,12 +4,12 @@ import asyncio
 
 import pytest
 
+from bot.domain.thread import Thread
 from bot.listeners import commands
 from bot.sandbox.reading import buttons_of, text_of
-from bot.slack.address import Thread
 from bot.slack.api import SlackApi
 from bot.turns import forking, intake
-from graphs.conversation import Conversation
+from graphs.assistant.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.stamps import StampingSaver
 from tests.bot.office import colleague

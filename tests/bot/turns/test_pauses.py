@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
-from graphs.tools import arithmetic
+from graphs.tools.arithmetic import tools as arithmetic
 from tests.servers.model import Call, Hold, Refuse
 
 

@@ -20,12 +20,12 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from bot.domain.kinds import Ask, Begin, Decide, Retry
 from bot.domain.lifecycle import Stage
-from bot.outbox import key_of
+from bot.domain.thread import Thread
 from bot.sandbox.reading import buttons_of, text_of
-from bot.slack.address import Thread
 from bot.slack.api import SlackApi
+from bot.slack.outbox import key_of
 from bot.turns import progress
-from graphs.tools import arithmetic
+from graphs.tools.arithmetic import tools as arithmetic
 from tests.bot.office import open_office
 from tests.servers.model import Call, Refuse, Slow
 

@@ -6,14 +6,14 @@ import re
 import pytest
 from sqlalchemy import event
 
+from bot.domain.thread import Thread
 from bot.sandbox.reading import buttons_of, text_of
-from bot.slack.address import Thread
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from bot.turns import corrections, runner
 from graphs.assistant import acting
-from graphs.conversation import Conversation
-from graphs.tools import arithmetic
+from graphs.assistant.conversation import Conversation
+from graphs.tools.arithmetic import tools as arithmetic
 from tests.bot.office import BOT, colleague
 from tests.bot.worker import Worker
 from tests.graphs.research.script import passages_in, step_of

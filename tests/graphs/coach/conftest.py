@@ -9,16 +9,16 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.store.memory import InMemoryStore
 from sqlalchemy.ext.asyncio import create_async_engine
 
+from graphs.assistant.conversation import Conversation
 from graphs.assistant.graph import build
 from graphs.assistant.state import question
 from graphs.coach.records import Records
 from graphs.context import Context, Place
-from graphs.conversation import Conversation
 from graphs.database import metadata
 from graphs.events import Decision
 from graphs.models import Models
-from graphs.search import Library
 from graphs.settings import GraphSettings
+from graphs.sources.library import Library
 from graphs.tools.registry import TOOLS
 from tests.servers.model import ModelServer
 

@@ -7,11 +7,11 @@ from datetime import UTC, date, datetime
 
 import pytest
 from fitdecode.utils import compute_crc
-from graphs.coach.importing.typed import read_sessions, reports
 
 from graphs.coach.importing import files
 from graphs.coach.importing.files import read_file
-from graphs.coach.phrases import is_about_training
+from graphs.coach.phrases import is_about_training, read_phrases
+from graphs.coach.typed_sessions import session_of
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
@@ -94,14 +94,16 @@ def test_an_archive_is_not_unpacked_past_the_limit(monkeypatch):
     ],
 )
 def test_a_session_told_in_words(told, sport, metres, seconds, day):
-    (session,) = read_sessions(told, date(2026, 3, 4), UTC)
+    today = date(2026, 3, 4)
+    (logged,) = read_phrases(told, today)[0].log
+    session = session_of(logged, today, UTC)
     assert (session.sport, round(session.metres), session.seconds, session.day(UTC).day) == (
         sport,
         metres,
         seconds,
         day,
     )
-    assert not reports("Should I run 8 km tomorrow?")
+    assert not read_phrases("Should I run 8 km tomorrow?", today)[0].log
 
 
 @pytest.mark.parametrize(
@@ -119,9 +121,9 @@ def test_what_is_not_training_is_not_taken_for_it(text):
     assert not is_about_training(text)
 
 
-def test_two_distances_in_a_sentence_are_refused():
-    with pytest.raises(Failure, match="one session a sentence"):
-        read_sessions("ran 2 km warmup and 8 km tempo in 55:00", date(2026, 3, 4), UTC)
+def test_two_distances_in_a_sentence_are_left_unread():
+    _, unread = read_phrases("ran 2 km warmup and 8 km tempo in 55:00", date(2026, 3, 4))
+    assert unread
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from graphs.models import Models, calling
-from graphs.models.settings import ModelSettings
+from graphs.settings.models import ModelSettings
 from tests.servers.model import ModelServer
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from graphs.models import ModelError, Models
 from graphs.models.local import controller
-from graphs.models.settings import ModelSettings
+from graphs.settings.models import ModelSettings
 from tests.servers.model import ModelServer
 from tests.servers.model_hub import WEIGHTS, HubServer, install_bindings
 

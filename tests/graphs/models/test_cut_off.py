@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from graphs.models import ModelError
 from graphs.models.endings import spliced
-from graphs.tools.arithmetic import add
+from graphs.tools.arithmetic.tools import add
 from tests.servers.model import Call, Cut, Refuse
 
 HELLO = [("human", "Is the bridge safe?")]

@@ -2,7 +2,7 @@ import pytest
 from pydantic import BaseModel
 
 from graphs.models import ModelError
-from graphs.tools.arithmetic import add
+from graphs.tools.arithmetic.tools import add
 from tests.servers.model import Raw, Refuse
 
 HELLO = [("human", "Hello")]

@@ -11,7 +11,7 @@ from graphs.models.local import hub as hub_module
 from graphs.models.local.fetching import fetch
 from graphs.models.local.hub import Hub
 from graphs.models.local.source import locate
-from graphs.models.settings import ModelSettings
+from graphs.settings.models import ModelSettings
 from tests.servers.web import WebServer
 
 WEIGHTS = b"GGUF" + bytes(range(256)) * 400

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 from graphs.models import Models
 from graphs.models.discovery import first_chat_model
 from graphs.models.endpoints import hosted_endpoint
-from graphs.models.settings import ModelSettings
-from graphs.tools.arithmetic import add
+from graphs.settings.models import ModelSettings
+from graphs.tools.arithmetic.tools import add
 from tests.graphs.reading.pictures import screenshot
 from tests.servers.model import KEY, Call, Refuse
 from tests.servers.model_dialects import SIGNATURE

@@ -5,7 +5,7 @@ from langchain_core.tools import StructuredTool
 
 from graphs.models import ModelError
 from graphs.models.tool_schemas import declaration
-from graphs.tools.arithmetic import add
+from graphs.tools.arithmetic.tools import add
 from tests.servers.model import Refuse
 
 HELLO = [("human", "hi")]

@@ -13,8 +13,8 @@ from graphs.events import Answer, Decision, Pause
 from graphs.models import Models
 from graphs.nesting import nest
 from graphs.research.graph import RESEARCH
-from graphs.search import Library
 from graphs.settings import GraphSettings
+from graphs.sources.library import Library
 from tests.graphs.research.script import researcher, step_of
 
 THREAD = {"configurable": {"thread_id": "thread"}}

@@ -9,9 +9,9 @@ sentences of the passages that share most words with the question, each with its
 
 import re
 
-from graphs.citations.sentences import split_sentences
-from graphs.search.words import terms
-from tests.graphs.checking.script import check_step_of, credulous_judge
+from graphs.reading.sentences import split_sentences
+from graphs.sources.words import terms
+from tests.graphs.check.script import check_step_of, credulous_judge
 
 _STEPS = {
     "Plan": "plan",

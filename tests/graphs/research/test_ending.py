@@ -1,7 +1,7 @@
 import pytest
 
 from graphs.events import Answer, Claim
-from graphs.quotes.answer import OPENING
+from graphs.offline.quotes.answer import OPENING
 from graphs.research.disagreement import disagreements
 from tests.graphs.research.desk import passage
 

@@ -7,7 +7,7 @@ import pytest
 from graphs.errors import Failure
 from graphs.research.novelty import fingerprints, news
 from graphs.research.watching import BY_WORDING
-from graphs.seen import KEPT_FINGERPRINTS, KEPT_OF_A_KIND, bounded
+from graphs.watches.seen import KEPT_FINGERPRINTS, KEPT_OF_A_KIND, bounded
 from tests.graphs.research.desk import passage
 from tests.graphs.research.script import researcher
 from tests.servers.model import Refuse

@@ -8,12 +8,12 @@ import pytest
 from sqlalchemy import func, select
 
 from bot.engine import open_engine
-from bot.forgetting.erasing import forget_thread
 from bot.settings import Settings
+from bot.store.erasure.erasing import forget_thread
 from graphs.assistant.state import question
 from graphs.attachments import File
 from graphs.context import Person, Place
-from graphs.files import attach
+from graphs.sources.files import attach
 from graphs.sources.storage import passages
 from graphs.sources.supplied import for_question
 from graphs.timeline.history import Departure, departure

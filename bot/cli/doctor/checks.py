@@ -1,0 +1,120 @@
+"""The checks behind `footnote doctor`. Each uses the real client, as the bot would."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Literal
+
+import aiohttp
+
+from bot.app import slack_client
+from bot.cli.doctor.models import Results, check_mcp, check_model
+from bot.cli.doctor.plugins import check_plugins
+from bot.engine import open_engine
+from bot.plugins import PluginFailed
+from bot.settings import Settings, near_misses, slack_problems
+from bot.slack.identity import check_app_token, identify
+from bot.slack.manifest import required_scopes
+from bot.slack.scopes import OPTIONAL_FEATURES, essential
+from graphs.errors import Failure
+from graphs.sources.library import Library
+
+Finding = tuple[Literal["ok", "note", "FAIL"], str, str]
+
+
+async def findings(settings: Settings) -> AsyncIterator[Finding]:
+    for hint in near_misses():
+        yield "note", "Settings", hint
+    checks = {
+        "Slack": _slack,
+        "Socket": _socket,
+        "Model": check_model,
+        "Search": _search,
+        "Pages": _pages,
+        "Plugins": check_plugins,
+        "MCP": check_mcp,
+        "Database": _database,
+    }
+    for subject, check in checks.items():
+        try:
+            async for state, text in check(settings):
+                yield state, subject, text
+        except Failure as failure:
+            if isinstance(failure, PluginFailed) and check is not check_plugins:
+                yield "note", subject, "Not checked, because a plugin failed to load."
+            else:
+                yield "FAIL", subject, str(failure)
+
+
+async def _slack(settings: Settings) -> Results:
+    if not settings.mentions_slack:
+        yield (
+            "note",
+            "Not set up, so `footnote` opens the sandbox. `footnote manifest` starts you off.",
+        )
+        return
+    problems = slack_problems(dict(settings))
+    for problem in problems:
+        yield "FAIL", problem
+    if any("SLACK_BOT_TOKEN" in problem for problem in problems):
+        return
+    me = await identify(slack_client(settings))
+    yield "ok", f"The bot token belongs to {me.name}."
+    if not me.scopes:
+        yield "note", "Slack did not list the token's scopes."
+        return
+    for feature in OPTIONAL_FEATURES:
+        if feature.is_open(me.scopes):
+            yield "ok", f"It has the scopes for {feature.name}."
+        else:
+            yield "note", feature.how_to_open(me.scopes)
+    if missing := [scope for scope in essential(required_scopes()) if scope not in me.scopes]:
+        raise Failure(
+            f"Missing scopes: {', '.join(missing)}. Add them under OAuth & Permissions, and "
+            "reinstall the app."
+        )
+
+
+async def _socket(settings: Settings) -> Results:
+    token = settings.slack_app_token.get_secret_value() if settings.slack_app_token else ""
+    if not token and settings.slack_signing_secret:
+        yield (
+            "note",
+            "None: Slack must reach /slack/events. Only Slack can test the signing secret.",
+        )
+    if not token.startswith("xapp-"):
+        return
+    url = await check_app_token(slack_client(settings), token)
+    try:
+        async with (
+            asyncio.timeout(10),
+            aiohttp.ClientSession(trust_env=True) as session,
+            session.ws_connect(url) as socket,
+        ):
+            await socket.receive_json()
+    except (aiohttp.ClientError, OSError, TypeError, ValueError):
+        raise Failure("The app token is good, but no socket opened. Let WebSockets out.") from None
+    yield "ok", "Socket Mode connects."
+
+
+async def _search(settings: Settings) -> Results:
+    async with Library(settings, settings.data_dir) as library:
+        yield "ok", await library.check()
+
+
+async def _pages(settings: Settings) -> Results:
+    if settings.chosen_search_provider != "docs" and not settings.fetch_contact:
+        yield (
+            "note",
+            "Set FETCH_CONTACT to your email or web address. Without one in the User-Agent, "
+            "Wikipedia and some other sites may refuse to be read.",
+        )
+
+
+async def _database(settings: Settings) -> Results:
+    # With no MCP server started, APPROVE_TOOLS could not be told from a mistyped name.
+    no_mcp = {"mcp_config": None, "approve_tools": ()} if settings.mcp_config else {}
+    async with open_engine(settings.model_copy(update={"llm_provider": "none", **no_mcp})):
+        yield (
+            "ok",
+            "Postgres is ready." if settings.database_url else f"SQLite in {settings.data_dir}.",
+        )

@@ -1,0 +1,53 @@
+"""`footnote verify --judge`: many claims judged at once, with the results in their order."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from threading import Semaphore, Thread
+
+from bot import logs
+from bot.cli.terminal.loading import wait_for_model
+from bot.settings import Settings, load_settings
+from graphs.check.claims import ClaimWithPassages, verify
+from graphs.errors import Failure
+from graphs.models import Models
+
+AT_ONCE = 8
+
+Result = dict[str, object]
+Rows = Iterator[ClaimWithPassages | Result]
+
+
+def judge_claims(rows: Rows, show: Callable[[Result], None]) -> None:
+    """Shows a result for each row. A row that already is a result is passed on."""
+    settings = load_settings()
+    logs.configure(settings, "error")
+    asyncio.run(_judge(rows, show, settings))
+
+
+async def _judge(rows: Rows, show: Callable[[Result], None], settings: Settings) -> None:
+    async with Models(settings, settings.models_dir) as models:
+        await wait_for_model(models)
+        if not models.available:
+            raise Failure(f"--judge needs a model. {models.missing}")
+        loop = asyncio.get_running_loop()
+        slots = Semaphore(1 if models.small else AT_ONCE)
+        started: asyncio.Queue[Future[Result] | None] = asyncio.Queue()
+
+        async def result_of(row: ClaimWithPassages | Result) -> Result:
+            return row if isinstance(row, dict) else (await verify([row], models))[0]
+
+        def read() -> None:
+            try:
+                for row in rows:
+                    slots.acquire()
+                    result = asyncio.run_coroutine_threadsafe(result_of(row), loop)
+                    loop.call_soon_threadsafe(started.put_nowait, result)
+            finally:
+                loop.call_soon_threadsafe(started.put_nowait, None)
+
+        # A daemon, so that Ctrl-C does not wait for a line of standard input.
+        Thread(target=read, daemon=True).start()
+        while result := await started.get():
+            show(await asyncio.wrap_future(result))
+            slots.release()

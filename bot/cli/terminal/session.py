@@ -1,0 +1,164 @@
+"""Asking questions from a terminal."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from secrets import token_hex
+from typing import TypeVar
+from uuid import uuid4
+
+from tzlocal import get_localzone_name
+
+from bot import logs
+from bot.cli.terminal.loading import wait_for_model
+from bot.cli.terminal.prompting import ask_person, read_line
+from bot.cli.terminal.showing import aside, show_answer, show_json, show_progress
+from bot.domain.kinds import TITLE_CHARS
+from bot.domain.thread import Thread
+from bot.engine import Engine, open_engine
+from bot.settings import load_settings, near_misses
+from bot.store.threads import note_thread
+from graphs.assistant.conversation import Conversation, Outcome, PausedRun
+from graphs.assistant.extras import Handoff
+from graphs.assistant.state import question
+from graphs.context import Person, Place
+from graphs.errors import Failure
+from graphs.events import Answer, Decision
+from graphs.models.usage import Meter
+from graphs.timeline.breakpoints import Breakpoints
+
+T = TypeVar("T")
+Start = Callable[[Conversation, str], Awaitable[Outcome]]
+
+
+def in_terminal(work: Callable[[Engine], Awaitable[T]]) -> T:
+    settings = load_settings()
+    logs.configure(settings, "error")
+    for hint in near_misses():
+        aside(hint)
+
+    async def opened() -> T:
+        async with open_engine(settings) as engine:
+            return await work(engine)
+
+    return asyncio.run(opened())
+
+
+def new_thread() -> str:
+    return f"t-{token_hex(4)}"
+
+
+def conversation_in(
+    engine: Engine, thread: str, breakpoints: Breakpoints | None = None, ticket: str = ""
+) -> Conversation:
+    place = Thread.parse(thread).place if thread.count(":") == 2 else Place()
+    person = Person(timezone=get_localzone_name() or "UTC")
+    return engine.conversation(
+        thread, person, place, ticket=ticket, breakpoints=breakpoints or Breakpoints()
+    )
+
+
+@dataclass
+class Session:
+    engine: Engine
+    thread: str
+    as_json: bool = False
+    is_attended: bool = field(default_factory=sys.stdin.isatty)  # someone can answer a pause
+    breakpoints: Breakpoints = field(default_factory=Breakpoints)
+
+    async def ask(self, text: str, handoff: Handoff) -> bool:
+        async def start(conversation: Conversation, key: str) -> Outcome:
+            if not text:
+                raise Failure("The question is empty.")
+            await self.note(text)
+            return await conversation.ask(key, [question(key, text, handoff=handoff)])
+
+        return await self.turn(start)
+
+    async def note(self, title: str) -> None:
+        """So that `footnote history` lists it."""
+        async with self.engine.context.database.begin() as connection:
+            await note_thread(connection, self.thread, "local", title[:TITLE_CHARS])
+
+    async def turn(self, start: Start) -> bool:
+        """Run to an answer, through any pauses, and print it. Returns whether there was one."""
+        await wait_for_model(self.engine.context.models)
+        meter, folder = (
+            Meter(),
+            self.engine.context.settings.data_dir / "files" / self.thread.replace(":", "-"),
+        )
+        try:
+            answer = await self._through_pauses(start, meter)
+        except Failure as failure:
+            if self.as_json:
+                show_json(Answer(text=""), meter, self.thread, folder, error=str(failure))
+            print(failure, file=sys.stderr)
+            return False
+        if self.as_json:
+            show_json(answer, meter, self.thread, folder)
+        else:
+            show_answer(answer, folder)
+        return True
+
+    async def _through_pauses(self, start: Start, meter: Meter) -> Answer:
+        def driven(breakpoints: Breakpoints, ticket: str) -> Conversation:
+            conversation = conversation_in(self.engine, self.thread, breakpoints, ticket)
+            conversation.listen, conversation.meter = show_progress, meter
+            return conversation
+
+        breakpoints, key = self.breakpoints, str(uuid4())
+        outcome = await start(driven(breakpoints, key), key)
+        while isinstance(outcome, PausedRun):
+            decision, key = await self._decision(outcome), str(uuid4())
+            if decision.choice == "reject" and outcome.pause.kind != "approval":
+                raise Failure("Stopped.")
+            if decision.choice == "finish":
+                breakpoints = Breakpoints()
+            decision = decision.model_copy(update={"ticket": key})
+            outcome = await driven(breakpoints, key).decide(key, outcome, decision)
+        return outcome
+
+    async def _decision(self, waiting: PausedRun) -> Decision:
+        pause = waiting.pause
+        if self.is_attended and (decision := await ask_person(pause)):
+            return decision
+        # With nobody to ask, research goes ahead as planned and then wraps up. No tool runs.
+        if pause.harmless:
+            return Decision(choice="approve")
+        if pause.finish:
+            return Decision(choice="finish")
+        raise Failure(f"{pause.title} That needs a decision: run `footnote ask` with no question.")
+
+
+async def converse(
+    engine: Engine, text: str | None, thread: str, handoff: Handoff, *, as_json: bool
+) -> bool:
+    """One question, one a line (`-`), or a chat (None). Returns whether all were answered."""
+    if text == "-":
+        all_answered = True
+        while (line := await read_line()) is not None:
+            if line:
+                session = Session(engine, thread or new_thread(), as_json, is_attended=False)
+                all_answered &= await session.ask(line, handoff)
+        return all_answered
+    session = Session(engine, thread or new_thread(), as_json)
+    if text is not None:
+        answered = await session.ask(text.strip(), handoff)
+        if not as_json:
+            aside(f"Thread: {session.thread}")
+        return answered
+    await _chat(session, handoff)
+    return True
+
+
+async def _chat(session: Session, handoff: Handoff) -> None:
+    session.is_attended = True
+    aside(f"Thread: {session.thread}. Also: retry, step on, step off, exit.")
+    while (line := await read_line("> ")) is not None and line.lower() not in ("exit", "quit"):
+        if line.lower() in ("step on", "step off"):
+            session.breakpoints = Breakpoints(everywhere=line.lower() == "step on")
+        elif line.lower() == "retry":
+            await session.turn(lambda conversation, key: conversation.again(key))
+        elif line:
+            await session.ask(line, handoff)

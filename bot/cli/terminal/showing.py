@@ -1,0 +1,94 @@
+"""Printing progress and answers. Progress goes to standard error, so output can be piped."""
+
+import codecs
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.markdown import Markdown
+
+from graphs.check.citations.sources import address_of
+from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
+from graphs.models.usage import Meter
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_aside = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
+def printable(text: str) -> str:
+    """A page's text must not be able to drive the terminal."""
+    return _CONTROL.sub("", text)
+
+
+def aside(text: str) -> None:
+    _aside.print(printable(text), style="dim")
+
+
+def show_progress(event: Event) -> None:
+    match event:
+        case Searching(queries=queries):
+            aside(f"Searching: {'; '.join(queries)}")
+        case Found(sources=sources):
+            aside(f"  sources found: {len({source.url for source in sources})}")
+        case Reflecting(gap=gap):
+            aside(f"  gap: {gap}" if gap else "Reflecting")
+        case Writing():
+            aside("Writing")
+        case Working(label=label, detail=detail):
+            aside(f"{label}: {detail}" if detail else label)
+
+
+def show_answer(answer: Answer, folder: Path) -> None:
+    if sys.stdout.isatty():
+        Console().print(Markdown(printable(answer.text), hyperlinks=False))
+    else:
+        print(printable(answer.text))
+    lines = [
+        *(f"[{n}] {_source(source)}" for n, source in enumerate(answer.sources, 1)),
+        *(f"Search on Google: {each.title} {each.url}" for each in answer.suggestions),
+        *answer.queries,
+        *answer.calculations,
+        *answer.small_print,
+        *(f"Saved {path}" for path in save_files(answer, folder)),
+    ]
+    if lines:
+        print("\n" + printable("\n".join(lines)), flush=True)
+
+
+def _source(source: Source) -> str:
+    places = " · ".join(location.name for location in source.locations if location.name)
+    return " ".join(filter(None, [source.title, places and f"({places})", address_of(source)]))
+
+
+def show_json(answer: Answer, meter: Meter, thread: str, folder: Path, **more: Any) -> None:
+    line = {
+        "answer": answer.text,
+        "sources": [{"title": source.title, "url": source.url} for source in answer.sources],
+        "locations": [[one.model_dump() for one in source.locations] for source in answer.sources],
+        "unsupported": answer.unsupported,
+        "usage": {
+            "model_calls": meter.model_calls,
+            "input_tokens": meter.input_tokens,
+            "output_tokens": meter.output_tokens,
+        },
+        "calculations": answer.calculations,
+        "queries": answer.queries,
+        "notes": answer.notes,
+        "check": answer.check and {**answer.check.model_dump(), "summary": str(answer.check)},
+        "files": [str(path) for path in save_files(answer, folder)],
+        "thread": thread,
+    }
+    # JSON is read as UTF-8, and in any other encoding only its escapes mean the same.
+    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+    print(json.dumps(line | more, ensure_ascii=not is_utf8), flush=True)
+
+
+def save_files(answer: Answer, folder: Path) -> list[Path]:
+    paths = [folder / Path(file.name).name for file in answer.attachments]
+    for path, file in zip(paths, answer.attachments, strict=True):
+        folder.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(file.content)
+    return paths

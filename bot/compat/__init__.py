@@ -1,1 +1,0 @@
-"""Functions of earlier releases that the bot itself no longer calls."""

@@ -1,0 +1,66 @@
+"""Slack's messages as the graphs' `Message`: plain text, an author and a link."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bot.domain.mrkdwn import mentions, plain_text
+from bot.needs import ForAccess
+from bot.slack.identity import Identity
+from bot.slack.permalinks import Permalink
+from bot.slack.reading import wire_text
+from graphs.sources.channels.source import Message
+from graphs.text import shorten
+
+Json = dict[str, Any]
+
+MOST_CHARS = 4000  # of one message
+_SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
+
+
+async def messages_from(
+    bot: ForAccess, channel: str, raw: list[Json], keep: str = ""
+) -> list[Message]:
+    """Oldest first, each once. Only the message at `keep` may be the bot's, or addressed to it."""
+    by_ts = {message["ts"]: message for message in sorted(raw, key=lambda m: float(m["ts"]))}
+    texts = {ts: _words(m) for ts, m in by_ts.items() if ts == keep or _is_evidence(bot.me, m)}
+    users = {by_ts[ts].get("user") for ts in texts} | set(mentions(" ".join(texts.values())))
+    accounts = await bot.directory.accounts(set(filter(None, users)))
+    names = {user: account.person.name for user, account in accounts.items()}
+    messages = (_message(bot.me, channel, m, texts.get(ts, ""), names) for ts, m in by_ts.items())
+    return [message for message in messages if message.text or message.last_reply_at]
+
+
+def _is_evidence(me: Identity, message: Json) -> bool:
+    """The bot's own answers are not: they may repeat what was read elsewhere, or a mistake."""
+    is_question = me.user in mentions(message.get("text") or "")
+    return message.get("subtype") in _SPOKEN and not me.wrote(message) and not is_question
+
+
+def _words(message: Json) -> str:
+    """Without the previews of linked messages, whose channel and author are not this one's."""
+    own = [each for each in message.get("attachments") or () if not _is_preview(each)]
+    files = (file.get("name") or file.get("title") for file in message.get("files") or ())
+    attached = ", ".join(filter(None, files))
+    text = wire_text({**message, "attachments": own})
+    return f"{text}\n(Attached: {attached})" if attached else text
+
+
+def _is_preview(attachment: Json) -> bool:
+    return bool(attachment.get("is_msg_unfurl") or attachment.get("is_share"))
+
+
+def _message(me: Identity, channel: str, raw: Json, text: str, names: Mapping[str, str]) -> Message:
+    ts, user = raw["ts"], raw.get("user", "")
+    parent = raw["thread_ts"] if raw.get("thread_ts", ts) != ts else ""
+    has_replies = raw.get("reply_count") and raw.get("reply_users") != [me.user]
+    app = raw.get("username") or (raw.get("bot_profile") or {}).get("name")
+    return Message(
+        id=ts,
+        at=float(ts),
+        author=user or raw.get("bot_id", ""),
+        name=names.get(user) or app or user or "An app",
+        text=shorten(plain_text(text, names).strip(), MOST_CHARS),
+        url=Permalink(channel, ts, parent).at(me.url),
+        parent=parent,
+        last_reply_at=float(raw.get("latest_reply") or ts) if has_replies else 0,
+    )

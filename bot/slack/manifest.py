@@ -1,0 +1,45 @@
+"""The Slack app's manifest and its variants."""
+
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import yaml
+
+from graphs.errors import Failure
+
+
+def manifest(url: str = "", *, agent: bool = False) -> dict[str, Any]:
+    """`url` is where Slack reaches the bot over HTTP; `agent` adds the agent view."""
+    package = Path(__file__).parents[1]
+    path = next(
+        p for p in (package / "manifest.yml", package.parent / "manifest.yml") if p.exists()
+    )
+    app: dict[str, Any] = yaml.safe_load(path.read_text(encoding="utf-8"))
+    features, settings = app["features"], app["settings"]
+    if url:
+        parts = urlsplit(url)
+        if parts.scheme != "https" or not parts.hostname:
+            raise Failure("--url must start with https://, since Slack calls no other kind.")
+        events = url.rstrip("/").removesuffix("/slack/events") + "/slack/events"
+        settings["socket_mode_enabled"] = False
+        settings["event_subscriptions"]["request_url"] = events
+        settings["interactivity"]["request_url"] = events
+        for command in features["slash_commands"]:
+            command["url"] = events
+    if agent:
+        features["agent_view"] = {"agent_description": app["display_information"]["description"]}
+        app["oauth_config"]["scopes"]["bot"].append("assistant:write")
+        settings["event_subscriptions"]["bot_events"].append("agent_session_stopped")
+    return app
+
+
+def required_scopes() -> list[str]:
+    """Every scope that the manifest asks for. `bot.slack.scopes` says which are optional."""
+    return list(manifest()["oauth_config"]["scopes"]["bot"])
+
+
+def creation_link(app: dict[str, Any]) -> str:
+    compact = json.dumps(app, separators=(",", ":"))
+    return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"

@@ -1,0 +1,197 @@
+"""Long Markdown to several messages, cut where a reader would cut it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from bot.views.markdown import CODE_SPAN, LINK, block_tokens
+from bot.views.wide_tables import narrow_tables
+
+MAX_CHARACTERS = 12_000
+MAX_BLOCKS = 50
+MAX_TABLE_ROWS = 100
+MAX_TABLE_CHARACTERS = 10_000
+_LEAST_ROOM = 200  # left for the last part, whatever is reserved
+
+# Slack turns each of these into a block of its own, and the prose between them into another.
+_OWN_BLOCK = ("heading_open", "hr", "table_open", "fence", "code_block")
+_UNBREAKABLE = rf"\\.|{CODE_SPAN}|{LINK}|&#?\w{{1,8}};|\*\*[^*\n]{{1,300}}\*\*"
+_SENTENCE = re.compile(rf"(?:{_UNBREAKABLE}|[^\n])+?(?:(?<=[.!?]) +(?!\[)|(?<=[。！？])|$)\n*|\n+")
+_WORD = re.compile(rf"(?:{_UNBREAKABLE}|[!-~])+\s*|.\s*", re.DOTALL)
+_ATOM = re.compile(rf"{_UNBREAKABLE}|.", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """What stays together. Pieces keep their trailing space, so joining them restores the text."""
+
+    text: str
+    kind: str = "prose"
+    inner: tuple[str, ...] = ()  # the blocks of their own that a list or a quote holds
+
+
+def split_markdown(markdown: str, *, reserve_chars: int = 0, reserve_blocks: int = 0) -> list[str]:
+    """One part a message. The last leaves the reserve free; blank text gives no part.
+
+    A fence too long for any message is closed and opened again, and a table repeats its header.
+    """
+    last_chars = max(MAX_CHARACTERS - reserve_chars, _LEAST_ROOM)
+    last_blocks = max(MAX_BLOCKS - reserve_blocks, 1)
+    markdown = narrow_tables(re.sub(r"\r\n?", "\n", markdown))
+    pieces = list(_pieces(markdown, MAX_CHARACTERS, MAX_BLOCKS))
+    if not pieces:
+        return []
+    pieces[-1:] = _pieces(pieces[-1].text, last_chars, last_blocks, as_one=pieces[-1])
+    *parts, last = _pack(pieces, MAX_CHARACTERS, MAX_BLOCKS)
+    tail = _pack(last[::-1], last_chars, last_blocks, keep_headings=False)[0][::-1]
+    parts += [last[: -len(tail)], tail]
+    texts = ("".join(piece.text for piece in part).strip("\n").rstrip() for part in parts)
+    return [text for text in texts if text]
+
+
+def _size(text: str) -> int:
+    """In UTF-16 units, the larger of the two ways that Slack might count an emoji."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _pack(
+    pieces: list[_Piece], chars: int, blocks: int, keep_headings: bool = True
+) -> list[list[_Piece]]:
+    parts: list[list[_Piece]] = [[]]
+    room = _Room(chars, blocks)
+    for piece in pieces:
+        if not room.take(piece) and parts[-1]:
+            moved = [piece]
+            if keep_headings and len(parts[-1]) > 1 and parts[-1][-1].kind == "heading_open":
+                trial = _Room(chars, blocks)
+                if trial.take(parts[-1][-1]) and trial.take(piece):
+                    moved.insert(0, parts[-1].pop())
+            room = _Room(chars, blocks)
+            for each in moved:
+                room.take(each)
+            parts.append(moved)
+        else:
+            parts[-1].append(piece)
+    return parts
+
+
+@dataclass
+class _Room:
+    """What one message can still hold."""
+
+    chars: int
+    blocks: int
+    tables: int = 1
+    in_prose: bool = False
+
+    def take(self, piece: _Piece) -> bool:
+        prose = piece.kind == "prose"
+        self.chars -= _size(piece.text)
+        self.blocks -= (not (prose and self.in_prose)) + 2 * len(piece.inner)
+        self.tables -= (piece.kind, *piece.inner).count("table_open")
+        self.in_prose = prose
+        return min(self.chars, self.blocks, self.tables) >= 0
+
+
+def _pieces(text: str, chars: int, blocks: int, as_one: _Piece | None = None) -> Iterator[_Piece]:
+    """Top-level blocks, each cut further only if no message could hold it."""
+    if as_one and _Room(chars, blocks).take(as_one):
+        yield as_one
+    elif text.strip():
+        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+        spans = [(t.type, t.level, start, end) for t, start, end in block_tokens(text)]
+        yield from _cut(lines, spans, 0, len(lines), 0, chars, blocks)
+
+
+_Span = tuple[str, int, int, int]  # a block's type, depth, first line and end
+
+
+def _cut(
+    lines: list[str], spans: list[_Span], first: int, end: int, level: int, chars: int, blocks: int
+) -> Iterator[_Piece]:
+    """The blocks at depth `level` within some lines."""
+    starts = [index for index, span in enumerate(spans) if span[1] == level]
+    if not starts:
+        yield from map(_Piece, _cut_prose("".join(lines[first:end]), chars))
+    for index, following in pairwise([*starts, len(spans)]):
+        kind, _, start, stop = spans[index]
+        children = spans[index + 1 : following]
+        top = first if index == starts[0] else start
+        bottom = spans[following][2] if following < len(spans) else end
+        piece = _Piece(
+            "".join(lines[top:bottom]),
+            kind if kind in _OWN_BLOCK else "prose",
+            tuple(child[0] for child in children if child[0] in _OWN_BLOCK),
+        )
+        long_table = any(
+            _is_too_long(lines[span[2] : span[3]])
+            for span in spans[index:following]
+            if span[0] == "table_open"
+        )
+        if _Room(chars, blocks).take(piece) and not long_table:
+            yield piece
+        elif kind == "fence":
+            yield from _cut_fence(lines[start:stop], chars)
+        elif kind == "table_open":
+            yield from _cut_table(lines[start:stop], chars)
+        else:
+            yield from _cut(lines, children, top, bottom, level + 1, chars, blocks)
+
+
+def _cut_fence(lines: list[str], chars: int) -> Iterator[_Piece]:
+    opening, *body = (line.removesuffix("\n") + "\n" for line in lines)
+    mark = re.search(r"`{3,}|~{3,}", opening)
+    assert mark
+    closing = re.sub(r"[^\s>]", " ", opening[: mark.start()]) + mark[0] + "\n"
+    if body and body[-1].strip("> \t\n").startswith(mark[0]):
+        body.pop()
+    room = chars - _size(opening + closing) - 1
+    if room < chars // 2:
+        yield from map(_Piece, _cut_prose("".join(lines), chars))
+        return
+    for chunk in _gather((bit for line in body for bit in _slices(line, room)), room):
+        yield _Piece(opening + chunk.removesuffix("\n") + "\n" + closing, "fence")
+
+
+def _is_too_long(table: list[str]) -> bool:
+    return len(table) > MAX_TABLE_ROWS + 1 or _size("".join(table)) > MAX_TABLE_CHARACTERS
+
+
+def _cut_table(lines: list[str], chars: int) -> Iterator[_Piece]:
+    header, rows = "".join(lines[:2]), lines[2:]
+    room = min(chars, MAX_TABLE_CHARACTERS) - _size(header) - 2
+    if not rows or any(_size(row) > room for row in rows):
+        # Without the rule under its header, it is no table but lines of text.
+        yield from map(_Piece, _cut_prose("".join([lines[0], *rows]) + "\n", chars))
+        return
+    for chunk in _gather(rows, room, most=MAX_TABLE_ROWS - 1):
+        yield _Piece(header + chunk.removesuffix("\n") + "\n\n", "table_open")
+
+
+def _cut_prose(text: str, chars: int, by: int = 0) -> Iterator[str]:
+    """Into lines; any that is too long into sentences, then words, then characters."""
+    patterns = (re.compile(r"[^\n]*\n|[^\n]+"), _SENTENCE, _WORD, _ATOM)
+    if _size(text) <= chars:
+        yield text
+    elif by == len(patterns):
+        yield from _slices(text, chars)
+    else:
+        for match in patterns[by].finditer(text):
+            yield from _cut_prose(match[0], chars, by + 1)
+
+
+def _slices(text: str, chars: int) -> Iterable[str]:
+    return [text] if _size(text) <= chars else _gather(text, chars)
+
+
+def _gather(bits: Iterable[str], chars: int, most: int = MAX_CHARACTERS) -> Iterator[str]:
+    chunk: list[str] = []
+    size = 0
+    for bit in bits:
+        if chunk and (size + _size(bit) > chars or len(chunk) == most):
+            yield "".join(chunk)
+            chunk, size = [], 0
+        chunk.append(bit)
+        size += _size(bit)
+    yield "".join(chunk)

@@ -1,0 +1,55 @@
+"""A draft with everything that it is checked against."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from graphs.check.citations.check import tidied
+from graphs.check.citations.draft import Statement
+from graphs.check.statements import keyed, statements_to_judge
+from graphs.evidence import Passage
+
+
+@dataclass(frozen=True)
+class Case:
+    """A draft and its evidence.
+
+    `[n]` in the draft cites `passages[n - 1]`. Its properties are slow: use a thread.
+    """
+
+    draft: str
+    passages: Sequence[Passage]
+    question: str = ""
+    conversation: str = ""  # like the question, it may be repeated but is no source
+    given: Sequence[str] = ()  # results of tools, which support a statement without a citation
+    today: date | None = None
+    asker: str = ""  # their name, since a source may hold what "you" said
+
+    @cached_property
+    def text(self) -> str:
+        """The tidied draft, to which the statements' positions refer."""
+        return tidied(self.draft, self.passages, [self.question, self.conversation, *self.given])
+
+    @cached_property
+    def statements(self) -> dict[str, Statement]:
+        """Each statement, by the key under which its verdict is stored."""
+        return keyed(statements_to_judge(self.text, len(self.passages)))
+
+    @cached_property
+    def evidence(self) -> list[Passage]:
+        """What the judge may quote: the passages, then the results of tools."""
+        results = (
+            Passage(title="A tool's result", url="", text=text, origin="page")
+            for text in self.given
+        )
+        return [*self.passages, *results]
+
+    @property
+    def is_message(self) -> bool:
+        """Whether the draft is someone's message under "Check this", which answers no question."""
+        return bool(self.draft) and not self.asked
+
+    @property
+    def asked(self) -> str:
+        return f"{self.conversation}\n\n{self.question}".strip()

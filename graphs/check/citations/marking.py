@@ -1,0 +1,130 @@
+"""Writes the reviews of a draft's statements into it: citations, sources and warnings."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from graphs.check.citations.markup import literal
+from graphs.check.citations.review import Review
+from graphs.check.citations.sources import source_key, sources_of
+from graphs.check.citations.words import language
+from graphs.events import Answer, CheckSummary, Claim, Quote
+from graphs.evidence import Passage
+from graphs.text import shorten
+
+MAX_REMARK_CHARS = 240
+_ENDING = re.compile(r"(?:[.:。：]| ?\|)\Z")
+
+Edit = tuple[int, int, str]
+
+
+class Marks(NamedTuple):
+    not_found: str
+    partly: str
+    contradicted: str
+
+
+_ENGLISH = Marks(
+    " (⚠ not found in the sources)",
+    " (⚠ only partly in the sources: {})",
+    " (⚠ the source says: “{}”)",
+)
+_MARKS = {
+    "CJK": Marks("（⚠ 来源中未找到）", "（⚠ 来源仅部分支持：{}）", "（⚠ 来源称：“{}”）"),
+    "ja": Marks(
+        "（⚠ 出典に見当たりません）", "（⚠ 出典にあるのは一部のみ：{}）", "（⚠ 出典の記述：“{}”）"
+    ),
+}
+
+
+def marked_answer(
+    draft: str, reviews: Sequence[Review], passages: Sequence[Passage], removed: int = 0
+) -> Answer:
+    """The answer that a reader sees. `removed` counts the statements cut from the draft."""
+    sources = sources_of(passages[number - 1] for review in reviews for number in review.numbers)
+    positions = {key: position for position, key in enumerate(sources, 1)}
+    labels = [f"[{positions.get(source_key(passage))}]" for passage in passages]
+    marks = _MARKS.get(language(draft), _ENGLISH)
+    edits = [edit for review in reviews for edit in _edits(draft, review, labels, marks)]
+    claims = [claim_of(review, passages) for review in reviews if review.is_claim]
+    return Answer(
+        text=edited(draft, edits).strip(),
+        sources=list(sources.values()),
+        claims=claims,
+        unsupported=list(dict.fromkeys(claim.sentence for claim in claims if claim.problem)),
+        check=summary_of(claims, removed),
+    )
+
+
+def summary_of(claims: Sequence[Claim], removed: int = 0) -> CheckSummary | None:
+    judged = sum(claim.verdict is not None for claim in claims)
+    summary = CheckSummary(
+        judged=judged,
+        compared=len(claims) - judged,
+        corrected=sum(bool(claim.corrected_from and not claim.problem) for claim in claims),
+        removed=removed,
+        marked=sum(bool(claim.problem) for claim in claims),
+    )
+    return summary if claims or removed else None
+
+
+def claim_of(review: Review, passages: Sequence[Passage]) -> Claim:
+    """The statement with its passages, those that are quoted first."""
+    numbers = list(dict.fromkeys([*(quote.passage for quote in review.quotes), *review.numbers]))
+    return Claim(
+        sentence=review.statement.labelled,
+        passages=[passages[number - 1] for number in numbers],
+        problem=review.problem,
+        verdict=review.verdict,
+        quotes=[
+            Quote(passage=numbers.index(quote.passage), start=quote.start, end=quote.end)
+            for quote in review.quotes
+            if quote.end
+        ],
+        corrected_from=review.corrected_from,
+    )
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    """The text with each (start, end, replacement) applied. Edits at one spot keep their order."""
+    pieces, done = [], 0
+    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[done:start], replacement]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def _edits(draft: str, review: Review, labels: list[str], marks: Marks) -> Iterator[Edit]:
+    """Each citation stays where it was. Passages that the review added go to the last one."""
+    statement = review.statement
+    added = [number for number in review.numbers if number not in statement.cited]
+    for citation in statement.citations:
+        numbers = [number for number in citation.numbers if number in review.numbers]
+        if citation is statement.citations[-1]:
+            numbers += added
+        text = "".join(dict.fromkeys(labels[number - 1] for number in numbers))
+        start = citation.start
+        if not text and draft[start - 1 : start] == " ":
+            start -= 1
+        elif text and draft.startswith("(", citation.end):
+            text += " "  # or it would read as a link
+        yield start, citation.end, text
+
+    ending = _ENDING.search(draft, statement.start, statement.end)
+    at = ending.start() if ending else statement.end
+    tail = ""
+    if added and not statement.citations:
+        tail = " " + "".join(dict.fromkeys(labels[number - 1] for number in added))
+    if review.problem:
+        tail += _mark(review, marks)
+    if tail:
+        yield at, at, f"\n\n{tail.strip()}\n" if statement.kind == "code" else tail
+
+
+def _mark(review: Review, marks: Marks) -> str:
+    remark = shorten(" ".join(review.remark.split()), MAX_REMARK_CHARS)
+    if review.verdict == "contradicted" and remark:
+        return marks.contradicted.format(literal(re.sub("[“”]", '"', remark)))
+    if review.verdict == "partly_supported" and remark:
+        return marks.partly.format(re.sub("[()（）“”]", "", literal(remark.rstrip(".。"))))
+    return marks.not_found

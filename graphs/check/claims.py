@@ -1,0 +1,136 @@
+"""Verdicts on claims that someone else made, which are judged but never repaired."""
+
+import asyncio
+from collections.abc import Sequence
+
+from graphs.check.case import Case
+from graphs.check.citations import support
+from graphs.check.citations.draft import Citation, Statement
+from graphs.check.citations.marking import claim_of, summary_of
+from graphs.check.citations.markup import literal
+from graphs.check.citations.numbering import without_citations
+from graphs.check.citations.review import Review, Reviewer
+from graphs.check.citations.sources import source_key, sources_of
+from graphs.check.judging import rule_on
+from graphs.check.reviews import review_of, reviewer_for
+from graphs.check.rows import quoted_lines
+from graphs.check.splitting import claims_of
+from graphs.check.verdicts import Ruling, Verdicts
+from graphs.events import Answer
+from graphs.evidence import Passage
+from graphs.models import Models
+from graphs.text import shorten
+
+QUESTION = "Is this true? "
+"""What "Check this" puts before a message, to make a question to research."""
+
+NO_CLAIMS = "I found no claim in that message that sources could confirm or contradict."
+MOST_QUOTED_LINES = 4
+MAX_QUOTE_CHARS = 400
+_HEADINGS = {
+    "supported": "✓ **Supported:**",
+    "partly_supported": "⚠ **Partly supported:**",
+    "contradicted": "⚠ **Contradicted:**",
+    "not_found": "⚠ **Not found in the sources:**",
+}
+
+ClaimWithPassages = tuple[str, Sequence[str]]
+
+
+def claims_in(question: str) -> str:
+    """The message in a "Check this" question. Its own citations name none of our passages."""
+    return without_citations(question.removeprefix(QUESTION))
+
+
+def verdict_list(case: Case, verdicts: Verdicts) -> Answer:
+    """The answer to "Check this": each claim, its verdict, and the source's words."""
+    reviewer = Reviewer(case.passages, (), case.text)
+    confirmer = reviewer_for(case)
+    judged = (
+        review_of(claim, ruling, case, confirmer)
+        for key, statement in case.statements.items()
+        for claim, ruling in claims_of(statement, verdicts.rulings.get(key))
+    )
+    reviews = [
+        review if review.findings is None else reviewer.review_alone(review.statement)
+        for review in judged
+        if not review.statement.text.endswith(("?", "？")) or review.verdict
+    ]
+    reviews = [review for review in reviews if review.is_claim]
+    claims = [claim_of(review, case.passages) for review in reviews]
+    sources = sources_of(passage for claim in claims for passage in claim.passages)
+    positions = {key: position for position, key in enumerate(sources, 1)}
+    entries = (_entry(review, case.passages, positions) for review in reviews)
+    failure = f"The model could not finish checking these claims. {verdicts.failure}"
+    return Answer(
+        text="\n\n".join(entries) or NO_CLAIMS,
+        sources=list(sources.values()),
+        claims=claims,
+        unsupported=[claim.sentence for claim in claims if claim.problem],
+        check=summary_of(claims),
+        notes=[failure] if verdicts.failure else [],
+        retryable=bool(verdicts.failure),
+    )
+
+
+def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int]) -> str:
+    by_rules = (
+        "⚠ **No match in the sources:**" if review.problem else "**Matches a source's wording:**"
+    )
+    heading = _HEADINGS[review.verdict] if review.verdict else by_rules
+    lines = [f"{heading} {literal(review.statement.labelled)}"]
+    if review.problem:
+        lines += [literal(review.reason if review.verdict else review.problem)]
+    quotes = [(passages[one.passage - 1], one.start, one.end) for one in review.quotes]
+    quoted = [(one, line) for one, *span in quotes for line in quoted_lines(one["text"], *span)]
+    # A title or a table's header is shown only if nothing else is quoted.
+    quoted = quoted or [(one, one["text"][start:end] or one["title"]) for one, start, end in quotes]
+    shown = dict.fromkeys(
+        f"> {literal(shorten(line, MAX_QUOTE_CHARS))} [{positions[source_key(passage)]}]"
+        for passage, line in quoted
+    )
+    return "\n\n".join(filter(None, [*lines, *list(shown)[:MOST_QUOTED_LINES]]))
+
+
+async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[dict[str, object]]:
+    """`supported`, `reason`, `verdict` and `quotes` for each claim, held against its own passages.
+
+    Where the judge gives nothing, the rules decide and `verdict` is None.
+    """
+    passages: list[Passage] = []
+    statements = {}
+    for at, (claim, texts) in enumerate(claims):
+        first = len(passages) + 1
+        passages += [Passage(title="", url="", text=text, origin="page") for text in texts]
+        citation = Citation(0, 0, list(range(first, len(passages) + 1)))
+        statements[str(at)] = Statement(
+            0, 0, " ".join(without_citations(claim).split()), [citation]
+        )
+    case = Case("", passages)
+    askable = {key: statement for key, statement in statements.items() if statement.cited}
+    rulings, failure = await rule_on(case, askable, models)
+    return await asyncio.to_thread(
+        lambda: [_result(one, rulings.get(key), case, failure) for key, one in statements.items()]
+    )
+
+
+def _result(
+    statement: Statement, ruling: Ruling | None, case: Case, failure: str
+) -> dict[str, object]:
+    if ruling:
+        own = [quote for quote in ruling.quotes if quote.source in statement.cited]
+        ruling = ruling.model_copy(update={"quotes": own})
+    if ruling is None or not ruling.stands(case.passages) or ruling.verdict == "no_claim":
+        texts = [case.passages[number - 1]["text"] for number in statement.cited]
+        supported, reason = support.verify(statement.text, texts)
+        reason = f"{reason} Only figures and wording were compared. {failure}".strip()
+        result = {"supported": supported, "reason": reason, "verdict": None, "quotes": []}
+        return {**result, "error": True} if failure else {**result}
+    review = review_of(statement, ruling, case, Reviewer(case.passages, (), statement.text))
+    quotes = [case.passages[one.passage - 1]["text"][one.start : one.end] for one in review.quotes]
+    return {
+        "supported": not review.problem,
+        "reason": review.problem or "The judge quoted its support, and the words are there.",
+        "verdict": review.verdict,
+        "quotes": quotes,
+    }

@@ -1,0 +1,114 @@
+"""Has a model judge each statement of a draft."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from math import ceil
+
+from graphs.check import prompts
+from graphs.check.case import Case
+from graphs.check.citations.draft import Statement
+from graphs.check.reviews import reviews_of
+from graphs.check.selection import Selector
+from graphs.check.verdicts import Ruling, Verdicts
+from graphs.models import ModelError, Models
+
+PART_STATEMENTS = 15  # writing the reply is what takes time, so a long draft is split
+MOST_PARTS = 8
+UNREADABLE = "Its reply could not be read."
+NO_ROOM = "Its context has no room for the answer with its sources. Check LLM_CONTEXT_TOKENS."
+
+Part = dict[str, Statement]
+
+
+async def judge(case: Case, models: Models, earlier: Verdicts | None = None) -> Verdicts:
+    """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
+    verdicts = earlier or Verdicts()
+    statements = await asyncio.to_thread(lambda: case.statements)
+    open_ones = {
+        key: one
+        for key, one in statements.items()
+        if key not in verdicts.rulings and one.kind != "label"
+    }
+    rulings, failure = await rule_on(case, open_ones, models)
+    # What an earlier failure left open has just been asked again.
+    update = {"rulings": verdicts.rulings | rulings, "failure": failure}
+    verdicts = verdicts.model_copy(update=update)
+    reviews = await asyncio.to_thread(reviews_of, case, verdicts) if verdicts.rulings else {}
+    faults = [key for key, review in reviews.items() if review.problem]
+    return verdicts.model_copy(update={"faults": faults})
+
+
+async def rule_on(case: Case, statements: Part, models: Models) -> tuple[dict[str, Ruling], str]:
+    """The rulings, asked for in parallel parts, and why a part has none if that is so."""
+    models = models.for_checking()
+    selector = await asyncio.to_thread(Selector, case, models.context_tokens)
+    rulings: dict[str, Ruling] = {}
+    failures: list[str] = []
+
+    async def settle(part: Part) -> None:
+        try:
+            # Without its sources, a sound statement would be "not found" and then removed.
+            if not selector.fits(list(part.values())):
+                raise ModelError(NO_ROOM, "too_long")
+            rulings.update(await _ask(case, part, selector, models))
+            if left := await asyncio.to_thread(_unsettled, case, part, dict(rulings)):
+                refused = [rulings.get(key) for key in left]
+                rulings.update(await _ask(case, left, selector, models, refused))
+        except ModelError as error:
+            failures.append(NO_ROOM if error.cause == "too_long" else str(error))
+
+    parts = await asyncio.to_thread(lambda: list(_parts(statements, selector)))
+    await asyncio.gather(*map(settle, parts))
+    return {key: rulings[key] for key in statements if key in rulings}, min(failures, default="")
+
+
+def _parts(statements: Part, selector: Selector) -> Iterator[Part]:
+    count = min(MOST_PARTS, ceil(len(statements) / PART_STATEMENTS))
+    for part in _split(statements, count):
+        yield from _fitted(part, selector)
+
+
+def _fitted(part: Part, selector: Selector) -> Sequence[Part]:
+    if len(part) == 1 or selector.fits(list(part.values())):
+        return [part]
+    return [piece for half in _split(part, 2) for piece in _fitted(half, selector)]
+
+
+def _split(part: Part, count: int) -> list[Part]:
+    items, size = list(part.items()), len(part)
+    return [dict(items[size * at // count : size * (at + 1) // count]) for at in range(count)]
+
+
+def _unsettled(case: Case, part: Part, rulings: dict[str, Ruling]) -> Part:
+    return {
+        key: statement
+        for key, statement in part.items()
+        if key not in rulings
+        or not all(one.stands(case.evidence) for one in rulings[key].parts or [rulings[key]])
+    }
+
+
+async def _ask(
+    case: Case,
+    part: Part,
+    selector: Selector,
+    models: Models,
+    refused: Sequence[Ruling | None] = (),
+) -> dict[str, Ruling]:
+    statements = list(part.values())
+    messages = await asyncio.to_thread(
+        lambda: prompts.judging(case, selector.choose(statements), statements, refused)
+    )
+    shape = prompts.ClaimFindings if case.is_message else prompts.Findings
+    if (reply := await models.structured(shape, messages)) is None:
+        raise ModelError(UNREADABLE)
+    keys = dict(enumerate(part, 1))
+    found: dict[str, list[Ruling]] = {}
+    for finding in reply.findings:
+        if finding.statement in keys:
+            ruling = Ruling.model_validate(finding.model_dump())
+            found.setdefault(keys[finding.statement], []).append(ruling)
+    return {
+        key: Ruling.gravest(each).model_copy(update={"parts": each if case.is_message else []})
+        for key, each in found.items()
+    }

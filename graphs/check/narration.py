@@ -1,0 +1,40 @@
+"""The check's steps in plain words, for the History of either graph."""
+
+from graphs.check.steps import verdicts_in
+from graphs.narration import Values, Wording
+from graphs.text import counted
+
+MOST_LISTED = 5
+
+
+def _judged(given: Values, result: Values) -> str:
+    verdicts = verdicts_in(result)
+    if verdicts.failure and not verdicts.rulings:
+        return f"The model could not judge the statements. {verdicts.failure}"
+    count = sum(ruling.verdict != "no_claim" for ruling in verdicts.rulings.values())
+    return _with_faults(f"Had a model judge {counted(count, 'statement')}.", verdicts.faults)
+
+
+def _revised(given: Values, result: Values) -> str:
+    verdicts = verdicts_in(result)
+    if not (verdicts.corrected or verdicts.removed):
+        return f"Changed nothing. {verdicts.failure}".strip()
+    lines = [f"Corrected “{old}” to “{new}”" for new, old in verdicts.corrected.items()]
+    removed = [f"Removed {counted(verdicts.removed, 'statement')}."] * bool(verdicts.removed)
+    return "\n".join([*lines[:MOST_LISTED], *removed])
+
+
+def _rejudged(given: Values, result: Values) -> str:
+    return _with_faults("Had a model judge the corrections.", verdicts_in(result).faults)
+
+
+def _with_faults(line: str, faults: list[str]) -> str:
+    listed = " ".join(f"“{fault}”" for fault in faults[:MOST_LISTED])
+    return f"{line} {len(faults)} failed: {listed}" if faults else f"{line} None failed."
+
+
+STEPS = {
+    "judge": Wording("Judge each statement", _judged),
+    "revise": Wording("Correct the draft", _revised),
+    "rejudge": Wording("Judge the corrections", _rejudged),
+}

@@ -1,0 +1,77 @@
+"""What the judge has said about a draft. Checkpoints store it between the check's steps."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from graphs.check.quotes import Span, find_quote
+from graphs.events import Quote, Verdict
+from graphs.evidence import Passage
+
+_GRAVEST_FIRST = ("contradicted", "not_found", "partly_supported", "supported", "no_claim")
+
+
+class Quotation(BaseModel):
+    source: int
+    words: str
+
+    def span_in(self, evidence: Sequence[Passage]) -> Span | None:
+        is_known = 1 <= self.source <= len(evidence)
+        return find_quote(self.words, evidence[self.source - 1]) if is_known else None
+
+
+class Ruling(BaseModel):
+    """The judge's word on one statement, before code has confirmed it."""
+
+    quotes: list[Quotation] = []
+    reason: str = ""
+    sums: list[str] = []
+    verdict: Verdict | Literal["no_claim"]
+    parts: list["Ruling"] = []  # one for each claim, where the judge split the statement
+    claim: str = ""  # in a part, the words of the statement that it is about
+
+    @staticmethod
+    def gravest(rulings: Sequence["Ruling"]) -> "Ruling":
+        """Several rulings on the same words as one."""
+        verdict = min((ruling.verdict for ruling in rulings), key=_GRAVEST_FIRST.index)
+        deciding = [ruling for ruling in rulings if ruling.verdict == verdict]
+        return Ruling(
+            quotes=[quote for ruling in deciding for quote in ruling.quotes],
+            reason=" ".join(ruling.reason for ruling in deciding).strip(),
+            sums=[one for ruling in deciding for one in ruling.sums],
+            verdict=verdict,
+        )
+
+    def confirmed_quotes(self, evidence: Sequence[Passage]) -> list[Quote]:
+        """The quotations that are in the passages which they name."""
+        return [
+            Quote(passage=quote.source, start=span[0], end=span[1])
+            for quote in self.quotes
+            if (span := quote.span_in(evidence))
+        ]
+
+    def misquotations(self, evidence: Sequence[Passage]) -> list[Quotation]:
+        quotes = (quote for ruling in self.parts or [self] for quote in ruling.quotes)
+        return [quote for quote in quotes if quote.span_in(evidence) is None]
+
+    def stands(self, evidence: Sequence[Passage]) -> bool:
+        """Support needs all of its quotations to be real, and a contradiction needs one."""
+        confirmed = self.confirmed_quotes(evidence)
+        if self.verdict == "supported":
+            return 0 < len(confirmed) == len(self.quotes)
+        return self.verdict != "contradicted" or bool(confirmed)
+
+
+class Verdicts(BaseModel):
+    """Statements are named by their keys in `Case.statements`."""
+
+    rulings: dict[str, Ruling] = {}
+    faults: list[str] = []  # the statements that need repair
+    corrected: dict[str, str] = {}  # what a repaired statement said before
+    removed: int = 0
+    failure: str = ""  # why a call to the model gave nothing
+    cutoff: str = ""  # the note for a draft that was cut off, since a repair may remove its mark
+
+    def stored(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)

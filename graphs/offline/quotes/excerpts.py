@@ -1,0 +1,98 @@
+"""The parts of a passage that could stand as a quote, and how one is shown."""
+
+import re
+from dataclasses import dataclass, replace
+
+from graphs.check.citations.markup import literal
+from graphs.evidence import SEPARATOR, Passage
+from graphs.reading.sentences import sentence_spans
+from graphs.text import shorten
+
+MAX_QUOTE_CHARS = 360
+_MAX_CODE_CHARS = 1200
+_MAX_SENTENCES = 8
+_TABLE_ROW = re.compile(r"^\| *(.*\w.*?) *\|$", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^\|[-:| ]+\|$", re.MULTILINE)
+_CODE = re.compile(r"^(`{3,})[^\n]*\n.*?\n\1$", re.MULTILINE | re.DOTALL)
+_LABEL = re.compile(r"(?:\d+(?:\.\d+)*\.? )?[^\n.!?。:|\d]{1,60}")
+_CAPTION = re.compile(r"[^\n]{0,80}(?<![.!?。])")
+_BARE_LINE_END = re.compile(r"(?<=[\w%)])\n\n+")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    words: str  # as they stand in the passage
+    above: tuple[str, ...] = ()  # the caption and header of the table that it is a row of
+    code: str = ""  # a fenced block that follows it
+
+    @property
+    def text(self) -> str:
+        return _line(self.words)
+
+    @property
+    def whole(self) -> str:
+        """All that is shown, on one line."""
+        return " ".join(" ".join([*self.above, self.text, self.code]).split())
+
+    def markdown(self, citation: str) -> str:
+        text = _line(_BARE_LINE_END.sub(" · ", self.words))  # or a slide's lines run together
+        quoted = "\n>\n".join(f"> {literal(line)}" for line in (*self.above, text))
+        return "\n\n".join(filter(None, [f"{quoted} {citation}", self.code]))
+
+
+def excerpts(passage: Passage) -> list[Excerpt]:
+    """Runs of whole sentences, and table rows. Code stays whole, after the words before it."""
+    text, start = _without_own_headings(passage), 0
+    found: list[Excerpt] = []
+    for code in _CODE.finditer(text):
+        if len(code[0]) <= _MAX_CODE_CHARS:
+            before = _prose_and_rows(text[start : code.start()])
+            lead = before.pop() if before else Excerpt(passage.get("section") or passage["title"])
+            found += [*before, replace(lead, code=code[0])]
+            start = code.end()
+    return found + _prose_and_rows(text[start:])
+
+
+def _without_own_headings(passage: Passage) -> str:
+    """The list of sources shows them."""
+    own = {passage["title"], *passage.get("section", "").split(SEPARATOR), ""}
+    lines = passage["text"].split("\n")
+    first = next((at for at, line in enumerate(lines) if line.strip() not in own), 0)
+    return "\n".join(lines[first:])
+
+
+def _prose_and_rows(text: str) -> list[Excerpt]:
+    rows = _TABLE_ROW.findall(text)  # run together, rows are unreadable
+    prose = _TABLE_ROW.sub("", _TABLE_RULE.sub("", text)).strip()
+    caption = prose if rows and _CAPTION.fullmatch(prose) else ""  # it may give the rows' unit
+    header, rows = (rows[0], rows[1:]) if len(rows) > 1 else ("", rows)
+    above = tuple(map(_line, filter(None, [caption, header])))
+    return [*map(Excerpt, [] if caption else _runs(prose)), *(Excerpt(row, above) for row in rows)]
+
+
+def _runs(text: str) -> list[str]:
+    """Each longest run that fits a quote."""
+    spans = _labelled_sentences(text)
+    runs: dict[int, int] = {}  # a run that ends where an earlier one does adds nothing to it
+    for at, (start, first_end) in enumerate(spans):
+        ends = (end for _, end in spans[at : at + _MAX_SENTENCES] if end - start <= MAX_QUOTE_CHARS)
+        runs.setdefault(max(ends, default=first_end), start)
+    return [text[start:end] for end, start in runs.items()]
+
+
+def _labelled_sentences(text: str) -> list[tuple[int, int]]:
+    """Each sentence with the short lines above it, which say what it is about."""
+    spans: list[tuple[int, int]] = []
+    follows_label = False
+    for start, end in sentence_spans(text):
+        if follows_label and start - spans[-1][0] < MAX_QUOTE_CHARS:
+            spans[-1] = (spans[-1][0], end)
+        else:
+            spans.append((start, end))
+        follows_label = bool(_LABEL.fullmatch(text, start, end))
+    return spans
+
+
+def _line(text: str) -> str:
+    line = " ".join(text.split())
+    return shorten(line, 2 * MAX_QUOTE_CHARS)

@@ -1,5 +1,0 @@
-"""A count with its noun."""
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

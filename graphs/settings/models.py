@@ -1,0 +1,103 @@
+"""Which model to call, and how patiently."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationInfo, field_validator
+
+from graphs.settings.field_types import AnyCase, Url
+
+
+def _fits_a_header(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("holds a character that no key has; copy it again")
+    return SecretStr(text)
+
+
+Key = Annotated[SecretStr, AfterValidator(_fits_a_header)]
+
+_NEEDS_ONE_OF = {
+    "gemini": ("gemini_api_key", "google_api_key", "llm_api_key"),
+    "openai": ("openai_api_key", "llm_base_url", "openai_base_url", "llm_api_key"),
+}
+
+
+class ModelSettings(BaseModel):
+    llm_base_url: Url | None = Field(
+        None, description="An OpenAI-compatible server, such as `http://localhost:11434/v1`."
+    )
+    llm_api_key: Key | None = Field(None, description="The key for `LLM_BASE_URL`, if it has one.")
+    gemini_api_key: Key | None = Field(None, description="A Gemini key from Google AI Studio.")
+    google_api_key: Key | None = Field(None, description="Another name for `GEMINI_API_KEY`.")
+    gemini_base_url: Url | None = Field(None, description="Another address for Gemini's API.")
+    openai_api_key: Key | None = Field(None, description="An OpenAI key.")
+    openai_base_url: Url | None = Field(None, description="Another address for OpenAI's API.")
+    # These two follow the keys because their validators read them.
+    llm_provider: Annotated[Literal["gemini", "openai", "local", "none"] | None, AnyCase] = Field(
+        None, description="`gemini`, `openai`, `local` or `none`. Unset, the keys decide."
+    )
+    llm_fallback_model: str | None = Field(
+        None,
+        description="Takes over when the first model fails. "
+        "`gemini:NAME` or `openai:NAME` picks another provider.",
+    )
+    llm_model: str | None = Field(
+        None,
+        description="The model's name. For `local`, a GGUF file or a Hugging Face repository.",
+    )
+    llm_fast_model: str | None = Field(
+        None, description="The model for short jobs, such as planning queries and summarising."
+    )
+    llm_check_model: str | None = Field(
+        None, description="The model that judges an answer's statements. Unset, `LLM_MODEL`."
+    )
+    llm_vision: bool | None = Field(
+        None,
+        description="Send images to the model. Unset, on unless it is small or refuses them.",
+    )
+    llm_vision_model: str | None = Field(
+        None, description="The model that reads images and scans. Unset, `LLM_MODEL`."
+    )
+    check_with_model: bool = Field(
+        True, description="Have a model judge sourced answers. Off, code compares their wording."
+    )
+    llm_timeout: float | None = Field(
+        None,
+        gt=0,
+        allow_inf_nan=False,
+        description="Seconds that a model may stay silent. Unset, 90, or 600 for a small model.",
+    )
+    llm_retries: int = Field(
+        2, ge=0, le=10, description="Retries of a model call after a temporary fault."
+    )
+    llm_small: bool | None = Field(
+        None, description="Use short prompts and few tools. Unset, on only for the embedded model."
+    )
+    llm_context_tokens: int | None = Field(
+        None,
+        ge=1024,
+        description="The model's context size. Unset, what the server says, up to 128,000; "
+        "32,000 if it cannot say, and 4,096 for a small model.",
+    )
+    llm_threads: int | None = Field(
+        None, ge=1, description="CPU threads for the embedded model. Unset, one per core, up to 8."
+    )
+    hf_endpoint: Url = Field(
+        "https://huggingface.co",
+        description="The hub from which the embedded model and the embedding model are fetched.",
+    )
+    hf_token: Key | None = Field(None, description="A Hugging Face token, for gated repositories.")
+
+    @property
+    def gemini_key(self) -> SecretStr | None:
+        return self.gemini_api_key or self.google_api_key
+
+    @field_validator("llm_provider", "llm_fallback_model")
+    @classmethod
+    def _provider_has_a_key(cls, value: str | None, info: ValidationInfo) -> str | None:
+        provider = (value or "").partition(":")[0]
+        fields = _NEEDS_ONE_OF.get(provider)
+        # A field that is absent here was malformed, and has an error of its own.
+        if fields and not any(info.data.get(field, True) for field in fields):
+            raise ValueError(f"names {provider}, so {fields[0].upper()} must be set too")
+        return value

@@ -1,0 +1,137 @@
+"""Settings for web search, fetching pages, the folder of documents and embeddings."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
+
+from graphs.settings.field_types import AnyCase, Names, Url
+from graphs.sources.web.addresses import AllowList
+
+ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
+
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+_EMBEDDING_NEEDS = {
+    "gemini": ("gemini_api_key", "google_api_key"),
+    "openai": ("openai_api_key", "openai_base_url", "llm_base_url", "llm_api_key"),
+}
+_NEEDS = {
+    "tavily": ("tavily_api_key",),
+    "searxng": ("searxng_url",),
+    "gemini": ("gemini_api_key", "google_api_key"),
+}
+
+
+class SearchSettings(BaseModel):
+    tavily_api_key: SecretStr | None = Field(None, description="Key for Tavily's web search.")
+    tavily_base_url: Url = Field("https://api.tavily.com", description="Address of Tavily's API.")
+    searxng_url: Url | None = Field(
+        None, description="Address of a SearXNG server that allows the `json` format."
+    )
+    # After the fields that it needs, because its validator sees only earlier ones.
+    search_provider: Annotated[ProviderName | None, AnyCase] = Field(
+        None,
+        description="`tavily`, `searxng`, `gemini`, `ddgs` or `docs`. Unset, Tavily or SearXNG "
+        "if configured, else `ddgs`.",
+    )
+    gemini_search_model: str = Field(
+        "gemini-flash-latest", description="The model that searches when the provider is `gemini`."
+    )
+    search_timeout: float = Field(
+        8, gt=0, description="Seconds that one web search may take; Gemini gets five times as long."
+    )
+    docs_dir: Path | None = Field(
+        None, description="Folder of documents to search beside the web. Unset, Footnote's manual."
+    )
+    docs_url: Url | None = Field(
+        None, description="The web address that serves `DOCS_DIR`, so that citations link to it."
+    )
+    embedding_model: str | None = Field(
+        None,
+        description="For search by meaning: a Hugging Face repository, a folder, `openai:NAME`, "
+        f"`gemini:NAME` or `none`. Unset, `{DEFAULT_EMBEDDING_MODEL}`.",
+    )
+    fetch_pages: int = Field(
+        4, ge=0, le=8, description="Results of each search that are read in full."
+    )
+    fetch_timeout: float = Field(
+        6, gt=0, description="Seconds to download a page before its snippet is used."
+    )
+    fetch_allow_hosts: Names = Field(
+        (),
+        description="Private hosts whose pages may be read: `wiki.corp`, `wiki.corp:8080`, "
+        "`*.corp` or `10.1.0.0/16`.",
+    )
+    fetch_trust_proxy: bool = Field(
+        False,
+        description="Give `HTTPS_PROXY` a page's host name in place of its checked address. "
+        "Only for a proxy that itself refuses private addresses.",
+    )
+    fetch_contact: str | None = Field(
+        None,
+        description="Your email or web address, sent in the User-Agent when pages are read. "
+        "Wikipedia requires one.",
+    )
+
+    @property
+    def chosen_embedding_model(self) -> str:
+        return self.embedding_model or DEFAULT_EMBEDDING_MODEL
+
+    @property
+    def chosen_search_provider(self) -> ProviderName:
+        if self.search_provider:
+            return self.search_provider
+        return "tavily" if self.tavily_api_key else "searxng" if self.searxng_url else "ddgs"
+
+    @field_validator("search_provider")
+    @classmethod
+    def _is_configured(cls, name: str | None, info: ValidationInfo) -> str | None:
+        needs = _NEEDS.get(name or "", ())
+        # A field that is absent was malformed, and has an error of its own.
+        if needs and not any(info.data.get(field, True) for field in needs):
+            raise ValueError(f"is {name}, which needs {needs[0].upper()}")
+        return name
+
+    @field_validator("embedding_model")
+    @classmethod
+    def _names_a_model(cls, name: str | None, info: ValidationInfo) -> str | None:
+        name = (name or "").strip()
+        provider, _, model = name.partition(":")
+        provider = provider.lower()
+        if name.lower() in ("none", "off"):
+            return "none"
+        if not (needs := _EMBEDDING_NEEDS.get(provider)):
+            return name or None
+        if not model.strip():
+            raise ValueError(f"must name a model, as in {provider}:NAME")
+        if not any(info.data.get(field, True) for field in needs):
+            raise ValueError(f"names {provider}, which needs {needs[0].upper()}")
+        return f"{provider}:{model.strip()}"
+
+    @field_validator("docs_url")
+    @classmethod
+    def _is_a_base(cls, url: str | None) -> str | None:
+        if url and ("?" in url or "#" in url):
+            raise ValueError("must have no ? or #, since each document's path is added to it")
+        return url
+
+    @field_validator("fetch_contact")
+    @classmethod
+    def _fits_a_header(cls, contact: str | None) -> str | None:
+        if contact and not (contact.isascii() and contact.isprintable()):
+            raise ValueError("must be an email or web address in ASCII, on one line")
+        return contact
+
+    @field_validator("docs_dir")
+    @classmethod
+    def _is_a_folder(cls, path: Path | None) -> Path | None:
+        if path and not path.expanduser().is_dir():
+            raise ValueError(f"must be a folder, and {path} is not one")
+        return path and path.expanduser()
+
+    @field_validator("fetch_allow_hosts")
+    @classmethod
+    def _are_hosts(cls, entries: tuple[str, ...]) -> tuple[str, ...]:
+        AllowList(entries)
+        return entries

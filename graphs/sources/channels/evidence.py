@@ -1,0 +1,185 @@
+"""Channel messages as evidence: a span of one channel, or the thread at a link."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Working, emit
+from graphs.evidence import Passage
+from graphs.sources.budget import Room, fits, shortened, within
+from graphs.sources.channels import reads
+from graphs.sources.channels.source import Channel, Channels, Message, Page
+from graphs.sources.findings import Findings
+from graphs.text import counted
+from graphs.tools.arithmetic.dates import read_date
+
+DAY = 86_400
+CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given
+OLDER_THREAD_DAYS = 30  # Slack finds a new reply only through the message that began its thread
+_FOLLOWING = 3  # messages after a match, where its answer usually is
+OFF = "I cannot read channels here: that needs Slack, with READ_CHANNELS on."
+
+
+@dataclass(frozen=True)
+class Span:
+    """A period of time, in seconds since the epoch. With no `until` it runs to now."""
+
+    since: float
+    until: float | None = None
+
+    def holds(self, at: float) -> bool:
+        return self.since < at and (self.until is None or at < self.until)
+
+
+@dataclass(frozen=True)
+class Reading:
+    channel: Channel
+    passages: list[Passage]
+    account: str  # for the reader: the span that was covered, and what was left out
+    read_to: float  # where a later reading can take up
+
+
+def span_between(since: str, until: str, days: int, context: Context) -> Span:
+    """From the start of one day to the end of another, in the asker's time zone."""
+    last = min(_day(until), context.today) if until.strip() else context.today
+    first = _day(since) if since.strip() else last - timedelta(days)
+    if first > last:
+        raise Failure(f"The span starts on {first}, after its end on {last}.")
+    zone = ZoneInfo(context.asker.timezone)
+    start, end = (datetime.combine(day, time(), zone) for day in (first, last + timedelta(1)))
+    return Span(start.timestamp(), None if last == context.today else end.timestamp())
+
+
+async def read_span(name: str, span: Span, look_for: str, room: Room, context: Context) -> Reading:
+    """The span's messages that fit `room`: those that match `look_for`, or else the newest."""
+    channels = channels_in(context)
+    channel = await channels.find(name)
+    emit(Working(label="Reading", detail=channel.name))
+    page = await channels.history(channel, span.since - OLDER_THREAD_DAYS * DAY, span.until)
+    span = Span(max(span.since, page.cut_at - 1e-6), span.until) if page.cut_at else span
+    threads, unread = await _open_threads(channel, page, span, look_for, context)
+    messages = _in_span([*page.messages, *(m for one in threads for m in one.messages)], span)
+    passages = _passages(channel, messages, context)
+    chosen = await _choose(passages, look_for, room, context)
+    await reads.note(context.database, context.thread, channel.id, (m.author for m in chosen))
+
+    found = sum(span.holds(message.at) for message in messages)
+    until = _moment(span.until - 1, context) if span.until else "now"
+    kept = "best match" if look_for.strip() else "are newest"
+    account = [
+        f"I read {channel.name} from {_moment(span.since + 1e-3, context)} to {until} "
+        f"({context.asker.timezone}): {counted(found, 'message') if found else 'no messages'}.",
+        span.since < page.cut_at and "Earlier messages were too many to fetch.",
+        page.is_limited and "This workspace's plan hides older messages.",
+        unread and f"I left {counted(unread, 'thread')} unopened.",
+        any(one.cut_at for one in threads) and "I read only the start of a very long thread.",
+        len(chosen) < len(messages) and f"I had room for only the {len(chosen):,} that {kept}.",
+    ]
+    newest = max([span.since, *(message.at for message in messages)])
+    return Reading(
+        channel,
+        list(chosen.values()),
+        " ".join(line for line in account if isinstance(line, str)),
+        read_to=max(span.since, min(newest, context.now.timestamp())),
+    )
+
+
+async def open_message(url: str, context: Context) -> Findings:
+    """The message at a link with the rest of its thread, or why it cannot be read."""
+    try:
+        channel, page = await channels_in(context).linked(url)
+    except Failure as failure:
+        return Findings(problems=[str(failure)], failed=True)
+    messages = [message for message in page.messages if message.text]
+    await reads.note(context.database, context.thread, channel.id, (m.author for m in messages))
+    problems = ["I read only the start of that very long thread."] if page.cut_at else []
+    return Findings(list(_passages(channel, messages, context).values()), problems=problems)
+
+
+def channels_in(context: Context) -> Channels:
+    if context.channels is None:
+        raise Failure(OFF)
+    return context.channels
+
+
+async def _open_threads(
+    channel: Channel, page: Page, span: Span, look_for: str, context: Context
+) -> tuple[list[Page], int]:
+    """The threads that matter most, and how many others had replies in the span."""
+    channels = channels_in(context)
+    active = [message for message in page.messages if message.last_reply_at > span.since]
+    active.sort(key=lambda message: -message.last_reply_at)
+    if look_for.strip() and len(active) > channels.most_threads:
+        active = await _ranked(_passages(channel, active, context), look_for, context)
+    wanted = active[: channels.most_threads]
+    fetched = await asyncio.gather(*(channels.replies(channel, one.id) for one in wanted))
+    threads = [thread for thread in fetched if thread]
+    return threads, len(active) - len(threads)
+
+
+def _in_span(messages: Sequence[Message], span: Span) -> list[Message]:
+    """In reading order, each reply after its parent, which comes along even if it is older."""
+    inside = {m.id: m for m in messages if m.text and span.holds(m.at)}
+    parents = {message.parent for message in inside.values()}
+    inside |= {m.id: m for m in messages if m.text and m.id in parents}
+    started = {message.id: message.at for message in messages}
+    return sorted(inside.values(), key=lambda m: (started.get(m.parent, m.at), m.at))
+
+
+async def _choose(
+    passages: dict[Message, Passage], look_for: str, room: Room, context: Context
+) -> dict[Message, Passage]:
+    """Those that fit, still in reading order. Each brings the message that it replies to."""
+    if fits(list(passages.values()), room):
+        return passages
+    messages = list(passages)
+    by_id, position = {m.id: m for m in messages}, {m.id: n for n, m in enumerate(messages)}
+    best = sorted(messages, key=lambda message: -message.at)
+    if look_for.strip():
+        best = await _ranked({message: passages[message] for message in best}, look_for, context)
+    wanted: dict[str, Passage] = {}
+    for message in best:
+        after = position[message.id] + 1
+        following = messages[after : after + _FOLLOWING] if look_for.strip() else []
+        for each in filter(None, [message, by_id.get(message.parent), *following]):
+            if each.id not in wanted:
+                wanted[each.id] = shortened(passages[each], room.tokens // 2)
+    kept = {passage["url"]: passage for passage in within(wanted.values(), room)}
+    return {message: kept[message.url] for message in messages if message.url in kept}
+
+
+async def _ranked(passages: dict[Message, Passage], query: str, context: Context) -> list[Message]:
+    by_url = {message.url: message for message in passages}
+    ranked = await context.library.rank(list(passages.values()), [query])
+    return [by_url[passage["url"]] for passage in ranked]
+
+
+def _passages(
+    channel: Channel, messages: Sequence[Message], context: Context
+) -> dict[Message, Passage]:
+    """Each message is a source of its own, so that a citation leads to it."""
+    parents = {message.id: message for message in messages}
+    passages = {}
+    for message in messages:
+        title = f"{message.name} in {channel.name}, {_moment(message.at, context)}"
+        passage = Passage(title=title, url=message.url, text=message.text, origin="message")
+        if message.parent:
+            parent = parents.get(message.parent)
+            passage["place"] = f"in {parent.name}'s thread" if parent else "in a thread"
+        passages[message] = passage
+    return passages
+
+
+def _day(text: str) -> date:
+    """A model may add a time of day. No message is older than the epoch."""
+    is_iso = text.strip()[10:11] in ("T", " ") and text.strip()[:4].isdecimal()
+    return max(read_date(text.strip()[:10] if is_iso else text), date(1970, 1, 2))
+
+
+def _moment(at: float, context: Context) -> str:
+    moment = datetime.fromtimestamp(at, ZoneInfo(context.asker.timezone))
+    return f"{moment:%a} {moment.day} {moment:%b %Y %H:%M}"

@@ -1,0 +1,88 @@
+"""Files attached to a thread. Their text lies in a table, and messages name them.
+
+A file that is sent again under its name replaces the earlier one. That stays in the table, for a
+comparison or a replay, but is no longer listed or searched.
+"""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from sqlalchemy import JSON, Column, Row, Table, Text, bindparam, literal, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+
+from graphs.attachments import File
+from graphs.database import insert, metadata, overwrite, upsert
+from graphs.sources.images import images
+
+EARLIER = " (earlier version)"  # follows the name of a file that has been replaced
+
+files = Table(
+    "files",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("layout", Text, nullable=False),
+    Column("sheets", JSON),
+    Column("replaced_by", Text),  # a file's id
+)
+_IN_THREAD = select(files).where(
+    files.c.thread == bindparam("within"), files.c.replaced_by.is_(None)
+)
+_NAMED = _IN_THREAD.where(files.c.name == bindparam("called"))
+
+
+async def attach(database: AsyncEngine, thread: str, file: File) -> None:
+    row = {key: value for key, value in asdict(file).items() if key in files.c}
+    async with database.begin() as connection:
+        await upsert(connection, files, overwrite, thread=thread, replaced_by=None, **row)
+        await _make_current(connection, thread, file.id, file.name)
+
+
+async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[File]:
+    """The thread's files, or the one with this name."""
+    async with database.connect() as connection:
+        query = _NAMED if name else _IN_THREAD
+        rows = await connection.execute(query, {"within": thread, "called": name})
+    return list(map(_file, rows))
+
+
+async def earlier_version(database: AsyncEngine, thread: str, file: File) -> File | None:
+    """The file that this one replaced, if its text was another."""
+    query = select(files).where(files.c.thread == thread, files.c.replaced_by == file.id)
+    async with database.connect() as connection:
+        rows = await connection.execute(query)
+    others = (_file(row) for row in rows if row.text != file.text)
+    return next((replace(other, name=other.name + EARLIER) for other in others), None)
+
+
+async def share(database: AsyncEngine, source: str, target: str, ids: Sequence[str]) -> None:
+    """Give a fork the files that its messages name, with their images. `ids` is oldest first."""
+    async with database.begin() as connection:
+        for table, file_id in ((files, files.c.id), (images, images.c.file)):
+            chosen = select(literal(target), *list(table.c)[1:]).where(
+                table.c.thread == source, file_id.in_(ids)
+            )
+            copy = insert(connection, table).from_select(list(table.c), chosen)
+            await connection.execute(copy.on_conflict_do_nothing())
+        # The fork may start before a file was replaced.
+        for id in ids:
+            restored = update(files).where(files.c.thread == target, files.c.id == id)
+            if name := await connection.scalar(
+                restored.values(replaced_by=None).returning(files.c.name)
+            ):
+                await _make_current(connection, target, id, name)
+
+
+async def _make_current(connection: AsyncConnection, thread: str, id: str, name: str) -> None:
+    same_name = (files.c.thread == thread) & (files.c.name == name) & (files.c.id != id)
+    await connection.execute(
+        update(files).where(same_name, files.c.replaced_by.is_(None)).values(replaced_by=id)
+    )
+
+
+def _file(row: Row[Any]) -> File:
+    return File(row.id, row.name, row.url, row.text, row.layout, row.sheets or {})

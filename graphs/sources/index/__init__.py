@@ -1,0 +1,1 @@
+"""The index of the team's documents: keywords, vectors and how they are ranked."""

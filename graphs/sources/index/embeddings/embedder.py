@@ -1,0 +1,169 @@
+"""The embedding model as searches use it: loaded in the background, with a cache."""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from threadpoolctl import threadpool_limits
+
+from graphs.errors import Failure
+from graphs.evidence import Passage
+from graphs.sources.index.embeddings.calibration import Scale, calibrate, unit
+from graphs.sources.index.embeddings.encoder import Encoder, Floats
+from graphs.sources.index.embeddings.matrix import Matrix, pack
+from graphs.sources.index.gist import digest, gist
+
+if TYPE_CHECKING:
+    from graphs.settings import GraphSettings
+
+log = logging.getLogger(__name__)
+
+PATIENCE_SECONDS = 8  # from when loading began; after that, nobody waits for it
+RETRY_SECONDS = 300
+_QUERY_SECONDS = 5
+_KEPT_PASSAGES, _KEPT_QUERIES = 20_000, 256
+_BATCHES_AT_ONCE = 2
+
+
+def encoder_for(settings: "GraphSettings") -> Encoder:
+    """The model that EMBEDDING_MODEL names."""
+    name = settings.chosen_embedding_model
+    if name.startswith(("openai:", "gemini:")):
+        from graphs.models.endpoints import fallback_endpoint
+        from graphs.sources.index.embeddings.hosted import HostedEncoder
+
+        # Both settings name a provider's model in the same way.
+        found = fallback_endpoint(settings.model_copy(update={"llm_fallback_model": name}))
+        if found and found[0]:
+            return HostedEncoder(found[0], found[1])
+    from graphs.sources.index.embeddings.local import LocalEncoder
+
+    token = settings.hf_token.get_secret_value() if settings.hf_token else None
+    return LocalEncoder(name, settings.hf_endpoint, token)
+
+
+class Embedder:
+    scale: Scale  # once loaded
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self._loading: asyncio.Task[Failure | None] | None = None
+        self._began, self._is_first_try = 0.0, True
+        self._passages: OrderedDict[bytes, bytes] = OrderedDict()
+        self._queries: OrderedDict[str, Floats] = OrderedDict()
+
+    async def close(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+            await asyncio.gather(self._loading, return_exceptions=True)
+        await self.encoder.close()
+
+    async def load(self) -> None:
+        """Waits for the model, however long it takes. Raises `Failure`."""
+        if failure := await asyncio.shield(self._start()):
+            raise Failure(str(failure))
+
+    async def is_ready(self) -> bool:
+        """Whether the model can be used now. The first call starts to load it."""
+        loading = self._start()
+        if not loading.done() and self._is_first_try:
+            await asyncio.wait([loading], timeout=self._began + PATIENCE_SECONDS - time.monotonic())
+        return loading.done() and not loading.cancelled() and loading.result() is None
+
+    async def query(self, text: str) -> Floats | None:
+        """The vector of a query, or None if the model is not ready, fails or is slow."""
+        if text not in self._queries:
+            if not text.strip() or not await self.is_ready():
+                return None
+            try:
+                async with asyncio.timeout(_QUERY_SECONDS):
+                    self._queries[text] = unit(await self.encoder.encode([text], "query"))[0]
+            except (Failure, TimeoutError) as error:
+                log.warning("Searching by keyword only. %s", error)
+                return None
+            if len(self._queries) > _KEPT_QUERIES:
+                self._queries.popitem(last=False)
+        return self._queries[text]
+
+    async def embed(self, gists: Sequence[str]) -> list[bytes]:
+        """Packed vectors for at most one batch of passages. Raises `Failure`."""
+        return pack(await self.encoder.encode(gists, "passage"))
+
+    def remember(self, key: bytes, packed: bytes) -> None:
+        self._passages[key] = packed
+        self._passages.move_to_end(key)
+        if len(self._passages) > _KEPT_PASSAGES:
+            self._passages.popitem(last=False)
+
+    async def closeness(
+        self, passages: Sequence[Passage], queries: Sequence[str], seconds: float
+    ) -> list[dict[int, float]]:
+        """For each query, how close each passage is, by its position.
+
+        Passages are embedded in their order, and those that `seconds` did not reach are left out.
+        """
+        vectors = await asyncio.gather(*map(self.query, queries))
+        if all(vector is None for vector in vectors):
+            return [{} for _ in queries]
+        gists = [gist(p["title"], p.get("section", ""), p["text"]) for p in passages]
+        keys = list(map(digest, gists))
+        with suppress(Failure, TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._cache(dict(zip(keys, gists, strict=True)))
+        known = {at: self._passages[key] for at, key in enumerate(keys) if key in self._passages}
+        if not known:
+            return [{} for _ in queries]
+        matrix = Matrix(list(known.values()))
+        return [
+            {}
+            if vector is None
+            else dict(
+                zip(known, self.scale.closeness(matrix.cosines(vector)).tolist(), strict=True)
+            )
+            for vector in vectors
+        ]
+
+    async def _cache(self, gists: dict[bytes, str]) -> None:
+        missing = [key for key in gists if key not in self._passages][:_KEPT_PASSAGES]
+        size = self.encoder.batch_size
+        batches = [missing[at : at + size] for at in range(0, len(missing), size)]
+
+        async def fill(batch: list[bytes]) -> None:
+            # Another search may have embedded them meanwhile.
+            if batch := [key for key in batch if key not in self._passages]:
+                packed = await self.embed([gists[key] for key in batch])
+                for key, vector in zip(batch, packed, strict=True):
+                    self.remember(key, vector)
+
+        for at in range(0, len(batches), _BATCHES_AT_ONCE):
+            await asyncio.gather(*map(fill, batches[at : at + _BATCHES_AT_ONCE]))
+
+    def _start(self) -> asyncio.Task[Failure | None]:
+        """The latest attempt to load the model. One that failed is repeated after a while."""
+        last, now = self._loading, time.monotonic()
+        if last is None or (last.done() and last.result() and now > self._began + RETRY_SECONDS):
+            self._is_first_try, self._began = last is None, now
+            last = self._loading = asyncio.create_task(self._load())
+        return last
+
+    async def _load(self) -> Failure | None:
+        try:
+            await self.encoder.load()
+            # NumPy's own threads spin as they wait, and on a busy machine that is very slow.
+            await asyncio.to_thread(threadpool_limits, 1, "blas")
+            self.scale = await calibrate(self.encoder)
+        except Failure as error:
+            failure = error
+        except Exception as error:  # damaged files raise whatever their reader likes
+            failure = Failure(
+                f"The embedding model could not be opened ({type(error).__name__}). "
+                "Check EMBEDDING_MODEL, or delete the model from the cache to fetch it again."
+            )
+        else:
+            return None
+        log.warning("Searching by keyword only. %s", failure)
+        return failure

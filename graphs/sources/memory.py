@@ -1,0 +1,85 @@
+"""Facts that people asked Footnote to keep. Each belongs to the DM or channel where it was told."""
+
+import re
+import time
+from dataclasses import dataclass
+from hashlib import sha256
+
+from langgraph.store.base import BaseStore
+
+from graphs.context import Person, Place
+from graphs.errors import Failure
+from graphs.sources.words import terms
+
+MOST_FACTS = 500
+MOST_CHARS = 500
+DIGEST_FACTS = 12
+ROOT = "memory"
+_LISTED = re.compile(r"^- .* \(told by .*\)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Fact:
+    key: str
+    text: str
+    by: str  # a person's id
+    name: str
+    at: float
+
+
+@dataclass(frozen=True)
+class Memory:
+    store: BaseStore
+    place: Place
+
+    @property
+    def _namespace(self) -> tuple[str, ...]:
+        # The last part keeps C1 from matching C12, since stores search by prefix.
+        return (ROOT, self.place.id, "facts")
+
+    async def facts(self) -> list[Fact]:
+        """Newest first."""
+        items = await self.store.asearch(self._namespace, limit=MOST_FACTS)
+        return sorted((Fact(item.key, **item.value) for item in items), key=lambda f: -f.at)
+
+    async def keep(self, text: str, person: Person) -> None:
+        if not (text := " ".join(text.split())):
+            raise Failure("Nothing was stored: say what to remember.")
+        if len(text) > MOST_CHARS:
+            raise Failure(f"Nothing was stored: a memory holds up to {MOST_CHARS} characters.")
+        if len(await self.facts()) >= MOST_FACTS:
+            raise Failure(
+                f"Nothing was stored: there are {MOST_FACTS} memories here already. "
+                "Delete some with /footnote memory."
+            )
+        key = sha256(f"{person.id} {text.casefold()}".encode()).hexdigest()[:16]
+        value = {"text": text, "by": person.id, "name": person.name, "at": time.time()}
+        await self.store.aput(self._namespace, key, value)
+
+    async def drop(self, key: str) -> None:
+        await self.store.adelete(self._namespace, key)
+
+
+def closest(facts: list[Fact], words: str) -> list[tuple[int, Fact]]:
+    """Each fact with the number of words it shares with `words`, the closest first."""
+    wanted = set(terms(words))
+    scored = [(len(wanted.intersection(terms(fact.text))), fact) for fact in facts]
+    return sorted(scored, key=lambda pair: -pair[0])
+
+
+def listed(facts: list[Fact]) -> str:
+    return "\n".join(f"- {fact.text} (told by {fact.name or 'the user'})" for fact in facts)
+
+
+def without_memories(text: str) -> str:
+    """The text less the facts that `listed` put in it, for a record that outlives them."""
+    return _LISTED.sub("- (a memory, not recorded)", text) if "(told by " in text else text
+
+
+def digest(facts: list[Fact], question: str, most: int = DIGEST_FACTS) -> str:
+    """For the prompt: those that bear on the question, then the newest."""
+    if not facts:
+        return ""
+    chosen = {fact.key for _, fact in closest(facts, question)[:most]}
+    more = f"\n{len(facts) - most} more can be found with `recall`." if len(facts) > most else ""
+    return f"You were asked to remember:\n{listed([f for f in facts if f.key in chosen])}{more}"

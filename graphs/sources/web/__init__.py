@@ -1,0 +1,1 @@
+"""Searching the web, and fetching pages from public addresses."""

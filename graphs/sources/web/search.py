@@ -1,0 +1,153 @@
+"""Searches the web and reads its best results."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import aiohttp
+
+from graphs.errors import Failure
+from graphs.evidence import Origin, Passage
+from graphs.reading.passages import cut
+from graphs.sources.findings import Findings
+from graphs.sources.links import canonical
+from graphs.sources.web.addresses import AllowList
+from graphs.sources.web.fetching import Fetcher, Unreadable
+from graphs.sources.web.pages import Pages
+from graphs.sources.web.providers.base import Hit, Provider
+from graphs.sources.web.providers.gemini import Gemini
+from graphs.sources.web.providers.keyless import Keyless
+from graphs.sources.web.providers.searxng import SearXNG
+from graphs.sources.web.providers.service import MAX_CONNECTIONS
+from graphs.sources.web.providers.tavily import Tavily
+from graphs.sources.words import terms
+
+if TYPE_CHECKING:
+    from graphs.settings import GraphSettings
+
+log = logging.getLogger(__name__)
+
+MAX_LINKS = 5
+_PASSAGES_PER_RESULT, _PASSAGES_PER_LINK = 8, 16
+_CONNECT_SECONDS = 4
+# Few, because they take turns at the interpreter with the event loop.
+_RANKING_THREADS, _SCRAPER_THREADS = 2, 8
+
+
+@dataclass(frozen=True)
+class Web:
+    provider: Provider | None
+    pages: Pages
+    pages_per_search: int
+
+    async def search(self, query: str, *, read_pages: bool) -> Findings:
+        if not self.provider:
+            return Findings()
+        try:
+            results = await self.provider.search(query)
+        except Failure as failure:
+            log.info("%s Cause: %s", failure, type(failure.__cause__).__name__)
+            return Findings(problems=[str(failure)], failed=True)
+        except Exception:  # a reply in a shape that nobody has documented
+            log.exception("Could not understand %s", self.provider.name)
+            problem = f"{self.provider.name} sent a reply that I could not understand. Try again."
+            return Findings(problems=[problem], failed=True)
+
+        if results.summarised:
+            summaries = [passage for hit in results.hits for passage in _as_given(hit, "summary")]
+            return Findings(summaries, results.suggestions)
+        top = self.pages_per_search if read_pages else 0
+        groups = await asyncio.gather(
+            *(self._read_result(hit, query) for hit in results.hits[:top])
+        )
+        groups += [_as_given(hit, "snippet") for hit in results.hits[top:]]
+        return Findings([passage for group in groups for passage in group])
+
+    async def read(self, urls: Sequence[str], question: str) -> Findings:
+        distinct: dict[str, str] = {}
+        for url in urls:
+            distinct.setdefault(canonical(url), url)
+        links = list(distinct.values())[:MAX_LINKS]
+        for link in links:  # the words of an address are not what is being asked
+            question = question.replace(link, " ")
+        each = await asyncio.gather(*(self._read_link(link, question) for link in links))
+        passages = [passage for findings in each for passage in findings.passages]
+        problems = [problem for findings in each for problem in findings.problems]
+        if len(distinct) > MAX_LINKS:
+            problems.append(f"I read only the first {MAX_LINKS} of {len(distinct)} links.")
+        return Findings(passages, problems=problems, failed=bool(links) and not passages)
+
+    async def open(self, url: str) -> Findings:
+        """Every passage of a page, or why it could not be read."""
+        try:
+            page = await self.pages.whole(url)
+            cut_short = f"I read only the first part of {url[:200]}, which is very long."
+            return Findings(page.passages, problems=[] if page.is_whole else [cut_short])
+        except Unreadable as reason:
+            return Findings(problems=[f"I could not read {url[:200]} ({reason})."], failed=True)
+
+    async def _read_result(self, hit: Hit, query: str) -> list[Passage]:
+        with suppress(Unreadable):
+            passages = await self.pages.best(hit.url, query, _PASSAGES_PER_RESULT, hit.title)
+            # A cookie wall or an empty app shell lacks the words that the engine saw.
+            text = " ".join(passage["text"] for passage in passages)
+            missed = set(terms(query)).intersection(terms(hit.text)).difference(terms(text))
+            is_thin = missed or len(text) < len(hit.text) / 2
+            return passages + (_as_given(hit, "snippet") if is_thin else [])
+        return _as_given(hit, "snippet")
+
+    async def _read_link(self, url: str, question: str) -> Findings:
+        try:
+            passages = await self.pages.best(url, question, _PASSAGES_PER_LINK)
+            is_cut = await self.pages.length(url) > len(passages)
+            return Findings(passages, problems=[used_in_part(url)] if is_cut else [])
+        except Unreadable as reason:
+            return Findings(problems=[f"I could not read {url[:200]} ({reason})."])
+
+
+def used_in_part(url: str) -> str:
+    return f"I used only part of {url[:200]}, for lack of room."
+
+
+def _as_given(hit: Hit, origin: Origin) -> list[Passage]:
+    return [Passage(title=hit.title, url=hit.url, text=t, origin=origin) for t in cut(hit.text)]
+
+
+@asynccontextmanager
+async def open_web(settings: "GraphSettings") -> AsyncIterator[Web]:
+    async with AsyncExitStack() as stack:
+
+        def threads(count: int, name: str) -> ThreadPoolExecutor:
+            pool = ThreadPoolExecutor(count, name)
+            stack.callback(pool.shutdown, wait=False, cancel_futures=True)
+            return pool
+
+        session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=MAX_CONNECTIONS),
+            timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS),
+            trust_env=settings.chosen_search_provider != "searxng",  # that is usually next door
+        )
+        await stack.enter_async_context(session)
+        provider: Provider | None = None
+        match settings.chosen_search_provider:
+            case "tavily":
+                provider = Tavily(settings, session)
+            case "searxng":
+                provider = SearXNG(settings, session)
+            case "gemini":
+                provider = Gemini(settings, session)
+            case "ddgs":
+                provider = Keyless(settings, threads(_SCRAPER_THREADS, "ddgs"))
+
+        fetcher = Fetcher(
+            AllowList(settings.fetch_allow_hosts),
+            contact=settings.fetch_contact,
+            trust_proxy=settings.fetch_trust_proxy,
+        )
+        pages = Pages(fetcher, threads(_RANKING_THREADS, "pages"), settings.fetch_timeout)
+        stack.push_async_callback(pages.close)
+        yield Web(provider, pages, settings.fetch_pages)

@@ -1,0 +1,1 @@
+"""Tools from MCP servers: the config file, sessions, tool names and results."""

@@ -1,0 +1,111 @@
+"""What one cell holds: an amount, in any of the ways that spreadsheets print one, or text."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
+
+from graphs.tools.arithmetic.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
+
+_CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|KRW|SGD"
+_CURRENCY = rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{_CODES}|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.|元|円"
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "JPY": "¥"}
+_AMOUNT = re.compile(
+    rf"""(?P<before>[-+(]?) \ ? (?P<prefix>{_CURRENCY})? \ ? (?P<after>[-+(]?) \ ?
+         (?P<numeral> [.,]?[0-9] (?: [0-9.,'’_\ ]* [0-9] )? \.? )
+         (?: [eE] (?P<exponent>[-+]?[0-9]{{1,3}}) )?
+         (?P<end>[-)]?) \ ? (?P<unit> {_CURRENCY} | % | [°µ]?[^\W\d_]{{1,8}} )? (?P<last>\)?)""",
+    re.VERBOSE,
+)
+_LONGEST_AMOUNT = 100
+_EXACT = Context(prec=_LONGEST_AMOUNT)
+_PLAIN = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_BLANKS = {"", "-", "--", "–", "—", "?", "n/a", "na", "nan", "null", "none", "nil", "#n/a"}
+
+
+@dataclass(frozen=True)
+class Amount:
+    numeral: str  # as written
+    factor: Fraction | int  # its sign and exponent
+    unit: str
+
+    def value(self, usual: Mark) -> Fraction:
+        return Fraction(self.decimal(usual))
+
+    def decimal(self, usual: Mark) -> Decimal:
+        """The same value, in a type that is many times quicker to add and to print."""
+        plain = plain_numeral(self.numeral, usual)
+        number = Decimal(plain or plain_numeral(self.numeral, "," if usual == "." else ".") or 0)
+        if self.factor == 1:
+            return number
+        return _EXACT.divide(
+            _EXACT.multiply(number, self.factor.numerator), self.factor.denominator
+        )
+
+    @property
+    def doubtful(self) -> bool:
+        """Like 1,250, it has one value for each decimal mark."""
+        return bool(re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", self.numeral))
+
+
+def read_amount(cell: str) -> Amount | None:
+    if len(cell) > _LONGEST_AMOUNT:
+        return None
+    if not cell.isascii():
+        cell = re.sub("[−–]", "-", unicodedata.normalize("NFKC", cell))
+    elif _PLAIN.fullmatch(cell):
+        return Amount(cell, 1, "")
+    cell = " ".join(cell.removeprefix("=").strip("\"'").split())  # ="007" and '007 keep zeros
+    if not (match := _AMOUNT.fullmatch(cell)):
+        return None
+    numeral = match["numeral"]
+    signs = match["before"] + match["after"] + match["end"] + match["last"]
+    if signs not in ("", "+", "-", "()"):
+        return None
+    if not (plain_numeral(numeral, ".") or plain_numeral(numeral, ",")):
+        return None
+    factor: Fraction | int = -1 if signs in ("-", "()") else 1
+    if match["exponent"]:
+        factor *= Fraction(10) ** int(match["exponent"])
+    prefix, unit = match["prefix"] or "", match["unit"] or ""
+    if prefix and unit and not is_currency(unit):
+        unit = f"{prefix} {unit}"  # $5k is not $5
+    unit = unit or prefix
+    return Amount(numeral, factor, _SAME_CURRENCY.get(unit, unit))
+
+
+def is_currency(unit: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, unit))
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in _BLANKS
+
+
+def is_mostly_numbers(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if not is_blank(cell)]
+    return 2 * sum(read_amount(cell) is not None for cell in filled) >= max(len(filled), 1)
+
+
+def proven_mark(cells: Iterable[str]) -> Mark | None:
+    """The decimal mark that most of the cells that show one show."""
+    amounts = (read_amount(cell) for cell in set(cells) if "." in cell or "," in cell)
+    votes = Counter(decimal_mark(amount.numeral) for amount in amounts if amount)
+    if votes["."] == votes[","]:
+        return None
+    return "." if votes["."] > votes[","] else ","
+
+
+def escape_formula(text: str) -> str:
+    """Text that a spreadsheet shows, and does not run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def folded(text: str) -> str:
+    """For comparing names: no case, and no punctuation between words."""
+    words = re.findall(r"[^\W_]+|[%#$€£]", unicodedata.normalize("NFKC", text).casefold())
+    return " ".join(words)

@@ -1,0 +1,1 @@
+"""Watches: questions that are researched again on a schedule."""

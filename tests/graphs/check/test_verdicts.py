@@ -1,0 +1,203 @@
+"""What code makes of a draft and of the judge's rulings on it."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import drafts
+from graphs.check.case import Case
+from graphs.check.citations.numbering import find_citations, without_marks
+from graphs.check.quotes import find_quote
+from graphs.check.reviews import conclude
+from graphs.check.selection import Selector
+from graphs.check.verdicts import Ruling, Verdicts
+from tests.graphs.check.script import finding
+from tests.graphs.research.desk import passage
+
+LEAVE = passage("Leave", "The primary caregiver gets 16 weeks.[4] The secondary one gets 6 weeks.")
+PLANS = passage(
+    "Plans", "| Plan | Price | Seats |\n|---|---|---|\n| Team | $49 | 15 |", kind="table"
+)
+TABLE = "| Plan | Price | Seats | Source |\n|---|---|---|---|\n| Team | $15 | 15 | [2] |"
+
+
+def concluded(draft, *rulings, **more):
+    case = Case(draft, [LEAVE, PLANS], **more)
+    by_key = zip(case.statements, rulings, strict=True)
+    rulings = {key: Ruling.model_validate(ruling) for key, ruling in by_key if ruling}
+    return conclude(case, Verdicts(rulings=rulings))
+
+
+def ruled(*details, **more):
+    return finding(0, *details, **more)
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("the SECONDARY  one gets 6 weeks!", "The secondary one gets 6 weeks"),
+        ("gets 16 weeks. The secondary", "gets 16 weeks.[4] The secondary"),
+        ("primary … 16 weeks", "primary caregiver gets 16 weeks"),
+        ("Leave: The primary", "The primary"),
+        ("caregiver gets 6 weeks", None),
+        ("gets 1.6 weeks", None),
+        ("gets -6 weeks", None),
+        ("6 weeks … primary", None),
+        ("The", None),
+        ("", None),
+    ],
+)
+def test_a_quotation_may_differ_only_in_case_spacing_and_punctuation(words, found):
+    span = find_quote(words, LEAVE)
+    assert (span and LEAVE["text"][slice(*span)]) == found
+
+
+def test_every_sentence_item_cell_and_code_block_is_a_statement():
+    draft = (
+        f"One [1]. Two.\n\n- Three\n\n{TABLE}\n\nA | B\n--|--\nx | `a|b`\n\n```\nf(x). G\n```\n[1]"
+    )
+    statements = Case(draft, [LEAVE, PLANS]).statements
+    assert list(statements) == [
+        *("One.", "Two.", "Three", "Team, Price: $15", "Team, Seats: 15", "x, B: `a|b`"),
+        "```\nf(x). G\n```",
+    ]
+    assert [one.cited for one in statements.values()] == [[1], [], [], [], [2], [], [1]]
+
+
+def test_a_contradiction_says_what_the_source_says():
+    ruling = ruled("contradicted", 1, "the secondary one gets 6 weeks", reason="It is 6.")
+    answer = concluded("The secondary caregiver gets 16 weeks [1].", ruling)
+    mark = " (⚠ the source says: “The secondary one gets 6 weeks”)"
+    assert answer.text == f"The secondary caregiver gets 16 weeks [1]{mark}."
+    assert without_marks(answer.text) == answer.text.replace(mark, "")
+    (claim,) = answer.claims
+    assert (claim.verdict, claim.problem) == ("contradicted", "The source says otherwise. It is 6.")
+    assert answer.small_print == ["Checked 1 statement against the sources: 1 marked."]
+
+
+def test_a_reason_is_inert_text():
+    reason = "No *adoption* [2] (see https://made.up)"
+    answer = concluded(
+        "Adopters get it [1].", ruled("partly_supported", 1, "16 weeks", reason=reason)
+    )
+    assert answer.text.endswith(r"(⚠ only partly in the sources: No \*adoption\* 2 see).")
+
+
+@pytest.mark.parametrize(
+    ("source", "words"), [(1, "Parents get lunch"), (2, "16 weeks"), (9, "16")]
+)
+def test_a_verdict_without_the_sources_words_counts_for_nothing(source, words):
+    draft = "The primary caregiver gets 16 weeks [1]. Parents get a free lunch."
+    answer = concluded(
+        draft, ruled("contradicted", source, words), ruled("supported", source, words)
+    )
+    assert answer.unsupported == ["Parents get a free lunch."]
+    assert answer.check.judged == 0
+
+
+@pytest.mark.parametrize(
+    ("weeks", "sums", "is_marked"),
+    [
+        ("22", ["16 + 6"], False),
+        ("22", [], True),
+        ("23", ["16 + 6 = 23"], True),
+        ("23", ["23"], True),
+    ],
+)
+def test_code_confirms_the_figures_of_a_supported_statement(weeks, sums, is_marked):
+    ruling = ruled("supported", 1, "gets 16 weeks", sums=sums)
+    assert bool(concluded(f"A couple has {weeks} weeks [1].", ruling).unsupported) == is_marked
+
+
+def test_a_citation_goes_only_to_a_passage_that_is_shown_to_support_it():
+    support, against = ruled("supported", 1, "gets 6 weeks"), ruled("contradicted", 2, "Team | $49")
+    assert concluded("Partners get six [2].", support).sources[0].title == "Leave"
+    assert concluded("Partners get six.", support).text == "Partners get six [1]."
+    answer = concluded("Team is free.", against)
+    assert (answer.sources, answer.claims[0].passages) == ([], [PLANS])
+
+
+def test_a_cell_is_marked_in_its_place_and_the_row_keeps_its_citation():
+    answer = concluded(
+        TABLE, ruled("contradicted", 2, "Team | $49"), ruled("supported", 2, "$49 | 15")
+    )
+    assert answer.text.endswith(r"| Team | $15 (⚠ the source says: “Team \| $49”) | 15 | [1] |")
+
+
+def test_code_is_marked_below_its_block():
+    answer = concluded("```\nf(x)\n```\nDone.", ruled("not_found"), ruled("no_claim"))
+    assert answer.text == "```\nf(x)\n```\n\n(⚠ not found in the sources)\n\nDone."
+
+
+def test_what_claims_nothing_is_not_counted_and_a_skipped_statement_is_owned_up_to():
+    draft = "Good question. It is 6 weeks [1]. Team has 15 seats [2]."
+    answer = concluded(draft, ruled("no_claim"), ruled("supported", 1, "gets 6 weeks"), None)
+    assert str(answer.check) == (
+        "Checked 2 statements against the sources: 0 marked. "
+        "For 1 of them, only figures and wording were compared."
+    )
+
+
+def test_a_tools_result_supports_a_statement_without_becoming_a_source():
+    answer = concluded("That is $588.", ruled("supported", 3, "= 588"), given=["49 × 12 = 588"])
+    assert (answer.text, answer.sources, answer.unsupported) == ("That is $588.", [], [])
+
+
+def test_among_many_passages_the_judge_sees_those_cited_and_the_best_matches():
+    passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
+    passages[150] = passage("Zoo", "The okapi is fed at noon.")
+    case = Case("It rains [20]. The okapi eats at noon.", passages)
+    chosen = Selector(case, 128_000).choose(list(case.statements.values()))
+    assert {19, 20, 21, 151} <= set(chosen)
+    assert len(chosen) < 20
+
+
+PIECES = [*"|.-* \n", "[1]", " [2]", " [9]", "```\n", "|---|\n", "\n\n", "Team", " 16", "- "]
+VERDICTS = ["supported", "partly_supported", "contradicted", "not_found", "no_claim"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.sampled_from(VERDICTS))
+def test_any_draft_keeps_its_words_and_cites_only_its_sources(draft, verdict):
+    count = len(Case(draft, [LEAVE, PLANS]).statements)
+    answer = concluded(draft, *[ruled(verdict, 1, "primary caregiver")] * count)
+    runs = "".join(match[0] for match in find_citations(answer.text))
+    assert all(1 <= int(number) <= len(answer.sources) for number in re.findall(r"\d+", runs))
+    assert answer.text.count("Team") == draft.count("Team")
+    assert "None" not in answer.text
+
+
+def test_the_labelled_drafts_hold_enough_and_show_no_label():
+    loaded = drafts.load(Path(drafts.__file__).with_suffix(".yml"))
+    labels = [label for one in loaded for label in one.labels.values()]
+    assert labels.count(drafts.HONEST) >= 200
+    assert len(labels) - labels.count(drafts.HONEST) >= 60
+    assert not any("{{" in one.case.draft for one in loaded)
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("April 11 2019", "April 11 2019"),
+        ("OPINION April 11", "OPINIONApril 11"),
+        ("the company is unable", "thecompany is unable"),
+        ("pay benefits", "pay bene- fits"),
+        ("able to pay", None),
+        ("April 112019", None),
+        ("April 1", None),
+    ],
+)
+def test_a_quotation_is_found_among_glued_and_broken_words(words, found):
+    page = passage("P", "Latest NewsOPINIONApril 11 2019: thecompany is unable to pay bene- fits.")
+    span = find_quote(words, page)
+    assert (span and page["text"][slice(*span)]) == found
+
+
+@pytest.mark.parametrize(("cited", "text"), [(2, "| Team [1] | $49 |"), (1, "| Team | $49 [1] |")])
+def test_a_rows_label_is_no_claim_and_holds_the_rows_citation(cited, text):
+    draft = f"| Plan | Price |\n|-|-|\n| **Paid plans** | |\n| Team [{cited}] | $49 |"
+    answer = concluded(draft, None, ruled("supported", 2, "Team | $49"))
+    assert answer.text.endswith(text)
+    assert [claim.sentence for claim in answer.claims] == ["Team, Price: $49"]

@@ -1,0 +1,133 @@
+"""Opening, describing and linking documents, and what ranks first and last."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphs.sources.index.document_links import DocumentLinks
+from graphs.sources.index.exact import literals, pattern
+from graphs.sources.index.keyword_index import Index
+from graphs.sources.index.overview import MAX_CHARS, overview
+from graphs.sources.ranking import select
+from graphs.sources.sections import in_section
+from tests.graphs.research.desk import passage
+from tests.servers.search import SearchServer
+from tests.servers.web import pdf
+
+
+async def test_a_document_opens_whole_or_by_section_and_no_other_file_does(library_with, folder):
+    (folder.parent / "secret.md").write_text("The combination is 1234.")
+    library = await library_with()
+    annual, sickness = (await library.open("doc:hr/time off.md")).passages
+    assert ("27 days" in annual["text"], sickness["section"]) == (True, "Time off › Sickness")
+    assert (await library.open("doc:hr/time off.md", "SICKNESS")).passages == [sickness]
+    missing = await library.open("doc:hr/time off.md", "Pensions")
+    assert not missing.passages
+    assert "Annual leave; Sickness" in missing.problems[0]
+    for address in ("doc:../secret.md", str(folder.parent / "secret.md"), "doc:", "doc:\ud800"):
+        found = await library.open(address)
+        assert (found.passages, found.failed) == ([], True)
+
+
+def test_a_page_number_is_no_part_of_a_longer_one():
+    pages = [passage("Report", "Text.", place=f"page {number}") for number in (4, 41)]
+    assert in_section(pages, "Page 4") == pages[:1]
+
+
+async def test_docs_url_links_a_document_and_its_page(library_with, folder):
+    (folder / "fire drill.pdf").write_bytes(pdf("Stay calm.", "Assemble in the car park."))
+    library = await library_with(docs_url="https://wiki.example/files/")
+    best = (await library.search("where to assemble")).passages[0]
+    assert best["url"] == "https://wiki.example/files/fire%20drill.pdf"
+    assert (best["place"], best["link"]) == ("page 2", best["url"] + "#page=2")
+    assert best in (await library.open(best["link"])).passages
+
+    plain = (await (await library_with()).search("where to assemble")).passages[0]
+    assert (plain["url"], plain.get("link")) == ("doc:fire drill.pdf", None)
+
+
+@given(st.text("ab /%20#?:é字+", min_size=1))
+def test_any_name_survives_its_address(name):
+    for links in (DocumentLinks(None), DocumentLinks("https://wiki.example")):
+        assert links.name(links.address(name)) == name
+
+
+async def test_the_overview_names_documents_and_headings(library_with):
+    text = await (await library_with()).overview()
+    assert "Time off (doc:hr/time off.md): Annual leave; Sickness" in text
+    assert await (await library_with(docs_dir=None)).overview() == ""
+
+
+def test_the_overview_of_many_documents_is_short_and_covers_every_folder():
+    names = [f"manual/{n:04}.md" for n in range(5000)] + ["hr/leave.md"]
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE TABLE files (name, title, problem)")
+        db.executemany("INSERT INTO files VALUES (?, ?, '')", [(n, f"On {n}") for n in names])
+        text = overview(db, DocumentLinks(None))
+    assert len(text) <= MAX_CHARS
+    assert all(part in text for part in ("5,001 documents", "On hr/leave.md", "On manual/49"))
+
+
+async def test_an_exact_name_comes_first_and_odd_queries_are_harmless(library_with, embeddings):
+    library = await library_with(**embeddings.settings())
+    for query in ("work_mem", "What does WORK_MEM do for maintenance work?"):
+        found = (await library.search(query)).passages
+        assert found[0]["section"] == "Database › Sorting"
+        assert (await library.rank(found[::-1], [query]))[0] == found[0]
+    for query in ('"a" OR NEAR(', '"de\0sk chair"', "x_* ^y", "`--` ::", "???"):
+        assert not (await library.search(query)).failed
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("error 23505", ["23505"]),
+        ("Why do we see ORA-00942 when --dry-run is on?", ["ORA-00942", "--dry-run"]),
+        ('Who wrote "disk full" about os.path?', ["disk full", "os.path"]),
+        ("Which NBA team won the most home games in 1987?", []),
+    ],
+)
+def test_what_counts_as_an_exact_look_up(query, expected):
+    assert literals(query) == expected
+
+
+def test_a_literal_is_no_part_of_a_longer_name():
+    assert pattern("work_mem").search("Set WORK_MEM.")
+    assert not pattern("work_mem").search("Set maintenance_work_mem.")
+
+
+async def test_navigation_ranks_last(library_with, folder):
+    contents = "\n".join(f"Sickness and sickness pay, part {n} ........ {n}" for n in range(1, 9))
+    (folder / "guide.md").write_text(f"# Contents\n\n{contents}")
+    library = await library_with()
+    found = (await library.search("sickness pay")).passages
+    assert (found[0].get("kind"), found[-1].get("kind")) == (None, "navigation")
+    assert (await library.rank(found[::-1], ["sickness pay"]))[-1]["kind"] == "navigation"
+    chosen = select(found[::-1], ["sickness pay"], budget_chars=9000, limit=9)
+    assert chosen[-1]["kind"] == "navigation"
+
+
+async def test_a_scope_leaves_the_other_place_alone_and_documents_come_first(library_with):
+    async with SearchServer() as web:
+        for number in range(8):
+            web.add(f"Desk allowance {number}", "A desk allowance is an allowance for a desk.")
+        library = await library_with(**web.settings, fetch_pages=0)
+        own = await library.search("desk allowance", scope="documents")
+        assert (own.passages[0]["title"], web.queries) == ("Equipment", [])
+        outside = await library.search("desk allowance", scope="web")
+        assert {found["origin"] for found in outside.passages} == {"snippet"}
+        both = await library.search("desk allowance")
+        assert both.passages == own.passages + outside.passages
+
+
+async def test_an_index_from_the_first_release_is_replaced(library_with, folder, tmp_path):
+    path = Index(folder, tmp_path / "data").path
+    old = path.with_name(f"{path.name.partition('-')[0]}-1.sqlite")
+    old.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(old)) as db:
+        db.execute("CREATE TABLE passages (id INTEGER PRIMARY KEY, name TEXT, text TEXT)")
+    found = await (await library_with()).search("desk")
+    assert (found.passages[0]["title"], found.problems, old.exists()) == ("Equipment", [], False)

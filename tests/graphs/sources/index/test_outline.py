@@ -1,0 +1,23 @@
+import pytest
+
+from graphs.sources.findings import Findings
+from graphs.sources.opening import contents_of
+from graphs.sources.sections import only_section
+
+
+def sections(names):
+    return [{"title": "Ops", "url": "u", "text": "", "origin": "file", "section": n} for n in names]
+
+
+@pytest.mark.parametrize("words", ["Step", "A much longer heading about what to do in step"])
+def test_a_long_outline_has_whole_headings_and_says_how_many_follow(words):
+    names = [f"{words} {number} here" for number in range(120)]
+    problem = only_section(Findings(sections(names)), "zebra").problems[0]
+    for line in (contents_of(sections(names)), problem):
+        *shown, rest = line.partition(": ")[2].split("; ")
+        assert shown == names[: len(shown)]
+        assert rest.startswith(f"and {120 - len(shown)} more") and names[-1] in rest
+
+
+def test_a_short_outline_is_whole():
+    assert contents_of(sections(["A", "B"])) == "Ops (sections: A; B)"

@@ -1,0 +1,142 @@
+"""The web and the documents, through the real clients."""
+
+import gzip
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphs.reading.passages import MAX_CHARS, cut
+from graphs.settings import GraphSettings
+from graphs.sources.library import Library
+from graphs.sources.web import fetching
+from tests.servers.search import SearchServer
+from tests.servers.web import pdf
+
+DEEP = "Oslo is a city. " * 30 + "The harbour has 43 quays."
+
+
+@pytest.fixture
+async def opened(tmp_path):
+    async with AsyncExitStack() as stack:
+
+        async def open_(dialect="searxng", **settings):
+            web = await stack.enter_async_context(SearchServer(dialect))
+            library = Library(GraphSettings(**web.settings | settings), tmp_path / "data")
+            return web, await stack.enter_async_context(library)
+
+        yield open_
+
+
+def texts(findings):
+    return " ".join(passage["text"] for passage in findings.passages)
+
+
+@pytest.mark.parametrize("dialect", ["searxng", "tavily"])
+async def test_pages_are_read_and_a_bad_one_falls_back_to_its_snippet(opened, dialect):
+    web, library = await opened(dialect, fetch_timeout=3)
+    web.add("Harbour", DEEP)
+    web.add(
+        "Report",
+        "harbour report",
+        body=pdf("The harbour froze in 1942."),
+        content_type="application/pdf",
+    )
+    web.add("Slow", "The harbour is slow.", delay=30)
+    web.add("Gone", "The harbour is gone.", status=404)
+    found = await library.search("harbour quays " + "and more " * 80)
+    assert all(words in texts(found) for words in ("43 quays", "froze in 1942"))
+    assert {p["title"] for p in found.passages if p["origin"] == "snippet"} >= {"Slow", "Gone"}
+
+
+async def test_gemini_offsets_are_bytes_and_its_links_are_not_fetched(opened):
+    web, library = await opened("gemini")
+    sentences = ["东京有1400万人口。", "東京タワーは333メートルです。东京很大。"]
+    for number, sentence in enumerate(sentences):
+        web.add(f"页{number}", sentence)
+    found = await library.search("东京")
+    assert sorted((p["title"], p["text"], p["origin"]) for p in found.passages) == [
+        (f"页{number}", sentence, "summary") for number, sentence in enumerate(sentences)
+    ]
+    assert found.suggestions
+
+
+@pytest.mark.parametrize(
+    "grounding",
+    [
+        None,
+        {},
+        {
+            "groundingChunks": [],
+            "groundingSupports": [{"segment": {"endIndex": 4}, "groundingChunkIndices": [3]}],
+        },
+    ],
+)
+async def test_gemini_text_without_grounding_is_unsourced(opened, grounding):
+    web, library = await opened("gemini")
+    web.reply(
+        {
+            "candidates": [
+                {"content": {"parts": [{"text": "Oslo."}]}, "groundingMetadata": grounding}
+            ]
+        }
+    )
+    found = await library.search("Oslo")
+    assert (found.passages, found.failed) == ([], False)
+
+
+async def test_a_page_is_capped_after_decompression(opened, monkeypatch):
+    monkeypatch.setattr(fetching, "MAX_TEXT_BYTES", 2000)
+    web, library = await opened()
+    body = gzip.compress(b"Early words. " * 100_000 + b"Late words.")
+    url = web.serve("/big", body, content_type="text/plain", headers={"Content-Encoding": "gzip"})
+    read = texts(await library.read([url], "late words"))
+    assert "Early" in read
+    assert "Late" not in read
+
+
+async def test_documents_are_searched_beside_the_web_and_kept_current(opened, tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "leave.txt").write_bytes("Urlaub: 30 Tage für alle Beschäftigten.".encode("cp1252"))
+    (folder / "zh.md").write_bytes(
+        "# 假期\n\n每位员工每年有十五天的带薪假期，需要提前申请。".encode("gb18030")
+    )
+    (folder / "page.html").write_text("<h1>Parking</h1><p>Parking costs 4 euros.</p>")
+    (folder / "locked.pdf").write_bytes(pdf("x", password="p"))
+    web, library = await opened(docs_dir=folder)
+    web.add("Town", "Parking in town is free.")
+    assert {p["title"] for p in (await library.search("parking")).passages} == {"Parking", "Town"}
+    assert "十五天" in texts(await library.search("带薪假期有几天"))
+    assert "für alle" in texts(await library.search("Urlaub"))
+    assert "locked.pdf" in await library.check()
+
+    (folder / "page.html").write_text("<h1>Parking</h1><p>Parking costs 12 euros now.</p>")
+    (folder / "leave.txt").unlink()
+    web.fail()
+    found = await library.search("parking")
+    assert "12 euros" in texts(found)
+    assert "instead of the web" in found.problems[-1]
+    assert not (await library.search("Urlaub")).passages
+
+
+async def test_a_question_about_footnote_reaches_the_manual(opened):
+    _, library = await opened()
+    assert "checks citations in code" in texts(
+        await library.search("How does Footnote check citations?")
+    )
+    assert not (await library.search("capital of Norway")).passages
+
+
+@given(
+    st.lists(
+        st.sampled_from(["One two. ", "字" * 300, "。", "\n", "\n\n", "x" * 900, "word "]),
+        max_size=40,
+    )
+)
+def test_cutting_loses_nothing(pieces):
+    passages = cut(text := "".join(pieces))
+    assert all(passage in text and len(passage) <= MAX_CHARS for passage in passages)
+    assert "".join("".join(passages).split()).replace("。", "") == "".join(text.split()).replace(
+        "。", ""
+    )
