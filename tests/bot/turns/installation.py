@@ -14,11 +14,11 @@ from pathlib import Path
 import psycopg
 
 from bot.sandbox.workspace import Channel
-from graphs.citations.sentences import split_sentences
-from tests.bot.channels.company import reader
+from graphs.reading.sentences import split_sentences
 from tests.bot.listeners.test_coach import REQUEST, coaching
 from tests.bot.office import colleague
-from tests.graphs.checking.script import corrections, finding, findings, statements_in
+from tests.bot.slack.channels.company import reader
+from tests.graphs.check.script import corrections, finding, findings, statements_in
 from tests.graphs.research.script import question_in, researcher, step_of
 from tests.servers.model import Call
 

@@ -17,10 +17,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bot.sandbox.reading import buttons_of, text_of
-from tests.bot.channels.company import DECISION, write
 from tests.bot.listeners.test_coach import REQUEST
 from tests.bot.listeners.test_history import fork
 from tests.bot.office import open_office
+from tests.bot.slack.channels.company import DECISION, write
 from tests.bot.turns.installation import (
     FACTS,
     MUDDLED,

@@ -12,7 +12,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns.opening import run_due_watches
-from tests.bot.channels.company import DAY, DECISION, write
+from tests.bot.slack.channels.company import DAY, DECISION, write
 from tests.bot.turns.installation import (
     CORRECTED,
     FACTS,
