@@ -9,6 +9,7 @@ from langchain_core.tools import BaseTool
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.models import Models
+from graphs.models.profile import Profile, profile_of
 from graphs.settings import GraphSettings
 from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
@@ -47,6 +48,10 @@ class Context:
     # before, so a node asks before it deletes anything. It keeps its value across a pause.
     repeats_work: bool = False
     channels: Channels | None = None  # None in a terminal, or if reading them is turned off
+
+    @property
+    def profile(self) -> Profile:
+        return profile_of(self.models, check_with_model=self.settings.check_with_model)
 
     @property
     def today(self) -> date:

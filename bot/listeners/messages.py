@@ -188,9 +188,9 @@ def _with_tables(bot: Bot, text: str, event: Json) -> str:
 
     Without a capable model, code matches the question's wording, so it must stand alone.
     """
-    models, tables = bot.engine.context.models, list(tables_in(event))
+    tables = list(tables_in(event))
     whole = "\n\n".join(filter(None, [text, *map(as_markdown, tables)]))
-    if models.available and not models.small and not too_long(bot, whole):
+    if bot.engine.context.profile.is_capable and not too_long(bot, whole):
         return whole
     text = text if tables else split_tables(text).prose
     return "\n\n".join(filter(None, [text, *(as_markdown(t) for t in tables if len(t) == 1)]))

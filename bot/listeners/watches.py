@@ -22,7 +22,6 @@ from bot.views import watch_form
 from bot.views.blocks import View
 from graphs.errors import Failure
 from graphs.models.usage import Meter
-from graphs.sources.budget import is_capable
 from graphs.watches.form import WatchForm, fill_in
 
 log = logging.getLogger(__name__)
@@ -75,7 +74,7 @@ async def _read(
 ) -> WatchRequest | None:
     """A capable model's reading, if one can be had. It counts against the person's daily cap."""
     bot, meter = command.bot, Meter()
-    if not is_capable(bot.engine.context):
+    if not bot.engine.context.profile.is_capable:
         return None
 
     async def ask(request: str) -> WatchForm | None:

@@ -79,7 +79,7 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
 
 async def _can_do_without(context: Context) -> bool:
     """Whether a question can go on without its file, and not be answered from another."""
-    return context.models.available and not await files.attached(context.database, context.thread)
+    return context.profile.has_model and not await files.attached(context.database, context.thread)
 
 
 async def _wait_for_opening(run: Run, turn: Ask) -> None:

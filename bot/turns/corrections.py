@@ -18,7 +18,6 @@ from graphs.assistant.conversation import Conversation
 from graphs.assistant.correcting import Correction
 from graphs.assistant.state import this_turn
 from graphs.errors import Failure
-from graphs.sources.budget import is_capable
 from graphs.tools.arithmetic import is_expression
 
 log = logging.getLogger(__name__)
@@ -103,7 +102,7 @@ class CorrectionReader:
 
     async def _ask_model(self, question: str, said: str, waiting: list[str]) -> str | None:
         context = self.conversation.context
-        if not is_capable(context):
+        if not context.profile.is_capable:
             return None
 
         async def reread(_: None) -> str | None:

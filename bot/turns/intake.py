@@ -13,7 +13,6 @@ from bot.turns import queue
 from bot.turns.authority import may_act_for
 from bot.turns.lineage import turns_of
 from bot.views.blocks import note
-from graphs.sources.budget import is_capable
 
 _thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -89,7 +88,7 @@ def _may_steer(bot: ForIntake, turn: Turn) -> bool:
     if not isinstance(turn, Ask):
         return False
     is_plain = turn.is_spoken and not (turn.files or turn.handoff or is_bot_id(turn.user))
-    return bool(turn.edits) or (is_plain and is_capable(bot.engine.context))
+    return bool(turn.edits) or (is_plain and bot.engine.context.profile.is_capable)
 
 
 def _announce(bot: ForIntake, offers: Mapping[str, int]) -> None:

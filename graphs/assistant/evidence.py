@@ -133,7 +133,7 @@ def room_notes(messages: Sequence[AnyMessage], context: Context) -> list[str]:
 
 def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
     """The thread's files, what its latest answers cited, and the best of what else it found."""
-    if context.models.small:  # it cites badly, so it hands over instead
+    if context.profile.is_small:  # it cites badly, so it hands over instead
         return []
     turn = this_turn(messages)
     files, room = gathered(turn[:1], "passages"), budget_for("standard", context).found

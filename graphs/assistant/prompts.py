@@ -115,7 +115,7 @@ def transcript(messages: Sequence[AnyMessage]) -> str:
 
 def as_text(messages: Sequence[AnyMessage], context: Context) -> str:
     """The end of the conversation, for a specialist."""
-    return transcript(messages)[-(800 if context.models.small else 8000) :]
+    return transcript(messages)[-context.profile.history_chars :]
 
 
 def size_of(message: AnyMessage) -> int:

@@ -49,7 +49,7 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
         return request(chosen["name"], {"question": text, **chosen.get("args", {})})
     if is_expression(text):
         return request("calculate", {"expression": text})
-    if context.models.available and not context.models.small:
+    if context.profile.is_capable:
         return None
     if change := memory_change(text):
         return change
@@ -64,7 +64,7 @@ def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | An
             return request("days_between", {"end": str(read_date(asked[1]))})
     if context.channels and may_name_channel(text):
         return request(default_specialist(context.settings), {"question": text})
-    if context.models.available:  # a small one gets only what rules cannot place
+    if context.profile.has_model:  # a small one gets only what rules cannot place
         return None
     if GREETING.fullmatch(text):
         return Answer(

@@ -26,7 +26,6 @@ from graphs.assistant.shortcuts import (
 from graphs.assistant.specialists import SPECIALISTS, default_specialist, specialists
 from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.assistant.triage import triage
-from graphs.check.steps import has_judge
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Writing, emit
@@ -47,9 +46,11 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         step = conclude(turn)
     if step is None or _is_open_question(step, turn, context):
         facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
-        if len(turn) == 1 and (context.models.small or not context.models.available):
+        if len(turn) == 1 and not context.profile.is_capable:
             step = recalled(facts, turn[0].text.strip()) or step
-        step = step or await call_model(messages, facts, context, with_judge=has_judge(context))
+        step = step or await call_model(
+            messages, facts, context, with_judge=context.profile.has_judge
+        )
     if isinstance(step, str):
         return {"draft": step}
     message = reply(step, str(uuid4())) if isinstance(step, Answer) else step
@@ -61,7 +62,7 @@ def _is_open_question(
     step: AIMessage | Answer | str, turn: Sequence[AnyMessage], context: Context
 ) -> bool:
     """Whether it is handed on only because there is no model to think of anything else."""
-    if context.models.available or "handoff" in extras_of(turn[0]):
+    if context.profile.has_model or "handoff" in extras_of(turn[0]):
         return False
     default = default_specialist(context.settings)
     return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == default
@@ -73,9 +74,9 @@ async def call_model(
     """The model's tool calls or its answer. `with_judge`, one from sources is a draft to check."""
     turn = this_turn(messages)
     memories = digest(facts, turn[0].text)
-    if context.models.small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
+    if context.profile.is_small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
         return await triage(messages, memories, context)
-    reach = "" if context.models.small else await coverage(context)
+    reach = "" if context.profile.is_small else await coverage(context)
     # What rests on sources is not shown before it is checked.
     has_sources = bool(gathered(turn, "passages"))
     try:
@@ -113,11 +114,11 @@ def tools_for_turn(
     messages: Sequence[AnyMessage], facts: list[Fact], context: Context
 ) -> list[Any]:
     """The tools that the model is told about: those that could be of use."""
-    if context.models.small and (named := _names_a_tool(this_turn(messages)[0].text, context)):
+    if context.profile.is_small and (named := _names_a_tool(this_turn(messages)[0].text, context)):
         return named
     useful = {
-        "read_source": not context.models.small,
-        "read_channel": context.channels is not None and not context.models.small,
+        "read_source": not context.profile.is_small,
+        "read_channel": context.channels is not None and not context.profile.is_small,
         "look_at_image": has_images(messages),
         "query_table": has_table(messages),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording

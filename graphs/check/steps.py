@@ -21,24 +21,19 @@ from graphs.text import counted
 Update = dict[str, Any]
 
 
-def has_judge(context: Context) -> bool:
-    models = context.models
-    return context.settings.check_with_model and models.available and not models.small
-
-
 def verdicts_in(state: Mapping[str, Any]) -> Verdicts:
     return Verdicts.model_validate(state.get("verdicts") or {})
 
 
 async def judge(case: Case, context: Context) -> Update:
-    if not has_judge(context):
+    if not context.profile.has_judge:
         return {"verdicts": {}}
     emit(Working(label="Checking statements"))
     return {"verdicts": (await judging.judge(case, context.models)).stored()}
 
 
 async def revise(case: Case, verdicts: Verdicts, context: Context) -> Update:
-    if not (has_judge(context) and verdicts.faults):
+    if not (context.profile.has_judge and verdicts.faults):
         return {}
     emit(Working(label="Correcting", detail=counted(len(verdicts.faults), "statement")))
     draft, verdicts = await repair(case, verdicts, context.models)
@@ -46,7 +41,7 @@ async def revise(case: Case, verdicts: Verdicts, context: Context) -> Update:
 
 
 async def rejudge(case: Case, verdicts: Verdicts, context: Context) -> Update:
-    if not has_judge(context):
+    if not context.profile.has_judge:
         return {}
     emit(Working(label="Checking the corrections"))
     return {"verdicts": (await judging.judge(case, context.models, verdicts)).stored()}
@@ -66,7 +61,11 @@ async def judge_and_repair(case: Case, models: Models) -> tuple[Case, Verdicts]:
 def first_step() -> Literal["judge", "check"]:
     """Where a draft goes. An edit of the state has no runtime, so then `judge` decides."""
     runtime: Runtime[Context] | None = get_runtime(Context)
-    return "check" if runtime and runtime.context and not has_judge(runtime.context) else "judge"
+    return (
+        "check"
+        if runtime and runtime.context and not runtime.context.profile.has_judge
+        else "judge"
+    )
 
 
 def needs_repair(state: Mapping[str, Any]) -> bool:

@@ -38,20 +38,20 @@ async def chat(state: State, runtime: Runtime[Context]) -> Update:
 
 async def _advice(state: State, runtime: Runtime[Context]) -> str:
     context = runtime.context
-    small, shown = context.models.small, "\n\n".join(state["sections"])
-    memories = (await remembered(runtime))[: 5 if small else None]
+    profile, shown = context.profile, "\n\n".join(state["sections"])
+    memories = (await remembered(runtime))[: profile.most_memories]
     parts = [
         await _known(context),
         "\n- ".join(["They asked you to remember:", *memories]) if memories else "",
         state["conversation"]
-        and f"Conversation:\n{state['conversation'][-(400 if small else 3000) :]}",
+        and f"Conversation:\n{state['conversation'][-profile.advice_history_chars :]}",
         f"Request: {state['question']}",
         shown
         and f"This is done, and they can see it. Add a comment without repeating it:\n{shown}",
     ]
-    instructions = INSTRUCTIONS.format(words=50 if small or shown else 150)
+    instructions = INSTRUCTIONS.format(words=50 if shown else profile.advice_words)
     messages = [("system", instructions), ("human", "\n\n".join(filter(None, parts)))]
-    return (await context.models.chat(messages, max_tokens=160 if small else None)).text.strip()
+    return (await context.models.chat(messages, max_tokens=profile.advice_max_tokens)).text.strip()
 
 
 async def _known(context: Context) -> str:

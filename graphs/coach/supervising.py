@@ -40,7 +40,7 @@ async def reading_of(state: State, context: Context) -> Reading:
     request, unread = read_phrases(question, context.today)
     problem = ""
     # A small model fills in the form worse than the documented wording does.
-    if (unread or request.plan) and context.models.available and not context.models.small:
+    if (unread or request.plan) and context.profile.is_capable:
         try:
             if filled := await _filled_in(state, context):
                 request, unread = filled, []

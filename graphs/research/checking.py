@@ -42,7 +42,7 @@ def check(state: State, runtime: Runtime[Context]) -> Update:
 async def check_node(state: State, runtime: Runtime[Context]) -> Update:
     """`check`, after the judge's steps if the run is one that 0.1 paused just before it."""
     context = runtime.context
-    if "verdicts" not in state and steps.has_judge(context):
+    if "verdicts" not in state and context.profile.has_judge:
         emit(Working(label="Checking statements"))
         case, verdicts = await steps.judge_and_repair(_case(state, context), context.models)
         state = {**state, "draft": case.draft, "verdicts": verdicts.stored()}

@@ -42,7 +42,7 @@ async def quote_sources(state: State, runtime: Runtime[Context]) -> Update:
             answer = quote_latest(passages, LATEST_MESSAGES)
     if state["old"] and not answer.claims:  # what is new to the watch does not answer it
         return admit(state)
-    notes, has_failed = [*answer.notes, state["quoting"]], context.models.available
+    notes, has_failed = [*answer.notes, state["quoting"]], context.profile.has_model
     answer = answer.model_copy(update={"notes": notes, "retryable": has_failed})
     return await asyncio.to_thread(deliver, answer, state)
 

@@ -10,7 +10,6 @@ from graphs.sources.budget import (
     MAX_PASSAGES,
     Room,
     budget_for,
-    is_capable,
     left_after,
     shortened,
     within,
@@ -38,9 +37,9 @@ def carry_over(state: State, depth: str, context: Context) -> tuple[list[Passage
     if not digging:
         known = [p for p in known if p["origin"] == "file" or is_relevant(question, p)]
         # A capable model passes over what it does not need. Others would use it, or quote it.
-        cited = [p for p in cited if is_capable(context) or is_relevant(question, p)]
+        cited = [p for p in cited if context.profile.is_capable or is_relevant(question, p)]
     cited = within(cited, room.scaled(_KEPT_SHARE))
-    tokens, count = room if digging or not is_capable(context) else room.scaled(1 / 4)
+    tokens, count = room if digging or not context.profile.is_capable else room.scaled(1 / 4)
     ranked = select(known, [question], budget_chars=tokens * 4, limit=count)
     edited = [passage for passage in known if "edited_by" in passage]
     return within(distinct([*edited, *cited, *ranked]), room), list(map(key_of, cited))

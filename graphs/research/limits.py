@@ -7,22 +7,21 @@ from graphs.settings.research import Effort, Limits
 
 MAX_QUESTION_TOKENS = 4000
 _BYTES_A_TOKEN = 3  # cautious for English, and right for Chinese, where a character is a token
-_SMALL_LIMITS = Limits(queries=2, rounds=2)
 
 
 def limits(depth: Effort, context: Context) -> Limits:
     """The configured limits, which a small model only gets in full for deep research."""
     allowed = context.settings.research_limits(depth)
-    if context.models.small and depth != "deep":
-        return Limits(*map(min, allowed, _SMALL_LIMITS))
+    if (most := context.profile.most_searches) and depth != "deep":
+        return Limits(min(allowed.queries, most), min(allowed.rounds, most))
     return allowed
 
 
-def recent(conversation: str, models: Models) -> str:
+def recent(conversation: str, context: Context) -> str:
     """The end of the conversation."""
-    tokens = 100 if models.small else 1500
-    if models.available:
-        tokens = min(tokens, models.context_tokens // 10)
+    tokens = context.profile.background_tokens
+    if context.profile.has_model:
+        tokens = min(tokens, context.models.context_tokens // 10)
     end = conversation.strip().encode(errors="replace")[-tokens * _BYTES_A_TOKEN :]
     return end.decode(errors="ignore")
 

@@ -16,7 +16,6 @@ from graphs.research.limits import limits, recent, refuse_oversized
 from graphs.research.queries import as_asked, new_queries
 from graphs.research.state import State, Update
 from graphs.settings.research import EFFORTS
-from graphs.sources.budget import is_capable
 from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
 from graphs.sources.channels.source import HERE
 from graphs.sources.finding import coverage
@@ -52,7 +51,7 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "checking_message": bool(state.get("fact_check")),
         "old": (state.get("seen") or []) if watching else [],
         "newly_seen": [],
-        "background": recent(state.get("conversation") or "", models),
+        "background": recent(state.get("conversation") or "", context),
         "depth": depth,
         "digging": digging,
         "rounds_left": limits(depth, context).rounds,
@@ -103,10 +102,10 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
         digests = await digests_for(named[:MOST_CHANNELS], state["old"], context)
         return {"queries": [], "links": [], "channels": digests}
     # Only a model can tell that a question is about what the thread already has, or about when.
-    has_sources = is_capable(context) and (state["pinned"] or state.get("kept") or named)
+    has_sources = context.profile.is_capable and (state["pinned"] or state.get("kept") or named)
     needs_model = (asked and (limit > 1 or has_sources)) or state["digging"] or state["objection"]
     planned = prompts.Plan(queries=[], channels=named)
-    if needs_model and not state["quoting"] and (is_capable(context) or not named):
+    if needs_model and not state["quoting"] and (context.profile.is_capable or not named):
         emit(Working(label="Planning"))
         planned = await _planned(state, context, limit)
     queries, scope = new_queries(planned.queries, limit=limit), planned.scope
@@ -161,14 +160,14 @@ def _nothing() -> Update:
 
 async def _wants_digest(named: list[str], state: State, context: Context) -> bool:
     """A watch may say "this channel" only to tell where its news should go."""
-    if named != [HERE] or has_digested(state["old"]) or not is_capable(context):
+    if named != [HERE] or has_digested(state["old"]) or not context.profile.is_capable:
         return True
     return bool((await _planned(state, context, limit=1)).channels)
 
 
 async def _planned(state: State, context: Context, limit: int) -> prompts.Plan:
-    form = short_forms.Plan if context.models.small else prompts.Plan
-    reach = "" if context.models.small else await coverage(context)
+    form = short_forms.Plan if context.profile.is_small else prompts.Plan
+    reach = "" if context.profile.is_small else await coverage(context)
     messages = prompts.plan(state, context, limit, reach)
     planned = await context.models.structured(form, messages, fast=True)
     return prompts.Plan.model_validate(planned.model_dump() if planned else {"queries": []})

@@ -145,7 +145,7 @@ WRITE_SMALL = (
 
 def plan(state: State, context: Context, limit: int, coverage: str = "") -> list[BaseMessage]:
     task = [PLAN_SMALL.format(limit=limit)]
-    if not context.models.small:
+    if not context.profile.is_small:
         task = [coverage, _thread_sources(state), f"{PLAN.format(limit=limit)} {SCOPES}"]
         task += [CHANNELS] if context.channels else []
     if state["objection"]:
@@ -163,7 +163,7 @@ def choose_reading(state: State, context: Context) -> list[BaseMessage]:
 
 def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
     # The conversation is left out: a page must not talk the model into searching for its contents.
-    if context.models.small:
+    if context.profile.is_small:
         return _reading(state, context, REFLECT_SMALL.format(limit=limit))
     task = REFLECT.format(
         scope=state.get("scope", "all"),

@@ -65,7 +65,7 @@ def _drafts_early(state: State, context: Context) -> bool:
     # A small model serves one call at a time, and deep research usually finds a gap.
     return (
         context.settings.research_early_draft
-        and not context.models.small
+        and not context.profile.is_small
         and state["depth"] != "deep"
         and 0 < tokens_in(state["passages"]) <= MAX_EARLY_TOKENS
     )
@@ -73,7 +73,7 @@ def _drafts_early(state: State, context: Context) -> bool:
 
 async def _find_gap(state: State, context: Context) -> Update:
     limit = limits(state["depth"], context).queries
-    form = short_forms.Reflection if context.models.small else prompts.Reflection
+    form = short_forms.Reflection if context.profile.is_small else prompts.Reflection
     try:
         reflection = await context.models.structured(
             form, prompts.reflect(state, context, limit), fast=True

@@ -15,7 +15,6 @@ from graphs.research.lookups import look_up
 from graphs.research.queries import new_queries
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 from graphs.research.watching import newly_seen, only_news, without_manual
-from graphs.sources.budget import is_capable
 from graphs.sources.links import without_links
 from graphs.sources.selection import is_relevant
 from graphs.sources.supplied import read_in_part
@@ -133,7 +132,7 @@ def _supplied(result: Result, state: State, context: Context) -> Update:
         "pinned": readable,
         "whole": whole,
         "partial": partial,
-        "may_summarise": bool(partial) and is_capable(context) and not state["old"],
+        "may_summarise": bool(partial) and context.profile.is_capable and not state["old"],
     }
 
 

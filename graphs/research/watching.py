@@ -13,7 +13,6 @@ from graphs.models.usage import estimate_tokens
 from graphs.reading.sentences import split_sentences
 from graphs.research.novelty import excerpts, fingerprint, fingerprints, news, reported_in
 from graphs.research.state import Result, State
-from graphs.sources.budget import is_capable
 
 BY_WORDING = "The model could not judge what is new, so I compared the wording."
 INSTRUCTIONS = """\
@@ -62,8 +61,8 @@ async def only_news(
     if not state["old"] or not searched:
         return found, []
     passages = [passage for result in searched.values() for passage in result["passages"]]
-    chosen = await _judged(passages, state, context) if is_capable(context) else None
-    notes = [BY_WORDING] if chosen is None and is_capable(context) else []
+    chosen = await _judged(passages, state, context) if context.profile.is_capable else None
+    notes = [BY_WORDING] if chosen is None and context.profile.is_capable else []
     if chosen is None:
         chosen = fingerprints(
             await asyncio.to_thread(news, passages, state["old"], state["question"])

@@ -31,7 +31,7 @@ async def compose(state: State, context: Context) -> str:
     """Markdown in which `[n]` cites the nth passage. For "Check this", it is the message."""
     if state.get("checking_message"):
         return claims_in(state["question"])
-    if context.models.small:
+    if context.profile.is_small:
         draft = await _sentence_by_sentence(state, context)
     else:
         draft = (await context.models.chat(prompts.write(state, context))).text

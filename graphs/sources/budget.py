@@ -53,11 +53,6 @@ def budget_for(effort: str, context: Context) -> Budget:
     return Budget(Room(found, MAX_PASSAGES), total * 5 // 6, total)
 
 
-def is_capable(context: Context) -> bool:
-    """Whether there is a model that reads long prompts quickly."""
-    return context.models.available and not context.models.small
-
-
 def tokens_of(passage: Passage) -> int:
     """What a passage takes in a prompt, with its label."""
     label = f"{passage['title']} {passage.get('section', '')} {passage.get('place', '')}"

@@ -10,7 +10,7 @@ from typing import Literal
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.sources.budget import Room, is_capable, shortened, tokens_in, tokens_of, within
+from graphs.sources.budget import Room, shortened, tokens_in, tokens_of, within
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.opening import open_source
@@ -43,7 +43,7 @@ async def find(
         best_parts(supplied, query, room, context), searching, search_plugins(query, scope, context)
     )
     documents = [p for p in findings.passages if p["origin"] == "document"]
-    if is_capable(context):
+    if context.profile.is_capable:
         documents = await _widened(documents, room, context)
     pages = [p for p in findings.passages if p["origin"] != "document"]
     web = await asyncio.to_thread(

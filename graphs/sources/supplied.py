@@ -14,7 +14,6 @@ from graphs.sources.budget import (
     Room,
     budget_for,
     fits,
-    is_capable,
     left_after,
     within,
 )
@@ -84,7 +83,7 @@ async def for_question(
     if not every:
         return {}
     named = [_mention(file, earlier=file not in new) for file in [*overheard, *new]]
-    if not is_capable(context):  # research answers, and reads the files itself
+    if not context.profile.is_capable:  # research answers, and reads the files itself
         return {"files": named, "passages": [], "notes": []}
 
     for mention, file in zip(named, [*overheard, *new], strict=True):
@@ -117,7 +116,11 @@ def with_unseen(
     the thread's files are put aside, unless the question `has_others` of its own.
     """
     named = [*extras.get("files", []), *(_mention(file, unseen=True) for file in unseen)]
-    return {**extras, "files": named, "without_files": not has_others and not is_capable(context)}
+    return {
+        **extras,
+        "files": named,
+        "without_files": not has_others and not context.profile.is_capable,
+    }
 
 
 def _mention(file: File, **facts: bool) -> dict[str, Any]:
@@ -131,9 +134,9 @@ async def _ranked(source: list[Passage], query: str, room: Room, context: Contex
     title = set(terms(source[0]["title"]))
     asked = " ".join(word for word in query.split() if not title.issuperset(terms(word)))
     has_match = await asyncio.to_thread(_has_match, source, asked)
-    if not has_match and not is_capable(context):
+    if not has_match and not context.profile.is_capable:
         return spread(source, room)  # as for "summarise this", which no model here can do in full
-    if is_capable(context):  # it can search again, open a section or read the source through
+    if context.profile.is_capable:  # it can search again, open a section or read the source through
         most = _MAX_MATCHES if has_match else _MAX_GUESSES
         room = Room(room.tokens, min(room.passages, most))
     return within(await context.library.rank(source, [query]), room)

@@ -11,6 +11,7 @@ from bot.settings import Settings, load_settings
 from graphs.check.claims import ClaimWithPassages, verify
 from graphs.errors import Failure
 from graphs.models import Models
+from graphs.models.profile import profile_of
 
 AT_ONCE = 8
 
@@ -31,7 +32,7 @@ async def _judge(rows: Rows, show: Callable[[Result], None], settings: Settings)
         if not models.available:
             raise Failure(f"--judge needs a model. {models.missing}")
         loop = asyncio.get_running_loop()
-        slots = Semaphore(1 if models.small else AT_ONCE)
+        slots = Semaphore(profile_of(models).calls_at_once or AT_ONCE)
         started: asyncio.Queue[Future[Result] | None] = asyncio.Queue()
 
         async def result_of(row: ClaimWithPassages | Result) -> Result:

@@ -55,7 +55,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
             )
         )
         if decision.choice == "reject":
-            objection = decision.reason.strip()[:500] if runtime.context.models.available else ""
+            objection = decision.reason.strip()[:500] if runtime.context.profile.has_model else ""
             return {
                 "objection": objection,
                 "rounds_left": runtime.context.settings.coach_plan_rounds,

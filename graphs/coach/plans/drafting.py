@@ -111,7 +111,7 @@ async def critique(state: State, runtime: Runtime[Context]) -> Update:
     context, weeks = runtime.context, state["weeks"]
     emit(Working(label="Planner", detail="checking the draft"))
     remarks: list[str] = []
-    if state["rounds_left"] and not context.models.small:
+    if state["rounds_left"] and not context.profile.is_small:
         with suppress(ModelError):
             asked = _asked(CRITIQUE.format(plan="\n".join(weeks)), state)
             if view := await context.models.structured(Critique, asked, fast=True):
@@ -179,7 +179,7 @@ def _asked(task: str, state: State) -> list[tuple[str, str]]:
 
 async def _written(task: str, state: State, context: Context) -> list[str]:
     """The model's plan in tidy notation, or nothing if there is no model or no readable plan."""
-    if context.models.available:
+    if context.profile.has_model:
         with suppress(ModelError, Failure):
             if reply := await context.models.structured(Draft, _asked(task, state)):
                 return write_plan(plan_of(reply.weeks, state), athlete_of(state).profile.units)

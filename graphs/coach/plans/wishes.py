@@ -70,7 +70,7 @@ async def wishes_in(
 ) -> Wishes:
     """A capable model reads them, or else the documented wording does. Raises `Failure`."""
     background, wishes = background or Background(), None
-    if context.models.available and not context.models.small:
+    if context.profile.is_capable:
         with suppress(ModelError):
             asked = [("human", _prompt(question, background, context.today))]
             wishes = await context.models.structured(Wishes, asked, fast=True)
