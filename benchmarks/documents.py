@@ -56,8 +56,8 @@ async def run(task, engine, files):
     thread = f"task-{uuid4().hex}"
     new = [files[task.source]] if task.source in files else []
     for message in task.messages:
-        conversation = engine.conversation(thread, Person(), Place())
-        conversation.meter = watch = WriterWatch()
+        watch = WriterWatch()
+        conversation = engine.conversation(thread, Person(), Place(), meter=watch)
         for file in new:
             await attach(conversation.context.database, thread, file)
         text, handoff = parse(message)

@@ -13,8 +13,8 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot import listeners
 from bot.engine import open_engine
 from bot.listeners import transports
+from bot.listeners.inbox import resume_inbox
 from bot.listeners.messages import serve_message
-from bot.listeners.screening import resume_inbox
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackApi
@@ -24,7 +24,7 @@ from bot.store.erasure.erasing import expire
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
 from bot.turns import intake, queue
-from bot.turns.opening import run_due_watches
+from bot.turns.new_threads import run_due_watches
 from bot.turns.runner import Runner
 
 log = logging.getLogger(__name__)

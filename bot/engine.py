@@ -1,7 +1,7 @@
 """The graphs with all that they run on. It knows nothing of Slack, so the terminal uses it too."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -18,14 +18,17 @@ from bot.settings import Settings
 from bot.store.checkpoints import Persistence, open_persistence
 from bot.store.database import open_database
 from bot.store.fence import Fence
-from graphs.assistant.conversation import Conversation
+from graphs.assistant.conversation import Conversation, Steer
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.context import Context, Person, Place
 from graphs.errors import Failure
+from graphs.events import Event
 from graphs.models import Models
+from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
 from graphs.plugins.registry import plugin_tables, switched_off
+from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
 from graphs.sources.storage import PassageSaver
 from graphs.timeline.breakpoints import Breakpoints
@@ -60,17 +63,28 @@ class Engine:
         *,
         ticket: str = "",
         breakpoints: Breakpoints = NO_BREAKPOINTS,
+        channels: Channels | None = None,
+        listen: Callable[[Event], None] = lambda event: None,
+        meter: Meter | None = None,
+        steer: Steer | None = None,
     ) -> Conversation:
+        """Return a thread's graph, set to run for `asker`.
+
+        A run calls back through these alone: `channels` to read Slack, `listen` with each progress
+        event, `meter` with each model call, and `steer` for corrections before it starts.
+        """
         context = replace(
             self.context,
             thread=thread,
             asker=asker,
             place=place,
             ticket=ticket,
+            channels=channels,
             now=datetime.now(UTC),
         )
         stores = {"checkpointer": self.persistence.saver(), "store": self.persistence.store}
-        return Conversation(assistant(breakpoints).copy(stores), context, breakpoints)
+        graph = assistant(breakpoints).copy(stores)
+        return Conversation(graph, context, breakpoints, listen, meter or Meter(), steer)
 
 
 @lru_cache(maxsize=16)

@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 
 from bot.background import Background
 from bot.backpressure import Backpressure
+from bot.domain.thread import Thread
 from bot.engine import Engine
 from bot.metrics import Metrics
 from bot.settings import Settings
 from bot.slack.api import SlackApi
+from bot.slack.channels.access import Workspace
+from bot.slack.channels.reader import ChannelReader
 from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
-from bot.slack.spare import SpareCalls
+from bot.slack.spare_calls import SpareCalls
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
@@ -26,10 +29,7 @@ from bot.store.watches import Watches
 
 @dataclass
 class Bot:
-    """The running bot: its settings, engine, Slack clients and stores.
-
-    Handlers that need only part of it name that part with a protocol from `bot.needs`.
-    """
+    """The running bot: its settings, engine, Slack clients and stores."""
 
     settings: Settings
     engine: Engine
@@ -57,3 +57,20 @@ class Bot:
         self.pauses = Pauses(database)
         self.usage = Usage(database)
         self.watches = Watches(database)
+        self.workspace = Workspace(
+            self.settings, self.slack, self.me, self.people, self.directory, self.threads, database
+        )
+
+    def channel_reader(
+        self, thread: Thread, asker: str, *, is_patient: bool = False
+    ) -> ChannelReader:
+        """Return a reader of the channels that `asker` may have read in `thread`, for one turn."""
+        return ChannelReader(
+            self.workspace,
+            self.spare_calls,
+            self.ledger,
+            self.offers,
+            thread,
+            asker,
+            is_patient=is_patient,
+        )

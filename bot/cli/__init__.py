@@ -12,9 +12,7 @@ from bot.cli import (
     history,
     index,
     maintenance,
-    manifest,
     run,
-    sandbox,
     verify,
 )
 from bot.cli.doctor.command import doctor
@@ -26,11 +24,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, sandbox.sandbox):
+for command in (run.run, run.sandbox):
     app.command()(command)
 for question in (ask.ask, ask.research):
     app.command(context_settings={"ignore_unknown_options": True})(question)  # "-3 + 4"
-for tool in (verify.verify, history.history, graph.graph, doctor, manifest.manifest):
+for tool in (verify.verify, history.history, graph.graph, doctor, maintenance.manifest):
     app.command()(tool)
 for chore in (index.index, maintenance.forget, maintenance.migrate):
     app.command()(chore)
@@ -46,7 +44,7 @@ def footnote(context: typer.Context) -> None:
     if context.invoked_subcommand is None:
         from bot.settings import load_settings
 
-        (run.run if load_settings().mentions_slack else sandbox.sandbox)()
+        (run.run if load_settings().mentions_slack else run.sandbox)()
 
 
 def main() -> None:

@@ -45,7 +45,7 @@ def verify(
         typer.echo(json.dumps(result))
 
     if judge:
-        from bot.cli.terminal.judging import judge_claims
+        from bot.cli.terminal.judge import judge_claims
 
         judge_claims(_claims(stream), show)
     else:

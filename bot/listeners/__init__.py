@@ -6,7 +6,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.listeners import access, answers, commands, history, home, messages, pauses, watches
-from bot.listeners.acking import FastAckApp
+from bot.listeners.acks import FastAckApp
 from bot.services import Bot
 from bot.slack_parts import add_listeners
 

@@ -1,4 +1,4 @@
-"""Who is served, and what happens when a listener raises."""
+"""Which people and bots are served, and what happens when a listener raises."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -7,11 +7,13 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.error import BoltUnhandledRequestError
 
+from bot.domain.thread import Thread
 from bot.listeners.interaction import Interaction, Json
-from bot.needs import ForAdmission, ForGate
+from bot.services import Bot
 from bot.slack.identity import Identity
+from bot.store.bot_turns import asked_in_a_row, asked_since
 from bot.store.faults import is_storage_fault
-from bot.views.blocks import notice
+from bot.views.blocks import note, notice
 from graphs.errors import Failure
 
 log = logging.getLogger(__name__)
@@ -26,9 +28,12 @@ UNKNOWN_SENDER = (
     "This came through an app, and Slack did not tell me whether you are a person or a bot. "
     "Send it again in a minute, or straight from Slack."
 )
+# Two bots that answer each other would never stop, whether in one thread or in a new one each time.
+MOST_IN_A_ROW = 3
+MOST_AN_HOUR = 30
 
 
-def register(app: AsyncApp, bot: ForGate) -> None:
+def register(app: AsyncApp, bot: Bot) -> None:
     @app.middleware
     async def admit(body: Json, next: Callable[[], Awaitable[None]]) -> BoltResponse | None:
         """Events are admitted by their listeners, since most are not for the bot at all."""
@@ -54,7 +59,7 @@ def register(app: AsyncApp, bot: ForGate) -> None:
         )
 
 
-async def refusal(bot: ForAdmission, user: str, team: str, channel: str) -> str:
+async def refusal(bot: Bot, user: str, team: str, channel: str) -> str:
     """Why they are not served here, or nothing if they are."""
     settings = bot.settings
     if not settings.admits(user, ""):
@@ -70,7 +75,7 @@ async def refusal(bot: ForAdmission, user: str, team: str, channel: str) -> str:
     )
 
 
-def needs_lookup(bot: ForAdmission, team: str) -> bool:
+def needs_lookup(bot: Bot, team: str) -> bool:
     """Whether only `users.info` can tell if someone from this `team` is served.
 
     A message with files names no team. On Enterprise Grid, another team may still be ours.
@@ -84,9 +89,37 @@ def _is_ours(me: Identity, team: str) -> bool:
     return bool(team) and team in (me.team, me.enterprise)
 
 
-def _turn_down(request: Interaction[ForGate], reason: str) -> BoltResponse:
+def _turn_down(request: Interaction, reason: str) -> BoltResponse:
     if request.body.get("type") == "view_submission":
         # On top of the form, so that what they typed is still there.
         return BoltResponse(status=200, body={"response_action": "push", "view": notice(reason)})
     request.tell(reason)
     return BoltResponse(status=200)
+
+
+def is_listed(bot: Bot, event: Json) -> bool:
+    """Whether `ALLOWED_BOTS` names the sender of this event, which has a `bot_id`."""
+    app = event.get("app_id") or (event.get("bot_profile") or {}).get("app_id")
+    return bool({event["bot_id"], app, event.get("user")} & set(bot.settings.allowed_bots))
+
+
+async def admits_bot(bot: Bot, thread: Thread, event: Json) -> bool:
+    """Whether to answer this mention, whose event has a `bot_id`."""
+    sender, settings = event["bot_id"], bot.settings
+    if not is_listed(bot, event):
+        log.info("ignored a mention by the bot %s, which is not in ALLOWED_BOTS", sender)
+        return False
+    if not settings.serves_channel(thread.channel):
+        return False
+    database, at = bot.engine.context.database, float(event["ts"])
+    if await asked_in_a_row(database, thread, at, MOST_IN_A_ROW) >= MOST_IN_A_ROW:
+        log.warning("ignored the bot %s until a person asks in its thread", sender)
+        return False
+    if await asked_since(database, sender, at - 3600, at) >= MOST_AN_HOUR:
+        limit = f"I answer one bot or workflow {MOST_AN_HOUR} times an hour, so I skipped this."
+        log.warning("ignored the bot %s, which is over its hourly limit", sender)
+        # Once an hour, or the notice would itself keep a loop going.
+        key = f"{thread.team}:{sender}/limit/{at // 3600:.0f}"
+        bot.background.start(bot.outbox.post(key, thread, note(limit)))
+        return False
+    return True

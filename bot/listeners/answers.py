@@ -6,7 +6,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.needs import ForAnswers
+from bot.services import Bot
 from bot.slack.channels.access import require_access
 from bot.store.turn_records import TurnRecord
 from bot.turns.intake import stop, submit
@@ -21,7 +21,7 @@ DUG = "I have already dug into this one. Use the button on the later answer."
 GONE = "I no longer have this thread. Ask again."
 
 
-def register(app: AsyncApp, bot: ForAnswers) -> None:
+def register(app: AsyncApp, bot: Bot) -> None:
     @app.action("stop")
     async def on_stop(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -79,19 +79,19 @@ def register(app: AsyncApp, bot: ForAnswers) -> None:
         await ack()
 
 
-async def _evidence(click: Interaction[ForAnswers], answer: Answer) -> View:
-    await require_access(click.bot, click.thread, click.user, in_modal=True)
+async def _evidence(click: Interaction, answer: Answer) -> View:
+    await require_access(click.bot.workspace, click.thread, click.user, in_modal=True)
     return evidence.view(answer, click.about, click.page)
 
 
-async def _answer(click: Interaction[ForAnswers]) -> Answer:
+async def _answer(click: Interaction) -> Answer:
     ending = (await _record(click)).ending
     if ending is None or ending.answer is None:
         raise Failure(GONE)
     return ending.answer
 
 
-async def _record(click: Interaction[ForAnswers]) -> TurnRecord:
+async def _record(click: Interaction) -> TurnRecord:
     if (record := await click.bot.ledger.get(click.about)) is None:
         raise Failure(GONE)
     return record

@@ -10,7 +10,7 @@ from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
 from bot.listeners.watches import start_watch
 from bot.services import Bot
-from bot.slack.reading import wire_text
+from bot.slack.message_text import wire_text
 from bot.slack_parts import panel_for
 from bot.turns.intake import submit
 from bot.views import panels
@@ -26,9 +26,7 @@ DOUBLE_CLICK_SECONDS = 5
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
-    async def open_thread(
-        request: Interaction[Bot], channel: str, text: str, **details: object
-    ) -> None:
+    async def open_thread(request: Interaction, channel: str, text: str, **details: object) -> None:
         if problem := too_long(bot, text):
             raise Failure(problem)
         place = Thread(team=bot.me.team, channel=channel)
@@ -99,7 +97,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack()
 
 
-async def _panel(request: Interaction[Bot], word: str) -> list[Block]:
+async def _panel(request: Interaction, word: str) -> list[Block]:
     bot = request.bot
     match word:
         case "usage":

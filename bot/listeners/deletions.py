@@ -2,7 +2,7 @@
 
 from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
-from bot.needs import ForDeletions
+from bot.services import Bot
 from bot.slack.outbox import THREAD_GONE
 from bot.turns.delivery import end_watch
 from bot.turns.intake import withdraw
@@ -14,7 +14,7 @@ def is_deletion(event: Json) -> bool:
     return event.get("subtype") == "message_deleted" or changed_to == "tombstone"
 
 
-async def on_deleted(bot: ForDeletions, event: Json) -> None:
+async def on_deleted(bot: Bot, event: Json) -> None:
     ts = event.get("deleted_ts") or event["message"]["ts"]
     message = event.get("previous_message") or {}
     thread = Thread(team=bot.me.team, channel=event["channel"], ts=message.get("thread_ts") or ts)

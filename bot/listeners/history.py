@@ -13,7 +13,7 @@ from bot.domain.kinds import Fork, SetBreakpoints
 from bot.domain.thread import Thread
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.needs import ForAccess, ForHistory
+from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackRefused
 from bot.slack.channels.access import require_access
@@ -41,7 +41,7 @@ BUTTONS = re.compile(
 )
 
 
-def register(app: AsyncApp, bot: ForHistory) -> None:
+def register(app: AsyncApp, bot: Bot) -> None:
     @app.action(BUTTONS)
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -78,8 +78,8 @@ def register(app: AsyncApp, bot: ForHistory) -> None:
         await ack()
 
 
-async def page(bot: ForAccess, thread: Thread, user: str, before: str = "") -> list[Block]:
-    await require_access(bot, thread, user)
+async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
+    await require_access(bot.workspace, thread, user)
     steps: list[Step] = []
     async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
         async for step in found:
@@ -90,7 +90,7 @@ async def page(bot: ForAccess, thread: Thread, user: str, before: str = "") -> l
     return history.page(thread, steps, branches, bot.settings.without_secrets, is_first=not before)
 
 
-async def _view(click: Interaction[ForHistory]) -> View:
+async def _view(click: Interaction) -> View:
     bot, thread = click.bot, click.thread
     await _require_member(click)
     if click.action.startswith("history"):
@@ -111,18 +111,18 @@ async def _view(click: Interaction[ForHistory]) -> View:
     return history.step_view(thread, step, hide(text), click.page, hide)
 
 
-async def _conversation(bot: ForAccess, thread: Thread, user: str) -> Conversation:
+async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
     return bot.engine.conversation(thread.id, await bot.people.get(user), thread.place)
 
 
-async def _step(request: Interaction[ForHistory]) -> Step:
-    await require_access(request.bot, request.thread, request.user)
+async def _step(request: Interaction) -> Step:
+    await require_access(request.bot.workspace, request.thread, request.user)
     conversation = await _conversation(request.bot, request.thread, request.user)
     key, _, page = request.about.partition(" ")[2].partition("@")  # only a form's has the page
     return replace(await conversation.history.step(key), page=int(page or 0))
 
 
-async def _fork(request: Interaction[ForHistory], step: Step, values: Json) -> Receipt:
+async def _fork(request: Interaction, step: Step, values: Json) -> Receipt:
     await _require_member(request)
     shown, view = _editable(request.bot.settings, step), request.body["view"]
     leaving = departure(
@@ -147,7 +147,7 @@ def _editable(settings: Settings, step: Step) -> Json:
     return dict(json.loads(settings.without_secrets(values)))
 
 
-async def _branches(bot: ForAccess, thread: Thread, user: str) -> list[history.Branch]:
+async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]:
     """The original, this thread and the newest forks, each with its latest question and answer."""
     family = await bot.threads.branches(thread)
     ranked = sorted(family, key=lambda t: (bool(t.family), t.thread != thread, -t.branch))
@@ -156,7 +156,7 @@ async def _branches(bot: ForAccess, thread: Thread, user: str) -> list[history.B
     for record in sorted(shown, key=family.index):
         turn: Sequence[AnyMessage] = []
         with suppress(Failure):  # a branch may have read a channel that is closed to them
-            await require_access(bot, record.thread, user)
+            await require_access(bot.workspace, record.thread, user)
             turn = this_turn(await (await _conversation(bot, record.thread, user)).messages())
         answer = answer_in(turn[-1]) if turn else None
         branch = history.Branch(
@@ -171,7 +171,7 @@ async def _branches(bot: ForAccess, thread: Thread, user: str) -> list[history.B
     return branches
 
 
-async def _require_member(request: Interaction[ForHistory]) -> None:
+async def _require_member(request: Interaction) -> None:
     """Anyone can preview a public channel, and a modal stays open after someone leaves."""
     bot, thread = request.bot, request.thread
     if thread.place.direct:

@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.thread import Thread
 from bot.listeners.access import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.needs import ForHome
+from bot.services import Bot
 from bot.slack_parts import home_panels
 from bot.views import home, panels
 from bot.views.blocks import Block, Message
@@ -21,7 +21,7 @@ SUGGESTIONS = [
 ]
 
 
-def register(app: AsyncApp, bot: ForHome) -> None:
+def register(app: AsyncApp, bot: Bot) -> None:
     @app.event("app_home_opened")
     async def on_opened(event: Json) -> None:
         if await refusal(bot, event["user"], bot.me.team, ""):
@@ -61,7 +61,7 @@ def register(app: AsyncApp, bot: ForHome) -> None:
         await ack()
 
 
-def refresh_home(bot: ForHome, user: str) -> None:
+def refresh_home(bot: Bot, user: str) -> None:
     """Draw a person's Home again, after a change to something that it shows."""
 
     async def publish() -> None:
@@ -71,7 +71,7 @@ def refresh_home(bot: ForHome, user: str) -> None:
     bot.background.start(publish())
 
 
-def _redraw(click: Interaction[ForHome], blocks: list[Block], page: int = 0) -> None:
+def _redraw(click: Interaction, blocks: list[Block], page: int = 0) -> None:
     bot = click.bot
     if view := click.body.get("view"):
         bot.background.start(_publish(bot, click.user, view["private_metadata"], page))
@@ -80,7 +80,7 @@ def _redraw(click: Interaction[ForHome], blocks: list[Block], page: int = 0) -> 
         bot.background.start(bot.outbox.respond(url, Message("Updated", blocks), replace=True))
 
 
-async def _publish(bot: ForHome, user: str, direct: str, memory_page: int = 0) -> None:
+async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> None:
     place, link = Thread(team=bot.me.team, channel=direct).place, bot.me.link
     waiting = await bot.pauses.open_for(user)
     if user in bot.settings.approvers:

@@ -4,10 +4,10 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from bot.domain.thread import Thread
-from bot.needs import ForReplies
+from bot.services import Bot
 from bot.views.blocks import Message, View, note, notice
 from graphs.errors import Failure
 
@@ -17,12 +17,11 @@ TRIGGER_SECONDS = 1.0  # a trigger lasts three
 
 Json = dict[str, Any]
 Ack = Callable[..., Awaitable[Any]]
-Needs = TypeVar("Needs", bound=ForReplies, covariant=True)
 
 
 @dataclass(frozen=True)
-class Interaction(Generic[Needs]):
-    bot: Needs
+class Interaction:
+    bot: Bot
     body: Json
 
     @property

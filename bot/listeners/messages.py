@@ -8,22 +8,27 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Stop
 from bot.domain.thread import Thread
-from bot.listeners.access import NOT_SAVED, UNKNOWN_SENDER, needs_lookup, refusal
-from bot.listeners.bots import admits_bot, is_listed
+from bot.listeners.access import (
+    NOT_SAVED,
+    UNKNOWN_SENDER,
+    admits_bot,
+    is_listed,
+    needs_lookup,
+    refusal,
+)
 from bot.listeners.deletions import is_deletion, on_deleted
+from bot.listeners.inbox import serve_after_lookup
 from bot.listeners.interaction import Json
 from bot.listeners.mention_dedup import Twins
-from bot.listeners.screening import serve_after_lookup
 from bot.listeners.thread_commands import WORDS, run_command
-from bot.needs import HasSettings
 from bot.services import Bot
 from bot.slack.identity import Identity
+from bot.slack.message_text import files_of, prose_of
 from bot.slack.outbox import Outbox
-from bot.slack.reading import files_of, prose_of
 from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
 from bot.store.faults import is_storage_fault
-from bot.turns.editing import submit_edit
+from bot.turns.edits import submit_edit
 from bot.turns.intake import submit
 from bot.views.blocks import note
 from graphs.tools.tables.in_text import split_tables
@@ -92,7 +97,7 @@ async def serve_message(bot: Bot, thread: Thread, event: Json) -> None:
         await _hear_person(bot, thread, event, doubt=UNKNOWN_SENDER)
 
 
-def too_long(bot: HasSettings, text: str) -> str:
+def too_long(bot: Bot, text: str) -> str:
     if len(text) <= (most := bot.settings.max_message_chars):
         return ""
     return f"That is {len(text):,} characters, and I read up to {most:,}. Attach it as a file."

@@ -7,10 +7,10 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.kinds import Decide, decision_key
 from bot.domain.lifecycle import Stage
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.needs import ForDecisions
+from bot.services import Bot
 from bot.store.pauses import PauseRecord
-from bot.turns.deciding import may_decide
 from bot.turns.intake import submit
+from bot.turns.pauses import may_decide
 from bot.views import notices, pause
 from bot.views.forms import read_form
 from graphs.errors import Failure
@@ -32,7 +32,7 @@ DONE: dict[Choice, str] = {
 }
 
 
-def register(app: AsyncApp, bot: ForDecisions) -> None:
+def register(app: AsyncApp, bot: Bot) -> None:
     @app.action(re.compile(r"^pause\.(approve|continue|finish|stop|edit|reject)$"))
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -77,16 +77,14 @@ def register(app: AsyncApp, bot: ForDecisions) -> None:
         await ack()
 
 
-async def _open(request: Interaction[ForDecisions]) -> PauseRecord:
+async def _open(request: Interaction) -> PauseRecord:
     pending = await request.bot.pauses.get(request.about)
     if pending is None or not pending.is_open:
         raise await _too_late(request)
     return pending
 
 
-async def _decide(
-    request: Interaction[ForDecisions], pending: PauseRecord, decision: Decision
-) -> None:
+async def _decide(request: Interaction, pending: PauseRecord, decision: Decision) -> None:
     if not may_decide(request.bot, request.user, pending):
         raise Failure(notices.not_yours(pending.asker).text)
     turn = Decide(
@@ -105,7 +103,7 @@ async def _decide(
         raise await _too_late(request)
 
 
-async def _too_late(request: Interaction[ForDecisions]) -> Failure:
+async def _too_late(request: Interaction) -> Failure:
     """What to tell someone whose click came after a decision, or after the pause was closed."""
     earlier = await request.bot.ledger.with_key(decision_key(request.about))
     if earlier is None or not isinstance(earlier.turn, Decide):

@@ -3,7 +3,7 @@
 from bot.domain.kinds import Fork, Retry, SetBreakpoints, Stop
 from bot.domain.thread import Thread
 from bot.listeners import history
-from bot.needs import ForHistory
+from bot.services import Bot
 from bot.turns.intake import submit
 from bot.views import panels
 from bot.views.blocks import Message, note
@@ -13,7 +13,7 @@ from graphs.timeline.breakpoints import Breakpoints
 WORDS = ("stop", "retry", "history", "fork", "step on", "step off", "help")
 
 
-async def run_command(bot: ForHistory, word: str, thread: Thread, user: str, ts: str) -> None:
+async def run_command(bot: Bot, word: str, thread: Thread, user: str, ts: str) -> None:
     here, key = thread, f"{thread.id}:{ts}/{word}"
     if is_top := ts == thread.ts and thread.place.direct:
         # People do not thread their DMs.

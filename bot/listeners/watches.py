@@ -14,10 +14,10 @@ from bot.domain.thread import Thread
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
-from bot.needs import ForSchedules
+from bot.services import Bot
 from bot.store.watches import MOST_PER_PERSON
-from bot.turns.allowance import require_allowance
 from bot.turns.intake import submit
+from bot.turns.run import require_allowance
 from bot.views import watch_form
 from bot.views.blocks import View
 from graphs.errors import Failure
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 MODEL_SECONDS = 10
 
 
-def register(app: AsyncApp, bot: ForSchedules) -> None:
+def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("watch")
     async def on_form(ack: Ack, body: Json) -> None:
         sent = Interaction(bot, body)
@@ -42,7 +42,7 @@ def register(app: AsyncApp, bot: ForSchedules) -> None:
         await ack()
 
 
-async def start_watch(command: Interaction[ForSchedules], text: str) -> None:
+async def start_watch(command: Interaction, text: str) -> None:
     """Start the watch that `text` asks for, or open the form if there is any doubt."""
     await _require_room(command, text)
     worded = from_wording(text)
@@ -69,9 +69,7 @@ async def start_watch(command: Interaction[ForSchedules], text: str) -> None:
         await settle()  # no form can be needed, and the new thread confirms the schedule
 
 
-async def _read(
-    command: Interaction[ForSchedules], text: str, timezone: str
-) -> WatchRequest | None:
+async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest | None:
     """A capable model's reading, if one can be had. It counts against the person's daily cap."""
     bot, meter = command.bot, Meter()
     if not bot.engine.context.profile.is_capable:
@@ -92,7 +90,7 @@ async def _read(
     return from_form(form, text) if form else None
 
 
-async def _require_room(sent: Interaction[ForSchedules], text: str) -> None:
+async def _require_room(sent: Interaction, text: str) -> None:
     if problem := too_long(sent.bot, text):
         raise Failure(problem)
     if len(await sent.bot.watches.of(sent.user)) >= MOST_PER_PERSON:
@@ -100,7 +98,7 @@ async def _require_room(sent: Interaction[ForSchedules], text: str) -> None:
 
 
 async def _open(
-    sent: Interaction[ForSchedules],
+    sent: Interaction,
     question: str,
     schedule: Schedule,
     where: str,

@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableLambda
 
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import mentions, plain_text
-from bot.needs import ForRequests
+from bot.services import Bot
 from bot.store.turn_records import TurnRecord
 from bot.turns.lineage import lineage, turns_of
 from graphs.assistant.classify_correction import corrected_question
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 READING_SECONDS = 30  # a turn stands still no longer for the verdict on a message
 
 
-async def corrections_to(bot: ForRequests, request: TurnRecord) -> list[Correction]:
+async def corrections_to(bot: Bot, request: TurnRecord) -> list[Correction]:
     """Those that any turn of the request has taken, oldest first."""
     if not (made := await bot.offers.corrections_in(request.turn)):
         return []
@@ -33,9 +33,7 @@ async def corrections_to(bot: ForRequests, request: TurnRecord) -> list[Correcti
     return [correction for taker, correction in made if taker in own]
 
 
-async def read_stopped_messages(
-    bot: ForRequests, last: TurnRecord, conversation: Conversation
-) -> None:
+async def read_stopped_messages(bot: Bot, last: TurnRecord, conversation: Conversation) -> None:
     """Before a retry, read the corrections that one stop ended along with their question."""
     for id in await bot.offers.unread_by(last.turn):
         if not (question := await bot.ledger.get(id)) or not _is_only_stopped(question):
@@ -56,7 +54,7 @@ def _is_only_stopped(record: TurnRecord | None) -> bool:
     return bool(record and record.ending and record.ending.stopped_by)
 
 
-async def words_of(bot: ForRequests, message: Ask) -> str:
+async def words_of(bot: Bot, message: Ask) -> str:
     return plain_text(message.text, await bot.people.names(mentions(message.text))).strip()
 
 
@@ -64,7 +62,7 @@ async def words_of(bot: ForRequests, message: Ask) -> str:
 class CorrectionReader:
     """Reads messages against the question of one running turn."""
 
-    bot: ForRequests
+    bot: Bot
     record: TurnRecord
     conversation: Conversation
     is_awaited: asyncio.Event | None = None  # set once the turn stands still; None if it does now

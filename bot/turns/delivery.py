@@ -6,7 +6,7 @@ from contextlib import suppress
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
 from bot.domain.thread import Thread, is_bot_id
-from bot.needs import ForDelivery
+from bot.services import Bot
 from bot.slack import undelivered
 from bot.slack.api import SlackRefused, Unreachable
 from bot.slack.outbox import Outbox
@@ -24,7 +24,7 @@ def reply_key(turn: str, number: int = 0) -> str:
     return f"{turn}/reply/{number}"
 
 
-async def deliver(bot: ForDelivery, turn: Turn, ending: Ending) -> None:
+async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
     thread = turn.thread
     last_ts = ""
     try:
@@ -40,14 +40,14 @@ async def deliver(bot: ForDelivery, turn: Turn, ending: Ending) -> None:
         await _tell_privately(bot, turn, error.code)
 
 
-async def deliver_failure(bot: ForDelivery, turn: Turn, text: str) -> None:
+async def deliver_failure(bot: Bot, turn: Turn, text: str) -> None:
     """In place of an ending that could not be shown."""
     await _drop_pause(bot.pauses, turn)
     with suppress(SlackRefused, Unreachable):
         await bot.outbox.post(f"{turn.id}/failure", turn.thread, notices.failure(text, turn.id))
 
 
-async def end_watch(bot: ForDelivery, thread: Thread, code: str) -> str | None:
+async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
     """End the watch of a thread that it can no longer post in. Returns its owner, who is told."""
     if (watch := await bot.watches.get(thread)) is None:
         return None
@@ -103,7 +103,7 @@ async def _upload(outbox: Outbox, key: str, thread: Thread, file: Attachment, af
             await _post(outbox, f"{key}/part/{number}", thread, message)
 
 
-async def _tell_privately(bot: ForDelivery, turn: Turn, code: str) -> None:
+async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:
     await _drop_pause(bot.pauses, turn)
     # After any other refusal, a watch may well be able to post next time.
     owner = await end_watch(bot, turn.thread, code) if code in notices.CAUSES else None
@@ -112,7 +112,7 @@ async def _tell_privately(bot: ForDelivery, turn: Turn, code: str) -> None:
         await _send_dm(bot, f"{turn.id}/lost", turn.user, message)
 
 
-async def _send_dm(bot: ForDelivery, key: str, user: str, message: Message) -> None:
+async def _send_dm(bot: Bot, key: str, user: str, message: Message) -> None:
     try:
         await bot.outbox.post(key, Thread(team=bot.me.team, channel=user), message)
     except SlackRefused as error:

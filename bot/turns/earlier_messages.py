@@ -9,10 +9,10 @@ from langchain_core.messages import AnyMessage
 
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import mentions, plain_text
-from bot.needs import ForReading
+from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.files import name_of
-from bot.slack.reading import files_of, wire_text
+from bot.slack.message_text import files_of, wire_text
 from bot.slack.scopes import scope_advice
 from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
@@ -40,7 +40,7 @@ class EarlierMessages:
     read_ts: str = ""
 
 
-async def read_earlier_messages(bot: ForReading, turn: Ask, known: ThreadRecord) -> EarlierMessages:
+async def read_earlier_messages(bot: Bot, turn: Ask, known: ThreadRecord) -> EarlierMessages:
     thread = turn.thread
     if turn.at == thread.ts:
         starts_a_dm = thread.place.direct and not turn.handoff
@@ -63,7 +63,7 @@ async def read_earlier_messages(bot: ForReading, turn: Ask, known: ThreadRecord)
         return EarlierMessages(notes=[f"I could not read this thread's earlier messages{why}"])
 
 
-async def _unread(bot: ForReading, turn: Ask, since: str) -> EarlierMessages:
+async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
     thread = turn.thread
     fetched = await bot.slack.pages(
         "conversations.replies",
@@ -124,7 +124,7 @@ def _within(messages: list[Json], chars: int) -> list[Json]:
     return [*messages[:1], *reversed(latest)]
 
 
-async def _exchange_before(bot: ForReading, turn: Ask) -> EarlierMessages:
+async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
     """People do not thread their DMs, so "double it" is about the message above."""
     record = await bot.ledger.question_before(turn, SAME_SITTING_SECONDS)
     for _ in range(30):  # an answer that is moments away is worth waiting for

@@ -7,22 +7,22 @@ from weakref import WeakValueDictionary
 
 from bot.domain.kinds import Ask, Stop, Turn, Withdraw
 from bot.domain.thread import Thread, is_bot_id
-from bot.needs import ForIntake
+from bot.services import Bot
+from bot.settings import Settings
 from bot.store.ledger import Receipt
 from bot.turns import queue
-from bot.turns.authority import may_act_for
 from bot.turns.lineage import turns_of
 from bot.views.blocks import note
 
 _thread_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
-async def submit(bot: ForIntake, turn: Turn) -> bool:
+async def submit(bot: Bot, turn: Turn) -> bool:
     """Store and enqueue a turn. Returns False for a second copy of an event, or a second click."""
     return (await submit_for_receipt(bot, turn)).is_new
 
 
-async def submit_for_receipt(bot: ForIntake, turn: Turn) -> Receipt:
+async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
     """`submit`, for a caller that must know whether the turn was refused or has to wait."""
     most, may_stop = bot.settings.max_queued_turns, partial(may_act_for, bot.settings, turn.user)
     with bot.backpressure.arrival():
@@ -51,14 +51,14 @@ async def submit_for_receipt(bot: ForIntake, turn: Turn) -> Receipt:
     return receipt
 
 
-async def stop(bot: ForIntake, which: Stop | str, by: str) -> bool:
+async def stop(bot: Bot, which: Stop | str, by: str) -> bool:
     """Stop one turn by its id, or all before a stop word. Returns whether any was stopped."""
     stopped = await bot.ledger.stop(which, by, may_stop=partial(may_act_for, bot.settings, by))
     _signal(bot, stopped, by)
     return bool(stopped)
 
 
-async def withdraw(bot: ForIntake, thread: Thread, ts: str) -> bool:
+async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
     """End the request that the message at `ts` made, and close its pause, without posting.
 
     Returns whether that message was a request.
@@ -73,7 +73,7 @@ async def withdraw(bot: ForIntake, thread: Thread, ts: str) -> bool:
     return True
 
 
-async def relay_stops(bot: ForIntake) -> None:
+async def relay_stops(bot: Bot) -> None:
     """Pass on the stops and offers that another worker took, or that came as their turn started."""
     if bot.stops:
         for record in await bot.ledger.stopped_among(list(bot.stops), or_offered=True):
@@ -83,7 +83,7 @@ async def relay_stops(bot: ForIntake) -> None:
                 _announce(bot, {record.turn.id: record.offers})
 
 
-def _may_steer(bot: ForIntake, turn: Turn) -> bool:
+def _may_steer(bot: Bot, turn: Turn) -> bool:
     """An edit needs no reading. A message needs a capable model, and must be a person's words."""
     if not isinstance(turn, Ask):
         return False
@@ -91,13 +91,20 @@ def _may_steer(bot: ForIntake, turn: Turn) -> bool:
     return bool(turn.edits) or (is_plain and bot.engine.context.profile.is_capable)
 
 
-def _announce(bot: ForIntake, offers: Mapping[str, int]) -> None:
+def _announce(bot: Bot, offers: Mapping[str, int]) -> None:
     for id, count in offers.items():
         if notify := bot.steerable.get(id):
             notify(count)
 
 
-def _signal(bot: ForIntake, turns: Iterable[str], by: str) -> None:
+def _signal(bot: Bot, turns: Iterable[str], by: str) -> None:
     for id in turns:
         if signal := bot.stops.get(id):
             signal.put_nowait(by)
+
+
+def may_act_for(settings: Settings, user: str, asker: str) -> bool:
+    """The asker and the approvers may. A workflow cannot click, so with no approvers people may."""
+    if user == asker or user in settings.approvers:
+        return True
+    return is_bot_id(asker) and not settings.approvers and not is_bot_id(user)

@@ -6,7 +6,7 @@ turns of the same request.
 
 from bot.domain.kinds import Decide, Fork, Retry
 from bot.domain.lifecycle import UNENDED
-from bot.needs import ForRequests
+from bot.services import Bot
 from bot.store.ledger import Ledger
 from bot.store.turn_records import TurnRecord
 
@@ -34,7 +34,7 @@ async def has_answer(ledger: Ledger, request: TurnRecord) -> bool:
     return any(record.ending and record.ending.answer for record in await turns_of(ledger, request))
 
 
-async def ended_unanswered(bot: ForRequests, request: TurnRecord) -> bool:
+async def ended_unanswered(bot: Bot, request: TurnRecord) -> bool:
     """Whether it was stopped, failed or dropped: it has no answer, and none is on its way."""
     records = await turns_of(bot.ledger, request)
     pending = await bot.pauses.open_in(request.turn.thread)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
-from bot.needs import ForProgress
+from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.views.progress import Trail, finished, under_way
 
@@ -20,7 +20,7 @@ class Progress:
     It gives way to answers: when Slack's limits are near, it posts and edits less.
     """
 
-    def __init__(self, bot: ForProgress, turn: Turn, *, is_rerun: bool) -> None:
+    def __init__(self, bot: Bot, turn: Turn, *, is_rerun: bool) -> None:
         self.trail = Trail()
         self._bot, self._turn, self._key = bot, turn, f"{turn.id}/progress"
         self._may_exist = is_rerun

@@ -1,18 +1,19 @@
-"""`Run`: one attempt at a turn, which is what the turn's handler is given."""
+"""`Run`, one attempt at a turn, which its handler is given, and the daily limits on runs."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.domain.kinds import Ask
 from bot.services import Bot
+from bot.settings import Settings
 from bot.slack.channels.access import require_access
-from bot.slack.channels.reader import ChannelReader
 from bot.store.threads import ThreadRecord
 from bot.store.turn_records import TurnRecord
-from bot.turns.allowance import require_allowance
+from bot.store.usage import Usage
 from bot.turns.progress import Progress
 from bot.turns.steering import Steering
 from graphs.assistant.conversation import Conversation
+from graphs.errors import Failure
 from graphs.models.usage import Meter
 from graphs.timeline.breakpoints import Breakpoints
 
@@ -31,12 +32,10 @@ class Run:
     bot: Bot
     record: TurnRecord
     progress: Progress
-    meter: Meter = field(default_factory=Meter)
+    steering: Steering
+    meter: Meter
     read_ts: str = ""  # how far the graph now knows the Slack thread
     _thread: ThreadRecord | None = None
-
-    def __post_init__(self) -> None:
-        self.steering = Steering(self.bot, self.record)
 
     async def thread_record(self) -> ThreadRecord:
         thread = self.record.turn.thread
@@ -56,21 +55,36 @@ class Run:
         if shows_progress:
             self.progress.start()
         is_watch = isinstance(turn, Ask) and turn.is_watch
-        await require_access(self.bot, turn.thread, turn.asker, is_patient=is_watch)
+        await require_access(self.bot.workspace, turn.thread, turn.asker, is_patient=is_watch)
         stepped &= not is_watch  # nobody is there to press Continue
-        conversation = self.bot.engine.conversation(
+        channels = self.bot.channel_reader(turn.thread, turn.asker, is_patient=is_watch)
+        return self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
             turn.thread.place,
             ticket=ticket,
             breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
+            channels=channels if self.bot.settings.read_channels else None,
+            listen=self.progress.trail.add,
+            meter=self.meter,
+            steer=self.steering.follow,
         )
-        if self.bot.settings.read_channels:
-            channels = ChannelReader(self.bot, turn.thread, turn.asker, is_patient=is_watch)
-            conversation.context = replace(conversation.context, channels=channels)
-        conversation.listen, conversation.meter = self.progress.trail.add, self.meter
-        conversation.steer = self.steering.follow
-        return conversation
 
     async def require_allowance(self) -> None:
         await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker)
+
+
+async def require_allowance(usage: Usage, settings: Settings, person: str) -> None:
+    """Raise `Failure` if this person or the workspace has reached a limit."""
+    mine, everyone = await usage.used(person)
+    for who, used, setting, unit in (
+        ("You have", mine.model_calls, "daily_person_model_calls", "model calls"),
+        ("You have", mine.tokens, "daily_person_tokens", "tokens"),
+        ("This workspace has", everyone.model_calls, "daily_model_calls", "model calls"),
+        ("This workspace has", everyone.tokens, "daily_tokens", "tokens"),
+    ):
+        if used >= (cap := getattr(settings, setting)):
+            raise Failure(
+                f"{who} reached today's limit of {cap:,} {unit}. It starts again at midnight "
+                f"UTC, or whoever runs Footnote can raise {setting.upper()}."
+            )

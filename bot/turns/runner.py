@@ -15,12 +15,12 @@ from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.store.turn_records import TurnRecord
-from bot.turns import asking, deciding, forking, opening, retrying
+from bot.turns import forks, new_threads, pauses, questions, retries
 from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
-from bot.turns.stopping import stopped_ending
-from bot.turns.superseding import supersede_older_pauses
+from bot.turns.steering import Steering
+from bot.turns.stops import stopped_ending
 from bot.views.blocks import note
 from graphs.models.usage import Meter
 
@@ -34,16 +34,16 @@ GIVEN_UP = f"I was interrupted {MOST_CRASHES} times while working on this, so I 
 DELAYED = "I cannot write to my database just now. I have your request and will keep trying."
 
 HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
-    kinds.Ask: asking.ask,
-    kinds.Retry: retrying.retry,
-    kinds.Open: opening.open_thread,
-    kinds.Decide: deciding.decide,
-    kinds.Stop: deciding.dismiss,
-    kinds.Withdraw: deciding.close_withdrawn_pause,
-    kinds.Supersede: deciding.close_superseded_pause,
-    kinds.SetBreakpoints: deciding.set_breakpoints,
-    kinds.Fork: forking.fork,
-    kinds.Begin: forking.begin,
+    kinds.Ask: questions.ask,
+    kinds.Retry: retries.retry,
+    kinds.Open: new_threads.open_thread,
+    kinds.Decide: pauses.decide,
+    kinds.Stop: pauses.dismiss,
+    kinds.Withdraw: pauses.close_withdrawn_pause,
+    kinds.Supersede: pauses.close_superseded_pause,
+    kinds.SetBreakpoints: pauses.set_breakpoints,
+    kinds.Fork: forks.fork,
+    kinds.Begin: forks.begin,
 }
 
 
@@ -125,7 +125,8 @@ class Runner:
         bot, turn, started = self._bot, record.turn, time.monotonic()
         logs.turn.set(turn.id)
         is_rerun = record.is_resumed or setbacks.count > 0
-        run = Run(bot, record, Progress(bot, turn, is_rerun=is_rerun), setbacks.meter)
+        progress = Progress(bot, turn, is_rerun=is_rerun)
+        run = Run(bot, record, progress, Steering(bot, record), setbacks.meter)
         try:
             ending = record.ending
             if ending is None:
@@ -135,7 +136,7 @@ class Runner:
             await run.progress.halt()
             if record.attempts <= 2 * MOST_CRASHES:  # past that, posting it is what crashes
                 ending = await self._deliver(turn, ending)
-                await supersede_older_pauses(bot, record, ending)
+                await pauses.supersede_older_pauses(bot, record, ending)
             await run.progress.close(ending)
         except Postponed as postponed:
             await bot.ledger.put_back(turn, postponed.state)

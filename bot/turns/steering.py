@@ -12,7 +12,7 @@ from langgraph.runtime import RunControl
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask
-from bot.needs import ForRequests
+from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.store.offers import Offer
 from bot.store.turn_records import TurnRecord
@@ -32,7 +32,7 @@ VERDICT_POLL_SECONDS = 0.1
 class Steering:
     """The steering of one attempt at a turn. Until a message is offered, it touches no store."""
 
-    def __init__(self, bot: ForRequests, record: TurnRecord) -> None:
+    def __init__(self, bot: Bot, record: TurnRecord) -> None:
         self._bot, self._record = bot, record
         self._corrections: list[Correction] = []
         self._inherited: list[Correction] = []

@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
-from bot.cli.terminal.loading import wait_for_model
+from bot.cli.terminal.output import wait_for_model
 from bot.engine import join_mcp_servers
 from bot.settings import Settings
 from graphs.assistant.acting import run

@@ -11,9 +11,8 @@ from uuid import uuid4
 from tzlocal import get_localzone_name
 
 from bot import logs
-from bot.cli.terminal.loading import wait_for_model
-from bot.cli.terminal.prompting import ask_person, read_line
-from bot.cli.terminal.showing import aside, show_answer, show_json, show_progress
+from bot.cli.terminal.output import aside, show_answer, show_json, show_progress, wait_for_model
+from bot.cli.terminal.prompts import ask_person, read_line
 from bot.domain.kinds import TITLE_CHARS
 from bot.domain.thread import Thread
 from bot.engine import Engine, open_engine
@@ -50,12 +49,22 @@ def new_thread() -> str:
 
 
 def conversation_in(
-    engine: Engine, thread: str, breakpoints: Breakpoints | None = None, ticket: str = ""
+    engine: Engine,
+    thread: str,
+    breakpoints: Breakpoints | None = None,
+    ticket: str = "",
+    meter: Meter | None = None,
 ) -> Conversation:
     place = Thread.parse(thread).place if thread.count(":") == 2 else Place()
     person = Person(timezone=get_localzone_name() or "UTC")
     return engine.conversation(
-        thread, person, place, ticket=ticket, breakpoints=breakpoints or Breakpoints()
+        thread,
+        person,
+        place,
+        ticket=ticket,
+        breakpoints=breakpoints or Breakpoints(),
+        listen=show_progress,
+        meter=meter,
     )
 
 
@@ -103,9 +112,7 @@ class Session:
 
     async def _through_pauses(self, start: Start, meter: Meter) -> Answer:
         def driven(breakpoints: Breakpoints, ticket: str) -> Conversation:
-            conversation = conversation_in(self.engine, self.thread, breakpoints, ticket)
-            conversation.listen, conversation.meter = show_progress, meter
-            return conversation
+            return conversation_in(self.engine, self.thread, breakpoints, ticket, meter)
 
         breakpoints, key = self.breakpoints, str(uuid4())
         outcome = await start(driven(breakpoints, key), key)

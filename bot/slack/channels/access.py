@@ -3,13 +3,20 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from sqlalchemy.ext.asyncio import AsyncEngine
+
 from bot.domain.thread import Thread, is_bot_id
-from bot.needs import ForAccess
-from bot.slack.api import SlackRefused
+from bot.settings import Settings
+from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.channels import rules
 from bot.slack.channels.rules import Audience, Role, Source
+from bot.slack.directory import Directory
+from bot.slack.identity import Identity
+from bot.slack.people import People
+from bot.store.threads import Threads
 from graphs.errors import Failure
 from graphs.sources.channels.reads import channels_read
 
@@ -31,18 +38,36 @@ TURNED_OFF = (
 )
 
 
+@dataclass(frozen=True)
+class Workspace:
+    """Where the facts about people, channels and threads come from."""
+
+    settings: Settings
+    slack: SlackApi
+    me: Identity
+    people: People
+    directory: Directory
+    threads: Threads
+    database: AsyncEngine
+
+
 async def require_access(
-    bot: ForAccess, thread: Thread, user: str, *, in_modal: bool = False, is_patient: bool = False
+    workspace: Workspace,
+    thread: Thread,
+    user: str,
+    *,
+    in_modal: bool = False,
+    is_patient: bool = False,
 ) -> None:
     """Raise unless all that the thread has read could be read again now, for this person.
 
     A modal stays open after someone leaves a channel, so there they must still be in it.
     """
-    if not (read := await channels_read(bot.engine.context.database, thread.id)):
+    if not (read := await channels_read(workspace.database, thread.id)):
         return
-    if not bot.settings.read_channels:
+    if not workspace.settings.read_channels:
         raise Failure(TURNED_OFF)
-    access = Access(bot, thread, user, is_patient=is_patient)
+    access = Access(workspace, thread, user, is_patient=is_patient)
     if not all(await asyncio.gather(*map(access.allows, read))):
         raise Failure(CLOSED)
     if in_modal and not await access.sees_thread():
@@ -53,9 +78,9 @@ class Access:
     """What one person may have read in one thread. It remembers, so make one for each turn."""
 
     def __init__(
-        self, bot: ForAccess, thread: Thread, user: str, *, is_patient: bool = False
+        self, workspace: Workspace, thread: Thread, user: str, *, is_patient: bool = False
     ) -> None:
-        self._bot, self._thread, self._user = bot, thread, user
+        self._workspace, self._thread, self._user = workspace, thread, user
         self._seconds = PATIENT_SECONDS if is_patient else WAIT_SECONDS
         self._facts: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, asyncio.Lock] = {}
@@ -77,7 +102,7 @@ class Access:
 
     async def joined(self) -> list[Json]:
         """The bot's channels, readable or not."""
-        joined = await self._channels_of(self._bot.me.user, "public_channel,private_channel")
+        joined = await self._channels_of(self._workspace.me.user, "public_channel,private_channel")
         for info in joined:
             self._facts.setdefault(("info", info["id"]), {**info, "is_member": True})
         return joined
@@ -87,7 +112,7 @@ class Access:
 
         async def fetch() -> Json:
             return dict(
-                (await self._bot.slack.call("conversations.info", channel=channel))["channel"]
+                (await self._workspace.slack.call("conversations.info", channel=channel))["channel"]
             )
 
         return {} if channel.startswith("D") else await self._fact(("info", channel), fetch) or {}
@@ -101,7 +126,7 @@ class Access:
         return rules.is_public(await self.info(here)) and await self._role() is Role.MEMBER
 
     async def _source(self, info: Json) -> Source:
-        if not info.get("is_member") or not self._bot.settings.serves_channel(info["id"]):
+        if not info.get("is_member") or not self._workspace.settings.serves_channel(info["id"]):
             return Source.CLOSED
         if rules.is_public(info):
             return Source.PUBLIC
@@ -113,8 +138,8 @@ class Access:
 
     async def _role(self) -> Role:
         async def fetch() -> Role:
-            account = await self._bot.people.account(self._user, max_age=0)
-            return rules.role_of(account, self._bot.me)
+            account = await self._workspace.people.account(self._user, max_age=0)
+            return rules.role_of(account, self._workspace.me)
 
         return (
             Role.OTHER if is_bot_id(self._user) else await self._fact("role", fetch) or Role.OTHER
@@ -124,28 +149,28 @@ class Access:
         return await self._fact("audience", self._find_audience) or Audience.MIXED
 
     async def _find_audience(self) -> Audience:
-        bot, here = self._bot, self._thread.channel
+        workspace, here = self._workspace, self._thread.channel
         if self._thread.place.direct:
-            record = await bot.threads.get(self._thread)
+            record = await workspace.threads.get(self._thread)
             return Audience.ASKER if record and record.owner == self._user else Audience.MIXED
         info, members = await asyncio.gather(self.info(here), self._members(here))
         if not info or rules.is_shared(info) or not 0 < len(members) < MOST_MEMBERS:
             return Audience.MIXED
-        others = set(members) - {bot.me.user}
-        accounts = await bot.directory.accounts(others)
-        is_internal = all(rules.is_harmless(accounts.get(user), bot.me) for user in others)
+        others = set(members) - {workspace.me.user}
+        accounts = await workspace.directory.accounts(others)
+        is_internal = all(rules.is_harmless(accounts.get(user), workspace.me) for user in others)
         return Audience.MEMBERS if is_internal else Audience.MIXED
 
     async def _members(self, channel: str) -> list[str]:
         def fetch() -> Awaitable[list[str]]:
             method = "conversations.members"
-            return self._bot.slack.pages(method, "members", MOST_MEMBERS, channel=channel)
+            return self._workspace.slack.pages(method, "members", MOST_MEMBERS, channel=channel)
 
         return await self._fact(("members", channel), fetch) or []
 
     async def _channels_of(self, user: str, types: str) -> list[Json]:
         def fetch() -> Awaitable[list[Json]]:
-            return self._bot.slack.pages(
+            return self._workspace.slack.pages(
                 "users.conversations", "channels", MOST_CHANNELS, user=user, types=types
             )
 

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import CHANNEL_MENTION, plain_text
 from bot.domain.thread import Thread
-from bot.needs import ForReading
 from bot.slack.api import SlackRefused
-from bot.slack.channels.access import Access
+from bot.slack.channels.access import Access, Workspace
 from bot.slack.channels.messages import messages_from
 from bot.slack.permalinks import Permalink, read_permalink
 from bot.slack.scopes import scope_advice
+from bot.slack.spare_calls import SpareCalls
+from bot.store.ledger import Ledger
+from bot.store.offers import Offers
 from graphs.errors import Failure
 from graphs.sources.channels import reads
 from graphs.sources.channels.source import HERE, Channel, Page
@@ -47,10 +49,19 @@ class ChannelReader:
     """Reads channels for one turn, and remembers its decisions and the pages that it fetched."""
 
     def __init__(
-        self, bot: ForReading, thread: Thread, asker: str, *, is_patient: bool = False
+        self,
+        workspace: Workspace,
+        calls: SpareCalls,
+        ledger: Ledger,
+        offers: Offers,
+        thread: Thread,
+        asker: str,
+        *,
+        is_patient: bool = False,
     ) -> None:
-        self._bot, self._thread = bot, thread
-        self._access = Access(bot, thread, asker, is_patient=is_patient)
+        self._workspace, self._me, self._thread = workspace, workspace.me, thread
+        self._calls, self._ledger, self._offers = calls, ledger, offers
+        self._access = Access(workspace, thread, asker, is_patient=is_patient)
         self._patience = _FOR_A_WATCH if is_patient else _FOR_A_PERSON
         self.most_threads = self._patience.threads
         self._threads: dict[tuple[str, str], Json] = {}
@@ -80,7 +91,11 @@ class ChannelReader:
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 break
         cut_at = min(float(message["ts"]) for message in raw) if cursor and raw else 0
-        return Page(await messages_from(self._bot, channel.id, raw), cut_at, is_limited)
+        return Page(
+            await messages_from(self._me, self._workspace.directory, channel.id, raw),
+            cut_at,
+            is_limited,
+        )
 
     async def replies(self, channel: Channel, parent: str) -> Page | None:
         try:
@@ -89,19 +104,19 @@ class ChannelReader:
             return None
 
     async def linked(self, url: str) -> tuple[Channel, Page]:
-        channel, link = await self.find(url), read_permalink(url, self._bot.me.url)
+        channel, link = await self.find(url), read_permalink(url, self._me.url)
         if link is None:
             raise Failure(GONE)
         page = await self._thread_at(link, self._patience.needed)
         message = next((each for each in page.messages if each.id == link.ts), None)
         if message is None and not page.cut_at:
             raise Failure(GONE)
-        if message and message.author in (self._bot.me.user, self._bot.me.bot_id):
+        if message and message.author in (self._me.user, self._me.bot_id):
             await self._inherit(channel, message.parent or message.id)
         return channel, page
 
     def is_link(self, url: str) -> bool:
-        link = read_permalink(url, self._bot.me.url)
+        link = read_permalink(url, self._me.url)
         return bool(link and link.ts)
 
     async def is_channel(self, name: str) -> bool:
@@ -119,7 +134,7 @@ class ChannelReader:
 
     async def _id_of(self, given: str) -> str:
         """Empty if it names none of the bot's channels."""
-        if link := read_permalink(given, self._bot.me.url):
+        if link := read_permalink(given, self._me.url):
             return link.channel
         name = (
             mention[1] if (mention := CHANNEL_MENTION.fullmatch(given)) else given.removeprefix("#")
@@ -142,22 +157,27 @@ class ChannelReader:
             self._threads[key] = page
         raw = self._threads[key]["messages"]
         cut_at = float(raw[-1]["ts"]) if self._threads[key].get("has_more") else 0
-        return Page(await messages_from(self._bot, link.channel, raw, keep=link.ts), cut_at)
+        return Page(
+            await messages_from(
+                self._me, self._workspace.directory, link.channel, raw, keep=link.ts
+            ),
+            cut_at,
+        )
 
     async def _call(self, method: str, patience: float, **arguments: Any) -> Json | None:
         try:
-            return await self._bot.spare_calls.call(
+            return await self._calls.call(
                 f"conversations.{method}", patience, limit=PAGE_MESSAGES, **arguments
             )
         except SlackRefused as error:
             if error.code == "missing_scope":
-                advice = scope_advice(self._bot.me.scopes)
+                advice = scope_advice(self._me.scopes)
                 raise Failure(f"I cannot read that conversation. {advice}") from None
             raise Failure(GONE if error.code == "thread_not_found" else REFUSED) from None
 
     async def _inherit(self, channel: Channel, ts: str) -> None:
         """The bot's own answer may repeat what its thread read, so that must be readable too."""
-        database = self._bot.engine.context.database
+        database = self._workspace.database
         source = Thread(team=self._thread.team, channel=channel.id, ts=ts).id
         for read in await reads.channels_read(database, source):
             await self._require(read)
@@ -170,10 +190,12 @@ class ChannelReader:
 
     async def _questions(self) -> list[Ask]:
         """What was asked here or in a branch. Dig deeper and "Check this" ask in others' words."""
-        bot = self._bot
-        threads = {self._thread, *(one.thread for one in await bot.threads.branches(self._thread))}
-        turns = [r.turn for one in threads for r in await bot.ledger.latest_in(one, MOST_QUESTIONS)]
-        turns += [each for one in threads for each in await bot.offers.messages_taken_in(one)]
+        branches = await self._workspace.threads.branches(self._thread)
+        threads = {self._thread, *(one.thread for one in branches)}
+        turns = [
+            r.turn for one in threads for r in await self._ledger.latest_in(one, MOST_QUESTIONS)
+        ]
+        turns += [each for one in threads for each in await self._offers.messages_taken_in(one)]
         return [
             turn
             for turn in turns

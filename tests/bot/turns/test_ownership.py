@@ -8,7 +8,7 @@ from bot.domain.thread import Thread
 from bot.listeners import commands
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.api import SlackApi
-from bot.turns import forking, intake
+from bot.turns import forks, intake
 from graphs.assistant.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.stamps import StampingSaver
@@ -106,7 +106,7 @@ async def test_retry_on_a_failed_fork_makes_the_fork(office, monkeypatch, where,
 
     answer = await office.ask("hello")
     if where == "opening":
-        fail_once(monkeypatch, forking, "latest")
+        fail_once(monkeypatch, forks, "latest")
         failure = await office.ask("fork", answer)
         branch = await office.new_thread(retry(failure))
         ready = await office.reply_to(branch)

@@ -5,9 +5,9 @@ import itertools
 import pytest
 
 from bot.domain.thread import Thread
-from bot.slack import spare
+from bot.slack import spare_calls
 from bot.slack.channels.access import CLOSED, require_access
-from bot.slack.channels.reader import REFUSED, ChannelReader
+from bot.slack.channels.reader import REFUSED
 from bot.slack.rate_limit import RateLimiter
 from graphs.errors import Failure
 from graphs.sources.channels import reads
@@ -61,7 +61,7 @@ ALLOWED = {
 
 @pytest.fixture
 async def world(company, monkeypatch):
-    monkeypatch.setattr(spare, "BURST", 10_000)
+    monkeypatch.setattr(spare_calls, "BURST", 10_000)
     monkeypatch.setattr(company.bot.slack, "pace", lambda *_: RateLimiter(60, burst=10))
     slack, company.sources, company.destinations = company.slack, {}, {}
     for ids, prefix, kinds in (
@@ -115,7 +115,7 @@ def expected(asker):
 async def test_who_may_read_what_where(world, asker):
     user, allowed = ASKERS[asker], {}
     for place, thread in (await places_of(world, user)).items():
-        channels = ChannelReader(world.bot, thread, user)
+        channels = world.bot.channel_reader(thread, user)
         listed = {channel.id for channel in await channels.readable()}
         for source, id in world.sources.items():
             ways = {
@@ -142,7 +142,7 @@ async def test_what_was_read_is_shown_again_by_the_same_rules(world, asker):
         for number, (source, id) in enumerate(world.sources.items(), 2):
             thread = await thread_in(world, first.channel, owner, f"{number}.000000")
             await reads.note(world.bot.engine.context.database, thread.id, id, [])
-            if await is_let(require_access(world.bot, thread, user), CLOSED):
+            if await is_let(require_access(world.bot.workspace, thread, user), CLOSED):
                 allowed.add((source, place))
     assert allowed == expected(asker)
 
@@ -150,7 +150,7 @@ async def test_what_was_read_is_shown_again_by_the_same_rules(world, asker):
 async def test_anyone_may_read_a_channel_from_within_itself(world):
     for user, (kind, id) in itertools.product(EVERYONE, world.sources.items()):
         if "without the bot" not in kind and kind != "missing":
-            channels = ChannelReader(world.bot, Thread(team="T", channel=id, ts="1.0"), user)
+            channels = world.bot.channel_reader(Thread(team="T", channel=id, ts="1.0"), user)
             page = await channels.history(await channels.find("here"), 0, None)
             assert [message.text for message in page.messages] == ["Hello."]
 
@@ -165,14 +165,14 @@ async def test_anyone_may_read_a_channel_from_within_itself(world):
 )
 async def test_a_fact_that_slack_will_not_give_counts_against(company, method, source, place):
     thread = await thread_in(company, place, "UALICE")
-    assert await is_let(ChannelReader(company.bot, thread, "UALICE").find(source))
+    assert await is_let(company.bot.channel_reader(thread, "UALICE").find(source))
     company.slack.fail(method, "missing_scope", times=None)
-    assert not await is_let(ChannelReader(company.bot, thread, "UALICE").find(source))
+    assert not await is_let(company.bot.channel_reader(thread, "UALICE").find(source))
 
 
 async def test_a_channel_that_is_not_served_is_not_read(company_with):
     company = await company_with(allowed_channels="CGENERAL")
-    channels = ChannelReader(company.bot, await thread_in(company, "DALICE", "UALICE"), "UALICE")
+    channels = company.bot.channel_reader(await thread_in(company, "DALICE", "UALICE"), "UALICE")
     assert [channel.name for channel in await channels.readable()] == ["#general"]
     assert not await is_let(channels.find("launch"))
 
@@ -184,5 +184,5 @@ async def test_a_large_audience_is_checked_in_a_few_calls(company, has_guest):
         company.slack.add_user(f"U{number}", f"Person{number}")
     company.slack.workspace.users["U1100"]["is_restricted"] = has_guest
     thread = await thread_in(company, "CGENERAL", "UALICE")
-    assert await is_let(ChannelReader(company.bot, thread, "UALICE").find("launch")) != has_guest
+    assert await is_let(company.bot.channel_reader(thread, "UALICE").find("launch")) != has_guest
     assert sum(call.method in ("users.info", "users.list") for call in company.slack.calls) <= 5

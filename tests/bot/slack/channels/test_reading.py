@@ -9,7 +9,7 @@ import pytest
 
 from bot.sandbox.reading import text_of
 from bot.slack.channels import reader as slack_reader
-from bot.turns.opening import run_due_watches
+from bot.turns.new_threads import run_due_watches
 from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, reader, write
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call

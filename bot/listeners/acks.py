@@ -10,7 +10,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.listeners.interaction import Interaction, Json
-from bot.needs import ForReplies
+from bot.services import Bot
 from bot.views.blocks import Message, View, context, notice, plain
 from graphs.text import storable
 
@@ -26,7 +26,7 @@ class FastAckApp(AsyncApp):
     stored. Slack never sends a click, command or form again, so holding their ack gains nothing.
     """
 
-    def __init__(self, bot: ForReplies, **options: Any) -> None:
+    def __init__(self, bot: Bot, **options: Any) -> None:
         super().__init__(**options)
         self._bot = bot
 
@@ -45,7 +45,7 @@ class FastAckApp(AsyncApp):
         return BoltResponse(status=200)
 
 
-async def _reply_late(request: Interaction[ForReplies], dispatch: Awaitable[BoltResponse]) -> None:
+async def _reply_late(request: Interaction, dispatch: Awaitable[BoltResponse]) -> None:
     """Show what the listener's own ack would have shown."""
     bot, body = request.bot, (await dispatch).body
     ack: Json = json.loads(body) if body.startswith("{") else {"text": body}

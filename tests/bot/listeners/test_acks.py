@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.listeners import acking, screening
+from bot.listeners import acks, inbox
 from bot.sandbox.reading import text_of
 from bot.views.blocks import modal, text_input
 
@@ -10,8 +10,8 @@ from bot.views.blocks import modal, text_input
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
     for name in ("ACK_SECONDS", "ACK_TRAVEL_SECONDS"):
-        monkeypatch.setattr(acking, name, 0.3)
-    monkeypatch.setattr(screening, "LOOKUP_SECONDS", 0.3)
+        monkeypatch.setattr(acks, name, 0.3)
+    monkeypatch.setattr(inbox, "LOOKUP_SECONDS", 0.3)
 
 
 async def test_a_message_and_a_command_are_acked_while_users_info_is_down(office):
@@ -45,6 +45,6 @@ async def _recover(office):
 def test_a_form_that_is_refused_late_comes_back_as_it_was_filled_in():
     form = modal("Edit", [text_input("a", "A", value="old")], callback="edit", submit="Save")
     form["state"] = {"values": {"a": {"a": {"type": "plain_text_input", "value": "typed"}}}}
-    view = acking._view_after(form, {"response_action": "errors", "errors": {"a": "Not a number."}})
+    view = acks._view_after(form, {"response_action": "errors", "errors": {"a": "Not a number."}})
     assert text_of(view).split("\n") == ["Edit", "Not a number.", "A", "typed"]
     assert (view["callback_id"], view["submit"]) == ("edit", form["submit"])

@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.domain.kinds import Ask
 from bot.domain.lifecycle import Stage
-from bot.needs import ForRevisions
+from bot.services import Bot
 from bot.store.ledger import Ledger
 from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import words_of
@@ -16,7 +16,7 @@ from graphs.assistant.correcting import Correction
 
 
 async def submit_edit(
-    bot: ForRevisions, asked: TurnRecord, text: str, at: str, tables: Sequence[dict[str, Any]] = ()
+    bot: Bot, asked: TurnRecord, text: str, at: str, tables: Sequence[dict[str, Any]] = ()
 ) -> None:
     """Store the edit as a turn if the request was still open, or else keep it for `retry`.
 
@@ -46,7 +46,7 @@ async def _steered_by(ledger: Ledger, asked: TurnRecord) -> TurnRecord | None:
     return await ledger.get(taker) if taker else None
 
 
-async def _was_open(bot: ForRevisions, request: TurnRecord, at: str) -> bool:
+async def _was_open(bot: Bot, request: TurnRecord, at: str) -> bool:
     """Whether, at Slack's time `at`, the request was running, paused or not yet answered."""
     records = await turns_of(bot.ledger, request)
     if any(record.stage is not Stage.DONE and not record.stopped_by for record in records):

@@ -1,5 +1,6 @@
 """Printing progress and answers. Progress goes to standard error, so output can be piped."""
 
+import asyncio
 import codecs
 import json
 import re
@@ -9,13 +10,16 @@ from typing import Any
 
 from rich.console import Console
 from rich.markdown import Markdown
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from graphs.check.citations.sources import address_of
 from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
+from graphs.models import Models
 from graphs.models.usage import Meter
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _aside = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+_REFRESH_SECONDS = 0.1
 
 
 def printable(text: str) -> str:
@@ -92,3 +96,24 @@ def save_files(answer: Answer, folder: Path) -> list[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         path.write_bytes(file.content)
     return paths
+
+
+async def wait_for_model(models: Models) -> None:
+    """Show its progress until it is ready or has failed. Ending sooner would end the download."""
+    if not (local := models.local) or not local.status.busy:
+        return
+    console, logged = Console(stderr=True), None
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+        while (status := local.status).busy:
+            line, tenth = f"{local.name} is {status}", (status.state, int(status.progress * 10))
+            bar.update(task, description=line, completed=status.progress)
+            if not console.is_terminal and tenth != logged:
+                aside(line)
+                logged = tenth
+            await asyncio.sleep(_REFRESH_SECONDS)
+    if local.status.state == "failed":
+        aside(local.status.error)

@@ -7,15 +7,14 @@ from os import SEEK_END
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from bot.needs import HasSlack
 from bot.slack.api import SlackApi
 from bot.slack.files import download, is_canvas, name_of
-from bot.slack.reading import PASTED_TABLE
-from bot.turns.importing import importer_of, importers_for, size_limits
+from bot.slack.message_text import PASTED_TABLE
 from graphs.attachments import File, read_attachment
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.plugins.contract import FileImporter
+from graphs.plugins.registry import plugins_on
 from graphs.reading.workers import in_worker
 from graphs.sources.files import attach, attached
 from graphs.sources.selection import FILE
@@ -23,6 +22,7 @@ from graphs.sources.selection import FILE
 MOST_FILES = 10
 MOST_BYTES = 20_000_000
 Json = dict[str, Any]
+OPENING_BYTES = 16_384
 
 
 @dataclass
@@ -30,12 +30,12 @@ class ReadAttachments:
     files: list[File] = field(default_factory=list)
     receipts: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    with_images: list[File] = field(default_factory=list)  # not yet stored: see `seeing`
+    with_images: list[File] = field(default_factory=list)  # not yet stored: see `images`
     unseen: list[File] = field(default_factory=list)  # those sent that no model could read
 
 
 async def read_attachments(
-    bot: HasSlack, sent: Sequence[Json], overheard: Sequence[Json], context: Context
+    slack: SlackApi, sent: Sequence[Json], overheard: Sequence[Json], context: Context
 ) -> ReadAttachments:
     """Of the overheard files, documents have first call on the room, and then the latest."""
     result = ReadAttachments()
@@ -45,7 +45,7 @@ async def read_attachments(
     for file in [*ranked[::-1][:room][::-1], *sent[:MOST_FILES]]:
         name = name_of(file)
         try:
-            await _read_one(bot.slack, file, context, result, is_sent=file in sent)
+            await _read_one(slack, file, context, result, is_sent=file in sent)
         except Failure as failure:
             cause = str(failure)
             result.problems.append(cause if name in cause else f"{name}: {cause}")
@@ -142,3 +142,22 @@ async def _name_for_table(id: str, context: Context) -> str:
         file.name for file in await attached(context.database, context.thread) if file.id != id
     }
     return next(name for name in numbered_names(PASTED_TABLE) if name not in taken)
+
+
+def importers_for(name: str, context: Context) -> list[FileImporter]:
+    """Those that may take a file of this name. A later plugin comes before an earlier one."""
+    plugins = reversed(plugins_on(context.settings))
+    return [each for plugin in plugins for each in plugin.importers if each.matches(name)]
+
+
+def size_limits(importers: Sequence[FileImporter], context: Context) -> list[int]:
+    """Of those that take files in this place."""
+    is_direct = context.place.direct
+    return [each.max_bytes for each in importers if is_direct or not each.refusal_in_channels]
+
+
+def importer_of(content: IO[bytes], importers: Sequence[FileImporter]) -> FileImporter | None:
+    """The first that takes the file, now that its content is known."""
+    opening = content.read(OPENING_BYTES)
+    content.seek(0)
+    return next((i for i in importers if i.recognises is None or i.recognises(opening)), None)

@@ -6,7 +6,7 @@ from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Open
 from bot.domain.mrkdwn import CHANNEL_MENTION
 from bot.domain.thread import Thread
-from bot.needs import ForAccess, ForWatches
+from bot.services import Bot
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.channels.access import Access
 from bot.slack.channels.reader import REFUSED
@@ -43,7 +43,7 @@ async def open_thread(run: Run, turn: Open) -> Ending:
     return Ending()
 
 
-async def run_due_watches(bot: ForWatches, now: float) -> None:
+async def run_due_watches(bot: Bot, now: float) -> None:
     """However many runs were missed, there is one. Its id is its due time, so workers agree."""
     for watch in await bot.watches.due(now):
         check = Ask(
@@ -59,10 +59,10 @@ async def run_due_watches(bot: ForWatches, now: float) -> None:
         await bot.watches.move(watch, watch.schedule.after(now))
 
 
-async def _may_read_its_channels(bot: ForAccess, turn: Open) -> bool:
+async def _may_read_its_channels(bot: Bot, turn: Open) -> bool:
     """Or else every run of the watch would fail, in front of everyone."""
     named = CHANNEL_MENTION.findall(turn.text) if bot.settings.read_channels else []
-    access = Access(bot, turn.thread, turn.user)
+    access = Access(bot.workspace, turn.thread, turn.user)
     return all([await access.allows(channel) for channel, _ in named])
 
 

@@ -5,8 +5,10 @@ import asyncio
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import mentions, plain_text
-from bot.turns import attaching, earlier_messages, seeing
-from bot.turns.deciding import close_overtaken_pause
+from bot.turns.attachments import read_attachments
+from bot.turns.earlier_messages import read_earlier_messages
+from bot.turns.images import read_images
+from bot.turns.pauses import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
 from graphs.assistant.state import question
@@ -38,9 +40,9 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     context = conversation.context
 
     thread = await run.thread_record()
-    earlier = await earlier_messages.read_earlier_messages(bot, turn, thread)
-    attached = await attaching.read_attachments(bot, turn.files, earlier.files, context)
-    await seeing.read_images(run, attached, turn.files, earlier.files, context, is_sum=is_sum)
+    earlier = await read_earlier_messages(bot, turn, thread)
+    attached = await read_attachments(bot.slack, turn.files, earlier.files, context)
+    await read_images(run, attached, turn.files, earlier.files, context, is_sum=is_sum)
     remark = "\n".join([*attached.receipts, *attached.problems])
     sent = [file for file in attached.files if any(file.id == each["id"] for each in turn.files)]
     overheard = [file for file in attached.files if file not in sent]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bot.domain.mrkdwn import plain_text
 from bot.sandbox.attachments import pasted_table
-from bot.slack.reading import files_of, wire_text
+from bot.slack.message_text import files_of, wire_text
 from graphs.text import storable
 
 STOCK = [["Item", "In", "Out"], ["Pens", "100", "100"], ["Ink", None, 0], ["Pens", "100", "100"]]

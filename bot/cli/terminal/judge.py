@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from threading import Semaphore, Thread
 
 from bot import logs
-from bot.cli.terminal.loading import wait_for_model
+from bot.cli.terminal.output import wait_for_model
 from bot.settings import Settings, load_settings
 from graphs.check.claims import ClaimWithPassages, verify
 from graphs.errors import Failure

@@ -7,7 +7,7 @@ import threading
 
 from jsonschema import Draft202012Validator
 
-from bot.cli.terminal.showing import aside
+from bot.cli.terminal.output import aside
 from graphs.events import Choice, Decision, Pause
 from graphs.timeline.wording import listed
 

@@ -2,7 +2,7 @@
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Begin, Decide
-from bot.needs import ForRequests
+from bot.services import Bot
 from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import corrections_to
 from bot.turns.lineage import lineage
@@ -11,7 +11,7 @@ MAY_HAVE_RUN = "What was approved may already have been done."
 TRY_AGAIN = "Ask again, or say “retry”."
 
 
-async def stopped_ending(bot: ForRequests, record: TurnRecord, by: str) -> Ending:
+async def stopped_ending(bot: Bot, record: TurnRecord, by: str) -> Ending:
     """A note that names the request, since one stop word can end several."""
     if record.is_withdrawn:
         return Ending()

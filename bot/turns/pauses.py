@@ -2,20 +2,21 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw
-from bot.needs import ForDelivery, HasSettings
+from bot.services import Bot
 from bot.slack.outbox import Outbox
 from bot.store.ledger import Ledger
 from bot.store.pauses import PauseRecord
-from bot.turns.authority import may_act_for
+from bot.store.turn_records import TurnRecord
 from bot.turns.delivery import reply_key
+from bot.turns.intake import may_act_for, submit
 from bot.turns.lineage import lineage
 from bot.turns.run import Postponed, Run
-from bot.turns.stopping import stopped_ending
+from bot.turns.stops import stopped_ending
 from bot.views import notices, pause
 from bot.views.blocks import note
 
 
-def may_decide(bot: HasSettings, user: str, pending: PauseRecord) -> bool:
+def may_decide(bot: Bot, user: str, pending: PauseRecord) -> bool:
     return may_act_for(bot.settings, user, pending.asker)
 
 
@@ -116,7 +117,7 @@ async def _has_earlier_question(ledger: Ledger, turn: Turn) -> bool:
 
 
 async def _close(
-    bot: ForDelivery,
+    bot: Bot,
     pending: PauseRecord,
     turn: Turn,
     verdict: str,
@@ -125,3 +126,20 @@ async def _close(
     await bot.pauses.close(pending, turn.id)
     card = pause.closed(pending.waiting.pause, pending.id, verdict, edits or {})
     await bot.outbox.settle(reply_key(pending.id), card)
+
+
+async def supersede_older_pauses(bot: Bot, record: TurnRecord, ending: Ending) -> None:
+    """Each is closed by a turn of its own thread, so that it cannot race with a click there."""
+    turn = record.turn
+    if ending.waiting and ending.waiting.pause.topic:
+        if not (card := await bot.pauses.get(turn.id)) or not card.is_open:
+            return  # it could not be posted
+        topics, since = [ending.waiting.pause.topic], card.created_at
+    elif ending.answer and ending.answer.settles:
+        topics, since = ending.answer.settles, record.created_at
+    else:
+        return
+    for older in await bot.pauses.open_for(turn.asker):
+        pause = older.waiting.pause
+        if (pause.topic or pause.title) in topics and older.created_at < since:
+            await submit(bot, Supersede(thread=older.thread, user=turn.asker, pause=older.id))

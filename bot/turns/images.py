@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from langchain_core.runnables import RunnableLambda
 
-from bot.turns.attaching import Json, ReadAttachments, numbered_names
+from bot.turns.attachments import Json, ReadAttachments, numbered_names
 from bot.turns.run import Run
 from graphs.attachments import File
 from graphs.context import Context

@@ -18,7 +18,7 @@ READY = "This branch knows the conversation up to my last reply. The original st
 
 async def fork(run: Run, turn: Fork) -> Ending:
     bot, source, departure = run.bot, turn.thread, turn.departure
-    await require_access(bot, source, turn.user)
+    await require_access(bot.workspace, source, turn.user)
     pending = None if departure else await bot.pauses.open_in(source)
     standing = pending.waiting if pending and not pending.waiting.interrupt else None
     runs = bool(departure or pending) and not standing

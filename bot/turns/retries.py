@@ -3,13 +3,13 @@
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Turn
 from bot.store.turn_records import TurnRecord
-from bot.turns import forking
-from bot.turns.asking import put_question
+from bot.turns import forks
 from bot.turns.corrections import corrections_to, read_stopped_messages
-from bot.turns.deciding import close_overtaken_pause, set_breakpoints
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage
-from bot.turns.opening import open_thread
+from bot.turns.new_threads import open_thread
+from bot.turns.pauses import close_overtaken_pause, set_breakpoints
+from bot.turns.questions import put_question
 from bot.turns.run import Run
 from bot.views import notices
 from graphs.assistant.correcting import original_id
@@ -53,7 +53,7 @@ async def _run_graph_again(
     if isinstance(request, Begin) and not _has_begun(line):
         if any(record.is_committed for record in line):
             await run.commit()  # the thread has been copied
-        return await forking.begin(run, request)
+        return await forks.begin(run, request)
 
     await run.require_allowance()
     conversation = await run.conversation()
@@ -95,7 +95,7 @@ async def _close_failure(run: Run, turn: Retry, line: list[TurnRecord]) -> None:
 async def _repeat(run: Run, request: Turn) -> Ending:
     match request:
         case Fork():
-            return await forking.fork(run, request)
+            return await forks.fork(run, request)
         case Open():
             return await open_thread(run, request)
         case SetBreakpoints():
