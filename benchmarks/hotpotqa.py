@@ -18,8 +18,8 @@ from pathlib import Path
 from bot.engine import open_engine
 from bot.settings import load_settings
 from graphs.assistant.state import question
-from graphs.check.citations.numbering import cited_numbers, find_citations
 from graphs.context import Person, Place
+from graphs.sources.numbering import cited_numbers, find_citations
 from tests.servers.search import SearchServer
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
+Span = tuple[int, int]
+"""Where a piece of a text starts and ends."""
+
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

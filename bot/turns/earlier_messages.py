@@ -17,8 +17,8 @@ from bot.slack.scopes import scope_advice
 from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
 from graphs.assistant.state import question
-from graphs.check.citations.numbering import without_citations
 from graphs.sources.channels.reads import channels_read
+from graphs.sources.numbering import without_citations
 from graphs.text import shorten
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,8 @@ import re
 from bot.views.blocks import Block, Message, actions, button, context, markdown, plain
 from bot.views.markdown import inert, link, link_citations, literal
 from bot.views.splitting import split_markdown
-from graphs.check.citations.numbering import without_citations
-from graphs.check.citations.sources import address_of
 from graphs.events import Answer, Source
+from graphs.sources.numbering import address_of, without_citations
 from graphs.text import shorten
 
 SMALL_PRINT_CHARS = 1500

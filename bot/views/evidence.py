@@ -16,9 +16,9 @@ from bot.views.blocks import (
     section,
 )
 from bot.views.passage import PASSAGE_CHARS, passage_block
-from graphs.check.citations.numbering import location_of
 from graphs.events import Answer, Claim
 from graphs.evidence import SEPARATOR, Passage
+from graphs.sources.numbering import location_of
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6

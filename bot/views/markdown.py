@@ -8,9 +8,8 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from graphs.check.citations.numbering import indexed_names
-from graphs.check.citations.sources import address_of
 from graphs.events import Source
+from graphs.sources.numbering import address_of, indexed_names
 
 MAX_URL = 3000
 _JOINER = "\u2060"  # invisible; breaks a token where an escape would show

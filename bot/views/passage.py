@@ -5,14 +5,13 @@ from itertools import groupby, pairwise
 
 from bot.views.blocks import Block
 from graphs.check.statements import CELL
+from graphs.text import Span
 
 PASSAGE_CHARS = 4000
 
 _RULE = re.compile(r"[ |:-]*-[ |:-]*")
 _FENCED = re.compile(r"^ *(`{3,}|~{3,}).*\n((?s:.*?))\n *\1 *$", re.MULTILINE)
 _TABLE = re.compile(r"^ *\|.*(?:\n *\|.*)+", re.MULTILINE)
-
-Span = tuple[int, int]
 
 
 def passage_block(text: str, marked: list[Span], *, is_code: bool = False) -> Block:

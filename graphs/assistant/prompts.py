@@ -17,12 +17,12 @@ from graphs.assistant.evidence import numbering
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist
 from graphs.assistant.state import answer_in, gathered, this_turn
-from graphs.check.citations.numbering import numbered, without_citations
 from graphs.context import Context
 from graphs.models.history import well_formed
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import tokens_in
 from graphs.sources.files import EARLIER
+from graphs.sources.numbering import numbered, without_citations
 from graphs.sources.summary import show_notes
 
 # What varies comes last, so that a server can reuse the start of the prompt.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from graphs.check.citations.check import tidied
 from graphs.check.citations.draft import Statement
+from graphs.check.citations.tidy import tidied
 from graphs.check.statements import keyed, statements_to_judge
 from graphs.evidence import Passage
 

@@ -8,9 +8,7 @@ from graphs.check.citations import support
 from graphs.check.citations.draft import Citation, Statement
 from graphs.check.citations.marking import claim_of, summary_of
 from graphs.check.citations.markup import literal
-from graphs.check.citations.numbering import without_citations
 from graphs.check.citations.review import Review, Reviewer
-from graphs.check.citations.sources import source_key, sources_of
 from graphs.check.judging import rule_on
 from graphs.check.reviews import review_of, reviewer_for
 from graphs.check.rows import quoted_lines
@@ -19,6 +17,7 @@ from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.models import Models
+from graphs.sources.numbering import source_key, sources_of, without_citations
 from graphs.text import shorten
 
 QUESTION = "Is this true? "

@@ -9,9 +9,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from graphs.check.case import Case
 from graphs.check.citations.draft import Statement
-from graphs.check.citations.numbering import shown
 from graphs.check.citations.review import Review
 from graphs.check.verdicts import Ruling
+from graphs.sources.numbering import shown
 
 
 def _as_identifier(word: object) -> object:

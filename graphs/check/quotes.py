@@ -5,10 +5,11 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphs.check.citations.numbering import location_of
-from graphs.check.citations.struck import with_whole_strikes
+from graphs.check.citations.markup import with_whole_strikes
 from graphs.check.citations.words import UNSPACED, plain, terms
 from graphs.evidence import Passage
+from graphs.sources.numbering import location_of
+from graphs.text import Span
 
 # Words, whole numbers and the signs that change a meaning. Other punctuation may differ.
 _TOKEN = re.compile(
@@ -18,8 +19,6 @@ _TOKEN = re.compile(
 _GLUED = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])")  # "NewsOPINIONApril"
 _ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 _FOOTNOTE = re.compile(r"(?<=[\[(])\d{1,3}(?=[\])])")
-
-Span = tuple[int, int]
 
 
 class _Spelling(NamedTuple):

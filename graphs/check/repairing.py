@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from graphs.check import prompts
 from graphs.check.case import Case
-from graphs.check.citations.check import tidied
 from graphs.check.citations.draft import LEAD, Statement
 from graphs.check.citations.marking import Edit, edited
-from graphs.check.citations.numbering import CODE, cited_numbers, find_citations, without_citations
+from graphs.check.citations.tidy import tidied
 from graphs.check.judging import UNREADABLE
 from graphs.check.reviews import reviews_of
 from graphs.check.selection import Selector
 from graphs.check.verdicts import Verdicts
 from graphs.models import ModelError, Models
 from graphs.models.endings import cutoff_note
+from graphs.sources.numbering import CODE, cited_numbers, find_citations, without_citations
 
 _BULLET = re.compile(r"\A(?:[-*+•]|\d{1,3}[.)]|#{1,6}) +")
 _EMPTY_CELL = "–"

@@ -10,12 +10,12 @@ from graphs.check.case import Case
 from graphs.check.citations.check import check
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.figures import Figure
-from graphs.check.citations.links import without_links
 from graphs.check.citations.marking import marked_answer
 from graphs.check.citations.matching import agrees
 from graphs.check.citations.ranges import is_within
 from graphs.check.citations.reading import read
 from graphs.check.citations.review import Review, Reviewer
+from graphs.check.citations.tidy import without_links
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.errors import Failure
 from graphs.events import Answer, Quote

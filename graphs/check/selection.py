@@ -8,9 +8,9 @@ from math import log
 
 from graphs.check.case import Case
 from graphs.check.citations.draft import Statement
-from graphs.check.citations.numbering import shown
 from graphs.check.citations.words import WORD, terms
 from graphs.models.usage import estimate_tokens
+from graphs.sources.numbering import shown
 
 USUAL_TOKENS = 12_000  # filled with passages that might matter; cited ones may go beyond it
 _INSTRUCTION_TOKENS = 1000

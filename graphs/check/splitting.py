@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.reading import Sentence
-from graphs.check.quotes import Span, find_words
+from graphs.check.quotes import find_words
 from graphs.check.verdicts import Ruling
+from graphs.text import Span
 
 _FEWEST_TERMS = 3  # fewer, with no figure, only join or introduce the claims
 

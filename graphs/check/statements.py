@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from graphs.check.citations.draft import Citation, Statement, statements_in, text_between
-from graphs.check.citations.numbering import CODE, mask_code
+from graphs.sources.numbering import CODE, mask_code
 
 TABLE = re.compile(
     r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE

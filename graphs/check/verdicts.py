@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from graphs.check.quotes import Span, find_quote
+from graphs.check.quotes import find_quote
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
+from graphs.text import Span
 
 _GRAVEST_FIRST = ("contradicted", "not_found", "partly_supported", "supported", "no_claim")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from graphs.reading.grid import CELL_END
 from graphs.reading.sentences import sentence_spans
+from graphs.text import Span
 
 MAX_CHARS = 700
 ENOUGH_CHARS = 300  # a passage this long ends with its paragraph
@@ -13,8 +14,6 @@ _LINE = re.compile(r"\S[^\n]*")
 _LAST_BREAK = re.compile(r".*[\s，、；]", re.DOTALL)
 _RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
 NUMBERED_TITLE = re.compile(r"\d{1,2}\.(?:\d{1,2}\.?)* [A-ZÀ-ÞΑ-ΩА-Я][^.!?:\n]{0,60}")
-
-Span = tuple[int, int]
 
 
 def split_prose(text: str, room: int = 0) -> tuple[str, list[str]]:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from graphs.check.citations.figures import Figure, figures_in
 from graphs.check.citations.matching import agrees
-from graphs.check.citations.numbering import title_of
 from graphs.check.citations.words import names, plain, terms
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
 from graphs.offline.quotes.scoring import subject
 from graphs.reading.sentences import split_sentences
+from graphs.sources.numbering import title_of
 
 MAX_NOTES = 2
 _SAME_WORDS = 0.8  # shared, of the words in either sentence

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterable
 from hashlib import blake2s
 from itertools import groupby
 
-from graphs.check.citations.numbering import without_citations
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.reading.sentences import sentence_spans, split_sentences
 from graphs.sources.links import canonical, links_in, without_links
+from graphs.sources.numbering import without_citations
 from graphs.sources.selection import is_relevant
 from graphs.sources.words import terms
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from graphs.check.citations.numbering import numbered
 from graphs.context import Context
 from graphs.research import short_forms
 from graphs.research.state import State
 from graphs.settings.research import Effort
 from graphs.sources.finding import Scope
+from graphs.sources.numbering import numbered
 from graphs.sources.opening import name_of
 from graphs.sources.summary import show_notes
 

@@ -4,9 +4,9 @@ import re
 from urllib.parse import quote
 
 from graphs.check.citations.markup import literal
-from graphs.check.citations.sources import address_of
 from graphs.events import Answer, Attachment, Source
 from graphs.reading.sentences import sentence_spans
+from graphs.sources.numbering import address_of
 
 LONG_CHARS = 3500
 SUMMARY_CHARS = 1200

@@ -4,13 +4,13 @@ import re
 
 from langgraph.runtime import Runtime
 
-from graphs.check.citations.numbering import without_citations
 from graphs.check.claims import claims_in
 from graphs.context import Context
 from graphs.events import Writing, emit
 from graphs.models import ModelError
 from graphs.research import prompts
 from graphs.research.state import State, Update
+from graphs.sources.numbering import without_citations
 
 # Small models also write the number into the sentence, where it would read as a figure.
 _NAMED_SOURCE = re.compile(r" \((?:source|passage) \d+\)|, (?:source|passage) \d+(?=\.?$)", re.I)

@@ -14,13 +14,13 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
-from graphs.check.citations.numbering import numbered, without_citations
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, tokens_in, tokens_of
+from graphs.sources.numbering import numbered, without_citations
 from graphs.sources.selection import key_of, spread
 
 PART_TOKENS = 24_000  # in a longer part, a model passes over more

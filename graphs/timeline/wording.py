@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage
 
-from graphs.check.citations.numbering import title_of
+from graphs.sources.numbering import title_of
 from graphs.text import shorten
 
 MOST_LISTED = 8

@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.markdown import Markdown
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from graphs.check.citations.sources import address_of
 from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
 from graphs.models import Models
 from graphs.models.usage import Meter
+from graphs.sources.numbering import address_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _aside = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)

@@ -4,11 +4,9 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from graphs.check.citations.draft import statements_in
-from graphs.check.citations.links import without_source_list, without_unknown_links
 from graphs.check.citations.marking import marked_answer
-from graphs.check.citations.numbering import without_marks
 from graphs.check.citations.review import Review, Reviewer
-from graphs.check.citations.styles import with_indexes_as_code, with_plain_citations
+from graphs.check.citations.tidy import tidied
 from graphs.events import Answer
 from graphs.evidence import Passage
 
@@ -34,17 +32,6 @@ def check(
     for review in reviews:
         _apply_verdict(review, judged.get(review.statement.text))
     return marked_answer(draft, reviews, passages)
-
-
-def tidied(draft: str, passages: Sequence[Passage], texts: Sequence[str] = ()) -> str:
-    """The draft with plain citations, and without old marks, a source list or unknown links."""
-    draft = with_plain_citations(without_marks(draft.replace("\r\n", "\n")))
-    code = [passage["text"] for passage in passages if passage.get("kind") == "code"]
-    return without_unknown_links(
-        with_indexes_as_code(without_source_list(draft), code),
-        addresses=[url for one in passages for url in (one["url"], one.get("link", "")) if url],
-        texts=[*(passage["text"] for passage in passages), *texts],
-    )
 
 
 def _apply_verdict(review: Review, is_supported: bool | None) -> None:

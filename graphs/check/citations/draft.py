@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from graphs.check.citations.links import without_links
-from graphs.check.citations.numbering import cited_numbers, find_citations, mask_code, may_be_index
+from graphs.check.citations.tidy import without_links
 from graphs.reading.sentences import sentence_spans
+from graphs.sources.numbering import cited_numbers, find_citations, mask_code, may_be_index
 
 _ROW = re.compile(r"^ *\|.*", re.MULTILINE)
 _LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\([^\s]{1,2000}\)")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from graphs.check.citations.markup import literal
 from graphs.check.citations.review import Review
-from graphs.check.citations.sources import source_key, sources_of
 from graphs.check.citations.words import language
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
+from graphs.sources.numbering import source_key, sources_of
 from graphs.text import shorten
 
 MAX_REMARK_CHARS = 240

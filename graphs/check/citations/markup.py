@@ -1,11 +1,14 @@
-"""Outside text in our own Markdown."""
+"""A source's text in Markdown: escaping it, and finding what it struck out, as in `~~90~~ 65`."""
 
 import re
+from collections.abc import Iterable
 
-from graphs.check.citations.struck import struck_spans
+from graphs.sources.numbering import mask_code
+from graphs.text import Span
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w{1,30};)|\A[#+-]|(?<=\d)[.)](?= )")
 _BRACKETED_NUMBER = re.compile(r"[\[【［]([^\[\]【】［］]{0,12}\d[^\[\]【】［］]{0,40})[\]】］]")
+_STRUCK = re.compile(r"(?<!~)~~(?![~\s])(?:(?!~~).)++(?<!\s)~~(?!~)")
 
 
 def literal(text: str) -> str:
@@ -23,3 +26,26 @@ def literal(text: str) -> str:
 def _escape(match: re.Match[str]) -> str:
     opens_a_list = match.string[: min(match.start(), 10)].isdigit()
     return match[0] if match[0] in ".)" and not opens_a_list else f"\\{match[0]}"
+
+
+def struck_spans(text: str) -> list[Span]:
+    """Each struck-out piece, with its tildes. In code they are operators."""
+    return [match.span() for match in _STRUCK.finditer(mask_code(text))] if "~~" in text else []
+
+
+def without_spans(text: str, spans: Iterable[Span]) -> str:
+    """Each takes a space with it, so that in `EUR ~~90~~ 65` the currency is next to 65."""
+    pieces, done = [], 0
+    for start, end in spans:
+        pieces.append(text[done:start])
+        done = end + (text[start - 1 : start] == text[end : end + 1] == " ")
+    return "".join(pieces) + text[done:]
+
+
+def with_whole_strikes(text: str, span: Span) -> Span:
+    """Widens a quotation that starts or ends in struck-out text, or it would look current."""
+    start, end = span
+    for first, last in struck_spans(text):
+        if first < end and start < last:
+            start, end = min(start, first), max(end, last)
+    return start, end

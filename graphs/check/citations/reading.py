@@ -7,11 +7,12 @@ from functools import cached_property, lru_cache
 
 from graphs.check.citations import words
 from graphs.check.citations.figures import Figure, figures_in
-from graphs.check.citations.links import URL
+from graphs.check.citations.markup import struck_spans, without_spans
 from graphs.check.citations.matching import affinity, agrees
-from graphs.check.citations.struck import Span, struck_spans, without_spans
+from graphs.check.citations.tidy import URL
 from graphs.check.citations.vocabulary import SCALES
 from graphs.reading.sentences import split_sentences
+from graphs.text import Span
 
 _NOTE = re.compile(r"\[\d{1,3}\]")  # a page's own footnote, or an index such as a[1]
 # A table often gives the scale of its figures once, as in "Revenue (€ million)".

@@ -9,13 +9,13 @@ from graphs.check.citations.absence import without_absences
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.figures import Figure
 from graphs.check.citations.matching import agrees
-from graphs.check.citations.numbering import location_of
 from graphs.check.citations.reading import ParsedText, Sentence, read
 from graphs.check.citations.support import Findings, compare, is_disowned
 from graphs.check.citations.words import language
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
 from graphs.reading.sentences import sentence_spans
+from graphs.sources.numbering import location_of
 
 _CANDIDATES = 5  # the likeliest passages that are tried in place of a wrong one
 _MOST_CLAUSES = 8

@@ -14,9 +14,9 @@ from graphs.check.citations.figures import Figure
 from graphs.check.citations.matching import FigureIndex, agrees, conflicting_figure, is_derived
 from graphs.check.citations.names import is_absent_name, missing_names, swapped_name
 from graphs.check.citations.negation import contradiction
-from graphs.check.citations.numbering import without_citations
 from graphs.check.citations.reading import ParsedText, Sentence, read
 from graphs.check.citations.vocabulary import DATED_LANGUAGES
+from graphs.sources.numbering import without_citations
 
 # Shares of a claim's terms that the passages hold.
 _UNRELATED = 0.2

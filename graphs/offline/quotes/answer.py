@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graphs.check.citations.markup import literal
-from graphs.check.citations.sources import source_key, sources_of
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.offline.quotes.excerpts import Excerpt, excerpts
@@ -16,6 +15,7 @@ from graphs.offline.quotes.thread import Thread
 from graphs.reading.sentences import split_sentences
 from graphs.sources.library import Library
 from graphs.sources.links import canonical, links_in, without_links
+from graphs.sources.numbering import source_key, sources_of
 from graphs.sources.selection import address_of, source_of
 
 MAX_QUOTES = 3

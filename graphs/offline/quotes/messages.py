@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from graphs.check.citations.markup import literal
-from graphs.check.citations.sources import sources_of
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
+from graphs.sources.numbering import sources_of
 from graphs.text import shorten
 
 MOST_MESSAGES = 10

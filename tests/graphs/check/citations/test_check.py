@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.check.citations.check import check
-from graphs.check.citations.numbering import find_citations, numbered, without_citations
 from graphs.events import Source
+from graphs.sources.numbering import find_citations, numbered, without_citations
 
 MARK = " (⚠ not found in the sources)"
 

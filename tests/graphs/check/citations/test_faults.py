@@ -4,9 +4,8 @@ import pytest
 
 from graphs.check.citations import matching, support
 from graphs.check.citations.check import check
-from graphs.check.citations.numbering import numbered
-from graphs.check.citations.sources import address_of
 from graphs.events import Location
+from graphs.sources.numbering import address_of, numbered
 
 
 def passage(title, text, **more):

@@ -1,8 +1,9 @@
-"""How passages are numbered for a writer, and how its citations are read back."""
+"""Numbers passages for a writer, reads its citations back, and lists the sources they name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from graphs.events import Location, Source
 from graphs.evidence import SEPARATOR, Passage
 
 _ITEM = r"(?:\^|(?:[Ss]ources?|[Pp]assages?):? ?)?\d{1,3}(?:†[^\]】\n]{0,30})?"
@@ -152,3 +153,33 @@ def without_citations(markdown: str) -> str:
         pieces.append(markdown[done : match.start()].rstrip(" "))
         done = match.end()
     return "".join(pieces) + markdown[done:]
+
+
+def source_key(passage: Passage) -> str:
+    return passage["url"] or passage["title"]
+
+
+def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:
+    """The sources by `source_key`, in order of first citation, each with the places cited."""
+    groups: dict[str, list[Passage]] = {}
+    for passage in cited:
+        groups.setdefault(source_key(passage), []).append(passage)
+    return {key: _source(passages) for key, passages in groups.items()}
+
+
+def _source(passages: list[Passage]) -> Source:
+    named = max(passages, key=lambda one: (bool(one.get("edited_by")), "from_image" in one))
+    links = {location_of(one, innermost=True): one.get("link", "") for one in passages}
+    return Source(
+        title=title_of(named),
+        url=named["url"],
+        locations=[Location(name=name, link=link) for name, link in links.items() if name or link],
+    )
+
+
+def address_of(source: Source) -> str:
+    """Where a citation of the source leads: to the place itself, if only one is cited."""
+    links = list(dict.fromkeys(location.link for location in source.locations))
+    if len(links) > 1 and source.url.startswith(("http://", "https://")):
+        return source.url
+    return next(filter(None, links), source.url)
