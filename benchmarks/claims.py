@@ -13,7 +13,6 @@ import calendar
 import json
 import random
 import re
-import time
 import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,9 +20,8 @@ from typing import NamedTuple
 
 from benchmarks.judge_model import judge_model
 from graphs.check import claims
-from graphs.check.citations.check import check
-from graphs.check.citations.reading import read
-from graphs.check.citations.support import verify
+from graphs.check.citations.marking import check
+from graphs.check.citations.overlap import verify
 from graphs.evidence import Passage
 
 # What to change is found without the check's own parser, so that its blind spots count.
@@ -54,14 +52,6 @@ def balanced_accuracy(cases: Sequence[Case]) -> float:
     for case in cases:
         right[case.supported].append(verify(case.claim, case.passages).supported == case.supported)
     return sum(sum(hits) / max(len(hits), 1) for hits in right.values()) / 2
-
-
-def milliseconds_per_claim(cases: Sequence[Case]) -> float:
-    started = time.process_time()
-    for case in cases:
-        read.cache_clear()
-        verify(case.claim, case.passages)
-    return 1000 * (time.process_time() - started) / len(cases)
 
 
 def is_marked(claim: str, texts: list[str]) -> bool:
@@ -104,8 +94,7 @@ def report(name: str, cases: Sequence[Case]) -> str:
         if not alarm  # or a false alarm would count as a catch
         for claim in changed(case.claim)
     ]
-    accuracy, speed = balanced_accuracy(cases), milliseconds_per_claim(cases)
-    cells = [name, len(cases), f"{accuracy:.3f}", f"{speed:.1f}", share(caught), share(alarms)]
+    cells = [name, len(cases), f"{balanced_accuracy(cases):.3f}", share(caught), share(alarms)]
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -154,8 +143,8 @@ def main() -> None:
             cases = sample(load(path), arguments.judge, arguments.seed)
             asyncio.run(report_judge(cases, arguments.together, arguments.at_once))
         return
-    print("| Set | Claims | Balanced accuracy | ms a claim | Changed, marked | Unchanged, marked |")
-    print("|---|---|---|---|---|---|")
+    print("| Set | Claims | Balanced accuracy | Changed, marked | Unchanged, marked |")
+    print("|---|---|---|---|---|")
     for path in arguments.files:
         cases = load(path)
         print(report(f"{path.stem}, tuning half", [one for one in cases if not one.is_held_out]))

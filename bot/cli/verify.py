@@ -49,10 +49,10 @@ def verify(
 
         judge_claims(_claims(stream), show)
     else:
-        from graphs.check.citations import support
+        from graphs.check.citations import overlap
 
         for claim in _claims(stream):
-            show(claim if isinstance(claim, dict) else support.verify(*claim)._asdict())
+            show(claim if isinstance(claim, dict) else overlap.verify(*claim)._asdict())
     if failed:
         raise typer.Exit(1)
 

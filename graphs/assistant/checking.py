@@ -15,13 +15,13 @@ from graphs.assistant.state import State, gathered, reply, this_turn
 from graphs.check import steps
 from graphs.check.case import Case
 from graphs.check.citations.tidy import with_plain_citations
-from graphs.check.citations.words import terms
 from graphs.check.reviews import conclude
 from graphs.check.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Attachment, Source
 from graphs.reading.sentences import split_sentences
 from graphs.sources.numbering import find_citations
+from graphs.sources.words import terms
 
 CONVERSATION_CHARS = 4000
 _SHARED_TERMS = 3

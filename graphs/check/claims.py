@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from graphs.check.case import Case
-from graphs.check.citations import support
+from graphs.check.citations import overlap
 from graphs.check.citations.draft import Citation, Statement
 from graphs.check.citations.marking import claim_of, summary_of
 from graphs.check.citations.markup import literal
@@ -51,7 +51,7 @@ def verdict_list(case: Case, verdicts: Verdicts) -> Answer:
         for claim, ruling in claims_of(statement, verdicts.rulings.get(key))
     )
     reviews = [
-        review if review.findings is None else reviewer.review_alone(review.statement)
+        review if review.comparison is None else reviewer.review_alone(review.statement)
         for review in judged
         if not review.statement.text.endswith(("?", "？")) or review.verdict
     ]
@@ -121,7 +121,7 @@ def _result(
         ruling = ruling.model_copy(update={"quotes": own})
     if ruling is None or not ruling.stands(case.passages) or ruling.verdict == "no_claim":
         texts = [case.passages[number - 1]["text"] for number in statement.cited]
-        supported, reason = support.verify(statement.text, texts)
+        supported, reason = overlap.verify(statement.text, texts)
         reason = f"{reason} Only figures and wording were compared. {failure}".strip()
         result = {"supported": supported, "reason": reason, "verdict": None, "quotes": []}
         return {**result, "error": True} if failure else {**result}

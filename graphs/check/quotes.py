@@ -5,10 +5,11 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from graphs.check.citations.figures import plain
 from graphs.check.citations.markup import with_whole_strikes
-from graphs.check.citations.words import UNSPACED, plain, terms
 from graphs.evidence import Passage
 from graphs.sources.numbering import location_of
+from graphs.sources.words import UNSPACED, terms
 from graphs.text import Span
 
 # Words, whole numbers and the signs that change a meaning. Other punctuation may differ.

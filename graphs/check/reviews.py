@@ -7,13 +7,9 @@ from dataclasses import replace
 from itertools import pairwise
 
 from graphs.check.case import Case
-from graphs.check.citations.check import check
 from graphs.check.citations.draft import Statement
-from graphs.check.citations.figures import Figure
-from graphs.check.citations.marking import marked_answer
-from graphs.check.citations.matching import agrees
-from graphs.check.citations.ranges import is_within
-from graphs.check.citations.reading import read
+from graphs.check.citations.figures import figures_in, missing_figures
+from graphs.check.citations.marking import check, marked_answer
 from graphs.check.citations.review import Review, Reviewer
 from graphs.check.citations.tidy import without_links
 from graphs.check.verdicts import Ruling, Verdicts
@@ -77,7 +73,7 @@ def review_of(
     if ruling.verdict == "no_claim":
         # A judge must not wave a cited figure through by calling it no claim.
         compared = reviewer.review(statement) if statement.cited else None
-        if compared and compared.findings and compared.findings.missing:
+        if compared and compared.comparison and compared.comparison.missing_figures:
             return compared
         return Review(statement, statement.cited, None, "")
 
@@ -87,52 +83,39 @@ def review_of(
     reason = " ".join(without_links(ruling.reason).split())[:MAX_REASON_CHARS]
     if verdict == "supported":
         numbers = [*statement.cited, *statement.row, *(quote.passage for quote in quotes)]
-        figures = reviewer.unfounded_figures(statement, numbers, list(_results(ruling.sums)))
-        figures = [one for one in figures if not _is_applied(one, confirmed, ruling.sums, case)]
+        worked_out = [*_results(ruling.sums), *_held_against_limits(ruling.sums, confirmed, case)]
+        figures = reviewer.unfounded_figures(statement, numbers, worked_out)
         if not figures:
             return Review(statement, statement.cited, None, "", verdict, quotes)
         verdict = "not_found"
-        reason = f"They do not give {', '.join(dict.fromkeys(one.text for one in figures))}."
+        reason = f"They do not give {', '.join(figures)}."
     remark = _words(confirmed, case) if verdict == "contradicted" else reason
     problem = f"{_PROBLEMS[verdict]} {reason}".strip()
     return Review(statement, statement.cited, None, problem, verdict, quotes, remark, reason=reason)
 
 
-def _is_applied(figure: Figure, quotes: list[Quote], sums: list[str], case: Case) -> bool:
-    """Whether it is the asker's own figure, held against a quoted range or threshold."""
-    asked = read(case.text if case.is_message else case.asked)
-    # With a bound, as in "up to £6,000", it is passed off as the threshold itself.
-    if figure.bound or not any(agrees(figure, one) for one in asked.figures):
-        return False
-    quoted = [read(case.evidence[one.passage - 1]["text"][one.start : one.end]) for one in quotes]
-    if any(is_within(figure, sentence) for text in quoted for sentence in text.sentences):
-        return True
-    limits = {value for text in quoted for value in text.values}
-    return any(
-        own in figure.values and limit in limits
-        for pair in _comparisons(sums)
-        for own, limit in (pair, pair[::-1])
-    )
-
-
-def _comparisons(sums: list[str]) -> Iterator[tuple[float, float]]:
-    """The true ones among the judge's, such as "70 > 65". It can read a limit in any wording."""
+def _held_against_limits(sums: list[str], quotes: list[Quote], case: Case) -> Iterator[str]:
+    """Yield the judge's true comparisons of the asker's figure with a quoted one: "70 > 65"."""
+    asked = [case.text if case.is_message else case.asked]
+    quoted = [case.evidence[one.passage - 1]["text"][one.start : one.end] for one in quotes]
     for written in sums[:MOST_SUMS]:
-        sides = [read(side).figures for side in _COMPARISON.split(written[:200])]
-        signs = _COMPARISON.findall(written[:200])
-        for sign, (left, right) in zip(signs, pairwise(sides), strict=True):
-            if len(left) == len(right) == 1:
-                first, second = left[0].values[0], right[0].values[0]
-                if (first < second) == (sign[0] in "<≤"):
-                    yield first, second
+        sides = _COMPARISON.split(written[:200])
+        for sign, pair in zip(_COMPARISON.findall(written[:200]), pairwise(sides), strict=True):
+            left, right = map(figures_in, pair)
+            if len(left) == len(right) == 1 and (left[0].values < right[0].values) == (
+                sign[0] in "<≤"
+            ):
+                for own, limit in (pair, pair[::-1]):
+                    if not (missing_figures(own, asked) or missing_figures(limit, quoted)):
+                        yield own
 
 
 def _by_rules(statement: Statement, ruling: Ruling | None, reviewer: Reviewer) -> Review:
     """A judge that invented its support had none to show, so the wording has to convince."""
     review = reviewer.review(statement)
-    if ruling and ruling.verdict == "supported" and review.findings and statement.kind == "prose":
-        verdict = review.findings.verdict
-        return review if verdict.supported else replace(review, problem=verdict.reason)
+    if ruling and ruling.verdict == "supported" and review.comparison and statement.kind == "prose":
+        supported, reason = review.comparison.support
+        return review if supported else replace(review, problem=reason)
     return review
 
 

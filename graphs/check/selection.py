@@ -1,16 +1,14 @@
 """Chooses the passages that one call of the check is shown."""
 
-from collections import Counter
 from collections.abc import Sequence
 from heapq import nlargest
 from itertools import chain
-from math import log
 
 from graphs.check.case import Case
 from graphs.check.citations.draft import Statement
-from graphs.check.citations.words import WORD, terms
 from graphs.models.usage import estimate_tokens
 from graphs.sources.numbering import shown
+from graphs.sources.ranking import Bm25
 
 USUAL_TOKENS = 12_000  # filled with passages that might matter; cited ones may go beyond it
 _INSTRUCTION_TOKENS = 1000
@@ -30,11 +28,7 @@ class Selector:
         self._room = context_tokens * 3 // 4 - rest  # the last quarter is for the reply
         self._usual = self._room if generous else min(self._room, USUAL_TOKENS)
         self._all_fit = sum(self._sizes.values()) <= self._usual
-        self._words = {
-            number: _words(f"{one['title']} {one.get('section', '')} {one['text']}")
-            for number, one in enumerate(() if self._all_fit else case.evidence, 1)
-        }
-        self._frequency = Counter(chain.from_iterable(self._words.values()))
+        self._keywords = Bm25(() if self._all_fit else case.evidence)
         self._best: dict[str, list[int]] = {}
 
     def fits(self, statements: Sequence[Statement]) -> bool:
@@ -66,22 +60,11 @@ class Selector:
 
     def _matches(self, statement: Statement) -> list[int]:
         """The passages that share its rarest words."""
-        if statement.labelled in self._best:
-            return self._best[statement.labelled]
-        words, total = _words(statement.labelled), len(self._words) + 1
-
-        def score(number: int) -> float:
-            return sum(log(total / self._frequency[word]) for word in words & self._words[number])
-
-        self._best[statement.labelled] = nlargest(_MATCHES, self._words, key=score)
+        if statement.labelled not in self._best:
+            scores = dict(enumerate(self._keywords.scores(statement.labelled), 1))
+            self._best[statement.labelled] = nlargest(_MATCHES, scores, key=scores.__getitem__)
         return self._best[statement.labelled]
 
 
 def _cited(statements: Sequence[Statement]) -> list[int]:
     return [number for statement in statements for number in (*statement.cited, *statement.row)]
-
-
-def _words(text: str) -> frozenset[str]:
-    """Its terms, and its figures, which survive translation."""
-    figures = (word.strip(".,") for word in WORD.sub(" ", text).split())
-    return frozenset([*terms(text), *filter(None, figures)])

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from graphs.check.citations.draft import Statement
-from graphs.check.citations.reading import Sentence
+from graphs.check.citations.figures import definite_figures
+from graphs.check.citations.overlap import words_in
 from graphs.check.quotes import find_words
 from graphs.check.verdicts import Ruling
 from graphs.text import Span
@@ -40,5 +41,4 @@ def claims_of(statement: Statement, ruling: Ruling | None) -> list[tuple[Stateme
 
 
 def _says_something(words: str) -> bool:
-    sentence = Sentence(words, "")
-    return len(sentence.terms) >= _FEWEST_TERMS or any(not one.loose for one in sentence.figures)
+    return len(words_in(words)) >= _FEWEST_TERMS or bool(definite_figures(words))

@@ -6,9 +6,8 @@ The writer is told to report any disagreement. This catches the plainest kind wh
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphs.check.citations.figures import Figure, figures_in
-from graphs.check.citations.matching import agrees
-from graphs.check.citations.words import names, plain, terms
+from graphs.check.citations.figures import Figure, definite_figures
+from graphs.check.citations.overlap import words_in
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
 from graphs.offline.quotes.scoring import subject
@@ -33,11 +32,11 @@ def disagreements(answer: Answer, passages: Sequence[Passage]) -> list[str]:
     stated = [one for passage in passages for one in _statements(passage)]
     notes: dict[frozenset[str], str] = {}
     for claim in answer.claims:
-        claimed = figures_in(plain(claim.sentence))
+        claimed = definite_figures(claim.sentence)
         for ours in (one for one in stated if claimed and one.passage in claim.passages):
             for theirs in stated:
                 figure = _disputed(ours, theirs)
-                if figure and any(agrees(one, figure) for one in claimed):
+                if figure and any(_agree(one, figure) for one in claimed):
                     notes.setdefault(frozenset((ours.text, theirs.text)), _note(ours, theirs))
     return list(notes.values())[:MAX_NOTES]
 
@@ -45,10 +44,9 @@ def disagreements(answer: Answer, passages: Sequence[Passage]) -> list[str]:
 def _statements(passage: Passage) -> list[_Statement]:
     found = []
     for sentence in split_sentences(passage["text"]):
-        text = plain(sentence)
-        if figures := figures_in(text):
-            named = frozenset(word for name in names(text) for word in name)
-            found.append(_Statement(passage, sentence, frozenset(terms(text)), named, figures))
+        if figures := definite_figures(sentence):
+            named = frozenset(word for word in sentence.split()[1:] if word[0].isupper())
+            found.append(_Statement(passage, sentence, words_in(sentence), named, figures))
     return found
 
 
@@ -66,9 +64,13 @@ def _disputed(ours: _Statement, theirs: _Statement) -> Figure | None:
     differing = [
         one
         for one, other in zip(ours.figures, theirs.figures, strict=True)
-        if not (agrees(one, other) or agrees(other, one))
+        if not _agree(one, other)
     ]
     return differing[0] if len(differing) == 1 else None
+
+
+def _agree(one: Figure, other: Figure) -> bool:
+    return one.is_among(sorted(other.values)) or other.is_among(sorted(one.values))
 
 
 def _have_one_subject(ours: _Statement, theirs: _Statement) -> bool:
@@ -87,9 +89,9 @@ def _names_its_subject(statement: _Statement) -> bool:
 def _topic(passage: Passage) -> set[str]:
     """The words of a source's title. A file's title is only its name, so its heading is added."""
     if passage["origin"] != "file":
-        return set(terms(subject(passage)))
+        return set(words_in(subject(passage)))
     heading = passage.get("section", "").partition(SEPARATOR)[0]
-    return set(terms(f"{passage['title'].rsplit('.', 1)[0]} {heading}"))
+    return set(words_in(f"{passage['title'].rsplit('.', 1)[0]} {heading}"))
 
 
 def _note(ours: _Statement, theirs: _Statement) -> str:

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from graphs.sources import links
-from graphs.sources.ranking import terms
 from graphs.sources.web.queries import shorten
+from graphs.sources.words import terms
 
 
 def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:

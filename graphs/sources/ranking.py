@@ -8,11 +8,33 @@ from graphs.evidence import Passage
 from graphs.sources.links import canonical
 from graphs.sources.words import terms
 
-__all__ = ["rarity", "relevance", "select", "terms"]
-
 _K1, _B = 1.2, 0.5  # BM25; passages are cut to similar lengths, so length counts for little
 _TITLE_WEIGHT = 2
 _SAME_SOURCE = 0.7  # what is left of a score for each passage already taken from its source
+
+
+class Bm25:
+    """Keyword scores among passages in memory. Stored documents are scored by SQLite's FTS5."""
+
+    def __init__(self, passages: Iterable[Passage]) -> None:
+        self._counts = [_term_counts(passage) for passage in passages]
+        lengths = [count.total() for count in self._counts]
+        usual = sum(lengths) / len(lengths) if any(lengths) else 1
+        self._damping = [_K1 * (1 - _B + _B * length / usual) for length in lengths]
+
+    def scores(self, query: str, rarities: Mapping[str, float] | None = None) -> list[float]:
+        """Return each passage's score.
+
+        Among a search's results the words searched for look common, so `rarities` can give their
+        weights in the whole collection.
+        """
+        scores = [0.0] * len(self._counts)
+        for term in dict.fromkeys(terms(query)):
+            holders = {at: count[term] for at, count in enumerate(self._counts) if term in count}
+            weight = (rarities or {}).get(term) or rarity(len(holders), len(scores))
+            for at, times in holders.items():
+                scores[at] += weight * times / (times + self._damping[at])
+        return scores
 
 
 def select(
@@ -24,7 +46,8 @@ def select(
     in another language, or the opening of a page to summarise. Only navigation follows them.
     """
     pool = _merged(passages)
-    scores = relevance(pool, queries)
+    keywords = Bm25(pool)
+    scores = merge_queries([keywords.scores(query) for query in queries], len(pool))
     taken: Counter[str] = Counter()
     order = []
     for index in sorted(range(len(pool)), key=lambda index: -scores[index]):
@@ -43,41 +66,25 @@ def select(
     return chosen
 
 
-def relevance(
-    passages: Sequence[Passage], queries: Sequence[str], rarities: Mapping[str, float] | None = None
-) -> list[float]:
-    """BM25 among these passages. Each query's best match scores at least 1, so all get a turn.
-
-    Among a search's results the words searched for look common, so `rarities` can give their
-    weights in the whole collection.
-    """
-    counts = [
-        Counter(terms(p["text"]) + terms(f"{p['title']} {p.get('section', '')}") * _TITLE_WEIGHT)
-        for p in passages
-    ]
-    lengths = [count.total() for count in counts]
-    usual = sum(lengths) / len(lengths) if any(lengths) else 1
-    best, total = [0.0] * len(passages), [0.0] * len(passages)
-    for query in queries:
-        scores = [0.0] * len(passages)
-        for term in dict.fromkeys(terms(query)):
-            holders = [index for index, count in enumerate(counts) if term in count]
-            weight = (rarities or {}).get(term) or rarity(len(holders), len(passages))
-            for index in holders:
-                times = counts[index][term]
-                scores[index] += (
-                    weight * times / (times + _K1 * (1 - _B + _B * lengths[index] / usual))
-                )
+def merge_queries(scores_by_query: Sequence[Sequence[float]], count: int) -> list[float]:
+    """Return one score a passage. Each query's best match scores at least 1, so all get a turn."""
+    best, total = [0.0] * count, [0.0] * count
+    for scores in scores_by_query:
         top = max(scores, default=0) or 1
-        for index, score in enumerate(scores):
-            best[index] = max(best[index], score / top)
-            total[index] += score / top
-    return [one + every / (2 * len(queries) or 1) for one, every in zip(best, total, strict=True)]
+        for at, score in enumerate(scores):
+            best[at] = max(best[at], score / top)
+            total[at] += score / top / (2 * len(scores_by_query))
+    return [one + every for one, every in zip(best, total, strict=True)]
 
 
 def rarity(holders: int, among: int) -> float:
     """The weight of a word that `holders` passages contain."""
     return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
+
+
+def _term_counts(passage: Passage) -> Counter[str]:
+    headings = terms(f"{passage['title']} {passage.get('section', '')}")
+    return Counter(terms(passage["text"]) + headings * _TITLE_WEIGHT)
 
 
 def _merged(passages: Iterable[Passage]) -> list[Passage]:

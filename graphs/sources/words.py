@@ -8,7 +8,8 @@ from functools import lru_cache
 import Stemmer
 
 # Thai, kana, Chinese characters and Hangul: indexed as overlapping pairs, needing no dictionary.
-_UNSPACED = re.compile("[\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3]+")
+UNSPACED = "\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3"
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _WORD = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0981-\u0e4e])+")  # \w leaves out Indic vowels
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
@@ -47,7 +48,7 @@ def segment(text: str) -> str:
     """`text` with one spelling for each character and number, and spaces between its words."""
     if not text.isascii():
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
-        text = _UNSPACED.sub(_pairs, unicodedata.normalize("NFC", plain))
+        text = _UNSPACED_RUN.sub(_pairs, unicodedata.normalize("NFC", plain))
     return _THOUSANDS.sub("", text)
 
 

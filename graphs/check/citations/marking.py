@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from graphs.check.citations.draft import statements_in
 from graphs.check.citations.markup import literal
-from graphs.check.citations.review import Review
-from graphs.check.citations.words import language
+from graphs.check.citations.overlap import script_of
+from graphs.check.citations.review import Review, Reviewer
+from graphs.check.citations.tidy import tidied
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
 from graphs.sources.numbering import source_key, sources_of
@@ -31,10 +33,23 @@ _ENGLISH = Marks(
 )
 _MARKS = {
     "CJK": Marks("（⚠ 来源中未找到）", "（⚠ 来源仅部分支持：{}）", "（⚠ 来源称：“{}”）"),
-    "ja": Marks(
+    "KANA": Marks(
         "（⚠ 出典に見当たりません）", "（⚠ 出典にあるのは一部のみ：{}）", "（⚠ 出典の記述：“{}”）"
     ),
 }
+
+
+def check(
+    draft: str, passages: Sequence[Passage], *, question: str, given: Sequence[str] = ()
+) -> Answer:
+    """Check, with no judge, a Markdown draft that cites `passages[n - 1]` as [n].
+
+    Figures and links in `given` are no error. Those in `question` may be repeated.
+    """
+    draft = tidied(draft, passages, [question, *given])
+    reviewer = Reviewer(passages, given, draft, question)
+    reviews = [reviewer.review(one) for one in statements_in(draft, len(passages))]
+    return marked_answer(draft, reviews, passages)
 
 
 def marked_answer(
@@ -44,7 +59,7 @@ def marked_answer(
     sources = sources_of(passages[number - 1] for review in reviews for number in review.numbers)
     positions = {key: position for position, key in enumerate(sources, 1)}
     labels = [f"[{positions.get(source_key(passage))}]" for passage in passages]
-    marks = _MARKS.get(language(draft), _ENGLISH)
+    marks = _MARKS.get(script_of(draft), _ENGLISH)
     edits = [edit for review in reviews for edit in _edits(draft, review, labels, marks)]
     claims = [claim_of(review, passages) for review in reviews if review.is_claim]
     return Answer(

@@ -1,7 +1,6 @@
 """A source's text in Markdown: escaping it, and finding what it struck out, as in `~~90~~ 65`."""
 
 import re
-from collections.abc import Iterable
 
 from graphs.sources.numbering import mask_code
 from graphs.text import Span
@@ -33,10 +32,10 @@ def struck_spans(text: str) -> list[Span]:
     return [match.span() for match in _STRUCK.finditer(mask_code(text))] if "~~" in text else []
 
 
-def without_spans(text: str, spans: Iterable[Span]) -> str:
-    """Each takes a space with it, so that in `EUR ~~90~~ 65` the currency is next to 65."""
+def without_struck(text: str) -> str:
+    """Return what the text says now. A struck-out piece takes one space with it."""
     pieces, done = [], 0
-    for start, end in spans:
+    for start, end in struck_spans(text):
         pieces.append(text[done:start])
         done = end + (text[start - 1 : start] == text[end : end + 1] == " ")
     return "".join(pieces) + text[done:]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from graphs.evidence import Passage
-from graphs.sources.index.hybrid import scores_among, with_headings
+from graphs.sources.index.hybrid import hybrid_scores, with_headings
+from graphs.sources.ranking import Bm25
 from graphs.sources.words import segment, terms
 
 _QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
@@ -74,18 +75,14 @@ def matches(
     """Every passage, best first. A source that the question or a top passage names moves up."""
     weights = Weights(question, passages)
     found = []
-    for at, score in enumerate(scores_among(passages, question, closeness, rarities)):
+    keyword = Bm25(passages).scores(question, rarities)
+    for at, score in enumerate(hybrid_scores(passages, question, keyword, closeness)):
         passage = passages[at]
         share, is_named = weights.share(with_headings(passage)), names(question, passage)
         found.append(Match(passage, score + _NAMED * is_named, share, closeness.get(at), is_named))
     found.sort(key=lambda match: -match.score)
     top = first_of_each_source(found)[:_FOLLOWED]
     return sorted((_linked(match, top) for match in found), key=lambda match: -match.score)
-
-
-def ranked(question: str, passages: Sequence[Passage]) -> list[tuple[float, Passage]]:
-    """Passages with their scores by keyword, best first."""
-    return [(match.score, match.passage) for match in matches(question, passages, {})]
 
 
 def first_of_each_source(found: Sequence[Match]) -> list[Match]:

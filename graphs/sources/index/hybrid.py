@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from graphs.evidence import Passage
 from graphs.sources.index.exact import literals, pattern
-from graphs.sources.ranking import rarity, relevance
+from graphs.sources.ranking import Bm25, merge_queries, rarity
 
 _MEANING = 0.6  # its share of a score; keywords have the rest
 _RARE = 5  # a literal in this few passages puts them first, and a commoner one counts for less
@@ -28,14 +28,14 @@ def exact_bonus(holders: int, among: int) -> float:
     return 1 if holders <= _RARE else rarity(holders, among) / rarity(_RARE, among)
 
 
-def scores_among(
+def hybrid_scores(
     passages: Sequence[Passage],
     query: str,
+    keyword: Sequence[float],
     closeness: Mapping[int, float],
-    rarities: Mapping[str, float] | None = None,
 ) -> list[float]:
-    """The score of each passage for one query. `closeness` is keyed by position."""
-    scores = combine(dict(enumerate(relevance(passages, [query], rarities))), closeness)
+    """Return the score of each passage for one query. `closeness` is keyed by position."""
+    scores = combine(dict(enumerate(keyword)), closeness)
     for holds in map(pattern, literals(query)):
         holders = [
             at for at, passage in enumerate(passages) if holds.search(with_headings(passage))
@@ -49,16 +49,14 @@ def best_first(
     passages: Sequence[Passage], queries: Sequence[str], closeness: Sequence[Mapping[int, float]]
 ) -> list[int]:
     """The positions of `passages`, best first. Each query gets a turn; navigation is last."""
-    best, total = [0.0] * len(passages), [0.0] * len(passages)
-    for query, close in zip(queries, closeness, strict=True):
-        scores = scores_among(passages, query, close)
-        top = max(scores, default=0) or 1
-        for at, score in enumerate(scores):
-            best[at] = max(best[at], score / top)
-            total[at] += score / top / (2 * len(queries))
+    keywords = Bm25(passages)
+    by_query = [
+        hybrid_scores(passages, query, keywords.scores(query), close)
+        for query, close in zip(queries, closeness, strict=True)
+    ]
+    scores = merge_queries(by_query, len(passages))
     return sorted(
-        range(len(passages)),
-        key=lambda at: (passages[at].get("kind") == "navigation", -best[at] - total[at]),
+        range(len(passages)), key=lambda at: (passages[at].get("kind") == "navigation", -scores[at])
     )
 
 

@@ -2,8 +2,8 @@
 
 import re
 
-from graphs.check.citations.words import terms
 from graphs.reading.sentences import split_sentences
+from graphs.sources.words import terms
 
 _STEPS = {"Findings": "judge", "Corrections": "revise"}
 

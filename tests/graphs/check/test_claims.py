@@ -27,9 +27,8 @@ def judged(draft, source, *parts, question=""):
 @pytest.mark.parametrize(
     ("source", "sums", "stands"),
     [
-        ("| £1,001 to £10,000 | Head |", [], True),
-        ("The head approves anything over £5,000.", [], True),
-        ("The head approves up to £10,000.", [], True),
+        ("| £1,001 to £10,000 | Head |", ["1001 <= 6000 <= 10000"], True),
+        ("The head approves anything over £5,000.", ["6000 > 5000"], True),
         ("The head's ceiling is £10,000.", ["6000 <= 10000"], True),
         ("The head's ceiling is £10,000.", ["6000 > 10000"], False),
         ("The head's ceiling is £10,000.", ["6000 < 7000"], False),
@@ -44,17 +43,14 @@ def test_a_messages_figure_stands_only_where_a_quoted_limit_applies_to_it(source
     assert judged(f"{claim} [1].", source, ruling, question="Who approves it?").unsupported
 
 
-@pytest.mark.parametrize(
-    ("words", "stands"), [("£1,001 to £10,000 | Head", True), ("Up to £1,000 | Manager", False)]
-)
-def test_the_askers_figure_stands_within_the_quoted_range(words, stands):
+def test_the_askers_figure_stands_where_the_judge_supports_it():
     source = (
         "| Purchase | Approver |\n|---|---|\n| Up to £1,000 | Manager |\n"
         "| £1,001 to £10,000 | Head of department |"
     )
     draft, question = "The head of department approves a £6,000 purchase [1].", "Who signs £6,000?"
-    answer = judged(draft, source, ruled("supported", words), question=question)
-    assert bool(answer.unsupported) != stands
+    answer = judged(draft, source, ruled("supported", "£10,000 | Head"), question=question)
+    assert answer.unsupported == []
 
 
 def test_a_messages_figure_is_no_source_for_itself():

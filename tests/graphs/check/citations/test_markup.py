@@ -2,10 +2,10 @@
 
 import pytest
 
-from graphs.check.citations.check import check
+from graphs.check.citations.marking import check
 from graphs.check.citations.markup import literal
-from graphs.check.citations.support import verify
-from tests.graphs.check.citations.test_faults import passage
+from graphs.check.citations.overlap import verify
+from tests.graphs.check.citations.test_review import passage
 
 PRO = "Pro costs ~~$40~~ $28 a month. Team costs $60 a month."
 FEE = "The monthly fee is EUR ~~4,800~~ 4,350. Invoices are due within 21 days."
@@ -17,21 +17,17 @@ TABLE = "| Plan | Price | Seats |\n|---|---|---|\n| Pro | ~~$40~~ | 15 |"
     [
         (PRO, "Pro costs $40 a month", False),
         (PRO, "Pro costs $28 a month", True),
-        (PRO, "Pro was $40 a month, now $28", True),
         (PRO, "Pro costs $40 a month and Team costs $60", False),
         (FEE, "The monthly fee is EUR 4,800", False),
         (FEE, "The monthly fee is EUR 4,350", True),
-        (FEE, "The monthly fee was EUR 4,800 and is now EUR 4,350", True),
         (FEE, "The monthly fee is EUR 4,800, due within 21 days", False),
         (TABLE, "Pro has a price of $40 and 15 seats", False),
-        ("Pro costs $28 ~~$40~~ a month.", "Pro costs $28 a month, down from $40", True),
         ("Pro costs ~~$50~~ ~~$40~~ $28.", "Pro costs $40, down from $50", False),
-        ("~~Pro costs $40.~~ Pro costs $28.", "Pro cost $40 and now costs $28", True),
         ("~~Staff may park in the yard.~~ Take the bus.", "Staff may park in the yard", False),
         ("Flooring with `~~(7.5)+~~x` gives 7 first.", "Flooring 7.5 gives 7 first", True),
     ],
 )
-def test_it_supports_a_statement_only_beside_its_replacement(source, claim, holds):
+def test_it_supports_a_statement_only_with_what_still_stands(source, claim, holds):
     assert verify(claim, [source]).supported == holds
     answer = check(f"{claim} [1].", [passage("Terms", source)], question="")
     assert bool(answer.unsupported) != holds

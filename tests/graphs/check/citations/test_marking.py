@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.check.citations.check import check
+from graphs.check.citations.marking import check
 from graphs.events import Source
 from graphs.sources.numbering import find_citations, numbered, without_citations
 
@@ -114,11 +114,16 @@ def test_a_figure_from_the_question_that_the_passage_disputes_is_marked():
     assert checked(draft, question=question).unsupported == ["The tower opened in 1890."]
 
 
-@pytest.mark.parametrize(("gap", "is_marked"), [(30, False), (31, True)])
-def test_a_figure_may_be_derived_exactly_from_cited_ones(gap, is_marked):
-    shard = passage("Shard", "The Shard is 300 metres tall.")
-    draft = f"The tower is 330 m tall [1]. The Shard is 300 m [2]. So it is {gap} m shorter."
-    assert bool(checked(draft, [HEIGHT, shard]).unsupported) == is_marked
+@pytest.mark.parametrize(
+    ("draft", "is_marked"),
+    [
+        ("Bananas are rich in potassium and ripen quickly [1].", True),
+        ("Very high indeed [1].", False),
+    ],
+)
+def test_a_cited_statement_that_shares_no_word_is_marked_unless_translated(draft, is_marked):
+    assert bool(checked(draft, question="How tall is the tower?").unsupported) == is_marked
+    assert not checked("Der Turm ist wirklich sehr hoch [1].", question="Wie hoch?").unsupported
 
 
 @pytest.mark.parametrize(
