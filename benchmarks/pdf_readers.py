@@ -20,7 +20,7 @@ import pypdfium2
 from pdfminer.high_level import extract_text
 from playwright.sync_api import sync_playwright
 
-from graphs.reading.pdf import read_pdf
+from graphs.reading.pdf.reader import read_pdf
 
 WORDS = re.findall(
     r"\w+",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from graphs.errors import Failure
 from graphs.reading.documents import read_document
-from graphs.reading.encoding import decode, doubt_about
+from graphs.reading.encoding import decode
 from graphs.reading.errors import NoTextLayer
 from graphs.reading.layout import PageImage, marker
 from graphs.tools.tables import Table, read_table
@@ -56,7 +56,7 @@ def read_attachment(id: str, name: str, url: str, data: bytes) -> File:
         file = File(id, name, url, "")
     if b"%PDF-" not in data[: 1024 if name.lower().endswith(".pdf") else 8] and file.text:
         return file
-    from graphs.reading.scans import read_scans
+    from graphs.reading.pdf.scans import read_scans
 
     scans = read_scans(name, data)
     if not file.text and not scans.pages:
@@ -69,14 +69,7 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
     lower = name.lower()
     if lower.endswith((".csv", ".tsv")):
         text = _clean(decode(data))
-        return File(
-            id,
-            name,
-            url,
-            text,
-            _layout(name, {"": read_table(text)}),
-            doubt=doubt_about(name, data),
-        )
+        return File(id, name, url, text, _layout(name, {"": read_table(text)}))
     text = read_document(name, data).text.replace("\0", "")
     if not text.strip():
         raise Failure(f"{name} has no text in it.")
@@ -85,7 +78,7 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
     if lower.endswith(".txt") and "\t" in (plain := _clean(decode(data))).partition("\n")[0]:
         with suppress(Failure):  # Excel's "Unicode text"
             layout = _layout(name, {"": read_table(plain)})
-            return File(id, name, url, plain, layout, doubt=doubt_about(name, data))
+            return File(id, name, url, plain, layout)
     return File(id, name, url, text)
 
 

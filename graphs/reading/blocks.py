@@ -1,14 +1,29 @@
-"""Parses the layout that readers write (see `layout`) back into blocks."""
+"""Parses the layout that readers write (see `layout`) into blocks, and splits the long ones.
+
+Prose is split between sentences, code between lines and a table between rows.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
+
+from graphs.reading.grid import CELL_END
+from graphs.reading.sentences import sentence_spans
+from graphs.text import Span
 
 _MARKER = re.compile(r"<!-- ((?:page|slide|close) \d+|(?:sheet|anchor) .+|navigation|image) -->")
 _HEADING = re.compile(r"#{1,6} +\S.{0,500}")
 _FENCE = re.compile(r"(`{3,})[^`]*")
 _ROW = re.compile(r"\|.*\|")
 _DOT_LEADER = re.compile(r"(?:\. ?){4}[ |]*(?:\d+|[ivxlc]+)\b(?![.,]\d)|…{2} ?\d")
+
+MAX_CHARS = 700
+ENOUGH_CHARS = 300  # a passage this long ends with its paragraph
+MAX_WHOLE_CHARS = 4000  # for a table row or a piece of code, which is of little use in parts
+_LINE = re.compile(r"\S[^\n]*")
+_LAST_BREAK = re.compile(r".*[\s，、；]", re.DOTALL)
+_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
+NUMBERED_TITLE = re.compile(r"\d{1,2}\.(?:\d{1,2}\.?)* [A-ZÀ-ÞΑ-ΩА-Я][^.!?:\n]{0,60}")
 
 
 class Block(NamedTuple):
@@ -77,3 +92,105 @@ def _is_table(lines: list[str]) -> bool:
     return all(map(_ROW.fullmatch, lines)) or (
         bars > 0 and all(line.count(" | ") == bars for line in lines)
     )
+
+
+def split_prose(text: str, room: int = 0) -> tuple[str, list[str]]:
+    """The opening that fits in `room` characters, if any does, and the rest in slices."""
+    if len(text) <= room:
+        return text, []
+    if len(text) <= MAX_CHARS and room <= 0:
+        return "", [text]
+    joining, spans = 0, list[Span]()
+    for start, end in _unbroken(text):
+        if not spans and end <= room:
+            joining = end
+        elif spans and end - spans[-1][0] <= MAX_CHARS:
+            spans[-1] = (spans[-1][0], end)
+        else:
+            spans.append((start, end))
+    if spans and len(text) - spans[-1][0] <= MAX_CHARS:
+        spans[-1] = (spans[-1][0], len(text))
+    return text[:joining], [text[start:end] for start, end in spans if text[start:end].strip()]
+
+
+def split_code(block: str) -> list[str]:
+    """A fenced block whole, or in fenced parts that end at a blank line where there is one."""
+    if len(block) <= MAX_WHOLE_CHARS:
+        return [block]
+    opening, _, rest = block.partition("\n")
+    code, _, closing = rest.rpartition("\n")
+    parts, start = [], 0
+    while len(code) - start > MAX_WHOLE_CHARS:
+        limit = start + MAX_WHOLE_CHARS
+        breaks = (code.rfind(gap, start + ENOUGH_CHARS, limit) for gap in ("\n\n", "\n", " "))
+        end = next((found for found in breaks if found > 0), limit)
+        parts.append(code[start:end])
+        start = end + (code[end] == "\n")
+    return [f"{opening}\n{part}\n{closing}" for part in [*parts, code[start:]]]
+
+
+def split_table(block: str) -> list[str]:
+    """Groups of whole rows, each under the caption, the headings and the name of its group."""
+    lines = block.split("\n")
+    top = 1 if "|" in lines[0] else 2
+    top += top < len(lines) and bool(_RULE.fullmatch(lines[top]))
+    head = "\n".join(lines[:top])
+    if len(head) > MAX_WHOLE_CHARS:  # repeated, it would outweigh the rows
+        return split_prose(block)[1]
+    has_columns = len(CELL_END.findall(lines[top - 1])) > 2
+    groups: list[list[str]] = [[]]
+    band, size = "", 0
+    for line in lines[top:]:
+        is_band = has_columns and line[0] == "|" and len(CELL_END.findall(line)) == 2
+        band = line[:MAX_CHARS] if is_band else band
+        for row in _row_parts(line):
+            if size and size + len(row) + (ENOUGH_CHARS if is_band else 0) > MAX_CHARS:
+                groups.append([band] if band and not is_band else [])
+                size = 0
+            groups[-1].append(row)
+            size += 0 if is_band and not size else len(row) + 1
+    return ["\n".join([head, *rows]) for rows in groups]
+
+
+def _row_parts(row: str) -> list[str]:
+    """A row too long even for a passage of its own, in parts that each name its first cell."""
+    if len(row) <= MAX_WHOLE_CHARS:
+        return [row]
+    name = row.strip("| ").partition(" | ")[0][:100]
+    first, *rest = split_prose(row)[1]
+    return [f"{first} … |", *(f"| {name} (continued) | {part.strip('| ')} |" for part in rest)]
+
+
+def _unbroken(text: str) -> Iterator[Span]:
+    """The parts of a paragraph that should stay whole. A title is one with what follows it."""
+    title: Span | None = None
+    for start, end in _lines_or_sentences(text):
+        if title and end - title[0] <= MAX_CHARS:
+            start = title[0]
+        elif title:
+            yield title
+        title = (start, end) if NUMBERED_TITLE.fullmatch(text, start, end) else None
+        if not title:
+            yield start, end
+    if title:
+        yield title
+
+
+def _lines_or_sentences(text: str) -> Iterator[Span]:
+    for line in _LINE.finditer(text):
+        if len(line[0]) <= ENOUGH_CHARS:
+            yield line.span()
+            continue
+        for start, end in sentence_spans(line[0]):
+            yield from _fitted(text, line.start() + start, line.start() + end)
+
+
+def _fitted(text: str, start: int, end: int) -> Iterator[Span]:
+    """Breaks an endless sentence between words."""
+    while end - start > MAX_CHARS:
+        gap = _LAST_BREAK.match(text, start + ENOUGH_CHARS, start + MAX_CHARS)
+        stop = gap.end() if gap else start + MAX_CHARS
+        yield start, stop
+        start = stop
+    if start < end:
+        yield start, end

@@ -24,7 +24,6 @@ SUFFIXES = {*_MARKDOWN, *_PROSE, *_HTML, *_OFFICE, *_TABLES, ".pdf"}
 """The files that count as documents in a folder. `read_document` takes any text."""
 
 _OPENS_AS_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.I)
-_CHARSET = re.compile(r"""(?:charset|encoding) *= *["']?([\w-]+)""", re.I)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\ufffd]")
 
 
@@ -51,7 +50,7 @@ def too_large(name: str) -> Failure:
 
 def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None) -> Document:
     if b"%PDF-" in data[: 1024 if suffix == ".pdf" or "pdf" in kind else 8]:
-        from graphs.reading.pdf import read_pdf
+        from graphs.reading.pdf.reader import read_pdf
 
         return read_pdf(name, data, seconds)
 
@@ -59,8 +58,7 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
         return office
 
     is_html = suffix in _HTML or "html" in kind
-    declared = _CHARSET.search(kind + " " + (data[:4096].decode("latin-1") if is_html else ""))
-    source = decode(data, declared[1] if declared else "")
+    source = decode(data)
     head = source[:4096].rstrip("\0")
     if len(_CONTROL.findall(head)) > max(2, len(head) / 50):
         raise Failure(f"{name} is a binary file. Save it as PDF, an Office file or plain text.")

@@ -7,23 +7,21 @@ from lxml.html import HtmlElement
 
 from graphs.reading import layout
 from graphs.reading.grid import MAX_SPAN, spread, write_table
-from graphs.reading.html_icons import (
-    Place,
-    icon_class,
-    icon_name,
-    is_meaningful,
-    place_within,
-    tick_or_cross,
-)
 from graphs.reading.html_roles import (
+    Place,
     anchor_of,
     control_text,
     count_heading_rows,
+    icon_class,
+    icon_name,
     is_callout_title,
     is_contents,
     is_data_table,
+    is_meaningful,
     is_note_mark,
     is_skipped,
+    place_within,
+    tick_or_cross,
 )
 from graphs.reading.html_styles import Look, Styles
 from graphs.reading.inline import Run, Shift, join_runs

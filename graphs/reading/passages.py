@@ -7,18 +7,19 @@ from typing import Literal
 from urllib.parse import quote
 
 from graphs.evidence import SEPARATOR, Origin, Passage
-from graphs.reading.blocks import Block, blocks_of
-from graphs.reading.grid import table_of_csv
-from graphs.reading.layout import Document, fenced
-from graphs.reading.splitting import (
+from graphs.reading.blocks import (
     ENOUGH_CHARS,
     MAX_CHARS,
     MAX_WHOLE_CHARS,
     NUMBERED_TITLE,
+    Block,
+    blocks_of,
     split_code,
     split_prose,
     split_table,
 )
+from graphs.reading.grid import table_of_csv
+from graphs.reading.layout import Document, fenced
 
 __all__ = ["MAX_CHARS", "MAX_WHOLE_CHARS", "cut", "passages_of"]
 

@@ -12,15 +12,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import Any, TypeVar, cast
 
 from graphs.errors import Failure
-from graphs.reading import operating_system
-from graphs.reading.admission import LARGE_BYTES, QUICK_SECONDS, SLOTS, Admission, Stopped
+from graphs.reading import worker_process
 from graphs.reading.worker_process import IDLE_SECONDS
 
 __all__ = ["OutOfMemory", "Stopped", "TimedOut", "WorkerDied", "in_worker", "in_worker_sync"]
@@ -35,6 +35,13 @@ _INHERITED = (
     *("PATH", "HOME", "LANG", "LC_", "TZ", "TMP", "LD_", "DYLD_", "PYTHON"),
     *("SYSTEMROOT", "WINDIR", "TEMP", "USERPROFILE", "LOCALAPPDATA"),
 )
+
+SLOTS = min(max(os.cpu_count() or 2, 2), 4)
+QUICK_SECONDS = 0.5  # a job that runs longer goes on, but gives its slot to the next
+LARGE_BYTES = 1_000_000
+MAX_LARGE_JOBS = 4
+MAX_LIKE_JOBS = 8
+MAX_JOBS = 12
 
 
 class TimedOut(Failure):
@@ -135,7 +142,7 @@ class _Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env=environment,
-                **operating_system.child_options(theirs.fileno()),
+                **worker_process.child_options(theirs.fileno()),
             )
         self._is_demoted = False
         self._last_used = time.monotonic()
@@ -169,24 +176,18 @@ class _Worker:
         if not self._is_demoted:
             self._is_demoted = True
             with suppress(OSError):
-                operating_system.lower_priority(self._process)
+                worker_process.lower_priority(self._process)
 
     def signal_kill(self) -> None:
         if self._process.returncode is None:
             with suppress(OSError):
-                operating_system.kill(self._process)
+                worker_process.kill(self._process)
 
     def kill(self) -> None:
         self.signal_kill()
         self._process.wait()
         self._pipe.close()
         _alive.discard(self)
-
-
-_admission = Admission()
-_alive: set[_Worker] = set()
-_idle: list[_Worker] = []
-_idle_lock = threading.Lock()
 
 
 def _take_worker() -> _Worker:
@@ -211,3 +212,61 @@ def _return_worker(worker: _Worker, *, keep: bool) -> None:
 def _kill_all() -> None:
     for worker in list(_alive):
         worker.signal_kill()
+
+
+class Stopped(Exception):
+    """The caller no longer wants the job."""
+
+
+@dataclass(eq=False)
+class _Ticket:
+    size: int
+    started: float = 0
+
+
+class Admission:
+    """A queue in which the smallest job goes first."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._waiting: list[_Ticket] = []
+        self._running: list[_Ticket] = []
+
+    @contextmanager
+    def admit(self, size: int, stop: threading.Event) -> Iterator[None]:
+        """Blocks until a job of `size` bytes may run. Raises `Stopped` once `stop` is set."""
+        ticket = _Ticket(size)
+        with self._changed:
+            self._waiting.append(ticket)
+            while not stop.is_set() and self._next() is not ticket:
+                self._changed.wait(0.1)
+            self._waiting.remove(ticket)
+            self._changed.notify_all()
+            if stop.is_set():
+                raise Stopped
+            ticket.started = time.monotonic()
+            self._running.append(ticket)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._running.remove(ticket)
+                self._changed.notify_all()
+
+    def _next(self) -> _Ticket | None:
+        now = time.monotonic()
+        in_slots = sum(now - job.started < QUICK_SECONDS for job in self._running)
+        if in_slots >= SLOTS or len(self._running) >= MAX_JOBS:
+            return None
+        smallest = min(self._waiting, key=lambda job: job.size)
+        # The last places are kept for jobs much smaller than those that are running.
+        peers = sum(job.size < 2 * smallest.size for job in self._running)
+        large = sum(job.size > LARGE_BYTES for job in self._running)
+        is_crowded = smallest.size > LARGE_BYTES and large >= MAX_LARGE_JOBS
+        return None if is_crowded or peers >= MAX_LIKE_JOBS else smallest
+
+
+_admission = Admission()
+_alive: set[_Worker] = set()
+_idle: list[_Worker] = []
+_idle_lock = threading.Lock()

@@ -10,9 +10,10 @@ from PIL import Image
 
 from graphs.attachments import read_attachment
 from graphs.errors import Failure
-from graphs.reading import images, scans
+from graphs.reading import images
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
+from graphs.reading.pdf import scans
 from graphs.sources.seeing import with_readings
 from tests.graphs.reading.files import drawn_pdf, text
 from tests.graphs.reading.pictures import encoded, joined, picture, scan, screenshot, stamped

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from graphs.errors import Failure
-from graphs.reading import admission
+from graphs.reading import workers
 from graphs.reading.documents import read_document
 from graphs.reading.workers import (
     OutOfMemory,
@@ -74,11 +74,11 @@ def test_a_thread_can_stop_its_job():
 
 @pytest.mark.parametrize(
     ("large", "count"),
-    [(admission.LARGE_BYTES + 1, admission.MAX_LARGE_JOBS), (300_000, admission.MAX_LIKE_JOBS)],
+    [(workers.LARGE_BYTES + 1, workers.MAX_LARGE_JOBS), (300_000, workers.MAX_LIKE_JOBS)],
 )
 def test_slow_jobs_wait_for_each_other_while_a_small_one_passes(monkeypatch, large, count):
-    monkeypatch.setattr(admission, "QUICK_SECONDS", 0)
-    queue, stop = admission.Admission(), threading.Event()
+    monkeypatch.setattr(workers, "QUICK_SECONDS", 0)
+    queue, stop = workers.Admission(), threading.Event()
     with ExitStack() as running:
         for _ in range(count):
             running.enter_context(queue.admit(large, stop))

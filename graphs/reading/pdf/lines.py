@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from graphs.reading.pdf_layout.shapes import Phrase, Row, Word
+from graphs.reading.pdf.shapes import Phrase, Row, Word
 
 LEADER = re.compile(r"\.(?: ?\.){3,}")  # the dots that lead to a page number or a price
 _WIDE_GAP = 0.9  # of the type size; justified text stretches a space nearly this far

@@ -12,10 +12,10 @@ import pypdfium2.raw as raw
 from graphs.errors import Failure
 from graphs.reading.errors import NoTextLayer
 from graphs.reading.layout import CUT_SHORT, Document, first_heading
-from graphs.reading.pdf_layout.annotations import add_annotations
-from graphs.reading.pdf_layout.assembly import assemble
-from graphs.reading.pdf_layout.drawing import PageReader
-from graphs.reading.pdf_layout.shapes import Drawing
+from graphs.reading.pdf.assembly import assemble
+from graphs.reading.pdf.overlays import add_annotations
+from graphs.reading.pdf.page import PageReader
+from graphs.reading.pdf.shapes import Drawing
 
 MAX_PAGES = 1000
 _LIGATURE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")  # and radicals drawn for Chinese characters

@@ -5,9 +5,9 @@ from collections import defaultdict
 from itertools import pairwise
 
 from graphs.reading.grid import Cell, Grid, is_figure
-from graphs.reading.pdf_layout.hyphens import Vocabulary
-from graphs.reading.pdf_layout.lines import level_groups, phrases_of, rows_of
-from graphs.reading.pdf_layout.shapes import Box, Phrase, Row, Table, Word
+from graphs.reading.pdf.hyphens import Vocabulary
+from graphs.reading.pdf.lines import level_groups, phrases_of, rows_of
+from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word
 
 _NEAR = 4.0  # lines closer than this are one border
 _MAX_CELLS = 20_000

@@ -1,20 +1,28 @@
-"""Puts the pages of a PDF together as one text."""
+"""Puts the pages of a PDF together as one text, without running headers and page numbers."""
 
 import re
 from collections import Counter
+from collections.abc import Collection, Iterator
 
 from graphs.reading import layout
 from graphs.reading.grid import is_figure, write_table
-from graphs.reading.pdf_layout.hyphens import Vocabulary
-from graphs.reading.pdf_layout.lines import columns_of, phrases_of
-from graphs.reading.pdf_layout.margins import repeats_heading, strip_margins
-from graphs.reading.pdf_layout.parts import ColumnReader
-from graphs.reading.pdf_layout.shapes import Drawing, Part, Phrase, Table
-from graphs.reading.pdf_layout.tables import ruled_tables
+from graphs.reading.pdf.columns import ColumnReader
+from graphs.reading.pdf.hyphens import Vocabulary
+from graphs.reading.pdf.lines import columns_of, phrases_of, rows_of
+from graphs.reading.pdf.shapes import Drawing, Part, Phrase, Row, Table
+from graphs.reading.pdf.tables import ruled_tables
 from graphs.reading.sentences import sentence_spans
 
 _SHORT_PAGES = 4
 _UNFINISHED = re.compile(r"(?:[^\W_]|[,‐–-])\Z")
+
+_MARGIN = 0.14  # of the page's height
+_PAGE_NUMBER = re.compile(
+    r"[-–— ]*(?:(?:page|seite|p\.) ?)?(\d{1,4}|[ivx]{1,5})(?: ?(?:of|/|von) ?\d+)?[-–— ]*", re.I
+)
+_CHAPTER = re.compile(r"\A(?:chapter|appendix|section|part) ", re.I)
+
+Key = tuple[int, str | int]  # a height on the page, and the words or the numbering found there
 
 
 def assemble(drawings: list[Drawing]) -> str:
@@ -115,3 +123,72 @@ def _written(pages: list[list[Part]]) -> str:
 def _level(size: float, sizes: list[float]) -> int:
     """Larger type is a higher level. A cover's many sizes share the first."""
     return max(1, min(len(sizes), 6) - sizes.index(size))
+
+
+def strip_margins(
+    pages: list[list[Phrase]], heights: list[float], body_size: float
+) -> list[list[str]]:
+    """Removes them from `pages`. Returns each page's that are new, since one may hold a fact."""
+    candidates = [
+        [(row, set(_keys(row, number))) for row in _margin_rows(page, height, body_size)]
+        for number, (page, height) in enumerate(zip(pages, heights, strict=True), 1)
+    ]
+    counts = Counter(key for rows in candidates for _, keys in rows for key in keys)
+    seen: set[str] = set()
+    kept: list[list[str]] = []
+    for number, (page, rows) in enumerate(zip(pages, candidates, strict=True), 1):
+        kept.append([])
+        for row, keys in rows:
+            text = " ".join(phrase.text for phrase in row)
+            bare = _PAGE_NUMBER.fullmatch(text)
+            repeats = max(counts[key] for key in keys) >= (2 if len(pages) < 5 else 3)
+            if not repeats and not (bare and bare[1].strip("ivx") in ("", str(number))):
+                continue
+            gone = {id(word) for phrase in row for word in phrase.words}
+            page[:] = [phrase for phrase in page if id(phrase.words[0]) not in gone]
+            text = " ".join(p.text for p in row if not _is_page_number(p, number, counts))
+            if text and not bare and (words := re.sub(r"[\d\s]+", "", text)) not in seen:
+                seen.add(words)
+                kept[-1].append(text)
+    return kept
+
+
+def repeats_heading(text: str, headings: Collection[str]) -> bool:
+    """Whether a running header only names a chapter, and so holds no fact."""
+    named = _words(_CHAPTER.sub("", text))
+    return any(f" {_words(heading)}".endswith(f" {named}") for heading in headings)
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _is_page_number(phrase: Phrase, page: int, counts: Counter[Key]) -> bool:
+    is_number = re.fullmatch(r"[0-9]{1,4}", phrase.text)
+    return bool(is_number) and counts[round(phrase.y / 4), int(phrase.text) - page] >= 2
+
+
+def _margin_rows(page: list[Phrase], height: float, body_size: float) -> Iterator[Row]:
+    """Up to two lines at either end of the page that stand apart from its body."""
+    rows = rows_of(page)
+    for from_edge in (rows, rows[::-1]):
+        for count in (1, 2):
+            outer, inner = from_edge[:count], from_edge[count : count + 1]
+            if not inner or _MARGIN * height < outer[-1][0].y < (1 - _MARGIN) * height:
+                break
+            if abs(inner[0][0].y - outer[-1][0].y) > 1.9 * body_size:
+                # The headings of a table are repeated too, and line up with the row below.
+                is_table = len(outer[-1]) == len(inner[0]) > 1 and all(
+                    a.left < b.right and b.left < a.right
+                    for a, b in zip(outer[-1], inner[0], strict=True)
+                )
+                yield from (r for r in outer if r[0].size < 1.15 * body_size and not is_table)
+                break
+
+
+def _keys(row: Row, page: int) -> Iterator[Key]:
+    text, height = " ".join(phrase.text for phrase in row), round(row[0].y / 4)
+    yield height, "i" if re.fullmatch("[ivx]+", text) else text
+    for number in re.findall(r"(?<![\w.,])\d{1,4}(?![\w.,])", text):
+        if abs(int(number) - page) < 50 or number == text:
+            yield height, int(number) - page

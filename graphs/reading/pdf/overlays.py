@@ -1,20 +1,25 @@
-"""What lies over a page's text: filled fields, typed notes, and lines that strike words out."""
+"""What lies over a page's text: filled fields, typed notes, strike-outs and drawn underscores."""
 
 import ctypes
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from graphs.reading.pdf_layout.shapes import Box, Drawing, Word
+from graphs.reading.pdf.shapes import Box, Drawing, Word
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOSEN = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
 _PASSWORD = 1 << 13
 _LABEL_DISTANCE = 250
+
+_LONGEST = 12.0
+_TOUCHING = 0.15  # of the type size
 
 
 def add_annotations(page: pdfium.PdfPage, drawing: Drawing, to_box: Callable[..., Box]) -> None:
@@ -112,3 +117,30 @@ def _string(getter: Callable[..., int], *args: Any) -> str:
     buffer = ctypes.create_string_buffer(size := getter(*args, None, 0))
     getter(*args, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
+
+
+def add_underscores(words: list[Word], rules: list[Box]) -> None:
+    """Joins to `words` each line of a letter's width that lies on the baseline between two."""
+    by_height: defaultdict[int, list[Box]] = defaultdict(list)
+    for rule in rules:
+        if 2 * (rule.bottom - rule.top) < rule.right - rule.left < _LONGEST:
+            for slack in (-1, 0, 1):
+                by_height[round(rule.bottom) + slack].append(rule)
+    for before, after in pairwise(words) if by_height else ():
+        near = _TOUCHING * before.size
+        is_same_line = abs(after.y - before.y) < near
+        end = after.left if is_same_line else before.right + before.size
+        between = sorted(
+            rule
+            for rule in by_height.get(round(before.y), ())
+            if before.right - near < rule.left and rule.right < end + near
+        )
+        if not 1 <= len(between) <= 2:  # more are a dashed line
+            continue
+        left, right, drawn = between[0].left, between[-1].right, "_" * len(between)
+        touches_after = is_same_line and after.left - right < near
+        if left - before.right < near:
+            before.text, before.right = before.text + drawn, right
+            after.spaced = not touches_after
+        elif touches_after:
+            after.text, after.left = drawn + after.text, left

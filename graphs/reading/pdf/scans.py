@@ -8,7 +8,7 @@ import pypdfium2.raw as raw
 from graphs.errors import Failure
 from graphs.reading.images import MAX_PAGES, MAX_SIDE, fitted, only_first_pages
 from graphs.reading.layout import Imagery, PageImage
-from graphs.reading.pdf import pdfium_lock
+from graphs.reading.pdf.reader import pdfium_lock
 
 _STAMP_CHARS = 100  # a scanner's name, a page number or a signing service's id
 _SHARE_UNDER_A_STAMP = 0.5  # of the page, which pictures cover

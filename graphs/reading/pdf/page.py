@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from graphs.reading.pdf_layout.shapes import Box, Drawing, Word
-from graphs.reading.pdf_layout.underscores import add_underscores
+from graphs.reading.pdf.overlays import add_underscores
+from graphs.reading.pdf.shapes import Box, Drawing, Word
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|cmb10|sfbx", re.IGNORECASE)
 _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|cms?l?tt|sftt|nimbusmon|typewr", re.I)
