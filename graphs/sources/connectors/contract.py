@@ -1,0 +1,89 @@
+"""The contract that a connector fulfils. Syncing, reading, indexing and access are not its job."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import ClassVar, Generic, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from graphs.errors import Failure
+from graphs.settings import GraphSettings
+
+
+class Unavailable(Failure):
+    """The source cannot be read just now. Nothing is concluded about its documents."""
+
+
+class Gone(Failure):
+    """The document was deleted or restricted after it was listed."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A document as its source lists it."""
+
+    id: str  # stays the same when the document moves, if the service has such a thing
+    path: str  # folders and name, joined by "/"
+    version: str  # the document is fetched again when this changes
+    url: str = ""  # where a person opens it
+    title: str = ""  # if it is empty, the document's own is used
+    author: str = ""
+    modified: datetime | None = None
+    size: int | None = None  # in bytes, so that a file that is too large is never fetched
+    suffix: str = ""  # such as ".md", if the ending of `path` does not tell the format
+
+
+class Options(BaseModel):
+    """A source's keys in `SOURCES`, besides `type` and `audience`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+class Connector(ABC, Generic[OptionsT]):
+    """One source. It is opened with `async with` for each sync, and `fetch` may run in parallel."""
+
+    name: ClassVar[str]  # its `type` in `SOURCES`
+    options_type: ClassVar[type[Options]]
+    sync_seconds: ClassVar[float] = 900  # between syncs
+
+    def __init__(self, options: OptionsT, settings: GraphSettings, cache: Path) -> None:
+        """`cache` is a folder of this source's own, which may be emptied between syncs."""
+        self.options, self.settings, self.cache = options, settings, cache
+        self.resources = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.resources.aclose()
+
+    @abstractmethod
+    def entries(self) -> AsyncIterator[Entry]:
+        """List every document that the source's whole audience may read.
+
+        What is not listed leaves the index, so raise `Unavailable` rather than end early.
+        """
+
+    @abstractmethod
+    async def fetch(self, entry: Entry) -> bytes:
+        """Return a document that this connector has just listed.
+
+        Raise `Unavailable` or `Gone`, or any other `Failure` if this version can never be fetched.
+        """
+
+    async def check(self) -> str:
+        """Prove the credentials for `footnote doctor`, or raise a `Failure` with the fix."""
+        async for _ in self.entries():
+            return "It lists documents."
+        return "It answers, but lists no documents."
+
+    def link(self, url: str, place: str) -> str:
+        """Return an address that opens a document at a place such as "lines 10-42", or ""."""
+        return ""
