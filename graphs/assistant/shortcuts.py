@@ -13,12 +13,12 @@ from graphs.assistant.state import gathered
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
+from graphs.reading.sheets.cells import folded
 from graphs.sources.channels.naming import may_name_channel
 from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
 from graphs.sources.words import terms
 from graphs.tools.arithmetic import expression_in, is_expression
 from graphs.tools.arithmetic.dates import read_date
-from graphs.tools.tables.cells import folded
 
 GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",

@@ -12,8 +12,8 @@ from graphs.coach.activity import Activity
 from graphs.coach.records import Reader, Records, forget_person
 from graphs.coach.strava.link import Link
 from graphs.events import Attachment
+from graphs.reading.sheets.cells import escape_formula
 from graphs.settings.coach import CoachSettings
-from graphs.tools.tables.cells import escape_formula
 
 # Strava's names, so that the file can be imported again.
 _HEADER = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from graphs.tools.tables.cells import proven_mark, read_amount
+from graphs.reading.sheets.cells import proven_mark, read_amount
 
 
 def decimal_mark(cells: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from graphs.coach.importing.found import Found
 from graphs.coach.importing.numbers import decimal_mark, read_number, read_seconds
 from graphs.coach.units import METRES_IN, UNIT, unit_named
 from graphs.reading.encoding import decode
-from graphs.tools.tables.cells import is_blank
+from graphs.reading.sheets.cells import is_blank
 
 Row = dict[int, str]
 _SAMPLE = 500  # rows that decide a column's unit

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from graphs.errors import Failure
+from graphs.reading.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
 from graphs.tools.arithmetic.functions import FUNCTIONS
 from graphs.tools.arithmetic.numbers import MAX_DIGITS, PastLimit, too_large
-from graphs.tools.arithmetic.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
 
 MAX_CHARACTERS = 10_000
 MAX_TOKENS = 1000

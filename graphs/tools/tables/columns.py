@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from graphs.reading.sheets.cells import is_blank, is_currency, read_amount
 from graphs.text import counted
-from graphs.tools.tables.cells import is_blank, is_currency, read_amount
 from graphs.tools.tables.table import Table, clipped, listed
 
 _READABLE_SHARE = 0.75  # of a column's cells, for it to count as numbers or dates

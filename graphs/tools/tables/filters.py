@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphs.errors import Failure
-from graphs.tools.tables.cells import read_amount
+from graphs.reading.sheets.cells import read_amount
 from graphs.tools.tables.columns import Column, as_dates
 from graphs.tools.tables.table import Row, Table, clipped
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from graphs.reading.grid import YEAR
-from graphs.tools.tables.cells import is_blank, read_amount
+from graphs.reading.sheets.cells import is_blank, read_amount
 
 _SEPARATORS = "\t|;,"
 _FEWEST_ROWS = 3  # with the headings

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from graphs.errors import Failure
 from graphs.reading.grid import YEAR
-from graphs.tools.arithmetic.numerals import Mark
-from graphs.tools.tables.cells import is_blank, is_mostly_numbers, proven_mark, read_amount
-from graphs.tools.tables.headings import Cells, joined
+from graphs.reading.numerals import Mark
+from graphs.reading.sheets.cells import is_blank, is_mostly_numbers, proven_mark, read_amount
+from graphs.reading.sheets.headings import Cells, joined
 from graphs.tools.tables.records import read_records
 from graphs.tools.tables.table import SAMPLE_ROWS, Row, Table
 from graphs.tools.tables.totals import total_lines

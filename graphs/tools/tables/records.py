@@ -6,7 +6,7 @@ import re
 from collections import Counter
 
 from graphs.errors import Failure
-from graphs.tools.tables.cells import read_amount
+from graphs.reading.sheets.cells import read_amount
 from graphs.tools.tables.table import Row
 
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that is rarer inside cells

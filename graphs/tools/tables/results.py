@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import Any
 
 from graphs.errors import Failure
+from graphs.reading.sheets.cells import escape_formula
 from graphs.tools.charts import MAX_SERIES, ChartKind, Panel, Series, draw
-from graphs.tools.tables.cells import escape_formula
 from graphs.tools.tables.query import QueryResult
 from graphs.tools.tables.table import clipped
 

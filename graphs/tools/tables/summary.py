@@ -7,12 +7,12 @@ from math import lcm
 from typing import Literal
 
 from graphs.errors import Failure
+from graphs.reading.numerals import CURRENCY_SIGNS
+from graphs.reading.sheets.cells import Amount, is_blank, is_currency, read_amount
 from graphs.text import counted
 from graphs.tools.arithmetic import Calculation
 from graphs.tools.arithmetic.display import decimal_text
 from graphs.tools.arithmetic.numbers import Number
-from graphs.tools.arithmetic.numerals import CURRENCY_SIGNS
-from graphs.tools.tables.cells import Amount, is_blank, is_currency, read_amount
 from graphs.tools.tables.filters import Condition, Where, conditions
 from graphs.tools.tables.table import Row, Table, clipped, listed
 from graphs.tools.tables.totals import named_like_totals

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from graphs.errors import Failure
+from graphs.reading.numerals import Mark
+from graphs.reading.sheets.cells import folded, is_mostly_numbers, proven_mark
 from graphs.text import counted, shorten
-from graphs.tools.arithmetic.numerals import Mark
-from graphs.tools.tables.cells import folded, is_mostly_numbers, proven_mark
 
 _COLUMNS_SHOWN = 40
 _ROWS_FOR_MARK = 20_000

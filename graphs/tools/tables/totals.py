@@ -13,7 +13,7 @@ from functools import cache
 from operator import add
 from typing import NamedTuple
 
-from graphs.tools.tables.cells import folded, read_amount
+from graphs.reading.sheets.cells import folded, read_amount
 from graphs.tools.tables.table import Row, Table
 
 _WORDS = (

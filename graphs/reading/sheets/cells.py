@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from graphs.tools.arithmetic.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
+from graphs.reading.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|KRW|SGD"
 _CURRENCY = rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{_CODES}|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.|元|円"

@@ -1,0 +1,1 @@
+"""Spreadsheets and delimited text, read into typed tables that keep their own row numbers."""
