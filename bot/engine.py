@@ -21,7 +21,7 @@ from bot.store.fence import Fence
 from graphs.assistant.conversation import Conversation, Steer
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.context import Context, Person, Place
+from graphs.context import AccessRule, Context, Person, Place
 from graphs.errors import Failure
 from graphs.events import Event
 from graphs.models import Models
@@ -63,6 +63,7 @@ class Engine:
         *,
         ticket: str = "",
         breakpoints: Breakpoints = NO_BREAKPOINTS,
+        access: AccessRule | None = None,
         channels: Channels | None = None,
         listen: Callable[[Event], None] = lambda event: None,
         meter: Meter | None = None,
@@ -70,8 +71,9 @@ class Engine:
     ) -> Conversation:
         """Return a thread's graph, set to run for `asker`.
 
-        A run calls back through these alone: `channels` to read Slack, `listen` with each progress
-        event, `meter` with each model call, and `steer` for corrections before it starts.
+        A run calls back through these alone: `access` to learn what it may see, `channels` to read
+        Slack, `listen` with each progress event, `meter` with each model call, and `steer` for
+        corrections before it starts.
         """
         context = replace(
             self.context,
@@ -79,6 +81,7 @@ class Engine:
             asker=asker,
             place=place,
             ticket=ticket,
+            access=access,
             channels=channels,
             now=datetime.now(UTC),
         )
@@ -121,6 +124,7 @@ def join_mcp_servers(
         config,
         tools,
         safe=settings.mcp_safe_tools,
+        audience=settings.mcp_audience,
         reserved=[specialist.name for specialist in SPECIALISTS],
         variables=read_environment().values,
         names_file=settings.data_dir / "mcp-tools.json",

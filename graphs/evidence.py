@@ -1,10 +1,16 @@
 """The unit of evidence. It is a plain dict because checkpoints store it."""
 
-from typing import Literal, NotRequired
+from collections.abc import Iterable
+from typing import Literal, NotRequired, TypeGuard
 
 from typing_extensions import TypedDict
 
 SEPARATOR = " › "  # between the headings of a section
+
+# An audience says who may see a source. It is one of these, or a channel's id.
+PUBLIC = "public"  # anyone, and its words may go to the web: a web page, Footnote's manual
+EVERYONE = "everyone"  # anyone whom Footnote serves
+MEMBERS = "members"  # full members, where no guest or outsider will see the answer
 
 Origin = Literal[
     "page",  # read from the page itself
@@ -24,6 +30,7 @@ class Passage(TypedDict):
     url: str
     text: str
     origin: Origin
+    audience: NotRequired[str]  # read it with `graphs.sources.audiences.audience_of`
     section: NotRequired[str]  # the headings above it, outermost first, joined by " › "
     place: NotRequired[str]  # "page 4", "slide 2" or "sheet Costs"
     link: NotRequired[str]  # an address that opens at this place, where there is one
@@ -31,3 +38,11 @@ class Passage(TypedDict):
     from_image: NotRequired[bool]  # `text` is what a model read in an image or a scanned page
     edited_by: NotRequired[str]  # set when a person changed `text` in a fork
     original: NotRequired[str]  # the text before any edit, by which copies are recognised
+
+
+def with_audience(passages: Iterable[Passage], audience: str) -> list[Passage]:
+    return [{**passage, "audience": audience} for passage in passages]
+
+
+def is_passage(value: object) -> TypeGuard[Passage]:
+    return isinstance(value, dict) and value.keys() >= Passage.__required_keys__

@@ -7,7 +7,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
-from bot.slack.channels.access import require_access
+from bot.slack.channels.access import Access
 from bot.store.turn_records import TurnRecord
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import ended_unanswered, has_answer
@@ -80,7 +80,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
 
 async def _evidence(click: Interaction, answer: Answer) -> View:
-    await require_access(click.bot.workspace, click.thread, click.user, in_modal=True)
+    await Access(click.bot.workspace, click.thread, click.user).require_evidence(answer)
     return evidence.view(answer, click.about, click.page)
 
 

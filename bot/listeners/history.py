@@ -16,7 +16,7 @@ from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackRefused
-from bot.slack.channels.access import require_access
+from bot.slack.channels.access import Access
 from bot.store.ledger import Receipt
 from bot.turns.intake import submit, submit_for_receipt
 from bot.views import history, pause
@@ -79,7 +79,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
 
 async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
-    await require_access(bot.workspace, thread, user)
+    await Access(bot.workspace, thread, user).require_history()
     steps: list[Step] = []
     async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
         async for step in found:
@@ -116,7 +116,7 @@ async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
 
 
 async def _step(request: Interaction) -> Step:
-    await require_access(request.bot.workspace, request.thread, request.user)
+    await Access(request.bot.workspace, request.thread, request.user).require_history()
     conversation = await _conversation(request.bot, request.thread, request.user)
     key, _, page = request.about.partition(" ")[2].partition("@")  # only a form's has the page
     return replace(await conversation.history.step(key), page=int(page or 0))
@@ -155,8 +155,8 @@ async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]
     branches = []
     for record in sorted(shown, key=family.index):
         turn: Sequence[AnyMessage] = []
-        with suppress(Failure):  # a branch may have read a channel that is closed to them
-            await require_access(bot.workspace, record.thread, user)
+        with suppress(Failure):  # a branch may have used a source that is closed to them
+            await Access(bot.workspace, record.thread, user).require_history()
             turn = this_turn(await (await _conversation(bot, record.thread, user)).messages())
         answer = answer_in(turn[-1]) if turn else None
         branch = history.Branch(

@@ -2,7 +2,7 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import TITLE_CHARS, Begin, Fork
-from bot.slack.channels.access import require_access
+from bot.slack.channels.access import Access
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
 from bot.turns.run import Run
@@ -18,7 +18,7 @@ READY = "This branch knows the conversation up to my last reply. The original st
 
 async def fork(run: Run, turn: Fork) -> Ending:
     bot, source, departure = run.bot, turn.thread, turn.departure
-    await require_access(bot.workspace, source, turn.user)
+    await Access(bot.workspace, source, turn.user).require_thread()
     pending = None if departure else await bot.pauses.open_in(source)
     standing = pending.waiting if pending and not pending.waiting.interrupt else None
     runs = bool(departure or pending) and not standing

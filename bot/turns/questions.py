@@ -5,6 +5,7 @@ import asyncio
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import mentions, plain_text
+from bot.domain.thread import is_bot_id
 from bot.turns.attachments import read_attachments
 from bot.turns.earlier_messages import read_earlier_messages
 from bot.turns.images import read_images
@@ -18,6 +19,14 @@ from graphs.sources.supplied import for_question, with_unseen
 from graphs.tools.arithmetic import is_expression
 
 WITHOUT_WORDS = "Read this thread and help with what it asks."
+ASK_IN_A_DM = (
+    "I left out the team's private sources and tools, since not everyone who can read this "
+    "conversation may see them. Ask me in a DM to use them."
+)
+IN_DOUBT = (
+    "I left out the team's private sources and tools, since Slack did not confirm who may see "
+    "them here. Try again in a minute, or ask me in a DM."
+)
 
 
 async def ask(run: Run, turn: Ask) -> Ending:
@@ -74,9 +83,23 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     if float(earlier.read_ts or 0) > float(thread.read_ts or 0):  # a retried question may be old
         run.read_ts = earlier.read_ts
     ending = ending_of(await conversation.ask(key, [*earlier.messages, asked]))
+    await _explain_withheld(run, turn, text, ending)
     if turn.is_watch and ending.answer and ending.answer.is_unchanged:
         return Ending(remark=" ".join([ending.answer.text, *ending.answer.small_print]))
     return ending
+
+
+async def _explain_withheld(run: Run, turn: Ask, text: str, ending: Ending) -> None:
+    """Tell the asker, once in a thread, if a DM would have given them sources that they need."""
+    bot, access, answer = run.bot, run.access, ending.answer
+    if not (access and access.withheld) or not turn.is_spoken or is_bot_id(turn.user):
+        return
+    in_dm = {each for each in access.withheld if await access.allows(each, in_dm=True)}
+    is_answered = answer and (answer.sources or answer.calculations)
+    if is_answered and not await bot.engine.context.library.has_match(text, in_dm):
+        in_dm.clear()
+    if words := IN_DOUBT if access.is_in_doubt else ASK_IN_A_DM if in_dm else "":
+        bot.outbox.whisper(turn.thread, turn.user, note(words), f"{turn.thread.id}/{turn.user}/dm")
 
 
 async def _can_do_without(context: Context) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from bot.domain.kinds import Ask
 from bot.services import Bot
 from bot.settings import Settings
-from bot.slack.channels.access import require_access
+from bot.slack.channels.access import Access
 from bot.store.threads import ThreadRecord
 from bot.store.turn_records import TurnRecord
 from bot.store.usage import Usage
@@ -35,6 +35,7 @@ class Run:
     steering: Steering
     meter: Meter
     read_ts: str = ""  # how far the graph now knows the Slack thread
+    access: Access | None = None  # that of its latest conversation
     _thread: ThreadRecord | None = None
 
     async def thread_record(self) -> ThreadRecord:
@@ -55,15 +56,17 @@ class Run:
         if shows_progress:
             self.progress.start()
         is_watch = isinstance(turn, Ask) and turn.is_watch
-        await require_access(self.bot.workspace, turn.thread, turn.asker, is_patient=is_watch)
         stepped &= not is_watch  # nobody is there to press Continue
         channels = self.bot.channel_reader(turn.thread, turn.asker, is_patient=is_watch)
+        self.access = channels.access
+        await self.access.require_thread()
         return self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
             turn.thread.place,
             ticket=ticket,
             breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
+            access=self.access.grants,
             channels=channels if self.bot.settings.read_channels else None,
             listen=self.progress.trail.add,
             meter=self.meter,

@@ -9,8 +9,10 @@ from langchain_core.tools import BaseTool
 from sqlalchemy import Table
 
 from graphs.context import Context
-from graphs.evidence import Passage
+from graphs.errors import Failure
+from graphs.evidence import MEMBERS, Passage
 from graphs.settings import GraphSettings
+from graphs.settings.field_types import read_audience
 from graphs.specialist import Specialist
 
 Lookup = Callable[[str, Context], Awaitable[Sequence[Passage]]]
@@ -24,8 +26,15 @@ class SearchSource:
     search: Lookup  # from a query to passages, the best first
     prefix: str = ""  # how the `url` of each of its passages starts
     open: Lookup | None = None  # from such a `url` to all of its passages, in reading order
-    # The team runs it, so a query may repeat channel messages. Any other is treated like the web.
+    # The team runs it, so it is private and gets any query. Any other is treated like the web.
     is_internal: bool = False
+    audience: str = MEMBERS  # who may see it, if it is internal
+
+    def __post_init__(self) -> None:
+        try:
+            object.__setattr__(self, "audience", read_audience(self.audience))
+        except ValueError as error:
+            raise Failure(f"The audience of {self.description} {error}") from None
 
 
 @dataclass(frozen=True, kw_only=True)

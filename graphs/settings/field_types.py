@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator
 
+from graphs.evidence import EVERYONE, MEMBERS
+
 
 def _split(value: object) -> object:
     return re.findall(r"[^\s,;]+", value) if isinstance(value, str) else value
@@ -21,6 +23,18 @@ def _http_url(value: str) -> str:
         raise ValueError("must be an address that starts with http:// or https://")
     return value.rstrip("/")
 
+
+def read_audience(value: str) -> str:
+    """Return an audience in its one spelling, or raise `ValueError`."""
+    if (word := value.strip().lower()) in (MEMBERS, EVERYONE):
+        return word
+    if not re.fullmatch(r"[CG][A-Z0-9]+", value.strip()):
+        raise ValueError("must be members, everyone or a channel's ID, such as C0123ABCD")
+    return value.strip()
+
+
+Audience = Annotated[str, AfterValidator(read_audience)]
+"""Who may see a source: `members`, `everyone` or a channel's id."""
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
 """A comma-separated list."""

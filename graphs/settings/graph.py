@@ -4,8 +4,9 @@ from pathlib import Path
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
+from graphs.evidence import MEMBERS
 from graphs.settings.coach import CoachSettings
-from graphs.settings.field_types import Names
+from graphs.settings.field_types import Audience, Names
 from graphs.settings.models import ModelSettings
 from graphs.settings.research import ResearchSettings
 from graphs.settings.search import SearchSettings
@@ -19,6 +20,9 @@ class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettin
     )
     mcp_config: Path | None = Field(
         None, description="A JSON file that lists MCP servers under `mcpServers`."
+    )
+    mcp_audience: Audience = Field(
+        MEMBERS, description="Who may use MCP tools: `members`, `everyone` or a channel's ID."
     )
     mcp_safe_tools: Names = Field(
         (), description="MCP tools that may run without approval, each as `server:tool`."

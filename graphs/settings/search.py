@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
-from graphs.settings.field_types import AnyCase, Names, Url
+from graphs.evidence import MEMBERS
+from graphs.settings.field_types import AnyCase, Audience, Names, Url
 from graphs.sources.web.addresses import AllowList
 
 ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
@@ -46,6 +47,9 @@ class SearchSettings(BaseModel):
     )
     docs_url: Url | None = Field(
         None, description="The web address that serves `DOCS_DIR`, so that citations link to it."
+    )
+    docs_audience: Audience = Field(
+        MEMBERS, description="Who may see `DOCS_DIR`: `members`, `everyone` or a channel's ID."
     )
     embedding_model: str | None = Field(
         None,

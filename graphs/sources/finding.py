@@ -57,9 +57,11 @@ async def find(
 
 async def coverage(context: Context) -> str:
     """What a search reaches, in words for a model."""
-    overview = await context.library.overview()
-    reach = f"Searches reach {context.library.describe().replace('your ', 'the team’s ')}."
-    reach += "".join(f" They also reach {each.description}." for each in plugin_sources(context))
+    audiences = await context.visible(context.library.audiences)
+    overview = await context.library.overview(audiences)
+    reach = f"Searches reach {context.library.describe(audiences).replace('your ', 'the team’s ')}."
+    for source in await plugin_sources(context):
+        reach += f" They also reach {source.description}."
     return f"{reach} The team’s documents cover:\n{overview}" if overview else reach
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.evidence import PUBLIC, with_audience
 from graphs.plugins.contract import Lookup, SearchSource
 from graphs.plugins.registry import plugins_on
 from graphs.sources.findings import Findings
@@ -15,13 +16,16 @@ from graphs.sources.web_guard import outgoing
 log = logging.getLogger(__name__)
 
 
-def plugin_sources(context: Context) -> list[SearchSource]:
-    return [source for plugin in plugins_on(context.settings) for source in plugin.sources]
+async def plugin_sources(context: Context) -> list[SearchSource]:
+    """Those that this asker may see in this place."""
+    sources = [source for plugin in plugins_on(context.settings) for source in plugin.sources]
+    visible = await context.visible(map(_audience, sources))
+    return [source for source in sources if _audience(source) in visible]
 
 
 async def search_plugins(query: str, scope: str, context: Context) -> list[Findings]:
     """One ranked list from each source. They count among the team's documents."""
-    sources = plugin_sources(context) if scope in ("all", "documents") else []
+    sources = await plugin_sources(context) if scope in ("all", "documents") else []
     return await asyncio.gather(*(_search(each, query, context) for each in sources))
 
 
@@ -39,10 +43,14 @@ def with_faults_of(added: Sequence[Findings], findings: Findings) -> Findings:
 
 async def open_from_plugin(address: str, context: Context) -> Findings | None:
     """None if no plugin opens this address."""
-    for source in plugin_sources(context):
+    for source in await plugin_sources(context):
         if source.open and source.prefix and address.startswith(source.prefix):
             return await _ask(source, source.open, address, context)
     return None
+
+
+def _audience(source: SearchSource) -> str:
+    return source.audience if source.is_internal else PUBLIC
 
 
 async def _search(source: SearchSource, query: str, context: Context) -> Findings:
@@ -61,7 +69,7 @@ async def _ask(source: SearchSource, lookup: Lookup, text: str, context: Context
     seconds = context.settings.search_timeout
     try:
         async with asyncio.timeout(seconds):
-            return Findings(list(await lookup(text, context)))
+            return Findings(with_audience(await lookup(text, context), _audience(source)))
     except Failure as failure:
         cause = str(failure)
     except TimeoutError:

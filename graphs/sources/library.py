@@ -1,14 +1,14 @@
 """The library, which searches and opens the web, a folder of documents and links."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AsyncExitStack
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from graphs.errors import Failure
-from graphs.evidence import Passage
+from graphs.evidence import PUBLIC, Passage, with_audience
 from graphs.sources.findings import Findings
 from graphs.sources.index.hybrid import best_first
 from graphs.sources.links import is_web_link
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from graphs.sources.web.search import Web
 
 Scope = Literal["all", "documents", "web"]
+Audiences = Collection[str] | None
 
 NO_DOCUMENTS = "DOCS_DIR has no readable documents. Add PDF, Office, HTML, Markdown or text files."
 _WEB_NAMES = {
@@ -43,14 +44,36 @@ def manual() -> Path:
     return package / "manual" if (package / "manual").is_dir() else package.parents[1] / "docs"
 
 
+@dataclass(frozen=True)
+class Folder:
+    """A folder of documents, which marks each passage that it gives out with its audience."""
+
+    name: str  # to follow "I search"
+    audience: str
+    index: "DocumentIndex"
+
+    @property
+    def is_manual(self) -> bool:
+        return self.audience == PUBLIC
+
+    async def search(self, query: str, min_share: float, *, strong_only: bool) -> Findings:
+        found = await self.index.search(query, min_share=min_share, strong_only=strong_only)
+        return replace(found, passages=with_audience(found.passages, self.audience))
+
+    async def open(self, url: str) -> list[Passage]:
+        return with_audience(await self.index.open(url), self.audience)
+
+
 class Library:
     """Searches and opens the web and the folder of documents.
 
-    Use it with `async with`. One serves any number of runs at once.
+    Use it with `async with`. One serves any number of runs at once. It does not know who asks, so
+    graphs reach it through `finding` and `opening`, which pass the `audiences` that are visible.
+    None stands for all of them, as the operator sees.
     """
 
     _web: "Web"
-    documents: "DocumentIndex"
+    _folders: list[Folder]  # the team's, if it has one, and then the manual
 
     def __init__(self, settings: "GraphSettings", data_dir: Path, *, watch: bool = True) -> None:
         """With `watch`, DOCS_DIR is indexed in the background from the start."""
@@ -58,7 +81,6 @@ class Library:
         self._embedder: Embedder | None = None
         self._settings, self._data_dir = settings, data_dir
         self._web_name = _WEB_NAMES.get(settings.chosen_search_provider)
-        self._folder_name = "your documents" if settings.docs_dir else "Footnote's manual"
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -71,69 +93,106 @@ class Library:
 
             self._embedder = embedder.Embedder(embedder.encoder_for(self._settings))
             self._stack.push_async_callback(self._embedder.close)
-        folder = self._settings.docs_dir
-        base_url = self._settings.docs_url if folder else None
-        self.documents = DocumentIndex(folder or manual(), self._data_dir, self._embedder, base_url)
-        self._stack.push_async_callback(self.documents.close)
-        if folder and self._watch:
-            self.documents.watch()
+        settings, data_dir, embedding = self._settings, self._data_dir, self._embedder
+        index = DocumentIndex(manual(), data_dir, embedding)
+        self._folders = [Folder("Footnote's manual", PUBLIC, index)]
+        if settings.docs_dir:
+            index = DocumentIndex(settings.docs_dir, data_dir, embedding, settings.docs_url)
+            self._folders.insert(0, Folder("your documents", settings.docs_audience, index))
+            if self._watch:
+                index.watch()
+        for folder in self._folders:
+            self._stack.push_async_callback(folder.index.close)
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
+    @property
+    def documents(self) -> "DocumentIndex":
+        """The index of DOCS_DIR, or else of the manual."""
+        return self._folders[0].index
+
+    @property
+    def audiences(self) -> set[str]:
+        return {folder.audience for folder in self._folders}
+
+    @property
+    def has_web(self) -> bool:
+        return self._web_name is not None
+
     async def search(
         self,
         query: str,
         *,
+        audiences: Audiences = None,
+        web_query: str | None = None,
         read_pages: bool = True,
         scope: Scope = "all",
         strong_only: bool = False,
     ) -> Findings:
         """Passages for one query. A provider's fault is reported in the result, not raised.
 
+        `web_query` goes to the web in place of `query`, and if it is empty, nothing does.
         `strong_only` leaves out the documents' passages that are far below their best match.
         """
         if not (query := shorten(query)):
             return Findings()
-        own_folder = self._settings.docs_dir is not None
-        in_folder = partial(self.documents.search, strong_only=strong_only)
-        if scope == "web" and self._web_name:
-            return await self._web.search(query, read_pages=read_pages)
-        if scope == "documents" or not self._web_name:
-            return await in_folder(query, min_share=0 if own_folder else _MANUAL_SHARE)
+        folder = self._folder(audiences)
+        outgoing = query if web_query is None else shorten(web_query)
+        if scope == "web" and self.has_web:
+            return (
+                await self._web.search(outgoing, read_pages=read_pages) if outgoing else Findings()
+            )
+        if scope == "documents" or not (self.has_web and outgoing):
+            least = _MANUAL_SHARE if folder.is_manual else 0
+            return await folder.search(query, least, strong_only=strong_only)
 
-        searching = self._web.search(query, read_pages=read_pages)
-        if own_folder or "footnote" in query.lower():
-            beside = in_folder(query, min_share=_BESIDE_WEB_SHARE)
+        searching = self._web.search(outgoing, read_pages=read_pages)
+        if not folder.is_manual or "footnote" in query.lower():
+            beside = folder.search(query, _BESIDE_WEB_SHARE, strong_only=strong_only)
             web, documents = await asyncio.gather(searching, beside)
         elif (web := await searching).failed:
-            documents = await in_folder(query, min_share=_MANUAL_SHARE)
+            documents = await folder.search(query, _MANUAL_SHARE, strong_only=strong_only)
         else:
             return web
         passages = documents.passages + web.passages
         problems = web.problems + documents.problems
         if fell_back := web.failed and bool(passages):
-            problems.append(f"I used {self._folder_name} instead of the web.")
+            problems.append(f"I used {folder.name} instead of the web.")
         return Findings(passages, web.suggestions, problems, web.failed and not passages, fell_back)
+
+    async def has_match(self, question: str, audiences: Collection[str]) -> bool:
+        """Whether the documents of these audiences bear on a question."""
+        folders = [folder for folder in self._folders if folder.audience in audiences]
+        query = shorten(question)
+        found = [await one.search(query, _BESIDE_WEB_SHARE, strong_only=True) for one in folders]
+        return any(each.passages for each in found)
 
     async def read(self, urls: Sequence[str], question: str) -> Findings:
         """The passages of these pages that bear on `question`, and why any could not be read."""
         return await self._web.read(urls, question)
 
-    async def open(self, url: str, section: str = "") -> Findings:
+    async def open(self, url: str, section: str = "", audiences: Audiences = None) -> Findings:
         """Every passage of an indexed document or a web page, or of one section, in order."""
-        if passages := await self.documents.open(url):
+        # The server behind DOCS_URL may well give Footnote what it would not give the asker.
+        is_hidden = self._folder(audiences).index is not self.documents
+        if passages := await self.document(url, audiences):
             whole = Findings(passages)
-        elif is_web_link(url):
+        elif is_web_link(url) and not (is_hidden and self.documents.is_address(url)):
             whole = await self._web.open(url)
         else:
             whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
         return only_section(whole, section)
 
-    async def overview(self) -> str:
-        """What the team's documents cover, for a prompt. Empty without DOCS_DIR."""
-        return await self.documents.overview() if self._settings.docs_dir else ""
+    async def document(self, url: str, audiences: Audiences = None) -> list[Passage]:
+        """Every passage of an indexed document. Nothing is fetched."""
+        return await self._folder(audiences).open(url)
+
+    async def overview(self, audiences: Audiences = None) -> str:
+        """What the team's documents cover, for a prompt. Empty if none is visible."""
+        folder = self._folder(audiences)
+        return "" if folder.is_manual else await folder.index.overview()
 
     async def rank(self, passages: Sequence[Passage], queries: Sequence[str]) -> list[Passage]:
         """All of `passages`, best first. Navigation comes last, and ties keep their order."""
@@ -159,11 +218,12 @@ class Library:
         await self.documents.recall_vectors(passages)
         return await self._embedder.closeness(passages, queries, _EMBEDDING_SECONDS)
 
-    def describe(self) -> str:
+    def describe(self, audiences: Audiences = None) -> str:
         """What is searched, to follow "I search"."""
-        if self._web_name and self._settings.docs_dir:
-            return f"{self._web_name} and {self._folder_name}"
-        return self._web_name or self._folder_name
+        folder = self._folder(audiences)
+        if self._web_name and not folder.is_manual:
+            return f"{self._web_name} and {folder.name}"
+        return self._web_name or folder.name
 
     async def check(self) -> str:
         """Makes one real search and indexes the folder. Raises `Failure` with the fix."""
@@ -176,9 +236,13 @@ class Library:
             skipped = [f"Skipped: {reason}" for reason in contents.skipped.values()]
             if not contents.documents:
                 raise Failure("\n".join([NO_DOCUMENTS, *skipped]))
-            place = self._settings.docs_dir or self._folder_name
+            place = self._settings.docs_dir or self._folders[0].name
             lines += [f"Indexed {counted(contents.documents, 'document')} in {place}.", *skipped]
         return "\n".join([*lines, await self._check_embeddings()])
+
+    def _folder(self, audiences: Audiences) -> Folder:
+        visible = (one for one in self._folders if audiences is None or one.audience in audiences)
+        return next(visible, self._folders[-1])
 
     async def _check_embeddings(self) -> str:
         if not self._embedder:

@@ -37,13 +37,19 @@ async def open_source(address: str, context: Context, section: str = "") -> Find
     if found := await open_from_plugin(address, context):
         return only_section(found, section)
     if not address.startswith(FILE):
-        return await context.library.open(address, section)
+        audiences = await context.visible(context.library.audiences)
+        return await context.library.open(address, section, audiences)
     name = address.removeprefix(FILE)
     if file := await _file_called(name, context):
         problems = [f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."]
         is_cut = len(file.text) > MAX_FILE_CHARS and not file.layout
         return only_section(Findings(await _passages(file), problems=problems * is_cut), section)
     return Findings(problems=[f"No file called {name} is attached to this thread."], failed=True)
+
+
+async def open_document(url: str, context: Context) -> list[Passage]:
+    """Every passage that the index holds at `url`, if the asker may see it. Nothing is fetched."""
+    return await context.library.document(url, await context.visible(context.library.audiences))
 
 
 def name_of(address: str) -> str:

@@ -24,6 +24,7 @@ from sqlalchemy import Column, Table, Text, bindparam, delete, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.database import insert, metadata
+from graphs.evidence import is_passage
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,6 @@ _BY_KEY = select(passages.c.key, passages.c.json).where(
 )
 _KEYS_A_QUERY = 10_000  # SQLite takes 32,766 parameters
 _REFERENCE = "$passages"  # in a checkpoint, {"$passages": key} stands for a list of passages
-_PASSAGE_FIELDS = frozenset({"title", "url", "text", "origin"})
 
 
 class PassageSaver(BaseCheckpointSaver[Any]):
@@ -167,10 +167,8 @@ def _is_passage_list(value: Any) -> bool:
 
 
 def _is_passage(value: Any) -> bool:
-    return (
-        isinstance(value, dict)
-        and value.keys() >= _PASSAGE_FIELDS
-        and all(isinstance(field, str | int | float) for field in value.values())
+    return is_passage(value) and all(
+        isinstance(field, str | int | float) for field in value.values()
     )
 
 

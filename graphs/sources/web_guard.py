@@ -43,7 +43,10 @@ async def guarded_search(
 ) -> Findings:
     """The library's search. The team's documents still get the whole query."""
     # Quotes follow names into weak matches. A model searches again instead.
-    search = partial(context.library.search, strong_only=context.profile.has_model)
+    audiences = await context.visible(context.library.audiences)
+    search = partial(
+        context.library.search, audiences=audiences, strong_only=context.profile.has_model
+    )
     is_local = scope == "documents" or context.settings.chosen_search_provider == "docs"
     if is_local or (allowed := await outgoing(query, context)).split() == query.split():
         return await search(query, scope=scope)

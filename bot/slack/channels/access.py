@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from sqlalchemy.ext.asyncio import AsyncEngine
@@ -12,12 +12,15 @@ from bot.domain.thread import Thread, is_bot_id
 from bot.settings import Settings
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.channels import rules
-from bot.slack.channels.rules import Audience, Role, Source
+from bot.slack.channels.rules import Readers, Role, Source
 from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.people import People
 from bot.store.threads import Threads
 from graphs.errors import Failure
+from graphs.events import Answer
+from graphs.evidence import EVERYONE, MEMBERS, PUBLIC
+from graphs.sources import audiences
 from graphs.sources.channels.reads import channels_read
 
 log = logging.getLogger(__name__)
@@ -29,7 +32,7 @@ PATIENT_SECONDS = 300  # nobody waits for a watch, and many may be due at once
 MOST_MEMBERS = 50_000
 MOST_CHANNELS = 2000
 CLOSED = (
-    "This thread holds messages from a channel that I may no longer show you here, or Slack did "
+    "This thread has used a channel or a source that I may no longer show you here, or Slack did "
     "not confirm that I may. Try again in a minute, or ask in a new thread."
 )
 TURNED_OFF = (
@@ -49,33 +52,19 @@ class Workspace:
     directory: Directory
     threads: Threads
     database: AsyncEngine
+    _fetching: dict[Hashable, asyncio.Future[Any]] = field(default_factory=dict)
 
-
-async def require_access(
-    workspace: Workspace,
-    thread: Thread,
-    user: str,
-    *,
-    in_modal: bool = False,
-    is_patient: bool = False,
-) -> None:
-    """Raise unless all that the thread has read could be read again now, for this person.
-
-    A modal stays open after someone leaves a channel, so there they must still be in it.
-    """
-    if not (read := await channels_read(workspace.database, thread.id)):
-        return
-    if not workspace.settings.read_channels:
-        raise Failure(TURNED_OFF)
-    access = Access(workspace, thread, user, is_patient=is_patient)
-    if not all(await asyncio.gather(*map(access.allows, read))):
-        raise Failure(CLOSED)
-    if in_modal and not await access.sees_thread():
-        raise Failure(CLOSED)
+    async def fetch(self, key: Hashable, call: Callable[[], Awaitable[T]]) -> T:
+        """Make the call, or join the same one if it is under way, as in a burst of questions."""
+        if key not in self._fetching:
+            self._fetching[key] = asyncio.ensure_future(asyncio.wait_for(call(), PATIENT_SECONDS))
+            self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
+        fact: T = await asyncio.shield(self._fetching[key])
+        return fact
 
 
 class Access:
-    """What one person may have read in one thread. It remembers, so make one for each turn."""
+    """What one person may see in one thread. It remembers, so make one for each turn."""
 
     def __init__(
         self, workspace: Workspace, thread: Thread, user: str, *, is_patient: bool = False
@@ -84,15 +73,58 @@ class Access:
         self._seconds = PATIENT_SECONDS if is_patient else WAIT_SECONDS
         self._facts: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, asyncio.Lock] = {}
+        self._recorded: set[str] = set()
+        self.withheld: set[str] = set()  # the audiences that a run asked for in vain
+        self.is_in_doubt = False  # Slack did not give some fact
 
-    async def allows(self, channel: str) -> bool:
-        if channel == self._thread.channel:
-            return rules.may_read(Role.OTHER, Source.HERE, Audience.MIXED)  # whoever, wherever
+    async def allows(self, audience: str, *, in_dm: bool = False) -> bool:
+        """Whether they may see an audience's sources, or have the channel with that id read.
+
+        With `in_dm`, whether they could in their own DM.
+        """
+        if audience in (PUBLIC, EVERYONE):
+            return True
+        if audience == self._thread.channel and not in_dm:
+            return rules.may_read(Role.OTHER, Source.HERE, Readers.MIXED)  # whoever, wherever
         # The same facts are fetched whatever the channel is, so a delay gives nothing away.
-        asker, info, audience = await asyncio.gather(
-            self._role(), self.info(channel), self._audience()
+        asker, source, readers = await asyncio.gather(
+            self._role(),
+            self._source(audience, in_dm or self._thread.place.direct),
+            self._readers(),
         )
-        return rules.may_read(asker, await self._source(info), audience)
+        return rules.may_read(asker, source, Readers.ASKER if in_dm else readers)
+
+    async def grants(self, audience: str) -> bool:
+        """`allows` for a run, which may go on to put that audience's words in the thread."""
+        if not await self.allows(audience):
+            self.withheld.add(audience)
+            return False
+        if audience not in self._recorded:
+            await audiences.record(self._workspace.database, self._thread.id, [audience])
+            self._recorded.add(audience)
+        return True
+
+    async def require_thread(self) -> None:
+        """Raise unless every channel that the thread has read could be read again now."""
+        await self._require(await self._channels_read())
+
+    async def require_history(self) -> None:
+        """Raise unless they may see all that the thread's prompts and states can hold."""
+        await self.require_thread()
+        recorded = await audiences.recorded(self._workspace.database, self._thread.id)
+        await self._require(audiences.resolved(recorded, self._workspace.settings))
+
+    async def require_evidence(self, answer: Answer) -> None:
+        """Raise unless they may see an answer's passages.
+
+        A modal stays open after someone leaves a channel, so they must still be in it.
+        """
+        passages = audiences.passages_in(answer.stored())
+        needed = {audiences.audience_of(each, self._workspace.settings) for each in passages}
+        needed = needed.union(await self._channels_read()) - {PUBLIC, EVERYONE}
+        await self._require(needed)
+        if needed and not await self._sees_thread():
+            raise Failure(CLOSED)
 
     async def readable(self) -> list[Json]:
         """Those of the bot's channels that `allows` lets through."""
@@ -117,20 +149,33 @@ class Access:
 
         return {} if channel.startswith("D") else await self._fact(("info", channel), fetch) or {}
 
-    async def sees_thread(self) -> bool:
+    async def _require(self, needed: Iterable[str]) -> None:
+        if not all(await asyncio.gather(*map(self.allows, needed))):
+            raise Failure(CLOSED)
+
+    async def _channels_read(self) -> list[str]:
+        read = await channels_read(self._workspace.database, self._thread.id)
+        if read and not self._workspace.settings.read_channels:
+            raise Failure(TURNED_OFF)
+        return read
+
+    async def _sees_thread(self) -> bool:
         here = self._thread.channel
         if self._thread.place.direct:
-            return await self._audience() is Audience.ASKER
+            return await self._readers() is Readers.ASKER
         if self._user in await self._members(here):
             return True
         return rules.is_public(await self.info(here)) and await self._role() is Role.MEMBER
 
-    async def _source(self, info: Json) -> Source:
+    async def _source(self, audience: str, is_direct: bool) -> Source:
+        if audience == MEMBERS:
+            return Source.PUBLIC
+        info = await self.info(audience)
         if not info.get("is_member") or not self._workspace.settings.serves_channel(info["id"]):
             return Source.CLOSED
         if rules.is_public(info):
             return Source.PUBLIC
-        if not self._thread.place.direct:
+        if not is_direct:
             return Source.CLOSED  # it makes no difference whether they are in it
         theirs = await self._channels_of(self._user, "private_channel")
         is_in = any(each["id"] == info["id"] for each in theirs)
@@ -139,27 +184,33 @@ class Access:
     async def _role(self) -> Role:
         async def fetch() -> Role:
             account = await self._workspace.people.account(self._user, max_age=0)
+            self.is_in_doubt |= account is None
             return rules.role_of(account, self._workspace.me)
 
         return (
-            Role.OTHER if is_bot_id(self._user) else await self._fact("role", fetch) or Role.OTHER
+            Role.OTHER
+            if is_bot_id(self._user)
+            else await self._fact(("role", self._user), fetch) or Role.OTHER
         )
 
-    async def _audience(self) -> Audience:
-        return await self._fact("audience", self._find_audience) or Audience.MIXED
+    async def _readers(self) -> Readers:
+        return (
+            await self._fact(("readers", self._thread.id, self._user), self._find_readers)
+            or Readers.MIXED
+        )
 
-    async def _find_audience(self) -> Audience:
+    async def _find_readers(self) -> Readers:
         workspace, here = self._workspace, self._thread.channel
         if self._thread.place.direct:
             record = await workspace.threads.get(self._thread)
-            return Audience.ASKER if record and record.owner == self._user else Audience.MIXED
+            return Readers.ASKER if record and record.owner == self._user else Readers.MIXED
         info, members = await asyncio.gather(self.info(here), self._members(here))
         if not info or rules.is_shared(info) or not 0 < len(members) < MOST_MEMBERS:
-            return Audience.MIXED
+            return Readers.MIXED
         others = set(members) - {workspace.me.user}
         accounts = await workspace.directory.accounts(others)
         is_internal = all(rules.is_harmless(accounts.get(user), workspace.me) for user in others)
-        return Audience.MEMBERS if is_internal else Audience.MIXED
+        return Readers.MEMBERS if is_internal else Readers.MIXED
 
     async def _members(self, channel: str) -> list[str]:
         def fetch() -> Awaitable[list[str]]:
@@ -182,9 +233,9 @@ class Access:
             if key not in self._facts:
                 try:
                     async with asyncio.timeout(self._seconds):
-                        self._facts[key] = await fetch()
+                        self._facts[key] = await self._workspace.fetch(key, fetch)
                 except (SlackRefused, TimeoutError) as error:
-                    log.info("access to a channel is in doubt: %r", error)
-                    self._facts[key] = None
+                    log.info("access is in doubt: %r", error)
+                    self._facts[key], self.is_in_doubt = None, True
         fact: T | None = self._facts[key]
         return fact

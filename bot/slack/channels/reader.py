@@ -61,18 +61,18 @@ class ChannelReader:
     ) -> None:
         self._workspace, self._me, self._thread = workspace, workspace.me, thread
         self._calls, self._ledger, self._offers = calls, ledger, offers
-        self._access = Access(workspace, thread, asker, is_patient=is_patient)
+        self.access = Access(workspace, thread, asker, is_patient=is_patient)
         self._patience = _FOR_A_WATCH if is_patient else _FOR_A_PERSON
         self.most_threads = self._patience.threads
         self._threads: dict[tuple[str, str], Json] = {}
 
     async def readable(self) -> list[Channel]:
-        return list(map(_channel, await self._access.readable()))
+        return list(map(_channel, await self.access.readable()))
 
     async def find(self, name: str) -> Channel:
         id = await self._id_of(name.strip())
         await self._require(id)
-        return _channel({"id": id, **await self._access.info(id)})
+        return _channel({"id": id, **await self.access.info(id)})
 
     async def history(self, channel: Channel, since: float, until: float | None) -> Page:
         await self._require(channel.id)
@@ -129,7 +129,7 @@ class ChannelReader:
         return "\n".join(plain_text(turn.text) for turn in await self._questions())
 
     async def _require(self, channel: str) -> None:
-        if not (channel and await self._access.allows(channel)):
+        if not (channel and await self.access.allows(channel)):
             raise Failure(REFUSED)
 
     async def _id_of(self, given: str) -> str:
@@ -143,7 +143,7 @@ class ChannelReader:
             return self._thread.channel
         if name == self._thread.channel:
             return name
-        for info in await self._access.joined():
+        for info in await self.access.joined():
             if name == info["id"] or name.casefold() == info.get("name", "").casefold():
                 return str(info["id"])
         return name if _ID.fullmatch(name) else ""

@@ -1,4 +1,4 @@
-"""Who may have which channel read, and where the answer may go. It is all in `may_read`."""
+"""Who may see which private source, and where the answer may go. It is all in `may_read`."""
 
 from enum import Enum, auto
 from typing import Any
@@ -14,26 +14,30 @@ class Role(Enum):
 
 
 class Source(Enum):
+    """The channel to read, or the one that is a source's audience."""
+
     HERE = auto()  # where the answer goes
-    PUBLIC = auto()
+    PUBLIC = auto()  # a source for `members` counts as a public channel
     PRIVATE_WITH_ASKER = auto()
     CLOSED = auto()  # any other, or one that the bot is not in or not sure of
 
 
-class Audience(Enum):
+class Readers(Enum):
+    """Who will see the answer."""
+
     ASKER = auto()  # their DM with the bot
     MEMBERS = auto()  # a channel or group DM in which everyone is a full member
     MIXED = auto()  # a guest or an outsider would see the answer, or might
 
 
-def may_read(asker: Role, source: Source, audience: Audience) -> bool:
+def may_read(asker: Role, source: Source, readers: Readers) -> bool:
     match source:
         case Source.HERE:
             return True
         case Source.PUBLIC:
-            return asker is Role.MEMBER and audience is not Audience.MIXED
+            return asker is Role.MEMBER and readers is not Readers.MIXED
         case Source.PRIVATE_WITH_ASKER:
-            return asker is not Role.OTHER and audience is Audience.ASKER
+            return asker is not Role.OTHER and readers is Readers.ASKER
     return False
 
 
@@ -46,7 +50,7 @@ def role_of(account: Account | None, me: Identity) -> Role:
 
 
 def is_harmless(account: Account | None, me: Identity) -> bool:
-    """Whether someone in the audience could open any public channel anyway, or sees nothing."""
+    """Whether one of the readers could open any public channel anyway, or sees nothing."""
     return bool(account and account.is_deactivated) or role_of(account, me) is Role.MEMBER
 
 

@@ -166,7 +166,9 @@ def _passages(
     passages = {}
     for message in messages:
         title = f"{message.name} in {channel.name}, {_moment(message.at, context)}"
-        passage = Passage(title=title, url=message.url, text=message.text, origin="message")
+        passage = Passage(
+            title=title, url=message.url, text=message.text, origin="message", audience=channel.id
+        )
         if message.parent:
             parent = parents.get(message.parent)
             passage["place"] = f"in {parent.name}'s thread" if parent else "in a thread"

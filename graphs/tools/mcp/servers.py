@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from langchain_core.tools import BaseTool
 
+from graphs.evidence import MEMBERS
 from graphs.tools.mcp.config import read_servers
 from graphs.tools.mcp.faults import ServerDown
 from graphs.tools.mcp.naming import ToolNames
@@ -34,6 +35,7 @@ async def joined(
     *,
     safe: Collection[str],
     reserved: Collection[str],
+    audience: str = MEMBERS,
     variables: Mapping[str, str] = os.environ,
     names_file: Path | None = None,
 ) -> AsyncIterator["Toolbox"]:
@@ -44,7 +46,8 @@ async def joined(
 
     servers = [Server(name, entry, variables) for name, entry in read_servers(path).items()]
     taken = {*reserved, *(tool.name for tool in tools)}
-    toolbox = Toolbox(servers, ToolNames([s.name for s in servers], taken, names_file), safe, tools)
+    names = ToolNames([server.name for server in servers], taken, names_file)
+    toolbox = Toolbox(servers, names, safe, tools, audience)
     tried = {server: asyncio.Event() for server in servers}
     joining = [asyncio.create_task(_join(server, tried[server])) for server in servers]
     try:

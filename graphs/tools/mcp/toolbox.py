@@ -49,11 +49,12 @@ class Toolbox:
         names: ToolNames,
         safe: Collection[str],
         tools: list[BaseTool],
+        audience: str,
     ) -> None:
         self.servers, self.names = servers, names
         self.left_out: dict[str, str] = {}
         """The reason for each tool that cannot be offered, by name."""
-        self._safe, self._tools = safe, tools
+        self._safe, self._tools, self._audience = safe, tools, audience
 
     def tools_of(self, server: Server) -> list[McpTool]:
         return [t for t in self._tools if isinstance(t, McpTool) and t.server is server]
@@ -78,7 +79,10 @@ class Toolbox:
                 args_schema={"properties": {}} | remote.inputSchema,
                 response_format="content_and_artifact",
                 handle_tool_error=True,
-                metadata={"needs_approval": (server.name, remote.name) not in safe},
+                metadata={
+                    "needs_approval": (server.name, remote.name) not in safe,
+                    "audience": self._audience,
+                },
                 tags=["remote"],
                 server=server,
                 remote_name=remote.name,

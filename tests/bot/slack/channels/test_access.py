@@ -6,7 +6,7 @@ import pytest
 
 from bot.domain.thread import Thread
 from bot.slack import spare_calls
-from bot.slack.channels.access import CLOSED, require_access
+from bot.slack.channels.access import CLOSED, Access
 from bot.slack.channels.reader import REFUSED
 from bot.slack.rate_limit import RateLimiter
 from graphs.errors import Failure
@@ -142,7 +142,7 @@ async def test_what_was_read_is_shown_again_by_the_same_rules(world, asker):
         for number, (source, id) in enumerate(world.sources.items(), 2):
             thread = await thread_in(world, first.channel, owner, f"{number}.000000")
             await reads.note(world.bot.engine.context.database, thread.id, id, [])
-            if await is_let(require_access(world.bot.workspace, thread, user), CLOSED):
+            if await is_let(Access(world.bot.workspace, thread, user).require_thread(), CLOSED):
                 allowed.add((source, place))
     assert allowed == expected(asker)
 
