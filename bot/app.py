@@ -20,7 +20,7 @@ from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.identity import identify
 from bot.store.database import sole_use
-from bot.store.erasure.erasing import expire
+from bot.store.erasure.forget import expire
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
 from bot.turns import intake, queue

@@ -16,7 +16,7 @@ def forget(
     from bot.cli.terminal.session import in_terminal
     from bot.engine import Engine
     from bot.settings import is_slack_id
-    from bot.store.erasure.erasing import forget_person, forget_thread
+    from bot.store.erasure.forget import forget_person, forget_thread
 
     async def remove(engine: Engine) -> None:
         if who == "local" or is_slack_id(who):

@@ -1,7 +1,7 @@
 """What “Delete everything” deletes."""
 
 from bot.engine import Engine
-from bot.store.erasure.erasing import forget_direct_threads
+from bot.store.erasure.forget import forget_direct_threads
 from graphs.coach.export import erase
 from graphs.coach.records import Records
 

@@ -15,7 +15,7 @@ from sqlalchemy import delete, or_, select, update
 from bot.domain.thread import Thread
 from bot.engine import Engine
 from bot.store.checkpoint_tables import rewrite_checkpoints
-from bot.store.erasure.authorship import messages_entering
+from bot.store.erasure.authors import messages_entering
 from bot.store.tables import threads, turns
 from bot.store.threads import in_channel
 from graphs.assistant.extras import extras_of

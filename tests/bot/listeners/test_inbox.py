@@ -4,7 +4,7 @@ import pytest
 
 from bot.listeners import inbox
 from bot.sandbox.reading import text_of
-from bot.store.erasure.erasing import forget_person
+from bot.store.erasure.forget import forget_person
 from tests.bot.office import BOT
 
 FILE = [("notes.txt", b"The launch is on Friday.")]

@@ -5,7 +5,7 @@ from sqlalchemy import select, update
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.api import UPLOAD_BLOCKED, SlackRefused
-from bot.store.erasure.erasing import forget_person
+from bot.store.erasure.forget import forget_person
 from bot.store.tables import pauses
 from graphs.coach.records import Reader
 from tests.graphs.coach.exports import export

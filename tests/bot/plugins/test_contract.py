@@ -5,7 +5,7 @@ import pytest
 from bot.engine import assistant
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
-from bot.store.erasure.erasing import forget_person
+from bot.store.erasure.forget import forget_person
 from bot.store.moving import move_to_postgres
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.errors import Failure

@@ -11,7 +11,7 @@ from sqlalchemy import select
 from bot.coach.forgetting import forget_coaching
 from bot.sandbox.reading import text_of
 from bot.store import tables
-from bot.store.erasure.erasing import expire, forget_person, forget_thread
+from bot.store.erasure.forget import expire, forget_person, forget_thread
 from bot.store.purging import Purger
 from graphs.coach.records import Reader
 from graphs.timeline.points import backwards

@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import select
 
 from bot.sandbox.reading import text_of
-from bot.store.erasure.erasing import expire, forget_person, forget_thread
+from bot.store.erasure.forget import expire, forget_person, forget_thread
 from graphs.sources.images import images
 from graphs.timeline.wording import in_full
 from tests.bot.office import BOT

@@ -3,7 +3,7 @@
 import aiohttp
 
 from bot.sandbox.reading import text_of
-from bot.store.erasure.erasing import expire, forget_person
+from bot.store.erasure.forget import expire, forget_person
 from bot.turns import dbos_queue, queue
 from tests.servers.model import Call, Hold
 

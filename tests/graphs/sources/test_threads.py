@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from bot.engine import open_engine
 from bot.settings import Settings
-from bot.store.erasure.erasing import forget_thread
+from bot.store.erasure.forget import forget_thread
 from graphs.assistant.state import question
 from graphs.attachments import File
 from graphs.context import Person, Place

@@ -9,7 +9,7 @@ from sqlalchemy import delete, select, union, update
 from bot.domain.thread import Thread
 from bot.engine import Engine
 from bot.store import tables
-from bot.store.erasure.authorship import threads_holding, threads_reading
+from bot.store.erasure.authors import threads_holding, threads_reading
 from bot.store.erasure.clicks import threads_with_clicks, unsign_clicks
 from bot.store.erasure.copies import forget_copies
 from bot.store.turn_records import ACTIVE
