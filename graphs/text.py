@@ -1,9 +1,11 @@
-"""Fitting text to where it is going: a count to its noun, a length, or a database."""
+"""Small jobs on text: a count and its noun, a length, a table's row, what a database takes."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_CELL_BORDER = re.compile(r"(?<!\\)\|")
 
 Span = tuple[int, int]
 """Where a piece of a text starts and ends."""
@@ -16,6 +18,19 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def shorten(text: str, limit: int) -> str:
     """At most `limit` characters, ending in an ellipsis if any were cut."""
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def row_cells(row: str) -> list[str]:
+    """Return the cells of a Markdown table's row, in which `\\|` stands for a bar."""
+    cells = _CELL_BORDER.split(row.strip().removeprefix("|"))
+    if len(cells) > 1 and not cells[-1]:
+        cells.pop()
+    return [cell.strip().replace("\\|", "|") for cell in cells]
+
+
+def table_row(cells: Iterable[str]) -> str:
+    """Return the Markdown row from which `row_cells` reads these cells."""
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def storable(value: Any) -> Any:

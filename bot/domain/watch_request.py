@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import time
-from difflib import get_close_matches
 
 from bot.domain.schedule import DAYS, EVERY_DAY, WEEKDAYS, Schedule, zone_named
 from graphs.watches.form import WatchForm
@@ -13,7 +12,6 @@ USUAL_TIME = time(9)
 INCOMPLETE = "Say how often, and what to watch."
 BAD_TIME = "That is not a time of day. Write it like 09:30 or 4pm."
 UNCLEAR = "I could not tell for sure when this should run, or where the question begins."
-BARE_NUMBER = "Is that number the hour, or the start of the question?"
 
 _END = r"(?:[:,]?\s+|$)"
 _OFTEN = re.compile(
@@ -31,27 +29,11 @@ _TIME = re.compile(
 )
 _ZONE = re.compile(rf"\(?(UTC|GMT|[a-z]+(?:/[\w-]+)+)\)?{_END}", re.I)
 
-# These only notice that the question may still hold some of the schedule. They read nothing.
-_HOUR = re.compile(rf"(?:[01]?\d|2[0-3]){_END}")
-_DAY_NAME = rf"(?:{'|'.join(DAYS)}|weekday|weekend)s?\b"
-_STRAY_WORDS = re.compile(
-    rf"^(?:(?:at|on|from|until|around|by)\s+(?:\d|the \d)|(?:and|or|to|except|but|only|every|each"
-    rf"|twice|through|starting|until|o['’]clock|uhr)\b|[-–]\s*\d|{_DAY_NAME}|\d\d?(?:[:.]\d\d\b|h))"
-    rf"|\b(?:except|(?:not|only) on)\s+(?:on\s+)?{_DAY_NAME}|\bevery\s+(?:other|second|two|\d)"
-    rf"|\b(?:(?:on|every)\s+{_DAY_NAME}|UTC|GMT)\W*$|^(?:UTC|GMT)\b"
-    r"|^(?:(?:mon|tues?|wed|thur?s?|fri|sat|sun)\b|(?:Africa|America|Asia|Australia|Europe)/)",
-    re.I,
-)
-_STRAY_DAY = re.compile(rf"\b{_DAY_NAME}", re.I)
-_STRAY_TIME = re.compile(
-    r"\b(?:\d\d?(?::\d\d|\s?[ap]\.?m\b)|at \d\d?\W*$|at (?:noon|night|lunch\w*|half|quarter)\b"
-    r"|midnight|midday|(?:in the|every|each) (?:morning|afternoon|evening|night))"
-    r"|^(?:at\b|(?:morning|afternoon|evening|night)s?\b|0\d{3}\b)|o['’]clock",
-    re.I,
-)
-_STRAY_ZONE = re.compile(
-    r"\(?(?:in|\+\d+|(?-i:[A-Z]{1,3}[SD]T)|[PMCE][SD]?T|[CEW]ES?T|[BIJK]ST|SGT|HKT|MSK|pacific|eastern"
-    r"|central|mountain|(?:[\w.]+ ){1,3}time(?: ?zone)?|\d\d? ?[ap]m)\b",
+# A question with any of this may hold some of the schedule, so the person confirms it in the form.
+_MAY_SAY_WHEN = re.compile(
+    r"^(?:[-–+(]|(?:0\d*|1?\d|2[0-4])\b|(?:at|on|in|from|to|and|or|except|until)\b|\w+/\w"
+    rf"|(?-i:[A-Z]{{1,3}}T)\b|{_DAY})"
+    rf"|\b(?:{'|'.join(DAYS)}|weekday|weekend|every|time|UTC|GMT|\d+(?::\d\d| ?[ap]m))s?\b",
     re.I,
 )
 
@@ -94,14 +76,7 @@ def from_wording(text: str) -> WatchRequest:
         return replace(request, problem=BAD_TIME)
     if clock and _may_be_evening(clock):
         return replace(request, problem=f"Is “{clock[0].strip()}” in the morning or the evening?")
-    is_unclear = (
-        _STRAY_WORDS.search(rest)
-        or (not days and (_STRAY_DAY.search(rest) or _starts_like_a_day(rest)))
-        or (not timezone and _STRAY_ZONE.match(rest) if clock else _STRAY_TIME.search(rest))
-    )
-    if is_unclear:
-        return replace(request, problem=UNCLEAR)
-    return replace(request, problem=BARE_NUMBER) if not clock and _HOUR.match(rest) else request
+    return replace(request, problem=UNCLEAR) if _MAY_SAY_WHEN.search(rest) else request
 
 
 def from_form(form: WatchForm, text: str) -> WatchRequest:
@@ -139,11 +114,6 @@ def _days_in(words: str) -> tuple[int, ...]:
     return tuple(
         sorted({short.index(day.title()) for day in re.findall(rf"\b{_DAY}", words, re.I)})
     )
-
-
-def _starts_like_a_day(text: str) -> bool:
-    word = text.removeprefix("on ").split()[0].title()
-    return bool(get_close_matches(word, DAYS, cutoff=0.8))
 
 
 def _clock_at_start(text: str) -> re.Match[str] | None:

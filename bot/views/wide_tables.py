@@ -3,9 +3,9 @@
 import re
 
 from bot.views.markdown import CONTAINERS, block_tokens
+from graphs.text import row_cells, table_row
 
 MAX_TABLE_COLUMNS = 20
-_BAR = re.compile(r"(?<!\\)\|")
 
 
 def narrow_tables(markdown: str) -> str:
@@ -23,17 +23,12 @@ def _narrowed(lines: list[str], *, is_nested: bool) -> list[str]:
     found = CONTAINERS.match(lines[0]) if is_nested else None
     opening = found[0] if found else ""
     margin = re.sub(r"[^\s>]", " ", opening)
-    rows = [_cells(line[len(opening) :]) for line in lines]
+    rows = [row_cells(line[len(opening) :]) for line in lines]
     width, step = len(rows[0]), MAX_TABLE_COLUMNS - 1
     if width <= MAX_TABLE_COLUMNS:
         return lines
     cut: list[str] = []
     for first in range(1, width, step):
         parts = ([row[0], *row[first : min(first + step, width)]] for row in rows)
-        cut += [*(f"{margin}| {' | '.join(cells)} |" for cells in parts), margin.rstrip()]
+        cut += [*(margin + table_row(cells) for cells in parts), margin.rstrip()]
     return [opening + cut[0][len(margin) :], *cut[1:]]
-
-
-def _cells(line: str) -> list[str]:
-    inner = re.sub(r"^\||(?<!\\)\|$", "", line.strip())
-    return [cell.strip() for cell in _BAR.split(inner)]

@@ -4,8 +4,7 @@ import re
 from itertools import zip_longest
 
 from graphs.check.statements import TABLE
-
-_BORDER = re.compile(r"(?<!\\)\|")
+from graphs.text import row_cells
 
 
 def quoted_lines(text: str, start: int, end: int) -> list[str]:
@@ -27,10 +26,5 @@ def quoted_lines(text: str, start: int, end: int) -> list[str]:
 
 
 def _with_headings(row: str, header: str) -> str:
-    pairs = zip_longest(_cells(header), _cells(row), fillvalue="")
+    pairs = zip_longest(row_cells(header), row_cells(row), fillvalue="")
     return " · ".join(f"{heading}: {cell}" if heading else cell for heading, cell in pairs if cell)
-
-
-def _cells(row: str) -> list[str]:
-    cells = _BORDER.split(row.strip().removeprefix("|"))
-    return [cell.strip().replace("\\|", "|") for cell in cells]

@@ -32,7 +32,10 @@ async def chat(state: State, runtime: Runtime[Context]) -> Update:
             notes.append(str(error))
     if reading["unread"]:
         unread = shorten(". ".join(reading["unread"]), 200)
-        sections.append(f"I logged and changed nothing for “{unread}”. I can act on:\n{WORDING}")
+        sections.append(
+            f"I logged and changed nothing for “{unread}”. Your own words need a capable model. "
+            f"Without one, I can act on:\n{WORDING}"
+        )
     return {"done": [*state["done"], "chat"], "sections": sections, "notes": notes}
 
 

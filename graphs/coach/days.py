@@ -9,8 +9,7 @@ from graphs.coach.importing.dates import MONTHS
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAY, _MONTH = "|".join(WEEKDAYS), "|".join(MONTHS)
-_NEAR = {"yesterday": -1, "last night": -1, "tomorrow": 1, "today": 0, "tonight": 0}
-_NEAR |= {f"this {part}": 0 for part in ("morning", "afternoon", "evening")}
+_NEAR = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _NUMBER, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:,? \d{4})?"
 DATE = rf"\d{{4}}-\d\d-\d\d|{_NUMBER} (?:{_MONTH}){_YEAR}|(?:{_MONTH}) {_NUMBER}{_YEAR}"
 DAY = rf"{'|'.join(_NEAR)}|(?:last )?(?:{_WEEKDAY})|{DATE}"
@@ -18,7 +17,10 @@ PERIOD = rf"{DAY}|(?:this|last|next) (?:week|month|year)|(?:{_MONTH})(?: \d{{4}}
 
 
 def read_day(words: str, today: date, *, ahead: bool) -> date:
-    """The day that a match of `DAY` names. Raises ValueError if it does not exist."""
+    """Return the day that a match of `DAY` names: the next such one if `ahead`, else the last.
+
+    Raises ValueError if it does not exist.
+    """
     if words in _NEAR:
         return today + timedelta(_NEAR[words])
     if (name := words.removeprefix("last ")) in WEEKDAYS:
@@ -26,9 +28,14 @@ def read_day(words: str, today: date, *, ahead: bool) -> date:
         if name != words:
             return today - timedelta(back or 7)
         return today + timedelta(-back % 7 if ahead else -back)
-    if day := written_date(words, today, ahead=ahead):
+    if "-" in words:
+        return date.fromisoformat(words)
+    number, *year = map(int, re.findall(r"\d+", words))
+    month = next(MONTHS[word] for word in words.replace(",", "").split() if word in MONTHS)
+    day = date(year[0] if year else today.year, month, number)
+    if year or day == today or (day > today) == ahead:
         return day
-    raise ValueError(f"“{words}” is not a day")
+    return day.replace(year=day.year + (1 if ahead else -1))
 
 
 def read_period(words: str, today: date, *, ahead: bool) -> tuple[date, date]:
@@ -52,23 +59,3 @@ def read_period(words: str, today: date, *, ahead: bool) -> tuple[date, date]:
         nearest = today.year + (month < today.month if ahead else -(month > today.month))
         year = int(second or nearest)
     return date(year, month, 1), date(year, month, calendar.monthrange(year, month)[1])
-
-
-def written_date(text: str, today: date, *, ahead: bool) -> date | None:
-    """2027-03-14, 14 March or March 14th. With no year, the next one if `ahead`, else the last."""
-    if iso := re.search(r"\b\d{4}-\d\d-\d\d\b", text):
-        return date.fromisoformat(iso[0])
-    if dotted := re.search(r"\b(\d\d?)\.(\d\d?)\.(\d{4})\b", text):
-        return date(*map(int, reversed(dotted.groups())))
-    month, day = "|".join(MONTHS), r"(?<![\d:.])(\d\d?)(?:st|nd|rd|th|\.)?"
-    year = r"(?:,? (\d{4}))?"
-    if match := re.search(rf"{day} (?:of |de )?({month})\b{year}", text):
-        number, name = match[1], match[2]
-    elif match := re.search(rf"\b({month})\.? {day}(?![\w:]){year}", text):
-        name, number = match[1], match[2]
-    else:
-        return None
-    found = date(int(match[3] or today.year), MONTHS[name], int(number))
-    if match[3] or found == today or (found > today) == ahead:
-        return found
-    return found.replace(year=found.year + (1 if ahead else -1))

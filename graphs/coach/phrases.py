@@ -1,12 +1,12 @@
-"""The wording that the coach understands without a model. Whatever else is said, it says so."""
+"""Reads requests in the coach's documented wording, which needs no model."""
 
 import re
 from datetime import date
 
 from graphs.coach.activity import Sport
-from graphs.coach.days import DATE, DAY, PERIOD, read_period
+from graphs.coach.days import DATE, PERIOD, read_period
 from graphs.coach.request import CoachRequest, Deletion, Figures
-from graphs.coach.typed_sessions import clauses_of, sessions_in
+from graphs.coach.typed_sessions import VERBS, clauses_of, sessions_in
 from graphs.coach.units import UNIT
 
 WORDING = """\
@@ -17,55 +17,32 @@ WORDING = """\
 - “show my plan” and “what is my run tomorrow?”"""
 
 _SPORTS: dict[Sport, str] = {"run": "run", "ride": "rid|cycl", "swim": "swim"}
-_SESSION = r"(?:session|activity|activities|workout|run|ride|swim)s?"
+_SESSION = r"(?:session|run|ride|swim)s?"
 _TRAINING = r"(?:training|running|cycling|swimming)"
 _WHEN = rf"(?: (?:in |on |for )?(?P<period>{PERIOD}))?"
-_WEEKS = r"(?: (?:over|for|in)(?: the last)? (?P<weeks>\d{1,3}) weeks)?"
-_RACE = rf"(?:(?:half[ -])?marathon|[\d.]+ ?(?:km?|miles?)|{_TRAINING}|race)"
-_MAKE = r"(?:make|create) (?:me )?an? (?:new )?(?:\d\d?[ -]week )?"
+_WEEKS = r"(?: over (?P<weeks>\d{1,3}) weeks)?"
+_RACE = rf"(?:(?:half[ -])?marathon|[\d.]+ ?(?:km?|miles?)|{_TRAINING})"
+_MAKE = r"make (?:me )?an? (?:new )?(?:\d\d?[ -]week )?"
 _WORDS = {
-    "delete": rf"(?:delete|remove|undo) my (?:last|latest) {_SESSION}",
-    "trends": rf"(?:how(?: is|'s) my {_TRAINING}(?: going)?|see how my {_TRAINING} is going"
-    rf"|show my (?:{_TRAINING} )?trends?|sync (?:with )?strava){_WEEKS}",
-    "recent": rf"(?:show|list) my (?:recent |latest |last )?{_SESSION}{_WHEN}",
-    "total": rf"how (?:far|much|many (?:km|miles)) (?:did|have) i (?:run|ride|cycle|swim){_WHEN}",
-    "plan": rf"(?:show|what(?: is|'s)) my (?:(?:{_RACE} )?plan|next {_SESSION}"
-    rf"|{_SESSION}(?= )){_WHEN}",
+    "delete": rf"delete my last {_SESSION}",
+    "trends": rf"(?:how(?: is|'s) my {_TRAINING} going|see how my {_TRAINING} is going){_WEEKS}",
+    "recent": rf"show my recent {_SESSION}",
+    "total": rf"how far did i (?:run|ride|cycle|swim){_WHEN}",
+    "plan": rf"(?:show|what(?: is|'s)) my (?:(?:{_RACE} )?plan|{_SESSION}(?= )){_WHEN}",
     # What stands around this is for the planner, whose card says which wishes it can follow.
-    "planner": rf"(?:.*, )?(?:(?:adjust|change|update) my (?:{_RACE} )?plan\b"
-    rf"|{_MAKE}(?:(?:{_RACE} )+plan\b|plan for an? {_RACE})"
-    rf"|{_MAKE}plan(?:\??$|,| for (?:{DATE}))).*",
+    "planner": rf"(?:.*, )?(?:adjust my (?:{_RACE} )?plan\b|{_MAKE}(?:{_RACE} )+plan\b"
+    rf"|{_MAKE}plan(?:\??$|,| for (?:{DATE}|an? {_RACE}))).*",
 }
 _PHRASES = {
-    name: re.compile(rf"(?:coach[,:] )?(?:can you )?(?:please )?(?:{words})\??")
+    name: re.compile(rf"(?:coach[,:] )?(?:please )?(?:{words})\??")
     for name, words in _WORDS.items()
 }
-# Near misses. They only send a message to the coach, which then shows its wording. Any that is
-# missed here goes to a web search, with no word that nothing was logged.
-_LENGTH = rf"(?:\d ?(?:{UNIT})\b(?! (?:of|rows|run rate))|marathon)"
-_SPORT_NOUN = r"(?:run|jog|ride|bike|swim)\b"
-_OF_ONESELF = rf"(?:^|\b(?:i|we|just|and|ai|hoy|ayer|{DAY}),? )"
-_DID = rf"{_OF_ONESELF}(?:ran|jogged|rode|cycled|biked|swam|couru|pedale|nage|corri|nade)"
-_NEAR_MISSES = (
-    r"^coach[,:]",
-    r"\bmy (?:(?:last|latest|next|long|longest|weekly|easy|half|left|right)[ -]){0,2}(?:runs?"
-    r"|running|rides?|swims?|cycling|swimming|workouts?|pace|mileage|marathon|\d\d? ?k|heart rate"
-    r"|strava|knee|shin|calf|achilles|ankle|training(?: plan|\W*$| (?:been|go)))\b",
-    rf"{_DID} (?:(?:an?|about|for|easy|half) ?-?)*[\d.,]*(?:{_LENGTH}|\d ?min|\dh|hours?\b)",
-    rf"^(?:(?:i|just) )*(?:did|finished|log) (?:an? )?[\d.,]*{_LENGTH}(?:\W*$| (?:in|at|{DAY})\b)",
-    rf"^(?!wh|how).*{_LENGTH} (?:(?:easy|long|tempo|trail) )?{_SPORT_NOUN}",
-    rf"\bwent for an? {_SPORT_NOUN}",
-    r"^(?=.*\d ?k?m\b).*\bge(?:laufen|radelt|schwommen)\b",
-    r"\b(?:an?|my) (?:(?:half[ -])?marathon|running|cycling|swim|(?:5|10) ?k) (?:training )?plan\b",
-    r"\b(?:plan|train|training) for an? (?:(?:half[ -])?marathon|(?:5|10) ?k)\b",
-    r"\b(?:did|have|should|can) i (?:run|ride|swim|train|cycle)"
-    rf"(?:\W*$| (?:in |on )?(?:{PERIOD})\b)",
-)
-_ABOUT_TRAINING = re.compile("|".join(_NEAR_MISSES))
+# These reach the coach even if the rest is not understood, so that it says nothing was logged.
+_OPENING = re.compile(rf"coach[,:]|(?:i )?(?:{'|'.join(VERBS)}) [\d.,]+ ?(?:{UNIT})\b(?! of)")
 
 
 def read_phrases(text: str, today: date) -> tuple[CoachRequest, list[str]]:
-    """What the message asks for in the documented wording, and its clauses that are not in it."""
+    """Return what the message asks for, and its clauses that are not in the documented wording."""
     clauses = clauses_of(text)
     told = sessions_in(clauses, today)
     request, unread = CoachRequest(log=list(told.values())), []
@@ -76,10 +53,10 @@ def read_phrases(text: str, today: date) -> tuple[CoachRequest, list[str]]:
 
 
 def is_about_training(text: str) -> bool:
-    """Whether a message is the coach's, where no capable model can tell."""
+    """Return True if the message has the coach's wording or starts with "coach:"."""
     clauses = clauses_of(text)
     _, unread = read_phrases(text, date.max.replace(year=3000))  # any day will do
-    return unread != clauses or any(map(_ABOUT_TRAINING.search, clauses))
+    return unread != clauses or any(map(_OPENING.match, clauses))
 
 
 def sport_in(text: str) -> Sport | None:

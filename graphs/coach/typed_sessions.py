@@ -26,9 +26,7 @@ _PARTS = re.compile(
     rf"|(?P<sport>{'|'.join(_SPORTS)}))\b"
 )
 # Any other word could change the meaning ("not", "should", "of cable"), so it is not read.
-_FILLER = re.compile(
-    r"(?:[\s,.!]|\b(?:i|just|an?|in|on|for|and|log|did|went|finished|got back from|easy|long)\b)*"
-)
+_FILLER = re.compile(r"(?:[\s,.!]|\b(?:coach:?|i|an?|in|on|and)(?!\w))*")
 
 
 def session_of(told: ToldSession, today: date, zone: tzinfo) -> Activity:
@@ -88,10 +86,8 @@ def told_in(clause: str, today: date) -> ToldSession | None:
     sport = _SPORTS[parts["sport"]]
     minutes = int(parts.get("hours", 0)) * 60 + int(parts.get("past", parts.get("minutes", 0)))
     seconds = read_clock(parts.get("clock", "0:00")) or minutes * 60
-    if not (seconds or parts["sport"] in VERBS or re.search("log|did|went|finished|back", clause)):
+    if not (seconds or parts["sport"] in VERBS):
         return None  # "10 km run on Sunday" may be still to come
-    if 0 < seconds < min(15 * 60, read_distance(parts["distance"]) / _FASTEST[sport]):
-        seconds *= 60 if "clock" in parts else 1  # "21 km in 1:45" is hours and minutes
     try:
         day = read_day(parts.get("day", "today"), today, ahead=False)
     except ValueError:

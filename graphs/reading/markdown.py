@@ -13,6 +13,7 @@ from graphs.reading import layout
 from graphs.reading.grid import Cell, write_table
 from graphs.reading.inline import Run, join_runs, note_mark, strike
 from graphs.reading.layout import Document, first_heading, join_blocks, unwrap
+from graphs.text import row_cells
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n(\w[\w -]*[:=].*?)\n\1 *(?:\n|\Z)", re.DOTALL)
 _FRONT_TITLE = re.compile(r"""^title *[:=] *["']?(.+?)["']?$""", re.MULTILINE)
@@ -31,7 +32,7 @@ _HTML_BLOCK = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
-_CELL_END = re.compile(r"(?<!\\)\|")
+
 _LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,3}[.)]|!!!|:) ")
 _JUMP = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")
 _DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]: +\S+.*\n?", re.MULTILINE)
@@ -169,8 +170,7 @@ class _Markdown:
         return layout.heading(level, text, (ending and ending[1]) or anchor)
 
     def _row(self, line: str) -> list[Cell]:
-        cells = _CELL_END.split(line.strip().removeprefix("|"))
-        return [Cell(self._cell(cell.replace("\\|", "|"))) for cell in cells]
+        return [Cell(self._cell(cell)) for cell in row_cells(line)]
 
     def _cell(self, source: str) -> str:
         if "`" in source or not _ICON.search(source):

@@ -1,6 +1,7 @@
 """Cuts text into sentences, word for word and in linear time."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 # A sentence keeps the quotes, emphasis and citations that follow its full stop.
@@ -12,7 +13,8 @@ _BOUNDARY = re.compile(
 _NEXT = re.compile(r"""\s+["'“‘«(\[*_¿¡]{0,4}(\w{1,20}|\S)(\.?)""")
 _LAST_WORD = re.compile(r"[\w.]*\Z")
 _BLOCK = re.compile(r"[-*+•]\s|\d{1,3}[.)]\s|#{1,6}\s|[|>]|```")
-_INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]|[A-ZÀ-ÞА-Я]")
+_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")  # "U.S", before its last full stop
+_BOLD = re.compile(r"(?<![A-Za-z\d*_])(\*\*|__)(?![\s.,])[^\n]{1,500}?(?<!\s)\1(?![A-Za-z\d])")
 _SHORT_LINE = 50
 
 
@@ -57,12 +59,15 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _ends(text: str) -> Iterator[int]:
     line_start = 0
+    bold = deque(match.span() for match in _BOLD.finditer(text))
     for match in _BOUNDARY.finditer(text):
+        while bold and bold[0][1] <= match.end():
+            bold.popleft()
         if match["newline"]:
             if _ends_block(text[line_start : match.start()].strip(), match):
                 yield match.start()
             line_start = match.end()
-        elif _ends_sentence(match, line_start):
+        elif not (bold and bold[0][0] < match.end()) and _ends_sentence(match, line_start):
             yield match.end()
     yield len(text)
 
@@ -87,12 +92,12 @@ def _ends_sentence(stop: re.Match[str], line_start: int) -> bool:
     word, dotted = following.groups()
     if (word.islower() and stop[0][-1] not in "]】") or word in ",;:)":
         return False
-    if stop[0] != ".":
+    if stop["stop"] != "." or stop[0][-1] in "]】":
         return True
 
     before = text[max(line_start, at - 20) : at]
-    last = match[0] if (match := _LAST_WORD.search(before)) else ""
-    if last.isdigit():
+    last = match[0].lstrip("_") if (match := _LAST_WORD.search(before)) else ""
+    if last.isdigit() and stop[0] == ".":
         numbers_an_item = len(last) <= 3 and at - len(last) == line_start
         is_ordinal = word in _GERMAN_ORDINAL_NOUNS or _GERMAN_ARTICLE.search(before)
         return not (numbers_an_item or (len(last) <= 2 and is_ordinal))
@@ -100,6 +105,7 @@ def _ends_sentence(stop: re.Match[str], line_start: int) -> bool:
         return False
     if before.endswith(("°C", "°F")):
         return True
-    if last.lower() in _SOMETIMES_LAST or _INITIALS.fullmatch(last) or last == "z":
+    is_initial = len(last) == 1 and (last.isupper() or last == "z")
+    if is_initial or last.lower() in _SOMETIMES_LAST or _DOTTED.fullmatch(last):
         return word in _OPENERS and not dotted
     return True

@@ -87,14 +87,13 @@ def deliver(answer: Answer, state: State) -> Update:
 
 
 async def _thread(state: State, context: Context) -> Thread:
-    cited = [] if state["digging"] else state.get("kept", [])
     if not (supplied := state["pinned"]):
-        return Thread(cited=cited)
+        return Thread()
     opening = [p for p in state["passages"] if source_of(p) == canonical(supplied[0])]
     # Of a long source the evidence has scattered parts. A watch must keep to those that are new.
     if supplied[0] in state.get("partial", {}) and not state["old"]:
         opening = (await open_source(supplied[0], context)).passages
-    return Thread(supplied, opening, cited)
+    return Thread(supplied, opening)
 
 
 def _are_messages(state: State) -> bool:

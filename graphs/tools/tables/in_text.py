@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from graphs.reading.grid import YEAR
 from graphs.reading.sheets.cells import is_blank, read_amount
+from graphs.text import row_cells
 
 _SEPARATORS = "\t|;,"
 _FEWEST_ROWS = 3  # with the headings
@@ -56,7 +57,7 @@ def _tables(lines: list[str], separator: str) -> Iterator[tuple[int, int, Rows]]
 
 def _cells(line: str, separator: str) -> list[str]:
     if separator == "|":
-        line = line.strip().removeprefix("|").removesuffix("|")
+        return row_cells(line)
     try:
         row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:

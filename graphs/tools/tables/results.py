@@ -11,6 +11,7 @@ from typing import Any
 
 from graphs.errors import Failure
 from graphs.reading.sheets.cells import escape_formula
+from graphs.text import table_row
 from graphs.tools.charts import MAX_SERIES, ChartKind, Panel, Series, draw
 from graphs.tools.tables.query import QueryResult
 from graphs.tools.tables.table import clipped
@@ -88,4 +89,4 @@ def _label(value: Any) -> str:
 
 
 def _line(cells: list[str]) -> str:
-    return "| " + " | ".join(clipped(cell, 300).replace("|", "\\|") for cell in cells) + " |"
+    return table_row(clipped(cell, 300) for cell in cells)

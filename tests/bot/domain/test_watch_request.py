@@ -61,7 +61,6 @@ def test_the_documented_wording_is_taken(words, schedule, question):
         "Friday Oslo news",
         "weekly mon-fri Oslo news",
         "weekly mon thu Oslo news",
-        "weekly Thurdsay Oslo news",
         "daily 8 o'clock Oslo news",
         "daily 0800 Oslo news",
         "daily 9am Europe/Olso Oslo news",

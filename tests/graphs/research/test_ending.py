@@ -41,9 +41,3 @@ async def test_a_long_source_that_matches_nothing_is_quoted_from_its_start(desk_
     assert numbers[0] == 0 and numbers == sorted(numbers) and numbers[-1] < 50
 
 
-async def test_a_follow_up_quotes_what_the_last_answer_cited(desk_with, web):
-    web.add("Bakeries", "Breakfast rolls are included. Breakfast is included daily.")
-    hotel = passage("Travel", "The maximum hotel rate is £180 a night, including breakfast.")
-    desk = await desk_with(llm_provider="none", llm_base_url=None)
-    answer = await desk.ask("does that include breakfast?", cited=[hotel], known=[hotel])
-    assert answer.claims[0].passages == [hotel]

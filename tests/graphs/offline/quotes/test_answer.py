@@ -1,8 +1,11 @@
+import asyncio
+
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.offline.quotes import NOTHING_FOUND, quote, quote_best
+from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.offline.quotes.excerpts import excerpts
+from graphs.offline.quotes.thread import Thread
 from graphs.settings import GraphSettings
 from graphs.sources.library import Library
 from tests.graphs.research.desk import passage
@@ -17,6 +20,22 @@ CONTRACT = (
     "3. Termination\nEither party may terminate with 90 days' written notice, sent by post.\n"
     "4. Liability\nThe maximum liability of either party is £500,000."
 )
+
+
+class NoEmbeddings:
+    """A library that ranks by keyword alone."""
+
+    documents = property(lambda self: self)
+
+    async def closeness(self, passages, queries):
+        return [{}]
+
+    async def rarities(self, query):
+        return {}
+
+
+def quote(question, passages, **more):
+    return asyncio.run(quote_best(NoEmbeddings(), question, passages, **more))
 
 
 def test_a_table_is_quoted_by_the_row():
@@ -84,7 +103,8 @@ def test_three_are_quoted_best_first_and_the_next_are_named():
 
 
 def test_a_file_that_matches_nothing_is_said_to_be_quoted_from_its_opening():
-    answer = quote("Summarise this", [passage("Supply", CONTRACT, "file")])
+    file = [passage("Supply", CONTRACT, "file")]
+    answer = quote("Summarise this", file, thread=Thread(["file:Supply"], opening=file))
     assert answer.text.startswith("Nothing in what you gave me matches")
     assert answer.claims[0].sentence.startswith("Supply Agreement This agreement is made")
 

@@ -1,7 +1,6 @@
-from graphs.offline.quotes import NOTHING_FOUND, quote_best
+from graphs.offline.quotes import quote_best
 from graphs.offline.quotes.answer import OPENING
 from graphs.offline.quotes.thread import Thread
-from graphs.sources.selection import key_of
 from tests.graphs.research.desk import passage
 
 BACKUP = passage("Backup", "Pro costs $28 a month.")
@@ -42,10 +41,3 @@ async def test_a_file_on_another_subject_does_not():
 async def test_meaning_alone_finds_a_passage_in_a_file():
     answer = await Meanings((NEW, 0.8)).ask("What is the price?", FILES)
     assert quoted(answer) == [NEW] and not answer.text.startswith(OPENING)
-
-
-async def test_a_follow_up_is_answered_by_what_was_just_cited():
-    library, thread = Meanings((HOTEL, 0.35), (BACKUP, 0.4)), Thread(cited=[key_of(HOTEL)])
-    assert quoted(await library.ask("does that include breakfast?", thread)) == [HOTEL]
-    assert (await library.ask("does that include breakfast?", Thread())).text == NOTHING_FOUND
-    assert (await library.ask("does that include parking?", thread)).text == NOTHING_FOUND
