@@ -34,7 +34,7 @@ def import_(
     from bot.settings import is_slack_id, load_settings
     from bot.store.database import open_database
     from bot.store.fence import Fence
-    from graphs.coach.importing.receipt import import_file
+    from graphs.coach.importers.receipt import import_file
     from graphs.coach.records import Records
 
     settings = load_settings()

@@ -1,7 +1,8 @@
-"""One training session, and the names that sports go by."""
+"""Training sessions, and the names that sports go by."""
 
 import re
 import unicodedata
+from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -68,3 +69,12 @@ def sport_named(name: str) -> Sport | Literal["other"]:
 
 def monday_of(day: date) -> date:
     return day - timedelta(day.weekday())
+
+
+@dataclass
+class ParsedFile:
+    """The activities that were read from a file."""
+
+    activities: list[Activity] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # "line 7: it has no date"
+    notes: list[str] = field(default_factory=list)  # what had to be assumed

@@ -5,7 +5,7 @@ from langgraph.runtime import Runtime
 from graphs.coach.phrases import WORDING
 from graphs.coach.plans.notation import write_plan
 from graphs.coach.state import State, Update, reader, remembered
-from graphs.coach.supervising import digest, reading_of
+from graphs.coach.supervisor import digest, parsed_request
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
@@ -20,7 +20,7 @@ for pain, advise seeing a professional."""
 async def chat(state: State, runtime: Runtime[Context]) -> Update:
     context, sections, notes = runtime.context, list(state["sections"]), list(state["notes"])
     emit(Working(label="Chat"))
-    reading = await reading_of(state, context)
+    reading = await parsed_request(state, context)
     if problem := reading["problem"] or context.models.missing:
         notes.append(problem)
     else:

@@ -1,30 +1,49 @@
-"""The data agent: it syncs, logs and deletes sessions, and shows figures."""
+"""The data agent: it syncs, logs and deletes sessions, and shows figures that code works out."""
 
-from datetime import datetime
+import asyncio
+from datetime import date, datetime
 
 from langgraph.runtime import Runtime
 
-from graphs.coach import wording
+from graphs.coach import descriptions
+from graphs.coach.activity import SPORTS, Activity
+from graphs.coach.chart import draw_trend
+from graphs.coach.plans.notation import write_plan
 from graphs.coach.request import CoachRequest, Figures, ToldSession
-from graphs.coach.showing import show
-from graphs.coach.state import State, Update, logged_before_correction, records, request_of, zone_of
-from graphs.coach.strava.link import Link
-from graphs.coach.strava.sync import sync
-from graphs.coach.supervising import reading_of
+from graphs.coach.state import (
+    State,
+    Update,
+    logged_before_correction,
+    progress_of,
+    reader,
+    records,
+    request_of,
+    zone_of,
+)
+from graphs.coach.strava.link import Link, sync
+from graphs.coach.supervisor import parsed_request
+from graphs.coach.trends import trend, weeks_back
 from graphs.coach.typed_sessions import session_of
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Pause, Working, ask_person, emit
+from graphs.events import Attachment, Pause, Working, ask_person, emit
 
 UNDO = "If that is wrong, say “delete my last session”."
 REPLACED = "That replaces what I had logged before your correction:"
 NOT_CORRECTED = "So I logged nothing either, since a session might then count twice."
+NOTHING_YET = (
+    "I have no training of yours yet. Drop Strava's activities.csv or export zip, or a GPX, TCX or "
+    "FIT file here, or tell me: “ran 8 km in 42:10 today”."
+)
+NO_PLAN = "You have no plan yet. Ask for one: “make a half marathon plan for 14 March”."
+MOST_LISTED = 40
+_EARLIEST = date(1971, 1, 1)
 
 
 async def data(state: State, runtime: Runtime[Context]) -> Update:
     context = runtime.context
     emit(Working(label="Data"))
-    reading = await reading_of(state, context)
+    reading = await parsed_request(state, context)
     request = CoachRequest.model_validate(reading["request"])
     sections = [await _delete(reading["to_delete"], context)] if request.delete else []
     notes = await _sync(context)
@@ -80,9 +99,9 @@ async def _log(told: list[ToldSession], state: State, context: Context, *, is_pa
         for session in wrong:
             await mine.remove(session.key)
         if wrong:
-            lines.insert(0, f"{REPLACED}\n{wording.sessions(wrong, units, zone)}")
+            lines.insert(0, f"{REPLACED}\n{descriptions.sessions(wrong, units, zone)}")
         verb = "Logged" if await mine.log(sound, request_of(state, context)) else "Already logged"
-        lines = [f"{verb}:\n{wording.sessions(sound, units, zone)}", *lines, UNDO]
+        lines = [f"{verb}:\n{descriptions.sessions(sound, units, zone)}", *lines, UNDO]
     return "\n\n".join(lines)
 
 
@@ -93,7 +112,7 @@ async def _delete(key: str, context: Context) -> str:
     mine = records(context)
     if not (session := await mine.activity(key)):
         return "That session is already deleted."
-    listed = wording.sessions([session], (await mine.profile()).units, zone_of(context))
+    listed = descriptions.sessions([session], (await mine.profile()).units, zone_of(context))
     if context.repeats_work:
         text = f"This run repeats an earlier request, which may have meant another one.\n{listed}"
         pause = Pause(kind="approval", title="Delete this session?", text=text)
@@ -101,3 +120,80 @@ async def _delete(key: str, context: Context) -> str:
             return "Nothing was deleted."
     await mine.remove(key)
     return f"Deleted:\n{listed}"
+
+
+async def show(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
+    """Markdown, and any charts."""
+    if wanted.view == "plan":
+        return await _planned(wanted, context), []
+    if not await reader(context).count():
+        return NOTHING_YET, []
+    if wanted.view == "total" or (wanted.view == "recent" and wanted.first):
+        return await _period(wanted, context), []
+    if wanted.view == "recent":
+        return await _latest(wanted, context), []
+    return await _trends(wanted, context)
+
+
+async def _latest(wanted: Figures, context: Context) -> str:
+    mine = reader(context)
+    latest = await mine.latest(10, wanted.sport) or await mine.latest(10)
+    listed = descriptions.sessions(latest, (await mine.profile()).units, zone_of(context))
+    return f"Your latest sessions:\n{listed}"
+
+
+async def _period(wanted: Figures, context: Context) -> str:
+    mine, zone = reader(context), zone_of(context)
+    first, last = max(wanted.first or _EARLIEST, _EARLIEST), wanted.last or context.today
+    if first > context.today:
+        return f"{first} is still to come."
+    last = max(first, min(last, context.today))
+    done = _of_sport(await mine.between(first, last, zone), wanted)
+    when = descriptions.period(first if wanted.first or not done else done[0].day(zone), last)
+    if not done:
+        return f"I have no {wanted.sport or 'session'} of yours {when}."
+    units = (await mine.profile()).units
+    lines = descriptions.total_lines(done, units, when)
+    if wanted.view == "recent":
+        more = f"The last {MOST_LISTED}:\n" * (len(done) > MOST_LISTED)
+        lines.append(more + descriptions.sessions(done[-MOST_LISTED:], units, zone))
+    return "\n\n".join(lines)
+
+
+async def _planned(wanted: Figures, context: Context) -> str:
+    mine, today = reader(context), context.today
+    if not (plan := await mine.plan()):
+        return NO_PLAN
+    units, ahead = (await mine.profile()).units, plan.from_day(today)
+    if not wanted.first:
+        weeks = "\n".join(f"- Week of {week}" for week in write_plan(ahead, units)) if ahead else ""
+        return f"{await progress_of(plan, context)}\n\n{weeks or 'It has ended.'}"
+    first, last = wanted.first, wanted.last or wanted.first
+    if due := [session for session in plan.sessions if first <= session.day <= last]:
+        return f"Your plan for {plan.goal.name}:\n{descriptions.planned(due, units)}"
+    following = [session for session in plan.sessions if session.day > last][:1]
+    then = (
+        f"Next:\n{descriptions.planned(following, units)}" if following else "The plan ends before."
+    )
+    return f"Nothing is planned {descriptions.period(first, last)}. {then}"
+
+
+async def _trends(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
+    mine, today, zone = reader(context), context.today, zone_of(context)
+    units, weeks = (await mine.profile()).units, min(max(wanted.weeks, 2), 104)
+    lately = _of_sport(await mine.between(weeks_back(today, weeks), today, zone), wanted)
+    if not (sports := [sport for sport in SPORTS if any(a.sport == sport for a in lately)]):
+        listed = await _latest(wanted, context)
+        return f"I have nothing of that kind from the last {weeks} weeks. {listed}", []
+    first, last = await mine.first_and_last_day(zone)
+    trends = [trend(lately, sport, weeks, today, zone, (first, last)) for sport in sports]
+    parts = [descriptions.trend_table(each, units) for each in trends]
+    if last < weeks_back(today, 1):
+        parts.append(f"Nothing is recorded since {last}.")
+    if plan := await mine.plan():
+        parts.append(await progress_of(plan, context))
+    return "\n\n".join(parts), [await asyncio.to_thread(draw_trend, each, units) for each in trends]
+
+
+def _of_sport(activities: list[Activity], wanted: Figures) -> list[Activity]:
+    return [activity for activity in activities if wanted.sport in (None, activity.sport)]

@@ -5,7 +5,7 @@ import re
 from datetime import date, timedelta
 
 from graphs.coach.activity import monday_of
-from graphs.coach.importing.dates import MONTHS
+from graphs.coach.importers.cells import MONTHS
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAY, _MONTH = "|".join(WEEKDAYS), "|".join(MONTHS)

@@ -12,9 +12,9 @@ from graphs.coach.narration import NARRATION
 from graphs.coach.pain import SEE_A_PROFESSIONAL, mentions_pain
 from graphs.coach.phrases import is_about_training
 from graphs.coach.plans import graph as planning
-from graphs.coach.plans.deciding import PLAN_CARD
+from graphs.coach.plans.approval import PLAN_CARD
 from graphs.coach.state import State, Update
-from graphs.coach.supervising import supervisor
+from graphs.coach.supervisor import supervisor
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Nest, call, nest

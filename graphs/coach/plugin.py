@@ -5,9 +5,9 @@ from typing import IO
 from graphs.coach import tables
 from graphs.coach.export import erase
 from graphs.coach.graph import COACH
-from graphs.coach.importing.files import TRACK_SUFFIXES
-from graphs.coach.importing.receipt import import_file
-from graphs.coach.importing.strava_csv import is_export
+from graphs.coach.importers.files import TRACK_SUFFIXES
+from graphs.coach.importers.receipt import import_file
+from graphs.coach.importers.strava_csv import is_export
 from graphs.coach.state import records, zone_of
 from graphs.context import Context
 from graphs.plugins.contract import FileImporter, Imported, Plugin

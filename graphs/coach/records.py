@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.coach import tables
 from graphs.coach.activity import Activity, Source
-from graphs.coach.matching import DAY, merge
+from graphs.coach.dedup import DAY, merge
 from graphs.coach.plan import Plan
 from graphs.coach.profile import Profile
 from graphs.database import insert, overwrite, upsert

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
-from graphs.coach import wording
+from graphs.coach import descriptions
 from graphs.coach.activity import Activity
 from graphs.coach.plan import Plan
 from graphs.coach.records import Reader, Records
@@ -20,7 +20,7 @@ MOST_MEMORIES = 60
 Update = dict[str, Any]
 
 
-class Reading(TypedDict):
+class ParsedRequest(TypedDict):
     """What the supervisor made of a question."""
 
     question: str
@@ -35,7 +35,7 @@ class State(TypedDict):
     conversation: str
     question_id: str  # this and the next are missing in a run that 0.1 paused
     is_corrected: bool
-    reading: Reading | None  # missing in a run that 0.1 paused
+    reading: ParsedRequest | None  # missing in a run that 0.1 paused
 
     agent: str  # the next one; empty to end
     done: list[str]
@@ -67,7 +67,7 @@ async def logged_before_correction(state: State, context: Context) -> list[Activ
 async def progress_of(plan: Plan, context: Context) -> str:
     today, zone = context.today, zone_of(context)
     since = await reader(context).between(plan.sessions[0].day - timedelta(1), today, zone)
-    return wording.progress(plan, completion(plan, since, today, zone))
+    return descriptions.progress(plan, completion(plan, since, today, zone))
 
 
 async def remembered(runtime: Runtime[Context]) -> list[str]:

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from langgraph.graph import END, START, StateGraph
 
-from graphs.coach.plans.deciding import approve, save
-from graphs.coach.plans.drafting import critique, draft, revise, study_athlete
+from graphs.coach.plans.approval import approve, save
+from graphs.coach.plans.drafts import critique, draft, revise, study_athlete
 from graphs.coach.plans.state import Request, Result, State
 from graphs.context import Context
 

@@ -7,7 +7,7 @@ from graphs.coach.activity import Sport, monday_of
 from graphs.coach.plan import MAX_WEEKS, Goal, Kind, Plan, Session, mondays
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.checks import GENTLE_DAYS, STEP, prepares, race_in_reach, taper_shares
-from graphs.coach.plans.limiting import shortened, within_limits
+from graphs.coach.plans.limits import shortened, within_limits
 
 DEFAULT_WEEKS = 8
 _RECOVERY = 0.75  # every fourth week

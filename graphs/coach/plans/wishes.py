@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from graphs.coach import wording
+from graphs.coach import descriptions
 from graphs.coach.activity import Sport, folded
 from graphs.coach.days import DATE, WEEKDAYS, read_day
 from graphs.coach.pain import mentions_pain
@@ -154,7 +154,7 @@ def _race_in(text: str) -> tuple[str, float | None]:
 def _prompt(question: str, background: Background, today: date) -> str:
     goal = background.goal
     lines = [
-        wording.calendar_around(today),
+        descriptions.calendar_around(today),
         *(f"Profile: {fact}" for fact in background.profile.facts()),
         f"Plan in force: {goal.name}, race date {goal.race_date or 'not set'}"
         if goal

@@ -1,10 +1,12 @@
-"""A person's link to Strava: consent, encrypted tokens and their refresh, and disconnecting."""
+"""A person's link to Strava: consent, encrypted tokens, syncing and disconnecting."""
 
 import asyncio
 import base64
 import hashlib
 import secrets
 import time
+from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from cryptography.fernet import Fernet, InvalidToken
@@ -12,7 +14,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.coach.records import Records
-from graphs.coach.strava.client import TIMEOUT, StravaClient, Tokens, Unauthorised
+from graphs.coach.strava.client import TIMEOUT, Page, StravaClient, Tokens, Unauthorised
 from graphs.coach.tables import strava_links as links
 from graphs.coach.tables import strava_states as states
 from graphs.database import overwrite, upsert
@@ -22,6 +24,7 @@ from graphs.settings.coach import CoachSettings
 STATE_SECONDS = 15 * 60
 _LEASE_SECONDS = TIMEOUT + 10
 _EXPIRY_MARGIN = 5 * 60
+_LOOK_BACK = 7 * 86_400  # a watch may upload days after the session
 
 
 class Link:
@@ -128,3 +131,39 @@ async def claim_state(database: AsyncEngine, state: str) -> str:
 
 def _digest(state: str) -> str:
     return hashlib.sha256(state.encode(errors="replace")).hexdigest()
+
+
+@dataclass
+class Synced:
+    added: int = 0
+    unreadable: int = 0
+    limited_until: int = 0  # set if Strava's rate limit cut it short
+
+
+async def sync(link: Link) -> Synced:
+    """Each page is stored as it comes, so the next sync goes on from where this one stopped."""
+    synced = Synced()
+    newest = await link.synced_to() or 0
+    after = max(newest - _LOOK_BACK, 1)  # with `after`, Strava lists the oldest first
+    for number in count(1):
+        if (until := await link.limited_until()) > time.time():
+            synced.limited_until = until
+            break
+        page = await _page(link, after, number)
+        synced.added += await link.records.add(page.activities)
+        synced.unreadable += page.unreadable
+        newest = min(max([newest, *(a.started for a in page.activities)]), int(time.time()))
+        if not await link.update(synced_to=newest, limited_until=page.limited_until):
+            await link.records.remove_from("strava")  # disconnected meanwhile
+            return Synced()
+        if page.last:
+            break
+    return synced
+
+
+async def _page(link: Link, after: int, number: int) -> Page:
+    tokens = await link.tokens()
+    try:
+        return await link.client.activities(tokens, after, number)
+    except Unauthorised:
+        return await link.client.activities(await link.tokens(refused=tokens), after, number)

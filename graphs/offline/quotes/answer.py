@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from graphs.check.citations.markup import literal
@@ -12,6 +12,7 @@ from graphs.evidence import Passage
 from graphs.offline.quotes.excerpts import Excerpt, excerpts
 from graphs.offline.quotes.scoring import Match, Weights, first_of_each_source, matches
 from graphs.offline.quotes.thread import Thread
+from graphs.reading.sentences import split_sentences
 from graphs.sources.library import Library
 from graphs.sources.links import without_links
 from graphs.sources.numbering import source_key, sources_of
@@ -20,7 +21,9 @@ MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
 _WORTH_NAMING = 0.2  # of the best passage's score
 _SAME_SOURCE = 0.8  # what is left of a score for each better passage from its source
-_MAY_ANSWER = 8  # if none of this many best passages answers, nothing is quoted
+_READ_CLOSELY, _SENTENCES_EACH = 8, 8  # passages that are compared sentence by sentence
+_SENTENCE_CHARS = 20  # a shorter one is a heading or a fragment
+_LUCK = 0.1  # how much closer the best of several sentences is by chance
 
 INTRODUCTION = "I am quoting the passages that best match your question:"
 OPENING = "Nothing in what you gave me matches those words, so I am quoting how it begins:"
@@ -51,16 +54,43 @@ async def quote_best(
     are_indexed = all(passage["origin"] == "document" for passage in passages)
     rarities = await library.documents.rarities(words) if are_indexed else None
     found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
-    choice = _choose(passages, found, thread or Thread())
-    options = (one for passage in choice.quotable[:MAX_QUOTES] for one in excerpts(passage))
-    lines = [option.whole for option in options] if closeness else []
-    return _answer(choice, Weights(words, passages), await _closeness(library, words, lines), seen)
+    # The sentence that answers is easily drowned by the rest of its passage.
+    likeliest = [match.passage for match in found[:_READ_CLOSELY]]
+    by_sentence = await _closeness(library, words, _sentences(likeliest)) if closeness else {}
+    for at in closeness:
+        if passages[at] in likeliest:
+            best = _closest(passages[at]["text"], by_sentence)
+            closeness[at] = max(closeness[at], best - _LUCK)
+    closely = await asyncio.to_thread(matches, words, passages, closeness, rarities)
+    choice = _choose(passages, closely, thread or Thread())
+    if closeness:  # a row means little without its header
+        options = (one for passage in choice.quotable[:MAX_QUOTES] for one in excerpts(passage))
+        by_sentence |= await _closeness(library, words, (e.whole for e in options if e.above))
+    # Only a few were read closely, so the sources to name keep the order that compared all alike.
+    order = [match.passage["url"] for match in found]
+    choice.related.sort(key=lambda passage: order.index(passage["url"]))
+    return _answer(choice, Weights(words, passages), by_sentence, seen)
 
 
-async def _closeness(library: Library, question: str, lines: Sequence[str]) -> dict[str, float]:
+def _sentences(passages: Sequence[Passage]) -> list[str]:
+    return [
+        " ".join(sentence.split())
+        for passage in passages
+        for sentence in split_sentences(passage["text"])[:_SENTENCES_EACH]
+        if len(sentence) >= _SENTENCE_CHARS
+    ]
+
+
+async def _closeness(library: Library, question: str, lines: Iterable[str]) -> dict[str, float]:
     passages = [Passage(title="", url="", text=line, origin="snippet") for line in lines]
     (closeness,) = await library.closeness(passages, [question])
     return {passages[at]["text"]: close for at, close in closeness.items()}
+
+
+def _closest(text: str, by_sentence: Mapping[str, float]) -> float:
+    """The closeness of the best sentence in `text`."""
+    line = " ".join(text.split())
+    return max((close for sentence, close in by_sentence.items() if sentence in line), default=0)
 
 
 def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: Thread) -> _Choice:
@@ -71,7 +101,7 @@ def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: Thread)
     found = [match for match in found if match.score >= best * _WORTH_NAMING]
     related = [match for match in found if match.is_related or match.is_linked]
     further = [match.passage for match in first_of_each_source(related)]
-    is_answered = bool(edited) or any(match.answers for match in found[:_MAY_ANSWER])
+    is_answered = bool(edited) or any(match.answers for match in found[:_READ_CLOSELY])
     if is_answered or leading:
         rivals = [match for match in related if is_answered and match.rivals(related[0])]
         others = [passage for passage in _varied(rivals) if passage not in leading]
@@ -94,23 +124,25 @@ def _varied(found: Sequence[Match]) -> list[Passage]:
     return [passage for _, passage in sorted(scored, key=lambda pair: -pair[0])]
 
 
-def _best(options: Sequence[Excerpt], weights: Weights, by_excerpt: Mapping[str, float]) -> Excerpt:
+def _best(
+    options: Sequence[Excerpt], weights: Weights, by_sentence: Mapping[str, float]
+) -> Excerpt:
     """Code is never as close in meaning as a sentence, so it is enough that it has the words."""
     shares = {option: weights.share(option.whole) for option in options}
     most = max(shares.values())
     code = [option for option in options if option.code and shares[option] >= most > 0]
-    return max(code or options, key=lambda one: shares[one] + by_excerpt.get(one.whole, 0))
+    return max(code or options, key=lambda one: shares[one] + _closest(one.whole, by_sentence))
 
 
 def _answer(
-    choice: _Choice, weights: Weights, by_excerpt: Mapping[str, float], seen: str
+    choice: _Choice, weights: Weights, by_sentence: Mapping[str, float], seen: str
 ) -> Answer:
     quotes: list[tuple[Passage, Excerpt]] = []
     seen = _letters(seen)
     for passage in choice.quotable:
         if len(quotes) < MAX_QUOTES and (options := excerpts(passage)):
             is_opening = choice.introduction == OPENING
-            best = options[0] if is_opening else _best(options, weights, by_excerpt)
+            best = options[0] if is_opening else _best(options, weights, by_sentence)
             if (letters := _letters(best.text + best.code)) not in seen:
                 quotes.append((passage, best))
                 seen += letters

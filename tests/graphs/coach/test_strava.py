@@ -7,8 +7,7 @@ from sqlalchemy import select
 from bot.settings import Settings
 from bot.store.database import open_database
 from bot.store.fence import Fence
-from graphs.coach.strava.link import Link
-from graphs.coach.strava.sync import sync
+from graphs.coach.strava.link import Link, sync
 from graphs.coach.tables import strava_links
 from tests.servers.strava import StravaServer
 

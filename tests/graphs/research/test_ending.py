@@ -39,5 +39,3 @@ async def test_a_long_source_that_matches_nothing_is_quoted_from_its_start(desk_
     assert desk.state["partial"] and answer.text.startswith(OPENING)
     numbers = [int(claim.sentence.split()[4]) for claim in answer.claims]
     assert numbers[0] == 0 and numbers == sorted(numbers) and numbers[-1] < 50
-
-

@@ -4,11 +4,16 @@ import re
 from contextlib import suppress
 from statistics import median
 
-from graphs.coach.activity import Activity, sport_named
-from graphs.coach.importing.csv_table import CsvTable, has_stravas_header, read_table
-from graphs.coach.importing.dates import DateOrder, date_order, read_moment
-from graphs.coach.importing.found import Found
-from graphs.coach.importing.numbers import decimal_mark, read_number, read_seconds
+from graphs.coach.activity import Activity, ParsedFile, sport_named
+from graphs.coach.importers.cells import (
+    DateOrder,
+    date_order,
+    decimal_mark,
+    read_moment,
+    read_number,
+    read_seconds,
+)
+from graphs.coach.importers.csv_table import CsvTable, has_stravas_header, read_table
 from graphs.coach.units import METRES_IN, UNIT, unit_named
 from graphs.reading.encoding import decode
 from graphs.reading.sheets.cells import is_blank
@@ -21,7 +26,7 @@ def is_export(opening: bytes) -> bool:
     return has_stravas_header(decode(opening[: len(opening) // 2 * 2]))
 
 
-def read_export(data: bytes, order: DateOrder | None = None) -> Found:
+def read_export(data: bytes, order: DateOrder | None = None) -> ParsedFile:
     table = read_table(decode(data))
     dates = ((line, row[table.columns["date"][0]]) for line, row in table.rows)
     reader = _Rows(table, order or date_order(dates, english=table.english))
@@ -31,7 +36,9 @@ def read_export(data: bytes, order: DateOrder | None = None) -> Found:
             activities.append(reader.activity(row))
         except ValueError as error:
             bad.append((line, str(error)))
-    return Found(activities, [f"line {line}: {why}" for line, why in sorted(bad)], reader.notes)
+    return ParsedFile(
+        activities, [f"line {line}: {why}" for line, why in sorted(bad)], reader.notes
+    )
 
 
 class _Rows:

@@ -4,10 +4,10 @@ from datetime import timedelta
 
 from langgraph.runtime import Runtime
 
-from graphs.coach import wording
+from graphs.coach import descriptions
 from graphs.coach.phrases import read_phrases
 from graphs.coach.request import CoachRequest
-from graphs.coach.state import Reading, State, Update, progress_of, reader, zone_of
+from graphs.coach.state import ParsedRequest, State, Update, progress_of, reader, zone_of
 from graphs.context import Context
 from graphs.models import ModelError
 
@@ -23,7 +23,7 @@ The conversation is there to make the message clear: act on the message alone.""
 
 async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
     context, done = runtime.context, state["done"]
-    reading = await reading_of(state, context)
+    reading = await parsed_request(state, context)
     agents = CoachRequest.model_validate(reading["request"]).agents()
     if reading["unread"] and "chat" not in agents:
         agents.append("chat")
@@ -32,7 +32,7 @@ async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
     return {"agent": "" if is_over else left[0], "reading": reading}
 
 
-async def reading_of(state: State, context: Context) -> Reading:
+async def parsed_request(state: State, context: Context) -> ParsedRequest:
     """The request as it was read, unless an edit has changed the question since."""
     question = state["question"]
     if (earlier := state.get("reading")) and earlier["question"] == question:
@@ -50,7 +50,7 @@ async def reading_of(state: State, context: Context) -> Reading:
     doomed = None
     if wanted := request.delete:
         doomed = await reader(context).last_logged(wanted.sport, wanted.day, zone_of(context))
-    return Reading(
+    return ParsedRequest(
         question=question,
         request=request.model_dump(mode="json", exclude_defaults=True),
         unread=unread,
@@ -61,7 +61,7 @@ async def reading_of(state: State, context: Context) -> Reading:
 
 async def _filled_in(state: State, context: Context) -> CoachRequest | None:
     parts = [
-        wording.calendar_around(context.today),
+        descriptions.calendar_around(context.today),
         await _last_week(context),
         state["conversation"] and f"Conversation:\n{state['conversation'][-3000:]}",
         f"Message: {state['question']}",
@@ -83,5 +83,5 @@ async def digest(context: Context) -> str:
 async def _last_week(context: Context) -> str:
     mine, today, zone = reader(context), context.today, zone_of(context)
     week = await mine.between(today - timedelta(6), today, zone)
-    listed = wording.sessions(week[-14:], (await mine.profile()).units, zone)
+    listed = descriptions.sessions(week[-14:], (await mine.profile()).units, zone)
     return f"Last 7 days:\n{listed or 'nothing recorded'}"

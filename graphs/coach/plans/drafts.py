@@ -10,7 +10,7 @@ from graphs.coach.days import WEEKDAYS
 from graphs.coach.plan import Goal
 from graphs.coach.plans.athlete import RECENT_WEEKS, Athlete, study
 from graphs.coach.plans.checks import check
-from graphs.coach.plans.limiting import adjusted
+from graphs.coach.plans.limits import adjusted
 from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.outline import outline
 from graphs.coach.plans.state import Candidate, State, athlete_of, plan_of

@@ -4,13 +4,13 @@ from datetime import date
 
 from langgraph.runtime import Runtime
 
-from graphs.coach import wording
+from graphs.coach import descriptions
 from graphs.coach.pain import SEE_A_PROFESSIONAL
 from graphs.coach.plan import Plan
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.plans.checks import cautions, check
-from graphs.coach.plans.drafting import BY_RULE, basis
+from graphs.coach.plans.drafts import BY_RULE, basis
 from graphs.coach.plans.notation import EXAMPLE, write_plan
 from graphs.coach.plans.state import State, athlete_of, plan_of
 from graphs.coach.plans.wishes import with_goal
@@ -89,7 +89,7 @@ async def save(state: State, runtime: Runtime[Context]) -> Update:
     file = calendar_file(plan, profile.units, context.asker.id, context.now)
     warnings = _warnings(plan, state, [])
     yours = [session for session in plan.sessions if session.day in edited][:MOST_ECHOED]
-    echo = f"\n\nAs you set them:\n{wording.planned(yours, profile.units)}" if yours else ""
+    echo = f"\n\nAs you set them:\n{descriptions.planned(yours, profile.units)}" if yours else ""
     outcome = f"Saved. {_summary(plan)} The calendar file has every session.\n{warnings}{echo}"
     return {"outcome": outcome.strip(), "attachments": [file.stored()]}
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import IO, Any
 
-from graphs.coach.activity import SPORTS
-from graphs.coach.importing.dates import DateOrder
-from graphs.coach.importing.files import read_file
-from graphs.coach.importing.found import Found
+from graphs.coach.activity import SPORTS, ParsedFile
+from graphs.coach.importers.cells import DateOrder
+from graphs.coach.importers.files import read_file
 from graphs.coach.records import Records
 from graphs.coach.units import Units, distance
 from graphs.text import counted
@@ -18,7 +17,7 @@ _NAMED = 10
 
 @dataclass(frozen=True)
 class Receipt:
-    found: Found
+    found: ParsedFile
     added: int
     zone: tzinfo
 

@@ -7,10 +7,10 @@ import zlib
 from pathlib import PurePosixPath
 from typing import IO
 
-from graphs.coach.importing.dates import DateOrder
-from graphs.coach.importing.found import Found
-from graphs.coach.importing.strava_csv import read_export
-from graphs.coach.importing.tracks import is_track, read_track
+from graphs.coach.activity import ParsedFile
+from graphs.coach.importers.cells import DateOrder
+from graphs.coach.importers.strava_csv import read_export
+from graphs.coach.importers.tracks import is_track, read_track
 from graphs.errors import Failure
 from graphs.text import counted
 
@@ -23,7 +23,7 @@ TRACK_SUFFIXES = (".gpx", ".tcx", ".fit", ".gpx.gz", ".tcx.gz", ".fit.gz")
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
 
 
-def read_file(file: IO[bytes], order: DateOrder | None = None) -> Found:
+def read_file(file: IO[bytes], order: DateOrder | None = None) -> ParsedFile:
     """Blocks. Raises Failure if nothing in the file can be used."""
     zipped = file.read(2) == b"PK"
     file.seek(0)
@@ -41,7 +41,7 @@ def read_file(file: IO[bytes], order: DateOrder | None = None) -> Found:
     return found
 
 
-def _read_one(data: bytes, order: DateOrder | None) -> Found:
+def _read_one(data: bytes, order: DateOrder | None) -> ParsedFile:
     if not is_track(data):
         return read_export(data, order)
     if len(data) > MAX_TRACK:
@@ -59,7 +59,7 @@ def _unpacked(file: IO[bytes], limit: int) -> bytes:
     return data
 
 
-def _read_zip(file: IO[bytes], order: DateOrder | None) -> Found:
+def _read_zip(file: IO[bytes], order: DateOrder | None) -> ParsedFile:
     with zipfile.ZipFile(file) as archive:
         members = [m for m in archive.infolist() if not _base_name(m).startswith("._")]
         if any(member.flag_bits & 1 for member in members):
@@ -76,7 +76,7 @@ def _read_zip(file: IO[bytes], order: DateOrder | None) -> Found:
         return _read_tracks(archive, [m for m in members if _base_name(m).endswith(TRACK_SUFFIXES)])
 
 
-def _read_tracks(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Found:
+def _read_tracks(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> ParsedFile:
     if not members:
         raise Failure("The zip holds no activities.csv and no GPX, TCX or FIT file.")
     too_much = Failure(
@@ -84,7 +84,7 @@ def _read_tracks(archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> Fo
     )
     if len(members) > MAX_TRACKS or sum(member.file_size for member in members) > MAX_UNPACKED:
         raise too_much
-    found, unpacked = Found(), 0
+    found, unpacked = ParsedFile(), 0
     for member in members:
         data = None
         try:

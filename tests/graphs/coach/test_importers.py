@@ -8,8 +8,8 @@ from datetime import UTC, date, datetime
 import pytest
 from fitdecode.utils import compute_crc
 
-from graphs.coach.importing import files
-from graphs.coach.importing.files import read_file
+from graphs.coach.importers import files
+from graphs.coach.importers.files import read_file
 from graphs.coach.phrases import is_about_training, read_phrases
 from graphs.coach.typed_sessions import session_of
 from graphs.errors import Failure

@@ -1,6 +1,6 @@
 """The totals of a recording's points."""
 
-from graphs.coach.importing.points import Point, summarise
+from graphs.coach.importers.tracks import Point, summarise
 
 
 def test_a_position_of_zero_zero_costs_no_distance():

@@ -1,0 +1,1 @@
+"""Reads activities from Strava's exports and from recordings."""

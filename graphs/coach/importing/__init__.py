@@ -1,1 +1,0 @@
-"""From files and typed sentences to activities."""
