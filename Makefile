@@ -27,7 +27,7 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports
 
 studio: .venv/studio.installed
-	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --allow-blocking
+	LANGGRAPH_CLI_NO_ANALYTICS=1 LANGGRAPH_NO_VERSION_CHECK=true $(BIN)/langgraph dev --allow-blocking
 
 $(BIN)/python:
 	@$(CREATE) || { rm -rf .venv; echo "That needs Python 3.11 or later with venv (Debian: python3-venv)."; exit 1; }

@@ -6,7 +6,8 @@ files. So `message` is the one that is served, and `app_mention` stands in when 
 
 import asyncio
 import logging
-from collections import OrderedDict
+
+from cachetools import LRUCache
 
 from bot.listeners.interaction import Json
 from bot.slack.api import SlackApi, SlackRefused, Unreachable
@@ -23,7 +24,7 @@ class Twins:
 
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
-        self._arrivals: OrderedDict[tuple[str, str], asyncio.Event] = OrderedDict()
+        self._arrivals: LRUCache[tuple[str, str], asyncio.Event] = LRUCache(MOST_REMEMBERED)
         self.unreadable: set[str] = set()
         """The conversations for which the app lacks the scope, so that only mentions come."""
 
@@ -81,7 +82,4 @@ class Twins:
         return next((message for message in found["messages"] if message["ts"] == ts), None)
 
     def _arrival(self, event: Json) -> asyncio.Event:
-        arrival = self._arrivals.setdefault((event["channel"], event["ts"]), asyncio.Event())
-        if len(self._arrivals) > MOST_REMEMBERED:
-            self._arrivals.popitem(last=False)
-        return arrival
+        return self._arrivals.setdefault((event["channel"], event["ts"]), asyncio.Event())

@@ -1,17 +1,23 @@
 """Slack's Web API, with its faults sorted into two kinds and its rate limits kept."""
 
-import asyncio
 import logging
 import re
-import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 import aiohttp
 from slack_sdk.errors import SlackApiError, SlackRequestError
 from slack_sdk.web.async_client import AsyncWebClient
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception_type,
+    stop_after_delay,
+    wait_exponential,
+)
 
 from bot.slack.rate_limit import RateLimiter
+from graphs.retries import retry_after
 from graphs.text import storable
 
 log = logging.getLogger(__name__)
@@ -32,6 +38,7 @@ PASSING_ERRORS = {
     "token_expired",
     "token_revoked",
 }
+_BACKOFF = wait_exponential(0.25, max=15)
 UPLOAD_BLOCKED = "upload_blocked"  # our own code, for when the bytes cannot get to the upload host
 
 
@@ -105,22 +112,25 @@ class SlackApi:
 
 
 async def with_retries(action: Callable[[], Awaitable[T]], seconds: float = PATIENCE_SECONDS) -> T:
-    deadline, pause = time.monotonic() + seconds, 0.25
-    while True:
-        try:
-            return await action()
-        except Unreachable as error:
-            if time.monotonic() > deadline:
-                raise
-            if not isinstance(error, RateLimited):  # there, the pace does the waiting
-                log.warning("will retry %s", error)
-                await asyncio.sleep(pause)
-                pause = min(pause * 2, 15)
+    """Repeat `action` for up to `seconds` while Slack is unreachable."""
+    attempts = AsyncRetrying(
+        retry=retry_if_exception_type(Unreachable),
+        stop=stop_after_delay(seconds),
+        wait=_pause,
+        reraise=True,
+    )
+    async for attempt in attempts:
+        with attempt:
+            result = await action()
+    return result
 
 
-def retry_after(headers: Mapping[str, str]) -> int | None:
-    wait = str({name.lower(): value for name, value in headers.items()}.get("retry-after", ""))
-    return int(wait) if wait.isdecimal() else None
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    if isinstance(error, RateLimited):
+        return 0  # the rate limiter does the waiting
+    log.warning("will retry %s", error)
+    return _BACKOFF(state)
 
 
 def _is_blocked(error: Exception) -> bool:

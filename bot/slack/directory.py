@@ -1,10 +1,10 @@
 """Many people's accounts at once, without using up the `users.info` calls that every turn needs."""
 
 import asyncio
-import math
-import time
 from collections.abc import Collection
 from contextlib import suppress
+
+from cachetools import TTLCache
 
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.people import Account, People, account_from
@@ -18,8 +18,7 @@ WAIT_SECONDS = 20
 class Directory:
     def __init__(self, slack: SlackApi, people: People) -> None:
         self._slack, self._people = slack, people
-        self._listed: dict[str, Account] = {}
-        self._listed_at = -math.inf
+        self._lists: TTLCache[str, dict[str, Account]] = TTLCache(1, FRESH_SECONDS)
         self._listing = asyncio.Lock()
 
     async def accounts(self, users: Collection[str]) -> dict[str, Account]:
@@ -36,11 +35,9 @@ class Directory:
 
     async def _everyone(self) -> dict[str, Account]:
         async with self._listing:
-            if time.monotonic() - self._listed_at > FRESH_SECONDS:
-                self._listed = {}
+            if "users" not in self._lists:
                 with suppress(SlackRefused, TimeoutError):
                     async with asyncio.timeout(WAIT_SECONDS):
                         users = await self._slack.pages("users.list", "members", MOST_LISTED)
-                    self._listed = {user["id"]: account_from(user) for user in users}
-                    self._listed_at = time.monotonic()
-            return self._listed
+                    self._lists["users"] = {user["id"]: account_from(user) for user in users}
+            return self._lists.get("users", {})

@@ -1,6 +1,5 @@
 """Downloading what people attach."""
 
-import asyncio
 import re
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -8,8 +7,9 @@ from typing import IO, Any
 import aiohttp
 from yarl import URL
 
-from bot.slack.api import SlackApi, retry_after
+from bot.slack.api import SlackApi
 from graphs.errors import Failure
+from graphs.retries import PassingFault, retry_after, retrying
 
 SLACK_DOMAINS = ("slack.com", "slack-gov.com")
 TIMEOUT = aiohttp.ClientTimeout(total=600, sock_connect=10, sock_read=30)
@@ -20,12 +20,6 @@ _REDIRECTS = (301, 302, 303, 307, 308)
 _SIGN_IN_TITLE = re.compile(rb"<title>\s*(?:sign in|slack|[^<]*\| [^<]*slack)\s*</title>", re.I)
 
 Json = dict[str, Any]
-
-
-class _TryAgain(Exception):
-    def __init__(self, cause: str, seconds: int | None = None) -> None:
-        super().__init__(cause)
-        self.seconds = min(seconds or 0, LONGEST_PAUSE)
 
 
 def name_of(file: Json) -> str:
@@ -48,16 +42,12 @@ async def download(slack: SlackApi, file: Json, limit: int) -> IO[bytes]:
     content: IO[bytes] = SpooledTemporaryFile(max_size=8_000_000)  # noqa: SIM115
     try:
         async with aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True) as session:
-            for pause in (*RETRY_PAUSES, None):
-                try:
-                    await _fetch(session, slack, file, limit, content)
-                    break
-                except _TryAgain as fault:
-                    if pause is None:
-                        raise Failure(
-                            f"{name_of(file)} could not be downloaded ({fault}). Send it again."
-                        ) from None
-                    await asyncio.sleep(max(pause, fault.seconds))
+            fetch = retrying(RETRY_PAUSES, LONGEST_PAUSE).wraps(_fetch)
+            await fetch(session, slack, file, limit, content)
+    except PassingFault as fault:
+        content.close()
+        cause = f"{name_of(file)} could not be downloaded ({fault})."
+        raise Failure(f"{cause} Send it again.") from None
     except BaseException:
         content.close()
         raise
@@ -77,7 +67,7 @@ async def _fetch(
                     raise _too_large(file, limit)
                 content.write(chunk)
     except (aiohttp.ClientError, OSError):
-        raise _TryAgain("the connection to Slack's file host failed") from None
+        raise PassingFault("the connection to Slack's file host failed") from None
     content.seek(0)
     # Without the right to a file, Slack answers 200 with its sign-in page.
     if response.content_type == "text/html" and (
@@ -114,7 +104,7 @@ async def _follow(
 def _require_success(response: aiohttp.ClientResponse, file: Json) -> None:
     status = response.status
     if status in (408, 429) or status >= 500:
-        raise _TryAgain(f"Slack's file host answered {status}", retry_after(response.headers))
+        raise PassingFault(f"Slack's file host answered {status}", retry_after(response.headers))
     if status in (404, 410):
         raise _gone(file)
     if status != 200:

@@ -32,17 +32,15 @@ async def listed_models(fetch: Fetch, url: str) -> list[Entry]:
     return _entries(listing if isinstance(listing, list) else _at(listing, "data"), "id")
 
 
-def first_chat_model(listed: list[Entry]) -> str | None:
-    """The first that can call tools, where the list says so, and else the first that can chat."""
-    able = [entry for entry in listed if _can_chat(entry)]
-    with_tools = [entry for entry in able if "tools" in (entry.get("supported_parameters") or ())]
-    return next((entry["id"] for entry in with_tools or able), None)
+def chat_models(listed: list[Entry]) -> list[str]:
+    """Return the names of the listed models that can chat."""
+    return [entry["id"] for entry in listed if _can_chat(entry)]
 
 
 async def context_window(fetch: Fetch, url: str, model: str | None) -> ContextWindow | None:
     """The context that the server gives `model`, which may be far less than it was trained for."""
     listed = await listed_models(fetch, url)
-    model = model or first_chat_model(listed) or "default"
+    model = model or next(iter(chat_models(listed)), "default")
     entry = next((entry for entry in listed if entry["id"] == model), {})
     for field in _CONTEXT_FIELDS:
         if tokens := _size(entry.get(field)):

@@ -1,8 +1,8 @@
 """Reads the settings into the service to call."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -13,6 +13,7 @@ Kind = Literal["gemini", "openai", "compatible", "local"]
 
 GEMINI_URL = "https://generativelanguage.googleapis.com"
 OPENAI_URL = "https://api.openai.com/v1"
+_DEPLOYMENT = re.compile(r"/openai/deployments/([^/]+)$")
 
 # The main model, then the fast one. OpenAI's two call tools over plain chat completions.
 _DEFAULT_MODELS = {
@@ -51,8 +52,17 @@ class Endpoint:
         return self.host.endswith(".azure.com") or "api-version=" in self.query
 
     @property
+    def routing(self) -> dict[str, Any]:
+        """Fields for each request that keep OpenRouter from providers that may train on it."""
+        return {"provider": {"data_collection": "deny"}} if "openrouter" in self.url.lower() else {}
+
+    def of_deployment(self, name: str) -> "Endpoint":
+        """Return the endpoint of another Azure deployment. Other addresses serve every model."""
+        return replace(self, url=_DEPLOYMENT.sub(lambda _: f"/openai/deployments/{name}", self.url))
+
+    @property
     def default_models(self) -> tuple[str, str] | None:
-        if deployment := re.search(r"/openai/deployments/([^/]+)$", self.url):
+        if deployment := _DEPLOYMENT.search(self.url):
             return deployment[1], deployment[1]
         return _DEFAULT_MODELS.get(self.kind) or _DEFAULT_MODELS.get(self.host)
 
@@ -108,7 +118,7 @@ def _openai(settings: ModelSettings) -> Endpoint:
 def _base_and_query(address: str) -> tuple[str, str]:
     """People paste the whole address of a request, as their provider's console shows it."""
     parts = urlsplit(address)
-    path = re.sub(r"/(chat/completions|responses)$", "", parts.path.rstrip("/"))
+    path = re.sub(r"/(chat/completions|responses|embeddings)$", "", parts.path.rstrip("/"))
     if not path and (parts.hostname or "").endswith(".azure.com"):
         path = "/openai/v1"
     return f"{parts.scheme}://{parts.netloc}{path}", parts.query

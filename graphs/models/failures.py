@@ -14,6 +14,7 @@ Cause = Literal[
     "missing",
     "key",
     "forbidden",
+    "data_policy",
     "credit",
     "rate_limit",
     "daily_quota",
@@ -48,6 +49,8 @@ _MESSAGES: dict[Cause, str] = {
     "key": "{Service} did not accept the API key. Check {key_setting}.",
     "forbidden": "{Service} does not let this key use {model}. "
     "Check {key_setting} and the account's access, or choose another model with {model_setting}.",
+    "data_policy": "Every provider of {model} may keep prompts or train on them, which Footnote "
+    "declines. Choose another model with {model_setting}; free ones rarely qualify.",
     "credit": "{Service} says that the account is out of credit. Add some, then try again.",
     "rate_limit": "{Service} is at its rate limit. Try again in {wait}.",
     "daily_quota": "{Service} says that this key's daily quota for {model} is used up. Wait for "
@@ -79,6 +82,7 @@ _MESSAGES: dict[Cause, str] = {
 # What a refusal's text gives away. Services disagree on the status: Gemini's bad key is a 400.
 _TELLTALES: dict[Cause, str] = {
     "key": r"api.key.{0,30}(not valid|invalid|expired)|(invalid|incorrect).api.key",
+    "data_policy": r"matching your data policy",
     "credit": r"insufficient.(quota|balance|credit)|credits? (are |is )?(depleted|exhausted)"
     r"|balance is too low|spend(ing)? (cap|limit)|billing.hard.limit",
     "no_quota": r"quota.*\blimit: 0\b",
@@ -155,6 +159,8 @@ class BadReply(Exception):
 
 
 def explain(error: Exception, endpoint: Endpoint, model: str, model_setting: str) -> ModelError:
+    if isinstance(error, ModelError):
+        return error
     chain = list(_chain(error))
     refusal = next((link for link in chain if _status(link)), None)
     cause = _cause_of_refusal(refusal) if refusal else _cause_of_fault(chain)

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from cachetools import TTLCache
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.messages.utils import MessageLikeRepresentation
 from langchain_core.tools import BaseTool
@@ -60,7 +61,7 @@ class Models:
         self._check: Model | None = None
         self._vision: Model | None = None
         self._fallback: Model | None = None
-        self._image_refusals: dict[str, float] = {}  # when each came; copies share it
+        self._refusals: TTLCache[str, str] = TTLCache(1, _BLIND_SECONDS)  # copies share it
         self._windows = ContextWindows()
         self._unreadable_tools: dict[str, str] = {}
         self._overhear: Callable[[list[BaseMessage]], None] | None = None
@@ -126,8 +127,7 @@ class Models:
             return ""
         if self.small and not self._vision:
             return "A small model is not sent images. If this one can see, set LLM_VISION=on."
-        refusals = self._image_refusals.items()
-        return next((why for why, at in refusals if time.monotonic() - at < _BLIND_SECONDS), "")
+        return self._refusals.get("images", "")
 
     @property
     def context_tokens(self) -> int:
@@ -240,7 +240,7 @@ class Models:
             reply = await self._call_with_fallback(first, request, on_text)
         except ModelError as error:
             if error.cause == "no_images":
-                self._image_refusals[str(error)] = time.monotonic()
+                self._refusals["images"] = str(error)
             raise
         if self._endpoint and first.failed_at is None and first is not self._vision:
             await self._windows.refresh(first)

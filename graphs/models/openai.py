@@ -10,6 +10,7 @@ import openai
 from graphs.models import discovery
 from graphs.models.client import THINKING_ALLOWANCE, Bound, ContextWindow, Request
 from graphs.models.endpoints import OPENAI_URL, Endpoint
+from graphs.models.failures import ModelError
 from graphs.models.openai_chat import OpenAIChat
 from graphs.models.structure import json_schema
 
@@ -25,6 +26,7 @@ _OBJECTIONS = {
     "thinking": r"thinking",
     "stream_options": r"stream_options",
     "max_tokens": r"max_tokens",
+    "store": r"\bstore\b",  # from another server at OPENAI_BASE_URL
 }
 
 
@@ -43,7 +45,9 @@ class OpenAIClient:
         responses = "chat_completions" in objections
         deepseek = "deepseek" in f"{self.endpoint.host} {model}".lower()
         options: dict[str, Any] = {}
-        extra: dict[str, Any] = {}
+        extra = self.endpoint.routing
+        if self.endpoint.kind == "openai" and "store" not in objections:
+            options["store"] = False  # or OpenAI keeps the conversation
         if request.tools:
             options["tools"] = list(request.tools)
         if deepseek and "thinking" not in objections:
@@ -87,9 +91,14 @@ class OpenAIClient:
         return bool(named)
 
     async def default_model(self) -> str:
-        """The first chat model that the server lists. A server with one model takes any name."""
-        listed = await discovery.listed_models(self._fetch, self.endpoint.url)
-        return discovery.first_chat_model(listed) or "default"
+        """The server's only chat model. One that lists none takes any name."""
+        names = discovery.chat_models(await discovery.listed_models(self._fetch, self.endpoint.url))
+        if len(names) > 1:
+            raise ModelError(
+                f"The model server offers {len(names)} models, and Footnote does not choose who "
+                f"gets your data. Set LLM_MODEL to one of them, such as {' or '.join(names[:2])}."
+            )
+        return names[0] if names else "default"
 
     async def context_window(self, model: str | None) -> ContextWindow | None:
         if self.endpoint.url == OPENAI_URL or self.endpoint.is_azure:

@@ -1,8 +1,10 @@
 """Keeps track of how much context the server gives the models in use."""
 
 import asyncio
-import time
+import math
 from contextlib import suppress
+
+from cachetools import TTLCache
 
 from graphs.models.calling import Model
 from graphs.models.client import ContextWindow
@@ -16,7 +18,7 @@ class ContextWindows:
 
     def __init__(self) -> None:
         self._known: dict[str, ContextWindow] = {}
-        self._due: dict[str, float] = {}
+        self._asked: TTLCache[str, bool] = TTLCache(math.inf, _FRESH_SECONDS)
 
     @property
     def smallest(self) -> ContextWindow | None:
@@ -31,6 +33,6 @@ class ContextWindows:
 
     async def refresh(self, model: Model) -> None:
         """Call after a reply, when the server is up and Ollama has the model loaded."""
-        if time.monotonic() >= self._due.get(model.setting, 0):
-            self._due[model.setting] = time.monotonic() + _FRESH_SECONDS
+        if model.setting not in self._asked:
+            self._asked[model.setting] = True
             await self.ask(model)

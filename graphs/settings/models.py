@@ -27,7 +27,7 @@ class ModelSettings(BaseModel):
         None, description="An OpenAI-compatible server, such as `http://localhost:11434/v1`."
     )
     llm_api_key: Key | None = Field(None, description="The key for `LLM_BASE_URL`, if it has one.")
-    gemini_api_key: Key | None = Field(None, description="A Gemini key from Google AI Studio.")
+    gemini_api_key: Key | None = Field(None, description="A Gemini key, of a project with billing.")
     google_api_key: Key | None = Field(None, description="Another name for `GEMINI_API_KEY`.")
     gemini_base_url: Url | None = Field(None, description="Another address for Gemini's API.")
     openai_api_key: Key | None = Field(None, description="An OpenAI key.")
@@ -43,7 +43,8 @@ class ModelSettings(BaseModel):
     )
     llm_model: str | None = Field(
         None,
-        description="The model's name. For `local`, a GGUF file or a Hugging Face repository.",
+        description="The model's name, which a server of several models needs. "
+        "For `local`, a GGUF file or a Hugging Face repository.",
     )
     llm_fast_model: str | None = Field(
         None, description="The model for short jobs, such as planning queries and summarising."

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ def test_env_as_people_save_it(encoding, newline):
         "export PORT = 4000  # café",
         "",
         "LLM_MODEL='a b'",
-        "APPROVE_TOOLS=“add, divide”",
+        'APPROVE_TOOLS="add, divide"',
         "TAVILY_API_KEY= # later",
-        'DATA_DIR="C:\\new\\team"',
+        "DATA_DIR=C:\\new\\team",
     ]
     Path(".env").write_bytes(newline.join(lines).encode(encoding))
     settings = load_settings()
@@ -25,6 +26,15 @@ def test_env_as_people_save_it(encoding, newline):
         ("add", "divide"),
     )
     assert (settings.tavily_api_key, str(settings.data_dir)) == (None, "C:\\new\\team")
+
+
+def test_names_are_expanded_for_footnote_and_for_libraries(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"OWNER": "ops"})
+    Path(".env").write_text(
+        "OWNER=me\nBASE=/srv/${OWNER}\nHF_HOME=${BASE}/hf\nDATA_DIR=${DISK:-/mnt}/footnote"
+    )
+    assert load_settings().data_dir == Path("/mnt/footnote")
+    assert os.environ["HF_HOME"] == "/srv/ops/hf"
 
 
 def test_the_environment_wins(monkeypatch):

@@ -31,15 +31,26 @@ class EmbeddingServer(WebServer):
         self.answering = asyncio.Event()
         self.answering.set()
         self.route("/v1/embeddings", self._openai)
+        self.route("/openai/deployments/tiny/embeddings", self._azure)
         self.route("/v1beta/models/tiny:batchEmbedContents", self._gemini)
 
     def settings(self, provider="openai"):
+        if provider == "azure":  # the address is the chat model's, as the portal shows it
+            chat = f"{self.url}/openai/deployments/gpt/chat/completions?api-version=2025-04-01"
+            return self.settings() | {"openai_base_url": chat}
         url = f"{self.url}/v1" if provider == "openai" else self.url
         return {
             "embedding_model": f"{provider}:tiny",
             f"{provider}_base_url": url,
             f"{provider}_api_key": KEY,
         }
+
+    async def _azure(self, request):
+        if request.query.get("api-version") != "2025-04-01":
+            raise web.HTTPNotFound
+        if request.headers.get("api-key") != KEY:
+            raise web.HTTPUnauthorized
+        return await self._openai(request)
 
     async def _openai(self, request):
         body = await request.json()

@@ -54,11 +54,18 @@ class OpenRouter(Gateway):
     """Signatures travel in `reasoning_details`, whose text is streamed in pieces."""
 
     model = "google/gemini-3.8-flash"
+    path = "/openrouter/v1/chat/completions"
     text_only = Refuse(404, "No endpoints found that support image input")
     details = (
         {"type": "reasoning.text", "text": "Let me think.", "format": "gemini-v1", "index": 0},
         {"type": "reasoning.encrypted", "data": SIGNATURE, "format": "gemini-v1", "index": 0},
     )
+
+    def settings(self, url):
+        return super().settings(f"{url}/openrouter")
+
+    def other_routes(self):
+        return {"GET /openrouter/v1/models": lambda _: self.listing()}
 
     def entry(self):
         return {"context_length": self.context or 1_048_576}

@@ -3,11 +3,12 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 from uuid import uuid4
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from bot.app import slack_client
 from bot.cli.doctor.checks import Finding
@@ -152,11 +153,9 @@ class _Trial:
         )
         return {message["ts"]: message for message in found["messages"]}
 
+    @retry(retry=retry_if_exception_type(RateLimited), stop=stop_after_attempt(TRIES), reraise=True)
     async def _call(self, method: str, **arguments: Any) -> Json:
         """Wait out a rate limit, but report any other fault."""
-        for _ in range(TRIES - 1):
-            with suppress(RateLimited):
-                return await self.slack.once(method, **arguments)
         return await self.slack.once(method, **arguments)
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from graphs.errors import Failure
+from graphs.models.revisions import split_revision
 from graphs.settings.models import ModelSettings
 
 T = TypeVar("T")
@@ -103,7 +104,8 @@ class Hub:
         from huggingface_hub import get_session
 
         # `list_repo_tree` has no time-out, and fails on a mirror that leaves out a field.
-        url = f"{self._url}/api/models/{repository}/tree/main"
+        name, revision = split_revision(repository)
+        url = f"{self._url}/api/models/{name}/tree/{revision}"
         response = get_session().get(url, headers=self._headers(), timeout=_SILENT_SECONDS)
         return [
             File(repository, entry["path"], entry["size"], entry.get("lfs", {}).get("oid"))
@@ -119,7 +121,8 @@ class Hub:
         """`hf_hub_download` would start these gigabytes afresh after every restart."""
         from huggingface_hub import get_session, hf_hub_url
 
-        url = hf_hub_url(file.repository, file.name, endpoint=self._url)
+        repository, revision = split_revision(file.repository)
+        url = hf_hub_url(repository, file.name, revision=revision, endpoint=self._url)
         headers = self._headers() | {"Accept-Encoding": "identity"}
         if had := partial.stat().st_size:
             headers["Range"] = f"bytes={had}-"

@@ -12,7 +12,7 @@ _DEFAULT_WEIGHTS_BYTES = 6_170_000_000
 
 _NAME = r"\w[\w.-]*"
 _ON_THE_HUB = re.compile(
-    rf"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(?P<repository>{_NAME}/{_NAME})"
+    rf"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(?P<repository>{_NAME}/{_NAME}(?:@{_NAME})?)"
     rf"(?::(?P<tag>{_NAME})|(?:/(?:blob|resolve)/main)?/(?P<file>{_NAME}\.gguf)(?:\?.*)?"
     r"|(?:/tree/main)?/?)",
     re.ASCII,
@@ -50,7 +50,7 @@ def locate(llm_model: str | None, models_dir: Path) -> Source:
 def _on_the_hub(repository: str, wanted: str, models_dir: Path) -> Source:
     parts = [*repository.split("/"), wanted.removesuffix(".gguf")]
     path = models_dir.resolve() / f"{'--'.join(filter(None, parts))}.gguf"
-    name = repository.partition("/")[2]
+    name = repository.partition("/")[2].partition("@")[0]
     if repository == DEFAULT_REPOSITORY:
         return Source(name, path, (_DEFAULT_READY_MADE, repository), wanted, _DEFAULT_WEIGHTS_BYTES)
     return Source(name, path, (repository,), wanted)

@@ -2,11 +2,12 @@
 
 import asyncio
 import logging
-import time
 from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+
+from cachetools import TTLCache
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
@@ -39,7 +40,7 @@ class Pages:
         self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
         self._loading: dict[_Key, asyncio.Task[Page | str]] = {}
         self._waiting: Counter[_Key] = Counter()
-        self._recent: dict[str, tuple[float, Page]] = {}
+        self._recent: TTLCache[str, Page] = TTLCache(_KEPT_PAGES, _KEPT_SECONDS)
 
     async def close(self) -> None:
         for task in self._loading.values():
@@ -65,8 +66,7 @@ class Pages:
 
     async def _page(self, url: str, *, patiently: bool) -> Page:
         key = (canonical(url), patiently)
-        expires, page = self._recent.get(key[0], (0, None))
-        if page and time.monotonic() < expires and (page.is_whole or not patiently):
+        if (page := self._recent.get(key[0])) and (page.is_whole or not patiently):
             return page
         if key not in self._loading:
             self._loading[key] = asyncio.create_task(self._load(url, patiently))
@@ -99,10 +99,7 @@ class Pages:
         except Exception:  # one strange page must not end a search
             log.exception("Could not parse a page on %s", site_of(url))
             return "its content could not be parsed"
-        self._recent.pop(key := canonical(url), None)
-        self._recent[key] = (time.monotonic() + _KEPT_SECONDS, page)
-        if len(self._recent) > _KEPT_PAGES:
-            del self._recent[next(iter(self._recent))]
+        self._recent[canonical(url)] = page
         return page
 
 

@@ -10,8 +10,8 @@ import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 from pydantic import BaseModel
 
-from graphs.models import Models
-from graphs.models.discovery import first_chat_model
+from graphs.models import ModelError, Models
+from graphs.models.discovery import chat_models
 from graphs.models.endpoints import hosted_endpoint
 from graphs.settings.models import ModelSettings
 from graphs.tools.arithmetic.tools import add
@@ -118,12 +118,48 @@ def test_an_address_may_be_pasted_whole(setting, given, url, query):
     assert (endpoint.url, endpoint.query) == (url, query)
 
 
-async def test_the_default_model_is_one_that_can_chat(serve):
+async def test_a_servers_only_chat_model_needs_no_name(serve):
     names = ["whisper-large-v3", "playai-tts", "nomic-embed-text", "llama-guard-4", "llama-4"]
     server, models = await serve("vllm", server={"models": names})
     server.script("Hi.")
     await models.chat(HELLO)
     assert server.requests[0].model == "llama-4"
+
+
+async def test_a_gateway_gets_nothing_until_its_model_is_named(serve):
+    offered = {"models": ["maker/free", "maker/large"]}
+    server, models = await serve("openrouter", server=offered)
+    for _ in range(2):
+        with pytest.raises(ModelError, match="Set LLM_MODEL to one of them, such as maker/free"):
+            await models.chat(HELLO)
+    assert (server.requests, server.refused) == ([], [])
+
+    server, models = await serve("openrouter", server=offered, llm_model="maker/large")
+    await tool_loop(server, models)
+    assert [request.body["provider"] for request in server.requests] == [
+        {"data_collection": "deny"}
+    ] * 2
+
+
+async def test_a_model_whose_providers_all_train_is_explained(serve):
+    server, models = await serve("openrouter")
+    server.script(Refuse(404, "No endpoints found matching your data policy (Free model training)"))
+    with pytest.raises(ModelError, match="may keep prompts or train on them"):
+        await models.chat(HELLO)
+
+
+@streamed_or_not
+async def test_openai_is_told_not_to_store(serve, on_text):
+    server, models = await serve("openai")
+    await tool_loop(server, models, on_text)
+    assert [request.body["store"] for request in server.requests] == [False, False]
+
+
+async def test_another_server_at_openais_address_need_not_know_store(serve):
+    server, models = await serve("openai")
+    server.dialect.fields -= {"store"}
+    await tool_loop(server, models)
+    assert len(server.refused) == 1
 
 
 def test_what_a_list_says_of_a_model_counts_too():
@@ -134,7 +170,7 @@ def test_what_a_list_says_of_a_model_counts_too():
         {"id": "d", "supported_parameters": ["seed"]},
         {"id": "e", "supported_parameters": ["tools"]},
     ]
-    assert (first_chat_model(listed), first_chat_model(listed[:3])) == ("e", None)
+    assert chat_models(listed) == ["d", "e"]
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import time
-from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from cachetools import LRUCache
 from threadpoolctl import threadpool_limits
 
 from graphs.errors import Failure
@@ -53,8 +53,8 @@ class Embedder:
         self.encoder = encoder
         self._loading: asyncio.Task[Failure | None] | None = None
         self._began, self._is_first_try = 0.0, True
-        self._passages: OrderedDict[bytes, bytes] = OrderedDict()
-        self._queries: OrderedDict[str, Floats] = OrderedDict()
+        self._passages: LRUCache[bytes, bytes] = LRUCache(_KEPT_PASSAGES)
+        self._queries: LRUCache[str, Floats] = LRUCache(_KEPT_QUERIES)
 
     async def close(self) -> None:
         if self._loading:
@@ -85,8 +85,6 @@ class Embedder:
             except (Failure, TimeoutError) as error:
                 log.warning("Searching by keyword only. %s", error)
                 return None
-            if len(self._queries) > _KEPT_QUERIES:
-                self._queries.popitem(last=False)
         return self._queries[text]
 
     async def embed(self, gists: Sequence[str]) -> list[bytes]:
@@ -95,9 +93,6 @@ class Embedder:
 
     def remember(self, key: bytes, packed: bytes) -> None:
         self._passages[key] = packed
-        self._passages.move_to_end(key)
-        if len(self._passages) > _KEPT_PASSAGES:
-            self._passages.popitem(last=False)
 
     async def closeness(
         self, passages: Sequence[Passage], queries: Sequence[str], seconds: float

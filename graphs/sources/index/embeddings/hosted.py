@@ -1,6 +1,5 @@
 """Embedding models behind OpenAI's API, a server like it, or Gemini's."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from yarl import URL
 
 from graphs.errors import Failure
+from graphs.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
 from graphs.sources.index.embeddings.encoder import Floats, Role
 
 if TYPE_CHECKING:
@@ -16,8 +16,7 @@ if TYPE_CHECKING:
 
 _SECONDS = 60
 _DIMENSIONS = 768  # asked of models that can shorten their vectors, which keeps a search quick
-_RETRY_SECONDS, _MAX_RETRY_SECONDS = (0.5, 4), 60
-_PASSING = {429, 500, 502, 503, 504}
+_PAUSES, _LONGEST_PAUSE = (0.5, 4), 60
 _GEMINI_TASKS = {"query": "RETRIEVAL_QUERY", "passage": "RETRIEVAL_DOCUMENT"}
 _GEMINI_PREFIXES = {"query": "task: search result | query: ", "passage": "title: none | text: "}
 
@@ -26,7 +25,8 @@ class HostedEncoder:
     batch_size = 64
 
     def __init__(self, endpoint: "Endpoint", model: str) -> None:
-        self._endpoint, self._model = endpoint, model.removeprefix("models/")
+        self._model = model.removeprefix("models/")
+        self._endpoint = endpoint.of_deployment(self._model)
         self._key = endpoint.key.get_secret_value() if endpoint.key else ""
         self.identity = f"{endpoint.host} {model}"
         self._session = aiohttp.ClientSession(
@@ -41,9 +41,11 @@ class HostedEncoder:
 
     async def encode(self, texts: Sequence[str], role: Role) -> Floats:
         try:
-            is_gemini = self._endpoint.kind == "gemini"
-            rows = await (self._gemini(texts, role) if is_gemini else self._openai(texts))
+            embed = self._gemini if self._endpoint.kind == "gemini" else self._openai
+            rows = await retrying(_PAUSES, _LONGEST_PAUSE).wraps(embed)(texts, role)
             vectors = np.array(rows, dtype=np.float32)
+        except PassingFault as fault:
+            raise Failure(str(fault)) from fault
         except (aiohttp.ClientError, TimeoutError) as error:
             raise self._failure("could not be reached", self._endpoint.url_setting) from error
         except (KeyError, TypeError, ValueError) as error:
@@ -52,12 +54,14 @@ class HostedEncoder:
             raise self._failure("sent unusable vectors", "EMBEDDING_MODEL")
         return vectors
 
-    async def _openai(self, texts: Sequence[str]) -> list[list[float]]:
+    async def _openai(self, texts: Sequence[str], role: Role) -> list[list[float]]:
         body: dict[str, Any] = {"model": self._model, "input": texts, "encoding_format": "float"}
         if self._model.startswith("text-embedding-3"):
             body["dimensions"] = _DIMENSIONS
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        rows = (await self._post("embeddings", body, headers))["data"]
+        if self._key and self._endpoint.is_azure:
+            headers["api-key"] = self._key
+        rows = (await self._post("embeddings", body | self._endpoint.routing, headers))["data"]
         return [row["embedding"] for row in sorted(rows, key=lambda row: row.get("index", 0))]
 
     async def _gemini(self, texts: Sequence[str], role: Role) -> list[list[float]]:
@@ -73,25 +77,19 @@ class HostedEncoder:
         return [row["values"] for row in reply["embeddings"]]
 
     async def _post(self, path: str, body: dict[str, Any], headers: dict[str, str]) -> Any:
-        base = URL(self._endpoint.url)
-        url = (base / path).with_query(base.query)
-        for wait in (*_RETRY_SECONDS, None):
-            # The request carries a key, which must not follow a redirect.
-            async with self._session.post(
-                url, json=body, headers=headers, allow_redirects=False
-            ) as response:
-                if response.status == 200:
-                    return await response.json(content_type=None)
-                asked = response.headers.get("Retry-After", "")
-            if response.status not in _PASSING or wait is None:
-                break
-            await asyncio.sleep(min(int(asked), _MAX_RETRY_SECONDS) if asked.isdecimal() else wait)
-        fix = {
-            401: self._endpoint.key_setting,
-            403: self._endpoint.key_setting,
-            429: "your quota",
-        }.get(response.status, f"EMBEDDING_MODEL and {self._endpoint.key_setting}")
-        raise self._failure(f"answered HTTP {response.status}", fix)
+        url = (URL(self._endpoint.url) / path).with_query(self._endpoint.query)
+        # The request carries a key, which must not follow a redirect.
+        async with self._session.post(
+            url, json=body, headers=headers, allow_redirects=False
+        ) as response:
+            if (status := response.status) == 200:
+                return await response.json(content_type=None)
+        key = self._endpoint.key_setting
+        fix = {401: key, 403: key, 429: "your quota"}.get(status, f"EMBEDDING_MODEL and {key}")
+        failure = self._failure(f"answered HTTP {status}", fix)
+        if status in PASSING_STATUSES:
+            raise PassingFault(str(failure), retry_after(response.headers))
+        raise failure
 
     def _failure(self, what: str, to_check: str) -> Failure:
         return Failure(f"The service for {self._model} {what}. Check {to_check}.")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphs.errors import Failure
+from graphs.models.revisions import split_revision
 
 # In order of preference. The quantised export is a quarter of the size and twice as quick.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
@@ -26,11 +27,13 @@ def model_files(name: str, endpoint: str, token: str | None) -> tuple[Path, Path
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     disable_progress_bars()
-    # Its telemetry calls the public hub, even when HF_ENDPOINT names another.
+    # A program that embeds Footnote may have imported it before `graphs` set the switch.
     constants.HF_HUB_DISABLE_TELEMETRY = True
 
+    repository, revision = split_revision(name)
+
     def cached(file: str) -> Path | None:
-        found = hub.try_to_load_from_cache(name, file)
+        found = hub.try_to_load_from_cache(repository, file, revision=revision)
         return Path(found) if isinstance(found, str) else None
 
     try:
@@ -38,11 +41,16 @@ def model_files(name: str, endpoint: str, token: str | None) -> tuple[Path, Path
         if weights and (config := cached("config.json")) and cached("tokenizer.json"):
             return config.parent, weights
         client = hub.HfApi(endpoint=endpoint, token=token or False)
-        offered = {file.rfilename for file in client.model_info(name, timeout=10).siblings or ()}
+        info = client.model_info(repository, revision=revision, timeout=10)
+        offered = {file.rfilename for file in info.siblings or ()}
         chosen = _choose_weights(name, offered.__contains__)
         # The weights come last, so that finding them in the cache means that the rest is there.
         wanted = [*_REQUIRED, *_OPTIONAL, f"{chosen}_data", chosen]
-        paths = [Path(client.hf_hub_download(name, file)) for file in wanted if file in offered]
+        paths = [
+            Path(client.hf_hub_download(repository, file, revision=revision))
+            for file in wanted
+            if file in offered
+        ]
     except Failure:
         raise
     except HFValidationError as error:

@@ -14,7 +14,6 @@ class OnnxNetwork:
     def __init__(self, weights: Path) -> None:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers run texts side by side, which scales better
         options.log_severity_level = 4

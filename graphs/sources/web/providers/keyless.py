@@ -9,10 +9,12 @@ from ddgs import DDGS
 
 from graphs.errors import Failure
 from graphs.settings.search import SearchSettings
-from graphs.sources.web.providers.base import MAX_RESULTS, Results, hits_from
+from graphs.sources.links import site_of
+from graphs.sources.web.providers.base import MAX_RESULTS, Hit, Results, hits_from
 
 _FIX = "For dependable search, set TAVILY_API_KEY or SEARXNG_URL."
 _ENGINE_SECONDS = 4
+_ENCYCLOPAEDIAS = {"wikipedia.org", "grokipedia.com"}
 
 
 class Keyless:
@@ -26,13 +28,15 @@ class Keyless:
         try:
             rows = await self._scrape_in_time(query)
         except Exception as error:  # its engines raise errors of many kinds
-            if "No results" in str(error):
-                # It reports a refusal this way too, and several engines seldom all find nothing.
-                raise Failure(
-                    f"The web search came back empty, as it does when it is throttled. {_FIX}"
-                ) from error
-            raise Failure(f"The web could not be reached. Check the network. {_FIX}") from error
-        return Results(hits_from(rows, url="href", text="body"))
+            if "No results" not in str(error):
+                raise Failure(f"The web could not be reached. Check the network. {_FIX}") from error
+            rows = []
+        hits = hits_from(rows, url="href", text="body")
+        if _is_throttled(hits):
+            raise Failure(
+                f"The web search came back empty, as it does when it is throttled. {_FIX}"
+            )
+        return Results(hits)
 
     async def _scrape_in_time(self, query: str) -> list[dict[str, Any]]:
         """Waiting for a thread is our own delay, so the clock starts once there is one."""
@@ -48,6 +52,15 @@ class Keyless:
                 return _scrape(query)
 
             return await asyncio.wrap_future(self._threads.submit(scrape))
+
+
+def _is_throttled(hits: list[Hit]) -> bool:
+    """Return True if no search engine answered, which ddgs does not report.
+
+    Beside the engines it asks two encyclopaedias for their nearest title, and those rarely refuse.
+    """
+    sites = [".".join(site_of(hit.url).split(".")[-2:]) for hit in hits]
+    return set(sites) <= _ENCYCLOPAEDIAS and len(sites) == len(set(sites))
 
 
 def _scrape(query: str) -> list[dict[str, Any]]:

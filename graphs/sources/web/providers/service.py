@@ -9,11 +9,11 @@ from typing import Any
 import aiohttp
 
 from graphs.errors import Failure
+from graphs.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
 
 MAX_CONNECTIONS = 64
 _MAX_REPLY_BYTES = 5_000_000
-_PASSING = {429, 500, 502, 503, 504}
-_RETRY_SECONDS, _MAX_RETRY_SECONDS = 0.3, 3
+_PAUSES, _LONGEST_PAUSE = (0.3,), 3
 
 
 @dataclass
@@ -30,7 +30,10 @@ class Service:
         try:
             # Waiting for a slot is our own delay, so the clock starts after it.
             async with self._slots, asyncio.timeout(self.seconds):
-                status, body = await self._with_retry(method, url, request)
+                send = retrying(_PAUSES, _LONGEST_PAUSE).wraps(self._send)
+                body = await send(method, url, request)
+        except PassingFault as fault:
+            raise Failure(str(fault)) from fault
         except (aiohttp.ClientError, ValueError) as error:
             raise self._failure("could not be reached") from error
         except TimeoutError as error:
@@ -38,12 +41,6 @@ class Service:
                 f"{self.name} did not answer within {self.seconds:g} seconds. "
                 "Try again, or raise SEARCH_TIMEOUT."
             ) from error
-        if status in self.advice:
-            raise Failure(f"{self.name} {self.advice[status]}")
-        if status >= 500:
-            raise Failure(f"{self.name} is having trouble (HTTP {status}). Try again shortly.")
-        if status != 200:
-            raise self._failure(f"refused the search (HTTP {status})")
         try:
             reply = json.loads(body)
         except ValueError:
@@ -58,29 +55,35 @@ class Service:
     def _failure(self, what: str) -> Failure:
         return Failure(f"{self.name} {what}. Check {self.address_setting} and the network.")
 
-    async def _with_retry(
-        self, method: str, url: str, request: dict[str, Any]
-    ) -> tuple[int, bytes]:
+    async def _send(self, method: str, url: str, request: dict[str, Any]) -> bytes:
         try:
-            status, body, retry_after = await self._send(method, url, request)
-            wait = int(retry_after) if retry_after.isdecimal() else _RETRY_SECONDS
-            if status not in _PASSING or wait > _MAX_RETRY_SECONDS:
-                return status, body
-            await asyncio.sleep(wait)
+            # A POST carries a key, which must not follow a redirect.
+            async with self.session.request(
+                method, url, allow_redirects=method == "GET", **request
+            ) as response:
+                self._require_success(response)
+                body = bytearray()
+                async for chunk in response.content.iter_any():
+                    body += chunk
+                    if len(body) > _MAX_REPLY_BYTES:
+                        raise self.malformed()
+                return bytes(body)
         except aiohttp.ClientConnectorError:
             raise
-        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError):
-            pass  # the service had closed an idle connection
-        return (await self._send(method, url, request))[:2]
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError) as error:
+            # The service may only have closed an idle connection.
+            raise PassingFault(str(self._failure("could not be reached")), wait=0) from error
 
-    async def _send(self, method: str, url: str, request: dict[str, Any]) -> tuple[int, bytes, str]:
-        # A POST carries a key, which must not follow a redirect.
-        async with self.session.request(
-            method, url, allow_redirects=method == "GET", **request
-        ) as response:
-            body = bytearray()
-            async for chunk in response.content.iter_any():
-                body += chunk
-                if len(body) > _MAX_REPLY_BYTES:
-                    raise self.malformed()
-            return response.status, bytes(body), response.headers.get("Retry-After", "")
+    def _require_success(self, response: aiohttp.ClientResponse) -> None:
+        if (status := response.status) == 200:
+            return
+        if status in self.advice:
+            problem = f"{self.name} {self.advice[status]}"
+        elif status >= 500:
+            problem = f"{self.name} is having trouble (HTTP {status}). Try again shortly."
+        else:
+            problem = str(self._failure(f"refused the search (HTTP {status})"))
+        wait = retry_after(response.headers)
+        if status in PASSING_STATUSES and (wait or 0) <= _LONGEST_PAUSE:
+            raise PassingFault(problem, wait)
+        raise Failure(problem)

@@ -20,7 +20,7 @@ async def best(library, query):
     return found.passages[0]["text"] if found.passages else ""
 
 
-@pytest.mark.parametrize("provider", ["openai", "gemini"])
+@pytest.mark.parametrize("provider", ["openai", "gemini", "azure"])
 async def test_other_words_find_the_passage(library_with, embeddings, provider):
     library = await library_with(**embeddings.settings(provider))
     assert "27 days" in await best(library, "vacation")

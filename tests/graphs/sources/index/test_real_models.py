@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
+from graphs.models.revisions import split_revision
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.settings import GraphSettings
 from graphs.sources.index.embeddings.calibration import unit
@@ -17,7 +18,8 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def allowed(unavailable):
     def allow(name):
-        if not isinstance(try_to_load_from_cache(name, "tokenizer.json"), str):
+        found = try_to_load_from_cache(name, "tokenizer.json", revision=split_revision(name)[1])
+        if not isinstance(found, str):
             unavailable(f"{name} is not cached. Run `python -m tests.embedding_models`.")
         return name
 
