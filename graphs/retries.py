@@ -8,7 +8,7 @@ PASSING_STATUSES = frozenset({429, 500, 502, 503, 504})
 
 
 class PassingFault(Exception):
-    """A request may succeed if it is sent again. `wait` is the seconds that the server asked for."""
+    """A request may succeed if it is sent again. `wait` is what the server asked for."""
 
     def __init__(self, cause: str, wait: int | None = None) -> None:
         super().__init__(cause)

@@ -5,6 +5,7 @@ import inspect
 import logging
 import math
 import random
+import re
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
@@ -17,7 +18,7 @@ from langchain_core.messages.ai import add_ai_message_chunks, add_usage
 
 from graphs.events import Working, emit
 from graphs.models.client import Bound, Client, Request
-from graphs.models.endings import asking_for_the_rest, cutoff_of, marked, spliced
+from graphs.models.endings import MAX_REPLY_CHARS, asking_for_the_rest, cutoff_of, marked, spliced
 from graphs.models.failures import BadReply, ModelError, explain
 from graphs.models.reasoning import has_marker, may_start_in_thought, unopened_thought
 from graphs.models.replies import tidy, visible
@@ -34,6 +35,8 @@ FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 20.0
 _MAX_ADAPTATIONS = 4
 _MAX_CONTINUATIONS = 2
+_RESCAN_GROWTH = 1 + 1 / 64
+"""A stream is read again once it has grown this much, which keeps the work linear."""
 _STREAM_TIMEOUTS = 5
 """A stream that keeps trickling is given up after this many time-outs' worth of seconds."""
 
@@ -62,12 +65,15 @@ class Model:
         # A cap is there on purpose: the caller's own, or the one that stops a small model's loops.
         is_capped = request.max_tokens or self.client.endpoint.kind == "local"
         for _ in range(0 if is_capped else _MAX_CONTINUATIONS):
-            if cutoff_of(reply) != "length":
+            if cutoff_of(reply) != "length" or len(reply.text) > MAX_REPLY_CHARS:
                 break
             if not (longer := await self._continued(request, reply, on_text, retries)):
                 break
             reply = longer
-        if cutoff := cutoff_of(reply):
+        if len(reply.text) > MAX_REPLY_CHARS:
+            whole_words = re.sub(r"\s\S{0,40}$", "", reply.text[:MAX_REPLY_CHARS])
+            reply.content = marked(whole_words, "length")
+        elif cutoff := cutoff_of(reply):
             reply.content = marked(reply.text, cutoff)
         return reply
 
@@ -181,15 +187,27 @@ class Model:
         clock, readable = asyncio.get_running_loop().time, self._visible()
         end = clock() + self.timeout * _STREAM_TIMEOUTS
         chunks: list[AIMessageChunk] = []
-        text = shown = ""
+        pieces: list[str] = []
+        length, scanned, shown = 0, 0, ""
+
+        async def show() -> None:
+            nonlocal scanned, shown
+            scanned = length
+            if (now := readable("".join(pieces))) != shown:
+                await _tell(on_text, shown := now)
+
         stream = cast(AsyncGenerator[AIMessageChunk], bound.astream(request.messages))
         async with asyncio.timeout(self.timeout) as silence, aclosing(stream):
             async for chunk in stream:
                 silence.reschedule(min(clock() + self.timeout, end))
                 chunks.append(chunk)
-                text += chunk.text
-                if (now := readable(text)) != shown:
-                    await _tell(on_text, shown := now)
+                pieces.append(chunk.text)
+                if (length := length + len(pieces[-1])) > scanned * _RESCAN_GROWTH:
+                    await show()
+                if len(shown) > MAX_REPLY_CHARS:
+                    chunk.response_metadata["finish_reason"] = "length"
+                    break
+        await show()
         return add_ai_message_chunks(*chunks)
 
 

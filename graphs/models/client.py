@@ -14,7 +14,7 @@ from graphs.models.endpoints import Endpoint
 Bound = Runnable[LanguageModelInput, AIMessage]
 
 THINKING_ALLOWANCE = 4096
-"""Gemini and OpenAI count hidden reasoning against the cap on a reply's length."""
+"""Hosted services count hidden reasoning against the cap on a reply's length."""
 
 
 @dataclass(frozen=True)

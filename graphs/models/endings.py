@@ -7,11 +7,14 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 Cutoff = Literal["length", "filter", "recitation", "fault"]
 
+MAX_REPLY_TOKENS = 16_000
+MAX_REPLY_CHARS = 4 * MAX_REPLY_TOKENS
+
 _FINISH_REASONS: dict[Cutoff, str] = {
     "length": r"length|max_(output_)?tokens|context_window",
     "recitation": r"recitation",
     "filter": r"filter|safety|prohibited|blocklist|spii|language|guardrail|sensitive|refusal",
-    "fault": r"error|abort|insufficient|malformed|unexpected|too_many|^other",
+    "fault": r"error|abort|insufficient|malformed|unexpected|too_many|enforcement|^other",
 }
 _EXPLANATIONS: dict[Cutoff, str] = {
     "length": "the model reached its length limit",

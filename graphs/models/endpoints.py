@@ -9,16 +9,24 @@ from pydantic import SecretStr
 
 from graphs.settings.models import ModelSettings
 
-Kind = Literal["gemini", "openai", "compatible", "local"]
+Kind = Literal["gemini", "openai", "anthropic", "compatible", "local"]
 
 GEMINI_URL = "https://generativelanguage.googleapis.com"
+ANTHROPIC_URL = "https://api.anthropic.com"
 OPENAI_URL = "https://api.openai.com/v1"
 _DEPLOYMENT = re.compile(r"/openai/deployments/([^/]+)$")
+_TITLES = {
+    "gemini": "Gemini",
+    "openai": "OpenAI",
+    "anthropic": "Anthropic",
+    "local": "the embedded model",
+}
 
 # The main model, then the fast one. OpenAI's two call tools over plain chat completions.
 _DEFAULT_MODELS = {
     "gemini": ("gemini-3.8-flash", "gemini-3.5-flash-lite"),
     "openai": ("gpt-5.5", "gpt-5.4-mini"),
+    "anthropic": ("claude-sonnet-5-6", "claude-haiku-4-5"),
     "api.deepseek.com": ("deepseek-flash", "deepseek-flash"),
 }
 
@@ -40,8 +48,7 @@ class Endpoint:
     @property
     def title(self) -> str:
         """The service as a sentence would name it. Never its address, which may hold a secret."""
-        titles = {"gemini": "Gemini", "openai": "OpenAI", "local": "the embedded model"}
-        return titles.get(self.kind, "the model server")
+        return _TITLES.get(self.kind, "the model server")
 
     @property
     def capital_title(self) -> str:
@@ -74,6 +81,8 @@ def hosted_endpoint(settings: ModelSettings) -> Endpoint | None:
             return _gemini(settings)
         case "openai":
             return _compatible(settings) if settings.llm_base_url else _openai(settings)
+        case "anthropic":
+            return _anthropic(settings)
         case "local" | "none":
             return None
     if settings.llm_base_url:
@@ -82,7 +91,7 @@ def hosted_endpoint(settings: ModelSettings) -> Endpoint | None:
         return _gemini(settings)
     if settings.openai_api_key or settings.openai_base_url:
         return _openai(settings)
-    return None
+    return _anthropic(settings) if settings.anthropic_api_key else None
 
 
 def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | None:
@@ -92,6 +101,8 @@ def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | 
     provider, _, name = settings.llm_fallback_model.partition(":")
     if name and provider == "gemini":
         return _gemini(settings), name
+    if name and provider == "anthropic":
+        return _anthropic(settings), name
     if name and provider == "openai":
         elsewhere = settings.llm_base_url and not settings.openai_api_key
         return _compatible(settings) if elsewhere else _openai(settings), name
@@ -100,6 +111,8 @@ def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | 
 
 def _compatible(settings: ModelSettings) -> Endpoint:
     url, query = _base_and_query(settings.llm_base_url or "")
+    if url.removesuffix("/v1") == ANTHROPIC_URL:  # its imitation of OpenAI enforces no schema
+        return Endpoint("anthropic", ANTHROPIC_URL, settings.llm_api_key)
     kind: Kind = "openai" if url == OPENAI_URL else "compatible"
     return Endpoint(kind, url, settings.llm_api_key, query=query)
 
@@ -113,6 +126,12 @@ def _openai(settings: ModelSettings) -> Endpoint:
     key, name = _first_key(settings, "openai_api_key")
     url, query = _base_and_query(settings.openai_base_url or OPENAI_URL)
     return Endpoint("openai", url, key, name, "OPENAI_BASE_URL", query)
+
+
+def _anthropic(settings: ModelSettings) -> Endpoint:
+    key, name = _first_key(settings, "anthropic_api_key")
+    url = re.sub(r"/v1(/messages)?$", "", settings.anthropic_base_url or ANTHROPIC_URL)
+    return Endpoint("anthropic", url, key, name, "ANTHROPIC_BASE_URL")
 
 
 def _base_and_query(address: str) -> tuple[str, str]:

@@ -84,7 +84,7 @@ _TELLTALES: dict[Cause, str] = {
     "key": r"api.key.{0,30}(not valid|invalid|expired)|(invalid|incorrect).api.key",
     "data_policy": r"matching your data policy",
     "credit": r"insufficient.(quota|balance|credit)|credits? (are |is )?(depleted|exhausted)"
-    r"|balance is too low|spend(ing)? (cap|limit)|billing.hard.limit",
+    r"|balance is too low|spend(ing)? (cap|limit)|billing.hard.limit|API usage limits",
     "no_quota": r"quota.*\blimit: 0\b",
     "too_large": r"request too large.*(tokens|TPM)",
     "daily_quota": r"per.?day|daily (quota|limit)",

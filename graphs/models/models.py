@@ -19,7 +19,6 @@ from graphs.models.client import Client, ContextWindow, Request
 from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError
 from graphs.models.history import well_formed, with_instruction
-from graphs.models.providers import connect
 from graphs.models.structure import Schema, Unreadable, instruction, read
 from graphs.models.tool_schemas import Declaration, declaration
 from graphs.models.windows import ContextWindows
@@ -38,7 +37,7 @@ _REST_SECONDS = 60
 _BLIND_SECONDS = 600
 """How long a refusal of images is believed. The server may be given another model."""
 
-_HOSTED = "set GEMINI_API_KEY, OPENAI_API_KEY or LLM_BASE_URL"
+_HOSTED = "set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or LLM_BASE_URL"
 _SMALL_CONTEXT = 4096
 _UNKNOWN_CONTEXT = 32_000
 _LARGE_CONTEXT = 128_000
@@ -286,10 +285,25 @@ class Models:
 
     def _model(self, endpoint: Endpoint, name: str | None, setting: str) -> Model:
         if endpoint not in self._clients:
-            self._clients[endpoint] = connect(endpoint)
+            self._clients[endpoint] = _connect(endpoint)
             self._exits.push_async_callback(self._clients[endpoint].close)
         timeout = self._settings.llm_timeout or (600 if self.small or self.local else 90)
         return Model(self._clients[endpoint], name, setting, timeout)
+
+
+def _connect(endpoint: Endpoint) -> Client:
+    """Import the one library that is needed: each takes about a second to load."""
+    if endpoint.kind == "gemini":
+        from graphs.models.gemini import GeminiClient
+
+        return GeminiClient(endpoint)
+    if endpoint.kind == "anthropic":
+        from graphs.models.claude import ClaudeClient
+
+        return ClaudeClient(endpoint)
+    from graphs.models.openai import OpenAIClient
+
+    return OpenAIClient(endpoint)
 
 
 def _both_failed(main: ModelError, spare: ModelError) -> ModelError:

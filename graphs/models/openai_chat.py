@@ -3,11 +3,13 @@
 tests/graphs/models/test_services.py fails if the library stops calling one of them.
 """
 
+from collections.abc import AsyncIterator
 from typing import Any
 
 import openai
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage
+from langchain_core.messages.ai import UsageMetadata, add_usage, subtract_usage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 
@@ -73,6 +75,15 @@ class OpenAIChat(ChatOpenAI):
         # Unlike chat completions, this API keeps each conversation unless it is told not to.
         unstored = {"store": False, "include": ["reasoning.encrypted_content"]}
         return payload | unstored | {"input": items}
+
+    async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
+        """LangChain adds up the chunks' usage, but some servers send running totals."""
+        counted: UsageMetadata | None = None
+        async for chunk in super()._astream(*args, **kwargs):
+            if isinstance(piece := chunk.message, AIMessage) and piece.usage_metadata:
+                piece.usage_metadata = subtract_usage(piece.usage_metadata, counted)
+                counted = add_usage(counted, piece.usage_metadata)
+            yield chunk
 
     def _create_chat_result(
         self,

@@ -1,4 +1,4 @@
-"""What an OpenAI-style server attaches to a tool call and wants back with it.
+"""What a service attaches to a tool call and wants back with it.
 
 Thinking models refuse the next step of a tool loop without it, and other models refuse it as an
 unknown field. So it is stored with the name of the model that sent it, and goes to no other.
@@ -12,6 +12,7 @@ from langchain_core.messages import AIMessage
 REASONING = "reasoning_content"
 _PARTS = "passback_parts"
 _STORED = "passback"
+_CLAUDES_THINKING = ("thinking", "redacted_thinking")
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 """Google's stand-in for the signature of a call that Gemini did not make."""
 
@@ -30,13 +31,18 @@ def collect(received: Mapping[str, Any]) -> dict[str, Any]:
 def to_store(raw: AIMessage, model: str) -> dict[str, Any]:
     """The `additional_kwargs` to keep for a whole reply with tool calls."""
     parts = raw.additional_kwargs.get(_PARTS, ())
+    is_claudes = raw.response_metadata.get("model_provider") == "anthropic"
+    blocks = [
+        {key: value for key, value in block.items() if key != "index"}
+        for block in raw.content
+        if isinstance(block, dict)
+    ]
     kept = {
         "details": _whole_details([part["detail"] for part in parts if "detail" in part]),
         "extras": {part["call"]: part["extra"] for part in parts if "call" in part},
-        "items": [
-            {key: value for key, value in block.items() if key != "index"}
-            for block in raw.content
-            if isinstance(block, dict) and block.get("encrypted_content")
+        "items": [block for block in blocks if block.get("encrypted_content")],
+        "thinking": [
+            block for block in blocks if is_claudes and block["type"] in _CLAUDES_THINKING
         ],
     }
     return {_STORED: {"model": model, **kept}} if any(kept.values()) else {}
@@ -61,6 +67,11 @@ def sign(sent: dict[str, Any]) -> None:
 def reasoning_items(message: AIMessage, model: str) -> list[dict[str, Any]]:
     """What precedes the calls of `message` in a Responses request."""
     return list(_stored_by(model, message).get("items", ()))
+
+
+def thinking(message: AIMessage, model: str) -> list[dict[str, Any]]:
+    """What precedes the text and calls of `message` in a request to Claude."""
+    return list(_stored_by(model, message).get("thinking", ()))
 
 
 def _stored_by(model: str, message: AIMessage) -> dict[str, Any]:

@@ -15,10 +15,12 @@ def _fits_a_header(key: SecretStr) -> SecretStr:
 
 
 Key = Annotated[SecretStr, AfterValidator(_fits_a_header)]
+Provider = Literal["gemini", "openai", "anthropic", "local", "none"]
 
 _NEEDS_ONE_OF = {
     "gemini": ("gemini_api_key", "google_api_key", "llm_api_key"),
     "openai": ("openai_api_key", "llm_base_url", "openai_base_url", "llm_api_key"),
+    "anthropic": ("anthropic_api_key", "llm_api_key"),
 }
 
 
@@ -32,14 +34,17 @@ class ModelSettings(BaseModel):
     gemini_base_url: Url | None = Field(None, description="Another address for Gemini's API.")
     openai_api_key: Key | None = Field(None, description="An OpenAI key.")
     openai_base_url: Url | None = Field(None, description="Another address for OpenAI's API.")
+    anthropic_api_key: Key | None = Field(None, description="An Anthropic key, for Claude.")
+    anthropic_base_url: Url | None = Field(None, description="Another address for Anthropic's API.")
     # These two follow the keys because their validators read them.
-    llm_provider: Annotated[Literal["gemini", "openai", "local", "none"] | None, AnyCase] = Field(
-        None, description="`gemini`, `openai`, `local` or `none`. Unset, the keys decide."
+    llm_provider: Annotated[Provider | None, AnyCase] = Field(
+        None,
+        description="`gemini`, `openai`, `anthropic`, `local` or `none`. Unset, the keys decide.",
     )
     llm_fallback_model: str | None = Field(
         None,
         description="Takes over when the first model fails. "
-        "`gemini:NAME` or `openai:NAME` picks another provider.",
+        "`gemini:NAME`, `openai:NAME` or `anthropic:NAME` picks another provider.",
     )
     llm_model: str | None = Field(
         None,

@@ -18,6 +18,7 @@ from typing import Any
 
 from aiohttp import web
 
+from tests.servers.model_claude import Claude
 from tests.servers.model_compatible import VLLM, Azure, Gateway, LlamaCpp, Ollama, OpenRouter
 from tests.servers.model_dialects import KEY, Call, DeepSeek, OpenAI, Refuse, Request
 from tests.servers.model_gemini import Gemini
@@ -38,7 +39,18 @@ __all__ = [
 
 DIALECTS = {
     dialect.__name__.lower(): dialect
-    for dialect in (OpenAI, DeepSeek, Gemini, OpenRouter, Gateway, Ollama, LlamaCpp, VLLM, Azure)
+    for dialect in (
+        OpenAI,
+        DeepSeek,
+        Gemini,
+        Claude,
+        OpenRouter,
+        Gateway,
+        Ollama,
+        LlamaCpp,
+        VLLM,
+        Azure,
+    )
 }
 
 
@@ -176,9 +188,9 @@ class ModelServer:
         await response.prepare(http)
         for piece in pieces:
             await asyncio.sleep(seconds / len(pieces))
-            await response.write(_event(piece))
+            await response.write(dialect.event(piece))
         if not broken:
-            await response.write(b"".join(map(_event, ending)))
+            await response.write(b"".join(map(dialect.event, ending)))
         elif not reply.cleanly:
             http.transport.close()
         return response
@@ -194,7 +206,3 @@ def _text_and_calls(reply):
     parts = reply if isinstance(reply, list) else [reply]
     text = "".join(part for part in parts if isinstance(part, str))
     return text, [part for part in parts if isinstance(part, Call)]
-
-
-def _event(data):
-    return f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode()

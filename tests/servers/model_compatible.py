@@ -23,7 +23,7 @@ class Compatible(OpenAI):
 
 
 class Gateway(Compatible):
-    """Gemini behind a gateway: a call's signature travels in its `extra_content`."""
+    """Gemini behind a gateway: signatures travel in `extra_content`, and usage in every chunk."""
 
     model = "gemini-3.8-flash"
 
@@ -32,6 +32,11 @@ class Gateway(Compatible):
         for first in sent[:1]:
             first["extra_content"] = {"google": {"thought_signature": SIGNATURE}}
         return sent
+
+    def streamed(self, request, text, calls):
+        pieces, ending = super().streamed(request, text, calls)
+        so_far = (self._usage(request, text[:at]) for at in range(len(pieces)))
+        return [piece | usage for piece, usage in zip(pieces, so_far, strict=True)], ending
 
     def is_signed(self, message):
         google = message["tool_calls"][0].get("extra_content", {}).get("google", {})

@@ -120,6 +120,9 @@ class Dialect:
     def listing(self):
         return {"object": "list", "data": [{"id": name} for name in self.models or [self.model]]}
 
+    def event(self, data):
+        return f"data: {data if isinstance(data, str) else json.dumps(data)}\n\n".encode()
+
     def other_routes(self):
         """Maps "METHOD /path" to a function from the JSON sent to the JSON returned."""
         return {}

@@ -33,6 +33,8 @@ def images_in(body):
             if inline := part.get("inlineData"):
                 kind = inline.get("mimeType") or inline["mime_type"]
                 found.append(SentImage(kind, base64.urlsafe_b64decode(inline["data"])))
+            elif source := part.get("source"):
+                found.append(SentImage(source["media_type"], base64.b64decode(source["data"])))
             elif address := part.get("image_url"):
                 url = address if isinstance(address, str) else address["url"]
                 kind, _, data = url.removeprefix("data:").partition(";base64,")

@@ -12,7 +12,7 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(calling, "FIRST_PAUSE", 0.001)
 
 
-@pytest.fixture(params=["openai", "deepseek", "gemini"])
+@pytest.fixture(params=["openai", "deepseek", "gemini", "claude"])
 def dialect(request):
     return request.param
 

@@ -14,7 +14,7 @@ HALF = "It is safe for lorries unless"
 streamed_or_not = pytest.mark.parametrize("on_text", [None, lambda text: None], ids=["", "stream"])
 
 
-@pytest.fixture(params=["openai", "gemini", "responses"])
+@pytest.fixture(params=["openai", "gemini", "claude", "responses"])
 async def service(request, serve):
     if request.param == "responses":
         return await serve(llm_model="gpt-5.6-luna")
