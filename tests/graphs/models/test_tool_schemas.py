@@ -27,7 +27,8 @@ def tool(name="ticket", **schema):
 def sent_schemas(request):
     if declared := request.body["tools"][0].get("functionDeclarations"):
         return [f.get("parametersJsonSchema") or f["parameters_json_schema"] for f in declared]
-    return [each["function"]["parameters"] for each in request.body["tools"]]
+    tools = request.body["tools"]
+    return [each.get("input_schema") or each["function"]["parameters"] for each in tools]
 
 
 async def test_schemas_are_sent_intact(serve, dialect):
