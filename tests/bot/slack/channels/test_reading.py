@@ -42,11 +42,12 @@ async def test_an_answer_links_to_the_message_and_says_what_it_covered(company):
     assert not [call for call in company.slack.calls if "search" in call.method]
 
 
-@pytest.mark.parametrize(("who", "is_marked"), [("Bob", False), ("Carol", True)])
-async def test_the_check_knows_who_said_it_and_when(company_with, who, is_marked):
+@pytest.mark.parametrize(("years_out", "is_marked"), [(0, False), (5, True)])
+async def test_the_check_knows_when_it_was_said(company_with, years_out, is_marked):
     company = await company_with(check_with_model=False)
     said = datetime.fromisoformat(day(2))
-    draft = f"On {said.day} {said:%B}, {who} said that the launch moves to {SECRET} [1]."
+    when = f"{said.day} {said:%B} {said.year - years_out}"
+    draft = f"On {when}, Bob said that the launch moves to {SECRET} [1]."
     company.model.script(Call("read_channel", channel="launch"), draft)
     assert ("⚠" in text_of(await company.dm("What did we decide?"))) == is_marked
 
