@@ -1,8 +1,8 @@
 """The contract that a connector fulfils. Syncing, reading, indexing and access are not its job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -37,6 +37,11 @@ class Entry:
     suffix: str = ""  # such as ".md", if the ending of `path` does not tell the format
 
 
+def path_of(*names: str) -> str:
+    """Join the titles of a page and its parents, which may hold slashes of their own."""
+    return "/".join(name.replace("/", "∕").strip() or "Untitled" for name in names)
+
+
 class Options(BaseModel):
     """A source's keys in `SOURCES`, besides `type` and `audience`."""
 
@@ -57,6 +62,7 @@ class Connector(ABC, Generic[OptionsT]):
         """`cache` is a folder of this source's own, which may be emptied between syncs."""
         self.options, self.settings, self.cache = options, settings, cache
         self.resources = AsyncExitStack()
+        self.problems: list[str] = []  # what a listing had to leave out, for the source's status
 
     async def __aenter__(self) -> Self:
         return self
@@ -65,7 +71,7 @@ class Connector(ABC, Generic[OptionsT]):
         await self.resources.aclose()
 
     @abstractmethod
-    def entries(self) -> AsyncIterator[Entry]:
+    def entries(self) -> AsyncGenerator[Entry, None]:
         """List every document that the source's whole audience may read.
 
         What is not listed leaves the index, so raise `Unavailable` rather than end early.
@@ -80,9 +86,11 @@ class Connector(ABC, Generic[OptionsT]):
 
     async def check(self) -> str:
         """Prove the credentials for `footnote doctor`, or raise a `Failure` with the fix."""
-        async for _ in self.entries():
-            return "It lists documents."
-        return "It answers, but lists no documents."
+        async with aclosing(self.entries()) as entries:
+            has_documents = await anext(entries, None) is not None
+        if self.problems:
+            raise Failure(" ".join(self.problems))
+        return "It lists documents." if has_documents else "It answers, but lists no documents."
 
     def link(self, url: str, place: str) -> str:
         """Return an address that opens a document at a place such as "lines 10-42", or ""."""
