@@ -8,10 +8,10 @@ import sys
 import time
 
 import uvicorn
-from mcp.server.fastmcp import Context, FastMCP, Image
+from mcp.server.mcpserver import Context, Image, MCPServer
 from starlette.responses import Response
 
-server = FastMCP("tickets", log_level="ERROR")
+server = MCPServer("tickets", log_level="ERROR")
 closed = []
 
 
@@ -56,7 +56,7 @@ def crash() -> str:
 async def upgrade(context: Context) -> str:
     """Gain a tool."""
     server.add_tool(lambda: "Reopened.", "reopen")
-    await context.session.send_tool_list_changed()
+    await context.notify_tools_changed()
     return "Upgraded."
 
 

@@ -18,7 +18,9 @@ class ServerDown(Failure):
     """An MCP server could not be started or reached. The text says why."""
 
 
-def why_down(error: Exception, connection: Connection, stderr: list[str], seconds: float) -> str:
+def why_down(
+    error: Exception, connection: Connection, stderr: list[str], status: int, seconds: float
+) -> str:
     """Never repeats the address or a header, which may hold a secret."""
     causes = list(_causes(error))
     if failure := next((cause for cause in causes if isinstance(cause, Failure)), None):
@@ -27,7 +29,7 @@ def why_down(error: Exception, connection: Connection, stderr: list[str], second
         return f"It did not answer within {seconds:g} s.{_last_words(stderr)}"
     if "command" in connection:
         return _why_stopped(causes[0], connection, stderr)
-    return _why_unreachable(causes)
+    return _why_unreachable(causes, status)
 
 
 def _why_stopped(cause: BaseException, connection: Connection, stderr: list[str]) -> str:
@@ -39,10 +41,10 @@ def _why_stopped(cause: BaseException, connection: Connection, stderr: list[str]
     return f"It stopped.{_last_words(stderr) or ' Try its command in a terminal.'}"
 
 
-def _why_unreachable(causes: list[BaseException]) -> str:
+def _why_unreachable(causes: list[BaseException], last_status: int) -> str:
     text = " ".join(f"{type(cause).__name__} {cause}" for cause in causes)
     statuses = (getattr(getattr(cause, "response", None), "status_code", 0) for cause in causes)
-    if status := next(filter(None, statuses), 404 if "Session terminated" in text else 0):
+    if status := next(filter(None, statuses), last_status if last_status >= 400 else 0):
         return f"It answered HTTP {status}. {_STATUS_HINTS.get(status, '')}".strip()
     if "CERTIFICATE" in text:
         return "Its TLS certificate is not trusted. Set SSL_CERT_FILE to your authority's."

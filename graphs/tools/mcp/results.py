@@ -50,9 +50,10 @@ class Result:
             case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
                 self.texts.append(f"From {resource.uri}:\n{resource.text}")
             case types.EmbeddedResource(resource=types.BlobResourceContents() as resource):
-                self._add_file(resource.blob, resource.mimeType or "", resource.uri.path or "")
+                path = resource.uri.partition("?")[0]
+                self._add_file(resource.blob, resource.mime_type or "", path)
             case types.ImageContent() | types.AudioContent():
-                self._add_file(block.data, block.mimeType, "")
+                self._add_file(block.data, block.mime_type, "")
 
     def _add_file(self, encoded: str, kind: str, path: str) -> None:
         name = re.sub(r"[^\w.-]", "_", path.rpartition("/")[2])[-80:]
@@ -82,10 +83,26 @@ def read_result(tool: str, returned: types.CallToolResult) -> Result:
     result = Result(tool)
     for block in returned.content:
         result.add(block)
-    # Beside text, the structured form is by custom the same thing again.
-    if returned.structuredContent is not None and not result.texts:
-        result.texts.append(json.dumps(returned.structuredContent, ensure_ascii=False))
+    data = returned.structured_content
+    if data is not None and not _is_repeated(data, result.texts):
+        result.texts.append(json.dumps(data, ensure_ascii=False))
     return result
+
+
+def _is_repeated(data: Any, texts: list[str]) -> bool:
+    """Return True if the texts are the structured content again, as many servers send both."""
+    values = [*map(_parsed, texts)]
+    forms = [*texts, *values, texts, values]
+    # An SDK wraps a result that is not an object in one field.
+    is_wrapped = isinstance(data, dict) and data.keys() in ({"result"}, {"content"})
+    return bool(texts) and (data in forms or (is_wrapped and next(iter(data.values())) in forms))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _within(text: str, most: int) -> str:

@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
-import os
-import threading
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
-from langchain_mcp_adapters.sessions import create_session
-from mcp import ClientSession, McpError, StdioServerParameters, stdio_client, types
+from mcp import Client, MCPError, types
+from mcp.client.subscriptions import SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from graphs.errors import Failure
 from graphs.tools.mcp.config import Connection, expanded, secrets_in
 from graphs.tools.mcp.faults import ServerDown, why_down
+from graphs.tools.mcp.transports import over_http, over_stdio
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,8 @@ STARTING_SECONDS = 300
 _CONNECTING_SECONDS = 30
 _PING_SECONDS = 20
 _MOST_PAGES = 100
-_SESSION_ENDED = (types.CONNECTION_CLOSED, 32600)  # The second is the SDK's word for a 404.
+_RESUBSCRIBE_SECONDS = 30
+_SESSION_ENDED = (ConnectionClosedError, SessionNotFoundError, ServerDown)
 
 
 class Server:
@@ -38,15 +40,16 @@ class Server:
         self.on_tools: Callable[[], None] = lambda: None
         self._connection, self._variables = connection, variables
         self._keeper: asyncio.Task[None] | None = None
-        self._session: ClientSession | None = None
+        self._client: Client | None = None
         self._settled = asyncio.Event()
         self._wake = asyncio.Event()
         self._is_closing = False
         self._calls = 0
         self._reason = ""
+        self._status = 0  # of the last HTTP request
         self._stderr: deque[str] = deque(maxlen=40)
 
-    async def connect(self) -> ClientSession:
+    async def connect(self) -> Client:
         """Raises `ServerDown`. If the caller stops waiting, the server goes on starting."""
         if self._keeper and self._is_closing:
             await asyncio.wait([self._keeper])
@@ -54,32 +57,30 @@ class Server:
             self._settled, self._is_closing = asyncio.Event(), False
             self._keeper = asyncio.create_task(self._keep())
         await self._settled.wait()
-        if not self._session:
+        if not self._client:
             raise ServerDown(self._reason)
-        return self._session
+        return self._client
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        session = await self.connect()
-        if not await self._is_alive(session):
-            if session is self._session:
+        client = await self.connect()
+        if not await self._is_alive(client):
+            if client is self._client:
                 await self.close()
-            session = await self.connect()
+            client = await self.connect()
         self._calls += 1
         try:
-            return await self._while_open(session.call_tool(tool, arguments))
-        except McpError as error:
-            if error.error.code in _SESSION_ENDED:
-                raise Failure(self._lost_in_call) from None
-            raise Failure(self._without_secrets(error.error.message)) from None
-        except ServerDown:
+            return await self._while_open(client.call_tool(tool, arguments))
+        except _SESSION_ENDED:
             raise Failure(self._lost_in_call) from None
+        except (MCPError, RuntimeError) as error:  # the second: it wants input that we cannot give
+            raise Failure(self._without_secrets(str(error))) from None
         finally:
             self._calls -= 1
 
     async def close(self) -> None:
         if not self._keeper:
             return
-        if not self._session and not self._is_closing:
+        if not self._client and not self._is_closing:
             self._keeper.cancel()
         self._is_closing = True
         self._wake.set()
@@ -89,20 +90,20 @@ class Server:
     def _lost_in_call(self) -> str:
         return f"The MCP server {self.name} stopped during the call. It may still have acted."
 
-    async def _is_alive(self, session: ClientSession) -> bool:
+    async def _is_alive(self, client: Client) -> bool:
         """Asked before a call, since a failure afterwards would not tell whether it ran."""
         try:
             # A server that does one thing at a time answers late while it is busy.
             async with asyncio.timeout(None if self._calls else _PING_SECONDS):
-                await self._while_open(session.send_ping())
-        except McpError as error:
-            return error.error.code not in _SESSION_ENDED
+                await self._while_open(_ping(client))
+        except MCPError as error:
+            return not isinstance(error, _SESSION_ENDED)
         except Exception:
             return False
         return True
 
     async def _while_open(self, request: Coroutine[Any, Any, T]) -> T:
-        """The SDK leaves a request waiting for ever when its transport fails."""
+        """Raise `ServerDown` if the transport fails while the request waits."""
         assert self._keeper
         asking = asyncio.create_task(request)
         try:
@@ -118,55 +119,67 @@ class Server:
         seconds = STARTING_SECONDS if "command" in self._connection else _CONNECTING_SECONDS
         self._reason = "It was shut down."
         self._stderr.clear()
+        self._status = 0
         try:
-            async with self._opened() as session:
-                async with asyncio.timeout(seconds):
-                    hello = await session.initialize()
-                while not self._is_closing:
-                    self._wake.clear()
-                    async with asyncio.timeout(seconds):
-                        self.tools = await _list_tools(session) if hello.capabilities.tools else []
-                    self.on_tools()
-                    self._session = session
-                    self._settled.set()
-                    await self._wake.wait()
+            async with asyncio.timeout(seconds) as handshake, self._new_client() as client:
+                handshake.reschedule(None)
+                await self._serve(client, seconds)
         except Exception as error:
-            said = [self._without_secrets(line) for line in list(self._stderr)]
-            self._reason = why_down(error, self._connection, said, seconds)
+            said = list(self._stderr)
+            self._reason = why_down(error, self._connection, said, self._status, seconds)
         finally:
-            self._session = None
+            self._client = None
             self._settled.set()
 
-    @asynccontextmanager
-    async def _opened(self) -> AsyncIterator[ClientSession]:
-        connection = expanded(self._connection, self._variables)
-        options: dict[str, Any] = {"message_handler": self._on_message}
-        if "url" in connection:
-            remote: Any = connection | {"session_kwargs": options}
-            async with create_session(remote) as session:
-                yield session
-            return
-        # The adapter's own stdio session would print the server's complaints and not keep them.
-        reading, writing = os.pipe()
-        reader = threading.Thread(target=self._read_stderr, args=[reading], daemon=True)
-        reader.start()
+    async def _serve(self, client: Client, seconds: float) -> None:
+        """Offer the client until it is closed, and list the tools again when they change."""
+        subscription = asyncio.create_task(self._subscribe(client))
         try:
-            with os.fdopen(writing, "w") as stderr:
-                process = stdio_client(StdioServerParameters.model_validate(connection), stderr)
-                async with process as streams, ClientSession(*streams, **options) as session:
-                    yield session
+            while not self._is_closing:
+                self._wake.clear()
+                async with asyncio.timeout(seconds):
+                    self.tools = await _list_tools(client)
+                self.on_tools()
+                self._client = client
+                self._settled.set()
+                await self._wake.wait()
         finally:
-            await asyncio.to_thread(reader.join, 0.5)
+            subscription.cancel()
 
-    def _read_stderr(self, descriptor: int) -> None:
-        with os.fdopen(descriptor, encoding="utf-8", errors="replace") as stderr:
-            for line in filter(None, map(str.strip, stderr)):
-                log.debug("MCP server %s: %s", self.name, self._without_secrets(line))
-                self._stderr.append(line)
+    def _new_client(self) -> Client:
+        """It speaks the current protocol, or else the earlier one that the server knows."""
+        connection = expanded(self._connection, self._variables)
+        return Client(
+            over_http(connection, self._on_status)
+            if "url" in connection
+            else over_stdio(connection, self._on_stderr),
+            mode="legacy" if connection["transport"] == "sse" else "auto",
+            message_handler=self._on_message,
+            validate_tool_results=False,  # by then the tool has acted, and its result is wanted
+            cache=None,
+        )
+
+    async def _subscribe(self, client: Client) -> None:
+        """A current server tells of changed tools only when asked to. Earlier ones just do."""
+        tools = client.server_capabilities.tools
+        while client.protocol_version in MODERN_PROTOCOL_VERSIONS and tools and tools.list_changed:
+            with suppress(MCPError, SubscriptionLost):
+                async with client.listen(tools_list_changed=True) as changes:
+                    self._wake.set()  # they may have changed while nobody listened
+                    async for _ in changes:
+                        self._wake.set()
+            await asyncio.sleep(_RESUBSCRIBE_SECONDS)
 
     async def _on_message(self, message: object) -> None:
-        if isinstance(getattr(message, "root", None), types.ToolListChangedNotification):
+        if isinstance(message, types.ToolListChangedNotification):
             self._wake.set()
+
+    def _on_status(self, status: int) -> None:
+        self._status = status
+
+    def _on_stderr(self, line: str) -> None:
+        self._stderr.append(said := self._without_secrets(line))
+        log.debug("MCP server %s: %s", self.name, said)
 
     def _without_secrets(self, text: str) -> str:
         for secret in secrets_in(self._connection, self._variables):
@@ -174,11 +187,18 @@ class Server:
         return text[:2000]
 
 
-async def _list_tools(session: ClientSession) -> list[types.Tool]:
+async def _ping(client: Client) -> None:
+    if client.protocol_version in MODERN_PROTOCOL_VERSIONS:  # which have no ping
+        await client.session.send_discover(client.protocol_version)
+    else:
+        await client.session.send_ping()
+
+
+async def _list_tools(client: Client) -> list[types.Tool]:
     tools, cursor = [], None
-    for _ in range(_MOST_PAGES):
-        page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
+    for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
+        page = await client.list_tools(cursor=cursor)
         tools += page.tools
-        if not (cursor := page.nextCursor):
+        if not (cursor := page.next_cursor):
             break
     return tools

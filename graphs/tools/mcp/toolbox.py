@@ -32,7 +32,7 @@ class McpTool(BaseTool):
         except Failure as failure:
             raise ToolException(f"{self.name} failed. {failure}") from None
         result = await asyncio.to_thread(read_result, self.name, returned)
-        if returned.isError:
+        if returned.is_error:
             raise ToolException(result.text)
         return result.text, result.artifact
 
@@ -76,7 +76,7 @@ class Toolbox:
             tool = McpTool(
                 name=names[remote.name],
                 description=remote.description or remote.title or "",
-                args_schema={"properties": {}} | remote.inputSchema,
+                args_schema={"properties": {}} | remote.input_schema,
                 response_format="content_and_artifact",
                 handle_tool_error=True,
                 metadata={
@@ -95,7 +95,7 @@ class Toolbox:
 
 
 def _fault_in(tool: McpTool, remote: types.Tool) -> str:
-    if remote.execution and remote.execution.taskSupport == "required":
+    if remote.execution and remote.execution.task_support == "required":
         return "It runs only as a background task, which Footnote does not support."
     try:
         declaration(tool)

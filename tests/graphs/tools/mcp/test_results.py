@@ -2,8 +2,10 @@
 
 import base64
 import io
+import json
 import random
 
+import pytest
 from mcp.types import CallToolResult
 from PIL import Image
 
@@ -49,3 +51,18 @@ def test_text_is_read_wherever_it_is():
     assert read(blob(3, "text/plain")).text.endswith("zzz")
     assert read(structuredContent={"open": 3}).text == '{"open": 3}'
     assert "returned nothing" in read().text
+
+
+@pytest.mark.parametrize(
+    ("texts", "data", "is_added"),
+    [
+        (["Found 2 tickets."], {"tickets": [7, 9]}, True),
+        (["3"], {"open": 3}, True),
+        (['{\n  "open": 3\n}'], {"open": 3}, False),
+        (["Closed."], {"result": "Closed."}, False),
+        (["7", "9"], {"result": [7, 9]}, False),
+    ],
+)
+def test_structured_content_is_passed_on_unless_the_text_repeats_it(texts, data, is_added):
+    result = read(*({"type": "text", "text": text} for text in texts), structuredContent=data)
+    assert result.text == "\n".join([*texts, json.dumps(data)] if is_added else texts)

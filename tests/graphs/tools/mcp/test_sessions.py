@@ -9,7 +9,7 @@ import pytest
 from graphs.tools.mcp import server as server_module
 from graphs.tools.mcp import servers as mcp
 from graphs.tools.mcp.faults import ServerDown
-from tests.servers import mcp_server
+from tests.servers import mcp_earlier_server, mcp_server
 from tests.servers.postgres import free_port
 
 SCRIPT = str(Path(mcp_server.__file__))
@@ -30,6 +30,13 @@ async def test_a_session_lasts_between_calls_and_follows_the_list_of_tools(join)
     assert len((await joined.call("export")).model_dump_json()) < 21_000
 
     await joined.call("upgrade")
+    await joined.until_offered("reopen")
+    assert (await joined.toolbox.servers[0].connect()).protocol_version >= "2026"
+
+
+async def test_a_server_of_an_earlier_protocol_works_too(join):
+    joined = await join({"earlier": TICKETS | {"args": [mcp_earlier_server.__file__]}})
+    assert (await joined.call("upgrade")).text == 'Done.\n{"to": 2}'
     await joined.until_offered("reopen")
 
 
@@ -52,7 +59,7 @@ async def test_a_slow_first_start_holds_nothing_up_and_is_not_cut_short(join, mo
 @pytest.mark.slow
 async def test_the_second_servers_tool_is_not_safe_while_the_first_is_down(join):
     joined = await join({"first": {"command": "no-such-program"}, "second": TICKETS}, ["query"])
-    assert joined["query"].metadata == {"needs_approval": True}
+    assert joined["query"].metadata["needs_approval"]
 
 
 @pytest.mark.slow
@@ -69,6 +76,7 @@ async def test_over_http_with_a_token_and_through_a_restart(join, listen):
 
     joined = await join({"wiki": entry}, TOKEN="s3cret-token")
     await joined.call("close_ticket", number=1)
+    assert "3,000,000 characters" in (await joined.call("export")).text
     process.kill()
     await process.wait()
     process = await listen(*command, TOKEN="s3cret-token")
