@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Literal, NamedTuple
+from urllib.parse import quote
 
 from graphs.reading.sentences import split_sentences
 
@@ -14,6 +15,8 @@ _LOWERED = str.maketrans("0123456789-−–+", "₀₁₂₃₄₅₆₇₈₉�
 _SIGNED = re.compile(r"[-−–+]?\d+|\d*[-−–+]")
 _NOTE_MARK = re.compile(r"\[?(\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-h])[\])]?")
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ème|o|a|º|ª|TM|SM|\W+")
+_ADDRESS = re.compile(r"(?:https?://(?:www\.)?|mailto:)(.{1,600})", re.IGNORECASE)
+_ENDS_AN_ADDRESS = re.compile(r"[\s<>()\[\]\"`|]")
 _PRICE = re.compile(r"[$€£] ?\d[\d,]*\Z")
 _NUMBER = re.compile(r"\d[\d,.]*\Z(?<=\d)")
 _USUAL_BASES = {"10", "16", "256", "1024", *"23456789"}
@@ -54,6 +57,16 @@ def join_runs(runs: Iterable[Run]) -> str:
         _struck_between(parts, index) if struck else text
         for index, (struck, text) in enumerate(parts)
     )
+
+
+def link_after(label: str, address: str) -> str:
+    """What follows a link's words: its address in brackets, unless the words are the address."""
+    address = address.strip()
+    if not (found := _ADDRESS.fullmatch(address)) or not label.strip():
+        return ""
+    if found[1].rstrip("/").lower() in "".join(label.lower().split()):
+        return ""
+    return f" ({_ENDS_AN_ADDRESS.sub(lambda sign: quote(sign[0]), address)})"
 
 
 def note_mark(label: object) -> str:

@@ -27,6 +27,7 @@ _ITEM = re.compile(r"\s*(?:[-*+•▪◦–] |\d{1,3}[.)] |[|#])")
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FULL_LINE = 45  # columns; a shorter line was ended on purpose
 
+REDACTED = "[redacted]"
 CUT_SHORT = "\n\n(The rest was too long to read.)"
 
 

@@ -135,6 +135,7 @@ class _Worker:
     def __init__(self) -> None:
         self._pipe, theirs = Pipe()
         environment = {key: text for key, text in os.environ.items() if key.startswith(_INHERITED)}
+        environment["OPENBLAS_NUM_THREADS"] = "1"  # each thread's buffer counts towards the cap
         environment["PYTHONPATH"] = os.pathsep.join(sys.path)
         with theirs:
             self._process = subprocess.Popen(

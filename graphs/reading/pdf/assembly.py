@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import chain
 
 from graphs.reading import layout
 from graphs.reading.grid import is_figure, write_table
@@ -26,15 +27,19 @@ Key = tuple[int, str | int]  # a height on the page, and the words or the number
 
 
 def assemble(drawings: list[Drawing]) -> str:
+    printed = [phrases_of(drawing.words) for drawing in drawings]
     sizes: Counter[float] = Counter()
     typewritten = 0
-    for word in (word for drawing in drawings for word in drawing.words):
-        sizes[round(word.size, 1)] += len(word.text)
-        typewritten += len(word.text) * word.mono
+    for phrase in chain.from_iterable(printed):
+        sizes[round(phrase.size, 1)] += len(phrase.text)
+        typewritten += len(phrase.text) * phrase.mono
     body_size = sizes.most_common(1)[0][0] if sizes else 10
-    vocabulary = Vocabulary(p.text for drawing in drawings for p in phrases_of(drawing.words))
+    vocabulary = Vocabulary(phrase.text for phrase in chain.from_iterable(printed))
     found = [ruled_tables(drawing.words, drawing.rules, vocabulary) for drawing in drawings]
-    phrases = [phrases_of(words) for _, words in found]
+    phrases = [
+        phrases_of(outside) if tables else own
+        for (tables, outside), own in zip(found, printed, strict=True)
+    ]
     margins = strip_margins(phrases, [drawing.height for drawing in drawings], body_size)
 
     reader = ColumnReader(body_size, vocabulary, has_code=typewritten < 0.85 * sizes.total())

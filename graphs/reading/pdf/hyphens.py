@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _BROKEN = re.compile(r"(?<![^\W\d_])([^\W\d_]+)[-‐]\Z")
@@ -15,23 +16,25 @@ class Vocabulary:
     """The words of a document, which show how it spells one that falls at a line's end."""
 
     def __init__(self, lines: Iterable[str]) -> None:
-        self._words: set[str] = set()
-        is_broken = False
-        for line in lines:
-            words = _WORD.findall(line.lower())
-            was_broken, is_broken = is_broken, line.endswith(("-", "‐"))
-            self._words.update(words[was_broken : len(words) - is_broken])
+        self._text = "\n".join(lines)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """All but the halves of broken words."""
+        tokens = set(self._text.lower().replace("‐\n", "\0").replace("-\n", "\0").split())
+        return set(_WORD.findall(" ".join(token for token in tokens if "\0" not in token)))
 
     def join(self, lines: Iterable[str]) -> str:
         parts: list[str] = []
         for line in lines:
             tail = parts[-1][-40:] if parts else ""
-            start, rest = _BROKEN.search(tail), _WORD.match(line)
+            start = _BROKEN.search(tail) if tail.endswith(("-", "‐")) else None
+            rest = _WORD.match(line)
             if start and rest and rest[0] in _CONJUNCTIONS:  # pre- and post-tax
                 parts.append(" ")
             elif start and rest and self._is_one_word(start[1], rest[0]):
                 parts[-1] = parts[-1][:-1]
-            elif parts and not _UNSPACED.search(tail):
+            elif parts and not _UNSPACED.search(tail[-2:]):
                 parts.append(" ")
             parts.append(line)
         return "".join(parts)

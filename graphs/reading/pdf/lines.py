@@ -18,12 +18,20 @@ TAG = re.compile(r"\[[A-Z][A-Za-z ]{2,30}\]")  # as Texinfo sets "[Function]" be
 
 
 def phrases_of(words: list[Word]) -> list[Phrase]:
-    groups: list[list[Word]] = []
-    for word in words:
-        if groups and _follows(groups[-1], word):
-            groups[-1].append(word)
-        else:
+    groups = [words[:1]] if words else []
+    for last, word in pairwise(words):  # every word of a file passes here, so it calls little
+        size = last.size if last.size > word.size else word.size
+        # Arabic runs the other way.
+        gap = word.left - last.right if word.left >= last.left else last.left - word.right
+        drop = abs(word.y - last.y)
+        if drop > 0.7 * size or gap > _WIDE_GAP * size:
             groups.append([word])
+            continue
+        groups[-1].append(word)
+        if gap > 0.2 * size:
+            word.spaced = True
+        elif drop > 0.08 * size and abs(gap) < 0.1 * size:
+            word.spaced = False  # PDFium takes a raised letter for a new line
     return [Phrase(group, order) for order, group in enumerate(_justified(groups))]
 
 
@@ -56,19 +64,6 @@ def columns_of(phrases: list[Phrase], depth: int = 0) -> list[list[Phrase]]:
         if len(regions) > 1:
             return [region for region in regions if region]
     return [phrases] if phrases else []
-
-
-def _follows(group: list[Word], word: Word) -> bool:
-    last = group[-1]
-    size = max(last.size, word.size)
-    gap = max(word.left - last.right, last.left - word.right)  # Arabic runs the other way
-    if abs(word.y - last.y) > 0.7 * size or gap > _WIDE_GAP * size:
-        return False
-    if gap > 0.2 * size:
-        word.spaced = True
-    elif abs(gap) < 0.1 * size and abs(word.y - last.y) > 0.08 * size:
-        word.spaced = False  # PDFium takes a raised letter for a new line
-    return True
 
 
 def _justified(groups: list[list[Word]]) -> Iterator[list[Word]]:

@@ -1,20 +1,29 @@
-"""What lies over a page's text: filled fields, typed notes, strike-outs and drawn underscores."""
+"""What lies over a page's text: filled fields, notes, links, strike-outs and underscores."""
 
 import ctypes
+import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from graphs.reading.inline import link_after
+from graphs.reading.layout import REDACTED
+from graphs.reading.pdf.redaction import Patch
 from graphs.reading.pdf.shapes import Box, Drawing, Word
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOSEN = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
+_PAINTED = (
+    *(raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_LINE),
+    *(raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_INK, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_FREETEXT),
+)
 _PASSWORD = 1 << 13
 _LABEL_DISTANCE = 250
 
@@ -22,25 +31,69 @@ _LONGEST = 12.0
 _TOUCHING = 0.15  # of the type size
 
 
-def add_annotations(page: pdfium.PdfPage, drawing: Drawing, to_box: Callable[..., Box]) -> None:
-    strikes = [rule for rule in drawing.rules if rule.right - rule.left > rule.bottom - rule.top]
-    printed = list(drawing.words)
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation, edges = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF()
+class Overlays:
+    """The annotations of one page."""
+
+    def __init__(self, page: pdfium.PdfPage, to_box: Callable[..., Box]) -> None:
+        self.redactions: list[Box] = []  # marked, though perhaps never applied
+        self.patches: list[Patch] = []
+        self._page, self._to_box = page, to_box
+        self._values: list[tuple[str, str, Box]] = []  # of fields and notes, with their names
+        self._struck: list[Box] = []
+        self._links: list[tuple[str, list[Box]]] = []
+        for index in range(raw.FPDFPage_GetAnnotCount(page)):
+            annotation = raw.FPDFPage_GetAnnot(page, index)
+            if not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                self._read(annotation)
+            raw.FPDFPage_CloseAnnot(annotation)
+
+    def edges(self) -> list[float]:
+        """Where a link or a strike-out starts or ends, which may be within a word."""
+        boxes = [*self._struck, *(box for _, own in self._links for box in own)]
+        return [x for box in boxes for x in (box.left, box.right)]
+
+    def add_to(self, drawing: Drawing) -> None:
+        printed = list(drawing.words)
+        for name, value, box in self._values:
+            middle = (box.left + box.right) / 2, (box.top + box.bottom) / 2
+            is_hidden = value and any(cover.holds(*middle) for cover in self.redactions)
+            drawing.words += _placed(REDACTED if is_hidden else value, name, box, printed)
+        for word in _within(self._struck, printed):
+            word.struck = True
+        _mark_struck(printed, drawing.rules)
+        # A link that wraps is one annotation for each line.
+        for address, same in groupby(self._links, key=lambda link: link[0]):
+            words = _within([box for _, own in same for box in own], printed)
+            label = "".join(word.text for word in words)
+            if words and REDACTED not in label:
+                words[-1].text += link_after(label, address)
+
+    def _read(self, annotation: Any) -> None:
+        edges, kind = raw.FS_RECTF(), raw.FPDFAnnot_GetSubtype(annotation)
         raw.FPDFAnnot_GetRect(annotation, edges)
-        box = to_box(edges.left, edges.bottom, edges.right, edges.top)
-        is_seen = not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN
-        kind = raw.FPDFAnnot_GetSubtype(annotation) if is_seen else None
+        box = self._to_box(edges.left, edges.bottom, edges.right, edges.top)
+        boxes = [self._to_box(*quad) for quad in _quads(annotation)] or [box]
         if kind == raw.FPDF_ANNOT_WIDGET:
-            name, value = _field(page.formenv and page.formenv.raw, annotation)
-            drawing.words += _placed(value, name, box, printed)
-        elif kind == raw.FPDF_ANNOT_FREETEXT:
-            drawing.words += _placed(_entry(annotation, b"Contents"), "", box, printed)
+            form = self._page.formenv and self._page.formenv.raw
+            self._values.append((*_field(form, annotation), box))
         elif kind == raw.FPDF_ANNOT_STRIKEOUT:
-            for word in _within([to_box(*quad) for quad in _quads(annotation)] or [box], printed):
-                word.struck = True
-        raw.FPDFPage_CloseAnnot(annotation)
-    _mark_struck(printed, strikes)
+            self._struck += boxes
+        elif kind == raw.FPDF_ANNOT_REDACT:
+            self.redactions += boxes
+        elif kind == raw.FPDF_ANNOT_LINK:
+            if address := _address(self._page.pdf, annotation):
+                self._links.append((address, boxes))
+        elif kind in _PAINTED:
+            self.patches.append(Patch(box, math.inf, may_hide=True))
+            if kind == raw.FPDF_ANNOT_FREETEXT:
+                self._values.append(("", _entry(annotation, b"Contents"), box))
+
+
+def _address(pdf: pdfium.PdfDocument, link: Any) -> str:
+    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(link))
+    buffer = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(pdf, action, None, 0) + 1)
+    raw.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer))
+    return buffer.value.decode(errors="replace")
 
 
 def _field(form: Any, widget: Any) -> tuple[str, str]:
@@ -81,18 +134,26 @@ def _placed(value: str, name: str, box: Box, printed: list[Word]) -> list[Word]:
     return [Word(f"{name}: {value}" if name else value, box.left, box.right, box.top + size, size)]
 
 
-def _mark_struck(words: list[Word], lines: list[Box]) -> None:
-    lines = sorted(lines, key=_height_on_page)
-    heights = list(map(_height_on_page, lines))
-    for word in words if lines else ():
-        first = bisect_left(heights, word.y - 0.45 * word.size)
-        for line in lines[first : bisect_right(heights, word.y - 0.18 * word.size)]:
-            covered = min(line.right, word.right) - max(line.left, word.left)
-            word.struck |= covered > 0.6 * (word.right - word.left)
-
-
-def _height_on_page(line: Box) -> float:
-    return (line.top + line.bottom) / 2
+def _mark_struck(words: list[Word], rules: list[Box]) -> None:
+    """A line strikes words out if it runs through their middle and ends about where they do."""
+    lines = [rule for rule in rules if rule.right - rule.left > rule.bottom - rule.top]
+    words = sorted(words, key=attrgetter("y")) if lines else []
+    baselines = [word.y for word in words]
+    largest = max((word.size for word in words), default=0)
+    for line in lines:
+        y = (line.top + line.bottom) / 2
+        near = words[bisect_left(baselines, y) : bisect_right(baselines, y + 0.45 * largest)]
+        crossed = [
+            word
+            for word in near
+            if 0.18 * word.size <= word.y - y <= 0.45 * word.size
+            and min(line.right, word.right) - max(line.left, word.left)
+            > 0.6 * (word.right - word.left)
+        ]
+        if crossed:
+            reach = max(word.right for word in crossed) - min(word.left for word in crossed)
+            for word in crossed:
+                word.struck |= line.right - line.left < 1.25 * reach + 4 * word.size
 
 
 def _within(boxes: list[Box], words: list[Word]) -> list[Word]:

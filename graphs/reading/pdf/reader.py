@@ -13,7 +13,6 @@ from graphs.errors import Failure
 from graphs.reading.errors import NoTextLayer
 from graphs.reading.layout import CUT_SHORT, Document, first_heading
 from graphs.reading.pdf.assembly import assemble
-from graphs.reading.pdf.overlays import add_annotations
 from graphs.reading.pdf.page import PageReader
 from graphs.reading.pdf.shapes import Drawing
 
@@ -55,9 +54,7 @@ def _draw_pages(pdf: pdfium.PdfDocument, seconds: float | None) -> list[Drawing]
     drawings = []
     for index in range(min(len(pdf), MAX_PAGES)):
         with closing(pdf[index]) as page:
-            reader = PageReader(page)
-            drawings.append(reader.read())
-            add_annotations(page, drawings[-1], reader.box)
+            drawings.append(PageReader(page).read())
         if time.monotonic() > deadline:
             break
     return drawings

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from graphs.reading.grid import Grid
 from graphs.reading.inline import Run, Shift, join_runs
+
+_IS_STRUCK = attrgetter("struck")
 
 
 class Box(NamedTuple):
@@ -42,32 +45,43 @@ class Phrase:
 
     def __init__(self, words: list[Word], order: int = 0) -> None:
         self.words, self.order = words, order  # `order` is its turn in the drawing of the page
-        self.left = min(word.left for word in words)
-        self.right = max(word.right for word in words)
-        largest = max(word.size for word in words)
-        letters = sum(len(word.text) for word in words)
-        full_size = [word for word in words if word.size > 0.9 * largest]
-        is_odd_sign = sum(len(word.text) for word in full_size) < letters / 8  # such as a drop cap
-        main = max(words if is_odd_sign else full_size, key=lambda word: len(word.text))
+        main = words[0]
+        left, right, is_plain = main.left, main.right, True
+        y, size, bold, mono = main.y, main.size, main.bold, main.mono
+        for word in words:  # every word of a file passes here, so in one loop
+            if word.left < left:
+                left = word.left
+            if word.right > right:
+                right = word.right
+            if word.y != y or word.size != size or word.bold != bold or word.mono != mono:
+                is_plain = False
+        if not is_plain:
+            main = _main_word(words)
+            letters = sum(len(word.text) for word in words)
+            bold = sum(len(word.text) for word in words if word.bold) > 0.9 * letters
+            mono = all(word.mono for word in words)
+        self.left, self.right, self.bold, self.mono = left, right, bold, mono
         self.y, self.size = main.y, main.size
         self.last_y = self.y  # lower, for a cell whose lines were joined
-        self.bold = sum(len(word.text) for word in words if word.bold) > 0.9 * letters
-        self.mono = all(word.mono for word in words)
+        self._is_plain = is_plain
 
     @cached_property
     def text(self) -> str:
+        words = self.words
+        is_level = self._is_plain or not any(map(self._shift, words))
+        if is_level and not any(map(_IS_STRUCK, words)):
+            rest = [" " + word.text if word.spaced else word.text for word in words[1:]]
+            return words[0].text + "".join(rest)
         runs: list[Run] = []
-        for word in self.words:
+        for word in words:
             shift = self._shift(word)
             if word.spaced and runs:
                 is_within = shift == runs[-1].shift
                 runs.append(Run(" ", word.struck and runs[-1].struck, shift if is_within else ""))
             # A mark that opens a line opens a footnote.
-            is_note = not runs and shift == "raised" and word.text.isdigit() and len(self.words) > 3
+            is_note = not runs and shift == "raised" and word.text.isdigit() and len(words) > 3
             runs.append(Run(word.text, word.struck, "note" if is_note else shift))
-        if any(run.struck or run.shift for run in runs):
-            return join_runs(runs)
-        return "".join(run.text for run in runs)
+        return join_runs(runs)
 
     def _shift(self, word: Word) -> Shift:
         rise = (self.y - word.y) / self.size
@@ -77,6 +91,15 @@ class Phrase:
         if rise > (0.15 if is_smaller else 0.25):
             return "raised"
         return "lowered" if is_smaller and rise < -0.08 else ""
+
+
+def _main_word(words: list[Word]) -> Word:
+    """The word whose baseline and size are the line's."""
+    largest = max(word.size for word in words)
+    letters = sum(len(word.text) for word in words)
+    full_size = [word for word in words if word.size > 0.9 * largest]
+    is_odd_sign = sum(len(word.text) for word in full_size) < letters / 8  # such as a drop cap
+    return max(words if is_odd_sign else full_size, key=lambda word: len(word.text))
 
 
 Row = list[Phrase]  # side by side, from the left
