@@ -1,47 +1,63 @@
 """Reads a file or a web page, whatever its kind."""
 
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from graphs.errors import Failure
+from graphs.reading.asciidoc import read_asciidoc
+from graphs.reading.details import opening_words, true_author
 from graphs.reading.encoding import decode
 from graphs.reading.errors import NoTextLayer
-from graphs.reading.layout import CUT_SHORT, Document, tidy
-from graphs.reading.markdown import read_markdown, read_plain
-from graphs.reading.office.package import damage_reported, office_format
+from graphs.reading.formats import (
+    ASCIIDOC,
+    HTML,
+    MARKDOWN,
+    OFFICE,
+    PROSE,
+    TABLES,
+    is_code,
+    suffix_of,
+)
+from graphs.reading.layout import CUT_SHORT, REDACTED, Document, tidy
+from graphs.reading.markdown import read_markdown, read_plain, read_rst
+from graphs.reading.office.package import as_transitional, damage_reported, office_format
+from graphs.reading.secrets import mask_secrets
+from graphs.reading.symbols import with_tick_boxes
 
-__all__ = ["MAX_BYTES", "SUFFIXES", "Document", "NoTextLayer", "read_document", "read_page"]
+__all__ = ["MAX_BYTES", "Document", "NoTextLayer", "read_document", "read_for_index", "read_page"]
 
 MAX_BYTES = 50_000_000
 MAX_PAGE_CHARS = 500_000
 
-_MARKDOWN = {".md", ".markdown", ".mdx"}
-_PROSE = {".txt", ".text", ".rst", ".adoc"}
-_HTML = {".html", ".htm", ".xhtml"}
-_OFFICE = {".docx", ".pptx", ".xlsx"}
-_TABLES = {".csv", ".tsv"}
-SUFFIXES = {*_MARKDOWN, *_PROSE, *_HTML, *_OFFICE, *_TABLES, ".pdf"}
-"""The files that count as documents in a folder. `read_document` takes any text."""
-
+_REDACTIONS = re.compile(r"\[redacted\](?: ?\[redacted\])+")
 _OPENS_AS_HTML = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html|head|body)\b", re.I)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\ufffd]")
 
 
 def read_document(name: str, data: bytes, content_type: str = "") -> Document:
-    """All the text of a file, titled by its first heading or else its name."""
+    """All the text of a file and what it says about itself. Without a title, its name is one."""
     if len(data) > MAX_BYTES:
         raise too_large(name)
-    path = PurePosixPath(name)
-    document = _read(name, path.suffix.lower(), data, content_type.lower(), None)
-    return _finished(name, document.title or path.name, document.text)
+    file_name = PurePosixPath(name).name
+    document = _read(name, suffix_of(name), data, content_type.lower(), None)
+    return _finished(name, replace(document, title=document.title or file_name, name=file_name))
+
+
+def read_for_index(name: str, data: bytes, content_type: str = "") -> Document:
+    """`read_document`, with private keys and tokens masked."""
+    document = read_document(name, data, content_type)
+    masked = replace(document, title=mask_secrets(document.title), text=mask_secrets(document.text))
+    # The notice is taken anew, since a key that it cut short would not be recognised.
+    return replace(masked, notice=document.notice and opening_words(masked))
 
 
 def read_page(url: str, data: bytes, content_type: str, seconds: float) -> Document:
     """The main text of a web page, or as much of a PDF as `seconds` allow. May have no title."""
-    suffix = "" if "html" in content_type else PurePosixPath(url).suffix.lower()
+    suffix = "" if "html" in content_type else suffix_of(url)
     document = _read(url, suffix, data, content_type.lower(), seconds)
-    title = document.title or (PurePosixPath(url).name if suffix in _TABLES | _OFFICE else "")
-    return _finished(url, title, _shortened(document.text))
+    title = document.title or (PurePosixPath(url).name if suffix in TABLES | OFFICE else "")
+    return _finished(url, replace(document, title=title, text=_shortened(document.text)))
 
 
 def too_large(name: str) -> Failure:
@@ -57,11 +73,22 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
     if office := _read_office(name, data):
         return office
 
-    is_html = suffix in _HTML or "html" in kind
+    if data.startswith(b"{\\rtf"):
+        from graphs.reading.office.rtf import read_rtf
+
+        return read_rtf(data)
+    if suffix == ".eml" or "rfc822" in kind:
+        from graphs.reading.mail import read_eml
+
+        return read_eml(data)
+
+    is_html = suffix in HTML or "html" in kind
     source = decode(data)
     head = source[:4096].rstrip("\0")
     if len(_CONTROL.findall(head)) > max(2, len(head) / 50):
         raise Failure(f"{name} is a binary file. Save it as PDF, an Office file or plain text.")
+    if is_code(name) and not is_html and seconds is None:
+        return Document("", source.replace("\f", ""))  # a form feed ends no line
     source = tidy(source)
 
     if is_html or _OPENS_AS_HTML.match(source):
@@ -70,11 +97,15 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
         return read_html(source) if seconds is None else read_article(source)
     if suffix == ".pdf" and source.strip():
         raise Failure(f"{name} is not a PDF, despite its name. Export or download it again.")
-    if suffix in _OFFICE and source.strip():
+    if suffix in OFFICE and source.strip():
         raise Failure(f"{name} is not an Office file, despite its name. Save or download it again.")
-    if suffix in _MARKDOWN or "markdown" in kind:
+    if suffix in MARKDOWN or "markdown" in kind:
         return read_markdown(source)
-    return read_plain(source) if suffix in _PROSE else Document("", source)
+    if suffix in ASCIIDOC:
+        return read_asciidoc(source)
+    if suffix == ".rst":
+        return read_rst(source)
+    return read_plain(source) if suffix in PROSE else Document("", source)
 
 
 def _read_office(name: str, data: bytes) -> Document | None:
@@ -83,15 +114,23 @@ def _read_office(name: str, data: bytes) -> Document | None:
         if kind == "docx":
             from graphs.reading.office.word import read_docx
 
-            return read_docx(data)
+            return read_docx(as_transitional(data))
         if kind == "pptx":
             from graphs.reading.office.slides import read_pptx
 
-            return read_pptx(data)
+            return read_pptx(as_transitional(data))
+        if kind == "odt":
+            from graphs.reading.office.odt import read_odt
+
+            return read_odt(data)
+        if kind == "msg":
+            from graphs.reading.mail import read_msg
+
+            return read_msg(data)
         if kind == "xlsx":
             from graphs.reading.office.sheets import read_xlsx
 
-            return read_xlsx(name, data)
+            return read_xlsx(name, as_transitional(data))
     return None
 
 
@@ -104,7 +143,15 @@ def _shortened(text: str) -> str:
     return text[: next((found for found in breaks if found > 0), end)] + CUT_SHORT
 
 
-def _finished(name: str, title: str, text: str) -> Document:
-    if not (text := tidy(text).lstrip("\n").rstrip()):
+def _finished(name: str, document: Document) -> Document:
+    if not (text := tidy(document.text).rstrip()):
         raise Failure(f"{name} has no text in it.")
-    return Document(" ".join(tidy(title).split())[:200], text)
+    title, author = (
+        " ".join(tidy(line).split())[:200] for line in (document.title, document.author)
+    )
+    document = replace(document, title=title, text=text, author=true_author(author))
+    if is_code(document.name):
+        return document
+    text = _REDACTIONS.sub(REDACTED, with_tick_boxes(text.lstrip("\n")))
+    document = replace(document, text=text)
+    return replace(document, notice=opening_words(document))

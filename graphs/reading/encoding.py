@@ -1,8 +1,8 @@
 """Bytes to text, in whatever encoding they were saved."""
 
-import chardet
-
 
 def decode(data: bytes) -> str:
+    import chardet
+
     found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
     return data.decode(found["encoding"] or "utf-8", "replace")

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from graphs.reading.layout import paragraph
 
 MAX_SPAN = 1000
-_FIGURE = re.compile(r"[-−+(]?[$€£¥]? ?\d[\d.,\s]*(?:%|[$€£¥]|[A-Z]{3})?\)?")
+_FIGURE = re.compile(
+    r"[-−+(]?(?:(?:US|[ACR])?\$|[€£¥₹])? ?[-−(]?\d[\d.,\s]*(?:%|[$€£¥]|[A-Z]{3})?\)?"
+)
 _NEW_LINE = re.compile(r"(?<![.,;:!?])\n(?![(a-z])")
 CELL_END = re.compile(r"(?<!\S)\|(?!\S)")
 YEAR = re.compile(r"(?:19|20)\d\d")
@@ -60,7 +62,7 @@ def write_table(grid: Grid, heading_rows: int | None = None, caption: str = "") 
     if not grid:
         return paragraph(caption)
     if heading_rows is None:
-        heading_rows = _count_heading_rows(grid)
+        heading_rows = count_heading_rows(grid)
     heading_rows = min(heading_rows, len(grid) - 1)
     headings = [
         " / ".join(
@@ -96,7 +98,7 @@ def _is_band(row: Sequence[Cell]) -> bool:
     return len(row) > 1 and all(cell is row[0] for cell in row)
 
 
-def _count_heading_rows(grid: Grid) -> int:
+def count_heading_rows(grid: Grid) -> int:
     if any(is_figure(cell.text) or cell.text.endswith(":") for cell in grid[0]):
         return 0
     count = 1

@@ -5,23 +5,31 @@ import re
 from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
+from graphs.reading.details import iso_date, title_heading, true_title
 from graphs.reading.html_blocks import BlockWriter
 from graphs.reading.html_roles import is_around_article
 from graphs.reading.html_styles import Styles
 from graphs.reading.inline import Run
-from graphs.reading.layout import Document, first_heading, join_blocks
+from graphs.reading.layout import Document, join_blocks
 
 # Trafilatura's time grows faster than a page's size, and so long a page is nearly all article.
 _MAX_ELEMENTS_TO_TRIM = 3000
 _SHORT_PAGE_CHARS = 500
 _MATCHED_LETTERS = 30
+_DATES = ("article:modified_time", "dcterms.modified", "last-modified", "changed", "date")
 
 
 def read_html(source: str) -> Document:
     """Everything but menus and scripts, since any line of a team's document may matter."""
     root = _parse(source)
     text = join_blocks(BlockWriter(Styles(root)).write(root))
-    return Document(first_heading(text) or root.findtext(".//title", ""), text)
+    meta = {
+        (each.get("name") or each.get("property") or each.get("http-equiv", "")).lower(): content
+        for each in root.iter("meta")
+        if (content := each.get("content"))
+    }
+    title = title_heading(text, first_wins=True) or true_title(root.findtext(".//title"))
+    return Document(title, text, meta.get("author", ""), iso_date(*map(meta.get, _DATES)))
 
 
 def read_article(source: str) -> Document:
@@ -41,7 +49,9 @@ def read_article(source: str) -> Document:
         elif not is_short and root.xpath("count(//*)") <= _MAX_ELEMENTS_TO_TRIM:
             blocks = _trimmed(blocks, source)
     text = join_blocks(blocks)
-    return Document(root.findtext(".//title", "").strip() or first_heading(text), text)
+    return Document(
+        root.findtext(".//title", "").strip() or title_heading(text, first_wins=True), text
+    )
 
 
 def read_cell(source: str) -> str:

@@ -18,23 +18,26 @@ from graphs.reading.html_roles import (
     is_contents,
     is_data_table,
     is_meaningful,
+    is_next_label,
     is_note_mark,
     is_skipped,
     place_within,
+    task_mark,
     tick_or_cross,
 )
 from graphs.reading.html_styles import Look, Styles
-from graphs.reading.inline import Run, Shift, join_runs
+from graphs.reading.inline import Run, join_runs, link_after
+from graphs.reading.symbols import shown_in
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = {"p", "div", "section", "article", "header", "footer", "aside", "blockquote", "main"}
 _BLOCKS |= {"table", "ul", "ol", "dl", "figure", "details", "address", "hr", "form", "fieldset"}
 _BLOCKS |= {"center", "pre", "td", "th", *HEADINGS}
 _LINES = {"br", "li", "tr", "dt", "dd", "caption", "figcaption", "summary", "legend"}
-_MATH_SHIFTS: dict[str, Shift] = {"msup": "raised", "msub": "lowered"}
 _MAX_DEPTH = 200  # deeper markup is read without its layout
 _TERM_LEVEL = 5  # an entry of a reference is a section below the page's own
 _BREAK = "\n"
+_INDENT = "\0"  # stands for a space that must not be collapsed
 
 
 class BlockWriter:
@@ -49,7 +52,9 @@ class BlockWriter:
         self._styles, self._skip, self._flat = styles, skip, flat
         self._blocks: list[str] = []
         self._runs: list[Run] = []
-        self._bullet = ""
+        self._bullet = self._font = ""
+        self._nesting = layout.Nesting()
+        self._keeps_links = skip is is_skipped  # a web page's are mostly its furniture
         self._depth = self._terms = self._items = 0
         self._place: Place = "prose"
         self._icons: list[str] = []  # their names, for a cell that holds nothing else
@@ -63,19 +68,29 @@ class BlockWriter:
 
     def _children(self, element: HtmlElement, style: Run, looks: set[Look]) -> None:
         self._add(element.text, style)
-        tag, number = element.tag, _integer(element.get("start"), 1)
+        number = _integer(element.get("start"), 1)
         for index, child in enumerate(element):
-            if child.tag == "li" and tag in ("ol", "ul"):
+            if child.tag == "li":
                 number = _integer(child.get("value"), number)
-                self._bullet = _item_mark(element, number)
+                self._bullet = self._indent(child) + _item_mark(child, number)
                 number += 1 if element.get("reversed") is None else -1
-            if index and (tag == "mfrac" or "boxes" in looks):
-                self._add("/" if tag == "mfrac" else " ", style)
-            shift = _MATH_SHIFTS.get(tag) if index else None
-            self._element(child, style._replace(shift=shift) if shift else style)
+            if index and is_next_label(child):
+                self._add(", ", style)
+            elif index and "boxes" in looks:
+                self._add(" ", style)
+            self._element(child, style)
             if child.tag == "li":
                 self._bullet = ""
             self._add(child.tail, style)
+
+    def _indent(self, item: HtmlElement) -> str:
+        """Editors export a nested list as flat ones, and state each item's level."""
+        stated = (
+            item.get("aria-level") or item.get("data-indent") or item.getparent().get("data-indent")
+        )
+        level = re.match(r"\d{1,5}(?:\.\d+)?", stated or "")
+        indent = self._nesting.indent(self._items * 100_000 + (float(level[0]) if level else 0))
+        return "" if self._flat else _INDENT * len(indent)
 
     def _element(self, element: HtmlElement, style: Run) -> None:
         looks = self._styles.of(element)
@@ -86,6 +101,9 @@ class BlockWriter:
         if self._depth > _MAX_DEPTH:
             self._add(" ".join(element.itertext()), style)
             return
+        if "blacked out" in looks:
+            self._add(layout.REDACTED, style)
+            return
         if "struck" in looks:
             style = style._replace(struck=True)
         if is_note_mark(element):
@@ -93,6 +111,7 @@ class BlockWriter:
         elif "raised" in looks or "lowered" in looks:
             style = style._replace(shift="raised" if "raised" in looks else "lowered")
         self._depth += 1
+        font, self._font = self._font, self._styles.font(element) or self._font
         if (shown := control_text(element, in_cell=self._flat)) is not None:
             self._add(shown, style)
         elif not self._flat and (block := self._whole_block(element, style)) is not None:
@@ -100,7 +119,7 @@ class BlockWriter:
             self._blocks.append(block)
         else:
             self._container(element, style, looks)
-        self._depth -= 1
+        self._depth, self._font = self._depth - 1, font
 
     def _icon(self, element: HtmlElement, style: Run) -> bool:
         """Writes an icon's name where it means something. Returns whether that is all it shows."""
@@ -129,7 +148,11 @@ class BlockWriter:
         self._items += tag == "li"
         self._separate(is_block, is_line)
         around, self._place = self._place, place_within(element, self._place)
+        before = len(self._runs)
         self._children(element, style, looks)
+        if tag == "a" and self._keeps_links:
+            label = "".join(run.text for run in self._runs[before:])
+            self._runs.append(Run(link_after(label, element.get("href", "")), style.struck))
         self._place = around
         self._separate(is_block, is_line)
         self._items -= tag == "li"
@@ -191,6 +214,8 @@ class BlockWriter:
 
     def cell(self, cell: HtmlElement, style: Run) -> str:
         """Its words, or else the names of its icons, or else its own."""
+        if "blacked out" in self._styles.of(cell):
+            return layout.REDACTED
         writer = self._flat_writer("cell")
         text = self._text(cell, style, writer)
         if writer._has_words:
@@ -201,6 +226,7 @@ class BlockWriter:
     def _flat_writer(self, place: Place) -> "BlockWriter":
         writer = BlockWriter(self._styles, self._skip, flat=True)
         writer._depth, writer._place = self._depth, place
+        writer._keeps_links &= place == "cell"
         return writer
 
     def _text(self, element: HtmlElement, style: Run, writer: "BlockWriter | None" = None) -> str:
@@ -231,6 +257,9 @@ class BlockWriter:
             if self._bullet:
                 self._runs.append(Run(self._bullet))
                 self._bullet = ""
+            elif not self._items:
+                self._nesting.end()
+        text = shown_in(self._font, text) if self._font else text
         self._runs.append(Run(text.replace("\n", " "), style.struck, style.shift))
 
     def _separate(self, is_block: bool, is_line: bool) -> None:
@@ -243,13 +272,16 @@ class BlockWriter:
     def _end_paragraph(self) -> None:
         if self._runs:
             lines = (" ".join(line.split()) for line in join_runs(self._runs).split(_BREAK))
-            self._blocks.append(layout.paragraph("\n".join(filter(None, lines))))
+            self._blocks.append(
+                layout.paragraph("\n".join(filter(None, lines)).replace(_INDENT, " "))
+            )
             self._runs = []
 
 
-def _item_mark(parent: HtmlElement, number: int) -> str:
-    if parent.tag == "ul":
-        return "- "
+def _item_mark(item: HtmlElement, number: int) -> str:
+    parent = item.getparent()
+    if parent.tag != "ol":
+        return f"- {task_mark(item)}" if parent.tag == "ul" else ""
     if parent.get("type") in ("a", "A") and 1 <= number <= 26:
         return f"{chr(ord(parent.get('type')) + number - 1)}. "
     return f"{number}. "

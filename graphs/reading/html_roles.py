@@ -6,6 +6,8 @@ from typing import Literal
 
 from lxml.html import HtmlElement
 
+from graphs.reading.equations import equation
+
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "button", "head", "title"}
 _UNSEEN |= {"datalist", "iframe", "rp", "annotation", "annotation-xml"}
 _MENU_CLASSES = {"headerlink", "mw-editsection", "navheader", "navfooter", "linenos", "katex-html"}
@@ -17,6 +19,8 @@ _AROUND_ARTICLE = re.compile(
     r"|notice|posts|articles|links|signup))|comments(?:-area|-section)?|advertisement|ads?"
 )
 _CALLOUTS = {"note", "tip", "hint", "warning", "caution", "important", "danger"}
+_TASK_LISTS = {"inline-task-list", "checklist", "task-list"}
+_CHIPS = {"selected-value", "tag", "badge", "label", "chip", "user", "status-macro"}
 _LINKS_IN_CONTENTS = 5
 
 Place = Literal["cell", "item", "box", "prose", "link"]
@@ -135,17 +139,47 @@ def control_text(element: HtmlElement, *, in_cell: bool) -> str | None:
             return " [ ] " if element.get("checked") is None else " [x] "
         is_unseen = kind in ("hidden", "password", "submit", "button", "reset", "image", "search")
         return "" if is_unseen else f" {element.get('value', '')} "
+    if (is_ticked := _drawn_tick_box(element)) is not None:
+        return " [x] " if is_ticked else " [ ] "
     if tag == "select":
         chosen = (option for option in element.iter("option") if "selected" in option.attrib)
         return f" {', '.join(option.text_content() for option in chosen)} "
     if tag in ("textarea", "rt"):
         return f" {element.text_content()} " if tag == "textarea" else f"({element.text_content()})"
-    if tag == "math" and element.get("alttext"):
-        return f" {element.get('alttext')} "
+    if tag == "math":
+        return f" {element.get('alttext') or equation(element)} "
     # In a table, a picture is often the tick or the cross that is the cell's whole value.
     if tag == "img" and in_cell:
         return f" {element.get('alt', '')} "
     return None
+
+
+def task_mark(item: HtmlElement) -> str:
+    """The tick box that a style sheet draws before an item, as in Confluence or a Slack canvas."""
+    parent = item.getparent()
+    if item.find(".//input") is not None or any(_drawn_tick_box(e) is not None for e in item):
+        return ""
+    state = item.get("data-checked") or item.get("aria-checked") or parent.get("data-checked")
+    if state == "true" or "checked" in item.classes or item.get("data-task-state") == "DONE":
+        return "[x] "
+    is_task = state or "unchecked" in item.classes or item.get("data-task-state")
+    return "[ ] " if is_task or not _TASK_LISTS.isdisjoint(parent.classes) else ""
+
+
+def is_next_label(element: HtmlElement) -> bool:
+    """One of several chips in a row, which only their borders keep apart."""
+    before = element.getprevious()
+    return element.tag == "span" and not before.tail and not _CHIPS.isdisjoint(element.classes)
+
+
+def _drawn_tick_box(element: HtmlElement) -> bool | None:
+    """Whether a box that is no form field is ticked, or None for any other element."""
+    if len(element) or (element.text or "").strip():
+        return None
+    if element.get("role") in ("checkbox", "radio", "switch"):
+        return bool(element.get("aria-checked") == "true")
+    classes = element.get("class", "").split()
+    return "checkbox-on" in classes or "checked" in classes if "checkbox" in classes else None
 
 
 def _letters(element: HtmlElement) -> int:

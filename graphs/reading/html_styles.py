@@ -5,7 +5,9 @@ from typing import Literal
 
 from lxml.html import HtmlElement
 
-Look = Literal["hidden", "shown", "struck", "raised", "lowered", "block", "boxes"]
+from graphs.reading.inline import is_blacked_out
+
+Look = Literal["hidden", "shown", "struck", "raised", "lowered", "block", "boxes", "blacked out"]
 
 _ZERO = r"0(?:\.0+)?(?:px|pt|r?em|%)?(?:;|!|$)"
 _DECLARATIONS: dict[Look, re.Pattern[str]] = {
@@ -29,6 +31,8 @@ _BY_CLASS: dict[str, set[Look]] = {
     ".strikethrough": {"struck"},
 }
 _SIMPLE_SELECTOR = re.compile(r"(?:[a-z][a-z\d]*)?[.#][\w-]+")
+_FONT = re.compile(r"""font-family: *["']?([^;,"']+)""", re.IGNORECASE)
+_COLOUR = re.compile(r"(?:^|;)(color|background)(?:-color)?:(black|#[\da-f]{3,6}|rgb\(0,0,0\))")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 
@@ -58,10 +62,17 @@ class Styles:
                 looks.add("hidden")
         if element.get("hidden") not in (None, "until-found"):
             looks.add("hidden")
+        if "blacked out" in looks and element.xpath(".//*[@style or @class or @color]"):
+            looks.discard("blacked out")  # what is inside may have a colour of its own
         # A tab that is not in front is there to be read, and a hidden body waits for its script.
         if tag == "body" or element.get("role") == "tabpanel":
             looks.discard("hidden")
         return looks
+
+    def font(self, element: HtmlElement) -> str:
+        """The font that an element names for itself."""
+        found = _FONT.search(element.get("style", ""))
+        return found[1] if found else str(element.get("face", ""))
 
     def _learn(self, sheet: str) -> None:
         opened: list[str] = []
@@ -79,4 +90,13 @@ class Styles:
 
 
 def _looks(declarations: str) -> set[Look]:
-    return {look for look, pattern in _DECLARATIONS.items() if pattern.search(declarations)}
+    looks = {look for look, pattern in _DECLARATIONS.items() if pattern.search(declarations)}
+    colours = {name: _six_digits(value) for name, value in _COLOUR.findall(declarations)}
+    if is_blacked_out(colours.get("color", ""), colours.get("background", "")):
+        looks.add("blacked out")
+    return looks
+
+
+def _six_digits(colour: str) -> str:
+    digits = colour[1:] if colour[0] == "#" else "000"
+    return digits if len(digits) > 3 else "".join(2 * digit for digit in digits)

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
+from graphs.reading.layout import REDACTED
 from graphs.reading.sentences import split_sentences
 
 Shift = Literal["", "raised", "lowered", "note"]
@@ -17,11 +18,12 @@ _NOTE_MARK = re.compile(r"\[?(\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-h])[\])]?")
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ème|o|a|º|ª|TM|SM|\W+")
 _ADDRESS = re.compile(r"(?:https?://(?:www\.)?|mailto:)(.{1,600})", re.IGNORECASE)
 _ENDS_AN_ADDRESS = re.compile(r"[\s<>()\[\]\"`|]")
+_COLOUR = re.compile(r"[\da-fA-F]{6}")
 _PRICE = re.compile(r"[$€£] ?\d[\d,]*\Z")
-_NUMBER = re.compile(r"\d[\d,.]*\Z(?<=\d)")
-_USUAL_BASES = {"10", "16", "256", "1024", *"23456789"}
+_NUMBER = re.compile(r"(?:\d|[(+−*/=-] ?[\d.]+\))\Z")
+_YEAR_OR_SUM = re.compile(r"(?<![\d.,])(?:19|20)\d\d\)?\Z|[$€£¥] ?[\d.,]+\)?\Z|,\d{3}\)?\Z")
 _UNIT_OR_VARIABLE = re.compile(
-    r"(?:(?<![^\W\d])(?:[^\W\d]|[kcmdnµμ]m|ft|in|yd|mi|mc|sin|cos|tan|log)|[^\w\s]\w\))\Z"
+    r"(?:(?<![^\W\d])(?:π?[^\W\d]|[kcmdnµμ]m|ft|in|yd|mi|mc|sin|cos|tan|log)|[^\w\s] ?\w\))\Z"
 )
 _OPERATOR_BEFORE = re.compile(r"[=×·*+−] ?[\d.,]+\Z")
 _FORMULA_AFTER = re.compile(r" ?[=×·*+−/⁄]|[b-z]\b")  # an operator, or the next variable
@@ -59,10 +61,26 @@ def join_runs(runs: Iterable[Run]) -> str:
     )
 
 
+def raised(text: str) -> str:
+    return text.translate(_RAISED) if _SIGNED.fullmatch(text) else _spelled("^", text)
+
+
+def lowered(text: str) -> str:
+    return text.translate(_LOWERED) if _SIGNED.fullmatch(text) else _spelled("_", text)
+
+
+def is_blacked_out(ink: str, ground: str) -> bool:
+    """Whether text of one colour is lost on a dark ground of another. Both are like `1F1F1F`."""
+    if not (_COLOUR.fullmatch(ink) and _COLOUR.fullmatch(ground)):
+        return False
+    pairs = list(zip(bytes.fromhex(ink), bytes.fromhex(ground), strict=True))
+    return all(abs(a - b) < 32 for a, b in pairs) and min(b for _, b in pairs) < 160
+
+
 def link_after(label: str, address: str) -> str:
     """What follows a link's words: its address in brackets, unless the words are the address."""
     address = address.strip()
-    if not (found := _ADDRESS.fullmatch(address)) or not label.strip():
+    if not (found := _ADDRESS.fullmatch(address)) or not label.strip() or REDACTED in label:
         return ""
     if found[1].rstrip("/").lower() in "".join(label.lower().split()):
         return ""
@@ -94,7 +112,7 @@ def _struck_between(parts: list[tuple[bool, str]], index: int) -> str:
 
 def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
     if shift == "lowered":
-        return text.translate(_LOWERED) if _SIGNED.fullmatch(text) else _spelled("_", text)
+        return lowered(text)
     if shift == "raised":
         if re.fullmatch(r"\d\d", text) and _PRICE.search(before):
             return f".{text}"
@@ -104,17 +122,17 @@ def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
     if shift == "note" or (mark and (text[0] == "[" or not _is_power(before, after))):
         label = note_mark(mark[1] if mark else text.strip("[]"))
         return " " * bool(before[-1:].strip()) + label + " " * after[:1].isalnum()
-    return text.translate(_RAISED) if _SIGNED.fullmatch(text) else _spelled("^", text)
+    return raised(text)
 
 
 def _is_power(before: str, after: str) -> bool:
     """Whether a raised number belongs to what it stands by, and does not point to a note."""
     if not before[-1:].strip() or _FORMULA_AFTER.match(after):
         return True  # an isotope, a fraction or a formula
-    if number := _NUMBER.search(before):
-        return number[0] in _USUAL_BASES or bool(_OPERATOR_BEFORE.search(before))
+    if _NUMBER.search(before):
+        return not _YEAR_OR_SUM.search(before) or bool(_OPERATOR_BEFORE.search(before))
     return bool(_UNIT_OR_VARIABLE.search(before))
 
 
 def _spelled(sign: str, text: str) -> str:
-    return f"{sign}{text}" if len(text) == 1 else f"{sign}({text})"
+    return f"{sign}({text})" if len(text) > 1 else text and sign + text

@@ -1,8 +1,9 @@
 """The layout that every reader writes, and that `passages` cuts.
 
 It is Markdown without inline styles. Blocks are separated by blank lines: `#` headings, pipe
-tables, fenced code, and paragraphs, in which a list item has a line. What Markdown cannot say
-stands in a comment on a line of its own:
+tables, fenced code, and paragraphs, in which a list item has a line, indented by its depth. A
+link's address follows its words in brackets. What Markdown cannot say stands in a comment on a
+line of its own:
 
     <!-- page 4 -->  <!-- slide 2 -->  <!-- sheet Costs -->   what follows is there
     <!-- anchor refunds -->                                   the id of the next heading
@@ -19,11 +20,12 @@ from typing import Literal
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_HEADING = re.compile(r"^#{1,6} +(\S.*)", re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6}) +(\S.*)", re.MULTILINE)
 _FENCED = re.compile(r"^(`{3,})[^`\n]*\n.*?(?:^\1$|\Z)", re.MULTILINE | re.DOTALL)
 _LOOKS_LIKE_LAYOUT = re.compile(r"^(?=#{1,6} |```|<!-- |\|)", re.MULTILINE)
 _CAPTION = re.compile(r"Tab(?:le|elle|leau|la) [A-Z]?[\d.-]+[.:] [^|\n]{1,200}")
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦–] |\d{1,3}[.)] |[|#])")
+LIST_ITEM = re.compile(r" *(?:[-*+•▪◦●○■–] |\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)] )")
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FULL_LINE = 45  # columns; a shorter line was ended on purpose
 
@@ -35,6 +37,10 @@ CUT_SHORT = "\n\n(The rest was too long to read.)"
 class Document:
     title: str
     text: str
+    author: str = ""
+    modified: str = ""  # an ISO date, if the file states one
+    notice: str = ""  # its front matter and opening words, which bear on all of it
+    name: str = ""  # of its file
 
     @property
     def is_whole(self) -> bool:
@@ -58,14 +64,28 @@ class Imagery:
     remark: str = ""  # on what was left out
 
 
+class Nesting:
+    """Tells how deep each item of a list is from how far it is indented, in any measure."""
+
+    def __init__(self, slack: float = 0) -> None:
+        self._slack, self._open = slack, list[float]()
+
+    def indent(self, position: float) -> str:
+        self._open = [*(left for left in self._open if left < position - self._slack), position]
+        return "  " * (len(self._open) - 1)
+
+    def end(self) -> None:
+        self._open = []
+
+
 def tidy(text: str) -> str:
     """One kind of line end, composed accents and nothing invisible."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
 
 
-def first_heading(text: str) -> str:
-    found = _HEADING.search(_FENCED.sub("", text))
-    return found[1] if found else ""
+def headings_of(text: str) -> list[tuple[int, str]]:
+    """Each heading's level and words."""
+    return [(len(marks), words) for marks, words in _HEADING.findall(_FENCED.sub("", text))]
 
 
 def marker(
@@ -84,7 +104,8 @@ def heading(level: int, text: str, anchor: str = "") -> str:
 
 def paragraph(text: str) -> str:
     """Prose. A line that would pass for layout is indented by a space."""
-    return _LOOKS_LIKE_LAYOUT.sub(" ", text.strip())
+    text = text.strip("\n").rstrip()
+    return _LOOKS_LIKE_LAYOUT.sub(" ", text if LIST_ITEM.match(text) else text.lstrip())
 
 
 def navigation(text: str) -> str:

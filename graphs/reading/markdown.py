@@ -10,16 +10,17 @@ from collections import Counter
 from collections.abc import Iterator
 
 from graphs.reading import layout
+from graphs.reading.details import split_front_matter, with_front_matter
 from graphs.reading.grid import Cell, write_table
-from graphs.reading.inline import Run, join_runs, note_mark, strike
-from graphs.reading.layout import Document, first_heading, join_blocks, unwrap
+from graphs.reading.inline import Run, join_runs, link_after, note_mark, strike
+from graphs.reading.layout import Document, join_blocks, unwrap
 from graphs.text import row_cells
 
-_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+) *\n(\w[\w -]*[:=].*?)\n\1 *(?:\n|\Z)", re.DOTALL)
-_FRONT_TITLE = re.compile(r"""^title *[:=] *["']?(.+?)["']?$""", re.MULTILINE)
 _FENCE_OR_COMMENT = re.compile(
     r"^(?P<indent>[ >]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*\n"
-    r"(?P<code>.*?)(?:^[ >]*+(?P=fence)[`~]* *$|\Z)|`[^`\n]+`|(?P<comment><!--.*?(?:-->|\Z))",
+    r"(?P<code>.*?)(?:^[ >]*+(?P=fence)[`~]* *$|\Z)|`[^`\n]+`"
+    r"|(?P<comment><!--.*?(?:-->|\Z)|\{/\*.{0,5000}?\*/\}"
+    r"|\{%-? ?comment.{0,5000}?endcomment ?-?%\})",
     re.DOTALL | re.MULTILINE,
 )
 _UNDERLINED = re.compile(
@@ -32,15 +33,18 @@ _HTML_BLOCK = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
-
+_RST_COMMENT = re.compile(
+    r"^\.\.(?: (?!\[|_|\||[\w:-]+::).*)?\n(?:\n*[ \t]+\S.*\n?)*", re.MULTILINE
+)
 _LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,3}[.)]|!!!|:) ")
 _JUMP = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")
-_DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]: +\S+.*\n?", re.MULTILINE)
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]: +<?([^\s>]+).*\n?", re.MULTILINE)
 _RULE_OR_QUOTE = re.compile(r"^(?:[-*_= ]{3,}$\n?|(?:> ?)+)", re.MULTILINE)
 _LITERAL_BLOCK = re.compile(
     r"(?:(?<=::\n)|(?<=:\n))\n((?:(?: {2,}|\t)\S.*(?:\n+|\Z))+)|^\.\. code.*::.*\n\n((?: +.*\n*)+)",
     re.MULTILINE,
 )
+_TABS = re.compile(r"^\t+", re.MULTILINE)
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*+\)"
 _IMAGE = re.compile(rf"!\[[^\[\]]*\](?:{_TARGET}|\[[^\[\]\n]*\])")
 _ICON = re.compile(r"!\[|<(?:img|svg|i) |<svg>|<span [^<>]*(?:aria-label|title)=")
@@ -48,31 +52,33 @@ _INLINE = re.compile(
     r"(?=[`\[*_<\\&~])(?:"
     r"(?P<code>`[^`\n]+`)"
     r"|\[\^(?P<note>[\w-]{1,30})\]:?"
-    rf"|\[(?P<label>[^\[\]]*)\](?:{_TARGET}|\[(?P<reference>[^\[\]\n]*)\])"
+    rf"|\[(?P<label>[^\[\]]*)\](?:(?P<target>{_TARGET})|\[(?P<reference>[^\[\]\n]*)\])"
     r"|(?<![0-9A-Za-z*_])(?P<stress>\*{1,3}|_{1,2})(?P<stressed>[^\s*_](?:[^*_\n]*[^\s*_])?)"
     r"(?P=stress)(?![0-9A-Za-z])"
     r"|~~(?P<struck>[^~\n]+)~~"
     r"|<(?P<address>https?://[^\s<>]+)>"
     r"|<(?P<styled>del|s|strike|sup|sub)>(?P<inner>.{0,2000}?)</(?P=styled)>"
     r"|(?P<span><span [^<>]*(?:style|hidden)[^<>]*>.{0,2000}?</span>)"
-    r"|(?P<tag></?(?:a|b|br|details|div|em|i|img|ins|kbd|mark|p|span|strong|summary|u)\b[^<>]*>)"
+    r'|<a [^<>]*href="(?P<href>[^"<>]+)"[^<>]*>(?P<linked>.{1,500}?)</a>'
+    r"|(?P<tag></?(?:a|aside|b|br|details|div|em|i|img|ins|kbd|mark|p|span|strong|summary|u)\b[^<>]*>)"
     r"|\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|(?P<entity>&#?\w+;))"
 )
 
 
 def read_markdown(source: str) -> Document:
-    declared = None
-    if front := _FRONT_MATTER.match(source):
-        declared = _FRONT_TITLE.search(front[2])
-        source = source[front.end() :]
-    text = join_blocks(_Markdown(source).blocks())
-    return Document(first_heading(text) or (declared[1] if declared else ""), text)
+    fields, source = split_front_matter(source)
+    return with_front_matter(join_blocks(_Markdown(source).blocks()), fields)
+
+
+def read_rst(source: str) -> Document:
+    return read_plain(_RST_COMMENT.sub("", source))
 
 
 def read_plain(source: str) -> Document:
     """Prose in a text file, where only titles and blocks indented after a colon are markup."""
     blocks, start = [], 0
+    fields, source = split_front_matter(source)
     source = _marked_headings(source)
     for found in _LITERAL_BLOCK.finditer(source):
         indented = found[1] or found[2]
@@ -81,7 +87,7 @@ def read_plain(source: str) -> Document:
         blocks += [_plain_prose(source[start : found.start()]), kept]
         start = found.end()
     text = join_blocks([*blocks, _plain_prose(source[start:])])
-    return Document(first_heading(text), text)
+    return with_front_matter(text, fields)
 
 
 def _plain_prose(source: str) -> str:
@@ -107,7 +113,7 @@ def _marked_headings(text: str) -> str:
 class _Markdown:
     def __init__(self, source: str) -> None:
         self._source = source
-        self._references = {name.lower() for name in _DEFINITION.findall(source)}
+        self._references = {name.lower(): url for name, url in _DEFINITION.findall(source)}
         self._in_list = False  # there, an indented paragraph is not code
         self._anchors: Counter[str] = Counter()
 
@@ -161,7 +167,8 @@ class _Markdown:
 
     def _heading(self, level: int, source: str) -> str:
         ending = _HEADING_END.search(source)
-        text = self._inline(_IMAGE.sub("", source[: ending.start()] if ending else source)).strip()
+        source = _IMAGE.sub("", source[: ending.start()] if ending else source)
+        text = self._inline(re.sub(rf"(?<=\]){_TARGET}", "()", source)).strip()
         # The id that GitHub gives it, as most site generators do.
         anchor = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
         self._anchors[anchor] += 1
@@ -177,12 +184,12 @@ class _Markdown:
             return self._inline(source)
         from graphs.reading.html import read_cell
 
-        source = _IMAGE.sub(lambda image: image[0].removeprefix("!"), source)
+        source = _IMAGE.sub(lambda image: image[0][2:].partition("]")[0], source)
         return self._inline(read_cell(source) if "<" in source else source)
 
     def _prose(self, lines: list[str]) -> str:
         text = _IMAGE.sub("", _RULE_OR_QUOTE.sub("", "\n".join(lines)))
-        return layout.paragraph(self._inline(unwrap(text)))
+        return layout.paragraph(self._inline(unwrap(_TABS.sub(lambda t: "  " * len(t[0]), text))))
 
     def _inline(self, text: str) -> str:
         return _INLINE.sub(self._shown, text)
@@ -202,9 +209,18 @@ class _Markdown:
             return found[0]  # grid[i][j] is no link
         if found["styled"] or found["struck"]:
             return self._styled(found)
-        if inner := found["label"] or found["stressed"]:
-            return self._inline(inner)
+        if label := found["label"] or found["linked"]:
+            return (label := self._inline(label)) + link_after(label, self._address(found))
+        if found["stressed"]:
+            return self._inline(found["stressed"])
         return found["code"] or found["address"] or found["escaped"] or ""
+
+    def _address(self, link: re.Match[str]) -> str:
+        if link["target"]:
+            return link["target"][1:-1].strip().partition(" ")[0].strip("<>")
+        if link["href"]:
+            return html.unescape(link["href"])
+        return str(self._references[(link["reference"] or link["label"]).lower()])
 
     def _styled(self, found: re.Match[str]) -> str:
         text = self._inline(found["struck"] or found["inner"])

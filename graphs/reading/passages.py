@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from itertools import zip_longest
 from typing import Literal
 from urllib.parse import quote
 
@@ -18,8 +18,11 @@ from graphs.reading.blocks import (
     split_prose,
     split_table,
 )
+from graphs.reading.code import excerpts
+from graphs.reading.formats import TABLES, is_code, suffix_of
 from graphs.reading.grid import table_of_csv
-from graphs.reading.layout import Document, fenced
+from graphs.reading.layout import LIST_ITEM, Document, fenced
+from graphs.reading.sentences import split_sentences
 
 __all__ = ["MAX_CHARS", "MAX_WHOLE_CHARS", "cut", "passages_of"]
 
@@ -30,9 +33,8 @@ _CONTENTS = re.compile(
     re.IGNORECASE,
 )
 _ENDS_IN_PAGE = re.compile(r"(?:[^\W\d]|[?)])[ ,.|]+\d{1,4}[ |]*$", re.MULTILINE)
-_SOURCE_CODE = re.compile(
-    r"\.(?:c|cpp|cs|css|go|h|ini|java|jsx?|json|kt|php|py|rb|rs|sh|sql|swift|tf|toml|tsx?|ya?ml)"
-)
+_SCRAP_CHARS = 40  # a shorter text says too little to be a passage
+_CAPTION_CHARS = 250
 
 Kind = Literal["table", "code", "navigation"]
 
@@ -45,7 +47,7 @@ def passages_of(document: Document, url: str, origin: Origin) -> list[Passage]:
     """
     passages = []
     address = url.partition("#")[0] if url.startswith(("http://", "https://")) else ""
-    for piece in _Cutter().cut(_laid_out(document)):
+    for piece in _pieces(document):
         passage = Passage(title=document.title, url=url, text=piece.text, origin=origin)
         if piece.section:
             passage["section"] = piece.section
@@ -67,14 +69,26 @@ def cut(text: str) -> list[str]:
     return [piece.text for piece in _Cutter().cut(text)]
 
 
-def _laid_out(document: Document) -> str:
+def _pieces(document: Document) -> list["_Piece"]:
     """Tables and source files are stored as they came, and are known by their name."""
-    suffix = "" if "/" in document.title else PurePosixPath(document.title).suffix.lower()
-    if document.text.startswith(("# " + document.title, "<!-- ")):
-        return document.text  # a page whose title is "Node.js"
-    if suffix in (".csv", ".tsv"):
-        return table_of_csv(document.text)
-    return fenced(document.text) if _SOURCE_CODE.fullmatch(suffix) else document.text
+    name = document.name or document.title
+    is_page = not document.name and (
+        "/" in name or document.text.startswith((f"# {name}", "<!-- "))  # one called "Node.js"
+    )
+    if is_page or not (is_code(name) or suffix_of(name) in TABLES):
+        return _without_scraps(_Cutter().cut(document.text))
+    if not is_code(name):
+        return _Cutter().cut(table_of_csv(document.text))
+    return [
+        _Piece(
+            fenced(text),
+            SEPARATOR.join(map(_shortened, within)),
+            f"lines {first}-{last}" if last > first else f"line {first}",
+            f"L{first}-L{last}",
+            "code",
+        )
+        for text, first, last, within in excerpts(document.text)
+    ]
 
 
 @dataclass
@@ -84,12 +98,12 @@ class _Piece:
     place: str
     fragment: str
     kind: Kind | None
-    from_image: bool
+    from_image: bool = False
 
 
 @dataclass
 class _Heading:
-    level: int
+    level: float
     text: str
     anchor: str
 
@@ -104,6 +118,9 @@ class _Cutter:
         self._waiting: list[str] = []  # headings whose text has not come yet
         self._place = self._anchor = ""
         self._from_image = False
+        self._lead = ""  # the words that a table would follow
+        self._table = ("", "")  # the last table's headings and caption, for its next page
+        self._items: list[str] = []  # the last item of a list, and those that it is under
 
     def cut(self, text: str) -> list[_Piece]:
         for block in blocks_of(text):
@@ -116,7 +133,7 @@ class _Cutter:
             elif block.kind == "navigation" or self._is_contents(block):
                 self._add_prose(block, "navigation")
             elif block.kind == "table":
-                self._add_whole(split_table(block.text), "table")
+                self._add_table(block.text)
             else:
                 self._add_prose(block, None)
         self._close(1)
@@ -145,12 +162,20 @@ class _Cutter:
             self._from_image, self._open = from_image, None
 
     def _head(self, marks: str, text: str) -> None:
-        self._close(len(marks))
-        self._headings.append(_Heading(len(marks), text.strip(), self._anchor))
+        level: float = len(marks)
+        waiting = self._waiting if self._headings and self._place.startswith("page") else []
+        if waiting and level <= self._headings[-1].level < level + 1:
+            level = self._headings[-1].level + 0.1  # a second line, which was taken for a heading
+        if waiting or len("".join(self._waiting)) < _SCRAP_CHARS:
+            waiting, self._waiting = self._waiting, []
+        self._close(level)
+        self._waiting += waiting
+        self._lead, self._table = "", ("", "")
+        self._headings.append(_Heading(level, text.strip(), self._anchor))
         self._waiting.append(text.strip())
         self._anchor = ""
 
-    def _close(self, level: int) -> None:
+    def _close(self, level: float) -> None:
         """Ends the sections of `level` and below. A heading with no text is a passage itself."""
         if self._waiting and (not self._headings or self._headings[-1].level >= level):
             self._start("", None)
@@ -171,6 +196,7 @@ class _Cutter:
         return 2 * len(_ENDS_IN_PAGE.findall(block.text)) > block.text.count("\n")
 
     def _add_prose(self, block: Block, kind: Kind | None) -> None:
+        self._lead = _caption_in(block.text)
         if not kind and NUMBERED_TITLE.fullmatch(block.text) and not self._waiting:
             # Set in plain type, it may be a heading or an item. Either way its text follows.
             self._waiting, self._open = [block.text], None
@@ -184,18 +210,53 @@ class _Cutter:
         joining, parts = split_prose(block.text, room)
         if last and joining:
             last.text += block.gap + joining
+        self._note_items(joining)
+        at = len(joining)
         for part in parts:
-            self._start(part.lstrip(), kind)
+            at = block.text.find(part, at)
+            line = block.text[block.text.rfind("\n", 0, at) + 1 : at + len(part)]
+            if line[0] == " " and LIST_ITEM.match(line) and line.lstrip() == part.lstrip():
+                # Alone, an item would not say that it is under "Not covered".
+                self._note_items(line.partition("\n")[0])
+                self._start("\n".join([*self._items[:-1], line]), kind)
+            else:
+                line = part.lstrip()
+                self._start(line, kind)
+            self._note_items(line)
+
+    def _note_items(self, text: str) -> None:
+        for line in text.splitlines():
+            if LIST_ITEM.match(line):
+                margin = " " * (len(line) - len(line.lstrip()))
+                outer = (item for item in self._items if not item.startswith(margin))
+                self._items = [*outer, _shortened(line)]
+
+    def _add_table(self, table: str) -> None:
+        """Each part repeats the words above the table, which often hold its units."""
+        head, caption = table.partition("\n")[0], ""
+        opens_page = bool(self._pieces) and self._pieces[-1].place != self._place
+        if opens_page and head == self._table[0]:
+            caption = self._table[1]
+        elif head.startswith("|"):
+            caption = self._lead
+        self._lead, self._table = "", (head, caption)
+        first, *rest = split_table(table)
+        if not (self._open and self._open.text.endswith(caption) and self._leads_to(first)):
+            first = f"{caption}\n{first}".lstrip()
+        self._add_whole([first, *(f"{caption}\n{part}".lstrip() for part in rest)], "table")
+
+    def _leads_to(self, part: str) -> bool:
+        last = self._open
+        if not last or len(last.text) + len(part) > MAX_WHOLE_CHARS:
+            return False
+        return last.text.endswith(":") or (not last.kind and len(last.text) < ENOUGH_CHARS)
 
     def _add_whole(self, parts: list[str], kind: Kind) -> None:
         """Code or rows, which stay with the words that lead to them."""
         last = self._open
         if last and last.kind in (None, kind):
-            size = len(last.text) + len(parts[0])
-            leads_here = last.text.endswith(":") or (
-                not last.kind and len(last.text) < ENOUGH_CHARS
-            )
-            if size <= (MAX_WHOLE_CHARS if leads_here else MAX_CHARS if kind == "code" else 0):
+            fits = kind == "code" and len(last.text) + len(parts[0]) <= MAX_CHARS
+            if fits or self._leads_to(parts[0]):
                 last.text, last.kind = f"{last.text}\n\n{parts[0]}", kind
                 parts = parts[1:]
         for part in parts:
@@ -213,6 +274,43 @@ class _Cutter:
         self._open = _Piece(text, section, self._place, fragment, kind, self._from_image)
         self._pieces.append(self._open)
         self._waiting = []
+
+
+def _caption_in(prose: str) -> str:
+    """The end of a paragraph, if it announces what follows, or a line that is no sentence."""
+    line = prose.rpartition("\n")[2].strip()
+    if line.endswith((":", ")", ").")) and not LIST_ITEM.match(line):
+        line = split_sentences(line[-2 * _CAPTION_CHARS :])[-1]
+    elif line.endswith((".", "!", "?")) or line != prose:
+        return ""
+    return line if len(line) <= _CAPTION_CHARS and "|" not in line else ""
+
+
+def _without_scraps(pieces: list[_Piece]) -> list[_Piece]:
+    """Joins each scrap to a neighbour in its section, and drops a page number that has none."""
+    kept: list[_Piece] = []
+    for piece, following in zip_longest(pieces, pieces[1:]):
+        follows_on = kept and kept[-1].section == piece.section and _may_join(piece, kept[-1])
+        if len(piece.text) >= _SCRAP_CHARS:
+            kept.append(piece)
+        elif piece.text.isdecimal() and piece.place.startswith("page") and len(piece.text) < 4:
+            continue
+        elif follows_on and piece.place == kept[-1].place:
+            kept[-1].text += f"\n\n{piece.text}"
+        elif following and _may_join(piece, following):
+            following.text = f"{piece.text}\n\n{following.text}"
+        elif follows_on:
+            kept[-1].text += f"\n\n{piece.text}"
+        else:
+            kept.append(piece)
+    return kept
+
+
+def _may_join(scrap: _Piece, other: _Piece) -> bool:
+    is_near = scrap.place == other.place or scrap.place.startswith("page")
+    is_within = other.section.startswith(scrap.section)
+    is_alike = (scrap.kind == "navigation") == (other.kind == "navigation")
+    return is_near and is_within and is_alike and scrap.from_image == other.from_image
 
 
 def _shortened(text: str) -> str:

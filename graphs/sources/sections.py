@@ -35,6 +35,16 @@ def in_section(passages: Sequence[Passage], section: str) -> list[Passage]:
     for needle in (f"›{wanted}›", f"›{wanted.rpartition('›')[2]}›", wanted):
         if found := [p for p, path in zip(passages, paths, strict=True) if needle in path]:
             return found
+    return _from_line(passages, wanted)
+
+
+def _from_line(passages: Sequence[Passage], wanted: str) -> list[Passage]:
+    """From a line with just those words to its page's end, since a heading may be in plain type."""
+    for index, first in enumerate(passages):
+        lines = (line for line in first["text"].split("\n") if len(line) < 200)
+        if first.get("kind") != "navigation" and wanted in map(_path, lines):
+            where = first.get("section"), first.get("place")
+            return [p for p in passages[index:] if (p.get("section"), p.get("place")) == where]
     return []
 
 

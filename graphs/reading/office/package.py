@@ -1,6 +1,7 @@
 """The zip file that an Office document is, and the limits on what it may unpack to."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,16 +13,20 @@ MAX_UNPACKED_BYTES = 300_000_000
 MAX_XML_BYTES = 60_000_000  # parsed, XML takes ten times its size; pictures are only carried
 MAX_PARTS = 10_000
 
-Format = Literal["docx", "pptx", "xlsx"]
+Format = Literal["docx", "pptx", "xlsx", "odt", "msg"]
 
 _FOLDERS: dict[str, Format] = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
+_STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
+_TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/"
 _CHUNK_BYTES = 1_000_000
 
 
 def office_format(name: str, data: bytes) -> Format | None:
     """What the content is, whatever its name says. Raises `Failure` if it is past a limit."""
     if data.startswith(_OLD_OR_ENCRYPTED):
+        if "__properties_version1.0".encode("utf-16-le") in data:
+            return "msg"
         if "EncryptedPackage".encode("utf-16-le") in data:
             raise Failure(f"{name} is encrypted. Save a copy without the password.")
         raise Failure(f"{name} is in an old Office format. Save it as .docx, .pptx or .xlsx.")
@@ -31,7 +36,9 @@ def office_format(name: str, data: bytes) -> Format | None:
         parts = package.infolist()
         folders = {part.filename.partition("/")[0] for part in parts}
         found = next((kind for folder, kind in _FOLDERS.items() if folder in folders), None)
-        if "[Content_Types].xml" not in folders or not found:
+        if b"vnd.oasis.opendocument.text" in data[:200]:
+            found = "odt"
+        elif "[Content_Types].xml" not in folders or not found:
             return None
         _check_size(name, parts)
         # A part that is larger than it says fails its checksum here, a piece at a time.
@@ -40,6 +47,19 @@ def office_format(name: str, data: bytes) -> Format | None:
                 while stream.read(_CHUNK_BYTES):
                     pass
     return found
+
+
+def as_transitional(data: bytes) -> bytes:
+    """A file that was saved as Strict Open XML, under the names that libraries know."""
+    with zipfile.ZipFile(io.BytesIO(data)) as strict:
+        if b"purl.oclc.org" not in strict.read("_rels/.rels"):
+            return data
+        with zipfile.ZipFile(copy := io.BytesIO(), "w") as package:
+            for name in strict.namelist():
+                part = strict.read(name)
+                is_xml = name.endswith((".xml", ".rels"))
+                package.writestr(name, _STRICT.sub(_TRANSITIONAL, part) if is_xml else part)
+    return copy.getvalue()
 
 
 @contextmanager

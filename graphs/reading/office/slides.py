@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, Literal
 
 from lxml import etree
@@ -10,14 +11,18 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
 from graphs.reading import layout
+from graphs.reading.details import iso_date, title_heading, true_title
+from graphs.reading.equations import equation
 from graphs.reading.grid import Cell, spread, write_table
-from graphs.reading.inline import Run, Shift, join_runs
+from graphs.reading.inline import Run, Shift, is_blacked_out, join_runs, link_after
 from graphs.reading.layout import Document
 from graphs.reading.office.box_grids import NEAR, Box, find_tables
 from graphs.reading.office.number_formats import shown
+from graphs.reading.symbols import shown_in
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
+_LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _ON_EVERY_SLIDE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
 
 
@@ -27,6 +32,7 @@ def read_pptx(data: bytes) -> Document:
     for number, slide in enumerate(deck.slides, 1):
         if slide.element.get("show") in ("0", "false"):
             continue
+        _resolve_links(slide)
         title = slide.shapes.title
         own = [layout.heading(1, _text(title.element))] if title is not None else []
         own += _blocks([shape for shape in slide.shapes if shape != title], slide)
@@ -35,7 +41,16 @@ def read_pptx(data: bytes) -> Document:
             own.append(layout.paragraph(f"Speaker's notes: {text}"))
         blocks += [layout.marker("slide", number), *own] if any(own) else []
     text = layout.join_blocks(blocks)
-    return Document(layout.first_heading(text), text)
+    about, shown_first = deck.core_properties, title_heading(text.partition("\n<!-- slide")[0])
+    name = shown_first or true_title(about.title)
+    return Document(name, text, about.author, iso_date(about.modified, about.created))
+
+
+def _resolve_links(slide: Any) -> None:
+    """Writes each link's address on its element, where `_runs` finds it."""
+    for link in slide.element.iter(_A + "hlinkClick"):
+        target = slide.part.rels.get(link.get(_LINK_ID))
+        link.set("address", target.target_ref if target and target.is_external else "")
 
 
 def _blocks(shapes: list[Any], slide: Any) -> Iterator[str]:
@@ -106,18 +121,45 @@ def _in_reading_order(boxes: list[Box]) -> list[Box]:
 
 
 def _text(element: Any) -> str:
-    lines = (join_runs(map(_run, paragraph)).strip() for paragraph in element.iter(_A + "p"))
-    return "\n".join(filter(None, lines))
+    lines = [
+        (int(own.get("lvl", 0)) if (own := paragraph.find(_A + "pPr")) is not None else 0, text)
+        for paragraph in element.iter(_A + "p")
+        if (text := join_runs(_runs(paragraph)).strip())
+    ]
+    if len({level for level, _ in lines}) > 1:
+        return "\n".join(f"{'  ' * min(level, 8)}- {text}" for level, text in lines)
+    return "\n".join(text for _, text in lines)
+
+
+def _runs(paragraph: Any) -> Iterator[Run]:
+    for address, same in groupby(paragraph, key=lambda e: _setting(e, "hlinkClick", "address")):
+        runs = list(map(_run, same))
+        yield from runs
+        yield Run(link_after("".join(run.text for run in runs), address))
 
 
 def _run(element: Any) -> Run:
     if element.tag == _A + "br":
         return Run("\n")
+    if (formula := element.find(".//{*}oMath")) is not None:
+        return Run(equation(formula))
     style = element.find(_A + "rPr")
     style = {} if style is None else style.attrib
     rise = float(style.get("baseline", "0").rstrip("%"))
     shift: Shift = "raised" if rise > 0 else "lowered" if rise < 0 else ""
-    return Run(element.findtext(_A + "t", ""), style.get("strike", "noStrike") != "noStrike", shift)
+    text = shown_in(_setting(element, "latin", "typeface"), element.findtext(_A + "t", ""))
+    if symbols := _setting(element, "sym", "typeface"):
+        text = "".join(shown_in(symbols, c) if "\uf000" <= c <= "\uf0ff" else c for c in text)
+    has_own_ink = element.find(f"{_A}rPr/{_A}solidFill") is not None
+    ink = _setting(element, f"solidFill/{_A}srgbClr", "val") if has_own_ink else "000000"
+    if is_blacked_out(ink, _setting(element, f"highlight/{_A}srgbClr", "val")):
+        text = layout.REDACTED
+    return Run(text, style.get("strike", "noStrike") != "noStrike", shift)
+
+
+def _setting(run: Any, path: str, attribute: str) -> str:
+    found = run.find(f"{_A}rPr/{_A}{path}")
+    return "" if found is None else str(found.get(attribute, ""))
 
 
 def _table(frame: Any) -> str:

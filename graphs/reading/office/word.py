@@ -13,8 +13,10 @@ import docx
 from docx.oxml import parse_xml
 
 from graphs.reading import layout
+from graphs.reading.details import best_title, iso_date, title_heading
+from graphs.reading.equations import equation
 from graphs.reading.grid import MAX_SPAN, Cell, Grid, write_table
-from graphs.reading.inline import Run, Shift, join_runs, note_mark
+from graphs.reading.inline import Run, Shift, is_blacked_out, join_runs, link_after, note_mark
 from graphs.reading.layout import Document
 from graphs.reading.office.word_styles import (
     Element,
@@ -23,16 +25,17 @@ from graphs.reading.office.word_styles import (
     Styles,
     W,
     is_on,
+    properties_in,
     value_of,
 )
+from graphs.reading.symbols import UNKNOWN, shown_in, symbol_font
 
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_SYMBOLS = {"F0FE": "[x]", "F0FD": "[x]", "F0A8": "[ ]", "F06F": "[ ]", "F0FC": "✓", "F0FB": "✗"}
-_SYMBOLS |= {"F02D": "−", "F0B1": "±", "F0A3": "≤", "F0B3": "≥", "F06D": "µ", "F0B0": "°"}
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
-_MATH_SHIFTS: dict[str, Shift] = {_MATH + "sup": "raised", _MATH + "sub": "lowered"}
+_LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
+_LINK_FIELD = re.compile(r'HYPERLINK +"([^"]+)"')
 _CODE_STYLE = re.compile(r"\bcode\b|preformatted|verbatim")
 
 Block = tuple[str, str]  # its kind and its text; neighbours of one kind are joined
@@ -50,18 +53,31 @@ def read_docx(data: bytes) -> Document:
         for kind, part in parts
         if kind in ("numbering", "footnotes", "endnotes")
     }
-    body = _Body(Styles(document.styles.element), named)
+    roots = [(document.part, document.element)]
+    roots += [(part, named.get(kind, getattr(part, "element", None))) for kind, part in parts]
+    links = {
+        (root, id): link.target_ref
+        for part, root in roots
+        for id, link in part.rels.items()
+        if link.is_external
+    }
+    body = _Body(Styles(document.styles.element), named, links)
     text = body.text(document.element.body)
     margins = [body.text(part.element) for kind, part in parts if kind in ("header", "footer")]
     # Once, since one may hold a version or a date. A page number alone says nothing.
     margins = [m for m in dict.fromkeys(margins) if re.search(r"[^\W\d]{5}", m)]
     if margins:
         text = layout.join_blocks([text, layout.marker("close", 1), *margins])
-    return Document(layout.first_heading(text) or document.core_properties.title, text)
+    about = document.core_properties
+    title = body.title or best_title(about.title, title_heading(text) or body.bold_opening, text)
+    return Document(title, text, about.author, iso_date(about.modified, about.created))
 
 
 class _Body:
-    def __init__(self, styles: Styles, parts: dict[str, Element]) -> None:
+    def __init__(
+        self, styles: Styles, parts: dict[str, Element], links: dict[tuple[Element, str], str]
+    ) -> None:
+        """`links` has each address by the root of its part and its id there."""
         self._styles, self._numbering = styles, Numbering(parts.get("numbering"))
         self._notes = {
             (f"{note.tag}Reference", note.get(W + "id")): note
@@ -69,7 +85,9 @@ class _Body:
             for note in parts.get(kind, ())
         }
         self._note_count = 0
-        self._has_title = False
+        self._links, self._nesting = links, layout.Nesting()
+        self._field = self._field_label = ""  # the code and the words of the field being read
+        self.title = self.bold_opening = ""
         self._after: list[Block] = []  # the notes and text boxes of the paragraph being read
 
     def text(self, parent: Element) -> str:
@@ -112,22 +130,29 @@ class _Body:
         text = re.sub(r" {2,}", " ", label + text.strip())
         if name.startswith(("toc ", "table of figures")):
             return "contents", text
-        if level := self._level(own, paragraph, text):
-            return "heading", layout.heading(level, text)
-        return "item" if label else "prose", layout.paragraph(text)
+        level = self._level(own, paragraph, text)
+        if label and not level:
+            indent = self._nesting.indent(self._numbering.position(own))
+            return "item", layout.paragraph(indent + text)
+        self._nesting.end()
+        return (
+            ("heading", layout.heading(level, text)) if level else ("prose", layout.paragraph(text))
+        )
 
     def _level(self, own: Properties, paragraph: Element, text: str) -> int:
         if own.get("name") == "title":
-            self._has_title = True
+            self.title = self.title or text
             return 1
         named = re.fullmatch(r"heading (\d)", own.get("name", ""))
         level = int(named[1]) if named else int(own.get("outlineLvl", 9)) + 1
         if level <= 9 and len(text) <= 300:
-            return level + self._has_title
+            return level + bool(self.title)
         # Many people make a heading by pressing Bold.
         runs = [run for run in paragraph.iter(W + "r") if run.findtext(W + "t", "").strip()]
         is_short = len(text) < 80 and not text.endswith((".", ",", ":"))
         is_bold = is_short and runs and all(is_on(self._styles.of(r, "rPr"), "b") for r in runs)
+        if is_bold and paragraph.getprevious() is None and paragraph.getparent().tag == W + "body":
+            self.bold_opening = text
         return 6 if is_bold else 0
 
     def _runs(self, parent: Element, inherited: Properties, style: Run) -> Iterator[Run]:
@@ -137,14 +162,29 @@ class _Body:
                 yield from self._run(child, inherited | self._styles.of(child, "rPr"), style)
             elif tag == "del":
                 yield from self._runs(child, inherited, style._replace(struck=True))
-            elif tag == _MATH + "t":
-                yield style._replace(text=child.text or "")
-            elif tag in (_MATH + "num", _MATH + "den"):
-                inner = join_runs(self._runs(child, inherited, Run("")))
-                yield style._replace(text=f"({inner})" + "/" * tag.endswith("num"))
+            elif tag in (_MATH + "oMath", _MATH + "oMathPara"):
+                yield style._replace(text=equation(child))
             elif tag not in ("pPr", "moveFrom", _FALLBACK) and not _is_placeholder(child):
-                shift = _MATH_SHIFTS.get(tag, style.shift)
-                yield from self._runs(child, inherited, style._replace(shift=shift))
+                runs = list(self._runs(child, inherited, style))
+                yield from runs
+                if tag in ("hyperlink", "fldSimple"):
+                    label = "".join(run.text for run in runs)
+                    yield style._replace(text=link_after(label, self._address(child)))
+
+    def _address(self, link: Element) -> str:
+        if field := _LINK_FIELD.search(link.get(W + "instr", "")):
+            return field[1]
+        address = self._links.get((link.getroottree().getroot(), link.get(_LINK_ID)), "")
+        return f"{address}#{anchor}" if (anchor := link.get(W + "anchor")) else address
+
+    def _field_mark(self, mark: Element) -> str:
+        """What an older form's field shows at its start, or a link's address at its end."""
+        if mark.get(W + "fldCharType") == "begin":
+            self._field = self._field_label = ""
+        elif mark.get(W + "fldCharType") == "end" and (link := _LINK_FIELD.search(self._field)):
+            self._field = ""
+            return link_after(self._field_label, link[1])
+        return _field_value(mark.find(W + "ffData"))
 
     def _run(self, run: Element, own: Properties, style: Run) -> Iterator[Run]:
         if is_on(own, "vanish"):
@@ -154,14 +194,19 @@ class _Body:
         for child in run:
             tag = str(child.tag).removeprefix(W)
             if tag in ("t", "delText"):
-                yield Run(child.text or "", struck, shift)
+                text = shown_in(own.get("rFonts", ""), child.text or "")
+                text = layout.REDACTED if _is_blacked_out(run, own) else text
+                self._field_label += text if self._field else ""
+                yield Run(text, struck, shift)
+            elif tag == "instrText":
+                self._field += child.text or ""
             elif tag in _SIGNS:
                 is_indent = tag == "tab" and _CODE_STYLE.search(own.get("name", ""))
                 yield Run("\t" if is_indent else _SIGNS[tag], struck)
             elif tag == "sym":
-                yield Run(_SYMBOLS.get(child.get(W + "char", "").upper(), " "), struck)
+                yield Run(_symbol(child), struck, shift)
             elif tag == "fldChar":
-                yield Run(_field_value(child.find(W + "ffData")), struck)
+                yield Run(self._field_mark(child), struck)
             elif (note := self._notes.pop((child.tag, child.get(W + "id")), None)) is not None:
                 self._note_count += 1
                 number = str(self._note_count)
@@ -203,6 +248,26 @@ def _children(parent: Element, *names: str) -> Iterator[Element]:
 def _is_placeholder(element: Element) -> bool:
     """A content control that still says "Click here to enter text"."""
     return bool(element.tag == W + "sdt" and value_of(element, "sdtPr/showingPlcHdr"))
+
+
+def _symbol(element: Element) -> str:
+    font, sign = element.get(W + "font", ""), chr(int(element.get(W + "char", "20"), 16))
+    if symbol_font(font):
+        return shown_in(font, sign)
+    return UNKNOWN if "\uf000" <= sign <= "\uf0ff" else sign
+
+
+def _is_blacked_out(run: Element, own: Properties) -> bool:
+    """Word turns text of the automatic colour white on dark shading, but not on a highlight."""
+    ink = own.get("color", "auto")
+    if own.get("highlight", "none") != "none":
+        return own["highlight"] == "black" and (ink == "auto" or is_blacked_out(ink, "000000"))
+    if ink == "auto":
+        return False
+    ground = own.get("shd", "auto")
+    if ground == "auto" and (cell := next(run.iterancestors(W + "tc"), None)) is not None:
+        ground = properties_in(cell.find(W + "tcPr")).get("shd", "auto")
+    return is_blacked_out(ink, ground)
 
 
 def _moved(run: Element) -> Shift:

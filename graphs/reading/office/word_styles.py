@@ -9,6 +9,7 @@ W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 Element = Any  # of lxml
 Properties = dict[str, str]
 
+_VALUE_IN = {"rFonts": ("ascii", "hAnsi", "asciiTheme"), "shd": ("fill",), "ind": ("left", "start")}
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
     *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
@@ -32,7 +33,7 @@ class Styles:
 
     def of(self, element: Element, holder: str) -> Properties:
         """The properties in an element's `pPr` or `rPr`, over those of its style."""
-        own = _properties(element.find(W + holder))
+        own = properties_in(element.find(W + holder))
         return self.named(own.get("pStyle") or own.get("rStyle", "")) | own
 
     def named(self, style_id: str) -> Properties:
@@ -41,8 +42,8 @@ class Styles:
             if (style := self._elements.get(style_id)) is not None:
                 self._resolved[style_id] = {
                     **self.named(value_of(style, "basedOn")),
-                    **_properties(style.find(W + "pPr")),
-                    **_properties(style.find(W + "rPr")),
+                    **properties_in(style.find(W + "pPr")),
+                    **properties_in(style.find(W + "rPr")),
                     "name": value_of(style, "name").lower(),
                 }
         return self._resolved[style_id]
@@ -66,6 +67,13 @@ class Numbering:
                 if start := value_of(override, "startOverride"):
                     self._restarts[list_id, int(override.get(W + "ilvl"))] = int(start)
 
+    def position(self, paragraph: Properties) -> float:
+        """How far in a list item stands. "List Bullet 2" is a list of its own, set further in."""
+        depth = int(paragraph.get("ilvl", 0))
+        level = self._lists[paragraph["numId"]][1][depth]
+        indent = paragraph.get("ind") or properties_in(level.find(W + "pPr")).get("ind", "")
+        return depth * 100_000 + (int(indent) if indent.isdecimal() else 0)
+
     def next_label(self, paragraph: Properties) -> str:
         list_id, depth = paragraph.get("numId", ""), int(paragraph.get("ilvl", 0))
         shape, levels = self._lists.get(list_id, ("", {}))
@@ -87,11 +95,19 @@ class Numbering:
         return (re.sub(r"%(\d)", number, value_of(levels[depth], "lvlText")) + " ").lstrip()
 
 
-def _properties(holder: Element | None) -> Properties:
+def properties_in(holder: Element | None) -> Properties:
     if holder is None:
         return {}
     settings = [*holder, *holder.iterfind(f"{W}numPr/*")]
-    return {str(item.tag).removeprefix(W): item.get(W + "val", "true") for item in settings}
+    found = {}
+    for item in settings:
+        name = str(item.tag).removeprefix(W)
+        values = (item.get(W + attribute) for attribute in _VALUE_IN.get(name, ()))
+        if value := next(
+            filter(None, values), "" if name in _VALUE_IN else item.get(W + "val", "true")
+        ):
+            found[name] = value
+    return found
 
 
 def _start(level: Element | None) -> int:

@@ -6,8 +6,10 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 
 from graphs.reading import layout
-from graphs.reading.grid import is_figure, write_table
+from graphs.reading.grid import count_heading_rows, is_figure, write_table
+from graphs.reading.layout import Document
 from graphs.reading.pdf.columns import ColumnReader
+from graphs.reading.pdf.figures import join_currencies
 from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import columns_of, phrases_of, rows_of
 from graphs.reading.pdf.shapes import Drawing, Part, Phrase, Row, Table
@@ -15,6 +17,8 @@ from graphs.reading.pdf.tables import ruled_tables
 from graphs.reading.sentences import sentence_spans
 
 _SHORT_PAGES = 4
+_PARTS_OF_A_COVER, _PARTS_ABOVE_A_TITLE = 10, 4
+_FULL_PAGE_CHARS, _CENTRED_LINES_OF_A_FORM = 1000, 7
 _UNFINISHED = re.compile(r"(?:[^\W_]|[,‐–-])\Z")
 
 _MARGIN = 0.14  # of the page's height
@@ -26,7 +30,10 @@ _CHAPTER = re.compile(r"\A(?:chapter|appendix|section|part) ", re.I)
 Key = tuple[int, str | int]  # a height on the page, and the words or the numbering found there
 
 
-def assemble(drawings: list[Drawing]) -> str:
+def assemble(drawings: list[Drawing]) -> Document:
+    """The text, and the title if the first page shows one."""
+    for drawing in drawings:
+        drawing.words = join_currencies(drawing.words)
     printed = [phrases_of(drawing.words) for drawing in drawings]
     sizes: Counter[float] = Counter()
     typewritten = 0
@@ -45,10 +52,10 @@ def assemble(drawings: list[Drawing]) -> str:
     reader = ColumnReader(body_size, vocabulary, has_code=typewritten < 0.85 * sizes.total())
     pages: list[list[Part]] = []
     last: Part | None = None
-    for (tables, _), own in zip(found, phrases, strict=True):
+    for (tables, _), own, drawing in zip(found, phrases, drawings, strict=True):
         pages.append([])
         for column, its_tables in _with_tables(columns_of(own), tables):
-            parts = reader.read(column, its_tables)
+            parts = reader.read(column, its_tables, drawing.rules)
             if last and parts:
                 _carry_over(last, parts[0], vocabulary)
             pages[-1] += parts
@@ -59,7 +66,28 @@ def assemble(drawings: list[Drawing]) -> str:
     for page, drawing, margin in zip(pages, drawings, margins, strict=True):
         facts = [text for text in margin if not repeats_heading(text, headings)]
         page += [Part("aside", text) for text in [*drawing.asides, *facts]]
-    return _written(pages)
+    return Document("" if _is_a_form(phrases[0]) else _title(pages), _written(pages))
+
+
+def _title(pages: list[list[Part]]) -> str:
+    """The heading near the top of the first page whose type no other heading matches."""
+    headings = [part for page in pages for part in page if part.kind == "heading"]
+    opening = pages[0] if len(pages[0]) <= _PARTS_OF_A_COVER else pages[0][:_PARTS_ABOVE_A_TITLE]
+    title = max((p for p in opening if p.kind == "heading"), key=lambda p: p.size, default=None)
+    if not title or (title.text.isupper() and " " not in title.text):  # a stamp, such as DRAFT
+        return ""
+    rivals = (part for part in headings if part.text != title.text)
+    return "" if any(part.size > 0.95 * title.size for part in rivals) else title.text
+
+
+def _is_a_form(page: list[Phrase]) -> bool:
+    """A full page with many centred lines, whose largest words name the form or its issuer."""
+    if sum(len(phrase.text) for phrase in page) < _FULL_PAGE_CHARS:
+        return False
+    left, right = min(p.left for p in page), max(p.right for p in page)
+    inset = [(p.left - left, right - p.right) for p in page]
+    centred = sum(abs(a - b) < 0.05 * (right - left) < a for a, b in inset)
+    return centred >= _CENTRED_LINES_OF_A_FORM
 
 
 def _with_tables(
@@ -85,9 +113,9 @@ def _carry_over(last: Part, first: Part, vocabulary: Vocabulary) -> None:
         headings, opening = ([cell.text for cell in part.grid[0]] for part in (last, first))
         has_own = first.heading_rows or opening == headings
         is_like_a_row = list(map(is_figure, opening)) == [is_figure(c.text) for c in last.grid[-1]]
-        if not has_own and is_like_a_row:
-            first.grid.insert(0, last.grid[0])
-            first.heading_rows = last.heading_rows
+        count = count_heading_rows(last.grid) if last.heading_rows is None else last.heading_rows
+        if not has_own and (is_like_a_row or first.heading_rows == 0):
+            first.grid[:0], first.heading_rows = last.grid[:count], count
     elif last.kind == first.kind == "prose" and abs(last.size - first.size) < 0.5:
         line, _, below = first.text.partition("\n")
         is_long = len(last.text.rpartition("\n")[2]) > 40
@@ -176,6 +204,10 @@ def _is_page_number(phrase: Phrase, page: int, counts: Counter[Key]) -> bool:
 def _margin_rows(page: list[Phrase], height: float, body_size: float) -> Iterator[Row]:
     """Up to two lines at either end of the page that stand apart from its body."""
     rows = rows_of(page)
+    if len(rows) > 1 and rows[-1][0].y < (1 - _MARGIN) * height and len(rows[-1]) == 1:
+        is_apart = rows[-1][0].y - rows[-2][0].y > 1.9 * body_size
+        if is_apart and rows[-1][0].text.isdecimal():  # a printed web page may end early
+            yield rows[-1]
     for from_edge in (rows, rows[::-1]):
         for count in (1, 2):
             outer, inner = from_edge[:count], from_edge[count : count + 1]
@@ -196,4 +228,4 @@ def _keys(row: Row, page: int) -> Iterator[Key]:
     yield height, "i" if re.fullmatch("[ivx]+", text) else text
     for number in re.findall(r"(?<![\w.,])\d{1,4}(?![\w.,])", text):
         if abs(int(number) - page) < 50 or number == text:
-            yield height, int(number) - page
+            yield 0 if number == text else height, int(number) - page

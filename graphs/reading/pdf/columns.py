@@ -5,13 +5,17 @@ from itertools import pairwise
 from statistics import median
 
 from graphs.reading.grid import is_figure
+from graphs.reading.layout import Nesting
+from graphs.reading.pdf.figures import figure_tables
 from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import LEADER, TAG, merged, rows_of
-from graphs.reading.pdf.shapes import Part, Phrase, Row, Table, Word
+from graphs.reading.pdf.shapes import Box, Part, Phrase, Row, Table, Word
 from graphs.reading.pdf.tables import aligned_table
 
-_ITEM = re.compile(r"[-*•▪◦–·\ue000-\uf8ff] |\(?(?:\d{1,2}|[a-z])[.)] |\[(?:[x ]|note \w+)\] ")
-_BULLETED = re.compile(r"[•▪◦●\ue000-\uf8ff] ")  # on a slide, in type as large as a heading's
+_ITEM = re.compile(
+    r"[-*•▪◦●○■–·\ue000-\uf8ff] |o (?=[A-Z])|\(?(?:\d{1,2}|[a-z])[.)] |\[(?:[x ]|note \w+)\] "
+)
+_BULLETED = re.compile(r"[•▪◦●○■\ue000-\uf8ff] ")  # on a slide, in type as large as a heading's
 _CALLOUTS = ("note", "tip", "warning", "caution", "important", "example")
 _SENTENCE_ENDS = (".", "!", "?", ":", "。")
 
@@ -24,14 +28,17 @@ class ColumnReader:
     def __init__(self, body_size: float, vocabulary: Vocabulary, *, has_code: bool) -> None:
         """`has_code` is false where the whole document is typewritten."""
         self._body, self._vocabulary, self._has_code = body_size, vocabulary, has_code
+        self._nesting = Nesting(slack=0.7 * body_size)
 
-    def read(self, phrases: list[Phrase], tables: list[Table]) -> list[Part]:
+    def read(self, phrases: list[Phrase], tables: list[Table], rules: list[Box]) -> list[Part]:
         parts: list[Part] = []
-        phrases = _unwrap_cells(phrases, self._vocabulary)
+        self._nesting.end()
         right = max((phrase.right for phrase in phrases), default=0)
-        for table in sorted(tables, key=lambda table: table.box.top):
+        figures, phrases = figure_tables(phrases, rules, self._vocabulary)
+        phrases = _unwrap_cells(phrases, self._vocabulary)
+        for table in sorted([*tables, *figures], key=lambda table: table.box.top):
             parts += self._parts(rows_of([p for p in phrases if p.y < table.box.top]), right)
-            parts.append(Part("table", grid=table.grid))
+            parts.append(Part("table", grid=table.grid, heading_rows=table.heading_rows))
             phrases = [phrase for phrase in phrases if phrase.y >= table.box.top]
         return parts + self._parts(rows_of(phrases), right)
 
@@ -87,11 +94,12 @@ class ColumnReader:
         is_short = len(text) < 200 and len(lines) <= 3 and not LEADER.search(text)
         is_title = is_short and re.search(r"[^\W\d]{2}", text) and not text.endswith((",", ";"))
         is_title = is_title and text.lower() not in _CALLOUTS and not _BULLETED.match(text)
+        is_title = is_title and not re.fullmatch(r"\(.*\)", text)  # a remark, such as the units
         if is_title and self._is_large(first):
             return Part("heading", text, round(first.size * 2) / 2)
         if is_title and len(text) < 90 and not text.endswith(".") and is_bold:
             return Part("heading", text, self._body)
-        wrapped = [[first.text]]
+        wrapped, openers = [[first.text]], [first]
         for above, line in pairwise(lines):
             runs_on = _is_full(above, line, right) or line.text[0].islower()
             is_label = re.match(r"[^:.]{1,30}: ", line.text) and ": " in above.text
@@ -100,8 +108,18 @@ class ColumnReader:
                 wrapped[-1].append(line.text)
             else:
                 wrapped.append([line.text])
-        text = "\n".join(map(self._vocabulary.join, wrapped))
+                openers.append(line)
+        texts = zip(openers, map(self._vocabulary.join, wrapped), strict=True)
+        text = "\n".join(
+            self._indent(line) + re.sub("^o (?=[A-Z])", "◦ ", own) for line, own in texts
+        )
         return Part("prose", LEADER.sub("....", text), first.size)
+
+    def _indent(self, line: Phrase) -> str:
+        if _ITEM.match(line.text):
+            return self._nesting.indent(line.left)
+        self._nesting.end()
+        return ""
 
 
 def _is_full(line: Phrase, below: Phrase, right: float) -> bool:

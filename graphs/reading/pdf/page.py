@@ -4,7 +4,7 @@ import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -88,7 +88,7 @@ class PageReader:
             first = np.searchsorted(self._inked, run.start())
             own = boxes[first : first + len(run[0])]
             cuts = [0, *(np.flatnonzero((own[1:] != own[:-1]).any(axis=1)) + 1), len(own)]
-            glyphs = (run[0][start:end] for start, end in zip(cuts, cuts[1:], strict=False))
+            glyphs = (run[0][start:end] for start, end in pairwise(cuts))
             # A lam-alef that has a code of its own is taken apart later, and comes out right.
             return "".join(g if _LAM_ALEF.fullmatch(g) else g[::-1] for g in glyphs)
 
@@ -124,10 +124,12 @@ class PageReader:
         return suspects
 
     def _keep_seen(self, boxes: Array, firsts: Array, hidden: Array, looks: "_Looks") -> None:
-        indexes, is_hidden = self._inked[firsts], hidden[firsts]
+        indexes = self._inked[firsts]
         ends = self._inked[np.append(firsts[1:], len(boxes)) - 1] + 1
         texts = [self._text[a:b] for a, b in zip(indexes.tolist(), ends.tolist(), strict=True)]
         looks.show_symbols(texts)
+        for index in np.flatnonzero(hidden[firsts]):
+            texts[index] = REDACTED
         places = boxes[firsts]
         places[:, 2] = np.maximum.reduceat(boxes[:, 2], firsts)
         baselines = _placed(np.tile(self._letters.origins(indexes.tolist()), 2), self._view)[:, 1]
@@ -141,16 +143,6 @@ class PageReader:
         seen = (sizes >= _SMALLEST_TYPE) & _within(places, [self._area])
         if (needs_ground := looks.is_white | looks.is_unpainted).any():
             seen &= ~needs_ground | _within(places, [patch.box for patch in self._patches])
-        for index in np.flatnonzero(is_hidden)[::-1]:
-            word, before = words[index], words[index - 1]
-            word.text = REDACTED
-            if (
-                index
-                and is_hidden[index - 1]
-                and word.left - before.left >= 0
-                and _adjoin(before, word)
-            ):
-                before.right, seen[index] = word.right, False
         # Unpainted words over a picture are what OCR read in a scan.
         if (seen & looks.is_unpainted).sum() <= (seen & ~looks.is_unpainted).sum():
             seen &= ~looks.is_unpainted
@@ -229,10 +221,6 @@ class _Looks:
                     # PDFium knows the font Symbol, except for the private codes that Office uses.
                     if font != "symbol" or texts[index] >= "\uf000":
                         texts[index] = shown_in(name, texts[index])
-
-
-def _adjoin(before: Word, word: Word) -> bool:
-    return abs(word.y - before.y) < word.size / 2 and word.left - before.right < word.size
 
 
 def _degrees(matrices: Array) -> Array:

@@ -10,17 +10,20 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from graphs.errors import Failure
+from graphs.reading.details import best_title, iso_date
 from graphs.reading.errors import NoTextLayer
-from graphs.reading.layout import CUT_SHORT, Document, first_heading
+from graphs.reading.layout import CUT_SHORT, Document
 from graphs.reading.pdf.assembly import assemble
 from graphs.reading.pdf.page import PageReader
 from graphs.reading.pdf.shapes import Drawing
+from graphs.reading.symbols import UNKNOWN
 
 MAX_PAGES = 1000
 _LIGATURE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")  # and radicals drawn for Chinese characters
 _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ¸˚])([a-zA-Zı])")  # as TeX draws "ü"
 _COMBINING = dict(zip("¨´ˆ˜ˇ¸˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u030a", strict=True))
-_SYMBOL_BULLET = re.compile("^[\uf06c\uf06e\uf076\uf095\uf0a7\uf0b7\uf0d8](?= )", re.MULTILINE)
+_SYMBOL_BULLET = re.compile("^( *)[\uf06c\uf06e\uf076\uf095\uf0a7\uf0b7\uf0d8](?= )", re.MULTILINE)
+_PRIVATE_SIGNS = re.compile("[\ue000-\uf8ff]+")
 _SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
 
 pdfium_lock = threading.Lock()  # PDFium is not thread-safe
@@ -33,7 +36,9 @@ def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
             if seconds is None and len(pdf) > MAX_PAGES:
                 raise Failure(f"{name} has more than {MAX_PAGES:,} pages. Split it into parts.")
             drawings, pages = _draw_pages(pdf, seconds), len(pdf)
-            declared = _declared_title(pdf)
+            about = {
+                key: _property(pdf, key) for key in ("Title", "Author", "ModDate", "CreationDate")
+            }
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise Failure(f"{name} is encrypted. Save a copy without the password.") from error
@@ -42,10 +47,12 @@ def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
         raise NoTextLayer(
             f"{name} has no text, so it is probably a scan. Run it through OCR first."
         )
-    text = _mended(assemble(drawings))
+    shown = assemble(drawings)
+    text = _mended(shown.text)
     if len(drawings) < pages:
         text += CUT_SHORT
-    return Document(first_heading(text.partition("<!-- page 2 -->")[0]) or declared, text)
+    title = best_title(about["Title"], _mended(shown.title), text)
+    return Document(title, text, about["Author"], iso_date(about["ModDate"], about["CreationDate"]))
 
 
 def _draw_pages(pdf: pdfium.PdfDocument, seconds: float | None) -> list[Drawing]:
@@ -60,10 +67,9 @@ def _draw_pages(pdf: pdfium.PdfDocument, seconds: float | None) -> list[Drawing]
     return drawings
 
 
-def _declared_title(pdf: pdfium.PdfDocument) -> str:
+def _property(pdf: pdfium.PdfDocument, name: str) -> str:
     with suppress(UnicodeError):
-        title = str(pdf.get_metadata_value("Title"))
-        return "" if title.lower() in ("untitled", "(anonymous)", "about:blank") else title
+        return str(pdf.get_metadata_value(name))
     return ""
 
 
@@ -71,5 +77,5 @@ def _mended(text: str) -> str:
     """Whole letters in place of the pieces that a PDF draws."""
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _COMBINING[found[1]], text)
-    text = _SYMBOL_BULLET.sub("•", text)
+    text = _PRIVATE_SIGNS.sub(UNKNOWN, _SYMBOL_BULLET.sub(r"\1•", text))
     return _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)

@@ -109,6 +109,7 @@ Row = list[Phrase]  # side by side, from the left
 class Table:
     box: Box
     grid: Grid
+    heading_rows: int | None = None  # where the page shows how many there are
 
 
 @dataclass

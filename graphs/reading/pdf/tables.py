@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from graphs.reading.grid import Cell, Grid, is_figure
+from graphs.reading.layout import LIST_ITEM
 from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import level_groups, phrases_of, rows_of
 from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word
@@ -22,7 +23,9 @@ def ruled_tables(
     across = _borders([(r.top, r.left, r.right) for r in rules if r.right - r.left > _NEAR])
     down = _borders([(r.left, r.top, r.bottom) for r in rules if r.bottom - r.top > _NEAR])
     tables = []
-    for top, bottom in _merged([extent for extents in down.values() for extent in extents], 0):
+    for top, bottom in merged_extents(
+        [extent for extents in down.values() for extent in extents], 0
+    ):
         xs = [x for x, spans in down.items() if any(a < bottom and b > top for a, b in spans)]
         ys = [y for y in across if top - _NEAR <= y <= bottom + _NEAR]
         if len(ys) < 3 or len(xs) * len(ys) > _MAX_CELLS:
@@ -32,10 +35,21 @@ def ruled_tables(
         xs = [min(ends)] * (min(ends) < xs[0] - 20) + xs + [max(ends)] * (max(ends) > xs[-1] + 20)
         box = Box(xs[0], ys[0], xs[-1], ys[-1])
         inside = [word for word in words if box.holds(*word.middle)]
-        if len(xs) > 2 and (
-            grid := _filled(_cells(xs, ys, across, down), xs, ys, inside, vocabulary)
-        ):
-            tables.append(Table(box, grid))
+        if len(xs) < 3:
+            continue
+        lines = level_groups(phrases_of(inside))
+        borders = down | _unruled_borders(lines, xs, ys)
+        xs = sorted({*xs, *borders.keys() - down.keys()})
+        cells = _cells(xs, ys, across, defaultdict(list, borders))
+        if grid := _filled(cells, xs, ys, inside, vocabulary):
+            is_bold = [all(phrase.bold for phrase in line) for line in lines]
+            heading_rows = None
+            if is_bold[0] and not is_bold[-1] and any(is_figure(c.text) for c in grid[0]):
+                heading_rows = 1
+            elif not is_bold[0] and (above := _headings_above(words, box, xs, grid)):
+                box = box._replace(top=above[0].y - above[0].size)
+                grid, heading_rows = [_placed(above, list(pairwise(xs)), 2), *grid], 1
+            tables.append(Table(box, grid, heading_rows))
             words = [word for word in words if not box.holds(*word.middle)]
     return tables, words
 
@@ -45,10 +59,10 @@ def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[
     if len(rows[start]) < 2:
         return [], start
     # The headings do not set the columns, since one may lie across two, or beside its own.
-    end, columns = start + 1, _extents(rows[start])
+    end, columns = start + 1, extents_of(rows[start])
     while end < len(rows) and _goes_on(rows[end - 1], rows[end], columns):
-        own = _extents(rows[end])
-        widened = own if end == start + 1 and len(own) > 1 else _merged([*columns, *own], 0)
+        own = extents_of(rows[end])
+        widened = own if end == start + 1 and len(own) > 1 else merged_extents([*columns, *own], 0)
         if end > start + 1 and len(widened) < max(len(columns), len(own)):
             break
         columns, end = widened, end + 1
@@ -57,8 +71,8 @@ def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[
     is_listing = 2 * sum(row[-1].text[-1] in ";{}" for row in rows[start:end]) > end - start
     if is_listing or sum(len(row) > 1 for row in rows[start:end]) < 2:
         return [], start
-    body = [extent for row in rows[start + 1 : end] for extent in _extents(row)]
-    columns = _with_headings(_merged(body, 0), _extents(rows[start]))
+    body = [extent for row in rows[start + 1 : end] for extent in extents_of(row)]
+    columns = _with_headings(merged_extents(body, 0), extents_of(rows[start]))
     grid: Grid = []
     for index in range(start, end):
         row = _placed(rows[index], columns)
@@ -70,6 +84,37 @@ def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[
     return grid, end
 
 
+def _unruled_borders(
+    lines: list[Row], xs: list[float], ys: list[float]
+) -> dict[float, list[Extent]]:
+    """Where only a gap parts the columns between two lines, and the rows in which it does."""
+    borders: dict[float, list[Extent]] = {}
+    for left, right in pairwise(xs):
+        own = [[p for p in line if left <= (p.left + p.right) / 2 <= right] for line in lines]
+        worded = ([p for p in row if len(p.text) > 1 or p.text.isdigit()] for row in own)
+        parted = [row for row in worded if len(row) > 1 and not LIST_ITEM.match(row[0].text + " ")]
+        has_figures = sum(is_figure(row[-1].text) for row in parted) > 1
+        if len(parted) > 1 and (has_figures or 2 * len(parted) > sum(map(bool, own))):
+            columns = merged_extents([extent for row in parted for extent in extents_of(row)], 0)
+            for (_, end), (start, _) in pairwise(columns):
+                x = (start + end) / 2
+                crossed = [p.y for row in own for p in row if p.left < x < p.right]
+                borders[x] = [
+                    (a, b) for a, b in pairwise(ys) if not any(a < y < b for y in crossed)
+                ]
+    return borders
+
+
+def _headings_above(words: list[Word], box: Box, xs: list[float], grid: Grid) -> Row:
+    """The line just over a grid whose own first row holds figures, if it has a word a column."""
+    near = [w for w in words if 0 < box.top - w.y < 1.6 * w.size and box.left < w.left < box.right]
+    if not near or not any(is_figure(cell.text) for cell in grid[0]):
+        return []
+    row = level_groups(phrases_of(near))[-1]
+    columns = {bisect(xs, (phrase.left + phrase.right) / 2) for phrase in row}
+    return row if len(columns) == len(row) >= max(2, len(xs) - 2) else []
+
+
 def _borders(lines: list[tuple[float, float, float]]) -> dict[float, list[Extent]]:
     """Parallel lines by their position, in order, with where each is drawn."""
     borders: dict[float, list[Extent]] = defaultdict(list)
@@ -77,10 +122,10 @@ def _borders(lines: list[tuple[float, float, float]]) -> dict[float, list[Extent
     for at, start, end in sorted(lines):
         position = at if at - position > _NEAR else position
         borders[position].append((start, end))
-    return {position: _merged(extents, _NEAR) for position, extents in borders.items()}
+    return {position: merged_extents(extents, _NEAR) for position, extents in borders.items()}
 
 
-def _merged(extents: list[Extent], slack: float) -> list[Extent]:
+def merged_extents(extents: list[Extent], slack: float) -> list[Extent]:
     merged: list[Extent] = []
     for start, end in sorted(extents):
         if merged and start <= merged[-1][1] + slack:
@@ -119,6 +164,7 @@ def _filled(
     for word in words:
         x, y = word.middle
         contents[grid[bisect(ys[1:-1], y)][bisect(xs[1:-1], x)]].append(word)
+    _part_unruled_rows(grid, ys, contents)
     stacked = set()
     for cell, own in contents.items():
         lines = [_text(row) for row in rows_of(phrases_of(own))]
@@ -131,6 +177,35 @@ def _filled(
         for part in ([row] if stacked.isdisjoint(row) else _by_line(row, contents))
     ]
     return grid if sum(len({cell for cell in row if cell.text}) > 1 for row in grid) >= 2 else []
+
+
+def _part_unruled_rows(grid: Grid, ys: list[float], contents: dict[Cell, list[Word]]) -> None:
+    """Parts a cell that spans rows where each of its lines stands level with another row."""
+    spans: dict[Cell, list[int]] = defaultdict(list)
+    for number, row in enumerate(grid):
+        for cell in dict.fromkeys(row):
+            spans[cell].append(number)
+    for cell, numbers in spans.items():
+        by_row: dict[int, list[Word]] = defaultdict(list)
+        for word in contents[cell] if len(numbers) > 1 else ():
+            by_row[bisect(ys[1:-1], word.middle[1])].append(word)
+        if len(by_row) > 1 and all(
+            any(
+                abs(word.y - beside.y) < 0.3 * word.size
+                for other in grid[number]
+                if len(spans.get(other, ())) < 2
+                for beside in contents[other][:1]
+                for word in own
+            )
+            for number, own in by_row.items()
+        ):
+            is_lower = [own[0].text[0].islower() for own in by_row.values()]
+            if any(is_lower) and not all(is_lower):
+                continue  # one sentence that wraps
+            del contents[cell]
+            for number in numbers:
+                contents[part := Cell()] = by_row[number]
+                grid[number] = [part if each is cell else each for each in grid[number]]
 
 
 def _by_line(row: list[Cell], contents: dict[Cell, list[Word]]) -> Grid:
@@ -146,11 +221,11 @@ def _text(row: Row) -> str:
     return " ".join(phrase.text for phrase in row)
 
 
-def _extents(row: Row) -> list[Extent]:
+def extents_of(row: Row) -> list[Extent]:
     return [(phrase.left, phrase.right) for phrase in row]
 
 
-def _covered(extent: Extent, columns: list[Extent]) -> list[int]:
+def covered(extent: Extent, columns: list[Extent]) -> list[int]:
     return [
         i for i, (left, right) in enumerate(columns) if extent[0] <= right and extent[1] >= left
     ]
@@ -159,11 +234,11 @@ def _covered(extent: Extent, columns: list[Extent]) -> list[int]:
 def _with_headings(columns: list[Extent], headings: list[Extent]) -> list[Extent]:
     """A heading over nothing belongs to a column beside it that has none, or to a new one."""
     for heading in headings:
-        if not _covered(heading, columns):
+        if not covered(heading, columns):
             at = bisect(columns, heading)
-            if at and not _covered(columns[at - 1], headings):
+            if at and not covered(columns[at - 1], headings):
                 columns[at - 1] = (columns[at - 1][0], heading[1])
-            elif at < len(columns) and not _covered(columns[at], headings):
+            elif at < len(columns) and not covered(columns[at], headings):
                 columns[at] = (heading[0], columns[at][1])  # figures that are set to the right
             else:
                 columns.insert(at, heading)
@@ -176,7 +251,7 @@ def _goes_on(above: Row, row: Row, columns: list[Extent]) -> bool:
     is_sentence = row[0].text[0].isupper() and row[0].text.endswith(".")
     if len(row) == 1 and is_sentence and row[0].left < columns[0][1]:
         return False
-    return len(row) > 1 or len(_covered(_extents(row)[0], columns)) == 1
+    return len(row) > 1 or len(covered(extents_of(row)[0], columns)) == 1
 
 
 def _is_wrapped(rows: list[Row], index: int) -> bool:
@@ -193,13 +268,15 @@ def _is_indented_like(phrase: Phrase, above: Row) -> bool:
     return len(above) == 1 and abs(phrase.left - above[0].left) < 1 and not phrase.bold
 
 
-def _placed(row: Row, columns: list[Extent]) -> list[Cell]:
+def _placed(row: Row, columns: list[Extent], slack: float = 0) -> list[Cell]:
     cells = [Cell() for _ in columns]
     for phrase in row:
-        covered = _covered((phrase.left, phrase.right), columns)
-        cell = cells[covered[0]]
+        places = covered(
+            (phrase.left + slack, max(phrase.left + slack, phrase.right - slack)), columns
+        ) or [-1]
+        cell = cells[places[0]]
         cell.text = f"{cell.text} {phrase.text}".strip()
-        for column in covered:
+        for column in places:
             cells[column] = cell
     return cells
 

@@ -4,13 +4,12 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from graphs.reading.documents import SUFFIXES
+from graphs.reading.formats import is_document, is_generated, suffix_of
 
 _IGNORED_FOLDERS = {"node_modules", "__pycache__", "__MACOSX"}
 _IGNORED_FILES = {"thumbs.db", "desktop.ini"}
 # What documents are decorated with. Nobody expects these to be searched, or wants them listed.
-_ASSETS = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico", ".css", ".js", ".woff2"}
-_BARE_NAMES = {"readme", "changelog", "license", "notes", "faq"}
+_ASSETS = {".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico", ".woff2"}
 
 
 @dataclass
@@ -42,8 +41,8 @@ def list_folder(root: Path) -> Listing:
         for entry in entries:
             name = prefix + os.fsencode(entry.name).decode(errors="backslashreplace")
             try:
-                if entry.is_symlink() and not Path(entry).resolve(True).is_relative_to(root):
-                    listing.skipped[name] = f"{name} links outside the folder. Copy it in."
+                if entry.is_symlink() and (where := _forbidden_target(Path(entry), root)):
+                    listing.skipped[name] = f"{name} links {where}. Copy it in."
                 elif not entry.is_dir():
                     _add(listing, name, entry)
                 else:  # links go last, so that a folder is listed under its own name
@@ -59,19 +58,25 @@ def cannot_open(name: str, error: Exception) -> str:
     return f"{name} cannot be opened ({reason}). Check the file and its permissions."
 
 
+def _forbidden_target(link: Path, root: Path) -> str:
+    target = link.resolve(strict=True)
+    if not target.is_relative_to(root):
+        return "outside the folder"
+    is_hidden = any(map(_is_ignored, target.relative_to(root).parts))
+    return "to a hidden file or folder" if is_hidden else ""
+
+
 def _is_ignored(name: str) -> bool:
     is_scratch = name.startswith((".", "~$")) or name.endswith("~")
     return is_scratch or name in _IGNORED_FOLDERS or name.lower() in _IGNORED_FILES
 
 
 def _add(listing: Listing, name: str, entry: os.DirEntry[str]) -> None:
-    suffix = "." + entry.name.rpartition(".")[2].lower()
-    is_document = suffix in SUFFIXES if "." in entry.name else suffix[1:] in _BARE_NAMES
-    if is_document and entry.is_file():
+    if is_document(name) and entry.is_file():
         stat = entry.stat()
         # The change time catches an edit that kept its size and date, and a fixed permission.
         listing.files[name] = (entry.path, f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}")
-    elif suffix not in _ASSETS:
+    elif suffix_of(name) not in _ASSETS and not is_generated(name):
         listing.skipped[name] = (
             f"{name} is not a kind of file that I read. Save it as PDF, docx, HTML or text."
         )

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.reading.documents import MAX_BYTES, read_document, too_large
+from graphs.reading.documents import MAX_BYTES, read_for_index, too_large
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import Stopped, in_worker_sync
 from graphs.sources.index.folder import cannot_open, list_folder
@@ -27,7 +27,7 @@ from graphs.sources.words import segment
 log = logging.getLogger(__name__)
 
 # Raise it when the schema, the readers or `segment` change. The index is then built afresh.
-_VERSION = 6
+_VERSION = 7
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 CREATE TABLE IF NOT EXISTS files (
@@ -137,7 +137,7 @@ class Index:
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise too_large(name)
-            document = parse(read_document, name, path.read_bytes())
+            document = parse(read_for_index, name, path.read_bytes())
             # Only the anchors of the links are kept, so that DOCS_URL can change without a rebuild.
             return parse(
                 passages_of, document, f"https://docs.invalid/{quote(name)}", "document"

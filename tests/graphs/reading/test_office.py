@@ -82,7 +82,7 @@ def test_slides_keep_their_numbers_notes_and_figures():
     assert {(p["place"], p["section"]) for p in found} == {("slide 2", "Results")}
     assert "Sales\n\n12 million\n\nCosts\n\n7 million" in found[0]["text"]
     assert "| Margin | Q1 | 15% |" in found[0]["text"]
-    assert found[1]["text"] == "Speaker's notes: Not audited."
+    assert found[0]["text"].endswith("\n\nSpeaker's notes: Not audited.")
 
 
 @pytest.fixture

@@ -1,0 +1,47 @@
+"""Which files are documents, and of what kind, as far as their names tell."""
+
+import re
+from pathlib import PurePosixPath
+
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+MARKDOWN = _suffixes("md markdown mdx")
+ASCIIDOC = _suffixes("adoc asciidoc")
+PROSE = _suffixes("txt text rst")
+HTML = _suffixes("html htm xhtml")
+OFFICE = _suffixes("docx pptx xlsx xlsm ods odt msg")
+TABLES = _suffixes("csv tsv")
+CODE = _suffixes(
+    "bash bat c cc cfg cjs clj cmake conf cpp cs css dart erl ex exs go gql gradle graphql groovy "
+    "h hcl hpp hs ini java jl js json json5 jsonc jsonl jsx kt kts log lua m mjs mk nix php pl "
+    "prisma properties proto ps1 py pyi r rb rs scala scss sh sql svelte swift tex tf toml ts tsx "
+    "vb vue xml yaml yml zig zsh"
+)
+_OTHERS = _suffixes("pdf xls rtf eml ics org srt vtt")
+_DOCUMENTS = MARKDOWN | ASCIIDOC | PROSE | HTML | OFFICE | TABLES | _OTHERS
+_BARE_PROSE = {"readme", "changelog", "license", "notes", "faq"}
+_BARE_CODE = {"dockerfile", "makefile", "jenkinsfile", "gemfile", "procfile", "codeowners"}
+_GENERATED = re.compile(r"[.-](?:min|bundle)\.(?:js|css)$|[.-]lock\.(?:json|yaml)$")
+
+
+def suffix_of(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def is_code(name: str) -> bool:
+    """Whether it is read as it stands, and cited by line."""
+    return suffix_of(name) in CODE or PurePosixPath(name).name.lower() in _BARE_CODE
+
+
+def is_generated(name: str) -> bool:
+    """Whether a tool wrote it for other tools: a lock file or a minified script."""
+    return bool(_GENERATED.search(name.lower()))
+
+
+def is_document(name: str) -> bool:
+    """Whether a file of this name is worth indexing. `read_document` itself takes any text."""
+    is_prose = suffix_of(name) in _DOCUMENTS or PurePosixPath(name).name.lower() in _BARE_PROSE
+    return is_prose or (is_code(name) and not is_generated(name))
