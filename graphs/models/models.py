@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, conver
 from langchain_core.messages.utils import MessageLikeRepresentation
 from langchain_core.tools import BaseTool
 
-from graphs.models.calling import Model, OnText
+from graphs.models.calls import Model, OnText
 from graphs.models.client import Client, ContextWindow, Request
 from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError

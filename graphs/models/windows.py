@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cachetools import TTLCache
 
-from graphs.models.calling import Model
+from graphs.models.calls import Model
 from graphs.models.client import ContextWindow
 
 _ASKING_SECONDS = 3

@@ -15,7 +15,7 @@ from graphs.errors import Failure
 from graphs.models.endpoints import Endpoint
 from graphs.models.failures import ModelError
 from graphs.models.local.child import Child
-from graphs.models.local.fetching import fetch
+from graphs.models.local.download import fetch
 from graphs.models.local.hub import Hub
 from graphs.models.local.source import Source, locate
 from graphs.models.local.status import Status

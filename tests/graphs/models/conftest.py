@@ -2,14 +2,14 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from graphs.models import Models, calling
+from graphs.models import Models, calls
 from graphs.settings.models import ModelSettings
 from tests.servers.model import ModelServer
 
 
 @pytest.fixture(autouse=True)
 def short_pauses(monkeypatch):
-    monkeypatch.setattr(calling, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(calls, "FIRST_PAUSE", 0.001)
 
 
 @pytest.fixture(params=["openai", "deepseek", "gemini", "claude"])

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from langgraph.graph import START, StateGraph
 
-from graphs.models import ModelError, calling
+from graphs.models import ModelError, calls
 from tests.servers.model import Raw, Refuse
 
 HELLO = [("human", "Hello")]
@@ -27,7 +27,7 @@ def waits(monkeypatch):
     async def sleep(seconds):
         waits.append(seconds)
 
-    monkeypatch.setattr(calling, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
+    monkeypatch.setattr(calls, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
     return waits
 
 

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from graphs.errors import Failure
 from graphs.models.local import hub as hub_module
-from graphs.models.local.fetching import fetch
+from graphs.models.local.download import fetch
 from graphs.models.local.hub import Hub
 from graphs.models.local.source import locate
 from graphs.settings.models import ModelSettings

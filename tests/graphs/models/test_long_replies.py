@@ -3,7 +3,7 @@
 import pytest
 from langchain_core.runnables import RunnableLambda
 
-from graphs.models import calling
+from graphs.models import calls
 from graphs.models.usage import Meter
 from tests.servers.model import Cut
 
@@ -40,7 +40,7 @@ async def test_the_text_that_is_rescanned_grows_only_with_the_reply(serve):
 async def test_a_reply_that_runs_on_is_cut_counted_and_not_continued(
     serve, dialect, on_text, monkeypatch
 ):
-    monkeypatch.setattr(calling, "MAX_REPLY_CHARS", 103)
+    monkeypatch.setattr(calls, "MAX_REPLY_CHARS", 103)
     server, models = await serve(dialect)
     server.script(Cut("1234 " * 100))
     reply, meter = await metered(models, on_text)

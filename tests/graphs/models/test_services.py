@@ -1,6 +1,6 @@
 """What each service wants back in a tool loop, and what it can say about itself.
 
-These are also the contract tests for the private methods that `gemini_chat` and `openai_chat`
+These are also the contract tests for the private methods that `gemini` and `openai_chat`
 override: each fails if a library stops calling one.
 """
 

@@ -22,7 +22,6 @@ from graphs.models.endings import MAX_REPLY_CHARS, asking_for_the_rest, cutoff_o
 from graphs.models.failures import BadReply, ModelError, explain
 from graphs.models.reasoning import has_marker, may_start_in_thought, unopened_thought
 from graphs.models.replies import tidy, visible
-from graphs.models.retrying import LONG_WAIT, Retries
 from graphs.models.tool_refusals import ToolRefusals
 from graphs.models.tool_schemas import Declaration, name_of
 
@@ -39,6 +38,10 @@ _RESCAN_GROWTH = 1 + 1 / 64
 """A stream is read again once it has grown this much, which keeps the work linear."""
 _STREAM_TIMEOUTS = 5
 """A stream that keeps trickling is given up after this many time-outs' worth of seconds."""
+LONG_WAIT = 5.0
+"""A wait of this many seconds is shown to the asker, and uses up no retry."""
+_LONGEST_WAIT = 120.0
+_MOST_WAITING = 300.0
 
 
 class _ListenerFailed(Exception):
@@ -222,3 +225,22 @@ async def _tell(on_text: OnText, text: str) -> None:
 def _show(label: str, detail: str = "") -> None:
     with suppress(RuntimeError, KeyError):  # Outside a graph, nobody is listening.
         emit(Working(label=label, detail=detail))
+
+
+@dataclass
+class Retries:
+    """What one call has left. A per-minute limit may take several waits when calls queue up."""
+
+    allowed: int
+    used: int = 0
+    waited: float = 0.0
+
+    def take(self, error: ModelError) -> bool:
+        """Whether to try again after `error`."""
+        if not error.passing or not self.allowed:
+            return False
+        if error.wait is not None and error.wait >= LONG_WAIT:
+            self.waited += error.wait
+            return error.wait <= _LONGEST_WAIT and self.waited <= _MOST_WAITING
+        self.used += 1
+        return self.used <= (1 if error.cause in ("timeout", "cut_off") else self.allowed)
