@@ -48,6 +48,7 @@ settings:
     bot_events:
       - app_home_opened
       - app_mention
+      - file_deleted
       - message.channels
       - message.groups
       - message.im

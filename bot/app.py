@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -19,7 +18,7 @@ from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.identity import identify
-from bot.store.database import sole_use
+from bot.store.disk import Purger, require_lasting_disk, sole_use
 from bot.store.erasure.forget import expire
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
@@ -33,15 +32,6 @@ SLACK_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=15)
 SWEEP_SECONDS = 20
 STOP_POLL_SECONDS = 0.25
 LOCAL_STOP_POLL_SECONDS = 2  # with one process, only a stop in the instant of a start needs it
-# Variables that hosts with a throw-away disk set.
-PASSING_DISK = (
-    "DYNO",
-    "RENDER",
-    "RAILWAY_ENVIRONMENT",
-    "K_SERVICE",
-    "FLY_APP_NAME",
-    "KOYEB_APP_ID",
-)
 
 
 @asynccontextmanager
@@ -55,8 +45,9 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
 
             lease = Lease(settings.database_url.get_secret_value())
         else:
+            require_lasting_disk(settings)
+            stack.push_async_callback(Purger(settings.data_dir).catch_up)  # once the lock is free
             stack.enter_context(sole_use(settings))
-            _warn_of_passing_disk()
         fence = lease.fence if lease else Fence()
 
         client = slack_client(settings, await enter(aiohttp.ClientSession(timeout=SLACK_TIMEOUT)))
@@ -67,15 +58,19 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
         if lease:
             await enter(lease.held())
 
+        bolt = listeners.build(bot)
+
         async def tick() -> None:
             await run_due_watches(bot, time.time())
             await queue.prune()
+            await engine.persistence.purger.catch_up()
             if settings.thread_retention_days:
                 await expire(engine, settings.thread_retention_days)
 
         async def sweep(age: float = SWEEP_SECONDS) -> None:
             await queue.sweep(lambda: bot.ledger.threads_with_work(time.time() - age))
             await resume_inbox(bot, age, serve_message)
+            await bolt.resume(age)
 
         async def take_over(worker: str) -> None:
             await queue.take_over(worker)
@@ -94,7 +89,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
         if lease:
             bot.background.repeat(lease.watch_peers(engine.context.database, take_over))
 
-        await enter(transports.connected(bot, listeners.build(bot)))
+        await enter(transports.connected(bot, bolt))
         yield bot
 
 
@@ -115,11 +110,3 @@ async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
             await chore()
         except Exception as error:
             log.warning("upkeep failed", exc_info=not is_storage_fault(error))
-
-
-def _warn_of_passing_disk() -> None:
-    if any(name in os.environ for name in PASSING_DISK):
-        log.warning(
-            "This host throws its disk away at each deploy, and threads, approvals and memories "
-            "with it. Set DATABASE_URL to a Postgres database, or put DATA_DIR on a volume."
-        )

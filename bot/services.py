@@ -45,7 +45,7 @@ class Bot:
     steerable: dict[str, Callable[[int], None]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        database = self.engine.context.database
+        self.database = database = self.engine.context.database
         self.outbox = Outbox(self.slack, database, self.background)
         self.people = People(self.slack)
         self.directory = Directory(self.slack, self.people)

@@ -67,6 +67,9 @@ class Settings(GraphSettings):
     database_connections: int = Field(
         8, ge=6, description="The most connections that one process opens to Postgres."
     )
+    data_dir_persists: bool = Field(
+        False, description="Says that `DATA_DIR` is on a volume, on a host that discards its disk."
+    )
     models_dir: Path = Field(
         default_factory=lambda known: known.get("data_dir", Path()) / "models",
         description="Folder for the embedded model. Unset, `models` in `DATA_DIR`.",

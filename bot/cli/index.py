@@ -31,10 +31,12 @@ def index() -> None:
 
 
 async def _build(settings: "Settings") -> None:
+    from bot.store.disk import make_data_dir
     from graphs.errors import Failure
     from graphs.sources.library import NO_DOCUMENTS, Library
     from graphs.text import counted
 
+    make_data_dir(settings)
     async with Library(settings, settings.data_dir, watch=False) as library:
         with _progress_bar("Reading files") as progress:
             contents = await library.documents.contents(progress)

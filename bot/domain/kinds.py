@@ -1,7 +1,8 @@
 """The kinds of turn. Turns are stored, so kinds and fields keep their names."""
 
 import time
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
+from zlib import crc32
 
 from pydantic import Field
 
@@ -176,16 +177,32 @@ class Stop(Turn):
 
 
 class Withdraw(Turn):
-    """A question was deleted. Its runs have been told already; this closes its pause."""
+    """Erases from its thread a message or file that was deleted, or words that were edited out."""
 
     kind = "withdraw"
     may_be_refused = False
 
-    request: str
+    request: str = ""  # the message's id
+    marks: list[str] = []  # the ids and links by which a thread's state may name what goes
+    kept: str | None = None  # what an edited message now says
+    edited_at: str = ""
+
+    @classmethod
+    def of(cls, thread: Thread, **fields: Any) -> Self:
+        return cls(thread=thread, user="", **fields).to(thread)
+
+    def to(self, thread: Thread) -> Self:
+        """The same for this thread, where it goes ahead of all that waits but the first turn."""
+        return self.model_copy(update={"thread": thread, "at": f"{float(thread.ts) + 1e-6:.6f}"})
 
     @property
-    def once(self) -> str:
-        return f"withdraw/{self.request}"
+    def ids(self) -> list[str]:
+        return self.marks or [self.request]
+
+    @property
+    def id(self) -> str:
+        key = crc32(" ".join([self.edited_at, *self.marks]).encode())
+        return f"{super().id}/{key:x}" if self.marks else super().id
 
 
 class Supersede(Turn):

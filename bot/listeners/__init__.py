@@ -2,7 +2,6 @@
 
 import logging
 
-from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.listeners import access, answers, commands, history, home, messages, pauses, watches
@@ -11,7 +10,7 @@ from bot.services import Bot
 from bot.slack_parts import add_listeners
 
 
-def build(bot: Bot) -> AsyncApp:
+def build(bot: Bot) -> FastAckApp:
     me = bot.me
 
     async def authorize() -> AuthorizeResult:

@@ -1,7 +1,8 @@
-"""Keeps every ack within Slack's three seconds, however slow a listener is."""
+"""Acks: within Slack's three seconds however slow a listener is, and only for what is on disk."""
 
 import asyncio
 import json
+import time
 from collections.abc import Awaitable
 from typing import Any
 
@@ -11,6 +12,7 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.listeners.interaction import Interaction, Json
 from bot.services import Bot
+from bot.store.faults import is_storage_fault
 from bot.views.blocks import Message, View, context, notice, plain
 from graphs.text import storable
 
@@ -22,32 +24,65 @@ _VIEW_FIELDS = ("type", "title", "submit", "close", "callback_id", "private_meta
 class FastAckApp(AsyncApp):
     """A Bolt app that cleans each payload, and acks for a listener that is late.
 
-    An event is still acked only by its listener, so that Slack sends it again if it was not
-    stored. Slack never sends a click, command or form again, so holding their ack gains nothing.
+    An event is acked only by its listener, so that Slack sends it again if it was not stored.
+    Slack never sends a click, command or form again, so a late one waits in the inbox.
     """
 
     def __init__(self, bot: Bot, **options: Any) -> None:
         super().__init__(**options)
         self._bot = bot
+        self._late: set[str] = set()  # the triggers of the stored requests that are being served
 
     async def async_dispatch(self, req: AsyncBoltRequest) -> BoltResponse:
         req.body = storable(req.body)
-        if "trigger_id" not in req.body:
-            return await super().async_dispatch(req)
-        dispatch = self._bot.background.start(super().async_dispatch(req))
+        if "trigger_id" in req.body:
+            response = await self._dispatch_in_time(req)
+        else:
+            response = await super().async_dispatch(req)
+        with self._bot.backpressure.arrival():
+            await self._bot.engine.persistence.syncer.sync()
+        return response
+
+    async def resume(self, age: float) -> None:
+        """Serve the requests that a crash left in the inbox, once they are `age` seconds old."""
+        for body in await self._bot.inbox.requests_before(time.time() - age):
+            if body["trigger_id"] not in self._late:
+                request = AsyncBoltRequest(body=body, mode="socket_mode")
+                self._finish_late(body, super().async_dispatch(request))
+
+    async def _dispatch_in_time(self, req: AsyncBoltRequest) -> BoltResponse:
+        bot, request = self._bot, Interaction(self._bot, req.body)
+        dispatch: asyncio.Task[BoltResponse] = bot.background.start(super().async_dispatch(req))
         if (await asyncio.wait([dispatch], timeout=ACK_SECONDS))[0]:
-            response: BoltResponse = dispatch.result()
-            return response
-        self._bot.background.start(_reply_late(Interaction(self._bot, req.body), dispatch))
+            return dispatch.result()
+        try:
+            await bot.inbox.add_request(request.user, req.body)
+        except Exception as error:
+            if not is_storage_fault(error):
+                raise
+            return await dispatch  # it is not stored, so only its listener may ack it
+        self._finish_late(req.body, dispatch)
         if req.body.get("type") == "view_submission":
             waiting = {"response_action": "update", "view": notice("One moment…")}
             return BoltResponse(status=200, body=waiting)
         return BoltResponse(status=200)
 
+    def _finish_late(self, body: Json, dispatch: Awaitable[BoltResponse]) -> None:
+        async def finish() -> None:
+            try:
+                response = await dispatch
+                await self._bot.inbox.remove_request(body)
+                await _reply_late(Interaction(self._bot, body), response)
+            finally:
+                self._late.discard(body["trigger_id"])
 
-async def _reply_late(request: Interaction, dispatch: Awaitable[BoltResponse]) -> None:
+        self._late.add(body["trigger_id"])
+        self._bot.background.start(finish())
+
+
+async def _reply_late(request: Interaction, response: BoltResponse) -> None:
     """Show what the listener's own ack would have shown."""
-    bot, body = request.bot, (await dispatch).body
+    bot, body = request.bot, response.body
     ack: Json = json.loads(body) if body.startswith("{") else {"text": body}
     if request.body.get("type") == "view_submission":
         await asyncio.sleep(ACK_TRAVEL_SECONDS)

@@ -43,7 +43,9 @@ def register(app: AsyncApp, bot: Bot) -> None:
         first, rest = _first_word(text)
         effort, text = (first, rest) if first in EFFORTS else ("", text)
         if text:
-            await open_thread(request, request.channel, text, effort=effort)
+            await open_thread(
+                request, request.channel, text, effort=effort, click=body["trigger_id"]
+            )
         else:
             about = f"{request.channel} {body['response_url']}"
             request.show(panels.research_form(effort or bot.settings.research_effort, about))

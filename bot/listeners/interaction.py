@@ -73,9 +73,10 @@ class Interaction:
         else:
             self.bot.background.start(self._put(notice(message.text)))
 
-    def show(self, view: View | Coroutine[Any, Any, View]) -> None:
+    def show(self, view: View | Coroutine[Any, Any, View]) -> asyncio.Task[Any]:
         """Open a modal, or replace the one that they clicked in. It may be slow to build."""
-        self.bot.background.start(self._put(view) if isinstance(view, dict) else self._build(view))
+        showing = self._put(view) if isinstance(view, dict) else self._build(view)
+        return self.bot.background.start(showing)
 
     async def in_time(self, building: Coroutine[Any, Any, View]) -> View:
         """The view to ack a form with: this one, or a stand-in that it will replace."""

@@ -16,7 +16,7 @@ from bot.listeners.access import (
     needs_lookup,
     refusal,
 )
-from bot.listeners.deletions import is_deletion, on_deleted
+from bot.listeners.deletions import is_deletion, on_changed, on_deleted, on_file_deleted
 from bot.listeners.inbox import serve_after_lookup
 from bot.listeners.interaction import Json
 from bot.listeners.mention_dedup import Twins
@@ -28,7 +28,7 @@ from bot.slack.outbox import Outbox
 from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
 from bot.store.faults import is_storage_fault
-from bot.turns.edits import submit_edit
+from bot.turns.edits import turn_for_edit
 from bot.turns.intake import submit
 from bot.views.blocks import note
 from graphs.tools.tables.in_text import split_tables
@@ -61,6 +61,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
             if thread.channel in twins.unreadable and (user := event.get("user")):
                 advice = f"{ONLY_MENTIONS} {scope_advice(bot.me.scopes)}"
                 _whisper(bot.outbox, thread, event, advice, key=f"{thread.channel}/{user}/scopes")
+
+    @app.event("file_deleted")
+    async def on_file(event: Json) -> None:
+        await on_file_deleted(bot, event["file_id"])
 
     @app.event("agent_session_stopped")
     async def on_native_stop(event: Json) -> None:
@@ -136,25 +140,35 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
 
 
 async def _hear_edit(bot: Bot, change: Json) -> None:
-    """Slack also reports a link's preview or a new reply as a change. Only new words count."""
-    event = change["message"] | {"channel": change["channel"]}
-    if "edited" not in event or bot.me.wrote(event):
+    event, previous = change["message"] | {"channel": change["channel"]}, None
+    if bot.me.wrote(event):
         return
+    if "previous_message" in change:
+        previous = change["previous_message"] | {"ts": event["ts"]}
     thread, text = _thread_of(bot.me, event), _question_in(bot, event)
+    edit = await _turn_for(bot, thread, event, previous) if "edited" in event else None
+    if previous:  # first, so that the edited question does not meet the old one
+        await on_changed(bot, thread, previous, event, text)
+    if edit:
+        await submit(bot, edit)
+
+
+async def _turn_for(bot: Bot, thread: Thread, event: Json, previous: Json | None) -> Ask | None:
+    """Slack also reports a link's preview or a new reply as a change. Only new words count."""
     await bot.inbox.edit(thread, event["ts"], event.get("text") or "")
     asked = await bot.ledger.get(f"{thread.id}:{event['ts']}")
     if not (asked and isinstance(asked.turn, Ask) and asked.turn.user == event.get("user")):
-        return
-    previous = change.get("previous_message")
+        return None
+    text, tables = _question_in(bot, event), _pasted(event)
     before = _question_in(bot, previous) if previous else asked.turn.text
-    tables = _pasted(event)
-    has_new_table = bool(previous and tables and tables != _pasted(previous | {"ts": event["ts"]}))
+    has_new_table = bool(previous and tables and tables != _pasted(previous))
     if not text or (text.split() == before.split() and not has_new_table) or _word_in(text):
-        return
+        return None
     if reason := too_long(bot, text):
         _whisper(bot.outbox, thread, event, reason)
     elif bot.settings.admits(asked.turn.user, thread.channel):
-        await submit_edit(bot, asked, text, event["edited"]["ts"], tables)
+        return await turn_for_edit(bot, asked, text, event["edited"]["ts"], tables)
+    return None
 
 
 def _pasted(event: Json) -> list[Json]:

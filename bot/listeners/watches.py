@@ -59,12 +59,12 @@ async def start_watch(command: Interaction, text: str) -> None:
                 raise Failure(f"{request.problem} The question is too long for the form.")
             return watch_form.form(request, timezone, where)
         schedule = request.schedule(timezone)
-        await _open(command, request.question, schedule, where)
+        await _open(command, request.question, schedule, where, command.body["trigger_id"])
         return watch_form.confirmation(request.question, schedule, schedule.after(time.time()))
 
     if worded.problem:
         # A modal can be opened for three seconds only, so one waits for the model's reading.
-        command.show(settle())
+        await command.show(settle())
     else:
         await settle()  # no form can be needed, and the new thread confirms the schedule
 
@@ -102,7 +102,7 @@ async def _open(
     question: str,
     schedule: Schedule,
     where: str,
-    form_id: str = "",
+    click: str,
 ) -> None:
     channel, response_url = where.split(" ", 1)
     turn = Open(
@@ -111,6 +111,6 @@ async def _open(
         text=question,
         schedule=schedule,
         response_url=response_url,
-        click=form_id,
+        click=click,
     )
     await submit(sent.bot, turn)

@@ -13,8 +13,8 @@ from langgraph.store.base import BaseStore
 from bot.settings import Settings
 from bot.store import sqlite
 from bot.store.database import MIGRATION_LOCK, pool_sizes
+from bot.store.disk import CHECKPOINTS, LEDGER, MEMORY, Purger, Syncer
 from bot.store.fence import Fence
-from bot.store.purging import Purger
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Persistence:
     saver: Callable[[], BaseCheckpointSaver[Any]]  # call it once for each run
     store: BaseStore
     purger: Purger = field(default_factory=Purger)
+    syncer: Syncer = field(default_factory=Syncer)
 
 
 def open_persistence(settings: Settings, fence: Fence) -> AbstractAsyncContextManager[Persistence]:
@@ -38,14 +39,15 @@ async def _on_sqlite(folder: Path) -> AsyncIterator[Persistence]:
     from langgraph.store.sqlite.aio import AsyncSqliteStore
 
     async with (
-        sqlite.connect(folder / "checkpoints.db") as checkpoints,
-        sqlite.connect(folder / "memory.db", isolation_level=None) as memory,
+        sqlite.connect(folder / CHECKPOINTS) as checkpoints,
+        sqlite.connect(folder / MEMORY, isolation_level=None) as memory,
     ):
         saver, store = AsyncSqliteSaver(checkpoints), AsyncSqliteStore(memory)
         await saver.setup()
         await store.setup()
-        every_file = [folder / name for name in ("footnote.db", "checkpoints.db", "memory.db")]
-        yield Persistence(lambda: saver, store, Purger(every_file))
+        # An approval needs the checkpoint of its pause, as well as the ledger.
+        logs = tuple(folder / f"{name}-wal" for name in (CHECKPOINTS, LEDGER))
+        yield Persistence(lambda: saver, store, Purger(folder), Syncer(logs))
 
 
 @asynccontextmanager

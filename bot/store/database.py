@@ -1,20 +1,20 @@
 """The connection to the bot's own tables, migrated on opening."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Table, event, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sqlalchemy.schema import sort_tables
 
 from bot.settings import Settings
+from bot.store.disk import LEDGER, make_data_dir
 from bot.store.fence import Fence
 from bot.store.sqlite_engine import SharedConnectionEngine
 from graphs.errors import Failure
@@ -52,31 +52,6 @@ async def open_database(
         await database.dispose()
 
 
-def make_data_dir(settings: Settings) -> None:
-    try:
-        settings.data_dir.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise Failure(
-            f"Cannot create {settings.data_dir}: {error.strerror}. "
-            "Set DATA_DIR to a writable folder."
-        ) from error
-
-
-@contextmanager
-def sole_use(settings: Settings) -> Iterator[None]:
-    """Hold the lock that makes this process the only one to run turns from DATA_DIR."""
-    make_data_dir(settings)
-    try:
-        held = FileLock(settings.data_dir / "footnote.lock", thread_local=False).acquire(timeout=1)
-    except Timeout:
-        raise Failure(
-            f"Another Footnote is already using {settings.data_dir}. Stop it, set another "
-            "DATA_DIR, or set DATABASE_URL to run several on Postgres."
-        ) from None
-    with held:
-        yield
-
-
 def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
     if settings.database_url:
         url = make_url(settings.database_url.get_secret_value())
@@ -91,7 +66,7 @@ def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
         )
         event.listen(database.sync_engine, "connect", lambda *_: fence.check())
         return database
-    return SharedConnectionEngine.for_file(settings.data_dir / "footnote.db")
+    return SharedConnectionEngine.for_file(settings.data_dir / LEDGER)
 
 
 async def _upgrade(database: AsyncEngine, settings: Settings, added: Sequence[Table]) -> None:

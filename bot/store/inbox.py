@@ -1,4 +1,4 @@
-"""The inbox: message events that are acked, but wait for Slack to describe their sender."""
+"""The inbox: messages, clicks and commands that are acked, but still wait for a slow Slack."""
 
 import time
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from bot.store.tables import inbox
 from graphs.database import insert_new
 
 Event = dict[str, Any]
+REQUEST = "request"  # the kind of a click, command or form, whose trigger stands for its `ts`
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Inbox:
         return found
 
     async def older_than(self, moment: float) -> list[tuple[Thread, Event]]:
-        query = select(inbox).where(inbox.c.created_at <= moment).order_by(inbox.c.ts)
+        waiting = (inbox.c.created_at <= moment, inbox.c.kind != REQUEST)
+        query = select(inbox).where(*waiting).order_by(inbox.c.ts)
         async with self.database.connect() as connection:
             return [(Thread.parse(r.thread), r.event) for r in await connection.execute(query)]
 
@@ -56,6 +58,21 @@ class Inbox:
     async def withdraw(self, thread: Thread, ts: str) -> None:
         """Remove every event of a message that was deleted."""
         await self._delete(_is_message(thread, ts))
+
+    async def add_request(self, person: str, body: Event) -> None:
+        key = {"thread": "", "ts": body["trigger_id"], "kind": REQUEST}
+        async with self.database.begin() as connection:
+            await insert_new(
+                connection, inbox, **key, person=person, event=body, created_at=time.time()
+            )
+
+    async def requests_before(self, moment: float) -> list[Event]:
+        query = select(inbox.c.event).where(inbox.c.created_at <= moment, inbox.c.kind == REQUEST)
+        async with self.database.connect() as connection:
+            return list(await connection.scalars(query.order_by(inbox.c.created_at)))
+
+    async def remove_request(self, body: Event) -> None:
+        await self._delete(and_(inbox.c.kind == REQUEST, inbox.c.ts == body["trigger_id"]))
 
     async def _delete(self, condition: ColumnElement[bool]) -> None:
         async with self.database.begin() as connection:

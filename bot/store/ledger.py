@@ -34,7 +34,8 @@ _IN_THREAD = turns.c.thread == bindparam("within")
 _COUNT_WAITING = select(func.count(), func.count().filter(ACTIVE, turns.c.ending.is_(None))).where(
     _IN_THREAD, UNFINISHED, or_(ACTIVE, turns.c.person == bindparam("who"))
 )
-_NEXT = select(turns).where(_IN_THREAD, ACTIVE).order_by(turns.c.state.desc(), turns.c.at).limit(1)
+_IN_ORDER = (turns.c.state.desc(), turns.c.at, turns.c.created_at)
+_NEXT = select(turns).where(_IN_THREAD, ACTIVE).order_by(*_IN_ORDER).limit(1)
 _MOVES = {move: updating(move).where(turns.c.id == bindparam("which")) for move in Move}
 _MOVES[Move.HOLD] = _MOVES[Move.HOLD].where(turns.c.stopped_by.is_(None))
 _END_IF_READ = _MOVES[Move.END].where(turns.c.offers == bindparam("offers_read"))

@@ -13,7 +13,8 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.settings import Settings
 from bot.store.checkpoint_tables import stored_threads
 from bot.store.checkpoints import open_persistence
-from bot.store.database import open_database, sole_use
+from bot.store.database import open_database
+from bot.store.disk import LEDGER, sole_use
 from bot.store.fence import Fence
 from graphs.errors import Failure
 from graphs.plugins.registry import all_tables, plugin_tables
@@ -26,7 +27,7 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
     """The tables go last and at once, so a copy that was cut short can simply be run again."""
     if not settings.database_url:
         raise Failure("Set DATABASE_URL to the Postgres database to copy into.")
-    if not (settings.data_dir / "footnote.db").exists():
+    if not (settings.data_dir / LEDGER).exists():
         raise Failure(f"There is no SQLite installation in {settings.data_dir}. Check DATA_DIR.")
     local, counts = settings.model_copy(update={"database_url": None}), Counter[str]()
     async with AsyncExitStack() as stack:

@@ -9,7 +9,7 @@ from typing import Any
 
 import aiosqlite
 
-# With WAL, NORMAL loses nothing when a process dies; a power cut can lose the last moments.
+# With WAL, NORMAL loses nothing when a process dies; `Syncer` provides for a power cut.
 PRAGMAS = (
     "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;"
     " PRAGMA busy_timeout=0;"

@@ -65,13 +65,13 @@ offers = Table(
     Column("correction", JSON(none_as_null=True)),  # null if it is unread, or corrects nothing
 )
 
-# Events that wait for Slack to describe their sender, before they can become turns.
+# What is acked, but waits for a slow Slack before it can become a turn.
 inbox = Table(
     "inbox",
     metadata,
     Column("thread", Text, primary_key=True),
     Column("ts", Text, primary_key=True),
-    Column("kind", Text, primary_key=True),  # message or app_mention
+    Column("kind", Text, primary_key=True),  # message, app_mention or request
     Column("person", Text, nullable=False),
     Column("event", JSON, nullable=False),
     Column("created_at", Double, nullable=False),

@@ -68,12 +68,10 @@ class TurnQueries:
     async def active_in(self, thread: Thread) -> list[TurnRecord]:
         return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
 
-    async def edits_under_way(self, question: Turn) -> list[TurnRecord]:
-        """The unfinished turns that edits of this message have made."""
+    async def edits_of(self, question: Turn) -> list[TurnRecord]:
+        """The turns that edits of this message have made."""
         is_edit = turns.c.request["edits"].as_string() == question.id
-        return await self._where(
-            turns.c.thread == question.thread.id, UNFINISHED, is_edit, limit=None
-        )
+        return await self._where(turns.c.thread == question.thread.id, is_edit, limit=None)
 
     async def busy_in(self, place: Thread) -> Thread | None:
         """The latest thread in this channel that has a question under way."""

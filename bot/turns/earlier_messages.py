@@ -7,7 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage
 
-from bot.domain.kinds import Ask
+from bot.domain.kinds import Ask, Withdraw
 from bot.domain.mrkdwn import mentions, plain_text
 from bot.services import Bot
 from bot.slack.api import SlackRefused
@@ -134,8 +134,12 @@ async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
         record = await bot.ledger.get(record.turn.id)
     if record and record.ending and record.ending.corrected:
         record = await bot.ledger.get(record.ending.corrected)
-    if record is None or not isinstance(record.turn, Ask):
+    if record is None or not isinstance(record.turn, Ask) or record.is_withdrawn:
         return EarlierMessages()
+    if any(
+        isinstance(each.turn, Withdraw) for each in await bot.ledger.active_in(record.turn.thread)
+    ):
+        return EarlierMessages()  # some of it is being erased
     corrections = await corrections_to(bot, record) if record.offers else []
     name = (await bot.people.get(turn.user)).name
     lines = [(name, corrections[-1].question if corrections else plain_text(record.turn.text))]

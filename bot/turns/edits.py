@@ -10,15 +10,14 @@ from bot.store.ledger import Ledger
 from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import words_of
 from bot.turns.delivery import reply_key
-from bot.turns.intake import submit
 from bot.turns.lineage import lineage, turns_of
 from graphs.assistant.correcting import Correction
 
 
-async def submit_edit(
+async def turn_for_edit(
     bot: Bot, asked: TurnRecord, text: str, at: str, tables: Sequence[dict[str, Any]] = ()
-) -> None:
-    """Store the edit as a turn if the request was still open, or else keep it for `retry`.
+) -> Ask | None:
+    """Return the edit as a turn if the request was still open, or else keep it for `retry`.
 
     As a turn it steers the run, or is answered after it if it comes too late for that. If it
     changes the message's pasted `tables` it is a new question, since a correction carries no files.
@@ -29,15 +28,16 @@ async def submit_edit(
     edit, request = original.model_copy(update=changes), asked
     if any(table not in original.files for table in tables):
         uploads = [file for file in original.files if "content" not in file]
-        await submit(bot, edit.model_copy(update={"edits": "", "files": [*uploads, *tables]}))
-        return
+        return edit.model_copy(update={"edits": "", "files": [*uploads, *tables]})
     if asked.ending and (steered := await _steered_by(bot.ledger, asked)):
         request = (await lineage(bot.ledger, steered))[-1]
-    if await _was_open(bot, request, at) or await bot.ledger.edits_under_way(original):
-        await submit(bot, edit)
-    elif request is asked:
+    is_editing = any(each.stage is not Stage.DONE for each in await bot.ledger.edits_of(original))
+    if is_editing or await _was_open(bot, request, at):
+        return edit
+    if request is asked:
         correction = Correction(key=at, question=await words_of(bot, edit))
         await bot.offers.note(original, edit, correction)
+    return None
 
 
 async def _steered_by(ledger: Ledger, asked: TurnRecord) -> TurnRecord | None:

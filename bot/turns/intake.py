@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bot.domain.kinds import Ask, Stop, Turn, Withdraw
-from bot.domain.thread import Thread, is_bot_id
+from bot.domain.kinds import Ask, Stop, Turn
+from bot.domain.thread import is_bot_id
 from bot.services import Bot
 from bot.settings import Settings
 from bot.store.ledger import Receipt
@@ -58,19 +58,13 @@ async def stop(bot: Bot, which: Stop | str, by: str) -> bool:
     return bool(stopped)
 
 
-async def withdraw(bot: Bot, thread: Thread, ts: str) -> bool:
-    """End the request that the message at `ts` made, and close its pause, without posting.
-
-    Returns whether that message was a request.
-    """
-    if (request := await bot.ledger.get(f"{thread.id}:{ts}")) is None:
-        return False
-    edits = await bot.ledger.edits_under_way(request.turn)
-    for record in [*edits, *await turns_of(bot.ledger, request)]:
-        if await bot.ledger.withdraw(record.turn):
-            _signal(bot, [record.turn.id], record.turn.asker)
-    await submit(bot, Withdraw(thread=thread, user=request.turn.asker, request=request.turn.id))
-    return True
+async def stop_silently(bot: Bot, id: str) -> None:
+    """End the request that a deleted message made, without posting."""
+    if request := await bot.ledger.get(id):
+        edits = await bot.ledger.edits_of(request.turn)
+        for record in [*edits, *await turns_of(bot.ledger, request)]:
+            if await bot.ledger.withdraw(record.turn):
+                _signal(bot, [record.turn.id], record.turn.asker)
 
 
 async def relay_stops(bot: Bot) -> None:

@@ -1,7 +1,7 @@
 """Handlers for the turns that answer, stop, overtake or wait for a pause."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn, Withdraw
+from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn
 from bot.services import Bot
 from bot.slack.outbox import Outbox
 from bot.store.ledger import Ledger
@@ -9,7 +9,6 @@ from bot.store.pauses import PauseRecord
 from bot.store.turn_records import TurnRecord
 from bot.turns.delivery import reply_key
 from bot.turns.intake import may_act_for, submit
-from bot.turns.lineage import lineage
 from bot.turns.run import Postponed, Run
 from bot.turns.stops import stopped_ending
 from bot.views import notices, pause
@@ -66,15 +65,6 @@ async def set_breakpoints(run: Run, turn: SetBreakpoints) -> Ending:
     await run.bot.outbox.post(
         reply_key(turn.id), turn.thread, pause.stepping(turn.breakpoints, turn.thread)
     )
-    return Ending()
-
-
-async def close_withdrawn_pause(run: Run, turn: Withdraw) -> Ending:
-    bot = run.bot
-    pending = await bot.pauses.open_in(turn.thread, turn.id)
-    paused = await bot.ledger.get(pending.id) if pending else None
-    if pending and paused and (await lineage(bot.ledger, paused))[-1].turn.id == turn.request:
-        await _close(bot, pending, turn, "Closed: the question was deleted")
     return Ending()
 
 

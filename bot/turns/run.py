@@ -46,6 +46,7 @@ class Run:
     async def commit(self) -> None:
         """Note that the turn has passed the point after which a crash must not start it over."""
         await self.bot.ledger.commit(self.record.turn)
+        await self.bot.engine.persistence.syncer.sync()
         self.record = replace(self.record, is_committed=True)
 
     async def conversation(

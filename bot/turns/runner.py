@@ -15,7 +15,7 @@ from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.store.turn_records import TurnRecord
-from bot.turns import forks, new_threads, pauses, questions, retries
+from bot.turns import forks, new_threads, pauses, questions, retries, withdrawals
 from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
@@ -39,7 +39,7 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Open: new_threads.open_thread,
     kinds.Decide: pauses.decide,
     kinds.Stop: pauses.dismiss,
-    kinds.Withdraw: pauses.close_withdrawn_pause,
+    kinds.Withdraw: withdrawals.withdraw,
     kinds.Supersede: pauses.close_superseded_pause,
     kinds.SetBreakpoints: pauses.set_breakpoints,
     kinds.Fork: forks.fork,

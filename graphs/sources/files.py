@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import JSON, Column, Row, Table, Text, bindparam, literal, select, update
+from sqlalchemy import JSON, Column, Row, Table, Text, bindparam, delete, literal, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from graphs.attachments import File
@@ -75,6 +75,19 @@ async def share(database: AsyncEngine, source: str, target: str, ids: Sequence[s
                 restored.values(replaced_by=None).returning(files.c.name)
             ):
                 await _make_current(connection, target, id, name)
+
+
+async def remove_files(connection: AsyncConnection, thread: str, ids: Sequence[str]) -> None:
+    """Delete these files with their images. A file that one of them replaced is current again."""
+    here = files.c.thread == thread
+    for id in await connection.scalars(select(files.c.id).where(here, files.c.id.in_(ids))):
+        gone = delete(files).where(here, files.c.id == id)
+        successor = await connection.scalar(gone.returning(files.c.replaced_by))
+        replaced = update(files).where(here, files.c.replaced_by == id)
+        await connection.execute(replaced.values(replaced_by=successor))
+    await connection.execute(
+        delete(images).where(images.c.thread == thread, images.c.file.in_(ids))
+    )
 
 
 async def _make_current(connection: AsyncConnection, thread: str, id: str, name: str) -> None:

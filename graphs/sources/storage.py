@@ -101,6 +101,14 @@ class PassageSaver(BaseCheckpointSaver[Any]):
             await connection.execute(delete(passages).where(passages.c.thread == thread_id))
         self._rows.pop(thread_id, None)
 
+    async def delete_unread(self, thread: str) -> None:
+        """Delete the passages that this saver has not met. Read every checkpoint first."""
+        here = passages.c.thread == thread
+        async with self._database.begin() as connection:
+            stored = await connection.scalars(select(passages.c.key).where(here))
+            for key in set(stored).difference(self._rows.get(thread, ())):
+                await connection.execute(delete(passages).where(here, passages.c.key == key))
+
     def get_next_version(self, current: Any, channel: None) -> Any:
         return self._saver.get_next_version(current, channel)
 

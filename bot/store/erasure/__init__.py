@@ -1,1 +1,5 @@
-"""Erasing threads and people from every store, on request or when retention ends."""
+"""Erasing threads, people, messages and files from every store.
+
+`forget` removes whole threads and people. `rewind` takes one message or file out of a thread that
+goes on. A store that is not keyed by thread follows both through `hooks.ON_ERASE`.
+"""

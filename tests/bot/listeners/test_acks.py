@@ -48,3 +48,15 @@ def test_a_form_that_is_refused_late_comes_back_as_it_was_filled_in():
     view = acks._view_after(form, {"response_action": "errors", "errors": {"a": "Not a number."}})
     assert text_of(view).split("\n") == ["Edit", "Not a number.", "A", "typed"]
     assert (view["callback_id"], view["submit"]) == ("edit", form["submit"])
+
+
+async def test_a_command_that_waited_for_slack_outlasts_a_restart(office):
+    office.slack.fail("users.info", status=503, times=None)
+    assert await office.slack.command("/footnote", "watch daily Is Oslo big?", user="UBOB") == {}
+    await office.stop()
+    office.slack.recover()
+    await office.start()
+    await office.slack.until(lambda: office.bot.watches.of("UBOB"))
+    await office.idle()
+    assert len(await office.bot.watches.of("UBOB")) == 1
+    assert await office.bot.inbox.requests_before(float("inf")) == []

@@ -1,10 +1,5 @@
 """What is deleted is gone from disk and stays gone, and nothing else goes with it."""
 
-import asyncio
-import random
-import sqlite3
-from contextlib import closing
-
 import pytest
 from sqlalchemy import select
 
@@ -12,7 +7,6 @@ from bot.coach.forgetting import forget_coaching
 from bot.sandbox.reading import text_of
 from bot.store import tables
 from bot.store.erasure.forget import expire, forget_person, forget_thread
-from bot.store.purging import Purger
 from graphs.coach.records import Reader
 from graphs.timeline.points import backwards
 from tests.bot.listeners.test_history import fork, open_step
@@ -179,27 +173,21 @@ async def test_a_forgotten_persons_clicks_lose_their_name(office_with, storage):
     assert files_with(folder, "by Bob") == files_with(folder, "UBOB") == []
 
 
-def test_retention_empties_the_log_while_it_rests(tmp_path):
-    with closing(sqlite3.connect(path := tmp_path / "a.db")) as database:
-        database.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; CREATE TABLE t (text);"
-            f"INSERT INTO t VALUES ('{SECRET}'); DELETE FROM t"
-        )
-        assert files_with(tmp_path) == ["a.db-wal"]
-        purger = Purger([path], is_owed=True, _rests_until=float("inf"))
-        asyncio.run(purger.purge_if_owed())
-        assert (files_with(tmp_path), purger.is_owed) == ([], True)
-
-
-def test_a_purge_removes_what_rearranged_pages_left_behind(tmp_path):
-    chance = random.Random(1)
-    with closing(sqlite3.connect(path := tmp_path / "a.db")) as database:
-        database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE t (owner, text)")
-        for owner in chance.choices(range(30), k=3000):
-            text = (SECRET if owner < 20 else "kept") + "." * chance.randrange(900)
-            database.execute("INSERT INTO t VALUES (?, ?)", (owner, text))
-        for owner in range(20):
-            database.execute("DELETE FROM t WHERE owner = ?", (owner,))
-            database.commit()
-        asyncio.run(Purger([path]).purge())
-        assert (files_with(tmp_path), files_with(tmp_path, "kept")) == ([], ["a.db"])
+@pytest.mark.parametrize("original_goes_first", [False, True])
+async def test_an_approver_who_edited_a_call_leaves_no_name_in_a_fork(
+    office_with, original_goes_first
+):
+    office = await office_with(approve_tools="multiply", approvers="UBOB")
+    card = await office.ask("Multiply 2 and 3")
+    await office.slack.submit(await office.open(card, "Edit", "UBOB"), {"a": "7"}, user="UBOB")
+    answer = await office.reply_to(card)
+    await office.idle()
+    step = await open_step(office, answer, "act")
+    await office.reply_to(await office.new_thread(office.slack.click(step, "Replay")))
+    await forked(office, answer)
+    ids = await thread_ids(office)
+    assert files_with(office.settings["data_dir"], "Bob")
+    if original_goes_first:
+        await forget_thread(office.bot.engine, ids[root(answer)])
+    await forget_person(office.bot.engine, "UBOB")
+    assert files_with(office.settings["data_dir"], "Bob") == []

@@ -1,0 +1,99 @@
+"""Finding the threads that may hold a message or a file. One too many does no harm."""
+
+from collections.abc import Collection
+from itertools import pairwise
+
+from sqlalchemy import Text, cast, exists, select, union
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from bot.domain.thread import Thread
+from bot.store.tables import offers, posts, threads, turns
+from bot.store.threads import in_channel
+from bot.store.turn_records import ACTIVE
+from graphs.sources.channels.reads import channel_reads
+from graphs.sources.files import files
+from graphs.sources.storage import passages
+
+BUSY = select(turns.c.thread).where(ACTIVE)
+
+
+async def with_forks(database: AsyncEngine, ids: Collection[str]) -> set[str]:
+    """These threads, as far as they are stored, and all others of their families."""
+    families = select(threads.c.family).where(threads.c.id.in_(ids))
+    related = select(threads.c.id).where(
+        threads.c.id.in_(ids) | threads.c.family.in_(ids) | threads.c.family.in_(families)
+    )
+    async with database.connect() as connection:
+        return set(await connection.scalars(related))
+
+
+async def forks_of(database: AsyncEngine, thread: Thread) -> set[str]:
+    """The threads that began as a copy of this one, or are about to."""
+    begun = select(turns.c.thread).where(
+        turns.c.kind == "begin",
+        in_channel(turns.c.thread, thread),
+        turns.c.request[("source", "ts")].as_string() == thread.ts,
+    )
+    async with database.connect() as connection:
+        return set(await connection.scalars(begun))
+
+
+async def threads_corrected_by(database: AsyncEngine, message: str) -> set[str]:
+    """A message at the top of a DM can correct the question of another thread."""
+    taken = select(offers.c.thread).where(offers.c.message == message)
+    async with database.connect() as connection:
+        return set(await connection.scalars(taken.where(offers.c.correction.is_not(None))))
+
+
+async def threads_quoting(database: AsyncEngine, channel: str, link: str) -> set[str]:
+    """The threads that have read the message at this link, or may be reading it now."""
+    reads = channel_reads.c
+    quoted = exists().where(passages.c.thread == reads.thread, passages.c.json.contains(link))
+    readers = select(reads.thread).where(
+        reads.channel == channel, reads.author == "", quoted | reads.thread.in_(BUSY)
+    )
+    async with database.connect() as connection:
+        return set(await connection.scalars(readers))
+
+
+async def threads_with_file(database: AsyncEngine, file: str) -> set[str]:
+    sent = select(turns.c.thread).where(ACTIVE, cast(turns.c.request, Text).contains(file))
+    async with database.connect() as connection:
+        return set(
+            await connection.scalars(union(select(files.c.thread).where(files.c.id == file), sent))
+        )
+
+
+async def checks_of(database: AsyncEngine, thread: Thread, ts: str) -> list[str]:
+    """The ids of the questions that "Check this" made of the message at `ts`."""
+    checks = select(turns.c.id + "/question").where(
+        turns.c.thread == thread.model_copy(update={"ts": ""}).id,
+        turns.c.request["click"].as_string() == f"{thread.channel}/{ts}",
+    )
+    async with database.connect() as connection:
+        posted = await connection.scalars(select(posts.c.ts).where(posts.c.key.in_(checks)))
+        return [f"{thread.id}:{at}" for at in posted if at]
+
+
+async def next_dm_threads(database: AsyncEngine, source: Thread) -> set[str]:
+    """The threads that began right after a question in `source`, and their forks.
+
+    Each starts with a copy of that exchange: see `bot.turns.earlier_messages`.
+    """
+    if not source.place.direct:
+        return set()
+    questions = select(turns.c.at, turns.c.thread).where(
+        turns.c.kind == "ask", in_channel(turns.c.thread, source), turns.c.at >= float(source.ts)
+    )
+    families = select(threads.c.family).where(in_channel(threads.c.family, source))
+    async with database.connect() as connection:
+        asked = {row.at: row.thread for row in await connection.execute(questions)}
+        for family in await connection.scalars(families):  # its first thread may be gone
+            asked.setdefault(float(Thread.parse(family).ts), family)
+    roots = [
+        asked[later]
+        for earlier, later in pairwise(sorted(asked))
+        if asked[earlier] == source.id != asked[later]
+        and later == float(Thread.parse(asked[later]).ts)
+    ]
+    return await with_forks(database, roots)

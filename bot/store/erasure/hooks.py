@@ -1,0 +1,47 @@
+"""What erasure works on, and how a further store joins in."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from bot.store.checkpoints import Persistence
+from graphs.assistant.conversation import Conversation
+from graphs.context import Context, Person, Place
+
+
+class Stores(Protocol):
+    """The opened stores. An `Engine` is one."""
+
+    @property
+    def context(self) -> Context: ...
+
+    @property
+    def persistence(self) -> Persistence: ...
+
+    def context_for(self, asker: Person) -> Context: ...
+
+    def conversation(self, thread: str, asker: Person, place: Place) -> Conversation: ...
+
+
+@dataclass(frozen=True)
+class Erased:
+    """What must go: a message (`channel` and `ts`), a file, a thread or a person."""
+
+    channel: str = ""
+    ts: str = ""
+    is_edit: bool = False  # the message still stands, less some of its words
+    file: str = ""
+    thread: str = ""
+    person: str = ""
+
+
+ON_ERASE: list[Callable[[Context, Erased], Awaitable[None]]] = []
+"""Append to this for a store that keeps people's words outside their threads.
+
+A hook runs before Slack's event is acked, so it must be quick. If it raises, it is called again.
+"""
+
+
+async def run_hooks(context: Context, erased: Erased) -> None:
+    for hook in ON_ERASE:
+        await hook(context, erased)

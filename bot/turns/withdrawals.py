@@ -1,0 +1,52 @@
+"""Following a deletion or an edit into every thread that holds the words.
+
+Each thread gets a `Withdraw` turn, so that erasing is stored before the ack, never meets a running
+turn, and goes on after a crash.
+"""
+
+from bot.domain.ending import Ending
+from bot.domain.kinds import Withdraw
+from bot.domain.thread import Thread
+from bot.store.erasure.holders import forks_of
+from bot.store.erasure.rewind import Rewind
+from bot.store.pauses import PauseRecord
+from bot.turns.delivery import reply_key
+from bot.turns.intake import submit
+from bot.turns.lineage import lineage
+from bot.turns.run import Postponed, Run
+from bot.views.blocks import note
+
+DELETED = "Closed: the question was deleted"
+CHANGED = "Closed: a message or file that it drew on was deleted or edited"
+
+
+async def withdraw(run: Run, turn: Withdraw) -> Ending:
+    bot = run.bot
+    rewind = await Rewind.prepare(bot.engine, turn)
+    pending = await bot.pauses.open_in(turn.thread, turn.id) if rewind.cut else None
+    asked_by = await _turns_behind(run, pending) if pending else []
+    is_clean = pending and not rewind.repeats(pending.waiting.pause.stored())
+    if turn.edited_at and is_clean and await _has_taken_edit(run, turn, asked_by):
+        raise Postponed("held")  # the open card is for the question as edited
+    for copy in await rewind.copies():
+        await submit(bot, copy)
+    if pending:
+        is_deleted = turn.request in asked_by and turn.kept is None
+        await bot.outbox.settle(reply_key(pending.id), note(DELETED if is_deleted else CHANGED))
+    await rewind.apply()
+    for fork in await forks_of(bot.engine.context.database, turn.thread):  # one may be brand new
+        await submit(bot, turn.to(Thread.parse(fork)))
+    await bot.engine.persistence.purger.try_purge()
+    return Ending()
+
+
+async def _turns_behind(run: Run, pending: PauseRecord) -> list[str]:
+    paused = await run.bot.ledger.get(pending.id)
+    return [each.turn.id for each in await lineage(run.bot.ledger, paused)] if paused else []
+
+
+async def _has_taken_edit(run: Run, turn: Withdraw, ids: list[str]) -> bool:
+    """Whether one of these turns asked the edited question, or was steered to it."""
+    made = await run.bot.offers.corrections_in(turn)
+    is_steered = any(taker in ids and each.key == turn.edited_at for taker, each in made)
+    return is_steered or any(id.endswith(turn.edited_at) for id in ids)
