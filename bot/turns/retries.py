@@ -1,7 +1,7 @@
 """The Retry button and the word `retry`: both run a request again for the person who made it."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Turn
+from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Turn, Withdraw
 from bot.store.turn_records import TurnRecord
 from bot.turns import forks
 from bot.turns.corrections import corrections_to, read_stopped_messages
@@ -11,6 +11,7 @@ from bot.turns.new_threads import open_thread
 from bot.turns.pauses import close_overtaken_pause, set_breakpoints
 from bot.turns.questions import put_question
 from bot.turns.run import Run
+from bot.turns.withdrawals import withdraw
 from bot.views import notices
 from graphs.assistant.correcting import original_id
 from graphs.assistant.state import this_turn
@@ -98,6 +99,8 @@ async def _repeat(run: Run, request: Turn) -> Ending:
             return await forks.fork(run, request)
         case Open():
             return await open_thread(run, request)
+        case Withdraw():
+            return await withdraw(run, request)
         case SetBreakpoints():
             return await set_breakpoints(run, request)
     return Ending(remark=MOVED_ON)

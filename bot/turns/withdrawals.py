@@ -17,7 +17,7 @@ from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
 
 DELETED = "Closed: the question was deleted"
-CHANGED = "Closed: a message or file that it drew on was deleted or edited"
+CHANGED = "Not approved: a message or file that it drew on was deleted or edited"
 
 
 async def withdraw(run: Run, turn: Withdraw) -> Ending:

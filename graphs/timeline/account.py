@@ -106,6 +106,10 @@ def _decided(decision: Decision) -> str:
 
 
 def _edit_told(step: Step, limit: int, hide: Callable[[str], str]) -> str:
+    if step.stamp.get("erased"):
+        return (
+            "A message or file was deleted or edited, so the steps that came after it are erased."
+        )
     who, changes = step.stamp.get("edited_by") or "Someone", step.changes
     room = max(limit // max(len(changes), 1), 60)
     lines = [

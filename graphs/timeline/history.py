@@ -204,6 +204,6 @@ def _is_edit(state: StateSnapshot) -> bool:
 
 
 def _is_shown(step: Step) -> bool:
-    if not step.before.tasks:
+    if not step.before.tasks or (step.stamp.get("erased") and not step.is_edit):
         return False
     return is_step(step.node) or (step.node == START and not step.start.namespace)

@@ -6,6 +6,7 @@
 | `prompts` | Its calls to a model; see `graphs.timeline.prompts` |
 | `author` | The id of the person whose words started this run or made this edit, or "" |
 | `edited_by` | The name of the person who made this edit |
+| `erased` | True where a conversation was put back without something that was deleted |
 
 Checkpoints from 0.1 have only `cost`. A step that fails, stops or pauses reaches no checkpoint, so
 its calls are a pending write of the checkpoint that it started from.

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
-from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.graph import START
 from sqlalchemy import ColumnElement, Row, select, union, update
@@ -126,7 +126,7 @@ class _Signatures:
             case bytes() if self.names:
                 with suppress(UnicodeDecodeError):
                     return self.without(value.decode()).encode()
-            case ToolMessage():
+            case BaseMessage():
                 return value.model_copy(update={"content": self.without(value.content)})
             case dict():
                 signed = (key for key in ("edited_by", "kept_by") if value.get(key) in self.names)

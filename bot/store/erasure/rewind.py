@@ -301,6 +301,7 @@ async def clear_command(connection: AsyncConnection, question: str) -> None:
 
 async def _add_without_running(conversation: Conversation, messages: list[BaseMessage]) -> None:
     graph, config = conversation.graph, conversation.config
+    config["metadata"] = {"erased": True}
     await graph.ainvoke(
         {"messages": messages},
         config,

@@ -57,8 +57,8 @@ async def test_a_password_leaves_with_all_that_came_of_it(office_with, storage, 
         assert ("never mind" in prompt) == (how == "edited")
         assert SECRET not in prompt
     history = text_of(await office.open(office.replies(pasted)[-1], "History", "UBOB"))
-    print(history)
-    assert "Friday" in history
+    assert all(words in history for words in ("Friday", "are erased", "Bob asked: go on"))
+    assert "You asked" not in history
 
 
 async def test_overheard_messages_go_one_after_the_other(office):

@@ -357,6 +357,14 @@ async def test_an_edit_steers_without_being_read_by_a_model(office):
     hold.release()
     assert await answers(office, asked) == ["You said: Echo 12 years"]
     assert not readings(office)
+    assert "11 years" not in text_of(await office.ask("history", asked))
+
+
+async def test_history_shows_an_edit_that_only_adds_words(office):
+    asked, hold = await start(office)
+    await office.slack.edit(asked, f"{asked['text']} exactly")
+    hold.release()
+    await answers(office, asked)
     assert "made an edit" in text_of(await office.ask("history", asked))
 
 
