@@ -128,7 +128,7 @@ async def test_a_card_and_a_memory_go_with_the_message(office_with):
     card = await office.ask("look it up", await office.reply_to(pasted))
     waiting = await office.mention("my turn", pasted, user="UBOB")
     await office.slack.delete(pasted)
-    assert not buttons_of(await office.shows(card, "Closed"))
+    assert not buttons_of(await office.shows(card, "Not approved"))
     assert "You said: my turn" in text_of(await office.reply_to(waiting))
     assert await holders(office) == await holders(office, DERIVED) == []
 
