@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self
 from graphs.errors import Failure
 from graphs.evidence import PUBLIC, Passage, with_audience
 from graphs.sources.findings import Findings
-from graphs.sources.index.hybrid import best_first
+from graphs.sources.hybrid import best_first
 from graphs.sources.links import is_web_link
 from graphs.sources.sections import only_section
 from graphs.sources.web.queries import shorten

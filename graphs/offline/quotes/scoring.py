@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from graphs.evidence import Passage
-from graphs.sources.index.hybrid import hybrid_scores, with_headings
+from graphs.sources.hybrid import hybrid_scores, with_headings
 from graphs.sources.ranking import Bm25
 from graphs.sources.words import segment, terms
 

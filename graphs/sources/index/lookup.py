@@ -8,8 +8,8 @@ from itertools import accumulate
 from typing import Any
 
 from graphs.evidence import Passage
-from graphs.sources.index.exact import literals, pattern
-from graphs.sources.index.hybrid import combine, exact_bonus, with_headings
+from graphs.sources.exact import literals, pattern
+from graphs.sources.hybrid import combine, exact_bonus, with_headings
 from graphs.sources.ranking import rarity
 from graphs.sources.words import keywords, segment, stem, terms
 

@@ -14,7 +14,7 @@ from graphs.evidence import Passage
 from graphs.reading.documents import read_page
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
-from graphs.sources.index.hybrid import best_first
+from graphs.sources.hybrid import best_first
 from graphs.sources.links import canonical, site_of
 from graphs.sources.web.fetching import MAX_CONNECTIONS, Download, Fetcher, Unreadable
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graphs.sources.exact import literals, pattern
 from graphs.sources.index.document_links import DocumentLinks
-from graphs.sources.index.exact import literals, pattern
 from graphs.sources.index.keyword_index import Index
 from graphs.sources.index.overview import MAX_CHARS, overview
 from graphs.sources.ranking import select

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from graphs.evidence import Passage
-from graphs.sources.index.exact import literals, pattern
+from graphs.sources.exact import literals, pattern
 from graphs.sources.ranking import Bm25, merge_queries, rarity
 
 _MEANING = 0.6  # its share of a score; keywords have the rest
