@@ -1,5 +1,7 @@
 """What is deleted is gone from disk and stays gone, and nothing else goes with it."""
 
+import asyncio
+
 import pytest
 from sqlalchemy import select
 
@@ -10,6 +12,7 @@ from bot.store.erasure.forget import expire, forget_person, forget_thread
 from graphs.coach.records import Reader
 from graphs.timeline.points import backwards
 from tests.bot.listeners.test_history import fork, open_step
+from tests.bot.worker import FOOTNOTE, environment
 from tests.graphs.coach.exports import export
 from tests.servers.model import Call
 
@@ -191,3 +194,15 @@ async def test_an_approver_who_edited_a_call_leaves_no_name_in_a_fork(
         await forget_thread(office.bot.engine, ids[root(answer)])
     await forget_person(office.bot.engine, "UBOB")
     assert files_with(office.settings["data_dir"], "Bob") == []
+
+
+@pytest.mark.slow
+async def test_the_command_forgets_beside_a_busy_bot(office):
+    await office.ask(f"I live in {SECRET}", user="UBOB")
+    await office.idle()
+    command = await asyncio.create_subprocess_exec(
+        *FOOTNOTE, "forget", "UBOB", env=environment(office.settings)
+    )
+    while command.returncode is None:
+        assert "You said: hello" in text_of(await office.ask("hello"))
+    assert (command.returncode, files_with(office.settings["data_dir"])) == (0, [])
