@@ -1,6 +1,8 @@
 """Downloading what people attach."""
 
+import html
 import re
+from contextlib import suppress
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -16,6 +18,9 @@ TIMEOUT = aiohttp.ClientTimeout(total=600, sock_connect=10, sock_read=30)
 RETRY_PAUSES = (0.25, 1.0, 3.0)
 LONGEST_PAUSE = 30
 MOST_REDIRECTS = 5
+MOST_CAPTION_BYTES = 2_000_000
+_CUE = re.compile(r"-->.*\n((?:[^\r\n].*\n?)+)")  # the words of a WebVTT caption
+_CUE_MARKUP = re.compile(r"<[^<>]*>|^- ", re.MULTILINE)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SIGN_IN_TITLE = re.compile(rb"<title>\s*(?:sign in|slack|[^<]*\| [^<]*slack)\s*</title>", re.I)
 
@@ -31,6 +36,31 @@ def is_canvas(file: Json) -> bool:
     """A canvas downloads as a fragment of HTML."""
     kinds = {file.get("mode"), file.get("filetype"), file.get("mimetype")}
     return bool(kinds & {"canvas", "quip", "application/vnd.slack-docs"})
+
+
+def is_recording(file: Json) -> bool:
+    is_clip = file.get("subtype") in ("slack_audio", "slack_video")
+    return is_clip or str(file.get("mimetype")).startswith(("audio/", "video/"))
+
+
+async def transcript_of(slack: SlackApi, file: Json) -> str:
+    """What Slack heard in a clip. Raises `Failure` if it has made no transcript."""
+    if (file.get("transcription") or {}).get("status") != "complete":  # it may have finished since
+        file = (await slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
+    preview = (file.get("transcription") or {}).get("preview") or {}
+    words, is_cut = str(preview.get("content") or ""), preview.get("has_more")
+    if (is_cut or not words) and (captions := file.get("vtt")):
+        whole = {"name": name_of(file), "url_private": captions}
+        with suppress(Failure), await download(slack, whole, MOST_CAPTION_BYTES) as content:
+            cues = "\n".join(_CUE.findall(content.read().decode(errors="replace")))
+            words, is_cut = html.unescape(_CUE_MARKUP.sub("", cues)), False
+    if not (words := " ".join(words.split())):
+        raise Failure(
+            f"I cannot listen to {name_of(file)}, and Slack has no transcript of it. "
+            "Type what it says, or have Slack transcribe it and send it again."
+        )
+    extent = "The start of Slack's" if is_cut else "Slack's"
+    return f"{extent} automatic transcript, which may have misheard:\n{words}"
 
 
 async def download(slack: SlackApi, file: Json, limit: int) -> IO[bytes]:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from bot.slack.api import SlackApi
-from bot.slack.files import download, is_canvas, name_of
+from bot.slack.files import download, is_canvas, is_recording, name_of, transcript_of
 from bot.slack.message_text import PASTED_TABLE
 from graphs.attachments import File, read_attachment
 from graphs.context import Context
@@ -92,6 +92,10 @@ async def _read_one(
     importers = importers_for(name, context)
     # Only the message that brings a file imports it: since then its data may have been deleted.
     if not is_sent and any(importer.recognises is None for importer in importers):
+        return
+    if is_recording(file) and not importers:
+        if is_sent or file.get("transcription"):
+            await _keep(file, name, (await transcript_of(slack, file)).encode(), context, result)
         return
     limit = max([MOST_BYTES, *size_limits(importers, context)])
     with await download(slack, file, limit) as content:

@@ -29,7 +29,7 @@ _PRESENTATION = re.compile(
 )
 _NO_TITLE = re.compile(
     r"untitled.*|\(anonymous\)|about:blank|unknown|title|none|(?:new |word )?document ?\d*"
-    r"|(?:powerpoint )?presentation ?\d*|slide ?\d*|microsoft \w+ - .*|.*[\\/].*[\\/]\S*"
+    r"|(?:powerpoint )?presentation ?\d*|slide ?\d*|microsoft \w+ - .*|(?:\w+:)?[\\/].*"
     r"|.*\.(?:docx?|pptx?|xlsx?|pdf|rtf|txt|od[tps]|indd|qxd|dvi|tex|html?|tmp)|[\da-f-]{16,}",
     re.IGNORECASE,
 )

@@ -25,7 +25,9 @@ _FENCED = re.compile(r"^(`{3,})[^`\n]*\n.*?(?:^\1$|\Z)", re.MULTILINE | re.DOTAL
 _LOOKS_LIKE_LAYOUT = re.compile(r"^(?=#{1,6} |```|<!-- |\|)", re.MULTILINE)
 _CAPTION = re.compile(r"Tab(?:le|elle|leau|la) [A-Z]?[\d.-]+[.:] [^|\n]{1,200}")
 _ITEM = re.compile(r"\s*(?:[-*+•▪◦–] |\d{1,3}[.)] |[|#])")
-LIST_ITEM = re.compile(r" *(?:[-*+•▪◦●○■–] |\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)] )")
+LIST_ITEM = re.compile(
+    r" *(?:[-*+•▪◦●○■–\uf000-\uf0ff] |\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)] )"
+)
 _WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 _FULL_LINE = 45  # columns; a shorter line was ended on purpose
 

@@ -38,7 +38,7 @@ _BOX = re.compile(r"([☐☑☒])\ufe0f?(?=(\w?))")
 
 def symbol_font(name: str) -> str:
     """The symbol font that a name such as "ABCDEF+Wingdings-Regular" stands for, or nothing."""
-    plain = re.sub(r"[\W_]", "", name.rpartition("+")[2]).lower()
+    plain = re.sub(r"[\W_]", "", name.rpartition("+")[2].partition(",")[0]).lower()
     is_unicode = plain.startswith(("symbola", "symbols"))
     return "" if is_unicode else next((font for font in _FONTS if plain.startswith(font)), "")
 
@@ -51,6 +51,15 @@ def shown_in(font_name: str, text: str) -> str:
     return "".join(
         _FONTS[font].get(code, UNKNOWN) if 0x20 < code <= 0xFF else chr(code) for code in codes
     )
+
+
+def shown_in_pdf(font_name: str, text: str) -> str:
+    """The same for a PDF, which may already have turned some codes into the right signs."""
+    if "OpenSymbol" in font_name:  # it stands in for any of these fonts, and has no letters
+        return re.sub("[A-Za-z]", UNKNOWN, text)
+    if symbol_font(font_name) == "symbol":
+        return re.sub("[A-Za-z\uf000-\uf0ff]", lambda code: shown_in(font_name, code[0]), text)
+    return shown_in(font_name, text)
 
 
 def with_tick_boxes(text: str) -> str:

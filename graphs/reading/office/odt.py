@@ -47,6 +47,7 @@ class _Converter:
         }
         self._notes: list[str] = []
         self._lists: list[str] = []  # the styles of those that are open
+        self._next_numbers: dict[tuple[str, int], int] = {}  # by a list's style and depth
 
     def html(self, element: Element) -> str:
         name, own = etree.QName(element).localname, _attributes(element)
@@ -100,10 +101,18 @@ class _Converter:
         tag = "ol" if level.get("num-format") else "ul"
         margin = levels[0].find(".//{*}list-level-label-alignment") if levels else None
         indent = "" if margin is None else _attributes(margin).get("margin-left", "")
+        key = self._lists[-1], len(self._lists)
+        goes_on = "continue-list" in own or own.get("continue-numbering") == "true"
+        start = (
+            self._next_numbers[key]
+            if goes_on and key in self._next_numbers
+            else int(level.get("start-value", 1))
+        )
+        self._next_numbers[key] = start + len(element.findall("{*}list-item"))
         inner = self._inner(element)
         self._lists.pop()
         settings = f'type="{escape(level.get("num-format", ""))}" data-indent="{escape(indent)}"'
-        return f"<{tag} {settings}>{inner}</{tag}>"
+        return f"<{tag} start={start} {settings}>{inner}</{tag}>"
 
     def _style(self, name: str, depth: int = 0) -> dict[str, str]:
         """Its text properties over those it inherits, and the names of the styles it is from."""

@@ -36,7 +36,7 @@ def office_format(name: str, data: bytes) -> Format | None:
         parts = package.infolist()
         folders = {part.filename.partition("/")[0] for part in parts}
         found = next((kind for folder, kind in _FOLDERS.items() if folder in folders), None)
-        if b"vnd.oasis.opendocument.text" in data[:200]:
+        if "mimetype" in folders and b"opendocument.text" in package.open("mimetype").read(99):
             found = "odt"
         elif "[Content_Types].xml" not in folders or not found:
             return None

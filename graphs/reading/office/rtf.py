@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from graphs.reading.details import best_title, iso_date, title_heading
+from graphs.reading.equations import UNREAD
 from graphs.reading.html import read_html
 from graphs.reading.inline import is_blacked_out
 from graphs.reading.layout import REDACTED, Document, tidy
@@ -82,7 +83,7 @@ class _Reader:
         self._line: list[str] = []
         self._cell: list[str] = []
         self._row: list[str] = []
-        self._in_table = self._is_optional = False
+        self._in_table = self._has_title = self._is_optional = False
         self._to_skip = 0
 
     def html(self, data: bytes) -> str:
@@ -115,6 +116,9 @@ class _Reader:
         elif word in _COLLECTED and (group.target or word in ("title", "author")):
             self.collected[word] = ""
             self._set(target=word)
+        elif word == "mmath":
+            self._text(UNREAD)
+            self._set(target="")
         elif word == "footnote" and group.target:
             self._line.append(" (note: ")
             self._set(closing=")", shift="")
@@ -200,7 +204,8 @@ class _Reader:
             return
         style = self._styles.get(self._paragraph.get("s", -1), "")
         named = re.fullmatch(r"heading ([1-5])", style)
-        level = int(named[1]) + 1 if named else 1 if style == "title" else 0
+        self._has_title |= style == "title"
+        level = int(named[1]) + self._has_title if named else int(style == "title")
         if level:
             line = f"<h{level}>{line}</h{level}>"
         elif label:

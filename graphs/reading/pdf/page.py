@@ -17,7 +17,7 @@ from graphs.reading.pdf.bulk import Array
 from graphs.reading.pdf.overlays import Overlays, add_underscores
 from graphs.reading.pdf.redaction import Patch, hidden_letters, is_dark
 from graphs.reading.pdf.shapes import Box, Drawing, Word
-from graphs.reading.symbols import shown_in, symbol_font
+from graphs.reading.symbols import shown_in_pdf, symbol_font
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|cmb10|sfbx", re.IGNORECASE)
 _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|cms?l?tt|sftt|nimbusmon|typewr", re.I)
@@ -74,7 +74,7 @@ class PageReader:
         hidden = _within(boxes, overlays.redactions)
         if patches := self._patches + overlays.patches:
             suspects = self._suspects(boxes, word_of, looks, patches)
-            letters = [self._text[index] for index in self._inked[suspects]]
+            letters = {index: self._text[index] for index in self._inked[suspects].tolist()}
             hidden[suspects] |= hidden_letters(self._page, on_page[suspects], letters)
         if hidden.any():
             starts[1:] |= hidden[1:] != hidden[:-1]
@@ -216,11 +216,9 @@ class _Looks:
 
     def show_symbols(self, texts: list[str]) -> None:
         for number, name in enumerate(self._names):
-            if font := symbol_font(name):
+            if symbol_font(name) or "OpenSymbol" in name:
                 for index in np.flatnonzero(self._font_of == number):
-                    # PDFium knows the font Symbol, except for the private codes that Office uses.
-                    if font != "symbol" or texts[index] >= "\uf000":
-                        texts[index] = shown_in(name, texts[index])
+                    texts[index] = shown_in_pdf(name, texts[index])
 
 
 def _degrees(matrices: Array) -> Array:

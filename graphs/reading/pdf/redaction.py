@@ -35,8 +35,8 @@ def is_dark(colours: Array) -> Array:
     return np.asarray(colours[:, :3] @ (0.3, 0.59, 0.11) < _DARK)
 
 
-def hidden_letters(page: pdfium.PdfPage, boxes: Array, letters: list[str]) -> Array:
-    """Which of these letters, with their boxes in the page's measures, show as one dark colour."""
+def hidden_letters(page: pdfium.PdfPage, boxes: Array, letters: dict[int, str]) -> Array:
+    """Which letters, by their index and their box on the page, show as one dark colour."""
     if not letters:
         return np.zeros(0, bool)
     scale = min(_SCALE, _MAX_PIXELS / max(page.get_size()))
@@ -44,8 +44,10 @@ def hidden_letters(page: pdfium.PdfPage, boxes: Array, letters: list[str]) -> Ar
         pixels = bitmap.to_numpy()
         blank = [_is_blank(pixels, *_middle(page, bitmap, box)) for box in boxes.tolist()]
     hidden: list[bool] = []
-    for is_blank, run in groupby(zip(blank, letters, strict=True), key=lambda pair: pair[0]):
-        own = [letter for _, letter in run]
+    # Neighbours in a word have the same distance between their index and their place here.
+    runs = groupby(enumerate(letters), key=lambda pair: (blank[pair[0]], pair[1] - pair[0]))
+    for (is_blank, _), run in runs:
+        own = [letters[index] for _, index in run]
         # A comma has no ink in the middle of its box, hidden or not.
         hidden += [is_blank and any(map(str.isalnum, own))] * len(own)
     return np.array(hidden)

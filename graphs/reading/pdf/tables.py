@@ -14,6 +14,7 @@ _NEAR = 4.0  # lines closer than this are one border
 _MAX_CELLS = 20_000
 
 Extent = tuple[float, float]
+Borders = dict[float, list[Extent]]  # parallel lines by their position, and where each is drawn
 
 
 def ruled_tables(
@@ -33,25 +34,54 @@ def ruled_tables(
         # Some tables are open at the sides.
         ends = [end for y in ys for extent in across[y] for end in extent]
         xs = [min(ends)] * (min(ends) < xs[0] - 20) + xs + [max(ends)] * (max(ends) > xs[-1] + 20)
-        box = Box(xs[0], ys[0], xs[-1], ys[-1])
-        inside = [word for word in words if box.holds(*word.middle)]
-        if len(xs) < 3:
-            continue
-        lines = level_groups(phrases_of(inside))
-        borders = down | _unruled_borders(lines, xs, ys)
-        xs = sorted({*xs, *borders.keys() - down.keys()})
-        cells = _cells(xs, ys, across, defaultdict(list, borders))
-        if grid := _filled(cells, xs, ys, inside, vocabulary):
-            is_bold = [all(phrase.bold for phrase in line) for line in lines]
-            heading_rows = None
-            if is_bold[0] and not is_bold[-1] and any(is_figure(c.text) for c in grid[0]):
-                heading_rows = 1
-            elif not is_bold[0] and (above := _headings_above(words, box, xs, grid)):
-                box = box._replace(top=above[0].y - above[0].size)
-                grid, heading_rows = [_placed(above, list(pairwise(xs)), 2), *grid], 1
-            tables.append(Table(box, grid, heading_rows))
-            words = [word for word in words if not box.holds(*word.middle)]
+        if len(xs) > 2 and (table := _ruled_table(words, xs, ys, across, down, vocabulary)):
+            tables.append(table)
+            words = [word for word in words if not table.box.holds(*word.middle)]
     return tables, words
+
+
+def _ruled_table(
+    words: list[Word],
+    xs: list[float],
+    ys: list[float],
+    across: Borders,
+    down: Borders,
+    vocabulary: Vocabulary,
+) -> Table | None:
+    """The grid with its text, and with the labels and headings that stand outside its lines."""
+    if (left := _start_of_labels(words, Box(xs[0], ys[0], xs[-1], ys[-1]))) is not None:
+        across = {y: [(left, xs[0]), *across[y]] for y in ys}
+        down, xs = down | {xs[0]: [(ys[0], ys[-1])]}, [left, *xs]
+    box = Box(xs[0], ys[0], xs[-1], ys[-1])
+    inside = [word for word in words if box.holds(*word.middle)]
+    lines = level_groups(phrases_of(inside))
+    unruled = _unruled_borders(lines, xs, ys)
+    xs = sorted({*xs, *unruled})
+    cells = _cells(xs, ys, across, defaultdict(list, down | unruled))
+    if not (grid := _filled(cells, xs, ys, inside, vocabulary)):
+        return None
+    is_bold = [all(phrase.bold for phrase in line) for line in lines]
+    if is_bold[0]:
+        has_numerals = not is_bold[1] and any(is_figure(cell.text) for cell in grid[0])
+        return Table(box, grid, 1 if has_numerals else None)
+    if above := _headings_above(words, box, xs, grid):
+        headings = _placed(above, list(pairwise(xs)), 2)
+        return Table(box._replace(top=above[0].y - above[0].size), [headings, *grid], 1)
+    return Table(box, grid)
+
+
+def _start_of_labels(words: list[Word], box: Box) -> float | None:
+    """Where the text to the left of a grid starts, if it is a label for most of its rows."""
+    level = [word for word in words if box.top <= word.middle[1] <= box.bottom]
+    labels = phrases_of([word for word in level if word.right <= box.left + 1])
+    if len(labels) < 2:
+        return None
+    rows = level_groups(phrases_of([word for word in level if box.holds(*word.middle)]))
+    beside = [p for p in labels if any(abs(p.y - row[0].y) < 0.3 * p.size for row in rows)]
+    is_prose = sum(len(p.words) > 5 for p in labels) > len(labels) / 2  # the page's other column
+    if is_prose or len(beside) < max(0.7 * len(labels), len(rows) / 2):
+        return None
+    return min(phrase.left for phrase in labels) - 1
 
 
 def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[Grid, int]:
@@ -84,11 +114,9 @@ def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[
     return grid, end
 
 
-def _unruled_borders(
-    lines: list[Row], xs: list[float], ys: list[float]
-) -> dict[float, list[Extent]]:
+def _unruled_borders(lines: list[Row], xs: list[float], ys: list[float]) -> Borders:
     """Where only a gap parts the columns between two lines, and the rows in which it does."""
-    borders: dict[float, list[Extent]] = {}
+    borders: Borders = {}
     for left, right in pairwise(xs):
         own = [[p for p in line if left <= (p.left + p.right) / 2 <= right] for line in lines]
         worded = ([p for p in row if len(p.text) > 1 or p.text.isdigit()] for row in own)
@@ -115,9 +143,8 @@ def _headings_above(words: list[Word], box: Box, xs: list[float], grid: Grid) ->
     return row if len(columns) == len(row) >= max(2, len(xs) - 2) else []
 
 
-def _borders(lines: list[tuple[float, float, float]]) -> dict[float, list[Extent]]:
-    """Parallel lines by their position, in order, with where each is drawn."""
-    borders: dict[float, list[Extent]] = defaultdict(list)
+def _borders(lines: list[tuple[float, float, float]]) -> Borders:
+    borders: Borders = defaultdict(list)
     position = -_NEAR * 2
     for at, start, end in sorted(lines):
         position = at if at - position > _NEAR else position
@@ -138,8 +165,8 @@ def merged_extents(extents: list[Extent], slack: float) -> list[Extent]:
 def _cells(
     xs: list[float],
     ys: list[float],
-    across: dict[float, list[Extent]],
-    down: dict[float, list[Extent]],
+    across: Borders,
+    down: Borders,
 ) -> Grid:
     """Places with no line between them are one merged cell."""
     grid: Grid = []
@@ -200,7 +227,8 @@ def _part_unruled_rows(grid: Grid, ys: list[float], contents: dict[Cell, list[Wo
             for number, own in by_row.items()
         ):
             is_lower = [own[0].text[0].islower() for own in by_row.values()]
-            if any(is_lower) and not all(is_lower):
+            steps = [(b[0].y - a[-1].y) / b[0].size for a, b in pairwise(by_row.values())]
+            if any(is_lower) and not all(is_lower) and max(steps) < 1.3:
                 continue  # one sentence that wraps
             del contents[cell]
             for number in numbers:

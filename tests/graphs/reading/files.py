@@ -1,6 +1,7 @@
 """Builds the PDF and Office files that tests read."""
 
 import io
+import struct
 
 import docx
 import openpyxl
@@ -93,3 +94,31 @@ def office_files(sentence):
     deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = sentence
     files = {"plan.docx": document, "plan.pptx": deck, "plan.xlsx": workbook([[sentence]])}
     return {name: saved(file) for name, file in files.items()}
+
+
+def outlook_message(strings):
+    """A .msg file with these string properties, by id, in one sector of small streams."""
+    end, free = 0xFFFFFFFE, 0xFFFFFFFF
+    streams = {f"__substg1.0_{id:04X}001F": s.encode("utf-16-le") for id, s in strings.items()}
+    listed = b"".join(struct.pack("<HHIQ", 0x1F, id, 6, 0) for id in strings)
+    streams["__properties_version1.0"] = bytes(32) + listed
+
+    def entry(name, kind, right, child, start, size):
+        name = f"{name}\0".encode("utf-16-le")
+        fields = (name, len(name), kind, 1, free, right, child, start, size)
+        return struct.pack("<64sHBBIII36xIQ", *fields)
+
+    def table(*values):
+        return struct.pack("<128I", *values, *[free] * (128 - len(values)))
+
+    entries, chain, packed = [], [], b""
+    for number, (name, data) in enumerate(streams.items(), 1):
+        right, sectors = number + 1 if number < len(streams) else free, -(-len(data) // 64)
+        entries.append(entry(name, 2, right, free, len(chain), len(data)))
+        chain += [*range(len(chain) + 1, len(chain) + sectors), end]
+        packed += data.ljust(64 * sectors, b"\0")
+    directory = b"".join([entry("Root Entry", 5, free, 1, 4, 512), *entries]).ljust(1024, b"\0")
+    sizes = (0x3E, 3, 0xFFFE, 9, 6, 0, 1, 2, 0, 4096, 1, 1, end, 0, 0, *[free] * 108)
+    header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H6x118I", *sizes)
+    sectors = table(0xFFFFFFFD, end, 3, end, end) + table(*chain) + directory
+    return header + sectors + packed.ljust(512, b"\0")
