@@ -1,6 +1,6 @@
 """Compares PDF readers on tables, columns and speed.
 
-    pip install pdfplumber
+    pip install pdfplumber  # and poppler, for pdftotext
     python -m benchmarks.pdf_readers [REAL.pdf ...]
 
 Chromium prints seeded pages whose rows and sentences are known. Speed is measured on the files.
@@ -9,7 +9,9 @@ Chromium prints seeded pages whose rows and sentences are known. Speed is measur
 import io
 import random
 import re
+import resource
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -47,7 +49,17 @@ def _row(cells):
     return "| " + " | ".join(cell or "" for cell in cells) + " |"
 
 
+def with_pdftotext(data):
+    command = ["pdftotext", "-layout", "-", "-"]
+    return subprocess.run(command, input=data, capture_output=True, check=True).stdout.decode()
+
+
+def cpu_seconds():
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 READERS = {
+    "pdftotext": with_pdftotext,
     "pypdf": lambda data: "\n".join(
         p.extract_text() for p in pypdf.PdfReader(io.BytesIO(data)).pages
     ),
@@ -118,10 +130,10 @@ def main(paths, seed=2):
             share(tables, read, _row, lambda text: " ".join(text.split())),
             share(columns, read, str, lambda text: " ".join(text.split())),
         ]
-        started = time.process_time()
+        started = cpu_seconds()
         for data in real:
             read(data)
-        spent = (time.process_time() - started) / pages
+        spent = (cpu_seconds() - started) / pages
         print(name, *(f"{value:.2f}" for value in shares), f"{spent * 1000:.1f}", sep=" | ")
 
 

@@ -64,6 +64,7 @@ def figure_tables(
         top, first = top + taken, first + taken
         beside = [*rows[taken:start][-1:], *rows[end : end + 1]]
         is_part_of_more = any(_has_figures(row) and _is_near(row, body) for row in beside)
+        is_part_of_more |= _has_wrapped_cells(rows[max(start - 1, taken) : end + 1], edge)
         if not is_part_of_more and (len(body) > 1 or (top < first and len(columns) > 1)):
             grid = _body(rows[first:end], columns, edge, vocabulary)
             headings = _headings(rows[top:first], columns, rules, vocabulary)
@@ -109,6 +110,16 @@ def _is_figures(row: Row) -> bool:
 
 def _is_near(row: Row, body: list[Row]) -> bool:
     return min(abs(row[0].y - own[0].y) for own in (body[0], body[-1])) < 3 * row[0].size
+
+
+def _has_wrapped_cells(rows: list[Row], edge: float) -> bool:
+    """Whether a column of text, centred on its rows, runs between the labels and the figures."""
+    return any(
+        _is_figures(row) and row[0].right < other[0].left < edge - 20
+        for a, b in pairwise(rows)
+        if b[0].y - a[0].y < 0.9 * a[0].size
+        for row, other in ((a, b), (b, a))
+    )
 
 
 def _end_of_body(rows: list[Row], start: int) -> int:

@@ -93,7 +93,11 @@ def test_word_reads_as_it_is_shown(xml, words):
         ("a.adoc", "* Not covered\n** Surgery\n* Travel", NESTED),
         ("a.adoc", "|===\n|A |B\n\n|1\n|2\n|===", "| A | B |\n| --- | --- |\n| 1 | 2 |"),
         ("a.rtf", r"{\rtf1{\fonttbl{\f0 Arial;}{\f1\fcharset2 Symbol;}}50 {\f1 m}g}", "50 µg"),
-        ("a.rtf", r"{\rtf1 {\strike 9}7 \'80\u8364?, 4{\super 3}{\v no}{\*\x no}}", "~~9~~ 7 €€, 4³"),
+        (
+            "a.rtf",
+            r"{\rtf1 {\strike 9}7 \'80\u8364?, 4{\super 3}{\v no}{\*\x no}}",
+            "~~9~~ 7 €€, 4³",
+        ),
         (
             "a.doc",
             rf'{{\rtf1 Use {{\field{{\*\fldinst HYPERLINK "{URL}"}}{{\fldrslt this form}}}}.}}',
