@@ -40,6 +40,7 @@ _NO_AUTHOR = re.compile(
 )
 _DATE = re.compile(r"(?:D:)?((?:19[89]|20\d)\d)[-/]?(\d\d)[-/]?(\d\d)")
 _TEMPLATE_TIMES = {"2013-12-23 23:15", "2013-01-27 09:15", "2013-01-27 09:14"}  # python-docx, -pptx
+_SENTENCE = re.compile(r"[^\W\d][.!。]$")
 _BEFORE_THE_TEXT = re.compile(r"(?:page|slide) 1|anchor .*|navigation")
 _FRONT_CHARS, _NOTICE_CHARS = 200, 400
 
@@ -122,7 +123,10 @@ def opening_words(document: Document) -> str:
         elif block.kind != "navigation" and not _BEFORE_THE_TEXT.fullmatch(block.text):
             break
     prose = takewhile(lambda line: not LIST_ITEM.match(line), lines)
-    return _shortened("\n".join(filter(None, map(str.strip, prose))), _NOTICE_CHARS)
+    kept = [line.strip() for line in prose if line.strip()]
+    if document.text.startswith("<!-- page"):  # what is no sentence there is a letterhead
+        kept = [line for line in kept if _SENTENCE.search(line)]
+    return _shortened("\n".join(kept), _NOTICE_CHARS)
 
 
 def _shortened(text: str, limit: int) -> str:

@@ -28,9 +28,9 @@ _TOKENS = (
 _TOKEN = re.compile(rf"(?<![A-Za-z\d])(?=[AGSadeghlnprstwxy])(?:{'|'.join(_TOKENS)})")
 # Secrets with no shape of their own, known by what stands before them.
 _LABELLED = re.compile(
-    r"(://[^\s:/@]{0,80}:)(?![$<{%*])[^\s/@]{3,200}(?=@)"
+    r"(?=[:sab])(?:(://[^\s:/@]{0,80}:)(?![$<{%*])[^\s/@]{3,200}(?=@)"
     r"|((?:secret_?access_?key|AccountKey)\W{1,5})[A-Za-z\d+/=]{40,}"
-    r"|(Bearer )(?=[\w.~+/-]*\d)[\w.~+/=-]{24,}",
+    r"|(Bearer )(?=[\w.~+/-]*\d)[\w.~+/=-]{24,})",
     re.IGNORECASE,
 )
 

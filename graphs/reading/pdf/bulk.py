@@ -1,14 +1,15 @@
 """Asks PDFium about thousands of letters or objects at once.
 
-A page takes ten thousand calls. Made by `map`, with plain addresses and into one array, they cost
-a third of what they do through pypdfium2's typed functions in a loop.
+A page takes ten thousand calls. Made by `map`, with ready-made pointers into one array, they cost
+a fraction of what they do through pypdfium2's typed functions in a loop.
 """
 
 import ctypes
-from collections.abc import Callable, Iterable, Sequence
-from ctypes import c_double, c_int, c_uint, c_void_p
-from itertools import repeat
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import c_double, c_int, c_size_t, c_uint, c_void_p
+from functools import cache
+from itertools import islice, repeat
+from typing import Any, cast
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -17,29 +18,37 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+_CALLS = 2048  # in one batch
+_ROW_BYTES = 32
+_scratch = np.zeros((_CALLS, _ROW_BYTES), np.uint8)  # guarded by the lock around PDFium
+_pointer: Callable[[int], Any] = c_void_p.from_param
 
-def _plain(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
-    return ctypes.PYFUNCTYPE(result, *arguments)(address(function))
+
+def _plain(function: Any, result: Any = None) -> Callable[..., Any]:
+    """The function without its argument types. Every address must come through `_pointer`."""
+    plain: Any = ctypes.PYFUNCTYPE(result)(_address(function))
+    plain.argtypes = None
+    return cast(Callable[..., Any], plain)
 
 
-def address(handle: Any) -> int:
+def _address(handle: Any) -> int:
     return ctypes.cast(handle, c_void_p).value or 0
 
 
-_code = _plain(raw.FPDFText_GetUnicode, c_uint, c_void_p, c_int)
-_box = _plain(raw.FPDFText_GetLooseCharBox, None, c_void_p, c_int, c_void_p)
-_origin = _plain(raw.FPDFText_GetCharOrigin, None, c_void_p, c_int, c_void_p, c_void_p)
-_matrix = _plain(raw.FPDFText_GetMatrix, None, c_void_p, c_int, c_void_p)
-_size = _plain(raw.FPDFText_GetFontSize, c_double, c_void_p, c_int)
-_owner = _plain(raw.FPDFText_GetTextObject, ctypes.c_size_t, c_void_p, c_int)
-_font = _plain(raw.FPDFTextObj_GetFont, ctypes.c_size_t, c_void_p)
-_mode = _plain(raw.FPDFTextObj_GetTextRenderMode, c_int, c_void_p)
-_fill = _plain(raw.FPDFPageObj_GetFillColor, None, *[c_void_p] * 5)
-_bounds = _plain(raw.FPDFPageObj_GetBounds, None, *[c_void_p] * 5)
-_draw_mode = _plain(raw.FPDFPath_GetDrawMode, None, *[c_void_p] * 3)
-_kind = _plain(raw.FPDFPageObj_GetType, c_int, c_void_p)
-_on_page = _plain(raw.FPDFPage_GetObject, c_void_p, c_void_p, c_int)
-_in_form = _plain(raw.FPDFFormObj_GetObject, c_void_p, c_void_p, ctypes.c_ulong)
+_code = _plain(raw.FPDFText_GetUnicode, c_uint)
+_box = _plain(raw.FPDFText_GetLooseCharBox)
+_origin = _plain(raw.FPDFText_GetCharOrigin)
+_matrix = _plain(raw.FPDFText_GetMatrix)
+_size = _plain(raw.FPDFText_GetFontSize, c_double)
+_owner = _plain(raw.FPDFText_GetTextObject, c_size_t)
+_font = _plain(raw.FPDFTextObj_GetFont, c_size_t)
+_mode = _plain(raw.FPDFTextObj_GetTextRenderMode, c_int)
+_fill = _plain(raw.FPDFPageObj_GetFillColor)
+_bounds = _plain(raw.FPDFPageObj_GetBounds)
+_draw_mode = _plain(raw.FPDFPath_GetDrawMode)
+_kind = _plain(raw.FPDFPageObj_GetType, c_int)
+_on_page = _plain(raw.FPDFPage_GetObject, c_size_t)
+_in_form = _plain(raw.FPDFFormObj_GetObject, c_size_t)
 
 
 class Letters:
@@ -47,7 +56,7 @@ class Letters:
 
     def __init__(self, page: pdfium.PdfPage) -> None:
         self._page = page.get_textpage()
-        self._handle = repeat(address(self._page.raw))
+        self._handle = repeat(_pointer(_address(self._page.raw)))
         self.text: str = self._page.get_text_range()
         if len(self.text) != (count := self._page.count_chars()):  # it dropped or joined some
             codes = map(_code, self._handle, range(count))
@@ -55,13 +64,15 @@ class Letters:
 
     def boxes(self, indexes: Sequence[int]) -> Array:
         """Left, top, right and bottom, as high as the font's line."""
-        return _gathered(_box, [self._handle, indexes], len(indexes), "f4", 4, is_struct=True)
+        return _gathered(_box, [self._handle, iter(indexes)], len(indexes), "f4", 4, is_struct=True)
 
     def matrices(self, indexes: Sequence[int]) -> Array:
-        return _gathered(_matrix, [self._handle, indexes], len(indexes), "f4", 6, is_struct=True)
+        return _gathered(
+            _matrix, [self._handle, iter(indexes)], len(indexes), "f4", 6, is_struct=True
+        )
 
     def origins(self, indexes: Sequence[int]) -> Array:
-        return _gathered(_origin, [self._handle, indexes], len(indexes), "f8", 2)
+        return _gathered(_origin, [self._handle, iter(indexes)], len(indexes), "f8", 2)
 
     def font_sizes(self, indexes: Sequence[int]) -> Array:
         return np.fromiter(map(_size, self._handle, indexes), float)
@@ -73,12 +84,14 @@ class Letters:
 def children(parent: Any, *, is_form: bool) -> tuple[list[int], Array]:
     """The objects of a page or a form in the order they are drawn, and their kinds."""
     count = (raw.FPDFFormObj_CountObjects if is_form else raw.FPDFPage_CountObjects)(parent)
-    objects = list(map(_in_form if is_form else _on_page, repeat(address(parent)), range(count)))
-    return objects, np.fromiter(map(_kind, objects), int)
+    objects = list(
+        map(_in_form if is_form else _on_page, repeat(_pointer(_address(parent))), range(count))
+    )
+    return objects, np.fromiter(map(_kind, map(_pointer, objects)), int)
 
 
 def fonts(objects: Sequence[int]) -> list[int]:
-    return list(map(_font, objects))
+    return list(map(_font, map(_pointer, objects)))
 
 
 def font_name(font: int) -> str:
@@ -88,27 +101,27 @@ def font_name(font: int) -> str:
 
 
 def render_modes(objects: Sequence[int]) -> Array:
-    return np.fromiter(map(_mode, objects), int)
+    return np.fromiter(map(_mode, map(_pointer, objects)), int)
 
 
 def fills(objects: Sequence[int]) -> Array:
     """Red, green, blue and opacity. A pattern counts as black."""
-    return _gathered(_fill, [objects], len(objects), "u4", 4, default=(0, 0, 0, 255))
+    return _gathered(_fill, [map(_pointer, objects)], len(objects), "u4", 4, default=(0, 0, 0, 255))
 
 
 def bounds(objects: Sequence[int]) -> Array:
     """Left, bottom, right and top."""
-    return _gathered(_bounds, [objects], len(objects), "f4", 4)
+    return _gathered(_bounds, [map(_pointer, objects)], len(objects), "f4", 4)
 
 
 def draw_modes(objects: Sequence[int]) -> Array:
     """Whether each is filled, and whether it is stroked. Only a path is either."""
-    return _gathered(_draw_mode, [objects], len(objects), "i4", 2)
+    return _gathered(_draw_mode, [map(_pointer, objects)], len(objects), "i4", 2)
 
 
 def _gathered(
     function: Callable[..., Any],
-    arguments: list[Iterable[int]],
+    arguments: list[Iterator[Any]],
     count: int,
     dtype: str,
     width: int,
@@ -117,9 +130,18 @@ def _gathered(
     default: Sequence[int] = (0,),
 ) -> Array:
     """A row for each call, which writes through one pointer to a struct or one for each value."""
-    rows = np.full((count, width), default, dtype)
-    start, step = rows.ctypes.data, width * rows.itemsize
-    offsets = range(0, step, step if is_struct else rows.itemsize)
-    pointers = [range(start + offset, start + rows.nbytes, step) for offset in offsets]
-    list(map(function, *arguments, *pointers))
-    return rows.astype(float)
+    rows, scratch = np.empty((count, width)), _scratch.view(dtype)[:, :width]
+    pointers = [_column(n * scratch.itemsize) for n in range(1 if is_struct else width)]
+    for start in range(0, count, _CALLS):
+        size = min(_CALLS, count - start)
+        scratch[:size] = default
+        list(islice(map(function, *arguments, *pointers), size))
+        rows[start : start + size] = scratch[:size]
+    return rows
+
+
+@cache
+def _column(offset: int) -> list[Any]:
+    """Pointers into each row of the scratch array. Making one costs more than its call."""
+    start = _scratch.ctypes.data + offset
+    return list(map(_pointer, range(start, start + _scratch.nbytes, _ROW_BYTES)))

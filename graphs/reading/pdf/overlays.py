@@ -157,7 +157,11 @@ def _mark_struck(words: list[Word], rules: list[Box]) -> None:
 
 
 def _within(boxes: list[Box], words: list[Word]) -> list[Word]:
-    return [word for word in words if any(box.holds(*word.middle) for box in boxes)]
+    if not boxes:
+        return []
+    top, bottom = min(box.top for box in boxes), max(box.bottom for box in boxes)
+    near = [word for word in words if top <= word.y <= bottom + word.size]
+    return [word for word in near if any(box.holds(*word.middle) for box in boxes)]
 
 
 def _quads(annotation: Any) -> list[tuple[float, float, float, float]]:
@@ -188,6 +192,8 @@ def add_underscores(words: list[Word], rules: list[Box]) -> None:
             for slack in (-1, 0, 1):
                 by_height[round(rule.bottom) + slack].append(rule)
     for before, after in pairwise(words) if by_height else ():
+        if round(before.y) not in by_height:
+            continue
         near = _TOUCHING * before.size
         is_same_line = abs(after.y - before.y) < near
         end = after.left if is_same_line else before.right + before.size

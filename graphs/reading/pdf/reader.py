@@ -1,10 +1,12 @@
 """The text layer of a PDF, with its pages, headings and tables."""
 
+import gc
 import re
 import threading
 import time
 import unicodedata
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
@@ -29,6 +31,19 @@ _SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
 pdfium_lock = threading.Lock()  # PDFium is not thread-safe
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """The collector would walk a long file's million words again and again, and free none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
     """With `seconds`, reads as many pages as that allows; without, all of them."""
     try:

@@ -114,7 +114,10 @@ def test_other_formats_read_as_they_are_shown(name, source, words):
     assert shown(name, source) == words
 
 
-@given(st.lists(st.sampled_from(r"{ } \par \cell \row \u-3 \'e9 \* \bin4 \cf9 \f7 \ x".split())))
+RTF = r"{ } \par \cell \row \u-3 \'e9 \* \bin4 \cf9 \f7 \ x"
+
+
+@given(st.lists(st.sampled_from(RTF.split())))
 def test_no_tangle_of_rtf_breaks_its_reader(pieces):
     assert "first" in read_rtf(rf"{{\rtf1 first\par {' '.join(pieces)}".encode()).text
 

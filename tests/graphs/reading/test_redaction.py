@@ -88,7 +88,7 @@ def test_masking_keeps_line_numbers_and_words_about_secrets():
     assert mask_secrets(f"a\n{KEY}\nb").split("\n") == ["a", "[redacted]", "", "", "", "b"]
     words = (
         "It starts -----BEGIN PRIVATE KEY----- and ends -----END PRIVATE KEY-----. Use xoxb-..., "
-        "postgres://app:${PASSWORD}@db, http://host:8080/a@b or a risk-assessment-for-the-year-2026."
+        "postgres://app:${PASSWORD}@db, http://host:8080/a@b or a risk-assessment-for-year-2026."
     )
     assert mask_secrets(words) == words
 
