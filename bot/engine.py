@@ -64,6 +64,7 @@ class Engine:
         ticket: str = "",
         breakpoints: Breakpoints = NO_BREAKPOINTS,
         access: AccessRule | None = None,
+        is_attended: bool = True,
         channels: Channels | None = None,
         listen: Callable[[Event], None] = lambda event: None,
         meter: Meter | None = None,
@@ -82,6 +83,7 @@ class Engine:
             place=place,
             ticket=ticket,
             access=access,
+            is_attended=is_attended,
             channels=channels,
             now=datetime.now(UTC),
         )

@@ -1,20 +1,24 @@
 """What a run works with. Nodes read it from `runtime.context`; none of it is checkpointed."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from langchain_core.tools import BaseTool
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from graphs.errors import Failure
+from graphs.events import Pause
 from graphs.evidence import EVERYONE, PUBLIC
 from graphs.models import Models
 from graphs.models.profile import Profile, profile_of
 from graphs.settings import GraphSettings
 from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
+from graphs.sources.permits import Permit, Provenance
 
 OPERATOR = "local"
 """The id of whoever is at the terminal."""
@@ -38,6 +42,10 @@ class Place:
     direct: bool = True
 
 
+async def _unknown() -> Provenance:
+    return Provenance()
+
+
 @dataclass(frozen=True)
 class Context:
     settings: GraphSettings
@@ -57,6 +65,19 @@ class Context:
     repeats_work: bool = False
     channels: Channels | None = None  # None in a terminal, or if reading them is turned off
     access: AccessRule | None = None  # without one, only the operator sees private sources
+    is_attended: bool = True  # the asker is there to answer a card, as they are not in a watch
+    answered: Pause | None = None  # the pause whose decision this run starts with
+    provenance: Callable[[], Awaitable[Provenance]] = _unknown  # as of the last checkpoint
+    permit: Permit = field(default_factory=Permit)
+
+    def with_permit(self, permit: Permit | Mapping[str, Any] | None) -> "Context":
+        """Return the context with a permit, which may be as a state stores it."""
+        return replace(self, permit=Permit.model_validate(permit or {}))
+
+    def require_approval(self, tool: str) -> None:
+        """Raise if APPROVE_TOOLS names the tool whose work this is, and nobody has approved it."""
+        if tool in self.settings.approve_tools and tool not in self.permit.tools:
+            raise Failure(f"That is the work of {tool}, which needs approval here.")
 
     async def visible(self, audiences: Iterable[str]) -> set[str]:
         """Return those of `audiences` that this asker may see in this place."""

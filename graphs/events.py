@@ -93,6 +93,7 @@ class Pause(Value):
     form: dict[str, Any] = {}  # JSON Schema of `arguments`
     finish: str = ""
     harmless: bool = False  # where nobody can be asked, it counts as approved
+    asker_only: bool = False  # an approver may reject it, but not approve it
     # It closes the same person's older pauses on this topic, in any thread. An older one that has
     # no topic goes by its title.
     topic: str = ""

@@ -40,6 +40,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         if not may_decide(bot, click.user, pending):
             click.tell(notices.not_yours(pending.asker))
         elif click.action == "pause.edit":
+            _require_asker(click, pending)
             click.show(pause.edit_form(pending.waiting.pause, pending.id))
         elif click.action == "pause.reject":
             click.show(pause.reject_form(pending.id))
@@ -87,6 +88,8 @@ async def _open(request: Interaction) -> PauseRecord:
 async def _decide(request: Interaction, pending: PauseRecord, decision: Decision) -> None:
     if not may_decide(request.bot, request.user, pending):
         raise Failure(notices.not_yours(pending.asker).text)
+    if decision.choice != "reject":
+        _require_asker(request, pending)
     turn = Decide(
         thread=pending.thread,
         user=request.user,
@@ -101,6 +104,11 @@ async def _decide(request: Interaction, pending: PauseRecord, decision: Decision
         await ledger.free_key(earlier.turn)
     if not await submit(request.bot, turn):
         raise await _too_late(request)
+
+
+def _require_asker(request: Interaction, pending: PauseRecord) -> None:
+    if pending.waiting.pause.asker_only and request.user != pending.asker:
+        raise Failure("Only the person who asked can let these words go out. You can reject them.")
 
 
 async def _too_late(request: Interaction) -> Failure:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.domain.kinds import Ask
+from bot.domain.thread import is_bot_id
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.channels.access import Access
@@ -68,6 +69,7 @@ class Run:
             ticket=ticket,
             breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
             access=self.access.grants,
+            is_attended=not (is_watch or is_bot_id(turn.asker)),
             channels=channels if self.bot.settings.read_channels else None,
             listen=self.progress.trail.add,
             meter=self.meter,

@@ -76,6 +76,11 @@ async def recorded(database: AsyncEngine, thread: str) -> set[str]:
         return set(await connection.scalars(query))
 
 
+async def share(database: AsyncEngine, source: str, target: str) -> None:
+    """Note that `target` may hold whatever `source` does, as a fork may."""
+    await record(database, target, await recorded(database, source))
+
+
 def resolved(audiences: set[str], settings: GraphSettings) -> set[str]:
     """Return a thread's record with the audience of every private source in place of `ANY`."""
     if ANY not in audiences:

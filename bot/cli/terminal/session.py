@@ -25,6 +25,7 @@ from graphs.context import Person, Place
 from graphs.errors import Failure
 from graphs.events import Answer, Decision
 from graphs.models.usage import Meter
+from graphs.sources import audiences
 from graphs.timeline.breakpoints import Breakpoints
 
 T = TypeVar("T")
@@ -54,6 +55,8 @@ def conversation_in(
     breakpoints: Breakpoints | None = None,
     ticket: str = "",
     meter: Meter | None = None,
+    *,
+    is_attended: bool = False,
 ) -> Conversation:
     place = Thread.parse(thread).place if thread.count(":") == 2 else Place()
     person = Person(timezone=get_localzone_name() or "UTC")
@@ -63,6 +66,7 @@ def conversation_in(
         place,
         ticket=ticket,
         breakpoints=breakpoints or Breakpoints(),
+        is_attended=is_attended,
         listen=show_progress,
         meter=meter,
     )
@@ -87,8 +91,10 @@ class Session:
 
     async def note(self, title: str) -> None:
         """So that `footnote history` lists it."""
-        async with self.engine.context.database.begin() as connection:
+        database = self.engine.context.database
+        async with database.begin() as connection:
             await note_thread(connection, self.thread, "local", title[:TITLE_CHARS])
+        await audiences.record(database, self.thread, [audiences.ANY])  # it may be one of Slack's
 
     async def turn(self, start: Start) -> bool:
         """Run to an answer, through any pauses, and print it. Returns whether there was one."""
@@ -112,7 +118,9 @@ class Session:
 
     async def _through_pauses(self, start: Start, meter: Meter) -> Answer:
         def driven(breakpoints: Breakpoints, ticket: str) -> Conversation:
-            return conversation_in(self.engine, self.thread, breakpoints, ticket, meter)
+            return conversation_in(
+                self.engine, self.thread, breakpoints, ticket, meter, is_attended=self.is_attended
+            )
 
         breakpoints, key = self.breakpoints, str(uuid4())
         outcome = await start(driven(breakpoints, key), key)

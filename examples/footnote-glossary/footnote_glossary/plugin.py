@@ -23,6 +23,9 @@ async def list_terms() -> str:
     return ", ".join(await read_terms(get_runtime(Context).context)) or "The glossary is empty."
 
 
+list_terms.metadata = {"audience": "members"}  # as the search source below has by default
+
+
 async def search(query: str, context: Context) -> list[Passage]:
     """The terms that the query mentions."""
     return [

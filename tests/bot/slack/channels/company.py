@@ -20,6 +20,8 @@ def add_people(slack):
     workspace.add_user("UOUTSIDER", "Outsider", team_id="TOTHER")
     workspace.add_user("USTRANGER", "Stranger")
     workspace.add_user("ULEFT", "Left")
+    workspace.direct("UGUEST")
+    workspace.direct("USINGLE")
     workspace.users["UGUEST"]["is_restricted"] = True
     workspace.users["USINGLE"]["is_ultra_restricted"] = True
     workspace.users["USTRANGER"]["is_stranger"] = True

@@ -61,8 +61,16 @@ ALLOWED = {
 
 @pytest.fixture
 async def world(company, monkeypatch):
+    return unpaced(with_every_channel(company), monkeypatch)
+
+
+def unpaced(company, monkeypatch):
     monkeypatch.setattr(spare_calls, "BURST", 10_000)
     monkeypatch.setattr(company.bot.slack, "pace", lambda *_: RateLimiter(60, burst=10))
+    return company
+
+
+def with_every_channel(company):
     slack, company.sources, company.destinations = company.slack, {}, {}
     for ids, prefix, kinds in (
         (company.sources, "CFROM", SOURCES),
