@@ -22,7 +22,8 @@ import pypdfium2
 from pdfminer.high_level import extract_text
 from playwright.sync_api import sync_playwright
 
-from graphs.reading.pdf.reader import read_pdf
+from graphs.reading.documents import read_for_index
+from graphs.reading.passages import passages_of
 
 WORDS = re.findall(
     r"\w+",
@@ -54,6 +55,12 @@ def with_pdftotext(data):
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout.decode()
 
 
+def with_footnote(data):
+    document = read_for_index("a.pdf", data)
+    passages_of(document, "", "document")  # for its share of the time
+    return document.text
+
+
 def cpu_seconds():
     return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
@@ -68,7 +75,7 @@ READERS = {
     "PDFium alone": lambda data: "\n".join(
         page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(data)
     ),
-    "Footnote": lambda data: read_pdf("a.pdf", data).text,
+    "Footnote": with_footnote,
 }
 
 

@@ -29,6 +29,11 @@ KEY = "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEvQ0a" * 8 + "\nAb==\n-----END R
         (OFFER + "q 42 0 0 12 74 689 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 00> EI Q", None),
         (OFFER, {"Subtype": "/Redact", "Rect": PLACE}),
         (OFFER, {"Subtype": "/Square", "Rect": PLACE, "IC": [0, 0, 0]}),
+        (  # a scan in which it was blacked out, over the words that OCR read before
+            "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID FF> EI Q "
+            "q 42 0 0 12 74 689 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 00> EI Q 3 Tr " + OFFER,
+            None,
+        ),
         ("0 1 -1 0 792 0 cm " + OFFER + BOX, None),
     ],
 )
