@@ -19,13 +19,13 @@ _CELL = re.compile(r"(?:(?<!\S)(?:(\d{1,2})\+)?[<^>.]*[adehlms]?)?(?<!\\)\|")
 _COLUMNS = re.compile(r'cols="?([^"\]]+)')
 _FACTS = ("author", "revdate", "revnumber", "revremark", "description", "status", "page-status")
 _INLINE = (
-    (re.compile(r"(?:link:)?((?:https?://|mailto:)[^\s\[]+)\[([^\]]+?)\^?\]"), r"[\2](\1)"),
-    (re.compile(r"(?:link|xref):[^\s\[]+\[([^\]]+)\]|<<[^,>]+, ?([^>]+)>>"), r"\1\2"),
+    (re.compile(r"(?:link:)?((?:https?://|mailto:)[^\s\[]{1,600}+)\[([^\]]+?)\^?\]"), r"[\2](\1)"),
+    (re.compile(r"(?:link|xref):[^\s\[]{1,600}+\[([^\]]+)\]|<<[^,>]+, ?([^>]+)>>"), r"\1\2"),
     (re.compile(r"\[\.?line-through\]#([^#]+)#"), r"~~\1~~"),
     (re.compile(r"(?<=\w)\^([^\s^]+)\^"), r"<sup>\1</sup>"),
     (re.compile(r"(?<=\w)~([^\s~]+)~(?!~)"), r"<sub>\1</sub>"),
     (re.compile(r"footnote:\w*\[([^\]]*)\]"), r" (\1)"),
-    (re.compile(r"image:[^\s\[]+\[[^\]]*\]|\[\[[\w-]+\]\]| \+$"), ""),
+    (re.compile(r"image:[^\s\[]{1,600}+\[[^\]]*\]|\[\[[\w-]+\]\]| \+$"), ""),
 )
 
 

@@ -90,7 +90,7 @@ def split_front_matter(source: str) -> tuple[dict[str, str], str]:
     try:
         is_toml = found[1] == "+++"
         parsed = tomllib.loads(found[2]) if is_toml else yaml.load(found[2], yaml.BaseLoader)
-    except (ValueError, yaml.YAMLError):  # such as a title with a colon in it
+    except (ValueError, RecursionError, yaml.YAMLError):  # such as a title with a colon in it
         parsed = None
     fields = parsed if isinstance(parsed, dict) else dict(_FIELD.findall(found[2]))
     return {str(key): _flat(value) for key, value in fields.items()}, source[found.end() :]

@@ -37,7 +37,7 @@ def _message(message: Any) -> Document:
     headers = {name: str(message[name] or "") for name in ("Subject", "From", "To", "Cc")}
     headers["Date"] = iso_date(getattr(message["Date"], "datetime", ""))
     part, names = message.get_body(("html", "plain")), []
-    texts = [_body(part)] if part else []
+    texts = [] if part is None else [_body(part)]
     for attached in message.iter_attachments():
         if attached.get_content_type() == "message/rfc822":
             texts.append(_message(attached.get_content()).text)

@@ -19,7 +19,7 @@ from graphs.text import row_cells
 _FENCE_OR_COMMENT = re.compile(
     r"^(?P<indent>[ >]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*\n"
     r"(?P<code>.*?)(?:^[ >]*+(?P=fence)[`~]* *$|\Z)|`[^`\n]+`"
-    r"|(?P<comment><!--.*?(?:-->|\Z)|\{/\*.{0,5000}?\*/\}"
+    r"|(?P<comment><!--.*?(?:-->|\Z)|\{/\*(?:(?!\{/\*).)*?\*/\}"
     r"|\{%-? ?comment.{0,5000}?endcomment ?-?%\})",
     re.DOTALL | re.MULTILINE,
 )
@@ -34,7 +34,7 @@ _HTML_BLOCK = re.compile(
 )
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
 _RST_COMMENT = re.compile(
-    r"^\.\.(?: (?!\[|_|\||[\w:-]+::).*)?\n(?:\n*[ \t]+\S.*\n?)*", re.MULTILINE
+    r"^\.\.(?: (?!\[|_|\||[\w:-]+::).*)?\n(?:\n*+[ \t]+\S.*\n?)*", re.MULTILINE
 )
 _LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,3}[.)]|!!!|:) ")
 _JUMP = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")

@@ -18,19 +18,19 @@ _TOKENS = (
     r"gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}|gl(?:pat|rt|dt)-[\w-]{20,}",  # GitHub, GitLab
     r"xox[a-z](?:\.xox[a-z])?-\d[\w-]{15,}|xapp-\d-[\w-]{15,}",  # Slack
     r"(?<=hooks\.slack\.com/)(?:services|workflows|triggers)/[\w/]{20,}",
-    r"sk-(?=[\w-]*[A-Z\d][A-Za-z\d]{11})[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter
+    r"sk-(?=[\w-]{0,60}[A-Z\d][A-Za-z\d]{11})[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter
     r"[sr]k_(?:live|test)_[A-Za-z\d]{16,}|whsec_[A-Za-z\d]{24,}",  # Stripe
     r"AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{20,}",  # Google
     r"(?:hf|npm|ntn|gsk|secret|shpat|dop_v1|lin_api)_[A-Za-z\d]{30,}",
-    r"(?:pypi-AgE|ATATT|tvly-|hvs\.|AGE-SECRET-KEY-)[\w=-]{24,}|SG\.[\w-]{16,}\.[\w-]{30,}",
-    r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a signed JSON web token
+    r"(?:pypi-AgE|ATATT|tvly-|hvs\.|AGE-SECRET-KEY-)[\w=-]{24,}|SG\.[\w-]{16,}+\.[\w-]{30,}",
+    r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}\.[\w-]{8,}",  # a signed JSON web token
 )
 _TOKEN = re.compile(rf"(?<![A-Za-z\d])(?=[AGSadeghlnprstwxy])(?:{'|'.join(_TOKENS)})")
 # Secrets with no shape of their own, known by what stands before them.
 _LABELLED = re.compile(
     r"(?=[:sab])(?:(://[^\s:/@]{0,80}:)(?![$<{%*])[^\s/@]{3,200}(?=@)"
     r"|((?:secret_?access_?key|AccountKey)\W{1,5})[A-Za-z\d+/=]{40,}"
-    r"|(Bearer )(?=[\w.~+/-]*\d)[\w.~+/=-]{24,})",
+    r"|(Bearer )(?=[\w.~+/-]{0,60}\d)[\w.~+/=-]{24,})",
     re.IGNORECASE,
 )
 
