@@ -156,7 +156,7 @@ class Ledger(TurnQueries):
                 return not await connection.scalar(unended.where(turns.c.ending.is_(None)))
             if ending.waiting:
                 await note_pause(connection, turn.id, turn.asker, ending.waiting)
-            if ending.answer or ending.waiting or meter.model_calls:
+            if ending.answer or ending.waiting or ending.failure or meter.model_calls:
                 await note_use(connection, turn.asker, meter)
             if read_ts:
                 await connection.execute(SET_THREAD, {"which": turn.thread.id, "read_ts": read_ts})

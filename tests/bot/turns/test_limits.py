@@ -5,7 +5,7 @@ import aiohttp
 from bot.sandbox.reading import text_of
 from bot.store.erasure.forget import expire, forget_person
 from bot.turns import dbos_queue, queue
-from tests.servers.model import Call, Hold
+from tests.servers.model import Call, Hold, Refuse
 
 
 async def test_allow_lists_cover_messages_commands_and_clicks(office_with):
@@ -48,6 +48,13 @@ async def test_daily_caps_stop_model_calls_but_not_sums(office_with):
     assert all(
         words in shown for words in ("2 of 2 model calls", "3 of 3 model calls", "👍 2 👎 0")
     )
+
+
+async def test_usage_counts_a_turn_that_failed(office):
+    office.model.script(Refuse(401))
+    assert "API key" in text_of(await office.ask("hello"))
+    mine, _ = await office.bot.usage.used("UALICE")
+    assert (mine.turns, mine.model_calls) == (1, 0)
 
 
 async def test_long_messages_and_long_queues_are_refused(office_with):
