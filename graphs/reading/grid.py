@@ -102,8 +102,13 @@ def count_heading_rows(grid: Grid) -> int:
     if any(is_figure(cell.text) or cell.text.endswith(":") for cell in grid[0]):
         return 0
     count = 1
-    # A heading over several columns has their own headings below it.
-    while count < min(3, len(grid) - 1) and len(set(grid[count - 1])) < len(grid[0]):
+    # A heading over several columns has their own headings below it, which are often years.
+    while count < min(3, len(grid) - 1):
+        is_spanned = len(set(grid[count - 1])) < len(grid[0])
+        has_gaps = not all(cell.text for cell in grid[count - 1][1:])
+        has_years = sum(bool(YEAR.fullmatch(cell.text)) for cell in grid[count]) > 1
+        if not (is_spanned or (has_gaps and has_years)):
+            break
         if _is_band(grid[count]) or any(is_figure(cell.text) for cell in grid[count]):
             break
         count += 1

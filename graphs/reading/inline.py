@@ -14,7 +14,7 @@ Shift = Literal["", "raised", "lowered", "note"]
 _RAISED = str.maketrans("0123456789-−–+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁻⁺")
 _LOWERED = str.maketrans("0123456789-−–+", "₀₁₂₃₄₅₆₇₈₉₋₋₋₊")
 _SIGNED = re.compile(r"[-−–+]?\d+|\d*[-−–+]")
-_NOTE_MARK = re.compile(r"\[?(\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-h])[\])]?")
+_NOTE_MARK = re.compile(r"[\[(]?(\d{1,3}(?: ?[,–-] ?\d{1,3})*|[a-h])[\])]?")
 _ORDINAL = re.compile(r"st|nd|rd|th|e|er|re|ème|o|a|º|ª|TM|SM|\W+")
 _ADDRESS = re.compile(r"(?:https?://(?:www\.)?|mailto:)(.{1,600})", re.IGNORECASE)
 _ENDS_AN_ADDRESS = re.compile(r"[\s<>()\[\]\"`|]")
@@ -119,7 +119,7 @@ def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
         if _ORDINAL.fullmatch(text) and not _SIGNED.fullmatch(text):
             return text
     mark = _NOTE_MARK.fullmatch(text)
-    if shift == "note" or (mark and (text[0] == "[" or not _is_power(before, after))):
+    if shift == "note" or (mark and (text[0] in "[(" or not _is_power(before, after))):
         label = note_mark(mark[1] if mark else text.strip("[]"))
         return " " * bool(before[-1:].strip()) + label + " " * after[:1].isalnum()
     return raised(text)

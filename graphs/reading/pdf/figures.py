@@ -15,7 +15,7 @@ from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word
 from graphs.reading.pdf.tables import Extent, covered, extents_of, merged_extents
 
 _CURRENCIES = {*"$€£¥₹", "US$", "A$", "C$", "R$"}
-_NO_AMOUNT = re.compile(r"[$€£¥]? ?(?:[-–—−*]{1,3}|n/?[am]\.?) ?%?", re.IGNORECASE)
+_NO_AMOUNT = re.compile(r"[$€£¥]? ?(?:[-–—−*#†]{1,3}|n/?[am]\.?) ?%?", re.IGNORECASE)
 _AROUND_AN_AMOUNT = re.compile(r"(?<=\d)\) ?%|(?: ?(?:\[note [^\]]+\]|\^\(+\w\)+|\*+|x|bps|pts))+$")
 _MAX_LABEL_ROWS = 6  # in a row, within a table
 _MAX_HEADING_ROWS = 6

@@ -77,3 +77,9 @@ def test_a_csv_file_is_a_table_and_a_source_file_is_code():
     (table,) = passages('site;staff\n"Oslo; east";12', "sites.csv")
     assert table["text"] == "| site | staff |\n| --- | --- |\n| Oslo; east | 12 |"
     assert [p["kind"] for p in passages("a = 1\n\n# why\n\nb = 2", "job.py")] == ["code"]
+
+
+def test_a_row_of_years_under_a_heading_is_part_of_the_headings():
+    rows = [["", "Sales", ""], ["In millions", "2026", "2025"], ["Oslo", "12", "10"]]
+    table = write_table([[Cell(text) for text in row] for row in rows])
+    assert table.startswith("| In millions | Sales / 2026 | 2025 |\n| ---")
