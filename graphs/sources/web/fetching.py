@@ -140,13 +140,17 @@ class Fetcher:
         return {"url": url} if self._trust_proxy else pinned(url, addresses[0])
 
 
+def user_agent(contact: str | None) -> str:
+    about = f"self-hosted research bot; {contact}" if contact else "self-hosted research bot"
+    return f"Mozilla/5.0 (compatible) Footnote/1 ({about})"
+
+
 def _session(resolver: AbstractResolver, contact: str | None) -> aiohttp.ClientSession:
-    agent = f"Footnote/1 (self-hosted research bot{f'; {contact}' if contact else ''})"
     return aiohttp.ClientSession(
         # Kept alive, connections to hundreds of sites would pile up beyond the limit.
         connector=aiohttp.TCPConnector(resolver=resolver, limit=MAX_CONNECTIONS, force_close=True),
         cookie_jar=aiohttp.DummyCookieJar(),
-        headers={"User-Agent": f"Mozilla/5.0 (compatible) {agent}", "Accept": _ACCEPT},
+        headers={"User-Agent": user_agent(contact), "Accept": _ACCEPT},
         max_field_size=65_536,  # some sites send a very long security policy
     )
 

@@ -1,0 +1,122 @@
+"""HTTP for connectors: paced, patient with rate limits, and with faults worded for the operator."""
+
+import asyncio
+import json
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+
+from graphs.errors import Failure
+from graphs.reading.documents import MAX_BYTES
+from graphs.retries import PassingFault, retry_after, retrying
+from graphs.sources.connectors.contract import Gone, Unavailable
+
+Json = dict[str, Any]
+
+PAUSES = (0.5, 1, 2, 4)  # in seconds, besides any wait that the service asks for
+_LONGEST_WAIT_SECONDS = 300  # past this, the next sync tries again
+_TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=15, sock_read=60)
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def json(self) -> Json:
+        """Return the body if it is a JSON object, and otherwise an empty one."""
+        try:
+            parsed = json.loads(self.body)
+        except ValueError:
+            return {}
+        return parsed if isinstance(parsed, dict) else {}
+
+
+class Client:
+    """Requests to one service. A wait that the service asks of one request holds them all."""
+
+    def __init__(
+        self,
+        service: str,
+        *,
+        per_second: float,
+        headers: Callable[[], Awaitable[dict[str, str]]] | None = None,
+        refused: str = "",
+        is_throttled: Callable[[Reply], bool] = lambda _: False,
+    ) -> None:
+        """`refused` says what to do about refused credentials. 429 always counts as throttled."""
+        self.gap_seconds = 1 / per_second
+        self._service, self._headers, self._refused = service, headers, refused
+        self._is_throttled = is_throttled
+        self._turn = asyncio.Lock()
+        self._not_before = 0.0
+        self._session = aiohttp.ClientSession(
+            timeout=_TIMEOUT, trust_env=True, cookie_jar=aiohttp.DummyCookieJar()
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def json(self, method: str, url: str, **request: Any) -> Json:
+        reply = await self.send(method, url, **request)
+        if not (self.body_of(reply) and (parsed := reply.json())):
+            raise Unavailable(f"{self._service} sent something other than JSON. Check its address.")
+        return parsed
+
+    def body_of(self, reply: Reply) -> bytes:
+        """Return the body of a successful reply. Only 404 and 410 tell of the document itself."""
+        if reply.status in (404, 410):
+            raise Gone(f"{self._service} does not show this to Footnote.")
+        if reply.status != 200:
+            fix = self._refused if reply.status in (400, 401, 403) else ""
+            raise Unavailable(f"{self._service} refused (HTTP {reply.status}). {fix}".strip())
+        return reply.body
+
+    async def send(self, method: str, url: str, **request: Any) -> Reply:
+        """Return any reply but a passing fault, which is retried and then is `Unavailable`."""
+        try:
+            return await retrying(PAUSES, 0)(self._send_once, method, url, **request)
+        except PassingFault as fault:
+            raise Unavailable(f"{self._service} {fault}") from fault
+
+    async def _send_once(
+        self, method: str, url: str, headers: Mapping[str, str] = {}, **request: Any
+    ) -> Reply:
+        await self._wait_for_turn()
+        own = await self._headers() if self._headers else {}
+        try:
+            async with self._session.request(
+                method, url, headers={**own, **headers}, **request
+            ) as response:
+                reply = Reply(response.status, response.headers, await _body(response))
+        except aiohttp.ClientSSLError as error:
+            raise Unavailable(f"The certificate of {self._service} is not trusted.") from error
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise PassingFault("could not be reached. Check its address.") from error
+        if reply.status == 429 or reply.status >= 500 or self._is_throttled(reply):
+            asked = time.monotonic() + (retry_after(reply.headers) or 0)
+            self._not_before = max(self._not_before, asked)
+            state = "is having trouble" if reply.status >= 500 else "is limiting requests"
+            raise PassingFault(f"{state} (HTTP {reply.status}). The next sync tries again.")
+        return reply
+
+    async def _wait_for_turn(self) -> None:
+        async with self._turn:
+            while (wait := self._not_before - time.monotonic()) > 0:
+                if wait > _LONGEST_WAIT_SECONDS:
+                    raise Unavailable(f"{self._service} asks for a wait of {wait / 60:.0f} min.")
+                await asyncio.sleep(wait)
+            self._not_before = time.monotonic() + self.gap_seconds
+
+
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            raise Failure(f"It is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
+    return bytes(body)

@@ -1,0 +1,280 @@
+"""The pages under one address, found by its sitemaps and links. It never leaves that site."""
+
+import asyncio
+import hashlib
+import mimetypes
+import zlib
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Self
+
+from lxml import etree, html
+from protego import Protego
+from pydantic import PositiveInt, field_validator
+from yarl import URL
+
+from graphs.errors import Failure
+from graphs.reading.documents import MAX_BYTES
+from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
+from graphs.sources.connectors.http import Client, Reply
+from graphs.sources.connectors.walk_cache import WalkCache
+from graphs.sources.links import canonical, site_of
+from graphs.sources.web.fetching import MAX_REDIRECTS, user_agent
+
+PER_SECOND = 10
+_AT_ONCE = 8
+_MOST_SITEMAPS = 200
+_ROBOT = "Footnote"
+_DOCUMENTS = {".html", ".htm", ".xhtml", ".pdf", ".docx", ".pptx", ".xlsx", ".md", ".txt"}
+_SCRIPTS = {".php", ".asp", ".aspx", ".jsp", ".cgi", ".pl"}  # their pages are HTML
+_DATES = '//meta[@property="article:modified_time" or @itemprop="dateModified"]/@content'
+
+
+class WebsiteOptions(Options):
+    url: str
+    max_pages: PositiveInt = 5000
+
+    @field_validator("url")
+    @classmethod
+    def _is_a_page(cls, url: str) -> str:
+        if URL(url).scheme not in ("http", "https") or not URL(url).host:
+            raise ValueError("must be an address that starts with http:// or https://")
+        return url
+
+
+@dataclass
+class Page:
+    """What a visit found. A page without a `digest` is no document, but may lead to some."""
+
+    links: list[str] = field(default_factory=list)
+    digest: str = ""
+    suffix: str = ".html"
+    canonical: str = ""
+    author: str = ""
+    modified: str = ""
+    etag: str = ""
+
+
+class Website(Connector[WebsiteOptions]):
+    name = "website"
+    options_type = WebsiteOptions
+    sync_seconds = 6 * 3600
+
+    async def __aenter__(self) -> Self:
+        self._site = site_of(self.options.url)
+        self._client = Client(self._site, per_second=PER_SECOND, headers=self._headers)
+        self.resources.push_async_callback(self._client.close)
+        self._cache = WalkCache(self.cache)
+        self.resources.callback(self._cache.close)
+        self._sitemap_dates: dict[str, str] = {}
+        self._visited_at: dict[str, str] = {}  # by the id of each listed page
+        return self
+
+    async def entries(self) -> AsyncGenerator[Entry, None]:
+        start = await self._open_site()
+        seen: set[str] = set()
+        listed = self._visited_at
+        waiting = self._unseen([str(start), *await self._sitemap_pages()], seen)
+        limit = self.options.max_pages  # visits count too, since a calendar has endless links
+        while waiting and len(listed) < limit and len(seen) - len(waiting) < 4 * limit:
+            batch, waiting = waiting[:_AT_ONCE], waiting[_AT_ONCE:]
+            pages = await asyncio.gather(*map(self._visit, batch))
+            for url, page in zip(batch, pages, strict=True):
+                waiting += self._unseen(page.links, seen)
+                address = self._address(url, page)
+                if page.digest and canonical(address) not in listed:
+                    listed[canonical(address)] = url
+                    yield self._entry(address, page)
+            waiting.sort(key=lambda url: "?" in url)  # most are sortings of pages already seen
+        if waiting:
+            self.problems.append(f"It stopped at {len(listed):,} pages. Raise max_pages.")
+        elif not listed:
+            self.problems.append("No page has text to index. One that needs JavaScript has none.")
+        self._cache.forget_all_but(seen)
+
+    async def fetch(self, entry: Entry) -> bytes:
+        url = self._visited_at[entry.id]
+        if (body := self._cache.body(canonical(url))) is not None:
+            return body
+        _, reply = await self._get(url)
+        if reply.status in (401, 403) or "Location" in reply.headers:
+            raise Gone(f"{entry.url} has moved or needs a login.")
+        return self._client.body_of(reply)
+
+    async def _headers(self) -> dict[str, str]:
+        return {"User-Agent": user_agent(self.settings.fetch_contact)}
+
+    async def _open_site(self) -> URL:
+        """Find where the address really is, and read that site's rules. Return the first page."""
+        start, reply = await self._follow(URL(self.options.url))
+        if "Location" in reply.headers:
+            target = start.join(URL(reply.headers["Location"])).with_query(None)
+            raise Unavailable(f"It redirects to {target}. If that is no login, use it as the url.")
+        if reply.status != 200:
+            raise Unavailable(f"{self.options.url} answered HTTP {reply.status}. Check the url.")
+        named = URL(self.options.url)
+        folder = named.parent if named.suffix in _DOCUMENTS | _SCRIPTS else named
+        self._root = start.with_path(folder.path.rstrip("/") + "/")
+
+        _, rules = await self._follow(start.with_path("/robots.txt"))
+        text = rules.body.decode(errors="replace") if rules.status == 200 else ""
+        self._robots = Protego.parse(text)
+        if not self._robots.can_fetch(str(start), _ROBOT):
+            self.problems.append(f"Its robots.txt forbids it. Allow the user agent {_ROBOT}.")
+        delay = self._robots.crawl_delay(_ROBOT) or 0
+        self._client.gap_seconds = max(self._client.gap_seconds, delay)
+        return start
+
+    async def _follow(self, url: URL) -> tuple[URL, Reply]:
+        """Get an address, following redirects as long as they stay on the site."""
+        for _ in range(MAX_REDIRECTS):
+            reply = await self._client.send("GET", str(url), allow_redirects=False)
+            target = url.join(URL(reply.headers.get("Location", "")))
+            if target == url or site_of(str(target)) != self._site:
+                break
+            url = target
+        return url, reply
+
+    async def _sitemap_pages(self) -> list[str]:
+        usual = (self._root / "sitemap.xml", self._root.with_path("/sitemap.xml"))
+        sitemaps = list(dict.fromkeys([*self._robots.sitemaps, *map(str, usual)]))
+        pages: list[str] = []
+        for sitemap in sitemaps:  # it grows, since sitemaps nest
+            if site_of(sitemap) != self._site:
+                continue
+            _, reply = await self._follow(URL(sitemap))
+            for kind, address, date in _sitemap_rows(reply.body if reply.status == 200 else b""):
+                if kind == "url":
+                    pages.append(address)
+                    self._sitemap_dates[canonical(address)] = date
+                elif address not in sitemaps and len(sitemaps) < _MOST_SITEMAPS:
+                    sitemaps.append(address)
+        return pages
+
+    def _unseen(self, links: Iterable[str], seen: set[str]) -> list[str]:
+        """Return the links that are worth a visit, each once, and add them to `seen`."""
+        unseen = []
+        for link in links:
+            if (key := canonical(link)) not in seen and self._is_wanted(link):
+                seen.add(key)
+                unseen.append(str(self._root.join(URL(link).relative()).with_fragment(None)))
+        return unseen
+
+    def _is_wanted(self, link: str) -> bool:
+        try:
+            url = URL(link)
+        except ValueError:
+            return False
+        suffix = url.suffix.lower()
+        return (
+            site_of(link) == self._site
+            and f"{url.path}/".startswith(self._root.path)
+            and (suffix in _DOCUMENTS | _SCRIPTS or suffix not in mimetypes.types_map)
+            and self._robots.can_fetch(link, _ROBOT)
+        )
+
+    async def _visit(self, url: str) -> Page:
+        before = Page(**self._cache.note(canonical(url)))
+        try:
+            url, reply = await self._get(url, before.etag)
+        except Unavailable as fault:
+            self.problems.append(f"{url}: {fault}")
+            return before if before.digest else Page(digest="unknown")  # listed, so it is kept
+        except Failure as failure:
+            self.problems.append(f"{url}: {failure}")
+            return Page()
+        if reply.status == 304:
+            return before
+        if reply.status != 200:
+            return Page(links=_absolute(url, [reply.headers.get("Location", "")]))
+        page = await asyncio.to_thread(_page_of, url, reply)
+        self._cache.keep(canonical(url), asdict(page), reply.body)
+        return page
+
+    async def _get(self, url: str, etag: str = "") -> tuple[str, Reply]:
+        """Get a page, following only a redirect to itself, such as from /guide to /guide/."""
+        headers = {"If-None-Match": etag} if etag else {}
+        reply = await self._client.send("GET", url, headers=headers, allow_redirects=False)
+        for target in _absolute(url, [reply.headers.get("Location", "")]):
+            if canonical(target) == canonical(url):
+                again = self._client.send("GET", target, headers=headers, allow_redirects=False)
+                return target, await again
+        return url, reply
+
+    def _address(self, url: str, page: Page) -> str:
+        """Return the address to cite. Some sites call their front page canonical everywhere."""
+        is_front = canonical(page.canonical) == canonical(str(self._root))
+        return page.canonical if self._is_wanted(page.canonical) and not is_front else url
+
+    def _entry(self, address: str, page: Page) -> Entry:
+        inside = URL(address).path_qs.removeprefix(self._root.path.rstrip("/")).strip("/")
+        return Entry(
+            id=canonical(address),
+            path=inside or "index",
+            version=page.digest,
+            url=address,
+            author=page.author,
+            modified=_date(page.modified or self._sitemap_dates.get(canonical(address), "")),
+            suffix=page.suffix,
+        )
+
+
+def _page_of(url: str, reply: Reply) -> Page:
+    kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    rules = reply.headers.get("X-Robots-Tag", "").lower()
+    page = Page(etag=reply.headers.get("ETag", ""))
+    if "html" in kind and reply.body.strip():
+        tree = html.document_fromstring(reply.body, parser=html.HTMLParser(recover=True))
+        rules += " ".join(tree.xpath('//meta[@name="robots"]/@content')).lower()
+        base = _absolute(url, tree.xpath("//base/@href"))[:1] or [url]
+        if "nofollow" not in rules:
+            page.links = _absolute(base[0], tree.xpath("//a/@href | //frame/@src"))
+        page.canonical = "".join(_absolute(url, tree.xpath('//link[@rel="canonical"]/@href'))[:1])
+        page.author = tree.xpath('string(//meta[@name="author"]/@content)')
+        page.modified = tree.xpath(f"string({_DATES})")
+        is_login = bool(tree.xpath('//form//input[@type="password"]')) and len(page.links) < 10
+        etree.strip_elements(tree, "script", "style", "noscript", with_tail=False)
+        # Markup changes with every build and visit, so only the words count as a version.
+        words = "" if is_login else " ".join(tree.xpath("string(//body)").split())
+        content = words.encode()
+    else:
+        named = PurePosixPath(URL(url).path).suffix.lower()
+        page.suffix = named if named in _DOCUMENTS else mimetypes.guess_extension(kind) or ""
+        content = reply.body if page.suffix in _DOCUMENTS else b""
+    if content and "noindex" not in rules:
+        page.digest = hashlib.sha256(content).hexdigest()
+    return page
+
+
+def _absolute(base: str, links: Iterable[str]) -> list[str]:
+    joined = []
+    for link in filter(None, map(str.strip, links)):
+        with suppress(ValueError):
+            joined.append(str(URL(base).join(URL(link)).with_fragment(None)))
+    return list(dict.fromkeys(joined))
+
+
+def _sitemap_rows(body: bytes) -> list[tuple[str, str, str]]:
+    """Return each row's kind ("url" or "sitemap"), address and date."""
+    try:
+        if body.startswith(b"\x1f\x8b"):
+            body = zlib.decompressobj(zlib.MAX_WBITS + 16).decompress(body, MAX_BYTES)
+        root = etree.fromstring(body.strip(), etree.XMLParser(resolve_entities=False))
+    except (etree.XMLSyntaxError, zlib.error):
+        return []
+    return [
+        (etree.QName(row).localname, address.strip(), row.findtext("{*}lastmod", ""))
+        for row in root.iterchildren("{*}url", "{*}sitemap")
+        if (address := row.findtext("{*}loc"))
+    ]
+
+
+def _date(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
