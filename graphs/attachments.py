@@ -1,19 +1,27 @@
-"""Turns an attached file's bytes into text. Worker processes import this, so it stays light."""
+"""Turns an attached file into text and tables. Workers import this, so it stays light."""
 
+import csv
+import gc
+import io
 import re
 import unicodedata
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from graphs.errors import Failure
 from graphs.reading.documents import read_document
 from graphs.reading.encoding import decode
 from graphs.reading.errors import NoTextLayer
-from graphs.reading.layout import PageImage, marker
-from graphs.tools.tables import Table, read_table
-from graphs.tools.tables.catalogue import Sheet, describe, name_for, sheet_as_csv
+from graphs.reading.layout import PageImage, marker, tidy
+from graphs.reading.office.package import workbook_format
+from graphs.reading.sheets.table import Table, pack
 
+if TYPE_CHECKING:
+    from graphs.reading.sheets.sheet import Sheet
+
+_TEXT_CELLS = 20_000  # of a workbook; a query reaches the rest
 _IMAGE_START = re.compile(
     rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0{4}"
     rb"|\0\0..ftyp(?:avi[fs]|he[iv][cxms]|m[is]f1)"
@@ -27,20 +35,20 @@ class File:
     name: str
     url: str
     text: str
-    layout: str = ""  # its columns, if it is a table
-    sheets: Mapping[str, str] = field(default_factory=dict, hash=False)  # a workbook's, as CSV
+    layout: str = ""  # a sketch of its tables, if it has any
+    sheets: Mapping[str, str] = field(
+        default_factory=dict, hash=False
+    )  # as CSV, before release 0.2
     doubt: str = ""  # for whoever sent it; not stored
     images: tuple[PageImage, ...] = field(default=(), compare=False, repr=False)  # yet to be read
+    # These two are stored, but only `table_files` loads them.
+    tables: bytes = field(default=b"", compare=False, repr=False)  # see `sheets.table.pack`
+    workbook: bytes = field(default=b"", compare=False, repr=False)  # to read other ranges from
 
     @property
     def has_images(self) -> bool:
         """Whether some of its text was read from images."""
         return marker("image") in self.text
-
-    @property
-    def tables(self) -> list[Sheet]:
-        texts = self.sheets or ({"": self.text} if self.layout else {})
-        return [Sheet(self.name, name, text) for name, text in texts.items()]
 
 
 def read_attachment(id: str, name: str, url: str, data: bytes) -> File:
@@ -64,42 +72,100 @@ def read_attachment(id: str, name: str, url: str, data: bytes) -> File:
     return replace(file, doubt=scans.remark, images=scans.pages)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Looking for garbage among a million new cells is slow, and finds none."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collection()
 def read_file(id: str, name: str, url: str, data: bytes) -> File:
     """Raises `Failure` with the cause. It blocks, so call it in a worker."""
     lower = name.lower()
+    if workbook_format(data):
+        from graphs.reading.office.sheets import as_document, open_workbook
+
+        sheets = open_workbook(name, data)
+        if not sheets:
+            raise Failure(f"{name} has no text in it.")
+        text = tidy(as_document(sheets, _TEXT_CELLS).text)
+        return _with_tables(File(id, name, url, text, workbook=data), sheets)
     if lower.endswith((".csv", ".tsv")):
-        text = _clean(decode(data))
-        return File(id, name, url, text, _layout(name, {"": read_table(text)}))
+        return _delimited(File(id, name, url, _clean(decode(data))))
     text = read_document(name, data).text.replace("\0", "")
     if not text.strip():
         raise Failure(f"{name} has no text in it.")
-    if lower.endswith((".xlsx", ".xlsm")):
-        return _workbook(File(id, name, url, text), data)
-    if lower.endswith(".txt") and "\t" in (plain := _clean(decode(data))).partition("\n")[0]:
-        with suppress(Failure):  # Excel's "Unicode text"
-            layout = _layout(name, {"": read_table(plain)})
-            return File(id, name, url, plain, layout)
+    if (
+        lower.endswith((".txt", ".xls"))
+        and "\t" in (plain := _clean(decode(data))).partition("\n")[0]
+    ):
+        with suppress(
+            Failure
+        ):  # Excel's "Unicode text", or an export that only claims to be Excel's
+            return _delimited(File(id, name, url, plain))
     return File(id, name, url, text)
 
 
-def _workbook(file: File, data: bytes) -> File:
-    """A sheet that is no table can still be read as text."""
-    from graphs.reading.office.sheets import read_sheets
+def file_of_grid(id: str, name: str, rows: Iterable[Sequence[object]]) -> File:
+    """A grid that a program made, with its headings first, as a CSV file that can be queried.
 
-    sheets, tables, doubts = {}, {}, []
-    for sheet in read_sheets(file.name, data):
-        text = _clean(sheet_as_csv(sheet.rows))
-        try:
-            tables[sheet.name], sheets[sheet.name] = read_table(text), text
-        except Failure as failure:
-            doubts.append(f"I cannot compute with the sheet {sheet.name} of {file.name}. {failure}")
-    layout = _layout(file.name, tables)
-    return replace(file, layout=layout, sheets=sheets, doubt=" ".join(doubts))
+    It blocks, so call it in a worker. `graphs.sources.files.attach` puts it into a thread.
+    """
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return _delimited(File(id, name, f"file:{name}", _clean(text.getvalue())))
 
 
-def _layout(name: str, sheets: Mapping[str, Table]) -> str:
-    is_only = len(sheets) == 1
-    return describe({name_for(name, sheet, is_only=is_only): t for sheet, t in sheets.items()})
+def tables_of(file: File) -> list[Table]:
+    """Reads the tables of a file that was stored as text alone, as before release 0.2."""
+    from graphs.reading.sheets.reader import read_tables
+
+    return read_tables(file.name, _sheets_of(file)).tables
+
+
+def table_at(
+    file: File, name: str, sheet: str, cells: str, heading_rows: int, records: Sequence[int]
+) -> Table:
+    """A table whose range is given, and not found. See `read_range`."""
+    from graphs.reading.sheets.reader import read_range
+
+    sheets = _sheets_of(file)
+    named = [
+        each for each in sheets if len(sheets) == 1 or each.name.casefold() == sheet.casefold()
+    ]
+    if not named:
+        raise Failure(f"The sheets of {file.name} are: {', '.join(each.name for each in sheets)}.")
+    return read_range(name, named[0], cells, heading_rows, records)
+
+
+def _sheets_of(file: File) -> list["Sheet"]:
+    from graphs.reading.office.sheets import open_workbook
+    from graphs.reading.sheets.delimited import read_delimited
+
+    if file.workbook:
+        return open_workbook(file.name, file.workbook)
+    texts = file.sheets or {"": file.text}
+    return [replace(read_delimited(text), name=name) for name, text in texts.items()]
+
+
+def _delimited(file: File) -> File:
+    read = _with_tables(file, _sheets_of(file))
+    if not read.tables:
+        raise Failure(
+            read.doubt or "The table is empty. Check that the file was saved with its rows."
+        )
+    return read
+
+
+def _with_tables(file: File, sheets: Sequence["Sheet"]) -> File:
+    from graphs.reading.sheets.reader import read_tables
+
+    tables, sketch, problems = read_tables(file.name, sheets)
+    packed = pack(tables) if tables else b""
+    return replace(file, layout=tidy(sketch), tables=packed, doubt=" ".join(problems))
 
 
 def _clean(text: str) -> str:

@@ -17,7 +17,6 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_config
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
-from openpyxl import Workbook
 
 from bot.store import sqlite
 from graphs import nesting as keys
@@ -76,13 +75,6 @@ async def test_store_sqlite_can_roll_back_the_connection_inside_aiosqlite(tmp_pa
         with pytest.raises(sqlite3.OperationalError):
             await connection.execute("SELECT * FROM nowhere")
         assert not connection.in_transaction
-
-
-def test_openpyxl_holds_only_used_cells_by_row_and_column_for_office_sheets():
-    sheet = Workbook().active
-    sheet["B1"], sheet["XFD1048576"] = "near", "far"
-    held = {place: cell.value for place, cell in sheet._cells.items()}
-    assert held == {(1, 2): "near", (1_048_576, 16_384): "far"}
 
 
 def test_huggingface_hub_obeys_the_constant_that_embeddings_hub_sets(monkeypatch):

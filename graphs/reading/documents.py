@@ -21,7 +21,12 @@ from graphs.reading.formats import (
 )
 from graphs.reading.layout import CUT_SHORT, REDACTED, Document, tidy
 from graphs.reading.markdown import read_markdown, read_plain, read_rst
-from graphs.reading.office.package import as_transitional, damage_reported, office_format
+from graphs.reading.office.package import (
+    as_transitional,
+    damage_reported,
+    office_format,
+    workbook_format,
+)
 from graphs.reading.secrets import mask_secrets
 from graphs.reading.symbols import with_tick_boxes
 
@@ -109,6 +114,10 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
 
 
 def _read_office(name: str, data: bytes) -> Document | None:
+    if workbook_format(data):
+        from graphs.reading.office.sheets import as_document, open_workbook
+
+        return as_document(open_workbook(name, data))
     kind = office_format(name, data)
     with damage_reported(name):
         if kind == "docx":
@@ -127,10 +136,6 @@ def _read_office(name: str, data: bytes) -> Document | None:
             from graphs.reading.mail import read_msg
 
             return read_msg(data)
-        if kind == "xlsx":
-            from graphs.reading.office.sheets import read_xlsx
-
-            return read_xlsx(name, as_transitional(data))
     return None
 
 

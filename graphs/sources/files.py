@@ -8,7 +8,19 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import JSON, Column, Row, Table, Text, bindparam, delete, literal, select, update
+from sqlalchemy import (
+    JSON,
+    Column,
+    LargeBinary,
+    Row,
+    Table,
+    Text,
+    bindparam,
+    delete,
+    literal,
+    select,
+    update,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from graphs.attachments import File
@@ -28,8 +40,11 @@ files = Table(
     Column("layout", Text, nullable=False),
     Column("sheets", JSON),
     Column("replaced_by", Text),  # a file's id
+    Column("tables", LargeBinary),
+    Column("workbook", LargeBinary),
 )
-_IN_THREAD = select(files).where(
+_WITHOUT_BYTES = select(*(each for each in files.c if not isinstance(each.type, LargeBinary)))
+_IN_THREAD = _WITHOUT_BYTES.where(
     files.c.thread == bindparam("within"), files.c.replaced_by.is_(None)
 )
 _NAMED = _IN_THREAD.where(files.c.name == bindparam("called"))
@@ -50,9 +65,20 @@ async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[F
     return list(map(_file, rows))
 
 
+async def table_files(database: AsyncEngine, thread: str, *, whole: bool = False) -> list[File]:
+    """The thread's files that have tables, with them. Text and workbooks come only if `whole`."""
+    columns = files.c if whole else files.c["id", "name", "url", "layout", "tables"]
+    query = _IN_THREAD.with_only_columns(*columns).where(files.c.layout != "")
+    async with database.connect() as connection:
+        rows = (await connection.execute(query, {"within": thread})).all()
+    if not whole:
+        return [File(r.id, r.name, r.url, "", r.layout, tables=r.tables or b"") for r in rows]
+    return [replace(_file(r), tables=r.tables or b"", workbook=r.workbook or b"") for r in rows]
+
+
 async def earlier_version(database: AsyncEngine, thread: str, file: File) -> File | None:
     """The file that this one replaced, if its text was another."""
-    query = select(files).where(files.c.thread == thread, files.c.replaced_by == file.id)
+    query = _WITHOUT_BYTES.where(files.c.thread == thread, files.c.replaced_by == file.id)
     async with database.connect() as connection:
         rows = await connection.execute(query)
     others = (_file(row) for row in rows if row.text != file.text)

@@ -18,6 +18,7 @@ from graphs.sources.budget import (
     within,
 )
 from graphs.sources.files import attached, earlier_version
+from graphs.sources.hybrid import best_first
 from graphs.sources.opening import contents_of, name_of, open_source
 from graphs.sources.selection import FILE, interleave, is_relevant, spread
 from graphs.sources.words import terms
@@ -25,6 +26,7 @@ from graphs.sources.words import terms
 MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
 
+_MAX_TABLE_CHARS = 100_000  # of a longer one, a question carries only the sketch
 _MAX_MATCHES = 30  # of a long source, for one query
 _MAX_GUESSES = 10  # if it lacks the query's words, as with "summarise this"
 
@@ -94,7 +96,8 @@ async def for_question(
     prose = await read_supplied([FILE + f.name for f in every if not f.layout], budget, context)
     # A tool computes over all of a table's rows, so a long table is not worth its tokens.
     sample = budget._replace(supplied=budget.found.tokens // 2)
-    tables = await read_supplied([FILE + f.name for f in every if f.layout], sample, context)
+    short = [FILE + f.name for f in every if f.layout and len(f.text) <= _MAX_TABLE_CHARS]
+    tables = await read_supplied(short, sample, context)
     long = [*prose.long.values(), *tables.long.values()]
     room = left_after(tables.passages, budget.found)
     passages = [*prose.passages, *tables.passages, *await best_parts(long, question, room, context)]
@@ -139,6 +142,10 @@ async def _ranked(source: list[Passage], query: str, room: Room, context: Contex
     if context.profile.is_capable:  # it can search again, open a section or read the source through
         most = _MAX_MATCHES if has_match else _MAX_GUESSES
         room = Room(room.tokens, min(room.passages, most))
+    if 2 * sum(passage.get("kind") == "table" for passage in source) > len(source):
+        # Rows are found by their words. Embedding them would hold up every message.
+        order = await asyncio.to_thread(best_first, source, [query], [{}])
+        return within([source[at] for at in order], room)
     return within(await context.library.rank(source, [query]), room)
 
 

@@ -4,16 +4,26 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from itertools import pairwise, takewhile
 from math import nan
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any, Literal
+
+from graphs.text import shorten
 
 ChartKind = Literal["bar", "line"]
 
 _COLOURS = ("#1264a3", "#e0892d", "#007a5a", "#c4314b", "#7c5cb0", "#616061")
 MAX_SERIES = len(_COLOURS)
 _MOST_LABELS = 14
-_LONG_LABELS = 70  # characters in all; past this, bars lie down so that their names stay level
+_CHARS_ACROSS = 85
+_POINT_LABEL = {
+    "textcoords": "offset points",
+    "ha": "center",
+    "size": 9,
+    "bbox": {"color": "white", "alpha": 0.85, "pad": 0.5},
+}
+_NAME_WIDTH, _LONGEST_NAME = 36, 64
 # Matplotlib's own font has no Chinese, Japanese or Korean, so it borrows one that is installed.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Hiragino Sans", "Yu Gothic")
 
@@ -55,12 +65,19 @@ def draw(
         "axes.spines.right": False,
         "axes.titlelocation": "left",
     }
-    names = [
-        shorten(name, 40, placeholder="…").removeprefix("…") or name[:40] for name in categories
-    ]
+    names = _short_names(categories)
     places = places or range(len(names))
-    is_lying = [p.kind for p in panels] == ["bar"] and sum(map(len, names)) > _LONG_LABELS
-    height = max(4.5, 0.3 * len(names)) if is_lying else 2.6 + 1.9 * len(panels)
+    is_bars = [panel.kind for panel in panels] == ["bar"]
+    series = panels[0].series
+    figures = max((len(label) for each in series for label in each.labels), default=0)
+    widest = max(*map(len, names), (figures + 1) * len(series) * 1.2)
+    # Bars lie down unless every name and figure has room to stand level.
+    is_lying = is_bars and (widest + 2) * len(names) > _CHARS_ACROSS
+    height = 2.6 + 1.9 * len(panels)
+    if is_lying:
+        names = [fill(name, _NAME_WIDTH) for name in names]
+        lines = max(name.count("\n") + 1 for name in names)
+        height = max(4.5, 1.4 + len(names) * (0.12 + max(0.17 * lines, 0.19 * len(series))))
     with rc_context(style), warnings.catch_warnings(action="ignore"):
         figure = Figure((9, height), layout="constrained")
         shares = [2, *[1] * (len(panels) - 1)]
@@ -68,9 +85,11 @@ def draw(
         for axes, panel in zip(every, panels, strict=True):
             _draw_panel(axes, panel, places, is_lying=is_lying)
         along = every[-1].yaxis if is_lying else every[-1].xaxis
-        shown = range(len(names)) if is_lying else _labelled(places)
-        is_crowded = not is_lying and sum(len(names[index]) for index in shown) > 95
-        slant = {"rotation": 35, "ha": "right"} if is_crowded else {}
+        shown = range(len(names)) if is_bars else _labelled(places, _MOST_LABELS)
+        longest = max(len(names[index]) for index in shown)
+        gaps = [abs(places[a] - places[b]) / (places[-1] - places[0]) for a, b in pairwise(shown)]
+        is_crowded = not is_bars and longest + 1 > _CHARS_ACROSS * min(gaps, default=1)
+        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
         along.set_ticks(
             [places[index] for index in shown], [names[index] for index in shown], **slant
         )
@@ -79,11 +98,25 @@ def draw(
     return image.getvalue()
 
 
-def _labelled(places: Sequence[float]) -> list[int]:
+def _short_names(categories: Sequence[str]) -> list[str]:
+    """A long name keeps its start, and the words that tell it from the others."""
+    whole = [" ".join(name.split()) for name in categories]
+    names = [shorten(name, _LONGEST_NAME) for name in whole]
+    for index, cut in enumerate(cuts := list(names)):
+        alike = [name for name, other in zip(whole, cuts, strict=True) if other == cut]
+        if len(set(alike)) > 1:
+            shared = len(list(takewhile(lambda same: len({*same}) == 1, zip(*alike, strict=False))))
+            start = max(shared - 15, 0)
+            names[index] = f"{cut[:24].rstrip()}… {shorten(whole[index][start:], 36)}"
+    is_taken = len(set(names)) < len(set(whole))
+    return [f"{number}. {name}" for number, name in enumerate(names, 1)] if is_taken else names
+
+
+def _labelled(places: Sequence[float], most: float) -> list[int]:
     """The indexes that have room for words, counted from the last."""
     chosen = [len(places) - 1]
     for index in reversed(range(len(places) - 1)):
-        if places[chosen[-1]] - places[index] >= (places[-1] - places[0]) / _MOST_LABELS:
+        if places[chosen[-1]] - places[index] >= (places[-1] - places[0]) / most:
             chosen.append(index)
     return chosen
 
@@ -92,8 +125,11 @@ def _draw_panel(axes: Any, panel: Panel, places: Sequence[float], *, is_lying: b
     width = 0.76 / len(panel.series)
     for number, (series, colour) in enumerate(zip(panel.series, _COLOURS, strict=False)):
         values = [nan if value is None else value for value in series.values]
-        has_room = is_lying or len(panel.series) == 1 or len(values) * len(panel.series) <= 12
-        worded = range(len(values)) if is_lying else _labelled(places) if has_room else ()
+        most = min(_MOST_LABELS, _CHARS_ACROSS / max(1, *map(len, series.labels)))
+        # Lines that cross would write their figures over each other.
+        worded = _labelled(places, most) if len(panel.series) == 1 else []
+        if panel.kind == "bar" and (is_lying or len(places) <= most):
+            worded = list(range(len(values)))
         labels = [label if index in worded else "" for index, label in enumerate(series.labels)]
         if panel.kind == "line":
             axes.plot(
@@ -104,7 +140,7 @@ def _draw_panel(axes: Any, panel: Panel, places: Sequence[float], *, is_lying: b
                 label=series.name,
             )
             for point, label in zip(zip(places, values, strict=True), labels, strict=True):
-                axes.annotate(label, point, (0, 7), textcoords="offset points", ha="center", size=9)
+                axes.annotate(label, point, (0, 7), **_POINT_LABEL)
             continue
         middles = [place - 0.38 + width * (number + 0.5) for place in places]
         bars = (axes.barh if is_lying else axes.bar)(middles, values, width, color=colour)
@@ -114,10 +150,13 @@ def _draw_panel(axes: Any, panel: Panel, places: Sequence[float], *, is_lying: b
 
     scale = axes.xaxis if is_lying else axes.yaxis
     scale.set_major_formatter("{x:,.12g}")
-    axes.margins(**{"x" if is_lying else "y": 0.14 if panel.kind == "bar" else 0.3})
-    axes.set_title(fill(panel.title[:160], 80))
+    scale.get_major_locator().set_params(nbins=4 if is_lying else "auto")
+    axes.margins(
+        **{"x" if is_lying else "y": 0.14 if panel.kind == "bar" and not is_lying else 0.3}
+    )
+    axes.set_title(fill(panel.title[:160], 55 if is_lying else 80))
     if is_lying:
-        axes.invert_yaxis()
+        axes.set_ylim(len(places) - 0.4, -0.6)
     if not panel.has_scale:
         scale.set_ticks([])
     elif len(panel.series) == 1:

@@ -123,7 +123,7 @@ def read_number(text: str, mark: str, *, large: bool) -> float:
     if not (amount := read_amount(text)) or amount.unit or not -(10**99) < amount.factor < 10**99:
         raise ValueError(f'"{text[:40]}" is not a number')
     is_comma = mark == "," if mark else ("," in amount.numeral) != large
-    return float(amount.value("," if is_comma else "."))
+    return float(amount.decimal("," if is_comma else "."))
 
 
 def read_seconds(text: str, mark: str) -> float:

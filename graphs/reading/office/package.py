@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from graphs.errors import Failure
@@ -13,9 +13,9 @@ MAX_UNPACKED_BYTES = 300_000_000
 MAX_XML_BYTES = 60_000_000  # parsed, XML takes ten times its size; pictures are only carried
 MAX_PARTS = 10_000
 
-Format = Literal["docx", "pptx", "xlsx", "odt", "msg"]
+Format = Literal["docx", "pptx", "odt", "msg"]
 
-_FOLDERS: dict[str, Format] = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
+_FOLDERS: dict[str, Format] = {"word": "docx", "ppt": "pptx"}
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")
 _TRANSITIONAL = rb"http://schemas.openxmlformats.org/\1/2006/"
@@ -40,13 +40,27 @@ def office_format(name: str, data: bytes) -> Format | None:
             found = "odt"
         elif "[Content_Types].xml" not in folders or not found:
             return None
-        _check_size(name, parts)
+        check_size(name, parts)
         # A part that is larger than it says fails its checksum here, a piece at a time.
         for part in parts:
             with package.open(part) as stream:
                 while stream.read(_CHUNK_BYTES):
                     pass
     return found
+
+
+def workbook_format(data: bytes) -> str:
+    """xlsx, xls or ods by its content, whatever its name says, or else nothing."""
+    if data.startswith(b"PK\x03\x04"):
+        if b"vnd.oasis.opendocument.spreadsheet" in data[:200]:
+            return "ods"
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as package:
+            return "xlsx" if "xl/workbook.xml" in package.NameToInfo else ""
+    elif data.startswith(_OLD_OR_ENCRYPTED):
+        streams = ("Workbook\0", "WordDocument", "PowerPoint Document", "__properties_version")
+        has_own, *has_others = (stream.encode("utf-16-le") in data for stream in streams)
+        return "xls" if has_own and not any(has_others) else ""
+    return ""
 
 
 def as_transitional(data: bytes) -> bytes:
@@ -74,8 +88,9 @@ def damage_reported(name: str) -> Iterator[None]:
         ) from error
 
 
-def _check_size(name: str, parts: list[zipfile.ZipInfo]) -> None:
-    xml = sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels")))
+def check_size(name: str, parts: list[zipfile.ZipInfo]) -> None:
+    parsed = (part for part in parts if not part.filename.startswith("xl/worksheets/sheet"))
+    xml = sum(part.file_size for part in parsed if part.filename.endswith((".xml", ".rels")))
     if len(parts) > MAX_PARTS:
         problem = f"has more than {MAX_PARTS:,} parts"
     elif xml > MAX_XML_BYTES:

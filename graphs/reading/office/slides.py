@@ -16,8 +16,8 @@ from graphs.reading.equations import equation
 from graphs.reading.grid import Cell, spread, write_table
 from graphs.reading.inline import Run, Shift, is_blacked_out, join_runs, link_after
 from graphs.reading.layout import Document
+from graphs.reading.number_formats import shown
 from graphs.reading.office.box_grids import NEAR, Box, find_tables
-from graphs.reading.office.number_formats import shown
 from graphs.reading.symbols import shown_in
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"

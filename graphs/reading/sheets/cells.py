@@ -3,16 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 
 from graphs.reading.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
+from graphs.text import shorten
 
-_CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|KRW|SGD"
+_CODES = (
+    "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|KRW|SGD"
+    "|HKD|TWD|AED|SAR|ILS|TRY|THB|MYR|IDR|PHP|VND|RON|UAH|RUB|NGN|KES|EGP|ARS|CLP|COP|ISK|PKR"
+)
 _CURRENCY = rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{_CODES}|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.|元|円"
-_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "JPY": "¥"}
+_SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "JPY": "¥", "￥": "¥"}
 _AMOUNT = re.compile(
     rf"""(?P<before>[-+(]?) \ ? (?P<prefix>{_CURRENCY})? \ ? (?P<after>[-+(]?) \ ?
          (?P<numeral> [.,]?[0-9] (?: [0-9.,'’_\ ]* [0-9] )? \.? )
@@ -20,11 +24,18 @@ _AMOUNT = re.compile(
          (?P<end>[-)]?) \ ? (?P<unit> {_CURRENCY} | % | [°µ]?[^\W\d_]{{1,8}} )? (?P<last>\)?)""",
     re.VERBOSE,
 )
+_DURATION = re.compile(r"(-?)(\d{1,5}):([0-5]\d)(?::([0-5]\d))?")
+# Quicker and looser than `read_amount`: enough to tell a row of figures from a row of headings.
+AMOUNT_LIKE = re.compile(
+    rf"""[-+−–(="' ]* (?:{_CURRENCY})? [-+−(\s]* [.,]?\d [\d.,:'’\s]* (?:[eE][-+]?\d+)?
+         [-)"\s]* (?:{_CURRENCY}|%|kg|km|g|h|hrs?|pcs)? \)?""",
+    re.VERBOSE,
+)
 _LONGEST_AMOUNT = 100
 _EXACT = Context(prec=_LONGEST_AMOUNT)
 _PLAIN = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-_BLANKS = {"", "-", "--", "–", "—", "?", "n/a", "na", "nan", "null", "none", "nil", "#n/a"}
+_BLANKS = {"", "-", "--", "–", "—", "n/a", "na", "nan", "null", "none", "nil"}
 
 
 @dataclass(frozen=True)
@@ -33,11 +44,8 @@ class Amount:
     factor: Fraction | int  # its sign and exponent
     unit: str
 
-    def value(self, usual: Mark) -> Fraction:
-        return Fraction(self.decimal(usual))
-
     def decimal(self, usual: Mark) -> Decimal:
-        """The same value, in a type that is many times quicker to add and to print."""
+        """Its value, with the usual decimal mark unless the numeral rules that out."""
         plain = plain_numeral(self.numeral, usual)
         number = Decimal(plain or plain_numeral(self.numeral, "," if usual == "." else ".") or 0)
         if self.factor == 1:
@@ -74,8 +82,12 @@ def read_amount(cell: str) -> Amount | None:
     prefix, unit = match["prefix"] or "", match["unit"] or ""
     if prefix and unit and not is_currency(unit):
         unit = f"{prefix} {unit}"  # $5k is not $5
-    unit = unit or prefix
-    return Amount(numeral, factor, _SAME_CURRENCY.get(unit, unit))
+    return Amount(numeral, factor, usual_unit(unit or prefix))
+
+
+def usual_unit(unit: str) -> str:
+    """One name for a currency that has several."""
+    return _SAME_CURRENCY.get(unit, unit)
 
 
 def is_currency(unit: str) -> bool:
@@ -84,11 +96,6 @@ def is_currency(unit: str) -> bool:
 
 def is_blank(cell: str) -> bool:
     return cell.casefold() in _BLANKS
-
-
-def is_mostly_numbers(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if not is_blank(cell)]
-    return 2 * sum(read_amount(cell) is not None for cell in filled) >= max(len(filled), 1)
 
 
 def proven_mark(cells: Iterable[str]) -> Mark | None:
@@ -109,3 +116,21 @@ def folded(text: str) -> str:
     """For comparing names: no case, and no punctuation between words."""
     words = re.findall(r"[^\W_]+|[%#$€£]", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(words)
+
+
+def clipped(text: str, limit: int = 30) -> str:
+    return shorten(" ".join(text.split()), limit)
+
+
+def listed(items: Iterable[str], limit: int = 5) -> str:
+    every = list(items)
+    rest = [f"and {len(every) - limit:,} more"] if len(every) > limit else []
+    return ", ".join(every[:limit] + rest)
+
+
+def read_hours(cell: str) -> float | None:
+    """7:30 as 7.5."""
+    if not (found := _DURATION.fullmatch(cell)):
+        return None
+    hours = int(found[2]) + int(found[3]) / 60 + int(found[4] or 0) / 3600
+    return -hours if found[1] else hours

@@ -1,18 +1,15 @@
 """What the table tools do in a worker. Only text and finished files come back from it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from graphs.errors import Failure
+from graphs.reading.sheets.table import HOURS, PERCENT, quoted
 from graphs.text import counted
-from graphs.tools.arithmetic import Calculation
 from graphs.tools.charts import ChartKind
-from graphs.tools.tables.catalogue import Sheet
-from graphs.tools.tables.layout import read_table
+from graphs.tools.tables.catalogue import Source
 from graphs.tools.tables.query import run_query
-from graphs.tools.tables.results import as_chart, as_csv, as_markdown
-from graphs.tools.tables.summary import summarise
-from graphs.tools.tables.table import NoSuchColumn, Table
+from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain
 
 ROWS_SHOWN = 40
 _CHARS_SHOWN = 8000
@@ -28,51 +25,50 @@ class Answered:
 
 
 def answer_query(
-    texts: Mapping[str, str],
+    sources: Mapping[str, Source],
     sql: str,
-    chart: ChartKind | None,
-    title: str,
-    as_file: bool,
+    chart: ChartKind | None = None,
+    title: str = "",
+    as_file: bool = False,
     timezone: str = "UTC",
 ) -> Answered:
-    result = run_query(texts, sql, timezone)
-    table, shown = as_markdown(result, ROWS_SHOWN, _CHARS_SHOWN)
+    result = run_query(sources, sql, timezone)
+    table, shown = as_markdown(result, result.rows, ROWS_SHOWN, _CHARS_SHOWN)
     count = counted(len(result.rows), "row")
-    units = [f"{name} is in {unit}." for name, unit in result.units.items()]
-    size = f"More than {count}." if result.is_cut else f"{count.capitalize()}."
-    notes, remarks, files = list(result.notes), [], {}
-    if result.is_cut:
+    about = [f"More than {count}." if result.rows.is_cut else f"{count.capitalize()}."]
+    units = zip(result.columns, result.units, strict=True)
+    about += [f"{name} is in {unit}." for name, unit in units if unit not in ("", PERCENT, HOURS)]
+    blocks, notes, remarks, files = [table, " ".join(about)], [], [], {}
+    for difference in result.differences:
+        notes.append(explain(result, difference))
+        blocks.append(notes[-1])
+        if difference.other and len(difference.rows) > 3:
+            blocks.append(as_markdown(result, difference.rows, ROWS_SHOWN, _CHARS_SHOWN // 4)[0])
+    if result.differences:
+        remarks.append(
+            "The result is in doubt, as its source explains. Unless the question settles it, give"
+            " both results with the reason. Never give an incomplete figure as if it were whole."
+        )
+    if result.is_by_unit:
+        remarks.append(
+            "The amounts are in several units, so the query ran for each. Do not add them. To"
+            f" convert them, or if they are alike, use {quoted(result.columns[-1])} in the query."
+        )
+    if result.rows.is_cut:
         notes.append(f"The result was cut after {count}, which is the limit.")
     if as_file or shown < len(result.rows):
         files["csv"] = as_csv(result)
-        remarks.append(f"You see {shown} of {count}. All go with your answer as a CSV file.")
+        remarks.append(f"You see {shown} of {count}. All go as a CSV file if you cite this result.")
     if chart:
         try:
             files["png"] = as_chart(result, chart, title)
-            remarks.append("The chart goes with your answer.")
+            remarks.append("The chart goes with your answer if you cite this result.")
         except Failure as failure:
             remarks.append(f"There is no chart. {failure}")
-    return Answered(result.tables, f"{table}\n\n{' '.join([size, *units])}", remarks, notes, files)
-
-
-def summarise_in(
-    sheets: Sequence[Sheet], column: str, operation: str, where: str
-) -> tuple[Sheet, Calculation]:
-    """The figure from the one table that has the column."""
-    tables = [(sheet, read_table(sheet.text)) for sheet in sheets]
-    holders = [pair for pair in tables if not column or _has(pair[1], column)] or tables[-1:]
-    if len(holders) > 1:
-        names = (" ".join(filter(None, (sheet.file, sheet.name))) for sheet, _ in holders)
-        raise Failure(f"Say which file: {', '.join(names)}.")
-    sheet, table = holders[0]
-    return sheet, summarise(table, column, operation, where or None)
-
-
-def _has(table: Table, column: str) -> bool:
-    try:
-        table.index(column)
-    except NoSuchColumn:
-        return False
-    except Failure:
-        pass  # it has several
-    return True
+    return Answered(
+        result.tables,
+        "\n\n".join(blocks),
+        [*remarks, *result.notes],
+        [*notes, *result.notes],
+        files,
+    )

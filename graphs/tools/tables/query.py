@@ -1,22 +1,29 @@
-"""Read-only SQL over tables, on DuckDB. It runs in a worker, which keeps it to time and memory."""
+"""Read-only SQL over tables, on DuckDB. It runs in a worker, which keeps it to time and memory.
 
-import json
+A query runs under the usual reading of its tables, and again under each other one. Only a reading
+that gives another result is reported.
+"""
+
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from graphs.errors import Failure
-from graphs.tools.tables.columns import Column, typed_columns
-from graphs.tools.tables.layout import read_table
-from graphs.tools.tables.summary import rows_left_out
+from graphs.reading.sheets.table import Column, Doubt, literal, quoted
+from graphs.tools.tables import syntax
+from graphs.tools.tables.blanks import RULES, Rewriter, Rule, keep_unmatched
+from graphs.tools.tables.catalogue import Source
+from graphs.tools.tables.results import Difference, QueryResult, Rows
 
-MAX_SQL = 10_000
 MAX_ROWS = 10_000
 MAX_RESULT_CHARS = 2_000_000
+SHEET_ROW = "sheet_row"
 _ENGINE_MEMORY = "500MB"
-_SEALED: dict[str, Any] = {
-    "enable_external_access": False,  # no files, network or extensions
+_CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
@@ -26,125 +33,208 @@ _SEALED: dict[str, Any] = {
     "ieee_floating_point_ops": False,  # with the next, a share of nothing is empty, not infinite
     "error_on_division_by_zero": False,
 }
-_ROW_MAKERS = {"range", "generate_series", "unnest"}
 # The engine cuts a median to its column's decimal places, so 1.01 and 1.02 would give 1.01.
 _INTERPOLATES = re.compile(r"median|(?:quantile|percentile)_cont", re.IGNORECASE)
-_SPARE_PLACES = 2
 # Python would print these in its own notation, and take a month for 30 days.
 _SHOWN_AS_TEXT = {"interval", "list", "array", "struct", "map"}
-_SEPARATOR = "\x1f"
+_DAY_FIRST_ZONES = ("Europe/", "Africa/", "Australia/", "Asia/", "Pacific/Auckland")
+_STAND_INS = (987_654_321, -987_654_321)  # for a broken cell, to see whether it matters
+_MOST_UNITS = 30
 
 
-@dataclass(frozen=True)
-class QueryResult:
-    columns: list[str]
-    rows: list[tuple[Any, ...]]
-    is_cut: bool  # there were more rows
-    tables: list[str]  # those that the query read
-    notes: list[str]
-    units: dict[str, str]  # of the source columns that the query names
+class _Reading(NamedTuple):
+    sql: str
+    others: tuple[Doubt, ...] = ()  # the doubts that are read the other way
+    stand_in: tuple[Column, int] | None = None
 
 
-def run_query(texts: Mapping[str, str], sql: str, timezone: str = "UTC") -> QueryResult:
-    """`texts` are CSV by table name. Raises `Failure` with what is wrong with the query."""
+def run_query(sources: Mapping[str, Source], sql: str, timezone: str = "UTC") -> QueryResult:
+    """Raises `Failure` with what is wrong with the query."""
     import duckdb
 
-    if len(sql) > MAX_SQL:
-        raise Failure(f"A query can have {MAX_SQL:,} characters at most.")
-    notes: list[str] = []
-    units: dict[str, str] = {}
-    with duckdb.connect(config=dict(_SEALED)) as engine:
+    with duckdb.connect(config=dict(_CONFIG)) as engine:
         try:
             engine.execute("SET TimeZone = ?", [timezone])  # for current_date
+            engine.execute("SET allowed_paths = ?", [[source.path for source in sources.values()]])
+            engine.execute("SET enable_external_access = false")  # no files, network or extensions
             engine.execute("SET lock_configuration = true")
-            used = _tables_read(engine, sql, texts)
-            for name in used:
-                table = read_table(texts[name])
-                columns = typed_columns(table, _SPARE_PLACES if _INTERPOLATES.search(sql) else 0)
-                _load(engine, name, columns)
-                named = [
-                    c
-                    for c in columns
-                    if c.name.casefold() in sql.casefold() or "*" in sql.replace("(*)", "")
-                ]
-                notes += [*rows_left_out(table), *(column.note for column in named if column.note)]
-                units |= {column.name: column.unit for column in named if column.unit}
-            cursor = engine.execute(sql)
-            names = [column[0] for column in cursor.description]
-            rows, is_cut = _fetched(_printable(cursor, sql))
+            tree = syntax.parse(engine, sql)
+            used = {name: sources[name] for name in syntax.tables_read(tree, sources)}
+            return _Query(engine, sql, tree, used).result(timezone.startswith(_DAY_FIRST_ZONES))
         except duckdb.OutOfMemoryException:
             raise Failure(f"The query needs more than {_ENGINE_MEMORY}. Narrow it down.") from None
         except duckdb.Error as error:
             raise Failure(f"The query failed. {str(error)[:600]}") from None
-    return QueryResult(names, rows, is_cut, used, notes, units)
 
 
-def _tables_read(engine: Any, sql: str, known: Mapping[str, str]) -> list[str]:
-    """Refuses all but one SELECT over the known tables, by the engine's own parse of it."""
-    tree = json.loads(engine.execute("SELECT json_serialize_sql(?)", [sql]).fetchone()[0])
-    if tree.get("error_type") == "parser":
-        raise Failure(f"The query does not parse: {tree['error_message'][:300]}")
-    if tree["error"] or len(tree["statements"]) != 1:
-        raise Failure("Send one SELECT. Tables cannot be changed; for PIVOT, use FILTER (WHERE …).")
-    nodes = list(_nodes(tree))
-    own = {
-        str(entry["key"]).casefold() for n in nodes for entry in n.get("cte_map", {}).get("map", [])
-    }
-    used = []
-    for node in nodes:
-        name = str(
-            node.get("table_name") or node.get("function", {}).get("function_name")
-        ).casefold()
-        is_table = node.get("type") == "BASE_TABLE"
-        if is_table and name in known:
-            used.append(name)
-        elif (
-            (is_table and name not in own)
-            or (node.get("type") == "TABLE_FUNCTION" and name not in _ROW_MAKERS)
-            or node.get("function_name") == "current_setting"
-        ):
-            raise Failure(f"A query can read only these tables: {', '.join(known)}.")
-    return list(dict.fromkeys(used))
+class _Query:
+    def __init__(
+        self, engine: Any, sql: str, tree: syntax.Node, sources: Mapping[str, Source]
+    ) -> None:
+        self.engine, self.sql, self.tree, self.sources = engine, sql, tree, sources
+        self.units: list[str] = []  # if it would mix them, it runs for each
+        self.names = syntax.names_in(self.tree)
+        every = [column for source in self.sources.values() for column in source.table.columns]
+        kinds = {node.get("type") for node in syntax.nodes(self.tree)}
+        self.columns = [c for c in every if "STAR" in kinds or c.name.casefold() in self.names]
+        # An outer join makes blanks of its own.
+        blank = {c.name.casefold(): c for c in every if c.blanks or "JOIN" in kinds}
+        self.rewriter = Rewriter(self.engine, syntax.with_aliases(self.tree, blank))
+        self.unit_columns = {
+            name: column.unit_column
+            for name, source in self.sources.items()
+            for column in source.table.columns
+            if column.unit_column
+            and column.name.casefold() in self.names
+            and column.unit_column.casefold() not in self.names
+        }
 
+    def result(self, prefers_day_first: bool) -> QueryResult:
+        import duckdb
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-    if isinstance(tree, dict | list):
-        for branch in tree.values() if isinstance(tree, dict) else tree:
-            yield from _nodes(branch)
+        doubts = [doubt for source in self.sources.values() for doubt in source.table.doubts]
+        others = tuple(doubt for doubt in doubts if doubt.is_date_order and prefers_day_first)
+        self._create_views(_Reading(self.sql))
+        names = self.engine.sql(self.sql).columns
+        self.units = self._units()
+        try:
+            rows = self._rows(usual := _Reading(self._rewritten()[0], others))
+        except duckdb.BinderException:  # it names an expression that the rewriting has changed
+            rows = self._rows(usual := _Reading(self.sql, others))
 
+        units = syntax.units_of(self.tree, names, {c.name.casefold(): c for c in self.columns})
+        result = QueryResult(names, rows, units, list(self.sources))
+        if self.units:
+            unit_column = next(iter(self.unit_columns.values()))
+            result = replace(
+                result, columns=[*names, unit_column], units=[*units, ""], is_by_unit=True
+            )
+        for difference, readings in self._other_readings(usual):
+            found = (self._other_rows(reading, rows) for reading in readings)
+            other = next((each for each in found if each is not None), None)
+            is_new = all(each.fact != difference.fact for each in result.differences)
+            if is_new and (other is not None or not readings):
+                result.differences.append(difference._replace(rows=other or Rows()))
+        result.notes += [note for source in self.sources.values() for note in source.table.notes]
+        result.notes += dict.fromkeys(column.note for column in self.columns if column.note)
+        return result
 
-def _load(engine: Any, name: str, columns: list[Column]) -> None:
-    """Each column goes in as one string, which is far quicker than a row at a time."""
-    parts = ", ".join(
-        f"nullif(unnest(string_split(${n}, chr(31))), '')::{column.type} AS {quoted(column.name)}"
-        for n, column in enumerate(columns, 1)
-    )
-    joined = [_SEPARATOR.join(v.replace(_SEPARATOR, " ") for v in c.values) for c in columns]
-    rows = len(columns[0].values)
-    engine.execute(f'CREATE TABLE "{name}" AS SELECT {parts} LIMIT {rows}', joined)
+    def _other_readings(self, usual: _Reading) -> Iterator[tuple[Difference, list[_Reading]]]:
+        """What to say if any of the readings gives another result, or if none can be tried."""
+        for source in self.sources.values():
+            place = f"{source.table.sheet or source.file}: " if len(self.sources) > 1 else ""
+            for column in (c for c in source.table.columns if c.broken and c in self.columns):
+                fact = f"{place}{column.name} has no usable value in {column.broken}."
+                probes = [usual._replace(stand_in=(column, number)) for number in _STAND_INS]
+                yield Difference(fact, "incomplete"), probes if column.is_number else []
+            for doubt in source.table.doubts:
+                if doubt.rows or any(column.name in doubt.swaps for column in self.columns):
+                    is_flipped = any(doubt is each for each in usual.others)
+                    words = (doubt.other, doubt.usual) if is_flipped else (doubt.usual, doubt.other)
+                    rest = tuple(each for each in usual.others if each is not doubt)
+                    others = rest if is_flipped else (*rest, doubt)
+                    yield Difference(place + doubt.fact, *words), [usual._replace(others=others)]
+        for rule in RULES:
+            sql, columns = self._rewritten(rule)
+            if sql != usual.sql:
+                facts = (f"{c.name} is blank in {c.blanks}." for c in columns if c.blanks)
+                fact = " ".join(dict.fromkeys(facts)) or "Some rows have no match in the join."
+                yield Difference(fact, rule.usual, rule.other), [usual._replace(sql=sql)]
+        sizes = {name: source.table.size for name, source in self.sources.items()}
+        if keep_unmatched(tree := syntax.parse(self.engine, usual.sql), sizes):
+            unmatched = Difference(
+                "Some rows have no match in the join.", "without them", "with them"
+            )
+            yield unmatched, [usual._replace(sql=syntax.as_sql(self.engine, tree))]
 
+    def _rewritten(self, flipped: Rule | None = None) -> tuple[str, list[Column]]:
+        """The query with one rule for blanks reversed, and the columns that this rule is about."""
+        tree = deepcopy(self.tree)
+        rules = [rule for rule in RULES if rule.is_usual != (rule is flipped)]
+        touched = {rule: rule.rewrite(self.rewriter, tree) for rule in rules}
+        sql = syntax.as_sql(self.engine, tree) if any(touched.values()) else self.sql
+        if flipped and flipped.is_usual:
+            return sql, flipped.rewrite(self.rewriter, tree)
+        return sql, touched[flipped] if flipped else []
 
-def _printable(cursor: Any, sql: str) -> Any:
-    """The cursor, run again if the engine must write some of its columns as text."""
-    casts = ["::VARCHAR" * (column[1].id in _SHOWN_AS_TEXT) for column in cursor.description]
-    if not any(casts):
-        return cursor
-    columns = ", ".join(f"#{n}{cast}" for n, cast in enumerate(casts, 1))
-    return cursor.execute(f"SELECT {columns} FROM query(?)", [sql])
+    def _other_rows(self, reading: _Reading, usual: Rows) -> Rows | None:
+        """The result under this reading, if it is not the usual one."""
+        import duckdb
 
+        with suppress(duckdb.BinderException, duckdb.NotImplementedException):
+            try:
+                rows = self._rows(reading)
+            except duckdb.DataError:  # a cell that the usual reading never meets
+                return Rows()
+            modifiers = self.tree["statements"][0]["node"]["modifiers"]
+            gather = (
+                list if any(each["type"] == "ORDER_MODIFIER" for each in modifiers) else Counter
+            )
+            if gather(rows.keys()) != gather(usual.keys()):
+                return rows
+        return None
 
-def _fetched(cursor: Any) -> tuple[list[tuple[Any, ...]], bool]:
-    rows: list[tuple[Any, ...]] = []
-    room = MAX_RESULT_CHARS
-    while (row := cursor.fetchone()) is not None:
-        room -= sum(len(str(value)) + 1 for value in row)
-        if room < 0 or len(rows) == MAX_ROWS:
-            return rows, True
-        rows.append(row)
-    return rows, False
+    def _units(self) -> list[str]:
+        """The currencies or other units that the query would mix, in the table's order."""
+        units: dict[str, None] = {}
+        for name, column in self.unit_columns.items():
+            _, table, path = self.sources[name]
+            index = [each.name for each in table.columns].index(column)
+            query = (
+                f"SELECT coalesce(c{index}, '') FROM read_parquet(?) GROUP BY 1 ORDER BY min(row)"
+            )
+            units |= dict.fromkeys(
+                unit for (unit,) in self.engine.execute(query, [path]).fetchall()
+            )
+        if len(units) > _MOST_UNITS:
+            raise Failure(f"The amounts are in {len(units)} units. Group by the unit's column.")
+        return list(units)
 
+    def _rows(self, reading: _Reading) -> Rows:
+        if not self.units:
+            self._create_views(reading)
+            return self._fetch(reading.sql)
+        rows = Rows()
+        for unit in self.units:
+            self._create_views(reading, unit)
+            part = self._fetch(reading.sql)
+            rows.is_cut |= part.is_cut
+            rows += [(*row, unit) for row in part if any(value is not None for value in row)]
+        return rows
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+    def _create_views(self, reading: _Reading, unit: str | None = None) -> None:
+        for name, source in self.sources.items():
+            table, conditions = source.table, ["true"]
+            swaps: dict[str, str] = {}
+            for doubt in table.doubts:
+                is_other = any(doubt is each for each in reading.others)
+                swaps |= doubt.swaps if is_other else {}
+                if doubt.rows and doubt.is_counted == is_other:
+                    conditions.append(f"NOT {doubt.rows}")
+            selected = [f"row AS {SHEET_ROW}"] if SHEET_ROW in self.names else []
+            for index, column in enumerate(table.columns):
+                value = swaps.get(column.name, f"c{index}")
+                if reading.stand_in and reading.stand_in[0] is column:
+                    value = f"if(b{index}, {reading.stand_in[1]}, {value})"
+                if column.type.startswith("DECIMAL") and _INTERPOLATES.search(self.sql):
+                    value += f"::DECIMAL(38,{int(column.type[11:-1]) + 2})"
+                if unit is not None and column.name == self.unit_columns.get(name):
+                    conditions.append(f"coalesce({value}, '') = {literal(unit)}")
+                selected.append(f"{value} AS {quoted(column.name)}")
+            self.engine.execute(
+                f"CREATE OR REPLACE VIEW {quoted(name)} AS SELECT {', '.join(selected)}"
+                f" FROM read_parquet({literal(source.path)}) WHERE {' AND '.join(conditions)}"
+            )
+
+    def _fetch(self, sql: str) -> Rows:
+        types = self.engine.sql(sql).types
+        casts = (f"#{n}{'::VARCHAR' * (t.id in _SHOWN_AS_TEXT)}" for n, t in enumerate(types, 1))
+        query = f"SELECT {', '.join(casts)} FROM query(?) LIMIT {MAX_ROWS + 1}"
+        rows, room = Rows(), MAX_RESULT_CHARS
+        for row in self.engine.execute(query, [sql]).fetchall():
+            room -= sum(len(str(value)) + 1 for value in row)
+            if room < 0 or len(rows) == MAX_ROWS:
+                rows.is_cut = True
+                break
+            rows.append(row)
+        return rows

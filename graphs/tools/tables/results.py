@@ -1,29 +1,113 @@
-"""A query's result as Markdown, as a CSV file and as a chart."""
+"""A query's result in words, as Markdown, as a CSV file and as a chart."""
 
 import csv
 import io
 from calendar import timegm
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphs.errors import Failure
-from graphs.reading.sheets.cells import escape_formula
+from graphs.reading.numerals import CURRENCY_SIGNS
+from graphs.reading.sheets.cells import clipped, escape_formula, is_currency, listed
+from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.text import table_row
 from graphs.tools.charts import MAX_SERIES, ChartKind, Panel, Series, draw
-from graphs.tools.tables.query import QueryResult
-from graphs.tools.tables.table import clipped
 
 MOST_POINTS = {"bar": 40, "line": 1000}
+Row = tuple[Any, ...]
 
 
-def as_markdown(result: QueryResult, most_rows: int, most_chars: int) -> tuple[str, int]:
+class Rows(list[Row]):
+    is_cut = False  # there were more
+
+    def keys(self) -> list[Row]:
+        """For comparing results, whose quotients may differ in their last digits."""
+        return [tuple(f"{v:.12g}" if isinstance(v, float) else v for v in row) for row in self]
+
+
+class Difference(NamedTuple):
+    """A doubt that changes a result."""
+
+    fact: str  # "Row 12 is struck out."
+    usual: str  # "without row 12"
+    other: str = ""  # "with row 12"; empty if there is no other result to give
+    rows: Rows = Rows()
+
+
+@dataclass
+class QueryResult:
+    columns: list[str]
+    rows: Rows
+    units: list[str]  # of each column
+    tables: list[str]  # those that the query read
+    is_by_unit: bool = False  # it ran once for each unit, which the last column names
+    differences: list[Difference] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def units_in(self, row: Row) -> list[str]:
+        is_lone_figure = self.is_by_unit and sum(map(_is_number, row)) == 1
+        return [unit or (row[-1] if is_lone_figure else "") for unit in self.units]
+
+
+def in_words(result: QueryResult, rows: Sequence[Row]) -> str:
+    """A few rows, short enough for a sentence."""
+
+    def words(row: Row) -> str:
+        cells = zip(row[:-1] if result.is_by_unit else row, result.units_in(row), strict=False)
+        return " ".join(clipped(with_unit(value, unit), 40) for value, unit in cells).strip()
+
+    return listed((words(row) or "nothing" for row in rows), 4).replace(", ", "; ") or "nothing"
+
+
+def explain(result: QueryResult, difference: Difference) -> str:
+    """Both results in a sentence or two, for whoever reads the answer."""
+    fact, usual, other, rows = difference
+    if not other:
+        return f"{fact} The result is {usual}."
+    if max(len(result.rows), len(rows)) <= 3:
+        first, second = in_words(result, result.rows), in_words(result, rows)
+        return f"{fact} The result is {first} {usual}, and {second} {other}."
+    before, after = set(result.rows), set(rows)
+    if new := [row for row in rows if row not in before]:
+        change = f"has {in_words(result, new)}"
+    elif gone := [row for row in result.rows if row not in after]:
+        change = f"lacks {in_words(result, gone)}"
+    else:
+        change = f"starts {in_words(result, rows[:3])}"
+    return f"{fact} This is the result {usual}. The result {other} {change}."
+
+
+def with_unit(value: Any, unit: str) -> str:
+    """0.075 as 7.5%, 41.75 hours as 41:45, and money to the cent or as finely as it is given."""
+    if isinstance(value, Decimal) and not value % 1:
+        value = int(value)
+    if not _is_number(value) or not unit or unit in (PERCENT, HOURS):
+        return _text(value, unit)
+    if not is_currency(unit):
+        return f"{_text(value)} {unit}"
+    amount = abs(Decimal(f"{value:.2f}" if isinstance(value, float) else value))
+    places = max(len(f"{amount:f}".partition(".")[2].rstrip("0")), 2) if amount % 1 else 0
+    digits = f"{amount:,.{places}f}"
+    sign = "-" if value < 0 else ""
+    return f"{sign}{unit}{digits}" if unit[-1] in CURRENCY_SIGNS else f"{sign}{digits} {unit}"
+
+
+def as_markdown(
+    result: QueryResult, rows: Sequence[Row], most_rows: int, most_chars: int
+) -> tuple[str, int]:
     """The first rows as a table, and how many of them fitted."""
+
+    def cell(value: Any, unit: str) -> str:
+        is_time = unit == HOURS and _is_number(value)
+        return _text(value, unit) + (f" ({round(value, 4):g} hours)" if is_time else "")
+
     lines = [_line(result.columns), "|" + "---|" * len(result.columns)]
-    for row in result.rows[:most_rows]:
-        line = _line([_text(value) for value in row])
+    for row in rows[:most_rows]:
+        line = _line(list(map(cell, row, result.units_in(row))))
         if (most_chars := most_chars - len(line)) < 0:
             break
         lines.append(line)
@@ -32,11 +116,13 @@ def as_markdown(result: QueryResult, most_rows: int, most_chars: int) -> tuple[s
 
 def as_csv(result: QueryResult) -> bytes:
     """With the mark by which Excel knows UTF-8."""
+
+    def cell(value: Any, unit: str) -> str:
+        return _text(value, unit) if _is_number(value) else escape_formula(_text(value))
+
     text = io.StringIO()
-    csv.writer(text).writerows(
-        [_text(value) if _is_number(value) else escape_formula(_text(value)) for value in row]
-        for row in [result.columns, *result.rows]
-    )
+    rows = [tuple(result.columns), *result.rows]
+    csv.writer(text).writerows(map(cell, row, result.units_in(row)) for row in rows)
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -44,15 +130,17 @@ def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
     """The first column names the bars or points, and each column of numbers is a series."""
     if not result.rows:
         raise Failure("The result has no rows.")
+    if result.is_by_unit and len({row[-1] for row in result.rows}) > 1:
+        raise Failure(f"One scale cannot show several units. Choose one by {result.columns[-1]}.")
     columns = list(zip(*result.rows, strict=True))
     series = [
-        Series(name, [v if v is None else float(v) for v in values], list(map(_label, values)))
-        for name, values in zip(result.columns[1:], columns[1:], strict=False)
+        _series(name, values, unit)
+        for name, values, unit in list(zip(result.columns, columns, result.units, strict=True))[1:]
         if any(map(_is_number, values)) and all(v is None or _is_number(v) for v in values)
     ]
     if not 0 < len(series) <= MAX_SERIES:
         raise Failure(f"A chart needs a column of names, then 1 to {MAX_SERIES} of numbers.")
-    if len(result.rows) > MOST_POINTS[kind] or result.is_cut:
+    if len(result.rows) > MOST_POINTS[kind] or result.rows.is_cut:
         raise Failure(f"A {kind} chart shows {MOST_POINTS[kind]:,} rows at most. Group or LIMIT.")
     names = [_text(value) or "(empty)" for value in columns[0]]
     if len(set(names)) < len(names):
@@ -60,6 +148,12 @@ def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
     title = title or f"{', '.join(each.name for each in series)} by {result.columns[0]}"
     places = _places(columns[0]) if kind == "line" else []
     return draw(names, [Panel(kind, title, series)], result.columns[0], places)
+
+
+def _series(name: str, values: Sequence[Any], unit: str) -> Series:
+    scale = 100 if unit == PERCENT else 1
+    points = [value if value is None else float(value) * scale for value in values]
+    return Series(name, points, [_label(value, unit) for value in values])
 
 
 def _places(values: Sequence[Any]) -> list[float]:
@@ -74,7 +168,13 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, unit: str = "") -> str:
+    if unit == PERCENT and _is_number(value):
+        return f"{_text(float(value * 100))}%"
+    if unit == HOURS and _is_number(value):
+        minutes, seconds = divmod(round(abs(value) * 3600), 60)
+        clock = f"{'-' * (value < 0)}{minutes // 60}:{minutes % 60:02}"
+        return f"{clock}:{seconds:02}" if seconds else clock
     if isinstance(value, float):  # a quotient; its last digits are noise
         value = Decimal(f"{value:.15g}")
     if isinstance(value, datetime):
@@ -82,7 +182,9 @@ def _text(value: Any) -> str:
     return "" if value is None else f"{value:f}" if isinstance(value, Decimal) else str(value)
 
 
-def _label(value: Any) -> str:
+def _label(value: Any, unit: str) -> str:
+    if value is not None and unit:
+        return with_unit(round(value, 4) if unit == PERCENT else value, unit)
     if isinstance(value, float):
         return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
     return "" if value is None else f"{value:,}"

@@ -114,8 +114,8 @@ async def test_a_condition_compares_dates_however_the_file_writes_them(
     office = await office_with(llm_provider="none")
     table = b"Day,Amount\n1/5/2026,1\n2/1/2026,2\n2/3/2026,4\n3/2/2026,8\n,16"
     said = text_of(await office.ask(f"total of Amount where {condition}", files=[("d.csv", table)]))
-    assert f"**{total}**" in said
-    assert "I put the month first" in said
+    assert f"**{total} (" in said
+    assert f"{total} with the month first" in said
 
 
 async def test_a_query_of_a_replaced_file_is_no_longer_a_source(office_with):

@@ -15,8 +15,8 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from graphs.errors import Failure
 from graphs.reading.documents import read_document, read_page
+from graphs.reading.number_formats import shown
 from graphs.reading.office import package, sheets
-from graphs.reading.office.number_formats import shown
 from graphs.reading.passages import passages_of
 from tests.graphs.reading.files import office_files, saved, workbook
 
@@ -172,7 +172,7 @@ def test_files_past_a_limit_or_in_another_format_are_refused_with_the_cause(monk
     with zipfile.ZipFile(padded := io.BytesIO(data), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/more.xml", " " * 200_000)
     monkeypatch.setattr(package, "MAX_XML_BYTES", 100_000)
-    monkeypatch.setattr(sheets, "MAX_CELLS", 2)
+    monkeypatch.setattr("graphs.reading.sheets.sheet.MAX_CELLS", 2)
     for content, cause in [
         (padded.getvalue(), "unpacks to more than"),
         (data, "more than 2 cells"),

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 from datetime import date
 from decimal import Decimal
 
@@ -7,9 +8,11 @@ import pytest
 from PIL import Image
 
 from graphs.errors import Failure
-from graphs.tools.tables.catalogue import Sheet, by_name, table_name
-from graphs.tools.tables.query import MAX_ROWS, run_query
-from graphs.tools.tables.results import as_chart, as_csv, as_markdown
+from graphs.reading.sheets.table import table_name, unpack
+from graphs.tools.tables.catalogue import lay_out
+from graphs.tools.tables.query import MAX_ROWS
+from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain
+from tests.graphs.tools.tables.asking import query, read, workbook
 
 TABLES = {
     "sales": "Sales,,,\n,,,\nDate,Region,Zip,Amount\n1/5/2026,North,01067,$0.10\n"
@@ -19,17 +22,15 @@ TABLES = {
 
 
 def test_it_groups_joins_and_keeps_decimals_dates_and_codes_exact():
-    result = run_query(
+    result = query(
         TABLES,
         "SELECT Region, min(Zip), min(Date), min(Since), sum(Amount) AS total "
         "FROM sales JOIN regions USING (Region) GROUP BY ALL ORDER BY total LIMIT 1;",
     )
     assert result.rows == [("North", "01067", date(2026, 1, 5), date(2020, 1, 31), Decimal("0.3"))]
-    assert (result.tables, result.units) == (["sales", "regions"], {"Amount": "$"})
-    assert result.notes == [
-        "Left out 1 total row: line 7.",
-        "Date could be read two ways. I put the month first: 1/5/2026 is 2026-01-05.",
-    ]
+    assert (result.tables, result.units) == (["sales", "regions"], ["", "", "", "", "$"])
+    assert result.notes == ["Left out 1 total row: row 7 (“Total”)."]
+    assert [each.rows[0][2] for each in result.differences] == [date(2026, 3, 2)]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_it_groups_joins_and_keeps_decimals_dates_and_codes_exact():
 def test_it_reaches_nothing_but_the_tables(sql, tmp_path):
     (tmp_path / "secret.csv").write_text("a\n1\n")
     with pytest.raises(Failure):
-        run_query(TABLES, sql)
+        query(TABLES, sql)
     assert [path.name for path in tmp_path.iterdir()] == ["secret.csv"]
 
 
@@ -66,51 +67,108 @@ def test_it_reaches_nothing_but_the_tables(sql, tmp_path):
     ],
 )
 def test_a_value_is_shown_as_it_is(selected, shown):
-    result = run_query({"t": "x\n1.01\n1.02\n"}, f"SELECT {selected} FROM t;", "Pacific/Auckland")
-    assert as_markdown(result, 10, 1000)[0].endswith(f"\n| {shown} |")
+    result = query({"t": "x\n1.01\n1.02\n"}, f"SELECT {selected} FROM t;", "Pacific/Auckland")
+    assert as_markdown(result, result.rows, 10, 1000)[0].endswith(f"\n| {shown} |")
 
 
 def test_a_mistake_is_named_and_a_long_result_is_cut():
     with pytest.raises(Failure, match="Amount"):
-        run_query(TABLES, "SELECT Amont FROM sales")
-    result = run_query(TABLES, "SELECT * FROM range(1000000000000)")
-    assert (len(result.rows), result.is_cut) == (MAX_ROWS, True)
-
-
-def test_odd_cells_are_named_and_mixed_units_are_not_added():
-    text = "n,Cost\n1,$5\n2,€5\n3,$1\nsoon,$2\n"
-    result = run_query({"t": text}, "SELECT sum(n), typeof(min(Cost)) FROM t")
-    assert result.rows == [(6, "VARCHAR")]
-    assert "“soon”" in result.notes[0]
-    assert "mixes units" in result.notes[1]
+        query(TABLES, "SELECT Amont FROM sales")
+    result = query(TABLES, "SELECT * FROM range(1000000000000)")
+    assert (len(result.rows), result.rows.is_cut) == (MAX_ROWS, True)
 
 
 def test_text_stays_text_in_a_file_and_in_a_table():
-    result = run_query(TABLES, "SELECT Lead AS \"@x\", -1.5, 1/3, 'a|b' FROM regions LIMIT 1")
+    result = query(TABLES, "SELECT Lead AS \"@x\", -1.5, 1/3, 'a|b' FROM regions LIMIT 1")
     header, row = csv.reader(io.StringIO(as_csv(result).decode("utf-8-sig")))
     assert (header[0], row) == ("'@x", ["'=cmd()", "-1.5", "0.333333333333333", "a|b"])
-    assert as_markdown(result, 10, 1000)[0].endswith("| a\\|b |")
+    assert as_markdown(result, result.rows, 10, 1000)[0].endswith("| a\\|b |")
 
 
 def test_a_chart_is_drawn_or_refused_with_the_reason():
-    result = run_query(TABLES, "SELECT '$' || Region || '_{$', sum(Amount) FROM sales GROUP BY 1")
+    result = query(TABLES, "SELECT '$' || Region || '_{$', sum(Amount) FROM sales GROUP BY 1")
     assert Image.open(io.BytesIO(as_chart(result, "bar", ""))).format == "PNG"
     with pytest.raises(Failure, match="one row for each name"):
-        as_chart(run_query(TABLES, "SELECT Region, Amount FROM sales"), "line", "")
+        as_chart(query(TABLES, "SELECT Region, Amount FROM sales"), "line", "")
 
 
-def test_a_table_is_named_after_its_file():
+def test_a_table_is_named_after_its_file(tmp_path):
     assert [table_name("Q1 Sales (2)"), table_name("2026", "Köln")] == ["q1_sales_2", "t_2026_köln"]
-    sheets = [("a.csv", ""), ("a.xlsx", "One"), ("b.xlsx", "Q 1"), ("b.xlsx", "Q 2")]
-    assert list(by_name([Sheet(*each, "") for each in sheets])) == [
-        "a_csv",
-        "a_xlsx",
-        "b_q_1",
-        "b_q_2",
+    rows = [["Item", "Cost"], ["Pen", 2]]
+    files = [
+        read("Item,Cost\nPen,2", "a"),
+        read(workbook(rows), "a"),
+        read(workbook(**{"Q 1": rows, "Q 2": rows}), "b"),
     ]
+    names = lay_out({file.name: unpack(file.tables) for file in files}, tmp_path)
+    assert list(names) == ["a_csv", "a_xlsx", "b_q_1", "b_q_2"]
 
 
-def test_a_word_among_dates_is_left_out_and_named():
-    text = "Task,Due\na,TBD\nb,2027-01-05\nc,2027-02-01\nd,2027-01-09\n"
-    result = run_query({"t": text}, "SELECT max(Due) - min(Due) FROM t")
-    assert (result.rows, result.notes) == ([(27,)], ["Left out 1 unreadable cell of Due: “TBD”."])
+ORDERS = (
+    "Order,Day,Status,Price,Discount,Rate\n"
+    "A,2026-01-13,paid,100,10,2\nB,,,200,,\nC,2026-02-14,cancelled,50,5,2\nD,2026-02-15,paid,300,,1\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("sql", "usual", "said"),
+    [
+        ("SELECT sum(Price - Discount) FROM t", 635, "Discount is blank in rows 3, 5.*135 without"),
+        ("SELECT sum(p - d) FROM (SELECT Price p, Discount d FROM t)", 635, "135 without"),
+        ("SELECT sum(Price) FROM t WHERE Status != 'cancelled'", 600, "400 without"),
+        ("SELECT sum(Price) FROM t WHERE lower(Status) NOT IN ('cancelled')", 600, "400 without"),
+        ("SELECT sum(Price) FROM t WHERE Status NOT ILIKE 'canc%'", 600, "400 without"),
+        ("SELECT sum(Price) FROM t WHERE Discount < 8", 50, "550 with them"),
+        ("SELECT sum(Price) FROM t WHERE month(Day) = 2", 350, "Day is blank in row 3.*550 with"),
+        ("SELECT sum(Price * Rate) FROM t", 600, "Rate is blank in row 3. The result is without"),
+        ("SELECT sum(Price) FROM t JOIN (SELECT 'paid' Status) USING (Status)", 400, "650 with"),
+        ("SELECT sum(Price) FROM t WHERE Status = 'paid'", 400, "^$"),
+        ("SELECT sum(Rate) FROM t", 5, "Rate is blank in row 3"),
+        ("SELECT sum(Price) FROM t WHERE Discount > 8", 100, "^$"),
+        ("SELECT count(*) FROM t WHERE NOT Status IS NULL", 3, "^$"),
+        ("SELECT avg(Discount) + 1 FROM t", 8.5, "^$"),
+        ("SELECT sum(Price - coalesce(Discount, 0)) FROM t", 635, "^$"),
+    ],
+)
+def test_no_row_vanishes_through_a_blank_unnoticed(sql, usual, said):
+    result = query(ORDERS, sql)
+    assert result.rows == [(usual,)]
+    assert re.search(said, " ".join(explain(result, each) for each in result.differences))
+
+
+def test_the_order_of_dates_comes_from_the_whole_table_or_both_are_given():
+    sql = "SELECT month(min(Due)) FROM t"
+    proven = query("Due,Paid\n1/5/2026,28/02/2026\n2/6/2026,1/3/2026", sql)
+    assert (proven.rows, proven.differences) == ([(5,)], [])
+    for zone, months in [("Europe/London", [5, 1]), ("America/Chicago", [1, 5])]:
+        result = query("Due,Cost\n1/5/2026,3\n2/6/2026,4", sql, zone)
+        assert [result.rows[0][0], result.differences[0].rows[0][0]] == months
+    assert not query("Due,Cost\n1/5/2026,3\n2/6/2026,4", "SELECT year(min(Due)) FROM t").differences
+
+
+def test_a_broken_cell_is_named_only_where_it_could_change_the_result():
+    text = (
+        "Item,Cost,Due\nRent,900,2027-01-05\nPower,#N/A,TBD\n"
+        "Post,45,2027-02-01\nTea,soon,2027-01-09"
+    )
+    result = query(text, "SELECT sum(Cost), max(Due) - min(Due) FROM t")
+    assert result.rows == [(945, 27)]
+    assert [explain(result, each) for each in result.differences] == [
+        "Cost has no usable value in B3 (#N/A), B5 (soon). The result is incomplete.",
+        "Due has no usable value in C3 (TBD). The result is incomplete.",
+    ]
+    assert not query(text, "SELECT sum(Cost) FROM t WHERE Item = 'Rent'").differences
+
+
+@pytest.mark.parametrize(
+    ("text", "units"),
+    [
+        ("Trip,Cost\na,$5\nb,€7\nc,$1", "$€"),
+        ("Trip,Currency,Cost\na,USD,5\nb,EUR,7\nc,USD,1", ["USD", "EUR"]),
+    ],
+)
+def test_currencies_are_not_added_unless_the_query_deals_with_them(text, units):
+    result = query(text, "SELECT sum(Cost) FROM t")
+    assert result.rows == [(6, units[0]), (7, units[1])]
+    rate = f"""if("{result.columns[-1]}" = '{units[1]}', 2, 1)"""
+    assert query(text, f"SELECT sum(Cost * {rate}) FROM t").rows == [(20,)]

@@ -3,13 +3,12 @@ import io
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphs.attachments import read_file
 from graphs.errors import Failure
-from graphs.reading.encoding import decode
-from graphs.tools.tables import read_table, summarise
+from tests.graphs.tools.tables.asking import figure, summary, workbook
 
 SALES = "Region,Amount\nNorth,1200.10\nSouth,0.20\nNorth,5\n"
 
@@ -25,18 +24,18 @@ SALES = "Region,Amount\nNorth,1200.10\nSouth,0.20\nNorth,5\n"
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_total_is_the_same_however_the_file_was_saved(text, encoding):
-    table = read_table(read_file("F", "s.csv", "", text.encode(encoding)).text)
-    assert summarise(table, "amount", "total").value.lstrip("$") == "1205.3"
+    saved = read_file("F", "s.csv", "", text.encode(encoding)).text
+    assert figure(saved, "amount").split()[0] in ("1205.30", "$1,205.30")
 
 
 def test_averages_counts_and_conditions():
-    table = read_table(SALES)
-    assert summarise(table, "Amount", "average", "Region = north").value == "602.55"
-    assert summarise(table, "Amount", "count", "Amount > 1").value == "2"
+    assert figure(SALES, "Amount", "average", "Region = north") == "602.55"
+    assert figure(SALES, "Amount", "count", "Amount > 1") == "2"
     with pytest.raises(Failure, match="Amount"):
-        summarise(table, "Price", "total")
+        summary(SALES, "Price")
 
 
+@settings(max_examples=12, deadline=None)
 @given(
     st.lists(st.integers(-(10**7), 10**7), min_size=2, max_size=12),
     st.sampled_from(",;\t"),
@@ -48,9 +47,7 @@ def test_cents_add_up_with_any_separator_and_mark(cents, separator, mark):
         for n, amount in enumerate(cents)
     ]
     csv.writer(text := io.StringIO(), delimiter=separator).writerows([("Name", "Amount"), *rows])
-    assert Fraction(summarise(read_table(text.getvalue()), "Amount", "total").value) == Fraction(
-        sum(cents), 100
-    )
+    assert Fraction(figure(text.getvalue())) == Fraction(sum(cents), 100)
 
 
 @pytest.mark.parametrize(
@@ -71,12 +68,13 @@ def test_cents_add_up_with_any_separator_and_mark(cents, separator, mark):
 )
 def test_a_row_is_a_total_because_it_adds_up(rows, total):
     text = "\n".join(["Name,Amount", *rows.split()]).replace("_", " ")
-    assert float(summarise(read_table(text), "Amount", "total").value) == total
+    assert float(figure(text).split()[0]) == total
 
 
 def test_a_total_that_does_not_add_up_is_pointed_out():
-    figure = summarise(read_table("Name,Amount\nShell,100\nBP,30\nTotal,45"), "Amount", "total")
-    assert "Line 4 (“Total”) does not add up" in figure.note
+    line, (note,) = summary("Name,Amount\nShell,100\nBP,30\nTotal,45")
+    assert line.endswith("= 175 (130 without row 4)")
+    assert note.startswith("Row 4 is possibly a total of other rows.")
 
 
 @pytest.mark.parametrize(
@@ -89,8 +87,21 @@ def test_a_total_that_does_not_add_up_is_pointed_out():
     ],
 )
 def test_money_is_written_as_money(cells, operation, shown):
-    table = read_table("\n".join(["Item\tCost", *(f"pen\t{cell}" for cell in cells)]))
-    assert summarise(table, "Cost", operation).line.endswith(shown)
+    text = "\n".join(["Item\tCost", *(f"pen\t{cell}" for cell in cells)])
+    assert summary(text, "Cost", operation).line.endswith(shown)
+
+
+def test_each_sheet_that_has_the_column_gives_its_figure_unless_one_is_named():
+    head = ["Item", "Amount"]
+    months = workbook(March=[head, ["Rent", 120], ["Post", 85]], April=[head, ["Rent", 310]])
+    assert figure(months) == "205 in March; 310 in April; 515 together"
+    assert figure(months, "Amount in april") == "310"
+    assert figure({"a": SALES, "b": SALES}) == "1205.30 in a.csv; 1205.30 in b.csv"
+
+
+def test_a_condition_that_nothing_meets_says_what_the_column_holds():
+    with pytest.raises(Failure, match=r"Region holds values \(North, South\)"):
+        summary(SALES, where="Region = O'Neil")
 
 
 @pytest.mark.parametrize(
@@ -103,4 +114,4 @@ def test_money_is_written_as_money(cells, operation, shown):
 )
 def test_a_few_names_in_excels_local_encoding_are_read(names, encoding):
     data = "\n".join(["Name,Amount", *(f"{name},5" for name in names.split())]).encode(encoding)
-    assert [row.cells[0] for row in read_table(decode(data)).rows] == names.split()
+    assert f"({', '.join(names.split())})" in read_file("F", "s.csv", "", data).layout

@@ -3,8 +3,7 @@ import io
 import openpyxl
 import pytest
 
-from graphs.attachments import read_file
-from graphs.tools.tables import read_table
+from tests.graphs.tools.tables.asking import query, tables_in
 
 HALVES = "Team,H1 / Plan,H1 / Actual,H2 / Plan,H2 / Actual"
 NAMES = "Team,Plan,Actual,Plan,Actual"
@@ -36,13 +35,13 @@ def test_a_column_is_named_after_the_groups_above_it(headings, columns):
     rows = [
         f"{team}{f',{n}' * columns.count(',')}" for team, n in (("Art", 7), ("IT", 20), ("HR", 4))
     ]
-    table = read_table("\n".join([headings, *rows]))
-    assert (",".join(table.columns), len(table.rows)) == (columns, 3)
+    (table,) = tables_in("\n".join([headings, *rows]))
+    assert (",".join(column.name for column in table.columns), table.size) == (columns, 3)
 
 
 def test_a_row_of_text_under_repeated_names_stays_data():
-    table = read_table("Name,Tag,Tag,Team,Team\nAnn,a,b,a,b\nBo,c,d,e,f")
-    assert [row.cells[0] for row in table.rows] == ["Ann", "Bo"]
+    result = query("Name,Tag,Tag,Team,Team\nAnn,a,b,a,b\nBo,c,d,e,f", "SELECT Name FROM t")
+    assert result.rows == [("Ann",), ("Bo",)]
 
 
 @pytest.mark.parametrize("teams", [1, 2, 5])
@@ -57,5 +56,5 @@ def test_a_workbooks_merged_headings_name_its_columns(more, teams):
     for area in ["B3:C3", "D3:E3", *more]:
         book.active.merge_cells(area)
     book.save(saved := io.BytesIO())
-    table = read_table(read_file("F", "b.xlsx", "", saved.getvalue()).tables[0].text)
-    assert (",".join(table.columns), len(table.rows)) == (HALVES, teams)
+    (table,) = tables_in(saved.getvalue())
+    assert (",".join(column.name for column in table.columns), table.size) == (HALVES, teams)

@@ -52,6 +52,19 @@ def shown(value: Value, number_format: str = "General") -> str:
     return " ".join(text.split())
 
 
+def unit_of(number_format: str) -> str:
+    """`%` if the format shows hundredths, or else what it writes beside a number, such as `$`."""
+    section = _sections(number_format)[0]
+    words = (section.before + section.after).strip(" ()+-%") if section.digits else ""
+    return "%" if section.percents else words
+
+
+def in_hours(value: time | timedelta) -> float:
+    if isinstance(value, time):
+        return value.hour + value.minute / 60 + value.second / 3600
+    return value.total_seconds() / 3600
+
+
 def _moment(value: date | time | timedelta, number_format: str) -> str:
     if isinstance(value, timedelta):
         minutes, seconds = divmod(round(abs(value.total_seconds())), 60)

@@ -1,0 +1,259 @@
+"""Gives a column its SQL type: exact decimals, dates, and text for all else."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from itertools import pairwise, repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphs.reading.number_formats import Value, in_hours, shown, unit_of
+from graphs.reading.numerals import Mark
+from graphs.reading.sheets.cells import (
+    Amount,
+    is_blank,
+    is_currency,
+    proven_mark,
+    read_amount,
+    read_hours,
+    usual_unit,
+)
+from graphs.reading.sheets.dates import WrittenDate, read_date
+from graphs.reading.sheets.sheet import UNCALCULATED, Broken, Kind, Sheet
+from graphs.reading.sheets.table import HOURS, PERCENT
+
+_MOST_PLACES, _MOST_DIGITS = 10, 24
+_SAMPLE = 300  # cells that show whether a column can be anything but text
+_PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d{1,2})?\n)*+")
+
+
+Values = list[str] | NDArray[np.float64]  # as SQL reads them; empty or NaN for NULL
+
+
+@dataclass
+class Typed:
+    type: str
+    values: Values
+    units: list[str] = field(default_factory=list)  # of each value, or one for them all
+    unread: set[Value] = field(default_factory=set)  # what stands where a value should
+    other: list[str] = field(default_factory=list)  # the values under a second reading
+    example: str = ""  # a cell that the two readings differ on
+    note: str = ""
+
+
+class Cells:
+    """The cells of one column of a table."""
+
+    def __init__(self, sheet: Sheet, rows: NDArray[np.intp], column: int) -> None:
+        self.sheet, whole = sheet, np.fromiter(sheet.columns[column], object, sheet.height)
+        for area in sheet.merges:  # a merged name belongs to each of its rows, an amount to one
+            top = area.rows.start
+            if area.columns.start == column and top < len(whole) and type(whole[top]) is not float:
+                whole[top : area.rows.stop] = whole[top]
+        self.values: list[Value] = whole[rows].tolist()
+        self.types = set(map(type, self.values)) - {type(None)}
+        if bool in self.types:  # which would pass for 0 and 1
+            self.values = [shown(v) if isinstance(v, bool) else v for v in self.values]
+        self.kinds = np.bincount(sheet.kinds[rows, column], minlength=len(Kind))
+        self.style_ids: NDArray[np.int32] = sheet.style_ids[rows, column]
+        ids = np.flatnonzero(np.bincount(self.style_ids)).tolist()
+        self.formats: dict[int, str] = {id: sheet.styles[id].format for id in ids}
+        self.dates: dict[str, WrittenDate] = {}
+        if self._are_dates():
+            self.dates = {text: day for text in self.texts if (day := read_date(text.strip()))}
+
+    @cached_property
+    def distinct(self) -> list[Value]:
+        return list(dict.fromkeys(self.values))
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [] if self.types == {float} else [v for v in self.distinct if isinstance(v, str)]
+
+    def proven_order(self) -> bool | None:
+        """Whether the day comes first, if any date shows it."""
+        votes = Counter(bool(day) for day, month, _ in self.dates.values() if not (day and month))
+        return votes.most_common(1)[0][0] if votes else None
+
+    def proven_mark(self) -> Mark | None:
+        return proven_mark(self.texts[:2000]) if self.kinds[Kind.NUMBER] else None
+
+    def typed(self, is_day_first: bool | None, mark: Mark | None) -> Typed:
+        """Takes the evidence of the whole table, for what its own cells leave open."""
+        if self._are_dates():
+            own = self.proven_order()
+            return self._as_dates(is_day_first if own is None else own)
+        if any(re.fullmatch("0{3,}", each) for each in self.formats.values()):  # a postcode
+            return self._as_text()
+        if self.types == {float}:
+            return self._as_stored_numbers()
+        return self._as_numbers(self.proven_mark() or mark) or self._as_text()
+
+    def _are_dates(self) -> bool:
+        words, numbers, dates = self.kinds[Kind.WORD : Kind.FILLER]
+        return bool(dates > numbers and dates >= words + numbers)
+
+    def _as_text(self) -> Typed:
+        if self.types == {str}:
+            values, unread = [str(value or "").strip() for value in self.values], set[Value]()
+        else:
+            formats = map(self.formats.__getitem__, self.style_ids.tolist())
+            values = [text.strip() for text in map(shown, self.values, formats)]
+            unread = {value for value in self.values if isinstance(value, Broken)}
+        if not "".join(values).isascii():  # so that a name as typed in a query finds it
+            values = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in values]
+        return Typed("VARCHAR", values, unread=unread)
+
+    def _as_stored_numbers(self) -> Typed:
+        """A workbook's own numbers, which need no reading. Excel keeps 15 digits of each."""
+        numbers = np.array(self.values, float)
+        known = numbers[~np.isnan(numbers)]
+        fits = (np.allclose(known.round(n), known, 1e-14, 1e-11) for n in range(_MOST_PLACES + 1))
+        places = next((n for n, fit in enumerate(fits) if fit), _MOST_PLACES + 1)
+        units = self._units({}, lambda value: value)
+        return Typed(_number_type(places, abs(known).max(), units), numbers, units)
+
+    def _as_dates(self, is_day_first: bool | None) -> Typed:
+        def written(*, day_first: bool) -> dict[Value, str]:
+            moments: dict[Value, date] = {v: v for v in self.distinct if isinstance(v, date)}
+            for text, (day, month, _) in self.dates.items():
+                if moment := (day or month) if day_first else (month or day):
+                    moments[text] = moment
+            return {
+                v: moment.isoformat().removesuffix("T00:00:00") for v, moment in moments.items()
+            }
+
+        read = written(day_first=bool(is_day_first))
+        has_times = any("T" in text for text in read.values())
+        typed = Typed(
+            "TIMESTAMP" if has_times else "DATE", self._mapped(read), [], self._rest(read)
+        )
+        if is_day_first is None and (other := written(day_first=True)) != read:
+            typed.other = self._mapped(other)
+            typed.example = next(text for text in self.dates if other[text] != read[text])
+        if any(day.has_zone for day in self.dates.values()):
+            typed.note = "Times are taken as written, without their time zones."
+        return typed
+
+    def _as_numbers(self, mark: Mark | None) -> Typed | None:
+        sample = (str(value) for value in self.values[:_SAMPLE] if value)
+        may_be = self.kinds[Kind.NUMBER] or Broken in self.types or any(map(read_amount, sample))
+        if not may_be or self._are_codes():
+            return None
+        read: dict[Value, str] = {v: f"{v:.15g}" for v in self.distinct if type(v) in (float, int)}
+        units: dict[Value, str] = {}
+        amounts: dict[str, Amount] = {}
+        if mark != "," and _PLAIN_NUMBERS.fullmatch("".join(f"{t}\n" for t in self.texts if t)):
+            read.update((text, text) for text in self.texts if text)
+        else:
+            amounts = self._amounts()
+        for text, amount in amounts.items():
+            read[text], units[text] = _plain(amount, mark or self.sheet.mark), amount.unit
+        for value in self.distinct if len(read) < len(self.distinct) else ():
+            if (hours := _hours(value)) is not None:
+                read[value], units[value] = repr(hours), HOURS
+
+        unread = self._rest(read)
+        if not self._are_numbers(read, unread):
+            return None
+        typed = Typed("", self._mapped(read), self._units(units, read.get), unread)
+        if not mark and (doubtful := [t for t, a in amounts.items() if _is_doubtful(a)]):
+            other: Mark = "," if self.sheet.mark == "." else "."
+            typed.example = doubtful[0]
+            typed.other = self._mapped(read | {t: _plain(amounts[t], other) for t in doubtful})
+        numerals = {*read.values(), *typed.other} - {""}
+        if "e" in "".join(numerals):
+            numerals = {f"{Decimal(each):f}" for each in numerals}
+        places = max((len(each.partition(".")[2]) for each in numerals), default=0)
+        typed.type = _number_type(
+            places, max(map(abs, map(float, numerals)), default=0), typed.units
+        )
+        return typed
+
+    def _amounts(self) -> dict[str, Amount]:
+        """Beside bare numbers, "5k" and "12B" are none. A unit that all share is no obstacle."""
+        amounts = {text: amount for text in self.texts if (amount := read_amount(text))}
+        units = {amount.unit for amount in amounts.values()}
+        if len(units) == 1 and not any(type(value) is float for value in self.distinct):
+            return amounts
+        known = {unit for unit in units if unit in ("", PERCENT) or is_currency(unit)}
+        return {text: amount for text, amount in amounts.items() if amount.unit in known}
+
+    def _are_codes(self) -> bool:
+        """Postcodes, card numbers, and numbering such as 1.1 and 1.10 would lose their meaning."""
+        lines = "\n".join(self.texts)
+        if re.search(r"""(?m)^[='"]*(?:0\d+|\d{16,})"?$""", lines):
+            return True
+        if not re.search(r"(?m)^\d+\.\d0$", lines):
+            return False
+        numerals = [shown(value) for value in self.distinct if value]
+        if not all(re.fullmatch(r"\d\d?(\.\d\d?)?", each) for each in numerals):
+            return False
+        parts = [tuple(map(int, each.split("."))) for each in numerals]
+        is_numbering = bool(self.sheet.name) or all(a < b for a, b in pairwise(parts))
+        return is_numbering and any(re.fullmatch(r"\d+\.\d", each) for each in numerals)
+
+    def _are_numbers(self, read: dict[Value, str], unread: set[Value]) -> bool:
+        """Words such as "pending" may fill half of the column, but codes such as A7 far less."""
+        if not read:
+            return UNCALCULATED in unread and not self.kinds[Kind.WORD]
+        words = {value for value in unread if not isinstance(value, Broken)}
+        if not words:
+            return True
+        counts = Counter(self.values)
+        against = sum(counts[v] * (3 if re.search(r"\d", str(v)) else 1) for v in words)
+        return sum(map(counts.__getitem__, read)) >= against
+
+    def _units(self, written: dict[Value, str], number: Callable[[Any], object]) -> list[str]:
+        """From what is written in the cells, or else from their formats."""
+        shown_as = {id: usual_unit(unit_of(format)) for id, format in self.formats.items()}
+        shown_as = {id: u if u == PERCENT or is_currency(u) else "" for id, u in shown_as.items()}
+        if not written and len(set(shown_as.values())) == 1:
+            return list(set(shown_as.values()))
+        pairs = zip(self.values, self.style_ids.tolist(), strict=True)
+        units = [None if number(v) is None else written.get(v) or shown_as[id] for v, id in pairs]
+        named = {unit for unit in units if unit}
+        # A bare number in a column of money is money. Beside 5% only 0 is beyond doubt.
+        bare = {number(value) for value, unit in zip(self.values, units, strict=True) if unit == ""}
+        if len(named) < 2 and (named != {PERCENT} or bare <= {"0", 0}):
+            return list(named) or [""]
+        return [unit or "" for unit in units]
+
+    def _mapped(self, read: dict[Value, str]) -> list[str]:
+        return list(map(read.get, self.values, repeat("")))
+
+    def _rest(self, read: dict[Value, str]) -> set[Value]:
+        rest = (value for value in self.distinct if value not in read and value is not None)
+        return {value for value in rest if not is_blank(str(value).strip(" $€£"))}
+
+
+def _hours(value: Value) -> float | None:
+    if isinstance(value, datetime) and value.year == 1900:  # over a day, in a format for the clock
+        value -= datetime(1899, 12, 31)  # noqa: DTZ001
+    if isinstance(value, time | timedelta):
+        return in_hours(value)
+    return read_hours(value) if isinstance(value, str) else None
+
+
+def _plain(amount: Amount, mark: Mark) -> str:
+    value = amount.decimal(mark)
+    return f"{value.scaleb(-2) if amount.unit == PERCENT else value:f}"
+
+
+def _is_doubtful(amount: Amount) -> bool:
+    return amount.doubtful and not (amount.unit in ("$", "£", "¥", "₹") and "," in amount.numeral)
+
+
+def _number_type(places: int, largest: float, units: Sequence[str]) -> str:
+    if places > _MOST_PLACES or largest >= 10**_MOST_DIGITS or HOURS in units:
+        return "DOUBLE"  # quotients, which are not exact to begin with
+    if places and any(map(is_currency, set(units))):
+        places = max(places, 2)
+    return f"DECIMAL(38,{places})" if places or largest >= 10**9 else "BIGINT"

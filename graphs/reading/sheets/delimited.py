@@ -1,0 +1,103 @@
+"""Delimited text as a sheet, whatever separates its cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+from graphs.errors import Failure
+from graphs.reading.sheets.cells import read_amount
+from graphs.reading.sheets.sheet import Broken, Sheet, as_columns, check_size
+
+MAX_COLUMNS = 1000
+_SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that is rarer inside cells
+_SAMPLE_CHARACTERS = 30_000
+_ERROR = re.compile(r"#(?:N/A|(?:DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)")
+Rows = list[list[str]]
+
+
+def read_delimited(text: str) -> Sheet:
+    """Rows are numbered as a spreadsheet would show them. Raises `Failure` for broken text."""
+    text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").replace("\0", "")).rstrip("\x1a")
+    if declared := re.match(r'"?sep=(.)"?[;,]*\n', text, re.IGNORECASE):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = _separator(text[:_SAMPLE_CHARACTERS])
+    rows = _rows(text, separator)
+    if separator == "|":
+        rows = _without_borders(rows)
+    _leave_corner_for_row_names(rows)
+    widths = list(map(len, rows))
+    if max(widths, default=0) > MAX_COLUMNS:
+        raise Failure(f"A table can have {MAX_COLUMNS:,} columns at most. Remove some.")
+    check_size("The table", len(rows), max(widths, default=0))
+    if _ERROR.search(text):
+        rows = [[Broken(cell) if _ERROR.fullmatch(cell) else cell for cell in row] for row in rows]
+    return Sheet("", as_columns(rows), widths=widths, mark="," if separator == ";" else ".")
+
+
+def _rows(text: str, separator: str, whole: bool = True) -> Rows:
+    # If a quote is never closed, this last line ends up inside its cell.
+    lines = io.StringIO(text + "\n\n\x1a")
+    reader = csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=separator != " ")
+    rows: Rows = []
+    try:
+        rows.extend(list(map(str.strip, record)) for record in reader)
+    except csv.Error:
+        raise Failure(
+            f"Row {len(rows) + 1} starts a cell of more than {csv.field_size_limit():,} characters."
+            " Look there for a quotation mark that is never closed."
+        ) from None
+    if rows.pop() != ["\x1a"] and whole:
+        raise Failure(f"Row {len(rows) + 1} opens a quotation mark that is never closed. Close it.")
+    return rows
+
+
+def _separator(sample: str) -> str:
+    scores = {sep: _fit(_rows(sample, sep, whole=False), sep) for sep in _SEPARATORS}
+    best = max(scores, key=lambda separator: scores[separator])
+    lines = [row[0] for row in _rows(sample, "", whole=False) if any(row)]
+    if best == "," and '",' not in sample and _is_one_column(lines):
+        return ""
+    return best if scores[best] > 0 and 4 * scores[best] >= len(lines[:8]) else ""
+
+
+def _fit(rows: Rows, separator: str) -> float:
+    """How many rows are equally wide, less those that another separator would cut further."""
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    rival = re.compile(r'[\t;|]|,(?! )|"$' if separator != "," else r'[\t;|]|"$')
+    uncut = sum(
+        any(rival.search(cell) and not read_amount(cell) for cell in row)
+        for row in rows
+        if len(row) > 1
+    )
+    return (max(widths.values()) + widths.total() - uncut) / 2
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """A heading above amounts such as 1,5 or 1,250.00, whose commas separate nothing."""
+    first = next((index for index, line in enumerate(lines) if read_amount(line)), 0)
+    if not first or "," in lines[first - 1]:
+        return False
+    return all(read_amount(line) for line in lines[first:] if "," in line)
+
+
+def _without_borders(rows: Rows) -> Rows:
+    """Markdown's and database shells' rules and outer bars."""
+    rows = [row for row in rows if not re.fullmatch(r"[-:+=|]+", "".join(row))]
+    if all(not row[0] and not row[-1] for row in rows if len(row) > 1):
+        return [row[1:-1] or row for row in rows]
+    return rows
+
+
+def _leave_corner_for_row_names(rows: Rows) -> None:
+    """R writes no heading, and no empty cell, over the names of the rows."""
+    header, *body = [row for row in rows if len(row) > 1] or [[]]
+    if body and all(len(row) == len(header) + 1 for row in body) and any(row[-1] for row in body):
+        is_named = len({row[0] for row in body}) == len(body)
+        # Otherwise these may be amounts that an unquoted comma has split: North,12,50.
+        is_split = all(re.fullmatch(r"\d{3}(\.\d+)?|\d\d", row[-1]) for row in body)
+        if is_named and not is_split:
+            header.insert(0, "")

@@ -1,0 +1,178 @@
+"""Sorts the rows below a table's headings into records, rows in doubt and all the rest."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from graphs.errors import Failure
+from graphs.reading.sheets.cells import clipped, listed
+from graphs.reading.sheets.regions import Region
+from graphs.reading.sheets.sheet import Kind, Sheet
+from graphs.reading.sheets.totals import find_totals
+from graphs.text import counted
+
+_SHOWN = ("in all", "for the rows shown")
+
+
+class RowsInDoubt(NamedTuple):
+    rows: Collection[int]
+    fact: str  # follows "Row 3"
+    is_counted: bool  # unless the other reading is asked for
+    words: tuple[str, str] | None = None  # for the results with them and without them
+
+
+@dataclass
+class Records:
+    rows: list[int]
+    sections: dict[int, str] = field(default_factory=dict)  # names, by the row that each stands in
+    left_out: dict[str, list[int]] = field(default_factory=dict)  # by what they are
+    doubts: list[RowsInDoubt] = field(default_factory=list)
+    overlong: list[int] = field(default_factory=list)  # lines with more cells than the headings
+
+
+def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Records:
+    """The rows in `kept` are records, whatever they look like."""
+    columns = region.columns
+    counts = np.count_nonzero(sheet.kinds[:, columns], axis=1)
+    rows = (
+        np.flatnonzero(counts[region.rows.start : region.rows.stop]) + region.rows.start
+    ).tolist()
+    repeated = _repeated_headings(sheet, region)
+    is_named = (sheet.kinds[:, columns] == Kind.WORD).any(axis=1) & (len(columns) > 1)
+    lone = {row for row in np.flatnonzero((counts == 1) & is_named).tolist() if row in region.rows}
+    if len(lone) == len(rows):
+        lone = set()
+    sections, remarks = _sections_and_remarks(sheet, columns, rows, lone - {*kept})
+    rows = _without(rows, {*repeated, *sections, *remarks})
+    records = Records(rows, {row: "".join(sheet.line(row, columns)) for row in sections})
+    if not rows:
+        return records
+
+    totals = find_totals(sheet, rows, columns, sections)
+    sure = totals.rows - {*kept}
+    records.rows = rows = _without(rows, sure)
+    records.left_out = {"total row": sorted(sure), "repeated header": repeated, "note": remarks}
+    records.overlong = _overlong(sheet, region, rows)
+    apart = (totals.apart | _unlike_the_rest(sheet, columns, _without(rows, lone))) - totals.likely
+    places = np.array(rows, int)
+    struck = (sheet.struck[:, columns] & (sheet.kinds[:, columns] != Kind.EMPTY)).sum(axis=1)[
+        places
+    ]
+    is_mostly_struck = 2 * struck > counts[places]
+    doubts = [
+        RowsInDoubt(sheet.hidden_rows.intersection(rows), "hidden or filtered out", True, _SHOWN),
+        RowsInDoubt(places[is_mostly_struck].tolist(), "struck out", False),
+        RowsInDoubt(places[(struck > 0) & ~is_mostly_struck].tolist(), "partly struck out", True),
+        RowsInDoubt(totals.likely, "probably a total of other rows", False),
+        RowsInDoubt(totals.unlikely - apart, "possibly a total of other rows", True),
+        RowsInDoubt(apart, "below the records, and unlike them", False),
+        RowsInDoubt(
+            totals.late - totals.unlikely - apart, "below a total, and not part of it", True
+        ),
+        RowsInDoubt(lone.intersection(rows), "empty but for one cell", True),
+    ]
+    records.doubts = [d._replace(rows=left) for d in doubts if (left := {*d.rows} - {*kept})]
+    return records
+
+
+def row_numbers(rows: Iterable[int]) -> str:
+    """`row 3`, or `rows 3, 5`, as the sheet numbers them."""
+    numbers = sorted(rows)
+    return f"row{'s' * (len(numbers) > 1)} {listed(str(row + 1) for row in numbers)}"
+
+
+def notes_on(records: Records, sheet: Sheet, columns: list[int]) -> list[str]:
+    """What was left out, for whoever reads an answer."""
+
+    def place(row: int) -> str:
+        labels = [sheet.text(row, each) for each in columns if sheet.kinds[row, each] == Kind.WORD]
+        return f"row {row + 1}" + (f" (“{clipped(labels[0])}”)" if labels else "")
+
+    return [
+        f"Left out {counted(len(rows), noun)}: {listed(map(place, rows))}."
+        for noun, rows in records.left_out.items()
+        if rows and noun != "note"
+    ]
+
+
+def _without(rows: list[int], others: set[int]) -> list[int]:
+    return [row for row in rows if row not in others] if others else rows
+
+
+def _repeated_headings(sheet: Sheet, region: Region) -> list[int]:
+    found = []
+    for top in region.heading_rows:
+        alike = (sheet.kinds[:, region.columns] == sheet.kinds[top, region.columns]).all(axis=1)
+        headings = [
+            (sheet.columns[column], sheet.columns[column][top]) for column in region.columns
+        ]
+        for row in np.flatnonzero(alike).tolist():
+            if row in region.rows and all(values[row] == heading for values, heading in headings):
+                found.append(row)
+                # So is the title above them, on each page of a report.
+                above = sheet.kinds[row - 1, region.columns]
+                if (
+                    top
+                    and above.any()
+                    and (above == sheet.kinds[top - 1, region.columns]).all()
+                    and Kind.NUMBER not in above
+                ):
+                    found.append(row - 1)
+    return sorted(set(found))
+
+
+def _sections_and_remarks(
+    sheet: Sheet, columns: list[int], rows: list[int], lone: set[int]
+) -> tuple[list[int], list[int]]:
+    """Of the rows with one cell, those that name the rows below, and those that only comment."""
+    if not lone:
+        return [], []
+    full = _without(rows, lone)
+    has_sections = rows[0] in lone and sum(row < full[-1] for row in lone) > 1
+    is_body_bold = 2 * sheet.bold[full, columns[0]].sum() > len(full)
+    sections, remarks = [], []
+    for row in sorted(lone):
+        column = next(column for column in columns if sheet.kinds[row, column])
+        text = sheet.text(row, column)
+        is_set_off = (row, column) in sheet.merged_from and (row, column + 1) in sheet.merged_from
+        is_set_off |= bool(sheet.bold[row, column]) and not is_body_bold
+        follows_gap = not sheet.kinds[row - 1, columns].any()
+        if text.startswith("# "):
+            remarks.append(row)
+        elif row > full[-1]:
+            is_short_line = bool(sheet.widths) and sheet.widths[row] == 1
+            is_prose = len(text.split()) > 3 or row - 1 in remarks or is_short_line
+            remarks += [row] if is_set_off or follows_gap or is_prose else []
+        elif is_set_off or (column in columns[:2] and (follows_gap or has_sections)):
+            sections.append(row)
+    return sections, remarks
+
+
+def _unlike_the_rest(sheet: Sheet, columns: list[int], rows: list[int]) -> set[int]:
+    """The last rows, if they follow a gap and each lacks something that every record has."""
+    places = np.array(rows, int)
+    kinds = sheet.kinds[places][:, columns]
+    breaks = np.flatnonzero(np.diff(places) > 1) + 1
+    for start in (at for at in breaks[-8:].tolist() if at > 1 and 2 * at >= len(rows)):
+        above, below = kinds[:start], kinds[start:]
+        is_always = (above == above[0]).all(axis=0) & np.isin(above[0], (Kind.WORD, Kind.DATE))
+        if (below[:, is_always] != above[0, is_always]).any(axis=1).all():
+            return set(rows[start:])
+    return set()
+
+
+def _overlong(sheet: Sheet, region: Region, rows: list[int]) -> list[int]:
+    """The lines of delimited text that run past the headings, so that their cells may be astray."""
+    if not sheet.widths or not region.heading_rows:
+        return []
+    width = max(sheet.widths[row] for row in region.heading_rows)
+    beyond = [column for column in region.columns if column >= width]
+    overlong: list[int] = np.array(rows, int)[sheet.kinds[rows][:, beyond].any(axis=1)].tolist()
+    if 2 * len(overlong) > len(rows):
+        raise Failure(
+            f"Row {overlong[0] + 1} has {sheet.widths[overlong[0]]} cells, but the header has"
+            f" {width}. Put quotation marks around values that contain the separator."
+        )
+    return overlong

@@ -1,0 +1,183 @@
+"""A sheet's values, with all that it says about them. Rows and columns count from 0."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from enum import IntEnum
+from functools import cached_property
+from itertools import repeat, zip_longest
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from openpyxl.utils.cell import get_column_letter, range_boundaries
+
+from graphs.errors import Failure
+from graphs.reading.number_formats import Value, shown
+from graphs.reading.numerals import Mark
+from graphs.reading.sheets.cells import AMOUNT_LIKE, is_blank
+from graphs.reading.sheets.dates import DATE_LIKE
+
+MAX_CELLS = 5_000_000  # from A1 to the last row and column that hold anything
+
+
+class Broken(str):
+    """What stands in for a value: an error such as #N/A, or a formula that has no result."""
+
+
+UNCALCULATED = Broken("(not calculated)")
+
+
+class Kind(IntEnum):
+    EMPTY = 0
+    WORD = 1
+    NUMBER = 2
+    DATE = 3
+    FILLER = 4  # such as "n/a" or an error, which any column may hold
+
+
+_KIND_OF_TYPE: dict[type, Kind] = {
+    type(None): Kind.EMPTY,
+    Broken: Kind.FILLER,
+    **dict.fromkeys((str, bool), Kind.WORD),
+    **dict.fromkeys((int, float, time, timedelta), Kind.NUMBER),
+    **dict.fromkeys((date, datetime), Kind.DATE),
+}
+_MAY_BE_NO_WORD = re.compile(r"\n((?![A-Z]{1,2}-?\d)(?: *.{0,4}|.{0,24}\d.{0,40}))(?=\n|\Z)")
+
+
+class Style(NamedTuple):
+    format: str = "General"
+    is_struck: bool = False
+    is_bold: bool = False
+
+
+class Formula(NamedTuple):
+    """A formula, and the cell that it was written for. Its copies in other cells share it."""
+
+    text: str
+    row: int
+    column: int
+
+
+class Area(NamedTuple):
+    rows: range
+    columns: range
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Raises `Failure` unless the text is like `A2:C9`."""
+        try:
+            left, top, right, bottom = range_boundaries(text.strip())
+            return cls(range(top - 1, bottom), range(left - 1, right))
+        except (TypeError, ValueError):
+            raise Failure(f"“{text[:40]}” is not a range. Write it like A2:C9.") from None
+
+    def __str__(self) -> str:
+        first, last = ((self.rows[end], self.columns[end]) for end in (0, -1))
+        return f"{address(*first)}:{address(*last)}"
+
+
+@dataclass
+class Sheet:
+    name: str  # empty for delimited text
+    columns: list[Sequence[Value]]  # all of one length
+    styles: Sequence[Style] = (Style(),)
+    style_ids: NDArray[np.int32] = field(default_factory=lambda: np.zeros((0, 0), np.int32))
+    formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
+    merges: list[Area] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)  # by hand or by a filter
+    hidden_columns: set[int] = field(default_factory=set)
+    defined_tables: dict[str, Area] = field(default_factory=dict)
+    rich_text: dict[tuple[int, int], str] = field(default_factory=dict)  # with `~~`, powers, links
+    widths: Sequence[int] = ()  # of each line of delimited text
+    mark: Mark = "."  # for numerals that do not show their decimal mark
+
+    def __post_init__(self) -> None:
+        if not self.style_ids.size:
+            self.style_ids = np.zeros((self.height, len(self.columns)), np.int32)
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    @cached_property
+    def visible_columns(self) -> list[int]:
+        return [index for index in range(len(self.columns)) if index not in self.hidden_columns]
+
+    @cached_property
+    def kinds(self) -> NDArray[np.int8]:
+        """Each cell's `Kind`, by row and column. A hidden column counts as empty."""
+        kinds = np.zeros(self.style_ids.shape, np.int8)
+        for index in self.visible_columns:
+            kinds[:, index] = _kinds(self.columns[index])
+        return kinds
+
+    @cached_property
+    def bold(self) -> NDArray[np.bool_]:
+        return np.array([style.is_bold for style in self.styles])[self.style_ids]
+
+    @cached_property
+    def struck(self) -> NDArray[np.bool_]:
+        return np.array([style.is_struck for style in self.styles])[self.style_ids]
+
+    @cached_property
+    def merged_from(self) -> dict[tuple[int, int], tuple[int, int]]:
+        """The first cell of the merge that covers a place, as far as the sheet's values reach."""
+        return {
+            (row, column): (rows.start, columns.start)
+            for rows, columns in self.merges
+            for row in range(rows.start, min(rows.stop, self.height))
+            for column in range(columns.start, min(columns.stop, len(self.columns)))
+        }
+
+    def text(self, row: int, column: int) -> str:
+        """A cell as it is shown."""
+        return shown(self.columns[column][row], self.styles[self.style_ids[row, column]].format)
+
+    def line(self, row: int, columns: Iterable[int]) -> tuple[str, ...]:
+        return tuple(" ".join(self.text(row, column).split()) for column in columns)
+
+
+def as_columns(rows: Iterable[Sequence[Value]]) -> list[Sequence[Value]]:
+    return list(zip_longest(*rows))
+
+
+def check_size(name: str, height: int, width: int) -> None:
+    if height * width > MAX_CELLS:
+        raise Failure(
+            f"{name} reaches to {address(height - 1, width - 1)}, which makes more than"
+            f" {MAX_CELLS:,} cells. Delete any stray cells far from the rest, or split it."
+        )
+
+
+def address(row: int, column: int) -> str:
+    return f"{letter(column)}{row + 1}"
+
+
+def letter(column: int) -> str:
+    return str(get_column_letter(column + 1))
+
+
+def _kinds(values: Sequence[Value]) -> NDArray[np.int8]:
+    kinds = np.frombuffer(bytearray(map(_KIND_OF_TYPE.__getitem__, map(type, values))), np.int8)
+    places = np.flatnonzero(kinds == Kind.WORD)
+    texts = list(map(str, map(values.__getitem__, places.tolist())))
+    # One search finds the few texts that are worth a closer look.
+    lines = _MAY_BE_NO_WORD.findall("\n" + "\n".join(dict.fromkeys(texts)))
+    if known := {text: kind for text in set(lines) if (kind := _kind(text)) != Kind.WORD}:
+        kinds[places] = np.frombuffer(bytes(map(known.get, texts, repeat(Kind.WORD))), np.int8)
+    return kinds
+
+
+def _kind(text: str) -> Kind:
+    if not (text := text.strip()):
+        return Kind.EMPTY
+    if text.replace(".", "", 1).isdecimal():
+        return Kind.NUMBER
+    if DATE_LIKE.fullmatch(text):
+        return Kind.DATE
+    if AMOUNT_LIKE.fullmatch(text):
+        return Kind.NUMBER
+    return Kind.FILLER if is_blank(text) or text.lower() in ("tbd", "tbc", "tba") else Kind.WORD

@@ -1,0 +1,131 @@
+"""An Excel workbook. Calamine reads the values, and the rest comes from the sheets' XML."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+from lxml import etree
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from python_calamine import CalamineWorkbook, CellError
+
+from graphs.reading.number_formats import Value
+from graphs.reading.sheets.sheet import (
+    UNCALCULATED,
+    Area,
+    Broken,
+    Sheet,
+    Style,
+    check_size,
+)
+from graphs.reading.sheets.xlsx_markup import ON, PARSER, Markup, is_on, rich_text
+
+
+def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
+    """The visible sheets."""
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        parts = _related(package, "xl/workbook.xml")
+        styles, rich_strings = _styles(package), _rich_strings(package)
+        # Only now, since `zipfile` refuses a part that is larger than it says.
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for entry in _tree(package, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
+            part = parts[_relation(entry)]
+            if entry.get("state", "visible") != "visible" or "chartsheets/" in part:
+                continue
+            title, markup = entry.get("name"), Markup(package.read(part))
+            height, width = markup.extent()
+            check_size(f"The sheet {title} of {name}", height, width)
+            if not height:
+                continue
+            rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False, preserve_errors=True, empty_as_none=True
+            )
+            columns = [_column(rows, index, height, markup.has_errors) for index in range(width)]
+            formulas = markup.formulas()
+            for row, column in formulas:
+                if columns[column][row] is None:
+                    columns[column][row] = UNCALCULATED
+            for row, column in markup.empty_results() if formulas else ():
+                columns[column][row] = None
+            sheet = Sheet(title, list(columns), styles, markup.style_ids(height, width), formulas)
+            sheet.style_ids[sheet.style_ids >= len(styles)] = 0
+            sheet.hidden_rows, sheet.rich_text = markup.hidden_rows(), markup.rich(rich_strings)
+            _add_outline(sheet, markup.outline(), package, part)
+            yield sheet
+
+
+def _column(rows: list[Any], index: int, height: int, has_errors: bool) -> list[Value]:
+    """Calamine leaves out the last rows and columns if they hold only formulas with no result."""
+    values = list(map(itemgetter(index), rows[:height])) if rows and index < len(rows[0]) else []
+    if has_errors:
+        values = [Broken(each.value) if isinstance(each, CellError) else each for each in values]
+    return values + [None] * (height - len(values))
+
+
+def _add_outline(sheet: Sheet, outline: Any, package: zipfile.ZipFile, part: str) -> None:
+    related = _related(package, part)
+    sheet.merges = [Area.parse(each.get("ref")) for each in outline.iter("{*}mergeCell")]
+    for each in outline.iter("{*}col"):
+        if each.get("hidden") in ON:
+            last = min(int(each.get("max")), len(sheet.columns))
+            sheet.hidden_columns.update(range(int(each.get("min")) - 1, last))
+    for each in outline.iter("{*}tablePart"):
+        table = _tree(package, related[_relation(each)])
+        sheet.defined_tables[table.get("displayName", "")] = Area.parse(table.get("ref"))
+    for each in outline.iter("{*}hyperlink"):
+        row, column = (span.start for span in Area.parse(each.get("ref")))
+        target = related.get(_relation(each), "")
+        if target.startswith("http") and row < sheet.height and column < len(sheet.columns):
+            text = sheet.rich_text.get((row, column)) or sheet.text(row, column)
+            sheet.rich_text[row, column] = text if text in target else f"[{text}]({target})"
+
+
+def _styles(package: zipfile.ZipFile) -> list[Style]:
+    root = _tree(package, "xl/styles.xml")
+    formats = {str(id): code for id, code in BUILTIN_FORMATS.items()}
+    # These stand for the currency of whoever opens the file, which need not be dollars.
+    formats = {id: code.replace('"$"', "").replace("$", "") for id, code in formats.items()}
+    for each in root.iterfind("{*}numFmts/{*}numFmt"):
+        formats[each.get("numFmtId")] = each.get("formatCode")
+    fonts = {
+        str(id): (is_on(font, "strike"), is_on(font, "b"))
+        for id, font in enumerate(root.iterfind("{*}fonts/{*}font"))
+    }
+    return [
+        Style(formats.get(each.get("numFmtId"), "General"), *fonts.get(each.get("fontId"), ()))
+        for each in root.iterfind("{*}cellXfs/{*}xf")
+    ] or [Style()]
+
+
+def _rich_strings(package: zipfile.ZipFile) -> dict[int, str]:
+    """The shared strings that are partly struck out, raised or lowered."""
+    xml = _part(package, "xl/sharedStrings.xml")
+    if b"strike" not in xml and b"vertAlign" not in xml:
+        return {}
+    strings = enumerate(etree.fromstring(xml, PARSER).iterfind("{*}si"))
+    return {index: rich_text(each) for index, each in strings if each.find("{*}r") is not None}
+
+
+def _related(package: zipfile.ZipFile, part: str) -> dict[str, str]:
+    """The parts and addresses that a part points to, by id."""
+    folder, name = posixpath.split(part)
+    return {
+        each.get("Id"): each.get("Target")
+        if each.get("TargetMode") == "External"
+        else posixpath.normpath(posixpath.join(folder, each.get("Target"))).lstrip("/")
+        for each in _tree(package, f"{folder}/_rels/{name}.rels").iter("{*}Relationship")
+    }
+
+
+def _relation(element: Any) -> str:
+    return str(next((value for key, value in element.items() if key.endswith("}id")), ""))
+
+
+def _tree(package: zipfile.ZipFile, part: str) -> Any:
+    return etree.fromstring(_part(package, part) or b"<missing/>", PARSER)
+
+
+def _part(package: zipfile.ZipFile, part: str) -> bytes:
+    return package.read(part) if part in package.NameToInfo else b""

@@ -1,0 +1,283 @@
+"""Sheets as people keep them. Each figure is what an answer without a model says in bold."""
+
+import io
+import re
+import zipfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from graphs.attachments import file_of_grid, table_at
+from graphs.errors import Failure
+from graphs.reading.documents import read_document
+from graphs.reading.sheets.table import unpack
+from tests.graphs.tools.tables.asking import (
+    Cell,
+    figure,
+    query,
+    read,
+    styled,
+    summary,
+    tables_in,
+    workbook,
+)
+
+HEAD = ["Order", "Region", "Amount"]
+ORDERS = [HEAD, ["A1", "North", 120], ["A2", "South", 85], ["A3", "North", 40], ["A4", "East", 310]]
+BY_REGION = [["North", 160], ["South", 85], ["East", 310]]
+COSTS = [["Item", "Amount"], ["Rent", 900], ["Power", 130], ["Post", 45]]
+
+
+def beside(left, right):
+    return [[*a, None, *b] for a, b in zip(left, [*right, [], []], strict=False)]
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ([*ORDERS, [], [None, "By region"], *([None, *row] for row in BY_REGION)], "555"),
+        ([*ORDERS, [], *BY_REGION], "555"),
+        ([*ORDERS, [], [None, "North", Cell("=SUMIF(B2:B5,B7,C2:C5)", 160)]], "555"),
+        ([*ORDERS, ["Booked", "so far", Cell("=C2+C3", 205)]], "555"),
+        ([*ORDERS, ["All", None, Cell("=SUM(C2:C4)", 245)]], "555"),
+        ([HEAD, ["All", "All", Cell("=SUBTOTAL(9,C3:C99)", 555)], *ORDERS[1:]], "555"),
+        ([["Sales"], *ORDERS, [], ["Staff"], ["Team", "People"], ["Field", 23]], "555"),
+        ([["Rate", 0.2], ["As of", date(2026, 1, 5)], [], *ORDERS], "555"),
+        ([["Client", "Orvane"], ["Account", 4410], *ORDERS], "555"),
+        (beside(ORDERS, [["Team", "People"], ["Field", 23], ["Desk", 4]]), "555"),
+        ([[*row[:2], None, row[2]] for row in ORDERS], "555"),
+        ([*ORDERS[:3], [], *ORDERS[3:]], "555"),
+        ([*ORDERS[:3], [], HEAD, *ORDERS[3:]], "555"),
+        ([HEAD, [None, None, "£"], *ORDERS[1:], [], ["Checked by the auditors in May."]], "555"),
+        ([*ORDERS, [], ["A5", "North", "pending"], ["A6", "East", 5]], "560 (incomplete)"),
+        ([*ORDERS, [], [None, "Budget", 900]], "555 (1455 with row 7)"),
+        ([*ORDERS, ["Total", None, 500]], "555 (1055 with row 6)"),
+        ([*ORDERS, ["Total", None, 555], ["A5", "East", 5]], "560 (555 without row 7)"),
+        ([*ORDERS, styled(["A5", "East", 5000], font_strikeout=True)], "555 (5555 with row 6)"),
+        ([*ORDERS, styled(["A5", "East", 555], bold=True)], "1110 (555 without row 6)"),
+        ([*ORDERS, ["A5", "Total Gas", 555]], "1110 (555 without row 6)"),
+        (
+            [*ORDERS[:3], [None, "Carried forward", 205], HEAD, *ORDERS[3:], ["Total", None, 555]],
+            "555",
+        ),
+        (
+            [["Item", "Plan", "Amount"], ["Tea", 5, 9], [], ["Rent", 2000, 2001], ["Van", 7, 3]],
+            "2013",
+        ),
+        (
+            [
+                COSTS[0],
+                ["All", 1075],
+                *COSTS[1:],
+                ["Pay", 7],
+                ["Ann", 3],
+                ["Bo", 4],
+                ["Total", 1082],
+            ],
+            "1082",
+        ),
+        (
+            [*COSTS, ["Spent", Cell("=SUM(B2:B4)", 1075)], ["Budget", 2000]],
+            "1075 (3075 with row 6)",
+        ),
+        ([["Firm", "Amount"], ["Elm", 7], *[["Total Gas", 5]] * 2], "17 (7 without rows 3, 4)"),
+        ([*ORDERS, ["A5", "East", "1,200.50"]], "1755.50"),
+        ([*ORDERS, ["A5", "East", Cell("=1/0", "#DIV/0!")]], "555 (incomplete)"),
+        ([*ORDERS, ["A5", "East", Cell("=C5*2", "")]], "555 (incomplete)"),
+        (
+            [*COSTS, ["Subtotal", Cell("=SUM(B2:B4)", 1075)], ["VAT", Cell("=B5*0.2", 215)]],
+            "1075 (1290 with row 6)",
+        ),
+    ],
+)
+def test_a_total_is_right_or_shows_its_doubt(rows, total):
+    assert figure(workbook(rows)) == total
+
+
+def test_a_running_balance_and_a_share_are_records():
+    rows = [
+        ["Item", "Amount", "Balance", "Share"],
+        ["a", 5, Cell("=B2", 5), Cell("=B2/SUM(B$2:B$4)", 0.25)],
+    ]
+    for n, (amount, balance) in enumerate([(5, 10), (10, 20)], 3):
+        rows.append(
+            [
+                f"b{n}",
+                amount,
+                Cell(f"=SUM(C{n - 1},B{n})", balance),
+                Cell(f"=B{n}/SUM(B$2:B$4)", 0.25),
+            ]
+        )
+    assert figure(workbook(rows)) == "20"
+
+
+def test_a_typed_statement_has_sections_and_its_totals_are_no_records():
+    text = (
+        "Line,2025,2026\nRevenue,,\nFares,500,640\nFreight,210,190\nTotal revenue,710,830\n"
+        "Costs,,\nFuel,300,310\nCrew,120,160\nTotal costs,420,470\nProfit,290,360\n"
+    )
+    result = query(text, 'SELECT Section, sum("2026"), count(*) FROM t GROUP BY 1 ORDER BY 2')
+    assert (result.rows, result.differences) == ([("Costs", 470, 2), ("Revenue", 830, 2)], [])
+    assert "row 5 (“Total revenue”), row 9 (“Total costs”), row 10 (“Profit”)" in result.notes[0]
+
+
+def test_a_report_of_aged_debts_has_figures_for_headings_and_shares_below_its_total():
+    rows = [
+        ["Aged debtors"],
+        ["As at", date(2026, 1, 31)],
+        [],
+        styled(["Invoice", "Current", 30, 60, "Owed"], bold=True),
+        styled(["Acme"], bold=True),
+        ["INV-1", 100, None, None, 100],
+        ["INV-2", None, 250, None, 250],
+        styled(["Acme", 100, 250, 0, 350], bold=True),
+        styled(["Birch"], bold=True),
+        ["INV-3", None, None, 650, 650],
+        ["Total Birch", 0, 0, 650, 650],
+        ["Grand total", 100, 250, 650, 1000],
+        ["Share", *styled([0.1, 0.25, 0.65, 1], num_format="0%")],
+    ]
+    assert figure(workbook(rows), "Owed").startswith("1000 (")
+    assert figure(workbook(rows), "30", where="Section = Acme") == "250"
+
+
+def test_a_sheet_that_sums_up_another_is_not_added_to_it():
+    summed = [["Region", "Amount"], ["North", Cell("=SUMIF(Data!B:B,A2,Data!C:C)", 160)]]
+    book = workbook(Data=ORDERS, Summary=summed)
+    assert (figure(book), figure(book, "Amount in Summary")) == ("555", "160")
+
+
+@pytest.mark.parametrize("name", ["kept.xls", "kept.ods"])
+def test_the_other_formats_keep_what_a_sheet_says_about_itself(name):
+    book = (Path(__file__).parent / name).read_bytes()
+    assert figure(book) == "$555 ($470 for the rows shown; $5,555 with row 7)"
+    assert figure(book, "Share", "max", "Day < 2026-02").startswith("25%")
+    assert figure(book, "Time").startswith("41:45")
+    text = read_document(name, book).text
+    assert ("~~A5~~" in text, "A2" in text, "Secret" in text) == (True, False, False)
+
+
+def test_months_may_be_headings():
+    months = [Cell(date(2026, month, 1), num_format="mmm yy") for month in (1, 2)]
+    book = workbook([["Plan"], [], ["Team", *months], ["Art", 5, 6], ["IT", 7, 9]])
+    assert figure(book, "2026-02") == "15"
+
+
+def test_a_doubt_is_mentioned_only_where_it_changes_the_result():
+    book = workbook(ORDERS, lambda sheet: sheet.set_row(2, options={"hidden": True}))
+    assert summary(book).notes == [
+        "Row 3 is hidden or filtered out. The result is 555 in all, and 470 for the rows shown."
+    ]
+    assert summary(book, where="Region = North") == (
+        "t.xlsx: total of Amount where Region = North = 160",
+        [],
+    )
+
+
+def test_a_hidden_column_is_read_out_nowhere():
+    rows = [["Name", "Salary", "Days"], ["Ann", 81234, 4], ["Bo", 79876, 6]]
+    book = workbook(rows, lambda sheet: sheet.set_column(1, 1, options={"hidden": True}))
+    file = read(book)
+    said = [file.text, file.layout, read_document("t.xlsx", book).text, query(book, "FROM t")]
+    assert not re.search("Salary|81234", str(said))
+    assert [column.name for column in table_at(file, "t", "", "A1:C3", 1, []).columns] == [
+        "Name",
+        "Days",
+    ]
+
+
+def test_a_name_written_once_or_merged_stands_for_its_group():
+    rows = [["Region", "Item", "Amount"], ["North", "a", 120], [None, "b", 85], ["South", "a", 9]]
+    assert figure(workbook(rows), where="Region = North") == "205 (120 as written)"
+    merged = workbook(rows, lambda sheet: sheet.merge_range("A2:A3", ""))
+    assert figure(merged, where="Region = North") == "205"
+    assert figure(workbook(rows)) == "214"
+
+
+def test_spellings_that_differ_only_in_case_are_one_name():
+    result = query(
+        "Region,Amount\nNorth,1\nnorth ,2\nNorth,4", "SELECT Region, sum(Amount) FROM t GROUP BY 1"
+    )
+    assert (result.rows, len(result.differences[0].rows)) == ([("North", 7)], 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "operation", "shown"),
+    [
+        (
+            [Cell(400, num_format='"$"0'), Cell(52000, num_format="[$¥-411]0")],
+            "total",
+            "$400; ¥52,000",
+        ),
+        (styled([0.06, 0.09], num_format="0.0%"), "average", "7.5%"),
+        (["6%", "9%"], "average", "7.5%"),
+        (
+            styled([timedelta(hours=26), timedelta(hours=7.75)], num_format="[h]:mm"),
+            "total",
+            "33:45",
+        ),
+        (["7:20", "7:20", "0:20"], "total", "15:00"),
+        (["1,250", "2,500"], "total", "3750 (3.750 if 1,250 is 1.250)"),
+    ],
+)
+def test_a_figure_keeps_its_unit(cells, operation, shown):
+    rows = [["Item", "Amount"], *([f"item {n}", cell] for n, cell in enumerate(cells))]
+    assert figure(workbook(rows), "Amount", operation) == shown
+
+
+def test_numbering_stays_text():
+    rows = [["No", "Question"], ["1.1", "Who?"], ["1.2", "Why?"], ["1.10", "How?"]]
+    for content in (workbook(rows), "\n".join(map(",".join, rows))):
+        assert query(content, "SELECT list(No) FROM t").rows == [("[1.1, 1.2, 1.10]",)]
+
+
+def test_a_defined_table_is_found_though_another_touches_it():
+    def define(sheet):
+        sheet.add_table("A1:C5", {"name": "Orders", "columns": [{"header": name} for name in HEAD]})
+
+    rows = [[*a, *b] for a, b in zip(ORDERS, [*COSTS, []], strict=True)]
+    assert [(t.title, t.range) for t in tables_in(workbook(rows, define))] == [
+        ("Orders", "A1:C5"),
+        ("", "D1:E4"),
+    ]
+
+
+def test_a_title_merged_across_the_whole_sheet_is_only_a_title():
+    book = workbook([["Orders"], *ORDERS], lambda sheet: sheet.merge_range("A1:XFD1", ""))
+    assert figure(book) == "555"
+
+
+def test_row_names_have_no_heading_but_split_amounts_are_refused():
+    assert figure('"Vans";"Drivers"\n"Quay";12;15\n"Mill";7;9', "Vans") == "19"
+    assert figure("Item,Amount\na,5\nb,1,250\nc,7") == "13 (incomplete)"
+    with pytest.raises(Failure, match="Row 2 has 3 cells"):
+        read("Item,Amount\na,12,50\nb,1,250")
+
+
+def test_cells_need_not_give_their_places_and_tags_may_have_a_prefix():
+    book = workbook([*ORDERS, styled(["A5", "East", 5000], font_strikeout=True)])
+    with (
+        zipfile.ZipFile(io.BytesIO(book)) as old,
+        zipfile.ZipFile(saved := io.BytesIO(), "w") as new,
+    ):
+        for name in old.namelist():
+            xml = old.read(name)
+            if name.endswith("sheet1.xml"):
+                xml = re.sub(rb"<(/?)(?=\w)", rb"<\1x:", re.sub(rb' r="\w+"', b"", xml))
+                xml = xml.replace(b"xmlns=", b"xmlns:x=")
+            new.writestr(name, xml)
+    assert figure(saved.getvalue()) == "555 (5555 with row 6)"
+
+
+def test_a_stray_cell_in_the_far_corner_is_refused_by_name():
+    with pytest.raises(Failure, match="XFD900000"):
+        read(workbook(ORDERS, lambda sheet: sheet.write("XFD900000", "x")))
+
+
+def test_a_grid_becomes_a_table():
+    file = file_of_grid(
+        "G", "answers.csv", [["Vendor", "Seats"], ["Orvane, Ltd", 4], ["Elm", None]]
+    )
+    (table,) = unpack(file.tables)
+    assert (table.name, table.size, table.columns[1].type) == ("answers", 2, "BIGINT")
