@@ -10,8 +10,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
 
+from graphs.evidence import is_passage
 from graphs.narration import Editable
-from graphs.timeline.wording import holds_passages, is_passage
+from graphs.timeline.wording import holds_passages
 from graphs.tools.tables.in_text import split_tables
 
 QUESTION = "question"

@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage
 
+from graphs.evidence import is_passage
 from graphs.sources.numbering import title_of
 from graphs.text import shorten
 
@@ -14,10 +15,6 @@ MOST_LISTED = 8
 _BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")
 _TABLE_RULE = re.compile(r"^\|[-:| ]+\|\n", re.MULTILINE)
 _TABLE_ROW = re.compile(r"^\| *(.*?) *\|$", re.MULTILINE)
-
-
-def is_passage(value: Any) -> bool:
-    return isinstance(value, dict) and {"title", "url", "text", "origin"} <= value.keys()
 
 
 def holds_passages(value: Any) -> bool:

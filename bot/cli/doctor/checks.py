@@ -12,10 +12,13 @@ from bot.cli.doctor.plugins import check_plugins
 from bot.engine import open_engine
 from bot.plugins import PluginFailed
 from bot.settings import Settings, near_misses, slack_problems
+from bot.slack.api import SlackApi
 from bot.slack.identity import check_app_token, identify
 from bot.slack.manifest import required_scopes
 from bot.slack.scopes import OPTIONAL_FEATURES, essential
 from graphs.errors import Failure
+from graphs.evidence import EVERYONE, MEMBERS, PUBLIC
+from graphs.sources.audiences import ANY, resolved
 from graphs.sources.library import Library
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str, str]
@@ -27,6 +30,7 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
     checks = {
         "Slack": _slack,
         "Socket": _socket,
+        "Audiences": _audiences,
         "Model": check_model,
         "Search": _search,
         "Pages": _pages,
@@ -72,6 +76,23 @@ async def _slack(settings: Settings) -> Results:
             f"Missing scopes: {', '.join(missing)}. Add them under OAuth & Permissions, and "
             "reinstall the app."
         )
+
+
+async def _audiences(settings: Settings) -> Results:
+    """A mistyped channel would hide its sources from everyone, without a word."""
+    if not settings.mentions_slack or slack_problems(dict(settings)):
+        return
+    slack = SlackApi(slack_client(settings))
+    for channel in sorted(resolved({ANY}, settings) - {PUBLIC, EVERYONE, MEMBERS}):
+        info = (await slack.attempt("conversations.info", channel=channel) or {}).get("channel", {})
+        if info.get("is_member") and settings.serves_channel(channel):
+            yield "ok", f"The sources for {channel} go to whoever may read #{info['name']}."
+        else:
+            yield (
+                "FAIL",
+                f"I cannot read {channel}, so its sources are hidden. Check the ID, add me to that "
+                "channel, and list it in ALLOWED_CHANNELS if that is set.",
+            )
 
 
 async def _socket(settings: Settings) -> Results:

@@ -80,7 +80,11 @@ async def test_history_lists_shows_replays_and_forks(office):
     assert "no thread mine" in str((await footnote("history", "mine")).exception)
 
 
-async def test_doctor_names_each_fault_and_no_secret(office, monkeypatch):
+async def test_doctor_names_each_fault_and_no_secret(office, monkeypatch, tmp_path):
+    (tmp_path / "documents").mkdir()
+    (tmp_path / "documents" / "pay.md").write_text("Pay is monthly.")
+    monkeypatch.setenv("DOCS_DIR", "documents")
+    monkeypatch.setenv("DOCS_AUDIENCE", "CMISTYPED")
     office.model.respond = lambda request: "I would rather not."
     result = await footnote("doctor")
     assert result.exit_code == 1
@@ -88,6 +92,7 @@ async def test_doctor_names_each_fault_and_no_secret(office, monkeypatch):
         "Missing scopes: app_mentions:read",
         "Socket Mode connects",
         "called no tool",
+        "I cannot read CMISTYPED",
         "SearXNG",
         "SQLite",
     ):
