@@ -30,6 +30,10 @@ class _Field:
     nullable: bool
 
     @property
+    def label(self) -> str:
+        return str(self.schema.get("title") or self.name).strip()[:200] or "Value"
+
+    @property
     def choices(self) -> list[Any]:
         return (
             [True, False] if self.schema.get("type") == "boolean" else self.schema.get("enum", [])
@@ -98,13 +102,14 @@ def read_form(
         except Failure as failure:
             errors[field.block_id()] = str(failure)
 
-    block_ids = {field.name: field.block_id() for field in fields}
+    by_name = {field.name: field for field in fields}
     unread = bool(errors)
     for error in schema_errors(schema, arguments):
         if error.path:
-            errors.setdefault(block_ids[str(error.path[0])], explain(error))
+            field = by_name[str(error.path[0])]
+            errors.setdefault(field.block_id(), explain(error, f"“{field.label}”"))
         elif fields and not unread:
-            errors.setdefault(fields[0].block_id(), explain(error))
+            errors.setdefault(fields[0].block_id(), explain(error, "This form"))
     return arguments, errors
 
 
@@ -171,17 +176,17 @@ def _inputs(field: _Field) -> list[Json]:
         elements = [_choice(field)]
     else:
         elements = [_text_input(field, text) for text, _ in _parts(field.text)]
-    label = str(field.schema.get("title") or field.name).strip() or "Value"
     how = {"lines": "One a line.", "json": "As JSON."}.get(field.kind, "")
     hint = f"{how} {field.schema.get('description', '')}".strip()
-    may_be_empty = field.nullable or field.kind == "lines" or field.value == "" or len(elements) > 1
+    may_have_no_lines = field.kind == "lines" and not field.schema.get("minItems")
+    may_be_empty = field.nullable or may_have_no_lines or field.value == "" or len(elements) > 1
     blocks = []
     for part, element in enumerate(elements):
         position = f" (part {part + 1} of {len(elements)})" if len(elements) > 1 else ""
         block = {
             "type": "input",
             "block_id": field.block_id(part),
-            "label": plain(label[:200] + position, 2000),
+            "label": plain(field.label + position, 2000),
             "element": element | {"action_id": ACTION_ID},
             "optional": may_be_empty or not field.required,
         }

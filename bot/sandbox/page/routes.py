@@ -170,7 +170,11 @@ class Page:
     def _surface(self, given: Json) -> Json:
         workspace, id = self._slack.workspace, given["surface"]
         views = {view["id"]: view for view in workspace.views_of(given["user"])}
-        return views.get(id) or workspace.notes.get(id) or workspace.message(given["channel"], id)
+        if surface := views.get(id) or workspace.notes.get(id):
+            return surface
+        if "channel" not in given:  # a second click that came after the first had closed it
+            raise ApiError("view_not_found", "That form has already closed.")
+        return workspace.message(given["channel"], id)
 
 
 def _block_of(surface: Json, click: Json) -> str:

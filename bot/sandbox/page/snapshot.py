@@ -92,8 +92,14 @@ def _model(context: Context) -> Json:
         }
     if models.available:
         return line
-    text = "There is no model yet, so I calculate and quote sources, but do not write."
+    text = "No model yet: I only calculate and quote."
     if local and local.status.state in ("absent", "failed"):
         size = f" (up to {readable_size(local.status.size)})" if local.status.size else ""
-        return line | {"text": local.status.error or text, "button": f"Download {local.name}{size}"}
-    return line | {"text": f"{text} {local.status.error if local else ''} {models.missing}"}
+        return line | {
+            "text": local.status.error or text,
+            "button": f"Download {local.name}{size}",
+        }
+    return line | {
+        "text": text,
+        "detail": f"{local.status.error if local else ''} {models.missing}",
+    }

@@ -234,3 +234,29 @@ async def test_a_person_edits_their_own_question(page, settings):
         await expect(thread).to_contain_text("= 54")
         await page.get_by_label("You are").select_option("Bob")
         await expect(button(thread, "Edit message")).to_have_count(0)
+
+
+@pytest.mark.slow
+async def test_a_phone_fits_a_long_file_name_and_a_double_click_sends_a_form_once(page, settings):
+    await page.set_viewport_size({"width": 390, "height": 740})
+    statuses = []
+    page.on("response", lambda response: statuses.append(response.status))
+    async with open_sandbox(settings, 0) as (slack, _):
+        await page.goto(f"{slack.url}/#DALICE")
+        await expect(page.get_by_text("Only you and Footnote")).to_be_visible()
+        file = {"name": f"{'report' * 20}.txt", "mimeType": "text/plain", "buffer": b"Hello."}
+        await page.locator("main input[type=file]").set_input_files(file)
+        await expect(page.locator("main .tray")).to_contain_text("report")
+        assert await page.evaluate("document.documentElement.scrollWidth") == 390
+        assert (await page.locator("#banner").bounding_box())["height"] < 80
+
+        await send(page, "Message", "6*7")
+        await button(page.get_by_role("complementary"), "Edit").click()
+        await expect(page.get_by_role("dialog")).to_be_visible()
+        late = {"user": "UALICE", "surface": slack.modal()["id"], "values": {}}
+        await button(page.get_by_role("dialog"), "Approve").dblclick()
+        await expect(page.get_by_role("dialog")).to_be_hidden()
+        reply = await page.request.post(f"{slack.url}/page/do/submit", data=late)
+        assert "already closed" in await reply.text()
+        assert sum(d.payload.get("type") == "view_submission" for d in slack.deliveries) == 1
+        assert max(statuses) < 400

@@ -91,11 +91,11 @@ function renderSidebar(current) {
 function renderBanner() {
   const { model } = store.state;
   byId("banner").hidden = !model.text;
-  reconcile(byId("banner"), [model], ({ text, button, progress }) =>
+  reconcile(byId("banner"), [model], ({ text, detail, button, progress }) =>
     el(
       "div",
       {},
-      el("span", {}, text),
+      detail ? el("details", {}, el("summary", {}, text), detail) : el("span", {}, text),
       button && el("button", { class: "primary", onclick: () => perform("model") }, button),
       progress !== undefined && el("progress", { value: progress || null, "aria-label": "Progress" }),
     ),

@@ -20,7 +20,12 @@ function draw(view) {
   async function onsubmit(event) {
     event.preventDefault();
     const form = event.target;
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
     const reply = await perform("submit", { surface: view.id, values: valuesIn(form) });
+    // A form that was accepted stays busy until it is closed or replaced.
+    if (!reply || Object.keys(reply.errors).length) form.ariaBusy = null;
+    else setTimeout(() => (form.ariaBusy = null), 1000);
     for (const field of form.querySelectorAll("fieldset")) {
       field.querySelector(".error").textContent = reply?.errors[field.dataset.block] ?? "";
     }

@@ -1,0 +1,38 @@
+import pytest
+
+from bot.views.forms import read_form
+
+PERSON = {
+    "type": "object",
+    "required": ["name"],
+    "additionalProperties": False,
+    "properties": {"name": {"type": "string"}},
+}
+
+
+@pytest.mark.parametrize(
+    ("schema", "typed", "demand"),
+    [
+        ({"type": "integer"}, "2.5", " must be a whole number, such as 12."),
+        ({"type": "integer", "minimum": 1}, "0", " must be 1 or more."),
+        ({"type": "string", "maxLength": 3}, "abcd", " must have at most 3 characters."),
+        (
+            {"type": "array", "items": {"enum": ["a", "b"]}},
+            '["a", 1]',
+            ', item 2 must be "a" or "b".',
+        ),
+        ({"type": "array", "uniqueItems": True}, "[1, 1]", " must list each item only once."),
+        (
+            {"anyOf": [{"type": "boolean"}, {"type": "null"}, {"type": "integer"}]},
+            "[]",
+            " must be true or false, or be empty, or be a whole number, such as 12.",
+        ),
+        (PERSON, "{}", " must include “name”."),
+        (PERSON, '{"name": "A", "age": 3}', " must leave out “age”."),
+        ({"not": {"const": 1}}, "1", " must be something else: the tool does not take this."),
+    ],
+)
+def test_a_mistake_names_the_field_and_the_fix(schema, typed, demand):
+    form = {"type": "object", "properties": {"n": {"title": "Ticket", **schema}}}
+    _, errors = read_form(form, {}, {"n": {"value": {"value": typed}}})
+    assert errors == {"n": f"“Ticket”{demand}"}
