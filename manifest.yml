@@ -38,6 +38,7 @@ oauth_config:
       - groups:history
       - groups:read
       - im:history
+      - im:read
       - im:write
       - mpim:history
       - mpim:read

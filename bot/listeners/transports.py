@@ -3,13 +3,14 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from aiohttp import web
+from aiohttp import ClientSession, TraceConfig, web
 from prometheus_client import generate_latest
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
 
+from bot.listeners.catch_up import catching_up
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.identity import check_app_token
@@ -24,8 +25,11 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
     settings, app = bot.settings, web.Application(client_max_size=2**22)
     socket: AsyncSocketModeHandler | None = None
 
+    async def is_listening() -> bool:
+        return socket is None or await socket.client.is_connected()
+
     async def health(request: web.Request) -> web.Response:
-        is_up = socket is None or await socket.client.is_connected()
+        is_up = await is_listening()
         state = {
             "status": "ok" if is_up else "reconnecting",
             "transport": "socket" if socket else "http",
@@ -47,7 +51,7 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         if settings.slack_app_token:
             token = settings.slack_app_token.get_secret_value()
             await check_app_token(bot.slack.client, token)
-            socket = AsyncSocketModeHandler(bolt, token, ping_interval=PING_SECONDS)
+            socket = await _socket(bolt, token)
             stack.push_async_callback(socket.close_async)
         else:
             app.router.add_post("/slack/events", events)
@@ -66,7 +70,25 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         bot.url = f"http://{settings.host}:{runner.addresses[0][1]}"
         if socket:
             await socket.connect_async()  # type: ignore[no-untyped-call]
+        await stack.enter_async_context(catching_up(bot, bolt, is_listening))
         yield
+
+
+async def _socket(bolt: AsyncApp, token: str) -> AsyncSocketModeHandler:
+    """Return a handler that asks for a new address after each handshake.
+
+    An address holds a ticket that works once, and the SDK would try a refused one for ever.
+    """
+    socket = AsyncSocketModeHandler(bolt, token, ping_interval=PING_SECONDS)
+
+    async def forget_address(*_: object) -> None:
+        socket.client.wss_uri = None
+
+    handshakes = TraceConfig()
+    handshakes.on_request_start.append(forget_address)
+    await socket.client.aiohttp_client_session.close()
+    socket.client.aiohttp_client_session = ClientSession(trace_configs=[handshakes])
+    return socket
 
 
 def _is_signed(settings: Settings, body: bytes, request: web.Request) -> bool:

@@ -19,6 +19,7 @@ from aiohttp import web
 from bot.sandbox.wire import APP_ID, SIGNING_SECRET, ApiError, Json
 
 MOST_SOCKETS = 10
+TICKET_SECONDS = 30
 # Slack retries at once, after a minute and after five. Here a retry goes as soon as a short pause
 # is over and the app can be reached, and waits for that no longer than Slack would have.
 RETRIES = ((0.0, 3.0), (1.0, 60.0), (5.0, 300.0))
@@ -41,6 +42,7 @@ class Delivery:
         self.attempts: list[Attempt] = []
         self._acks: dict[str, asyncio.Future[Json]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._tickets: dict[str, float] = {}
         self._chance = random.Random(0)
         self._http: aiohttp.ClientSession | None = None
 
@@ -61,7 +63,21 @@ class Delivery:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
+    def ticket(self) -> str:
+        """Return the right to one handshake, which a refused one uses up too."""
+        self._tickets[ticket := str(uuid4())] = time.monotonic()
+        return ticket
+
+    async def give_up(self) -> None:
+        """Drop the events that wait for a retry, as Slack does after the third."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
     async def serve_socket(self, request: web.Request) -> web.StreamResponse:
+        issued = self._tickets.pop(request.query.get("ticket", ""), None)
+        if issued is None or time.monotonic() - issued > TICKET_SECONDS:
+            raise web.HTTPUnauthorized
         if self.refuse_sockets or len(self.sockets) >= MOST_SOCKETS:
             raise web.HTTPServiceUnavailable
         socket = web.WebSocketResponse(timeout=0.2)
@@ -87,9 +103,7 @@ class Delivery:
 
     async def close(self) -> None:
         self.refuse_sockets = True
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self.give_up()
         await self.drop_sockets()
         if self._http:
             await self._http.close()

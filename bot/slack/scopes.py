@@ -23,7 +23,10 @@ class Feature:
         return f"For {self.name}, add {missing}{events}, and reinstall the app."
 
 
-OPTIONAL_FEATURES = (Feature("group DMs", ("mpim:history", "mpim:read"), events=("message.mpim",)),)
+OPTIONAL_FEATURES = (
+    Feature("group DMs", ("mpim:history", "mpim:read"), events=("message.mpim",)),
+    Feature("first DMs that are sent during an outage", ("im:read",)),
+)
 
 
 def essential(scopes: Iterable[str]) -> list[str]:

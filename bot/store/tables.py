@@ -129,6 +129,17 @@ watches = Table(
     Column("due_at", Double),  # null while paused
 )
 
+# One row. See `bot.store.outages`.
+listening = Table(
+    "listening",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("heard_at", Double, nullable=False),
+    Column("outage_start", Double),  # null once it has been caught up on
+    Column("outage_end", Double),
+    Column("claimed_at", Double, nullable=False),
+)
+
 workers = Table(
     "workers",
     metadata,

@@ -51,6 +51,10 @@ class Threads:
         spoken_in = select(voices.c.thread).where(voices.c.person == person, voices.c.addressed_bot)
         return await self._where(threads.c.id.in_(spoken_in), limit)
 
+    async def active_since(self, moment: float) -> list[ThreadRecord]:
+        """Return the threads that have had a turn since then, the latest first."""
+        return await self._where(threads.c.updated_at >= moment, 5000)
+
     async def latest_in(self, place: Thread) -> Thread | None:
         found = await self._where(in_channel(threads.c.id, place))
         return found[0].thread if found else None

@@ -4,6 +4,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from bot.store.tables import listening
 from bot.turns import progress
 from tests.bot.office import open_office
 from tests.servers.postgres import Postgres, programs
@@ -16,6 +17,9 @@ def installed(tmp_path_factory):
     async def start_once(folder):
         async with open_office(folder) as office:
             await office.start()
+            # Or a test that runs a minute later would begin with an outage to catch up on.
+            async with office.bot.engine.context.database.begin() as connection:
+                await connection.execute(listening.delete())
 
     asyncio.run(start_once(folder := tmp_path_factory.mktemp("installed")))
     return folder / "data"

@@ -22,7 +22,7 @@ def replies(app: Installation, args: Json) -> Json:
 
 
 def history(app: Installation, args: Json) -> Json:
-    """Newest first, without replies."""
+    """Newest first, without replies. With only `oldest`, the pages start at the oldest end."""
     top_level = [
         message
         for message in app.workspace.messages[_readable(app, args).id].values()
@@ -31,9 +31,10 @@ def history(app: Installation, args: Json) -> Json:
     asked = _within(sorted(top_level, key=lambda each: -Decimal(each["ts"])), args)
     days = app.workspace.history_days
     shown = [m for m in asked if days is None or float(m["ts"]) > time.time() - days * 86_400]
-    page, paging = _page(shown, args, 100)
+    step = -1 if args.get("oldest") and not args.get("latest") else 1
+    page, paging = _page(shown[::step], args, 100)
     limited = {"is_limited": True} if len(shown) < len(asked) else {}
-    return {"messages": _shown(page, args), **paging, **limited}
+    return {"messages": _shown(page[::step], args), **paging, **limited}
 
 
 def info(app: Installation, args: Json) -> Json:

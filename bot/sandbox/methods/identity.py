@@ -20,7 +20,8 @@ def test_auth(app: Installation, args: Json) -> Json:
 
 
 def open_connection(app: Installation, args: Json) -> Json:
-    return {"url": f"{app.workspace.url.replace('http', 'ws', 1)}/link"}
+    origin = app.workspace.url.replace("http", "ws", 1)
+    return {"url": f"{origin}/link?ticket={app.delivery.ticket()}"}
 
 
 def describe_user(app: Installation, args: Json) -> Json:
