@@ -162,6 +162,14 @@ class Attachment(Value):
     content: bytes
 
 
+class Button(Value):
+    """A button under an answer. The plugin's Slack half listens for `ACTION.NUMBER`."""
+
+    label: str
+    action: str
+    subject: dict[str, Any] = {}  # what it acts on; this stays with the stored answer
+
+
 class Answer(Value):
     """`text` is Markdown in which `[n]` cites `sources[n - 1]`."""
 
@@ -174,6 +182,7 @@ class Answer(Value):
     notes: list[str] = []  # plain-text small print: a failed search, "quoting, no model"
     suggestions: list[Source] = []  # search suggestions that a provider's terms ask us to show
     attachments: list[Attachment] = []
+    buttons: list[Button] = []
     researched: bool = False  # it can be dug into further
     question: str = ""  # what was researched
     check: CheckSummary | None = None

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
 from slack_bolt.async_app import AsyncApp
@@ -16,9 +17,12 @@ from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.undelivered import upload_problem
-from bot.views.blocks import View, notice
+from bot.views.blocks import View, note, notice
 from bot.views.forms import read_form
+from graphs.coach.activity import Activity
+from graphs.coach.descriptions import session_line
 from graphs.coach.export import export
+from graphs.coach.logbook import UNDO
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.profile import PROFILE_FORM, Profile, mistakes
 from graphs.coach.records import Records
@@ -27,7 +31,12 @@ from graphs.errors import Failure
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
-    @app.action(re.compile(r"^coach\."))
+    @app.action(re.compile(r"^coach\.(undo|add)\."))
+    async def on_session(ack: Ack, body: Json) -> None:
+        await _change_session(Interaction(bot, body))
+        await ack()
+
+    @app.action(re.compile(r"^coach\.\w+$"))
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         records = _records(bot.engine, click.user)
@@ -76,6 +85,29 @@ def register(app: AsyncApp, bot: Bot) -> None:
 
 def _records(engine: Engine, user: str) -> Records:
     return Records(engine.context.database, user)
+
+
+async def _change_session(click: Interaction) -> None:
+    """Undo, or add anyway, the one session that the answer's button was made for."""
+    bot, record = click.bot, await click.bot.ledger.get(click.about)
+    answer = record and record.ending and record.ending.answer
+    if not (record and answer and click.page < len(answer.buttons)):
+        raise Failure("I no longer have this thread, so I changed nothing.")
+    if click.user != record.turn.asker:
+        raise Failure("Only the person whose session this is can change it.")
+    subject, records = answer.buttons[click.page].subject, _records(bot.engine, click.user)
+    session = Activity(**subject["session"])
+    zone = ZoneInfo((await bot.people.get(click.user)).timezone)
+    line = session_line(session, (await records.profile()).units, zone)
+    if click.action.startswith(UNDO):
+        if not await records.remove(session.key):
+            raise Failure("That session is already gone, or an import has taken its place.")
+        message = note(f"Removed: {line}")
+    elif await records.log(session, subject["request"]):
+        message = views.added(line, f"{click.about}@{click.page}")
+    else:
+        raise Failure("That session is already added.")
+    bot.background.start(bot.outbox.post(f"{click.about}/{now()}", click.thread, message))
 
 
 async def _disconnect(bot: Bot, user: str) -> View:

@@ -2,6 +2,7 @@
 
 from bot.views.blocks import (
     Block,
+    Message,
     View,
     actions,
     button,
@@ -13,6 +14,7 @@ from bot.views.blocks import (
     section,
 )
 from bot.views.forms import form_blocks
+from graphs.coach.logbook import UNDO
 from graphs.coach.profile import PROFILE_FORM, Profile
 from graphs.text import counted
 
@@ -40,6 +42,11 @@ def panel(
         actions(*buttons),
         context(plain(HOW)),
     ]
+
+
+def added(line: str, about: str) -> Message:
+    text = f"Added: {line}"
+    return Message(text, [section(plain(text), button("Undo", f"{UNDO}.0", about))])
 
 
 def profile_form(profile: Profile) -> View:

@@ -12,6 +12,7 @@ from graphs.text import shorten
 SMALL_PRINT_CHARS = 1500
 TITLE_CHARS = 100
 MOST_LOCATIONS = 4
+MOST_BUTTONS = 25
 
 
 def messages(answer: Answer, turn: str) -> list[Message]:
@@ -19,7 +20,11 @@ def messages(answer: Answer, turn: str) -> list[Message]:
     body = link_citations(inert(answer.text), answer.sources)
     queries = (inert(_fenced(query, "sql")) for query in answer.queries)
     text = "\n\n".join(filter(None, [body, *queries, long_lines, *_links(answer)]))
-    footer = [*(context(plain(line)) for line in lines), _buttons(answer, turn)]
+    footer = [
+        *(context(plain(line)) for line in lines),
+        *_own(answer, turn),
+        _buttons(answer, turn),
+    ]
     parts = split_markdown(
         text, reserve_chars=sum(map(len, lines)) + 100, reserve_blocks=len(footer)
     )
@@ -64,6 +69,15 @@ def _file_of(source: Source) -> str:
     """A document's file is named, since it may have no link."""
     scheme, _, name = source.url.partition(":")
     return f" ({literal(shorten(name, TITLE_CHARS))})" if scheme == "doc" else ""
+
+
+def _own(answer: Answer, turn: str) -> list[Block]:
+    """Return the row of buttons that the answer's graph asked for, if there are any."""
+    own = [
+        button(each.label, f"{each.action}.{number}", f"{turn}@{number}")
+        for number, each in enumerate(answer.buttons[:MOST_BUTTONS])
+    ]
+    return [actions(*own)] if own else []
 
 
 def _buttons(answer: Answer, turn: str) -> Block:

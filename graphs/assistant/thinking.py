@@ -10,6 +10,7 @@ from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
 from graphs.assistant.checking import finish, is_sourced
+from graphs.assistant.correcting import original_id
 from graphs.assistant.evidence import cited_in, has_images
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
@@ -31,6 +32,7 @@ from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Writing, emit
 from graphs.models import ModelError
 from graphs.offline.quotes import quote_best
+from graphs.plugins.registry import all_plugins
 from graphs.sources.finding import coverage
 from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.sources.words import terms
@@ -51,11 +53,33 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         step = step or await call_model(
             messages, facts, context, with_judge=context.profile.has_judge
         )
+    noted = []
+    if len(turn) == 1 and (notes := await _retract(turn[0], step, context)):
+        extras = extras_of(turn[0]) | {"notes": [*gathered(turn, "notes"), *notes]}
+        noted = [turn[0].model_copy(update={"additional_kwargs": extras})]
+        if isinstance(step, Answer):
+            step = step.model_copy(update={"notes": [*step.notes, *notes]})
     if isinstance(step, str):
-        return {"draft": step}
+        return {"draft": step} | ({"messages": noted} if noted else {})
     message = reply(step, str(uuid4())) if isinstance(step, Answer) else step
     # A turn that was stopped during its check has left its draft behind.
-    return {"messages": [message]} | ({"draft": "", "verdicts": {}} if state.get("draft") else {})
+    cleared = {"draft": "", "verdicts": {}} if state.get("draft") else {}
+    return {"messages": [*noted, message], **cleared}
+
+
+async def _retract(
+    asked: AnyMessage, step: AIMessage | Answer | str, context: Context
+) -> list[str]:
+    """Have each plugin that a corrected question no longer goes to undo its work for it."""
+    if (original := original_id(str(asked.id))) == asked.id:
+        return []
+    called = {call["name"] for call in step.tool_calls} if isinstance(step, AIMessage) else set()
+    return [
+        note
+        for plugin in all_plugins()
+        if plugin.retract and called.isdisjoint(each.name for each in plugin.specialists)
+        for note in await plugin.retract(original, context)
+    ]
 
 
 def _is_open_question(

@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-Sport = Literal["run", "ride", "swim"]
-SPORTS: tuple[Sport, ...] = ("run", "ride", "swim")
+Sport = Literal["run", "ride", "swim", "walk"]
+SPORTS: tuple[Sport, ...] = ("run", "ride", "swim", "walk")
 Source = Literal["typed", "strava", "file"]
 
 MAX_METRES = 10_000_000
@@ -23,6 +23,7 @@ _SPORT_NAMES: dict[Sport, re.Pattern[str]] = {
         r"ride$|bik(e|ing)|cycling|radfahr|gravel|schotter|\bvelo\b|vtt|cyclisme|bici|ciclismo"
     ),
     "run": re.compile(r"run(ning)?$|lauf(en)?$|^course( a pied.*| virtuelle)?$|^trail$|^carrera"),
+    "walk": re.compile(r"^(walk(ing)?|spaziergang|gehen|marche|caminata)$"),
 }
 
 

@@ -61,6 +61,6 @@ async def _known(context: Context) -> str:
     mine = reader(context)
     plan = await mine.plan()
     ahead = plan and plan.from_day(context.today)
-    weeks = write_plan(ahead, (await mine.profile()).units)[:2] if ahead else []
-    coming = "".join(f"\n- Week of {week}" for week in weeks)
+    weeks = write_plan(ahead, (await mine.profile()).units, dated=True)[:2] if ahead else []
+    coming = "".join(f"\n- {week}" for week in weeks)
     return await digest(context) + (f"\n\nPlanned next:{coming}" if coming else "")

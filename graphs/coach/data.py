@@ -8,29 +8,23 @@ from langgraph.runtime import Runtime
 from graphs.coach import descriptions
 from graphs.coach.activity import SPORTS, Activity
 from graphs.coach.chart import draw_trend
+from graphs.coach.logbook import change_log
 from graphs.coach.plans.notation import write_plan
-from graphs.coach.request import CoachRequest, Figures, ToldSession
+from graphs.coach.request import CoachRequest, Figures
 from graphs.coach.state import (
     State,
     Update,
-    logged_before_correction,
     progress_of,
     reader,
-    records,
-    request_of,
     zone_of,
 )
 from graphs.coach.strava.link import Link, sync
 from graphs.coach.supervisor import parsed_request
 from graphs.coach.trends import trend, weeks_back
-from graphs.coach.typed_sessions import session_of
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Attachment, Pause, Working, ask_person, emit
+from graphs.events import Attachment, Working, emit
 
-UNDO = "If that is wrong, say “delete my last session”."
-REPLACED = "That replaces what I had logged before your correction:"
-NOT_CORRECTED = "So I logged nothing either, since a session might then count twice."
 NOTHING_YET = (
     "I have no training of yours yet. Drop Strava's activities.csv or export zip, or a GPX, TCX or "
     "FIT file here, or tell me: “ran 8 km in 42:10 today”."
@@ -45,12 +39,8 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
     emit(Working(label="Data"))
     reading = await parsed_request(state, context)
     request = CoachRequest.model_validate(reading["request"])
-    sections = [await _delete(reading["to_delete"], context)] if request.delete else []
     notes = await _sync(context)
-    if request.log and request.delete and not reading["to_delete"]:
-        sections.append(NOT_CORRECTED)
-    elif request.log:
-        sections.append(await _log(request.log, state, context, is_partial=bool(reading["unread"])))
+    sections, buttons = await change_log(request, reading, state, context)
     attachments = list(state["attachments"])
     for wanted in request.show or ([] if sections else [Figures()]):
         text, charts = await show(wanted, context)
@@ -62,6 +52,7 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
         "sections": [*state["sections"], *sections],
         "notes": [*state["notes"], *notes],
         "attachments": attachments,
+        "buttons": [button.stored() for button in buttons],
     }
 
 
@@ -81,45 +72,6 @@ async def _sync(context: Context) -> list[str]:
         again = datetime.fromtimestamp(synced.limited_until, zone_of(context))
         notes.append(f"Strava's rate limit cut that short. Ask again after {again:%H:%M}.")
     return notes
-
-
-async def _log(told: list[ToldSession], state: State, context: Context, *, is_partial: bool) -> str:
-    mine, zone = records(context), zone_of(context)
-    sound, lines = [], []
-    for each in told:
-        try:
-            sound.append(session_of(each, context.today, zone))
-        except Failure as failure:
-            lines.append(f"The {each.sport} is not logged. {failure}")
-    if sound:
-        units, keys = (await mine.profile()).units, {session.key for session in sound}
-        wrong = [s for s in await logged_before_correction(state, context) if s.key not in keys]
-        if lines or is_partial:  # a session whose correction was not understood stays
-            wrong = [s for s in wrong if s.sport in {session.sport for session in sound}]
-        for session in wrong:
-            await mine.remove(session.key)
-        if wrong:
-            lines.insert(0, f"{REPLACED}\n{descriptions.sessions(wrong, units, zone)}")
-        verb = "Logged" if await mine.log(sound, request_of(state, context)) else "Already logged"
-        lines = [f"{verb}:\n{descriptions.sessions(sound, units, zone)}", *lines, UNDO]
-    return "\n\n".join(lines)
-
-
-async def _delete(key: str, context: Context) -> str:
-    """Only what was typed: a file would bring its sessions back."""
-    if not key:
-        return "I can delete only a session that you told me in words, and see none like that."
-    mine = records(context)
-    if not (session := await mine.activity(key)):
-        return "That session is already deleted."
-    listed = descriptions.sessions([session], (await mine.profile()).units, zone_of(context))
-    if context.repeats_work:
-        text = f"This run repeats an earlier request, which may have meant another one.\n{listed}"
-        pause = Pause(kind="approval", title="Delete this session?", text=text)
-        if ask_person(pause).choice == "reject":
-            return "Nothing was deleted."
-    await mine.remove(key)
-    return f"Deleted:\n{listed}"
 
 
 async def show(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
@@ -166,7 +118,9 @@ async def _planned(wanted: Figures, context: Context) -> str:
         return NO_PLAN
     units, ahead = (await mine.profile()).units, plan.from_day(today)
     if not wanted.first:
-        weeks = "\n".join(f"- Week of {week}" for week in write_plan(ahead, units)) if ahead else ""
+        weeks = (
+            "\n".join(f"- {week}" for week in write_plan(ahead, units, dated=True)) if ahead else ""
+        )
         return f"{await progress_of(plan, context)}\n\n{weeks or 'It has ended.'}"
     first, last = wanted.first, wanted.last or wanted.first
     if due := [session for session in plan.sessions if first <= session.day <= last]:

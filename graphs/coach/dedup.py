@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from math import isclose
 
 from graphs.coach.activity import Activity
 
@@ -22,7 +23,9 @@ def merge(
     for activity in arriving:
         day = activity.started // DAY
         nearby = (other for near in (day, day - 1, day + 1) for other in by_day[near])
-        twin = by_key.get(activity.key) or next((o for o in nearby if _same(activity, o)), None)
+        alike = (other for other in nearby if _same(activity, other))
+        # A recording first, since a typed session beside one was added as another on purpose.
+        twin = by_key.get(activity.key) or max(alike, key=_worth, default=None)
         if twin is None:
             insert.append(activity)
         elif _worth(activity) > _worth(twin) and twin.key in by_key:
@@ -32,8 +35,18 @@ def merge(
     return insert, replaced
 
 
+def twin_of(typed: Activity, stored: Iterable[Activity]) -> Activity | None:
+    """Return the stored session that a typed one most likely repeats."""
+    alike = (other for other in stored if _same(typed, other) or _facts(other) == _facts(typed))
+    return min(alike, key=lambda other: abs(other.metres - typed.metres), default=None)
+
+
 def _worth(activity: Activity) -> tuple[bool, int]:
     return activity.sport != "other", _TRUST[activity.source]
+
+
+def _facts(activity: Activity) -> tuple[int, str, float, float]:
+    return activity.started, activity.sport, activity.metres, activity.seconds
 
 
 def _same(one: Activity, other: Activity) -> bool:
@@ -43,5 +56,8 @@ def _same(one: Activity, other: Activity) -> bool:
     if "typed" not in (one.source, other.source):
         return apart <= 60 and (one.sport == other.sport or "other" in (one.sport, other.sport))
     # A typed session is dated noon, so half a day either way is the same day.
-    close = abs(one.metres - other.metres) <= 0.05 * max(one.metres, other.metres)
+    if one.metres and other.metres:
+        close = isclose(one.metres, other.metres, rel_tol=0.05)
+    else:
+        close = bool(one.seconds) and isclose(one.seconds, other.seconds, rel_tol=0.15)
     return one.sport == other.sport and apart <= DAY / 2 and close

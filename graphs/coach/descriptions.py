@@ -6,18 +6,22 @@ from datetime import date, timedelta, tzinfo
 from graphs.coach.activity import SPORTS, Activity, monday_of
 from graphs.coach.plan import Plan, Session
 from graphs.coach.trends import Completion, Totals, Trend, totals
-from graphs.coach.units import Units, clock, distance, pace
+from graphs.coach.units import Units, clock, distance, extent, pace
 from graphs.text import counted
 
-HEADINGS = {"run": "Running", "ride": "Cycling", "swim": "Swimming"}
+HEADINGS = {"run": "Running", "ride": "Cycling", "swim": "Swimming", "walk": "Walking"}
+
+
+def brief(activity: Activity, units: Units) -> str:
+    return f"{activity.sport} {extent(activity.metres, activity.seconds, activity.sport, units)}"
 
 
 def session_line(activity: Activity, units: Units, zone: tzinfo) -> str:
     """Without its name, which is text from a file."""
     sport, metres, seconds = activity.sport, activity.metres, activity.seconds
     parts = [
-        f"{activity.day(zone):%a %Y-%m-%d}: {sport} {distance(metres, sport, units)}",
-        clock(seconds) if seconds else "",
+        f"{activity.day(zone):%a %Y-%m-%d}: {brief(activity, units)}",
+        clock(seconds) if seconds and metres else "",
         pace(metres / seconds, sport, units) if metres and seconds and sport != "other" else "",
         f"{activity.heart_rate:.0f} bpm" if activity.heart_rate else "",
     ]
@@ -29,10 +33,7 @@ def sessions(activities: Sequence[Activity], units: Units, zone: tzinfo) -> str:
 
 
 def planned(due: Sequence[Session], units: Units) -> str:
-    return "\n".join(
-        f"- {s.day:%a %Y-%m-%d}: {s.kind} {s.sport}, {distance(s.metres, s.sport, units)}"
-        for s in due
-    )
+    return "\n".join(f"- {s.day:%a %Y-%m-%d}: {s.name}, {s.extent(units)}" for s in due)
 
 
 def period(first: date, last: date) -> str:
@@ -47,9 +48,14 @@ def total_lines(activities: Sequence[Activity], units: Units, when: str) -> list
             continue
         sums = totals(mine)
         is_timed = all(activity.seconds for activity in mine)
+        seconds, unmeasured = sum(a.seconds for a in mine), sum(not a.metres for a in mine)
+        if not sums.metres:
+            lines.append(f"**{clock(seconds)}** in {counted(len(mine), sport)} {when}.")
+            continue
         details = [
             f"Longest {distance(sums.longest, sport, units)}",
-            f"{clock(sum(a.seconds for a in mine))} in all" if is_timed else "",
+            f"{clock(seconds)} in all" if is_timed else "",
+            f"{unmeasured} with no distance" if unmeasured else "",
             f"{pace(sums.speed, sport, units)} on average" if sums.speed else "",
         ]
         lines.append(
@@ -75,10 +81,17 @@ def progress(plan: Plan, done: Completion) -> str:
     )
 
 
+def _volume(sums: Totals, weeks: int, sport: str, units: Units) -> str:
+    """Write a week's distance, and beside it the time of the sessions that have no distance."""
+    amounts = [(sums.metres / weeks, 0.0), (0.0, sums.unmeasured_seconds / weeks)]
+    written = [extent(*amount, sport, units) for amount in amounts if any(amount)]
+    return " and ".join(written) or distance(0, sport, units)
+
+
 def trend_table(trend: Trend, units: Units) -> str:
     sport, span = trend.sport, trend.span
     covered = trend.covered or (span, span)
-    so_far = distance(list(trend.weeks.values())[-1].metres, sport, units)
+    so_far = _volume(list(trend.weeks.values())[-1], 1, sport, units)
     if not any(covered):
         return f"{HEADINGS[sport]} has no full week to compare yet. This week so far: {so_far}."
 
@@ -86,7 +99,7 @@ def trend_table(trend: Trend, units: Units) -> str:
         if not weeks:
             return ["–"] * 5
         return [
-            distance(period.metres / weeks, sport, units),
+            _volume(period, weeks, sport, units),
             f"{period.sessions / weeks:.1f}",
             pace(period.speed, sport, units) if period.speed else "–",
             f"{period.heart_rate:.0f} bpm" if period.heart_rate else "–",

@@ -66,6 +66,7 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "sections": [] if runtime.context.place.direct else [ONLY_IN_PRIVATE],
         "notes": [],
         "attachments": [],
+        "buttons": [],
         "has_saved_plan": False,
         "answer": {},
     }
@@ -77,6 +78,7 @@ async def report(state: State) -> Update:
     warning = [SEE_A_PROFESSIONAL] if is_hurt else []
     text = "\n\n".join(filter(None, [*warning, *state["sections"]])) or "I have nothing to add."
     fields = {"text": text, "notes": state["notes"], "attachments": state["attachments"]}
+    fields["buttons"] = state.get("buttons", [])
     # With nothing done yet, Retry cannot log or delete a second time.
     can_retry = bool(reading and reading["problem"]) and state["done"] == ["chat"]
     settles = [PLAN_CARD] if state.get("has_saved_plan") else []
@@ -99,8 +101,9 @@ class Arguments(BaseModel):
 COACH = Specialist(
     name="coach",
     description=(
-        "The person's own running, cycling or swimming. It logs a session that they tell of, and "
-        "has their history, totals, trends and training plan. It also gives advice."
+        "The person's own running, cycling, swimming or walking. It logs a session that they "
+        "tell of, removes one that they take back, and has their history, totals, trends and "
+        "training plan. It also gives advice."
     ),
     arguments=Arguments,
     build=build,

@@ -10,27 +10,28 @@ from graphs.coach.typed_sessions import VERBS, clauses_of, sessions_in
 from graphs.coach.units import UNIT
 
 WORDING = """\
-- “ran 8 km in 42:10 today” and “delete my last session”
+- “ran 8 km in 42:10 today”, “a 30 minute jog” and “delete my last session”
 - “how is my training going?” and “show my recent runs”
 - “how far did I run in December?”
 - “make a half marathon plan for 14 March” and “adjust my plan”
 - “show my plan” and “what is my run tomorrow?”"""
 
-_SPORTS: dict[Sport, str] = {"run": "run", "ride": "rid|cycl", "swim": "swim"}
-_SESSION = r"(?:session|run|ride|swim)s?"
-_TRAINING = r"(?:training|running|cycling|swimming)"
+_SPORTS: dict[Sport, str] = {"run": "run", "ride": "rid|cycl", "swim": "swim", "walk": "walk"}
+_SESSION = r"(?:session|run|ride|swim|walk)s?"
+_TRAINING = r"(?:training|running|cycling|swimming|walking)"
 _WHEN = rf"(?: (?:in |on |for )?(?P<period>{PERIOD}))?"
 _WEEKS = r"(?: over (?P<weeks>\d{1,3}) weeks)?"
 _RACE = rf"(?:(?:half[ -])?marathon|[\d.]+ ?(?:km?|miles?)|{_TRAINING})"
 _MAKE = r"make (?:me )?an? (?:new )?(?:\d\d?[ -]week )?"
+_NEW = r"i(?:'ve| have)? never (?:run|ran)(?: before)?"
 _WORDS = {
     "delete": rf"delete my last {_SESSION}",
     "trends": rf"(?:how(?: is|'s) my {_TRAINING} going|see how my {_TRAINING} is going){_WEEKS}",
     "recent": rf"show my recent {_SESSION}",
-    "total": rf"how far did i (?:run|ride|cycle|swim){_WHEN}",
+    "total": rf"how far did i (?:run|ride|cycle|swim|walk){_WHEN}",
     "plan": rf"(?:show|what(?: is|'s)) my (?:(?:{_RACE} )?plan|{_SESSION}(?= )){_WHEN}",
     # What stands around this is for the planner, whose card says which wishes it can follow.
-    "planner": rf"(?:.*, )?(?:adjust my (?:{_RACE} )?plan\b|{_MAKE}(?:{_RACE} )+plan\b"
+    "planner": rf"{_NEW}|(?:.*, )?(?:adjust my (?:{_RACE} )?plan\b|{_MAKE}(?:{_RACE} )+plan\b"
     rf"|{_MAKE}plan(?:\??$|,| for (?:{DATE}|an? {_RACE}))).*",
 }
 _PHRASES = {
@@ -45,9 +46,9 @@ def read_phrases(text: str, today: date) -> tuple[CoachRequest, list[str]]:
     """Return what the message asks for, and its clauses that are not in the documented wording."""
     clauses = clauses_of(text)
     told = sessions_in(clauses, today)
-    request, unread = CoachRequest(log=list(told.values())), []
+    request, unread = CoachRequest(log=[session for _, session in told][:14]), []
     for clause in clauses:
-        if clause not in told and not _read_into(request, clause, today):
+        if clause not in dict(told[:14]) and not _read_into(request, clause, today):
             unread.append(clause)
     return request, unread
 

@@ -1,22 +1,39 @@
 """A plan is a list of dated sessions that lead to a goal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Literal
 
 from graphs.coach.activity import Sport, monday_of
+from graphs.coach.units import Units, extent
 from graphs.events import Value
 
-Kind = Literal["easy", "long", "tempo", "intervals", "race"]
+Kind = Literal["easy", "long", "tempo", "intervals", "race", "run-walk"]
 HARD: tuple[Kind, ...] = ("tempo", "intervals", "race")
 MAX_WEEKS = 24
+USUAL_SPEED: dict[Sport, float] = {"run": 2.5, "ride": 6, "swim": 0.65, "walk": 1.35}  # m/s
 
 
 class Session(Value):
     day: date
     sport: Sport
     kind: Kind
-    metres: float
+    metres: float = 0  # a session has a distance or a time, never both
+    seconds: float = 0
+    note: str = ""  # how to do it
+
+    @property
+    def name(self) -> str:
+        return self.kind if self.kind == "run-walk" else f"{self.kind} {self.sport}"
+
+    def extent(self, units: Units) -> str:
+        """Write its distance or time, and its note."""
+        amount = extent(self.metres, self.seconds, self.sport, units)
+        return f"{amount} ({self.note})" if self.note else amount
+
+    def scaled(self, factor: float) -> "Session":
+        amounts = {"metres": self.metres * factor, "seconds": self.seconds * factor}
+        return self.model_copy(update=amounts)
 
 
 class Goal(Value):
@@ -47,7 +64,10 @@ class Plan(Value):
     def days_unlike(self, other: "Plan") -> set[date]:
         """The days on which two plans differ by more than their notation's rounding."""
         mine, theirs = (
-            {(s.day, s.sport, s.kind, round(s.metres, -2)) for s in plan.sessions}
+            {
+                (s.day, s.sport, s.kind, round(s.metres, -2), s.seconds, s.note)
+                for s in plan.sessions
+            }
             for plan in (self, other)
         )
         return {day for day, *_ in mine ^ theirs}
@@ -63,8 +83,3 @@ class Plan(Value):
 def mondays(first: date, last: date) -> list[date]:
     start = monday_of(first)
     return [start + timedelta(weeks=week) for week in range((last - start).days // 7 + 1)]
-
-
-def volume(sessions: Iterable[Session], sport: Sport) -> float:
-    """Training metres. The race itself is not training."""
-    return sum(s.metres for s in sessions if s.sport == sport and s.kind != "race")

@@ -8,6 +8,7 @@ from graphs.coach.graph import COACH
 from graphs.coach.importers.files import TRACK_SUFFIXES
 from graphs.coach.importers.receipt import import_file
 from graphs.coach.importers.strava_csv import is_export
+from graphs.coach.logbook import retract
 from graphs.coach.state import records, zone_of
 from graphs.context import Context
 from graphs.plugins.contract import FileImporter, Imported, Plugin
@@ -54,6 +55,7 @@ PLUGIN = Plugin(
     ],
     tables=tables.ALL,
     erase=erase_training,
+    retract=retract,
     slack="bot.coach.plugin",
     help="In a DM I am also a training coach: send a Strava export, or see `/footnote coach`.",
     is_on=lambda settings: settings.footnote_coach,

@@ -13,7 +13,7 @@ from graphs.coach.activity import Activity, Source
 from graphs.coach.dedup import DAY, merge
 from graphs.coach.plan import Plan
 from graphs.coach.profile import Profile
-from graphs.database import insert, overwrite, upsert
+from graphs.database import insert, insert_new, overwrite, upsert
 
 _A = tables.activities.c
 _ORDER = tables.log_order.c
@@ -44,17 +44,13 @@ class Reader:
     async def activity(self, key: str) -> Activity | None:
         return next(iter(await self._fetch(self._activities().where(_A.key == key))), None)
 
-    async def last_logged(
-        self, sport: str | None, day: date | None, zone: tzinfo
-    ) -> Activity | None:
-        """The session typed most recently, of that sport and on that day if they are given."""
+    async def typed(self) -> list[Activity]:
+        """Return the sessions that were told in words, the one typed last first."""
         is_its = (_ORDER.person == _A.person) & (_ORDER.key == _A.key)
         query = self._activities().outerjoin(tables.log_order, is_its).where(_A.source == "typed")
-        typed = await self._fetch(
+        return await self._fetch(
             query.order_by(func.coalesce(_ORDER.number, 0).desc(), _A.started.desc())
         )
-        matches = (a for a in typed if sport in (None, a.sport) and day in (None, a.day(zone)))
-        return next(matches, None)
 
     async def logged_by(self, request: str) -> list[Activity]:
         keys = select(_ORDER.key).where(_ORDER.person == self.person, _ORDER.request == request)
@@ -128,27 +124,33 @@ class Records(Reader):
                 )
         return len(new) - len(replaced)
 
-    async def log(self, sessions: Sequence[Activity], request: str | None = None) -> int:
-        """Add typed sessions, and note their order. Returns how many were new."""
-        new = {session.key for session in sessions if not await self.activity(session.key)}
-        added = await self.add(sessions)
+    async def log(self, session: Activity, request: str | None) -> bool:
+        """Add a typed session, whatever it resembles. Return False if it was there already."""
+        highest = select(func.coalesce(func.max(_ORDER.number), 0))
+        number = highest.where(_ORDER.person == self.person).scalar_subquery() + 1
+        order = {"person": self.person, "key": session.key, "number": number, "request": request}
         async with self.database.begin() as connection:
-            highest = select(func.max(_ORDER.number)).where(_ORDER.person == self.person)
-            for number, session in enumerate(sessions, (await connection.scalar(highest) or 0) + 1):
-                row = {"person": self.person, "key": session.key, "number": number}
-                by = request if session.key in new else None
-                await upsert(connection, tables.log_order, _renumbered, request=by, **row)
-        return added
-
-    async def remove(self, key: str) -> None:
-        await self._delete(_A.key == key)
-        async with self.database.begin() as connection:
+            row = session._asdict() | {"person": self.person}
+            is_new = await insert_new(connection, tables.activities, **row)
             await connection.execute(
-                delete(tables.log_order).where(_ORDER.person == self.person, _ORDER.key == key)
+                insert(self.database, tables.log_order).values(order).on_conflict_do_nothing()
             )
+        return is_new
+
+    async def remove(self, key: str) -> bool:
+        """Delete one session. Return False if it was gone already."""
+        async with self.database.begin() as connection:
+            for table in (tables.log_order, tables.activities):
+                deleted = await connection.execute(
+                    delete(table).where(table.c.person == self.person, table.c.key == key)
+                )
+        return bool(deleted.rowcount)
 
     async def remove_from(self, source: Source) -> None:
-        await self._delete(_A.source == source)
+        async with self.database.begin() as connection:
+            await connection.execute(
+                delete(tables.activities).where(_A.person == self.person, _A.source == source)
+            )
 
     async def save_profile(self, profile: Profile) -> None:
         row = {"person": self.person, "profile": profile.stored()}
@@ -166,15 +168,6 @@ class Records(Reader):
             await connection.execute(
                 tables.plans.insert().values(number=last.scalar_subquery() + 1, **row)
             )
-
-    async def _delete(self, condition: Any) -> None:
-        async with self.database.begin() as connection:
-            mine = delete(tables.activities).where(_A.person == self.person)
-            await connection.execute(mine.where(condition))
-
-
-def _renumbered(old: Any, new: Any) -> dict[str, Any]:
-    return {"number": new.number}
 
 
 async def forget_person(database: AsyncEngine, person_id: str) -> None:

@@ -16,18 +16,21 @@ class ToldSession(BaseModel):
     sport: Sport
     day: date | None = Field(description="Today if no day is named; null if it is only vague.")
     distance: str = Field(
-        description="As stated, with units: '8 km', '1500 m', '2 km + 5 x 1 km'. Or empty."
+        "", description="As stated, with units: '8 km', '5m', '2 km + 5 x 1 km'. Or empty."
     )
     time: str = Field("", description="How long it took, as h:mm:ss.")
     pace: str = Field("", description="Such as '5:30 /km', '8:10 /mi' or '2:05 /100 m'.")
     heart_rate: int | None = None
+    is_extra: bool = Field(False, description="They say it is not the like one already recorded.")
 
 
 class Deletion(BaseModel):
-    """The session to delete. With neither field, it is the one logged last."""
+    """The sessions to delete: the last `count` that were logged and fit the other fields."""
 
     sport: Sport | None = None
     day: date | None = None
+    km: float | None = Field(None, description="Its distance, if the day has several.")
+    count: int = Field(1, ge=1, le=14)
 
 
 class Figures(BaseModel):
@@ -54,11 +57,11 @@ class CoachRequest(BaseModel):
     advice: bool = Field(False, description="They want advice, feedback or anything else.")
     pain: bool = Field(False, description="They speak of pain, an injury or feeling unwell.")
 
-    def agents(self) -> list[Agent]:
-        """Those that it calls for, in order."""
+    def agents(self, *, retracts: bool = False) -> list[Agent]:
+        """Return the agents that it calls for, in order."""
         has_data = bool(self.log or self.delete or self.show)
         wanted: dict[Agent, bool] = {
-            "data": has_data,
+            "data": has_data or retracts,
             "planner": self.plan,
             "chat": self.advice or self.plan or not has_data,
         }

@@ -26,7 +26,7 @@ class ParsedRequest(TypedDict):
     question: str
     request: dict[str, Any]  # a `CoachRequest`
     unread: list[str]  # clauses that neither the documented wording nor a model covered
-    to_delete: str  # an activity's key
+    to_delete: str  # activities' keys, with spaces between
     problem: str  # why the model could not read it
 
 
@@ -42,6 +42,7 @@ class State(TypedDict):
     sections: list[str]  # Markdown, from each agent in turn
     notes: list[str]
     attachments: list[dict[str, Any]]
+    buttons: list[dict[str, Any]]  # missing in a run that an earlier release paused
     has_saved_plan: bool  # missing in a run that 0.1 paused
     answer: dict[str, Any]
 
@@ -54,13 +55,13 @@ def records(context: Context) -> Records:
     return Records(context.database, context.asker.id)
 
 
-def request_of(state: State, context: Context) -> str | None:
+def request_of(question_id: str | None, context: Context) -> str | None:
     """Names the request in its thread, so that a fork never takes back what the original did."""
-    return f"{context.thread} {id}" if (id := state.get("question_id")) else None
+    return f"{context.thread} {question_id}" if question_id else None
 
 
 async def logged_before_correction(state: State, context: Context) -> list[Activity]:
-    request = request_of(state, context)
+    request = request_of(state.get("question_id"), context)
     return await reader(context).logged_by(request) if request and state["is_corrected"] else []
 
 

@@ -1,13 +1,22 @@
 """The supervisor: it reads the request once, sends it through the agents and does no other work."""
 
 from datetime import timedelta
+from math import isclose
 
 from langgraph.runtime import Runtime
 
 from graphs.coach import descriptions
 from graphs.coach.phrases import read_phrases
-from graphs.coach.request import CoachRequest
-from graphs.coach.state import ParsedRequest, State, Update, progress_of, reader, zone_of
+from graphs.coach.request import CoachRequest, Deletion
+from graphs.coach.state import (
+    ParsedRequest,
+    State,
+    Update,
+    logged_before_correction,
+    progress_of,
+    reader,
+    zone_of,
+)
 from graphs.context import Context
 from graphs.models import ModelError
 
@@ -16,15 +25,18 @@ You take a person's message to their endurance coach and fill in a form. Code do
 Log only what they say they have done, never a wish, a question or someone else's session.
 Copy figures as they are stated, and calculate none. A half marathon is 21.0975 km, a marathon \
 42.195 km. Weeks begin on Monday.
+List every session on its own, even two that are alike, such as the way there and the way back. \
+A time alone is enough. A jog or a run-walk is a run.
 To correct a logged session, delete it and log the right one, with the figures that they do not \
-correct. Delete nothing unless they ask.
+correct. Delete nothing unless they ask, or take back a session that they told of.
 The conversation is there to make the message clear: act on the message alone."""
 
 
 async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
     context, done = runtime.context, state["done"]
     reading = await parsed_request(state, context)
-    agents = CoachRequest.model_validate(reading["request"]).agents()
+    retracts = bool(await logged_before_correction(state, context))
+    agents = CoachRequest.model_validate(reading["request"]).agents(retracts=retracts)
     if reading["unread"] and "chat" not in agents:
         agents.append("chat")
     left = [agent for agent in agents if agent not in done]
@@ -46,17 +58,26 @@ async def parsed_request(state: State, context: Context) -> ParsedRequest:
                 request, unread = filled, []
         except ModelError as error:
             problem = str(error)
-    # Chosen here and checkpointed, so that a step which runs twice deletes one session.
-    doomed = None
-    if wanted := request.delete:
-        doomed = await reader(context).last_logged(wanted.sport, wanted.day, zone_of(context))
+    # Chosen here and checkpointed, so that a step which runs twice deletes no other session.
+    doomed = await _to_delete(request.delete, context) if request.delete else []
     return ParsedRequest(
         question=question,
         request=request.model_dump(mode="json", exclude_defaults=True),
         unread=unread,
-        to_delete=doomed.key if doomed else "",
+        to_delete=" ".join(doomed),
         problem=problem,
     )
+
+
+async def _to_delete(wanted: Deletion, context: Context) -> list[str]:
+    fitting = [
+        session.key
+        for session in await reader(context).typed()
+        if wanted.sport in (None, session.sport)
+        and wanted.day in (None, session.day(zone_of(context)))
+        and (not wanted.km or isclose(wanted.km * 1000, session.metres, rel_tol=0.02, abs_tol=50))
+    ]
+    return fitting[: wanted.count]
 
 
 async def _filled_in(state: State, context: Context) -> CoachRequest | None:

@@ -7,7 +7,7 @@ from datetime import date, timedelta, tzinfo
 from itertools import product
 
 from graphs.coach.activity import Activity, Sport, monday_of
-from graphs.coach.plan import Plan, mondays
+from graphs.coach.plan import USUAL_SPEED, Plan, Session, mondays
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Totals:
     longest: float
     speed: float | None  # metres a second, over the sessions that have a time and a distance
     heart_rate: float | None  # weighted by time
+    unmeasured_seconds: float  # of the sessions that have no distance
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ def totals(activities: Sequence[Activity]) -> Totals:
         longest=max((a.metres for a in activities), default=0),
         speed=sum(a.metres for a in timed) / sum(a.seconds for a in timed) if timed else None,
         heart_rate=beats / sum(seconds for _, seconds in pulses) if pulses else None,
+        unmeasured_seconds=sum(a.seconds for a in activities if not a.metres),
     )
 
 
@@ -90,7 +92,7 @@ def trend(
 
 
 def completion(plan: Plan, activities: Sequence[Activity], today: date, zone: tzinfo) -> Completion:
-    """A session counts if 70% of its distance was done on its day, or a day either side."""
+    """A session counts if 70% of it was done on its day, or a day either side."""
     unused: dict[tuple[str, date], list[Activity]] = defaultdict(list)
     for activity in sorted(activities, key=lambda activity: activity.metres):
         unused[activity.sport, activity.day(zone)].append(activity)
@@ -98,9 +100,16 @@ def completion(plan: Plan, activities: Sequence[Activity], today: date, zone: tz
     done: set[int] = set()
     for shift, (index, session) in product((0, 1, -1), enumerate(so_far)):
         candidates = unused[session.sport, session.day + timedelta(shift)]
-        match = next((a for a in candidates if a.metres >= 0.7 * session.metres), None)
+        match = next((a for a in candidates if _fulfils(a, session)), None)
         if match and index not in done:
             candidates.remove(match)
             done.add(index)
     due = sum(session.day < today or index in done for index, session in enumerate(so_far))
     return Completion(due=due, done=len(done), total=len(plan.sessions))
+
+
+def _fulfils(activity: Activity, session: Session) -> bool:
+    speed = USUAL_SPEED[session.sport]
+    if session.seconds:
+        return (activity.seconds or activity.metres / speed) >= 0.7 * session.seconds
+    return (activity.metres or activity.seconds * speed) >= 0.7 * session.metres

@@ -3,44 +3,64 @@
 import re
 from datetime import date, datetime, time, tzinfo
 
-from graphs.coach.activity import Activity, Sport, folded
+from graphs.coach.activity import MAX_SECONDS, SPORTS, Activity, Sport, folded
 from graphs.coach.days import DAY, read_day
 from graphs.coach.request import ToldSession
-from graphs.coach.units import UNIT, clock, read_clock, read_distance
+from graphs.coach.units import DURATION, UNIT, clock, read_clock, read_distance, read_duration
 from graphs.errors import Failure
 
 EXAMPLE = '"ran 8 km in 42:10 today"'
 _MAX_LENGTH = 600
-_FASTEST = {"run": 11, "ride": 30, "swim": 2.6}  # metres a second
+_FASTEST = {"run": 11, "ride": 30, "swim": 2.6, "walk": 5}  # metres a second
+_SLOWEST = {"run": 0.3, "ride": 0.5, "swim": 0.05, "walk": 0.1}
+_SHORTEST = {"run": 50, "ride": 200, "swim": 20, "walk": 50}  # metres
 
-VERBS: dict[str, Sport] = {"ran": "run", "rode": "ride", "cycled": "ride", "swam": "swim"}
-_SPORTS: dict[str, Sport] = {**VERBS, "run": "run", "ride": "ride", "swim": "swim"}
+VERBS: dict[str, Sport] = {
+    "ran": "run",
+    "jogged": "run",
+    "rode": "ride",
+    "cycled": "ride",
+    "biked": "ride",
+    "swam": "swim",
+    "walked": "walk",
+}
+_SPORTS: dict[str, Sport] = {**VERBS, "run-walk": "run", "jog": "run", **{s: s for s in SPORTS}}
 _PARTS = re.compile(
     rf"\b(?:(?P<day>{DAY})"
     r"|(?:at )?(?P<pace>\d\d?:[0-5]\d ?/ ?(?:km|mi|100 ?m))"
     r"|(?P<clock>(?<!at )\d{1,3}(?::[0-5]\d){1,2})"
-    r"|(?P<hours>\d\d?) ?(?:h|hours?) ?(?:(?P<past>[0-5]\d)(?: ?min(?:ute)?s?)?)?"
-    r"|(?P<minutes>\d{1,3}) ?min(?:ute)?s?"
+    rf"|{DURATION}"
+    r"|(?P<extra>anyway)"
     r"|(?P<pulse>\d{2,3}) ?bpm"
     rf"|(?P<distance>\d{{1,6}}(?:[.,]\d{{1,3}})?[ -]?(?:{UNIT}))"
     rf"|(?P<sport>{'|'.join(_SPORTS)}))\b"
 )
 # Any other word could change the meaning ("not", "should", "of cable"), so it is not read.
-_FILLER = re.compile(r"(?:[\s,.!]|\b(?:coach:?|i|an?|in|on|and)(?!\w))*")
+_FILLER = re.compile(r"(?:[\s,.!]|\b(?:coach:?|i|an?|in|on|and|for|did|went)(?!\w))*")
 
 
 def session_of(told: ToldSession, today: date, zone: tzinfo) -> Activity:
-    """Raises Failure rather than guess at a day or store an impossible pace."""
+    """Raises Failure rather than guess at a day or a unit, or store an impossible pace."""
     if (day := told.day) is None:
         raise Failure(f"I log one finished session on one day. Name the day, like {today}.")
     if not date(1971, 1, 1) <= day <= today:
         raise Failure(f"I cannot log a session on {day}. Name a day up to {today}.")
     try:
-        metres = read_distance(told.distance)
+        metres = read_distance(told.distance) if told.distance.strip() else 0
         seconds = _seconds(told, metres)
     except ValueError:
-        raise Failure(f"I need its distance, and its time if you have it: {EXAMPLE}.") from None
-    if not 0 < metres <= 1_000_000 or (seconds and metres / seconds > _FASTEST[told.sport]):
+        metres = seconds = 0
+    if not (metres or seconds):
+        raise Failure(f"I need its distance, its time or both: {EXAMPLE}.")
+    if 0 < metres < max(_SHORTEST[told.sport], seconds * _SLOWEST[told.sport]):
+        if metres < 200:
+            raise Failure(
+                f"Did you mean {metres:g} miles or {metres:g} km? I read “{told.distance}” as "
+                f"{metres:g} metres. Say it again with the unit written out."
+            )
+        raise Failure(f"Was it really {told.distance} in {clock(seconds)}? Say it like {EXAMPLE}.")
+    too_fast = seconds and metres / seconds > _FASTEST[told.sport]
+    if too_fast or metres > 1_000_000 or seconds > MAX_SECONDS:
         raise Failure(f"That distance and time do not fit together. Say it like {EXAMPLE}.")
     return Activity(
         key=f"typed:{day}:{told.sport}:{metres:.0f}:{seconds:.0f}",
@@ -81,13 +101,15 @@ def told_in(clause: str, today: date) -> ToldSession | None:
         if parts.keys() & found.keys():
             return None
         parts |= found
-    if not (parts.keys() >= {"sport", "distance"} and _FILLER.fullmatch(_PARTS.sub("", clause))):
+    if not ("sport" in parts and _FILLER.fullmatch(_PARTS.sub("", clause))):
         return None
     sport = _SPORTS[parts["sport"]]
-    minutes = int(parts.get("hours", 0)) * 60 + int(parts.get("past", parts.get("minutes", 0)))
-    seconds = read_clock(parts.get("clock", "0:00")) or minutes * 60
-    if not (seconds or parts["sport"] in VERBS):
-        return None  # "10 km run on Sunday" may be still to come
+    seconds = read_clock(parts.get("clock", "0:00")) or read_duration(parts)
+    distance, is_past = parts.get("distance", ""), parts["sport"] in VERBS
+    is_lately = parts.get("day", "today") in ("today", "yesterday")
+    # "10 km run on Sunday" and "30 min run on Sunday" may be still to come.
+    if not ((seconds or distance) if is_past else seconds and (distance or is_lately)):
+        return None
     try:
         day = read_day(parts.get("day", "today"), today, ahead=False)
     except ValueError:
@@ -95,19 +117,20 @@ def told_in(clause: str, today: date) -> ToldSession | None:
     return ToldSession(
         sport=sport,
         day=day,
-        distance=parts["distance"],
+        distance=distance,
         time=clock(seconds) if seconds else "",
         pace=parts.get("pace", ""),
         heart_rate=int(parts.get("pulse", 0)) or None,
+        is_extra="extra" in parts,
     )
 
 
-def sessions_in(clauses: list[str], today: date) -> dict[str, ToldSession]:
-    """By clause. One that names no day shares the day of the one before it."""
-    found: dict[str, ToldSession] = {}
+def sessions_in(clauses: list[str], today: date) -> list[tuple[str, ToldSession]]:
+    """Return each session with its clause. One that names no day shares the day before it."""
+    found: list[tuple[str, ToldSession]] = []
     for clause in clauses:
         if told := told_in(clause, today):
             if found and not re.search(rf"\b(?:{DAY})\b", clause):
-                told.day = list(found.values())[-1].day
-            found[clause] = told
+                told.day = found[-1][1].day
+            found.append((clause, told))
     return found

@@ -1,12 +1,18 @@
 """Distances, times and paces as each sport writes them."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 Units = Literal["km", "miles"]
 METRES_IN = {"km": 1000.0, "mi": 1609.344, "m": 1.0, "yd": 0.9144}
 # A regular expression for every spelling that `unit_named` knows.
 UNIT = r"kilomet(?:er|re|ro)s?|kms?|k|miles?|meilen?|millas?|mi|met(?:er|re|ro)s?|m|yards?|yds?"
+DURATION = (
+    r"(?P<hours>\d\d?(?:\.\d\d?)?)[ -]?(?:h|hrs?|hours?)"
+    r"(?: ?(?P<past>[0-5]\d)(?: ?min(?:ute)?s?)?)?"
+    r"|(?P<minutes>\d{1,3})[ -]?min(?:ute)?s?"
+)
 _LENGTH = re.compile(
     rf"(?:(?P<before>\d{{1,2}}) ?[x×*] ?)?(?P<number>\d{{1,6}}(?:[.,]\d{{1,3}})?)"
     rf"[ -]?(?P<unit>{UNIT})?(?: ?[x×*] ?(?P<after>\d\d?))?",
@@ -35,6 +41,11 @@ def distance(metres: float, sport: str, units: Units) -> str:
     return f"{amount(metres, sport, units):.10g} {unit_of(sport, units)}"
 
 
+def extent(metres: float, seconds: float, sport: str, units: Units) -> str:
+    """Write a session's distance, or its minutes if it has no distance."""
+    return f"{seconds / 60:.0f} min" if seconds and not metres else distance(metres, sport, units)
+
+
 def clock(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hour, minute = divmod(minutes, 60)
@@ -44,7 +55,7 @@ def clock(seconds: float) -> str:
 def pace(speed: float, sport: str, units: Units) -> str:
     """Runners count time a kilometre or mile, swimmers time a hundred, cyclists speed."""
     unit = unit_of(sport, units)
-    if sport == "run":
+    if sport in ("run", "walk"):
         return f"{clock(METRES_IN[unit] / speed)} /{unit}"
     if sport == "swim":
         return f"{clock(100 * METRES_IN[unit] / speed)} /100 {unit}"
@@ -65,6 +76,12 @@ def read_distance(text: str, usual_unit: str = "") -> float:
         repeats = int(found["before"] or 1) * int(found["after"] or 1)
         total += repeats * float(number.replace(",", ".")) * METRES_IN[unit]
     return total
+
+
+def read_duration(parts: Mapping[str, str | None]) -> float:
+    """Return the seconds in the groups of a match of `DURATION`."""
+    minutes = parts.get("past") or parts.get("minutes") or 0
+    return float(parts.get("hours") or 0) * 3600 + int(minutes) * 60
 
 
 def read_clock(text: str) -> int:

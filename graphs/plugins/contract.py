@@ -71,6 +71,9 @@ class Plugin:
     tables: Sequence[Table] = ()  # created at start if they are missing
     # Deletes what it holds on `context.asker`. It is called even while the plugin is off.
     erase: Callable[[Context], Awaitable[object]] | None = None
+    # Undoes what its specialists did for a `question_id` whose correction no longer goes to them.
+    # It returns notes for the answer.
+    retract: Callable[[str, Context], Awaitable[list[str]]] | None = None
     # The module that holds its `SLACK`, a `bot.slack_parts.SlackParts`. It is given by name, so
     # that graphs and terminal commands never import Slack.
     slack: str = ""

@@ -24,7 +24,12 @@ from graphs.text import counted
 PLAN_CARD = "Save this plan?"
 MOST_WARNINGS = 6
 MOST_ECHOED = 10
-_WEEKS = {"title": "Weeks", "description": f"One a line: {EXAMPLE}", "type": "array", "minItems": 1}
+_WEEKS = {
+    "title": "Weeks",
+    "description": f"A date may be left out: {EXAMPLE}",
+    "type": "array",
+    "minItems": 1,
+}
 FORM = {
     "type": "object",
     "properties": {"weeks": {**_WEEKS, "items": {"type": "string"}}},
@@ -43,6 +48,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
     text = "\n".join(
         [f"{_summary(plan)} {basis(athlete, plan.goal)}", _warnings(plan, state, notes)]
     )
+    shown = write_plan(plan, athlete.profile.units, dated=True)
     while True:
         decision = ask_person(
             Pause(
@@ -50,7 +56,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
                 title=PLAN_CARD,
                 topic=PLAN_CARD,
                 text=text,
-                arguments={"weeks": weeks},
+                arguments={"weeks": shown},
                 form=FORM,
             )
         )
@@ -62,9 +68,9 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
                 "best": {**best, "weeks": weeks},
                 "outcome": "The plan was not saved.",
             }
-        weeks = decision.arguments["weeks"] if decision.choice == "edit" else weeks
+        shown = decision.arguments["weeks"] if decision.choice == "edit" else shown
         try:
-            chosen = plan_of(weeks, state)
+            chosen = plan_of(shown, state)
         except Failure as failure:
             text = f"I could not read that, so nothing is saved yet. {failure}"
             continue
@@ -113,7 +119,8 @@ def _health(athlete: Athlete) -> list[str]:
 def _summary(plan: Plan) -> str:
     race = f" on {plan.goal.race_date}" if plan.goal.race_date else ""
     sessions = counted(len(plan.sessions), "session")
-    return f"A plan for {plan.goal.name}{race}: {sessions} in {counted(len(plan.weeks()), 'week')}."
+    weeks, first = counted(len(plan.weeks()), "week"), plan.sessions[0].day
+    return f"A plan for {plan.goal.name}{race}: {sessions} in {weeks}, from {first:%a %Y-%m-%d}."
 
 
 def _warnings(plan: Plan, state: State, notes: list[str]) -> str:

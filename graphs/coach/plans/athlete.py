@@ -1,10 +1,11 @@
 """What a person really does, which is what a plan is measured against."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta, tzinfo
 
 from graphs.coach.activity import SPORTS, Activity, Sport, monday_of
+from graphs.coach.plan import USUAL_SPEED, Session
 from graphs.coach.profile import Profile
 from graphs.coach.trends import totals
 from graphs.events import Value
@@ -25,10 +26,12 @@ class Habit(Value):
 
 # What a beginner can be given, and so the least that a plan is measured against.
 BEGINNER: dict[Sport, Habit] = {
-    "run": Habit(weekly=9_000, longest=4_000, speed=2.5),
-    "ride": Habit(weekly=45_000, longest=20_000, speed=6),
-    "swim": Habit(weekly=1_800, longest=800, speed=0.65),
+    "run": Habit(weekly=9_000, longest=4_000, speed=USUAL_SPEED["run"]),
+    "ride": Habit(weekly=45_000, longest=20_000, speed=USUAL_SPEED["ride"]),
+    "swim": Habit(weekly=1_800, longest=800, speed=USUAL_SPEED["swim"]),
+    "walk": Habit(weekly=18_000, longest=7_500, speed=USUAL_SPEED["walk"]),
 }
+_FROM_NOTHING = 1 / 3  # the share of that for someone who is new to the sport
 
 
 class Athlete(Value):
@@ -37,6 +40,7 @@ class Athlete(Value):
     habits: dict[Sport, Habit]
     days_off: Sequence[int] = ()  # weekdays on which they never train
     is_sore: bool = False  # for now; unlike an injury, it is not kept in the profile
+    new_to: Sport | None = None  # the plan's sport, if they start it from nothing
 
     @property
     def is_hurt(self) -> bool:
@@ -44,12 +48,31 @@ class Athlete(Value):
 
     def base(self, sport: Sport) -> Habit:
         least = BEGINNER[sport]
-        habit = self.habits.get(sport, least)
+        share = _FROM_NOTHING if sport == self.new_to else 1
+        habit = self.habits.get(sport) or Habit(weekly=0, longest=0, speed=least.speed)
         floors = {
-            "weekly": max(habit.weekly, least.weekly),
-            "longest": max(habit.longest, least.longest),
+            "weekly": max(habit.weekly, least.weekly * share),
+            "longest": max(habit.longest, least.longest * share),
         }
         return habit.model_copy(update=floors)
+
+    def training_for(self, sport: Sport, weekly_km: float | None) -> "Athlete":
+        """Return the athlete as they start a plan. Their own word stands in for missing records."""
+        habits, least = dict(self.habits), BEGINNER[sport]
+        if weekly_km and sport not in habits:
+            weekly = weekly_km * 1000
+            habits[sport] = Habit(weekly=weekly, longest=weekly * 0.4, speed=least.speed)
+        is_new = sport not in habits or habits[sport].longest < least.longest / 2
+        return self.model_copy(update={"habits": habits, "new_to": sport if is_new else None})
+
+    def load(self, session: Session) -> float:
+        """Return the metres that a session counts as. About half of a run-walk is running."""
+        metres = session.metres or session.seconds * self.base(session.sport).speed
+        return metres / 2 if session.kind == "run-walk" else metres
+
+    def volume(self, sessions: Iterable[Session], sport: Sport) -> float:
+        """Return the load of the training in one sport. The race itself is not training."""
+        return sum(self.load(s) for s in sessions if s.sport == sport and s.kind != "race")
 
 
 def study(activities: Sequence[Activity], profile: Profile, today: date, zone: tzinfo) -> Athlete:
@@ -60,6 +83,8 @@ def study(activities: Sequence[Activity], profile: Profile, today: date, zone: t
     for sport in SPORTS:
         if not (mine := [activity for activity in activities if activity.sport == sport]):
             continue
+        speed = totals(mine).speed or USUAL_SPEED[sport]
+        mine = [a._replace(metres=a.metres or a.seconds * speed) for a in mine]
         before = [activity for activity in mine if activity.day(zone) < monday_of(today)]
         # Someone whose records began lately has not been idle in the weeks before.
         weeks = min((monday_of(today) - monday_of(mine[0].day(zone))).days // 7, RECENT_WEEKS)
@@ -70,7 +95,7 @@ def study(activities: Sequence[Activity], profile: Profile, today: date, zone: t
         habits[sport] = Habit(
             weekly=totals(before).metres / weeks,
             longest=longest.metres,
-            speed=totals(mine).speed or BEGINNER[sport].speed,
+            speed=speed,
             this_week=sum(a.metres for a in mine if a.day(zone) >= monday_of(first_day)),
             days=sorted(day for day, _ in usual),
             long_day=longest.day(zone).weekday(),

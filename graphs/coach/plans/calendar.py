@@ -7,7 +7,7 @@ from uuid import NAMESPACE_URL, uuid5
 from icalendar import Calendar, Event
 
 from graphs.coach.plan import Plan
-from graphs.coach.units import Units, distance
+from graphs.coach.units import Units
 from graphs.events import Attachment
 
 
@@ -19,14 +19,13 @@ def calendar_file(plan: Plan, units: Units, person: str, now: datetime) -> Attac
     on_day: Counter[date] = Counter()
     for session in plan.sessions:
         on_day[session.day] += 1
-        length = distance(session.metres, session.sport, units)
         event = Event()
         # The same day keeps its id, so importing an adjusted plan updates it.
         event.add("uid", str(uuid5(NAMESPACE_URL, f"{person}/{session.day}/{on_day[session.day]}")))
         event.add("dtstamp", now)
         event.add("dtstart", session.day)
         event.add("dtend", session.day + timedelta(1))
-        event.add("summary", f"{session.sport.title()}: {session.kind}, {length}")
+        event.add("summary", f"{session.sport.title()}: {session.kind}, {session.extent(units)}")
         event.add("description", plan.goal.name)
         event.add("transp", "TRANSPARENT")
         calendar.add_component(event)

@@ -5,32 +5,47 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from graphs.coach.activity import SPORTS, Sport, monday_of
-from graphs.coach.plan import HARD, MAX_WEEKS, Goal, Plan, volume
+from graphs.coach.plan import HARD, MAX_WEEKS, Goal, Plan, Session
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.units import distance
 
 RAMP = 1.1
-STEP: dict[Sport, float] = {"run": 2_000, "ride": 10_000, "swim": 300}  # always a fair increase
+# Always a fair increase.
+STEP: dict[Sport, float] = {"run": 2_000, "ride": 10_000, "swim": 300, "walk": 3_000}
 TAPER = (0.6, 0.85)  # shares of the peak week, for the last seven days and the seven before
 GENTLE_DAYS = 14
 _LONG_RACE_SECONDS = 90 * 60
 # The longest session that prepares for a race: this share of it, but no more than this.
 _PREPARED_SHARE = 0.75
-_PREPARED_METRES = {"run": 28_000, "ride": 130_000, "swim": 4_000}
+_PREPARED_METRES = {"run": 28_000, "ride": 130_000, "swim": 4_000, "walk": 30_000}
 _NEARER_GOALS = {"half marathon": 21_097.5, "10k": 10_000, "5k": 5_000}
 _ROUNDING = 1.02  # distances are written in round numbers
 
 
 def check(plan: Plan, athlete: Athlete) -> list[str]:
-    checks = (_race_date, _days_off, _injuries, _ramp, _long_sessions, _rest, _time, _taper, _gaps)
+    checks = (
+        _race_date,
+        _days_off,
+        _injuries,
+        _first_runs,
+        _ramp,
+        _long_sessions,
+        _rest,
+        _time,
+        _taper,
+        _gaps,
+    )
     return [finding for one in checks for finding in one(plan, athlete)]
 
 
 def cautions(plan: Plan, athlete: Athlete) -> list[str]:
     """What the person should know, though no revision could safely mend it."""
     goal, found = plan.goal, []
-    if goal.sport not in athlete.habits:
-        found.append(f"I have no recent {goal.sport}s of yours, so it starts at beginner level.")
+    if athlete.new_to:
+        found.append(
+            f"It starts from nothing. If you already {goal.sport}, log or import your last few "
+            "weeks and ask again."
+        )
     if goal.race_date and not race_in_reach(goal, athlete):
         found.append(
             f"The race is over {MAX_WEEKS} weeks away, so this only builds a base. Ask again later."
@@ -52,6 +67,12 @@ def prepares(plan: Plan, athlete: Athlete) -> bool:
     return _longest(plan, athlete) * _ROUNDING >= needed
 
 
+def is_too_soon_to_run(session: Session, athlete: Athlete) -> bool:
+    is_unbroken = session.sport == "run" and session.kind not in ("run-walk", "race")
+    is_early = (session.day - athlete.first_day).days < GENTLE_DAYS
+    return athlete.new_to == "run" and is_unbroken and is_early
+
+
 def weekly_limit(peak: float, sport: Sport) -> float:
     return max(peak * RAMP, peak + STEP[sport])
 
@@ -62,7 +83,7 @@ def session_limit(longest: float, sport: Sport) -> float:
 
 def _longest(plan: Plan, athlete: Athlete) -> float:
     sport = plan.goal.sport
-    training = (s.metres for s in plan.sessions if s.sport == sport and s.kind != "race")
+    training = (athlete.load(s) for s in plan.sessions if s.sport == sport and s.kind != "race")
     return max([athlete.base(sport).longest, *training])
 
 
@@ -103,7 +124,7 @@ def _ramp(plan: Plan, athlete: Athlete) -> Iterator[str]:
         for monday, sessions in plan.weeks().items():
             limit = weekly_limit(peak, sport)
             done = base.this_week if monday == monday_of(athlete.first_day) else 0
-            planned = volume(sessions, sport)
+            planned = athlete.volume(sessions, sport)
             if planned and planned + done > limit * _ROUNDING:
                 yield (
                     f"Week of {monday}: {distance(planned + done, sport, units)} of {sport}s is "
@@ -117,14 +138,14 @@ def _long_sessions(plan: Plan, athlete: Athlete) -> Iterator[str]:
     units = athlete.profile.units
     longest = {sport: athlete.base(sport).longest for sport in SPORTS}
     for session in (s for s in plan.sessions if s.kind != "race"):
-        sport = session.sport
+        sport, load = session.sport, athlete.load(session)
         limit = session_limit(longest[sport], sport)
-        if session.metres > limit * _ROUNDING:
+        if load > limit * _ROUNDING:
             yield (
-                f"{session.day}: {distance(session.metres, sport, units)} is too far beyond the "
+                f"{session.day}: {session.extent(units)} is too far beyond the "
                 f"longest {sport} so far. Keep it to {distance(limit, sport, units)}."
             )
-        longest[sport] = max(longest[sport], min(session.metres, limit * _ROUNDING))
+        longest[sport] = max(longest[sport], min(load, limit * _ROUNDING))
 
 
 def _rest(plan: Plan, athlete: Athlete) -> Iterator[str]:
@@ -140,7 +161,8 @@ def _time(plan: Plan, athlete: Athlete) -> Iterator[str]:
     if not (available := athlete.profile.weekly_hours):
         return
     for monday, sessions in plan.weeks().items():
-        hours = sum(volume(sessions, s) / athlete.base(s).speed for s in SPORTS) / 3600
+        training = (s for s in sessions if s.kind != "race")
+        hours = sum(s.seconds or s.metres / athlete.base(s.sport).speed for s in training) / 3600
         if hours > available * _ROUNDING:
             yield f"Week of {monday} takes about {hours:.1f} hours, and there are {available:g}."
 
@@ -149,10 +171,12 @@ def _taper(plan: Plan, athlete: Athlete) -> Iterator[str]:
     if not (race := race_in_reach(plan.goal, athlete)):
         return
     sport = plan.goal.sport
-    peak = max(athlete.base(sport).weekly, *(volume(w, sport) for w in plan.weeks().values()))
+    peak = max(
+        athlete.base(sport).weekly, *(athlete.volume(w, sport) for w in plan.weeks().values())
+    )
     for week, share in enumerate(taper_shares(plan.goal, athlete)):
         days = [s for s in plan.sessions if ((race - s.day).days - 1) // 7 == week]
-        if volume(days, sport) > peak * share * _ROUNDING:
+        if athlete.volume(days, sport) > peak * share * _ROUNDING:
             limit = distance(peak * share, sport, athlete.profile.units)
             start = race - timedelta(weeks=week + 1)
             yield f"Taper: keep the seven days from {start} to {limit}."
@@ -184,9 +208,14 @@ def _injuries(plan: Plan, athlete: Athlete) -> Iterator[str]:
         yield f"Pain or an injury is noted, so nothing hard before {until}: see {', '.join(hard)}."
     for sport in SPORTS:
         usual = athlete.base(sport).weekly
-        if volume(early, sport) > usual * GENTLE_DAYS / 7 * _ROUNDING:
+        if athlete.volume(early, sport) > usual * GENTLE_DAYS / 7 * _ROUNDING:
             limit = distance(usual, sport, athlete.profile.units)
             yield f"With pain or an injury, keep {sport}s to {limit} a week until {until}."
+
+
+def _first_runs(plan: Plan, athlete: Athlete) -> Iterator[str]:
+    if days := [str(s.day) for s in plan.sessions if is_too_soon_to_run(s, athlete)]:
+        yield f"A new runner starts with two weeks of walks and run-walks: see {', '.join(days)}."
 
 
 def _gaps(plan: Plan, athlete: Athlete) -> Iterator[str]:

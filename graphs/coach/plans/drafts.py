@@ -25,6 +25,8 @@ from graphs.models import ModelError
 
 SYSTEM = (
     f"You are a careful endurance coach. A plan is one line a week: 2027-01-04: {EXAMPLE}\n"
+    "A session is a run, run-walk, walk, ride or swim, with one distance or one time in minutes. "
+    "Put anything else about it in brackets. A new runner starts with walks and run-walks.\n"
     "Code checks each plan against their recent training. It faults a week, or a longest session, "
     "that is more than about a tenth above the most so far, a week with no rest day, hard days in "
     "a row and a missing taper."
@@ -61,7 +63,8 @@ async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
     mine, today, zone = reader(context), context.today, zone_of(context)
     profile, current, memories = await mine.profile(), await mine.plan(), await remembered(runtime)
     lately = await mine.between(weeks_back(today, RECENT_WEEKS), today, zone)
-    usual = max(SPORTS, key=lambda sport: sum(activity.sport == sport for activity in lately))
+    trained: list[str] = [activity.sport for activity in lately if activity.sport != "walk"]
+    usual = max(SPORTS, key=trained.count)
     in_force = current.goal if current and current.from_day(today) else None
     background = Background(profile, in_force, memories, state.get("conversation", ""))
     try:
@@ -72,6 +75,7 @@ async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
     athlete = study(lately, with_wishes(profile, wishes), today, zone).model_copy(
         update={"days_off": wishes.weekdays_off, "is_sore": wishes.sore}
     )
+    athlete = athlete.training_for(goal.sport, wishes.weekly_km)
     ahead = current and current.from_day(athlete.first_day)
     kept = ahead if ahead and ahead.goal == goal and not (wishes.afresh or wishes.weeks) else None
     start = adjusted(kept, athlete) if kept else outline(goal, athlete, wishes.weeks)

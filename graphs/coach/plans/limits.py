@@ -3,10 +3,11 @@
 from datetime import date, timedelta
 
 from graphs.coach.activity import SPORTS, Sport, monday_of
-from graphs.coach.plan import HARD, Plan, Session, volume
+from graphs.coach.plan import HARD, Plan, Session
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.checks import (
     GENTLE_DAYS,
+    is_too_soon_to_run,
     race_in_reach,
     session_limit,
     taper_shares,
@@ -27,6 +28,8 @@ def adjusted(plan: Plan, athlete: Athlete) -> Plan:
         is_early = (session.day - athlete.first_day).days < GENTLE_DAYS
         if athlete.is_hurt and is_early and session.kind in HARD and _may_change(session, plan):
             session = session.model_copy(update={"kind": "easy"})
+        if is_too_soon_to_run(session, athlete) and _may_change(session, plan):
+            session = session.model_copy(update={"kind": "run-walk"})
         sessions.append(session)
     sessions.sort(key=lambda session: session.day)
     return within_limits(plan.model_copy(update={"sessions": sessions or plan.sessions}), athlete)
@@ -37,13 +40,15 @@ def within_limits(plan: Plan, athlete: Athlete) -> Plan:
     sessions = plan.sessions
     for sport in SPORTS:
         sessions = _limited(sessions, sport, plan, athlete)
-    return plan.model_copy(update={"sessions": [s for s in sessions if s.metres] or plan.sessions})
+    left = [session for session in sessions if session.metres or session.seconds]
+    return plan.model_copy(update={"sessions": left or plan.sessions})
 
 
-def shortened(session: Session, metres: float, athlete: Athlete) -> Session:
-    """The session at a round distance of no more than `metres`."""
-    step = _step(session.sport, athlete)
-    return session.model_copy(update={"metres": round(max(metres + 1, 0) // step * step, 1)})
+def rounded_down(session: Session, athlete: Athlete, less: float = 0) -> Session:
+    """Return the session at a round distance or time, after taking off `less` metres or seconds."""
+    name, step = ("seconds", 60.0) if session.seconds else ("metres", _step(session.sport, athlete))
+    amount = max(getattr(session, name) - less + 1, 0)
+    return session.model_copy(update={name: round(amount // step * step, 1)})
 
 
 def _limited(given: list[Session], sport: Sport, plan: Plan, athlete: Athlete) -> list[Session]:
@@ -57,15 +62,15 @@ def _limited(given: list[Session], sport: Sport, plan: Plan, athlete: Athlete) -
         ]
 
     def kept(index: int) -> float:
-        return sessions[index].metres / given[index].metres
+        return athlete.load(sessions[index]) / athlete.load(given[index])
 
     def trim(indexes: list[int], limit: float) -> float:
         """Take a step at a time from the session that has lost least. Returns what is left."""
-        while (total := volume((sessions[i] for i in indexes), sport)) > limit + 1:
+        while (total := athlete.volume((sessions[i] for i in indexes), sport)) > limit + 1:
             if not (free := [i for i in indexes if kept(i) and _may_change(sessions[i], plan)]):
                 break
             index = max(free, key=kept)
-            sessions[index] = shortened(sessions[index], sessions[index].metres - 2, athlete)
+            sessions[index] = rounded_down(sessions[index], athlete, less=2)
         return total
 
     if athlete.is_hurt:
@@ -85,7 +90,7 @@ def _limited(given: list[Session], sport: Sport, plan: Plan, athlete: Athlete) -
         for index in week:
             reach = session_limit(longest, sport)
             longest = max(longest, min(trim([index], reach), reach))
-        peak = max(peak, min(volume((sessions[i] for i in week), sport) + done, limit))
+        peak = max(peak, min(athlete.volume((sessions[i] for i in week), sport) + done, limit))
     return sessions
 
 
@@ -102,4 +107,4 @@ def _free_day_near(day: date, taken: set[date], athlete: Athlete) -> date | None
 
 def _step(sport: Sport, athlete: Athlete) -> float:
     unit = METRES_IN[unit_of(sport, athlete.profile.units)]
-    return unit * {"run": 0.5, "ride": 1, "swim": 50}[sport]
+    return unit * {"run": 0.5, "ride": 1, "swim": 50, "walk": 0.5}[sport]

@@ -7,12 +7,15 @@ from graphs.coach.activity import Sport, monday_of
 from graphs.coach.plan import MAX_WEEKS, Goal, Kind, Plan, Session, mondays
 from graphs.coach.plans.athlete import Athlete
 from graphs.coach.plans.checks import GENTLE_DAYS, STEP, prepares, race_in_reach, taper_shares
-from graphs.coach.plans.limits import shortened, within_limits
+from graphs.coach.plans.limits import rounded_down, within_limits
 
 DEFAULT_WEEKS = 8
 _RECOVERY = 0.75  # every fourth week
 _LONG_SHARE = {1: 0.9, 2: 0.55, 3: 0.45, 4: 0.4, 5: 0.33, 6: 0.3}  # by sessions a week
-_FARTHEST = {"run": 32_000, "ride": 160_000, "swim": 5_000}
+_FARTHEST = {"run": 32_000, "ride": 160_000, "swim": 5_000, "walk": 35_000}
+# A new runner's first sessions, three a week. A run-walk has its minutes, and those of each jog.
+_FIRST_RUN_WALKS = [(20, 1)] * 5 + [(25, 2)] * 3 + [(30, 3)] * 3 + [(30, 5)] * 2
+_FIRST_RUNS = (15, 15, 15, 20, 20, 20, 20, 20, 25, 30)
 
 
 class Growth(NamedTuple):
@@ -37,12 +40,15 @@ def _built(goal: Goal, athlete: Athlete, weeks: int | None, growth: Growth) -> P
     race = race_in_reach(goal, athlete)
     weeks = min(weeks or DEFAULT_WEEKS, MAX_WEEKS)
     last = race or monday_of(athlete.first_day) + timedelta(7 * weeks - 1)
+    sessions = _first_runs(athlete, last) if athlete.new_to == "run" else []
+    if sessions:  # the usual build follows, from a beginner's level
+        after = monday_of(sessions[-1].day) + timedelta(7)
+        athlete = athlete.model_copy(update={"first_day": after, "new_to": None, "habits": {}})
     base, hours = athlete.base(goal.sport), athlete.profile.weekly_hours
     ceiling = max(base.weekly * 1.5, 2 * (goal.race_metres or 0))
     ceiling = min(ceiling, hours * 3600 * base.speed) if hours else ceiling
     farthest = max(base.longest, min(goal.race_metres or 10**6, _FARTHEST[goal.sport]))
 
-    sessions: list[Session] = []
     target, longest = min(base.weekly, ceiling), base.longest
     for number, monday in enumerate(mondays(athlete.first_day, last)):
         hurt = athlete.is_hurt and (monday - athlete.first_day).days < GENTLE_DAYS
@@ -58,17 +64,33 @@ def _built(goal: Goal, athlete: Athlete, weeks: int | None, growth: Growth) -> P
         week = [session for session in week if session.day >= athlete.first_day]
         if number == 0 and week:
             left = max(target - base.this_week, 0) / sum(s.metres for s in week)
-            week = [_scaled(session, min(left, 1)) for session in week]
+            week = [session.scaled(min(left, 1)) for session in week]
         longest = max([longest, *(session.metres for session in week)])
         sessions += week
 
     if race:
         sessions = _tapered(sessions, goal, athlete, race)
-    sessions = [short for s in sessions if (short := shortened(s, s.metres, athlete)).metres]
+    sessions = [rounded_down(session, athlete) for session in sessions]
+    sessions = [session for session in sessions if session.metres or session.seconds]
     if race and goal.race_metres:
         sessions.append(Session(day=race, sport=goal.sport, kind="race", metres=goal.race_metres))
-    shakeout = Session(day=last, sport=goal.sport, kind="easy", metres=STEP[goal.sport])
+    kind: Kind = "run-walk" if athlete.new_to == "run" else "easy"
+    shakeout = Session(day=last, sport=goal.sport, kind=kind, metres=STEP[goal.sport])
     return Plan(goal=goal, sessions=sessions or [shakeout])
+
+
+def _first_runs(athlete: Athlete, last: date) -> list[Session]:
+    """Return the sessions, by time, that lead from a first walk to half an hour of running."""
+    long_day, others = _training_days(athlete, "run")
+    ahead = (athlete.first_day + timedelta(n) for n in range((last - athlete.first_day).days + 1))
+    days = [day for day in ahead if day.weekday() in (long_day, *others[:2])]
+    steps: list[tuple[Sport, Kind, int, str]] = [("walk", "easy", 20, "")]
+    steps += [("run", "run-walk", n, f"jog {jog} min, walk 2") for n, jog in _FIRST_RUN_WALKS]
+    steps += [("run", "easy", minutes, "") for minutes in _FIRST_RUNS]
+    return [
+        Session(day=day, sport=sport, kind=kind, seconds=minutes * 60, note=note)
+        for day, (sport, kind, minutes, note) in zip(days, steps, strict=False)
+    ]
 
 
 def _training_days(athlete: Athlete, sport: Sport) -> tuple[int, list[int]]:
@@ -126,12 +148,8 @@ def _tapered(sessions: list[Session], goal: Goal, athlete: Athlete, race: date) 
         if days_left < 2:
             continue
         if (week := (days_left - 1) // 7) < len(shares):
-            session = _scaled(session, shares[week] - 0.1)
-        if days_left < 5:
+            session = session.scaled(shares[week] - 0.1)
+        if days_left < 5 and session.kind != "run-walk":
             session = session.model_copy(update={"kind": "easy"})
         tapered.append(session)
     return tapered
-
-
-def _scaled(session: Session, factor: float) -> Session:
-    return session.model_copy(update={"metres": session.metres * factor})

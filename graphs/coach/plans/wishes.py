@@ -43,6 +43,7 @@ class Wishes(BaseModel):
     race_date: date | None = Field(None, description="As stated, even if it is past.")
     weeks: int | None = Field(None, ge=1, description="The length of the plan.")
     weekly_hours: float | None = Field(None, gt=0, le=60)
+    weekly_km: float | None = Field(None, gt=0, le=1000, description="What they say they do now.")
     injury: str = Field("", description="A lasting injury, which is kept in their profile.")
     sore: bool = Field(False, description="Passing soreness, tiredness or illness.")
     days_off: list[Weekday] = Field(

@@ -4,13 +4,15 @@ import io
 import re
 import time
 import zipfile
+from datetime import UTC, datetime
 from urllib.parse import parse_qs, urlsplit
 
 import aiohttp
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
-from graphs.coach.records import Reader
+from graphs.coach.activity import Activity
+from graphs.coach.records import Reader, Records
 from tests.bot.listeners.test_history import steps_in
 from tests.graphs.coach.exports import export
 from tests.servers.model import Call, Hold
@@ -201,3 +203,45 @@ async def test_a_session_stays_if_its_correction_is_not_understood(office_with):
     await office.dm("retry", first)
     mine = Reader(office.bot.engine.context.database, "UALICE")
     assert sorted(each.metres for each in await mine.all_activities()) == [1000, 13000]
+
+
+async def test_a_near_match_is_offered_and_each_button_is_for_its_own_session(office_with):
+    office = await office_with(llm_provider="none")
+    mine = Records(office.bot.engine.context.database, "UALICE")
+    noon = int(time.time() // 86_400 * 86_400) - 43_200
+    await mine.add([Activity("strava:1", "file", noon - 86_400, "run", "", 5000, 1500)])
+    day = datetime.fromtimestamp(noon - 86_400, UTC).date()
+    first = await office.dm("ran 9 km today")
+    offer = await office.dm(f"ran 5.2 km on {day}")
+    assert "run 5 km, 25:00" in text_of(offer) and "Undo" not in buttons_of(offer)
+
+    async def metres():
+        return sorted(each.metres for each in await reader(office).all_activities())
+
+    await office.restart()
+    office.slack.workspace.channel("DALICE").members.append("UBOB")
+    await office.slack.click(offer, "Add anyway", "UBOB")
+    await office.whisper("Only the person", "UBOB")
+    added = await office.press(offer, "Add anyway")
+    await office.slack.click(offer, "Add anyway")
+    await office.whisper("already added")
+    assert await metres() == [5000, 5200, 9000]
+
+    assert "Removed" in text_of(await office.press(first, "Undo"))
+    await office.dm("ran 9 km today")
+    await office.slack.click(first, "Undo")
+    await office.whisper("already gone")
+    await office.press(added, "Undo")
+    assert await metres() == [5000, 9000]
+
+
+@pytest.mark.parametrize("correction", ["show my recent runs", "2+2", "sorry, I never went out"])
+async def test_a_correction_that_retracts_a_session_removes_it(office_with, correction):
+    office = await office_with(llm_provider="none")
+    await office.dm("ran 3 km yesterday")
+    asked = await office.say("ran 12 km", channel="DALICE")
+    first = await office.reply_to(asked)
+    await office.slack.edit(asked, correction)
+    said = text_of(await office.dm("retry", first))
+    assert "run 12 km" in said.partition("before your correction")[2]
+    assert [each.metres for each in await reader(office).all_activities()] == [3000]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.coach.activity import Activity
+from graphs.coach.activity import SPORTS, Activity
 from graphs.coach.plan import Goal
 from graphs.coach.plans.athlete import Athlete, Habit
 from graphs.coach.plans.checks import cautions, check
@@ -131,6 +131,11 @@ def test_a_beginner_builds_to_a_half_marathon_given_time_and_is_offered_less_wit
         ("intervals 5 times 1 km", None),
         ("easy 6-8 km", None),
         ("intervals 4x5 min", None),
+        ("easy 20-30 min", None),
+        ("5 km in 30 min", None),
+        ("yoga 30 min", None),
+        ("7 Jan easy 5 km", None),
+        ("6 Jan easy 5 km (as on Sunday, 3 km out)", 5000),
     ],
 )
 def test_an_edited_distance_is_read_whole_or_refused(words, metres):
@@ -139,3 +144,22 @@ def test_an_edited_distance_is_read_whole_or_refused(words, metres):
     else:
         with pytest.raises(Failure, match="Week 1"):
             read_plan([f"Wed {words}"], GOAL, "km", MONDAY)
+
+
+@given(
+    st.sampled_from(SPORTS),
+    st.integers(0, 400),
+    st.none() | st.integers(21, 160),
+    st.sets(st.integers(0, 6), max_size=5),
+    st.booleans(),
+)
+def test_a_plan_from_nothing_is_safe_and_survives_its_dates(sport, start, race_in, days_off, sore):
+    first = MONDAY + timedelta(start)
+    person = Athlete(
+        first_day=first, profile=Profile(), habits={}, days_off=sorted(days_off), is_sore=sore
+    ).training_for(sport, None)
+    race = {"race_date": first + timedelta(race_in), "race_metres": 5000} if race_in else {}
+    goal = Goal(name="start", sport=sport, **race)
+    plan = outline(goal, person)
+    assert not check(plan, person)
+    assert read_plan(write_plan(plan, "km", dated=True), goal, "km", first) == plan

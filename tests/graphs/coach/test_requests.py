@@ -154,15 +154,18 @@ async def test_totals_and_averages_cover_the_right_days(alone):
 
 
 async def test_an_adjusted_plan_keeps_what_the_person_set(alone):
+    await alone.say("ran 4 km on Monday")
     card = await alone.say("make a half marathon plan for 2027-05-23")
     weeks = card.pause.arguments["weeks"]
-    weeks[3] = f"{weeks[3][:10]}: Wed intervals 5x1km, Sun long 5 km"
+    weeks[next(n for n, week in enumerate(weeks) if "13 Jan" in week or "11 Jan" in week)] = (
+        "Wed 13 Jan intervals 5x1km, Sun long 5 km"
+    )
     assert "intervals run, 5 km" in (await alone.decide(card, "edit", weeks=weeks)).text
     before = await alone.records.plan()
 
     alone.wait(18)
     assert "intervals run, 5 km" in (await alone.say("what is my run tomorrow?")).text
-    assert "Wed intervals 5 km" in (await alone.say("show my plan")).text
+    assert "Wed 13 Jan intervals 5 km" in (await alone.say("show my plan")).text
     card = await alone.say("I missed this week, adjust my plan")
     assert "This changes" in card.pause.text
     await alone.decide(card)
@@ -272,3 +275,78 @@ async def test_with_no_model_a_memory_that_is_not_applied_is_named(alone):
     card = (await alone.say("make a 10k plan")).pause.text
     assert "No training on Mondays." in card
     assert card.count("did not apply") == card.count("memory: “my wife can never run") == 1
+
+
+async def test_two_like_sessions_in_one_message_are_both_kept(helped):
+    ride = {"sport": "ride", "day": "2026-12-25", "distance": "12 km"}
+    helped.forms["CoachRequest"] = {"log": [ride, ride]}
+    answer = await helped.say("Biked to work and back, 12 km each way")
+    assert await helped.distances() == [12, 12]
+    assert [button.label for button in answer.buttons] == [
+        "Undo 1: ride 12 km",
+        "Undo 2: ride 12 km",
+    ]
+
+    helped.forms["CoachRequest"] = {"log": [ride] * 3}
+    await helped.say("rode that three times today")
+    assert await helped.distances() == [12, 12, 12]
+    helped.forms["CoachRequest"] = {"delete": {"km": 12, "count": 2}}
+    await helped.say("two of those were last week")
+    assert await helped.distances() == [12]
+
+
+async def test_a_session_told_twice_is_added_only_when_they_insist(alone):
+    await alone.say("ran 5 km and ran 5 km")
+    assert "looks like one that I have" in (await alone.say("ran 5 km")).text
+    await alone.say("ran 5 km anyway")
+    assert await alone.distances() == [5, 5, 5]
+
+
+@pytest.mark.parametrize(
+    ("text", "logged"),
+    [
+        ("a 30 minute jog", "run 30 min"),
+        ("went for a 45-minute walk yesterday", "2026-12-24: walk 45 min"),
+        ("cycled for 1.5 hours", "ride 90 min"),
+    ],
+)
+async def test_a_session_by_time_alone_is_logged_and_counted(alone, text, logged):
+    assert logged in (await alone.say(text)).text
+    assert f"so far: {logged[-6:]}" in (await alone.say("how is my training going?")).text
+
+
+@pytest.mark.parametrize("text", ["ran 5m in 40:00", "rode 100m", "swam 2 m in 1h"])
+async def test_a_distance_that_is_hardly_metres_is_asked_about(alone, text):
+    assert re.search(r"Did you mean (\d+) miles or \1 km\?", (await alone.say(text)).text)
+    assert await alone.distances() == []
+
+
+async def test_a_new_runner_starts_with_a_walk_on_a_real_date(alone):
+    card = await alone.say("I've never run before. Make a 5k plan")
+    first, second = card.pause.arguments["weeks"][:2]
+    assert first == "Sun 27 Dec easy walk 20 min"
+    assert "Dec run-walk 20 min (jog 1 min, walk 2)" in second
+    saved = await alone.decide(card)
+    assert "changed nothing" not in saved.text
+    assert b"Walk: easy\\, 20 min" in saved.attachments[0].content
+    alone.wait(2)
+    await alone.say("walked 20 min")
+    assert "1 of 1 session due" in (await alone.say("show my plan")).text
+
+
+async def test_a_models_walks_stay_walks_and_its_early_runs_are_sent_back(helped):
+    drafts = [
+        "Mon walk 2 km, Wed run/walk 20 minutes, Sat easy 2 km",
+        "Mon walk 2 km, Wed run/walk 20 min",
+    ]
+    helped.forms = {"CoachRequest": {"plan": True}, "Wishes": {}}
+    respond = helped.model.respond
+    helped.model.respond = lambda r: (
+        {"weeks": [f"2026-12-28: {drafts.pop(0)}"]} if r.schema == "Draft" else respond(r)
+    )
+    await helped.decide(await helped.say("I've never run before, get me started"))
+    sessions = (await helped.records.plan()).sessions
+    assert [(s.name, s.extent("km")) for s in sessions] == [
+        ("easy walk", "2 km"),
+        ("run-walk", "20 min"),
+    ]
