@@ -2,7 +2,11 @@
 
 
 def decode(data: bytes) -> str:
+    return data.decode(encoding_of(data), "replace")
+
+
+def encoding_of(data: bytes) -> str:
     import chardet
 
     found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
-    return data.decode(found["encoding"] or "utf-8", "replace")
+    return found["encoding"] or "utf-8"

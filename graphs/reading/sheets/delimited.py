@@ -19,10 +19,7 @@ Rows = list[list[str]]
 def read_delimited(text: str) -> Sheet:
     """Rows are numbered as a spreadsheet would show them. Raises `Failure` for broken text."""
     text = re.sub(r"\r+\n?", "\n", text.lstrip("\ufeff").replace("\0", "")).rstrip("\x1a")
-    if declared := re.match(r'"?sep=(.)"?[;,]*\n', text, re.IGNORECASE):
-        separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = _separator(text[:_SAMPLE_CHARACTERS])
+    separator, text = split_separator(text)
     rows = _rows(text, separator)
     if separator == "|":
         rows = _without_borders(rows)
@@ -34,6 +31,13 @@ def read_delimited(text: str) -> Sheet:
     if _ERROR.search(text):
         rows = [[Broken(cell) if _ERROR.fullmatch(cell) else cell for cell in row] for row in rows]
     return Sheet("", as_columns(rows), widths=widths, mark="," if separator == ";" else ".")
+
+
+def split_separator(text: str) -> tuple[str, str]:
+    """The separator, which is empty for one column, and the text after any line that names it."""
+    if declared := re.match(r'"?sep=(.)"?[;,]*\r?\n', text, re.IGNORECASE):
+        return declared[1], text[declared.end() :]
+    return _separator(re.sub(r"\r+\n?", "\n", text[:_SAMPLE_CHARACTERS])), text
 
 
 def _rows(text: str, separator: str, whole: bool = True) -> Rows:

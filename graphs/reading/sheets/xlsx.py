@@ -26,12 +26,12 @@ from graphs.reading.sheets.xlsx_markup import ON, PARSER, Markup, is_on, rich_te
 def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
     """The visible sheets."""
     with zipfile.ZipFile(io.BytesIO(data)) as package:
-        parts = _related(package, "xl/workbook.xml")
+        parts = related_parts(package, "xl/workbook.xml")
         styles, rich_strings = _styles(package), _rich_strings(package)
         # Only now, since `zipfile` refuses a part that is larger than it says.
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for entry in _tree(package, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
-            part = parts[_relation(entry)]
+        for entry in part_tree(package, "xl/workbook.xml").iterfind("{*}sheets/{*}sheet"):
+            part = parts[relation_id(entry)]
             if entry.get("state", "visible") != "visible" or "chartsheets/" in part:
                 continue
             title, markup = entry.get("name"), Markup(package.read(part))
@@ -65,25 +65,25 @@ def _column(rows: list[Any], index: int, height: int, has_errors: bool) -> list[
 
 
 def _add_outline(sheet: Sheet, outline: Any, package: zipfile.ZipFile, part: str) -> None:
-    related = _related(package, part)
+    related = related_parts(package, part)
     sheet.merges = [Area.parse(each.get("ref")) for each in outline.iter("{*}mergeCell")]
     for each in outline.iter("{*}col"):
         if each.get("hidden") in ON:
             last = min(int(each.get("max")), len(sheet.columns))
             sheet.hidden_columns.update(range(int(each.get("min")) - 1, last))
     for each in outline.iter("{*}tablePart"):
-        table = _tree(package, related[_relation(each)])
+        table = part_tree(package, related[relation_id(each)])
         sheet.defined_tables[table.get("displayName", "")] = Area.parse(table.get("ref"))
     for each in outline.iter("{*}hyperlink"):
         row, column = (span.start for span in Area.parse(each.get("ref")))
-        target = related.get(_relation(each), "")
+        target = related.get(relation_id(each), "")
         if target.startswith("http") and row < sheet.height and column < len(sheet.columns):
             text = sheet.rich_text.get((row, column)) or sheet.text(row, column)
             sheet.rich_text[row, column] = text if text in target else f"[{text}]({target})"
 
 
 def _styles(package: zipfile.ZipFile) -> list[Style]:
-    root = _tree(package, "xl/styles.xml")
+    root = part_tree(package, "xl/styles.xml")
     formats = {str(id): code for id, code in BUILTIN_FORMATS.items()}
     # These stand for the currency of whoever opens the file, which need not be dollars.
     formats = {id: code.replace('"$"', "").replace("$", "") for id, code in formats.items()}
@@ -108,22 +108,22 @@ def _rich_strings(package: zipfile.ZipFile) -> dict[int, str]:
     return {index: rich_text(each) for index, each in strings if each.find("{*}r") is not None}
 
 
-def _related(package: zipfile.ZipFile, part: str) -> dict[str, str]:
+def related_parts(package: zipfile.ZipFile, part: str) -> dict[str, str]:
     """The parts and addresses that a part points to, by id."""
     folder, name = posixpath.split(part)
     return {
         each.get("Id"): each.get("Target")
         if each.get("TargetMode") == "External"
         else posixpath.normpath(posixpath.join(folder, each.get("Target"))).lstrip("/")
-        for each in _tree(package, f"{folder}/_rels/{name}.rels").iter("{*}Relationship")
+        for each in part_tree(package, f"{folder}/_rels/{name}.rels").iter("{*}Relationship")
     }
 
 
-def _relation(element: Any) -> str:
+def relation_id(element: Any) -> str:
     return str(next((value for key, value in element.items() if key.endswith("}id")), ""))
 
 
-def _tree(package: zipfile.ZipFile, part: str) -> Any:
+def part_tree(package: zipfile.ZipFile, part: str) -> Any:
     return etree.fromstring(_part(package, part) or b"<missing/>", PARSER)
 
 

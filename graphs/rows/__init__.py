@@ -1,0 +1,1 @@
+"""Work that goes row by row: questionnaires, grids and comparisons."""

@@ -1,0 +1,137 @@
+"""The steps of filling in a file. Each blocks, takes the original's bytes and stores nothing."""
+
+from collections.abc import Iterator, Mapping
+from types import ModuleType
+
+from graphs.errors import Failure
+from graphs.reading.documents import MAX_BYTES, too_large
+from graphs.reading.formats import suffix_of
+from graphs.reading.office.package import damage_reported, office_format, workbook_format
+from graphs.reading.sheets.cells import clipped
+from graphs.reading.sheets.sheet import letter
+from graphs.rows.questionnaire import delimited, word, workbook
+from graphs.rows.questionnaire.grid import Edits, Grid, Note, Reply
+from graphs.rows.questionnaire.guess import guess_table
+from graphs.rows.questionnaire.layout import Block, Layout, Question
+from graphs.text import counted
+
+_SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's tables
+
+
+def sketch_file(name: str, data: bytes) -> str:
+    """What a model needs in order to give the file's `Layout`."""
+    grids = _grids(name, data)
+    most = max(5, min(40, _SKETCH_ROWS // len(grids)))
+    return "\n\n".join("\n".join(_sketch(grid, most)) for grid in grids)
+
+
+def guess_layout(name: str, data: bytes, column: str = "") -> Layout:
+    """`column` is the heading over the questions, or over the cells that take the answers."""
+    grids = _grids(name, data)
+    if tables := [table for grid in grids if (table := guess_table(grid, column))]:
+        return Layout(tables=tables)
+    rows = (grid.filled(row) for grid in grids for row in range(min(len(grid.rows), 10)))
+    headings = ", ".join(f"“{clipped(text)}”" for text in max(rows, key=len).values())
+    problem = f"{name} has no column “{column}”" if column else f"I see no questions in {name}"
+    raise Failure(f"{problem}. Name the column that holds the questions. I found {headings}.")
+
+
+def list_questions(name: str, data: bytes, layout: Layout) -> list[Question]:
+    """Every question, answered or not. Raises `Failure` if the layout does not fit the file."""
+    return [question for _, question in _questions(name, data, layout)]
+
+
+def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, Reply]) -> bytes:
+    """The file with the replies in it, which are given by `Question.id`."""
+    questions = _questions(name, data, layout)
+    edits: dict[str, Edits] = {}
+    for block, question in questions:
+        reply, grid = replies.get(question.id), block.grid
+        if reply is None or (question.answer and not reply.replaces):
+            continue
+        if grid.name not in edits:
+            end = max(grid.width, *(b.answer + 1 for b, _ in questions if b.grid is grid))
+            edits[grid.name] = Edits(grid.width, block.notes_column or end)
+        _add_reply(edits[grid.name], block, question, reply)
+    with damage_reported(name):
+        return bytes(_format(name, data).write(data, edits)) if edits else data
+
+
+def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> None:
+    grid, row = block.grid, question.row - 1
+    edits.models[row] = block.question
+    if block.header >= 0:
+        edits.header_rows.add(block.header)
+        edits.models[block.header] = block.question
+        if block.answer >= grid.width:
+            edits.cells[block.header, block.answer] = "Answer"
+
+    status, comment = reply.status.capitalize(), reply.comment
+    answer = question.choice(reply.answer) if reply.answer else ""
+    if answer is None:
+        status, comment = "Left open, as no choice fits", f"{reply.answer} {comment}".strip()
+    if answer or question.answer:
+        edits.cells[row, block.answer] = answer or ""
+    if block.comment is not None and (comment or reply.replaces):
+        place = (row, block.comment)
+        is_own = grid.origin(place) == place and place not in grid.formulas
+        if is_own and not grid.choices(place) and (reply.replaces or not grid.text(*place)):
+            edits.cells[place], comment = comment, ""
+    status = f"{status}: {comment}" if comment else status
+    edits.notes[row] = Note(status, reply.source, reply.link, reply.quote)
+
+
+def _questions(name: str, data: bytes, layout: Layout) -> list[tuple[Block, Question]]:
+    grids = _grids(name, data)
+    blocks = [Block(table, grids) for table in layout.tables]
+    found = [(block, question) for block in blocks for question in block.questions()]
+    if not found:
+        raise Failure(f"{name} has no questions there. Name the column that holds them.")
+    if len({(question.table, question.row) for _, question in found}) < len(found):
+        raise Failure("Two parts of the layout cover the same rows. Give each its last row.")
+    return found
+
+
+def _grids(name: str, data: bytes) -> list[Grid]:
+    with damage_reported(name):
+        grids: list[Grid] = _format(name, data).read(name, data)
+    if not (grids := [grid for grid in grids if any(map(any, grid.rows))]):
+        raise Failure(f"{name} has no table to fill in. Put the questions in one, a row each.")
+    return grids
+
+
+def _format(name: str, data: bytes) -> ModuleType:
+    """The module that has this file's `read` and `write`."""
+    if len(data) > MAX_BYTES:
+        raise too_large(name)
+    if kind := workbook_format(data) or office_format(name, data):
+        if kind in ("xlsx", "docx"):
+            return workbook if kind == "xlsx" else word
+    elif suffix_of(name) in (".csv", ".tsv", ".txt"):
+        return delimited
+    raise Failure(f"I cannot write in {name}. Save it as .xlsx, .csv or .docx.")
+
+
+def _sketch(grid: Grid, most: int) -> Iterator[str]:
+    """The first and last rows, and those in between that are laid out differently."""
+    rows = [row for row in range(len(grid.rows)) if row not in grid.hidden_rows]
+    rows = [row for row in rows if grid.filled(row)]
+    kinds = {tuple(grid.filled(row)): row for row in reversed(rows)}
+    after_gaps = [row for row in rows if row and not grid.filled(row - 1)]
+    wanted = [*rows[: most // 2], *rows[-1:], *sorted(kinds.values()), *after_gaps, *rows]
+    title = f", under “{clipped(grid.title, 80)}”" if grid.title else ""
+    size = f"{counted(len(grid.rows), 'row')}, columns A to {letter(grid.width - 1)}"
+    yield f"“{grid.name}”{title}: {size}."
+    for row in sorted(list(dict.fromkeys(wanted))[:most]):
+        texts, cells = grid.filled(row), []
+        for column in range(min(grid.width, _SKETCH_COLUMNS)):
+            place = (row, column)
+            words = [
+                clipped(texts.get(column, ""), 70),
+                "(formula)" if place in grid.formulas else "",
+                "(merged)" if column in texts and grid.origin((row, column + 1)) == place else "",
+                f"(list: {clipped('/'.join(each), 30)})" if (each := grid.choices(place)) else "",
+            ]
+            if any(words):
+                cells.append(f"{letter(column)}: {' '.join(filter(None, words))}")
+        yield f"Row {row + 1}: {' | '.join(cells)}"

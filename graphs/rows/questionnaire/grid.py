@@ -1,0 +1,90 @@
+"""A sheet or a Word table in one form, and what is to be written in it. Places count from 0."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Place = tuple[int, int]
+Status = Literal["answered", "partly", "sources disagree", "not found"]
+
+NOTE_HEADINGS = ("Answer status", "Source", "Link", "Quote")
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What goes into one row. Several sources, links or quotes take a line each."""
+
+    status: Status
+    answer: str = ""
+    comment: str = ""  # goes in the comment column if that is free, or else after the status
+    source: str = ""
+    link: str = ""
+    quote: str = ""
+    replaces: bool = False  # whether it may overwrite what the file already says
+
+
+@dataclass
+class Grid:
+    name: str
+    rows: list[list[str]]  # all of one length; a merged cell's text stands in its first place
+    choices: Callable[[Place], tuple[str, ...]] = lambda place: ()
+    merged_from: dict[Place, Place] = field(default_factory=dict)
+    formulas: set[Place] = field(default_factory=set)
+    bold: set[Place] = field(default_factory=set)
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    title: str = ""  # the paragraph above a Word table
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0]) if self.rows else 0
+
+    def origin(self, place: Place) -> Place:
+        """The first place of the cell that covers this one."""
+        return self.merged_from.get(place, place)
+
+    def text(self, row: int, column: int) -> str:
+        row, column = self.origin((row, column))
+        return self.rows[row][column] if column < self.width else ""
+
+    def filled(self, row: int) -> dict[int, str]:
+        """The row's visible texts, by column."""
+        cells = enumerate(self.rows[row])
+        return {
+            column: text for column, text in cells if text and column not in self.hidden_columns
+        }
+
+
+class Note(NamedTuple):
+    """What stands beside an answer."""
+
+    status: str
+    source: str
+    link: str
+    quote: str
+
+
+@dataclass
+class Edits:
+    """The changes to one grid. A cell past its width is in a new column."""
+
+    width: int
+    notes_column: int
+    cells: dict[Place, str] = field(default_factory=dict)
+    notes: dict[int, Note] = field(default_factory=dict)
+    header_rows: set[int] = field(default_factory=set)
+    models: dict[int, int] = field(default_factory=dict)  # by row, whose format a new cell takes
+
+    def with_notes(self) -> dict[Place, str]:
+        """The cells, and each part of a note in a column of its own."""
+        rows = {**dict.fromkeys(self.header_rows, NOTE_HEADINGS), **self.notes}
+        return self.cells | {
+            (row, column): text
+            for row, texts in rows.items()
+            for column, text in enumerate(texts, self.notes_column)
+        }
+
+
+def padded(rows: list[list[str]], width: int = 0) -> list[list[str]]:
+    width = max([width, *map(len, rows)])
+    return [row + [""] * (width - len(row)) for row in rows]

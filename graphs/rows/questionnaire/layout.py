@@ -1,0 +1,146 @@
+"""Where a file's questions and answers are, and the questions that this makes of its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from openpyxl.utils.cell import column_index_from_string
+from pydantic import BaseModel, Field
+
+from graphs.errors import Failure
+from graphs.evidence import SEPARATOR
+from graphs.reading.sheets.cells import clipped, folded
+from graphs.reading.sheets.sheet import letter
+from graphs.rows.questionnaire.grid import NOTE_HEADINGS, Grid
+
+
+class TableLayout(BaseModel):
+    """One run of questions. Columns are given by letter, and rows by number."""
+
+    table: str = Field(description="The sheet's or table's name, as the sketch gives it")
+    header_row: int = Field(description="The row of the headings, or 0 if there is none")
+    question_column: str
+    answer_column: str = Field("", description="Empty if the file has none, so that one is added")
+    comment_column: str = Field("", description="Where the respondent may explain, if anywhere")
+    section_column: str = Field("", description="The questions' topic, if a column gives it")
+    last_row: int = Field(0, description="The last question's row, or 0 to go on to the end")
+    heading_rows: list[int] = Field([], description="Rows that are titles or instructions")
+
+
+class Layout(BaseModel):
+    """The parts of a file that hold questions to answer."""
+
+    tables: list[TableLayout]
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str  # the answer's cell, such as "Security!D12"
+    table: str
+    row: int  # as the file numbers it
+    text: str
+    section: str
+    details: str  # the row's other cells, such as its number and guidance, under their headings
+    answer: str  # what the file already says
+    choices: tuple[str, ...]
+    answer_heading: str
+
+    def choice(self, answer: str) -> str | None:
+        """The answer as the cell's list spells it, or None if the list does not allow it."""
+        if not self.choices or answer in self.choices:
+            return answer
+        alike = [each for each in self.choices if folded(each) == folded(answer)]
+        return alike[0] if len(alike) == 1 else None
+
+
+class Block:
+    """A layout that has been checked against its grid. Rows and columns count from 0."""
+
+    def __init__(self, layout: TableLayout, grids: list[Grid]) -> None:
+        named = [grid for grid in grids if grid.name.strip() == layout.table.strip()]
+        if not named:
+            names = ", ".join(f"“{grid.name}”" for grid in grids)
+            raise Failure(f"There is no sheet or table “{layout.table}”. The file has {names}.")
+        self.grid = grid = named[0]
+        height = len(grid.rows)
+        self.header = layout.header_row - 1
+        self.rows = range(layout.header_row, min(layout.last_row or height, height))
+        if layout.header_row < 0 or not self.rows:
+            raise Failure(f"“{grid.name}” has no questions below row {layout.header_row}.")
+        self._heading_rows = {row - 1 for row in layout.heading_rows}
+        question = self._column(layout.question_column)
+        if question is None:
+            raise Failure(f"Say which column of “{grid.name}” holds the questions.")
+        self.question = question
+        answer = self._column(layout.answer_column, spare=1)
+        self.answer = grid.width if answer is None else answer
+        self.comment = self._column(layout.comment_column)
+        self._section = self._column(layout.section_column)
+        given = [self.question, self.answer, self.comment, self._section]
+        self._columns = [column for column in given if column is not None]
+        if len(set(self._columns)) < len(self._columns):
+            raise Failure(f"One column of “{grid.name}” is given two jobs. Name different ones.")
+        headings = grid.rows[self.header] if self.header >= 0 else []
+        is_noted = NOTE_HEADINGS[0] in headings  # as it is in a file that was filled in before
+        self.notes_column = headings.index(NOTE_HEADINGS[0]) if is_noted else None
+
+    def heading(self, column: int) -> str:
+        return self.grid.text(self.header, column) if self.header >= 0 else ""
+
+    def questions(self) -> Iterator[Question]:
+        grid, title, topic = self.grid, self.grid.title, ""
+        rows = [row for row in self.rows if row not in grid.hidden_rows and grid.filled(row)]
+        bold = {row for row in rows if (row, self.question) in grid.bold}
+        titles = self._heading_rows | (bold if 2 * len(bold) < len(rows) else set())
+        for row in rows:
+            cells, place = grid.filled(row), (row, self.answer)
+            text, choices = grid.text(row, self.question), grid.choices(place)
+            if self.header >= 0 and grid.rows[row] == grid.rows[self.header]:
+                continue
+            if self._section is not None:
+                topic = grid.text(row, self._section) or topic
+            is_title = row in titles and (row in self._heading_rows or "?" not in text)
+            if is_title or not text or grid.origin(place)[1] != self.answer:
+                if (text or len(cells) == 1) and self._section not in cells:
+                    title = " ".join(cells.values())
+            elif grid.origin(place) == place and place not in grid.formulas:
+                yield Question(
+                    id=f"{grid.name}!{letter(self.answer)}{row + 1}",
+                    table=grid.name,
+                    row=row + 1,
+                    text=self._whole_question(row),
+                    section=SEPARATOR.join(clipped(each, 200) for each in (title, topic) if each),
+                    details=self._details(cells),
+                    answer=grid.text(*place),
+                    choices=choices,
+                    answer_heading=self.heading(self.answer),
+                )
+
+    def _whole_question(self, row: int) -> str:
+        """An answer's cell that spans several rows answers them all."""
+        end = row + 1
+        while end < self.rows.stop and self.grid.origin((end, self.answer))[0] == row:
+            end += 1
+        texts = (self.grid.text(each, self.question) for each in range(row, end))
+        return "\n".join(dict.fromkeys(filter(None, texts)))
+
+    def _details(self, cells: dict[int, str]) -> str:
+        end = self.grid.width if self.notes_column is None else self.notes_column
+        return "; ".join(
+            f"{self.heading(column)}: {clipped(text, 500)}".removeprefix(": ")
+            for column, text in cells.items()
+            if column not in self._columns and column < end
+        )
+
+    def _column(self, name: str, spare: int = 0) -> int | None:
+        """The column with this letter or heading."""
+        if not (name := name.strip()):
+            return None
+        if name.isascii() and name.isalpha() and len(name) <= 2:
+            column = int(column_index_from_string(name)) - 1
+            if column < self.grid.width + spare:
+                return column
+        for column in range(self.grid.width):
+            if folded(self.heading(column)) == folded(name):
+                return column
+        last = letter(self.grid.width - 1)
+        raise Failure(f"“{self.grid.name}” has no column “{name}”. Its columns are A to {last}.")

@@ -1,0 +1,211 @@
+import csv
+import io
+import random
+import zipfile
+
+import docx
+import openpyxl
+import pytest
+import xlsxwriter
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from PIL import Image
+
+from graphs.errors import Failure
+from graphs.rows.questionnaire import (
+    Layout,
+    Reply,
+    TableLayout,
+    fill_in,
+    guess_layout,
+    list_questions,
+    sketch_file,
+)
+
+LINK = "https://wiki.example/security.pdf#page=4"
+YES = Reply("answered", "yes", "With AES-256.", "Security, page 4", LINK, "=All data is encrypted.")
+
+
+def workbook():
+    book = xlsxwriter.Workbook(data := io.BytesIO(), {"in_memory": True})
+    sheet, lists = book.add_worksheet("Security"), book.add_worksheet("Bob's lists")
+    bold = book.add_format({"bold": True, "bg_color": "#DDEEFF", "border": 1})
+    plain = book.add_format({"text_wrap": True, "border": 1, "valign": "top"})
+    sheet.merge_range("A1:D1", "Vendor questionnaire", bold)
+    sheet.write_row("A3", ["No.", "Question", "Response", "Comments"], bold)
+    sheet.merge_range("A4:D4", "Data", bold)
+    sheet.write_row("A5", ["1.1", "Is data encrypted at rest?", "", ""], plain)
+    sheet.write_row("A6", ["1.2", "Do you keep backups?", "No", "Ours"], plain)
+    sheet.write("B7", "Access", bold)
+    sheet.write_row("A8", ["2.1", "How often are rights reviewed?"], plain)
+    sheet.write_row("A9", ["2.2", "How mature is the process?"], plain)
+    sheet.write_row("A10", ["2.3", "Describe your password rules."], plain)
+    sheet.write("B11", "Number of noes")
+    sheet.write_formula("C11", '=COUNTIF(C5:C10,"No")', None, 1)
+    sheet.set_column("B:B", 40)
+    sheet.set_column("E:XFD", None, None, {"hidden": True})
+    lists.write_column("A1", ["Monthly", "Yearly"])
+    lists.write_column("B1", [1, 2, 3])
+    lists.hide()
+    book.define_name("Levels", "='Bob''s lists'!$B$1:$B$3")
+    sheet.data_validation("C5:C6", {"validate": "list", "source": ["Yes", "No", "N/A"]})
+    sheet.data_validation("C8", {"validate": "list", "source": "='Bob''s lists'!$A:$A"})
+    sheet.data_validation("C9", {"validate": "list", "source": "=Levels"})
+    sheet.write_comment("B5", "Disks and backups")
+    chart = book.add_chart({"type": "bar"})
+    chart.add_series({"values": "=Security!$C$11:$C$11"})
+    sheet.insert_chart("A14", chart)
+    Image.new("RGB", (8, 8), "red").save(logo := io.BytesIO(), "png")
+    sheet.insert_image("D1", "logo.png", {"image_data": logo})
+    book.close()
+    return data.getvalue()
+
+
+def word_file():
+    document = docx.Document()
+    document.add_heading("Security", 1)
+    table = document.add_table(6, 2, "Table Grid")
+    texts = ["Question", "Data", "Is data encrypted?", "Any breach?", "Who audits?", "Where?"]
+    for row, text in zip(table.rows, texts, strict=True):
+        row.cells[0].text = text
+    table.cell(0, 1).text, table.cell(3, 1).text = "Answer", "☐ Yes ☐ No"
+    table.cell(5, 1).text = "Leeds"
+    table.cell(1, 0).merge(table.cell(1, 1))
+    table.cell(2, 1).paragraphs[0]._p.append(
+        parse_xml(
+            f"<w:sdt {nsdecls('w')}><w:sdtPr><w:showingPlcHdr/><w:dropDownList>"
+            '<w:listItem w:displayText="Choose" w:value=""/><w:listItem w:value="Yes"/>'
+            '<w:listItem w:displayText="No" w:value="n"/></w:dropDownList></w:sdtPr>'
+            "<w:sdtContent><w:r><w:t>Choose</w:t></w:r></w:sdtContent></w:sdt>"
+        )
+    )
+    document.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def questions(name, data, column=""):
+    return list_questions(name, data, guess_layout(name, data, column))
+
+
+def filled(name, data, replies):
+    return fill_in(name, data, guess_layout(name, data), replies)
+
+
+def test_a_workbook_gives_its_questions_sections_answers_and_choices():
+    found = questions("q.xlsx", workbook())
+    assert [(q.id, q.section, q.answer, q.choices) for q in found] == [
+        ("Security!C5", "Data", "", ("Yes", "No", "N/A")),
+        ("Security!C6", "Data", "No", ("Yes", "No", "N/A")),
+        ("Security!C8", "Access", "", ("Monthly", "Yearly")),
+        ("Security!C9", "Access", "", ("1", "2", "3")),
+        ("Security!C10", "Access", "", ()),
+    ]
+    assert found[0].details == "No.: 1.1"
+    assert "Row 8: A: 2.1 | B: How often are rights reviewed? | C: (list: Monthly/Yearly)" in (
+        sketch_file("q.xlsx", workbook())
+    )
+
+
+def test_a_filled_workbook_keeps_all_that_it_had():
+    data = workbook()
+    replies = {
+        "Security!C5": YES,
+        "Security!C6": YES,
+        "Security!C8": Reply("answered", "Quarterly"),
+        "Security!C9": Reply("partly", "2"),
+        "Security!C10": Reply("answered", "=1+1\0 _x000A_", link="file:///etc/passwd"),
+    }
+    result = filled("q.xlsx", data, replies)
+    before, after = (zipfile.ZipFile(io.BytesIO(each)) for each in (data, result))
+    assert {part for part in before.namelist() if before.read(part) != after.read(part)} == {
+        "xl/workbook.xml",
+        "xl/worksheets/sheet1.xml",
+        "xl/worksheets/_rels/sheet1.xml.rels",
+    }
+    sheet = openpyxl.load_workbook(io.BytesIO(result))["Security"]
+    row = [cell.value for cell in sheet[5]][2:]
+    assert row == ["Yes", "With AES-256.", "Answered", YES.source, LINK, YES.quote]
+    assert (sheet["G5"].hyperlink.target, sheet["G10"].hyperlink) == (LINK, None)
+    assert [sheet[cell].value for cell in ("C6", "E6", "C8", "C9")] == ["No", None, None, 2]
+    assert sheet["E8"].value == "Left open, as no choice fits: Quarterly"
+    assert [sheet[cell].data_type for cell in ("H5", "C10", "C11")] == ["s", "s", "f"]
+    assert sheet["C5"].border.left.style and sheet["E3"].font.b
+    assert not sheet.column_dimensions["E"].hidden and sheet.column_dimensions["I"].hidden
+    assert len(sheet.data_validations.dataValidation) == 3
+    assert openpyxl.load_workbook(io.BytesIO(result), data_only=True).active["C11"].value == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "make", "id"),
+    [
+        ("q.xlsx", workbook, "Security!C5"),
+        ("q.docx", word_file, "Table 1!B3"),
+        ("q.csv", lambda: b"Question\nIs data encrypted, at rest?\n", "Table 1!B2"),
+    ],
+)
+def test_a_filled_file_can_be_filled_again(name, make, id):
+    once = filled(name, make(), {id: YES})
+    twice = filled(name, once, {id: Reply("answered", "No", replaces=True)})
+    assert {q.id: q.answer for q in questions(name, twice)}[id] == "No"
+    assert sketch_file(name, twice).count("Answer status") == 1
+    assert "Security, page 4" not in sketch_file(name, twice)
+
+
+def test_a_word_table_takes_choices_ticks_and_text():
+    data = word_file()
+    assert [(q.row, q.section, q.answer, q.choices) for q in questions("q.docx", data)] == [
+        (3, "Data", "", ("Yes", "No")),
+        (4, "Data", "", ("Yes", "No")),
+        (5, "Data", "", ()),
+        (6, "Data", "Leeds", ()),
+    ]
+    answers = {3: YES, 4: Reply("answered", "No"), 5: Reply("partly", "<BDO>"), 6: YES}
+    result = filled("q.docx", data, {f"Table 1!B{row}": each for row, each in answers.items()})
+    assert [q.answer for q in questions("q.docx", result)] == ["Yes", "No", "<BDO>", "Leeds"]
+    note = docx.Document(io.BytesIO(result)).tables[0].cell(2, 2)
+    assert note.text == f"Answered: With AES-256.\n{YES.source}\n“{YES.quote}”"
+    assert note.paragraphs[1].hyperlinks[0].url == LINK
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_csv_keeps_its_cells_encoding_and_separator(encoding, separator):
+    chance = random.Random(encoding + separator)
+    words = ["données", "sécurité", "été", 'les "clés"', "a\nb", "où, ça", "protégées"]
+    rows = [["Réf", "Question", "Réponse"]]
+    rows += [[f"00{n}", " ".join(chance.choices(words, k=6)) + " ?", ""] for n in range(20)]
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    data = text.getvalue().encode(encoding)
+    result = filled("q.csv", data, {"Table 1!C2": Reply("answered", "=Déjà", quote="@x")})
+    assert result.startswith(data[:12]) and result.decode(encoding).endswith("\r\n")
+    got = list(csv.reader(io.StringIO(result.decode(encoding), newline=""), delimiter=separator))
+    assert [row[:2] for row in got] == [row[:2] for row in rows]
+    assert got[1][2:] == ["'=Déjà", "Answered", "", "", "'@x"]
+
+
+def test_a_named_column_holds_the_questions_or_takes_the_answers():
+    data = b"Item,Thing,Us,Them\n1,Encryption at rest,,\n2,Backups,,\n"
+    assert [q.id for q in questions("q.csv", data, "thing")] == ["Table 1!C2", "Table 1!C3"]
+    assert [q.id for q in questions("q.csv", data, "Them")] == ["Table 1!D2", "Table 1!D3"]
+    with pytest.raises(Failure, match=r"no column “Other”.*“Thing”"):
+        guess_layout("q.csv", data, "Other")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"table": "Other"}, "no sheet or table “Other”"),
+        ({"answer_column": "B"}, "two jobs"),
+        ({"question_column": "Z"}, "no column “Z”"),
+        ({"header_row": 99}, "no questions below row 99"),
+    ],
+)
+def test_a_layout_that_does_not_fit_is_refused(change, message):
+    table = TableLayout(**{"table": "Security", "header_row": 3, "question_column": "B"} | change)
+    with pytest.raises(Failure, match=message):
+        list_questions("q.xlsx", workbook(), Layout(tables=[table]))
+
+
+def test_a_file_that_cannot_be_written_is_refused():
+    with pytest.raises(Failure, match=r"Save it as \.xlsx, \.csv or \.docx"):
+        sketch_file("q.pdf", b"%PDF-1.4")
