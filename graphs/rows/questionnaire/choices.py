@@ -25,7 +25,11 @@ class Lists:
     def __init__(self, data: bytes, package: zipfile.ZipFile, parts: dict[str, str]) -> None:
         """`parts` has each sheet's part by its name. Lists are often on hidden sheets."""
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        self._rows = cache(lambda s: book.get_sheet_by_name(s).to_python(skip_empty_area=False))
+        self._rows = cache(
+            lambda name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
+        )
         self._sheets = {name.casefold(): name for name in parts}
         self._names: dict[tuple[str, str], str] = {}  # by the sheet that has it, if any, and name
         self._known: dict[tuple[str, str], tuple[str, ...]] = {}

@@ -48,6 +48,8 @@ def write(data: bytes, edits: Mapping[str, Edits]) -> bytes:
 
 
 def _rows(separator: str, body: str) -> list[list[str]]:
+    if separator == "," and not re.search(r"\A.*,|,(?! +\S)", body):
+        separator = ""  # a plain list, whose commas are those of its sentences
     lines = io.StringIO(body, newline="")
     return list(csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True))
 

@@ -77,7 +77,7 @@ def _header_row(grid: Grid, named: str) -> int:
     if named:
         found = (row for row in rows if folded(named) in map(folded, grid.filled(row).values()))
         return next(found, -1)
-    scores = {}
+    scores: dict[int, tuple[float, int]] = {}
     for row in rows:
         texts = list(grid.filled(row).values())
         if any(_QUESTION_MARK.search(text) and len(text) > 25 for text in texts) and scores:

@@ -69,7 +69,8 @@ def _cells(table: Any) -> dict[Place, Any]:
 
 
 def _grid(name: str, table: Any) -> Grid:
-    cells, choices = _cells(table), {}
+    cells = _cells(table)
+    choices: dict[Place, tuple[str, ...]] = {}
     grid = Grid(name, [[] for _ in _own(table, "tr")], lambda place: choices.get(place, ()))
     grid.rows = padded(grid.rows, max((column + 1 for _, column in cells), default=0))
     for (row, column), cell in cells.items():

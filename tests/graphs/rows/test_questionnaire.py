@@ -127,7 +127,7 @@ def test_a_filled_workbook_keeps_all_that_it_had():
     assert row == ["Yes", "With AES-256.", "Answered", YES.source, LINK, YES.quote]
     assert (sheet["G5"].hyperlink.target, sheet["G10"].hyperlink) == (LINK, None)
     assert [sheet[cell].value for cell in ("C6", "E6", "C8", "C9")] == ["No", None, None, 2]
-    assert sheet["E8"].value == "Left open, as no choice fits: Quarterly"
+    assert (sheet["D8"].value, sheet["E8"].value) == ("Quarterly", "Left open, as no choice fits")
     assert [sheet[cell].data_type for cell in ("H5", "C10", "C11")] == ["s", "s", "f"]
     assert sheet["C5"].border.left.style and sheet["E3"].font.b
     assert not sheet.column_dimensions["E"].hidden and sheet.column_dimensions["I"].hidden
