@@ -40,6 +40,7 @@ class Bot:
     metrics: Metrics = field(default_factory=Metrics)
     # For each turn that runs in this process: put a person's id there to stop it.
     stops: dict[str, asyncio.Queue[str]] = field(default_factory=dict)
+    starting_watches: asyncio.Task[None] | None = None  # while more are due than may run
     url: str = ""  # where it serves /healthz
     # For the same turns: call this with the number of messages that the turn has been offered.
     steerable: dict[str, Callable[[int], None]] = field(default_factory=dict)

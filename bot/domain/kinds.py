@@ -61,6 +61,11 @@ class Turn(Value):
         return self.kind in ("decide", "retry", "begin")
 
     @property
+    def is_background(self) -> bool:
+        """Whether a schedule made it, so that nobody is waiting for it."""
+        return False
+
+    @property
     def description(self) -> str:
         """What to call it in a note, in plain text."""
         return "the request"
@@ -103,6 +108,10 @@ class Ask(Turn):
     @property
     def is_watch(self) -> bool:
         return self.handoff.get("brief", {}).get("watch", False)
+
+    @property
+    def is_background(self) -> bool:
+        return self.is_watch and not self.is_spoken
 
     @property
     def is_steerable(self) -> bool:

@@ -8,6 +8,7 @@ from cachetools import TTLCache
 
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.people import Account, People, account_from
+from graphs.priority import foreground
 
 FRESH_SECONDS = 300
 MOST_LOOKUPS = 15  # for more people than this, the workspace's list is cheaper
@@ -36,7 +37,7 @@ class Directory:
     async def _everyone(self) -> dict[str, Account]:
         async with self._listing:
             if "users" not in self._lists:
-                with suppress(SlackRefused, TimeoutError):
+                with suppress(SlackRefused, TimeoutError), foreground():  # people wait at the lock
                     async with asyncio.timeout(WAIT_SECONDS):
                         users = await self._slack.pages("users.list", "members", MOST_LISTED)
                     self._lists["users"] = {user["id"]: account_from(user) for user in users}

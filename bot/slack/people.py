@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from bot.domain.thread import is_bot_id
 from bot.slack.api import SlackApi, SlackRefused
 from graphs.context import Person
+from graphs.priority import foreground
 
 FRESH_SECONDS = 3600  # people travel
 WAIT_SECONDS = 5
@@ -40,11 +41,11 @@ class People:
 
     async def account(self, user: str, max_age: float = FRESH_SECONDS) -> Account | None:
         """None if Slack will not describe them in time. `max_age` is in seconds."""
-        asked_at, lookup = self._known.get(user, (0.0, None))
-        if lookup is None or time.monotonic() - asked_at >= max_age:
-            lookup = asyncio.create_task(self._look_up(user))
-            self._known[user] = (time.monotonic(), lookup)
-        account = await asyncio.shield(lookup)
+        if not self.knows(user, max_age):
+            await self._slack.pace("users.info").give_way()
+            with foreground():  # people may join this look-up
+                self._known[user] = (time.monotonic(), asyncio.create_task(self._look_up(user)))
+        account = await asyncio.shield(self._known[user][1])
         if account is None:
             self._known.pop(user, None)
         return account

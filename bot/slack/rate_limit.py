@@ -5,9 +5,16 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from graphs.priority import is_background
+
+POLL_SECONDS = 0.25
+
 
 class RateLimiter:
-    """A token bucket. Calls that matter never wait for it, but they leave less for the rest."""
+    """A token bucket. Calls that matter never wait for it, but they leave less for the rest.
+
+    Background work waits for it, and leaves half of the burst to people.
+    """
 
     def __init__(self, per_minute: float, burst: float) -> None:
         self._rate, self._burst = per_minute / 60, burst
@@ -18,11 +25,17 @@ class RateLimiter:
 
     def reserve(self) -> bool:
         """Whether a call that can be left out may be made now. If so, its place is kept for it."""
-        if self._refill() < 1 or self._in_line or time.monotonic() < self._closed_until:
+        needed = 1 + self._burst / 2 if is_background() else 1
+        if self._refill() < needed or self._in_line or time.monotonic() < self._closed_until:
             return False
         self._tokens -= 1
         self._reserved += 1
         return True
+
+    async def give_way(self) -> None:
+        """Hold up background work until people leave room for one call, and keep that place."""
+        while is_background() and not self.reserve():  # noqa: ASYNC110
+            await asyncio.sleep(POLL_SECONDS)
 
     def spend(self) -> None:
         if self._reserved:
@@ -36,6 +49,7 @@ class RateLimiter:
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
         """Go at once, or one at a time after a 429, until the backlog is gone."""
+        await self.give_way()
         if not self._in_line and time.monotonic() >= self._closed_until:
             self.spend()
             yield

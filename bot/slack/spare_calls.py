@@ -7,15 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 from bot.slack.api import SlackApi, Unreachable
-from bot.slack.rate_limit import RateLimiter
+from bot.slack.rate_limit import POLL_SECONDS, RateLimiter
+from graphs.priority import is_background
 
 PER_MINUTE, BURST = 20, 10  # at most 30 in any minute, of the 50 that Slack allows a method
 CALL_SECONDS = 10
-_POLL_SECONDS = 0.25
 
 
 class SpareCalls:
-    """Makes low-priority calls to Slack."""
+    """Makes the calls that read channels, of which one turn may need dozens."""
 
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
@@ -24,7 +24,12 @@ class SpareCalls:
         )
 
     async def call(self, method: str, patience: float, **arguments: Any) -> dict[str, Any] | None:
-        """The reply, or None if there was no room for the call within `patience` seconds."""
+        """The reply, or None if there was no room for the call within `patience` seconds.
+
+        Background work waits for room however long that takes, and uses none of people's share.
+        """
+        if is_background():
+            return await self._slack.call(method, **arguments)
         deadline, share = time.monotonic() + patience, self._shares[method]
         while await _reserve(share, deadline):
             share.spend()
@@ -43,5 +48,5 @@ async def _reserve(pace: RateLimiter, deadline: float) -> bool:
     while not pace.reserve():
         if time.monotonic() >= deadline:
             return False
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(POLL_SECONDS)
     return True

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
-from bot.store.tables import watches
+from bot.store.tables import turns, watches
+from bot.store.turn_records import ACTIVE
 from graphs.database import insert_new
 
 MOST_PER_PERSON = 20
@@ -43,10 +44,20 @@ class Watches:
         return next(iter(await self._where(watches.c.thread == thread.id)), None)
 
     async def of(self, owner: str) -> list[Watch]:
-        return await self._where(watches.c.owner == owner)
+        found = await self._where(watches.c.owner == owner)
+        return sorted(found, key=lambda watch: float(watch.thread.ts))
 
-    async def due(self, now: float) -> list[Watch]:
-        return await self._where(watches.c.due_at <= now)
+    async def due(self, now: float, limit: int | None = None) -> list[Watch]:
+        """Return the watches that are due, those that have waited longest first."""
+        return await self._where(watches.c.due_at <= now, limit)
+
+    async def count_busy(self) -> int:
+        """Count the watches whose thread has a turn queued or running."""
+        query = select(func.count(turns.c.thread.distinct())).where(
+            ACTIVE, turns.c.thread == watches.c.thread
+        )
+        async with self.database.connect() as connection:
+            return await connection.scalar(query) or 0
 
     async def move(self, watch: Watch, due_at: float | None) -> None:
         """Does nothing if it has been paused or moved since it was read."""
@@ -58,11 +69,11 @@ class Watches:
         async with self.database.begin() as connection:
             await connection.execute(delete(watches).where(watches.c.thread == thread.id))
 
-    async def _where(self, condition: Any) -> list[Watch]:
+    async def _where(self, condition: Any, limit: int | None = None) -> list[Watch]:
+        query = select(watches).where(condition).order_by(watches.c.due_at).limit(limit)
         async with self.database.connect() as connection:
-            rows = await connection.execute(select(watches).where(condition))
-        found = [
+            rows = await connection.execute(query)
+        return [
             Watch(Thread.parse(r.thread), r.owner, r.question, Schedule(**r.schedule), r.due_at)
             for r in rows
         ]
-        return sorted(found, key=lambda watch: float(watch.thread.ts))

@@ -1,5 +1,6 @@
 """Starting a thread for `/research`, a watch or "Check this"."""
 
+import asyncio
 import time
 
 from bot.domain.ending import Ending
@@ -18,6 +19,9 @@ from bot.views import notices
 from bot.views.blocks import note
 from graphs.assistant.extras import Handoff
 from graphs.assistant.specialists import default_specialist
+
+WATCHES_AT_ONCE = 16
+POLL_SECONDS = 0.25
 
 
 async def open_thread(run: Run, turn: Open) -> Ending:
@@ -44,8 +48,29 @@ async def open_thread(run: Run, turn: Open) -> Ending:
 
 
 async def run_due_watches(bot: Bot, now: float) -> None:
-    """However many runs were missed, there is one. Its id is its due time, so workers agree."""
-    for watch in await bot.watches.due(now):
+    """Start the watches that are due, a few at a time.
+
+    The others stay due in their table, where they hold no place in the queue or in their threads,
+    and where a restart finds them.
+    """
+    if await _start_watches(bot, now) and (not bot.starting_watches or bot.starting_watches.done()):
+        bot.starting_watches = bot.background.start(_start_remaining_watches(bot, now))
+
+
+async def _start_remaining_watches(bot: Bot, now: float) -> None:
+    while await _start_watches(bot, max(now, time.time())):  # noqa: ASYNC110
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def _start_watches(bot: Bot, now: float) -> bool:
+    """Start as many as there is room for, and return whether more are due.
+
+    However many runs a watch missed, it gets one. That run's id is its due time, so workers agree.
+    """
+    most = max(1, min(WATCHES_AT_ONCE, bot.settings.max_running_turns // 2))
+    room = max(0, most - await bot.watches.count_busy())
+    due = await bot.watches.due(now, room + 1)
+    for watch in due[:room]:
         check = Ask(
             thread=watch.thread,
             user=watch.owner,
@@ -57,6 +82,7 @@ async def run_due_watches(bot: Bot, now: float) -> None:
         if bot.settings.admits(watch.owner, watch.thread.channel):
             await submit(bot, check)
         await bot.watches.move(watch, watch.schedule.after(now))
+    return len(due) > room
 
 
 async def _may_read_its_channels(bot: Bot, turn: Open) -> bool:

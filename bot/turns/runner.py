@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -23,10 +24,12 @@ from bot.turns.steering import Steering
 from bot.turns.stops import stopped_ending
 from bot.views.blocks import note
 from graphs.models.usage import Meter
+from graphs.priority import Priority, background
 
 log = logging.getLogger(__name__)
 
 MOST_CRASHES = 5
+WAITER_POLL_SECONDS = 2
 COSTLY_PAUSES = (3.0, 10.0)  # seconds before each further try that pays for a model call
 UNSAVED = "I cannot save my work: the disk may be full. Retry once that is put right."
 UNEXPECTED = "Something went wrong on my side. The log has the details for whoever runs Footnote."
@@ -105,7 +108,8 @@ class Runner:
                         record, setbacks = None, StorageFaults()
                 if not (record := record or await ledger.take(thread)):
                     return
-                record, setbacks = await self._perform(record, setbacks), StorageFaults()
+                with self._prioritised(record.turn):
+                    record, setbacks = await self._perform(record, setbacks), StorageFaults()
                 if record is None:
                     return
             except Exception as error:
@@ -119,6 +123,25 @@ class Runner:
                         turn.thread, turn.user, note(DELAYED), f"{turn.id}/late"
                     )
                 await asyncio.sleep(pause)
+
+    @contextmanager
+    def _prioritised(self, turn: kinds.Turn) -> Iterator[None]:
+        """Run a scheduled turn as background work, until a person waits behind it in its thread."""
+        if not turn.is_background:
+            yield
+            return
+        with background() as priority:
+            watching = self._bot.background.start(self._promote_when_awaited(turn, priority))
+            try:
+                yield
+            finally:
+                watching.cancel()
+
+    async def _promote_when_awaited(self, turn: kinds.Turn, priority: Priority) -> None:
+        while priority.is_background:
+            await asyncio.sleep(WAITER_POLL_SECONDS)
+            active = await self._bot.ledger.active_in(turn.thread)
+            priority.is_background = all(record.turn.is_background for record in active)
 
     async def _perform(self, record: TurnRecord, setbacks: StorageFaults) -> TurnRecord | None:
         """Take a turn as far as it can go. Returns the thread's next turn, already started."""

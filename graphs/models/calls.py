@@ -24,6 +24,7 @@ from graphs.models.reasoning import has_marker, may_start_in_thought, unopened_t
 from graphs.models.replies import tidy, visible
 from graphs.models.tool_refusals import ToolRefusals
 from graphs.models.tool_schemas import Declaration, name_of
+from graphs.priority import is_background
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,8 @@ LONG_WAIT = 5.0
 """A wait of this many seconds is shown to the asker, and uses up no retry."""
 _LONGEST_WAIT = 120.0
 _MOST_WAITING = 300.0
+_BACKGROUND_WAITING = 3600.0
+"""How long background work waits out a rate limit, which uses up none of its retries."""
 
 
 class _ListenerFailed(Exception):
@@ -59,6 +62,8 @@ class Model:
     tool_refusals: ToolRefusals = field(default_factory=ToolRefusals)
     starts_in_thought: bool | None = None
     """Whether its replies open with reasoning that has no opening marker. None until one came."""
+    limited_until: float = 0
+    """After a rate limit, background work stays away until then, so that people go first."""
 
     async def call(self, request: Request, on_text: OnText | None, retries: int) -> AIMessage:
         """The reply. Text that the service cut off is continued, or else marked."""
@@ -100,6 +105,7 @@ class Model:
     ) -> AIMessage:
         retries, adaptations = Retries(allowed), 0
         while True:
+            await self._give_way()
             sent = self.tool_refusals.applied(request)
             try:
                 reply = await self._try(sent, on_text)
@@ -118,6 +124,9 @@ class Model:
                 continue
             if error.cause == "no_images":  # it is up, so text need not go to the fallback
                 raise error
+            if error.cause == "rate_limit" and error.passing:
+                wait = min(error.wait or FIRST_PAUSE, _LONGEST_WAIT)
+                self.limited_until = max(self.limited_until, time.monotonic() + wait + FIRST_PAUSE)
             if not retries.take(error):
                 self.failed_at = time.monotonic()
                 raise error
@@ -125,7 +134,11 @@ class Model:
                 # Reasoning may have used up the cap before any text came.
                 request = replace(request, max_tokens=None)
             else:
-                await self._pause(error, retries.used)
+                await self._pause(error, retries.used + min(retries.limits, 5))
+
+    async def _give_way(self) -> None:
+        while is_background() and time.monotonic() < self.limited_until:  # noqa: ASYNC110
+            await asyncio.sleep(FIRST_PAUSE)
 
     def _explain(self, raised: Exception) -> ModelError:
         return explain(raised, self.client.endpoint, self.name or "", self.setting)
@@ -234,11 +247,16 @@ class Retries:
     allowed: int
     used: int = 0
     waited: float = 0.0
+    limits: int = 0  # the rate limits that it has waited out as background work
 
     def take(self, error: ModelError) -> bool:
         """Whether to try again after `error`."""
         if not error.passing or not self.allowed:
             return False
+        if error.cause == "rate_limit" and is_background():
+            self.limits += 1
+            self.waited += error.wait or _LONGEST_PAUSE
+            return self.waited <= _BACKGROUND_WAITING
         if error.wait is not None and error.wait >= LONG_WAIT:
             self.waited += error.wait
             return error.wait <= _LONGEST_WAIT and self.waited <= _MOST_WAITING

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
@@ -22,6 +23,7 @@ from graphs.models.history import well_formed, with_instruction
 from graphs.models.structure import Schema, Unreadable, instruction, read
 from graphs.models.tool_schemas import Declaration, declaration
 from graphs.models.windows import ContextWindows
+from graphs.priority import Slots
 from graphs.settings.models import ModelSettings
 
 if TYPE_CHECKING:
@@ -36,6 +38,9 @@ _REST_SECONDS = 60
 
 _BLIND_SECONDS = 600
 """How long a refusal of images is believed. The server may be given another model."""
+
+_BACKGROUND_CALLS = 8
+"""How many calls background work makes at once. A small model's server gets one."""
 
 _HOSTED = "set ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY or LLM_BASE_URL"
 _SMALL_CONTEXT = 4096
@@ -70,6 +75,7 @@ class Models:
 
             context = settings.llm_context_tokens or _SMALL_CONTEXT
             self.local = controller.LocalModel(settings, models_dir, context)
+        self._slots = Slots(math.inf, 1 if self.local or self.small else _BACKGROUND_CALLS)
 
     async def __aenter__(self) -> Self:
         if self._endpoint:
@@ -236,7 +242,8 @@ class Models:
         if not first:
             raise ModelError(self.missing)
         try:
-            reply = await self._call_with_fallback(first, request, on_text)
+            async with self._slots.hold():
+                reply = await self._call_with_fallback(first, request, on_text)
         except ModelError as error:
             if error.cause == "no_images":
                 self._refusals["images"] = str(error)

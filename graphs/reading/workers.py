@@ -6,8 +6,10 @@ start on first use and serve one job at a time. One that grew large or ran long 
 
 import asyncio
 import atexit
+import contextvars
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -20,6 +22,7 @@ from multiprocessing import Pipe
 from typing import Any, TypeVar, cast
 
 from graphs.errors import Failure
+from graphs.priority import is_background
 from graphs.reading import worker_process
 from graphs.reading.worker_process import IDLE_SECONDS
 
@@ -42,6 +45,7 @@ LARGE_BYTES = 1_000_000
 MAX_LARGE_JOBS = 4
 MAX_LIKE_JOBS = 8
 MAX_JOBS = 12
+MOST_TERMINATIONS = 3
 
 
 class TimedOut(Failure):
@@ -85,7 +89,8 @@ async def in_worker(
             outcome.set_result(result)
 
     # Not the loop's executor: waiting jobs would fill it, and exit would wait for them.
-    threading.Thread(target=supervise, name="worker-job", daemon=True).start()
+    in_context = contextvars.copy_context().run
+    threading.Thread(target=in_context, args=[supervise], name="worker-job", daemon=True).start()
     try:
         return await asyncio.wrap_future(outcome)
     finally:
@@ -104,6 +109,25 @@ def in_worker_sync(
     stop = stop or threading.Event()
     job = pickle.dumps((function, args))
     with _admission.admit(len(job), stop):
+        result, error = _run(job, seconds, memory_mb, name, stop)
+    if isinstance(error, MemoryError):
+        raise OutOfMemory(
+            f"{name} needs more than {memory_mb:,} MB of memory. Try a smaller part of it."
+        )
+    if error is not None:
+        raise error
+    return cast(T, result)
+
+
+def _run(
+    job: bytes, seconds: float, memory_mb: int, name: str, stop: threading.Event
+) -> tuple[object, Exception | None]:
+    """Return the job's result and its error.
+
+    A service manager stops the bot by sending SIGTERM to all its processes. That is no fault of
+    the job, so it starts again. It then ends in time, or is cancelled with its turn, which resumes.
+    """
+    for _ in range(MOST_TERMINATIONS):
         worker = _take_worker()
         try:
             result, error, is_small = worker.run(job, seconds, memory_mb, stop)
@@ -113,20 +137,17 @@ def in_worker_sync(
                 raise TimedOut(
                     f"{name} took more than {seconds:g} seconds. Try a smaller part of it."
                 ) from None
-            if isinstance(trouble, EOFError | ConnectionError):
-                raise WorkerDied(
-                    f"{name} crashed the process that worked on it, or needed more than "
-                    f"{memory_mb:,} MB of memory. Try a smaller part of it."
-                ) from None
-            raise
+            if not isinstance(trouble, EOFError | ConnectionError):
+                raise
+            if worker.was_terminated:
+                continue
+            raise WorkerDied(
+                f"{name} crashed the process that worked on it, or needed more than "
+                f"{memory_mb:,} MB of memory. Try a smaller part of it."
+            ) from None
         _return_worker(worker, keep=is_small and not isinstance(error, MemoryError))
-    if isinstance(error, MemoryError):
-        raise OutOfMemory(
-            f"{name} needs more than {memory_mb:,} MB of memory. Try a smaller part of it."
-        )
-    if error is not None:
-        raise error
-    return cast(T, result)
+        return result, error
+    raise WorkerDied(f"{name} could not finish, because another program kept ending its process.")
 
 
 class _Worker:
@@ -153,6 +174,10 @@ class _Worker:
     def is_reusable(self) -> bool:
         is_fresh = time.monotonic() - self._last_used < IDLE_SECONDS - 10
         return is_fresh and not self._is_demoted and self._process.poll() is None
+
+    @property
+    def was_terminated(self) -> bool:
+        return self._process.returncode == -signal.SIGTERM
 
     def run(
         self, job: bytes, seconds: float, memory_mb: int, stop: threading.Event
@@ -222,11 +247,15 @@ class Stopped(Exception):
 @dataclass(eq=False)
 class _Ticket:
     size: int
+    is_background: bool
     started: float = 0
 
 
 class Admission:
-    """A queue in which the smallest job goes first."""
+    """A queue in which people's jobs go first, the smallest of them first.
+
+    Background jobs have `SLOTS` places of their own, and start only while no person's job waits.
+    """
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -236,7 +265,7 @@ class Admission:
     @contextmanager
     def admit(self, size: int, stop: threading.Event) -> Iterator[None]:
         """Blocks until a job of `size` bytes may run. Raises `Stopped` once `stop` is set."""
-        ticket = _Ticket(size)
+        ticket = _Ticket(size, is_background())
         with self._changed:
             self._waiting.append(ticket)
             while not stop.is_set() and self._next() is not ticket:
@@ -255,14 +284,17 @@ class Admission:
                 self._changed.notify_all()
 
     def _next(self) -> _Ticket | None:
+        smallest = min(self._waiting, key=lambda job: (job.is_background, job.size))
+        running = [job for job in self._running if not job.is_background]
+        if smallest.is_background:
+            return self._waiting[0] if len(self._running) - len(running) < SLOTS else None
         now = time.monotonic()
-        in_slots = sum(now - job.started < QUICK_SECONDS for job in self._running)
-        if in_slots >= SLOTS or len(self._running) >= MAX_JOBS:
+        in_slots = sum(now - job.started < QUICK_SECONDS for job in running)
+        if in_slots >= SLOTS or len(running) >= MAX_JOBS:
             return None
-        smallest = min(self._waiting, key=lambda job: job.size)
         # The last places are kept for jobs much smaller than those that are running.
-        peers = sum(job.size < 2 * smallest.size for job in self._running)
-        large = sum(job.size > LARGE_BYTES for job in self._running)
+        peers = sum(job.size < 2 * smallest.size for job in running)
+        large = sum(job.size > LARGE_BYTES for job in running)
         is_crowded = smallest.size > LARGE_BYTES and large >= MAX_LARGE_JOBS
         return None if is_crowded or peers >= MAX_LIKE_JOBS else smallest
 

@@ -20,6 +20,7 @@ from bot.store.threads import Threads
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.evidence import EVERYONE, MEMBERS, PUBLIC
+from graphs.priority import is_background, patience
 from graphs.sources import audiences
 from graphs.sources.channels.reads import channels_read
 
@@ -28,7 +29,7 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 WAIT_SECONDS = 30
-PATIENT_SECONDS = 300  # nobody waits for a watch, and many may be due at once
+PATIENT_SECONDS = 300  # for a watch's first run
 MOST_MEMBERS = 50_000
 MOST_CHANNELS = 2000
 CLOSED = (
@@ -56,8 +57,10 @@ class Workspace:
 
     async def fetch(self, key: Hashable, call: Callable[[], Awaitable[T]]) -> T:
         """Make the call, or join the same one if it is under way, as in a burst of questions."""
+        key = (key, is_background())  # a person must not join a call that is giving way
         if key not in self._fetching:
-            self._fetching[key] = asyncio.ensure_future(asyncio.wait_for(call(), PATIENT_SECONDS))
+            fetching = asyncio.wait_for(call(), patience(PATIENT_SECONDS))
+            self._fetching[key] = asyncio.ensure_future(fetching)
             self._fetching[key].add_done_callback(lambda _: self._fetching.pop(key))
         fact: T = await asyncio.shield(self._fetching[key])
         return fact
@@ -232,7 +235,7 @@ class Access:
         async with self._locks.setdefault(key, asyncio.Lock()):
             if key not in self._facts:
                 try:
-                    async with asyncio.timeout(self._seconds):
+                    async with asyncio.timeout(patience(self._seconds)):
                         self._facts[key] = await self._workspace.fetch(key, fetch)
                 except (SlackRefused, TimeoutError) as error:
                     log.info("access is in doubt: %r", error)

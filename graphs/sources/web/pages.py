@@ -11,6 +11,7 @@ from cachetools import TTLCache
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
+from graphs.priority import Slots
 from graphs.reading.documents import read_page
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
@@ -37,7 +38,7 @@ class Pages:
     def __init__(self, fetcher: Fetcher, threads: Executor, seconds: float) -> None:
         self._fetcher, self._threads, self._seconds = fetcher, threads, seconds
         # Held until a page is parsed, so that downloads cannot pile up in memory.
-        self._slots = asyncio.Semaphore(MAX_CONNECTIONS)
+        self._slots = Slots(MAX_CONNECTIONS, MAX_CONNECTIONS // 2)
         self._loading: dict[_Key, asyncio.Task[Page | str]] = {}
         self._waiting: Counter[_Key] = Counter()
         self._recent: TTLCache[str, Page] = TTLCache(_KEPT_PAGES, _KEPT_SECONDS)
@@ -86,7 +87,7 @@ class Pages:
     async def _load(self, url: str, patiently: bool) -> Page | str:
         """The page, or why it could not be read. Waiting for a slot or a worker is not timed."""
         try:
-            async with self._slots:
+            async with self._slots.hold():
                 async with asyncio.timeout(self._seconds):
                     download = await self._fetcher.fetch(url)
                 page = await _parse(

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import signal
 import sys
 import threading
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from graphs.errors import Failure
+from graphs.priority import background
 from graphs.reading import workers
 from graphs.reading.documents import read_document
 from graphs.reading.workers import (
@@ -47,6 +49,24 @@ async def test_cancelling_kills_the_worker():
     await asyncio.sleep(0.3)
     job.cancel()
     assert await has_ended(pid)
+
+
+async def test_a_job_starts_again_when_its_worker_is_sent_sigterm(tmp_path):
+    once = f"test -e {tmp_path}/sent || (touch {tmp_path}/sent; kill -TERM $PPID)"
+    assert await in_worker(os.system, once) == 0
+    with pytest.raises(WorkerDied, match="kept ending its process"):
+        await in_worker(signal.raise_signal, signal.SIGTERM)
+
+
+async def test_background_jobs_keep_no_person_waiting(monkeypatch):
+    monkeypatch.setattr(workers, "SLOTS", 1)
+    monkeypatch.setattr(workers, "MAX_JOBS", 1)
+    with background():
+        jobs = [asyncio.create_task(in_worker(time.sleep, 100)) for _ in range(5)]
+    await asyncio.sleep(0.1)
+    assert await asyncio.wait_for(in_worker(len, "a larger job" * 100), 20) == 1200
+    for job in jobs:
+        job.cancel()
 
 
 async def test_a_deadline_a_memory_cap_and_a_crash_each_end_only_their_job():

@@ -9,6 +9,7 @@ from typing import Any
 import aiohttp
 
 from graphs.errors import Failure
+from graphs.priority import Slots
 from graphs.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
 
 MAX_CONNECTIONS = 64
@@ -23,13 +24,13 @@ class Service:
     address_setting: str
     seconds: float
     advice: Mapping[int, str]  # for each status that has a known cause
-    _slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(MAX_CONNECTIONS))
+    _slots: Slots = field(default_factory=lambda: Slots(MAX_CONNECTIONS, MAX_CONNECTIONS // 4))
 
     async def call(self, method: str, url: str, **request: Any) -> dict[str, Any]:
         """The JSON reply. A passing fault is retried once. No message quotes the service."""
         try:
             # Waiting for a slot is our own delay, so the clock starts after it.
-            async with self._slots, asyncio.timeout(self.seconds):
+            async with self._slots.hold(), asyncio.timeout(self.seconds):
                 send = retrying(_PAUSES, _LONGEST_PAUSE).wraps(self._send)
                 body = await send(method, url, request)
         except PassingFault as fault:
