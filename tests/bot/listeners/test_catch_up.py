@@ -1,6 +1,7 @@
 """Messages that Slack gave up delivering are found, and answered once."""
 
 import asyncio
+import time
 
 import pytest
 from sqlalchemy import select
@@ -10,6 +11,7 @@ from bot.sandbox.reading import text_of
 from bot.slack import spare_calls
 from bot.store import outages
 from bot.store.tables import listening
+from tests.bot.worker import Worker
 
 
 @pytest.fixture(autouse=True)
@@ -105,3 +107,22 @@ async def test_one_worker_takes_an_outage_and_another_takes_over(office_with, st
     await record.note_listening(later + 300)
     await record.finish(outage)
     assert await record.claim(later + 300) == (outage.start, later + 300)
+
+
+@pytest.mark.slow
+async def test_two_workers_that_start_together_search_once(office_with, postgres, tmp_path):
+    office = await office_with(llm_provider="none", database_url=postgres.new_database())
+    async with office.bot.engine.context.database.connect() as connection:
+        await office.stop()
+        await connection.execute(listening.update().values(heard_at=time.time() - 600))
+        await connection.commit()
+    asked = await office.say("ran 5 km and ran 5 km", channel="DALICE", deliver=False)
+    first, second = (Worker(office.settings, tmp_path / f"{n}.log") for n in (1, 2))
+    try:
+        await asyncio.gather(first.start(), second.start())
+        answer = await office.reply_to(asked, timeout=30)
+        assert "Removed" in text_of(await office.press(answer, "Undo 2: run 5 km"))
+    finally:
+        await asyncio.gather(first.kill(), second.kill())
+    assert len(office.replies(asked)) == 2
+    assert sum(call.method == "users.conversations" for call in office.slack.calls) == 4
