@@ -4,11 +4,10 @@ import asyncio
 
 import pytest
 
-from bot.domain.thread import Thread
 from bot.listeners import commands
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.api import SlackApi
-from bot.turns import forks, intake
+from bot.turns import forks
 from graphs.assistant.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.stamps import StampingSaver
@@ -266,9 +265,8 @@ async def test_a_withdrawn_question_ends_without_a_word_and_its_card_closes(offi
     paused = await office.mention("Multiply 2 and 3")
     card = await office.reply_to(paused)
     for asked in (running, paused):
-        thread = Thread(team=office.bot.me.team, channel=asked["channel"], ts=asked["ts"])
-        assert await intake.withdraw(office.bot, thread, asked["ts"])
+        await office.slack.delete(asked)
     assert buttons_of(await office.shows(card, "was deleted")) == []
-    await office.slack.until(lambda: len(office.thread(running)) == 1)
+    await office.slack.until(lambda: not office.thread(running))
     await office.idle()
     assert (office.replies(running), len(office.replies(paused))) == ([], 1)

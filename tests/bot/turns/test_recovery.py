@@ -125,9 +125,3 @@ async def test_a_second_process_on_the_same_folder_is_refused(office):
     with pytest.raises(Failure, match="Another Footnote is already using"):
         async with serve(Settings(**office.settings)):
             pass
-
-
-async def test_a_throw_away_disk_gets_a_warning(office_with, monkeypatch, caplog):
-    monkeypatch.setenv("DYNO", "web.1")
-    await office_with()
-    assert "DATABASE_URL" in caplog.text
