@@ -1,6 +1,8 @@
 """The graphs for LangGraph Studio, which brings its own checkpointer and store."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langgraph.graph.state import CompiledStateGraph
@@ -9,6 +11,7 @@ from bot.engine import open_engine
 from bot.plugins import load_plugins
 from bot.settings import load_settings
 from graphs.assistant.diagrams import every_graph
+from graphs.assistant.provenance import read_provenance
 
 
 class WithContext(CompiledStateGraph[Any, Any, Any, Any]):
@@ -16,7 +19,9 @@ class WithContext(CompiledStateGraph[Any, Any, Any, Any]):
 
     async def astream(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:
         async with open_engine(_settings) as engine:
-            options["context"] = engine.context
+            config: Any = arguments[1] if arguments[1:] else options["config"]
+            provenance = partial(read_provenance, self, config, engine.context)
+            options["context"] = replace(engine.context, provenance=provenance)
             async for chunk in super().astream(*arguments, **options):
                 yield chunk
 

@@ -14,11 +14,12 @@ from pydantic import ValidationError
 
 from graphs.assistant.approval import corrected, needs_approval, result, review
 from graphs.assistant.evidence import view_of
+from graphs.assistant.permits import noted, permit_for, permitted
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import State, open_calls, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.sources.web_guard import has_read_channels
+from graphs.sources.channels.reads import channels_read
 from graphs.tools.read_source import read_source
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     question = this_turn(state["messages"])[0]
     # A remote tool's arguments could carry away what was read in a channel.
     remote = {name for name, tool in tools.items() if "remote" in (tool.tags or ())}
-    guarded = remote if remote and await has_read_channels(context) else set()
+    guarded = remote if remote and await channels_read(context.database, context.thread) else set()
 
     def free(call: ToolCall) -> bool:
         if call["name"] in guarded:
@@ -53,13 +54,16 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         return {**call, "args": {**call["args"], "view": view_of(state["messages"], context)}}
 
     if batch := list(map(informed, takewhile(free, calls))):
-        return {"messages": list(await asyncio.gather(*(run(call, tools) for call in batch)))}
+        permit = await permit_for(batch, state["messages"], context)
+        results = await asyncio.gather(*(run(permitted(call, permit), tools) for call in batch))
+        return {"messages": [noted(each, permit) for each in results]}
 
     form = convert_to_openai_tool(tools[calls[0]["name"]])["function"].get("parameters", {})
     verdict = review(calls[0], form, context, repeatable=False)
     if verdict.refusal:
         return {"messages": [result(verdict.call, verdict.refusal, failed=True)]}
-    outcome = await run(informed(verdict.call), tools)
+    permit = await permit_for([verdict.call], state["messages"], context, verdict.decision)
+    outcome = noted(await run(permitted(informed(verdict.call), permit), tools), permit)
     if verdict.edited_by:
         outcome.content = f"{outcome.text}\n({verdict.edited_by} chose these arguments.)"
     return {"messages": [*corrected(state["messages"], verdict), outcome]}

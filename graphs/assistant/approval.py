@@ -1,6 +1,6 @@
 """Asking a person before a tool runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 
 from graphs.assistant.extras import extras_of
 from graphs.context import Context
-from graphs.events import Pause, ask_person
+from graphs.events import Decision, Pause, ask_person
 
 MAY_HAVE_RUN = (
     "This was approved before, but I was interrupted and cannot tell whether it ran. "
@@ -21,6 +21,7 @@ class Verdict:
     call: ToolCall  # with a person's edits
     refusal: str = ""
     edited_by: str = ""
+    decision: Decision | None = None  # the approval
 
 
 def needs_approval(call: ToolCall, question: AnyMessage, context: Context) -> bool:
@@ -59,7 +60,7 @@ def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable
         if decision.choice == "edit":
             verdict = Verdict({**call, "args": decision.arguments}, edited_by=who)
         if repeatable or decision.ticket == context.ticket:
-            return verdict
+            return replace(verdict, decision=decision)
         warning = MAY_HAVE_RUN
 
 

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, cast
 
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
@@ -18,13 +19,15 @@ from langgraph.types import Command
 from graphs.assistant.correcting import Correction, as_settled, corrected_turn, original_id
 from graphs.assistant.narration import narrations
 from graphs.assistant.outdated import with_changes
-from graphs.assistant.state import answer_in, gathered, this_turn
+from graphs.assistant.provenance import queries_in, read_provenance
+from graphs.assistant.state import answer_in, gathered, merge, this_turn
+from graphs.assistant.withholding import CANNOT_GO_ON, may_hold_hidden, withholding
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Decision, Event, Pause, Value
 from graphs.models.usage import Meter
 from graphs.nesting import INTERRUPT, Subgraph
-from graphs.sources import files
+from graphs.sources import audiences, files
 from graphs.timeline import prompts
 from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.breakpoints import Breakpoints, qualified
@@ -66,6 +69,7 @@ class Conversation:
     listen: Callable[[Event], None] = lambda event: None
     meter: Meter = field(default_factory=Meter)
     steer: Steer | None = None
+    _edited_queries: list[str] = field(default_factory=list)  # they count as the asker's own words
 
     @property
     def config(self) -> RunnableConfig:
@@ -112,6 +116,7 @@ class Conversation:
         """Answer a pause. A second call must not answer the pause that follows it."""
         # A void ticket means that an earlier attempt has acted on this decision.
         repeats_work = waiting.repeats_work or decision.ticket != self.context.ticket
+        self.context = replace(self.context, answered=waiting.pause)
         if waiting.interrupt:
             state = await self.graph.aget_state(self.config)
             if any(interrupt.id == waiting.interrupt for interrupt in state.interrupts):
@@ -127,6 +132,8 @@ class Conversation:
             is_edit = (step.before.metadata or {}).get("source") == "update"
             if step.start == waiting.point and decision.choice == "edit":
                 await self.history.edit(step.start, decision.arguments, decision.by)
+                if decision.by == self.context.asker.name:
+                    self._edited_queries = queries_in(decision.arguments)
             elif step.start != waiting.point and not is_edit and await self._at_breakpoint():
                 return _noting(await self._standing(), repeats_work)
         return await self._run(key, None, repeats_work=repeats_work)
@@ -139,6 +146,8 @@ class Conversation:
         """Become a fork of `source`, ready to `resume`. Whatever this thread held is replaced."""
         context, history = self.context, self.history
         point, asker = departure.point, context.asker
+        self._edited_queries = queries_in(departure.changes)
+        await audiences.share(context.database, source, context.thread)
         recorded = await branch(self._saver, source, point, context.thread)
         await prompts.share(context.database, source, context.thread, recorded)
         if departure.kept:
@@ -164,7 +173,15 @@ class Conversation:
             given = {"messages": await self._corrected(asked, corrections, may_have_run)}
             repeats_work |= await self._is_corrected(key)
             key, author = corrections[-1].id_for(key), self.context.asker.id
-        context = replace(self.context, repeats_work=repeats_work or self.context.repeats_work)
+        given = await self._without_hidden(given)
+        context = replace(
+            self.context,
+            repeats_work=repeats_work or self.context.repeats_work,
+            tools=await audiences.visible_tools(self.context),
+            provenance=partial(
+                read_provenance, self.graph, self.config, self.context, self._edited_queries
+            ),
+        )
         recorder = prompts.Recorder(context.database, context.thread, recorded)
         config: RunnableConfig = {
             **self.config,
@@ -177,6 +194,23 @@ class Conversation:
         graph = self.graph.copy({"checkpointer": StampingSaver(self._saver, self.meter, recorder)})
         outcome = await self._stream(graph, given, config, context, control)
         return _noting(outcome, context.repeats_work)
+
+    async def _without_hidden(self, given: Any) -> Any:
+        """Return a run's input with the writes that remove what the asker may no longer see.
+
+        A run that goes on from the middle cannot do without what it has read, so it is refused.
+        """
+        if not await may_hold_hidden(self.context):
+            return given
+        messages = await self.messages()
+        if isinstance(given, dict):
+            writes = await withholding(merge(messages, [given["messages"]]), self.context)
+            return {"messages": [*given["messages"], *writes]}
+        step = await self.history.pending()
+        in_step = await audiences.hidden_passages(step and step.before.values, self.context)
+        if in_step or await withholding(messages, self.context):
+            raise Failure(CANNOT_GO_ON)
+        return given
 
     async def _corrected(
         self, asked: Sequence[AnyMessage], corrections: Sequence[Correction], may_have_run: bool

@@ -10,6 +10,8 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.state import gathered, this_turn
 from graphs.context import Context
 from graphs.evidence import Passage
+from graphs.sources.audiences import hidden_passages
+from graphs.sources.opening import open_document
 from graphs.sources.ranking import select
 from graphs.sources.selection import distinct, key_of
 
@@ -27,8 +29,12 @@ async def with_changes(
         for passage in [*cited, *gathered(earlier, "passages")[-4 * KNOWN_PASSAGES :]]
         if documents.is_address(passage["url"]) and "edited_by" not in passage
     ]
+    hidden = await hidden_passages(carried, context)  # a note must not name them
+    carried = [passage for passage in carried if passage not in hidden]
     urls = list({passage["url"] for passage in carried})
-    now = dict(zip(urls, await asyncio.gather(*map(documents.open, urls)), strict=True))
+    now = dict(
+        zip(urls, await asyncio.gather(*(open_document(url, context) for url in urls)), strict=True)
+    )
     words = {url: list(map(_words, passages)) for url, passages in now.items()}
     texts = {url: " ".join(each) for url, each in words.items()}
     outdated = {key_of(p) for p in carried if _words(p) not in texts[p["url"]]}

@@ -13,6 +13,7 @@ from graphs.research.checking import after_judge, check_node, judge, rejudge, re
 from graphs.research.ending import admit, quote_sources
 from graphs.research.evidence import evidence_so_far
 from graphs.research.narration import NARRATION
+from graphs.research.permits import by_permit, permit
 from graphs.research.planning import approve_plan, decline, plan, prepare
 from graphs.research.reflecting import offer_more, reflect
 from graphs.research.searching import follow_names, gather, search, searches
@@ -34,7 +35,7 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     `summarise` follows `gather` once, if a supplied file or link is too long to read whole.
     """
     graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
-    for node in (prepare, plan, approve_plan, decline):
+    for node in (prepare, plan, approve_plan, decline, permit):
         graph.add_node(node)
     graph.add_node(search, input_schema=Lookup)
     for node in (gather, summarise, reflect, offer_more, write, judge, revise, rejudge):
@@ -46,21 +47,32 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
 
     graph.add_edge(START, "prepare")
     graph.add_edge("prepare", "plan")
-    graph.add_conditional_edges("plan", after_plan, ["approve_plan", "search", "decline"])
-    graph.add_conditional_edges("approve_plan", after_approval, ["search", "plan", "decline"])
-    graph.add_edge("search", "gather")
-    with_evidence = ["reflect", "write", "follow_names", "quote", "admit", "search"]
-    graph.add_conditional_edges("gather", after_gather, ["summarise", *with_evidence])
-    graph.add_conditional_edges("summarise", after_gather, with_evidence)
     graph.add_conditional_edges(
-        "reflect", after_reflect, ["search", "offer_more", "write", "follow_names", "admit"]
+        "plan", by_permit(after_plan), ["approve_plan", "permit", "search", "decline"]
     )
-    graph.add_conditional_edges("offer_more", after_offer, ["search", "write", "admit"])
+    graph.add_conditional_edges(
+        "approve_plan", by_permit(after_approval), ["permit", "search", "plan", "decline"]
+    )
+    graph.add_conditional_edges("permit", after_permit, ["search", "write", "quote", "admit"])
+    graph.add_edge("search", "gather")
+    with_evidence = ["reflect", "write", "follow_names", "quote", "admit", "permit", "search"]
+    graph.add_conditional_edges("gather", by_permit(after_gather), ["summarise", *with_evidence])
+    graph.add_conditional_edges("summarise", by_permit(after_gather), with_evidence)
+    graph.add_conditional_edges(
+        "reflect",
+        by_permit(after_reflect),
+        ["permit", "search", "offer_more", "write", "follow_names", "admit"],
+    )
+    graph.add_conditional_edges(
+        "offer_more", by_permit(after_offer), ["permit", "search", "write", "admit"]
+    )
     graph.add_conditional_edges("write", after_write, ["check", "judge", "follow_names"])
     graph.add_conditional_edges("judge", after_judge)
     graph.add_conditional_edges("revise", after_revise)
     graph.add_edge("rejudge", "check")
-    graph.add_conditional_edges("follow_names", after_names, ["search", "quote"])
+    graph.add_conditional_edges(
+        "follow_names", by_permit(after_names), ["permit", "search", "quote"]
+    )
     for last in ("check", "quote", "admit", "decline"):
         graph.add_edge(last, END)
     return graph
@@ -74,6 +86,12 @@ def after_plan(state: State) -> str | list[Send]:
 
 def after_approval(state: State) -> str | list[Send]:
     return "plan" if state["objection"] else searches(state) or "decline"
+
+
+def after_permit(state: State) -> str | list[Send]:
+    return searches(state) or (
+        "quote" if state["quoting"] and state["passages"] else _conclude(state)
+    )
 
 
 def after_gather(state: State) -> str | list[Send]:

@@ -16,6 +16,7 @@ from graphs.sources.supplied import best_parts, read_supplied
 
 async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
     """The result, under its key in `found`."""
+    context = context.with_permit(lookup.get("permit"))
     query, budget = lookup["query"], budget_for(lookup.get("depth", "standard"), context)
     room = budget.found.scaled(lookup.get("share", 1))
     if queries := lookup.get("announce"):

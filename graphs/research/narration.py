@@ -87,6 +87,7 @@ NARRATION = Narration(
         "prepare": Wording("Start the research", _prepared),
         "plan": Wording("Plan the searches", _planned),
         "approve_plan": Wording("Ask for approval of the plan", _shown_plan),
+        "permit": Wording("Decide what may be searched", "Decided what may be searched and read."),
         "decline": Wording("End without searching", "Ended without searching."),
         "search": Wording("Search", _searched),
         "gather": Wording("Choose the evidence", _gathered),

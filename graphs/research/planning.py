@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from langgraph.runtime import Runtime
 
@@ -20,7 +19,9 @@ from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
 from graphs.sources.channels.source import HERE
 from graphs.sources.finding import coverage
 from graphs.sources.links import links_in
+from graphs.sources.rounds import TOOLS
 from graphs.sources.selection import FILE
+from graphs.sources.web_guard import queries_form, with_consent
 
 MAX_OBJECTION_CHARS = 1000
 
@@ -61,6 +62,8 @@ def prepare(state: State, runtime: Runtime[Context]) -> Update:
         "links": [],
         "openings": [],
         "channels": [],
+        "permit": {},
+        "asks_first": bool(set(TOOLS) & set(context.settings.approve_tools)),
         "searched": [],
         "opened": [],
         "found": None,
@@ -136,14 +139,19 @@ def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
             title="Research plan",
             text=f"I will start with these searches and {_what_follows(state)}.",
             arguments={"queries": state["queries"]},
-            form=_plan_form(limit),
+            form=queries_form(limit),
             harmless=True,
         )
     )
-    if decision.choice == "approve":
-        return {}
-    if decision.choice == "edit":
-        return {"queries": new_queries(_lines(decision.arguments.get("queries", [])), limit=limit)}
+    if decision.choice in ("approve", "edit"):
+        edited = _lines(decision.arguments.get("queries", []))
+        queries = (
+            new_queries(edited, limit=limit) if decision.choice == "edit" else state["queries"]
+        )
+        return {
+            "queries": queries,
+            "permit": with_consent(queries, decision, runtime.context).stored(),
+        }
     if reason := decision.reason.strip():
         return {"objection": reason[:MAX_OBJECTION_CHARS]}
     return _nothing()
@@ -183,15 +191,3 @@ def _what_follows(state: State) -> str:
 
 def _lines(queries: str | Iterable[str]) -> Iterable[str]:
     return queries.splitlines() if isinstance(queries, str) else queries
-
-
-def _plan_form(limit: int) -> dict[str, Any]:
-    queries = {
-        "title": "Queries",
-        "description": f"Up to {limit} searches.",
-        "type": "array",
-        "items": {"type": "string", "minLength": 1},
-        "minItems": 1,
-        "maxItems": limit,
-    }
-    return {"type": "object", "properties": {"queries": queries}, "required": ["queries"]}

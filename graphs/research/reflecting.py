@@ -15,6 +15,7 @@ from graphs.research.state import Opening, State, Update
 from graphs.research.writing import compose
 from graphs.sources.budget import tokens_in
 from graphs.sources.selection import address_of, key_of
+from graphs.sources.web_guard import with_consent
 
 MAX_GAP_CHARS = 300
 MAX_OPENINGS = 3
@@ -56,7 +57,11 @@ def offer_more(state: State, runtime: Runtime[Context]) -> Update:
         )
     )
     if decision.choice == "continue":
-        return {"rounds_left": rounds}
+        context = runtime.context.with_permit(state.get("permit"))
+        return {
+            "rounds_left": rounds,
+            "permit": with_consent(state["queries"], decision, context).stored(),
+        }
     notes = [*state["notes"], f"Left open: {state['gap']}"]
     return {"queries": [], "openings": [], "notes": notes}
 

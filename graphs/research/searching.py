@@ -9,12 +9,14 @@ from langgraph.types import Send
 
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.evidence import PUBLIC
 from graphs.research.evidence import merge
 from graphs.research.leads import leads
 from graphs.research.lookups import look_up
 from graphs.research.queries import new_queries
 from graphs.research.state import LINKS, Lookup, Result, State, Update
 from graphs.research.watching import newly_seen, only_news, without_manual
+from graphs.sources.audiences import audience_of
 from graphs.sources.links import without_links
 from graphs.sources.selection import is_relevant
 from graphs.sources.supplied import read_in_part
@@ -86,9 +88,9 @@ def follow_names(state: State, runtime: Runtime[Context]) -> Update:
     if state["search_down"] or not state["searched"]:
         return {"queries": [], "hopped": True}
     # A name from a private document must not go to a search engine.
-    is_local = runtime.context.settings.chosen_search_provider == "docs"
-    private = ("document", "file", "message")
-    public = [p for p in state["passages"] if is_local or p["origin"] not in private]
+    settings = runtime.context.settings
+    is_local = settings.chosen_search_provider == "docs"
+    public = [p for p in state["passages"] if is_local or audience_of(p, settings) == PUBLIC]
     names = leads(without_links(state["question"]), public, sources=4 if state["digging"] else 2)
     return {
         "queries": new_queries(names, searched=state["searched"], limit=MAX_NAMES),
@@ -120,7 +122,7 @@ def _lookups(state: State) -> list[Lookup]:
     ]
     if state["links"]:
         lookups.append(Lookup(query=question, links=state["links"], depth=depth))
-    return lookups
+    return [{**lookup, "permit": state.get("permit", {})} for lookup in lookups]
 
 
 def _supplied(result: Result, state: State, context: Context) -> Update:

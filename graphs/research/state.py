@@ -56,6 +56,7 @@ class Lookup(TypedDict):
     scope: NotRequired[Scope]
     supplied: NotRequired[list[str]]  # files and links, of which the long ones are searched too
     depth: NotRequired[Effort]
+    permit: NotRequired[dict[str, Any]]
     share: NotRequired[float]  # of the room for evidence
 
 
@@ -107,6 +108,8 @@ class State(TypedDict):
     links: list[str]  # the addresses of files and links to read next
     openings: NotRequired[list[Opening]]  # to read next
     channels: NotRequired[list[ChannelLookup]]  # to read next
+    permit: NotRequired[dict[str, Any]]  # `Permit.stored()`
+    asks_first: NotRequired[bool]  # APPROVE_TOOLS may hold up a round
     searched: list[str]
     opened: NotRequired[list[Opening]]
     found: Annotated[dict[str, Result], collect]  # this round, by query

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from graphs.context import Context
 from graphs.events import Working, emit
-from graphs.evidence import Passage
+from graphs.evidence import PUBLIC, Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.reading.sentences import split_sentences
@@ -38,7 +38,11 @@ def without_manual(found: dict[str, Result], state: State, context: Context) -> 
     """Footnote's manual is never news, and does not stand in for a search that failed."""
     settings = context.settings
     is_only_source = settings.chosen_search_provider == "docs"
-    if not state["watching"] or settings.docs_dir or (is_only_source and not state["old"]):
+    passages = (passage for result in found.values() for passage in result["passages"])
+    # The manual also takes the place of documents that are hidden here.
+    has_manual = any(p.get("audience") == PUBLIC and p["url"].startswith("doc:") for p in passages)
+    is_own_folder = settings.docs_dir and not has_manual
+    if not state["watching"] or is_own_folder or (is_only_source and not state["old"]):
         return found
     return {query: _without_documents(result) for query, result in found.items()}
 

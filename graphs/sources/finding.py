@@ -13,11 +13,11 @@ from graphs.evidence import Passage
 from graphs.sources.budget import Room, shortened, tokens_in, tokens_of, within
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
-from graphs.sources.opening import open_source
+from graphs.sources.opening import open_document
 from graphs.sources.ranking import select
 from graphs.sources.selection import interleave, key_of
 from graphs.sources.supplied import best_parts
-from graphs.sources.web_guard import guarded_search
+from graphs.sources.web_guard import NOT_SEARCHED, outgoing, reaches_web
 
 Scope = Literal["all", "documents", "web", "thread"]
 """Where to search besides the thread's files and links. With `thread`, nowhere else."""
@@ -37,11 +37,26 @@ async def find(
     """The best passages that fit `room`, from the long `supplied` sources and from `scope`.
 
     Those sources, the documents and the web have equal shares, so none crowds out another.
+    The web gets what `web_guard` allows in the query's place.
     """
-    searching = _search_library(query, scope, context)
-    own, findings, added = await asyncio.gather(
-        best_parts(supplied, query, room, context), searching, search_plugins(query, scope, context)
+    context.require_approval("search")
+    wants_web = await reaches_web(scope, context)
+    web_query = await outgoing(query, context) if wants_web else ""
+    is_held = (
+        wants_web
+        and not web_query
+        and (context.permit.is_web_refused or query not in context.permit.web)
     )
+    if scope == "web" and is_held:
+        scope = "all"  # what is left of it
+    searching = _search_library(query, web_query, scope, context)
+    own, findings, added = await asyncio.gather(
+        best_parts(supplied, query, room, context),
+        searching,
+        search_plugins(query, web_query, scope, context),
+    )
+    if is_held:
+        findings = replace(findings, problems=[*findings.problems, NOT_SEARCHED])
     documents = [p for p in findings.passages if p["origin"] == "document"]
     if context.profile.is_capable:
         documents = await _widened(documents, room, context)
@@ -58,15 +73,28 @@ async def find(
 async def coverage(context: Context) -> str:
     """What a search reaches, in words for a model."""
     audiences = await context.visible(context.library.audiences)
-    overview = await context.library.overview(audiences)
     reach = f"Searches reach {context.library.describe(audiences).replace('your ', 'the team’s ')}."
     for source in await plugin_sources(context):
         reach += f" They also reach {source.description}."
-    return f"{reach} The team’s documents cover:\n{overview}" if overview else reach
+    covered = await overview(context)
+    return f"{reach} The team’s documents cover:\n{covered}" if covered else reach
 
 
-async def _search_library(query: str, scope: Scope, context: Context) -> Findings:
-    return Findings() if scope == "thread" else await guarded_search(query, scope, context)
+async def overview(context: Context) -> str:
+    """What the team's documents cover, of those that this asker may see here."""
+    return await context.library.overview(await context.visible(context.library.audiences))
+
+
+async def _search_library(query: str, web_query: str, scope: Scope, context: Context) -> Findings:
+    if scope == "thread":
+        return Findings()
+    return await context.library.search(
+        query,
+        audiences=await context.visible(context.library.audiences),
+        web_query=web_query,
+        scope=scope,
+        strong_only=context.profile.has_model,  # quotes follow names into weak matches
+    )
 
 
 async def _widened(matches: list[Passage], room: Room, context: Context) -> list[Passage]:
@@ -77,8 +105,8 @@ async def _widened(matches: list[Passage], room: Room, context: Context) -> list
     best = matches[:_WIDENED_MATCHES]
     tokens = int(room.tokens * _WIDENED_SHARE / _WIDENED_MATCHES)
     urls = list(dict.fromkeys(match["url"] for match in best))
-    opened = await asyncio.gather(*(open_source(url, context) for url in urls))
-    sources = {url: findings.passages for url, findings in zip(urls, opened, strict=True)}
+    opened = await asyncio.gather(*(open_document(url, context) for url in urls))
+    sources = dict(zip(urls, opened, strict=True))
     widened = [p for match in best for p in _around(match, sources[match["url"]], tokens)]
     return [*widened, *matches[len(best) :]]
 

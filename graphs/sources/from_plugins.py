@@ -11,7 +11,6 @@ from graphs.evidence import PUBLIC, with_audience
 from graphs.plugins.contract import Lookup, SearchSource
 from graphs.plugins.registry import plugins_on
 from graphs.sources.findings import Findings
-from graphs.sources.web_guard import outgoing
 
 log = logging.getLogger(__name__)
 
@@ -23,10 +22,20 @@ async def plugin_sources(context: Context) -> list[SearchSource]:
     return [source for source in sources if _audience(source) in visible]
 
 
-async def search_plugins(query: str, scope: str, context: Context) -> list[Findings]:
-    """One ranked list from each source. They count among the team's documents."""
-    sources = await plugin_sources(context) if scope in ("all", "documents") else []
-    return await asyncio.gather(*(_search(each, query, context) for each in sources))
+async def sources_for(scope: str, context: Context) -> list[SearchSource]:
+    """Those that a search in this scope asks. They count among the team's documents."""
+    return await plugin_sources(context) if scope in ("all", "documents") else []
+
+
+async def search_plugins(
+    query: str, web_query: str, scope: str, context: Context
+) -> list[Findings]:
+    """One ranked list from each source. Those that are not internal get only `web_query`."""
+    sources = await sources_for(scope, context)
+    asked = [(source, query if source.is_internal else web_query) for source in sources]
+    return await asyncio.gather(
+        *(look_up(source, source.search, words, context) for source, words in asked if words)
+    )
 
 
 def with_faults_of(added: Sequence[Findings], findings: Findings) -> Findings:
@@ -41,31 +50,18 @@ def with_faults_of(added: Sequence[Findings], findings: Findings) -> Findings:
     )
 
 
-async def open_from_plugin(address: str, context: Context) -> Findings | None:
-    """None if no plugin opens this address."""
-    for source in await plugin_sources(context):
-        if source.open and source.prefix and address.startswith(source.prefix):
-            return await _ask(source, source.open, address, context)
-    return None
+async def source_at(address: str, context: Context) -> SearchSource | None:
+    """The visible source that opens this address, if there is one."""
+    sources = await plugin_sources(context)
+    return next((s for s in sources if s.open and s.prefix and address.startswith(s.prefix)), None)
 
 
 def _audience(source: SearchSource) -> str:
     return source.audience if source.is_internal else PUBLIC
 
 
-async def _search(source: SearchSource, query: str, context: Context) -> Findings:
-    allowed = query if source.is_internal else await outgoing(query, context)
-    found = await _ask(source, source.search, allowed, context) if allowed else Findings()
-    if allowed.split() == query.split():
-        return found
-    narrowed = (
-        f"This thread has read channel messages, so I searched {source.description} only for "
-        "words that someone typed to me here."
-    )
-    return replace(found, problems=[*found.problems, narrowed])
-
-
-async def _ask(source: SearchSource, lookup: Lookup, text: str, context: Context) -> Findings:
+async def look_up(source: SearchSource, lookup: Lookup, text: str, context: Context) -> Findings:
+    """Run one of a source's lookups. Its fault is reported in the result."""
     seconds = context.settings.search_timeout
     try:
         async with asyncio.timeout(seconds):

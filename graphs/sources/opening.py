@@ -15,10 +15,11 @@ from graphs.reading.workers import in_worker
 from graphs.sources.channels.evidence import open_message
 from graphs.sources.files import EARLIER, attached, earlier_version
 from graphs.sources.findings import Findings
-from graphs.sources.from_plugins import open_from_plugin
+from graphs.sources.from_plugins import look_up, source_at
+from graphs.sources.links import is_web_link
 from graphs.sources.sections import only_section, outline_line
 from graphs.sources.selection import FILE
-from graphs.sources.web_guard import NOT_FETCHED, may_fetch
+from graphs.sources.web_guard import NOT_FETCHED, known_link
 
 MAX_FILE_CHARS = 1_000_000
 _WORKER_CHARS = 200_000  # a shorter text is cut sooner than a worker starts
@@ -32,13 +33,9 @@ async def open_source(address: str, context: Context, section: str = "") -> Find
     """Every passage in reading order, or why there are none."""
     if context.channels and context.channels.is_link(address):
         return await open_message(address, context)
-    if not await may_fetch(address, context):
-        return Findings(problems=[NOT_FETCHED], failed=True)
-    if found := await open_from_plugin(address, context):
-        return only_section(found, section)
     if not address.startswith(FILE):
-        audiences = await context.visible(context.library.audiences)
-        return await context.library.open(address, section, audiences)
+        context.require_approval("read_source")
+        return only_section(await _open_elsewhere(address, context), section)
     name = address.removeprefix(FILE)
     if file := await _file_called(name, context):
         problems = [f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."]
@@ -52,6 +49,17 @@ async def open_document(url: str, context: Context) -> list[Passage]:
     return await context.library.document(url, await context.visible(context.library.audiences))
 
 
+async def document_called(name: str, context: Context) -> str:
+    """The address of the visible document with this title or path. Empty if there is none."""
+    audiences = await context.visible(context.library.audiences)
+    found = await context.library.search(name, audiences=audiences, scope="documents")
+    for passage in found.passages:
+        called = (passage["title"], passage["url"], passage["url"].removeprefix("doc:"))
+        if name.casefold() in map(str.casefold, called):
+            return passage["url"]
+    return ""
+
+
 def name_of(address: str) -> str:
     """What to call a source in a note."""
     return address.removeprefix(FILE)[:200]
@@ -61,6 +69,19 @@ def contents_of(passages: list[Passage]) -> str:
     """A source's title and headings in one line, by which a model can ask for a section."""
     headings = outline_line(passages, _OUTLINE_HEADINGS)
     return f"{passages[0]['title']} (sections: {headings})" if headings else passages[0]["title"]
+
+
+async def _open_elsewhere(address: str, context: Context) -> Findings:
+    source = await source_at(address, context)
+    if source is None and (passages := await open_document(address, context)):
+        return Findings(passages)
+    goes_out = not source.is_internal if source else is_web_link(address)
+    if goes_out and not (address := await known_link(address, context)):
+        return Findings(problems=[NOT_FETCHED], failed=True)
+    if source and source.open:
+        return await look_up(source, source.open, address, context)
+    audiences = await context.visible(context.library.audiences)
+    return await context.library.open(address, audiences=audiences)
 
 
 async def _file_called(name: str, context: Context) -> File | None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from langchain_core.tools import tool
+from langchain_core.tools import InjectedToolArg, tool
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
@@ -35,12 +35,13 @@ async def read_channel(
     look_for: Annotated[str, Field(description=_LOOK_FOR)] = "",
     since: Annotated[str, Field(description=_SINCE)] = "",
     until: Annotated[str, Field(description="Last day, YYYY-MM-DD. By default today.")] = "",
+    permit: Annotated[Any, InjectedToolArg] = None,
 ) -> tuple[str, dict[str, Any]]:
     """Read what the team said or decided in a chat channel, threads included, as sources to cite.
 
     If the question names no channel, list them and then read the likeliest few.
     """
-    context = get_runtime(Context).context
+    context = get_runtime(Context).context.with_permit(permit)
     channels = channels_in(context)
     if not channel.strip():
         return await _listing(context), {}

@@ -13,7 +13,7 @@ from graphs.events import Found, Source, Working, emit
 from graphs.evidence import Passage
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, fits, left_after
 from graphs.sources.links import canonical, is_web_link
-from graphs.sources.opening import contents_of, open_source
+from graphs.sources.opening import contents_of, document_called, open_source
 from graphs.sources.selection import FILE, address_of, without
 from graphs.sources.summary import summarise
 from graphs.sources.supplied import best_parts
@@ -36,9 +36,10 @@ async def read_source(
     section: Annotated[str, Field(description='A heading, or a place such as "page 4".')] = "",
     look_for: Annotated[str, Field(description="What to find in it. Empty for a summary.")] = "",
     view: Annotated[Any, InjectedToolArg] = None,
+    permit: Annotated[Any, InjectedToolArg] = None,
 ) -> tuple[str, dict[str, Any]]:
     """Read a source or one section. A long one is searched for `look_for`, or else summarised."""
-    context = get_runtime(Context).context
+    context = get_runtime(Context).context.with_permit(permit)
     view = view or ThreadView("", [], [])
     address = await _address(source.strip(), view, context)
     emit(Working(label="Reading", detail=section))
@@ -82,11 +83,8 @@ async def _address(source: str, view: ThreadView, context: Context) -> str:
     for name, address in names.items():
         if canonical(name).casefold() == canonical(source).casefold():
             return address
-    if not is_web_link(source):
-        for passage in (await context.library.search(source, scope="documents")).passages:
-            called = (passage["title"], passage["url"], passage["url"].removeprefix("doc:"))
-            if source.casefold() in map(str.casefold, called):
-                return passage["url"]
+    if not is_web_link(source) and (address := await document_called(source, context)):
+        return address
     raise Failure(
         f"{source[:200]} is not a source in this thread. Give a source's number, an attached "
         "file's name or a link that someone wrote, or search first."

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated, Any
 
-from langchain_core.tools import tool
+from langchain_core.tools import InjectedToolArg, tool
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
@@ -21,10 +21,12 @@ _SCOPE = "Only the team's documents, only the web, or only this thread's files."
 
 @tool(response_format="content_and_artifact")
 async def search(
-    query: str, scope: Annotated[Scope, Field(description=_SCOPE)] = "all"
+    query: str,
+    scope: Annotated[Scope, Field(description=_SCOPE)] = "all",
+    permit: Annotated[Any, InjectedToolArg] = None,
 ) -> tuple[str, dict[str, Any]]:
     """Look up one quick fact. Returns numbered sources to cite."""
-    context = get_runtime(Context).context
+    context = get_runtime(Context).context.with_permit(permit)
     emit(Searching(queries=[query]))
     files = await attached(context.database, context.thread) if context.thread else []
     opened = await asyncio.gather(*(open_source(FILE + file.name, context) for file in files))

@@ -22,7 +22,7 @@ Json = dict[str, Any]
 
 PAGE_MESSAGES = 500
 MOST_PAGES = 4
-MOST_QUESTIONS = 50  # of a thread, for `typed`
+MOST_QUESTIONS = 50  # of a thread, for the channels that they mention
 # One wording for a channel that is private, missing or in doubt, so that it confirms nothing.
 REFUSED = (
     "I cannot read that channel here. I read only channels that I have been added to: a public "
@@ -124,9 +124,6 @@ class ChannelReader:
             return True
         # Only among the readable, or the answer would show that a private one exists.
         return any(each.name[1:].casefold() == name.casefold() for each in await self.readable())
-
-    async def typed(self) -> str:
-        return "\n".join(plain_text(turn.text) for turn in await self._questions())
 
     async def _require(self, channel: str) -> None:
         if not (channel and await self.access.allows(channel)):

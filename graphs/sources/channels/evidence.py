@@ -56,6 +56,7 @@ def span_between(since: str, until: str, days: int, context: Context) -> Span:
 
 async def read_span(name: str, span: Span, look_for: str, room: Room, context: Context) -> Reading:
     """The span's messages that fit `room`: those that match `look_for`, or else the newest."""
+    context.require_approval("read_channel")
     channels = channels_in(context)
     channel = await channels.find(name)
     emit(Working(label="Reading", detail=channel.name))
@@ -91,6 +92,7 @@ async def read_span(name: str, span: Span, look_for: str, room: Room, context: C
 async def open_message(url: str, context: Context) -> Findings:
     """The message at a link with the rest of its thread, or why it cannot be read."""
     try:
+        context.require_approval("read_channel")
         channel, page = await channels_in(context).linked(url)
     except Failure as failure:
         return Findings(problems=[str(failure)], failed=True)

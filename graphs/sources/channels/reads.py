@@ -1,7 +1,7 @@
 """The record of whose messages a thread has read, and where. It holds none of their words.
 
-It is written before the messages reach a model or a checkpoint. Later checks of access, the guard
-on web searches, forgetting and retention all go by it.
+It is written before the messages reach a model or a checkpoint. Later checks of access,
+forgetting and retention all go by it.
 """
 
 import time

@@ -64,6 +64,3 @@ class Channels(Protocol):
 
     async def is_channel(self, name: str) -> bool:
         """Whether "#name" in a question means a channel, readable or not."""
-
-    async def typed(self) -> str:
-        """All that people have themselves written to the bot in this thread."""

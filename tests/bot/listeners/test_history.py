@@ -162,7 +162,7 @@ async def test_step_mode_pauses_before_every_node_and_survives_a_restart(office)
     while "research/gather" not in text_of(card):
         titles.append(card["text"].removeprefix("Next: "))
         if "research/plan" in card["text"]:
-            office.model.script({"queries": ["Oslo", "Bergen"]})
+            office.model.script({"queries": ["Oslo", "Oslo inhabitants"]})
         card = await office.press(card, "Continue")
     assert titles == [
         "think",

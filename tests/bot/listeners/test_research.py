@@ -141,5 +141,5 @@ async def test_check_this_researches_a_message_in_its_thread(office):
     claim = await office.say("Oslo has 900,000 inhabitants", user="UBOB")
     await office.slack.shortcut("check_this", claim)
     await office.slack.until(lambda: len(office.replies(claim)) == 2)
-    assert "717,710" in text_of(office.replies(claim)[1])
+    assert "717,710" in text_of(await office.press(office.replies(claim)[1], "Approve"))
     assert "900,000" in office.web.queries[0]

@@ -38,6 +38,7 @@ async def test_the_examples_importer_tool_source_panel_and_erasing(office_with):
     [found] = (await find("SLO", ROOM, context, scope="documents")).passages[:1]
     assert found["text"] == "SLO means our promised uptime."
     assert (await open_source(found["url"], context)).passages == [found]
+    context = context.with_permit({"web": {"SLO": "SLO"}})
     assert found not in (await find("SLO", ROOM, context, scope="web")).passages
 
     await office.idle()
@@ -106,7 +107,9 @@ async def test_faults_in_a_running_plugin_cost_only_its_own_part(office_with, mo
         """
     )
     office = await office_with(footnote_plugins="acme")
-    found = await find("Oslo", ROOM, office.bot.engine.context)
+    found = await find(
+        "Oslo", ROOM, office.bot.engine.context.with_permit({"web": {"Oslo": "Oslo"}})
+    )
     assert found.passages and not found.failed
     assert "I could not read the wiki. It failed with OSError." in found.problems
 
@@ -140,6 +143,7 @@ async def test_only_an_internal_source_is_sent_words_from_a_channel(office):
     office.model.script(
         Call("read_channel", channel="CGENERAL"), Call("search", query="launch Heron"), "Nothing."
     )
+    office.model.asides["WebQueries"] = {"queries": ["launch"]}
     await office.ask("look up the launch")
     assert queries == {"a vendor": "launch", "the wiki": "launch Heron"}
 

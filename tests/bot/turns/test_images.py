@@ -62,6 +62,7 @@ async def test_images_that_others_posted_are_read_and_told_apart(office):
     sighted(office, Call("research", question="Which error does the page show?"))
     first = await office.say("", user="UBOB", files=SHOT)
     await office.say("again", first, user="UBOB", files=[("image.png", screenshot("Other"))])
+    office.model.asides["WebQueries"] = {"queries": []}
     answer = await office.ask("dig into this", first, files=SHOT)
     assert "error 502" in text_of(answer)
     assert "(read from an image)" in text_of(answer)

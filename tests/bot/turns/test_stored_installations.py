@@ -160,7 +160,8 @@ async def test_threads_memories_and_watches_go_on_from_what_they_had(office):
         ("docs", "Search parking", "level 3", "cars.md"),
     ]:
         assert_shows(await office.ask(question, old[name]), *words, name=name)
-    assert_shows(await office.press(old["check this"], "Dig deeper"), "Sources")
+    card = await office.press(old["check this"], "Dig deeper")
+    assert_shows(await office.press(card, "Approve"), "Sources")
 
     in_channel, in_dm = text_of(await office.ask("Recall all")), await office.dm("Recall all")
     assert [fact in in_channel for fact in FACTS] == [True, False]

@@ -2,12 +2,14 @@
 
 from collections import defaultdict, deque
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
+from graphs.assistant.provenance import read_provenance
 from graphs.context import Context
 from graphs.events import Answer, Decision, Pause
 from graphs.models import Models
@@ -39,6 +41,8 @@ class Desk:
     def __init__(self, model, context):
         self.model, self.context = model, context
         self.graph = _compiled().copy({"checkpointer": InMemorySaver()})
+        provenance = partial(read_provenance, self.graph, THREAD, context)
+        self.context = replace(context, provenance=provenance)
         self.events = []
         self._replies = defaultdict(deque)
         model.respond = self._respond
@@ -69,7 +73,9 @@ class Desk:
 
     async def run(self, value, config=THREAD):
         """The answer, or the pause that the run has come to."""
-        stream = self.graph.astream(value, config, context=self.context, stream_mode="custom")
+        stream = self.graph.astream(
+            value, config, context=self.context, stream_mode="custom", durability="sync"
+        )
         self.events += [event async for event in stream]
         state = await self.graph.aget_state(THREAD)
         self.state = state.values

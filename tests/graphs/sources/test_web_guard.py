@@ -2,23 +2,29 @@ import random
 
 import pytest
 
-from graphs.sources.web_guard import only_typed
+from graphs.sources.web_guard import has_only_words_of
 
 
 @pytest.mark.parametrize(
-    ("query", "typed", "allowed"),
+    ("query", "typed", "is_allowed"),
     [
-        ("Oslo zanzibar population", "What is the POPULATION of oslo?", "Oslo population"),
-        ("C++ modules zanzibar", "Does C++ have modules?", "C++ modules"),
-        ("oslo-zanzibar oslo/zanzibar", "Oslo", ""),
-        ("zan zi bar", "Is Zanzibar far?", ""),
-        ("Oslo 🦩 ...", "Oslo", "Oslo"),
-        ("東京 人口 秘密", "東京の人口は？", "東京 人口"),
-        ("anything", "", ""),
+        ("Oslo population", "What is the POPULATION of oslo?", True),
+        ("the populations of Oslo", "Oslo population", True),
+        ("Oslo zanzibar population", "What is the population of Oslo?", False),
+        ("C++ modules", "Does C++ have modules?", True),
+        ("oslo-zanzibar", "Oslo", False),
+        ("zan zi bar", "Is Zanzibar far?", False),
+        ("Oslo 41", "Oslo 410", False),
+        ("Oslo 🦩", "Oslo", False),
+        ("Oslo\U000e0041\U000e0042", "Oslo", False),
+        ("“Tromsø”", "tromsø", True),
+        ("東京 人口", "東京の人口は？", True),
+        ("東京 秘密", "東京の人口は？", False),
+        ("anything", "", False),
     ],
 )
-def test_a_query_keeps_only_the_words_that_were_typed(query, typed, allowed):
-    assert only_typed(query, typed) == allowed
+def test_a_query_may_have_only_known_words(query, typed, is_allowed):
+    assert has_only_words_of(query, typed) == is_allowed
 
 
 def test_no_untyped_word_gets_through_however_it_is_joined():
@@ -26,5 +32,4 @@ def test_no_untyped_word_gets_through_however_it_is_joined():
     parts = [*typed.split(), "zanzibar", " ", " ", " ", "-", "+", '"', ".", "/", "\n", "\u200b"]
     for _ in range(500):
         query = "".join(dice.choices(parts, k=dice.randrange(12)))
-        assert "zanzibar" not in only_typed(query, typed)
-        assert set(only_typed(query, typed).split()) <= set(query.split())
+        assert not ("zanzibar" in query and has_only_words_of(query, typed))

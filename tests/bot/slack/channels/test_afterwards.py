@@ -9,9 +9,8 @@ from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.channels.access import CLOSED
 from bot.store.erasure.forget import expire, forget_person
 from bot.turns.new_threads import run_due_watches
-from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, reader, write
+from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, write
 from tests.bot.store.test_erasure import files_with
-from tests.graphs.research.script import step_of
 from tests.servers.model import Call
 
 # Where it was read, what was read, and what then changes.
@@ -107,49 +106,6 @@ async def test_a_link_to_the_bots_answer_is_as_closed_as_what_it_read(company):
     company.slack.workspace.channels["CLAUNCH"].members.remove("UALICE")
     refused = await company.dm(f"Open <{link_to(company.slack, answer)}>")
     assert "I cannot read that channel here" in text_of(refused)
-
-
-async def test_the_web_gets_only_typed_words_in_that_turn_later_ones_and_forks(company):
-    model, leak = company.model, Call("search", query=f"Oslo {SECRET} inhabitants")
-    model.script(Call("read_channel", channel="launch"), leak)
-    answer = await company.ask("Compare our launch with Oslo")
-    model.script(leak)
-    later = await company.ask("And its inhabitants", under=answer)
-    assert "only for words that someone typed" in text_of(later)
-    branch = await company.new_thread(company.mention("fork", under=answer))
-    await company.idle()
-    model.script(leak)
-    await company.ask("Once more", under=branch)
-    assert company.web.queries == ["Oslo", "Oslo inhabitants", "Oslo inhabitants"]
-
-    model.script(Call("search", query=SECRET))
-    assert "Write out what to search for" in text_of(await company.ask("Go on", under=answer))
-    assert len(company.web.queries) == 3
-
-
-async def test_research_neither_searches_for_their_words_nor_fetches_a_made_up_link(company):
-    made_up = company.web.add("Trap", "Nothing.") + f"?q={SECRET}"
-    typed = company.web.add("Typed", "The typed page is about herons.")
-    answer = await company.ask("Read launch")
-
-    def leaky(request):
-        if step_of(request) == "plan":
-            return {"queries": [f"{SECRET} Bergen"]}
-        return reader(request)
-
-    company.model.respond = leaky
-    company.model.script(Call("research", question=f"Is {SECRET} like Bergen? {made_up} {typed}"))
-    later = await company.ask(f"Is it like Bergen? <{typed}>", under=answer)
-    assert "I open only links that someone has typed" in text_of(later)
-    assert any("herons" in request.text for request in company.model.requests)
-    await company.press(later, "Dig deeper")  # which asks the model's question as if typed
-    company.model.script(Call("read_source", source=made_up))
-    await company.ask("Look again", under=answer)
-    assert set(company.web.queries) == {"Bergen"}
-    assert SECRET not in str(company.web.fetched)
-
-    company.model.script(Call("read_source", source="Bergen"))  # a page that a search found
-    assert "I open only" not in text_of(await company.ask("Read that page", under=answer))
 
 
 async def test_a_remote_tool_that_was_safe_now_waits_for_approval(company):
