@@ -19,7 +19,7 @@ from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused, Unreachable
-from bot.slack.spare_calls import SpareCalls
+from bot.slack.spare_calls import Share
 from bot.store.faults import is_storage_fault
 from bot.store.outages import Outage, Outages
 
@@ -29,7 +29,7 @@ BEAT_SECONDS = 15
 WINDOW_SECONDS = 24 * 3600  # an older question has been settled some other way
 THREAD_SECONDS = 30 * 24 * 3600  # how long a quiet thread is still looked at
 UNNOTICED_SECONDS = 30  # a socket can be dead for this long before it is known to be
-PATIENCE_SECONDS = 300
+SHARE = Share(32, seconds=300)  # it leaves some calls for people who ask meanwhile
 _KINDS = ("im", "mpim", "private_channel", "public_channel")
 
 
@@ -85,7 +85,6 @@ class _Search:
         self._bot, self._bolt = bot, bolt
         self._start = max(outage.start - UNNOTICED_SECONDS, outage.end - WINDOW_SECONDS)
         self._end = outage.end
-        self._calls = SpareCalls(bot.slack)  # a share apart from people's channel reads
 
     async def run(self) -> None:
         """Go through the conversations that used the bot most lately first."""
@@ -137,8 +136,8 @@ class _Search:
         cursor = None
         while cursor != "":
             try:
-                page = await self._calls.call(
-                    method, PATIENCE_SECONDS, cursor=cursor, limit=200, **arguments
+                page = await self._bot.spare_calls.call(
+                    method, SHARE, cursor=cursor, limit=200, **arguments
                 )
             except SlackRefused as refusal:
                 log.info("left out %s", refusal)

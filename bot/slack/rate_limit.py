@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -22,6 +23,7 @@ class RateLimiter:
         self._closed_until = 0.0
         self._line = asyncio.Lock()
         self._in_line = self._reserved = 0
+        self._made_at: deque[float] = deque(maxlen=1000)
 
     def reserve(self) -> bool:
         """Whether a call that can be left out may be made now. If so, its place is kept for it."""
@@ -37,7 +39,15 @@ class RateLimiter:
         while is_background() and not self.reserve():  # noqa: ASYNC110
             await asyncio.sleep(POLL_SECONDS)
 
+    def is_below(self, calls: int) -> bool:
+        """Whether Slack is taking calls, and fewer than this many were made in the last minute."""
+        now = time.monotonic()
+        while self._made_at and self._made_at[0] <= now - 60:
+            self._made_at.popleft()
+        return len(self._made_at) < calls and not self._in_line and now >= self._closed_until
+
     def spend(self) -> None:
+        self._made_at.append(time.monotonic())
         if self._reserved:
             self._reserved -= 1
         else:

@@ -2,16 +2,28 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.slack.api import SlackApi, Unreachable
-from bot.slack.rate_limit import POLL_SECONDS, RateLimiter
-from graphs.priority import is_background
+from bot.slack.rate_limit import POLL_SECONDS
+from graphs.priority import is_background, patience
 
-PER_MINUTE, BURST = 20, 10  # at most 30 in any minute, of the 50 that Slack allows a method
 CALL_SECONDS = 10
+PAGE_MESSAGES = 999  # the most that Slack allows
+BACKGROUND_CEILING = 25  # half of what Slack allows
+
+Json = dict[str, Any]
+
+
+class Share(NamedTuple):
+    """A call waits, for up to `seconds`, while its method has had `ceiling` calls in a minute.
+
+    Slack allows 50. Everyone's calls count, so a lower ceiling gives way to a higher one.
+    """
+
+    ceiling: int
+    seconds: float
 
 
 class SpareCalls:
@@ -19,34 +31,46 @@ class SpareCalls:
 
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
-        self._shares: defaultdict[str, RateLimiter] = defaultdict(
-            lambda: RateLimiter(PER_MINUTE, BURST)
-        )
 
-    async def call(self, method: str, patience: float, **arguments: Any) -> dict[str, Any] | None:
-        """The reply, or None if there was no room for the call within `patience` seconds.
+    async def call(self, method: str, share: Share, **arguments: Any) -> Json | None:
+        """Return the reply, or None if there was none in time.
 
-        Background work waits for room however long that takes, and uses none of people's share.
+        Background work has a low ceiling, and waits for room however long that takes.
         """
-        if is_background():
-            return await self._slack.call(method, **arguments)
-        deadline, share = time.monotonic() + patience, self._shares[method]
-        while await _reserve(share, deadline):
-            share.spend()
-            if not await _reserve(self._slack.pace(method), deadline):
-                break
-            with suppress(Unreachable, TimeoutError):
-                async with asyncio.timeout(CALL_SECONDS):
-                    return await self._slack.once(method, **arguments)
-            if time.monotonic() + 1 > deadline:
-                break
-            await asyncio.sleep(1)
-        return None
+        deadline, pace = time.monotonic() + share.seconds, self._slack.pace(method)
+        while True:
+            pause = POLL_SECONDS
+            if pace.is_below(BACKGROUND_CEILING if is_background() else share.ceiling):
+                pause = 1
+                with suppress(Unreachable, TimeoutError):
+                    async with asyncio.timeout(patience(CALL_SECONDS)):
+                        return await self._slack.once(method, **arguments)
+            elif is_background():
+                await asyncio.sleep(pause)
+                deadline = time.monotonic() + share.seconds
+                continue
+            if time.monotonic() + pause > deadline:
+                return None
+            await asyncio.sleep(pause)
+
+    async def messages(
+        self,
+        method: str,
+        share: Share,
+        since: float = 0,
+        until: float | None = None,
+        **arguments: Any,
+    ) -> Json | None:
+        """Return a page of `conversations.history` or `conversations.replies`.
+
+        Given `oldest` alone, Slack starts at the oldest end of a history, so `latest` is always
+        sent. Without `until` it is well ahead, since Slack's clock may be.
+        """
+        latest = until or (time.time() // 86_400 + 2) * 86_400
+        span = {"oldest": f"{since:.6f}" if since > 0 else None, "latest": f"{latest:.6f}"}
+        return await self.call(method, share, limit=PAGE_MESSAGES, **span, **arguments)
 
 
-async def _reserve(pace: RateLimiter, deadline: float) -> bool:
-    while not pace.reserve():
-        if time.monotonic() >= deadline:
-            return False
-        await asyncio.sleep(POLL_SECONDS)
-    return True
+def cursor_of(page: Json) -> str | None:
+    """Return the cursor of the next page, if there is one."""
+    return (page.get("response_metadata") or {}).get("next_cursor") or None

@@ -8,12 +8,11 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.message_text import wire_text
 from bot.slack.permalinks import Permalink
+from graphs.reading.secrets import mask_secrets
 from graphs.sources.channels.source import Message
-from graphs.text import shorten
 
 Json = dict[str, Any]
 
-MOST_CHARS = 4000  # of one message
 _SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
 
 
@@ -59,8 +58,10 @@ def _message(me: Identity, channel: str, raw: Json, text: str, names: Mapping[st
         at=float(ts),
         author=user or raw.get("bot_id", ""),
         name=names.get(user) or app or user or "An app",
-        text=shorten(plain_text(text, names).strip(), MOST_CHARS),
+        text=mask_secrets(plain_text(text, names).strip()),
         url=Permalink(channel, ts, parent).at(me.url),
         parent=parent,
         last_reply_at=float(raw.get("latest_reply") or ts) if has_replies else 0,
+        replies=raw["reply_count"] if has_replies else 0,
+        edited_at=float((raw.get("edited") or {}).get("ts") or 0),
     )

@@ -1,6 +1,7 @@
 """Slack's channels as the graphs' `Channels`. Every method that fetches asks `Access` first."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from bot.domain.kinds import Ask
@@ -11,17 +12,18 @@ from bot.slack.channels.access import Access, Workspace
 from bot.slack.channels.messages import messages_from
 from bot.slack.permalinks import Permalink, read_permalink
 from bot.slack.scopes import scope_advice
-from bot.slack.spare_calls import SpareCalls
+from bot.slack.spare_calls import Share, SpareCalls, cursor_of
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from graphs.errors import Failure
 from graphs.sources.channels import reads
-from graphs.sources.channels.source import HERE, Channel, Page
+from graphs.sources.channels.source import HERE, Channel, Message, Page
 
 Json = dict[str, Any]
 
-PAGE_MESSAGES = 500
-MOST_PAGES = 4
+MOST_PAGES = 4  # of a span
+MOST_OLDER_PAGES = 2  # before it: a new reply shows only on the message that began its thread
+MOST_THREAD_PAGES = 10
 MOST_QUESTIONS = 50  # of a thread, for the channels that they mention
 # One wording for a channel that is private, missing or in doubt, so that it confirms nothing.
 REFUSED = (
@@ -34,15 +36,26 @@ GONE = "There is no message at that link. It may have been deleted, or be too ol
 _ID = re.compile(r"[CGD][A-Z0-9]+")
 
 
-class Patience(NamedTuple):
-    """How many seconds a call may wait for room in the rate limit, and how many threads to open."""
+class Shares(NamedTuple):
+    """For the call without which nothing is read, and for each further page or thread."""
 
-    needed: float
-    optional: float
-    threads: int
+    needed: Share
+    optional: Share
 
 
-_FOR_A_PERSON, _FOR_A_WATCH = Patience(20, 3, threads=8), Patience(300, 90, threads=30)
+_FOR_A_PERSON = Shares(Share(42, seconds=20), Share(38, seconds=3))
+_FOR_A_WATCH = Shares(Share(30, seconds=300), Share(30, seconds=90))
+
+
+@dataclass
+class _Fetched:
+    raw: list[Json] = field(default_factory=list)
+    is_cut: bool = True  # there are more pages
+    is_limited: bool = False
+
+    @property
+    def times(self) -> list[float]:
+        return [float(message["ts"]) for message in self.raw]
 
 
 class ChannelReader:
@@ -62,9 +75,8 @@ class ChannelReader:
         self._workspace, self._me, self._thread = workspace, workspace.me, thread
         self._calls, self._ledger, self._offers = calls, ledger, offers
         self.access = Access(workspace, thread, asker, is_patient=is_patient)
-        self._patience = _FOR_A_WATCH if is_patient else _FOR_A_PERSON
-        self.most_threads = self._patience.threads
-        self._threads: dict[tuple[str, str], Json] = {}
+        self._shares = _FOR_A_WATCH if is_patient else _FOR_A_PERSON
+        self._threads: dict[tuple[str, str, float], _Fetched] = {}
 
     async def readable(self) -> list[Channel]:
         return list(map(_channel, await self.access.readable()))
@@ -76,38 +88,33 @@ class ChannelReader:
 
     async def history(self, channel: Channel, since: float, until: float | None) -> Page:
         await self._require(channel.id)
-        span = {"oldest": f"{max(since, 0):.6f}", "latest": f"{until:.6f}" if until else None}
-        raw: list[Json] = []
-        cursor, is_limited = None, False
-        for number in range(MOST_PAGES):
-            patience = self._patience.optional if number else self._patience.needed
-            page = await self._call("history", patience, channel=channel.id, cursor=cursor, **span)
-            if page is None and not raw:
-                raise Failure(BUSY)
-            if page is None:
-                break
-            raw += page["messages"]
-            is_limited |= bool(page.get("is_limited"))
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
-                break
-        cut_at = min(float(message["ts"]) for message in raw) if cursor and raw else 0
+        needed, optional = self._shares
+        span = await self._fetch("history", needed, MOST_PAGES, channel.id, since, until)
+        if span.is_cut and not span.raw:
+            raise Failure(BUSY)
+        if span.is_cut or span.is_limited or since <= 0:
+            cut_at = min(span.times) if span.is_cut else 0
+            return Page(await self._messages(channel.id, span.raw), cut_at, span.is_limited, cut_at)
+        until = since + 1e-6  # both ends are exclusive
+        older = await self._fetch("history", optional, MOST_OLDER_PAGES, channel.id, 0, until)
+        revived = [each for each in older.raw if float(each.get("latest_reply") or 0) > since]
         return Page(
-            await messages_from(self._me, self._workspace.directory, channel.id, raw),
-            cut_at,
-            is_limited,
+            await self._messages(channel.id, [*span.raw, *revived]),
+            threads_from=min(older.times, default=since) if older.is_cut else 0,
         )
 
-    async def replies(self, channel: Channel, parent: str) -> Page | None:
+    async def replies(self, channel: Channel, parent: str, since: float) -> Page | None:
+        link = Permalink(channel.id, "", parent)
         try:
-            return await self._thread_at(Permalink(channel.id, "", parent), self._patience.optional)
-        except Failure:
-            return None
+            return await self._thread_at(link, self._shares.optional, since)
+        except Failure as failure:
+            return Page() if str(failure) == GONE else None
 
     async def linked(self, url: str) -> tuple[Channel, Page]:
         channel, link = await self.find(url), read_permalink(url, self._me.url)
         if link is None:
             raise Failure(GONE)
-        page = await self._thread_at(link, self._patience.needed)
+        page = await self._thread_at(link, self._shares.needed)
         message = next((each for each in page.messages if each.id == link.ts), None)
         if message is None and not page.cut_at:
             raise Failure(GONE)
@@ -145,32 +152,52 @@ class ChannelReader:
                 return str(info["id"])
         return name if _ID.fullmatch(name) else ""
 
-    async def _thread_at(self, link: Permalink, patience: float) -> Page:
+    async def _thread_at(self, link: Permalink, share: Share, since: float = 0) -> Page:
         await self._require(link.channel)
-        key = (link.channel, link.thread_ts or link.ts)
-        if key not in self._threads:
-            if (page := await self._call("replies", patience, channel=key[0], ts=key[1])) is None:
-                raise Failure(BUSY)
-            self._threads[key] = page
-        raw = self._threads[key]["messages"]
-        cut_at = float(raw[-1]["ts"]) if self._threads[key].get("has_more") else 0
-        return Page(
-            await messages_from(
-                self._me, self._workspace.directory, link.channel, raw, keep=link.ts
-            ),
-            cut_at,
+        key = channel, ts, _ = link.channel, link.thread_ts or link.ts, since
+        thread = self._threads.get(key) or await self._fetch(
+            "replies", share, MOST_THREAD_PAGES, channel, since, ts=ts
         )
+        if thread.is_cut and not thread.raw:
+            raise Failure(BUSY)
+        self._threads[key] = thread
+        messages = await self._messages(channel, thread.raw, keep=link.ts)
+        return Page(messages, cut_at=max(thread.times) if thread.is_cut else 0)
 
-    async def _call(self, method: str, patience: float, **arguments: Any) -> Json | None:
+    async def _messages(self, channel: str, raw: list[Json], keep: str = "") -> list[Message]:
+        return await messages_from(self._me, self._workspace.directory, channel, raw, keep)
+
+    async def _fetch(
+        self,
+        method: str,
+        share: Share,
+        most_pages: int,
+        channel: str,
+        since: float,
+        until: float | None = None,
+        **arguments: Any,
+    ) -> _Fetched:
+        """Page through messages for as long as the rate limit has room."""
+        method, fetched, cursor = f"conversations.{method}", _Fetched(), None
         try:
-            return await self._calls.call(
-                f"conversations.{method}", patience, limit=PAGE_MESSAGES, **arguments
-            )
+            for _ in range(most_pages):
+                page = await self._calls.messages(
+                    method, share, since, until, channel=channel, cursor=cursor, **arguments
+                )
+                if page is None:
+                    break
+                fetched.raw += page["messages"]
+                fetched.is_limited |= bool(page.get("is_limited"))
+                if not (cursor := cursor_of(page)):
+                    fetched.is_cut = False
+                    break
+                share = self._shares.optional
         except SlackRefused as error:
             if error.code == "missing_scope":
                 advice = scope_advice(self._me.scopes)
                 raise Failure(f"I cannot read that conversation. {advice}") from None
             raise Failure(GONE if error.code == "thread_not_found" else REFUSED) from None
+        return fetched
 
     async def _inherit(self, channel: Channel, ts: str) -> None:
         """The bot's own answer may repeat what its thread read, so that must be readable too."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -14,12 +14,13 @@ from graphs.sources.budget import Room, fits, shortened, within
 from graphs.sources.channels import reads
 from graphs.sources.channels.source import Channel, Channels, Message, Page
 from graphs.sources.findings import Findings
-from graphs.text import counted
+from graphs.text import counted, shorten
 from graphs.tools.arithmetic.dates import read_date
 
-DAY = 86_400
 CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given
-OLDER_THREAD_DAYS = 30  # Slack finds a new reply only through the message that began its thread
+MOST_CHARS = 4000  # of one message
+SEARCHED_THREADS = 20  # a search may go through several channels, which share the rate limit
+_THREADS_AT_ONCE = 5
 _FOLLOWING = 3  # messages after a match, where its answer usually is
 OFF = "I cannot read channels here: that needs Slack, with READ_CHANNELS on."
 
@@ -43,6 +44,16 @@ class Reading:
     read_to: float  # where a later reading can take up
 
 
+@dataclass
+class _Threads:
+    """The messages of the threads that were opened, and how many were not, and why."""
+
+    messages: list[Message] = field(default_factory=list)
+    is_cut: bool = False
+    unopened: int = 0
+    why: str = ""
+
+
 def span_between(since: str, until: str, days: int, context: Context) -> Span:
     """From the start of one day to the end of another, in the asker's time zone."""
     last = min(_day(until), context.today) if until.strip() else context.today
@@ -60,10 +71,10 @@ async def read_span(name: str, span: Span, look_for: str, room: Room, context: C
     channels = channels_in(context)
     channel = await channels.find(name)
     emit(Working(label="Reading", detail=channel.name))
-    page = await channels.history(channel, span.since - OLDER_THREAD_DAYS * DAY, span.until)
+    page = await channels.history(channel, span.since, span.until)
     span = Span(max(span.since, page.cut_at - 1e-6), span.until) if page.cut_at else span
-    threads, unread = await _open_threads(channel, page, span, look_for, context)
-    messages = _in_span([*page.messages, *(m for one in threads for m in one.messages)], span)
+    threads = await _open_threads(channel, page, span, look_for, room, context)
+    messages = _in_span([*page.messages, *threads.messages], span)
     passages = _passages(channel, messages, context)
     chosen = await _choose(passages, look_for, room, context)
     await reads.note(context.database, context.thread, channel.id, (m.author for m in chosen))
@@ -76,8 +87,12 @@ async def read_span(name: str, span: Span, look_for: str, room: Room, context: C
         f"({context.asker.timezone}): {counted(found, 'message') if found else 'no messages'}.",
         span.since < page.cut_at and "Earlier messages were too many to fetch.",
         page.is_limited and "This workspace's plan hides older messages.",
-        unread and f"I left {counted(unread, 'thread')} unopened.",
-        any(one.cut_at for one in threads) and "I read only the start of a very long thread.",
+        threads.unopened
+        and f"I left {counted(threads.unopened, 'thread')} unopened, {threads.why}.",
+        threads.is_cut and "I read only the start of a very long thread.",
+        page.threads_from > page.cut_at
+        and f"I did not look for new replies under messages from before "
+        f"{_moment(page.threads_from, context)}.",
         len(chosen) < len(messages) and f"I had room for only the {len(chosen):,} that {kept}.",
     ]
     newest = max([span.since, *(message.at for message in messages)])
@@ -109,18 +124,47 @@ def channels_in(context: Context) -> Channels:
 
 
 async def _open_threads(
+    channel: Channel, page: Page, span: Span, look_for: str, room: Room, context: Context
+) -> _Threads:
+    """Open the threads with replies in the span, latest or best first, until `room` is full."""
+    channels, threads = channels_in(context), _Threads()
+    active = await _active_threads(channel, page, span, look_for, context)
+    threads.unopened = len(active)
+    wanted = list(active)[: SEARCHED_THREADS if look_for.strip() else None]
+    threads.why = "whose first messages match least"
+    for start in range(0, len(wanted), _THREADS_AT_ONCE):
+        batch = wanted[start : start + _THREADS_AT_ONCE]
+        # In a catch-up, only what is newer than this batch comes before it.
+        ahead = span if look_for.strip() else Span(active[batch[0]], span.until)
+        read = threads.messages if look_for.strip() else [*page.messages, *threads.messages]
+        if start and not fits([*_passages(channel, _in_span(read, ahead), context).values()], room):
+            threads.why = "for lack of room"
+            break
+        pages = await asyncio.gather(*(channels.replies(channel, id, span.since) for id in batch))
+        for opened in filter(None, pages):
+            threads.messages += opened.messages
+            threads.is_cut |= bool(opened.cut_at)
+            threads.unopened -= 1
+        if None in pages:
+            threads.why = "as Slack limits how fast I may read"
+            break
+    return threads
+
+
+async def _active_threads(
     channel: Channel, page: Page, span: Span, look_for: str, context: Context
-) -> tuple[list[Page], int]:
-    """The threads that matter most, and how many others had replies in the span."""
-    channels = channels_in(context)
-    active = [message for message in page.messages if message.last_reply_at > span.since]
-    active.sort(key=lambda message: -message.last_reply_at)
-    if look_for.strip() and len(active) > channels.most_threads:
-        active = await _ranked(_passages(channel, active, context), look_for, context)
-    wanted = active[: channels.most_threads]
-    fetched = await asyncio.gather(*(channels.replies(channel, one.id) for one in wanted))
-    threads = [thread for thread in fetched if thread]
-    return threads, len(active) - len(threads)
+) -> dict[str, float]:
+    """Return the time of each thread's last reply by its id, in the order in which to open them."""
+    parents = [message for message in page.messages if message.last_reply_at > span.since]
+    # A reply that was also sent to the channel gives away a thread of any age.
+    active = {message.parent: message.at for message in page.messages if message.parent}
+    active |= {message.id: message.last_reply_at for message in parents}
+    order = sorted(active, key=lambda id: -active[id])
+    if look_for.strip() and len(order) > _THREADS_AT_ONCE:
+        parents.sort(key=lambda message: -message.last_reply_at)
+        ranked = await _ranked(_passages(channel, parents, context), look_for, context)
+        order = [*(message.id for message in ranked), *order]
+    return {id: active[id] for id in order}
 
 
 def _in_span(messages: Sequence[Message], span: Span) -> list[Message]:
@@ -168,8 +212,9 @@ def _passages(
     passages = {}
     for message in messages:
         title = f"{message.name} in {channel.name}, {_moment(message.at, context)}"
+        text = shorten(message.text, MOST_CHARS)
         passage = Passage(
-            title=title, url=message.url, text=message.text, origin="message", audience=channel.id
+            title=title, url=message.url, text=text, origin="message", audience=channel.id
         )
         if message.parent:
             parent = parents.get(message.parent)

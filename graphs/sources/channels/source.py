@@ -29,6 +29,8 @@ class Message:
     url: str
     parent: str = ""  # the id of the message that it replies to
     last_reply_at: float = 0  # 0 if it has no replies
+    replies: int = 0
+    edited_at: float = 0
 
 
 @dataclass(frozen=True)
@@ -38,12 +40,11 @@ class Page:
     messages: list[Message] = field(default_factory=list)
     cut_at: float = 0  # if there were more than could be fetched, the time at which it stopped
     is_limited: bool = False  # the workspace's plan hides older messages
+    threads_from: float = 0  # threads that began before this were too far back to look for
 
 
 class Channels(Protocol):
     """The channels that one asker may have read in one thread."""
-
-    most_threads: int  # that one reading should open
 
     async def readable(self) -> list[Channel]: ...
 
@@ -51,10 +52,13 @@ class Channels(Protocol):
         """By name, id, link or `HERE`."""
 
     async def history(self, channel: Channel, since: float, until: float | None) -> Page:
-        """The messages that are not replies. If they are too many, the newest."""
+        """The messages that are not replies, and the older ones that have replies after `since`.
 
-    async def replies(self, channel: Channel, parent: str) -> Page | None:
-        """A thread with its first message, or None if it cannot be fetched now."""
+        If they are too many, the newest.
+        """
+
+    async def replies(self, channel: Channel, parent: str, since: float) -> Page | None:
+        """A thread's first message and its replies after `since`, or None if Slack is busy."""
 
     async def linked(self, url: str) -> tuple[Channel, Page]:
         """The message at a link, amid its thread."""

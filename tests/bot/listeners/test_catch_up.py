@@ -8,7 +8,6 @@ from sqlalchemy import select
 
 from bot.listeners import catch_up, transports
 from bot.sandbox.reading import text_of
-from bot.slack import spare_calls
 from bot.store import outages
 from bot.store.tables import listening
 from tests.bot.worker import Worker
@@ -19,7 +18,6 @@ def quick(monkeypatch):
     monkeypatch.setattr(catch_up, "BEAT_SECONDS", 0.05)
     monkeypatch.setattr(outages, "SHORTEST_SECONDS", 0.5)
     monkeypatch.setattr(transports, "PING_SECONDS", 0.3)
-    monkeypatch.setattr(spare_calls, "BURST", 100)
 
 
 async def caught_up(office):

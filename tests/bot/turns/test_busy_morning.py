@@ -9,7 +9,7 @@ from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.sandbox.reading import text_of
 from bot.slack.rate_limit import RateLimiter
-from bot.slack.spare_calls import SpareCalls
+from bot.slack.spare_calls import Share, SpareCalls
 from bot.store.watches import Watch
 from bot.turns import runner
 from bot.turns.new_threads import run_due_watches
@@ -69,11 +69,11 @@ def test_background_calls_leave_half_of_slacks_burst():
 
 
 async def test_a_background_read_outwaits_the_limit_at_which_a_person_gives_up(office):
-    calls = SpareCalls(office.bot.slack)
+    calls, share = SpareCalls(office.bot.slack), Share(40, seconds=0)
     office.bot.slack.pace("conversations.history").close_for(0.3)
-    assert await calls.call("conversations.history", 0, channel="CGENERAL") is None
+    assert await calls.call("conversations.history", share, channel="CGENERAL") is None
     with background():
-        assert (await calls.call("conversations.history", 0, channel="CGENERAL"))["ok"]
+        assert (await calls.call("conversations.history", share, channel="CGENERAL"))["ok"]
 
 
 @pytest.mark.slow

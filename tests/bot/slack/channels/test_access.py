@@ -5,7 +5,6 @@ import itertools
 import pytest
 
 from bot.domain.thread import Thread
-from bot.slack import spare_calls
 from bot.slack.channels.access import CLOSED, Access
 from bot.slack.channels.reader import REFUSED
 from bot.slack.rate_limit import RateLimiter
@@ -65,7 +64,6 @@ async def world(company, monkeypatch):
 
 
 def unpaced(company, monkeypatch):
-    monkeypatch.setattr(spare_calls, "BURST", 10_000)
     monkeypatch.setattr(company.bot.slack, "pace", lambda *_: RateLimiter(60, burst=10))
     return company
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.sandbox.reading import text_of
-from bot.slack.channels import reader as slack_reader
+from bot.slack import spare_calls
 from bot.turns.new_threads import run_due_watches
 from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, reader, write
 from tests.graphs.research.script import step_of
@@ -81,9 +81,9 @@ async def test_a_busy_channel_opens_the_threads_that_match_and_says_what_it_left
         chat = write(slack, "CLAUNCH", f"Lunch plan number {number} for everybody.", days_ago=9)
         if number < 20:
             write(slack, "CLAUNCH", "Fine by me.", under=chat, days_ago=8)
-    shown, answer = await read(company, look_for="ECONNRESET")
+    shown, answer = await read(company, look_for="ECONNRESET", since=day(110))
     assert "Raise the proxy's limit." in shown
-    for words in ("13 threads unopened", "that best match", "plan hides older messages"):
+    for words in ("1 thread unopened", "that best match", "plan hides older messages"):
         assert words in answer
 
 
@@ -101,13 +101,67 @@ async def test_it_says_when_several_channels_do_not_fit_together(company_with):
 
 
 async def test_a_span_that_is_cut_short_is_reported_as_it_was_read(company, monkeypatch):
-    monkeypatch.setattr(slack_reader, "PAGE_MESSAGES", 2)
+    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 2)
     for hours in range(1, 11):
         write(company.slack, "CLAUNCH", f"Note {hours}.", days_ago=hours / 24)
     shown, answer = await read(company)
     assert "Note 8." in shown
     assert "Note 9." not in shown
     assert "8 messages. Earlier messages were too many to fetch." in answer
+
+
+async def test_the_newest_messages_of_a_busy_channel_are_the_ones_fetched(company, monkeypatch):
+    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 2)
+    for days in range(8, 30):
+        write(company.slack, "CLAUNCH", "Old news.", days_ago=days)
+    shown, answer = await read(company)
+    assert DECISION in shown
+    assert "1 message. I did not look for new replies under messages from before" in answer
+
+
+async def test_a_catch_up_opens_every_thread_that_there_is_room_for(company_with):
+    company = await company_with(rate_limits=True)
+    for number in range(28):
+        topic = write(company.slack, "CLAUNCH", f"Topic {number}.", days_ago=3)
+        write(company.slack, "CLAUNCH", f"Outcome {number}.", under=topic, days_ago=1)
+    shown, answer = await read(company)
+    assert all(f"Outcome {number}." in shown for number in range(28))
+    assert "57 messages." in answer
+    assert "unopened" not in answer
+
+
+async def test_a_catch_up_opens_no_more_threads_once_its_room_is_full(company_with):
+    company = await company_with(evidence_max_tokens=4000)
+    for number in range(12):
+        topic = write(company.slack, "CLAUNCH", f"Topic {number}.", days_ago=3)
+        write(company.slack, "CLAUNCH", f"Outcome {number}. " + "word " * 700, under=topic)
+    shown, answer = await read(company)
+    assert "Outcome 11." in shown
+    assert "I left 7 threads unopened, for lack of room." in answer
+
+
+async def test_a_long_thread_is_read_to_its_newest_reply(company, monkeypatch):
+    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 3)
+    for number in range(10):
+        last = write(company.slack, "CLAUNCH", f"Try {number}.", under=company.decisions["CLAUNCH"])
+    for channel in ("launch", link_to(company.slack, last)):
+        shown, answer = await read(company, channel)
+        assert "Try 9." in shown
+        assert "only the start" not in answer
+
+
+async def test_new_replies_are_found_under_messages_of_any_age(company, monkeypatch):
+    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 2)
+    slack = company.slack
+    beyond_reach = write(slack, "CLAUNCH", "Which caterer?", days_ago=400)
+    for days in (300, 200, 150):
+        write(slack, "CLAUNCH", "Old news.", days_ago=days)
+    write(slack, "CLAUNCH", "The pier.", under=write(slack, "CLAUNCH", "Where?", days_ago=100))
+    write(slack, "CLAUNCH", "Rossi is free.", under=beyond_reach)
+    write(slack, "CLAUNCH", "Booked.", under=beyond_reach, subtype="thread_broadcast")
+    shown, _ = await read(company)
+    assert all(words in shown for words in ("Where?", "The pier.", "caterer", "Rossi is free."))
+    assert "Old news" not in shown
 
 
 async def test_with_no_channel_named_the_model_sees_only_the_readable(company):
@@ -225,7 +279,7 @@ async def test_many_readings_at_once_leave_room_in_the_rate_limit(company_with):
     for user in people:
         slack.add_user(user, user)
     answers = await asyncio.gather(*(company.dm("Read launch", user=user) for user in people))
-    assert all("threads unopened" in text_of(answer) for answer in answers)
+    assert any("unopened, as Slack limits" in text_of(answer) for answer in answers)
     talk = await slack.say("The code word is heron.")
     await company.ask("What is the code word?", under=talk)
     assert "heron" in company.model.requests[-1].text
