@@ -7,7 +7,9 @@ import pytest
 from openpyxl import Workbook
 
 from bot.sandbox.reading import text_of
+from graphs.sources.library import Library
 from tests.bot.office import colleague
+from tests.graphs.tools.tables.asking import workbook as made
 from tests.servers.model import Call
 
 SALES = b'Region,Amount\nNorth,"$1,250.50"\nSouth,$320.00\nNorth,$89.99\nTotal,"$1,660.49"\n'
@@ -128,3 +130,32 @@ async def test_a_query_of_a_replaced_file_is_no_longer_a_source(office_with):
         "Revenue again", answer, files=[("sales.csv", b"Region,Amount\nEast,1\nWest,2")]
     )
     assert "The result of:" not in office.model.requests[-1].last
+
+
+async def test_the_model_corrects_a_range_from_the_sketch(office_with):
+    office = await office_with(check_with_model=False)
+    book = made([["Item", "Amount"], ["Rent", 900], ["Post", 45], ["Team", "People"], ["Desk", 7]])
+    costs = {"name": "costs", "file": "costs.xlsx", "range": "A1:B3"}
+    office.model.script(
+        Call("query_table", sql="SELECT sum(Amount), max(sheet_row) FROM costs", ranges=[costs]),
+        "Costs are 945 [2].",
+    )
+    answer = await office.ask("What are the costs?", files=[("costs.xlsx", book)])
+    assert "Row 1 (headings): Item | Amount" in office.model.requests[0].text
+    assert "| 945 | 3 |" in office.model.requests[1].last
+    assert "Read costs.xlsx A1:B3 as costs." in text_of(answer)
+
+
+async def test_the_rows_of_a_table_are_never_embedded(office, monkeypatch):
+    ranked = []
+
+    async def rank(self, passages, queries):
+        ranked.append(passages)
+        return list(passages)
+
+    monkeypatch.setattr(Library, "rank", rank)
+    rows = "".join(f"order {n},customer {n % 97},{n}\n" for n in range(3000))
+    files = [("orders.csv", f"Order,Customer,Amount\n{rows}".encode())]
+    await office.ask("thanks", await office.ask("What did order 2718 cost?", files=files))
+    assert "order 2718 | customer 2 | 2718" in office.model.requests[0].text
+    assert not ranked
