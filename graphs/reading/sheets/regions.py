@@ -44,7 +44,8 @@ def find_regions(sheet: Sheet) -> list[Region]:
             regions.append(replace(region, title=name))
             kinds[rows.start : end, across] = Kind.EMPTY
     found = _regions(sheet, kinds, range(sheet.height), sheet.visible_columns)
-    return sorted([*regions, *found], key=lambda region: (region.rows.start, region.columns))
+    regions += (region for region in found if region.columns)
+    return sorted(regions, key=lambda region: (region.rows.start, region.columns))
 
 
 def region_at(sheet: Sheet, area: Area, heading_rows: int) -> Region:

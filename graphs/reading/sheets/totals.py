@@ -8,6 +8,7 @@ goes stale, and a firm may be called Total.
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import time, timedelta
 from functools import cache
@@ -69,7 +70,8 @@ def numbers_in(sheet: Sheet, rows: NDArray[np.intp], column: int) -> Floats:
     values = np.fromiter(sheet.columns[column], object, sheet.height)[rows]
     if set(map(type, values)) <= {float, type(None)}:
         return np.array(np.nan_to_num(values.astype(float)))
-    return np.array([value if type(value) is float else number(value) for value in values], float)
+    numbers = [value if type(value) is float else number(value) for value in values]
+    return np.array(numbers, float).clip(-1e30, 1e30)
 
 
 def _by_formula(sheet: Sheet, rows: list[int], columns: list[int]) -> set[int]:
@@ -152,9 +154,10 @@ class _Sums:
         self.running_aside: list[Floats] = [self.running[0]]
         self.set_aside: list[int] = []
         self.has_word = self._with_total_word()
-        self.is_total[self._unmarked_subtotals()] = True
-
         is_marked = self.has_word | self.is_total | self.is_bold | self.is_bare | self.lacks_detail
+        subtotals = max(self._ways_to_halve(), key=lambda way: is_marked[way].sum(), default=[])
+        self.is_total[subtotals] = is_marked[subtotals] = True
+
         marked = [*np.flatnonzero(is_marked).tolist(), len(self.rows)]
         stands_out = is_marked | np.roll(self.has_word | self.is_total, 1)
         stands_out[-1] = True
@@ -191,7 +194,8 @@ class _Sums:
             return totals.unlikely if self.is_full[at] and not self.has_word[at] else totals.rows
         if self.has_word[at]:
             return totals.likely if self.is_sparse[at] or is_set_off else totals.unlikely
-        if members and self.lacks_detail[at]:
+        is_twin = is_set_off and any(self._equals(at, self._sum(*group)[0]) for group in groups)
+        if (members and self.lacks_detail[at]) or (is_twin and not self.is_full[at]):
             return totals.likely
         if members and self.described[at] <= 1 and at == len(self.rows) - 1:
             digits = sum(len(f"{abs(v):.9e}"[:11].rstrip("0")) - 1 for v in self.values[at] if v)
@@ -207,11 +211,11 @@ class _Sums:
                 return True
         return False
 
-    def _unmarked_subtotals(self) -> list[int]:
-        """Where a grand total is half the sum, each group has a total too, as in a pivot table."""
+    def _ways_to_halve(self) -> Iterator[list[int]]:
+        """If a grand total is half the sum, each group has a total too, over it or under it."""
         ends = [at for at in (len(self.rows) - 1, 0) if self.has_word[at]]
         if not ends or not self._equals(ends[0], self.running[-1] / 3):
-            return []
+            return
         figures = self.values[:, np.argmax(abs(self.values[ends[0]]))].tolist()
         body = [at for at in range(len(self.rows)) if at != ends[0]]
         for order in (body, body[::-1]):
@@ -223,8 +227,7 @@ class _Sums:
                 elif abs(rest := rest - figures[at]) < 0.005:
                     rest = None
             if rest is None:
-                return [*heads, ends[0]]
-        return []
+                yield [*heads, ends[0]]
 
     def _note_afterthoughts(self) -> None:
         """A few rows below a total that have none of their own: VAT, a budget or late records."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import pairwise
+from math import isfinite
 from typing import Any, NamedTuple
 
 from graphs.errors import Failure
@@ -83,14 +84,15 @@ def explain(result: QueryResult, difference: Difference) -> str:
 
 def with_unit(value: Any, unit: str) -> str:
     """0.075 as 7.5%, 41.75 hours as 41:45, and money to the cent or as finely as it is given."""
-    if isinstance(value, Decimal) and not value % 1:
+    if isinstance(value, Decimal) and value == int(value):
         value = int(value)
     if not _is_number(value) or not unit or unit in (PERCENT, HOURS):
         return _text(value, unit)
     if not is_currency(unit):
         return f"{_text(value)} {unit}"
     amount = abs(Decimal(f"{value:.2f}" if isinstance(value, float) else value))
-    places = max(len(f"{amount:f}".partition(".")[2].rstrip("0")), 2) if amount % 1 else 0
+    decimals = f"{amount:f}".partition(".")[2].rstrip("0")
+    places = max(len(decimals), 2) if decimals else 0
     digits = f"{amount:,.{places}f}"
     sign = "-" if value < 0 else ""
     return f"{sign}{unit}{digits}" if unit[-1] in CURRENCY_SIGNS else f"{sign}{digits} {unit}"
@@ -165,7 +167,7 @@ def _places(values: Sequence[Any]) -> list[float]:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+    return type(value) in (int, Decimal) or (type(value) is float and isfinite(value))
 
 
 def _text(value: Any, unit: str = "") -> str:

@@ -1,6 +1,7 @@
 """Sheets as people keep them. Each figure is what an answer without a model says in bold."""
 
 import io
+import random
 import re
 import zipfile
 from datetime import date, timedelta
@@ -281,3 +282,18 @@ def test_a_grid_becomes_a_table():
     )
     (table,) = unpack(file.tables)
     assert (table.name, table.size, table.columns[1].type) == ("answers", 2, "BIGINT")
+
+
+@pytest.mark.parametrize("seed", range(12, 24))
+def test_a_total_survives_any_mix_of_titles_gaps_margins_and_subtotals(seed):
+    chance = random.Random(seed)
+    rows = [["Orvane Ferries"], ["Period:", "March"], []][: chance.randrange(4)] + [HEAD]
+    amounts, has_subtotals = [], chance.random() < 0.5
+    for region in ("North", "South", "East"):
+        group = [chance.randrange(100, 99_999) for _ in range(chance.randint(1, 4))]
+        rows += [[f"A{amount}", region, amount] for amount in group]
+        rows += [[None, f"{region} total", sum(group)]] * has_subtotals + [[]] * chance.randrange(2)
+        amounts += group
+    rows += [["Total", None, sum(amounts)]] * chance.randrange(2)
+    margin = [None] * chance.randrange(3)
+    assert figure(workbook([[*margin, *row] for row in rows])) == str(sum(amounts))
