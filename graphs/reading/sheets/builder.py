@@ -22,6 +22,7 @@ from graphs.reading.sheets.table import Column, Doubt, Table, literal
 
 T = TypeVar("T")
 
+_DITTO = frozenset(('"', "”", "〃", "ditto", "Ditto"))
 _VALUES_SHOWN = 12
 _MOST_NAMES = 5000  # in a column, for its spellings to be compared
 
@@ -84,6 +85,9 @@ class _Builder:
         name = self._free_name(heading, index)
         column = Column(name, typed.type, letter(index), note=typed.note)
         if typed.type == "VARCHAR":
+            if not _DITTO.isdisjoint(typed.values):
+                above = ""
+                typed.values = [above := above if v in _DITTO else v for v in typed.values]
             self._unify_spellings(name, typed)
         if not column.is_number and not self._has_had_numbers:
             self._fill_groups(name, typed)
@@ -196,7 +200,7 @@ class _Builder:
         has_blanks = bool(values) and bool(values[0]) and "" in values
         names = [value for value in values if value] if has_blanks else []
         is_written_once = has_blanks and not any(a and a == b for a, b in pairwise(values))
-        is_sparse = 2 * len(names) <= len(values) and len(set(names)) == len(names) > 1
+        is_sparse = 3 * len(names) <= 2 * len(values) and len(set(names)) == len(names) > 1
         self._is_leading &= has_blanks
         if not (self._is_leading or (is_written_once and is_sparse)):
             return

@@ -56,21 +56,21 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
     records.left_out = {"total row": sorted(sure), "repeated header": repeated, "note": remarks}
     records.overlong = _overlong(sheet, region, rows)
     apart = (totals.apart | _unlike_the_rest(sheet, columns, _without(rows, lone))) - totals.likely
-    places = np.array(rows, int)
-    struck = (sheet.struck[:, columns] & (sheet.kinds[:, columns] != Kind.EMPTY)).sum(axis=1)[
-        places
-    ]
-    is_mostly_struck = 2 * struck > counts[places]
+    struck, partly_struck = _struck_out(sheet, columns, rows)
+    # As with "Memo items": the first records have no such heading, so it may not be a section.
+    has_annex = sections and len(rows) > 1 and sections[0] > rows[len(rows) // 2 - 1]
+    annexed = {row for row in rows if row > sections[0]} if has_annex else set()
     doubts = [
         RowsInDoubt(sheet.hidden_rows.intersection(rows), "hidden or filtered out", True, _SHOWN),
-        RowsInDoubt(places[is_mostly_struck].tolist(), "struck out", False),
-        RowsInDoubt(places[(struck > 0) & ~is_mostly_struck].tolist(), "partly struck out", True),
+        RowsInDoubt(struck, "struck out", False),
+        RowsInDoubt(partly_struck, "partly struck out", True),
         RowsInDoubt(totals.likely, "probably a total of other rows", False),
         RowsInDoubt(totals.unlikely - apart, "possibly a total of other rows", True),
         RowsInDoubt(apart, "below the records, and unlike them", False),
         RowsInDoubt(
             totals.late - totals.unlikely - apart, "below a total, and not part of it", True
         ),
+        RowsInDoubt(annexed - apart - totals.late, "under a separate heading", True),
         RowsInDoubt(lone.intersection(rows), "empty but for one cell", True),
     ]
     records.doubts = [d._replace(rows=left) for d in doubts if (left := {*d.rows} - {*kept})]
@@ -150,6 +150,18 @@ def _sections_and_remarks(
     return sections, remarks
 
 
+def _struck_out(sheet: Sheet, columns: list[int], rows: list[int]) -> tuple[list[int], list[int]]:
+    """The rows with most cells or all numbers struck out, and those with fewer."""
+    places = np.array(rows, int)
+    places = places[np.count_nonzero(sheet.struck[:, columns], axis=1)[places] > 0]
+    kinds, is_struck = sheet.kinds[places][:, columns], sheet.struck[places][:, columns]
+    is_filled, is_number = kinds != Kind.EMPTY, kinds == Kind.NUMBER
+    struck = (is_struck & is_filled).sum(axis=1)
+    is_void = 2 * struck > is_filled.sum(axis=1)
+    is_void |= is_number.any(axis=1) & ~(is_number & ~is_struck).any(axis=1)
+    return places[is_void].tolist(), places[(struck > 0) & ~is_void].tolist()
+
+
 def _unlike_the_rest(sheet: Sheet, columns: list[int], rows: list[int]) -> set[int]:
     """The last rows, if they follow a gap and each lacks something that every record has."""
     places = np.array(rows, int)
@@ -158,7 +170,8 @@ def _unlike_the_rest(sheet: Sheet, columns: list[int], rows: list[int]) -> set[i
     for start in (at for at in breaks[-8:].tolist() if at > 1 and 2 * at >= len(rows)):
         above, below = kinds[:start], kinds[start:]
         is_always = (above == above[0]).all(axis=0) & np.isin(above[0], (Kind.WORD, Kind.DATE))
-        if (below[:, is_always] != above[0, is_always]).any(axis=1).all():
+        has_no_figures = (above == Kind.NUMBER).any(axis=1).all() and (below <= Kind.WORD).all()
+        if has_no_figures or (below[:, is_always] != above[0, is_always]).any(axis=1).all():
             return set(rows[start:])
     return set()
 

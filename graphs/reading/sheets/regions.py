@@ -315,11 +315,19 @@ class _Block:
                 values = numbers_in(self.sheet, np.array(self.rows[first:]), self.columns[place])
                 upper, lower = values[: start - first], values[start - first :]
                 is_shorter = np.count_nonzero(lower) < np.count_nonzero(upper)
-                is_sparser = self.filled[records].max() < np.median(self.filled[first:start])
                 # Either part may end in a total, and so count twice.
-                if is_shorter and is_sparser and _are_same_sum(upper.sum(), lower.sum()):
+                if not (is_shorter and _are_same_sum(upper.sum(), lower.sum())):
+                    continue
+                is_sparser = self.filled[records].max() < np.median(self.filled[first:start])
+                if is_sparser or self._names_groups(records, range(first, start)):
                     return int(records[0])
         return None
+
+    def _names_groups(self, places: NDArray[np.intp], above: range) -> bool:
+        """Whether these rows have names that stand above them, each once."""
+        names = [self._line(at)[self.words[at].argmax()] for at in places[:-1]]
+        known = {cell for at in above[:_HEAD_ROWS] for cell in self._line(at)}
+        return len(set(names)) == len(names) and known.issuperset(names)
 
     def _narrowed(self, region: Region, first: int) -> Region:
         """Without the columns that hold only a title."""

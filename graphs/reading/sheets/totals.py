@@ -30,6 +30,7 @@ _TOTAL_WORD = re.compile(
 _WORDS = re.compile(r"[^\W\d]{2}[^\d\n]*")
 _AGGREGATE = re.compile(r"\b(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|COUNT|MIN|MAX|MEDIAN)[A-Z]*\(")
 _REFERENCE = re.compile(r"(?<![\w!$:])\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?(?![\w(!])")
+_ID_ROWS = 2000
 _STARTS_TRIED = 30
 _MOST_COLUMNS = 12
 Floats = NDArray[np.float64]
@@ -250,6 +251,11 @@ class _Sums:
         found = np.zeros(len(self.rows), bool)
         for place, column in enumerate(self.columns):
             words = np.flatnonzero(self.is_word[:, place])
+            sample = map(self.sheet.columns[column].__getitem__, self.rows[:_ID_ROWS])
+            if len(set(sample)) == _ID_ROWS:  # an id in a full record needs no reading
+                words = words[
+                    ~self.is_full[words] | self.lacks_detail[words] | (words == words[-1:])
+                ]
             texts = list(
                 map(str, map(self.sheet.columns[column].__getitem__, self.places[words].tolist()))
             )

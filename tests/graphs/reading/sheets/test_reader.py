@@ -83,6 +83,10 @@ def beside(left, right):
             "1075 (3075 with row 6)",
         ),
         ([["Firm", "Amount"], ["Elm", 7], *[["Total Gas", 5]] * 2], "17 (7 without rows 3, 4)"),
+        ([*ORDERS, ["A5", "East", Cell(50, font_strikeout=True)]], "555 (605 with row 6)"),
+        ([*ORDERS, ["A5", Cell("East", font_strikeout=True), 50]], "605 (555 without row 6)"),
+        ([*(row[1:] for row in ORDERS), [], ["By region"], *BY_REGION], "555"),
+        ([*COSTS, [], ["Memo"], ["Loan", 5000]], "6075 (1075 without row 7)"),
         ([*ORDERS, ["A5", "East", "1,200.50"]], "1755.50"),
         ([*ORDERS, ["A5", "East", Cell("=1/0", "#DIV/0!")]], "555 (incomplete)"),
         ([*ORDERS, ["A5", "East", Cell("=C5*2", "")]], "555 (incomplete)"),
@@ -194,6 +198,8 @@ def test_a_name_written_once_or_merged_stands_for_its_group():
     merged = workbook(rows, lambda sheet: sheet.merge_range("A2:A3", ""))
     assert figure(merged, where="Region = North") == "205"
     assert figure(workbook(rows)) == "214"
+    rows[2][0] = '"'
+    assert figure(workbook(rows), where="Region = North") == "205"
 
 
 def test_spellings_that_differ_only_in_case_are_one_name():
@@ -287,7 +293,7 @@ def test_a_grid_becomes_a_table():
 @pytest.mark.parametrize("seed", range(12, 24))
 def test_a_total_survives_any_mix_of_titles_gaps_margins_and_subtotals(seed):
     chance = random.Random(seed)
-    rows = [["Orvane Ferries"], ["Period:", "March"], []][: chance.randrange(4)] + [HEAD]
+    rows = [*[["Orvane Ferries"], ["Period:", "March"], []][: chance.randrange(4)], HEAD]
     amounts, has_subtotals = [], chance.random() < 0.5
     for region in ("North", "South", "East"):
         group = [chance.randrange(100, 99_999) for _ in range(chance.randint(1, 4))]
