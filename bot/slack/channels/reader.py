@@ -103,7 +103,7 @@ class ChannelReader:
             threads_from=min(older.times, default=since) if older.is_cut else 0,
         )
 
-    async def replies(self, channel: Channel, parent: str, since: float) -> Page | None:
+    async def replies(self, channel: Channel, parent: str, since: float = 0) -> Page | None:
         link = Permalink(channel.id, "", parent)
         try:
             return await self._thread_at(link, self._shares.optional, since)

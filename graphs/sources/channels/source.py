@@ -57,7 +57,7 @@ class Channels(Protocol):
         If they are too many, the newest.
         """
 
-    async def replies(self, channel: Channel, parent: str, since: float) -> Page | None:
+    async def replies(self, channel: Channel, parent: str, since: float = 0) -> Page | None:
         """A thread's first message and its replies after `since`, or None if Slack is busy."""
 
     async def linked(self, url: str) -> tuple[Channel, Page]:
