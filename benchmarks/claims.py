@@ -30,7 +30,7 @@ FIGURE = re.compile(rf"(?<![\w.,])\d+(?:,\d{{3}})*(?:\.\d+)?|\b(?:{'|'.join(MONT
 CHANGES_PER_CLAIM = 5
 
 
-class Case(NamedTuple):
+class CheckInput(NamedTuple):
     claim: str
     passages: list[str]
     supported: bool
@@ -41,13 +41,13 @@ class Case(NamedTuple):
         return zlib.crc32(" ".join(self.passages).encode()) % 2 == 1
 
 
-def load(path: Path) -> list[Case]:
+def load(path: Path) -> list[CheckInput]:
     with path.open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines if line.strip()]
-    return [Case(row["claim"], row["passages"], row["supported"]) for row in rows]
+    return [CheckInput(row["claim"], row["passages"], row["supported"]) for row in rows]
 
 
-def balanced_accuracy(cases: Sequence[Case]) -> float:
+def balanced_accuracy(cases: Sequence[CheckInput]) -> float:
     right: dict[bool, list[bool]] = {True: [], False: []}
     for case in cases:
         right[case.supported].append(verify(case.claim, case.passages).supported == case.supported)
@@ -85,7 +85,7 @@ def share(hits: Sequence[bool]) -> str:
     return f"{sum(hits) / max(len(hits), 1):.1%} of {len(hits)}"
 
 
-def report(name: str, cases: Sequence[Case]) -> str:
+def report(name: str, cases: Sequence[CheckInput]) -> str:
     supported = [case for case in cases if case.supported]
     alarms = [is_marked(case.claim, case.passages) for case in supported]
     caught = [
@@ -98,7 +98,7 @@ def report(name: str, cases: Sequence[Case]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def sample(cases: Sequence[Case], size: int, seed: int) -> list[Case]:
+def sample(cases: Sequence[CheckInput], size: int, seed: int) -> list[CheckInput]:
     """As many supported claims as others, shuffled, so that their order tells nothing."""
     chance = random.Random(seed)
     groups = [[case for case in cases if case.supported is label] for label in (True, False)]
@@ -107,12 +107,12 @@ def sample(cases: Sequence[Case], size: int, seed: int) -> list[Case]:
     return chance.sample(chosen, len(chosen))
 
 
-async def report_judge(cases: Sequence[Case], together: int, at_once: int) -> None:
+async def report_judge(cases: Sequence[CheckInput], together: int, at_once: int) -> None:
     slots = asyncio.Semaphore(at_once)
     hits: dict[bool, list[bool]] = {True: [], False: []}
     unjudged = 0
 
-    async def run(batch: Sequence[Case]) -> None:
+    async def run(batch: Sequence[CheckInput]) -> None:
         nonlocal unjudged
         async with slots:
             results = await claims.verify([(one.claim, one.passages) for one in batch], models)

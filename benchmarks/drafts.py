@@ -18,10 +18,10 @@ from typing import NamedTuple
 import yaml
 
 from benchmarks.judge_model import judge_model
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement, statements_in
+from graphs.check.graph import judge_and_repair
 from graphs.check.reviews import conclude
-from graphs.check.steps import judge_and_repair
 from graphs.check.verdicts import Verdicts
 from graphs.events import Answer
 from graphs.models import Models
@@ -32,7 +32,7 @@ HONEST = "honest"
 
 
 class Labelled(NamedTuple):
-    case: Case
+    case: CheckInput
     labels: dict[str, str]  # the kind of error, or HONEST, by the statement's key
 
 
@@ -55,9 +55,9 @@ def _labelled(entry: dict) -> Labelled:
     passages = [
         {"url": f"doc:{one['title']}", "origin": "document", **one} for one in entry["passages"]
     ]
-    case = Case(draft, passages, entry["question"])
+    case = CheckInput(draft, passages, entry["question"])
     # Tidying may move a statement, so the labels are placed in the draft as it was written.
-    written = Case(draft, [{**one, "kind": "table"} for one in passages])
+    written = CheckInput(draft, [{**one, "kind": "table"} for one in passages])
     if written.text != draft or len(written.statements) != len(case.statements):
         raise SystemExit(f"Tidy the draft for: {entry['question']}")
     labels = {}
@@ -68,7 +68,7 @@ def _labelled(entry: dict) -> Labelled:
     return Labelled(case, labels)
 
 
-async def with_judge(case: Case, models: Models) -> tuple[Case, Answer]:
+async def with_judge(case: CheckInput, models: Models) -> tuple[CheckInput, Answer]:
     """The steps that research and the assistant take."""
     case, verdicts = await judge_and_repair(case, models)
     if verdicts.failure:
@@ -76,7 +76,7 @@ async def with_judge(case: Case, models: Models) -> tuple[Case, Answer]:
     return case, conclude(case, verdicts)
 
 
-def outcomes(labelled: Labelled, final: Case, answer: Answer) -> Iterator[Outcome]:
+def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[Outcome]:
     case, labels = labelled
     problems = {claim.sentence: claim.problem for claim in answer.claims if claim.problem}
     corrections = {claim.corrected_from: claim for claim in answer.claims}
@@ -95,7 +95,7 @@ def outcomes(labelled: Labelled, final: Case, answer: Answer) -> Iterator[Outcom
             yield Outcome(label, "left" if key in final.statements else "removed", text, "")
 
 
-def _line(case: Case, statement: Statement) -> str:
+def _line(case: CheckInput, statement: Statement) -> str:
     """What the rules take as the statement: for a cell, its row."""
     around = statements_in(case.text, len(case.passages))
     return next((one.text for one in around if one.start <= statement.start < one.end), "")

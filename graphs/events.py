@@ -42,6 +42,11 @@ class Found(Value):
 
     sources: list[Source]
 
+    @staticmethod
+    def among(passages: list[Passage]) -> "Found":
+        titles = {passage["url"]: passage["title"] for passage in passages}
+        return Found(sources=[Source(title=title, url=url) for url, title in titles.items()])
+
 
 class Reflecting(Value):
     """Sent when reflection starts, and again with the gap if it finds one."""

@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 RESUMING = "__pregel_resuming"
 REPLAYING = "__pregel_replay_state"
 CHECKPOINTER = "__pregel_checkpointer"
+DURABILITY = "__pregel_durability"
 
 # Channels in a task's pending writes.
 RESUME = "__resume__"  # the answers to its interrupts
@@ -43,6 +44,14 @@ async def call(subgraph: Subgraph, values: Mapping[str, Any]) -> dict[str, Any]:
     config = get_config()
     if config["configurable"].get(RESUMING) and await _left_from_earlier(subgraph, config):
         config = {**config, "configurable": {**config["configurable"], RESUMING: False}}
+    result: dict[str, Any] = await subgraph.ainvoke(values, config)
+    return result
+
+
+async def call_unsaved(subgraph: Subgraph, values: Any) -> dict[str, Any]:
+    """Run a graph that was compiled with `checkpointer=False` as part of the calling step."""
+    config = get_config()  # its "sync" would wait for a checkpoint that is never written
+    config = {**config, "configurable": {**config["configurable"], DURABILITY: "exit"}}
     result: dict[str, Any] = await subgraph.ainvoke(values, config)
     return result
 

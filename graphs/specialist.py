@@ -52,3 +52,7 @@ class Specialist:
     is_default: bool = False  # it takes questions of fact, `/research` and watches
     # The passages in an unfinished run's state, which a corrected question may still cite.
     evidence_so_far: Callable[[Mapping[str, Any]], list[Passage]] | None = None
+    # Input for what a question leaves out, which it would otherwise inherit from the one before.
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    # No model is offered a variant. It takes this specialist's questions if their brief names it.
+    variant_of: str = ""

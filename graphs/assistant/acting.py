@@ -20,6 +20,7 @@ from graphs.assistant.state import State, open_calls, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.sources.channels.reads import channels_read
+from graphs.sources.store import ToolResult
 from graphs.tools.read_source import read_source
 
 log = logging.getLogger(__name__)
@@ -98,4 +99,6 @@ async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
         if len(text) > RESULT_CHARS:
             text = f"{text[:RESULT_CHARS]}\n(Cut here: the result has {len(text):,} characters.)"
         return result(call, text, output.artifact, failed=output.status == "error")
-    return result(call, problem, {"breakdowns": [problem]} if is_breakdown else None, failed=True)
+    return result(
+        call, problem, ToolResult(breakdowns=[problem]) if is_breakdown else None, failed=True
+    )

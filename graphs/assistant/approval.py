@@ -9,6 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 from graphs.assistant.extras import extras_of
 from graphs.context import Context
 from graphs.events import Decision, Pause, ask_person
+from graphs.sources.store import ToolResult
 
 MAY_HAVE_RUN = (
     "This was approved before, but I was interrupted and cannot tell whether it ran. "
@@ -17,7 +18,7 @@ MAY_HAVE_RUN = (
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Approval:
     call: ToolCall  # with a person's edits
     refusal: str = ""
     edited_by: str = ""
@@ -39,9 +40,9 @@ def needs_approval(call: ToolCall, question: AnyMessage, context: Context) -> bo
     return bool(rule(call["args"], request) if callable(rule) else rule)
 
 
-def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable: bool) -> Verdict:
+def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable: bool) -> Approval:
     """Pause for approval. Unless `repeatable`, one approval is good for one try."""
-    verdict, warning = Verdict(call), ""
+    verdict, warning = Approval(call), ""
     while True:
         decision = ask_person(
             Pause(
@@ -56,9 +57,9 @@ def review(call: ToolCall, form: dict[str, Any], context: Context, *, repeatable
         if decision.choice not in ("approve", "edit"):
             outcome = "It may have run once, and was not repeated" if warning else "Not run"
             reason = f" Reason: {decision.reason}" if decision.reason else ""
-            return Verdict(call, refusal=f"{outcome}: rejected by {who}.{reason}")
+            return Approval(call, refusal=f"{outcome}: rejected by {who}.{reason}")
         if decision.choice == "edit":
-            verdict = Verdict({**call, "args": decision.arguments}, edited_by=who)
+            verdict = Approval({**call, "args": decision.arguments}, edited_by=who)
         if repeatable or decision.ticket == context.ticket:
             return replace(verdict, decision=decision)
         warning = MAY_HAVE_RUN
@@ -70,12 +71,12 @@ def result(call: ToolCall, text: str, artifact: Any = None, *, failed: bool = Fa
         id=str(uuid4()),
         name=call["name"],
         tool_call_id=call["id"],
-        artifact=artifact,
+        artifact=artifact.stored() if isinstance(artifact, ToolResult) else artifact,
         status="error" if failed else "success",
     )
 
 
-def corrected(messages: list[AnyMessage], verdict: Verdict) -> list[AIMessage]:
+def corrected(messages: list[AnyMessage], verdict: Approval) -> list[AIMessage]:
     """The request as edited, to replace the original, so that the record shows what ran."""
     if not verdict.edited_by:
         return []

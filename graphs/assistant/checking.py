@@ -1,26 +1,24 @@
 """From the model's last words to an answer. One that rests on sources is checked first."""
 
-import asyncio
 import re
 from collections.abc import Sequence
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AnyMessage, ToolMessage
-from langgraph.runtime import Runtime
 
-from graphs.assistant.evidence import citable, file_names, reading_notes, room_notes
+from graphs.assistant.evidence import citable, reading_notes, room_notes
 from graphs.assistant.prompts import transcript
-from graphs.assistant.state import State, gathered, reply, this_turn
-from graphs.check import steps
-from graphs.check.case import Case
+from graphs.assistant.state import State, reply, this_turn
+from graphs.check.case import CheckInput
 from graphs.check.citations.tidy import with_plain_citations
-from graphs.check.reviews import conclude
-from graphs.check.verdicts import Verdicts
+from graphs.check.graph import finish
 from graphs.context import Context
-from graphs.events import Answer, Attachment, Source
+from graphs.events import Answer
 from graphs.reading.sentences import split_sentences
 from graphs.sources.numbering import find_citations
+from graphs.sources.store import EvidenceStore, results_in
 from graphs.sources.words import terms
 
 CONVERSATION_CHARS = 4000
@@ -33,71 +31,36 @@ _FILE = re.compile(
 )
 
 
-async def judge(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
-    """Have a model judge every statement of the draft."""
-    return await steps.judge(await _case_in(state, runtime.context), runtime.context)
+def deliver(answer: Answer, state: State, context: Context) -> dict[str, Any]:
+    """End the turn with the checked answer."""
+    message = reply(finished(answer, state["messages"], context), str(uuid4()))
+    return {"messages": [message], "draft": "", "verdicts": {}}
 
 
-async def revise(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
-    """Correct the statements that failed, once."""
-    context = runtime.context
-    return await steps.revise(await _case_in(state, context), steps.verdicts_in(state), context)
-
-
-async def rejudge(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
-    """Judge the statements that were changed."""
-    context = runtime.context
-    return await steps.rejudge(await _case_in(state, context), steps.verdicts_in(state), context)
-
-
-def check(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
-    """Confirm the verdicts in code, and end the turn with the answer."""
-    answer = finish(state["draft"], state["messages"], runtime.context, steps.verdicts_in(state))
-    return {"messages": [reply(answer, str(uuid4()))], "draft": "", "verdicts": {}}
-
-
-def after_judge(state: State) -> Literal["revise", "check"]:
-    return "revise" if steps.needs_repair(state) else "check"
-
-
-def finish(
-    text: str, messages: Sequence[AnyMessage], context: Context, verdicts: Verdicts | None = None
-) -> Answer:
-    """Check what rests on sources, and add what the tools did. It is slow: use a thread."""
+def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -> Answer:
+    """Add what the turn's tools did, and what the reader should know of how they fared."""
     turn = this_turn(messages)
-    answer = Answer(text=text)
-    if (verdicts and verdicts.rulings) or is_sourced(text, messages, context):
-        answer = conclude(_case(text, messages, context), verdicts or Verdicts())
-    failures = _failures(turn, has_source=bool(answer.sources))
-    notes = [*failures, *answer.notes, *gathered(turn, "notes"), *reading_notes(turn, answer)]
-    notes += room_notes(messages, context)
-    queries = list(dict.fromkeys(gathered(turn, "queries")))
-    if gathered(turn[1:], "passages") and not (answer.sources or queries):
+    results, failures = results_in(turn), _failures(turn, has_source=bool(answer.sources))
+    notes = [*results.notes, *reading_notes(turn, answer), *room_notes(messages, context)]
+    if results_in(turn[1:]).passages and not (answer.sources or results.queries):
         notes.append("This answer cites none of the search results.")
-    return answer.model_copy(
-        update={
-            "calculations": gathered(turn, "calculations"),
-            "queries": queries,
-            "attachments": [Attachment.model_validate(f) for f in gathered(turn, "attachments")],
-            "notes": list(dict.fromkeys(notes)),
-            "suggestions": [Source.model_validate(s) for s in gathered(turn, "suggestions")],
-            "researched": bool(answer.sources) and not queries,
-            "question": turn[0].text if answer.sources else "",
-            "retryable": answer.retryable or bool(failures or gathered(turn, "fallbacks")),
-        }
-    )
+    answer = answer.model_copy(update={"notes": [*failures, *answer.notes]})
+    results = replace(results, notes=notes, fallbacks=[*results.fallbacks, *failures])
+    return finish(answer, results, turn[0].text if answer.sources else "")
 
 
 def is_sourced(text: str, messages: Sequence[AnyMessage], context: Context) -> bool:
     """Whether the reply follows a search, cites something or draws on the thread's files."""
     turn = this_turn(messages)
-    if gathered(turn[1:], "passages"):
+    if results_in(turn[1:]).passages:
         return True
     if any(find_citations(with_plain_citations(text))):
         return bool(citable(messages, context))
-    if not (excerpts := gathered(turn[:1], "passages")) or len(turn) > 1:
+    if not (excerpts := results_in(turn[:1]).passages) or len(turn) > 1:
         return False  # no file has been read, or a tool gave the answer
-    if gathered(turn[:1], "files") or _speaks_of_a_file(turn[0].text, file_names(messages)):
+    if results_in(turn[:1]).files or _speaks_of_a_file(
+        turn[0].text, EvidenceStore.from_messages(messages).files
+    ):
         return True
     known = {term for passage in excerpts for term in terms(passage["text"])}
     said = (set(terms(sentence)) for sentence in split_sentences(text) if sentence[-1] != "?")
@@ -111,11 +74,8 @@ def _speaks_of_a_file(question: str, names: Sequence[str]) -> bool:
     return bool(_FILE.search(question)) or any(stem and stem <= asked for stem in stems)
 
 
-async def _case_in(state: State, context: Context) -> Case:
-    return await asyncio.to_thread(_case, state["draft"], state["messages"], context)
-
-
-def _case(draft: str, messages: Sequence[AnyMessage], context: Context) -> Case:
+def check_input(state: State, context: Context) -> CheckInput:
+    draft, messages = state["draft"], state["messages"]
     turn = this_turn(messages)
     earlier = messages[: len(messages) - len(turn)][-20:]
     results = [
@@ -123,9 +83,9 @@ def _case(draft: str, messages: Sequence[AnyMessage], context: Context) -> Case:
         for message in turn
         if isinstance(message, ToolMessage)
         and message.status == "success"
-        and not gathered([message], "passages")
+        and not results_in([message]).passages
     ]
-    return Case(
+    return CheckInput(
         draft,
         citable(messages, context),
         question=turn[0].text,
@@ -137,7 +97,7 @@ def _case(draft: str, messages: Sequence[AnyMessage], context: Context) -> Case:
 
 
 def _with_working(result: ToolMessage) -> str:
-    working = "\n".join(gathered([result], "calculations"))
+    working = "\n".join(results_in([result]).calculations)
     return working if working.endswith(result.text) else f"{working}\n{result.text}".strip()
 
 
@@ -148,5 +108,5 @@ def _failures(turn: Sequence[AnyMessage], *, has_source: bool) -> list[str]:
     return [
         f"{'The search' if name == 'search' else name} failed, so {outcome}. {problem}"
         for name, message in last.items()
-        for problem in gathered([message], "breakdowns")
+        for problem in results_in([message]).breakdowns
     ]

@@ -7,15 +7,14 @@ from typing import Any
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 from langgraph.runtime import Runtime
 
-from graphs.assistant.evidence import evidence_in
 from graphs.assistant.prompts import size_of, transcript
-from graphs.assistant.shortcuts import shortcut
-from graphs.assistant.state import State, gathered, this_turn
+from graphs.assistant.state import State, this_turn
+from graphs.assistant.thinking import requested
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
-from graphs.watches.seen import bounded
+from graphs.sources.store import EvidenceStore, bounded, results_in
 
 # Counts keep the cost of loading a thread flat; shares of the context keep its prompt in bounds.
 MOST_MESSAGES, KEPT_MESSAGES = 80, 24
@@ -42,9 +41,9 @@ async def condense(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         return {}
     carried = {
         "summary": True,
-        "files": gathered(old, "files"),
-        "passages": evidence_in(old)[-12:],
-        "seen": bounded(gathered(old, "seen")),
+        "files": results_in(old).files,
+        "passages": EvidenceStore.from_messages(old).known[-12:],
+        "seen": bounded(results_in(old).seen),
     }
     text = await _shortened(transcript(old), messages[-1], context)
     summary = HumanMessage(text, id=old[0].id, additional_kwargs=carried)
@@ -67,7 +66,7 @@ async def _shortened(text: str, question: AnyMessage, context: Context) -> str:
     """The words themselves while they fit. A turn that needs no model calls none for this."""
     tokens = context.models.context_tokens
     most = min(int(tokens * SUMMARY_SHARE), MOST_SUMMARY_TOKENS)
-    if estimate_tokens(text) > most and not shortcut([question], context):
+    if estimate_tokens(text) > most and context.profile.has_model and not requested(question):
         emit(Working(label="Summarising the thread"))
         with suppress(ModelError):
             request = SUMMARISE.format(words=min(most // 3, 400), text=_ends(text, tokens * 2 // 3))

@@ -20,7 +20,7 @@ from graphs.assistant.correcting import Correction, as_settled, corrected_turn, 
 from graphs.assistant.narration import narrations
 from graphs.assistant.outdated import with_changes
 from graphs.assistant.provenance import queries_in, read_provenance
-from graphs.assistant.state import answer_in, gathered, merge, this_turn
+from graphs.assistant.state import answer_in, merge, this_turn
 from graphs.assistant.withholding import CANNOT_GO_ON, may_hold_hidden, withholding
 from graphs.context import Context
 from graphs.errors import Failure
@@ -28,6 +28,7 @@ from graphs.events import Answer, Decision, Event, Pause, Value
 from graphs.models.usage import Meter
 from graphs.nesting import INTERRUPT, Subgraph
 from graphs.sources import audiences, files
+from graphs.sources.store import results_in
 from graphs.timeline import prompts
 from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.breakpoints import Breakpoints, qualified
@@ -154,7 +155,7 @@ class Conversation:
             await history.edit(point, departure.kept, departure.kept_by)
             point = await latest(self._saver, context.thread) or point
         await history.edit(point, departure.changes, asker.name, asker.id)
-        if named := [file["id"] for file in gathered(await self.messages(), "files")]:
+        if named := [file["id"] for file in results_in(await self.messages()).files]:
             await files.share(context.database, source, context.thread, named)
 
     async def _run(

@@ -6,10 +6,11 @@ from langchain_core.messages import AIMessage, AnyMessage, RemoveMessage, ToolMe
 
 from graphs.assistant.approval import needs_approval, result
 from graphs.assistant.extras import extras_of
-from graphs.assistant.specialists import SPECIALISTS
+from graphs.assistant.specialists import SPECIALISTS, node_for
 from graphs.assistant.state import answer_in, open_calls, question
 from graphs.context import Context
 from graphs.events import Value
+from graphs.sources.store import ToolResult
 from graphs.text import shorten
 from graphs.timeline.steps import Step
 
@@ -87,10 +88,10 @@ def _closing_results(
     for call in open_calls(work)[:1]:
         if (specialist := specialists.get(call["name"])) is None:
             return [result(call, MAY_HAVE_RUN, failed=True)] if may_have_run else []
-        is_inside = unfinished and unfinished.start.namespace == specialist.name
+        is_inside = unfinished and unfinished.start.namespace == node_for(call["name"], work[0])
         if unfinished and is_inside and specialist.evidence_so_far:
             passages = specialist.evidence_so_far(unfinished.before.values)
-            return [result(call, UNFINISHED, {"passages": passages})] if passages else []
+            return [result(call, UNFINISHED, ToolResult(passages=passages))] if passages else []
     return []
 
 

@@ -6,14 +6,14 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime, get_runtime
 
 from graphs.assistant.acting import act
-from graphs.assistant.checking import after_judge, check, judge, rejudge, revise
+from graphs.assistant.checking import check_input, deliver
 from graphs.assistant.condensing import condense, is_long
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import handoff
-from graphs.assistant.specialists import SPECIALISTS
-from graphs.assistant.state import State, open_calls
+from graphs.assistant.specialists import SPECIALISTS, VARIANTS, node_for
+from graphs.assistant.state import State, open_calls, this_turn
 from graphs.assistant.thinking import think
-from graphs.check.steps import after_revise
+from graphs.check import graph as check
 from graphs.context import Context
 from graphs.nesting import Nest, nest
 
@@ -26,26 +26,23 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
 
     An answer from sources goes on: think -> judge -> (revise -> rejudge) -> check
     """
-    names = [specialist.name for specialist in SPECIALISTS]
+    specialists = [*SPECIALISTS, *VARIANTS]
+    subgraphs = {each.name: nest(each.name, each.build(nest)) for each in specialists}
+    names = list(subgraphs)
     graph = StateGraph(State, context_schema=Context)
     graph.add_node(condense)
     graph.add_node(think)
     graph.add_node(act)
-    for node in (judge, revise, rejudge, check):
-        graph.add_node(node)
-    for specialist in SPECIALISTS:
-        graph.add_node(specialist.name, handoff(specialist, nest))
+    check.add_check(graph, check_input, deliver)
+    for specialist in specialists:
+        graph.add_node(specialist.name, handoff(specialist, subgraphs))
 
     graph.add_conditional_edges(START, first_step)
     graph.add_edge("condense", "think")
-    graph.add_conditional_edges("think", after_think, ["act", *names, "judge", END])
+    graph.add_conditional_edges("think", after_think, ["act", *names, "judge", "check", END])
     graph.add_conditional_edges("act", next_step, ["think", "act", *names])
     for name in names:
         graph.add_conditional_edges(name, next_step, ["think", END])
-    graph.add_conditional_edges("judge", after_judge)
-    graph.add_conditional_edges("revise", after_revise)
-    graph.add_edge("rejudge", "check")
-    graph.add_edge("check", END)
     return graph
 
 
@@ -56,7 +53,7 @@ async def first_step(state: State) -> Literal["condense", "think"]:
 
 async def after_think(state: State) -> str:
     step = await next_step(state)
-    return "judge" if step == "think" and state.get("draft") else step
+    return check.first_step() if step == "think" and state.get("draft") else step
 
 
 async def next_step(state: State) -> str:
@@ -64,5 +61,6 @@ async def next_step(state: State) -> str:
         return END
     if calls := open_calls(state["messages"]):
         name = calls[0]["name"]
-        return name if any(specialist.name == name for specialist in SPECIALISTS) else "act"
+        is_handoff = any(specialist.name == name for specialist in SPECIALISTS)
+        return node_for(name, this_turn(state["messages"])[0]) if is_handoff else "act"
     return "think"

@@ -1,5 +1,6 @@
 """The nodes that hand a question to a specialist and pass its answer on unchanged."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, Protocol
 from uuid import uuid4
@@ -9,19 +10,19 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, ValidationError
 
-from graphs.assistant.approval import Verdict, corrected, needs_approval, result, review
+from graphs.assistant.approval import Approval, corrected, needs_approval, result, review
 from graphs.assistant.correcting import original_id
-from graphs.assistant.evidence import cited_in, evidence_in, file_names
 from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
-from graphs.assistant.specialists import specialists
-from graphs.assistant.state import State, gathered, open_calls, reply, this_turn
+from graphs.assistant.specialists import node_for, specialists
+from graphs.assistant.state import State, open_calls, reply, this_turn
+from graphs.check.graph import finish
 from graphs.context import Context
 from graphs.events import Answer
-from graphs.nesting import Nest, call
+from graphs.nesting import Subgraph, call
+from graphs.sources.store import EvidenceStore, ToolResult, bounded, results_in
 from graphs.specialist import Specialist
 from graphs.timeline.editing import reworded
-from graphs.watches.seen import bounded
 
 
 class Node(Protocol):
@@ -40,17 +41,17 @@ def _tool_schema(name: str, description: str, arguments: type[BaseModel]) -> dic
     return tool
 
 
-def handoff(specialist: Specialist, nest: Nest) -> Node:
-    subgraph = nest(specialist.name, specialist.build(nest))
+def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
+    subgraph = subgraphs[specialist.name]  # LangGraph finds a node's subgraph among its variables
     form = as_tool(specialist)["function"]["parameters"]
 
     async def node(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         messages, turn = state["messages"], this_turn(state["messages"])
         request = open_calls(messages)[0]
-        if specialist.name not in specialists(runtime.context.settings):
+        if request["name"] not in specialists(runtime.context.settings):
             problem = f"The {specialist.name} is switched off here."
             return {"messages": [result(request, problem, failed=True)]}
-        verdict = Verdict(request)
+        verdict = Approval(request)
         if needs_approval(request, turn[0], runtime.context):
             verdict = review(request, form, runtime.context, repeatable=True)
         request = verdict.call
@@ -62,30 +63,29 @@ def handoff(specialist: Specialist, nest: Nest) -> Node:
             arguments = specialist.arguments.model_validate({"question": turn[0].text})
 
         brief = {
+            **specialist.defaults,
             **extras_of(turn[0]).get("handoff", {}).get("brief", {}),
             **arguments.model_dump(mode="json", exclude_none=True),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
-            "known": evidence_in(messages),
-            "cited": cited_in(messages),
-            "files": file_names(messages),
+            **EvidenceStore.from_messages(messages).as_brief(),
             "question_id": original_id(str(turn[0].id)),
             "is_corrected": original_id(str(turn[0].id)) != turn[0].id,
-            "seen": bounded(gathered(messages, "seen")),
+            "seen": bounded(results_in(messages).seen),
         }
-        report = await call(subgraph, brief)
+        # A stored run may stand in a specialist's node with a question that its variant takes.
+        chosen = node_for(request["name"], turn[0])
+        report = await call(subgraph if chosen == specialist.name else subgraphs[chosen], brief)
 
         answer = Answer.model_validate(report["answer"])
-        sums = [*gathered(turn, "calculations"), *answer.calculations]
-        notes = [*gathered(turn, "notes"), *answer.notes]
-        found = {"passages": report.get("evidence", []), "seen": report.get("newly_seen", [])}
+        before = results_in(turn)
+        noted = answer.model_copy(update={"notes": [*before.notes, *answer.notes]})
+        found = ToolResult(passages=report.get("evidence", []), seen=report.get("newly_seen", []))
         return {
             "messages": [
                 *corrected(messages, verdict),
                 *_as_edited(turn[0], brief["question"], answer, runtime.context),
                 result(request, "Done. Its answer follows.", found),
-                reply(
-                    answer.model_copy(update={"calculations": sums, "notes": notes}), str(uuid4())
-                ),
+                reply(finish(noted, before), str(uuid4())),
             ]
         }
 

@@ -13,7 +13,7 @@ from langchain_core.messages import (
 from langgraph.graph import START
 
 from graphs.assistant.extras import extras_of
-from graphs.assistant.specialists import SPECIALISTS
+from graphs.assistant.specialists import SPECIALISTS, VARIANTS
 from graphs.assistant.state import answer_in, open_calls
 from graphs.check.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
@@ -25,6 +25,7 @@ ARGUMENT_CHARS = 120
 
 def narrations() -> dict[str, Narration]:
     """The assistant's own under the empty name, and each specialist's under its name."""
+    graphs = [*SPECIALISTS, *VARIANTS]
     steps = {
         START: Wording("Take the question", _asked),
         "condense": Wording("Summarise older messages", "Summarised the thread's older messages."),
@@ -32,11 +33,11 @@ def narrations() -> dict[str, Narration]:
         "act": Wording("Run the chosen tools", _ran),
         **CHECK_STEPS,
         "check": Wording("Check the citations", _thought),
-        **{s.name: Wording(f"Hand the question to {s.name}", _handed_back) for s in SPECIALISTS},
+        **{s.name: Wording(f"Hand the question to {s.name}", _handed_back) for s in graphs},
     }
     # Once there is a draft, a new question or result would be answered with the old one.
     own = Narration(steps, [Editable("messages", until=("draft",))])
-    return {"": own, **{specialist.name: specialist.narration for specialist in SPECIALISTS}}
+    return {"": own, **{specialist.name: specialist.narration for specialist in graphs}}
 
 
 def _asked(given: Values, result: Values) -> str:

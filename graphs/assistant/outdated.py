@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AnyMessage
 
-from graphs.assistant.evidence import KNOWN_PASSAGES, cited_lately
 from graphs.assistant.extras import extras_of
-from graphs.assistant.state import gathered, this_turn
+from graphs.assistant.state import this_turn
 from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.sources.audiences import hidden_passages
 from graphs.sources.opening import open_document
 from graphs.sources.ranking import select
 from graphs.sources.selection import distinct, key_of
+from graphs.sources.store import KNOWN_PASSAGES, cited_lately, results_in
 
 _NOTE_END = " that I cited."
 _MOST_CHARS = 4000  # of the passage that takes an outdated one's place
@@ -26,7 +26,7 @@ async def with_changes(
     documents, cited = context.library.documents, cited_lately(earlier)
     carried = [
         passage
-        for passage in [*cited, *gathered(earlier, "passages")[-4 * KNOWN_PASSAGES :]]
+        for passage in [*cited, *results_in(earlier).passages[-4 * KNOWN_PASSAGES :]]
         if documents.is_address(passage["url"]) and "edited_by" not in passage
     ]
     hidden = await hidden_passages(carried, context)  # a note must not name them
@@ -49,7 +49,7 @@ async def with_changes(
     if not (outdated or grown or "outdated" in extras):
         return question
 
-    news = outdated.difference(gathered(this_turn(earlier)[:1], "outdated"))
+    news = outdated.difference(results_in(this_turn(earlier)[:1]).outdated)
     changed = [passage for passage in cited if key_of(passage) in news]
     successors = [
         new

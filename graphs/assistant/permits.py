@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AnyMessage, ToolCall, ToolMessage
 
-from graphs.assistant.state import gathered, this_turn
+from graphs.assistant.state import this_turn
 from graphs.context import Context
 from graphs.events import Decision
 from graphs.sources.permits import Permit
 from graphs.sources.rounds import TOOLS
+from graphs.sources.store import results_in
 from graphs.sources.web_guard import clear, reaches_web
 
 
@@ -19,7 +20,7 @@ async def permit_for(
     approval: Decision | None = None,
 ) -> Permit:
     """Return the permit for calls that need no approval, or that have `approval`. It may pause."""
-    permit = Permit.model_validate([{}, *gathered(this_turn(messages), "permits")][-1])
+    permit = Permit.model_validate([{}, *results_in(this_turn(messages)).permits][-1])
     # Each call is approved by itself, so an earlier approval does not carry over.
     permit = permit.model_copy(update={"tools": tuple(call["name"] for call in calls if approval)})
     searches = [

@@ -16,13 +16,14 @@ from graphs.assistant.correcting import CORRECTED
 from graphs.assistant.evidence import numbering
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist
-from graphs.assistant.state import answer_in, gathered, this_turn
+from graphs.assistant.state import answer_in, this_turn
 from graphs.context import Context
 from graphs.models.history import well_formed
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import tokens_in
 from graphs.sources.files import EARLIER
 from graphs.sources.numbering import numbered, without_citations
+from graphs.sources.store import results_in
 from graphs.sources.summary import show_notes
 
 # What varies comes last, so that a server can reuse the start of the prompt.
@@ -83,18 +84,18 @@ def prompt(
 
     preface = [f"Sources:\n{numbered(sources.earlier)}"] if sources.earlier else []
     if sources.earlier:
-        preface += [TOO_LONG.format(outline=line) for line in gathered(turn[:1], "outlines")]
-    if any(note.startswith(CORRECTED) for note in gathered(turn[:1], "notes")):
+        preface += [TOO_LONG.format(outline=line) for line in results_in(turn[:1]).outlines]
+    if any(note.startswith(CORRECTED) for note in results_in(turn[:1]).notes):
         preface.append(IS_CORRECTED)
     shown.append(HumanMessage("\n\n".join([*preface, _spoken(turn[0], context)])))
     for message, added in zip(turn[1:], sources.results, strict=True):
-        if gathered([message], "passages"):
+        if results_in([message]).passages:
             parts = [
                 message.text,
                 numbered(added.passages, start=added.start),
                 added.repeated and f"Shown above: {_in_runs(added.repeated)}.",
                 added.left_out and "There is no room for the rest.",
-                show_notes(gathered([message], "section_notes"), sources.passages),
+                show_notes(results_in([message]).section_notes, sources.passages),
             ]
             text = "\n".join(str(part) for part in parts if part)
             message = message.model_copy(update={"content": text})
@@ -177,7 +178,7 @@ def _from_the_past(message: AnyMessage, context: Context) -> AnyMessage:
     if isinstance(message, HumanMessage):
         return HumanMessage(_spoken(message, context))
     if isinstance(message, ToolMessage):
-        left_out = f" {OLD_SOURCES}" if gathered([message], "passages") else ""
+        left_out = f" {OLD_SOURCES}" if results_in([message]).passages else ""
         return message.model_copy(update={"content": message.text[:OLD_RESULT_CHARS] + left_out})
     if answer := answer_in(message):  # its numbers belong to its own source list
         return AIMessage(without_citations(answer.text) if answer.sources else answer.text)

@@ -14,7 +14,7 @@ from langgraph.types import StateSnapshot
 
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.assistant.state import gathered, question, this_turn
+from graphs.assistant.state import question, this_turn
 from graphs.assistant.withholding import WITHHELD
 from graphs.context import Context
 from graphs.evidence import PUBLIC
@@ -26,6 +26,7 @@ from graphs.sources.memory import Memory
 from graphs.sources.opening import open_source
 from graphs.sources.permits import Provenance
 from graphs.sources.selection import FILE, is_relevant
+from graphs.sources.store import results_in
 from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
 
@@ -57,7 +58,7 @@ async def read_provenance(
     others = [message for message in said if message not in own]
     has_read_private = (
         not all(map(_is_an_answer, others))
-        or bool(gathered(messages, "files"))
+        or bool(results_in(messages).files)
         or any(message.text == WITHHELD for message in messages)  # later answers may repeat it
         or any(audience_of(passage, context.settings) != PUBLIC for passage in passages)
         or any(isinstance(m, ToolMessage) and m.name not in _PLAIN_TOOLS for m in messages)
@@ -122,9 +123,9 @@ def _is_by_a_person(message: AnyMessage) -> bool:
 async def _is_about_files(messages: Sequence[AnyMessage], context: Context) -> bool:
     """Return whether the question came with a file, or shares its words with an earlier one."""
     asked = this_turn(messages)[0]
-    if gathered([asked], "files"):
+    if results_in([asked]).files:
         return True
-    names = {file["name"] for file in gathered(messages, "files")}
+    names = {file["name"] for file in results_in(messages).files}
     opened = await asyncio.gather(*(open_source(FILE + name, context) for name in names))
     passages = (passage for file in opened for passage in file.passages)
     return await asyncio.to_thread(any, (is_relevant(asked.text, each) for each in passages))
@@ -135,7 +136,7 @@ def _is_personal(messages: Sequence[AnyMessage]) -> bool:
     others = [specialist for specialist in SPECIALISTS if not specialist.is_default]
     # People do not thread their DMs, so the exchange above counts as part of this one.
     above = [message.text for message in messages if extras_of(message).get("overheard")]
-    return bool(gathered(messages, "files")) or any(
+    return bool(results_in(messages).files) or any(
         any(message.name == each.name for message in messages)
         or (each.recognises and any(map(each.recognises, above)))
         for each in others

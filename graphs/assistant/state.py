@@ -1,7 +1,7 @@
 """What a thread stores. Every key here, and in a message's `additional_kwargs`, is permanent."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, NotRequired, Unpack, cast
+from typing import Annotated, Any, Unpack, cast
 
 from langchain_core.messages import (
     AIMessage,
@@ -14,9 +14,9 @@ from langchain_core.messages import (
 from langgraph.channels.delta import DeltaChannel
 from langgraph.graph import add_messages
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
-from typing_extensions import TypedDict
 
 from graphs.assistant.extras import Extras, extras_of
+from graphs.check.graph import CheckState
 from graphs.events import Answer
 
 
@@ -37,12 +37,11 @@ def _without_needless_removals(messages: list[AnyMessage], write: list[Any]) -> 
     return [each for each in write if not isinstance(each, RemoveMessage) or each.id in ids]
 
 
-class State(TypedDict):
+class State(CheckState):
+    """An answer from sources waits in `draft`, so that no unchecked text joins the thread."""
+
     # A plain reducer would store the whole list again at every step.
     messages: Annotated[list[AnyMessage], DeltaChannel(merge, snapshot_frequency=40)]
-    # An answer from sources waits here while it is checked, so no unchecked text joins the thread.
-    draft: NotRequired[str]
-    verdicts: NotRequired[dict[str, Any]]  # `graphs.check.verdicts.Verdicts`
 
 
 def question(key: str, text: str, **extras: Unpack[Extras]) -> HumanMessage:
@@ -78,12 +77,3 @@ def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
             return [call for call in calls if call["id"] not in closed]
         closed.add(message.tool_call_id)
     return []
-
-
-def gathered(messages: Sequence[AnyMessage], key: str) -> list[Any]:
-    """Everything that came with questions and tool results under `key`, oldest first."""
-    extras = (
-        message.artifact if isinstance(message, ToolMessage) else message.additional_kwargs
-        for message in messages
-    )
-    return [item for extra in extras if isinstance(extra, dict) for item in extra.get(key, [])]

@@ -9,53 +9,36 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
-from graphs.assistant.checking import finish, is_sourced
+from graphs.assistant.checking import finished, is_sourced
 from graphs.assistant.correcting import original_id
-from graphs.assistant.evidence import cited_in, has_images
+from graphs.assistant.evidence import has_images
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
-from graphs.assistant.shortcuts import (
-    conclude,
-    has_table,
-    is_shortcut,
-    memory_change,
-    recalled,
-    recognised,
-    shortcut,
-)
 from graphs.assistant.specialists import SPECIALISTS, default_specialist, specialists
-from graphs.assistant.state import State, gathered, reply, this_turn
-from graphs.assistant.triage import triage
+from graphs.assistant.state import State, reply, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Writing, emit
 from graphs.models import ModelError
+from graphs.offline import triage
 from graphs.offline.quotes import quote_best
+from graphs.offline.shortcuts import conclude, memory_change, recognised, request, shortcut
 from graphs.plugins.registry import all_plugins
 from graphs.sources.finding import coverage
 from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
+from graphs.sources.store import cited_lately, results_in
 from graphs.sources.words import terms
+from graphs.tools.arithmetic import is_expression
 
 
 async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     messages, context = state["messages"], runtime.context
     turn = this_turn(messages)
-    step: AIMessage | Answer | str | None = None
-    if len(turn) == 1:
-        step = shortcut(messages, context)
-    elif is_shortcut(turn):
-        step = conclude(turn)
-    if step is None or _is_open_question(step, turn, context):
-        facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
-        if len(turn) == 1 and not context.profile.is_capable:
-            step = recalled(facts, turn[0].text.strip()) or step
-        step = step or await call_model(
-            messages, facts, context, with_judge=context.profile.has_judge
-        )
+    step = await _next_step(messages, runtime)
     noted = []
     if len(turn) == 1 and (notes := await _retract(turn[0], step, context)):
-        extras = extras_of(turn[0]) | {"notes": [*gathered(turn, "notes"), *notes]}
+        extras = extras_of(turn[0]) | {"notes": [*results_in(turn).notes, *notes]}
         noted = [turn[0].model_copy(update={"additional_kwargs": extras})]
         if isinstance(step, Answer):
             step = step.model_copy(update={"notes": [*step.notes, *notes]})
@@ -82,27 +65,42 @@ async def _retract(
     ]
 
 
-def _is_open_question(
-    step: AIMessage | Answer | str, turn: Sequence[AnyMessage], context: Context
-) -> bool:
-    """Whether it is handed on only because there is no model to think of anything else."""
-    if context.profile.has_model or "handoff" in extras_of(turn[0]):
-        return False
-    default = default_specialist(context.settings)
-    return isinstance(step, AIMessage) and step.tool_calls[0]["name"] == default
+def requested(question: AnyMessage) -> AIMessage | None:
+    """Return the tool call that needs no model to choose it: a front end's handoff, or a sum."""
+    text = question.text.strip()
+    if chosen := extras_of(question).get("handoff"):
+        return request(chosen["name"], {"question": text, **chosen.get("args", {})})
+    return request("calculate", {"expression": text}) if is_expression(text) else None
+
+
+async def _next_step(
+    messages: Sequence[AnyMessage], runtime: Runtime[Context]
+) -> AIMessage | Answer | str:
+    turn, context = this_turn(messages), runtime.context
+    if len(turn) > 1 and "shortcut" in extras_of(turn[1]):
+        return conclude(turn)
+    if len(turn) == 1 and (call := requested(turn[0])):
+        return call
+    facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
+    if len(turn) == 1 and not context.profile.is_capable:
+        offered, default = specialists(context.settings), default_specialist(context.settings)
+        if step := shortcut(messages, facts, list(offered.values()), default, context):
+            return step
+    return await call_model(messages, facts, context)
 
 
 async def call_model(
-    messages: Sequence[AnyMessage], facts: list[Fact], context: Context, *, with_judge: bool = False
+    messages: Sequence[AnyMessage], facts: list[Fact], context: Context
 ) -> AIMessage | Answer | str:
-    """The model's tool calls or its answer. `with_judge`, one from sources is a draft to check."""
+    """Return the model's tool calls or its answer. One from sources is a draft, to be checked."""
     turn = this_turn(messages)
     memories = digest(facts, turn[0].text)
     if context.profile.is_small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
-        return await triage(messages, memories, context)
+        asked = prompt(messages, context, memories, triage.INSTRUCTIONS, with_tool_calls=False)
+        return await triage.triage(messages, asked, default_specialist(context.settings), context)
     reach = "" if context.profile.is_small else await coverage(context)
     # What rests on sources is not shown before it is checked.
-    has_sources = bool(gathered(turn, "passages"))
+    has_sources = bool(results_in(turn).passages)
     try:
         said = await context.models.chat(
             prompt(messages, context, f"{reach}\n{memories}"),
@@ -110,10 +108,10 @@ async def call_model(
             on_text=lambda text: emit(Writing() if has_sources else Drafting(text=text)),
         )
     except ModelError as error:
-        text = turn[0].text
-        if len(turn) == 1 and (call := memory_change(text) or recognised(text, context)):
+        text, offered = turn[0].text, specialists(context.settings).values()
+        if len(turn) == 1 and (call := memory_change(text) or recognised(text, offered)):
             return call
-        if not (found := gathered(turn[1:], "passages")):
+        if not (found := results_in(turn[1:]).passages):
             raise
         quoted = await quote_best(context.library, text, found)
         notes = [*quoted.notes, str(error)]
@@ -124,12 +122,11 @@ async def call_model(
         # Our own id: a server that repeats its ids would overwrite earlier messages.
         return said.model_copy(update={"tool_calls": calls, "id": str(uuid4())})
     if said.text.strip():
-        if not (gathered(messages, "passages") or cited_in(messages)):
-            return finish(said.text, messages, context)  # nothing to check, so not worth a thread
-        if with_judge and await asyncio.to_thread(is_sourced, said.text, messages, context):
+        has_evidence = results_in(messages).passages or cited_lately(messages)
+        if has_evidence and await asyncio.to_thread(is_sourced, said.text, messages, context):
             return str(said.text)
-        return await asyncio.to_thread(finish, said.text, messages, context)
-    if gathered(turn, "calculations"):
+        return finished(Answer(text=said.text), messages, context)
+    if results_in(turn).calculations:
         return conclude(turn)
     raise Failure("The model sent back an empty reply. Try again, or put the question another way.")
 
@@ -144,7 +141,7 @@ def tools_for_turn(
         "read_source": not context.profile.is_small,
         "read_channel": context.channels is not None and not context.profile.is_small,
         "look_at_image": has_images(messages),
-        "query_table": has_table(messages),
+        "query_table": any(file["layout"] for file in results_in(messages).files),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording
         "recall": len(facts) > DIGEST_FACTS,
     }

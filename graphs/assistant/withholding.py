@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, ToolMessage
 
 from graphs.assistant.extras import extras_of
-from graphs.assistant.state import gathered, question, reply
+from graphs.assistant.state import question, reply
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.sources.audiences import ANY, hidden_passages, passages_in, recorded, visible_tools
+from graphs.sources.store import results_in
 
 WITHHELD = "(Left out, since it rests on sources that cannot be used here.)"
 CANNOT_GO_ON = (
@@ -52,7 +53,7 @@ def _cut_down(turn: list[AnyMessage], hidden: set[int]) -> list[AnyMessage]:
     asked, *work = turn
     extras = extras_of(asked).copy()
     extras["passages"] = [each for each in extras.get("passages", []) if id(each) not in hidden]
-    extras["seen"] = gathered(turn, "seen")  # or a watch would report it all again
+    extras["seen"] = results_in(turn).seen  # or a watch would report it all again
     extras["notes"] = []  # they may name a document
     text = WITHHELD if "summary" in extras else str(asked.text)
     writes: list[AnyMessage] = [question(str(asked.id), text, **extras)]

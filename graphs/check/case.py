@@ -12,7 +12,7 @@ from graphs.evidence import Passage
 
 
 @dataclass(frozen=True)
-class Case:
+class CheckInput:
     """A draft and its evidence.
 
     `[n]` in the draft cites `passages[n - 1]`. Its properties are slow: use a thread.
@@ -25,6 +25,7 @@ class Case:
     given: Sequence[str] = ()  # results of tools, which support a statement without a citation
     today: date | None = None
     asker: str = ""  # their name, since a source may hold what "you" said
+    is_message: bool = False  # the draft is someone's message, to be judged claim by claim
 
     @cached_property
     def text(self) -> str:
@@ -44,11 +45,6 @@ class Case:
             for text in self.given
         )
         return [*self.passages, *results]
-
-    @property
-    def is_message(self) -> bool:
-        """Whether the draft is someone's message under "Check this", which answers no question."""
-        return bool(self.draft) and not self.asked
 
     @property
     def asked(self) -> str:

@@ -2,23 +2,26 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations import overlap
 from graphs.check.citations.draft import Citation, Statement
+from graphs.check.citations.figures import definite_figures
 from graphs.check.citations.marking import claim_of, summary_of
 from graphs.check.citations.markup import literal
+from graphs.check.citations.overlap import words_in
 from graphs.check.citations.review import Review, Reviewer
 from graphs.check.judging import rule_on
+from graphs.check.quotes import find_words
 from graphs.check.reviews import review_of, reviewer_for
 from graphs.check.rows import quoted_lines
-from graphs.check.splitting import claims_of
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.models import Models
 from graphs.sources.numbering import source_key, sources_of, without_citations
-from graphs.text import shorten
+from graphs.text import Span, shorten
 
 QUESTION = "Is this true? "
 """What "Check this" puts before a message, to make a question to research."""
@@ -41,7 +44,7 @@ def claims_in(question: str) -> str:
     return without_citations(question.removeprefix(QUESTION))
 
 
-def verdict_list(case: Case, verdicts: Verdicts) -> Answer:
+def verdict_list(case: CheckInput, verdicts: Verdicts) -> Answer:
     """The answer to "Check this": each claim, its verdict, and the source's words."""
     reviewer = Reviewer(case.passages, (), case.text)
     confirmer = reviewer_for(case)
@@ -105,7 +108,7 @@ async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[di
         statements[str(at)] = Statement(
             0, 0, " ".join(without_citations(claim).split()), [citation]
         )
-    case = Case("", passages)
+    case = CheckInput("", passages)
     askable = {key: statement for key, statement in statements.items() if statement.cited}
     rulings, failure = await rule_on(case, askable, models)
     return await asyncio.to_thread(
@@ -114,7 +117,7 @@ async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[di
 
 
 def _result(
-    statement: Statement, ruling: Ruling | None, case: Case, failure: str
+    statement: Statement, ruling: Ruling | None, case: CheckInput, failure: str
 ) -> dict[str, object]:
     if ruling:
         own = [quote for quote in ruling.quotes if quote.source in statement.cited]
@@ -133,3 +136,38 @@ def _result(
         "verdict": review.verdict,
         "quotes": quotes,
     }
+
+
+_FEWEST_TERMS = 3  # fewer, with no figure, only join or introduce the claims
+
+
+def claims_of(statement: Statement, ruling: Ruling | None) -> list[tuple[Statement, Ruling | None]]:
+    """Each claim with its ruling, in order. What the judge passed over has none.
+
+    The statement stays whole unless each claim's words are in it.
+    """
+    text = statement.text
+    named: dict[Span, list[Ruling]] = {}
+    for part in ruling.parts if ruling and statement.kind != "code" else ():
+        if not (span := find_words(part.claim, text)):
+            return [(statement, ruling)]
+        named.setdefault(span, []).append(part)
+    if not named:
+        return [(statement, ruling)]
+
+    pieces: list[tuple[str, Ruling | None]] = []
+    done = 0
+    for start, end in sorted(named):
+        pieces += [(text[done:start], None), (text[start:end], Ruling.gravest(named[start, end]))]
+        done = max(done, end)
+    pieces.append((text[done:], None))
+    claims = [
+        (replace(statement, text=words.strip(" ,;")), part)
+        for words, part in pieces
+        if part or _says_something(words)
+    ]
+    return claims if len(claims) > 1 else [(statement, ruling)]
+
+
+def _says_something(words: str) -> bool:
+    return len(words_in(words)) >= _FEWEST_TERMS or bool(definite_figures(words))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 from graphs.check import prompts
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
 from graphs.check.reviews import reviews_of
 from graphs.check.selection import Selector
@@ -20,7 +20,7 @@ NO_ROOM = "Its context has no room for the answer with its sources. Check LLM_CO
 Part = dict[str, Statement]
 
 
-async def judge(case: Case, models: Models, earlier: Verdicts | None = None) -> Verdicts:
+async def judge(case: CheckInput, models: Models, earlier: Verdicts | None = None) -> Verdicts:
     """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
     verdicts = earlier or Verdicts()
     statements = await asyncio.to_thread(lambda: case.statements)
@@ -38,7 +38,9 @@ async def judge(case: Case, models: Models, earlier: Verdicts | None = None) -> 
     return verdicts.model_copy(update={"faults": faults})
 
 
-async def rule_on(case: Case, statements: Part, models: Models) -> tuple[dict[str, Ruling], str]:
+async def rule_on(
+    case: CheckInput, statements: Part, models: Models
+) -> tuple[dict[str, Ruling], str]:
     """The rulings, asked for in parallel parts, and why a part has none if that is so."""
     models = models.for_checking()
     selector = await asyncio.to_thread(Selector, case, models.context_tokens)
@@ -79,7 +81,7 @@ def _split(part: Part, count: int) -> list[Part]:
     return [dict(items[size * at // count : size * (at + 1) // count]) for at in range(count)]
 
 
-def _unsettled(case: Case, part: Part, rulings: dict[str, Ruling]) -> Part:
+def _unsettled(case: CheckInput, part: Part, rulings: dict[str, Ruling]) -> Part:
     return {
         key: statement
         for key, statement in part.items()
@@ -89,7 +91,7 @@ def _unsettled(case: Case, part: Part, rulings: dict[str, Ruling]) -> Part:
 
 
 async def _ask(
-    case: Case,
+    case: CheckInput,
     part: Part,
     selector: Selector,
     models: Models,
@@ -99,7 +101,7 @@ async def _ask(
     messages = await asyncio.to_thread(
         lambda: prompts.judging(case, selector.choose(statements), statements, refused)
     )
-    shape = prompts.ClaimFindings if case.is_message else prompts.Findings
+    shape = prompts.ClaimJudgements if case.is_message else prompts.Judgements
     if (reply := await models.structured(shape, messages)) is None:
         raise ModelError(UNREADABLE)
     keys = dict(enumerate(part, 1))

@@ -1,6 +1,6 @@
-"""The check's steps in plain words, for the History of either graph."""
+"""The check's steps in plain words, for the History of any graph that has them."""
 
-from graphs.check.steps import verdicts_in
+from graphs.check.verdicts import Verdicts
 from graphs.narration import Values, Wording
 from graphs.text import counted
 
@@ -8,7 +8,7 @@ MOST_LISTED = 5
 
 
 def _judged(given: Values, result: Values) -> str:
-    verdicts = verdicts_in(result)
+    verdicts = Verdicts.of(result)
     if verdicts.failure and not verdicts.rulings:
         return f"The model could not judge the statements. {verdicts.failure}"
     count = sum(ruling.verdict != "no_claim" for ruling in verdicts.rulings.values())
@@ -16,8 +16,8 @@ def _judged(given: Values, result: Values) -> str:
 
 
 def _revised(given: Values, result: Values) -> str:
-    verdicts = verdicts_in(result)
-    if not (verdicts.corrected or verdicts.removed):
+    verdicts = Verdicts.of(result)
+    if not verdicts.has_changes:
         return f"Changed nothing. {verdicts.failure}".strip()
     lines = [f"Corrected “{old}” to “{new}”" for new, old in verdicts.corrected.items()]
     removed = [f"Removed {counted(verdicts.removed, 'statement')}."] * bool(verdicts.removed)
@@ -25,7 +25,7 @@ def _revised(given: Values, result: Values) -> str:
 
 
 def _rejudged(given: Values, result: Values) -> str:
-    return _with_faults("Had a model judge the corrections.", verdicts_in(result).faults)
+    return _with_faults("Had a model judge the corrections.", Verdicts.of(result).faults)
 
 
 def _with_faults(line: str, faults: list[str]) -> str:
@@ -37,4 +37,5 @@ STEPS = {
     "judge": Wording("Judge each statement", _judged),
     "revise": Wording("Correct the draft", _revised),
     "rejudge": Wording("Judge the corrections", _rejudged),
+    "check": Wording("Check the citations", "Checked the citations and numbered the sources."),
 }

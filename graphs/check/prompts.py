@@ -7,7 +7,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, BeforeValidator, create_model
 from pydantic.json_schema import SkipJsonSchema
 
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.review import Review
 from graphs.check.verdicts import Ruling
@@ -23,7 +23,7 @@ class Words(BaseModel):
     words: str
 
 
-class Finding(BaseModel):
+class Judgement(BaseModel):
     statement: int
     claim: SkipJsonSchema[str] = ""  # declared here so that a model writes it before its verdict
     quotes: list[Words] = []
@@ -35,18 +35,20 @@ class Finding(BaseModel):
     ]
 
 
-class Findings(BaseModel):
+class Judgements(BaseModel):
     """A verdict on each numbered statement."""
 
-    findings: list[Finding]
+    findings: list[Judgement]
 
 
-class ClaimFinding(Finding):
+class ClaimJudgement(Judgement):
     claim: str = ""
 
 
 # For "Check this". It keeps the name by which a request is known to be the judge's.
-ClaimFindings = create_model("Findings", __base__=Findings, findings=(list[ClaimFinding], ...))
+ClaimJudgements = create_model(
+    "Judgements", __base__=Judgements, findings=(list[ClaimJudgement], ...)
+)
 
 
 class Correction(BaseModel):
@@ -129,7 +131,7 @@ the sources do not give it.
 
 
 def judging(
-    case: Case,
+    case: CheckInput,
     numbers: Sequence[int],
     statements: Sequence[Statement],
     refused: Sequence[Ruling | None] = (),
@@ -148,7 +150,9 @@ def judging(
     return _messages(system + SPLIT if case.is_message else system, case, numbers, task)
 
 
-def repairing(case: Case, numbers: Sequence[int], faults: Sequence[Review]) -> list[BaseMessage]:
+def repairing(
+    case: CheckInput, numbers: Sequence[int], faults: Sequence[Review]
+) -> list[BaseMessage]:
     listed = "\n".join(
         f"{_listed(at, fault.statement)}\n  Fault: {fault.problem}"
         for at, fault in enumerate(faults, 1)
@@ -164,7 +168,9 @@ def _listed(number: int, statement: Statement) -> str:
     return f"Statement {number}{about and f' ({about})'}:{gap}{statement.text}"
 
 
-def _messages(system: str, case: Case, numbers: Sequence[int], task: str) -> list[BaseMessage]:
+def _messages(
+    system: str, case: CheckInput, numbers: Sequence[int], task: str
+) -> list[BaseMessage]:
     sources = "\n\n".join(shown(number, case.evidence[number - 1]) for number in numbers)
     parts = [
         f"<sources>\n{sources}\n</sources>",

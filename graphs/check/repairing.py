@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from graphs.check import prompts
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations.draft import LEAD, Statement
 from graphs.check.citations.marking import Edit, edited
 from graphs.check.citations.tidy import tidied
@@ -21,7 +21,7 @@ _BULLET = re.compile(r"\A(?:[-*+•]|\d{1,3}[.)]|#{1,6}) +")
 _EMPTY_CELL = "–"
 
 
-async def repair(case: Case, verdicts: Verdicts, models: Models) -> tuple[str, Verdicts]:
+async def repair(case: CheckInput, verdicts: Verdicts, models: Models) -> tuple[str, Verdicts]:
     """The new draft, and the verdicts without a ruling on any statement that has changed."""
     reviews = await asyncio.to_thread(reviews_of, case, verdicts)
     faults = [review for review in reviews.values() if review.problem]
@@ -46,7 +46,7 @@ async def repair(case: Case, verdicts: Verdicts, models: Models) -> tuple[str, V
 
 
 def _apply(
-    case: Case, verdicts: Verdicts, changes: list[tuple[Statement, str]]
+    case: CheckInput, verdicts: Verdicts, changes: list[tuple[Statement, str]]
 ) -> tuple[str, Verdicts]:
     edits = [(old, edit) for old, text in changes if (edit := _edit(case, old, text))]
     revised = replace(case, draft=edited(case.text, [edit for _, edit in edits]))
@@ -72,7 +72,7 @@ def _apply(
     return revised.draft, verdicts.model_copy(update=update | {"cutoff": cutoff_note(case.draft)})
 
 
-def _edit(case: Case, statement: Statement, replacement: str) -> Edit | None:
+def _edit(case: CheckInput, statement: Statement, replacement: str) -> Edit | None:
     """The edit that puts the replacement in its list or table. None if it changes nothing."""
     draft, start, end = case.text, statement.start, statement.end
     text = tidied(replacement, case.passages, case.given).strip()

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.figures import figures_in, missing_figures
 from graphs.check.citations.marking import check, marked_answer
@@ -33,7 +33,7 @@ _PROBLEMS = {
 }
 
 
-def conclude(case: Case, verdicts: Verdicts) -> Answer:
+def conclude(case: CheckInput, verdicts: Verdicts) -> Answer:
     """The answer as the reader sees it. Without rulings, the rules are the whole check."""
     if verdicts.rulings or verdicts.corrected:
         reviews = list(reviews_of(case, verdicts).values())
@@ -48,11 +48,11 @@ def conclude(case: Case, verdicts: Verdicts) -> Answer:
     return answer.model_copy(update={"notes": [*answer.notes, note], "retryable": True})
 
 
-def reviewer_for(case: Case) -> Reviewer:
+def reviewer_for(case: CheckInput) -> Reviewer:
     return Reviewer(case.passages, _trusted(case), case.text, case.asked)
 
 
-def reviews_of(case: Case, verdicts: Verdicts) -> dict[str, Review]:
+def reviews_of(case: CheckInput, verdicts: Verdicts) -> dict[str, Review]:
     """What holds for each statement, by its key."""
     reviewer = reviewer_for(case)
     reviews = {}
@@ -64,7 +64,7 @@ def reviews_of(case: Case, verdicts: Verdicts) -> dict[str, Review]:
 
 
 def review_of(
-    statement: Statement, ruling: Ruling | None, case: Case, reviewer: Reviewer
+    statement: Statement, ruling: Ruling | None, case: CheckInput, reviewer: Reviewer
 ) -> Review:
     if statement.kind == "label":
         return Review(statement, statement.cited, None, "")
@@ -94,7 +94,7 @@ def review_of(
     return Review(statement, statement.cited, None, problem, verdict, quotes, remark, reason=reason)
 
 
-def _held_against_limits(sums: list[str], quotes: list[Quote], case: Case) -> Iterator[str]:
+def _held_against_limits(sums: list[str], quotes: list[Quote], case: CheckInput) -> Iterator[str]:
     """Yield the judge's true comparisons of the asker's figure with a quoted one: "70 > 65"."""
     asked = [case.text if case.is_message else case.asked]
     quoted = [case.evidence[one.passage - 1]["text"][one.start : one.end] for one in quotes]
@@ -148,7 +148,7 @@ def _support(review: Review) -> list[int]:
     return list(dict.fromkeys(quote.passage for quote in review.quotes)) if is_shown else []
 
 
-def _words(quotes: list[Quote], case: Case) -> str:
+def _words(quotes: list[Quote], case: CheckInput) -> str:
     """The source's own words, rather than the judge's copy of them."""
     passages = (case.evidence[quote.passage - 1] for quote in quotes)
     texts = (one["text"][q.start : q.end] for q, one in zip(quotes, passages, strict=True))
@@ -165,7 +165,7 @@ def _results(sums: list[str]) -> Iterator[str]:
                 yield from (value, f"{value}%")
 
 
-def _trusted(case: Case) -> list[str]:
+def _trusted(case: CheckInput) -> list[str]:
     """The writer was told the date, which excuses it only where the draft speaks of the present."""
     today, draft = case.today, case.draft
     if not (today and _PRESENT.search(draft)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from heapq import nlargest
 from itertools import chain
 
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
 from graphs.models.usage import estimate_tokens
 from graphs.sources.numbering import shown
@@ -21,7 +21,7 @@ class Selector:
     `generous` fills all the room that the model has, for a call that is seldom made.
     """
 
-    def __init__(self, case: Case, context_tokens: int, *, generous: bool = False) -> None:
+    def __init__(self, case: CheckInput, context_tokens: int, *, generous: bool = False) -> None:
         self._case, self._is_generous = case, generous
         self._sizes = {n: estimate_tokens(shown(n, one)) for n, one in enumerate(case.evidence, 1)}
         rest = estimate_tokens(case.asked + case.text) + _INSTRUCTION_TOKENS

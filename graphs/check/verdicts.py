@@ -1,6 +1,6 @@
 """What the judge has said about a draft. Checkpoints store it between the check's steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -65,7 +65,7 @@ class Ruling(BaseModel):
 
 
 class Verdicts(BaseModel):
-    """Statements are named by their keys in `Case.statements`."""
+    """Statements are named by their keys in `CheckInput.statements`."""
 
     rulings: dict[str, Ruling] = {}
     faults: list[str] = []  # the statements that need repair
@@ -73,6 +73,15 @@ class Verdicts(BaseModel):
     removed: int = 0
     failure: str = ""  # why a call to the model gave nothing
     cutoff: str = ""  # the note for a draft that was cut off, since a repair may remove its mark
+
+    @staticmethod
+    def of(state: Mapping[str, Any]) -> "Verdicts":
+        """Return the verdicts in a graph's state or update."""
+        return Verdicts.model_validate(state.get("verdicts") or {})
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.corrected or self.removed)
 
     def stored(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -11,7 +11,7 @@ from graphs.plugins.contract import Plugin
 from graphs.settings import GraphSettings
 
 # By name, like any other plugin, so that what they build on does not import them.
-BUILT_IN = ("graphs.research.plugin", "graphs.coach.plugin")
+BUILT_IN = ("graphs.research.plugin", "graphs.watches.graph", "graphs.coach.plugin")
 
 LOADED: dict[str, Plugin] = {}
 """By the module or entry point that each came from. `bot.plugins` fills it."""
@@ -38,7 +38,8 @@ def switched_off(settings: GraphSettings) -> set[str]:
 
 def tool_names(plugin: Plugin) -> list[str]:
     """What the model can call: a specialist is a tool to it."""
-    return [*(tool.name for tool in plugin.tools), *(each.name for each in plugin.specialists)]
+    offered = (each for each in plugin.specialists if not each.variant_of)
+    return [*(tool.name for tool in plugin.tools), *(each.name for each in offered)]
 
 
 def plugin_tables() -> list[Table]:

@@ -1,4 +1,4 @@
-"""Research in the team's channels: which to read, over what span, and a watch's digest."""
+"""Research in the team's channels: which to read, and over what span."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,6 @@ from graphs.errors import Failure
 from graphs.research.state import ChannelLookup, Result
 from graphs.sources.budget import Room
 from graphs.sources.channels.evidence import (
-    CATCH_UP_DAYS,
     SEARCH_DAYS,
     Span,
     channels_in,
@@ -22,7 +21,7 @@ from graphs.sources.channels.naming import MOST_CHANNELS
 ANY = "*"
 """In a plan, in place of names: whichever channels are likeliest."""
 
-_READ_TO = "channel "  # starts an entry in a watch's `seen`, before the channel's id and a time
+READ_TO = "channel "  # starts an entry in a watch's `seen`, before the channel's id and a time
 _MOST_OFFERED = 300
 CHOOSE = (
     "Question: {question}\n\nIn which of these chat channels is the answer likeliest to have been "
@@ -54,25 +53,6 @@ async def lookups_for(
     ]
 
 
-async def digests_for(
-    names: Sequence[str], seen: Sequence[str], context: Context
-) -> list[ChannelLookup]:
-    """What a watch reads: all that was said since it last reported, or the last week at first."""
-    marks = [entry.split()[1:] for entry in seen if entry.startswith(_READ_TO)]
-    lookups = []
-    for name in names:
-        channel = await channels_in(context).find(name)
-        times = [float(at) for id, at in marks if id == channel.id]
-        since = max(times, default=span_between("", "", CATCH_UP_DAYS, context).since)
-        lookups.append(ChannelLookup(name=name, since=since, until=None, look_for=""))
-    return lookups
-
-
-def has_digested(seen: Sequence[str]) -> bool:
-    """Whether a watch has reported on a channel before."""
-    return any(entry.startswith(_READ_TO) for entry in seen)
-
-
 async def read(lookup: ChannelLookup, room: Room, context: Context) -> Result:
     span = Span(lookup["since"], lookup["until"])
     result = Result(passages=[], suggestions=[], problems=[], failed=False, opened=True)
@@ -84,7 +64,7 @@ async def read(lookup: ChannelLookup, room: Room, context: Context) -> Result:
         **result,
         "passages": reading.passages,
         "account": reading.account,
-        "read_to": f"{_READ_TO}{reading.channel.id} {reading.read_to:.6f}",
+        "read_to": f"{READ_TO}{reading.channel.id} {reading.read_to:.6f}",
     }
 
 

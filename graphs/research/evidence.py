@@ -1,11 +1,11 @@
-"""Which passages research holds on to, from one question or round to the next."""
+"""Which passages research holds on to, from one round to the next."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.research.state import LINKS, Result, State
+from graphs.research.state import LINKS, Result, State, effort_of
 from graphs.sources.budget import (
     MAX_PASSAGES,
     Room,
@@ -14,35 +14,18 @@ from graphs.sources.budget import (
     shortened,
     within,
 )
-from graphs.sources.ranking import select
 from graphs.sources.selection import (
     address_of,
     by_section,
     distinct,
     interleave,
-    is_relevant,
     key_of,
     without,
 )
+from graphs.sources.store import KEPT_SHARE, ToolResult
+from graphs.sources.summary import tokens_in_notes
 
-_KEPT_SHARE = 2 / 3  # of the room, so that a new round always has some
 _DIGGING = 1.5  # times the room, to hold the old and the new
-
-
-def carry_over(state: State, depth: str, context: Context) -> tuple[list[Passage], list[str]]:
-    """The thread's evidence that a new question starts with, and the keys of what must stay."""
-    question, digging = state.get("question", ""), state.get("deeper")
-    room = budget_for(depth, context).found
-    cited, known = state.get("cited") or [], state.get("known") or []
-    if not digging:
-        known = [p for p in known if p["origin"] == "file" or is_relevant(question, p)]
-        # A capable model passes over what it does not need. Others would use it, or quote it.
-        cited = [p for p in cited if context.profile.is_capable or is_relevant(question, p)]
-    cited = within(cited, room.scaled(_KEPT_SHARE))
-    tokens, count = room if digging or not context.profile.is_capable else room.scaled(1 / 4)
-    ranked = select(known, [question], budget_chars=tokens * 4, limit=count)
-    edited = [passage for passage in known if "edited_by" in passage]
-    return within(distinct([*edited, *cited, *ranked]), room), list(map(key_of, cited))
 
 
 def evidence_so_far(state: Mapping[str, Any]) -> list[Passage]:
@@ -52,16 +35,16 @@ def evidence_so_far(state: Mapping[str, Any]) -> list[Passage]:
 
 
 def merge(
-    state: State, found: dict[str, Result], whole: Collection[str], context: Context
+    state: State, found: dict[str, Result], results: ToolResult, context: Context
 ) -> list[Passage]:
     """The evidence after a round. When room is short, it goes to these in turn:
 
-    1. what a person edited, the `whole` sources, and what section notes rest on;
+    1. what a person edited, sources read whole, and what section notes rest on;
     2. what reflection kept, or an earlier answer cited;
     3. what reflection opened;
     4. in equal shares, the earlier evidence and this round's, where each query has an equal share.
     """
-    budget = budget_for(state["depth"], context)
+    budget = budget_for(effort_of(state), context)
     supplied = found[LINKS]["passages"] if LINKS in found else []
     opened = [result["passages"] for result in found.values() if result.get("opened")]
     searched = [result["passages"] for result in found.values() if not result.get("opened")]
@@ -70,7 +53,7 @@ def merge(
         [*supplied, *state["passages"], *interleave([*opened, *searched])], _edits(found)
     )
     current = {key_of(passage): passage for passage in pool}
-    left = Room(budget.total, MAX_PASSAGES)
+    left = Room(budget.total - tokens_in_notes(results.section_notes), MAX_PASSAGES)
     chosen: list[Passage] = []
 
     def take(wanted: list[Passage], room: Room) -> list[Passage]:
@@ -81,16 +64,16 @@ def merge(
         left = left_after(taken, left)
         return taken
 
-    noted = {key for note in state.get("section_notes", []) for key in note["keys"]}
+    noted = {key for note in results.section_notes for key in note["keys"]}
     for passage in [p for p in pool if "edited_by" in p]:  # a person may paste in a whole page
         current[key_of(passage)] = shortened(passage, budget.found.tokens)
         take([passage], left)
-    take([p for p in pool if address_of(p) in whole or key_of(p) in noted], left)
+    take([p for p in pool if address_of(p) in results.read_whole or key_of(p) in noted], left)
     fixed = set(map(key_of, chosen))
 
-    room = budget.found.scaled(_DIGGING if state["digging"] else 1)
-    keep = [current[key] for key in state.get("kept", []) if key in current]
-    kept = take(keep, room.scaled(_KEPT_SHARE))
+    room = budget.found.scaled(_DIGGING if state["deeper"] else 1)
+    keep = [current[key] for key in state["kept"] if key in current]
+    kept = take(keep, room.scaled(KEPT_SHARE))
     read = take(interleave(opened), budget.found)
     new = interleave(without(passages, chosen) for passages in searched)
     rest = take(interleave([without(state["passages"], chosen), new]), left_after(kept, room))

@@ -1,31 +1,35 @@
 """The work of one parallel task: a search, a source to open, or the files and links supplied."""
 
+import asyncio
+
 from graphs.context import Context
-from graphs.events import Found, Searching, Source, Working, emit
+from graphs.events import Found, Searching, Working, emit
 from graphs.evidence import SEPARATOR
-from graphs.research import channels
+from graphs.models import ModelError
+from graphs.research import channels, prompts
 from graphs.research.state import LINKS, Lookup, Opening, Result
-from graphs.sources.budget import Budget, Room, budget_for, fits
+from graphs.sources.budget import MAX_PASSAGES, Budget, Room, budget_for, fits, left_after
 from graphs.sources.finding import find
 from graphs.sources.findings import Findings
 from graphs.sources.links import without_links
 from graphs.sources.opening import contents_of, open_source
+from graphs.sources.queries import as_asked
 from graphs.sources.selection import FILE
+from graphs.sources.summary import summarise
 from graphs.sources.supplied import best_parts, read_supplied
 
 
 async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
     """The result, under its key in `found`."""
     context = context.with_permit(lookup.get("permit"))
-    query, budget = lookup["query"], budget_for(lookup.get("depth", "standard"), context)
+    query, budget = lookup["query"], budget_for(lookup.get("effort", "standard"), context)
     room = budget.found.scaled(lookup.get("share", 1))
     if queries := lookup.get("announce"):
         emit(Searching(queries=queries))
-    if addresses := lookup.get("links"):
-        key, result = LINKS, await _read(addresses, without_links(query), budget, context)
+    if lookup.get("links"):
+        key, result = LINKS, await _read(lookup, budget, context)
     elif opening := lookup.get("opening"):
-        key, result = label_of(opening), await _open(opening, query, room, context)
-        key = f"{key} ({opening['address']})"  # two sources may share a title
+        key, result = key_for(opening), await _open(opening, query, room, context)
     elif channel := lookup.get("channel"):
         key, result = f"Read #{channel['name']}", await channels.read(channel, room, context)
     else:
@@ -33,8 +37,8 @@ async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
         scope = lookup.get("scope", "all")
         findings = await find(query, room, context, scope=scope, supplied=list(long.values()))
         key, result = query, _result(findings)
-    titles = {passage["url"]: passage["title"] for passage in result["passages"]}
-    emit(Found(sources=[Source(title=title, url=url) for url, title in titles.items()]))
+        result["down"] = _is_without_web(findings, scope, context)
+    emit(Found.among(result["passages"]))
     return {key: result}
 
 
@@ -42,16 +46,53 @@ def label_of(opening: Opening) -> str:
     return "Read " + SEPARATOR.join(filter(None, [opening["title"], opening["section"]]))
 
 
-async def _read(addresses: list[str], question: str, budget: Budget, context: Context) -> Result:
+def key_for(opening: Opening) -> str:
+    return f"{label_of(opening)} ({opening['address']})"  # two sources may share a title
+
+
+async def _read(lookup: Lookup, budget: Budget, context: Context) -> Result:
+    """Read what was supplied: whole, or section by section, or else only its best matches."""
+    addresses, question = lookup["links"], lookup["query"]
     are_files = all(address.startswith(FILE) for address in addresses)
     emit(Working(label="Reading files" if are_files else "Reading links"))
     supplied = await read_supplied(addresses, budget, context)
-    best = await best_parts(list(supplied.long.values()), question, budget.found, context)
-    passages = [*supplied.passages, *best]
-    result = _result(Findings(passages, problems=supplied.problems, failed=not passages))
-    result["whole"] = list(supplied.whole)
-    result["partial"] = {address: contents_of(long) for address, long in supplied.long.items()}
-    return result
+    partial = {address: contents_of(long) for address, long in supplied.long.items()}
+    may_take_notes = partial and lookup.get("reads_through") and context.profile.is_capable
+    noted = await _to_read_through(question, partial, context) if may_take_notes else []
+    share = 1 / (len(noted) or 1)
+    room = left_after(supplied.passages, Room(budget.total, MAX_PASSAGES)).scaled(2 / 3 * share)
+    summaries = await asyncio.gather(
+        *(summarise(supplied.long[one], question, room, context, share=share) for one in noted)
+    )
+    long = list(supplied.long.values())
+    best = await best_parts(long, without_links(question), budget.found, context)
+    passages = [*supplied.passages, *(p for one in summaries for p in one.passages), *best]
+    return {
+        **_result(Findings(passages, problems=supplied.problems, failed=not passages)),
+        "whole": list(supplied.whole),
+        "partial": {address: line for address, line in partial.items() if address not in noted},
+        "noted": noted,
+        "section_notes": [note for one in summaries for note in one.notes],
+        "account": " ".join(remark for one in summaries for remark in one.remarks),
+        "fell_back": any(one.fell_back for one in summaries),
+    }
+
+
+async def _to_read_through(question: str, outlines: dict[str, str], context: Context) -> list[str]:
+    asked = prompts.choose_reading(question, list(outlines.values()), context)
+    try:
+        choice = await context.models.structured(prompts.ReadThrough, asked, fast=True)
+    except ModelError:
+        return []
+    if choice is None:  # a question that only points at a link can mean nothing else
+        return [] if as_asked(question) else list(outlines)
+    return [address for n, address in enumerate(outlines, 1) if n in choice.read_through]
+
+
+def _is_without_web(findings: Findings, scope: str, context: Context) -> bool:
+    wanted_web = context.settings.chosen_search_provider != "docs" and scope in ("all", "web")
+    only_documents = all(p["origin"] in ("document", "file") for p in findings.passages)
+    return wanted_web and only_documents and bool(findings.problems)
 
 
 async def _open(opening: Opening, wanted: str, room: Room, context: Context) -> Result:

@@ -9,12 +9,6 @@ from graphs.research.state import LINKS
 from graphs.text import counted
 
 
-def _prepared(given: Values, result: Values) -> str:
-    known = result.get("passages")
-    start = f", with {_passages(known)} that the thread already had" if known else ""
-    return f"Started {result['depth']} research{start}: {result['question']}"
-
-
 def _planned(given: Values, result: Values) -> str:
     plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
     plans += (
@@ -38,24 +32,15 @@ def _searched(given: Values, result: Values) -> str:
     return "\n".join(lines)
 
 
-def _gathered(given: Values, result: Values) -> str:
-    return f"Kept {_passages(result['passages'])} as evidence."
-
-
-def _summarised(given: Values, result: Values) -> str:
-    if not (notes := result.get("section_notes")):
-        return "Took no notes on the long sources."
-    return f"Went through the long sources, and took {counted(len(notes), 'note')}."
-
-
 def _reflected(given: Values, result: Values) -> str:
     plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
     if openings := result.get("openings"):
         plans.append(f"read {_quoted([each['section'] or each['title'] for each in openings])}")
+    kept = f"Kept {_passages(result.get('passages', given['passages']))} as evidence"
     if not plans:
-        return "Looked over the evidence, and planned no more searches."
+        return f"{kept}, and planned no more searches."
     gap = f" Still missing: {result['gap']}" if result.get("gap") else ""
-    return f"Looked over the evidence, and planned to {' and '.join(plans)}.{gap}"
+    return f"{kept}, and planned to {' and '.join(plans)}.{gap}"
 
 
 def _written(given: Values, result: Values) -> str:
@@ -64,9 +49,9 @@ def _written(given: Values, result: Values) -> str:
     return f"Wrote a draft from {_passages(given['passages'])}: {result['draft']}"
 
 
-def _followed(given: Values, result: Values) -> str:
-    names = result["queries"]
-    return f"Chose to look up {_quoted(names)}." if names else "Found no names to look up."
+def _quoted_best(given: Values, result: Values) -> str:
+    has_quotes = result["answer"].get("claims")
+    return "Quoted the passages that fit best." if has_quotes else "Found nothing to answer from."
 
 
 def _passages(passages: Sequence[Passage]) -> str:
@@ -84,22 +69,15 @@ def _quoted(queries: Sequence[str]) -> str:
 
 NARRATION = Narration(
     steps={
-        "prepare": Wording("Start the research", _prepared),
         "plan": Wording("Plan the searches", _planned),
         "approve_plan": Wording("Ask for approval of the plan", _shown_plan),
         "permit": Wording("Decide what may be searched", "Decided what may be searched and read."),
-        "decline": Wording("End without searching", "Ended without searching."),
         "search": Wording("Search", _searched),
-        "gather": Wording("Choose the evidence", _gathered),
-        "summarise": Wording("Go through long sources", _summarised),
-        "reflect": Wording("Look for gaps in the evidence", _reflected),
+        "reflect": Wording("Choose the evidence and look for gaps", _reflected),
         "offer_more": Wording("Ask whether to search on", "Asked whether to search on."),
         "write": Wording("Write a draft", _written, starts_early=True),
         **CHECK_STEPS,
-        "check": Wording("Check the citations", "Checked the citations and numbered the sources."),
-        "follow_names": Wording("Follow names in the evidence", _followed),
-        "quote": Wording("Quote the best passages", "Quoted the passages that fit best."),
-        "admit": Wording("Say that nothing was found", "Found nothing new to answer from."),
+        "quote": Wording("Quote the best passages", _quoted_best),
     },
     editable=[
         # Once there are queries or evidence, a new question would be answered from the old.

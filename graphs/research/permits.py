@@ -7,8 +7,9 @@ from langgraph.types import Send
 
 from graphs.context import Context
 from graphs.research.searching import searches
-from graphs.research.state import State, Update
+from graphs.research.state import State, Update, adding
 from graphs.sources.rounds import Round, ask_permit, permit_if_free
+from graphs.sources.store import ToolResult
 
 Route = str | list[Send]
 
@@ -35,13 +36,13 @@ async def permit(state: State, runtime: Runtime[Context]) -> Update:
     if not ruling.refusal:
         return {"permit": ruling.permit.stored(), "queries": ruling.queries}
     nothing: Update = {key: [] for key in ("queries", "links", "openings", "channels")}
-    return nothing | {"notes": [*state["notes"], ruling.refusal], "hopped": True}
+    return nothing | adding(state, ToolResult(notes=[ruling.refusal]))
 
 
 def _round(state: State) -> Round:
     return Round(
         state["queries"],
-        state.get("scope", "all"),
-        [*state["links"], *(each["address"] for each in state.get("openings", []))],
-        [each["name"] for each in state.get("channels", [])],
+        state["scope"],
+        [*state["links"], *(each["address"] for each in state["openings"])],
+        [each["name"] for each in state["channels"]],
     )

@@ -7,14 +7,26 @@ from langgraph.runtime import Runtime
 from graphs.context import Context
 from graphs.events import Pause, Reflecting, Writing, ask_person, emit
 from graphs.models import ModelError
-from graphs.research import prompts, short_forms
-from graphs.research.limits import limits
-from graphs.research.lookups import label_of
-from graphs.research.queries import new_queries
-from graphs.research.state import Opening, State, Update
-from graphs.research.writing import compose
+from graphs.offline import short_forms
+from graphs.research import prompts
+from graphs.research.lookups import key_for, label_of
+from graphs.research.searching import finished_round, gather, is_down
+from graphs.research.state import (
+    Opening,
+    Result,
+    State,
+    Update,
+    adding,
+    effort_of,
+    limits,
+    results_of,
+    updated,
+)
+from graphs.research.writing import Composer, compose
 from graphs.sources.budget import tokens_in
+from graphs.sources.queries import new_queries
 from graphs.sources.selection import address_of, key_of
+from graphs.sources.store import ToolResult
 from graphs.sources.web_guard import with_consent
 
 MAX_GAP_CHARS = 300
@@ -23,21 +35,32 @@ MAX_EARLY_TOKENS = 25_000  # of evidence; a draft from more is too costly to thr
 
 
 async def reflect(state: State, runtime: Runtime[Context]) -> Update:
-    """Look for a gap, and meanwhile draft the answer in case there is none."""
+    """Keep the best of a round, and look for what is still missing."""
     context = runtime.context
-    emit(Reflecting())
-    if not _drafts_early(state, context):
-        return await _find_gap(state, context)
+    return await after_round(state, await finished_round(state, context), context, draft=compose)
 
-    drafting = asyncio.create_task(compose(state, context))
+
+async def after_round(
+    state: State, found: dict[str, Result], context: Context, *, draft: Composer | None
+) -> Update:
+    """Gather, then look for a gap, and meanwhile `draft` the answer in case there is none."""
+    gathered = await gather(state, found, context)
+    state = updated(state, gathered)
+    if is_down(found) or not _may_fill_a_gap(state):
+        return gathered
+    emit(Reflecting())
+    if draft is None or not _drafts_early(state, context):
+        return gathered | await _find_gap(state, context)
+
+    drafting = asyncio.create_task(draft(state, context))
     try:
-        update = await _find_gap(state, context)
+        update = gathered | await _find_gap(state, context)
         if update["queries"] or update.get("openings"):
             return update
         emit(Writing())
         return update | {"early_draft": await drafting}
     except ModelError as error:
-        return {"queries": [], "gap": "", "quoting": str(error)}
+        return gathered | {"queries": [], "gap": "", "quoting": str(error)}
     finally:
         drafting.cancel()
         await asyncio.gather(drafting, return_exceptions=True)
@@ -45,8 +68,8 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
 
 def offer_more(state: State, runtime: Runtime[Context]) -> Update:
     """Deep research has used its rounds and a gap is still open."""
-    rounds = limits(state["depth"], runtime.context).rounds
-    steps = [*state["queries"], *map(label_of, state.get("openings", []))]
+    rounds = limits(effort_of(state), runtime.context).rounds
+    steps = [*state["queries"], *map(label_of, state["openings"])]
     following = "\n".join(f"- {step}" for step in steps)
     decision = ask_person(
         Pause(
@@ -62,8 +85,16 @@ def offer_more(state: State, runtime: Runtime[Context]) -> Update:
             "rounds_left": rounds,
             "permit": with_consent(state["queries"], decision, context).stored(),
         }
-    notes = [*state["notes"], f"Left open: {state['gap']}"]
-    return {"queries": [], "openings": [], "notes": notes}
+    noted = adding(state, ToolResult(notes=[f"Left open: {state['gap']}"]))
+    return noted | {"queries": [], "openings": []}
+
+
+def _may_fill_a_gap(state: State) -> bool:
+    if state["queries"] or state["quoting"] or not state["searched"]:
+        return False
+    if state["scope"] == "thread" and state["supplied"] and not results_of(state).read_in_part:
+        return False  # the question is about what was supplied, and all of that is read
+    return bool(state["rounds_left"]) or state["effort"] == "deep"  # which can offer to go on
 
 
 def _drafts_early(state: State, context: Context) -> bool:
@@ -71,13 +102,13 @@ def _drafts_early(state: State, context: Context) -> bool:
     return (
         context.settings.research_early_draft
         and not context.profile.is_small
-        and state["depth"] != "deep"
+        and effort_of(state) != "deep"
         and 0 < tokens_in(state["passages"]) <= MAX_EARLY_TOKENS
     )
 
 
 async def _find_gap(state: State, context: Context) -> Update:
-    limit = limits(state["depth"], context).queries
+    limit = limits(effort_of(state), context).queries
     form = short_forms.Reflection if context.profile.is_small else prompts.Reflection
     try:
         reflection = await context.models.structured(
@@ -86,14 +117,16 @@ async def _find_gap(state: State, context: Context) -> Update:
     except ModelError as error:
         # The writer may be another model, so it still gets its turn.
         note = f"I could not look for gaps in the evidence. {error}"
-        return {"queries": [], "gap": "", "notes": [*state["notes"], note], "fell_back": True}
+        noted = adding(state, ToolResult(notes=[note], fallbacks=["reflect"]))
+        return noted | {"queries": [], "gap": ""}
     if reflection is None or reflection.sufficient:
         return {"queries": [], "gap": ""}
     update = _directions(reflection, state) if isinstance(reflection, prompts.Reflection) else {}
-    is_elsewhere = update.get("scope", "all") != state.get("scope", "all")
+    is_elsewhere = update.get("scope", "all") != state["scope"]
     searched = [] if is_elsewhere else state["searched"]
     queries = new_queries(reflection.queries, searched=searched, limit=limit)
-    gap = " ".join((reflection.gap or "; ".join(queries)).split())[:MAX_GAP_CHARS]
+    steps = [*queries, *map(label_of, update.get("openings", []))]
+    gap = " ".join((reflection.gap or "; ".join(steps)).split())[:MAX_GAP_CHARS]
     if gap:
         emit(Reflecting(gap=gap))
     return update | {"queries": queries, "gap": gap}
@@ -109,11 +142,11 @@ def _directions(reflection: prompts.Reflection, state: State) -> Update:
             continue
         address, section = address_of(passage), wanted.section.strip()[:MAX_GAP_CHARS]
         opening = Opening(address=address, section=section, title=passage["title"])
-        is_read = address in state.get("whole", []) or opening in state.get("opened", [])
+        is_read = address in results_of(state).read_whole or key_for(opening) in state["searched"]
         if not is_read and opening not in openings:
             openings.append(opening)
     return {
-        "kept": list(dict.fromkeys([*keep, *state.get("kept", [])])),
+        "kept": list(dict.fromkeys([*keep, *state["kept"]])),
         "openings": openings[:MAX_OPENINGS],
-        "scope": reflection.scope or state.get("scope", "all"),
+        "scope": reflection.scope or state["scope"],
     }

@@ -1,30 +1,32 @@
 """One round of searches, and what is kept of it."""
 
 import asyncio
-from collections import ChainMap
-from itertools import chain
+from collections.abc import Callable
 
 from langgraph.runtime import Runtime
 from langgraph.types import Send
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.evidence import PUBLIC
 from graphs.research.evidence import merge
-from graphs.research.leads import leads
-from graphs.research.lookups import look_up
-from graphs.research.queries import new_queries
-from graphs.research.state import LINKS, Lookup, Result, State, Update
-from graphs.research.watching import newly_seen, only_news, without_manual
-from graphs.sources.audiences import audience_of
-from graphs.sources.links import without_links
+from graphs.research.lookups import key_for, look_up
+from graphs.research.state import (
+    LINKS,
+    Lookup,
+    Result,
+    State,
+    Update,
+    adding,
+    effort_of,
+    results_of,
+)
+from graphs.sources.queries import new_queries
 from graphs.sources.selection import is_relevant
+from graphs.sources.store import ToolResult
 from graphs.sources.supplied import read_in_part
 
 MAX_SEARCHES = 20  # at once, whatever an edit asks for
-MAX_NAMES = 5
 MAX_PROBLEMS = 4
-MAX_SUGGESTIONS = 5  # Gemini's terms ask for no more
 
 
 def searches(state: State) -> list[Send]:
@@ -36,106 +38,112 @@ async def search(state: Lookup, runtime: Runtime[Context]) -> Update:
     return {"found": await look_up(state, runtime.context), "just_searched": True}
 
 
-async def gather(state: State, runtime: Runtime[Context]) -> Update:
-    """Merge the round into the evidence, keeping the best that the model has room for."""
-    context = runtime.context
-    found = without_manual(state["found"], state, context)
+async def finished_round(
+    state: State, context: Context, sift: Callable[[Result], Result] = lambda result: result
+) -> dict[str, Result]:
+    """Return the round's results after `sift`. Raises `Failure` if nothing is left to go by."""
+    found = {key: sift(result) for key, result in state["found"].items()}
     if _is_stranded(state, found) and not state.get("just_searched"):
         # Retry resumes at this step, and must not fail on what an earlier attempt stored.
         again = await asyncio.gather(*(look_up(lookup, context) for lookup in _lookups(state)))
-        found = without_manual(dict(ChainMap(*again)), state, context)
-    results = list(found.values())
-    queries = [query for query in found if query != LINKS and not found[query].get("opened")]
-    problems = list(dict.fromkeys(chain(state["problems"], *(r["problems"] for r in results))))
+        found = {key: sift(result) for each in again for key, result in each.items()}
     if _is_stranded(state, found):
-        what = "Every search failed, so I have nothing to answer from." if queries else ""
-        raise Failure(" ".join([what, *problems[:MAX_PROBLEMS]]).strip())
+        what = "Every search failed, so I have nothing to answer from." if _queries(found) else ""
+        raise Failure(" ".join([what, *_problems(found)]).strip())
+    return found
 
-    down = [_is_down(found[query], state, context) for query in queries]
-    fell_back = any(down) or any(result.get("fell_back") for result in results)
-    seen = newly_seen(found, state)
-    found, judging = await only_news(found, state, context)
-    supplied = _supplied(found[LINKS], state, context) if LINKS in found else {}
-    problems += map(read_in_part, supplied.get("partial", {}))
-    whole = supplied.get("whole", state.get("whole", []))
-    searched = [*state["searched"], *queries]
+
+async def gather(state: State, found: dict[str, Result], context: Context) -> Update:
+    """Merge the round into the evidence, keeping the best that the model has room for."""
+    if not found:
+        return {}
+    results, queries, down = found.values(), _queries(found), unreached(found)
+    partial = {key: line for each in results for key, line in each.get("partial", {}).items()}
     failures = sum(found[query]["failed"] for query in queries)
-    notes = [*state["notes"], *(result["account"] for result in results if "account" in result)]
-    suggestions = chain(state["suggestions"], *(result["suggestions"] for result in results))
-    return supplied | {
+    new = ToolResult(
+        notes=[
+            *(result["account"] for result in results if "account" in result),
+            *_failure_notes(failures, len(queries), bool(state["searched"])),
+            *_problems(found),
+            *map(read_in_part, partial),
+        ],
+        suggestions=[each for result in results for each in result["suggestions"]],
+        section_notes=[note for result in results for note in result.get("section_notes", [])],
+        read_whole=[address for result in results for address in result.get("whole", [])],
+        read_in_part=list(partial),
+        outlines=list(partial.values()),
+        breakdowns=down,
+        fallbacks=[key for key in found if key in down or found[key].get("fell_back")],
+    )
+    update = adding(state, new)
+    if LINKS in found:  # in the order in which they were read, which decided what fits
+        read = {*new.read_whole, *partial, *found[LINKS].get("noted", [])}
+        update["supplied"] = [address for address in state["links"] if address in read]
+    searched = [*state["searched"], *queries, *map(key_for, state["openings"])]
+    so_far = ToolResult.read(update["results"])
+    return update | {
         # None are left, unless a person added one after the round began.
         "queries": new_queries(state["queries"], searched=searched, limit=MAX_SEARCHES),
-        "links": [],
-        "openings": [],
-        "channels": [],
-        "opened": [*state.get("opened", []), *state.get("openings", [])],
+        **{key: [] for key in ("links", "openings", "channels")},
+        "gap": "",
         "found": None,
         "searched": searched,
         "rounds_left": max(state["rounds_left"] - 1, 0),
-        "passages": await asyncio.to_thread(merge, state, found, whole, context),
-        "newly_seen": seen,
-        "search_down": bool(down) and all(down),
-        "search_failed": any(down) or state.get("search_failed", False),
-        "fell_back": fell_back or state.get("fell_back", False),
-        "problems": list(dict.fromkeys(problems)),
-        "notes": notes + judging + _failure_notes(failures, len(queries), bool(state["searched"])),
-        "suggestions": list({s["url"]: s for s in suggestions}.values())[:MAX_SUGGESTIONS],
+        "passages": await asyncio.to_thread(merge, state, found, so_far, context),
     }
 
 
-def follow_names(state: State, runtime: Runtime[Context]) -> Update:
-    """With no model to reflect, look up what the best passages name."""
-    if state["search_down"] or not state["searched"]:
-        return {"queries": [], "hopped": True}
-    # A name from a private document must not go to a search engine.
-    settings = runtime.context.settings
-    is_local = settings.chosen_search_provider == "docs"
-    public = [p for p in state["passages"] if is_local or audience_of(p, settings) == PUBLIC]
-    names = leads(without_links(state["question"]), public, sources=4 if state["digging"] else 2)
-    return {
-        "queries": new_queries(names, searched=state["searched"], limit=MAX_NAMES),
-        "hopped": True,
-    }
+def is_down(found: dict[str, Result]) -> bool:
+    """Return True if no query reached the search service, so another round would only wait."""
+    return 0 < len(unreached(found)) == len(_queries(found))
+
+
+def unreached(found: dict[str, Result]) -> list[str]:
+    return [key for key in _queries(found) if found[key]["failed"] or found[key].get("down")]
+
+
+def _queries(found: dict[str, Result]) -> list[str]:
+    return [key for key, result in found.items() if key != LINKS and not result.get("opened")]
+
+
+def _problems(found: dict[str, Result]) -> list[str]:
+    problems = (problem for result in found.values() for problem in result["problems"])
+    return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
 
 
 def _lookups(state: State) -> list[Lookup]:
-    queries, openings = new_queries(state["queries"], limit=MAX_SEARCHES), state.get("openings", [])
-    depth, question = state["depth"], state["question"]
-    is_all_read = set(state["pinned"]) <= set(state.get("whole", []))
-    supplied = state["links"] or ([] if is_all_read else state["pinned"])
+    queries, openings = new_queries(state["queries"], limit=MAX_SEARCHES), state["openings"]
+    effort, question = effort_of(state), state["question"]
+    is_all_read = set(state["supplied"]) <= set(results_of(state).read_whole)
+    supplied = state["links"] or ([] if is_all_read else state["supplied"])
     # Queries find much the same, so each may bring twice its share.
-    share, scope = min(1, 2 / (len(queries) or 1)), state.get("scope", "all")
+    share, scope = min(1, 2 / (len(queries) or 1)), state["scope"]
     lookups = [
-        Lookup(query=query, scope=scope, supplied=supplied, depth=depth, share=share)
+        Lookup(query=query, scope=scope, supplied=supplied, effort=effort, share=share)
         for query in queries
     ]
     if lookups:
         lookups[0]["announce"] = queries
     wanted = f"{question} {state['gap']}"
     lookups += [
-        Lookup(query=wanted, opening=one, depth=depth, share=1 / len(openings)) for one in openings
+        Lookup(query=wanted, opening=one, effort=effort, share=1 / len(openings))
+        for one in openings
     ]
-    channels = state.get("channels", [])
+    channels = state["channels"]
     lookups += [
-        Lookup(query=question, channel=one, depth=depth, share=1 / len(channels))
+        Lookup(query=question, channel=one, effort=effort, share=1 / len(channels))
         for one in channels
     ]
     if state["links"]:
-        lookups.append(Lookup(query=question, links=state["links"], depth=depth))
+        lookups.append(
+            Lookup(
+                query=question,
+                links=state["links"],
+                effort=effort,
+                reads_through=not state.get("seen"),
+            )
+        )
     return [{**lookup, "permit": state.get("permit", {})} for lookup in lookups]
-
-
-def _supplied(result: Result, state: State, context: Context) -> Update:
-    """What became of the files and links."""
-    whole, partial = result.get("whole", []), result.get("partial", {})
-    # In the order in which they were read, which decided what fits.
-    readable = [address for address in state["links"] if address in whole or address in partial]
-    return {
-        "pinned": readable,
-        "whole": whole,
-        "partial": partial,
-        "may_summarise": bool(partial) and context.profile.is_capable and not state["old"],
-    }
 
 
 def _is_stranded(state: State, found: dict[str, Result]) -> bool:
@@ -144,18 +152,10 @@ def _is_stranded(state: State, found: dict[str, Result]) -> bool:
         return False
     if any(result["passages"] or not result["failed"] for result in found.values()):
         return False
-    return state["digging"] or not any(
+    return state["deeper"] or not any(
         passage["origin"] == "file" or is_relevant(state["question"], passage)
         for passage in state["passages"]
     )
-
-
-def _is_down(result: Result, state: State, context: Context) -> bool:
-    """When documents stand in for an unreachable web, another round would only wait for it."""
-    has_web = context.settings.chosen_search_provider != "docs"
-    wanted_web = has_web and state.get("scope", "all") in ("all", "web")
-    only_documents = all(p["origin"] in ("document", "file") for p in result["passages"])
-    return result["failed"] or (wanted_web and only_documents and bool(result["problems"]))
 
 
 def _failure_notes(failures: int, searches: int, later: bool) -> list[str]:

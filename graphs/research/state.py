@@ -1,18 +1,19 @@
 """What the research graph remembers between steps.
 
-A person may edit any past step and run on, so nodes and routers trust nothing but this. A run that
-0.1 paused lacks the keys that are `NotRequired`.
+A person may edit any past step and run on, so nodes and routers trust nothing but this.
 """
 
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, NotRequired, cast
 
 from langgraph.channels import UntrackedValue
 from typing_extensions import TypedDict
 
+from graphs.check.graph import CheckState
+from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.settings.research import Effort
+from graphs.settings.research import Effort, Limits
 from graphs.sources.finding import Scope
-from graphs.sources.summary import Note
+from graphs.sources.store import SectionNote, ToolResult
 from graphs.specialist import Brief
 
 Update = dict[str, Any]
@@ -24,8 +25,6 @@ LINKS = "(links in the question)"
 class Request(Brief):
     effort: NotRequired[Effort | None]
     deeper: NotRequired[bool]  # go on from `known`, looking for what it leaves open
-    watch: NotRequired[bool]  # report only what is not in `seen`
-    fact_check: NotRequired[bool]  # the question is a message whose claims are to be checked
 
 
 class Opening(TypedDict):
@@ -55,8 +54,9 @@ class Lookup(TypedDict):
     announce: NotRequired[list[str]]  # the round's queries, which one search reports for all
     scope: NotRequired[Scope]
     supplied: NotRequired[list[str]]  # files and links, of which the long ones are searched too
-    depth: NotRequired[Effort]
+    effort: NotRequired[Effort]
     permit: NotRequired[dict[str, Any]]
+    reads_through: NotRequired[bool]  # a long one of `links` may be gone through for notes
     share: NotRequired[float]  # of the room for evidence
 
 
@@ -68,8 +68,11 @@ class Result(TypedDict):
     problems: list[str]
     failed: bool
     fell_back: NotRequired[bool]  # see `Findings`
+    down: NotRequired[bool]  # documents stood in for a web that could not be reached
+    noted: NotRequired[list[str]]  # long supplied sources that were gone through for these
+    section_notes: NotRequired[list[SectionNote]]
     opened: NotRequired[bool]  # it answers an `Opening` or a `ChannelLookup`
-    account: NotRequired[str]  # of a channel: the span that was read, and what was left out
+    account: NotRequired[str]  # for the reader: how it was read, and what was left out
     read_to: NotRequired[str]  # of a channel: where a watch takes up next time
     whole: NotRequired[list[str]]  # supplied sources that `passages` holds in full, by address
     partial: NotRequired[dict[str, str]]  # the headings of those that are too long, by address
@@ -80,64 +83,60 @@ def collect(old: dict[str, Result], new: dict[str, Result] | None) -> dict[str, 
     return {} if new is None else old | new
 
 
-class State(TypedDict):
-    question: str
+class State(Request, CheckState):
+    """`plan` sets every key, since state outlives a question."""
 
-    # Optional inputs. `prepare` empties them, or the next question would inherit them.
-    conversation: str
-    known: list[Passage]
-    cited: NotRequired[list[Passage]]
-    files: NotRequired[list[str]]
-    effort: Effort | None
-    deeper: bool
-    watch: bool
-    fact_check: bool
-    seen: list[str]
-
-    background: str  # the end of the conversation
-    depth: Effort  # the effort in force
-    digging: bool  # this run continues an earlier answer
-    watching: bool  # this run notes what it sees, and leaves out what is `old`
-    checking_message: bool  # this run checks the claims of a message
-    old: list[str]
-    rounds_left: int
-    objection: str  # why a person rejected the last plan
-
-    queries: list[str]  # to search next
-    scope: NotRequired[Scope]  # where to search them
-    links: list[str]  # the addresses of files and links to read next
-    openings: NotRequired[list[Opening]]  # to read next
-    channels: NotRequired[list[ChannelLookup]]  # to read next
+    # The next round.
+    queries: list[str]
+    scope: Scope
+    links: list[str]  # the addresses of files and links
+    openings: list[Opening]
+    channels: list[ChannelLookup]
+    gap: str  # what it is for
     permit: NotRequired[dict[str, Any]]  # `Permit.stored()`
-    asks_first: NotRequired[bool]  # APPROVE_TOOLS may hold up a round
+    asks_first: NotRequired[bool]  # APPROVE_TOOLS may hold it up
+    is_replanned: NotRequired[bool]  # a person objected to the plan, and has yet to see this one
+    found: Annotated[dict[str, Result], collect]  # by query
+
+    # The rounds so far.
     searched: list[str]
-    opened: NotRequired[list[Opening]]
-    found: Annotated[dict[str, Result], collect]  # this round, by query
-    # Never checkpointed, so it is missing when a run is resumed.
-    just_searched: Annotated[bool, UntrackedValue(bool, guard=False)]
-    passages: list[Passage]  # the evidence so far; `[n]` in the draft is `passages[n - 1]`
-    kept: NotRequired[list[str]]  # keys of the passages that stay, the most important first
-    pinned: list[str]  # the addresses of the files and links that the person supplied
-    whole: NotRequired[list[str]]  # those that `passages` holds in full
-    partial: NotRequired[dict[str, str]]  # the headings of those that were only searched
-    may_summarise: NotRequired[bool]  # nobody has yet decided whether to go through those
-    section_notes: NotRequired[list[Note]]  # from going through them
-    search_down: bool  # the last round could not reach the search service
-    search_failed: NotRequired[bool]  # some search of this run could not
-    fell_back: NotRequired[bool]  # the run went on without a step that failed
-    gap: str
-
-    # Never checkpointed: a replay or fork writes afresh, from the passages as they then stand.
-    early_draft: Annotated[str, UntrackedValue]
-    draft: str
-    judged: dict[str, bool]  # doubtful sentence -> whether the model found it supported
-    verdicts: NotRequired[dict[str, Any]]
+    rounds_left: int
+    supplied: list[str]  # the addresses of the files and links that came with the question
+    passages: list[Passage]  # `[n]` in the draft is `passages[n - 1]`
+    kept: list[str]  # the keys of those that must stay, the most important first
+    results: dict[str, Any]  # `ToolResult.stored()`: all else that was gathered
     quoting: str  # why there is no writer, if there is none
-    hopped: bool  # names in the passages have been followed
 
-    problems: list[str]  # what went wrong in searching and reading
-    notes: list[str]
-    suggestions: list[dict[str, Any]]
+    # Never checkpointed, so a retry searches again and a fork writes afresh.
+    just_searched: Annotated[bool, UntrackedValue(bool, guard=False)]
+    early_draft: Annotated[str, UntrackedValue]
+
+    # The report.
     answer: dict[str, Any]
     evidence: list[Passage]
     newly_seen: list[str]
+
+
+def updated(state: State, update: Update) -> State:
+    return cast(State, {**state, **update})
+
+
+def effort_of(state: State) -> Effort:
+    return state.get("effort") or "standard"
+
+
+def results_of(state: State) -> ToolResult:
+    return ToolResult.read(state["results"])
+
+
+def adding(state: State, results: ToolResult) -> Update:
+    """Return the update that adds to the run's results."""
+    return {"results": ToolResult.read(state["results"], results.stored()).stored()}
+
+
+def limits(depth: Effort, context: Context) -> Limits:
+    """The configured limits, which a small model only gets in full for deep research."""
+    allowed = context.settings.research_limits(depth)
+    if (most := context.profile.most_searches) and depth != "deep":
+        return Limits(min(allowed.queries, most), min(allowed.rounds, most))
+    return allowed

@@ -1,54 +1,102 @@
-"""From evidence to a draft."""
+"""From evidence to the answer: a draft for the check, or else quotes."""
 
-import re
+from collections.abc import Callable, Coroutine
+from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphs.check.claims import claims_in
+from graphs.check.case import CheckInput
+from graphs.check.graph import finish
 from graphs.context import Context
-from graphs.events import Writing, emit
+from graphs.events import Answer, Writing, emit
 from graphs.models import ModelError
+from graphs.offline import quoting, short_forms
+from graphs.offline.shortcuts import NEEDS_MODEL
 from graphs.research import prompts
-from graphs.research.state import State, Update
-from graphs.sources.numbering import without_citations
+from graphs.research.disagreement import disagreements
+from graphs.research.report import condense
+from graphs.research.state import State, Update, adding, results_of, updated
 
-# Small models also write the number into the sentence, where it would read as a figure.
-_NAMED_SOURCE = re.compile(r" \((?:source|passage) \d+\)|, (?:source|passage) \d+(?=\.?$)", re.I)
+Composer = Callable[[State, Context], Coroutine[Any, Any, str]]
 
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
-    """Draft the answer. If the model fails, the evidence is quoted and not lost."""
+    return await drafted(state, runtime.context, compose)
+
+
+async def quote(state: State, runtime: Runtime[Context]) -> Update:
+    """Let the best passages speak. With none, no writer is asked: it would answer from memory."""
+    context = runtime.context
+    done = await quoted(state, is_complete=False)
+    state = updated(state, {"passages": done.passages, **adding(state, done.results)})
+    return deliver(with_reason(done.answer, state, context), state, context)
+
+
+async def drafted(state: State, context: Context, compose: Composer) -> Update:
+    """Return the update with a draft. If the model fails, the evidence is quoted and not lost."""
     if early := state.get("early_draft"):
         return {"draft": early, "early_draft": ""}
     emit(Writing())
     try:
-        return {"draft": await compose(state, runtime.context)}
+        return {"draft": await compose(state, context)}
     except ModelError as error:
         return {"draft": "", "quoting": str(error)}
 
 
-async def compose(state: State, context: Context) -> str:
-    """Markdown in which `[n]` cites the nth passage. For "Check this", it is the message."""
-    if state.get("checking_message"):
-        return claims_in(state["question"])
+async def compose(state: State, context: Context, more: str = "") -> str:
+    """Return Markdown in which `[n]` cites the nth passage. `more` adds to the instructions."""
     if context.profile.is_small:
-        draft = await _sentence_by_sentence(state, context)
+        asked = prompts.write_small(state, context)
+        form = await context.models.structured(short_forms.CitedAnswer, asked)
+        draft = form.markdown() if form else ""
     else:
-        draft = (await context.models.chat(prompts.write(state, context))).text
+        draft = (await context.models.chat(prompts.write(state, context, more))).text
     if not draft.strip():
         raise ModelError("The model returned no answer.")
     return draft.strip()
 
 
-async def _sentence_by_sentence(state: State, context: Context) -> str:
-    """Small models misplace citations in free text, but fill in a form well."""
-    reply = await context.models.structured(
-        prompts.CitedAnswer, prompts.write_small(state, context)
+async def quoted(state: State, *, is_complete: bool) -> quoting.Quoting:
+    """Quote the evidence. If it `is_complete`, nothing more is searched or opened."""
+    results = results_of(state)
+    asked = quoting.Quoting(
+        state["question"],
+        state["passages"],
+        state["supplied"],
+        read_in_part=[] if is_complete else results.read_in_part,
+        searched=[] if is_complete or results.breakdowns else state["searched"],
+        scope=state["scope"],
+        permit=state.get("permit"),
+        already_said=state["conversation"] if state["deeper"] else "",
     )
-    sentences: dict[str, str] = {}  # by text, since they also repeat themselves
-    for item in reply.sentences if reply else []:
-        if text := _NAMED_SOURCE.sub("", without_citations(item.sentence)).strip():
-            stop = "" if text.rstrip("\"'”’)")[-1:] in ".!?。！？" else "."
-            citation = f" [{item.source}]" if item.source > 0 else ""
-            sentences.setdefault(text, f"{text}{stop}{citation}")
-    return " ".join(sentences.values())
+    return await quoting.run(asked)
+
+
+def with_reason(answer: Answer, state: State, context: Context) -> Answer:
+    """Say why it only quotes, and if there is nothing to quote, what takes a model."""
+    has_model = context.profile.has_model
+    text = answer.text if has_model or answer.claims else f"{answer.text}\n\n{NEEDS_MODEL}"
+    notes, has_failed = [*answer.notes, state["quoting"]], has_model and bool(state["quoting"])
+    return answer.model_copy(update={"text": text, "notes": notes, "retryable": has_failed})
+
+
+def check_input(state: State, context: Context) -> CheckInput:
+    today, asker = context.today, context.asker.name
+    return CheckInput(
+        state["draft"], state["passages"], state["question"], today=today, asker=asker
+    )
+
+
+def deliver(answer: Answer, state: State, context: Context) -> Update:
+    return report(condense(finished(answer, state), state["question"]), state)
+
+
+def finished(answer: Answer, state: State) -> Answer:
+    uncited = "This answer cites none of the sources." if state["draft"] else ""
+    notes = [*disagreements(answer, state["passages"]), *answer.notes]
+    answer = answer.model_copy(update={"notes": notes if answer.sources else [*notes, uncited]})
+    return finish(answer, results_of(state), state["question"])
+
+
+def report(answer: Answer, state: State) -> Update:
+    return {"answer": answer.stored(), "evidence": state["passages"]}

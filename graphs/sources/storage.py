@@ -25,6 +25,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.database import insert, metadata
 from graphs.evidence import is_passage
+from graphs.sources.migration import migrated, with_migrated
 
 log = logging.getLogger(__name__)
 
@@ -66,7 +67,7 @@ class PassageSaver(BaseCheckpointSaver[Any]):
     ) -> RunnableConfig:
         values = await self._store(config, checkpoint["channel_values"])
         stored: Checkpoint = {**checkpoint, "channel_values": values}
-        return await self._saver.aput(config, stored, metadata, new_versions)
+        return await self._saver.aput(config, stored, metadata, with_migrated(new_versions, stored))
 
     async def aput_writes(
         self,
@@ -142,7 +143,7 @@ class PassageSaver(BaseCheckpointSaver[Any]):
             saved.config, (saved.checkpoint["channel_values"], saved.pending_writes)
         )
         checkpoint: Checkpoint = {**saved.checkpoint, "channel_values": values}
-        return saved._replace(checkpoint=checkpoint, pending_writes=writes)
+        return migrated(saved._replace(checkpoint=checkpoint, pending_writes=writes))
 
     async def _load(self, config: RunnableConfig, value: Any) -> Any:
         lists: dict[str, list[Any]] = {}

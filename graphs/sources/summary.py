@@ -12,7 +12,6 @@ from itertools import accumulate, zip_longest
 
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
-from typing_extensions import TypedDict
 
 from graphs.context import Context
 from graphs.events import Working, emit
@@ -22,6 +21,7 @@ from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, tokens_in, tokens_of
 from graphs.sources.numbering import numbered, without_citations
 from graphs.sources.selection import key_of, spread
+from graphs.sources.store import SectionNote
 
 PART_TOKENS = 24_000  # in a longer part, a model passes over more
 _AT_ONCE = 4
@@ -42,7 +42,7 @@ NOTES = (
 )
 
 
-class Point(BaseModel):
+class MainPoint(BaseModel):
     point: str
     excerpts: list[int]
 
@@ -50,19 +50,12 @@ class Point(BaseModel):
 class Points(BaseModel):
     """The main points of one part of a source."""
 
-    points: list[Point]
-
-
-class Note(TypedDict):
-    """A point as state holds it, with the keys of the passages that it rests on."""
-
-    text: str
-    keys: list[str]
+    points: list[MainPoint]
 
 
 @dataclass(frozen=True)
 class Summary:
-    notes: list[Note]
+    notes: list[SectionNote]
     passages: list[Passage]  # those that the notes rest on, in reading order
     remarks: list[str]  # for the reader: how it was read, and what was not
     fell_back: bool = False  # the model failed on some part
@@ -83,7 +76,7 @@ async def summarise(
     most = max(1, min(_MAX_POINTS, room.tokens // _POINT_TOKENS // len(read)))
     slots = asyncio.Semaphore(_AT_ONCE)
 
-    async def read_part(number: int, part: list[Passage]) -> list[Note] | None:
+    async def read_part(number: int, part: list[Passage]) -> list[SectionNote] | None:
         async with slots:
             emit(Working(label="Reading", detail=f"{title}, part {number} of {len(parts)}"))
             task = TAKE_NOTES.format(number=number, parts=len(parts), request=request, most=most)
@@ -92,7 +85,7 @@ async def summarise(
     taken = await asyncio.gather(*(read_part(n, part) for n, part in enumerate(read, 1)))
     # Where the model failed, a few passages stand in for the notes.
     noted = [
-        [Note(text="", keys=[key_of(p)]) for p in spread(part, Room(size, most))]
+        [SectionNote(text="", keys=[key_of(p)]) for p in spread(part, Room(size, most))]
         if notes is None
         else notes
         for part, notes in zip(read, taken, strict=True)
@@ -125,7 +118,7 @@ def split(passages: list[Passage], tokens: int) -> list[list[Passage]]:
     return parts
 
 
-def show_notes(notes: Sequence[Note], passages: Sequence[Passage]) -> str:
+def show_notes(notes: Sequence[SectionNote], passages: Sequence[Passage]) -> str:
     """The notes for a prompt that numbers `passages`. One on an edited passage is out of date."""
     if not notes:
         return ""
@@ -138,11 +131,11 @@ def show_notes(notes: Sequence[Note], passages: Sequence[Passage]) -> str:
     return "\n".join([NOTES, *lines])
 
 
-def tokens_in_notes(notes: Sequence[Note]) -> int:
+def tokens_in_notes(notes: Sequence[SectionNote]) -> int:
     return sum(estimate_tokens(note["text"]) + 3 * len(note["keys"]) for note in notes)
 
 
-async def _take_notes(part: list[Passage], task: str, context: Context) -> list[Note] | None:
+async def _take_notes(part: list[Passage], task: str, context: Context) -> list[SectionNote] | None:
     messages = [SystemMessage(SYSTEM), HumanMessage(f"Excerpts:\n{numbered(part)}\n\n{task}")]
     try:
         reply = await context.models.structured(Points, messages, fast=True)
@@ -151,7 +144,7 @@ async def _take_notes(part: list[Passage], task: str, context: Context) -> list[
     if reply is None:
         return None
     return [
-        Note(text=" ".join(without_citations(point.point).split())[:_POINT_CHARS], keys=keys)
+        SectionNote(text=" ".join(without_citations(point.point).split())[:_POINT_CHARS], keys=keys)
         for point in reply.points
         if (keys := _keys(point.excerpts, part))
     ]
@@ -163,12 +156,12 @@ def _keys(numbers: list[int], part: list[Passage]) -> list[str]:
 
 
 def _fitted(
-    noted: list[list[Note]], source: list[Passage], room: Room
-) -> tuple[list[Note], list[Passage]]:
+    noted: list[list[SectionNote]], source: list[Passage], room: Room
+) -> tuple[list[SectionNote], list[Passage]]:
     """Every part's first note, then every part's second, while there is room. In reading order."""
     by_key = {key_of(passage): passage for passage in source}
     position = {key: index for index, key in enumerate(by_key)}
-    chosen: list[Note] = []
+    chosen: list[SectionNote] = []
     keys: set[str] = set()
     left = room.tokens
     for note in (note for rank in zip_longest(*noted) for note in rank if note):

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from langgraph.graph import StateGraph
+from pydantic import field_validator
 
 from graphs.events import Value
 from graphs.narration import Narration
 from graphs.nesting import Subgraph, graphs_in
+from graphs.sources.migration import step_name
 
 Builder = StateGraph[Any, Any, Any, Any]
 
@@ -48,6 +50,11 @@ class Breakpoints(Value):
     everywhere: bool = False
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
+
+    @field_validator("before", "after")
+    @classmethod
+    def _renamed(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(step_name, names)))
 
     def __bool__(self) -> bool:
         return bool(self.everywhere or self.before or self.after)

@@ -13,6 +13,7 @@ from graphs.errors import Failure
 from graphs.events import Decision, Value
 from graphs.narration import Narration
 from graphs.nesting import RESUME, Subgraph
+from graphs.sources.migration import FORMER_STEP
 from graphs.timeline.breakpoints import is_step
 from graphs.timeline.editing import QUESTION, edited, fields_in
 from graphs.timeline.points import Point, backwards, latest
@@ -152,7 +153,8 @@ class History:
         """The state in which the last node before this one started."""
         while state.parent_config:
             parent = await self._stored(Point.of(state.parent_config))
-            if (state.metadata or {}).get("source") == "loop" and parent.tasks:
+            is_merged = FORMER_STEP in (parent.metadata or {}) and parent.next == state.next
+            if (state.metadata or {}).get("source") == "loop" and parent.tasks and not is_merged:
                 return parent
             state = parent
         return None

@@ -12,6 +12,7 @@ from langgraph.types import StateSnapshot
 
 from graphs.events import Decision
 from graphs.narration import Narration, Wording
+from graphs.sources.migration import FORMER_STEP, FORMER_WORDINGS
 from graphs.timeline.breakpoints import qualified
 from graphs.timeline.editing import Field, fields_in
 from graphs.timeline.points import Point
@@ -61,7 +62,13 @@ class Step:
 
     @property
     def node(self) -> str:
-        return EDIT if self.is_edit else self.before.tasks[0].name
+        return EDIT if self.is_edit else self._former_name or self.before.tasks[0].name
+
+    @property
+    def _former_name(self) -> str:
+        """The name under which it ran, if today's graph has another node in its place."""
+        has_run = self.after and self.before.tasks and self.before.tasks[0].result is None
+        return str((self.before.metadata or {}).get(FORMER_STEP, "")) if has_run else ""
 
     @property
     def name(self) -> str:
@@ -74,7 +81,8 @@ class Step:
     @property
     def wording(self) -> Wording | None:
         nested_in = self.start.namespace.partition("|")[2]
-        return self.narration.steps.get(qualified(nested_in, self.node))
+        wording = self.narration.steps.get(qualified(nested_in, self.node))
+        return wording or FORMER_WORDINGS.get(self._former_name)
 
     @cached_property
     def given(self) -> dict[str, Any]:
@@ -92,7 +100,7 @@ class Step:
 
     @cached_property
     def result(self) -> dict[str, Any]:
-        if self.after and self.is_edit:
+        if self.after and (self.is_edit or self._former_name):
             return {k: v for k, v in self.after.values.items() if v != self.before.values.get(k)}
         merged: dict[str, Any] = {}
         for task in self.before.tasks if self.after else ():

@@ -19,6 +19,7 @@ from graphs.sources.channels.evidence import (
     span_between,
 )
 from graphs.sources.channels.source import HERE
+from graphs.sources.store import ToolResult
 
 MOST_LISTED = 150
 _CHANNEL = f"Its name or id, `{HERE}` for this one, or a message's link. Empty lists the channels."
@@ -36,7 +37,7 @@ async def read_channel(
     since: Annotated[str, Field(description=_SINCE)] = "",
     until: Annotated[str, Field(description="Last day, YYYY-MM-DD. By default today.")] = "",
     permit: Annotated[Any, InjectedToolArg] = None,
-) -> tuple[str, dict[str, Any]]:
+) -> tuple[str, ToolResult]:
     """Read what the team said or decided in a chat channel, threads included, as sources to cite.
 
     If the question names no channel, list them and then read the likeliest few.
@@ -44,12 +45,12 @@ async def read_channel(
     context = get_runtime(Context).context.with_permit(permit)
     channels = channels_in(context)
     if not channel.strip():
-        return await _listing(context), {}
+        return await _listing(context), ToolResult()
     if channels.is_link(channel):
         findings = await open_message(channel, context)
         if not findings.passages:
             raise Failure(" ".join(findings.problems) or "That message has no text in it.")
-        return _DATA, {"passages": findings.passages, "notes": findings.problems}
+        return _DATA, ToolResult(passages=findings.passages, notes=findings.problems)
 
     span = span_between(since, until, SEARCH_DAYS if look_for.strip() else CATCH_UP_DAYS, context)
     # A search may go through several channels, and each must leave room for the next.
@@ -61,7 +62,7 @@ async def read_channel(
         )
     )
     told = f"{reading.account} That is shown under your answer, so do not repeat it. {_DATA}"
-    return told, {"passages": reading.passages, "notes": [reading.account]}
+    return told, ToolResult(passages=reading.passages, notes=[reading.account])
 
 
 async def _listing(context: Context) -> str:

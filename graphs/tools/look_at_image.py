@@ -1,6 +1,6 @@
 """The `look_at_image` tool: a second look at a stored image, with a question in mind."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from langchain_core.tools import tool
 from langgraph.runtime import get_runtime
@@ -15,6 +15,7 @@ from graphs.reading.passages import passages_of
 from graphs.sources.files import attached
 from graphs.sources.images import load_image, stored_pages
 from graphs.sources.seeing import look
+from graphs.sources.store import ToolResult
 
 
 @tool(response_format="content_and_artifact")
@@ -22,7 +23,7 @@ async def look_at_image(
     name: Annotated[str, Field(description="The attached file's name.")],
     question: Annotated[str, Field(description="What to look for, clear on its own.")],
     page: Annotated[int, Field(description="Of a scan with several pages.")] = 0,
-) -> tuple[str, dict[str, Any]]:
+) -> tuple[str, ToolResult]:
     """Look at an attached image or scanned page. The sources hold a first reading of it: use this
     for a detail that they lack or that someone doubts, or if it has not been read yet."""
     context = get_runtime(Context).context
@@ -35,7 +36,7 @@ async def look_at_image(
     emit(Working(label="Looking again", detail=file.name))
     image = await load_image(context.database, context.thread, file.id, page)
     seen = Document(file.name, await look(image, question, context.models))
-    return "It shows:", {"passages": passages_of(seen, file.url, "file")}
+    return "It shows:", ToolResult(passages=passages_of(seen, file.url, "file"))
 
 
 async def _named(name: str, context: Context) -> File:

@@ -10,6 +10,7 @@ from langgraph.runtime import get_runtime
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.sources.memory import Memory, closest, listed
+from graphs.sources.store import ToolResult
 from graphs.sources.words import terms
 
 ASKS_TO_REMEMBER = re.compile(
@@ -23,7 +24,7 @@ ASKS_TO_FORGET = re.compile(
     r"\b(?<!n.t )(?<!not )(forget|vergiss|oublie|olvida|esqueça|dimentica|забудь)\b|忘|잊어",
     re.IGNORECASE,
 )
-Result = tuple[str, dict[str, list[str]]]
+Result = tuple[str, ToolResult]
 
 
 @tool(response_format="content_and_artifact")
@@ -32,7 +33,7 @@ async def remember(fact: str) -> Result:
     memory = _memory()
     await memory.keep(fact, get_runtime(Context).context.asker)
     where = "in our direct messages" if memory.place.direct else "in this channel"
-    return "Stored.", {"notes": [f"Remembered {where}: {fact}"]}
+    return "Stored.", ToolResult(notes=[f"Remembered {where}: {fact}"])
 
 
 @tool(response_format="content_and_artifact")
@@ -52,7 +53,7 @@ async def forget(fact: str) -> Result:
         raise Failure(f"Nothing was deleted, as several memories fit. Which one?\n{listed(best)}")
     for each in best:
         await memory.drop(each.key)
-    return "Deleted.", {"notes": [f"Forgotten: {best[0].text}"]}
+    return "Deleted.", ToolResult(notes=[f"Forgotten: {best[0].text}"])
 
 
 @tool

@@ -15,6 +15,7 @@ from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, fits, left_aft
 from graphs.sources.links import canonical, is_web_link
 from graphs.sources.opening import contents_of, document_called, open_source
 from graphs.sources.selection import FILE, address_of, without
+from graphs.sources.store import ToolResult
 from graphs.sources.summary import summarise
 from graphs.sources.supplied import best_parts
 
@@ -37,7 +38,7 @@ async def read_source(
     look_for: Annotated[str, Field(description="What to find in it. Empty for a summary.")] = "",
     view: Annotated[Any, InjectedToolArg] = None,
     permit: Annotated[Any, InjectedToolArg] = None,
-) -> tuple[str, dict[str, Any]]:
+) -> tuple[str, ToolResult]:
     """Read a source or one section. A long one is searched for `look_for`, or else summarised."""
     context = get_runtime(Context).context.with_permit(permit)
     view = view or ThreadView("", [], [])
@@ -55,22 +56,22 @@ async def read_source(
     notes = findings.problems
     if fits(without(passages, view.numbered), room):
         read = [] if section else [address]
-        return "All of it:", {"passages": passages, "notes": notes, "read_whole": read}
+        return "All of it:", ToolResult(passages=passages, notes=notes, read_whole=read)
     if room.tokens < _LEAST_TOKENS:
         raise Failure("There is no room to read more in this turn. Answer from what you have.")
     if look_for.strip():
         room = Room(min(room.tokens, budget_for("standard", context).found.tokens), room.passages)
         best = await best_parts([passages], look_for, room, context)
         text = f"Too long to show whole: {contents_of(passages)}. Its best matches:"
-        return text, {"passages": best, "notes": notes, "read_in_part": [address]}
+        return text, ToolResult(passages=best, notes=notes, read_in_part=[address])
     summary = await summarise(passages, view.question, room, context)
-    return " ".join(summary.remarks), {
-        "passages": summary.passages,
-        "section_notes": summary.notes,
-        "notes": [*notes, *summary.remarks],
-        "fallbacks": ["read_source"] if summary.fell_back else [],
-        "read_whole": [address],
-    }
+    return " ".join(summary.remarks), ToolResult(
+        passages=summary.passages,
+        section_notes=summary.notes,
+        notes=[*notes, *summary.remarks],
+        fallbacks=["read_source"] if summary.fell_back else [],
+        read_whole=[address],
+    )
 
 
 async def _address(source: str, view: ThreadView, context: Context) -> str:

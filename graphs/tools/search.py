@@ -9,12 +9,13 @@ from pydantic import Field
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Found, Searching, Source, emit
+from graphs.events import Found, Searching, emit
 from graphs.sources.budget import budget_for
 from graphs.sources.files import attached
 from graphs.sources.finding import Scope, find
 from graphs.sources.opening import open_source
 from graphs.sources.selection import FILE
+from graphs.sources.store import ToolResult
 
 _SCOPE = "Only the team's documents, only the web, or only this thread's files."
 
@@ -24,7 +25,7 @@ async def search(
     query: str,
     scope: Annotated[Scope, Field(description=_SCOPE)] = "all",
     permit: Annotated[Any, InjectedToolArg] = None,
-) -> tuple[str, dict[str, Any]]:
+) -> tuple[str, ToolResult]:
     """Look up one quick fact. Returns numbered sources to cite."""
     context = get_runtime(Context).context.with_permit(permit)
     emit(Searching(queries=[query]))
@@ -35,11 +36,10 @@ async def search(
     findings = await find(query, room, context, scope=scope, supplied=supplied)
     if findings.failed and not findings.passages:
         raise Failure(" ".join(findings.problems))
-    titles = {passage["url"]: passage["title"] for passage in findings.passages}
-    emit(Found(sources=[Source(title=title, url=url) for url, title in titles.items()]))
-    return "Found:" if findings.passages else "The search found nothing.", {
-        "passages": findings.passages,
-        "notes": findings.problems,
-        "fallbacks": ["search"] if findings.fell_back else [],
-        "suggestions": [suggestion.stored() for suggestion in findings.suggestions],
-    }
+    emit(Found.among(findings.passages))
+    return "Found:" if findings.passages else "The search found nothing.", ToolResult(
+        passages=findings.passages,
+        notes=findings.problems,
+        fallbacks=["search"] if findings.fell_back else [],
+        suggestions=[suggestion.stored() for suggestion in findings.suggestions],
+    )

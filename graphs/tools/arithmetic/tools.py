@@ -6,12 +6,13 @@ from typing import Annotated
 from langchain_core.tools import BaseTool, tool
 from pydantic import Field, StrictFloat, StrictInt, WithJsonSchema
 
+from graphs.sources.store import ToolResult
 from graphs.tools import arithmetic
 from graphs.tools.arithmetic.dates import DateResult
 
 # Models are asked for numbers, but some quote them, and a quoted one keeps all its digits.
 Operand = Annotated[StrictInt | StrictFloat | str, WithJsonSchema({"type": "number"})]
-Result = tuple[str, dict[str, list[str]]]
+Result = tuple[str, ToolResult]
 
 _arithmetic_tool = tool(response_format="content_and_artifact")
 
@@ -64,7 +65,7 @@ def tool_result(calculation: arithmetic.Calculation | DateResult) -> Result:
     """The value for the model, and the working for the answer."""
     notes = [calculation.note] if calculation.note else []
     content = " ".join([calculation.value, *(f"({note})" for note in notes)])
-    return content, {"calculations": [calculation.line], "notes": notes}
+    return content, ToolResult(calculations=[calculation.line], notes=notes)
 
 
 TOOLS: list[BaseTool] = [add, subtract, multiply, divide, calculate]

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from langchain_core.tools import BaseTool, tool
 from langgraph.runtime import get_runtime
@@ -19,13 +19,14 @@ from graphs.reading.sheets.table import table_name, unpack
 from graphs.reading.workers import in_worker
 from graphs.sources.files import table_files
 from graphs.sources.selection import FILE
+from graphs.sources.store import ToolResult
 from graphs.tools.charts import ChartKind
 from graphs.tools.tables.catalogue import Source, lay_out
 from graphs.tools.tables.jobs import answer_query
 from graphs.tools.tables.summary import summarise
 
 SECONDS = 60
-Result = tuple[str, dict[str, Any]]
+Result = tuple[str, ToolResult]
 _CHART = "Only if one is wanted. The first column gives the labels, and each other one a series."
 _RANGES = "Only where a table's sketch shows that its range, headings or total rows were misread."
 
@@ -77,12 +78,12 @@ async def query_table(
         Attachment(name=f"{table_name(title or 'result')}.{suffix}", content=content)
         for suffix, content in answered.files.items()
     )
-    return " ".join(["The query is shown with your answer.", *answered.remarks]), {
-        "passages": [passage],
-        "queries": [sql.strip()],
-        "notes": [*chosen, *answered.notes],
-        "attachments": [attachment.stored() for attachment in made],
-    }
+    return " ".join(["The query is shown with your answer.", *answered.remarks]), ToolResult(
+        passages=[passage],
+        queries=[sql.strip()],
+        notes=[*chosen, *answered.notes],
+        attachments=[attachment.stored() for attachment in made],
+    )
 
 
 @tool(response_format="content_and_artifact")
@@ -97,7 +98,7 @@ async def summarise_column(
     async with _opened(context) as (_, sources):
         arguments = (sources, column, operation, where, file, context.asker.timezone)
         line, notes = await in_worker(summarise, *arguments, seconds=SECONDS, name="The table")
-    return " ".join([f"{line}.", *notes]), {"calculations": [line], "notes": notes}
+    return " ".join([f"{line}.", *notes]), ToolResult(calculations=[line], notes=notes)
 
 
 @asynccontextmanager

@@ -159,7 +159,7 @@ async def test_step_mode_pauses_before_every_node_and_survives_a_restart(office)
     assert "said: 15" in text_of(await office.press(card, "Continue"))
 
     card, titles = await office.ask(QUESTION, on), []
-    while "research/gather" not in text_of(card):
+    while "research/reflect" not in text_of(card):
         titles.append(card["text"].removeprefix("Next: "))
         if "research/plan" in card["text"]:
             office.model.script({"queries": ["Oslo", "Oslo inhabitants"]})
@@ -167,7 +167,6 @@ async def test_step_mode_pauses_before_every_node_and_survives_a_restart(office)
     assert titles == [
         "think",
         "research",
-        "research/prepare",
         "research/plan",
         "research/search ×2",
     ]
@@ -201,7 +200,7 @@ async def test_a_fork_at_a_breakpoint_stands_there_too(office):
 async def test_a_question_edited_inside_research_is_the_threads_question(office):
     answer = await office.reply_to(await office.research(QUESTION))
     assert "Write the answer" in text_of(await open_step(office, answer, "research/write"))
-    branch = await fork(office, answer, "research/prepare", Question="When was Bergen founded?")
+    branch = await fork(office, answer, "research/plan", Question="When was Bergen founded?")
     await office.ask("thanks", await office.reply_to(branch))
     assert "Alice: When was Bergen founded?" in office.model.requests[-1].text
     assert QUESTION not in office.model.requests[-1].text

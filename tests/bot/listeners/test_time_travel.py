@@ -91,7 +91,7 @@ async def test_an_edited_approval_shows_what_ran_and_who_approved(office_with):
 async def test_the_edit_form_has_each_field_once_and_says_what_runs_again(office):
     office.model.script(Call("research", question=QUESTION), {"queries": ["Oslo", "Oslo capital"]})
     answer = await office.ask(QUESTION)
-    for name in ("research/search ×2", "research/gather"):
+    for name in ("research/search ×2", "research/reflect"):
         form = await office.open(await open_step(office, answer, name), "Edit and fork")
         labels, values = zip(*inputs_of(form), strict=True)
         assert len(set(labels)) == len(set(values)) == len(labels)
@@ -112,7 +112,7 @@ async def test_a_second_research_shows_nothing_of_the_first(office):
     answer = await office.ask(QUESTION)
     await office.ask("step on", answer)
     card = await office.ask("When was Bergen founded?", answer)
-    while "research/prepare" not in card["text"]:
+    while "research/plan" not in card["text"]:
         card = await office.press(card, "Continue")
     assert "Question: When was Bergen founded?" in text_of(card)
     assert "Queries" not in text_of(card)

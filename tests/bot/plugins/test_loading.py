@@ -104,7 +104,8 @@ async def test_doctor_lists_each_plugin_and_one_that_only_appends_to_tools(modul
     module(f"from graphs.tools.registry import TOOLS\n{A_TOOL.format('ping')}TOOLS.append(ping)")
     settings = Settings(footnote_plugins="acme, footnote_glossary.plugin", footnote_coach=False)
     assert [text async for _, text in check_plugins(settings)] == [
-        "research (built in): graphs research.",
+        "research (built in): graphs research, fact_check.",
+        "watches (built in): graphs watch.",
         "coach (built in) is switched off.",
         "acme (from acme): tools ping.",
         "glossary (from footnote_glossary.plugin): tools list_terms; graphs define; "

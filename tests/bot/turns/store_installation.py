@@ -44,7 +44,7 @@ DOCUMENTS = {
 }
 CLAIM = "Oslo has 900,000 inhabitants."
 CHECK = ("judge", "revise", "rejudge", "check")
-RESEARCH = ("prepare", "plan", "search", "gather", "reflect", "write", *CHECK)
+RESEARCH = ("plan", "search", "reflect", "write", *CHECK)
 
 
 async def step_to(office, card, node):
@@ -71,7 +71,6 @@ async def watch(office, subject):
 async def with_no_model(office):
     return {
         "quotes": await office.ask(QUESTION),
-        "quoting: follow_names": await stepped(office, QUESTION, "research/follow_names"),
         "quoting: quote": await stepped(office, QUESTION, "research/quote"),
     }
 
@@ -133,7 +132,7 @@ async def paused(office):
         claim = await office.say(CLAIM, user="UBOB")
         await office.ask("step on", claim)
         card = await check_this(office, claim)
-        named[f"checking this: {node}"] = await step_to(office, card, f"research/{node}")
+        named[f"checking this: {node}"] = await step_to(office, card, f"fact_check/{node}")
 
     questions = dict.fromkeys(("act", *CHECK), "Muddle Oslo capital")
     questions |= dict.fromkeys(("research", *(f"research/{n}" for n in RESEARCH)), MUDDLED)

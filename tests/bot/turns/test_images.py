@@ -38,7 +38,7 @@ async def test_a_screenshot_is_cited_checked_labelled_and_looked_at_again(office
     sighted(office, f"{READING} [1]")
     answer = await office.ask("what went wrong", files=SHOT)
     assert "image.png (read from an image)" in text_of(answer)
-    assert [r.schema for r in office.model.requests] == [None, None, "Findings"]
+    assert [r.schema for r in office.model.requests] == [None, None, "Judgements"]
     assert "read from an image by a model" in text_of(await office.open(answer, "Evidence"))
     await office.idle()
     assert (await office.bot.usage.used("UALICE"))[0].model_calls == 3

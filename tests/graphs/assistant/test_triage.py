@@ -3,7 +3,8 @@
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage
 
-from graphs.assistant.triage import NOT_CALCULATED, triage
+from graphs.assistant.prompts import prompt
+from graphs.offline.triage import INSTRUCTIONS, NOT_CALCULATED, triage
 from tests.graphs.research.desk import open_desk
 from tests.servers.model import ModelServer
 
@@ -21,7 +22,8 @@ async def sort(tmp_path):
         async def sort(messages, kind, text="", expression=""):
             form = {"kind": kind, "text": text, "expression": expression}
             model.respond = lambda request: form
-            step = await triage(messages, "", desk.context)
+            asked = prompt(messages, desk.context, "", INSTRUCTIONS, with_tool_calls=False)
+            step = await triage(messages, asked, "research", desk.context)
             assert not model.requests[-1].tools
             if isinstance(step, AIMessage):
                 return step.tool_calls[0]["name"], *step.tool_calls[0]["args"].values()

@@ -5,7 +5,7 @@ import re
 from graphs.reading.sentences import split_sentences
 from graphs.sources.words import terms
 
-_STEPS = {"Findings": "judge", "Corrections": "revise"}
+_STEPS = {"Judgements": "judge", "Corrections": "revise"}
 
 
 def check_step_of(request):

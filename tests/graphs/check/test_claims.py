@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.claims import verdict_list
 from graphs.check.reviews import conclude
 from graphs.check.verdicts import Ruling, Verdicts
@@ -18,7 +18,7 @@ def ruled(verdict, words="", **more):
 
 
 def judged(draft, source, *parts, question=""):
-    case = Case(draft, [passage("Source", source)], question)
+    case = CheckInput(draft, [passage("Source", source)], question, is_message=not question)
     ruling = Ruling.gravest(parts).model_copy(update={"parts": list(parts)})
     verdicts = Verdicts(rulings=dict.fromkeys(case.statements, ruling))
     return (conclude if question else verdict_list)(case, verdicts)

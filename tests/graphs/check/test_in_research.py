@@ -5,7 +5,6 @@ import asyncio
 import pytest
 
 from tests.graphs.check.script import corrections, finding, findings, statements_in
-from tests.graphs.research.desk import THREAD
 from tests.servers.model import Hold, Refuse
 
 QUESTION = "How many inhabitants has Oslo?"
@@ -123,25 +122,6 @@ async def test_the_check_model_judges_and_the_main_one_repairs(desk_with, model)
     desk.script(write=DRAFT, judge=findings(SUPPORTED, finding(2, *SWAPPED)))
     await ask(desk)
     assert [request.model for request in model.requests] == ["large", "strict", "large"]
-
-
-async def test_a_run_that_was_paused_before_revising_with_no_verdicts_is_judged_whole(desk):
-    desk.script(write=DRAFT, judge=findings(SUPPORTED, finding(2, *SWAPPED)))
-    await ask(desk)
-    history = desk.graph.aget_state_history(THREAD)
-    config = await anext(step.config async for step in history if "revise" in step.next)
-    old = await desk.graph.aupdate_state(config, {"verdicts": {}}, as_node="revise")
-    assert (await desk.run(None, old)).check.judged == 2
-
-
-async def test_a_run_that_was_paused_before_check_with_no_verdicts_is_judged(desk):
-    await ask(desk)
-    old = {key: value for key, value in desk.state.items() if key != "verdicts"} | {"draft": DRAFT}
-    thread = {"configurable": {"thread_id": "old"}}
-    await desk.graph.aupdate_state(thread, old, as_node="rejudge")
-    desk.script(judge=findings(SUPPORTED, finding(2, *SWAPPED)), revise=corrections(""))
-    answer = (await desk.graph.ainvoke(None, thread, context=desk.context))["answer"]
-    assert answer["text"] == f"{RIGHT} [1]."
 
 
 MESSAGE = (

@@ -1,9 +1,9 @@
 """The check when the evidence is more than one call of the judge is shown."""
 
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
+from graphs.check.graph import judge_and_repair
 from graphs.check.judging import NO_ROOM
 from graphs.check.reviews import conclude
-from graphs.check.steps import judge_and_repair
 from tests.graphs.check.script import corrections, finding, findings, sources_in
 from tests.graphs.research.desk import passage
 from tests.servers.model import Refuse
@@ -14,7 +14,7 @@ DRAFT = "The okapi is fed at noon [1]."
 
 
 async def checked(desk, draft, passages):
-    return conclude(*await judge_and_repair(Case(draft, passages), desk.context.models))
+    return conclude(*await judge_and_repair(CheckInput(draft, passages), desk.context.models))
 
 
 async def test_what_cites_more_than_the_judge_can_read_is_left_to_the_rules(desk_with):

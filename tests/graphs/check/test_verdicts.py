@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import drafts
-from graphs.check.case import Case
+from graphs.check.case import CheckInput
 from graphs.check.quotes import find_quote
 from graphs.check.reviews import conclude
 from graphs.check.selection import Selector
@@ -25,7 +25,7 @@ TABLE = "| Plan | Price | Seats | Source |\n|---|---|---|---|\n| Team | $15 | 15
 
 
 def concluded(draft, *rulings, **more):
-    case = Case(draft, [LEAVE, PLANS], **more)
+    case = CheckInput(draft, [LEAVE, PLANS], **more)
     by_key = zip(case.statements, rulings, strict=True)
     rulings = {key: Ruling.model_validate(ruling) for key, ruling in by_key if ruling}
     return conclude(case, Verdicts(rulings=rulings))
@@ -59,7 +59,7 @@ def test_every_sentence_item_cell_and_code_block_is_a_statement():
     draft = (
         f"One [1]. Two.\n\n- Three\n\n{TABLE}\n\nA | B\n--|--\nx | `a|b`\n\n```\nf(x). G\n```\n[1]"
     )
-    statements = Case(draft, [LEAVE, PLANS]).statements
+    statements = CheckInput(draft, [LEAVE, PLANS]).statements
     assert list(statements) == [
         *("One.", "Two.", "Three", "Team, Price: $15", "Team, Seats: 15", "x, B: `a|b`"),
         "```\nf(x). G\n```",
@@ -149,7 +149,7 @@ def test_a_tools_result_supports_a_statement_without_becoming_a_source():
 def test_among_many_passages_the_judge_sees_those_cited_and_the_best_matches():
     passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
     passages[150] = passage("Zoo", "The okapi is fed at noon.")
-    case = Case("It rains [20]. The okapi eats at noon.", passages)
+    case = CheckInput("It rains [20]. The okapi eats at noon.", passages)
     chosen = Selector(case, 128_000).choose(list(case.statements.values()))
     assert {19, 20, 21, 151} <= set(chosen)
     assert len(chosen) < 20
@@ -161,7 +161,7 @@ VERDICTS = ["supported", "partly_supported", "contradicted", "not_found", "no_cl
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.sampled_from(VERDICTS))
 def test_any_draft_keeps_its_words_and_cites_only_its_sources(draft, verdict):
-    count = len(Case(draft, [LEAVE, PLANS]).statements)
+    count = len(CheckInput(draft, [LEAVE, PLANS]).statements)
     answer = concluded(draft, *[ruled(verdict, 1, "primary caregiver")] * count)
     runs = "".join(match[0] for match in find_citations(answer.text))
     assert all(1 <= int(number) <= len(answer.sources) for number in re.findall(r"\d+", runs))

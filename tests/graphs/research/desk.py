@@ -4,12 +4,13 @@ from collections import defaultdict, deque
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from graphs.assistant.provenance import read_provenance
+from graphs.assistant.specialists import VARIANTS
 from graphs.context import Context
 from graphs.events import Answer, Decision, Pause
 from graphs.models import Models
@@ -20,6 +21,7 @@ from graphs.sources.library import Library
 from tests.graphs.research.script import researcher, step_of
 
 THREAD = {"configurable": {"thread_id": "thread"}}
+GRAPHS = {each.name: each for each in (RESEARCH, *VARIANTS)}
 NOW = datetime(2026, 3, 14, 12, tzinfo=UTC)
 
 
@@ -33,16 +35,22 @@ def passage(title, text, origin="page", **more):
 
 
 @cache
-def _compiled():
-    return RESEARCH.build(nest).compile()
+def _compiled(name):
+    return GRAPHS[name].build(nest).compile()
 
 
 class Desk:
     def __init__(self, model, context):
         self.model, self.context = model, context
-        self.graph = _compiled().copy({"checkpointer": InMemorySaver()})
-        provenance = partial(read_provenance, self.graph, THREAD, context)
-        self.context = replace(context, provenance=provenance)
+        self.graph = _compiled("research").copy({"checkpointer": InMemorySaver()})
+        self._graphs = {"research": self.graph} | {
+            name: _compiled(name).copy({"checkpointer": InMemorySaver()})
+            for name in GRAPHS
+            if name != "research"
+        }
+        self.context = replace(
+            context, provenance=lambda: read_provenance(self.graph, THREAD, context)
+        )
         self.events = []
         self._replies = defaultdict(deque)
         model.respond = self._respond
@@ -60,7 +68,11 @@ class Desk:
         return [request for request in self.model.requests if step_of(request) == step][-1].text
 
     async def ask(self, question, **request):
-        return await self.run({"question": question, **request})
+        """A flag such as `watch=True` sends it to that variant, on a thread of its own."""
+        specialist = next((one for one in VARIANTS if request.pop(one.name, False)), RESEARCH)
+        self.graph = self._graphs[specialist.name]
+        brief = {**RESEARCH.defaults, "known": [], "cited": [], "files": []}
+        return await self.run({"question": question, **brief, **request})
 
     async def decide(self, choice, **details):
         return await self.run(Command(resume=Decision(choice=choice, **details).stored()))

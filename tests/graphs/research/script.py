@@ -17,7 +17,7 @@ _STEPS = {
     "Plan": "plan",
     "Reflection": "reflect",
     "CitedAnswer": "write",
-    "Reading": "reading",
+    "ReadThrough": "reading",
 }
 
 

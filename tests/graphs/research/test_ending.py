@@ -36,6 +36,6 @@ async def test_a_long_source_that_matches_nothing_is_quoted_from_its_start(desk_
     url = web.add("Manual", "\n\n".join(lines))
     desk = await desk_with(llm_provider="none", llm_base_url=None)
     answer = await desk.ask(f"Summarise {url}")
-    assert desk.state["partial"] and answer.text.startswith(OPENING)
+    assert desk.state["results"]["read_in_part"] and answer.text.startswith(OPENING)
     numbers = [int(claim.sentence.split()[4]) for claim in answer.claims]
     assert numbers[0] == 0 and numbers == sorted(numbers) and numbers[-1] < 50

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from graphs.research.queries import new_queries
+from graphs.sources.queries import new_queries
 from tests.graphs.research.desk import THREAD, gap, passage
 from tests.servers.model import Refuse
 
@@ -63,7 +63,7 @@ async def test_a_link_that_fits_is_shown_whole_and_in_order(desk, web):
 async def test_a_summary_of_a_long_link_goes_through_all_of_it(desk_with, web, model):
     desk = await desk_with(llm_context_tokens=16_000)
     link = web.add("Valves", chapters(30).replace("## ", ""))
-    answer_with(desk, "Reading", lambda _: {"read_through": [1]})
+    answer_with(desk, "ReadThrough", lambda _: {"read_through": [1]})
     answer_with(desk, "Points", first_and_last)
 
     answer = await desk.ask(f"Summarise {link}")
@@ -81,7 +81,7 @@ async def test_a_summary_of_a_long_link_goes_through_all_of_it(desk_with, web, m
 async def test_a_part_that_the_model_fails_on_is_named(desk_with, web):
     desk = await desk_with(llm_context_tokens=16_000, turn_max_model_calls=3)
     link = web.add("Valves", chapters(30).replace("## ", ""))
-    answer_with(desk, "Reading", lambda _: {"read_through": [1]})
+    answer_with(desk, "ReadThrough", lambda _: {"read_through": [1]})
     answer_with(
         desk, "Points", lambda r: Refuse(400) if "part 1 of" in r.text else first_and_last(r)
     )
@@ -96,7 +96,7 @@ async def test_a_question_searches_a_long_link_in_every_round(desk_with, web, mo
     desk = await desk_with(llm_context_tokens=16_000, research_early_draft=False)
     link = web.add("Valves", chapters(30).replace("## ", ""))
     desk.script(plan={"queries": ["valve 1203"], "scope": "thread"}, reflect=gap("valve 2704"))
-    answer_with(desk, "Reading", lambda _: {"read_through": []})
+    answer_with(desk, "ReadThrough", lambda _: {"read_through": []})
 
     answer = await desk.ask(f"When is the main valve serviced? {link}")
 
@@ -215,7 +215,7 @@ async def test_an_edit_replaces_the_passage_whichever_query_or_round_finds_it(de
     )
     await desk.ask(CAPITAL)
     history = desk.graph.aget_state_history(THREAD)
-    step = await anext(step async for step in history if "gather" in step.next)
+    step = await anext(step async for step in history if "reflect" in step.next)
     found = step.values["found"]
     was = found["capital"]["passages"][0]
     edit = {**was, "text": "Oslo has 5 inhabitants.", "edited_by": "Ann", "original": was["text"]}

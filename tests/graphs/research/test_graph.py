@@ -251,7 +251,7 @@ async def test_a_question_inherits_nothing_from_the_one_before(desk):
 
     assert [one["title"] for one in desk.state["evidence"]] == ["Fløibanen"]
     assert answer.sources[0].title == "Fløibanen"
-    assert (desk.state["depth"], desk.state["background"]) == ("standard", "")
+    assert (desk.state["effort"], desk.state["conversation"]) == ("standard", "")
 
 
 async def test_an_empty_question_is_refused(desk):

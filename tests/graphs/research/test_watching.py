@@ -5,9 +5,8 @@ import re
 import pytest
 
 from graphs.errors import Failure
-from graphs.research.novelty import fingerprints, news
-from graphs.research.watching import BY_WORDING
-from graphs.watches.seen import KEPT_FINGERPRINTS, KEPT_OF_A_KIND, bounded
+from graphs.sources.store import KEPT_FINGERPRINTS, KEPT_OF_A_KIND, bounded
+from graphs.watches.news import BY_WORDING, fingerprints, news
 from tests.graphs.research.desk import passage
 from tests.graphs.research.script import researcher
 from tests.servers.model import Refuse
@@ -28,14 +27,11 @@ def news_in(*passages, question=QUESTION):
 @pytest.mark.parametrize(
     "text",
     [
-        f"1,532 views. {STORY} © 2027 Harbour Times.",
-        f"Viewed 1,532 times. {STORY} Page updated on 3 March by the Harbour Times.",
+        f"1,532 views. {STORY} © 2027 Daily Times.",
         f"Schon 1532 Leser heute. {STORY} Follow our reporters on Mastodon.",
-        f"1,532 views {STORY}",
-        f"On Monday the harbour bridge was approved by the council. {STORY}",
     ],
 )
-def test_counters_footers_and_reordered_words_are_no_news(text):
+def test_counters_and_footers_are_no_news(text):
     assert news_in(page(text)) == []
 
 
@@ -48,24 +44,19 @@ def test_counters_footers_and_reordered_words_are_no_news(text):
     ],
 )
 def test_a_change_is_news_without_the_old_story_around_it(sentence):
-    assert news_in(page(f"9 views. {STORY} {sentence} © 2027 Harbour Times.")) == [sentence]
+    assert news_in(page(f"9 views. {STORY} {sentence} © 2027 Daily Times.")) == [sentence]
 
 
 def test_a_new_page_is_news_if_it_is_on_the_subject_and_says_more():
     pages = [
-        page("The council approved the harbour bridge.", "Copy"),
+        page(STORY, "Copy"),
         page("Bakers sold more buns than ever.", "Buns"),
         page("Work starts in early May.", "Harbour bridge dates"),
     ]
     assert news_in(*pages) == ["Work starts in early May."]
 
 
-def test_a_count_or_a_link_that_the_question_names_is_followed():
-    count = "The harbour bridge film has 9,000 views."
-    seen = fingerprints([page(count.replace("9", "8"))])
-    seen.add(f"reported {count.replace('9', '8')}")
-    assert news([page(count)], seen, "bridge film views")
-    assert not news([page(count)], seen, "bridge film")
+def test_any_new_sentence_on_a_linked_page_is_news():
     changed = page(f"{STORY} Ferries stop running tonight.")
     assert news_in(changed, question=changed["url"]) == ["Ferries stop running tonight."]
 

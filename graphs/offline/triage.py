@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
 from pydantic import BaseModel
 
-from graphs.assistant.prompts import prompt
-from graphs.assistant.shortcuts import request
-from graphs.assistant.specialists import default_specialist
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
+from graphs.offline.shortcuts import request
 from graphs.tools.arithmetic import calculate
 
 INSTRUCTIONS = """\
@@ -34,15 +32,13 @@ class Triage(BaseModel):
 
 
 async def triage(
-    messages: Sequence[AnyMessage], memories: str, context: Context
+    messages: Sequence[AnyMessage], asked: list[BaseMessage], specialist: str, context: Context
 ) -> AIMessage | Answer:
     """One call. Code words the result of a sum, which saves the model a second."""
-    asked = prompt(messages, context, memories, INSTRUCTIONS, with_tool_calls=False)
     form = await context.models.structured(Triage, asked)
     if form is None or form.kind == "lookup":
         is_first = len(messages) == 1  # then it stands alone, and is best in the person's words
         question = form.text if form and form.text.endswith(("?", "？")) and not is_first else ""
-        specialist = default_specialist(context.settings)
         return request(specialist, {"question": question or messages[-1].text})
     if form.kind == "chat":
         return Answer(text=form.text or "…")

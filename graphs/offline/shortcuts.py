@@ -1,25 +1,28 @@
 """Turns that need no model, or have none: code picks the tool and words the answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
-from graphs.assistant.extras import extras_of
-from graphs.assistant.specialists import default_specialist, specialists
-from graphs.assistant.state import gathered
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.reading.sheets.cells import folded
 from graphs.sources.channels.naming import may_name_channel
 from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
+from graphs.sources.store import results_in
 from graphs.sources.words import terms
-from graphs.tools.arithmetic import expression_in, is_expression
+from graphs.specialist import Specialist
+from graphs.tools.arithmetic import expression_in
 from graphs.tools.arithmetic.dates import read_date
 
+NEEDS_MODEL = (
+    "With no model I can work out sums, total a table's column, remember facts and quote sources. "
+    "Writing, summarising, follow-ups and conversation need a model."
+)
 GREETING = re.compile(
     r"(hi|hello|hey|thanks|thank you|ok|okay|good (morning|afternoon|evening))( there)?\W*",
     re.IGNORECASE,
@@ -41,46 +44,39 @@ DAYS_UNTIL = re.compile(r"how many days (?:until|till|to) (.+?)\??", re.IGNORECA
 OPERATIONS = {"sum": "total", "mean": "average"}
 
 
-def shortcut(messages: Sequence[AnyMessage], context: Context) -> AIMessage | Answer | None:
-    """The tool call or answer that the last message needs, where code can tell."""
-    question = messages[-1]
-    text = question.text.strip()
-    if chosen := extras_of(question).get("handoff"):
-        return request(chosen["name"], {"question": text, **chosen.get("args", {})})
-    if is_expression(text):
-        return request("calculate", {"expression": text})
-    if context.profile.is_capable:
-        return None
-    if change := memory_change(text):
-        return change
+def shortcut(
+    messages: Sequence[AnyMessage],
+    facts: list[Fact],
+    specialists: Sequence[Specialist],
+    default: str,
+    context: Context,
+) -> AIMessage | Answer | None:
+    """Return what a documented wording asks for. With None, a small model reads the question."""
+    text, has_model = messages[-1].text.strip(), context.profile.has_model
     if RECALL.fullmatch(text):
-        return None  # `recalled` answers it, whatever it is about
-    if handoff := recognised(text, context):
-        return handoff
-    if summary := _column_summary(messages):
-        return summary
+        return recalled(facts, text)
+    if call := memory_change(text) or recognised(text, specialists) or _column_summary(messages):
+        return call
     if asked := DAYS_UNTIL.fullmatch(text):
         with suppress(Failure):  # "until Christmas" is for a model
             return request("days_between", {"end": str(read_date(asked[1]))})
     if context.channels and may_name_channel(text):
-        return request(default_specialist(context.settings), {"question": text})
-    if context.profile.has_model:  # a small one gets only what rules cannot place
-        return None
+        return request(default, {"question": text})
+    if has_model:
+        return recalled(facts, text)
     if GREETING.fullmatch(text):
-        return Answer(
-            text="Hello. Give me a sum, or a question to look up.", notes=[context.models.missing]
-        )
+        return Answer(text=f"Hello. {NEEDS_MODEL}", notes=[context.models.missing])
     if expression := expression_in(text):
         return request("calculate", {"expression": expression})
-    return request(default_specialist(context.settings), {"question": text})
+    return recalled(facts, text) or request(default, {"question": text})
 
 
 def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:
     """The files that came with the question are the only ones that it can be about."""
     if not (asked := COLUMN.fullmatch(messages[-1].text.strip())):
         return None
-    sent = [file for file in gathered(messages[-1:], "files") if not file.get("earlier")]
-    files = sent or gathered(messages, "files")
+    sent = [file for file in results_in(messages[-1:]).files if not file.get("earlier")]
+    files = sent or results_in(messages).files
     column = "" if asked[2].lower() == "rows" else asked[2]
     tables = [file for file in files if file["layout"]]
     holders = [file["name"] for file in tables if folded(column) in folded(file["layout"])]
@@ -102,9 +98,9 @@ def memory_change(text: str) -> AIMessage | None:
     return request(asked[1].lower(), {"fact": asked[2]}) if asked else None
 
 
-def recognised(text: str, context: Context) -> AIMessage | None:
+def recognised(text: str, specialists: Iterable[Specialist]) -> AIMessage | None:
     """A handoff to the specialist that knows this wording without a model."""
-    for specialist in specialists(context.settings).values():
+    for specialist in specialists:
         if specialist.recognises and specialist.recognises(text):
             return request(specialist.name, {"question": text})
     return None
@@ -126,22 +122,14 @@ def recalled(facts: list[Fact], text: str) -> Answer | None:
     return Answer(text="I remember nothing about that.", notes=[MANAGE_MEMORIES]) if asked else None
 
 
-def has_table(messages: Sequence[AnyMessage]) -> bool:
-    return any(file["layout"] for file in gathered(messages, "files"))
-
-
-def is_shortcut(turn: Sequence[AnyMessage]) -> bool:
-    return len(turn) > 1 and "shortcut" in extras_of(turn[1])
-
-
 def conclude(turn: Sequence[AnyMessage]) -> Answer:
     """Say what the tool said."""
     last = turn[-1]
-    sums = gathered(turn, "calculations")
+    sums = results_in(turn).calculations
     if sums and isinstance(last, ToolMessage) and last.status == "success":
         value = re.split(" [=≈] ", sums[-1])[-1]
-        return Answer(text=f"**{value}**", calculations=sums, notes=gathered(turn, "notes"))
-    return Answer(text=last.text, notes=gathered(turn, "notes"))
+        return Answer(text=f"**{value}**", calculations=sums, notes=results_in(turn).notes)
+    return Answer(text=last.text, notes=results_in(turn).notes)
 
 
 def request(name: str, arguments: dict[str, str]) -> AIMessage:

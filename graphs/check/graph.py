@@ -1,0 +1,140 @@
+"""The check, as steps to add to any graph or as a plain call, and the way to finish an answer.
+
+judge -> (revise -> rejudge) -> check
+"""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, NotRequired
+
+from langgraph.graph import END, StateGraph
+from langgraph.runtime import Runtime, get_runtime
+from typing_extensions import TypedDict
+
+from graphs.check import judging
+from graphs.check.case import CheckInput
+from graphs.check.claims import verdict_list
+from graphs.check.repairing import repair
+from graphs.check.reviews import conclude
+from graphs.check.verdicts import Verdicts
+from graphs.context import Context
+from graphs.events import Answer, Attachment, Source, Working, emit
+from graphs.models import Models
+from graphs.sources.store import ToolResult
+from graphs.text import counted
+
+Update = dict[str, Any]
+
+
+class CheckState(TypedDict):
+    """The keys that the check needs in its graph's state. Clear `verdicts` for each new draft."""
+
+    draft: NotRequired[str]
+    verdicts: NotRequired[dict[str, Any]]  # `Verdicts.stored()`
+
+
+def add_check(
+    graph: StateGraph[Any, Any, Any, Any],
+    read: Callable[[Any, Context], CheckInput],
+    deliver: Callable[[Answer, Any, Context], Update],
+    *,
+    repairs: bool = True,
+) -> None:
+    """Add the steps that end a graph with its checked draft. Route to them with `first_step`.
+
+    `read` makes the input from the state, and `deliver` the last update from the answer. The steps
+    join the graph's own, so History and breakpoints name them, and no evidence is stored twice.
+    """
+
+    async def judged(state: Any, context: Context, label: str, earlier: Verdicts) -> Update:
+        if not context.profile.has_judge:
+            return {"verdicts": earlier.stored()}
+        emit(Working(label=label))
+        given = await asyncio.to_thread(read, state, context)
+        return {"verdicts": (await judging.judge(given, context.models, earlier)).stored()}
+
+    async def judge(state: Any, runtime: Runtime[Context]) -> Update:
+        return await judged(state, runtime.context, "Checking statements", Verdicts())
+
+    async def revise(state: Any, runtime: Runtime[Context]) -> Update:
+        context, verdicts = runtime.context, Verdicts.of(state)
+        if not context.profile.has_judge:
+            return {}
+        emit(Working(label="Correcting", detail=counted(len(verdicts.faults), "statement")))
+        given = await asyncio.to_thread(read, state, context)
+        draft, verdicts = await repair(given, verdicts, context.models)
+        return {"draft": draft, "verdicts": verdicts.stored()}
+
+    async def rejudge(state: Any, runtime: Runtime[Context]) -> Update:
+        return await judged(state, runtime.context, "Checking the corrections", Verdicts.of(state))
+
+    def check(state: Any, runtime: Runtime[Context]) -> Update:
+        emit(Working(label="Checking citations"))
+        answer = _answer(read(state, runtime.context), Verdicts.of(state))
+        return deliver(answer, state, runtime.context)
+
+    for node in (judge, revise, rejudge, check) if repairs else (judge, check):
+        graph.add_node(node)
+    if repairs:
+        graph.add_conditional_edges("judge", after_judge)
+        graph.add_conditional_edges("revise", after_revise)
+    graph.add_edge("rejudge" if repairs else "judge", "check")
+    graph.add_edge("check", END)
+
+
+def first_step(state: Any = None) -> Literal["judge", "check"]:
+    """Route a draft into the check. An edit of the state has no runtime, so `judge` decides."""
+    runtime: Runtime[Context] | None = get_runtime(Context)
+    is_unjudged = runtime and runtime.context and not runtime.context.profile.has_judge
+    return "check" if is_unjudged else "judge"
+
+
+def after_judge(state: Any) -> Literal["revise", "check"]:
+    return "revise" if Verdicts.of(state).faults else "check"
+
+
+def after_revise(state: Any) -> Literal["rejudge", "check"]:
+    return "rejudge" if Verdicts.of(state).has_changes else "check"
+
+
+async def check_draft(given: CheckInput, context: Context, *, repairs: bool = True) -> Answer:
+    """Run the whole check with no checkpoints or events, so any number can run side by side."""
+    verdicts = Verdicts()
+    if context.profile.has_judge and repairs and not given.is_message:
+        given, verdicts = await judge_and_repair(given, context.models)
+    elif context.profile.has_judge:
+        verdicts = await judging.judge(given, context.models)
+    return await asyncio.to_thread(_answer, given, verdicts)
+
+
+async def judge_and_repair(given: CheckInput, models: Models) -> tuple[CheckInput, Verdicts]:
+    """Return the draft after at most one repair, with the verdicts on it."""
+    verdicts = await judging.judge(given, models)
+    if verdicts.faults:
+        draft, verdicts = await repair(given, verdicts, models)
+        given = replace(given, draft=draft)
+        if verdicts.has_changes:
+            verdicts = await judging.judge(given, models, verdicts)
+    return given, verdicts
+
+
+def finish(answer: Answer, results: ToolResult, question: str = "") -> Answer:
+    """Add what the turn's tools did. With its `question`, the answer can be dug into further."""
+    queries = list(dict.fromkeys([*results.queries, *answer.queries]))
+    suggestions = {each["url"]: Source.model_validate(each) for each in results.suggestions}
+    update = {
+        "notes": list(dict.fromkeys(filter(None, [*answer.notes, *results.notes]))),
+        "calculations": [*results.calculations, *answer.calculations],
+        "queries": queries,
+        "attachments": [*map(Attachment.model_validate, results.attachments), *answer.attachments],
+        "suggestions": [*answer.suggestions, *suggestions.values()][:5],  # as Gemini's terms ask
+        "retryable": answer.retryable or bool(results.fallbacks),
+    }
+    if question:
+        update |= {"question": question, "researched": bool(answer.sources) and not queries}
+    return answer.model_copy(update=update)
+
+
+def _answer(given: CheckInput, verdicts: Verdicts) -> Answer:
+    return (verdict_list if given.is_message else conclude)(given, verdicts)

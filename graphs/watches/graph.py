@@ -1,0 +1,110 @@
+"""A watch's run: research that keeps only what the thread has not seen."""
+
+from dataclasses import replace
+
+from langgraph.graph import END
+from langgraph.runtime import Runtime
+
+from graphs.check.graph import add_check
+from graphs.context import Context
+from graphs.events import Answer
+from graphs.nesting import Nest, nest
+from graphs.offline.quotes import NOTHING_FOUND
+from graphs.offline.quotes.messages import quote_latest
+from graphs.plugins.contract import Plugin
+from graphs.research import planning, writing
+from graphs.research.graph import RESEARCH, Graph, after_write, search_loop
+from graphs.research.reflecting import after_round
+from graphs.research.searching import finished_round, gather
+from graphs.research.state import State, Update, adding, results_of, updated
+from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
+from graphs.sources.channels.source import HERE
+from graphs.sources.store import ToolResult
+from graphs.watches import news
+
+NOTHING_NEW = "Nothing new since the last check."
+NOTHING_NEW_IN_PART = "I could not search everything, and found nothing new in the rest."
+WILL_REPEAT = "Since a search failed, I will look at this again on the next run."
+WRITE_NEWS = "The sources are what is new since the last answer. Report only that."
+
+
+def build(_: Nest = nest) -> Graph:
+    """plan -> search -> reflect, which drops what is old -> write -> the check"""
+    graph = search_loop(plan, reflect)
+    graph.add_node(write)
+    graph.add_node(quote)
+    add_check(graph, writing.check_input, deliver)
+    graph.add_conditional_edges("write", after_write)
+    graph.add_edge("quote", END)
+    return graph
+
+
+async def plan(state: State, runtime: Runtime[Context]) -> Update:
+    """Read the channels that the question names, or else search. Old evidence is no news."""
+    context, seen = runtime.context, state.get("seen", [])
+    fresh = planning.start(updated(state, {"known": [], "cited": [], "files": []}), context)
+    state = updated(state, fresh := fresh | {"seen": seen, "newly_seen": []})
+    named = await channels_named(state["question"], context.channels)
+    if named and await _wants_digest(named, state, context):
+        return fresh | {"channels": await news.digests_for(named[:MOST_CHANNELS], seen, context)}
+    return fresh | await planning.first_round(state, context, reads_channels=False)
+
+
+async def reflect(state: State, runtime: Runtime[Context]) -> Update:
+    context, seen = runtime.context, state["seen"]
+    found = await finished_round(
+        state, context, lambda one: news.without_manual(one, seen, context)
+    )
+    noted = {"newly_seen": sorted({*state["newly_seen"], *news.entries_in(found)} - set(seen))}
+    found, notes = await news.only_news(found, state, context)
+    noted |= adding(state, ToolResult(notes=notes))
+    state = updated(state, noted)
+    if seen and not (state["passages"] or any(result["passages"] for result in found.values())):
+        return noted | await gather(state, found, context)  # with nothing new, no call is made
+    return noted | await after_round(state, found, context, draft=_compose)
+
+
+async def write(state: State, runtime: Runtime[Context]) -> Update:
+    return await writing.drafted(state, runtime.context, _compose)
+
+
+async def quote(state: State, runtime: Runtime[Context]) -> Update:
+    context, passages = runtime.context, state["passages"]
+    answer = Answer(text=NOTHING_FOUND)
+    if passages and all(passage["origin"] == "message" for passage in passages):
+        answer = quote_latest(passages, "These are the new messages:")
+    elif passages:
+        answer = (await writing.quoted(state, is_complete=True)).answer
+    if state["seen"] and not answer.claims:
+        has_failed = results_of(state).breakdowns
+        answer = Answer(text=NOTHING_NEW_IN_PART if has_failed else NOTHING_NEW, is_unchanged=True)
+        return deliver(answer, state, context)
+    return deliver(writing.with_reason(answer, state, context), state, context)
+
+
+def deliver(answer: Answer, state: State, context: Context) -> Update:
+    """A partial report is not broadcast, so its news must still be new on the next run."""
+    results = results_of(state)
+    is_partial = bool(results.breakdowns)
+    is_down = is_partial and set(results.breakdowns) >= set(state["searched"])
+    notes = [*results.notes, WILL_REPEAT] if is_partial and answer.sources else results.notes
+    results = replace(results, notes=notes, fallbacks=results.fallbacks if is_down else [])
+    answer = answer.model_copy(update={"is_partial": is_partial})
+    seen = [] if is_partial else [*state["newly_seen"], *news.report_entries(answer)]
+    state = updated(state, {"results": results.stored()})
+    return writing.deliver(answer, state, context) | {"newly_seen": seen}
+
+
+async def _compose(state: State, context: Context) -> str:
+    return await writing.compose(state, context, WRITE_NEWS if state["seen"] else "")
+
+
+async def _wants_digest(named: list[str], state: State, context: Context) -> bool:
+    """A watch may say "this channel" only to tell where its news should go."""
+    if named != [HERE] or news.has_digested(state["seen"]) or not context.profile.is_capable:
+        return True
+    return bool((await planning.ask_for_plan(state, context, limit=1)).channels)
+
+
+WATCH = replace(RESEARCH, name="watch", build=build, is_default=False, variant_of=RESEARCH.name)
+PLUGIN = Plugin(name="watches", specialists=[WATCH])
