@@ -18,9 +18,9 @@ from typing import NamedTuple
 import yaml
 
 from benchmarks.judge_model import judge_model
-from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement, statements_in
 from graphs.check.graph import judge_and_repair
+from graphs.check.inputs import CheckInput
 from graphs.check.reviews import conclude
 from graphs.check.verdicts import Verdicts
 from graphs.events import Answer

@@ -10,7 +10,14 @@ from graphs.assistant.state import this_turn
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.evidence import Passage
-from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, left_after, shortened, within
+from graphs.sources.budget import (
+    MAX_PASSAGES,
+    TokenBudget,
+    budget_for,
+    left_after,
+    shortened,
+    within,
+)
 from graphs.sources.files import EARLIER
 from graphs.sources.links import links_in
 from graphs.sources.selection import FILE, address_of, distinct, key_of, without
@@ -56,7 +63,7 @@ def numbering(messages: Sequence[AnyMessage], context: Context) -> Numbering:
         for passage in results_in(turn).passages
         if "edited_by" in passage
     ]
-    room = Room(budget.total, MAX_PASSAGES)
+    room = TokenBudget(budget.total, MAX_PASSAGES)
     earlier = within(distinct(_earlier(messages, context), edits), room)
     numbers = {key_of(passage): n for n, passage in enumerate(earlier, 1)}
     room, results = left_after(earlier, room), []

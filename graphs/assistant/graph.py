@@ -5,14 +5,14 @@ from typing import Literal
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime, get_runtime
 
-from graphs.assistant.acting import act
-from graphs.assistant.checking import check_input, deliver
-from graphs.assistant.condensing import condense, is_long
+from graphs.assistant.act import act
+from graphs.assistant.answer import check_input, deliver
+from graphs.assistant.condense import condense, is_long
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import handoff
 from graphs.assistant.specialists import SPECIALISTS, VARIANTS, node_for
 from graphs.assistant.state import State, open_calls, this_turn
-from graphs.assistant.thinking import think
+from graphs.assistant.think import think
 from graphs.check import graph as check
 from graphs.context import Context
 from graphs.nesting import Nest, nest

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from graphs.check.case import CheckInput
 from graphs.check.citations import overlap
 from graphs.check.citations.draft import Citation, Statement
 from graphs.check.citations.figures import definite_figures
@@ -12,7 +11,8 @@ from graphs.check.citations.marking import claim_of, summary_of
 from graphs.check.citations.markup import literal
 from graphs.check.citations.overlap import words_in
 from graphs.check.citations.review import Review, Reviewer
-from graphs.check.judging import rule_on
+from graphs.check.inputs import CheckInput
+from graphs.check.judge import rule_on
 from graphs.check.quotes import find_words
 from graphs.check.reviews import review_of, reviewer_for
 from graphs.check.rows import quoted_lines

@@ -12,10 +12,10 @@ from langgraph.graph import END, StateGraph
 from langgraph.runtime import Runtime, get_runtime
 from typing_extensions import TypedDict
 
-from graphs.check import judging
-from graphs.check.case import CheckInput
 from graphs.check.claims import verdict_list
-from graphs.check.repairing import repair
+from graphs.check.inputs import CheckInput
+from graphs.check.judge import judge_draft
+from graphs.check.repair import repair
 from graphs.check.reviews import conclude
 from graphs.check.verdicts import Verdicts
 from graphs.context import Context
@@ -52,7 +52,7 @@ def add_check(
             return {"verdicts": earlier.stored()}
         emit(Working(label=label))
         given = await asyncio.to_thread(read, state, context)
-        return {"verdicts": (await judging.judge(given, context.models, earlier)).stored()}
+        return {"verdicts": (await judge_draft(given, context.models, earlier)).stored()}
 
     async def judge(state: Any, runtime: Runtime[Context]) -> Update:
         return await judged(state, runtime.context, "Checking statements", Verdicts())
@@ -104,18 +104,18 @@ async def check_draft(given: CheckInput, context: Context, *, repairs: bool = Tr
     if context.profile.has_judge and repairs and not given.is_message:
         given, verdicts = await judge_and_repair(given, context.models)
     elif context.profile.has_judge:
-        verdicts = await judging.judge(given, context.models)
+        verdicts = await judge_draft(given, context.models)
     return await asyncio.to_thread(_answer, given, verdicts)
 
 
 async def judge_and_repair(given: CheckInput, models: Models) -> tuple[CheckInput, Verdicts]:
     """Return the draft after at most one repair, with the verdicts on it."""
-    verdicts = await judging.judge(given, models)
+    verdicts = await judge_draft(given, models)
     if verdicts.faults:
         draft, verdicts = await repair(given, verdicts, models)
         given = replace(given, draft=draft)
         if verdicts.has_changes:
-            verdicts = await judging.judge(given, models, verdicts)
+            verdicts = await judge_draft(given, models, verdicts)
     return given, verdicts
 
 

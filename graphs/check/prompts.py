@@ -7,9 +7,9 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, BeforeValidator, create_model
 from pydantic.json_schema import SkipJsonSchema
 
-from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.review import Review
+from graphs.check.inputs import CheckInput
 from graphs.check.verdicts import Ruling
 from graphs.sources.numbering import shown
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 
-from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.figures import figures_in, missing_figures
 from graphs.check.citations.marking import check, marked_answer
 from graphs.check.citations.review import Review, Reviewer
 from graphs.check.citations.tidy import without_links
+from graphs.check.inputs import CheckInput
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.errors import Failure
 from graphs.events import Answer, Quote

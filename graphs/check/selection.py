@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from heapq import nlargest
 from itertools import chain
 
-from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
+from graphs.check.inputs import CheckInput
 from graphs.models.usage import estimate_tokens
 from graphs.sources.numbering import shown
 from graphs.sources.ranking import Bm25

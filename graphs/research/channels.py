@@ -7,8 +7,9 @@ from pydantic import BaseModel
 
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.offline.channel_names import MOST_CHANNELS
 from graphs.research.state import ChannelLookup, Result
-from graphs.sources.budget import Room
+from graphs.sources.budget import TokenBudget
 from graphs.sources.channels.evidence import (
     SEARCH_DAYS,
     Span,
@@ -16,7 +17,6 @@ from graphs.sources.channels.evidence import (
     read_span,
     span_between,
 )
-from graphs.sources.channels.naming import MOST_CHANNELS
 
 ANY = "*"
 """In a plan, in place of names: whichever channels are likeliest."""
@@ -53,7 +53,7 @@ async def lookups_for(
     ]
 
 
-async def read(lookup: ChannelLookup, room: Room, context: Context) -> Result:
+async def read(lookup: ChannelLookup, room: TokenBudget, context: Context) -> Result:
     span = Span(lookup["since"], lookup["until"])
     result = Result(passages=[], suggestions=[], problems=[], failed=False, opened=True)
     try:

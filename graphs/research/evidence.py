@@ -8,7 +8,7 @@ from graphs.evidence import Passage
 from graphs.research.state import LINKS, Result, State, effort_of
 from graphs.sources.budget import (
     MAX_PASSAGES,
-    Room,
+    TokenBudget,
     budget_for,
     left_after,
     shortened,
@@ -53,13 +53,13 @@ def merge(
         [*supplied, *state["passages"], *interleave([*opened, *searched])], _edits(found)
     )
     current = {key_of(passage): passage for passage in pool}
-    left = Room(budget.total - tokens_in_notes(results.section_notes), MAX_PASSAGES)
+    left = TokenBudget(budget.total - tokens_in_notes(results.section_notes), MAX_PASSAGES)
     chosen: list[Passage] = []
 
-    def take(wanted: list[Passage], room: Room) -> list[Passage]:
+    def take(wanted: list[Passage], room: TokenBudget) -> list[Passage]:
         nonlocal left
         held = [current[key] for key in map(key_of, wanted) if key in current]
-        taken = within(without(held, chosen), Room(*map(min, room, left)))
+        taken = within(without(held, chosen), TokenBudget(*map(min, room, left)))
         chosen.extend(taken)
         left = left_after(taken, left)
         return taken

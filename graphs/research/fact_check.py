@@ -6,9 +6,9 @@ from dataclasses import replace
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
-from graphs.check.case import CheckInput
 from graphs.check.claims import claims_in, verdict_list
 from graphs.check.graph import add_check, first_step
+from graphs.check.inputs import CheckInput
 from graphs.check.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer
@@ -17,11 +17,11 @@ from graphs.nesting import Nest, nest
 from graphs.offline.quotes import NOTHING_FOUND
 from graphs.research.graph import RESEARCH, Graph, search_loop
 from graphs.research.narration import NARRATION
-from graphs.research.planning import first_round, start
-from graphs.research.reflecting import after_round
-from graphs.research.searching import finished_round
+from graphs.research.plan import first_round, start
+from graphs.research.reflect import after_round
+from graphs.research.search import finished_round
 from graphs.research.state import State, Update, updated
-from graphs.research.writing import finished, report
+from graphs.research.write import finished, report
 
 
 def build(_: Nest = nest) -> Graph:

@@ -13,11 +13,11 @@ from graphs.nesting import Nest, nest
 from graphs.research.evidence import evidence_so_far
 from graphs.research.narration import NARRATION
 from graphs.research.permits import by_permit, permit
-from graphs.research.planning import approve_plan, plan
-from graphs.research.reflecting import offer_more, reflect
-from graphs.research.searching import search, searches
+from graphs.research.plan import approve_plan, plan
+from graphs.research.reflect import offer_more, reflect
+from graphs.research.search import search, searches
 from graphs.research.state import Lookup, Request, State, Update
-from graphs.research.writing import check_input, deliver, quote, write
+from graphs.research.write import check_input, deliver, quote, write
 from graphs.settings.research import Effort
 from graphs.specialist import Report, Specialist
 

@@ -8,7 +8,7 @@ from graphs.evidence import SEPARATOR
 from graphs.models import ModelError
 from graphs.research import channels, prompts
 from graphs.research.state import LINKS, Lookup, Opening, Result
-from graphs.sources.budget import MAX_PASSAGES, Budget, Room, budget_for, fits, left_after
+from graphs.sources.budget import MAX_PASSAGES, Budget, TokenBudget, budget_for, fits, left_after
 from graphs.sources.finding import find
 from graphs.sources.findings import Findings
 from graphs.sources.links import without_links
@@ -60,7 +60,9 @@ async def _read(lookup: Lookup, budget: Budget, context: Context) -> Result:
     may_take_notes = partial and lookup.get("reads_through") and context.profile.is_capable
     noted = await _to_read_through(question, partial, context) if may_take_notes else []
     share = 1 / (len(noted) or 1)
-    room = left_after(supplied.passages, Room(budget.total, MAX_PASSAGES)).scaled(2 / 3 * share)
+    room = left_after(supplied.passages, TokenBudget(budget.total, MAX_PASSAGES)).scaled(
+        2 / 3 * share
+    )
     summaries = await asyncio.gather(
         *(summarise(supplied.long[one], question, room, context, share=share) for one in noted)
     )
@@ -95,7 +97,7 @@ def _is_without_web(findings: Findings, scope: str, context: Context) -> bool:
     return wanted_web and only_documents and bool(findings.problems)
 
 
-async def _open(opening: Opening, wanted: str, room: Room, context: Context) -> Result:
+async def _open(opening: Opening, wanted: str, room: TokenBudget, context: Context) -> Result:
     emit(Working(label="Reading", detail=opening["title"]))
     findings = await open_source(opening["address"], context, opening["section"])
     if not (findings.passages or findings.failed):  # the model guessed at a heading

@@ -6,7 +6,7 @@ from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Send
 
 from graphs.context import Context
-from graphs.research.searching import searches
+from graphs.research.search import searches
 from graphs.research.state import State, Update, adding
 from graphs.sources.rounds import Round, ask_permit, permit_if_free
 from graphs.sources.store import ToolResult

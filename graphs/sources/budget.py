@@ -12,18 +12,18 @@ _LABEL_TOKENS = 4  # a passage's number and the punctuation around its title
 _OTHER_TOKENS = 2500  # instructions, the question and the reply, where the context is tight
 
 
-class Room(NamedTuple):
+class TokenBudget(NamedTuple):
     """How much evidence still fits in a prompt."""
 
     tokens: int
     passages: int
 
-    def scaled(self, share: float) -> "Room":
-        return Room(int(self.tokens * share), max(1, int(self.passages * share)))
+    def scaled(self, share: float) -> "TokenBudget":
+        return TokenBudget(int(self.tokens * share), max(1, int(self.passages * share)))
 
 
 class Budget(NamedTuple):
-    found: Room  # for what searches find
+    found: TokenBudget  # for what searches find
     supplied: int  # tokens of files and links that are read whole
     total: int  # tokens of evidence in one prompt
 
@@ -32,9 +32,13 @@ _SHARE_OF_CONTEXT = {"quick": 0.06, "standard": 0.12, "deep": 0.24}
 _SHARE_OF_CAP = {"quick": 0.125, "standard": 0.25, "deep": 0.5}
 _LEAST_TOKENS = {"quick": 2500, "standard": 5000, "deep": 12_000}
 # A small model reads some 18 tokens a second, so each passage is a wait of several seconds.
-_SMALL_ROOM = {"quick": Room(600, 3), "standard": Room(850, 4), "deep": Room(1300, 6)}
+_SMALL_ROOM = {
+    "quick": TokenBudget(600, 3),
+    "standard": TokenBudget(850, 4),
+    "deep": TokenBudget(1300, 6),
+}
 # With no model to read them, more passages cost nothing and give names more to lead to.
-_QUOTING = Budget(Room(12_000, 48), supplied=12_000, total=24_000)
+_QUOTING = Budget(TokenBudget(12_000, 48), supplied=12_000, total=24_000)
 
 
 def budget_for(effort: str, context: Context) -> Budget:
@@ -47,10 +51,10 @@ def budget_for(effort: str, context: Context) -> Budget:
     if models.small:
         tokens, passages = _SMALL_ROOM[effort]
         total = min(total, tokens * 3 // 2)
-        return Budget(Room(min(tokens, total), passages), total * 2 // 3, total)
+        return Budget(TokenBudget(min(tokens, total), passages), total * 2 // 3, total)
     share = min(window * _SHARE_OF_CONTEXT[effort], cap * _SHARE_OF_CAP[effort])
     found = min(max(int(share), _LEAST_TOKENS[effort]), total)
-    return Budget(Room(found, MAX_PASSAGES), total * 5 // 6, total)
+    return Budget(TokenBudget(found, MAX_PASSAGES), total * 5 // 6, total)
 
 
 def tokens_of(passage: Passage) -> int:
@@ -63,15 +67,15 @@ def tokens_in(passages: Iterable[Passage]) -> int:
     return sum(map(tokens_of, passages))
 
 
-def fits(passages: list[Passage], room: Room) -> bool:
+def fits(passages: list[Passage], room: TokenBudget) -> bool:
     return len(passages) <= room.passages and tokens_in(passages) <= room.tokens
 
 
-def left_after(passages: list[Passage], room: Room) -> Room:
-    return Room(room.tokens - tokens_in(passages), room.passages - len(passages))
+def left_after(passages: list[Passage], room: TokenBudget) -> TokenBudget:
+    return TokenBudget(room.tokens - tokens_in(passages), room.passages - len(passages))
 
 
-def within(passages: Iterable[Passage], room: Room) -> list[Passage]:
+def within(passages: Iterable[Passage], room: TokenBudget) -> list[Passage]:
     """The earliest passages that fit, each of them whole."""
     kept: list[Passage] = []
     left = room.tokens

@@ -10,7 +10,7 @@ from typing import Literal
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.sources.budget import Room, shortened, tokens_in, tokens_of, within
+from graphs.sources.budget import TokenBudget, shortened, tokens_in, tokens_of, within
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.opening import open_document
@@ -28,7 +28,7 @@ _WIDENED_SHARE = 1 / 2  # of the room, for all of those
 
 async def find(
     query: str,
-    room: Room,
+    room: TokenBudget,
     context: Context,
     *,
     scope: Scope = "all",
@@ -97,7 +97,7 @@ async def _search_library(query: str, web_query: str, scope: Scope, context: Con
     )
 
 
-async def _widened(matches: list[Passage], room: Room, context: Context) -> list[Passage]:
+async def _widened(matches: list[Passage], room: TokenBudget, context: Context) -> list[Passage]:
     """The matches, the best of them amid their sections.
 
     An answer often stands beside its match: an example under its sentence, the rest of a table.

@@ -7,7 +7,7 @@ from functools import lru_cache
 from hashlib import blake2s
 
 from graphs.evidence import Passage
-from graphs.sources.budget import Room, tokens_of, within
+from graphs.sources.budget import TokenBudget, tokens_of, within
 from graphs.sources.links import canonical
 from graphs.sources.words import terms
 
@@ -79,7 +79,7 @@ def by_section(passages: Iterable[Passage]) -> list[Passage]:
     return [passage for section in sections.values() for passage in section]
 
 
-def spread(passages: Sequence[Passage], room: Room) -> list[Passage]:
+def spread(passages: Sequence[Passage], room: TokenBudget) -> list[Passage]:
     """Passages at even steps through a source, from its opening on, as many as fit."""
     content = [passage for passage in passages if passage.get("kind") != "navigation"]
     count = len(within(content, room))

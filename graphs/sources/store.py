@@ -13,7 +13,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from typing_extensions import TypedDict
 
 from graphs.evidence import Passage
-from graphs.sources.budget import Room, within
+from graphs.sources.budget import TokenBudget, within
 from graphs.sources.files import EARLIER
 from graphs.sources.ranking import select
 from graphs.sources.selection import distinct, is_relevant, key_of, without
@@ -116,7 +116,7 @@ class EvidenceStore:
     def as_brief(self) -> Json:
         return {"known": self.known, "cited": self.cited, "files": self.files}
 
-    def relevant_to(self, question: str, room: Room, *, with_cited: bool) -> "EvidenceStore":
+    def relevant_to(self, question: str, room: TokenBudget, *, with_cited: bool) -> "EvidenceStore":
         """Return the few passages that bear on a question, and `with_cited`, all that was cited."""
         cited = [passage for passage in self.cited if with_cited or is_relevant(question, passage)]
         known = [p for p in self.known if p["origin"] == "file" or is_relevant(question, p)]
@@ -125,7 +125,7 @@ class EvidenceStore:
         best = select(others, [question], budget_chars=room.tokens * 4, limit=_RELATED_PASSAGES)
         return EvidenceStore([*edited, *best], cited, self.files)
 
-    def fitted(self, question: str, room: Room) -> list[Passage]:
+    def fitted(self, question: str, room: TokenBudget) -> list[Passage]:
         """Return what fits: a person's edits, then what was cited, then the best of the rest."""
         edited = [passage for passage in self.known if "edited_by" in passage]
         ranked = select(self.known, [question], budget_chars=room.tokens * 4, limit=room.passages)

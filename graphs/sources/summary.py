@@ -18,7 +18,7 @@ from graphs.events import Working, emit
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
-from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, tokens_in, tokens_of
+from graphs.sources.budget import MAX_PASSAGES, TokenBudget, budget_for, tokens_in, tokens_of
 from graphs.sources.numbering import numbered, without_citations
 from graphs.sources.selection import key_of, spread
 from graphs.sources.store import SectionNote
@@ -62,7 +62,7 @@ class Summary:
 
 
 async def summarise(
-    source: list[Passage], request: str, room: Room, context: Context, *, share: float = 1
+    source: list[Passage], request: str, room: TokenBudget, context: Context, *, share: float = 1
 ) -> Summary:
     """Notes on all of `source` that fit in `room`. It uses up to `share` of a turn's allowance."""
     title, settings = source[0]["title"], context.settings
@@ -85,7 +85,7 @@ async def summarise(
     taken = await asyncio.gather(*(read_part(n, part) for n, part in enumerate(read, 1)))
     # Where the model failed, a few passages stand in for the notes.
     noted = [
-        [SectionNote(text="", keys=[key_of(p)]) for p in spread(part, Room(size, most))]
+        [SectionNote(text="", keys=[key_of(p)]) for p in spread(part, TokenBudget(size, most))]
         if notes is None
         else notes
         for part, notes in zip(read, taken, strict=True)
@@ -156,7 +156,7 @@ def _keys(numbers: list[int], part: list[Passage]) -> list[str]:
 
 
 def _fitted(
-    noted: list[list[SectionNote]], source: list[Passage], room: Room
+    noted: list[list[SectionNote]], source: list[Passage], room: TokenBudget
 ) -> tuple[list[SectionNote], list[Passage]]:
     """Every part's first note, then every part's second, while there is room. In reading order."""
     by_key = {key_of(passage): passage for passage in source}

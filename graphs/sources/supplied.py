@@ -11,7 +11,7 @@ from graphs.evidence import Passage
 from graphs.sources.budget import (
     MAX_PASSAGES,
     Budget,
-    Room,
+    TokenBudget,
     budget_for,
     fits,
     left_after,
@@ -46,7 +46,7 @@ class Supplied:
 
 async def read_supplied(addresses: Sequence[str], budget: Budget, context: Context) -> Supplied:
     """Reads the sources side by side. The earlier ones have first call on the budget."""
-    supplied, room = Supplied(), Room(budget.supplied, _MAX_WHOLE)
+    supplied, room = Supplied(), TokenBudget(budget.supplied, _MAX_WHOLE)
     links = [address for address in addresses if not address.startswith(FILE)]
     if len(links) > MAX_LINKS:
         supplied.problems.append(f"I read only the first {MAX_LINKS} of {len(links)} links.")
@@ -63,7 +63,7 @@ async def read_supplied(addresses: Sequence[str], budget: Budget, context: Conte
 
 
 async def best_parts(
-    sources: Sequence[list[Passage]], query: str, room: Room, context: Context
+    sources: Sequence[list[Passage]], query: str, room: TokenBudget, context: Context
 ) -> list[Passage]:
     """The passages of long sources that best match a query, with an equal share for each source."""
     ranked = await asyncio.gather(*(_ranked(source, query, room, context) for source in sources))
@@ -103,7 +103,7 @@ async def for_question(
     passages = [*prose.passages, *tables.passages, *await best_parts(long, question, room, context)]
     return {
         "files": named,
-        "passages": within(passages, Room(budget.total, MAX_PASSAGES)),
+        "passages": within(passages, TokenBudget(budget.total, MAX_PASSAGES)),
         "outlines": list(map(contents_of, prose.long.values())),
         "notes": prose.problems * bool(named),
         "read_in_part": list(prose.long),
@@ -132,7 +132,9 @@ def _mention(file: File, **facts: bool) -> dict[str, Any]:
     return {"id": file.id, "name": file.name, "url": file.url, "layout": file.layout, **facts}
 
 
-async def _ranked(source: list[Passage], query: str, room: Room, context: Context) -> list[Passage]:
+async def _ranked(
+    source: list[Passage], query: str, room: TokenBudget, context: Context
+) -> list[Passage]:
     # The source's own name says nothing of which part is wanted.
     title = set(terms(source[0]["title"]))
     asked = " ".join(word for word in query.split() if not title.issuperset(terms(word)))
@@ -141,7 +143,7 @@ async def _ranked(source: list[Passage], query: str, room: Room, context: Contex
         return spread(source, room)  # as for "summarise this", which no model here can do in full
     if context.profile.is_capable:  # it can search again, open a section or read the source through
         most = _MAX_MATCHES if has_match else _MAX_GUESSES
-        room = Room(room.tokens, min(room.passages, most))
+        room = TokenBudget(room.tokens, min(room.passages, most))
     if 2 * sum(passage.get("kind") == "table" for passage in source) > len(source):
         # Rows are found by their words. Embedding them would hold up every message.
         order = await asyncio.to_thread(best_first, source, [query], [{}])

@@ -22,7 +22,7 @@ from graphs.events import Decision, Pause, ask_person
 from graphs.evidence import PUBLIC, Passage
 from graphs.models import ModelError
 from graphs.sources.audiences import audience_of
-from graphs.sources.budget import Room, within
+from graphs.sources.budget import TokenBudget, within
 from graphs.sources.from_plugins import sources_for
 from graphs.sources.links import canonical
 from graphs.sources.permits import Permit, Provenance
@@ -168,7 +168,7 @@ async def _rewritten(limit: int, context: Context) -> WebQueries | None:
     provenance = await context.provenance()
     if not (context.profile.has_model and provenance.is_own_question):
         return None
-    room = Room(int(context.models.context_tokens * _RESULTS_SHARE), _SHOWN_RESULTS)
+    room = TokenBudget(int(context.models.context_tokens * _RESULTS_SHARE), _SHOWN_RESULTS)
     results = within(reversed(_public(provenance, context)), room)
     *earlier, last = (text[:_MESSAGE_CHARS] for text in provenance.typed[-_SHOWN_MESSAGES:])
     parts = {

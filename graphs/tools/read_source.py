@@ -11,7 +11,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Source, Working, emit
 from graphs.evidence import Passage
-from graphs.sources.budget import MAX_PASSAGES, Room, budget_for, fits, left_after
+from graphs.sources.budget import MAX_PASSAGES, TokenBudget, budget_for, fits, left_after
 from graphs.sources.links import canonical, is_web_link
 from graphs.sources.opening import contents_of, document_called, open_source
 from graphs.sources.selection import FILE, address_of, without
@@ -50,9 +50,9 @@ async def read_source(
     emit(Found(sources=[Source(title=passages[0]["title"], url=passages[0]["url"])]))
 
     budget = budget_for("deep", context)
-    left = left_after(view.numbered, Room(budget.total, MAX_PASSAGES))
+    left = left_after(view.numbered, TokenBudget(budget.total, MAX_PASSAGES))
     most = budget.supplied if address in view.supplied else budget.found.tokens
-    room = Room(min(most, left.tokens), left.passages)
+    room = TokenBudget(min(most, left.tokens), left.passages)
     notes = findings.problems
     if fits(without(passages, view.numbered), room):
         read = [] if section else [address]
@@ -60,7 +60,9 @@ async def read_source(
     if room.tokens < _LEAST_TOKENS:
         raise Failure("There is no room to read more in this turn. Answer from what you have.")
     if look_for.strip():
-        room = Room(min(room.tokens, budget_for("standard", context).found.tokens), room.passages)
+        room = TokenBudget(
+            min(room.tokens, budget_for("standard", context).found.tokens), room.passages
+        )
         best = await best_parts([passages], look_for, room, context)
         text = f"Too long to show whole: {contents_of(passages)}. Its best matches:"
         return text, ToolResult(passages=best, notes=notes, read_in_part=[address])

@@ -9,15 +9,17 @@ from graphs.check.graph import add_check
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Nest, nest
+from graphs.offline.channel_names import MOST_CHANNELS, channels_named
 from graphs.offline.quotes import NOTHING_FOUND
 from graphs.offline.quotes.messages import quote_latest
 from graphs.plugins.contract import Plugin
-from graphs.research import planning, writing
 from graphs.research.graph import RESEARCH, Graph, after_write, search_loop
-from graphs.research.reflecting import after_round
-from graphs.research.searching import finished_round, gather
+from graphs.research.plan import ask_for_plan, first_round, start
+from graphs.research.reflect import after_round
+from graphs.research.search import finished_round, gather
 from graphs.research.state import State, Update, adding, results_of, updated
-from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
+from graphs.research.write import check_input, compose, drafted, quoted, with_reason
+from graphs.research.write import deliver as deliver_research
 from graphs.sources.channels.source import HERE
 from graphs.sources.store import ToolResult
 from graphs.watches import news
@@ -33,7 +35,7 @@ def build(_: Nest = nest) -> Graph:
     graph = search_loop(plan, reflect)
     graph.add_node(write)
     graph.add_node(quote)
-    add_check(graph, writing.check_input, deliver)
+    add_check(graph, check_input, deliver)
     graph.add_conditional_edges("write", after_write)
     graph.add_edge("quote", END)
     return graph
@@ -42,12 +44,12 @@ def build(_: Nest = nest) -> Graph:
 async def plan(state: State, runtime: Runtime[Context]) -> Update:
     """Read the channels that the question names, or else search. Old evidence is no news."""
     context, seen = runtime.context, state.get("seen", [])
-    fresh = planning.start(updated(state, {"known": [], "cited": [], "files": []}), context)
+    fresh = start(updated(state, {"known": [], "cited": [], "files": []}), context)
     state = updated(state, fresh := fresh | {"seen": seen, "newly_seen": []})
     named = await channels_named(state["question"], context.channels)
     if named and await _wants_digest(named, state, context):
         return fresh | {"channels": await news.digests_for(named[:MOST_CHANNELS], seen, context)}
-    return fresh | await planning.first_round(state, context, reads_channels=False)
+    return fresh | await first_round(state, context, reads_channels=False)
 
 
 async def reflect(state: State, runtime: Runtime[Context]) -> Update:
@@ -65,7 +67,7 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
-    return await writing.drafted(state, runtime.context, _compose)
+    return await drafted(state, runtime.context, _compose)
 
 
 async def quote(state: State, runtime: Runtime[Context]) -> Update:
@@ -74,12 +76,12 @@ async def quote(state: State, runtime: Runtime[Context]) -> Update:
     if passages and all(passage["origin"] == "message" for passage in passages):
         answer = quote_latest(passages, "These are the new messages:")
     elif passages:
-        answer = (await writing.quoted(state, is_complete=True)).answer
+        answer = (await quoted(state, is_complete=True)).answer
     if state["seen"] and not answer.claims:
         has_failed = results_of(state).breakdowns
         answer = Answer(text=NOTHING_NEW_IN_PART if has_failed else NOTHING_NEW, is_unchanged=True)
         return deliver(answer, state, context)
-    return deliver(writing.with_reason(answer, state, context), state, context)
+    return deliver(with_reason(answer, state, context), state, context)
 
 
 def deliver(answer: Answer, state: State, context: Context) -> Update:
@@ -92,18 +94,18 @@ def deliver(answer: Answer, state: State, context: Context) -> Update:
     answer = answer.model_copy(update={"is_partial": is_partial})
     seen = [] if is_partial else [*state["newly_seen"], *news.report_entries(answer)]
     state = updated(state, {"results": results.stored()})
-    return writing.deliver(answer, state, context) | {"newly_seen": seen}
+    return deliver_research(answer, state, context) | {"newly_seen": seen}
 
 
 async def _compose(state: State, context: Context) -> str:
-    return await writing.compose(state, context, WRITE_NEWS if state["seen"] else "")
+    return await compose(state, context, WRITE_NEWS if state["seen"] else "")
 
 
 async def _wants_digest(named: list[str], state: State, context: Context) -> bool:
     """A watch may say "this channel" only to tell where its news should go."""
     if named != [HERE] or news.has_digested(state["seen"]) or not context.profile.is_capable:
         return True
-    return bool((await planning.ask_for_plan(state, context, limit=1)).channels)
+    return bool((await ask_for_plan(state, context, limit=1)).channels)
 
 
 WATCH = replace(RESEARCH, name="watch", build=build, is_default=False, variant_of=RESEARCH.name)

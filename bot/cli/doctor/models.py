@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from bot.cli.terminal.output import wait_for_model
 from bot.engine import join_mcp_servers
 from bot.settings import Settings
-from graphs.assistant.acting import run
+from graphs.assistant.act import run
 from graphs.errors import Failure
 from graphs.models import Models
 from graphs.tools.arithmetic.tools import multiply

@@ -10,7 +10,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.evidence import Passage
-from graphs.sources.budget import Room, fits, shortened, within
+from graphs.sources.budget import TokenBudget, fits, shortened, within
 from graphs.sources.channels import reads
 from graphs.sources.channels.source import Channel, Channels, Message, Page
 from graphs.sources.findings import Findings
@@ -65,7 +65,9 @@ def span_between(since: str, until: str, days: int, context: Context) -> Span:
     return Span(start.timestamp(), None if last == context.today else end.timestamp())
 
 
-async def read_span(name: str, span: Span, look_for: str, room: Room, context: Context) -> Reading:
+async def read_span(
+    name: str, span: Span, look_for: str, room: TokenBudget, context: Context
+) -> Reading:
     """The span's messages that fit `room`: those that match `look_for`, or else the newest."""
     context.require_approval("read_channel")
     channels = channels_in(context)
@@ -124,7 +126,7 @@ def channels_in(context: Context) -> Channels:
 
 
 async def _open_threads(
-    channel: Channel, page: Page, span: Span, look_for: str, room: Room, context: Context
+    channel: Channel, page: Page, span: Span, look_for: str, room: TokenBudget, context: Context
 ) -> _Threads:
     """Open the threads with replies in the span, latest or best first, until `room` is full."""
     channels, threads = channels_in(context), _Threads()
@@ -177,7 +179,7 @@ def _in_span(messages: Sequence[Message], span: Span) -> list[Message]:
 
 
 async def _choose(
-    passages: dict[Message, Passage], look_for: str, room: Room, context: Context
+    passages: dict[Message, Passage], look_for: str, room: TokenBudget, context: Context
 ) -> dict[Message, Passage]:
     """Those that fit, still in reading order. Each brings the message that it replies to."""
     if fits(list(passages.values()), room):

@@ -11,7 +11,7 @@ from bot.listeners import transports
 from bot.sandbox.delivery import signed
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns import progress
-from graphs.assistant import thinking
+from graphs.assistant import think
 from tests.bot.office import BOT
 from tests.servers.model import Call, Hold, Refuse, Slow
 
@@ -126,7 +126,7 @@ async def test_a_node_that_raises_ends_in_a_plain_failure_that_can_be_retried(of
 
     office.model.script(hold := Hold("Hello."))
     with monkeypatch.context() as patch:
-        patch.setattr(thinking, "finish", broken)
+        patch.setattr(think, "finished", broken)
         asked = await office.mention("hello")
         await office.stop_button(asked)
         hold.release()

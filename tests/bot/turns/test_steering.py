@@ -11,7 +11,7 @@ from bot.sandbox.reading import buttons_of, text_of
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from bot.turns import corrections, runner
-from graphs.assistant import acting
+from graphs.assistant import act
 from graphs.assistant.conversation import Conversation
 from graphs.tools.arithmetic import tools as arithmetic
 from tests.bot.office import BOT, colleague
@@ -314,7 +314,7 @@ async def test_an_approved_tool_does_not_run_again_for_a_correction(office_with,
 @slow
 @pytest.mark.parametrize("is_cut_short", [False, True])
 async def test_a_correction_while_an_approved_tool_runs(office_with, monkeypatch, is_cut_short):
-    office, run, calls = await office_with(approve_tools="multiply"), acting.run, []
+    office, run, calls = await office_with(approve_tools="multiply"), act.run, []
     gate = asyncio.Event()
 
     async def run_slowly(call, *others):
@@ -322,7 +322,7 @@ async def test_a_correction_while_an_approved_tool_runs(office_with, monkeypatch
         await gate.wait()
         return await run(call, *others)
 
-    monkeypatch.setattr(acting, "run", run_slowly)
+    monkeypatch.setattr(act, "run", run_slowly)
     hold_first(office, lambda request: False)
     card = await office.ask("Multiply 2 and 3")
     await office.slack.click(card, "Approve")

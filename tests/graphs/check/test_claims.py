@@ -2,8 +2,8 @@
 
 import pytest
 
-from graphs.check.case import CheckInput
 from graphs.check.claims import verdict_list
+from graphs.check.inputs import CheckInput
 from graphs.check.reviews import conclude
 from graphs.check.verdicts import Ruling, Verdicts
 from tests.graphs.check.script import finding

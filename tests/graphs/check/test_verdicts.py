@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import drafts
-from graphs.check.case import CheckInput
+from graphs.check.inputs import CheckInput
 from graphs.check.quotes import find_quote
 from graphs.check.reviews import conclude
 from graphs.check.selection import Selector

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from graphs.sources.budget import Room, budget_for, shortened, tokens_in, tokens_of, within
+from graphs.sources.budget import TokenBudget, budget_for, shortened, tokens_in, tokens_of, within
 from graphs.sources.selection import distinct, interleave, key_of, spread
 from graphs.sources.summary import split
 from tests.graphs.research.desk import passage
@@ -42,7 +42,7 @@ def test_parts_hold_everything_once_and_fit(seed):
 
     assert [one for part in parts for one in part] == passages
     assert all(0 < tokens_in(part) <= tokens for part in parts)
-    assert 0 < tokens_in(spread(passages, Room(tokens, 9))) <= tokens
+    assert 0 < tokens_in(spread(passages, TokenBudget(tokens, 9))) <= tokens
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -50,7 +50,7 @@ def test_lists_take_turns_by_size(seed):
     chance = random.Random(seed)
     lists = [some_passages(chance, title) for title in "AB"]
 
-    taken = within(interleave([*lists, lists[0][:1]]), Room(2000, 900))
+    taken = within(interleave([*lists, lists[0][:1]]), TokenBudget(2000, 900))
 
     for own in lists:
         share = tokens_in(one for one in taken if one in own)

@@ -19,7 +19,7 @@ from graphs.events import Answer, Claim
 from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
 from graphs.sources import audiences
-from graphs.sources.budget import Room
+from graphs.sources.budget import TokenBudget
 from graphs.sources.finding import coverage, find
 from graphs.sources.opening import document_called, open_source
 from graphs.timeline.history import Departure
@@ -37,7 +37,7 @@ from tests.bot.slack.channels.test_access import (
 from tests.bot.turns.test_mcp import SERVER
 from tests.servers.model import Call
 
-ROOM = Room(4000, 30)
+ROOM = TokenBudget(4000, 30)
 TITLE, FIGURE = "Quokka", "83,000"
 BANDS = f"The salary band for seniors is {FIGURE} pounds."
 PLACES = (*DESTINATIONS, "own DM", "someone else's DM")

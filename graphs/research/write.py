@@ -5,8 +5,8 @@ from typing import Any
 
 from langgraph.runtime import Runtime
 
-from graphs.check.case import CheckInput
 from graphs.check.graph import finish
+from graphs.check.inputs import CheckInput
 from graphs.context import Context
 from graphs.events import Answer, Writing, emit
 from graphs.models import ModelError

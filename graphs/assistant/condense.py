@@ -9,7 +9,7 @@ from langgraph.runtime import Runtime
 
 from graphs.assistant.prompts import size_of, transcript
 from graphs.assistant.state import State, this_turn
-from graphs.assistant.thinking import requested
+from graphs.assistant.think import requested
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 from graphs.check import prompts
-from graphs.check.case import CheckInput
 from graphs.check.citations.draft import Statement
+from graphs.check.inputs import CheckInput
 from graphs.check.reviews import reviews_of
 from graphs.check.selection import Selector
 from graphs.check.verdicts import Ruling, Verdicts
@@ -20,7 +20,9 @@ NO_ROOM = "Its context has no room for the answer with its sources. Check LLM_CO
 Part = dict[str, Statement]
 
 
-async def judge(case: CheckInput, models: Models, earlier: Verdicts | None = None) -> Verdicts:
+async def judge_draft(
+    case: CheckInput, models: Models, earlier: Verdicts | None = None
+) -> Verdicts:
     """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
     verdicts = earlier or Verdicts()
     statements = await asyncio.to_thread(lambda: case.statements)

@@ -10,13 +10,13 @@ from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
 from graphs.models import Models
 from graphs.offline import short_forms
+from graphs.offline.channel_names import MOST_CHANNELS, channels_named
 from graphs.research import prompts
 from graphs.research.channels import lookups_for
-from graphs.research.searching import searches
+from graphs.research.search import searches
 from graphs.research.state import State, Update, effort_of, limits, updated
 from graphs.settings.research import EFFORTS
 from graphs.sources.budget import budget_for
-from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
 from graphs.sources.channels.source import HERE
 from graphs.sources.finding import coverage
 from graphs.sources.links import links_in

@@ -1,4 +1,4 @@
-"""A draft with everything that it is checked against."""
+"""The input of the check: a draft with everything that it is checked against."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

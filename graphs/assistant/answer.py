@@ -11,9 +11,9 @@ from langchain_core.messages import AnyMessage, ToolMessage
 from graphs.assistant.evidence import citable, reading_notes, room_notes
 from graphs.assistant.prompts import transcript
 from graphs.assistant.state import State, reply, this_turn
-from graphs.check.case import CheckInput
 from graphs.check.citations.tidy import with_plain_citations
 from graphs.check.graph import finish
+from graphs.check.inputs import CheckInput
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.reading.sentences import split_sentences

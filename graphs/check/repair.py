@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 
 from graphs.check import prompts
-from graphs.check.case import CheckInput
 from graphs.check.citations.draft import LEAD, Statement
 from graphs.check.citations.marking import Edit, edited
 from graphs.check.citations.tidy import tidied
-from graphs.check.judging import UNREADABLE
+from graphs.check.inputs import CheckInput
+from graphs.check.judge import UNREADABLE
 from graphs.check.reviews import reviews_of
 from graphs.check.selection import Selector
 from graphs.check.verdicts import Verdicts

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
-from graphs.assistant.checking import finished, is_sourced
+from graphs.assistant.answer import finished, is_sourced
 from graphs.assistant.correcting import original_id
 from graphs.assistant.evidence import has_images
 from graphs.assistant.extras import extras_of

@@ -10,7 +10,7 @@ from graphs.models import ModelError
 from graphs.offline import short_forms
 from graphs.research import prompts
 from graphs.research.lookups import key_for, label_of
-from graphs.research.searching import finished_round, gather, is_down
+from graphs.research.search import finished_round, gather, is_down
 from graphs.research.state import (
     Opening,
     Result,
@@ -22,7 +22,7 @@ from graphs.research.state import (
     results_of,
     updated,
 )
-from graphs.research.writing import Composer, compose
+from graphs.research.write import Composer, compose
 from graphs.sources.budget import tokens_in
 from graphs.sources.queries import new_queries
 from graphs.sources.selection import address_of, key_of

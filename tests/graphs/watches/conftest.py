@@ -1,0 +1,3 @@
+from tests.graphs.research.conftest import desk, desk_with, model, web
+
+__all__ = ["desk", "desk_with", "model", "web"]
