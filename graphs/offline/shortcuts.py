@@ -11,13 +11,13 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.offline.channel_names import may_name_channel
+from graphs.reading.dates import read_date
 from graphs.reading.sheets.cells import folded
 from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
 from graphs.sources.store import results_in
 from graphs.sources.words import terms
 from graphs.specialist import Specialist
 from graphs.tools.arithmetic import expression_in
-from graphs.tools.arithmetic.dates import read_date
 
 NEEDS_MODEL = (
     "With no model I can work out sums, total a table's column, remember facts and quote sources. "

@@ -10,12 +10,12 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.evidence import Passage
+from graphs.reading.dates import read_date
 from graphs.sources.budget import TokenBudget, fits, shortened, within
 from graphs.sources.channels import reads
 from graphs.sources.channels.source import Channel, Channels, Message, Page
 from graphs.sources.findings import Findings
 from graphs.text import counted, shorten
-from graphs.tools.arithmetic.dates import read_date
 
 CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given
 MOST_CHARS = 4000  # of one message

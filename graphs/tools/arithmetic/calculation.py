@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from graphs.errors import Failure
+from graphs.reading.dates import read_date
 from graphs.tools.arithmetic import dates
 from graphs.tools.arithmetic.display import decimal_text, expression_text
 from graphs.tools.arithmetic.evaluation import evaluate
@@ -43,8 +44,8 @@ def _with_dates(text: str) -> Calculation:
     """Read as numbers, 2027-10-05 - 2026-12-25 would be -51."""
     if not (found := _DATE_SUM.fullmatch(text)) or (found[3] and found[2] == "+"):
         raise Failure("With dates I work out 2027-10-05 - 2026-12-25, or 2026-12-25 + 90 days.")
-    first = dates.read_date(found[1])
+    first = read_date(found[1])
     if found[3]:
-        return Calculation(*dates.days_between(dates.read_date(found[3]), first))
+        return Calculation(*dates.days_between(read_date(found[3]), first))
     amount = int(found[4]) * (1 if found[2] == "+" else -1)
     return Calculation(*dates.add_to_date(first, amount, cast(dates.Unit, f"{found[5] or 'day'}s")))

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.reading.dates import read_date
 from graphs.tools.arithmetic import dates
 from graphs.tools.arithmetic.tools import Result, tool_result
 
@@ -59,7 +60,7 @@ async def convert_time(
 
 def _day(text: str) -> date:
     is_today = text.strip().lower() in ("", "today")
-    return get_runtime(Context).context.today if is_today else dates.read_date(text)
+    return get_runtime(Context).context.today if is_today else read_date(text)
 
 
 TOOLS: list[BaseTool] = [days_between, add_to_date, convert_time]

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import cache
 from itertools import count, islice
@@ -19,23 +18,12 @@ if TYPE_CHECKING:
 
 Unit = Literal["days", "working days", "weeks", "months", "years"]
 MAX_WORKING_DAYS = 40_000
-_WRITTEN = ("%Y-%m-%d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
-_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\bsep)t\b|\b(?:the|of)\b|[,.]", re.IGNORECASE)
 
 
 class DateResult(NamedTuple):
     value: str
     line: str
     note: str = ""
-
-
-def read_date(text: str) -> date:
-    """2027-10-05, 5 October 2027 or October 5th, 2027. Never 5/10/2027, which has two readings."""
-    words = " ".join(_FILLER.sub(" ", text).split())
-    for form in _WRITTEN:
-        with suppress(ValueError):
-            return datetime.strptime(words, form).replace(tzinfo=UTC).date()
-    raise Failure(f"“{text[:40]}” is not a date that exists. Write it like 2027-10-05.")
 
 
 def days_between(start: date, end: date, *, working: bool = False, region: str = "") -> DateResult:

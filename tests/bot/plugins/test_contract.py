@@ -11,14 +11,14 @@ from graphs.assistant.specialists import SPECIALISTS
 from graphs.errors import Failure
 from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
-from graphs.sources.budget import Room
+from graphs.sources.budget import TokenBudget
 from graphs.sources.finding import coverage, find
 from graphs.sources.opening import open_source
 from tests.bot.listeners.test_history import steps_in
 from tests.servers.model import Call
 
 GLOSSARY = "footnote_glossary.plugin"
-ROOM = Room(2000, 10)
+ROOM = TokenBudget(2000, 10)
 
 
 def terms(text):

@@ -4,7 +4,10 @@ import asyncio
 
 import pytest
 
+from graphs.check.graph import check_draft
+from graphs.check.inputs import CheckInput
 from tests.graphs.check.script import corrections, finding, findings, statements_in
+from tests.graphs.research.desk import passage
 from tests.servers.model import Hold, Refuse
 
 QUESTION = "How many inhabitants has Oslo?"
@@ -179,3 +182,16 @@ async def test_check_this_with_no_model_compares_each_claim(desk_with):
     assert answer.unsupported == ["Oslo has 900,000 inhabitants."]
     assert RIGHT in answer.text
     assert (RULES_ONLY in answer.small_print[0], answer.retryable) == (True, False)
+
+
+async def test_plain_checks_run_side_by_side_and_each_keeps_its_own_answer(desk):
+    def check(city, people):
+        text = f"{city} has {people} inhabitants"
+        given = CheckInput(f"{text} [1].", [passage(city, f"{text}.")], f"How big is {city}?")
+        return check_draft(given, desk.context)
+
+    answers = await asyncio.gather(check("Oslo", 717), check("Bergen", 291))
+    assert [(one.sources[0].title, one.check.judged) for one in answers] == [
+        ("Oslo", 1),
+        ("Bergen", 1),
+    ]

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.errors import Failure
+from graphs.reading.dates import read_date
 from graphs.tools.arithmetic import calculate
-from graphs.tools.arithmetic.dates import add_to_date, convert_time, days_between, read_date
+from graphs.tools.arithmetic.dates import add_to_date, convert_time, days_between
 
 CHRISTMAS = date(2026, 12, 25)
 
