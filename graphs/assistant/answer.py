@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from langchain_core.messages import AnyMessage, ToolMessage
 
-from graphs.assistant.evidence import citable, reading_notes, room_notes
+from graphs.assistant.evidence import citable, reading_notes, room_notes, without_unused_queries
 from graphs.assistant.prompts import transcript
 from graphs.assistant.state import State, reply, this_turn
 from graphs.check.citations.tidy import with_plain_citations
@@ -39,7 +39,7 @@ def deliver(answer: Answer, state: State, context: Context) -> dict[str, Any]:
 
 def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -> Answer:
     """Add what the turn's tools did, and what the reader should know of how they fared."""
-    turn = this_turn(messages)
+    turn = without_unused_queries(this_turn(messages), answer)
     results, failures = results_in(turn), _failures(turn, has_source=bool(answer.sources))
     notes = [*results.notes, *reading_notes(turn, answer), *room_notes(messages, context)]
     if results_in(turn[1:]).passages and not (answer.sources or results.queries):

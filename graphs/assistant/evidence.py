@@ -94,6 +94,19 @@ def reading_notes(turn: Sequence[AnyMessage], answer: Answer) -> list[str]:
     return [read_in_part(one) for one in sorted(in_part.difference(results_in(turn).read_whole))]
 
 
+def without_unused_queries(turn: Sequence[AnyMessage], answer: Answer) -> list[AnyMessage]:
+    """The turn without the table queries that the answer does not rest on, as after a correction.
+
+    Nothing corrected the last one, so it stays if none is cited or it made a chart or a file.
+    """
+    cited = {key_of(passage) for claim in answer.claims for passage in claim.passages}
+    results = {at: found for at, each in enumerate(turn) if (found := results_in([each])).queries}
+    unused = {at for at, found in results.items() if cited.isdisjoint(map(key_of, found.passages))}
+    if results and (len(unused) == len(results) or results[max(results)].attachments):
+        unused.discard(max(results))
+    return [message for at, message in enumerate(turn) if at not in unused]
+
+
 def room_notes(messages: Sequence[AnyMessage], context: Context) -> list[str]:
     """Each reading of a channel fits the prompt by itself, but several together may not."""
     results = this_turn(messages)[1:]

@@ -37,7 +37,7 @@ MANAGE_MEMORIES = "/footnote memory lists and deletes memories. /research search
 COLUMN = re.compile(
     r"(?:what(?: is|'s) )?(?:the )?(total|sum|average|mean|count|min|max)(?:imum)?"
     r"(?: up| of)?(?: the)?(?: column)? (.+?)(?: column)?"
-    r"(?: in (\S+\.[ct]sv))?(?: where (.+?))?[?.]?",
+    r"(?: in (\S+\.(?:[ct]sv|xls[xm]?|ods)))?(?: where (.+?))?[?.]?",
     re.IGNORECASE,
 )
 DAYS_UNTIL = re.compile(r"how many days (?:until|till|to) (.+?)\??", re.IGNORECASE)
@@ -79,7 +79,8 @@ def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:
     files = sent or results_in(messages).files
     column = "" if asked[2].lower() == "rows" else asked[2]
     tables = [file for file in files if file["layout"]]
-    holders = [file["name"] for file in tables if folded(column) in folded(file["layout"])]
+    heading = folded(column.partition(" in ")[0])  # a sheet's name may follow
+    holders = [file["name"] for file in tables if heading in folded(file["layout"])]
     if not tables or (not holders and len(files) > len(tables)):
         return None  # "the total contract value" may be in a document
     names = holders or [file["name"] for file in tables]

@@ -159,3 +159,27 @@ async def test_the_rows_of_a_table_are_never_embedded(office, monkeypatch):
     await office.ask("thanks", await office.ask("What did order 2718 cost?", files=files))
     assert "order 2718 | customer 2 | 2718" in office.model.requests[0].text
     assert not ranked
+
+
+@pytest.mark.parametrize("said", ["North made $1,340.49 [3].", "Here is the chart."])
+async def test_an_answer_carries_only_the_query_and_chart_that_it_rests_on(office_with, said):
+    office = await office_with(check_with_model=False)
+    wrong = SQL.replace("sum", "max")
+    office.model.script(
+        Call("query_table", sql=wrong, chart="bar", title="Wrong"),
+        Call("query_table", sql=SQL, chart="bar", title="Right"),
+        said,
+    )
+    answer = await office.ask("Revenue by region, with a chart", files=[("sales.csv", SALES)])
+    assert (SQL in text_of(answer), wrong in text_of(answer)) == (True, False)
+    await office.idle()
+    posted = [file["name"] for reply in office.replies(answer) for file in reply.get("files", [])]
+    assert posted == ["right.png"]
+
+
+async def test_without_a_model_a_question_can_name_a_sheet(office_with):
+    office = await office_with(llm_provider="none")
+    book = made(March=[["Item", "Amount"], ["Rent", 120]], April=[["Item", "Amount"], ["Rent", 66]])
+    answer = await office.ask("total of Amount", files=[("months.xlsx", book)])
+    assert text_of(answer).startswith("**120 in March; 66 in April; 186 together**")
+    assert text_of(await office.ask("total of Amount in April", answer)).startswith("**66**")
