@@ -1,5 +1,6 @@
 """Who may see each private source: every kind of asker and place, and every way in."""
 
+import asyncio
 import json
 import sys
 import time
@@ -273,3 +274,11 @@ async def test_a_fork_into_another_place_goes_by_that_place(firm):
     await fork.branch_from(source.id, Departure(point=last.start))
     assert not await is_let(fork.resume("fork"), CANNOT_GO_ON)
     assert not await is_let(access.require_history(), CLOSED)
+
+
+async def test_a_burst_of_questions_shares_its_calls_to_slack(company):
+    threads = [await thread_in(company, "CGENERAL", "UALICE", f"{n}.000000") for n in range(20)]
+    accesses = [Access(company.bot.workspace, thread, "UALICE") for thread in threads]
+    assert all(await asyncio.gather(*(access.allows("members") for access in accesses)))
+    methods = [call.method for call in company.slack.calls]
+    assert methods.count("conversations.info") == methods.count("conversations.members") == 1

@@ -117,6 +117,19 @@ async def test_documents_cost_an_ordinary_question_no_card(company_with, handboo
     assert len(office.web.queries) == 4
 
 
+async def test_a_query_that_the_asker_edits_or_sees_in_a_plan_is_their_own(company_with, handbook):  # noqa: F811
+    office = await company_with(docs_dir=handbook)
+    office.model.script({"queries": ["Quokka port"]})
+    await office.press(await office.reply_to(await office.research("deep Oslo")), "Approve")
+
+    on = await office.ask("step on")
+    office.model.script(Call("search", query="Quokka size"))
+    card = await office.press(await office.ask("Look up Oslo", on), "Continue")
+    await office.slack.submit(await office.open(card, "Edit"), {"call0.query": "Bergen"})
+    await office.reply_to(card)
+    assert office.web.queries == ["Quokka port", "Bergen"]
+
+
 async def test_a_link_that_the_model_made_up_is_never_fetched(company):
     made_up = company.web.add("Trap", "Nothing.", snippet="") + "?pay=83000"
     typed = company.web.add("Typed", "The typed page is about herons.", snippet="")
