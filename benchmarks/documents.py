@@ -127,7 +127,7 @@ async def main(given):
     settings = load_settings().model_copy(update=own)
     async with open_engine(settings) as engine:
         documents = engine.context.library.documents
-        contents = await documents.contents()
+        contents = await documents.sync("documents")
         if settings.chosen_embedding_model != "none":
             await documents.embed()
         print(f"{contents.documents} documents, {contents.passages:,} passages.\n", flush=True)

@@ -32,7 +32,7 @@ async def measure(data, model, suffix, folder):
     searched = answered = quoted = 0
     async with open_engine(settings) as engine:
         library = engine.context.library
-        await library.documents.contents()
+        await library.documents.sync("documents")
         await library.documents.embed()
         for number, case in enumerate(data["questions"]):
             right = f"doc:{case['document']}.{suffix}"

@@ -51,7 +51,7 @@ async def without_model(cases, pages, folder):
     )
     shares = {3: [], 6: []}
     async with open_engine(settings) as engine:
-        await engine.context.library.documents.contents()
+        await engine.context.library.documents.sync("documents")
         await engine.context.library.documents.embed()
         for case in cases:
             answer, _ = await research(engine, case["id"], case["question"])

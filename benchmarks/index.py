@@ -43,7 +43,7 @@ async def speed(root: Path, paragraphs: dict[str, str], questions: list[str], co
     size = write(root, [draw.sample(pool, PARAGRAPHS_PER_DOCUMENT) for _ in range(count)])
     started, cpu_started = time.perf_counter(), time.process_time()
     async with open_library(root) as library:
-        await library.check()
+        await library.documents.sync("documents")
         indexing, cpu = time.perf_counter() - started, time.process_time() - cpu_started
         queries = []
         for question in questions:
@@ -52,7 +52,7 @@ async def speed(root: Path, paragraphs: dict[str, str], questions: list[str], co
             queries.append((time.perf_counter() - started) * 1000)
         (root / "docs/0/0.md").write_text("# Changed\n\nOne file is different now.")
         started = time.perf_counter()
-        await library.check()
+        await library.documents.sync("documents")
         update = time.perf_counter() - started
     print(
         f"{count:>6,} documents, {size / 1e6:4.1f} MB: index {indexing:.1f} s (CPU {cpu:.1f} s), "

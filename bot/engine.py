@@ -17,6 +17,7 @@ from bot.plugins import load_plugins
 from bot.settings import Settings
 from bot.store.checkpoints import Persistence, open_persistence
 from bot.store.database import open_database
+from bot.store.disk import make_data_dir
 from bot.store.fence import Fence
 from graphs.assistant.conversation import Conversation, Steer
 from graphs.assistant.graph import build
@@ -113,9 +114,22 @@ async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIt
         stores = await enter(open_persistence(settings, fence))
         persistence = replace(stores, saver=lambda: PassageSaver(stores.saver(), database))
         models = await enter(Models(settings, settings.models_dir))
-        library = await enter(Library(settings, settings.data_dir))
+        library = await enter(open_library(settings))
         assistant(NO_BREAKPOINTS)
         yield Engine(settings, Context(settings, models, library, database, tools), persistence)
+
+
+def open_library(settings: Settings, *, watch: bool = True) -> Library:
+    """Return the library on this installation's database, with the plugins' types of source."""
+    load_plugins(settings)
+    make_data_dir(settings)
+    return Library(
+        settings,
+        settings.data_dir,
+        watch=watch,
+        database_url=settings.database_url.get_secret_value() if settings.database_url else None,
+        variables=read_environment().values,
+    )
 
 
 def join_mcp_servers(

@@ -65,7 +65,10 @@ class Settings(GraphSettings):
         None, description="The address of a Postgres database. Unset, SQLite in `DATA_DIR` is used."
     )
     database_connections: int = Field(
-        8, ge=6, description="The most connections that one process opens to Postgres."
+        8,
+        ge=6,
+        description="The most connections that one process opens to Postgres, besides two for "
+        "the index.",
     )
     data_dir_persists: bool = Field(
         False, description="Says that `DATA_DIR` is on a volume, on a host that discards its disk."

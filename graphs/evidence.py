@@ -16,7 +16,7 @@ Origin = Literal[
     "page",  # read from the page itself
     "snippet",  # the search engine's excerpt
     "summary",  # Gemini's words about the page, not the page's own
-    "document",  # a file in DOCS_DIR or the manual
+    "document",  # from one of the team's sources, or the manual
     "query",  # the result of SQL over the thread's tables
     "file",  # attached to the thread
     "message",  # said in one of the team's channels
@@ -31,6 +31,12 @@ class Passage(TypedDict):
     text: str
     origin: Origin
     audience: NotRequired[str]  # read it with `graphs.sources.audiences.audience_of`
+    # An indexed document says what it is.
+    source: NotRequired[str]  # its source's name
+    path: NotRequired[str]  # within that source
+    modified: NotRequired[str]  # an ISO date
+    author: NotRequired[str]
+    notice: NotRequired[str]  # its front matter and opening words, which bear on all of it
     section: NotRequired[str]  # the headings above it, outermost first, joined by " › "
     place: NotRequired[str]  # "page 4", "slide 2" or "sheet Costs"
     link: NotRequired[str]  # an address that opens at this place, where there is one

@@ -26,7 +26,7 @@ app = typer.Typer(
 )
 for command in (run.run, run.sandbox):
     app.command()(command)
-for question in (ask.ask, ask.research):
+for question in (ask.ask, ask.research, index.search):
     app.command(context_settings={"ignore_unknown_options": True})(question)  # "-3 + 4"
 for tool in (verify.verify, history.history, graph.graph, doctor, maintenance.manifest):
     app.command()(tool)

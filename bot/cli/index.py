@@ -1,18 +1,24 @@
-"""`footnote index`."""
+"""`footnote index` and `footnote search`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 if TYPE_CHECKING:
     from bot.settings import Settings
-    from graphs.sources.index.keyword_index import Progress
+    from graphs.evidence import Passage
+    from graphs.sources.index.async_database import Progress
+    from graphs.sources.library import Library
+
+_SHOWN_PASSAGES = 20
+_SHOWN_CHARS = 300
+_JSON_FIELDS = ("source", "path", "title", "url", "place", "modified", "author", "text")
 
 
 def index() -> None:
-    """Build the search index of DOCS_DIR.
+    """Sync every source to the end.
 
     It waits for the embeddings too, and names the files that were skipped.
     """
@@ -30,36 +36,121 @@ def index() -> None:
         raise typer.Exit(130) from None
 
 
+def search(
+    query: Annotated[list[str], typer.Argument(help="What to look for. - reads a query a line.")],
+    within: Annotated[
+        str, typer.Option("--in", help="Search only this source, folder or document.")
+    ] = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a query.")] = False,
+) -> None:
+    """Show what a model would find in your sources."""
+    import asyncio
+    import sys
+
+    from bot import logs
+    from bot.settings import load_settings
+
+    settings = load_settings()
+    logs.configure(settings, "critical")
+    queries = sys.stdin if query == ["-"] else [" ".join(query)]
+    if not asyncio.run(_search(settings, queries, within, as_json)):
+        raise typer.Exit(1)
+
+
 async def _build(settings: "Settings") -> None:
-    from bot.store.disk import make_data_dir
+    from bot.engine import open_library
     from graphs.errors import Failure
-    from graphs.sources.library import NO_DOCUMENTS, Library
+    from graphs.settings.search import MANUAL
+
+    async with open_library(settings, watch=False) as library:
+        team = library.team_sources()
+        problems = [problem for name in team or [MANUAL] if (problem := await _sync(library, name))]
+        if team:
+            await library.documents.sync(MANUAL)
+        problems += filter(None, [await _embed(library, settings.chosen_embedding_model)])
+    if problems:
+        raise Failure("\n".join(problems))
+
+
+async def _sync(library: "Library", name: str) -> str:
+    """Return what went wrong, or ""."""
     from graphs.text import counted
 
-    make_data_dir(settings)
-    async with Library(settings, settings.data_dir, watch=False) as library:
-        with _progress_bar("Reading files") as progress:
-            contents = await library.documents.contents(progress)
-        for reason in contents.skipped.values():
-            typer.echo(f"Skipped: {reason}")
-        if not contents.documents:
-            raise Failure(NO_DOCUMENTS)
-        place = settings.docs_dir or "Footnote's manual, since DOCS_DIR is not set"
-        typer.echo(
-            f"Indexed {counted(contents.documents, 'document')} "
-            f"({counted(contents.passages, 'passage')}) in {place}."
-        )
-        if (model := settings.chosen_embedding_model) == "none":
-            typer.echo("Nothing was embedded, since EMBEDDING_MODEL is none.")
-            return
+    with _progress_bar(f"Reading {name}") as progress:
+        status = await library.documents.sync(name, progress)
+    for reason in await library.documents.skipped(status):
+        typer.echo(f"Skipped: {reason}")
+    if status.failure:
+        return f"{name} was not synced to the end. {status.failure}"
+    if not status.documents:
+        return f"{name} has no readable documents. Add PDF, Office, HTML, Markdown or text files."
+    size = f"{counted(status.documents, 'document')} ({counted(status.passages, 'passage')})"
+    typer.echo(f"Indexed {size} in {name}.")
+    return ""
+
+
+async def _embed(library: "Library", model: str) -> str:
+    """Return what went wrong, or ""."""
+    from graphs.errors import Failure
+
+    if model == "none":
+        typer.echo("Nothing was embedded, since EMBEDDING_MODEL is none.")
+    elif reason := await library.documents.why_no_vectors():
+        typer.echo(f"Nothing was embedded. {reason}")
+    else:
         try:
             with _progress_bar("Embedding passages") as progress:
                 await library.documents.embed(progress)
         except Failure as failure:
-            raise Failure(
-                f"Keyword search is ready, but search by meaning is not. {failure}"
-            ) from None
+            return f"Keyword search is ready, but search by meaning is not. {failure}"
         typer.echo(f"Every passage is embedded with {model}.")
+    return ""
+
+
+async def _search(settings: "Settings", queries: Iterable[str], place: str, as_json: bool) -> bool:
+    """Return whether every search could be made."""
+    import json
+
+    from bot.engine import open_library
+    from graphs.sources.index.scope import Within
+
+    has_failed = False
+    async with open_library(settings, watch=False) as library:
+        for query in map(str.strip, queries):
+            found = await library.search(
+                query, scope="documents", within=Within(place), strong_only=True
+            )
+            has_failed |= found.failed
+            passages = found.passages[:_SHOWN_PASSAGES]
+            for problem in found.problems:
+                typer.echo(problem, err=True)
+            if as_json:
+                shown = [
+                    {name: each.get(name, "") for name in (*_JSON_FIELDS, "section", "notice")}
+                    for each in passages
+                ]
+                typer.echo(json.dumps({"query": query, "passages": shown, "weak": found.is_weak}))
+                continue
+            if found.is_weak or not (passages or found.failed):
+                typer.echo(
+                    "Nothing matches well. The nearest:\n" if passages else "Nothing matches."
+                )
+            for number, passage in enumerate(passages, 1):
+                typer.echo(_described(number, passage))
+    return not has_failed
+
+
+def _described(number: int, passage: "Passage") -> str:
+    import textwrap
+
+    from graphs.sources.links import is_web_link
+    from graphs.sources.numbering import heading_of
+
+    link = passage.get("link") or passage["url"]
+    text = textwrap.shorten(passage["text"], _SHOWN_CHARS, placeholder=" …")
+    lines = [f"[{number}] {heading_of(passage)}", link if is_web_link(link) else "", text]
+    # A document's own escape codes must not reach the terminal.
+    return "\n    ".join("".join(filter(str.isprintable, line)) for line in lines if line) + "\n"
 
 
 @contextmanager

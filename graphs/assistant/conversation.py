@@ -91,7 +91,7 @@ class Conversation:
         """Add messages, the question last, and run. Anything left unfinished is dropped."""
         last = await self._saver.aget_tuple(self.config)
         stamp = last.metadata if last else {}
-        if last and self.context.settings.docs_dir and isinstance(messages[-1], HumanMessage):
+        if last and self.context.settings.has_sources and isinstance(messages[-1], HumanMessage):
             asked = await with_changes(messages[-1], await self.messages(), self.context)
             messages = [*messages[:-1], asked]
         return await self._run(
@@ -108,7 +108,7 @@ class Conversation:
         if not (turn := this_turn(every := await self.messages())):
             raise Failure("There is no question to retry in this thread yet. Ask one.")
         asked = as_settled(turn[0])
-        if self.context.settings.docs_dir:
+        if self.context.settings.has_sources:
             asked = await with_changes(asked, every[: -len(turn)], self.context)
         messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), asked]
         return await self._run(key, {"messages": messages}, repeats_work=True)

@@ -23,11 +23,11 @@ async def with_changes(
     question: AnyMessage, earlier: Sequence[AnyMessage], context: Context
 ) -> AnyMessage:
     """The question, with the keys of the thread's outdated passages and what stands there now."""
-    documents, cited = context.library.documents, cited_lately(earlier)
+    library, cited = context.library, cited_lately(earlier)
     carried = [
         passage
         for passage in [*cited, *results_in(earlier).passages[-4 * KNOWN_PASSAGES :]]
-        if documents.is_address(passage["url"]) and "edited_by" not in passage
+        if library.is_indexed(passage) and "edited_by" not in passage
     ]
     hidden = await hidden_passages(carried, context)  # a note must not name them
     carried = [passage for passage in carried if passage not in hidden]
@@ -63,7 +63,7 @@ async def with_changes(
         for old in changed
     ]
     # A question that is retried has been through here before.
-    own = [p for p in extras.get("passages", []) if not documents.is_address(p["url"])]
+    own = [p for p in extras.get("passages", []) if not library.is_indexed(p)]
     own_notes = [note for note in extras.get("notes", []) if not note.endswith(_NOTE_END)]
     extras["outdated"] = sorted(outdated)
     extras["passages"] = distinct([*own, *successors, *grown])

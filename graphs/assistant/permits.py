@@ -27,6 +27,7 @@ async def permit_for(
         (query, scope)
         for call in calls
         if call["name"] == "search" and isinstance(query := call["args"].get("query"), str)
+        if not any(call["args"].get(limit) for limit in ("within", "since", "until"))
         if await reaches_web(scope := call["args"].get("scope", "all"), context)
     ]
     queries = [query for query, _ in searches]

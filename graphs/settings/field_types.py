@@ -24,6 +24,12 @@ def _http_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _base(url: str) -> str:
+    if "?" in url or "#" in url:
+        raise ValueError("must have no ? or #, since each document's path is added to it")
+    return url
+
+
 def read_audience(value: str) -> str:
     """Return an audience in its one spelling, or raise `ValueError`."""
     if (word := value.strip().lower()) in (MEMBERS, EVERYONE):
@@ -41,6 +47,9 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_split)]
 
 Url = Annotated[str, AfterValidator(_http_url)]
 """An http(s) address, without a trailing slash."""
+
+BaseUrl = Annotated[Url, AfterValidator(_base)]
+"""An address to which paths are added."""
 
 AnyCase = BeforeValidator(_lower)
 """Lets a `Literal` setting be written in any letter case."""

@@ -1,4 +1,4 @@
-"""Settings for web search, fetching pages, the folder of documents and embeddings."""
+"""Settings for web search, fetching pages, the team's sources and embeddings."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -6,12 +6,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
 from graphs.evidence import MEMBERS
-from graphs.settings.field_types import AnyCase, Audience, Names, Url
+from graphs.settings.field_types import AnyCase, Audience, BaseUrl, Names, Url
 from graphs.sources.web.addresses import AllowList
 
 ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
 
 DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_SOURCES = Path("sources.yml")
+DOCUMENTS, MANUAL = "documents", "manual"  # the sources that are DOCS_DIR and Footnote's manual
 
 _EMBEDDING_NEEDS = {
     "gemini": ("gemini_api_key", "google_api_key"),
@@ -42,10 +44,13 @@ class SearchSettings(BaseModel):
     search_timeout: float = Field(
         8, gt=0, description="Seconds that one web search may take; Gemini gets five times as long."
     )
-    docs_dir: Path | None = Field(
-        None, description="Folder of documents to search beside the web. Unset, Footnote's manual."
+    sources: Path | None = Field(
+        None,
+        description="A YAML file that lists the sources to index. Unset, `sources.yml` if there "
+        "is one.",
     )
-    docs_url: Url | None = Field(
+    docs_dir: Path | None = Field(None, description="Short for a folder source called `documents`.")
+    docs_url: BaseUrl | None = Field(
         None, description="The web address that serves `DOCS_DIR`, so that citations link to it."
     )
     docs_audience: Audience = Field(
@@ -77,6 +82,15 @@ class SearchSettings(BaseModel):
         description="Your email or web address, sent in the User-Agent when pages are read. "
         "Wikipedia requires one.",
     )
+
+    @property
+    def sources_file(self) -> Path | None:
+        return self.sources or (DEFAULT_SOURCES if DEFAULT_SOURCES.is_file() else None)
+
+    @property
+    def has_sources(self) -> bool:
+        """Whether the team has sources of its own."""
+        return bool(self.docs_dir or self.sources_file)
 
     @property
     def chosen_embedding_model(self) -> str:
@@ -113,12 +127,12 @@ class SearchSettings(BaseModel):
             raise ValueError(f"names {provider}, which needs {needs[0].upper()}")
         return f"{provider}:{model.strip()}"
 
-    @field_validator("docs_url")
+    @field_validator("sources")
     @classmethod
-    def _is_a_base(cls, url: str | None) -> str | None:
-        if url and ("?" in url or "#" in url):
-            raise ValueError("must have no ? or #, since each document's path is added to it")
-        return url
+    def _is_a_file(cls, path: Path | None) -> Path | None:
+        if path and not path.expanduser().is_file():
+            raise ValueError(f"must be a YAML file, and {path} is not a file")
+        return path and path.expanduser()
 
     @field_validator("fetch_contact")
     @classmethod

@@ -89,7 +89,7 @@ def resolved(audiences: set[str], settings: GraphSettings) -> set[str]:
     return {
         *(audiences - {ANY}),
         *(source.audience for source in sources if source.is_internal),
-        settings.docs_audience if settings.docs_dir else PUBLIC,
+        settings.docs_audience if settings.has_sources else PUBLIC,
         settings.mcp_audience if settings.mcp_config else PUBLIC,
     }
 

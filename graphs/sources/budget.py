@@ -60,6 +60,7 @@ def budget_for(effort: str, context: Context) -> Budget:
 def tokens_of(passage: Passage) -> int:
     """What a passage takes in a prompt, with its label."""
     label = f"{passage['title']} {passage.get('section', '')} {passage.get('place', '')}"
+    label += f"{passage.get('source', '')}{passage.get('path', '')}{passage.get('modified', '')}"
     return estimate_tokens(f"{label} {passage['text']}") + _LABEL_TOKENS
 
 

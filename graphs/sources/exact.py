@@ -12,6 +12,7 @@ _TOKEN = re.compile(r"(?:--)?\w+(?:(?:[-./]|::)\w+)*", re.ASCII)
 _CODE = re.compile(r"_|^--|::|[a-z]{2}\.[a-z]{2}|^[a-z]{2,}[A-Z]|^[A-Za-z]+-?\d|^0x")
 # ENOENT, 23505, ValueError. In a long question these are more often a name or a year.
 _PERHAPS_CODE = re.compile(r"[A-Z]{3,}|\d\w{2,}|\d+(?:\.\d+)+|(?:[A-Z]+[a-z]+){2,}")
+_PERIOD = re.compile(r"(?:FY|CY)-?(?:20)?\d\d(?:Q\d)?|[QH][1-4]", re.IGNORECASE)  # no code
 
 
 def literals(query: str) -> list[str]:
@@ -20,6 +21,7 @@ def literals(query: str) -> list[str]:
     found = _QUOTED.findall(query) + [
         token
         for token in _TOKEN.findall(_QUOTED.sub(" ", query))
+        if not _PERIOD.fullmatch(token)
         if _CODE.search(token) or (is_short and _PERHAPS_CODE.fullmatch(token))
     ]
     return [text for text in dict.fromkeys(map(str.strip, found)) if keywords(text)][:_MAX_LITERALS]

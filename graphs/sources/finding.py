@@ -6,18 +6,23 @@ A plugin adds a place as a `SearchSource`. See docs/extending.md.
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.sources.budget import TokenBudget, shortened, tokens_in, tokens_of, within
+from graphs.sources.budget import TokenBudget, shortened, tokens_in, tokens_of
+from graphs.sources.budget import within as fitting
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
+from graphs.sources.index.scope import ANYWHERE, Within
 from graphs.sources.opening import open_document
 from graphs.sources.ranking import select
 from graphs.sources.selection import interleave, key_of
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import NOT_SEARCHED, outgoing, reaches_web
+
+if TYPE_CHECKING:
+    from graphs.sources.index.catalogue import IndexedDocument
 
 Scope = Literal["all", "documents", "web", "thread"]
 """Where to search besides the thread's files and links. With `thread`, nowhere else."""
@@ -32,15 +37,19 @@ async def find(
     context: Context,
     *,
     scope: Scope = "all",
+    within: Within = ANYWHERE,
     supplied: Sequence[list[Passage]] = (),
 ) -> Findings:
     """The best passages that fit `room`, from the long `supplied` sources and from `scope`.
 
     Those sources, the documents and the web have equal shares, so none crowds out another.
-    The web gets what `web_guard` allows in the query's place.
+    The web gets what `web_guard` allows in the query's place. A search that is held `within`
+    something goes only to the index.
     """
     context.require_approval("search")
-    wants_web = await reaches_web(scope, context)
+    if within:
+        scope, supplied = "documents", ()
+    wants_web = not within and await reaches_web(scope, context)
     web_query = await outgoing(query, context) if wants_web else ""
     is_held = (
         wants_web
@@ -49,16 +58,16 @@ async def find(
     )
     if scope == "web" and is_held:
         scope = "all"  # what is left of it
-    searching = _search_library(query, web_query, scope, context)
+    searching = _search_library(query, web_query, scope, within, context)
     own, findings, added = await asyncio.gather(
         best_parts(supplied, query, room, context),
         searching,
-        search_plugins(query, web_query, scope, context),
+        search_plugins(query, web_query, "thread" if within else scope, context),
     )
     if is_held:
         findings = replace(findings, problems=[*findings.problems, NOT_SEARCHED])
     documents = [p for p in findings.passages if p["origin"] == "document"]
-    if context.profile.is_capable:
+    if context.profile.is_capable and not findings.is_weak:
         documents = await _widened(documents, room, context)
     pages = [p for p in findings.passages if p["origin"] != "document"]
     web = await asyncio.to_thread(
@@ -67,7 +76,24 @@ async def find(
     merged = interleave([own, documents, *(each.passages for each in added), web])
     # A long table row or block of code may be all there is, and more than a small model can take.
     best = [shortened(passage, room.tokens) for passage in merged[:1]]
-    return replace(with_faults_of(added, findings), passages=within([*best, *merged[1:]], room))
+    passages = fitting([*best, *merged[1:]], room)
+    is_weak = findings.is_weak and len(merged) == len(documents)
+    return replace(with_faults_of(added, findings), passages=passages, is_weak=is_weak)
+
+
+async def strong_matches(message: str, context: Context) -> list[Passage]:
+    """The few indexed passages that very likely answer a message as typed, or none.
+
+    It takes milliseconds. Leave it out if `search` needs approval.
+    """
+    audiences = await context.visible(context.library.audiences)
+    return await context.library.strong_matches(message, audiences)
+
+
+async def documents_within(within: Within, context: Context) -> "list[IndexedDocument]":
+    """Every document there that this asker may see here. Each `url` opens it, or holds a search."""
+    audiences = await context.visible(context.library.audiences)
+    return await context.library.documents_within(within, audiences)
 
 
 async def coverage(context: Context) -> str:
@@ -85,7 +111,9 @@ async def overview(context: Context) -> str:
     return await context.library.overview(await context.visible(context.library.audiences))
 
 
-async def _search_library(query: str, web_query: str, scope: Scope, context: Context) -> Findings:
+async def _search_library(
+    query: str, web_query: str, scope: Scope, within: Within, context: Context
+) -> Findings:
     if scope == "thread":
         return Findings()
     return await context.library.search(
@@ -93,6 +121,7 @@ async def _search_library(query: str, web_query: str, scope: Scope, context: Con
         audiences=await context.visible(context.library.audiences),
         web_query=web_query,
         scope=scope,
+        within=within,
         strong_only=context.profile.has_model,  # quotes follow names into weak matches
     )
 

@@ -13,3 +13,4 @@ class Findings:
     problems: list[str] = field(default_factory=list)  # plain sentences for the reader
     failed: bool = False  # there are no passages because of a fault, not for want of a match
     fell_back: bool = False  # one search failed, and the passages are from the others
+    is_weak: bool = False  # nothing matched well, and the passages are only the nearest

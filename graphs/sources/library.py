@@ -1,125 +1,120 @@
-"""The library, which searches and opens the web, a folder of documents and links."""
+"""The library, which searches and opens the web, the team's sources and the manual."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from graphs.errors import Failure
-from graphs.evidence import PUBLIC, Passage, with_audience
+from graphs.evidence import Passage
+from graphs.settings.search import DOCUMENTS, MANUAL
 from graphs.sources.findings import Findings
 from graphs.sources.hybrid import best_first
+from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
 from graphs.sources.links import is_web_link
 from graphs.sources.sections import only_section
 from graphs.sources.web.queries import shorten
+from graphs.sources.words import keywords
 from graphs.text import counted
 
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings
-    from graphs.sources.index.document_index import DocumentIndex
+    from graphs.sources.connectors.registry import ConnectorType
+    from graphs.sources.index.catalogue import IndexedDocument
+    from graphs.sources.index.document_index import DocumentIndex, Result
     from graphs.sources.index.embeddings.embedder import Embedder
+    from graphs.sources.index.scoring import Match
     from graphs.sources.web.search import Web
 
 Scope = Literal["all", "documents", "web"]
 Audiences = Collection[str] | None
 
-NO_DOCUMENTS = "DOCS_DIR has no readable documents. Add PDF, Office, HTML, Markdown or text files."
 _WEB_NAMES = {
     "tavily": "the web (Tavily)",
     "searxng": "the web (SearXNG)",
     "gemini": "the web (Gemini's Google Search)",
     "ddgs": "the web (ddgs, no key)",
 }
-# How much of a query one passage must hold for the folder to count as relevant. The manual is
+# How much of a query one passage must hold for its source to count as relevant. The manual is
 # about one subject, so most matches in it are chance.
 _MANUAL_SHARE, _BESIDE_WEB_SHARE = 0.4, 0.25
+_MANUAL_PASSAGES = 4  # beside the team's, unless the query names Footnote
+_STRONG_MATCHES = 8
 _EMBEDDING_SECONDS = 6  # for passages that are not in the index
 
 
-def manual() -> Path:
-    """Footnote's own documentation: inside the package once installed, else in the checkout."""
-    package = Path(__file__).parent
-    return package / "manual" if (package / "manual").is_dir() else package.parents[1] / "docs"
-
-
-@dataclass(frozen=True)
-class Folder:
-    """A folder of documents, which marks each passage that it gives out with its audience."""
-
-    name: str  # to follow "I search"
-    audience: str
-    index: "DocumentIndex"
-
-    @property
-    def is_manual(self) -> bool:
-        return self.audience == PUBLIC
-
-    async def search(self, query: str, min_share: float, *, strong_only: bool) -> Findings:
-        found = await self.index.search(query, min_share=min_share, strong_only=strong_only)
-        return replace(found, passages=with_audience(found.passages, self.audience))
-
-    async def open(self, url: str) -> list[Passage]:
-        return with_audience(await self.index.open(url), self.audience)
-
-
 class Library:
-    """Searches and opens the web and the folder of documents.
+    """Searches and opens the web and the indexed sources.
 
     Use it with `async with`. One serves any number of runs at once. It does not know who asks, so
     graphs reach it through `finding` and `opening`, which pass the `audiences` that are visible.
     None stands for all of them, as the operator sees.
     """
 
+    documents: "DocumentIndex"
     _web: "Web"
-    _folders: list[Folder]  # the team's, if it has one, and then the manual
 
-    def __init__(self, settings: "GraphSettings", data_dir: Path, *, watch: bool = True) -> None:
-        """With `watch`, DOCS_DIR is indexed in the background from the start."""
-        self._watch = watch
+    def __init__(
+        self,
+        settings: "GraphSettings",
+        data_dir: Path,
+        *,
+        watch: bool = True,
+        database_url: str | None = None,
+        variables: Mapping[str, str] = os.environ,
+        connectors: Sequence["ConnectorType"] = (),
+    ) -> None:
+        """With `watch`, the sources are synced in the background from the start.
+
+        `variables` fill in `${NAME}` in SOURCES, and `connectors` add to its types.
+        """
+        self._watch, self._database_url = watch, database_url
+        self._variables, self._connectors = variables, connectors
         self._embedder: Embedder | None = None
-        self._settings, self._data_dir = settings, data_dir
+        self._settings = settings.model_copy(update={"data_dir": data_dir})
         self._web_name = _WEB_NAMES.get(settings.chosen_search_provider)
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        from graphs.sources.index.document_index import DocumentIndex
+        from graphs.sources.connectors.registry import read_sources
+        from graphs.sources.index.document_index import DocumentIndex, open_database
         from graphs.sources.web.search import open_web
 
-        self._web = await self._stack.enter_async_context(open_web(self._settings))
-        if self._settings.chosen_embedding_model != "none":
+        settings = self._settings
+        sources = read_sources(settings, self._variables, self._connectors)
+        self._web = await self._stack.enter_async_context(open_web(settings))
+        if settings.chosen_embedding_model != "none":
             from graphs.sources.index.embeddings import embedder
 
-            self._embedder = embedder.Embedder(embedder.encoder_for(self._settings))
+            self._embedder = embedder.Embedder(embedder.encoder_for(settings))
             self._stack.push_async_callback(self._embedder.close)
-        settings, data_dir, embedding = self._settings, self._data_dir, self._embedder
-        index = DocumentIndex(manual(), data_dir, embedding)
-        self._folders = [Folder("Footnote's manual", PUBLIC, index)]
-        if settings.docs_dir:
-            index = DocumentIndex(settings.docs_dir, data_dir, embedding, settings.docs_url)
-            self._folders.insert(0, Folder("your documents", settings.docs_audience, index))
-            if self._watch:
-                index.watch()
-        for folder in self._folders:
-            self._stack.push_async_callback(folder.index.close)
+        database = open_database(settings.data_dir, self._database_url)
+        self.documents = DocumentIndex(sources, database, self._embedder)
+        self._stack.push_async_callback(self.documents.close)
+        if self._watch:
+            self.documents.watch()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
     @property
-    def documents(self) -> "DocumentIndex":
-        """The index of DOCS_DIR, or else of the manual."""
-        return self._folders[0].index
-
-    @property
     def audiences(self) -> set[str]:
-        return {folder.audience for folder in self._folders}
+        return {source.audience for source in self.documents.sources.values()}
 
     @property
     def has_web(self) -> bool:
         return self._web_name is not None
+
+    def team_sources(self, audiences: Audiences = None) -> list[str]:
+        """The names of the sources that these audiences may see, without the manual."""
+        return [
+            name
+            for name, source in self.documents.sources.items()
+            if name != MANUAL and (audiences is None or source.audience in audiences)
+        ]
 
     async def search(
         self,
@@ -129,45 +124,74 @@ class Library:
         web_query: str | None = None,
         read_pages: bool = True,
         scope: Scope = "all",
+        within: Within = ANYWHERE,
         strong_only: bool = False,
     ) -> Findings:
         """Passages for one query. A provider's fault is reported in the result, not raised.
 
-        `web_query` goes to the web in place of `query`, and if it is empty, nothing does.
-        `strong_only` leaves out the documents' passages that are far below their best match.
+        `web_query` goes to the web in place of `query`, and if it is empty, nothing does. Nor does
+        anything if the search is held `within` something. `strong_only` leaves out the documents'
+        passages that are far below their best match, and nearly all if that is itself weak.
         """
         if not (query := shorten(query)):
             return Findings()
-        folder = self._folder(audiences)
+        team = self.team_sources(audiences)
         outgoing = query if web_query is None else shorten(web_query)
+        if within:
+            sources = [*team, MANUAL] if within.place.strip() or not team else team
+            return await self._search(query, sources, strong_only, within=within)
         if scope == "web" and self.has_web:
             return (
                 await self._web.search(outgoing, read_pages=read_pages) if outgoing else Findings()
             )
         if scope == "documents" or not (self.has_web and outgoing):
-            least = _MANUAL_SHARE if folder.is_manual else 0
-            return await folder.search(query, least, strong_only=strong_only)
+            return await self._with_manual(query, team, strong_only)
 
         searching = self._web.search(outgoing, read_pages=read_pages)
-        if not folder.is_manual or "footnote" in query.lower():
-            beside = folder.search(query, _BESIDE_WEB_SHARE, strong_only=strong_only)
+        if team or _names_footnote(query):
+            beside = self._with_manual(query, team, strong_only, beside_web=True)
             web, documents = await asyncio.gather(searching, beside)
         elif (web := await searching).failed:
-            documents = await folder.search(query, _MANUAL_SHARE, strong_only=strong_only)
+            documents = await self._with_manual(query, team, strong_only)
         else:
             return web
         passages = documents.passages + web.passages
         problems = web.problems + documents.problems
         if fell_back := web.failed and bool(passages):
-            problems.append(f"I used {folder.name} instead of the web.")
-        return Findings(passages, web.suggestions, problems, web.failed and not passages, fell_back)
+            problems.append(f"I used {_called(team)} instead of the web.")
+        failed, is_weak = web.failed and not passages, documents.is_weak and not web.passages
+        return Findings(passages, web.suggestions, problems, failed, fell_back, is_weak)
+
+    async def strong_matches(self, message: str, audiences: Audiences = None) -> list[Passage]:
+        """The few passages of the team's sources that very likely answer a message as typed.
+
+        It waits for no model or long sync, and nothing leaves but the query to a hosted embedder.
+        """
+        if not (team := self.team_sources(audiences)) or not (query := shorten(message)):
+            return []
+        ranking = (await self.documents.search(query, team, wait=False)).ranking
+        return self._passages(ranking.best()[:_STRONG_MATCHES]) if ranking.is_strong else []
 
     async def has_match(self, question: str, audiences: Collection[str]) -> bool:
         """Whether the documents of these audiences bear on a question."""
-        folders = [folder for folder in self._folders if folder.audience in audiences]
-        query = shorten(question)
-        found = [await one.search(query, _BESIDE_WEB_SHARE, strong_only=True) for one in folders]
-        return any(each.passages for each in found)
+        sources = [n for n, one in self.documents.sources.items() if one.audience in audiences]
+        found = await self._search(shorten(question), sources, True, least=_BESIDE_WEB_SHARE)
+        return bool(found.passages)
+
+    async def documents_within(
+        self, within: Within = ANYWHERE, audiences: Audiences = None
+    ) -> list["IndexedDocument"]:
+        """Every document there, in the order of their paths. One that is unread has a `problem`."""
+        team = self.team_sources(audiences)
+        sources = [*team, MANUAL] if within.place.strip() or not team else team
+        return await self.documents.documents(sources, within)
+
+    def is_indexed(self, passage: Passage) -> bool:
+        """Whether it came from the index, where its document may since have changed or gone."""
+        url, base = passage["url"], self._settings.docs_url
+        # Passages that 0.1 stored name no source.
+        is_ours = "source" in passage or url.startswith((SCHEME, f"{base}/"))
+        return passage["origin"] == "document" and is_ours
 
     async def read(self, urls: Sequence[str], question: str) -> Findings:
         """The passages of these pages that bear on `question`, and why any could not be read."""
@@ -175,11 +199,9 @@ class Library:
 
     async def open(self, url: str, section: str = "", audiences: Audiences = None) -> Findings:
         """Every passage of an indexed document or a web page, or of one section, in order."""
-        # The server behind DOCS_URL may well give Footnote what it would not give the asker.
-        is_hidden = self._folder(audiences).index is not self.documents
         if passages := await self.document(url, audiences):
             whole = Findings(passages)
-        elif is_web_link(url) and not (is_hidden and self.documents.is_address(url)):
+        elif is_web_link(url) and not await self._is_hidden(url, audiences):
             whole = await self._web.open(url)
         else:
             whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
@@ -187,12 +209,15 @@ class Library:
 
     async def document(self, url: str, audiences: Audiences = None) -> list[Passage]:
         """Every passage of an indexed document. Nothing is fetched."""
-        return await self._folder(audiences).open(url)
+        team = self.team_sources(audiences)
+        is_manual = url.startswith(f"{SCHEME}{MANUAL}/") or not (team or is_web_link(url))
+        sources = [*team, MANUAL] if is_manual else team
+        return await self.documents.open(url, sources) if sources else []
 
     async def overview(self, audiences: Audiences = None) -> str:
         """What the team's documents cover, for a prompt. Empty if none is visible."""
-        folder = self._folder(audiences)
-        return "" if folder.is_manual else await folder.index.overview()
+        team = self.team_sources(audiences)
+        return await self.documents.overview(team) if team else ""
 
     async def rank(self, passages: Sequence[Passage], queries: Sequence[str]) -> list[Passage]:
         """All of `passages`, best first. Navigation comes last, and ties keep their order."""
@@ -220,35 +245,88 @@ class Library:
 
     def describe(self, audiences: Audiences = None) -> str:
         """What is searched, to follow "I search"."""
-        folder = self._folder(audiences)
-        if self._web_name and not folder.is_manual:
-            return f"{self._web_name} and {folder.name}"
-        return self._web_name or folder.name
+        team = self.team_sources(audiences)
+        if self._web_name and team:
+            return f"{self._web_name} and {_called(team)}"
+        return self._web_name or _called(team)
 
-    async def check(self) -> str:
-        """Makes one real search and indexes the folder. Raises `Failure` with the fix."""
-        lines = []
-        if provider := self._web.provider:
-            results = await provider.search("Wikipedia")
-            lines.append(f"{provider.name} answered with {counted(len(results.hits), 'result')}.")
-        if self._settings.docs_dir or not provider:
-            contents = await self.documents.contents()
-            skipped = [f"Skipped: {reason}" for reason in contents.skipped.values()]
-            if not contents.documents:
-                raise Failure("\n".join([NO_DOCUMENTS, *skipped]))
-            place = self._settings.docs_dir or self._folders[0].name
-            lines += [f"Indexed {counted(contents.documents, 'document')} in {place}.", *skipped]
-        return "\n".join([*lines, await self._check_embeddings()])
+    async def check_web(self) -> str:
+        """Makes one real search, if there is a provider. Raises `Failure` with the fix."""
+        if not (provider := self._web.provider):
+            return "The web is not searched, since SEARCH_PROVIDER is docs."
+        results = await provider.search("Wikipedia")
+        return f"{provider.name} answered with {counted(len(results.hits), 'result')}."
 
-    def _folder(self, audiences: Audiences) -> Folder:
-        visible = (one for one in self._folders if audiences is None or one.audience in audiences)
-        return next(visible, self._folders[-1])
-
-    async def _check_embeddings(self) -> str:
+    async def why_keyword_only(self) -> str:
+        """What keeps the index from being searched by meaning, and the fix. Empty if nothing."""
         if not self._embedder:
-            return "Searching by keyword only, since EMBEDDING_MODEL is none."
+            return "EMBEDDING_MODEL is none."
         try:
+            if reason := await self.documents.why_no_vectors():
+                return reason
             await self._embedder.load()
         except Failure as failure:
-            return f"Searching by keyword only. {failure}"
-        return f"Searching by keyword and by meaning, with {self._settings.chosen_embedding_model}."
+            return str(failure)
+        return ""
+
+    async def _with_manual(
+        self, query: str, team: list[str], strong_only: bool, *, beside_web: bool = False
+    ) -> Findings:
+        """The manual is searched if the query names Footnote, or the team has no good answer."""
+        least = _BESIDE_WEB_SHARE if beside_web else 0
+        if not team:
+            return await self._search(query, [MANUAL], strong_only, least=least or _MANUAL_SHARE)
+        result = await self.documents.search(query, team)
+        own = self._findings(result, strong_only, least)
+        if _names_footnote(query):
+            manual = await self._search(query, [MANUAL], strong_only, least=_BESIDE_WEB_SHARE)
+            is_first, extra = not result.ranking.is_strong, manual.passages
+        elif result.ranking.is_strong or beside_web:
+            return own
+        else:
+            ranking = (await self.documents.search(query, [MANUAL])).ranking
+            is_first = result.ranking.is_weak
+            # One word that the manual happens to use says nothing.
+            is_meant = ranking.is_exact or (ranking.is_strong and len(keywords(query)) > 1)
+            extra = self._passages(ranking.best()[:_MANUAL_PASSAGES]) if is_meant else []
+        if not extra:
+            return own
+        ahead = 0 if is_first else _MANUAL_PASSAGES
+        return Findings([*own.passages[:ahead], *extra, *own.passages[ahead:]], [], own.problems)
+
+    async def _search(
+        self,
+        query: str,
+        sources: list[str],
+        strong_only: bool,
+        *,
+        least: float = 0,
+        within: Within = ANYWHERE,
+    ) -> Findings:
+        result = await self.documents.search(query, sources, within)
+        return self._findings(result, strong_only, least)
+
+    def _findings(self, result: "Result", strong_only: bool, least: float) -> Findings:
+        ranking = result.ranking
+        matches = ranking.best() if strong_only else ranking.matches
+        passages = self._passages(matches) if ranking.holds(least) else []
+        is_weak = ranking.is_weak and bool(passages)
+        return Findings(passages, [], result.problems, result.failed, is_weak=is_weak)
+
+    def _passages(self, matches: Sequence["Match"]) -> list[Passage]:
+        return [self.documents.passage(match.row, match.document) for match in matches]
+
+    async def _is_hidden(self, url: str, audiences: Audiences) -> bool:
+        """The server behind a source may well give Footnote what it would not give the asker."""
+        hidden = [name for name in self.team_sources() if name not in self.team_sources(audiences)]
+        return bool(hidden) and await self.documents.serves(url, hidden)
+
+
+def _names_footnote(query: str) -> bool:
+    return "footnote" in query.lower()
+
+
+def _called(team: Sequence[str]) -> str:
+    if not team:
+        return "Footnote's manual"
+    return "your documents" if list(team) == [DOCUMENTS] else f"your sources ({', '.join(team)})"

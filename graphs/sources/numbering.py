@@ -36,20 +36,53 @@ _OPENS_LINE = re.compile(rf"^{CITATION}(?= +\S)", re.MULTILINE)  # alone, it is 
 
 
 def numbered(passages: Sequence[Passage], start: int = 1) -> str:
-    """The evidence as a model sees it, one paragraph a passage."""
-    return "\n\n".join(shown(number, passage) for number, passage in enumerate(passages, start))
+    """The evidence as a model sees it, one paragraph a passage.
+
+    A document's notice goes with its first passage, unless the passages show it themselves.
+    """
+    texts: dict[str, str] = {}
+    for passage in (each for each in passages if "notice" in each):
+        texts[passage["url"]] = f"{texts.get(passage['url'], '')} {_flat(passage['text'])}"
+    paragraphs = []
+    for number, passage in enumerate(passages, start):
+        said = texts.pop(passage["url"], None)
+        is_news = said is not None and not _is_in(passage.get("notice", ""), said)
+        paragraphs.append(shown(number, passage, with_notice=is_news))
+    return "\n\n".join(paragraphs)
 
 
-def shown(number: int, passage: Passage) -> str:
-    """`[n] Title › Section, page 4: text`. Code and tables keep their lines and brackets."""
-    label, text = title_of(passage), passage["text"]
-    if location := location_of(passage):
-        label += f", {location}" if location == passage.get("place") else f" › {location}"
+def shown(number: int, passage: Passage, *, with_notice: bool = True) -> str:
+    """`[n] Title › Section, page 4 (path, date): text`. Code and tables keep their lines."""
+    label, text = heading_of(passage), passage["text"]
+    if with_notice and not _is_in(notice := passage.get("notice", ""), text):
+        label += f" (the document opens: “{notice}”)"
     opening = f"[{number}] {_inert(label)}:" if label else f"[{number}]"
     if passage.get("kind") in ("code", "table") or _LAID_OUT.search(text):
         # Only at the very start of a line could a number pass for another passage.
         return f"{opening}\n" + _OPENS_LINE.sub(r" \g<0>", text)
     return f"{opening} {_inert(text)}"
+
+
+def heading_of(passage: Passage) -> str:
+    """Which document a passage is from, and where in it."""
+    label = title_of(passage)
+    if location := location_of(passage):
+        label += f", {location}" if location == passage.get("place") else f" › {location}"
+    details = ", ".join(filter(None, [path_of(passage), passage.get("modified")]))
+    return f"{label} ({details})" if details else label
+
+
+def path_of(passage: Passage) -> str:
+    """An indexed document's source and path, as `within` takes them. Empty for any other."""
+    return "/".join(filter(None, [passage.get("source"), passage.get("path")]))
+
+
+def _is_in(notice: str, text: str) -> bool:
+    return _flat(notice).removesuffix(" …") in _flat(text)
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())
 
 
 def location_of(passage: Passage, *, innermost: bool = False) -> str:

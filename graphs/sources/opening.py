@@ -16,6 +16,7 @@ from graphs.sources.channels.evidence import open_message
 from graphs.sources.files import EARLIER, attached, earlier_version
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import look_up, source_at
+from graphs.sources.index.scope import Within
 from graphs.sources.links import is_web_link
 from graphs.sources.sections import only_section, outline_line
 from graphs.sources.selection import FILE
@@ -50,14 +51,10 @@ async def open_document(url: str, context: Context) -> list[Passage]:
 
 
 async def document_called(name: str, context: Context) -> str:
-    """The address of the visible document with this title or path. Empty if there is none."""
+    """The address of the one visible document with this title or path, or else ""."""
     audiences = await context.visible(context.library.audiences)
-    found = await context.library.search(name, audiences=audiences, scope="documents")
-    for passage in found.passages:
-        called = (passage["title"], passage["url"], passage["url"].removeprefix("doc:"))
-        if name.casefold() in map(str.casefold, called):
-            return passage["url"]
-    return ""
+    found = await context.library.documents_within(Within(name), audiences) if name.strip() else []
+    return found[0].url if len(found) == 1 else ""
 
 
 def name_of(address: str) -> str:

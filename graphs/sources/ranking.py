@@ -14,13 +14,13 @@ _SAME_SOURCE = 0.7  # what is left of a score for each passage already taken fro
 
 
 class Bm25:
-    """Keyword scores among passages in memory. Stored documents are scored by SQLite's FTS5."""
+    """Keyword scores among passages in memory."""
 
     def __init__(self, passages: Iterable[Passage]) -> None:
         self._counts = [_term_counts(passage) for passage in passages]
         lengths = [count.total() for count in self._counts]
         usual = sum(lengths) / len(lengths) if any(lengths) else 1
-        self._damping = [_K1 * (1 - _B + _B * length / usual) for length in lengths]
+        self._lengths = [length / usual for length in lengths]
 
     def scores(self, query: str, rarities: Mapping[str, float] | None = None) -> list[float]:
         """Return each passage's score.
@@ -33,7 +33,7 @@ class Bm25:
             holders = {at: count[term] for at, count in enumerate(self._counts) if term in count}
             weight = (rarities or {}).get(term) or rarity(len(holders), len(scores))
             for at, times in holders.items():
-                scores[at] += weight * times / (times + self._damping[at])
+                scores[at] += weight * saturation(times, self._lengths[at])
         return scores
 
 
@@ -80,6 +80,11 @@ def merge_queries(scores_by_query: Sequence[Sequence[float]], count: int) -> lis
 def rarity(holders: int, among: int) -> float:
     """The weight of a word that `holders` passages contain."""
     return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
+
+
+def saturation(times: int, length: float) -> float:
+    """The share of its weight that a word earns in a passage of `length` times the usual."""
+    return times / (times + _K1 * (1 - _B + _B * length))
 
 
 def _term_counts(passage: Passage) -> Counter[str]:

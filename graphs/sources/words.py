@@ -19,7 +19,7 @@ _ASKING = re.compile(
 )
 # In "do I get" the verb says nothing. It is no stop word, since "HTTP GET" needs it.
 _EMPTY_VERB = re.compile(r"\b(?:i|we|you) (?:get|need|want)\b")
-_STOP_WORDS = """
+_LITTLE_WORDS = """
 a about after also am an and any are as at be been before being between both but by can could did
 do does for from had has have he her him his how i if in into is it its many me much my no not of
 on or our please s she should so some t tell than that the their them then there these they this
@@ -27,7 +27,7 @@ those to was we were what when where which while who whom whose why will with wo
 das dem den der des ein eine ist und von wie wer de du est et la le les que quel quelle qui un une
 cual del el en es las los por una
 """
-_STOP = frozenset(_STOP_WORDS.split())
+STOP_WORDS = frozenset(_LITTLE_WORDS.split())
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()  # a stemmer has state
 
@@ -41,7 +41,7 @@ def keywords(text: str) -> list[str]:
     """The words that carry meaning, in lower case and without accents."""
     spaced = segment(text if text.isascii() else _ASKING.sub(" ", text)).lower()
     words = (_ASCII_WORD if spaced.isascii() else _WORD).findall(_EMPTY_VERB.sub(" ", spaced))
-    return [word for word in words if word not in _STOP]
+    return [word for word in words if word not in STOP_WORDS]
 
 
 def segment(text: str) -> str:

@@ -10,12 +10,13 @@ from pydantic import BaseModel, Field
 
 from graphs.context import Context
 from graphs.events import Answer, Working, emit
-from graphs.evidence import PUBLIC, Passage
+from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.reading.sentences import sentence_spans, split_sentences
 from graphs.research.channels import READ_TO
 from graphs.research.state import ChannelLookup, Result, State
+from graphs.settings.search import MANUAL
 from graphs.sources.channels.evidence import CATCH_UP_DAYS, channels_in, span_between
 from graphs.sources.links import canonical, links_in, without_links
 from graphs.sources.numbering import without_citations
@@ -48,16 +49,10 @@ class News(BaseModel):
 def without_manual(result: Result, seen: Sequence[str], context: Context) -> Result:
     """Footnote's manual is never news, and does not stand in for a search that failed."""
     settings = context.settings
-    # The manual also takes the place of documents that are hidden here.
-    has_manual = any(
-        p.get("audience") == PUBLIC and p["url"].startswith("doc:") for p in result["passages"]
-    )
-    if (settings.docs_dir and not has_manual) or (
-        settings.chosen_search_provider == "docs" and not seen
-    ):
+    if settings.chosen_search_provider == "docs" and not settings.has_sources and not seen:
         return result
-    passages = [passage for passage in result["passages"] if passage["origin"] != "document"]
-    problems = [p for p in result["problems"] if not p.endswith("instead of the web.")]
+    passages = [passage for passage in result["passages"] if passage.get("source") != MANUAL]
+    problems = [p for p in result["problems"] if not p.endswith("manual instead of the web.")]
     failed = result["failed"] or (problems != result["problems"] and not passages)
     return {**result, "passages": passages, "problems": problems, "failed": failed}
 

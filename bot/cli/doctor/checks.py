@@ -9,7 +9,8 @@ import aiohttp
 from bot.app import slack_client
 from bot.cli.doctor.models import Results, check_mcp, check_model
 from bot.cli.doctor.plugins import check_plugins
-from bot.engine import open_engine
+from bot.cli.doctor.sources import check_sources
+from bot.engine import open_engine, open_library
 from bot.plugins import PluginFailed
 from bot.settings import Settings, near_misses, slack_problems
 from bot.slack.api import SlackApi
@@ -19,7 +20,6 @@ from bot.slack.scopes import OPTIONAL_FEATURES, essential
 from graphs.errors import Failure
 from graphs.evidence import EVERYONE, MEMBERS, PUBLIC
 from graphs.sources.audiences import ANY, resolved
-from graphs.sources.library import Library
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str, str]
 
@@ -33,6 +33,7 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
         "Audiences": _audiences,
         "Model": check_model,
         "Search": _search,
+        "Sources": check_sources,
         "Pages": _pages,
         "Plugins": check_plugins,
         "MCP": check_mcp,
@@ -118,8 +119,8 @@ async def _socket(settings: Settings) -> Results:
 
 
 async def _search(settings: Settings) -> Results:
-    async with Library(settings, settings.data_dir) as library:
-        yield "ok", await library.check()
+    async with open_library(settings, watch=False) as library:
+        yield "ok", await library.check_web()
 
 
 async def _pages(settings: Settings) -> Results:

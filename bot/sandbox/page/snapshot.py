@@ -42,7 +42,7 @@ def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
         "modal": next(reversed(workspace.modals[user]), None),
         "home": workspace.homes.get(user),
         "model": _model(context),
-        "has_manual": context.settings.docs_dir is None,
+        "has_manual": not context.settings.has_sources,
     }
 
 

@@ -51,8 +51,8 @@ async def quote_best(
     """Quote the best passages, cut to their best sentences. Nothing in `seen` is repeated."""
     words = without_links(question)
     (closeness,) = await library.closeness(passages, [words])
-    are_indexed = all(passage["origin"] == "document" for passage in passages)
-    rarities = await library.documents.rarities(words) if are_indexed else None
+    sources = {passage.get("source", "") for passage in passages}
+    rarities = None if "" in sources else await library.documents.rarities(words, list(sources))
     found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
     # The sentence that answers is easily drowned by the rest of its passage.
     likeliest = [match.passage for match in found[:_READ_CLOSELY]]

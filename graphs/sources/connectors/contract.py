@@ -57,6 +57,9 @@ class Connector(ABC, Generic[OptionsT]):
     name: ClassVar[str]  # its `type` in `SOURCES`
     options_type: ClassVar[type[Options]]
     sync_seconds: ClassVar[float] = 900  # between syncs
+    # Files on this machine. A few are looked at before each search, the dates that they state count
+    # for more than those listed, and an empty listing is taken for a disk that is not mounted.
+    is_local: ClassVar[bool] = False
 
     def __init__(self, options: OptionsT, settings: GraphSettings, cache: Path) -> None:
         """`cache` is a folder of this source's own, which may be emptied between syncs."""

@@ -1,222 +1,410 @@
-"""A folder of documents, kept indexed and searched off the event loop."""
+"""The team's sources and the manual, kept in sync and searched.
+
+Each method that reads takes the names of the `sources` that the asker may see.
+"""
 
 import asyncio
 import logging
 import os
-import sqlite3
+import shutil
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.sources.findings import Findings
-from graphs.sources.index.document_links import DocumentLinks
-from graphs.sources.index.keyword_index import Contents, Index, Progress, no_progress
-from graphs.sources.index.lookup import look_up, rarities, whole_document
+from graphs.priority import background
+from graphs.settings.search import DOCUMENTS, MANUAL
+from graphs.sources.connectors.contract import Connector, Entry
+from graphs.sources.connectors.folder import FolderOptions
+from graphs.sources.connectors.registry import TeamSource
+from graphs.sources.index import catalogue, store
+from graphs.sources.index.analysis import without_suffix, words_of
+from graphs.sources.index.async_database import AsyncDatabase, Progress, no_progress
+from graphs.sources.index.catalogue import (
+    Change,
+    IndexedDocument,
+    SourceStatus,
+    Stored,
+)
+from graphs.sources.index.database import Damaged, Database, Reach, Session, Unusable
+from graphs.sources.index.lookup import look_up, weigh
 from graphs.sources.index.overview import overview
-from graphs.sources.words import terms
+from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
+from graphs.sources.index.scoring import Ranking, rank
+from graphs.sources.index.sqlite import SqliteDatabase
+from graphs.sources.index.sync import Parser, Sync
+from graphs.sources.index.vectors import Meaning, Vectors
+from graphs.sources.links import is_web_link
 
 if TYPE_CHECKING:
     from graphs.sources.index.embeddings.embedder import Embedder
-    from graphs.sources.index.vector_index import VectorIndex
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
 _SMALL_FOLDER = 500  # with fewer documents, it is checked for changes before every search
-_WATCH_SECONDS = 15
+_WATCH_SECONDS = 5
+_RETRY_SECONDS = 120  # after a sync that failed, unless the source is synced more often anyway
+_ORPHAN_SECONDS = 7 * 86_400  # after which a source that is no longer named leaves the index
 # How long searches and the overview wait for files to be read, from when the reading began.
-_PATIENCE_SECONDS, _OVERVIEW_SECONDS = 30, 2
+_PATIENCE_SECONDS, _GLANCE_SECONDS = 30, 2
 _NAMED_FILES = 3
 _STILL_INDEXING = "The documents are still being indexed, so some were not searched."
 
 
+@dataclass(frozen=True)
+class Result:
+    """What a search of the index found."""
+
+    ranking: Ranking
+    problems: list[str]
+    failed: bool = False
+
+
+def open_database(data_dir: Path, url: str | None) -> Database:
+    if not url:
+        return SqliteDatabase(data_dir / "index")
+    from graphs.sources.index.postgres import PostgresDatabase
+
+    return PostgresDatabase(url)
+
+
 class DocumentIndex:
     def __init__(
-        self,
-        folder: Path,
-        data_dir: Path,
-        embedder: "Embedder | None" = None,
-        base_url: str | None = None,
+        self, sources: Sequence[TeamSource], database: Database, embedder: "Embedder | None"
     ) -> None:
-        self._index, self._links = Index(folder, data_dir), DocumentLinks(base_url)
-        self._threads = ThreadPoolExecutor(3, "documents")
-        self._refreshing: asyncio.Task[Contents | Failure] | None = None
-        self._refresh_began = 0.0
+        self.sources: dict[str, TeamSource] = {}
+        self._connectors: dict[str, Connector[Any]] = {}  # never opened: for links and intervals
+        self._database, self._parser = AsyncDatabase(database), Parser()
+        self._vectors = Vectors(self._database, embedder) if embedder else None
+        self._syncs: dict[str, tuple[asyncio.Task[Unusable | None], float]] = {}  # and its start
         self._watching: asyncio.Task[None] | None = None
-        self._contents: Contents | None = None
-        self._overview: tuple[object, str] = (None, "")  # of which revision, and the text
-        self._damaged = False
-        self._vectors: VectorIndex | None = None
-        if embedder:
-            from graphs.sources.index import vector_index
+        self._overviews: dict[tuple[str, ...], tuple[object, str]] = {}  # of which revisions
+        for source in sources:
+            self.add(source)
 
-            self._vectors = vector_index.VectorIndex(self._index, embedder)
+    def add(self, source: TeamSource) -> None:
+        """Sync and search one more source from now on."""
+        self.sources[source.name], self._connectors[source.name] = source, source.connect()
 
     def watch(self) -> None:
-        """Starts indexing now, and keeps up with changes."""
-        self._watching = asyncio.create_task(self._watch())
+        """Start to sync now, and keep up with changes."""
+        with background():
+            self._watching = asyncio.create_task(self._watch())
 
     async def close(self) -> None:
-        self._index.stopping.set()
-        tasks = [task for task in (self._watching, self._refreshing) if task]
+        tasks = [task for task in (self._watching, *(t for t, _ in self._syncs.values())) if task]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         if self._vectors:
             await self._vectors.close()
-        await asyncio.to_thread(self._threads.shutdown, cancel_futures=True)
+        await self._database.close()
 
-    async def contents(self, progress: Progress = no_progress) -> Contents:
-        """Brings the keyword index up to date. Raises `Failure`."""
-        if not self._refreshing or self._refreshing.done():
-            self._refresh_began = time.monotonic()
-            self._refreshing = asyncio.create_task(self._refresh(progress))
-        outcome = await asyncio.shield(self._refreshing)
-        if isinstance(outcome, Failure):
-            raise outcome
-        return outcome
+    # Keeping it up to date
+
+    async def sync(self, name: str, progress: Progress = no_progress) -> SourceStatus:
+        """Sync a source to the end, after any sync that is under way. Raises `Unusable`."""
+        await self._mending(lambda: self._sync(name, progress=progress))
+        return (await self.statuses([name]))[0]
 
     async def embed(self, progress: Progress = no_progress) -> None:
-        """Embeds what `contents` has read, as fast as the machine can. Raises `Failure`."""
-        try:
-            if self._vectors:
-                await self._vectors.embed_all(progress, batches_at_once=os.cpu_count() or 1)
-        except sqlite3.Error as error:
-            raise _unusable(error) from error
+        """Embed all that has been synced, as fast as the machine can. Raises `Failure`."""
+        if self._vectors:
+            names = list(self.sources)
+            if not await self.why_no_vectors():
+                await self._vectors.find_damage(names)
+            await self._vectors.embed_all(names, progress, batches_at_once=os.cpu_count() or 1)
+            await self._vectors.tidy()
 
-    async def search(self, query: str, *, min_share: float, strong_only: bool = False) -> Findings:
+    async def put(self, name: str, entry: Entry, data: bytes) -> None:
+        """Add or replace one document at once, as its source would list it. Raises `Failure`."""
+        await Sync(self._database, self._parser, self.sources[name], SourceStatus(name)).put(
+            entry, data
+        )
+
+    async def remove(self, name: str, entry_id: str) -> None:
+        """Take one document out at once. Raises `Unusable`."""
+
+        def remove(db: Session) -> None:
+            store.remove(
+                db, name, [k.id for k in store.known_documents(db, name, entry_id).values()]
+            )
+            store.publish(db, name, ["removed"], entry_id)
+
+        await self._database.write(remove)
+
+    async def changes(self, after: int = 0) -> list[Change]:
+        """Return what was changed, moved or removed in the last 90 days, oldest first.
+
+        Store the last `number` and pass it as `after`. Raises `Unusable`.
+        """
+        return [
+            replace(
+                change,
+                url=self._address(change.source, change.path, change.url),
+                url_now=self._address(now.source, now.path, now.url) if now else "",
+            )
+            for change, now in await self._database.read(catalogue.changes, after)
+        ]
+
+    # Reading it
+
+    async def statuses(self, sources: Sequence[str]) -> list[SourceStatus]:
+        """Raises `Unusable`."""
+        known = await self._mending(lambda: self._database.read(catalogue.statuses))
+        return [known.get(name) or SourceStatus(name) for name in sources]
+
+    async def skipped(self, status: SourceStatus) -> list[str]:
+        """Return a sentence on each thing that a source's last sync left out. Raises `Unusable`."""
+        return [*status.left_out, *await self._database.read(catalogue.skipped, status.name)]
+
+    async def why_no_vectors(self) -> str:
+        return await self._database.why_no_vectors()
+
+    async def search(
+        self, query: str, sources: Sequence[str], within: Within = ANYWHERE, *, wait: bool = True
+    ) -> Result:
+        """Without `wait`, search what is there and use the embedding model only if it is loaded."""
         try:
-            try:
-                return await self._search(query, min_share, strong_only)
-            except sqlite3.DatabaseError as error:  # it is only a cache, so build it again
-                self._contents, self._damaged = None, _is_damage(error)
-                return await self._search(query, min_share, strong_only)
-        except sqlite3.DatabaseError as error:
-            return Findings(problems=[str(_unusable(error))], failed=True)
+            return await self._mending(lambda: self._search(_clean(query), sources, within, wait))
         except Failure as failure:
-            return Findings(problems=[str(failure)], failed=True)
+            return Result(Ranking([]), [str(failure)], failed=True)
 
-    def is_address(self, url: str) -> bool:
-        """Whether `url` has the form of a document's address. The document may be gone."""
-        name = self._links.name(url)
-        return name is not None and self._links.address(name) == url
+    async def documents(self, sources: Sequence[str], within: Within) -> list[IndexedDocument]:
+        """Return every document, readable or not, with its address as `url`. Raises `Unusable`."""
+        names = [status.name for status in await self._mending(lambda: self.current(sources))]
+        within = replace(within, place=_clean(within.place))
+        found = await self._database.read(catalogue.documents_within, names, within)
+        return [
+            each._replace(url=self._address(each.source, each.path, each.url)) for each in found
+        ]
 
-    async def open(self, url: str) -> list[Passage]:
-        """Every passage of the indexed document at `url`. No file is opened by that name."""
-        if not (name := self._links.name(url.encode(errors="ignore").decode())):
-            return []
-        with suppress(Failure, sqlite3.Error):
-            await self._catch_up(_PATIENCE_SECONDS)
-            passages = await self._read(partial(whole_document, name=name))
-            return list(map(self._links.linked, passages))
+    async def open(self, address: str, sources: Sequence[str]) -> list[Passage]:
+        """Return every passage of the document at `address`. No file is opened by that name."""
+
+        def read(db: Session, names: list[str]) -> list[Passage]:
+            found = catalogue.document_at(db, names, _clean(address))
+            return [self.passage(row, d) for d in found for row in catalogue.rows_of(db, d.id)]
+
+        async def attempt() -> list[Passage]:
+            return await self._database.read(read, [s.name for s in await self.current(sources)])
+
+        with suppress(Unusable):
+            return await self._mending(attempt)
         return []
 
-    async def overview(self) -> str:
-        """What the documents that have been read so far cover."""
-        with suppress(Failure, sqlite3.Error):
-            await self._catch_up(_OVERVIEW_SECONDS)
-            revision = self._contents and self._contents.revision
-            if not revision or revision != self._overview[0]:
-                self._overview = revision, await self._read(partial(overview, links=self._links))
-        return self._overview[1]
+    async def serves(self, url: str, sources: Sequence[str]) -> bool:
+        """Return whether a link leads to a document of these sources, or into one's folder."""
+        options = (self._connectors[name].options for name in sources)
+        bases = tuple(
+            f"{one.url}/" for one in options if isinstance(one, FolderOptions) and one.url
+        )
+        return url.startswith(bases) or bool(await self.open(url, sources))
 
-    async def rarities(self, query: str) -> dict[str, float]:
-        """The weight of each of a query's stems among the documents."""
-        with suppress(sqlite3.Error):
-            return await self._read(partial(rarities, query=query)) if self._contents else {}
+    async def overview(self, sources: Sequence[str]) -> str:
+        """Return what the documents that have been read so far cover."""
+        key = tuple(sources)
+        with suppress(Unusable):
+            current = await self.current(sources, _GLANCE_SECONDS)
+            revisions = [(status.name, status.revision) for status in current]
+            if revisions != self._overviews.get(key, [None])[0]:
+                names = [status.name for status in current]
+                text = await self._database.read(overview, names, self._address)
+                self._overviews[key] = revisions, text
+        return self._overviews.get(key, (None, ""))[1]
+
+    async def rarities(self, query: str, sources: Sequence[str]) -> dict[str, float]:
+        """Return the weight of each of a query's stems among the documents."""
+        with suppress(Unusable):
+            statuses = await self.statuses(sources)
+            return (await self._database.read(weigh, _clean(query), statuses)).weights
         return {}
 
     async def recall_vectors(self, passages: Sequence[Passage]) -> None:
-        """Hands the embedder the stored vectors of those of `passages` that are from here."""
+        """Hand the embedder the stored vectors of those of `passages` that are from here."""
         if self._vectors and (own := [p for p in passages if p["origin"] == "document"]):
             await self._vectors.recall(own)
 
-    async def _search(self, query: str, min_share: float, strong_only: bool) -> Findings:
-        problems = [] if await self._catch_up(_PATIENCE_SECONDS) else [_STILL_INDEXING]
-        nearest = None
-        if self._vectors and self._contents:
-            self._vectors.follow(self._contents.revision)
-            nearest = await self._vectors.nearest(query)
-        found = await self._read(
-            partial(
-                look_up, query=query, min_share=min_share, nearest=nearest, strong_only=strong_only
-            )
-        )
-        problems += self._skipped(query, bool(found))
-        return Findings(list(map(self._links.linked, found)), problems=problems)
+    def passage(self, row: Stored, document: IndexedDocument) -> Passage:
+        """Return a row as evidence, with all that its document says of itself."""
+        url, link = self._address(document.source, document.path, document.url), ""
+        if is_web_link(url):
+            anchored = row.anchor and f"{url.partition('#')[0]}#{row.anchor}"
+            link = self._connectors[document.source].link(url, row.place) or anchored
+        fields = {
+            "audience": self.sources[document.source].audience,
+            "source": document.source,
+            "path": document.path,
+            "modified": "" if document.source == MANUAL else document.modified,
+            "author": document.author,
+            "notice": document.notice,
+            "section": row.section,
+            "place": row.place,
+            "link": link,
+            "kind": row.kind,
+        }
+        given: Any = {name: value for name, value in fields.items() if value}
+        passage = Passage(title=document.title, url=url, text=row.text, origin="document")
+        passage.update(given)
+        return passage
 
-    async def _catch_up(self, patience: float) -> bool:
-        """Reads what has changed, if looking is cheap. False if that takes too long."""
-        known = self._contents
-        if not known or known.documents < _SMALL_FOLDER:
-            if self._refreshing and not self._refreshing.done():
-                patience -= time.monotonic() - self._refresh_began
+    def _address(self, source: str, path: str, url: str) -> str:
+        is_main = source == DOCUMENTS or len(self.sources) == 1
+        return url or SCHEME + (path if is_main else f"{source}/{path}")
+
+    async def _search(
+        self, text: str, sources: Sequence[str], within: Within, wait: bool
+    ) -> Result:
+        current = await self.current(sources, _PATIENCE_SECONDS if wait else _GLANCE_SECONDS)
+        meaning = None
+        if self._vectors and (filled := {s.name: s.revision for s in current if s.passages}):
+            self._vectors.follow(filled)
+            meaning = await self._vectors.meaning(text, wait=wait)
+        within = replace(within, place=_clean(within.place))
+        ranking, unread, damaged = await self._database.read(_find, text, current, within, meaning)
+        if self._vectors:
+            await self._vectors.mend(damaged)
+
+        statuses = await self.statuses(sources)
+        empty = [s for s in statuses if s.failure and not (s.documents and self._is_current(s))]
+        problems = [f"I could not search {status.name}. {status.failure}" for status in empty]
+        if any(not s.tried or not self._is_current(s) for s in statuses if s not in empty):
+            problems.append(_STILL_INDEXING)
+        if not any(status.documents for status in statuses):
+            unread = [problem for status in current for problem in await self.skipped(status)]
+        problems += [f"Not searched: {problem}" for problem in unread[:_NAMED_FILES]]
+        return Result(ranking, problems, failed=bool(empty) and len(empty) == len(statuses))
+
+    async def current(
+        self, sources: Sequence[str], patience: float = _PATIENCE_SECONDS
+    ) -> list[SourceStatus]:
+        """Return the sources that can be searched, after a sync of those that are new or cheap."""
+        statuses = await self.statuses(sources)
+        if started := [self._start(status.name) for status in statuses if self._needs_look(status)]:
+            left = max(began for _, began in started) + patience - time.monotonic()
+            done, _ = await asyncio.wait([task for task, _ in started], timeout=max(left, 0))
+            for task in done:
+                if error := task.result():
+                    raise error
+            statuses = await self.statuses(sources)
+        return [status for status in statuses if self._is_current(status)]
+
+    def _is_current(self, status: SourceStatus) -> bool:
+        return status.identity == self.sources[status.name].identity
+
+    def _needs_look(self, status: SourceStatus) -> bool:
+        is_first = status.name not in self._syncs
+        if self._connectors[status.name].is_local and status.documents < _SMALL_FOLDER:
+            return is_first or not self._database.is_shared or not status.tried
+        return not status.tried or (is_first and not self._is_current(status))
+
+    def _is_due(self, status: SourceStatus) -> bool:
+        interval = self._connectors[status.name].sync_seconds
+        if status.failure:
+            interval = min(interval, _RETRY_SECONDS)
+        is_new = status.name not in self._syncs and not self._is_current(status)
+        return is_new or time.time() >= status.tried + interval
+
+    def _start(
+        self, name: str, *, if_due: bool = False
+    ) -> tuple[asyncio.Task[Unusable | None], float]:
+        """Return the source's running sync, which is started if there is none."""
+
+        async def sync() -> Unusable | None:
             try:
-                await asyncio.wait_for(self.contents(), patience)
-            except TimeoutError:
-                return False
-        return True
+                await self._mending(lambda: self._sync(name, if_due=if_due))
+            except Unusable as error:
+                log.warning("Could not sync %s. %s", name, error)
+                return error
+            return None
 
-    async def _read(self, reader: Callable[[sqlite3.Connection], T]) -> T:
-        def read() -> T:
-            with self._index.connect() as db:
-                return reader(db)
+        if name not in self._syncs or self._syncs[name][0].done():
+            # A search waits for a folder. It only starts the first sync of a service.
+            with nullcontext() if self._connectors[name].is_local else background():
+                self._syncs[name] = asyncio.create_task(sync()), time.monotonic()
+        return self._syncs[name]
 
-        return await asyncio.wrap_future(self._threads.submit(read))
-
-    def _skipped(self, query: str, found: bool) -> list[str]:
-        """The skipped files that may hold the answer: those named like it, or any if need be."""
-        skipped = self._contents.skipped if self._contents else {}
-        wanted = set(terms(query))
-        names = [name for name in skipped if wanted.intersection(terms(PurePosixPath(name).stem))]
-        if not names and not found and self._contents and not self._contents.documents:
-            names = list(skipped)
-        return [f"Not searched: {skipped[name]}" for name in names[:_NAMED_FILES]]
+    async def _sync(
+        self, name: str, *, if_due: bool = False, progress: Progress = no_progress
+    ) -> None:
+        async with self._database.lease(f"source-{name}"):
+            (status,) = await self.statuses([name])
+            # Another worker may have synced it while this one waited for the lease.
+            if not if_due or self._is_due(status) or not self._is_current(status):
+                await Sync(self._database, self._parser, self.sources[name], status).run(progress)
 
     async def _watch(self) -> None:
         while True:
-            with suppress(Failure):  # the next search reports it
-                contents = await self.contents()
-                if self._vectors and contents.passages:
-                    self._vectors.follow(contents.revision)
+            with suppress(Unusable):  # the next search reports it
+                if team := [name for name in self.sources if name != MANUAL]:
+                    await self._keep_up(await self.statuses(team))
             await asyncio.sleep(_WATCH_SECONDS)
 
-    async def _refresh(self, progress: Progress) -> Contents | Failure:
+    async def _keep_up(self, statuses: Sequence[SourceStatus]) -> None:
+        for status in filter(self._is_due, statuses):
+            self._start(status.name, if_due=True)
+        if self._vectors and (filled := {s.name: s.revision for s in statuses if s.passages}):
+            self._vectors.follow(filled)
+            await self._vectors.tidy()
+        await self._drop_orphans()
+
+    async def _drop_orphans(self) -> None:
+        for name, status in (await self._database.read(catalogue.statuses)).items():
+            is_orphan = name not in self.sources and status.identity is not None
+            if is_orphan and 0 < status.tried < time.time() - _ORPHAN_SECONDS:
+                await self._database.write(store.drop_source, name)
+                cache = self._connectors[MANUAL].cache.parent / name
+                await asyncio.to_thread(shutil.rmtree, cache, ignore_errors=True)
+
+    async def _mending(self, attempt: Callable[[], Awaitable[T]]) -> T:
         try:
-            contents = await asyncio.wrap_future(self._threads.submit(self._update, progress))
-        except (Failure, OSError, sqlite3.Error) as error:
-            self._contents = None
-            return error if isinstance(error, Failure) else _unusable(error)
-        for name, reason in contents.skipped.items():
-            if not self._contents or name not in self._contents.skipped:
-                log.warning("Skipped: %s", reason)
-        self._contents = contents
-        return contents
-
-    def _update(self, progress: Progress) -> Contents:
-        rebuild, self._damaged = self._damaged, False
-        try:
-            return self._index.refresh(rebuild=rebuild, progress=progress)
-        except sqlite3.DatabaseError as error:
-            if not _is_damage(error):
-                raise
-            return self._index.refresh(rebuild=True, progress=progress)
+            return await attempt()
+        except Damaged:
+            return await attempt()
 
 
-def _is_damage(error: sqlite3.DatabaseError) -> bool:
-    return error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+def _find(
+    db: Session, text: str, sources: list[SourceStatus], within: Within, meaning: Meaning | None
+) -> tuple[Ranking, list[str], set[int]]:
+    """Return the ranking, why documents that the query names are unread, and damaged documents."""
+    documents = None
+    named = [
+        source for source in sources if source.name.lower() == within.place.strip("/ ").lower()
+    ]
+    if named and not (within.since or within.until):
+        sources = named
+    elif within:
+        names = [source.name for source in sources]
+        if not (reached := catalogue.documents_within(db, names, within)):
+            raise Failure(nothing_within(within))
+        documents, names = [each.id for each in reached], [each.source for each in reached]
+        sources = [source for source in sources if source.name in names]
+    if not sources:
+        return Ranking([]), [], set()
+    query = weigh(db, text, sources)
+    found = look_up(db, query, Reach([source.number for source in sources], documents), meaning)
+    ranking = rank(query, found)
+    unread = []
+    for document in (each for each in found.documents.values() if each.problem):
+        name = set(words_of(without_suffix(document.path.rpartition("/")[2])))
+        shared = name & query.weights.keys()
+        if shared and (shared == name or not ranking.matches):
+            unread.append(document.problem)
+    return ranking, unread, found.damaged
 
 
-def _unusable(error: Exception) -> Failure:
-    reason = getattr(error, "strerror", None) or error
-    return Failure(
-        f"The index of documents cannot be used ({reason}). "
-        "Check that DATA_DIR is writable and has free space."
-    )
+def nothing_within(within: Within) -> str:
+    place = f" in {within.place.strip()[:200]}" if within.place.strip() else ""
+    dates = [f"{word} {day}" for word, day in [("from", within.since), ("to", within.until)] if day]
+    return f"I have no document{place}{' dated ' if dates else ''}{' '.join(dates)}."
+
+
+def _clean(text: str) -> str:
+    """Return text that both databases take."""
+    return text.replace("\0", " ").encode(errors="ignore").decode()

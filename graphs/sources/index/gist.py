@@ -1,24 +1,41 @@
-"""The text that stands for a passage when it is embedded."""
+"""The text that stands for a passage when it is embedded.
+
+A model's time grows with its tokens, and figures, rules and little words are many tokens with
+little meaning. So a long passage or a table is embedded without them.
+"""
 
 import hashlib
 import re
 
 from graphs.evidence import SEPARATOR
+from graphs.sources.words import STOP_WORDS
 
-_MAX_CHARS = 2000
+_WHOLE_CHARS, _MAX_CHARS = 300, 380
+_HEADINGS, _HEADING_CHARS = 2, 80
 _FILE_NAME = re.compile(r"(.+)\.[a-z]{2,8}")
+_WORD = re.compile(r"[^\W\d_][^\s|,;:.()\[\]\"“”]*")
 
 
 def gist(title: str, section: str, text: str) -> str:
-    """A passage under its title and headings, which often say what it is about."""
+    """Return a passage under its title and nearest headings, which often say what it is about."""
     if name := _FILE_NAME.fullmatch(title):
         title = re.sub(r"[-_]+", " ", name[1]) if re.search(r"[^\W\d_]{4}", name[1]) else ""
-    headings = dict.fromkeys(filter(None, [title, *section.split(SEPARATOR)]))
-    opening = text.split("\n\n")  # the first passage of a section begins with its heading
-    whole = "\n".join([*(h for h in headings if h not in opening), text])[:_MAX_CHARS]
+    headings = dict.fromkeys(filter(None, [title, *section.split(SEPARATOR)[-_HEADINGS:]]))
+    blocks = text.split("\n\n")  # the first passage of a section begins with its heading
+    above = [heading[:_HEADING_CHARS] for heading in headings if heading not in blocks]
+    if len(text) > _WHOLE_CHARS or "\n|" in text:
+        text = _condensed(text)
+    whole = "\n".join([*above, text])
     return whole.encode(errors="ignore").decode().strip() or "."  # services refuse an empty text
 
 
-def digest(gist: str) -> bytes:
-    """The key of a vector, so that text which has not changed is never embedded again."""
-    return hashlib.blake2b(gist.encode(), digest_size=12).digest()
+def digest(gist: str) -> int:
+    """Return the key of a vector, so that text which has not changed is never embedded again."""
+    return int.from_bytes(hashlib.blake2b(gist.encode(), digest_size=8).digest()) >> 1
+
+
+def _condensed(text: str) -> str:
+    words: dict[str, str] = {}
+    for word in _WORD.findall(text):
+        words.setdefault(word.lower(), word)
+    return " ".join(word for key, word in words.items() if key not in STOP_WORDS)[:_MAX_CHARS]

@@ -1,172 +1,186 @@
-"""Finds the passages in an index that match a query. Everything here blocks."""
+"""Finds the passages that may match a query, for `scoring` to put in order. It blocks.
 
-import json
-import sqlite3
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import accumulate
-from typing import Any
-
-from graphs.evidence import Passage
-from graphs.sources.exact import literals, pattern
-from graphs.sources.hybrid import combine, exact_bonus, with_headings
-from graphs.sources.ranking import rarity
-from graphs.sources.words import keywords, segment, stem, terms
-
-Nearest = Callable[[Collection[int]], Mapping[int, float]]
-"""Gives the closeness to the query of the nearest passages, and of those with the given ids."""
-
-_MAX_WORDS = 64
-_MAX_SCORED = 5_000  # passages; scoring is what makes a query slow
-_CANDIDATES, _MAX_DOCUMENTS, _PER_DOCUMENT, _MAX_PASSAGES = 300, 20, 12, 40
-_RELATED = 0.3  # the least closeness of a passage that has none of the query's words
-_ON_TOPIC = 0.75  # a passage this close makes up for a low share of the query's words
-_STRONG = 0.6  # of the best score; benchmarks.faq finds an answer as often above it as in all
-_PASSAGES = """
-SELECT id, title, name, section, place, anchor, kind, text FROM passages JOIN files USING (name)
+The database is asked only which passages hold a token, and only for tokens that few hold. Common
+words count once the likeliest passages have been loaded. The documents whose names match best are
+searched apart, with every word.
 """
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
-def look_up(
-    db: sqlite3.Connection,
-    query: str,
-    *,
-    min_share: float = 0,
-    nearest: Nearest | None = None,
-    strong_only: bool = False,
-) -> list[Passage]:
-    """The best passages, or none if none has `min_share` of the query's weight or is close.
+import numpy as np
+from numpy.typing import NDArray
 
-    `strong_only` leaves out what is far below the best. Keywords alone cannot tell, since an
-    answer in other words scores low.
-    """
-    among, holders = _size(db), _holders(db, query)
-    keyword = _by_keyword(db, holders)
-    exact = _by_literal(db, query, among)
-    matched = keyword.keys() | exact.keys()
-    closeness = {
-        number: close
-        for number, close in (nearest(matched) if nearest else {}).items()
-        if close >= _RELATED or number in matched
-    }
-    scores = Counter(combine(keyword, closeness))
-    least = _STRONG * max(scores.values(), default=0) if strong_only and closeness else 0
-    scores.update(exact)
-    found = _passages(db, sorted(scores, key=lambda n: (-scores[n], n))[:_CANDIDATES])
-    order = sorted(found, key=lambda n: (found[n].get("kind") == "navigation", -scores[n], n))
-    # A contents page may score best of all, and must not set the bar for the text it lists.
-    least = min([least, *(_STRONG * scores[number] for number in order[:1])])
-    passages = _varied(found[number] for number in order if not least or scores[number] >= least)
-    is_close = max(closeness.values(), default=0) >= _ON_TOPIC
-    if min_share and not is_close and _best_share(passages, holders, among) < min_share:
-        return []
-    return passages
+from graphs.sources.exact import literals
+from graphs.sources.index import catalogue
+from graphs.sources.index.analysis import NAME, OPENING, STRESSED, words_of
+from graphs.sources.index.catalogue import IndexedDocument, SourceStatus, Stored
+from graphs.sources.index.database import POSITION_BITS, Ids, Reach, Session, is_prefix
+from graphs.sources.index.embeddings.matrix import unpack
+from graphs.sources.index.vectors import Meaning, stored_vectors
+from graphs.sources.ranking import rarity
+from graphs.sources.words import keywords, stem
+
+OPENING_WEIGHT = 0.25  # of a word in a document's first lines, beside one in its name
+
+_MAX_WORDS = 48
+_MAX_HOLDERS, _MAX_NAMED = 30_000, 5_000  # the ids read for a query, and for a word of a name
+_BY_KEYWORD, _BY_MEANING, _BY_LITERAL = 200, 80, 300
+_NAMED_DOCUMENTS, _NEARLY_AS_NAMED = 8, 0.6
+_STRESS = 0.5
+
+Scores = tuple[Ids, NDArray[np.float64]]
+"""Ids in rising order, and the score of each."""
 
 
-def whole_document(db: sqlite3.Connection, name: str) -> list[Passage]:
-    """Every passage of an indexed file, in reading order."""
-    rows = db.execute(f"{_PASSAGES} WHERE name = ? ORDER BY id", (name,))
-    return [_passage(*row) for _, *row in rows]
+@dataclass(frozen=True)
+class Query:
+    text: str
+    weights: dict[str, float]  # of each word among passages, the rarest first
+    holders: dict[str, int]
+    name_weights: dict[str, float]  # of each token among documents
+    passages: int  # in the sources that are searched
+    usual_length: float
 
 
-def rarities(db: sqlite3.Connection, query: str) -> dict[str, float]:
-    """The weight of each of a query's stems among all the passages."""
-    among = _size(db)
-    return {stem(word): rarity(count, among) for word, count in _holders(db, query).items()}
+@dataclass
+class Candidates:
+    rows: list[Stored]
+    documents: dict[int, IndexedDocument]
+    names: dict[int, set[str]]  # the tokens of each document's name and opening that the query has
+    closeness: dict[int, float] = field(default_factory=dict)  # by id, of those that have a vector
+    damaged: set[int] = field(default_factory=set)  # documents that have lost a vector
 
 
-def _size(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT count(*) FROM passages").fetchone()[0])
-
-
-def _holders(db: sqlite3.Connection, query: str) -> dict[str, int]:
-    """How many passages hold each word."""
-    words = list({stem(word): word for word in keywords(query)}.values())[:_MAX_WORDS]
-    return {word: _count(db, _any([word])) for word in words}
-
-
-def _by_keyword(db: sqlite3.Connection, holders: dict[str, int]) -> dict[int, float]:
-    present = sorted((word for word in holders if holders[word]), key=holders.__getitem__)
-    if not present:
-        return {}
-    # Only passages with one of the rarer words are scored, though on all the words.
-    running = accumulate(holders[word] for word in present)
-    rare = present[: max(1, sum(total <= _MAX_SCORED for total in running))]
-    common = present[len(rare) :]
-    scores = _bm25(db, _any(rare))
-    return scores | _bm25(db, f"({_any(rare)}) AND ({_any(common)})") if common else scores
-
-
-def _by_literal(db: sqlite3.Connection, query: str, among: int) -> dict[int, float]:
-    """The bonus of each passage that holds a code, a name or a quoted phrase of the query."""
-    bonuses: dict[int, float] = {}
-    for literal in literals(query):
-        phrase = '"{}"'.format(segment(literal).replace('"', " ").replace("\0", " "))
-        if (count := _count(db, phrase)) > _MAX_SCORED:
-            continue
-        holds, candidates = pattern(literal), _passages(db, _bm25(db, phrase))
-        holders = [n for n, passage in candidates.items() if holds.search(with_headings(passage))]
-        bonus = exact_bonus(len(holders) if count <= _CANDIDATES else count, among)
-        for number in holders:
-            bonuses[number] = bonuses.get(number, 0) + bonus
-    return bonuses
-
-
-def _bm25(db: sqlite3.Connection, match: str) -> dict[int, float]:
-    return dict(
-        db.execute(
-            "SELECT rowid, -bm25(words, 2, 2, 1) AS score FROM words WHERE words MATCH ? "
-            "ORDER BY score DESC LIMIT ?",
-            (match, _CANDIDATES),
-        )
+def weigh(db: Session, text: str, sources: Sequence[SourceStatus]) -> Query:
+    """Return a query with the weights that its words have in these sources."""
+    words = list(dict.fromkeys(words_of(text)))[:_MAX_WORDS]
+    joined = [stem(a + b) for a, b in pairwise(keywords(text)[:_MAX_WORDS])]  # as in a file's name
+    names = [*(NAME + word for word in [*words, *joined]), *(OPENING + word for word in words)]
+    numbers = [source.number for source in sources]
+    counts = Counter[str]()
+    for term, count in db.run(
+        "SELECT term, holders FROM terms WHERE term IN ? AND source IN ?", words + names, numbers
+    ):
+        counts[term] += count
+    for word in filter(is_prefix, words):
+        counts[word] = len(db.holders([[word]], Reach(numbers), _MAX_NAMED)[0])
+    passages, documents = (sum(s.passages for s in sources), sum(s.documents for s in sources))
+    name_weights = {}
+    for token in filter(counts.__contains__, names):
+        if token.startswith(OPENING):
+            count = counts[token] + counts[NAME + token.removeprefix(OPENING)]
+            name_weights[token] = OPENING_WEIGHT * rarity(min(count, documents), documents)
+        elif counts[token] <= _MAX_NAMED:
+            name_weights[token] = rarity(min(counts[token], documents), documents)
+    words.sort(key=counts.__getitem__)
+    return Query(
+        text,
+        {word: rarity(min(counts[word], passages), passages) for word in words},
+        {token: counts[token] for token in [*words, *name_weights]},
+        name_weights,
+        passages,
+        sum(source.words for source in sources) / (passages or 1) or 1,
     )
 
 
-def _passages(db: sqlite3.Connection, ids: Iterable[int]) -> dict[int, Passage]:
-    listed = json.dumps(list(ids))
-    rows = db.execute(f"{_PASSAGES} WHERE id IN (SELECT value FROM json_each(?))", (listed,))
-    return {number: _passage(*row) for number, *row in rows}
+def look_up(db: Session, query: Query, reach: Reach, meaning: Meaning | None) -> Candidates:
+    by_name = _by_name(db, query, reach)
+    named = _best(*by_name, _NAMED_DOCUMENTS)
+    least = _NEARLY_AS_NAMED * by_name[1].max(initial=0)
+    favoured = [document for document in named if _at(by_name, np.array([document]))[0] >= least]
+    reaches = [reach]
+    if favoured and not reach.is_few:
+        reaches.append(Reach(reach.sources, favoured))
+
+    ids = {(document << POSITION_BITS) + 1 for document in named}
+    for part in reaches:
+        ids.update(_by_keyword(db, query, part, by_name))
+        if meaning:
+            centred = meaning.vector - meaning.scale.centre
+            ids.update(db.nearest(centred, meaning.model, part, _BY_MEANING).tolist())
+    groups = [words for literal in literals(query.text) if (words := words_of(literal))]
+    for holders in db.holders(groups, reach, _BY_LITERAL):
+        ids.update(holders.tolist())
+    found = _load(db, query, ids)
+    if meaning:
+        _compare(db, found, meaning)
+    return found
 
 
-def _passage(
-    title: str, name: str, section: str, place: str, anchor: str, kind: Any, text: str
-) -> Passage:
-    passage = Passage(title=title, url=f"doc:{name}", text=text, origin="document")
-    if section:
-        passage["section"] = section
-    if place:
-        passage["place"] = place
-    if anchor:
-        passage["link"] = f"#{anchor}"  # `DocumentLinks` completes it, or takes it out
-    if kind:
-        passage["kind"] = kind
-    return passage
+def _by_name(db: Session, query: Query, reach: Reach) -> Scores:
+    tokens = sorted(query.name_weights, key=query.holders.__getitem__)
+    tokens = _affordable(tokens, query)
+    lists = db.holders([[token] for token in tokens], reach, _MAX_NAMED)
+    return _summed([ids >> POSITION_BITS for ids in lists], (query.name_weights[t] for t in tokens))
 
 
-def _varied(ranked: Iterable[Passage]) -> list[Passage]:
-    """The first passages, with no one document filling the list."""
-    taken: Counter[str] = Counter()
-    passages = []
-    for passage in ranked:
-        url = passage["url"]
-        if taken[url] < _PER_DOCUMENT and (url in taken or len(taken) < _MAX_DOCUMENTS):
-            taken[url] += 1
-            passages.append(passage)
-    return passages[:_MAX_PASSAGES]
+def _by_keyword(db: Session, query: Query, reach: Reach, by_name: Scores) -> list[int]:
+    present = [word for word in query.weights if query.holders[word]]
+    rare = present if reach.is_few else _affordable(present, query)
+    groups = [([word], query.weights[word]) for word in rare]
+    groups += [([word + STRESSED], _STRESS * query.weights[word]) for word in rare]
+    if common := present[len(rare) :]:
+        # Together, even common words are held by few.
+        together = [present[:count] for count in range(len(rare) + 1, len(rare) + 4)]
+        together += [[present[0], word] for word in common[:2] if rare]
+        together += [] if rare else [[word + STRESSED for word in common[:2]]]
+        distinct = dict.fromkeys(map(tuple, together))
+        groups += [(list(words), query.weights[common[0]]) for words in distinct]
+    singles = 2 * len(rare)
+    lists = db.holders([group for group, _ in groups[:singles]], reach, _MAX_HOLDERS)
+    lists += db.holders([group for group, _ in groups[singles:]], reach, _MAX_NAMED // 5)
+    ids, scores = _summed(lists, (weight for _, weight in groups))
+    return _best(ids, scores + _at(by_name, ids >> POSITION_BITS), _BY_KEYWORD)
 
 
-def _best_share(passages: list[Passage], holders: dict[str, int], among: int) -> float:
-    # In a small folder every word that occurs looks common, so count it as part of a larger one.
-    weights = {stem(word): rarity(count, among + 1000) for word, count in holders.items()}
-    held = (set(terms(with_headings(passage))) for passage in passages)
-    best = max((sum(weights[term] for term in found & weights.keys()) for found in held), default=0)
-    return best / (sum(weights.values()) or 1)
+def _affordable(rarest_first: list[str], query: Query) -> list[str]:
+    totals = accumulate(query.holders[token] for token in rarest_first)
+    return rarest_first[: sum(total <= _MAX_HOLDERS for total in totals)]
 
 
-def _count(db: sqlite3.Connection, match: str) -> int:
-    return int(db.execute("SELECT count(*) FROM words(?)", (match,)).fetchone()[0])
+def _summed(lists: Sequence[Ids], weights: Iterable[float]) -> Scores:
+    every = np.concatenate([np.zeros(0, np.int64), *lists])
+    ids, places = np.unique(every, return_inverse=True)
+    each = np.repeat(np.array(list(weights), dtype=float), [len(ids) for ids in lists])
+    return ids, np.bincount(places, each, len(ids)).astype(float)
 
 
-def _any(words: list[str]) -> str:
-    """Quoted, so that no word is an operator. A lone Chinese character matches pairs it opens."""
-    return " OR ".join(f'"{w}"*' if len(w) == 1 and w >= "\u3400" else f'"{w}"' for w in words)
+def _at(scores: Scores, wanted: Ids) -> NDArray[np.float64]:
+    ids, values = scores
+    if not len(ids):
+        return np.zeros(len(wanted))
+    places = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
+    return np.where(ids[places] == wanted, values[places], 0)
+
+
+def _best(ids: Ids, scores: NDArray[np.float64], count: int) -> list[int]:
+    """Of equals, those that were written last come first."""
+    return list(ids[np.argsort(scores, kind="stable")[::-1][:count]].tolist())
+
+
+def _load(db: Session, query: Query, ids: set[int]) -> Candidates:
+    documents = catalogue.documents_by_id(db, {each >> POSITION_BITS for each in ids})
+    found = Candidates([], documents, {})
+    for row in catalogue.rows_by_id(db, ids | {each << POSITION_BITS for each in documents}):
+        if row.id == row.document << POSITION_BITS:
+            found.names[row.document] = query.name_weights.keys() & row.words.split()
+        else:
+            found.rows.append(row)
+    # On Postgres, a sync may have replaced a document between two of these statements.
+    found.rows = [row for row in found.rows if row.document in found.names]
+    return found
+
+
+def _compare(db: Session, found: Candidates, meaning: Meaning) -> None:
+    packed = stored_vectors(db, meaning.model, {row.digest for row in found.rows})
+    if rows := [row for row in found.rows if row.digest in packed]:
+        cosines = unpack([packed[row.digest] for row in rows]) @ meaning.vector
+        closeness = meaning.scale.closeness(cosines).tolist()
+        found.closeness = {row.id: close for row, close in zip(rows, closeness, strict=True)}
+    found.closeness |= {row.id: 0 for row in found.rows if not row.digest and rows}
+    if lacking := {row.document for row in found.rows if row.digest and row.digest not in packed}:
+        sql = "SELECT id FROM documents WHERE id IN ? AND embedded = ?"
+        found.damaged = {document for (document,) in db.run(sql, [*lacking], meaning.model)}

@@ -1,11 +1,12 @@
 """Says briefly what an index's documents cover, for a model's prompt. It blocks."""
 
-import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from graphs.evidence import SEPARATOR
-from graphs.sources.index.document_links import DocumentLinks
+from graphs.sources.index.catalogue import IndexedDocument, documents_within
+from graphs.sources.index.database import Session, passage_ids
+from graphs.sources.index.scope import ANYWHERE
 from graphs.text import counted
 
 MAX_CHARS = 2500
@@ -13,36 +14,39 @@ _LISTED_DOCUMENTS, _LISTED_FOLDERS = 60, 20
 _TITLE_CHARS = 70
 
 
-def overview(db: sqlite3.Connection, links: DocumentLinks) -> str:
+def overview(db: Session, sources: Sequence[str], address: Callable[[str, str, str], str]) -> str:
     """Each document with its headings if that fits, else titles from across each folder."""
-    titles = dict(db.execute("SELECT name, title FROM files WHERE problem = '' ORDER BY name"))
-    if not titles:
+    documents = [each for each in documents_within(db, sources, ANYWHERE) if not each.problem]
+    if not documents:
         return ""
-    opening = f"{counted(len(titles), 'document')}:"
-    if len(titles) <= _LISTED_DOCUMENTS:
-        headings = {name: _headings(db, name, title) for name, title in titles.items()}
+    opening = f"{counted(len(documents), 'document')}:"
+    if len(documents) <= _LISTED_DOCUMENTS:
+        headings = {
+            f"{each.title[:_TITLE_CHARS]} ({address(each.source, each.path, '')})": _headings(
+                db, each
+            )
+            for each in documents
+        }
         for most in (8, 4, 2, 0):
-            lines = [
-                _line(f"{title[:_TITLE_CHARS]} ({links.address(name)})", headings[name], most)
-                for name, title in titles.items()
-            ]
+            lines = [_line(subject, parts, most) for subject, parts in headings.items()]
             if len(text := "\n".join([opening, *lines])) <= MAX_CHARS:
                 return text
-    return "\n".join([opening, *_folders(titles, MAX_CHARS - len(opening))])[:MAX_CHARS]
+    return "\n".join([opening, *_folders(documents, MAX_CHARS - len(opening))])[:MAX_CHARS]
 
 
-def _headings(db: sqlite3.Connection, name: str, title: str) -> list[str]:
+def _headings(db: Session, document: IndexedDocument) -> list[str]:
     """A document's outermost headings, below its title."""
-    rows = db.execute("SELECT section FROM passages WHERE name = ? ORDER BY id", (name,))
-    paths = ([h for h in section.split(SEPARATOR) if h and h != title] for (section,) in rows)
+    sql = "SELECT section FROM passages WHERE id BETWEEN ? AND ? GROUP BY section ORDER BY min(id)"
+    sections = (section.split(SEPARATOR) for (section,) in db.run(sql, *passage_ids(document.id)))
+    paths = ([each for each in section if each and each != document.title] for section in sections)
     return list(dict.fromkeys(path[0][:_TITLE_CHARS] for path in paths if path))
 
 
-def _folders(titles: dict[str, str], room: int) -> list[str]:
+def _folders(documents: Sequence[IndexedDocument], room: int) -> list[str]:
     folders: dict[str, list[str]] = defaultdict(list)
-    for name, title in titles.items():
-        folder = f"{name.partition('/')[0][:_TITLE_CHARS]}/" if "/" in name else "Top level"
-        folders[folder].append(title[:_TITLE_CHARS])
+    for each in documents:
+        top = f"{each.path.partition('/')[0][:_TITLE_CHARS]}/" if "/" in each.path else ""
+        folders[f"{each.source}/{top}"].append(each.title[:_TITLE_CHARS])
     largest = sorted(folders, key=lambda folder: -len(folders[folder]))[:_LISTED_FOLDERS]
     lines = []
     if others := len(folders) - len(largest):

@@ -9,7 +9,7 @@ from docx.shared import RGBColor
 
 from graphs.reading.documents import read_document, read_for_index
 from graphs.reading.secrets import mask_secrets
-from graphs.sources.index.folder import list_folder
+from graphs.sources.connectors.folder import Folder, FolderOptions
 from tests.graphs.reading.files import saved, text
 from tests.graphs.reading.test_pdf import read
 
@@ -98,13 +98,13 @@ def test_masking_keeps_line_numbers_and_words_about_secrets():
     assert mask_secrets(words) == words
 
 
-def test_a_link_into_a_dot_folder_or_out_of_the_folder_is_skipped(tmp_path):
+async def test_a_link_into_a_dot_folder_or_out_of_the_folder_is_skipped(tmp_path):
     (root := tmp_path / "docs").joinpath(".ssh").mkdir(parents=True)
     for path in (root / ".ssh/a.txt", root / "app.py", root / "package-lock.json", tmp_path / "b"):
         path.write_text("words")
     links = {"in.txt": ".ssh/a.txt", "keys": ".ssh", "out.txt": "../b", "same.py": "app.py"}
     for name, target in links.items():
         (root / name).symlink_to(target)
-    listing = list_folder(root)
-    assert listing.files.keys() == {"app.py", "same.py"}
-    assert listing.skipped.keys() == {"in.txt", "keys", "out.txt"}
+    folder = Folder(FolderOptions(path=root), None, tmp_path / "cache")
+    assert {entry.path async for entry in folder.entries()} == {"app.py", "same.py"}
+    assert {problem.split()[0] for problem in folder.problems} == {"in.txt", "keys", "out.txt"}

@@ -30,6 +30,7 @@ _PAIRS = {
 class Scale:
     unrelated: float
     answering: float
+    centre: Floats  # what all of its vectors have in common, which says nothing about a text
 
     def closeness(self, cosines: Floats) -> Floats:
         return np.maximum((cosines - self.unrelated) / (self.answering - self.unrelated), 0)
@@ -40,9 +41,11 @@ async def calibrate(encoder: Encoder) -> Scale:
     questions = unit(await encoder.encode(list(_PAIRS), "query"))
     answers = unit(await encoder.encode(list(_PAIRS.values()), "passage"))
     cosines, is_pair = questions @ answers.T, np.eye(len(_PAIRS), dtype=bool)
-    scale = Scale(float(cosines[~is_pair].mean()), float(cosines[is_pair].mean()))
-    # A model that knows no English cannot tell these pairs apart.
-    return scale if scale.answering > scale.unrelated + 0.05 else Scale(0, 0.5)
+    unrelated, answering = float(cosines[~is_pair].mean()), float(cosines[is_pair].mean())
+    centre = unit(np.concatenate([questions, answers]).mean(0)) * max(unrelated, 0) ** 0.5
+    if answering <= unrelated + 0.05:  # a model that knows no English cannot tell the pairs apart
+        unrelated, answering = 0, 0.5
+    return Scale(unrelated, answering, centre)
 
 
 def unit(vectors: Floats) -> Floats:

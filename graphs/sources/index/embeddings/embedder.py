@@ -14,7 +14,7 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.sources.index.embeddings.calibration import Scale, calibrate, unit
 from graphs.sources.index.embeddings.encoder import Encoder, Floats
-from graphs.sources.index.embeddings.matrix import Matrix, pack
+from graphs.sources.index.embeddings.matrix import pack, unpack
 from graphs.sources.index.gist import digest, gist
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Embedder:
         self.encoder = encoder
         self._loading: asyncio.Task[Failure | None] | None = None
         self._began, self._is_first_try = 0.0, True
-        self._passages: LRUCache[bytes, bytes] = LRUCache(_KEPT_PASSAGES)
+        self._passages: LRUCache[int, bytes] = LRUCache(_KEPT_PASSAGES)
         self._queries: LRUCache[str, Floats] = LRUCache(_KEPT_QUERIES)
 
     async def close(self) -> None:
@@ -72,7 +72,12 @@ class Embedder:
         loading = self._start()
         if not loading.done() and self._is_first_try:
             await asyncio.wait([loading], timeout=self._began + PATIENCE_SECONDS - time.monotonic())
-        return loading.done() and not loading.cancelled() and loading.result() is None
+        return self.is_loaded
+
+    @property
+    def is_loaded(self) -> bool:
+        loading = self._loading
+        return bool(loading and loading.done() and not loading.cancelled() and not loading.result())
 
     async def query(self, text: str) -> Floats | None:
         """The vector of a query, or None if the model is not ready, fails or is slow."""
@@ -91,7 +96,7 @@ class Embedder:
         """Packed vectors for at most one batch of passages. Raises `Failure`."""
         return pack(await self.encoder.encode(gists, "passage"))
 
-    def remember(self, key: bytes, packed: bytes) -> None:
+    def remember(self, key: int, packed: bytes) -> None:
         self._passages[key] = packed
 
     async def closeness(
@@ -112,22 +117,20 @@ class Embedder:
         known = {at: self._passages[key] for at, key in enumerate(keys) if key in self._passages}
         if not known:
             return [{} for _ in queries]
-        matrix = Matrix(list(known.values()))
+        matrix = unpack(list(known.values()))
         return [
             {}
             if vector is None
-            else dict(
-                zip(known, self.scale.closeness(matrix.cosines(vector)).tolist(), strict=True)
-            )
+            else dict(zip(known, self.scale.closeness(matrix @ vector).tolist(), strict=True))
             for vector in vectors
         ]
 
-    async def _cache(self, gists: dict[bytes, str]) -> None:
+    async def _cache(self, gists: dict[int, str]) -> None:
         missing = [key for key in gists if key not in self._passages][:_KEPT_PASSAGES]
         size = self.encoder.batch_size
         batches = [missing[at : at + size] for at in range(0, len(missing), size)]
 
-        async def fill(batch: list[bytes]) -> None:
+        async def fill(batch: list[int]) -> None:
             # Another search may have embedded them meanwhile.
             if batch := [key for key in batch if key not in self._passages]:
                 packed = await self.embed([gists[key] for key in batch])

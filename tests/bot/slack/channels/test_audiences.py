@@ -112,7 +112,7 @@ async def ways_in(office, thread, user, audience):
         "carried from 0.1": not await withholding([question("1", "?", passages=[old])], context),
         "History": await is_let(access.require_history(), CLOSED),
     }
-    assert ways["search"] or "doc:time-travel.md" in str(manual)
+    assert ways["search"] or "doc:manual/time-travel.md" in str(manual)
     answer = Answer(text="", claims=[Claim(sentence="", passages=[passage])])
     return ways, await is_let(access.require_evidence(answer), CLOSED)
 

@@ -4,13 +4,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from graphs.sources.exact import literals, pattern
-from graphs.sources.index.document_links import DocumentLinks
-from graphs.sources.index.keyword_index import Index
 from graphs.sources.index.overview import MAX_CHARS, overview
+from graphs.sources.index.sqlite import SqliteDatabase
 from graphs.sources.ranking import select
 from graphs.sources.sections import in_section
 from tests.graphs.research.desk import passage
@@ -49,10 +46,17 @@ async def test_docs_url_links_a_document_and_its_page(library_with, folder):
     assert (plain["url"], plain.get("link")) == ("doc:fire drill.pdf", None)
 
 
-@given(st.text("ab /%20#?:é字+", min_size=1))
-def test_any_name_survives_its_address(name):
-    for links in (DocumentLinks(None), DocumentLinks("https://wiki.example")):
-        assert links.name(links.address(name)) == name
+async def test_any_name_survives_its_address(library_with, folder):
+    names = ["a b%20#?:é字+.md", "documents/50%.md", "manual/x_y.md"]
+    for name in names:
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(f"Zebra {name}")
+    for url in (None, "https://wiki.example"):
+        library = await library_with(docs_url=url)
+        found = (await library.search("zebra")).passages
+        assert {each["path"] for each in found} == set(names)
+        for each in found:
+            assert (await library.open(each["url"])).passages == [each]
 
 
 async def test_the_overview_names_documents_and_headings(library_with):
@@ -61,12 +65,14 @@ async def test_the_overview_names_documents_and_headings(library_with):
     assert await (await library_with(docs_dir=None)).overview() == ""
 
 
-def test_the_overview_of_many_documents_is_short_and_covers_every_folder():
+def test_the_overview_of_many_documents_is_short_and_covers_every_folder(tmp_path):
     names = [f"manual/{n:04}.md" for n in range(5000)] + ["hr/leave.md"]
-    with closing(sqlite3.connect(":memory:")) as db:
-        db.execute("CREATE TABLE files (name, title, problem)")
-        db.executemany("INSERT INTO files VALUES (?, ?, '')", [(n, f"On {n}") for n in names])
-        text = overview(db, DocumentLinks(None))
+    with SqliteDatabase(tmp_path).write() as db:
+        db.run_many(
+            "INSERT INTO documents VALUES (?, 'wiki', ?, '', '', ?, '', '', ?" + ", ''" * 8 + ")",
+            [(number, name, name, f"On {name}") for number, name in enumerate(names)],
+        )
+        text = overview(db, ["wiki"], None)
     assert len(text) <= MAX_CHARS
     assert all(part in text for part in ("5,001 documents", "On hr/leave.md", "On manual/49"))
 
@@ -87,6 +93,7 @@ async def test_an_exact_name_comes_first_and_odd_queries_are_harmless(library_wi
         ("error 23505", ["23505"]),
         ("Why do we see ORA-00942 when --dry-run is on?", ["ORA-00942", "--dry-run"]),
         ('Who wrote "disk full" about os.path?', ["disk full", "os.path"]),
+        ("What changed between Q2 of FY2023 and FY24?", []),
         ("Which NBA team won the most home games in 1987?", []),
     ],
 )
@@ -124,8 +131,7 @@ async def test_a_scope_leaves_the_other_place_alone_and_documents_come_first(lib
 
 
 async def test_an_index_from_the_first_release_is_replaced(library_with, folder, tmp_path):
-    path = Index(folder, tmp_path / "data").path
-    old = path.with_name(f"{path.name.partition('-')[0]}-1.sqlite")
+    old = tmp_path / "data" / "index" / "0123456789ab-1.sqlite"
     old.parent.mkdir(parents=True)
     with closing(sqlite3.connect(old)) as db:
         db.execute("CREATE TABLE passages (id INTEGER PRIMARY KEY, name TEXT, text TEXT)")

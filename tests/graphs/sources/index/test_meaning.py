@@ -7,10 +7,10 @@ from pydantic import ValidationError
 from graphs.errors import Failure
 from graphs.settings import GraphSettings
 from graphs.sources import library as library_module
-from graphs.sources.index import vector_index
+from graphs.sources.index import vectors
 from graphs.sources.index.embeddings import embedder
 from graphs.sources.index.embeddings.calibration import unit
-from graphs.sources.index.embeddings.matrix import Matrix, pack
+from graphs.sources.index.embeddings.matrix import pack, unpack
 from tests.graphs.research.desk import passage
 
 
@@ -44,7 +44,7 @@ async def test_only_what_changed_is_embedded_again(library_with, embeddings, fol
 
 
 async def test_keywords_answer_until_the_vectors_are_ready(library_with, embeddings, monkeypatch):
-    for module in (embedder, vector_index):
+    for module in (embedder, vectors):
         monkeypatch.setattr(module, "PATIENCE_SECONDS", 0)
     embeddings.answering.clear()
     library = await library_with(**embeddings.settings())
@@ -52,7 +52,7 @@ async def test_keywords_answer_until_the_vectors_are_ready(library_with, embeddi
     assert not await best(library, "vacation")
 
     embeddings.answering.set()
-    monkeypatch.setattr(vector_index, "PATIENCE_SECONDS", 100)
+    monkeypatch.setattr(vectors, "PATIENCE_SECONDS", 100)
     assert "27 days" in await best(library, "vacation")
 
 
@@ -77,7 +77,7 @@ async def test_a_model_that_cannot_be_had_is_named(library_with, embeddings, tmp
     ]:
         library = await library_with(**settings)
         assert "£400" in await best(library, "desk")
-        assert fix in await library.check()
+        assert fix in await library.why_keyword_only()
         with pytest.raises(Failure, match=fix):
             await library.documents.embed()
 
@@ -100,8 +100,8 @@ async def test_a_long_file_is_ranked_by_meaning_once_and_in_time(
 
 
 def test_packing_keeps_cosines():
-    vectors = unit(np.random.default_rng(0).standard_normal((600, 64), dtype=np.float32))
-    assert np.allclose(Matrix(pack(vectors)).cosines(vectors[0]), vectors @ vectors[0], atol=0.01)
+    rows = unit(np.random.default_rng(0).standard_normal((600, 64), dtype=np.float32))
+    assert np.allclose(unpack(pack(rows)) @ rows[0], rows @ rows[0], atol=0.01)
 
 
 @pytest.mark.parametrize(

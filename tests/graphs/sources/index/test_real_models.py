@@ -29,13 +29,13 @@ def allowed(unavailable):
 @pytest.fixture
 def library_using(library_with, allowed, monkeypatch):
     # On a busy machine a search would otherwise go ahead by keyword.
-    monkeypatch.setattr("graphs.sources.index.vector_index.PATIENCE_SECONDS", 120)
+    monkeypatch.setattr("graphs.sources.index.vectors.PATIENCE_SECONDS", 120)
     monkeypatch.setattr("graphs.sources.index.embeddings.embedder._QUERY_SECONDS", 120)
     monkeypatch.setattr("graphs.sources.library._EMBEDDING_SECONDS", 120)
 
     async def open_(name, **settings):
         library = await library_with(embedding_model=allowed(name), **settings)
-        await library.documents.contents()
+        await library.documents.current(list(library.documents.sources))
         await library.documents.embed()
         return library
 

@@ -109,7 +109,7 @@ async def test_documents_are_searched_beside_the_web_and_kept_current(opened, tm
     assert {p["title"] for p in (await library.search("parking")).passages} == {"Parking", "Town"}
     assert "十五天" in texts(await library.search("带薪假期有几天"))
     assert "für alle" in texts(await library.search("Urlaub"))
-    assert "locked.pdf" in await library.check()
+    assert "locked.pdf" in (await library.search("locked")).problems[0]
 
     (folder / "page.html").write_text("<h1>Parking</h1><p>Parking costs 12 euros now.</p>")
     (folder / "leave.txt").unlink()

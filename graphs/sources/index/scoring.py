@@ -1,0 +1,247 @@
+"""Puts a search's candidates in order, and says whether any of them answers. It is pure."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from graphs.sources.exact import literals, pattern
+from graphs.sources.hybrid import combine, exact_bonus
+from graphs.sources.index.analysis import NAME, without_suffix, words_of
+from graphs.sources.index.catalogue import IndexedDocument, Stored
+from graphs.sources.index.database import is_prefix
+from graphs.sources.index.lookup import Candidates, Query
+from graphs.sources.ranking import rarity, saturation
+
+MAX_PASSAGES = 40
+
+_HEADING_WEIGHT = 2
+_PAIR = 0.3  # of their mean weight, for two words that stand together as they do in the query
+_BESIDE_NAME = 0.3  # what is left of a word's worth in a document that is named for it
+_LIFT_BY_ONE, _LIFT_BY_SEVERAL = 0.15, 0.8  # for the best name, by how many words it shares
+_SAME_PAGE, _SAME_DOCUMENT = 0.85, 0.985  # what is left of a score after each passage from there
+_RETIRED, _EARLIER = 0.55, 0.9
+_RELATED = 0.3  # the least closeness of a passage that has none of the query's words
+_NEAR_BEST = 0.5  # of the best score
+_NEAREST = 3  # passages are shown when nothing matches well
+_COPY_CHARS = 120  # a shorter line can be true of two things
+_COMMON_AMONG = 1000  # in a small source every word looks common, so it counts as part of more
+
+_OUT_OF_USE = (
+    r"(?:deprecated|superseded|obsolete|archived|outdated|out[ -]of[ -]date|retired|disbanded"
+    r"|dissolved|discontinued|withdrawn|replaced|no longer)"
+)
+# It changes only the order. The notice itself goes with each passage, for the model to read.
+_SAYS_RETIRED = re.compile(
+    rf"\bthis (?:\w+ ){{1,3}}(?:is|was|has been) (?:now )?{_OUT_OF_USE}\b"
+    rf"|(?:^|[.;:!\]] )[\W_]*{_OUT_OF_USE}"
+    r"(?: (?:by|on|in|as of|since)\b|\W*$|: true|[.;!]|: (?!f))",
+    re.IGNORECASE,
+)
+_FILED_AWAY = re.compile(
+    rf"(?:^|[/(\[]|- )_?(?:archives?|old|{_OUT_OF_USE})(?:$|[/)\]:])"
+    r"|[-_ ](?:old|deprecated|superseded|obsolete|archived)$",
+    re.IGNORECASE,
+)
+_EDITION = re.compile(r"(?<!\d)(?:19|20)\d\d(?:-\d\d){0,2}(?!\d)|(?<![a-z])v\d+(?:\.\d+)*")
+
+
+class _Bar(NamedTuple):
+    """A ranking passes it by reaching any of these."""
+
+    share: float
+    surprise: float
+    closeness: float
+
+
+_STRONG, _FAIR, _FAINT = _Bar(0.65, 1.8, 0.75), _Bar(0.42, 1.3, 0.55), _Bar(0.2, 0.8, 0.4)
+
+
+class Match(NamedTuple):
+    row: Stored
+    document: IndexedDocument
+    strength: float  # its score as a share of the best, before anything was moved down
+
+
+@dataclass(frozen=True)
+class Ranking:
+    matches: list[Match]
+    share: float = 0  # the most of the query's weight that one of them holds
+    surprise: float = 0  # how far that weight is above what some passage would hold by chance
+    closeness: float | None = None  # of the nearest, if they were compared by meaning
+    is_exact: bool = False  # one holds a rare code or phrase of the query
+
+    @property
+    def is_strong(self) -> bool:
+        """Whether the best very likely bears on the query."""
+        return self._reaches(_STRONG)
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether it is likely that nothing answers."""
+        return not self._reaches(_FAIR)
+
+    def holds(self, share: float) -> bool:
+        """Return whether one has this share of the query's weight, or makes up for it."""
+        return self.share >= share or self.is_strong
+
+    def best(self) -> list[Match]:
+        """Return the matches that are worth a model's reading."""
+        if self.is_weak:
+            return self.matches[:_NEAREST] if self._reaches(_FAINT) else []
+        # Keywords alone cannot tell what is far off, since an answer in other words scores low.
+        least = 0 if self.closeness is None else _NEAR_BEST
+        return [match for match in self.matches if match.strength >= least]
+
+    def _reaches(self, bar: "_Bar") -> bool:
+        by_words = self.share >= bar.share or self.surprise >= bar.surprise
+        return self.is_exact or by_words or (self.closeness or 0) >= bar.closeness
+
+
+def rank(query: Query, found: Candidates) -> Ranking:
+    keyword, held = _keyword_scores(query, found)
+    exact = _exact_bonuses(query, found)
+    closeness = {
+        key: close
+        for key, close in found.closeness.items()
+        if close >= _RELATED or key in keyword or key in exact
+    }
+    scores = combine(keyword, closeness)
+    lifts = _lifts(query, found.names)
+    rows = [row for row in found.rows if row.id in scores or row.id in exact]
+    if not rows:
+        return Ranking([])
+    scores = {r.id: scores.get(r.id, 0) * lifts[r.document] + exact.get(r.id, 0) for r in rows}
+    # A contents page may score best of all, and must not set the bar for the text it lists.
+    best = max((scores[row.id] for row in rows if row.kind != "navigation"), default=0) or 1
+    currency = _currency({row.document: found.documents[row.document] for row in rows})
+    ordered = _varied(rows, {r.id: scores[r.id] * currency[r.document] for r in rows}, found)
+
+    weights = {
+        word: rarity(query.holders[word], query.passages + _COMMON_AMONG) for word in query.weights
+    }
+    most = max(sum(weights[word] for word in held.get(row.id, ())) for row in ordered)
+    return Ranking(
+        [Match(row, found.documents[row.document], scores[row.id] / best) for row in ordered],
+        share=most / (sum(weights.values()) or 1),
+        surprise=most / math.log(query.passages + _COMMON_AMONG),
+        closeness=max(closeness.values(), default=0) if found.closeness else None,
+        is_exact=max(exact.values(), default=0) >= 1,
+    )
+
+
+def is_retired(document: IndexedDocument) -> bool:
+    """Return whether a document says, or is filed to say, that it no longer holds."""
+    names = (without_suffix(document.path), document.title)
+    return bool(_SAYS_RETIRED.search(document.notice)) or any(map(_FILED_AWAY.search, names))
+
+
+def _keyword_scores(
+    query: Query, found: Candidates
+) -> tuple[dict[int, float], dict[int, list[str]]]:
+    """Return BM25 scores in which a document's name counts too, and the words that each has."""
+    needles = {word: f" {word}" if is_prefix(word) else f" {word} " for word in query.weights}
+    pairs = {
+        f" {first} {second} ": _PAIR * (query.weights[first] + query.weights[second]) / 2
+        for first, second in pairwise(words_of(query.text))
+        if first in needles and second in needles
+    }
+    scores, held = {}, {}
+    for row in found.rows:
+        names, words = found.names[row.document], row.words
+        ends_headings = words.find("\n")
+        length = words.count(" ") / query.usual_length
+        score = sum(weight for pair, weight in pairs.items() if pair in words)
+        has = []
+        for word, needle in needles.items():
+            worth = 0.0
+            if times := words.count(needle):
+                times += (_HEADING_WEIGHT - 1) * words.count(needle, 0, ends_headings)
+                worth = query.weights[word] * saturation(times, length)
+            if is_named := NAME + word in names:
+                worth = max(worth, query.name_weights[NAME + word] + _BESIDE_NAME * worth)
+            if times or is_named:
+                score += worth
+                has.append(word)
+        # These are two words of the query that the name runs together.
+        score += sum(query.name_weights[t] for t in names if t.lstrip(NAME) not in needles)
+        if score:
+            scores[row.id], held[row.id] = score, has
+    return scores, held
+
+
+def _exact_bonuses(query: Query, found: Candidates) -> dict[int, float]:
+    """Return the bonus of each passage that holds a code, a name or a phrase of the query."""
+    bonuses: defaultdict[int, float] = defaultdict(float)
+    for literal in literals(query.text):
+        holds, words = pattern(literal), words_of(literal)
+        named = {key for key, d in found.documents.items() if holds.search(f"{d.path}\n{d.title}")}
+        holders = [
+            row.id
+            for row in found.rows
+            if row.document in named
+            or (words[0] in row.words and holds.search(f"{row.section}\n{row.text}"))
+        ]
+        for key in holders:
+            bonuses[key] += exact_bonus(len(holders), query.passages)
+    return bonuses
+
+
+def _lifts(query: Query, names: Mapping[int, set[str]]) -> dict[int, float]:
+    """Return what each document's scores are multiplied by for its name.
+
+    One word in common may be chance. Several, such as a firm and a year, say which one is meant.
+    """
+    weights = {key: [query.name_weights[token] for token in own] for key, own in names.items()}
+    best = max(map(sum, weights.values()), default=0) or 1
+    lifts = {}
+    for key, own in names.items():
+        telling = sum(not t.startswith(2 * NAME) and query.name_weights[t] > 1 for t in own)
+        most = _LIFT_BY_SEVERAL if telling > 1 else _LIFT_BY_ONE
+        lifts[key] = 1 + most * (sum(weights[key]) / best) ** 2
+    return lifts
+
+
+def _currency(documents: Mapping[int, IndexedDocument]) -> dict[int, float]:
+    """Return what is left of each document's scores for being retired, or an earlier edition."""
+    series: defaultdict[tuple[str, str], dict[int, object]] = defaultdict(dict)
+    for key, document in documents.items():
+        path, title = without_suffix(document.path).lower(), document.title.lower()
+        if editions := _EDITION.findall(path):
+            numbers = [int(number) for number in re.findall(r"\d+", " ".join(editions))]
+            series["path", _EDITION.sub("", path)][key] = numbers
+        elif not document.path.endswith(document.title):  # not every README.md is one document
+            series["title", _EDITION.sub("", title)][key] = document.modified
+    factors = {key: _RETIRED if is_retired(each) else 1 for key, each in documents.items()}
+    for editions_of in series.values():
+        current = [edition for key, edition in editions_of.items() if factors[key] == 1]
+        for key, edition in editions_of.items():
+            if current and edition != max(current):  # type: ignore[type-var]
+                factors[key] = min(factors[key], _EARLIER)
+    return factors
+
+
+def _varied(rows: Iterable[Stored], scores: Mapping[int, float], found: Candidates) -> list[Stored]:
+    """Return the best passages, each text once, with no one page filling the list."""
+
+    def place(row: Stored) -> tuple[float, int, str, int]:
+        path = found.documents[row.document].path  # of copies, the plainest name is the original
+        return -round(scores[row.id], 6), len(path), path, row.id
+
+    seen: set[tuple[str, str]] = set()
+    taken: Counter[object] = Counter()
+    varied: list[tuple[bool, float, int, Stored]] = []
+    for row in sorted(rows, key=place)[: 5 * MAX_PASSAGES]:
+        document = found.documents[row.document]
+        text = " ".join(re.findall(r"\w+", row.text.casefold()))
+        copy = (text, "" if len(text) >= _COPY_CHARS else f"{document.fingerprint} {row.section}")
+        if copy not in seen:
+            seen.add(copy)
+            page = (row.document, row.place or row.id)
+            left = _SAME_PAGE ** taken[page] * _SAME_DOCUMENT ** taken[row.document]
+            varied.append((row.kind == "navigation", -scores[row.id] * left, len(varied), row))
+            taken.update([page, row.document])
+    return [row for *_, row in sorted(varied)[:MAX_PASSAGES]]

@@ -1,0 +1,206 @@
+"""Writes documents into the index and takes them out, and logs what changed. It blocks."""
+
+import json
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from graphs.sources.connectors.contract import Entry
+from graphs.sources.index.analysis import Analysis, tokens_of
+from graphs.sources.index.database import DOCUMENT_BITS, Session, passage_ids
+
+_CHANGES_KEPT_MS = 90 * 86_400_000
+
+
+class Known(NamedTuple):
+    """What a sync needs to know of a stored document."""
+
+    id: int
+    stamp: str
+    fingerprint: str  # of its bytes
+    path: str
+    listed_title: str
+
+
+@dataclass(frozen=True)
+class Update:
+    """A document that was fetched."""
+
+    entry: Entry
+    stamp: str
+    fingerprint: str
+    analysis: Analysis | None  # None if only its address, author or date has changed
+    is_local: bool  # so its listed date is only that of a file
+
+
+def known_documents(db: Session, source: str, key: str | None = None) -> dict[str, Known]:
+    sql = "SELECT key, id, stamp, fingerprint, path, listed_title FROM documents WHERE source = ?"
+    rows = db.run(sql, source) if key is None else db.run(f"{sql} AND key = ?", source, key)
+    return {key: Known(*rest) for key, *rest in rows}
+
+
+def save(db: Session, source: str, updates: Sequence[Update]) -> None:
+    number = _number_of(db, source)
+    holders: Counter[str] = Counter()
+    for update in updates:
+        entry, analysis = update.entry, update.analysis
+        for old in known_documents(db, source, entry.id).values():
+            if analysis:
+                is_same = old.fingerprint == update.fingerprint
+                _log(db, "moved" if is_same else "changed", "id = ?", old.id)
+                _delete(db, source, old.id, holders)
+            else:
+                _log(db, "moved", "id = ? AND url != ?", old.id, entry.url)
+        if analysis:
+            _insert(db, source, number, update, analysis)
+            holders.update(analysis.holders)
+        _describe(db, source, update)
+    _count_terms(db, number, holders)
+
+
+def remove(db: Session, source: str, documents: Iterable[int]) -> None:
+    holders: Counter[str] = Counter()
+    for document in documents:
+        _log(db, "removed", "id = ?", document)
+        _delete(db, source, document, holders)
+    _count_terms(db, _number_of(db, source), holders)
+
+
+def note_listing(db: Session, source: str, identity: str, left_out: Sequence[str]) -> None:
+    """Record that the source holds nothing but what a complete listing named."""
+    _number_of(db, source)
+    sql = "UPDATE sources SET identity = ?, left_out = ? WHERE name = ?"
+    db.run(sql, identity, json.dumps(left_out), source)
+
+
+def note_end(db: Session, source: str, failure: str) -> None:
+    now = int(time.time())
+    _number_of(db, source)
+    db.run("UPDATE sources SET tried = ?, failure = ? WHERE name = ?", now, failure, source)
+    if not failure:
+        db.run("UPDATE sources SET synced = ? WHERE name = ?", now, source)
+    # After a fault, what looks removed may have moved to where it could not be read yet.
+    publish(db, source, ["changed", "moved"] if failure else ["changed", "moved", "removed"])
+
+
+def publish(db: Session, source: str, kinds: list[str], key: str | None = None) -> None:
+    """Number the source's new changes. The numbers follow the clock, so they survive a rebuild."""
+    ((last,),) = db.run("SELECT coalesce(max(number), 0) FROM changes")
+    number = max(last + 1, time.time_ns() // 10**6)
+    sql = "UPDATE changes SET number = ? WHERE number IS NULL AND source = ? AND kind IN ?"
+    if key is None:
+        db.run(sql, number, source, kinds)
+    else:
+        db.run(f"{sql} AND key = ?", number, source, kinds, key)
+    db.run("DELETE FROM changes WHERE number < ?", number - _CHANGES_KEPT_MS)
+
+
+def drop_source(db: Session, source: str) -> None:
+    remove(db, source, [known.id for known in known_documents(db, source).values()])
+    db.run("DELETE FROM changes WHERE source = ?", source)
+    db.run("UPDATE sources SET identity = NULL, synced = 0 WHERE name = ?", source)
+
+
+def _number_of(db: Session, source: str) -> int:
+    db.run(
+        "INSERT INTO sources (name, number) SELECT ?, coalesce(max(number), 0) + 1 FROM sources "
+        "WHERE true ON CONFLICT (name) DO NOTHING",
+        source,
+    )
+    return int(db.run("SELECT number FROM sources WHERE name = ?", source)[0][0])
+
+
+def _insert(db: Session, source: str, number: int, update: Update, analysis: Analysis) -> None:
+    entry, rows = update.entry, analysis.rows
+    ((count,),) = db.run(
+        "UPDATE sources SET last_document = last_document + 1 WHERE name = ? "
+        "RETURNING last_document",
+        source,
+    )
+    document = number << DOCUMENT_BITS | count
+    columns = {
+        "id": document,
+        "source": source,
+        "key": entry.id,
+        "fingerprint": update.fingerprint,
+        "path": entry.path,
+        "location": f"/{source}/{entry.path}/".casefold(),
+        "title": analysis.title,
+        "listed_title": entry.title,
+        "own_author": analysis.author,
+        "own_modified": analysis.modified,
+        "notice": analysis.notice,
+        "problem": analysis.problem,
+    } | dict.fromkeys(["stamp", "url", "author", "modified"], "")
+    marks = ", ".join("?" * len(columns))
+    db.run(f"INSERT INTO documents ({', '.join(columns)}) VALUES ({marks})", *columns.values())
+    first, _ = passage_ids(document)
+    numbered = [(at, *row) for at, row in enumerate(rows, first)]
+    db.run_many("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", numbered)
+    db.add_tokens(list(enumerate(analysis.tokens, first)))
+    _tally(db, source, [row.words for row in rows], 1)
+
+
+def _describe(db: Session, source: str, update: Update) -> None:
+    """Set what a listing says of a document. A service knows its date better than it does."""
+    entry = update.entry
+    choice = "NULLIF({}, ''), ?" if update.is_local else "NULLIF(?, ''), {}"
+    author, modified = map(choice.format, ("own_author", "own_modified"))
+    db.run(
+        f"UPDATE documents SET stamp = ?, url = ?, author = coalesce({author}), "
+        f"modified = coalesce({modified}) WHERE source = ? AND key = ?",
+        update.stamp,
+        entry.url,
+        entry.author,
+        entry.modified.date().isoformat() if entry.modified else "",
+        source,
+        entry.id,
+    )
+
+
+def _delete(db: Session, source: str, document: int, holders: Counter[str]) -> None:
+    ids = passage_ids(document)
+    rows = db.run("SELECT id, words FROM passages WHERE id BETWEEN ? AND ? ORDER BY id", *ids)
+    tokens = []
+    for number, words in rows:
+        terms, joined = tokens_of(words)
+        holders.subtract(terms)
+        tokens.append((number, joined))
+    db.forget(document, tokens)
+    db.run("DELETE FROM passages WHERE id BETWEEN ? AND ?", *ids)
+    db.run("DELETE FROM documents WHERE id = ?", document)
+    _tally(db, source, [words for _, words in rows], -1)
+
+
+def _tally(db: Session, source: str, rows: Sequence[str], sign: int) -> None:
+    passages = rows[1:]
+    db.run(
+        "UPDATE sources SET documents = documents + ?, passages = passages + ?, words = words + ?, "
+        "revision = revision + 1 WHERE name = ?",
+        sign * bool(passages),
+        sign * len(passages),
+        sign * sum(words.count(" ") for words in passages),
+        source,
+    )
+
+
+def _count_terms(db: Session, source: int, holders: Counter[str]) -> None:
+    """Keep the number of holders of each term, which neither database can count quickly."""
+    db.run_many(
+        "INSERT INTO terms VALUES (?, ?, ?) ON CONFLICT (term, source) "
+        "DO UPDATE SET holders = terms.holders + excluded.holders",
+        [(term, source, change) for term, change in sorted(holders.items()) if change],
+    )
+    if fewer := [term for term, change in holders.items() if change < 0]:
+        db.run("DELETE FROM terms WHERE term IN ? AND source = ? AND holders <= 0", fewer, source)
+
+
+def _log(db: Session, kind: str, condition: str, *values: object) -> None:
+    db.run(
+        "INSERT INTO changes SELECT NULL, source, key, path, url, fingerprint, ? FROM documents "
+        f"WHERE problem = '' AND {condition}",
+        kind,
+        *values,
+    )

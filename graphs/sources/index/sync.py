@@ -1,0 +1,238 @@
+"""Brings the index up to date with one source, of any type.
+
+Each document is stored as soon as it has been read, so a sync that is killed goes on from there.
+Only a fault of the document's own bytes is stored with it. After any other, the version that the
+index has stays, and the next sync tries again.
+"""
+
+import asyncio
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import aclosing
+from dataclasses import dataclass, field
+
+from graphs.errors import Failure
+from graphs.reading.documents import MAX_BYTES, too_large
+from graphs.reading.formats import is_document
+from graphs.reading.workers import SLOTS, OutOfMemory, TimedOut, WorkerDied, in_worker
+from graphs.sources.connectors.contract import Entry, Gone, Unavailable
+from graphs.sources.connectors.registry import TeamSource
+from graphs.sources.index import store
+from graphs.sources.index.analysis import Analysis, analyse, unreadable
+from graphs.sources.index.async_database import AsyncDatabase, Progress, no_progress
+from graphs.sources.index.catalogue import SourceStatus
+from graphs.sources.index.database import Unusable
+from graphs.sources.index.store import Known, Update
+from graphs.text import counted
+
+log = logging.getLogger(__name__)
+
+_FETCHES = 6  # at once, for each source
+_PARSE_SECONDS = 600  # for one file
+_REST_SECONDS = 10  # before a file that cost its worker is tried again; it grows each time
+_FAULTS_IN_A_ROW = 20  # after these, the source is taken to be down
+_WAITING_UPDATES = 32
+_REMOVED_AT_ONCE = 100
+_EMPTY = (
+    "The folder is empty, so I kept its {}. Mount it again, or, if they are meant to go, put any "
+    "document in it."
+)
+
+
+@dataclass
+class Parser:
+    """Reads files in worker processes, one for each core, which all sources share."""
+
+    _slots: asyncio.Semaphore = field(
+        # One of the workers' places for large jobs stays free for people's attachments.
+        default_factory=lambda: asyncio.Semaphore(min(os.cpu_count() or 1, SLOTS, 3))
+    )
+    _resting: dict[str, tuple[float, int, str]] = field(default_factory=dict)  # until, times, why
+
+    async def parse(self, source: str, entry: Entry, data: bytes, stamp: str) -> Analysis:
+        """Raises `Unavailable` if the fault may lie with this machine."""
+        until, times, why = self._resting.get(stamp, (0, 0, ""))
+        if time.monotonic() < until:
+            raise Unavailable(why)
+        try:
+            async with self._slots:
+                given = source, entry.path, entry.suffix, entry.title, data
+                return await in_worker(analyse, *given, seconds=_PARSE_SECONDS, name=entry.path)
+        except (WorkerDied, TimedOut, OutOfMemory) as error:
+            rest = _REST_SECONDS * (4 ** min(times, 6) - 1)
+            self._resting[stamp] = time.monotonic() + rest, times + 1, str(error)
+            raise Unavailable(str(error)) from error
+        except (OSError, ImportError) as error:
+            raise Unavailable(
+                f"{entry.path} could not be read on this machine ({error})."
+            ) from error
+        except Failure as failure:
+            problem = str(failure)
+        except Exception:  # one strange file must not cost the rest
+            log.exception("Could not parse %s", entry.path)
+            problem = f"{entry.path} could not be parsed. Save it again, or in another format."
+        return _skipped(source, entry, problem)
+
+
+class Sync:
+    """One sync of one source. The caller holds the source's lease."""
+
+    def __init__(
+        self, database: AsyncDatabase, parser: Parser, source: TeamSource, status: SourceStatus
+    ) -> None:
+        self._database, self._parser, self._source, self._status = database, parser, source, status
+        self._name, self._connector = source.name, source.connect()
+        self._known: dict[str, Known] = {}
+        self._faults: list[str] = []
+        self._faults_in_a_row = 0
+        self._has_changed = False
+
+    async def run(self, progress: Progress = no_progress) -> None:
+        """Record the outcome in the source's status. Raises `Unusable`."""
+        try:
+            self._connector.cache.mkdir(parents=True, exist_ok=True)
+            # Taken first, so that what an event adds during the listing is not pruned.
+            self._known = await self._database.read(store.known_documents, self._name)
+            async with self._connector as connector, aclosing(connector.entries()) as listing:
+                entries = {entry.id: entry async for entry in listing}
+                await self._prune(entries)
+                await self._update(list(entries.values()), progress)
+            failure = self._summary()
+        except Unusable:
+            raise
+        except Failure as error:
+            failure = str(error)
+        except Exception as error:
+            log.exception("Could not sync %s", self._name)
+            failure = f"Its connector failed with {type(error).__name__}. The log has the details."
+        if failure and failure != self._status.failure:
+            log.warning("Could not sync %s. %s", self._name, failure)
+        # A small folder is looked at before each search, which should not cost a write each time.
+        is_recent = time.time() < self._status.tried + self._connector.sync_seconds
+        if self._has_changed or failure != self._status.failure or not is_recent:
+            await self._database.write(store.note_end, self._name, failure)
+
+    async def put(self, entry: Entry, data: bytes) -> None:
+        """Store one document. It needs no lease. Raises `Failure`."""
+        self._known = await self._database.read(store.known_documents, self._name, entry.id)
+        update = await self._parsed(entry, data)
+        await self._database.write(store.save, self._name, [update])
+        await self._database.write(store.publish, self._name, ["changed", "moved"], entry.id)
+
+    async def _prune(self, entries: dict[str, Entry]) -> None:
+        status, problems = self._status, self._connector.problems
+        is_same = status.identity == self._source.identity
+        if self._connector.is_local and is_same and status.documents > 1 and not entries:
+            raise Unavailable(_EMPTY.format(counted(status.documents, "document")))
+        stale = [
+            known.id
+            for key, known in self._known.items()
+            # What another source left under this name goes before the name is searched again.
+            if key not in entries or not (is_same or self._may_stay(known, entries[key]))
+        ]
+        for at in range(0, len(stale), _REMOVED_AT_ONCE):
+            await self._database.write(store.remove, self._name, stale[at : at + _REMOVED_AT_ONCE])
+        removed = set(stale)
+        self._known = {key: known for key, known in self._known.items() if known.id not in removed}
+        if stale or not is_same or problems != status.left_out:
+            self._has_changed = True
+            identity = self._source.identity
+            await self._database.write(store.note_listing, self._name, identity, problems)
+
+    def _may_stay(self, known: Known, entry: Entry) -> bool:
+        return known.stamp.partition(" ")[0] == _stamp(entry).partition(" ")[0]
+
+    async def _update(self, entries: list[Entry], progress: Progress) -> None:
+        stamps = {key: known.stamp for key, known in self._known.items()}
+        changed = await asyncio.to_thread(
+            lambda: [entry for entry in entries if stamps.get(entry.id) != _stamp(entry)]
+        )
+        progress(0, len(changed))
+        if not changed:
+            return
+        self._has_changed = True
+        pending: Iterator[Entry] = iter(changed)
+        ready: asyncio.Queue[Update | None] = asyncio.Queue(_WAITING_UPDATES)
+
+        async def read() -> None:
+            for entry in pending:
+                is_down = self._faults_in_a_row >= _FAULTS_IN_A_ROW
+                await ready.put(None if is_down else await self._read(entry))
+
+        async def write() -> None:
+            done = 0
+            while done < len(changed):
+                batch = [await ready.get(), *(ready.get_nowait() for _ in range(ready.qsize()))]
+                if updates := [update for update in batch if update]:
+                    await self._database.write(store.save, self._name, updates)
+                done += len(batch)
+                progress(done, len(changed))
+
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for job in [write, *[read] * _FETCHES]:
+                    tasks.create_task(job())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    async def _read(self, entry: Entry) -> Update | None:
+        """Return None if there is nothing to store."""
+        try:
+            data = await self._fetch(entry)
+        except Gone:
+            if known := self._known.get(entry.id):
+                await self._database.write(store.remove, self._name, [known.id])
+            return None
+        except Unavailable as fault:
+            self._faults.append(str(fault))
+            self._faults_in_a_row += 1
+            return None
+        except Failure as failure:
+            analysis = _skipped(self._name, entry, str(failure))
+            return Update(entry, _stamp(entry), "", analysis, self._connector.is_local)
+        self._faults_in_a_row = 0
+        try:
+            return await self._parsed(entry, data)
+        except Unavailable as fault:
+            self._faults.append(str(fault))
+            return None
+
+    async def _fetch(self, entry: Entry) -> bytes:
+        if not is_document(entry.path + entry.suffix):
+            raise Failure(
+                f"{entry.path} is not a kind of file that I read. "
+                "Save it as PDF, docx, HTML or text."
+            )
+        if (entry.size or 0) > MAX_BYTES:
+            raise too_large(entry.path)
+        return await self._connector.fetch(entry)
+
+    async def _parsed(self, entry: Entry, data: bytes) -> Update:
+        stamp, known = _stamp(entry), self._known.get(entry.id)
+        fingerprint = (await asyncio.to_thread(hashlib.sha256, data)).hexdigest()[:32]
+        same = (fingerprint, entry.path, entry.title)
+        analysis = None
+        if not known or (known.fingerprint, known.path, known.listed_title) != same:
+            analysis = await self._parser.parse(self._name, entry, data, stamp)
+        return Update(entry, stamp, fingerprint, analysis, self._connector.is_local)
+
+    def _summary(self) -> str:
+        if not self._faults:
+            return ""
+        is_down = self._faults_in_a_row >= _FAULTS_IN_A_ROW
+        which = "Some documents" if is_down else counted(len(self._faults), "document")
+        return f"{which} could not be read, and will be tried again. {self._faults[0]}"
+
+
+def _skipped(source: str, entry: Entry, problem: str) -> Analysis:
+    log.warning("Skipped: %s", problem)
+    return unreadable(source, entry.path, entry.title, problem)
+
+
+def _stamp(entry: Entry) -> str:
+    """Return a hash of the entry's version, a space, and a hash of all that it says."""
+    parts = (entry.version.encode(errors="replace"), repr(entry).encode(errors="replace"))
+    return " ".join(hashlib.blake2b(part, digest_size=8).hexdigest() for part in parts)
