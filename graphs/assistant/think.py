@@ -122,7 +122,7 @@ async def call_model(
         # Our own id: a server that repeats its ids would overwrite earlier messages.
         return said.model_copy(update={"tool_calls": calls, "id": str(uuid4())})
     if said.text.strip():
-        has_evidence = results_in(messages).passages or cited_lately(messages)
+        has_evidence = bool(results_in(messages).passages or cited_lately(messages))
         if has_evidence and await asyncio.to_thread(is_sourced, said.text, messages, context):
             return str(said.text)
         return finished(Answer(text=said.text), messages, context)

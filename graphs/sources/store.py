@@ -162,7 +162,7 @@ def bounded(seen: Sequence[str]) -> list[str]:
 def _current_urls(files: Sequence[Json]) -> dict[str, str]:
     latest: dict[str, str] = {}
     for file in files:
-        if (before := latest.get(file["name"], file["url"])) != file["url"]:
+        if (before := latest.get(file["name"], str(file["url"]))) != file["url"]:
             latest[file["name"] + EARLIER] = before
         latest[file["name"]] = file["url"]
     return latest

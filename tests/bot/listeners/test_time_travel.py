@@ -193,7 +193,7 @@ async def test_a_failed_step_shows_what_it_sent_also_later_and_in_a_fork(office)
 
     async def failed_step(message):
         history = await office.ask("history", message)
-        return text_of(await office.open(history, "Open", nth=3))
+        return text_of(await office.open(history, "Open", nth=2))
 
     shown = await failed_step(failure)
     assert all(s in shown for s in ("Failed: Plan the searches.", QUESTION, "No reply was"))
