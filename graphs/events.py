@@ -5,8 +5,6 @@ Checkpoints hold these as plain JSON, so a field may be added with a default but
 
 from typing import Any, Literal
 
-from langgraph.config import get_stream_writer
-from langgraph.types import interrupt
 from pydantic import BaseModel, ConfigDict
 
 from graphs.evidence import Passage
@@ -76,6 +74,8 @@ Event = Searching | Found | Reflecting | Writing | Working | Drafting
 
 def emit(event: Event) -> None:
     """Report progress from inside a node or tool."""
+    from langgraph.config import get_stream_writer  # here, so that the values load quickly
+
     get_stream_writer()(event)
 
 
@@ -116,6 +116,8 @@ class Decision(Value):
 
 def ask_person(pause: Pause) -> Decision:
     """Pause the run. The node starts over on resume, so do nothing costly before this."""
+    from langgraph.types import interrupt
+
     return Decision.model_validate(interrupt(pause.stored()))
 
 

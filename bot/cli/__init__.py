@@ -1,5 +1,7 @@
 """The `footnote` command. Each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -48,6 +50,9 @@ def footnote(context: typer.Context) -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Walking them took a third of a command's start.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A pipe on Windows has no ≈, for one.
     try:

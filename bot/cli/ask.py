@@ -1,6 +1,7 @@
 """`footnote ask` and `footnote research`."""
 
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -48,8 +49,14 @@ def _converse(words: list[str] | None, thread: str, as_json: bool, handoff: "Han
         (word for word in words or () if word[:2] == "--" and word[2:3].isalpha()), ""
     ):
         raise typer.BadParameter(f"No such option: {option}")
+    from bot.cli.terminal.output import terminal_settings
+    from bot.cli.terminal.sums import answer_sum
+
+    settings, text = terminal_settings(), " ".join(words) if words else None
+    if text and not (thread or handoff) and answer_sum(settings, text.strip(), as_json=as_json):
+        return
     from bot.cli.terminal.session import converse, in_terminal
 
-    text = " ".join(words) if words else None
-    if not in_terminal(lambda engine: converse(engine, text, thread, handoff, as_json=as_json)):
+    conversing = partial(converse, text=text, thread=thread, handoff=handoff, as_json=as_json)
+    if not in_terminal(conversing, settings, needs_threads=bool(thread)):
         raise typer.Exit(1)

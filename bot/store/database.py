@@ -5,10 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import Connection, Table, event, make_url
+from sqlalchemy import Connection, Table, event, inspect, make_url
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncEngine, create_async_engine
 from sqlalchemy.schema import sort_tables
@@ -20,6 +17,7 @@ from bot.store.sqlite_engine import SharedConnectionEngine
 from graphs.errors import Failure
 
 MIGRATION_LOCK = 0x666E6F74
+_MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 @dataclass(frozen=True)
@@ -77,8 +75,6 @@ async def _upgrade(database: AsyncEngine, settings: Settings, added: Sequence[Ta
         setting = "DATABASE_URL" if settings.database_url else f"DATA_DIR ({settings.data_dir})"
         cause = str(error.orig).splitlines()[0]
         raise Failure(f"Cannot open the database: {cause}. Check {setting}.") from error
-    except CommandError as error:
-        raise Failure("This data was written by a newer Footnote. Upgrade to open it.") from error
 
 
 def _migrate(connection: Connection, added: Sequence[Table] = ()) -> None:
@@ -87,9 +83,28 @@ def _migrate(connection: Connection, added: Sequence[Table] = ()) -> None:
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
     else:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
-    config = Config(attributes={"connection": connection})
-    folder = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", folder.replace("%", "%%"))
-    command.upgrade(config, "head")
+    if not _is_current(connection):
+        _run_migrations(connection)
     for table in sort_tables(added):
         table.create(connection, checkfirst=True)
+
+
+def _is_current(connection: Connection) -> bool:
+    """Ask without Alembic, which is slow to load. A migration's file starts with its revision."""
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    newest = max(path.name for path in _MIGRATIONS.glob("versions/[0-9]*.py")).partition("_")[0]
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == newest
+
+
+def _run_migrations(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise Failure("This data was written by a newer Footnote. Upgrade to open it.") from error

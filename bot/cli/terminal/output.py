@@ -6,16 +6,18 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
-from rich.markdown import Markdown
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from bot import logs
+from bot.settings import Settings, load_settings, near_misses
 from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
-from graphs.models import Models
-from graphs.models.usage import Meter
 from graphs.sources.numbering import address_of
+
+if TYPE_CHECKING:  # a sum is printed without loading LangChain
+    from graphs.models import Models
+    from graphs.models.usage import Meter
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _aside = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
@@ -29,6 +31,15 @@ def printable(text: str) -> str:
 
 def aside(text: str) -> None:
     _aside.print(printable(text), style="dim")
+
+
+def terminal_settings() -> Settings:
+    """Load the settings, point out any that are misspelt, and keep the log to errors."""
+    settings = load_settings()
+    logs.configure(settings, "error")
+    for hint in near_misses():
+        aside(hint)
+    return settings
 
 
 def show_progress(event: Event) -> None:
@@ -47,6 +58,8 @@ def show_progress(event: Event) -> None:
 
 def show_answer(answer: Answer, folder: Path) -> None:
     if sys.stdout.isatty():
+        from rich.markdown import Markdown
+
         Console().print(Markdown(printable(answer.text), hyperlinks=False))
     else:
         print(printable(answer.text))
@@ -67,16 +80,16 @@ def _source(source: Source) -> str:
     return " ".join(filter(None, [source.title, places and f"({places})", address_of(source)]))
 
 
-def show_json(answer: Answer, meter: Meter, thread: str, folder: Path, **more: Any) -> None:
+def show_json(answer: Answer, meter: "Meter | None", thread: str, folder: Path, **more: Any) -> None:
     line = {
         "answer": answer.text,
         "sources": [{"title": source.title, "url": source.url} for source in answer.sources],
         "locations": [[one.model_dump() for one in source.locations] for source in answer.sources],
         "unsupported": answer.unsupported,
         "usage": {
-            "model_calls": meter.model_calls,
-            "input_tokens": meter.input_tokens,
-            "output_tokens": meter.output_tokens,
+            "model_calls": meter.model_calls if meter else 0,
+            "input_tokens": meter.input_tokens if meter else 0,
+            "output_tokens": meter.output_tokens if meter else 0,
         },
         "calculations": answer.calculations,
         "queries": answer.queries,
@@ -98,10 +111,12 @@ def save_files(answer: Answer, folder: Path) -> list[Path]:
     return paths
 
 
-async def wait_for_model(models: Models) -> None:
+async def wait_for_model(models: "Models") -> None:
     """Show its progress until it is ready or has failed. Ending sooner would end the download."""
     if not (local := models.local) or not local.status.busy:
         return
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
     console, logged = Console(stderr=True), None
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     with Progress(

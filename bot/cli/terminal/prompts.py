@@ -5,8 +5,6 @@ import json
 import sys
 import threading
 
-from jsonschema import Draft202012Validator
-
 from bot.cli.terminal.output import aside
 from graphs.events import Choice, Decision, Pause
 from graphs.timeline.wording import listed
@@ -77,6 +75,8 @@ async def _edited(pause: Pause, given: str) -> dict[str, object] | None:
     except (ValueError, TypeError):
         aside('That is not a JSON object. Write it like {"a": 5}.')
         return None
+    from jsonschema import Draft202012Validator
+
     errors = [error.message for error in Draft202012Validator(pause.form).iter_errors(arguments)]
     for error in errors:
         aside(error)

@@ -3,20 +3,22 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from secrets import token_hex
 from typing import TypeVar
 from uuid import uuid4
 
+from sqlalchemy import update
 from tzlocal import get_localzone_name
 
-from bot import logs
-from bot.cli.terminal.output import aside, show_answer, show_json, show_progress, wait_for_model
+from bot.cli.terminal.output import aside, show_answer, show_json, show_progress, terminal_settings, wait_for_model
 from bot.cli.terminal.prompts import ask_person, read_line
+from bot.cli.terminal.sums import new_thread, waiting_sums
 from bot.domain.kinds import TITLE_CHARS
 from bot.domain.thread import Thread
 from bot.engine import Engine, open_engine
-from bot.settings import load_settings, near_misses
+from bot.settings import Settings
+from bot.store.tables import threads
 from bot.store.threads import note_thread
 from graphs.assistant.conversation import Conversation, Outcome, PausedRun
 from graphs.assistant.extras import Handoff
@@ -32,21 +34,34 @@ T = TypeVar("T")
 Start = Callable[[Conversation, str], Awaitable[Outcome]]
 
 
-def in_terminal(work: Callable[[Engine], Awaitable[T]]) -> T:
-    settings = load_settings()
-    logs.configure(settings, "error")
-    for hint in near_misses():
-        aside(hint)
+def in_terminal(
+    work: Callable[[Engine], Awaitable[T]],
+    settings: Settings | None = None,
+    *,
+    needs_threads: bool = True,
+) -> T:
+    """Run `work` with an open engine. `needs_threads` says whether it may read earlier threads."""
 
     async def opened() -> T:
-        async with open_engine(settings) as engine:
+        async with open_engine(settings or terminal_settings()) as engine:
+            if needs_threads:
+                await _store_sums(engine)
             return await work(engine)
 
     return asyncio.run(opened())
 
 
-def new_thread() -> str:
-    return f"t-{token_hex(4)}"
+async def _store_sums(engine: Engine) -> None:
+    """Give each sum that was answered without the engine its thread."""
+    for path in waiting_sums(engine.settings):
+        with suppress(FileNotFoundError):  # another command has just stored it
+            thread, asked_at, text = path.name, path.stat().st_mtime, path.read_text("utf-8")
+            await Session(engine, thread).note(text)
+            await conversation_in(engine, thread).ask(thread, [question(thread, text)])
+            async with engine.context.database.begin() as connection:
+                dating = update(threads).where(threads.c.id == thread).values(updated_at=asked_at)
+                await connection.execute(dating)
+            path.unlink()
 
 
 def conversation_in(

@@ -4,14 +4,14 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 from uuid import NAMESPACE_URL, uuid5
 
-from icalendar import Calendar, Event
-
 from graphs.coach.plan import Plan
 from graphs.coach.units import Units
 from graphs.events import Attachment
 
 
 def calendar_file(plan: Plan, units: Units, person: str, now: datetime) -> Attachment:
+    from icalendar import Calendar, Event
+
     calendar = Calendar()
     calendar.add("prodid", "-//Footnote//Coach//EN")
     calendar.add("version", "2.0")
