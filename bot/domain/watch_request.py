@@ -29,13 +29,22 @@ _TIME = re.compile(
 )
 _ZONE = re.compile(rf"\(?(UTC|GMT|[a-z]+(?:/[\w-]+)+)\)?{_END}", re.I)
 
+# These short days are also words and names, as in "Sun Microsystems" and "sat nav".
+_DAY_OR_WORD = re.compile(
+    r"(mon|wed|sat|sun) +(?!(?:wh(?:at|o|ich|en|ere|y)|how|is|are|any|at|noon|and)\b|[<#&\d ])",
+    re.I,
+)
+
 # A question with any of this may hold some of the schedule, so the person confirms it in the form.
 _MAY_SAY_WHEN = re.compile(
-    r"^(?:[-–+(]|(?:0\d*|1?\d|2[0-4])\b|(?:at|on|in|from|to|and|or|except|until)\b|\w+/\w"
+    r"^(?:[-–+(]|(?:0\d*|1?\d|2[0-4])\b|(?:morning|afternoon|evening|night)s?\b"
+    r"|(?:at|on|in|from|to|and|or|except|until)\b|\w+/\w"
     rf"|(?-i:[A-Z]{{1,3}}T)\b|{_DAY})"
     rf"|\b(?:{'|'.join(DAYS)}|weekday|weekend|every|time|UTC|GMT|\d+(?::\d\d| ?[ap]m))s?\b",
     re.I,
 )
+_MANAGING = re.compile(r"(list|help|stop|pause|resume|delete|remove|cancel|end|off)\b(?!-)", re.I)
+_SAYS_HOW_OFTEN = re.compile(rf"\b(daily|weekly|weekday|every|each|{'|'.join(DAYS)})s?\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,7 @@ class WatchRequest:
     at: time = USUAL_TIME
     timezone: str = ""  # empty for the person's own
     problem: str = ""
+    is_ambiguous: bool = False  # only the person can settle the problem, so a model may not
 
     def schedule(self, own_timezone: str) -> Schedule:
         return Schedule.on(self.days, self.at, self.timezone or own_timezone)
@@ -59,6 +69,9 @@ def from_wording(text: str) -> WatchRequest:
     if often := _OFTEN.match(rest):
         days = EVERY_DAY if often["daily"] else WEEKDAYS if often["weekdays"] else ()
         rest = rest[often.end() :]
+    if often and not days and (word := _DAY_OR_WORD.match(rest)):
+        problem = f"Is “{word[1]}” the day, or the start of the question?"
+        return WatchRequest(rest, (0,), problem=problem, is_ambiguous=True)
     says_how_often = bool(often) or rest.lower().startswith("every ")
     for _ in range(2):  # the days and the time, in either order
         if not days and (named := _DAYS.match(rest)):
@@ -93,9 +106,23 @@ def from_form(form: WatchForm, text: str) -> WatchRequest:
         "" if days and question and form.schedule_words else INCOMPLETE,
     ]
     problem = next(filter(None, problems), "")
-    return WatchRequest(
-        text if question is None else question, days, at or USUAL_TIME, timezone, problem
-    )
+    question = _naming(form.channels, text if question is None else question)
+    return WatchRequest(question, days, at or USUAL_TIME, timezone, problem)
+
+
+def _naming(channels: list[str], question: str) -> str:
+    """Add the channels that the question only describes, so that every run reads the same ones."""
+    for name in ("-".join(re.findall(r"\w+", each.lower())) for each in channels):
+        words = name.replace("-", ".")
+        named = rf"[#|]{words}(?![\w-])|\b{words} channel\b|<#\w+\|?>|this channel"
+        if name and not re.search(named, question, re.I):
+            question += f" (in #{name})"
+    return question
+
+
+def asks_for_list(text: str) -> bool:
+    """Whether the words after `/footnote watch` are about the watches that there are."""
+    return not text or bool(_MANAGING.match(text) and not _SAYS_HOW_OFTEN.search(text))
 
 
 def _without(phrases: list[str], text: str) -> str | None:

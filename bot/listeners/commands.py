@@ -6,6 +6,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Open
 from bot.domain.thread import Thread
+from bot.domain.watch_request import asks_for_list
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
 from bot.listeners.watches import start_watch
@@ -92,7 +93,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_footnote(ack: Ack, body: Json) -> None:
         request = Interaction(bot, body)
         word, rest = _first_word(body.get("text", ""))
-        if word != "watch" or rest.lower() in ("", "list", "pause", "resume", "delete"):
+        if word != "watch" or asks_for_list(rest):
             await ack(text=f"Footnote {escape(word[:20])}", blocks=await _panel(request, word))
             return
         await start_watch(request, rest)
@@ -109,14 +110,17 @@ async def _panel(request: Interaction, word: str) -> list[Block]:
             return panels.memory_blocks(
                 await Memory(bot.engine.persistence.store, place).facts(), place
             )
-        case "watch" | "watches":
+        case "watch" | "watches" | "unwatch":
             return panels.watch_blocks(await bot.watches.of(request.user), bot.me.link)
         case "" | "help":
-            return panels.help_blocks(bot.engine.context)
+            return panels.help_blocks(bot.engine.context, bot.settings)
     place = Thread(team=bot.me.team, channel=request.channel).place
     asking = bot.engine.context_for(await bot.people.get(request.user), place)
     unknown = context(plain(f"There is no /footnote {word[:40]}."))
-    return await panel_for(word, asking) or [unknown, *panels.help_blocks(bot.engine.context)]
+    return await panel_for(word, asking) or [
+        unknown,
+        *panels.help_blocks(bot.engine.context, bot.settings),
+    ]
 
 
 def _first_word(text: str) -> tuple[str, str]:

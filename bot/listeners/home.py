@@ -88,7 +88,7 @@ async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> No
         waiting += [each for each in others if each.asker != user and not each.thread.place.direct]
     facts = await Memory(bot.engine.persistence.store, place).facts()
     parts = {
-        "What I can do": panels.help_blocks(bot.engine.context),
+        "What I can do": panels.help_blocks(bot.engine.context, bot.settings),
         "Waiting for you": home.approvals(waiting, user, link),
         "Your recent threads": home.threads(await bot.threads.recent(user, home.MOST_LISTED), link),
         "Your watches": panels.watch_blocks(await bot.watches.of(user), link),

@@ -31,7 +31,7 @@ async def run_command(bot: Bot, word: str, thread: Thread, user: str, ts: str) -
         case "help" | "history" if not await bot.outbox.claim(key, here):
             pass  # these are not turns, so the ledger does not catch their twins
         case "help":
-            message = Message("What I can do", panels.help_blocks(bot.engine.context))
+            message = Message("What I can do", panels.help_blocks(bot.engine.context, bot.settings))
             bot.background.start(bot.outbox.post(key, here, message))
         case "history":
             bot.background.start(post_history())

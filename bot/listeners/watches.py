@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 
 from langchain_core.runnables import RunnableLambda
 from slack_bolt.async_app import AsyncApp
@@ -14,12 +13,14 @@ from bot.domain.thread import Thread
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
+from bot.listeners.watch_channels import checked_question
 from bot.services import Bot
 from bot.store.watches import MOST_PER_PERSON
 from bot.turns.intake import submit
+from bot.turns.new_threads import question_key
 from bot.turns.run import require_allowance
 from bot.views import watch_form
-from bot.views.blocks import View
+from bot.views.blocks import View, notice
 from graphs.errors import Failure
 from graphs.models.usage import Meter
 from graphs.watches.form import WatchForm, fill_in
@@ -27,6 +28,7 @@ from graphs.watches.form import WatchForm, fill_in
 log = logging.getLogger(__name__)
 
 MODEL_SECONDS = 10
+OPENING_SECONDS = 10
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
@@ -38,7 +40,13 @@ def register(app: AsyncApp, bot: Bot) -> None:
             await ack(response_action="errors", errors=errors)
             return
         await _require_room(sent, request.question)
-        await _open(sent, request.question, request.schedule(""), sent.about, body["view"]["id"])
+        try:
+            await _open(
+                sent, request.question, request.schedule(""), sent.about, body["view"]["id"]
+            )
+        except Failure as failure:
+            await ack(response_action="errors", errors={"question": str(failure)})
+            return
         await ack()
 
 
@@ -48,9 +56,10 @@ async def start_watch(command: Interaction, text: str) -> None:
     worded = from_wording(text)
     where = f"{command.channel} {command.body['response_url']}"
 
-    async def settle() -> View:
+    async def settle() -> View | Open:
+        """Return the form, or the turn that makes the watch."""
         timezone = (await command.bot.people.get(command.user)).timezone
-        request = await _read(command, text, timezone)
+        request = None if worded.is_ambiguous else await _read(command, text, timezone)
         if request is None or (request.problem and not worded.problem):
             request = worded
         if request.problem:
@@ -59,14 +68,32 @@ async def start_watch(command: Interaction, text: str) -> None:
                 raise Failure(f"{request.problem} The question is too long for the form.")
             return watch_form.form(request, timezone, where)
         schedule = request.schedule(timezone)
-        await _open(command, request.question, schedule, where, command.body["trigger_id"])
-        return watch_form.confirmation(request.question, schedule, schedule.after(time.time()))
+        return await _open(command, request.question, schedule, where, command.body["trigger_id"])
+
+    async def outcome() -> View:
+        settled = await settle()
+        return await _report(command.bot, settled) if isinstance(settled, Open) else settled
 
     if worded.problem:
         # A modal can be opened for three seconds only, so one waits for the model's reading.
-        await command.show(settle())
+        await command.show(outcome())
     else:
         await settle()  # no form can be needed, and the new thread confirms the schedule
+
+
+async def _report(bot: Bot, turn: Open) -> View:
+    """Wait for the turn to end, and confirm the watch only if it now exists."""
+    try:
+        async with asyncio.timeout(OPENING_SECONDS):
+            while (record := await bot.ledger.with_key(turn.once)) and not record.ending:  # noqa: ASYNC110
+                await asyncio.sleep(0.1)
+    except TimeoutError:
+        return notice(watch_form.STILL_OPENING)
+    ts = await bot.outbox.find(question_key(record.turn if record else turn))
+    watch = await bot.watches.get(turn.thread.model_copy(update={"ts": ts})) if ts else None
+    if watch and watch.due_at:
+        return watch_form.confirmation(watch.question, watch.schedule, watch.due_at)
+    return notice(watch_form.NOT_OPENED)
 
 
 async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest | None:
@@ -76,7 +103,11 @@ async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest 
         return None
 
     async def ask(request: str) -> WatchForm | None:
-        return await fill_in(request, timezone, bot.engine.context.models)
+        reader = bot.channel_reader(Thread(team=bot.me.team, channel=command.channel), command.user)
+        readable = await reader.readable() if bot.settings.read_channels else []
+        return await fill_in(
+            request, timezone, [each.name for each in readable], bot.engine.context.models
+        )
 
     try:
         await require_allowance(bot.usage, bot.settings, command.user)
@@ -103,14 +134,17 @@ async def _open(
     schedule: Schedule,
     where: str,
     click: str,
-) -> None:
+) -> Open:
+    """Raises `Failure`, with nothing stored, for a watch that could never work."""
     channel, response_url = where.split(" ", 1)
+    place = Thread(team=sent.bot.me.team, channel=channel)
     turn = Open(
-        thread=Thread(team=sent.bot.me.team, channel=channel),
+        thread=place,
         user=sent.user,
-        text=question,
+        text=await checked_question(sent.bot, place, sent.user, question),
         schedule=schedule,
         response_url=response_url,
         click=click,
     )
     await submit(sent.bot, turn)
+    return turn

@@ -4,19 +4,15 @@ import asyncio
 import time
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Open
-from bot.domain.mrkdwn import CHANNEL_MENTION
+from bot.domain.kinds import Ask, Open, Turn
 from bot.domain.thread import Thread
 from bot.services import Bot
 from bot.slack.api import SlackApi, SlackRefused
-from bot.slack.channels.access import Access
-from bot.slack.channels.reader import REFUSED
 from bot.slack.outbox import Outbox
 from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import notices
-from bot.views.blocks import note
 from graphs.assistant.extras import Handoff
 from graphs.assistant.specialists import default_specialist
 
@@ -26,9 +22,6 @@ POLL_SECONDS = 0.25
 
 async def open_thread(run: Run, turn: Open) -> Ending:
     bot = run.bot
-    if turn.schedule and not await _may_read_its_channels(bot, turn):
-        await bot.outbox.respond(turn.response_url, note(f"I made no watch. {REFUSED}"))
-        return Ending()
     due_at = turn.schedule.after(time.time()) if turn.schedule else None
     try:
         ts = await _post_question(bot.slack, bot.outbox, turn, due_at)
@@ -85,16 +78,13 @@ async def _start_watches(bot: Bot, now: float) -> bool:
     return len(due) > room
 
 
-async def _may_read_its_channels(bot: Bot, turn: Open) -> bool:
-    """Or else every run of the watch would fail, in front of everyone."""
-    named = CHANNEL_MENTION.findall(turn.text) if bot.settings.read_channels else []
-    access = Access(bot.workspace, turn.thread, turn.user)
-    return all([await access.allows(channel) for channel, _ in named])
+def question_key(turn: Turn) -> str:
+    return f"{turn.id}/question"
 
 
 async def _post_question(slack: SlackApi, outbox: Outbox, turn: Open, due_at: float | None) -> str:
     place = Thread(team=turn.thread.team, channel=turn.thread.channel, ts=turn.under)
-    key, message = f"{turn.id}/question", notices.question(turn, due_at)
+    key, message = question_key(turn), notices.question(turn, due_at)
     try:
         return await outbox.post(key, place, message)
     except SlackRefused as error:

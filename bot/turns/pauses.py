@@ -11,7 +11,7 @@ from bot.turns.delivery import reply_key
 from bot.turns.intake import may_act_for, submit
 from bot.turns.run import Postponed, Run
 from bot.turns.stops import stopped_ending
-from bot.views import notices, pause
+from bot.views import notices, panels, pause
 from bot.views.blocks import note
 
 
@@ -54,6 +54,11 @@ async def dismiss(run: Run, turn: Stop) -> Ending:
         return await stopped_ending(bot, await bot.ledger.get(pending.id) or run.record, turn.user)
     if pending and not has_stopped:
         bot.outbox.whisper(turn.thread, turn.user, notices.not_yours(pending.asker))
+    elif (watch := await bot.watches.get(turn.thread)) and (
+        watch.owner == turn.user or not has_stopped
+    ):
+        offer = panels.watch_goes_on(watch, turn.user, bot.me.link)
+        bot.outbox.whisper(turn.thread, turn.user, offer)
     elif not has_stopped:
         return Ending(remark="Nothing of yours is running here.")
     return Ending()

@@ -12,6 +12,7 @@ from bot.store.watches import Watch
 from bot.views import watch_form
 from bot.views.blocks import (
     Block,
+    Message,
     View,
     actions,
     button,
@@ -45,12 +46,13 @@ HELP = """\
 • `/footnote watch weekly Mon and Thu 4pm QUESTION` keeps looking, and posts only what is new."""
 
 
-def help_blocks(about: Context) -> list[Block]:
+def help_blocks(about: Context, settings: Settings) -> list[Block]:
+    lines = [line for line in HELP.splitlines() if settings.read_channels or "#launch" not in line]
     models = about.models
     model = f"Model: {models.describe()}." if models.available else models.missing
     added = "".join(f"\n• {plugin.help}" for plugin in plugins_on(about.settings) if plugin.help)
     return [
-        section(mrkdwn(HELP + added)),
+        section(mrkdwn("\n".join(lines) + added)),
         context(plain(f"I search {about.library.describe()}. {model}")),
     ]
 
@@ -113,6 +115,15 @@ def watch_blocks(watches: Sequence[Watch], link: Callable[[Thread], str]) -> lis
         *(blocks or [section(plain("You have no watches."))]),
         context(plain(f"Add one: {USAGE}")),
     ]
+
+
+def watch_goes_on(watch: Watch, user: str, link: Callable[[Thread], str]) -> Message:
+    """The reply to "stop" in a watch's thread."""
+    if user != watch.owner:
+        text = f"This is a watch of <@{watch.owner}>, who alone can pause or delete it."
+        return Message("Only its owner can pause or delete this watch.", [section(mrkdwn(text))])
+    text = "Pause this watch, or delete it?" if watch.due_at else "This watch is paused. Delete it?"
+    return Message(text, [section(plain(text)), *watch_blocks([watch], link)[:-1]])
 
 
 def research_form(effort: str, about: str) -> View:

@@ -10,6 +10,11 @@ from bot.views.blocks import Block, Message, View, modal, note, notice, plain, s
 from bot.views.markdown import escape
 
 MOST_QUESTION_CHARS = 3000  # that a text field holds
+STILL_OPENING = "Slack is slow, so there is no watch yet. Its thread will appear once it is made."
+NOT_OPENED = (
+    "I made no watch, because I cannot post in that conversation. Invite me with /invite "
+    "@Footnote, or use my DM."
+)
 
 
 def form(request: WatchRequest, own_timezone: str, about: str) -> View:

@@ -80,7 +80,9 @@ def _source(source: Source) -> str:
     return " ".join(filter(None, [source.title, places and f"({places})", address_of(source)]))
 
 
-def show_json(answer: Answer, meter: "Meter | None", thread: str, folder: Path, **more: Any) -> None:
+def show_json(
+    answer: Answer, meter: "Meter | None", thread: str, folder: Path, **more: Any
+) -> None:
     line = {
         "answer": answer.text,
         "sources": [{"title": source.title, "url": source.url} for source in answer.sources],

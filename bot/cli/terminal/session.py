@@ -11,7 +11,14 @@ from uuid import uuid4
 from sqlalchemy import update
 from tzlocal import get_localzone_name
 
-from bot.cli.terminal.output import aside, show_answer, show_json, show_progress, terminal_settings, wait_for_model
+from bot.cli.terminal.output import (
+    aside,
+    show_answer,
+    show_json,
+    show_progress,
+    terminal_settings,
+    wait_for_model,
+)
 from bot.cli.terminal.prompts import ask_person, read_line
 from bot.cli.terminal.sums import new_thread, waiting_sums
 from bot.domain.kinds import TITLE_CHARS

@@ -205,6 +205,8 @@ class Access:
     async def _find_readers(self) -> Readers:
         workspace, here = self._workspace, self._thread.channel
         if self._thread.place.direct:
+            if not self._thread.ts:  # their own command, whose thread is yet to be made
+                return Readers.ASKER
             record = await workspace.threads.get(self._thread)
             return Readers.ASKER if record and record.owner == self._user else Readers.MIXED
         info, members = await asyncio.gather(self.info(here), self._members(here))

@@ -26,6 +26,8 @@ OSLO = "Europe/Oslo"
         ("daily 17:00 UTC", "day at 17:00 (UTC)"),
         ("every weekday 8:15 america/new_york:", "weekday at 08:15 (America/New_York)"),
         ("weekly every Friday at 4pm", "Friday at 16:00 (Europe/Oslo)"),
+        ("weekly on Sun", "Sunday at 09:00 (Europe/Oslo)"),
+        ("weekly Sat 4pm", "Saturday at 16:00 (Europe/Oslo)"),
         ("weekly Monday and Thursday", "Monday and Thursday at 09:00 (Europe/Oslo)"),
         ("every sun, wed, and fri noon", "Wednesday, Friday and Sunday at 12:00 (Europe/Oslo)"),
     ],
@@ -68,6 +70,10 @@ def test_the_documented_wording_is_taken(words, schedule, question):
         "daily 9am in Tokyo Oslo news",
         "hourly Oslo news",
         "daily 8am",
+        "weekly Sun Microsystems news",
+        "weekly sat nav reviews",
+        "weekly Monday Night Football scores",
+        "weekly Sunday Times bestsellers",
     ],
 )
 def test_other_wording_is_not_guessed_at(text):

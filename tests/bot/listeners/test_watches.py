@@ -94,3 +94,27 @@ async def test_step_mode_in_its_thread_does_not_hold_up_a_watch(office):
     stepping = await office.ask("step on", first, user="UBOB")
     await run_due_watches(office.bot, time.time() + 2 * DAY)
     assert "Nothing new" in text_of(await office.reply_to(stepping))
+
+
+async def test_a_day_that_may_begin_the_question_gets_the_form(office):
+    await office.slack.command("/footnote", "watch weekly Sun Microsystems news")
+    form = await shown(office, "Is “Sun” the day")
+    await office.reply_to(await office.new_thread(office.slack.submit(form, {})))
+    (watch,) = await office.bot.watches.of("UALICE")
+    assert (watch.question, watch.schedule.days) == ("Sun Microsystems news", (0,))
+
+
+async def test_stop_offers_to_pause_or_delete(office_with):
+    office = await office_with(llm_provider="none")
+    command = office.slack.command("/footnote", "watch daily Oslo inhabitants")
+    first = await office.reply_to(await office.new_thread(command))
+    for words in ("stop", "Stop Oslo", "cancel all"):
+        listed = await office.slack.command("/footnote", f"watch {words}")
+        assert [b["text"]["text"] for b in listed["blocks"][1]["elements"]] == ["Pause", "Delete"]
+
+    await office.mention("stop", first, user="UBOB")
+    await office.whisper("who alone can pause", "UBOB")
+    await office.say("stop", first)
+    await office.slack.click(await office.whisper("Pause this watch"), "Pause")
+    (watch,) = await office.bot.watches.of("UALICE")
+    assert watch.due_at is None
