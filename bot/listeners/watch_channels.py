@@ -7,7 +7,7 @@ from bot.domain.thread import Thread
 from bot.services import Bot
 from bot.slack.channels.reader import ChannelReader
 from graphs.errors import Failure
-from graphs.sources.channels.naming import MOST_CHANNELS, channels_named
+from graphs.offline.channel_names import MOST_CHANNELS, channels_named
 
 TURNED_OFF = "Reading channels is turned off (READ_CHANNELS), so I cannot watch one."
 TOO_MANY = f"A watch reads at most {MOST_CHANNELS} channels. Make a second one for the others."

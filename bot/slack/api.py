@@ -16,7 +16,7 @@ from tenacity import (
     wait_exponential,
 )
 
-from bot.slack.rate_limit import RateLimiter
+from bot.slack.rate_limit import PART_OF_A_CHANNEL, RateLimiter
 from graphs.retries import retry_after
 from graphs.text import storable
 
@@ -69,7 +69,9 @@ class SlackApi:
         posting = method == "chat.postMessage"
         key = f"{method} {channel}" if posting else method
         if key not in self._paces:
-            self._paces[key] = RateLimiter(55, burst=3) if posting else RateLimiter(40, burst=10)
+            self._paces[key] = (
+                RateLimiter(55, 3, PART_OF_A_CHANNEL) if posting else RateLimiter(40, burst=10)
+            )
         return self._paces[key]
 
     async def once(self, method: str, **arguments: Any) -> dict[str, Any]:

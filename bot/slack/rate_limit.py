@@ -5,32 +5,55 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 from graphs.priority import is_background
 
 POLL_SECONDS = 0.25
 
 
+class BackgroundShare(NamedTuple):
+    """Background work may call while fewer than `ceiling` calls were made in the last `seconds`.
+
+    However busy people are, it may make `floor` of its own in that time, so that it cannot starve.
+    """
+
+    seconds: float
+    ceiling: int
+    floor: int
+
+
+HALF_OF_A_METHOD = BackgroundShare(60, ceiling=25, floor=10)  # Slack allows 50
+PART_OF_A_CHANNEL = BackgroundShare(3, ceiling=2, floor=1)  # Slack allows a post a second
+
+
 class RateLimiter:
     """A token bucket. Calls that matter never wait for it, but they leave less for the rest.
 
-    Background work waits for it, and leaves half of the burst to people.
+    Background work takes no tokens. It waits for room in its `share`.
     """
 
-    def __init__(self, per_minute: float, burst: float) -> None:
+    def __init__(
+        self, per_minute: float, burst: float, share: BackgroundShare = HALF_OF_A_METHOD
+    ) -> None:
         self._rate, self._burst = per_minute / 60, burst
         self._tokens, self._counted_at = burst, time.monotonic()
         self._closed_until = 0.0
         self._line = asyncio.Lock()
         self._in_line = self._reserved = 0
         self._made_at: deque[float] = deque(maxlen=1000)
+        self._share = share
+        self._made_in_background_at: deque[float] = deque(maxlen=share.floor)
 
     def reserve(self) -> bool:
         """Whether a call that can be left out may be made now. If so, its place is kept for it."""
-        needed = 1 + self._burst / 2 if is_background() else 1
-        if self._refill() < needed or self._in_line or time.monotonic() < self._closed_until:
+        if not self._is_open or not (self._has_share() if is_background() else self._refill() >= 1):
             return False
-        self._tokens -= 1
+        if is_background():
+            self._made_in_background_at.append(time.monotonic())
+        else:
+            self._tokens -= 1
+        self._made_at.append(time.monotonic())
         self._reserved += 1
         return True
 
@@ -41,16 +64,13 @@ class RateLimiter:
 
     def is_below(self, calls: int) -> bool:
         """Whether Slack is taking calls, and fewer than this many were made in the last minute."""
-        now = time.monotonic()
-        while self._made_at and self._made_at[0] <= now - 60:
-            self._made_at.popleft()
-        return len(self._made_at) < calls and not self._in_line and now >= self._closed_until
+        return self._is_open and _fewer_than(calls, self._made_at, 60)
 
     def spend(self) -> None:
-        self._made_at.append(time.monotonic())
         if self._reserved:
             self._reserved -= 1
         else:
+            self._made_at.append(time.monotonic())
             self._tokens = max(self._refill() - 1, -self._burst)
 
     def close_for(self, seconds: float) -> None:
@@ -60,7 +80,7 @@ class RateLimiter:
     async def turn(self) -> AsyncIterator[None]:
         """Go at once, or one at a time after a 429, until the backlog is gone."""
         await self.give_way()
-        if not self._in_line and time.monotonic() >= self._closed_until:
+        if self._is_open:
             self.spend()
             yield
             return
@@ -73,8 +93,22 @@ class RateLimiter:
         finally:
             self._in_line -= 1
 
+    @property
+    def _is_open(self) -> bool:
+        return not self._in_line and time.monotonic() >= self._closed_until
+
+    def _has_share(self) -> bool:
+        seconds, ceiling, floor = self._share
+        is_quiet = _fewer_than(ceiling, self._made_at, seconds)
+        return is_quiet or _fewer_than(floor, self._made_in_background_at, seconds)
+
     def _refill(self) -> float:
         now = time.monotonic()
         self._tokens = min(self._burst, self._tokens + (now - self._counted_at) * self._rate)
         self._counted_at = now
         return self._tokens
+
+
+def _fewer_than(count: int, moments: deque[float], seconds: float) -> bool:
+    """Whether fewer than `count` of these ordered moments lie in the last `seconds`."""
+    return len(moments) < count or (count > 0 and moments[-count] <= time.monotonic() - seconds)

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 
 from bot.slack.api import SlackApi, Unreachable
 from bot.slack.rate_limit import POLL_SECONDS
-from graphs.priority import is_background, patience
+from graphs.priority import is_background
 
 CALL_SECONDS = 10
 PAGE_MESSAGES = 999  # the most that Slack allows
-BACKGROUND_CEILING = 25  # half of what Slack allows
 
 Json = dict[str, Any]
 
@@ -35,20 +34,18 @@ class SpareCalls:
     async def call(self, method: str, share: Share, **arguments: Any) -> Json | None:
         """Return the reply, or None if there was none in time.
 
-        Background work has a low ceiling, and waits for room however long that takes.
+        Background work has its own share, and waits for room however long that takes.
         """
+        if is_background():
+            return await self._slack.call(method, **arguments)
         deadline, pace = time.monotonic() + share.seconds, self._slack.pace(method)
         while True:
             pause = POLL_SECONDS
-            if pace.is_below(BACKGROUND_CEILING if is_background() else share.ceiling):
+            if pace.is_below(share.ceiling):
                 pause = 1
                 with suppress(Unreachable, TimeoutError):
-                    async with asyncio.timeout(patience(CALL_SECONDS)):
+                    async with asyncio.timeout(CALL_SECONDS):
                         return await self._slack.once(method, **arguments)
-            elif is_background():
-                await asyncio.sleep(pause)
-                deadline = time.monotonic() + share.seconds
-                continue
             if time.monotonic() + pause > deadline:
                 return None
             await asyncio.sleep(pause)

@@ -9,7 +9,8 @@ from typing import Any
 from sqlalchemy import select
 
 from bot.cli.terminal.output import aside, printable
-from bot.cli.terminal.session import Session, conversation_in, new_thread
+from bot.cli.terminal.session import Session, conversation_in
+from bot.cli.terminal.sums import new_thread
 from bot.engine import Engine
 from bot.store.tables import threads
 from bot.store.threads import copy_speakers

@@ -61,11 +61,14 @@ async def test_a_running_watch_stops_giving_way_once_a_person_waits_for_it(offic
     assert ("717,710" in text_of(digest), "4" in text_of(answer)) == (True, True)
 
 
-def test_background_calls_leave_half_of_slacks_burst():
+@pytest.mark.parametrize(("by_people", "left"), [(0, 25), (5, 20), (45, 10)])
+def test_background_calls_take_what_people_leave_of_half_the_limit(by_people, left):
     pace = RateLimiter(per_minute=1, burst=10)
+    for _ in range(by_people):
+        pace.spend()
     with background():
-        assert sum(pace.reserve() for _ in range(10)) == 5
-    assert sum(pace.reserve() for _ in range(10)) == 5
+        assert sum(pace.reserve() for _ in range(50)) == left
+    assert sum(pace.reserve() for _ in range(50)) == max(0, 10 - by_people)
 
 
 async def test_a_background_read_outwaits_the_limit_at_which_a_person_gives_up(office):
