@@ -182,6 +182,7 @@ class Answer(Value):
 
     text: str
     sources: list[Source] = []
+    report: str = ""  # the whole text, if `text` is only its summary
     claims: list[Claim] = []
     unsupported: list[str] = []
     calculations: list[str] = []  # "2 × 3 = 6"

@@ -1,13 +1,19 @@
 """The buttons on progress, answers and failures."""
 
+import asyncio
 import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import cast
 
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
+from bot.slack.api import SlackRefused
 from bot.slack.channels.access import Access
+from bot.slack.undelivered import upload_problem
 from bot.store.turn_records import TurnRecord
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import ended_unanswered, has_answer
@@ -16,6 +22,7 @@ from bot.views.blocks import View
 from bot.views.markdown import escape
 from graphs.errors import Failure
 from graphs.events import Answer
+from graphs.export.names import Format
 
 DUG = "I have already dug into this one. Use the button on the later answer."
 GONE = "I no longer have this thread. Ask again."
@@ -50,6 +57,14 @@ def register(app: AsyncApp, bot: Bot) -> None:
         click.show(_evidence(click, answer))
         await ack()
 
+    posting: set[str] = set()
+
+    @app.action(re.compile(r"^export"))
+    async def on_export(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        bot.background.start(_export(click, await _answer(click), posting))
+        await ack()
+
     @app.action("deeper")
     async def on_dig_deeper(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -82,6 +97,37 @@ def register(app: AsyncApp, bot: Bot) -> None:
 async def _evidence(click: Interaction, answer: Answer) -> View:
     await Access(click.bot.workspace, click.thread, click.user).require_evidence(answer)
     return evidence.view(answer, click.about, click.page)
+
+
+async def _export(click: Interaction, answer: Answer, posting: set[str]) -> None:
+    """Post the answer in its thread as a file, once. `posting` has those that are on their way."""
+    bot, format = click.bot, cast(Format, click.place_in_list)
+    if (key := f"{click.about}/export/{format}") in posting:
+        return
+    posting.add(key)
+    try:
+        await Access(bot.workspace, click.thread, click.user).require_evidence(answer)
+        is_posted = await bot.outbox.find(key) is not None
+        if not is_posted:
+            await _post_file(click, answer, format, key)
+        if is_posted or "view" in click.body:  # in a modal they cannot see it arrive
+            click.tell("The file is in the thread.")
+    except Failure as failure:
+        click.tell(str(failure))
+    finally:
+        posting.discard(key)
+
+
+async def _post_file(click: Interaction, answer: Answer, format: Format, key: str) -> None:
+    from graphs.export.answers import export  # Word and Excel's libraries would slow the start
+
+    bot, answered = click.bot, datetime.fromtimestamp((await _record(click)).created_at, UTC)
+    context = replace(bot.engine.context, now=answered, asker=await bot.people.get(click.user))
+    file = await asyncio.to_thread(export, answer, format, context)
+    try:
+        await bot.outbox.upload(key, click.thread, file)
+    except SlackRefused as error:
+        raise Failure(upload_problem(file, error.code)) from None
 
 
 async def _answer(click: Interaction) -> Answer:

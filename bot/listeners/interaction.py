@@ -40,13 +40,18 @@ class Interaction:
     def about(self) -> str:
         """The id that the button or form carries."""
         if "actions" in self.body:
-            return str(self.body["actions"][0]["value"]).partition("@")[0]
+            return self._value.partition("@")[0]
         return str(self.body["view"]["private_metadata"])
 
     @property
     def place_in_list(self) -> str:
         """The page or cursor that follows the id in a pager's button."""
-        return str(self.body["actions"][0]["value"]).partition("@")[2]
+        return self._value.partition("@")[2]
+
+    @property
+    def _value(self) -> str:
+        control = self.body["actions"][0]
+        return str(control.get("selected_option", control)["value"])
 
     @property
     def page(self) -> int:

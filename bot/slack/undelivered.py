@@ -6,7 +6,8 @@ from bot.slack.api import UPLOAD_BLOCKED
 from bot.views.blocks import Message, markdown, mrkdwn, note, paragraphs, section
 from bot.views.markdown import inert
 from bot.views.splitting import split_markdown
-from graphs.events import Attachment
+from graphs.events import Answer, Attachment
+from graphs.export.names import SUMMARY_NOTE
 
 MOST_PARTS = 10
 TEXT_SUFFIXES = (".csv", ".json", ".md", ".tsv", ".txt")
@@ -21,9 +22,11 @@ def upload_problem(file: Attachment, code: str) -> str:
     return f"Slack refused the file {file.name} ({code}). Run footnote doctor."
 
 
-def file_as_messages(file: Attachment, code: str) -> list[Message]:
-    """Why the upload failed, followed by the file's content if that is text."""
+def file_as_messages(file: Attachment, code: str, answer: Answer) -> list[Message]:
+    """Why the upload failed, followed by the file's content if that is text or the report."""
     problem = upload_problem(file, code)
+    if answer.report and f"{SUMMARY_NOTE}{file.name}." in answer.notes:
+        file = Attachment(name="report.md", content=answer.report.encode())
     if not file.name.endswith(TEXT_SUFFIXES):
         return [note(problem)]
     text = file.content.decode(errors="replace")

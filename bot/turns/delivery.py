@@ -13,7 +13,7 @@ from bot.slack.outbox import Outbox
 from bot.store.pauses import Pauses
 from bot.views import answer, notices, pause
 from bot.views.blocks import Message, note
-from graphs.events import Attachment
+from graphs.events import Answer
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
             last_ts = await _post(
                 bot.outbox, reply_key(turn.id, number), thread, message, broadcast
             )
-        for number, file in enumerate(ending.answer.attachments if ending.answer else ()):
-            await _upload(bot.outbox, f"{turn.id}/file/{number}", thread, file, last_ts)
+        if ending.answer:
+            await _upload_files(bot.outbox, turn, ending.answer, last_ts)
     except SlackRefused as error:
         log.warning("could not reply: %s", error)
         await _tell_privately(bot, turn, error.code)
@@ -94,13 +94,15 @@ async def _post(
         return await outbox.post(key, thread, notices.unformatted(message))
 
 
-async def _upload(outbox: Outbox, key: str, thread: Thread, file: Attachment, after: str) -> None:
-    try:
-        await outbox.upload(key, thread, file, after=after)
-    except SlackRefused as error:
-        log.warning("posting a file as messages: %s", error)
-        for number, message in enumerate(undelivered.file_as_messages(file, error.code)):
-            await _post(outbox, f"{key}/part/{number}", thread, message)
+async def _upload_files(outbox: Outbox, turn: Turn, sent: Answer, after: str) -> None:
+    for number, file in enumerate(sent.attachments):
+        key = f"{turn.id}/file/{number}"
+        try:
+            await outbox.upload(key, turn.thread, file, after=after)
+        except SlackRefused as error:
+            log.warning("posting a file as messages: %s", error)
+            for part, message in enumerate(undelivered.file_as_messages(file, error.code, sent)):
+                await _post(outbox, f"{key}/part/{part}", turn.thread, message)
 
 
 async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:

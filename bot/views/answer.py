@@ -2,6 +2,7 @@
 
 import re
 
+from bot.views import exports
 from bot.views.blocks import Block, Message, actions, button, context, markdown, plain
 from bot.views.markdown import inert, link, link_citations, literal
 from bot.views.splitting import split_markdown
@@ -88,6 +89,7 @@ def _buttons(answer: Answer, turn: str) -> Block:
         button("History", "history", turn),
         button("👍", "vote.up", turn),
         button("👎", "vote.down", turn),
+        *exports.menu(answer, turn),
     )
 
 

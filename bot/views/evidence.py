@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from bot.views import exports
 from bot.views.blocks import (
     Block,
     View,
+    actions,
     context,
     divider,
     linked,
@@ -49,7 +51,8 @@ def view(answer: Answer, turn: str, page: int) -> View:
     is_judged = any(claim.verdict for claim in answer.claims)
     blocks = [block for claim in claims for block in (divider(), *_claim(claim, is_judged))]
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
-    return modal("Evidence", [limits, *blocks, *pager("evidence", turn, page, len(pages))])
+    controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]
+    return modal("Evidence", [limits, *blocks, *controls])
 
 
 def _pages(claims: Sequence[Claim]) -> Iterator[list[Claim]]:

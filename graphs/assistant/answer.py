@@ -9,6 +9,7 @@ from uuid import uuid4
 from langchain_core.messages import AnyMessage, ToolMessage
 
 from graphs.assistant.evidence import citable, reading_notes, room_notes, without_unused_queries
+from graphs.assistant.exports import with_files
 from graphs.assistant.prompts import transcript
 from graphs.assistant.state import State, reply, this_turn
 from graphs.check.citations.tidy import with_plain_citations
@@ -33,7 +34,10 @@ _FILE = re.compile(
 
 def deliver(answer: Answer, state: State, context: Context) -> dict[str, Any]:
     """End the turn with the checked answer."""
-    message = reply(finished(answer, state["messages"], context), str(uuid4()))
+    messages = state["messages"]
+    message = reply(
+        with_files(finished(answer, messages, context), messages, context), str(uuid4())
+    )
     return {"messages": [message], "draft": "", "verdicts": {}}
 
 

@@ -1,5 +1,6 @@
 """The nodes that hand a question to a specialist and pass its answer on unchanged."""
 
+import asyncio
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Protocol
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from graphs.assistant.approval import Approval, corrected, needs_approval, result, review
 from graphs.assistant.correcting import original_id
+from graphs.assistant.exports import with_files
 from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
 from graphs.assistant.specialists import node_for, specialists
@@ -80,12 +82,13 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
         before = results_in(turn)
         noted = answer.model_copy(update={"notes": [*before.notes, *answer.notes]})
         found = ToolResult(passages=report.get("evidence", []), seen=report.get("newly_seen", []))
+        sent = await asyncio.to_thread(with_files, finish(noted, before), messages, runtime.context)
         return {
             "messages": [
                 *corrected(messages, verdict),
                 *_as_edited(turn[0], brief["question"], answer, runtime.context),
                 result(request, "Done. Its answer follows.", found),
-                reply(finish(noted, before), str(uuid4())),
+                reply(sent, str(uuid4())),
             ]
         }
 

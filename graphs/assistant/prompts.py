@@ -52,7 +52,7 @@ TOO_LONG = (
     "section or another look, use `read_source`."
 )
 UNSEEN = "You cannot see it. Answer the rest, and take no other file in its place."
-REPLACES = 'It replaces a file of that name. To compare them, `read_source` opens "{name}".'
+REPLACES = 'It replaces a file of that name. `compare_versions` and `read_source` open "{name}".'
 IS_CORRECTED = "(The asker has corrected their question. Answer only the version below.)"
 OLD_SOURCES = "(Its sources are not repeated here.)"
 OLD_RESULT_CHARS = 1500

@@ -12,6 +12,7 @@ from langgraph.runtime import Runtime
 from graphs.assistant.answer import finished, is_sourced
 from graphs.assistant.correcting import original_id
 from graphs.assistant.evidence import has_images
+from graphs.assistant.exports import export_request, only_sends_last, with_files
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
@@ -36,6 +37,8 @@ async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     messages, context = state["messages"], runtime.context
     turn = this_turn(messages)
     step = await _next_step(messages, runtime)
+    if isinstance(step, Answer):
+        step = await asyncio.to_thread(with_files, step, messages, context)
     noted = []
     if len(turn) == 1 and (notes := await _retract(turn[0], step, context)):
         extras = extras_of(turn[0]) | {"notes": [*results_in(turn).notes, *notes]}
@@ -66,18 +69,20 @@ async def _retract(
 
 
 def requested(question: AnyMessage) -> AIMessage | None:
-    """Return the tool call that needs no model to choose it: a front end's handoff, or a sum."""
+    """Return the tool call that needs no model to choose it: a handoff, a sum or a file."""
     text = question.text.strip()
     if chosen := extras_of(question).get("handoff"):
         return request(chosen["name"], {"question": text, **chosen.get("args", {})})
-    return request("calculate", {"expression": text}) if is_expression(text) else None
+    return (
+        request("calculate", {"expression": text}) if is_expression(text) else export_request(text)
+    )
 
 
 async def _next_step(
     messages: Sequence[AnyMessage], runtime: Runtime[Context]
 ) -> AIMessage | Answer | str:
     turn, context = this_turn(messages), runtime.context
-    if len(turn) > 1 and "shortcut" in extras_of(turn[1]):
+    if only_sends_last(turn) or (len(turn) > 1 and "shortcut" in extras_of(turn[1])):
         return conclude(turn)
     if len(turn) == 1 and (call := requested(turn[0])):
         return call

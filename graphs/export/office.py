@@ -12,7 +12,7 @@ from docx.text.run import Run
 
 from graphs.text import shorten
 
-LINK_COLOUR = "1155CC"
+LINK_COLOUR, HEADER_COLOUR, WARNING_COLOUR = "1155CC", "E8EDF4", "FFF2CC"
 _MAX_CELL_CHARS = 32_767
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _WEB_ADDRESS = re.compile(r"https?://[^\s\0-\x1f]{1,2000}", re.IGNORECASE)  # Excel's longest

@@ -11,7 +11,12 @@ from graphs.plugins.contract import Plugin
 from graphs.settings import GraphSettings
 
 # By name, like any other plugin, so that what they build on does not import them.
-BUILT_IN = ("graphs.research.plugin", "graphs.watches.graph", "graphs.coach.plugin")
+BUILT_IN = (
+    "graphs.research.plugin",
+    "graphs.watches.graph",
+    "graphs.coach.plugin",
+    "graphs.rows.changes.graph",
+)
 
 LOADED: dict[str, Plugin] = {}
 """By the module or entry point that each came from. `bot.plugins` fills it."""

@@ -88,7 +88,7 @@ def check_input(state: State, context: Context) -> CheckInput:
 
 
 def deliver(answer: Answer, state: State, context: Context) -> Update:
-    return report(condense(finished(answer, state), state["question"]), state)
+    return report(condense(finished(answer, state)), state)
 
 
 def finished(answer: Answer, state: State) -> Answer:

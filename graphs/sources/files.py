@@ -85,6 +85,15 @@ async def earlier_version(database: AsyncEngine, thread: str, file: File) -> Fil
     return next((replace(other, name=other.name + EARLIER) for other in others), None)
 
 
+async def file_called(database: AsyncEngine, thread: str, name: str) -> File | None:
+    """The thread's file with this name, which ends in `EARLIER` for one that was replaced."""
+    for file in await attached(database, thread, name):
+        return file
+    for file in await attached(database, thread, name.removesuffix(EARLIER)):
+        return await earlier_version(database, thread, file)
+    return None
+
+
 async def share(database: AsyncEngine, source: str, target: str, ids: Sequence[str]) -> None:
     """Give a fork the files that its messages name, with their images. `ids` is oldest first."""
     async with database.begin() as connection:

@@ -13,7 +13,7 @@ from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.sources.channels.evidence import open_message
-from graphs.sources.files import EARLIER, attached, earlier_version
+from graphs.sources.files import file_called
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import look_up, source_at
 from graphs.sources.index.scope import Within
@@ -38,7 +38,7 @@ async def open_source(address: str, context: Context, section: str = "") -> Find
         context.require_approval("read_source")
         return only_section(await _open_elsewhere(address, context), section)
     name = address.removeprefix(FILE)
-    if file := await _file_called(name, context):
+    if file := await file_called(context.database, context.thread, name):
         problems = [f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."]
         is_cut = len(file.text) > MAX_FILE_CHARS and not file.layout
         return only_section(Findings(await _passages(file), problems=problems * is_cut), section)
@@ -79,15 +79,6 @@ async def _open_elsewhere(address: str, context: Context) -> Findings:
         return await look_up(source, source.open, address, context)
     audiences = await context.visible(context.library.audiences)
     return await context.library.open(address, audiences=audiences)
-
-
-async def _file_called(name: str, context: Context) -> File | None:
-    database, thread = context.database, context.thread
-    for file in await attached(database, thread, name):
-        return file
-    for file in await attached(database, thread, name.removesuffix(EARLIER)):
-        return await earlier_version(database, thread, file)
-    return None
 
 
 async def _passages(file: File) -> list[Passage]:

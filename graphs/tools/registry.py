@@ -9,6 +9,7 @@ from graphs.tools.channels import read_channel
 from graphs.tools.look_at_image import look_at_image
 from graphs.tools.read_source import read_source
 from graphs.tools.search import search
+from graphs.tools.send_as_file import send_as_file
 from graphs.tools.tables import tools as tables
 
 TOOLS: list[BaseTool] = [
@@ -20,4 +21,5 @@ TOOLS: list[BaseTool] = [
     read_channel,
     *tables.TOOLS,
     *memory.TOOLS,
+    send_as_file,
 ]

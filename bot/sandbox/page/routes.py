@@ -153,7 +153,7 @@ class Page:
             case "click":
                 surface = self._surface(given)
                 return await slack.act(
-                    surface, _block_of(surface, given), given["action"], None, user
+                    surface, _block_of(surface, given), given["action"], given.get("value"), user
                 )
             case "submit":
                 return await slack.submit(self._surface(given), given["values"], user)

@@ -3,6 +3,7 @@
 import json
 
 from bot.sandbox.reading import buttons_of, text_of
+from graphs.reading.documents import read_document
 from tests.bot.office import colleague
 from tests.graphs.research.script import step_of
 from tests.servers.model import Hold
@@ -120,7 +121,13 @@ async def test_a_long_report_is_a_summary_and_a_file(office):
     await office.slack.until(lambda: len(office.replies(opening)) == 2)
     summary, upload = office.replies(opening)
     assert "Part 29" not in text_of(summary)
-    assert b"## Part 29" in office.slack.workspace.contents[upload["files"][0]["id"]]
+    report = office.slack.workspace.contents[upload["files"][0]["id"]]
+    assert "# Part 29" in read_document("report.docx", report).text
+
+    office.slack.fail("upload", status=403, times=None)
+    office.model.script(f"Oslo has 717,710 inhabitants [1].\n\n{body}")
+    again = await office.research(f"quick {QUESTION}")
+    await office.slack.until(lambda: any("Part 29" in text_of(m) for m in office.replies(again)))
 
 
 async def test_failed_searches_can_be_retried(office):

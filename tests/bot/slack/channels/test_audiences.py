@@ -198,6 +198,14 @@ async def test_a_document_is_not_fetched_from_its_server_for_a_guest(company_wit
     assert FIGURE not in prompts(office)
 
 
+async def test_after_a_guest_joins_an_answer_is_not_posted_as_a_file(firm):
+    answer = await firm.ask("Search salary band")
+    evidence = await firm.open(answer, "Evidence")
+    firm.slack.workspace.channels["CGENERAL"].members.append("UGUEST")
+    assert CLOSED in text_of(await firm.open(evidence, "Post as a Word file"))
+    assert not any("files" in message for message in firm.thread(answer))
+
+
 async def test_after_a_guest_joins_a_thread_goes_on_without_what_it_had_read(firm):
     answer = await firm.ask("Search salary band")
     branch = await firm.new_thread(firm.mention("fork", under=answer))

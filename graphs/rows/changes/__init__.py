@@ -1,0 +1,1 @@
+"""What changed between two versions: code finds each difference, and a model weighs them."""

@@ -1,0 +1,162 @@
+"""The graph that compares two versions of a document."""
+
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime
+from pydantic import BaseModel, Field
+
+from graphs.check.citations.markup import literal
+from graphs.check.graph import CheckState, Update, add_check, first_step
+from graphs.check.inputs import CheckInput
+from graphs.check.narration import STEPS
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Answer, Attachment, Working, emit
+from graphs.evidence import Passage
+from graphs.export.names import file_name
+from graphs.narration import Editable, Narration, Values, Wording
+from graphs.nesting import Nest, nest
+from graphs.plugins.contract import Plugin
+from graphs.reading.workers import in_worker
+from graphs.rows.changes.changes import Change, compare
+from graphs.rows.changes.summary import weigh, with_all_changes
+from graphs.rows.changes.versions import names_for, open_version, recognises
+from graphs.specialist import Brief, Report, Specialist
+from graphs.text import counted
+
+UNRELATED = "These two share little text, so they may not be versions of one document."
+SCANNED = "A model read some of this from images, so a difference may be a misreading."
+UNWEIGHED = "These are listed in order. Saying which of them matter takes a capable model."
+_LEAST_SHARED = 0.15
+
+
+class Arguments(BaseModel):
+    question: str = Field(description="What the person wants to know about the changes.")
+    old: str = Field("", description="The earlier version's file name, path, title or link.")
+    new: str = Field("", description="The later one's. Leave both out for a file that was resent.")
+
+
+class Request(Brief):
+    old: str
+    new: str
+
+
+class State(Request, Report, CheckState):
+    changes: list[Change]
+    passages: list[Passage]
+    redline: dict[str, Any]  # `Attachment.stored()`
+    warnings: list[str]
+
+
+def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+    """Find every difference, then say which matter.
+
+    align -> explain -> the check
+      '---------'-----> list_changes, with no model or nothing to explain
+    """
+    graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
+    graph.add_node(align)
+    graph.add_node(explain)
+    graph.add_node(list_changes)
+    add_check(graph, check_input, deliver)
+
+    graph.add_edge(START, "align")
+    graph.add_conditional_edges("align", after_align)
+    graph.add_conditional_edges("explain", after_explain)
+    graph.add_edge("list_changes", END)
+    return graph
+
+
+async def align(state: State, runtime: Runtime[Context]) -> Update:
+    context = runtime.context
+    emit(Working(label="Comparing the versions"))
+    cleared: Update = {"changes": [], "passages": [], "redline": {}, "warnings": [], "evidence": []}
+    cleared |= {"draft": "", "verdicts": {}, "answer": {}}
+    try:
+        asked = (state["question"], state["old"], state["new"], state.get("files", []))
+        old, new = [await open_version(name, context) for name in await names_for(*asked, context)]
+    except Failure as failure:  # trying again would not help
+        return cleared | {"answer": Answer(text=literal(str(failure))).stored()}
+    found = await in_worker(compare, old, new, context.now, name="The comparison")
+    if not found.changes:
+        text = f"{literal(old.name)} and {literal(new.name)} have the same text."
+        note = "I compared their words and tables, and not their formatting or pictures."
+        return cleared | {"answer": Answer(text=text, notes=[note]).stored()}
+    name = file_name(f"redline {PurePosixPath(new.name).stem}", "docx")
+    is_scanned = any(version.source.get("from_image") for version in (old, new))
+    return cleared | {
+        "old": old.name,
+        "new": new.name,
+        "changes": found.changes,
+        "passages": found.passages,
+        "redline": Attachment(name=name, content=found.redline).stored(),
+        "warnings": [UNRELATED] * (found.shared < _LEAST_SHARED) + [SCANNED] * is_scanned,
+    }
+
+
+async def explain(state: State, runtime: Runtime[Context]) -> Update:
+    if not runtime.context.profile.is_capable:
+        return {"warnings": [*state["warnings"], UNWEIGHED]}
+    emit(Working(label="Weighing", detail=counted(len(state["changes"]), "change")))
+    draft, notes = await weigh(state["question"], state["changes"], runtime.context)
+    return {"draft": draft, "warnings": [*state["warnings"], *notes]}
+
+
+def list_changes(state: State, runtime: Runtime[Context]) -> Update:
+    return deliver(Answer(text=""), state, runtime.context)
+
+
+def after_align(state: State) -> Literal["explain", "__end__"]:
+    return "explain" if state["changes"] else "__end__"
+
+
+def after_explain(state: State) -> Literal["judge", "check", "list_changes"]:
+    return first_step() if state["draft"] else "list_changes"
+
+
+def check_input(state: State, context: Context) -> CheckInput:
+    return CheckInput(state["draft"], state["passages"], state["question"], today=context.today)
+
+
+def deliver(checked: Answer, state: State, context: Context) -> Update:
+    checked = checked if checked.claims else Answer(text="")  # the check may have cut every point
+    names = (state["old"], state["new"])
+    answer = with_all_changes(checked, state["changes"], state["passages"], names)
+    update = {
+        "notes": [*state["warnings"], *answer.notes],
+        "attachments": [Attachment.model_validate(state["redline"])],
+        "question": state["question"],
+    }
+    return {"answer": answer.model_copy(update=update).stored(), "evidence": state["passages"]}
+
+
+def _aligned(given: Values, result: Values) -> str:
+    return f"Aligned the clauses and found {counted(len(result.get('changes', ())), 'difference')}."
+
+
+COMPARE = Specialist(
+    name="compare_versions",
+    description=(
+        "Find everything that changed between two versions of one document, attached or in the"
+        " team's sources. It reads both whole, says what matters and sends a Word redline."
+    ),
+    arguments=Arguments,
+    build=build,
+    recognises=recognises,
+    narration=Narration(
+        steps={
+            "align": Wording("Align the two versions", _aligned),
+            "explain": Wording("Weigh the changes", "Weighed the changes."),
+            "list_changes": Wording("List the changes", "Listed the changes."),
+            **STEPS,
+        },
+        editable=[Editable("question", until=["draft"])],
+    ),
+)
+PLUGIN = Plugin(
+    name="changes",
+    specialists=[COMPARE],
+    help="Attach two versions of a document and ask `what changed?` for a summary and a redline.",
+)
