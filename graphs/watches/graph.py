@@ -22,7 +22,7 @@ from graphs.research.write import check_input, compose, drafted, quoted, with_re
 from graphs.research.write import deliver as deliver_research
 from graphs.sources.channels.source import HERE
 from graphs.sources.store import ToolResult
-from graphs.watches import news
+from graphs.watches import news, pages
 
 NOTHING_NEW = "Nothing new since the last check."
 NOTHING_NEW_IN_PART = "I could not search everything, and found nothing new in the rest."
@@ -57,7 +57,7 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
     found = await finished_round(
         state, context, lambda one: news.without_manual(one, seen, context)
     )
-    noted = {"newly_seen": sorted({*state["newly_seen"], *news.entries_in(found)} - set(seen))}
+    noted = {"newly_seen": news.newly_seen(found, state)}
     found, notes = await news.only_news(found, state, context)
     noted |= adding(state, ToolResult(notes=notes))
     state = updated(state, noted)
@@ -92,7 +92,8 @@ def deliver(answer: Answer, state: State, context: Context) -> Update:
     notes = [*results.notes, WILL_REPEAT] if is_partial and answer.sources else results.notes
     results = replace(results, notes=notes, fallbacks=results.fallbacks if is_down else [])
     answer = answer.model_copy(update={"is_partial": is_partial})
-    seen = [] if is_partial else [*state["newly_seen"], *news.report_entries(answer)]
+    changed = pages.without_unchanged(state["newly_seen"], state["seen"])
+    seen = [] if is_partial else [*changed, *news.report_entries(answer)]
     state = updated(state, {"results": results.stored()})
     return deliver_research(answer, state, context) | {"newly_seen": seen}
 
