@@ -72,7 +72,10 @@ def news(passages: Sequence[Passage], seen: Sequence[str], question: str) -> lis
     """Return the unseen sentences on the subject, for when no model can tell what is news."""
     linked = set(map(canonical, links_in(question)))
     followed = {passage["url"] for passage in passages if canonical(passage["url"]) in linked}
-    states, old = pages.new_states(passages, seen, reported_in(seen), followed), _old(passages, seen)
+    states, old = (
+        pages.new_states(passages, seen, reported_in(seen), followed),
+        _old(passages, seen),
+    )
     known_pages = {passage["url"] for passage in passages if fingerprints([passage]) & old}
 
     def is_news(sentence: str, passage: Passage) -> bool:

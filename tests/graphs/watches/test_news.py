@@ -6,6 +6,7 @@ import pytest
 
 from graphs.errors import Failure
 from graphs.sources.store import KEPT_FINGERPRINTS, KEPT_OF_A_KIND, bounded
+from graphs.watches import pages
 from graphs.watches.news import BY_WORDING, fingerprints, news
 from tests.graphs.research.desk import passage
 from tests.graphs.research.script import researcher
@@ -48,17 +49,24 @@ def test_a_change_is_news_without_the_old_story_around_it(sentence):
 
 
 def test_a_new_page_is_news_if_it_is_on_the_subject_and_says_more():
-    pages = [
+    found = [
         page(STORY, "Copy"),
         page("Bakers sold more buns than ever.", "Buns"),
         page("Work starts in early May.", "Harbour bridge dates"),
     ]
-    assert news_in(*pages) == ["Work starts in early May."]
+    assert news_in(*found) == ["Work starts in early May."]
 
 
 def test_any_new_sentence_on_a_linked_page_is_news():
     changed = page(f"{STORY} Ferries stop running tonight.")
     assert news_in(changed, question=changed["url"]) == ["Ferries stop running tonight."]
+
+
+def test_on_a_status_page_a_counter_or_a_date_is_no_change_of_state():
+    before = page("Operational. 12 views. Mon 4 Jan.")
+    seen = [*fingerprints([before]), *pages.entries_for([before], [])]
+    after = page("Degraded. 13 views. Tue 5 Jan.")
+    assert [each["text"] for each in news([after], seen, after["url"])] == ["Degraded."]
 
 
 def test_what_is_kept_is_bounded_by_kind():
