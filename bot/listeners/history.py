@@ -81,13 +81,16 @@ def register(app: AsyncApp, bot: Bot) -> None:
 async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
     await Access(bot.workspace, thread, user).require_history()
     steps: list[Step] = []
-    async with aclosing((await _conversation(bot, thread, user)).history.steps(before)) as found:
+    past = (await _conversation(bot, thread, user)).history
+    async with aclosing(past.steps(before)) as found:
         async for step in found:
             steps.append(step)
             if len(history.steps_that_fit(steps)) < len(steps):
                 break
     branches = [] if before else await _branches(bot, thread, user)
-    return history.page(thread, steps, branches, bot.settings.without_secrets, is_first=not before)
+    question = await past.question_at(history.steps_that_fit(steps)[-1].start) if steps else ""
+    hide = bot.settings.without_secrets
+    return history.page(thread, steps, branches, hide, is_first=not before, question=question)
 
 
 async def _view(click: Interaction) -> View:
@@ -155,9 +158,12 @@ async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]
     branches = []
     for record in sorted(shown, key=family.index):
         turn: Sequence[AnyMessage] = []
+        editors: list[str] = []
         with suppress(Failure):  # a branch may have used a source that is closed to them
             await Access(bot.workspace, record.thread, user).require_history()
-            turn = this_turn(await (await _conversation(bot, record.thread, user)).messages())
+            conversation = await _conversation(bot, record.thread, user)
+            turn = this_turn(await conversation.messages())
+            editors = await conversation.history.editors()
         answer = answer_in(turn[-1]) if turn else None
         branch = history.Branch(
             title=bot.settings.without_secrets(turn[0].text if turn else record.title),
@@ -166,6 +172,7 @@ async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]
             is_original=not record.family,
             is_here=record.thread == thread,
             number=record.branch,
+            editors=editors,
         )
         branches.append(branch)
     return branches

@@ -31,12 +31,15 @@ async def turn_for_edit(
         return edit.model_copy(update={"edits": "", "files": [*uploads, *tables]})
     if asked.ending and (steered := await _steered_by(bot.ledger, asked)):
         request = (await lineage(bot.ledger, steered))[-1]
-    is_editing = any(each.stage is not Stage.DONE for each in await bot.ledger.edits_of(original))
-    if is_editing or await _was_open(bot, request, at):
-        return edit
+    # An earlier edit that came too late to steer has become a request of its own.
+    edits = sorted(await bot.ledger.edits_of(original), key=lambda each: float(each.turn.at))
+    requests = [request, *(each for each in edits if not (each.ending and each.ending.corrected))]
+    for each in requests:
+        if await _was_open(bot, each, at):
+            return edit
     if request is asked:
         correction = Correction(key=at, question=await words_of(bot, edit))
-        await bot.offers.note(original, edit, correction)
+        await bot.offers.note(requests[-1].turn, edit, correction)
     return None
 
 

@@ -9,7 +9,6 @@ from bot.turns.run import Run
 from bot.views import history
 from graphs.context import Person
 from graphs.sources.channels import reads
-from graphs.timeline.editing import QUESTION
 from graphs.timeline.history import Departure
 from graphs.timeline.points import latest
 
@@ -73,5 +72,5 @@ async def _title(run: Run, turn: Fork, departure: Departure) -> str:
     """The question that the branch runs, which need not be the thread's first."""
     bot, source = run.bot, turn.thread
     history = bot.engine.conversation(source.id, Person(turn.user), source.place).history
-    asked = departure.changes.get(QUESTION) or await history.question_at(departure.point)
-    return " ".join(str(asked).split())[:TITLE_CHARS] or (await run.thread_record()).title
+    asked = await history.question_at(departure.point, departure.kept | departure.changes)
+    return " ".join(asked.split())[:TITLE_CHARS] or (await run.thread_record()).title

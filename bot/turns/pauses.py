@@ -1,7 +1,7 @@
 """Handlers for the turns that answer, stop, overtake or wait for a pause."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Decide, SetBreakpoints, Stop, Supersede, Turn
+from bot.domain.kinds import Ask, Decide, SetBreakpoints, Stop, Supersede, Turn
 from bot.services import Bot
 from bot.slack.outbox import Outbox
 from bot.store.ledger import Ledger
@@ -9,6 +9,7 @@ from bot.store.pauses import PauseRecord
 from bot.store.turn_records import TurnRecord
 from bot.turns.delivery import reply_key
 from bot.turns.intake import may_act_for, submit
+from bot.turns.lineage import lineage
 from bot.turns.run import Postponed, Run
 from bot.turns.stops import stopped_ending
 from bot.views import notices, panels, pause
@@ -80,21 +81,32 @@ async def close_superseded_pause(run: Run, turn: Supersede) -> Ending:
     return Ending()
 
 
-async def close_overtaken_pause(run: Run, turn: Turn) -> None:
+async def close_overtaken_pause(run: Run, turn: Turn, *, is_correction: bool = False) -> None:
     """Close the open pause for a new question, or raise `Postponed` if the question must wait.
 
-    Only someone who may decide overtakes a pause, and only by asking after its card appeared.
+    Only its own asker overtakes a pause: by changing its question, or by asking another after the
+    card appeared.
     """
     bot = run.bot
     if run.record.is_committed or not (pending := await bot.pauses.open_in(turn.thread, turn.id)):
         return
-    if not may_decide(bot, turn.user, pending) or await _precedes_card(bot.outbox, turn, pending):
+    is_theirs = turn.user == turn.asker == pending.asker
+    is_changed = is_theirs and (is_correction or await _edits_question_of(bot, turn, pending))
+    if not is_changed and (not is_theirs or await _precedes_card(bot.outbox, turn, pending)):
         bot.outbox.whisper(turn.thread, turn.user, notices.waits_for(pending.asker), turn.id)
         raise Postponed("held")
     outcome = "Not approved" if pending.waiting.pause.kind == "approval" else "Left unfinished"
-    await _close(bot, pending, turn, f"{outcome}: <@{turn.user}> asked something new")
+    cause = "changed the question" if is_changed else "asked something new"
+    await _close(bot, pending, turn, f"{outcome}: <@{turn.user}> {cause}")
     if pending.is_open and await _has_earlier_question(bot.ledger, turn):
         raise Postponed("queued")
+
+
+async def _edits_question_of(bot: Bot, turn: Turn, pending: PauseRecord) -> bool:
+    if not (isinstance(turn, Ask) and turn.edits and (paused := await bot.ledger.get(pending.id))):
+        return False
+    request = (await lineage(bot.ledger, paused))[-1].turn
+    return isinstance(request, Ask) and turn.edits in (request.id, request.edits)
 
 
 async def _precedes_card(outbox: Outbox, turn: Turn, pending: PauseRecord) -> bool:

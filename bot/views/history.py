@@ -48,6 +48,7 @@ class Branch:
     is_original: bool
     is_here: bool
     number: int = 0
+    editors: Sequence[str] = ()  # who changed a step on the way to `answer`
 
 
 def steps_that_fit(steps: Sequence[Step]) -> Sequence[Step]:
@@ -63,12 +64,23 @@ def steps_that_fit(steps: Sequence[Step]) -> Sequence[Step]:
 
 
 def page(
-    thread: Thread, steps: Sequence[Step], branches: Sequence[Branch], hide: Hide, *, is_first: bool
+    thread: Thread,
+    steps: Sequence[Step],
+    branches: Sequence[Branch],
+    hide: Hide,
+    *,
+    is_first: bool,
+    question: str = "",
 ) -> list[Block]:
-    """`steps` are newest first; one more than fits shows that there are older ones."""
+    """`steps` are newest first; one more than fits shows that there are older ones.
+
+    `question` is the one that the oldest step shown works on.
+    """
     if not (shown := steps_that_fit(steps)):
         return [section(plain("Nothing has run in this thread yet."))]
     blocks = [context(plain(_INTRODUCTION)), divider()]
+    if question and shown[-1].name != QUESTION:
+        blocks.insert(1, section(plain(f"In the middle of: {shorten(hide(question), 300)}")))
     for step in reversed(shown):
         if step.name == QUESTION and step is not shown[-1] and len(blocks) < MOST_STEPS * 2:
             blocks.append(divider())
@@ -176,5 +188,6 @@ def _branches(branches: Sequence[Branch]) -> list[Block]:
         label = f"{name} (here)" if branch.is_here else linked(name, branch.url)
         answer = shorten(" ".join(branch.answer.split()), 160) or "No answer yet"
         asked = shorten(" ".join(branch.title.split()), 60)
-        fields.append(mrkdwn(f"*{label}*\n{escape(asked)}\n→ {escape(answer)}"))
+        mark = f" · edited by {escape(', '.join(branch.editors))}" if branch.editors else ""
+        fields.append(mrkdwn(f"*{label}*{mark}\n{escape(asked)}\n→ {escape(answer)}"))
     return [{"type": "section", "fields": fields}, divider()]

@@ -12,9 +12,9 @@ from graphs.context import Context
 from graphs.events import Value
 from graphs.sources.store import ToolResult
 from graphs.text import shorten
+from graphs.timeline.editing import CORRECTED as CORRECTED
 from graphs.timeline.steps import Step
 
-CORRECTED = "This answers the corrected question: "
 UNFINISHED = "Not finished, since the question was corrected."
 MAY_HAVE_RUN = "This was approved, and may have run before the question was corrected."
 NOTE_CHARS = 200

@@ -4,7 +4,7 @@ A graph says which keys are open to change. The shape of each value decides what
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from graphs.timeline.wording import holds_passages
 from graphs.tools.tables.in_text import split_tables
 
 QUESTION = "question"
+CORRECTED = "This answers the corrected question: "
 NEW_TABLE = "A pasted table is kept as a file, so I cannot add or change one here. Send it anew."
 
 Json = dict[str, Any]
@@ -68,10 +69,27 @@ def refusals(before: Values, after: Values) -> dict[str, str]:
 
 
 def reworded(question: AnyMessage, text: str, by: str) -> AnyMessage:
-    """Changed words are the editor's, not the first speaker's."""
-    extras = question.additional_kwargs
-    spoken = {**extras, "speaker": by} if "speaker" in extras else extras
-    return question.model_copy(update={"content": text, "additional_kwargs": spoken})
+    """Changed words are the editor's, and owe nothing to a correction of the old ones."""
+    extras = {k: v for k, v in question.additional_kwargs.items() if k != "corrections"}
+    if "speaker" in extras:
+        extras["speaker"] = by
+    if "notes" in extras:
+        extras["notes"] = [note for note in extras["notes"] if not note.startswith(CORRECTED)]
+    return question.model_copy(update={"content": text, "additional_kwargs": extras})
+
+
+def handed_on(messages: Sequence[AnyMessage], changes: Values, specialists: Container[str]) -> str:
+    """Return the question that `changes` put in a call to a specialist, or ""."""
+    calls = messages[-1].tool_calls if messages and isinstance(messages[-1], AIMessage) else []
+    for number, call in enumerate(calls):
+        asked = changes.get(_argument_name(number, QUESTION))
+        if call["name"] in specialists and asked and asked != call["args"].get(QUESTION):
+            return str(asked)
+    return ""
+
+
+def _argument_name(call: int, argument: str) -> str:
+    return f"call{call}.{argument}"
 
 
 def form_of(fields: list[Field]) -> Json:
@@ -170,7 +188,7 @@ class _Editor:
 
     def _arguments(self, number: int, tool: str, arguments: Json) -> Json:
         return {
-            name: self._field(f"call{number}.{name}", f"{tool}: {name}", value)
+            name: self._field(_argument_name(number, name), f"{tool}: {name}", value)
             for name, value in arguments.items()
         }
 

@@ -15,7 +15,7 @@ from graphs.narration import Narration
 from graphs.nesting import RESUME, Subgraph
 from graphs.sources.migration import FORMER_STEP
 from graphs.timeline.breakpoints import is_step
-from graphs.timeline.editing import QUESTION, edited, fields_in
+from graphs.timeline.editing import QUESTION, edited, fields_in, handed_on, reworded
 from graphs.timeline.points import Point, backwards, latest
 from graphs.timeline.prompts import unfinished_calls
 from graphs.timeline.steps import Step
@@ -100,9 +100,12 @@ class History:
         last = await self._last_run(await self._stored(point))
         return last.tasks[0].name if last else START
 
-    async def question_at(self, point: Point) -> str:
-        """The question that a run from `point` would answer, with any edit of it."""
+    async def question_at(self, point: Point, changes: Mapping[str, Any] = {}) -> str:
+        """The question that a run from `point` would answer, with past edits and `changes`."""
         state = await self._stored(point)
+        messages = state.values.get("messages", [])
+        if asked := changes.get(QUESTION) or handed_on(messages, changes, self.narrations):
+            return str(asked)
         if callers := (state.metadata or {}).get("parents"):
             while state.parent_config and (state.metadata or {}).get("source") != "input":
                 parent = await self._stored(Point.of(state.parent_config))
@@ -112,8 +115,16 @@ class History:
                 state = parent
             caller = max(callers, key=len)
             return await self.question_at(Point(namespace=caller, id=callers[caller]))
-        messages = reversed(state.values.get("messages", []))
-        return next((str(m.text) for m in messages if isinstance(m, HumanMessage)), "")
+        return next((str(m.text) for m in reversed(messages) if isinstance(m, HumanMessage)), "")
+
+    async def editors(self) -> list[str]:
+        """The names of those who changed a step of the latest question's run."""
+        names = []
+        async for saved in backwards(self.saver, self.thread, batch=25):
+            if saved.metadata.get("source") == "input" and not saved.metadata.get("parents"):
+                break
+            names.append(str(saved.metadata.get("edited_by", "")))
+        return list(dict.fromkeys(filter(None, reversed(names))))
 
     async def edit(
         self, point: Point, changes: Mapping[str, Any], by: str, author: str = ""
@@ -124,6 +135,10 @@ class History:
         """
         values = (await self.state(point)).values
         if update := edited(values, changes, by, self._narration(point).editable):
+            messages = values.get("messages", [])
+            if asked := handed_on(messages, changes, self.narrations):  # it is the thread's too
+                question = next(m for m in reversed(messages) if isinstance(m, HumanMessage))
+                update["messages"].insert(0, reworded(question, asked, by))
             config = point.within(self.thread)
             config["metadata"] = {"edited_by": by, "author": author}
             await self.graph.aupdate_state(config, update, as_node=await self.producer(point))
