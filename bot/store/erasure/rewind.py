@@ -6,6 +6,7 @@ alone. What people have said since is then put back, and so is each answer that 
 the words nor repeats one of them. Nothing here knows a node or a specialist's state.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -190,7 +191,8 @@ class Rewind:
     def _as_it_stands(self, message: HumanMessage) -> HumanMessage | None:
         id, text, edit = str(message.id), str(message.text), self.withdrawal
         if edit.kept and original_id(id) in edit.ids:
-            text = text if id.endswith(edit.edited_at) else plain_text(edit.kept)
+            asked_at = float(re.split("[:/]", id)[-1])  # by this edit or a later one, it is right
+            text = text if asked_at >= float(edit.edited_at) else plain_text(edit.kept)
         elif self._names_it(id) or (not self._is_own_words(message) and self.repeats(text)):
             return None
         old = message.additional_kwargs

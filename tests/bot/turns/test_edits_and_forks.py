@@ -68,12 +68,16 @@ async def test_retrying_for_another_person_closes_no_card(careful, asker):
 
 async def test_a_fork_with_another_question_for_research_names_that_question(office):
     answer = await office.ask(QUESTION)
-    opening = await fork(office, answer, "think", **{"research: question": "When was Bergen founded?"})
+    opening = await fork(
+        office, answer, "think", **{"research: question": "When was Bergen founded?"}
+    )
     assert "Bergen" in text_of(opening)
     assert "Oslo" not in text_of(opening)
     forked = await office.reply_to(opening)
     assert "1070" in text_of(forked)
-    assert "(here)* · edited by Alice\nWhen was Bergen" in text_of(await office.open(forked, "History"))
+    assert "(here)* · edited by Alice\nWhen was Bergen" in text_of(
+        await office.open(forked, "History")
+    )
     await office.ask("thanks", forked)
     assert QUESTION not in office.model.requests[-1].text
 

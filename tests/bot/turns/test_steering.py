@@ -358,6 +358,8 @@ async def test_an_edit_steers_without_being_read_by_a_model(office):
     assert await answers(office, asked) == ["You said: Echo 12 years"]
     assert not readings(office)
     assert "11 years" not in text_of(await office.ask("history", asked))
+    await office.ask("thanks", asked)
+    assert "Alice: Echo 12 years" in office.model.requests[-1].text
 
 
 async def test_history_shows_an_edit_that_only_adds_words(office):
