@@ -222,11 +222,13 @@ def _split(clauses: list[Clause], other: list[Clause]) -> list[Clause]:
 
 
 def _is_title(clause: Clause) -> bool:
-    """In plain text, a few capitalised words on a line of their own."""
+    """In plain text, a few capitalised words on a line of their own, or "ANNEX: Fees"."""
     words = clause.text.split()
-    is_capitalised = all(word[0].isupper() for word in words if len(word) > 3)
-    is_bare = len(words) < 10 and all(word.isalpha() for word in words)
-    return is_bare and is_capitalised and not (clause.cells or clause.is_item)
+    if clause.cells or clause.is_item or len(words) > 10 or not words[-1].isalpha():
+        return False
+    is_capitalised = all(word.istitle() or word.isupper() for word in words if len(word) > 3)
+    is_bare = all(word.isalpha() for word in words)
+    return (is_bare and is_capitalised) or (words[0].isupper() and words[0].endswith(":"))
 
 
 def _named(clauses: list[Clause]) -> list[Clause]:

@@ -260,3 +260,15 @@ async def test_a_phone_fits_a_long_file_name_and_a_double_click_sends_a_form_onc
         assert "already closed" in await reply.text()
         assert sum(d.payload.get("type") == "view_submission" for d in slack.deliveries) == 1
         assert max(statuses) < 400
+
+
+@pytest.mark.slow
+async def test_the_menu_under_a_long_answer_posts_a_file(page, settings, monkeypatch):
+    monkeypatch.setattr("bot.views.exports.LONG_CHARS", 0)
+    thread = page.get_by_role("complementary")
+    async with open_sandbox(settings, 0) as (slack, _):
+        await page.goto(slack.url)
+        await button(page, "How does Footnote check citations?").click()
+        await thread.get_by_label("More").click()
+        await button(thread, "Post as a Word file").click()
+        await expect(thread).to_contain_text("how-does-footnote-check-citations.docx")

@@ -106,6 +106,25 @@ def test_a_workbook_gives_its_questions_sections_answers_and_choices():
     )
 
 
+@pytest.mark.parametrize(
+    "source", ["Levels", 'INDIRECT("Levels")', "OFFSET('Bob''s lists'!$B$1,0,0,COUNT(B:B),1)"]
+)
+def test_a_list_in_excels_newer_markup_is_read_and_kept(source):
+    extension = (
+        '<extLst><ext xmlns:x14="urn:x14" xmlns:xm="urn:xm"><x14:dataValidations>'
+        f'<x14:dataValidation type="list"><x14:formula1><xm:f>{source}</xm:f></x14:formula1>'
+        "<xm:sqref>C10</xm:sqref></x14:dataValidation></x14:dataValidations></ext></extLst>"
+    )
+    plain = zipfile.ZipFile(io.BytesIO(workbook()))
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as package:
+        for part in plain.namelist():
+            ending = f"{extension if 'sheet1' in part else ''}</worksheet>".encode()
+            package.writestr(part, plain.read(part).replace(b"</worksheet>", ending))
+    result = filled("q.xlsx", data.getvalue(), {"Security!C10": Reply("answered", "3")})
+    last = questions("q.xlsx", result)[-1]
+    assert (last.answer, last.choices) == ("3", ("1", "2", "3"))
+
+
 def test_a_filled_workbook_keeps_all_that_it_had():
     data = workbook()
     replies = {
