@@ -2,7 +2,7 @@
 
 python -m benchmarks.morning [DIGESTS] [postgres]
 
-It takes as long as Slack's limits make it: about a minute for every 25 digests.
+It takes as long as Slack's limits make it: about a minute for every 12 digests.
 """
 
 import asyncio

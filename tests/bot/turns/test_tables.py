@@ -1,7 +1,12 @@
 """Questions about tables and dates, through the local Slack."""
 
+import asyncio
 import io
+import os
+import signal
+import sys
 from datetime import date
+from pathlib import Path
 
 import pytest
 from openpyxl import Workbook
@@ -9,6 +14,7 @@ from openpyxl import Workbook
 from bot.sandbox.reading import text_of
 from graphs.sources.library import Library
 from tests.bot.office import colleague
+from tests.bot.worker import Worker
 from tests.graphs.tools.tables.asking import workbook as made
 from tests.servers.model import Call
 
@@ -183,3 +189,26 @@ async def test_without_a_model_a_question_can_name_a_sheet(office_with):
     answer = await office.ask("total of Amount", files=[("months.xlsx", book)])
     assert text_of(answer).startswith("**120 in March; 66 in April; 186 together**")
     assert text_of(await office.ask("total of Amount in April", answer)).startswith("**66**")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+async def test_a_query_is_resumed_after_sigterm_to_every_process(office_with, tmp_path):
+    office = await office_with(start=False, drain_seconds=0.5)
+    heavy = "SELECT count(*) FROM sales, range(400000000) AS t(n) WHERE n % 7 = 0"
+    office.model.respond = lambda r: (
+        "Done." if r.last_role == "tool" else Call("query_table", sql=heavy)
+    )
+    async with Worker(office.settings, tmp_path / "log") as bot:
+        asked = await office.mention("count", files=[("sales.csv", SALES)])
+        await office.slack.until(lambda: office.model.requests, 60)
+        await asyncio.sleep(0.3)
+        for children in Path(f"/proc/{bot.process.pid}/task").glob("*/children"):
+            for pid in children.read_text().split():
+                os.kill(int(pid), signal.SIGTERM)
+        assert await bot.kill(signal.SIGTERM) == 0
+    assert not office.replies(asked)
+    await office.start()
+    await office.reply_to(asked, timeout=60)
+    (result,) = [each.last for each in office.model.requests if each.last_role == "tool"][:1]
+    assert "171428574" in result.replace(",", "")
