@@ -54,7 +54,7 @@ export function valuesIn(form) {
 
 function overflow(element, block, where) {
   const choices = element.options.map((option) => button({ ...option, action_id: element.action_id }, block, where));
-  return el("details", { class: "menu" }, el("summary", { "aria-label": "More" }, "⋯"), choices);
+  return el("details", { class: "overflow" }, el("summary", { "aria-label": "More" }, "⋯"), choices);
 }
 
 function button(element, block, where) {
