@@ -37,6 +37,7 @@ class Passage(TypedDict):
     modified: NotRequired[str]  # an ISO date
     author: NotRequired[str]
     notice: NotRequired[str]  # its front matter and opening words, which bear on all of it
+    overrides: NotRequired[list[str]]  # of a team answer: the titles of the pages that disagree
     section: NotRequired[str]  # the headings above it, outermost first, joined by " › "
     place: NotRequired[str]  # "page 4", "slide 2" or "sheet Costs"
     link: NotRequired[str]  # an address that opens at this place, where there is one

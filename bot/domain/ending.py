@@ -5,9 +5,10 @@ from graphs.events import Answer, Value
 
 
 class Ending(Value):
-    """The first of these five that is set is posted. A stop may have a remark too."""
+    """The first of these six that is set is posted. A stop may have a remark too."""
 
     answer: Answer | None = None
+    referral: Answer | None = None  # what a help channel's owner is called with
     waiting: PausedRun | None = None
     failure: str = ""  # shown with Retry
     stopped_by: str = ""

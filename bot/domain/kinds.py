@@ -66,6 +66,11 @@ class Turn(Value):
         return False
 
     @property
+    def is_quiet(self) -> bool:
+        """Whether it is the help desk's, which shows no progress, refusal or failure."""
+        return self.kind in ("close", "settle")
+
+    @property
     def description(self) -> str:
         """What to call it in a note, in plain text."""
         return "the request"
@@ -86,6 +91,7 @@ class Ask(Turn):
     is_early: bool = False  # it came while its thread was being opened
     deepens: str = ""  # the turn whose answer it digs into
     edits: str = ""  # the turn whose message was edited to read `text`
+    is_overheard: bool = False  # it was asked in a help channel, with no mention
 
     @property
     def title(self) -> str:
@@ -115,7 +121,11 @@ class Ask(Turn):
 
     @property
     def is_steerable(self) -> bool:
-        return not self.is_watch
+        return not (self.is_watch or self.is_overheard)
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.is_overheard
 
     @property
     def is_unthreaded(self) -> bool:
@@ -182,7 +192,7 @@ class Stop(Turn):
     def covers(self, turn: Turn) -> bool:
         """Whether it stops this waiting turn. A later message that overtook it is spared."""
         is_later = turn.is_message and float(turn.at) > float(self.at)
-        return not is_later and not isinstance(turn, Stop | Withdraw | Supersede)
+        return not is_later and not isinstance(turn, Stop | Withdraw | Supersede | SettleAnswer)
 
 
 class Withdraw(Turn):
@@ -225,6 +235,34 @@ class Supersede(Turn):
     @property
     def once(self) -> str:
         return f"supersede/{self.pause}"
+
+
+class CloseQuestion(Turn):
+    """A click on "That solved it" or "Ask a person"."""
+
+    kind = "close"
+    may_be_refused = False
+
+    answer: str  # the turn whose button it was
+    is_solved: bool
+
+    @property
+    def once(self) -> str:
+        return f"close/{self.answer}"
+
+
+class SettleAnswer(Turn):
+    """Does what follows from a change to a team answer. It holds none of the answer's words."""
+
+    kind = "settle"
+    may_be_refused = False
+
+    answer: str
+    attempt: str  # the answer's version, and the span of time in which it is tried
+
+    @property
+    def once(self) -> str:
+        return f"settle/{self.answer}/{self.attempt}"
 
 
 class Retry(Turn):

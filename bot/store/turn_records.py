@@ -120,7 +120,9 @@ class TurnQueries:
         return next((ending.answer for ending in endings if ending and ending.answer), None)
 
     async def message_times(self, thread: Thread) -> set[float]:
-        query = select(turns.c.at).where(turns.c.thread == thread.id)
+        """When the messages were sent that the thread's graph has been given."""
+        was_given = turns.c.request["is_overheard"].as_string().is_(None)
+        query = select(turns.c.at).where(turns.c.thread == thread.id, was_given)
         async with self.database.connect() as connection:
             return set(await connection.scalars(query))
 

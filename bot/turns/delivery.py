@@ -30,7 +30,7 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
     try:
         for number, message in enumerate(_messages(turn, ending)):
             broadcast = not number and _is_news(turn, ending)
-            last_ts = await _post(
+            last_ts = await post_message(
                 bot.outbox, reply_key(turn.id, number), thread, message, broadcast
             )
         if ending.answer:
@@ -82,7 +82,7 @@ def _messages(turn: Turn, ending: Ending) -> list[Message]:
     return [note(ending.remark)] if ending.remark else []
 
 
-async def _post(
+async def post_message(
     outbox: Outbox, key: str, thread: Thread, message: Message, broadcast: bool = False
 ) -> str:
     try:
@@ -102,7 +102,7 @@ async def _upload_files(outbox: Outbox, turn: Turn, sent: Answer, after: str) ->
         except SlackRefused as error:
             log.warning("posting a file as messages: %s", error)
             for part, message in enumerate(undelivered.file_as_messages(file, error.code, sent)):
-                await _post(outbox, f"{key}/part/{part}", turn.thread, message)
+                await post_message(outbox, f"{key}/part/{part}", turn.thread, message)
 
 
 async def _tell_privately(bot: Bot, turn: Turn, code: str) -> None:

@@ -35,7 +35,7 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
         _announce(bot, receipt.offered)
         if receipt.is_new and not receipt.is_refused:
             await queue.enqueue(turn.thread.id, turn.id)
-    if receipt.is_new and receipt.is_refused:
+    if receipt.is_new and receipt.is_refused and not turn.is_quiet:
         full = (
             f"The limit of waiting requests in a thread is {most}, and this one has reached it. "
             "Send this one again when I have caught up, or start a new thread."
@@ -79,7 +79,7 @@ async def relay_stops(bot: Bot) -> None:
 
 def _may_steer(bot: Bot, turn: Turn) -> bool:
     """An edit needs no reading. A message needs a capable model, and must be a person's words."""
-    if not isinstance(turn, Ask):
+    if not isinstance(turn, Ask) or turn.is_overheard:
         return False
     is_plain = turn.is_spoken and not (turn.files or turn.handoff or is_bot_id(turn.user))
     return bool(turn.edits) or (is_plain and bot.engine.context.profile.is_capable)

@@ -16,7 +16,7 @@ MOST_LOCATIONS = 4
 MOST_BUTTONS = 25
 
 
-def messages(answer: Answer, turn: str) -> list[Message]:
+def messages(answer: Answer, turn: str, *, has_history: bool = True) -> list[Message]:
     lines, long_lines = _small_print(answer)
     body = link_citations(inert(answer.text), answer.sources)
     queries = (inert(_fenced(query, "sql")) for query in answer.queries)
@@ -24,7 +24,7 @@ def messages(answer: Answer, turn: str) -> list[Message]:
     footer = [
         *(context(plain(line)) for line in lines),
         *_own(answer, turn),
-        _buttons(answer, turn),
+        _buttons(answer, turn, has_history),
     ]
     parts = split_markdown(
         text, reserve_chars=sum(map(len, lines)) + 100, reserve_blocks=len(footer)
@@ -81,12 +81,12 @@ def _own(answer: Answer, turn: str) -> list[Block]:
     return [actions(*own)] if own else []
 
 
-def _buttons(answer: Answer, turn: str) -> Block:
+def _buttons(answer: Answer, turn: str, has_history: bool) -> Block:
     return actions(
         *([button("Retry", "retry", turn)] if answer.retryable else []),
         *([button("Evidence", "evidence", turn)] if answer.claims else []),
         *([button("Dig deeper", "deeper", turn)] if answer.researched else []),
-        button("History", "history", turn),
+        *([button("History", "history", turn)] if has_history else []),
         button("👍", "vote.up", turn),
         button("👎", "vote.down", turn),
         *exports.menu(answer, turn),

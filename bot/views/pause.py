@@ -34,7 +34,7 @@ TEXT_CHARS = 4000
 
 def card(pause: Pause, id: str, asker: str) -> Message:
     waiting = context(mrkdwn(f"Waiting for <@{asker}>"))
-    buttons = actions(*_choices(pause, id), *_view_all(pause, id))
+    buttons = actions(*choices(pause, id), *_view_all(pause, id))
     return Message(pause.title, [*_body(pause, pause.arguments), buttons, waiting])
 
 
@@ -70,9 +70,9 @@ def edit_form(pause: Pause, id: str) -> View:
     return modal("Edit", blocks, callback="pause.edit", submit=submit, about=id)
 
 
-def reject_form(id: str) -> View:
+def reject_form(id: str, family: str = "pause") -> View:
     reason = text_input("reason", "Why, or what to do instead", optional=True)
-    return modal("Reject", [reason], callback="pause.reject", submit="Reject", about=id)
+    return modal("Reject", [reason], callback=f"{family}.reject", submit="Reject", about=id)
 
 
 def stepping(breakpoints: Breakpoints, thread: Thread) -> Message:
@@ -160,17 +160,18 @@ def _view_all(pause: Pause, id: str) -> list[Block]:
     return [button("View all", "pause.view", id)] if is_cut else []
 
 
-def _choices(pause: Pause, id: str) -> list[Block]:
+def choices(pause: Pause, id: str, family: str = "pause") -> list[Block]:
+    """`family` opens the name of each action, for a card that pauses no run."""
     edit = (
-        [button("Edit", "pause.edit", id)]
+        [button("Edit", f"{family}.edit", id)]
         if pause.arguments or pause.form.get("properties")
         else []
     )
     if pause.kind == "approval":
         return [
-            button("Approve", "pause.approve", id, "primary"),
+            button("Approve", f"{family}.approve", id, "primary"),
             *edit,
-            button("Reject", "pause.reject", id, "danger"),
+            button("Reject", f"{family}.reject", id, "danger"),
         ]
     finish = "Run to end" if pause.kind == "step" else pause.finish
     return [

@@ -123,8 +123,14 @@ def finish(answer: Answer, results: ToolResult, question: str = "") -> Answer:
     """Add what the turn's tools did. With its `question`, the answer can be dug into further."""
     queries = list(dict.fromkeys([*results.queries, *answer.queries]))
     suggestions = {each["url"]: Source.model_validate(each) for each in results.suggestions}
+    overridden = (
+        f"“{title}” disagrees with the team answer, which overrides it."
+        for claim in answer.claims
+        for passage in claim.passages
+        for title in passage.get("overrides", ())
+    )
     update = {
-        "notes": list(dict.fromkeys(filter(None, [*answer.notes, *results.notes]))),
+        "notes": list(dict.fromkeys(filter(None, [*overridden, *answer.notes, *results.notes]))),
         "calculations": [*results.calculations, *answer.calculations],
         "queries": queries,
         "attachments": [*map(Attachment.model_validate, results.attachments), *answer.attachments],

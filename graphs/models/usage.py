@@ -1,13 +1,15 @@
 """Counting what model calls use."""
 
 import json
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import LLMResult
+
+T = TypeVar("T")
 
 
 def estimate_tokens(text: str) -> int:
@@ -74,6 +76,16 @@ class Meter(BaseCallbackHandler):
         self.output_tokens += (reported and reported["output_tokens"]) or _tokens_in(reply)
         if self.on_change:
             self.on_change()
+
+
+async def metered(work: Awaitable[T], meter: Meter) -> T:
+    """Await work that runs outside a graph, and count its model calls."""
+    from langchain_core.runnables import RunnableLambda
+
+    async def run(_: None) -> T:
+        return await work
+
+    return await RunnableLambda[None, T](run).ainvoke(None, {"callbacks": [meter]})
 
 
 def _reply_in(result: LLMResult | None) -> AIMessage:

@@ -103,7 +103,8 @@ Write the answer in Markdown, in the language of the question.
 and cite it in the sentence before. The lines that matter are enough. In a table, cite in each \
 row's last cell.
 - You may give a simple total or difference. Show the figures that it comes from, and cite them.
-- If sources disagree, say that the sources disagree and give each version with its number.
+- If sources disagree, say that the sources disagree and give each version with its number. \
+But follow a team answer that overrides a page, and say that the page disagrees.
 - If the sources do not answer the question or a part of it, say so. Do not fill in from memory.
 - The reader does not see the numbered list. Speak of a source by its name or of "the sources", \
 never of passages, excerpts or notes.

@@ -83,8 +83,11 @@ class Access:
     async def allows(self, audience: str, *, in_dm: bool = False) -> bool:
         """Whether they may see an audience's sources, or have the channel with that id read.
 
-        With `in_dm`, whether they could in their own DM.
+        With `in_dm`, whether they could in their own DM. Of audiences that are joined by "+", each
+        must allow it.
         """
+        if "+" in audience:
+            return all([await self.allows(each, in_dm=in_dm) for each in audience.split("+")])
         if audience in (PUBLIC, EVERYONE):
             return True
         if audience == self._thread.channel and not in_dm:
