@@ -49,7 +49,13 @@ settings:
     bot_events:
       - app_home_opened
       - app_mention
+      - channel_deleted
+      - channel_left
+      - channel_shared
       - file_deleted
+      - group_deleted
+      - group_left
+      - member_joined_channel
       - message.channels
       - message.groups
       - message.im

@@ -7,17 +7,17 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
-from slack_sdk.web.async_client import AsyncWebClient
 
 from bot import listeners
 from bot.engine import open_engine
 from bot.listeners import transports
 from bot.listeners.inbox import resume_inbox
+from bot.listeners.indexed_channels import drop_unnamed, withdraw_losses
 from bot.listeners.messages import serve_message
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.api import SlackApi
-from bot.slack.identity import identify
+from bot.slack.identity import identify, slack_client
 from bot.store.disk import Purger, require_lasting_disk, sole_use
 from bot.store.erasure.forget import expire
 from bot.store.faults import is_storage_fault
@@ -52,17 +52,20 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
 
         client = slack_client(settings, await enter(aiohttp.ClientSession(timeout=SLACK_TIMEOUT)))
         me = await identify(client)
-        engine = await enter(open_engine(settings, fence))
-        bot = Bot(settings, engine, SlackApi(client, fence.check), me)
+        slack = SlackApi(client, fence.check)
+        engine = await enter(open_engine(settings, fence, slack))
+        bot = Bot(settings, engine, slack, me)
         bot.metrics.running.set_function(lambda: len(bot.stops))
         if lease:
             await enter(lease.held())
 
+        await drop_unnamed(bot)
         bolt = listeners.build(bot)
 
         async def tick() -> None:
             await run_due_watches(bot, time.time())
             await queue.prune()
+            await withdraw_losses(bot)
             await engine.persistence.purger.catch_up()
             if settings.thread_retention_days:
                 await expire(engine, settings.thread_retention_days)
@@ -91,16 +94,6 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
 
         await enter(transports.connected(bot, bolt))
         yield bot
-
-
-def slack_client(
-    settings: Settings, session: aiohttp.ClientSession | None = None
-) -> AsyncWebClient:
-    token = settings.slack_bot_token.get_secret_value() if settings.slack_bot_token else None
-    # The SDK's own retries could post twice.
-    return AsyncWebClient(
-        token, base_url=f"{settings.slack_api_url}/", session=session, retry_handlers=[]
-    )
 
 
 async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:

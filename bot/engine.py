@@ -1,4 +1,4 @@
-"""The graphs with all that they run on. It knows nothing of Slack, so the terminal uses it too."""
+"""The graphs with all that they run on. It needs no Slack, so the terminal uses it too."""
 
 import logging
 from collections.abc import AsyncIterator, Callable
@@ -29,6 +29,7 @@ from graphs.models import Models
 from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
 from graphs.plugins.registry import plugin_tables, switched_off
+from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
 from graphs.sources.storage import PassageSaver
@@ -37,6 +38,7 @@ from graphs.tools.mcp import servers as mcp
 from graphs.tools.registry import TOOLS
 
 if TYPE_CHECKING:
+    from bot.slack.api import SlackApi
     from graphs.tools.mcp.toolbox import Toolbox
 
 log = logging.getLogger(__name__)
@@ -99,7 +101,10 @@ def assistant(breakpoints: Breakpoints = NO_BREAKPOINTS) -> Subgraph:
 
 
 @asynccontextmanager
-async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIterator[Engine]:
+async def open_engine(
+    settings: Settings, fence: Fence | None = None, slack: "SlackApi | None" = None
+) -> AsyncIterator[Engine]:
+    """A `slack` source shares the rate limits of `slack`, or else makes a client of its own."""
     if load_plugins(settings):
         assistant.cache_clear()
     fence, off = fence or Fence(), switched_off(settings)
@@ -114,22 +119,51 @@ async def open_engine(settings: Settings, fence: Fence | None = None) -> AsyncIt
         stores = await enter(open_persistence(settings, fence))
         persistence = replace(stores, saver=lambda: PassageSaver(stores.saver(), database))
         models = await enter(Models(settings, settings.models_dir))
-        library = await enter(open_library(settings))
+        archive = Archive(database) if settings.sources_file else None
+        library = await enter(open_library(settings, archive=archive, slack=slack))
         assistant(NO_BREAKPOINTS)
         yield Engine(settings, Context(settings, models, library, database, tools), persistence)
 
 
-def open_library(settings: Settings, *, watch: bool = True) -> Library:
-    """Return the library on this installation's database, with the plugins' types of source."""
+@asynccontextmanager
+async def open_library(
+    settings: Settings,
+    *,
+    watch: bool = True,
+    archive: Archive | None = None,
+    slack: "SlackApi | None" = None,
+) -> AsyncIterator[Library]:
+    """Open the library on this installation's database, with Slack as a type of source."""
     load_plugins(settings)
     make_data_dir(settings)
-    return Library(
-        settings,
-        settings.data_dir,
-        watch=watch,
-        database_url=settings.database_url.get_secret_value() if settings.database_url else None,
-        variables=read_environment().values,
-    )
+    async with AsyncExitStack() as stack:
+        connectors = []
+        if archive := archive or await stack.enter_async_context(open_archive(settings)):
+            from bot.slack.channels.connector import Connection, SlackChannel
+
+            connectors.append(SlackChannel.using(Connection(settings, archive, slack)))
+        url = settings.database_url
+        yield await stack.enter_async_context(
+            Library(
+                settings,
+                settings.data_dir,
+                watch=watch,
+                database_url=url.get_secret_value() if url else None,
+                variables=read_environment().values,
+                connectors=connectors,
+            )
+        )
+
+
+@asynccontextmanager
+async def open_archive(settings: Settings) -> AsyncIterator[Archive | None]:
+    """Open the indexed channels' messages without an engine, if there is a file to name any."""
+    if not settings.sources_file:
+        yield None
+        return
+    make_data_dir(settings)
+    async with open_database(settings, Fence()) as database:
+        yield Archive(database)
 
 
 def join_mcp_servers(

@@ -111,17 +111,24 @@ async def _search(settings: "Settings", queries: Iterable[str], place: str, as_j
     """Return whether every search could be made."""
     import json
 
-    from bot.engine import open_library
+    from bot.engine import open_archive, open_library
+    from graphs.sources.channels.passages import resolve
     from graphs.sources.index.scope import Within
 
     has_failed = False
-    async with open_library(settings, watch=False) as library:
+    async with (
+        open_archive(settings) as archive,
+        open_library(settings, watch=False, archive=archive) as library,
+    ):
         for query in map(str.strip, queries):
             found = await library.search(
                 query, scope="documents", within=Within(place), strong_only=True
             )
             has_failed |= found.failed
             passages = found.passages[:_SHOWN_PASSAGES]
+            if archive:
+                resolved = await resolve(passages, query, archive, "UTC")
+                passages = resolved.passages[:_SHOWN_PASSAGES]
             for problem in found.problems:
                 typer.echo(problem, err=True)
             if as_json:

@@ -4,7 +4,17 @@ import logging
 
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.listeners import access, answers, commands, history, home, messages, pauses, watches
+from bot.listeners import (
+    access,
+    answers,
+    commands,
+    history,
+    home,
+    indexed_channels,
+    messages,
+    pauses,
+    watches,
+)
 from bot.listeners.acks import FastAckApp
 from bot.services import Bot
 from bot.slack_parts import add_listeners
@@ -36,5 +46,6 @@ def build(bot: Bot) -> FastAckApp:
     )
     for surface in (access, messages, commands, watches, pauses, answers, history, home):
         surface.register(app, bot)
+    indexed_channels.register(app, bot)
     add_listeners(app, bot)
     return app

@@ -16,6 +16,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.domain.thread import Thread
+from bot.listeners.indexed_channels import rescan
 from bot.listeners.interaction import Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused, Unreachable
@@ -43,6 +44,7 @@ async def catching_up(
 
     async def work_through(outage: Outage) -> None:
         try:
+            await rescan(bot)
             await _Search(bot, bolt, outage).run()
         except asyncio.CancelledError:
             await outages.renew(0)  # so that the next worker need not wait for the claim to lapse

@@ -59,6 +59,13 @@ async def on_file_deleted(bot: Bot, file: str) -> None:
         await submit(bot, Withdraw.of(Thread.parse(thread), marks=[file]))
 
 
+async def withdraw_from_readers(bot: Bot, channel: str, ts: str, noticed_at: str) -> None:
+    """Withdraw a message that changed with no event from the threads that found it."""
+    link = Permalink(channel, ts).at("")
+    for reader in await holders.threads_quoting(bot.database, channel, link):
+        await submit(bot, Withdraw.of(Thread.parse(reader), marks=[link], edited_at=noticed_at))
+
+
 def loses_words(before: str, after: str) -> bool:
     """Whether an edit took anything out, as against adding words or mending their spelling."""
     old, new = set(keywords(before)), set(keywords(after))

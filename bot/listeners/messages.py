@@ -18,6 +18,7 @@ from bot.listeners.access import (
 )
 from bot.listeners.deletions import is_deletion, on_changed, on_deleted, on_file_deleted
 from bot.listeners.inbox import serve_after_lookup
+from bot.listeners.indexed_channels import follow
 from bot.listeners.interaction import Json
 from bot.listeners.mention_dedup import Twins
 from bot.listeners.thread_commands import WORDS, run_command
@@ -46,7 +47,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_message(event: Json) -> None:
         if is_deletion(event):
             await on_deleted(bot, event)
-        elif event.get("subtype") == "message_changed":
+            await follow(bot, event)
+            return
+        await follow(bot, event)
+        if event.get("subtype") == "message_changed":
             await _hear_edit(bot, event)
         elif _is_speech(event):
             if _mentions_bot(bot.me, event):

@@ -8,6 +8,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.domain.thread import Thread
+from bot.settings import Settings
 from graphs.errors import Failure
 
 
@@ -30,6 +31,16 @@ class Identity:
 
     def link(self, thread: Thread) -> str:
         return f"{self.url.rstrip('/')}/archives/{thread.channel}/p{thread.ts.replace('.', '')}"
+
+
+def slack_client(
+    settings: Settings, session: aiohttp.ClientSession | None = None
+) -> AsyncWebClient:
+    token = settings.slack_bot_token.get_secret_value() if settings.slack_bot_token else None
+    # The SDK's own retries could post twice.
+    return AsyncWebClient(
+        token, base_url=f"{settings.slack_api_url}/", session=session, retry_handlers=[]
+    )
 
 
 async def identify(client: AsyncWebClient) -> Identity:

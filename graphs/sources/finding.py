@@ -12,6 +12,7 @@ from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.sources.budget import TokenBudget, shortened, tokens_in, tokens_of
 from graphs.sources.budget import within as fitting
+from graphs.sources.channels.passages import as_messages, resolve_for
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.index.scope import ANYWHERE, Within
@@ -66,7 +67,9 @@ async def find(
     )
     if is_held:
         findings = replace(findings, problems=[*findings.problems, NOT_SEARCHED])
-    documents = [p for p in findings.passages if p["origin"] == "document"]
+    indexed = [p for p in findings.passages if p["origin"] == "document"]
+    resolved = await resolve_for(indexed, query, context)
+    documents = resolved.passages
     if context.profile.is_capable and not findings.is_weak:
         documents = await _widened(documents, room, context)
     pages = [p for p in findings.passages if p["origin"] != "document"]
@@ -77,6 +80,7 @@ async def find(
     # A long table row or block of code may be all there is, and more than a small model can take.
     best = [shortened(passage, room.tokens) for passage in merged[:1]]
     passages = fitting([*best, *merged[1:]], room)
+    await resolved.note(passages, context)
     is_weak = findings.is_weak and len(merged) == len(documents)
     return replace(with_faults_of(added, findings), passages=passages, is_weak=is_weak)
 
@@ -87,7 +91,8 @@ async def strong_matches(message: str, context: Context) -> list[Passage]:
     It takes milliseconds. Leave it out if `search` needs approval.
     """
     audiences = await context.visible(context.library.audiences)
-    return await context.library.strong_matches(message, audiences)
+    matches = await context.library.strong_matches(message, audiences)
+    return await as_messages(matches, message, context)
 
 
 async def documents_within(within: Within, context: Context) -> "list[IndexedDocument]":
@@ -133,10 +138,10 @@ async def _widened(matches: list[Passage], room: TokenBudget, context: Context) 
     """
     best = matches[:_WIDENED_MATCHES]
     tokens = int(room.tokens * _WIDENED_SHARE / _WIDENED_MATCHES)
-    urls = list(dict.fromkeys(match["url"] for match in best))
+    urls = list(dict.fromkeys(match["url"] for match in best if match["origin"] != "message"))
     opened = await asyncio.gather(*(open_document(url, context) for url in urls))
     sources = dict(zip(urls, opened, strict=True))
-    widened = [p for match in best for p in _around(match, sources[match["url"]], tokens)]
+    widened = [p for match in best for p in _around(match, sources.get(match["url"], []), tokens)]
     return [*widened, *matches[len(best) :]]
 
 
@@ -146,7 +151,7 @@ def _around(match: Passage, source: list[Passage], tokens: int) -> list[Passage]
         return source
     section = [p for p in source if p.get("section") == match.get("section")]
     keys = list(map(key_of, section))
-    if key_of(match) not in keys:  # the document has just changed
+    if key_of(match) not in keys:  # a message, or the document has just changed
         return [match]
     at = first = last = keys.index(key_of(match))
     nearest = sorted(range(len(section)), key=lambda i: i - at if i >= at else 2 * (at - i))

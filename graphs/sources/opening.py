@@ -13,6 +13,7 @@ from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.sources.channels.evidence import open_message
+from graphs.sources.channels.passages import as_messages
 from graphs.sources.files import file_called
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import look_up, source_at
@@ -71,7 +72,7 @@ def contents_of(passages: list[Passage]) -> str:
 async def _open_elsewhere(address: str, context: Context) -> Findings:
     source = await source_at(address, context)
     if source is None and (passages := await open_document(address, context)):
-        return Findings(passages)
+        return Findings(await as_messages(passages, "", context))
     goes_out = not source.is_internal if source else is_web_link(address)
     if goes_out and not (address := await known_link(address, context)):
         return Findings(problems=[NOT_FETCHED], failed=True)

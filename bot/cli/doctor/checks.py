@@ -6,7 +6,6 @@ from typing import Literal
 
 import aiohttp
 
-from bot.app import slack_client
 from bot.cli.doctor.models import Results, check_mcp, check_model
 from bot.cli.doctor.plugins import check_plugins
 from bot.cli.doctor.sources import check_sources
@@ -14,7 +13,7 @@ from bot.engine import open_engine, open_library
 from bot.plugins import PluginFailed
 from bot.settings import Settings, near_misses, slack_problems
 from bot.slack.api import SlackApi
-from bot.slack.identity import check_app_token, identify
+from bot.slack.identity import check_app_token, identify, slack_client
 from bot.slack.manifest import required_scopes
 from bot.slack.scopes import OPTIONAL_FEATURES, essential
 from graphs.errors import Failure

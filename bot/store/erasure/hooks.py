@@ -7,6 +7,7 @@ from typing import Protocol
 from bot.store.checkpoints import Persistence
 from graphs.assistant.conversation import Conversation
 from graphs.context import Context, Person, Place
+from graphs.sources.channels.updates import delete_message, forget_author
 
 
 class Stores(Protocol):
@@ -35,7 +36,15 @@ class Erased:
     person: str = ""
 
 
-ON_ERASE: list[Callable[[Context, Erased], Awaitable[None]]] = []
+async def _erase_in_indexed_channels(context: Context, erased: Erased) -> None:
+    """An edit is left to the listener, which has the new words."""
+    if erased.person:
+        await forget_author(erased.person, context)
+    elif erased.ts and not erased.is_edit:
+        await delete_message(erased.channel, erased.ts, context)
+
+
+ON_ERASE: list[Callable[[Context, Erased], Awaitable[None]]] = [_erase_in_indexed_channels]
 """Append to this for a store that keeps people's words outside their threads.
 
 A hook runs before Slack's event is acked, so it must be quick. If it raises, it is called again.

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from math import inf
 from zoneinfo import ZoneInfo
 
 from graphs.context import Context
@@ -13,12 +14,17 @@ from graphs.evidence import Passage
 from graphs.reading.dates import read_date
 from graphs.sources.budget import TokenBudget, fits, shortened, within
 from graphs.sources.channels import reads
+from graphs.sources.channels.archive import Archive
+from graphs.sources.channels.discussions import time_of
+from graphs.sources.channels.passages import moment, passages_of, resolve_for
 from graphs.sources.channels.source import Channel, Channels, Message, Page
+from graphs.sources.channels.updates import sources_of
 from graphs.sources.findings import Findings
-from graphs.text import counted, shorten
+from graphs.sources.index.scope import Within
+from graphs.text import counted
 
 CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given
-MOST_CHARS = 4000  # of one message
+INDEXED_DAYS = 14  # a shorter span is read whole, even if the channel is indexed
 SEARCHED_THREADS = 20  # a search may go through several channels, which share the rate limit
 _THREADS_AT_ONCE = 5
 _FOLLOWING = 3  # messages after a match, where its answer usually is
@@ -73,10 +79,14 @@ async def read_span(
     channels = channels_in(context)
     channel = await channels.find(name)
     emit(Working(label="Reading", detail=channel.name))
+    if look_for.strip() and (
+        searched := await _search_index(channel, span, look_for, room, context)
+    ):
+        return searched
     page = await channels.history(channel, span.since, span.until)
     span = Span(max(span.since, page.cut_at - 1e-6), span.until) if page.cut_at else span
     threads = await _open_threads(channel, page, span, look_for, room, context)
-    messages = _in_span([*page.messages, *threads.messages], span)
+    messages = _in_span([*threads.messages, *page.messages], span)
     passages = _passages(channel, messages, context)
     chosen = await _choose(passages, look_for, room, context)
     await reads.note(context.database, context.thread, channel.id, (m.author for m in chosen))
@@ -125,12 +135,46 @@ def channels_in(context: Context) -> Channels:
     return context.channels
 
 
+async def _search_index(
+    channel: Channel, span: Span, look_for: str, room: TokenBudget, context: Context
+) -> Reading | None:
+    """Return None unless the channel is wholly indexed, the span is long and something matches."""
+    index, sources = context.library.documents, sources_of(channel.id, context)
+    days = ((span.until or context.now.timestamp()) - span.since) / 86_400
+    if not sources or days < INDEXED_DAYS or not (await index.statuses(sources))[0].synced:
+        return None
+    if span == span_between("", "", SEARCH_DAYS, context):  # only there to save calls to Slack
+        span = Span(0)
+    first = datetime.fromtimestamp(span.since, UTC).date() if span.since else None
+    found = await context.library.search(
+        look_for,
+        audiences=[channel.id],
+        within=Within(sources[0], first),
+        strong_only=not span.until,
+    )
+    # The index dates a thread by its last reply, so it cannot be given the span's end.
+    hits = [hit for hit in found.passages if time_of(hit["path"]) < (span.until or inf)]
+    resolved = await resolve_for(hits, look_for, context)
+    inside = {message.url for message in _in_span(list(resolved.messages.values()), span)}
+    if not (passages := within((p for p in resolved.passages if p["url"] in inside), room)):
+        return None
+    await resolved.note(passages, context)
+    since = _moment(span.since + 1e-3, context) if span.since else "its start"
+    until = _moment(span.until - 1, context) if span.until else "now"
+    account = f"I searched {channel.name} from {since} to {until} ({context.asker.timezone})."
+    return Reading(channel, passages, account, read_to=span.since)
+
+
 async def _open_threads(
     channel: Channel, page: Page, span: Span, look_for: str, room: TokenBudget, context: Context
 ) -> _Threads:
     """Open the threads with replies in the span, latest or best first, until `room` is full."""
     channels, threads = channels_in(context), _Threads()
     active = await _active_threads(channel, page, span, look_for, context)
+    for id, stored in (await _stored_threads(channel, span, context)).items():
+        if stored[-1].at >= active.get(id, 0):
+            threads.messages += stored
+            active.pop(id, None)
     threads.unopened = len(active)
     wanted = list(active)[: SEARCHED_THREADS if look_for.strip() else None]
     threads.why = "whose first messages match least"
@@ -150,6 +194,17 @@ async def _open_threads(
         if None in pages:
             threads.why = "as Slack limits how fast I may read"
             break
+    return threads
+
+
+async def _stored_threads(
+    channel: Channel, span: Span, context: Context
+) -> dict[str, list[Message]]:
+    """Return an indexed channel's threads with replies in the span, however long ago they began."""
+    threads: dict[str, list[Message]] = {}
+    if sources_of(channel.id, context):
+        for message in await Archive(context.database).threads_since(channel.id, span.since):
+            threads.setdefault(message.parent or message.id, []).append(message)
     return threads
 
 
@@ -209,20 +264,7 @@ async def _ranked(passages: dict[Message, Passage], query: str, context: Context
 def _passages(
     channel: Channel, messages: Sequence[Message], context: Context
 ) -> dict[Message, Passage]:
-    """Each message is a source of its own, so that a citation leads to it."""
-    parents = {message.id: message for message in messages}
-    passages = {}
-    for message in messages:
-        title = f"{message.name} in {channel.name}, {_moment(message.at, context)}"
-        text = shorten(message.text, MOST_CHARS)
-        passage = Passage(
-            title=title, url=message.url, text=text, origin="message", audience=channel.id
-        )
-        if message.parent:
-            parent = parents.get(message.parent)
-            passage["place"] = f"in {parent.name}'s thread" if parent else "in a thread"
-        passages[message] = passage
-    return passages
+    return passages_of(channel, messages, context.asker.timezone)
 
 
 def _day(text: str) -> date:
@@ -232,5 +274,4 @@ def _day(text: str) -> date:
 
 
 def _moment(at: float, context: Context) -> str:
-    moment = datetime.fromtimestamp(at, ZoneInfo(context.asker.timezone))
-    return f"{moment:%a} {moment.day} {moment:%b %Y %H:%M}"
+    return moment(at, context.asker.timezone)

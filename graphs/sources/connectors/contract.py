@@ -1,7 +1,7 @@
 """The contract that a connector fulfils. Syncing, reading, indexing and access are not its job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from datetime import datetime
@@ -72,6 +72,14 @@ class Connector(ABC, Generic[OptionsT]):
 
     async def __aexit__(self, *_: object) -> None:
         await self.resources.aclose()
+
+    @classmethod
+    def by_audience(cls, options: OptionsT) -> Mapping[str, OptionsT]:
+        """Return the options of each part, if the source has parts with audiences of their own.
+
+        Each is then a source called `name/audience`.
+        """
+        return {}
 
     @abstractmethod
     def entries(self) -> AsyncGenerator[Entry, None]:

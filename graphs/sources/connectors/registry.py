@@ -79,7 +79,7 @@ def read_sources(
         for name, keys in _load(file).items():
             try:
                 _check_name(name, settings)
-                sources.append(_source(name, _filled(keys, variables), types, file, settings))
+                sources += _sources(name, _filled(keys, variables), types, file, settings)
             except Failure as failure:
                 problems += [f"  - {name}: {line}" for line in str(failure).splitlines()]
     if problems:
@@ -139,13 +139,13 @@ def _filled(value: Any, variables: Mapping[str, str]) -> Any:
     return _VARIABLE.sub(lambda found: variables[found[1]], value)
 
 
-def _source(
+def _sources(
     name: str,
     keys: Any,
     types: Mapping[str, ConnectorType | str],
     file: Path,
     settings: GraphSettings,
-) -> TeamSource:
+) -> list[TeamSource]:
     choices = f"The types are {', '.join(sorted(types))}."
     if not isinstance(keys, dict) or "type" not in keys:
         raise Failure(f"it needs a `type`. {choices}")
@@ -155,6 +155,7 @@ def _source(
         module, _, class_name = kind.partition(":")
         kind = getattr(import_module(module), class_name)
         assert not isinstance(kind, str)
+    has_audience = "audience" in keys
     try:
         audience = read_audience(str(keys.pop("audience", MEMBERS)))
         options = kind.options_type.model_validate(keys)
@@ -167,7 +168,12 @@ def _source(
         for key, value in options
         if isinstance(value, Path)
     }
-    return source_of(name, audience, kind, options.model_copy(update=paths), settings)
+    options = options.model_copy(update=paths)
+    if not (parts := kind.by_audience(options)):
+        return [source_of(name, audience, kind, options, settings)]
+    if has_audience:
+        raise Failure(f"a {kind.name} source takes no `audience`, since its parts have their own.")
+    return [source_of(f"{name}/{each}", each, kind, parts[each], settings) for each in parts]
 
 
 def _explain(fault: Mapping[str, Any], kind: ConnectorType) -> str:

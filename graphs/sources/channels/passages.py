@@ -1,0 +1,97 @@
+"""Messages as passages. Each is a source of its own, so that a citation leads to it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from graphs.context import Context
+from graphs.evidence import Passage
+from graphs.sources.channels import reads
+from graphs.sources.channels.archive import Archive
+from graphs.sources.channels.discussions import channel_of, messages_found
+from graphs.sources.channels.source import Channel, Message
+from graphs.text import shorten
+
+MOST_CHARS = 4000  # of one message
+MOST_DISCUSSIONS = 12  # for one search
+
+
+@dataclass
+class Resolved:
+    """Search results, with the messages in place of each passage of an indexed channel."""
+
+    passages: list[Passage] = field(default_factory=list)
+    messages: dict[str, Message] = field(default_factory=dict)  # by their links
+
+    async def note(self, shown: Iterable[Passage], context: Context) -> None:
+        """Record whose messages the thread is about to hold, so that erasure finds them."""
+        authors: dict[str, set[str]] = {}
+        for passage in shown:
+            if message := self.messages.get(passage["url"]):
+                authors.setdefault(passage["audience"], set()).add(message.author)
+        for channel, people in authors.items():
+            await reads.note(context.database, context.thread, channel, people)
+
+
+async def resolve(passages: Sequence[Passage], query: str, archive: Archive, zone: str) -> Resolved:
+    """Read the messages behind each result from the archive: the match, and then its context.
+
+    With no `query`, as when a document is opened, every message of each passage is a match.
+    """
+    resolved, discussions = Resolved(), 0
+    for hit in passages:
+        if not (id := channel_of(hit.get("source", ""))):
+            resolved.passages.append(hit)
+        elif (discussions < MOST_DISCUSSIONS or not query) and (name := await archive.name_of(id)):
+            discussions += 1
+            discussion = hit["path"].rpartition("/")[2]
+            found = await messages_found(archive, id, discussion, hit["text"], query)
+            for message, passage in passages_of(Channel(id, name), found, zone).items():
+                if message.url in resolved.messages:
+                    continue
+                if message is found[0] and len(message.text) > MOST_CHARS:
+                    passage["text"] = hit["text"]  # the part that matched
+                resolved.messages[message.url] = message
+                passage |= {"source": hit["source"], "path": hit["path"], "author": message.name}
+                passage["modified"] = _local(message.at, zone).date().isoformat()
+                resolved.passages.append(passage)
+    return resolved
+
+
+async def resolve_for(passages: Sequence[Passage], query: str, context: Context) -> Resolved:
+    return await resolve(passages, query, Archive(context.database), context.asker.timezone)
+
+
+async def as_messages(passages: Sequence[Passage], query: str, context: Context) -> list[Passage]:
+    """Resolve the index's passages, all of which the thread will hold."""
+    resolved = await resolve_for(passages, query, context)
+    await resolved.note(resolved.passages, context)
+    return resolved.passages
+
+
+def passages_of(channel: Channel, messages: Sequence[Message], zone: str) -> dict[Message, Passage]:
+    parents = {message.id: message for message in messages}
+    passages = {}
+    for message in messages:
+        passage = Passage(
+            title=f"{message.name} in {channel.name}, {moment(message.at, zone)}",
+            url=message.url,
+            text=shorten(message.text, MOST_CHARS),
+            origin="message",
+            audience=channel.id,
+        )
+        if message.parent:
+            parent = parents.get(message.parent)
+            passage["place"] = f"in {parent.name}'s thread" if parent else "in a thread"
+        passages[message] = passage
+    return passages
+
+
+def moment(at: float, zone: str) -> str:
+    local = _local(at, zone)
+    return f"{local:%a} {local.day} {local:%b %Y %H:%M}"
+
+
+def _local(at: float, zone: str) -> datetime:
+    return datetime.fromtimestamp(at, ZoneInfo(zone))
