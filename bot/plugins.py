@@ -22,6 +22,7 @@ from graphs.errors import Failure
 from graphs.plugins.contract import FileImporter, Plugin, SearchSource
 from graphs.plugins.registry import LOADED, all_plugins, tool_names
 from graphs.settings import GraphSettings
+from graphs.sources.connectors.contract import Connector
 from graphs.specialist import Specialist
 from graphs.tools.registry import TOOLS
 
@@ -124,6 +125,10 @@ def _checked(plugin: object) -> Plugin:
         if not isinstance(given, Sequence) or not all(isinstance(each, kind) for each in given):
             hint = ". Put @tool above each function" if kind is BaseTool else ""
             raise Failure(f"its `{part}` must be a list of {kind.__name__}{hint}")
+    if not all(
+        isinstance(each, type) and issubclass(each, Connector) for each in plugin.connectors
+    ):
+        raise Failure("its `connectors` must be a list of subclasses of Connector")
     if any(isinstance(importer.patterns, str) for importer in plugin.importers):
         raise Failure('an importer\'s `patterns` must be a list, such as ["*.gpx"]')
     return plugin

@@ -18,7 +18,7 @@ from graphs.plugins.registry import all_plugins
 
 log = logging.getLogger(__name__)
 
-OWN_WORDS = ("help", "usage", "memory", "watch", "watches")  # that follow `/footnote`
+OWN_WORDS = ("help", "usage", "memory", "sources", "watch", "watches")  # that follow `/footnote`
 
 Show = Callable[[Context], Awaitable[str | list[Block]]]
 """What `context.asker`, and nobody else, is shown: plain text or Block Kit."""

@@ -9,6 +9,7 @@ from bot.domain.thread import Thread
 from bot.domain.watch_request import asks_for_list
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
+from bot.listeners.sources import sources_panel
 from bot.listeners.watches import start_watch
 from bot.services import Bot
 from bot.slack.message_text import wire_text
@@ -105,6 +106,8 @@ async def _panel(request: Interaction, word: str) -> list[Block]:
     match word:
         case "usage":
             return panels.usage_blocks(await bot.usage.report(request.user), bot.settings)
+        case "sources":
+            return await sources_panel(bot, request.user, request.channel)
         case "memory":
             place = Thread(team=bot.me.team, channel=request.channel).place
             return panels.memory_blocks(

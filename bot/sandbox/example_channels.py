@@ -1,12 +1,14 @@
 """Two channels with a little made-up history, so that a newcomer has something to ask about."""
 
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 from bot.sandbox.wire import BOT_USER_ID, TEAM_ID
 from bot.sandbox.workspace import Channel, Workspace
 
 ALICE, BOB = "UALICE", "UBOB"
+EXAMPLE_SOURCES = Path(__file__).with_name("examples") / "sources.yml"
 
 
 class Line(NamedTuple):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from pydantic import SecretStr
 
 from bot.app import serve
-from bot.sandbox.example_channels import add_example_channels
+from bot.sandbox.example_channels import EXAMPLE_SOURCES, add_example_channels
 from bot.sandbox.page.routes import Page
 from bot.sandbox.server import LocalSlack
 from bot.services import Bot
@@ -34,7 +34,8 @@ async def open_sandbox(
         "slack_bot_token": SecretStr(LocalSlack.bot_token),
         "slack_app_token": SecretStr(LocalSlack.app_token),
     }
-    own = settings.model_copy(update=apart)
+    examples = {} if settings.has_sources else {"sources": EXAMPLE_SOURCES}
+    own = settings.model_copy(update=apart | examples)
     with sole_use(own):  # before the conversations are loaded, and so saved over
         port = _free(settings.port, or_another=True) if port is None else _free(port)
     slack = LocalSlack(

@@ -42,6 +42,7 @@ HELP = """\
 • *Evidence* shows each claim beside its passage. *Check this*, in a message's menu, researches it.
 • While I work, edit your question or say what you meant, and I change course.
 • In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
+• `/footnote sources` shows what I have read of your team's sources, and when.
 • `/footnote memory` lists what you asked me to remember, and `/footnote usage` what has been used.
 • `/footnote watch weekly Mon and Thu 4pm QUESTION` keeps looking, and posts only what is new."""
 

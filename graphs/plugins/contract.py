@@ -67,6 +67,7 @@ class Plugin:
     tools: Sequence[BaseTool] = ()
     specialists: Sequence[Specialist] = ()  # each says which of its fields a fork may edit
     sources: Sequence[SearchSource] = ()
+    connectors: Sequence[type] = ()  # subclasses of `Connector`, each a `type` for `SOURCES`
     importers: Sequence[FileImporter] = ()
     tables: Sequence[Table] = ()  # created at start if they are missing
     # Deletes what it holds on `context.asker`. It is called even while the plugin is off.

@@ -12,7 +12,7 @@ import psycopg
 
 
 def programs():
-    """The folder that holds initdb, or None."""
+    """The folder that holds initdb, or None. One on PATH comes first, as it may have pgvector."""
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )

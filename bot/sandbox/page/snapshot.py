@@ -6,7 +6,9 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from bot.sandbox.example_channels import EXAMPLE_SOURCES
 from bot.sandbox.wire import Json
+from bot.sandbox.example_channels import EXAMPLE_SOURCES
 from bot.sandbox.workspace import Workspace
 from graphs.context import Context
 from graphs.models.local.status import readable_size
@@ -42,7 +44,7 @@ def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
         "modal": next(reversed(workspace.modals[user]), None),
         "home": workspace.homes.get(user),
         "model": _model(context),
-        "has_manual": not context.settings.has_sources,
+        "has_examples": context.settings.sources == EXAMPLE_SOURCES,
     }
 
 

@@ -48,6 +48,10 @@ class Stored(NamedTuple):
     def document(self) -> int:
         return self.id >> POSITION_BITS
 
+    @property
+    def position(self) -> int:
+        return self.id - (self.document << POSITION_BITS)
+
 
 @dataclass(frozen=True)
 class SourceStatus:

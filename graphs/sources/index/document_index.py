@@ -382,7 +382,7 @@ def _find(
     elif within:
         names = [source.name for source in sources]
         if not (reached := catalogue.documents_within(db, names, within)):
-            raise Failure(nothing_within(within))
+            raise Failure(within.missing)
         documents, names = [each.id for each in reached], [each.source for each in reached]
         sources = [source for source in sources if source.name in names]
     if not sources:
@@ -397,12 +397,6 @@ def _find(
         if shared and (shared == name or not ranking.matches):
             unread.append(document.problem)
     return ranking, unread, found.damaged
-
-
-def nothing_within(within: Within) -> str:
-    place = f" in {within.place.strip()[:200]}" if within.place.strip() else ""
-    dates = [f"{word} {day}" for word, day in [("from", within.since), ("to", within.until)] if day]
-    return f"I have no document{place}{' dated ' if dates else ''}{' '.join(dates)}."
 
 
 def _clean(text: str) -> str:

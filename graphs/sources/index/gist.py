@@ -1,7 +1,7 @@
 """The text that stands for a passage when it is embedded.
 
 A model's time grows with its tokens, and figures, rules and little words are many tokens with
-little meaning. So a long passage or a table is embedded without them.
+little meaning. So a table is embedded without them, as is a long passage after its opening.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ import re
 from graphs.evidence import SEPARATOR
 from graphs.sources.words import STOP_WORDS
 
-_WHOLE_CHARS, _MAX_CHARS = 300, 380
+_WHOLE_CHARS, _OPENING_CHARS, _MAX_CHARS = 300, 200, 430
 _HEADINGS, _HEADING_CHARS = 2, 80
 _FILE_NAME = re.compile(r"(.+)\.[a-z]{2,8}")
 _WORD = re.compile(r"[^\W\d_][^\s|,;:.()\[\]\"“”]*")
@@ -23,9 +23,12 @@ def gist(title: str, section: str, text: str) -> str:
     headings = dict.fromkeys(filter(None, [title, *section.split(SEPARATOR)[-_HEADINGS:]]))
     blocks = text.split("\n\n")  # the first passage of a section begins with its heading
     above = [heading[:_HEADING_CHARS] for heading in headings if heading not in blocks]
-    if len(text) > _WHOLE_CHARS or "\n|" in text:
+    if "\n|" in text:
         text = _condensed(text)
-    whole = "\n".join([*above, text])
+    elif len(text) > _WHOLE_CHARS:
+        opening = text[:_OPENING_CHARS].rpartition(" ")[0] or text[:_OPENING_CHARS]
+        text = f"{opening} {_condensed(text[len(opening) :])}"
+    whole = "\n".join([*above, text[:_MAX_CHARS]])
     return whole.encode(errors="ignore").decode().strip() or "."  # services refuse an empty text
 
 
@@ -38,4 +41,4 @@ def _condensed(text: str) -> str:
     words: dict[str, str] = {}
     for word in _WORD.findall(text):
         words.setdefault(word.lower(), word)
-    return " ".join(word for key, word in words.items() if key not in STOP_WORDS)[:_MAX_CHARS]
+    return " ".join(word for key, word in words.items() if key not in STOP_WORDS)

@@ -165,7 +165,7 @@ def _load(db: Session, query: Query, ids: set[int]) -> Candidates:
     documents = catalogue.documents_by_id(db, {each >> POSITION_BITS for each in ids})
     found = Candidates([], documents, {})
     for row in catalogue.rows_by_id(db, ids | {each << POSITION_BITS for each in documents}):
-        if row.id == row.document << POSITION_BITS:
+        if not row.position:
             found.names[row.document] = query.name_weights.keys() & row.words.split()
         else:
             found.rows.append(row)

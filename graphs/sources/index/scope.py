@@ -23,6 +23,13 @@ class Within:
         """Return what a model asked for. A year or a month stands for all of its days."""
         return cls(place, _day(since, is_end=False), _day(until, is_end=True))
 
+    @property
+    def missing(self) -> str:
+        """What to say if nothing is there."""
+        place = f" in {self.place.strip()[:200]}" if self.place.strip() else ""
+        days = [f"{word} {day}" for word, day in [("from", self.since), ("to", self.until)] if day]
+        return f"I have no document{place}{' dated ' if days else ''}{' '.join(days)}."
+
     def __bool__(self) -> bool:
         return bool(self.place.strip() or self.since or self.until)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from graphs.sources.exact import literals, pattern
 from graphs.sources.hybrid import combine, exact_bonus
-from graphs.sources.index.analysis import NAME, without_suffix, words_of
+from graphs.sources.index.analysis import NAME, OPENING, without_suffix, words_of
 from graphs.sources.index.catalogue import IndexedDocument, Stored
 from graphs.sources.index.database import is_prefix
 from graphs.sources.index.lookup import Candidates, Query
@@ -19,9 +19,10 @@ from graphs.sources.ranking import rarity, saturation
 MAX_PASSAGES = 40
 
 _HEADING_WEIGHT = 2
-_PAIR = 0.3  # of their mean weight, for two words that stand together as they do in the query
+_PAIR = 0.2  # of their mean weight, for two words that stand together as they do in the query
 _BESIDE_NAME = 0.3  # what is left of a word's worth in a document that is named for it
-_LIFT_BY_ONE, _LIFT_BY_SEVERAL = 0.15, 0.8  # for the best name, by how many words it shares
+_LIFT_BY_ONE, _LIFT_BY_SEVERAL = 0.25, 0.8  # for the best name, by how many words it shares
+_LONG_DOCUMENT = 20  # passages
 _SAME_PAGE, _SAME_DOCUMENT = 0.85, 0.985  # what is left of a score after each passage from there
 _RETIRED, _EARLIER = 0.55, 0.9
 _RELATED = 0.3  # the least closeness of a passage that has none of the query's words
@@ -110,14 +111,14 @@ def rank(query: Query, found: Candidates) -> Ranking:
         if close >= _RELATED or key in keyword or key in exact
     }
     scores = combine(keyword, closeness)
-    lifts = _lifts(query, found.names)
+    lifts = _lifts(query, found)
     rows = [row for row in found.rows if row.id in scores or row.id in exact]
     if not rows:
         return Ranking([])
     scores = {r.id: scores.get(r.id, 0) * lifts[r.document] + exact.get(r.id, 0) for r in rows}
     # A contents page may score best of all, and must not set the bar for the text it lists.
     best = max((scores[row.id] for row in rows if row.kind != "navigation"), default=0) or 1
-    currency = _currency({row.document: found.documents[row.document] for row in rows})
+    currency = _currency({found.documents[row.document] for row in rows}, found)
     ordered = _varied(rows, {r.id: scores[r.id] * currency[r.document] for r in rows}, found)
 
     weights = {
@@ -190,38 +191,46 @@ def _exact_bonuses(query: Query, found: Candidates) -> dict[int, float]:
     return bonuses
 
 
-def _lifts(query: Query, names: Mapping[int, set[str]]) -> dict[int, float]:
+def _lifts(query: Query, found: Candidates) -> dict[int, float]:
     """Return what each document's scores are multiplied by for its name.
 
     One word in common may be chance. Several, such as a firm and a year, say which one is meant.
+    That matters in a long document, whose passages do not repeat what it is about.
     """
-    weights = {key: [query.name_weights[token] for token in own] for key, own in names.items()}
-    best = max(map(sum, weights.values()), default=0) or 1
+    weights = {key: sum(query.name_weights[t] for t in own) for key, own in found.names.items()}
+    best = max(weights.values(), default=0) or 1
     lifts = {}
-    for key, own in names.items():
-        telling = sum(not t.startswith(2 * NAME) and query.name_weights[t] > 1 for t in own)
-        most = _LIFT_BY_SEVERAL if telling > 1 else _LIFT_BY_ONE
-        lifts[key] = 1 + most * (sum(weights[key]) / best) ** 2
+    for row in sorted(found.rows):  # so that each document's last passage decides
+        own = found.names[row.document]
+        telling = sum(not t.startswith(OPENING) and query.name_weights[t] > 1 for t in own)
+        most = _LIFT_BY_SEVERAL if telling > 1 else _LIFT_BY_ONE * telling
+        length = min(1, (row.position - 1) / _LONG_DOCUMENT)
+        lifts[row.document] = 1 + most * length * (weights[row.document] / best) ** 2
     return lifts
 
 
-def _currency(documents: Mapping[int, IndexedDocument]) -> dict[int, float]:
+def _currency(documents: Iterable[IndexedDocument], found: Candidates) -> dict[int, float]:
     """Return what is left of each document's scores for being retired, or an earlier edition."""
-    series: defaultdict[tuple[str, str], dict[int, object]] = defaultdict(dict)
-    for key, document in documents.items():
+    factors: dict[int, float] = {}
+    series: defaultdict[object, dict[int, list[int]]] = defaultdict(dict)
+    for document in documents:
+        factors[document.id] = _RETIRED if is_retired(document) else 1
         path, title = without_suffix(document.path).lower(), document.title.lower()
-        if editions := _EDITION.findall(path):
-            numbers = [int(number) for number in re.findall(r"\d+", " ".join(editions))]
-            series["path", _EDITION.sub("", path)][key] = numbers
+        if editions := " ".join(_EDITION.findall(path)):
+            # An edition that the query names gives way only to another that it names.
+            is_named = any(NAME + word in found.names[document.id] for word in words_of(editions))
+            series[_EDITION.sub("", path), is_named][document.id] = _numbers(editions)
         elif not document.path.endswith(document.title):  # not every README.md is one document
-            series["title", _EDITION.sub("", title)][key] = document.modified
-    factors = {key: _RETIRED if is_retired(each) else 1 for key, each in documents.items()}
-    for editions_of in series.values():
-        current = [edition for key, edition in editions_of.items() if factors[key] == 1]
-        for key, edition in editions_of.items():
-            if current and edition != max(current):  # type: ignore[type-var]
-                factors[key] = min(factors[key], _EARLIER)
+            series[title][document.id] = _numbers(document.modified)
+    for members in series.values():
+        latest = max((edition for key, edition in members.items() if factors[key] == 1), default=[])
+        for key in (key for key, edition in members.items() if edition < latest):
+            factors[key] = min(factors[key], _EARLIER)
     return factors
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", text)]
 
 
 def _varied(rows: Iterable[Stored], scores: Mapping[int, float], found: Candidates) -> list[Stored]:

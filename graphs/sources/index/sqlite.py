@@ -103,6 +103,7 @@ class SqliteDatabase(Database):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=120, isolation_level=None)) as db:
                 db.execute("PRAGMA synchronous = NORMAL")
+                db.execute("PRAGMA secure_delete = ON")
                 if not db.execute("PRAGMA user_version").fetchone()[0]:
                     self._create(db)
                 db.execute(begin)

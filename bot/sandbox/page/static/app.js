@@ -14,7 +14,8 @@ const suggestions = (channel) =>
     ? ["Catch me up on this channel"]
     : [
         "15% of 1,250.50",
-        ...(store.state.has_manual ? ["How does Footnote check citations?"] : []),
+        ...(store.state.has_examples ? ["How much may a hotel cost?"] : []),
+        "How does Footnote check citations?",
         "What did we decide in #launch about the launch date?",
         "help",
       ];

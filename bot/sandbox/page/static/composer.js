@@ -4,7 +4,7 @@ import { el } from "./dom.js";
 import { perform, store } from "./store.js";
 import { toWire } from "./text.js";
 
-const COMMANDS = ["/research", ...["help", "usage", "memory", "watch", "coach"].map((word) => `/footnote ${word}`)];
+const COMMANDS = ["/research", ...["help", "usage", "memory", "sources", "watch", "coach"].map((word) => `/footnote ${word}`)];
 
 const encoded = (file) =>
   new Promise((resolve, reject) => {
