@@ -1,7 +1,7 @@
 """`list_documents`: what a source or a folder holds."""
 
 from collections import Counter
-from os.path import commonprefix
+from posixpath import commonpath
 from typing import Annotated
 
 from langchain_core.tools import tool
@@ -39,7 +39,7 @@ async def list_documents(
 
 def _by_folder(lines: dict[str, str]) -> list[str]:
     """Return the folders just below what all the paths share, and then the documents there."""
-    start = commonprefix(list(lines)).rfind("/") + 1
+    start = len(commonpath(list(lines))) + 1
     folders = Counter(path[: end + 1] for path in lines if (end := path.find("/", start)) > 0)
     return [
         *(f"- {folder} ({counted(count, 'document')})" for folder, count in folders.items()),

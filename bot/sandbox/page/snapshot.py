@@ -8,7 +8,6 @@ from markdown_it.tree import SyntaxTreeNode
 
 from bot.sandbox.example_channels import EXAMPLE_SOURCES
 from bot.sandbox.wire import Json
-from bot.sandbox.example_channels import EXAMPLE_SOURCES
 from bot.sandbox.workspace import Workspace
 from graphs.context import Context
 from graphs.models.local.status import readable_size

@@ -16,6 +16,7 @@ from graphs.reading.sentences import split_sentences
 from graphs.sources.library import Library
 from graphs.sources.links import without_links
 from graphs.sources.numbering import source_key, sources_of
+from graphs.sources.retired import is_retired
 
 MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
@@ -26,6 +27,7 @@ _SENTENCE_CHARS = 20  # a shorter one is a heading or a fragment
 _LUCK = 0.1  # how much closer the best of several sentences is by chance
 
 INTRODUCTION = "I am quoting the passages that best match your question:"
+OUT_OF_DATE = "I am quoting the best match, which is from a document marked as out of date:"
 OPENING = "Nothing in what you gave me matches those words, so I am quoting how it begins:"
 NOTHING_FOUND = (
     "I found nothing that answers this, and I will not answer from memory. "
@@ -97,6 +99,8 @@ def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: Thread)
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
     leading = [match.passage for match in thread.leading(found)]
+    if any(match.answers and not _is_retired(match.passage) for match in found[:_READ_CLOSELY]):
+        found = [match for match in found if not _is_retired(match.passage)]
     best = found[0].score if found else 0
     found = [match for match in found if match.score >= best * _WORTH_NAMING]
     related = [match for match in found if match.is_related or match.is_linked]
@@ -107,12 +111,19 @@ def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: Thread)
         others = [passage for passage in _varied(rivals) if passage not in leading]
         # The last place is kept for the best of the rest, in case the question is about that.
         first = leading[: MAX_QUOTES - bool(others)]
-        return _Choice(INTRODUCTION, [*edited, *first, *others], further)
+        quotable = [*edited, *first, *others]
+        is_old = any(map(_is_retired, quotable[:1]))
+        return _Choice(OUT_OF_DATE if is_old else INTRODUCTION, quotable, further)
 
     # "Summarise this" matches nothing, and the opening of what was supplied is all there is.
     if opening := [p for p in thread.opening if p.get("kind") != "navigation"]:
         return _Choice(OPENING, opening[:MAX_QUOTES], [])
     return _Choice(NOTHING_FOUND, [], further if any(m.is_related for m in found) else [])
+
+
+def _is_retired(passage: Passage) -> bool:
+    path, notice = passage.get("path", ""), passage.get("notice", "")
+    return bool(path) and is_retired(path, passage["title"], notice)
 
 
 def _varied(found: Sequence[Match]) -> list[Passage]:

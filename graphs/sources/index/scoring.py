@@ -15,11 +15,13 @@ from graphs.sources.index.catalogue import IndexedDocument, Stored
 from graphs.sources.index.database import is_prefix
 from graphs.sources.index.lookup import Candidates, Query
 from graphs.sources.ranking import rarity, saturation
+from graphs.sources.retired import is_retired
 
 MAX_PASSAGES = 40
 
 _HEADING_WEIGHT = 2
 _PAIR = 0.2  # of their mean weight, for two words that stand together as they do in the query
+_AS_NAME = 0.65  # of its weight, for a word of the name: as much as for saying it twice
 _BESIDE_NAME = 0.3  # what is left of a word's worth in a document that is named for it
 _LIFT_BY_ONE, _LIFT_BY_SEVERAL = 0.25, 0.8  # for the best name, by how many words it shares
 _LONG_DOCUMENT = 20  # passages
@@ -31,22 +33,6 @@ _NEAREST = 3  # passages are shown when nothing matches well
 _COPY_CHARS = 120  # a shorter line can be true of two things
 _COMMON_AMONG = 1000  # in a small source every word looks common, so it counts as part of more
 
-_OUT_OF_USE = (
-    r"(?:deprecated|superseded|obsolete|archived|outdated|out[ -]of[ -]date|retired|disbanded"
-    r"|dissolved|discontinued|withdrawn|replaced|no longer)"
-)
-# It changes only the order. The notice itself goes with each passage, for the model to read.
-_SAYS_RETIRED = re.compile(
-    rf"\bthis (?:\w+ ){{1,3}}(?:is|was|has been) (?:now )?{_OUT_OF_USE}\b"
-    rf"|(?:^|[.;:!\]] )[\W_]*{_OUT_OF_USE}"
-    r"(?: (?:by|on|in|as of|since)\b|\W*$|: true|[.;!]|: (?!f))",
-    re.IGNORECASE,
-)
-_FILED_AWAY = re.compile(
-    rf"(?:^|[/(\[]|- )_?(?:archives?|old|{_OUT_OF_USE})(?:$|[/)\]:])"
-    r"|[-_ ](?:old|deprecated|superseded|obsolete|archived)$",
-    re.IGNORECASE,
-)
 _EDITION = re.compile(r"(?<!\d)(?:19|20)\d\d(?:-\d\d){0,2}(?!\d)|(?<![a-z])v\d+(?:\.\d+)*")
 
 
@@ -134,12 +120,6 @@ def rank(query: Query, found: Candidates) -> Ranking:
     )
 
 
-def is_retired(document: IndexedDocument) -> bool:
-    """Return whether a document says, or is filed to say, that it no longer holds."""
-    names = (without_suffix(document.path), document.title)
-    return bool(_SAYS_RETIRED.search(document.notice)) or any(map(_FILED_AWAY.search, names))
-
-
 def _keyword_scores(
     query: Query, found: Candidates
 ) -> tuple[dict[int, float], dict[int, list[str]]]:
@@ -163,7 +143,9 @@ def _keyword_scores(
                 times += (_HEADING_WEIGHT - 1) * words.count(needle, 0, ends_headings)
                 worth = query.weights[word] * saturation(times, length)
             if is_named := NAME + word in names:
-                worth = max(worth, query.name_weights[NAME + word] + _BESIDE_NAME * worth)
+                rare = query.name_weights[NAME + word]
+                as_if_said = _AS_NAME * query.weights[word] * min(rare, 1)
+                worth = max(worth, as_if_said, rare + _BESIDE_NAME * worth)
             if times or is_named:
                 score += worth
                 has.append(word)
@@ -214,7 +196,9 @@ def _currency(documents: Iterable[IndexedDocument], found: Candidates) -> dict[i
     factors: dict[int, float] = {}
     series: defaultdict[object, dict[int, list[int]]] = defaultdict(dict)
     for document in documents:
-        factors[document.id] = _RETIRED if is_retired(document) else 1
+        factors[document.id] = (
+            _RETIRED if is_retired(document.path, document.title, document.notice) else 1
+        )
         path, title = without_suffix(document.path).lower(), document.title.lower()
         if editions := " ".join(_EDITION.findall(path)):
             # An edition that the query names gives way only to another that it names.

@@ -6,10 +6,9 @@ import pytest
 
 from graphs.errors import Failure
 from graphs.sources.index import lookup
-from graphs.sources.index.catalogue import IndexedDocument
 from graphs.sources.index.scope import Within
-from graphs.sources.index.scoring import is_retired
 from graphs.sources.numbering import numbered
+from graphs.sources.retired import is_retired
 
 FILLER = "".join(f"## Topic {n}\n\nRemark {n} is about other things.\n\n" for n in range(12))
 BOTH = "wiki: {type: wiki, audience: C0BOARD}\nhb: {type: folder, path: docs, audience: everyone}"
@@ -70,7 +69,7 @@ async def test_a_notice_travels_and_the_current_page_comes_first(open_with, wiki
     ],
 )
 def test_what_counts_as_retired(path, notice, expected):
-    assert is_retired(IndexedDocument(0, "s", path, "", "T", "", "", notice, "", "")) == expected
+    assert is_retired(path, "Title", notice) == expected
 
 
 async def test_copies_collapse_and_short_lines_of_other_documents_do_not(open_with, wiki):
