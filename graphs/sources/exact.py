@@ -12,7 +12,7 @@ _TOKEN = re.compile(r"(?:--)?\w+(?:(?:[-./]|::)\w+)*", re.ASCII)
 _CODE = re.compile(r"_|^--|::|[a-z]{2}\.[a-z]{2}|^[a-z]{2,}[A-Z]|^[A-Za-z]+-?\d|^0x")
 # ENOENT, 23505, ValueError. In a long question these are more often a name or a year.
 _PERHAPS_CODE = re.compile(r"[A-Z]{3,}|\d\w{2,}|\d+(?:\.\d+)+|(?:[A-Z]+[a-z]+){2,}")
-_PERIOD = re.compile(r"(?:FY|CY)-?(?:20)?\d\d(?:Q\d)?|[QH][1-4]", re.IGNORECASE)  # no code
+_PERIOD = re.compile(r"(?:FY|CY)-?(?:20)?\d\d(?:Q\d)?|[QH][1-4]|(?:19|20)\d\d", re.IGNORECASE)
 
 
 def literals(query: str) -> list[str]:
