@@ -1,11 +1,14 @@
 """Keeps the indexed channels up to date as things happen in them."""
 
+from contextlib import suppress
+
 from slack_bolt.async_app import AsyncApp
 
 from bot.listeners.deletions import is_deletion, withdraw_from_readers
 from bot.listeners.interaction import Json
 from bot.services import Bot
 from bot.slack.channels.messages import messages_from
+from graphs.errors import Failure
 from graphs.priority import background
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import channel_of
@@ -55,7 +58,12 @@ async def rescan(bot: Bot) -> None:
 
 async def drop_unnamed(bot: Bot) -> None:
     """Delete the copy of each channel that is no longer to be indexed."""
-    await Archive(bot.database).keep_only(_indexed(bot) if bot.settings.read_channels else ())
+    index = bot.engine.context.library.documents
+    if await Archive(bot.database).keep_only(_indexed(bot) if bot.settings.read_channels else ()):
+        with suppress(Failure):  # the index drops them by itself in a week
+            for status in await index.orphans():
+                if channel_of(status.name):
+                    await index.drop(status.name)
 
 
 async def withdraw_losses(bot: Bot) -> None:

@@ -1,4 +1,4 @@
-"""Two channels with a little made-up history, so that a newcomer has something to ask about."""
+"""Three channels with a little made-up history, so that a newcomer has something to ask about."""
 
 import time
 from pathlib import Path
@@ -33,6 +33,15 @@ _BUDGET = (
     Line(120, ALICE, "The advertising budget for the launch is capped at $40,000."),
     Line(30, ALICE, "The agency quoted $12,500 for the launch video. I have not accepted yet."),
 )
+_WEEK = 7 * 24
+_HELP = (
+    Line(30 * _WEEK, BOB, "Is the office VPN down for anyone else?"),
+    Line(30 * _WEEK - 0.05, ALICE, "yes"),
+    Line(30 * _WEEK - 0.1, ALICE, "Its certificate expired. vpn2.example.com still works."),
+    Line(14 * _WEEK, BOB, "The nightly export dies with `SQLSTATE 53200`. Has anyone seen that?"),
+    Line(14 * _WEEK - 1, ALICE, "It ran out of lock slots, as it opens every partition.", True),
+    Line(14 * _WEEK - 2, BOB, "Fixed SQLSTATE 53200 with `max_locks_per_transaction=256`.", True),
+)
 
 
 def add_example_channels(workspace: Workspace) -> None:
@@ -40,7 +49,8 @@ def add_example_channels(workspace: Workspace) -> None:
     everyone, few = [BOT_USER_ID, ALICE, BOB], [BOT_USER_ID, ALICE]
     launch = Channel("CLAUNCH", "launch", everyone, purpose="Shipping the mobile app.")
     budget = Channel("CBUDGET", "budget", few, private=True, purpose="Private: Bob is not here.")
-    for channel, lines in ((launch, _LAUNCH), (budget, _BUDGET)):
+    support = Channel("CHELP", "help", [*everyone], purpose="Indexed: all of it is searched.")
+    for channel, lines in ((launch, _LAUNCH), (budget, _BUDGET), (support, _HELP)):
         if channel.id in workspace.channels:
             continue
         workspace.channels[channel.id] = channel

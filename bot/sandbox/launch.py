@@ -42,13 +42,12 @@ async def open_sandbox(
         scopes=required_scopes(), state_file=own.data_dir / "workspace.json", port=port
     )
     page = Page(slack)
-    async with (
-        slack,
-        serve(own.model_copy(update={"slack_api_url": slack.api_url.rstrip("/")})) as bot,
-    ):
-        add_example_channels(slack.workspace)
-        page.connect(bot)
-        yield slack, bot
+    async with slack:
+        add_example_channels(slack.workspace)  # before the first sync lists #help
+        api_url = slack.api_url.rstrip("/")
+        async with serve(own.model_copy(update={"slack_api_url": api_url})) as bot:
+            page.connect(bot)
+            yield slack, bot
 
 
 def _free(port: int, *, or_another: bool = False) -> int:

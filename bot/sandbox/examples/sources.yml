@@ -2,3 +2,4 @@
 handbook: {type: folder, path: ./handbook, audience: everyone}
 app: {type: folder, path: ./app}
 finance: {type: folder, path: ./finance, audience: CBUDGET}
+chat: {type: slack, channels: [CHELP]}

@@ -139,6 +139,17 @@ class DocumentIndex:
 
         await self._database.write(remove)
 
+    async def drop(self, name: str) -> None:
+        """Delete all that a source left, once it is no longer named. Raises `Unusable`."""
+        await self._database.write(store.drop_source, name)
+        cache = self._connectors[MANUAL].cache.parent / name
+        await asyncio.to_thread(shutil.rmtree, cache, ignore_errors=True)
+
+    async def orphans(self) -> list[SourceStatus]:
+        """Return the sources that the index holds, but nothing names. Raises `Unusable`."""
+        known = (await self._database.read(catalogue.statuses)).values()
+        return [s for s in known if s.name not in self.sources and s.identity is not None]
+
     async def changes(self, after: int = 0) -> list[Change]:
         """Return what was changed, moved or removed in the last 90 days, oldest first.
 
@@ -355,12 +366,9 @@ class DocumentIndex:
         await self._drop_orphans()
 
     async def _drop_orphans(self) -> None:
-        for name, status in (await self._database.read(catalogue.statuses)).items():
-            is_orphan = name not in self.sources and status.identity is not None
-            if is_orphan and 0 < status.tried < time.time() - _ORPHAN_SECONDS:
-                await self._database.write(store.drop_source, name)
-                cache = self._connectors[MANUAL].cache.parent / name
-                await asyncio.to_thread(shutil.rmtree, cache, ignore_errors=True)
+        for status in await self.orphans():
+            if 0 < status.tried < time.time() - _ORPHAN_SECONDS:
+                await self.drop(status.name)
 
     async def _mending(self, attempt: Callable[[], Awaitable[T]]) -> T:
         try:

@@ -14,7 +14,7 @@ const suggestions = (channel) =>
     ? ["Catch me up on this channel"]
     : [
         "15% of 1,250.50",
-        ...(store.state.has_examples ? ["How much may a hotel cost?"] : []),
+        ...(store.state.has_examples ? ["How much may a hotel cost?", "Has anyone seen SQLSTATE 53200?"] : []),
         "How does Footnote check citations?",
         "What did we decide in #launch about the launch date?",
         "help",

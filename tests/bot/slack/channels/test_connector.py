@@ -255,6 +255,14 @@ async def test_a_name_in_place_of_an_id_is_explained(indexed_with):
 
 
 @SLOW
+async def test_a_channel_that_is_no_longer_named_is_deleted(indexed, tmp_path):
+    (tmp_path / "sources.yml").write_text("chat: {type: slack, channels: [CHELP]}")
+    await indexed.restart()
+    await indexed.stop()
+    assert not files_with(tmp_path / "data", f"{SECRET} on 10 March")
+
+
+@SLOW
 async def test_it_works_from_a_terminal(indexed_with, monkeypatch):
     office = await indexed_with(start=False, channels="[CHELP, CMISSING]")
     for name in ("sources", "data_dir", "slack_bot_token", "slack_api_url", "search_provider"):
