@@ -24,6 +24,10 @@ features:
       type: message
       callback_id: check_this
       description: Research the claims in this message
+    - name: Save as an answer
+      type: message
+      callback_id: save_answer
+      description: Propose this message as a team answer
 oauth_config:
   scopes:
     bot:

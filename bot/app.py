@@ -23,6 +23,7 @@ from bot.store.erasure.forget import expire
 from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
 from bot.turns import intake, queue
+from bot.turns.helpdesk.answers import look_after_answers
 from bot.turns.new_threads import run_due_watches
 from bot.turns.runner import Runner
 
@@ -30,6 +31,7 @@ log = logging.getLogger(__name__)
 
 SLACK_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=15)
 SWEEP_SECONDS = 20
+ANSWER_POLL_SECONDS = 2  # for another worker's first team answer to an audience
 STOP_POLL_SECONDS = 0.25
 LOCAL_STOP_POLL_SECONDS = 2  # with one process, only a stop in the instant of a start needs it
 
@@ -64,6 +66,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
 
         async def tick() -> None:
             await run_due_watches(bot, time.time())
+            await look_after_answers(bot, time.time())
             await queue.prune()
             await withdraw_losses(bot)
             await engine.persistence.purger.catch_up()
@@ -90,6 +93,9 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
         stop_poll = STOP_POLL_SECONDS if lease else LOCAL_STOP_POLL_SECONDS
         bot.background.repeat(_every(stop_poll, lambda: intake.relay_stops(bot)))
         if lease:
+            bot.background.repeat(
+                _every(ANSWER_POLL_SECONDS, engine.context.library.answers.refresh)
+            )
             bot.background.repeat(lease.watch_peers(engine.context.database, take_over))
 
         await enter(transports.connected(bot, bolt))

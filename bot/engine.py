@@ -121,6 +121,7 @@ async def open_engine(
         models = await enter(Models(settings, settings.models_dir))
         archive = Archive(database) if settings.sources_file else None
         library = await enter(open_library(settings, archive=archive, slack=slack))
+        await library.answers.follow(database)
         assistant(NO_BREAKPOINTS)
         yield Engine(settings, Context(settings, models, library, database, tools), persistence)
 

@@ -18,6 +18,7 @@ from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare_calls import SpareCalls
+from bot.store.help_questions import HelpQuestions
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
@@ -25,6 +26,7 @@ from bot.store.pauses import Pauses
 from bot.store.threads import Threads
 from bot.store.usage import Usage
 from bot.store.watches import Watches
+from graphs.sources.team_answers import TeamAnswers
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Bot:
     url: str = ""  # where it serves /healthz
     # For the same turns: call this with the number of messages that the turn has been offered.
     steerable: dict[str, Callable[[int], None]] = field(default_factory=dict)
+    # Of the pages behind team answers: their source's revision when last read, and their digest.
+    page_digests: dict[str, tuple[int, str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.database = database = self.engine.context.database
@@ -58,6 +62,8 @@ class Bot:
         self.pauses = Pauses(database)
         self.usage = Usage(database)
         self.watches = Watches(database)
+        self.help_questions = HelpQuestions(database)
+        self.team_answers = TeamAnswers(database)
         self.workspace = Workspace(
             self.settings, self.slack, self.me, self.people, self.directory, self.threads, database
         )

@@ -1,5 +1,6 @@
 """Every setting, read once from the environment and `.env`."""
 
+import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
@@ -38,6 +39,12 @@ def _slack_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
     if names := [given for given in ids if not is_slack_id(given)]:
         raise ValueError(f"takes Slack IDs such as U024BE7LH, not names: {', '.join(names)}")
     return ids
+
+
+def _help_channels(pairs: tuple[str, ...]) -> tuple[str, ...]:
+    if bad := [pair for pair in pairs if not re.fullmatch(r"[CG][A-Z0-9]+:[UW][A-Z0-9]+", pair)]:
+        raise ValueError(f"takes pairs of IDs such as C024BE91L:U024BE7LH, not {', '.join(bad)}")
+    return pairs
 
 
 SlackIds = Annotated[Names, AfterValidator(_slack_ids)]
@@ -79,6 +86,9 @@ class Settings(GraphSettings):
     )
     approvers: SlackIds = Field(
         (), description="People who may approve, reject or stop anyone's request."
+    )
+    help_channels: Annotated[Names, AfterValidator(_help_channels)] = Field(
+        (), description="Help channels as `CHANNEL:OWNER` pairs. Repeat one for several owners."
     )
     allowed_channels: SlackIds = Field(
         (), description="If set, the only channels served. DMs stay open."
@@ -129,6 +139,16 @@ class Settings(GraphSettings):
     def mentions_slack(self) -> bool:
         """Whether any of Slack is set up. Half a set-up is an error, not a reason to sandbox."""
         return any((self.slack_bot_token, self.slack_app_token, self.slack_signing_secret))
+
+    @property
+    def reviewers(self) -> list[str]:
+        """All who may approve some team answer."""
+        owners = (pair.partition(":")[2] for pair in self.help_channels)
+        return list(dict.fromkeys([*owners, *self.approvers]))
+
+    def owners_of(self, channel: str) -> list[str]:
+        pairs = (pair.split(":") for pair in dict.fromkeys(self.help_channels))
+        return [owner for each, owner in pairs if each == channel]
 
     def admits(self, user: str, channel: str) -> bool:
         is_allowed = not self.allowed_users or user in self.allowed_users

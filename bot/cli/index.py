@@ -110,8 +110,11 @@ async def _embed(library: "Library", model: str) -> str:
 async def _search(settings: "Settings", queries: Iterable[str], place: str, as_json: bool) -> bool:
     """Return whether every search could be made."""
     import json
+    from contextlib import AsyncExitStack
 
     from bot.engine import open_archive, open_library
+    from bot.store.database import open_database
+    from bot.store.fence import Fence
     from graphs.sources.channels.passages import resolve
     from graphs.sources.index.scope import Within
 
@@ -119,7 +122,11 @@ async def _search(settings: "Settings", queries: Iterable[str], place: str, as_j
     async with (
         open_archive(settings) as archive,
         open_library(settings, watch=False, archive=archive) as library,
+        AsyncExitStack() as stack,
     ):
+        if settings.reviewers:
+            database = await stack.enter_async_context(open_database(settings, Fence()))
+            await library.answers.follow(database)
         for query in map(str.strip, queries):
             found = await library.search(
                 query, scope="documents", within=Within(place), strong_only=True

@@ -8,11 +8,13 @@ from bot.listeners import (
     access,
     answers,
     commands,
+    help_channels,
     history,
     home,
     indexed_channels,
     messages,
     pauses,
+    team_answers,
     watches,
 )
 from bot.listeners.acks import FastAckApp
@@ -46,6 +48,7 @@ def build(bot: Bot) -> FastAckApp:
     )
     for surface in (access, messages, commands, watches, pauses, answers, history, home):
         surface.register(app, bot)
-    indexed_channels.register(app, bot)
+    for feature in (indexed_channels, help_channels, team_answers):
+        feature.register(app, bot)
     add_listeners(app, bot)
     return app

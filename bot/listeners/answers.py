@@ -10,6 +10,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.team_answers import ask_what_is_right
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.channels.access import Access
@@ -90,7 +91,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_vote(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         await bot.usage.vote(click.about, click.user, helpful=click.action == "vote.up")
-        click.tell("Thanks, noted.")
+        if click.action == "vote.down" and bot.settings.reviewers:
+            click.show(ask_what_is_right(click))
+        else:
+            click.tell("Thanks, noted.")
         await ack()
 
 

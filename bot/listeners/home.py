@@ -10,7 +10,8 @@ from bot.listeners.access import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack_parts import home_panels
-from bot.views import home, panels
+from bot.turns.helpdesk.owners import Reviewer
+from bot.views import home, panels, team_answers
 from bot.views.blocks import Block, Message
 from graphs.sources.memory import Memory
 
@@ -80,6 +81,12 @@ def _redraw(click: Interaction, blocks: list[Block], page: int = 0) -> None:
         bot.background.start(bot.outbox.respond(url, Message("Updated", blocks), replace=True))
 
 
+async def _team_answers(bot: Bot, user: str) -> dict[str, list[Block]]:
+    if user not in bot.settings.reviewers:
+        return {}
+    return {"Team answers": team_answers.home_blocks(await Reviewer(bot, user).answers())}
+
+
 async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> None:
     place, link = Thread(team=bot.me.team, channel=direct).place, bot.me.link
     waiting = await bot.pauses.open_for(user)
@@ -90,6 +97,7 @@ async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> No
     parts = {
         "What I can do": panels.help_blocks(bot.engine.context, bot.settings),
         "Waiting for you": home.approvals(waiting, user, link),
+        **await _team_answers(bot, user),
         "Your recent threads": home.threads(await bot.threads.recent(user, home.MOST_LISTED), link),
         "Your watches": panels.watch_blocks(await bot.watches.of(user), link),
         "Your memories": panels.memory_blocks(facts, place, memory_page),

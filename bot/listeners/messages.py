@@ -17,6 +17,7 @@ from bot.listeners.access import (
     refusal,
 )
 from bot.listeners.deletions import is_deletion, on_changed, on_deleted, on_file_deleted
+from bot.listeners.help_channels import is_help_channel, overhear
 from bot.listeners.inbox import serve_after_lookup
 from bot.listeners.indexed_channels import follow
 from bot.listeners.interaction import Json
@@ -83,7 +84,7 @@ async def handle_message(bot: Bot, thread: Thread, event: Json) -> None:
             event["ts"] != thread.ts
             and (event.get("parent_user_id") == bot.me.user or await bot.threads.get(thread))
         )
-        if not may_be_for_bot or bot.me.wrote(event):
+        if not (may_be_for_bot or is_help_channel(bot, thread.channel)) or bot.me.wrote(event):
             return
         if event.get("user") and (event.get("bot_id") or needs_lookup(bot, _team_of(event))):
             await serve_after_lookup(bot, thread, event, serve_message)
@@ -122,6 +123,8 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
         under_bot and not await bot.threads.get(thread) and await bot.ledger.is_opening(thread)
     )
     if not _is_addressed(bot.me, thread, event):
+        if word != "stop" and await _hear_in_help_channel(bot, thread, event, doubt):
+            return
         is_follow_up = not _ADDRESSES.search(said) and (
             is_early or await bot.threads.has_the_floor(thread, user, anyway=word == "stop")
         )
@@ -141,6 +144,24 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
             first = await bot.ledger.get(turn.id)
             if first and isinstance(first.turn, Ask) and not first.turn.files:
                 _whisper(bot.outbox, thread, event, LATE_FILES)
+
+
+async def _hear_in_help_channel(bot: Bot, thread: Thread, event: Json, doubt: str) -> bool:
+    """Nobody asked the bot, so someone who is not served is not told so."""
+    if not is_help_channel(bot, thread.channel):
+        return False
+    user, text = event["user"], _question_in(bot, event)
+    heard = Ask(
+        thread=thread,
+        user=user,
+        at=event["ts"],
+        text=text,
+        files=files_of(event),
+        is_spoken=False,
+        is_overheard=True,
+    )
+    refused = doubt or await refusal(bot, user, _team_of(event), thread.channel)
+    return await overhear(bot, heard, event, is_served=not (refused or too_long(bot, text)))
 
 
 async def _hear_edit(bot: Bot, change: Json) -> None:
@@ -164,6 +185,10 @@ async def _turn_for(bot: Bot, thread: Thread, event: Json, previous: Json | None
     if not (asked and isinstance(asked.turn, Ask) and asked.turn.user == event.get("user")):
         return None
     text, tables = _question_in(bot, event), _pasted(event)
+    was_mention = previous and _mentions_bot(bot.me, previous)
+    if asked.turn.is_overheard and _mentions_bot(bot.me, event) and not was_mention:
+        at = event["edited"]["ts"]  # the mention's own event is taken for a copy of the message
+        return asked.turn.model_copy(update={"text": text, "at": at, "is_overheard": False})
     before = _question_in(bot, previous) if previous else asked.turn.text
     has_new_table = bool(previous and tables and tables != _pasted(previous))
     if not text or (text.split() == before.split() and not has_new_table) or _word_in(text):

@@ -117,6 +117,23 @@ votes = Table(
     Column("person", Text, primary_key=True),
     Column("thread", Text, nullable=False, index=True),
     Column("helpful", Boolean, nullable=False),
+    Column("reason", Text),  # never kept for a DM
+    Column("voted_at", Double),  # null for a vote from release 0.1
+)
+
+# See `bot.store.help_questions`.
+help_questions = Table(
+    "help_questions",
+    metadata,
+    Column("thread", Text, primary_key=True),
+    Column("channel", Text, nullable=False, index=True),
+    Column("asker", Text, nullable=False),
+    Column("asked_at", Double, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("theme", Text, nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("is_taken_over", Boolean, nullable=False),
 )
 
 watches = Table(

@@ -1,5 +1,6 @@
 """What people have used, by UTC day, and what they thought of it."""
 
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.thread import Thread
 from bot.store.tables import usage, votes
-from graphs.database import overwrite, upsert
+from graphs.database import upsert
 from graphs.models.usage import Meter
 
 _MEASURES = ("turns", "model_calls", "tokens")
@@ -59,17 +60,20 @@ class Usage:
         async with self.database.begin() as connection:
             await note_use(connection, person, meter, turns=0)
 
-    async def vote(self, turn: str, person: str, *, helpful: bool) -> None:
+    async def vote(self, turn: str, person: str, *, helpful: bool, reason: str = "") -> None:
+        """What someone says of an answer in their DM is not kept."""
+        thread = Thread.parse(turn)
         async with self.database.begin() as connection:
-            thread = Thread.parse(turn).id
             await upsert(
                 connection,
                 votes,
-                overwrite,
+                _revoted,
                 turn=turn,
                 person=person,
-                thread=thread,
+                thread=thread.id,
                 helpful=helpful,
+                reason=None if thread.place.direct else reason or None,
+                voted_at=time.time(),
             )
 
 
@@ -80,6 +84,11 @@ async def note_use(connection: AsyncConnection, person: str, meter: Meter, turns
 
 def _added(old: Any, new: Any) -> dict[str, Any]:
     return {name: old[name] + new[name] for name in _MEASURES}
+
+
+def _revoted(old: Any, new: Any) -> dict[str, Any]:
+    reason = func.coalesce(new.reason, old.reason)
+    return {"helpful": new.helpful, "reason": reason, "voted_at": new.voted_at}
 
 
 def _day(days_ago: int) -> str:

@@ -8,6 +8,7 @@ from bot.domain.mrkdwn import mentions, plain_text
 from bot.domain.thread import is_bot_id
 from bot.turns.attachments import read_attachments
 from bot.turns.earlier_messages import read_earlier_messages
+from bot.turns.helpdesk.questions import look_into
 from bot.turns.images import read_images
 from bot.turns.pauses import close_overtaken_pause
 from bot.turns.run import Postponed, Run
@@ -30,6 +31,8 @@ IN_DOUBT = (
 
 
 async def ask(run: Run, turn: Ask) -> Ending:
+    if turn.is_overheard:
+        return await look_into(run, turn)
     if turn.is_early:
         await _wait_for_opening(run, turn)
     if turn.is_watch and await run.bot.pauses.open_in(turn.thread):

@@ -18,6 +18,8 @@ from bot.store.faults import is_storage_fault
 from bot.store.turn_records import TurnRecord
 from bot.turns import forks, new_threads, pauses, questions, retries, withdrawals
 from bot.turns.delivery import deliver, deliver_failure
+from bot.turns.helpdesk.answers import settle
+from bot.turns.helpdesk.questions import close_question, deliver_quietly, report_failure
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
 from bot.turns.steering import Steering
@@ -47,6 +49,8 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.SetBreakpoints: pauses.set_breakpoints,
     kinds.Fork: forks.fork,
     kinds.Begin: forks.begin,
+    kinds.CloseQuestion: close_question,
+    kinds.SettleAnswer: settle,
 }
 
 
@@ -117,7 +121,7 @@ class Runner:
                     raise
                 log.warning("storage fault, will try again: %s", getattr(error, "orig", error))
                 pause = setbacks.next_pause()
-                if record and (pause >= 2 or setbacks.costly):
+                if record and not record.turn.is_quiet and (pause >= 2 or setbacks.costly):
                     turn = record.turn
                     self._bot.outbox.whisper(
                         turn.thread, turn.user, note(DELAYED), f"{turn.id}/late"
@@ -185,14 +189,15 @@ class Runner:
             ending = await self._reach_ending(run, ending)
 
     async def _deliver(self, turn: kinds.Turn, ending: Ending) -> Ending:
+        is_quiet = turn.is_quiet and not ending.stopped_by
         try:
-            await deliver(self._bot, turn, ending)
+            await (deliver_quietly if is_quiet else deliver)(self._bot, turn, ending)
         except Exception as error:
             if is_storage_fault(error):
                 raise
             log.exception("the turn's ending could not be delivered")
             ending = Ending(failure=UNEXPECTED)
-            await deliver_failure(self._bot, turn, UNEXPECTED)
+            await (report_failure if is_quiet else deliver_failure)(self._bot, turn, UNEXPECTED)
         return ending
 
     async def _reach_ending(self, run: Run, refused: Ending | None = None) -> Ending:

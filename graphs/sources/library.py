@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -22,6 +23,7 @@ from graphs.text import counted
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings
     from graphs.sources.connectors.registry import ConnectorType
+    from graphs.sources.index.answers import AnswerIndex
     from graphs.sources.index.catalogue import IndexedDocument
     from graphs.sources.index.document_index import DocumentIndex, Result
     from graphs.sources.index.embeddings.embedder import Embedder
@@ -54,6 +56,7 @@ class Library:
     """
 
     documents: "DocumentIndex"
+    answers: "AnswerIndex"
     _web: "Web"
 
     def __init__(
@@ -79,6 +82,7 @@ class Library:
 
     async def __aenter__(self) -> Self:
         from graphs.sources.connectors.registry import read_sources
+        from graphs.sources.index.answers import AnswerIndex
         from graphs.sources.index.document_index import DocumentIndex, open_database
         from graphs.sources.web.search import open_web
 
@@ -93,6 +97,7 @@ class Library:
         database = open_database(settings.data_dir, self._database_url)
         self.documents = DocumentIndex(sources, database, self._embedder)
         self._stack.push_async_callback(self.documents.close)
+        self.answers = AnswerIndex(self.documents, settings)
         if self._watch:
             self.documents.watch()
         return self
@@ -135,8 +140,22 @@ class Library:
         """
         if not (query := shorten(query)):
             return Findings()
+        await self.answers.refresh()
         team = self.team_sources(audiences)
         outgoing = query if web_query is None else shorten(web_query)
+        found = await self._find(query, outgoing, team, read_pages, scope, within, strong_only)
+        return replace(found, passages=self.answers.leading(found.passages, audiences))
+
+    async def _find(
+        self,
+        query: str,
+        outgoing: str,
+        team: list[str],
+        read_pages: bool,
+        scope: Scope,
+        within: Within,
+        strong_only: bool,
+    ) -> Findings:
         if within:
             sources = [*team, MANUAL] if within.place.strip() or not team else team
             return await self._search(query, sources, strong_only, within=within)
@@ -170,7 +189,9 @@ class Library:
         if not (team := self.team_sources(audiences)) or not (query := shorten(message)):
             return []
         ranking = (await self.documents.search(query, team, wait=False)).ranking
-        return self._passages(ranking.best()[:_STRONG_MATCHES]) if ranking.is_strong else []
+        best = self._passages(ranking.best()[:_STRONG_MATCHES]) if ranking.is_strong else []
+        await self.answers.refresh()
+        return self.answers.leading(best, audiences)
 
     async def has_match(self, question: str, audiences: Collection[str]) -> bool:
         """Whether the documents of these audiences bear on a question."""
@@ -212,7 +233,8 @@ class Library:
         team = self.team_sources(audiences)
         is_manual = url.startswith(f"{SCHEME}{MANUAL}/") or not (team or is_web_link(url))
         sources = [*team, MANUAL] if is_manual else team
-        return await self.documents.open(url, sources) if sources else []
+        indexed = await self.documents.open(url, sources) if sources else []
+        return self.answers.document(url, indexed, audiences)
 
     async def overview(self, audiences: Audiences = None) -> str:
         """What the team's documents cover, for a prompt. Empty if none is visible."""
@@ -329,4 +351,5 @@ def _names_footnote(query: str) -> bool:
 def _called(team: Sequence[str]) -> str:
     if not team:
         return "Footnote's manual"
-    return "your documents" if list(team) == [DOCUMENTS] else f"your sources ({', '.join(team)})"
+    names = list(dict.fromkeys(name.partition(".")[0] for name in team))  # team answers are many
+    return "your documents" if names == [DOCUMENTS] else f"your sources ({', '.join(names)})"

@@ -6,6 +6,7 @@ from typing import Literal
 
 import aiohttp
 
+from bot.cli.doctor.help_desk import check_help_channels
 from bot.cli.doctor.models import Results, check_mcp, check_model
 from bot.cli.doctor.plugins import check_plugins
 from bot.cli.doctor.sources import check_sources
@@ -31,6 +32,7 @@ async def findings(settings: Settings) -> AsyncIterator[Finding]:
         "Socket": _socket,
         "Audiences": _audiences,
         "Model": check_model,
+        "Help desk": check_help_channels,
         "Search": _search,
         "Sources": check_sources,
         "Pages": _pages,

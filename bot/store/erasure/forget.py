@@ -15,8 +15,9 @@ from bot.store.erasure.authors import (
     unsign_decisions,
     unsign_turns,
 )
+from bot.store.erasure.help_desk import erase_from_help_desk
 from bot.store.erasure.holders import BUSY, next_dm_threads, with_forks
-from bot.store.erasure.hooks import Erased, Stores, run_hooks
+from bot.store.erasure.hooks import ON_ERASE, Erased, Stores, run_hooks
 from bot.store.erasure.rewind import COPY_MARK, Rewind, clear_command
 from graphs.context import Person
 from graphs.errors import Failure
@@ -26,6 +27,8 @@ from graphs.sources.files import files
 from graphs.sources.memory import ROOT
 
 MOST_EXPIRED = 200  # in one round
+
+ON_ERASE.append(erase_from_help_desk)
 
 
 async def forget_thread(stores: Stores, thread: str) -> bool:
@@ -153,7 +156,7 @@ async def _remove(stores: Stores, thread: str, *, keeps_watch: bool = False) -> 
     """Delete its checkpoints, and its rows in every table that has a `thread` column."""
     database, saver = stores.context.database, stores.persistence.saver()
     found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
-    await run_hooks(stores.context, Erased(thread=thread))
+    await run_hooks(stores.context, Erased(thread=thread, is_expiry=keeps_watch))
     if await with_forks(database, [thread]) - {thread}:
         # Only this thread's turns say whose decisions its forks have copied.
         await unsign_decisions(stores, tables.turns.c.thread == thread)

@@ -33,6 +33,7 @@ class Erased:
     is_edit: bool = False  # the message still stands, less some of its words
     file: str = ""
     thread: str = ""
+    is_expiry: bool = False  # the thread's state goes, but nobody asked to forget its words
     person: str = ""
 
 
