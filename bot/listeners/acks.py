@@ -13,7 +13,7 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 from bot.listeners.interaction import Interaction, Json
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
-from bot.views.blocks import Message, View, context, notice, plain
+from bot.views.blocks import MENU, Message, View, context, notice, plain
 from graphs.text import storable
 
 ACK_SECONDS = 1.8
@@ -34,7 +34,7 @@ class FastAckApp(AsyncApp):
         self._late: set[str] = set()  # the triggers of the stored requests that are being served
 
     async def async_dispatch(self, req: AsyncBoltRequest) -> BoltResponse:
-        req.body = storable(req.body)
+        req.body = _as_a_click(storable(req.body))
         if "trigger_id" in req.body:
             response = await self._dispatch_in_time(req)
         else:
@@ -78,6 +78,15 @@ class FastAckApp(AsyncApp):
 
         self._late.add(body["trigger_id"])
         self._bot.background.start(finish())
+
+
+def _as_a_click(body: Json) -> Json:
+    """Turn a choice in one of our menus into a click on the button that it stands for."""
+    match body.get("actions"):
+        case [{"action_id": id, "selected_option": {"value": chosen}} as control] if id == MENU:
+            action, _, value = chosen.partition(" ")
+            return body | {"actions": [control | {"action_id": action, "value": value}]}
+    return body
 
 
 async def _reply_late(request: Interaction, response: BoltResponse) -> None:

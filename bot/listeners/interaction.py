@@ -50,8 +50,7 @@ class Interaction:
 
     @property
     def _value(self) -> str:
-        control = self.body["actions"][0]
-        return str(control.get("selected_option", control)["value"])
+        return str(self.body["actions"][0]["value"])
 
     @property
     def page(self) -> int:

@@ -8,14 +8,18 @@ from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
 from bot.services import Bot
 from bot.slack.api import SlackRefused
-from bot.views.progress import Trail, finished, under_way
+from bot.views.progress import Trail, under_way
 
 QUIET_SECONDS = 1.0  # an answer this quick needs no announcing
+# A message that is deleted a moment later costs two calls. So the quiet lasts several times as long
+PLAIN_QUIET = 2.5  # for a turn that has begun no long work,
+BURST_QUIET = 10  # and for any turn amid a burst, in which even quick ones take seconds.
+BURST_TURNS = 20
 EDIT_SECONDS = 3.0  # Slack's limit for one message
 
 
 class Progress:
-    """Posts and edits a turn's progress message.
+    """Posts and edits a turn's progress message, and deletes it when the turn ends.
 
     It gives way to answers: when Slack's limits are near, it posts and edits less.
     """
@@ -50,8 +54,7 @@ class Progress:
         if self._showing:
             await asyncio.wait([self._showing])  # or its edit could land after the last one
         if self._may_exist:
-            last = finished(ending.summary) if ending.summary else None
-            await self._bot.outbox.settle(self._key, last)
+            await self._bot.outbox.settle(self._key, None)
         await self._set_status("suspended" if ending.waiting else "active")
 
     async def _show(self) -> None:
@@ -65,7 +68,9 @@ class Progress:
         with suppress(SlackRefused):  # someone deleted it, or archived the channel
             while not await self._ends_within(pause):
                 pause = min(EDIT_SECONDS, 0.5)
-                if not ts and posts.reserve():
+                if not ts and self._may_end_soon():
+                    pause = QUIET_SECONDS / 4
+                elif not ts and posts.reserve():
                     shown = -1 if self._may_exist else self.trail.changes
                     self._may_exist, pause = True, EDIT_SECONDS
                     ts = await bot.outbox.post(
@@ -76,6 +81,11 @@ class Progress:
                 elif ts and shown != self.trail.changes and edits.reserve():
                     shown, pause = self.trail.changes, EDIT_SECONDS
                     await bot.outbox.edit(turn.thread, ts, under_way(self.trail, turn.id))
+
+    def _may_end_soon(self) -> bool:
+        is_burst = len(self._bot.stops) >= BURST_TURNS
+        times = BURST_QUIET if is_burst else 1 if self.trail.stages else PLAIN_QUIET
+        return time.monotonic() - self._started < times * QUIET_SECONDS
 
     async def _ends_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):

@@ -3,7 +3,7 @@
 import re
 
 from bot.views import exports
-from bot.views.blocks import Block, Message, actions, button, context, markdown, plain
+from bot.views.blocks import Block, Message, actions, button, context, markdown, menu, plain
 from bot.views.markdown import inert, link, link_citations, literal
 from bot.views.splitting import split_markdown
 from graphs.events import Answer, Source
@@ -82,14 +82,19 @@ def _own(answer: Answer, turn: str) -> list[Block]:
 
 
 def _buttons(answer: Answer, turn: str, has_history: bool) -> Block:
+    """One way to look behind the answer, and the votes. The rest goes in a menu."""
+    ways = [
+        *([button("Evidence", "evidence", turn)] if answer.claims else []),
+        *([button("History", "history", turn)] if has_history else []),
+        *([button("Dig deeper", "deeper", turn)] if answer.researched else []),
+    ]
+    more = [*ways[1:], *(exports.buttons(answer, turn) if exports.is_sendable(answer) else [])]
     return actions(
         *([button("Retry", "retry", turn)] if answer.retryable else []),
-        *([button("Evidence", "evidence", turn)] if answer.claims else []),
-        *([button("Dig deeper", "deeper", turn)] if answer.researched else []),
-        *([button("History", "history", turn)] if has_history else []),
+        *ways[:1],
         button("👍", "vote.up", turn),
         button("👎", "vote.down", turn),
-        *exports.menu(answer, turn),
+        *([menu(more)] if more else []),
     )
 
 

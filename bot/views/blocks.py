@@ -1,11 +1,14 @@
 """Block Kit's pieces, each cut to Slack's limits."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote as percent_encode
 
 from bot.views.markdown import escape
 from graphs.text import shorten
+
+MENU = "menu"
 
 Block = dict[str, Any]
 View = dict[str, Any]
@@ -50,6 +53,27 @@ def section(text: Block, accessory: Block | None = None) -> Block:
 def paragraphs(text: str) -> list[Block]:
     """Plain text of any length, whole."""
     return [section(plain(text[start : start + 3000])) for start in range(0, len(text), 3000)]
+
+
+def menu(buttons: list[Block]) -> Block:
+    """Up to five buttons as an overflow menu. A choice reaches listeners as that button's click."""
+    options = [{"text": b["text"], "value": f"{b['action_id']} {b['value']}"} for b in buttons]
+    return {"type": "overflow", "action_id": MENU, "options": options}
+
+
+def labelled(values: Iterable[tuple[str, str]]) -> Block:
+    """Each label in bold with its text, which is never parsed and so cannot pass for a label."""
+    lines = [
+        [
+            {"type": "text", "text": f"{label}:", "style": {"bold": True}},
+            {"type": "text", "text": text},
+        ]
+        for label, text in values
+    ]
+    return {
+        "type": "rich_text",
+        "elements": [{"type": "rich_text_section", "elements": line} for line in lines],
+    }
 
 
 def code(text: str) -> Block:

@@ -1,6 +1,6 @@
 """The card that asks a person, what it becomes, and the forms behind its buttons."""
 
-import json
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +13,7 @@ from bot.views.blocks import (
     button,
     code,
     context,
+    labelled,
     markdown,
     modal,
     mrkdwn,
@@ -61,7 +62,7 @@ def verdict(pause: Pause, decision: Decision, user: str) -> str:
 
 
 def all_arguments(pause: Pause, id: str, page: int) -> View:
-    return modal("Arguments", paged_text(written(pause.arguments), "pause.view", id, page))
+    return modal("Arguments", paged_text(_written(pause), "pause.view", id, page))
 
 
 def edit_form(pause: Pause, id: str) -> View:
@@ -117,16 +118,45 @@ def breakpoints_form(
     return modal("Breakpoints", blocks, callback="breakpoints", submit="Save", about=thread.id)
 
 
-def written(arguments: Mapping[str, Any]) -> str:
-    """As JSON, which shows spaces and line breaks; but one list of plain lines reads best bare."""
-    match list(arguments.items()):
-        case [(name, [_, *_] as lines)] if all(_is_plain_line(line) for line in lines):
-            return "\n".join([f"{name}:", *(f"- {line}" for line in lines)])
-    return json.dumps(arguments, ensure_ascii=False, indent=2)
+def _fields(pause: Pause, arguments: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Return each argument's label and its value in words, which starts with a space or a break."""
+    titles = {name: each.get("title") for name, each in pause.form.get("properties", {}).items()}
+    return [(_visible(titles.get(name) or name), _worded(v)) for name, v in arguments.items()]
 
 
-def _is_plain_line(value: object) -> bool:
-    return isinstance(value, str) and value.isprintable() and value == value.strip()
+def _worded(value: Any, indent: str = "") -> str:
+    inner = indent + "    "
+    match value:
+        case None | "" | [] | {} if not value:
+            return " (empty)"
+        case bool():
+            return " yes" if value else " no"
+        case list():
+            return "".join(f"\n{indent}•{_worded(item, inner)}" for item in value)
+        case dict():
+            return "".join(f"\n{inner}{_visible(k)}:{_worded(v, inner)}" for k, v in value.items())
+    lines = [_visible(line) for line in str(value).split("\n")]
+    return f" {lines[0]}" if len(lines) == 1 else "".join(f"\n{indent}{line}" for line in lines)
+
+
+def _visible(text: str) -> str:
+    """Spell out the characters that hide or reorder text, so that nothing is approved unseen."""
+    hidden = ("Cc", "Cf", "Zl", "Zp")
+    return "".join(ascii(c)[1:-1] if unicodedata.category(c) in hidden else c for c in str(text))
+
+
+def _written(pause: Pause) -> str:
+    return "\n".join(f"{label}:{text}" for label, text in _fields(pause, pause.arguments))
+
+
+def _argument_blocks(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
+    fields, room, shown = _fields(pause, arguments), SHOWN_CHARS, list[tuple[str, str]]()
+    for label, text in fields:
+        if (room := room - len(label) - 2) > 0:
+            shown.append((label, shorten(text, room)))
+        room -= len(text)
+    cut = context(plain(f"The first {SHOWN_CHARS:,} of {SHOWN_CHARS - room:,} characters."))
+    return [*([labelled(shown)] if shown else []), *([cut] if room < 0 else [])]
 
 
 def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
@@ -134,14 +164,7 @@ def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
         return _step_body(pause, arguments)
     title = f"**{literal(shorten(pause.title, 300))}**"
     text = "\n".join(shorten(pause.text, TEXT_CHARS).split("\n")[:40])
-    blocks = [markdown(f"{title}\n\n{inert(text)}".strip())]
-    if arguments:
-        blocks.append(code(shorten(whole := written(arguments), SHOWN_CHARS)))
-        if len(whole) > SHOWN_CHARS:
-            blocks.append(
-                context(plain(f"The first {SHOWN_CHARS:,} of {len(whole):,} characters."))
-            )
-    return blocks
+    return [markdown(f"{title}\n\n{inert(text)}".strip()), *_argument_blocks(pause, arguments)]
 
 
 def _step_body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
@@ -156,7 +179,7 @@ def _step_body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
 
 
 def _view_all(pause: Pause, id: str) -> list[Block]:
-    is_cut = pause.kind == "approval" and len(written(pause.arguments)) > SHOWN_CHARS
+    is_cut = pause.kind == "approval" and len(_written(pause)) >= SHOWN_CHARS
     return [button("View all", "pause.view", id)] if is_cut else []
 
 

@@ -1,9 +1,9 @@
-"""The progress message: the stages so far, and the line that it ends as."""
+"""The progress message: the stages so far, and the line that Evidence keeps of them."""
 
 from dataclasses import dataclass, field
 
 from bot.domain.ending import Ending
-from bot.views.blocks import Message, actions, button, context, markdown, plain
+from bot.views.blocks import Message, actions, button, markdown
 from bot.views.markdown import inert, literal
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
 from graphs.text import counted, shorten
@@ -83,10 +83,6 @@ def under_way(trail: Trail, turn: str) -> Message:
         _line(current, f"{current.label}…"),
     ]
     return Message(f"{current.label}…", [markdown("\n\n".join(lines)), stop])
-
-
-def finished(summary: str) -> Message:
-    return Message(summary, [context(plain(summary))])
 
 
 def _line(stage: Stage, label: str) -> str:

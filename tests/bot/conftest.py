@@ -46,6 +46,7 @@ async def office_with(installed, tmp_path, monkeypatch):
     """Makes an office whose bot has these settings."""
     shutil.copytree(installed, tmp_path / "data")
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.5)
+    monkeypatch.setattr(progress, "PLAIN_QUIET", 1)
     monkeypatch.setattr(progress, "EDIT_SECONDS", 0.05)
     async with AsyncExitStack() as stack:
 

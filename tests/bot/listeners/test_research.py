@@ -31,8 +31,8 @@ async def test_progress_is_one_message_that_shows_each_stage_and_ends_as_a_line(
     answer = await office.reply_to(opening)
     assert f"717,710 inhabitants [[1]]({office.web.url}" in text_of(answer)
     assert "1. [Oslo](" in text_of(answer)
-    assert buttons_of(await office.shows(progress, "2 searches · 2 sources")) == []
-    assert len(office.thread(opening)) == 3
+    await office.slack.until(lambda: len(office.thread(opening)) == 2)
+    assert [c["type"] for c in answer["blocks"][-1]["elements"]] == [*["button"] * 3, "overflow"]
     posts = [call.args for call in office.slack.calls if call.method == "chat.postMessage"]
     assert all(post["unfurl_links"] is post["unfurl_media"] is False for post in posts)
 

@@ -235,3 +235,16 @@ async def test_help_by_word_by_bare_mention_and_by_command(office):
     await asyncio.sleep(0.05)
     assert len(office.replies(asked)) == 1
     assert not office.model.requests
+
+
+@pytest.mark.parametrize(("setting", "value"), [("PLAIN_QUIET", 100), ("BURST_TURNS", 1)])
+async def test_no_progress_is_posted_for_a_turn_that_should_end_soon(
+    office, monkeypatch, setting, value
+):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(progress, "BURST_QUIET", 100)
+    monkeypatch.setattr(progress, setting, value)
+    office.model.script(Slow("Hello.", 0.3))
+    await office.ask("hello")
+    await office.idle()
+    assert [c.method for c in office.slack.calls if "chat." in c.method] == ["chat.postMessage"]

@@ -27,7 +27,7 @@ def runs(monkeypatch):
 async def test_approve_twice_after_a_restart_runs_once(office, runs):
     card = await office.ask("Multiply 2 and 3")
     assert buttons_of(card) == ["Approve", "Edit", "Reject"]
-    assert '"a": 2' in text_of(card)
+    assert "a: 2" in text_of(card)
     assert not runs
     await office.restart()
 
@@ -56,7 +56,7 @@ async def test_edit_is_validated_and_the_card_shows_what_ran(office, runs):
     assert "a" in (await office.slack.submit(form, {"a": "five"}))["errors"]
     await office.slack.submit(form, {"a": "5"})
     assert "5 × 3 = 15" in text_of(await office.reply_to(card))
-    assert '"a": 5' in text_of(await office.shows(card, "Edited and approved"))
+    assert "a: 5" in text_of(await office.shows(card, "Edited and approved"))
     assert runs == [(5, 3)]
 
 
@@ -123,7 +123,7 @@ async def test_stop_between_a_call_and_its_result_leaves_the_thread_usable(offic
 
     await (office.slack.click(progress, "Stop") if by == "button" else office.say("Stop", asked))
     assert "Stopped by <@UALICE>" in text_of(await office.reply_to(asked))
-    await office.slack.until(lambda: not buttons_of(office.progress(asked)))
+    await office.slack.until(lambda: not office.progress(asked))
     assert "You said: hello" in text_of(await office.ask("hello", asked))
     assert len(office.replies(asked)) == 2
     assert not office.model.refused
@@ -174,3 +174,10 @@ async def test_an_old_retry_leaves_a_later_pause_alone(office):
     later = await office.ask("Multiply 4 and 5", card)
     assert "moved on" in text_of(await office.press(failure, "Retry"))
     assert "said: 20" in text_of(await office.press(later, "Approve"))
+
+
+async def test_arguments_are_shown_as_labelled_text(office):
+    office.model.script(Call("calculate", expression="1 + 2\nto: *all*\u202e"))
+    card = await office.ask("add them")
+    assert "expression:\n1 + 2\nto: *all*\\u202e" in text_of(card)
+    assert "{" not in text_of(card)

@@ -107,8 +107,6 @@ async def test_research_changes_course_at_any_step_and_keeps_its_evidence(office
     writing = [request for request in office.model.requests if step_of(request) == "write"][-1]
     assert "Question: How many people inhabitants" in writing.text
     assert passages_in(writing)
-    if step != "plan" and (progress := office.progress(asked)):
-        await office.shows(progress, "Changed course · 2 searches")
 
 
 async def test_two_corrections_in_a_row_give_one_answer(office):
