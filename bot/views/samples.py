@@ -7,7 +7,7 @@ from bot.domain.kinds import Open
 from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.views import answer, notices, pause, progress
-from bot.views.blocks import Message
+from bot.views.blocks import Message, note
 from graphs.events import Answer, Attachment, Pause, Searching, Source
 from graphs.tools.charts import Panel, Series, draw
 
@@ -68,7 +68,7 @@ def progress_samples(turn: str) -> tuple[Message, Message]:
     """A progress message, and what it is edited into."""
     trail = progress.Trail()
     trail.add(Searching(queries=["a sample"]))
-    return progress.under_way(trail, turn), progress.finished("A sample of finished progress")
+    return progress.under_way(trail, turn), note("A sample of finished progress")
 
 
 def sample_chart() -> Attachment:
