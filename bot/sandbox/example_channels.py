@@ -1,4 +1,4 @@
-"""Three channels with a little made-up history, so that a newcomer has something to ask about."""
+"""Channels with a little made-up history, so that a newcomer has something to ask about."""
 
 import time
 from pathlib import Path
@@ -42,6 +42,11 @@ _HELP = (
     Line(14 * _WEEK - 1, ALICE, "It ran out of lock slots, as it opens every partition.", True),
     Line(14 * _WEEK - 2, BOB, "Fixed SQLSTATE 53200 with `max_locks_per_transaction=256`.", True),
 )
+HELP_DESK, HELP_DESK_OWNER = "CASKIT", BOB
+_ASK_IT = (
+    Line(75, ALICE, "How do I connect to the second-floor printer?"),
+    Line(74, BOB, "Add the printer at print2.example.com, and tap your badge to print.", True),
+)
 
 
 def add_example_channels(workspace: Workspace) -> None:
@@ -50,7 +55,8 @@ def add_example_channels(workspace: Workspace) -> None:
     launch = Channel("CLAUNCH", "launch", everyone, purpose="Shipping the mobile app.")
     budget = Channel("CBUDGET", "budget", few, private=True, purpose="Private: Bob is not here.")
     support = Channel("CHELP", "help", [*everyone], purpose="Indexed: all of it is searched.")
-    for channel, lines in ((launch, _LAUNCH), (budget, _BUDGET), (support, _HELP)):
+    desk = Channel(HELP_DESK, "ask-it", [*everyone], purpose="A help channel that Bob owns.")
+    for channel, lines in ((launch, _LAUNCH), (budget, _BUDGET), (support, _HELP), (desk, _ASK_IT)):
         if channel.id in workspace.channels:
             continue
         workspace.channels[channel.id] = channel

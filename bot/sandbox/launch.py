@@ -7,7 +7,12 @@ from contextlib import asynccontextmanager
 from pydantic import SecretStr
 
 from bot.app import serve
-from bot.sandbox.example_channels import EXAMPLE_SOURCES, add_example_channels
+from bot.sandbox.example_channels import (
+    EXAMPLE_SOURCES,
+    HELP_DESK,
+    HELP_DESK_OWNER,
+    add_example_channels,
+)
 from bot.sandbox.page.routes import Page
 from bot.sandbox.server import LocalSlack
 from bot.services import Bot
@@ -29,6 +34,7 @@ async def open_sandbox(
         "port": 0,
         "allowed_users": (),
         "allowed_channels": (),
+        "help_channels": (f"{HELP_DESK}:{HELP_DESK_OWNER}",),
         "strava_client_id": "",
         "drain_seconds": 1,
         "slack_bot_token": SecretStr(LocalSlack.bot_token),

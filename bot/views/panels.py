@@ -40,6 +40,7 @@ HELP = """\
 • *Tables:* attach or paste one, and ask for “revenue by region, top five, with a chart”.
 • `/research [quick|standard|deep] QUESTION` researches in a new thread.
 • *Evidence* shows each claim beside its passage. *Check this*, in a message's menu, researches it.
+• If I am wrong, press 👎 and say what is right, or use *Save as an answer* on a message.
 • While I work, edit your question or say what you meant, and I change course.
 • In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
 • `/footnote sources` shows what I have read of your team's sources, and when.

@@ -159,8 +159,8 @@ class Page:
                 return await slack.submit(self._surface(given), given["values"], user)
             case "close":
                 return await slack.close_modal(user)
-            case "check":
-                return await slack.shortcut("check_this", self._surface(given), user)
+            case "check_this" | "save_answer":
+                return await slack.shortcut(what, self._surface(given), user)
             case "home":
                 return await slack.open_home(user)
             case "model" if self._bot and (local := self._bot.engine.context.models.local):

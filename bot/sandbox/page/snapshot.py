@@ -6,7 +6,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from bot.sandbox.example_channels import EXAMPLE_SOURCES
+from bot.sandbox.example_channels import EXAMPLE_SOURCES, HELP_DESK
 from bot.sandbox.wire import Json
 from bot.sandbox.workspace import Workspace
 from graphs.context import Context
@@ -36,6 +36,8 @@ def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
                 "direct": each.kind == "im",
                 "private": each.private,
                 "purpose": each.purpose,
+                "is_help": each.id == HELP_DESK,
+                "is_heard": each.id == HELP_DESK and context.profile.is_capable,
             }
             for each in sorted(channels, key=lambda each: each.kind == "im")
         ],

@@ -4,6 +4,7 @@ A click or a deletion only changes the row, in one statement, so the first of tw
 turn that follows can be repeated, and `look_after_answers` starts any that a crash left out.
 """
 
+import logging
 import time
 from collections.abc import Awaitable, Callable
 
@@ -20,6 +21,8 @@ from bot.views.blocks import note
 from graphs.errors import Failure
 from graphs.helpdesk.drafts import digest_of
 from graphs.sources.team_answers import SOURCE_PREFIX, TeamAnswer, team_answers
+
+log = logging.getLogger(__name__)
 
 HOLDS_SECONDS = 183 * 86_400
 RETRY_SECONDS = 600
@@ -131,7 +134,7 @@ def _card_key(answer: TeamAnswer, user: str = "") -> str:
 async def _ask_reviewers(bot: Bot, answer: TeamAnswer) -> None:
     keys = {_card_key(answer, user): user for user in await reviewers_of(bot, answer)}
     if not keys:
-        raise Failure("No owner or approver may see a team answer that needs a decision.")
+        log.warning("no owner or approver may see the team answer %s", answer.id)
     if not await bot.team_answers.annotate(answer, cards=sorted({*answer.cards, *keys})):
         return
     for key, user in keys.items():

@@ -272,3 +272,19 @@ async def test_the_menu_under_a_long_answer_posts_a_file(page, settings, monkeyp
         await thread.get_by_label("More").click()
         await button(thread, "Post as a Word file").click()
         await expect(thread).to_contain_text("how-does-footnote-check-citations.docx")
+
+
+async def test_a_message_in_the_help_channel_becomes_a_team_answer(page, settings):
+    thread = page.get_by_role("complementary")
+    async with open_sandbox(settings, 0) as (slack, bot):
+        await page.goto(f"{slack.url}/#CASKIT")
+        await expect(page.get_by_text("needs a capable model")).to_be_visible()
+        await page.get_by_role("link", name="1 reply").click()
+        await thread.get_by_text("tap your badge").hover()
+        await button(thread, "Save as an answer").click()
+        card = await slack.until(lambda: next(iter(slack.messages("DBOB")), None))
+        await slack.click(card, "Approve")
+        await slack.until(lambda: slack.messages("DALICE"))
+        assert await bot.team_answers.in_state("approved")
+        await button(page, "How do I connect to the printer?").click()
+        await expect(thread).to_contain_text("Team answer, approved by Bob")

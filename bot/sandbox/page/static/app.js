@@ -9,9 +9,21 @@ import { follow, followPictures, showLatest } from "./scrolling.js";
 import { connect, perform, store } from "./store.js";
 import { toWire } from "./text.js";
 
+const HELP_LOOP =
+  "Ask with no mention. If Footnote calls Bob, switch to him and reply in the thread; if it is wrong, press 👎. " +
+  "Then approve the card in Bob's DM, and ask again anywhere.";
+const HELP_WITHOUT_MODEL =
+  "Answering with no mention needs a capable model. Until then, choose Save as an answer on Bob's reply below, " +
+  "switch to him, approve the card in his DM, and ask again.";
+const helpSuggestions = (channel) =>
+  channel.is_heard
+    ? ["How much may a hotel cost?", "Where can visitors park?", "The office is closed on Friday."]
+    : ["How do I connect to the printer?"];
 const suggestions = (channel) =>
   channel.purpose
-    ? ["Catch me up on this channel"]
+    ? channel.is_help
+      ? helpSuggestions(channel)
+      : ["Catch me up on this channel"]
     : [
         "15% of 1,250.50",
         ...(store.state.has_examples ? ["How much may a hotel cost?", "Has anyone seen SQLSTATE 53200?"] : []),
@@ -56,7 +68,7 @@ function render() {
   inChannel.showDraft();
   inThread.showDraft();
   byId("title").textContent = isHome ? "Home" : channel.direct ? "Footnote" : labelOf(channel);
-  inChannel.input.placeholder = channel.direct ? "Message Footnote" : "Ask @Footnote, or type /research";
+  inChannel.input.placeholder = channel.direct ? "Message Footnote" : channel.is_heard ? "Ask a question" : "Ask @Footnote, or type /research";
   byId("home").hidden = !isHome;
   byId("feed").hidden = inChannel.form.hidden = isHome;
   byId("thread").hidden = !thread;
@@ -107,12 +119,13 @@ function drawWelcome(channel) {
   const suggestion = (question) => {
     const onclick = () => {
       expectReply();
-      const text = toWire(channel.direct ? question : `@Footnote ${question}`);
+      const text = toWire(channel.direct || channel.is_heard ? question : `@Footnote ${question}`);
       perform("say", { channel: channel.id, text, files: [] });
     };
     return el("button", { onclick }, question);
   };
-  const how = channel.direct ? "Only you and Footnote can read this." : "Mention @Footnote, and it answers in a thread.";
+  const usual = channel.direct ? "Only you and Footnote can read this." : "Mention @Footnote, and it answers in a thread.";
+  const how = channel.is_heard ? HELP_LOOP : channel.is_help ? HELP_WITHOUT_MODEL : usual;
   return el("div", { class: "welcome" }, el("p", {}, `${channel.purpose} ${how} Try:`.trim()), el("div", { class: "actions" }, suggestions(channel).map(suggestion)));
 }
 

@@ -49,7 +49,8 @@ export function drawMessage(message, { inThread }) {
         !inThread && el("a", { href, "data-control": `${message.ts} reply` }, "Reply"),
         message.is_own &&
           el("button", { class: "quiet", "data-control": `${message.ts} edit`, onclick: () => editMessage(message) }, "Edit message"),
-        el("button", { class: "quiet", "data-control": `${message.ts} check`, onclick: () => perform("check", where) }, "Check this"),
+        el("button", { class: "quiet", "data-control": `${message.ts} check`, onclick: () => perform("check_this", where) }, "Check this"),
+        el("button", { class: "quiet", "data-control": `${message.ts} save`, onclick: () => perform("save_answer", where) }, "Save as an answer"),
       ),
   );
 }
