@@ -181,6 +181,7 @@ class Answer(Value):
     """`text` is Markdown in which `[n]` cites `sources[n - 1]`."""
 
     text: str
+    outcome: Literal["answered", "partly", "not_found", "asks_back"] = "answered"
     sources: list[Source] = []
     report: str = ""  # the whole text, if `text` is only its summary
     claims: list[Claim] = []

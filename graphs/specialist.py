@@ -17,6 +17,7 @@ class Brief(TypedDict):
     """A specialist's input. Its tool's other arguments arrive as further keys."""
 
     question: str
+    asked: NotRequired[str]  # the person's own message, which a model made `question` from
     conversation: NotRequired[str]  # what was said before, as plain text
     known: NotRequired[list[Passage]]  # evidence that the thread already has
     cited: NotRequired[list[Passage]]  # what its latest answers rest on, the newest first

@@ -90,6 +90,7 @@ class Ask(Turn):
     is_spoken: bool = True  # False when a button or a watch asks
     is_early: bool = False  # it came while its thread was being opened
     deepens: str = ""  # the turn whose answer it digs into
+    reading: str = ""  # the button of the reading that it chooses, as TURN@NUMBER
     edits: str = ""  # the turn whose message was edited to read `text`
     is_overheard: bool = False  # it was asked in a help channel, with no mention
 
@@ -100,6 +101,8 @@ class Ask(Turn):
 
     @property
     def once(self) -> str | None:
+        if self.reading:
+            return f"reading/{self.reading}"
         return f"deeper/{self.deepens}" if self.deepens else None
 
     @property

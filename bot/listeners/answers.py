@@ -78,13 +78,25 @@ def register(app: AsyncApp, bot: Bot) -> None:
             is_spoken=False,
             deepens=click.about,
         )
-        if (earlier := await bot.ledger.with_key(turn.once)) and await ended_unanswered(
-            bot, earlier
-        ):
-            await bot.ledger.free_key(earlier.turn)
-        if not await submit(bot, turn):
+        if not await _submit_again(bot, turn):
+            earlier = await bot.ledger.with_key(turn.once)
             is_answered = earlier and await has_answer(bot.ledger, earlier)
             click.tell(DUG if is_answered else "I am already digging into this one.")
+        await ack()
+
+    @app.action(re.compile(r"^reading\."))
+    async def on_reading(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        label = (await _answer(click)).buttons[click.page].label
+        turn = Ask(
+            thread=click.thread,
+            user=click.user,
+            text=escape(label),
+            is_spoken=False,
+            reading=f"{click.about}@{click.page}",
+        )
+        if not await _submit_again(bot, turn):
+            click.tell("I have already taken up that reading.")
         await ack()
 
     @app.action(re.compile(r"^vote\."))
@@ -96,6 +108,14 @@ def register(app: AsyncApp, bot: Bot) -> None:
         else:
             click.tell("Thanks, noted.")
         await ack()
+
+
+async def _submit_again(bot: Bot, turn: Ask) -> bool:
+    """Submit a button's question, unless an earlier click is under way or was answered."""
+    earlier = await bot.ledger.with_key(turn.once)
+    if earlier and await ended_unanswered(bot, earlier):
+        await bot.ledger.free_key(earlier.turn)
+    return bool(await submit(bot, turn))
 
 
 async def _evidence(click: Interaction, answer: Answer) -> View:

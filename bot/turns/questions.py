@@ -80,6 +80,7 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
         text,
         speaker=(await bot.people.get(turn.user)).name,
         handoff=turn.handoff,
+        is_chosen=bool(turn.reading),
         notes=[*earlier.notes, *attached.problems, *extras.pop("notes", [])],
         **extras,
     )

@@ -16,11 +16,12 @@ from graphs.assistant.approval import corrected, needs_approval, result, review
 from graphs.assistant.evidence import view_of
 from graphs.assistant.permits import noted, permit_for, permitted
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.assistant.state import State, open_calls, this_turn
+from graphs.assistant.state import State, asked_back, open_calls, this_turn
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.sources.channels.reads import channels_read
 from graphs.sources.store import ToolResult
+from graphs.tools.ask_back import ask_back
 from graphs.tools.read_source import read_source
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,8 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     tools = {tool.name: tool for tool in context.tools}
     handoffs = {specialist.name for specialist in SPECIALISTS}
     calls = [call for call in open_calls(state["messages"]) if call["name"] not in handoffs]
+    if not calls:  # on the way from one specialist to the next
+        return {"messages": []}
 
     question = this_turn(state["messages"])[0]
     # A remote tool's arguments could carry away what was read in a channel.
@@ -50,6 +53,9 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
         return call["name"] not in tools or not needs_approval(call, question, context)
 
     def informed(call: ToolCall) -> ToolCall:
+        if call["name"] == ask_back.name:
+            may_ask = context.is_attended and not asked_back(state["messages"])
+            return {**call, "args": {**call["args"], "may_ask": may_ask}}
         if call["name"] != read_source.name:
             return call
         return {**call, "args": {**call["args"], "view": view_of(state["messages"], context)}}

@@ -6,12 +6,13 @@ from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from graphs.assistant.evidence import citable, reading_notes, room_notes, without_unused_queries
 from graphs.assistant.exports import with_files
+from graphs.assistant.joining import joined
 from graphs.assistant.prompts import transcript
-from graphs.assistant.state import State, reply, this_turn
+from graphs.assistant.state import State, reply, this_turn, whole_question
 from graphs.check.citations.tidy import with_plain_citations
 from graphs.check.graph import finish
 from graphs.check.inputs import CheckInput
@@ -35,10 +36,20 @@ _FILE = re.compile(
 def deliver(answer: Answer, state: State, context: Context) -> dict[str, Any]:
     """End the turn with the checked answer."""
     messages = state["messages"]
-    message = reply(
-        with_files(finished(answer, messages, context), messages, context), str(uuid4())
+    answer = answer.model_copy(
+        update={"calculations": [*state.get("sums", []), *answer.calculations]}
     )
+    message = last_message(finished(answer, messages, context), messages, context)
     return {"messages": [message], "draft": "", "verdicts": {}}
+
+
+def last_message(
+    answer: Answer | None, messages: Sequence[AnyMessage], context: Context
+) -> AIMessage:
+    """Return the turn's reply: what its other requests got, the answer, and files. It may block."""
+    earlier = map(Answer.model_validate, results_in(this_turn(messages)).answers)
+    whole = joined([*earlier, answer] if answer else list(earlier))
+    return reply(with_files(whole, messages, context), str(uuid4()))
 
 
 def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -> Answer:
@@ -50,13 +61,13 @@ def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -
         notes.append("This answer cites none of the search results.")
     answer = answer.model_copy(update={"notes": [*failures, *answer.notes]})
     results = replace(results, notes=notes, fallbacks=[*results.fallbacks, *failures])
-    return finish(answer, results, turn[0].text if answer.sources else "")
+    return finish(answer, results, whole_question(messages) if answer.sources else "")
 
 
 def is_sourced(text: str, messages: Sequence[AnyMessage], context: Context) -> bool:
     """Whether the reply follows a search, cites something or draws on the thread's files."""
     turn = this_turn(messages)
-    if results_in(turn[1:]).passages:
+    if results_in(turn[1:]).passages or (len(turn) == 1 and results_in(turn).matches):
         return True
     if any(find_citations(with_plain_citations(text))):
         return bool(citable(messages, context))
@@ -94,7 +105,7 @@ def check_input(state: State, context: Context) -> CheckInput:
         citable(messages, context),
         question=turn[0].text,
         conversation=transcript(earlier)[-CONVERSATION_CHARS:],
-        given=results,
+        given=[*results, *state.get("sums", [])],
         today=context.today,
         asker=context.asker.name,
     )

@@ -68,7 +68,8 @@ def numbering(messages: Sequence[AnyMessage], context: Context) -> Numbering:
     numbers = {key_of(passage): n for n, passage in enumerate(earlier, 1)}
     room, results = left_after(earlier, room), []
     for message in turn[1:]:
-        found = distinct(results_in([message]).passages, edits)
+        result = results_in([message])  # a specialist that has answered is done with its evidence
+        found = [] if result.answers else distinct(result.passages, edits)
         repeated = [numbers[key] for key in map(key_of, found) if key in numbers]
         new = within((passage for passage in found if key_of(passage) not in numbers), room)
         results.append(Added(len(numbers) + 1, new, repeated, len(new + repeated) < len(found)))
@@ -118,7 +119,7 @@ def room_notes(messages: Sequence[AnyMessage], context: Context) -> list[str]:
 
 
 def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
-    """The thread's files, what its latest answers cited, and the best of what else it found."""
+    """The thread's files, what it cited, the best of what else it found, and the matches."""
     if context.profile.is_small:  # it cites badly, so it hands over instead
         return []
     turn, room = this_turn(messages), budget_for("standard", context).found
@@ -127,9 +128,8 @@ def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
     store = replace(
         store, known=without(store.known, files) + [p for p in store.known if "edited_by" in p]
     )
-    return distinct(
-        [*files, *store.relevant_to(question, room, with_cited=True).fitted(question, room)]
-    )
+    known = store.relevant_to(question, room, with_cited=True).fitted(question, room)
+    return distinct([*files, *known, *results_in(turn[:1]).matches])
 
 
 def _read_files(messages: Sequence[AnyMessage]) -> list[dict[str, Any]]:

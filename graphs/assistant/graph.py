@@ -42,7 +42,7 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
     graph.add_conditional_edges("think", after_think, ["act", *names, "judge", "check", END])
     graph.add_conditional_edges("act", next_step, ["think", "act", *names])
     for name in names:
-        graph.add_conditional_edges(name, next_step, ["think", END])
+        graph.add_conditional_edges(name, after_specialist, ["think", "act", END])
     return graph
 
 
@@ -54,6 +54,11 @@ async def first_step(state: State) -> Literal["condense", "think"]:
 async def after_think(state: State) -> str:
     step = await next_step(state)
     return check.first_step() if step == "think" and state.get("draft") else step
+
+
+async def after_specialist(state: State) -> str:
+    step = await next_step(state)
+    return step if step in ("think", END) else "act"  # which hands on the message's next request
 
 
 async def next_step(state: State) -> str:

@@ -1,30 +1,34 @@
 """The nodes that hand a question to a specialist and pass its answer on unchanged."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any, Protocol
-from uuid import uuid4
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, ValidationError
 
+from graphs.assistant.answer import last_message
 from graphs.assistant.approval import Approval, corrected, needs_approval, result, review
 from graphs.assistant.correcting import original_id
-from graphs.assistant.exports import with_files
 from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
-from graphs.assistant.specialists import node_for, specialists
-from graphs.assistant.state import State, open_calls, reply, this_turn
+from graphs.assistant.specialists import SPECIALISTS, node_for, specialists
+from graphs.assistant.state import State, open_calls, this_turn, whole_question
 from graphs.check.graph import finish
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Subgraph, call
+from graphs.sources.numbering import without_citations
 from graphs.sources.store import EvidenceStore, ToolResult, bounded, results_in
 from graphs.specialist import Specialist
 from graphs.timeline.editing import reworded
+
+ANSWERED = "This is posted above your reply, so answer only the rest of the message:\n"
+_NEED_NO_WORDS = {"remember", "forget", "send_as_file"}  # a note or a file shows what they did
 
 
 class Node(Protocol):
@@ -68,6 +72,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             **specialist.defaults,
             **extras_of(turn[0]).get("handoff", {}).get("brief", {}),
             **arguments.model_dump(mode="json", exclude_none=True),
+            "asked": whole_question(messages),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
             **EvidenceStore.from_messages(messages).as_brief(),
             "question_id": original_id(str(turn[0].id)),
@@ -79,20 +84,33 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
         report = await call(subgraph if chosen == specialist.name else subgraphs[chosen], brief)
 
         answer = Answer.model_validate(report["answer"])
+        found = ToolResult(passages=report.get("evidence", []), seen=report.get("newly_seen", []))
+        edits: list[AnyMessage] = [*corrected(messages, verdict)]
+        edits += _as_edited(turn[0], brief["question"], answer, runtime.context)
+        if _has_other_requests(turn):
+            held = replace(found, answers=[answer.stored()])
+            return {
+                "messages": [
+                    *edits,
+                    result(request, ANSWERED + without_citations(answer.text), held),
+                ]
+            }
+
         before = results_in(turn)
         noted = answer.model_copy(update={"notes": [*before.notes, *answer.notes]})
-        found = ToolResult(passages=report.get("evidence", []), seen=report.get("newly_seen", []))
-        sent = await asyncio.to_thread(with_files, finish(noted, before), messages, runtime.context)
-        return {
-            "messages": [
-                *corrected(messages, verdict),
-                *_as_edited(turn[0], brief["question"], answer, runtime.context),
-                result(request, "Done. Its answer follows.", found),
-                reply(sent, str(uuid4())),
-            ]
-        }
+        last = await asyncio.to_thread(
+            last_message, finish(noted, before), messages, runtime.context
+        )
+        return {"messages": [*edits, result(request, "Done. Its answer follows.", found), last]}
 
     return node
+
+
+def _has_other_requests(turn: Sequence[AnyMessage]) -> bool:
+    """Whether a call that came with this handoff is still to run, or to be answered from."""
+    calls = next(m for m in reversed(turn) if isinstance(m, AIMessage)).tool_calls
+    settled = _NEED_NO_WORDS | {specialist.name for specialist in SPECIALISTS}
+    return len(open_calls(turn)) > 1 or any(call["name"] not in settled for call in calls)
 
 
 def _as_edited(

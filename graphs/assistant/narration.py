@@ -17,6 +17,7 @@ from graphs.assistant.specialists import SPECIALISTS, VARIANTS
 from graphs.assistant.state import answer_in, open_calls
 from graphs.check.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
+from graphs.sources.store import results_in
 from graphs.text import counted, shorten
 from graphs.timeline.wording import without_markup
 
@@ -70,6 +71,8 @@ def _thought(given: Values, result: Values) -> str:
 
 
 def _ran(given: Values, result: Values) -> str:
+    if not result.get("messages"):
+        return "Went on to the next request."
     calls = {call["id"]: call for call in open_calls(given["messages"])}
     return "\n".join(
         f"{_call(calls[message.tool_call_id])} gave no result. {message.text}"
@@ -82,6 +85,8 @@ def _ran(given: Values, result: Values) -> str:
 
 def _handed_back(given: Values, result: Values) -> str:
     last = result["messages"][-1]
+    for answer in results_in([last]).answers:
+        return f"Answered one request: {without_markup(answer['text'])}"
     return _answered(last) if answer_in(last) else f"{last.name} gave no answer. {last.text}"
 
 

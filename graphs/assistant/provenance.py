@@ -32,7 +32,7 @@ from graphs.tools.arithmetic import tools as arithmetic
 
 # These tell a model nothing but what it gave them, or passages, which carry their own audience.
 _PLAIN_TOOLS = {
-    *("search", "read_source", "research"),
+    *("search", "read_source", "research", "ask_back"),
     *(tool.name for tool in (*arithmetic.TOOLS, *date_tools.TOOLS)),
 }
 
@@ -48,7 +48,12 @@ async def read_provenance(
     messages = state.values.get("messages") or [question("", state.values.get("question", ""))]
     passages = list(passages_in(list(_values_within(state))))
 
-    said = [m for m in messages if isinstance(m, HumanMessage) and not _brief(m).get("deeper")]
+    matches = results_in(messages).matches
+    # Any question may bring those, so they are like the overview until an answer cites them.
+    read = [passage for passage in passages if not any(passage is each for each in matches)]
+
+    asked = [m for m in messages if isinstance(m, HumanMessage) and not _brief(m).get("deeper")]
+    said = [message for message in asked if "is_chosen" not in extras_of(message)]
     askers = {context.asker.name, *(extras_of(m).get("speaker", "") for m in said[-1:])}
     own = [message for message in said if _is_typed_by(message, askers)]
     is_about_files = False
@@ -60,13 +65,14 @@ async def read_provenance(
         not all(map(_is_an_answer, others))
         or bool(results_in(messages).files)
         or any(message.text == WITHHELD for message in messages)  # later answers may repeat it
-        or any(audience_of(passage, context.settings) != PUBLIC for passage in passages)
+        or any(audience_of(passage, context.settings) != PUBLIC for passage in read)
         or any(isinstance(m, ToolMessage) and m.name not in _PLAIN_TOOLS for m in messages)
     )
     # Only the assistant is shown memories, and a question with a handoff goes past it.
     store = graph.store if any("handoff" not in extras_of(message) for message in said) else None
     is_incidental = not has_read_private and bool(
         others
+        or matches
         or (context.profile.is_capable and await overview(context))
         or (store and await Memory(store, context.place).facts())
     )
@@ -75,7 +81,7 @@ async def read_provenance(
         is_private=has_read_private or is_incidental,
         is_incidental=is_incidental,
         typed=[*edits, *(message.text for message in own)],
-        is_own_question=bool(own) and own[-1] is said[-1],
+        is_own_question=bool(own) and own[-1] is asked[-1],
         is_about_files=is_about_files,
         links=[link for message in by_people for link in links_in(message.text)],
         passages=passages,

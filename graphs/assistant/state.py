@@ -1,7 +1,7 @@
 """What a thread stores. Every key here, and in a message's `additional_kwargs`, is permanent."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Unpack, cast
+from typing import Annotated, Any, NotRequired, Unpack, cast
 
 from langchain_core.messages import (
     AIMessage,
@@ -42,6 +42,7 @@ class State(CheckState):
 
     # A plain reducer would store the whole list again at every step.
     messages: Annotated[list[AnyMessage], DeltaChannel(merge, snapshot_frequency=40)]
+    sums: NotRequired[list[str]]  # the working of the figures that code put in `draft`
 
 
 def question(key: str, text: str, **extras: Unpack[Extras]) -> HumanMessage:
@@ -66,6 +67,18 @@ def this_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
     """The latest question and all that has followed it."""
     asked = (i for i in reversed(range(len(messages))) if isinstance(messages[i], HumanMessage))
     return messages[next(asked, 0) :]
+
+
+def asked_back(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """The turn before this one, if it ended by asking which reading was meant."""
+    earlier = messages[: len(messages) - len(this_turn(messages))]
+    answer = extras_of(earlier[-1]).get("answer", {}) if earlier else {}
+    return list(this_turn(earlier)) if answer.get("outcome") == "asks_back" else []
+
+
+def whole_question(messages: Sequence[AnyMessage]) -> str:
+    """The latest question, after the one that it makes clear if it is the reply to asking back."""
+    return " ".join(m.text for m in [*asked_back(messages)[:1], *this_turn(messages)[:1]])
 
 
 def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:

@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import uuid4
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall
+from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
-from graphs.assistant.answer import finished, is_sourced
+from graphs.assistant.answer import finished, is_sourced, last_message
 from graphs.assistant.correcting import original_id
-from graphs.assistant.evidence import has_images
-from graphs.assistant.exports import export_request, only_sends_last, with_files
+from graphs.assistant.evidence import citable, has_images
+from graphs.assistant.exports import export_request, only_sends_last
 from graphs.assistant.extras import extras_of
+from graphs.assistant.first_search import with_matches
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
-from graphs.assistant.specialists import SPECIALISTS, default_specialist, specialists
-from graphs.assistant.state import State, reply, this_turn
+from graphs.assistant.specialists import default_specialist, specialists
+from graphs.assistant.state import State, this_turn
+from graphs.assistant.tool_calls import prepared
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Answer, Drafting, Writing, emit
+from graphs.events import Answer, Drafting, Reflecting, Writing, emit
 from graphs.models import ModelError
 from graphs.offline import triage
 from graphs.offline.quotes import quote_best
@@ -31,31 +33,39 @@ from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.sources.store import cited_lately, results_in
 from graphs.sources.words import terms
 from graphs.tools.arithmetic import is_expression
+from graphs.tools.arithmetic.in_text import OPENING, WorkedOut, work_out
+
+_ONE_STEP = ("add", "subtract", "multiply", "divide")
+
+Step = AIMessage | Answer | WorkedOut | None
+"""Tool calls, an answer, a draft to check, or nothing to add to the answers that the turn holds."""
 
 
 async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     messages, context = state["messages"], runtime.context
-    turn = this_turn(messages)
+    asked = stored = this_turn(messages)[0]
+    is_first = asked is messages[-1]
+    if is_first and not requested(asked):
+        asked = await with_matches(messages, context)
+        messages = [*messages[:-1], asked]
     step = await _next_step(messages, runtime)
-    if isinstance(step, Answer):
-        step = await asyncio.to_thread(with_files, step, messages, context)
-    noted = []
-    if len(turn) == 1 and (notes := await _retract(turn[0], step, context)):
-        extras = extras_of(turn[0]) | {"notes": [*results_in(turn).notes, *notes]}
-        noted = [turn[0].model_copy(update={"additional_kwargs": extras})]
+    if is_first and (notes := await _retract(asked, step, context)):
+        extras = extras_of(asked) | {"notes": [*results_in([asked]).notes, *notes]}
+        asked = asked.model_copy(update={"additional_kwargs": extras})
         if isinstance(step, Answer):
             step = step.model_copy(update={"notes": [*step.notes, *notes]})
-    if isinstance(step, str):
-        return {"draft": step} | ({"messages": noted} if noted else {})
-    message = reply(step, str(uuid4())) if isinstance(step, Answer) else step
+    changed = [] if asked is stored else [asked]
+    if isinstance(step, WorkedOut):
+        draft = {"draft": step.text, "sums": step.calculations}
+        return draft | ({"messages": changed} if changed else {})
+    if not isinstance(step, AIMessage):
+        step = await asyncio.to_thread(last_message, step, messages, context)
     # A turn that was stopped during its check has left its draft behind.
     cleared = {"draft": "", "verdicts": {}} if state.get("draft") else {}
-    return {"messages": [*noted, message], **cleared}
+    return {"messages": [*changed, step], **cleared}
 
 
-async def _retract(
-    asked: AnyMessage, step: AIMessage | Answer | str, context: Context
-) -> list[str]:
+async def _retract(asked: AnyMessage, step: Step, context: Context) -> list[str]:
     """Have each plugin that a corrected question no longer goes to undo its work for it."""
     if (original := original_id(str(asked.id))) == asked.id:
         return []
@@ -78,12 +88,12 @@ def requested(question: AnyMessage) -> AIMessage | None:
     )
 
 
-async def _next_step(
-    messages: Sequence[AnyMessage], runtime: Runtime[Context]
-) -> AIMessage | Answer | str:
+async def _next_step(messages: Sequence[AnyMessage], runtime: Runtime[Context]) -> Step:
     turn, context = this_turn(messages), runtime.context
     if only_sends_last(turn) or (len(turn) > 1 and "shortcut" in extras_of(turn[1])):
         return conclude(turn)
+    if _only_asks_back(turn):
+        return None
     if len(turn) == 1 and (call := requested(turn[0])):
         return call
     facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
@@ -94,9 +104,12 @@ async def _next_step(
     return await call_model(messages, facts, context)
 
 
-async def call_model(
-    messages: Sequence[AnyMessage], facts: list[Fact], context: Context
-) -> AIMessage | Answer | str:
+def _only_asks_back(turn: Sequence[AnyMessage]) -> bool:
+    is_alone = len(turn) > 2 and isinstance(turn[-2], AIMessage)
+    return is_alone and turn[-1].name == "ask_back" and bool(results_in(turn[-1:]).answers)
+
+
+async def call_model(messages: Sequence[AnyMessage], facts: list[Fact], context: Context) -> Step:
     """Return the model's tool calls or its answer. One from sources is a draft, to be checked."""
     turn = this_turn(messages)
     memories = digest(facts, turn[0].text)
@@ -105,35 +118,52 @@ async def call_model(
         return await triage.triage(messages, asked, default_specialist(context.settings), context)
     reach = "" if context.profile.is_small else await coverage(context)
     # What rests on sources is not shown before it is checked.
-    has_sources = bool(results_in(turn).passages)
+    has_sources = bool(results_in(turn).passages or results_in(turn).matches)
+    if results_in(turn[1:]).passages or results_in(turn).matches:
+        emit(Reflecting())
     try:
         said = await context.models.chat(
-            prompt(messages, context, f"{reach}\n{memories}"),
+            prompt(messages, context, memories, reach=reach),
             tools=tools_for_turn(messages, facts, context),
-            on_text=lambda text: emit(Writing() if has_sources else Drafting(text=text)),
+            on_text=lambda text: emit(
+                Writing() if has_sources or OPENING in text else Drafting(text=text)
+            ),
         )
     except ModelError as error:
         text, offered = turn[0].text, specialists(context.settings).values()
         if len(turn) == 1 and (call := memory_change(text) or recognised(text, offered)):
             return call
-        if not (found := results_in(turn[1:]).passages):
+        if not (found := results_in(turn[1:]).passages or results_in(turn).matches):
             raise
         quoted = await quote_best(context.library, text, found)
         notes = [*quoted.notes, str(error)]
         return quoted.model_copy(update={"notes": notes, "question": text, "retryable": True})
 
     if said.tool_calls:
-        calls = one_handoff(said.tool_calls)
+        calls = prepared(said.tool_calls, await asyncio.to_thread(citable, messages, context))
         # Our own id: a server that repeats its ids would overwrite earlier messages.
         return said.model_copy(update={"tool_calls": calls, "id": str(uuid4())})
     if said.text.strip():
-        has_evidence = bool(results_in(messages).passages or cited_lately(messages))
-        if has_evidence and await asyncio.to_thread(is_sourced, said.text, messages, context):
-            return str(said.text)
-        return finished(Answer(text=said.text), messages, context)
+        worked = work_out(said.text, context.settings)
+        if worked.failed and not any(message.name == "calculate" for message in turn):
+            return _calculating(worked.failed[0])
+        has_evidence = has_sources or bool(results_in(messages).passages or cited_lately(messages))
+        if has_evidence and await asyncio.to_thread(is_sourced, worked.text, messages, context):
+            return worked
+        return finished(
+            Answer(text=worked.text, calculations=worked.calculations), messages, context
+        )
+    if results_in(turn).answers:
+        return None
     if results_in(turn).calculations:
         return conclude(turn)
     raise Failure("The model sent back an empty reply. Try again, or put the question another way.")
+
+
+def _calculating(expression: str) -> AIMessage:
+    """Return the call whose result tells the model why a sum in its reply has no value."""
+    call = request("calculate", {"expression": expression})
+    return call.model_copy(update={"additional_kwargs": {}})  # no shortcut: the model goes on
 
 
 def tools_for_turn(
@@ -148,6 +178,9 @@ def tools_for_turn(
         "look_at_image": has_images(messages),
         "query_table": any(file["layout"] for file in results_in(messages).files),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording
+        # `calculate` does the work of these, and each costs tokens in every call.
+        **{name: name in context.settings.approve_tools for name in _ONE_STEP},
+        "ask_back": context.is_attended and not context.profile.is_small,
         "recall": len(facts) > DIGEST_FACTS,
     }
     return [
@@ -164,16 +197,3 @@ def _names_a_tool(question: str, context: Context) -> list[BaseTool]:
         for tool in context.tools
         if tool.metadata and words.issuperset(terms(tool.name.replace("_", " ")))
     ]
-
-
-def one_handoff(calls: list[ToolCall]) -> list[ToolCall]:
-    """A specialist's answer ends the turn, so it goes last and gets all its questions at once."""
-    names = {specialist.name for specialist in SPECIALISTS}
-    handoffs = [call for call in calls if call["name"] in names]
-    if not handoffs:
-        return calls
-    first = handoffs[0]
-    questions = (str(c["args"].get("question", "")) for c in handoffs if c["name"] == first["name"])
-    if asked := " ".join(dict.fromkeys(questions)).strip():
-        first = {**first, "args": {**first["args"], "question": asked}}
-    return [*(call for call in calls if call["name"] not in names), first]

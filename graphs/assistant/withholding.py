@@ -53,6 +53,7 @@ def _cut_down(turn: list[AnyMessage], hidden: set[int]) -> list[AnyMessage]:
     asked, *work = turn
     extras = extras_of(asked).copy()
     extras["passages"] = [each for each in extras.get("passages", []) if id(each) not in hidden]
+    extras["matches"] = []
     extras["seen"] = results_in(turn).seen  # or a watch would report it all again
     extras["notes"] = []  # they may name a document
     text = WITHHELD if "summary" in extras else str(asked.text)

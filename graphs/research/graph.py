@@ -100,11 +100,11 @@ class Arguments(BaseModel):
 
 RESEARCH = Specialist(
     name="research",
-    description="Research a question of fact in sources and answer it with citations.",
+    description="For a report, or a broad question that takes many sources. It is slow.",
     arguments=Arguments,
     build=build,
     narration=NARRATION,
     is_default=True,
     evidence_so_far=evidence_so_far,
-    defaults={"effort": None, "deeper": False, "conversation": ""},
+    defaults={"effort": None, "deeper": False, "conversation": "", "asked": ""},
 )

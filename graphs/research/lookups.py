@@ -11,6 +11,7 @@ from graphs.research.state import LINKS, Lookup, Opening, Result
 from graphs.sources.budget import MAX_PASSAGES, Budget, TokenBudget, budget_for, fits, left_after
 from graphs.sources.finding import find
 from graphs.sources.findings import Findings
+from graphs.sources.index.scope import Within
 from graphs.sources.links import without_links
 from graphs.sources.opening import contents_of, open_source
 from graphs.sources.queries import as_asked
@@ -34,8 +35,11 @@ async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
         key, result = f"Read #{channel['name']}", await channels.read(channel, room, context)
     else:
         long = (await read_supplied(lookup.get("supplied", []), budget, context)).long
-        scope = lookup.get("scope", "all")
-        findings = await find(query, room, context, scope=scope, supplied=list(long.values()))
+        held = Within(lookup.get("within", ""))
+        scope = "documents" if held else lookup.get("scope", "all")
+        findings = await find(
+            query, room, context, scope=scope, within=held, supplied=list(long.values())
+        )
         key, result = query, _result(findings)
         result["down"] = _is_without_web(findings, scope, context)
     emit(Found.among(result["passages"]))
@@ -115,4 +119,5 @@ def _result(findings: Findings) -> Result:
         problems=list(findings.problems),
         failed=findings.failed,
         fell_back=findings.fell_back,
+        is_weak=findings.is_weak,
     )

@@ -42,7 +42,7 @@ async def permit(state: State, runtime: Runtime[Context]) -> Update:
 def _round(state: State) -> Round:
     return Round(
         state["queries"],
-        state["scope"],
+        "documents" if state.get("within") else state["scope"],
         [*state["links"], *(each["address"] for each in state["openings"])],
         [each["name"] for each in state["channels"]],
     )

@@ -1,7 +1,9 @@
 """From a question to its first queries."""
 
+import asyncio
 import re
 from collections.abc import Iterable
+from typing import get_args
 
 from langgraph.runtime import Runtime
 
@@ -16,20 +18,36 @@ from graphs.research.channels import lookups_for
 from graphs.research.search import searches
 from graphs.research.state import State, Update, effort_of, limits, updated
 from graphs.settings.research import EFFORTS
-from graphs.sources.budget import budget_for
+from graphs.sources.budget import budget_for, fits, lookup_room, within
 from graphs.sources.channels.source import HERE
-from graphs.sources.finding import coverage
+from graphs.sources.finding import Scope, coverage, documents_within
+from graphs.sources.index.scope import Within
 from graphs.sources.links import links_in
+from graphs.sources.opening import contents_of, open_source
 from graphs.sources.queries import as_asked, new_queries
 from graphs.sources.rounds import TOOLS
-from graphs.sources.selection import FILE, key_of
+from graphs.sources.selection import FILE, distinct, key_of
 from graphs.sources.store import EvidenceStore
+from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import queries_form, with_consent
 
 MAX_OBJECTION_CHARS = 1000
 MAX_QUESTION_TOKENS = 4000
 _BYTES_A_TOKEN = 3  # cautious for English, and right for Chinese, where a character is a token
 DECLINED = "The plan was not approved, so I searched nothing. Ask again to get a new one."
+_SCOPE = {
+    "title": "Where to search",
+    "description": "The team's documents, the web, all of those, or only this thread's files.",
+    "type": "string",
+    "enum": list(get_args(Scope)),
+}
+_WITHIN = {"title": "Only in this source, folder or document", "type": "string"}
+_CHANNELS = {
+    "title": "Channels to read",
+    "type": "array",
+    "items": {"type": "string", "minLength": 1},
+    "maxItems": MOST_CHANNELS,
+}
 
 
 async def plan(state: State, runtime: Runtime[Context]) -> Update:
@@ -43,22 +61,22 @@ async def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
     """Deep research is long and costs money, so a person sees the queries first."""
     context = runtime.context
     limit = limits(effort_of(state), context).queries
+    shown, form = _plan_form(state, context, limit)
     decision = ask_person(
         Pause(
             kind="approval",
             title="Research plan",
             text=f"I will start with these searches and {_what_follows(state)}.",
-            arguments={"queries": state["queries"]},
-            form=queries_form(limit),
+            arguments=shown,
+            form=form,
             harmless=True,
         )
     )
     if decision.choice in ("approve", "edit"):
-        queries = state["queries"]
-        if decision.choice == "edit":
-            queries = new_queries(_lines(decision.arguments.get("queries", [])), limit=limit)
-        permit = with_consent(queries, decision, context).stored()
-        update = {"queries": queries, "permit": permit, "is_replanned": False}
+        is_edit = decision.choice == "edit"
+        update = await _as_edited(state, decision.arguments, context, limit) if is_edit else {}
+        permit = with_consent(updated(state, update)["queries"], decision, context)
+        update |= {"permit": permit.stored(), "is_replanned": False}
     elif objection := decision.reason.strip()[:MAX_OBJECTION_CHARS]:
         update = await first_round(state, context, objection=objection)
         update["is_replanned"] = bool(update["queries"])
@@ -66,6 +84,30 @@ async def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
         update = _nothing() | {"is_replanned": False}
     has_work = searches(updated(state, update))
     return update if has_work else update | {"answer": Answer(text=DECLINED).stored()}
+
+
+def _plan_form(state: State, context: Context, limit: int) -> tuple[Update, Update]:
+    """Return what the card shows, which is the queries and where they go, and its JSON Schema."""
+    shown, form = {"queries": state["queries"], "scope": state["scope"]}, queries_form(limit)
+    form["properties"]["scope"] = _SCOPE
+    if context.settings.has_sources:
+        form["properties"]["within"] = _WITHIN
+    if context.channels:
+        form["properties"]["channels"] = _CHANNELS
+    places = {"within": state.get("within"), "channels": [c["name"] for c in state["channels"]]}
+    return shown | {name: value for name, value in places.items() if value}, form
+
+
+async def _as_edited(state: State, edits: Update, context: Context, limit: int) -> Update:
+    names = [name.removeprefix("#") for name in _lines(edits.get("channels", []))]
+    kept = [each for each in state["channels"] if each["name"] in names]  # with their spans
+    added = [name for name in names if all(each["name"] != name for each in kept)]
+    return {
+        "queries": new_queries(_lines(edits.get("queries", [])), limit=limit),
+        "scope": edits.get("scope", state["scope"]),
+        "within": edits.get("within", ""),
+        "channels": [*kept, *await lookups_for(added, state["question"], context)],
+    }
 
 
 def start(state: State, context: Context) -> Update:
@@ -91,6 +133,7 @@ def start(state: State, context: Context) -> Update:
         "effort": effort,
         "deeper": deeper,
         "scope": "all",
+        "within": "",
         "gap": "",
         "asks_first": bool(set(TOOLS) & set(context.settings.approve_tools)),
         "found": None,
@@ -127,18 +170,36 @@ async def first_round(
     if scope == "thread" and not (links or state["passages"] or channels):
         scope = "all"
     queries = queries or ([] if channels else asked)
-    return {"queries": queries, "scope": scope, "links": links, "channels": channels}
+    place = planned.within if await _is_a_place(planned.within, context) else ""
+    where = {"scope": "documents" if place else scope, "within": place}
+    return {"queries": queries, "links": links, "channels": channels, **where}
+
+
+async def _is_a_place(name: str, context: Context) -> bool:
+    return bool(name.strip() and await documents_within(Within(name), context))
 
 
 async def ask_for_plan(
     state: State, context: Context, limit: int, objection: str = ""
 ) -> prompts.Plan:
     is_small = context.profile.is_small
-    reach = "" if is_small else await coverage(context)
+    reach = "" if is_small else f"{await coverage(context)}\n{await _files(state, context)}".strip()
     messages = prompts.plan(state, context, limit, reach, objection)
     form = short_forms.Plan if is_small else prompts.Plan
     planned = await context.models.structured(form, messages, fast=True)
     return prompts.Plan.model_validate(planned.model_dump() if planned else {"queries": []})
+
+
+async def _files(state: State, context: Context) -> str:
+    """What the thread's files hold, since the things to search for may be named only there."""
+    opened = await asyncio.gather(*(open_source(each, context) for each in state["supplied"]))
+    files = [each.passages for each in opened if each.passages]
+    room = lookup_room(context)
+    shown = [passage for file in files for passage in file]
+    if not fits(shown, room):
+        best = await best_parts(files, state["question"], room, context)
+        shown = within(distinct([*(file[0] for file in files), *best]), room)
+    return prompts.files(list(map(contents_of, files)), shown)
 
 
 def _nothing() -> Update:

@@ -10,19 +10,21 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from graphs.context import Context
+from graphs.evidence import Passage
 from graphs.offline import short_forms
 from graphs.research.state import State, effort_of, results_of
 from graphs.settings.research import Effort
 from graphs.sources.finding import Scope
 from graphs.sources.numbering import numbered
-from graphs.sources.opening import name_of
 from graphs.sources.summary import show_notes
+from graphs.tools.arithmetic import in_text
 
 
 class Plan(short_forms.Plan):
     """Search queries for a question, where to search, and which chat channels to read."""
 
     scope: Scope = "all"
+    within: str = ""
     channels: list[str] = Field(default_factory=list)
     since: str = ""
     until: str = ""
@@ -36,6 +38,7 @@ class Open(BaseModel):
 class Reflection(short_forms.Reflection):
     """Whether the sources answer the question, and if not, what to keep, search and open."""
 
+    is_exhausted: bool = False
     keep: list[int] = Field(default_factory=list)
     open: list[Open] = Field(default_factory=list)
     scope: Scope | None = None
@@ -58,7 +61,8 @@ SCOPES = (
     "As scope give `documents` if the team's documents cover the subject or it concerns the team, "
     "`web` if they cannot help, `thread` if the thread's own files, links and earlier sources are "
     "all that is needed (as to summarise, explain or rewrite), and otherwise `all`. The thread's "
-    "files are searched in every scope."
+    "files are searched in every scope. Give `within` only if the asker names one of the team's "
+    "sources, folders or documents to keep to."
 )
 CHANNELS = (
     "Only if it is about what the team has said, decided or run into in its chat, give as channels "
@@ -66,6 +70,8 @@ CHANNELS = (
     "(YYYY-MM-DD) if it implies a span; catching up means the last week. If the channels are all "
     "that is needed, give no queries."
 )
+OWN_WORDS = "It was taken from this message, whose exact names and terms may help: {asked}"
+_OWN_WORDS_CHARS = 2000
 PLAN_DEEPER = "The asker has had an answer and wants more. Look for what the sources leave open."
 PLAN_AGAIN = (
     "The asker rejected the plan {queries}, saying: {objection}\n"
@@ -74,7 +80,8 @@ PLAN_AGAIN = (
 
 REFLECT = """\
 Already searched, in scope `{scope}`: {searched}
-Are the sources sufficient to answer {how}? If they are, say only that. If not:
+Are the sources sufficient to answer {how}? If they are, say only that. If more searching will \
+not help, as when the sources show that the fact is not recorded, give only is_exhausted. If not:
 - gap: name it in one short sentence, in the question's language.
 - keep: the numbers of all the excerpts that the answer will need. Others may make way for new ones.
 - open: where a source above probably has more, give one of its numbers to read it, with a \
@@ -102,7 +109,7 @@ Write the answer in Markdown, in the language of the question.
 - Keep names, figures and dates as the sources give them. Copy code exactly, in a fenced block, \
 and cite it in the sentence before. The lines that matter are enough. In a table, cite in each \
 row's last cell.
-- You may give a simple total or difference. Show the figures that it comes from, and cite them.
+- {sums}
 - If sources disagree, say that the sources disagree and give each version with its number. \
 But follow a team answer that overrides a page, and say that the page disagrees.
 - If the sources do not answer the question or a part of it, say so. Do not fill in from memory.
@@ -127,13 +134,24 @@ def plan(
 ) -> list[BaseMessage]:
     task = [short_forms.PLAN.format(limit=limit)]
     if not context.profile.is_small:
-        task = [coverage, _thread_sources(state), f"{PLAN.format(limit=limit)} {SCOPES}"]
+        task = [
+            _own_words(state),
+            coverage,
+            _earlier_sources(state),
+            f"{PLAN.format(limit=limit)} {SCOPES}",
+        ]
         task += [CHANNELS] if context.channels else []
     if objection:
         task.append(PLAN_AGAIN.format(queries=state["queries"], objection=objection))
     if state["deeper"] and state["passages"]:
         return _reading(state, context, PLAN_DEEPER, *task)
     return _messages(context, [_background(state), _question(state), *task])
+
+
+def files(outlines: Sequence[str], passages: Sequence[Passage]) -> str:
+    """The thread's files, for a plan."""
+    parts = (f"- {passage['title']}: {passage['text']}" for passage in passages)
+    return "\n".join([f"The thread's files: {'; '.join(outlines)}", *parts]) if outlines else ""
 
 
 def choose_reading(question: str, outlines: Sequence[str], context: Context) -> list[BaseMessage]:
@@ -155,7 +173,8 @@ def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
 
 
 def write(state: State, context: Context, more: str) -> list[BaseMessage]:
-    task = WRITE.format(length=LENGTH[effort_of(state)])
+    sums = in_text.INSTRUCTION if in_text.is_allowed(context.settings) else "Do no arithmetic."
+    task = WRITE.format(length=LENGTH[effort_of(state)], sums=sums)
     deeper = WRITE_DEEPER if state["deeper"] else more
     return _reading(state, context, _partial(state), _background(state), task, deeper)
 
@@ -173,11 +192,14 @@ def _question(state: State) -> str:
     return f"Question: {state['question']}"
 
 
-def _thread_sources(state: State) -> str:
-    files = "; ".join(map(name_of, state["supplied"]))
+def _own_words(state: State) -> str:
+    asked = state.get("asked", "").strip()
+    return "" if asked in state["question"] else OWN_WORDS.format(asked=asked[:_OWN_WORDS_CHARS])
+
+
+def _earlier_sources(state: State) -> str:
     earlier = "; ".join(list(dict.fromkeys(p["title"] for p in state["passages"]))[:20])
-    lines = [files and f"The thread's files: {files}", earlier and f"Earlier sources: {earlier}"]
-    return "\n".join(filter(None, lines))
+    return earlier and f"Earlier sources: {earlier}"
 
 
 def _partial(state: State) -> str:

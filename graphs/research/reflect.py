@@ -49,7 +49,7 @@ async def after_round(
     if is_down(found) or not _may_fill_a_gap(state):
         return gathered
     emit(Reflecting())
-    if draft is None or not _drafts_early(state, context):
+    if draft is None or not _drafts_early(state, found, context):
         return gathered | await _find_gap(state, context)
 
     drafting = asyncio.create_task(draft(state, context))
@@ -97,12 +97,14 @@ def _may_fill_a_gap(state: State) -> bool:
     return bool(state["rounds_left"]) or state["effort"] == "deep"  # which can offer to go on
 
 
-def _drafts_early(state: State, context: Context) -> bool:
-    # A small model serves one call at a time, and deep research usually finds a gap.
+def _drafts_early(state: State, found: dict[str, Result], context: Context) -> bool:
+    """A small model serves one call at a time, and a likely gap would waste the draft."""
     return (
         context.settings.research_early_draft
         and not context.profile.is_small
         and effort_of(state) != "deep"
+        and not results_of(state).read_in_part
+        and all(each["passages"] and not each.get("is_weak") for each in found.values())
         and 0 < tokens_in(state["passages"]) <= MAX_EARLY_TOKENS
     )
 
@@ -120,6 +122,8 @@ async def _find_gap(state: State, context: Context) -> Update:
         noted = adding(state, ToolResult(notes=[note], fallbacks=["reflect"]))
         return noted | {"queries": [], "gap": ""}
     if reflection is None or reflection.sufficient:
+        return {"queries": [], "gap": ""}
+    if isinstance(reflection, prompts.Reflection) and reflection.is_exhausted:
         return {"queries": [], "gap": ""}
     update = _directions(reflection, state) if isinstance(reflection, prompts.Reflection) else {}
     is_elsewhere = update.get("scope", "all") != state["scope"]
@@ -148,5 +152,5 @@ def _directions(reflection: prompts.Reflection, state: State) -> Update:
     return {
         "kept": list(dict.fromkeys([*keep, *state["kept"]])),
         "openings": openings[:MAX_OPENINGS],
-        "scope": reflection.scope or state["scope"],
+        "scope": state["scope"] if state.get("within") else reflection.scope or state["scope"],
     }

@@ -119,7 +119,14 @@ def _lookups(state: State) -> list[Lookup]:
     # Queries find much the same, so each may bring twice its share.
     share, scope = min(1, 2 / (len(queries) or 1)), state["scope"]
     lookups = [
-        Lookup(query=query, scope=scope, supplied=supplied, effort=effort, share=share)
+        Lookup(
+            query=query,
+            scope=scope,
+            within=state.get("within", ""),
+            supplied=supplied,
+            effort=effort,
+            share=share,
+        )
         for query in queries
     ]
     if lookups:

@@ -53,6 +53,7 @@ class Lookup(TypedDict):
     channel: NotRequired[ChannelLookup]  # likewise
     announce: NotRequired[list[str]]  # the round's queries, which one search reports for all
     scope: NotRequired[Scope]
+    within: NotRequired[str]
     supplied: NotRequired[list[str]]  # files and links, of which the long ones are searched too
     effort: NotRequired[Effort]
     permit: NotRequired[dict[str, Any]]
@@ -68,6 +69,7 @@ class Result(TypedDict):
     problems: list[str]
     failed: bool
     fell_back: NotRequired[bool]  # see `Findings`
+    is_weak: NotRequired[bool]  # likewise
     down: NotRequired[bool]  # documents stood in for a web that could not be reached
     noted: NotRequired[list[str]]  # long supplied sources that were gone through for these
     section_notes: NotRequired[list[SectionNote]]
@@ -89,6 +91,7 @@ class State(Request, CheckState):
     # The next round.
     queries: list[str]
     scope: Scope
+    within: NotRequired[str]  # one of the team's sources, folders or documents, for every round
     links: list[str]  # the addresses of files and links
     openings: list[Opening]
     channels: list[ChannelLookup]

@@ -1,6 +1,7 @@
 """From evidence to the answer: a draft for the check, or else quotes."""
 
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import Any
 
 from langgraph.runtime import Runtime
@@ -16,6 +17,7 @@ from graphs.research import prompts
 from graphs.research.disagreement import disagreements
 from graphs.research.report import condense
 from graphs.research.state import State, Update, adding, results_of, updated
+from graphs.tools.arithmetic.in_text import work_out
 
 Composer = Callable[[State, Context], Coroutine[Any, Any, str]]
 
@@ -29,18 +31,27 @@ async def quote(state: State, runtime: Runtime[Context]) -> Update:
     context = runtime.context
     done = await quoted(state, is_complete=False)
     state = updated(state, {"passages": done.passages, **adding(state, done.results)})
-    return deliver(with_reason(done.answer, state, context), state, context)
+    answer = with_reason(done.answer, state, context)
+    if not answer.claims:
+        answer = answer.model_copy(update={"outcome": "not_found"})
+    return deliver(answer, state, context)
 
 
 async def drafted(state: State, context: Context, compose: Composer) -> Update:
     """Return the update with a draft. If the model fails, the evidence is quoted and not lost."""
     if early := state.get("early_draft"):
-        return {"draft": early, "early_draft": ""}
+        return _with_sums(early, state, context) | {"early_draft": ""}
     emit(Writing())
     try:
-        return {"draft": await compose(state, context)}
+        return _with_sums(await compose(state, context), state, context)
     except ModelError as error:
         return {"draft": "", "quoting": str(error)}
+
+
+def _with_sums(draft: str, state: State, context: Context) -> Update:
+    worked = work_out(draft, context.settings)
+    results = replace(results_of(state), calculations=worked.calculations)
+    return {"draft": worked.text, "results": results.stored()}
 
 
 async def compose(state: State, context: Context, more: str = "") -> str:
@@ -83,7 +94,12 @@ def with_reason(answer: Answer, state: State, context: Context) -> Answer:
 def check_input(state: State, context: Context) -> CheckInput:
     today, asker = context.today, context.asker.name
     return CheckInput(
-        state["draft"], state["passages"], state["question"], today=today, asker=asker
+        state["draft"],
+        state["passages"],
+        state["question"],
+        given=results_of(state).calculations,
+        today=today,
+        asker=asker,
     )
 
 

@@ -9,6 +9,7 @@ from graphs.models.usage import estimate_tokens
 
 MAX_PASSAGES = 900  # a citation has at most three digits
 _LABEL_TOKENS = 4  # a passage's number and the punctuation around its title
+_LOOKUP_TOKENS = 2400
 _OTHER_TOKENS = 2500  # instructions, the question and the reply, where the context is tight
 
 
@@ -55,6 +56,12 @@ def budget_for(effort: str, context: Context) -> Budget:
     share = min(window * _SHARE_OF_CONTEXT[effort], cap * _SHARE_OF_CAP[effort])
     found = min(max(int(share), _LEAST_TOKENS[effort]), total)
     return Budget(TokenBudget(found, MAX_PASSAGES), total * 5 // 6, total)
+
+
+def lookup_room(context: Context, share: float = 1) -> TokenBudget:
+    """The room for one of the assistant's look-ups, which each later call of the turn pays for."""
+    room = budget_for("quick", context).found
+    return TokenBudget(min(room.tokens, int(_LOOKUP_TOKENS * share)), room.passages)
 
 
 def tokens_of(passage: Passage) -> int:

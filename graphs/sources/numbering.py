@@ -1,7 +1,8 @@
 """Numbers passages for a writer, reads its citations back, and lists the sources they name."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 
 from graphs.events import Location, Source
 from graphs.evidence import SEPARATOR, Passage
@@ -38,22 +39,26 @@ _OPENS_LINE = re.compile(rf"^{CITATION}(?= +\S)", re.MULTILINE)  # alone, it is 
 def numbered(passages: Sequence[Passage], start: int = 1) -> str:
     """The evidence as a model sees it, one paragraph a passage.
 
-    A document's notice goes with its first passage, unless the passages show it themselves.
+    A document's notice goes with its first passage, unless the passages show it themselves. A label
+    leaves out what it shares with the one before it in the same document.
     """
     texts: dict[str, str] = {}
     for passage in (each for each in passages if "notice" in each):
         texts[passage["url"]] = f"{texts.get(passage['url'], '')} {_flat(passage['text'])}"
-    paragraphs = []
+    paragraphs: list[str] = []
     for number, passage in enumerate(passages, start):
         said = texts.pop(passage["url"], None)
         is_news = said is not None and not _is_in(passage.get("notice", ""), said)
-        paragraphs.append(shown(number, passage, with_notice=is_news))
+        before = passages[number - start - 1] if paragraphs else None
+        paragraphs.append(shown(number, passage, with_notice=is_news, after=before))
     return "\n\n".join(paragraphs)
 
 
-def shown(number: int, passage: Passage, *, with_notice: bool = True) -> str:
+def shown(
+    number: int, passage: Passage, *, with_notice: bool = True, after: Passage | None = None
+) -> str:
     """`[n] Title › Section, page 4 (path, date): text`. Code and tables keep their lines."""
-    label, text = heading_of(passage), passage["text"]
+    label, text = _heading_after(after, passage), passage["text"]
     if with_notice and not _is_in(notice := passage.get("notice", ""), text):
         label += f" (the document opens: “{notice}”)"
     opening = f"[{number}] {_inert(label)}:" if label else f"[{number}]"
@@ -70,6 +75,17 @@ def heading_of(passage: Passage) -> str:
         label += f", {location}" if location == passage.get("place") else f" › {location}"
     details = ", ".join(filter(None, [path_of(passage), passage.get("modified")]))
     return f"{label} ({details})" if details else label
+
+
+def _heading_after(before: Passage | None, passage: Passage) -> str:
+    is_same = before and (before["url"], title_of(before)) == (passage["url"], title_of(passage))
+    if not (before and is_same and "source" in passage and passage["origin"] == "document"):
+        return heading_of(passage)
+    *outer, last = location_of(passage).split(SEPARATOR)
+    pairs = zip(outer, location_of(before).split(SEPARATOR), strict=False)
+    shared = list(takewhile(lambda pair: pair[0] == pair[1], pairs))
+    parts = ["Same document", "…" if shared else "", *outer[len(shared) :], last]
+    return SEPARATOR.join(filter(None, parts))
 
 
 def path_of(passage: Passage) -> str:
@@ -188,8 +204,16 @@ def without_citations(markdown: str) -> str:
     return "".join(pieces) + markdown[done:]
 
 
+def with_citations(markdown: str, replacement: Callable[[str], str]) -> str:
+    """Return the text with each run of citations replaced."""
+    for run in reversed(list(find_citations(markdown))):
+        markdown = markdown[: run.start()] + replacement(run[0]) + markdown[run.end() :]
+    return markdown
+
+
 def source_key(passage: Passage) -> str:
-    return passage["url"] or passage["title"]
+    """What one number cites: a page, slide, sheet or run of lines, or a source that has none."""
+    return f"{passage['url'] or passage['title']} {passage.get('place', '')}".strip()
 
 
 def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:

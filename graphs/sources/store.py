@@ -39,6 +39,8 @@ class ToolResult:
     """What a tool adds to its thread beside its text. A question's files add the same."""
 
     passages: list[Passage] = field(default_factory=list)
+    matches: list[Passage] = field(default_factory=list)  # of the index, for a question as typed
+    answers: list[Json] = field(default_factory=list)  # `Answer.stored()`; they open the turn's own
     notes: list[str] = field(default_factory=list)  # they go under the answer
     calculations: list[str] = field(default_factory=list)  # "2 × 3 = 6"
     queries: list[str] = field(default_factory=list)  # SQL

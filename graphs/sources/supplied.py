@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from graphs.attachments import File
@@ -15,6 +16,7 @@ from graphs.sources.budget import (
     budget_for,
     fits,
     left_after,
+    lookup_room,
     within,
 )
 from graphs.sources.files import attached, earlier_version
@@ -79,7 +81,8 @@ async def for_question(
 ) -> dict[str, Any]:
     """What a question's message carries: the files' names, and the text of all that fit.
 
-    `new` came with the question, and `overheard` with messages before it.
+    `new` came with the question, and `overheard` with messages before it. Without either it is a
+    follow-up, which carries only short files whole. The model can open the others.
     """
     every = await attached(context.database, context.thread)
     if not every:
@@ -95,16 +98,21 @@ async def for_question(
     every.sort(key=lambda file: (all(file.id != f.id for f in new), len(file.text)))
     prose = await read_supplied([FILE + f.name for f in every if not f.layout], budget, context)
     # A tool computes over all of a table's rows, so a long table is not worth its tokens.
-    sample = budget._replace(supplied=budget.found.tokens // 2)
+    whole, room = prose.whole, budget.found
+    if not named and not fits(prose.passages, room := lookup_room(context, 2)):
+        whole, room = {}, lookup_room(context)
+    excerpted = [source for address, source in prose.whole.items() if address not in whole]
+    excerpted += prose.long.values()
+    sample = budget._replace(supplied=(budget.found.tokens // 2 if named else room.tokens))
     short = [FILE + f.name for f in every if f.layout and len(f.text) <= _MAX_TABLE_CHARS]
     tables = await read_supplied(short, sample, context)
-    long = [*prose.long.values(), *tables.long.values()]
-    room = left_after(tables.passages, budget.found)
-    passages = [*prose.passages, *tables.passages, *await best_parts(long, question, room, context)]
+    room = left_after(tables.passages, room) if named else room
+    best = await best_parts([*excerpted, *tables.long.values()], question, room, context)
+    passages = [*chain(*whole.values()), *tables.passages, *best]
     return {
         "files": named,
         "passages": within(passages, TokenBudget(budget.total, MAX_PASSAGES)),
-        "outlines": list(map(contents_of, prose.long.values())),
+        "outlines": list(map(contents_of, excerpted)),
         "notes": prose.problems * bool(named),
         "read_in_part": list(prose.long),
     }

@@ -38,10 +38,7 @@ async def read_channel(
     until: Annotated[str, Field(description="Last day, YYYY-MM-DD. By default today.")] = "",
     permit: Annotated[Any, InjectedToolArg] = None,
 ) -> tuple[str, ToolResult]:
-    """Read what the team said or decided in a chat channel, threads included, as sources to cite.
-
-    If the question names no channel, list them and then read the likeliest few.
-    """
+    """Read what the team said in a chat channel. If none is named, list them first."""
     context = get_runtime(Context).context.with_permit(permit)
     channels = channels_in(context)
     if not channel.strip():

@@ -11,7 +11,14 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Source, Working, emit
 from graphs.evidence import Passage
-from graphs.sources.budget import MAX_PASSAGES, TokenBudget, budget_for, fits, left_after
+from graphs.sources.budget import (
+    MAX_PASSAGES,
+    TokenBudget,
+    budget_for,
+    fits,
+    left_after,
+    lookup_room,
+)
 from graphs.sources.links import canonical, is_web_link
 from graphs.sources.opening import contents_of, document_called, open_source
 from graphs.sources.selection import FILE, address_of, without
@@ -33,7 +40,7 @@ class ThreadView:
 
 @tool(response_format="content_and_artifact")
 async def read_source(
-    source: Annotated[str, Field(description="Its number, a file's name or a link in the thread.")],
+    source: Annotated[str, Field(description="Its number, path or file name, or a link.")],
     section: Annotated[str, Field(description='A heading, or a place such as "page 4".')] = "",
     look_for: Annotated[str, Field(description="What to find in it. Empty for a summary.")] = "",
     view: Annotated[Any, InjectedToolArg] = None,
@@ -60,9 +67,7 @@ async def read_source(
     if room.tokens < _LEAST_TOKENS:
         raise Failure("There is no room to read more in this turn. Answer from what you have.")
     if look_for.strip():
-        room = TokenBudget(
-            min(room.tokens, budget_for("standard", context).found.tokens), room.passages
-        )
+        room = TokenBudget(*map(min, room, lookup_room(context, 2)))
         best = await best_parts([passages], look_for, room, context)
         text = f"Too long to show whole: {contents_of(passages)}. Its best matches:"
         return text, ToolResult(passages=best, notes=notes, read_in_part=[address])

@@ -5,6 +5,7 @@ from langchain_core.tools import BaseTool
 from graphs.tools import memory
 from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
+from graphs.tools.ask_back import ask_back
 from graphs.tools.channels import read_channel
 from graphs.tools.look_at_image import look_at_image
 from graphs.tools.read_source import read_source
@@ -22,4 +23,5 @@ TOOLS: list[BaseTool] = [
     *tables.TOOLS,
     *memory.TOOLS,
     send_as_file,
+    ask_back,
 ]

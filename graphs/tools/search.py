@@ -1,4 +1,4 @@
-"""`search`: one quick look-up."""
+"""`search`: one look-up, of which a model may ask for several at once."""
 
 import asyncio
 from typing import Annotated, Any
@@ -10,7 +10,7 @@ from pydantic import Field
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Searching, emit
-from graphs.sources.budget import budget_for
+from graphs.sources.budget import lookup_room
 from graphs.sources.files import attached
 from graphs.sources.finding import Scope, find
 from graphs.sources.index.scope import Within
@@ -18,28 +18,27 @@ from graphs.sources.opening import open_source
 from graphs.sources.selection import FILE
 from graphs.sources.store import ToolResult
 
-_SCOPE = "Only the team's documents, only the web, or only this thread's files."
-_WITHIN = "Only this source, folder or document of the team's, by its path."
+_WITHIN = "Only this source, folder or document of the team's, by its path or title."
 _WEAK = "Nothing matches well, so the sources may not say. The nearest:"
 
 
 @tool(response_format="content_and_artifact")
 async def search(
     query: str,
-    scope: Annotated[Scope, Field(description=_SCOPE)] = "all",
+    scope: Scope = "all",
     within: Annotated[str, Field(description=_WITHIN)] = "",
-    since: Annotated[str, Field(description="Only documents dated from this YYYY-MM-DD.")] = "",
-    until: Annotated[str, Field(description="Only documents dated up to this YYYY-MM-DD.")] = "",
+    since: Annotated[str, Field(description="Only documents dated from YYYY-MM-DD.")] = "",
+    until: str = "",
     permit: Annotated[Any, InjectedToolArg] = None,
 ) -> tuple[str, ToolResult]:
-    """Look up one quick fact. Returns numbered sources to cite."""
+    """Look up one thing, in the words that its source would use. Returns sources to cite."""
     context = get_runtime(Context).context.with_permit(permit)
     held = Within.read(within, since, until)
     emit(Searching(queries=[query]))
     files = await attached(context.database, context.thread) if context.thread else []
     opened = await asyncio.gather(*(open_source(FILE + file.name, context) for file in files))
     supplied = [one.passages for one in opened if one.passages]
-    room = budget_for("quick", context).found
+    room = lookup_room(context)
     findings = await find(query, room, context, scope=scope, within=held, supplied=supplied)
     if findings.failed and not findings.passages:
         raise Failure(" ".join(findings.problems))

@@ -224,6 +224,7 @@ class ChannelReader:
             turn
             for turn in turns
             if isinstance(turn, Ask)
+            and not turn.reading
             and not (turn.deepens or turn.handoff.get("brief", {}).get("fact_check"))
         ]
 

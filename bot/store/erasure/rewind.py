@@ -261,7 +261,8 @@ class Rewind:
                 request.pop("kept", None)
         elif is_cut:  # these began as the model's words, or as the question's
             request.pop("standing", None)
-            for name in ("title", "text") if request.get("deepens") else ("title",):
+            is_a_button = request.get("deepens") or request.get("reading")
+            for name in ("title", "text") if is_a_button else ("title",):
                 if self.repeats(request.get(name)):
                     request[name] = ""
             for name, parts in (("decision", ["arguments"]), ("departure", ["changes", "kept"])):

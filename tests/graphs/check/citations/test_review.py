@@ -128,8 +128,9 @@ def test_a_source_names_and_links_the_places_that_are_cited():
     (one,) = checked("It spans 1,480 m [1].", [first, second]).sources
     assert one.locations == [Location(name="Span, page 4", link="https://e.org#4")]
     assert address_of(one) == "https://e.org#4"
-    (both,) = checked("It spans 1,480 m [1]. It opened in 1966 [2].", [first, second]).sources
-    assert (len(both.locations), address_of(both)) == (2, BRIDGE["url"])
+    both = checked("It spans 1,480 m [1]. It opened in 1966 [2].", [first, second])
+    assert both.text == "It spans 1,480 m [1]. It opened in 1966 [2]."
+    assert list(map(address_of, both.sources)) == ["https://e.org#4", "https://e.org#9"]
 
 
 def test_a_model_is_shown_the_place_and_unaltered_code():

@@ -1,0 +1,48 @@
+"""The calculator inside a reply: a model writes `{{= 2 * 3}}`, and code puts in the result.
+
+It saves the call in which the model would read a tool's result, with all its evidence again.
+"""
+
+import re
+from typing import NamedTuple
+
+from graphs.errors import Failure
+from graphs.settings import GraphSettings
+from graphs.sources.numbering import mask_code
+from graphs.tools.arithmetic.calculation import calculate
+
+OPENING = "{{="
+INSTRUCTION = (
+    "Do no arithmetic yourself. Write a figure that you derive as {{= round(5 / 8 * 100, 1)}}, "
+    "with numbers only, and code puts in the result. State and cite the figures that it comes from."
+)
+_SUM = re.compile(r"\{\{=([^{}\n]{1,2000})\}\}")
+
+
+class WorkedOut(NamedTuple):
+    text: str
+    calculations: list[str]  # "2 × 3 = 6"
+    failed: list[str]  # the expressions that have no value; they stay in the text, in brackets
+
+
+def is_allowed(settings: GraphSettings) -> bool:
+    """Return False if the calculator needs approval, which only a tool call can wait for."""
+    return "calculate" not in settings.approve_tools
+
+
+def work_out(markdown: str, settings: GraphSettings) -> WorkedOut:
+    """Return the text with the result of each sum that is outside code."""
+    prose, lines, failed = mask_code(markdown), [], []
+
+    def value(found: re.Match[str]) -> str:
+        if not (is_allowed(settings) and prose.startswith(OPENING, found.start())):
+            return found[0]
+        try:
+            calculation = calculate(found[1])
+        except Failure:
+            failed.append(found[1].strip())
+            return f"({found[1].strip()})"
+        lines.append(calculation.line)
+        return calculation.value
+
+    return WorkedOut(_SUM.sub(value, markdown), list(dict.fromkeys(lines)), failed)
