@@ -26,9 +26,9 @@ from graphs.sources.words import keywords, stem
 OPENING_WEIGHT = 0.25  # of a word in a document's first lines, beside one in its name
 
 _MAX_WORDS = 48
-_MAX_HOLDERS, _MAX_NAMED = 30_000, 5_000  # the ids read for a query, and for a word of a name
-_BY_KEYWORD, _BY_MEANING, _BY_LITERAL = 200, 80, 300
-_NAMED_DOCUMENTS, _NEARLY_AS_NAMED = 8, 0.6
+_MAX_HOLDERS, _MAX_NAMED = 20_000, 5_000  # the ids read for a query, and for a word of a name
+_BY_KEYWORD, _BY_MEANING, _BY_LITERAL = 150, 60, 300
+_NAMED_DOCUMENTS, _NEARLY_AS_NAMED = 6, 0.6
 _STRESS = 0.5
 
 Scores = tuple[Ids, NDArray[np.float64]]

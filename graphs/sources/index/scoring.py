@@ -104,6 +104,7 @@ def rank(query: Query, found: Candidates) -> Ranking:
     scores = {r.id: scores.get(r.id, 0) * lifts[r.document] + exact.get(r.id, 0) for r in rows}
     # A contents page may score best of all, and must not set the bar for the text it lists.
     best = max((scores[row.id] for row in rows if row.kind != "navigation"), default=0) or 1
+    rows = sorted(rows, key=lambda row: (-scores[row.id], row.id))[: 3 * MAX_PASSAGES]
     currency = _currency({found.documents[row.document] for row in rows}, found)
     ordered = _varied(rows, {r.id: scores[r.id] * currency[r.document] for r in rows}, found)
 
@@ -130,6 +131,10 @@ def _keyword_scores(
         for first, second in pairwise(words_of(query.text))
         if first in needles and second in needles
     }
+    # Two words of the query that a name runs together.
+    joined = {
+        t: weight for t, weight in query.name_weights.items() if t.lstrip(NAME) not in needles
+    }
     scores, held = {}, {}
     for row in found.rows:
         names, words = found.names[row.document], row.words
@@ -149,8 +154,7 @@ def _keyword_scores(
             if times or is_named:
                 score += worth
                 has.append(word)
-        # These are two words of the query that the name runs together.
-        score += sum(query.name_weights[t] for t in names if t.lstrip(NAME) not in needles)
+        score += sum(map(joined.__getitem__, names & joined.keys()))
         if score:
             scores[row.id], held[row.id] = score, has
     return scores, held
@@ -182,12 +186,12 @@ def _lifts(query: Query, found: Candidates) -> dict[int, float]:
     weights = {key: sum(query.name_weights[t] for t in own) for key, own in found.names.items()}
     best = max(weights.values(), default=0) or 1
     lifts = {}
-    for row in sorted(found.rows):  # so that each document's last passage decides
-        own = found.names[row.document]
+    for document, last in {row.document: row.position for row in sorted(found.rows)}.items():
+        own = found.names[document]
         telling = sum(not t.startswith(OPENING) and query.name_weights[t] > 1 for t in own)
         most = _LIFT_BY_SEVERAL if telling > 1 else _LIFT_BY_ONE * telling
-        length = min(1, (row.position - 1) / _LONG_DOCUMENT)
-        lifts[row.document] = 1 + most * length * (weights[row.document] / best) ** 2
+        length = min(1, (last - 1) / _LONG_DOCUMENT)
+        lifts[document] = 1 + most * length * (weights[document] / best) ** 2
     return lifts
 
 
@@ -227,7 +231,7 @@ def _varied(rows: Iterable[Stored], scores: Mapping[int, float], found: Candidat
     seen: set[tuple[str, str]] = set()
     taken: Counter[object] = Counter()
     varied: list[tuple[bool, float, int, Stored]] = []
-    for row in sorted(rows, key=place)[: 5 * MAX_PASSAGES]:
+    for row in sorted(rows, key=place):
         document = found.documents[row.document]
         text = " ".join(re.findall(r"\w+", row.text.casefold()))
         copy = (text, "" if len(text) >= _COPY_CHARS else f"{document.fingerprint} {row.section}")
