@@ -28,7 +28,7 @@ from graphs.events import Event
 from graphs.models import Models
 from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
-from graphs.plugins.registry import plugin_tables, switched_off
+from graphs.plugins.registry import plugin_tables, plugins_on, switched_off
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
@@ -138,7 +138,7 @@ async def open_library(
     load_plugins(settings)
     make_data_dir(settings)
     async with AsyncExitStack() as stack:
-        connectors = []
+        connectors = [each for plugin in plugins_on(settings) for each in plugin.connectors]
         if archive := archive or await stack.enter_async_context(open_archive(settings)):
             from bot.slack.channels.connector import Connection, SlackChannel
 

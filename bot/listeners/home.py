@@ -8,11 +8,13 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.thread import Thread
 from bot.listeners.access import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.sources import sources_panel
 from bot.services import Bot
 from bot.slack_parts import home_panels
 from bot.turns.helpdesk.owners import Reviewer
 from bot.views import home, panels, team_answers
 from bot.views.blocks import Block, Message
+from bot.views.sources import MOST_ON_HOME
 from graphs.sources.memory import Memory
 
 SUGGESTIONS = [
@@ -99,6 +101,7 @@ async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> No
         "Waiting for you": home.approvals(waiting, user, link),
         **await _team_answers(bot, user),
         "Your recent threads": home.threads(await bot.threads.recent(user, home.MOST_LISTED), link),
+        "Sources": await sources_panel(bot, user, direct, MOST_ON_HOME),
         "Your watches": panels.watch_blocks(await bot.watches.of(user), link),
         "Your memories": panels.memory_blocks(facts, place, memory_page),
         **await home_panels(bot.engine.context_for(await bot.people.get(user), place)),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, Self
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.settings.search import DOCUMENTS, MANUAL
+from graphs.settings.search import MANUAL
 from graphs.sources.findings import Findings
 from graphs.sources.hybrid import best_first
 from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
@@ -349,7 +349,5 @@ def _names_footnote(query: str) -> bool:
 
 
 def _called(team: Sequence[str]) -> str:
-    if not team:
-        return "Footnote's manual"
-    names = list(dict.fromkeys(name.partition(".")[0] for name in team))  # team answers are many
-    return "your documents" if names == [DOCUMENTS] else f"your sources ({', '.join(names)})"
+    """It names no source, since help shows it to everyone."""
+    return "your documents" if team else "Footnote's manual"

@@ -1,5 +1,7 @@
 """What people and the model are shown of the team's sources."""
 
+from functools import partial
+
 import pytest
 
 from bot.sandbox.example_channels import EXAMPLE_SOURCES, add_example_channels
@@ -20,6 +22,9 @@ async def test_a_person_is_shown_only_the_sources_that_they_may_see(office):
         await office.slack.command("/footnote", "sources", user=user)
         shown = text_of(await office.whisper("*handbook* · 3 documents", user))
         assert ("*app*" in shown, "finance" in shown) == (True, has_finance)
+        await office.slack.open_home(user)
+        home = text_of(await office.slack.until(partial(office.slack.home, user)))
+        assert ("*app*" in home, "finance" in home) == (True, has_finance)
 
 
 async def test_the_examples_answer_from_the_current_page(office):
