@@ -8,6 +8,7 @@ import pytest
 
 from bot.cli.doctor.checks import findings
 from bot.cli.doctor.plugins import check_plugins
+from bot.engine import open_library
 from bot.plugins import PluginFailed, load_plugins
 from bot.settings import Settings
 from bot.slack_parts import slack_parts
@@ -45,6 +46,7 @@ def load(*modules):
             "PLUGIN = Plugin(name='acme', importers=[FileImporter(patterns='*.x', read=len)])",
             "`patterns` must be a list",
         ),
+        ("PLUGIN = Plugin(name='acme', connectors=[dict])", "subclasses of Connector"),
         (with_graph("name='research'"), "already a tool or graph called research"),
         (with_graph("name='my graph'"), "cannot name a tool or graph"),
         (with_graph("name='think'"), "think.* already present"),
@@ -135,3 +137,27 @@ async def test_a_failure_stops_the_start_and_doctor_reports_it_once(module, offi
 def test_built_in_plugins_make_no_command_import_more_than_it_needs(imported, unwanted):
     program = f"import sys, {imported}; sys.exit({unwanted!r} in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+A_CONNECTOR = """
+from graphs.sources.connectors.contract import Connector, Entry, Options
+
+class Zoo(Connector):
+    name, options_type = "zoo", Options
+
+    async def entries(self):
+        yield Entry("1", "zebra.md", "1")
+
+    async def fetch(self, entry):
+        return b"Zebras are striped."
+
+PLUGIN = Plugin(name="acme", connectors=[Zoo])
+"""
+
+
+async def test_a_plugin_adds_a_type_of_source(module, tmp_path):
+    (file := tmp_path / "all.yml").write_text("animals: {type: zoo}")
+    own = {"sources": file, "data_dir": tmp_path / "data", "embedding_model": "none"}
+    async with open_library(Settings(footnote_plugins=[module(A_CONNECTOR)], **own)) as library:
+        (found,) = (await library.search("zebra", scope="documents")).passages
+    assert found["url"] == "doc:animals/zebra.md"
