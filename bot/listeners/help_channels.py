@@ -5,6 +5,7 @@ import re
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, CloseQuestion
+from bot.domain.thread import Thread
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.team_answers import propose_message
 from bot.services import Bot
@@ -64,3 +65,11 @@ async def overhear(bot: Bot, heard: Ask, event: Json, *, is_served: bool) -> boo
     if is_owner and heard.text and (question.outcome == "open" or question.needs_a_person):
         await propose_message(bot, thread, event, user, "reply")
     return True
+
+
+async def overhear_edit(bot: Bot, thread: Thread, event: Json) -> None:
+    """Draft again from an owner's reply, if an edit has just erased its draft or given it one."""
+    if "edited" in event and event.get("user") in bot.settings.owners_of(thread.channel):
+        question = await bot.help_questions.get(thread)
+        if question and question.needs_a_person and event["ts"] != thread.ts:
+            await propose_message(bot, thread, event, event["user"], "reply")

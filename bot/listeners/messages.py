@@ -17,7 +17,7 @@ from bot.listeners.access import (
     refusal,
 )
 from bot.listeners.deletions import is_deletion, on_changed, on_deleted, on_file_deleted
-from bot.listeners.help_channels import is_help_channel, overhear
+from bot.listeners.help_channels import is_help_channel, overhear, overhear_edit
 from bot.listeners.inbox import serve_after_lookup
 from bot.listeners.indexed_channels import follow
 from bot.listeners.interaction import Json
@@ -174,6 +174,8 @@ async def _hear_edit(bot: Bot, change: Json) -> None:
     edit = await _turn_for(bot, thread, event, previous) if "edited" in event else None
     if previous:  # first, so that the edited question does not meet the old one
         await on_changed(bot, thread, previous, event, text)
+        if previous.get("text") != event.get("text"):
+            await overhear_edit(bot, thread, event)
     if edit:
         await submit(bot, edit)
 

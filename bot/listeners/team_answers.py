@@ -28,6 +28,11 @@ NOTED = "Thank you. If that says what is right, I will ask an owner to approve i
 NOBODY = "Nobody here can approve answers. Whoever runs me can set HELP_CHANNELS or APPROVERS."
 NOT_YOURS = "Only an owner or an approver who may read where it came from can decide this."
 CHANGED = "That has already been decided or changed. Home shows how it stands."
+# The states of a message's last proposal after which it may be proposed again.
+AFRESH_AFTER = {
+    "reply": ("dropped", "erased"),
+    "shortcut": ("dropped", "erased", "rejected", "replaced", "retired"),
+}
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
@@ -138,7 +143,8 @@ async def propose_message(bot: Bot, thread: Thread, message: Json, by: str, rout
         answer=wire_text(message),
     )
     earlier = await bot.team_answers.get(proposal.id)
-    while route == "shortcut" and earlier and not earlier.is_live:  # it may be saved afresh
+    is_fresh = route == "shortcut" or "edited" in message  # and not an event that came twice
+    while is_fresh and earlier and earlier.state in AFRESH_AFTER[route]:
         proposal = proposal.model_copy(update={"id": _id_of(earlier.id)})
         earlier = await bot.team_answers.get(proposal.id)
     return await _propose(bot, proposal)

@@ -102,10 +102,6 @@ class TeamAnswer(Value):
     approved_at: float = 0
 
     @property
-    def is_live(self) -> bool:
-        return self.state in ("proposed", "pending", "approved")
-
-    @property
     def needs_decision(self) -> bool:
         return self.state == "pending" or (self.state == "approved" and bool(self.remark))
 

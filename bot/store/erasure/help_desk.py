@@ -16,8 +16,8 @@ async def erase_from_help_desk(context: Context, erased: Erased) -> None:
     # An answer that changed meanwhile is found again.
     while answers := [a for a in await _resting_on(store, erased) if a.state != "erased"]:
         for answer in answers:
-            if blank := await store.change(answer, state="erased", **_BLANK):
-                await context.library.answers.publish(blank)
+            await store.change(answer, state="erased", **_BLANK)
+            await context.library.answers.publish(answer)
     if erased.ts or erased.person:
         await _unname(context, erased)
 

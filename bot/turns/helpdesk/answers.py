@@ -83,7 +83,12 @@ async def look_after_answers(bot: Bot, now: float) -> None:
         titles = [page.title for page in answer.pages if (page.url, page.digest) in changed]
         if titles or now > answer.approved_at + HOLDS_SECONDS:
             await store.change(answer, remark=f"“{titles[0]}” has changed." if titles else AGED)
-    for answer in await store.where(columns.settled != columns.version):
+    await settle_changed(bot)
+
+
+async def settle_changed(bot: Bot) -> None:
+    """Start a turn for each answer that has changed without one, as by an erasure."""
+    for answer in await bot.team_answers.where(team_answers.c.settled != team_answers.c.version):
         await settle_later(bot, answer)
 
 

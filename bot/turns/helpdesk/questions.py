@@ -106,7 +106,7 @@ async def _unanswered_words(bot: Bot, turn: Ask) -> tuple[str, str]:
     if turn.at == turn.thread.ts:
         return await words_of(bot, turn.text, map(name_of, turn.files)), ""
     lines = await read_thread(bot, turn.thread, turn.at)
-    start = max((at + 1 for at, line in enumerate(lines) if not line.user), default=0)
+    start = max((at + 1 for at, line in enumerate(lines) if line.is_ours), default=0)
     said = [line.text for line in lines[start:] if line.user == turn.user]
     return "\n".join(said) or await words_of(bot, turn.text), written(lines[:start])
 
@@ -117,7 +117,6 @@ async def _reply(bot: Bot, turn: Ask, ending: Ending) -> None:
         return
     if not await bot.outbox.find(reply_key(turn.id)):  # or a restart is finishing its post
         if await _has_sequel(bot, turn):
-            await bot.help_questions.set(thread, outcome="open")
             return
         if await _has_colleague_answered(bot, turn, question):
             outcome = "overtaken" if ending.answer else "unanswered"

@@ -18,6 +18,7 @@ class Line(NamedTuple):
     user: str  # empty for an app, such as Footnote
     speaker: str
     text: str
+    is_ours: bool = False
 
     def __str__(self) -> str:
         return f"{self.speaker}: {self.text}"
@@ -33,10 +34,10 @@ async def read_thread(bot: Bot, thread: Thread, until: str = "") -> list[Line]:
     lines = []
     for message in [*messages[:1], *messages[1:][-MOST_LINES:]]:
         is_ours = bot.me.wrote(message)
-        user = "" if is_ours else message.get("user", "")
+        user = "" if is_ours or message.get("bot_id") else message.get("user", "")
         speaker = (await bot.people.get(user)).name if user else "Footnote" if is_ours else "An app"
         text = await words_of(bot, wire_text(message), map(name_of, files_of(message)))
-        lines.append(Line(message["ts"], user, speaker, shorten(text, LINE_CHARS)))
+        lines.append(Line(message["ts"], user, speaker, shorten(text, LINE_CHARS), is_ours))
     return lines
 
 

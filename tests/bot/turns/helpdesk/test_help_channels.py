@@ -83,6 +83,14 @@ async def test_it_stays_quiet_if_a_person_has_answered_meanwhile(desk, user, rep
     assert len(desk.replies(asked)) == (outcome == "answered")
 
 
+async def test_another_apps_reply_is_no_persons_answer(desk):
+    with_reply(desk, "HelpTriage", hold := Hold({"is_question": True, "question": MEALS}))
+    asked = await post(desk, MEALS)
+    await desk.slack.say_as_bot("Ticket made", "BDESK", HELP, thread_ts=asked["ts"], user="UAPP")
+    hold.release()
+    assert await outcomes(desk) == ["answered"]
+
+
 async def test_an_addition_is_read_with_its_question_and_a_mention_can_be_edited_in(desk):
     with_reply(desk, "HelpTriage", hold := Hold({"is_question": True, "question": MEALS}))
     asked = await post(desk, "A quick question about trips?")

@@ -29,7 +29,7 @@ from tests.bot.turns.helpdesk.desk import (
     post,
 )
 from tests.bot.worker import Worker
-from tests.servers.model import Hold
+from tests.servers.model import Call, Hold
 
 
 async def states(desk):
@@ -105,11 +105,14 @@ async def test_an_owners_reply_is_drafted_and_can_be_edited_rejected_and_retired
     card = await card_for(desk)
     await desk.slack.submit(await desk.open(card, "Reject"), {"reason": "A slip"})
     await desk.shows(card, "Rejected by <@UALICE>: A slip")
-    await desk.say("Visitors park in bay 8.", line, user="UALICE")
+    slip = await desk.say("Visitors park in bay 9.", line, user="UALICE")
+    first = await card_for(desk)
+    await desk.slack.edit(slip, "Visitors park in bay 8.")
+    await desk.shows(first, "was erased")
     form = await desk.open(await card_for(desk), "Edit")
     assert (await desk.slack.submit(form, {"answer": " "}))["errors"]
     await desk.slack.submit(form, {"answer": PARK})
-    assert await states(desk) == ["dropped", "rejected", "approved"]
+    assert await states(desk) == ["dropped", "rejected", "erased", "approved"]
     assert "bay 7" in text_of(await answer_to(desk, PARKING, user="UCAROL"))
 
     homes = desk.slack.workspace.homes
@@ -119,6 +122,13 @@ async def test_an_owners_reply_is_drafted_and_can_be_edited_rejected_and_retired
     await desk.slack.click(homes["UALICE"], "Retire")
     assert (await states(desk))[-1] == "retired"
     assert PARK not in await found(desk, PARKING)
+
+
+async def test_a_page_that_is_opened_comes_with_its_correction(desk):
+    await save(desk)
+    await approve(desk)
+    desk.model.script(Call("read_source", source="travel.md"))
+    assert "55 euros" in text_of(await desk.dm("Open it", user="UCAROL"))
 
 
 async def test_a_dm_shows_only_what_its_author_sends(desk):
