@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 import time
 
 import pytest
@@ -12,11 +13,13 @@ from bot.store.erasure.forget import expire, forget_person, forget_thread
 from bot.store.moving import move_to_postgres
 from bot.store.tables import votes
 from bot.turns.helpdesk import answers
+from graphs.sources.team_answers import TeamAnswer
 from tests.bot.slack.channels.company import add_people
 from tests.bot.turns.helpdesk.desk import (
     HELP,
     MEALS,
     NEW,
+    OLD,
     PARK,
     PARKING,
     answer_to,
@@ -129,6 +132,38 @@ async def test_a_page_that_is_opened_comes_with_its_correction(desk):
     await approve(desk)
     desk.model.script(Call("read_source", source="travel.md"))
     assert "55 euros" in text_of(await desk.dm("Open it", user="UCAROL"))
+
+
+async def test_watches_and_check_this_have_it_after_a_restore_without_the_index(desk, tmp_path):
+    await save(desk)
+    await approve(desk)
+    await desk.stop()
+    shutil.rmtree(tmp_path / "data/index")
+    await desk.start()
+    watch = await desk.new_thread(desk.slack.command("/footnote", f"watch daily 9am {MEALS}"))
+    assert "Team answer, approved" in text_of(await desk.reply_to(watch))
+
+    await desk.slack.shortcut("check_this", await desk.say(OLD))
+    await desk.idle()
+    judged = [request for request in desk.model.requests if request.schema == "Judgements"][-1]
+    assert OLD in judged.text.partition("<draft>")[2]
+    assert "“Travel policy” disagrees, and this team answer overrides it." in judged.text
+
+
+async def test_an_owner_pages_through_their_answers(desk):
+    origin = f"{desk.slack.team_id}:{HELP}:1.000000"
+    for number in range(16):
+        fields = {"question": f"Is it {number}?", "answer": "Yes", "audience": "members"}
+        stored = {"state": "pending", "settled": 1, "route": "form", "proposer": "UBOB"}
+        await desk.bot.team_answers.add(
+            TeamAnswer(id=str(number), origin=origin, **fields | stored)
+        )
+    await desk.slack.open_home()
+    home = await desk.slack.until(lambda: desk.slack.workspace.homes.get("UALICE"))
+    last = await desk.open(await desk.open(home, "See all 16"), "Next")
+    assert "Is it 0?" in text_of(last)
+    await desk.open(last, "Approve")
+    assert (await states(desk)).count("approved") == 1
 
 
 async def test_a_dm_shows_only_what_its_author_sends(desk):
