@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.sources.budget import TokenBudget, shortened, tokens_in, tokens_of
+from graphs.sources.budget import TokenBudget, lookup_room, shortened, tokens_in, tokens_of
 from graphs.sources.budget import within as fitting
 from graphs.sources.channels.passages import as_messages, resolve_for
 from graphs.sources.findings import Findings
@@ -18,7 +18,7 @@ from graphs.sources.from_plugins import plugin_sources, search_plugins, with_fau
 from graphs.sources.index.scope import ANYWHERE, Within
 from graphs.sources.opening import open_document
 from graphs.sources.ranking import select
-from graphs.sources.selection import interleave, key_of
+from graphs.sources.selection import distinct, interleave, key_of
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import NOT_SEARCHED, outgoing, reaches_web
 
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 Scope = Literal["all", "documents", "web", "thread"]
 """Where to search besides the thread's files and links. With `thread`, nowhere else."""
 
-_WIDENED_MATCHES = 4  # of each query, the best come with the text around them
-_WIDENED_SHARE = 1 / 2  # of the room, for all of those
+_WIDENED_SHARES = (0.25, 0.15, 0.1, 0.1)  # of the room, for the text around each best match
+_MATCHES_SHARE = 2 / 3  # of a look-up's room, since nobody has asked for them
 
 
 async def find(
@@ -92,7 +92,9 @@ async def strong_matches(message: str, context: Context) -> list[Passage]:
     """
     audiences = await context.visible(context.library.audiences)
     matches = await context.library.strong_matches(message, audiences)
-    return await as_messages(matches, message, context)
+    room = lookup_room(context, _MATCHES_SHARE)
+    widened = await _widened(await as_messages(matches, message, context), room, context)
+    return fitting(distinct(widened), room)
 
 
 async def documents_within(within: Within, context: Context) -> "list[IndexedDocument]":
@@ -136,12 +138,15 @@ async def _widened(matches: list[Passage], room: TokenBudget, context: Context) 
 
     An answer often stands beside its match: an example under its sentence, the rest of a table.
     """
-    best = matches[:_WIDENED_MATCHES]
-    tokens = int(room.tokens * _WIDENED_SHARE / _WIDENED_MATCHES)
+    best = matches[: len(_WIDENED_SHARES)]
     urls = list(dict.fromkeys(match["url"] for match in best if match["origin"] != "message"))
     opened = await asyncio.gather(*(open_document(url, context) for url in urls))
     sources = dict(zip(urls, opened, strict=True))
-    widened = [p for match in best for p in _around(match, sources.get(match["url"], []), tokens)]
+    widened = [
+        passage
+        for match, share in zip(best, _WIDENED_SHARES, strict=False)
+        for passage in _around(match, sources.get(match["url"], []), int(room.tokens * share))
+    ]
     return [*widened, *matches[len(best) :]]
 
 

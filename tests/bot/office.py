@@ -2,7 +2,6 @@
 
 import re
 from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
 
 from bot.app import serve
 from bot.sandbox.reading import buttons_of, text_of
@@ -14,7 +13,6 @@ from tests.servers.model import Call, ModelServer
 from tests.servers.search import SearchServer
 
 BOT = f"<@{LocalSlack.bot_user_id}>"
-_REPEATED = r"Shown above: \[(\d+)\].*"
 
 
 def colleague(request):
@@ -22,16 +20,11 @@ def colleague(request):
     if (reply := researcher(request)) is not None:
         return reply
     if request.last_role == "tool":
-        return f"The tool said: {re.sub(_REPEATED, partial(_written_out, request), request.last)}"
+        return f"The tool said: {request.last}"
     said = re.sub(r"^(Alice|Bob): ", "", request.last.rpartition("\n\n")[2])
     if factors := re.search(r"Multiply (\d+) and (\d+)", said):
         return Call("multiply", a=int(factors[1]), b=int(factors[2]))
     return Call("research", question=said) if said.endswith("?") else f"You said: {said}"
-
-
-def _written_out(request, repeated):
-    """A result gives only the number of a passage that the prompt already has."""
-    return re.findall(rf"^\[{repeated[1]}\] .*", request.text, re.MULTILINE)[-1]
 
 
 @asynccontextmanager

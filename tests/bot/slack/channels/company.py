@@ -47,6 +47,8 @@ def reader(request):
         return reply
     if request.last_role == "tool":
         cited = re.search(r"^\[(\d+)\] .*?: (.*)", request.last, re.MULTILINE)
+        if not cited and (above := re.search(r"Shown above: \[(\d+)", request.last)):
+            cited = re.search(rf"^\[({above[1]})\] .*?: (.*)", request.text, re.MULTILINE)
         return f"{cited[2]} [{cited[1]}]" if cited else f"The tool said: {request.last}"
     said = re.sub(r"^\w+: ", "", request.last.rpartition("\n\n")[2])
     verb, _, rest = said.partition(" ")
