@@ -95,6 +95,7 @@ def show_json(
         },
         "calculations": answer.calculations,
         "queries": answer.queries,
+        "outcome": answer.outcome,
         "notes": answer.notes,
         "check": answer.check and {**answer.check.model_dump(), "summary": str(answer.check)},
         "files": [str(path) for path in save_files(answer, folder)],

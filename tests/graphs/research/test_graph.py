@@ -295,3 +295,24 @@ async def test_gemini_suggestions_reach_the_answer(desk_with):
 
     assert [suggestion.title for suggestion in answer.suggestions] == [CAPITAL]
     assert answer.claims[0].passages[0]["origin"] == "summary"
+
+
+async def test_reflection_can_say_that_more_searching_will_not_help(desk):
+    desk.script(reflect=gap("Oslo mayor") | {"is_exhausted": True})
+    await desk.ask("What is the capital of Norway?")
+    assert desk.steps.count("reflect") == 1
+    assert "Oslo mayor" not in desk.state["searched"]
+
+
+async def test_a_search_that_found_nothing_puts_off_the_draft(desk):
+    desk.script(plan={"queries": ["capital of Norway", "xylophone"]}, reflect=gap("Bergen"))
+    await desk.ask("What is the capital of Norway?")
+    assert desk.steps.count("write") == 1
+
+
+async def test_a_deep_plan_shows_where_it_searches_and_that_can_be_edited(desk):
+    card = await desk.ask("What is the capital of Norway?", effort="deep")
+    assert card.arguments["scope"] == "all"
+    answer = await desk.decide("edit", arguments=card.arguments | {"scope": "documents"})
+    assert "Oslo" not in answer.text
+    assert answer.outcome == "not_found"
