@@ -92,6 +92,7 @@ class Ask(Turn):
     deepens: str = ""  # the turn whose answer it digs into
     reading: str = ""  # the button of the reading that it chooses, as TURN@NUMBER
     edits: str = ""  # the turn whose message was edited to read `text`
+    is_aside: bool = False  # it may be meant for a colleague, so it counts only as a correction
     is_overheard: bool = False  # it was asked in a help channel, with no mention
 
     @property
@@ -195,7 +196,9 @@ class Stop(Turn):
     def covers(self, turn: Turn) -> bool:
         """Whether it stops this waiting turn. A later message that overtook it is spared."""
         is_later = turn.is_message and float(turn.at) > float(self.at)
-        return not is_later and not isinstance(turn, Stop | Withdraw | Supersede | SettleAnswer)
+        return not is_later and not isinstance(
+            turn, Stop | Withdraw | Supersede | Caution | SettleAnswer
+        )
 
 
 class Withdraw(Turn):
@@ -266,6 +269,15 @@ class SettleAnswer(Turn):
     @property
     def once(self) -> str:
         return f"settle/{self.answer}/{self.attempt}"
+
+
+class Caution(Turn):
+    """Notes on an open card that the same call has been approved in another branch."""
+
+    kind = "caution"
+    may_be_refused = False
+
+    pause: str
 
 
 class Retry(Turn):

@@ -31,7 +31,7 @@ from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
 from bot.store.faults import is_storage_fault
 from bot.turns.edits import turn_for_edit
-from bot.turns.intake import submit
+from bot.turns.intake import may_steer, submit
 from bot.views.blocks import note
 from graphs.tools.tables.in_text import split_tables
 
@@ -129,6 +129,9 @@ async def _hear_person(bot: Bot, thread: Thread, event: Json, doubt: str = "") -
             is_early or await bot.threads.has_the_floor(thread, user, anyway=word == "stop")
         )
         if not is_follow_up:
+            aside = Ask(thread=thread, user=user, at=ts, text=said, is_aside=True)
+            if not (word or files or _ADDRESSES.search(said)) and await _may_correct(bot, aside):
+                await submit(bot, aside)
             await bot.threads.overhear(thread, user, ts)
             return
 
@@ -162,6 +165,15 @@ async def _hear_in_help_channel(bot: Bot, thread: Thread, event: Json, doubt: st
     )
     refused = doubt or await refusal(bot, user, _team_of(event), thread.channel)
     return await overhear(bot, heard, event, is_served=not (refused or too_long(bot, text)))
+
+
+async def _may_correct(bot: Bot, aside: Ask) -> bool:
+    """Whether its sender has a question under way here, or a card, which it may be about."""
+    if not aside.text or too_long(bot, aside.text) or not may_steer(bot, aside):
+        return False
+    card = await bot.pauses.open_in(aside.thread)
+    waiting = [each.turn for each in await bot.ledger.active_in(aside.thread)]
+    return aside.user in [card and card.asker, *(t.asker for t in waiting if aside.may_correct(t))]
 
 
 async def _hear_edit(bot: Bot, change: Json) -> None:

@@ -69,7 +69,7 @@ class Offers:
         query = (
             select(offers, turns.c.request, _IS_LIVE.label("is_live"))
             .join(turns, turns.c.id == offers.c.message)
-            .where(offers.c.turn == turn.id)
+            .where(offers.c.turn == turn.id, offers.c.message != turn.id)
             .order_by(turns.c.at)
         )
         async with self.database.connect() as connection:
@@ -150,7 +150,7 @@ class Offers:
             return await connection.scalar(query.limit(1)) is not None
 
     async def note(self, request: Turn, edit: Ask, correction: Correction) -> None:
-        """Keep an edit of a request that is over, for `retry`."""
+        """Keep a correction that no running turn took: one for `retry`, or one made at a card."""
         async with self.database.begin() as connection:
             await insert_new(
                 connection,

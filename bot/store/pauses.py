@@ -1,6 +1,7 @@
 """Questions that wait for a person. A thread has at most one open."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +53,10 @@ class Pauses:
         """Anyone's, if `asker` is None."""
         whose = [pauses.c.asker == asker] if asker else []
         return await self._find(_LATEST.where(pauses.c.closed_by.is_(None), *whose))
+
+    async def in_threads(self, threads: Iterable[Thread]) -> list[PauseRecord]:
+        """The latest, open or closed."""
+        return await self._find(_LATEST.where(pauses.c.thread.in_([each.id for each in threads])))
 
     async def close(self, pending: PauseRecord, turn: str) -> None:
         """Questions that were waiting for it go back on the queue."""

@@ -11,7 +11,7 @@ from bot.domain.ending import Ending
 from bot.domain.kinds import Stop, Turn, read_turn
 from bot.domain.lifecycle import Stage
 from bot.domain.thread import Thread
-from bot.store.tables import turns
+from bot.store.tables import offers, turns
 from bot.store.threads import in_channel
 from bot.store.transitions import State, in_state, stage_of
 from graphs.events import Answer
@@ -122,6 +122,8 @@ class TurnQueries:
     async def message_times(self, thread: Thread) -> set[float]:
         """When the messages were sent that the thread's graph has been given."""
         was_given = turns.c.request["is_overheard"].as_string().is_(None)
+        corrections = select(offers.c.message).where(offers.c.correction.is_not(None))
+        was_given &= turns.c.request["is_aside"].as_string().is_(None) | turns.c.id.in_(corrections)
         query = select(turns.c.at).where(turns.c.thread == thread.id, was_given)
         async with self.database.connect() as connection:
             return set(await connection.scalars(query))

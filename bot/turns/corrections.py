@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from langchain_core.runnables import RunnableLambda
 
-from bot.domain.kinds import Ask
+from bot.domain.kinds import Ask, Turn
 from bot.domain.mrkdwn import mentions, plain_text
 from bot.services import Bot
 from bot.store.turn_records import TurnRecord
@@ -31,6 +31,25 @@ async def corrections_to(bot: Bot, request: TurnRecord) -> list[Correction]:
         return []
     own = {record.turn.id for record in await turns_of(bot.ledger, request)}
     return [correction for taker, correction in made if taker in own]
+
+
+async def correction_at_card(
+    bot: Bot, message: Ask, conversation: Conversation
+) -> tuple[Turn, Correction] | None:
+    """Return the request whose card its asker answers with a correction, and that correction."""
+    card = await bot.pauses.open_in(message.thread, message.id)
+    if not (card and card.asker == message.user and (paused := await bot.ledger.get(card.id))):
+        return None
+    taken = [
+        each for taker, each in await bot.offers.corrections_in(message) if taker == message.id
+    ]
+    found = (
+        taken[0] if taken else await CorrectionReader(bot, paused, conversation).read(message, [])
+    )
+    if found is None:
+        return None
+    await bot.offers.note(message, message, found)
+    return (await lineage(bot.ledger, paused))[-1].turn, found
 
 
 async def read_stopped_messages(bot: Bot, last: TurnRecord, conversation: Conversation) -> None:

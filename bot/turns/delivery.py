@@ -10,7 +10,8 @@ from bot.services import Bot
 from bot.slack import undelivered
 from bot.slack.api import SlackRefused, Unreachable
 from bot.slack.outbox import Outbox
-from bot.store.pauses import Pauses
+from bot.store.pauses import PauseRecord, Pauses
+from bot.turns.repeated_calls import cautions
 from bot.views import answer, notices, pause
 from bot.views.blocks import Message, note
 from graphs.events import Answer
@@ -28,7 +29,7 @@ async def deliver(bot: Bot, turn: Turn, ending: Ending) -> None:
     thread = turn.thread
     last_ts = ""
     try:
-        for number, message in enumerate(_messages(turn, ending)):
+        for number, message in enumerate(await _messages(bot, turn, ending)):
             broadcast = not number and _is_news(turn, ending)
             last_ts = await post_message(
                 bot.outbox, reply_key(turn.id, number), thread, message, broadcast
@@ -70,11 +71,12 @@ async def _drop_pause(pauses: Pauses, turn: Turn) -> None:
         await pauses.close(pending, turn.id)
 
 
-def _messages(turn: Turn, ending: Ending) -> list[Message]:
+async def _messages(bot: Bot, turn: Turn, ending: Ending) -> list[Message]:
     if ending.answer:
         return answer.messages(ending.answer, turn.id)
     if ending.waiting:
-        return [pause.card(ending.waiting.pause, turn.id, turn.asker)]
+        card = PauseRecord(turn.id, turn.asker, ending.waiting, is_open=True)
+        return [pause.card(ending.waiting.pause, turn.id, turn.asker, await cautions(bot, card))]
     if ending.failure:
         return [notices.failure(ending.failure, turn.id)]
     if ending.stopped_by:

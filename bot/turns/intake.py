@@ -29,7 +29,7 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
         # The lock stores a thread's turns in the order in which they came.
         async with _thread_locks.setdefault(turn.thread.id, asyncio.Lock()):
             receipt = await bot.ledger.add(
-                turn, most, may_stop=may_stop, may_steer=_may_steer(bot, turn)
+                turn, most, may_stop=may_stop, may_steer=may_steer(bot, turn)
             )
         _signal(bot, receipt.stopped, turn.user)
         _announce(bot, receipt.offered)
@@ -46,6 +46,7 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
         and (receipt.ahead or receipt.offered)
         and turn.is_message
         and not isinstance(turn, Stop)
+        and not (isinstance(turn, Ask) and turn.is_aside)
     ):
         bot.outbox.acknowledge(turn.thread, turn.at)
     return receipt
@@ -77,7 +78,7 @@ async def relay_stops(bot: Bot) -> None:
                 _announce(bot, {record.turn.id: record.offers})
 
 
-def _may_steer(bot: Bot, turn: Turn) -> bool:
+def may_steer(bot: Bot, turn: Turn) -> bool:
     """An edit needs no reading. A message needs a capable model, and must be a person's words."""
     if not isinstance(turn, Ask) or turn.is_overheard:
         return False

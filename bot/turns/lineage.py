@@ -4,7 +4,7 @@ A request is a question, a fork or the like. The decisions and retries that foll
 turns of the same request.
 """
 
-from bot.domain.kinds import Decide, Fork, Retry
+from bot.domain.kinds import Ask, Decide, Fork, Retry
 from bot.domain.lifecycle import UNENDED
 from bot.services import Bot
 from bot.store.ledger import Ledger
@@ -63,5 +63,7 @@ def _can_be_retried(record: TurnRecord) -> bool:
     ending = record.ending
     if ending and ending.corrected:
         return False  # the question that it corrected stands for it
+    if isinstance(record.turn, Ask) and record.turn.is_aside:
+        return bool(ending and (ending.answer or ending.waiting or ending.failure))
     has_succeeded = ending is not None and not (ending.failure or ending.stopped_by)
     return not record.is_withdrawn and not (has_succeeded and isinstance(record.turn, Fork))

@@ -1,7 +1,7 @@
 """Handlers for the turns that answer, stop, overtake or wait for a pause."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Ask, Decide, SetBreakpoints, Stop, Supersede, Turn
+from bot.domain.kinds import Ask, Caution, Decide, SetBreakpoints, Stop, Supersede, Turn
 from bot.services import Bot
 from bot.slack.outbox import Outbox
 from bot.store.ledger import Ledger
@@ -10,6 +10,7 @@ from bot.store.turn_records import TurnRecord
 from bot.turns.delivery import reply_key
 from bot.turns.intake import may_act_for, submit
 from bot.turns.lineage import lineage
+from bot.turns.repeated_calls import cautions, copies_of
 from bot.turns.run import Postponed, Run
 from bot.turns.stops import stopped_ending
 from bot.views import notices, panels, pause
@@ -36,6 +37,11 @@ async def decide(run: Run, turn: Decide) -> Ending:
     # If an earlier attempt got this far, an approved tool may have run, so its ticket is void.
     ticket = "" if run.record.is_committed else turn.id
     await run.commit()
+    for copy in await copies_of(bot, pending):
+        if copy.is_open:
+            await submit(
+                bot, Caution(thread=copy.thread, user=turn.user, at=turn.at, pause=copy.id)
+            )
     paused = await bot.ledger.get(pending.id)
     unstepped = bool(paused and paused.ending and paused.ending.unstepped)
     unstepped |= asked.kind == "step" and decision.choice == "finish"
@@ -78,6 +84,16 @@ async def close_superseded_pause(run: Run, turn: Supersede) -> Ending:
     pending = await run.bot.pauses.open_in(turn.thread, turn.id)
     if pending and pending.id == turn.pause:
         await _close(run.bot, pending, turn, "Closed: a newer one in another thread replaced it")
+    return Ending()
+
+
+async def caution(run: Run, turn: Caution) -> Ending:
+    """A turn of the card's own thread, so that it cannot race with a click there."""
+    pending = await run.bot.pauses.open_in(turn.thread)
+    if pending and pending.id == turn.pause:
+        lines = await cautions(run.bot, pending)
+        card = pause.card(pending.waiting.pause, pending.id, pending.asker, lines)
+        await run.bot.outbox.settle(reply_key(pending.id), card)
     return Ending()
 
 

@@ -7,9 +7,11 @@ from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import mentions, plain_text
 from bot.domain.thread import is_bot_id
 from bot.turns.attachments import read_attachments
+from bot.turns.corrections import correction_at_card
 from bot.turns.earlier_messages import read_earlier_messages
 from bot.turns.helpdesk.questions import look_into
 from bot.turns.images import read_images
+from bot.turns.intake import may_steer
 from bot.turns.pauses import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
@@ -37,8 +39,27 @@ async def ask(run: Run, turn: Ask) -> Ending:
         await _wait_for_opening(run, turn)
     if turn.is_watch and await run.bot.pauses.open_in(turn.thread):
         return Ending()  # the next run will report the news
-    await close_overtaken_pause(run, turn)
+    if corrected := await _corrects_a_card(run, turn):
+        turn = corrected
+    elif turn.is_aside:
+        await run.bot.threads.overhear(turn.thread, turn.user, turn.at)
+        return Ending()
+    await close_overtaken_pause(run, turn, is_correction=bool(corrected))
     return await put_question(run, turn, turn.id)
+
+
+async def _corrects_a_card(run: Run, turn: Ask) -> Ask | None:
+    """If the message corrects the question of its sender's card, ask that in the same way."""
+    bot = run.bot
+    if turn.edits or not may_steer(bot, turn) or not await bot.pauses.open_in(turn.thread, turn.id):
+        return None
+    await run.require_allowance()
+    found = await correction_at_card(bot, turn, await run.conversation(shows_progress=False))
+    if found is None:
+        return None
+    request, correction = found
+    run.steering.inherit(correction)
+    return turn.model_copy(update={"handoff": request.handoff if isinstance(request, Ask) else {}})
 
 
 async def put_question(run: Run, turn: Ask, key: str) -> Ending:

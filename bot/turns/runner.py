@@ -46,6 +46,7 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Stop: pauses.dismiss,
     kinds.Withdraw: withdrawals.withdraw,
     kinds.Supersede: pauses.close_superseded_pause,
+    kinds.Caution: pauses.caution,
     kinds.SetBreakpoints: pauses.set_breakpoints,
     kinds.Fork: forks.fork,
     kinds.Begin: forks.begin,

@@ -133,7 +133,8 @@ class Steering:
         """In a backlog, what follows a new question is left for that question's turn to read."""
         bot, turn = self._bot, self._record.turn
         for taker, correction in await bot.offers.corrections_in(turn):
-            if taker == turn.id and correction not in self._corrections:  # from an earlier attempt
+            if taker == turn.id and correction not in [*self._corrections, *self._inherited]:
+                # An earlier attempt took it.
                 self._change_course(correction, conversation)
         reader = CorrectionReader(bot, self._record, conversation, self._is_waiting)
         waiting: list[Ask] = []

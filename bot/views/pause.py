@@ -1,7 +1,7 @@
 """The card that asks a person, what it becomes, and the forms behind its buttons."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from bot.domain.thread import Thread
@@ -14,6 +14,7 @@ from bot.views.blocks import (
     code,
     context,
     labelled,
+    linked,
     markdown,
     modal,
     mrkdwn,
@@ -33,10 +34,21 @@ SHOWN_CHARS = 2800
 TEXT_CHARS = 4000
 
 
-def card(pause: Pause, id: str, asker: str) -> Message:
+def card(pause: Pause, id: str, asker: str, cautions: Sequence[str] = ()) -> Message:
     waiting = context(mrkdwn(f"Waiting for <@{asker}>"))
+    warnings = [section(mrkdwn(f"⚠ {line}")) for line in cautions[:3]]
     buttons = actions(*choices(pause, id), *_view_all(pause, id))
-    return Message(pause.title, [*_body(pause, pause.arguments), buttons, waiting])
+    return Message(pause.title, [*_body(pause, pause.arguments), *warnings, buttons, waiting])
+
+
+def approved_elsewhere(user: str, url: str) -> str:
+    branch = linked("another branch", url)
+    return f"<@{user}> has approved this same call in {branch}. Approving it here runs it again."
+
+
+def waits_elsewhere(asker: str, url: str) -> str:
+    branch = linked("another branch", url)
+    return f"This same call waits for <@{asker}> in {branch}. If both are approved, it runs twice."
 
 
 def closed(pause: Pause, id: str, verdict: str, edits: Mapping[str, Any]) -> Message:

@@ -16,7 +16,7 @@ from graphs.assistant.correcting import CORRECTED
 from graphs.assistant.evidence import numbering
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist
-from graphs.assistant.state import answer_in, this_turn
+from graphs.assistant.state import answer_in, this_turn, with_closed_requests
 from graphs.context import Context
 from graphs.models.history import well_formed
 from graphs.models.usage import estimate_tokens
@@ -74,7 +74,9 @@ def prompt(
     turn = this_turn(messages)
     sources, window = numbering(messages, context), context.models.context_tokens
     room = min(window // 2, window * 4 // 5 - tokens_in(sources.passages))
-    past = _recent(messages[: len(messages) - len(turn)], room)
+    past: Sequence[AnyMessage] = with_closed_requests(
+        _recent(messages[: len(messages) - len(turn)], room)
+    )
     if not with_tool_calls:
         past = [m for m in past if isinstance(m, HumanMessage) or "answer" in extras_of(m)]
     instructions = instructions.replace(
@@ -114,7 +116,7 @@ def transcript(messages: Sequence[AnyMessage]) -> str:
         _named(message)
         if isinstance(message, HumanMessage)
         else f"Footnote: {without_citations(message.text)}"
-        for message in messages
+        for message in with_closed_requests(messages)
         if isinstance(message, HumanMessage) or "answer" in extras_of(message)
     )
 

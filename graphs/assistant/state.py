@@ -19,6 +19,8 @@ from graphs.assistant.extras import Extras, extras_of
 from graphs.check.graph import CheckState
 from graphs.events import Answer
 
+CLOSED = "(Stopped or dropped before it was answered. Do not act on it unless asked again.)"
+
 
 def merge(messages: list[AnyMessage], writes: Sequence[Any]) -> list[AnyMessage]:
     for write in writes:
@@ -90,3 +92,16 @@ def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
             return [call for call in calls if call["id"] not in closed]
         closed.add(message.tool_call_id)
     return []
+
+
+def with_closed_requests(past: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """Return earlier messages with each request that got no answer marked as closed."""
+    marked, is_answered = [], False
+    for message in reversed(past):
+        extras = extras_of(message)
+        if isinstance(message, HumanMessage) and not ("overheard" in extras or "summary" in extras):
+            closed = message.model_copy(update={"content": f"{message.text}\n{CLOSED}"})
+            message, is_answered = message if is_answered else closed, False
+        is_answered |= "answer" in extras
+        marked.append(message)
+    return marked[::-1]

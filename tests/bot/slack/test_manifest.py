@@ -19,6 +19,7 @@ SOURCE = "\n".join(
 IMPLIED = {
     "conversations.replies": {"channels:history", "groups:history", "im:history", "mpim:history"},
     "conversations.members": {"channels:read", "groups:read", "mpim:read"},
+    "users.conversations": {"channels:read", "groups:read", "im:read"},
     "files.upload.v2": {"files:write"},
 }
 

@@ -3,9 +3,10 @@
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
+from graphs.assistant.state import CLOSED
 from tests.bot.listeners.test_history import QUESTION, fork
 from tests.bot.office import BOT
-from tests.bot.turns.test_steering import answers, start
+from tests.bot.turns.test_steering import answers, listener, start, taken
 from tests.servers.model import Refuse
 
 
@@ -99,3 +100,57 @@ async def test_history_names_the_question_of_a_run_that_is_longer_than_a_page(of
     monkeypatch.setattr("bot.views.history.MOST_STEPS", 3)
     history = await office.open(await office.ask(QUESTION), "History")
     assert f"In the middle of: {QUESTION}" in text_of(history)
+
+
+async def test_both_cards_tell_of_a_call_that_a_fork_has_copied(careful):
+    card = await careful.ask("Multiply 2 and 3")
+    branch = await careful.new_thread(careful.mention("fork", card, user="UBOB"))
+    copy = await careful.reply_to(branch)
+    assert "same call waits for <@UALICE>" in text_of(copy)
+    await careful.press(copy, "Approve", user="UBOB")
+    card = await careful.shows(card, "<@UBOB> has approved this same call")
+    assert "Reject" in buttons_of(card)
+    late = await careful.reply_to(await careful.new_thread(careful.mention("fork", card)))
+    assert "<@UBOB> has approved this same call" in text_of(late)
+    await careful.press(card, "Approve")
+    assert not buttons_of(await careful.shows(card, "Approved by"))
+
+
+async def test_a_correction_needs_no_mention_after_a_colleagues_remark(office):
+    asked, hold = await start(office)
+    await office.stop_button(asked)
+    await office.say("ten is too few", asked, user="UBOB")
+    await office.say("lunch at noon?", asked)
+    await taken(office, await office.say("I meant 12, not 10", asked))
+    hold.release()
+    assert await answers(office, asked) == ["You said: Echo 12 years"]
+    assert "You said: Echo 12 years" in text_of(await office.ask("retry", asked))
+
+
+@pytest.mark.parametrize("remark", [False, True])
+async def test_a_correction_at_a_plan_card_makes_a_new_plan(office, remark):
+    office.model.asides.pop("Rereading")
+    office.model.respond = listener
+    asked = await office.research(f"deep {QUESTION}")
+    card = await office.reply_to(asked)
+    if remark:
+        await office.say("wrong city", asked, user="UBOB")
+        await office.say("is it?", asked)
+        assert len(await open_cards(office, asked)) == 1
+    await office.say("I meant Bergen, not Oslo", asked)
+    await office.shows(card, "changed the question")
+    (plan,) = await open_cards(office, asked)
+    assert "Bergen" in text_of(plan)
+    assert "Oslo" not in text_of(plan)
+    await office.mention("stop", asked)
+    await office.idle()
+    assert "Bergen" in text_of(await office.ask("retry", asked))
+
+
+async def test_a_stopped_request_is_not_shown_as_open(office):
+    asked, _ = await start(office, "Delete the staging database")
+    await office.ask("stop", asked)
+    await office.ask("hello", asked, user="UBOB")
+    assert f"Delete the staging database\n{CLOSED}" in office.model.requests[-1].text
+    await office.ask("again", asked, user="UBOB")
+    assert office.model.requests[-1].text.count(CLOSED) == 1

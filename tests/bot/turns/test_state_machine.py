@@ -1,4 +1,4 @@
-"""Two people ask, stop, retry, decide, fork and restart in any order, against the real bot.
+"""Two people ask, edit, correct, stop, retry, decide, fork and restart in any order.
 
 The checks read what Slack shows, and take from the ledger only the list of turns. Every question
 has a number of its own, which its card and its answer repeat.
@@ -26,7 +26,7 @@ from bot.slack.api import SlackApi
 from bot.slack.outbox import key_of
 from bot.turns import progress
 from graphs.tools.arithmetic import tools as arithmetic
-from tests.bot.office import open_office
+from tests.bot.office import BOT, open_office
 from tests.servers.model import Call, Refuse, Slow
 
 FIRST_NUMBER = 7000
@@ -76,6 +76,28 @@ class People(RuleBasedStateMachine):
         else:
             saying = self.office.mention(f"{question[0]} {number} please", asked, user=who)
             self.sent[-number] = self.runner.run(saying)
+
+    @rule(who=people, forker=people, ways=st.lists(st.booleans(), min_size=1, max_size=3))
+    def change_at_the_card_and_fork(self, who, forker, ways):
+        """Each edit or correction adds a "please", and the card multiplies by their count."""
+        self.runner.run(self._decide_everything())
+        self.ask(who, 0, ("Multiply", False), is_late_twin=False)
+        number = FIRST_NUMBER + len(self.askers) - 1
+        asked = self.sent[number]
+        for count, by_edit in enumerate(ways, 1):
+            self.runner.run(self.office.idle())
+            words = f"Multiply {number}{' please' * count}"
+            if by_edit:
+                self.runner.run(self.office.slack.edit(asked, f"{BOT} {words}"))
+            else:
+                saying = self.office.mention(words, asked, user=who)
+                self.sent[number, count] = self.runner.run(saying)
+        self.runner.run(self.office.idle())
+        self.runner.run(self.office.mention("fork", asked, user=forker))
+        self.runner.run(self.office.idle())
+        cards = self.runner.run(self.office.bot.pauses.open_for(None))
+        factors = [card.waiting.pause.arguments for card in cards]
+        assert factors == [{"a": number, "b": 1 + len(ways)}] * 2
 
     @rule(who=people, pick=picks, word=st.sampled_from(["retry", "stop", "fork", "help"]))
     def say(self, who, pick, word):
@@ -143,13 +165,17 @@ class People(RuleBasedStateMachine):
             self.runner.run(self.stack.aclose())
             self.runner.close()
 
-    async def _settle_and_check(self):
-        office, self.latency = self.office, 0
+    async def _decide_everything(self):
+        office = self.office
         await office.idle()
         while cards := await office.bot.pauses.open_for(None):
             card = self._shown()[f"{cards[0].id}/reply/0"]
             await self._click(card, "Approve", cards[0].asker, 1)
             await office.idle()
+
+    async def _settle_and_check(self):
+        office, self.latency = self.office, 0
+        await self._decide_everything()
         await office.slack.until(
             lambda: not any({"Stop", "Approve"} & {*buttons_of(m)} for m in office.slack.messages())
         )
@@ -241,11 +267,12 @@ class People(RuleBasedStateMachine):
             return {"corrects": _numbers(running) == _numbers(new), "question": new}
         if request.last_role == "tool":
             return f"The tool said: {request.last}"
-        verb, number = re.findall(r"(Multiply|Echo) (\d+)", request.last)[-1]
+        verb, number, pleas = re.findall(r"(Multiply|Echo) (\d+)(.*)", request.last)[-1]
         if int(number) in self.failing:
             self.failing.remove(int(number))
             return Refuse(401)
-        return Slow(Call("multiply", a=int(number), b=1) if verb == "Multiply" else number, 0.05)
+        call = Call("multiply", a=int(number), b=1 + pleas.count("please"))
+        return Slow(call if verb == "Multiply" else number, 0.05)
 
     def _say(self, who, pick, text, is_late_twin):
         async def saying():
