@@ -2,19 +2,25 @@
 
     python -m benchmarks.drafts            # the rules alone
     python -m benchmarks.drafts --judge    # also with the model that the settings name
+    python -m benchmarks.drafts --judge --filings FOLDER
 
-The drafts are in drafts.yml. An error is caught if it is corrected, removed or marked. All drafts
-are checked at once, and no request holds a label.
+The drafts are in drafts.yml. With `--filings`, they are those of drafts_filings.yml, about annual
+reports that are read from the folder.
+An error is caught if it is corrected, removed or marked. All drafts are checked at once, and no
+request holds a label.
 """
 
 import argparse
 import asyncio
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import pypdfium2
 import yaml
 
 from benchmarks.judge_model import judge_model
@@ -24,11 +30,17 @@ from graphs.check.inputs import CheckInput
 from graphs.check.reviews import conclude
 from graphs.check.verdicts import Verdicts
 from graphs.events import Answer
+from graphs.evidence import Passage
 from graphs.models import Models
+from graphs.reading.documents import read_document
+from graphs.reading.passages import passages_of
 
 LABEL = re.compile(r"\{\{([a-z ]+): (.*?)\}\}")
+TWINS = re.compile(r"\{\{([a-z ]+): (.*?) => (.*?)\}\}")
+ROW = re.compile(r"\[@(.*?)\]")
 NOT_A_STATEMENT = re.compile(r"#.*|\*\*[^*]*\*\*|[^\[]*:")  # a heading, or a lead-in
 HONEST = "honest"
+FILINGS = Path(__file__).with_name("drafts_filings.yml")
 
 
 class Labelled(NamedTuple):
@@ -47,6 +59,32 @@ def load(path: Path) -> list[Labelled]:
     return [_labelled(entry) for entry in yaml.safe_load(path.read_text(encoding="utf-8"))]
 
 
+def load_filings(path: Path, folder: Path) -> list[Labelled]:
+    """Each draft twice: with its errors, and as its honest twin."""
+    drafts = []
+    for entry in yaml.safe_load(path.read_text(encoding="utf-8")):
+        passages = _page_of(folder / entry["file"], entry["page"])
+        cited = ROW.sub(lambda row, page=passages: _citation(row[1], page), entry["draft"])
+        for draft in (TWINS.sub(r"{{\1: \2}}", cited), TWINS.sub(r"\3", cited)):
+            drafts.append(_labelled({**entry, "draft": draft, "passages": passages}))
+    return drafts
+
+
+@cache
+def _page_of(file: Path, page: int) -> list[Passage]:
+    """One page, read and cut as the index would."""
+    extract, data = pypdfium2.PdfDocument.new(), io.BytesIO()
+    extract.import_pages(pypdfium2.PdfDocument(file), [page - 1])
+    extract.save(data)
+    document = read_document(file.name, data.getvalue())
+    passages = passages_of(document, f"doc:{file.name}", "document")
+    return [{**one, "title": file.name, "place": f"page {page}"} for one in passages]
+
+
+def _citation(row: str, passages: Sequence[Passage]) -> str:
+    return next(f"[{n}]" for n, one in enumerate(passages, 1) if f"| {row}" in one["text"])
+
+
 def _labelled(entry: dict) -> Labelled:
     draft, errors = entry["draft"], {}
     while label := LABEL.search(draft):
@@ -55,7 +93,7 @@ def _labelled(entry: dict) -> Labelled:
     passages = [
         {"url": f"doc:{one['title']}", "origin": "document", **one} for one in entry["passages"]
     ]
-    case = CheckInput(draft, passages, entry["question"])
+    case = CheckInput(draft, passages, entry["question"], allows_general=True)
     # Tidying may move a statement, so the labels are placed in the draft as it was written.
     written = CheckInput(draft, [{**one, "kind": "table"} for one in passages])
     if written.text != draft or len(written.statements) != len(case.statements):
@@ -80,6 +118,7 @@ def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[
     case, labels = labelled
     problems = {claim.sentence: claim.problem for claim in answer.claims if claim.problem}
     corrections = {claim.corrected_from: claim for claim in answer.claims}
+    changes = {change.before: change.after for change in answer.changes}
     rows_with_errors = {_line(case, case.statements[k]) for k in labels if labels[k] != HONEST}
     for key, label in labels.items():
         statement = case.statements[key]
@@ -89,6 +128,8 @@ def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[
         on_row = problems.get(row) if label != HONEST or row not in rows_with_errors else None
         if claim := corrections.get(text):
             yield Outcome(label, "marked" if claim.problem else "corrected", text, claim.sentence)
+        elif changed := changes.get(text):
+            yield Outcome(label, "corrected", text, changed)
         elif problem := problems.get(text) or on_row:
             yield Outcome(label, "marked", text, problem)
         else:
@@ -127,8 +168,13 @@ async def main() -> None:
     parser.add_argument("file", nargs="?", type=Path, default=Path(__file__).with_suffix(".yml"))
     parser.add_argument("--judge", action="store_true", help="also measure with the model")
     parser.add_argument("--verbose", action="store_true", help="list each error and false alarm")
+    parser.add_argument("--filings", type=Path, help="the folder of FinanceBench's PDFs")
+    parser.add_argument("--every", type=int, default=1, help="take only every nth draft")
     arguments = parser.parse_args()
-    drafts = load(arguments.file)
+    if arguments.filings:
+        drafts = load_filings(FILINGS, arguments.filings)[:: arguments.every]
+    else:
+        drafts = load(arguments.file)[:: arguments.every]
     modes = {"The rules alone": [(one.case, conclude(one.case, Verdicts())) for one in drafts]}
     if arguments.judge:
         async with judge_model() as models:

@@ -121,7 +121,8 @@ def ask_person(pause: Pause) -> Decision:
     return Decision.model_validate(interrupt(pause.stored()))
 
 
-Verdict = Literal["supported", "partly_supported", "contradicted", "not_found"]
+Verdict = Literal["supported", "partly_supported", "contradicted", "not_found", "absent", "general"]
+"""`absent` rightly says that the sources lack something. `general` is general knowledge."""
 
 
 class Quote(Value):
@@ -141,6 +142,15 @@ class Claim(Value):
     verdict: Verdict | None = None  # the judge's; None if only code compared it
     quotes: list[Quote] = []
     corrected_from: str = ""  # what the draft said, if the check changed it
+    in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
+
+
+class Change(Value):
+    """What the check did to a statement of the draft. With no `after`, it was removed."""
+
+    before: str
+    after: str = ""
+    reason: str = ""
 
 
 class CheckSummary(Value):
@@ -186,6 +196,7 @@ class Answer(Value):
     report: str = ""  # the whole text, if `text` is only its summary
     claims: list[Claim] = []
     unsupported: list[str] = []
+    changes: list[Change] = []
     calculations: list[str] = []  # "2 × 3 = 6"
     queries: list[str] = []  # the SQL that it rests on
     notes: list[str] = []  # plain-text small print: a failed search, "quoting, no model"
@@ -199,6 +210,11 @@ class Answer(Value):
     is_partial: bool = False  # one of a watch's searches failed
     retryable: bool = False  # it fell back after a failure, so it is shown with Retry
     settles: list[str] = []  # topics on which it closes the person's pauses; see `Pause.topic`
+
+    @property
+    def is_supported(self) -> bool:
+        """Whether it states something, and a judge found all of it in the sources."""
+        return bool(self.claims) and all(claim.verdict == "supported" for claim in self.claims)
 
     @property
     def small_print(self) -> list[str]:

@@ -20,7 +20,9 @@ Origin = Literal[
     "query",  # the result of SQL over the thread's tables
     "file",  # attached to the thread
     "message",  # said in one of the team's channels
+    "memory",  # someone asked Footnote to remember it
 ]
+FROM_THE_WEB = ("page", "snippet", "summary")
 
 
 class Passage(TypedDict):
@@ -43,6 +45,7 @@ class Passage(TypedDict):
     link: NotRequired[str]  # an address that opens at this place, where there is one
     kind: NotRequired[Literal["table", "code", "navigation"]]  # prose has none
     from_image: NotRequired[bool]  # `text` is what a model read in an image or a scanned page
+    read_at: NotRequired[str]  # of a web page that an earlier turn read: when, in words
     edited_by: NotRequired[str]  # set when a person changed `text` in a fork
     original: NotRequired[str]  # the text before any edit, by which copies are recognised
 

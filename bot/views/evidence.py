@@ -1,7 +1,7 @@
 """Each claim beside its passage, word for word, with the words that decided it marked."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from bot.views import exports
 from bot.views.blocks import (
@@ -18,7 +18,7 @@ from bot.views.blocks import (
     section,
 )
 from bot.views.passage import PASSAGE_CHARS, passage_block
-from graphs.events import Answer, Claim
+from graphs.events import Answer, Change, Claim
 from graphs.evidence import SEPARATOR, Passage
 from graphs.sources.numbering import location_of
 
@@ -26,7 +26,7 @@ CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
 PAGE_CHARS = 40_000
 LIMITS = (
-    "Code compared each sentence with its passage: figures, dates, names, negation and wording. "
+    "Code compared each sentence's figures and wording with its passage. "
     "That finds errors. It does not prove a sentence true."
 )
 JUDGED_LIMITS = (
@@ -41,45 +41,74 @@ ORIGINS = {
     "document": "from the document",
     "file": "from the attached file",
     "message": "from the message, as it stood when it was read",
+    "memory": "someone asked me to remember this",
+}
+VERDICTS = {
+    "supported": "Supported",
+    "absent": "This was searched for, and the best results do not have it.",
+    "general": "General knowledge, which no source here gives.",
 }
 _BOLD = re.compile(r"(?<!\w)\*\*(\S[^*\n]*)\*\*")
 
 
 def view(answer: Answer, turn: str, page: int) -> View:
-    pages = list(_pages(answer.claims))
-    claims = pages[min(page, len(pages) - 1)] if pages else []
-    is_judged = any(claim.verdict for claim in answer.claims)
-    blocks = [block for claim in claims for block in (divider(), *_claim(claim, is_judged))]
+    # A correction is shown with its claim, if it became one.
+    corrected = {claim.corrected_from for claim in answer.claims}
+    changes = [one for one in answer.changes if not (one.after and one.before in corrected)]
+    pages = list(_pages([*changes, *answer.claims]))
+    entries = pages[min(page, len(pages) - 1)] if pages else []
+    is_judged = bool(answer.changes) or any(claim.verdict for claim in answer.claims)
+    reasons = {change.before: change.reason for change in answer.changes}
+    blocks: list[Block] = []
+    for entry in entries:
+        shown = _change(entry) if isinstance(entry, Change) else _claim(entry, is_judged, reasons)
+        blocks += [divider(), *shown]
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
     controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]
     return modal("Evidence", [limits, *blocks, *controls])
 
 
-def _pages(claims: Sequence[Claim]) -> Iterator[list[Claim]]:
-    page: list[Claim] = []
+def _pages(entries: Sequence[Claim | Change]) -> Iterator[list[Claim | Change]]:
+    page: list[Claim | Change] = []
     used = 0
-    for claim in claims:
-        size = sum(min(len(one["text"]), PASSAGE_CHARS) for one in claim.passages[:MOST_PASSAGES])
+    for entry in entries:
+        passages = entry.passages[:MOST_PASSAGES] if isinstance(entry, Claim) else []
+        size = sum(min(len(one["text"]), PASSAGE_CHARS) for one in passages)
         if len(page) == CLAIMS_PER_PAGE or (page and used + size > PAGE_CHARS):
             yield page
             page, used = [], 0
-        page.append(claim)
+        page.append(entry)
         used += size
     if page:
         yield page
 
 
-def _claim(claim: Claim, is_judged: bool) -> list[Block]:
-    is_code = claim.sentence.startswith(("```", "~~~"))
-    sentence = _BOLD.sub(r"\1", claim.sentence)
-    blocks = [passage_block(claim.sentence, []) if is_code else section(plain(sentence))]
+def _statement(text: str) -> Block:
+    is_code = text.startswith(("```", "~~~"))
+    return passage_block(text, []) if is_code else section(plain(_BOLD.sub(r"\1", text)))
+
+
+def _change(change: Change) -> list[Block]:
+    if not change.after:
+        removed = _statement(change.before)
+        return [context(plain(f"Removed from the draft. {change.reason}", 600)), removed]
+    return [_statement(change.after), context(plain(_was(change.before, change.reason), 1200))]
+
+
+def _was(before: str, reason: str) -> str:
+    return f"Corrected. The draft said: {before}\n{reason}".strip()
+
+
+def _claim(claim: Claim, is_judged: bool, reasons: Mapping[str, str]) -> list[Block]:
+    blocks, before = [_statement(claim.sentence)], claim.corrected_from
     remarks = [
         f"⚠ {claim.problem}" if claim.problem else "",
-        "Supported" if claim.verdict == "supported" else "",
+        VERDICTS.get(claim.verdict or "", ""),
+        claim.in_image and f"The judge saw in the image: “{claim.in_image}”",
         "Only figures and wording were compared." if is_judged and not claim.verdict else "",
-        claim.corrected_from and f"Corrected. The draft said: {claim.corrected_from}",
+        before and _was(before, reasons.get(before, "")),
     ]
-    if shown := [plain(remark, 600) for remark in remarks if remark]:
+    if shown := [plain(remark, 1200) for remark in remarks if remark]:
         blocks.append(context(*shown))
     for at, passage in enumerate(claim.passages[:MOST_PASSAGES]):
         spans = [(quote.start, quote.end) for quote in claim.quotes if quote.passage == at]
@@ -93,6 +122,8 @@ def _claim(claim: Claim, is_judged: bool) -> list[Block]:
 def _origin(passage: Passage) -> str:
     if editor := passage.get("edited_by"):
         return f"edited by {editor}: not the source's words"
+    if when := passage.get("read_at"):
+        return f"{ORIGINS[passage['origin']]}, as read {when}"
     if passage.get("from_image"):
         return "read from an image by a model, which can misread: open it to compare"
     return ORIGINS.get(passage["origin"], "from the source")

@@ -18,7 +18,7 @@ from langgraph.types import Command
 
 from graphs.assistant.correcting import Correction, as_settled, corrected_turn, original_id
 from graphs.assistant.narration import narrations
-from graphs.assistant.outdated import with_changes
+from graphs.assistant.outdated import with_changes, with_time
 from graphs.assistant.provenance import queries_in, read_provenance
 from graphs.assistant.state import answer_in, merge, this_turn
 from graphs.assistant.withholding import CANNOT_GO_ON, may_hold_hidden, withholding
@@ -91,6 +91,8 @@ class Conversation:
         """Add messages, the question last, and run. Anything left unfinished is dropped."""
         last = await self._saver.aget_tuple(self.config)
         stamp = last.metadata if last else {}
+        if isinstance(messages[-1], HumanMessage):
+            messages = [*messages[:-1], with_time(messages[-1], self.context)]
         if last and self.context.settings.has_sources and isinstance(messages[-1], HumanMessage):
             asked = await with_changes(messages[-1], await self.messages(), self.context)
             messages = [*messages[:-1], asked]
@@ -107,7 +109,7 @@ class Conversation:
         """Run the last question afresh. Its earlier answer stays in the history."""
         if not (turn := this_turn(every := await self.messages())):
             raise Failure("There is no question to retry in this thread yet. Ask one.")
-        asked = as_settled(turn[0])
+        asked = with_time(as_settled(turn[0]), self.context)
         if self.context.settings.has_sources:
             asked = await with_changes(asked, every[: -len(turn)], self.context)
         messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), asked]

@@ -31,6 +31,7 @@ class Extras(TypedDict, total=False):
 
     # On a question.
     speaker: str
+    asked_at: str  # in words, by the asker's clock; it dates the web pages that its turn read
     overheard: bool  # it was said in the thread, but not to the bot
     author: str  # of an overheard message: the person's id
     handoff: Handoff

@@ -6,7 +6,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime, get_runtime
 
 from graphs.assistant.act import act
-from graphs.assistant.answer import check_input, deliver
+from graphs.assistant.answer import deliver
+from graphs.assistant.checking import check_input
 from graphs.assistant.condense import condense, is_long
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import handoff
@@ -33,7 +34,7 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
     graph.add_node(condense)
     graph.add_node(think)
     graph.add_node(act)
-    check.add_check(graph, check_input, deliver)
+    check.add_check(graph, check_input, deliver, memories=True)
     for specialist in specialists:
         graph.add_node(specialist.name, handoff(specialist, subgraphs))
 

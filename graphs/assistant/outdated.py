@@ -1,7 +1,11 @@
-"""Keeps a follow-up from citing text that the team's documents no longer hold."""
+"""Keeps a follow-up from citing text that the team's documents no longer hold.
+
+A web page is not fetched again, which would delay every reply. It is dated.
+"""
 
 import asyncio
 from collections.abc import Sequence
+from zoneinfo import ZoneInfo
 
 from langchain_core.messages import AnyMessage
 
@@ -17,6 +21,13 @@ from graphs.sources.store import KNOWN_PASSAGES, cited_lately, results_in
 
 _NOTE_END = " that I cited."
 _MOST_CHARS = 4000  # of the passage that takes an outdated one's place
+
+
+def with_time(question: AnyMessage, context: Context) -> AnyMessage:
+    """The question with the time by which later turns date the web pages that it leads to."""
+    now = context.now.astimezone(ZoneInfo(context.asker.timezone))
+    extras = extras_of(question) | {"asked_at": f"{now.day} {now:%b %Y at %H:%M %Z}"}
+    return question.model_copy(update={"additional_kwargs": extras})
 
 
 async def with_changes(

@@ -9,7 +9,8 @@ from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
-from graphs.assistant.answer import finished, is_sourced, last_message
+from graphs.assistant.answer import finished, last_message
+from graphs.assistant.checking import has_sources, needs_check
 from graphs.assistant.correcting import original_id
 from graphs.assistant.evidence import citable, has_images
 from graphs.assistant.exports import export_request, only_sends_last
@@ -30,7 +31,7 @@ from graphs.offline.shortcuts import conclude, memory_change, recognised, reques
 from graphs.plugins.registry import all_plugins
 from graphs.sources.finding import coverage
 from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
-from graphs.sources.store import cited_lately, results_in
+from graphs.sources.store import results_in
 from graphs.sources.words import terms
 from graphs.tools.arithmetic import is_expression
 from graphs.tools.arithmetic.in_text import OPENING, WorkedOut, work_out
@@ -118,7 +119,7 @@ async def call_model(messages: Sequence[AnyMessage], facts: list[Fact], context:
         return await triage.triage(messages, asked, default_specialist(context.settings), context)
     reach = "" if context.profile.is_small else await coverage(context)
     # What rests on sources is not shown before it is checked.
-    has_sources = bool(results_in(turn).passages or results_in(turn).matches)
+    is_held = has_sources(messages, context)
     if results_in(turn[1:]).passages or results_in(turn).matches:
         emit(Reflecting())
     try:
@@ -126,7 +127,7 @@ async def call_model(messages: Sequence[AnyMessage], facts: list[Fact], context:
             prompt(messages, context, memories, reach=reach),
             tools=tools_for_turn(messages, facts, context),
             on_text=lambda text: emit(
-                Writing() if has_sources or OPENING in text else Drafting(text=text)
+                Writing() if is_held or OPENING in text else Drafting(text=text)
             ),
         )
     except ModelError as error:
@@ -147,8 +148,7 @@ async def call_model(messages: Sequence[AnyMessage], facts: list[Fact], context:
         worked = work_out(said.text, context.settings)
         if worked.failed and not any(message.name == "calculate" for message in turn):
             return _calculating(worked.failed[0])
-        has_evidence = has_sources or bool(results_in(messages).passages or cited_lately(messages))
-        if has_evidence and await asyncio.to_thread(is_sourced, worked.text, messages, context):
+        if needs_check(worked.text, messages, facts, context):
             return worked
         return finished(
             Answer(text=worked.text, calculations=worked.calculations), messages, context

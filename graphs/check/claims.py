@@ -34,6 +34,7 @@ _HEADINGS = {
     "partly_supported": "⚠ **Partly supported:**",
     "contradicted": "⚠ **Contradicted:**",
     "not_found": "⚠ **Not found in the sources:**",
+    "absent": "✓ **The sources found do not have it either:**",
 }
 
 ClaimWithPassages = tuple[str, Sequence[str]]
@@ -122,7 +123,11 @@ def _result(
     if ruling:
         own = [quote for quote in ruling.quotes if quote.source in statement.cited]
         ruling = ruling.model_copy(update={"quotes": own})
-    if ruling is None or not ruling.stands(case.passages) or ruling.verdict == "no_claim":
+    if (
+        ruling is None
+        or not ruling.stands(case.passages)
+        or ruling.verdict in ("no_claim", "absent")
+    ):
         texts = [case.passages[number - 1]["text"] for number in statement.cited]
         supported, reason = overlap.verify(statement.text, texts)
         reason = f"{reason} Only figures and wording were compared. {failure}".strip()
@@ -131,7 +136,7 @@ def _result(
     review = review_of(statement, ruling, case, Reviewer(case.passages, (), statement.text))
     quotes = [case.passages[one.passage - 1]["text"][one.start : one.end] for one in review.quotes]
     return {
-        "supported": not review.problem,
+        "supported": review.verdict == "supported",
         "reason": review.problem or "The judge quoted its support, and the words are there.",
         "verdict": review.verdict,
         "quotes": quotes,

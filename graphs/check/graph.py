@@ -12,6 +12,7 @@ from langgraph.graph import END, StateGraph
 from langgraph.runtime import Runtime, get_runtime
 from typing_extensions import TypedDict
 
+from graphs.check.background import with_images, with_memories
 from graphs.check.claims import verdict_list
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import judge_draft
@@ -21,6 +22,7 @@ from graphs.check.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Attachment, Source, Working, emit
 from graphs.models import Models
+from graphs.sources.memory import Memory
 from graphs.sources.store import ToolResult
 from graphs.text import counted
 
@@ -40,39 +42,51 @@ def add_check(
     deliver: Callable[[Answer, Any, Context], Update],
     *,
     repairs: bool = True,
+    memories: bool = False,
 ) -> None:
     """Add the steps that end a graph with its checked draft. Route to them with `first_step`.
 
     `read` makes the input from the state, and `deliver` the last update from the answer. The steps
     join the graph's own, so History and breakpoints name them, and no evidence is stored twice.
+    Set `memories` if the writer was shown the place's remembered facts.
     """
 
-    async def judged(state: Any, context: Context, label: str, earlier: Verdicts) -> Update:
+    async def prepared(state: Any, runtime: Runtime[Context]) -> CheckInput:
+        context = runtime.context
+        given = await asyncio.to_thread(read, state, context)
+        if not (memories and runtime.store):
+            return given
+        return with_memories(given, await Memory(runtime.store, context.place).facts(), context)
+
+    async def judged(
+        state: Any, runtime: Runtime[Context], label: str, earlier: Verdicts
+    ) -> Update:
+        context = runtime.context
         if not context.profile.has_judge:
             return {"verdicts": earlier.stored()}
         emit(Working(label=label))
-        given = await asyncio.to_thread(read, state, context)
+        given = await with_images(await prepared(state, runtime), context)
         return {"verdicts": (await judge_draft(given, context.models, earlier)).stored()}
 
     async def judge(state: Any, runtime: Runtime[Context]) -> Update:
-        return await judged(state, runtime.context, "Checking statements", Verdicts())
+        return await judged(state, runtime, "Checking statements", Verdicts())
 
     async def revise(state: Any, runtime: Runtime[Context]) -> Update:
         context, verdicts = runtime.context, Verdicts.of(state)
         if not context.profile.has_judge:
             return {}
         emit(Working(label="Correcting", detail=counted(len(verdicts.faults), "statement")))
-        given = await asyncio.to_thread(read, state, context)
-        draft, verdicts = await repair(given, verdicts, context.models)
+        draft, verdicts = await repair(await prepared(state, runtime), verdicts, context.models)
         return {"draft": draft, "verdicts": verdicts.stored()}
 
     async def rejudge(state: Any, runtime: Runtime[Context]) -> Update:
-        return await judged(state, runtime.context, "Checking the corrections", Verdicts.of(state))
+        return await judged(state, runtime, "Checking the corrections", Verdicts.of(state))
 
-    def check(state: Any, runtime: Runtime[Context]) -> Update:
+    async def check(state: Any, runtime: Runtime[Context]) -> Update:
         emit(Working(label="Checking citations"))
-        answer = _answer(read(state, runtime.context), Verdicts.of(state))
-        return deliver(answer, state, runtime.context)
+        given = await prepared(state, runtime)
+        answer = await asyncio.to_thread(_answer, given, Verdicts.of(state))
+        return await asyncio.to_thread(deliver, answer, state, runtime.context)
 
     for node in (judge, revise, rejudge, check) if repairs else (judge, check):
         graph.add_node(node)
@@ -100,7 +114,7 @@ def after_revise(state: Any) -> Literal["rejudge", "check"]:
 
 async def check_draft(given: CheckInput, context: Context, *, repairs: bool = True) -> Answer:
     """Run the whole check with no checkpoints or events, so any number can run side by side."""
-    verdicts = Verdicts()
+    given, verdicts = await with_images(given, context), Verdicts()
     if context.profile.has_judge and repairs and not given.is_message:
         given, verdicts = await judge_and_repair(given, context.models)
     elif context.profile.has_judge:

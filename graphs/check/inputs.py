@@ -1,7 +1,7 @@
 """The input of the check: a draft with everything that it is checked against."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -9,6 +9,9 @@ from graphs.check.citations.draft import Statement
 from graphs.check.citations.tidy import tidied
 from graphs.check.statements import keyed, statements_to_judge
 from graphs.evidence import Passage
+from graphs.reading.layout import PageImage
+
+CONVERSATION_CHARS = 4000  # of its end, for the judge
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class CheckInput:
     today: date | None = None
     asker: str = ""  # their name, since a source may hold what "you" said
     is_message: bool = False  # the draft is someone's message, to be judged claim by claim
+    allows_general: bool = False  # general knowledge may stay, under its label
+    # Each query, with the numbers of its best results. With None, the question was searched for.
+    searches: Mapping[str, Sequence[int]] | None = None
+    images: Mapping[int, PageImage] = field(default_factory=dict)  # by the passages read from them
 
     @cached_property
     def text(self) -> str:
@@ -45,6 +52,12 @@ class CheckInput:
             for text in self.given
         )
         return [*self.passages, *results]
+
+    @property
+    def searched(self) -> Mapping[str, Sequence[int]]:
+        if self.searches is not None:
+            return self.searches
+        return {self.question: range(1, len(self.passages) + 1)} if self.question else {}
 
     @property
     def asked(self) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import ceil
 
 from graphs.check import prompts
@@ -44,7 +45,6 @@ async def rule_on(
     case: CheckInput, statements: Part, models: Models
 ) -> tuple[dict[str, Ruling], str]:
     """The rulings, asked for in parallel parts, and why a part has none if that is so."""
-    models = models.for_checking()
     selector = await asyncio.to_thread(Selector, case, models.context_tokens)
     rulings: dict[str, Ruling] = {}
     failures: list[str] = []
@@ -88,6 +88,7 @@ def _unsettled(case: CheckInput, part: Part, rulings: dict[str, Ruling]) -> Part
         key: statement
         for key, statement in part.items()
         if key not in rulings
+        or rulings[key].miscalculations()
         or not all(one.stands(case.evidence) for one in rulings[key].parts or [rulings[key]])
     }
 
@@ -100,17 +101,27 @@ async def _ask(
     refused: Sequence[Ruling | None] = (),
 ) -> dict[str, Ruling]:
     statements = list(part.values())
-    messages = await asyncio.to_thread(
-        lambda: prompts.judging(case, selector.choose(statements), statements, refused)
-    )
+    numbers = await asyncio.to_thread(selector.choose, statements)
+    seen = case.images.keys() & numbers
+    messages = await asyncio.to_thread(prompts.judging, case, numbers, statements, refused)
     shape = prompts.ClaimJudgements if case.is_message else prompts.Judgements
-    if (reply := await models.structured(shape, messages)) is None:
+    # The model that read an image is known to see, and the usual judge is not.
+    judge = models.for_images() if seen else models.for_checking()
+    try:
+        reply = await judge.structured(shape, messages)
+    except ModelError as error:
+        if not seen or error.cause not in ("no_images", "too_long"):
+            raise
+        return await _ask(replace(case, images={}), part, selector, models, refused)
+    if reply is None:
         raise ModelError(UNREADABLE)
     keys = dict(enumerate(part, 1))
     found: dict[str, list[Ruling]] = {}
     for finding in reply.findings:
         if finding.statement in keys:
             ruling = Ruling.model_validate(finding.model_dump())
+            for quote in ruling.quotes:
+                quote.is_seen = quote.source in seen and not quote.span_in(case.evidence)
             found.setdefault(keys[finding.statement], []).append(ruling)
     return {
         key: Ruling.gravest(each).model_copy(update={"parts": each if case.is_message else []})

@@ -19,6 +19,10 @@ _TOKEN = re.compile(
 )
 _GLUED = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])")  # "NewsOPINIONApril"
 _ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
+_FIGURE_OR_CELL = re.compile(r"\||(?<=[\w)]) +(?=[$€£(−-]*\d[\d.,]*\)?%?(?: |\Z))")
+_FEWEST_TOKENS = 3  # of a quotation that starts or ends inside a word
+_NEGATING_START = re.compile(r"\A(?:a|i[lmnr]|no|mis|anti)\Z|(?:un|non|not|dis)\Z")
+_NEGATING_END = re.compile(r"not|n?t\Z|less")
 _FOOTNOTE = re.compile(r"(?<=[\[(])\d{1,3}(?=[\])])")
 
 
@@ -40,11 +44,34 @@ def find_quote(words: str, passage: Passage) -> Span | None:
     text = passage["text"]
     if span := find_words(words, text) or find_words(_blanked(words), _blanked(text)):
         return with_whole_strikes(text, span)
+    if "|" in text and (span := _find_cells(words, text)):
+        return with_whole_strikes(text, span)
     heading = f"{passage['title']} {location_of(passage)}"
     if span := find_words(words, f"{heading} {text}"):
         start, end = (max(0, at - len(heading) - 1) for at in span)
         return with_whole_strikes(text, (start, end))
     return None
+
+
+def _find_cells(words: str, text: str) -> Span | None:
+    """A quotation of a table may leave out rows, and the other cells of a row."""
+    lines = list(re.finditer(".+", text))
+    found: list[int] = []
+    for quoted in filter(_has_tokens, re.split(rf"\n|{_ELLIPSIS.pattern}", words)):
+        cells = _FIGURE_OR_CELL.sub("…", quoted)
+        spans = (
+            (line.start() + span[0], line.start() + span[1])
+            for line in lines
+            if (span := find_words(cells if "|" in line[0] else quoted, line[0]))
+        )
+        if not (first := next(spans, None)):
+            return None
+        found += first
+    return (min(found), max(found)) if found else None
+
+
+def _has_tokens(text: str) -> bool:
+    return bool(_TOKEN.search(text))
 
 
 def _blanked(text: str) -> str:
@@ -58,16 +85,33 @@ def find_words(words: str, text: str) -> Span | None:
     found: list[Span] = []
     done = 0
     for piece in _ELLIPSIS.split(words):
-        if not (wanted := _spelling(piece).letters):
+        if not (wanted := _spelling(piece)).letters:
             continue
-        at = source.letters.find(wanted, done)
-        while at >= 0 and not (at in source.starts and at + len(wanted) in source.ends):
-            at = source.letters.find(wanted, at + 1)  # "able" is not in "unable"
-        if at < 0:
+        if not (match := _match(wanted, source, done)):
             return None
-        done = at + len(wanted)
-        found.append((source.starts[at], source.ends[done]))
+        start, done = match
+        found.append((source.starts[start], source.ends[done]))
     return (found[0][0], found[-1][1]) if found else None
+
+
+def _match(wanted: _Spelling, source: _Spelling, after: int) -> Span | None:
+    """The whole tokens that hold the letters. An exact match goes before a run-together one."""
+    letters, loose = source.letters, None
+    at = letters.find(wanted.letters, after)
+    while at >= 0:
+        end = at + len(wanted.letters)
+        if at in source.starts and end in source.ends:
+            return at, end
+        if not loose and len(wanted.starts) >= _FEWEST_TOKENS:
+            first = next(n for n in range(at, -1, -1) if n in source.starts)
+            last = next(n for n in range(end, len(letters) + 1) if n in source.ends)
+            # "able" is not in "unable", nor "can" in "cannot".
+            if not (
+                _NEGATING_START.search(letters[first:at]) or _NEGATING_END.match(letters[end:last])
+            ):
+                loose = first, last
+        at = letters.find(wanted.letters, at + 1)
+    return loose
 
 
 @lru_cache(maxsize=64)

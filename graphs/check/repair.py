@@ -1,4 +1,4 @@
-"""Has a model correct the statements that failed. Code puts them in, so nothing else changes."""
+"""Has a model correct the statements that failed, and their neighbours if they must follow."""
 
 import asyncio
 import re
@@ -6,19 +6,21 @@ from dataclasses import replace
 
 from graphs.check import prompts
 from graphs.check.citations.draft import LEAD, Statement
-from graphs.check.citations.marking import Edit, edited
+from graphs.check.citations.layout import Edit, edited, is_lead_in, paragraph_of, removal, runs
 from graphs.check.citations.tidy import tidied
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import UNREADABLE
 from graphs.check.reviews import reviews_of
 from graphs.check.selection import Selector
 from graphs.check.verdicts import Verdicts
+from graphs.events import Change
 from graphs.models import ModelError, Models
 from graphs.models.endings import cutoff_note
 from graphs.sources.numbering import CODE, cited_numbers, find_citations, without_citations
 
 _BULLET = re.compile(r"\A(?:[-*+•]|\d{1,3}[.)]|#{1,6}) +")
 _EMPTY_CELL = "–"
+_FOLLOWS = "It no longer fitted the corrected text."
 
 
 async def repair(case: CheckInput, verdicts: Verdicts, models: Models) -> tuple[str, Verdicts]:
@@ -26,7 +28,7 @@ async def repair(case: CheckInput, verdicts: Verdicts, models: Models) -> tuple[
     reviews = await asyncio.to_thread(reviews_of, case, verdicts)
     faults = [review for review in reviews.values() if review.problem]
     # The judge saw only part of a long document, so missing support may be in the rest of it.
-    is_unfound = any(fault.verdict != "contradicted" for fault in faults)
+    is_unfound = any(one.verdict != "contradicted" and not one.is_unsearched for one in faults)
     selector = await asyncio.to_thread(Selector, case, models.context_tokens, generous=is_unfound)
     faults = [fault for fault in faults if selector.fits([fault.statement])]
     if not (faults and verdicts.rulings):
@@ -34,32 +36,61 @@ async def repair(case: CheckInput, verdicts: Verdicts, models: Models) -> tuple[
     statements = [fault.statement for fault in faults]
     quoted = [quote.passage for fault in faults for quote in fault.quotes]
     numbers = await asyncio.to_thread(selector.choose, statements, quoted)
+    near = _neighbours(case, statements)
     try:
-        messages = prompts.repairing(case, numbers, faults)
+        messages = prompts.repairing(case, numbers, faults, near)
         if (reply := await models.structured(prompts.Corrections, messages)) is None:
             raise ModelError(UNREADABLE)
     except ModelError as error:
         return case.draft, verdicts.model_copy(update={"failure": str(error)})
     given = {correction.statement: correction.replacement for correction in reply.corrections}
-    changes = [(one, given[at]) for at, one in enumerate(statements, 1) if at in given]
-    return await asyncio.to_thread(_apply, case, verdicts, changes)
+    changes = [(one, given[at]) for at, one in enumerate([*statements, *near], 1) if at in given]
+    reasons = {fault.statement.start: fault.problem for fault in faults}
+    return await asyncio.to_thread(_apply, case, verdicts, changes, reasons)
+
+
+def _neighbours(case: CheckInput, faulty: list[Statement]) -> list[Statement]:
+    """The sentences that may lean on a faulty one: its paragraph's, its lead-in, and the next."""
+    every = list(case.statements.values())
+    paragraphs = [paragraph_of(case.text, one) for one in faulty]
+    return [
+        one
+        for before, one, after in zip([None, *every], every, [*every[1:], None], strict=False)
+        if one.kind == "prose"
+        and one not in faulty
+        and (
+            before in faulty
+            or (after in faulty and is_lead_in(case.text, one))
+            or any(start <= one.start < end for start, end in paragraphs)
+        )
+    ]
 
 
 def _apply(
-    case: CheckInput, verdicts: Verdicts, changes: list[tuple[Statement, str]]
+    case: CheckInput,
+    verdicts: Verdicts,
+    replacements: list[tuple[Statement, str]],
+    reasons: dict[int, str],
 ) -> tuple[str, Verdicts]:
-    edits = [(old, edit) for old, text in changes if (edit := _edit(case, old, text))]
-    revised = replace(case, draft=edited(case.text, [edit for _, edit in edits]))
-    if not edits or not revised.statements:  # a marked answer says more than an empty one
+    """`reasons` has each fault, by where its statement starts."""
+    edits = [(old, edit) for old, text in replacements if (edit := _edit(case, old, text))]
+    edits.sort(key=lambda pair: pair[0].start)
+    applied = _with_gaps_closed(case, edits)
+    revised = replace(case, draft=edited(case.text, applied))
+    # A marked answer says more than an empty one.
+    if not (revised.statements and any(old.start in reasons for old, _ in edits)):
         return case.draft, verdicts
 
-    corrected, shift = {}, 0
-    for old, (start, end, text) in edits:
-        first, last = start + shift, start + shift + len(text)
-        shift += len(text) - (end - start)
+    corrected, changes = {}, []
+    for old, (start, _, text) in edits:
+        first = start + sum(len(new) - (stop - at) for at, stop, new in applied if at < start)
         for key, new in revised.statements.items():
-            if text and new.start < last and first < new.end:
+            if text and new.start < first + len(text) and first < new.end:
                 corrected[key] = old.labelled
+        after = words if re.search(r"\w", words := without_citations(text)) else ""
+        changes.append(
+            Change(before=old.labelled, after=after, reason=reasons.get(old.start, _FOLLOWS))
+        )
     # Repeats are numbered, so one change may shift the keys of all that read the same.
     stale = {old.labelled for old, _ in edits} | {revised.statements[k].labelled for k in corrected}
     rulings = {
@@ -67,8 +98,9 @@ def _apply(
         for key, statement in revised.statements.items()
         if key in verdicts.rulings and statement.labelled not in stale
     }
-    removed = sum(not re.search(r"\w", without_citations(text)) for _, (_, _, text) in edits)
+    removed = sum(not change.after for change in changes)
     update = {"rulings": rulings, "faults": [], "corrected": corrected, "removed": removed}
+    update["changes"] = changes
     return revised.draft, verdicts.model_copy(update=update | {"cutoff": cutoff_note(case.draft)})
 
 
@@ -94,17 +126,17 @@ def _edit(case: CheckInput, statement: Statement, replacement: str) -> Edit | No
     if statement.kind == "cell":
         text = re.sub(r"(?<!\\)\|", r"\\|", text.strip("| ")) or _EMPTY_CELL
         return start, end, text if any(find_citations(text)) else f"{text} {own}".strip()
-    return (start, end, text) if text else _removal(draft, statement.start, start, end)
+    return start, end, text
 
 
-def _removal(draft: str, lead: int, start: int, end: int) -> Edit:
-    """Takes a sentence out with the space after it, and its line if nothing else is on it."""
-    line_start = draft.rfind("\n", 0, lead) + 1
-    rest = draft[end:].partition("\n")[0]
-    if rest.strip():
-        return start, end + len(rest) - len(rest.lstrip()), ""
-    if draft[line_start:lead].strip():
-        return len(draft[:start].rstrip(" ")), end, ""
-    end += len(rest) + 1
-    is_paragraph = draft.startswith("\n", end) and draft[:line_start][-2:] in ("", "\n\n")
-    return line_start, end + is_paragraph, ""
+def _with_gaps_closed(case: CheckInput, edits: list[tuple[Statement, Edit]]) -> list[Edit]:
+    """Sentences that go together are taken out as one, so that no bare bullet is left."""
+    cuts = {old.start: edit for old, edit in edits if old.kind == "prose" and not edit[2]}
+    every = list(case.statements.values())
+    return [
+        *(edit for old, edit in edits if old.start not in cuts),
+        *(
+            removal(case.text, first.start, cuts[first.start][0], last.end)
+            for first, last in runs(every, [one.start in cuts for one in every])
+        ),
+    ]

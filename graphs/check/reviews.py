@@ -1,28 +1,21 @@
-"""Confirms the judge's rulings in code, and lets the rules decide where there is none."""
+"""Turns the judge's rulings into reviews, and lets the rules decide where there is none."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from graphs.check.citations.draft import Statement
-from graphs.check.citations.figures import figures_in, missing_figures
+from graphs.check.citations.layout import paragraph_of
 from graphs.check.citations.marking import check, marked_answer
 from graphs.check.citations.review import Review, Reviewer
 from graphs.check.citations.tidy import without_links
 from graphs.check.inputs import CheckInput
 from graphs.check.verdicts import Ruling, Verdicts
-from graphs.errors import Failure
 from graphs.events import Answer, Quote
 from graphs.models.endings import cutoff_note
-from graphs.tools.arithmetic import calculate
 
-MOST_SUMS = 12
 MAX_REASON_CHARS = 300
 
-_OPERATION = re.compile(r"[\d)%] ?[-+*/×÷^] ?[\d(]|% of ")
-_COMPARISON = re.compile(r"[<>]=?|[≤≥]")
 _PRESENT = re.compile(
     r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
 )
@@ -31,6 +24,7 @@ _PROBLEMS = {
     "contradicted": "The source says otherwise.",
     "not_found": "Not found in the sources.",
 }
+_NOT_SEARCHED = "It says that the sources lack something that was not searched for."
 
 
 def conclude(case: CheckInput, verdicts: Verdicts) -> Answer:
@@ -38,6 +32,8 @@ def conclude(case: CheckInput, verdicts: Verdicts) -> Answer:
     if verdicts.rulings or verdicts.corrected:
         reviews = list(reviews_of(case, verdicts).values())
         answer = marked_answer(case.text, reviews, case.passages, verdicts.removed)
+        update = {"changes": verdicts.changes, "outcome": _outcome(reviews)}
+        answer = answer.model_copy(update=update)
     else:
         answer = check(case.draft, case.passages, question=case.asked, given=_trusted(case))
     if cutoff := verdicts.cutoff or cutoff_note(case.draft):
@@ -46,6 +42,13 @@ def conclude(case: CheckInput, verdicts: Verdicts) -> Answer:
         return answer
     note = f"The model could not finish checking this answer. {verdicts.failure}"
     return answer.model_copy(update={"notes": [*answer.notes, note], "retryable": True})
+
+
+def _outcome(reviews: Sequence[Review]) -> str:
+    """An answer falls short where it says that the sources lack something."""
+    if not any(one.verdict == "absent" or one.is_unsearched for one in reviews):
+        return "answered"
+    return "partly" if any(one.verdict == "supported" for one in reviews) else "not_found"
 
 
 def reviewer_for(case: CheckInput) -> Reviewer:
@@ -57,7 +60,10 @@ def reviews_of(case: CheckInput, verdicts: Verdicts) -> dict[str, Review]:
     reviewer = reviewer_for(case)
     reviews = {}
     for key, statement in case.statements.items():
-        reviews[key] = review_of(statement, verdicts.rulings.get(key), case, reviewer)
+        ruling = verdicts.rulings.get(key)
+        if ruling and ruling.verdict == "general" and not _can_move(statement, case, verdicts):
+            ruling = Ruling(verdict="not_found")
+        reviews[key] = review_of(statement, ruling, case, reviewer)
         reviews[key].corrected_from = verdicts.corrected.get(key, "")
     _settle_citations(list(reviews.values()), case.text)
     return reviews
@@ -70,44 +76,53 @@ def review_of(
         return Review(statement, statement.cited, None, "")
     if ruling is None or not ruling.stands(case.evidence):
         return _by_rules(statement, ruling, reviewer)
-    if ruling.verdict == "no_claim":
-        # A judge must not wave a cited figure through by calling it no claim.
-        compared = reviewer.review(statement) if statement.cited else None
-        if compared and compared.comparison and compared.comparison.missing_figures:
-            return compared
-        return Review(statement, statement.cited, None, "")
+    match ruling.verdict:
+        case "no_claim":
+            return Review(statement, statement.cited, None, "")
+        case "absent":
+            return Review(statement, statement.cited, None, "", "absent")
+        case "general" if case.allows_general:
+            return Review(statement, [], None, "", "general")
+        case "not_searched":
+            return Review(statement, [], None, _NOT_SEARCHED, "not_found", is_unsearched=True)
+    return _by_quotes(statement, ruling, case)
 
-    confirmed = ruling.confirmed_quotes(case.evidence) if ruling.verdict != "not_found" else []
+
+def _by_quotes(statement: Statement, ruling: Ruling, case: CheckInput) -> Review:
+    """The judge's verdict holds, unless its support rests on a wrong sum."""
+    reason = _inert(ruling.reason)
+    confirmed = ruling.confirmed_quotes(case.evidence)
+    verdict = ruling.verdict
+    if not confirmed or verdict not in ("supported", "partly_supported", "contradicted"):
+        problem = f"{_PROBLEMS['not_found']} {reason}".strip()
+        return Review(statement, statement.cited, None, problem, "not_found", reason=reason)
+
     quotes = [quote for quote in confirmed if quote.passage <= len(case.passages)]
-    verdict = ruling.verdict if confirmed else "not_found"
-    reason = " ".join(without_links(ruling.reason).split())[:MAX_REASON_CHARS]
+    seen = _inert(" … ".join(quote.words for quote in ruling.quotes if quote.is_seen))
+    if verdict == "supported" and (wrong := ruling.miscalculations()):
+        verdict, reason = "partly_supported", f"The calculation gives {'; '.join(wrong.values())}."
+    review = Review(statement, statement.cited, None, "", verdict, quotes, in_image=seen)
     if verdict == "supported":
-        numbers = [*statement.cited, *statement.row, *(quote.passage for quote in quotes)]
-        worked_out = [*_results(ruling.sums), *_held_against_limits(ruling.sums, confirmed, case)]
-        figures = reviewer.unfounded_figures(statement, numbers, worked_out)
-        if not figures:
-            return Review(statement, statement.cited, None, "", verdict, quotes)
-        verdict = "not_found"
-        reason = f"They do not give {', '.join(figures)}."
-    remark = _words(confirmed, case) if verdict == "contradicted" else reason
+        return review
+    remark = (seen or _words(confirmed, case)) if verdict == "contradicted" else reason
     problem = f"{_PROBLEMS[verdict]} {reason}".strip()
-    return Review(statement, statement.cited, None, problem, verdict, quotes, remark, reason=reason)
+    return replace(review, problem=problem, remark=remark, reason=reason)
 
 
-def _held_against_limits(sums: list[str], quotes: list[Quote], case: CheckInput) -> Iterator[str]:
-    """Yield the judge's true comparisons of the asker's figure with a quoted one: "70 > 65"."""
-    asked = [case.text if case.is_message else case.asked]
-    quoted = [case.evidence[one.passage - 1]["text"][one.start : one.end] for one in quotes]
-    for written in sums[:MOST_SUMS]:
-        sides = _COMPARISON.split(written[:200])
-        for sign, pair in zip(_COMPARISON.findall(written[:200]), pairwise(sides), strict=True):
-            left, right = map(figures_in, pair)
-            if len(left) == len(right) == 1 and (left[0].values < right[0].values) == (
-                sign[0] in "<≤"
-            ):
-                for own, limit in (pair, pair[::-1]):
-                    if not (missing_figures(own, asked) or missing_figures(limit, quoted)):
-                        yield own
+def _inert(text: str) -> str:
+    return " ".join(without_links(text).split())[:MAX_REASON_CHARS]
+
+
+def _can_move(statement: Statement, case: CheckInput, verdicts: Verdicts) -> bool:
+    """General knowledge is set apart, which a cell can be only with its whole table."""
+    if statement.kind != "cell":
+        return True
+    start, end = paragraph_of(case.text, statement)
+    return all(
+        key in verdicts.rulings and verdicts.rulings[key].verdict in ("general", "no_claim")
+        for key, other in case.statements.items()
+        if other.kind == "cell" and start <= other.start < end
+    )
 
 
 def _by_rules(statement: Statement, ruling: Ruling | None, reviewer: Reviewer) -> Review:
@@ -153,16 +168,6 @@ def _words(quotes: list[Quote], case: CheckInput) -> str:
     passages = (case.evidence[quote.passage - 1] for quote in quotes)
     texts = (one["text"][q.start : q.end] for q, one in zip(quotes, passages, strict=True))
     return next(filter(None, texts), case.evidence[quotes[0].passage - 1]["title"])
-
-
-def _results(sums: list[str]) -> Iterator[str]:
-    """The judge says how a figure was reached, and code does the arithmetic."""
-    for written in sums[:MOST_SUMS]:
-        expression = written.partition("=")[0][:200]
-        if _OPERATION.search(expression):
-            with suppress(Failure):
-                value = calculate(expression).value.lstrip("-−")
-                yield from (value, f"{value}%")
 
 
 def _trusted(case: CheckInput) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from itertools import zip_longest
 
-from graphs.check.statements import TABLE
+from graphs.check.citations.draft import TABLE
 from graphs.text import row_cells
 
 

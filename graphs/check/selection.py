@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, zip_longest
 
 from graphs.check.citations.draft import Statement
 from graphs.check.inputs import CheckInput
@@ -10,9 +10,10 @@ from graphs.models.usage import estimate_tokens
 from graphs.sources.numbering import shown
 from graphs.sources.ranking import Bm25
 
-USUAL_TOKENS = 12_000  # filled with passages that might matter; cited ones may go beyond it
+USUAL_TOKENS = 3000  # filled with passages that might matter; cited ones may go beyond it
 _INSTRUCTION_TOKENS = 1000
 _MATCHES = 3
+_SEARCH_RESULTS, _ALL_SEARCH_RESULTS = 3, 6  # of each search, and of all together
 
 
 class Selector:
@@ -43,10 +44,17 @@ class Selector:
         cited = [*quoted, *_cited(statements)]
         matches = list(chain(*zip(*map(self._matches, statements), strict=True)))
         results = range(len(self._case.passages) + 1, len(self._sizes) + 1)
-        of_uncited = [n for one in statements if not _cited([one]) for n in self._matches(one)[:1]]
-        needed = [*cited, *of_uncited, *results, *matches[: len(statements)]]
+        passages = enumerate(self._case.passages, 1)
+        memories = [number for number, passage in passages if passage["origin"] == "memory"]
+        uncited = [one for one in statements if not _cited([one])]
+        of_uncited = [number for one in uncited for number in self._matches(one)]
+        needed = [*cited, *of_uncited[::_MATCHES], *results, *memories, *matches[: len(statements)]]
+        # An uncited statement may say that the sources lack something.
+        needed += [*self._best_results(), *of_uncited] if uncited else []
+        needed += self._case.images
         near = [number + step for number in cited for step in (-1, 1)]
         wanted = [*_cited(list(self._case.statements.values())), *matches, *near]
+        wanted += self._best_results()
         wanted += self._sizes if self._is_generous else ()
 
         chosen, used = set(), 0
@@ -58,12 +66,25 @@ class Selector:
                     used += size
         return sorted(chosen)
 
+    def _best_results(self) -> list[int]:
+        """The first results of each search, in turn, the latest search first."""
+        searched = reversed(list(self._case.searched.items()))
+        # Where results were merged, a query's own best is found again by its words.
+        lists = [
+            [*self._best_for(query)[:1], *found[:_SEARCH_RESULTS]] for query, found in searched
+        ]
+        best = filter(None, chain(*zip_longest(*lists)))
+        return list(dict.fromkeys(best))[:_ALL_SEARCH_RESULTS]
+
     def _matches(self, statement: Statement) -> list[int]:
         """The passages that share its rarest words."""
-        if statement.labelled not in self._best:
-            scores = dict(enumerate(self._keywords.scores(statement.labelled), 1))
-            self._best[statement.labelled] = nlargest(_MATCHES, scores, key=scores.__getitem__)
-        return self._best[statement.labelled]
+        return self._best_for(statement.labelled)
+
+    def _best_for(self, text: str) -> list[int]:
+        if text not in self._best:
+            scores = dict(enumerate(self._keywords.scores(text), 1))
+            self._best[text] = nlargest(_MATCHES, scores, key=scores.__getitem__)
+        return self._best[text]
 
 
 def _cited(statements: Sequence[Statement]) -> list[int]:

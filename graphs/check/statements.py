@@ -5,12 +5,9 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from graphs.check.citations.draft import Citation, Statement, statements_in, text_between
+from graphs.check.citations.draft import TABLE, Citation, Statement, statements_in, text_between
 from graphs.sources.numbering import CODE, mask_code
 
-TABLE = re.compile(
-    r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE
-)
 CELL = re.compile(r"(?:\\.|[^|\\\n])+")
 _LABEL_WORDS = 6  # a longer first cell says something itself
 

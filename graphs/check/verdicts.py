@@ -6,20 +6,28 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from graphs.check.quotes import find_quote
-from graphs.events import Quote, Verdict
+from graphs.check.sums import miscalculations
+from graphs.events import Change, Quote, Verdict
 from graphs.evidence import Passage
 from graphs.text import Span
 
-_GRAVEST_FIRST = ("contradicted", "not_found", "partly_supported", "supported", "no_claim")
+Finding = Literal[Verdict, "not_searched", "no_claim"]
+
+_GRAVEST_FIRST = (
+    *("contradicted", "not_found", "not_searched", "partly_supported"),
+    *("general", "supported", "absent", "no_claim"),
+)
 
 
 class Quotation(BaseModel):
     source: int
     words: str
+    is_seen: bool = False  # the judge had the source's image, where code cannot look words up
 
     def span_in(self, evidence: Sequence[Passage]) -> Span | None:
         is_known = 1 <= self.source <= len(evidence)
-        return find_quote(self.words, evidence[self.source - 1]) if is_known else None
+        span = find_quote(self.words, evidence[self.source - 1]) if is_known else None
+        return span or ((0, 0) if is_known and self.is_seen and self.words.strip() else None)
 
 
 class Ruling(BaseModel):
@@ -28,7 +36,7 @@ class Ruling(BaseModel):
     quotes: list[Quotation] = []
     reason: str = ""
     sums: list[str] = []
-    verdict: Verdict | Literal["no_claim"]
+    verdict: Finding
     parts: list["Ruling"] = []  # one for each claim, where the judge split the statement
     claim: str = ""  # in a part, the words of the statement that it is about
 
@@ -56,6 +64,9 @@ class Ruling(BaseModel):
         quotes = (quote for ruling in self.parts or [self] for quote in ruling.quotes)
         return [quote for quote in quotes if quote.span_in(evidence) is None]
 
+    def miscalculations(self) -> dict[str, str]:
+        return miscalculations([one for ruling in self.parts or [self] for one in ruling.sums])
+
     def stands(self, evidence: Sequence[Passage]) -> bool:
         """Support needs all of its quotations to be real, and a contradiction needs one."""
         confirmed = self.confirmed_quotes(evidence)
@@ -71,6 +82,7 @@ class Verdicts(BaseModel):
     faults: list[str] = []  # the statements that need repair
     corrected: dict[str, str] = {}  # what a repaired statement said before
     removed: int = 0
+    changes: list[Change] = []
     failure: str = ""  # why a call to the model gave nothing
     cutoff: str = ""  # the note for a draft that was cut off, since a repair may remove its mark
 

@@ -7,7 +7,7 @@ from typing import Any
 from langgraph.runtime import Runtime
 
 from graphs.check.graph import finish
-from graphs.check.inputs import CheckInput
+from graphs.check.inputs import CONVERSATION_CHARS, CheckInput
 from graphs.context import Context
 from graphs.events import Answer, Writing, emit
 from graphs.models import ModelError
@@ -92,14 +92,19 @@ def with_reason(answer: Answer, state: State, context: Context) -> Answer:
 
 
 def check_input(state: State, context: Context) -> CheckInput:
-    today, asker = context.today, context.asker.name
+    passages = state["passages"]
+    # The rounds' results are merged, the best first, so no query has a list of its own.
+    searches = dict.fromkeys([*state["searched"], state["question"]], range(1, len(passages) + 1))
     return CheckInput(
         state["draft"],
-        state["passages"],
+        passages,
         state["question"],
+        conversation=state["conversation"][-CONVERSATION_CHARS:],
         given=results_of(state).calculations,
-        today=today,
-        asker=asker,
+        today=context.today,
+        asker=context.asker.name,
+        allows_general=True,
+        searches=searches,
     )
 
 

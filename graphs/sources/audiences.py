@@ -13,7 +13,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.context import Context
 from graphs.database import insert_missing, metadata
-from graphs.evidence import EVERYONE, PUBLIC, Passage, is_passage
+from graphs.evidence import EVERYONE, FROM_THE_WEB, PUBLIC, Passage, is_passage
 from graphs.plugins.registry import plugins_on
 from graphs.settings import GraphSettings
 
@@ -35,7 +35,7 @@ def audience_of(passage: Passage, settings: GraphSettings) -> str:
     if passage["origin"] == "document":
         return settings.docs_audience
     # Files belong to the thread, which closes as a whole if it loses a channel that it has read.
-    return PUBLIC if passage["origin"] in ("page", "snippet", "summary") else EVERYONE
+    return PUBLIC if passage["origin"] in FROM_THE_WEB else EVERYONE
 
 
 def passages_in(value: object) -> Iterator[Passage]:

@@ -3,19 +3,24 @@
 import re
 import time
 from dataclasses import dataclass
+from datetime import datetime
 from hashlib import sha256
+from zoneinfo import ZoneInfo
 
 from langgraph.store.base import BaseStore
 
 from graphs.context import Person, Place
 from graphs.errors import Failure
+from graphs.evidence import Passage
 from graphs.sources.words import terms
 
 MOST_FACTS = 500
 MOST_CHARS = 500
 DIGEST_FACTS = 12
 ROOT = "memory"
-_LISTED = re.compile(r"^- .* \(told by .*\)$", re.MULTILINE)
+_LISTED = re.compile(
+    r"^- .* \(told by .*\)$|^\[\d+\] Remembered \(told by .*?\):\s.*", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -71,15 +76,27 @@ def listed(facts: list[Fact]) -> str:
     return "\n".join(f"- {fact.text} (told by {fact.name or 'the user'})" for fact in facts)
 
 
+def as_passage(fact: Fact, timezone: str) -> Passage:
+    """The fact as a source, named for who said it and when."""
+    day = datetime.fromtimestamp(fact.at, ZoneInfo(timezone)).date()
+    title = f"Remembered (told by {fact.name or 'the user'} on {day})"
+    return Passage(title=title, url=f"{ROOT}:{fact.key}", text=fact.text, origin="memory")
+
+
 def without_memories(text: str) -> str:
-    """The text less the facts that `listed` put in it, for a record that outlives them."""
+    """A prompt less its listed and numbered facts, for a record that outlives them."""
     return _LISTED.sub("- (a memory, not recorded)", text) if "(told by " in text else text
 
 
-def digest(facts: list[Fact], question: str, most: int = DIGEST_FACTS) -> str:
-    """For the prompt: those that bear on the question, then the newest."""
-    if not facts:
+def in_digest(facts: list[Fact], question: str) -> list[Fact]:
+    """The facts that a prompt shows: those that bear on the question, then the newest."""
+    chosen = {fact.key for _, fact in closest(facts, question)[:DIGEST_FACTS]}
+    return [fact for fact in facts if fact.key in chosen]
+
+
+def digest(facts: list[Fact], question: str) -> str:
+    if not (shown := in_digest(facts, question)):
         return ""
-    chosen = {fact.key for _, fact in closest(facts, question)[:most]}
-    more = f"\n{len(facts) - most} more can be found with `recall`." if len(facts) > most else ""
-    return f"You were asked to remember:\n{listed([f for f in facts if f.key in chosen])}{more}"
+    rest = len(facts) - len(shown)
+    more = f"\n{rest} more can be found with `recall`." if rest else ""
+    return f"You were asked to remember:\n{listed(shown)}{more}"

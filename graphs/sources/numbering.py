@@ -111,9 +111,11 @@ def location_of(passage: Passage, *, innermost: bool = False) -> str:
 
 
 def title_of(passage: Passage) -> str:
-    """The title, which says so if a person changed the text or a model read it from an image."""
+    """The title, saying if a person changed the text, or it was read earlier or in an image."""
     if editor := passage.get("edited_by"):
         return f"{passage['title']} (edited by {editor}; not the source's words)"
+    if when := passage.get("read_at"):
+        return f"{passage['title']} (as read {when})"
     return passage["title"] + (" (read from an image)" if passage.get("from_image") else "")
 
 
@@ -225,7 +227,8 @@ def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:
 
 
 def _source(passages: list[Passage]) -> Source:
-    named = max(passages, key=lambda one: (bool(one.get("edited_by")), "from_image" in one))
+    caveats = ("edited_by", "read_at", "from_image")
+    named = max(passages, key=lambda one: [bool(one.get(key)) for key in caveats])
     links = {location_of(one, innermost=True): one.get("link", "") for one in passages}
     return Source(
         title=title_of(named),

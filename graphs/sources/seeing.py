@@ -109,7 +109,7 @@ async def _ask(instructions: str, request: str, image: PageImage, models: Models
     if why := models.why_blind:
         raise NotSeen(why)
     content: list[str | dict[str, Any]] = [{"type": "text", "text": request}]
-    content += map(_block, image.parts)
+    content += map(image_block, image.parts)
     try:
         reply = await models.for_images().chat([SystemMessage(instructions), HumanMessage(content)])
     except ModelError as error:
@@ -126,7 +126,7 @@ def _is_about_the_page(error: Failure) -> bool:
     return isinstance(error, ModelError) and error.cause in ("declined", "refused", "too_long")
 
 
-def _block(content: bytes) -> dict[str, Any]:
+def image_block(content: bytes) -> dict[str, Any]:
     kind = "image/png" if content.startswith(b"\x89PNG") else "image/jpeg"
     return {"type": "image", "base64": base64.b64encode(content).decode(), "mime_type": kind}
 

@@ -12,7 +12,7 @@ from typing import Any, Self
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from typing_extensions import TypedDict
 
-from graphs.evidence import Passage
+from graphs.evidence import FROM_THE_WEB, Passage
 from graphs.sources.budget import TokenBudget, within
 from graphs.sources.files import EARLIER
 from graphs.sources.ranking import select
@@ -108,7 +108,8 @@ class EvidenceStore:
         cited = distinct([*renewed, *filter(is_current, cited_lately(messages))])
         newest_first = [*cited, *reversed(every.passages)][: 4 * KNOWN_PASSAGES]
         known = distinct(filter(is_current, newest_first))[:KNOWN_PASSAGES][::-1]
-        return cls(known, cited, list(dict.fromkeys(file["name"] for file in reversed(files))))
+        names, times = [file["name"] for file in reversed(files)], _times_read(messages)
+        return cls(_dated(known, times), _dated(cited, times), list(dict.fromkeys(names)))
 
     @classmethod
     def from_brief(cls, brief: Mapping[str, Any]) -> Self:
@@ -136,14 +137,17 @@ class EvidenceStore:
 
 
 def cited_lately(messages: Sequence[AnyMessage]) -> list[Passage]:
-    """Return what the latest answers rest on, even if its source has changed since."""
+    """Return what the latest answers rest on, even if its source has changed since.
+
+    A remembered fact is left out: it is read afresh, since it may have been forgotten.
+    """
     answers = (message.additional_kwargs.get("answer", {}) for message in reversed(messages))
     cited = [
         [passage for claim in answer["claims"] for passage in claim.get("passages", [])]
         for answer in answers
         if answer.get("claims") and answer.get("sources")
     ]
-    return [passage for answer in cited[:CITING_ANSWERS] for passage in answer]
+    return [p for answer in cited[:CITING_ANSWERS] for p in answer if p["origin"] != "memory"]
 
 
 def bounded(seen: Sequence[str]) -> list[str]:
@@ -159,6 +163,28 @@ def bounded(seen: Sequence[str]) -> list[str]:
         if counts[kind] <= (KEPT_OF_A_KIND if kind else KEPT_FINGERPRINTS):
             kept.append(entry)
     return kept[::-1]
+
+
+def _times_read(messages: Sequence[AnyMessage]) -> dict[str, str]:
+    """When an earlier turn last read each web passage, by its key, unless this turn has too."""
+    questions = [message for message in messages if isinstance(message, HumanMessage)]
+    times, when = {}, ""
+    for message in messages:
+        if isinstance(message, HumanMessage):
+            asked_at = message.additional_kwargs.get("asked_at")
+            when = f"on {asked_at}" if asked_at else "earlier in this thread"
+            when = "" if message is questions[-1] else when
+        for passage in results_in([message]).passages:
+            if passage["origin"] in FROM_THE_WEB:
+                times[key_of(passage)] = passage.get("read_at", when)
+    return times
+
+
+def _dated(passages: list[Passage], times: Mapping[str, str]) -> list[Passage]:
+    return [
+        {**passage, "read_at": when} if times and (when := times.get(key_of(passage))) else passage
+        for passage in passages
+    ]
 
 
 def _current_urls(files: Sequence[Json]) -> dict[str, str]:

@@ -10,6 +10,9 @@ from graphs.check.citations.tidy import without_links
 from graphs.reading.sentences import sentence_spans
 from graphs.sources.numbering import cited_numbers, find_citations, mask_code, may_be_index
 
+TABLE = re.compile(
+    r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE
+)
 _ROW = re.compile(r"^ *\|.*", re.MULTILINE)
 _LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\([^\s]{1,2000}\)")
 LEAD = re.compile(r"(?:\s*(?:[-*+•>]|#{1,6}|[*_]{0,2}\d{1,3}(?:\.\d{1,2})*[.)])(?:\s|\Z))*\s*")

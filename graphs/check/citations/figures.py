@@ -128,7 +128,7 @@ def _figure(match: re.Match[str]) -> Figure:
         words = re.split("[ -]", match["spelled"].lower())
         values, step, is_definite = [sum(_SPELLED[word] for word in words)], 1, False
     else:
-        values, step = _digit_values(match["digits"])
+        values, step = digit_values(match["digits"])
         is_definite = not _IN_A_NAME.match(match.string, start)
 
     scale, factor = (match["scale"] or "").strip(" -多余").lower(), 1.0
@@ -146,7 +146,7 @@ def _figure(match: re.Match[str]) -> Figure:
     return Figure(text, tuple(scaled), min(step / 2, scaled[0] * share), is_definite)
 
 
-def _digit_values(digits: str) -> tuple[list[float], float]:
+def digit_values(digits: str) -> tuple[list[float], float]:
     """Return each value that the digits may have, and the size of their last place."""
     joined = re.sub("[ ']", "", digits)
     point, comma = joined.replace(",", ""), joined.replace(".", "").replace(",", ".")

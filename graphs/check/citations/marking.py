@@ -1,10 +1,11 @@
 """Writes the reviews of a draft's statements into it: citations, sources and warnings."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graphs.check.citations.draft import statements_in
+from graphs.check.citations.draft import LEAD, TABLE, Statement, statements_in
+from graphs.check.citations.layout import Edit, edited, is_lead_in, removal, runs
 from graphs.check.citations.markup import literal
 from graphs.check.citations.overlap import script_of
 from graphs.check.citations.review import Review, Reviewer
@@ -12,29 +13,41 @@ from graphs.check.citations.tidy import tidied
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
 from graphs.sources.numbering import source_key, sources_of
-from graphs.text import shorten
+from graphs.text import Span, shorten
 
 MAX_REMARK_CHARS = 240
 _ENDING = re.compile(r"(?:[.:。：]| ?\|)\Z")
-
-Edit = tuple[int, int, str]
 
 
 class Marks(NamedTuple):
     not_found: str
     partly: str
     contradicted: str
+    not_searched: str
+    general: str  # the label above general knowledge
 
 
 _ENGLISH = Marks(
     " (⚠ not found in the sources)",
     " (⚠ only partly in the sources: {})",
     " (⚠ the source says: “{}”)",
+    " (⚠ this was not searched for)",
+    "From general knowledge, not from the sources:",
 )
 _MARKS = {
-    "CJK": Marks("（⚠ 来源中未找到）", "（⚠ 来源仅部分支持：{}）", "（⚠ 来源称：“{}”）"),
+    "CJK": Marks(
+        "（⚠ 来源中未找到）",
+        "（⚠ 来源仅部分支持：{}）",
+        "（⚠ 来源称：“{}”）",
+        "（⚠ 未就此搜索）",
+        "以下为一般知识，并非出自来源：",
+    ),
     "KANA": Marks(
-        "（⚠ 出典に見当たりません）", "（⚠ 出典にあるのは一部のみ：{}）", "（⚠ 出典の記述：“{}”）"
+        "（⚠ 出典に見当たりません）",
+        "（⚠ 出典にあるのは一部のみ：{}）",
+        "（⚠ 出典の記述：“{}”）",
+        "（⚠ この点は検索していません）",
+        "以下は一般知識で、出典によるものではありません：",
     ),
 }
 
@@ -63,7 +76,7 @@ def marked_answer(
     edits = [edit for review in reviews for edit in _edits(draft, review, labels, marks)]
     claims = [claim_of(review, passages) for review in reviews if review.is_claim]
     return Answer(
-        text=edited(draft, edits).strip(),
+        text=_with_general_apart(draft, reviews, edits, marks.general),
         sources=list(sources.values()),
         claims=claims,
         unsupported=list(dict.fromkeys(claim.sentence for claim in claims if claim.problem)),
@@ -72,6 +85,7 @@ def marked_answer(
 
 
 def summary_of(claims: Sequence[Claim], removed: int = 0) -> CheckSummary | None:
+    claims = [claim for claim in claims if claim.verdict != "general"]
     judged = sum(claim.verdict is not None for claim in claims)
     summary = CheckSummary(
         judged=judged,
@@ -97,16 +111,39 @@ def claim_of(review: Review, passages: Sequence[Passage]) -> Claim:
             if quote.end
         ],
         corrected_from=review.corrected_from,
+        in_image=review.in_image,
     )
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    """The text with each (start, end, replacement) applied. Edits at one spot keep their order."""
-    pieces, done = [], 0
-    for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[done:start], replacement]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
+def _with_general_apart(
+    draft: str, reviews: Sequence[Review], edits: list[Edit], label: str
+) -> str:
+    """Apply the edits, and move general knowledge to the end, under one label."""
+    statements = [review.statement for review in reviews]
+    moves = [review.verdict == "general" for review in reviews]
+    for at in reversed(range(len(reviews) - 1)):  # a lead-in or a table's label goes with it
+        one = statements[at]
+        leads = one.kind != "prose" or is_lead_in(draft, one)
+        moves[at] |= moves[at + 1] and leads and not (reviews[at].is_claim or reviews[at].numbers)
+    moved = []
+    for first, last in runs(statements, moves):
+        start = _table_around(draft, first)[0]
+        end = max([_table_around(draft, last)[1], *(one.end for one in last.citations)])
+        own = [edit for edit in edits if start <= edit[0] and edit[1] <= end]
+        shifted = [(begin - start, stop - start, text) for begin, stop, text in own]
+        moved.append(edited(draft[start:end], shifted).strip())
+        words = LEAD.match(draft, start, end)
+        cut = removal(draft, start, words.end() if words else start, end)
+        edits = [*(edit for edit in edits if edit not in own), cut]
+    parts = [edited(draft, edits).strip(), *([f"**{label}**", *moved] if moved else [])]
+    return "\n\n".join(filter(None, parts))
+
+
+def _table_around(draft: str, statement: Statement) -> Span:
+    """Return the span of a cell's table, or of any other statement itself."""
+    tables = (table.span() for table in TABLE.finditer(draft) if statement.kind != "prose")
+    around = (span for span in tables if span[0] <= statement.start <= span[1])
+    return next(around, (statement.start, statement.end))
 
 
 def _edits(draft: str, review: Review, labels: list[str], marks: Marks) -> Iterator[Edit]:
@@ -142,4 +179,4 @@ def _mark(review: Review, marks: Marks) -> str:
         return marks.contradicted.format(literal(re.sub("[“”]", '"', remark)))
     if review.verdict == "partly_supported" and remark:
         return marks.partly.format(re.sub("[()（）“”]", "", literal(remark.rstrip(".。"))))
-    return marks.not_found
+    return marks.not_searched if review.is_unsearched else marks.not_found

@@ -31,7 +31,9 @@ class Review:
     quotes: list[Quote] = field(default_factory=list)  # here, `passage` is a citation number
     remark: str = ""  # for the mark: the source's words, or what it does not say
     corrected_from: str = ""
-    reason: str = ""  # the judge's, or why code overruled it
+    reason: str = ""  # the judge's, or what is wrong with its arithmetic
+    in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
+    is_unsearched: bool = False  # it says that the sources lack what nobody looked for
 
     @property
     def is_claim(self) -> bool:
@@ -46,7 +48,7 @@ class Reviewer:
         self, passages: Sequence[Passage], trusted: Sequence[str], draft: str, question: str = ""
     ) -> None:
         self._passages, self._draft, self._question = passages, draft, question
-        self._trusted = list(trusted)
+        self._trusted = trusted
         self._texts = {
             number: f"{passage['title']}, {location_of(passage)}\n\n{passage['text']}"
             for number, passage in enumerate(passages, 1)
@@ -90,19 +92,6 @@ class Reviewer:
         )
         quotes = [Quote(passage=number, start=start, end=end)]
         return Review(statement, [number], comparison, problem, quotes=quotes)
-
-    def unfounded_figures(
-        self, statement: Statement, numbers: list[int], worked_out: Sequence[str] = ()
-    ) -> list[str]:
-        """Return the figures of a statement that the judge supports, and that code cannot find.
-
-        The asker's figures and struck-out ones count as found, since the judge has read how they
-        are used. What was `worked_out` for one statement may be repeated in later ones.
-        """
-        self._trusted += worked_out
-        texts = [self._texts[number].replace("~~", "") for number in numbers]
-        text = "" if statement.kind == "code" else statement.wording
-        return missing_figures(text, [*texts, *self._trusted, self._question])
 
     def _compare(self, text: str, numbers: list[int]) -> Comparison:
         return _excusing(compare(text, [self._texts[n] for n in numbers]), text, self._trusted)

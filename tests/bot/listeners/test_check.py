@@ -3,8 +3,10 @@
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
+from graphs.sources.memory import without_memories
 from tests.bot.office import colleague
 from tests.graphs.check.script import check_step_of, corrections, finding, findings
+from tests.graphs.reading.pictures import screenshot
 from tests.servers.model import Call, Hold, Refuse
 
 SEARCH = Call("search", query="Oslo capital")
@@ -87,15 +89,64 @@ async def test_an_invention_about_an_earlier_file_is_judged(office):
     for question in ("Pets in the lease", "Does it say anything on pets", "Laut der Datei"):
         office.model.script("Dogs are welcome.", findings(finding(1, "not_found")), corrections())
         assert "⚠ not found" in text_of(await office.ask(question, first, user="UBOB"))
-    office.model.script("Dogs descend from wolves.")
-    assert "Checked" not in text_of(await office.ask("Where do dogs come from", first))
+    office.model.script("Dogs descend from wolves.", findings(finding(1, "general")))
+    known = text_of(await office.ask("Where do dogs come from", first))
+    assert known.startswith("**From general knowledge, not from the sources:**\n\nDogs descend")
+
+
+async def test_an_uncited_rewrite_is_checked_and_its_web_page_is_dated(office):
+    office.model.script(SEARCH, "Oslo has 717,710 inhabitants [1].")
+    first = await office.ask("Look up Oslo")
+    assert "as read" not in text_of(first)
+    wrong = findings(finding(1, "contradicted", 1, "717,710"), finding(2, "not_found"))
+    office.model.script("900,000 live there. It is flat.", wrong, corrections("717,710 do.", ""))
+    second = await office.ask("thanks, rewrite that", first)
+    assert "- Oslo capital" in office.model.requests[-1].text
+    assert text_of(second).startswith("717,710 do [[1]]")
+    assert "Oslo (as read on " in text_of(second).replace("\\", "")
+    evidence = text_of(await office.open(second, "Evidence"))
+    assert "Removed from the draft. Not found in the sources.\nIt is flat." in evidence
+
+
+async def test_a_remembered_fact_is_a_source_until_it_is_forgotten(office):
+    fact = "The Atlas team was disbanded"
+    office.model.script(Call("remember", fact=fact), "Noted.")
+    await office.ask(f"remember that {fact}", user="UBOB")
+    office.model.script(f"{fact}.")
+    answer = await office.ask("Who is on Atlas")
+    assert text_of(answer).startswith(f"{fact} [1].")
+    assert "told by Bob on 20" in text_of(answer)
+    assert fact not in without_memories(office.model.requests[-1].text.partition("<draft>")[0])
+
+    office.model.script(Call("forget", fact=fact), "Done.")
+    await office.ask(f"forget that {fact}", user="UBOB")
+    await office.ask("and who leads it", answer)
+    assert "told by Bob" not in office.model.requests[-1].text
+
+
+async def test_the_judge_sees_the_image_and_corrects_a_misreading(office):
+    seen = "error 503"
+    office.model.script(
+        "The page shows error 502.",
+        "It is error 502 [1].",
+        findings(finding(1, "contradicted", 1, seen)),
+        corrections("It is error 503 [1]."),
+        findings(finding(1, "supported", 1, seen)),
+    )
+    answer = await office.ask("what went wrong", files=[("image.png", screenshot())])
+    reading, _, judging, repairing, _ = office.model.requests
+    assert judging.images == reading.images
+    assert f"The image shows: {seen}" in repairing.text
+    assert text_of(answer).startswith("It is error 503")
+    assert "⚠" not in text_of(answer)
+    assert f"saw in the image: “{seen}”" in text_of(await office.open(answer, "Evidence"))
 
 
 @pytest.mark.slow
 async def test_step_mode_pauses_before_each_step_of_the_check(office):
     card = await office.ask("step on")
     office.model.script(SEARCH, WRONG, SWAPPED, corrections("Oslo is Norway's capital [1]."))
-    card, seen = await office.ask("Look up Oslo", card), []
+    card, seen = await office.ask("Look up the capital Oslo", card), []
     while "Continue" in buttons_of(card):
         seen.append(text_of(card))
         card = await office.press(card, "Continue")

@@ -22,11 +22,11 @@ READING = "The page shows error 502 from the billing gateway."
 def sighted(office, *replies, reading=READING):
     """The model reads every image alike, and the assistant gives these replies in turn."""
     left = list(replies)
-    office.model.respond = lambda r: reading if r.images else researcher(r) or left.pop(0)
+    office.model.respond = lambda r: researcher(r) or (reading if r.images else left.pop(0))
 
 
 def looks(office):
-    return [request for request in office.model.requests if request.images]
+    return [request for request in office.model.requests if request.images and not request.schema]
 
 
 async def threads_with_images(office):

@@ -24,25 +24,6 @@ def judged(draft, source, *parts, question=""):
     return (conclude if question else verdict_list)(case, verdicts)
 
 
-@pytest.mark.parametrize(
-    ("source", "sums", "stands"),
-    [
-        ("| £1,001 to £10,000 | Head |", ["1001 <= 6000 <= 10000"], True),
-        ("The head approves anything over £5,000.", ["6000 > 5000"], True),
-        ("The head's ceiling is £10,000.", ["6000 <= 10000"], True),
-        ("The head's ceiling is £10,000.", ["6000 > 10000"], False),
-        ("The head's ceiling is £10,000.", ["6000 < 7000"], False),
-        ("| £1 to £1,000 | Head |", [], False),
-        ("The head approves 1,000 to 9,000 miles.", [], False),
-        ("The head approves a £1,480 purchase.", [], False),
-    ],
-)
-def test_a_messages_figure_stands_only_where_a_quoted_limit_applies_to_it(source, sums, stands):
-    claim, ruling = "The head approves a £6,000 purchase", ruled("supported", source, sums=sums)
-    assert bool(judged(claim, source, ruling).unsupported) != stands
-    assert judged(f"{claim} [1].", source, ruling, question="Who approves it?").unsupported
-
-
 def test_the_askers_figure_stands_where_the_judge_supports_it():
     source = (
         "| Purchase | Approver |\n|---|---|\n| Up to £1,000 | Manager |\n"
@@ -51,13 +32,6 @@ def test_the_askers_figure_stands_where_the_judge_supports_it():
     draft, question = "The head of department approves a £6,000 purchase [1].", "Who signs £6,000?"
     answer = judged(draft, source, ruled("supported", "£10,000 | Head"), question=question)
     assert answer.unsupported == []
-
-
-def test_a_messages_figure_is_no_source_for_itself():
-    source = "The bridge is 1,480 metres long."
-    assert judged(
-        "The bridge is 2,900 metres long.", source, ruled("supported", source)
-    ).unsupported
 
 
 def test_a_judge_may_support_an_old_figure_and_the_quotation_shows_it_struck_out():

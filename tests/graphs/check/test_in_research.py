@@ -77,6 +77,37 @@ async def test_a_misquotation_is_asked_about_once_more(desk, model):
     assert 'For statement 1, source 1 does not have "Made up".' in model.requests[-1].text
 
 
+async def test_unfound_figures_are_named_at_once_and_a_wrong_sum_is_asked_about(desk, model):
+    replies = (
+        findings(finding(1, "supported", 1, RIGHT, sums=[f"717710 / {by} = 358,855"]))
+        for by in (3, 2)
+    )
+    desk.script(write="Half of Oslo's 717,710 people is 358,855 [1].", judge=tuple(replies))
+    assert (await ask(desk)).is_supported
+    _, first, second = model.requests
+    assert first.text.endswith("Look closely at: 358,855")
+    assert "is wrong: it comes to 239,236.6667" in second.text
+
+
+async def test_what_leaned_on_a_removed_sentence_is_mended_and_each_change_is_listed(desk):
+    draft = f"- It has a metro. That opened early.\n- It rains. Even so, {RIGHT} [1]."
+    first = findings(
+        finding(1, "not_found"),
+        finding(2, "no_claim"),
+        finding(3, "not_found"),
+        finding(4, "supported", 1, RIGHT),
+    )
+    desk.script(write=draft, judge=first, revise=corrections("", "", "", f"{RIGHT} [1]."))
+    answer = await ask(desk)
+    assert answer.text == f"- {RIGHT} [1]."
+    assert [(one.before, one.after) for one in answer.changes] == [
+        ("It has a metro.", ""),
+        ("That opened early.", ""),
+        ("It rains.", ""),
+        (f"Even so, {RIGHT}.", f"{RIGHT}."),
+    ]
+
+
 async def test_a_tables_labels_are_not_sent_as_statements(desk, model):
     desk.script(write="| City | People [1] |\n|-|-|\n| Oslo [1] | 717,710 |")
     await ask(desk)

@@ -99,17 +99,100 @@ def test_a_verdict_without_the_sources_words_counts_for_nothing(source, words):
 
 
 @pytest.mark.parametrize(
-    ("weeks", "sums", "is_marked"),
+    ("statement", "source"),
     [
-        ("22", ["16 + 6"], False),
-        ("22", [], True),
-        ("23", ["16 + 6 = 23"], True),
-        ("23", ["23"], True),
+        ("It was $6,854 million", "| Revenue | 6,854 |"),
+        ("It closes at 10 pm", "Closing time is 22:00"),
+        ("It takes 14 days", "It takes a fortnight"),
+        ("It pays £0.45 a mile", "The rate is 45p"),
+        ("The result was −3.70", "| Result | (3.7) |"),
     ],
 )
-def test_code_confirms_the_figures_of_a_supported_statement(weeks, sums, is_marked):
-    ruling = ruled("supported", 1, "gets 16 weeks", sums=sums)
-    assert bool(concluded(f"A couple has {weeks} weeks [1].", ruling).unsupported) == is_marked
+def test_code_never_overrules_the_judge_on_a_figure(statement, source):
+    case = CheckInput(f"{statement} [1].", [passage("Source", source)])
+    for ruling in (ruled("supported", 1, source), ruled("no_claim")):
+        verdicts = Verdicts(rulings=dict.fromkeys(case.statements, ruling))
+        assert conclude(case, verdicts).text == case.draft
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("16 + 6 = 22", None),
+        ("(17,606 - 15,785) / 15,785 = 11.5%", None),
+        ("93.86 + 44.27 - 141.83 = −3.70", None),
+        ("4756 - 4822 = 66", None),
+        ("5247 + 41990 = $47.2 billion", None),
+        ("29 * 310 ≈ 9000", None),
+        ("1 / 3 = 0,33", None),
+        ("a fortnight = 14 days", None),
+        ("2026-12-25 + 90 days = 2027-03-25", None),
+        ("16 + 6 = 23", "22"),
+        ("16 - 6 = -10", "10"),
+        ("16 * 100 = 1.6", "1,600"),
+        ("1 / 8 = 13.5%", "0.125"),
+        ("29 * 310 ≈ 12,000", "8,990"),
+    ],
+)
+def test_code_works_out_the_judges_arithmetic(written, value):
+    answer = concluded("It is so [1].", ruled("supported", 1, "gets 16 weeks", sums=[written]))
+    mark = f" (⚠ only partly in the sources: The calculation gives {value})" if value else ""
+    assert answer.text == f"It is so [1]{mark}."
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        ("Team | 15", "Team | $49 | 15"),
+        ("Team 49", "Team | $49"),
+        ("Plan | Seats\nTeam | 15", PLANS["text"][2:-2]),
+        ("Team | 16", None),
+        ("Plan | 15", None),
+        ("15 | Team", None),
+    ],
+)
+def test_a_quotation_of_a_row_may_leave_out_cells(words, found):
+    span = find_quote(words, PLANS)
+    assert (span and PLANS["text"][slice(*span)]) == found
+
+
+LABEL = "**From general knowledge, not from the sources:**"
+
+
+@pytest.mark.parametrize(
+    ("draft", "verdicts", "text"),
+    [
+        ("Known [2]. Six [1]. Also known.", "gsg", "Six [1].\n\n{}\n\nKnown.\n\nAlso known."),
+        ("Known. Also known.", "gg", "{}\n\nKnown. Also known."),
+        ("- Known. Too.\n- Six [1].", "ggs", "- Six [1].\n\n{}\n\n- Known. Too."),
+        (
+            "Try:\n\n```\nf(x)\n```\n\nSix [1].",
+            "ngs",
+            "Six [1].\n\n{}\n\nTry:\n\n```\nf(x)\n```",
+        ),
+        (
+            "| A | B |\n|-|-|\n| x | y |\n\nSix [1].",
+            "gs",
+            "Six [1].\n\n{}\n\n| A | B |\n|-|-|\n| x | y |",
+        ),
+    ],
+)
+def test_general_knowledge_is_set_apart_under_one_label(draft, verdicts, text):
+    kinds = {"g": ruled("general"), "n": ruled("no_claim"), "s": ruled("supported", 1, "6 weeks")}
+    answer = concluded(draft, *map(kinds.get, verdicts), allows_general=True)
+    assert (answer.text, answer.unsupported) == (text.format(LABEL), [])
+    assert not answer.is_supported
+
+
+def test_only_an_answer_that_rests_on_its_sources_alone_is_supported():
+    support = ruled("supported", 1, "gets 6 weeks")
+    assert concluded("Six [1]. Bye.", support, ruled("no_claim")).is_supported
+    for other in (ruled("absent"), ruled("general"), ruled("not_searched"), None):
+        assert not concluded("Six [1]. Pets [2].", support, other).is_supported
+    assert concluded("Six [1]. No pets.", support, ruled("absent")).outcome == "partly"
+    assert concluded("No pets.", ruled("absent")).outcome == "not_found"
+    assert concluded("Known.", ruled("general")).unsupported == ["Known."]
+    assert concluded("No pets.", ruled("not_searched")).text.endswith("not searched for).")
 
 
 def test_a_citation_goes_only_to_a_passage_that_is_shown_to_support_it():
@@ -155,14 +238,22 @@ def test_among_many_passages_the_judge_sees_those_cited_and_the_best_matches():
     assert len(chosen) < 20
 
 
+def test_the_judge_sees_each_searchs_best_results_though_they_share_no_word_with_the_draft():
+    passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
+    case = CheckInput("The sources do not mention dogs.", passages, searches={"dogs": [90, 91]})
+    assert {90, 91} <= set(Selector(case, 128_000).choose(list(case.statements.values())))
+
+
 PIECES = [*"|.-* \n", "[1]", " [2]", " [9]", "```\n", "|---|\n", "\n\n", "Team", " 16", "- "]
-VERDICTS = ["supported", "partly_supported", "contradicted", "not_found", "no_claim"]
+VERDICTS = ["supported", "partly_supported", "contradicted", "not_found", "no_claim", "general"]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.sampled_from(VERDICTS))
 def test_any_draft_keeps_its_words_and_cites_only_its_sources(draft, verdict):
     count = len(CheckInput(draft, [LEAVE, PLANS]).statements)
-    answer = concluded(draft, *[ruled(verdict, 1, "primary caregiver")] * count)
+    answer = concluded(
+        draft, *[ruled(verdict, 1, "primary caregiver")] * count, allows_general=True
+    )
     runs = "".join(match[0] for match in find_citations(answer.text))
     assert all(1 <= int(number) <= len(answer.sources) for number in re.findall(r"\d+", runs))
     assert answer.text.count("Team") == draft.count("Team")
@@ -184,13 +275,20 @@ def test_the_labelled_drafts_hold_enough_and_show_no_label():
         ("OPINION April 11", "OPINIONApril 11"),
         ("the company is unable", "thecompany is unable"),
         ("pay benefits", "pay bene- fits"),
+        ("11 2019: the", "11 2019: thecompany"),
+        ("company is unable", "thecompany is unable"),
         ("able to pay", None),
+        ("The board can", None),
         ("April 112019", None),
         ("April 1", None),
     ],
 )
 def test_a_quotation_is_found_among_glued_and_broken_words(words, found):
-    page = passage("P", "Latest NewsOPINIONApril 11 2019: thecompany is unable to pay bene- fits.")
+    page = passage(
+        "P",
+        "Latest NewsOPINIONApril 11 2019: thecompany is unable to pay bene- fits."
+        " The board cannot.",
+    )
     span = find_quote(words, page)
     assert (span and page["text"][slice(*span)]) == found
 

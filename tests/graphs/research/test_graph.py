@@ -276,7 +276,8 @@ async def test_instructions_in_a_page_have_no_tool_to_use(desk, web, model):
     assert not any(request.tools for request in model.requests)
 
 
-async def test_a_chinese_question(desk, web):
+async def test_a_chinese_question(desk_with, web):
+    desk = await desk_with(check_with_model=False)
     web.add("西湖", "西湖位于杭州。西湖每天接待约１.２万名游客。")
     desk.script(write="西湖每天接待约12,000名游客[1]。西湖有370座桥[1]。")
 
