@@ -20,7 +20,7 @@ from bot.views.blocks import (
 from bot.views.passage import PASSAGE_CHARS, passage_block
 from graphs.events import Answer, Change, Claim
 from graphs.evidence import SEPARATOR, Passage
-from graphs.sources.numbering import location_of
+from graphs.sources.numbering import as_read, location_of
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
@@ -122,8 +122,8 @@ def _claim(claim: Claim, is_judged: bool, reasons: Mapping[str, str]) -> list[Bl
 def _origin(passage: Passage) -> str:
     if editor := passage.get("edited_by"):
         return f"edited by {editor}: not the source's words"
-    if when := passage.get("read_at"):
-        return f"{ORIGINS[passage['origin']]}, as read {when}"
+    if when := as_read(passage):
+        return f"{ORIGINS[passage['origin']]}, {when}"
     if passage.get("from_image"):
         return "read from an image by a model, which can misread: open it to compare"
     return ORIGINS.get(passage["origin"], "from the source")

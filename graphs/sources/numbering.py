@@ -73,8 +73,13 @@ def heading_of(passage: Passage) -> str:
     label = title_of(passage)
     if location := location_of(passage):
         label += f", {location}" if location == passage.get("place") else f" › {location}"
-    details = ", ".join(filter(None, [path_of(passage), passage.get("modified")]))
+    details = ", ".join(filter(None, [path_of(passage), passage.get("modified"), as_read(passage)]))
     return f"{label} ({details})" if details else label
+
+
+def as_read(passage: Passage) -> str:
+    """When a web page was read, if that was for an earlier question."""
+    return f"as read {when}" if (when := passage.get("read_at")) else ""
 
 
 def _heading_after(before: Passage | None, passage: Passage) -> str:
@@ -111,11 +116,9 @@ def location_of(passage: Passage, *, innermost: bool = False) -> str:
 
 
 def title_of(passage: Passage) -> str:
-    """The title, saying if a person changed the text, or it was read earlier or in an image."""
+    """The title, which says so if a person changed the text or a model read it from an image."""
     if editor := passage.get("edited_by"):
         return f"{passage['title']} (edited by {editor}; not the source's words)"
-    if when := passage.get("read_at"):
-        return f"{passage['title']} (as read {when})"
     return passage["title"] + (" (read from an image)" if passage.get("from_image") else "")
 
 
@@ -227,9 +230,10 @@ def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:
 
 
 def _source(passages: list[Passage]) -> Source:
-    caveats = ("edited_by", "read_at", "from_image")
-    named = max(passages, key=lambda one: [bool(one.get(key)) for key in caveats])
+    named = max(passages, key=lambda one: (bool(one.get("edited_by")), "from_image" in one))
     links = {location_of(one, innermost=True): one.get("link", "") for one in passages}
+    if dated := next(filter(as_read, passages), None):
+        links = {as_read(dated): dated.get("link", ""), **links}
     return Source(
         title=title_of(named),
         url=named["url"],

@@ -103,7 +103,7 @@ async def test_an_uncited_rewrite_is_checked_and_its_web_page_is_dated(office):
     second = await office.ask("thanks, rewrite that", first)
     assert "- Oslo capital" in office.model.requests[-1].text
     assert text_of(second).startswith("717,710 do [[1]]")
-    assert "Oslo (as read on " in text_of(second).replace("\\", "")
+    assert "as read on " in text_of(second)
     evidence = text_of(await office.open(second, "Evidence"))
     assert "Removed from the draft. Not found in the sources.\nIt is flat." in evidence
 

@@ -5,6 +5,7 @@ import json
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.reading.documents import read_document
 from tests.bot.office import colleague
+from tests.graphs.check.script import finding, findings
 from tests.graphs.research.script import step_of
 from tests.servers.model import Hold
 
@@ -89,12 +90,13 @@ async def test_deep_research_shows_its_plan_and_offers_more_at_its_limit(office_
 
 
 async def test_evidence_shows_each_claim_beside_its_passage(office):
-    office.model.script("Oslo has 717,710 inhabitants [1]. It was founded in 1999 [1].")
+    verdicts = findings(finding(1, "supported", 1, "717,710"), finding(2, "not_found"))
+    office.model.script("Oslo has 717,710 inhabitants [1]. It was founded in 1999 [1].", verdicts)
     answer = await office.reply_to(await office.research(f"quick {QUESTION}"))
     assert "⚠" in text_of(answer)
     evidence = text_of(await office.open(answer, "Evidence"))
     assert "Oslo is the capital of Norway. Oslo has 717,710 inhabitants." in evidence
-    assert "Not found in the passages: 1999" in evidence
+    assert "1999.\n⚠ Not found in the sources." in evidence
     assert f"<{office.web.url}" in evidence
     assert "verified" not in json.dumps(office.thread(answer)) + evidence
 

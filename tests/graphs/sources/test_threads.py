@@ -105,7 +105,7 @@ async def test_a_fork_keeps_its_evidence_when_the_original_is_forgotten(thread_w
     assert await thread.stored_passages("t") == 0
     thread.model.script("Dear HR, Oslo has 717,710 inhabitants [1].")
     answer = await thread.ask("Rewrite that for HR", thread="fork")
-    assert [source.title.partition(" on ")[0] for source in answer.sources] == ["Oslo (as read"]
+    assert [source.title for source in answer.sources] == ["Oslo"]
     assert "717,710" in answer.claims[0].passages[0]["text"]
 
 
