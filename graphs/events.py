@@ -29,6 +29,10 @@ class Source(Value):
     title: str
     url: str
     locations: list[Location] = []  # where in it the cited passages are
+    # Of an indexed document:
+    source: str = ""
+    path: str = ""
+    modified: str = ""  # an ISO date
 
 
 class Searching(Value):

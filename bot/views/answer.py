@@ -7,6 +7,8 @@ from bot.views.blocks import Block, Message, actions, button, context, markdown,
 from bot.views.markdown import inert, link, link_citations, literal
 from bot.views.splitting import split_markdown
 from graphs.events import Answer, Source
+from graphs.settings.search import DOCUMENTS
+from graphs.sources.index.scope import SCHEME
 from graphs.sources.numbering import address_of, without_citations
 from graphs.text import shorten
 
@@ -67,9 +69,12 @@ def _source(source: Source) -> str:
 
 
 def _file_of(source: Source) -> str:
-    """A document's file is named, since it may have no link."""
-    scheme, _, name = source.url.partition(":")
-    return f" ({literal(shorten(name, TITLE_CHARS))})" if scheme == "doc" else ""
+    """A document's path and date. An answer that 0.1 stored has only the address."""
+    path = source.path or (source.url.removeprefix(SCHEME) if source.url.startswith(SCHEME) else "")
+    if source.source not in ("", DOCUMENTS):
+        path = f"{source.source}/{path}"
+    details = ", ".join(filter(None, [literal(shorten(path, TITLE_CHARS)), source.modified]))
+    return f" ({details})" if details else ""
 
 
 def _own(answer: Answer, turn: str) -> list[Block]:

@@ -175,6 +175,7 @@ def tools_for_turn(
     useful = {
         "read_source": not context.profile.is_small,
         "read_channel": context.channels is not None and not context.profile.is_small,
+        "list_documents": context.settings.has_sources and not context.profile.is_small,
         "look_at_image": has_images(messages),
         "query_table": any(file["layout"] for file in results_in(messages).files),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording

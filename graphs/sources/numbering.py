@@ -238,6 +238,9 @@ def _source(passages: list[Passage]) -> Source:
         title=title_of(named),
         url=named["url"],
         locations=[Location(name=name, link=link) for name, link in links.items() if name or link],
+        source=named.get("source", ""),
+        path=named.get("path", ""),
+        modified=named.get("modified", ""),
     )
 
 

@@ -7,6 +7,7 @@ from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
 from graphs.tools.ask_back import ask_back
 from graphs.tools.channels import read_channel
+from graphs.tools.list_documents import list_documents
 from graphs.tools.look_at_image import look_at_image
 from graphs.tools.read_source import read_source
 from graphs.tools.search import search
@@ -18,6 +19,7 @@ TOOLS: list[BaseTool] = [
     *date_tools.TOOLS,
     search,
     read_source,
+    list_documents,
     look_at_image,
     read_channel,
     *tables.TOOLS,

@@ -77,7 +77,8 @@ def show_answer(answer: Answer, folder: Path) -> None:
 
 def _source(source: Source) -> str:
     places = " · ".join(location.name for location in source.locations if location.name)
-    return " ".join(filter(None, [source.title, places and f"({places})", address_of(source)]))
+    parts = [source.title, places and f"({places})", address_of(source), source.modified]
+    return " ".join(filter(None, parts))
 
 
 def show_json(
@@ -85,7 +86,10 @@ def show_json(
 ) -> None:
     line = {
         "answer": answer.text,
-        "sources": [{"title": source.title, "url": source.url} for source in answer.sources],
+        "sources": [
+            source.model_dump(exclude={"locations"}, exclude_defaults=True)
+            for source in answer.sources
+        ],
         "locations": [[one.model_dump() for one in source.locations] for source in answer.sources],
         "unsupported": answer.unsupported,
         "usage": {

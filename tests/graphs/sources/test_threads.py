@@ -258,3 +258,20 @@ async def test_a_follow_up_is_shown_what_was_added_to_a_cited_passage(thread_wit
     (folder / "cars.md").write_text(f"{text} Update: it is now free.")
     await thread.ask("And for six months?")
     assert "it is now free" in thread.prompt
+
+
+async def test_the_model_lists_a_folder_and_searches_within_it(thread_with, folder):
+    thread = await thread_with(docs_dir=folder, search_provider="docs")
+    thread.model.script(
+        Call("list_documents", within="hr"),
+        Call("search", query="Are iguanas given a desk in Paraguay?", within="hr", since="2001"),
+        "Everyone gets £400 for a desk [1].",
+    )
+
+    (source,) = (await thread.ask("Hm?")).sources
+
+    assert (
+        "2 documents:\n- documents/hr/equipment.md: Equipment, 20" in thread.model.requests[1].text
+    )
+    assert "Nothing matches well" in thread.model.requests[2].text
+    assert (source.source, source.path) == ("documents", "hr/equipment.md")
