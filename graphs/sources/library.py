@@ -214,10 +214,6 @@ class Library:
         is_ours = "source" in passage or url.startswith((SCHEME, f"{base}/"))
         return passage["origin"] == "document" and is_ours
 
-    async def read(self, urls: Sequence[str], question: str) -> Findings:
-        """The passages of these pages that bear on `question`, and why any could not be read."""
-        return await self._web.read(urls, question)
-
     async def open(self, url: str, section: str = "", audiences: Audiences = None) -> Findings:
         """Every passage of an indexed document or a web page, or of one section, in order."""
         if passages := await self.document(url, audiences):

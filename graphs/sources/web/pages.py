@@ -61,10 +61,6 @@ class Pages:
         page = await self._page(url, patiently=True)
         return Page(_named(page, url, ""), page.is_whole)
 
-    async def length(self, url: str) -> int:
-        """How many passages the page has. Raises `Unreadable`."""
-        return len((await self._page(url, patiently=False)).passages)
-
     async def _page(self, url: str, *, patiently: bool) -> Page:
         key = (canonical(url), patiently)
         if (page := self._recent.get(key[0])) and (page.is_whole or not patiently):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -14,7 +14,6 @@ from graphs.errors import Failure
 from graphs.evidence import Origin, Passage
 from graphs.reading.passages import cut
 from graphs.sources.findings import Findings
-from graphs.sources.links import canonical
 from graphs.sources.web.addresses import AllowList
 from graphs.sources.web.fetching import Fetcher, Unreadable
 from graphs.sources.web.pages import Pages
@@ -31,8 +30,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-MAX_LINKS = 5
-_PASSAGES_PER_RESULT, _PASSAGES_PER_LINK = 8, 16
+_PASSAGES_PER_RESULT = 8
 _CONNECT_SECONDS = 4
 # Few, because they take turns at the interpreter with the event loop.
 _RANKING_THREADS, _SCRAPER_THREADS = 2, 8
@@ -67,20 +65,6 @@ class Web:
         groups += [_as_given(hit, "snippet") for hit in results.hits[top:]]
         return Findings([passage for group in groups for passage in group])
 
-    async def read(self, urls: Sequence[str], question: str) -> Findings:
-        distinct: dict[str, str] = {}
-        for url in urls:
-            distinct.setdefault(canonical(url), url)
-        links = list(distinct.values())[:MAX_LINKS]
-        for link in links:  # the words of an address are not what is being asked
-            question = question.replace(link, " ")
-        each = await asyncio.gather(*(self._read_link(link, question) for link in links))
-        passages = [passage for findings in each for passage in findings.passages]
-        problems = [problem for findings in each for problem in findings.problems]
-        if len(distinct) > MAX_LINKS:
-            problems.append(f"I read only the first {MAX_LINKS} of {len(distinct)} links.")
-        return Findings(passages, problems=problems, failed=bool(links) and not passages)
-
     async def open(self, url: str) -> Findings:
         """Every passage of a page, or why it could not be read."""
         try:
@@ -99,18 +83,6 @@ class Web:
             is_thin = missed or len(text) < len(hit.text) / 2
             return passages + (_as_given(hit, "snippet") if is_thin else [])
         return _as_given(hit, "snippet")
-
-    async def _read_link(self, url: str, question: str) -> Findings:
-        try:
-            passages = await self.pages.best(url, question, _PASSAGES_PER_LINK)
-            is_cut = await self.pages.length(url) > len(passages)
-            return Findings(passages, problems=[used_in_part(url)] if is_cut else [])
-        except Unreadable as reason:
-            return Findings(problems=[f"I could not read {url[:200]} ({reason})."])
-
-
-def used_in_part(url: str) -> str:
-    return f"I used only part of {url[:200]}, for lack of room."
 
 
 def _as_given(hit: Hit, origin: Origin) -> list[Passage]:

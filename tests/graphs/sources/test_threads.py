@@ -261,7 +261,7 @@ async def test_a_follow_up_is_shown_what_was_added_to_a_cited_passage(thread_wit
 
 
 async def test_the_model_lists_a_folder_and_searches_within_it(thread_with, folder):
-    thread = await thread_with(docs_dir=folder, search_provider="docs")
+    thread = await thread_with(docs_dir=folder)
     thread.model.script(
         Call("list_documents", within="hr"),
         Call("search", query="Are iguanas given a desk in Paraguay?", within="hr", since="2001"),

@@ -91,7 +91,7 @@ async def test_a_page_is_capped_after_decompression(opened, monkeypatch):
     web, library = await opened()
     body = gzip.compress(b"Early words. " * 100_000 + b"Late words.")
     url = web.serve("/big", body, content_type="text/plain", headers={"Content-Encoding": "gzip"})
-    read = texts(await library.read([url], "late words"))
+    read = texts(await library.open(url))
     assert "Early" in read
     assert "Late" not in read
 
