@@ -17,7 +17,7 @@ features:
       should_escape: true
     - command: /footnote
       description: Help, usage, memory, watches and the coach
-      usage_hint: help | usage | memory | sources | watch | coach
+      usage_hint: help | usage | memory | sources | report | watch | coach
       should_escape: true
   shortcuts:
     - name: Check this

@@ -24,6 +24,8 @@ from bot.store.faults import is_storage_fault
 from bot.store.fence import Fence
 from bot.turns import intake, queue
 from bot.turns.helpdesk.answers import look_after_answers
+from bot.turns.helpdesk.rechecks import start_rechecks
+from bot.turns.helpdesk.reports import start_weekly_reports
 from bot.turns.new_threads import run_due_watches
 from bot.turns.runner import Runner
 
@@ -72,6 +74,8 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
             await engine.persistence.purger.catch_up()
             if settings.thread_retention_days:
                 await expire(engine, settings.thread_retention_days)
+            await start_weekly_reports(bot, time.time())
+            await start_rechecks(bot, time.time())
 
         async def sweep(age: float = SWEEP_SECONDS) -> None:
             await queue.sweep(lambda: bot.ledger.threads_with_work(time.time() - age))

@@ -18,6 +18,8 @@ from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare_calls import SpareCalls
+from bot.store.citations import Citations
+from bot.store.cursors import Cursors
 from bot.store.help_questions import HelpQuestions
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
@@ -63,6 +65,8 @@ class Bot:
         self.usage = Usage(database)
         self.watches = Watches(database)
         self.help_questions = HelpQuestions(database)
+        self.citations = Citations(database)
+        self.cursors = Cursors(database)
         self.team_answers = TeamAnswers(database)
         self.workspace = Workspace(
             self.settings, self.slack, self.me, self.people, self.directory, self.threads, database

@@ -90,6 +90,13 @@ class Settings(GraphSettings):
     help_channels: Annotated[Names, AfterValidator(_help_channels)] = Field(
         (), description="Help channels as `CHANNEL:OWNER` pairs. Repeat one for several owners."
     )
+    recheck_answers: bool = Field(
+        True,
+        description="Tell the asker when an answer of the last 30 days no longer holds.",
+    )
+    daily_rechecks: PositiveInt = Field(
+        200, description="Most answers that are judged again in a day. The rest wait."
+    )
     allowed_channels: SlackIds = Field(
         (), description="If set, the only channels served. DMs stay open."
     )
@@ -149,6 +156,10 @@ class Settings(GraphSettings):
     def owners_of(self, channel: str) -> list[str]:
         pairs = (pair.split(":") for pair in dict.fromkeys(self.help_channels))
         return [owner for each, owner in pairs if each == channel]
+
+    def channels_of(self, owner: str) -> list[str]:
+        pairs = (pair.split(":") for pair in dict.fromkeys(self.help_channels))
+        return [channel for channel, each in pairs if each == owner]
 
     def admits(self, user: str, channel: str) -> bool:
         is_allowed = not self.allowed_users or user in self.allowed_users

@@ -1,5 +1,6 @@
 """How a turn ended. It is stored before it is posted, so a restart posts the same."""
 
+from bot.domain.outdated import OutdatedNote
 from graphs.assistant.conversation import Outcome, PausedRun
 from graphs.events import Answer, Value
 
@@ -16,6 +17,9 @@ class Ending(Value):
     summary: str = ""  # what the progress message becomes; without one it is deleted
     unstepped: bool = False  # after "Run to end", later pauses resume without breakpoints
     corrected: str = ""  # the turn that took this message as a correction, and answers for it
+    # Added later, when the answer's sources change.
+    outdated: tuple[OutdatedNote, ...] = ()
+    upheld: tuple[str, ...] = ()  # the digests of doubts that the judge has dismissed
 
 
 def ending_of(outcome: Outcome) -> Ending:

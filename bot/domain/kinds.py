@@ -1,6 +1,7 @@
 """The kinds of turn. Turns are stored, so kinds and fields keep their names."""
 
 import time
+from datetime import date
 from typing import Any, ClassVar, Self
 from zlib import crc32
 
@@ -63,12 +64,12 @@ class Turn(Value):
     @property
     def is_background(self) -> bool:
         """Whether a schedule made it, so that nobody is waiting for it."""
-        return False
+        return self.kind in ("recheck", "report")
 
     @property
     def is_quiet(self) -> bool:
         """Whether it is the help desk's, which shows no progress, refusal or failure."""
-        return self.kind in ("close", "settle")
+        return self.kind in ("close", "settle", "recheck", "report")
 
     @property
     def description(self) -> str:
@@ -252,9 +253,13 @@ class CloseQuestion(Turn):
     answer: str  # the turn whose button it was
     is_solved: bool
 
+    @staticmethod
+    def key_for(answer: str) -> str:
+        return f"close/{answer}"
+
     @property
     def once(self) -> str:
-        return f"close/{self.answer}"
+        return self.key_for(self.answer)
 
 
 class SettleAnswer(Turn):
@@ -278,6 +283,37 @@ class Caution(Turn):
     may_be_refused = False
 
     pause: str
+
+
+class Recheck(Turn):
+    """Judges an answer again after its sources changed. `user` is its asker."""
+
+    kind = "recheck"
+    may_be_refused = False
+
+    answer: str  # the turn that gave it
+    attempt: str  # the number of the change, and the span of time in which it is tried
+
+    @staticmethod
+    def key_for(answer: str, attempt: str) -> str:
+        return f"recheck/{answer}/{attempt}"
+
+    @property
+    def once(self) -> str:
+        return self.key_for(self.answer, self.attempt)
+
+
+class SendReport(Turn):
+    """Sends an owner the help desk's report on a week."""
+
+    kind = "report"
+    may_be_refused = False
+
+    first_day: date
+
+    @property
+    def once(self) -> str:
+        return f"report/{self.user}/{self.first_day}"
 
 
 class Retry(Turn):

@@ -14,6 +14,7 @@ from bot.listeners import (
     indexed_channels,
     messages,
     pauses,
+    report,
     team_answers,
     watches,
 )
@@ -48,7 +49,7 @@ def build(bot: Bot) -> FastAckApp:
     )
     for surface in (access, messages, commands, watches, pauses, answers, history, home):
         surface.register(app, bot)
-    for feature in (indexed_channels, help_channels, team_answers):
+    for feature in (indexed_channels, help_channels, team_answers, report):
         feature.register(app, bot)
     add_listeners(app, bot)
     return app

@@ -21,6 +21,7 @@ from bot.turns.lineage import ended_unanswered, has_answer
 from bot.views import evidence, notices
 from bot.views.blocks import View
 from bot.views.markdown import escape
+from bot.views.outdated import note_lines
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.export.names import Format
@@ -158,7 +159,8 @@ async def _answer(click: Interaction) -> Answer:
     ending = (await _record(click)).ending
     if ending is None or ending.answer is None:
         raise Failure(GONE)
-    return ending.answer
+    notes = [*note_lines(ending.answer, ending.outdated), *ending.answer.notes]
+    return ending.answer.model_copy(update={"notes": notes})
 
 
 async def _record(click: Interaction) -> TurnRecord:

@@ -9,6 +9,7 @@ from bot.domain.thread import Thread
 from bot.domain.watch_request import asks_for_list
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.messages import too_long
+from bot.listeners.report import tell_report
 from bot.listeners.sources import sources_panel
 from bot.listeners.watches import start_watch
 from bot.services import Bot
@@ -94,6 +95,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_footnote(ack: Ack, body: Json) -> None:
         request = Interaction(bot, body)
         word, rest = _first_word(body.get("text", ""))
+        if word == "report":
+            bot.background.start(tell_report(request))
+            await ack()
+            return
         if word != "watch" or asks_for_list(rest):
             await ack(text=f"Footnote {escape(word[:20])}", blocks=await _panel(request, word))
             return

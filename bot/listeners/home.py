@@ -8,6 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.thread import Thread
 from bot.listeners.access import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.report import report_panel
 from bot.listeners.sources import sources_panel
 from bot.services import Bot
 from bot.slack_parts import home_panels
@@ -99,6 +100,7 @@ async def _publish(bot: Bot, user: str, direct: str, memory_page: int = 0) -> No
     parts = {
         "What I can do": panels.help_blocks(bot.engine.context, bot.settings),
         "Waiting for you": home.approvals(waiting, user, link),
+        **await report_panel(bot, user),
         **await _team_answers(bot, user),
         "Your recent threads": home.threads(await bot.threads.recent(user, home.MOST_LISTED), link),
         "Sources": await sources_panel(bot, user, direct, MOST_ON_HOME),

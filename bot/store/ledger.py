@@ -12,6 +12,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Begin, Stop, Turn
 from bot.domain.lifecycle import UNDER_WAY, Move
+from bot.store.citations import note_citations
 from bot.store.offers import offer, within_reach
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
@@ -156,6 +157,8 @@ class Ledger(TurnQueries):
                 return not await connection.scalar(unended.where(turns.c.ending.is_(None)))
             if ending.waiting:
                 await note_pause(connection, turn.id, turn.asker, ending.waiting)
+            if ending.answer:
+                await note_citations(connection, turn, ending.answer)
             if ending.answer or ending.waiting or ending.failure or meter.model_calls:
                 await note_use(connection, turn.asker, meter)
             if read_ts:

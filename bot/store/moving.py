@@ -16,7 +16,7 @@ from bot.store.checkpoints import open_persistence
 from bot.store.database import open_database
 from bot.store.disk import LEDGER, sole_use
 from bot.store.fence import Fence
-from bot.store.tables import listening
+from bot.store.tables import cursors, listening
 from graphs.errors import Failure
 from graphs.plugins.registry import all_tables, plugin_tables
 from graphs.text import storable
@@ -52,6 +52,7 @@ async def move_to_postgres(settings: Settings) -> Counter[str]:
         counts["memories"] = await _copy_store(old.store, new.store)
         async with source.connect() as reading, target.begin() as writing:
             await writing.execute(listening.delete())
+            await writing.execute(cursors.delete())
             for table in all_tables():
                 rows = await reading.stream(select(table))
                 async for batch in rows.mappings().partitions(200):
@@ -64,7 +65,7 @@ async def _require_empty(database: AsyncEngine) -> None:
     async with database.connect() as connection:
         for table in all_tables():
             if (
-                table.name not in ("workers", "listening")
+                table.name not in ("workers", "listening", "cursors")
                 and (await connection.execute(select(table).limit(1))).first()
             ):
                 raise Failure("The database at DATABASE_URL is already in use. Give an empty one.")

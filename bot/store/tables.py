@@ -136,6 +136,25 @@ help_questions = Table(
     Column("is_taken_over", Boolean, nullable=False),
 )
 
+# See `bot.store.citations`.
+citations = Table(
+    "citations",
+    metadata,
+    Column("turn", Text, primary_key=True),
+    Column("url", Text, primary_key=True, index=True),
+    Column("thread", Text, nullable=False, index=True),
+    Column("asked_at", Double, nullable=False),
+    Column("changed", BigInteger, nullable=False),
+    Column("checked", BigInteger, nullable=False),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+)
+
 watches = Table(
     "watches",
     metadata,

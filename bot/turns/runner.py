@@ -20,6 +20,8 @@ from bot.turns import forks, new_threads, pauses, questions, retries, withdrawal
 from bot.turns.delivery import deliver, deliver_failure
 from bot.turns.helpdesk.answers import settle
 from bot.turns.helpdesk.questions import close_question, deliver_quietly, report_failure
+from bot.turns.helpdesk.rechecks import recheck_answer
+from bot.turns.helpdesk.reports import send_report
 from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
 from bot.turns.steering import Steering
@@ -52,6 +54,8 @@ HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Begin: forks.begin,
     kinds.CloseQuestion: close_question,
     kinds.SettleAnswer: settle,
+    kinds.Recheck: recheck_answer,
+    kinds.SendReport: send_report,
 }
 
 

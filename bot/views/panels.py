@@ -51,6 +51,8 @@ HELP = """\
 def help_blocks(about: Context, settings: Settings) -> list[Block]:
     lines = [line for line in HELP.splitlines() if settings.read_channels or "#launch" not in line]
     lines = [line for line in lines if settings.reviewers or "👎" not in line]
+    if settings.help_channels:
+        lines.append("• `/footnote report` shows the owner of a help channel its last seven days.")
     models = about.models
     model = f"Model: {models.describe()}." if models.available else models.missing
     added = "".join(f"\n• {plugin.help}" for plugin in plugins_on(about.settings) if plugin.help)

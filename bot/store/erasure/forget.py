@@ -96,7 +96,7 @@ async def expire(stores: Stores, days: float) -> None:
     A watch keeps its thread, unless that holds channel messages as old. Then it starts afresh.
     """
     threads, turns, cutoff = tables.threads.c, tables.turns.c, time.time() - days * 86_400
-    lately = select(turns.thread).where(turns.created_at >= cutoff)
+    lately = select(turns.thread).where(turns.created_at >= cutoff, turns.kind != "recheck")
     in_use = union(BUSY, lately, select(tables.watches.c.thread))
     idle = select(threads.id).where(threads.updated_at < cutoff, threads.id.not_in(in_use))
     reads, watched = channel_reads.c, select(tables.watches.c.thread)

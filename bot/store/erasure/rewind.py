@@ -27,7 +27,7 @@ from bot.store.erasure.authors import messages_entering
 from bot.store.erasure.holders import BUSY, next_dm_threads
 from bot.store.erasure.hooks import Stores
 from bot.store.pauses import Pauses
-from bot.store.tables import offers, pauses, posts, threads, turns
+from bot.store.tables import citations, offers, pauses, posts, threads, turns
 from bot.store.turn_records import WITHDRAWN
 from graphs.assistant.conversation import Conversation
 from graphs.assistant.correcting import original_id
@@ -226,6 +226,7 @@ class Rewind:
             values: dict[str, Any] = {"request": self._request_without(row, is_own, is_cut)}
             if (is_own or is_cut) and row.ending and self._is_tainted(row.ending):
                 values["ending"] = {}
+                await connection.execute(delete(citations).where(citations.c.turn == row.id))
             if is_own and withdrawal.kept is None:
                 values["stop"] = WITHDRAWN
             if is_own or is_cut or values["request"] != row.request:

@@ -12,6 +12,7 @@ from bot.slack.files import name_of
 from bot.store.help_questions import HelpQuestion
 from bot.turns.delivery import post_message, reply_key
 from bot.turns.helpdesk.owners import owner_for, send_dm
+from bot.turns.helpdesk.redraw import redraw_answer
 from bot.turns.helpdesk.transcript import read_thread, words_of, written
 from bot.turns.run import Run
 from bot.views import answer as answer_view
@@ -56,19 +57,15 @@ async def look_into(run: Run, turn: Ask) -> Ending:
 async def close_question(run: Run, turn: CloseQuestion) -> Ending:
     bot, thread = run.bot, turn.thread
     question, record = await bot.help_questions.get(thread), await bot.ledger.get(turn.answer)
-    if not (question and record and record.ending and (answer := record.ending.answer)):
+    if not (question and record and record.ending and record.ending.answer):
         return Ending()
-    name = (await bot.people.get(turn.user)).name
     if turn.is_solved:
         await bot.help_questions.set(thread, outcome="solved")
     else:
         owner = owner_for(bot.settings, thread, turn.user)
         await bot.help_questions.set(thread, outcome="handed_over", owner=owner, is_taken_over=True)
         await bot.outbox.post(reply_key(turn.id), thread, helpdesk.handover(owner, turn.user))
-    done = f"{name} marked this as solved." if turn.is_solved else f"{name} asked for a person."
-    closed = answer.model_copy(update={"buttons": [], "notes": [*answer.notes, done]})
-    *first, last = answer_view.messages(closed, turn.answer, has_history=False)
-    await bot.outbox.settle(reply_key(turn.answer, len(first)), last)
+    await redraw_answer(bot, record.turn, record.ending)
     return Ending()
 
 

@@ -162,7 +162,7 @@ def _moved_from(db: Session, sources: Sequence[str], urls: list[str]) -> list[In
 
 def _successor(db: Session, source: str, key: str, fingerprint: str) -> list[IndexedDocument]:
     same = _where(db, [source], "key = ?", key)
-    return same or _where(db, [source], "fingerprint = ?", fingerprint)[:1]
+    return same or _where(db, [source], "fingerprint = ? AND fingerprint != ''", fingerprint)[:1]
 
 
 def _called(db: Session, sources: Sequence[str], place: str) -> list[IndexedDocument]:

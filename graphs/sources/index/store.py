@@ -198,9 +198,11 @@ def _count_terms(db: Session, source: int, holders: Counter[str]) -> None:
 
 
 def _log(db: Session, kind: str, condition: str, *values: object) -> None:
+    """Log the documents that could be read, now or before a change that is in the log."""
     db.run(
         "INSERT INTO changes SELECT NULL, source, key, path, url, fingerprint, ? FROM documents "
-        f"WHERE problem = '' AND {condition}",
+        f"WHERE {condition} AND (problem = '' OR key IN "
+        "(SELECT key FROM changes WHERE changes.source = documents.source))",
         kind,
         *values,
     )

@@ -1,0 +1,162 @@
+"""The help desk's report, which is the same under `/footnote report`, on Home and in a DM.
+
+Its chart is text, since neither Home nor a private reply can carry an uploaded picture.
+"""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import NamedTuple
+
+from bot.domain.thread import Thread
+from bot.store.help_questions import HelpQuestion
+from bot.store.help_report import HelpReport
+from bot.views.blocks import (
+    Block,
+    View,
+    actions,
+    button,
+    context,
+    linked,
+    modal,
+    mrkdwn,
+    pager,
+    section,
+)
+from bot.views.home import Link
+from bot.views.markdown import escape
+from graphs.text import counted, shorten
+
+MOST_LINES, MOST_LINKS = 5, 4  # under a heading and in a line, outside the full report
+LINKS_PER_LINE, BLOCKS_PER_PAGE = 20, 60  # in the full report
+WIDEST_BAR, WORDS_CHARS, SECTION_CHARS = 14, 200, 2900
+_OUTCOMES = {
+    ("🟩", "solved"): ("solved",),
+    ("🟦", "answered, not marked as solved"): ("answered",),
+    ("🟧", "handed over"): ("handed_over", "unanswered", "failed"),
+    ("⬜", "answered by a colleague first"): ("overtaken",),
+}
+
+
+class Line(NamedTuple):
+    text: str  # mrkdwn
+    threads: Sequence[Thread]
+    button: Block | None = None
+
+
+def blocks(report: HelpReport, link: Link) -> list[Block]:
+    """Return the top of each list, and a button to the full report if that has more."""
+    if not (lists := _lists(report)):
+        return [_heading(report)]
+    shown, is_cut = [_heading(report), *_chart(report)], False
+    for title, lines in lists.items():
+        rest = f" ({MOST_LINES} of {len(lines):,})" if lines[MOST_LINES:] else ""
+        shown += _sections(title and f"*{title}*{rest}", lines[:MOST_LINES], link, MOST_LINKS)
+        is_cut |= bool(rest) or any(line.threads[MOST_LINKS:] for line in lines)
+    more = actions(button("See all", "report.all", report.start.date().isoformat()))
+    return [*shown, more] if is_cut else shown
+
+
+def full(report: HelpReport, link: Link, page: int) -> View:
+    """Return a page of every line, with every thread."""
+    shown = []
+    for title, lines in _lists(report).items():
+        whole = [
+            line._replace(threads=line.threads[at:][:LINKS_PER_LINE])
+            if not at
+            else Line("…", line.threads[at:][:LINKS_PER_LINE])
+            for line in lines
+            for at in range(0, len(line.threads), LINKS_PER_LINE)
+        ]
+        shown += _sections(title and f"*{title}*", whole, link, LINKS_PER_LINE)
+    pages = ceil(len(shown) / BLOCKS_PER_PAGE)
+    page = max(0, min(page, pages - 1))
+    paging = pager("report.all", report.start.date().isoformat(), page, pages)
+    shown = shown[page * BLOCKS_PER_PAGE :][:BLOCKS_PER_PAGE]
+    return modal("Help desk report", [_heading(report), *shown, *paging])
+
+
+def _heading(report: HelpReport) -> Block:
+    first, *_, last = report.days
+    span = f"{first.day} {first:%B} to {last.day} {last:%B}"
+    places = ", ".join(f"<#{channel}>" for channel in report.channels)
+    return section(mrkdwn(f"*{counted(len(report.questions), 'question')}* in {places}, {span}"))
+
+
+def _chart(report: HelpReport) -> list[Block]:
+    """A bar for each day. The lines of outcomes that follow it are its legend."""
+    if not report.questions:
+        return []
+    scale = ceil(max(map(len, report.days.values())) / WIDEST_BAR)
+    rows = []
+    for day, asked in report.days.items():
+        bar = "".join(mark * ceil(len(own) / scale) for (mark, _), own in _by_outcome(asked))
+        rows.append(" ".join(filter(None, [f"`{day:%a %d}`", bar, f"{len(asked):,}"])))
+    unit = [context(mrkdwn(f"A square stands for up to {scale:,} questions."))] if scale > 1 else []
+    return [section(mrkdwn("\n".join(rows))), *unit]
+
+
+def _by_outcome(
+    questions: Sequence[HelpQuestion],
+) -> list[tuple[tuple[str, str], list[HelpQuestion]]]:
+    groups = {
+        name: [one for one in questions if one.outcome in outcomes]
+        for name, outcomes in _OUTCOMES.items()
+    }
+    return [(name, own) for name, own in groups.items() if own]
+
+
+def _lists(report: HelpReport) -> dict[str, list[Line]]:
+    drafted = {answer.origin for answer in report.answers}
+    lists = {
+        "": [
+            Line(f"{mark} {len(own):,} {name}", _threads(own))
+            for (mark, name), own in _by_outcome(report.questions)
+        ],
+        "Commonest themes": [
+            Line(f"• {_words(own[0].theme)} ({len(own):,})", _threads(own)) for own in report.themes
+        ],
+        "What the sources could not answer": [_gap(own, drafted) for own in report.unanswered],
+        "👎 on answers": [
+            Line(f"• “{_words(one.reason)}”" if one.reason else "• No reason given", [one.thread])
+            for one in report.complaints
+        ],
+        "Pages that a team answer contradicts": [
+            Line(f"• {linked(shorten(page.title, 80), page.url)}", threads)
+            for page, threads in report.contradicted
+        ],
+    }
+    return {title: lines for title, lines in lists.items() if lines}
+
+
+def _gap(questions: Sequence[HelpQuestion], drafted: set[str]) -> Line:
+    threads, text = _threads(questions), f"• {_words(questions[0].summary) or 'A question'}"
+    if not drafted.isdisjoint(thread.id for thread in threads):
+        return Line(f"{text} _A draft waits for approval._", threads)
+    return Line(text, threads, button("Write the answer", "answer.write", threads[0].id))
+
+
+def _sections(title: str, lines: Sequence[Line], link: Link, most_links: int) -> list[Block]:
+    """Lines share a section while they fit, but one with a button has its own."""
+    texts: list[tuple[str, Block | None]] = [(title, None)] if title else []
+    for line in lines:
+        text = f"{line.text} · {_links(line.threads, link, most_links)}"
+        if texts and not (line.button or texts[-1][1]) and len(texts[-1][0] + text) < SECTION_CHARS:
+            texts[-1] = (f"{texts[-1][0]}\n{text}", None)
+        else:
+            texts.append((text, line.button))
+    return [section(mrkdwn(text), accessory) for text, accessory in texts]
+
+
+def _links(threads: Sequence[Thread], link: Link, most: int) -> str:
+    if len(threads) == 1:
+        return linked("thread", link(threads[0]))
+    links = ", ".join(linked(str(n), link(thread)) for n, thread in enumerate(threads[:most], 1))
+    return f"threads {links}{', …' if threads[most:] else ''}"
+
+
+def _threads(questions: Sequence[HelpQuestion]) -> list[Thread]:
+    return [question.thread for question in questions]
+
+
+def _words(text: str) -> str:
+    return escape(shorten(" ".join(text.split()), WORDS_CHARS))
