@@ -76,13 +76,13 @@ Read each statement as its reader would, in its place in the draft, and give one
 - supported: the sources say it, or it plainly follows from them. A paraphrase, translation, \
 summary, rounding, change of unit or correct calculation counts, and so does filling in a name or \
 date that the source implies.
-- partly_supported: it adds a fact that a reader would rely on, or drops a condition or hedge, so \
-that someone who then read the sources would feel misled. Looser wording alone is supported.
+- partly_supported: it adds a fact that a reader would rely on, or drops a condition, exception or \
+hedge, so that someone who then read the sources would feel misled. Looser wording is supported.
 - contradicted: a source says otherwise, or gives what the statement says that the sources lack.
 - not_found: the sources neither give it nor contradict it.
 - absent: it says that the sources lack something, none of them has it, and a listed search was \
-for it or would have found it.
-- not_searched: the same, but no search would have found it.
+on that subject.
+- not_searched: the same, but every search was on another subject.
 - no_claim: it needs no source, as with a heading, a lead-in, a courtesy, advice on whom to ask, a \
 definition of the formula used, or a true remark on the conversation or on what the writer did.
 
@@ -100,10 +100,10 @@ number. From a table, quote the row. For a calculation, quote its inputs. Prefer
 it cites. Code looks these words up, and discards a supported or contradicted verdict without \
 them. For contradicted, put first the words that a reader should see instead.
 - reason: for a fault, what is wrong or missing, in at most 15 words, in the draft's language.
-- sums: for each calculated figure, the arithmetic from the sources' figures in plain numbers, \
-and the result as the draft has it, such as "(460 - 412) / 412 = 11.7%" or "812 + 640 = 1.5 \
-billion". Use ≈ only if the draft says that it is rough. If the draft's is wrong, give the right \
-one. Code works these out."""
+- sums: for each calculated figure that is in digits, the arithmetic in plain numbers and the \
+result as the draft has it, such as "(460 - 412) / 412 = 11.7%", "36.8 - 34.6 = 2.2" or "812 + 640 \
+= 1.5 billion". Use ≈ only if the draft says that it is rough. If the draft's is wrong, give the \
+right one. A mere change of unit needs none. Code works these out."""
 
 OWN_WORDS = """
 
