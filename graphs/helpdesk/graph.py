@@ -117,14 +117,14 @@ async def check(state: State, runtime: Runtime[Context]) -> Update:
     faults = [
         f"- {claim.sentence} ({claim.problem or 'No words of the sources were found for it.'})"
         for claim in answer.claims
-        if claim.problem or claim.verdict != "supported"
+        if claim.problem or claim.verdict not in ("supported", "absent")
     ]
     is_sound = bool(answer.claims and answer.sources) and not faults
     return {"checked": answer if is_sound else None, "faults": faults, "checks": state.checks + 1}
 
 
 def conclude(state: State) -> Update:
-    if state.checked and state.reply.outcome == "answered":
+    if state.checked and state.checked.is_supported and state.reply.outcome == "answered":
         return {"answer": finish(state.checked, ToolResult()), "is_complete": True}
     if state.checked:
         return {"answer": state.checked}
