@@ -41,9 +41,10 @@ class File:
     )  # as CSV, before release 0.2
     doubt: str = ""  # for whoever sent it; not stored
     images: tuple[PageImage, ...] = field(default=(), compare=False, repr=False)  # yet to be read
-    # These two are stored, but only `table_files` loads them.
+    made_for: tuple[str, ...] = ()  # if Footnote made it: the audiences whose sources it drew on
+    # These two are stored, but `attached` does not load them.
     tables: bytes = field(default=b"", compare=False, repr=False)  # see `sheets.table.pack`
-    workbook: bytes = field(default=b"", compare=False, repr=False)  # to read other ranges from
+    original: bytes = field(default=b"", compare=False, repr=False)  # to read again, or fill in
 
     @property
     def has_images(self) -> bool:
@@ -93,9 +94,9 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
         if not sheets:
             raise Failure(f"{name} has no text in it.")
         text = tidy(as_document(sheets, _TEXT_CELLS).text)
-        return _with_tables(File(id, name, url, text, workbook=data), sheets)
+        return _with_tables(File(id, name, url, text, original=data), sheets)
     if lower.endswith((".csv", ".tsv")):
-        return _delimited(File(id, name, url, _clean(decode(data))))
+        return _delimited(File(id, name, url, _clean(decode(data)), original=data))
     text = read_document(name, data).text.replace("\0", "")
     if not text.strip():
         raise Failure(f"{name} has no text in it.")
@@ -106,8 +107,8 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
         with suppress(
             Failure
         ):  # Excel's "Unicode text", or an export that only claims to be Excel's
-            return _delimited(File(id, name, url, plain))
-    return File(id, name, url, text)
+            return _delimited(File(id, name, url, plain, original=data))
+    return File(id, name, url, text, original=data if lower.endswith(".docx") else b"")
 
 
 def file_of_grid(id: str, name: str, rows: Iterable[Sequence[object]]) -> File:
@@ -145,8 +146,8 @@ def _sheets_of(file: File) -> list["Sheet"]:
     from graphs.reading.office.sheets import open_workbook
     from graphs.reading.sheets.delimited import read_delimited
 
-    if file.workbook:
-        return open_workbook(file.name, file.workbook)
+    if workbook_format(file.original):
+        return open_workbook(file.name, file.original)
     texts = file.sheets or {"": file.text}
     return [replace(read_delimited(text), name=name) for name, text in texts.items()]
 

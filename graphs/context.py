@@ -46,6 +46,10 @@ async def _unknown() -> Provenance:
     return Provenance()
 
 
+async def _unlimited(calls: int) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Context:
     settings: GraphSettings
@@ -69,6 +73,10 @@ class Context:
     answered: Pause | None = None  # the pause whose decision this run starts with
     provenance: Callable[[], Awaitable[Provenance]] = _unknown  # as of the last checkpoint
     permit: Permit = field(default_factory=Permit)
+    # These three are for a long job.
+    require_allowance: Callable[[int], Awaitable[None]] = _unlimited  # for so many more calls today
+    lift_caps: Callable[[], None] = lambda: None  # the turn's, since a person approved its cost
+    is_stopped: bool = False  # hand back what is done, and start nothing; see `wrap_up`
 
     def with_permit(self, permit: Permit | Mapping[str, Any] | None) -> "Context":
         """Return the context with a permit, which may be as a state stores it."""

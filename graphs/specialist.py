@@ -33,6 +33,7 @@ class Report(TypedDict):
     answer: dict[str, Any]  # Answer.stored()
     evidence: NotRequired[list[Passage]]  # what follow-up questions may cite
     newly_seen: NotRequired[list[str]]  # fingerprints by which a later run can tell what is new
+    made_files: NotRequired[list[dict[str, Any]]]  # tables that it attached to the thread
 
 
 @dataclass(frozen=True)

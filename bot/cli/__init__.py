@@ -10,6 +10,7 @@ import typer
 from bot.cli import (
     ask,
     coach,
+    fill,
     graph,
     history,
     index,
@@ -30,6 +31,7 @@ for command in (run.run, run.sandbox):
     app.command()(command)
 for question in (ask.ask, ask.research, index.search):
     app.command(context_settings={"ignore_unknown_options": True})(question)  # "-3 + 4"
+app.command()(fill.fill)
 for tool in (verify.verify, history.history, graph.graph, doctor, maintenance.manifest):
     app.command()(tool)
 for chore in (index.index, maintenance.forget, maintenance.migrate):

@@ -10,7 +10,7 @@ from bot.settings import Settings
 from bot.slack.channels.access import Access
 from bot.store.threads import ThreadRecord
 from bot.store.turn_records import TurnRecord
-from bot.store.usage import Usage
+from bot.store.usage import Usage, Use
 from bot.turns.progress import Progress
 from bot.turns.steering import Steering
 from graphs.assistant.conversation import Conversation
@@ -62,7 +62,7 @@ class Run:
         channels = self.bot.channel_reader(turn.thread, turn.asker, is_patient=is_watch)
         self.access = channels.access
         await self.access.require_thread()
-        return self.bot.engine.conversation(
+        conversation = self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
             turn.thread.place,
@@ -75,22 +75,34 @@ class Run:
             meter=self.meter,
             steer=self.steering.follow,
         )
+        conversation.context = replace(conversation.context, require_allowance=self._require_calls)
+        return conversation
 
     async def require_allowance(self) -> None:
         await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker)
 
+    async def _require_calls(self, calls: int) -> None:
+        """A turn's use is stored only when it ends, so its meter counts too."""
+        more = Use(model_calls=self.meter.model_calls + calls - 1, tokens=self.meter.tokens)
+        await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker, more)
 
-async def require_allowance(usage: Usage, settings: Settings, person: str) -> None:
-    """Raise `Failure` if this person or the workspace has reached a limit."""
+
+async def require_allowance(
+    usage: Usage, settings: Settings, person: str, more: Use | None = None
+) -> None:
+    """Raise `Failure` if this person or the workspace is at a limit, or would be with `more`."""
     mine, everyone = await usage.used(person)
+    calls, tokens = (more.model_calls, more.tokens) if more else (0, 0)
+    you = "You would pass" if more else "You have reached"
+    team = "This workspace would pass" if more else "This workspace has reached"
     for who, used, setting, unit in (
-        ("You have", mine.model_calls, "daily_person_model_calls", "model calls"),
-        ("You have", mine.tokens, "daily_person_tokens", "tokens"),
-        ("This workspace has", everyone.model_calls, "daily_model_calls", "model calls"),
-        ("This workspace has", everyone.tokens, "daily_tokens", "tokens"),
+        (you, mine.model_calls + calls, "daily_person_model_calls", "model calls"),
+        (you, mine.tokens + tokens, "daily_person_tokens", "tokens"),
+        (team, everyone.model_calls + calls, "daily_model_calls", "model calls"),
+        (team, everyone.tokens + tokens, "daily_tokens", "tokens"),
     ):
         if used >= (cap := getattr(settings, setting)):
             raise Failure(
-                f"{who} reached today's limit of {cap:,} {unit}. It starts again at midnight "
+                f"{who} today's limit of {cap:,} {unit}. It starts again at midnight "
                 f"UTC, or whoever runs Footnote can raise {setting.upper()}."
             )

@@ -1,20 +1,25 @@
 """The ending of a turn that was stopped."""
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Begin, Decide
+from bot.domain.kinds import Ask, Begin, Decide, Turn
 from bot.services import Bot
+from bot.slack.channels.access import Access
 from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import corrections_to
 from bot.turns.lineage import lineage
+from graphs.errors import Failure
+from graphs.events import Answer
 
 MAY_HAVE_RUN = "What was approved may already have been done."
 TRY_AGAIN = "Ask again, or say “retry”."
 
 
 async def stopped_ending(bot: Bot, record: TurnRecord, by: str) -> Ending:
-    """A note that names the request, since one stop word can end several."""
+    """What a long job has done, or a note that names the request, as one word can end several."""
     if record.is_withdrawn:
         return Ending()
+    if done := await _work_done(bot, record.turn):
+        return Ending(answer=done, stopped_by=by)
     first = (await lineage(bot.ledger, record))[-1]
     turn, request = record.turn, first.turn
     if not isinstance(request, Ask | Begin):
@@ -24,3 +29,13 @@ async def stopped_ending(bot: Bot, record: TurnRecord, by: str) -> Ending:
     is_approval = isinstance(turn, Decide) and turn.decision.choice in ("approve", "edit")
     advice = MAY_HAVE_RUN if is_approval and record.is_committed else TRY_AGAIN
     return Ending(stopped_by=by, remark=f"That ended {request.description}. {advice}")
+
+
+async def _work_done(bot: Bot, turn: Turn) -> Answer | None:
+    thread, asker = turn.thread, await bot.people.get(turn.asker)
+    access = Access(bot.workspace, thread, turn.asker)
+    conversation = bot.engine.conversation(thread.id, asker, thread.place, access=access.grants)
+    try:
+        return await conversation.wrap_up(turn.id)
+    except Failure:  # as when its sources may no longer be shown here
+        return None

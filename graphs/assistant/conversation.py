@@ -145,6 +145,21 @@ class Conversation:
         """Go on from the last checkpoint, in a fork or after a failure."""
         return await self._run(key, None, repeats_work=True)
 
+    async def wrap_up(self, key: str = "") -> Answer | None:
+        """Have a job that was cut short hand back what it has done. None if there is no such job.
+
+        A graph offers this by setting `can_wrap_up` in its state. With `key`, only that run counts.
+        """
+        step = await self.history.pending()
+        if not (step and step.before.values.get("can_wrap_up")):
+            return None
+        run = str((step.before.metadata or {}).get("run_id"))
+        if key and original_id(run) != key:
+            return None
+        ending = replace(self, context=replace(self.context, is_stopped=True), steer=None)
+        outcome = await ending.resume(run)
+        return outcome if isinstance(outcome, Answer) else None
+
     async def branch_from(self, source: str, departure: Departure) -> None:
         """Become a fork of `source`, ready to `resume`. Whatever this thread held is replaced."""
         context, history = self.context, self.history
@@ -242,12 +257,12 @@ class Conversation:
         context: Context,
         control: RunControl,
     ) -> Outcome:
-        timer = self._cap(control)
+        lift_caps = self._cap(control)
         values: dict[str, Any] = {}
         stream: Any = graph.astream(
             given,
             config,
-            context=context,
+            context=replace(context, lift_caps=lift_caps),
             stream_mode=["custom", "values"],
             subgraphs=True,
             durability="sync",
@@ -264,7 +279,7 @@ class Conversation:
             title = f"This turn has reached its limit of {control.drain_reason}. Continue?"
             return PausedRun(pause=Pause(kind="continue", title=title))
         finally:
-            timer.cancel()
+            lift_caps()
         # From the run itself: the stored state keeps a subgraph's interrupt after it is answered.
         for interrupt in values.get(INTERRUPT, ()):
             return PausedRun(pause=Pause.model_validate(interrupt.value), interrupt=interrupt.id)
@@ -288,8 +303,8 @@ class Conversation:
         coming = qualified(step.start.namespace, step.node)
         return self.breakpoints.stops_before(coming) or last in self.breakpoints.after
 
-    def _cap(self, control: RunControl) -> asyncio.TimerHandle:
-        """Have the run stop between two steps once it has used up its allowance."""
+    def _cap(self, control: RunControl) -> Callable[[], None]:
+        """Have the run stop between two steps once it reaches a cap. Returns what lifts them."""
         settings, meter = self.context.settings, self.meter
 
         def weigh() -> None:
@@ -301,7 +316,13 @@ class Conversation:
         meter.on_change = weigh
         seconds = settings.turn_max_seconds
         loop = asyncio.get_running_loop()
-        return loop.call_later(seconds, control.request_drain, f"{seconds:g} seconds")
+        timer = loop.call_later(seconds, control.request_drain, f"{seconds:g} seconds")
+
+        def lift() -> None:
+            meter.on_change = None
+            timer.cancel()
+
+        return lift
 
 
 async def _pause_before(step: Step, history: History) -> Pause:

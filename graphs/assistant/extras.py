@@ -16,6 +16,7 @@ class HandoffBrief(TypedDict, total=False):
     watch: bool  # report only what is new
     deeper: bool  # dig further into the last answer
     fact_check: bool  # the question is a message whose claims are to be checked
+    column: str  # the heading that `footnote fill` was given
 
 
 class Handoff(TypedDict, total=False):

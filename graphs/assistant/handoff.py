@@ -84,10 +84,14 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
         report = await call(subgraph if chosen == specialist.name else subgraphs[chosen], brief)
 
         answer = Answer.model_validate(report["answer"])
-        found = ToolResult(passages=report.get("evidence", []), seen=report.get("newly_seen", []))
+        found = ToolResult(
+            passages=report.get("evidence", []),
+            seen=report.get("newly_seen", []),
+            files=report.get("made_files", []),
+        )
         edits: list[AnyMessage] = [*corrected(messages, verdict)]
         edits += _as_edited(turn[0], brief["question"], answer, runtime.context)
-        if _has_other_requests(turn):
+        if _has_other_requests(turn) and not runtime.context.is_stopped:
             held = replace(found, answers=[answer.stored()])
             return {
                 "messages": [
@@ -101,7 +105,9 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
         last = await asyncio.to_thread(
             last_message, finish(noted, before), messages, runtime.context
         )
-        return {"messages": [*edits, result(request, "Done. Its answer follows.", found), last]}
+        tables = (f"It can be queried as {file['name']}: {file['layout']}" for file in found.files)
+        done = result(request, " ".join(["Done. Its answer follows.", *tables]), found)
+        return {"messages": [*edits, done, last]}
 
     return node
 

@@ -15,6 +15,7 @@ BUILT_IN = (
     "graphs.research.plugin",
     "graphs.watches.graph",
     "graphs.coach.plugin",
+    "graphs.rows.graph",
     "graphs.rows.changes.graph",
 )
 

@@ -41,7 +41,8 @@ files = Table(
     Column("sheets", JSON),
     Column("replaced_by", Text),  # a file's id
     Column("tables", LargeBinary),
-    Column("workbook", LargeBinary),
+    Column("original", LargeBinary),
+    Column("made_for", JSON),
 )
 _WITHOUT_BYTES = select(*(each for each in files.c if not isinstance(each.type, LargeBinary)))
 _IN_THREAD = _WITHOUT_BYTES.where(
@@ -66,14 +67,21 @@ async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[F
 
 
 async def table_files(database: AsyncEngine, thread: str, *, whole: bool = False) -> list[File]:
-    """The thread's files that have tables, with them. Text and workbooks come only if `whole`."""
+    """The thread's files that have tables, with them. Text and originals come only if `whole`."""
     columns = files.c if whole else files.c["id", "name", "url", "layout", "tables"]
     query = _IN_THREAD.with_only_columns(*columns).where(files.c.layout != "")
     async with database.connect() as connection:
         rows = (await connection.execute(query, {"within": thread})).all()
     if not whole:
         return [File(r.id, r.name, r.url, "", r.layout, tables=r.tables or b"") for r in rows]
-    return [replace(_file(r), tables=r.tables or b"", workbook=r.workbook or b"") for r in rows]
+    return [replace(_file(r), tables=r.tables or b"", original=r.original or b"") for r in rows]
+
+
+async def original_of(database: AsyncEngine, thread: str, id: str) -> bytes:
+    """A workbook, CSV or Word file as it was sent, even if it has been replaced. Else empty."""
+    query = select(files.c.original).where(files.c.thread == thread, files.c.id == id)
+    async with database.connect() as connection:
+        return await connection.scalar(query) or b""
 
 
 async def earlier_version(database: AsyncEngine, thread: str, file: File) -> File | None:
@@ -133,4 +141,7 @@ async def _make_current(connection: AsyncConnection, thread: str, id: str, name:
 
 
 def _file(row: Row[Any]) -> File:
-    return File(row.id, row.name, row.url, row.text, row.layout, row.sheets or {})
+    made_for = tuple(row.made_for or ())
+    return File(
+        row.id, row.name, row.url, row.text, row.layout, row.sheets or {}, made_for=made_for
+    )

@@ -19,7 +19,7 @@ from graphs.sources.budget import (
     lookup_room,
     within,
 )
-from graphs.sources.files import attached, earlier_version
+from graphs.sources.files import attached, earlier_version, remove_files
 from graphs.sources.hybrid import best_first
 from graphs.sources.opening import contents_of, name_of, open_source
 from graphs.sources.selection import FILE, interleave, is_relevant, spread
@@ -84,7 +84,7 @@ async def for_question(
     `new` came with the question, and `overheard` with messages before it. Without either it is a
     follow-up, which carries only short files whole. The model can open the others.
     """
-    every = await attached(context.database, context.thread)
+    every = await _without_hidden(await attached(context.database, context.thread), context)
     if not every:
         return {}
     named = [_mention(file, earlier=file not in new) for file in [*overheard, *new]]
@@ -132,6 +132,16 @@ def with_unseen(
         "files": named,
         "without_files": not has_others and not context.profile.is_capable,
     }
+
+
+async def _without_hidden(files: list[File], context: Context) -> list[File]:
+    """Delete each file that Footnote made from sources which may no longer be shown here."""
+    visible = await context.visible(each for file in files for each in file.made_for)
+    if hidden := [file.id for file in files if not visible.issuperset(file.made_for)]:
+        async with context.database.begin() as connection:
+            await remove_files(connection, context.thread, hidden)
+        return await _without_hidden(await attached(context.database, context.thread), context)
+    return files
 
 
 def _mention(file: File, **facts: bool) -> dict[str, Any]:

@@ -126,7 +126,7 @@ class Session:
             self.engine.context.settings.data_dir / "files" / self.thread.replace(":", "-"),
         )
         try:
-            answer = await self._through_pauses(start, meter)
+            answer = await self.through_pauses(start, meter)
         except Failure as failure:
             if self.as_json:
                 show_json(Answer(text=""), meter, self.thread, folder, error=str(failure))
@@ -138,7 +138,7 @@ class Session:
             show_answer(answer, folder)
         return True
 
-    async def _through_pauses(self, start: Start, meter: Meter) -> Answer:
+    async def through_pauses(self, start: Start, meter: Meter) -> Answer:
         def driven(breakpoints: Breakpoints, ticket: str) -> Conversation:
             return conversation_in(
                 self.engine, self.thread, breakpoints, ticket, meter, is_attended=self.is_attended

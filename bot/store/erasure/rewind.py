@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Self
 
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.graph import END
 from langgraph.types import Send
@@ -36,6 +36,7 @@ from graphs.context import Person
 from graphs.sources.files import files, remove_files
 from graphs.sources.memory import Memory
 from graphs.sources.storage import PassageSaver
+from graphs.sources.store import results_in
 from graphs.sources.words import terms
 from graphs.timeline.points import backwards
 from graphs.timeline.prompts import keys_in, prompt_pieces, unfinished_calls
@@ -109,7 +110,9 @@ class Rewind:
                 await Pauses(database).close(pending, self.withdrawal.id)
         async with database.begin() as connection:
             await self._clear_ledger(connection)
-            await remove_files(connection, thread.id, self.withdrawal.ids)
+            made = results_in(m for m in self.dropped if isinstance(m, ToolMessage)).files
+            ids = [*self.withdrawal.ids, *(file["id"] for file in made)]
+            await remove_files(connection, thread.id, ids)
         if self.cut:
             saver = self.stores.persistence.saver()
             await delete_checkpoints(saver, database, thread.id, self.cut[0].checkpoint["id"])

@@ -9,7 +9,6 @@ from graphs.reading.formats import suffix_of
 from graphs.reading.office.package import damage_reported, office_format, workbook_format
 from graphs.reading.sheets.cells import clipped
 from graphs.reading.sheets.sheet import letter
-from graphs.rows.questionnaire import delimited, word, workbook
 from graphs.rows.questionnaire.grid import Edits, Grid, Note, Reply
 from graphs.rows.questionnaire.guess import guess_table
 from graphs.rows.questionnaire.layout import Block, Layout, Question
@@ -102,6 +101,8 @@ def _grids(name: str, data: bytes) -> list[Grid]:
 
 def _format(name: str, data: bytes) -> ModuleType:
     """The module that has this file's `read` and `write`."""
+    from graphs.rows.questionnaire import delimited, word, workbook  # slow, so only in a worker
+
     if len(data) > MAX_BYTES:
         raise too_large(name)
     if kind := workbook_format(data) or office_format(name, data):

@@ -1,9 +1,8 @@
 """Where a file's questions and answers are, and the questions that this makes of its rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from openpyxl.utils.cell import column_index_from_string
 from pydantic import BaseModel, Field
 
 from graphs.errors import Failure
@@ -46,10 +45,14 @@ class Question:
 
     def choice(self, answer: str) -> str | None:
         """The answer as the cell's list spells it, or None if the list does not allow it."""
-        if not self.choices or answer in self.choices:
-            return answer
-        alike = [each for each in self.choices if folded(each) == folded(answer)]
-        return alike[0] if len(alike) == 1 else None
+        return choice_among(self.choices, answer)
+
+
+def choice_among(choices: Sequence[str], answer: str) -> str | None:
+    if not choices or answer in choices:
+        return answer
+    alike = [each for each in choices if folded(each) == folded(answer)]
+    return alike[0] if len(alike) == 1 else None
 
 
 class Block:
@@ -135,9 +138,8 @@ class Block:
         """The column with this letter or heading."""
         if not (name := name.strip()):
             return None
-        if name.isascii() and name.isalpha() and len(name) <= 2:
-            column = int(column_index_from_string(name)) - 1
-            if column < self.grid.width + spare:
+        for column in range(self.grid.width + spare):
+            if letter(column) == name.upper():
                 return column
         for column in range(self.grid.width):
             if folded(self.heading(column)) == folded(name):

@@ -1,4 +1,4 @@
-"""A file's tables as they were read, and the workbook that they came from."""
+"""A file's tables as they were read, its original bytes, and who may see one that was made."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,4 +9,5 @@ down_revision = "0012"
 
 def upgrade() -> None:
     op.add_column("files", sa.Column("tables", sa.LargeBinary))
-    op.add_column("files", sa.Column("workbook", sa.LargeBinary))
+    op.add_column("files", sa.Column("original", sa.LargeBinary))
+    op.add_column("files", sa.Column("made_for", sa.JSON))

@@ -1,0 +1,104 @@
+"""The card that shows a job before it runs, and the plan that an edit of it makes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from graphs.check.citations.markup import literal
+from graphs.errors import Failure
+from graphs.events import Pause
+from graphs.rows.job import Job, Row
+from graphs.rows.prompts import PlannedColumn, RowPlan
+from graphs.text import counted, shorten
+
+_LINES = {"type": "array", "items": {"type": "string"}}
+_FIELDS: dict[str, dict[str, Any]] = {
+    "question_column": {"title": "Questions are in column", "type": "string"},
+    "answer_column": {"title": "Answers go in column", "type": "string"},
+    "tables": {"title": "Where the questions are", "type": "array"},
+    "documents": {"title": "Documents or folders", **_LINES},
+    "things": {"title": "Things", **_LINES},
+    "subject": {"title": "What to list", "type": "string"},
+    "columns": {"title": "Questions, a column each", **_LINES},
+    "within": {"title": "Answer only from", "description": "A source or folder.", "type": "string"},
+    "rows": {"title": "Rows", **_LINES},
+}
+_EXAMPLES = 3
+
+
+def card_for(plan: RowPlan, job: Job, rows: Sequence[Row], calls: int, problem: str) -> Pause:
+    """`problem` says why the last edit could not be used."""
+    arguments = _editable(plan, job, rows)
+    cost = f"about {counted(calls, 'model call')}" if calls else "no model calls: I can only quote"
+    lines = [
+        problem and f"⚠ {literal(problem)}",
+        f"{_understood(job, rows)} It will take {cost}.",
+        "\n".join(f"- ⚠ {literal(each)}" for each in job.unread[:_EXAMPLES]),
+    ]
+    if job.kind == "fill":
+        examples = (f"- Row {r.label}: {literal(shorten(r.name, 120))}" for r in rows[:_EXAMPLES])
+        lines.append("\n".join(examples))
+    return Pause(
+        kind="approval",
+        title=f"Fill in {job.title}?" if job.kind == "fill" else f"{job.title}: go ahead?",
+        text="\n\n".join(filter(None, lines)),
+        arguments={name: value for name, value in arguments.items() if value},
+        form={"type": "object", "properties": {name: _FIELDS[name] for name in arguments}},
+        harmless=True,
+    )
+
+
+def edited(plan: RowPlan, job: Job, arguments: Mapping[str, Any]) -> RowPlan:
+    """Return the plan with the form's values. A field that is left out has been cleared."""
+    values = plan.model_dump()
+    for name, was in _editable(plan, job, []).items():
+        values[name] = arguments.get(name) or type(was)()
+    if plan.kind == "fill":
+        names = ("question_column", "answer_column")
+        first = job.layout["tables"][0] | {name: values.get(name) for name in names}
+        values["layout"] = {"tables": values.get("tables", [first])}
+    elif plan.kind != "redo":
+        known = {column.question: column for column in plan.columns}
+        values["columns"] = [
+            known.get(line) or PlannedColumn(heading=shorten(line, 60), question=line)
+            for line in values["columns"]
+        ]
+    try:
+        return RowPlan.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise Failure(f"I could not use that edit. {fault['loc'][-1]}: {fault['msg']}.") from None
+
+
+def _editable(plan: RowPlan, job: Job, rows: Sequence[Row]) -> dict[str, Any]:
+    if plan.kind == "redo":
+        return {"rows": plan.rows}
+    if job.kind == "fill":
+        first, *others = tables = job.layout["tables"]
+        columns = {name: first.get(name, "") for name in ("question_column", "answer_column")}
+        return ({"tables": tables} if others else columns) | {"within": job.within}
+    questions = [column.question for column in job.columns]
+    if job.kind == "list":
+        return {"subject": job.subject, "documents": plan.documents, "columns": questions}
+    return {
+        "documents": [row.name for row in rows if row.address],
+        "things": [row.name for row in rows if not row.address],
+        "columns": questions,
+        "within": job.within,
+    }
+
+
+def _understood(job: Job, rows: Sequence[Row]) -> str:
+    if job.kind == "list":
+        documents = counted(len({row.address for row in rows}), "document")
+        return f"I will read {documents} whole, and list each {literal(job.subject.lower())}."
+    places = [job.within or "the team's sources", *([] if job.within else job.files)]
+    sources = literal(" and ".join([*places, *["the web"] * job.searches_web]))
+    if job.kind == "fill":
+        filled = sum(row.is_filled for row in job.rows)
+        kept = f" I will leave the {filled:,} that had an answer." if filled else ""
+        return f"I will answer {counted(len(rows), 'row')} from {sources}.{kept}"
+    size = f"{counted(len(rows), 'row')} by {counted(job.width, 'column')}"
+    held = "each row from its own document" if all(r.address for r in rows) else f"from {sources}"
+    return f"I will fill {size}, {held}."

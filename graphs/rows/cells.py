@@ -1,0 +1,174 @@
+"""Answers the cells of a few rows, which share their calls to the model.
+
+search in several wordings -> answer -> check -> for what is still open, all that once more
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from graphs.check.quotes import find_words
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Claim, Quote
+from graphs.evidence import Passage
+from graphs.offline.quotes import quote_best
+from graphs.rows import prompts
+from graphs.rows.check import Draft, check_cells, not_found
+from graphs.rows.evidence import evidence_for
+from graphs.rows.job import Cell, Job, Result, Row
+from graphs.rows.questionnaire.layout import choice_among
+from graphs.sources.budget import MAX_PASSAGES, budget_for
+from graphs.sources.finding import overview
+from graphs.sources.numbering import numbered
+from graphs.sources.selection import distinct, key_of
+from graphs.text import shorten
+
+CELL_TOKENS = 3000  # of evidence; a second look has up to twice that
+QUOTED = "No model has read this. The quote is the closest match, and may not answer it."
+UNREADABLE = "The model's reply could not be read."
+_MOST_QUERIES = 4
+_BEST_FIRST = ("answered", "sources disagree", "partly", "not found")
+
+
+@dataclass
+class Task:
+    """One cell while it is being worked on."""
+
+    id: str
+    row: Row
+    question: str
+    label: str
+    queries: list[str]  # for the next look
+    searched: list[str] = field(default_factory=list)
+    cell: Cell | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.cell is None or self.cell.status in ("partly", "not found")
+
+    def offer(self, cell: Cell) -> None:
+        """Keep the better cell, since a second look may see less than the first."""
+        cells = [cell, self.cell] if self.cell else [cell]
+        self.cell = min(cells, key=lambda one: (_BEST_FIRST.index(one.status), not one.comment))
+
+
+async def answer_rows(rows: Sequence[Row], job: Job, context: Context) -> dict[str, Result]:
+    """Return each row's result by its label."""
+    tasks = _tasks(rows, job)
+    if job.kind == "fill":
+        await _add_wordings(tasks, context)
+    await _look(tasks, CELL_TOKENS, job, context)
+    if still_open := [task for task in tasks if task.is_open]:
+        await _look(still_open, 2 * CELL_TOKENS, job, context)
+    results = {}
+    for row in rows:
+        own = [task.cell for task in tasks if task.row is row]
+        cells = [cell for cell in own if cell]
+        is_whole = len(cells) == len(own)
+        results[row.label] = Result(lines=[cells]) if is_whole else Result(failure=UNREADABLE)
+    return results
+
+
+async def quote_rows(rows: Sequence[Row], job: Job, context: Context) -> dict[str, Result]:
+    """With no capable model, give each question its best quote and no answer."""
+    results = {}
+    for task in _tasks(rows, job):
+        passages = await evidence_for(task.row, [task.queries], 2 * CELL_TOKENS, job, context)
+        cell = not_found(task.label)
+        for best in (await quote_best(context.library, task.question, passages)).claims[:1]:
+            text = best.passages[0]["text"]
+            start, end = find_words(best.sentence, text) or (0, len(text))
+            quotes = [Quote(passage=0, start=start, end=end)]
+            claim = Claim(sentence=task.label, passages=best.passages, quotes=quotes)
+            cell = Cell(status="partly", comment=QUOTED, claim=claim)
+        results[task.row.label] = Result(lines=[[cell]])
+    return results
+
+
+def _tasks(rows: Sequence[Row], job: Job) -> list[Task]:
+    if job.kind == "fill":
+        return [
+            Task(str(n), row, row.name, f"Row {row.label}, {row.name}", [row.name])
+            for n, row in enumerate(rows, 1)
+        ]
+    return [
+        Task(
+            f"{n}.{m}",
+            row,
+            column.question,
+            f"{row.name}, {column.question}",
+            [
+                query if row.address else f"{row.name} {query}"
+                for query in dict.fromkeys([column.heading, *column.queries][:_MOST_QUERIES])
+            ],
+        )
+        for n, row in enumerate(rows, 1)
+        for m, column in enumerate(job.columns, 1)
+    ]
+
+
+async def _add_wordings(tasks: Sequence[Task], context: Context) -> None:
+    questions = "\n".join(f"{task.id}. {task.question} ({task.row.details})" for task in tasks)
+    asked = prompts.messages(prompts.PHRASE, documents=await overview(context), questions=questions)
+    reply = await context.models.structured(prompts.Searches, asked, fast=True)
+    wordings = {each.id: each.queries for each in reply.searches} if reply else {}
+    for task in tasks:
+        task.queries = [*task.queries, *wordings.get(task.id, [])][:_MOST_QUERIES]
+
+
+async def _look(tasks: Sequence[Task], tokens: int, job: Job, context: Context) -> None:
+    """Search for these cells, have them written, and check them."""
+    tokens = min(tokens, budget_for("standard", context).total * 4 // 5 // len(tasks))
+    found: dict[str, list[Passage]] = {}
+    for label, row in {task.row.label: task.row for task in tasks}.items():
+        own = [task for task in tasks if task.row is row]
+        kept = [passage for task in own if task.cell for passage in task.cell.claim.passages]
+        new = await evidence_for(row, [task.queries for task in own], tokens, job, context)
+        found[label] = [*new, *kept]
+    passages = distinct(passage for each in found.values() for passage in each)[:MAX_PASSAGES]
+    numbers = {key_of(passage): number for number, passage in enumerate(passages, 1)}
+
+    asked = prompts.messages(
+        prompts.FILL_QUESTIONS if job.kind == "fill" else prompts.FILL_GRID,
+        sources=numbered(passages) or "The searches found nothing.",
+        request=f"{job.request}\n(Today is {context.today}.)",
+        cells="\n\n".join(_described(task, job) for task in tasks),
+    )
+    if (reply := await context.models.structured(prompts.Entries, asked)) is None:
+        raise Failure(UNREADABLE)
+    entries = {entry.id: entry for entry in reply.cells}
+    written = [task for task in tasks if task.id in entries]
+
+    def draft_of(task: Task) -> Draft:
+        # A question may rest on what was found for its neighbour. A document's row may not.
+        held = found[task.row.label] if task.row.address else passages
+        own = {numbers[key] for key in map(key_of, held) if key in numbers}
+        entry = _within_choices(entries[task.id], task.row.choices)
+        return Draft(task.label, entry, own, is_sent_on=job.kind == "fill")
+
+    cells = await check_cells(list(map(draft_of, written)), passages, context)
+    for task, cell in zip(written, cells, strict=True):
+        task.searched = list(dict.fromkeys([*task.searched, *task.queries]))
+        task.queries = entries[task.id].queries[:_MOST_QUERIES] or task.queries
+        is_blank = cell.status == "not found" and not cell.comment
+        task.offer(not_found(task.label, task.searched) if is_blank else cell)
+
+
+def _described(task: Task, job: Job) -> str:
+    row, cell = task.row, task.cell
+    lines = {
+        f"Cell {task.id}": task.question,
+        "Row": "" if job.kind == "fill" else row.name,
+        "About it": row.details,
+        "Choices": " | ".join(row.choices),
+        "Already searched for": "; ".join(task.searched),
+        "The first try": shorten(cell.comment, 600) if cell else "",
+    }
+    return "\n".join(f"{name}: {text}" for name, text in lines.items() if text)
+
+
+def _within_choices(entry: prompts.Entry, choices: Sequence[str]) -> prompts.Entry:
+    """A value that its cell's list does not allow becomes part of the comment."""
+    if not entry.value or (choice := choice_among(choices, entry.value)) is not None:
+        return entry.model_copy(update={"value": entry.value and choice})
+    return entry.model_copy(update={"value": "", "comment": f"{entry.value} {entry.comment}"})

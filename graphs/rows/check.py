@@ -1,0 +1,119 @@
+"""Has the judge rule on each cell, and lets only what it supports pass as answered."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from graphs.check.citations.draft import Citation, Statement
+from graphs.check.citations.figures import missing_figures
+from graphs.check.citations.marking import claim_of
+from graphs.check.citations.review import Review, Reviewer
+from graphs.check.inputs import CheckInput
+from graphs.check.judge import rule_on
+from graphs.check.reviews import review_of
+from graphs.check.verdicts import Ruling
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Claim
+from graphs.evidence import Passage
+from graphs.rows.job import Cell
+from graphs.rows.prompts import CHECKED, Entry
+from graphs.sources.numbering import without_citations
+
+NOT_FOUND = "Not found in the sources."
+_UNJUDGED = "The check gave no verdict on it."
+_UNQUOTED = "The words that it should rest on are not in its source."
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A cell as the model wrote it."""
+
+    label: str  # its row and its question
+    entry: Entry
+    own: Collection[int]  # the numbers of the passages that it may rest on
+    is_sent_on: bool = False  # it goes into someone's form, so a doubtful value is left out
+
+    @property
+    def text(self) -> str:
+        entry = self.entry
+        if entry.status == "not found":
+            return ""
+        return " — ".join(filter(None, map(_plain, (entry.value, entry.comment))))
+
+    @property
+    def statement(self) -> Statement:
+        quoted = (quote.source for quote in self.entry.quotes if quote.source in self.own)
+        cited = Citation(0, 0, list(dict.fromkeys(quoted)))
+        return Statement(0, 0, self.text, [cited], "cell", self.label)
+
+
+async def check_cells(
+    drafts: Sequence[Draft], passages: Sequence[Passage], context: Context
+) -> list[Cell]:
+    """Return each draft as a cell. Raises `Failure` if the judge cannot be reached."""
+    given = CheckInput("", passages, question=CHECKED, searches={})
+    statements = {str(at): draft.statement for at, draft in enumerate(drafts) if draft.text}
+    if context.profile.has_judge:
+        rulings, failure = await rule_on(given, statements, context.models)
+        if failure:
+            raise Failure(f"The check failed. {failure}")
+    else:
+        rulings = {key: _by_code(drafts[int(key)], passages) for key in statements}
+
+    def settle(at: int, draft: Draft) -> Cell:
+        if not draft.text:
+            return not_found(draft.label)
+        review = _review(draft, rulings.get(str(at)), given)
+        claim = claim_of(review, passages)
+        if not context.profile.has_judge:
+            claim = claim.model_copy(update={"verdict": None})
+        return _cell(draft, review, claim)
+
+    return await asyncio.to_thread(lambda: [settle(*each) for each in enumerate(drafts)])
+
+
+def not_found(label: str, searched: Sequence[str] = ()) -> Cell:
+    tried = f" I searched for: {'; '.join(searched)}." if searched else ""
+    return Cell(status="not found", claim=Claim(sentence=label, problem=NOT_FOUND + tried))
+
+
+def _by_code(draft: Draft, passages: Sequence[Passage]) -> Ruling:
+    """With the judge switched off, the writer's quotes and figures must be in the sources."""
+    texts = [draft.label, *(passages[number - 1]["text"] for number in draft.statement.cited)]
+    if missing := missing_figures(draft.text, texts):
+        return Ruling(verdict="not_found", reason=f"They do not give {', '.join(missing)}.")
+    return Ruling(quotes=draft.entry.quotes, verdict="supported")
+
+
+def _review(draft: Draft, ruling: Ruling | None, given: CheckInput) -> Review:
+    """Unlike a sentence in an answer, a cell never passes on its wording alone."""
+    statement = draft.statement
+    if ruling is None or ruling.verdict in ("no_claim", "absent"):
+        return Review(statement, statement.cited, None, _UNJUDGED)
+    own = [quote for quote in ruling.quotes if quote.source in draft.own]
+    ruling = ruling.model_copy(update={"quotes": own})
+    if not ruling.stands(given.evidence):
+        return Review(statement, statement.cited, None, _UNQUOTED)
+    reviewer = Reviewer(given.passages, (), statement.text, draft.label)
+    return review_of(statement, ruling, given, reviewer)
+
+
+def _cell(draft: Draft, review: Review, claim: Claim) -> Cell:
+    entry = draft.entry
+    value, comment = _plain(entry.value), _plain(entry.comment)
+    if review.verdict == "supported" and not review.problem:
+        status = "partly" if entry.status == "answered" and not value else entry.status
+        if draft.is_sent_on and status == "sources disagree":
+            value, comment = "", draft.text
+        return Cell(status=status, value=value, comment=comment, claim=claim)
+    doubt = f"The check did not confirm “{draft.text}”. {review.problem or _UNJUDGED}"
+    if review.verdict != "partly_supported":
+        return Cell(status="not found", comment=doubt, claim=claim)
+    if draft.is_sent_on:
+        return Cell(status="partly", comment=doubt, claim=claim)
+    return Cell(status="partly", value=value, comment=review.problem, claim=claim)
+
+
+def _plain(text: str) -> str:
+    return " ".join(without_citations(text).split())

@@ -1,0 +1,297 @@
+"""The graph for row-by-row work: a questionnaire, a grid, or all of something."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import nullcontext
+from itertools import chain
+from typing import Any, Literal, NotRequired
+
+from langgraph.func import task
+from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime, get_runtime
+from pydantic import BaseModel, Field
+
+from graphs.check.citations.markup import literal
+from graphs.context import Context
+from graphs.errors import Failure
+from graphs.events import Answer, Working, ask_person, emit
+from graphs.models import ModelError
+from graphs.narration import Editable, Narration, Values, Wording
+from graphs.nesting import Nest, nest
+from graphs.plugins.contract import Plugin
+from graphs.priority import background
+from graphs.rows.batches import batches_of, do_batch, estimate_calls
+from graphs.rows.card import card_for, edited
+from graphs.rows.job import FEW_CELLS, Job, Result, Row
+from graphs.rows.plan import Planner, recognises
+from graphs.rows.prompts import RowPlan
+from graphs.rows.report import Outcome
+from graphs.specialist import Brief, Report, Specialist
+from graphs.text import counted, shorten
+
+Json = dict[str, Any]
+
+DECLINED = "That was not approved, so I did none of it."
+ALL_DONE = "Every row is done. To change one, say “redo row 12” and what you know about it."
+_BATCHES_A_STEP = 8  # as many as may call the model at once
+_TOOLS = ("search", "read_source")  # whose work a job does
+
+
+class Arguments(BaseModel):
+    question: str = Field(description="The whole request, with every row and column named.")
+
+
+class Request(Brief):
+    column: NotRequired[str]  # a heading in the file, from `footnote fill`
+    objection: NotRequired[str]  # why a person rejected the last proposal
+
+
+class State(Request, Report):
+    # What is proposed. Until it is approved, the earlier job stands.
+    plan: Json  # `RowPlan`
+    proposal: Json  # `Job.stored()`
+    problem: str  # why a person's edit of it could not be used
+
+    # These two outlive their question, so that a row can be done again.
+    job: Json
+    results: dict[str, Json]  # `Result.stored()`, by the row's label
+
+    labels: list[str]  # of the rows that this run is for
+    waiting: list[str]  # of those, the ones not yet tried
+    is_approved: bool  # by a person, on a card
+    halt: str  # why it ended early
+    can_wrap_up: bool  # see `Conversation.wrap_up`
+
+
+def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+    """Show what was understood, then do the rows side by side, some dozens to a step.
+
+    plan -> approve -> work -> deliver
+      ^------'  ^-'    ^-'
+    """
+    graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
+    for node in (plan, approve, work, deliver):
+        graph.add_node(node)
+
+    graph.add_edge(START, "plan")
+    graph.add_conditional_edges("plan", after_plan)
+    graph.add_conditional_edges("approve", after_approval)
+    graph.add_conditional_edges("work", after_work)
+    graph.add_edge("deliver", END)
+    return graph
+
+
+async def plan(state: State, runtime: Runtime[Context]) -> Json:
+    context = runtime.context
+    emit(Working(label="Finding the rows"))
+    fresh: Json = {"answer": {}, "evidence": [], "made_files": [], "waiting": [], "proposal": {}}
+    fresh |= {"objection": "", "problem": "", "halt": "", "can_wrap_up": False}
+    planner = await _planner(state, context)
+    if (earlier := planner.earlier) is None:
+        fresh |= {"job": {}, "results": {}}
+    is_retry = earlier and earlier.request_id == planner.request_id
+    is_retry = is_retry and not (state.get("is_corrected") or state.get("objection"))
+    try:
+        if earlier and is_retry and earlier.open_rows(state["results"]):
+            understood = RowPlan(kind="redo")
+        else:
+            said = state.get("conversation", "")
+            understood = await planner.understand(said, state.get("column", ""))
+        return fresh | await _propose(understood, planner, state)
+    except ModelError:
+        raise
+    except Failure as failure:  # trying again would not help
+        return fresh | _ending(literal(str(failure)))
+
+
+async def approve(state: State, runtime: Runtime[Context]) -> Json:
+    """A job of a few cells just runs. An edit that makes a job larger is shown again."""
+    context, job = runtime.context, Job.model_validate(state["proposal"])
+    understood, rows = RowPlan.model_validate(state["plan"]), job.labelled(state["labels"])
+    is_guarded = not set(_TOOLS).isdisjoint(context.settings.approve_tools)
+    if len(rows) * job.width <= FEW_CELLS and not (is_guarded or state["problem"]):
+        return _begin(state, is_approved=False)
+    calls = estimate_calls(rows, job, context)
+    card = card_for(understood, job, rows, calls, state["problem"])
+    decision = ask_person(card.model_copy(update={"harmless": not is_guarded}))
+    if decision.choice == "approve":
+        return _begin(state, is_approved=True)
+    if decision.choice != "edit":
+        objection = shorten(decision.reason.strip(), 1000)
+        can_replan = objection and context.profile.is_capable
+        return {"objection": objection} if can_replan else _ending(DECLINED)
+    try:
+        changed = edited(understood, job, decision.arguments)
+        update = await _propose(changed, await _planner(state, context), state)
+    except Failure as failure:
+        return {"problem": str(failure)}
+    now = Job.model_validate(update["proposal"])
+    if estimate_calls(now.labelled(update["labels"]), now, context) > 2 * calls:
+        return update | {"problem": "That edit makes the job much larger."}
+    return update | _begin({**state, **update}, is_approved=True)
+
+
+async def work(state: State, runtime: Runtime[Context]) -> Json:
+    """Do the next batches. Each is stored as it ends, so after a crash it is only read back."""
+    context, job = runtime.context, Job.model_validate(state["job"])
+    if state["is_approved"]:
+        context.lift_caps()
+    batches = batches_of(job.labelled(state["waiting"]), job, context)[:_BATCHES_A_STEP]
+    total, new = len(state["labels"]), dict[str, Json]()
+    before = total - len(state["waiting"])
+
+    def show_progress() -> None:
+        label = "Reading" if job.kind == "list" else "Answering"
+        emit(Working(label=label, detail=f"{before + len(new)} of {total}"))
+
+    async def collect(rows: Sequence[Row]) -> None:
+        new.update(await _batch(rows, job, is_long=state["is_approved"]))
+        show_progress()
+
+    show_progress()
+    await asyncio.gather(*map(collect, batches))
+    waiting = [label for label in state["waiting"] if label not in new]
+    halt = await _reason_to_halt(new, job, job.labelled(waiting), context) if waiting else ""
+    # A row that fails when it is done again keeps the answer that it had.
+    kept = {k: v for k, v in state["results"].items() if "failure" in new.get(k, {})}
+    for label in (label for label, result in kept.items() if "failure" not in result):
+        halt = halt or f"I could not redo row {label}. {literal(new[label]['failure'])}"
+    return {"results": state["results"] | new | kept, "waiting": waiting, "halt": halt}
+
+
+async def deliver(state: State, runtime: Runtime[Context]) -> Json:
+    job = Job.model_validate(state["job"])
+    results = {label: Result.model_validate(each) for label, each in state["results"].items()}
+    is_redo = state["plan"]["kind"] == "redo" and not state["halt"]
+    redone = job.labelled(state["plan"]["rows"]) if is_redo else []
+    report = await Outcome(job, results, redone, state["halt"], runtime.context).report()
+    return report | {"can_wrap_up": False}
+
+
+def after_plan(state: State) -> Literal["approve", "__end__"]:
+    return "__end__" if state["answer"] else "approve"
+
+
+def after_approval(state: State) -> Literal["plan", "approve", "work", "__end__"]:
+    if state["answer"]:
+        return "__end__"
+    return "work" if state["waiting"] else "plan" if state["objection"] else "approve"
+
+
+def after_work(state: State) -> Literal["work", "deliver"]:
+    return "work" if state["waiting"] and not state["halt"] else "deliver"
+
+
+@task
+async def _batch(rows: Sequence[Row], job: Job, *, is_long: bool) -> dict[str, Json]:
+    """A task and not a subgraph: parallel runs of one subgraph would share their checkpoints."""
+    context = get_runtime(Context).context
+    if context.is_stopped:
+        return {}
+    context = context.with_permit(context.permit.with_tools(*_TOOLS))  # `approve` saw to that
+    with background() if is_long else nullcontext():
+        results = await do_batch(rows, job, context)
+    return {label: result.stored() for label, result in results.items()}
+
+
+async def _planner(state: State, context: Context) -> Planner:
+    earlier = Job.model_validate(state["job"]) if state.get("job") else None
+    if earlier and await context.visible(earlier.audiences) != set(earlier.audiences):
+        earlier = None
+    request = state["question"]
+    if objection := state.get("objection"):
+        request += f"\nThey rejected a first plan, and said: {objection}"
+    message = state.get("asked") or state["question"]
+    files = state.get("files", [])
+    return Planner(context, request, state.get("question_id", ""), message, files, earlier)
+
+
+async def _propose(understood: RowPlan, planner: Planner, state: State) -> Json:
+    job, labels = await planner.make_job(understood)
+    if not (labels := labels or [row.label for row in job.open_rows(state["results"])]):
+        raise Failure(ALL_DONE)
+    if calls := estimate_calls(job.labelled(labels), job, planner.context):
+        try:
+            await planner.context.require_allowance(calls)
+        except Failure as failure:
+            raise Failure(f"That takes about {counted(calls, 'model call')}. {failure}") from None
+    job = job.model_copy(update={"request_id": planner.request_id})
+    return {"plan": understood.model_dump(), "proposal": job.stored(), "labels": labels}
+
+
+def _begin(state: Values, *, is_approved: bool) -> Json:
+    return {
+        "job": state["proposal"],
+        "proposal": {},
+        "results": state["results"] if state["plan"]["kind"] == "redo" else {},
+        "waiting": state["labels"],
+        "is_approved": is_approved,
+        "can_wrap_up": True,
+    }
+
+
+def _ending(text: str) -> Json:
+    return {"answer": Answer(text=text).stored(), "proposal": {}}
+
+
+async def _reason_to_halt(
+    new: dict[str, Json], job: Job, waiting: Sequence[Row], context: Context
+) -> str:
+    if context.is_stopped:
+        return "I stopped early."
+    if all("failure" in result for result in new.values()):
+        return "I stopped early, since row after row failed."
+    following = [*chain(*batches_of(waiting, job, context)[:_BATCHES_A_STEP])]
+    try:
+        await context.require_allowance(estimate_calls(following, job, context))
+    except Failure as failure:
+        return f"I stopped early. {literal(str(failure))}"
+    return ""
+
+
+def _planned(given: Values, result: Values) -> str:
+    if not result.get("proposal"):
+        return f"Planned nothing. {result['answer']['text']}"
+    return f"Planned {counted(len(result['labels']), 'row')} of {result['proposal']['title']}."
+
+
+def _approved(given: Values, result: Values) -> str:
+    return "Showed the job." if result.get("is_approved", True) else "Began the small job unasked."
+
+
+def _worked(given: Values, result: Values) -> str:
+    done = [label for label in given["waiting"] if label not in result["waiting"]]
+    lines = [f"Did {counted(len(done), 'row')}."]
+    for label in done:
+        row = Result.model_validate(result["results"][label])
+        values = (shorten(cell.value or cell.status, 30) for line in row.lines for cell in line)
+        lines.append(f"Row {label}: {row.failure or '; '.join(values) or 'nothing'}")
+    return "\n".join(lines)
+
+
+ROWS = Specialist(
+    name="row_by_row",
+    description=(
+        "Do work that has many rows, each with its own search and check: fill in an attached"
+        " questionnaire, answer the same questions for each of several documents or things, or list"
+        " all of something across the documents. Also redoes or finishes rows of such a job."
+    ),
+    arguments=Arguments,
+    build=build,
+    recognises=recognises,
+    narration=Narration(
+        steps={
+            "plan": Wording("Find the rows and columns", _planned),
+            "approve": Wording("Ask for approval of the job", _approved),
+            "work": Wording("Answer and check the next rows", _worked),
+            "deliver": Wording("Put the results together", "Put the results together."),
+        },
+        editable=[Editable("question", until=["labels"])],
+    ),
+    defaults={"column": "", "objection": ""},
+)
+PLUGIN = Plugin(
+    name="rows",
+    specialists=[ROWS],
+    help="Attach a questionnaire and say `fill this in`, or ask for a grid across documents.",
+)
