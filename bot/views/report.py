@@ -15,7 +15,7 @@ from bot.views.blocks import (
     View,
     actions,
     button,
-    context,
+    code,
     linked,
     modal,
     mrkdwn,
@@ -28,12 +28,13 @@ from graphs.text import counted, shorten
 
 MOST_LINES, MOST_LINKS = 5, 4  # under a heading and in a line, outside the full report
 LINKS_PER_LINE, BLOCKS_PER_PAGE = 20, 60  # in the full report
-WIDEST_BAR, WORDS_CHARS, SECTION_CHARS = 14, 200, 2900
+WIDEST_BAR, MOST_CHARS_EACH = 22, 3  # the chart has to fit a phone
+WORDS_CHARS, SECTION_CHARS = 200, 2900
 _OUTCOMES = {
-    ("🟩", "solved"): ("solved",),
-    ("🟦", "answered, not marked as solved"): ("answered",),
-    ("🟧", "handed over"): ("handed_over", "unanswered", "failed"),
-    ("⬜", "answered by a colleague first"): ("overtaken",),
+    ("█", "solved"): ("solved",),
+    ("▒", "answered, unconfirmed"): ("answered",),
+    ("░", "handed over"): ("handed_over", "unanswered", "failed"),
+    ("·", "left to a quicker colleague"): ("overtaken",),
 }
 
 
@@ -86,13 +87,12 @@ def _chart(report: HelpReport) -> list[Block]:
     """A bar for each day. The lines of outcomes that follow it are its legend."""
     if not report.questions:
         return []
-    scale = ceil(max(map(len, report.days.values())) / WIDEST_BAR)
+    scale = min(WIDEST_BAR / max(map(len, report.days.values())), MOST_CHARS_EACH)
     rows = []
     for day, asked in report.days.items():
-        bar = "".join(mark * ceil(len(own) / scale) for (mark, _), own in _by_outcome(asked))
-        rows.append(" ".join(filter(None, [f"`{day:%a %d}`", bar, f"{len(asked):,}"])))
-    unit = [context(mrkdwn(f"A square stands for up to {scale:,} questions."))] if scale > 1 else []
-    return [section(mrkdwn("\n".join(rows))), *unit]
+        bar = "".join(mark * ceil(len(own) * scale) for (mark, _), own in _by_outcome(asked))
+        rows.append(f"{day:%a %d} {len(asked):>3} {bar}".rstrip())
+    return [code("\n".join(rows))]
 
 
 def _by_outcome(
@@ -109,7 +109,7 @@ def _lists(report: HelpReport) -> dict[str, list[Line]]:
     drafted = {answer.origin for answer in report.answers}
     lists = {
         "": [
-            Line(f"{mark} {len(own):,} {name}", _threads(own))
+            Line(f"`{mark}` {len(own):,} {name}", _threads(own))
             for (mark, name), own in _by_outcome(report.questions)
         ],
         "Commonest themes": [

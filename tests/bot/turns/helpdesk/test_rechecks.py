@@ -11,6 +11,8 @@ from bot.sandbox.reading import buttons_of, text_of
 from bot.store.erasure.forget import expire, forget_person
 from bot.store.tables import citations, threads, turns
 from bot.turns.helpdesk import rechecks
+from graphs.check.recheck import doubts_about
+from graphs.events import Answer, Claim, Quote
 from tests.bot.turns.helpdesk.desk import (
     MEALS,
     NEW,
@@ -21,7 +23,9 @@ from tests.bot.turns.helpdesk.desk import (
     clerk,
     correct,
 )
+from tests.bot.worker import Worker
 from tests.graphs.check.script import finding, findings, sources_in, statements_in
+from tests.servers.model import Hold
 
 NOTE = "I found that this no longer holds"
 
@@ -256,3 +260,49 @@ async def test_erasure_and_retention_cover_it(desk, page, how):
         await expire(desk.bot.engine, 1)
     assert not await rows(desk, select(citations))
     assert "euros" not in str(await rows(desk, select(turns)))
+
+
+@pytest.mark.parametrize(
+    ("section", "now", "is_doubted"),
+    [
+        ("Spain", "Book early.  Lunch is 40\neuros. Dinner is 90 euros.", False),
+        ("Iberia", "Lunch is 40 euros.", False),
+        ("Spain", "Lunch is 140 euros.", True),
+        ("Spain", "Lunch is 40 euros only for managers.", True),
+        ("Spain", "~~Book early. Lunch is 40 euros. Keep receipts.~~", True),
+    ],
+)
+async def test_whole_sentences_are_compared_in_their_own_section(
+    desk, page, section, now, is_doubted
+):
+    library, other = desk.bot.engine.context.library, "## Italy\n\nLunch is 40 euros. Tip well."
+    write(page, f"## Spain\n\nLunch is 40 euros. Keep receipts.\n\n{other}")
+    (old, *_) = await library.document("doc:travel.md")
+    start = old["text"].index("40 euros")
+    quote = Quote(passage=0, start=start, end=start + len("40 euros"))
+    claim = Claim(sentence="It is 40 euros.", passages=[old], quotes=[quote], verdict="supported")
+    write(page, f"## {section}\n\n{now}\n\n{other}")
+    doubts = await doubts_about(Answer(text="", claims=[claim]), [], library, None)
+    assert bool(doubts) == is_doubted
+
+
+@pytest.mark.slow
+async def test_a_recheck_survives_a_kill(desk_with, storage, page, tmp_path):
+    desk = await desk_with(**storage)
+    answer, hold = await answer_to(desk, MEALS), Hold()
+    write(page, NEW)
+    await desk.idle()
+    await desk.bot.engine.context.library.documents.sync("documents")
+    desk.model.respond = lambda request: hold
+    await rechecks.start_rechecks(desk.bot, time.time())
+    await hold.reached.wait()
+    await desk.stop()
+    hold = Hold()
+    async with Worker(desk.settings, tmp_path / "log") as worker:
+        await asyncio.wait_for(hold.reached.wait(), 40)
+        await worker.kill()
+        desk.model.respond = careful
+        await worker.start()
+        assert NEW in text_of(await desk.reply_to(answer, 40))
+        await desk.shows(answer, NOTE)
+    assert len(desk.replies(answer)) == 1

@@ -48,9 +48,9 @@ async def test_it_shows_the_week_with_links_and_a_way_to_write_what_is_missing(d
 
     shown = await report(desk)
     text = text_of(shown)
-    for words in ("3 questions", "🟩🟦🟧 3", "1 solved", "1 handed over", "Office (3)", NEW):
+    for words in ("3 questions", "3 ███▒▒▒░░░", "1 solved", "1 handed over", "Office (3)", NEW):
         assert words in text
-    lines = [line for line in text.splitlines() if line.startswith(("•", "🟩", "🟦", "🟧"))]
+    lines = [line for line in text.splitlines() if line.startswith(("•", "`█", "`▒", "`░"))]
     assert len(lines) == 7
     assert all(f"/archives/{HELP}/p" in line for line in lines)
     assert wrong["thread_ts"].replace(".", "") in next(x for x in lines if "Travel policy" in x)
