@@ -95,7 +95,7 @@ def memory_blocks(facts: Sequence[Fact], place: Place, page: int = 0) -> list[Bl
     page = min(page, pages - 1)
     rows = [
         section(
-            plain(fact.text if place.direct else f"{fact.text} ({fact.name})"),
+            plain(f"{fact.text} ({fact.day})" if place.direct else f"{fact.text} {fact.credit}"),
             button("Delete", "memory.delete", f"{place.id} {fact.key}@{page}"),
         )
         for fact in facts[page * FACTS_PER_PAGE :][:FACTS_PER_PAGE]

@@ -14,12 +14,12 @@ MOST_IMAGES = 6
 MOST_UNCITED_IMAGES = 2
 
 
-def with_memories(given: CheckInput, facts: list[Fact], context: Context) -> CheckInput:
+def with_memories(given: CheckInput, facts: list[Fact]) -> CheckInput:
     """Add the facts that the writer was shown or recalled, as sources for the judge to cite."""
     shown = in_digest(facts, given.question)
     known = [one for one in facts if one in shown or any(one.text in text for text in given.given)]
     # Oldest first, so that a new one does not renumber them between two steps of the check.
-    added = [as_passage(fact, context.asker.timezone) for fact in reversed(known)]
+    added = [as_passage(fact) for fact in reversed(known)]
     return replace(given, passages=[*given.passages, *added]) if added else given
 
 

@@ -56,7 +56,7 @@ def add_check(
         given = await asyncio.to_thread(read, state, context)
         if not (memories and runtime.store):
             return given
-        return with_memories(given, await Memory(runtime.store, context.place).facts(), context)
+        return with_memories(given, await Memory(runtime.store, context.place).facts())
 
     async def judged(
         state: Any, runtime: Runtime[Context], label: str, earlier: Verdicts

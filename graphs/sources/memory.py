@@ -3,7 +3,7 @@
 import re
 import time
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
@@ -30,6 +30,15 @@ class Fact:
     by: str  # a person's id
     name: str
     at: float
+    timezone: str = "UTC"  # the teller's
+
+    @property
+    def day(self) -> date:
+        return datetime.fromtimestamp(self.at, ZoneInfo(self.timezone)).date()
+
+    @property
+    def credit(self) -> str:
+        return f"(told by {self.name or 'the user'} on {self.day})"
 
 
 @dataclass(frozen=True)
@@ -47,22 +56,47 @@ class Memory:
         items = await self.store.asearch(self._namespace, limit=MOST_FACTS)
         return sorted((Fact(item.key, **item.value) for item in items), key=lambda f: -f.at)
 
-    async def keep(self, text: str, person: Person) -> None:
+    async def keep(self, text: str, person: Person, replaces: str = "") -> Fact | None:
+        """Store a fact, and return the one that it replaced. `replaces` has that one's words."""
         if not (text := " ".join(text.split())):
             raise Failure("Nothing was stored: say what to remember.")
         if len(text) > MOST_CHARS:
             raise Failure(f"Nothing was stored: a memory holds up to {MOST_CHARS} characters.")
-        if len(await self.facts()) >= MOST_FACTS:
+        facts = await self.facts()
+        key = sha256(f"{person.id} {text.casefold()}".encode()).hexdigest()[:16]
+        named = _named(facts, replaces, person)
+        is_new = all(fact.key != key for fact in facts)  # it is not on a second try
+        if is_new and replaces.strip() and facts and not named:
+            raise Failure(
+                "Nothing was stored, as no fact has the words in `replaces`. Copy them from one "
+                f"of these, or leave it empty:\n{listed(in_digest(facts, replaces))}"
+            )
+        if is_new and len(facts) - len(named) >= MOST_FACTS:
             raise Failure(
                 f"Nothing was stored: there are {MOST_FACTS} memories here already. "
                 "Delete some with /footnote memory."
             )
-        key = sha256(f"{person.id} {text.casefold()}".encode()).hexdigest()[:16]
-        value = {"text": text, "by": person.id, "name": person.name, "at": time.time()}
-        await self.store.aput(self._namespace, key, value)
+        teller = {"by": person.id, "name": person.name, "timezone": person.timezone}
+        await self.store.aput(self._namespace, key, {"text": text, "at": time.time(), **teller})
+        replaced = [fact for fact in named if fact.key != key]
+        for fact in replaced:
+            await self.drop(fact.key)
+        return next(iter(replaced), None)
 
     async def drop(self, key: str) -> None:
         await self.store.adelete(self._namespace, key)
+
+
+def _named(facts: list[Fact], words: str, person: Person) -> list[Fact]:
+    """Return the facts with exactly these words, or only the person's own if they told one."""
+
+    def spelling(text: str) -> str:
+        return " ".join(text.split()).strip("-. ").casefold()
+
+    named = [
+        fact for fact in facts if spelling(words) in (spelling(fact.text), spelling(listed([fact])))
+    ]
+    return ([fact for fact in named if fact.by == person.id] or named) if words.strip() else []
 
 
 def closest(facts: list[Fact], words: str) -> list[tuple[int, Fact]]:
@@ -73,13 +107,12 @@ def closest(facts: list[Fact], words: str) -> list[tuple[int, Fact]]:
 
 
 def listed(facts: list[Fact]) -> str:
-    return "\n".join(f"- {fact.text} (told by {fact.name or 'the user'})" for fact in facts)
+    return "\n".join(f"- {fact.text} {fact.credit}" for fact in facts)
 
 
-def as_passage(fact: Fact, timezone: str) -> Passage:
+def as_passage(fact: Fact) -> Passage:
     """The fact as a source, named for who said it and when."""
-    day = datetime.fromtimestamp(fact.at, ZoneInfo(timezone)).date()
-    title = f"Remembered (told by {fact.name or 'the user'} on {day})"
+    title = f"Remembered {fact.credit}"
     return Passage(title=title, url=f"{ROOT}:{fact.key}", text=fact.text, origin="memory")
 
 

@@ -28,12 +28,14 @@ Result = tuple[str, ToolResult]
 
 
 @tool(response_format="content_and_artifact")
-async def remember(fact: str) -> Result:
-    """Keep a fact for later threads, in the person's own words. Only when they ask you to."""
+async def remember(fact: str, replaces: str = "") -> Result:
+    """Keep a fact for later threads, in the person's own words. Only when they ask you to, or
+    correct one. If it makes a remembered fact untrue, copy that one into `replaces`."""
     memory = _memory()
-    await memory.keep(fact, get_runtime(Context).context.asker)
+    old = await memory.keep(fact, get_runtime(Context).context.asker, replaces)
     where = "in our direct messages" if memory.place.direct else "in this channel"
-    return "Stored.", ToolResult(notes=[f"Remembered {where}: {fact}"])
+    replaced = [f"It replaces: {old.text} {old.credit}"] if old else []
+    return "Stored.", ToolResult(notes=[f"Remembered {where}: {fact}", *replaced])
 
 
 @tool(response_format="content_and_artifact")

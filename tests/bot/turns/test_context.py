@@ -160,7 +160,7 @@ async def test_memories_are_listed_deleted_and_forgotten(office_with):
         await office.ask(f"remember that {fact}")
     assert "Forgotten: lunch is at noon" in text_of(await office.ask("forget lunch", user="UBOB"))
     await office.slack.command("/footnote", "memory")
-    await office.slack.click(await office.whisper("we deploy on Fridays (Alice)"), "Delete")
+    await office.slack.click(await office.whisper("we deploy on Fridays (told by Alice"), "Delete")
     await office.whisper("I remember nothing")
 
 

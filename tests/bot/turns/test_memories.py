@@ -1,0 +1,57 @@
+"""Changing a remembered fact."""
+
+import re
+
+import pytest
+from langgraph.store.memory import InMemoryStore
+
+from bot.sandbox.reading import text_of
+from graphs.context import Person, Place
+from graphs.errors import Failure
+from graphs.sources import memory as facts
+from tests.servers.model import Call
+
+TOM, PRIYA = "my manager is Tom", "my manager is Priya"
+ALICE, BOB = Person("UALICE", "Alice"), Person("UBOB", "Bob")
+
+
+@pytest.fixture
+def memory():
+    return facts.Memory(InMemoryStore(), Place())
+
+
+async def kept(memory):
+    return {(fact.name, fact.text) for fact in await memory.facts()}
+
+
+async def test_a_changed_fact_replaces_the_old_one_and_says_so(office):
+    office.model.script(Call("remember", fact=TOM))
+    await office.dm(f"Remember that {TOM}")
+    asked = len(office.model.requests)
+    office.model.script(Call("remember", fact=PRIYA, replaces=TOM))
+    reply = await office.dm(f"Remember that {PRIYA} now")
+    dated = rf"{TOM} \(told by Alice on \d{{4}}-\d\d-\d\d\)"
+    assert any(re.search(dated, each.text) for each in office.model.requests[asked:])
+    assert re.search(f"It replaces: {dated}", text_of(reply))
+    await office.slack.command("/footnote", "memory", channel="DALICE")
+    listed = text_of(await office.whisper(f"{PRIYA} (20"))
+    assert "Tom" not in listed
+
+
+async def test_only_the_fact_that_the_model_names_is_replaced(memory):
+    for person in (ALICE, BOB):
+        await memory.keep(TOM, person)
+    with pytest.raises(Failure, match=TOM):
+        await memory.keep(PRIYA, ALICE, "my manager")
+    assert (await memory.keep(PRIYA, ALICE, "My manager is Tom.")).by == ALICE.id
+    await memory.keep("my mentor is Tom", ALICE)
+    assert await kept(memory) == {("Bob", TOM), ("Alice", PRIYA), ("Alice", "my mentor is Tom")}
+
+
+async def test_replacing_works_when_full_and_can_be_repeated(memory, monkeypatch):
+    monkeypatch.setattr(facts, "MOST_FACTS", 1)
+    await memory.keep(TOM, ALICE)
+    line = facts.listed(await memory.facts())
+    for replaces in (line, line, PRIYA):
+        await memory.keep(PRIYA, ALICE, replaces)
+        assert await kept(memory) == {("Alice", PRIYA)}
