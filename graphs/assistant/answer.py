@@ -41,7 +41,7 @@ def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -
     turn = without_unused_queries(this_turn(messages), answer)
     results, failures = results_in(turn), _failures(turn, has_source=bool(answer.sources))
     notes = [*results.notes, *reading_notes(turn, answer), *room_notes(messages, context)]
-    if results_in(turn[1:]).passages and not (answer.sources or results.queries):
+    if results_in(turn[1:]).passages and not (answer.sources or results.queries or results.answers):
         notes.append("This answer cites none of the search results.")
     answer = answer.model_copy(update={"notes": [*failures, *answer.notes]})
     results = replace(results, notes=notes, fallbacks=[*results.fallbacks, *failures])
