@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.views import exports
 from bot.views.blocks import (
+    MENU,
     Block,
     View,
     actions,
@@ -24,6 +25,7 @@ from graphs.sources.numbering import as_read, location_of
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
+MOST_OPTIONS = 100
 PAGE_CHARS = 40_000
 LIMITS = (
     "Code compared each sentence's figures and wording with its passage. "
@@ -65,7 +67,18 @@ def view(answer: Answer, turn: str, page: int) -> View:
         blocks += [divider(), *shown]
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
     controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]
-    return modal("Evidence", [limits, *blocks, *controls])
+    return modal("Evidence", [limits, *_contents(pages, turn), *blocks, *controls])
+
+
+def _contents(pages: Sequence[Sequence[Claim | Change]], turn: str) -> list[Block]:
+    """A menu of the pages by their first claims, since a job may have hundreds."""
+    options = [
+        {"text": plain(entries[0].sentence, 75), "value": f"evidence {turn}@{number}"}
+        for number, entries in list(enumerate(pages))[:: len(pages) // MOST_OPTIONS + 1]
+        if isinstance(entries[0], Claim)
+    ]
+    menu = {"type": "static_select", "action_id": MENU, "placeholder": plain("Go to")}
+    return [actions(menu | {"options": options})] if len(options) > 3 else []
 
 
 def _pages(entries: Sequence[Claim | Change]) -> Iterator[list[Claim | Change]]:

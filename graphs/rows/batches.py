@@ -2,18 +2,28 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from math import ceil
+from typing import Any
+
+from langgraph.func import task
+from langgraph.runtime import get_runtime
 
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.priority import background
 from graphs.rows.cells import CELL_TOKENS, answer_rows, quote_rows
-from graphs.rows.job import Job, Result, Row
+from graphs.rows.job import FEW_CELLS, Job, Result, Row
 from graphs.rows.listing import list_items, part_tokens
 from graphs.sources.budget import budget_for
 
 log = logging.getLogger(__name__)
 
+Stored = dict[str, dict[str, Any]]
+"""`Result.stored()`, by the row's label."""
+
+TOOLS = ("search", "read_source")  # whose work a job does
 _MOST_CELLS, _MOST_ROWS, _MOST_PARTS = 12, 5, 7
 _USUAL_CALLS = {"fill": 4.5, "grid": 3, "list": 2}  # for a batch; about half take a second look
 _UNEXPECTED = "Something went wrong on my side, and the log has the details."
@@ -44,11 +54,42 @@ def estimate_calls(rows: Sequence[Row], job: Job, context: Context) -> int:
     return ceil(len(batches_of(rows, job, context)) * _USUAL_CALLS[job.kind])
 
 
-async def do_batch(rows: Sequence[Row], job: Job, context: Context) -> dict[str, Result]:
-    """Return each row's result by its label. If they fail together, each is tried alone."""
-    work = list_items if job.kind == "list" else answer_rows
+@task
+async def do_batch(rows: Sequence[Row], job: Job, on_done: Callable[[Stored], None]) -> Stored:
+    """Return the results of the rows that are finished, and show them to `on_done` as they come.
+
+    These are tasks and not subgraphs, whose parallel runs would share their checkpoints. A task's
+    result is stored when it ends, so after a crash or a stop it is only read back.
+    """
+    first = {label: Result.model_validate(one) for label, one in (await _look(rows, job)).items()}
+    done = {label: result.stored() for label, result in first.items() if result.is_final}
+    if still_open := [row for row in rows if row.label in first and row.label not in done]:
+        on_done(done)
+        done = done | await _look(still_open, job, first)
+    return done
+
+
+@task
+async def _look(rows: Sequence[Row], job: Job, first: Mapping[str, Result] | None = None) -> Stored:
+    context = get_runtime(Context).context
+    if context.is_stopped:
+        return {}
+    context = context.with_permit(context.permit.with_tools(*TOOLS))  # the job has been approved
+    with background() if len(job.rows) * job.width > FEW_CELLS else nullcontext():
+        results = await _attempt(rows, job, context, first or {})
+    return {label: result.stored() for label, result in results.items()}
+
+
+async def _attempt(
+    rows: Sequence[Row], job: Job, context: Context, first: Mapping[str, Result]
+) -> dict[str, Result]:
+    """If the rows fail together, each is tried alone."""
     try:
-        return await (work if context.profile.is_capable else quote_rows)(rows, job, context)
+        if not context.profile.is_capable:
+            return await quote_rows(rows, job, context)
+        if job.kind == "list":
+            return await list_items(rows, job, context)
+        return await answer_rows(rows, job, context, first)
     except Failure as failure:
         cause = str(failure)
     except Exception:
@@ -56,5 +97,5 @@ async def do_batch(rows: Sequence[Row], job: Job, context: Context) -> dict[str,
         cause = _UNEXPECTED
     if len(rows) == 1:
         return {rows[0].label: Result(failure=cause or _UNEXPECTED)}
-    alone = await asyncio.gather(*(do_batch([row], job, context) for row in rows))
+    alone = await asyncio.gather(*(_attempt([row], job, context, first) for row in rows))
     return {label: result for each in alone for label, result in each.items()}

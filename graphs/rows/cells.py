@@ -3,8 +3,8 @@
 search in several wordings -> answer -> check -> for what is still open, all that once more
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from graphs.check.quotes import find_words
 from graphs.context import Context
@@ -38,34 +38,39 @@ class Task:
     row: Row
     question: str
     label: str
-    queries: list[str]  # for the next look
-    searched: list[str] = field(default_factory=list)
+    queries: Sequence[str]  # for the next look; none if it is settled
+    searched: Sequence[str] = ()  # none until the model has written it
     cell: Cell | None = None
-
-    @property
-    def is_open(self) -> bool:
-        return self.cell is None or self.cell.status in ("partly", "not found")
 
     def offer(self, cell: Cell) -> None:
         """Keep the better cell, since a second look may see less than the first."""
         cells = [cell, self.cell] if self.cell else [cell]
         self.cell = min(cells, key=lambda one: (_BEST_FIRST.index(one.status), not one.comment))
 
+    def as_cell(self, *, is_last: bool) -> Cell:
+        update = {"searched": tuple(self.searched), "queries": () if is_last else (*self.queries,)}
+        return (self.cell or not_found(self.label)).model_copy(update=update)
 
-async def answer_rows(rows: Sequence[Row], job: Job, context: Context) -> dict[str, Result]:
-    """Return each row's result by its label."""
+
+async def answer_rows(
+    rows: Sequence[Row], job: Job, context: Context, first: Mapping[str, Result]
+) -> dict[str, Result]:
+    """Return each row's result by its label. With those of the `first` look, take the second."""
     tasks = _tasks(rows, job)
-    if job.kind == "fill":
+    if first:
+        cells = (cell for row in rows for cell in first[row.label].lines[0])
+        for task, cell in zip(tasks, cells, strict=True):
+            task.cell, task.queries, task.searched = cell, cell.queries, cell.searched
+    elif job.kind == "fill":
         await _add_wordings(tasks, context)
-    await _look(tasks, CELL_TOKENS, job, context)
-    if still_open := [task for task in tasks if task.is_open]:
-        await _look(still_open, 2 * CELL_TOKENS, job, context)
+    tokens = 2 * CELL_TOKENS if first else CELL_TOKENS
+    await _look([task for task in tasks if task.queries], tokens, job, context)
     results = {}
     for row in rows:
-        own = [task.cell for task in tasks if task.row is row]
-        cells = [cell for cell in own if cell]
-        is_whole = len(cells) == len(own)
-        results[row.label] = Result(lines=[cells]) if is_whole else Result(failure=UNREADABLE)
+        own = [task for task in tasks if task.row is row]
+        results[row.label] = Result(lines=[[task.as_cell(is_last=bool(first)) for task in own]])
+        if first and not all(task.searched for task in own):
+            results[row.label] = Result(failure=UNREADABLE)
     return results
 
 
@@ -149,7 +154,8 @@ async def _look(tasks: Sequence[Task], tokens: int, job: Job, context: Context) 
     cells = await check_cells(list(map(draft_of, written)), passages, context)
     for task, cell in zip(written, cells, strict=True):
         task.searched = list(dict.fromkeys([*task.searched, *task.queries]))
-        task.queries = entries[task.id].queries[:_MOST_QUERIES] or task.queries
+        is_open = cell.status in ("partly", "not found")
+        task.queries = (entries[task.id].queries[:_MOST_QUERIES] or task.queries) if is_open else ()
         is_blank = cell.status == "not found" and not cell.comment
         task.offer(not_found(task.label, task.searched) if is_blank else cell)
 

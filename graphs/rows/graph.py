@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import nullcontext
 from itertools import chain
 from typing import Any, Literal, NotRequired
 
-from langgraph.func import task
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import Runtime, get_runtime
+from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
 from graphs.check.citations.markup import literal
@@ -19,8 +17,7 @@ from graphs.models import ModelError
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.nesting import Nest, nest
 from graphs.plugins.contract import Plugin
-from graphs.priority import background
-from graphs.rows.batches import batches_of, do_batch, estimate_calls
+from graphs.rows.batches import TOOLS, Stored, batches_of, do_batch, estimate_calls
 from graphs.rows.card import card_for, edited
 from graphs.rows.job import FEW_CELLS, Job, Result, Row
 from graphs.rows.plan import Planner, recognises
@@ -34,7 +31,6 @@ Json = dict[str, Any]
 DECLINED = "That was not approved, so I did none of it."
 ALL_DONE = "Every row is done. To change one, say “redo row 12” and what you know about it."
 _BATCHES_A_STEP = 8  # as many as may call the model at once
-_TOOLS = ("search", "read_source")  # whose work a job does
 
 
 class Arguments(BaseModel):
@@ -54,7 +50,7 @@ class State(Request, Report):
 
     # These two outlive their question, so that a row can be done again.
     job: Json
-    results: dict[str, Json]  # `Result.stored()`, by the row's label
+    results: Stored
 
     labels: list[str]  # of the rows that this run is for
     waiting: list[str]  # of those, the ones not yet tried
@@ -108,7 +104,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Json:
     """A job of a few cells just runs. An edit that makes a job larger is shown again."""
     context, job = runtime.context, Job.model_validate(state["proposal"])
     understood, rows = RowPlan.model_validate(state["plan"]), job.labelled(state["labels"])
-    is_guarded = not set(_TOOLS).isdisjoint(context.settings.approve_tools)
+    is_guarded = not set(TOOLS).isdisjoint(context.settings.approve_tools)
     if len(rows) * job.width <= FEW_CELLS and not (is_guarded or state["problem"]):
         return _begin(state, is_approved=False)
     calls = estimate_calls(rows, job, context)
@@ -132,23 +128,23 @@ async def approve(state: State, runtime: Runtime[Context]) -> Json:
 
 
 async def work(state: State, runtime: Runtime[Context]) -> Json:
-    """Do the next batches. Each is stored as it ends, so after a crash it is only read back."""
+    """Do the next batches side by side."""
     context, job = runtime.context, Job.model_validate(state["job"])
     if state["is_approved"]:
         context.lift_caps()
     batches = batches_of(job.labelled(state["waiting"]), job, context)[:_BATCHES_A_STEP]
-    total, new = len(state["labels"]), dict[str, Json]()
+    total, new = len(state["labels"]), Stored()
     before = total - len(state["waiting"])
 
-    def show_progress() -> None:
+    def note(done: Stored) -> None:
+        new.update(done)
         label = "Reading" if job.kind == "list" else "Answering"
         emit(Working(label=label, detail=f"{before + len(new)} of {total}"))
 
     async def collect(rows: Sequence[Row]) -> None:
-        new.update(await _batch(rows, job, is_long=state["is_approved"]))
-        show_progress()
+        note(await do_batch(rows, job, note))
 
-    show_progress()
+    note({})
     await asyncio.gather(*map(collect, batches))
     waiting = [label for label in state["waiting"] if label not in new]
     halt = await _reason_to_halt(new, job, job.labelled(waiting), context) if waiting else ""
@@ -180,18 +176,6 @@ def after_approval(state: State) -> Literal["plan", "approve", "work", "__end__"
 
 def after_work(state: State) -> Literal["work", "deliver"]:
     return "work" if state["waiting"] and not state["halt"] else "deliver"
-
-
-@task
-async def _batch(rows: Sequence[Row], job: Job, *, is_long: bool) -> dict[str, Json]:
-    """A task and not a subgraph: parallel runs of one subgraph would share their checkpoints."""
-    context = get_runtime(Context).context
-    if context.is_stopped:
-        return {}
-    context = context.with_permit(context.permit.with_tools(*_TOOLS))  # `approve` saw to that
-    with background() if is_long else nullcontext():
-        results = await do_batch(rows, job, context)
-    return {label: result.stored() for label, result in results.items()}
 
 
 async def _planner(state: State, context: Context) -> Planner:
@@ -234,9 +218,7 @@ def _ending(text: str) -> Json:
     return {"answer": Answer(text=text).stored(), "proposal": {}}
 
 
-async def _reason_to_halt(
-    new: dict[str, Json], job: Job, waiting: Sequence[Row], context: Context
-) -> str:
+async def _reason_to_halt(new: Stored, job: Job, waiting: Sequence[Row], context: Context) -> str:
     if context.is_stopped:
         return "I stopped early."
     if all("failure" in result for result in new.values()):

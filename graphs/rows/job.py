@@ -78,6 +78,8 @@ class Cell(Value):
     value: str = ""
     comment: str = ""
     claim: Claim  # what Evidence shows for it
+    searched: tuple[str, ...] = ()
+    queries: tuple[str, ...] = ()  # for a second look, which it still needs
 
     @property
     def quotes(self) -> list[tuple[Passage, str]]:
@@ -95,6 +97,10 @@ class Result(Value):
 
     lines: list[list[Cell]] = Field(default_factory=list)
     failure: str = ""
+
+    @property
+    def is_final(self) -> bool:
+        return not any(cell.queries for line in self.lines for cell in line)
 
 
 def fits_message(rows: int, columns: int) -> bool:

@@ -90,9 +90,9 @@ left undone, leave `rows` empty.
 
 For a grid or a list, give a `title` of a few words, and `columns`, without one for the row's own \
 name. Each has a short `heading`, a `question` that is clear on its own for any row and keeps the \
-person's units and periods, and three different search `queries` of a few words each. Word those \
-as the document itself would around the answer, with the title of the table or clause that would \
-hold it, and leave out the row's name.
+person's units and periods (a figure's unit goes in both), and three different search `queries` \
+of a few words each. Word those as the document itself would around the answer, with the title of \
+the table or clause that would hold it, and leave out the row's name.
 
 `within` is the one source or folder to answer from, if the person names one. Set `searches_web` \
 only for things that the team's own sources would not cover. Set `states_facts` if the person's \
@@ -110,8 +110,10 @@ _ENTRY = """\
 - quotes: the shortest words that decide it, copied exactly, each with its source's number. For a \
 figure in a table, quote its row, and also what gives its column and unit. Code looks them up.
 - value: the answer alone, in the question's language, with no citation. Give a figure as the \
-source does, with its unit and scale, unless the question asks for another. Check that it is for \
-the very period, party and measure asked, and not for a part, a forecast or an earlier year.
+source does, with its unit and scale. But if the question names the unit, give the bare number in \
+that unit, so that it can be added up, and put a word such as "about" in the comment. Check that \
+it is for the very period, party and measure asked, and not for a part, a forecast or \
+another year.
 - comment: {comment}
 - status: "answered" if the sources settle all of it. "partly" if they settle only some: say in \
 the comment what is open. "sources disagree" if sources that both still hold conflict: give both \

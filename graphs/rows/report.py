@@ -27,6 +27,7 @@ from graphs.text import counted, shorten
 
 GO_ON = "Say “do the remaining rows” to go on."
 NOT_DONE = "not done"
+_IN_EVIDENCE = "Evidence has them all"
 _MOST_NAMED, _QUOTE_CHARS, _KEPT_PASSAGES = 12, 600, 100
 
 
@@ -122,7 +123,7 @@ class Outcome:
             words = {} if self.context.profile.is_capable else {"partly": "with a quote"}
             tally = (f"{counts[s]:,} {words.get(s, s)}" for s in get_args(Status) if counts[s])
             done = counted(counts.total(), "row" if job.kind == "fill" else "cell")
-            sentences.append(f"I did {done} of {literal(job.title)}: {', '.join(tally)}.")
+            sentences.append(f"**{literal(job.title)}**, {done}: {', '.join(tally)}.")
         if kept := sum(row.is_filled and not self._is_done(row) for row in job.rows):
             sentences.append(f"I left the {kept:,} that had an answer.")
         return " ".join(filter(None, sentences))
@@ -131,15 +132,17 @@ class Outcome:
         """Name each cell that is not simply answered. A table already shows what was not found."""
         if not self.context.profile.is_capable:
             return ""
-        doubts = []
+        doubts, remarks = list[str](), list[str]()
         is_table = self.job.kind != "fill" and fits_message(len(lines), self.job.width)
         for row, line in zip(self._names(lines), lines, strict=True):
             for heading, cell in zip(self._headings[1:] or [""], line.cells, strict=False):
-                if cell.comment if is_table else cell.status != "answered":
-                    name = ", ".join(filter(None, [row, heading]))
-                    status = "" if cell.status == "answered" else f"{cell.status.capitalize()}."
-                    doubts.append(f"{name}: {status} {shorten(cell.comment, 300)}")
-        return _bullets("To check", doubts, "Evidence has them all")
+                name, comment = ", ".join(filter(None, [row, heading])), shorten(cell.comment, 300)
+                if cell.status != "answered" and (comment or not is_table):
+                    doubts.append(f"{name}: {cell.status.capitalize()}. {comment}")
+                elif comment and is_table:
+                    remarks.append(f"{name}: {comment}")
+        checks = _bullets("To check", doubts, _IN_EVIDENCE)
+        return f"{checks}\n\n{_bullets('Notes', remarks, _IN_EVIDENCE)}".strip()
 
     def _names(self, lines: Sequence[Line]) -> list[str]:
         if self.job.kind == "fill":

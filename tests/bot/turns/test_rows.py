@@ -107,7 +107,9 @@ async def test_a_long_job_is_shown_first_and_its_approval_stands_for_the_caps(op
     assert len(office.model.requests) < 51
     assert clerk.written.count(asked[0]) == 1
     assert clerk.written.count(asked[-1]) == 2
-    assert "The code of vault0 is 1000" in text_of(await office.open(answer, "Evidence"))
+    evidence = await office.open(answer, "Evidence")
+    page = await office.open(evidence, "Row 44, What is the code of vault42?: 1042")
+    assert "The code of vault43 is 1043" in text_of(page)
     assert "Row 2: 1000" in text_of(await office.open(answer, "History"))
 
 
@@ -146,6 +148,14 @@ async def test_a_second_look_in_other_words_comes_before_not_found(office, clerk
     assert len(clerk.written) == 2
 
 
+async def test_stop_leaves_open_a_row_that_has_had_only_its_first_look(office, clerk):
+    hold = holding(clerk, "Already searched for")
+    asked = await office.mention("fill this in", files=form([*questions(1), "Is the age of Bo 7?"]))
+    await hold.reached.wait()
+    await office.press(await office.stop_button(asked), "Stop")
+    assert [row[2] for row in await sheet_in(office, asked)] == ["Answered", None]
+
+
 async def test_a_failing_row_fails_alone_and_retry_does_only_that(office, clerk):
     refusal = Refuse(400, "That is not allowed.")
     clerk.instead = lambda r: refusal if "vault2?" in part(r, "cells") else None
@@ -178,18 +188,20 @@ async def test_stop_returns_what_is_done_while_others_are_answered(office, clerk
 
 @pytest.mark.slow
 async def test_after_a_kill_no_finished_row_is_done_again(open_with, clerk, tmp_path):
-    office, hold = await open_with(start=False), holding(clerk, "vault47?")
+    asked = questions(55)
+    asked[47] = "What is the age of Bo?"
+    office, hold = await open_with(start=False), holding(clerk, "Already searched for")
     async with Worker(office.settings, tmp_path / "bot.log") as worker:
-        card = await office.ask("fill this in", files=form(questions(55)))
+        card = await office.ask("fill this in", files=form(asked))
         await office.slack.click(card, "Approve")
-        await office.shows(await office.stop_button(card), "50 of 55")
-        assert hold.reached.is_set()
+        await office.shows(await office.stop_button(card), "54 of 55")
+        await hold.reached.wait()
         await worker.kill()
         clerk.instead = lambda request: None
         await worker.start()
         rows = await sheet_in(office, card)
-    assert [int(row[1]) for row in rows] == list(range(1000, 1055))
-    assert sorted(clerk.written) == sorted(questions(55))
+    assert [int(row[1] or 1047) for row in rows] == list(range(1000, 1055))
+    assert sorted(clerk.written) == sorted([*asked, asked[47]])
 
 
 async def test_redo_changes_one_row_of_the_same_file_after_a_restart_and_in_a_fork(
