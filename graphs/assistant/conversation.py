@@ -93,7 +93,7 @@ class Conversation:
         stamp = last.metadata if last else {}
         if isinstance(messages[-1], HumanMessage):
             messages = [*messages[:-1], with_time(messages[-1], self.context)]
-        if last and self.context.settings.has_sources and isinstance(messages[-1], HumanMessage):
+        if last and self.context.library.team_sources() and isinstance(messages[-1], HumanMessage):
             asked = await with_changes(messages[-1], await self.messages(), self.context)
             messages = [*messages[:-1], asked]
         return await self._run(
@@ -110,7 +110,7 @@ class Conversation:
         if not (turn := this_turn(every := await self.messages())):
             raise Failure("There is no question to retry in this thread yet. Ask one.")
         asked = with_time(as_settled(turn[0]), self.context)
-        if self.context.settings.has_sources:
+        if self.context.library.team_sources():
             asked = await with_changes(asked, every[: -len(turn)], self.context)
         messages = [*(RemoveMessage(id=str(m.id)) for m in turn[1:]), asked]
         return await self._run(key, {"messages": messages}, repeats_work=True)
