@@ -1,4 +1,4 @@
-"""Finds the messages that Slack gave up delivering while no worker was connected.
+"""Finds the messages, edits and deletions that Slack gave up delivering during an outage.
 
 Each goes through the listeners as its event would have. A turn's id comes from its message's
 `ts`, so one that Slack also delivers is still answered once.
@@ -15,14 +15,18 @@ from typing import Any
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.request.async_request import AsyncBoltRequest
 
+from bot.domain.kinds import Ask
 from bot.domain.thread import Thread
 from bot.listeners.indexed_channels import rescan
 from bot.listeners.interaction import Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused, Unreachable
 from bot.slack.spare_calls import Share
+from bot.store.erasure.authors import messages_entering
 from bot.store.faults import is_storage_fault
 from bot.store.outages import Outage, Outages
+from graphs.assistant.extras import extras_of
+from graphs.timeline.points import backwards
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +106,46 @@ class _Search:
             for message in await self._missed_in(channel, ours[channel]):
                 if not self._was_overheard(channel, message, ours[channel]):
                     await self._deliver(message | {"type": "message", "channel": channel})
+        for channel, threads in ours.items():
+            for ts in filter(None, threads):
+                await self._follow_changes(Thread(team=self._bot.me.team, channel=channel, ts=ts))
+
+    async def _follow_changes(self, thread: Thread) -> None:
+        """Deliver the deletion or edit of each message that the thread holds."""
+        held = await self._held_by(thread)
+        if not held:
+            return
+        listed = [
+            page
+            async for page in self._pages(
+                "conversations.replies", channel=thread.channel, ts=thread.ts
+            )
+        ]
+        if not listed or listed[-1].get("has_more"):
+            return  # only a whole listing shows that a message is gone
+        now = {message["ts"]: message for page in listed for message in page["messages"]}
+        for ts, before in held.items():
+            event = {"type": "message", "channel": thread.channel, "previous_message": before}
+            if ts not in now or now[ts].get("subtype") == "tombstone":
+                await self._deliver(event | {"subtype": "message_deleted", "deleted_ts": ts})
+            elif self._start < float(now[ts].get("edited", {}).get("ts", 0)) < self._end:
+                await self._deliver(event | {"subtype": "message_changed", "message": now[ts]})
+
+    async def _held_by(self, thread: Thread) -> dict[str, Json]:
+        """Return people's messages in the thread's steps, as they were read, by their `ts`."""
+        held = {}
+        async for saved in backwards(self._bot.engine.persistence.saver(), thread.id):
+            for message in messages_entering(saved):
+                place, _, ts = str(message.id).rpartition(":")
+                if place != thread.id or "/" in ts:
+                    continue
+                said: Json = {"ts": ts, "thread_ts": thread.ts, "text": message.text}
+                record = await self._bot.ledger.get(str(message.id))
+                if record and isinstance(turn := record.turn, Ask) and turn.is_spoken:
+                    held[ts] = said | {"text": turn.text, "files": turn.files}
+                elif extras_of(message).get("overheard"):
+                    held[ts] = said
+        return held
 
     async def _missed_in(self, channel: str, ours: dict[str, str]) -> list[Json]:
         """Return the outage's messages, oldest first. History leaves replies out."""

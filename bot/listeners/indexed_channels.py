@@ -25,6 +25,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         if sources_of(event["channel"], bot.engine.context):
             await Archive(bot.database).drop_channel(event["channel"])
             _sync(bot, event["channel"])
+            bot.background.start(bot.engine.persistence.purger.try_purge())
 
     @app.event("member_joined_channel")
     async def on_joined(event: Json) -> None:
@@ -41,7 +42,7 @@ async def follow(bot: Bot, event: Json) -> None:
         was = event.get("previous_message") or {}
         if not bot.me.wrote(was):
             began = was.get("thread_ts") or event.get("deleted_ts") or message["ts"]
-            bot.background.start(_reindex(bot, channel, began))
+            bot.background.start(_reindex(bot, channel, began, purges=True))
     elif event.get("subtype") == "message_changed":
         if not bot.me.wrote(message):
             await _store(bot, channel, message)
@@ -60,6 +61,7 @@ async def drop_unnamed(bot: Bot) -> None:
     """Delete the copy of each channel that is no longer to be indexed."""
     index = bot.engine.context.library.documents
     if await Archive(bot.database).keep_only(_indexed(bot) if bot.settings.read_channels else ()):
+        await bot.engine.persistence.purger.try_purge()
         with suppress(Failure):  # the index drops them by itself in a week
             for status in await index.orphans():
                 if channel_of(status.name):
@@ -72,6 +74,7 @@ async def withdraw_losses(bot: Bot) -> None:
     while _indexed(bot) and (losses := await archive.losses()):
         for loss in losses:
             await withdraw_from_readers(bot, loss.channel, loss.id, f"{loss.seen_at:.6f}")
+        await bot.engine.persistence.purger.try_purge()
         await archive.settle(losses)
 
 
@@ -88,10 +91,13 @@ async def _store(bot: Bot, channel: str, raw: Json) -> None:
         await archive.blank(channel, raw["ts"], float(raw["edited"]["ts"]))
     else:
         return
-    bot.background.start(_reindex(bot, channel, raw.get("thread_ts") or raw["ts"]))
+    began = raw.get("thread_ts") or raw["ts"]
+    bot.background.start(_reindex(bot, channel, began, purges="edited" in raw))
 
 
-async def _reindex(bot: Bot, channel: str, began: str) -> None:
+async def _reindex(bot: Bot, channel: str, began: str, *, purges: bool) -> None:
+    if purges:  # the archive's old words, even if no thread has read them
+        await bot.engine.persistence.purger.try_purge()
     with background():
         await reindex(channel, float(began), bot.engine.context)
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from bot.settings import Settings
 from graphs.errors import Failure
+from graphs.settings import GraphSettings
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +55,11 @@ def make_data_dir(settings: Settings) -> None:
             pass  # a running bot has just removed it
         except OSError as error:  # such as a volume whose top belongs to root
             log.warning("Other accounts can read %s: %s.", path, error.strerror)
+
+
+def saved_files(settings: GraphSettings, thread: str) -> Path:
+    """Return the folder in which the terminal saves the files of a thread's answers."""
+    return settings.data_dir / "files" / re.sub(r"[^\w-]", "-", thread)
 
 
 def require_lasting_disk(settings: Settings) -> None:

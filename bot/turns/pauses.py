@@ -28,6 +28,8 @@ async def decide(run: Run, turn: Decide) -> Ending:
         bot.outbox.whisper(turn.thread, turn.user, note(notices.OVERTAKEN))
         return Ending()
     asked, name = pending.waiting.pause, (await bot.people.get(turn.user)).name
+    if turn.user != pending.asker and name == (await bot.people.get(pending.asker)).name:
+        name = f"{name} ({turn.user})"  # only the asker's name may stand for their consent
     decision = turn.decision.model_copy(update={"by": name, "ticket": turn.id})
     await _close(bot, pending, turn, pause.verdict(asked, decision, turn.user), decision.arguments)
     if decision.choice == "reject" and asked.kind != "approval":

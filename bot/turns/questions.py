@@ -100,6 +100,7 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
         key,
         text,
         speaker=(await bot.people.get(turn.user)).name,
+        author=turn.user,
         handoff=turn.handoff,
         is_chosen=bool(turn.reading),
         notes=[*earlier.notes, *attached.problems, *extras.pop("notes", [])],

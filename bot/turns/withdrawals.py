@@ -5,7 +5,7 @@ turn, and goes on after a crash.
 """
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Withdraw
+from bot.domain.kinds import Retry, Withdraw
 from bot.domain.thread import Thread
 from bot.store.erasure.holders import forks_of
 from bot.store.erasure.rewind import Rewind
@@ -13,7 +13,7 @@ from bot.store.pauses import PauseRecord
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
 from bot.turns.lineage import lineage
-from bot.turns.run import Postponed, Run
+from bot.turns.run import Run
 from bot.views.blocks import note
 
 DELETED = "Closed: the question was deleted"
@@ -25,12 +25,13 @@ async def withdraw(run: Run, turn: Withdraw) -> Ending:
     rewind = await Rewind.prepare(bot.engine, turn)
     pending = await bot.pauses.open_in(turn.thread, turn.id) if rewind.cut else None
     asked_by = await _turns_behind(run, pending) if pending else []
-    is_clean = pending and not rewind.repeats(pending.waiting.pause.stored())
-    if turn.edited_at and is_clean and await _has_taken_edit(run, turn, asked_by):
-        raise Postponed("held")  # the open card is for the question as edited
     for copy in await rewind.copies():
         await submit(bot, copy)
-    if pending:
+    if pending and turn.edited_at and await _has_taken_edit(run, turn, asked_by):
+        # The card is for the question as edited, but its steps hold the old words. Start it over.
+        await submit(bot, Retry(thread=turn.thread, user=pending.asker, failed=pending.id))
+        await bot.outbox.settle(reply_key(pending.id), None)
+    elif pending:
         is_deleted = turn.request in asked_by and turn.kept is None
         await bot.outbox.settle(reply_key(pending.id), note(DELETED if is_deleted else CHANGED))
     await rewind.apply()

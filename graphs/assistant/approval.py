@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolCall, ToolMessage
 
-from graphs.assistant.extras import extras_of
+from graphs.assistant.state import is_by
 from graphs.context import Context
 from graphs.events import Decision, Pause, ask_person
 from graphs.sources.store import ToolResult
@@ -35,7 +35,7 @@ def needs_approval(call: ToolCall, question: AnyMessage, context: Context) -> bo
     tool = next((tool for tool in context.tools if tool.name == call["name"]), None)
     rule = (tool.metadata or {}).get("needs_approval") if tool else False
     # A question is good for one run: in a replay it is old, and may be someone else's.
-    is_theirs = extras_of(question).get("speaker", context.asker.name) == context.asker.name
+    is_theirs = is_by(question, context.asker)
     request = question.text if is_theirs and not context.repeats_work else ""
     return bool(rule(call["args"], request) if callable(rule) else rule)
 

@@ -34,7 +34,7 @@ class Extras(TypedDict, total=False):
     speaker: str
     asked_at: str  # in words, by the asker's clock; it dates the web pages that its turn read
     overheard: bool  # it was said in the thread, but not to the bot
-    author: str  # of an overheard message: the person's id
+    author: str  # the speaker's id; an old or reworded question has none
     handoff: Handoff
     corrections: list[str]  # the messages that have just made it this; "" stands for an edit
     files: list[dict[str, Any]]  # from `graphs.sources.supplied`, like the next three

@@ -14,18 +14,16 @@ from langgraph.types import StateSnapshot
 
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.assistant.state import question, this_turn
+from graphs.assistant.state import is_by, question, writer_of
 from graphs.assistant.withholding import WITHHELD
-from graphs.context import Context
+from graphs.context import Context, Person
 from graphs.evidence import PUBLIC
 from graphs.nesting import Subgraph
 from graphs.sources.audiences import audience_of, passages_in
 from graphs.sources.finding import overview
 from graphs.sources.links import links_in
 from graphs.sources.memory import Memory
-from graphs.sources.opening import open_source
 from graphs.sources.permits import Provenance
-from graphs.sources.selection import FILE, is_relevant
 from graphs.sources.store import results_in
 from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
@@ -54,12 +52,10 @@ async def read_provenance(
 
     asked = [m for m in messages if isinstance(m, HumanMessage) and not _brief(m).get("deeper")]
     said = [message for message in asked if "is_chosen" not in extras_of(message)]
-    askers = {context.asker.name, *(extras_of(m).get("speaker", "") for m in said[-1:])}
+    askers = [context.asker, *map(writer_of, said[-1:])]
     own = [message for message in said if _is_typed_by(message, askers)]
-    is_about_files = False
     if not context.profile.is_capable and _is_personal(messages):
         own = []  # nothing here can tell a question for the web from one about the file or them
-        is_about_files = await _is_about_files(messages, context)
     others = [message for message in said if message not in own]
     has_read_private = (
         not all(map(_is_an_answer, others))
@@ -82,7 +78,6 @@ async def read_provenance(
         is_incidental=is_incidental,
         typed=[*edits, *(message.text for message in own)],
         is_own_question=bool(own) and own[-1] is asked[-1],
-        is_about_files=is_about_files,
         links=[link for message in by_people for link in links_in(message.text)],
         passages=passages,
     )
@@ -108,11 +103,10 @@ def _brief(message: AnyMessage) -> Any:
     return extras_of(message).get("handoff", {}).get("brief", {})
 
 
-def _is_typed_by(message: AnyMessage, names: set[str]) -> bool:
-    extras = extras_of(message)
-    if "summary" in extras or _brief(message).get("fact_check"):
+def _is_typed_by(message: AnyMessage, askers: Sequence[Person]) -> bool:
+    if "summary" in extras_of(message) or _brief(message).get("fact_check"):
         return False
-    return extras.get("speaker", "") in names
+    return any(is_by(message, asker) for asker in askers)
 
 
 def _is_an_answer(message: AnyMessage) -> bool:
@@ -124,17 +118,6 @@ def _is_an_answer(message: AnyMessage) -> bool:
 def _is_by_a_person(message: AnyMessage) -> bool:
     extras = extras_of(message)
     return not ("summary" in extras or _is_an_answer(message) or extras.get("author") == "app")
-
-
-async def _is_about_files(messages: Sequence[AnyMessage], context: Context) -> bool:
-    """Return whether the question came with a file, or shares its words with an earlier one."""
-    asked = this_turn(messages)[0]
-    if results_in([asked]).files:
-        return True
-    names = {file["name"] for file in results_in(messages).files}
-    opened = await asyncio.gather(*(open_source(FILE + name, context) for name in names))
-    passages = (passage for file in opened for passage in file.passages)
-    return await asyncio.to_thread(any, (is_relevant(asked.text, each) for each in passages))
 
 
 def _is_personal(messages: Sequence[AnyMessage]) -> bool:

@@ -17,6 +17,7 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from graphs.assistant.extras import Extras, extras_of
 from graphs.check.graph import CheckState
+from graphs.context import Person
 from graphs.events import Answer
 
 CLOSED = "(Stopped or dropped before it was answered. Do not act on it unless asked again.)"
@@ -51,6 +52,17 @@ def question(key: str, text: str, **extras: Unpack[Extras]) -> HumanMessage:
     """A person's message. Extras that are empty are left out."""
     facts = {name: value for name, value in extras.items() if value}
     return HumanMessage(text, id=key, additional_kwargs=facts)
+
+
+def writer_of(message: AnyMessage) -> Person:
+    extras = extras_of(message)
+    return Person(extras.get("author", ""), extras.get("speaker", ""))
+
+
+def is_by(message: AnyMessage, person: Person) -> bool:
+    """People can share a name, so it counts only for a message that was stored without an id."""
+    writer = writer_of(message)
+    return writer.id == person.id if writer.id else writer.name in (person.name, "")
 
 
 def reply(answer: Answer, key: str) -> AIMessage:

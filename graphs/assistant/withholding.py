@@ -32,9 +32,11 @@ async def withholding(messages: Sequence[AnyMessage], context: Context) -> list[
     hidden = set(map(id, await hidden_passages(messages, context)))
     offered = {tool.name for tool in await visible_tools(context)}
     hidden_tools = {tool.name for tool in context.tools} - offered
+    visible = await context.visible(results_in(messages).audiences)
     writes = []
     for turn in _turns(messages):
         has_used = any(isinstance(m, ToolMessage) and m.name in hidden_tools for m in turn)
+        has_used |= not visible.issuperset(results_in(turn).audiences)
         if has_used or not hidden.isdisjoint(map(id, passages_in(turn))):
             writes += _cut_down(turn, hidden)
     return writes

@@ -91,14 +91,13 @@ class OpenAIClient:
         return bool(named)
 
     async def default_model(self) -> str:
-        """The server's only chat model. One that lists none takes any name."""
+        """A server that lists one model may be a gateway too, so none is ever assumed."""
         names = discovery.chat_models(await discovery.listed_models(self._fetch, self.endpoint.url))
-        if len(names) > 1:
-            raise ModelError(
-                f"The model server offers {len(names)} models, and Footnote does not choose who "
-                f"gets your data. Set LLM_MODEL to one of them, such as {' or '.join(names[:2])}."
-            )
-        return names[0] if names else "default"
+        offered = f", such as {' or '.join(names[:2])}" if names else ""
+        raise ModelError(
+            "Footnote does not choose who gets your data. "
+            f"Set LLM_MODEL to a model that the server offers{offered}."
+        )
 
     async def context_window(self, model: str | None) -> ContextWindow | None:
         if self.endpoint.url == OPENAI_URL or self.endpoint.is_azure:

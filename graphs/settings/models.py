@@ -48,7 +48,7 @@ class ModelSettings(BaseModel):
     )
     llm_model: str | None = Field(
         None,
-        description="The model's name, which a server of several models needs. "
+        description="The model's name, which `LLM_BASE_URL` needs. "
         "For `local`, a GGUF file or a Hugging Face repository.",
     )
     llm_fast_model: str | None = Field(

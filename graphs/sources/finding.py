@@ -70,6 +70,7 @@ async def find(
     indexed = [p for p in findings.passages if p["origin"] == "document"]
     resolved = await resolve_for(indexed, query, context)
     documents = resolved.passages
+    findings = replace(findings, problems=[*findings.problems, *resolved.problems])
     if context.profile.is_capable and not findings.is_weak:
         documents = await _widened(documents, room, context)
     pages = [p for p in findings.passages if p["origin"] != "document"]

@@ -214,12 +214,17 @@ class Library:
         is_ours = "source" in passage or url.startswith((SCHEME, f"{base}/"))
         return passage["origin"] == "document" and is_ours
 
-    async def open(self, url: str, section: str = "", audiences: Audiences = None) -> Findings:
+    async def is_intranet(self, url: str) -> bool:
+        return is_web_link(url) and await self._web.is_intranet(url)
+
+    async def open(
+        self, url: str, section: str = "", audiences: Audiences = None, *, public_only: bool = False
+    ) -> Findings:
         """Every passage of an indexed document or a web page, or of one section, in order."""
         if passages := await self.document(url, audiences):
             whole = Findings(passages)
         elif is_web_link(url) and not await self._is_hidden(url, audiences):
-            whole = await self._web.open(url)
+            whole = await self._web.open(url, public_only=public_only)
         else:
             whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
         return only_section(whole, section)

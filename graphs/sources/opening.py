@@ -5,10 +5,11 @@ an attached file.
 """
 
 import asyncio
+from dataclasses import replace
 
 from graphs.attachments import File
 from graphs.context import Context
-from graphs.evidence import Passage
+from graphs.evidence import MEMBERS, PUBLIC, Passage, with_audience
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
@@ -21,8 +22,9 @@ from graphs.sources.index.scope import Within
 from graphs.sources.links import is_web_link
 from graphs.sources.sections import only_section, outline_line
 from graphs.sources.selection import FILE
-from graphs.sources.web_guard import NOT_FETCHED, known_link
+from graphs.sources.web_guard import NOT_FETCHED, is_search_result, known_link
 
+INTRANET = "I open intranet pages only for full members, where no guest will see the answer."
 MAX_FILE_CHARS = 1_000_000
 _WORKER_CHARS = 200_000  # a shorter text is cut sooner than a worker starts
 _KEPT_FILES = 8  # enough for the queries and rounds of a few runs to share them
@@ -79,7 +81,13 @@ async def _open_elsewhere(address: str, context: Context) -> Findings:
     if source and source.open:
         return await look_up(source, source.open, address, context)
     audiences = await context.visible(context.library.audiences)
-    return await context.library.open(address, audiences=audiences)
+    if not await context.library.is_intranet(address):
+        return await context.library.open(address, audiences=audiences, public_only=True)
+    audience = PUBLIC if await is_search_result(address, context) else MEMBERS
+    if not await context.visible([audience]):
+        return Findings(problems=[INTRANET], failed=True)
+    page = await context.library.open(address, audiences=audiences)
+    return replace(page, passages=with_audience(page.passages, audience))
 
 
 async def _passages(file: File) -> list[Passage]:

@@ -17,7 +17,6 @@ class Provenance:
     is_incidental: bool = False  # but only what comes with any question, such as the overview
     typed: Sequence[str] = ()  # the asker's own messages, oldest first
     is_own_question: bool = False  # the last of those is what the run is answering
-    is_about_files: bool = False  # with no capable model: the thread's files will answer it
     links: Sequence[str] = ()  # that any person typed
     passages: Sequence[Passage] = ()  # that the thread holds, public or not, oldest first
 

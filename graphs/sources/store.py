@@ -54,6 +54,7 @@ class ToolResult:
     outdated: list[str] = field(default_factory=list)  # keys of passages that have since changed
     seen: list[str] = field(default_factory=list)  # see `Brief.seen`
     permits: list[Json] = field(default_factory=list)  # `Permit.stored()`
+    audiences: list[str] = field(default_factory=list)  # of what its text names, as in a listing
     breakdowns: list[str] = field(default_factory=list)  # why it gave nothing
     fallbacks: list[str] = field(default_factory=list)  # the steps that it went on without
 

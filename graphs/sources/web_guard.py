@@ -131,6 +131,11 @@ async def known_link(address: str, context: Context) -> str:
     return next((link for link in known if canonical(link) == canonical(address)), "")
 
 
+async def is_search_result(address: str, context: Context) -> bool:
+    """Return whether the thread holds the page as a public one, as when a web search gave it."""
+    return any(each["url"] == address for each in _public(await context.provenance(), context))
+
+
 def has_only_words_of(query: str, text: str) -> bool:
     """Return whether `text` has each word of the query, in some inflection, and each symbol."""
     symbols = (c for c in query if not (c.isascii() or unicodedata.category(c)[0] in "LNPZ"))
@@ -143,9 +148,7 @@ async def _sorted(queries: Sequence[str], scope: str, context: Context) -> tuple
     undecided = [query for query in dict.fromkeys(queries) if not permit.web.get(query)]
     if permit.is_web_refused or not undecided or not await reaches_web(scope, context):
         return permit, []
-    if (provenance := await context.provenance()).is_about_files:
-        return permit.with_web(dict.fromkeys(undecided, "")), []
-    held = await _failing(undecided, provenance, context)
+    held = await _failing(undecided, await context.provenance(), context)
     return permit.with_web({query: query for query in undecided if query not in held}), held
 
 

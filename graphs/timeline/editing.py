@@ -70,7 +70,8 @@ def refusals(before: Values, after: Values) -> dict[str, str]:
 
 def reworded(question: AnyMessage, text: str, by: str) -> AnyMessage:
     """Changed words are the editor's, and owe nothing to a correction of the old ones."""
-    extras = {k: v for k, v in question.additional_kwargs.items() if k != "corrections"}
+    stale = ("corrections", "author")
+    extras = {k: v for k, v in question.additional_kwargs.items() if k not in stale}
     if "speaker" in extras:
         extras["speaker"] = by
     if "notes" in extras:

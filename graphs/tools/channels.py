@@ -1,5 +1,6 @@
 """`read_channel`: what the team said in a channel."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from langchain_core.tools import InjectedToolArg, tool
@@ -18,7 +19,7 @@ from graphs.sources.channels.evidence import (
     read_span,
     span_between,
 )
-from graphs.sources.channels.source import HERE
+from graphs.sources.channels.source import HERE, Channel
 from graphs.sources.store import ToolResult
 
 MOST_LISTED = 150
@@ -42,7 +43,9 @@ async def read_channel(
     context = get_runtime(Context).context.with_permit(permit)
     channels = channels_in(context)
     if not channel.strip():
-        return await _listing(context), ToolResult()
+        readable = await channels.readable()
+        named = await context.visible(each.id for each in readable[:MOST_LISTED])
+        return _listing(readable), ToolResult(audiences=sorted(named))
     if channels.is_link(channel):
         findings = await open_message(channel, context)
         if not findings.passages:
@@ -62,8 +65,7 @@ async def read_channel(
     return told, ToolResult(passages=reading.passages, notes=[reading.account])
 
 
-async def _listing(context: Context) -> str:
-    readable = await channels_in(context).readable()
+def _listing(readable: Sequence[Channel]) -> str:
     lines = [f"{each.name} {each.topic}".strip() for each in readable[:MOST_LISTED]]
     if len(readable) > MOST_LISTED:
         lines.append(f"There are {len(readable) - MOST_LISTED} more, which can be read by name.")

@@ -11,21 +11,22 @@ from pydantic import Field
 from graphs.context import Context
 from graphs.sources.finding import documents_within
 from graphs.sources.index.scope import Within
+from graphs.sources.store import ToolResult
 from graphs.text import counted
 
 _MOST_LINES = 100
 
 
-@tool
+@tool(response_format="content_and_artifact")
 async def list_documents(
     within: Annotated[str, Field(description="A source or folder. Empty for all.")] = "",
     since: Annotated[str, Field(description="Only those dated from this YYYY-MM-DD.")] = "",
     until: Annotated[str, Field(description="Only those dated up to this YYYY-MM-DD.")] = "",
-) -> str:
+) -> tuple[str, ToolResult]:
     """List the team's documents, each with its path, title and date."""
-    held = Within.read(within, since, until)
-    if not (documents := await documents_within(held, get_runtime(Context).context)):
-        return held.missing
+    held, context = Within.read(within, since, until), get_runtime(Context).context
+    if not (documents := await documents_within(held, context)):
+        return held.missing, ToolResult()
     lines = {}
     for each in documents:
         path = f"{each.source}/{each.path}"
@@ -34,7 +35,10 @@ async def list_documents(
     listed = list(lines.values()) if len(lines) <= _MOST_LINES else _by_folder(lines)
     if more := listed[_MOST_LINES:]:
         listed[_MOST_LINES:] = [f"{len(more):,} more are not shown. Give dates, or search."]
-    return "\n".join([f"{counted(len(documents), 'document')}:", *listed])
+    sources = context.library.documents.sources
+    audiences = sorted({sources[each.source].audience for each in documents})
+    text = "\n".join([f"{counted(len(documents), 'document')}:", *listed])
+    return text, ToolResult(audiences=audiences)
 
 
 def _by_folder(lines: dict[str, str]) -> list[str]:

@@ -9,7 +9,7 @@ class Compatible(OpenAI):
     model = "llama-4"
 
     def settings(self, url):
-        return {"llm_base_url": f"{url}/v1", "llm_api_key": KEY}
+        return {"llm_base_url": f"{url}/v1", "llm_api_key": KEY, "llm_model": self.model}
 
     def own_rules(self, request):
         return None

@@ -25,6 +25,7 @@ from bot.domain.kinds import TITLE_CHARS
 from bot.domain.thread import Thread
 from bot.engine import Engine, open_engine
 from bot.settings import Settings
+from bot.store.disk import saved_files
 from bot.store.tables import threads
 from bot.store.threads import note_thread
 from graphs.assistant.conversation import Conversation, Outcome, PausedRun
@@ -121,10 +122,7 @@ class Session:
     async def turn(self, start: Start) -> bool:
         """Run to an answer, through any pauses, and print it. Returns whether there was one."""
         await wait_for_model(self.engine.context.models)
-        meter, folder = (
-            Meter(),
-            self.engine.context.settings.data_dir / "files" / self.thread.replace(":", "-"),
-        )
+        meter, folder = Meter(), saved_files(self.engine.context.settings, self.thread)
         try:
             answer = await self.through_pauses(start, meter)
         except Failure as failure:

@@ -1,6 +1,7 @@
 """Removing a thread or a person from every store."""
 
 import asyncio
+import shutil
 import time
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ from sqlalchemy import delete, select, union, update
 from bot.domain.kinds import Withdraw
 from bot.domain.thread import Thread
 from bot.store import tables
+from bot.store.disk import saved_files
 from bot.store.erasure.authors import (
     threads_holding,
     threads_reading,
@@ -37,6 +39,9 @@ async def forget_thread(stores: Stores, thread: str) -> bool:
     if thread.count(":") == 2:  # the terminal's have other ids
         await _forget_copies(stores, Thread.parse(thread))
     found = await _remove(stores, thread)
+    if found:
+        saved = saved_files(stores.context.settings, thread)
+        await asyncio.to_thread(shutil.rmtree, saved, ignore_errors=True)
     await stores.persistence.purger.purge()
     return found
 

@@ -56,6 +56,13 @@ async def threads_quoting(database: AsyncEngine, channel: str, link: str) -> set
         return set(await connection.scalars(readers))
 
 
+async def threads_with_source(database: AsyncEngine, url: str) -> set[str]:
+    """The threads that were shown a passage of the source at this address."""
+    shown = select(passages.c.thread).where(passages.c.json.contains(url, autoescape=True))
+    async with database.connect() as connection:
+        return set(await connection.scalars(shown.distinct()))
+
+
 async def threads_with_file(database: AsyncEngine, file: str) -> set[str]:
     sent = select(turns.c.thread).where(ACTIVE, cast(turns.c.request, Text).contains(file))
     async with database.connect() as connection:

@@ -9,9 +9,10 @@ import time
 from collections.abc import Awaitable, Callable
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import SettleAnswer
+from bot.domain.kinds import SettleAnswer, Withdraw
 from bot.domain.thread import Thread
 from bot.services import Bot
+from bot.store.erasure.holders import threads_with_source
 from bot.turns.helpdesk.owners import reviewers_of, send_dm
 from bot.turns.helpdesk.proposals import compared, drafted
 from bot.turns.intake import submit
@@ -64,6 +65,8 @@ async def settle(run: Run, turn: SettleAnswer) -> Ending:
         await bot.engine.context.library.answers.publish(answer)
         for hook in ON_CHANGE:
             await hook(bot, answer)
+    if answer.state == "erased":
+        await _withdraw(bot, answer)
     for key in answer.cards:
         if not (is_asking and key.startswith(_card_key(answer))):
             await bot.outbox.settle(key, views.closed(answer))
@@ -90,6 +93,15 @@ async def settle_changed(bot: Bot) -> None:
     """Start a turn for each answer that has changed without one, as by an erasure."""
     for answer in await bot.team_answers.where(team_answers.c.settled != team_answers.c.version):
         await settle_later(bot, answer)
+
+
+async def _withdraw(bot: Bot, answer: TeamAnswer) -> None:
+    """Take an erased answer out of the threads that were shown it, and off the disk."""
+    shown = await threads_with_source(bot.database, answer.url) if answer.approved_at else set()
+    for thread in shown:
+        if thread.count(":") == 2:  # the terminal's have other ids
+            await submit(bot, Withdraw.of(Thread.parse(thread), marks=[answer.url]))
+    await bot.engine.persistence.purger.try_purge()
 
 
 async def _changed_pages(bot: Bot, answers: list[TeamAnswer]) -> set[tuple[str, str]]:

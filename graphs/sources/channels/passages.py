@@ -6,6 +6,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from graphs.context import Context
+from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
@@ -15,6 +16,7 @@ from graphs.text import shorten
 
 MOST_CHARS = 4000  # of one message
 MOST_DISCUSSIONS = 12  # for one search
+NOT_APPROVED = "I left out matches in channels, since read_channel needs approval here."
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Resolved:
 
     passages: list[Passage] = field(default_factory=list)
     messages: dict[str, Message] = field(default_factory=dict)  # by their links
+    problems: list[str] = field(default_factory=list)
 
     async def note(self, shown: Iterable[Passage], context: Context) -> None:
         """Record whose messages the thread is about to hold, so that erasure finds them."""
@@ -60,6 +63,12 @@ async def resolve(passages: Sequence[Passage], query: str, archive: Archive, zon
 
 
 async def resolve_for(passages: Sequence[Passage], query: str, context: Context) -> Resolved:
+    """Showing a channel's messages is reading it, so APPROVE_TOOLS applies."""
+    try:
+        context.require_approval("read_channel")
+    except Failure:
+        others = [each for each in passages if not channel_of(each.get("source", ""))]
+        return Resolved(others, problems=[NOT_APPROVED] if len(others) < len(passages) else [])
     return await resolve(passages, query, Archive(context.database), context.asker.timezone)
 
 

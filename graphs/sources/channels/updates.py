@@ -60,6 +60,7 @@ async def forget_author(author: str, context: Context) -> None:
     await archive.forget(author)
     for channel, began in written:
         await reindex(channel, began, context)
+    await context.library.documents.scrub()
 
 
 @contextmanager

@@ -43,6 +43,11 @@ class AsyncDatabase:
         job = _in(self._database.write, lambda db: function(db, *args, **kwargs))
         return await asyncio.wrap_future(self._writer.submit(job))
 
+    async def scrub(self) -> None:
+        """Clear lost terms off the disk, in steps between which other writes get their turn."""
+        while await asyncio.wrap_future(self._writer.submit(self._database.scrub)):
+            pass
+
     async def why_no_vectors(self) -> str:
         return await asyncio.wrap_future(self._readers.submit(self._database.why_no_vectors))
 

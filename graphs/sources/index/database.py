@@ -120,6 +120,10 @@ class Session(ABC):
         """Undo `add_tokens` and `add_neighbours` for a document."""
 
     @abstractmethod
+    def note_lost_terms(self) -> None:
+        """Note that some tokens no longer stand in any passage of their source."""
+
+    @abstractmethod
     def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
         """Return, for each group, up to `limit` passages that have all of its tokens."""
 
@@ -153,6 +157,10 @@ class Database(ABC):
 
     @abstractmethod
     def release(self, lease: str) -> None: ...
+
+    @abstractmethod
+    def scrub(self) -> bool:
+        """Take one short step in clearing lost terms off the disk. Return whether more remain."""
 
     @abstractmethod
     def why_no_vectors(self) -> str:

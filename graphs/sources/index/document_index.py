@@ -49,6 +49,7 @@ T = TypeVar("T")
 
 _SMALL_FOLDER = 500  # with fewer documents, it is checked for changes before every search
 _WATCH_SECONDS = 5
+_SCRUB_SHARE = 1 / 50  # of the time, at most, since a scrub rewrites the whole full-text index
 _RETRY_SECONDS = 120  # after a sync that failed, unless the source is synced more often anyway
 _ORPHAN_SECONDS = 7 * 86_400  # after which a source that is no longer named leaves the index
 # How long searches and the overview wait for files to be read, from when the reading began.
@@ -84,6 +85,7 @@ class DocumentIndex:
         self._vectors = Vectors(self._database, embedder) if embedder else None
         self._syncs: dict[str, tuple[asyncio.Task[Unusable | None], float]] = {}  # and its start
         self._watching: asyncio.Task[None] | None = None
+        self._next_scrub = 0.0
         self._overviews: dict[tuple[str, ...], tuple[object, str]] = {}  # of which revisions
         for source in sources:
             self.add(source)
@@ -144,6 +146,10 @@ class DocumentIndex:
         await self._database.write(store.drop_source, name)
         cache = self._connectors[MANUAL].cache.parent / name
         await asyncio.to_thread(shutil.rmtree, cache, ignore_errors=True)
+
+    async def scrub(self) -> None:
+        """Clear the words of deleted text off the disk. Raises `Unusable`."""
+        await self._database.scrub()
 
     async def orphans(self) -> list[SourceStatus]:
         """Return the sources that the index holds, but nothing names. Raises `Unusable`."""
@@ -364,6 +370,9 @@ class DocumentIndex:
             self._vectors.follow(filled)
             await self._vectors.tidy()
         await self._drop_orphans()
+        if (began := time.monotonic()) > self._next_scrub:
+            await self.scrub()
+            self._next_scrub = began + (time.monotonic() - began) / _SCRUB_SHARE
 
     async def _drop_orphans(self) -> None:
         for status in await self.orphans():

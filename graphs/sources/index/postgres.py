@@ -94,6 +94,9 @@ class PostgresDatabase(Database):
             self._leases.discard(lease)
             self._connections["write"].execute(f"SELECT pg_advisory_unlock({_key(lease)})")
 
+    def scrub(self) -> bool:
+        return False  # left to Postgres's own vacuum
+
     def why_no_vectors(self) -> str:
         if not self._connections:
             with self._connection("read"):
@@ -195,6 +198,9 @@ class _Session(Session):
         self.run("DELETE FROM tokens WHERE id BETWEEN ? AND ?", *passage_ids(document))
         if self._has_vectors:
             self.run("DELETE FROM neighbours WHERE id BETWEEN ? AND ?", *passage_ids(document))
+
+    def note_lost_terms(self) -> None:
+        pass
 
     def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
         queries = [" & ".join(f"'{t}':*" if is_prefix(t) else f"'{t}'" for t in g) for g in groups]

@@ -43,9 +43,11 @@ CREATE VIRTUAL TABLE tokens USING fts5 (
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'"
 );
 CREATE TABLE signs (document INTEGER PRIMARY KEY, model TEXT NOT NULL, bits BLOB NOT NULL);
+CREATE TABLE scrub_owed (since REAL NOT NULL);
 PRAGMA user_version = {FORMAT}
 """
 _SHORTLIST = 1500  # the nearest by signs alone, which are then compared with the query's values
+_SCRUB_PAGES = 500  # of the full-text index, in one transaction
 _RELOAD_SHARE = 1 / 20  # of the time, at most, goes on reading signs that keep changing
 
 
@@ -89,6 +91,19 @@ class SqliteDatabase(Database):
 
     def release(self, lease: str) -> None:
         self._leases.pop(lease).release()
+
+    def scrub(self) -> bool:
+        """FTS5 only marks a token as deleted. It goes when all segments have been merged."""
+        with self.read() as db:
+            if not db.run("SELECT 1 FROM scrub_owed LIMIT 1"):
+                return False
+        with self.write() as db:
+            ((before,),) = db.run("SELECT total_changes()")
+            db.run("INSERT INTO tokens (tokens, rank) VALUES ('merge', ?)", -_SCRUB_PAGES)
+            ((after,),) = db.run("SELECT total_changes()")
+            if is_done := after - before < 2:  # FTS5's sign that there was nothing to merge
+                db.run("DELETE FROM scrub_owed")
+        return not is_done
 
     def why_no_vectors(self) -> str:
         return ""
@@ -147,6 +162,9 @@ class _Session(Session):
     def forget(self, document: int, rows: Sequence[tuple[int, str]]) -> None:
         self.run_many("INSERT INTO tokens (tokens, rowid, terms) VALUES ('delete', ?, ?)", rows)
         self.run("DELETE FROM signs WHERE document = ?", document)
+
+    def note_lost_terms(self) -> None:
+        self.run("INSERT INTO scrub_owed VALUES (?)", time.time())
 
     def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
         scopes: list[tuple[str, Sequence[Any]]]

@@ -194,7 +194,9 @@ def _count_terms(db: Session, source: int, holders: Counter[str]) -> None:
         [(term, source, change) for term, change in sorted(holders.items()) if change],
     )
     if fewer := [term for term, change in holders.items() if change < 0]:
-        db.run("DELETE FROM terms WHERE term IN ? AND source = ? AND holders <= 0", fewer, source)
+        unheld = "DELETE FROM terms WHERE term IN ? AND source = ? AND holders <= 0 RETURNING 1"
+        if db.run(unheld, fewer, source):
+            db.note_lost_terms()
 
 
 def _log(db: Session, kind: str, condition: str, *values: object) -> None:

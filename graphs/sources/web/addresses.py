@@ -37,8 +37,14 @@ class AllowList:
 
     def permits(self, host: str, port: int, address: str) -> bool:
         """Whether to connect to `address`, which is what `host` resolved to."""
-        if is_public(address) or self.names(host, port):
-            return True
+        return is_public(address) or self.names(host, port) or self.holds(address)
+
+    @property
+    def has_networks(self) -> bool:
+        return bool(self._networks)
+
+    def holds(self, address: str) -> bool:
+        """Whether the address is in a listed network."""
         with suppress(ValueError):
             return any(ip_address(address) in network for network in self._networks)
         return False

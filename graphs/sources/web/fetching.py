@@ -1,6 +1,7 @@
 """Downloads pages from public addresses, within limits."""
 
 import socket
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,7 @@ _REDIRECTS = {301, 302, 303, 307, 308}
 _MEDIA = ("image/", "audio/", "video/", "font/")
 _ZIP = b"PK\x03\x04"  # how an Office file begins
 _NAMES_FOR_PROXY = "; if the proxy goes by names, see FETCH_TRUST_PROXY"
-_PRIVATE = "it is on a private network, and FETCH_ALLOW_HOSTS does not list it"
+_PRIVATE = "it leads to a private network, and FETCH_ALLOW_HOSTS does not list its host"
 
 
 class Unreadable(Failure):
@@ -100,6 +101,17 @@ class Fetcher:
         except (aiohttp.ClientError, OSError) as error:
             raise Unreadable("the connection to the site failed") from error
         raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
+
+    async def is_listed(self, link: str) -> bool:
+        """Whether the link is on a host or private network that FETCH_ALLOW_HOSTS opens."""
+        with suppress(ValueError, OSError):
+            host, port = URL(link).raw_host or "", URL(link).port or 0
+            if self._allowed.names(host, port):
+                return True
+            if self._allowed.has_networks:
+                found = await self._resolver.resolve(host, port, socket.AF_UNSPEC)
+                return any(self._allowed.holds(one["host"]) for one in found)
+        return False
 
     def check(self, url: URL) -> None:
         """Refuses what the resolver would never be asked about."""

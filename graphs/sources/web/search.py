@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -39,7 +39,9 @@ _RANKING_THREADS, _SCRAPER_THREADS = 2, 8
 @dataclass(frozen=True)
 class Web:
     provider: Provider | None
-    pages: Pages
+    pages: Pages  # at public addresses only, so that no redirect leads from one into the intranet
+    intranet: Pages  # also on the hosts in FETCH_ALLOW_HOSTS
+    is_intranet: Callable[[str], Awaitable[bool]]
     pages_per_search: int
 
     async def search(self, query: str, *, read_pages: bool) -> Findings:
@@ -65,18 +67,19 @@ class Web:
         groups += [_as_given(hit, "snippet") for hit in results.hits[top:]]
         return Findings([passage for group in groups for passage in group])
 
-    async def open(self, url: str) -> Findings:
+    async def open(self, url: str, *, public_only: bool) -> Findings:
         """Every passage of a page, or why it could not be read."""
         try:
-            page = await self.pages.whole(url)
+            page = await (self.pages if public_only else self.intranet).whole(url)
             cut_short = f"I read only the first part of {url[:200]}, which is very long."
             return Findings(page.passages, problems=[] if page.is_whole else [cut_short])
         except Unreadable as reason:
             return Findings(problems=[f"I could not read {url[:200]} ({reason})."], failed=True)
 
     async def _read_result(self, hit: Hit, query: str) -> list[Passage]:
+        pages = self.intranet if await self.is_intranet(hit.url) else self.pages
         with suppress(Unreadable):
-            passages = await self.pages.best(hit.url, query, _PASSAGES_PER_RESULT, hit.title)
+            passages = await pages.best(hit.url, query, _PASSAGES_PER_RESULT, hit.title)
             # A cookie wall or an empty app shell lacks the words that the engine saw.
             text = " ".join(passage["text"] for passage in passages)
             missed = set(terms(query)).intersection(terms(hit.text)).difference(terms(text))
@@ -115,11 +118,13 @@ async def open_web(settings: "GraphSettings") -> AsyncIterator[Web]:
             case "ddgs":
                 provider = Keyless(settings, threads(_SCRAPER_THREADS, "ddgs"))
 
-        fetcher = Fetcher(
-            AllowList(settings.fetch_allow_hosts),
-            contact=settings.fetch_contact,
-            trust_proxy=settings.fetch_trust_proxy,
+        ranking = threads(_RANKING_THREADS, "pages")
+        contact, is_trusted = settings.fetch_contact, settings.fetch_trust_proxy
+        public, private = (
+            Fetcher(AllowList(hosts), contact=contact, trust_proxy=is_trusted)
+            for hosts in ((), settings.fetch_allow_hosts)
         )
-        pages = Pages(fetcher, threads(_RANKING_THREADS, "pages"), settings.fetch_timeout)
+        pages, intranet = (Pages(f, ranking, settings.fetch_timeout) for f in (public, private))
         stack.push_async_callback(pages.close)
-        yield Web(provider, pages, settings.fetch_pages)
+        stack.push_async_callback(intranet.close)
+        yield Web(provider, pages, intranet, private.is_listed, settings.fetch_pages)

@@ -10,6 +10,7 @@ from bot.listeners import catch_up, transports
 from bot.sandbox.reading import text_of
 from bot.store import outages
 from bot.store.tables import listening
+from tests.bot.store.test_rewind import holders, next_prompt
 from tests.bot.worker import Worker
 
 
@@ -52,6 +53,25 @@ async def test_what_was_missed_while_down_is_answered_once(office_with, storage)
     for answer, message in missed.items():
         assert [answer in text_of(reply) for reply in office.replies(message)] == [True]
     assert not office.replies(aside) and not office.replies(earlier)[1:]
+
+
+async def test_what_was_deleted_or_edited_out_while_down_is_erased(office):
+    first = await office.ask("the launch is on Friday")
+    remark = await office.say("the code is timbuktu", first, user="UBOB")
+    pasted = await office.mention("my password is xylophq", first, files=[("a.txt", b"okavango")])
+    await office.reply_to(pasted)
+    await office.idle()
+    await office.stop()
+    workspace = office.slack.workspace
+    workspace.remove(workspace.message("CGENERAL", pasted["ts"]))
+    workspace.put(remark | {"text": "ask me", "edited": {"ts": workspace.next_ts()}})
+    await asyncio.sleep(0.5)
+
+    await office.start()
+    await caught_up(office)
+    for word in ("timbuktu", "xylophq", "okavango"):
+        assert await holders(office, word) == []
+    assert "launch is on Friday" in await next_prompt(office, first)
 
 
 async def test_a_refused_socket_gets_a_new_ticket_and_catches_up(office_with):

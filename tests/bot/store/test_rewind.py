@@ -61,6 +61,20 @@ async def test_a_password_leaves_with_all_that_came_of_it(office_with, storage, 
     assert "You asked" not in history
 
 
+async def test_words_edited_out_of_a_running_question_do_not_wait_for_its_card(
+    office_with, storage
+):
+    office = await office_with(approve_tools="multiply", **storage)
+    office.model.script(hold := Hold("Too late."))
+    asked = await office.mention(f"Multiply 2 and 3 with {SECRET}")
+    await hold.reached.wait()
+    await office.slack.edit(asked, f"{BOT} Multiply 2 and 4")
+    hold.release()
+    assert await holders(office) == []
+    (card,) = await office.slack.until(lambda: len(r := office.replies(asked)) == 1 and r)
+    assert "8" in text_of(await office.press(card, "Approve"))
+
+
 async def test_overheard_messages_go_one_after_the_other(office):
     first = await office.ask("hello")
     one = await office.say(f"it is {SECRET}", first, user="UBOB")

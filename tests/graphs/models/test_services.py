@@ -118,19 +118,25 @@ def test_an_address_may_be_pasted_whole(setting, given, url, query):
     assert (endpoint.url, endpoint.query) == (url, query)
 
 
-async def test_a_servers_only_chat_model_needs_no_name(serve):
-    names = ["whisper-large-v3", "playai-tts", "nomic-embed-text", "llama-guard-4", "llama-4"]
-    server, models = await serve("vllm", server={"models": names})
-    server.script("Hi.")
-    await models.chat(HELLO)
-    assert server.requests[0].model == "llama-4"
+@pytest.mark.parametrize(
+    ("names", "ending"),
+    [
+        (["playai-tts", "nomic-embed-text", "llama-4"], "such as llama-4"),
+        (["whisper-1"], "offers"),
+    ],
+)
+async def test_even_a_servers_only_model_must_be_named(serve, names, ending):
+    server, models = await serve("vllm", server={"models": names}, llm_model=None)
+    with pytest.raises(ModelError, match=f"Set LLM_MODEL .*{ending}\\.$"):
+        await models.chat(HELLO)
+    assert not server.requests
 
 
 async def test_a_gateway_gets_nothing_until_its_model_is_named(serve):
     offered = {"models": ["maker/free", "maker/large"]}
-    server, models = await serve("openrouter", server=offered)
+    server, models = await serve("openrouter", server=offered, llm_model=None)
     for _ in range(2):
-        with pytest.raises(ModelError, match="Set LLM_MODEL to one of them, such as maker/free"):
+        with pytest.raises(ModelError, match=r"Set LLM_MODEL .* such as maker/free"):
             await models.chat(HELLO)
     assert (server.requests, server.refused) == ([], [])
 

@@ -35,6 +35,7 @@ from tests.bot.slack.channels.test_access import (
     unpaced,
     with_every_channel,
 )
+from tests.bot.slack.channels.test_reading import tool_result
 from tests.bot.turns.test_mcp import SERVER
 from tests.servers.model import Call
 
@@ -226,6 +227,17 @@ async def test_after_a_guest_joins_a_thread_goes_on_without_what_it_had_read(fir
     await firm.ask("Research the salary band again", under=answer)
     assert TITLE not in prompts(firm)
     assert FIGURE not in prompts(firm)
+
+
+@pytest.mark.parametrize(("tool", "name"), [("list_documents", TITLE), ("read_channel", "#launch")])
+async def test_after_a_guest_joins_a_listing_leaves_the_prompt(firm, tool, name):
+    firm.model.script(Call(tool), "There is one.")
+    answer = await firm.ask("What is there")
+    assert name in tool_result(firm)
+    firm.slack.workspace.channels["CGENERAL"].members.append("UGUEST")
+    firm.model.requests.clear()
+    await firm.ask("Repeat that list", under=answer, user="UGUEST")
+    assert name not in prompts(firm)
 
 
 async def test_a_paused_request_does_not_go_on_with_what_has_become_hidden(company_with, handbook):

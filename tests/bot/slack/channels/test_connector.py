@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from contextlib import suppress
 
 import pytest
 from typer.testing import CliRunner
@@ -14,9 +15,12 @@ from bot.slack import spare_calls
 from bot.slack.rate_limit import RateLimiter
 from bot.store.erasure.forget import forget_person
 from graphs.errors import Failure
+from graphs.sources.channels.passages import NOT_APPROVED
+from graphs.sources.index import document_index, sqlite
 from tests.bot.slack.channels.company import DECISION, SECRET, add_people, link_to, reader, write
-from tests.bot.slack.channels.test_reading import day, read, tool_result
+from tests.bot.slack.channels.test_reading import day, read
 from tests.bot.store.test_erasure import files_with
+from tests.servers.model import Call
 
 SLOW = pytest.mark.slow
 HELP = "chat/CHELP"
@@ -59,10 +63,15 @@ async def sync(office):
     return [await library.documents.sync(name) for name in library.team_sources()]
 
 
+def sources_shown(office):
+    """The whole prompt, since a result does not repeat what the first search brought."""
+    return next(r.text for r in reversed(office.model.requests) if r.last_role == "tool")
+
+
 async def shown(office, query, **place):
     """What the model is shown for one search."""
     await (office.ask if "channel" in place else office.dm)(f"Search {query}", **place)
-    return tool_result(office)
+    return sources_shown(office)
 
 
 async def in_index(office, words):
@@ -84,8 +93,8 @@ def calls(office, method):
 async def test_an_error_of_14_weeks_ago_takes_one_search(indexed):
     indexed.slack.calls.clear()
     answer = await indexed.dm("Search ERR_QUOKKA_7731")
-    assert FIX in tool_result(indexed)
-    assert "Bob in #help" in tool_result(indexed)
+    assert FIX in sources_shown(indexed)
+    assert "Bob in #help" in sources_shown(indexed)
     assert ERROR in text_of(answer).replace("\\", "")
     assert link_to(indexed.slack, indexed.error) in str(answer["blocks"])
     assert not calls(indexed, "history")
@@ -180,6 +189,39 @@ async def test_a_rescan_finds_what_happened_unheard(indexed, tmp_path):
     await withdraw_losses(indexed.bot)
     await indexed.idle()
     assert not files_with(tmp_path / "data", f"{SECRET} on 10 March")
+
+
+@pytest.mark.parametrize("how", ["delete", "edit", "forget"])
+async def test_not_one_word_of_a_message_that_no_thread_read_stays_on_disk(
+    indexed_with, tmp_path, monkeypatch, how
+):
+    monkeypatch.setattr(document_index, "_WATCH_SECONDS", 60 if how == "forget" else 0.05)
+    monkeypatch.setattr(document_index, "_SCRUB_SHARE", 1)
+    monkeypatch.setattr(sqlite, "_SCRUB_PAGES", 1)
+    office = await indexed_with()
+    said = await office.slack.say("The vault code is xylophq today.", "UBOB", "CHELP")
+    await until_indexed(office, "xylophq")
+    await {
+        "delete": lambda: office.slack.delete(said),
+        "edit": lambda: office.slack.edit(said, "Ask me for the vault code."),
+        "forget": lambda: forget_person(office.bot.engine, "UBOB"),
+    }[how]()
+
+    async def is_gone():
+        with suppress(FileNotFoundError):  # the index's log comes and goes
+            return not files_with(tmp_path / "data", "ylophq")
+
+    await office.slack.until(is_gone)
+    assert await in_index(office, ERROR)
+
+
+async def test_a_search_reads_no_channel_that_needs_approval(indexed_with):
+    office = await indexed_with(approve_tools="read_channel")
+    assert NOT_APPROVED in text_of(await office.dm("Search ERR_QUOKKA_7731")).replace("\\", "")
+    assert not any(FIX in request.text for request in office.model.requests)
+    office.model.script(Call("read_channel", channel="help", look_for="ERR_QUOKKA_7731"))
+    await office.press(await office.dm("And in the channel"), "Approve")
+    assert FIX in sources_shown(office)
 
 
 async def test_a_sync_that_was_cut_short_fetches_only_what_is_left(indexed, monkeypatch):

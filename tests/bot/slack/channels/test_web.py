@@ -13,12 +13,14 @@ from graphs.coach.profile import Profile
 from graphs.coach.records import Records
 from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
+from graphs.sources.opening import INTRANET
 from graphs.sources.web_guard import NOT_FETCHED, NOT_SEARCHED
 from tests.bot.slack.channels.company import DAY, reader, write
 from tests.bot.slack.channels.test_audiences import handbook  # noqa: F401
 from tests.graphs.reading.pictures import screenshot
 from tests.graphs.research.script import researcher, step_of
 from tests.servers.model import Call, Refuse
+from tests.servers.web import article
 
 CARD = "Search the web for this?"
 OFFER = [("offer.txt", b"We offer 41 million for Heron Ltd.")]
@@ -64,6 +66,37 @@ async def test_only_the_asker_lets_private_words_out_and_a_restart_changes_nothi
     await office.press(card, "Approve")
     assert office.web.queries == ["Heron Ltd valuation 41 million"]
     assert [request.schema for request in office.model.requests].count("WebQueries") == 1
+
+
+async def test_a_colleague_of_the_same_name_is_not_the_asker(company_with):
+    office = await company_with(approvers="UTWIN")
+    office.slack.workspace.add_user("UTWIN", "Alice")
+    office.slack.add_channel("CDEALS", members=("UALICE", "UTWIN"))
+    said = await office.ask("Heron Ltd valuation is 41 million", user="UTWIN", channel="CDEALS")
+    office.model.script(LEAK, CANNOT_TELL)
+    assert CARD in text_of(await office.ask("Is that fair", under=said))
+
+    await office.restart(approve_tools="search")
+    office.model.script(LEAK, CANNOT_TELL)
+    card = await office.ask("Is that a fair price", files=OFFER, channel="CDEALS")
+    await office.press(card, "Approve", user="UTWIN")
+    assert not office.web.queries
+
+
+async def test_an_intranet_page_is_for_members_and_its_words_stay_in(company):
+    link = company.web.serve("/deal", article("Deal", "Heron Ltd valuation is 41 million."))
+    read = Call("read_source", source=link)
+    company.model.script(read)
+    assert INTRANET in text_of(await company.dm(f"See <{link}>", user="UGUEST"))
+    assert not company.web.fetched
+
+    company.model.script(read, LEAK, CANNOT_TELL)
+    assert CARD in text_of(await company.ask(f"See <{link}>"))
+    assert not company.web.queries
+
+    company.model.script(Call("search", query="Oslo"), Call("read_source", source="1"))
+    await company.dm("Oslo", user="USINGLE")  # what the search service lists is the web
+    assert "All of it" in str([request.last for request in company.model.requests])
 
 
 async def test_an_edited_query_goes_out_in_its_place(company):
@@ -157,7 +190,9 @@ async def test_check_this_asks_before_a_colleagues_words_go_out(company):
 
 async def test_with_no_model_a_file_or_the_coach_keeps_a_question_off_the_web(company_with):
     office = await company_with(llm_provider="none")
-    answer = await office.ask("What do we offer for Heron Ltd?", files=OFFER)
+    card = await office.ask("What do we offer for Heron Ltd?", files=OFFER)
+    assert CARD in text_of(card)
+    answer = await reject(office, card)
     assert "41 million" in text_of(answer)
     card = await office.ask("When was Bergen founded?", under=answer)
     assert CARD in text_of(card)

@@ -15,6 +15,7 @@ from bot.store.tables import votes
 from bot.turns.helpdesk import answers
 from graphs.sources.team_answers import TeamAnswer
 from tests.bot.slack.channels.company import add_people
+from tests.bot.store.test_rewind import holders
 from tests.bot.turns.helpdesk.desk import (
     HELP,
     MEALS,
@@ -243,6 +244,19 @@ async def test_an_answer_is_erased_with_the_words_behind_it(desk, how):
     await answers.look_after_answers(desk.bot, time.time())
     await dm_with(desk, "I erased a team answer")
     await desk.slack.until(lambda: "55 euros" not in str(dms(desk)))
+
+
+async def test_an_erased_answer_leaves_the_threads_that_were_shown_it(desk_with, storage):
+    desk = await desk_with(**storage)
+    called = await answer_to(desk, PARKING)
+    reply = await desk.say("Visitors park in bay 7 by the xylophq.", called)
+    await approve(desk)
+    await desk.dm(PARKING, user="UCAROL")
+    assert any("xylophq" in request.text for request in desk.model.requests if request.tools)
+    await desk.slack.delete(reply)
+    await desk.idle()
+    await desk.bot.engine.context.library.documents.scrub()
+    assert await holders(desk, "ylophq") == []
 
 
 async def test_an_answer_outlives_its_thread_and_its_approvers_name(desk):

@@ -140,3 +140,11 @@ def test_cutting_loses_nothing(pieces):
     assert "".join("".join(passages).split()).replace("。", "") == "".join(text.split()).replace(
         "。", ""
     )
+
+
+async def test_only_a_link_to_a_listed_host_leads_into_the_intranet(opened):
+    web, library = await opened()
+    url = web.add("Pay", "Seniors get 83,000 pounds.")
+    assert await library.is_intranet(url)
+    assert (await library.open(url, public_only=True)).failed
+    assert not web.fetched
