@@ -121,7 +121,8 @@ async def _submit_again(bot: Bot, turn: Ask) -> bool:
 
 async def _evidence(click: Interaction, answer: Answer) -> View:
     await Access(click.bot.workspace, click.thread, click.user).require_evidence(answer)
-    return evidence.view(answer, click.about, click.page)
+    ending = (await _record(click)).ending
+    return evidence.view(answer, click.about, click.page, ending.summary if ending else "")
 
 
 async def _export(click: Interaction, answer: Answer, posting: set[str]) -> None:

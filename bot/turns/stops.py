@@ -26,6 +26,8 @@ async def stopped_ending(bot: Bot, record: TurnRecord, by: str) -> Ending:
         return Ending(stopped_by=by, remark=f"That cancelled {request.description}.")
     if isinstance(request, Ask) and (corrections := await corrections_to(bot, first)):
         request = request.model_copy(update={"text": corrections[-1].question})
+    elif isinstance(request, Ask) and request.is_aside:
+        return Ending()  # it was not for the bot
     is_approval = isinstance(turn, Decide) and turn.decision.choice in ("approve", "edit")
     advice = MAY_HAVE_RUN if is_approval and record.is_committed else TRY_AGAIN
     return Ending(stopped_by=by, remark=f"That ended {request.description}. {advice}")

@@ -39,10 +39,15 @@ def messages(answer: Answer, turn: str, *, has_history: bool = True) -> list[Mes
 
 def _small_print(answer: Answer) -> tuple[list[str], str]:
     """Lines for context blocks, and Markdown for whatever is too long for them."""
-    lines = ["\n".join(group) for group in (answer.calculations, answer.small_print) if group]
+    working = [] if _has_evidence(answer) else answer.calculations  # or Evidence shows it
+    lines = ["\n".join(group) for group in (working, answer.small_print) if group]
     short = [line for line in lines if len(line) <= SMALL_PRINT_CHARS]
     fenced = (_fenced(line) for line in lines if line not in short)
     return short, inert("\n\n".join(fenced))
+
+
+def _has_evidence(answer: Answer) -> bool:
+    return bool(answer.claims or answer.changes)
 
 
 def _fenced(text: str, language: str = "") -> str:
@@ -89,7 +94,7 @@ def _own(answer: Answer, turn: str) -> list[Block]:
 def _buttons(answer: Answer, turn: str, has_history: bool) -> Block:
     """One way to look behind the answer, and the votes. The rest goes in a menu."""
     ways = [
-        *([button("Evidence", "evidence", turn)] if answer.claims else []),
+        *([button("Evidence", "evidence", turn)] if _has_evidence(answer) else []),
         *([button("History", "history", turn)] if has_history else []),
         *([button("Dig deeper", "deeper", turn)] if answer.researched else []),
     ]

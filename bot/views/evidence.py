@@ -9,6 +9,7 @@ from bot.views.blocks import (
     Block,
     View,
     actions,
+    code,
     context,
     divider,
     linked,
@@ -22,6 +23,7 @@ from bot.views.passage import PASSAGE_CHARS, passage_block
 from graphs.events import Answer, Change, Claim
 from graphs.evidence import SEPARATOR, Passage
 from graphs.sources.numbering import as_read, location_of
+from graphs.text import shorten
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
@@ -53,7 +55,8 @@ VERDICTS = {
 _BOLD = re.compile(r"(?<!\w)\*\*(\S[^*\n]*)\*\*")
 
 
-def view(answer: Answer, turn: str, page: int) -> View:
+def view(answer: Answer, turn: str, page: int, effort: str = "") -> View:
+    """`effort` says how many searches and seconds the answer took."""
     # A correction is shown with its claim, if it became one.
     corrected = {claim.corrected_from for claim in answer.claims}
     changes = [one for one in answer.changes if not (one.after and one.before in corrected)]
@@ -67,7 +70,9 @@ def view(answer: Answer, turn: str, page: int) -> View:
         blocks += [divider(), *shown]
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
     controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]
-    return modal("Evidence", [limits, *_contents(pages, turn), *blocks, *controls])
+    working = [code(shorten("\n".join(answer.calculations), 3000))] if answer.calculations else []
+    opening = [limits, *([context(plain(effort))] if effort else []), *([] if page else working)]
+    return modal("Evidence", [*opening, *_contents(pages, turn), *blocks, *controls])
 
 
 def _contents(pages: Sequence[Sequence[Claim | Change]], turn: str) -> list[Block]:

@@ -34,6 +34,7 @@ async def test_progress_is_one_message_that_shows_each_stage_and_ends_as_a_line(
     assert "1. [Oslo](" in text_of(answer)
     await office.slack.until(lambda: len(office.thread(opening)) == 2)
     assert [c["type"] for c in answer["blocks"][-1]["elements"]] == [*["button"] * 3, "overflow"]
+    assert "2 searches · 2 sources" in text_of(await office.open(answer, "Evidence"))
     posts = [call.args for call in office.slack.calls if call.method == "chat.postMessage"]
     assert all(post["unfurl_links"] is post["unfurl_media"] is False for post in posts)
 
