@@ -43,7 +43,6 @@ CREATE VIRTUAL TABLE tokens USING fts5 (
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_'"
 );
 CREATE TABLE signs (document INTEGER PRIMARY KEY, model TEXT NOT NULL, bits BLOB NOT NULL);
-CREATE TABLE scrub_owed (since REAL NOT NULL);
 PRAGMA user_version = {FORMAT}
 """
 _SHORTLIST = 1500  # the nearest by signs alone, which are then compared with the query's values
@@ -95,14 +94,14 @@ class SqliteDatabase(Database):
     def scrub(self) -> bool:
         """FTS5 only marks a token as deleted. It goes when all segments have been merged."""
         with self.read() as db:
-            if not db.run("SELECT 1 FROM scrub_owed LIMIT 1"):
+            if not db.run("SELECT 1 FROM sqlite_master WHERE name = 'scrub_owed'"):
                 return False
         with self.write() as db:
             ((before,),) = db.run("SELECT total_changes()")
             db.run("INSERT INTO tokens (tokens, rank) VALUES ('merge', ?)", -_SCRUB_PAGES)
             ((after,),) = db.run("SELECT total_changes()")
             if is_done := after - before < 2:  # FTS5's sign that there was nothing to merge
-                db.run("DELETE FROM scrub_owed")
+                db.run("DROP TABLE IF EXISTS scrub_owed")
         return not is_done
 
     def why_no_vectors(self) -> str:
@@ -164,7 +163,7 @@ class _Session(Session):
         self.run("DELETE FROM signs WHERE document = ?", document)
 
     def note_lost_terms(self) -> None:
-        self.run("INSERT INTO scrub_owed VALUES (?)", time.time())
+        self.run("CREATE TABLE IF NOT EXISTS scrub_owed (unused)")  # its presence is the note
 
     def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
         scopes: list[tuple[str, Sequence[Any]]]

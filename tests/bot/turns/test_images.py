@@ -82,7 +82,7 @@ async def test_a_text_only_model_answers_the_rest_though_the_thread_has_files(of
 
 
 async def test_with_no_model_an_older_file_does_not_answer_for_an_image(office_with):
-    office = await office_with(llm_provider="none")
+    office = await office_with(llm_provider="none", search_provider="docs")
     first = await office.dm("total Price", files=[("invoice.csv", b"Item,Price\nA,700\nB,77\n")])
     for asked, rest in (("What is the total price?", ""), ("6 * 7", "42"), ("", "")):
         answer = text_of(await office.dm(asked, first, files=SHOT))

@@ -61,7 +61,7 @@ async def test_a_workbook_joins_an_earlier_file_and_another_thread_sees_neither(
 
 
 async def test_the_file_just_attached_comes_first_or_nothing_is_answered(office_with):
-    office = await office_with(llm_provider="none")
+    office = await office_with(llm_provider="none", search_provider="docs")
     first = await office.dm("average Amount", files=[("sales.csv", SALES)])
     assert text_of(first).startswith("**$553.50**\n")
     other = [("other.csv", b"Item,Amount\nPen,2\nInk,5\n")]
