@@ -29,7 +29,7 @@ async def test_after_a_kill_the_turn_goes_on_from_its_checkpoint(office_with, tm
     async with Worker(office.settings | {"drain_seconds": 5}, tmp_path / "log") as worker:
         opening = await office.research(f"quick {QUESTION}")
         await writing.reached.wait()
-        progress = await office.stop_button(opening)
+        await office.stop_button(opening)
         await worker.kill()
 
         writing = Hold("Oslo has 717,710 inhabitants [1].")
@@ -38,8 +38,7 @@ async def test_after_a_kill_the_turn_goes_on_from_its_checkpoint(office_with, tm
         asyncio.get_running_loop().call_later(0.3, writing.release)
         assert await worker.kill(signal.SIGTERM) == 0  # it drains
 
-    _, closed, answer = office.thread(opening)
-    assert (closed["ts"], buttons_of(closed)) == (progress["ts"], [])
+    _, answer = office.thread(opening)  # the progress of the first process is gone
     assert "717,710" in text_of(answer)
     assert len(office.web.queries) == 1
     lines = [json.loads(line) for line in worker.log.read_text().splitlines()]
