@@ -59,7 +59,7 @@ def make_data_dir(settings: Settings) -> None:
 
 def saved_files(settings: GraphSettings, thread: str) -> Path:
     """Return the folder in which the terminal saves the files of a thread's answers."""
-    return settings.data_dir / "files" / re.sub(r"[^\w-]", "-", thread)
+    return settings.data_dir / "files" / re.sub(r"[:/\\]|^\.+", "-", thread)
 
 
 def require_lasting_disk(settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """What is deleted is gone from disk and stays gone, and nothing else goes with it."""
 
 import asyncio
+from contextlib import suppress
 
 import pytest
 from sqlalchemy import select
@@ -8,6 +9,7 @@ from sqlalchemy import select
 from bot.coach.forgetting import forget_coaching
 from bot.sandbox.reading import text_of
 from bot.store import tables
+from bot.store.disk import saved_files
 from bot.store.erasure.forget import expire, forget_person, forget_thread
 from graphs.coach.records import Reader
 from graphs.timeline.points import backwards
@@ -33,7 +35,11 @@ def root(message):
 
 
 def files_with(folder, word=SECRET):
-    return [p.name for p in folder.rglob("*") if p.is_file() and word.encode() in p.read_bytes()]
+    def holds(path):
+        with suppress(FileNotFoundError):  # the index's log comes and goes
+            return path.is_file() and word.encode() in path.read_bytes()
+
+    return [path.name for path in folder.rglob("*") if holds(path)]
 
 
 async def forked(office, message, user="UALICE"):
@@ -42,6 +48,17 @@ async def forked(office, message, user="UALICE"):
     )
     await office.reply_to(opening)
     return opening
+
+
+async def test_a_forgotten_thread_takes_the_files_that_the_terminal_saved(office):
+    asked = await office.ask("hello")
+    await office.idle()
+    thread = f"{office.slack.team_id}:CGENERAL:{asked['thread_ts']}"
+    for name in (thread, "other"):
+        (folder := saved_files(office.bot.settings, name)).mkdir(parents=True)
+        (folder / f"{name[:5]}.docx").write_text(SECRET)
+    assert await forget_thread(office.bot.engine, thread)
+    assert files_with(office.settings["data_dir"]) == ["other.docx"]
 
 
 async def test_only_threads_that_hold_a_persons_words_are_forgotten(office_with, storage):

@@ -66,7 +66,7 @@ async def thread_with(tmp_path):
 
         async def make(**settings):
             settings |= {"data_dir": tmp_path, "llm_retries": 0, "check_with_model": False}
-            opening = open_engine(Settings(**settings, **model.settings, **web.settings))
+            opening = open_engine(Settings(**model.settings | web.settings | settings))
             return Thread(await stack.enter_async_context(opening), model, web)
 
         yield make
@@ -141,7 +141,7 @@ async def test_the_assistant_summarises_searches_and_opens_a_long_file(thread_wi
     model.respond = lambda r: first_and_last(r) if r.schema == "Points" else "It is serviced [1]."
     answer = await thread.ask("Summarise this", BOOK)
 
-    assert "Too long to show whole" in model.requests[0].text
+    assert "Only the best matches of this file" in model.requests[0].text
     assert facts_in(" ".join(r.text for r in model.requests[1:-1])) == facts_in(BOOK.text)
     assert re.search(r"- Valves\. \[\d+\]$", thread.prompt) and "Fact 29.5" in thread.prompt
     assert "section by section" in " ".join(answer.notes)
@@ -189,7 +189,7 @@ async def test_the_assistant_knows_the_documents_and_opens_one_by_its_title(thre
 
 @pytest.mark.parametrize("mode", [{"llm_small": True}, {"llm_provider": "none"}])
 async def test_a_long_file_is_searched_with_a_small_model_or_none(thread_with, mode):
-    thread = await thread_with(**mode)
+    thread = await thread_with(**mode, search_provider="docs")
     await thread.ask("Summarise valves.md.", BOOK, handoff=RESEARCH)
 
     answer = await thread.ask("Which fact concerns valve 1704?", handoff=RESEARCH)

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from contextlib import suppress
 
 import pytest
 from typer.testing import CliRunner
@@ -207,11 +206,7 @@ async def test_not_one_word_of_a_message_that_no_thread_read_stays_on_disk(
         "forget": lambda: forget_person(office.bot.engine, "UBOB"),
     }[how]()
 
-    async def is_gone():
-        with suppress(FileNotFoundError):  # the index's log comes and goes
-            return not files_with(tmp_path / "data", "ylophq")
-
-    await office.slack.until(is_gone)
+    await office.slack.until(lambda: not files_with(tmp_path / "data", "ylophq"))
     assert await in_index(office, ERROR)
 
 
