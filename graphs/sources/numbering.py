@@ -32,6 +32,7 @@ _BEFORE_INDEX = re.compile(rf"{_LOWER_WORD.pattern}|{_VARIABLE.pattern}", re.ASC
 _MARK = re.compile(r" ?[(（]⚠ [^()（）“\n]{1,500}(?:“[^”\n]{0,500}”)?[)）]")
 _LAID_OUT = re.compile(r"^ *(?:```|~~~|\|)", re.MULTILINE)
 _BEFORE_ITEM = re.compile(r"\n(?= *(?:[-*+•]|\d{1,3}[.)]) )")
+_INNER_SPACE = re.compile(r"(?<=\S)\s+")  # an indent gives an item's level
 _BEFORE_VALUE = re.compile(r"(?:\b(?:returns?|gives?|yields?|prints?|is|becomes?)|[=(]|->) ?\Z")
 _OPENS_LINE = re.compile(rf"^{CITATION}(?= +\S)", re.MULTILINE)  # alone, it is output
 
@@ -124,7 +125,9 @@ def title_of(passage: Passage) -> str:
 
 def _inert(text: str) -> str:
     """Without footnote numbers, which would be copied, or lines that could pass for a passage."""
-    flat = "\n".join(" ".join(item.split()) for item in _BEFORE_ITEM.split(text.strip()))
+    lead, *items = _BEFORE_ITEM.split(text.strip())
+    parts = [lead, *(part for item in items for part in item.split("\n\n", 1))]
+    flat = "\n".join(_INNER_SPACE.sub(" ", part).strip("\n").rstrip() for part in parts if part)
     pieces, done = [], 0
     for run in find_citations(flat):
         is_list = "," in run[0] and re.search(r"\w:? \Z", _before(run))

@@ -85,6 +85,9 @@ class _Converter:
             return f"<s>{' '.join(map(self._inner, region.iterfind('{*}deletion/{*}p')))}</s>"
         if name == "control" and (box := self._named.get(own.get("control"))) is not None:
             return " [x] " if _attributes(box).get("current-state") == "checked" else " [ ] "
+        if name == "fieldmark" and own.get("type", "").endswith("FORMCHECKBOX"):
+            is_ticked = {"name": "Checkbox_Checked", "value": "true"} in map(_attributes, element)
+            return " [x] " if is_ticked else " [ ] "
         if name == "object":
             part = _part(self._package, f"{own.get('href', '').removeprefix('./')}/content.xml")
             return escape(equation(part)) if part.tag.endswith("}math") else ""

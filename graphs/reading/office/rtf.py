@@ -151,7 +151,10 @@ class _Reader:
         if word == "pard" and not self._groups[-1].closing:
             self._paragraph = {}
         elif word == "fldrslt":
-            if link := re.search(r'HYPERLINK +"([^"]+)"', self.collected.pop("fldinst", "")):
+            field = self.collected.pop("fldinst", "")
+            if "FORMCHECKBOX" in field:
+                self._text(self._tick_box())
+            elif link := re.search(r'HYPERLINK +"([^"]+)"', field):
                 self._line.append(f'<a href="{escape(link[1])}">')
                 self._set(closing="</a>")
         elif word in ("par", "sect", "\n", "\r"):
@@ -162,6 +165,13 @@ class _Reader:
         elif word == "row":
             self._blocks += ["<table>" * (not self._in_table), "<tr>", *self._row, "</tr>"]
             self._row, self._in_table = [], True
+
+    def _tick_box(self) -> str:
+        """Word gives its state, where 25 stands for the default. LibreOffice gives none."""
+        state, default = self._numbers.pop("ffres", None), self._numbers.pop("ffdefres", 0)
+        if state is None:
+            return "[tick box not read]"
+        return "[x]" if (default if state == 25 else state) else "[ ]"
 
     def _decoded(self, text: bytes) -> str:
         font = self._groups[-1].font

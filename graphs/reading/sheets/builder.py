@@ -1,5 +1,6 @@
 """Makes a typed table of a region of a sheet, with a second reading for each doubt."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -23,7 +24,8 @@ from graphs.reading.sheets.table import Column, Doubt, Table, literal
 T = TypeVar("T")
 
 _DITTO = frozenset(('"', "”", "〃", "ditto", "Ditto"))
-_VALUES_SHOWN = 12
+_DASH = re.compile(r"[$€£ ]*[-–—]+[$€£ ]*")
+_VALUES_SHOWN, _MOST_CURRENCIES = 12, 50
 _MOST_NAMES = 5000  # in a column, for its spellings to be compared
 
 
@@ -35,8 +37,16 @@ def build_table(
     cells = [Cells(sheet, builder.places, column) for column in region.columns]
     order = _agreed(each.proven_order() for each in cells)
     mark = _agreed(each.proven_mark() for each in cells)
-    for index, heading, each in zip(region.columns, region.headings, cells, strict=True):
-        builder.add(heading or f"Column {letter(index)}", index, each, each.typed(order, mark))
+    typed = [each.typed(order, mark) for each in cells]
+    if any(map(_names_currencies, typed)):  # then one cell's £ says nothing about the others
+        for each in typed:
+            if each.has_bare_numbers and any(map(is_currency, set(each.units))):
+                each.units = [""]
+    for index, heading, own, each in zip(
+        region.columns, region.headings, cells, typed, strict=True
+    ):
+        if heading or own.kinds[Kind.EMPTY] < len(records.rows):
+            builder.add(heading or f"Column {letter(index)}", index, own, each)
     builder.finish()
     uncounted = {row for doubt in records.doubts if not doubt.is_counted for row in doubt.rows}
     table = Table(
@@ -63,6 +73,13 @@ def _is_summary(sheet: Sheet, region: Region, records: Records) -> bool:
     return bool(formulas) and all(each and "SUMIF" in each.text.upper() for each in formulas)
 
 
+def _names_currencies(typed: Typed) -> bool:
+    if typed.type != "VARCHAR" or len(set(typed.values[:100])) > _MOST_CURRENCIES:
+        return False
+    names = {str(name) for name in set(typed.values) if name}
+    return len(names) > 1 and all(is_currency(n) or is_currency(n.upper()) for n in names)
+
+
 def _agreed(evidence: Iterable[T | None]) -> T | None:
     """What the columns prove, unless they contradict each other."""
     proven = set(evidence) - {None}
@@ -80,6 +97,7 @@ class _Builder:
         self._date_example = ""
         self._is_leading = True  # every column so far names groups
         self._has_had_numbers = False
+        self._currencies: list[int] = []  # the places of the columns that name them
 
     def add(self, heading: str, index: int, cells: Cells, typed: Typed) -> None:
         name = self._free_name(heading, index)
@@ -89,6 +107,8 @@ class _Builder:
                 above = ""
                 typed.values = [above := above if v in _DITTO else v for v in typed.values]
             self._unify_spellings(name, typed)
+        if _names_currencies(typed):
+            self._currencies.append(len(self.columns))
         if not column.is_number and not self._has_had_numbers:
             self._fill_groups(name, typed)
         self._has_had_numbers |= column.is_number and bool(self.columns)
@@ -110,7 +130,7 @@ class _Builder:
         self._append(
             replace(column, unit="" if column.unit_column else "".join(typed.units)),
             typed.values,
-            broken,
+            {*broken, *(self._read_dashes(name, cells, typed) if column.is_number else ())},
         )
         if column.unit_column:
             self._append(Column(column.unit_column, "VARCHAR"), typed.units)
@@ -157,9 +177,10 @@ class _Builder:
             engine.execute(f"{copy} (DICTIONARY_SIZE_LIMIT 1000)")
             return path.read_bytes()
 
-    def _append(self, column: Column, values: Values, broken: Collection[int] = ()) -> None:
+    def _append(self, column: Column, values: Values, written: Collection[int] = ()) -> None:
+        """The rows in `written` have no value, but are not blank."""
         is_blank = np.array(values, object) == "" if isinstance(values, list) else np.isnan(values)
-        blanks = [row for row in self.places[is_blank].tolist() if row not in broken]
+        blanks = [row for row in self.places[is_blank].tolist() if row not in written]
         self._stored[f"c{len(self.columns)}"] = (column.type, values)
         words = row_numbers(blanks) if blanks else ""
         has_gaps = 0 < 4 * len(blanks) <= len(self.rows)
@@ -181,6 +202,20 @@ class _Builder:
             self._other_dates[name] = self._store(typed.type, typed.other)
             self._date_example = self._date_example or typed.example
 
+    def _read_dashes(self, name: str, cells: Cells, typed: Typed) -> list[int]:
+        """A dash adds nothing. Only an average or the like depends on whether it is 0."""
+        dashes = set(filter(_DASH.fullmatch, cells.texts))
+        if not dashes:
+            return []
+        zeros = ["0" if v in dashes else n for v, n in zip(cells.values, typed.values, strict=True)]
+        rows = [row for row, value in zip(self.rows, cells.values, strict=True) if value in dashes]
+        fact, swaps = (
+            f"{name} has a dash in {row_numbers(rows)}.",
+            {name: self._store(typed.type, zeros)},
+        )
+        self.doubts.append(Doubt(fact, "if a dash is no figure", "if it is 0", swaps=swaps))
+        return rows
+
     def _unify_spellings(self, name: str, typed: Typed) -> None:
         """To a spreadsheet's filters and sums, "North" and "north" are one name."""
         if len(set(typed.values[: 2 * _MOST_NAMES])) > _MOST_NAMES:
@@ -197,7 +232,7 @@ class _Builder:
     def _fill_groups(self, name: str, typed: Typed) -> None:
         """A name that is written once, over blanks, may stand for all the rows of its group."""
         values = list(typed.values)
-        has_blanks = bool(values) and bool(values[0]) and "" in values
+        has_blanks = bool(values) and bool(values[0]) and "" in values and not typed.unread
         names = [value for value in values if value] if has_blanks else []
         is_written_once = has_blanks and not any(a and a == b for a, b in pairwise(values))
         is_sparse = 3 * len(names) <= 2 * len(values) and len(set(names)) == len(names) > 1
@@ -217,18 +252,23 @@ class _Builder:
 
     def _link_currencies(self) -> None:
         """A column of several currencies' names gives the unit of the amounts beside it."""
-        for at, column in enumerate(self.columns):
-            if column.type != "VARCHAR" or not column.letter:
-                continue
-            names = set(self._stored[f"c{at}"][1]) - {""}
-            if len(names) < 2 or not all(map(is_currency, names)):
-                continue
-            for place, amounts in enumerate(self.columns):
-                words = folded(amounts.name).upper().split()
-                is_amount = abs(place - at) == 1 or amounts.type != "BIGINT"
-                has_unit = amounts.unit or amounts.unit_column or any(map(is_currency, words))
-                if amounts.is_number and is_amount and not has_unit:
-                    self.columns[place] = replace(amounts, unit_column=column.name)
+        for at in self._currencies:
+            currency = self.columns[at].name
+            amounts = {
+                place: column
+                for place, column in enumerate(self.columns)
+                if column.is_number
+                and (abs(place - at) == 1 or column.type != "BIGINT")
+                and not column.unit_column
+                and not any(map(is_currency, folded(column.name).upper().split()))
+            }
+            is_any_bare = not all(column.unit for column in amounts.values())
+            for place, column in amounts.items():
+                if not column.unit:
+                    self.columns[place] = replace(column, unit_column=currency)
+                elif is_currency(column.unit) and not is_any_bare:
+                    note = f"{column.name} is shown in {column.unit}, but {currency} varies."
+                    self.columns[place] = replace(column, note=note)
 
     def _free_name(self, heading: str, index: int) -> str:
         taken = {column.name.casefold() for column in self.columns}  # SQL does not tell ID from id

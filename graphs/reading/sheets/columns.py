@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from openpyxl.utils.datetime import from_excel, to_excel
 
 from graphs.reading.number_formats import Value, in_hours, shown, unit_of
 from graphs.reading.numerals import Mark
@@ -46,6 +47,7 @@ class Typed:
     other: list[str] = field(default_factory=list)  # the values under a second reading
     example: str = ""  # a cell that the two readings differ on
     note: str = ""
+    has_bare_numbers: bool = False  # beside others with a unit
 
 
 class Cells:
@@ -117,8 +119,9 @@ class Cells:
         known = numbers[~np.isnan(numbers)]
         fits = (np.allclose(known.round(n), known, 1e-14, 1e-11) for n in range(_MOST_PLACES + 1))
         places = next((n for n, fit in enumerate(fits) if fit), _MOST_PLACES + 1)
-        units = self._units({}, lambda value: value)
-        return Typed(_number_type(places, abs(known).max(), units), numbers, units)
+        units, has_bare = self._units({}, lambda value: value)
+        type = _number_type(places, abs(known).max(), units)
+        return Typed(type, numbers, units, has_bare_numbers=has_bare)
 
     def _as_dates(self, is_day_first: bool | None) -> Typed:
         def written(*, day_first: bool) -> dict[Value, str]:
@@ -126,6 +129,7 @@ class Cells:
             for text, (day, month, _) in self.dates.items():
                 if moment := (day or month) if day_first else (month or day):
                     moments[text] = moment
+            moments |= self._serial_dates(moments.values())
             return {
                 v: moment.isoformat().removesuffix("T00:00:00") for v, moment in moments.items()
             }
@@ -141,6 +145,13 @@ class Cells:
         if any(day.has_zone for day in self.dates.values()):
             typed.note = "Times are taken as written, without their time zones."
         return typed
+
+    def _serial_dates(self, dates: Iterable[date]) -> dict[Value, date]:
+        """A date that has lost its format shows as a number of days, near those of the others."""
+        days = [to_excel(each) for each in dates] if self.kinds[Kind.NUMBER] else []
+        first, last = min(days, default=0) - 366, max(days, default=0) + 366
+        numerals = (v for v in self.distinct if days and re.fullmatch(r"\d{5}(\.\d+)?", str(v)))
+        return {v: from_excel(n) for v in numerals if first < (n := float(str(v))) < last}
 
     def _as_numbers(self, mark: Mark | None) -> Typed | None:
         sample = (str(value) for value in self.values[:_SAMPLE] if value)
@@ -163,7 +174,8 @@ class Cells:
         unread = self._rest(read)
         if not self._are_numbers(read, unread):
             return None
-        typed = Typed("", self._mapped(read), self._units(units, read.get), unread)
+        typed = Typed("", self._mapped(read), unread=unread)
+        typed.units, typed.has_bare_numbers = self._units(units, read.get)
         if not mark and (doubtful := [t for t, a in amounts.items() if _is_doubtful(a)]):
             other: Mark = "," if self.sheet.mark == "." else "."
             typed.example = doubtful[0]
@@ -211,20 +223,22 @@ class Cells:
         against = sum(counts[v] * (3 if re.search(r"\d", str(v)) else 1) for v in words)
         return sum(map(counts.__getitem__, read)) >= against
 
-    def _units(self, written: dict[Value, str], number: Callable[[Any], object]) -> list[str]:
-        """From what is written in the cells, or else from their formats."""
+    def _units(
+        self, written: dict[Value, str], number: Callable[[Any], object]
+    ) -> tuple[list[str], bool]:
+        """From what is written in the cells or their formats, and whether only some show one."""
         shown_as = {id: usual_unit(unit_of(format)) for id, format in self.formats.items()}
         shown_as = {id: u if u == PERCENT or is_currency(u) else "" for id, u in shown_as.items()}
         if not written and len(set(shown_as.values())) == 1:
-            return list(set(shown_as.values()))
+            return list(set(shown_as.values())), False
         pairs = zip(self.values, self.style_ids.tolist(), strict=True)
         units = [None if number(v) is None else written.get(v) or shown_as[id] for v, id in pairs]
         named = {unit for unit in units if unit}
         # A bare number in a column of money is money. Beside 5% only 0 is beyond doubt.
         bare = {number(value) for value, unit in zip(self.values, units, strict=True) if unit == ""}
         if len(named) < 2 and (named != {PERCENT} or bare <= {"0", 0}):
-            return list(named) or [""]
-        return [unit or "" for unit in units]
+            return list(named) or [""], bool(bare)
+        return [unit or "" for unit in units], bool(bare)
 
     def _mapped(self, read: dict[Value, str]) -> list[str]:
         return list(map(read.get, self.values, repeat("")))

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
+from itertools import zip_longest
 
 from graphs.errors import Failure
 from graphs.reading.sheets.cells import read_amount
-from graphs.reading.sheets.sheet import Broken, Sheet, as_columns, check_size
+from graphs.reading.sheets.sheet import Broken, Sheet, check_size
 
 MAX_COLUMNS = 1000
 _SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the one that is rarer inside cells
@@ -27,10 +28,10 @@ def read_delimited(text: str) -> Sheet:
     widths = list(map(len, rows))
     if max(widths, default=0) > MAX_COLUMNS:
         raise Failure(f"A table can have {MAX_COLUMNS:,} columns at most. Remove some.")
-    check_size("The table", len(rows), max(widths, default=0))
+    check_size("The table", len(rows) * max(widths, default=0))
     if _ERROR.search(text):
         rows = [[Broken(cell) if _ERROR.fullmatch(cell) else cell for cell in row] for row in rows]
-    return Sheet("", as_columns(rows), widths=widths, mark="," if separator == ";" else ".")
+    return Sheet("", list(zip_longest(*rows)), widths=widths, mark="," if separator == ";" else ".")
 
 
 def split_separator(text: str) -> tuple[str, str]:

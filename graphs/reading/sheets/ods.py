@@ -5,9 +5,9 @@ import re
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import product
 from typing import Any
 
-import numpy as np
 from lxml import etree
 
 from graphs.reading.number_formats import Value
@@ -17,9 +17,9 @@ from graphs.reading.sheets.sheet import (
     Area,
     Broken,
     Formula,
+    Place,
     Sheet,
     Style,
-    as_columns,
     check_size,
 )
 
@@ -53,23 +53,21 @@ def _sheet(title: str, table: Any, looks: dict[str, Attributes], file: str) -> S
             if about.get("visibility", "visible") != "visible":
                 sheet.hidden_columns.add(column)
 
-    cells: dict[int, dict[int, tuple[Value, int]]] = {}
-    height = width = 0
+    name = f"The sheet {title} of {file}"
+    cells: dict[Place, tuple[Value, int]] = {}
     for rows, line, about_row in _repeated(table.iter("{*}table-row"), "rows"):
         for columns, cell, about in _repeated(line, "columns"):
             if not len(cell) and "formula" not in about and "value" not in about:
                 continue
-            height, width = rows.stop, max(width, columns.stop)
-            check_size(f"The sheet {title} of {file}", height, width)
+            check_size(name, len(cells) + len(rows) * len(columns))
             value, format = _value(cell, about)
             look = looks.get(about.get("style-name") or column_looks.get(columns.start, ""), {})
             is_struck = look.get("text-line-through-style", "none") != "none"
             style = Style(format, is_struck, look.get("font-weight") == "bold")
-            filling = dict.fromkeys(columns, (value, styles.setdefault(style, len(styles))))
-            for row in rows:
-                cells.setdefault(row, {}).update(filling)
-                if about_row.get("visibility", "visible") != "visible":
-                    sheet.hidden_rows.add(row)
+            filling = (value, styles.setdefault(style, len(styles)))
+            cells.update(dict.fromkeys(product(rows, columns), filling))
+            if about_row.get("visibility", "visible") != "visible":
+                sheet.hidden_rows.update(rows)
             top, left = rows.start, columns.start
             if "formula" in about:
                 sheet.formulas[top, left] = Formula(_as_in_excel(about["formula"]), top, left)
@@ -77,10 +75,8 @@ def _sheet(title: str, table: Any, looks: dict[str, Attributes], file: str) -> S
             if down * across > 1:
                 sheet.merges.append(Area(range(top, top + down), range(left, left + across)))
 
-    grid = [[cells.get(r, {}).get(c, (None, 0)) for c in range(width)] for r in range(height)]
-    sheet.columns = as_columns([value for value, _ in row] for row in grid)
     sheet.styles = list(styles)
-    sheet.style_ids = np.array([[id for _, id in row] for row in grid], np.int32)
+    sheet.fill(name, cells)
     return sheet
 
 

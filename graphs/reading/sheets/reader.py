@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from graphs.errors import Failure
 from graphs.reading.sheets.builder import build_table
+from graphs.reading.sheets.cells import listed
 from graphs.reading.sheets.regions import Region, find_regions, region_at
-from graphs.reading.sheets.sheet import Area, Sheet
+from graphs.reading.sheets.sheet import Area, Sheet, address
 from graphs.reading.sheets.sketch import sketch
 from graphs.reading.sheets.table import Table, table_name
 
@@ -17,7 +18,7 @@ _SKETCH_CHARS = 12_000  # of one file; past that, a table has only its first two
 class FileTables(NamedTuple):
     tables: list[Table]
     sketch: str
-    problems: list[str]  # with sheets that could not be read
+    problems: list[str]  # what could not be read
 
 
 def read_tables(file: str, sheets: Sequence[Sheet]) -> FileTables:
@@ -30,6 +31,9 @@ def read_tables(file: str, sheets: Sequence[Sheet]) -> FileTables:
     problems = []
     for sheet in sheets:
         stem = table_name(PurePosixPath(file).stem, sheet.name if len(sheets) > 1 else "")
+        if sheet.strays:
+            cells = listed(address(*place) for place in sorted(sheet.strays))
+            problems.append(f"Left out {cells} of {file}, far from the rest of sheet {sheet.name}.")
         regions = find_regions(sheet)
         largest = max(regions, key=_size, default=None)
         for number, region in enumerate(regions, 1):

@@ -2,18 +2,22 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import time, timedelta
 from typing import NamedTuple
 
 import numpy as np
 
 from graphs.errors import Failure
-from graphs.reading.sheets.cells import clipped, listed
+from graphs.reading.sheets.cells import clipped, listed, read_hours
+from graphs.reading.sheets.formulas import unused_rows
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
+from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.reading.sheets.totals import find_totals
 from graphs.text import counted
 
 _SHOWN = ("in all", "for the rows shown")
+_LAST_ROWS = 8
 
 
 class RowsInDoubt(NamedTuple):
@@ -30,6 +34,7 @@ class Records:
     left_out: dict[str, list[int]] = field(default_factory=dict)  # by what they are
     doubts: list[RowsInDoubt] = field(default_factory=list)
     overlong: list[int] = field(default_factory=list)  # lines with more cells than the headings
+    missed: dict[int, list[int]] = field(default_factory=dict)  # by the total that lacks them
 
 
 def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Records:
@@ -39,6 +44,7 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
     rows = (
         np.flatnonzero(counts[region.rows.start : region.rows.stop]) + region.rows.start
     ).tolist()
+    rows = _without(rows, unused_rows(sheet, region.rows, columns))
     repeated = _repeated_headings(sheet, region)
     is_named = (sheet.kinds[:, columns] == Kind.WORD).any(axis=1) & (len(columns) > 1)
     lone = {row for row in np.flatnonzero((counts == 1) & is_named).tolist() if row in region.rows}
@@ -52,10 +58,19 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
 
     totals = find_totals(sheet, rows, columns, sections)
     sure = totals.rows - {*kept}
-    records.rows = rows = _without(rows, sure)
+    rows = _without(rows, sure)
+    plain = _without(rows, lone)
+    unlike, undated = _unlike_the_rest(sheet, columns, plain), _undated(sheet, columns, plain)
+    apart = (totals.apart | unlike) - totals.likely - totals.charges
+    # Below a total, a line for signatures or a share of it could not be added to the records.
+    last_total = max(sure, default=sheet.height)
+    below = [row for row in sorted(apart - {*kept}) if row > last_total]
+    remarks += _incommensurable(sheet, columns, _without(rows, apart), below)
+    records.rows = rows = _without(rows, {*remarks})
+    apart -= {*remarks}
     records.left_out = {"total row": sorted(sure), "repeated header": repeated, "note": remarks}
-    records.overlong = _overlong(sheet, region, rows)
-    apart = (totals.apart | _unlike_the_rest(sheet, columns, _without(rows, lone))) - totals.likely
+    records.overlong, records.missed = _overlong(sheet, region, rows), totals.missed
+    records.sections = records.sections or {r: _label(sheet, r, columns) for r in totals.heads}
     struck, partly_struck = _struck_out(sheet, columns, rows)
     # As with "Memo items": the first records have no such heading, so it may not be a section.
     has_annex = sections and len(rows) > 1 and sections[0] > rows[len(rows) // 2 - 1]
@@ -65,7 +80,12 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
         RowsInDoubt(struck, "struck out", False),
         RowsInDoubt(partly_struck, "partly struck out", True),
         RowsInDoubt(totals.likely, "probably a total of other rows", False),
-        RowsInDoubt(totals.unlikely - apart, "possibly a total of other rows", True),
+        RowsInDoubt(totals.unlikely - apart - {*remarks}, "possibly a total of other rows", True),
+        RowsInDoubt(totals.charges, "worked out from other rows, and added to a total", False),
+        RowsInDoubt(totals.outside - {*struck}, "not part of the sheet's own total", True),
+        RowsInDoubt(
+            undated - totals.unlikely - totals.likely - apart, "undated, unlike the rest", True
+        ),
         RowsInDoubt(apart, "below the records, and unlike them", False),
         RowsInDoubt(
             totals.late - totals.unlikely - apart, "below a total, and not part of it", True
@@ -87,14 +107,22 @@ def notes_on(records: Records, sheet: Sheet, columns: list[int]) -> list[str]:
     """What was left out, for whoever reads an answer."""
 
     def place(row: int) -> str:
-        labels = [sheet.text(row, each) for each in columns if sheet.kinds[row, each] == Kind.WORD]
-        return f"row {row + 1}" + (f" (“{clipped(labels[0])}”)" if labels else "")
+        label = _label(sheet, row, columns)
+        return f"row {row + 1}" + (f" (“{clipped(label)}”)" if label else "")
 
-    return [
+    left_out = [
         f"Left out {counted(len(rows), noun)}: {listed(map(place, rows))}."
         for noun, rows in records.left_out.items()
         if rows and noun != "note"
     ]
+    return left_out + [
+        f"The sheet's own total in row {total + 1} misses {row_numbers(rows)}."
+        for total, rows in list(records.missed.items())[:3]
+    ]
+
+
+def _label(sheet: Sheet, row: int, columns: list[int]) -> str:
+    return next((sheet.text(row, n) for n in columns if sheet.kinds[row, n] == Kind.WORD), "")
 
 
 def _without(rows: list[int], others: set[int]) -> list[int]:
@@ -162,18 +190,52 @@ def _struck_out(sheet: Sheet, columns: list[int], rows: list[int]) -> tuple[list
     return places[is_void].tolist(), places[(struck > 0) & ~is_void].tolist()
 
 
+def _undated(sheet: Sheet, columns: list[int], rows: list[int]) -> set[int]:
+    """The first and last rows of a dated list, if only they have no date: they may be balances."""
+    kinds = sheet.kinds[:, columns[0]][rows]
+    dated = np.flatnonzero(kinds == Kind.DATE)
+    if len(dated) < max(3, len(rows) - 3) or dated[-1] - dated[0] >= len(dated):
+        return set()
+    return {rows[at] for at in np.flatnonzero(kinds == Kind.EMPTY)}
+
+
 def _unlike_the_rest(sheet: Sheet, columns: list[int], rows: list[int]) -> set[int]:
-    """The last rows, if they follow a gap and each lacks something that every record has."""
+    """The last rows, if each lacks something that every record has.
+
+    After a gap one missing cell is enough. Otherwise it takes the first and another.
+    """
     places = np.array(rows, int)
     kinds = sheet.kinds[places][:, columns]
-    breaks = np.flatnonzero(np.diff(places) > 1) + 1
-    for start in (at for at in breaks[-8:].tolist() if at > 1 and 2 * at >= len(rows)):
+    breaks = (np.flatnonzero(np.diff(places) > 1) + 1)[-_LAST_ROWS:].tolist()
+    is_empty = kinds[-_LAST_ROWS:, 0] == Kind.EMPTY
+    unnamed = len(rows) - int(np.argmin(is_empty[::-1])) if rows else 0
+    for start in (at for at in [*breaks, unnamed] if 1 < at < len(rows) <= 2 * at):
         above, below = kinds[:start], kinds[start:]
         is_always = (above == above[0]).all(axis=0) & np.isin(above[0], (Kind.WORD, Kind.DATE))
+        lacks = (below[:, is_always] != above[0, is_always]).sum(axis=1).min()
         has_no_figures = (above == Kind.NUMBER).any(axis=1).all() and (below <= Kind.WORD).all()
-        if has_no_figures or (below[:, is_always] != above[0, is_always]).any(axis=1).all():
+        if (has_no_figures or lacks) if start in breaks else (is_always[0] and lacks > 1):
             return set(rows[start:])
     return set()
+
+
+def _incommensurable(
+    sheet: Sheet, columns: list[int], records: list[int], rows: list[int]
+) -> list[int]:
+    """Of `rows`, those with no figure of the kind that the records have in its column."""
+
+    def measures(row: int) -> set[tuple[int, str]]:
+        return {(n, _measure(sheet, row, n)) for n in columns if sheet.kinds[row, n] > Kind.WORD}
+
+    usual = {each for row in records[-50:] for each in measures(row)} if rows else set()
+    return [row for row in rows if usual and usual.isdisjoint(measures(row))]
+
+
+def _measure(sheet: Sheet, row: int, column: int) -> str:
+    text = sheet.text(row, column)
+    if isinstance(sheet.columns[column][row], time | timedelta) or read_hours(text) is not None:
+        return HOURS
+    return PERCENT if PERCENT in text else ""
 
 
 def _overlong(sheet: Sheet, region: Region, rows: list[int]) -> list[int]:

@@ -1,12 +1,12 @@
 """A sheet's values, with all that it says about them. Rows and columns count from 0."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from enum import IntEnum
 from functools import cached_property
-from itertools import repeat, zip_longest
+from itertools import repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,6 +20,9 @@ from graphs.reading.sheets.cells import AMOUNT_LIKE, is_blank
 from graphs.reading.sheets.dates import DATE_LIKE
 
 MAX_CELLS = 5_000_000  # from A1 to the last row and column that hold anything
+_MOST_STRAYS, _FAR = 100, 10  # cells, and the empty rows or columns that part them from the rest
+Place = tuple[int, int]
+Integers = NDArray[np.int64]
 
 
 class Broken(str):
@@ -93,10 +96,20 @@ class Sheet:
     rich_text: dict[tuple[int, int], str] = field(default_factory=dict)  # with `~~`, powers, links
     widths: Sequence[int] = ()  # of each line of delimited text
     mark: Mark = "."  # for numerals that do not show their decimal mark
+    strays: Sequence[Place] = ()  # cells that lie too far from the rest to be read
 
     def __post_init__(self) -> None:
         if not self.style_ids.size:
             self.style_ids = np.zeros((self.height, len(self.columns)), np.int32)
+
+    def fill(self, name: str, cells: Mapping[Place, tuple[Value, int]]) -> None:
+        """Take each cell's value and the number of its style. `name` is for a refusal."""
+        height, width, self.strays = extent(name, *np.array([*cells], np.int64).reshape(-1, 2).T)
+        columns: list[list[Value]] = [[None] * height for _ in range(width)]
+        self.columns, self.style_ids = list(columns), np.zeros((height, width), np.int32)
+        for (row, column), (value, style) in cells.items():
+            if row < height and column < width:
+                columns[column][row], self.style_ids[row, column] = value, style
 
     @property
     def height(self) -> int:
@@ -140,16 +153,34 @@ class Sheet:
         return tuple(" ".join(self.text(row, column).split()) for column in columns)
 
 
-def as_columns(rows: Iterable[Sequence[Value]]) -> list[Sequence[Value]]:
-    return list(zip_longest(*rows))
+def extent(name: str, rows: Integers, columns: Integers) -> tuple[int, int, list[Place]]:
+    """The height and width that hold the cells at these places, and the cells that are left out.
+
+    A few cells far from the rest are left out if the sheet would be too large with them.
+    """
+    strays: list[Place] = []
+    while True:
+        height, width = (int(each.max(initial=-1)) + 1 for each in (rows, columns))
+        if height * width <= MAX_CELLS:
+            return height, width, strays
+        down, across = _reach(rows), _reach(columns)
+        is_far = rows >= down if down * width < height * across else columns >= across
+        strays += zip(rows[is_far].tolist(), columns[is_far].tolist(), strict=True)
+        if not is_far.any() or len(strays) > _MOST_STRAYS:
+            check_size(name, height * width)
+        rows, columns = rows[~is_far], columns[~is_far]
 
 
-def check_size(name: str, height: int, width: int) -> None:
-    if height * width > MAX_CELLS:
-        raise Failure(
-            f"{name} reaches to {address(height - 1, width - 1)}, which makes more than"
-            f" {MAX_CELLS:,} cells. Delete any stray cells far from the rest, or split it."
-        )
+def _reach(places: Integers) -> int:
+    """Where the rows or columns end, without the few cells after their last wide gap."""
+    last = np.sort(places)[-_MOST_STRAYS - 1 :]
+    gaps = np.flatnonzero(np.diff(last) > _FAR)
+    return int(last[gaps[-1] if len(gaps) else -1]) + 1
+
+
+def check_size(name: str, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise Failure(f"{name} spans more than {MAX_CELLS:,} cells. Split it.")
 
 
 def address(row: int, column: int) -> str:

@@ -55,7 +55,7 @@ def _rows(sheet: Sheet, region: Region, records: Records) -> list[str]:
     labels |= dict.fromkeys(region.heading_rows, " (headings)")
     shown = [row for row in records.rows if row not in sheet.hidden_rows]
     in_doubt = [min(doubt.rows) for doubt in records.doubts]
-    labels |= dict.fromkeys([*shown[:3], *shown[-1:], *in_doubt], "")
+    labels |= dict.fromkeys([*shown[:3], *shown[-2:], *in_doubt], "")
     return [
         f"Row {row + 1}{labels[row]}: "
         + " | ".join(clipped(cell, 40) for cell in sheet.line(row, region.columns[:_MOST_CELLS]))

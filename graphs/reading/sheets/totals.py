@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 
 from graphs.reading.number_formats import Value, in_hours
 from graphs.reading.sheets.cells import folded, read_amount, read_hours
-from graphs.reading.sheets.sheet import Area, Formula, Kind, Sheet
+from graphs.reading.sheets.formulas import charges, missed_rows, total_formulas
+from graphs.reading.sheets.sheet import Kind, Sheet
 
 _TOTAL_WORD = re.compile(
     r"\b(?:(?:grand |sub[ -]?)?totals?|sum|(?:gesamt|zwischen)?(?:summe|ergebnis)|gesamt|insgesamt"
@@ -28,11 +29,11 @@ _TOTAL_WORD = re.compile(
     r"|(?:carried|brought) forward|übertrag)\b"
 )
 _WORDS = re.compile(r"[^\W\d]{2}[^\d\n]*")
-_AGGREGATE = re.compile(r"\b(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|COUNT|MIN|MAX|MEDIAN)[A-Z]*\(")
-_REFERENCE = re.compile(r"(?<![\w!$:])\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?(?![\w(!])")
-_ID_ROWS = 2000
+_ID_ROWS, _OUTLINE_ROWS = 2000, 5000
+_SIGN, _PROOF = 6, 8  # digits and rows that agree, for a sum to be no accident
 _STARTS_TRIED = 30
 _MOST_COLUMNS = 12
+_MOST = 0.4  # of a total's figures add up; the rest may be prices or rates
 Floats = NDArray[np.float64]
 
 
@@ -43,14 +44,22 @@ class Totals:
     unlikely: set[int] = field(default_factory=set)  # and those that are counted
     late: set[int] = field(default_factory=set)  # records below a total that leaves them out
     apart: set[int] = field(default_factory=set)  # rows there that are less like records
+    charges: set[int] = field(default_factory=set)  # shares of other rows that a total adds, as VAT
+    outside: set[int] = field(default_factory=set)  # what a typed total is short of, as "of which"
+    heads: list[int] = field(default_factory=list)  # totals that stand over their groups
+    missed: dict[int, list[int]] = field(default_factory=dict)  # records that a SUM stops short of
 
 
 def find_totals(sheet: Sheet, rows: list[int], columns: list[int], sections: list[int]) -> Totals:
     """`rows` are a table's, without those that only name a section."""
-    totals = Totals(_by_formula(sheet, rows, columns) if sheet.formulas else set())
+    formulas = total_formulas(sheet, rows, columns)
+    totals = Totals(set(formulas))
     sums = _Sums(sheet, rows, columns, totals)
     if sums.numeric:
         sums.judge(sections)
+    totals.charges = charges(formulas)
+    totals.rows -= totals.charges
+    totals.missed = missed_rows(sheet, formulas, totals.rows)
     return totals
 
 
@@ -75,42 +84,25 @@ def numbers_in(sheet: Sheet, rows: NDArray[np.intp], column: int) -> Floats:
     return np.array(numbers, float).clip(-1e30, 1e30)
 
 
-def _by_formula(sheet: Sheet, rows: list[int], columns: list[int]) -> set[int]:
-    found: set[int] = set()
-    body, within = set(rows), set(columns)
-    copies: dict[int, Formula] = {}
-    for (row, column), formula in sheet.formulas.items():
-        # Most formulas work along their own row, or are copies of one that does.
-        is_plain = ":" not in formula.text and "[" not in formula.text
-        if (is_plain and str(formula.row + 1) in _rows_named(formula.text)) or row not in body:
-            continue
-        if column in within and copies.get(column) is not formula:
-            if _adds_up(formula, range(rows[0], rows[-1] + 1), sheet):
-                found.add(row)
-            else:
-                copies[column] = formula
-    return found
+def _tilings(figures: list[float], places: list[int]) -> Iterator[dict[int, int]]:
+    """The ways to cut all the places into a total and its members, by total, with their number."""
+    for order in (places, places[::-1]):
+        groups: dict[int, int] = {}
+        head, rest = 0, None
+        for at in order:
+            if rest is None:
+                head, rest, groups[at] = at, figures[at], 0
+                continue
+            groups[head] += 1
+            if abs(rest := rest - figures[at]) < 0.005:
+                rest = None
+        if rest is None:
+            yield groups
 
 
-_rows_named = re.compile(r"(?<=[A-Z$])\d+").findall
-
-
-def _adds_up(formula: Formula, body: range, sheet: Sheet) -> bool:
-    """Whether it is worked out from several other rows of its table, and from none of its own."""
-    text, row, column = formula.text.upper(), formula.row, formula.column
-    is_aggregate = bool(_AGGREGATE.search(text))
-    if "[" in text:  # the totals row of a defined table
-        is_last = any(area.rows[-1] == row for area in sheet.defined_tables.values())
-        return is_aggregate and is_last and "@" not in text and "#THIS ROW" not in text
-    areas = [Area.parse(found) for found in _REFERENCE.findall(text)]
-    inside = [a for a in areas if a.rows and a.rows.start < body.stop and a.rows[-1] >= body.start]
-    own = [area for area in inside if column in area.columns]
-    if any(row in area.rows and (area in own or len(area.rows) > 1) for area in inside):
-        return False
-    has_other_figures = np.count_nonzero(sheet.kinds[row] == Kind.NUMBER) > 1
-    if is_aggregate and (own or (inside and not has_other_figures)):
-        return any(len(area.rows) > 1 for area in inside) or own == areas
-    return len({area.rows for area in own}) > 1 and own == areas
+def _digits(figures: Floats) -> int:
+    """The significant digits of the distinct figures."""
+    return sum(len(f"{abs(each):.9e}"[:11].rstrip("0")) - 1 for each in set(figures.tolist()))
 
 
 class _Sums:
@@ -138,7 +130,7 @@ class _Sums:
         self.described = describes.sum(axis=1)
         usual = np.median(self.described)
         self.is_bare = self.described < min(usual, 1)
-        self.is_full = self.described >= max(usual, 2)
+        self.is_full = self.described >= np.clip(usual, 2, 3)
         self.is_sparse = self.described < min(usual, 2)
         is_usually_there = (describes.mean(axis=0) > 0.6) & (np.cumsum(is_numeric[::-1])[::-1] > 0)
         self.lacks_detail = (
@@ -154,13 +146,17 @@ class _Sums:
         self.running = np.vstack([np.zeros(len(self.numeric)), self.values]).cumsum(axis=0)
         self.running_aside: list[Floats] = [self.running[0]]
         self.set_aside: list[int] = []
+        self.suspects: list[int] = []  # full rows with a word such as Total, which add up
         self.has_word = self._with_total_word()
         is_marked = self.has_word | self.is_total | self.is_bold | self.is_bare | self.lacks_detail
         subtotals = max(self._ways_to_halve(), key=lambda way: is_marked[way].sum(), default=[])
         self.is_total[subtotals] = is_marked[subtotals] = True
+        self.outline = set() if self.is_total.any() else self._outline()
+        is_marked[list(self.outline)] = True
 
         marked = [*np.flatnonzero(is_marked).tolist(), len(self.rows)]
         stands_out = is_marked | np.roll(self.has_word | self.is_total, 1)
+        stands_out |= ((abs(self.values - self.running[:-1]) < 0.005) & (self.values != 0)).any(1)
         stands_out[-1] = True
         for at in np.flatnonzero((stands_out & self.has_figures) | self.is_total).tolist():
             verdict = self._verdict(at, marked[bisect_right(marked, at)])
@@ -169,7 +165,11 @@ class _Sums:
             if verdict is self.totals.rows or verdict is self.totals.likely:
                 self.set_aside.append(at)
                 self.running_aside.append(self.running_aside[-1] + self.values[at])
+        if len(self.suspects) > 1:  # one may be an accident
+            self.totals.likely |= {self.rows[at] for at in self.suspects}
+            self.totals.unlikely -= self.totals.likely
         self._note_afterthoughts()
+        self._note_heads()
 
     def _verdict(self, at: int, next_marked: int) -> set[int] | None:
         """The set that the row belongs in, or None for a record."""
@@ -177,38 +177,77 @@ class _Sums:
         if self.is_total[at]:
             return totals.rows
         groups = [*((start, at) for start in self._starts(at)), (at + 1, next_marked)]
-        is_set_off = self.is_bare[at] or self.is_bold[at]
+        is_set_off, is_stale = self.is_bare[at] or self.is_bold[at], False
         if self.has_word[at]:
             # "HR" of "HR Total". With one row above it, a total must be named after that row.
             rest = _TOTAL_WORD.sub("", self._label(at)).strip()
+            is_stale = not rest and at == len(self.rows) - 1 and at in self.values.argmax(axis=0)
             is_named_after = not rest or (
                 at > 0 and not self.has_word[at - 1] and rest in self._label(at - 1)
             )
             least = 1 if is_named_after or self.sections else 2
             if self.is_full[at] and not (is_named_after or is_set_off or self.lacks_detail[at]):
-                return totals.unlikely if self._is_near(at, groups[:1], least) else None
+                nearest = [groups[0], *((last + 1, at) for last in self.suspects[-1:])]
+                if not self._is_near(at, nearest, least, _MOST):
+                    return None
+                self.suspects.append(at)
+                return totals.unlikely
             if self._is_near(at, [*groups, (at + 1, len(self.rows))], least):
+                return totals.rows
+            if (outsider := self._outsider(at, groups[0][0])) is not None:
+                totals.outside.add(self.rows[outsider])
                 return totals.rows
         sums = (self._sum(*group) for group in groups)
         members = next((count for total, count in sums if count > 1 and self._equals(at, total)), 0)
         if self._follows_from_totals(at) or (members and is_set_off):
             return totals.unlikely if self.is_full[at] and not self.has_word[at] else totals.rows
         if self.has_word[at]:
-            return totals.likely if self.is_sparse[at] or is_set_off else totals.unlikely
+            is_likely = self.is_sparse[at] or is_set_off or is_stale
+            return totals.likely if is_likely else totals.unlikely
         is_twin = is_set_off and any(self._equals(at, self._sum(*group)[0]) for group in groups)
         if (members and self.lacks_detail[at]) or (is_twin and not self.is_full[at]):
             return totals.likely
-        if members and self.described[at] <= 1 and at == len(self.rows) - 1:
-            digits = sum(len(f"{abs(v):.9e}"[:11].rstrip("0")) - 1 for v in self.values[at] if v)
-            return totals.likely if members + digits >= 6 or self.set_aside else None
-        return None
+        return self._by_figures_alone(at, groups[:-1], members)
 
-    def _is_near(self, at: int, groups: list[tuple[int, int]], least: int) -> bool:
-        """In any column, and allowing for cells that are shown rounded."""
+    def _by_figures_alone(
+        self, at: int, groups: list[tuple[int, int]], members: int
+    ) -> set[int] | None:
+        """A row that looks like any other is a suspect if too much agrees for an accident."""
+        agreement = max(self._agreement(at, *group) for group in groups)
+        is_plain = self.described[at] <= 1
+        is_last = at == len(self.rows) - 1
+        if at in self.outline or (members and is_last and is_plain and self.set_aside):
+            return self.totals.likely
+        if agreement < (_SIGN if is_last else _PROOF):
+            return None
+        return self.totals.likely if is_plain or agreement > _PROOF else self.totals.unlikely
+
+    def _agreement(self, at: int, start: int, stop: int) -> int:
+        """The rows of a group plus the digits of its sums that this row has, if it has most."""
+        sums, members = self._sum(start, stop)
+        figures = self.values[at][self.values[at] != 0]
+        same = figures[abs(figures - sums[self.values[at] != 0]) < 0.005]
+        if members < 2 or len(same) <= _MOST * len(figures):
+            return 0
+        return min(members, _SIGN - 2) + _digits(same)
+
+    def _outsider(self, at: int, start: int) -> int | None:
+        """The one row above a total without which it would add up."""
+        excess = self._sum(start, at)[0] - self.values[at]
+        filled = self.values[at] != 0
+        found = np.flatnonzero((abs(self.values[start:at] - excess) < 0.005)[:, filled].all(axis=1))
+        is_found = len(found) == 1 and at - start > 2 and excess[filled].any()
+        return start + int(found[0]) if is_found else None
+
+    def _is_near(
+        self, at: int, groups: list[tuple[int, int]], least: int, share: float = 0
+    ) -> bool:
+        """In more than this share of its figures, allowing for cells that are shown rounded."""
         is_average = bool(re.search(r"\b(average|mean|avg)\b", self._label(at)))
         for sums, members in (self._sum(*group) for group in groups):
             wanted, margin = (sums / max(members, 1), 0.01) if is_average else (sums, 0.001)
-            if members >= least and (abs(self.values[at] - wanted) < abs(wanted) * margin).any():
+            near = np.count_nonzero(abs(self.values[at] - wanted) < abs(wanted) * margin)
+            if members >= least and near > share * np.count_nonzero(self.values[at]):
                 return True
         return False
 
@@ -218,17 +257,19 @@ class _Sums:
         if not ends or not self._equals(ends[0], self.running[-1] / 3):
             return
         figures = self.values[:, np.argmax(abs(self.values[ends[0]]))].tolist()
-        body = [at for at in range(len(self.rows)) if at != ends[0]]
-        for order in (body, body[::-1]):
-            heads, rest = [], None
-            for at in order:
-                if rest is None:
-                    heads.append(at)
-                    rest = figures[at]
-                elif abs(rest := rest - figures[at]) < 0.005:
-                    rest = None
-            if rest is None:
-                yield [*heads, ends[0]]
+        for groups in _tilings(figures, [at for at in range(len(self.rows)) if at != ends[0]]):
+            yield [*groups, ends[0]]
+
+    def _outline(self) -> set[int]:
+        """The totals of a table that falls wholly into groups, each of which has one."""
+        if len(self.rows) > _OUTLINE_ROWS or self.has_word.any():
+            return set()
+        figures = self.values[:, np.argmax(abs(self.values).sum(axis=0))]
+        for groups in _tilings(figures.tolist(), list(range(len(self.rows)))):
+            sums = [at for at, members in groups.items() if members > 1]
+            if len(sums) > 1 and _digits(figures[sums]) > max(len(sums), 3):
+                return set(groups)
+        return set()
 
     def _note_afterthoughts(self) -> None:
         """A few rows below a total that have none of their own: VAT, a budget or late records."""
@@ -239,13 +280,24 @@ class _Sums:
             if not run or at == 0 or len(run) > (20 if is_last else 3):
                 continue
             group = [(at + 1, end)]
-            if self._is_near(at, group, 1) or (not is_last and self._is_near(end, group, 1)):
+            is_head = self._is_near(at, group, 1, _MOST) and not self._is_near(
+                at, [(0, at)], 2, _MOST
+            )
+            if is_head or (not is_last and self._is_near(end, group, 1)):
                 continue
             is_full = self.is_full[run].all()
             if is_full and not is_last and self._is_near(end, [(0, end)], 1):
                 continue
             is_record = is_full or not (at == aside[0] or self._is_near(at, [(0, at)], 1))
             (self.totals.late if is_record else self.totals.apart).update(self.rows[n] for n in run)
+
+    def _note_heads(self) -> None:
+        """In a pivot table, each group stands under its total, which alone has its name."""
+        groups = [(a, b) for a, b in pairwise([-1, *self.set_aside, len(self.rows)]) if b > a + 1]
+        if len(groups) > 1 and all(
+            at >= 0 and self._is_near(at, [(at + 1, end)], 1, _MOST) for at, end in groups
+        ):
+            self.totals.heads = [self.rows[at] for at, _ in groups]
 
     def _with_total_word(self) -> NDArray[np.bool_]:
         found = np.zeros(len(self.rows), bool)

@@ -4,13 +4,12 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import xlrd
 from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from graphs.reading.number_formats import Value
-from graphs.reading.sheets.sheet import Area, Broken, Sheet, Style, as_columns, check_size
+from graphs.reading.sheets.sheet import Area, Broken, Sheet, Style
 
 
 def read_xls(name: str, data: bytes) -> Iterator[Sheet]:
@@ -32,26 +31,26 @@ def read_xls(name: str, data: bytes) -> Iterator[Sheet]:
             return Broken(xlrd.error_text_from_code[cell.value])
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
             return bool(cell.value)
-        result: Value = None if cell.value == "" else cell.value
+        result: Value = cell.value
         if cell.ctype == xlrd.XL_CELL_DATE:
             is_span = is_timedelta_format(styles[cell.xf_index].format.lower())
             result = from_excel(result, MAC_EPOCH if book.datemode else WINDOWS_EPOCH, is_span)
         return result
 
-    for sheet in (each for each in book.sheets() if not each.visibility):
-        rows = list(sheet.get_rows())
-        width = max(map(len, rows), default=0)
-        check_size(f"The sheet {sheet.name} of {name}", len(rows), width)
-        ids = [[cell.xf_index for cell in row] + [0] * (width - len(row)) for row in rows]
-        if width:
-            yield Sheet(
-                sheet.name,
-                as_columns([list(map(value, row)) for row in rows]),
-                styles,
-                np.array(ids, np.int32),
-                merges=[Area(range(*each[:2]), range(*each[2:])) for each in sheet.merged_cells],
-                hidden_rows={row for row, about in sheet.rowinfo_map.items() if about.hidden},
-                hidden_columns={
-                    index for index, about in sheet.colinfo_map.items() if about.hidden
-                },
-            )
+    for page in (each for each in book.sheets() if not each.visibility):
+        sheet = Sheet(
+            page.name,
+            [],
+            styles,
+            merges=[Area(range(*each[:2]), range(*each[2:])) for each in page.merged_cells],
+            hidden_rows={row for row, about in page.rowinfo_map.items() if about.hidden},
+            hidden_columns={index for index, about in page.colinfo_map.items() if about.hidden},
+        )
+        cells = {
+            (row, column): (value(cell), cell.xf_index)
+            for row, line in enumerate(page.get_rows())
+            for column, cell in enumerate(line)
+            if cell.value != ""
+        }
+        sheet.fill(f"The sheet {page.name} of {name}", cells)
+        yield sheet

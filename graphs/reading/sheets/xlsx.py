@@ -18,7 +18,7 @@ from graphs.reading.sheets.sheet import (
     Broken,
     Sheet,
     Style,
-    check_size,
+    extent,
 )
 from graphs.reading.sheets.xlsx_markup import ON, PARSER, Markup, is_on, rich_text
 
@@ -35,11 +35,14 @@ def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
             if entry.get("state", "visible") != "visible" or "chartsheets/" in part:
                 continue
             title, markup = entry.get("name"), Markup(package.read(part))
-            height, width = markup.extent()
-            check_size(f"The sheet {title} of {name}", height, width)
+            height, width, strays = extent(f"The sheet {title} of {name}", *markup.filled())
             if not height:
                 continue
-            rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+            source = book
+            if strays:  # calamine would make room for every cell up to them
+                markup = Markup(xml := markup.without(strays))
+                source = _with_part(package, part, xml)
+            rows = source.get_sheet_by_name(title, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True, empty_as_none=True
             )
             columns = [_column(rows, index, height, markup.has_errors) for index in range(width)]
@@ -52,8 +55,16 @@ def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
             sheet = Sheet(title, list(columns), styles, markup.style_ids(height, width), formulas)
             sheet.style_ids[sheet.style_ids >= len(styles)] = 0
             sheet.hidden_rows, sheet.rich_text = markup.hidden_rows(), markup.rich(rich_strings)
+            sheet.strays = strays
             _add_outline(sheet, markup.outline(), package, part)
             yield sheet
+
+
+def _with_part(package: zipfile.ZipFile, part: str, xml: bytes) -> CalamineWorkbook:
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as copy:
+        for name in package.namelist():
+            copy.writestr(name, xml if name == part else package.read(name))
+    return CalamineWorkbook.from_filelike(io.BytesIO(saved.getvalue()))
 
 
 def _column(rows: list[Any], index: int, height: int, has_errors: bool) -> list[Value]:

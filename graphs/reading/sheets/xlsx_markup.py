@@ -4,6 +4,7 @@ A parser takes seconds for a million cells, so the XML is searched as an array o
 """
 
 import re
+from collections.abc import Iterable
 from html import unescape
 from typing import Any
 
@@ -12,15 +13,13 @@ from lxml import etree
 from numpy.typing import NDArray
 
 from graphs.reading.inline import Run, Shift, join_runs
-from graphs.reading.sheets.sheet import Formula
+from graphs.reading.sheets.sheet import Formula, Integers, Place
 
 PARSER = etree.XMLParser(resolve_entities=False)
 ON = ("1", "true")
 _SHIFTS: dict[str, Shift] = {"superscript": "raised", "subscript": "lowered"}
 _FORMULA = re.compile(rb'<f\b(?:[^>]*? si="(\d+)")?[^>]*?(?:/>|>([^<]*)</f>)')
 _DIGITS, _LETTERS = b"0123456789", b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-Integers = NDArray[np.int64]
-Place = tuple[int, int]
 
 
 class Markup:
@@ -45,12 +44,20 @@ class Markup:
     def has_errors(self) -> bool:
         return b"#" in self._xml
 
-    def extent(self) -> tuple[int, int]:
-        """The rows and columns from A1 to the last cell that holds anything."""
+    def filled(self) -> tuple[Integers, Integers]:
+        """The row and the column of each cell that holds anything."""
         is_filled = np.isin(self._initials[self._cells + 1], list(b"vfi"))
-        if not is_filled.any():
-            return 0, 0
-        return int(self._rows[is_filled].max()) + 1, int(self._columns[is_filled].max()) + 1
+        return self._rows[is_filled], self._columns[is_filled]
+
+    def without(self, places: Iterable[Place]) -> bytes:
+        """The XML with these cells emptied."""
+        xml = bytearray(self._xml)
+        for row, column in places:
+            for tag in self._cells[(self._rows == row) & (self._columns == column)]:
+                start = self._xml.index(b">", self._tags[tag])
+                end = self._xml.index(b"</c>", start) + len(b"</c>")
+                xml[start:end] = b"/>".ljust(end - start)
+        return bytes(xml)
 
     def style_ids(self, height: int, width: int) -> NDArray[np.int32]:
         ids = np.zeros((height + 1, width + 1), np.int32)  # the edge takes all that lies outside

@@ -10,6 +10,7 @@ from graphs.tools.charts import ChartKind
 from graphs.tools.tables.catalogue import Source
 from graphs.tools.tables.query import run_query
 from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain
+from graphs.tools.tables.syntax import BY_ROW
 
 ROWS_SHOWN = 40
 _CHARS_SHOWN = 8000
@@ -37,7 +38,11 @@ def answer_query(
     count = counted(len(result.rows), "row")
     about = [f"More than {count}." if result.rows.is_cut else f"{count.capitalize()}."]
     units = zip(result.columns, result.units, strict=True)
-    about += [f"{name} is in {unit}." for name, unit in units if unit not in ("", PERCENT, HOURS)]
+    about += [
+        f"{name} is in {unit}." for name, unit in units if unit not in ("", BY_ROW, PERCENT, HOURS)
+    ]
+    titles = dict.fromkeys(sources[name].table.title for name in result.tables)
+    about += [f"The table stands under “{each}”." for each in titles if each]  # such as £'000
     blocks, notes, remarks, files = [table, " ".join(about)], [], [], {}
     for difference in result.differences:
         notes.append(explain(result, difference))
@@ -49,7 +54,7 @@ def answer_query(
             "The result is in doubt, as its source explains. Unless the question settles it, give"
             " both results with the reason. Never give an incomplete figure as if it were whole."
         )
-    if result.is_by_unit:
+    if result.has_several_units:
         remarks.append(
             "The amounts are in several units, so the query ran for each. Do not add them. To"
             f" convert them, or if they are alike, use {quoted(result.columns[-1])} in the query."

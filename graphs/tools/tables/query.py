@@ -40,6 +40,8 @@ _SHOWN_AS_TEXT = {"interval", "list", "array", "struct", "map"}
 _DAY_FIRST_ZONES = ("Europe/", "Africa/", "Australia/", "Asia/", "Pacific/Auckland")
 _STAND_INS = (987_654_321, -987_654_321)  # for a broken cell, to see whether it matters
 _MOST_UNITS = 30
+_UNMATCHED = "Some rows have no match in the join."
+_FILLED = ("if what they lack counts as nothing", "if it is unknown")
 
 
 class _Reading(NamedTuple):
@@ -77,8 +79,13 @@ class _Query:
         every = [column for source in self.sources.values() for column in source.table.columns]
         kinds = {node.get("type") for node in syntax.nodes(self.tree)}
         self.columns = [c for c in every if "STAR" in kinds or c.name.casefold() in self.names]
-        # An outer join makes blanks of its own.
-        blank = {c.name.casefold(): c for c in every if c.blanks or "JOIN" in kinds}
+        self.has_join = "JOIN" in kinds  # an outer one makes blanks of its own
+        in_doubt = {name for s in sources.values() for d in s.table.doubts for name in d.swaps}
+        blank = {
+            c.name.casefold(): c
+            for c in sorted(every, key=lambda column: (column.has_gaps, bool(column.blanks)))
+            if c.blanks or self.has_join or (c.is_number and c.name in in_doubt)
+        }
         self.rewriter = Rewriter(self.engine, syntax.with_aliases(self.tree, blank))
         self.unit_columns = {
             name: column.unit_column
@@ -115,14 +122,21 @@ class _Query:
             is_new = all(each.fact != difference.fact for each in result.differences)
             if is_new and (other is not None or not readings):
                 result.differences.append(difference._replace(rows=other or Rows()))
-        result.notes += [note for source in self.sources.values() for note in source.table.notes]
+        result.notes += [
+            self._place(s) + note for s in self.sources.values() for note in s.table.notes
+        ]
         result.notes += dict.fromkeys(column.note for column in self.columns if column.note)
         return result
+
+    def _place(self, source: Source) -> str:
+        """Where a row number belongs, if the query reads several sheets."""
+        places = {(each.file, each.table.sheet) for each in self.sources.values()}
+        return f"{source.table.sheet or source.file}: " if len(places) > 1 else ""
 
     def _other_readings(self, usual: _Reading) -> Iterator[tuple[Difference, list[_Reading]]]:
         """What to say if any of the readings gives another result, or if none can be tried."""
         for source in self.sources.values():
-            place = f"{source.table.sheet or source.file}: " if len(self.sources) > 1 else ""
+            place = self._place(source)
             for column in (c for c in source.table.columns if c.broken and c in self.columns):
                 fact = f"{place}{column.name} has no usable value in {column.broken}."
                 probes = [usual._replace(stand_in=(column, number)) for number in _STAND_INS]
@@ -136,15 +150,19 @@ class _Query:
                     yield Difference(place + doubt.fact, *words), [usual._replace(others=others)]
         for rule in RULES:
             sql, columns = self._rewritten(rule)
-            if sql != usual.sql:
-                facts = (f"{c.name} is blank in {c.blanks}." for c in columns if c.blanks)
-                fact = " ".join(dict.fromkeys(facts)) or "Some rows have no match in the join."
-                yield Difference(fact, rule.usual, rule.other), [usual._replace(sql=sql)]
+            names = {column.name for column in columns}
+            facts = [
+                f"{self._place(source)}{column.name} is blank in {column.blanks}."
+                for source in self.sources.values()
+                for column in source.table.columns
+                if column.blanks and column.name in names
+            ]
+            if sql != usual.sql and (facts or self.has_join):
+                words = _FILLED if rule.is_usual and not facts else (rule.usual, rule.other)
+                yield Difference(" ".join(facts) or _UNMATCHED, *words), [usual._replace(sql=sql)]
         sizes = {name: source.table.size for name, source in self.sources.items()}
         if keep_unmatched(tree := syntax.parse(self.engine, usual.sql), sizes):
-            unmatched = Difference(
-                "Some rows have no match in the join.", "without them", "with them"
-            )
+            unmatched = Difference(_UNMATCHED, "without them", "with them")
             yield unmatched, [usual._replace(sql=syntax.as_sql(self.engine, tree))]
 
     def _rewritten(self, flipped: Rule | None = None) -> tuple[str, list[Column]]:
@@ -166,11 +184,13 @@ class _Query:
                 rows = self._rows(reading)
             except duckdb.DataError:  # a cell that the usual reading never meets
                 return Rows()
-            modifiers = self.tree["statements"][0]["node"]["modifiers"]
-            gather = (
-                list if any(each["type"] == "ORDER_MODIFIER" for each in modifiers) else Counter
+            node = self.tree["statements"][0]["node"]
+            is_ordered = any(each["type"] == "ORDER_MODIFIER" for each in node["modifiers"])
+            is_grouped = (
+                node.get("group_sets") or node.get("aggregate_handling") == "FORCE_AGGREGATES"
             )
-            if gather(rows.keys()) != gather(usual.keys()):
+            gather, figures = list if is_ordered else Counter, usual.figures if is_grouped else []
+            if gather(rows.keys(figures)) != gather(usual.keys(figures)):
                 return rows
         return None
 
@@ -199,7 +219,7 @@ class _Query:
             self._create_views(reading, unit)
             part = self._fetch(reading.sql)
             rows.is_cut |= part.is_cut
-            rows += [(*row, unit) for row in part if any(value is not None for value in row)]
+            rows += [(*row, unit) for row in part if any(row) or (unit and set(row) != {None})]
         return rows
 
     def _create_views(self, reading: _Reading, unit: str | None = None) -> None:

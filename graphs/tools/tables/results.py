@@ -17,6 +17,7 @@ from graphs.reading.sheets.cells import clipped, escape_formula, is_currency, li
 from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.text import table_row
 from graphs.tools.charts import MAX_SERIES, ChartKind, Panel, Series, draw
+from graphs.tools.tables.syntax import BY_ROW
 
 MOST_POINTS = {"bar": 40, "line": 1000}
 Row = tuple[Any, ...]
@@ -25,9 +26,22 @@ Row = tuple[Any, ...]
 class Rows(list[Row]):
     is_cut = False  # there were more
 
-    def keys(self) -> list[Row]:
-        """For comparing results, whose quotients may differ in their last digits."""
-        return [tuple(f"{v:.12g}" if isinstance(v, float) else v for v in row) for row in self]
+    @property
+    def figures(self) -> list[int]:
+        """The places of the columns that hold numbers."""
+        return [
+            n for n, values in enumerate(zip(*self, strict=True)) if any(map(_is_number, values))
+        ]
+
+    def keys(self, figures: Sequence[int] = ()) -> list[Row]:
+        """For comparing results, without the rows that have none of these figures.
+
+        Quotients may differ in their last digits, and 0 is as good as nothing.
+        """
+        rows = (row for row in self if not figures or any(row[n] is not None for n in figures))
+        return [
+            tuple(f"{v:.12g}" if v and type(v) is float else v or None for v in r) for r in rows
+        ]
 
 
 class Difference(NamedTuple):
@@ -49,16 +63,21 @@ class QueryResult:
     differences: list[Difference] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def has_several_units(self) -> bool:
+        return self.is_by_unit and len({row[-1] for row in self.rows}) > 1
+
     def units_in(self, row: Row) -> list[str]:
-        is_lone_figure = self.is_by_unit and sum(map(_is_number, row)) == 1
-        return [unit or (row[-1] if is_lone_figure else "") for unit in self.units]
+        own = row[-1] if self.is_by_unit else ""
+        return [own if unit == BY_ROW else unit for unit in self.units]
 
 
 def in_words(result: QueryResult, rows: Sequence[Row]) -> str:
     """A few rows, short enough for a sentence."""
 
     def words(row: Row) -> str:
-        cells = zip(row[:-1] if result.is_by_unit else row, result.units_in(row), strict=False)
+        shows_unit = result.is_by_unit and BY_ROW in result.units
+        cells = zip(row[:-1] if shows_unit else row, result.units_in(row), strict=False)
         return " ".join(clipped(with_unit(value, unit), 40) for value, unit in cells).strip()
 
     return listed((words(row) or "nothing" for row in rows), 4).replace(", ", "; ") or "nothing"
@@ -132,12 +151,12 @@ def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
     """The first column names the bars or points, and each column of numbers is a series."""
     if not result.rows:
         raise Failure("The result has no rows.")
-    if result.is_by_unit and len({row[-1] for row in result.rows}) > 1:
+    if result.has_several_units:
         raise Failure(f"One scale cannot show several units. Choose one by {result.columns[-1]}.")
-    columns = list(zip(*result.rows, strict=True))
+    columns, units = list(zip(*result.rows, strict=True)), result.units_in(result.rows[0])
     series = [
         _series(name, values, unit)
-        for name, values, unit in list(zip(result.columns, columns, result.units, strict=True))[1:]
+        for name, values, unit in list(zip(result.columns, columns, units, strict=True))[1:]
         if any(map(_is_number, values)) and all(v is None or _is_number(v) for v in values)
     ]
     if not 0 < len(series) <= MAX_SERIES:

@@ -10,6 +10,7 @@ from graphs.reading.sheets.table import Column
 Node = dict[str, Any]
 
 MAX_SQL = 10_000
+BY_ROW = "?"  # as a unit: it differs from row to row
 _ROW_MAKERS = {"range", "generate_series", "unnest"}
 _KEEP_THEIR_UNIT = {"sum", "avg", "mean", "min", "max", "median", "round", "abs", "+", "-"}
 
@@ -86,7 +87,7 @@ def with_aliases(tree: Node, columns: Mapping[str, Column]) -> dict[str, Column]
 
 def units_of(tree: Node, names: list[str], columns: Mapping[str, Column]) -> list[str]:
     """The unit of each column of the result. A sum keeps its column's, and a product has none."""
-    known = {name: column.unit for name, column in columns.items()}
+    known = {name: BY_ROW if c.unit_column else c.unit for name, c in columns.items()}
 
     def unit(node: Node) -> str:
         is_kept = node.get("type") in ("OPERATOR_CAST", "OPERATOR_COALESCE")

@@ -15,8 +15,10 @@ from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, NameObject
 
 from graphs.check.citations.tidy import without_unknown_links
+from graphs.evidence import Passage
 from graphs.reading.documents import read_document
 from graphs.reading.office.rtf import read_rtf
+from graphs.sources.numbering import numbered
 from tests.graphs.reading.files import drawn_pdf, outlook_message, rule, saved, text
 from tests.graphs.reading.test_details import zipped
 from tests.graphs.reading.test_office import run
@@ -99,6 +101,12 @@ def test_word_reads_as_it_is_shown(xml, words):
             "~~9~~ 7 €€, 4³",
         ),
         (
+            "a.rtf",
+            r"{\rtf1{\field{\*\fldinst FORMCHECKBOX{\*\formfield\ffres1}}{\fldrslt}} Keys "
+            r"{\field{\*\fldinst FORMCHECKBOX}{\fldrslt}} Alarm}",
+            "[x] Keys [tick box not read] Alarm",
+        ),
+        (
             "a.doc",
             rf'{{\rtf1 Use {{\field{{\*\fldinst HYPERLINK "{URL}"}}{{\fldrslt this form}}}}.}}',
             LINKED,
@@ -120,6 +128,11 @@ RTF = r"{ } \par \cell \row \u-3 \'e9 \* \bin4 \cf9 \f7 \ x"
 @given(st.lists(st.sampled_from(RTF.split())))
 def test_no_tangle_of_rtf_breaks_its_reader(pieces):
     assert "first" in read_rtf(rf"{{\rtf1 first\par {' '.join(pieces)}".encode()).text
+
+
+def test_a_model_is_shown_a_lists_levels_and_where_it_ends():
+    passage = Passage(title="T", url="u", origin="document", text=f"Cover:\n{NESTED}\n\nAsk us.")
+    assert numbered([passage]).endswith(f"Cover:\n{NESTED}\nAsk us.")
 
 
 def test_an_answer_may_give_a_documents_link():

@@ -143,7 +143,7 @@ def test_a_report_of_aged_debts_has_figures_for_headings_and_shares_below_its_to
         ["Grand total", 100, 250, 650, 1000],
         ["Share", *styled([0.1, 0.25, 0.65, 1], num_format="0%")],
     ]
-    assert figure(workbook(rows), "Owed").startswith("1000 (")
+    assert figure(workbook(rows), "Owed") == "1000"
     assert figure(workbook(rows), "30", where="Section = Acme") == "250"
 
 
@@ -277,9 +277,16 @@ def test_cells_need_not_give_their_places_and_tags_may_have_a_prefix():
     assert figure(saved.getvalue()) == "555 (5555 with row 6)"
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused_by_name():
-    with pytest.raises(Failure, match="XFD900000"):
-        read(workbook(ORDERS, lambda sheet: sheet.write("XFD900000", "x")))
+@pytest.mark.parametrize("strays", [["XFD900000"], ["C1048576", "XFD2"]])
+def test_stray_cells_far_away_are_left_out_and_named(strays):
+    book = workbook(ORDERS, lambda sheet: [sheet.write(cell, "=1+1") for cell in strays])
+    assert figure(book) == "555"
+    assert re.search("|".join(strays), read(book).doubt)
+
+
+def test_a_second_table_far_away_is_not_taken_for_stray_cells():
+    with pytest.raises(Failure, match="more than 5,000,000 cells"):
+        read(workbook(ORDERS, lambda sheet: sheet.write_column("XFD900000", range(200))))
 
 
 def test_a_grid_becomes_a_table():

@@ -11,7 +11,7 @@ from graphs.errors import Failure
 from graphs.reading.sheets.table import table_name, unpack
 from graphs.tools.tables.catalogue import lay_out
 from graphs.tools.tables.query import MAX_ROWS
-from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain
+from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain, in_words
 from tests.graphs.tools.tables.asking import query, read, workbook
 
 TABLES = {
@@ -29,7 +29,7 @@ def test_it_groups_joins_and_keeps_decimals_dates_and_codes_exact():
     )
     assert result.rows == [("North", "01067", date(2026, 1, 5), date(2020, 1, 31), Decimal("0.3"))]
     assert (result.tables, result.units) == (["sales", "regions"], ["", "", "", "", "$"])
-    assert result.notes == ["Left out 1 total row: row 7 (“Total”)."]
+    assert result.notes == ["sales.csv: Left out 1 total row: row 7 (“Total”)."]
     assert [each.rows[0][2] for each in result.differences] == [date(2026, 3, 2)]
 
 
@@ -172,3 +172,35 @@ def test_currencies_are_not_added_unless_the_query_deals_with_them(text, units):
     assert result.rows == [(6, units[0]), (7, units[1])]
     rate = f"""if("{result.columns[-1]}" = '{units[1]}', 2, 1)"""
     assert query(text, f"SELECT sum(Cost * {rate}) FROM t").rows == [(20,)]
+
+
+def test_one_cells_currency_sign_does_not_overrule_the_column_of_currencies():
+    text = "Trip,Cost,Currency\na,£5,GBP\nb,7,EUR\nc,1,GBP"
+    assert query(text, "SELECT sum(Cost) FROM t").rows == [(6, "GBP"), (7, "EUR")]
+    result = query(text, "SELECT sum(Cost) FROM t WHERE Currency = 'EUR'")
+    assert in_words(result, result.rows) == "7"
+
+
+def test_an_outer_join_says_what_it_took_for_a_missing_figure():
+    tables = {"spent": "Kind,Cost\nTea,9\nTaxi,7", "caps": "Kind,Cap\nTea,5\nPost,1"}
+    result = query(tables, "SELECT Cost - Cap FROM spent LEFT JOIN caps USING (Kind) ORDER BY Cost")
+    assert "7; 4 if what they lack counts as nothing" in explain(result, result.differences[0])
+
+
+def test_a_count_of_amounts_is_no_amount():
+    result = query("Trip,Cost\na,$5\nb,€7\nc,$2", "SELECT count(*), sum(Cost) FROM t")
+    assert in_words(result, result.rows) == "2 $7; 1 €7"
+
+
+def test_a_dash_is_in_doubt_only_where_it_is_not_added():
+    text = "Item,Jan,Feb\na,4,1\nb, $-  ,2\nc,8,3\nd,3,4"
+    result = query(text, "SELECT Item, sum(Jan), sum(Jan + Feb) FROM t GROUP BY 1 ORDER BY 1")
+    assert (result.rows[1], result.differences) == (("b", None, 2), [])
+    result = query(text, "SELECT avg(Jan) FROM t")
+    assert [result.rows, result.differences[0].rows] == [[(5,)], [(3.75,)]]
+
+
+def test_a_date_that_has_lost_its_format_is_still_a_date():
+    rows = [["Day", "Cost"], [date(2026, 3, 2), 1], [46105, 2], ["9 Mar 2026", 4]]
+    result = query(workbook(rows), "SELECT max(Day) FROM t")
+    assert (result.rows, result.differences) == ([(date(2026, 3, 24),)], [])

@@ -1,0 +1,100 @@
+"""What formulas say about a table's rows: which add up others, and what they add."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from graphs.reading.sheets.sheet import UNCALCULATED, Area, Broken, Formula, Kind, Sheet
+
+_AGGREGATE = re.compile(r"\b(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|COUNT|MIN|MAX|MEDIAN)[A-Z]*\(")
+_REFERENCE = re.compile(r"(?<![\w!$:])\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?(?![\w(!])")
+_ESTIMATE = re.compile("AVERAGE|MEDIAN|MIN|MAX")
+_ROW_NUMBER = re.compile(r"(?<=[A-Z$])\d+")
+_PLAIN_SUM = re.compile(r"SUM\([$A-Z\d]+:[$A-Z\d]+\)")
+
+
+def total_formulas(sheet: Sheet, rows: list[int], columns: list[int]) -> dict[int, Formula]:
+    """The rows that are worked out from other rows, each with the first formula that shows it."""
+    found: dict[int, Formula] = {}
+    body, within = set(rows if sheet.formulas else ()), set(columns)
+    copies: dict[int, Formula] = {}
+    counts = Counter[int]()
+    for (row, column), formula in sheet.formulas.items():
+        # Most formulas work along their own row, or are copies of one that does.
+        is_plain = ":" not in formula.text and "[" not in formula.text
+        if row not in body or (
+            is_plain and str(formula.row + 1) in _ROW_NUMBER.findall(formula.text)
+        ):
+            continue
+        if column in within and copies.get(column) is not formula:
+            if _adds_up(formula, range(rows[0], rows[-1] + 1), sheet):
+                found.setdefault(row, formula)
+                counts[row] += 1 if _ESTIMATE.search(formula.text) else len(columns)
+            else:
+                copies[column] = formula
+    # A forecast may take one of its figures from an average of the months before.
+    figures = {row: np.count_nonzero(sheet.kinds[row, columns] == Kind.NUMBER) for row in found}
+    return {row: formula for row, formula in found.items() if 2 * counts[row] > figures[row]}
+
+
+def unused_rows(sheet: Sheet, rows: range, columns: list[int]) -> set[int]:
+    """The rows that hold only formulas, filled down in wait for records."""
+
+    def is_idle(row: int, column: int) -> bool:
+        value = sheet.columns[column][row]
+        is_error = isinstance(value, Broken) and value is not UNCALCULATED
+        return (row, column) in sheet.formulas and (is_error or not value)
+
+    unnamed = np.flatnonzero(sheet.kinds[:, columns[0]] == Kind.EMPTY) if sheet.formulas else ()
+    return {
+        row
+        for row in map(int, unnamed)
+        if row in rows and all(is_idle(row, n) for n in columns if sheet.kinds[row, n])
+    }
+
+
+def charges(formulas: Mapping[int, Formula]) -> set[int]:
+    """The rows that are a share of others and that a total adds in, such as a contingency."""
+    shares = {row for row, formula in formulas.items() if re.search("[*/]", formula.text)}
+    sums = (formula for row, formula in formulas.items() if shares and row not in shares)
+    added = [area.rows for formula in sums for area in _areas(formula)]
+    return {row for row in shares if any(row in rows for rows in added)}
+
+
+def missed_rows(
+    sheet: Sheet, formulas: Mapping[int, Formula], totals: Collection[int]
+) -> dict[int, list[int]]:
+    """By total, the rows just above it that its SUM did not grow to take in."""
+    missed = {}
+    for row, formula in formulas.items():
+        if formula.row == row and _PLAIN_SUM.fullmatch(formula.text):
+            (added,) = _areas(formula)
+            between = range(added.rows.stop, row) if formula.column in added.columns else ()
+            figures = [n for n in between if sheet.kinds[n, formula.column] == Kind.NUMBER]
+            if figures and not any(n in totals for n in figures):
+                missed[row] = figures
+    return missed
+
+
+def _areas(formula: Formula) -> list[Area]:
+    return [Area.parse(found) for found in _REFERENCE.findall(formula.text.upper())]
+
+
+def _adds_up(formula: Formula, body: range, sheet: Sheet) -> bool:
+    """Whether it is worked out from several other rows of its table, and from none of its own."""
+    text, row, column = formula.text.upper(), formula.row, formula.column
+    is_aggregate = bool(_AGGREGATE.search(text))
+    if "[" in text:  # the totals row of a defined table
+        is_last = any(area.rows[-1] == row for area in sheet.defined_tables.values())
+        return is_aggregate and is_last and "@" not in text and "#THIS ROW" not in text
+    areas = _areas(formula)
+    inside = [a for a in areas if a.rows and a.rows.start < body.stop and a.rows[-1] >= body.start]
+    own = [area for area in inside if column in area.columns]
+    if any(row in area.rows and (area in own or len(area.rows) > 1) for area in inside):
+        return False
+    has_other_figures = np.count_nonzero(sheet.kinds[row] == Kind.NUMBER) > 1
+    if is_aggregate and (own or (inside and not has_other_figures)):
+        return any(len(area.rows) > 1 for area in inside) or own == areas
+    return len({area.rows for area in own}) > 1 and own == areas

@@ -1,0 +1,99 @@
+"""Rows that are no records, in reports as finance staff keep them."""
+
+import random
+from datetime import date, timedelta
+
+import pytest
+
+from tests.graphs.tools.tables.asking import Cell, figure, query, styled, summary, workbook
+
+COSTS = [["Item", "Amount"], ["Rent", 900], ["Power", 130], ["Post", 45]]
+SPENT = ["Spent", Cell("=SUM(B2:B4)", 1075)]
+HEAD = "Date,Payee,Amount\n"
+PAID = "2026-03-02,Elm,120.5\n2026-03-03,Oak,85.25\n2026-03-09,Elm,41.1\n2026-03-12,Ash,310\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        (f"{HEAD}{PAID}2026-03-31,Closing balance,556.85", "556.85 (1113.70 with row 6)"),
+        (f"{HEAD},Opening balance,1000\n{PAID}", "1556.85 (556.85 without row 2)"),
+        (f"{HEAD}{PAID},,9000\n,,9500", "556.85 (19056.85 with rows 6, 7)"),
+        (
+            f"{HEAD}{PAID}2026-03-13,Week total,556.85\n{PAID}2026-03-20,Week total,556.85",
+            "1113.70 (2227.40 with rows 6, 11)",
+        ),
+        (
+            "Line,Amount\nStaff,500\nof which overtime,60\nRent,200\nTravel,90\nTotal,790",
+            "850 (790 without row 3)",
+        ),
+        ("Line,Amount\nStaff,500\nRent,200\nTravel,90\nTotal,777", "790 (1567 with row 5)"),
+        (
+            "Task,Amount\nDesign,510\nSurvey,440\nPlans,70\nBuild,935\nFrame,700\nRoof,235",
+            "1445 (2890 with rows 2, 5)",
+        ),
+        ("Task,Amount\na,2\nb,1\nc,1\nd,2\ne,1\nf,1", "8"),
+        (
+            "Rep,Q1,Q2,Amount\na,5,6,11\nb,7,8,15\nTeam,12,14,26\nTarget,20,20,40\nGap,-8,-6,-14",
+            "26 (52 with row 4; 52 with rows 5, 6)",
+        ),
+    ],
+)
+def test_typed_figures_are_right_or_show_their_doubt(text, total):
+    assert figure(text) == total
+
+
+def test_a_charge_that_the_sheet_adds_to_its_total_is_not_lost():
+    spare, whole = ["Spare", Cell("=0.2*SUM(B2:B4)", 215)], ["All", Cell("=B5+B6", 1290)]
+    assert figure(workbook([*COSTS, SPENT, spare, whole])) == "1075 (1290 with row 6)"
+
+
+def test_last_months_figures_below_a_total_are_not_added_though_one_is_the_same():
+    rows = [["Firm", "New", "Old", "Amount"], ["Elm", 40, 5, 45], ["Oak", 60, 70, 130]]
+    rows += [["Total", 100, 75, 175], ["Last month", 20, 75, 95]]
+    assert figure(workbook(rows)) == "175 (270 with row 5)"
+
+
+def test_pay_and_signatures_below_the_hours_are_no_records():
+    hours = [Cell(timedelta(hours=n), num_format="[h]:mm") for n in (8, 7.5, 9, 24.5)]
+    rows = [
+        ["Date", "Job", "Amount"],
+        *([date(2026, 3, n + 1), "Pick", hours[n]] for n in range(3)),
+    ]
+    rows += [["Total", None, hours[3]], ["Pay", None, Cell("=C5*240", 245, num_format='"$"0')]]
+    assert figure(workbook([*rows, [], ["Signed:", "Approved:"]])) == "24:30"
+
+
+def test_a_forecast_from_an_average_is_a_record():
+    rows = [["Month", "Amount", "Power"], ["Jan", 9, 30], ["Feb", 8, 40]]
+    assert figure(workbook([*rows, ["Mar", 7, Cell("=AVERAGE(C2:C3)", 35)]])) == "24"
+
+
+def test_formulas_filled_down_past_the_records_are_none():
+    rows = [["Item", "Net", "Amount"], ["Tea", 5, Cell("=B2*2", 10)], ["Van", 7, Cell("=B3*2", 14)]]
+    rows += [[None, None, Cell(f"=B{n}*2", 0)] for n in (4, 5, 6)]
+    assert figure(workbook(rows), operation="average") == "12"
+
+
+def test_a_sum_that_did_not_grow_with_its_table_is_pointed_out():
+    line, notes = summary(workbook([*COSTS, ["Tea", 5], SPENT]))
+    assert line.endswith("= 1080")
+    assert notes[-1] == "The sheet's own total in row 6 misses row 5."
+
+
+def test_the_totals_of_a_pivot_table_name_the_rows_under_them():
+    rows = [["Row Labels", "Amount"], styled(["East", 70], bold=True), ["Desks", 30], ["Lamps", 40]]
+    rows += [styled(["West", 25], bold=True), ["Lamps", 25], styled(["Grand Total", 95], bold=True)]
+    result = query(workbook(rows), "SELECT Section, sum(Amount) FROM t GROUP BY 1 ORDER BY 1")
+    assert (result.rows, result.differences) == ([("East", 70), ("West", 25)], [])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_plain_ledger_raises_no_doubt(seed):
+    chance = random.Random(seed)
+    amounts = [chance.randrange(1, 10 ** (2 + seed % 4)) for _ in range(chance.randint(5, 80))]
+    lines = (
+        f"INV-{n},2026-03-02,{chance.choice(['Elm', 'Total Gas'])},{amount},{'Paid' * (n % 4 > 0)}"
+        for n, amount in enumerate(amounts)
+    )
+    assert figure("\n".join(["No,Date,Firm,Amount,Status", *lines])) == str(sum(amounts))
