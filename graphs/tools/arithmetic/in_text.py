@@ -4,6 +4,7 @@ It saves the call in which the model would read a tool's result, with all its ev
 """
 
 import re
+from decimal import Decimal
 from typing import NamedTuple
 
 from graphs.errors import Failure
@@ -17,6 +18,10 @@ INSTRUCTION = (
     "with numbers only, and code puts in the result. State and cite the figures that it comes from."
 )
 _SUM = re.compile(r"\{\{=([^{}\n]{1,2000})\}\}")
+
+_PLACES = re.compile(r"\s*round\(.*, ?(\d)\)\s*")
+_GROUPED = re.compile(r"\d,\d{3}\b")
+_YEARS = range(1900, 2101)
 
 
 class WorkedOut(NamedTuple):
@@ -43,6 +48,16 @@ def work_out(markdown: str, settings: GraphSettings) -> WorkedOut:
             failed.append(found[1].strip())
             return f"({found[1].strip()})"
         lines.append(calculation.line)
-        return calculation.value
+        return _written(calculation.value, found[1], in_groups=bool(_GROUPED.search(prose)))
 
     return WorkedOut(_SUM.sub(value, markdown), list(dict.fromkeys(lines)), failed)
+
+
+def _written(value: str, expression: str, *, in_groups: bool) -> str:
+    """Return a result with the places that it was rounded to, and commas if the text has them."""
+    if not re.fullmatch(r"-?\d+(\.\d+)?", value):  # a date, or a number with an exponent
+        return value
+    number, rounded = Decimal(value), _PLACES.fullmatch(expression)
+    places = max(len(value.partition(".")[2]), int(rounded[1]) if rounded else 0)
+    comma = "," if in_groups and (places or int(number) not in _YEARS) else ""
+    return f"{number:{comma}.{places}f}"

@@ -83,7 +83,7 @@ async def test_research_works_out_figures_and_plans_from_the_askers_words_and_fi
         "Oslo has 717,710 inhabitants, which is {{= 717710 / 10}} tens [1].",
     )
     files = [("town.txt", b"Oslo has 717,710 inhabitants.")]
-    assert "71771 tens" in text_of(await office.ask("Size up our town", files=files))
+    assert "71,771 tens" in text_of(await office.ask("Size up our town", files=files))
     plan = office.model.requests[1].text
     assert "Size up our town" in plan
     assert "717,710" in plan
