@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from graphs.reading.layout import paragraph
 
 MAX_SPAN = 1000
+_TITLE_ROWS = 10  # in which a report's headings are looked for
 _FIGURE = re.compile(
     r"[-−+(]?(?:(?:US|[ACR])?\$|[€£¥₹])? ?[-−(]?\d[\d.,\s]*(?:%|[$€£¥]|[A-Z]{3})?\)?"
 )
@@ -75,13 +76,20 @@ def write_table(grid: Grid, heading_rows: int | None = None, caption: str = "") 
 
 
 def table_of_csv(text: str) -> str:
-    """Delimited text as a table, or unchanged if it does not parse."""
+    """Delimited text as a table under its titles, or unchanged if it does not parse."""
     first = text.lstrip().partition("\n")[0]
     try:
         rows = list(csv.reader(io.StringIO(text), delimiter=max(",;\t|", key=first.count)))
     except csv.Error:
         return text
-    return write_table([[Cell(value) for value in row] for row in rows])
+    filled = [sum(bool(value.strip()) for value in row) for row in rows[:_TITLE_ROWS]]
+    top = (
+        next((at for at, count in enumerate(filled) if count > 1), 0)
+        if max(filled, default=0) > 2
+        else 0
+    )
+    titles = "; ".join(value for row in rows[:top] for value in row if value.strip())
+    return write_table([[Cell(value) for value in row] for row in rows[top:]], caption=titles)
 
 
 def is_figure(text: str) -> bool:

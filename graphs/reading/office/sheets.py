@@ -74,6 +74,8 @@ def as_document(sheets: Sequence[Sheet], most_cells: int = MAX_TEXT_CELLS) -> Do
             )
         if sheet.hidden_rows or len(sheet.visible_columns) < len(sheet.columns):
             blocks.append("(This sheet has hidden rows or columns, which are left out.)")
+        if sheet.strays:
+            blocks.append("(A few cells far from the rest of this sheet are left out.)")
     return Document("", layout.join_blocks(blocks) + (CUT_SHORT if is_cut else ""))
 
 

@@ -57,6 +57,12 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
         return records
 
     totals = find_totals(sheet, rows, columns, sections)
+    after = {row + 1 for row in totals.rows} - {*kept, *totals.rows, region.rows.stop}
+    shares = {row for row in after if _is_share(sheet, row, columns)}  # such as a margin
+    others = _without(rows, shares | totals.rows) if shares else []
+    if margins := _incommensurable(sheet, columns, others, sorted(shares)):
+        rows, remarks = _without(rows, {*margins}), remarks + margins
+        totals = find_totals(sheet, rows, columns, sections)
     sure = totals.rows - {*kept}
     rows = _without(rows, sure)
     plain = _without(rows, lone)
@@ -229,6 +235,11 @@ def _incommensurable(
 
     usual = {each for row in records[-50:] for each in measures(row)} if rows else set()
     return [row for row in rows if usual and usual.isdisjoint(measures(row))]
+
+
+def _is_share(sheet: Sheet, row: int, columns: list[int]) -> bool:
+    figures = (n for n in columns if sheet.kinds[row, n] > Kind.WORD)
+    return {_measure(sheet, row, n) for n in figures} == {PERCENT}
 
 
 def _measure(sheet: Sheet, row: int, column: int) -> str:

@@ -225,11 +225,13 @@ class _Sums:
     def _agreement(self, at: int, start: int, stop: int) -> int:
         """The rows of a group plus the digits of its sums that this row has, if it has most."""
         sums, members = self._sum(start, stop)
-        figures = self.values[at][self.values[at] != 0]
-        same = figures[abs(figures - sums[self.values[at] != 0]) < 0.005]
-        if members < 2 or len(same) <= _MOST * len(figures):
+        row = self.values[at]
+        is_same = (row != 0) & (abs(row - sums) < 0.005)
+        if members < 2 or is_same.sum() <= _MOST * np.count_nonzero(row):
             return 0
-        return min(members, _SIGN - 2) + _digits(same)
+        # Where entries cancel each other out, their sum is just one of them again.
+        is_same &= (abs(self.values[max(start, stop - _ID_ROWS) : stop]) != abs(row)).all(axis=0)
+        return min(members, _SIGN - 2) + _digits(row[is_same])
 
     def _outsider(self, at: int, start: int) -> int | None:
         """The one row above a total without which it would add up."""
@@ -267,7 +269,8 @@ class _Sums:
         figures = self.values[:, np.argmax(abs(self.values).sum(axis=0))]
         for groups in _tilings(figures.tolist(), list(range(len(self.rows)))):
             sums = [at for at, members in groups.items() if members > 1]
-            if len(sums) > 1 and _digits(figures[sums]) > max(len(sums), 3):
+            is_repeated = np.isin(abs(figures[sums]), abs(np.delete(figures, list(groups)))).all()
+            if len(sums) > 1 and _digits(figures[sums]) > max(len(sums), 3) and not is_repeated:
                 return set(groups)
         return set()
 

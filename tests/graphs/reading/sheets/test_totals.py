@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from graphs.reading.grid import table_of_csv
 from tests.graphs.tools.tables.asking import Cell, figure, query, styled, summary, workbook
 
 COSTS = [["Item", "Amount"], ["Rent", 900], ["Power", 130], ["Post", 45]]
@@ -97,3 +98,17 @@ def test_a_plain_ledger_raises_no_doubt(seed):
         for n, amount in enumerate(amounts)
     )
     assert figure("\n".join(["No,Date,Firm,Amount,Status", *lines])) == str(sum(amounts))
+
+
+def test_entries_that_cancel_each_other_make_no_total():
+    assert figure("Item,Amount\na,1120.55\nb,99.99\nc,-99.99\nd,1120.55\ne,5") == "2246.10"
+
+
+def test_a_typed_margin_between_the_lines_is_no_record():
+    text = "Line,Amount\nAir,500\nSea,210\nTotal,710\nMargin,53%\nOil,300\nPay,120\nTotal,420"
+    assert figure(text) == "1130"
+
+
+def test_an_exported_reports_titles_are_not_quoted_as_its_headings():
+    text = table_of_csv(f"Orvane,,\nMarch,,\n{HEAD}{PAID}")
+    assert text.startswith("Orvane; March\n| Date | Payee | Amount |")
