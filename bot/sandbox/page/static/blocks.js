@@ -54,11 +54,12 @@ export function valuesIn(form) {
 
 function overflow(element, block, where) {
   const choices = element.options.map((option) => button({ ...option, action_id: element.action_id }, block, where));
-  return el("details", { class: "overflow" }, el("summary", { "aria-label": "More" }, "⋯"), choices);
+  const label = element.placeholder?.text;
+  return el("details", { class: "overflow" }, el("summary", { "aria-label": label ?? "More" }, label ?? "⋯"), choices);
 }
 
 function button(element, block, where) {
-  if (element.type === "overflow") return overflow(element, block, where);
+  if (element.options) return overflow(element, block, where);
   const onclick = () => perform("click", { ...where, block: block.block_id, action: element.action_id, value: element.value });
   const identity = [where.surface, element.action_id, element.value].join(" ");
   return el("button", { type: "button", class: element.style, "data-control": identity, onclick }, element.text.text);
