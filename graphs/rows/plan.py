@@ -22,6 +22,7 @@ from graphs.rows.questionnaire import Question, guess_layout, list_questions, sk
 from graphs.settings.search import DOCUMENTS, MANUAL
 from graphs.sources.files import attached, original_of
 from graphs.sources.finding import coverage, documents_within
+from graphs.sources.from_plugins import plugin_sources
 from graphs.sources.index.scope import Within
 from graphs.sources.selection import FILE
 from graphs.text import counted, shorten
@@ -168,7 +169,8 @@ class Planner:
             for one in questions
         ]
         others = [name for name in job.files if name != file.name]
-        if not (others or job.within or self.context.library.team_sources(job.audiences)):
+        indexed = self.context.library.team_sources(job.audiences)
+        if not (others or job.within or indexed or await plugin_sources(self.context)):
             raise Failure(NO_SOURCES)
         found = {"file_id": file.id, "layout": layout.model_dump(exclude_defaults=True)}
         return found | {"title": file.name, "rows": rows, "files": others}

@@ -234,7 +234,9 @@ class Outcome:
 def _evidence(cell: Cell) -> tuple[str, str, str]:
     """Return a cell's sources, links and quotes, a line each."""
     quotes = cell.quotes if cell.status != "not found" else []
-    sources = (", ".join(filter(None, [title_of(p), location_of(p)])) for p, _ in quotes)
+    sources = (
+        ", ".join(filter(None, [title_of(p), location_of(p, innermost=True)])) for p, _ in quotes
+    )
     addresses = (passage.get("link") or passage["url"] for passage, _ in quotes)
     links = (each if is_web_link(each) else each.partition(":")[2] for each in addresses)
     words = (shorten(" ".join(text.split()), _QUOTE_CHARS) for _, text in quotes)

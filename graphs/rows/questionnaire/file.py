@@ -59,6 +59,9 @@ def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, Reply]
 def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> None:
     grid, row = block.grid, question.row - 1
     edits.models[row] = block.question
+    for column, text in grid.filled(row).items():
+        if grid.origin((row, column + 1)) != (row, column):  # a merged cell has more room
+            edits.beside[row, column] = text
     if block.header >= 0:
         edits.header_rows.add(block.header)
         edits.models[block.header] = block.question

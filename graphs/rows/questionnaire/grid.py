@@ -72,6 +72,7 @@ class Edits:
     notes_column: int
     cells: dict[Place, str] = field(default_factory=dict)
     notes: dict[int, Note] = field(default_factory=dict)
+    beside: dict[Place, str] = field(default_factory=dict)  # what those rows already say
     header_rows: set[int] = field(default_factory=set)
     models: dict[int, int] = field(default_factory=dict)  # by row, whose format a new cell takes
 

@@ -8,6 +8,7 @@ import copy
 import io
 import posixpath
 import re
+import textwrap
 import zipfile
 from collections.abc import Mapping
 from typing import Any
@@ -29,6 +30,7 @@ _OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 _PACKAGE = "http://schemas.openxmlformats.org/package/2006/relationships"
 _WORKBOOK = "xl/workbook.xml"
 _NEW_WIDTHS = (40, 20, 28, 28, 60)  # of an added answer column, and of the notes
+_LINE_POINTS, _MOST_POINTS = 15, 409  # of a row's height
 _NUMBER = re.compile(r"(0|-?[1-9]\d{0,10})(\.\d{0,3}[1-9])?")  # only if it would look the same
 # Excel refuses a file whose elements are out of order. These come before the one that we add.
 _BEFORE_LINKS = (
@@ -60,6 +62,7 @@ def write(data: bytes, edits: Mapping[str, Edits]) -> bytes:
             sheet = trees[parts[name]] = part_tree(package, parts[name])
             _write_cells(sheet, changes)
             _widen(sheet, changes)
+            _heighten(sheet, changes, part_tree(package, "xl/styles.xml"))
             links = part_tree(package, links_part := f"{folder}/_rels/{file}.rels")
             if links.tag == "missing":
                 links = etree.Element(f"{{{_PACKAGE}}}Relationships", nsmap={None: _PACKAGE})
@@ -174,6 +177,26 @@ def _widen(sheet: Any, edits: Edits) -> None:
         sizes = {"min": str(number), "max": str(number), "width": str(width), "customWidth": "1"}
         etree.SubElement(spans, _S + "col", sizes)
         spans[:] = sorted(spans, key=lambda each: int(each.get("min")))
+
+
+def _heighten(sheet: Any, edits: Edits, styles: Any) -> None:
+    """Make room for wrapped answers, since a row is not fitted anew when its file is opened.
+
+    A height that a person set by hand stays.
+    """
+    formats = enumerate(styles.iterfind(f"{_S}cellXfs/{_S}xf"))
+    wrapped = {str(n) for n, xf in formats for each in xf if each.get("wrapText") in ("1", "true")}
+    rows, cells = _index(sheet)
+    for (row, column), text in (edits.beside | edits.with_notes()).items():
+        is_fixed = rows[row].get("customHeight") in ("1", "true")
+        if is_fixed or cells[row, column].get("s") not in wrapped:
+            continue
+        span = _span(sheet, column)
+        width = max(int(float(span.get("width", 9))), 1) if span is not None else 9
+        lines = sum(len(textwrap.wrap(line, width)) for line in text.splitlines())
+        height = min(lines * _LINE_POINTS, _MOST_POINTS)
+        if height > float(rows[row].get("ht", _LINE_POINTS)):
+            rows[row].set("ht", str(height))
 
 
 def _write_links(sheet: Any, relations: Any, edits: Edits) -> None:

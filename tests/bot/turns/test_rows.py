@@ -336,6 +336,26 @@ async def test_a_job_on_private_sources_is_gone_once_a_guest_has_joined(office, 
     assert not any("bolt" in request.text for request in office.model.requests[before:])
 
 
+async def test_a_file_beside_the_questionnaire_is_a_source(office_with, clerk):
+    office = await office_with()
+    office.model.respond = clerk
+    assert "no sources" in text_of(await office.ask("fill this in", files=form(questions(1))))
+    facts = ("facts.txt", b"The code of vault0 is 4242.")
+    answer = await office.ask("fill this in", files=[*form(questions(1)), facts])
+    assert (await sheet_in(office, answer))[0][1] == 4242
+
+
+async def test_things_can_be_looked_up_on_the_web_once_that_is_approved(office_with, clerk):
+    office = await office_with(approve_tools="search")
+    office.web.add("Zinc", "The fee of zinc is 900.")
+    clerk.plan = {"kind": "grid", "things": ["zinc"], "columns": COLUMNS[:1], "searches_web": True}
+    clerk.entry = lambda r, id, question, _: Clerk.entry(clerk, r, id, question, "zinc.md")
+    office.model.respond = clerk
+    card = await office.ask("For zinc, give the fee")
+    assert not office.web.queries
+    assert "900" in text_of(await office.press(card, "Approve"))
+
+
 async def fill(tmp_path, *more):
     arguments = ["fill", str(tmp_path / "form.csv"), "--output", str(tmp_path / "out.csv"), *more]
     result = await asyncio.to_thread(CliRunner().invoke, app, arguments)

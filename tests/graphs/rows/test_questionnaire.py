@@ -228,3 +228,18 @@ def test_a_layout_that_does_not_fit_is_refused(change, message):
 def test_a_file_that_cannot_be_written_is_refused():
     with pytest.raises(Failure, match=r"Save it as \.xlsx, \.csv or \.docx"):
         sketch_file("q.pdf", b"%PDF-1.4")
+
+
+def test_a_row_grows_to_show_its_answer_unless_its_height_was_set():
+    book = openpyxl.Workbook()
+    for row in (["Question", "Answer"], ["Why?"], ["How?"]):
+        book.active.append(row)
+    for cell in ("B2", "B3"):
+        book.active[cell].alignment = openpyxl.styles.Alignment(wrap_text=True)
+    book.active.row_dimensions[3].height = 20
+    book.save(data := io.BytesIO())
+    replies = {f"Sheet!B{row}": Reply("answered", "Because " * 4) for row in (2, 3)}
+    layout = guess_layout("a.xlsx", data.getvalue())
+    filled = fill_in("a.xlsx", data.getvalue(), layout, replies)
+    heights = openpyxl.load_workbook(io.BytesIO(filled)).active.row_dimensions
+    assert (heights[2].height, heights[3].height) == (60, 20)
