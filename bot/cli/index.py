@@ -138,14 +138,15 @@ async def _search(settings: "Settings", queries: Iterable[str], place: str, as_j
                 passages = resolved.passages[:_SHOWN_PASSAGES]
             for problem in found.problems:
                 typer.echo(problem, err=True)
+            is_weak = found.is_weak or not (passages or found.failed)
             if as_json:
                 shown = [
                     {name: each.get(name, "") for name in (*_JSON_FIELDS, "section", "notice")}
                     for each in passages
                 ]
-                typer.echo(json.dumps({"query": query, "passages": shown, "weak": found.is_weak}))
+                typer.echo(json.dumps({"query": query, "passages": shown, "weak": is_weak}))
                 continue
-            if found.is_weak or not (passages or found.failed):
+            if is_weak:
                 typer.echo(
                     "Nothing matches well. The nearest:\n" if passages else "Nothing matches."
                 )
@@ -159,10 +160,13 @@ def _described(number: int, passage: "Passage") -> str:
 
     from graphs.sources.links import is_web_link
     from graphs.sources.numbering import heading_of
+    from graphs.sources.retired import is_retired
 
     link = passage.get("link") or passage["url"]
     text = textwrap.shorten(passage["text"], _SHOWN_CHARS, placeholder=" …")
     lines = [f"[{number}] {heading_of(passage)}", link if is_web_link(link) else "", text]
+    if is_retired("", "", notice := passage.get("notice", "")):
+        lines.append(f"The document opens: {notice}")
     # A document's own escape codes must not reach the terminal.
     return "\n    ".join("".join(filter(str.isprintable, line)) for line in lines if line) + "\n"
 

@@ -42,7 +42,9 @@ def _state(status: "SourceStatus") -> str:
     else:
         when = "never synced to the end" if status.failure else "its first sync has not ended yet"
     size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
-    line = f"*{escape(status.name)}* · {size} · {when}"
+    name, _, channel = status.name.partition("/")  # a part of a source is named for its audience
+    part = f" <#{channel}>" if channel.isupper() else f" {escape(channel)}".rstrip()
+    line = f"*{escape(name)}*{part} · {size} · {when}"
     if status.failure:
         line += f"\n⚠ The last sync failed. {escape(shorten(status.failure, 2 * _REASON_CHARS))}"
     return line

@@ -24,7 +24,10 @@ _OTHERS = _suffixes("pdf xls rtf eml ics org srt vtt")
 _DOCUMENTS = MARKDOWN | ASCIIDOC | PROSE | HTML | OFFICE | TABLES | _OTHERS
 _BARE_PROSE = {"readme", "changelog", "license", "notes", "faq"}
 _BARE_CODE = {"dockerfile", "makefile", "jenkinsfile", "gemfile", "procfile", "codeowners"}
-_GENERATED = re.compile(r"[.-](?:min|bundle)\.(?:js|css)$|[.-]lock\.(?:json|yaml)$")
+_GENERATED = re.compile(
+    r"[.-](?:min|bundle)\.(?:js|css)$|[.-]lock\.(?:json|ya?ml|hcl)$|\.(?:lockb?|(?:js|css)\.map)$"
+    r"|(?:^|/)(?:go\.sum|npm-shrinkwrap\.json)$"
+)
 
 
 def suffix_of(name: str) -> str:

@@ -123,7 +123,7 @@ def start(state: State, context: Context) -> Update:
     if not deeper:  # only a capable model passes over what it does not need
         store = store.relevant_to(question, room, with_cited=context.profile.is_capable)
     passages, cited = store.fitted(question, room), set(map(key_of, store.cited))
-    lists = ("known", "cited", "files", "seen", "openings", "searched", "evidence")
+    lists = ("known", "cited", "files", "seen", "openings", "searched", "unmatched", "evidence")
     return {
         **{key: [] for key in lists},
         **{key: {} for key in ("permit", "results", "verdicts", "answer")},

@@ -93,6 +93,10 @@ FOLLOW_UP = (
     "written with it in view, and the first sources may be what the last answer cited."
 )
 PARTIAL = "Too long to show whole, so only their best matches are above:\n{outlines}"
+UNMATCHED = (
+    "Nothing matched these searches well, so what they brought is only the nearest, and the "
+    "sources may not say: {queries}"
+)
 
 CHOOSE_READING = (
     "These sources came with the question, and are too long to read at once:\n{outlines}\n\n"
@@ -169,14 +173,16 @@ def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
         how="thoroughly, from several sources" if effort_of(state) == "deep" else "the question",
         limit=limit,
     )
-    return _reading(state, context, _partial(state), state["conversation"] and FOLLOW_UP, task)
+    follow_up = state["conversation"] and FOLLOW_UP
+    return _reading(state, context, _partial(state), _unmatched(state), follow_up, task)
 
 
 def write(state: State, context: Context, more: str) -> list[BaseMessage]:
     sums = in_text.INSTRUCTION if in_text.is_allowed(context.settings) else "Do no arithmetic."
     task = WRITE.format(length=LENGTH[effort_of(state)], sums=sums)
     deeper = WRITE_DEEPER if state["deeper"] else more
-    return _reading(state, context, _partial(state), _background(state), task, deeper)
+    caveats = _partial(state), _unmatched(state)
+    return _reading(state, context, *caveats, _background(state), task, deeper)
 
 
 def write_small(state: State, context: Context) -> list[BaseMessage]:
@@ -200,6 +206,11 @@ def _own_words(state: State) -> str:
 def _earlier_sources(state: State) -> str:
     earlier = "; ".join(list(dict.fromkeys(p["title"] for p in state["passages"]))[:20])
     return earlier and f"Earlier sources: {earlier}"
+
+
+def _unmatched(state: State) -> str:
+    queries = "; ".join(query[:120] for query in state.get("unmatched", [])[-20:])
+    return queries and UNMATCHED.format(queries=queries)
 
 
 def _partial(state: State) -> str:

@@ -80,6 +80,7 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
         read = {*new.read_whole, *partial, *found[LINKS].get("noted", [])}
         update["supplied"] = [address for address in state["links"] if address in read]
     searched = [*state["searched"], *queries, *map(key_for, state["openings"])]
+    unmatched = [query for query in queries if found[query].get("is_weak")]
     so_far = ToolResult.read(update["results"])
     return update | {
         # None are left, unless a person added one after the round began.
@@ -88,6 +89,7 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
         "gap": "",
         "found": None,
         "searched": searched,
+        "unmatched": [*state.get("unmatched", []), *unmatched],
         "rounds_left": max(state["rounds_left"] - 1, 0),
         "passages": await asyncio.to_thread(merge, state, found, so_far, context),
     }

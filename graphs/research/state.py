@@ -103,6 +103,7 @@ class State(Request, CheckState):
 
     # The rounds so far.
     searched: list[str]
+    unmatched: NotRequired[list[str]]  # those of them that nothing matched well
     rounds_left: int
     supplied: list[str]  # the addresses of the files and links that came with the question
     passages: list[Passage]  # `[n]` in the draft is `passages[n - 1]`

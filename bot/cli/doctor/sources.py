@@ -51,4 +51,5 @@ async def _check(library: Library, name: str) -> Results:
         "\n".join([f"{name}: {proof} Indexed {counted(status.documents, 'document')}.", *lines]),
     )
     if status.failure:
-        yield "note", f"{name}: The last sync failed. {status.failure}"
+        # A folder has just been synced, so its failure is no thing of the past.
+        yield "FAIL" if connector.is_local else "note", f"{name}: The last sync failed. {status.failure}"

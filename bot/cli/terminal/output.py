@@ -77,7 +77,8 @@ def show_answer(answer: Answer, folder: Path) -> None:
 
 def _source(source: Source) -> str:
     places = " · ".join(location.name for location in source.locations if location.name)
-    parts = [source.title, places and f"({places})", address_of(source), source.modified]
+    name = source.path if source.path.endswith(f"/{source.title}") else source.title
+    parts = [name, places and f"({places})", address_of(source), source.modified]
     return " ".join(filter(None, parts))
 
 

@@ -9,7 +9,7 @@ from graphs.reading.sentences import sentence_spans
 from graphs.text import shorten
 
 MAX_QUOTE_CHARS = 360
-_MAX_CODE_CHARS = 1200
+_MAX_CODE_CHARS = 1600  # so that a passage of a file of code fits
 _MAX_SENTENCES = 8
 _TABLE_ROW = re.compile(r"^\| *(.*\w.*?) *\|$", re.MULTILINE)
 _TABLE_RULE = re.compile(r"^\|[-:| ]+\|$", re.MULTILINE)
@@ -41,16 +41,27 @@ class Excerpt:
 
 
 def excerpts(passage: Passage) -> list[Excerpt]:
-    """Runs of whole sentences, and table rows. Code stays whole, after the words before it."""
+    """Runs of whole sentences, and table rows. Code follows the words before it."""
     text, start = _without_own_headings(passage), 0
     found: list[Excerpt] = []
     for code in _CODE.finditer(text):
-        if len(code[0]) <= _MAX_CODE_CHARS:
-            before = _prose_and_rows(text[start : code.start()])
-            lead = before.pop() if before else Excerpt(passage.get("section") or passage["title"])
-            found += [*before, replace(lead, code=code[0])]
-            start = code.end()
+        before = _prose_and_rows(text[start : code.start()])
+        lead = before.pop() if before else Excerpt(passage.get("section") or passage["title"])
+        found += [*before, *(replace(lead, code=part) for part in _fenced_parts(code[0]))]
+        start = code.end()
     return found + _prose_and_rows(text[start:])
+
+
+def _fenced_parts(block: str) -> list[str]:
+    """A block of code as it is, or a long one in runs of whole lines."""
+    opening, first, *lines, closing = block.split("\n")
+    parts = [first]
+    for line in lines:
+        if len(parts[-1]) + len(line) < _MAX_CODE_CHARS:
+            parts[-1] += f"\n{line}"
+        else:
+            parts.append(line)
+    return [f"{opening}\n{part}\n{closing}" for part in parts]
 
 
 def _without_own_headings(passage: Passage) -> str:

@@ -90,7 +90,7 @@ class Connector(ABC, Generic[OptionsT]):
 
     @abstractmethod
     async def fetch(self, entry: Entry) -> bytes:
-        """Return a document that this connector has just listed.
+        """Return a document that this connector has just listed. The listing may still go on.
 
         Raise `Unavailable` or `Gone`, or any other `Failure` if this version can never be fetched.
         """

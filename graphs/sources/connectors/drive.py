@@ -96,6 +96,9 @@ class Drive(Connector[DriveOptions]):
         body = self._client.body_of(reply)
         return _IMAGE.sub(b"", body) if entry.suffix == ".md" else body
 
+    def link(self, url: str, place: str) -> str:
+        return url  # its own anchors are not those of the text that is read
+
     async def _roots(self) -> list[Json]:
         roots = []
         for link in self.options.folders:

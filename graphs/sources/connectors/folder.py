@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from graphs.errors import Failure
 from graphs.reading.exports import MAX_UNPACKED_BYTES, exported_files
-from graphs.reading.formats import is_generated, suffix_of
+from graphs.reading.formats import is_code, is_generated, suffix_of
 from graphs.settings.field_types import BaseUrl
 from graphs.sources.connectors.contract import Connector, Entry, Options, Unavailable
 
@@ -91,6 +91,8 @@ class Folder(Connector[FolderOptions]):
 
     def _entries_of(self, name: str, file: Path) -> list[Entry]:
         stat = file.stat()
+        if is_code(name) and not stat.st_size:
+            return []  # such as __init__.py, which nobody wants named as skipped
         entry = Entry(
             id=name,
             path=name,

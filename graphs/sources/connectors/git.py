@@ -5,7 +5,8 @@ import os
 import re
 import shutil
 from base64 import b64encode
-from collections.abc import AsyncGenerator
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Collection
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from subprocess import PIPE
@@ -15,7 +16,7 @@ from urllib.parse import quote, urlsplit
 from pydantic import SecretStr, field_validator
 
 from graphs.errors import Failure
-from graphs.reading.formats import is_document
+from graphs.reading.formats import is_code, is_document
 from graphs.settings.field_types import Names
 from graphs.sources.connectors.contract import Connector, Entry, Options, Unavailable
 
@@ -24,10 +25,13 @@ _FETCH = ("fetch", "--quiet", "--no-tags", "--filter=blob:none", "origin")
 _SECONDS = 1800
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _SSH = re.compile(r"(?:ssh://)?[\w.-]+@([\w.-]+)(?::\d+/|[:/])(.+)")
+_ADDRESS = re.compile(r"[^/\\:]{2,}:")  # a scheme or a host, and not a Windows drive
+_BROWSER_PAGE = re.compile(r"(https?://[^/]+(?:/[^/]+){2,}?)(?:/-)?/(?:tree|blob)/")
+_LIBRARIES = re.compile(r"(?:^|.*?/)(?:node_modules|_?vendor(?:ed)?|third[_-]party|Pods)/")
 
 
 class GitOptions(Options):
-    url: str  # or the path of a repository on this machine
+    url: str | Path  # or the path of a repository on this machine
     token: SecretStr | None = None
     branch: str = ""  # by default, the repository's own
     paths: Names = ()  # folders or files; by default, all
@@ -35,9 +39,13 @@ class GitOptions(Options):
 
     @field_validator("url")
     @classmethod
-    def _holds_no_secret(cls, url: str) -> str:
+    def _is_a_repository(cls, given: str | Path) -> str | Path:
+        if not _ADDRESS.match(url := str(given)):
+            return Path(url)
         if url.startswith("http") and urlsplit(url).username:
             raise ValueError("must hold no name or password: give `token` instead")
+        if page := _BROWSER_PAGE.match(url):
+            raise ValueError(f"is a page of the repository. Give {page[1]}, `branch` and `paths`")
         return url.rstrip("/")
 
 
@@ -69,6 +77,8 @@ class Git(Connector[GitOptions]):
             shutil.rmtree(self._clone, ignore_errors=True)  # a kill can leave it locked for good
             raise
         for path, blob in blobs.items():
+            if is_code(path) and not sizes[blob]:
+                continue  # such as __init__.py, which nobody wants named as skipped
             commit = commits[path]
             yield Entry(
                 id=path,
@@ -99,8 +109,8 @@ class Git(Connector[GitOptions]):
 
     @property
     def _remote(self) -> str:
-        local = Path(self.options.url).expanduser()
-        return local.resolve().as_uri() if local.is_dir() else self.options.url
+        url = self.options.url
+        return url.resolve().as_uri() if isinstance(url, Path) else url
 
     @property
     def _ref(self) -> str:
@@ -131,11 +141,17 @@ class Git(Connector[GitOptions]):
             for wanted in paths
             if not any(PurePosixPath(path).is_relative_to(wanted) for _, path in rows)
         ]
-        return {
+        files = {
             path: details.split()[2]
             for details, path in rows
             if details.startswith("100") and is_document(path)
         }
+        for folder, held in _libraries(files).items():
+            if not any(f"{wanted}/".startswith(folder) for wanted in paths):
+                self.problems.append(f"{folder} is others' code. Name it in `paths` to read it.")
+                for path in held:
+                    del files[path]
+        return files
 
     async def _download(self, blobs: set[str]) -> None:
         """Fetch the missing blobs in one request. Left to itself, git would ask for each singly."""
@@ -157,7 +173,7 @@ class Git(Connector[GitOptions]):
         return await asyncio.to_thread(_last_commits_in, log.decode(errors="replace"), blobs)
 
     def _address(self, commit: str, path: str) -> str:
-        site = self.options.url.removesuffix(".git")
+        site = self._remote.removesuffix(".git")
         if ssh := _SSH.fullmatch(site):
             site = f"https://{ssh[1]}/{ssh[2]}"
         blob = "-/blob" if "gitlab" in urlsplit(site).netloc else "blob"
@@ -185,6 +201,8 @@ class Git(Connector[GitOptions]):
                 await process.wait()
         if process.returncode:
             cause = errors.decode(errors="replace").strip().partition("\n")[0]
+            if "could not read Username" in cause:  # git would have asked for a password
+                cause = "the host refused, or has no such repository"
             raise Unavailable(f"git failed: {cause.rstrip('.')}. Check the url and token.")
         return output
 
@@ -199,6 +217,15 @@ class Git(Connector[GitOptions]):
                 "GIT_CONFIG_VALUE_0": f"Authorization: Basic {pair.decode()}",
             }
         return environment
+
+
+def _libraries(paths: Collection[str]) -> dict[str, list[str]]:
+    """Return the files of each folder of copied libraries. One of vendors' contracts is none."""
+    folders = defaultdict(list)
+    for path in paths:
+        if folder := _LIBRARIES.match(path):
+            folders[folder[0]].append(path)
+    return {name: held for name, held in folders.items() if 2 * sum(map(is_code, held)) > len(held)}
 
 
 def _last_commits_in(log: str, blobs: dict[str, str]) -> dict[str, Commit]:

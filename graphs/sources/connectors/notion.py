@@ -85,6 +85,9 @@ class Notion(Connector[NotionOptions]):
         token = self.options.token.get_secret_value()
         return {"Authorization": f"Bearer {token}", "Notion-Version": VERSION}
 
+    def link(self, url: str, place: str) -> str:
+        return url  # its own anchors are not those of the text that is read
+
     async def _roots(self) -> list[Json]:
         roots = []
         for link in self.options.roots:

@@ -181,10 +181,13 @@ def _explain(fault: Mapping[str, Any], kind: ConnectorType) -> str:
     key, known = str(next(iter(fault["loc"]), "")), ["audience", *kind.options_type.model_fields]
     if fault["type"] == "missing":
         return f"a {kind.name} source needs `{key}`."
+    if fault["type"] == "too_short":
+        return f"`{key}` must not be empty."
     if fault["type"] == "extra_forbidden":
         fix = _suggestion(key, known) or f"Its keys are {', '.join(known)}."
         return f"a {kind.name} source has no `{key}`. {fix}"
     cause = fault["msg"].removeprefix("Value error, ").removeprefix("Input ").rstrip(".")
+    cause = cause.partition(", unable to parse")[0]
     return f"`{key}` {cause}." if key else f"{cause}."
 
 

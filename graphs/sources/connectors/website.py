@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from pathlib import PurePosixPath
 from typing import Self
 
@@ -56,6 +57,8 @@ class Page:
     author: str = ""
     modified: str = ""
     etag: str = ""
+    served: str = ""  # the server's Last-Modified
+    changed: str = ""  # what that was when the words last changed, since each build renews it
 
 
 class Website(Connector[WebsiteOptions]):
@@ -81,7 +84,10 @@ class Website(Connector[WebsiteOptions]):
         limit = self.options.max_pages  # visits count too, since a calendar has endless links
         while waiting and len(listed) < limit and len(seen) - len(waiting) < 4 * limit:
             batch, waiting = waiting[:_AT_ONCE], waiting[_AT_ONCE:]
+            faults = len(self.problems)
             pages = await asyncio.gather(*map(self._visit, batch))
+            if len(self.problems) > faults:
+                await self._follow(start)  # raises if it is the whole site that is down
             for url, page in zip(batch, pages, strict=True):
                 waiting += self._unseen(page.links, seen)
                 address = self._address(url, page)
@@ -179,7 +185,7 @@ class Website(Connector[WebsiteOptions]):
     async def _visit(self, url: str) -> Page:
         before = Page(**self._cache.note(canonical(url)))
         try:
-            url, reply = await self._get(url, before.etag)
+            url, reply = await self._get(url, before)
         except Unavailable as fault:
             self.problems.append(f"{url}: {fault}")
             return before if before.digest else Page(digest="unknown")  # listed, so it is kept
@@ -191,12 +197,15 @@ class Website(Connector[WebsiteOptions]):
         if reply.status != 200:
             return Page(links=_absolute(url, [reply.headers.get("Location", "")]))
         page = await asyncio.to_thread(_page_of, url, reply)
+        if page.suffix == ".html":  # other documents state their own date
+            page.changed = before.changed if page.digest == before.digest else page.served
         self._cache.keep(canonical(url), asdict(page), reply.body)
         return page
 
-    async def _get(self, url: str, etag: str = "") -> tuple[str, Reply]:
+    async def _get(self, url: str, before: Page | None = None) -> tuple[str, Reply]:
         """Get a page, following only a redirect to itself, such as from /guide to /guide/."""
-        headers = {"If-None-Match": etag} if etag else {}
+        known = {"If-None-Match": before.etag, "If-Modified-Since": before.served} if before else {}
+        headers = {name: value for name, value in known.items() if value}
         reply = await self._client.send("GET", url, headers=headers, allow_redirects=False)
         for target in _absolute(url, [reply.headers.get("Location", "")]):
             if canonical(target) == canonical(url):
@@ -211,13 +220,14 @@ class Website(Connector[WebsiteOptions]):
 
     def _entry(self, address: str, page: Page) -> Entry:
         inside = URL(address).path_qs.removeprefix(self._root.path.rstrip("/")).strip("/")
+        stated = page.modified or self._sitemap_dates.get(canonical(address), "")
         return Entry(
             id=canonical(address),
             path=inside or "index",
             version=page.digest,
             url=address,
             author=page.author,
-            modified=_date(page.modified or self._sitemap_dates.get(canonical(address), "")),
+            modified=_date(stated) or _date(page.changed),
             suffix=page.suffix,
         )
 
@@ -225,7 +235,7 @@ class Website(Connector[WebsiteOptions]):
 def _page_of(url: str, reply: Reply) -> Page:
     kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     rules = reply.headers.get("X-Robots-Tag", "").lower()
-    page = Page(etag=reply.headers.get("ETag", ""))
+    page = Page(etag=reply.headers.get("ETag", ""), served=reply.headers.get("Last-Modified", ""))
     if "html" in kind and reply.body.strip():
         tree = html.document_fromstring(reply.body, parser=html.HTMLParser(recover=True))
         rules += " ".join(tree.xpath('//meta[@name="robots"]/@content')).lower()
@@ -274,7 +284,8 @@ def _sitemap_rows(body: bytes) -> list[tuple[str, str, str]]:
 
 def _date(text: str) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(text.strip())
+        is_http = text.endswith("GMT")
+        moment = parsedate_to_datetime(text) if is_http else datetime.fromisoformat(text.strip())
     except ValueError:
         return None
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -368,7 +368,9 @@ class DocumentIndex:
             self._start(status.name, if_due=True)
         if self._vectors and (filled := {s.name: s.revision for s in statuses if s.passages}):
             self._vectors.follow(filled)
-            await self._vectors.tidy()
+            # In mid-sync, a document that has moved is in neither place, and needs its vectors.
+            if all(task.done() for task, _ in self._syncs.values()):
+                await self._vectors.tidy()
         await self._drop_orphans()
         if (began := time.monotonic()) > self._next_scrub:
             await self.scrub()

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -27,6 +27,7 @@ _LIFT_BY_ONE, _LIFT_BY_SEVERAL = 0.25, 0.8  # for the best name, by how many wor
 _LONG_DOCUMENT = 20  # passages
 _SAME_PAGE, _SAME_DOCUMENT = 0.85, 0.985  # what is left of a score after each passage from there
 _RETIRED, _EARLIER = 0.55, 0.9
+_RIVAL = 0.35  # of a retired passage's score, with which a current one comes before it
 _RELATED = 0.3  # the least closeness of a passage that has none of the query's words
 _NEAR_BEST = 0.5  # of the best score
 _NEAREST = 3  # passages are shown when nothing matches well
@@ -45,12 +46,14 @@ class _Bar(NamedTuple):
 
 
 _STRONG, _FAIR, _FAINT = _Bar(0.65, 1.8, 0.75), _Bar(0.42, 1.3, 0.55), _Bar(0.2, 0.8, 0.4)
+# Where meaning can be compared, a few shared words such as "company policy" are not enough.
+_FAIR_BY_MEANING = _STRONG._replace(closeness=0.65)
 
 
 class Match(NamedTuple):
     row: Stored
     document: IndexedDocument
-    strength: float  # its score as a share of the best, before anything was moved down
+    strength: float  # its score beside the best. Being moved down does not lessen it
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Ranking:
     @property
     def is_weak(self) -> bool:
         """Whether it is likely that nothing answers."""
-        return not self._reaches(_FAIR)
+        return not self._reaches(_FAIR if self.closeness is None else _FAIR_BY_MEANING)
 
     def holds(self, share: float) -> bool:
         """Return whether one has this share of the query's weight, or makes up for it."""
@@ -102,18 +105,19 @@ def rank(query: Query, found: Candidates) -> Ranking:
     if not rows:
         return Ranking([])
     scores = {r.id: scores.get(r.id, 0) * lifts[r.document] + exact.get(r.id, 0) for r in rows}
-    # A contents page may score best of all, and must not set the bar for the text it lists.
-    best = max((scores[row.id] for row in rows if row.kind != "navigation"), default=0) or 1
     rows = sorted(rows, key=lambda row: (-scores[row.id], row.id))[: 3 * MAX_PASSAGES]
-    currency = _currency({found.documents[row.document] for row in rows}, found)
-    ordered = _varied(rows, {r.id: scores[r.id] * currency[r.document] for r in rows}, found)
+    placed = _current_first(rows, scores, exact, found)
+    ordered = _varied(rows, placed, found)
+    # A contents page may score best of all, and must not set the bar for the text it lists.
+    best = max((placed[row.id] for row in rows if row.kind != "navigation"), default=0) or 1
+    strengths = {row.id: max(scores[row.id], placed[row.id]) / best for row in ordered}
 
     weights = {
         word: rarity(query.holders[word], query.passages + _COMMON_AMONG) for word in query.weights
     }
     most = max(sum(weights[word] for word in held.get(row.id, ())) for row in ordered)
     return Ranking(
-        [Match(row, found.documents[row.document], scores[row.id] / best) for row in ordered],
+        [Match(row, found.documents[row.document], strengths[row.id]) for row in ordered],
         share=most / (sum(weights.values()) or 1),
         surprise=most / math.log(query.passages + _COMMON_AMONG),
         closeness=max(closeness.values(), default=0) if found.closeness else None,
@@ -195,6 +199,36 @@ def _lifts(query: Query, found: Candidates) -> dict[int, float]:
     return lifts
 
 
+def _current_first(
+    rows: Sequence[Stored], scores: Mapping[int, float], exact: Collection[int], found: Candidates
+) -> dict[int, float]:
+    """Return the scores by which `rows`, the best first, are placed.
+
+    A retired page often has the asker's very words. It still comes after the page that its notice
+    names, or else after the best current page that bears on the query.
+    """
+    currency = _currency({found.documents[row.document] for row in rows}, found)
+    placed = {row.id: scores[row.id] * currency[row.document] for row in rows}
+    best: dict[IndexedDocument, int] = {}
+    for row in (row for row in rows if row.kind != "navigation"):
+        best.setdefault(found.documents[row.document], row.id)
+    current = {one: key for one, key in best.items() if currency[one.id] != _RETIRED}
+    for old, key in ((one, key) for one, key in best.items() if one not in current):
+        named = [current[one] for one in current if _points_to(old, one)]
+        rivals = [one for one in current.values() if scores[one] >= _RIVAL * scores[key]]
+        for successor in [] if key in exact else (named or rivals)[:1]:
+            placed[successor] = max(placed[successor], placed[key] * 1.01)
+    return placed
+
+
+def _points_to(old: IndexedDocument, other: IndexedDocument) -> bool:
+    """Return whether a notice has another document's file name, link, or title of several words."""
+    file = other.path.rpartition("/")[2]
+    names = [file if "." in file else "", other.url, other.title if " " in other.title else ""]
+    own = f"{old.path} {old.url} {old.title}"
+    return any(name not in own and pattern(name).search(old.notice) for name in names)
+
+
 def _currency(documents: Iterable[IndexedDocument], found: Candidates) -> dict[int, float]:
     """Return what is left of each document's scores for being retired, or an earlier edition."""
     factors: dict[int, float] = {}
@@ -234,9 +268,12 @@ def _varied(rows: Iterable[Stored], scores: Mapping[int, float], found: Candidat
     for row in sorted(rows, key=place):
         document = found.documents[row.document]
         text = " ".join(re.findall(r"\w+", row.text.casefold()))
-        copy = (text, "" if len(text) >= _COPY_CHARS else f"{document.fingerprint} {row.section}")
-        if copy not in seen:
-            seen.add(copy)
+        # A copy that was saved again has other bytes, but opens the same.
+        marks = [document.fingerprint, f"{document.title} {document.notice}"]
+        marks = marks if document.notice else marks[:1]
+        copies = {(text, "" if len(text) >= _COPY_CHARS else f"{m} {row.section}") for m in marks}
+        if seen.isdisjoint(copies):
+            seen |= copies
             page = (row.document, row.place or row.id)
             left = _SAME_PAGE ** taken[page] * _SAME_DOCUMENT ** taken[row.document]
             varied.append((row.kind == "navigation", -scores[row.id] * left, len(varied), row))

@@ -1,6 +1,7 @@
 """Brings the index up to date with one source, of any type.
 
-Each document is stored as soon as it has been read, so a sync that is killed goes on from there.
+Each document is stored as soon as it has been read, even while a slow listing goes on, so it can be
+searched early and a sync that is killed goes on from there.
 Only a fault of the document's own bytes is stored with it. After any other, the version that the
 index has stays, and the next sync tries again.
 """
@@ -10,7 +11,7 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -31,6 +32,7 @@ from graphs.text import counted
 log = logging.getLogger(__name__)
 
 _FETCHES = 6  # at once, for each source
+_BATCH_SECONDS = 2  # a listing that takes longer is read in parts as it arrives
 _PARSE_SECONDS = 600  # for one file
 _REST_SECONDS = 10  # before a file that cost its worker is tried again; it grows each time
 _FAULTS_IN_A_ROW = 20  # after these, the source is taken to be down
@@ -96,10 +98,8 @@ class Sync:
             self._connector.cache.mkdir(parents=True, exist_ok=True)
             # Taken first, so that what an event adds during the listing is not pruned.
             self._known = await self._database.read(store.known_documents, self._name)
-            async with self._connector as connector, aclosing(connector.entries()) as listing:
-                entries = {entry.id: entry async for entry in listing}
-                await self._prune(entries)
-                await self._update(list(entries.values()), progress)
+            async with self._connector, aclosing(self._listing()) as batches:
+                await self._update(batches, progress)
             failure = self._summary()
         except Unusable:
             raise
@@ -121,6 +121,29 @@ class Sync:
         update = await self._parsed(entry, data)
         await self._database.write(store.save, self._name, [update])
         await self._database.write(store.publish, self._name, ["changed", "moved"], entry.id)
+
+    async def _listing(self) -> AsyncGenerator[list[Entry], None]:
+        """Yield the entries in batches. Only a listing that comes to its end prunes."""
+        entries: dict[str, Entry] = {}
+        batch: list[Entry] = []
+        identity, began = self._source.identity, time.monotonic()
+        is_searched = self._status.identity == identity
+        async with aclosing(self._connector.entries()) as listing:
+            async for entry in listing:
+                if entry.id in entries:
+                    continue
+                entries[entry.id] = entry
+                batch.append(entry)
+                if time.monotonic() < began + _BATCH_SECONDS:
+                    continue
+                if not (is_searched or self._known):  # no other source left anything here
+                    await self._database.write(store.note_listing, self._name, identity, [])
+                    is_searched = True
+                if is_searched:
+                    yield batch
+                    batch, began = [], time.monotonic()
+        await self._prune(entries)
+        yield batch
 
     async def _prune(self, entries: dict[str, Entry]) -> None:
         status, problems = self._status, self._connector.problems
@@ -145,38 +168,47 @@ class Sync:
     def _may_stay(self, known: Known, entry: Entry) -> bool:
         return known.stamp.partition(" ")[0] == _stamp(entry).partition(" ")[0]
 
-    async def _update(self, entries: list[Entry], progress: Progress) -> None:
-        stamps = {key: known.stamp for key, known in self._known.items()}
-        changed = await asyncio.to_thread(
-            lambda: [entry for entry in entries if stamps.get(entry.id) != _stamp(entry)]
-        )
-        progress(0, len(changed))
-        if not changed:
-            return
-        self._has_changed = True
-        pending: Iterator[Entry] = iter(changed)
+    async def _update(self, batches: AsyncIterator[list[Entry]], progress: Progress) -> None:
+        pending: asyncio.Queue[Entry] = asyncio.Queue()
         ready: asyncio.Queue[Update | None] = asyncio.Queue(_WAITING_UPDATES)
+        done = total = 0
 
         async def read() -> None:
-            for entry in pending:
+            while entry := await pending.get():
                 is_down = self._faults_in_a_row >= _FAULTS_IN_A_ROW
                 await ready.put(None if is_down else await self._read(entry))
 
         async def write() -> None:
-            done = 0
-            while done < len(changed):
+            nonlocal done
+            while True:
                 batch = [await ready.get(), *(ready.get_nowait() for _ in range(ready.qsize()))]
                 if updates := [update for update in batch if update]:
                     await self._database.write(store.save, self._name, updates)
                 done += len(batch)
-                progress(done, len(changed))
+                progress(done, total)
+                for _ in batch:
+                    pending.task_done()
 
         try:
             async with asyncio.TaskGroup() as tasks:
-                for job in [write, *[read] * _FETCHES]:
-                    tasks.create_task(job())
+                jobs = [tasks.create_task(job()) for job in [write, *[read] * _FETCHES]]
+                async for listed in batches:
+                    for entry in await asyncio.to_thread(self._changed, listed):
+                        pending.put_nowait(entry)
+                        total, self._has_changed = total + 1, True
+                    progress(done, total)
+                await pending.join()
+                for running in jobs:
+                    running.cancel()
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
+
+    def _changed(self, entries: list[Entry]) -> list[Entry]:
+        return [
+            entry
+            for entry in entries
+            if entry.id not in self._known or self._known[entry.id].stamp != _stamp(entry)
+        ]
 
     async def _read(self, entry: Entry) -> Update | None:
         """Return None if there is nothing to store."""

@@ -188,6 +188,17 @@ async def test_the_planner_knows_the_documents_and_can_keep_to_them(with_documen
     assert not web.queries
 
 
+async def test_the_model_is_told_which_searches_matched_nothing_well(with_documents):
+    desk = await with_documents({"Hours": "The office opens at nine."})
+    weak = "iguanas welcome office"
+    desk.script(plan={"queries": [weak, "office opens"], "scope": "documents"})
+
+    await desk.ask("When can I bring my iguana?")
+
+    for step in ("reflect", "write"):
+        assert f"may not say: {weak}\n" in desk.prompt(step)
+
+
 async def test_the_web_does_not_crowd_out_the_documents(with_documents, web):
     for n in range(5):
         web.add(f"Leave days {n}", chapters(2).replace("valve", f"leave days site{n}"))

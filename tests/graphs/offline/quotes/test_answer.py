@@ -52,6 +52,15 @@ def test_a_quote_does_not_end_at_a_heading():
     assert not answer.claims[0].sentence.endswith(("Termination", "Liability"))
 
 
+def test_long_code_is_quoted_as_code_by_whole_lines():
+    lines = [f"    rows[{n}] = read_{n}(x) -> *y*" for n in range(120)]
+    lines[90] = "    take_lease(rows[0][0])"
+    found = passage("lease.py", "\n".join(["```python", *lines, "```"]), kind="code")
+    opening, *quoted, closing = quote("take_lease", [found]).text.split("\n\n")[-1].split("\n")
+    assert (opening, closing) == ("```python", "```")
+    assert lines[90] in quoted and "\n".join(quoted) in found["text"] and len(quoted) < 60
+
+
 def test_code_is_quoted_whole_and_unaltered():
     code = "```sql\nSELECT ARRAY[2,3]\n  FROM t;\n```"
     found = passage("Arrays", f"Build an array like this:\n\n{code}", kind="code")

@@ -72,6 +72,24 @@ async def test_a_branch_and_paths_narrow_it(repository, read):
         await read(Git, url=str(repository.folder), branch="nope")
 
 
+async def test_what_tools_and_others_wrote_is_left_out(repository, read):
+    own = ["app.go", "legal/vendor/acme.md", "legal/vendor/terms.md", "legal/vendor/list.json"]
+    tools = ["package-lock.json", "web/npm-shrinkwrap.json", ".terraform.lock.hcl", "a.min.js"]
+    others = ["vendor/x/a.go", "vendor/x/b.go", "vendor/x/README.md", "web/node_modules/y/a.js"]
+    repository.commit(dict.fromkeys([*own, *tools, *others], "x") | {"__init__.py": ""})
+    found = await read(Git, url=str(repository.folder), fetch=False)
+    assert found.entries.keys() == set(own)
+    assert [each.split()[0] for each in found.problems] == ["vendor/", "web/node_modules/"]
+    named = await read(Git, url=str(repository.folder), paths=["vendor/x"], fetch=False)
+    assert (len(named.entries), named.problems) == (3, [])
+
+
+@pytest.mark.parametrize("page", ["/tree/main/docs", "/-/blob/main/a.md"])
+def test_a_page_of_a_repository_is_not_its_address(page):
+    with pytest.raises(ValueError, match=r"Give https://git.example/acme/app, `branch`"):
+        GitOptions(url=f"https://git.example/acme/app{page}")
+
+
 async def test_a_clone_that_a_kill_left_locked_is_made_again(repository, read, tmp_path):
     repository.commit({"a.md": "A"})
     await read(Git, url=str(repository.folder))
@@ -84,7 +102,7 @@ async def test_a_clone_that_a_kill_left_locked_is_made_again(repository, read, t
 async def test_a_wrong_token_is_named_and_not_shown(repository, connect):
     repository.commit({"a.md": "A"})
     async with GitHost() as host, connect(Git, url=host.host(repository), token="wr0ng") as git:
-        with pytest.raises(Unavailable, match="Check the url and token") as refusal:
+        with pytest.raises(Unavailable, match="host refused.* Check the url and token") as refusal:
             await git.check()
     assert "wr0ng" not in str(refusal.value)
     with pytest.raises(ValueError, match="give `token` instead"):

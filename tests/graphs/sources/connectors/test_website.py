@@ -106,6 +106,33 @@ async def test_a_fault_drops_no_page_but_a_deletion_does(site, read):
         await read(Website, url=site.url)
 
 
+async def test_a_site_that_goes_down_in_mid_listing_ends_it(site, read):
+    async def falls_over(_):
+        site.serve("/", status=503)
+        return web.Response(status=503)
+
+    site.serve("/", page("Home", "a"))
+    site.route("/a", falls_over)
+    with pytest.raises(Unavailable, match="HTTP 503"):
+        await read(Website, url=site.url)
+
+
+async def test_a_page_is_dated_by_when_its_words_last_changed(site, read):
+    async def served(request):
+        if request.headers.get("If-Modified-Since") == built:
+            unsent.append(built)
+            return web.Response(status=304)
+        headers = {"Last-Modified": built}
+        return web.Response(text=page(words), content_type="text/html", headers=headers)
+
+    site.route("/", served)
+    unsent, days = [], []
+    for day, words in [(4, "Old"), (4, "Old"), (11, "Old"), (18, "New")]:  # noqa: B007
+        built = f"Mon, {day:02} May 2026 09:00:00 GMT"
+        days.append((await read(Website, url=site.url, fetch=False)).entries["index"].modified.day)
+    assert (days, len(unsent)) == ([4, 4, 4, 18], 1)
+
+
 async def test_it_waits_as_long_as_it_is_told(site, read):
     times = []
 

@@ -7,6 +7,7 @@ import pytest
 from graphs.errors import Failure
 from graphs.sources.index import lookup
 from graphs.sources.index.scope import Within
+from graphs.sources.index.scoring import Ranking
 from graphs.sources.numbering import numbered
 from graphs.sources.retired import is_retired
 
@@ -54,6 +55,26 @@ async def test_a_notice_travels_and_the_current_page_comes_first(open_with, wiki
     assert numbered([passages[1]] * 2).count(notice) == 1
 
 
+@pytest.mark.parametrize("pointer", ["It is now Design Review.", "See review.md.", ""])
+async def test_a_retired_page_in_the_askers_words_comes_after_its_successor(
+    open_with, wiki, pointer
+):
+    old = "## Approvals\n\nThe council approves each new database technology."
+    wiki.write("council.md", f"# Council\n\nThis team was disbanded. {pointer}\n\n{old}")
+    new = "A new datastore needs us." if pointer else "We approve a database."
+    wiki.write("review.md", f"# Design Review\n\n{new}")
+    wiki.write("hires.md", f"# Hires\n\nNew people start on Mondays.\n\n{FILLER}")
+    library = await open_with()
+    first = await paths(library, "Who approves a new database technology?")
+    assert first[:2] == ["review.md", "council.md"]
+    assert (await paths(library, '"new database technology"'))[0] == "council.md"
+
+
+@pytest.mark.parametrize(("closeness", "is_weak"), [(None, False), (0.58, True), (0.7, False)])
+def test_a_few_shared_words_count_only_if_the_meaning_is_near_or_unknown(closeness, is_weak):
+    assert Ranking([], share=0.5, surprise=1.5, closeness=closeness).is_weak == is_weak
+
+
 @pytest.mark.parametrize(
     ("path", "notice", "expected"),
     [
@@ -76,8 +97,8 @@ async def test_copies_collapse_and_short_lines_of_other_documents_do_not(open_wi
     long = (
         "Backups are encrypted at rest, kept for ninety days in two regions, " * 2 + "and tested."
     )
-    for key in ("security", "copy of security"):
-        wiki.write(key, f"# Security\n\n{long}\n\n## Keys\n\nBackups have keys.")
+    for key, end in [("security", ""), ("copy of security", ""), ("security again", "\r\n")]:
+        wiki.write(key, f"# Security\n\n{long}\n\n## Keys\n\nBackups have keys.{end}")
     wiki.write("vendors/other", f"# Other\n\n## Keys\n\nBackups have keys.\n\n{FILLER}")
     library = await open_with()
     assert sorted(each["path"] for each in await found(library, "backups")) == [

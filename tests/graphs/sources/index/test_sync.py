@@ -143,6 +143,35 @@ async def test_a_sync_that_is_stopped_goes_on_from_there(open_with, wiki, until)
     assert wiki.fetched == ["slow"]
 
 
+async def test_a_slow_listing_is_read_as_it_arrives(open_with, wiki, until, monkeypatch):
+    async def entries(self):
+        yield wiki.write("a", "Zebra a.")
+        await may_end.wait()
+        raise Unavailable("It is down.")
+
+    async def has_one():
+        return (await index.statuses(["wiki"]))[0].documents == 1
+
+    monkeypatch.setattr(sync, "_BATCH_SECONDS", 0)
+    may_end, wiki.entries = asyncio.Event(), entries
+    index = (library := await open_with()).documents
+    syncing = asyncio.create_task(index.sync("wiki"))
+    await until(has_one)
+    may_end.set()
+    assert (await syncing).failure == "It is down."
+    assert await texts(library, "zebra") == ["Zebra a."]
+
+
+async def test_a_slow_listing_shows_nothing_of_the_source_before(open_with, wiki, monkeypatch):
+    await (await open_with("wiki: {type: folder, path: .}")).documents.sync("wiki")
+    monkeypatch.setattr(sync, "_BATCH_SECONDS", 0)
+    wiki.write("a", "Zebra a.")
+    wiki.fault = Unavailable("It is down.")
+    library = await open_with()
+    assert (await library.documents.sync("wiki")).documents == 1
+    assert await paths(library) == []
+
+
 async def test_an_event_changes_one_document_at_once(open_with, wiki, database_url):
     library = await open_with(url=database_url)
     index = library.documents
