@@ -52,4 +52,7 @@ async def _check(library: Library, name: str) -> Results:
     )
     if status.failure:
         # A folder has just been synced, so its failure is no thing of the past.
-        yield "FAIL" if connector.is_local else "note", f"{name}: The last sync failed. {status.failure}"
+        yield (
+            "FAIL" if connector.is_local else "note",
+            f"{name}: The last sync failed. {status.failure}",
+        )

@@ -102,7 +102,7 @@ async def test_a_clone_that_a_kill_left_locked_is_made_again(repository, read, t
 async def test_a_wrong_token_is_named_and_not_shown(repository, connect):
     repository.commit({"a.md": "A"})
     async with GitHost() as host, connect(Git, url=host.host(repository), token="wr0ng") as git:
-        with pytest.raises(Unavailable, match="host refused.* Check the url and token") as refusal:
+        with pytest.raises(Unavailable, match=r"host refused.* Check the url and token") as refusal:
             await git.check()
     assert "wr0ng" not in str(refusal.value)
     with pytest.raises(ValueError, match="give `token` instead"):
