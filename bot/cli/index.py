@@ -166,7 +166,7 @@ def _described(number: int, passage: "Passage") -> str:
     text = textwrap.shorten(passage["text"], _SHOWN_CHARS, placeholder=" …")
     lines = [f"[{number}] {heading_of(passage)}", link if is_web_link(link) else "", text]
     if is_retired("", "", notice := passage.get("notice", "")):
-        lines.append(f"The document opens: {notice}")
+        lines.append(f"The document opens: {' '.join(notice.split())}")
     # A document's own escape codes must not reach the terminal.
     return "\n    ".join("".join(filter(str.isprintable, line)) for line in lines if line) + "\n"
 

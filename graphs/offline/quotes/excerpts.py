@@ -9,7 +9,7 @@ from graphs.reading.sentences import sentence_spans
 from graphs.text import shorten
 
 MAX_QUOTE_CHARS = 360
-_MAX_CODE_CHARS = 1600  # so that a passage of a file of code fits
+_MAX_CODE_CHARS = 800  # so that three quotes fit one message
 _MAX_SENTENCES = 8
 _TABLE_ROW = re.compile(r"^\| *(.*\w.*?) *\|$", re.MULTILINE)
 _TABLE_RULE = re.compile(r"^\|[-:| ]+\|$", re.MULTILINE)
