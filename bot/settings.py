@@ -59,87 +59,62 @@ ALIASES = {
 class Settings(GraphSettings):
     slack_bot_token: SecretStr | None = Field(None, description="The bot token, `xoxb-…`.")
     slack_app_token: SecretStr | None = Field(
-        None, description="The app-level token, `xapp-…`. With it, Footnote uses Socket Mode."
+        None, description="The app-level token, `xapp-…`, for Socket Mode."
     )
     slack_signing_secret: SecretStr | None = Field(
-        None, description="Checks requests to `/slack/events` when there is no app token."
+        None, description="Checks Slack's requests over HTTP."
     )
     slack_api_url: Url = Field("https://slack.com/api", description="Address of Slack's Web API.")
     host: str = Field("127.0.0.1", description="Address to listen on.")
     port: int = Field(3000, ge=0, le=65535, description="Port to listen on.")
 
     database_url: Annotated[SecretStr, AfterValidator(_postgres)] | None = Field(
-        None, description="The address of a Postgres database. Unset, SQLite in `DATA_DIR` is used."
+        None, description="A Postgres address, to use in place of SQLite."
     )
     database_connections: int = Field(
-        8,
-        ge=6,
-        description="The most connections that one process opens to Postgres, besides two for "
-        "the index.",
+        8, ge=6, description="Postgres connections per process, besides two for the index."
     )
-    data_dir_persists: bool = Field(
-        False, description="Says that `DATA_DIR` is on a volume, on a host that discards its disk."
-    )
+    data_dir_persists: bool = Field(False, description="Says that `DATA_DIR` is on a volume.")
     models_dir: Path = Field(
         default_factory=lambda known: known.get("data_dir", Path()) / "models",
-        description="Folder for the embedded model. Unset, `models` in `DATA_DIR`.",
+        description="The embedded model's folder. Unset, `DATA_DIR/models`.",
     )
-    approvers: SlackIds = Field(
-        (), description="People who may approve, reject or stop anyone's request."
-    )
+    approvers: SlackIds = Field((), description="People who may decide or stop anyone's request.")
     help_channels: Annotated[Names, AfterValidator(_help_channels)] = Field(
-        (), description="Help channels as `CHANNEL:OWNER` pairs. Repeat one for several owners."
+        (), description="Help channels, as `CHANNEL:OWNER` pairs."
     )
-    recheck_answers: bool = Field(
-        True,
-        description="Tell the asker when an answer of the last 30 days no longer holds.",
-    )
+    recheck_answers: bool = Field(True, description="Tell askers when an answer no longer holds.")
     daily_rechecks: PositiveInt = Field(
-        200, description="Most answers that are judged again in a day. The rest wait."
+        200, description="Answers judged again in a day. The rest wait."
     )
     allowed_channels: SlackIds = Field(
         (), description="If set, the only channels served. DMs stay open."
     )
     allowed_users: SlackIds = Field((), description="If set, the only people served.")
-    allowed_bots: SlackIds = Field(
-        (), description="Workflows and bots whose mentions are answered, by bot or app ID."
-    )
-    allow_external_users: bool = Field(
-        False, description="Serve people from other organisations in shared channels."
-    )
-    read_channels: bool = Field(
-        True, description="Read the channels that the bot is in, when a question needs them."
-    )
+    allowed_bots: SlackIds = Field((), description="Bot or app IDs whose mentions are answered.")
+    allow_external_users: bool = Field(False, description="Serve people from other organisations.")
+    read_channels: bool = Field(True, description="Read channels when a question needs them.")
     daily_person_model_calls: PositiveInt = Field(
-        3000, description="Most model calls that one person may use in a day."
+        3000, description="One person's model calls in a day."
     )
-    daily_person_tokens: PositiveInt = Field(
-        5_000_000, description="Most tokens that one person may use in a day."
-    )
-    daily_model_calls: PositiveInt = Field(
-        20_000, description="Most model calls in a day, for everyone together."
-    )
-    daily_tokens: PositiveInt = Field(
-        30_000_000, description="Most tokens in a day, for everyone together."
-    )
-    max_message_chars: PositiveInt = Field(
-        12_000, description="Most characters in a message that is answered."
-    )
+    daily_person_tokens: PositiveInt = Field(5_000_000, description="One person's tokens in a day.")
+    daily_model_calls: PositiveInt = Field(20_000, description="Everyone's model calls in a day.")
+    daily_tokens: PositiveInt = Field(30_000_000, description="Everyone's tokens in a day.")
+    max_message_chars: PositiveInt = Field(12_000, description="Most characters in a question.")
     max_queued_turns: PositiveInt = Field(10, description="Turns that may wait in one thread.")
     max_running_turns: PositiveInt = Field(256, description="Turns that one process runs at once.")
     drain_seconds: NonNegativeFloat = Field(
-        18, description="Seconds that running turns get to end after SIGTERM."
+        18, description="Seconds for turns to end after SIGTERM."
     )
     thread_retention_days: PositiveFloat | None = Field(
-        None, description="Forget threads that have been idle this many days. Unset, they are kept."
+        None, description="Days after which idle threads are forgotten."
     )
     metrics: bool = Field(False, description="Serve Prometheus metrics at `/metrics`.")
     log_format: Annotated[Literal["json", "text"] | None, AnyCase] = Field(
         None, description="`json` or `text`. Unset, text in a terminal, else JSON."
     )
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = Field(
-        "info",
-        description="How much to log. `debug` adds the text of errors, which may quote messages.",
+        "info", description="How much to log. `debug` may quote messages."
     )
 
     @property

@@ -33,7 +33,7 @@ CAPABLE = Profile()
 NO_MODEL = Profile(has_model=False, is_capable=False, has_judge=False)
 SMALL = Profile(
     is_capable=False,
-    has_judge=False,
+    has_judge=False,  # SmolLM3 gave no usable verdict on nearly half of a sample of claims
     history_chars=800,
     background_tokens=100,
     advice_history_chars=400,

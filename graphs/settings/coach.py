@@ -13,17 +13,15 @@ STRAVA_POLICY = (
 
 
 class CoachSettings(BaseModel):
-    footnote_coach: bool = Field(
-        True, description="Offer the training coach. Its data stays when it is off."
-    )
+    footnote_coach: bool = Field(True, description="Offer the training coach.")
     coach_max_steps: int = Field(3, ge=1, description="Most agents that work on one request.")
     coach_plan_rounds: int = Field(3, ge=1, le=6, description="Most drafts of one training plan.")
     strava_client_id: str = Field(
-        "", description="Turns on Strava's API. Only if your agreement with Strava allows AI use."
+        "", description="Turns on Strava's API, if your agreement allows AI use."
     )
     strava_client_secret: SecretStr | None = Field(None, description="The Strava app's secret.")
     strava_redirect_url: Url | None = Field(
-        None, description="The address at which browsers reach the bot's `/strava/callback`."
+        None, description="The public address of `/strava/callback`."
     )
     strava_token_key: SecretStr | None = Field(
         None, description="A long random text that encrypts tokens. Unset, the client secret."

@@ -13,26 +13,20 @@ from graphs.settings.search import SearchSettings
 
 
 class GraphSettings(CoachSettings, ResearchSettings, SearchSettings, ModelSettings):
-    data_dir: Path = Field(Path(".footnote"), description="Folder for everything stored on disk.")
-    approve_tools: Names = Field((), description="Tools that wait for Approve before they run.")
-    footnote_plugins: Names = Field(
-        (), description="Modules to load as plugins, besides those that are installed as such."
-    )
-    mcp_config: Path | None = Field(
-        None, description="A JSON file that lists MCP servers under `mcpServers`."
-    )
-    mcp_audience: Audience = Field(
-        MEMBERS, description="Who may use MCP tools: `members`, `everyone` or a channel's ID."
-    )
+    data_dir: Path = Field(Path(".footnote"), description="Folder for stored data.")
+    approve_tools: Names = Field((), description="Tools that wait for approval.")
+    footnote_plugins: Names = Field((), description="Modules to load as plugins.")
+    mcp_config: Path | None = Field(None, description="A JSON file of MCP servers.")
+    mcp_audience: Audience = Field(MEMBERS, description="The audience of MCP tools.")
     mcp_safe_tools: Names = Field(
-        (), description="MCP tools that may run without approval, each as `server:tool`."
+        (), description="MCP tools that need no approval, as `server:tool`."
     )
     turn_max_model_calls: PositiveInt = Field(
-        40, description="Model calls in one turn before it asks whether to continue."
+        40, description="Model calls before a turn offers Continue."
     )
     turn_max_tokens: PositiveInt = Field(
-        400_000, description="Tokens in one turn before it asks whether to continue."
+        400_000, description="Tokens before a turn offers Continue."
     )
     turn_max_seconds: PositiveFloat = Field(
-        900, description="Seconds in one turn before it asks whether to continue."
+        900, description="Seconds before a turn offers Continue."
     )

@@ -28,13 +28,13 @@ class ModelSettings(BaseModel):
     llm_base_url: Url | None = Field(
         None, description="An OpenAI-compatible server, such as `http://localhost:11434/v1`."
     )
-    llm_api_key: Key | None = Field(None, description="The key for `LLM_BASE_URL`, if it has one.")
+    llm_api_key: Key | None = Field(None, description="The key for `LLM_BASE_URL`.")
     gemini_api_key: Key | None = Field(None, description="A Gemini key, of a project with billing.")
     google_api_key: Key | None = Field(None, description="Another name for `GEMINI_API_KEY`.")
     gemini_base_url: Url | None = Field(None, description="Another address for Gemini's API.")
     openai_api_key: Key | None = Field(None, description="An OpenAI key.")
     openai_base_url: Url | None = Field(None, description="Another address for OpenAI's API.")
-    anthropic_api_key: Key | None = Field(None, description="An Anthropic key, for Claude.")
+    anthropic_api_key: Key | None = Field(None, description="A key for Claude.")
     anthropic_base_url: Url | None = Field(None, description="Another address for Anthropic's API.")
     # These two follow the keys because their validators read them.
     llm_provider: Annotated[Provider | None, AnyCase] = Field(
@@ -46,51 +46,35 @@ class ModelSettings(BaseModel):
         description="Takes over when the first model fails. "
         "`gemini:NAME`, `openai:NAME` or `anthropic:NAME` picks another provider.",
     )
-    llm_model: str | None = Field(
-        None,
-        description="The model's name, which `LLM_BASE_URL` needs. "
-        "For `local`, a GGUF file or a Hugging Face repository.",
-    )
-    llm_fast_model: str | None = Field(
-        None, description="The model for short jobs, such as planning queries and summarising."
-    )
-    llm_check_model: str | None = Field(
-        None, description="The model that judges an answer's statements. Unset, `LLM_MODEL`."
-    )
+    llm_model: str | None = Field(None, description="The model's name, which `LLM_BASE_URL` needs.")
+    llm_fast_model: str | None = Field(None, description="The model for short jobs.")
+    llm_check_model: str | None = Field(None, description="The judge. Unset, `LLM_MODEL`.")
     llm_vision: bool | None = Field(
         None,
         description="Send images to the model. Unset, on unless it is small or refuses them.",
     )
     llm_vision_model: str | None = Field(
-        None, description="The model that reads images and scans. Unset, `LLM_MODEL`."
+        None, description="The model for images. Unset, `LLM_MODEL`."
     )
-    check_with_model: bool = Field(
-        True, description="Have a model judge sourced answers. Off, code compares their wording."
-    )
+    check_with_model: bool = Field(True, description="Have a model judge answers.")
     llm_timeout: float | None = Field(
         None,
         gt=0,
         allow_inf_nan=False,
         description="Seconds that a model may stay silent. Unset, 90, or 600 for a small model.",
     )
-    llm_retries: int = Field(
-        2, ge=0, le=10, description="Retries of a model call after a temporary fault."
-    )
-    llm_small: bool | None = Field(
-        None, description="Use short prompts and few tools. Unset, on only for the embedded model."
-    )
+    llm_retries: int = Field(2, ge=0, le=10, description="Retries of a model call.")
+    llm_small: bool | None = Field(None, description="Use short prompts and few tools.")
     llm_context_tokens: int | None = Field(
         None,
         ge=1024,
-        description="The model's context size. Unset, what the server says, up to 128,000; "
-        "32,000 if it cannot say, and 4,096 for a small model.",
+        description="Unset, what the server says, up to 128,000, or else 32,000 (4,096 if small).",
     )
     llm_threads: int | None = Field(
         None, ge=1, description="CPU threads for the embedded model. Unset, one per core, up to 8."
     )
     hf_endpoint: Url = Field(
-        "https://huggingface.co",
-        description="The hub from which the embedded model and the embedding model are fetched.",
+        "https://huggingface.co", description="The hub that models are downloaded from."
     )
     hf_token: Key | None = Field(None, description="A Hugging Face token, for gated repositories.")
 

@@ -18,7 +18,7 @@ class Limits(NamedTuple):
 
 class ResearchSettings(BaseModel):
     research_effort: Annotated[Effort, AnyCase] = Field(
-        "standard", description="Effort when a question names none: quick, standard or deep."
+        "standard", description="The default effort."
     )
     research_quick_queries: Limit = Field(1, description="Most queries in a quick round.")
     research_quick_rounds: Limit = Field(1, description="Most rounds of quick research.")
@@ -26,16 +26,13 @@ class ResearchSettings(BaseModel):
     research_standard_rounds: Limit = Field(3, description="Most rounds of standard research.")
     research_deep_queries: Limit = Field(5, description="Most queries in a deep round.")
     research_deep_rounds: Limit = Field(
-        6, description="Rounds of deep research before it asks whether to continue."
+        6, description="Rounds of deep research before it offers Continue."
     )
     research_early_draft: bool = Field(
-        True,
-        description="Draft while reflecting, which saves a wait but wastes the draft on a gap.",
+        True, description="Draft while reflecting, which is faster but may waste a call."
     )
     evidence_max_tokens: int = Field(
-        80_000,
-        ge=500,
-        description="Most tokens of evidence in one prompt, however large the model's context.",
+        80_000, ge=500, description="Most tokens of evidence in one prompt."
     )
 
     def research_limits(self, effort: Effort) -> Limits:

@@ -29,58 +29,43 @@ _NEEDS = {
 class SearchSettings(BaseModel):
     tavily_api_key: SecretStr | None = Field(None, description="Key for Tavily's web search.")
     tavily_base_url: Url = Field("https://api.tavily.com", description="Address of Tavily's API.")
-    searxng_url: Url | None = Field(
-        None, description="Address of a SearXNG server that allows the `json` format."
-    )
+    searxng_url: Url | None = Field(None, description="Address of a SearXNG server.")
     # After the fields that it needs, because its validator sees only earlier ones.
     search_provider: Annotated[ProviderName | None, AnyCase] = Field(
-        None,
-        description="`tavily`, `searxng`, `gemini`, `ddgs` or `docs`. Unset, Tavily or SearXNG "
-        "if configured, else `ddgs`.",
+        None, description="`tavily`, `searxng`, `gemini`, `ddgs` or `docs`."
     )
     gemini_search_model: str = Field(
-        "gemini-flash-latest", description="The model that searches when the provider is `gemini`."
+        "gemini-flash-latest", description="The model for `gemini` searches."
     )
     search_timeout: float = Field(
-        8, gt=0, description="Seconds that one web search may take; Gemini gets five times as long."
+        8, gt=0, description="Seconds for a web search. Gemini gets five times as long."
     )
     sources: Path | None = Field(
-        None,
-        description="A YAML file that lists the sources to index. Unset, `sources.yml` if there "
-        "is one.",
+        None, description="The YAML file of sources. Unset, `sources.yml`."
     )
-    docs_dir: Path | None = Field(None, description="Short for a folder source called `documents`.")
+    docs_dir: Path | None = Field(None, description="A folder of documents.")
     docs_url: BaseUrl | None = Field(
-        None, description="The web address that serves `DOCS_DIR`, so that citations link to it."
+        None, description="The address that serves `DOCS_DIR`, for citations."
     )
-    docs_audience: Audience = Field(
-        MEMBERS, description="Who may see `DOCS_DIR`: `members`, `everyone` or a channel's ID."
-    )
+    docs_audience: Audience = Field(MEMBERS, description="The audience of `DOCS_DIR`.")
     embedding_model: str | None = Field(
         None,
         description="For search by meaning: a Hugging Face repository, a folder, `openai:NAME`, "
         f"`gemini:NAME` or `none`. Unset, `{DEFAULT_EMBEDDING_MODEL}`.",
     )
-    fetch_pages: int = Field(
-        4, ge=0, le=8, description="Results of each search that are read in full."
-    )
-    fetch_timeout: float = Field(
-        6, gt=0, description="Seconds to download a page before its snippet is used."
-    )
+    fetch_pages: int = Field(4, ge=0, le=8, description="Results of each search to read in full.")
+    fetch_timeout: float = Field(6, gt=0, description="Seconds to download a page.")
     fetch_allow_hosts: Names = Field(
         (),
         description="Private hosts whose pages may be read: `wiki.corp`, `wiki.corp:8080`, "
         "`*.corp` or `10.1.0.0/16`.",
     )
     fetch_trust_proxy: bool = Field(
-        False,
-        description="Give `HTTPS_PROXY` a page's host name in place of its checked address. "
-        "Only for a proxy that itself refuses private addresses.",
+        False, description="Give `HTTPS_PROXY` host names. It must then refuse private addresses."
     )
     fetch_contact: str | None = Field(
         None,
-        description="Your email or web address, sent in the User-Agent when pages are read. "
-        "Wikipedia requires one.",
+        description="Your email or web address, sent when pages are read. Wikipedia requires one.",
     )
 
     @property
