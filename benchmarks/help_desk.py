@@ -38,11 +38,10 @@ def show(label, *messages):
 
 async def replies_to(office, message):
     """Wait until the thread has no more work, and return what the bot has said in it."""
-    while True:
+    ts, work = message.get("thread_ts", message["ts"]), office.bot.ledger.threads_with_work
+    while any(thread.endswith(ts) for thread in await work(float("inf"))):  # noqa: ASYNC110
         await asyncio.sleep(3)
-        busy = await office.bot.ledger.threads_with_work(float("inf"))
-        if message.get("thread_ts", message["ts"]) not in str(busy):
-            return office.replies(message)
+    return office.replies(message)
 
 
 async def ask(office, kind, case, counts):
@@ -79,18 +78,12 @@ async def correct_an_answer(office, asking, counts):
         counts[place, "has the correction" if is_told else "does not have it"] += 1
 
 
-async def edit_pages(office, asking, folder, counts):
-    answers = [replies[-1] for replies in await asyncio.gather(*asking) if replies]
-    for name, (old, new) in CASES["edits"]["pages"].items():
+async def edit_pages(office, asking, folder):
+    await asyncio.gather(*asking)
+    for name, (old, new) in CASES["edits"].items():
         (folder / name).write_text((folder / name).read_text("utf-8").replace(old, new), "utf-8")
     await office.bot.engine.context.library.documents.sync("documents")
     await start_rechecks(office.bot, time.time())
-    for answer, told in zip(
-        answers, await asyncio.gather(*(replies_to(office, each) for each in answers)), strict=True
-    ):
-        if told:
-            show("an old answer", *office.thread(answer))
-            counts["noted", CASES["edits"]["noted"] in text_of(answer)] += 1
 
 
 async def change_a_fact(office):
@@ -98,13 +91,30 @@ async def change_a_fact(office):
         show(text, *await replies_to(office, await post(office, text, "UBOB", "DBOB")))
 
 
-async def measure(handbook, scratch):
-    folder, counts = scratch / "handbook", Counter()
+async def show_the_rest(office):
+    """Print the answers that were found to be out of date, the memory and the owner's side."""
+    slack = office.slack
+    await start_rechecks(office.bot, time.time())
+    for message in slack.messages(HELP):
+        if "bot_id" not in message and (await replies_to(office, message))[1:]:
+            show("an old answer", *office.thread(message))
+    await slack.command("/footnote", "memory", user="UBOB", channel="DBOB")
+    await slack.command("/footnote", "report", channel=HELP)
+    show("the memory", await office.whisper("manager", "UBOB"))
+    show("the owner", *dms(office), await office.whisper("Commonest themes"))
+
+
+def copy_of(handbook, folder):
     for page in handbook.glob("*/*"):
         (folder / page.parent.name).mkdir(parents=True, exist_ok=True)
         shutil.copyfile(page, folder / page.relative_to(handbook))
     for name, text in CASES["pages"].items():
         (folder / name).write_text(text, "utf-8")
+    return folder
+
+
+async def measure(handbook, scratch):
+    folder, counts = copy_of(handbook, scratch / "handbook"), Counter()
     async with LocalSlack(scopes=required_scopes(), rate_limits=False) as slack:
         add_people(slack)
         slack.workspace.add_user("UCAROL", "Carol")
@@ -130,24 +140,13 @@ async def measure(handbook, scratch):
                 for kind in KINDS
                 for case in CASES[kind]
             ]
-            failures = await asyncio.gather(
+            await asyncio.gather(
                 correct_an_answer(office, asking, counts),
-                edit_pages(office, asking, folder, counts),
+                edit_pages(office, asking, folder),
                 change_a_fact(office),
-                return_exceptions=True,
             )
-            await start_rechecks(office.bot, time.time())
-            while await office.bot.ledger.threads_with_work(float("inf")):
-                await asyncio.sleep(3)
-            for m in slack.messages(HELP):
-                if "bot_id" not in m and len(office.replies(m)) > 1:
-                    show("FINAL", *office.thread(m))
-            await slack.command("/footnote", "memory", user="UBOB", channel="DBOB")
-            await slack.command("/footnote", "report", channel=HELP)
-            await asyncio.sleep(3)
-            show("the memory", *slack.ephemerals("UBOB"))
-            show("the owner", *dms(office), *slack.ephemerals("UALICE"))
-    print(*(f"{kind}: {result}: {n}" for (kind, result), n in counts.items()), failures, sep="\n")
+            await show_the_rest(office)
+    print("", *(f"{kind}, {result}: {n}" for (kind, result), n in sorted(counts.items())), sep="\n")
 
 
 if __name__ == "__main__":

@@ -88,13 +88,11 @@ correction:
   research: "What do staff get paid for business journeys in their own cars?"
   guest: "What's the mileage rate if I drive my own car?"
 
-# Then two pages change. Only the answer that holds `noted` no longer holds.
+# Then two pages change. The first edit outdates an answer, and the second only rewords one.
 edits:
-  noted: "£250"
-  pages:
-    it/incident-response.md: ["is £250 a week", "is £300 a week"]
-    hr/onboarding.md:
-      - "Salaries are paid on the 25th of each month, or the last working day before it."
-      - "Payday is the 25th of every month. When that is not a working day, you are paid on the last working day before it."
+  it/incident-response.md: ["is £250 a week", "is £300 a week"]
+  hr/onboarding.md:
+    - "Salaries are paid on the 25th of each month, or the last working day before it."
+    - "Payday is the 25th of every month. When that is not a working day, you are paid on the last working day before it."
 
 facts: ["Remember that my manager is Priya", "I've moved teams, my manager is Tom now", "Who is my manager?"]

@@ -14,6 +14,7 @@ from bot.store.erasure import holders
 from bot.store.erasure.hooks import Erased, run_hooks
 from bot.turns.delivery import end_watch
 from bot.turns.helpdesk.answers import settle_changed
+from bot.turns.helpdesk.questions import withdraw_summary
 from bot.turns.intake import stop_silently, submit
 from bot.turns.lineage import turns_of
 from graphs.assistant.correcting import Correction
@@ -87,6 +88,7 @@ async def _withdraw(
     erased = Erased(channel=thread.channel, ts=ts, is_edit=bool(edited_at))
     await run_hooks(bot.engine.context, erased)
     await settle_changed(bot)
+    await withdraw_summary(bot, thread, ts, kept or "")
     message, link = f"{thread.id}:{ts}", Permalink(thread.channel, ts).at("")
     marks = {link, Correction(key=ts, question="").id_for(""), *files}
     for request in (message, *await holders.checks_of(bot.database, thread, ts)):

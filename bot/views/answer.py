@@ -10,6 +10,7 @@ from graphs.events import Answer, Source
 from graphs.settings.search import DOCUMENTS
 from graphs.sources.index.scope import SCHEME
 from graphs.sources.numbering import address_of, without_citations
+from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text import shorten
 
 SMALL_PRINT_CHARS = 1500
@@ -75,6 +76,8 @@ def _source(source: Source) -> str:
 
 def _file_of(source: Source) -> str:
     """A document's path and date. An answer that 0.1 stored has only the address."""
+    if source.source.startswith(SOURCE_PREFIX):
+        return ""
     path = source.path or (source.url.removeprefix(SCHEME) if source.url.startswith(SCHEME) else "")
     if source.source not in ("", DOCUMENTS):
         path = f"{source.source}/{path}"

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 from bot.views.blocks import Block, context, mrkdwn, plain, section
 from bot.views.markdown import escape
+from bot.views.team_answers import readers_of
+from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text import counted, shorten
 
 if TYPE_CHECKING:
@@ -36,6 +38,9 @@ def source_blocks(
 
 
 def _state(status: "SourceStatus") -> str:
+    if status.name.startswith(SOURCE_PREFIX) and not status.failure:
+        readers = readers_of(status.name.removeprefix(SOURCE_PREFIX))
+        return f"*Team answers* · {status.documents:,} for {readers}"
     if synced := status.synced:
         moment = f"{synced:%Y-%m-%d %H:%M} UTC"
         when = f"synced <!date^{status.synced_seconds}^{{date_short_pretty}} at {{time}}|{moment}>"

@@ -87,7 +87,7 @@ def edit_form(answer: TeamAnswer) -> View:
 
 def correction_form(turn: str) -> View:
     field = _input("answer", "What is right? If you don't know, say what is wrong.")
-    note = context(plain("An owner reads this. I learn nothing from it unless they approve."))
+    note = context(plain("A correction goes to an owner. I learn nothing unless they approve it."))
     return modal("What is right?", [field, note], callback="answer.vote", submit="Send", about=turn)
 
 
@@ -101,6 +101,14 @@ def proposal_form(about: str, question: str = "", answer: str = "") -> View:
         )
     blocks = [*_fields(question, answer), context(plain(note))]
     return modal("What is right?", blocks, callback="answer.propose", submit="Send", about=about)
+
+
+def readers_of(audience: str) -> str:
+    """Return an audience in words, as mrkdwn."""
+    parts = audience.split("+")
+    channels = " and ".join(f"<#{part}>" for part in parts if part != MEMBERS)
+    who = "full members" if MEMBERS in parts else "people"
+    return f"{who} who may read {channels}" if channels else who
 
 
 def _fields(question: str, answer: str) -> list[Block]:
@@ -125,19 +133,13 @@ def _body(answer: TeamAnswer) -> list[Block]:
     origin = Thread.parse(answer.origin)
     where = "a DM" if origin.place.direct else linked("a thread", answer.url)
     by = f"<@{answer.proposer}> in " if answer.proposer else ""
-    lines = [f"From {by}{where}. For {_audience(answer)}.", pages and f"It overrides {pages}."]
+    readers = readers_of(answer.audience)
+    lines = [f"From {by}{where}. For {readers}.", pages and f"It overrides {pages}."]
     return [
         section(plain(answer.question)),
         quote(answer.answer),
         context(mrkdwn(" ".join(filter(None, lines)))),
     ]
-
-
-def _audience(answer: TeamAnswer) -> str:
-    parts = answer.audience.split("+")
-    channels = " and ".join(f"<#{part}>" for part in parts if part != MEMBERS)
-    who = "full members" if MEMBERS in parts else "people"
-    return f"{who} who may read {channels}" if channels else who
 
 
 def _status(answer: TeamAnswer) -> str:

@@ -1,4 +1,4 @@
-"""Keeps a follow-up from citing text that the team's documents no longer hold.
+"""Keeps a follow-up from citing text that the team's documents no longer hold, or overrule.
 
 A web page is not fetched again, which would delay every reply. It is dated.
 """
@@ -14,10 +14,11 @@ from graphs.assistant.state import this_turn
 from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.sources.audiences import hidden_passages
-from graphs.sources.opening import open_document
+from graphs.sources.opening import open_document, with_team_answers
 from graphs.sources.ranking import select
 from graphs.sources.selection import distinct, key_of
 from graphs.sources.store import KNOWN_PASSAGES, cited_lately, results_in
+from graphs.sources.team_answers import SOURCE_PREFIX
 
 _NOTE_END = " that I cited."
 _MOST_CHARS = 4000  # of the passage that takes an outdated one's place
@@ -56,8 +57,9 @@ async def with_changes(
         for new, says in zip(now[url], words[url], strict=True)
         if said in says and said != says
     ]
+    corrections = [one for one in await with_team_answers(carried, context) if "overrides" in one]
     extras = extras_of(question).copy()
-    if not (outdated or grown or "outdated" in extras):
+    if not (outdated or grown or corrections or "outdated" in extras):
         return question
 
     news = outdated.difference(results_in(this_turn(earlier)[:1]).outdated)
@@ -67,19 +69,22 @@ async def with_changes(
         for old in changed
         for new in select(now[old["url"]], [old["text"]], budget_chars=_MOST_CHARS, limit=1)
     ]
-    notes = [
-        f"{old['title']} no longer has the text{_NOTE_END}"
-        if now[old["url"]]
-        else f"I can no longer open the copy of {old['title']}{_NOTE_END}"
-        for old in changed
-    ]
+    notes = [_note(old, is_there=bool(now[old["url"]])) for old in changed]
     # A question that is retried has been through here before.
     own = [p for p in extras.get("passages", []) if not library.is_indexed(p)]
     own_notes = [note for note in extras.get("notes", []) if not note.endswith(_NOTE_END)]
     extras["outdated"] = sorted(outdated)
-    extras["passages"] = distinct([*own, *successors, *grown])
+    extras["passages"] = distinct([*own, *corrections, *successors, *grown])
     extras["notes"] = list(dict.fromkeys([*own_notes, *notes]))
     return question.model_copy(update={"additional_kwargs": extras})
+
+
+def _note(old: Passage, *, is_there: bool) -> str:
+    if old.get("source", "").startswith(SOURCE_PREFIX):
+        return f"The team has {'changed' if is_there else 'withdrawn'} the answer{_NOTE_END}"
+    if is_there:
+        return f"{old['title']} no longer has the text{_NOTE_END}"
+    return f"I can no longer open the copy of {old['title']}{_NOTE_END}"
 
 
 def _words(passage: Passage) -> str:

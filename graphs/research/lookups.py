@@ -13,7 +13,7 @@ from graphs.sources.finding import find
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
 from graphs.sources.links import without_links
-from graphs.sources.opening import contents_of, open_source
+from graphs.sources.opening import contents_of, open_source, with_team_answers
 from graphs.sources.queries import as_asked
 from graphs.sources.selection import FILE
 from graphs.sources.summary import summarise
@@ -42,6 +42,7 @@ async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
         )
         key, result = query, _result(findings)
         result["down"] = _is_without_web(findings, scope, context)
+    result["passages"] = await with_team_answers(result["passages"], context)
     emit(Found.among(result["passages"]))
     return {key: result}
 

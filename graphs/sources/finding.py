@@ -16,7 +16,7 @@ from graphs.sources.channels.passages import as_messages, resolve_for
 from graphs.sources.findings import Findings
 from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.index.scope import ANYWHERE, Within
-from graphs.sources.opening import open_document
+from graphs.sources.opening import open_document, with_team_answers
 from graphs.sources.ranking import select
 from graphs.sources.selection import distinct, interleave, key_of
 from graphs.sources.supplied import best_parts
@@ -148,7 +148,7 @@ async def _widened(matches: list[Passage], room: TokenBudget, context: Context) 
         for match, share in zip(best, _WIDENED_SHARES, strict=False)
         for passage in _around(match, sources.get(match["url"], []), int(room.tokens * share))
     ]
-    return [*widened, *matches[len(best) :]]
+    return await with_team_answers([*widened, *matches[len(best) :]], context)
 
 
 def _around(match: Passage, source: list[Passage], tokens: int) -> list[Passage]:

@@ -53,6 +53,14 @@ async def open_document(url: str, context: Context) -> list[Passage]:
     return await context.library.document(url, await context.visible(context.library.audiences))
 
 
+async def with_team_answers(passages: list[Passage], context: Context) -> list[Passage]:
+    """Return the passages with the team answers that bear on them. No page is read without them."""
+    if not any(map(context.library.is_indexed, passages)):
+        return passages
+    audiences = await context.visible(context.library.audiences)
+    return context.library.answers.leading(passages, audiences)
+
+
 async def document_called(name: str, context: Context) -> str:
     """The address of the one visible document with this title or path, or else ""."""
     audiences = await context.visible(context.library.audiences)

@@ -76,12 +76,16 @@ def _unless_asked(request: re.Pattern[str], share: float) -> Callable[[dict[str,
     """A page or an overheard message can talk a model into a call, so code decides.
 
     The call goes ahead if the person's own message asks for it and holds `share` of the fact's
-    words. Any other waits for their approval.
+    words, or if it corrects a fact. Any other waits for their approval.
     """
 
     def needs_approval(arguments: dict[str, Any], question: str) -> bool:
         words = set(terms(str(arguments.get("fact", ""))))
         theirs = words.intersection(terms(question))
+        # They state it in these very words, and it is about the same thing as the old one.
+        is_stated = theirs == words and not re.search("[?？]", question)
+        if is_stated and words.intersection(terms(str(arguments.get("replaces", "")))):
+            return False
         return not request.search(question) or len(theirs) < len(words) * share
 
     return needs_approval

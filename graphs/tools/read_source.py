@@ -20,7 +20,7 @@ from graphs.sources.budget import (
     lookup_room,
 )
 from graphs.sources.links import canonical, is_web_link
-from graphs.sources.opening import contents_of, document_called, open_source
+from graphs.sources.opening import contents_of, document_called, open_source, with_team_answers
 from graphs.sources.selection import FILE, address_of, without
 from graphs.sources.store import ToolResult
 from graphs.sources.summary import summarise
@@ -63,32 +63,23 @@ async def read_source(
     notes = findings.problems
     if fits(without(passages, view.numbered), room):
         read = [] if section else [address]
-        passages = await _with_team_answers(passages, context)
+        passages = await with_team_answers(passages, context)
         return "All of it:", ToolResult(passages=passages, notes=notes, read_whole=read)
     if room.tokens < _LEAST_TOKENS:
         raise Failure("There is no room to read more in this turn. Answer from what you have.")
     if look_for.strip():
         room = TokenBudget(*map(min, room, lookup_room(context, 2)))
         best = await best_parts([passages], look_for, room, context)
-        best = await _with_team_answers(best, context)
+        best = await with_team_answers(best, context)
         text = f"Too long to show whole: {contents_of(passages)}. Its best matches:"
         return text, ToolResult(passages=best, notes=notes, read_in_part=[address])
     summary = await summarise(passages, view.question, room, context)
     return " ".join(summary.remarks), ToolResult(
-        passages=summary.passages,
+        passages=await with_team_answers(summary.passages, context),
         section_notes=summary.notes,
         notes=[*notes, *summary.remarks],
         fallbacks=["read_source"] if summary.fell_back else [],
         read_whole=[address],
-    )
-
-
-async def _with_team_answers(passages: list[Passage], context: Context) -> list[Passage]:
-    """A page is not read without what corrects it."""
-    if not any(map(context.library.is_indexed, passages)):
-        return passages
-    return context.library.answers.leading(
-        passages, await context.visible(context.library.audiences)
     )
 
 

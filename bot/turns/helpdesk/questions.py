@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, CloseQuestion, Turn
+from bot.domain.thread import Thread
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.channels.access import Access
@@ -44,7 +45,7 @@ async def look_into(run: Run, turn: Ask) -> Ending:
         if question.outcome == "open":
             await bot.help_questions.set(thread, outcome="ignored", summary="", theme="")
         return Ending()
-    summary = shorten(" ".join((found.question or message).split()), SUMMARY_CHARS)
+    summary = _summary_of(found.question or message)
     await bot.help_questions.set(thread, summary=summary, theme=shorten(found.theme, THEME_CHARS))
 
     asked = graph.State(message, summary, [summary, *found.queries], earlier)
@@ -69,6 +70,16 @@ async def close_question(run: Run, turn: CloseQuestion) -> Ending:
     return Ending()
 
 
+async def withdraw_summary(bot: Bot, thread: Thread, ts: str, kept: str) -> None:
+    """A summary may hold words that were taken out of a message, so what is `kept` replaces it."""
+    question, asked = (
+        await bot.help_questions.get(thread),
+        await bot.ledger.get(f"{thread.id}:{ts}"),
+    )
+    if question and question.outcome != "ignored" and asked and asked.turn.is_quiet:
+        await bot.help_questions.set(thread, summary=_summary_of(await words_of(bot, kept)))
+
+
 async def deliver_quietly(bot: Bot, turn: Turn, ending: Ending) -> None:
     """Post the ending of a turn that nobody is watching, unless the thread has moved on."""
     if ending.failure:
@@ -90,6 +101,10 @@ async def report_failure(bot: Bot, turn: Turn, cause: str) -> None:
     if owner:
         message = helpdesk.failure(thread, bot.me.link(thread), cause)
         await send_dm(bot, f"{turn.id}/failure", owner, message)
+
+
+def _summary_of(words: str) -> str:
+    return shorten(" ".join(words.split()), SUMMARY_CHARS)
 
 
 def _is_ours(question: HelpQuestion, turn: Ask) -> bool:

@@ -9,6 +9,7 @@ from bot.sandbox.reading import text_of
 from graphs.context import Person, Place
 from graphs.errors import Failure
 from graphs.sources import memory as facts
+from graphs.tools.memory import remember
 from tests.servers.model import Call
 
 TOM, PRIYA = "my manager is Tom", "my manager is Priya"
@@ -36,6 +37,20 @@ async def test_a_changed_fact_replaces_the_old_one_and_says_so(office):
     await office.slack.command("/footnote", "memory", channel="DALICE")
     listed = text_of(await office.whisper(f"{PRIYA} (20"))
     assert "Tom" not in listed
+
+
+@pytest.mark.parametrize(
+    ("said", "old", "waits"),
+    [
+        ("I've moved teams, my manager is Tom now", PRIYA, False),
+        ("I've moved teams, my manager is Tom now", "", True),
+        ("I've moved teams, my manager is Tom now", "we deploy on Fridays", True),
+        ("Is my manager Tom?", PRIYA, True),
+        ("Sum up this page about my manager", PRIYA, True),
+    ],
+)
+def test_only_a_persons_own_correction_needs_no_card(said, old, waits):
+    assert remember.metadata["needs_approval"]({"fact": TOM, "replaces": old}, said) == waits
 
 
 async def test_only_the_fact_that_the_model_names_is_replaced(memory):

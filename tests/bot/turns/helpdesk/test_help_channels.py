@@ -152,6 +152,20 @@ async def test_a_restart_posts_one_answer_which_can_be_marked_solved(desk):
     assert await outcomes(desk) == []
 
 
+async def test_a_summary_keeps_no_words_that_were_taken_out(desk):
+    async def summary():
+        await desk.idle()
+        return (await desk.bot.help_questions.where())[0].summary
+
+    asked = await post(desk, f"{MEALS} I am off to a clinic.")
+    answer = await desk.reply_to(asked)
+    await desk.slack.edit(asked, MEALS)
+    assert await summary() == MEALS
+    await desk.reply_to(later := await desk.say("Where do I park for rehab?", answer, user="UBOB"))
+    await desk.slack.delete(later)
+    assert await summary() == ""
+
+
 def test_the_setting_takes_pairs_of_ids():
     settings = Settings(help_channels="C1:U1, C1:U2,C2:U1", approvers="U3")
     assert (settings.owners_of("C1"), settings.reviewers) == (["U1", "U2"], ["U1", "U2", "U3"])

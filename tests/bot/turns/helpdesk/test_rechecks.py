@@ -133,6 +133,7 @@ async def test_a_failed_sync_says_nothing_but_a_removal_does(desk, page):
 
 
 async def test_a_team_answer_that_overrides_the_page_counts_and_so_does_its_end(desk):
+    desk.model.respond = careful  # the bot's own minute may come first
     earlier = await desk.dm(MEALS, user="UCAROL")
     await correct(desk, await answer_to(desk, MEALS))
     await approve(desk)

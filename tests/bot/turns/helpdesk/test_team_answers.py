@@ -57,6 +57,14 @@ async def save(desk, text=NEW, channel=HELP):
     return message
 
 
+async def retire(desk):
+    homes = desk.slack.workspace.homes
+    await desk.slack.open_home()
+    await desk.slack.until(lambda: "Retire" in buttons_of(homes.get("UALICE", {})))
+    await desk.slack.click(homes["UALICE"], "Retire")
+    assert (await states(desk))[-1] == "retired"
+
+
 async def test_one_correction_reaches_everyone_who_may_see_it(desk_with, storage, monkeypatch):
     changes = []
 
@@ -122,9 +130,8 @@ async def test_an_owners_reply_is_drafted_and_can_be_edited_rejected_and_retired
     homes = desk.slack.workspace.homes
     await desk.slack.open_home("UBOB")
     await desk.slack.until(lambda: "UBOB" in homes and PARK in text_of(homes.get("UALICE", {})))
-    assert "Team answers" not in text_of(homes["UBOB"])
-    await desk.slack.click(homes["UALICE"], "Retire")
-    assert (await states(desk))[-1] == "retired"
+    assert PARK not in text_of(homes["UBOB"])
+    await retire(desk)
     assert PARK not in await found(desk, PARKING)
 
 
@@ -133,6 +140,50 @@ async def test_a_page_that_is_opened_comes_with_its_correction(desk):
     await approve(desk)
     desk.model.script(Call("read_source", source="travel.md"))
     assert "55 euros" in text_of(await desk.dm("Open it", user="UCAROL"))
+
+
+async def test_an_old_thread_gets_the_correction_and_loses_it_when_it_is_retired(desk):
+    answer = await desk.dm(MEALS, user="UCAROL")
+    await save(desk)
+    await approve(desk)
+    desk.model.script("Glad to help.")
+    await desk.dm("Thanks!", answer, user="UCAROL")
+    corrected = text_of(await desk.dm("And for two?", answer, user="UCAROL"))
+    assert "55 euros" in corrected
+    assert "answers." not in corrected
+    await desk.slack.command("/footnote", "sources")
+    await desk.whisper("*Team answers* · 1 for full members")
+
+    await retire(desk)
+    assert "40 euros" in text_of(await desk.dm("And for three?", answer, user="UCAROL"))
+
+
+async def test_a_retired_answer_leaves_an_old_thread_with_no_other_source(desk_with):
+    desk = await desk_with(docs_dir=None)
+    await save(desk)
+    await approve(desk)
+    assert "55 euros" in text_of(answer := await desk.dm(MEALS, user="UCAROL"))
+    await retire(desk)
+    await desk.restart()
+    later = text_of(await desk.dm("And for two?", answer, user="UCAROL"))
+    assert "The team has withdrawn the answer that I cited." in later
+    assert "55" not in later
+
+
+@pytest.mark.parametrize("way", ["search", "link"])
+async def test_a_page_that_is_read_for_another_section_has_its_correction(desk_with, tmp_path, way):
+    desk = await desk_with(start=False, docs_url="https://wiki.example")
+    page = f"# Travel policy\n\n## Rail\n\nBook second class.\n\n## Meals\n\n{OLD}\n"
+    (tmp_path / "handbook/travel.md").write_text(page)
+    await desk.start()
+    await save(desk)
+    await approve(desk)
+    desk.model.requests.clear()
+    asked = "second class rail?" if way == "search" else "Sum up https://wiki.example/travel.md"
+    await desk.reply_to(await desk.research(f"quick {asked}"))
+    shown = [request.text for request in desk.model.requests if OLD in request.text]
+    assert shown
+    assert all(NEW in text for text in shown)
 
 
 async def test_watches_and_check_this_have_it_after_a_restore_without_the_index(desk, tmp_path):
