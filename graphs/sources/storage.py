@@ -176,9 +176,14 @@ def _is_passage_list(value: Any) -> bool:
 
 
 def _is_passage(value: Any) -> bool:
-    return is_passage(value) and all(
-        isinstance(field, str | int | float) for field in value.values()
-    )
+    return is_passage(value) and all(map(_is_plain, value.values()))
+
+
+def _is_plain(field: Any) -> bool:
+    """Whether it comes back from JSON as it was."""
+    if isinstance(field, list):
+        return all(map(_is_plain, field))
+    return isinstance(field, str | int | float)
 
 
 def _is_reference(value: Any) -> bool:

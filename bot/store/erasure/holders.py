@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from itertools import pairwise
 
-from sqlalchemy import Text, cast, exists, select, union
+from sqlalchemy import Select, Text, cast, exists, select, union
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.thread import Thread
-from bot.store.tables import offers, posts, threads, turns
+from bot.store.tables import help_questions, offers, posts, threads, turns
 from bot.store.threads import in_channel
 from bot.store.turn_records import ACTIVE
 from graphs.sources.channels.reads import channel_reads
@@ -53,14 +53,22 @@ async def threads_quoting(database: AsyncEngine, channel: str, link: str) -> set
         reads.channel == channel, reads.author == "", quoted | reads.thread.in_(BUSY)
     )
     async with database.connect() as connection:
-        return set(await connection.scalars(readers))
+        return set(await connection.scalars(union(readers, _help_threads_citing(link))))
 
 
 async def threads_with_source(database: AsyncEngine, url: str) -> set[str]:
     """The threads that were shown a passage of the source at this address."""
     shown = select(passages.c.thread).where(passages.c.json.contains(url, autoescape=True))
     async with database.connect() as connection:
-        return set(await connection.scalars(shown.distinct()))
+        return set(await connection.scalars(union(shown, _help_threads_citing(url))))
+
+
+def _help_threads_citing(url: str) -> Select[tuple[str]]:
+    """A help channel's answer has no checkpoints, so only the ledger holds its passages."""
+    return select(turns.c.thread).where(
+        turns.c.thread.in_(select(help_questions.c.thread)),
+        cast(turns.c.ending, Text).contains(url, autoescape=True),
+    )
 
 
 async def threads_with_file(database: AsyncEngine, file: str) -> set[str]:

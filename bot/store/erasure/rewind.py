@@ -227,12 +227,13 @@ class Rewind:
             is_own = row.id in withdrawal.ids and row.kind == "ask"
             is_cut = bool(self.cut) and (row.id in runs or row.created_at >= self._cut_at)
             values: dict[str, Any] = {"request": self._request_without(row, is_own, is_cut)}
-            if (is_own or is_cut) and row.ending and self._is_tainted(row.ending):
+            cites_it = row.request.get("is_overheard") and self._names_it(row.ending)
+            if cites_it or ((is_own or is_cut) and row.ending and self._is_tainted(row.ending)):
                 values["ending"] = {}
                 await connection.execute(delete(citations).where(citations.c.turn == row.id))
             if is_own and withdrawal.kept is None:
                 values["stop"] = WITHDRAWN
-            if is_own or is_cut or values["request"] != row.request:
+            if is_own or is_cut or cites_it or values["request"] != row.request:
                 await connection.execute(update(turns).where(turns.c.id == row.id).values(values))
             if is_cut:
                 await connection.execute(delete(pauses).where(pauses.c.id == row.id))

@@ -18,6 +18,7 @@ from bot.turns.helpdesk.transcript import read_thread, words_of, written
 from bot.turns.run import Run
 from bot.views import answer as answer_view
 from bot.views import helpdesk, notices
+from bot.views.blocks import note
 from graphs.helpdesk import graph
 from graphs.helpdesk.triage import is_taken, triage
 from graphs.models.usage import Meter, metered
@@ -58,7 +59,7 @@ async def look_into(run: Run, turn: Ask) -> Ending:
 async def close_question(run: Run, turn: CloseQuestion) -> Ending:
     bot, thread = run.bot, turn.thread
     question, record = await bot.help_questions.get(thread), await bot.ledger.get(turn.answer)
-    if not (question and record and record.ending and record.ending.answer):
+    if not (question and record):
         return Ending()
     if turn.is_solved:
         await bot.help_questions.set(thread, outcome="solved")
@@ -66,16 +67,17 @@ async def close_question(run: Run, turn: CloseQuestion) -> Ending:
         owner = owner_for(bot.settings, thread, turn.user)
         await bot.help_questions.set(thread, outcome="handed_over", owner=owner, is_taken_over=True)
         await bot.outbox.post(reply_key(turn.id), thread, helpdesk.handover(owner, turn.user))
-    await redraw_answer(bot, record.turn, record.ending)
+    if record.ending and record.ending.answer:
+        await redraw_answer(bot, record.turn, record.ending)
+    elif turn.is_solved:  # the answer was erased, so it cannot be drawn again
+        bot.outbox.whisper(thread, turn.user, note("Thanks, I marked this as solved."), turn.id)
     return Ending()
 
 
 async def withdraw_summary(bot: Bot, thread: Thread, ts: str, kept: str) -> None:
     """A summary may hold words that were taken out of a message, so what is `kept` replaces it."""
-    question, asked = (
-        await bot.help_questions.get(thread),
-        await bot.ledger.get(f"{thread.id}:{ts}"),
-    )
+    question = await bot.help_questions.get(thread)
+    asked = await bot.ledger.get(f"{thread.id}:{ts}")
     if question and question.outcome != "ignored" and asked and asked.turn.is_quiet:
         await bot.help_questions.set(thread, summary=_summary_of(await words_of(bot, kept)))
 

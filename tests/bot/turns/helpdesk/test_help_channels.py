@@ -161,6 +161,8 @@ async def test_a_summary_keeps_no_words_that_were_taken_out(desk):
     answer = await desk.reply_to(asked)
     await desk.slack.edit(asked, MEALS)
     assert await summary() == MEALS
+    await desk.slack.click(answer, "That solved it", "UBOB")
+    await desk.whisper("marked this as solved", "UBOB")
     await desk.reply_to(later := await desk.say("Where do I park for rehab?", answer, user="UBOB"))
     await desk.slack.delete(later)
     assert await summary() == ""

@@ -162,7 +162,8 @@ async def test_a_retired_answer_leaves_an_old_thread_with_no_other_source(desk_w
     desk = await desk_with(docs_dir=None)
     await save(desk)
     await approve(desk)
-    assert "55 euros" in text_of(answer := await desk.dm(MEALS, user="UCAROL"))
+    answer = await desk.dm(MEALS, user="UCAROL")
+    assert "55 euros" in text_of(answer)
     await retire(desk)
     await desk.restart()
     later = text_of(await desk.dm("And for two?", answer, user="UCAROL"))
@@ -308,6 +309,22 @@ async def test_an_erased_answer_leaves_the_threads_that_were_shown_it(desk_with,
     await desk.idle()
     await desk.bot.engine.context.library.documents.scrub()
     assert await holders(desk, "ylophq") == []
+
+
+async def test_an_erased_correction_leaves_old_threads_and_help_answers(desk_with, storage):
+    desk = await desk_with(**storage)
+    old = await desk.dm(MEALS, user="UCAROL")
+    saved = await save(desk, f"{NEW} Ask the xylophq.")
+    await approve(desk)
+    await desk.dm("And for two?", old, user="UCAROL")
+    answer = await answer_to(desk, MEALS)
+    await desk.slack.delete(saved)
+    await desk.idle()
+    await desk.bot.engine.context.library.documents.scrub()
+    assert await holders(desk, "ylophq") == []
+
+    await desk.slack.click(answer, "Ask a person", "UBOB")
+    assert "<@UALICE>, can you help?" in text_of(await desk.reply_to(answer))
 
 
 async def test_an_answer_outlives_its_thread_and_its_approvers_name(desk):
