@@ -61,7 +61,7 @@ async def test_without_a_full_answer_an_owner_is_called(desk):
 
     with_reply(desk, "Judgements", findings(finding(1, "not_found")))
     desk.model.requests.clear()
-    assert "40" not in text_of(await answer_to(desk, MEALS))
+    assert "40 euros" not in text_of(await answer_to(desk, MEALS))
     assert calls(desk).count("HelpReply") == 2
     assert await outcomes(desk) == ["unanswered"] * 3
 

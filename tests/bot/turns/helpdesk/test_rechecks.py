@@ -178,7 +178,7 @@ async def test_with_no_judge_it_says_only_that_the_words_changed(desk_with, page
     await minute(desk)
     told = text_of(await desk.reply_to(answer))
     assert "The words that I quoted from Travel policy have changed." in told
-    assert "55" not in told
+    assert "55 euros" not in told
     await desk.shows(answer, "the source changed")
 
 

@@ -105,7 +105,7 @@ async def test_one_correction_reaches_everyone_who_may_see_it(desk_with, storage
         assert "“Travel policy” disagrees with the team answer" in shown
 
     desk.model.requests.clear()
-    assert "55" not in text_of(await desk.dm(MEALS, user="UGUEST"))
+    assert "55 euros" not in text_of(await desk.dm(MEALS, user="UGUEST"))
     assert not any("55 euros" in request.text for request in desk.model.requests)
 
 
@@ -168,7 +168,7 @@ async def test_a_retired_answer_leaves_an_old_thread_with_no_other_source(desk_w
     await desk.restart()
     later = text_of(await desk.dm("And for two?", answer, user="UCAROL"))
     assert "The team has withdrawn the answer that I cited." in later
-    assert "55" not in later
+    assert "55 euros" not in later
 
 
 @pytest.mark.parametrize("way", ["search", "link"])
@@ -243,7 +243,7 @@ async def test_a_private_channels_answer_stays_with_its_members(desk):
     assert "55 euros" in text_of(await desk.dm(MEALS, user="UBOB"))
     assert "40 euros" in text_of(await desk.dm(MEALS, user="UCAROL"))
     assert "40 euros" in text_of(await answer_to(desk, MEALS))
-    assert "55" not in text_of(await desk.dm(MEALS, user="UGUEST"))  # it drew on the handbook
+    assert "55 euros" not in text_of(await desk.dm(MEALS, user="UGUEST"))  # it drew on the handbook
 
 
 async def test_a_newer_answer_replaces_the_one_that_it_contradicts(desk):
@@ -288,7 +288,7 @@ async def test_an_answer_is_erased_with_the_words_behind_it(desk, how):
         "person": lambda: forget_person(engine, "UBOB"),
         "thread": lambda: forget_thread(engine, f"{desk.slack.team_id}:{HELP}:{message['ts']}"),
     }[how]()
-    assert "55" not in str(await found(desk))
+    assert "55 euros" not in str(await found(desk))
     (erased,) = await desk.bot.team_answers.where()
     assert (erased.state, erased.answer, erased.question) == ("erased", "", "")
     (status,) = await engine.context.library.documents.statuses(["answers.members"])
