@@ -53,7 +53,7 @@ async def test_the_first_five_minutes(page, settings):
         await page.goto(slack.url)
         await expect(page.get_by_text("not Slack")).to_be_visible()
         await button(page, "How does Footnote check citations?").click()
-        await expect(thread).to_contain_text("code numbers the sources")
+        await expect(thread).to_contain_text("checks citations in code")
         await button(thread, "Evidence").click()
         await expect(modal).to_contain_text("from the document")
         await page.keyboard.press("Escape")

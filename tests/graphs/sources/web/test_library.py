@@ -122,7 +122,7 @@ async def test_documents_are_searched_beside_the_web_and_kept_current(opened, tm
 
 async def test_a_question_about_footnote_reaches_the_manual(opened):
     _, library = await opened()
-    assert "code numbers the sources" in texts(
+    assert "checks citations in code" in texts(
         await library.search("How does Footnote check citations?")
     )
     assert not (await library.search("capital of Norway")).passages
