@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphs.reading.layout import paragraph
+from graphs.reading.numerals import YEAR
 
 MAX_SPAN = 1000
 _TITLE_ROWS = 10  # in which a report's headings are looked for
@@ -15,7 +16,6 @@ _FIGURE = re.compile(
 )
 _NEW_LINE = re.compile(r"(?<![.,;:!?])\n(?![(a-z])")
 CELL_END = re.compile(r"(?<!\S)\|(?!\S)")
-YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 @dataclass(eq=False)
@@ -77,9 +77,11 @@ def write_table(grid: Grid, heading_rows: int | None = None, caption: str = "") 
 
 def table_of_csv(text: str) -> str:
     """Delimited text as a table under its titles, or unchanged if it does not parse."""
-    first = text.lstrip().partition("\n")[0]
+    from graphs.reading.sheets.delimited import split_separator
+
+    separator, body = split_separator(text)
     try:
-        rows = list(csv.reader(io.StringIO(text), delimiter=max(",;\t|", key=first.count)))
+        rows = list(csv.reader(io.StringIO(body), delimiter=separator or "\t"))
     except csv.Error:
         return text
     filled = [sum(bool(value.strip()) for value in row) for row in rows[:_TITLE_ROWS]]

@@ -6,6 +6,7 @@ from typing import Literal
 Mark = Literal[".", ","]  # the decimal mark
 
 CURRENCY_SIGNS = "$€£¥₹₩₽₺₪฿₫₱₦₴"
+YEAR = re.compile(r"(?:19|20)\d\d")
 
 _PATTERNS = {
     mark: re.compile(

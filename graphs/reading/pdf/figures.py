@@ -7,8 +7,9 @@ their rows, so they are found from the figures outwards.
 import re
 from itertools import groupby, pairwise
 
-from graphs.reading.grid import YEAR, Cell, Grid, is_figure
+from graphs.reading.grid import Cell, Grid, is_figure
 from graphs.reading.layout import LIST_ITEM
+from graphs.reading.numerals import YEAR
 from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import LEADER, level_groups, merged
 from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word

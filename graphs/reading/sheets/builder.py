@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
+from openpyxl.utils.cell import column_index_from_string
 
 from graphs.reading.sheets.cells import clipped, folded, is_currency, listed
 from graphs.reading.sheets.columns import Cells, Typed, Values
@@ -23,8 +24,9 @@ from graphs.reading.sheets.table import Column, Doubt, Table, literal
 
 T = TypeVar("T")
 
-_DITTO = frozenset(('"', "”", "〃", "ditto", "Ditto"))
+_MONEY = re.compile(r"\b(?:amount|total|value|price|cost|net|gross|balance)\b")
 _DASH = re.compile(r"[$€£ ]*[-–—]+[$€£ ]*")
+_UNKNOWN = "\0"
 _VALUES_SHOWN, _MOST_CURRENCIES = 12, 50
 _MOST_NAMES = 5000  # in a column, for its spellings to be compared
 
@@ -48,13 +50,12 @@ def build_table(
         if heading or own.kinds[Kind.EMPTY] < len(records.rows):
             builder.add(heading or f"Column {letter(index)}", index, own, each)
     builder.finish()
-    uncounted = {row for doubt in records.doubts if not doubt.is_counted for row in doubt.rows}
     table = Table(
         name,
         sheet.name,
         str(region.area),
         clipped(region.title, 200),
-        len(records.rows) - len(uncounted),
+        len(records.rows) - len(records.uncounted),
         builder.columns,
         builder.doubts,
         notes_on(records, sheet, region.columns),
@@ -98,29 +99,28 @@ class _Builder:
         self._is_leading = True  # every column so far names groups
         self._has_had_numbers = False
         self._currencies: list[int] = []  # the places of the columns that name them
+        self._money: set[str] = set()  # the columns that are called or formatted as amounts
+        self._astray: set[int] = set()  # overlong rows, once a cell of theirs has not fitted
 
     def add(self, heading: str, index: int, cells: Cells, typed: Typed) -> None:
         name = self._free_name(heading, index)
+        if self._astray:
+            pairs = zip(self.rows, typed.values, strict=True)
+            typed.values = ["" if row in self._astray else value for row, value in pairs]
         column = Column(name, typed.type, letter(index), note=typed.note)
+        broken = self._broken(column, cells, typed)
         if typed.type == "VARCHAR":
-            if not _DITTO.isdisjoint(typed.values):
-                above = ""
-                typed.values = [above := above if v in _DITTO else v for v in typed.values]
             self._unify_spellings(name, typed)
         if _names_currencies(typed):
             self._currencies.append(len(self.columns))
+        if _MONEY.search(folded(name)) or any("0.00" in each for each in cells.formats.values()):
+            self._money.add(name)
         if not column.is_number and not self._has_had_numbers:
-            self._fill_groups(name, typed)
+            self._fill_groups(name, typed, broken)
         self._has_had_numbers |= column.is_number and bool(self.columns)
         self._is_leading &= not column.is_number
         self._add_other_reading(column, cells, typed)
 
-        broken = {}
-        if typed.unread:
-            pairs = zip(self.rows, cells.values, strict=True)
-            broken = {row: clipped(str(v)).strip("()") for row, v in pairs if v in typed.unread}
-        if column.is_number:
-            broken |= dict.fromkeys(self.records.overlong, "its row has more cells than the header")
         if broken:
             places = (f"{address(row, index)} ({why})" for row, why in sorted(broken.items()))
             column = replace(column, broken=listed(places, 8))
@@ -183,10 +183,23 @@ class _Builder:
         blanks = [row for row in self.places[is_blank].tolist() if row not in written]
         self._stored[f"c{len(self.columns)}"] = (column.type, values)
         words = row_numbers(blanks) if blanks else ""
-        has_gaps = 0 < 4 * len(blanks) <= len(self.rows)
+        is_meant = (  # a formula's empty result is no oversight
+            (row, column_index_from_string(column.letter or "A") - 1) in self.sheet.formulas
+            for row in blanks
+        )
+        has_gaps = 4 * len(blanks) <= len(self.rows) and not all(is_meant)
         self.columns.append(
             replace(column, about=_about(column, values), blanks=words, has_gaps=has_gaps)
         )
+
+    def _broken(self, column: Column, cells: Cells, typed: Typed) -> dict[int, str]:
+        """By row, what stands in place of a value."""
+        written = zip(self.rows, cells.values, strict=True) if typed.unread else ()
+        broken = {row: clipped(str(v)).strip("()") for row, v in written if v in typed.unread}
+        self._astray |= broken.keys() & self.records.overlong
+        if self.columns or column.is_number:
+            broken |= dict.fromkeys(self.records.overlong, "its row has more cells than the header")
+        return broken
 
     def _add_other_reading(self, column: Column, cells: Cells, typed: Typed) -> None:
         """With the other decimal mark, or the other order of day and month."""
@@ -229,10 +242,13 @@ class _Builder:
             self.doubts.append(Doubt(fact, "with them as one", "with them apart", swaps=swaps))
             typed.values = [same[value] for value in typed.values]
 
-    def _fill_groups(self, name: str, typed: Typed) -> None:
+    def _fill_groups(self, name: str, typed: Typed, broken: Collection[int]) -> None:
         """A name that is written once, over blanks, may stand for all the rows of its group."""
         values = list(typed.values)
-        has_blanks = bool(values) and bool(values[0]) and "" in values and not typed.unread
+        if broken:  # such a cell starts a group that has no name
+            pairs = zip(self.rows, values, strict=True)
+            values = [value or (_UNKNOWN if row in broken else "") for row, value in pairs]
+        has_blanks = bool(values) and bool(values[0]) and "" in values
         names = [value for value in values if value] if has_blanks else []
         is_written_once = has_blanks and not any(a and a == b for a, b in pairwise(values))
         is_sparse = 3 * len(names) <= 2 * len(values) and len(set(names)) == len(names) > 1
@@ -240,7 +256,7 @@ class _Builder:
         if not (self._is_leading or (is_written_once and is_sparse)):
             return
         is_usual = self._is_leading and is_written_once and 4 * len(names) <= 3 * len(values)
-        both = [_filled_down(values), values]
+        both = [["" if v == _UNKNOWN else v for v in _filled_down(values)], list(typed.values)]
         words = ["if blanks repeat the cell above", "as written"]
         if not is_usual:
             both, words = both[::-1], words[::-1]
@@ -258,7 +274,7 @@ class _Builder:
                 place: column
                 for place, column in enumerate(self.columns)
                 if column.is_number
-                and (abs(place - at) == 1 or column.type != "BIGINT")
+                and (abs(place - at) == 1 or column.type != "BIGINT" or column.name in self._money)
                 and not column.unit_column
                 and not any(map(is_currency, folded(column.name).upper().split()))
             }

@@ -17,6 +17,7 @@ _CODES = (
 )
 _CURRENCY = rf"[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|{_CODES}|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.|元|円"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "INR": "₹", "JPY": "¥", "￥": "¥"}
+_SIDE = re.compile(r"(?:\S+ )?[DC]R", re.IGNORECASE)
 _AMOUNT = re.compile(
     rf"""(?P<before>[-+(]?) \ ? (?P<prefix>{_CURRENCY})? \ ? (?P<after>[-+(]?) \ ?
          (?P<numeral> [.,]?[0-9] (?: [0-9.,'’_\ ]* [0-9] )? \.? )
@@ -28,7 +29,7 @@ _DURATION = re.compile(r"(-?)(\d{1,5}):([0-5]\d)(?::([0-5]\d))?")
 # Quicker and looser than `read_amount`: enough to tell a row of figures from a row of headings.
 AMOUNT_LIKE = re.compile(
     rf"""[-+−–(="' ]* (?:{_CURRENCY})? [-+−(\s]* [.,]?\d [\d.,:'’\s]* (?:[eE][-+]?\d+)?
-         [-)"\s]* (?:{_CURRENCY}|%|kg|km|g|h|hrs?|pcs)? \)?""",
+         [-)"\s]* (?:{_CURRENCY}|%|kg|km|g|h|hrs?|pcs|[DCdc][Rr])? \)?""",
     re.VERBOSE,
 )
 _LONGEST_AMOUNT = 100
@@ -86,8 +87,13 @@ def read_amount(cell: str) -> Amount | None:
 
 
 def usual_unit(unit: str) -> str:
-    """One name for a currency that has several."""
-    return _SAME_CURRENCY.get(unit, unit)
+    """One name for a unit that has several."""
+    return unit.upper() if is_side(unit) else _SAME_CURRENCY.get(unit, unit)
+
+
+def is_side(unit: str) -> bool:
+    """DR or CR. Which of them is negative depends on whose books these are, so they are units."""
+    return bool(_SIDE.fullmatch(unit))
 
 
 def is_currency(unit: str) -> bool:

@@ -21,6 +21,7 @@ from graphs.reading.sheets.cells import (
     Amount,
     is_blank,
     is_currency,
+    is_side,
     proven_mark,
     read_amount,
     read_hours,
@@ -32,6 +33,7 @@ from graphs.reading.sheets.table import HOURS, PERCENT
 
 _MOST_PLACES, _MOST_DIGITS = 10, 24
 _SAMPLE = 300  # cells that show whether a column can be anything but text
+_DITTO = frozenset(('"', "”", "〃", "ditto", "Ditto"))
 _PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d{1,2})?\n)*+")
 
 
@@ -60,13 +62,22 @@ class Cells:
             if area.columns.start == column and top < len(whole) and type(whole[top]) is not float:
                 whole[top : area.rows.stop] = whole[top]
         self.values: list[Value] = whole[rows].tolist()
-        self.types = set(map(type, self.values)) - {type(None)}
-        if bool in self.types:  # which would pass for 0 and 1
-            self.values = [shown(v) if isinstance(v, bool) else v for v in self.values]
+        if Kind.WORD in sheet.kinds[rows, column] and not _DITTO.isdisjoint(self.values):
+            is_ditto = np.array([value in _DITTO for value in self.values])
+            rows = np.maximum.accumulate(np.where(is_ditto, rows[0], rows))
+            self.values = whole[rows].tolist()
         self.kinds = np.bincount(sheet.kinds[rows, column], minlength=len(Kind))
         self.style_ids: NDArray[np.int32] = sheet.style_ids[rows, column]
         ids = np.flatnonzero(np.bincount(self.style_ids)).tolist()
         self.formats: dict[int, str] = {id: sheet.styles[id].format for id in ids}
+        if in_percent := {id for id in ids if _has_idle_percent_sign(self.formats[id])}:
+            self.values = [
+                f"{value:.15g}%" if id in in_percent and type(value) is float else value
+                for value, id in zip(self.values, self.style_ids.tolist(), strict=True)
+            ]
+        self.types = set(map(type, self.values)) - {type(None)}
+        if bool in self.types:  # which would pass for 0 and 1
+            self.values = [shown(v) if isinstance(v, bool) else v for v in self.values]
         self.dates: dict[str, WrittenDate] = {}
         if self._are_dates():
             self.dates = {text: day for text in self.texts if (day := read_date(text.strip()))}
@@ -195,7 +206,7 @@ class Cells:
         units = {amount.unit for amount in amounts.values()}
         if len(units) == 1 and not any(type(value) is float for value in self.distinct):
             return amounts
-        known = {unit for unit in units if unit in ("", PERCENT) or is_currency(unit)}
+        known = {unit for unit in units if not unit or _is_known(unit)}
         return {text: amount for text, amount in amounts.items() if amount.unit in known}
 
     def _are_codes(self) -> bool:
@@ -228,15 +239,16 @@ class Cells:
     ) -> tuple[list[str], bool]:
         """From what is written in the cells or their formats, and whether only some show one."""
         shown_as = {id: usual_unit(unit_of(format)) for id, format in self.formats.items()}
-        shown_as = {id: u if u == PERCENT or is_currency(u) else "" for id, u in shown_as.items()}
+        shown_as = {id: u if _is_known(u) else "" for id, u in shown_as.items()}
         if not written and len(set(shown_as.values())) == 1:
             return list(set(shown_as.values())), False
         pairs = zip(self.values, self.style_ids.tolist(), strict=True)
         units = [None if number(v) is None else written.get(v) or shown_as[id] for v, id in pairs]
         named = {unit for unit in units if unit}
-        # A bare number in a column of money is money. Beside 5% only 0 is beyond doubt.
+        # A bare number in a column of money is money. Beside 5% or 5 CR only 0 is beyond doubt.
         bare = {number(value) for value, unit in zip(self.values, units, strict=True) if unit == ""}
-        if len(named) < 2 and (named != {PERCENT} or bare <= {"0", 0}):
+        is_shared = PERCENT not in named and not any(map(is_side, named))
+        if len(named) < 2 and (is_shared or bare <= {"0", 0}):
             return list(named) or [""], bool(bare)
         return [unit or "" for unit in units], bool(bare)
 
@@ -246,6 +258,15 @@ class Cells:
     def _rest(self, read: dict[Value, str]) -> set[Value]:
         rest = (value for value in self.distinct if value not in read and value is not None)
         return {value for value in rest if not is_blank(str(value).strip(" $€£"))}
+
+
+def _is_known(unit: str) -> bool:
+    return unit == PERCENT or is_currency(unit) or is_side(unit)
+
+
+def _has_idle_percent_sign(number_format: str) -> bool:
+    """Return True for a format such as `0"%"`, under which 50% is stored as 50."""
+    return PERCENT in shown(1.0, number_format) and unit_of(number_format) != PERCENT
 
 
 def _hours(value: Value) -> float | None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphs.reading.sheets.sheet import UNCALCULATED, Area, Broken, Formula, Kind, Sheet
 
@@ -12,6 +13,7 @@ _AGGREGATE = re.compile(r"\b(?:SUM|SUBTOTAL|AGGREGATE|AVERAGE|COUNT|MIN|MAX|MEDI
 _REFERENCE = re.compile(r"(?<![\w!$:])\$?[A-Z]{1,3}\$?\d+(?::\$?[A-Z]{1,3}\$?\d+)?(?![\w(!])")
 _ESTIMATE = re.compile("AVERAGE|MEDIAN|MIN|MAX")
 _ROW_NUMBER = re.compile(r"(?<=[A-Z$])\d+")
+_ADDITION = re.compile(r"(?:SUM\(|SUBTOTAL\((?:10)?9,|[-+,)\s])*")  # without its references
 _PLAIN_SUM = re.compile(r"SUM\([$A-Z\d]+:[$A-Z\d]+\)")
 
 
@@ -63,16 +65,33 @@ def charges(formulas: Mapping[int, Formula]) -> set[int]:
     return {row for row in shares if any(row in rows for rows in added)}
 
 
+def added_rows(formulas: Mapping[int, Formula], height: int) -> NDArray[np.bool_]:
+    """Marks the rows that the sheet's grand total takes in, itself or through its subtotals.
+
+    None is marked unless the sums lead up to one total.
+    """
+    is_added = np.zeros(height, bool)
+    sums = [r for r, f in formulas.items() if _ADDITION.fullmatch(_REFERENCE.sub("", f.text))]
+    for row in sums:
+        shift = row - formulas[row].row
+        for area in _areas(formulas[row]):
+            is_added[area.rows.start + shift : area.rows.stop + shift] = True
+    return is_added if np.count_nonzero(~is_added[sums]) == 1 else np.zeros_like(is_added)
+
+
 def missed_rows(
     sheet: Sheet, formulas: Mapping[int, Formula], totals: Collection[int]
 ) -> dict[int, list[int]]:
-    """By total, the rows just above it that its SUM did not grow to take in."""
+    """By total, the rows that its SUM did not grow to take in, or skips for being text."""
     missed = {}
     for row, formula in formulas.items():
         if formula.row == row and _PLAIN_SUM.fullmatch(formula.text):
             (added,) = _areas(formula)
-            between = range(added.rows.stop, row) if formula.column in added.columns else ()
-            figures = [n for n in between if sheet.kinds[n, formula.column] == Kind.NUMBER]
+            if formula.column not in added.columns:
+                continue
+            values, first = sheet.columns[formula.column], min(added.rows.start, row)
+            above = np.flatnonzero(sheet.kinds[first:row, formula.column] == Kind.NUMBER) + first
+            figures = [n for n in above.tolist() if n >= added.rows.stop or type(values[n]) is str]
             if figures and not any(n in totals for n in figures):
                 missed[row] = figures
     return missed
@@ -97,4 +116,9 @@ def _adds_up(formula: Formula, body: range, sheet: Sheet) -> bool:
     has_other_figures = np.count_nonzero(sheet.kinds[row] == Kind.NUMBER) > 1
     if is_aggregate and (own or (inside and not has_other_figures)):
         return any(len(area.rows) > 1 for area in inside) or own == areas
+    if own and _REFERENCE.fullmatch(text):  # the total of a group of one
+        filled = np.flatnonzero(sheet.kinds[row]).tolist()
+        return all((row, each) in sheet.formulas for each in filled) and (
+            Kind.WORD not in sheet.kinds[row] and Kind.DATE not in sheet.kinds[row]
+        )
     return len({area.rows for area in own}) > 1 and own == areas

@@ -1,6 +1,6 @@
 """Sorts the rows below a table's headings into records, rows in doubt and all the rest."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import time, timedelta
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from graphs.reading.sheets.totals import find_totals
 from graphs.text import counted
 
 _SHOWN = ("in all", "for the rows shown")
-_LAST_ROWS = 8
+_TITLE_ROWS, _LAST_ROWS = 6, 8
 
 
 class RowsInDoubt(NamedTuple):
@@ -35,6 +35,11 @@ class Records:
     doubts: list[RowsInDoubt] = field(default_factory=list)
     overlong: list[int] = field(default_factory=list)  # lines with more cells than the headings
     missed: dict[int, list[int]] = field(default_factory=dict)  # by the total that lacks them
+
+    @property
+    def uncounted(self) -> set[int]:
+        """The rows in doubt that the usual reading leaves out."""
+        return {row for doubt in self.doubts if not doubt.is_counted for row in doubt.rows}
 
 
 def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Records:
@@ -81,6 +86,7 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
     # As with "Memo items": the first records have no such heading, so it may not be a section.
     has_annex = sections and len(rows) > 1 and sections[0] > rows[len(rows) // 2 - 1]
     annexed = {row for row in rows if row > sections[0]} if has_annex else set()
+    outside = totals.outside.intersection(rows) - {*struck} - totals.likely - apart
     doubts = [
         RowsInDoubt(sheet.hidden_rows.intersection(rows), "hidden or filtered out", True, _SHOWN),
         RowsInDoubt(struck, "struck out", False),
@@ -88,7 +94,7 @@ def find_records(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Re
         RowsInDoubt(totals.likely, "probably a total of other rows", False),
         RowsInDoubt(totals.unlikely - apart - {*remarks}, "possibly a total of other rows", True),
         RowsInDoubt(totals.charges, "worked out from other rows, and added to a total", False),
-        RowsInDoubt(totals.outside - {*struck}, "not part of the sheet's own total", True),
+        RowsInDoubt(outside, "not part of the sheet's own total", True),
         RowsInDoubt(
             undated - totals.unlikely - totals.likely - apart, "undated, unlike the rest", True
         ),
@@ -145,16 +151,21 @@ def _repeated_headings(sheet: Sheet, region: Region) -> list[int]:
         for row in np.flatnonzero(alike).tolist():
             if row in region.rows and all(values[row] == heading for values, heading in headings):
                 found.append(row)
-                # So is the title above them, on each page of a report.
-                above = sheet.kinds[row - 1, region.columns]
-                if (
-                    top
-                    and above.any()
-                    and (above == sheet.kinds[top - 1, region.columns]).all()
-                    and Kind.NUMBER not in above
-                ):
-                    found.append(row - 1)
+                found += _page_titles(sheet, region.columns, row, top)
     return sorted(set(found))
+
+
+def _page_titles(sheet: Sheet, columns: list[int], row: int, top: int) -> Iterator[int]:
+    """The rows above repeated headings that are like the titles above the first ones, at `top`."""
+    titles = range(max(top - _TITLE_ROWS, 0), top)
+    labels = {_label(sheet, title, columns) for title in titles} - {""}
+    for above in range(row - 1, max(row - 1 - len(titles), top), -1):
+        kinds = sheet.kinds[above, columns]
+        is_alike = above == row - 1 and (kinds == sheet.kinds[top - 1, columns]).all()
+        if Kind.NUMBER in kinds:
+            return
+        if kinds.any() and (is_alike or _label(sheet, above, columns) in labels):
+            yield above
 
 
 def _sections_and_remarks(

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.reading.grid import YEAR
+from graphs.reading.numerals import YEAR
 from graphs.reading.sheets.headings import Cells, joined
 from graphs.reading.sheets.sheet import Area, Kind, Sheet
 from graphs.reading.sheets.totals import numbers_in

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from graphs.reading.number_formats import Value, in_hours
 from graphs.reading.sheets.cells import folded, read_amount, read_hours
-from graphs.reading.sheets.formulas import charges, missed_rows, total_formulas
+from graphs.reading.sheets.formulas import added_rows, charges, missed_rows, total_formulas
 from graphs.reading.sheets.sheet import Kind, Sheet
 
 _TOTAL_WORD = re.compile(
@@ -45,7 +45,7 @@ class Totals:
     late: set[int] = field(default_factory=set)  # records below a total that leaves them out
     apart: set[int] = field(default_factory=set)  # rows there that are less like records
     charges: set[int] = field(default_factory=set)  # shares of other rows that a total adds, as VAT
-    outside: set[int] = field(default_factory=set)  # what a typed total is short of, as "of which"
+    outside: set[int] = field(default_factory=set)  # what a total is short of, as "of which"
     heads: list[int] = field(default_factory=list)  # totals that stand over their groups
     missed: dict[int, list[int]] = field(default_factory=dict)  # records that a SUM stops short of
 
@@ -60,6 +60,12 @@ def find_totals(sheet: Sheet, rows: list[int], columns: list[int], sections: lis
     totals.charges = charges(formulas)
     totals.rows -= totals.charges
     totals.missed = missed_rows(sheet, formulas, totals.rows)
+    if (is_added := added_rows(formulas, sheet.height)).any():
+        totals.late = {row for row in totals.late if not is_added[row]}
+        others = sums.places[sums.has_figures & ~sums.is_total]
+        skipped = others[~is_added[others] & (others < np.flatnonzero(is_added)[-1])]
+        if 3 * len(skipped) <= len(others):  # or it is the total of only a part
+            totals.outside |= set(skipped.tolist()) - totals.late
     return totals
 
 
@@ -136,6 +142,8 @@ class _Sums:
         self.lacks_detail = (
             np.count_nonzero(~describes[:, np.flatnonzero(is_usually_there)[-1:]], axis=1) > 0
         )
+        # A mark such as * where the records have a number or a date.
+        self.has_mark = self.is_word[:, 0] & self.lacks_detail & (self.is_word[:, 0].mean() < 0.4)
 
     def judge(self, sections: list[int]) -> None:
         self.sections: list[int] = np.searchsorted(self.places, sections).tolist()
@@ -219,7 +227,7 @@ class _Sums:
         if at in self.outline or (members and is_last and is_plain and self.set_aside):
             return self.totals.likely
         if agreement < (_SIGN if is_last else _PROOF):
-            return None
+            return self.totals.unlikely if self.has_mark[at] else None
         return self.totals.likely if is_plain or agreement > _PROOF else self.totals.unlikely
 
     def _agreement(self, at: int, start: int, stop: int) -> int:

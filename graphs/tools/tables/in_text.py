@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from graphs.reading.grid import YEAR
+from graphs.reading.numerals import YEAR
 from graphs.reading.sheets.cells import is_blank, read_amount
 from graphs.text import row_cells
 

@@ -38,8 +38,8 @@ _INTERPOLATES = re.compile(r"median|(?:quantile|percentile)_cont", re.IGNORECASE
 # Python would print these in its own notation, and take a month for 30 days.
 _SHOWN_AS_TEXT = {"interval", "list", "array", "struct", "map"}
 _DAY_FIRST_ZONES = ("Europe/", "Africa/", "Australia/", "Asia/", "Pacific/Auckland")
-_STAND_INS = (987_654_321, -987_654_321)  # for a broken cell, to see whether it matters
-_MOST_UNITS = 30
+_STAND_INS = ("987654321", "-987654321")  # for a broken cell, to see whether it matters
+_MOST_STAND_INS, _MOST_UNITS = 8, 30
 _UNMATCHED = "Some rows have no match in the join."
 _FILLED = ("if what they lack counts as nothing", "if it is unknown")
 
@@ -47,7 +47,17 @@ _FILLED = ("if what they lack counts as nothing", "if it is unknown")
 class _Reading(NamedTuple):
     sql: str
     others: tuple[Doubt, ...] = ()  # the doubts that are read the other way
-    stand_in: tuple[Column, int] | None = None
+    stand_in: tuple[Column, str] | None = None
+
+    def flipped(self, *doubts: Doubt) -> "_Reading":
+        """With these doubts read the opposite way."""
+        every = [*self.others, *doubts]
+        return self._replace(others=tuple(d for d in every if sum(d is e for e in every) == 1))
+
+    def words(self, doubt: Doubt) -> tuple[str, str]:
+        """For this reading of the doubt, and for the opposite one."""
+        is_other = any(doubt is each for each in self.others)
+        return (doubt.other, doubt.usual) if is_other else (doubt.usual, doubt.other)
 
 
 def run_query(sources: Mapping[str, Source], sql: str, timezone: str = "UTC") -> QueryResult:
@@ -122,6 +132,7 @@ class _Query:
             is_new = all(each.fact != difference.fact for each in result.differences)
             if is_new and (other is not None or not readings):
                 result.differences.append(difference._replace(rows=other or Rows()))
+        result.differences += self._together(usual, result)
         result.notes += [
             self._place(s) + note for s in self.sources.values() for note in s.table.notes
         ]
@@ -135,19 +146,20 @@ class _Query:
 
     def _other_readings(self, usual: _Reading) -> Iterator[tuple[Difference, list[_Reading]]]:
         """What to say if any of the readings gives another result, or if none can be tried."""
+        # With the query's own numbers, as a broken cell may be the one that a condition looks for.
+        stand_ins = [*_STAND_INS, *syntax.numbers_in(self.tree)][:_MOST_STAND_INS]
         for source in self.sources.values():
             place = self._place(source)
             for column in (c for c in source.table.columns if c.broken and c in self.columns):
                 fact = f"{place}{column.name} has no usable value in {column.broken}."
-                probes = [usual._replace(stand_in=(column, number)) for number in _STAND_INS]
+                probes = [usual._replace(stand_in=(column, number)) for number in stand_ins]
                 yield Difference(fact, "incomplete"), probes if column.is_number else []
             for doubt in source.table.doubts:
                 if doubt.rows or any(column.name in doubt.swaps for column in self.columns):
-                    is_flipped = any(doubt is each for each in usual.others)
-                    words = (doubt.other, doubt.usual) if is_flipped else (doubt.usual, doubt.other)
-                    rest = tuple(each for each in usual.others if each is not doubt)
-                    others = rest if is_flipped else (*rest, doubt)
-                    yield Difference(place + doubt.fact, *words), [usual._replace(others=others)]
+                    yield (
+                        Difference(place + doubt.fact, *usual.words(doubt)),
+                        [usual.flipped(doubt)],
+                    )
         for rule in RULES:
             sql, columns = self._rewritten(rule)
             names = {column.name for column in columns}
@@ -164,6 +176,20 @@ class _Query:
         if keep_unmatched(tree := syntax.parse(self.engine, usual.sql), sizes):
             unmatched = Difference(_UNMATCHED, "without them", "with them")
             yield unmatched, [usual._replace(sql=syntax.as_sql(self.engine, tree))]
+
+    def _together(self, usual: _Reading, result: QueryResult) -> list[Difference]:
+        """The result with all the doubts that change it read the other way, unless it is given."""
+        facts = {difference.fact for difference in result.differences}
+        doubts = [
+            doubt
+            for source in self.sources.values()
+            for doubt in source.table.doubts
+            if self._place(source) + doubt.fact in facts
+        ]
+        rows = self._other_rows(usual.flipped(*doubts), result.rows) if len(doubts) > 1 else None
+        if not rows or any(self._are_same(rows, d.rows) for d in result.differences if d.other):
+            return []
+        return [Difference("", "", " and ".join(usual.words(d)[1] for d in doubts), rows)]
 
     def _rewritten(self, flipped: Rule | None = None) -> tuple[str, list[Column]]:
         """The query with one rule for blanks reversed, and the columns that this rule is about."""
@@ -184,15 +210,16 @@ class _Query:
                 rows = self._rows(reading)
             except duckdb.DataError:  # a cell that the usual reading never meets
                 return Rows()
-            node = self.tree["statements"][0]["node"]
-            is_ordered = any(each["type"] == "ORDER_MODIFIER" for each in node["modifiers"])
-            is_grouped = (
-                node.get("group_sets") or node.get("aggregate_handling") == "FORCE_AGGREGATES"
-            )
-            gather, figures = list if is_ordered else Counter, usual.figures if is_grouped else []
-            if gather(rows.keys(figures)) != gather(usual.keys(figures)):
+            if not self._are_same(rows, usual):
                 return rows
         return None
+
+    def _are_same(self, rows: Rows, usual: Rows) -> bool:
+        node = self.tree["statements"][0]["node"]
+        is_ordered = any(each["type"] == "ORDER_MODIFIER" for each in node["modifiers"])
+        is_grouped = node.get("group_sets") or node.get("aggregate_handling") == "FORCE_AGGREGATES"
+        gather, figures = list if is_ordered else Counter, usual.figures if is_grouped else []
+        return bool(gather(rows.keys(figures)) == gather(usual.keys(figures)))
 
     def _units(self) -> list[str]:
         """The currencies or other units that the query would mix, in the table's order."""
@@ -232,10 +259,12 @@ class _Query:
                 if doubt.rows and doubt.is_counted == is_other:
                     conditions.append(f"NOT {doubt.rows}")
             selected = [f"row AS {SHEET_ROW}"] if SHEET_ROW in self.names else []
+            probed, number = reading.stand_in or (None, "")
+            probe = next((f"b{n}" for n, each in enumerate(table.columns) if each is probed), "")
             for index, column in enumerate(table.columns):
                 value = swaps.get(column.name, f"c{index}")
-                if reading.stand_in and reading.stand_in[0] is column:
-                    value = f"if(b{index}, {reading.stand_in[1]}, {value})"
+                if probe and column.broken and column.is_number:  # one may mask another in its row
+                    value = f"if({probe} AND b{index}, {number}, {value})"
                 if column.type.startswith("DECIMAL") and _INTERPOLATES.search(self.sql):
                     value += f"::DECIMAL(38,{int(column.type[11:-1]) + 2})"
                 if unit is not None and column.name == self.unit_columns.get(name):

@@ -47,7 +47,7 @@ class Rows(list[Row]):
 class Difference(NamedTuple):
     """A doubt that changes a result."""
 
-    fact: str  # "Row 12 is struck out."
+    fact: str  # "Row 12 is struck out."; empty if it only joins doubts that have been told
     usual: str  # "without row 12"
     other: str = ""  # "with row 12"; empty if there is no other result to give
     rows: Rows = Rows()
@@ -90,7 +90,8 @@ def explain(result: QueryResult, difference: Difference) -> str:
         return f"{fact} The result is {usual}."
     if max(len(result.rows), len(rows)) <= 3:
         first, second = in_words(result, result.rows), in_words(result, rows)
-        return f"{fact} The result is {first} {usual}, and {second} {other}."
+        both = f"{fact} The result is {first} {usual}, and {second} {other}."
+        return both if fact else f"It is {second} {other}."
     before, after = set(result.rows), set(rows)
     if new := [row for row in rows if row not in before]:
         change = f"has {in_words(result, new)}"
@@ -98,7 +99,8 @@ def explain(result: QueryResult, difference: Difference) -> str:
         change = f"lacks {in_words(result, gone)}"
     else:
         change = f"starts {in_words(result, rows[:3])}"
-    return f"{fact} This is the result {usual}. The result {other} {change}."
+    said = f"The result {other} {change}."
+    return f"{fact} This is the result {usual}. {said}" if fact else said
 
 
 def with_unit(value: Any, unit: str) -> str:

@@ -1,6 +1,7 @@
 """A query as DuckDB parses it: what it reads, and what its columns are measured in."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -70,6 +71,12 @@ def names_in(tree: Node) -> set[str]:
     """The columns that it names, in lower case."""
     joined = (name.casefold() for node in nodes(tree) for name in node.get("using_columns", ()))
     return {*map(column_name, nodes(tree)), *joined} - {""}
+
+
+def numbers_in(tree: Node) -> list[str]:
+    """The numbers that it has as constants, quoted or not."""
+    texts = (str(node["literal"].get("text")) for node in nodes(tree) if "literal" in node)
+    return [text for text in dict.fromkeys(texts) if re.fullmatch(r"-?\d{1,18}(\.\d{1,9})?", text)]
 
 
 def operands(node: Node) -> list[Node]:

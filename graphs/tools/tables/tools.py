@@ -53,8 +53,9 @@ async def query_table(
     """Run SQL over all the rows of this thread's tables, and get a source to cite.
 
     Take every total, count, ranking and share from here. Rows of totals are already left out.
-    Every table also has the column sheet_row. Where hidden or struck-out rows, blanks or the
-    order of dates change the result, you get both results.
+    Every table also has the column sheet_row: use it to leave out any other row that the sketch
+    shows to be no record, such as an example, a balance or an "of which". Where hidden or
+    struck-out rows, blanks or the order of dates change the result, you get both results.
     """
     emit(Working(label="Querying the table"))
     context, ranges = get_runtime(Context).context, ranges or []

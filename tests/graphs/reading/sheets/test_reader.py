@@ -156,7 +156,10 @@ def test_a_sheet_that_sums_up_another_is_not_added_to_it():
 @pytest.mark.parametrize("name", ["kept.xls", "kept.ods"])
 def test_the_other_formats_keep_what_a_sheet_says_about_itself(name):
     book = (Path(__file__).parent / name).read_bytes()
-    assert figure(book) == "$555 ($470 for the rows shown; $5,555 with row 7)"
+    assert figure(book) == (
+        "$555 ($470 for the rows shown; $5,555 with row 7;"
+        " $5,470 for the rows shown and with row 7)"
+    )
     assert figure(book, "Share", "max", "Day < 2026-02").startswith("25%")
     assert figure(book, "Time").startswith("41:45")
     text = read_document(name, book).text
@@ -202,6 +205,27 @@ def test_a_name_written_once_or_merged_stands_for_its_group():
     assert figure(workbook(rows), where="Region = North") == "205"
 
 
+def test_a_date_written_once_stands_for_its_group_though_another_is_unknown():
+    text = "Day,Item,Amount\n2026-02-01,a,1\n,b,20\nsoon,c,300\n,d,4000\n2026-03-01,e,5"
+    result = query(text, "SELECT sum(Amount) FROM t WHERE month(Day) = 2")
+    assert (result.rows, result.differences[0].usual) == ([(21,)], "incomplete")
+
+
+def test_a_ditto_mark_repeats_a_date_or_a_figure():
+    text = "Day,Item,Amount\n2026-02-01,a,5\n〃,b,〃\n2026-03-01,c,7"
+    assert figure(text, where="Day < 2026-03") == "10"
+
+
+def test_the_sketch_shows_a_totals_formula_and_the_odd_rows_of_a_long_table():
+    rows = [[f"A{n}", date(2026, 3, 1), 7 * n] for n in range(1, 60)]
+    rows[30] = ["Moved from the old book", None, 4]
+    total = ["All", None, Cell("=SUM(C2:C60)", 12177)]
+    sketch = read(workbook([["No", "Day", "Amount"], *rows, total])).layout
+    assert "Row 32: Moved from the old book" in sketch
+    assert "Row 61 (total row =SUM(C2:C60), not in the table)" in sketch
+    assert sketch.count("\nRow ") < 10
+
+
 def test_spellings_that_differ_only_in_case_are_one_name():
     result = query(
         "Region,Amount\nNorth,1\nnorth ,2\nNorth,4", "SELECT Region, sum(Amount) FROM t GROUP BY 1"
@@ -219,6 +243,15 @@ def test_spellings_that_differ_only_in_case_are_one_name():
         ),
         (styled([0.06, 0.09], num_format="0.0%"), "average", "7.5%"),
         (["6%", "9%"], "average", "7.5%"),
+        ([Cell(0.06, num_format="0%"), Cell(9, num_format='0"%"')], "average", "7.5%"),
+        (["50.00 DR", "30.00 Cr", "5.00 dr"], "total", "55 DR; 30 CR"),
+        (["50.00", "30.00CR", "5.00"], "total", "55; 30 CR"),
+        (["£50.00", "£30.00 CR"], "total", "£50; 30 £ CR"),
+        (
+            [Cell(50, num_format='0.00" Dr"'), Cell(30, num_format='0.00" Cr"')],
+            "total",
+            "50 DR; 30 CR",
+        ),
         (
             styled([timedelta(hours=26), timedelta(hours=7.75)], num_format="[h]:mm"),
             "total",

@@ -36,7 +36,7 @@ PAID = "2026-03-02,Elm,120.5\n2026-03-03,Oak,85.25\n2026-03-09,Elm,41.1\n2026-03
         ("Task,Amount\na,2\nb,1\nc,1\nd,2\ne,1\nf,1", "8"),
         (
             "Rep,Q1,Q2,Amount\na,5,6,11\nb,7,8,15\nTeam,12,14,26\nTarget,20,20,40\nGap,-8,-6,-14",
-            "26 (52 with row 4; 52 with rows 5, 6)",
+            "26 (52 with row 4; 52 with rows 5, 6; 78 with row 4 and with rows 5, 6)",
         ),
     ],
 )
@@ -112,3 +112,42 @@ def test_a_typed_margin_between_the_lines_is_no_record():
 def test_an_exported_reports_titles_are_not_quoted_as_its_headings():
     text = table_of_csv(f"Orvane,,\nMarch,,\n{HEAD}{PAID}")
     assert text.startswith("Orvane; March\n| Date | Payee | Amount |")
+
+
+def test_a_title_does_not_hide_the_separator_from_the_quoted_text():
+    assert "| Tea | 1,50 | EUR |" in table_of_csv(
+        "Costs\nItem;Net;Unit\nTea;1,50;EUR\nVan;2,25;EUR"
+    )
+
+
+def test_the_sheets_own_sums_tell_its_records_from_an_of_which():
+    rows = [["Line", "Amount"], ["Web", Cell("=SUM(B3:B4)", 70)], ["Search", 41], ["Social", 29]]
+    rows += [["of which video", 12], ["Events", Cell("=SUM(B7:B8)", 55)], ["Fair", 50], ["Talk", 5]]
+    rows += [["Agency", 300], ["Total", Cell("=B2+B6+B9", 425)]]
+    assert figure(workbook(rows)) == "437 (425 without row 5)"
+
+
+def test_the_total_of_a_group_of_one_is_no_record():
+    rows = [*COSTS, [None, Cell("=SUM(B2:B4)", 1075)], ["Van", 60], [None, Cell("=B6", 60)]]
+    assert figure(workbook([*rows, ["All", Cell("=B5+B7", 1135)]])) == "1135"
+
+
+def test_a_sum_that_skips_a_figure_typed_as_text_is_pointed_out():
+    line, notes = summary(
+        workbook([*COSTS[:3], ["Post", "45"], ["All", Cell("=SUM(B2:B4)", 1030)]])
+    )
+    assert (line[-4:], notes[-1]) == ("1075", "The sheet's own total in row 5 misses row 4.")
+
+
+def test_the_title_of_each_page_of_a_report_is_no_record():
+    page = [
+        styled(["Item", "Payee", "Amount"], bold=True),
+        ["Rent", "Elm", 900],
+        ["Post", "Oak", 45],
+    ]
+    rows = [["Costs"], ["March", None, "Page 1"], [], *page, [], ["Costs", None, "Page 2"], *page]
+    assert figure(workbook(rows)) == "1890"
+
+
+def test_a_starred_row_that_does_not_add_up_is_in_doubt():
+    assert figure(f"{HEAD}{PAID}*,,500\n{PAID}") == "1613.70 (1113.70 without row 6)"

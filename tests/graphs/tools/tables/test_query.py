@@ -12,7 +12,7 @@ from graphs.reading.sheets.table import table_name, unpack
 from graphs.tools.tables.catalogue import lay_out
 from graphs.tools.tables.query import MAX_ROWS
 from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain, in_words
-from tests.graphs.tools.tables.asking import query, read, workbook
+from tests.graphs.tools.tables.asking import Cell, query, read, workbook
 
 TABLES = {
     "sales": "Sales,,,\n,,,\nDate,Region,Zip,Amount\n1/5/2026,North,01067,$0.10\n"
@@ -204,3 +204,39 @@ def test_a_date_that_has_lost_its_format_is_still_a_date():
     rows = [["Day", "Cost"], [date(2026, 3, 2), 1], [46105, 2], ["9 Mar 2026", 4]]
     result = query(workbook(rows), "SELECT max(Day) FROM t")
     assert (result.rows, result.differences) == ([(date(2026, 3, 24),)], [])
+
+
+def test_a_broken_cell_may_be_the_one_that_a_condition_looks_for():
+    text = "Item,Centre,Cost\na,4100,5\nb,#N/A,7\nc,4200,9"
+    for wanted in ("= 4200", "IN ('4200')", "BETWEEN 4150 AND 4250"):
+        result = query(text, f"SELECT sum(Cost) FROM t WHERE Centre {wanted}")
+        assert [each.usual for each in result.differences] == ["incomplete"]
+
+
+def test_cells_that_a_stray_separator_has_shifted_are_not_added_or_missed_in_silence():
+    text = "Item;Centre;Cost;State\nInk;4100;5;paid\nPens; red;4200;7;paid\nTea;4200;9;paid"
+    for where, total in [("true", 14), ("Centre = 4200", 9), ("State = 'paid'", 14)]:
+        result = query(text, f"SELECT sum(Cost) FROM t WHERE {where}")
+        assert (result.rows, result.differences[0].usual) == ([(total,)], "incomplete")
+
+
+def test_whole_amounts_away_from_the_column_of_currencies_are_not_added_across_them():
+    text = "Qty,Line total,Item,Ccy\n2,90,a,GBP\n1,40,b,EUR\n4,5,c,GBP"
+    assert query(text, 'SELECT sum("Line total") FROM t').rows == [(95, "GBP"), (40, "EUR")]
+    assert query(text, "SELECT sum(Qty) FROM t").rows == [(7,)]
+
+
+def test_two_doubts_are_also_read_together():
+    rows = [["Region", "Item", "Cost"], ["North", "a", 1], [None, "b", 20], [None, "c", 300]]
+    rows += [["South", "d", 4000], ["north", "e", Cell(50000, font_strikeout=True)]]
+    book = workbook(rows, lambda sheet: sheet.set_row(1, options={"hidden": True}))
+    result = query(book, "SELECT sum(Cost) FROM t")
+    assert [each.rows for each in result.differences] == [[(4320,)], [(54321,)], [(54320,)]]
+    assert explain(result, result.differences[-1]) == (
+        "It is 54320 for the rows shown and with row 6."
+    )
+
+
+def test_a_formulas_empty_result_is_no_missing_figure():
+    rows = [["Day", "Hours"], *([day, 7] for day in "abcd"), ["e", Cell('=IF(1,"",2)', " ")]]
+    assert not query(workbook(rows), "SELECT sum(Hours) FROM t").differences
