@@ -22,6 +22,7 @@ class Brief(TypedDict):
     known: NotRequired[list[Passage]]  # evidence that the thread already has
     cited: NotRequired[list[Passage]]  # what its latest answers rest on, the newest first
     files: NotRequired[list[str]]  # the names of its files, the newest first
+    has_new_files: NotRequired[bool]  # one of those came with this question
     question_id: NotRequired[str]  # it stays the same when the question is corrected
     is_corrected: NotRequired[bool]  # so an earlier wording may already have been acted on
     seen: NotRequired[list[str]]  # every `newly_seen` that the thread has been given

@@ -1,6 +1,7 @@
 """An answer as one message or several: the text, its sources, then the small print and buttons."""
 
 import re
+from collections.abc import Mapping, Sequence
 
 from bot.views import exports
 from bot.views.blocks import Block, Message, actions, button, context, markdown, menu, plain
@@ -56,7 +57,7 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _links(answer: Answer) -> list[str]:
-    sources = [f"{number}. {_source(source)}" for number, source in enumerate(answer.sources, 1)]
+    sources = _source_lines(answer.sources)
     suggestions = " · ".join(link(each.title, each.url) for each in answer.suggestions)
     return [
         *(["**Sources**", "\n".join(sources)] if sources else []),
@@ -64,25 +65,48 @@ def _links(answer: Answer) -> list[str]:
     ]
 
 
+def _source_lines(sources: Sequence[Source]) -> list[str]:
+    """One line for each document, however many of its pages or sections are cited."""
+    documents: dict[tuple[str, str], dict[int, Source]] = {}
+    for number, source in enumerate(sources, 1):
+        documents.setdefault((source.url, source.title), {})[number] = source
+    if len(documents) == len(sources):
+        return [f"{number}. {_source(source)}" for number, source in enumerate(sources, 1)]
+    return [f"- {_document(parts)}" for parts in documents.values()]
+
+
+def _document(parts: Mapping[int, Source]) -> str:
+    (number, first), *others = parts.items()
+    if not others:
+        return f"[{number}] {_source(first)}"
+    places = (f"[{n}] {', '.join(_places(part))}".strip() for n, part in parts.items())
+    return " · ".join([_title(first, first.url), *places])
+
+
 def _source(source: Source) -> str:
-    """Its title, then the sections or pages that are cited, each linked where it can be."""
-    title = link(shorten(source.title, TITLE_CHARS), address_of(source))
+    return " · ".join([_title(source, address_of(source)), *_places(source)])
+
+
+def _places(source: Source) -> list[str]:
+    """The sections or pages that are cited, each linked where it can be."""
     named = [location for location in source.locations if location.name]
     places = [link(shorten(one.name, TITLE_CHARS), one.link) for one in named[:MOST_LOCATIONS]]
     if rest := named[MOST_LOCATIONS:]:
         places.append(f"{len(rest)} more")
-    return " · ".join([title + _file_of(source), *places])
+    return places
 
 
-def _file_of(source: Source) -> str:
-    """A document's path and date. An answer that 0.1 stored has only the address."""
+def _title(source: Source, address: str) -> str:
+    """With a document's path and date. An answer that 0.1 stored has only the address."""
+    title = link(shorten(source.title, TITLE_CHARS), address)
     if source.source.startswith(SOURCE_PREFIX):
-        return ""
+        return title
     path = source.path or (source.url.removeprefix(SCHEME) if source.url.startswith(SCHEME) else "")
     if source.source not in ("", DOCUMENTS):
         path = f"{source.source}/{path}"
-    details = ", ".join(filter(None, [literal(shorten(path, TITLE_CHARS)), source.modified]))
-    return f" ({details})" if details else ""
+    path = "" if path == source.title else literal(shorten(path, TITLE_CHARS))
+    details = ", ".join(filter(None, [path, source.modified]))
+    return f"{title} ({details})" if details else title
 
 
 def _own(answer: Answer, turn: str) -> list[Block]:

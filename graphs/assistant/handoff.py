@@ -75,6 +75,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             "asked": whole_question(messages),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
             **EvidenceStore.from_messages(messages).as_brief(),
+            "has_new_files": any(not file.get("earlier") for file in results_in(turn[:1]).files),
             "question_id": original_id(str(turn[0].id)),
             "is_corrected": original_id(str(turn[0].id)) != turn[0].id,
             "seen": bounded(results_in(messages).seen),

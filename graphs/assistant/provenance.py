@@ -64,8 +64,7 @@ async def read_provenance(
         or any(audience_of(passage, context.settings) != PUBLIC for passage in read)
         or any(isinstance(m, ToolMessage) and m.name not in _PLAIN_TOOLS for m in messages)
     )
-    # Only the assistant is shown memories, and a question with a handoff goes past it.
-    store = graph.store if any("handoff" not in extras_of(message) for message in said) else None
+    store = graph.store if _may_know_memories(messages) else None
     is_incidental = not has_read_private and bool(
         others
         or matches
@@ -101,6 +100,13 @@ def _values_within(state: StateSnapshot) -> Iterator[Any]:
 def _brief(message: AnyMessage) -> Any:
     """Dig deeper asks in a model's words, and "Check this" in a colleague's."""
     return extras_of(message).get("handoff", {}).get("brief", {})
+
+
+def _may_know_memories(messages: Sequence[AnyMessage]) -> bool:
+    """A handoff goes past the assistant, and research shows memories only to its writer."""
+    questions = [message for message in messages if isinstance(message, HumanMessage)]
+    has_written = any(not _brief(message).get("watch") for message in questions[:-1])
+    return has_written or any("handoff" not in extras_of(message) for message in questions)
 
 
 def _is_typed_by(message: AnyMessage, askers: Sequence[Person]) -> bool:

@@ -8,7 +8,7 @@ from graphs.context import Context
 from graphs.reading.layout import PageImage
 from graphs.sources.files import attached
 from graphs.sources.images import load_image, stored_pages
-from graphs.sources.memory import Fact, as_passage, in_digest
+from graphs.sources.memory import Fact, as_passages, in_digest
 
 MOST_IMAGES = 6
 MOST_UNCITED_IMAGES = 2
@@ -18,9 +18,7 @@ def with_memories(given: CheckInput, facts: list[Fact]) -> CheckInput:
     """Add the facts that the writer was shown or recalled, as sources for the judge to cite."""
     shown = in_digest(facts, given.question)
     known = [one for one in facts if one in shown or any(one.text in text for text in given.given)]
-    # Oldest first, so that a new one does not renumber them between two steps of the check.
-    added = [as_passage(fact) for fact in reversed(known)]
-    return replace(given, passages=[*given.passages, *added]) if added else given
+    return replace(given, passages=[*given.passages, *as_passages(known)]) if known else given
 
 
 async def with_images(given: CheckInput, context: Context) -> CheckInput:

@@ -34,7 +34,7 @@ def build(_: Nest = nest) -> Graph:
     graph = search_loop(plan, reflect)
     graph.add_node(write)
     graph.add_node(quote)
-    add_check(graph, check_input, deliver)
+    add_check(graph, check_input, deliver, memories=True)
     graph.add_conditional_edges("write", after_write)
     graph.add_edge("quote", END)
     return graph

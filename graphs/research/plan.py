@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import get_args
 
 from langgraph.runtime import Runtime
@@ -10,6 +11,7 @@ from langgraph.runtime import Runtime
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
+from graphs.evidence import Passage
 from graphs.models import Models
 from graphs.offline import short_forms
 from graphs.offline.channel_names import MOST_CHANNELS, channels_named
@@ -26,10 +28,11 @@ from graphs.sources.links import links_in
 from graphs.sources.opening import contents_of, open_source
 from graphs.sources.queries import as_asked, new_queries
 from graphs.sources.rounds import TOOLS
-from graphs.sources.selection import FILE, distinct, key_of
+from graphs.sources.selection import FILE, distinct, is_relevant, key_of
 from graphs.sources.store import EvidenceStore
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import queries_form, with_consent
+from graphs.sources.words import terms
 
 MAX_OBJECTION_CHARS = 1000
 MAX_QUESTION_TOKENS = 4000
@@ -169,10 +172,26 @@ async def first_round(
     channels = await lookups_for(names, question, context, planned.since, planned.until)
     if scope == "thread" and not (links or state["passages"] or channels):
         scope = "all"
+    if state["supplied"] and not (is_capable or state["deeper"]):
+        scope = await _scope_with_files(state, context)
     queries = queries or ([] if channels else asked)
     place = planned.within if await _is_a_place(planned.within, context) else ""
     where = {"scope": "documents" if place else scope, "within": place}
     return {"queries": queries, "links": links, "channels": channels, **where}
+
+
+async def _scope_with_files(state: State, context: Context) -> Scope:
+    """Choose without a model. The web takes a card here, since the words may be a file's."""
+    question, is_new = state["question"], state.get("has_new_files")
+    if len(terms(question)) <= (2 if is_new else 1):
+        return "thread"  # "summarise this document" has no subject of its own
+    matches = (is_relevant(question, one) for one in chain(*await _opened(state, context)))
+    return "documents" if is_new or await asyncio.to_thread(any, matches) else "all"
+
+
+async def _opened(state: State, context: Context) -> list[list[Passage]]:
+    opened = await asyncio.gather(*(open_source(each, context) for each in state["supplied"]))
+    return [each.passages for each in opened if each.passages]
 
 
 async def _is_a_place(name: str, context: Context) -> bool:
@@ -192,9 +211,7 @@ async def ask_for_plan(
 
 async def _files(state: State, context: Context) -> str:
     """What the thread's files hold, since the things to search for may be named only there."""
-    opened = await asyncio.gather(*(open_source(each, context) for each in state["supplied"]))
-    files = [each.passages for each in opened if each.passages]
-    room = lookup_room(context)
+    files, room = await _opened(state, context), lookup_room(context)
     shown = [passage for file in files for passage in file]
     if not fits(shown, room):
         best = await best_parts(files, state["question"], room, context)

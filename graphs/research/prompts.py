@@ -130,6 +130,12 @@ LENGTH: dict[Effort, str] = {
     ),
 }
 
+REMEMBERED = """\
+People here asked you to remember these. Each is a source too, and overrides an older one. Where \
+you follow one against a page, say that the page disagrees. Leave out any that is beside the point.
+
+{facts}"""
+
 WRITE_DEEPER = "The asker wants more than the earlier answer: lead with what is new."
 
 
@@ -177,12 +183,16 @@ def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
     return _reading(state, context, _partial(state), _unmatched(state), follow_up, task)
 
 
-def write(state: State, context: Context, more: str) -> list[BaseMessage]:
+def write(
+    state: State, context: Context, more: str, memories: Sequence[Passage]
+) -> list[BaseMessage]:
+    remembered = numbered(memories, start=len(state["passages"]) + 1)
+    remembered = remembered and REMEMBERED.format(facts=remembered)
     sums = in_text.INSTRUCTION if in_text.is_allowed(context.settings) else "Do no arithmetic."
     task = WRITE.format(length=LENGTH[effort_of(state)], sums=sums)
     deeper = WRITE_DEEPER if state["deeper"] else more
     caveats = _partial(state), _unmatched(state)
-    return _reading(state, context, *caveats, _background(state), task, deeper)
+    return _reading(state, context, *caveats, remembered, _background(state), task, deeper)
 
 
 def write_small(state: State, context: Context) -> list[BaseMessage]:

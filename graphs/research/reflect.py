@@ -22,7 +22,7 @@ from graphs.research.state import (
     results_of,
     updated,
 )
-from graphs.research.write import Composer, compose
+from graphs.research.write import Composer, compose_with_memories
 from graphs.sources.budget import tokens_in
 from graphs.sources.queries import new_queries
 from graphs.sources.selection import address_of, key_of
@@ -37,7 +37,8 @@ MAX_EARLY_TOKENS = 25_000  # of evidence; a draft from more is too costly to thr
 async def reflect(state: State, runtime: Runtime[Context]) -> Update:
     """Keep the best of a round, and look for what is still missing."""
     context = runtime.context
-    return await after_round(state, await finished_round(state, context), context, draft=compose)
+    found = await finished_round(state, context)
+    return await after_round(state, found, context, draft=compose_with_memories)
 
 
 async def after_round(

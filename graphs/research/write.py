@@ -1,15 +1,16 @@
 """From evidence to the answer: a draft for the check, or else quotes."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import Any
 
-from langgraph.runtime import Runtime
+from langgraph.runtime import Runtime, get_runtime
 
 from graphs.check.graph import finish
 from graphs.check.inputs import CONVERSATION_CHARS, CheckInput
 from graphs.context import Context
 from graphs.events import Answer, Writing, emit
+from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.offline import quoting, short_forms
 from graphs.offline.shortcuts import NEEDS_MODEL
@@ -17,13 +18,14 @@ from graphs.research import prompts
 from graphs.research.disagreement import disagreements
 from graphs.research.report import condense
 from graphs.research.state import State, Update, adding, results_of, updated
+from graphs.sources.memory import Memory, as_passages, in_digest
 from graphs.tools.arithmetic.in_text import work_out
 
 Composer = Callable[[State, Context], Coroutine[Any, Any, str]]
 
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
-    return await drafted(state, runtime.context, compose)
+    return await drafted(state, runtime.context, compose_with_memories)
 
 
 async def quote(state: State, runtime: Runtime[Context]) -> Update:
@@ -54,14 +56,23 @@ def _with_sums(draft: str, state: State, context: Context) -> Update:
     return {"draft": worked.text, "results": results.stored()}
 
 
-async def compose(state: State, context: Context, more: str = "") -> str:
+async def compose_with_memories(state: State, context: Context) -> str:
+    """They are numbered after the passages, as the check numbers them, and no state holds them."""
+    store = get_runtime(Context).store
+    facts = await Memory(store, context.place).facts() if store else []
+    return await compose(state, context, memories=as_passages(in_digest(facts, state["question"])))
+
+
+async def compose(
+    state: State, context: Context, more: str = "", memories: Sequence[Passage] = ()
+) -> str:
     """Return Markdown in which `[n]` cites the nth passage. `more` adds to the instructions."""
     if context.profile.is_small:
         asked = prompts.write_small(state, context)
         form = await context.models.structured(short_forms.CitedAnswer, asked)
         draft = form.markdown() if form else ""
     else:
-        draft = (await context.models.chat(prompts.write(state, context, more))).text
+        draft = (await context.models.chat(prompts.write(state, context, more, memories))).text
     if not draft.strip():
         raise ModelError("The model returned no answer.")
     return draft.strip()

@@ -110,10 +110,20 @@ def listed(facts: list[Fact]) -> str:
     return "\n".join(f"- {fact.text} {fact.credit}" for fact in facts)
 
 
-def as_passage(fact: Fact) -> Passage:
-    """The fact as a source, named for who said it and when."""
-    title = f"Remembered {fact.credit}"
-    return Passage(title=title, url=f"{ROOT}:{fact.key}", text=fact.text, origin="memory")
+def as_passages(facts: list[Fact]) -> list[Passage]:
+    """The facts as sources, each named for who said it and when.
+
+    The oldest comes first, so that a new one does not renumber them between two steps.
+    """
+    return [
+        Passage(
+            title=f"Remembered {fact.credit}",
+            url=f"{ROOT}:{fact.key}",
+            text=fact.text,
+            origin="memory",
+        )
+        for fact in reversed(facts)
+    ]
 
 
 def without_memories(text: str) -> str:

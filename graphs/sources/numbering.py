@@ -220,8 +220,12 @@ def with_citations(markdown: str, replacement: Callable[[str], str]) -> str:
 
 
 def source_key(passage: Passage) -> str:
-    """What one number cites: a page, slide, sheet or run of lines, or a source that has none."""
-    return f"{passage['url'] or passage['title']} {passage.get('place', '')}".strip()
+    """What one number cites: a page, slide, sheet or run of lines, or else a file's section.
+
+    A web page is one source, or it would pass for several that agree.
+    """
+    section = location_of(passage) if passage["origin"] in ("file", "document") else ""
+    return f"{passage['url'] or passage['title']} {passage.get('place') or section}".strip()
 
 
 def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:

@@ -161,8 +161,8 @@ def _answer(
         return Answer(text=NOTHING_FOUND)
 
     quoted = [passage for passage, _ in quotes]
-    keys = set(map(source_key, quoted))
-    further = [p for p in choice.related if source_key(p) not in keys][: MAX_SOURCES - len(keys)]
+    urls = {passage["url"] for passage in quoted}
+    further = [p for p in choice.related if p["url"] not in urls][: MAX_SOURCES - len(urls)]
     sources = sources_of([*quoted, *further])
     marks = {key: f"[{number}]" for number, key in enumerate(sources, 1)}
     paragraphs = [choice.introduction]

@@ -10,6 +10,7 @@ from graphs.context import Person, Place
 from graphs.errors import Failure
 from graphs.sources import memory as facts
 from graphs.tools.memory import remember
+from tests.graphs.research.script import researcher, step_of
 from tests.servers.model import Call
 
 TOM, PRIYA = "my manager is Tom", "my manager is Priya"
@@ -70,3 +71,26 @@ async def test_replacing_works_when_full_and_can_be_repeated(memory, monkeypatch
     for replaces in (line, line, PRIYA):
         await memory.keep(PRIYA, ALICE, replaces)
         assert await kept(memory) == {("Alice", PRIYA)}
+
+
+async def test_research_writes_and_checks_with_memories_and_keeps_them_off_the_web(office):
+    fact = "Oslo now has 730,000 inhabitants"
+    office.model.script(Call("remember", fact=fact))
+    await office.ask(f"Remember that {fact}", user="UBOB")
+    office.model.requests.clear()
+
+    def writer(request):
+        if step_of(request) != "write":
+            return researcher(request)
+        return f"{fact} {re.search(r'(.[0-9]+.) Remembered', request.text)[1]}."
+
+    office.model.respond = writer
+    answer = await office.reply_to(await office.research("How many inhabitants has Oslo?"))
+    assert f"{fact} [1]" in text_of(answer)
+    assert "1. Remembered (told by Bob" in text_of(answer).replace("\\", "")
+    assert "⚠" not in text_of(answer)
+    assert {step_of(r) for r in office.model.requests if fact in r.text} == {"write", "judge"}
+
+    office.model.script({"queries": ["Oslo 730,000"]}, {"queries": []})
+    await office.press(answer, "Dig deeper")
+    assert "730" not in str(office.web.queries)

@@ -65,3 +65,20 @@ def test_a_very_long_passage_is_cut_around_the_marked_words():
     ((_, shown),) = parts("Filler. " * 2000 + "The point. " + "Filler. " * 2000, "The point")
     assert "*The point*" in shown
     assert len(shown) < PASSAGE_CHARS + 10
+
+
+def test_a_file_without_pages_is_cited_by_section_and_listed_once():
+    terms = {"title": "terms.docx", "url": "doc:terms.docx", "origin": "document"}
+    page = {"title": "Rates", "url": "https://a.org", "origin": "page"}
+    passages = [
+        terms | {"section": "Fees", "text": "The fee is 80 pounds."},
+        page | {"section": "Tax", "text": "The tax is 20 pounds."},
+        terms | {"section": "Ending", "text": "Notice is 90 days."},
+        page | {"section": "Duty", "text": "The duty is 5 pounds."},
+    ]
+    draft = " ".join(f"{one['text']} [{n}]" for n, one in enumerate(passages, 1))
+    answer = check(draft, passages, question="")
+    assert answer.text.endswith("90 days. [3] The duty is 5 pounds. [2]")
+    (message,) = answer_view.messages(answer, "turn")
+    listed = "- terms.docx · [1] Fees · [3] Ending\n- [2] [Rates](https://a.org) · Tax · Duty"
+    assert listed in text_of({"blocks": message.blocks})

@@ -190,10 +190,11 @@ async def test_check_this_asks_before_a_colleagues_words_go_out(company):
 
 async def test_with_no_model_a_file_or_the_coach_keeps_a_question_off_the_web(company_with):
     office = await company_with(llm_provider="none")
-    card = await office.ask("What do we offer for Heron Ltd?", files=OFFER)
-    assert CARD in text_of(card)
-    answer = await reject(office, card)
+    answer = await office.ask("summarise this", files=OFFER)
     assert "41 million" in text_of(answer)
+    answer = await office.ask("What do we offer for Heron Ltd?", under=answer)
+    assert "41 million" in text_of(answer)
+    assert NOT_SEARCHED not in text_of(answer)
     card = await office.ask("When was Bergen founded?", under=answer)
     assert CARD in text_of(card)
 
