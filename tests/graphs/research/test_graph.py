@@ -312,7 +312,7 @@ async def test_a_search_that_found_nothing_puts_off_the_draft(desk):
 
 
 async def test_a_deep_plan_shows_where_it_searches_and_that_can_be_edited(desk):
-    card = await desk.ask("What is the capital of Norway?", effort="deep")
+    card = await desk.ask("Where in Norway is Oslo?", effort="deep")
     assert card.arguments["scope"] == "all"
     answer = await desk.decide("edit", arguments=card.arguments | {"scope": "documents"})
     assert "Oslo" not in answer.text
