@@ -204,6 +204,7 @@ class Answer(Value):
     calculations: list[str] = []  # "2 × 3 = 6"
     queries: list[str] = []  # the SQL that it rests on
     notes: list[str] = []  # plain-text small print: a failed search, "quoting, no model"
+    details: list[str] = []  # how it was made, where that does not change how it should be read
     suggestions: list[Source] = []  # search suggestions that a provider's terms ask us to show
     attachments: list[Attachment] = []
     buttons: list[Button] = []

@@ -25,10 +25,11 @@ def messages(answer: Answer, turn: str, *, has_history: bool = True) -> list[Mes
     body = link_citations(inert(answer.text), answer.sources)
     queries = (inert(_fenced(query, "sql")) for query in answer.queries)
     text = "\n\n".join(filter(None, [body, *queries, long_lines, *_links(answer)]))
+    only_asks = answer.outcome == "asks_back" and answer.buttons and not answer.sources
     footer = [
         *(context(plain(line)) for line in lines),
         *_own(answer, turn),
-        _buttons(answer, turn, has_history),
+        *([] if only_asks else [_buttons(answer, turn, has_history)]),
     ]
     parts = split_markdown(
         text, reserve_chars=sum(map(len, lines)) + 100, reserve_blocks=len(footer)

@@ -71,7 +71,8 @@ def view(answer: Answer, turn: str, page: int, effort: str = "") -> View:
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
     controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]
     working = [code(shorten("\n".join(answer.calculations), 3000))] if answer.calculations else []
-    opening = [limits, *([context(plain(effort))] if effort else []), *([] if page else working)]
+    making = [context(plain(line, 1200)) for line in (effort, "\n".join(answer.details)) if line]
+    opening = [limits, *making, *([] if page else working)]
     return modal("Evidence", [*opening, *_contents(pages, turn), *blocks, *controls])
 
 

@@ -11,7 +11,7 @@ from graphs.assistant.evidence import reading_notes, room_notes, without_unused_
 from graphs.assistant.exports import with_files
 from graphs.assistant.joining import joined
 from graphs.assistant.state import State, reply, this_turn, whole_question
-from graphs.check.graph import finish
+from graphs.check.graph import finish, noting_no_citation
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.sources.store import results_in
@@ -42,7 +42,7 @@ def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -
     results, failures = results_in(turn), _failures(turn, has_source=bool(answer.sources))
     notes = [*results.notes, *reading_notes(turn, answer), *room_notes(messages, context)]
     if results_in(turn[1:]).passages and not (answer.sources or results.queries or results.answers):
-        notes.append("This answer cites none of the search results.")
+        answer = noting_no_citation(answer)
     answer = answer.model_copy(update={"notes": [*failures, *answer.notes]})
     results = replace(results, notes=notes, fallbacks=[*results.fallbacks, *failures])
     return finish(answer, results, whole_question(messages) if answer.sources else "")

@@ -8,7 +8,7 @@ from langchain_core.messages import ToolCall
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.evidence import Passage
 from graphs.sources.links import is_web_link
-from graphs.sources.numbering import cited_numbers, with_citations, without_citations
+from graphs.sources.numbering import cited_numbers, location_of, with_citations, without_citations
 
 _READ_NUMBERS = {"search", "read_source", "calculate", "query_table", "ask_back"}  # as they stand
 
@@ -36,7 +36,7 @@ def _with_links(value: Any, passages: Sequence[Passage]) -> Any:
     """A source's number means nothing outside the prompt, so its name and link stand for it."""
 
     def links(run: str) -> str:
-        named = (_reference(passages[n - 1]) for n in cited_numbers(run, len(passages)))
+        named = (_reference(passages[n - 1], value) for n in cited_numbers(run, len(passages)))
         listed = "; ".join(dict.fromkeys(named))
         return f"({listed})" if listed else run
 
@@ -50,7 +50,8 @@ def _with_links(value: Any, passages: Sequence[Passage]) -> Any:
     return value
 
 
-def _reference(passage: Passage) -> str:
-    name = ", ".join(filter(None, [passage["title"], passage.get("place")]))
-    link = passage.get("link") or passage["url"]
-    return f"{name}: {link}" if is_web_link(link) else name
+def _reference(passage: Passage, text: str) -> str:
+    name = ", ".join(filter(None, [passage["title"], location_of(passage, innermost=True)]))
+    if not is_web_link(link := passage.get("link") or passage["url"]):
+        return name
+    return link if name in text else f"{name}: {link}"

@@ -28,6 +28,8 @@ from graphs.text import counted
 
 Update = dict[str, Any]
 
+UNCITED = "This answer cites none of the sources."
+
 
 class CheckState(TypedDict):
     """The keys that the check needs in its graph's state. Clear `verdicts` for each new draft."""
@@ -145,6 +147,7 @@ def finish(answer: Answer, results: ToolResult, question: str = "") -> Answer:
     )
     update = {
         "notes": list(dict.fromkeys(filter(None, [*overridden, *answer.notes, *results.notes]))),
+        "details": list(dict.fromkeys(filter(None, [*answer.details, *results.details]))),
         "calculations": [*results.calculations, *answer.calculations],
         "queries": queries,
         "attachments": [*map(Attachment.model_validate, results.attachments), *answer.attachments],
@@ -154,6 +157,13 @@ def finish(answer: Answer, results: ToolResult, question: str = "") -> Answer:
     if question:
         update |= {"question": question, "researched": bool(answer.sources) and not queries}
     return answer.model_copy(update=update)
+
+
+def noting_no_citation(answer: Answer) -> Answer:
+    """Say that it cites nothing. That is a warning only if no judge has ruled on its statements."""
+    is_judged = bool(answer.claims) and all(claim.verdict for claim in answer.claims)
+    field = "details" if is_judged else "notes"
+    return answer.model_copy(update={field: [*getattr(answer, field), UNCITED]})
 
 
 def _answer(given: CheckInput, verdicts: Verdicts) -> Answer:

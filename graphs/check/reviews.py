@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from graphs.check.citations.draft import Statement
 from graphs.check.citations.layout import paragraph_of
@@ -15,6 +16,7 @@ from graphs.events import Answer, Quote
 from graphs.models.endings import cutoff_note
 
 MAX_REASON_CHARS = 300
+_BARE_ANSWER_CHARS = 4
 
 _PRESENT = re.compile(
     r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
@@ -156,6 +158,17 @@ def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
             added = [number for number in _support(review) if number not in covered]
             review.numbers = added if is_misplaced else [*review.numbers, *added]
             covered.update(added)
+
+    for review, following in pairwise(reviews):
+        if _is_bare_answer(review.statement) and set(review.numbers) <= set(following.numbers):
+            review.numbers = []
+
+
+def _is_bare_answer(statement: Statement) -> bool:
+    """Such as "No.", which the sentence after it explains and cites."""
+    word = statement.text.strip("*_.!。")
+    is_a_word = word.isalpha() and len(word) <= _BARE_ANSWER_CHARS and word != statement.text
+    return statement.kind == "prose" and not statement.cited and is_a_word
 
 
 def _support(review: Review) -> list[int]:

@@ -6,19 +6,19 @@ from typing import Any
 
 from langgraph.runtime import Runtime, get_runtime
 
-from graphs.check.graph import finish
+from graphs.check.graph import finish, noting_no_citation
 from graphs.check.inputs import CONVERSATION_CHARS, CheckInput
 from graphs.context import Context
 from graphs.events import Answer, Writing, emit
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.offline import quoting, short_forms
-from graphs.offline.shortcuts import NEEDS_MODEL
+from graphs.offline.shortcuts import NEEDS_MODEL, recalled
 from graphs.research import prompts
 from graphs.research.disagreement import disagreements
 from graphs.research.report import condense
 from graphs.research.state import State, Update, adding, results_of, updated
-from graphs.sources.memory import Memory, as_passages, in_digest
+from graphs.sources.memory import Fact, Memory, as_passages, in_digest
 from graphs.tools.arithmetic.in_text import work_out
 
 Composer = Callable[[State, Context], Coroutine[Any, Any, str]]
@@ -34,7 +34,9 @@ async def quote(state: State, runtime: Runtime[Context]) -> Update:
     done = await quoted(state, is_complete=False)
     state = updated(state, {"passages": done.passages, **adding(state, done.results)})
     answer = with_reason(done.answer, state, context)
-    if not answer.claims:
+    if not answer.claims and (told := recalled(await _facts(context), state["question"])):
+        answer = Answer(text=told.text)
+    elif not answer.claims:
         answer = answer.model_copy(update={"outcome": "not_found"})
     return deliver(answer, state, context)
 
@@ -58,9 +60,13 @@ def _with_sums(draft: str, state: State, context: Context) -> Update:
 
 async def compose_with_memories(state: State, context: Context) -> str:
     """They are numbered after the passages, as the check numbers them, and no state holds them."""
+    facts = in_digest(await _facts(context), state["question"])
+    return await compose(state, context, memories=as_passages(facts))
+
+
+async def _facts(context: Context) -> list[Fact]:
     store = get_runtime(Context).store
-    facts = await Memory(store, context.place).facts() if store else []
-    return await compose(state, context, memories=as_passages(in_digest(facts, state["question"])))
+    return await Memory(store, context.place).facts() if store else []
 
 
 async def compose(
@@ -124,9 +130,10 @@ def deliver(answer: Answer, state: State, context: Context) -> Update:
 
 
 def finished(answer: Answer, state: State) -> Answer:
-    uncited = "This answer cites none of the sources." if state["draft"] else ""
     notes = [*disagreements(answer, state["passages"]), *answer.notes]
-    answer = answer.model_copy(update={"notes": notes if answer.sources else [*notes, uncited]})
+    answer = answer.model_copy(update={"notes": notes})
+    if state["draft"] and not answer.sources:
+        answer = noting_no_citation(answer)
     return finish(answer, results_of(state), state["question"])
 
 

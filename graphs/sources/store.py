@@ -42,6 +42,7 @@ class ToolResult:
     matches: list[Passage] = field(default_factory=list)  # of the index, for a question as typed
     answers: list[Json] = field(default_factory=list)  # `Answer.stored()`; they open the turn's own
     notes: list[str] = field(default_factory=list)  # they go under the answer
+    details: list[str] = field(default_factory=list)  # they go behind Evidence
     calculations: list[str] = field(default_factory=list)  # "2 × 3 = 6"
     queries: list[str] = field(default_factory=list)  # SQL
     attachments: list[Json] = field(default_factory=list)  # `Attachment.stored()`

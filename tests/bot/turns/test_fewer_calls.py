@@ -5,6 +5,8 @@ from langchain_core.tools import tool
 
 from bot import engine
 from bot.sandbox.reading import buttons_of, text_of
+from graphs.check.graph import UNCITED
+from tests.graphs.check.script import finding, findings
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call, Refuse
 
@@ -43,6 +45,18 @@ async def test_a_question_that_a_page_answers_takes_an_answer_and_a_judge(team):
     assert "mileage.md" in text_of(answer)
     assert steps(office) == ["think", "judge"]
     assert not office.web.queries
+
+
+async def test_a_true_not_found_carries_no_warning(team):
+    office = await team()
+    office.model.script(
+        Call("search", query="parental leave", scope="documents"),
+        "I found nothing on parental leave.",
+        findings(finding(1, "absent")),
+    )
+    answer = await office.ask("What do new fathers get")
+    assert UNCITED not in text_of(answer)
+    assert UNCITED in text_of(await office.open(answer, "Evidence"))
 
 
 async def test_the_first_search_waits_for_approval_like_any_other(team):
@@ -154,6 +168,7 @@ async def test_it_asks_back_once_and_a_button_answers(office):
     office.model.script(WHICH)
     asked = await office.ask("How big is Mercury")
     assert len(office.model.requests) == 1
+    assert buttons_of(asked) == ["The planet", "Project Quokka"]
     office.model.script(WHICH, "The planet is small.")
     assert "The planet is small." in text_of(await office.press(asked, "The planet"))
     assert "cannot ask now" in office.model.requests[-1].last

@@ -94,3 +94,10 @@ async def test_research_writes_and_checks_with_memories_and_keeps_them_off_the_w
     office.model.script({"queries": ["Oslo 730,000"]}, {"queries": []})
     await office.press(answer, "Dig deeper")
     assert "730" not in str(office.web.queries)
+
+
+async def test_research_that_finds_nothing_gives_what_was_remembered(office):
+    office.model.script(Call("remember", fact="the quokka feeder is Priya"))
+    await office.ask("Remember that the quokka feeder is Priya")
+    answer = await office.reply_to(await office.research("Who is the quokka feeder?"))
+    assert "Priya (told by Alice" in text_of(answer)

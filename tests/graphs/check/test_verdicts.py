@@ -299,3 +299,11 @@ def test_a_rows_label_is_no_claim_and_holds_the_rows_citation(cited, text):
     answer = concluded(draft, None, ruled("supported", 2, "Team | $49"))
     assert answer.text.endswith(text)
     assert [claim.sentence for claim in answer.claims] == ["Team, Price: $49"]
+
+
+def test_a_bare_no_leaves_its_citation_to_the_sentence_after_it():
+    ruling = ruled("supported", 1, "The secondary one gets 6 weeks")
+    answer = concluded("**No.** The secondary one gets 6 weeks [1].", ruling, ruling)
+    assert answer.text == "**No.** The secondary one gets 6 weeks [1]."
+    assert answer.claims[0].passages == [LEAVE]
+    assert concluded("No.", ruling).text == "No [1]."
