@@ -81,6 +81,7 @@ async def _read(lookup: Lookup, budget: Budget, context: Context) -> Result:
         "noted": noted,
         "section_notes": [note for one in summaries for note in one.notes],
         "account": " ".join(remark for one in summaries for remark in one.remarks),
+        "details": [one.method for one in summaries],
         "fell_back": any(one.fell_back for one in summaries),
     }
 

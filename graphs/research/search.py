@@ -67,6 +67,7 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
             *_problems(found),
             *map(read_in_part, partial),
         ],
+        details=[detail for result in results for detail in result.get("details", [])],
         suggestions=[each for result in results for each in result["suggestions"]],
         section_notes=[note for result in results for note in result.get("section_notes", [])],
         read_whole=[address for result in results for address in result.get("whole", [])],

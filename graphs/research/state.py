@@ -75,6 +75,7 @@ class Result(TypedDict):
     section_notes: NotRequired[list[SectionNote]]
     opened: NotRequired[bool]  # it answers an `Opening` or a `ChannelLookup`
     account: NotRequired[str]  # for the reader: how it was read, and what was left out
+    details: NotRequired[list[str]]  # see `Answer.details`
     read_to: NotRequired[str]  # of a channel: where a watch takes up next time
     whole: NotRequired[list[str]]  # supplied sources that `passages` holds in full, by address
     partial: NotRequired[dict[str, str]]  # the headings of those that are too long, by address

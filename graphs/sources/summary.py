@@ -57,7 +57,8 @@ class Points(BaseModel):
 class Summary:
     notes: list[SectionNote]
     passages: list[Passage]  # those that the notes rest on, in reading order
-    remarks: list[str]  # for the reader: how it was read, and what was not
+    method: str  # for the reader: how it was read
+    remarks: list[str]  # and what was not read
     fell_back: bool = False  # the model failed on some part
 
 
@@ -90,16 +91,17 @@ async def summarise(
         else notes
         for part, notes in zip(read, taken, strict=True)
     ]
-    remarks = [f"{title} is too long to read at once, so I read it section by section."]
+    method = f"{title} is too long to read at once, so I read it section by section."
+    remarks = []
     if failed := taken.count(None):
-        remarks.append(f"The model failed on {failed} of its {len(parts)} parts.")
+        remarks.append(f"The model failed on {failed} of the {len(parts)} parts of {title}.")
     if len(read) < len(parts):
         end = read[-1][-1].get("place") or read[-1][-1].get("section") or f"part {len(read)}"
         remarks.append(
-            f"I stopped at {end}, after {len(read)} of {len(parts)} parts, at the limit of one "
-            "turn. Ask about a later section by its name."
+            f"I stopped reading {title} at {end}, after {len(read)} of {len(parts)} parts, "
+            "at the limit of one turn. Ask about a later section by its name."
         )
-    return Summary(*_fitted(noted, content, room), remarks, fell_back=bool(failed))
+    return Summary(*_fitted(noted, content, room), method, remarks, fell_back=bool(failed))
 
 
 def split(passages: list[Passage], tokens: int) -> list[list[Passage]]:

@@ -74,10 +74,11 @@ async def read_source(
         text = f"Too long to show whole: {contents_of(passages)}. Its best matches:"
         return text, ToolResult(passages=best, notes=notes, read_in_part=[address])
     summary = await summarise(passages, view.question, room, context)
-    return " ".join(summary.remarks), ToolResult(
+    return " ".join([summary.method, *summary.remarks]), ToolResult(
         passages=await with_team_answers(summary.passages, context),
         section_notes=summary.notes,
         notes=[*notes, *summary.remarks],
+        details=[summary.method],
         fallbacks=["read_source"] if summary.fell_back else [],
         read_whole=[address],
     )

@@ -102,6 +102,7 @@ def show_json(
         "queries": answer.queries,
         "outcome": answer.outcome,
         "notes": answer.notes,
+        "details": answer.details,
         "check": answer.check and {**answer.check.model_dump(), "summary": str(answer.check)},
         "files": [str(path) for path in save_files(answer, folder)],
         "thread": thread,

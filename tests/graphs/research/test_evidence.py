@@ -75,7 +75,8 @@ async def test_a_summary_of_a_long_link_goes_through_all_of_it(desk_with, web, m
     assert "Fact 0.0" in written
     assert f"- Valves. [{2 * len(parts)}]" in written
     assert all(len(request.text) < 16_000 * 3 for request in model.requests)
-    assert answer.notes == ["Valves is too long to read at once, so I read it section by section."]
+    assert not answer.notes
+    assert "Valves is too long to read at once" in answer.details[0]
 
 
 async def test_a_part_that_the_model_fails_on_is_named(desk_with, web):
@@ -89,7 +90,7 @@ async def test_a_part_that_the_model_fails_on_is_named(desk_with, web):
     answer = await desk.ask(f"Summarise {link}")
 
     assert "Fact 0.0" in desk.prompt("write")
-    assert re.search(r"failed on 1 of .* I stopped at .* after 2 of", " ".join(answer.notes))
+    assert re.search(r"failed on 1 of .* stopped reading .* after 2 of", " ".join(answer.notes))
 
 
 async def test_a_question_searches_a_long_link_in_every_round(desk_with, web, model):

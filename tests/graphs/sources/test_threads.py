@@ -144,7 +144,7 @@ async def test_the_assistant_summarises_searches_and_opens_a_long_file(thread_wi
     assert "Only the best matches of this file" in model.requests[0].text
     assert facts_in(" ".join(r.text for r in model.requests[1:-1])) == facts_in(BOOK.text)
     assert re.search(r"- Valves\. \[\d+\]$", thread.prompt) and "Fact 29.5" in thread.prompt
-    assert "section by section" in " ".join(answer.notes)
+    assert "section by section" in " ".join(answer.details)
     assert "only part" not in " ".join(answer.notes)
 
     model.script(
