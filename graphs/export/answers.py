@@ -15,7 +15,7 @@ from graphs.events import Answer, Attachment, Source
 from graphs.export.names import SUMMARY_NOTE, Format, file_name
 from graphs.export.office import add_link, is_web_address
 from graphs.export.word import WordFile, cells_of, parse, text_of, words_in
-from graphs.export.workbook import Table, workbook_of
+from graphs.export.workbook import Table, warning_sheet, workbook_of
 from graphs.reading.sheets.cells import escape_formula, folded
 from graphs.sources.numbering import (
     address_of,
@@ -76,13 +76,18 @@ def _word(answer: Answer, title: str, day: date, nodes: list[Node]) -> bytes:
 def _workbook(answer: Answer, nodes: list[Node]) -> bytes:
     tables = [*_results(answer), *_tables(nodes)]
     if not tables:
+        if own := [each for each in answer.attachments if each.name.endswith(".xlsx")]:
+            return own[0].content  # a large grid is one already
         raise Failure(NO_TABLE)
     sources = [
         [f"[{n}]", _name(each), " · ".join(one.name for one in each.locations), _link(each)]
         for n, each in enumerate(answer.sources, 1)
     ]
-    if warnings := _warnings(answer):
-        tables.append(Table("Read with care", [["Warning"], *([each] for each in warnings)]))
+    tables += warning_sheet(_warnings(answer))
+    # What stands around a table says what it leaves out, and what its figures mean.
+    blocks = (node for block in nodes for node in block.walk() if node.type == "paragraph")
+    if said := [[" ".join(_row([node])).strip()] for node in blocks]:
+        tables.append(Table("Notes", [["The rest of the answer"], *said]))
     if sources:
         tables.append(Table("Sources", [["Number", "Source", "Where", "Link"], *sources]))
     return workbook_of(tables)

@@ -50,7 +50,12 @@ class Table(NamedTuple):
     flagged: frozenset[tuple[int, int]] = frozenset()  # by row and column, from 0
 
 
-def grid_workbook(title: str, headings: Sequence[str], rows: Sequence[Sequence[GridCell]]) -> bytes:
+def grid_workbook(
+    title: str,
+    headings: Sequence[str],
+    rows: Sequence[Sequence[GridCell]],
+    warnings: Sequence[str] = (),
+) -> bytes:
     """The values on one sheet, and each one's evidence on a second. A row starts with its name."""
     values = [[*headings, "To check"]]
     evidence = [[headings[0], "Column", "Value", "Status", "Source", "Link", "Quote"]]
@@ -68,7 +73,13 @@ def grid_workbook(title: str, headings: Sequence[str], rows: Sequence[Sequence[G
     flagged = frozenset(
         (r, c) for r, row in enumerate(rows, 1) for c, cell in enumerate(row) if cell.is_in_doubt
     )
-    return workbook_of([Table(title, values, flagged), Table("Evidence", evidence)])
+    tables = [Table(title, values, flagged), Table("Evidence", evidence)]
+    return workbook_of([*tables, *warning_sheet(warnings)])
+
+
+def warning_sheet(warnings: Sequence[str]) -> list[Table]:
+    rows = [["Warning"], *([each] for each in warnings)]
+    return [Table("Read with care", rows)] if warnings else []
 
 
 def workbook_of(tables: Sequence[Table]) -> bytes:

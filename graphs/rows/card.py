@@ -1,5 +1,6 @@
 """The card that shows a job before it runs, and the plan that an edit of it makes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,9 +15,7 @@ from graphs.text import counted, shorten
 
 _LINES = {"type": "array", "items": {"type": "string"}}
 _FIELDS: dict[str, dict[str, Any]] = {
-    "question_column": {"title": "Questions are in column", "type": "string"},
-    "answer_column": {"title": "Answers go in column", "type": "string"},
-    "tables": {"title": "Where the questions are", "type": "array"},
+    "tables": {"title": "Where the questions are", **_LINES},
     "documents": {"title": "Documents or folders", **_LINES},
     "things": {"title": "Things", **_LINES},
     "subject": {"title": "What to list", "type": "string"},
@@ -25,6 +24,8 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "rows": {"title": "Rows", **_LINES},
 }
 _EXAMPLES = 3
+_TABLE = re.compile(r"(.+), from row (\d+): questions in (.+), answers in (.+)")
+_NEW_COLUMN = "a new column"
 
 
 def card_for(plan: RowPlan, job: Job, rows: Sequence[Row], calls: int, problem: str) -> Pause:
@@ -55,9 +56,8 @@ def edited(plan: RowPlan, job: Job, arguments: Mapping[str, Any]) -> RowPlan:
     for name, was in _editable(plan, job, []).items():
         values[name] = arguments.get(name) or type(was)()
     if plan.kind == "fill":
-        names = ("question_column", "answer_column")
-        first = job.layout["tables"][0] | {name: values.get(name) for name in names}
-        values["layout"] = {"tables": values.get("tables", [first])}
+        lines = [line.strip() for line in values["tables"]]
+        values["layout"] = {"tables": [_table(line, job.layout["tables"]) for line in lines]}
     elif plan.kind != "redo":
         known = {column.question: column for column in plan.columns}
         values["columns"] = [
@@ -75,9 +75,7 @@ def _editable(plan: RowPlan, job: Job, rows: Sequence[Row]) -> dict[str, Any]:
     if plan.kind == "redo":
         return {"rows": plan.rows}
     if job.kind == "fill":
-        first, *others = tables = job.layout["tables"]
-        columns = {name: first.get(name, "") for name in ("question_column", "answer_column")}
-        return ({"tables": tables} if others else columns) | {"within": job.within}
+        return {"tables": list(map(_line, job.layout["tables"])), "within": job.within}
     questions = [column.question for column in job.columns]
     if job.kind == "list":
         return {"subject": job.subject, "documents": plan.documents, "columns": questions}
@@ -86,6 +84,33 @@ def _editable(plan: RowPlan, job: Job, rows: Sequence[Row]) -> dict[str, Any]:
         "things": [row.name for row in rows if not row.address],
         "columns": questions,
         "within": job.within,
+    }
+
+
+def _line(table: Mapping[str, Any]) -> str:
+    """A `TableLayout` in words that a person can change."""
+    answers = " or ".join(table.get("tick_columns", ())) or table.get("answer_column")
+    return (
+        f"{table['table']}, from row {table['header_row'] + 1}: "
+        f"questions in {table['question_column']}, answers in {answers or _NEW_COLUMN}"
+    )
+
+
+def _table(line: str, known: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Read a line back. What it does not say is kept from the table that it was made from."""
+    if not (found := _TABLE.fullmatch(line)):
+        raise Failure(f"I could not use that edit. Word each line like “{_line(known[0])}”.")
+    name, header, question, answers = found[1], int(found[2]) - 1, found[3], found[4].split(" or ")
+    same = [table for table in known if table["table"].strip() == name]
+    table = min(same, key=lambda each: abs(each["header_row"] - header), default={})
+    others = ("comment_column", "section_column")  # which give way to the columns that are named
+    taken = [column.upper() for column in (question, *answers)]
+    return {k: v for k, v in table.items() if not (k in others and v in taken)} | {
+        "table": name,
+        "header_row": header,
+        "question_column": question,
+        "answer_column": "" if answers == [_NEW_COLUMN] else answers[0],
+        "tick_columns": answers if answers[1:] else [],
     }
 
 

@@ -113,7 +113,10 @@ def _tasks(rows: Sequence[Row], job: Job) -> list[Task]:
 
 
 async def _add_wordings(tasks: Sequence[Task], context: Context) -> None:
-    questions = "\n".join(f"{task.id}. {task.question} ({task.row.details})" for task in tasks)
+    questions = "\n".join(
+        f"{task.id}. {task.question} ({task.row.details}) {task.row.remark}".strip()
+        for task in tasks
+    )
     asked = prompts.messages(prompts.PHRASE, documents=await overview(context), questions=questions)
     reply = await context.models.structured(prompts.Searches, asked, fast=True)
     wordings = {each.id: each.queries for each in reply.searches} if reply else {}
@@ -149,7 +152,7 @@ async def _look(tasks: Sequence[Task], tokens: int, job: Job, context: Context) 
         held = found[task.row.label] if task.row.address else passages
         own = {numbers[key] for key in map(key_of, held) if key in numbers}
         entry = _within_choices(entries[task.id], task.row.choices)
-        return Draft(task.label, entry, own, is_sent_on=job.kind == "fill")
+        return Draft(task.label, entry, own, job.kind == "fill", bool(task.row.choices))
 
     cells = await check_cells(list(map(draft_of, written)), passages, context)
     for task, cell in zip(written, cells, strict=True):
@@ -167,6 +170,7 @@ def _described(task: Task, job: Job) -> str:
         "Row": "" if job.kind == "fill" else row.name,
         "About it": row.details,
         "Choices": " | ".join(row.choices),
+        "The asker, on having it done again": row.remark,
         "Already searched for": "; ".join(task.searched),
         "The first try": shorten(cell.comment, 600) if cell else "",
     }

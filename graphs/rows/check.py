@@ -33,6 +33,7 @@ class Draft:
     entry: Entry
     own: Collection[int]  # the numbers of the passages that it may rest on
     is_sent_on: bool = False  # it goes into someone's form, so a doubtful value is left out
+    has_choices: bool = False
 
     @property
     def text(self) -> str:
@@ -106,6 +107,8 @@ def _cell(draft: Draft, review: Review, claim: Claim) -> Cell:
         status = "partly" if entry.status == "answered" and not value else entry.status
         if draft.is_sent_on and status == "sources disagree":
             value, comment = "", draft.text
+        elif draft.has_choices and not value:
+            comment = f"None of the cell's choices fits what the sources say: {comment}"
         return Cell(status=status, value=value, comment=comment, claim=claim)
     doubt = f"The check did not confirm “{draft.text}”. {review.problem or _UNJUDGED}"
     if review.verdict != "partly_supported":

@@ -159,7 +159,7 @@ async def deliver(state: State, runtime: Runtime[Context]) -> Json:
     job = Job.model_validate(state["job"])
     results = {label: Result.model_validate(each) for label, each in state["results"].items()}
     is_redo = state["plan"]["kind"] == "redo" and not state["halt"]
-    redone = job.labelled(state["plan"]["rows"]) if is_redo else []
+    redone = job.labelled(state["labels"]) if is_redo and state["plan"]["rows"] else []
     report = await Outcome(job, results, redone, state["halt"], runtime.context).report()
     return report | {"can_wrap_up": False}
 

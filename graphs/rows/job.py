@@ -36,6 +36,7 @@ class Row(Value):
     span: tuple[int, int] = (0, 0)
     tokens: int = 0
     said: list[Passage] = Field(default_factory=list)  # by people, to count as a source
+    remark: str = ""  # the message that asked for it to be done again
 
     @property
     def is_file(self) -> bool:

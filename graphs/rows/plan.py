@@ -241,15 +241,30 @@ class Planner:
         """With no labels, the caller takes the rows that are still open."""
         if (job := self.earlier) is None:
             raise Failure(NO_JOB)
-        known = {row.label for row in job.rows}
-        if missing := [label for label in labels if label not in known]:
-            span = f"from {job.rows[0].label} to {job.rows[-1].label}"
-            raise Failure(f"There is no row {shorten(missing[0], 50)} to do. They go {span}.")
+        labels = list(dict.fromkeys(self._label(job, each) for each in labels))
+        remark = {"remark": shorten(self.message, 1000)} if labels else {}
         rows = [
-            row.model_copy(update={"said": [*row.said, *said]}) if row.label in labels else row
+            row.model_copy(update={"said": [*row.said, *said], **remark})
+            if row.label in labels or not labels
+            else row
             for row in job.rows
         ]
-        return job.model_copy(update={"rows": rows}), list(dict.fromkeys(labels))
+        return job.model_copy(update={"rows": rows}), labels
+
+    def _label(self, job: Job, named: str) -> str:
+        """In a file with several sheets, a row's number is enough if only one of them has it."""
+        every = [row.label for row in job.rows]
+        if named in every:
+            return named
+        sheets = {label: label.removesuffix(f" {named}") for label in every}
+        if not (found := [label for label in every if sheets[label] != label]):
+            span = f"from {every[0]} to {every[-1]}"
+            raise Failure(f"There is no row {shorten(named, 50)} to do. They go {span}.")
+        meant = [label for label in found if sheets[label].casefold() in self.message.casefold()]
+        if len(found := meant or found) > 1:
+            ways = " or ".join(f"“redo row {named} of {sheets[label]}”" for label in found[:3])
+            raise Failure(f"There is more than one row {named}. Say {ways}.")
+        return found[0]
 
     def _statement(self) -> Passage:
         title = f"{self.context.asker.name or 'The asker'}, in this thread on {self.context.today}"

@@ -128,7 +128,8 @@ is not the thing asked for."""
 
 _FILL = f"""\
 You fill in cells from sources. {_RULES} What a person has stated in the thread is newer than the \
-documents, and overrides them. Where a row is a document, use only that document's sources.
+documents, and overrides them and any such statement with a lower number. \
+Where a row is a document, use only that document's sources.
 
 Give an entry for each cell, with its id:
 {_ENTRY}
@@ -158,7 +159,7 @@ CHECKED = (
     "supported only if the sources bear it out as the answer to that very question: every part of "
     "it, and the same period, party, measure and unit. A bare yes or no claims the whole "
     "question, and silence supports neither. What a person stated in the thread overrides the "
-    "documents."
+    "documents, and any such statement with a lower number."
 )
 
 

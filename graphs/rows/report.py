@@ -113,7 +113,9 @@ class Outcome:
             if self._is_done(row) and job.kind != "list":
                 values = "; ".join(cell.value or cell.status for cell in self._found(row)[0])
                 name, now = literal(shorten(row.name, 100)), literal(shorten(values, 200))
-                sentences.append(f"Row {row.label} (“{name}”) is now: {now.rstrip('.')}.")
+                is_left = row.is_filled and not self._found(row)[0][0].value
+                verb = "keeps the answer that it had, as my own look ended" if is_left else "is now"
+                sentences.append(f"Row {row.label} (“{name}”) {verb}: {now.rstrip('.')}.")
         if job.kind == "list":
             every = {row.address for row in job.rows}
             read = len(every - {row.address for row in self._open})
@@ -149,17 +151,20 @@ class Outcome:
             return [f"Row {row.label} (“{shorten(row.name, 80)}”)" for row in self.job.rows]
         return [line.cells[0].value if self.job.kind == "list" else line.name for line in lines]
 
-    def _left_out(self) -> str:
-        job, causes = self.job, dict[str, list[str]]()
+    def _not_done(self) -> list[str]:
+        causes = dict[str, list[str]]()
         for row in self._open:
             cause = self.results.get(row.label, Result()).failure
             causes.setdefault(cause, []).append(f"row {row.label}" if row.cell else row.name)
-        failed = [
+        return [
             f"{_some(list(dict.fromkeys(names)))}: {cause or 'not reached.'}"
             for cause, names in causes.items()
         ]
+
+    def _left_out(self) -> str:
+        failed = self._not_done()
         parts = [
-            _bullets("Could not read", job.unread, most=40),
+            _bullets("Could not read", self.job.unread, most=40),
             _bullets("Not done", failed),
             GO_ON if failed else "",
         ]
@@ -208,7 +213,8 @@ class Outcome:
         undone = [GridCell("", NOT_DONE)] * (len(self._headings) - 1)
         rows = [[GridCell(line.name), *(list(map(shown, line.cells)) or undone)] for line in lines]
         name = file_name(self.job.title, "xlsx")
-        data = await in_worker(grid_workbook, self.job.title, self._headings, rows, name=name)
+        gaps = [*(f"Could not read: {each}" for each in self.job.unread), *self._not_done()]
+        data = await in_worker(grid_workbook, self.job.title, self._headings, rows, gaps, name=name)
         text = f"The grid is in `{name}`, with each cell's source and quote on its second sheet."
         return Answer(text=text, attachments=[Attachment(name=name, content=data)])
 

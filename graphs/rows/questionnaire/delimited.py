@@ -51,7 +51,8 @@ def _rows(separator: str, body: str) -> list[list[str]]:
     if separator == "," and not re.search(r"\A.*,|,(?! +\S)", body):
         separator = ""  # a plain list, whose commas are those of its sentences
     lines = io.StringIO(body, newline="")
-    return list(csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=True))
+    is_spaced = f'{separator} "' in body  # otherwise a cell's leading spaces are its own
+    return list(csv.reader(lines, delimiter=separator or "\x1f", skipinitialspace=is_spaced))
 
 
 def _encoding(data: bytes) -> str:

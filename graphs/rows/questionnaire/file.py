@@ -9,9 +9,9 @@ from graphs.reading.formats import suffix_of
 from graphs.reading.office.package import damage_reported, office_format, workbook_format
 from graphs.reading.sheets.cells import clipped
 from graphs.reading.sheets.sheet import letter
-from graphs.rows.questionnaire.grid import Edits, Grid, Note, Reply
+from graphs.rows.questionnaire.grid import Edits, Grid, Note, Place, Reply
 from graphs.rows.questionnaire.guess import guess_table
-from graphs.rows.questionnaire.layout import Block, Layout, Question
+from graphs.rows.questionnaire.layout import Block, Layout, Question, is_placeholder
 from graphs.text import counted
 
 _SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's tables
@@ -72,15 +72,39 @@ def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> 
     answer = question.choice(reply.answer) if reply.answer else ""
     if answer is None:
         status, comment = "Left open, as no choice fits", f"{reply.answer} {comment}".strip()
-    if answer or question.answer:
-        edits.cells[row, block.answer] = answer or ""
-    if block.comment is not None and (comment or reply.replaces):
-        place = (row, block.comment)
-        is_own = grid.origin(place) == place and place not in grid.formulas
-        if is_own and not grid.choices(place) and (reply.replaces or not grid.text(*place)):
+    if answer:
+        was = [question.answer if block.ticks else grid.text(row, block.answer)]
+        edits.cells |= _answer_cells(block, row, answer)
+        # The form's reader sees its comment column, so why a row is open never goes there.
+        if (place := _comment_place(block, row, reply)) and (comment or reply.replaces):
+            was.append(grid.text(*place))
             edits.cells[place], comment = comment, ""
+        if lost := [f"“{text}”" for text in was if text != answer and not is_placeholder(text)]:
+            comment = f"{comment} This replaces {' and '.join(lost)}.".strip()
+    elif question.answer:
+        comment = f"{comment} The answer that the file had is left as it was.".strip()
     status = f"{status}: {comment}" if comment else status
     edits.notes[row] = Note(status, reply.source, reply.link, reply.quote)
+
+
+def _answer_cells(block: Block, row: int, answer: str) -> dict[Place, str]:
+    if not block.ticks:
+        return {(row, block.answer): answer}
+    grid, cells = block.grid, {}
+    for name, column in block.ticks.items():
+        if grid.is_writable((row, column)):
+            marks = ("☐", "☒") if grid.text(row, column) in ("☐", "☒", "☑") else ("", "X")
+            cells[row, column] = marks[name == answer]
+    return cells
+
+
+def _comment_place(block: Block, row: int, reply: Reply) -> Place | None:
+    """The row's cell for a comment, if it may be written in."""
+    if block.comment is None:
+        return None
+    grid, place = block.grid, (row, block.comment)
+    is_own = grid.is_writable(place) and not grid.choices(place)
+    return place if is_own and (reply.replaces or is_placeholder(grid.text(*place))) else None
 
 
 def _questions(name: str, data: bytes, layout: Layout) -> list[tuple[Block, Question]]:

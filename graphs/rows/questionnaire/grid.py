@@ -34,6 +34,7 @@ class Grid:
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
     title: str = ""  # the paragraph above a Word table
+    note_headings: tuple[str, ...] = NOTE_HEADINGS  # of the columns that its format adds
 
     @property
     def width(self) -> int:
@@ -43,9 +44,17 @@ class Grid:
         """The first place of the cell that covers this one."""
         return self.merged_from.get(place, place)
 
+    def is_writable(self, place: Place) -> bool:
+        return self.origin(place) == place and place not in self.formulas
+
     def text(self, row: int, column: int) -> str:
         row, column = self.origin((row, column))
         return self.rows[row][column] if column < self.width else ""
+
+    def notes_column(self, header: int) -> int | None:
+        """Where the notes of an earlier filling begin. A form's own column may share a name."""
+        headings, own = self.rows[header] if header >= 0 else [], list(self.note_headings)
+        return next((c for c in range(self.width) if headings[c : c + len(own)] == own), None)
 
     def filled(self, row: int) -> dict[int, str]:
         """The row's visible texts, by column."""

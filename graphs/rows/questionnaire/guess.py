@@ -4,7 +4,7 @@ import re
 
 from graphs.reading.sheets.cells import folded
 from graphs.reading.sheets.sheet import letter
-from graphs.rows.questionnaire.grid import NOTE_HEADINGS, Grid
+from graphs.rows.questionnaire.grid import Grid
 from graphs.rows.questionnaire.layout import TableLayout
 
 _HEADER_ROWS = 30  # how far down the headings may be
@@ -12,6 +12,7 @@ _QUESTION = re.compile(r"\b(question|requirement)s?\b", re.IGNORECASE)
 _ANSWER = re.compile(r"\b(answer|response|reply)s?\b|\byes ?/ ?no\b", re.IGNORECASE)
 _COMMENT = re.compile(r"\b(comment|note|detail|explanation|remark)s?\b", re.IGNORECASE)
 _SECTION = re.compile(r"\b(section|category|domain|topic|area)\b", re.IGNORECASE)
+_TICK = re.compile(r"yes|no|n/?a|not applicable|partial(ly)?|partly", re.IGNORECASE)
 _QUESTION_MARK = re.compile("[?？؟]")
 
 
@@ -35,8 +36,7 @@ def guess_table(grid: Grid, named: str) -> TableLayout | None:
     def wordiest(among: list[int]) -> int:
         return max(among, key=lambda c: (marks[c], sum(map(len, texts[c]))))
 
-    own = [c for c, heading in headings.items() if heading == NOTE_HEADINGS[0]]
-    columns = [column for column in columns if not own or column < own[0]]
+    columns = [column for column in columns if column < (grid.notes_column(header) or grid.width)]
     if not columns:
         return None
     answers = headed(_ANSWER, columns)
@@ -57,6 +57,9 @@ def guess_table(grid: Grid, named: str) -> TableLayout | None:
     listed = [c for c in after if any(grid.choices((row, c)) for row in rows[:50])]
     empty = [column for column in after if 2 * len(texts[column]) <= len(texts[question])]
     remarks = headed(_COMMENT, empty)
+    ticks = [column for column in after if _TICK.fullmatch(headings.get(column, ""))]
+    ticks = ticks if len(ticks) > 1 and not answers else []
+    answers = ticks or answers
     answers = [c for c in answers if c != question and c not in remarks] or listed
     answers = answers or [column for column in empty if column not in remarks] or remarks
     return TableLayout(
@@ -65,6 +68,7 @@ def guess_table(grid: Grid, named: str) -> TableLayout | None:
         question_column=letter(question),
         answer_column=_first(answers),
         comment_column=_first([column for column in remarks if column not in answers[:1]]),
+        tick_columns=list(map(letter, ticks)),
         section_column=_first(
             [c for c in headed(_SECTION, columns) if c < question and c not in answers]
         ),

@@ -1,5 +1,6 @@
 """Where a file's questions and answers are, and the questions that this makes of its rows."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,15 @@ from graphs.errors import Failure
 from graphs.evidence import SEPARATOR
 from graphs.reading.sheets.cells import clipped, folded
 from graphs.reading.sheets.sheet import letter
-from graphs.rows.questionnaire.grid import NOTE_HEADINGS, Grid
+from graphs.rows.questionnaire.grid import Grid
+
+# What forms commonly put in a cell that has no answer yet. A model names any others.
+_PLACEHOLDER = re.compile(
+    r"[_.…☐\s]*|yes ?/ ?no(?: ?/ ?n/?a)?|click (?:or tap )?(?:here )?to enter .*"
+    r"|\W*(?:please (?:select|choose)|(?:select|choose)(?: one| an? \w+|\W))\W*"
+    r"|[<\[](?:please )?(?:enter|insert|type|your) .*[>\]]",
+    re.IGNORECASE,
+)
 
 
 class TableLayout(BaseModel):
@@ -20,9 +29,15 @@ class TableLayout(BaseModel):
     question_column: str
     answer_column: str = Field("", description="Empty if the file has none, so that one is added")
     comment_column: str = Field("", description="Where the respondent may explain, if anywhere")
+    tick_columns: list[str] = Field(
+        [], description="If one answers by marking one of several columns, such as Yes and No"
+    )
     section_column: str = Field("", description="The questions' topic, if a column gives it")
     last_row: int = Field(0, description="The last question's row, or 0 to go on to the end")
     heading_rows: list[int] = Field([], description="Rows that are titles or instructions")
+    placeholders: list[str] = Field(
+        [], description="Texts in answer cells that only prompt for an answer, such as “Pick one”"
+    )
 
 
 class Layout(BaseModel):
@@ -46,6 +61,10 @@ class Question:
     def choice(self, answer: str) -> str | None:
         """The answer as the cell's list spells it, or None if the list does not allow it."""
         return choice_among(self.choices, answer)
+
+
+def is_placeholder(text: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(text))
 
 
 def choice_among(choices: Sequence[str], answer: str) -> str | None:
@@ -74,17 +93,18 @@ class Block:
         if question is None:
             raise Failure(f"Say which column of “{grid.name}” holds the questions.")
         self.question = question
-        answer = self._column(layout.answer_column, spare=1)
+        self._placeholders = set(map(folded, layout.placeholders))
+        ticks = [column for column in map(self._column, layout.tick_columns) if column is not None]
+        self.ticks = {self.heading(column) or letter(column): column for column in ticks}
+        answer = ticks[0] if ticks else self._column(layout.answer_column, spare=1)
         self.answer = grid.width if answer is None else answer
         self.comment = self._column(layout.comment_column)
         self._section = self._column(layout.section_column)
-        given = [self.question, self.answer, self.comment, self._section]
+        given = [self.question, self.answer, self.comment, self._section, *ticks[1:]]
         self._columns = [column for column in given if column is not None]
         if len(set(self._columns)) < len(self._columns):
             raise Failure(f"One column of “{grid.name}” is given two jobs. Name different ones.")
-        headings = grid.rows[self.header] if self.header >= 0 else []
-        is_noted = NOTE_HEADINGS[0] in headings  # as it is in a file that was filled in before
-        self.notes_column = headings.index(NOTE_HEADINGS[0]) if is_noted else None
+        self.notes_column = grid.notes_column(self.header)
 
     def heading(self, column: int) -> str:
         return self.grid.text(self.header, column) if self.header >= 0 else ""
@@ -96,7 +116,8 @@ class Block:
         titles = self._heading_rows | (bold if 2 * len(bold) < len(rows) else set())
         for row in rows:
             cells, place = grid.filled(row), (row, self.answer)
-            text, choices = grid.text(row, self.question), grid.choices(place)
+            text = grid.text(row, self.question)
+            choices = tuple(filter(self.stated, self.ticks or grid.choices(place)))
             if self.header >= 0 and grid.rows[row] == grid.rows[self.header]:
                 continue
             if self._section is not None:
@@ -105,7 +126,7 @@ class Block:
             if is_title or not text or grid.origin(place)[1] != self.answer:
                 if (text or len(cells) == 1) and self._section not in cells:
                     title = " ".join(cells.values())
-            elif grid.origin(place) == place and place not in grid.formulas:
+            elif grid.is_writable(place):
                 yield Question(
                     id=f"{grid.name}!{letter(self.answer)}{row + 1}",
                     table=grid.name,
@@ -113,10 +134,20 @@ class Block:
                     text=self._whole_question(row),
                     section=SEPARATOR.join(clipped(each, 200) for each in (title, topic) if each),
                     details=self._details(cells),
-                    answer=grid.text(*place),
+                    answer=self._answer(row),
                     choices=choices,
-                    answer_heading=self.heading(self.answer),
+                    answer_heading="" if self.ticks else self.heading(self.answer),
                 )
+
+    def stated(self, text: str) -> str:
+        """Return the text, unless it only prompts for an answer."""
+        return "" if is_placeholder(text) or folded(text) in self._placeholders else text
+
+    def _answer(self, row: int) -> str:
+        if not self.ticks:
+            return self.stated(self.grid.text(row, self.answer))
+        ticked = (name for name, at in self.ticks.items() if self.stated(self.grid.text(row, at)))
+        return ", ".join(ticked)
 
     def _whole_question(self, row: int) -> str:
         """An answer's cell that spans several rows answers them all."""

@@ -18,6 +18,7 @@ from graphs.rows.questionnaire.grid import NOTE_HEADINGS, Edits, Grid, Note, Pla
 _NEW_SHARE = 0.28  # of the table's width, for each added column
 _NOTE_SIZE = Pt(8)
 _BOX = re.compile(r"([☐☒☑])\s*([^☐☒☑\n]*)")
+_BOX_AFTER = re.compile(r"([^☐☒☑\n]*)([☐☒☑])")
 _CHECKED = "{http://schemas.microsoft.com/office/word/2010/wordml}checked"
 
 
@@ -72,6 +73,7 @@ def _grid(name: str, table: Any) -> Grid:
     cells = _cells(table)
     choices: dict[Place, tuple[str, ...]] = {}
     grid = Grid(name, [[] for _ in _own(table, "tr")], lambda place: choices.get(place, ()))
+    grid.note_headings = NOTE_HEADINGS[:1]
     grid.rows = padded(grid.rows, max((column + 1 for _, column in cells), default=0))
     for (row, column), cell in cells.items():
         if cell is cells.get((row, column - 1)):
@@ -119,7 +121,10 @@ def _answer_and_choices(cell: Any) -> tuple[str, tuple[str, ...]]:
     if entries := cell.xpath(".//w:ddList/w:listEntry/@w:val"):  # an older form's drop-down
         chosen = _number(cell, ".//w:ddList/w:result", -1)
         return entries[chosen].strip() if chosen >= 0 else "", tuple(map(str, entries))
-    if len(boxes := _BOX.findall(text)) > 1 and _BOX.match(text):
+    boxes = _BOX.findall(text)
+    if not _BOX.match(text):  # "Yes ☐ No ☐"
+        boxes = [pair[::-1] for pair in _BOX_AFTER.findall(text)] if text[-1:] in "☐☒☑" else []
+    if len(boxes) > 1:
         ticked = ", ".join(label.strip() for box, label in boxes if box != "☐")
         return ticked, tuple(label.strip() for _, label in boxes)
     return text, ()
@@ -131,6 +136,8 @@ def _write_answer(cell: Any, text: str) -> None:
         field[:] = [each for each in field if each.tag != W + "result"]
         if text:
             field.insert(0, word_element("result", val=choices.index(text)))
+    elif text in ("☐", "☒") and len(_BOX.findall(_answer_and_choices(cell)[0])) == 1:
+        _tick(cell, [text == "☒"])
     elif choices and (control is None or control.find(f".//{W}listItem") is None):
         _tick(cell, [choice == text for choice in choices])
     elif control is not None:

@@ -14,9 +14,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from lxml import etree
+from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import coordinate_to_tuple
 
 from graphs.export.office import cell_text, is_web_address
+from graphs.reading.number_formats import shown
 from graphs.reading.office.package import as_transitional
 from graphs.reading.office.sheets import open_workbook
 from graphs.reading.sheets.sheet import Sheet, address
@@ -32,6 +34,7 @@ _WORKBOOK = "xl/workbook.xml"
 _NEW_WIDTHS = (40, 20, 28, 28, 60)  # of an added answer column, and of the notes
 _LINE_POINTS, _MOST_POINTS = 15, 409  # of a row's height
 _NUMBER = re.compile(r"(0|-?[1-9]\d{0,10})(\.\d{0,3}[1-9])?")  # only if it would look the same
+_LITERAL = re.compile(r'"[^"]*"|\[[^]]*]|\\.')  # in a number format
 # Excel refuses a file whose elements are out of order. These come before the one that we add.
 _BEFORE_LINKS = (
     "sheetData sheetCalcPr sheetProtection protectedRanges scenarios autoFilter sortState"
@@ -57,12 +60,13 @@ def write(data: bytes, edits: Mapping[str, Edits]) -> bytes:
         parts, trees = _sheet_parts(package), {_WORKBOOK: part_tree(package, _WORKBOOK)}
         # Formulas keep their results, but those that count the answers must be worked out anew.
         _child(trees[_WORKBOOK], "calcPr", _BEFORE_CALCULATION).set("fullCalcOnLoad", "1")
+        styles = part_tree(package, "xl/styles.xml")
         for name, changes in edits.items():
             folder, file = posixpath.split(parts[name])
             sheet = trees[parts[name]] = part_tree(package, parts[name])
-            _write_cells(sheet, changes)
+            _write_cells(sheet, changes, _number_formats(styles))
             _widen(sheet, changes)
-            _heighten(sheet, changes, part_tree(package, "xl/styles.xml"))
+            _heighten(sheet, changes, styles)
             links = part_tree(package, links_part := f"{folder}/_rels/{file}.rels")
             if links.tag == "missing":
                 links = etree.Element(f"{{{_PACKAGE}}}Relationships", nsmap={None: _PACKAGE})
@@ -102,7 +106,15 @@ def _sheet_parts(package: zipfile.ZipFile) -> dict[str, str]:
     return {sheet.get("name"): parts[relation_id(sheet)] for sheet in sheets}
 
 
-def _write_cells(sheet: Any, edits: Edits) -> None:
+def _number_formats(styles: Any) -> dict[str, str]:
+    """Each style's format. The built-in ones that vary by language are dates."""
+    codes = {str(id): code for id, code in BUILTIN_FORMATS.items()}
+    codes |= {each.get("numFmtId"): each.get("formatCode") for each in styles.iter(_S + "numFmt")}
+    formats = enumerate(styles.iterfind(f"{_S}cellXfs/{_S}xf"))
+    return {str(n): codes.get(xf.get("numFmtId", "0"), "yyyy-mm-dd") for n, xf in formats}
+
+
+def _write_cells(sheet: Any, edits: Edits, formats: Mapping[str, str]) -> None:
     rows, cells = _index(sheet)
     for (row, column), text in sorted(edits.with_notes().items()):
         if (cell := cells.get((row, column))) is None:
@@ -114,7 +126,7 @@ def _write_cells(sheet: Any, edits: Edits) -> None:
         model = cells.get((row, edits.models[row]))
         if column >= edits.width and model is not None:
             cell.set("s", model.get("s", "0"))
-        _set_value(cell, text)
+        _set_value(cell, text, formats.get(cell.get("s", "0"), "General"))
     if (size := sheet.find(_S + "dimension")) is not None:
         size.set("ref", f"A1:{address(max(rows), max(column for _, column in cells))}")
 
@@ -150,10 +162,18 @@ def _span(sheet: Any, column: int) -> Any:
     return next((s for s in spans if int(s.get("min")) <= column + 1 <= int(s.get("max"))), None)
 
 
-def _set_value(cell: Any, text: str) -> None:
+def _reads_as_number(text: str, format: str) -> bool:
+    """Return False if the format would round the figure, or show it as a date or a percentage."""
+    if not _NUMBER.fullmatch(text) or re.search(r"[@%ymdhs]", _LITERAL.sub("", format), re.I):
+        return False
+    figure = re.search(r"\d+(\.\d+)?", shown(float(text), format).replace(",", ""))
+    return figure is not None and float(figure[0]) == abs(float(text))
+
+
+def _set_value(cell: Any, text: str, format: str) -> None:
     cell[:] = []
     cell.attrib.pop("t", None)
-    if _NUMBER.fullmatch(text):
+    if _reads_as_number(text, format):
         etree.SubElement(cell, _S + "v").text = text
     elif text:
         cell.set("t", "inlineStr")  # which is never a formula, whatever it starts with

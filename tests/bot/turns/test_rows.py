@@ -138,6 +138,41 @@ async def test_a_yes_that_the_judge_does_not_support_is_left_out(office, clerk):
     assert [row[2].partition(":")[0] for row in rows] == [*["Not found"] * 2, "Partly", "Not found"]
 
 
+def two_sheets():
+    book = openpyxl.Workbook()
+    book.active.title = "Security"
+    for sheet, count in ((book.active, 9), (book.create_sheet("Privacy"), 3)):
+        for row in [["Question", "Answer", "Comments"], *([each] for each in questions(count))]:
+            sheet.append(row)
+    book["Security"].append(["What is the age of Bo?", "Forty", "Signed off"])
+    book.save(data := io.BytesIO())
+    return [("form.xlsx", data.getvalue())]
+
+
+async def test_a_form_of_two_sheets_is_edited_in_words_and_redone_by_row_number(office, clerk):
+    clerk.plan = {"kind": "fill"}
+    card = await office.ask("fill this in", files=two_sheets())
+    lines = [
+        f"{name}, from row 2: questions in A, answers in B" for name in ("Security", "Privacy")
+    ]
+    assert all(line in text_of(card) for line in lines)
+    await office.slack.submit(await office.open(card, "Edit"), {"tables": "Security"})
+    card = await office.reply_to(card)
+    assert "Word each line like" in text_of(card)
+    edit = {"tables": "\n".join([lines[0].replace("row 2", "row 3"), lines[1]])}
+    await office.slack.submit(await office.open(card, "Edit"), edit)
+    assert [row[1] for row in (await sheet_in(office, card))[:2]] == [None, 1001]
+
+    clerk.plan = {"kind": "redo", "rows": ["11"]}
+    again = await office.ask("Redo row 11, and look in the HR handbook", card)
+    assert "keeps the answer that it had" in text_of(again)
+    assert "HR handbook" in part(office.model.requests[-1], "cells")
+    assert (await sheet_in(office, card, 2))[-1][1:3] == ("Forty", "Signed off")
+    clerk.plan = {"kind": "redo", "rows": ["3"]}
+    assert "“redo row 3 of Privacy”" in text_of(await office.ask("Redo row 3", card))
+    assert "Row Privacy 3" in text_of(await office.ask("Redo row 3 of privacy", card))
+
+
 async def test_a_second_look_in_other_words_comes_before_not_found(office, clerk):
     def entry(request, id, question, row):
         return Clerk.entry(clerk, request, id, "the pin of safe", row)
@@ -278,6 +313,19 @@ async def test_a_listing_says_what_it_read_and_what_it_could_not(open_with, cler
     assert "I read 5 of 6 documents, and found 3." in text
     assert re.search(r"core.* \| Team3", text)
     assert "dent.pdf" in text.partition("Could not read")[2]
+
+
+@pytest.mark.parametrize("things", [[], [f"vault{n}" for n in range(20)]])
+async def test_a_grids_workbook_says_what_could_not_be_read(open_with, clerk, docs, things):
+    (docs / "vendors" / "dent.pdf").write_bytes(b"%PDF-1.4 torn")
+    office, clerk.plan = await open_with(), GRID | {"things": things, "columns": COLUMNS[:1]}
+    clerk.entry = lambda r, id, question, _: Clerk.entry(clerk, r, id, question, "acme.md")
+    answer = await office.ask("For each vendor, give the fee")
+    await office.slack.click(answer, "Approve" if things else "Post as a workbook")
+    (file,) = (await files_in(office, answer)).values()
+    assert "dent.pdf is a damaged" in str(
+        [[*sheet.values] for sheet in openpyxl.load_workbook(file)]
+    )
 
 
 async def test_a_rejection_with_a_reason_plans_again_and_a_bare_one_ends(office, clerk):

@@ -94,7 +94,7 @@ def test_a_report_has_real_structure_links_and_warnings_but_no_small_print():
 
 def test_a_table_becomes_a_workbook_of_numbers_and_text():
     book = openpyxl.load_workbook(io.BytesIO(export(report(), "xlsx", CONTEXT).content))
-    assert book.sheetnames == ["Prices", "Read with care", "Sources"]
+    assert book.sheetnames == ["Prices", "Read with care", "Notes", "Sources"]
     _, acme, bolt = book["Prices"].values
     assert acme == ("Acme", 1250.5, 0.125, datetime(2027, 3, 1), "007", '=HYPERLINK("x")', "[1]")  # noqa: DTZ001
     assert bolt[1:] == (900, 0.07, "2027-02-30", "12", "Free (⚠ not found in the sources)", "[2]")

@@ -146,7 +146,10 @@ def test_a_filled_workbook_keeps_all_that_it_had():
     assert row == ["Yes", "With AES-256.", "Answered", YES.source, LINK, YES.quote]
     assert (sheet["G5"].hyperlink.target, sheet["G10"].hyperlink) == (LINK, None)
     assert [sheet[cell].value for cell in ("C6", "E6", "C8", "C9")] == ["No", None, None, 2]
-    assert (sheet["D8"].value, sheet["E8"].value) == ("Quarterly", "Left open, as no choice fits")
+    assert (sheet["D8"].value, sheet["E8"].value) == (
+        None,
+        "Left open, as no choice fits: Quarterly",
+    )
     assert [sheet[cell].data_type for cell in ("H5", "C10", "C11")] == ["s", "s", "f"]
     assert sheet["C5"].border.left.style and sheet["E3"].font.b
     assert not sheet.column_dimensions["E"].hidden and sheet.column_dimensions["I"].hidden
@@ -243,3 +246,77 @@ def test_a_row_grows_to_show_its_answer_unless_its_height_was_set():
     filled = fill_in("a.xlsx", data.getvalue(), layout, replies)
     heights = openpyxl.load_workbook(io.BytesIO(filled)).active.row_dimensions
     assert (heights[2].height, heights[3].height) == (60, 20)
+
+
+def sheet_of(rows, formats=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for row, format in enumerate(formats, 2):
+        book.active.cell(row, 2).number_format = format
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def values_after(data, replies):
+    rows = openpyxl.load_workbook(io.BytesIO(filled("q.xlsx", data, replies))).active.values
+    return list(rows)[1:]
+
+
+@pytest.mark.parametrize(
+    ("format", "kept"),
+    [("General", 99.5), ('"$"#,##0.00', 99.5), *((f, "99.5") for f in ("0", "0%", "d-mmm", "@"))],
+)
+def test_a_cells_format_never_changes_what_a_figure_says(format, kept):
+    data = sheet_of([["Question", "Answer"], ["Uptime?"]], [format])
+    assert values_after(data, {"Sheet!B2": Reply("answered", "99.5")})[0][1] == kept
+
+
+def test_a_prompt_in_a_cell_is_no_answer():
+    prompts = ["Please select", "-- Select --", "<enter answer>", "____", "Yes / No", "Wählen"]
+    answers = ["Select", "-", "[redacted]", "No"]
+    data = sheet_of([["Question", "Answer"], *(["Why?", text] for text in prompts + answers)])
+    layout = guess_layout("q.xlsx", data)
+    layout.tables[0].placeholders = ["wählen"]
+    assert [q.answer for q in list_questions("q.xlsx", data, layout)] == [""] * 6 + answers
+
+
+def test_the_forms_own_cells_take_no_doubts_and_lose_nothing():
+    rows = [["Audited?"], ["Insured?", "No", "Ours", "Open"], ["Tested?", "No", "Ours"], ["Why?"]]
+    data = sheet_of([["Question", "Answer", "Comments", "Answer status"], *rows])
+    replies = {
+        "Sheet!B2": Reply("not found", comment="The check did not confirm “Yes”."),
+        "Sheet!B3": Reply("not found", replaces=True),
+        "Sheet!B4": Reply("answered", "Yes", replaces=True),
+    }
+    doubted, kept, replaced = (row[1:5] for row in values_after(data, replies))
+    assert doubted == (None, None, None, "Not found: The check did not confirm “Yes”.")
+    assert kept[:3] == ("No", "Ours", "Open")
+    assert replaced == ("Yes", None, None, "Answered: This replaces “No” and “Ours”.")
+
+
+def test_columns_for_yes_and_no_are_ticked():
+    rows = [["Audited?"], ["Insured?", None, "x"], ["Tested?", "☐", "☐", "☐"]]
+    data = sheet_of([["Question", "Yes", "No", "N/A", "Comments"], *rows])
+    assert [(q.answer, q.choices) for q in questions("q.xlsx", data)] == [
+        (answer, ("Yes", "No", "N/A")) for answer in ("", "No", "")
+    ]
+    replies = {f"Sheet!B{row}": Reply("answered", "no", "Not yet.") for row in (2, 4)}
+    assert [row[1:5] for row in values_after(data, replies)] == [
+        (None, "X", None, "Not yet."),
+        (None, "x", None, None),
+        ("☐", "☒", "☐", "Not yet."),
+    ]
+
+
+def test_a_box_may_follow_its_label():
+    document = docx.Document(io.BytesIO(word_file()))
+    document.tables[0].cell(3, 1).text = "Yes ☐   No ☐"
+    document.save(data := io.BytesIO())
+    after = filled("q.docx", data.getvalue(), {"Table 1!B4": Reply("answered", "No")})
+    assert docx.Document(io.BytesIO(after)).tables[0].cell(3, 1).text == "Yes ☐   No ☒"
+
+
+def test_a_csv_keeps_the_spaces_in_its_cells():
+    data = b"Question;Answer;Part\r\nAudited?;;  of 2\r\n"
+    assert b";Yes;  of 2;" in filled("q.csv", data, {"Table 1!B2": Reply("answered", "Yes")})
