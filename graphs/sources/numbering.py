@@ -241,13 +241,14 @@ def _source(passages: list[Passage]) -> Source:
     links = {location_of(one, innermost=True): one.get("link", "") for one in passages}
     if dated := next(filter(as_read, passages), None):
         links = {as_read(dated): dated.get("link", ""), **links}
+    # A message's title says where and when. The path of its thread in the index tells nobody more.
+    is_filed = named["origin"] != "message"
+    details = {key: named.get(key, "") for key in ("source", "path", "modified") if is_filed}
     return Source(
         title=title_of(named),
         url=named["url"],
         locations=[Location(name=name, link=link) for name, link in links.items() if name or link],
-        source=named.get("source", ""),
-        path=named.get("path", ""),
-        modified=named.get("modified", ""),
+        **details,
     )
 
 

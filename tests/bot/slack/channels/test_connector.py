@@ -96,6 +96,7 @@ async def test_an_error_of_14_weeks_ago_takes_one_search(indexed):
     assert "Bob in #help" in sources_shown(indexed)
     assert ERROR in text_of(answer).replace("\\", "")
     assert link_to(indexed.slack, indexed.error) in str(answer["blocks"])
+    assert HELP not in text_of(answer)
     assert not calls(indexed, "history")
 
     reply = await indexed.dm("Search worker memory")
