@@ -289,7 +289,7 @@ def test_the_forms_own_cells_take_no_doubts_and_lose_nothing():
         "Sheet!B3": Reply("not found", replaces=True),
         "Sheet!B4": Reply("answered", "Yes", replaces=True),
     }
-    doubted, kept, replaced = (row[1:5] for row in values_after(data, replies))
+    doubted, kept, replaced, _ = (row[1:5] for row in values_after(data, replies))
     assert doubted == (None, None, None, "Not found: The check did not confirm “Yes”.")
     assert kept[:3] == ("No", "Ours", "Open")
     assert replaced == ("Yes", None, None, "Answered: This replaces “No” and “Ours”.")
