@@ -48,6 +48,15 @@ async def call(subgraph: Subgraph, values: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+async def values_under_way(subgraph: Subgraph) -> Mapping[str, Any]:
+    """Return the state of the run that `call` would resume. It is empty if there is none."""
+    config = get_config()
+    if not config["configurable"].get(RESUMING) or await _left_from_earlier(subgraph, config):
+        return {}
+    values: Mapping[str, Any] = (await subgraph.aget_state(config)).values
+    return values
+
+
 async def call_unsaved(subgraph: Subgraph, values: Any) -> dict[str, Any]:
     """Run a graph that was compiled with `checkpointer=False` as part of the calling step."""
     config = get_config()  # its "sync" would wait for a checkpoint that is never written

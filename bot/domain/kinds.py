@@ -277,7 +277,7 @@ class SettleAnswer(Turn):
 
 
 class Caution(Turn):
-    """Notes on an open card that the same call has been approved in another branch."""
+    """Notes on an open card what has become of the same call in another branch."""
 
     kind = "caution"
     may_be_refused = False

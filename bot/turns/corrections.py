@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from langchain_core.runnables import RunnableLambda
 
-from bot.domain.kinds import Ask, Turn
+from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import mentions, plain_text
 from bot.services import Bot
 from bot.store.turn_records import TurnRecord
@@ -35,8 +35,8 @@ async def corrections_to(bot: Bot, request: TurnRecord) -> list[Correction]:
 
 async def correction_at_card(
     bot: Bot, message: Ask, conversation: Conversation
-) -> tuple[Turn, Correction] | None:
-    """Return the request whose card its asker answers with a correction, and that correction."""
+) -> Correction | None:
+    """Return the correction, if the message makes one to the question of its sender's card."""
     card = await bot.pauses.open_in(message.thread, message.id)
     if not (card and card.asker == message.user and (paused := await bot.ledger.get(card.id))):
         return None
@@ -46,15 +46,22 @@ async def correction_at_card(
     found = (
         taken[0] if taken else await CorrectionReader(bot, paused, conversation).read(message, [])
     )
-    if found is None:
-        return None
-    await bot.offers.note(message, message, found)
-    return (await lineage(bot.ledger, paused))[-1].turn, found
+    if found:
+        await bot.offers.note(message, message, found)
+    return found
 
 
-async def read_stopped_messages(bot: Bot, last: TurnRecord, conversation: Conversation) -> None:
-    """Before a retry, read the corrections that one stop ended along with their question."""
-    for id in await bot.offers.unread_by(last.turn):
+async def stopped_before_reading(bot: Bot, last: TurnRecord) -> list[str]:
+    """Return the turns that a stop ended before they read `last`, or an aside that followed it."""
+    if not last.stopped_by:
+        return []
+    has_unread = any(not offer.is_read for offer in await bot.offers.to(last.turn))
+    return [*await bot.offers.unread_by(last.turn), *([last.turn.id] if has_unread else [])]
+
+
+async def read_stopped_messages(bot: Bot, ids: list[str], conversation: Conversation) -> None:
+    """Before a retry, read the corrections that one stop ended along with their questions."""
+    for id in ids:
         if not (question := await bot.ledger.get(id)) or not _is_only_stopped(question):
             continue
         reader, waiting = CorrectionReader(bot, question, conversation), list[Ask]()
@@ -70,7 +77,10 @@ async def read_stopped_messages(bot: Bot, last: TurnRecord, conversation: Conver
 
 def _is_only_stopped(record: TurnRecord | None) -> bool:
     """As against answered, deleted or taken as a correction."""
-    return bool(record and record.ending and record.ending.stopped_by)
+    if not (record and record.ending) or record.ending.corrected or record.is_withdrawn:
+        return False
+    is_aside = isinstance(record.turn, Ask) and record.turn.is_aside  # it is stopped silently
+    return bool(record.stopped_by if is_aside else record.ending.stopped_by)
 
 
 async def words_of(bot: Bot, message: Ask) -> str:

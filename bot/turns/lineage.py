@@ -64,6 +64,8 @@ def _can_be_retried(record: TurnRecord) -> bool:
     if ending and ending.corrected:
         return False  # the question that it corrected stands for it
     if isinstance(record.turn, Ask) and record.turn.is_aside:
-        return bool(ending and (ending.answer or ending.waiting or ending.failure))
+        return bool(
+            ending and (ending.answer or ending.waiting or ending.failure or ending.stopped_by)
+        )
     has_succeeded = ending is not None and not (ending.failure or ending.stopped_by)
     return not record.is_withdrawn and not (has_succeeded and isinstance(record.turn, Fork))

@@ -39,11 +39,7 @@ async def decide(run: Run, turn: Decide) -> Ending:
     # If an earlier attempt got this far, an approved tool may have run, so its ticket is void.
     ticket = "" if run.record.is_committed else turn.id
     await run.commit()
-    for copy in await copies_of(bot, pending):
-        if copy.is_open:
-            await submit(
-                bot, Caution(thread=copy.thread, user=turn.user, at=turn.at, pause=copy.id)
-            )
+    await _redraw_copies(bot, pending, turn)
     paused = await bot.ledger.get(pending.id)
     unstepped = bool(paused and paused.ending and paused.ending.unstepped)
     unstepped |= asked.kind == "step" and decision.choice == "finish"
@@ -151,6 +147,17 @@ async def _close(
     await bot.pauses.close(pending, turn.id)
     card = pause.closed(pending.waiting.pause, pending.id, verdict, edits or {})
     await bot.outbox.settle(reply_key(pending.id), card)
+    if not isinstance(turn, Decide):  # a decision waits until it is committed
+        await _redraw_copies(bot, pending, turn)
+
+
+async def _redraw_copies(bot: Bot, card: PauseRecord, turn: Turn) -> None:
+    """Have the same call's cards in other branches say what has become of this one."""
+    for copy in await copies_of(bot, card):
+        if copy.is_open:
+            await submit(
+                bot, Caution(thread=copy.thread, user=turn.user, at=turn.at, pause=copy.id)
+            )
 
 
 async def supersede_older_pauses(bot: Bot, record: TurnRecord, ending: Ending) -> None:

@@ -15,7 +15,8 @@ from bot.turns.intake import may_steer
 from bot.turns.pauses import close_overtaken_pause
 from bot.turns.run import Postponed, Run
 from bot.views.blocks import note
-from graphs.assistant.state import question
+from graphs.assistant.extras import extras_of
+from graphs.assistant.state import question, this_turn
 from graphs.context import Context
 from graphs.sources import files
 from graphs.sources.supplied import for_question, with_unseen
@@ -54,12 +55,13 @@ async def _corrects_a_card(run: Run, turn: Ask) -> Ask | None:
     if turn.edits or not may_steer(bot, turn) or not await bot.pauses.open_in(turn.thread, turn.id):
         return None
     await run.require_allowance()
-    found = await correction_at_card(bot, turn, await run.conversation(shows_progress=False))
-    if found is None:
+    conversation = await run.conversation(shows_progress=False)
+    if (correction := await correction_at_card(bot, turn, conversation)) is None:
         return None
-    request, correction = found
     run.steering.inherit(correction)
-    return turn.model_copy(update={"handoff": request.handoff if isinstance(request, Ask) else {}})
+    # From the thread, since the card may be a fork's, or that of an earlier correction.
+    asked = this_turn(await conversation.messages())[0]
+    return turn.model_copy(update={"handoff": extras_of(asked).get("handoff", {})})
 
 
 async def put_question(run: Run, turn: Ask, key: str) -> Ending:

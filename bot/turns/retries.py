@@ -4,7 +4,7 @@ from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Turn, Withdraw
 from bot.store.turn_records import TurnRecord
 from bot.turns import forks
-from bot.turns.corrections import corrections_to, read_stopped_messages
+from bot.turns.corrections import corrections_to, read_stopped_messages, stopped_before_reading
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage
 from bot.turns.new_threads import open_thread
@@ -23,9 +23,9 @@ NOTHING_OF_YOURS = "You have no question to retry in this thread. Ask one."
 
 async def retry(run: Run, turn: Retry) -> Ending:
     line = await lineage(run.bot.ledger, run.record)
-    if line[-1].stopped_by and await run.bot.offers.unread_by(line[-1].turn):
+    if stopped := await stopped_before_reading(run.bot, line[-1]):
         await run.require_allowance()
-        await read_stopped_messages(run.bot, line[-1], await run.conversation(shows_progress=False))
+        await read_stopped_messages(run.bot, stopped, await run.conversation(shows_progress=False))
         line = await lineage(run.bot.ledger, run.record)
     request = line[-1].turn
     if isinstance(request, Ask | Begin):

@@ -17,6 +17,7 @@ from bot.turns.run import Run
 from bot.views.blocks import note
 
 DELETED = "Closed: the question was deleted"
+EDITED = "Not approved: the question was edited"
 CHANGED = "Not approved: a message or file that it drew on was deleted or edited"
 
 
@@ -32,8 +33,9 @@ async def withdraw(run: Run, turn: Withdraw) -> Ending:
         await submit(bot, Retry(thread=turn.thread, user=pending.asker, failed=pending.id))
         await bot.outbox.settle(reply_key(pending.id), None)
     elif pending:
-        is_deleted = turn.request in asked_by and turn.kept is None
-        await bot.outbox.settle(reply_key(pending.id), note(DELETED if is_deleted else CHANGED))
+        is_its_question = not {turn.request, *turn.marks}.isdisjoint(asked_by)
+        own = DELETED if turn.kept is None else EDITED
+        await bot.outbox.settle(reply_key(pending.id), note(own if is_its_question else CHANGED))
     await rewind.apply()
     for fork in await forks_of(bot.engine.context.database, turn.thread):  # one may be brand new
         await submit(bot, turn.to(Thread.parse(fork)))

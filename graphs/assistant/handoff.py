@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, Protocol
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, ToolCall
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, ValidationError
@@ -21,7 +21,7 @@ from graphs.assistant.state import State, open_calls, this_turn, whole_question
 from graphs.check.graph import finish
 from graphs.context import Context
 from graphs.events import Answer
-from graphs.nesting import Subgraph, call
+from graphs.nesting import Subgraph, call, values_under_way
 from graphs.sources.numbering import without_citations
 from graphs.sources.store import EvidenceStore, ToolResult, bounded, results_in
 from graphs.specialist import Specialist
@@ -57,12 +57,16 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
         if request["name"] not in specialists(runtime.context.settings):
             problem = f"The {specialist.name} is switched off here."
             return {"messages": [result(request, problem, failed=True)]}
+        # A stored run may stand in a specialist's node with a question that its variant takes.
+        chosen = node_for(request["name"], turn[0])
+        graph = subgraph if chosen == specialist.name else subgraphs[chosen]
         verdict = Approval(request)
         if needs_approval(request, turn[0], runtime.context):
-            verdict = review(request, form, runtime.context, repeatable=True)
-        request = verdict.call
+            verdict = await _review(request, form, graph, runtime.context)
+        proposed, request = request["args"].get("question", ""), verdict.call
         if verdict.refusal:
             return {"messages": [result(request, verdict.refusal, failed=True)]}
+        at_card = _as_edited(turn, proposed, request["args"].get("question", ""), verdict.edited_by)
         try:
             arguments = specialist.arguments.model_validate(request["args"])
         except ValidationError:  # a model's slip in an option is not worth another call
@@ -72,7 +76,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             **specialist.defaults,
             **extras_of(turn[0]).get("handoff", {}).get("brief", {}),
             **arguments.model_dump(mode="json", exclude_none=True),
-            "asked": whole_question(messages),
+            "asked": whole_question(at_card or messages),
             "conversation": as_text(messages[: len(messages) - len(turn)], runtime.context),
             **EvidenceStore.from_messages(messages).as_brief(),
             "has_new_files": any(not file.get("earlier") for file in results_in(turn[:1]).files),
@@ -80,9 +84,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             "is_corrected": original_id(str(turn[0].id)) != turn[0].id,
             "seen": bounded(results_in(messages).seen),
         }
-        # A stored run may stand in a specialist's node with a question that its variant takes.
-        chosen = node_for(request["name"], turn[0])
-        report = await call(subgraph if chosen == specialist.name else subgraphs[chosen], brief)
+        report = await call(graph, brief)
 
         answer = Answer.model_validate(report["answer"])
         found = ToolResult(
@@ -90,8 +92,8 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             seen=report.get("newly_seen", []),
             files=report.get("made_files", []),
         )
-        edits: list[AnyMessage] = [*corrected(messages, verdict)]
-        edits += _as_edited(turn[0], brief["question"], answer, runtime.context)
+        inside = _as_edited(turn, brief["question"], answer.question, runtime.context.asker.name)
+        edits = [*corrected(messages, verdict), *(inside or at_card)]
         if _has_other_requests(turn) and not runtime.context.is_stopped:
             held = replace(found, answers=[answer.stored()])
             return {
@@ -113,6 +115,17 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
     return node
 
 
+async def _review(
+    request: ToolCall, form: dict[str, Any], graph: Subgraph, context: Context
+) -> Approval:
+    """A fork from inside the specialist is approved anew, for the question that stands there."""
+    shown = request
+    if running := (await values_under_way(graph)).get("question"):
+        shown = {**request, "args": {**request["args"], "question": running}}
+    verdict = review(shown, form, context, repeatable=True)
+    return verdict if verdict.edited_by else replace(verdict, call=request)
+
+
 def _has_other_requests(turn: Sequence[AnyMessage]) -> bool:
     """Whether a call that came with this handoff is still to run, or to be answered from."""
     calls = next(m for m in reversed(turn) if isinstance(m, AIMessage)).tool_calls
@@ -120,10 +133,11 @@ def _has_other_requests(turn: Sequence[AnyMessage]) -> bool:
     return len(open_calls(turn)) > 1 or any(call["name"] not in settled for call in calls)
 
 
-def _as_edited(
-    question: AnyMessage, briefed: str, answer: Answer, context: Context
-) -> list[AnyMessage]:
-    """If a person changed the question inside the specialist, the thread must say so too."""
-    if answer.question in ("", briefed.strip()):
+def _as_edited(turn: Sequence[AnyMessage], before: str, after: str, by: str) -> list[AnyMessage]:
+    """If a person changed the specialist's question, the thread must say so too.
+
+    A message that asked for more than this keeps its words, or the rest would be lost.
+    """
+    if str(after).strip() in ("", str(before).strip()) or _has_other_requests(turn):
         return []
-    return [reworded(question, answer.question, context.asker.name)]
+    return [reworded(turn[0], after, by)]

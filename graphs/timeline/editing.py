@@ -83,13 +83,13 @@ def handed_on(messages: Sequence[AnyMessage], changes: Values, specialists: Cont
     """Return the question that `changes` put in a call to a specialist, or ""."""
     calls = messages[-1].tool_calls if messages and isinstance(messages[-1], AIMessage) else []
     for number, call in enumerate(calls):
-        asked = changes.get(_argument_name(number, QUESTION))
+        asked = changes.get(argument_name(number, QUESTION))
         if call["name"] in specialists and asked and asked != call["args"].get(QUESTION):
             return str(asked)
     return ""
 
 
-def _argument_name(call: int, argument: str) -> str:
+def argument_name(call: int, argument: str) -> str:
     return f"call{call}.{argument}"
 
 
@@ -189,7 +189,7 @@ class _Editor:
 
     def _arguments(self, number: int, tool: str, arguments: Json) -> Json:
         return {
-            name: self._field(_argument_name(number, name), f"{tool}: {name}", value)
+            name: self._field(argument_name(number, name), f"{tool}: {name}", value)
             for name, value in arguments.items()
         }
 

@@ -15,7 +15,7 @@ from graphs.narration import Narration
 from graphs.nesting import RESUME, Subgraph
 from graphs.sources.migration import FORMER_STEP
 from graphs.timeline.breakpoints import is_step
-from graphs.timeline.editing import QUESTION, edited, fields_in, handed_on, reworded
+from graphs.timeline.editing import QUESTION, argument_name, edited, fields_in, handed_on, reworded
 from graphs.timeline.points import Point, backwards, latest
 from graphs.timeline.prompts import unfinished_calls
 from graphs.timeline.steps import Step
@@ -113,8 +113,13 @@ class History:
                 if _is_edit(state) and asked != parent.values.get(QUESTION):
                     return str(asked)
                 state = parent
-            caller = max(callers, key=len)
-            return await self.question_at(Point(namespace=caller, id=callers[caller]))
+            namespace = max(callers, key=len)
+            caller = Point(namespace=namespace, id=callers[namespace])
+            saved = await self.saver.aget_tuple(caller.within(self.thread))
+            at_card = _decisions(saved)[:1] if saved else []
+            before = (await self._stored(caller)).values.get("messages", [])
+            approved = {argument_name(0, QUESTION): d.arguments.get(QUESTION) for d in at_card}
+            return handed_on(before, approved, self.narrations) or await self.question_at(caller)
         return next((str(m.text) for m in reversed(messages) if isinstance(m, HumanMessage)), "")
 
     async def editors(self) -> list[str]:

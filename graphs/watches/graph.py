@@ -54,9 +54,7 @@ async def plan(state: State, runtime: Runtime[Context]) -> Update:
 
 async def reflect(state: State, runtime: Runtime[Context]) -> Update:
     context, seen = runtime.context, state["seen"]
-    found = await finished_round(
-        state, context, lambda one: news.without_manual(one, seen, context)
-    )
+    found = await finished_round(state, context, news.without_manual)
     noted = {"newly_seen": news.newly_seen(found, state)}
     found, notes = await news.only_news(found, state, context)
     noted |= adding(state, ToolResult(notes=notes))

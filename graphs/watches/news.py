@@ -49,11 +49,8 @@ class News(BaseModel):
     numbers: list[int] = Field(description="Empty if there is none.")
 
 
-def without_manual(result: Result, seen: Sequence[str], context: Context) -> Result:
+def without_manual(result: Result) -> Result:
     """Footnote's manual is never news, and does not stand in for a search that failed."""
-    settings = context.settings
-    if settings.chosen_search_provider == "docs" and not settings.has_sources and not seen:
-        return result
     passages = [passage for passage in result["passages"] if passage.get("source") != MANUAL]
     problems = [p for p in result["problems"] if not p.endswith("manual instead of the web.")]
     failed = result["failed"] or (problems != result["problems"] and not passages)

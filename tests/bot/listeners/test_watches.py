@@ -118,3 +118,25 @@ async def test_stop_offers_to_pause_or_delete(office_with):
     await office.slack.click(await office.whisper("Pause this watch"), "Pause")
     (watch,) = await office.bot.watches.of("UALICE")
     assert watch.due_at is None
+
+
+async def test_a_watch_is_made_only_if_it_has_more_to_read_than_the_manual(office_with, tmp_path):
+    office = await office_with(start=False, llm_provider="none", search_provider="docs")
+    office.slack.add_channel("CLAUNCH")
+    await office.start()
+
+    async def watch(question):
+        return await office.new_thread(office.slack.command("/footnote", f"watch daily {question}"))
+
+    await office.slack.command("/footnote", "watch daily Acme pricing")
+    await office.whisper("I made no watch. Here I can search only my own manual")
+    assert not await office.bot.watches.of("UALICE")
+    assert "#launch" in text_of(await watch("<#CLAUNCH>"))
+    await watch(f"<{office.web.add('Acme', 'All is well.')}>")
+
+    (folder := tmp_path / "docs").mkdir()
+    await office.restart(docs_dir=folder, docs_audience="CLAUNCH")
+    await watch("Acme pricing")
+    await office.restart(docs_audience="CNOWHERE")
+    await office.slack.command("/footnote", "watch daily Acme pricing", user="UBOB")
+    await office.whisper("only my own manual", "UBOB")

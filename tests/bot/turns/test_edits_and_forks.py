@@ -4,10 +4,10 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.assistant.state import CLOSED
-from tests.bot.listeners.test_history import QUESTION, fork
+from tests.bot.listeners.test_history import QUESTION, fork, open_step
 from tests.bot.office import BOT
-from tests.bot.turns.test_steering import answers, listener, start, taken
-from tests.servers.model import Refuse
+from tests.bot.turns.test_steering import answers, hold_first, listener, start, taken
+from tests.servers.model import Hold, Refuse
 
 
 @pytest.fixture
@@ -154,3 +154,72 @@ async def test_a_stopped_request_is_not_shown_as_open(office):
     assert f"Delete the staging database\n{CLOSED}" in office.model.requests[-1].text
     await office.ask("again", asked, user="UBOB")
     assert office.model.requests[-1].text.count(CLOSED) == 1
+
+
+async def test_a_question_that_is_changed_on_its_card_is_the_one_that_the_thread_names(office_with):
+    office = await office_with(approve_tools="research", approvers="UBOB")
+    card, changed = await office.ask(QUESTION), "When was Bergen founded?"
+    await office.slack.submit(await office.open(card, "Edit", "UBOB"), {"question": changed})
+    answer = await office.reply_to(card)
+    assert changed in text_of(await office.new_thread(office.mention("fork", card)))
+    await office.idle()
+    step = await open_step(office, answer, "research/write")
+    replay = await office.new_thread(office.slack.click(step, "Replay"))
+    assert changed in text_of(replay)
+    assert changed in text_of(again := await office.reply_to(replay))
+    assert "1070" in text_of(await office.press(again, "Approve"))
+    for thread, editor in ((answer, "Bob"), (replay, "Alice")):
+        await office.ask("thanks", thread)
+        assert f"{editor}: {changed}" in office.model.requests[-1].text
+    assert not any(QUESTION in request.text for request in office.model.requests[1:])
+
+
+async def test_a_plan_that_is_corrected_twice_is_still_a_plan(office):
+    office.model.asides.pop("Rereading")
+    office.model.respond = listener
+    asked = await office.research(f"deep {QUESTION}")
+    await office.reply_to(asked)
+    for new, old in (("Bergen", "Oslo"), ("Molde", "Bergen")):
+        plan = await office.reply_to(await office.say(f"I meant {new}, not {old}", asked))
+        assert f"inhabitants has {new}" in text_of(plan)
+        assert "Approve" in buttons_of(plan)
+
+
+async def test_retry_reads_a_correction_after_a_remark_that_was_stopped_unread(office):
+    asked, _ = await start(office)
+    await office.stop_button(asked)
+    await office.say("ten is too few", asked, user="UBOB")
+    office.model.script(reading := Hold({}))
+    await office.say("I meant 12, not 10", asked)
+    await reading.reached.wait()
+    await office.ask("stop", asked)
+    await office.idle()
+    assert "You said: Echo 12 years" in text_of(await office.ask("retry", asked))
+
+
+async def test_retry_runs_a_correction_at_a_card_that_followed_a_remark_and_was_stopped(careful):
+    card = await careful.ask("Multiply 2 and 3")
+    await careful.say("that is too few", card, user="UBOB")
+    hold = hold_first(careful, lambda request: request.schema != "Rereading")
+    await careful.say("I meant 7, not 3", card)
+    await hold.reached.wait()
+    await careful.ask("stop", card)
+    await careful.idle()
+    assert "b: 7" in text_of(await careful.ask("retry", card))
+
+
+async def test_a_card_says_that_its_own_question_was_edited(careful):
+    asked = await careful.mention("Multiply 2 and 21")
+    for number in (22, 23):
+        (card,) = await open_cards(careful, asked)
+        await careful.slack.edit(asked, f"{BOT} Multiply 2 and {number}")
+        await careful.shows(card, "the question")
+
+
+@pytest.mark.parametrize("words", ["stop", "hello"])
+async def test_a_copy_stops_warning_once_the_original_is_closed(careful, words):
+    card = await careful.ask("Multiply 2 and 3")
+    copy = await careful.reply_to(await careful.new_thread(careful.mention("fork", card)))
+    assert "same call waits" in text_of(copy)
+    await careful.ask(words, card)
+    await careful.slack.until(lambda: "same call" not in text_of(careful.thread(copy)[-1]))
