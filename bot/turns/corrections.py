@@ -51,6 +51,19 @@ async def correction_at_card(
     return found
 
 
+async def corrections_at_cards(bot: Bot, request: TurnRecord) -> list[TurnRecord]:
+    """Return the messages that have taken the request's place by correcting it at a card."""
+    made = await bot.offers.corrections_in(request.turn)
+    own = {taker for taker, correction in made if taker.endswith(f":{correction.key}")}
+    line = [request]
+    while own:
+        closer = await bot.pauses.closer_of((await turns_of(bot.ledger, line[-1]))[-1].turn.id)
+        if not (closer and closer in own and (taker := await bot.ledger.get(closer))):
+            break
+        line.append(taker)
+    return line[1:]
+
+
 async def stopped_before_reading(bot: Bot, last: TurnRecord) -> list[str]:
     """Return the turns that a stop ended before they read `last`, or an aside that followed it."""
     if not last.stopped_by:

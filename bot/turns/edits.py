@@ -8,7 +8,7 @@ from bot.domain.lifecycle import Stage
 from bot.services import Bot
 from bot.store.ledger import Ledger
 from bot.store.turn_records import TurnRecord
-from bot.turns.corrections import words_of
+from bot.turns.corrections import corrections_at_cards, words_of
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage, turns_of
 from graphs.assistant.correcting import Correction
@@ -34,7 +34,7 @@ async def turn_for_edit(
     # An earlier edit that came too late to steer has become a request of its own.
     edits = sorted(await bot.ledger.edits_of(original), key=lambda each: float(each.turn.at))
     requests = [request, *(each for each in edits if not (each.ending and each.ending.corrected))]
-    for each in requests:
+    for each in [*requests, *await corrections_at_cards(bot, requests[-1])]:
         if await _was_open(bot, each, at):
             return edit
     if request is asked:

@@ -7,6 +7,7 @@ from bot.slack.outbox import Outbox
 from bot.store.ledger import Ledger
 from bot.store.pauses import PauseRecord
 from bot.store.turn_records import TurnRecord
+from bot.turns.corrections import corrections_at_cards
 from bot.turns.delivery import reply_key
 from bot.turns.intake import may_act_for, submit
 from bot.turns.lineage import lineage
@@ -120,7 +121,11 @@ async def _edits_question_of(bot: Bot, turn: Turn, pending: PauseRecord) -> bool
     if not (isinstance(turn, Ask) and turn.edits and (paused := await bot.ledger.get(pending.id))):
         return False
     request = (await lineage(bot.ledger, paused))[-1].turn
-    return isinstance(request, Ask) and turn.edits in (request.id, request.edits)
+    if isinstance(request, Ask) and turn.edits in (request.id, request.edits):
+        return True
+    edited = await bot.ledger.get(turn.edits)
+    later = await corrections_at_cards(bot, edited) if edited else []
+    return any(each.turn.id == request.id for each in later)
 
 
 async def _precedes_card(outbox: Outbox, turn: Turn, pending: PauseRecord) -> bool:

@@ -62,7 +62,9 @@ class Athlete(Value):
         if weekly_km and sport not in habits:
             weekly = weekly_km * 1000
             habits[sport] = Habit(weekly=weekly, longest=weekly * 0.4, speed=least.speed)
-        is_new = sport not in habits or habits[sport].longest < least.longest / 2
+        habit = habits.get(sport) or Habit(weekly=0, longest=0, speed=least.speed)
+        has_only_tried = habit.longest < least.longest and habit.weekly < least.weekly / 2
+        is_new = has_only_tried or habit.longest < least.longest / 2
         return self.model_copy(update={"habits": habits, "new_to": sport if is_new else None})
 
     def load(self, session: Session) -> float:

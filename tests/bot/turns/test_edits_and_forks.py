@@ -223,3 +223,16 @@ async def test_a_copy_stops_warning_once_the_original_is_closed(careful, words):
     assert "same call waits" in text_of(copy)
     await careful.ask(words, card)
     await careful.slack.until(lambda: "same call" not in text_of(careful.thread(copy)[-1]))
+
+
+@pytest.mark.parametrize("words", ["90 and not 30", "90"])
+async def test_an_edit_counts_after_the_question_was_corrected_at_its_card(careful, words):
+    careful.model.asides.pop("Rereading")
+    careful.model.respond = listener
+    asked = await careful.mention("Multiply 2 and 30")
+    await open_cards(careful, asked)
+    for new, old in ((70, 30), (80, 70)):
+        await careful.reply_to(await careful.say(f"I meant {new}, not {old}", asked))
+    await careful.slack.edit(asked, f"{BOT} Multiply 2 and {words}")
+    (card,) = await open_cards(careful, asked)
+    assert "b: 90" in text_of(card)

@@ -163,3 +163,13 @@ def test_a_plan_from_nothing_is_safe_and_survives_its_dates(sport, start, race_i
     plan = outline(goal, person)
     assert not check(plan, person)
     assert read_plan(write_plan(plan, "km", dated=True), goal, "km", first) == plan
+
+
+@pytest.mark.parametrize(
+    ("weekly", "longest", "first"),
+    [(2200, 2200, "walk"), (7500, 2500, "run"), (2500, 10_000, "run")],
+)
+def test_one_short_jog_does_not_end_a_start_from_nothing(weekly, longest, first):
+    habits = {"run": Habit(weekly=weekly, longest=longest, speed=2.5)}
+    runner = Athlete(first_day=MONDAY, profile=Profile(), habits=habits).training_for("run", None)
+    assert outline(GOAL, runner).sessions[0].sport == first
