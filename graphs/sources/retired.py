@@ -1,6 +1,7 @@
 """Tells which documents say that they no longer hold."""
 
 import re
+from functools import lru_cache
 from posixpath import splitext
 
 _OUT_OF_USE = (
@@ -21,6 +22,7 @@ _FILED_AWAY = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)  # every search asks it of each candidate's document
 def is_retired(path: str, title: str, notice: str) -> bool:
     """Return whether a document's opening says so, or its name or its folder does."""
     names = (splitext(path)[0], title)

@@ -1,11 +1,10 @@
 """Cuts two versions into clauses at the same places, however their lines and pages were broken."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 
 from graphs.check.citations.markup import without_struck
 from graphs.evidence import SEPARATOR, Passage
@@ -84,8 +83,12 @@ def clauses_of(source: str | Sequence[Passage]) -> list[Clause]:
 
 def matched_up(old: list[Clause], new: list[Clause]) -> tuple[list[Clause], list[Clause]]:
     """Return both versions with the same breaks wherever their words are the same."""
-    old, new = _joined(old, new), _joined(new, old)
-    return _named(_split(old, new)), _named(_split(new, old))
+    before, after = _Breaks(old), _Breaks(new)
+    before, after = (
+        _Breaks(joined) if len(joined := _joined(ours, theirs)) < len(ours.clauses) else ours
+        for ours, theirs in ((before, after), (after, before))
+    )
+    return _named(_split(before, after)), _named(_split(after, before))
 
 
 def _clauses(text: str) -> Iterator[Clause]:
@@ -153,31 +156,28 @@ class _Breaks:
     """Where one version's words run on, and where a new clause starts."""
 
     def __init__(self, clauses: list[Clause]) -> None:
-        self.tokens = [token for clause in clauses for token in key_of(clause.text)]
-        self.starts: list[int] = [0]
-        for clause in clauses:
-            self.starts.append(self.starts[-1] + len(key_of(clause.text)))
-        self._seen: dict[tuple[Key, Key], set[bool]] = defaultdict(set)
+        self.clauses, keys = clauses, [key_of(clause.text) for clause in clauses]
+        self.tokens = tuple(chain.from_iterable(keys))
+        self.starts = list(accumulate(map(len, keys), initial=0))
+        self._breaks: dict[tuple[Key, Key], bool | None] = {}
         starts = set(self.starts)
         for at in range(1, len(self.tokens)):
-            before, after = self.around(at)
+            (before, after), is_break = self.around(at), at in starts
             for context in ((before, after), (before, ()), ((), after)):
-                self._seen[context].add(at in starts)
+                if self._breaks.setdefault(context, is_break) is not is_break:
+                    self._breaks[context] = None
 
     def around(self, at: int) -> tuple[Key, Key]:
-        return tuple(self.tokens[max(0, at - _CONTEXT) : at]), tuple(
-            self.tokens[at : at + _CONTEXT]
-        )
+        return self.tokens[max(0, at - _CONTEXT) : at], self.tokens[at : at + _CONTEXT]
 
     def between(self, before: Key, after: Key) -> bool | None:
         """Whether it breaks there. None if it lacks those words, or has them both ways."""
-        seen = self._seen.get((before, after), set())
-        return next(iter(seen)) if len(seen) == 1 else None
+        return self._breaks.get((before, after))
 
 
-def _joined(clauses: list[Clause], other: list[Clause]) -> list[Clause]:
+def _joined(ours: _Breaks, theirs: _Breaks) -> list[Clause]:
     """Mend the breaks that are only a matter of layout."""
-    ours, theirs = _Breaks(clauses), _Breaks(other)
+    clauses = ours.clauses
     groups = [[clause] for clause in clauses[:1]]
     for (last, clause), at in zip(pairwise(clauses), ours.starts[1:], strict=False):
         before, after = ours.around(at)
@@ -206,10 +206,10 @@ def _is_cut_off(text: str) -> bool:
     return len(text) > _FULL_LINE and text.rpartition(" ")[2].islower()
 
 
-def _split(clauses: list[Clause], other: list[Clause]) -> list[Clause]:
+def _split(ours: _Breaks, theirs: _Breaks) -> list[Clause]:
     """Break where the other version does, between the same words."""
-    ours, theirs, result = _Breaks(clauses), _Breaks(other), []
-    for clause, start in zip(clauses, ours.starts, strict=False):
+    result = []
+    for clause, start in zip(ours.clauses, ours.starts, strict=False):
         cuts = [
             token.start()
             for at, token in enumerate(TOKEN.finditer(clause.text), start)
