@@ -49,10 +49,11 @@ class Pauses:
         """The open pause, or the one that `turn` closed before it was cut short."""
         return next(iter(await self._find(_OPEN_IN, within=thread.id, turn=turn)), None)
 
-    async def closer_of(self, id: str) -> str | None:
-        """The id of the turn that decided or overtook a pause."""
+    async def closer_of(self, id: str) -> str:
+        """The id of the turn that decided or overtook a pause, if any has."""
         async with self.database.connect() as connection:
-            return await connection.scalar(select(pauses.c.closed_by).where(pauses.c.id == id))
+            closer = await connection.scalar(select(pauses.c.closed_by).where(pauses.c.id == id))
+        return str(closer or "")
 
     async def open_for(self, asker: str | None) -> list[PauseRecord]:
         """Anyone's, if `asker` is None."""

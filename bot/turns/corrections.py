@@ -58,7 +58,7 @@ async def corrections_at_cards(bot: Bot, request: TurnRecord) -> list[TurnRecord
     line = [request]
     while own:
         closer = await bot.pauses.closer_of((await turns_of(bot.ledger, line[-1]))[-1].turn.id)
-        if not (closer and closer in own and (taker := await bot.ledger.get(closer))):
+        if not (closer in own and (taker := await bot.ledger.get(closer))):
             break
         line.append(taker)
     return line[1:]

@@ -57,7 +57,6 @@ class Library:
 
     documents: "DocumentIndex"
     answers: "AnswerIndex"
-    _web: "Web"
 
     def __init__(
         self,
@@ -79,16 +78,16 @@ class Library:
         self._settings = settings.model_copy(update={"data_dir": data_dir})
         self._web_name = _WEB_NAMES.get(settings.chosen_search_provider)
         self._stack = AsyncExitStack()
+        self._opened_web: Web | None = None
+        self._opening = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
         from graphs.sources.connectors.registry import read_sources
         from graphs.sources.index.answers import AnswerIndex
         from graphs.sources.index.document_index import DocumentIndex, open_database
-        from graphs.sources.web.search import open_web
 
         settings = self._settings
         sources = read_sources(settings, self._variables, self._connectors)
-        self._web = await self._stack.enter_async_context(open_web(settings))
         if settings.chosen_embedding_model != "none":
             from graphs.sources.index.embeddings import embedder
 
@@ -160,13 +159,13 @@ class Library:
             sources = [*team, MANUAL] if within.place.strip() or not team else team
             return await self._search(query, sources, strong_only, within=within)
         if scope == "web" and self.has_web:
-            return (
-                await self._web.search(outgoing, read_pages=read_pages) if outgoing else Findings()
-            )
+            if not outgoing:
+                return Findings()
+            return await (await self._web()).search(outgoing, read_pages=read_pages)
         if scope == "documents" or not (self.has_web and outgoing):
             return await self._with_manual(query, team, strong_only)
 
-        searching = self._web.search(outgoing, read_pages=read_pages)
+        searching = (await self._web()).search(outgoing, read_pages=read_pages)
         if team or _names_footnote(query):
             beside = self._with_manual(query, team, strong_only, beside_web=True)
             web, documents = await asyncio.gather(searching, beside)
@@ -215,7 +214,7 @@ class Library:
         return passage["origin"] == "document" and is_ours
 
     async def is_intranet(self, url: str) -> bool:
-        return is_web_link(url) and await self._web.is_intranet(url)
+        return is_web_link(url) and await (await self._web()).is_intranet(url)
 
     async def open(
         self, url: str, section: str = "", audiences: Audiences = None, *, public_only: bool = False
@@ -224,7 +223,7 @@ class Library:
         if passages := await self.document(url, audiences):
             whole = Findings(passages)
         elif is_web_link(url) and not await self._is_hidden(url, audiences):
-            whole = await self._web.open(url, public_only=public_only)
+            whole = await (await self._web()).open(url, public_only=public_only)
         else:
             whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
         return only_section(whole, section)
@@ -275,7 +274,7 @@ class Library:
 
     async def check_web(self) -> str:
         """Makes one real search, if there is a provider. Raises `Failure` with the fix."""
-        if not (provider := self._web.provider):
+        if not (provider := (await self._web()).provider):
             return "The web is not searched, since SEARCH_PROVIDER is docs."
         results = await provider.search("Wikipedia")
         return f"{provider.name} answered with {counted(len(results.hits), 'result')}."
@@ -291,6 +290,15 @@ class Library:
         except Failure as failure:
             return str(failure)
         return ""
+
+    async def _web(self) -> "Web":
+        """It opens on first use, since its libraries are slow to load."""
+        from graphs.sources.web.search import open_web
+
+        async with self._opening:
+            if self._opened_web is None:
+                self._opened_web = await self._stack.enter_async_context(open_web(self._settings))
+            return self._opened_web
 
     async def _with_manual(
         self, query: str, team: list[str], strong_only: bool, *, beside_web: bool = False

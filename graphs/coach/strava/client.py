@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import urlencode
 
-import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from graphs.coach.activity import Activity, sport_named
@@ -62,11 +61,13 @@ class StravaClient:
         return await self._tokens(grant_type="refresh_token", refresh_token=tokens.refresh_token)
 
     async def revoke(self, tokens: Tokens) -> None:
+        from aiohttp import encode_basic_auth
+
         status, _, body = await _request(
             "POST",
             f"{self._settings.strava_oauth_url}/revoke",
             data={"token": tokens.refresh_token},
-            headers={"Authorization": aiohttp.encode_basic_auth(self._id, self._secret)},
+            headers={"Authorization": encode_basic_auth(self._id, self._secret)},
         )
         _require_success(status, body)
 
@@ -104,6 +105,8 @@ class StravaClient:
 
 
 async def _request(method: str, url: str, **options: Any) -> tuple[int, Mapping[str, str], Any]:
+    import aiohttp  # slow to load, and most commands never call Strava
+
     timeout = aiohttp.ClientTimeout(total=TIMEOUT)
     try:
         async with (

@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from openpyxl.utils.cell import column_index_from_string
 
-from graphs.reading.sheets.cells import clipped, folded, is_currency, listed
+from graphs.reading.sheets.cells import clipped, folded, is_currency, letter, listed
 from graphs.reading.sheets.columns import Cells, Typed, Values
 from graphs.reading.sheets.records import Records, find_records, notes_on, row_numbers
 from graphs.reading.sheets.regions import Region
-from graphs.reading.sheets.sheet import Kind, Sheet, address, letter
+from graphs.reading.sheets.sheet import Kind, Sheet, address
 from graphs.reading.sheets.table import Column, Doubt, Table, literal
 
 T = TypeVar("T")

@@ -140,3 +140,9 @@ def read_hours(cell: str) -> float | None:
         return None
     hours = int(found[2]) + int(found[3]) / 60 + int(found[4] or 0) / 3600
     return -hours if found[1] else hours
+
+
+def letter(column: int) -> str:
+    """Return a column's name, counting from 0. It spares every command the import of openpyxl."""
+    before, last = divmod(column, 26)
+    return (letter(before - 1) if before else "") + chr(ord("A") + last)

@@ -11,12 +11,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from openpyxl.utils.cell import get_column_letter, range_boundaries
+from openpyxl.utils.cell import range_boundaries
 
 from graphs.errors import Failure
 from graphs.reading.number_formats import Value, shown
 from graphs.reading.numerals import Mark
-from graphs.reading.sheets.cells import AMOUNT_LIKE, is_blank
+from graphs.reading.sheets.cells import AMOUNT_LIKE, is_blank, letter
 from graphs.reading.sheets.dates import DATE_LIKE
 
 MAX_CELLS = 5_000_000  # from A1 to the last row and column that hold anything
@@ -185,10 +185,6 @@ def check_size(name: str, cells: int) -> None:
 
 def address(row: int, column: int) -> str:
     return f"{letter(column)}{row + 1}"
-
-
-def letter(column: int) -> str:
-    return str(get_column_letter(column + 1))
 
 
 def _kinds(values: Sequence[Value]) -> NDArray[np.int8]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphs.reading.sheets.cells import clipped
+from graphs.reading.sheets.cells import clipped, letter
 from graphs.reading.sheets.records import Records
 from graphs.reading.sheets.regions import Region
-from graphs.reading.sheets.sheet import Kind, Sheet, letter
+from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT, Column, Table, quoted
 from graphs.text import counted
 

@@ -2,8 +2,7 @@
 
 import re
 
-from graphs.reading.sheets.cells import folded
-from graphs.reading.sheets.sheet import letter
+from graphs.reading.sheets.cells import folded, letter
 from graphs.rows.questionnaire.grid import Grid
 from graphs.rows.questionnaire.layout import TableLayout
 

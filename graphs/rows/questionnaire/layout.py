@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 
 from graphs.errors import Failure
 from graphs.evidence import SEPARATOR
-from graphs.reading.sheets.cells import clipped, folded
-from graphs.reading.sheets.sheet import letter
+from graphs.reading.sheets.cells import clipped, folded, letter
 from graphs.rows.questionnaire.grid import Grid
 
 # What forms commonly put in a cell that has no answer yet. A model names any others.

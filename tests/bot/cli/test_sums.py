@@ -45,6 +45,7 @@ def test_a_sum_loads_no_heavy_library(footnote):
 def test_a_question_loads_no_library_that_it_does_not_use(footnote):
     footnote("ask", "hello")
     unused = {"alembic", "jsonschema", "icalendar", "markdown_it", "slack_sdk", "openai", "duckdb"}
+    unused |= {"aiohttp", "openpyxl"}
     assert not imported_by("ask", "hello") & unused
 
 
