@@ -137,6 +137,13 @@ class Quote(Value):
     end: int
 
 
+class Origin(Value):
+    """Where in a thread's history one part of a long job was made."""
+
+    checkpoint: str  # the id of the one from which its step started
+    words: str  # by which the step's prompts name that part
+
+
 class Claim(Value):
     """A checked sentence beside the passages that it rests on."""
 
@@ -147,6 +154,7 @@ class Claim(Value):
     quotes: list[Quote] = []
     corrected_from: str = ""  # what the draft said, if the check changed it
     in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
+    origin: Origin | None = None  # of a job's cell
 
 
 class Change(Value):

@@ -20,7 +20,7 @@ from bot.slack.channels.access import Access
 from bot.store.ledger import Receipt
 from bot.turns.intake import submit, submit_for_receipt
 from bot.views import history, pause
-from bot.views.blocks import Block, View, modal, notice
+from bot.views.blocks import PAGE_CHARS, Block, View, modal, notice
 from bot.views.forms import read_form
 from graphs.assistant.conversation import Conversation
 from graphs.assistant.narration import narrations
@@ -33,11 +33,13 @@ from graphs.timeline.history import departure
 from graphs.timeline.steps import Step
 
 OUTSIDER = "Only someone in this conversation can open its history."
+NO_ORIGIN = "The step that made that cell is no longer stored."
+NO_CALLS = "The calls for this cell were not recorded. A crash loses those of the step under way."
 REPLAYING = "Replaying in a new thread. This thread has the link."
 QUEUED = "That is queued behind what is running in this thread. The link will be posted there."
 REFUSED = "Too many requests are waiting in this thread. Try again when I have caught up."
 BUTTONS = re.compile(
-    r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit(\.\w+)?|\.replay)?|breakpoints)$"
+    r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit(\.\w+)?|\.replay|\.origin)?|breakpoints)$"
 )
 
 
@@ -103,6 +105,8 @@ async def _view(click: Interaction) -> View:
         chosen = record.breakpoints if record else Breakpoints()
         titles = titles_of(assistant(), narrations())
         return pause.breakpoints_form(nodes_of(assistant()), chosen, thread, titles)
+    if click.action == "step.origin":
+        return await _origin_view(click)
     step = await _step(click)
     if click.action.startswith("step.edit"):
         step = replace(step, page=click.page)
@@ -112,6 +116,25 @@ async def _view(click: Interaction) -> View:
         return history.raw_view(thread, step, hide(raw_state(step)), click.page)
     text = await prompts_told(step, bot.engine.context.database)
     return history.step_view(thread, step, hide(text), click.page, hide)
+
+
+async def _origin_view(click: Interaction) -> View:
+    """The step that made one cell of a job, at the last page of its prompts that names the cell."""
+    bot, thread, hide = click.bot, click.thread, click.bot.settings.without_secrets
+    await Access(bot.workspace, thread, click.user).require_history()
+    record = await bot.ledger.get(click.about)
+    answer = record and record.ending and record.ending.answer
+    claims = answer.claims if answer else []
+    if not (origin := claims[click.page].origin if claims[click.page :] else None):
+        raise Failure(NO_ORIGIN)
+    async with aclosing((await _conversation(bot, thread, click.user)).history.steps()) as steps:
+        step = await anext((one async for one in steps if one.start.id == origin.checkpoint), None)
+    if step is None:
+        raise Failure(NO_ORIGIN)
+    text = hide(await prompts_told(step, bot.engine.context.database))
+    if text and (place := text.rfind(hide(origin.words))) >= 0:
+        return history.step_view(thread, step, text, place // PAGE_CHARS, hide)
+    return history.step_view(thread, step, text and NO_CALLS, 0, hide)
 
 
 async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:

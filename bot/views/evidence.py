@@ -9,6 +9,7 @@ from bot.views.blocks import (
     Block,
     View,
     actions,
+    button,
     code,
     context,
     divider,
@@ -67,6 +68,9 @@ def view(answer: Answer, turn: str, page: int, effort: str = "") -> View:
     blocks: list[Block] = []
     for entry in entries:
         shown = _change(entry) if isinstance(entry, Change) else _claim(entry, is_judged, reasons)
+        if isinstance(entry, Claim) and entry.origin:
+            about = f"{turn}@{answer.claims.index(entry)}"
+            shown.append(actions(button("How this was made", "step.origin", about)))
         blocks += [divider(), *shown]
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
     controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]

@@ -36,6 +36,9 @@ def export(answer: Answer, format: Format, context: Context, question: str = "")
     notes = [n for n in answer.notes if n != context.models.missing and SUMMARY_NOTE not in n]
     answer, day = answer.model_copy(update={"notes": notes}), context.today
     title, nodes = answer.question or question, parse(_with_links(answer))
+    workbooks = [each for each in answer.attachments if each.name.endswith(".xlsx")]
+    if format == "xlsx" and workbooks and not any(_tables(nodes)):
+        return workbooks[0]  # a large grid, or a filled form
     headings = [node.tag for node in nodes if node.type == "heading"]
     if headings and nodes[0].type == "heading" and all(t > headings[0] for t in headings[1:]):
         title, nodes = text_of(nodes[0]), nodes[1:]
@@ -76,8 +79,6 @@ def _word(answer: Answer, title: str, day: date, nodes: list[Node]) -> bytes:
 def _workbook(answer: Answer, nodes: list[Node]) -> bytes:
     tables = [*_results(answer), *_tables(nodes)]
     if not tables:
-        if own := [each for each in answer.attachments if each.name.endswith(".xlsx")]:
-            return own[0].content  # a large grid is one already
         raise Failure(NO_TABLE)
     sources = [
         [f"[{n}]", _name(each), " · ".join(one.name for one in each.locations), _link(each)]

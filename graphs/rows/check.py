@@ -11,7 +11,7 @@ from graphs.check.citations.review import Review, Reviewer
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import rule_on
 from graphs.check.reviews import review_of
-from graphs.check.verdicts import Ruling
+from graphs.check.verdicts import Quotation, Ruling
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Claim
@@ -84,7 +84,8 @@ def _by_code(draft: Draft, passages: Sequence[Passage]) -> Ruling:
     texts = [draft.label, *(passages[number - 1]["text"] for number in draft.statement.cited)]
     if missing := missing_figures(draft.text, texts):
         return Ruling(verdict="not_found", reason=f"They do not give {', '.join(missing)}.")
-    return Ruling(quotes=draft.entry.quotes, verdict="supported")
+    quotes = [Quotation(source=each.source, words=each.words) for each in draft.entry.quotes]
+    return Ruling(quotes=quotes, verdict="supported")
 
 
 def _review(draft: Draft, ruling: Ruling | None, given: CheckInput) -> Review:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any, Literal, NotRequired
 
+from langgraph.config import get_config
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
@@ -136,8 +137,10 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
     total, new = len(state["labels"]), Stored()
     before = total - len(state["waiting"])
 
+    start = {"checkpoint": max(get_config()["configurable"]["checkpoint_map"].values())}
+
     def note(done: Stored) -> None:
-        new.update(done)
+        new.update({label: result | start for label, result in done.items()})
         label = "Reading" if job.kind == "list" else "Answering"
         emit(Working(label=label, detail=f"{before + len(new)} of {total}"))
 

@@ -98,6 +98,7 @@ class Result(Value):
 
     lines: list[list[Cell]] = Field(default_factory=list)
     failure: str = ""
+    checkpoint: str = ""  # `Origin.checkpoint`
 
     @property
     def is_final(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from graphs.check.verdicts import Quotation
+from graphs.check.prompts import Words
 from graphs.rows.questionnaire.layout import Layout
 
 
@@ -46,7 +46,7 @@ class Searches(BaseModel):
 
 class Entry(BaseModel):
     id: str
-    quotes: list[Quotation] = []
+    quotes: list[Words] = []
     value: str = ""
     comment: str = ""
     status: Literal["answered", "partly", "sources disagree", "not found"]
@@ -60,7 +60,7 @@ class Entries(BaseModel):
 
 
 class Item(BaseModel):
-    quotes: list[Quotation] = Field(description="The words that name it")
+    quotes: list[Words] = Field(description="The words that name it")
     name: str
     cells: list[Entry] = []
 

@@ -13,7 +13,7 @@ from graphs.check.citations.marking import summary_of
 from graphs.check.citations.markup import literal
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Answer, Attachment
+from graphs.events import Answer, Attachment, Origin
 from graphs.export.names import file_name
 from graphs.reading.workers import in_worker
 from graphs.rows.job import Cell, Job, Result, Row, fits_message
@@ -87,7 +87,15 @@ class Outcome:
         return row.label in self.results and not self.results[row.label].failure
 
     def _found(self, row: Row) -> list[list[Cell]]:
-        return [list(line) for line in self.results.get(row.label, Result()).lines]
+        result = self.results.get(row.label, Result())
+
+        def traced(cell: Cell, first: Cell) -> Cell:
+            name = first.value if self.job.kind == "list" else row.name
+            origin = Origin(checkpoint=result.checkpoint, words=name.partition("\n")[0][:80])
+            claim = cell.claim.model_copy(update={"origin": origin})
+            return cell.model_copy(update={"claim": claim})
+
+        return [[traced(cell, line[0]) for cell in line] for line in result.lines]
 
     def _lines(self) -> list[Line]:
         job = self.job
@@ -114,7 +122,7 @@ class Outcome:
                 values = "; ".join(cell.value or cell.status for cell in self._found(row)[0])
                 name, now = literal(shorten(row.name, 100)), literal(shorten(values, 200))
                 is_left = row.is_filled and not self._found(row)[0][0].value
-                verb = "keeps the answer that it had, as my own look ended" if is_left else "is now"
+                verb = "keeps the answer that it had. My own result" if is_left else "is now"
                 sentences.append(f"Row {row.label} (“{name}”) {verb}: {now.rstrip('.')}.")
         if job.kind == "list":
             every = {row.address for row in job.rows}

@@ -110,6 +110,9 @@ async def test_a_long_job_is_shown_first_and_its_approval_stands_for_the_caps(op
     evidence = await office.open(answer, "Evidence")
     page = await office.open(evidence, "Row 44, What is the code of vault42?: 1042")
     assert "The code of vault43 is 1043" in text_of(page)
+    step = text_of(await office.open(page, "How this was made"))
+    assert "Row 44: 1042" in step and "Row 2: 1000" not in step
+    assert "What is the code of vault42?" in step.partition("Prompts")[2]
     assert "Row 2: 1000" in text_of(await office.open(answer, "History"))
 
 
@@ -262,6 +265,8 @@ async def test_redo_changes_one_row_of_the_same_file_after_a_restart_and_in_a_fo
     assert [cell.text for cell in table.column_cells(1)] == ["Answer", "1000", "ISO 27001"]
     assert "Alice, in this thread" in table.cell(2, 2).text
     assert len(clerk.written) == 1
+    step = await office.open(await office.open(again, "Evidence"), "How this was made")
+    assert "Row 2: 1000" in text_of(step)  # which was made before the fork
 
     clerk.plan = {"kind": "redo", "rows": ["9"]}
     assert "There is no row 9" in text_of(await office.ask("Redo row 9", branch))
@@ -303,6 +308,8 @@ async def test_a_large_grid_can_be_edited_and_is_a_workbook(office, clerk):
     assert "no source or folder called nowhere" in text_of(card)
     await office.slack.submit(await office.open(card, "Edit"), {"things": "\n".join(things[1:])})
     assert await sheet_in(office, card) == [(f"vault{n}", 1000 + n) for n in range(1, 22)]
+    await office.ask("as a workbook", card)
+    assert list(await files_in(office, card, 2)) == ["codes.xlsx"]
 
 
 async def test_a_listing_says_what_it_read_and_what_it_could_not(open_with, clerk, docs):
