@@ -13,7 +13,7 @@ from bot.sandbox.example_channels import (
     HELP_DESK_OWNER,
     add_example_channels,
 )
-from bot.sandbox.page.routes import Page
+from bot.sandbox.page.routes import SandboxPage
 from bot.sandbox.server import LocalSlack
 from bot.services import Bot
 from bot.settings import Settings
@@ -47,7 +47,7 @@ async def open_sandbox(
     slack = LocalSlack(
         scopes=required_scopes(), state_file=own.data_dir / "workspace.json", port=port
     )
-    page = Page(slack)
+    page = SandboxPage(slack)
     async with slack:
         add_example_channels(slack.workspace)  # before the first sync lists #help
         api_url = slack.api_url.rstrip("/")

@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from bot.domain.thread import Thread
 from bot.store.help_questions import HelpQuestion, HelpQuestions
 from bot.store.tables import help_questions, votes
-from graphs.sources.team_answers import Page, TeamAnswer
+from graphs.sources.team_answers import RelatedPage, TeamAnswer
 
 DAYS = 7
 
@@ -54,9 +54,9 @@ class HelpReport:
         return [group for group in groups if taught.isdisjoint(one.thread.id for one in group)]
 
     @property
-    def contradicted(self) -> list[tuple[Page, list[Thread]]]:
+    def contradicted(self) -> list[tuple[RelatedPage, list[Thread]]]:
         """Each page that a team answer overrides, with the threads that those answers came from."""
-        pages: dict[str, tuple[Page, list[Thread]]] = {}
+        pages: dict[str, tuple[RelatedPage, list[Thread]]] = {}
         for answer in self.answers:
             for page in answer.contradicted if answer.state == "approved" else []:
                 pages.setdefault(page.url, (page, []))[1].append(Thread.parse(answer.origin))

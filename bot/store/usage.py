@@ -28,7 +28,7 @@ class Use:
 
 
 @dataclass(frozen=True)
-class Report:
+class UsageReport:
     mine: Use
     everyone: Use
     mine_in_30_days: Use
@@ -48,12 +48,12 @@ class Usage:
         sums = [int(total or 0) for total in found.one()]
         return Use(*sums[:3]), Use(*sums[3:])
 
-    async def report(self, person: str) -> Report:
+    async def report(self, person: str) -> UsageReport:
         query = select(votes.c.helpful, func.count()).group_by(votes.c.helpful)
         async with self.database.connect() as connection:
             counts = {row[0]: row[1] for row in await connection.execute(query)}
         today, month = await self.used(person), await self.used(person, days=30)
-        return Report(*today, *month, counts.get(True, 0), counts.get(False, 0))
+        return UsageReport(*today, *month, counts.get(True, 0), counts.get(False, 0))
 
     async def add(self, person: str, meter: Meter) -> None:
         """Count model calls that were made outside any turn."""

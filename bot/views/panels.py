@@ -7,7 +7,7 @@ from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
 from bot.domain.watch_request import USAGE
 from bot.settings import Settings
-from bot.store.usage import Report, Use
+from bot.store.usage import UsageReport, Use
 from bot.store.watches import Watch
 from bot.views import watch_form
 from bot.views.blocks import (
@@ -62,7 +62,7 @@ def help_blocks(about: Context, settings: Settings) -> list[Block]:
     ]
 
 
-def usage_blocks(report: Report, settings: Settings) -> list[Block]:
+def usage_blocks(report: UsageReport, settings: Settings) -> list[Block]:
     def use(title: str, used: Use, calls: int = 0, tokens: int = 0) -> Block:
         of_calls, of_tokens = (f" of {cap:,}" if cap else "" for cap in (calls, tokens))
         return mrkdwn(

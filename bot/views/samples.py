@@ -9,7 +9,7 @@ from bot.domain.thread import Thread
 from bot.views import answer, notices, pause, progress
 from bot.views.blocks import Message, note
 from graphs.events import Answer, Attachment, Pause, Searching, Source
-from graphs.tools.charts import Panel, Series, draw
+from graphs.tools.charts import ChartPanel, Series, draw
 
 LINK = "https://example.com/footnote"
 _FORMATTED = """## Sample answer
@@ -74,5 +74,5 @@ def progress_samples(turn: str) -> tuple[Message, Message]:
 def sample_chart() -> Attachment:
     """It blocks for a second or so."""
     amounts = Series("Amount", [100, 40], ["100", "40"])
-    image = draw(["Pens", "Pads"], [Panel("bar", "A sample chart", [amounts])])
+    image = draw(["Pens", "Pads"], [ChartPanel("bar", "A sample chart", [amounts])])
     return Attachment(name="sample.png", content=image)

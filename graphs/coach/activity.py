@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 Sport = Literal["run", "ride", "swim", "walk"]
 SPORTS: tuple[Sport, ...] = ("run", "ride", "swim", "walk")
-Source = Literal["typed", "strava", "file"]
+ActivitySource = Literal["typed", "strava", "file"]
 
 MAX_METRES = 10_000_000
 MAX_SECONDS = 60 * 86_400
@@ -29,7 +29,7 @@ _SPORT_NAMES: dict[Sport, re.Pattern[str]] = {
 
 class Activity(NamedTuple):
     key: str  # "strava:ID" if Strava numbered it
-    source: Source
+    source: ActivitySource
     started: int
     sport: Sport | Literal["other"]
     name: str

@@ -6,7 +6,7 @@ from graphs.coach.trends import Trend
 from graphs.coach.units import Units, amount, pace, unit_of
 from graphs.events import Attachment
 from graphs.reading.workers import in_worker_sync
-from graphs.tools.charts import Panel, Series, draw
+from graphs.tools.charts import ChartPanel, Series, draw
 
 
 def draw_trend(trend: Trend, units: Units) -> Attachment:
@@ -14,7 +14,7 @@ def draw_trend(trend: Trend, units: Units) -> Attachment:
     sport, weeks = trend.sport, list(trend.weeks.values())
     volumes = [amount(week.metres, sport, units) for week in weeks]
     panels = [
-        Panel(
+        ChartPanel(
             "bar",
             f"Weekly {sport} distance (the pale week is not over)",
             [Series(unit_of(sport, units), volumes, [f"{volume:g}" for volume in volumes])],
@@ -32,6 +32,6 @@ def draw_trend(trend: Trend, units: Units) -> Attachment:
     return Attachment(name=f"{sport}-trend.png", content=image)
 
 
-def _line(title: str, values: Sequence[float | None], label: Callable[[float], str]) -> Panel:
+def _line(title: str, values: Sequence[float | None], label: Callable[[float], str]) -> ChartPanel:
     labels = [label(value) if value else "" for value in values]
-    return Panel("line", title, [Series(title, values, labels)], has_scale=False)
+    return ChartPanel("line", title, [Series(title, values, labels)], has_scale=False)

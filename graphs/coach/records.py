@@ -9,7 +9,7 @@ from sqlalchemy import Select, bindparam, delete, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.coach import tables
-from graphs.coach.activity import Activity, Source
+from graphs.coach.activity import Activity, ActivitySource
 from graphs.coach.dedup import DAY, merge
 from graphs.coach.plan import Plan
 from graphs.coach.profile import Profile
@@ -146,7 +146,7 @@ class Records(Reader):
                 )
         return bool(deleted.rowcount)
 
-    async def remove_from(self, source: Source) -> None:
+    async def remove_from(self, source: ActivitySource) -> None:
         async with self.database.begin() as connection:
             await connection.execute(
                 delete(tables.activities).where(_A.person == self.person, _A.source == source)

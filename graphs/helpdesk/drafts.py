@@ -12,7 +12,7 @@ from graphs.models import ModelError
 from graphs.settings.search import MANUAL
 from graphs.sources.numbering import numbered
 from graphs.sources.selection import distinct, interleave
-from graphs.sources.team_answers import Page, TeamAnswer
+from graphs.sources.team_answers import RelatedPage, TeamAnswer
 
 MOST_COMPARED = 20
 
@@ -35,7 +35,7 @@ async def draft(lines: Sequence[str], marked: int, context: Context) -> AnswerDr
 
 async def pages_behind(
     answer: TeamAnswer, cited: Sequence[Passage], context: Context
-) -> list[Page]:
+) -> list[RelatedPage]:
     """Return the places that agree or disagree with an answer. Raises `ModelError`.
 
     `cited` is what Footnote had answered from. With no capable model, they are all taken.
@@ -72,7 +72,7 @@ async def pages_behind(
     ]
 
 
-async def renewed(pages: Sequence[Page], context: Context) -> list[Page]:
+async def renewed(pages: Sequence[RelatedPage], context: Context) -> list[RelatedPage]:
     """Return the same pages, with the digests that they have now."""
     return [
         page.model_copy(update={"digest": await digest_of(page.url, context)}) for page in pages
@@ -89,8 +89,8 @@ def _is_page(passage: Passage, answer: TeamAnswer) -> bool:
     return passage.get("source", MANUAL) != MANUAL and passage["url"] != answer.url
 
 
-async def _page(passage: Passage, context: Context, *, disagrees: bool = False) -> Page:
-    return Page(
+async def _page(passage: Passage, context: Context, *, disagrees: bool = False) -> RelatedPage:
+    return RelatedPage(
         url=passage["url"],
         title=passage["title"],
         source=passage["source"],

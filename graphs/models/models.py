@@ -20,7 +20,7 @@ from graphs.models.client import Client, ContextWindow, Request
 from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError
 from graphs.models.history import well_formed, with_instruction
-from graphs.models.structure import Schema, Unreadable, instruction, read
+from graphs.models.structure import MalformedReply, Schema, instruction, read
 from graphs.models.tool_schemas import Declaration, declaration
 from graphs.models.windows import ContextWindows
 from graphs.priority import Slots
@@ -209,7 +209,7 @@ class Models:
             reply = await self._call(Request(asked, schema=schema), fast)
             try:
                 return read(schema, reply.text)
-            except Unreadable as problem:
+            except MalformedReply as problem:
                 asked = [
                     *asked,
                     AIMessage(reply.text[:1000] or "(nothing)"),

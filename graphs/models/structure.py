@@ -19,7 +19,7 @@ _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,\s*+(?=[\]}}])", re.DOTALL)
 _OPENING = re.compile(r"[\[{]")
 
 
-class Unreadable(Exception):
+class MalformedReply(Exception):
     """Says what was wrong with a reply, in words meant for the model."""
 
 
@@ -70,7 +70,7 @@ def read(schema: type[Schema], text: str) -> Schema:
                     f"{'.'.join(map(str, each['loc']))}: {each['msg']}"
                     for each in error.errors()[:5]
                 )
-    raise Unreadable(problem or "it held no complete JSON object with those fields")
+    raise MalformedReply(problem or "it held no complete JSON object with those fields")
 
 
 def _bracketed(text: str) -> Iterator[str]:

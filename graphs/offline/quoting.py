@@ -19,7 +19,7 @@ from graphs.nesting import Subgraph, call_unsaved
 from graphs.offline.leads import leads
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.offline.quotes.messages import quote_latest
-from graphs.offline.quotes.thread import Thread
+from graphs.offline.quotes.thread import ThreadFiles
 from graphs.sources.audiences import audience_of
 from graphs.sources.budget import budget_for, within
 from graphs.sources.finding import Scope, find
@@ -98,7 +98,7 @@ async def quote(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
     opening = [p for address in newest for p in passages if source_of(p) == canonical(address)]
     if newest and newest[0] in state.read_in_part:  # the evidence has only scattered parts of it
         opening = (await open_source(newest[0], context)).passages
-    thread, said = Thread(state.supplied, opening), state.already_said
+    thread, said = ThreadFiles(state.supplied, opening), state.already_said
     answer = await quote_best(context.library, state.question, passages, seen=said, thread=thread)
     if not answer.claims and all(passage["origin"] == "message" for passage in passages):
         answer = quote_latest(passages, LATEST_MESSAGES)  # as for "catch me up"

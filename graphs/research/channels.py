@@ -12,7 +12,7 @@ from graphs.research.state import ChannelLookup, Result
 from graphs.sources.budget import TokenBudget
 from graphs.sources.channels.evidence import (
     SEARCH_DAYS,
-    Span,
+    TimeSpan,
     channels_in,
     read_span,
     span_between,
@@ -54,7 +54,7 @@ async def lookups_for(
 
 
 async def read(lookup: ChannelLookup, room: TokenBudget, context: Context) -> Result:
-    span = Span(lookup["since"], lookup["until"])
+    span = TimeSpan(lookup["since"], lookup["until"])
     result = Result(passages=[], suggestions=[], problems=[], failed=False, opened=True)
     try:
         reading = await read_span(lookup["name"], span, lookup["look_for"], room, context)

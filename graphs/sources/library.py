@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from graphs.sources.connectors.registry import ConnectorType
     from graphs.sources.index.answers import AnswerIndex
     from graphs.sources.index.catalogue import IndexedDocument
-    from graphs.sources.index.document_index import DocumentIndex, Result
+    from graphs.sources.index.document_index import DocumentIndex, SearchResult
     from graphs.sources.index.embeddings.embedder import Embedder
     from graphs.sources.index.scoring import Match
     from graphs.sources.web.search import Web
@@ -337,7 +337,7 @@ class Library:
         result = await self.documents.search(query, sources, within)
         return self._findings(result, strong_only, least)
 
-    def _findings(self, result: "Result", strong_only: bool, least: float) -> Findings:
+    def _findings(self, result: "SearchResult", strong_only: bool, least: float) -> Findings:
         ranking = result.ranking
         matches = ranking.best() if strong_only else ranking.matches
         passages = self._passages(matches) if ranking.holds(least) else []

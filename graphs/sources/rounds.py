@@ -25,7 +25,7 @@ class Round:
     channels: Sequence[str] = ()  # by name
 
 
-class Ruling(NamedTuple):
+class Clearance(NamedTuple):
     permit: Permit
     queries: list[str]  # with a person's edits
     refusal: str = ""  # for the reader; none of the round may then run
@@ -38,13 +38,13 @@ async def permit_if_free(round: Round, context: Context) -> Permit | None:
     return await without_asking(round.queries, round.scope, context)
 
 
-async def ask_permit(round: Round, context: Context) -> Ruling:
+async def ask_permit(round: Round, context: Context) -> Clearance:
     """Return what may be done of the round. It may pause, so do nothing costly before it."""
     queries, decision = list(round.queries), None
     if wanted := _to_approve(round, context):
         decision = ask_person(_card(wanted))
         if decision.choice not in ("approve", "edit"):
-            return Ruling(
+            return Clearance(
                 context.permit, [], f"I did not run {' or '.join(wanted)}: it was not approved."
             )
         if decision.choice == "edit":
@@ -54,7 +54,7 @@ async def ask_permit(round: Round, context: Context) -> Ruling:
     permit = await clear(
         queries, round.scope, context, after=decision if was_shown else None, may_ask=not wanted
     )
-    return Ruling(permit, queries)
+    return Clearance(permit, queries)
 
 
 def _to_approve(round: Round, context: Context) -> dict[str, list[str]]:

@@ -65,7 +65,7 @@ team_answers = Table(
 )
 
 
-class Page(Value):
+class RelatedPage(Value):
     """A place in an indexed document that speaks of the same thing as a team answer."""
 
     url: str
@@ -91,7 +91,7 @@ class TeamAnswer(Value):
     answer: str = ""  # until it is drafted, a person's own words
     url: str = ""  # its thread, with a parameter that makes the address its own
     audience: str = ""  # several are joined by "+", and each must allow the reader
-    pages: list[Page] = Field(default_factory=list)
+    pages: list[RelatedPage] = Field(default_factory=list)
     is_compared: bool = False  # `pages` were found for these very words
     owner: str = ""  # who last approved it, and is asked whether it still holds
     owner_name: str = ""
@@ -106,7 +106,7 @@ class TeamAnswer(Value):
         return self.state == "pending" or (self.state == "approved" and bool(self.remark))
 
     @property
-    def contradicted(self) -> list[Page]:
+    def contradicted(self) -> list[RelatedPage]:
         return list({page.url: page for page in self.pages if page.disagrees}.values())
 
     @property

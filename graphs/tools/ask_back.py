@@ -12,13 +12,13 @@ from graphs.sources.store import ToolResult
 
 ACTION = "reading"
 LABEL_CHARS = 75  # a button holds no more, and a person must see all that they choose
-Reading = Annotated[str, Field(min_length=1, max_length=LABEL_CHARS)]
+ReadingLabel = Annotated[str, Field(min_length=1, max_length=LABEL_CHARS)]
 
 
 @tool(response_format="content_and_artifact")
 async def ask_back(
     question: str,
-    readings: Annotated[list[Reading], Field(min_length=2, max_length=5)],
+    readings: Annotated[list[ReadingLabel], Field(min_length=2, max_length=5)],
     may_ask: Annotated[bool, InjectedToolArg] = True,
 ) -> tuple[str, ToolResult]:
     """Ask which reading is meant, if their answers differ and no search would settle it."""

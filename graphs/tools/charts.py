@@ -36,7 +36,7 @@ class Series:
 
 
 @dataclass(frozen=True)
-class Panel:
+class ChartPanel:
     kind: ChartKind
     title: str
     series: Sequence[Series]
@@ -46,7 +46,7 @@ class Panel:
 
 def draw(
     categories: Sequence[str],
-    panels: Sequence[Panel],
+    panels: Sequence[ChartPanel],
     category_name: str = "",
     places: Sequence[float] = (),
 ) -> bytes:
@@ -121,7 +121,7 @@ def _labelled(places: Sequence[float], most: float) -> list[int]:
     return chosen
 
 
-def _draw_panel(axes: Any, panel: Panel, places: Sequence[float], *, is_lying: bool) -> None:
+def _draw_panel(axes: Any, panel: ChartPanel, places: Sequence[float], *, is_lying: bool) -> None:
     width = 0.76 / len(panel.series)
     for number, (series, colour) in enumerate(zip(panel.series, _COLOURS, strict=False)):
         values = [nan if value is None else value for value in series.values]

@@ -36,7 +36,7 @@ TYPES = {
 }
 
 
-class Page:
+class SandboxPage:
     def __init__(self, slack: LocalSlack) -> None:
         self._slack = slack
         self._bot: Bot | None = None

@@ -12,7 +12,7 @@ from bot.domain.thread import Thread, is_bot_id
 from bot.settings import Settings
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.channels import rules
-from bot.slack.channels.rules import Readers, Role, Source
+from bot.slack.channels.rules import Readers, Role, SourceKind
 from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.people import People
@@ -91,7 +91,7 @@ class Access:
         if audience in (PUBLIC, EVERYONE):
             return True
         if audience == self._thread.channel and not in_dm:
-            return rules.may_read(Role.OTHER, Source.HERE, Readers.MIXED)  # whoever, wherever
+            return rules.may_read(Role.OTHER, SourceKind.HERE, Readers.MIXED)  # whoever, wherever
         # The same facts are fetched whatever the channel is, so a delay gives nothing away.
         asker, source, readers = await asyncio.gather(
             self._role(),
@@ -173,19 +173,19 @@ class Access:
             return True
         return rules.is_public(await self.info(here)) and await self._role() is Role.MEMBER
 
-    async def _source(self, audience: str, is_direct: bool) -> Source:
+    async def _source(self, audience: str, is_direct: bool) -> SourceKind:
         if audience == MEMBERS:
-            return Source.PUBLIC
+            return SourceKind.PUBLIC
         info = await self.info(audience)
         if not info.get("is_member") or not self._workspace.settings.serves_channel(info["id"]):
-            return Source.CLOSED
+            return SourceKind.CLOSED
         if rules.is_public(info):
-            return Source.PUBLIC
+            return SourceKind.PUBLIC
         if not is_direct:
-            return Source.CLOSED  # it makes no difference whether they are in it
+            return SourceKind.CLOSED  # it makes no difference whether they are in it
         theirs = await self._channels_of(self._user, "private_channel")
         is_in = any(each["id"] == info["id"] for each in theirs)
-        return Source.PRIVATE_WITH_ASKER if is_in else Source.CLOSED
+        return SourceKind.PRIVATE_WITH_ASKER if is_in else SourceKind.CLOSED
 
     async def _role(self) -> Role:
         async def fetch() -> Role:

@@ -17,7 +17,7 @@ from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from graphs.errors import Failure
 from graphs.sources.channels import reads
-from graphs.sources.channels.source import HERE, Channel, Message, Page
+from graphs.sources.channels.source import HERE, Channel, Message, MessagePage
 
 Json = dict[str, Any]
 
@@ -86,7 +86,7 @@ class ChannelReader:
         await self._require(id)
         return _channel({"id": id, **await self.access.info(id)})
 
-    async def history(self, channel: Channel, since: float, until: float | None) -> Page:
+    async def history(self, channel: Channel, since: float, until: float | None) -> MessagePage:
         await self._require(channel.id)
         needed, optional = self._shares
         span = await self._fetch("history", needed, MOST_PAGES, channel.id, since, until)
@@ -94,23 +94,25 @@ class ChannelReader:
             raise Failure(BUSY)
         if span.is_cut or span.is_limited or since <= 0:
             cut_at = min(span.times) if span.is_cut else 0
-            return Page(await self._messages(channel.id, span.raw), cut_at, span.is_limited, cut_at)
+            return MessagePage(
+                await self._messages(channel.id, span.raw), cut_at, span.is_limited, cut_at
+            )
         until = since + 1e-6  # both ends are exclusive
         older = await self._fetch("history", optional, MOST_OLDER_PAGES, channel.id, 0, until)
         revived = [each for each in older.raw if float(each.get("latest_reply") or 0) > since]
-        return Page(
+        return MessagePage(
             await self._messages(channel.id, [*span.raw, *revived]),
             threads_from=min(older.times, default=since) if older.is_cut else 0,
         )
 
-    async def replies(self, channel: Channel, parent: str, since: float = 0) -> Page | None:
+    async def replies(self, channel: Channel, parent: str, since: float = 0) -> MessagePage | None:
         link = Permalink(channel.id, "", parent)
         try:
             return await self._thread_at(link, self._shares.optional, since)
         except Failure as failure:
-            return Page() if str(failure) == GONE else None
+            return MessagePage() if str(failure) == GONE else None
 
-    async def linked(self, url: str) -> tuple[Channel, Page]:
+    async def linked(self, url: str) -> tuple[Channel, MessagePage]:
         channel, link = await self.find(url), read_permalink(url, self._me.url)
         if link is None:
             raise Failure(GONE)
@@ -152,7 +154,7 @@ class ChannelReader:
                 return str(info["id"])
         return name if _ID.fullmatch(name) else ""
 
-    async def _thread_at(self, link: Permalink, share: Share, since: float = 0) -> Page:
+    async def _thread_at(self, link: Permalink, share: Share, since: float = 0) -> MessagePage:
         await self._require(link.channel)
         key = channel, ts, _ = link.channel, link.thread_ts or link.ts, since
         thread = self._threads.get(key) or await self._fetch(
@@ -162,7 +164,7 @@ class ChannelReader:
             raise Failure(BUSY)
         self._threads[key] = thread
         messages = await self._messages(channel, thread.raw, keep=link.ts)
-        return Page(messages, cut_at=max(thread.times) if thread.is_cut else 0)
+        return MessagePage(messages, cut_at=max(thread.times) if thread.is_cut else 0)
 
     async def _messages(self, channel: str, raw: list[Json], keep: str = "") -> list[Message]:
         return await messages_from(self._me, self._workspace.directory, channel, raw, keep)

@@ -13,7 +13,7 @@ class Role(Enum):
     OTHER = auto()  # an outsider, a workflow, a deactivated account, or someone unknown
 
 
-class Source(Enum):
+class SourceKind(Enum):
     """The channel to read, or the one that is a source's audience."""
 
     HERE = auto()  # where the answer goes
@@ -30,13 +30,13 @@ class Readers(Enum):
     MIXED = auto()  # a guest or an outsider would see the answer, or might
 
 
-def may_read(asker: Role, source: Source, readers: Readers) -> bool:
+def may_read(asker: Role, source: SourceKind, readers: Readers) -> bool:
     match source:
-        case Source.HERE:
+        case SourceKind.HERE:
             return True
-        case Source.PUBLIC:
+        case SourceKind.PUBLIC:
             return asker is Role.MEMBER and readers is not Readers.MIXED
-        case Source.PRIVATE_WITH_ASKER:
+        case SourceKind.PRIVATE_WITH_ASKER:
             return asker is not Role.OTHER and readers is Readers.ASKER
     return False
 

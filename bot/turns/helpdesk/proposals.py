@@ -10,7 +10,7 @@ from bot.slack.channels import rules
 from bot.slack.channels.access import Access
 from bot.slack.permalinks import Permalink
 from bot.turns.helpdesk.owners import reviewers_of
-from bot.turns.helpdesk.transcript import Line, read_thread, words_of
+from bot.turns.helpdesk.transcript import Utterance, read_thread, words_of
 from bot.turns.run import Run
 from graphs.context import Context, Person
 from graphs.evidence import EVERYONE, MEMBERS, PUBLIC, Passage
@@ -20,7 +20,12 @@ from graphs.models.usage import metered
 from graphs.sources.audiences import audience_of
 from graphs.sources.channels.reads import channels_read
 from graphs.sources.index.scope import SCHEME
-from graphs.sources.team_answers import MAX_ANSWER_CHARS, MAX_QUESTION_CHARS, Page, TeamAnswer
+from graphs.sources.team_answers import (
+    MAX_ANSWER_CHARS,
+    MAX_QUESTION_CHARS,
+    RelatedPage,
+    TeamAnswer,
+)
 from graphs.text import shorten
 
 log = logging.getLogger(__name__)
@@ -58,7 +63,7 @@ async def drafted(run: Run, proposal: TeamAnswer) -> dict[str, object]:
     }
 
 
-async def compared(run: Run, answer: TeamAnswer, cited: list[Passage]) -> list[Page]:
+async def compared(run: Run, answer: TeamAnswer, cited: list[Passage]) -> list[RelatedPage]:
     """Return the pages behind an answer. If the model fails, they are those that it had."""
     context = run.bot.engine.context_for(Person(answer.proposer))
     try:
@@ -76,13 +81,13 @@ async def _worded(run: Run, proposal: TeamAnswer, context: Context) -> TeamAnswe
     """Return it as a question and answer, or None if it has none. With no model it is verbatim."""
     bot, ts = run.bot, next(iter(proposal.messages), "")
     said = await words_of(bot, proposal.answer) if ts else proposal.answer
-    lines: list[Line] = []
+    lines: list[Utterance] = []
     with suppress(SlackRefused):  # a shortcut works where the bot is no member
         lines = await read_thread(bot, Thread.parse(proposal.origin), ts)
     if not (ts and lines and lines[-1].ts == ts):
         speaker = f"a correction of Footnote's answer to “{proposal.question}”"
         lines.append(
-            Line(ts, proposal.messages.get(ts, ""), "A colleague" if ts else speaker, said)
+            Utterance(ts, proposal.messages.get(ts, ""), "A colleague" if ts else speaker, said)
         )
 
     draft = await metered(drafts.draft(list(map(str, lines)), len(lines) - 1, context), run.meter)

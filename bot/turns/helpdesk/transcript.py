@@ -13,7 +13,7 @@ from graphs.text import shorten
 MOST_FETCHED, MOST_LINES, LINE_CHARS = 1000, 40, 3000
 
 
-class Line(NamedTuple):
+class Utterance(NamedTuple):
     ts: str
     user: str  # empty for an app, such as Footnote
     speaker: str
@@ -24,7 +24,7 @@ class Line(NamedTuple):
         return f"{self.speaker}: {self.text}"
 
 
-async def read_thread(bot: Bot, thread: Thread, until: str = "") -> list[Line]:
+async def read_thread(bot: Bot, thread: Thread, until: str = "") -> list[Utterance]:
     """Return the first message and the latest, up to the one at `until`. Raises `SlackRefused`."""
     fetched = await bot.slack.pages(
         "conversations.replies", "messages", MOST_FETCHED, channel=thread.channel, ts=thread.ts
@@ -37,7 +37,7 @@ async def read_thread(bot: Bot, thread: Thread, until: str = "") -> list[Line]:
         user = "" if is_ours or message.get("bot_id") else message.get("user", "")
         speaker = (await bot.people.get(user)).name if user else "Footnote" if is_ours else "An app"
         text = await words_of(bot, wire_text(message), map(name_of, files_of(message)))
-        lines.append(Line(message["ts"], user, speaker, shorten(text, LINE_CHARS), is_ours))
+        lines.append(Utterance(message["ts"], user, speaker, shorten(text, LINE_CHARS), is_ours))
     return lines
 
 
@@ -47,5 +47,5 @@ async def words_of(bot: Bot, wire: str, files: Iterable[str] = ()) -> str:
     return f"{text} (attached, and not shown: {names})" if (names := ", ".join(files)) else text
 
 
-def written(lines: Iterable[Line]) -> str:
+def written(lines: Iterable[Utterance]) -> str:
     return "\n\n".join(map(str, lines))

@@ -32,20 +32,20 @@ class Point(NamedTuple):
     pulse: float | None = None
 
 
-class Summary(NamedTuple):
+class TrackSummary(NamedTuple):
     start: datetime | None = None
     metres: float = 0
     seconds: float = 0
     pulse: float | None = None
 
-    def completed_by(self, other: "Summary") -> "Summary":
-        return Summary._make(mine or theirs for mine, theirs in zip(self, other, strict=True))
+    def completed_by(self, other: "TrackSummary") -> "TrackSummary":
+        return TrackSummary._make(mine or theirs for mine, theirs in zip(self, other, strict=True))
 
 
 class Recording(NamedTuple):
     sport: str  # in the file's words; empty if it has none
     name: str
-    summary: Summary
+    summary: TrackSummary
 
 
 def is_track(data: bytes) -> bool:
@@ -136,7 +136,7 @@ def _tcx(root: Any) -> Iterator[Recording]:
         points = [point for _, its_points in laps for point in its_points]
         totals = [lap for lap, _ in laps]
         rates = [(lap.pulse, lap.seconds or 1) for lap in totals if lap.pulse]
-        summary = Summary(
+        summary = TrackSummary(
             start=totals[0].start or _time(activity.findtext("{*}Id")),
             metres=sum(lap.metres for lap in totals),
             seconds=sum(lap.seconds for lap in totals),
@@ -145,7 +145,7 @@ def _tcx(root: Any) -> Iterator[Recording]:
         yield Recording(activity.get("Sport", ""), activity.findtext("{*}Notes") or "", summary)
 
 
-def _lap(lap: Any) -> tuple[Summary, list[Point]]:
+def _lap(lap: Any) -> tuple[TrackSummary, list[Point]]:
     points = [
         Point(
             _time(point.findtext("{*}Time")),
@@ -156,7 +156,7 @@ def _lap(lap: Any) -> tuple[Summary, list[Point]]:
         )
         for point in lap.iterfind(".//{*}Trackpoint")
     ]
-    stated = Summary(
+    stated = TrackSummary(
         _time(lap.get("StartTime")),
         _number(lap.findtext("{*}DistanceMeters")) or 0,
         _number(lap.findtext("{*}TotalTimeSeconds")) or 0,
@@ -179,12 +179,12 @@ def _fit(data: bytes) -> list[Recording]:
     points = [_fit_point(record) for record in messages["record"]]
     # A watch that runs flat writes no session.
     sessions = messages["session"] or ((messages["sport"][:1] or [{}]) if points else [])
-    whole = summarise([points]) if len(sessions) == 1 else Summary()
+    whole = summarise([points]) if len(sessions) == 1 else TrackSummary()
     return [
         Recording(
             str(session.get("sport") or ""),
             "",
-            Summary(
+            TrackSummary(
                 _time(session.get("start_time")),
                 session.get("total_distance") or 0,
                 session.get("total_timer_time") or session.get("total_elapsed_time") or 0,
@@ -222,7 +222,7 @@ def _time(value: Any) -> datetime | None:
     return time.replace(tzinfo=time.tzinfo or UTC)
 
 
-def summarise(segments: Sequence[Sequence[Point]]) -> Summary:
+def summarise(segments: Sequence[Sequence[Point]]) -> TrackSummary:
     """The recording was paused between two segments, so neither time nor distance counts there."""
     points = [point for segment in segments for point in segment]
     hops = [hop for segment in segments for hop in _hops(segment)]
@@ -231,7 +231,7 @@ def summarise(segments: Sequence[Sequence[Point]]) -> Summary:
     elapsed = sum((max(each) - min(each)).total_seconds() for each in times if each)
     standing = sum(taken for length, taken in hops if length < taken * _STANDING)
     pulses = [point.pulse for point in points if point.pulse]
-    return Summary(
+    return TrackSummary(
         start=min((time for each in times for time in each), default=None),
         metres=metres or max((point.odometer or 0 for point in points), default=0),
         seconds=max(elapsed - standing, 0) or elapsed,

@@ -30,7 +30,7 @@ class Tokens(BaseModel):
 
 
 @dataclass(frozen=True)
-class Page:
+class ActivityPage:
     activities: list[Activity]
     unreadable: int
     last: bool
@@ -71,7 +71,7 @@ class StravaClient:
         )
         _require_success(status, body)
 
-    async def activities(self, tokens: Tokens, after: int, page: int) -> Page:
+    async def activities(self, tokens: Tokens, after: int, page: int) -> ActivityPage:
         status, headers, body = await _request(
             "GET",
             f"{self._settings.strava_api_url}/athlete/activities",
@@ -79,14 +79,14 @@ class StravaClient:
             headers={"Authorization": f"Bearer {tokens.access_token}"},
         )
         if status == 429:
-            return Page([], 0, False, _limited_until(headers) or _next_reset(_WINDOWS[0]))
+            return ActivityPage([], 0, False, _limited_until(headers) or _next_reset(_WINDOWS[0]))
         if status == 401:
             raise Unauthorised
         _require_success(status, body)
         if not isinstance(body, list):
             raise Failure("Strava's reply was not a list of activities. Check STRAVA_API_URL.")
         read = [activity for item in body if (activity := _activity(item))]
-        return Page(read, len(body) - len(read), not body, _limited_until(headers))
+        return ActivityPage(read, len(body) - len(read), not body, _limited_until(headers))
 
     async def _tokens(self, **grant: str) -> Tokens:
         form = {"client_id": self._id, "client_secret": self._secret, **grant}

@@ -14,7 +14,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.coach.records import Records
-from graphs.coach.strava.client import TIMEOUT, Page, StravaClient, Tokens, Unauthorised
+from graphs.coach.strava.client import TIMEOUT, ActivityPage, StravaClient, Tokens, Unauthorised
 from graphs.coach.tables import strava_links as links
 from graphs.coach.tables import strava_states as states
 from graphs.database import overwrite, upsert
@@ -161,7 +161,7 @@ async def sync(link: Link) -> Synced:
     return synced
 
 
-async def _page(link: Link, after: int, number: int) -> Page:
+async def _page(link: Link, after: int, number: int) -> ActivityPage:
     tokens = await link.tokens()
     try:
         return await link.client.activities(tokens, after, number)

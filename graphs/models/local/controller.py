@@ -17,7 +17,7 @@ from graphs.models.failures import ModelError
 from graphs.models.local.child import Child
 from graphs.models.local.download import fetch
 from graphs.models.local.hub import Hub
-from graphs.models.local.source import Source, locate
+from graphs.models.local.source import ModelSource, locate
 from graphs.models.local.status import Status
 from graphs.settings.models import ModelSettings
 
@@ -33,7 +33,7 @@ class LocalModel:
     def __init__(self, settings: ModelSettings, models_dir: Path, context_tokens: int) -> None:
         self._settings = settings
         self._context_tokens = context_tokens
-        self._source: Source | None = None
+        self._source: ModelSource | None = None
         self._task: asyncio.Task[None] | None = None
         self._settled = asyncio.Event()
         self._endpoint: Endpoint | None = None
@@ -84,7 +84,7 @@ class LocalModel:
             await asyncio.wait([self._task])
             self.status = Status("absent", self.status.size)
 
-    async def _run(self, source: Source, settled: asyncio.Event) -> None:
+    async def _run(self, source: ModelSource, settled: asyncio.Event) -> None:
         try:
             if not self.downloaded:
                 await self._fetch(source)
@@ -96,7 +96,7 @@ class LocalModel:
         finally:
             settled.set()
 
-    async def _fetch(self, source: Source) -> None:
+    async def _fetch(self, source: ModelSource) -> None:
         source.path.parent.mkdir(parents=True, exist_ok=True)
         # Another Footnote process may be fetching the same model; then this one waits for it.
         async with AsyncFileLock(source.path.with_suffix(".lock")), Hub(self._settings) as hub:

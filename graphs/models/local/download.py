@@ -9,7 +9,7 @@ from pathlib import Path
 from graphs.errors import Failure
 from graphs.models.local.child import Child
 from graphs.models.local.hub import File, Hub, NotServed
-from graphs.models.local.source import Source
+from graphs.models.local.source import ModelSource
 from graphs.models.local.status import Status, readable_size
 
 Report = Callable[[Status], None]
@@ -21,7 +21,7 @@ _CONVERTED_SHARE = 0.35
 _SPARE_BYTES = 300_000_000
 
 
-async def choose_files(hub: Hub, source: Source) -> list[File]:
+async def choose_files(hub: Hub, source: ModelSource) -> list[File]:
     """One ready GGUF file, or else what converting needs."""
     *preferred, last = source.repositories
     for repository in preferred:
@@ -47,7 +47,7 @@ def _pick(files: list[File], repository: str, wanted: str) -> list[File]:
     )
 
 
-async def fetch(hub: Hub, source: Source, report: Report) -> None:
+async def fetch(hub: Hub, source: ModelSource, report: Report) -> None:
     """What has arrived stays in a folder beside the model until the model is whole."""
     files = await choose_files(hub, source)
     folder = source.path.with_suffix(".download")

@@ -20,7 +20,7 @@ _ON_THE_HUB = re.compile(
 
 
 @dataclass(frozen=True)
-class Source:
+class ModelSource:
     name: str
     path: Path
     """Where the GGUF file is, or will be."""
@@ -31,11 +31,11 @@ class Source:
     largest_size: int | None = None
 
 
-def locate(llm_model: str | None, models_dir: Path) -> Source:
+def locate(llm_model: str | None, models_dir: Path) -> ModelSource:
     text = (llm_model or DEFAULT_REPOSITORY).strip()
     path = Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
     if path.is_file():
-        return Source(path.stem, path.resolve())
+        return ModelSource(path.stem, path.resolve())
     named = _ON_THE_HUB.fullmatch(text)
     if named and not named["repository"].lower().endswith(".gguf"):
         return _on_the_hub(named["repository"], named["tag"] or named["file"] or "", models_dir)
@@ -47,10 +47,12 @@ def locate(llm_model: str | None, models_dir: Path) -> Source:
     )
 
 
-def _on_the_hub(repository: str, wanted: str, models_dir: Path) -> Source:
+def _on_the_hub(repository: str, wanted: str, models_dir: Path) -> ModelSource:
     parts = [*repository.split("/"), wanted.removesuffix(".gguf")]
     path = models_dir.resolve() / f"{'--'.join(filter(None, parts))}.gguf"
     name = repository.partition("/")[2].partition("@")[0]
     if repository == DEFAULT_REPOSITORY:
-        return Source(name, path, (_DEFAULT_READY_MADE, repository), wanted, _DEFAULT_WEIGHTS_BYTES)
-    return Source(name, path, (repository,), wanted)
+        return ModelSource(
+            name, path, (_DEFAULT_READY_MADE, repository), wanted, _DEFAULT_WEIGHTS_BYTES
+        )
+    return ModelSource(name, path, (repository,), wanted)

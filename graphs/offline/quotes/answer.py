@@ -11,7 +11,7 @@ from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.offline.quotes.excerpts import Excerpt, excerpts
 from graphs.offline.quotes.scoring import Match, Weights, first_of_each_source, matches
-from graphs.offline.quotes.thread import Thread
+from graphs.offline.quotes.thread import ThreadFiles
 from graphs.reading.sentences import split_sentences
 from graphs.sources.library import Library
 from graphs.sources.links import without_links
@@ -48,7 +48,7 @@ async def quote_best(
     passages: Sequence[Passage],
     *,
     seen: str = "",
-    thread: Thread | None = None,
+    thread: ThreadFiles | None = None,
 ) -> Answer:
     """Quote the best passages, cut to their best sentences. Nothing in `seen` is repeated."""
     words = without_links(question)
@@ -64,7 +64,7 @@ async def quote_best(
             best = _closest(passages[at]["text"], by_sentence)
             closeness[at] = max(closeness[at], best - _LUCK)
     closely = await asyncio.to_thread(matches, words, passages, closeness, rarities)
-    choice = _choose(passages, closely, thread or Thread())
+    choice = _choose(passages, closely, thread or ThreadFiles())
     if closeness:  # a row means little without its header
         options = (one for passage in choice.quotable[:MAX_QUOTES] for one in excerpts(passage))
         by_sentence |= await _closeness(library, words, (e.whole for e in options if e.above))
@@ -95,7 +95,7 @@ def _closest(text: str, by_sentence: Mapping[str, float]) -> float:
     return max((close for sentence, close in by_sentence.items() if sentence in line), default=0)
 
 
-def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: Thread) -> _Choice:
+def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: ThreadFiles) -> _Choice:
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
     leading = [match.passage for match in thread.leading(found)]

@@ -13,7 +13,7 @@ _BESIDE_CLOSEST = 0.7  # of the closest passage's closeness, which a supplied on
 
 
 @dataclass(frozen=True)
-class Thread:
+class ThreadFiles:
     supplied: Sequence[str] = ()  # the addresses of its files and links, the newest first
     opening: Sequence[Passage] = ()  # how the newest of them begins
 

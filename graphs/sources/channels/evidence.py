@@ -17,7 +17,7 @@ from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import time_of
 from graphs.sources.channels.passages import moment, passages_of, resolve_for
-from graphs.sources.channels.source import Channel, Channels, Message, Page
+from graphs.sources.channels.source import Channel, Channels, Message, MessagePage
 from graphs.sources.channels.updates import sources_of
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
@@ -32,7 +32,7 @@ OFF = "I cannot read channels here: that needs Slack, with READ_CHANNELS on."
 
 
 @dataclass(frozen=True)
-class Span:
+class TimeSpan:
     """A period of time, in seconds since the epoch. With no `until` it runs to now."""
 
     since: float
@@ -43,7 +43,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ChannelRead:
     channel: Channel
     passages: list[Passage]
     account: str  # for the reader: the span that was covered, and what was left out
@@ -60,7 +60,7 @@ class _Threads:
     why: str = ""
 
 
-def span_between(since: str, until: str, days: int, context: Context) -> Span:
+def span_between(since: str, until: str, days: int, context: Context) -> TimeSpan:
     """From the start of one day to the end of another, in the asker's time zone."""
     last = min(_day(until), context.today) if until.strip() else context.today
     first = _day(since) if since.strip() else last - timedelta(days)
@@ -68,12 +68,12 @@ def span_between(since: str, until: str, days: int, context: Context) -> Span:
         raise Failure(f"The span starts on {first}, after its end on {last}.")
     zone = ZoneInfo(context.asker.timezone)
     start, end = (datetime.combine(day, time(), zone) for day in (first, last + timedelta(1)))
-    return Span(start.timestamp(), None if last == context.today else end.timestamp())
+    return TimeSpan(start.timestamp(), None if last == context.today else end.timestamp())
 
 
 async def read_span(
-    name: str, span: Span, look_for: str, room: TokenBudget, context: Context
-) -> Reading:
+    name: str, span: TimeSpan, look_for: str, room: TokenBudget, context: Context
+) -> ChannelRead:
     """The span's messages that fit `room`: those that match `look_for`, or else the newest."""
     context.require_approval("read_channel")
     channels = channels_in(context)
@@ -84,7 +84,7 @@ async def read_span(
     ):
         return searched
     page = await channels.history(channel, span.since, span.until)
-    span = Span(max(span.since, page.cut_at - 1e-6), span.until) if page.cut_at else span
+    span = TimeSpan(max(span.since, page.cut_at - 1e-6), span.until) if page.cut_at else span
     threads = await _open_threads(channel, page, span, look_for, room, context)
     messages = _in_span([*threads.messages, *page.messages], span)
     passages = _passages(channel, messages, context)
@@ -108,7 +108,7 @@ async def read_span(
         len(chosen) < len(messages) and f"I had room for only the {len(chosen):,} that {kept}.",
     ]
     newest = max([span.since, *(message.at for message in messages)])
-    return Reading(
+    return ChannelRead(
         channel,
         list(chosen.values()),
         " ".join(line for line in account if isinstance(line, str)),
@@ -136,15 +136,15 @@ def channels_in(context: Context) -> Channels:
 
 
 async def _search_index(
-    channel: Channel, span: Span, look_for: str, room: TokenBudget, context: Context
-) -> Reading | None:
+    channel: Channel, span: TimeSpan, look_for: str, room: TokenBudget, context: Context
+) -> ChannelRead | None:
     """Return None unless the channel is wholly indexed, the span is long and something matches."""
     index, sources = context.library.documents, sources_of(channel.id, context)
     days = ((span.until or context.now.timestamp()) - span.since) / 86_400
     if not sources or days < INDEXED_DAYS or not (await index.statuses(sources))[0].synced:
         return None
     if span == span_between("", "", SEARCH_DAYS, context):  # only there to save calls to Slack
-        span = Span(0)
+        span = TimeSpan(0)
     first = datetime.fromtimestamp(span.since, UTC).date() if span.since else None
     found = await context.library.search(
         look_for,
@@ -162,11 +162,16 @@ async def _search_index(
     since = _moment(span.since + 1e-3, context) if span.since else "its start"
     until = _moment(span.until - 1, context) if span.until else "now"
     account = f"I searched {channel.name} from {since} to {until} ({context.asker.timezone})."
-    return Reading(channel, passages, account, read_to=span.since)
+    return ChannelRead(channel, passages, account, read_to=span.since)
 
 
 async def _open_threads(
-    channel: Channel, page: Page, span: Span, look_for: str, room: TokenBudget, context: Context
+    channel: Channel,
+    page: MessagePage,
+    span: TimeSpan,
+    look_for: str,
+    room: TokenBudget,
+    context: Context,
 ) -> _Threads:
     """Open the threads with replies in the span, latest or best first, until `room` is full."""
     channels, threads = channels_in(context), _Threads()
@@ -181,7 +186,7 @@ async def _open_threads(
     for start in range(0, len(wanted), _THREADS_AT_ONCE):
         batch = wanted[start : start + _THREADS_AT_ONCE]
         # In a catch-up, only what is newer than this batch comes before it.
-        ahead = span if look_for.strip() else Span(active[batch[0]], span.until)
+        ahead = span if look_for.strip() else TimeSpan(active[batch[0]], span.until)
         read = threads.messages if look_for.strip() else [*page.messages, *threads.messages]
         if start and not fits([*_passages(channel, _in_span(read, ahead), context).values()], room):
             threads.why = "for lack of room"
@@ -198,7 +203,7 @@ async def _open_threads(
 
 
 async def _stored_threads(
-    channel: Channel, span: Span, context: Context
+    channel: Channel, span: TimeSpan, context: Context
 ) -> dict[str, list[Message]]:
     """Return an indexed channel's threads with replies in the span, however long ago they began."""
     threads: dict[str, list[Message]] = {}
@@ -209,7 +214,7 @@ async def _stored_threads(
 
 
 async def _active_threads(
-    channel: Channel, page: Page, span: Span, look_for: str, context: Context
+    channel: Channel, page: MessagePage, span: TimeSpan, look_for: str, context: Context
 ) -> dict[str, float]:
     """Return the time of each thread's last reply by its id, in the order in which to open them."""
     parents = [message for message in page.messages if message.last_reply_at > span.since]
@@ -224,7 +229,7 @@ async def _active_threads(
     return {id: active[id] for id in order}
 
 
-def _in_span(messages: Sequence[Message], span: Span) -> list[Message]:
+def _in_span(messages: Sequence[Message], span: TimeSpan) -> list[Message]:
     """In reading order, each reply after its parent, which comes along even if it is older."""
     inside = {m.id: m for m in messages if m.text and span.holds(m.at)}
     parents = {message.parent for message in inside.values()}

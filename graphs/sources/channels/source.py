@@ -34,7 +34,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Page:
+class MessagePage:
     """Messages, oldest first."""
 
     messages: list[Message] = field(default_factory=list)
@@ -51,16 +51,16 @@ class Channels(Protocol):
     async def find(self, name: str) -> Channel:
         """By name, id, link or `HERE`."""
 
-    async def history(self, channel: Channel, since: float, until: float | None) -> Page:
+    async def history(self, channel: Channel, since: float, until: float | None) -> MessagePage:
         """The messages that are not replies, and the older ones that have replies after `since`.
 
         If they are too many, the newest.
         """
 
-    async def replies(self, channel: Channel, parent: str, since: float = 0) -> Page | None:
+    async def replies(self, channel: Channel, parent: str, since: float = 0) -> MessagePage | None:
         """A thread's first message and its replies after `since`, or None if Slack is busy."""
 
-    async def linked(self, url: str) -> tuple[Channel, Page]:
+    async def linked(self, url: str) -> tuple[Channel, MessagePage]:
         """The message at a link, amid its thread."""
 
     def is_link(self, url: str) -> bool:

@@ -18,7 +18,7 @@ from graphs.sources.connectors.contract import (
     Unavailable,
     path_of,
 )
-from graphs.sources.connectors.http import Client, Json, Reply
+from graphs.sources.connectors.http import Json, Reply, ServiceClient
 
 PER_SECOND = 8
 # Not the ancestors' restrictions: asking for one that is hidden fails the whole batch.
@@ -47,7 +47,7 @@ class Confluence(Connector[ConfluenceOptions]):
     options_type = ConfluenceOptions
 
     async def __aenter__(self) -> Self:
-        self._client = Client(
+        self._client = ServiceClient(
             "Confluence",
             per_second=PER_SECOND,
             headers=self._headers,

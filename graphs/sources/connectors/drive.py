@@ -21,7 +21,7 @@ from graphs.sources.connectors.contract import (
     Unavailable,
     path_of,
 )
-from graphs.sources.connectors.http import Client, Json, Reply
+from graphs.sources.connectors.http import Json, Reply, ServiceClient
 
 PER_SECOND = 20
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -59,8 +59,8 @@ class Drive(Connector[DriveOptions]):
 
     async def __aenter__(self) -> Self:
         fix = "Check that the key is in use and that its project has the Drive API enabled."
-        self._login = Client("Google", per_second=PER_SECOND, refused=fix)
-        self._client = Client(
+        self._login = ServiceClient("Google", per_second=PER_SECOND, refused=fix)
+        self._client = ServiceClient(
             "Google Drive",
             per_second=PER_SECOND,
             headers=self._headers,

@@ -36,7 +36,7 @@ class Reply:
         return parsed if isinstance(parsed, dict) else {}
 
 
-class Client:
+class ServiceClient:
     """Requests to one service. A wait that the service asks of one request holds them all."""
 
     def __init__(

@@ -22,7 +22,7 @@ from graphs.sources.connectors.contract import (
     Unavailable,
     path_of,
 )
-from graphs.sources.connectors.http import Client, Json
+from graphs.sources.connectors.http import Json, ServiceClient
 from graphs.sources.connectors.notion_markdown import id_in
 from graphs.sources.connectors.walk_cache import WalkCache
 
@@ -50,7 +50,9 @@ class Notion(Connector[NotionOptions]):
 
     async def __aenter__(self) -> Self:
         fix = "Check the token, and that its connection may read content."
-        self._client = Client("Notion", per_second=PER_SECOND, headers=self._headers, refused=fix)
+        self._client = ServiceClient(
+            "Notion", per_second=PER_SECOND, headers=self._headers, refused=fix
+        )
         self.resources.push_async_callback(self._client.close)
         self._cache = WalkCache(self.cache)
         self.resources.callback(self._cache.close)

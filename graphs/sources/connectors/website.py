@@ -20,7 +20,7 @@ from yarl import URL
 from graphs.errors import Failure
 from graphs.reading.documents import MAX_BYTES
 from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
-from graphs.sources.connectors.http import Client, Reply
+from graphs.sources.connectors.http import Reply, ServiceClient
 from graphs.sources.connectors.walk_cache import WalkCache
 from graphs.sources.links import canonical, site_of
 from graphs.sources.web.fetching import MAX_REDIRECTS, user_agent
@@ -47,7 +47,7 @@ class WebsiteOptions(Options):
 
 
 @dataclass
-class Page:
+class VisitedPage:
     """What a visit found. A page without a `digest` is no document, but may lead to some."""
 
     links: list[str] = field(default_factory=list)
@@ -68,7 +68,7 @@ class Website(Connector[WebsiteOptions]):
 
     async def __aenter__(self) -> Self:
         self._site = site_of(self.options.url)
-        self._client = Client(self._site, per_second=PER_SECOND, headers=self._headers)
+        self._client = ServiceClient(self._site, per_second=PER_SECOND, headers=self._headers)
         self.resources.push_async_callback(self._client.close)
         self._cache = WalkCache(self.cache)
         self.resources.callback(self._cache.close)
@@ -182,27 +182,29 @@ class Website(Connector[WebsiteOptions]):
             and self._robots.can_fetch(link, _ROBOT)
         )
 
-    async def _visit(self, url: str) -> Page:
-        before = Page(**self._cache.note(canonical(url)))
+    async def _visit(self, url: str) -> VisitedPage:
+        before = VisitedPage(**self._cache.note(canonical(url)))
         try:
             url, reply = await self._get(url, before)
         except Unavailable as fault:
             self.problems.append(f"{url}: {fault}")
-            return before if before.digest else Page(digest="unknown")  # listed, so it is kept
+            return (
+                before if before.digest else VisitedPage(digest="unknown")
+            )  # listed, so it is kept
         except Failure as failure:
             self.problems.append(f"{url}: {failure}")
-            return Page()
+            return VisitedPage()
         if reply.status == 304:
             return before
         if reply.status != 200:
-            return Page(links=_absolute(url, [reply.headers.get("Location", "")]))
+            return VisitedPage(links=_absolute(url, [reply.headers.get("Location", "")]))
         page = await asyncio.to_thread(_page_of, url, reply)
         if page.suffix == ".html":  # other documents state their own date
             page.changed = before.changed if page.digest == before.digest else page.served
         self._cache.keep(canonical(url), asdict(page), reply.body)
         return page
 
-    async def _get(self, url: str, before: Page | None = None) -> tuple[str, Reply]:
+    async def _get(self, url: str, before: VisitedPage | None = None) -> tuple[str, Reply]:
         """Get a page, following only a redirect to itself, such as from /guide to /guide/."""
         known = {"If-None-Match": before.etag, "If-Modified-Since": before.served} if before else {}
         headers = {name: value for name, value in known.items() if value}
@@ -213,12 +215,12 @@ class Website(Connector[WebsiteOptions]):
                 return target, await again
         return url, reply
 
-    def _address(self, url: str, page: Page) -> str:
+    def _address(self, url: str, page: VisitedPage) -> str:
         """Return the address to cite. Some sites call their front page canonical everywhere."""
         is_front = canonical(page.canonical) == canonical(str(self._root))
         return page.canonical if self._is_wanted(page.canonical) and not is_front else url
 
-    def _entry(self, address: str, page: Page) -> Entry:
+    def _entry(self, address: str, page: VisitedPage) -> Entry:
         inside = URL(address).path_qs.removeprefix(self._root.path.rstrip("/")).strip("/")
         stated = page.modified or self._sitemap_dates.get(canonical(address), "")
         return Entry(
@@ -232,10 +234,12 @@ class Website(Connector[WebsiteOptions]):
         )
 
 
-def _page_of(url: str, reply: Reply) -> Page:
+def _page_of(url: str, reply: Reply) -> VisitedPage:
     kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     rules = reply.headers.get("X-Robots-Tag", "").lower()
-    page = Page(etag=reply.headers.get("ETag", ""), served=reply.headers.get("Last-Modified", ""))
+    page = VisitedPage(
+        etag=reply.headers.get("ETag", ""), served=reply.headers.get("Last-Modified", "")
+    )
     if "html" in kind and reply.body.strip():
         tree = html.document_fromstring(reply.body, parser=html.HTMLParser(recover=True))
         rules += " ".join(tree.xpath('//meta[@name="robots"]/@content')).lower()

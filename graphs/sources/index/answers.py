@@ -17,7 +17,13 @@ from graphs.settings import GraphSettings
 from graphs.sources.connectors.contract import Connector, Entry, Options
 from graphs.sources.connectors.registry import TeamSource
 from graphs.sources.index.document_index import DocumentIndex
-from graphs.sources.team_answers import SOURCE_PREFIX, Page, TeamAnswer, TeamAnswers, team_answers
+from graphs.sources.team_answers import (
+    SOURCE_PREFIX,
+    RelatedPage,
+    TeamAnswer,
+    TeamAnswers,
+    team_answers,
+)
 
 MOST_BROUGHT = 5  # answers that one search brings along for their pages
 _STAMP = select(func.count(), func.sum(team_answers.c.version + team_answers.c.settled))
@@ -123,7 +129,7 @@ class AnswerIndex:
                 self._documents.add(TeamSource(name, audience, connect))
 
 
-def _sees(audiences: Audiences, what: TeamAnswer | Page) -> bool:
+def _sees(audiences: Audiences, what: TeamAnswer | RelatedPage) -> bool:
     return audiences is None or what.audience in audiences
 
 
@@ -131,7 +137,7 @@ def _is_answer(passage: Passage) -> bool:
     return passage.get("source", "").startswith(SOURCE_PREFIX)
 
 
-def _is_at(page: Page, passage: Passage) -> bool:
+def _is_at(page: RelatedPage, passage: Passage) -> bool:
     place = (passage["url"], passage.get("section", ""), passage.get("place", ""))
     return place == (page.url, page.section, page.place)
 

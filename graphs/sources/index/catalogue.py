@@ -74,7 +74,7 @@ class SourceStatus:
 
 
 @dataclass(frozen=True)
-class Change:
+class DocumentChange:
     """A document that a sync changed, moved or removed."""
 
     number: int  # the same for all that one sync did, and higher for each later one
@@ -139,7 +139,7 @@ def document_at(db: Session, sources: Sequence[str], address: str) -> list[Index
     return sorted(found, key=lambda each: sources.index(each.source))[:1]
 
 
-def changes(db: Session, after: int) -> list[tuple[Change, IndexedDocument | None]]:
+def changes(db: Session, after: int) -> list[tuple[DocumentChange, IndexedDocument | None]]:
     """Return each change with the document as it is now. `url_now` is left for the caller."""
     found = []
     for number, kind, source, key, path, url, fingerprint in db.run(
@@ -150,7 +150,7 @@ def changes(db: Session, after: int) -> list[tuple[Change, IndexedDocument | Non
         now = _successor(db, source, key, fingerprint)
         if kind == "removed" and now:  # it is back, perhaps elsewhere
             kind = "moved" if now[0].fingerprint == fingerprint else "changed"
-        change = Change(number, kind if now else "removed", source, path, url, "")
+        change = DocumentChange(number, kind if now else "removed", source, path, url, "")
         found.append((change, now[0] if now else None))
     return found
 

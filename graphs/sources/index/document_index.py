@@ -25,7 +25,7 @@ from graphs.sources.index import catalogue, store
 from graphs.sources.index.analysis import without_suffix, words_of
 from graphs.sources.index.async_database import AsyncDatabase, Progress, no_progress
 from graphs.sources.index.catalogue import (
-    Change,
+    DocumentChange,
     IndexedDocument,
     SourceStatus,
     Stored,
@@ -59,7 +59,7 @@ _STILL_INDEXING = "The documents are still being indexed, so some were not searc
 
 
 @dataclass(frozen=True)
-class Result:
+class SearchResult:
     """What a search of the index found."""
 
     ranking: Ranking
@@ -156,7 +156,7 @@ class DocumentIndex:
         known = (await self._database.read(catalogue.statuses)).values()
         return [s for s in known if s.name not in self.sources and s.identity is not None]
 
-    async def changes(self, after: int = 0) -> list[Change]:
+    async def changes(self, after: int = 0) -> list[DocumentChange]:
         """Return what was changed, moved or removed in the last 90 days, oldest first.
 
         Store the last `number` and pass it as `after`. Raises `Unusable`.
@@ -186,12 +186,12 @@ class DocumentIndex:
 
     async def search(
         self, query: str, sources: Sequence[str], within: Within = ANYWHERE, *, wait: bool = True
-    ) -> Result:
+    ) -> SearchResult:
         """Without `wait`, search what is there and use the embedding model only if it is loaded."""
         try:
             return await self._mending(lambda: self._search(_clean(query), sources, within, wait))
         except Failure as failure:
-            return Result(Ranking([]), [str(failure)], failed=True)
+            return SearchResult(Ranking([]), [str(failure)], failed=True)
 
     async def documents(self, sources: Sequence[str], within: Within) -> list[IndexedDocument]:
         """Return every document, readable or not, with its address as `url`. Raises `Unusable`."""
@@ -277,7 +277,7 @@ class DocumentIndex:
 
     async def _search(
         self, text: str, sources: Sequence[str], within: Within, wait: bool
-    ) -> Result:
+    ) -> SearchResult:
         current = await self.current(sources, _PATIENCE_SECONDS if wait else _GLANCE_SECONDS)
         meaning = None
         if self._vectors and (filled := {s.name: s.revision for s in current if s.passages}):
@@ -296,7 +296,7 @@ class DocumentIndex:
         if not any(status.documents for status in statuses):
             unread = [problem for status in current for problem in await self.skipped(status)]
         problems += [f"Not searched: {problem}" for problem in unread[:_NAMED_FILES]]
-        return Result(ranking, problems, failed=bool(empty) and len(empty) == len(statuses))
+        return SearchResult(ranking, problems, failed=bool(empty) and len(empty) == len(statuses))
 
     async def current(
         self, sources: Sequence[str], patience: float = _PATIENCE_SECONDS

@@ -23,7 +23,7 @@ _IMAGE_SIDES = (1600, 1024, 640)
 
 
 @dataclass
-class Result:
+class McpResult:
     tool: str
     texts: list[str] = field(default_factory=list)
     mentions: list[str] = field(default_factory=list)
@@ -79,8 +79,8 @@ class Result:
             self.mentions.append(f"File: {name} will be attached to your answer.")
 
 
-def read_result(tool: str, returned: types.CallToolResult) -> Result:
-    result = Result(tool)
+def read_result(tool: str, returned: types.CallToolResult) -> McpResult:
+    result = McpResult(tool)
     for block in returned.content:
         result.add(block)
     data = returned.structured_content

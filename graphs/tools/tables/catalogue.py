@@ -9,16 +9,16 @@ from typing import NamedTuple
 from graphs.reading.sheets.table import Table, table_name
 
 
-class Source(NamedTuple):
+class TableFile(NamedTuple):
     file: str
     table: Table  # without its rows, which lie at `path`
     path: str
 
 
-def lay_out(files: Mapping[str, Sequence[Table]], folder: str) -> dict[str, Source]:
+def lay_out(files: Mapping[str, Sequence[Table]], folder: str) -> dict[str, TableFile]:
     """Where two files would share a name, neither has it: they are `sales_csv` and `sales_xlsx`."""
     uses = Counter(table.name for tables in files.values() for table in tables)
-    sources: dict[str, Source] = {}
+    sources: dict[str, TableFile] = {}
     for file, tables in files.items():
         for table in tables:
             name = table.name
@@ -28,5 +28,5 @@ def lay_out(files: Mapping[str, Sequence[Table]], folder: str) -> dict[str, Sour
                 name += "_2"
             path = Path(folder, f"{len(sources)}.parquet")
             path.write_bytes(table.parquet)
-            sources[name] = Source(file, replace(table, parquet=b""), str(path))
+            sources[name] = TableFile(file, replace(table, parquet=b""), str(path))
     return sources

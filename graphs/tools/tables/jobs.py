@@ -7,7 +7,7 @@ from graphs.errors import Failure
 from graphs.reading.sheets.table import HOURS, PERCENT, quoted
 from graphs.text import counted
 from graphs.tools.charts import ChartKind
-from graphs.tools.tables.catalogue import Source
+from graphs.tools.tables.catalogue import TableFile
 from graphs.tools.tables.query import run_query
 from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain
 from graphs.tools.tables.syntax import BY_ROW
@@ -26,7 +26,7 @@ class Answered:
 
 
 def answer_query(
-    sources: Mapping[str, Source],
+    sources: Mapping[str, TableFile],
     sql: str,
     chart: ChartKind | None = None,
     title: str = "",

@@ -16,7 +16,7 @@ from graphs.errors import Failure
 from graphs.reading.sheets.table import Column, Doubt, literal, quoted
 from graphs.tools.tables import syntax
 from graphs.tools.tables.blanks import RULES, Rewriter, Rule, keep_unmatched
-from graphs.tools.tables.catalogue import Source
+from graphs.tools.tables.catalogue import TableFile
 from graphs.tools.tables.results import Difference, QueryResult, Rows
 
 MAX_ROWS = 10_000
@@ -60,7 +60,7 @@ class _Reading(NamedTuple):
         return (doubt.other, doubt.usual) if is_other else (doubt.usual, doubt.other)
 
 
-def run_query(sources: Mapping[str, Source], sql: str, timezone: str = "UTC") -> QueryResult:
+def run_query(sources: Mapping[str, TableFile], sql: str, timezone: str = "UTC") -> QueryResult:
     """Raises `Failure` with what is wrong with the query."""
     import duckdb
 
@@ -81,7 +81,7 @@ def run_query(sources: Mapping[str, Source], sql: str, timezone: str = "UTC") ->
 
 class _Query:
     def __init__(
-        self, engine: Any, sql: str, tree: syntax.Node, sources: Mapping[str, Source]
+        self, engine: Any, sql: str, tree: syntax.Node, sources: Mapping[str, TableFile]
     ) -> None:
         self.engine, self.sql, self.tree, self.sources = engine, sql, tree, sources
         self.units: list[str] = []  # if it would mix them, it runs for each
@@ -139,7 +139,7 @@ class _Query:
         result.notes += dict.fromkeys(column.note for column in self.columns if column.note)
         return result
 
-    def _place(self, source: Source) -> str:
+    def _place(self, source: TableFile) -> str:
         """Where a row number belongs, if the query reads several sheets."""
         places = {(each.file, each.table.sheet) for each in self.sources.values()}
         return f"{source.table.sheet or source.file}: " if len(places) > 1 else ""

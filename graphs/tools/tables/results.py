@@ -16,7 +16,7 @@ from graphs.reading.numerals import CURRENCY_SIGNS
 from graphs.reading.sheets.cells import clipped, escape_formula, is_currency, listed
 from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.text import table_row
-from graphs.tools.charts import MAX_SERIES, ChartKind, Panel, Series, draw
+from graphs.tools.charts import MAX_SERIES, ChartKind, ChartPanel, Series, draw
 from graphs.tools.tables.syntax import BY_ROW
 
 MOST_POINTS = {"bar": 40, "line": 1000}
@@ -170,7 +170,7 @@ def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
         raise Failure("A chart needs one row for each name. Give each series a column of its own.")
     title = title or f"{', '.join(each.name for each in series)} by {result.columns[0]}"
     places = _places(columns[0]) if kind == "line" else []
-    return draw(names, [Panel(kind, title, series)], result.columns[0], places)
+    return draw(names, [ChartPanel(kind, title, series)], result.columns[0], places)
 
 
 def _series(name: str, values: Sequence[Any], unit: str) -> Series:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphs.errors import Failure
 from graphs.reading.sheets.cells import clipped, folded, listed, read_amount, read_hours
 from graphs.reading.sheets.table import PERCENT, Column, Table, literal, quoted
-from graphs.tools.tables.catalogue import Source
+from graphs.tools.tables.catalogue import TableFile
 from graphs.tools.tables.query import run_query
 from graphs.tools.tables.results import QueryResult, explain, in_words
 
@@ -19,19 +19,19 @@ _SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
 
 
-class Summary(NamedTuple):
+class QuerySummary(NamedTuple):
     line: str  # "sales.csv: total of Amount = $5"
     notes: list[str]
 
 
 def summarise(
-    sources: Mapping[str, Source],
+    sources: Mapping[str, TableFile],
     column: str,
     operation: str,
     where: str = "",
     place: str = "",
     timezone: str = "UTC",
-) -> Summary:
+) -> QuerySummary:
     """`where` is like `region = North and qty > 5`. To count whole rows, name no column.
 
     Each table that has the column gives its own figure, unless `place` names a file, a sheet or a
@@ -66,18 +66,18 @@ def summarise(
         figures.append(f"{_figure(run(*sources))} together")
     read = " and ".join(dict.fromkeys(source.file for source in sources.values()))
     subject = f"{operation} of {next(iter(selects.values()))[1]}" + f" where {where}" * bool(where)
-    return Summary(f"{read}: {subject} {_sign(results)} {'; '.join(figures)}", notes)
+    return QuerySummary(f"{read}: {subject} {_sign(results)} {'; '.join(figures)}", notes)
 
 
-def _tables_called(place: str, sources: Mapping[str, Source]) -> dict[str, Source]:
+def _tables_called(place: str, sources: Mapping[str, TableFile]) -> dict[str, TableFile]:
     """Those with this name, title, sheet or file."""
     wanted = folded(place)
     return {n: s for n, s in sources.items() if wanted and wanted in map(folded, _names_of(n, s))}
 
 
 def _holders(
-    sources: Mapping[str, Source], column: str, operation: str, others: list[str]
-) -> tuple[dict[str, Source], str]:
+    sources: Mapping[str, TableFile], column: str, operation: str, others: list[str]
+) -> tuple[dict[str, TableFile], str]:
     """The tables that have the columns, and the column's name without that of any table."""
     column = "" if operation == "count" and column.strip() in ("", "*") else column
     head, _, place = column.rpartition(" in ")
@@ -95,11 +95,11 @@ def _holders(
     return holders or {largest: sources[largest]}, column
 
 
-def _names_of(name: str, source: Source) -> list[str]:
+def _names_of(name: str, source: TableFile) -> list[str]:
     return [name, source.file, source.table.sheet, source.table.title]
 
 
-def _label(name: str, sources: Mapping[str, Source]) -> str:
+def _label(name: str, sources: Mapping[str, TableFile]) -> str:
     """The plainest name that tells a table from the others."""
     if len(sources) == 1:
         return ""
@@ -211,7 +211,9 @@ def _sign(results: Mapping[str, QueryResult]) -> str:
     return "≈" if is_rounded else "="
 
 
-def _no_rows(sources: Mapping[str, Source], clauses: list[tuple[str, str, str]], where: str) -> str:
+def _no_rows(
+    sources: Mapping[str, TableFile], clauses: list[tuple[str, str, str]], where: str
+) -> str:
     if not clauses:
         return "That column has no figures. Check that the file was saved whole."
     table = next(iter(sources.values())).table

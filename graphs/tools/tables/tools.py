@@ -21,7 +21,7 @@ from graphs.sources.files import table_files
 from graphs.sources.selection import FILE
 from graphs.sources.store import ToolResult
 from graphs.tools.charts import ChartKind
-from graphs.tools.tables.catalogue import Source, lay_out
+from graphs.tools.tables.catalogue import TableFile, lay_out
 from graphs.tools.tables.jobs import answer_query
 from graphs.tools.tables.summary import summarise
 
@@ -105,7 +105,7 @@ async def summarise_column(
 @asynccontextmanager
 async def _opened(
     context: Context, ranges: Sequence[TableRange] = ()
-) -> AsyncIterator[tuple[dict[str, File], dict[str, Source]]]:
+) -> AsyncIterator[tuple[dict[str, File], dict[str, TableFile]]]:
     """The thread's files by name, and their tables in a folder that outlasts a killed worker."""
     found = await table_files(context.database, context.thread, whole=bool(ranges))
     if not found:

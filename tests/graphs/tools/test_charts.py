@@ -4,7 +4,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from graphs.tools.charts import Panel, Series, draw
+from graphs.tools.charts import ChartPanel, Series, draw
 
 LONG = "Northern Regional Distribution and Logistics Services Holding Company, depot"
 
@@ -31,7 +31,7 @@ def test_every_bar_has_its_own_name_and_figure_and_none_overlap(names, series, m
 
     monkeypatch.setattr(Figure, "savefig", measure)
     values = Series("Sales", [1200.5] * len(names), ["$1,200.50"] * len(names))
-    draw(names, [Panel("bar", "Sales", [values] * series)])
+    draw(names, [ChartPanel("bar", "Sales", [values] * series)])
     assert len(set(labels["names"])) == len(names)
     assert labels["figures"] == ["$1,200.50"] * len(names) * series
     assert not any(a.overlaps(b) for a, b in combinations(labels["boxes"], 2))

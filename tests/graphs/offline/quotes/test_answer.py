@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.offline.quotes.excerpts import excerpts
-from graphs.offline.quotes.thread import Thread
+from graphs.offline.quotes.thread import ThreadFiles
 from graphs.settings import GraphSettings
 from graphs.sources.library import Library
 from tests.graphs.research.desk import passage
@@ -113,7 +113,7 @@ def test_three_are_quoted_best_first_and_the_next_are_named():
 
 def test_a_file_that_matches_nothing_is_said_to_be_quoted_from_its_opening():
     file = [passage("Supply", CONTRACT, "file")]
-    answer = quote("Summarise this", file, thread=Thread(["file:Supply"], opening=file))
+    answer = quote("Summarise this", file, thread=ThreadFiles(["file:Supply"], opening=file))
     assert answer.text.startswith("Nothing in what you gave me matches")
     assert answer.claims[0].sentence.startswith("Supply Agreement This agreement is made")
 

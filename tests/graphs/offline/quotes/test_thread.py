@@ -1,12 +1,12 @@
 from graphs.offline.quotes import quote_best
 from graphs.offline.quotes.answer import OPENING
-from graphs.offline.quotes.thread import Thread
+from graphs.offline.quotes.thread import ThreadFiles
 from tests.graphs.research.desk import passage
 
 BACKUP = passage("Backup", "Pro costs $28 a month.")
 OLD = passage("old.docx", "The monthly fee is EUR 4,350.", "file")
 NEW = passage("new.docx", "The monthly fee is EUR 3,900.", "file")
-FILES = Thread(["file:new.docx", "file:old.docx"], opening=[NEW])
+FILES = ThreadFiles(["file:new.docx", "file:old.docx"], opening=[NEW])
 HOTEL = passage("Travel", "The maximum hotel rate is £180 a night, including breakfast.")
 
 
