@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from slack_bolt.async_app import AsyncApp
 
 from bot.coach import views
-from bot.coach.forgetting import forget_coaching
 from bot.domain.kinds import now
 from bot.domain.thread import Thread
 from bot.engine import Engine
@@ -17,11 +16,12 @@ from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.undelivered import upload_problem
+from bot.store.erasure.forget import forget_direct_threads
 from bot.views.blocks import View, note, notice
 from bot.views.forms import read_form
 from graphs.coach.activity import Activity
 from graphs.coach.descriptions import session_line
-from graphs.coach.export import export
+from graphs.coach.export import erase, export
 from graphs.coach.logbook import UNDO
 from graphs.coach.plans.calendar import calendar_file
 from graphs.coach.profile import PROFILE_FORM, Profile, mistakes
@@ -131,3 +131,14 @@ async def _send_file(bot: Bot, records: Records, *, as_calendar: bool) -> View:
     except SlackRefused as error:
         raise Failure(upload_problem(file, error.code)) from error
     return notice(f"{file.name} is in our DM.")
+
+
+async def forget_coaching(engine: Engine, person: str) -> str:
+    """Delete the coach's tables, and the person's DM threads, which may repeat what it said.
+
+    Returns a warning, if there is one.
+    """
+    await forget_direct_threads(engine, person)
+    warning = await erase(engine.context.settings, Records(engine.context.database, person))
+    await engine.persistence.purger.purge()
+    return warning

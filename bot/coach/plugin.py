@@ -1,15 +1,19 @@
 """What the coach adds to Slack: its panel, its buttons and Strava's callback."""
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
-from bot.coach import listeners, strava, views
+from bot.coach import listeners, views
 from bot.services import Bot
 from bot.slack_parts import Panel, SlackParts
 from bot.views import blocks
 from bot.views.blocks import Block
 from graphs.coach.state import reader
-from graphs.coach.strava.link import Link
+from graphs.coach.strava.link import Link, claim_state
 from graphs.context import Context
+from graphs.errors import Failure
+
+CONNECTED = "Strava is connected. Go back to Slack and ask how your training is going."
 
 
 async def show_panel(context: Context) -> list[Block]:
@@ -27,7 +31,7 @@ async def show_on_home(context: Context) -> list[Block]:
 
 def routes(bot: Bot) -> list[web.RouteDef]:
     is_enabled = bot.settings.strava_enabled
-    return [web.get("/strava/callback", strava.callback(bot))] if is_enabled else []
+    return [web.get("/strava/callback", _strava_callback(bot))] if is_enabled else []
 
 
 async def _panel(context: Context, consent_url: str) -> list[Block]:
@@ -40,6 +44,25 @@ async def _panel(context: Context, consent_url: str) -> list[Block]:
 def _strava_link(context: Context) -> Link | None:
     settings = context.settings
     return Link(settings, context.database, context.asker.id) if settings.strava_enabled else None
+
+
+def _strava_callback(bot: Bot) -> Handler:
+    """Where Strava sends a person's browser after they consent."""
+
+    async def handle(request: web.Request) -> web.Response:
+        query, database = request.query, bot.engine.context.database
+        try:
+            person = await claim_state(database, query.get("state", ""))
+            if "code" not in query or "activity:read" not in query.get("scope", ""):
+                raise Failure(
+                    "Access to activities was not given. Start again with /footnote coach."
+                )
+            await Link(bot.settings, database, person).connect(query["code"])
+        except Failure as failure:
+            return web.Response(text=str(failure), status=400)
+        return web.Response(text=CONNECTED)
+
+    return handle
 
 
 SLACK = SlackParts(

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from bot.sandbox import wire
-from bot.sandbox.guard import refuse_other_origins
 from bot.sandbox.installation import Installation
 from bot.sandbox.people import People
 from bot.sandbox.reading import text_of
@@ -23,6 +23,7 @@ from bot.sandbox.workspace import Channel, default_workspace
 
 MOST_UPLOAD_BYTES = 256 * 2**20
 T = TypeVar("T")
+LOOPBACK = ("127.0.0.1", "localhost")
 
 
 class LocalSlack(People):
@@ -194,3 +195,14 @@ class LocalSlack(People):
         lines = [f"{m['channel']} {m.get('user')}: {text_of(m)[:400]!r}" for m in latest[-20:]]
         refused = [f"refused {c.method}: {c.error} {c.detail}" for c in self.calls if c.error]
         return "\n".join(lines + refused[-10:])
+
+
+@web.middleware
+async def refuse_other_origins(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Keep other web sites out: a browser lets any of them send requests to loopback."""
+    host = request.headers.get("Host", "").lower()
+    if host.partition(":")[0] not in LOOPBACK:
+        raise web.HTTPForbidden(text="The sandbox answers only at 127.0.0.1 or localhost.")
+    if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
+        raise web.HTTPForbidden(text="The sandbox answers only its own page.")
+    return await handler(request)

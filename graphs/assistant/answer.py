@@ -9,11 +9,11 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from graphs.assistant.evidence import reading_notes, room_notes, without_unused_queries
 from graphs.assistant.exports import with_files
-from graphs.assistant.joining import joined
 from graphs.assistant.state import State, reply, this_turn, whole_question
 from graphs.check.graph import finish, noting_no_citation
 from graphs.context import Context
-from graphs.events import Answer
+from graphs.events import Answer, CheckSummary, Source
+from graphs.sources.numbering import cited_numbers, with_citations
 from graphs.sources.store import results_in
 
 
@@ -32,7 +32,7 @@ def last_message(
 ) -> AIMessage:
     """Return the turn's reply: what its other requests got, the answer, and files. It may block."""
     earlier = map(Answer.model_validate, results_in(this_turn(messages)).answers)
-    whole = joined([*earlier, answer] if answer else list(earlier))
+    whole = _joined([*earlier, answer] if answer else list(earlier))
     return reply(with_files(whole, messages, context), str(uuid4()))
 
 
@@ -57,3 +57,42 @@ def _failures(turn: Sequence[AnyMessage], *, has_source: bool) -> list[str]:
         for name, message in last.items()
         for problem in results_in([message]).breakdowns
     ]
+
+
+def _joined(answers: Sequence[Answer]) -> Answer:
+    """Join the answers to a message's several requests, in order, over one list of sources."""
+    if len(answers) == 1:
+        return answers[0]
+    whole: dict[str, Any] = {}
+    for name, usual in Answer(text=""):
+        values = [getattr(answer, name) for answer in answers]
+        if isinstance(usual, list):
+            items = [item for value in values for item in value]
+            whole[name] = [item for at, item in enumerate(items) if item not in items[:at]]
+        else:
+            whole[name] = next((value for value in values if value != usual), usual)
+
+    def renumbered(texts: Sequence[str]) -> str:
+        parts = zip(texts, answers, strict=True)
+        return "\n\n".join(
+            _renumbered(text, each.sources, whole["sources"]) for text, each in parts
+        )
+
+    whole["text"] = renumbered([answer.text for answer in answers])
+    if whole["report"]:
+        whole["report"] = renumbered([answer.report or answer.text for answer in answers])
+    if checks := [answer.check for answer in answers if answer.check]:
+        counts = {name: sum(getattr(each, name) for each in checks) for name, _ in checks[0]}
+        whole["check"] = CheckSummary(**counts)
+    outcomes = {answer.outcome for answer in answers}
+    if len(outcomes) > 1:
+        whole["outcome"] = "asks_back" if "asks_back" in outcomes else "partly"
+    return Answer(**whole)
+
+
+def _renumbered(text: str, own: list[Source], every: list[Source]) -> str:
+    def numbers(run: str) -> str:
+        cited = cited_numbers(run, len(own))
+        return "".join(f"[{every.index(own[n - 1]) + 1}]" for n in cited) or run
+
+    return with_citations(text, numbers)

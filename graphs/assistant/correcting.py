@@ -12,7 +12,7 @@ from graphs.context import Context
 from graphs.events import Value
 from graphs.sources.store import ToolResult
 from graphs.text import shorten
-from graphs.timeline.editing import CORRECTED as CORRECTED
+from graphs.timeline.editing import CORRECTED
 from graphs.timeline.steps import Step
 
 UNFINISHED = "Not finished, since the question was corrected."

@@ -12,7 +12,6 @@ from langchain_core.messages import (
     ToolMessage,
 )
 
-from graphs.assistant.correcting import CORRECTED
 from graphs.assistant.evidence import numbering
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist
@@ -25,6 +24,7 @@ from graphs.sources.files import EARLIER
 from graphs.sources.numbering import numbered, without_citations
 from graphs.sources.store import results_in
 from graphs.sources.summary import show_notes
+from graphs.timeline.editing import CORRECTED
 from graphs.tools.arithmetic import in_text
 
 # Every call pays for these words. What varies goes with the question, so a server can cache them.

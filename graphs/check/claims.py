@@ -1,11 +1,13 @@
 """Verdicts on claims that someone else made, which are judged but never repaired."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from graphs.check.citations import overlap
-from graphs.check.citations.draft import Citation, Statement
+from graphs.check.citations.draft import TABLE, Citation, Statement
 from graphs.check.citations.figures import definite_figures
 from graphs.check.citations.marking import claim_of, summary_of
 from graphs.check.citations.markup import literal
@@ -15,13 +17,12 @@ from graphs.check.inputs import CheckInput
 from graphs.check.judge import rule_on
 from graphs.check.quotes import find_words
 from graphs.check.reviews import review_of, reviewer_for
-from graphs.check.rows import quoted_lines
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.models import Models
 from graphs.sources.numbering import source_key, sources_of, without_citations
-from graphs.text import Span, shorten
+from graphs.text import Span, row_cells, shorten
 
 QUESTION = "Is this true? "
 """What "Check this" puts before a message, to make a question to research."""
@@ -85,7 +86,7 @@ def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int
     if review.problem:
         lines += [literal(review.reason if review.verdict else review.problem)]
     quotes = [(passages[one.passage - 1], one.start, one.end) for one in review.quotes]
-    quoted = [(one, line) for one, *span in quotes for line in quoted_lines(one["text"], *span)]
+    quoted = [(one, line) for one, *span in quotes for line in _quoted_lines(one["text"], *span)]
     # A title or a table's header is shown only if nothing else is quoted.
     quoted = quoted or [(one, one["text"][start:end] or one["title"]) for one, start, end in quotes]
     shown = dict.fromkeys(
@@ -176,3 +177,26 @@ def claims_of(statement: Statement, ruling: Ruling | None) -> list[tuple[Stateme
 
 def _says_something(words: str) -> bool:
     return len(words_in(words)) >= _FEWEST_TERMS or bool(definite_figures(words))
+
+
+def _quoted_lines(text: str, start: int, end: int) -> list[str]:
+    """That part of the text. Each table row in it is whole, with a heading before each cell."""
+    lines, done = [], start
+    # A quotation ends at its last word, even in a caption such as "Budget (EUR thousands)".
+    end += text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end)
+    for table in TABLE.finditer(text):
+        if table.start() < end and start < table.end():
+            header, _, *rows = re.compile(".+").finditer(text, *table.span())
+            lines.append(text[done : table.start()])
+            lines += (
+                _with_headings(row[0], header[0])
+                for row in rows
+                if row.start() < end and start < row.end()
+            )
+            done = table.end()
+    return [line for line in (*lines, text[done:end]) if line.strip()]
+
+
+def _with_headings(row: str, header: str) -> str:
+    pairs = zip_longest(row_cells(header), row_cells(row), fillvalue="")
+    return " · ".join(f"{heading}: {cell}" if heading else cell for heading, cell in pairs if cell)

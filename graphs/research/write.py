@@ -1,5 +1,6 @@
 """From evidence to the answer: a draft for the check, or else quotes."""
 
+import re
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,14 +15,19 @@ from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.offline import quoting, short_forms
 from graphs.offline.shortcuts import NEEDS_MODEL, recalled
+from graphs.reading.sentences import sentence_spans
 from graphs.research import prompts
 from graphs.research.disagreement import disagreements
-from graphs.research.report import condense
 from graphs.research.state import State, Update, adding, results_of, updated
 from graphs.sources.memory import Fact, Memory, as_passages, in_digest
 from graphs.tools.arithmetic.in_text import work_out
 
 Composer = Callable[[State, Context], Coroutine[Any, Any, str]]
+
+LONG_CHARS = 3500
+SUMMARY_CHARS = 1200
+_LEADING_HEADINGS = re.compile(r"\A\s*(?:#{1,6} .*\s*)*")
+_SECTION = re.compile(r"^ {0,3}(?:#{1,6} |\||```|~~~)", re.MULTILINE)
 
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
@@ -126,7 +132,7 @@ def check_input(state: State, context: Context) -> CheckInput:
 
 
 def deliver(answer: Answer, state: State, context: Context) -> Update:
-    return report(condense(finished(answer, state)), state)
+    return report(_with_summary(finished(answer, state)), state)
 
 
 def finished(answer: Answer, state: State) -> Answer:
@@ -139,3 +145,20 @@ def finished(answer: Answer, state: State) -> Answer:
 
 def report(answer: Answer, state: State) -> Update:
     return {"answer": answer.stored(), "evidence": state["passages"]}
+
+
+def _with_summary(answer: Answer) -> Answer:
+    """Make a long answer a report. Its summary is its own opening, so that is checked too."""
+    if len(answer.text) <= LONG_CHARS:
+        return answer
+    return answer.model_copy(update={"text": _opening(answer.text), "report": answer.text})
+
+
+def _opening(text: str) -> str:
+    """The prose before the first section, table or code block, else the first paragraph."""
+    for part in _SECTION.split(_LEADING_HEADINGS.sub("", text))[:1] + re.findall(
+        r"\n\n(\w.*)", text
+    ):
+        if ends := [end for _, end in sentence_spans(part) if end <= SUMMARY_CHARS]:
+            return part[: ends[-1]].strip()
+    return "The answer is too long for a message."

@@ -4,6 +4,7 @@ import socket
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
@@ -11,7 +12,6 @@ from yarl import URL
 
 from graphs.errors import Failure
 from graphs.sources.web.addresses import AllowList
-from graphs.sources.web.proxy import pinned, proxy_for
 
 MAX_CONNECTIONS = 48
 MAX_REDIRECTS = 5
@@ -125,7 +125,7 @@ class Fetcher:
             raise Unreadable(_PRIVATE)
 
     async def _get(self, url: URL, cookies: aiohttp.CookieJar) -> aiohttp.ClientResponse:
-        proxy = proxy_for(url)
+        proxy = _proxy_for(url)
         request: dict[str, Any] = await self._for_proxy(url) if proxy else {"url": url}
         if pairs := [
             f"{key}={one.coded_value}" for key, one in cookies.filter_cookies(url).items()
@@ -149,7 +149,7 @@ class Fetcher:
         addresses = sorted((one["host"] for one in found), key=lambda address: ":" in address)
         if not all(self._allowed.permits(host, port, address) for address in addresses):
             raise Unreadable(_PRIVATE)
-        return {"url": url} if self._trust_proxy else pinned(url, addresses[0])
+        return {"url": url} if self._trust_proxy else _pinned(url, addresses[0])
 
 
 def user_agent(contact: str | None) -> str:
@@ -186,3 +186,23 @@ async def _download(response: aiohttp.ClientResponse, contact: str | None) -> Do
             raise Unreadable(f"it is a file larger than {MAX_PDF_BYTES // 10**6} MB")
     kind = response.headers.get("Content-Type", "")
     return Download(response.url.path, kind, bytes(data), is_cut)
+
+
+def _proxy_for(url: URL) -> str | None:
+    """What HTTP_PROXY or HTTPS_PROXY says for this address, unless NO_PROXY exempts it."""
+    proxy = getproxies().get(url.scheme)
+    if not proxy or proxy_bypass(f"{url.raw_host}:{url.port}"):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _pinned(url: URL, address: str) -> dict[str, Any]:
+    """A request for `url` that names the checked address, so the proxy looks nothing up.
+
+    The site still gets its own name, and its certificate is checked against that name.
+    """
+    return {
+        "url": url.with_host(address),
+        "headers": {"Host": url.host_port_subcomponent},
+        "server_hostname": url.raw_host if url.scheme == "https" else None,
+    }

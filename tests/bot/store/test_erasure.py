@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 from sqlalchemy import select
 
-from bot.coach.forgetting import forget_coaching
+from bot.coach.listeners import forget_coaching
 from bot.sandbox.reading import text_of
 from bot.store import tables
 from bot.store.disk import saved_files
