@@ -20,6 +20,11 @@ def shorten(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
 
 
+def clipped(text: str, limit: int = 30) -> str:
+    """Return the text on one line, shortened to `limit` characters."""
+    return shorten(" ".join(text.split()), limit)
+
+
 def row_cells(row: str) -> list[str]:
     """Return the cells of a Markdown table's row, in which `\\|` stands for a bar."""
     cells = _CELL_BORDER.split(row.strip().removeprefix("|"))

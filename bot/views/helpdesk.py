@@ -5,7 +5,7 @@ from bot.views.blocks import Message, linked, mrkdwn, section
 from bot.views.markdown import escape
 from graphs.events import Answer, Button
 from graphs.sources.numbering import address_of, without_citations
-from graphs.text import shorten
+from graphs.text import clipped, shorten
 
 FOUND_CHARS = 400
 BUTTONS = [
@@ -17,7 +17,7 @@ BUTTONS = [
 def referral(owner: str, found: Answer) -> Message:
     """One line. There is no `owner` to call if the only one asked the question."""
     links = ", ".join(linked(shorten(one.title, 80), address_of(one)) for one in found.sources)
-    if words := escape(shorten(" ".join(without_citations(found.text).split()), FOUND_CHARS)):
+    if words := escape(clipped(without_citations(found.text), FOUND_CHARS)):
         return _call(owner, f"I found only part of it: {words} ({links})")
     return _call(owner, "I found no answer in our sources." + (links and f" Related: {links}"))
 

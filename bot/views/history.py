@@ -25,7 +25,7 @@ from bot.views.blocks import (
 )
 from bot.views.forms import form_blocks, require_room
 from bot.views.markdown import escape
-from graphs.text import shorten
+from graphs.text import clipped, shorten
 from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure
@@ -186,8 +186,8 @@ def _branches(branches: Sequence[Branch]) -> list[Block]:
     for place, branch in list(enumerate(branches))[:MOST_BRANCHES]:
         name = "Original" if branch.is_original else f"Branch {branch.number or place}"
         label = f"{name} (here)" if branch.is_here else linked(name, branch.url)
-        answer = shorten(" ".join(branch.answer.split()), 160) or "No answer yet"
-        asked = shorten(" ".join(branch.title.split()), 60)
+        answer = clipped(branch.answer, 160) or "No answer yet"
+        asked = clipped(branch.title, 60)
         mark = f" · edited by {escape(', '.join(branch.editors))}" if branch.editors else ""
         fields.append(mrkdwn(f"*{label}*{mark}\n{escape(asked)}\n→ {escape(answer)}"))
     return [{"type": "section", "fields": fields}, divider()]

@@ -6,7 +6,7 @@ from bot.domain.ending import Ending
 from bot.views.blocks import Message, actions, button, markdown
 from bot.views.markdown import inert, literal
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
-from graphs.text import counted, shorten
+from graphs.text import clipped, counted
 
 CHANGING_COURSE = "Changing course"
 MOST_STAGES = 10
@@ -87,5 +87,5 @@ def under_way(trail: Trail, turn: str) -> Message:
 
 def _line(stage: Stage, label: str) -> str:
     found = f" ({counted(len(stage.sources), 'source')} found)" if stage.sources else ""
-    detail = shorten(" ".join(stage.detail.split()), 400)
+    detail = clipped(stage.detail, 400)
     return f"**{literal(label)}** {literal(detail)}{found}".strip()

@@ -11,7 +11,7 @@ from graphs.assistant.state import answer_in, open_calls, question
 from graphs.context import Context
 from graphs.events import Value
 from graphs.sources.store import ToolResult
-from graphs.text import shorten
+from graphs.text import clipped
 from graphs.timeline.editing import CORRECTED
 from graphs.timeline.steps import Step
 
@@ -69,7 +69,7 @@ def corrected_turn(
     extras = extras_of(old).copy()
     extras["corrections"] = [each.said for each in corrections[applied:]]
     extras["notes"] = [
-        CORRECTED + shorten(" ".join(latest.question.split()), NOTE_CHARS),
+        CORRECTED + clipped(latest.question, NOTE_CHARS),
         *(note for note in extras.get("notes", []) if not note.startswith(CORRECTED)),
         *_notes_on_approvals(work, context),
     ]

@@ -23,7 +23,7 @@ from graphs.sources.numbering import (
     find_citations,
     without_citations,
 )
-from graphs.text import counted, shorten
+from graphs.text import clipped, counted
 
 NO_TABLE = "That answer has no table for a workbook. Ask for a table, or for a Word file."
 _TITLE_CHARS = 150
@@ -42,7 +42,7 @@ def export(answer: Answer, format: Format, context: Context, question: str = "")
     headings = [node.tag for node in nodes if node.type == "heading"]
     if headings and nodes[0].type == "heading" and all(t > headings[0] for t in headings[1:]):
         title, nodes = text_of(nodes[0]), nodes[1:]
-    title = shorten(" ".join(title.split()), _TITLE_CHARS) or "Answer"
+    title = clipped(title, _TITLE_CHARS) or "Answer"
     content = _word(answer, title, day, nodes) if format == "docx" else _workbook(answer, nodes)
     return Attachment(name=file_name(title, format), content=content)
 

@@ -23,7 +23,7 @@ from graphs.sources.files import attach, original_of
 from graphs.sources.links import is_web_link
 from graphs.sources.numbering import location_of, source_key, sources_of, title_of
 from graphs.sources.selection import distinct
-from graphs.text import counted, shorten
+from graphs.text import clipped, counted, shorten
 
 GO_ON = "Say “do the remaining rows” to go on."
 NOT_DONE = "not done"
@@ -253,7 +253,7 @@ def _evidence(cell: Cell) -> tuple[str, str, str]:
     )
     addresses = (passage.get("link") or passage["url"] for passage, _ in quotes)
     links = (each if is_web_link(each) else each.partition(":")[2] for each in addresses)
-    words = (shorten(" ".join(text.split()), _QUOTE_CHARS) for _, text in quotes)
+    words = (clipped(text, _QUOTE_CHARS) for _, text in quotes)
     return _each_once(sources), _each_once(links), _each_once(words)
 
 

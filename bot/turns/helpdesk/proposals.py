@@ -26,7 +26,7 @@ from graphs.sources.team_answers import (
     RelatedPage,
     TeamAnswer,
 )
-from graphs.text import shorten
+from graphs.text import clipped, shorten
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ async def _worded(run: Run, proposal: TeamAnswer, context: Context) -> TeamAnswe
     question = draft.question if draft else proposal.question or lines[0].text
     used = [line for n, line in enumerate(lines, 1) if draft and n in draft.messages and line.user]
     words = {
-        "question": shorten(" ".join(question.split()), MAX_QUESTION_CHARS),
+        "question": clipped(question, MAX_QUESTION_CHARS),
         "answer": shorten(draft.answer.strip() if draft else said, MAX_ANSWER_CHARS),
         "messages": proposal.messages | {line.ts: line.user for line in used if line.ts},
     }

@@ -22,7 +22,7 @@ from bot.views.blocks import note
 from graphs.helpdesk import graph
 from graphs.helpdesk.triage import is_taken, triage
 from graphs.models.usage import Meter, metered
-from graphs.text import shorten
+from graphs.text import clipped, shorten
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +106,7 @@ async def report_failure(bot: Bot, turn: Turn, cause: str) -> None:
 
 
 def _summary_of(words: str) -> str:
-    return shorten(" ".join(words.split()), SUMMARY_CHARS)
+    return clipped(words, SUMMARY_CHARS)
 
 
 def _is_ours(question: HelpQuestion, turn: Ask) -> bool:

@@ -13,7 +13,7 @@ from graphs.check.citations.tidy import tidied
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
 from graphs.sources.numbering import source_key, sources_of
-from graphs.text import Span, shorten
+from graphs.text import Span, clipped
 
 MAX_REMARK_CHARS = 240
 _ENDING = re.compile(r"(?:[.:。：]| ?\|)\Z")
@@ -174,7 +174,7 @@ def _edits(draft: str, review: Review, labels: list[str], marks: Marks) -> Itera
 
 
 def _mark(review: Review, marks: Marks) -> str:
-    remark = shorten(" ".join(review.remark.split()), MAX_REMARK_CHARS)
+    remark = clipped(review.remark, MAX_REMARK_CHARS)
     if review.verdict == "contradicted" and remark:
         return marks.contradicted.format(literal(re.sub("[“”]", '"', remark)))
     if review.verdict == "partly_supported" and remark:

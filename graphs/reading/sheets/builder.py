@@ -15,12 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 from openpyxl.utils.cell import column_index_from_string
 
-from graphs.reading.sheets.cells import clipped, folded, is_currency, letter, listed
+from graphs.reading.sheets.cells import folded, is_currency, letter, listed
 from graphs.reading.sheets.columns import Cells, Typed, Values
 from graphs.reading.sheets.records import Records, find_records, notes_on, row_numbers
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet, address
 from graphs.reading.sheets.table import Column, Doubt, Table, literal
+from graphs.text import clipped
 
 T = TypeVar("T")
 

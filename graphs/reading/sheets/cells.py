@@ -9,7 +9,6 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from graphs.reading.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
-from graphs.text import shorten
 
 _CODES = (
     "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|KRW|SGD"
@@ -122,10 +121,6 @@ def folded(text: str) -> str:
     """For comparing names: no case, and no punctuation between words."""
     words = re.findall(r"[^\W_]+|[%#$€£]", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(words)
-
-
-def clipped(text: str, limit: int = 30) -> str:
-    return shorten(" ".join(text.split()), limit)
 
 
 def listed(items: Iterable[str], limit: int = 5) -> str:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from graphs.errors import Failure
-from graphs.reading.sheets.cells import clipped, listed, read_hours
+from graphs.reading.sheets.cells import listed, read_hours
 from graphs.reading.sheets.formulas import unused_rows
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.reading.sheets.totals import find_totals
-from graphs.text import counted
+from graphs.text import clipped, counted
 
 _SHOWN = ("in all", "for the rows shown")
 _TITLE_ROWS, _LAST_ROWS = 6, 8

@@ -7,11 +7,11 @@ from graphs.errors import Failure
 from graphs.reading.documents import MAX_BYTES, too_large
 from graphs.reading.formats import suffix_of
 from graphs.reading.office.package import damage_reported, office_format, workbook_format
-from graphs.reading.sheets.cells import clipped, letter
+from graphs.reading.sheets.cells import letter
 from graphs.rows.questionnaire.grid import Edits, Grid, Note, Place, Reply
 from graphs.rows.questionnaire.guess import guess_table
 from graphs.rows.questionnaire.layout import Block, Layout, Question, is_placeholder
-from graphs.text import counted
+from graphs.text import clipped, counted
 
 _SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's tables
 
