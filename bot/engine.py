@@ -1,7 +1,7 @@
 """The graphs with all that they run on. It needs no Slack, so the terminal uses it too."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -72,12 +72,13 @@ class Engine:
         listen: Callable[[Event], None] = lambda event: None,
         meter: Meter | None = None,
         steer: Steer | None = None,
+        require_allowance: Callable[[int], Awaitable[None]] | None = None,
     ) -> Conversation:
         """Return a thread's graph, set to run for `asker`.
 
         A run calls back through these alone: `access` to learn what it may see, `channels` to read
-        Slack, `listen` with each progress event, `meter` with each model call, and `steer` for
-        corrections before it starts.
+        Slack, `listen` with each progress event, `meter` with each model call, `steer` for
+        corrections before it starts, and `require_allowance` before a job of many calls.
         """
         context = replace(
             self.context,
@@ -88,6 +89,7 @@ class Engine:
             access=access,
             is_attended=is_attended,
             channels=channels,
+            require_allowance=require_allowance or self.context.require_allowance,
             now=datetime.now(UTC),
         )
         stores = {"checkpointer": self.persistence.saver(), "store": self.persistence.store}

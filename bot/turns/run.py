@@ -62,7 +62,7 @@ class Run:
         channels = self.bot.channel_reader(turn.thread, turn.asker, is_patient=is_watch)
         self.access = channels.access
         await self.access.require_thread()
-        conversation = self.bot.engine.conversation(
+        return self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
             turn.thread.place,
@@ -74,9 +74,8 @@ class Run:
             listen=self.progress.trail.add,
             meter=self.meter,
             steer=self.steering.follow,
+            require_allowance=self._require_calls,
         )
-        conversation.context = replace(conversation.context, require_allowance=self._require_calls)
-        return conversation
 
     async def require_allowance(self) -> None:
         await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker)
