@@ -109,6 +109,7 @@ async def test_doctor_lists_each_plugin_and_one_that_only_appends_to_tools(modul
         "research (built in): graphs research, fact_check.",
         "watches (built in): graphs watch.",
         "coach (built in) is switched off.",
+        "rows (built in): graphs row_by_row.",
         "changes (built in): graphs compare_versions.",
         "acme (from acme): tools ping.",
         "glossary (from footnote_glossary.plugin): tools list_terms; graphs define; "
