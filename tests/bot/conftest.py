@@ -33,7 +33,7 @@ def postgres(unavailable):
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
 def storage(request):
     """The settings for each kind of storage."""
     if request.param == "sqlite":

@@ -46,6 +46,7 @@ CREATE TABLE signs (document INTEGER PRIMARY KEY, model TEXT NOT NULL, bits BLOB
 PRAGMA user_version = {FORMAT}
 """
 _SHORTLIST = 1500  # the nearest by signs alone, which are then compared with the query's values
+_VACUUM_BYTES = 32_000_000  # a larger file would keep deletions waiting too long
 _SCRUB_PAGES = 500  # of the full-text index, in one transaction
 _RELOAD_SHARE = 1 / 20  # of the time, at most, goes on reading signs that keep changing
 
@@ -102,6 +103,9 @@ class SqliteDatabase(Database):
             ((after,),) = db.run("SELECT total_changes()")
             if is_done := after - before < 2:  # FTS5's sign that there was nothing to merge
                 db.run("DROP TABLE IF EXISTS scrub_owed")
+        if is_done and self.path.stat().st_size <= _VACUUM_BYTES:
+            with self._writing, self._connection() as connection:
+                connection.execute("VACUUM")  # rearranging a page can leave a stray copy in it
         return not is_done
 
     def why_no_vectors(self) -> str:
@@ -113,6 +117,13 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Session]:
+        with self._connection() as db:
+            db.execute(begin)
+            yield _Session(db, self._signs)
+            db.execute("COMMIT")
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=120, isolation_level=None)) as db:
@@ -120,9 +131,7 @@ class SqliteDatabase(Database):
                 db.execute("PRAGMA secure_delete = ON")
                 if not db.execute("PRAGMA user_version").fetchone()[0]:
                     self._create(db)
-                db.execute(begin)
-                yield _Session(db, self._signs)
-                db.execute("COMMIT")
+                yield db
         except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORR", "SQLITE_NOTADB")):
                 self._delete(f"{self.path.name}*")

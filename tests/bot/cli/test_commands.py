@@ -51,6 +51,7 @@ async def test_research_prints_json_and_shows_progress(office):
     assert line["usage"]["model_calls"] == len(office.model.requests)
 
 
+@pytest.mark.slow
 async def test_a_dash_reads_a_question_a_line_and_a_failure_keeps_its_line(office):
     status, output, errors = await piped(
         "-3 + 4\r\n\nMultiply 2 and 3\nhi", "ask", "-", "--json", approve_tools="multiply"

@@ -91,6 +91,7 @@ async def test_the_first_five_minutes(page, settings):
     assert [path.name for path in settings.data_dir.iterdir()] == ["sandbox"]
 
 
+@pytest.mark.slow
 async def test_the_coach_on_a_phone_in_the_dark(page, settings):
     await page.set_viewport_size({"width": 375, "height": 700})
     await page.emulate_media(color_scheme="dark")

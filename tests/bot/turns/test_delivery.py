@@ -237,7 +237,7 @@ async def test_help_by_word_by_bare_mention_and_by_command(office):
     assert not office.model.requests
 
 
-@pytest.mark.parametrize(("setting", "value"), [("PLAIN_QUIET", 100), ("BURST_TURNS", 1)])
+@pytest.mark.parametrize(("setting", "value"), [("PLAIN_QUIET", 100), ("BURST_TURNS", 0)])
 async def test_no_progress_is_posted_for_a_turn_that_should_end_soon(
     office, monkeypatch, setting, value
 ):

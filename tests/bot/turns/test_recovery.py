@@ -46,6 +46,7 @@ async def test_after_a_kill_the_turn_goes_on_from_its_checkpoint(office_with, tm
     assert not any(word in worker.log.read_text() for word in ("Oslo", "xoxb"))
 
 
+@pytest.mark.slow
 async def test_seeded_kills_and_slack_faults_lose_nothing(office_with, tmp_path):
     counts = await run_chaos(await office_with(start=False), tmp_path, kills=3)
     assert counts == {"asked": 6, "lost": 0, "doubled": 0, "stuck": 0}
@@ -82,6 +83,7 @@ async def test_a_faulty_model_ends_in_a_failure_and_the_fallback_takes_over(offi
     assert "Spare." in text_of(await office.press(failure, "Retry"))
 
 
+@pytest.mark.slow
 async def test_a_full_disk_delays_the_answer_and_cannot_run_up_a_bill(office, monkeypatch):
     monkeypatch.setattr(runner, "COSTLY_PAUSES", (0.1, 0.1))
     office.model.script(hold := Hold("word " * 2000))
