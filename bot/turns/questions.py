@@ -38,21 +38,23 @@ async def ask(run: Run, turn: Ask) -> Ending:
         return await look_into(run, turn)
     if turn.is_early:
         await _wait_for_opening(run, turn)
-    if turn.is_watch and await run.bot.pauses.open_in(turn.thread):
+    card = await run.bot.pauses.open_in(turn.thread, turn.id)
+    if turn.is_watch and card and card.is_open:
         return Ending()  # the next run will report the news
-    if corrected := await _corrects_a_card(run, turn):
+    if corrected := await _corrects_a_card(run, turn) if card else None:
         turn = corrected
     elif turn.is_aside:
         await run.bot.threads.overhear(turn.thread, turn.user, turn.at)
         return Ending()
-    await close_overtaken_pause(run, turn, is_correction=bool(corrected))
+    if card:
+        await close_overtaken_pause(run, turn, is_correction=bool(corrected))
     return await put_question(run, turn, turn.id)
 
 
 async def _corrects_a_card(run: Run, turn: Ask) -> Ask | None:
     """If the message corrects the question of its sender's card, ask that in the same way."""
     bot = run.bot
-    if turn.edits or not may_steer(bot, turn) or not await bot.pauses.open_in(turn.thread, turn.id):
+    if turn.edits or not may_steer(bot, turn):
         return None
     await run.require_allowance()
     conversation = await run.conversation(shows_progress=False)
