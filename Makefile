@@ -18,7 +18,7 @@ run: .venv/base.installed
 	@$(BIN)/footnote
 
 test: .venv/dev.installed
-	$(BIN)/pytest -q -n 4 $(if $(FOOTNOTE_FULL_TESTS),,-m "not slow")
+	$(BIN)/pytest -q $(if $(FOOTNOTE_FULL_TESTS),-n auto --maxprocesses 4,-n 4 -m "not slow")
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check .

@@ -213,7 +213,7 @@ async def test_stop_returns_what_is_done_while_others_are_answered(office, clerk
     card = await office.ask("fill this in", files=form(questions(15)))
     await office.slack.click(card, "Approve")
     progress = await office.shows(await office.stop_button(card), "10 of 15")
-    assert hold.reached.is_set()
+    await office.slack.until(hold.reached.is_set)
     assert "Hello" in text_of(await office.ask("hello", user="UBOB"))
     assert "10 answered" in text_of(await office.press(progress, "Stop"))
     assert [bool(row[1]) for row in await sheet_in(office, card)] == [True] * 10 + [False] * 5
