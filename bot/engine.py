@@ -32,8 +32,8 @@ from graphs.plugins.registry import plugin_tables, plugins_on, switched_off
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
-from graphs.sources.storage import PassageSaver
 from graphs.timeline.breakpoints import Breakpoints
+from graphs.timeline.passage_saver import PassageSaver
 from graphs.tools.mcp import servers as mcp
 from graphs.tools.registry import TOOLS
 

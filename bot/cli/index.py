@@ -74,7 +74,7 @@ async def _build(settings: "Settings") -> None:
 
 async def _sync(library: "Library", name: str) -> str:
     """Return what went wrong, or ""."""
-    from graphs.text import counted
+    from graphs.text.phrases import counted
 
     with _progress_bar(f"Reading {name}") as progress:
         status = await library.documents.sync(name, progress)

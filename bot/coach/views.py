@@ -16,7 +16,7 @@ from bot.views.blocks import (
 from bot.views.forms import form_blocks
 from graphs.coach.logbook import UNDO
 from graphs.coach.profile import PROFILE_FORM, Profile
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 HOW = (
     "In our DM, drop Strava's activities.csv or export zip, or a GPX, TCX or FIT file, or say "

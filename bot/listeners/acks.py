@@ -14,7 +14,7 @@ from bot.listeners.interaction import Interaction, Json
 from bot.services import Bot
 from bot.store.faults import is_storage_fault
 from bot.views.blocks import MENU, Message, View, context, notice, plain
-from graphs.text import storable
+from graphs.text.unicode import storable
 
 ACK_SECONDS = 1.8
 ACK_TRAVEL_SECONDS = 0.5  # an edit of a modal must not overtake the ack

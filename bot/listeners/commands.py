@@ -22,7 +22,7 @@ from bot.views.markdown import escape
 from graphs.errors import Failure
 from graphs.settings.research import EFFORTS
 from graphs.sources.memory import Memory
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 CHECKED_CHARS = 1500
 DOUBLE_CLICK_SECONDS = 5

@@ -18,7 +18,7 @@ from bot.turns.helpdesk.questions import withdraw_summary
 from bot.turns.intake import stop_silently, submit
 from bot.turns.lineage import turns_of
 from graphs.assistant.correcting import Correction
-from graphs.sources.words import keywords
+from graphs.text.terms import keywords
 
 SPELLING_LIKENESS = 0.8
 

@@ -9,7 +9,7 @@ from bot.listeners.interaction import Json
 from bot.services import Bot
 from bot.slack.channels.messages import messages_from
 from graphs.errors import Failure
-from graphs.priority import background
+from graphs.resources.priority import background
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import channel_of
 from graphs.sources.channels.updates import reindex, sources_of

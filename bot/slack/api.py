@@ -17,8 +17,8 @@ from tenacity import (
 )
 
 from bot.slack.rate_limit import PART_OF_A_CHANNEL, RateLimiter
-from graphs.retries import retry_after
-from graphs.text import storable
+from graphs.resources.retries import retry_after
+from graphs.text.unicode import storable
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from cachetools import TTLCache
 
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.people import Account, People, account_from
-from graphs.priority import foreground
+from graphs.resources.priority import foreground
 
 FRESH_SECONDS = 300
 MOST_LOOKUPS = 15  # for more people than this, the workspace's list is cheaper

@@ -11,7 +11,7 @@ from yarl import URL
 
 from bot.slack.api import SlackApi
 from graphs.errors import Failure
-from graphs.retries import PassingFault, retry_after, retrying
+from graphs.resources.retries import PassingFault, retry_after, retrying
 
 SLACK_DOMAINS = ("slack.com", "slack-gov.com")
 TIMEOUT = aiohttp.ClientTimeout(total=600, sock_connect=10, sock_read=30)

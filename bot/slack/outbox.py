@@ -25,8 +25,8 @@ from bot.slack.api import (
 )
 from bot.store.tables import posts
 from bot.views.blocks import Message
-from graphs.database import insert_new
 from graphs.events import Attachment
+from graphs.resources.database import insert_new
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from bot.domain.thread import is_bot_id
 from bot.slack.api import SlackApi, SlackRefused
 from graphs.context import Person
-from graphs.priority import foreground
+from graphs.resources.priority import foreground
 
 FRESH_SECONDS = 3600  # people travel
 WAIT_SECONDS = 5

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
-from graphs.priority import is_background
+from graphs.resources.priority import is_background
 
 POLL_SECONDS = 0.25
 

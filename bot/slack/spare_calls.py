@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bot.slack.api import SlackApi, Unreachable
 from bot.slack.rate_limit import POLL_SECONDS
-from graphs.priority import is_background
+from graphs.resources.priority import is_background
 
 CALL_SECONDS = 10
 PAGE_MESSAGES = 999  # the most that Slack allows

@@ -14,8 +14,8 @@ from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
 from bot.store.tables import citations, turns
 from graphs.check.recheck import followed_urls
-from graphs.database import insert_missing
 from graphs.events import Answer
+from graphs.resources.database import insert_missing
 
 FOLLOWED_SECONDS = 30 * 86_400
 URLS_AT_ONCE = 500

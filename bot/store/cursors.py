@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.tables import cursors
-from graphs.database import overwrite, upsert
+from graphs.resources.database import overwrite, upsert
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.thread import Thread
 from bot.store.tables import help_questions
-from graphs.database import insert_new
+from graphs.resources.database import insert_new
 
 MOST_THEMES = 30
 

@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.thread import Thread
 from bot.store.tables import inbox
-from graphs.database import insert_new
+from graphs.resources.database import insert_new
 
 Event = dict[str, Any]
 REQUEST = "request"  # the kind of a click, command or form, whose trigger stands for its `ts`

@@ -27,8 +27,8 @@ from bot.store.turn_records import (
     record_from,
 )
 from bot.store.usage import note_use
-from graphs.database import insert_new
 from graphs.models.usage import Meter
+from graphs.resources.database import insert_new
 
 _IN_THREAD = turns.c.thread == bindparam("within")
 # What others have waiting behind a pause must not keep its asker out.

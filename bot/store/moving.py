@@ -19,7 +19,7 @@ from bot.store.fence import Fence
 from bot.store.tables import cursors, listening
 from graphs.errors import Failure
 from graphs.plugins.registry import all_tables, plugin_tables
-from graphs.text import storable
+from graphs.text.unicode import storable
 from graphs.timeline.copying import put
 from graphs.timeline.points import backwards
 

@@ -19,7 +19,7 @@ from bot.store.tables import offers, threads, turns
 from bot.store.threads import in_channel
 from bot.store.transitions import in_state, updating
 from graphs.assistant.correcting import Correction
-from graphs.database import insert_new
+from graphs.resources.database import insert_new
 
 _IS_LIVE = and_(
     in_state("queued", "running", "held"), turns.c.ending.is_(None), turns.c.stopped_by.is_(None)

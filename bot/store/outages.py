@@ -7,7 +7,7 @@ from sqlalchemy import case, func, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.store.tables import listening
-from graphs.database import insert_new
+from graphs.resources.database import insert_new
 
 SHORTEST_SECONDS = 60  # Slack's own retries cover anything shorter
 CLAIM_SECONDS = 60

@@ -13,7 +13,7 @@ from bot.domain.thread import Thread
 from bot.store.tables import pauses, turns
 from bot.store.transitions import updating
 from graphs.assistant.conversation import PausedRun
-from graphs.database import insert_new
+from graphs.resources.database import insert_new
 
 _LATEST = select(pauses).order_by(pauses.c.created_at.desc()).limit(50)
 _OPEN_IN = _LATEST.where(

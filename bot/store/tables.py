@@ -5,7 +5,7 @@ Times are seconds since the epoch. A `ts` is Slack's message timestamp.
 
 from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, Table, Text, false
 
-from graphs.database import metadata
+from graphs.resources.database import metadata
 
 threads = Table(
     "threads",

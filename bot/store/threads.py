@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.thread import Thread
 from bot.store.tables import posts, threads, voices
-from graphs.database import insert_new, upsert
+from graphs.resources.database import insert_new, upsert
 from graphs.timeline.breakpoints import Breakpoints
 
 SET_THREAD = update(threads).where(threads.c.id == bindparam("which"))

@@ -10,8 +10,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.thread import Thread
 from bot.store.tables import usage, votes
-from graphs.database import upsert
 from graphs.models.usage import Meter
+from graphs.resources.database import upsert
 
 _MEASURES = ("turns", "model_calls", "tokens")
 _SUMS = select(

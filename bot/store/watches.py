@@ -10,7 +10,7 @@ from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.store.tables import turns, watches
 from bot.store.turn_records import ACTIVE
-from graphs.database import insert_new
+from graphs.resources.database import insert_new
 
 MOST_PER_PERSON = 20
 

@@ -28,7 +28,7 @@ from bot.turns.steering import Steering
 from bot.turns.stops import stopped_ending
 from bot.views.blocks import note
 from graphs.models.usage import Meter
-from graphs.priority import Priority, background
+from graphs.resources.priority import Priority, background
 
 log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ from graphs.settings.search import DOCUMENTS
 from graphs.sources.index.scope import SCHEME
 from graphs.sources.numbering import address_of, without_citations
 from graphs.sources.team_answers import SOURCE_PREFIX
-from graphs.text import clipped, shorten
+from graphs.text.phrases import clipped, shorten
 
 SMALL_PRINT_CHARS = 1500
 TITLE_CHARS = 100

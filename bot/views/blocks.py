@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote as percent_encode
 
 from bot.views.markdown import escape
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 MENU = "menu"
 

@@ -14,7 +14,7 @@ from referencing.exceptions import Unresolvable
 
 from graphs.errors import Failure
 from graphs.reading.numerals import decimal_mark, plain_numeral
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 MAX_DIGITS = 3000
 UNCHECKED = "This tool's schema cannot be checked, so approve or reject the call as it is."

@@ -5,7 +5,7 @@ from bot.views.blocks import Message, linked, mrkdwn, section
 from bot.views.markdown import escape
 from graphs.events import Answer, Button
 from graphs.sources.numbering import address_of, without_citations
-from graphs.text import clipped, shorten
+from graphs.text.phrases import clipped, shorten
 
 FOUND_CHARS = 400
 BUTTONS = [

@@ -25,7 +25,7 @@ from bot.views.blocks import (
 )
 from bot.views.forms import form_blocks, require_room
 from bot.views.markdown import escape
-from graphs.text import clipped, shorten
+from graphs.text.phrases import clipped, shorten
 from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.editing import form_of
 from graphs.timeline.history import Departure

@@ -6,7 +6,7 @@ from bot.domain.thread import Thread
 from bot.store.pauses import PauseRecord
 from bot.store.threads import ThreadRecord
 from bot.views.blocks import Block, View, header, linked, mrkdwn, plain, section
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 Link = Callable[[Thread], str]
 MOST_LISTED = 8

@@ -9,7 +9,7 @@ from bot.domain.thread import Thread
 from bot.views import watch_form
 from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section
 from bot.views.markdown import escape
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."
 CAUSES = {

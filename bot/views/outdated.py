@@ -8,7 +8,7 @@ from bot.views.blocks import Block, Message, context, linked, mrkdwn, plain, quo
 from bot.views.markdown import literal
 from graphs.check.recheck import Lapse
 from graphs.events import Answer
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 MOST_NAMED, MOST_TOLD = 2, 6  # statements in the note, and in the reply
 STATEMENT_CHARS, WORDS_CHARS = 200, 700

@@ -30,7 +30,7 @@ from graphs.context import Context, Place
 from graphs.plugins.registry import plugins_on
 from graphs.settings.research import EFFORTS
 from graphs.sources.memory import Fact
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 FACTS_PER_PAGE = 15
 HELP = """\

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 from bot.views.blocks import Block
 from graphs.check.statements import CELL
-from graphs.text import Span
+from graphs.text.sentences import Span
 
 PASSAGE_CHARS = 4000
 

@@ -26,7 +26,7 @@ from bot.views.blocks import (
 from bot.views.forms import form_blocks
 from bot.views.markdown import escape, inert, literal
 from graphs.events import Decision, Pause
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.wording import listed
 

@@ -6,7 +6,7 @@ from bot.domain.ending import Ending
 from bot.views.blocks import Message, actions, button, markdown
 from bot.views.markdown import inert, literal
 from graphs.events import Drafting, Event, Found, Reflecting, Searching, Working, Writing
-from graphs.text import clipped, counted
+from graphs.text.phrases import clipped, counted
 
 CHANGING_COURSE = "Changing course"
 MOST_STAGES = 10

@@ -24,7 +24,7 @@ from bot.views.blocks import (
 )
 from bot.views.home import Link
 from bot.views.markdown import escape
-from graphs.text import clipped, counted, shorten
+from graphs.text.phrases import clipped, counted, shorten
 
 MOST_LINES, MOST_LINKS = 5, 4  # under a heading and in a line, outside the full report
 LINKS_PER_LINE, BLOCKS_PER_PAGE = 20, 60  # in the full report

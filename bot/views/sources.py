@@ -7,7 +7,7 @@ from bot.views.blocks import Block, context, mrkdwn, plain, section
 from bot.views.markdown import escape
 from bot.views.team_answers import readers_of
 from graphs.sources.team_answers import SOURCE_PREFIX
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 if TYPE_CHECKING:
     from graphs.sources.index.catalogue import SourceStatus

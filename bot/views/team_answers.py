@@ -25,7 +25,7 @@ from bot.views.markdown import escape
 from graphs.events import Pause
 from graphs.evidence import MEMBERS
 from graphs.sources.team_answers import MAX_ANSWER_CHARS, MAX_QUESTION_CHARS, TeamAnswer
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 ON_HOME, PER_PAGE = 4, 15
 ERASED = "This team answer was erased, with the message or thread that it came from."

@@ -3,7 +3,7 @@
 import re
 
 from bot.views.markdown import CONTAINERS, block_tokens
-from graphs.text import row_cells, table_row
+from graphs.text.rows import row_cells, table_row
 
 MAX_TABLE_COLUMNS = 20
 

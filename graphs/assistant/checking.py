@@ -14,7 +14,7 @@ from graphs.evidence import Passage
 from graphs.sources.memory import Fact
 from graphs.sources.selection import key_of
 from graphs.sources.store import cited_lately, results_in
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 EARLIER_MESSAGES = 20
 MAX_COURTESY_CHARS = 160

@@ -6,7 +6,7 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from graphs.context import Context
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 REWRITE_CHARS = 1500  # a longer question holds pasted material, which a rewrite could damage
 SHOWN_CHARS = 4000

@@ -11,7 +11,7 @@ from graphs.assistant.state import answer_in, open_calls, question
 from graphs.context import Context
 from graphs.events import Value
 from graphs.sources.store import ToolResult
-from graphs.text import clipped
+from graphs.text.phrases import clipped
 from graphs.timeline.editing import CORRECTED
 from graphs.timeline.steps import Step
 

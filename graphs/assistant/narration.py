@@ -18,7 +18,7 @@ from graphs.assistant.state import answer_in, open_calls
 from graphs.check.narration import STEPS as CHECK_STEPS
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.sources.store import results_in
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 from graphs.timeline.wording import without_markup
 
 ARGUMENT_CHARS = 120

@@ -32,7 +32,7 @@ from graphs.plugins.registry import all_plugins
 from graphs.sources.finding import coverage
 from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.sources.store import results_in
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 from graphs.tools.arithmetic import is_expression
 from graphs.tools.arithmetic.in_text import OPENING, WorkedOut, work_out
 

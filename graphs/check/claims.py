@@ -22,7 +22,9 @@ from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.models import Models
 from graphs.sources.numbering import source_key, sources_of, without_citations
-from graphs.text import Span, row_cells, shorten
+from graphs.text.phrases import shorten
+from graphs.text.rows import row_cells
+from graphs.text.sentences import Span
 
 QUESTION = "Is this true? "
 """What "Check this" puts before a message, to make a question to research."""

@@ -24,7 +24,7 @@ from graphs.events import Answer, Attachment, Source, Working, emit
 from graphs.models import Models
 from graphs.sources.memory import Memory
 from graphs.sources.store import ToolResult
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 Update = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from graphs.check.verdicts import Verdicts
 from graphs.narration import Values, Wording
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 MOST_LISTED = 5
 

@@ -9,8 +9,8 @@ from graphs.check.citations.figures import plain
 from graphs.check.citations.markup import with_whole_strikes
 from graphs.evidence import Passage
 from graphs.sources.numbering import location_of
-from graphs.sources.words import UNSPACED, terms
-from graphs.text import Span
+from graphs.text.sentences import Span
+from graphs.text.terms import UNSPACED, terms
 
 # Words, whole numbers and the signs that change a meaning. Other punctuation may differ.
 _TOKEN = re.compile(

@@ -20,7 +20,6 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Claim, Value
 from graphs.evidence import Passage
-from graphs.reading.sentences import sentence_spans, split_sentences
 from graphs.settings.search import MANUAL
 from graphs.sources.channels.discussions import channel_of
 from graphs.sources.index.scope import Within
@@ -28,7 +27,8 @@ from graphs.sources.library import Audiences, Library
 from graphs.sources.numbering import without_citations
 from graphs.sources.ranking import select
 from graphs.sources.selection import distinct
-from graphs.sources.words import terms
+from graphs.text.sentences import sentence_spans, split_sentences
+from graphs.text.terms import terms
 
 MOST_PASSAGES, MOST_CHARS = 5, 8000  # for one statement
 _STRUCK = re.compile(r"~~.+?~~")

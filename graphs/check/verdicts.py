@@ -9,7 +9,7 @@ from graphs.check.quotes import find_quote
 from graphs.check.sums import miscalculations
 from graphs.events import Change, Quote, Verdict
 from graphs.evidence import Passage
-from graphs.text import Span
+from graphs.text.sentences import Span
 
 Finding = Literal[Verdict, "not_searched", "no_claim"]
 

@@ -9,7 +9,7 @@ from graphs.coach.supervisor import digest, parsed_request
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 INSTRUCTIONS = """\
 You are a friendly endurance coach. Reply in the person's language, in at most {words} words. Use \

@@ -7,7 +7,7 @@ from graphs.coach.activity import SPORTS, Activity, monday_of
 from graphs.coach.plan import Plan, Session
 from graphs.coach.trends import Completion, Totals, Trend, totals
 from graphs.coach.units import Units, clock, distance, extent, pace
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 HEADINGS = {"run": "Running", "ride": "Cycling", "swim": "Swimming", "walk": "Walking"}
 

@@ -13,7 +13,7 @@ from graphs.coach.activity import Activity, ActivitySource
 from graphs.coach.dedup import DAY, merge
 from graphs.coach.plan import Plan
 from graphs.coach.profile import Profile
-from graphs.database import insert, insert_new, overwrite, upsert
+from graphs.resources.database import insert, insert_new, overwrite, upsert
 
 _A = tables.activities.c
 _ORDER = tables.log_order.c

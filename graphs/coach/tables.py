@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, BigInteger, Column, Float, Index, Integer, Table, Text
 
-from graphs.database import metadata
+from graphs.resources.database import metadata
 
 activities = Table(
     "coach_activities",

@@ -23,7 +23,7 @@ from graphs.sources.numbering import (
     find_citations,
     without_citations,
 )
-from graphs.text import clipped, counted
+from graphs.text.phrases import clipped, counted
 
 NO_TABLE = "That answer has no table for a workbook. Ask for a table, or for a Word file."
 _TITLE_CHARS = 150

@@ -10,7 +10,7 @@ from docx.shared import RGBColor
 from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 LINK_COLOUR, HEADER_COLOUR, WARNING_COLOUR = "1155CC", "E8EDF4", "FFF2CC"
 _MAX_CELL_CHARS = 32_767

@@ -19,7 +19,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from graphs.export.office import HEADER_COLOUR, WARNING_COLOUR, add_link, word_element, xml_text
 from graphs.export.workbook import is_figure
 from graphs.sources.numbering import without_citations, without_marks
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 TEXT_WIDTH = Cm(16.4)
 _FONT, _CODE_FONT, _INK = "Calibri", "Consolas", RGBColor(0x1F, 0x38, 0x5C)

@@ -6,7 +6,7 @@ from graphs.context import Context
 from graphs.helpdesk import prompts
 from graphs.helpdesk.prompts import HelpTaken, HelpTriage, tagged
 from graphs.models import ModelError
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 READ_CHARS = 3000
 UNREADABLE = "The model's reply could not be read."

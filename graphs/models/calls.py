@@ -24,7 +24,7 @@ from graphs.models.reasoning import has_marker, may_start_in_thought, unopened_t
 from graphs.models.replies import tidy, visible
 from graphs.models.tool_refusals import ToolRefusals
 from graphs.models.tool_schemas import Declaration, name_of
-from graphs.priority import is_background
+from graphs.resources.priority import is_background
 
 log = logging.getLogger(__name__)
 

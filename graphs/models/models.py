@@ -23,7 +23,7 @@ from graphs.models.history import well_formed, with_instruction
 from graphs.models.structure import MalformedReply, Schema, instruction, read
 from graphs.models.tool_schemas import Declaration, declaration
 from graphs.models.windows import ContextWindows
-from graphs.priority import Slots
+from graphs.resources.priority import Slots
 from graphs.settings.models import ModelSettings
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from graphs.models import passback
 from graphs.models.endings import Cutoff, cutoff_of
 from graphs.models.failures import BadReply, Cause
 from graphs.models.reasoning import has_marker, without_half_marker, without_thinking
-from graphs.text import storable
+from graphs.text.unicode import storable
 
 # Providers want these back with the tool calls that they came with.
 _KEPT_WITH_CALLS = ("reasoning_content", "__gemini_function_call_thought_signatures__")

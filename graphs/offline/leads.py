@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from graphs.evidence import Passage
 from graphs.offline.quotes.scoring import Weights, first_of_each_source, matches, subject
-from graphs.reading.sentences import split_sentences
-from graphs.sources.words import terms
+from graphs.text.sentences import split_sentences
+from graphs.text.terms import terms
 
 _CAPITALISED = r"[A-ZÀ-ÖØ-ÞА-Я][\w'’&-]{0,30}(?:(?<=\b\w)\.)?"
 _JOINER = r"(?:of the|of|the|de la|de|del|der|van|von|du|da|la|le|for|&)"

@@ -15,8 +15,8 @@ from graphs.reading.dates import read_date
 from graphs.reading.sheets.cells import folded
 from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
 from graphs.sources.store import results_in
-from graphs.sources.words import terms
 from graphs.specialist import Specialist
+from graphs.text.terms import terms
 from graphs.tools.arithmetic import expression_in
 
 NEEDS_MODEL = (

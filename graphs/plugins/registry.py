@@ -6,8 +6,8 @@ from importlib import import_module
 from sqlalchemy import Table
 from sqlalchemy.schema import sort_tables
 
-from graphs.database import metadata
 from graphs.plugins.contract import Plugin
+from graphs.resources.database import metadata
 from graphs.settings import GraphSettings
 
 # By name, like any other plugin, so that what they build on does not import them.

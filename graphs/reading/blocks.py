@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from graphs.reading.grid import CELL_END
-from graphs.reading.sentences import sentence_spans
-from graphs.text import Span
+from graphs.text.sentences import Span, sentence_spans
 
 _MARKER = re.compile(r"<!-- ((?:page|slide|close) \d+|(?:sheet|anchor) .+|navigation|image) -->")
 _HEADING = re.compile(r"#{1,6} +\S.{0,500}")

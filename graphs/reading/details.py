@@ -11,7 +11,7 @@ import yaml
 
 from graphs.reading.blocks import blocks_of
 from graphs.reading.layout import LIST_ITEM, Document, headings_of, join_blocks, paragraph
-from graphs.reading.sentences import sentence_spans
+from graphs.text.sentences import sentence_spans
 
 _FRONT_MATTER = re.compile(
     r"\A\s*(---|\+\+\+) *\n((?:#.*\n|\n)*\w[\w -]*[:=](?s:.*?))\n(?:\1|\.\.\.) *(?:\n|\Z)"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from graphs.reading.layout import REDACTED
-from graphs.reading.sentences import split_sentences
+from graphs.text.sentences import split_sentences
 
 Shift = Literal["", "raised", "lowered", "note"]
 

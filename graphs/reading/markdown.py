@@ -14,7 +14,7 @@ from graphs.reading.details import split_front_matter, with_front_matter
 from graphs.reading.grid import Cell, write_table
 from graphs.reading.inline import Run, join_runs, link_after, note_mark, strike
 from graphs.reading.layout import Document, join_blocks, unwrap
-from graphs.text import row_cells
+from graphs.text.rows import row_cells
 
 _FENCE_OR_COMMENT = re.compile(
     r"^(?P<indent>[ >]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*\n"

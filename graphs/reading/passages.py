@@ -22,7 +22,7 @@ from graphs.reading.code import excerpts
 from graphs.reading.formats import TABLES, is_code, suffix_of
 from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import LIST_ITEM, Document, fenced
-from graphs.reading.sentences import split_sentences
+from graphs.text.sentences import split_sentences
 
 __all__ = ["MAX_CHARS", "MAX_WHOLE_CHARS", "cut", "passages_of"]
 

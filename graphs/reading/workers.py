@@ -22,9 +22,9 @@ from multiprocessing import Pipe
 from typing import Any, TypeVar, cast
 
 from graphs.errors import Failure
-from graphs.priority import is_background
 from graphs.reading import worker_process
 from graphs.reading.worker_process import IDLE_SECONDS
+from graphs.resources.priority import is_background
 
 __all__ = ["OutOfMemory", "Stopped", "TimedOut", "WorkerDied", "in_worker", "in_worker_sync"]
 

@@ -11,8 +11,8 @@ from graphs.check.citations.overlap import words_in
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
 from graphs.offline.quotes.scoring import subject
-from graphs.reading.sentences import split_sentences
 from graphs.sources.numbering import title_of
+from graphs.text.sentences import split_sentences
 
 MAX_NOTES = 2
 _SAME_WORDS = 0.8  # shared, of the words in either sentence

@@ -6,7 +6,7 @@ from graphs.check.narration import STEPS as CHECK_STEPS
 from graphs.evidence import Passage
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.research.state import LINKS
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 
 def _planned(given: Values, result: Values) -> str:

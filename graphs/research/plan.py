@@ -32,7 +32,7 @@ from graphs.sources.selection import FILE, distinct, is_relevant, key_of
 from graphs.sources.store import EvidenceStore
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import queries_form, with_consent
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 MAX_OBJECTION_CHARS = 1000
 MAX_QUESTION_TOKENS = 4000

@@ -15,11 +15,11 @@ from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.offline import quoting, short_forms
 from graphs.offline.shortcuts import NEEDS_MODEL, recalled
-from graphs.reading.sentences import sentence_spans
 from graphs.research import prompts
 from graphs.research.disagreement import disagreements
 from graphs.research.state import State, Update, adding, results_of, updated
 from graphs.sources.memory import Fact, Memory, as_passages, in_digest
+from graphs.text.sentences import sentence_spans
 from graphs.tools.arithmetic.in_text import work_out
 
 Composer = Callable[[State, Context], Coroutine[Any, Any, str]]

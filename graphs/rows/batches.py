@@ -12,7 +12,7 @@ from langgraph.runtime import get_runtime
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.priority import background
+from graphs.resources.priority import background
 from graphs.rows.cells import CELL_TOKENS, answer_rows, quote_rows
 from graphs.rows.job import FEW_CELLS, Job, Result, Row
 from graphs.rows.listing import list_items, part_tokens

@@ -11,7 +11,7 @@ from graphs.errors import Failure
 from graphs.events import Pause
 from graphs.rows.job import Job, Row
 from graphs.rows.prompts import PlannedColumn, RowPlan
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 _LINES = {"type": "array", "items": {"type": "string"}}
 _FIELDS: dict[str, dict[str, Any]] = {

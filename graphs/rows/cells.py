@@ -21,7 +21,7 @@ from graphs.sources.budget import MAX_PASSAGES, budget_for
 from graphs.sources.finding import overview
 from graphs.sources.numbering import numbered
 from graphs.sources.selection import distinct, key_of
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 CELL_TOKENS = 3000  # of evidence; a second look has up to twice that
 QUOTED = "No model has read this. The quote is the closest match, and may not answer it."

@@ -8,7 +8,7 @@ from itertools import takewhile
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.priority import Slots
+from graphs.resources.priority import Slots
 from graphs.rows.job import Job, Row
 from graphs.settings.search import MANUAL
 from graphs.sources.budget import MAX_PASSAGES, TokenBudget, fits, within

@@ -25,7 +25,7 @@ from graphs.rows.plan import Planner, recognises
 from graphs.rows.prompts import RowPlan
 from graphs.rows.report import Outcome
 from graphs.specialist import Brief, Report, Specialist
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 Json = dict[str, Any]
 

@@ -25,7 +25,7 @@ from graphs.sources.finding import coverage, documents_within
 from graphs.sources.from_plugins import plugin_sources
 from graphs.sources.index.scope import Within
 from graphs.sources.selection import FILE
-from graphs.text import counted, shorten
+from graphs.text.phrases import counted, shorten
 
 NO_FILE = "Attach the questionnaire as an .xlsx, .csv or .docx file, and say “fill this in”."
 NO_JOB = "There is no job here whose rows I can do again. Ask for the whole of it."

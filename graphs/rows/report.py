@@ -23,7 +23,7 @@ from graphs.sources.files import attach, original_of
 from graphs.sources.links import is_web_link
 from graphs.sources.numbering import location_of, source_key, sources_of, title_of
 from graphs.sources.selection import distinct
-from graphs.text import clipped, counted, shorten
+from graphs.text.phrases import clipped, counted, shorten
 
 GO_ON = "Say “do the remaining rows” to go on."
 NOT_DONE = "not done"

@@ -12,9 +12,9 @@ from sqlalchemy import Column, Table, Text, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.context import Context
-from graphs.database import insert_missing, metadata
 from graphs.evidence import EVERYONE, FROM_THE_WEB, PUBLIC, Passage, is_passage
 from graphs.plugins.registry import plugins_on
+from graphs.resources.database import insert_missing, metadata
 from graphs.settings import GraphSettings
 
 ANY = "*"

@@ -2,7 +2,7 @@
 
 import re
 
-from graphs.sources.words import keywords
+from graphs.text.terms import keywords
 
 _MAX_LITERALS = 4
 _SHORT_QUERY = 4  # words

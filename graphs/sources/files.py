@@ -24,7 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from graphs.attachments import File
-from graphs.database import insert, metadata, overwrite, upsert
+from graphs.resources.database import insert, metadata, overwrite, upsert
 from graphs.sources.images import images
 
 EARLIER = " (earlier version)"  # follows the name of a file that has been replaced

@@ -3,8 +3,8 @@
 from sqlalchemy import Column, Index, Integer, LargeBinary, Table, Text, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from graphs.database import insert_missing, metadata
 from graphs.reading.layout import PageImage
+from graphs.resources.database import insert_missing, metadata
 
 images = Table(
     "images",

@@ -17,8 +17,8 @@ from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
 from graphs.sources.links import is_web_link
 from graphs.sources.sections import only_section
 from graphs.sources.web.queries import shorten
-from graphs.sources.words import keywords
-from graphs.text import counted
+from graphs.text.phrases import counted
+from graphs.text.terms import keywords
 
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings

@@ -12,7 +12,7 @@ from langgraph.store.base import BaseStore
 from graphs.context import Person, Place
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 MOST_FACTS = 500
 MOST_CHARS = 500

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from graphs.sources import links
 from graphs.sources.web.queries import shorten
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 
 def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from graphs.evidence import Passage
 from graphs.sources.links import canonical
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 _K1, _B = 1.2, 0.5  # BM25; passages are cut to similar lengths, so length counts for little
 _TITLE_WEIGHT = 2

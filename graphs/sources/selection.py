@@ -9,7 +9,7 @@ from hashlib import blake2s
 from graphs.evidence import Passage
 from graphs.sources.budget import TokenBudget, tokens_of, within
 from graphs.sources.links import canonical
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 FILE = "file:"
 """With a name after it, the address of a file that is attached to the thread."""

@@ -23,7 +23,7 @@ from graphs.sources.files import attached, earlier_version, remove_files
 from graphs.sources.hybrid import best_first
 from graphs.sources.opening import contents_of, name_of, open_source
 from graphs.sources.selection import FILE, interleave, is_relevant, spread
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found

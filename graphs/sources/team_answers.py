@@ -26,8 +26,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from graphs.database import insert_new, metadata
 from graphs.events import Value
+from graphs.resources.database import insert_new, metadata
 
 MAX_QUESTION_CHARS, MAX_ANSWER_CHARS = 300, 2500
 SOURCE_PREFIX = "answers."  # with an audience after it, the name of a source in the index

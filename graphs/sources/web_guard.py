@@ -27,7 +27,7 @@ from graphs.sources.from_plugins import sources_for
 from graphs.sources.links import canonical
 from graphs.sources.permits import Permit, Provenance
 from graphs.sources.web.queries import shorten
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 log = logging.getLogger(__name__)
 

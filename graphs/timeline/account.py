@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 from graphs.context import Context
 from graphs.events import Decision
 from graphs.nesting import Subgraph
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 from graphs.timeline.prompts import REPLY, ModelCall, load
 from graphs.timeline.steps import Step
 from graphs.timeline.wording import in_brief, in_full, written

@@ -9,7 +9,7 @@ from pydantic import field_validator
 from graphs.events import Value
 from graphs.narration import Narration
 from graphs.nesting import Subgraph, graphs_in
-from graphs.sources.migration import step_name
+from graphs.timeline.migration import step_name
 
 Builder = StateGraph[Any, Any, Any, Any]
 

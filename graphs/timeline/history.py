@@ -13,9 +13,9 @@ from graphs.errors import Failure
 from graphs.events import Decision, Value
 from graphs.narration import Narration
 from graphs.nesting import RESUME, Subgraph
-from graphs.sources.migration import FORMER_STEP
 from graphs.timeline.breakpoints import is_step
 from graphs.timeline.editing import QUESTION, argument_name, edited, fields_in, handed_on, reworded
+from graphs.timeline.migration import FORMER_STEP
 from graphs.timeline.points import Point, backwards, latest
 from graphs.timeline.prompts import unfinished_calls
 from graphs.timeline.steps import Step

@@ -19,7 +19,7 @@ from sqlalchemy import Column, LargeBinary, Table, Text, literal, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 from typing_extensions import TypedDict
 
-from graphs.database import insert, insert_missing, metadata
+from graphs.resources.database import insert, insert_missing, metadata
 from graphs.sources.memory import without_memories
 from graphs.timeline.wording import said
 

@@ -12,9 +12,9 @@ from langgraph.types import StateSnapshot
 
 from graphs.events import Decision
 from graphs.narration import Narration, Wording
-from graphs.sources.migration import FORMER_STEP, FORMER_WORDINGS
 from graphs.timeline.breakpoints import qualified
 from graphs.timeline.editing import Field, fields_in
+from graphs.timeline.migration import FORMER_STEP, FORMER_WORDINGS
 from graphs.timeline.points import Point
 from graphs.timeline.prompts import StoredCall
 

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, Remove
 
 from graphs.evidence import is_passage
 from graphs.sources.numbering import title_of
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 MOST_LISTED = 8
 _BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")

@@ -9,7 +9,7 @@ from math import nan
 from textwrap import fill
 from typing import Any, Literal
 
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 ChartKind = Literal["bar", "line"]
 

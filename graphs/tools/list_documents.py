@@ -12,7 +12,7 @@ from graphs.context import Context
 from graphs.sources.finding import documents_within
 from graphs.sources.index.scope import Within
 from graphs.sources.store import ToolResult
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 _MOST_LINES = 100
 

@@ -11,7 +11,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.sources.memory import Memory, closest, listed
 from graphs.sources.store import ToolResult
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 ASKS_TO_REMEMBER = re.compile(
     r"\b((?<!do you )remember(?! (?:wh(?:en|o|at|ere|y|ich)|how)\b)"

@@ -12,7 +12,6 @@ from graphs.events import Answer, Working, emit
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
-from graphs.reading.sentences import sentence_spans, split_sentences
 from graphs.research.channels import READ_TO
 from graphs.research.state import ChannelLookup, Result, State
 from graphs.settings.search import MANUAL
@@ -20,7 +19,8 @@ from graphs.sources.channels.evidence import CATCH_UP_DAYS, channels_in, span_be
 from graphs.sources.links import canonical, links_in, without_links
 from graphs.sources.numbering import without_citations
 from graphs.sources.selection import is_relevant
-from graphs.sources.words import terms
+from graphs.text.sentences import sentence_spans, split_sentences
+from graphs.text.terms import terms
 from graphs.watches import pages
 from graphs.watches.pages import fingerprint
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from hashlib import blake2s
 
 from graphs.evidence import Passage
-from graphs.reading.sentences import split_sentences
+from graphs.text.sentences import split_sentences
 
 _PAGE = "page "
 _CALENDAR = {

@@ -5,7 +5,7 @@ import zlib
 
 from aiohttp import web
 
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 from tests.servers.web import WebServer
 
 KEY = "embedding-key"

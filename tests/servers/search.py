@@ -17,7 +17,7 @@ from urllib.parse import quote, quote_plus
 
 from aiohttp import web
 
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 from tests.servers.web import WebServer, article
 
 KEY = "search-key-for-tests"

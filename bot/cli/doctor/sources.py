@@ -5,7 +5,7 @@ from bot.engine import open_library
 from bot.settings import Settings
 from graphs.errors import Failure
 from graphs.sources.library import Library
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 _SHOWN_SKIPS = 5
 

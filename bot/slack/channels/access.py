@@ -20,7 +20,7 @@ from bot.store.threads import Threads
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.evidence import EVERYONE, MEMBERS, PUBLIC
-from graphs.priority import is_background, patience
+from graphs.resources.priority import is_background, patience
 from graphs.sources import audiences
 from graphs.sources.channels.reads import channels_read
 

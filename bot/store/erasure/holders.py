@@ -12,7 +12,7 @@ from bot.store.threads import in_channel
 from bot.store.turn_records import ACTIVE
 from graphs.sources.channels.reads import channel_reads
 from graphs.sources.files import files
-from graphs.sources.storage import passages
+from graphs.timeline.passage_saver import passages
 
 BUSY = select(turns.c.thread).where(ACTIVE)
 

@@ -35,9 +35,9 @@ from graphs.assistant.state import answer_in
 from graphs.context import Person
 from graphs.sources.files import files, remove_files
 from graphs.sources.memory import Memory
-from graphs.sources.storage import PassageSaver
 from graphs.sources.store import results_in
-from graphs.sources.words import terms
+from graphs.text.terms import terms
+from graphs.timeline.passage_saver import PassageSaver
 from graphs.timeline.points import backwards
 from graphs.timeline.prompts import keys_in, prompt_pieces, unfinished_calls
 

@@ -26,7 +26,7 @@ from graphs.sources.team_answers import (
     RelatedPage,
     TeamAnswer,
 )
-from graphs.text import clipped, shorten
+from graphs.text.phrases import clipped, shorten
 
 log = logging.getLogger(__name__)
 

@@ -22,7 +22,7 @@ from bot.views.blocks import note
 from graphs.helpdesk import graph
 from graphs.helpdesk.triage import is_taken, triage
 from graphs.models.usage import Meter, metered
-from graphs.text import clipped, shorten
+from graphs.text.phrases import clipped, shorten
 
 log = logging.getLogger(__name__)
 

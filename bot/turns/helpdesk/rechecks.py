@@ -29,7 +29,7 @@ from graphs.check.recheck import Doubt, doubts_about, recheck
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.models.usage import metered
-from graphs.priority import background
+from graphs.resources.priority import background
 from graphs.sources.team_answers import TeamAnswer
 
 log = logging.getLogger(__name__)

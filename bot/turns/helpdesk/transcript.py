@@ -8,7 +8,7 @@ from bot.domain.thread import Thread
 from bot.services import Bot
 from bot.slack.files import name_of
 from bot.slack.message_text import files_of, wire_text
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 MOST_FETCHED, MOST_LINES, LINE_CHARS = 1000, 40, 3000
 

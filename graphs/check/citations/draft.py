@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from graphs.check.citations.tidy import without_links
-from graphs.reading.sentences import sentence_spans
 from graphs.sources.numbering import cited_numbers, find_citations, mask_code, may_be_index
+from graphs.text.sentences import sentence_spans
 
 TABLE = re.compile(
     r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from graphs.check.citations.draft import Statement
-from graphs.text import Span
+from graphs.text.sentences import Span
 
 Edit = tuple[int, int, str]
 

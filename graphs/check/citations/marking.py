@@ -13,7 +13,8 @@ from graphs.check.citations.tidy import tidied
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
 from graphs.sources.numbering import source_key, sources_of
-from graphs.text import Span, clipped
+from graphs.text.phrases import clipped
+from graphs.text.sentences import Span
 
 MAX_REMARK_CHARS = 240
 _ENDING = re.compile(r"(?:[.:。：]| ?\|)\Z")

@@ -3,7 +3,7 @@
 import re
 
 from graphs.sources.numbering import mask_code
-from graphs.text import Span
+from graphs.text.sentences import Span
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w{1,30};)|\A[#+-]|(?<=\d)[.)](?= )")
 _BRACKETED_NUMBER = re.compile(r"[\[【［]([^\[\]【】［］]{0,12}\d[^\[\]【】［］]{0,40})[\]】］]")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from graphs.check.citations.figures import definite_figures, missing_figures, without_figures
 from graphs.check.citations.markup import without_struck
-from graphs.reading.sentences import split_sentences
 from graphs.sources.numbering import without_citations
-from graphs.sources.words import terms
+from graphs.text.sentences import split_sentences
+from graphs.text.terms import terms
 
 _ENOUGH_OVERLAP = 0.55
 _MOST_SENTENCES = 4  # a long document holds most words somewhere, so only this much of it counts

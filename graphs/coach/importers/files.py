@@ -12,7 +12,7 @@ from graphs.coach.importers.cells import DateOrder
 from graphs.coach.importers.strava_csv import read_export
 from graphs.coach.importers.tracks import is_track, read_track
 from graphs.errors import Failure
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 MB = 1_000_000
 MAX_CSV = 50 * MB

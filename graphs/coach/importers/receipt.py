@@ -10,7 +10,7 @@ from graphs.coach.importers.cells import DateOrder
 from graphs.coach.importers.files import read_file
 from graphs.coach.records import Records
 from graphs.coach.units import Units, distance
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 _NAMED = 10
 

@@ -18,7 +18,7 @@ from graphs.coach.state import Update, records
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Pause, ask_person
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 # The card's title is its topic too, since that is all that a card from 0.1 has.
 PLAN_CARD = "Save this plan?"

@@ -17,8 +17,8 @@ from graphs.coach.records import Records
 from graphs.coach.strava.client import TIMEOUT, ActivityPage, StravaClient, Tokens, Unauthorised
 from graphs.coach.tables import strava_links as links
 from graphs.coach.tables import strava_states as states
-from graphs.database import overwrite, upsert
 from graphs.errors import Failure
+from graphs.resources.database import overwrite, upsert
 from graphs.settings.coach import CoachSettings
 
 STATE_SECONDS = 15 * 60

@@ -12,11 +12,11 @@ from graphs.evidence import Passage
 from graphs.offline.quotes.excerpts import Excerpt, excerpts
 from graphs.offline.quotes.scoring import Match, Weights, first_of_each_source, matches
 from graphs.offline.quotes.thread import ThreadFiles
-from graphs.reading.sentences import split_sentences
 from graphs.sources.library import Library
 from graphs.sources.links import without_links
 from graphs.sources.numbering import source_key, sources_of
 from graphs.sources.retired import is_retired
+from graphs.text.sentences import split_sentences
 
 MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading

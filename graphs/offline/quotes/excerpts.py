@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from graphs.check.citations.markup import literal
 from graphs.evidence import SEPARATOR, Passage
-from graphs.reading.sentences import sentence_spans
-from graphs.text import shorten
+from graphs.text.phrases import shorten
+from graphs.text.sentences import sentence_spans
 
 MAX_QUOTE_CHARS = 360
 _MAX_CODE_CHARS = 800  # so that three quotes fit one message

@@ -6,7 +6,7 @@ from graphs.check.citations.markup import literal
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.sources.numbering import sources_of
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 MOST_MESSAGES = 10
 MOST_CHARS = 280

@@ -10,7 +10,7 @@ from functools import lru_cache
 from graphs.evidence import Passage
 from graphs.sources.hybrid import hybrid_scores, with_headings
 from graphs.sources.ranking import Bm25
-from graphs.sources.words import segment, terms
+from graphs.text.terms import segment, terms
 
 _QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 _NAMED = 0.3  # added when the question names a passage's source

@@ -14,7 +14,7 @@ from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import columns_of, phrases_of, rows_of
 from graphs.reading.pdf.shapes import Drawing, Part, Phrase, Row, Table
 from graphs.reading.pdf.tables import ruled_tables
-from graphs.reading.sentences import sentence_spans
+from graphs.text.sentences import sentence_spans
 
 _SHORT_PAGES = 4
 _PARTS_OF_A_COVER, _PARTS_ABOVE_A_TITLE = 10, 4

@@ -21,7 +21,7 @@ from graphs.reading.sheets.records import Records, find_records, notes_on, row_n
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet, address
 from graphs.reading.sheets.table import Column, Doubt, Table, literal
-from graphs.text import clipped
+from graphs.text.phrases import clipped
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.reading.sheets.totals import find_totals
-from graphs.text import clipped, counted
+from graphs.text.phrases import clipped, counted
 
 _SHOWN = ("in all", "for the rows shown")
 _TITLE_ROWS, _LAST_ROWS = 6, 8

@@ -7,7 +7,7 @@ from graphs.reading.sheets.records import Records
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT, Column, Table, quoted
-from graphs.text import clipped, counted
+from graphs.text.phrases import clipped, counted
 
 _MOST_COLUMNS, _MOST_CELLS, _MOST_ODD_ROWS = 60, 14, 12
 _FEW_RECORDS, _MOST_SHAPES = 12, 6

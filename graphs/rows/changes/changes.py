@@ -12,7 +12,8 @@ from graphs.evidence import Passage
 from graphs.rows.changes.alignment import Kind, Pair, Piece, align, differences
 from graphs.rows.changes.clauses import Clause, clauses_of, matched_up
 from graphs.sources.budget import MAX_PASSAGES
-from graphs.text import shorten, table_row
+from graphs.text.phrases import shorten
+from graphs.text.rows import table_row
 
 _OPENING_CHARS, _EDIT_CHARS, _MOST_EDITS = 140, 60, 3
 _CONTEXT_WORDS = 3

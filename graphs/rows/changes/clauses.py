@@ -10,7 +10,7 @@ from graphs.check.citations.markup import without_struck
 from graphs.evidence import SEPARATOR, Passage
 from graphs.reading.blocks import blocks_of
 from graphs.reading.layout import LIST_ITEM, heading, marker
-from graphs.text import row_cells
+from graphs.text.rows import row_cells
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 TOKEN = re.compile(rf"(\s*)(\d+(?:[.,]\d+)+|[^\W{_CJK}]+|\S)")

@@ -24,7 +24,7 @@ from graphs.rows.changes.changes import Change, compare
 from graphs.rows.changes.summary import weigh, with_all_changes
 from graphs.rows.changes.versions import names_for, open_version, recognises
 from graphs.specialist import Brief, Report, Specialist
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 UNRELATED = "These two share little text, so they may not be versions of one document."
 SCANNED = "A model read some of this from images, so a difference may be a misreading."

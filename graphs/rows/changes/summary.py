@@ -13,11 +13,11 @@ from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
-from graphs.reading.sentences import split_sentences
 from graphs.rows.changes.changes import Change
 from graphs.sources.budget import budget_for
 from graphs.sources.numbering import source_key, sources_of, without_citations
-from graphs.text import counted
+from graphs.text.phrases import counted
+from graphs.text.sentences import split_sentences
 
 MOST_CALLS = 8
 LISTED_ALONE, LISTED_AFTER_POINTS = 30, 8  # changes in the message; the report has the rest

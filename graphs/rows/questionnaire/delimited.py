@@ -10,7 +10,7 @@ from graphs.reading.encoding import encoding_of
 from graphs.reading.sheets.cells import escape_formula
 from graphs.reading.sheets.delimited import read_delimited, split_separator
 from graphs.rows.questionnaire.grid import Edits, Grid, padded
-from graphs.text import storable
+from graphs.text.unicode import storable
 
 _NAME = "Table 1"
 _NUMBER = re.compile(r"-\d+([.,]\d+)?")

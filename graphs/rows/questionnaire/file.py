@@ -11,7 +11,7 @@ from graphs.reading.sheets.cells import letter
 from graphs.rows.questionnaire.grid import Edits, Grid, Note, Place, Reply
 from graphs.rows.questionnaire.guess import guess_table
 from graphs.rows.questionnaire.layout import Block, Layout, Question, is_placeholder
-from graphs.text import clipped, counted
+from graphs.text.phrases import clipped, counted
 
 _SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's tables
 

@@ -10,7 +10,7 @@ from graphs.errors import Failure
 from graphs.evidence import SEPARATOR
 from graphs.reading.sheets.cells import folded, letter
 from graphs.rows.questionnaire.grid import Grid
-from graphs.text import clipped
+from graphs.text.phrases import clipped
 
 # What forms commonly put in a cell that has no answer yet. A model names any others.
 _PLACEHOLDER = re.compile(

@@ -27,7 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from graphs.database import insert, metadata, overwrite, upsert
+from graphs.resources.database import insert, metadata, overwrite, upsert
 from graphs.sources.channels.source import Message
 
 indexed_channels = Table(

@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 from graphs.sources.channels.archive import Archive, started_at
 from graphs.sources.channels.source import Message
 from graphs.sources.connectors.contract import Entry
-from graphs.sources.words import keywords, terms
+from graphs.text.terms import keywords, terms
 
 HOUR = 3600
 _THREAD, _RUN = "thread-", "hour-"

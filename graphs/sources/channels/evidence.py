@@ -21,7 +21,7 @@ from graphs.sources.channels.source import Channel, Channels, Message, MessagePa
 from graphs.sources.channels.updates import sources_of
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given
 INDEXED_DAYS = 14  # a shorter span is read whole, even if the channel is indexed

@@ -12,7 +12,7 @@ from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import channel_of, messages_found
 from graphs.sources.channels.source import Channel, Message
-from graphs.text import shorten
+from graphs.text.phrases import shorten
 
 MOST_CHARS = 4000  # of one message
 MOST_DISCUSSIONS = 12  # for one search

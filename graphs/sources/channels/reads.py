@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from sqlalchemy import Column, Double, Table, Text, bindparam, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from graphs.database import insert_missing, metadata
+from graphs.resources.database import insert_missing, metadata
 
 channel_reads = Table(
     "channel_reads",

@@ -11,7 +11,7 @@ import aiohttp
 
 from graphs.errors import Failure
 from graphs.reading.documents import MAX_BYTES
-from graphs.retries import PassingFault, retry_after, retrying
+from graphs.resources.retries import PassingFault, retry_after, retrying
 from graphs.sources.connectors.contract import Gone, Unavailable
 
 Json = dict[str, Any]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from graphs.text import table_row
+from graphs.text.rows import table_row
 
 _ID = re.compile(r"[\da-f]{32}$")
 _CHILD = re.compile(r'^\t*<(page|database) url="([^"]+)"', re.MULTILINE)

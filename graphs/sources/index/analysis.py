@@ -14,7 +14,7 @@ from graphs.evidence import Passage
 from graphs.reading.documents import read_for_index
 from graphs.reading.passages import passages_of
 from graphs.sources.index.gist import digest, gist
-from graphs.sources.words import keywords, stem
+from graphs.text.terms import keywords, stem
 
 # Words have no underscore, so these marks make tokens that no word can match.
 NAME, OPENING = "_", "__"  # before a word of a document's name, or of its first lines

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.priority import background
+from graphs.resources.priority import background
 from graphs.settings.search import DOCUMENTS, MANUAL
 from graphs.sources.connectors.contract import Connector, Entry
 from graphs.sources.connectors.folder import FolderOptions

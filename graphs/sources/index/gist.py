@@ -8,7 +8,7 @@ import hashlib
 import re
 
 from graphs.evidence import SEPARATOR
-from graphs.sources.words import STOP_WORDS
+from graphs.text.terms import STOP_WORDS
 
 _WHOLE_CHARS, _OPENING_CHARS, _MAX_CHARS = 300, 200, 430
 _HEADINGS, _HEADING_CHARS = 2, 80

@@ -21,7 +21,7 @@ from graphs.sources.index.database import POSITION_BITS, Ids, Reach, Session, is
 from graphs.sources.index.embeddings.matrix import unpack
 from graphs.sources.index.vectors import Meaning, stored_vectors
 from graphs.sources.ranking import rarity
-from graphs.sources.words import keywords, stem
+from graphs.text.terms import keywords, stem
 
 OPENING_WEIGHT = 0.25  # of a word in a document's first lines, beside one in its name
 

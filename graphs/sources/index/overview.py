@@ -7,7 +7,7 @@ from graphs.evidence import SEPARATOR
 from graphs.sources.index.catalogue import IndexedDocument, documents_within
 from graphs.sources.index.database import Session, passage_ids
 from graphs.sources.index.scope import ANYWHERE
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 MAX_CHARS = 2500
 _LISTED_DOCUMENTS, _LISTED_FOLDERS = 60, 20

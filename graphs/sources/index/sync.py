@@ -27,7 +27,7 @@ from graphs.sources.index.async_database import AsyncDatabase, Progress, no_prog
 from graphs.sources.index.catalogue import SourceStatus
 from graphs.sources.index.database import Unusable
 from graphs.sources.index.store import Known, Update
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from cachetools import TTLCache
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.priority import Slots
 from graphs.reading.documents import read_page
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
+from graphs.resources.priority import Slots
 from graphs.sources.hybrid import best_first
 from graphs.sources.links import canonical, site_of
 from graphs.sources.web.fetching import MAX_CONNECTIONS, Download, Fetcher, Unreadable

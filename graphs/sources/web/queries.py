@@ -1,6 +1,6 @@
 """Fits a query to what search services accept."""
 
-from graphs.reading.sentences import split_sentences
+from graphs.text.sentences import split_sentences
 
 MAX_CHARS = 400  # Tavily refuses more
 _SCANNED_CHARS = 10_000  # at each end

@@ -23,7 +23,7 @@ from graphs.sources.web.providers.keyless import Keyless
 from graphs.sources.web.providers.searxng import SearXNG
 from graphs.sources.web.providers.service import MAX_CONNECTIONS
 from graphs.sources.web.providers.tavily import Tavily
-from graphs.sources.words import terms
+from graphs.text.terms import terms
 
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from dateutil.relativedelta import relativedelta
 
 from graphs.errors import Failure
-from graphs.text import counted
+from graphs.text.phrases import counted
 
 if TYPE_CHECKING:
     from holidays import HolidayBase

@@ -12,7 +12,7 @@ from mcp import types
 from PIL import Image
 
 from graphs.events import Attachment
-from graphs.text import storable
+from graphs.text.unicode import storable
 
 # All of it is stored with the thread.
 TEXT_CHARS = 19_000

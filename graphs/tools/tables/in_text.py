@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphs.reading.numerals import YEAR
 from graphs.reading.sheets.cells import is_blank, read_amount
-from graphs.text import row_cells
+from graphs.text.rows import row_cells
 
 _SEPARATORS = "\t|;,"
 _FEWEST_ROWS = 3  # with the headings

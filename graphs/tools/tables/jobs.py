@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from graphs.errors import Failure
 from graphs.reading.sheets.table import HOURS, PERCENT, quoted
-from graphs.text import counted
+from graphs.text.phrases import counted
 from graphs.tools.charts import ChartKind
 from graphs.tools.tables.catalogue import TableFile
 from graphs.tools.tables.query import run_query

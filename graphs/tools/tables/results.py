@@ -15,7 +15,8 @@ from graphs.errors import Failure
 from graphs.reading.numerals import CURRENCY_SIGNS
 from graphs.reading.sheets.cells import escape_formula, is_currency, listed
 from graphs.reading.sheets.table import HOURS, PERCENT
-from graphs.text import clipped, table_row
+from graphs.text.phrases import clipped
+from graphs.text.rows import table_row
 from graphs.tools.charts import MAX_SERIES, ChartKind, ChartPanel, Series, draw
 from graphs.tools.tables.syntax import BY_ROW
 

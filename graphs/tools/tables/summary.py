@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graphs.errors import Failure
 from graphs.reading.sheets.cells import folded, listed, read_amount, read_hours
 from graphs.reading.sheets.table import PERCENT, Column, Table, literal, quoted
-from graphs.text import clipped
+from graphs.text.phrases import clipped
 from graphs.tools.tables.catalogue import TableFile
 from graphs.tools.tables.query import run_query
 from graphs.tools.tables.results import QueryResult, explain, in_words

@@ -4,7 +4,7 @@ from alembic.migration import MigrationContext
 from bot.settings import Settings
 from bot.store.database import open_database
 from bot.store.fence import Fence
-from graphs.database import metadata
+from graphs.resources.database import metadata
 
 
 async def test_the_migrations_make_the_tables_that_the_code_declares(tmp_path, storage):

@@ -14,7 +14,7 @@ from pathlib import Path
 import psycopg
 
 from bot.sandbox.workspace import Channel
-from graphs.reading.sentences import split_sentences
+from graphs.text.sentences import split_sentences
 from tests.bot.listeners.test_coach import REQUEST, coaching
 from tests.bot.office import colleague
 from tests.bot.slack.channels.company import reader

@@ -13,7 +13,7 @@ from bot.slack.spare_calls import Share, SpareCalls
 from bot.store.watches import Watch
 from bot.turns import runner
 from bot.turns.new_threads import run_due_watches
-from graphs.priority import background
+from graphs.resources.priority import background
 from tests.bot.office import colleague
 from tests.servers.model import Hold, Refuse
 

@@ -2,8 +2,8 @@
 
 import re
 
-from graphs.reading.sentences import split_sentences
-from graphs.sources.words import terms
+from graphs.text.sentences import split_sentences
+from graphs.text.terms import terms
 
 _STEPS = {"Judgements": "judge", "Corrections": "revise"}
 

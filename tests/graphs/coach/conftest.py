@@ -14,9 +14,9 @@ from graphs.assistant.graph import build
 from graphs.assistant.state import question
 from graphs.coach.records import Records
 from graphs.context import Context, Place
-from graphs.database import metadata
 from graphs.events import Decision
 from graphs.models import Models
+from graphs.resources.database import metadata
 from graphs.settings import GraphSettings
 from graphs.sources.library import Library
 from graphs.tools.registry import TOOLS

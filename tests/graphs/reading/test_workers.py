@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from graphs.errors import Failure
-from graphs.priority import background
 from graphs.reading import workers
 from graphs.reading.documents import read_document
 from graphs.reading.workers import (
@@ -22,6 +21,7 @@ from graphs.reading.workers import (
     in_worker,
     in_worker_sync,
 )
+from graphs.resources.priority import background
 
 
 async def has_ended(pid):

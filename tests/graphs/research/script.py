@@ -9,8 +9,8 @@ sentences of the passages that share most words with the question, each with its
 
 import re
 
-from graphs.reading.sentences import split_sentences
-from graphs.sources.words import terms
+from graphs.text.sentences import split_sentences
+from graphs.text.terms import terms
 from tests.graphs.check.script import check_step_of, credulous_judge
 
 _STEPS = {

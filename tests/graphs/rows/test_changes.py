@@ -11,7 +11,7 @@ from graphs.reading.layout import Document
 from graphs.reading.office.word_styles import W
 from graphs.reading.passages import passages_of
 from graphs.rows.changes.changes import Version, compare
-from graphs.text import table_row
+from graphs.text.rows import table_row
 
 VOCABULARY = "the party shall not may pay fee 30 1,000.50 days (net) notice, a_b <&> 条款"
 TERMS = """\

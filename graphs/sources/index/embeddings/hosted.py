@@ -8,7 +8,7 @@ import numpy as np
 from yarl import URL
 
 from graphs.errors import Failure
-from graphs.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
+from graphs.resources.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
 from graphs.sources.index.embeddings.encoder import Floats, Role
 
 if TYPE_CHECKING:

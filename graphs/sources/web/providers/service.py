@@ -9,8 +9,8 @@ from typing import Any
 import aiohttp
 
 from graphs.errors import Failure
-from graphs.priority import Slots
-from graphs.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
+from graphs.resources.priority import Slots
+from graphs.resources.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
 
 MAX_CONNECTIONS = 64
 _MAX_REPLY_BYTES = 5_000_000

@@ -2,7 +2,7 @@ import asyncio
 import math
 import random
 
-from graphs.priority import Slots, background, foreground, is_background, patience
+from graphs.resources.priority import Slots, background, foreground, is_background, patience
 
 
 class Desk:

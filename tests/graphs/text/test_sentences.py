@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, seed
 from hypothesis import strategies as st
 
-from graphs.reading.sentences import split_sentences
+from graphs.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,9 @@ _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")  # "U.S", before its last fu
 _BOLD = re.compile(r"(?<![A-Za-z\d*_])(\*\*|__)(?![\s.,])[^\n]{1,500}?(?<!\s)\1(?![A-Za-z\d])")
 _SHORT_LINE = 50
 
+Span = tuple[int, int]
+"""Where a piece of a text starts and ends."""
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -46,7 +49,7 @@ def split_sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
-def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+def sentence_spans(text: str) -> Iterator[Span]:
     """Where each sentence starts and ends."""
     start = 0
     for end in _ends(text):

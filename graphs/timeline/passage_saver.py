@@ -23,9 +23,9 @@ from langgraph.types import Send
 from sqlalchemy import Column, Table, Text, bindparam, delete, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from graphs.database import insert, metadata
 from graphs.evidence import is_passage
-from graphs.sources.migration import migrated, with_migrated
+from graphs.resources.database import insert, metadata
+from graphs.timeline.migration import migrated, with_migrated
 
 log = logging.getLogger(__name__)
 

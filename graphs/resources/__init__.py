@@ -1,0 +1,1 @@
+"""What runs share: the database, and their turns and second tries at outside services."""
