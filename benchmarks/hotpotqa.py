@@ -19,7 +19,7 @@ from bot.engine import open_engine
 from bot.settings import load_settings
 from graphs.assistant.state import question
 from graphs.context import Person, Place
-from graphs.sources.numbering import cited_numbers, find_citations
+from graphs.sources.citations import cited_numbers, find_citations
 from tests.servers.search import SearchServer
 
 

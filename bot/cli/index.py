@@ -158,9 +158,9 @@ async def _search(settings: "Settings", queries: Iterable[str], place: str, as_j
 def _described(number: int, passage: "Passage") -> str:
     import textwrap
 
-    from graphs.sources.links import is_web_link
-    from graphs.sources.numbering import heading_of
-    from graphs.sources.retired import is_retired
+    from graphs.sources.citations import heading_of
+    from graphs.sources.ranking import is_retired
+    from graphs.text.links import is_web_link
 
     link = passage.get("link") or passage["url"]
     text = textwrap.shorten(passage["text"], _SHOWN_CHARS, placeholder=" …")

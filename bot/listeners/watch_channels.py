@@ -11,8 +11,8 @@ from bot.slack.channels.reader import ChannelReader
 from graphs.context import Person
 from graphs.errors import Failure
 from graphs.offline.channel_names import MOST_CHANNELS, channels_named
-from graphs.sources.from_plugins import plugin_sources
-from graphs.sources.links import links_in
+from graphs.sources.plugin_sources import plugin_sources
+from graphs.text.links import links_in
 
 TURNED_OFF = "Reading channels is turned off (READ_CHANNELS), so I cannot watch one."
 TOO_MANY = f"A watch reads at most {MOST_CHANNELS} channels. Make a second one for the others."

@@ -17,7 +17,7 @@ from graphs.plugins.contract import FileImporter
 from graphs.plugins.registry import plugins_on
 from graphs.reading.workers import in_worker
 from graphs.sources.files import attach, attached
-from graphs.sources.selection import FILE
+from graphs.sources.passages import FILE
 
 MOST_FILES = 10
 MOST_BYTES = 20_000_000

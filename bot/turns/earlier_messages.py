@@ -18,7 +18,7 @@ from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
 from graphs.assistant.state import question
 from graphs.sources.channels.reads import channels_read
-from graphs.sources.numbering import without_citations
+from graphs.sources.citations import without_citations
 from graphs.text.phrases import shorten
 
 log = logging.getLogger(__name__)

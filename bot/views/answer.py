@@ -9,8 +9,8 @@ from bot.views.markdown import inert, link, link_citations, literal
 from bot.views.splitting import split_markdown
 from graphs.events import Answer, Source
 from graphs.settings.search import DOCUMENTS
+from graphs.sources.citations import address_of, without_citations
 from graphs.sources.index.scope import SCHEME
-from graphs.sources.numbering import address_of, without_citations
 from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text.phrases import clipped, shorten
 

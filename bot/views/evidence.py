@@ -23,7 +23,7 @@ from bot.views.blocks import (
 from bot.views.passage import PASSAGE_CHARS, passage_block
 from graphs.events import Answer, Change, Claim
 from graphs.evidence import SEPARATOR, Passage
-from graphs.sources.numbering import as_read, location_of
+from graphs.sources.citations import as_read, location_of
 from graphs.text.phrases import shorten
 
 CLAIMS_PER_PAGE = 6

@@ -4,7 +4,7 @@ from bot.domain.thread import Thread
 from bot.views.blocks import Message, linked, mrkdwn, section
 from bot.views.markdown import escape
 from graphs.events import Answer, Button
-from graphs.sources.numbering import address_of, without_citations
+from graphs.sources.citations import address_of, without_citations
 from graphs.text.phrases import clipped, shorten
 
 FOUND_CHARS = 400

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from graphs.events import Source
-from graphs.sources.numbering import address_of, indexed_names
+from graphs.sources.citations import address_of, indexed_names
 
 MAX_URL = 3000
 _JOINER = "\u2060"  # invisible; breaks a token where an escape would show

@@ -13,7 +13,7 @@ from graphs.assistant.state import State, reply, this_turn, whole_question
 from graphs.check.graph import finish, noting_no_citation
 from graphs.context import Context
 from graphs.events import Answer, CheckSummary, Source
-from graphs.sources.numbering import cited_numbers, with_citations
+from graphs.sources.citations import cited_numbers, with_citations
 from graphs.sources.store import results_in
 
 

@@ -12,7 +12,7 @@ from graphs.check.inputs import CONVERSATION_CHARS, CheckInput
 from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.sources.memory import Fact
-from graphs.sources.selection import key_of
+from graphs.sources.passages import key_of
 from graphs.sources.store import cited_lately, results_in
 from graphs.text.terms import terms
 

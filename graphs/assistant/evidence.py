@@ -19,10 +19,10 @@ from graphs.sources.budget import (
     within,
 )
 from graphs.sources.files import EARLIER
-from graphs.sources.links import links_in
-from graphs.sources.selection import FILE, address_of, distinct, key_of, without
+from graphs.sources.passages import FILE, address_of, distinct, key_of, without
 from graphs.sources.store import EvidenceStore, results_in
 from graphs.sources.supplied import read_in_part
+from graphs.text.links import links_in
 from graphs.tools.channels import read_channel
 from graphs.tools.read_source import ThreadView
 

@@ -8,7 +8,7 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.state import whole_question
 from graphs.context import Context
 from graphs.events import Found, Searching, emit
-from graphs.sources.finding import strong_matches
+from graphs.sources.search import strong_matches
 
 
 async def with_matches(messages: Sequence[AnyMessage], context: Context) -> AnyMessage:

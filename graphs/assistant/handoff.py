@@ -22,7 +22,7 @@ from graphs.check.graph import finish
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Subgraph, call, values_under_way
-from graphs.sources.numbering import without_citations
+from graphs.sources.citations import without_citations
 from graphs.sources.store import EvidenceStore, ToolResult, bounded, results_in
 from graphs.specialist import Specialist
 from graphs.timeline.editing import reworded

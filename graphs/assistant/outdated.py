@@ -14,9 +14,9 @@ from graphs.assistant.state import this_turn
 from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.sources.audiences import hidden_passages
-from graphs.sources.opening import open_document, with_team_answers
+from graphs.sources.open import open_document, with_team_answers
+from graphs.sources.passages import distinct, key_of
 from graphs.sources.ranking import select
-from graphs.sources.selection import distinct, key_of
 from graphs.sources.store import KNOWN_PASSAGES, cited_lately, results_in
 from graphs.sources.team_answers import SOURCE_PREFIX
 

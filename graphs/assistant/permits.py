@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from langchain_core.messages import AnyMessage, ToolCall, ToolMessage
 
 from graphs.assistant.state import this_turn
-from graphs.context import Context
+from graphs.context import Context, Permit
 from graphs.events import Decision
-from graphs.sources.permits import Permit
-from graphs.sources.rounds import TOOLS
+from graphs.sources.approval import TOOLS
 from graphs.sources.store import results_in
 from graphs.sources.web_guard import clear, reaches_web
 

@@ -20,8 +20,8 @@ from graphs.context import Context
 from graphs.models.history import well_formed
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import tokens_in
+from graphs.sources.citations import numbered, without_citations
 from graphs.sources.files import EARLIER
-from graphs.sources.numbering import numbered, without_citations
 from graphs.sources.store import results_in
 from graphs.sources.summary import show_notes
 from graphs.timeline.editing import CORRECTED

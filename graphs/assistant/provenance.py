@@ -16,15 +16,14 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import is_by, question, writer_of
 from graphs.assistant.withholding import WITHHELD
-from graphs.context import Context, Person
+from graphs.context import Context, Person, Provenance
 from graphs.evidence import PUBLIC
 from graphs.nesting import Subgraph
 from graphs.sources.audiences import audience_of, passages_in
-from graphs.sources.finding import overview
-from graphs.sources.links import links_in
 from graphs.sources.memory import Memory
-from graphs.sources.permits import Provenance
+from graphs.sources.search import overview
 from graphs.sources.store import results_in
+from graphs.text.links import links_in
 from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
 

@@ -29,8 +29,8 @@ from graphs.offline import triage
 from graphs.offline.quotes import quote_best
 from graphs.offline.shortcuts import conclude, memory_change, recognised, request, shortcut
 from graphs.plugins.registry import all_plugins
-from graphs.sources.finding import coverage
 from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
+from graphs.sources.search import coverage
 from graphs.sources.store import results_in
 from graphs.text.terms import terms
 from graphs.tools.arithmetic import is_expression

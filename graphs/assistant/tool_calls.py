@@ -7,8 +7,8 @@ from langchain_core.messages import ToolCall
 
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.evidence import Passage
-from graphs.sources.links import is_web_link
-from graphs.sources.numbering import cited_numbers, location_of, with_citations, without_citations
+from graphs.sources.citations import cited_numbers, location_of, with_citations, without_citations
+from graphs.text.links import is_web_link
 
 _READ_NUMBERS = {"search", "read_source", "calculate", "query_table", "ask_back"}  # as they stand
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 from graphs.check.inputs import CheckInput
 from graphs.context import Context
 from graphs.reading.layout import PageImage
-from graphs.sources.files import attached
-from graphs.sources.images import load_image, stored_pages
+from graphs.sources.files import attached, load_image, stored_pages
 from graphs.sources.memory import Fact, as_passages, in_digest
 
 MOST_IMAGES = 6

@@ -21,7 +21,7 @@ from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.models import Models
-from graphs.sources.numbering import source_key, sources_of, without_citations
+from graphs.sources.citations import source_key, sources_of, without_citations
 from graphs.text.phrases import shorten
 from graphs.text.rows import row_cells
 from graphs.text.sentences import Span

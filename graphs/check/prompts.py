@@ -13,7 +13,7 @@ from graphs.check.citations.review import Review
 from graphs.check.inputs import CheckInput
 from graphs.check.verdicts import Finding, Ruling
 from graphs.reading.layout import PageImage
-from graphs.sources.numbering import shown
+from graphs.sources.citations import shown
 from graphs.sources.seeing import image_block
 
 MOST_QUERIES = 12

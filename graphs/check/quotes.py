@@ -8,7 +8,7 @@ from typing import NamedTuple
 from graphs.check.citations.figures import plain
 from graphs.check.citations.markup import with_whole_strikes
 from graphs.evidence import Passage
-from graphs.sources.numbering import location_of
+from graphs.sources.citations import location_of
 from graphs.text.sentences import Span
 from graphs.text.terms import UNSPACED, terms
 

@@ -22,11 +22,11 @@ from graphs.events import Answer, Claim, Value
 from graphs.evidence import Passage
 from graphs.settings.search import MANUAL
 from graphs.sources.channels.discussions import channel_of
+from graphs.sources.citations import without_citations
 from graphs.sources.index.scope import Within
 from graphs.sources.library import Audiences, Library
-from graphs.sources.numbering import without_citations
+from graphs.sources.passages import distinct
 from graphs.sources.ranking import select
-from graphs.sources.selection import distinct
 from graphs.text.sentences import sentence_spans, split_sentences
 from graphs.text.terms import terms
 

@@ -16,7 +16,7 @@ from graphs.check.verdicts import Verdicts
 from graphs.events import Change
 from graphs.models import ModelError, Models
 from graphs.models.endings import cutoff_note
-from graphs.sources.numbering import CODE, cited_numbers, find_citations, without_citations
+from graphs.sources.citations import CODE, cited_numbers, find_citations, without_citations
 
 _BULLET = re.compile(r"\A(?:[-*+•]|\d{1,3}[.)]|#{1,6}) +")
 _EMPTY_CELL = "–"

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from graphs.check.citations.draft import Statement
 from graphs.check.inputs import CheckInput
 from graphs.models.usage import estimate_tokens
-from graphs.sources.numbering import shown
+from graphs.sources.citations import shown
 from graphs.sources.ranking import Bm25
 
 USUAL_TOKENS = 3000  # filled with passages that might matter; cited ones may go beyond it

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from graphs.check.citations.draft import TABLE, Citation, Statement, statements_in, text_between
-from graphs.sources.numbering import CODE, mask_code
+from graphs.sources.citations import CODE, mask_code
 
 CELL = re.compile(r"(?:\\.|[^|\\\n])+")
 _LABEL_WORDS = 6  # a longer first cell says something itself

@@ -17,7 +17,7 @@ from graphs.export.office import add_link, is_web_address
 from graphs.export.word import WordFile, cells_of, parse, text_of, words_in
 from graphs.export.workbook import Table, warning_sheet, workbook_of
 from graphs.reading.sheets.cells import escape_formula, folded
-from graphs.sources.numbering import (
+from graphs.sources.citations import (
     address_of,
     cited_numbers,
     find_citations,

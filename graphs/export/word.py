@@ -18,7 +18,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from graphs.export.office import HEADER_COLOUR, WARNING_COLOUR, add_link, word_element, xml_text
 from graphs.export.workbook import is_figure
-from graphs.sources.numbering import without_citations, without_marks
+from graphs.sources.citations import without_citations, without_marks
 from graphs.text.phrases import shorten
 
 TEXT_WIDTH = Cm(16.4)

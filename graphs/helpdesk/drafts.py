@@ -10,8 +10,8 @@ from graphs.helpdesk import prompts
 from graphs.helpdesk.prompts import AnswerDraft, PageComparison, tagged
 from graphs.models import ModelError
 from graphs.settings.search import MANUAL
-from graphs.sources.numbering import numbered
-from graphs.sources.selection import distinct, interleave
+from graphs.sources.citations import numbered
+from graphs.sources.passages import distinct, interleave
 from graphs.sources.team_answers import RelatedPage, TeamAnswer
 
 MOST_COMPARED = 20

@@ -16,7 +16,7 @@ from langgraph.runtime import Runtime
 
 from graphs.check.graph import check_draft, finish
 from graphs.check.inputs import CheckInput
-from graphs.context import Context
+from graphs.context import Context, Permit
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.evidence import Passage
@@ -26,10 +26,9 @@ from graphs.helpdesk.triage import UNREADABLE
 from graphs.models import ModelError
 from graphs.settings.search import MANUAL
 from graphs.sources.budget import budget_for, within
-from graphs.sources.finding import find
-from graphs.sources.numbering import numbered, sources_of
-from graphs.sources.permits import Permit
-from graphs.sources.selection import distinct, interleave
+from graphs.sources.citations import numbered, sources_of
+from graphs.sources.passages import distinct, interleave
+from graphs.sources.search import find
 from graphs.sources.store import ToolResult
 
 MOST_QUERIES, MOST_RELATED = 4, 3

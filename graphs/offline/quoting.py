@@ -20,15 +20,15 @@ from graphs.offline.leads import leads
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.offline.quotes.messages import quote_latest
 from graphs.offline.quotes.thread import ThreadFiles
+from graphs.sources.approval import Round, permit_if_free
 from graphs.sources.audiences import audience_of
 from graphs.sources.budget import budget_for, within
-from graphs.sources.finding import Scope, find
-from graphs.sources.links import canonical, without_links
-from graphs.sources.opening import open_source
-from graphs.sources.queries import new_queries
-from graphs.sources.rounds import Round, permit_if_free
-from graphs.sources.selection import interleave, source_of, without
+from graphs.sources.open import open_source
+from graphs.sources.passages import interleave, source_of, without
+from graphs.sources.search import Scope, find
 from graphs.sources.store import ToolResult
+from graphs.text.links import canonical, without_links
+from graphs.text.queries import new_queries
 
 MAX_NAMES = 5
 LATEST_MESSAGES = "I am quoting the latest messages, since none stands out as an answer:"

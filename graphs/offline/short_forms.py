@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from graphs.sources.numbering import without_citations
+from graphs.sources.citations import without_citations
 
 PLAN = "Plan the search: up to {limit} short web queries, one for each thing to find out."
 REFLECT = (

@@ -11,7 +11,7 @@ from graphs.check.citations.overlap import words_in
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
 from graphs.offline.quotes.scoring import subject
-from graphs.sources.numbering import title_of
+from graphs.sources.citations import title_of
 from graphs.text.sentences import split_sentences
 
 MAX_NOTES = 2

@@ -14,7 +14,7 @@ from graphs.sources.budget import (
     shortened,
     within,
 )
-from graphs.sources.selection import (
+from graphs.sources.passages import (
     address_of,
     by_section,
     distinct,

@@ -9,15 +9,15 @@ from graphs.models import ModelError
 from graphs.research import channels, prompts
 from graphs.research.state import LINKS, Lookup, Opening, Result
 from graphs.sources.budget import MAX_PASSAGES, Budget, TokenBudget, budget_for, fits, left_after
-from graphs.sources.finding import find
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
-from graphs.sources.links import without_links
-from graphs.sources.opening import contents_of, open_source, with_team_answers
-from graphs.sources.queries import as_asked
-from graphs.sources.selection import FILE
+from graphs.sources.open import contents_of, open_source, with_team_answers
+from graphs.sources.passages import FILE
+from graphs.sources.search import find
 from graphs.sources.summary import summarise
 from graphs.sources.supplied import best_parts, read_supplied
+from graphs.text.links import without_links
+from graphs.text.queries import as_asked
 
 
 async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:

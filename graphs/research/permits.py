@@ -8,7 +8,7 @@ from langgraph.types import Send
 from graphs.context import Context
 from graphs.research.search import searches
 from graphs.research.state import State, Update, adding
-from graphs.sources.rounds import Round, ask_permit, permit_if_free
+from graphs.sources.approval import Round, ask_permit, permit_if_free
 from graphs.sources.store import ToolResult
 
 Route = str | list[Send]

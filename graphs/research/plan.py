@@ -20,18 +20,18 @@ from graphs.research.channels import lookups_for
 from graphs.research.search import searches
 from graphs.research.state import State, Update, effort_of, limits, updated
 from graphs.settings.research import EFFORTS
+from graphs.sources.approval import TOOLS
 from graphs.sources.budget import budget_for, fits, lookup_room, within
 from graphs.sources.channels.source import HERE
-from graphs.sources.finding import Scope, coverage, documents_within
 from graphs.sources.index.scope import Within
-from graphs.sources.links import links_in
-from graphs.sources.opening import contents_of, open_source
-from graphs.sources.queries import as_asked, new_queries
-from graphs.sources.rounds import TOOLS
-from graphs.sources.selection import FILE, distinct, is_relevant, key_of
+from graphs.sources.open import contents_of, open_source
+from graphs.sources.passages import FILE, distinct, is_relevant, key_of
+from graphs.sources.search import Scope, coverage, documents_within
 from graphs.sources.store import EvidenceStore
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import queries_form, with_consent
+from graphs.text.links import links_in
+from graphs.text.queries import as_asked, new_queries
 from graphs.text.terms import terms
 
 MAX_OBJECTION_CHARS = 1000

@@ -14,8 +14,8 @@ from graphs.evidence import Passage
 from graphs.offline import short_forms
 from graphs.research.state import State, effort_of, results_of
 from graphs.settings.research import Effort
-from graphs.sources.finding import Scope
-from graphs.sources.numbering import numbered
+from graphs.sources.citations import numbered
+from graphs.sources.search import Scope
 from graphs.sources.summary import show_notes
 from graphs.tools.arithmetic import in_text
 

@@ -24,10 +24,10 @@ from graphs.research.state import (
 )
 from graphs.research.write import Composer, compose_with_memories
 from graphs.sources.budget import tokens_in
-from graphs.sources.queries import new_queries
-from graphs.sources.selection import address_of, key_of
+from graphs.sources.passages import address_of, key_of
 from graphs.sources.store import ToolResult
 from graphs.sources.web_guard import with_consent
+from graphs.text.queries import new_queries
 
 MAX_GAP_CHARS = 300
 MAX_OPENINGS = 3

@@ -20,10 +20,10 @@ from graphs.research.state import (
     effort_of,
     results_of,
 )
-from graphs.sources.queries import new_queries
-from graphs.sources.selection import is_relevant
+from graphs.sources.passages import is_relevant
 from graphs.sources.store import ToolResult
 from graphs.sources.supplied import read_in_part
+from graphs.text.queries import new_queries
 
 MAX_SEARCHES = 20  # at once, whatever an edit asks for
 MAX_PROBLEMS = 4

@@ -12,7 +12,7 @@ from graphs.check.graph import CheckState
 from graphs.context import Context
 from graphs.evidence import Passage
 from graphs.settings.research import Effort, Limits
-from graphs.sources.finding import Scope
+from graphs.sources.search import Scope
 from graphs.sources.store import SectionNote, ToolResult
 from graphs.specialist import Brief
 

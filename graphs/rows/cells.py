@@ -18,9 +18,9 @@ from graphs.rows.evidence import evidence_for
 from graphs.rows.job import Cell, Job, Result, Row
 from graphs.rows.questionnaire.layout import choice_among
 from graphs.sources.budget import MAX_PASSAGES, budget_for
-from graphs.sources.finding import overview
-from graphs.sources.numbering import numbered
-from graphs.sources.selection import distinct, key_of
+from graphs.sources.citations import numbered
+from graphs.sources.passages import distinct, key_of
+from graphs.sources.search import overview
 from graphs.text.phrases import shorten
 
 CELL_TOKENS = 3000  # of evidence; a second look has up to twice that

@@ -18,7 +18,7 @@ from graphs.events import Claim
 from graphs.evidence import Passage
 from graphs.rows.job import Cell
 from graphs.rows.prompts import CHECKED, Entry
-from graphs.sources.numbering import without_citations
+from graphs.sources.citations import without_citations
 
 NOT_FOUND = "Not found in the sources."
 _UNJUDGED = "The check gave no verdict on it."

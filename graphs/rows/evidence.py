@@ -12,10 +12,10 @@ from graphs.resources.priority import Slots
 from graphs.rows.job import Job, Row
 from graphs.settings.search import MANUAL
 from graphs.sources.budget import MAX_PASSAGES, TokenBudget, fits, within
-from graphs.sources.finding import find
 from graphs.sources.index.scope import Within
-from graphs.sources.opening import open_document, open_source
-from graphs.sources.selection import FILE, distinct, interleave
+from graphs.sources.open import open_document, open_source
+from graphs.sources.passages import FILE, distinct, interleave
+from graphs.sources.search import find
 from graphs.sources.supplied import best_parts
 
 _OPENING = TokenBudget(300, 4)  # says whose document it is, and of which year

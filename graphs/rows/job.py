@@ -8,7 +8,7 @@ from pydantic import Field
 from graphs.events import Claim, Value
 from graphs.evidence import Passage
 from graphs.rows.questionnaire.grid import Status
-from graphs.sources.selection import FILE
+from graphs.sources.passages import FILE
 
 MOST_CELLS, MOST_COLUMNS = 2000, 20
 FEW_CELLS = 10  # a job with no more just runs

@@ -13,8 +13,8 @@ from graphs.rows.check import Draft, check_cells
 from graphs.rows.evidence import opening_of, read_whole
 from graphs.rows.job import Cell, Job, Result, Row
 from graphs.sources.budget import budget_for, tokens_of
-from graphs.sources.numbering import numbered
-from graphs.sources.selection import distinct
+from graphs.sources.citations import numbered
+from graphs.sources.passages import distinct
 
 _PART_TOKENS = 12_000  # in a longer text, a model starts to skip items
 

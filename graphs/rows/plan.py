@@ -21,10 +21,10 @@ from graphs.rows.prompts import RowPlan
 from graphs.rows.questionnaire import Question, guess_layout, list_questions, sketch_file
 from graphs.settings.search import DOCUMENTS, MANUAL
 from graphs.sources.files import attached, original_of
-from graphs.sources.finding import coverage, documents_within
-from graphs.sources.from_plugins import plugin_sources
 from graphs.sources.index.scope import Within
-from graphs.sources.selection import FILE
+from graphs.sources.passages import FILE
+from graphs.sources.plugin_sources import plugin_sources
+from graphs.sources.search import coverage, documents_within
 from graphs.text.phrases import counted, shorten
 
 NO_FILE = "Attach the questionnaire as an .xlsx, .csv or .docx file, and say “fill this in”."

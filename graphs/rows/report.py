@@ -19,10 +19,10 @@ from graphs.reading.workers import in_worker
 from graphs.rows.job import Cell, Job, Result, Row, fits_message
 from graphs.rows.listing import merged
 from graphs.rows.questionnaire import Layout, Reply, Status, fill_in
+from graphs.sources.citations import location_of, source_key, sources_of, title_of
 from graphs.sources.files import attach, original_of
-from graphs.sources.links import is_web_link
-from graphs.sources.numbering import location_of, source_key, sources_of, title_of
-from graphs.sources.selection import distinct
+from graphs.sources.passages import distinct
+from graphs.text.links import is_web_link
 from graphs.text.phrases import clipped, counted, shorten
 
 GO_ON = "Say “do the remaining rows” to go on."

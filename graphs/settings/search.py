@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
 from graphs.evidence import MEMBERS
+from graphs.resources.addresses import AllowList
 from graphs.settings.field_types import AnyCase, Audience, BaseUrl, Names, Url
-from graphs.sources.web.addresses import AllowList
 
 ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
 

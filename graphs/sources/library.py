@@ -12,12 +12,11 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.settings.search import MANUAL
 from graphs.sources.findings import Findings
-from graphs.sources.hybrid import best_first
 from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
-from graphs.sources.links import is_web_link
-from graphs.sources.sections import only_section
-from graphs.sources.web.queries import shorten
+from graphs.sources.ranking import best_first
+from graphs.text.links import is_web_link
 from graphs.text.phrases import counted
+from graphs.text.queries import shorten
 from graphs.text.terms import keywords
 
 if TYPE_CHECKING:
@@ -217,16 +216,14 @@ class Library:
         return is_web_link(url) and await (await self._web()).is_intranet(url)
 
     async def open(
-        self, url: str, section: str = "", audiences: Audiences = None, *, public_only: bool = False
+        self, url: str, audiences: Audiences = None, *, public_only: bool = False
     ) -> Findings:
-        """Every passage of an indexed document or a web page, or of one section, in order."""
+        """Every passage of an indexed document or a web page, in order."""
         if passages := await self.document(url, audiences):
-            whole = Findings(passages)
-        elif is_web_link(url) and not await self._is_hidden(url, audiences):
-            whole = await (await self._web()).open(url, public_only=public_only)
-        else:
-            whole = Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
-        return only_section(whole, section)
+            return Findings(passages)
+        if is_web_link(url) and not await self._is_hidden(url, audiences):
+            return await (await self._web()).open(url, public_only=public_only)
+        return Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
 
     async def document(self, url: str, audiences: Audiences = None) -> list[Passage]:
         """Every passage of an indexed document. Nothing is fetched."""

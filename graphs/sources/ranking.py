@@ -1,16 +1,49 @@
-"""Chooses the passages that a model or a reader gets to see."""
+"""Scores passages for a query: by keywords, by meaning and by exact matches."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from posixpath import splitext
 
 from graphs.evidence import Passage
-from graphs.sources.links import canonical
-from graphs.text.terms import terms
+from graphs.text.links import canonical
+from graphs.text.terms import keywords, terms
 
 _K1, _B = 1.2, 0.5  # BM25; passages are cut to similar lengths, so length counts for little
 _TITLE_WEIGHT = 2
 _SAME_SOURCE = 0.7  # what is left of a score for each passage already taken from its source
+
+_MEANING = 0.6  # its share of a score; keywords have the rest
+_RARE = 5  # a literal in this few passages puts them first, and a commoner one counts for less
+
+_MAX_LITERALS = 4
+_SHORT_QUERY = 4  # words
+_QUOTED = re.compile(r'["“`]([^"“”`]{2,200})["”`]')
+_TOKEN = re.compile(r"(?:--)?\w+(?:(?:[-./]|::)\w+)*", re.ASCII)
+# work_mem, --dry-run, os.path, getUserName, E1042, ORA-00942
+_CODE = re.compile(r"_|^--|::|[a-z]{2}\.[a-z]{2}|^[a-z]{2,}[A-Z]|^[A-Za-z]+-?\d|^0x")
+# ENOENT, 23505, ValueError. In a long question these are more often a name or a year.
+_PERHAPS_CODE = re.compile(r"[A-Z]{3,}|\d\w{2,}|\d+(?:\.\d+)+|(?:[A-Z]+[a-z]+){2,}")
+_PERIOD = re.compile(r"(?:FY|CY)-?(?:20)?\d\d(?:Q\d)?|[QH][1-4]|(?:19|20)\d\d", re.IGNORECASE)
+
+_OUT_OF_USE = (
+    r"(?:deprecated|superseded|obsolete|archived|outdated|out[ -]of[ -]date|retired|disbanded"
+    r"|dissolved|discontinued|withdrawn|replaced|no longer)"
+)
+# It changes only the order. The notice itself goes with each passage, for the model to read.
+_SAYS_RETIRED = re.compile(
+    rf"\bthis (?:\w+ ){{1,3}}(?:is|was|has been) (?:now )?{_OUT_OF_USE}\b"
+    rf"|(?:^|[.;:!\]] )[\W_]*{_OUT_OF_USE}"
+    r"(?: (?:by|on|in|as of|since)\b|\W*$|: true|[.;!]|: (?!f))",
+    re.IGNORECASE,
+)
+_FILED_AWAY = re.compile(
+    rf"(?:^|[/(\[]|- )_?(?:archives?|old|{_OUT_OF_USE})(?:$|[/)\]:])"
+    r"|[-_ ](?:old|deprecated|superseded|obsolete|archived)$",
+    re.IGNORECASE,
+)
 
 
 class Bm25:
@@ -122,3 +155,82 @@ def _standing(passage: Passage) -> int:
 
 def _fitted(text: str, room: int) -> str:
     return text if len(text) <= room else text[: room + 1].rpartition(" ")[0] or text[:room]
+
+
+def combine(keyword: Mapping[int, float], closeness: Mapping[int, float]) -> dict[int, float]:
+    """A weighted sum, with each side's best at 1. A passage with no vector goes by its words."""
+    top_keyword = max(keyword.values(), default=0) or 1
+    # When nothing is close, the least distant passage should not pass for a match.
+    top_closeness = max(0.5, max(closeness.values(), default=0))
+    scores = {}
+    for key in keyword.keys() | closeness.keys():
+        words = keyword.get(key, 0) / top_keyword
+        meaning = closeness[key] / top_closeness if key in closeness else words
+        scores[key] = _MEANING * meaning + (1 - _MEANING) * words
+    return scores
+
+
+def exact_bonus(holders: int, among: int) -> float:
+    """What a passage gains for holding a literal that `holders` passages hold."""
+    return 1 if holders <= _RARE else rarity(holders, among) / rarity(_RARE, among)
+
+
+def hybrid_scores(
+    passages: Sequence[Passage],
+    query: str,
+    keyword: Sequence[float],
+    closeness: Mapping[int, float],
+) -> list[float]:
+    """Return the score of each passage for one query. `closeness` is keyed by position."""
+    scores = combine(dict(enumerate(keyword)), closeness)
+    for holds in map(pattern, literals(query)):
+        holders = [
+            at for at, passage in enumerate(passages) if holds.search(with_headings(passage))
+        ]
+        for at in holders:
+            scores[at] += exact_bonus(len(holders), len(passages))
+    return [scores[at] for at in range(len(passages))]
+
+
+def best_first(
+    passages: Sequence[Passage], queries: Sequence[str], closeness: Sequence[Mapping[int, float]]
+) -> list[int]:
+    """The positions of `passages`, best first. Each query gets a turn; navigation is last."""
+    keywords = Bm25(passages)
+    by_query = [
+        hybrid_scores(passages, query, keywords.scores(query), close)
+        for query, close in zip(queries, closeness, strict=True)
+    ]
+    scores = merge_queries(by_query, len(passages))
+    return sorted(
+        range(len(passages)), key=lambda at: (passages[at].get("kind") == "navigation", -scores[at])
+    )
+
+
+def with_headings(passage: Passage) -> str:
+    return f"{passage['title']}\n{passage.get('section', '')}\n{passage['text']}"
+
+
+def literals(query: str) -> list[str]:
+    """The parts of a query that a passage should hold letter for letter."""
+    is_short = len(keywords(query)) <= _SHORT_QUERY
+    found = _QUOTED.findall(query) + [
+        token
+        for token in _TOKEN.findall(_QUOTED.sub(" ", query))
+        if not _PERIOD.fullmatch(token)
+        if _CODE.search(token) or (is_short and _PERHAPS_CODE.fullmatch(token))
+    ]
+    return [text for text in dict.fromkeys(map(str.strip, found)) if keywords(text)][:_MAX_LITERALS]
+
+
+def pattern(literal: str) -> re.Pattern[str]:
+    """Matches `work_mem` in any case, but not inside `maintenance_work_mem`."""
+    words = r"\s+".join(map(re.escape, literal.split()))
+    return re.compile(rf"(?<![A-Za-z\d_]){words}(?![A-Za-z\d_])", re.IGNORECASE)
+
+
+@lru_cache(maxsize=8192)  # every search asks it of each candidate's document
+def is_retired(path: str, title: str, notice: str) -> bool:
+    """Return whether a document's opening says so, or its name or its folder does."""
+    names = (splitext(path)[0], title)
+    return bool(_SAYS_RETIRED.search(notice)) or any(map(_FILED_AWAY.search, names))

@@ -15,8 +15,7 @@ from graphs.errors import Failure
 from graphs.models import ModelError, Models
 from graphs.reading.layout import PageImage, join_blocks, marker, tidy
 from graphs.reading.markdown import read_markdown
-from graphs.sources.files import attach
-from graphs.sources.images import earlier_reading, store_image
+from graphs.sources.files import attach, earlier_reading, store_image
 
 CALLS_AT_ONCE = 4
 NOT_READ = "Nobody has read this image yet."

@@ -15,8 +15,8 @@ from typing_extensions import TypedDict
 from graphs.evidence import FROM_THE_WEB, Passage
 from graphs.sources.budget import TokenBudget, within
 from graphs.sources.files import EARLIER
+from graphs.sources.passages import distinct, is_relevant, key_of, without
 from graphs.sources.ranking import select
-from graphs.sources.selection import distinct, is_relevant, key_of, without
 
 KNOWN_PASSAGES = 200
 CITING_ANSWERS = 3  # the latest answers with sources, whose passages a follow-up is shown

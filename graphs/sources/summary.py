@@ -19,8 +19,8 @@ from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import MAX_PASSAGES, TokenBudget, budget_for, tokens_in, tokens_of
-from graphs.sources.numbering import numbered, without_citations
-from graphs.sources.selection import key_of, spread
+from graphs.sources.citations import numbered, without_citations
+from graphs.sources.passages import key_of, spread
 from graphs.sources.store import SectionNote
 
 PART_TOKENS = 24_000  # in a longer part, a model passes over more

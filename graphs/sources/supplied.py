@@ -20,9 +20,9 @@ from graphs.sources.budget import (
     within,
 )
 from graphs.sources.files import attached, earlier_version, remove_files
-from graphs.sources.hybrid import best_first
-from graphs.sources.opening import contents_of, name_of, open_source
-from graphs.sources.selection import FILE, interleave, is_relevant, spread
+from graphs.sources.open import contents_of, name_of, open_source
+from graphs.sources.passages import FILE, interleave, is_relevant, spread
+from graphs.sources.ranking import best_first
 from graphs.text.terms import terms
 
 MAX_LINKS = 5

@@ -17,16 +17,15 @@ from typing import Any
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from graphs.context import Context
+from graphs.context import Context, Permit, Provenance
 from graphs.events import Decision, Pause, ask_person
 from graphs.evidence import PUBLIC, Passage
 from graphs.models import ModelError
 from graphs.sources.audiences import audience_of
 from graphs.sources.budget import TokenBudget, within
-from graphs.sources.from_plugins import sources_for
-from graphs.sources.links import canonical
-from graphs.sources.permits import Permit, Provenance
-from graphs.sources.web.queries import shorten
+from graphs.sources.plugin_sources import sources_for
+from graphs.text.links import canonical
+from graphs.text.queries import shorten
 from graphs.text.terms import terms
 
 log = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointTup
 
 from graphs.narration import Wording
 from graphs.nesting import INTERRUPT
-from graphs.sources.selection import FILE, key_of
+from graphs.sources.passages import FILE, key_of
 
 FORMER_STEP = "former_step"
 """In a checkpoint's metadata: the name that the step after it had."""

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage
 
 from graphs.evidence import is_passage
-from graphs.sources.numbering import title_of
+from graphs.sources.citations import title_of
 from graphs.text.phrases import shorten
 
 MOST_LISTED = 8

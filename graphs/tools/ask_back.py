@@ -7,7 +7,7 @@ from pydantic import Field
 
 from graphs.errors import Failure
 from graphs.events import Answer, Button
-from graphs.sources.numbering import without_citations
+from graphs.sources.citations import without_citations
 from graphs.sources.store import ToolResult
 
 ACTION = "reading"

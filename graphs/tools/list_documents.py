@@ -9,8 +9,8 @@ from langgraph.runtime import get_runtime
 from pydantic import Field
 
 from graphs.context import Context
-from graphs.sources.finding import documents_within
 from graphs.sources.index.scope import Within
+from graphs.sources.search import documents_within
 from graphs.sources.store import ToolResult
 from graphs.text.phrases import counted
 

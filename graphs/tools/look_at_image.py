@@ -12,8 +12,7 @@ from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
-from graphs.sources.files import attached
-from graphs.sources.images import load_image, stored_pages
+from graphs.sources.files import attached, load_image, stored_pages
 from graphs.sources.seeing import look
 from graphs.sources.store import ToolResult
 

@@ -19,12 +19,12 @@ from graphs.sources.budget import (
     left_after,
     lookup_room,
 )
-from graphs.sources.links import canonical, is_web_link
-from graphs.sources.opening import contents_of, document_called, open_source, with_team_answers
-from graphs.sources.selection import FILE, address_of, without
+from graphs.sources.open import contents_of, document_called, open_source, with_team_answers
+from graphs.sources.passages import FILE, address_of, without
 from graphs.sources.store import ToolResult
 from graphs.sources.summary import summarise
 from graphs.sources.supplied import best_parts
+from graphs.text.links import canonical, is_web_link
 
 _LEAST_TOKENS = 500
 

@@ -12,10 +12,10 @@ from graphs.errors import Failure
 from graphs.events import Found, Searching, emit
 from graphs.sources.budget import lookup_room
 from graphs.sources.files import attached
-from graphs.sources.finding import Scope, find
 from graphs.sources.index.scope import Within
-from graphs.sources.opening import open_source
-from graphs.sources.selection import FILE
+from graphs.sources.open import open_source
+from graphs.sources.passages import FILE
+from graphs.sources.search import Scope, find
 from graphs.sources.store import ToolResult
 
 _WITHIN = "Only this source, folder or document of the team's, by its path or title."

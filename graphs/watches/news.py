@@ -16,9 +16,9 @@ from graphs.research.channels import READ_TO
 from graphs.research.state import ChannelLookup, Result, State
 from graphs.settings.search import MANUAL
 from graphs.sources.channels.evidence import CATCH_UP_DAYS, channels_in, span_between
-from graphs.sources.links import canonical, links_in, without_links
-from graphs.sources.numbering import without_citations
-from graphs.sources.selection import is_relevant
+from graphs.sources.citations import without_citations
+from graphs.sources.passages import is_relevant
+from graphs.text.links import canonical, links_in, without_links
 from graphs.text.sentences import sentence_spans, split_sentences
 from graphs.text.terms import terms
 from graphs.watches import pages

@@ -13,7 +13,7 @@ from rich.console import Console
 from bot import logs
 from bot.settings import Settings, load_settings, near_misses
 from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
-from graphs.sources.numbering import address_of
+from graphs.sources.citations import address_of
 
 if TYPE_CHECKING:  # a sum is printed without loading LangChain
     from graphs.models import Models

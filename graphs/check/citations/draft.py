@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from graphs.check.citations.tidy import without_links
-from graphs.sources.numbering import cited_numbers, find_citations, mask_code, may_be_index
+from graphs.sources.citations import cited_numbers, find_citations, mask_code, may_be_index
 from graphs.text.sentences import sentence_spans
 
 TABLE = re.compile(

@@ -12,7 +12,7 @@ from graphs.check.citations.review import Review, Reviewer
 from graphs.check.citations.tidy import tidied
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
-from graphs.sources.numbering import source_key, sources_of
+from graphs.sources.citations import source_key, sources_of
 from graphs.text.phrases import clipped
 from graphs.text.sentences import Span
 

@@ -2,7 +2,7 @@
 
 import re
 
-from graphs.sources.numbering import mask_code
+from graphs.sources.citations import mask_code
 from graphs.text.sentences import Span
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~]|&(?=#?\w{1,30};)|\A[#+-]|(?<=\d)[.)](?= )")

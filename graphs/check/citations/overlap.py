@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from graphs.check.citations.figures import definite_figures, missing_figures, without_figures
 from graphs.check.citations.markup import without_struck
-from graphs.sources.numbering import without_citations
+from graphs.sources.citations import without_citations
 from graphs.text.sentences import split_sentences
 from graphs.text.terms import terms
 

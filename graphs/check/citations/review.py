@@ -9,7 +9,7 @@ from graphs.check.citations.figures import missing_figures
 from graphs.check.citations.overlap import Comparison, compare, script_of, words_in
 from graphs.events import Quote, Verdict
 from graphs.evidence import Passage
-from graphs.sources.numbering import location_of
+from graphs.sources.citations import location_of
 from graphs.text.sentences import sentence_spans
 
 _NO_WORDING = "The passages share almost none of its wording."

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from urllib.parse import unquote
 
 from graphs.evidence import Passage
-from graphs.sources.numbering import CITATION, mask_code, without_marks
+from graphs.sources.citations import CITATION, mask_code, without_marks
 
 _CHARACTER = r"""[^\s<>()\[\]"`|\u3000-\u303f\uff00-\uffef“”]"""
 _ADDRESS = rf"(?:{_CHARACTER}|\({_CHARACTER}{{0,200}}\))++"

@@ -12,10 +12,10 @@ from graphs.evidence import Passage
 from graphs.offline.quotes.excerpts import Excerpt, excerpts
 from graphs.offline.quotes.scoring import Match, Weights, first_of_each_source, matches
 from graphs.offline.quotes.thread import ThreadFiles
+from graphs.sources.citations import source_key, sources_of
 from graphs.sources.library import Library
-from graphs.sources.links import without_links
-from graphs.sources.numbering import source_key, sources_of
-from graphs.sources.retired import is_retired
+from graphs.sources.ranking import is_retired
+from graphs.text.links import without_links
 from graphs.text.sentences import split_sentences
 
 MAX_QUOTES = 3

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphs.check.citations.markup import literal
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
-from graphs.sources.numbering import sources_of
+from graphs.sources.citations import sources_of
 from graphs.text.phrases import shorten
 
 MOST_MESSAGES = 10

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from graphs.evidence import Passage
-from graphs.sources.hybrid import hybrid_scores, with_headings
-from graphs.sources.ranking import Bm25
+from graphs.sources.ranking import Bm25, hybrid_scores, with_headings
 from graphs.text.terms import segment, terms
 
 _QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"

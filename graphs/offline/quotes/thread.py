@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from graphs.evidence import Passage
 from graphs.offline.quotes.scoring import Match
-from graphs.sources.links import canonical
-from graphs.sources.selection import source_of
+from graphs.sources.passages import source_of
+from graphs.text.links import canonical
 
 _NEAR = 0.75  # in meaning; enough for a supplied passage, even with none of the question's words
 _BESIDE_CLOSEST = 0.7  # of the closest passage's closeness, which a supplied one must reach

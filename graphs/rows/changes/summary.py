@@ -15,7 +15,7 @@ from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.rows.changes.changes import Change
 from graphs.sources.budget import budget_for
-from graphs.sources.numbering import source_key, sources_of, without_citations
+from graphs.sources.citations import source_key, sources_of, without_citations
 from graphs.text.phrases import counted
 from graphs.text.sentences import split_sentences
 

@@ -12,9 +12,9 @@ from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import CUT_SHORT, marker
 from graphs.rows.changes.changes import Version
 from graphs.sources.files import EARLIER, file_called
-from graphs.sources.links import is_web_link
-from graphs.sources.opening import MAX_FILE_CHARS, document_called, open_source
-from graphs.sources.selection import FILE
+from graphs.sources.open import MAX_FILE_CHARS, document_called, open_source
+from graphs.sources.passages import FILE
+from graphs.text.links import is_web_link
 
 WHICH = "Attach the two versions, or name them: “What changed between OLD.pdf and NEW.docx?”"
 _NAME = r"[“\"`]?([^“”\"`]+?\.[a-z]{2,4})[”\"`]?"

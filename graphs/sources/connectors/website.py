@@ -22,8 +22,8 @@ from graphs.reading.documents import MAX_BYTES
 from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
 from graphs.sources.connectors.http import Reply, ServiceClient
 from graphs.sources.connectors.walk_cache import WalkCache
-from graphs.sources.links import canonical, site_of
 from graphs.sources.web.fetching import MAX_REDIRECTS, user_agent
+from graphs.text.links import canonical, site_of
 
 PER_SECOND = 10
 _AT_ONCE = 8

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from graphs.sources.index.analysis import without_suffix
 from graphs.sources.index.database import POSITION_BITS, Session, passage_ids
 from graphs.sources.index.scope import SCHEME, Within
-from graphs.sources.links import is_web_link
+from graphs.text.links import is_web_link
 
 _DOCUMENTS = """
 SELECT id, source, path, url, title, author, modified, notice, problem, fingerprint FROM documents

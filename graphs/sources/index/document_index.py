@@ -38,7 +38,7 @@ from graphs.sources.index.scoring import Ranking, rank
 from graphs.sources.index.sqlite import SqliteDatabase
 from graphs.sources.index.sync import Parser, Sync
 from graphs.sources.index.vectors import Meaning, Vectors
-from graphs.sources.links import is_web_link
+from graphs.text.links import is_web_link
 
 if TYPE_CHECKING:
     from graphs.sources.index.embeddings.embedder import Embedder

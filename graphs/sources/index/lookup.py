@@ -13,14 +13,13 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.sources.exact import literals
 from graphs.sources.index import catalogue
 from graphs.sources.index.analysis import NAME, OPENING, STRESSED, words_of
 from graphs.sources.index.catalogue import IndexedDocument, SourceStatus, Stored
 from graphs.sources.index.database import POSITION_BITS, Ids, Reach, Session, is_prefix
 from graphs.sources.index.embeddings.matrix import unpack
 from graphs.sources.index.vectors import Meaning, stored_vectors
-from graphs.sources.ranking import rarity
+from graphs.sources.ranking import literals, rarity
 from graphs.text.terms import keywords, stem
 
 OPENING_WEIGHT = 0.25  # of a word in a document's first lines, beside one in its name

@@ -8,14 +8,19 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from graphs.sources.exact import literals, pattern
-from graphs.sources.hybrid import combine, exact_bonus
 from graphs.sources.index.analysis import NAME, OPENING, without_suffix, words_of
 from graphs.sources.index.catalogue import IndexedDocument, Stored
 from graphs.sources.index.database import is_prefix
 from graphs.sources.index.lookup import Candidates, Query
-from graphs.sources.ranking import rarity, saturation
-from graphs.sources.retired import is_retired
+from graphs.sources.ranking import (
+    combine,
+    exact_bonus,
+    is_retired,
+    literals,
+    pattern,
+    rarity,
+    saturation,
+)
 
 MAX_PASSAGES = 40
 

@@ -11,7 +11,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
 from graphs.errors import Failure
-from graphs.sources.web.addresses import AllowList
+from graphs.resources.addresses import AllowList
 
 MAX_CONNECTIONS = 48
 MAX_REDIRECTS = 5

@@ -13,8 +13,8 @@ import aiohttp
 from graphs.errors import Failure
 from graphs.evidence import Origin, Passage
 from graphs.reading.passages import cut
+from graphs.resources.addresses import AllowList
 from graphs.sources.findings import Findings
-from graphs.sources.web.addresses import AllowList
 from graphs.sources.web.fetching import Fetcher, Unreadable
 from graphs.sources.web.pages import Pages
 from graphs.sources.web.providers.base import Hit, Provider

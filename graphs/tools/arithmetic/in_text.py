@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from graphs.errors import Failure
 from graphs.settings import GraphSettings
-from graphs.sources.numbering import mask_code
+from graphs.sources.citations import mask_code
 from graphs.tools.arithmetic.calculation import calculate
 
 OPENING = "{{="

@@ -18,7 +18,7 @@ from graphs.evidence import Passage
 from graphs.reading.sheets.table import table_name, unpack
 from graphs.reading.workers import in_worker
 from graphs.sources.files import table_files
-from graphs.sources.selection import FILE
+from graphs.sources.passages import FILE
 from graphs.sources.store import ToolResult
 from graphs.tools.charts import ChartKind
 from graphs.tools.tables.catalogue import TableFile, lay_out

@@ -12,8 +12,8 @@ from graphs.errors import Failure
 from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
 from graphs.sources.budget import TokenBudget
-from graphs.sources.finding import coverage, find
-from graphs.sources.opening import open_source
+from graphs.sources.open import open_source
+from graphs.sources.search import coverage, find
 from tests.bot.listeners.test_history import steps_in
 from tests.servers.model import Call
 

@@ -13,7 +13,7 @@ from graphs.check.quotes import find_quote
 from graphs.check.reviews import conclude
 from graphs.check.selection import Selector
 from graphs.check.verdicts import Ruling, Verdicts
-from graphs.sources.numbering import find_citations, without_marks
+from graphs.sources.citations import find_citations, without_marks
 from tests.graphs.check.script import finding
 from tests.graphs.research.desk import passage
 

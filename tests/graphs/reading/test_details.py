@@ -14,7 +14,7 @@ from graphs.reading import exports
 from graphs.reading.code import excerpts
 from graphs.reading.documents import read_document
 from graphs.reading.passages import passages_of
-from graphs.sources.sections import in_section
+from graphs.sources.open import in_section
 from tests.graphs.reading.files import drawn_pdf, lines, rule, saved, text
 from tests.graphs.reading.test_pdf import FILLER, passages, read, row
 

@@ -18,7 +18,7 @@ from graphs.check.citations.tidy import without_unknown_links
 from graphs.evidence import Passage
 from graphs.reading.documents import read_document
 from graphs.reading.office.rtf import read_rtf
-from graphs.sources.numbering import numbered
+from graphs.sources.citations import numbered
 from tests.graphs.reading.files import drawn_pdf, outlook_message, rule, saved, text
 from tests.graphs.reading.test_details import zipped
 from tests.graphs.reading.test_office import run

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from graphs.sources.queries import new_queries
+from graphs.text.queries import new_queries
 from tests.graphs.research.desk import THREAD, gap, passage
 from tests.servers.model import Refuse
 

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from graphs.sources.budget import TokenBudget, budget_for, shortened, tokens_in, tokens_of, within
-from graphs.sources.selection import distinct, interleave, key_of, spread
+from graphs.sources.passages import distinct, interleave, key_of, spread
 from graphs.sources.summary import split
 from tests.graphs.research.desk import passage
 

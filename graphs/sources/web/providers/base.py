@@ -8,7 +8,7 @@ from typing import Protocol
 
 from graphs.events import Source
 from graphs.reading.layout import tidy
-from graphs.sources.links import canonical, is_web_link, site_of
+from graphs.text.links import canonical, is_web_link, site_of
 
 MAX_RESULTS = 8
 _HIGHLIGHT = re.compile(r"</?(?:b|em|mark|strong)>")

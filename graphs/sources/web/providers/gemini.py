@@ -16,9 +16,9 @@ from graphs.events import Source
 from graphs.models.endpoints import GEMINI_URL
 from graphs.reading.layout import tidy
 from graphs.reading.markdown import read_markdown
-from graphs.sources.links import is_web_link, site_of
 from graphs.sources.web.providers.base import Hit, Results
 from graphs.sources.web.providers.service import Service
+from graphs.text.links import is_web_link, site_of
 
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings

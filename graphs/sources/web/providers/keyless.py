@@ -9,8 +9,8 @@ from ddgs import DDGS
 
 from graphs.errors import Failure
 from graphs.settings.search import SearchSettings
-from graphs.sources.links import site_of
 from graphs.sources.web.providers.base import MAX_RESULTS, Hit, Results, hits_from
+from graphs.text.links import site_of
 
 _FIX = "For dependable search, set TAVILY_API_KEY or SEARXNG_URL."
 _ENGINE_SECONDS = 4

@@ -21,8 +21,8 @@ from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
 from graphs.sources import audiences
 from graphs.sources.budget import TokenBudget
-from graphs.sources.finding import coverage, find
-from graphs.sources.opening import document_called, open_source
+from graphs.sources.open import document_called, open_source
+from graphs.sources.search import coverage, find
 from graphs.timeline.history import Departure
 from tests.bot.slack.channels.company import DAY
 from tests.bot.slack.channels.test_access import (

@@ -13,7 +13,7 @@ from graphs.coach.profile import Profile
 from graphs.coach.records import Records
 from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
-from graphs.sources.opening import INTRANET
+from graphs.sources.open import INTRANET
 from graphs.sources.web_guard import NOT_FETCHED, NOT_SEARCHED
 from tests.bot.slack.channels.company import DAY, reader, write
 from tests.bot.slack.channels.test_audiences import handbook  # noqa: F401

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from graphs.check.citations.marking import check
 from graphs.events import Source
-from graphs.sources.numbering import find_citations, numbered, without_citations
+from graphs.sources.citations import find_citations, numbered, without_citations
 
 MARK = " (⚠ not found in the sources)"
 

@@ -4,7 +4,7 @@ import pytest
 
 from graphs.check.citations.marking import check
 from graphs.events import Location
-from graphs.sources.numbering import address_of, numbered
+from graphs.sources.citations import address_of, numbered
 
 
 def passage(title, text, **more):

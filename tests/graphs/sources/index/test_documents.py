@@ -5,11 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from graphs.sources.exact import literals, pattern
 from graphs.sources.index.overview import MAX_CHARS, overview
 from graphs.sources.index.sqlite import SqliteDatabase
-from graphs.sources.ranking import select
-from graphs.sources.sections import in_section
+from graphs.sources.open import in_section, only_section
+from graphs.sources.ranking import literals, pattern, select
 from tests.graphs.research.desk import passage
 from tests.servers.search import SearchServer
 from tests.servers.web import pdf
@@ -18,10 +17,11 @@ from tests.servers.web import pdf
 async def test_a_document_opens_whole_or_by_section_and_no_other_file_does(library_with, folder):
     (folder.parent / "secret.md").write_text("The combination is 1234.")
     library = await library_with()
-    annual, sickness = (await library.open("doc:hr/time off.md")).passages
+    whole = await library.open("doc:hr/time off.md")
+    annual, sickness = whole.passages
     assert ("27 days" in annual["text"], sickness["section"]) == (True, "Time off › Sickness")
-    assert (await library.open("doc:hr/time off.md", "SICKNESS")).passages == [sickness]
-    missing = await library.open("doc:hr/time off.md", "Pensions")
+    assert only_section(whole, "SICKNESS").passages == [sickness]
+    missing = only_section(whole, "Pensions")
     assert not missing.passages
     assert "Annual leave; Sickness" in missing.problems[0]
     for address in ("doc:../secret.md", str(folder.parent / "secret.md"), "doc:", "doc:\ud800"):

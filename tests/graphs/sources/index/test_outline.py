@@ -1,8 +1,7 @@
 import pytest
 
 from graphs.sources.findings import Findings
-from graphs.sources.opening import contents_of
-from graphs.sources.sections import only_section
+from graphs.sources.open import contents_of, only_section
 
 
 def sections(names):

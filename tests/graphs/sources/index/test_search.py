@@ -5,11 +5,11 @@ from datetime import UTC, date, datetime
 import pytest
 
 from graphs.errors import Failure
+from graphs.sources.citations import numbered
 from graphs.sources.index import lookup
 from graphs.sources.index.scope import Within
 from graphs.sources.index.scoring import Ranking
-from graphs.sources.numbering import numbered
-from graphs.sources.retired import is_retired
+from graphs.sources.ranking import is_retired
 
 FILLER = "".join(f"## Topic {n}\n\nRemark {n} is about other things.\n\n" for n in range(12))
 BOTH = "wiki: {type: wiki, audience: C0BOARD}\nhb: {type: folder, path: docs, audience: everyone}"

@@ -3,7 +3,7 @@
 import pytest
 from yarl import URL
 
-from graphs.sources.web.addresses import AllowList, is_public
+from graphs.resources.addresses import AllowList, is_public
 from graphs.sources.web.fetching import Fetcher, GuardedResolver, Unreadable
 from tests.servers.web import WebServer
 

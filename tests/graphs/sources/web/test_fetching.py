@@ -9,9 +9,9 @@ import pytest
 from aiohttp import web
 
 from graphs.errors import Failure
+from graphs.resources.addresses import AllowList
 from graphs.settings import GraphSettings
 from graphs.sources.web import fetching
-from graphs.sources.web.addresses import AllowList
 from graphs.sources.web.fetching import Fetcher, Unreadable
 from graphs.sources.web.providers import keyless
 from tests.servers.web import WebServer

@@ -13,7 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from graphs.sources.web.addresses import AllowList
+from graphs.resources.addresses import AllowList
 from graphs.sources.web.fetching import Fetcher, Unreadable
 
 ADDRESS = "127.0.0.1"

@@ -8,7 +8,7 @@ from hashlib import blake2s
 
 from graphs.evidence import Passage
 from graphs.sources.budget import TokenBudget, tokens_of, within
-from graphs.sources.links import canonical
+from graphs.text.links import canonical
 from graphs.text.terms import terms
 
 FILE = "file:"

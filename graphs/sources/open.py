@@ -5,11 +5,14 @@ an attached file.
 """
 
 import asyncio
+import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 from graphs.attachments import File
 from graphs.context import Context
-from graphs.evidence import MEMBERS, PUBLIC, Passage, with_audience
+from graphs.evidence import MEMBERS, PUBLIC, SEPARATOR, Passage, with_audience
 from graphs.reading.layout import Document
 from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
@@ -17,12 +20,11 @@ from graphs.sources.channels.evidence import open_message
 from graphs.sources.channels.passages import as_messages
 from graphs.sources.files import file_called
 from graphs.sources.findings import Findings
-from graphs.sources.from_plugins import look_up, source_at
 from graphs.sources.index.scope import Within
-from graphs.sources.links import is_web_link
-from graphs.sources.sections import only_section, outline_line
-from graphs.sources.selection import FILE
+from graphs.sources.passages import FILE
+from graphs.sources.plugin_sources import look_up, source_at
 from graphs.sources.web_guard import NOT_FETCHED, is_search_result, known_link
+from graphs.text.links import is_web_link
 
 INTRANET = "I open intranet pages only for full members, where no guest will see the answer."
 MAX_FILE_CHARS = 1_000_000
@@ -31,6 +33,9 @@ _KEPT_FILES = 8  # enough for the queries and rounds of a few runs to share them
 _OUTLINE_HEADINGS = 60
 
 _recent: dict[File, list[Passage]] = {}
+
+_NAMED_SECTIONS = 40
+_OUTLINE_CHARS = 2000
 
 
 async def open_source(address: str, context: Context, section: str = "") -> Findings:
@@ -109,3 +114,67 @@ async def _passages(file: File) -> list[Passage]:
         if len(_recent) > _KEPT_FILES:
             del _recent[next(iter(_recent))]
     return _recent[file]
+
+
+def only_section(whole: Findings, section: str) -> Findings:
+    """The part of a source called `section`, or else a problem that lists the parts it has."""
+    if not section.strip() or not whole.passages:
+        return whole
+    if passages := in_section(whole.passages, section):
+        return replace(whole, passages=passages)
+    problem = f'{whole.passages[0]["title"]} has no section "{section[:100]}".'
+    if names := outline_line(whole.passages, _NAMED_SECTIONS):
+        problem += f" It has: {names}."
+    return Findings(problems=[problem])
+
+
+def in_section(passages: Sequence[Passage], section: str) -> list[Passage]:
+    """The passages under a heading, with its subsections, or at a place such as "page 4".
+
+    Case and punctuation do not matter. Part of a heading will do when no heading matches whole.
+    """
+    if not (wanted := _path(section)):
+        return []
+    paths = [f"›{_path(p.get('section', ''))}›{_path(p.get('place', ''))}›" for p in passages]
+    for needle in (f"›{wanted}›", f"›{wanted.rpartition('›')[2]}›", wanted):
+        if found := [p for p, path in zip(passages, paths, strict=True) if needle in path]:
+            return found
+    return _from_line(passages, wanted)
+
+
+def _from_line(passages: Sequence[Passage], wanted: str) -> list[Passage]:
+    """From a line with just those words to its page's end, since a heading may be in plain type."""
+    for index, first in enumerate(passages):
+        lines = (line for line in first["text"].split("\n") if len(line) < 200)
+        if first.get("kind") != "navigation" and wanted in map(_path, lines):
+            where = first.get("section"), first.get("place")
+            return [p for p in passages[index:] if (p.get("section"), p.get("place")) == where]
+    return []
+
+
+def outline_line(passages: Sequence[Passage], limit: int) -> str:
+    """The outline in one line of whole headings, which says how many more follow."""
+    names = _names(passages, limit)
+    ends = accumulate(len(name) + 2 for name in names[:limit])
+    shown = names[: sum(end <= _OUTLINE_CHARS for end in ends)]
+    if (more := len(names) - len(shown)) > 1:
+        return "; ".join([*shown, f'and {more:,} more, not listed here, up to "{names[-1]}"'])
+    return "; ".join(names)
+
+
+def _names(passages: Sequence[Passage], limit: int) -> list[str]:
+    """Every heading down to the deepest level that `limit` has room for, or of the first."""
+    paths = [p["section"].split(SEPARATOR) for p in passages if p.get("section")]
+    names: list[str] = []
+    for depth in range(1, max(map(len, paths), default=0) + 1):
+        deeper = list(dict.fromkeys(heading for path in paths for heading in path[:depth]))
+        if len(names) > 1 and len(deeper) > limit:
+            break
+        names = deeper
+    return names or list(dict.fromkeys(p["place"] for p in passages if p.get("place")))
+
+
+def _path(headings: str) -> str:
+    """Each heading as its words between spaces, so that "page 4" is no part of "page 41"."""
+    words = (re.findall(r"\w+(?:\.\d+)*", part.casefold()) for part in re.split("›| > ", headings))
+    return "›".join(f" {' '.join(heading)} " for heading in words if heading)

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from graphs.context import Context
+from graphs.context import Context, Permit
 from graphs.events import Pause, ask_person
-from graphs.sources.permits import Permit
-from graphs.sources.selection import FILE
+from graphs.sources.passages import FILE
 from graphs.sources.web_guard import clear, queries_form, without_asking
 
 TOOLS = ("search", "read_source", "read_channel")

@@ -14,11 +14,11 @@ from graphs.sources.budget import TokenBudget, lookup_room, shortened, tokens_in
 from graphs.sources.budget import within as fitting
 from graphs.sources.channels.passages import as_messages, resolve_for
 from graphs.sources.findings import Findings
-from graphs.sources.from_plugins import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.index.scope import ANYWHERE, Within
-from graphs.sources.opening import open_document, with_team_answers
+from graphs.sources.open import open_document, with_team_answers
+from graphs.sources.passages import distinct, interleave, key_of
+from graphs.sources.plugin_sources import plugin_sources, search_plugins, with_faults_of
 from graphs.sources.ranking import select
-from graphs.sources.selection import distinct, interleave, key_of
 from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import NOT_SEARCHED, outgoing, reaches_web
 
