@@ -9,7 +9,7 @@ from bot.views.markdown import inert, link, link_citations, literal
 from bot.views.splitting import split_markdown
 from graphs.events import Answer, Source
 from graphs.settings.search import DOCUMENTS
-from graphs.sources.citations import address_of, without_citations
+from graphs.sources.citations import link_of, without_citations
 from graphs.sources.index.scope import SCHEME
 from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text.phrases import clipped, shorten
@@ -85,7 +85,7 @@ def _document(parts: Mapping[int, Source]) -> str:
 
 
 def _source(source: Source) -> str:
-    return " · ".join([_title(source, address_of(source)), *_places(source)])
+    return " · ".join([_title(source, link_of(source)), *_places(source)])
 
 
 def _places(source: Source) -> list[str]:

@@ -4,7 +4,7 @@ from bot.domain.thread import Thread
 from bot.views.blocks import Message, linked, mrkdwn, section
 from bot.views.markdown import escape
 from graphs.events import Answer, Button
-from graphs.sources.citations import address_of, without_citations
+from graphs.sources.citations import link_of, without_citations
 from graphs.text.phrases import clipped, shorten
 
 FOUND_CHARS = 400
@@ -16,7 +16,7 @@ BUTTONS = [
 
 def referral(owner: str, found: Answer) -> Message:
     """One line. There is no `owner` to call if the only one asked the question."""
-    links = ", ".join(linked(shorten(one.title, 80), address_of(one)) for one in found.sources)
+    links = ", ".join(linked(shorten(one.title, 80), link_of(one)) for one in found.sources)
     if words := escape(clipped(without_citations(found.text), FOUND_CHARS)):
         return _call(owner, f"I found only part of it: {words} ({links})")
     return _call(owner, "I found no answer in our sources." + (links and f" Related: {links}"))

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from graphs.events import Source
-from graphs.sources.citations import address_of, indexed_names
+from graphs.sources.citations import indexed_names, link_of
 
 MAX_URL = 3000
 _JOINER = "\u2060"  # invisible; breaks a token where an escape would show
@@ -89,7 +89,7 @@ def link_citations(markdown: str, sources: Sequence[Source]) -> str:
     indexed = tuple(indexed_names(markdown))
 
     def cited(number: int) -> str:
-        target = _target(address_of(sources[number - 1]))
+        target = _target(link_of(sources[number - 1]))
         return f"[[{number}]]({target})" if target else f"[{number}]"
 
     def linked(match: re.Match[str]) -> str:

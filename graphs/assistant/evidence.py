@@ -14,9 +14,9 @@ from graphs.sources.budget import (
     MAX_PASSAGES,
     TokenBudget,
     budget_for,
+    fitting,
     left_after,
     shortened,
-    within,
 )
 from graphs.sources.files import EARLIER
 from graphs.sources.passages import FILE, address_of, distinct, key_of, without
@@ -64,14 +64,14 @@ def numbering(messages: Sequence[AnyMessage], context: Context) -> Numbering:
         if "edited_by" in passage
     ]
     room = TokenBudget(budget.total, MAX_PASSAGES)
-    earlier = within(distinct(_earlier(messages, context), edits), room)
+    earlier = fitting(distinct(_earlier(messages, context), edits), room)
     numbers = {key_of(passage): n for n, passage in enumerate(earlier, 1)}
     room, results = left_after(earlier, room), []
     for message in turn[1:]:
         result = results_in([message])  # a specialist that has answered is done with its evidence
         found = [] if result.answers else distinct(result.passages, edits)
         repeated = [numbers[key] for key in map(key_of, found) if key in numbers]
-        new = within((passage for passage in found if key_of(passage) not in numbers), room)
+        new = fitting((passage for passage in found if key_of(passage) not in numbers), room)
         results.append(Added(len(numbers) + 1, new, repeated, len(new + repeated) < len(found)))
         numbers |= {key_of(passage): n for n, passage in enumerate(new, len(numbers) + 1)}
         room = left_after(new, room)

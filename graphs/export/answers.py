@@ -18,9 +18,9 @@ from graphs.export.word import WordFile, cells_of, parse, text_of, words_in
 from graphs.export.workbook import Table, warning_sheet, workbook_of
 from graphs.reading.sheets.cells import escape_formula, folded
 from graphs.sources.citations import (
-    address_of,
     cited_numbers,
     find_citations,
+    link_of,
     without_citations,
 )
 from graphs.text.phrases import clipped, counted
@@ -69,7 +69,7 @@ def _word(answer: Answer, title: str, day: date, nodes: list[Node]) -> bytes:
     for number, source in enumerate(answer.sources, 1):
         line = file.paragraph(f"[{number}] ", "Table Text")
         file.bookmark(line, f"source{number}")
-        add_link(line, _name(source), address_of(source))
+        add_link(line, _name(source), link_of(source))
         for place in (location for location in source.locations if location.name):
             line.add_run(" · ")
             add_link(line, place.name, place.link)
@@ -171,7 +171,7 @@ def _page(answer: Answer, number: int, before: str) -> str:
 
 
 def _link(source: Source) -> str:
-    return address if is_web_address(address := address_of(source)) else ""
+    return address if is_web_address(address := link_of(source)) else ""
 
 
 def _name(source: Source) -> str:

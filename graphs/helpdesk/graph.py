@@ -25,7 +25,7 @@ from graphs.helpdesk.prompts import HelpReply, tagged
 from graphs.helpdesk.triage import UNREADABLE
 from graphs.models import ModelError
 from graphs.settings.search import MANUAL
-from graphs.sources.budget import budget_for, within
+from graphs.sources.budget import budget_for, fitting
 from graphs.sources.citations import numbered, sources_of
 from graphs.sources.passages import distinct, interleave
 from graphs.sources.search import find
@@ -86,7 +86,7 @@ async def search(state: State, runtime: Runtime[Context]) -> Update:
     wants_manual = "footnote" in f"{state.earlier} {state.message}".lower()
     ranked = interleave([each.passages for each in found])
     new = [passage for passage in ranked if wants_manual or passage.get("source") != MANUAL]
-    passages = distinct([*state.passages, *within(distinct(new), room)])
+    passages = distinct([*state.passages, *fitting(distinct(new), room)])
     return {"passages": passages, "searches": state.searches + 1}
 
 

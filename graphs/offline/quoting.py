@@ -22,7 +22,7 @@ from graphs.offline.quotes.messages import quote_latest
 from graphs.offline.quotes.thread import ThreadFiles
 from graphs.sources.approval import Round, permit_if_free
 from graphs.sources.audiences import audience_of
-from graphs.sources.budget import budget_for, within
+from graphs.sources.budget import budget_for, fitting
 from graphs.sources.open import open_source
 from graphs.sources.passages import interleave, source_of, without
 from graphs.sources.search import Scope, find
@@ -90,7 +90,7 @@ async def search(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
         suggestions=[each.stored() for findings in found for each in findings.suggestions],
         fallbacks=["search" for findings in found if findings.failed or findings.fell_back],
     )
-    return {"passages": [*state.passages, *within(new, room.scaled(2 / 3))], "results": results}
+    return {"passages": [*state.passages, *fitting(new, room.scaled(2 / 3))], "results": results}
 
 
 async def quote(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from graphs.sources.budget import (
     MAX_PASSAGES,
     TokenBudget,
     budget_for,
+    fitting,
     left_after,
     shortened,
-    within,
 )
 from graphs.sources.passages import (
     address_of,
@@ -59,7 +59,7 @@ def merge(
     def take(wanted: list[Passage], room: TokenBudget) -> list[Passage]:
         nonlocal left
         held = [current[key] for key in map(key_of, wanted) if key in current]
-        taken = within(without(held, chosen), TokenBudget(*map(min, room, left)))
+        taken = fitting(without(held, chosen), TokenBudget(*map(min, room, left)))
         chosen.extend(taken)
         left = left_after(taken, left)
         return taken

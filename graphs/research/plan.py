@@ -21,7 +21,7 @@ from graphs.research.search import searches
 from graphs.research.state import State, Update, effort_of, limits, updated
 from graphs.settings.research import EFFORTS
 from graphs.sources.approval import TOOLS
-from graphs.sources.budget import budget_for, fits, lookup_room, within
+from graphs.sources.budget import budget_for, fits, fitting, lookup_room
 from graphs.sources.channels.source import HERE
 from graphs.sources.index.scope import Within
 from graphs.sources.open import contents_of, open_source
@@ -215,7 +215,7 @@ async def _files(state: State, context: Context) -> str:
     shown = [passage for file in files for passage in file]
     if not fits(shown, room):
         best = await best_parts(files, state["question"], room, context)
-        shown = within(distinct([*(file[0] for file in files), *best]), room)
+        shown = fitting(distinct([*(file[0] for file in files), *best]), room)
     return prompts.files(list(map(contents_of, files)), shown)
 
 

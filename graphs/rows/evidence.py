@@ -11,7 +11,7 @@ from graphs.evidence import Passage
 from graphs.resources.priority import Slots
 from graphs.rows.job import Job, Row
 from graphs.settings.search import MANUAL
-from graphs.sources.budget import MAX_PASSAGES, TokenBudget, fits, within
+from graphs.sources.budget import MAX_PASSAGES, TokenBudget, fits, fitting
 from graphs.sources.index.scope import Within
 from graphs.sources.open import open_document, open_source
 from graphs.sources.passages import FILE, distinct, interleave
@@ -35,7 +35,7 @@ async def read_whole(address: str, context: Context) -> list[Passage]:
 
 
 def opening_of(document: Sequence[Passage]) -> list[Passage]:
-    return within(document[: _OPENING.passages], _OPENING)
+    return fitting(document[: _OPENING.passages], _OPENING)
 
 
 async def evidence_for(
@@ -60,8 +60,8 @@ async def evidence_for(
             best = interleave(each)
             tables = [order[p["text"]] for p in best[:_WHOLE_TABLES] if p["text"] in order]
             rest = [piece for at in tables for piece in _rest_of_table(document, at)]
-            pieces = within(distinct(rest), room.scaled(0.4))
-            found += within(distinct([*best[:_WHOLE_TABLES], *pieces, *best]), room)
+            pieces = fitting(distinct(rest), room.scaled(0.4))
+            found += fitting(distinct([*best[:_WHOLE_TABLES], *pieces, *best]), room)
     found.sort(key=lambda passage: order.get(passage["text"], 0))  # a table under its caption
     return distinct([*row.said, *opening_of(document), *found])
 

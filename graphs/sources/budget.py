@@ -83,7 +83,7 @@ def left_after(passages: list[Passage], room: TokenBudget) -> TokenBudget:
     return TokenBudget(room.tokens - tokens_in(passages), room.passages - len(passages))
 
 
-def within(passages: Iterable[Passage], room: TokenBudget) -> list[Passage]:
+def fitting(passages: Iterable[Passage], room: TokenBudget) -> list[Passage]:
     """The earliest passages that fit, each of them whole."""
     kept: list[Passage] = []
     left = room.tokens

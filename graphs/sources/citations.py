@@ -252,7 +252,7 @@ def _source(passages: list[Passage]) -> Source:
     )
 
 
-def address_of(source: Source) -> str:
+def link_of(source: Source) -> str:
     """Where a citation of the source leads: to the place itself, if only one is cited."""
     links = list(dict.fromkeys(location.link for location in source.locations))
     if len(links) > 1 and source.url.startswith(("http://", "https://")):

@@ -16,7 +16,7 @@ from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
 from graphs.sources.ranking import best_first
 from graphs.text.links import is_web_link
 from graphs.text.phrases import counted
-from graphs.text.queries import shorten
+from graphs.text.queries import shorten_query
 from graphs.text.terms import keywords
 
 if TYPE_CHECKING:
@@ -136,11 +136,11 @@ class Library:
         anything if the search is held `within` something. `strong_only` leaves out the documents'
         passages that are far below their best match, and nearly all if that is itself weak.
         """
-        if not (query := shorten(query)):
+        if not (query := shorten_query(query)):
             return Findings()
         await self.answers.refresh()
         team = self.team_sources(audiences)
-        outgoing = query if web_query is None else shorten(web_query)
+        outgoing = query if web_query is None else shorten_query(web_query)
         found = await self._find(query, outgoing, team, read_pages, scope, within, strong_only)
         return replace(found, passages=self.answers.leading(found.passages, audiences))
 
@@ -184,7 +184,7 @@ class Library:
 
         It waits for no model or long sync, and nothing leaves but the query to a hosted embedder.
         """
-        if not (team := self.team_sources(audiences)) or not (query := shorten(message)):
+        if not (team := self.team_sources(audiences)) or not (query := shorten_query(message)):
             return []
         ranking = (await self.documents.search(query, team, wait=False)).ranking
         best = self._passages(ranking.best()[:_STRONG_MATCHES]) if ranking.is_strong else []
@@ -194,7 +194,7 @@ class Library:
     async def has_match(self, question: str, audiences: Collection[str]) -> bool:
         """Whether the documents of these audiences bear on a question."""
         sources = [n for n, one in self.documents.sources.items() if one.audience in audiences]
-        found = await self._search(shorten(question), sources, True, least=_BESIDE_WEB_SHARE)
+        found = await self._search(shorten_query(question), sources, True, least=_BESIDE_WEB_SHARE)
         return bool(found.passages)
 
     async def documents_within(
@@ -240,7 +240,7 @@ class Library:
 
     async def rank(self, passages: Sequence[Passage], queries: Sequence[str]) -> list[Passage]:
         """All of `passages`, best first. Navigation comes last, and ties keep their order."""
-        queries = list(filter(None, map(shorten, queries)))
+        queries = list(filter(None, map(shorten_query, queries)))
         order = await asyncio.to_thread(best_first, passages, queries, [{} for _ in queries])
         if self._embedder and queries:
             # In the keywords' order, so that the likeliest are embedded before time runs out.

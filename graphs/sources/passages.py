@@ -7,7 +7,7 @@ from functools import lru_cache
 from hashlib import blake2s
 
 from graphs.evidence import Passage
-from graphs.sources.budget import TokenBudget, tokens_of, within
+from graphs.sources.budget import TokenBudget, fitting, tokens_of
 from graphs.text.links import canonical
 from graphs.text.terms import terms
 
@@ -82,8 +82,8 @@ def by_section(passages: Iterable[Passage]) -> list[Passage]:
 def spread(passages: Sequence[Passage], room: TokenBudget) -> list[Passage]:
     """Passages at even steps through a source, from its opening on, as many as fit."""
     content = [passage for passage in passages if passage.get("kind") != "navigation"]
-    count = len(within(content, room))
-    return within((content[step * len(content) // count] for step in range(count)), room)
+    count = len(fitting(content, room))
+    return fitting((content[step * len(content) // count] for step in range(count)), room)
 
 
 def is_relevant(question: str, passage: Passage) -> bool:

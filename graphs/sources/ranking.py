@@ -183,7 +183,7 @@ def hybrid_scores(
 ) -> list[float]:
     """Return the score of each passage for one query. `closeness` is keyed by position."""
     scores = combine(dict(enumerate(keyword)), closeness)
-    for holds in map(pattern, literals(query)):
+    for holds in map(literal_pattern, literals(query)):
         holders = [
             at for at, passage in enumerate(passages) if holds.search(with_headings(passage))
         ]
@@ -223,7 +223,7 @@ def literals(query: str) -> list[str]:
     return [text for text in dict.fromkeys(map(str.strip, found)) if keywords(text)][:_MAX_LITERALS]
 
 
-def pattern(literal: str) -> re.Pattern[str]:
+def literal_pattern(literal: str) -> re.Pattern[str]:
     """Matches `work_mem` in any case, but not inside `maintenance_work_mem`."""
     words = r"\s+".join(map(re.escape, literal.split()))
     return re.compile(rf"(?<![A-Za-z\d_]){words}(?![A-Za-z\d_])", re.IGNORECASE)

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.sources.budget import TokenBudget, lookup_room, shortened, tokens_in, tokens_of
-from graphs.sources.budget import within as fitting
+from graphs.sources.budget import TokenBudget, fitting, lookup_room, shortened, tokens_in, tokens_of
 from graphs.sources.channels.passages import as_messages, resolve_for
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import ANYWHERE, Within

@@ -13,7 +13,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from typing_extensions import TypedDict
 
 from graphs.evidence import FROM_THE_WEB, Passage
-from graphs.sources.budget import TokenBudget, within
+from graphs.sources.budget import TokenBudget, fitting
 from graphs.sources.files import EARLIER
 from graphs.sources.passages import distinct, is_relevant, key_of, without
 from graphs.sources.ranking import select
@@ -134,8 +134,8 @@ class EvidenceStore:
         """Return what fits: a person's edits, then what was cited, then the best of the rest."""
         edited = [passage for passage in self.known if "edited_by" in passage]
         ranked = select(self.known, [question], budget_chars=room.tokens * 4, limit=room.passages)
-        cited = within(self.cited, room.scaled(KEPT_SHARE))
-        return within(distinct([*cited, *edited, *ranked]), room)
+        cited = fitting(self.cited, room.scaled(KEPT_SHARE))
+        return fitting(distinct([*cited, *edited, *ranked]), room)
 
 
 def cited_lately(messages: Sequence[AnyMessage]) -> list[Passage]:

@@ -15,9 +15,9 @@ from graphs.sources.budget import (
     TokenBudget,
     budget_for,
     fits,
+    fitting,
     left_after,
     lookup_room,
-    within,
 )
 from graphs.sources.files import attached, earlier_version, remove_files
 from graphs.sources.open import contents_of, name_of, open_source
@@ -69,7 +69,7 @@ async def best_parts(
 ) -> list[Passage]:
     """The passages of long sources that best match a query, with an equal share for each source."""
     ranked = await asyncio.gather(*(_ranked(source, query, room, context) for source in sources))
-    return within(interleave(ranked), room)
+    return fitting(interleave(ranked), room)
 
 
 def read_in_part(address: str) -> str:
@@ -111,7 +111,7 @@ async def for_question(
     passages = [*chain(*whole.values()), *tables.passages, *best]
     return {
         "files": named,
-        "passages": within(passages, TokenBudget(budget.total, MAX_PASSAGES)),
+        "passages": fitting(passages, TokenBudget(budget.total, MAX_PASSAGES)),
         "outlines": list(map(contents_of, excerpted)),
         "notes": prose.problems * bool(named),
         "read_in_part": list(prose.long),
@@ -165,8 +165,8 @@ async def _ranked(
     if 2 * sum(passage.get("kind") == "table" for passage in source) > len(source):
         # Rows are found by their words. Embedding them would hold up every message.
         order = await asyncio.to_thread(best_first, source, [query], [{}])
-        return within([source[at] for at in order], room)
-    return within(await context.library.rank(source, [query]), room)
+        return fitting([source[at] for at in order], room)
+    return fitting(await context.library.rank(source, [query]), room)
 
 
 def _has_match(source: list[Passage], question: str) -> bool:

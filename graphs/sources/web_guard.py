@@ -22,10 +22,10 @@ from graphs.events import Decision, Pause, ask_person
 from graphs.evidence import PUBLIC, Passage
 from graphs.models import ModelError
 from graphs.sources.audiences import audience_of
-from graphs.sources.budget import TokenBudget, within
+from graphs.sources.budget import TokenBudget, fitting
 from graphs.sources.plugin_sources import sources_for
 from graphs.text.links import canonical
-from graphs.text.queries import shorten
+from graphs.text.queries import shorten_query
 from graphs.text.terms import terms
 
 log = logging.getLogger(__name__)
@@ -171,7 +171,7 @@ async def _rewritten(limit: int, context: Context) -> WebQueries | None:
     if not (context.profile.has_model and provenance.is_own_question):
         return None
     room = TokenBudget(int(context.models.context_tokens * _RESULTS_SHARE), _SHOWN_RESULTS)
-    results = within(reversed(_public(provenance, context)), room)
+    results = fitting(reversed(_public(provenance, context)), room)
     *earlier, last = (text[:_MESSAGE_CHARS] for text in provenance.typed[-_SHOWN_MESSAGES:])
     parts = {
         "Results so far": [f"- {each['title']}: {each['text']}" for each in reversed(results)],
@@ -206,7 +206,7 @@ def _is_consent(decision: Decision, context: Context) -> bool:
 
 
 def _paired(held: Sequence[str], replacements: Sequence[str]) -> dict[str, str]:
-    padded = [*filter(None, map(shorten, replacements)), *[""] * len(held)]
+    padded = [*filter(None, map(shorten_query, replacements)), *[""] * len(held)]
     return dict(zip(held, padded, strict=False))
 
 
@@ -215,7 +215,7 @@ def _card(queries: list[str]) -> Pause:
         kind="approval",
         title="Search the web for this?",
         text=CONSENT,
-        arguments={"queries": list(map(shorten, queries))},
+        arguments={"queries": list(map(shorten_query, queries))},
         form=queries_form(len(queries)),
         asker_only=True,
     )

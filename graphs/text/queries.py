@@ -18,7 +18,7 @@ def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: 
     # Two keywords say the same in either order. More may not: "Paris to Rome".
     seen |= {words[::-1] for words in seen if len(words) == 2}
     kept = []
-    for query in map(shorten, queries):
+    for query in map(shorten_query, queries):
         if (words := _words(query)) not in seen:
             seen.add(words)
             kept.append(query)
@@ -39,7 +39,7 @@ def _words(query: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+(?:[/>→-]+\w+)*[+#]*", plain))
 
 
-def shorten(query: str) -> str:
+def shorten_query(query: str) -> str:
     """A long query keeps its questions, then as many of its other sentences as fit."""
     query = " ".join(query.encode(errors="ignore").decode().split())
     if len(query) <= MAX_CHARS:

@@ -13,7 +13,7 @@ from rich.console import Console
 from bot import logs
 from bot.settings import Settings, load_settings, near_misses
 from graphs.events import Answer, Event, Found, Reflecting, Searching, Source, Working, Writing
-from graphs.sources.citations import address_of
+from graphs.sources.citations import link_of
 
 if TYPE_CHECKING:  # a sum is printed without loading LangChain
     from graphs.models import Models
@@ -78,7 +78,7 @@ def show_answer(answer: Answer, folder: Path) -> None:
 def _source(source: Source) -> str:
     places = " · ".join(location.name for location in source.locations if location.name)
     name = source.path if source.path.endswith(f"/{source.title}") else source.title
-    parts = [name, places and f"({places})", address_of(source), source.modified]
+    parts = [name, places and f"({places})", link_of(source), source.modified]
     return " ".join(filter(None, parts))
 
 

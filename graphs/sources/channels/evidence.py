@@ -12,7 +12,7 @@ from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.evidence import Passage
 from graphs.reading.dates import read_date
-from graphs.sources.budget import TokenBudget, fits, shortened, within
+from graphs.sources.budget import TokenBudget, fits, fitting, shortened
 from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import time_of
@@ -156,7 +156,7 @@ async def _search_index(
     hits = [hit for hit in found.passages if time_of(hit["path"]) < (span.until or inf)]
     resolved = await resolve_for(hits, look_for, context)
     inside = {message.url for message in _in_span(list(resolved.messages.values()), span)}
-    if not (passages := within((p for p in resolved.passages if p["url"] in inside), room)):
+    if not (passages := fitting((p for p in resolved.passages if p["url"] in inside), room)):
         return None
     await resolved.note(passages, context)
     since = _moment(span.since + 1e-3, context) if span.since else "its start"
@@ -256,7 +256,7 @@ async def _choose(
         for each in filter(None, [message, by_id.get(message.parent), *following]):
             if each.id not in wanted:
                 wanted[each.id] = shortened(passages[each], room.tokens // 2)
-    kept = {passage["url"]: passage for passage in within(wanted.values(), room)}
+    kept = {passage["url"]: passage for passage in fitting(wanted.values(), room)}
     return {message: kept[message.url] for message in messages if message.url in kept}
 
 

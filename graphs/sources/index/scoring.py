@@ -16,8 +16,8 @@ from graphs.sources.ranking import (
     combine,
     exact_bonus,
     is_retired,
+    literal_pattern,
     literals,
-    pattern,
     rarity,
     saturation,
 )
@@ -173,7 +173,7 @@ def _exact_bonuses(query: Query, found: Candidates) -> dict[int, float]:
     """Return the bonus of each passage that holds a code, a name or a phrase of the query."""
     bonuses: defaultdict[int, float] = defaultdict(float)
     for literal in literals(query.text):
-        holds, words = pattern(literal), words_of(literal)
+        holds, words = literal_pattern(literal), words_of(literal)
         named = {key for key, d in found.documents.items() if holds.search(f"{d.path}\n{d.title}")}
         holders = [
             row.id
@@ -231,7 +231,7 @@ def _points_to(old: IndexedDocument, other: IndexedDocument) -> bool:
     file = other.path.rpartition("/")[2]
     names = [file if "." in file else "", other.url, other.title if " " in other.title else ""]
     own = f"{old.path} {old.url} {old.title}"
-    return any(name not in own and pattern(name).search(old.notice) for name in names)
+    return any(name not in own and literal_pattern(name).search(old.notice) for name in names)
 
 
 def _currency(documents: Iterable[IndexedDocument], found: Candidates) -> dict[int, float]:

@@ -4,7 +4,7 @@ import pytest
 
 from graphs.check.citations.marking import check
 from graphs.events import Location
-from graphs.sources.citations import address_of, numbered
+from graphs.sources.citations import link_of, numbered
 
 
 def passage(title, text, **more):
@@ -127,10 +127,10 @@ def test_a_source_names_and_links_the_places_that_are_cited():
     second = BRIDGE | {"text": "It opened in 1966.", "place": "page 9", "link": "https://e.org#9"}
     (one,) = checked("It spans 1,480 m [1].", [first, second]).sources
     assert one.locations == [Location(name="Span, page 4", link="https://e.org#4")]
-    assert address_of(one) == "https://e.org#4"
+    assert link_of(one) == "https://e.org#4"
     both = checked("It spans 1,480 m [1]. It opened in 1966 [2].", [first, second])
     assert both.text == "It spans 1,480 m [1]. It opened in 1966 [2]."
-    assert list(map(address_of, both.sources)) == ["https://e.org#4", "https://e.org#9"]
+    assert list(map(link_of, both.sources)) == ["https://e.org#4", "https://e.org#9"]
 
 
 def test_a_model_is_shown_the_place_and_unaltered_code():

@@ -8,7 +8,7 @@ import pytest
 from graphs.sources.index.overview import MAX_CHARS, overview
 from graphs.sources.index.sqlite import SqliteDatabase
 from graphs.sources.open import in_section, only_section
-from graphs.sources.ranking import literals, pattern, select
+from graphs.sources.ranking import literal_pattern, literals, select
 from tests.graphs.research.desk import passage
 from tests.servers.search import SearchServer
 from tests.servers.web import pdf
@@ -102,8 +102,8 @@ def test_what_counts_as_an_exact_look_up(query, expected):
 
 
 def test_a_literal_is_no_part_of_a_longer_name():
-    assert pattern("work_mem").search("Set WORK_MEM.")
-    assert not pattern("work_mem").search("Set maintenance_work_mem.")
+    assert literal_pattern("work_mem").search("Set WORK_MEM.")
+    assert not literal_pattern("work_mem").search("Set maintenance_work_mem.")
 
 
 async def test_navigation_ranks_last(library_with, folder):

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from graphs.sources.budget import TokenBudget, budget_for, shortened, tokens_in, tokens_of, within
+from graphs.sources.budget import TokenBudget, budget_for, fitting, shortened, tokens_in, tokens_of
 from graphs.sources.passages import distinct, interleave, key_of, spread
 from graphs.sources.summary import split
 from tests.graphs.research.desk import passage
@@ -50,7 +50,7 @@ def test_lists_take_turns_by_size(seed):
     chance = random.Random(seed)
     lists = [some_passages(chance, title) for title in "AB"]
 
-    taken = within(interleave([*lists, lists[0][:1]]), TokenBudget(2000, 900))
+    taken = fitting(interleave([*lists, lists[0][:1]]), TokenBudget(2000, 900))
 
     for own in lists:
         share = tokens_in(one for one in taken if one in own)
