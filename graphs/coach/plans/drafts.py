@@ -115,7 +115,7 @@ async def critique(state: State, runtime: Runtime[Context]) -> Update:
     context, weeks = runtime.context, state["weeks"]
     emit(Working(label="Planner", detail="checking the draft"))
     remarks: list[str] = []
-    if state["rounds_left"] and not context.profile.is_small:
+    if state["rounds_left"] and context.profile.is_capable:
         with suppress(ModelError):
             asked = _asked(CRITIQUE.format(plan="\n".join(weeks)), state)
             if view := await context.models.structured(Critique, asked, fast=True):
