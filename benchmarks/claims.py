@@ -20,8 +20,8 @@ from typing import NamedTuple
 
 from benchmarks.judge_model import judge_model
 from graphs.check import claims
-from graphs.check.citations.marking import check
-from graphs.check.citations.overlap import verify
+from graphs.check.answer import check
+from graphs.check.overlap import verify
 from graphs.evidence import Passage
 
 # What to change is found without the check's own parser, so that its blind spots count.

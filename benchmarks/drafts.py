@@ -24,10 +24,10 @@ import pypdfium2
 import yaml
 
 from benchmarks.judge_model import judge_model
-from graphs.check.citations.draft import Statement, statements_in
+from graphs.check.answer import conclude
 from graphs.check.graph import judge_and_repair
 from graphs.check.inputs import CheckInput
-from graphs.check.reviews import conclude
+from graphs.check.statements import Statement, statements_in
 from graphs.check.verdicts import Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage

@@ -49,7 +49,7 @@ def verify(
 
         judge_claims(_claims(stream), show)
     else:
-        from graphs.check.citations import overlap
+        from graphs.check import overlap
 
         for claim in _claims(stream):
             show(claim if isinstance(claim, dict) else overlap.verify(*claim)._asdict())

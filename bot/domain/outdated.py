@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from graphs.check.recheck import Lapse
 from graphs.events import Value
+from graphs.helpdesk.recheck import Lapse
 
 
 class OutdatedNote(Value):

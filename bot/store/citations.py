@@ -13,8 +13,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Turn
 from bot.store.tables import citations, turns
-from graphs.check.recheck import followed_urls
 from graphs.events import Answer
+from graphs.helpdesk.recheck import followed_urls
 from graphs.resources.database import insert_missing
 
 FOLLOWED_SECONDS = 30 * 86_400

@@ -6,8 +6,8 @@ from bot.domain.outdated import OutdatedNote
 from bot.domain.thread import is_bot_id
 from bot.views.blocks import Block, Message, context, linked, mrkdwn, plain, quote, section
 from bot.views.markdown import literal
-from graphs.check.recheck import Lapse
 from graphs.events import Answer
+from graphs.helpdesk.recheck import Lapse
 from graphs.text.phrases import counted, shorten
 
 MOST_NAMED, MOST_TOLD = 2, 6  # statements in the note, and in the reply

@@ -1,6 +1,7 @@
-"""The check with a model, which research, the assistant and `footnote verify --judge` share.
+"""The check of a draft against its sources. `graph.py` is the way in.
 
-    judge -> repair -> judge what changed -> conclude
+    tidy -> statements -> judge -> repair -> judge what changed -> review -> answer
 
-`graphs.check.citations` has the rules that need no model.
+`quotes` and `verdicts` confirm what the judge says. `figures` and `overlap` are the rules, which
+decide where no judge does.
 """

@@ -6,17 +6,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
-from graphs.check.citations import overlap
-from graphs.check.citations.draft import TABLE, Citation, Statement
-from graphs.check.citations.figures import definite_figures
-from graphs.check.citations.marking import claim_of, summary_of
-from graphs.check.citations.markup import literal
-from graphs.check.citations.overlap import words_in
-from graphs.check.citations.review import Review, Reviewer
+from graphs.check import overlap
+from graphs.check.answer import claim_of, summary_of
+from graphs.check.figures import definite_figures
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import rule_on
+from graphs.check.markup import literal
+from graphs.check.overlap import words_in
 from graphs.check.quotes import find_words
-from graphs.check.reviews import review_of, reviewer_for
+from graphs.check.review import Review, RuleChecker, review_of, reviewer_for
+from graphs.check.statements import TABLE, Citation, Statement
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage
@@ -48,13 +47,13 @@ def claims_in(question: str) -> str:
     return without_citations(question.removeprefix(QUESTION))
 
 
-def verdict_list(case: CheckInput, verdicts: Verdicts) -> Answer:
+def verdict_list(inputs: CheckInput, verdicts: Verdicts) -> Answer:
     """The answer to "Check this": each claim, its verdict, and the source's words."""
-    reviewer = Reviewer(case.passages, (), case.text)
-    confirmer = reviewer_for(case)
+    reviewer = RuleChecker(inputs.passages, (), inputs.text)
+    confirmer = reviewer_for(inputs)
     judged = (
-        review_of(claim, ruling, case, confirmer)
-        for key, statement in case.statements.items()
+        review_of(claim, ruling, inputs, confirmer)
+        for key, statement in inputs.statements.items()
         for claim, ruling in claims_of(statement, verdicts.rulings.get(key))
     )
     reviews = [
@@ -63,10 +62,10 @@ def verdict_list(case: CheckInput, verdicts: Verdicts) -> Answer:
         if not review.statement.text.endswith(("?", "？")) or review.verdict
     ]
     reviews = [review for review in reviews if review.is_claim]
-    claims = [claim_of(review, case.passages) for review in reviews]
+    claims = [claim_of(review, inputs.passages) for review in reviews]
     sources = sources_of(passage for claim in claims for passage in claim.passages)
     positions = {key: position for position, key in enumerate(sources, 1)}
-    entries = (_entry(review, case.passages, positions) for review in reviews)
+    entries = (_entry(review, inputs.passages, positions) for review in reviews)
     failure = f"The model could not finish checking these claims. {verdicts.failure}"
     return Answer(
         text="\n\n".join(entries) or NO_CLAIMS,
@@ -112,32 +111,34 @@ async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[di
         statements[str(at)] = Statement(
             0, 0, " ".join(without_citations(claim).split()), [citation]
         )
-    case = CheckInput("", passages)
+    inputs = CheckInput("", passages)
     askable = {key: statement for key, statement in statements.items() if statement.cited}
-    rulings, failure = await rule_on(case, askable, models)
+    rulings, failure = await rule_on(inputs, askable, models)
     return await asyncio.to_thread(
-        lambda: [_result(one, rulings.get(key), case, failure) for key, one in statements.items()]
+        lambda: [_result(one, rulings.get(k), inputs, failure) for k, one in statements.items()]
     )
 
 
 def _result(
-    statement: Statement, ruling: Ruling | None, case: CheckInput, failure: str
+    statement: Statement, ruling: Ruling | None, inputs: CheckInput, failure: str
 ) -> dict[str, object]:
     if ruling:
         own = [quote for quote in ruling.quotes if quote.source in statement.cited]
         ruling = ruling.model_copy(update={"quotes": own})
     if (
         ruling is None
-        or not ruling.stands(case.passages)
+        or not ruling.stands(inputs.passages)
         or ruling.verdict in ("no_claim", "absent")
     ):
-        texts = [case.passages[number - 1]["text"] for number in statement.cited]
+        texts = [inputs.passages[number - 1]["text"] for number in statement.cited]
         supported, reason = overlap.verify(statement.text, texts)
         reason = f"{reason} Only figures and wording were compared. {failure}".strip()
         result = {"supported": supported, "reason": reason, "verdict": None, "quotes": []}
         return {**result, "error": True} if failure else {**result}
-    review = review_of(statement, ruling, case, Reviewer(case.passages, (), statement.text))
-    quotes = [case.passages[one.passage - 1]["text"][one.start : one.end] for one in review.quotes]
+    review = review_of(statement, ruling, inputs, RuleChecker(inputs.passages, (), statement.text))
+    quotes = [
+        inputs.passages[one.passage - 1]["text"][one.start : one.end] for one in review.quotes
+    ]
     return {
         "supported": review.verdict == "supported",
         "reason": review.problem or "The judge quoted its support, and the words are there.",

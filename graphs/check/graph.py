@@ -12,12 +12,12 @@ from langgraph.graph import END, StateGraph
 from langgraph.runtime import Runtime, get_runtime
 from typing_extensions import TypedDict
 
+from graphs.check.answer import conclude
 from graphs.check.background import with_images, with_memories
 from graphs.check.claims import verdict_list
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import judge_draft
 from graphs.check.repair import repair
-from graphs.check.reviews import conclude
 from graphs.check.verdicts import Verdicts
 from graphs.context import Context
 from graphs.events import Answer, Attachment, Source, Working, emit

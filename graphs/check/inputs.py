@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
-from graphs.check.citations.draft import Statement
-from graphs.check.citations.tidy import tidied
-from graphs.check.statements import keyed, statements_to_judge
+from graphs.check.statements import Statement, keyed, statements_to_judge
+from graphs.check.tidy import tidied
 from graphs.evidence import Passage
 from graphs.reading.layout import PageImage
 

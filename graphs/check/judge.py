@@ -6,10 +6,10 @@ from dataclasses import replace
 from math import ceil
 
 from graphs.check import prompts
-from graphs.check.citations.draft import Statement
 from graphs.check.inputs import CheckInput
-from graphs.check.reviews import reviews_of
+from graphs.check.review import reviews_of
 from graphs.check.selection import Selector
+from graphs.check.statements import Statement
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.models import ModelError, Models
 
@@ -22,30 +22,30 @@ Part = dict[str, Statement]
 
 
 async def judge_draft(
-    case: CheckInput, models: Models, earlier: Verdicts | None = None
+    inputs: CheckInput, models: Models, earlier: Verdicts | None = None
 ) -> Verdicts:
     """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
     verdicts = earlier or Verdicts()
-    statements = await asyncio.to_thread(lambda: case.statements)
+    statements = await asyncio.to_thread(lambda: inputs.statements)
     open_ones = {
         key: one
         for key, one in statements.items()
         if key not in verdicts.rulings and one.kind != "label"
     }
-    rulings, failure = await rule_on(case, open_ones, models)
+    rulings, failure = await rule_on(inputs, open_ones, models)
     # What an earlier failure left open has just been asked again.
     update = {"rulings": verdicts.rulings | rulings, "failure": failure}
     verdicts = verdicts.model_copy(update=update)
-    reviews = await asyncio.to_thread(reviews_of, case, verdicts) if verdicts.rulings else {}
+    reviews = await asyncio.to_thread(reviews_of, inputs, verdicts) if verdicts.rulings else {}
     faults = [key for key, review in reviews.items() if review.problem]
     return verdicts.model_copy(update={"faults": faults})
 
 
 async def rule_on(
-    case: CheckInput, statements: Part, models: Models
+    inputs: CheckInput, statements: Part, models: Models
 ) -> tuple[dict[str, Ruling], str]:
     """The rulings, asked for in parallel parts, and why a part has none if that is so."""
-    selector = await asyncio.to_thread(Selector, case, models.context_tokens)
+    selector = await asyncio.to_thread(Selector, inputs, models.context_tokens)
     rulings: dict[str, Ruling] = {}
     failures: list[str] = []
 
@@ -54,10 +54,10 @@ async def rule_on(
             # Without its sources, a sound statement would be "not found" and then removed.
             if not selector.fits(list(part.values())):
                 raise ModelError(NO_ROOM, "too_long")
-            rulings.update(await _ask(case, part, selector, models))
-            if left := await asyncio.to_thread(_unsettled, case, part, dict(rulings)):
+            rulings.update(await _ask(inputs, part, selector, models))
+            if left := await asyncio.to_thread(_unsettled, inputs, part, dict(rulings)):
                 refused = [rulings.get(key) for key in left]
-                rulings.update(await _ask(case, left, selector, models, refused))
+                rulings.update(await _ask(inputs, left, selector, models, refused))
         except ModelError as error:
             failures.append(NO_ROOM if error.cause == "too_long" else str(error))
 
@@ -83,18 +83,18 @@ def _split(part: Part, count: int) -> list[Part]:
     return [dict(items[size * at // count : size * (at + 1) // count]) for at in range(count)]
 
 
-def _unsettled(case: CheckInput, part: Part, rulings: dict[str, Ruling]) -> Part:
+def _unsettled(inputs: CheckInput, part: Part, rulings: dict[str, Ruling]) -> Part:
     return {
         key: statement
         for key, statement in part.items()
         if key not in rulings
         or rulings[key].miscalculations()
-        or not all(one.stands(case.evidence) for one in rulings[key].parts or [rulings[key]])
+        or not all(one.stands(inputs.evidence) for one in rulings[key].parts or [rulings[key]])
     }
 
 
 async def _ask(
-    case: CheckInput,
+    inputs: CheckInput,
     part: Part,
     selector: Selector,
     models: Models,
@@ -102,9 +102,9 @@ async def _ask(
 ) -> dict[str, Ruling]:
     statements = list(part.values())
     numbers = await asyncio.to_thread(selector.choose, statements)
-    seen = case.images.keys() & numbers
-    messages = await asyncio.to_thread(prompts.judging, case, numbers, statements, refused)
-    shape = prompts.ClaimJudgements if case.is_message else prompts.Judgements
+    seen = inputs.images.keys() & numbers
+    messages = await asyncio.to_thread(prompts.judging, inputs, numbers, statements, refused)
+    shape = prompts.ClaimJudgements if inputs.is_message else prompts.Judgements
     # The model that read an image is known to see, and the usual judge is not.
     judge = models.for_images() if seen else models.for_checking()
     try:
@@ -112,7 +112,7 @@ async def _ask(
     except ModelError as error:
         if not seen or error.cause not in ("no_images", "too_long"):
             raise
-        return await _ask(replace(case, images={}), part, selector, models, refused)
+        return await _ask(replace(inputs, images={}), part, selector, models, refused)
     if reply is None:
         raise ModelError(UNREADABLE)
     keys = dict(enumerate(part, 1))
@@ -121,9 +121,9 @@ async def _ask(
         if finding.statement in keys:
             ruling = Ruling.model_validate(finding.model_dump())
             for quote in ruling.quotes:
-                quote.is_seen = quote.source in seen and not quote.span_in(case.evidence)
+                quote.is_seen = quote.source in seen and not quote.span_in(inputs.evidence)
             found.setdefault(keys[finding.statement], []).append(ruling)
     return {
-        key: Ruling.gravest(each).model_copy(update={"parts": each if case.is_message else []})
+        key: Ruling.gravest(each).model_copy(update={"parts": each if inputs.is_message else []})
         for key, each in found.items()
     }

@@ -7,10 +7,10 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, BeforeValidator, create_model
 from pydantic.json_schema import SkipJsonSchema
 
-from graphs.check.citations.draft import Statement
-from graphs.check.citations.figures import missing_figures
-from graphs.check.citations.review import Review
+from graphs.check.figures import missing_figures
 from graphs.check.inputs import CheckInput
+from graphs.check.review import Review
+from graphs.check.statements import Statement
 from graphs.check.verdicts import Finding, Ruling
 from graphs.reading.layout import PageImage
 from graphs.sources.citations import shown
@@ -155,32 +155,32 @@ rest out."""
 
 
 def judging(
-    case: CheckInput,
+    inputs: CheckInput,
     numbers: Sequence[int],
     statements: Sequence[Statement],
     refused: Sequence[Ruling | None] = (),
 ) -> list[BaseMessage]:
     """When the judge is asked again, `refused` has what it first said about each statement."""
     listed = (
-        _listed(at, statement) + _unfound(statement, case, numbers)
+        _listed(at, statement) + _unfound(statement, inputs, numbers)
         for at, statement in enumerate(statements, 1)
     )
     task = ["Statements to judge:", *listed]
     if refused:
         task += ["", ASK_AGAIN]
     for at, ruling in enumerate(refused, 1):
-        task += (f"For statement {at}, {slip}." for slip in _slips(ruling, case))
-    system = [JUDGE, OWN_WORDS * bool(case.asked), GENERAL * case.allows_general]
-    text = _request(case, numbers, "\n".join(task))
-    images = _images(case, numbers)
+        task += (f"For statement {at}, {slip}." for slip in _slips(ruling, inputs))
+    system = [JUDGE, OWN_WORDS * bool(inputs.asked), GENERAL * inputs.allows_general]
+    text = _request(inputs, numbers, "\n".join(task))
+    images = _images(inputs, numbers)
     return [
-        SystemMessage("".join([*system, SPLIT * case.is_message])),
+        SystemMessage("".join([*system, SPLIT * inputs.is_message])),
         HumanMessage([{"type": "text", "text": text}, *images] if images else text),
     ]
 
 
 def repairing(
-    case: CheckInput, numbers: Sequence[int], faults: Sequence[Review], near: Sequence[Statement]
+    inputs: CheckInput, numbers: Sequence[int], faults: Sequence[Review], near: Sequence[Statement]
 ) -> list[BaseMessage]:
     """The statements `near` the faults are numbered after them."""
     task = ["Statements to correct:"]
@@ -190,29 +190,29 @@ def repairing(
     if near:
         task += ["", "Other statements, to change only if they would no longer read well:"]
         task += (_listed(at, one) for at, one in enumerate(near, len(faults) + 1))
-    return [SystemMessage(REPAIR), HumanMessage(_request(case, numbers, "\n".join(task)))]
+    return [SystemMessage(REPAIR), HumanMessage(_request(inputs, numbers, "\n".join(task)))]
 
 
-def _unfound(statement: Statement, case: CheckInput, numbers: Sequence[int]) -> str:
+def _unfound(statement: Statement, inputs: CheckInput, numbers: Sequence[int]) -> str:
     """Name the figures that code cannot find in what the statement cites, or else in any source."""
     sources = [*statement.cited, *statement.row] or numbers
-    texts = [*(shown(0, case.evidence[number - 1]) for number in sources), *case.given]
+    texts = [*(shown(0, inputs.evidence[number - 1]) for number in sources), *inputs.given]
     figures = [] if statement.kind == "code" else missing_figures(statement.wording, texts)
     return f"\n  Look closely at: {'; '.join(figures)}" if figures else ""
 
 
-def _slips(ruling: Ruling | None, case: CheckInput) -> Iterator[str]:
+def _slips(ruling: Ruling | None, inputs: CheckInput) -> Iterator[str]:
     if ruling:
-        for quote in ruling.misquotations(case.evidence):
+        for quote in ruling.misquotations(inputs.evidence):
             yield f'source {quote.source} does not have "{quote.words[:300]}"'
         for written, value in ruling.miscalculations().items():
             yield f'"{written[:300]}" is wrong: it comes to {value}'
 
 
-def _images(case: CheckInput, numbers: Sequence[int]) -> list[str | dict[str, Any]]:
+def _images(inputs: CheckInput, numbers: Sequence[int]) -> list[str | dict[str, Any]]:
     sources: dict[PageImage, list[str]] = {}
-    for number in sorted(case.images.keys() & numbers):
-        sources.setdefault(case.images[number], []).append(f"[{number}]")
+    for number in sorted(inputs.images.keys() & numbers):
+        sources.setdefault(inputs.images[number], []).append(f"[{number}]")
     blocks: list[str | dict[str, Any]] = []
     for image, labels in sources.items():
         blocks.append({"type": "text", "text": IMAGE.format(sources="".join(labels))})
@@ -228,17 +228,17 @@ def _listed(number: int, statement: Statement) -> str:
     return f"Statement {number}{about and f' ({about})'}:{gap}{statement.text}"
 
 
-def _request(case: CheckInput, numbers: Sequence[int], task: str) -> str:
-    queries = "".join(f"\n- {query[:200]}" for query in list(case.searched)[-MOST_QUERIES:])
-    sources = "\n\n".join(shown(number, case.evidence[number - 1]) for number in numbers)
+def _request(inputs: CheckInput, numbers: Sequence[int], task: str) -> str:
+    queries = "".join(f"\n- {query[:200]}" for query in list(inputs.searched)[-MOST_QUERIES:])
+    sources = "\n\n".join(shown(number, inputs.evidence[number - 1]) for number in numbers)
     parts = [
         f"<sources>\n{sources}\n</sources>",
-        case.asked and f"Searches, whose best results are among the sources:{queries or ' none'}",
-        f"Today is {case.today.isoformat()}." if case.today else "",
-        case.asker and f"The draft's reader, whom it calls “you”, is {case.asker}.",
-        case.conversation and f"<conversation>\n{case.conversation}\n</conversation>",
-        case.question and f"<question>\n{case.question}\n</question>",
-        case.text and f"<draft>\n{case.text}\n</draft>",
+        inputs.asked and f"Searches, whose best results are among the sources:{queries or ' none'}",
+        f"Today is {inputs.today.isoformat()}." if inputs.today else "",
+        inputs.asker and f"The draft's reader, whom it calls “you”, is {inputs.asker}.",
+        inputs.conversation and f"<conversation>\n{inputs.conversation}\n</conversation>",
+        inputs.question and f"<question>\n{inputs.question}\n</question>",
+        inputs.text and f"<draft>\n{inputs.text}\n</draft>",
         task,
     ]
     return "\n\n".join(filter(None, parts))

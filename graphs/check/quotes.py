@@ -5,8 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphs.check.citations.figures import plain
-from graphs.check.citations.markup import with_whole_strikes
+from graphs.check.figures import plain
+from graphs.check.markup import with_whole_strikes
 from graphs.evidence import Passage
 from graphs.sources.citations import location_of
 from graphs.text.sentences import Span

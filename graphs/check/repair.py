@@ -5,13 +5,13 @@ import re
 from dataclasses import replace
 
 from graphs.check import prompts
-from graphs.check.citations.draft import LEAD, Statement
-from graphs.check.citations.layout import Edit, edited, is_lead_in, paragraph_of, removal, runs
-from graphs.check.citations.tidy import tidied
+from graphs.check.edits import Edit, edited, is_lead_in, paragraph_of, removal, runs
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import UNREADABLE
-from graphs.check.reviews import reviews_of
+from graphs.check.review import reviews_of
 from graphs.check.selection import Selector
+from graphs.check.statements import LEAD, Statement
+from graphs.check.tidy import tidied
 from graphs.check.verdicts import Verdicts
 from graphs.events import Change
 from graphs.models import ModelError, Models
@@ -23,36 +23,36 @@ _EMPTY_CELL = "–"
 _FOLLOWS = "It no longer fitted the corrected text."
 
 
-async def repair(case: CheckInput, verdicts: Verdicts, models: Models) -> tuple[str, Verdicts]:
+async def repair(inputs: CheckInput, verdicts: Verdicts, models: Models) -> tuple[str, Verdicts]:
     """The new draft, and the verdicts without a ruling on any statement that has changed."""
-    reviews = await asyncio.to_thread(reviews_of, case, verdicts)
+    reviews = await asyncio.to_thread(reviews_of, inputs, verdicts)
     faults = [review for review in reviews.values() if review.problem]
     # The judge saw only part of a long document, so missing support may be in the rest of it.
     is_unfound = any(one.verdict != "contradicted" and not one.is_unsearched for one in faults)
-    selector = await asyncio.to_thread(Selector, case, models.context_tokens, generous=is_unfound)
+    selector = await asyncio.to_thread(Selector, inputs, models.context_tokens, generous=is_unfound)
     faults = [fault for fault in faults if selector.fits([fault.statement])]
     if not (faults and verdicts.rulings):
-        return case.draft, verdicts
+        return inputs.draft, verdicts
     statements = [fault.statement for fault in faults]
     quoted = [quote.passage for fault in faults for quote in fault.quotes]
     numbers = await asyncio.to_thread(selector.choose, statements, quoted)
-    near = _neighbours(case, statements)
+    near = _neighbours(inputs, statements)
     try:
-        messages = prompts.repairing(case, numbers, faults, near)
+        messages = prompts.repairing(inputs, numbers, faults, near)
         if (reply := await models.structured(prompts.Corrections, messages)) is None:
             raise ModelError(UNREADABLE)
     except ModelError as error:
-        return case.draft, verdicts.model_copy(update={"failure": str(error)})
+        return inputs.draft, verdicts.model_copy(update={"failure": str(error)})
     given = {correction.statement: correction.replacement for correction in reply.corrections}
     changes = [(one, given[at]) for at, one in enumerate([*statements, *near], 1) if at in given]
     reasons = {fault.statement.start: fault.problem for fault in faults}
-    return await asyncio.to_thread(_apply, case, verdicts, changes, reasons)
+    return await asyncio.to_thread(_apply, inputs, verdicts, changes, reasons)
 
 
-def _neighbours(case: CheckInput, faulty: list[Statement]) -> list[Statement]:
+def _neighbours(inputs: CheckInput, faulty: list[Statement]) -> list[Statement]:
     """The sentences that may lean on a faulty one: its paragraph's, its lead-in, and the next."""
-    every = list(case.statements.values())
-    paragraphs = [paragraph_of(case.text, one) for one in faulty]
+    every = list(inputs.statements.values())
+    paragraphs = [paragraph_of(inputs.text, one) for one in faulty]
     return [
         one
         for before, one, after in zip([None, *every], every, [*every[1:], None], strict=False)
@@ -60,26 +60,26 @@ def _neighbours(case: CheckInput, faulty: list[Statement]) -> list[Statement]:
         and one not in faulty
         and (
             before in faulty
-            or (after in faulty and is_lead_in(case.text, one))
+            or (after in faulty and is_lead_in(inputs.text, one))
             or any(start <= one.start < end for start, end in paragraphs)
         )
     ]
 
 
 def _apply(
-    case: CheckInput,
+    inputs: CheckInput,
     verdicts: Verdicts,
     replacements: list[tuple[Statement, str]],
     reasons: dict[int, str],
 ) -> tuple[str, Verdicts]:
     """`reasons` has each fault, by where its statement starts."""
-    edits = [(old, edit) for old, text in replacements if (edit := _edit(case, old, text))]
+    edits = [(old, edit) for old, text in replacements if (edit := _edit(inputs, old, text))]
     edits.sort(key=lambda pair: pair[0].start)
-    applied = _with_gaps_closed(case, edits)
-    revised = replace(case, draft=edited(case.text, applied))
+    applied = _with_gaps_closed(inputs, edits)
+    revised = replace(inputs, draft=edited(inputs.text, applied))
     # A marked answer says more than an empty one.
     if not (revised.statements and any(old.start in reasons for old, _ in edits)):
-        return case.draft, verdicts
+        return inputs.draft, verdicts
 
     corrected, changes = {}, []
     for old, (start, _, text) in edits:
@@ -101,13 +101,13 @@ def _apply(
     removed = sum(not change.after for change in changes)
     update = {"rulings": rulings, "faults": [], "corrected": corrected, "removed": removed}
     update["changes"] = changes
-    return revised.draft, verdicts.model_copy(update=update | {"cutoff": cutoff_note(case.draft)})
+    return revised.draft, verdicts.model_copy(update=update | {"cutoff": cutoff_note(inputs.draft)})
 
 
-def _edit(case: CheckInput, statement: Statement, replacement: str) -> Edit | None:
+def _edit(inputs: CheckInput, statement: Statement, replacement: str) -> Edit | None:
     """The edit that puts the replacement in its list or table. None if it changes nothing."""
-    draft, start, end = case.text, statement.start, statement.end
-    text = tidied(replacement, case.passages, case.given).strip()
+    draft, start, end = inputs.text, statement.start, statement.end
+    text = tidied(replacement, inputs.passages, inputs.given).strip()
     if statement.kind == "code":
         block = next((code[0] for code in CODE.finditer(text) if code["block"]), None)
         if text and not block and "\n" in text:
@@ -119,7 +119,7 @@ def _edit(case: CheckInput, statement: Statement, replacement: str) -> Edit | No
     if statement.kind == "prose":
         text = _BULLET.sub("", text)
         start = lead.end() if (lead := LEAD.match(draft, start, end)) else start
-    cited = (n for run in find_citations(text) for n in cited_numbers(run[0], len(case.passages)))
+    cited = (n for run in find_citations(text) for n in cited_numbers(run[0], len(inputs.passages)))
     if without_citations(text) == statement.text and {*cited} <= {*statement.cited, *statement.row}:
         return None
     own = "".join(draft[one.start : one.end] for one in statement.citations if one.start < end)
@@ -129,14 +129,14 @@ def _edit(case: CheckInput, statement: Statement, replacement: str) -> Edit | No
     return start, end, text
 
 
-def _with_gaps_closed(case: CheckInput, edits: list[tuple[Statement, Edit]]) -> list[Edit]:
+def _with_gaps_closed(inputs: CheckInput, edits: list[tuple[Statement, Edit]]) -> list[Edit]:
     """Sentences that go together are taken out as one, so that no bare bullet is left."""
     cuts = {old.start: edit for old, edit in edits if old.kind == "prose" and not edit[2]}
-    every = list(case.statements.values())
+    every = list(inputs.statements.values())
     return [
         *(edit for old, edit in edits if old.start not in cuts),
         *(
-            removal(case.text, first.start, cuts[first.start][0], last.end)
+            removal(inputs.text, first.start, cuts[first.start][0], last.end)
             for first, last in runs(every, [one.start in cuts for one in every])
         ),
     ]

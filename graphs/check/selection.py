@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from heapq import nlargest
 from itertools import chain, zip_longest
 
-from graphs.check.citations.draft import Statement
 from graphs.check.inputs import CheckInput
+from graphs.check.statements import Statement
 from graphs.models.usage import estimate_tokens
 from graphs.sources.citations import shown
 from graphs.sources.ranking import Bm25
@@ -22,14 +22,16 @@ class Selector:
     `generous` fills all the room that the model has, for a call that is seldom made.
     """
 
-    def __init__(self, case: CheckInput, context_tokens: int, *, generous: bool = False) -> None:
-        self._case, self._is_generous = case, generous
-        self._sizes = {n: estimate_tokens(shown(n, one)) for n, one in enumerate(case.evidence, 1)}
-        rest = estimate_tokens(case.asked + case.text) + _INSTRUCTION_TOKENS
+    def __init__(self, inputs: CheckInput, context_tokens: int, *, generous: bool = False) -> None:
+        self._inputs, self._is_generous = inputs, generous
+        self._sizes = {
+            n: estimate_tokens(shown(n, one)) for n, one in enumerate(inputs.evidence, 1)
+        }
+        rest = estimate_tokens(inputs.asked + inputs.text) + _INSTRUCTION_TOKENS
         self._room = context_tokens * 3 // 4 - rest  # the last quarter is for the reply
         self._usual = self._room if generous else min(self._room, USUAL_TOKENS)
         self._all_fit = sum(self._sizes.values()) <= self._usual
-        self._keywords = Bm25(() if self._all_fit else case.evidence)
+        self._keywords = Bm25(() if self._all_fit else inputs.evidence)
         self._best: dict[str, list[int]] = {}
 
     def fits(self, statements: Sequence[Statement]) -> bool:
@@ -43,17 +45,17 @@ class Selector:
             return list(self._sizes)
         cited = [*quoted, *_cited(statements)]
         matches = list(chain(*zip(*map(self._matches, statements), strict=True)))
-        results = range(len(self._case.passages) + 1, len(self._sizes) + 1)
-        passages = enumerate(self._case.passages, 1)
+        results = range(len(self._inputs.passages) + 1, len(self._sizes) + 1)
+        passages = enumerate(self._inputs.passages, 1)
         memories = [number for number, passage in passages if passage["origin"] == "memory"]
         uncited = [one for one in statements if not _cited([one])]
         of_uncited = [number for one in uncited for number in self._matches(one)]
         needed = [*cited, *of_uncited[::_MATCHES], *results, *memories, *matches[: len(statements)]]
         # An uncited statement may say that the sources lack something.
         needed += [*self._best_results(), *of_uncited] if uncited else []
-        needed += self._case.images
+        needed += self._inputs.images
         near = [number + step for number in cited for step in (-1, 1)]
-        wanted = [*_cited(list(self._case.statements.values())), *matches, *near]
+        wanted = [*_cited(list(self._inputs.statements.values())), *matches, *near]
         wanted += self._best_results()
         wanted += self._sizes if self._is_generous else ()
 
@@ -68,7 +70,7 @@ class Selector:
 
     def _best_results(self) -> list[int]:
         """The first results of each search, in turn, the latest search first."""
-        searched = reversed(list(self._case.searched.items()))
+        searched = reversed(list(self._inputs.searched.items()))
         # Where results were merged, a query's own best is found again by its words.
         lists = [
             [*self._best_for(query)[:1], *found[:_SEARCH_RESULTS]] for query, found in searched

@@ -6,8 +6,8 @@ The writer is told to report any disagreement. This catches the plainest kind wh
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphs.check.citations.figures import Figure, definite_figures
-from graphs.check.citations.overlap import words_in
+from graphs.check.figures import Figure, definite_figures
+from graphs.check.overlap import words_in
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
 from graphs.offline.quotes.scoring import subject

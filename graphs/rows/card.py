@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.errors import Failure
 from graphs.events import Pause
 from graphs.rows.job import Job, Row

@@ -4,13 +4,12 @@ import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from graphs.check.citations.draft import Citation, Statement
-from graphs.check.citations.figures import missing_figures
-from graphs.check.citations.marking import claim_of
-from graphs.check.citations.review import Review, Reviewer
+from graphs.check.answer import claim_of
+from graphs.check.figures import missing_figures
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import rule_on
-from graphs.check.reviews import review_of
+from graphs.check.review import Review, RuleChecker, review_of
+from graphs.check.statements import Citation, Statement
 from graphs.check.verdicts import Quotation, Ruling
 from graphs.context import Context
 from graphs.errors import Failure
@@ -97,7 +96,7 @@ def _review(draft: Draft, ruling: Ruling | None, given: CheckInput) -> Review:
     ruling = ruling.model_copy(update={"quotes": own})
     if not ruling.stands(given.evidence):
         return Review(statement, statement.cited, None, _UNQUOTED)
-    reviewer = Reviewer(given.passages, (), statement.text, draft.label)
+    reviewer = RuleChecker(given.passages, (), statement.text, draft.label)
     return review_of(statement, ruling, given, reviewer)
 
 

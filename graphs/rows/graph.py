@@ -10,7 +10,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Working, ask_person, emit

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import Any, get_args
 
 from graphs.attachments import file_of_grid
-from graphs.check.citations.marking import summary_of
-from graphs.check.citations.markup import literal
+from graphs.check.answer import summary_of
+from graphs.check.markup import literal
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Attachment, Origin

@@ -25,9 +25,9 @@ from bot.turns.helpdesk.redraw import redraw_answer
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views import outdated
-from graphs.check.recheck import Doubt, doubts_about, recheck
 from graphs.errors import Failure
 from graphs.events import Answer
+from graphs.helpdesk.recheck import Doubt, doubts_about, recheck
 from graphs.models.usage import metered
 from graphs.resources.priority import background
 from graphs.sources.team_answers import TeamAnswer

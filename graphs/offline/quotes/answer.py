@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.offline.quotes.excerpts import Excerpt, excerpts

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.evidence import SEPARATOR, Passage
 from graphs.text.phrases import shorten
 from graphs.text.sentences import sentence_spans

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
 from graphs.sources.citations import sources_of

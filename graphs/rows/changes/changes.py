@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from typing_extensions import TypedDict
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.evidence import Passage
 from graphs.rows.changes.alignment import Kind, Pair, Piece, align, differences
 from graphs.rows.changes.clauses import Clause, clauses_of, matched_up

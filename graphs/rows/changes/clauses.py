@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
 
-from graphs.check.citations.markup import without_struck
+from graphs.check.markup import without_struck
 from graphs.evidence import SEPARATOR, Passage
 from graphs.reading.blocks import blocks_of
 from graphs.reading.layout import LIST_ITEM, heading, marker

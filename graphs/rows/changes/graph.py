@@ -7,9 +7,9 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
-from graphs.check.citations.markup import literal
 from graphs.check.graph import CheckState, Update, add_check, first_step
 from graphs.check.inputs import CheckInput
+from graphs.check.markup import literal
 from graphs.check.narration import STEPS
 from graphs.context import Context
 from graphs.errors import Failure

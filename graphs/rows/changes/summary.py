@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
-from graphs.check.citations.markup import literal
+from graphs.check.markup import literal
 from graphs.context import Context
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage

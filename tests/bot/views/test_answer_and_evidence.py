@@ -4,7 +4,7 @@ from bot.sandbox.reading import text_of
 from bot.views import answer as answer_view
 from bot.views import evidence
 from bot.views.passage import PASSAGE_CHARS, passage_block
-from graphs.check.citations.marking import check
+from graphs.check.answer import check
 from graphs.events import Answer, Source
 
 LEAVE = {

@@ -2,9 +2,9 @@
 
 import pytest
 
+from graphs.check.answer import conclude
 from graphs.check.claims import verdict_list
 from graphs.check.inputs import CheckInput
-from graphs.check.reviews import conclude
 from graphs.check.verdicts import Ruling, Verdicts
 from tests.graphs.check.script import finding
 from tests.graphs.research.desk import passage

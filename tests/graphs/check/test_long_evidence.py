@@ -1,9 +1,9 @@
 """The check when the evidence is more than one call of the judge is shown."""
 
+from graphs.check.answer import conclude
 from graphs.check.graph import judge_and_repair
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import NO_ROOM
-from graphs.check.reviews import conclude
 from tests.graphs.check.script import corrections, finding, findings, sources_in
 from tests.graphs.research.desk import passage
 from tests.servers.model import Refuse

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import drafts
+from graphs.check.answer import conclude
 from graphs.check.inputs import CheckInput
 from graphs.check.quotes import find_quote
-from graphs.check.reviews import conclude
 from graphs.check.selection import Selector
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.sources.citations import find_citations, without_marks

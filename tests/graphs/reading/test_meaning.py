@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, NameObject
 
-from graphs.check.citations.tidy import without_unknown_links
+from graphs.check.tidy import without_unknown_links
 from graphs.evidence import Passage
 from graphs.reading.documents import read_document
 from graphs.reading.office.rtf import read_rtf

@@ -11,8 +11,8 @@ from bot.sandbox.reading import buttons_of, text_of
 from bot.store.erasure.forget import expire, forget_person
 from bot.store.tables import citations, threads, turns
 from bot.turns.helpdesk import rechecks
-from graphs.check.recheck import doubts_about
 from graphs.events import Answer, Claim, Quote
+from graphs.helpdesk.recheck import doubts_about
 from tests.bot.turns.helpdesk.desk import (
     MEALS,
     NEW,

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from graphs.check.citations.markup import without_struck
-from graphs.check.citations.tidy import URL
+from graphs.check.markup import without_struck
+from graphs.check.tidy import URL
 
 _ROUNDING = 0.05  # how far a figure may lie from the one that it rounds
 _HEDGED_ROUNDING = 0.25  # the same after a word such as "about"

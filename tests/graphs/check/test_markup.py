@@ -2,10 +2,10 @@
 
 import pytest
 
-from graphs.check.citations.marking import check
-from graphs.check.citations.markup import literal
-from graphs.check.citations.overlap import verify
-from tests.graphs.check.citations.test_review import passage
+from graphs.check.answer import check
+from graphs.check.markup import literal
+from graphs.check.overlap import verify
+from tests.graphs.check.test_review import passage
 
 PRO = "Pro costs ~~$40~~ $28 a month. Team costs $60 a month."
 FEE = "The monthly fee is EUR ~~4,800~~ 4,350. Invoices are due within 21 days."

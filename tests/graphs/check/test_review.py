@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphs.check.citations.marking import check
+from graphs.check.answer import check
 from graphs.events import Location
 from graphs.sources.citations import link_of, numbered
 

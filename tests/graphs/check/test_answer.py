@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.check.citations.marking import check
+from graphs.check.answer import check
 from graphs.events import Source
 from graphs.sources.citations import find_citations, numbered, without_citations
 

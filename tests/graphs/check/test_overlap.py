@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.check.citations.overlap import script_of, verify
+from graphs.check.overlap import script_of, verify
 
 SHOPS = "Acme was founded in Paris. It has 12 shops. ~~Staff may park behind them.~~"
 TOWN = "该镇人口为1.2万人，面积35平方公里。2021年5月，新车站正式开通。"

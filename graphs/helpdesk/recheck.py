@@ -10,12 +10,12 @@ from dataclasses import dataclass, field, replace
 from hashlib import blake2s
 from typing import Literal
 
-from graphs.check.citations.draft import Citation, Statement
-from graphs.check.citations.marking import claim_of
+from graphs.check.answer import claim_of
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import UNREADABLE, rule_on
 from graphs.check.quotes import find_words
-from graphs.check.reviews import review_of, reviewer_for
+from graphs.check.review import review_of, reviewer_for
+from graphs.check.statements import Citation, Statement
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Claim, Value
@@ -216,15 +216,15 @@ async def _judged(answer: Answer, doubts: Sequence[Doubt], context: Context) -> 
     if not statements:
         return claims
     draft = without_citations(answer.report or answer.text)
-    case = CheckInput(
+    inputs = CheckInput(
         draft, passages, answer.question, given=answer.calculations, today=context.today
     )
-    rulings, failure = await rule_on(case, statements, context.models)
-    reviewer = await asyncio.to_thread(reviewer_for, case)
+    rulings, failure = await rule_on(inputs, statements, context.models)
+    reviewer = await asyncio.to_thread(reviewer_for, inputs)
     for key, statement in statements.items():
-        if key not in rulings or not rulings[key].stands(case.evidence):
+        if key not in rulings or not rulings[key].stands(inputs.evidence):
             raise Failure(failure or UNREADABLE)
-        claims[int(key)] = claim_of(review_of(statement, rulings[key], case, reviewer), passages)
+        claims[int(key)] = claim_of(review_of(statement, rulings[key], inputs, reviewer), passages)
     return claims
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.check.citations.figures import missing_figures
+from graphs.check.figures import missing_figures
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graphs.check.citations.draft import LEAD, TABLE, Statement, statements_in
-from graphs.check.citations.layout import Edit, edited, is_lead_in, removal, runs
-from graphs.check.citations.markup import literal
-from graphs.check.citations.overlap import script_of
-from graphs.check.citations.review import Review, Reviewer
-from graphs.check.citations.tidy import tidied
+from graphs.check.edits import Edit, edited, is_lead_in, removal, runs
+from graphs.check.inputs import CheckInput
+from graphs.check.markup import literal
+from graphs.check.overlap import script_of
+from graphs.check.review import Review, RuleChecker, reviews_of, trusted_texts
+from graphs.check.statements import LEAD, TABLE, Statement, statements_in
+from graphs.check.tidy import tidied
+from graphs.check.verdicts import Verdicts
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
+from graphs.models.endings import cutoff_note
 from graphs.sources.citations import source_key, sources_of
 from graphs.text.phrases import clipped
 from graphs.text.sentences import Span
@@ -53,6 +56,32 @@ _MARKS = {
 }
 
 
+def conclude(inputs: CheckInput, verdicts: Verdicts) -> Answer:
+    """The answer as the reader sees it. Without rulings, the rules are the whole check."""
+    if verdicts.rulings or verdicts.corrected:
+        reviews = list(reviews_of(inputs, verdicts).values())
+        answer = marked_answer(inputs.text, reviews, inputs.passages, verdicts.removed)
+        update = {"changes": verdicts.changes, "outcome": _outcome(reviews)}
+        answer = answer.model_copy(update=update)
+    else:
+        answer = check(
+            inputs.draft, inputs.passages, question=inputs.asked, given=trusted_texts(inputs)
+        )
+    if cutoff := verdicts.cutoff or cutoff_note(inputs.draft):
+        answer = answer.model_copy(update={"notes": [*answer.notes, cutoff]})
+    if not verdicts.failure:
+        return answer
+    note = f"The model could not finish checking this answer. {verdicts.failure}"
+    return answer.model_copy(update={"notes": [*answer.notes, note], "retryable": True})
+
+
+def _outcome(reviews: Sequence[Review]) -> str:
+    """An answer falls short where it says that the sources lack something."""
+    if not any(one.verdict == "absent" or one.is_unsearched for one in reviews):
+        return "answered"
+    return "partly" if any(one.verdict == "supported" for one in reviews) else "not_found"
+
+
 def check(
     draft: str, passages: Sequence[Passage], *, question: str, given: Sequence[str] = ()
 ) -> Answer:
@@ -61,7 +90,7 @@ def check(
     Figures and links in `given` are no error. Those in `question` may be repeated.
     """
     draft = tidied(draft, passages, [question, *given])
-    reviewer = Reviewer(passages, given, draft, question)
+    reviewer = RuleChecker(passages, given, draft, question)
     reviews = [reviewer.review(one) for one in statements_in(draft, len(passages))]
     return marked_answer(draft, reviews, passages)
 

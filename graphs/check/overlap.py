@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from graphs.check.citations.figures import definite_figures, missing_figures, without_figures
-from graphs.check.citations.markup import without_struck
+from graphs.check.figures import definite_figures, missing_figures, without_figures
+from graphs.check.markup import without_struck
 from graphs.sources.citations import without_citations
 from graphs.text.sentences import split_sentences
 from graphs.text.terms import terms
@@ -27,7 +27,7 @@ class Support(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Overlap:
     """How much of a statement some passages hold."""
 
     words: int
@@ -63,7 +63,7 @@ def verify(claim: str, passages: Sequence[str]) -> Support:
     return comparison.support
 
 
-def compare(statement: str, passages: Sequence[str]) -> Comparison:
+def compare(statement: str, passages: Sequence[str]) -> Overlap:
     """Look up the statement's figures, and its words in the few sentences that have most."""
     left = words = words_in(statement)
     sentences = [sentence for passage in passages for sentence in _sentences(passage)]
@@ -71,7 +71,7 @@ def compare(statement: str, passages: Sequence[str]) -> Comparison:
         left = min((left - sentence for sentence in sentences), key=len)
     figures = {figure.text for figure in definite_figures(statement)}
     missing = missing_figures(statement, passages)
-    return Comparison(len(words), len(words - left), len(figures) - len(missing), missing)
+    return Overlap(len(words), len(words - left), len(figures) - len(missing), missing)
 
 
 def words_in(text: str) -> frozenset[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from graphs.check.citations.draft import Statement
+from graphs.check.statements import Statement
 from graphs.text.sentences import Span
 
 Edit = tuple[int, int, str]

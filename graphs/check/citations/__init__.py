@@ -1,1 +1,0 @@
-"""Checks a draft against its passages without a model, and owns its citations."""

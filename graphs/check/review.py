@@ -1,0 +1,306 @@
+"""Decides what holds for each statement: by the judge's ruling, or else by the rules."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+
+from graphs.check.edits import paragraph_of
+from graphs.check.figures import missing_figures
+from graphs.check.inputs import CheckInput
+from graphs.check.overlap import Overlap, compare, script_of, words_in
+from graphs.check.statements import Statement
+from graphs.check.tidy import without_links
+from graphs.check.verdicts import Ruling, Verdicts
+from graphs.events import Quote, Verdict
+from graphs.evidence import Passage
+from graphs.sources.citations import location_of
+from graphs.text.sentences import sentence_spans
+
+_NO_WORDING = "The passages share almost none of its wording."
+_FEWEST_WORDS = 4  # a shorter paraphrase often shares no word with its source
+_SAME_LANGUAGE = 0.25  # of the words in the question or the draft, which the passages must hold
+_CANDIDATES = 5  # the passages that are tried in place of a wrong one
+_UNRELATED = 0.2  # of a claim's words
+
+
+@dataclass
+class Review:
+    """What the check made of one statement."""
+
+    statement: Statement
+    numbers: list[int]  # the passages to cite
+    comparison: Overlap | None  # None unless figures and wording decided
+    problem: str
+    verdict: Verdict | None = None
+    quotes: list[Quote] = field(default_factory=list)  # here, `passage` is a citation number
+    remark: str = ""  # for the mark: the source's words, or what it does not say
+    corrected_from: str = ""
+    reason: str = ""  # the judge's, or what is wrong with its arithmetic
+    in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
+    is_unsearched: bool = False  # it says that the sources lack what nobody looked for
+
+    @property
+    def is_claim(self) -> bool:
+        """Return True if Evidence lists it."""
+        return bool(self.problem or self.verdict or (self.numbers and self.comparison))
+
+
+class RuleChecker:
+    """Reviews one draft. The figures in `trusted`, such as tools' results, need no passage."""
+
+    def __init__(
+        self, passages: Sequence[Passage], trusted: Sequence[str], draft: str, question: str = ""
+    ) -> None:
+        self._passages, self._draft, self._question = passages, draft, question
+        self._trusted = trusted
+        self._texts = {
+            number: f"{passage['title']}, {location_of(passage)}\n\n{passage['text']}"
+            for number, passage in enumerate(passages, 1)
+        }
+
+    def review(self, statement: Statement) -> Review:
+        """Fault a figure that no passage gives, or a cited statement that shares no word."""
+        text = "" if statement.kind == "code" else statement.wording
+        own = self._compare(text, statement.cited if statement.citations else list(self._texts))
+        if not (own.words or own.found_figures or own.missing_figures):
+            return Review(statement, statement.cited, None, "")
+        if not statement.citations:
+            own = _excusing(own, text, [self._question])
+            return Review(statement, [], own, own.support.reason if own.missing_figures else "")
+        numbers = statement.cited
+        if self._problem(text, own) or not numbers:
+            numbers = self._better_passages(text, numbers, own)
+        numbers = self._without_strays(text, numbers)
+        comparison = self._compare(text, numbers)
+        if comparison.found_figures:  # as in "1,480 metres, not 2,900"
+            comparison = _excusing(comparison, text, [self._question])
+        problem = self._problem(text, comparison) if numbers else comparison.support.reason
+        return Review(statement, numbers, comparison, problem)
+
+    def review_alone(self, statement: Statement) -> Review:
+        """Hold a claim that cites nothing against the closest passage, and quote its sentence."""
+        text = "" if statement.kind == "code" else statement.wording
+        number = max(self._texts, key=lambda one: self._compare(text, [one]).shared, default=0)
+        comparison = self._compare(text, [number] if number else [])
+        has_figures = comparison.found_figures or comparison.missing_figures
+        if not has_figures and comparison.words < (2 if comparison.shared else 3):  # "Hi all!"
+            return Review(statement, [], None, "")
+        problem = "" if comparison.support.supported else comparison.support.reason
+        if not comparison.found_figures and comparison.shared <= comparison.words * _UNRELATED:
+            return Review(statement, [], comparison, problem)
+        source = self._passages[number - 1]["text"]
+        start, end = max(
+            sentence_spans(source),
+            key=lambda span: compare(text, [source[span[0] : span[1]]]).shared,
+            default=(0, 0),
+        )
+        quotes = [Quote(passage=number, start=start, end=end)]
+        return Review(statement, [number], comparison, problem, quotes=quotes)
+
+    def _compare(self, text: str, numbers: list[int]) -> Overlap:
+        return _excusing(compare(text, [self._texts[n] for n in numbers]), text, self._trusted)
+
+    def _problem(self, text: str, comparison: Overlap) -> str:
+        if comparison.missing_figures:
+            return comparison.support.reason
+        # Without spaces, each pair of characters counts as a word.
+        fewest = _FEWEST_WORDS * (2 if script_of(text) in ("CJK", "KANA") else 1)
+        is_unrelated = comparison.words >= fewest and not comparison.shared
+        return _NO_WORDING if is_unrelated and not self._is_translated else ""
+
+    @cached_property
+    def _is_translated(self) -> bool:
+        """Return True if neither the question nor the draft is worded like the passages."""
+        known = words_in("\n".join(self._texts.values()))
+        return all(
+            len(words & known) <= len(words) * _SAME_LANGUAGE
+            for words in map(words_in, (self._question, self._draft))
+        )
+
+    def _better_passages(self, text: str, cited: list[int], own: Overlap) -> list[int]:
+        """Return another passage, alone or beside the cited ones, if that mends the statement.
+
+        It must add words as well as figures, or it may give the figure for something else. A
+        translation has only its figures to go by.
+        """
+        others = [number for number in self._texts if number not in cited]
+        others.sort(key=lambda number: -self._compare(text, [number]).shared)
+        likeliest = others[:_CANDIDATES]
+        for trial in [*([n] for n in likeliest), *([*cited, n] for n in likeliest)]:
+            theirs = self._compare(text, trial)
+            if theirs.support.supported and theirs.shared_words > own.shared_words:
+                return trial
+            if self._is_translated and not theirs.missing_figures and theirs.shared > own.shared:
+                return trial
+        return cited
+
+    def _without_strays(self, text: str, numbers: list[int]) -> list[int]:
+        """Drop a passage that has nothing to do with a statement which the others support."""
+        kept = [number for number in numbers if self._compare(text, [number]).shared]
+        return kept if self._compare(text, kept).support.supported else numbers
+
+
+def _excusing(comparison: Overlap, text: str, others: Sequence[str]) -> Overlap:
+    """Return the comparison without the missing figures that `others` give."""
+    if not comparison.missing_figures:
+        return comparison
+    missing = missing_figures(text, others)
+    kept = [figure for figure in comparison.missing_figures if figure in missing]
+    return replace(comparison, missing_figures=kept)
+
+
+MAX_REASON_CHARS = 300
+_BARE_ANSWER_CHARS = 4
+
+_PRESENT = re.compile(
+    r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
+)
+_PROBLEMS = {
+    "partly_supported": "Only partly in the sources.",
+    "contradicted": "The source says otherwise.",
+    "not_found": "Not found in the sources.",
+}
+_NOT_SEARCHED = "It says that the sources lack something that was not searched for."
+
+
+def reviewer_for(inputs: CheckInput) -> RuleChecker:
+    return RuleChecker(inputs.passages, trusted_texts(inputs), inputs.text, inputs.asked)
+
+
+def reviews_of(inputs: CheckInput, verdicts: Verdicts) -> dict[str, Review]:
+    """What holds for each statement, by its key."""
+    reviewer = reviewer_for(inputs)
+    reviews = {}
+    for key, statement in inputs.statements.items():
+        ruling = verdicts.rulings.get(key)
+        if ruling and ruling.verdict == "general" and not _can_move(statement, inputs, verdicts):
+            ruling = Ruling(verdict="not_found")
+        reviews[key] = review_of(statement, ruling, inputs, reviewer)
+        reviews[key].corrected_from = verdicts.corrected.get(key, "")
+    _settle_citations(list(reviews.values()), inputs.text)
+    return reviews
+
+
+def review_of(
+    statement: Statement, ruling: Ruling | None, inputs: CheckInput, reviewer: RuleChecker
+) -> Review:
+    if statement.kind == "label":
+        return Review(statement, statement.cited, None, "")
+    if ruling is None or not ruling.stands(inputs.evidence):
+        return _by_rules(statement, ruling, reviewer)
+    match ruling.verdict:
+        case "no_claim":
+            return Review(statement, statement.cited, None, "")
+        case "absent":
+            return Review(statement, statement.cited, None, "", "absent")
+        case "general" if inputs.allows_general:
+            return Review(statement, [], None, "", "general")
+        case "not_searched":
+            return Review(statement, [], None, _NOT_SEARCHED, "not_found", is_unsearched=True)
+    return _by_quotes(statement, ruling, inputs)
+
+
+def _by_quotes(statement: Statement, ruling: Ruling, inputs: CheckInput) -> Review:
+    """The judge's verdict holds, unless its support rests on a wrong sum."""
+    reason = _inert(ruling.reason)
+    confirmed = ruling.confirmed_quotes(inputs.evidence)
+    verdict = ruling.verdict
+    if not confirmed or verdict not in ("supported", "partly_supported", "contradicted"):
+        problem = f"{_PROBLEMS['not_found']} {reason}".strip()
+        return Review(statement, statement.cited, None, problem, "not_found", reason=reason)
+
+    quotes = [quote for quote in confirmed if quote.passage <= len(inputs.passages)]
+    seen = _inert(" … ".join(quote.words for quote in ruling.quotes if quote.is_seen))
+    if verdict == "supported" and (wrong := ruling.miscalculations()):
+        verdict, reason = "partly_supported", f"The calculation gives {'; '.join(wrong.values())}."
+    review = Review(statement, statement.cited, None, "", verdict, quotes, in_image=seen)
+    if verdict == "supported":
+        return review
+    remark = (seen or _words(confirmed, inputs)) if verdict == "contradicted" else reason
+    problem = f"{_PROBLEMS[verdict]} {reason}".strip()
+    return replace(review, problem=problem, remark=remark, reason=reason)
+
+
+def _inert(text: str) -> str:
+    return " ".join(without_links(text).split())[:MAX_REASON_CHARS]
+
+
+def _can_move(statement: Statement, inputs: CheckInput, verdicts: Verdicts) -> bool:
+    """General knowledge is set apart, which a cell can be only with its whole table."""
+    if statement.kind != "cell":
+        return True
+    start, end = paragraph_of(inputs.text, statement)
+    return all(
+        key in verdicts.rulings and verdicts.rulings[key].verdict in ("general", "no_claim")
+        for key, other in inputs.statements.items()
+        if other.kind == "cell" and start <= other.start < end
+    )
+
+
+def _by_rules(statement: Statement, ruling: Ruling | None, reviewer: RuleChecker) -> Review:
+    """A judge that invented its support had none to show, so the wording has to convince."""
+    review = reviewer.review(statement)
+    if ruling and ruling.verdict == "supported" and review.comparison and statement.kind == "prose":
+        supported, reason = review.comparison.support
+        return review if supported else replace(review, problem=reason)
+    return review
+
+
+def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
+    """Cites what the judge quoted in support, in place of citations that it had no use for."""
+    cited_anywhere = {number for review in reviews for number in review.statement.cited}
+    groups: dict[int, list[Review]] = {}  # a table's row shares its citations
+    for review in reviews:
+        start = review.statement.start
+        line = draft.rfind("\n", 0, start) + 1
+        is_in_table = review.statement.kind in ("cell", "label")
+        groups.setdefault(line if is_in_table else start, []).append(review)
+
+    for group in groups.values():
+        first = group[0].statement
+        cited = {*first.row, *(number for review in group for number in review.statement.cited)}
+        supports = [_support(review) for review in group if review.statement.kind != "label"]
+        is_misplaced = bool(supports) and all(one and cited.isdisjoint(one) for one in supports)
+        # A table, heading or code block is usually cited by the sentence next to it.
+        leans_on_prose = first.kind != "prose" or draft.startswith("#", first.start)
+        covered = cited or (set(cited_anywhere) if leans_on_prose else set())
+        for review in group:
+            added = [number for number in _support(review) if number not in covered]
+            review.numbers = added if is_misplaced else [*review.numbers, *added]
+            covered.update(added)
+
+    for review, following in pairwise(reviews):
+        if _is_bare_answer(review.statement) and set(review.numbers) <= set(following.numbers):
+            review.numbers = []
+
+
+def _is_bare_answer(statement: Statement) -> bool:
+    """Such as "No.", which the sentence after it explains and cites."""
+    word = statement.text.strip("*_.!。")
+    is_a_word = word.isalpha() and len(word) <= _BARE_ANSWER_CHARS and word != statement.text
+    return statement.kind == "prose" and not statement.cited and is_a_word
+
+
+def _support(review: Review) -> list[int]:
+    is_shown = review.verdict in ("supported", "partly_supported")
+    return list(dict.fromkeys(quote.passage for quote in review.quotes)) if is_shown else []
+
+
+def _words(quotes: list[Quote], inputs: CheckInput) -> str:
+    """The source's own words, rather than the judge's copy of them."""
+    passages = (inputs.evidence[quote.passage - 1] for quote in quotes)
+    texts = (one["text"][q.start : q.end] for q, one in zip(quotes, passages, strict=True))
+    return next(filter(None, texts), inputs.evidence[quotes[0].passage - 1]["title"])
+
+
+def trusted_texts(inputs: CheckInput) -> list[str]:
+    """The writer was told the date, which excuses it only where the draft speaks of the present."""
+    today, draft = inputs.today, inputs.draft
+    if not (today and _PRESENT.search(draft)):
+        return list(inputs.given)
+    names_the_day = any(
+        form in draft for form in (today.isoformat(), f"{today:%B}", f"{today.month}月")
+    )
+    return [*inputs.given, today.isoformat() if names_the_day else str(today.year)]
