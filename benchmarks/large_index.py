@@ -25,11 +25,12 @@ from graphs.settings import GraphSettings
 from graphs.settings.search import DEFAULT_EMBEDDING_MODEL
 from graphs.sources.connectors.contract import Connector, Entry
 from graphs.sources.connectors.registry import TeamSource
-from graphs.sources.index import store, vectors
+from graphs.sources.index import vectors
 from graphs.sources.index.analysis import Analysis, analyse, tokens_of
 from graphs.sources.index.embeddings.embedder import Embedder, encoder_for
 from graphs.sources.index.embeddings.matrix import pack
-from graphs.sources.index.sqlite import SqliteDatabase
+from graphs.sources.index.storage import writes
+from graphs.sources.index.storage.sqlite import SqliteDatabase
 from graphs.sources.library import Library
 
 PASSAGES_PER_DOCUMENT, DOCUMENTS_AT_ONCE = 100, 250
@@ -62,18 +63,18 @@ async def build(folder, paragraphs, count):
                 holders.update(tokens[row][0])
             joined = [head.tokens[0], *(tokens[row][1] for row in drawn)]
             analysis = Analysis(head.title, [head.rows[0], *rows], holders=holders, tokens=joined)
-            updates.append(store.Update(Entry(path, path, "1"), "", path, analysis, False))
+            updates.append(writes.DocumentUpdate(Entry(path, path, "1"), "", path, analysis, False))
         keys = sorted(key for own in digests.values() for key in own)
         packed = dict(zip(keys, pack(noise.random((len(keys), size), "f") - 0.5), strict=True))
         with database.write() as db:
             db.run("PRAGMA cache_size = -500000")
-            store.save(db, "wiki", updates)
+            writes.save(db, "wiki", updates)
             ids = dict(db.run("SELECT key, id FROM documents WHERE embedded = ''"))
             vectors._store(db, model, packed)
             vectors._place(db, model, embedder.scale, {ids[p]: digests[p] for p in ids}, packed)
     with database.write() as db:
-        store.note_listing(db, "wiki", "", [])
-        store.note_end(db, "wiki", "")
+        writes.note_listing(db, "wiki", "", [])
+        writes.note_end(db, "wiki", "")
 
 
 def megabytes(name):

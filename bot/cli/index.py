@@ -9,7 +9,7 @@ import typer
 if TYPE_CHECKING:
     from bot.settings import Settings
     from graphs.evidence import Passage
-    from graphs.sources.index.async_database import Progress
+    from graphs.sources.index.sync import Progress
     from graphs.sources.library import Library
 
 _SHOWN_PASSAGES = 20

@@ -10,7 +10,7 @@ from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text.phrases import counted, shorten
 
 if TYPE_CHECKING:
-    from graphs.sources.index.catalogue import SourceStatus
+    from graphs.sources.index.storage.reads import SourceStatus
 
 MOST_SOURCES, MOST_ON_HOME = 22, 6
 _NAMED_SKIPS, _REASON_CHARS = 3, 300

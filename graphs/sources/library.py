@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from graphs.settings import GraphSettings
     from graphs.sources.connectors.registry import ConnectorType
     from graphs.sources.index.answers import AnswerIndex
-    from graphs.sources.index.catalogue import IndexedDocument
     from graphs.sources.index.document_index import DocumentIndex, SearchResult
     from graphs.sources.index.embeddings.embedder import Embedder
-    from graphs.sources.index.scoring import Match
+    from graphs.sources.index.ranker import RankedPassage
+    from graphs.sources.index.storage.reads import IndexedDocument
     from graphs.sources.web.search import Web
 
 Scope = Literal["all", "documents", "web"]
@@ -341,7 +341,7 @@ class Library:
         is_weak = ranking.is_weak and bool(passages)
         return Findings(passages, [], result.problems, result.failed, is_weak=is_weak)
 
-    def _passages(self, matches: Sequence["Match"]) -> list[Passage]:
+    def _passages(self, matches: Sequence["RankedPassage"]) -> list[Passage]:
         return [self.documents.passage(match.row, match.document) for match in matches]
 
     async def _is_hidden(self, url: str, audiences: Audiences) -> bool:

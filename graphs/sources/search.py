@@ -22,7 +22,7 @@ from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import NOT_SEARCHED, outgoing, reaches_web
 
 if TYPE_CHECKING:
-    from graphs.sources.index.catalogue import IndexedDocument
+    from graphs.sources.index.storage.reads import IndexedDocument
 
 Scope = Literal["all", "documents", "web", "thread"]
 """Where to search besides the thread's files and links. With `thread`, nowhere else."""

@@ -22,7 +22,7 @@ from graphs.reading.documents import MAX_BYTES
 from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
 from graphs.sources.connectors.http import Reply, ServiceClient
 from graphs.sources.connectors.walk_cache import WalkCache
-from graphs.sources.web.fetching import MAX_REDIRECTS, user_agent
+from graphs.sources.web.fetcher import MAX_REDIRECTS, user_agent
 from graphs.text.links import canonical, site_of
 
 PER_SECOND = 10

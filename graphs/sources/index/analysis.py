@@ -13,7 +13,7 @@ from typing import NamedTuple
 from graphs.evidence import Passage
 from graphs.reading.documents import read_for_index
 from graphs.reading.passages import passages_of
-from graphs.sources.index.gist import digest, gist
+from graphs.sources.index.embeddings.gist import digest, gist
 from graphs.text.terms import keywords, stem
 
 # Words have no underscore, so these marks make tokens that no word can match.
@@ -29,7 +29,7 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PHRASE = re.compile(r"[^\W\d_]{2}.*[^\W\d_]{2}|[^\x00-\u0dff]", re.DOTALL)
 
 
-class Row(NamedTuple):
+class PassageRow(NamedTuple):
     digest: int  # of its gist, or 0 if it is not worth a vector
     section: str
     place: str
@@ -42,7 +42,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Analysis:
     title: str
-    rows: list[Row]  # the first is for the document's name
+    rows: list[PassageRow]  # the first is for the document's name
     author: str = ""
     modified: str = ""
     notice: str = ""
@@ -99,10 +99,10 @@ def _counted(analysis: Analysis) -> Analysis:
     return analysis
 
 
-def _row(passage: Passage) -> Row:
+def _row(passage: Passage) -> PassageRow:
     section, text, kind = passage.get("section", ""), passage["text"], passage.get("kind", "")
     has_meaning = kind != "navigation" and _PHRASE.search(text)
-    return Row(
+    return PassageRow(
         digest(gist(passage["title"], section, text)) if has_meaning else 0,
         section,
         passage.get("place", ""),
@@ -113,12 +113,12 @@ def _row(passage: Passage) -> Row:
     )
 
 
-def _name_row(source: str, path: str, title: str, opening: str) -> Row:
+def _name_row(source: str, path: str, title: str, opening: str) -> PassageRow:
     label = f"{source} {without_suffix(path)} {without_suffix(title)}"
     name = [*words_of(label), *words_of(_CAMEL.sub(" ", label)), *_run_together(label, opening)]
     tokens = [NAME + word for word in name]
     tokens += [OPENING + word for word in words_of(opening) if word not in name]
-    return Row(0, "", "", "", "", "", f"\n {' '.join(dict.fromkeys(tokens))} ")
+    return PassageRow(0, "", "", "", "", "", f"\n {' '.join(dict.fromkeys(tokens))} ")
 
 
 def _run_together(label: str, opening: str) -> list[str]:

@@ -7,23 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, asynccontextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
-from graphs.sources.index.database import Database, Session
+from graphs.sources.index.storage.database import Database, Transaction
 
 T = TypeVar("T")
 P = ParamSpec("P")
 
-Progress = Callable[[int, int], None]
-"""Is told how many things are done, and of how many."""
-
 _LEASE_POLL_SECONDS = 0.2
 
 
-def no_progress(done: int, total: int) -> None:
-    """The `Progress` that shows nothing."""
-
-
 class AsyncDatabase:
-    """Runs functions of a `Session` in threads. No search waits for a thread behind a write."""
+    """Runs functions of a `Transaction` in threads. No search waits for a thread behind a write."""
 
     def __init__(self, database: Database) -> None:
         self.is_shared, self._database = database.is_shared, database
@@ -32,13 +25,13 @@ class AsyncDatabase:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def read(
-        self, function: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+        self, function: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         job = _in(self._database.read, lambda db: function(db, *args, **kwargs))
         return await asyncio.wrap_future(self._readers.submit(job))
 
     async def write(
-        self, function: Callable[Concatenate[Session, P], T], *args: P.args, **kwargs: P.kwargs
+        self, function: Callable[Concatenate[Transaction, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         job = _in(self._database.write, lambda db: function(db, *args, **kwargs))
         return await asyncio.wrap_future(self._writer.submit(job))
@@ -83,7 +76,8 @@ class AsyncDatabase:
 
 
 def _in(
-    transaction: Callable[[], AbstractContextManager[Session]], function: Callable[[Session], T]
+    transaction: Callable[[], AbstractContextManager[Transaction]],
+    function: Callable[[Transaction], T],
 ) -> Callable[[], T]:
     def job() -> T:
         with transaction() as db:

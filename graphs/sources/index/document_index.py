@@ -21,23 +21,29 @@ from graphs.settings.search import DOCUMENTS, MANUAL
 from graphs.sources.connectors.contract import Connector, Entry
 from graphs.sources.connectors.folder import FolderOptions
 from graphs.sources.connectors.registry import TeamSource
-from graphs.sources.index import catalogue, store
 from graphs.sources.index.analysis import without_suffix, words_of
-from graphs.sources.index.async_database import AsyncDatabase, Progress, no_progress
-from graphs.sources.index.catalogue import (
+from graphs.sources.index.async_database import AsyncDatabase
+from graphs.sources.index.candidates import look_up, weigh
+from graphs.sources.index.overview import overview
+from graphs.sources.index.ranker import Ranking, rank
+from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
+from graphs.sources.index.storage import reads, writes
+from graphs.sources.index.storage.database import (
+    Damaged,
+    Database,
+    IndexPart,
+    Transaction,
+    Unusable,
+)
+from graphs.sources.index.storage.reads import (
     DocumentChange,
     IndexedDocument,
     SourceStatus,
-    Stored,
+    StoredPassage,
 )
-from graphs.sources.index.database import Damaged, Database, Reach, Session, Unusable
-from graphs.sources.index.lookup import look_up, weigh
-from graphs.sources.index.overview import overview
-from graphs.sources.index.scope import ANYWHERE, SCHEME, Within
-from graphs.sources.index.scoring import Ranking, rank
-from graphs.sources.index.sqlite import SqliteDatabase
-from graphs.sources.index.sync import Parser, Sync
-from graphs.sources.index.vectors import Meaning, Vectors
+from graphs.sources.index.storage.sqlite import SqliteDatabase
+from graphs.sources.index.sync import Parser, Progress, Sync, no_progress
+from graphs.sources.index.vectors import QueryVector, Vectors
 from graphs.text.links import is_web_link
 
 if TYPE_CHECKING:
@@ -70,7 +76,7 @@ class SearchResult:
 def open_database(data_dir: Path, url: str | None) -> Database:
     if not url:
         return SqliteDatabase(data_dir / "index")
-    from graphs.sources.index.postgres import PostgresDatabase
+    from graphs.sources.index.storage.postgres import PostgresDatabase
 
     return PostgresDatabase(url)
 
@@ -133,17 +139,17 @@ class DocumentIndex:
     async def remove(self, name: str, entry_id: str) -> None:
         """Take one document out at once. Raises `Unusable`."""
 
-        def remove(db: Session) -> None:
-            store.remove(
-                db, name, [k.id for k in store.known_documents(db, name, entry_id).values()]
+        def remove(db: Transaction) -> None:
+            writes.remove(
+                db, name, [k.id for k in writes.known_documents(db, name, entry_id).values()]
             )
-            store.publish(db, name, ["removed"], entry_id)
+            writes.publish(db, name, ["removed"], entry_id)
 
         await self._database.write(remove)
 
     async def drop(self, name: str) -> None:
         """Delete all that a source left, once it is no longer named. Raises `Unusable`."""
-        await self._database.write(store.drop_source, name)
+        await self._database.write(writes.drop_source, name)
         cache = self._connectors[MANUAL].cache.parent / name
         await asyncio.to_thread(shutil.rmtree, cache, ignore_errors=True)
 
@@ -153,7 +159,7 @@ class DocumentIndex:
 
     async def orphans(self) -> list[SourceStatus]:
         """Return the sources that the index holds, but nothing names. Raises `Unusable`."""
-        known = (await self._database.read(catalogue.statuses)).values()
+        known = (await self._database.read(reads.statuses)).values()
         return [s for s in known if s.name not in self.sources and s.identity is not None]
 
     async def changes(self, after: int = 0) -> list[DocumentChange]:
@@ -167,19 +173,19 @@ class DocumentIndex:
                 url=self._address(change.source, change.path, change.url),
                 url_now=self._address(now.source, now.path, now.url) if now else "",
             )
-            for change, now in await self._database.read(catalogue.changes, after)
+            for change, now in await self._database.read(reads.changes, after)
         ]
 
     # Reading it
 
     async def statuses(self, sources: Sequence[str]) -> list[SourceStatus]:
         """Raises `Unusable`."""
-        known = await self._mending(lambda: self._database.read(catalogue.statuses))
+        known = await self._mending(lambda: self._database.read(reads.statuses))
         return [known.get(name) or SourceStatus(name) for name in sources]
 
     async def skipped(self, status: SourceStatus) -> list[str]:
         """Return a sentence on each thing that a source's last sync left out. Raises `Unusable`."""
-        return [*status.left_out, *await self._database.read(catalogue.skipped, status.name)]
+        return [*status.left_out, *await self._database.read(reads.skipped, status.name)]
 
     async def why_no_vectors(self) -> str:
         return await self._database.why_no_vectors()
@@ -197,7 +203,7 @@ class DocumentIndex:
         """Return every document, readable or not, with its address as `url`. Raises `Unusable`."""
         names = [status.name for status in await self._mending(lambda: self.current(sources))]
         within = replace(within, place=_clean(within.place))
-        found = await self._database.read(catalogue.documents_within, names, within)
+        found = await self._database.read(reads.documents_within, names, within)
         return [
             each._replace(url=self._address(each.source, each.path, each.url)) for each in found
         ]
@@ -205,9 +211,9 @@ class DocumentIndex:
     async def open(self, address: str, sources: Sequence[str]) -> list[Passage]:
         """Return every passage of the document at `address`. No file is opened by that name."""
 
-        def read(db: Session, names: list[str]) -> list[Passage]:
-            found = catalogue.document_at(db, names, _clean(address))
-            return [self.passage(row, d) for d in found for row in catalogue.rows_of(db, d.id)]
+        def read(db: Transaction, names: list[str]) -> list[Passage]:
+            found = reads.document_at(db, names, _clean(address))
+            return [self.passage(row, d) for d in found for row in reads.rows_of(db, d.id)]
 
         async def attempt() -> list[Passage]:
             return await self._database.read(read, [s.name for s in await self.current(sources)])
@@ -248,7 +254,7 @@ class DocumentIndex:
         if self._vectors and (own := [p for p in passages if p["origin"] == "document"]):
             await self._vectors.recall(own)
 
-    def passage(self, row: Stored, document: IndexedDocument) -> Passage:
+    def passage(self, row: StoredPassage, document: IndexedDocument) -> Passage:
         """Return a row as evidence, with all that its document says of itself."""
         url, link = self._address(document.source, document.path, document.url), ""
         if is_web_link(url):
@@ -389,7 +395,11 @@ class DocumentIndex:
 
 
 def _find(
-    db: Session, text: str, sources: list[SourceStatus], within: Within, meaning: Meaning | None
+    db: Transaction,
+    text: str,
+    sources: list[SourceStatus],
+    within: Within,
+    meaning: QueryVector | None,
 ) -> tuple[Ranking, list[str], set[int]]:
     """Return the ranking, why documents that the query names are unread, and damaged documents."""
     documents = None
@@ -400,14 +410,14 @@ def _find(
         sources = named
     elif within:
         names = [source.name for source in sources]
-        if not (reached := catalogue.documents_within(db, names, within)):
+        if not (reached := reads.documents_within(db, names, within)):
             raise Failure(within.missing)
         documents, names = [each.id for each in reached], [each.source for each in reached]
         sources = [source for source in sources if source.name in names]
     if not sources:
         return Ranking([]), [], set()
     query = weigh(db, text, sources)
-    found = look_up(db, query, Reach([source.number for source in sources], documents), meaning)
+    found = look_up(db, query, IndexPart([source.number for source in sources], documents), meaning)
     ranking = rank(query, found)
     unread = []
     for document in (each for each in found.documents.values() if each.problem):

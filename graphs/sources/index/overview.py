@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from graphs.evidence import SEPARATOR
-from graphs.sources.index.catalogue import IndexedDocument, documents_within
-from graphs.sources.index.database import Session, passage_ids
 from graphs.sources.index.scope import ANYWHERE
+from graphs.sources.index.storage.database import Transaction, passage_ids
+from graphs.sources.index.storage.reads import IndexedDocument, documents_within
 from graphs.text.phrases import counted
 
 MAX_CHARS = 2500
@@ -14,7 +14,9 @@ _LISTED_DOCUMENTS, _LISTED_FOLDERS = 60, 20
 _TITLE_CHARS = 70
 
 
-def overview(db: Session, sources: Sequence[str], address: Callable[[str, str, str], str]) -> str:
+def overview(
+    db: Transaction, sources: Sequence[str], address: Callable[[str, str, str], str]
+) -> str:
     """Each document with its headings if that fits, else titles from across each folder."""
     documents = [each for each in documents_within(db, sources, ANYWHERE) if not each.problem]
     if not documents:
@@ -34,7 +36,7 @@ def overview(db: Session, sources: Sequence[str], address: Callable[[str, str, s
     return "\n".join([opening, *_folders(documents, MAX_CHARS - len(opening))])[:MAX_CHARS]
 
 
-def _headings(db: Session, document: IndexedDocument) -> list[str]:
+def _headings(db: Transaction, document: IndexedDocument) -> list[str]:
     """A document's outermost headings, below its title."""
     sql = "SELECT section FROM passages WHERE id BETWEEN ? AND ? GROUP BY section ORDER BY min(id)"
     sections = (section.split(SEPARATOR) for (section,) in db.run(sql, *passage_ids(document.id)))

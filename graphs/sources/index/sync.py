@@ -11,7 +11,7 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
 from dataclasses import dataclass, field
 
@@ -21,12 +21,12 @@ from graphs.reading.formats import is_document
 from graphs.reading.workers import SLOTS, OutOfMemory, TimedOut, WorkerDied, in_worker
 from graphs.sources.connectors.contract import Entry, Gone, Unavailable
 from graphs.sources.connectors.registry import TeamSource
-from graphs.sources.index import store
 from graphs.sources.index.analysis import Analysis, analyse, unreadable
-from graphs.sources.index.async_database import AsyncDatabase, Progress, no_progress
-from graphs.sources.index.catalogue import SourceStatus
-from graphs.sources.index.database import Unusable
-from graphs.sources.index.store import Known, Update
+from graphs.sources.index.async_database import AsyncDatabase
+from graphs.sources.index.storage import writes
+from graphs.sources.index.storage.database import Unusable
+from graphs.sources.index.storage.reads import SourceStatus
+from graphs.sources.index.storage.writes import DocumentUpdate, KnownDocument
 from graphs.text.phrases import counted
 
 log = logging.getLogger(__name__)
@@ -42,6 +42,14 @@ _EMPTY = (
     "The folder is empty, so I kept its {}. Mount it again, or, if they are meant to go, put any "
     "document in it."
 )
+
+
+Progress = Callable[[int, int], None]
+"""A function that is told how many things are done, and how many there are."""
+
+
+def no_progress(done: int, total: int) -> None:
+    """Show nothing."""
 
 
 @dataclass
@@ -87,7 +95,7 @@ class Sync:
     ) -> None:
         self._database, self._parser, self._source, self._status = database, parser, source, status
         self._name, self._connector = source.name, source.connect()
-        self._known: dict[str, Known] = {}
+        self._known: dict[str, KnownDocument] = {}
         self._faults: list[str] = []
         self._faults_in_a_row = 0
         self._has_changed = False
@@ -97,7 +105,7 @@ class Sync:
         try:
             self._connector.cache.mkdir(parents=True, exist_ok=True)
             # Taken first, so that what an event adds during the listing is not pruned.
-            self._known = await self._database.read(store.known_documents, self._name)
+            self._known = await self._database.read(writes.known_documents, self._name)
             async with self._connector, aclosing(self._listing()) as batches:
                 await self._update(batches, progress)
             failure = self._summary()
@@ -113,14 +121,14 @@ class Sync:
         # A small folder is looked at before each search, which should not cost a write each time.
         is_recent = time.time() < self._status.tried + self._connector.sync_seconds
         if self._has_changed or failure != self._status.failure or not is_recent:
-            await self._database.write(store.note_end, self._name, failure)
+            await self._database.write(writes.note_end, self._name, failure)
 
     async def put(self, entry: Entry, data: bytes) -> None:
         """Store one document. It needs no lease. Raises `Failure`."""
-        self._known = await self._database.read(store.known_documents, self._name, entry.id)
+        self._known = await self._database.read(writes.known_documents, self._name, entry.id)
         update = await self._parsed(entry, data)
-        await self._database.write(store.save, self._name, [update])
-        await self._database.write(store.publish, self._name, ["changed", "moved"], entry.id)
+        await self._database.write(writes.save, self._name, [update])
+        await self._database.write(writes.publish, self._name, ["changed", "moved"], entry.id)
 
     async def _listing(self) -> AsyncGenerator[list[Entry], None]:
         """Yield the entries in batches. Only a listing that comes to its end prunes."""
@@ -137,7 +145,7 @@ class Sync:
                 if time.monotonic() < began + _BATCH_SECONDS:
                     continue
                 if not (is_searched or self._known):  # no other source left anything here
-                    await self._database.write(store.note_listing, self._name, identity, [])
+                    await self._database.write(writes.note_listing, self._name, identity, [])
                     is_searched = True
                 if is_searched:
                     yield batch
@@ -157,20 +165,20 @@ class Sync:
             if key not in entries or not (is_same or self._may_stay(known, entries[key]))
         ]
         for at in range(0, len(stale), _REMOVED_AT_ONCE):
-            await self._database.write(store.remove, self._name, stale[at : at + _REMOVED_AT_ONCE])
+            await self._database.write(writes.remove, self._name, stale[at : at + _REMOVED_AT_ONCE])
         removed = set(stale)
         self._known = {key: known for key, known in self._known.items() if known.id not in removed}
         if stale or not is_same or problems != status.left_out:
             self._has_changed = True
             identity = self._source.identity
-            await self._database.write(store.note_listing, self._name, identity, problems)
+            await self._database.write(writes.note_listing, self._name, identity, problems)
 
-    def _may_stay(self, known: Known, entry: Entry) -> bool:
+    def _may_stay(self, known: KnownDocument, entry: Entry) -> bool:
         return known.stamp.partition(" ")[0] == _stamp(entry).partition(" ")[0]
 
     async def _update(self, batches: AsyncIterator[list[Entry]], progress: Progress) -> None:
         pending: asyncio.Queue[Entry] = asyncio.Queue()
-        ready: asyncio.Queue[Update | None] = asyncio.Queue(_WAITING_UPDATES)
+        ready: asyncio.Queue[DocumentUpdate | None] = asyncio.Queue(_WAITING_UPDATES)
         done = total = 0
 
         async def read() -> None:
@@ -183,7 +191,7 @@ class Sync:
             while True:
                 batch = [await ready.get(), *(ready.get_nowait() for _ in range(ready.qsize()))]
                 if updates := [update for update in batch if update]:
-                    await self._database.write(store.save, self._name, updates)
+                    await self._database.write(writes.save, self._name, updates)
                 done += len(batch)
                 progress(done, total)
                 for _ in batch:
@@ -210,13 +218,13 @@ class Sync:
             if entry.id not in self._known or self._known[entry.id].stamp != _stamp(entry)
         ]
 
-    async def _read(self, entry: Entry) -> Update | None:
+    async def _read(self, entry: Entry) -> DocumentUpdate | None:
         """Return None if there is nothing to store."""
         try:
             data = await self._fetch(entry)
         except Gone:
             if known := self._known.get(entry.id):
-                await self._database.write(store.remove, self._name, [known.id])
+                await self._database.write(writes.remove, self._name, [known.id])
             return None
         except Unavailable as fault:
             self._faults.append(str(fault))
@@ -224,7 +232,7 @@ class Sync:
             return None
         except Failure as failure:
             analysis = _skipped(self._name, entry, str(failure))
-            return Update(entry, _stamp(entry), "", analysis, self._connector.is_local)
+            return DocumentUpdate(entry, _stamp(entry), "", analysis, self._connector.is_local)
         self._faults_in_a_row = 0
         try:
             return await self._parsed(entry, data)
@@ -242,14 +250,14 @@ class Sync:
             raise too_large(entry.path)
         return await self._connector.fetch(entry)
 
-    async def _parsed(self, entry: Entry, data: bytes) -> Update:
+    async def _parsed(self, entry: Entry, data: bytes) -> DocumentUpdate:
         stamp, known = _stamp(entry), self._known.get(entry.id)
         fingerprint = (await asyncio.to_thread(hashlib.sha256, data)).hexdigest()[:32]
         same = (fingerprint, entry.path, entry.title)
         analysis = None
         if not known or (known.fingerprint, known.path, known.listed_title) != same:
             analysis = await self._parser.parse(self._name, entry, data, stamp)
-        return Update(entry, stamp, fingerprint, analysis, self._connector.is_local)
+        return DocumentUpdate(entry, stamp, fingerprint, analysis, self._connector.is_local)
 
     def _summary(self) -> str:
         if not self._faults:

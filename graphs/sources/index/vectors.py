@@ -11,14 +11,20 @@ import numpy as np
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.sources.index import catalogue
-from graphs.sources.index.async_database import AsyncDatabase, Progress, no_progress
-from graphs.sources.index.database import DOCUMENT_BITS, POSITION_BITS, Session, Unusable
+from graphs.sources.index.async_database import AsyncDatabase
 from graphs.sources.index.embeddings.calibration import Scale
 from graphs.sources.index.embeddings.embedder import PATIENCE_SECONDS, RETRY_SECONDS, Embedder
 from graphs.sources.index.embeddings.encoder import Floats
-from graphs.sources.index.embeddings.matrix import sealed, unpack, unsealed
-from graphs.sources.index.gist import digest, gist
+from graphs.sources.index.embeddings.gist import digest, gist
+from graphs.sources.index.embeddings.matrix import unpack, with_checksum, without_checksum
+from graphs.sources.index.storage import reads
+from graphs.sources.index.storage.database import (
+    DOCUMENT_BITS,
+    POSITION_BITS,
+    Transaction,
+    Unusable,
+)
+from graphs.sources.index.sync import Progress, no_progress
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +34,7 @@ _TIDY_SECONDS = 3600
 
 
 @dataclass(frozen=True)
-class Meaning:
+class QueryVector:
     """A query's vector, with what is needed to compare it."""
 
     vector: Floats
@@ -36,11 +42,11 @@ class Meaning:
     scale: Scale
 
 
-def stored_vectors(db: Session, model: str, digests: Collection[int]) -> dict[int, bytes]:
+def stored_vectors(db: Transaction, model: str, digests: Collection[int]) -> dict[int, bytes]:
     """Return the packed vectors that are there and undamaged."""
     sql = "SELECT digest, vector FROM vectors WHERE digest IN ? AND model = ?"
     rows = db.run(sql, [*digests], model)
-    return {key: packed for key, stored in rows if (packed := unsealed(stored))}
+    return {key: packed for key, stored in rows if (packed := without_checksum(stored))}
 
 
 class Vectors:
@@ -71,7 +77,7 @@ class Vectors:
                 self._is_long.clear()
             self._updating = asyncio.create_task(self._catch_up())
 
-    async def meaning(self, query: str, *, wait: bool = True) -> Meaning | None:
+    async def meaning(self, query: str, *, wait: bool = True) -> QueryVector | None:
         """Return None while there is no search by meaning to be had."""
         if wait and self._updating and not self._updating.done() and not self._is_long.is_set():
             long = asyncio.create_task(self._is_long.wait())
@@ -85,7 +91,7 @@ class Vectors:
         if await self._database.why_no_vectors() or not (wait or self._embedder.is_loaded):
             return None
         vector = await self._embedder.query(query)
-        return None if vector is None else Meaning(vector, self._model, self._embedder.scale)
+        return None if vector is None else QueryVector(vector, self._model, self._embedder.scale)
 
     async def embed_all(
         self, sources: Sequence[str], progress: Progress = no_progress, batches_at_once: int = 1
@@ -178,7 +184,7 @@ class Vectors:
         await self._database.write(_place, self._model, self._embedder.scale, digests, packed)
 
 
-def _pending(db: Session, sources: Sequence[str], model: str) -> dict[int, int]:
+def _pending(db: Transaction, sources: Sequence[str], model: str) -> dict[int, int]:
     """Return how many passages each document has that is not embedded by this model."""
     rows = db.run(
         f"SELECT d.id, (SELECT max(id) FROM passages WHERE id < (d.id + 1) << {POSITION_BITS}) "
@@ -202,11 +208,11 @@ def _steps(sizes: Mapping[int, int]) -> list[list[int]]:
 
 
 def _to_embed(
-    db: Session, documents: list[int], model: str
+    db: Transaction, documents: list[int], model: str
 ) -> tuple[dict[int, list[int]], dict[int, bytes], dict[int, str]]:
     """Return each document's digests, the vectors that they have, and the gists of the others."""
-    titles = {key: each.title for key, each in catalogue.documents_by_id(db, documents).items()}
-    rows = {document: catalogue.rows_of(db, document) for document in titles}
+    titles = {key: each.title for key, each in reads.documents_by_id(db, documents).items()}
+    rows = {document: reads.rows_of(db, document) for document in titles}
     digests = {document: [row.digest for row in own] for document, own in rows.items()}
     packed = stored_vectors(db, model, {key for own in digests.values() for key in own})
     gists = {
@@ -218,22 +224,22 @@ def _to_embed(
     return digests, packed, gists
 
 
-def _store(db: Session, model: str, packed: Mapping[int, bytes]) -> None:
+def _store(db: Transaction, model: str, packed: Mapping[int, bytes]) -> None:
     db.run_many(
         "INSERT INTO vectors VALUES (?, ?, ?) "
         "ON CONFLICT (digest, model) DO UPDATE SET vector = excluded.vector",
-        [(key, model, sealed(vector)) for key, vector in packed.items()],
+        [(key, model, with_checksum(vector)) for key, vector in packed.items()],
     )
 
 
 def _place(
-    db: Session,
+    db: Transaction,
     model: str,
     scale: Scale,
     digests: Mapping[int, list[int]],
     packed: Mapping[int, bytes],
 ) -> None:
-    for document in catalogue.documents_by_id(db, digests):  # a sync may have replaced some
+    for document in reads.documents_by_id(db, digests):  # a sync may have replaced some
         keys = digests[document]
         vectors = np.zeros((len(keys), len(scale.centre)), dtype=np.float32)
         if rows := [at for at, key in enumerate(keys) if key]:
@@ -242,17 +248,17 @@ def _place(
     _mark(db, digests, model)
 
 
-def _mark(db: Session, documents: Collection[int], model: str) -> None:
+def _mark(db: Transaction, documents: Collection[int], model: str) -> None:
     db.run("UPDATE documents SET embedded = ? WHERE id IN ?", model, [*documents])
     sources = list({document >> DOCUMENT_BITS for document in documents})
     db.run("UPDATE sources SET revision = revision + 1 WHERE number IN ?", sources)
 
 
-def _damaged(db: Session, sources: Sequence[str], model: str) -> list[int]:
+def _damaged(db: Transaction, sources: Sequence[str], model: str) -> list[int]:
     damaged = []
     sql = "SELECT id FROM documents WHERE source IN ? AND embedded = ?"
     for (document,) in db.run(sql, [*sources], model):
-        keys = {row.digest for row in catalogue.rows_of(db, document)} - {0}
+        keys = {row.digest for row in reads.rows_of(db, document)} - {0}
         if keys and not (
             db.has_neighbours(document) and keys <= stored_vectors(db, model, keys).keys()
         ):
@@ -260,7 +266,7 @@ def _damaged(db: Session, sources: Sequence[str], model: str) -> list[int]:
     return damaged
 
 
-def _drop_unused(db: Session, model: str) -> None:
+def _drop_unused(db: Transaction, model: str) -> None:
     db.run(
         "DELETE FROM vectors WHERE model != ? OR digest IN "
         "(SELECT digest FROM vectors EXCEPT SELECT digest FROM passages)",

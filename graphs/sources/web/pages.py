@@ -16,7 +16,7 @@ from graphs.reading.passages import passages_of
 from graphs.reading.workers import in_worker
 from graphs.resources.priority import Slots
 from graphs.sources.ranking import best_first
-from graphs.sources.web.fetching import MAX_CONNECTIONS, Download, Fetcher, Unreadable
+from graphs.sources.web.fetcher import MAX_CONNECTIONS, Download, Fetcher, Unreadable
 from graphs.text.links import canonical, site_of
 
 log = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from graphs.evidence import Origin, Passage
 from graphs.reading.passages import cut
 from graphs.resources.addresses import AllowList
 from graphs.sources.findings import Findings
-from graphs.sources.web.fetching import Fetcher, Unreadable
+from graphs.sources.web.fetcher import Fetcher, Unreadable
 from graphs.sources.web.pages import Pages
 from graphs.sources.web.providers.base import Hit, Provider
 from graphs.sources.web.providers.gemini import Gemini

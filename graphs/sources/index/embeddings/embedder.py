@@ -14,8 +14,8 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.sources.index.embeddings.calibration import Scale, calibrate, unit
 from graphs.sources.index.embeddings.encoder import Encoder, Floats
+from graphs.sources.index.embeddings.gist import digest, gist
 from graphs.sources.index.embeddings.matrix import pack, unpack
-from graphs.sources.index.gist import digest, gist
 
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings

@@ -21,10 +21,12 @@ def unpack(packed: Sequence[bytes]) -> Floats:
     return unit(rows.astype(np.float32))
 
 
-def sealed(data: bytes) -> bytes:
+def with_checksum(data: bytes) -> bytes:
     return data + zlib.crc32(data, 1).to_bytes(4)
 
 
-def unsealed(stored: object) -> bytes:
-    """What `sealed` was given, or nothing if it has been damaged."""
-    return stored[:-4] if isinstance(stored, bytes) and sealed(stored[:-4]) == stored else b""
+def without_checksum(stored: object) -> bytes:
+    """Return the data that `with_checksum` was given, or nothing if it is damaged."""
+    return (
+        stored[:-4] if isinstance(stored, bytes) and with_checksum(stored[:-4]) == stored else b""
+    )

@@ -15,7 +15,8 @@ from bot.slack.rate_limit import RateLimiter
 from bot.store.erasure.forget import forget_person
 from graphs.errors import Failure
 from graphs.sources.channels.passages import NOT_APPROVED
-from graphs.sources.index import document_index, sqlite
+from graphs.sources.index import document_index
+from graphs.sources.index.storage import sqlite
 from tests.bot.slack.channels.company import DECISION, SECRET, add_people, link_to, reader, write
 from tests.bot.slack.channels.test_reading import day, read
 from tests.bot.store.test_erasure import files_with

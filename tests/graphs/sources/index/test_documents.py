@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from graphs.sources.index.overview import MAX_CHARS, overview
-from graphs.sources.index.sqlite import SqliteDatabase
+from graphs.sources.index.storage.sqlite import SqliteDatabase
 from graphs.sources.open import in_section, only_section
 from graphs.sources.ranking import literal_pattern, literals, select
 from tests.graphs.research.desk import passage

@@ -5,7 +5,7 @@ import asyncio
 import psycopg
 import pytest
 
-from graphs.sources.index.database import Unusable
+from graphs.sources.index.storage.database import Unusable
 
 FOLDER = "hb: {type: folder, path: docs}"
 

@@ -6,9 +6,9 @@ import pytest
 
 from graphs.errors import Failure
 from graphs.sources.citations import numbered
-from graphs.sources.index import lookup
+from graphs.sources.index import candidates
+from graphs.sources.index.ranker import Ranking
 from graphs.sources.index.scope import Within
-from graphs.sources.index.scoring import Ranking
 from graphs.sources.ranking import is_retired
 
 FILLER = "".join(f"## Topic {n}\n\nRemark {n} is about other things.\n\n" for n in range(12))
@@ -140,7 +140,7 @@ async def test_a_search_is_held_within(open_with, wiki, folder, database_url, mo
         Within.read("", "last week", "")
 
     # However few candidates are taken, those that are hidden use up none of the places.
-    monkeypatch.setattr(lookup, "_BY_KEYWORD", 1)
+    monkeypatch.setattr(candidates, "_BY_KEYWORD", 1)
     guest = {"audiences": ["everyone"]}
     assert await paths(library, "desk", **guest) == ["hr/equipment.md"]
     assert not await found(library, "desk", within=Within("wiki"), **guest)
@@ -150,7 +150,7 @@ async def test_a_search_is_held_within(open_with, wiki, folder, database_url, mo
 
 
 async def test_words_that_are_all_common_still_find(open_with, wiki, monkeypatch, database_url):
-    monkeypatch.setattr(lookup, "_MAX_HOLDERS", 5)
+    monkeypatch.setattr(candidates, "_MAX_HOLDERS", 5)
     wiki.write("a", f"{FILLER}## Last\n\nA remark, a remark on things, and 猫咪.")
     library = await open_with(url=database_url)
     assert await found(library, "remark things")

@@ -4,7 +4,7 @@ import pytest
 from yarl import URL
 
 from graphs.resources.addresses import AllowList, is_public
-from graphs.sources.web.fetching import Fetcher, GuardedResolver, Unreadable
+from graphs.sources.web.fetcher import Fetcher, GuardedResolver, Unreadable
 from tests.servers.web import WebServer
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from graphs.reading.passages import MAX_CHARS, cut
 from graphs.settings import GraphSettings
 from graphs.sources.library import Library
-from graphs.sources.web import fetching
+from graphs.sources.web import fetcher
 from tests.servers.search import SearchServer
 from tests.servers.web import pdf
 
@@ -87,7 +87,7 @@ async def test_gemini_text_without_grounding_is_unsourced(opened, grounding):
 
 
 async def test_a_page_is_capped_after_decompression(opened, monkeypatch):
-    monkeypatch.setattr(fetching, "MAX_TEXT_BYTES", 2000)
+    monkeypatch.setattr(fetcher, "MAX_TEXT_BYTES", 2000)
     web, library = await opened()
     body = gzip.compress(b"Early words. " * 100_000 + b"Late words.")
     url = web.serve("/big", body, content_type="text/plain", headers={"Content-Encoding": "gzip"})

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from graphs.resources.addresses import AllowList
-from graphs.sources.web.fetching import Fetcher, Unreadable
+from graphs.sources.web.fetcher import Fetcher, Unreadable
 
 ADDRESS = "127.0.0.1"
 

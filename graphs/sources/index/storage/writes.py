@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from graphs.sources.connectors.contract import Entry
 from graphs.sources.index.analysis import Analysis, tokens_of
-from graphs.sources.index.database import DOCUMENT_BITS, Session, passage_ids
+from graphs.sources.index.storage.database import DOCUMENT_BITS, Transaction, passage_ids
 
 _CHANGES_KEPT_MS = 90 * 86_400_000
 
 
-class Known(NamedTuple):
+class KnownDocument(NamedTuple):
     """What a sync needs to know of a stored document."""
 
     id: int
@@ -25,7 +25,7 @@ class Known(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Update:
+class DocumentUpdate:
     """A document that was fetched."""
 
     entry: Entry
@@ -35,13 +35,15 @@ class Update:
     is_local: bool  # so its listed date is only that of a file
 
 
-def known_documents(db: Session, source: str, key: str | None = None) -> dict[str, Known]:
+def known_documents(
+    db: Transaction, source: str, key: str | None = None
+) -> dict[str, KnownDocument]:
     sql = "SELECT key, id, stamp, fingerprint, path, listed_title FROM documents WHERE source = ?"
     rows = db.run(sql, source) if key is None else db.run(f"{sql} AND key = ?", source, key)
-    return {key: Known(*rest) for key, *rest in rows}
+    return {key: KnownDocument(*rest) for key, *rest in rows}
 
 
-def save(db: Session, source: str, updates: Sequence[Update]) -> None:
+def save(db: Transaction, source: str, updates: Sequence[DocumentUpdate]) -> None:
     number = _number_of(db, source)
     holders: Counter[str] = Counter()
     for update in updates:
@@ -60,7 +62,7 @@ def save(db: Session, source: str, updates: Sequence[Update]) -> None:
     _count_terms(db, number, holders)
 
 
-def remove(db: Session, source: str, documents: Iterable[int]) -> None:
+def remove(db: Transaction, source: str, documents: Iterable[int]) -> None:
     holders: Counter[str] = Counter()
     for document in documents:
         _log(db, "removed", "id = ?", document)
@@ -68,14 +70,14 @@ def remove(db: Session, source: str, documents: Iterable[int]) -> None:
     _count_terms(db, _number_of(db, source), holders)
 
 
-def note_listing(db: Session, source: str, identity: str, left_out: Sequence[str]) -> None:
+def note_listing(db: Transaction, source: str, identity: str, left_out: Sequence[str]) -> None:
     """Record that the source holds nothing but what a complete listing named."""
     _number_of(db, source)
     sql = "UPDATE sources SET identity = ?, left_out = ? WHERE name = ?"
     db.run(sql, identity, json.dumps(left_out), source)
 
 
-def note_end(db: Session, source: str, failure: str) -> None:
+def note_end(db: Transaction, source: str, failure: str) -> None:
     now = int(time.time())
     _number_of(db, source)
     db.run("UPDATE sources SET tried = ?, failure = ? WHERE name = ?", now, failure, source)
@@ -85,7 +87,7 @@ def note_end(db: Session, source: str, failure: str) -> None:
     publish(db, source, ["changed", "moved"] if failure else ["changed", "moved", "removed"])
 
 
-def publish(db: Session, source: str, kinds: list[str], key: str | None = None) -> None:
+def publish(db: Transaction, source: str, kinds: list[str], key: str | None = None) -> None:
     """Number the source's new changes. The numbers follow the clock, so they survive a rebuild."""
     ((last,),) = db.run("SELECT coalesce(max(number), 0) FROM changes")
     number = max(last + 1, time.time_ns() // 10**6)
@@ -97,13 +99,13 @@ def publish(db: Session, source: str, kinds: list[str], key: str | None = None) 
     db.run("DELETE FROM changes WHERE number < ?", number - _CHANGES_KEPT_MS)
 
 
-def drop_source(db: Session, source: str) -> None:
+def drop_source(db: Transaction, source: str) -> None:
     remove(db, source, [known.id for known in known_documents(db, source).values()])
     db.run("DELETE FROM changes WHERE source = ?", source)
     db.run("UPDATE sources SET identity = NULL, synced = 0 WHERE name = ?", source)
 
 
-def _number_of(db: Session, source: str) -> int:
+def _number_of(db: Transaction, source: str) -> int:
     db.run(
         "INSERT INTO sources (name, number) SELECT ?, coalesce(max(number), 0) + 1 FROM sources "
         "WHERE true ON CONFLICT (name) DO NOTHING",
@@ -112,7 +114,9 @@ def _number_of(db: Session, source: str) -> int:
     return int(db.run("SELECT number FROM sources WHERE name = ?", source)[0][0])
 
 
-def _insert(db: Session, source: str, number: int, update: Update, analysis: Analysis) -> None:
+def _insert(
+    db: Transaction, source: str, number: int, update: DocumentUpdate, analysis: Analysis
+) -> None:
     entry, rows = update.entry, analysis.rows
     ((count,),) = db.run(
         "UPDATE sources SET last_document = last_document + 1 WHERE name = ? "
@@ -143,7 +147,7 @@ def _insert(db: Session, source: str, number: int, update: Update, analysis: Ana
     _tally(db, source, [row.words for row in rows], 1)
 
 
-def _describe(db: Session, source: str, update: Update) -> None:
+def _describe(db: Transaction, source: str, update: DocumentUpdate) -> None:
     """Set what a listing says of a document. A service knows its date better than it does."""
     entry = update.entry
     choice = "NULLIF({}, ''), ?" if update.is_local else "NULLIF(?, ''), {}"
@@ -160,7 +164,7 @@ def _describe(db: Session, source: str, update: Update) -> None:
     )
 
 
-def _delete(db: Session, source: str, document: int, holders: Counter[str]) -> None:
+def _delete(db: Transaction, source: str, document: int, holders: Counter[str]) -> None:
     ids = passage_ids(document)
     rows = db.run("SELECT id, words FROM passages WHERE id BETWEEN ? AND ? ORDER BY id", *ids)
     tokens = []
@@ -174,7 +178,7 @@ def _delete(db: Session, source: str, document: int, holders: Counter[str]) -> N
     _tally(db, source, [words for _, words in rows], -1)
 
 
-def _tally(db: Session, source: str, rows: Sequence[str], sign: int) -> None:
+def _tally(db: Transaction, source: str, rows: Sequence[str], sign: int) -> None:
     passages = rows[1:]
     db.run(
         "UPDATE sources SET documents = documents + ?, passages = passages + ?, words = words + ?, "
@@ -186,7 +190,7 @@ def _tally(db: Session, source: str, rows: Sequence[str], sign: int) -> None:
     )
 
 
-def _count_terms(db: Session, source: int, holders: Counter[str]) -> None:
+def _count_terms(db: Transaction, source: int, holders: Counter[str]) -> None:
     """Keep the number of holders of each term, which neither database can count quickly."""
     db.run_many(
         "INSERT INTO terms VALUES (?, ?, ?) ON CONFLICT (term, source) "
@@ -199,7 +203,7 @@ def _count_terms(db: Session, source: int, holders: Counter[str]) -> None:
             db.note_lost_terms()
 
 
-def _log(db: Session, kind: str, condition: str, *values: object) -> None:
+def _log(db: Transaction, kind: str, condition: str, *values: object) -> None:
     """Log the documents that could be read, now or before a change that is in the log."""
     db.run(
         "INSERT INTO changes SELECT NULL, source, key, path, url, fingerprint, ? FROM documents "

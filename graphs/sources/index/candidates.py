@@ -13,12 +13,18 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.sources.index import catalogue
 from graphs.sources.index.analysis import NAME, OPENING, STRESSED, words_of
-from graphs.sources.index.catalogue import IndexedDocument, SourceStatus, Stored
-from graphs.sources.index.database import POSITION_BITS, Ids, Reach, Session, is_prefix
 from graphs.sources.index.embeddings.matrix import unpack
-from graphs.sources.index.vectors import Meaning, stored_vectors
+from graphs.sources.index.storage import reads
+from graphs.sources.index.storage.database import (
+    POSITION_BITS,
+    Ids,
+    IndexPart,
+    Transaction,
+    is_prefix,
+)
+from graphs.sources.index.storage.reads import IndexedDocument, SourceStatus, StoredPassage
+from graphs.sources.index.vectors import QueryVector, stored_vectors
 from graphs.sources.ranking import literals, rarity
 from graphs.text.terms import keywords, stem
 
@@ -35,7 +41,7 @@ Scores = tuple[Ids, NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
-class Query:
+class WeightedQuery:
     text: str
     weights: dict[str, float]  # of each word among passages, the rarest first
     holders: dict[str, int]
@@ -46,14 +52,14 @@ class Query:
 
 @dataclass
 class Candidates:
-    rows: list[Stored]
+    rows: list[StoredPassage]
     documents: dict[int, IndexedDocument]
     names: dict[int, set[str]]  # the tokens of each document's name and opening that the query has
     closeness: dict[int, float] = field(default_factory=dict)  # by id, of those that have a vector
     damaged: set[int] = field(default_factory=set)  # documents that have lost a vector
 
 
-def weigh(db: Session, text: str, sources: Sequence[SourceStatus]) -> Query:
+def weigh(db: Transaction, text: str, sources: Sequence[SourceStatus]) -> WeightedQuery:
     """Return a query with the weights that its words have in these sources."""
     words = list(dict.fromkeys(words_of(text)))[:_MAX_WORDS]
     joined = [stem(a + b) for a, b in pairwise(keywords(text)[:_MAX_WORDS])]  # as in a file's name
@@ -65,7 +71,7 @@ def weigh(db: Session, text: str, sources: Sequence[SourceStatus]) -> Query:
     ):
         counts[term] += count
     for word in filter(is_prefix, words):
-        counts[word] = len(db.holders([[word]], Reach(numbers), _MAX_NAMED)[0])
+        counts[word] = len(db.holders([[word]], IndexPart(numbers), _MAX_NAMED)[0])
     passages, documents = (sum(s.passages for s in sources), sum(s.documents for s in sources))
     name_weights = {}
     for token in filter(counts.__contains__, names):
@@ -75,7 +81,7 @@ def weigh(db: Session, text: str, sources: Sequence[SourceStatus]) -> Query:
         elif counts[token] <= _MAX_NAMED:
             name_weights[token] = rarity(min(counts[token], documents), documents)
     words.sort(key=counts.__getitem__)
-    return Query(
+    return WeightedQuery(
         text,
         {word: rarity(min(counts[word], passages), passages) for word in words},
         {token: counts[token] for token in [*words, *name_weights]},
@@ -85,14 +91,16 @@ def weigh(db: Session, text: str, sources: Sequence[SourceStatus]) -> Query:
     )
 
 
-def look_up(db: Session, query: Query, reach: Reach, meaning: Meaning | None) -> Candidates:
+def look_up(
+    db: Transaction, query: WeightedQuery, reach: IndexPart, meaning: QueryVector | None
+) -> Candidates:
     by_name = _by_name(db, query, reach)
     named = _best(*by_name, _NAMED_DOCUMENTS)
     least = _NEARLY_AS_NAMED * by_name[1].max(initial=0)
     favoured = [document for document in named if _at(by_name, np.array([document]))[0] >= least]
     reaches = [reach]
     if favoured and not reach.is_few:
-        reaches.append(Reach(reach.sources, favoured))
+        reaches.append(IndexPart(reach.sources, favoured))
 
     ids = {(document << POSITION_BITS) + 1 for document in named}
     for part in reaches:
@@ -109,14 +117,16 @@ def look_up(db: Session, query: Query, reach: Reach, meaning: Meaning | None) ->
     return found
 
 
-def _by_name(db: Session, query: Query, reach: Reach) -> Scores:
+def _by_name(db: Transaction, query: WeightedQuery, reach: IndexPart) -> Scores:
     tokens = sorted(query.name_weights, key=query.holders.__getitem__)
     tokens = _affordable(tokens, query)
     lists = db.holders([[token] for token in tokens], reach, _MAX_NAMED)
     return _summed([ids >> POSITION_BITS for ids in lists], (query.name_weights[t] for t in tokens))
 
 
-def _by_keyword(db: Session, query: Query, reach: Reach, by_name: Scores) -> list[int]:
+def _by_keyword(
+    db: Transaction, query: WeightedQuery, reach: IndexPart, by_name: Scores
+) -> list[int]:
     present = [word for word in query.weights if query.holders[word]]
     rare = present if reach.is_few else _affordable(present, query)
     groups = [([word], query.weights[word]) for word in rare]
@@ -135,7 +145,7 @@ def _by_keyword(db: Session, query: Query, reach: Reach, by_name: Scores) -> lis
     return _best(ids, scores + _at(by_name, ids >> POSITION_BITS), _BY_KEYWORD)
 
 
-def _affordable(rarest_first: list[str], query: Query) -> list[str]:
+def _affordable(rarest_first: list[str], query: WeightedQuery) -> list[str]:
     totals = accumulate(query.holders[token] for token in rarest_first)
     return rarest_first[: sum(total <= _MAX_HOLDERS for total in totals)]
 
@@ -160,10 +170,10 @@ def _best(ids: Ids, scores: NDArray[np.float64], count: int) -> list[int]:
     return list(ids[np.argsort(scores, kind="stable")[::-1][:count]].tolist())
 
 
-def _load(db: Session, query: Query, ids: set[int]) -> Candidates:
-    documents = catalogue.documents_by_id(db, {each >> POSITION_BITS for each in ids})
+def _load(db: Transaction, query: WeightedQuery, ids: set[int]) -> Candidates:
+    documents = reads.documents_by_id(db, {each >> POSITION_BITS for each in ids})
     found = Candidates([], documents, {})
-    for row in catalogue.rows_by_id(db, ids | {each << POSITION_BITS for each in documents}):
+    for row in reads.rows_by_id(db, ids | {each << POSITION_BITS for each in documents}):
         if not row.position:
             found.names[row.document] = query.name_weights.keys() & row.words.split()
         else:
@@ -173,7 +183,7 @@ def _load(db: Session, query: Query, ids: set[int]) -> Candidates:
     return found
 
 
-def _compare(db: Session, found: Candidates, meaning: Meaning) -> None:
+def _compare(db: Transaction, found: Candidates, meaning: QueryVector) -> None:
     packed = stored_vectors(db, meaning.model, {row.digest for row in found.rows})
     if rows := [row for row in found.rows if row.digest in packed]:
         cosines = unpack([packed[row.digest] for row in rows]) @ meaning.vector

@@ -19,7 +19,9 @@ import numpy as np
 from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 
-from graphs.sources.index.database import (
+from graphs.sources.index.embeddings.encoder import Floats
+from graphs.sources.index.embeddings.matrix import with_checksum, without_checksum
+from graphs.sources.index.storage.database import (
     DOCUMENT_BITS,
     FORMAT,
     POSITION_BITS,
@@ -27,15 +29,13 @@ from graphs.sources.index.database import (
     Damaged,
     Database,
     Ids,
-    Reach,
-    Session,
+    IndexPart,
+    Transaction,
     Unusable,
     is_prefix,
     parse_ids,
     passage_ids,
 )
-from graphs.sources.index.embeddings.encoder import Floats
-from graphs.sources.index.embeddings.matrix import sealed, unsealed
 
 _SCHEMA = f"""
 {TABLES.format(integer="INTEGER", bytes="BLOB", clustered=" WITHOUT ROWID")}
@@ -70,11 +70,11 @@ class SqliteDatabase(Database):
         self._leases: dict[str, BaseFileLock] = {}
         self._writing = threading.Lock()
 
-    def read(self) -> AbstractContextManager[Session]:
+    def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN")
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self) -> Iterator[Transaction]:
         with self._writing, self._transaction("BEGIN IMMEDIATE") as session:
             yield session
 
@@ -116,10 +116,10 @@ class SqliteDatabase(Database):
             self.release(lease)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Session]:
+    def _transaction(self, begin: str) -> Iterator[Transaction]:
         with self._connection() as db:
             db.execute(begin)
-            yield _Session(db, self._signs)
+            yield _Transaction(db, self._signs)
             db.execute("COMMIT")
 
     @contextmanager
@@ -152,7 +152,7 @@ class SqliteDatabase(Database):
             file.unlink(missing_ok=True)
 
 
-class _Session(Session):
+class _Transaction(Transaction):
     def __init__(self, db: sqlite3.Connection, signs: dict[tuple[int, str], _Signs]) -> None:
         self._db, self._signs = db, signs
 
@@ -174,7 +174,7 @@ class _Session(Session):
     def note_lost_terms(self) -> None:
         self.run("CREATE TABLE IF NOT EXISTS scrub_owed (unused)")  # its presence is the note
 
-    def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
+    def holders(self, groups: Sequence[Sequence[str]], reach: IndexPart, limit: int) -> list[Ids]:
         scopes: list[tuple[str, Sequence[Any]]]
         if reach.documents is None:
             scopes = [(f"rowid >> {POSITION_BITS + DOCUMENT_BITS} IN ?", [list(reach.sources)])]
@@ -196,14 +196,14 @@ class _Session(Session):
         ]
 
     def add_neighbours(self, document: int, model: str, vectors: Floats) -> None:
-        bits = sealed(_signs_of(vectors).tobytes())
+        bits = with_checksum(_signs_of(vectors).tobytes())
         self.run("INSERT OR REPLACE INTO signs VALUES (?, ?, ?)", document, model, bits)
 
     def has_neighbours(self, document: int) -> bool:
         rows = self.run("SELECT bits FROM signs WHERE document = ?", document)
-        return any(unsealed(bits) for (bits,) in rows)
+        return any(without_checksum(bits) for (bits,) in rows)
 
-    def nearest(self, vector: Floats, model: str, reach: Reach, limit: int) -> Ids:
+    def nearest(self, vector: Floats, model: str, reach: IndexPart, limit: int) -> Ids:
         (wanted,) = _signs_of(vector[None])
         lists = []
         for source in reach.sources:
@@ -229,7 +229,7 @@ class _Session(Session):
             ((source + 1) << DOCUMENT_BITS) - 1,
             model,
         )
-        whole = {document: bits for document, stored in rows if (bits := unsealed(stored))}
+        whole = {document: bits for document, stored in rows if (bits := without_checksum(stored))}
         counts = np.array([len(bits) // (8 * width) for bits in whole.values()], dtype=np.int64)
         firsts = (np.array(list(whole), dtype=np.int64) << POSITION_BITS) + 1
         columns = np.frombuffer(b"".join(whole.values()), dtype=np.uint64).reshape(-1, width).T

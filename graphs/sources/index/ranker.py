@@ -9,9 +9,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from graphs.sources.index.analysis import NAME, OPENING, without_suffix, words_of
-from graphs.sources.index.catalogue import IndexedDocument, Stored
-from graphs.sources.index.database import is_prefix
-from graphs.sources.index.lookup import Candidates, Query
+from graphs.sources.index.candidates import Candidates, WeightedQuery
+from graphs.sources.index.storage.database import is_prefix
+from graphs.sources.index.storage.reads import IndexedDocument, StoredPassage
 from graphs.sources.ranking import (
     combine,
     exact_bonus,
@@ -55,15 +55,15 @@ _STRONG, _FAIR, _FAINT = _Bar(0.65, 1.8, 0.75), _Bar(0.42, 1.3, 0.55), _Bar(0.2,
 _FAIR_BY_MEANING = _STRONG._replace(closeness=0.65)
 
 
-class Match(NamedTuple):
-    row: Stored
+class RankedPassage(NamedTuple):
+    row: StoredPassage
     document: IndexedDocument
     strength: float  # its score beside the best. Being moved down does not lessen it
 
 
 @dataclass(frozen=True)
 class Ranking:
-    matches: list[Match]
+    matches: list[RankedPassage]
     share: float = 0  # the most of the query's weight that one of them holds
     surprise: float = 0  # how far that weight is above what some passage would hold by chance
     closeness: float | None = None  # of the nearest, if they were compared by meaning
@@ -83,7 +83,7 @@ class Ranking:
         """Return whether one has this share of the query's weight, or makes up for it."""
         return self.share >= share or self.is_strong
 
-    def best(self) -> list[Match]:
+    def best(self) -> list[RankedPassage]:
         """Return the matches that are worth a model's reading."""
         if self.is_weak:
             return self.matches[:_NEAREST] if self._reaches(_FAINT) else []
@@ -96,7 +96,7 @@ class Ranking:
         return self.is_exact or by_words or (self.closeness or 0) >= bar.closeness
 
 
-def rank(query: Query, found: Candidates) -> Ranking:
+def rank(query: WeightedQuery, found: Candidates) -> Ranking:
     keyword, held = _keyword_scores(query, found)
     exact = _exact_bonuses(query, found)
     closeness = {
@@ -122,7 +122,7 @@ def rank(query: Query, found: Candidates) -> Ranking:
     }
     most = max(sum(weights[word] for word in held.get(row.id, ())) for row in ordered)
     return Ranking(
-        [Match(row, found.documents[row.document], strengths[row.id]) for row in ordered],
+        [RankedPassage(row, found.documents[row.document], strengths[row.id]) for row in ordered],
         share=most / (sum(weights.values()) or 1),
         surprise=most / math.log(query.passages + _COMMON_AMONG),
         closeness=max(closeness.values(), default=0) if found.closeness else None,
@@ -131,7 +131,7 @@ def rank(query: Query, found: Candidates) -> Ranking:
 
 
 def _keyword_scores(
-    query: Query, found: Candidates
+    query: WeightedQuery, found: Candidates
 ) -> tuple[dict[int, float], dict[int, list[str]]]:
     """Return BM25 scores in which a document's name counts too, and the words that each has."""
     needles = {word: f" {word}" if is_prefix(word) else f" {word} " for word in query.weights}
@@ -169,7 +169,7 @@ def _keyword_scores(
     return scores, held
 
 
-def _exact_bonuses(query: Query, found: Candidates) -> dict[int, float]:
+def _exact_bonuses(query: WeightedQuery, found: Candidates) -> dict[int, float]:
     """Return the bonus of each passage that holds a code, a name or a phrase of the query."""
     bonuses: defaultdict[int, float] = defaultdict(float)
     for literal in literals(query.text):
@@ -186,7 +186,7 @@ def _exact_bonuses(query: Query, found: Candidates) -> dict[int, float]:
     return bonuses
 
 
-def _lifts(query: Query, found: Candidates) -> dict[int, float]:
+def _lifts(query: WeightedQuery, found: Candidates) -> dict[int, float]:
     """Return what each document's scores are multiplied by for its name.
 
     One word in common may be chance. Several, such as a firm and a year, say which one is meant.
@@ -205,7 +205,10 @@ def _lifts(query: Query, found: Candidates) -> dict[int, float]:
 
 
 def _current_first(
-    rows: Sequence[Stored], scores: Mapping[int, float], exact: Collection[int], found: Candidates
+    rows: Sequence[StoredPassage],
+    scores: Mapping[int, float],
+    exact: Collection[int],
+    found: Candidates,
 ) -> dict[int, float]:
     """Return the scores by which `rows`, the best first, are placed.
 
@@ -260,16 +263,18 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)]
 
 
-def _varied(rows: Iterable[Stored], scores: Mapping[int, float], found: Candidates) -> list[Stored]:
+def _varied(
+    rows: Iterable[StoredPassage], scores: Mapping[int, float], found: Candidates
+) -> list[StoredPassage]:
     """Return the best passages, each text once, with no one page filling the list."""
 
-    def place(row: Stored) -> tuple[float, int, str, int]:
+    def place(row: StoredPassage) -> tuple[float, int, str, int]:
         path = found.documents[row.document].path  # of copies, the plainest name is the original
         return -round(scores[row.id], 6), len(path), path, row.id
 
     seen: set[tuple[str, str]] = set()
     taken: Counter[object] = Counter()
-    varied: list[tuple[bool, float, int, Stored]] = []
+    varied: list[tuple[bool, float, int, StoredPassage]] = []
     for row in sorted(rows, key=place):
         document = found.documents[row.document]
         text = " ".join(re.findall(r"\w+", row.text.casefold()))

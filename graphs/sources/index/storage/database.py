@@ -76,7 +76,7 @@ class Damaged(Unusable):
 
 
 @dataclass(frozen=True)
-class Reach:
+class IndexPart:
     """The part of the index that a search may see."""
 
     sources: Sequence[int]
@@ -101,7 +101,7 @@ def is_prefix(term: str) -> bool:
     return len(term) == 1 and term >= "\u3400"
 
 
-class Session(ABC):
+class Transaction(ABC):
     """One transaction. In its SQL, `?` stands for a value and `IN ?` for a list."""
 
     @abstractmethod
@@ -124,7 +124,7 @@ class Session(ABC):
         """Note that some tokens no longer stand in any passage of their source."""
 
     @abstractmethod
-    def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
+    def holders(self, groups: Sequence[Sequence[str]], reach: IndexPart, limit: int) -> list[Ids]:
         """Return, for each group, up to `limit` passages that have all of its tokens."""
 
     @abstractmethod
@@ -136,7 +136,7 @@ class Session(ABC):
         """Return whether what `add_neighbours` stored is there and undamaged."""
 
     @abstractmethod
-    def nearest(self, vector: Floats, model: str, reach: Reach, limit: int) -> Ids:
+    def nearest(self, vector: Floats, model: str, reach: IndexPart, limit: int) -> Ids:
         """Return passages that are probably the nearest, in any order."""
 
 
@@ -144,11 +144,11 @@ class Database(ABC):
     is_shared: bool  # by the workers of several machines
 
     @abstractmethod
-    def read(self) -> AbstractContextManager[Session]:
+    def read(self) -> AbstractContextManager[Transaction]:
         """Raises `Unusable`."""
 
     @abstractmethod
-    def write(self) -> AbstractContextManager[Session]:
+    def write(self) -> AbstractContextManager[Transaction]:
         """Writers take turns. Raises `Unusable`."""
 
     @abstractmethod

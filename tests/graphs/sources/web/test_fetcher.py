@@ -11,8 +11,8 @@ from aiohttp import web
 from graphs.errors import Failure
 from graphs.resources.addresses import AllowList
 from graphs.settings import GraphSettings
-from graphs.sources.web import fetching
-from graphs.sources.web.fetching import Fetcher, Unreadable
+from graphs.sources.web import fetcher as fetcher_module
+from graphs.sources.web.fetcher import Fetcher, Unreadable
 from graphs.sources.web.providers import keyless
 from tests.servers.web import WebServer
 
@@ -110,7 +110,7 @@ async def test_a_page_opens_whole_or_says_that_it_was_cut(library_with, site, mo
     text = " ".join(f"Stop {number} is on the hill." for number in range(400))
     whole = await library.open(site.serve("/a", text, content_type="text/plain"))
     assert (" ".join(p["text"] for p in whole.passages), whole.problems) == (text, [])
-    monkeypatch.setattr(fetching, "MAX_TEXT_BYTES", 2000)
+    monkeypatch.setattr(fetcher_module, "MAX_TEXT_BYTES", 2000)
     cut = await library.open(site.serve("/b", text, content_type="text/plain"))
     assert "only the first part" in cut.problems[0]
 

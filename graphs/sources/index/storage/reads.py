@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from graphs.sources.index.analysis import without_suffix
-from graphs.sources.index.database import POSITION_BITS, Session, passage_ids
 from graphs.sources.index.scope import SCHEME, Within
+from graphs.sources.index.storage.database import POSITION_BITS, Transaction, passage_ids
 from graphs.text.links import is_web_link
 
 _DOCUMENTS = """
@@ -32,7 +32,7 @@ class IndexedDocument(NamedTuple):
     fingerprint: str  # the same for copies
 
 
-class Stored(NamedTuple):
+class StoredPassage(NamedTuple):
     """A passage's row."""
 
     id: int
@@ -85,7 +85,7 @@ class DocumentChange:
     url_now: str  # empty if it was removed
 
 
-def statuses(db: Session) -> dict[str, SourceStatus]:
+def statuses(db: Transaction) -> dict[str, SourceStatus]:
     rows = db.run(
         "SELECT name, number, identity, documents, passages, words, revision, tried, synced, "
         "failure, left_out FROM sources"
@@ -93,27 +93,29 @@ def statuses(db: Session) -> dict[str, SourceStatus]:
     return {row[0]: SourceStatus(*row[:-1], left_out=json.loads(row[-1])) for row in rows}  # type: ignore[misc]
 
 
-def skipped(db: Session, source: str) -> list[str]:
+def skipped(db: Transaction, source: str) -> list[str]:
     """Return, for each document that could not be read, a sentence that names it and says why."""
     sql = "SELECT problem FROM documents WHERE source = ? AND problem != ''"
     return sorted(problem for (problem,) in db.run(sql, source))
 
 
-def documents_by_id(db: Session, ids: Collection[int]) -> dict[int, IndexedDocument]:
+def documents_by_id(db: Transaction, ids: Collection[int]) -> dict[int, IndexedDocument]:
     return {row[0]: IndexedDocument(*row) for row in db.run(f"{_DOCUMENTS} WHERE id IN ?", [*ids])}
 
 
-def rows_by_id(db: Session, ids: Collection[int]) -> list[Stored]:
-    return [Stored(*row) for row in db.run(f"{_ROWS} WHERE id IN ?", [*ids])]
+def rows_by_id(db: Transaction, ids: Collection[int]) -> list[StoredPassage]:
+    return [StoredPassage(*row) for row in db.run(f"{_ROWS} WHERE id IN ?", [*ids])]
 
 
-def rows_of(db: Session, document: int) -> list[Stored]:
+def rows_of(db: Transaction, document: int) -> list[StoredPassage]:
     """Return a document's passages in reading order."""
     sql = f"{_ROWS} WHERE id > ? AND id <= ? ORDER BY id"
-    return [Stored(*row) for row in db.run(sql, *passage_ids(document))]
+    return [StoredPassage(*row) for row in db.run(sql, *passage_ids(document))]
 
 
-def documents_within(db: Session, sources: Sequence[str], within: Within) -> list[IndexedDocument]:
+def documents_within(
+    db: Transaction, sources: Sequence[str], within: Within
+) -> list[IndexedDocument]:
     """Return the documents in the order of their paths."""
     place = within.place.strip()
     if not place:
@@ -126,7 +128,7 @@ def documents_within(db: Session, sources: Sequence[str], within: Within) -> lis
     return sorted(found, key=lambda each: (each.source, each.path))
 
 
-def document_at(db: Session, sources: Sequence[str], address: str) -> list[IndexedDocument]:
+def document_at(db: Transaction, sources: Sequence[str], address: str) -> list[IndexedDocument]:
     """Return the one document at a link or a `doc:` address, if there is one."""
     if is_web_link(address):
         urls = [address, address.partition("#")[0]]
@@ -139,7 +141,7 @@ def document_at(db: Session, sources: Sequence[str], address: str) -> list[Index
     return sorted(found, key=lambda each: sources.index(each.source))[:1]
 
 
-def changes(db: Session, after: int) -> list[tuple[DocumentChange, IndexedDocument | None]]:
+def changes(db: Transaction, after: int) -> list[tuple[DocumentChange, IndexedDocument | None]]:
     """Return each change with the document as it is now. `url_now` is left for the caller."""
     found = []
     for number, kind, source, key, path, url, fingerprint in db.run(
@@ -155,17 +157,17 @@ def changes(db: Session, after: int) -> list[tuple[DocumentChange, IndexedDocume
     return found
 
 
-def _moved_from(db: Session, sources: Sequence[str], urls: list[str]) -> list[IndexedDocument]:
+def _moved_from(db: Transaction, sources: Sequence[str], urls: list[str]) -> list[IndexedDocument]:
     sql = "SELECT source, key, fingerprint FROM changes WHERE url IN ? AND source IN ?"
     return [now for row in db.run(sql, urls, [*sources]) for now in _successor(db, *row)]
 
 
-def _successor(db: Session, source: str, key: str, fingerprint: str) -> list[IndexedDocument]:
+def _successor(db: Transaction, source: str, key: str, fingerprint: str) -> list[IndexedDocument]:
     same = _where(db, [source], "key = ?", key)
     return same or _where(db, [source], "fingerprint = ? AND fingerprint != ''", fingerprint)[:1]
 
 
-def _called(db: Session, sources: Sequence[str], place: str) -> list[IndexedDocument]:
+def _called(db: Transaction, sources: Sequence[str], place: str) -> list[IndexedDocument]:
     """Return what has this path from the top, else anywhere in its path, else as its title."""
     if is_web_link(place):  # the address of a folder
         pattern = _escaped(place.rstrip("/")) + "/%"
@@ -189,7 +191,7 @@ def _fit(wanted: str, source: str, path: str) -> tuple[bool, ...]:
 
 
 def _where(
-    db: Session, sources: Sequence[str], condition: str, *values: object
+    db: Transaction, sources: Sequence[str], condition: str, *values: object
 ) -> list[IndexedDocument]:
     rows = db.run(f"{_DOCUMENTS} WHERE source IN ? AND {condition}", [*sources], *values)
     return [IndexedDocument(*row) for row in rows]

@@ -12,21 +12,21 @@ from typing import Any
 
 import psycopg
 
-from graphs.sources.index.database import (
+from graphs.sources.index.embeddings.encoder import Floats
+from graphs.sources.index.storage.database import (
     DOCUMENT_BITS,
     FORMAT,
     POSITION_BITS,
     TABLES,
     Database,
     Ids,
-    Reach,
-    Session,
+    IndexPart,
+    Transaction,
     Unusable,
     is_prefix,
     parse_ids,
     passage_ids,
 )
-from graphs.sources.index.embeddings.encoder import Floats
 
 SCHEMA = f"footnote_index_{FORMAT}"
 LEASE_SECONDS = 60.0
@@ -72,15 +72,15 @@ class PostgresDatabase(Database):
         threading.Thread(target=self._renew, name="index-lease", daemon=True).start()
 
     @contextmanager
-    def read(self) -> Iterator[Session]:
+    def read(self) -> Iterator[Transaction]:
         with self._connection("read") as connection, connection.transaction():
-            yield _Session(connection, self._has_vectors)
+            yield _Transaction(connection, self._has_vectors)
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self) -> Iterator[Transaction]:
         with self._connection("write") as connection, connection.transaction():
             connection.execute(f"SELECT pg_advisory_xact_lock({_LOCKS}, {_WRITING})")
-            yield _Session(connection, self._has_vectors)
+            yield _Transaction(connection, self._has_vectors)
 
     def acquire(self, lease: str) -> bool:
         with self._connection("write") as connection:
@@ -179,7 +179,7 @@ class PostgresDatabase(Database):
                 _is_alive(self._connections.get("write"))
 
 
-class _Session(Session):
+class _Transaction(Transaction):
     def __init__(self, connection: Connection, has_vectors: bool) -> None:
         self._connection, self._has_vectors = connection, has_vectors
 
@@ -202,7 +202,7 @@ class _Session(Session):
     def note_lost_terms(self) -> None:
         pass
 
-    def holders(self, groups: Sequence[Sequence[str]], reach: Reach, limit: int) -> list[Ids]:
+    def holders(self, groups: Sequence[Sequence[str]], reach: IndexPart, limit: int) -> list[Ids]:
         queries = [" & ".join(f"'{t}':*" if is_prefix(t) else f"'{t}'" for t in g) for g in groups]
         rows = self.run(
             f"WITH reached AS {_reached('tokens', reach)} SELECT ("
@@ -233,7 +233,7 @@ class _Session(Session):
         sql = "SELECT id FROM neighbours WHERE id BETWEEN ? AND ? LIMIT 1"
         return bool(self.run(sql, *passage_ids(document)))
 
-    def nearest(self, vector: Floats, model: str, reach: Reach, limit: int) -> Ids:
+    def nearest(self, vector: Floats, model: str, reach: IndexPart, limit: int) -> Ids:
         size = len(vector)
         ((listed,),) = self.run(
             f"WITH reached AS {_reached('neighbours', reach)} SELECT string_agg(id::text, ',') "
@@ -247,7 +247,7 @@ class _Session(Session):
         return parse_ids(listed)
 
 
-def _reached(table: str, reach: Reach) -> str:
+def _reached(table: str, reach: IndexPart) -> str:
     """Return the rows that a search may see, as the body of a `WITH` that takes one list."""
     if reach.is_few:
         return f"MATERIALIZED (SELECT {table}.* FROM {table} {_OF_DOCUMENTS})"
