@@ -18,11 +18,11 @@ from pathlib import Path
 
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.settings.search import DOCUMENTS
+from tests.bot.graphs.test_files_to_send import files_in
+from tests.bot.graphs.test_rows import GRID, form, questions
 from tests.bot.office import open_office
 from tests.bot.turns.helpdesk import desk
 from tests.bot.turns.helpdesk.test_report import add_question, report
-from tests.bot.turns.test_files_to_send import files_in
-from tests.bot.turns.test_rows import GRID, form, questions
 from tests.bot.worker import FOOTNOTE, environment
 from tests.graphs.rows.clerk import Clerk
 from tests.graphs.tools.tables.asking import workbook

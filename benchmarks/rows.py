@@ -9,8 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.bot.graphs.test_rows import form, questions
 from tests.bot.office import open_office
-from tests.bot.turns.test_rows import form, questions
 from tests.graphs.rows.clerk import Clerk
 from tests.servers.model import Slow
 

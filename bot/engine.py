@@ -15,10 +15,10 @@ from langchain_core.tools import BaseTool
 from bot.environment import read_environment
 from bot.plugins import load_plugins
 from bot.settings import Settings
-from bot.store.checkpoints import Persistence, open_persistence
-from bot.store.database import open_database
-from bot.store.disk import make_data_dir
-from bot.store.fence import Fence
+from bot.store.backend.checkpoints import Persistence, open_persistence
+from bot.store.backend.database import open_database
+from bot.store.backend.disk import make_data_dir
+from bot.store.backend.faults import UNFENCED, Fence
 from graphs.assistant.conversation import Conversation, Steer
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
@@ -104,12 +104,12 @@ def assistant(breakpoints: Breakpoints = NO_BREAKPOINTS) -> Subgraph:
 
 @asynccontextmanager
 async def open_engine(
-    settings: Settings, fence: Fence | None = None, slack: "SlackApi | None" = None
+    settings: Settings, fence: Fence = UNFENCED, slack: "SlackApi | None" = None
 ) -> AsyncIterator[Engine]:
     """A `slack` source shares the rate limits of `slack`, or else makes a client of its own."""
     if load_plugins(settings):
         assistant.cache_clear()
-    fence, off = fence or Fence(), switched_off(settings)
+    off = switched_off(settings)
     tools = [tool for tool in TOOLS if tool.name not in off]
     handoffs = [specialist.name for specialist in SPECIALISTS if specialist.name not in off]
     async with AsyncExitStack() as stack:
@@ -165,7 +165,7 @@ async def open_archive(settings: Settings) -> AsyncIterator[Archive | None]:
         yield None
         return
     make_data_dir(settings)
-    async with open_database(settings, Fence()) as database:
+    async with open_database(settings) as database:
         yield Archive(database)
 
 

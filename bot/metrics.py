@@ -1,6 +1,7 @@
 """Counts for Prometheus, and a log line for each turn. Neither holds message text."""
 
 import logging
+from collections.abc import Callable
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -18,10 +19,11 @@ _OUTCOMES = {
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, count_running: Callable[[], int]) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self.running = Gauge("footnote_turns_running", "Turns under way.", registry=registry)
+        running = Gauge("footnote_turns_running", "Turns under way.", registry=registry)
+        running.set_function(count_running)
         self._turns = Counter(
             "footnote_turns", "Turns ended.", ["kind", "outcome"], registry=registry
         )

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bot.background import Background
 from bot.backpressure import Backpressure
 from bot.domain.thread import Thread
 from bot.engine import Engine
 from bot.metrics import Metrics
+from bot.queue.contract import Queue
 from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.channels.access import Workspace
@@ -19,8 +20,7 @@ from bot.slack.outbox import Outbox
 from bot.slack.people import People
 from bot.slack.spare_calls import SpareCalls
 from bot.store.citations import Citations
-from bot.store.cursors import Cursors
-from bot.store.help_questions import HelpQuestions
+from bot.store.helpdesk import Cursors, HelpQuestions
 from bot.store.inbox import Inbox
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
@@ -31,28 +31,32 @@ from bot.store.watches import Watches
 from graphs.sources.team_answers import TeamAnswers
 
 
-@dataclass
+@dataclass(frozen=True)
+class RunningTurn:
+    """How to reach a turn that is running in this process."""
+
+    stop: Callable[[str], None]  # takes the id of the person who stops it
+    notify: Callable[[int], None]  # takes the number of messages that it has been offered
+
+
 class Bot:
-    """The running bot: its settings, engine, Slack clients and stores."""
+    """The running bot: its settings, engine, queue, Slack clients and stores."""
 
-    settings: Settings
-    engine: Engine
-    slack: SlackApi
-    me: Identity
-    background: Background = field(default_factory=Background)
-    backpressure: Backpressure = field(default_factory=Backpressure)
-    metrics: Metrics = field(default_factory=Metrics)
-    # For each turn that runs in this process: put a person's id there to stop it.
-    stops: dict[str, asyncio.Queue[str]] = field(default_factory=dict)
-    starting_watches: asyncio.Task[None] | None = None  # while more are due than may run
-    url: str = ""  # where it serves /healthz
-    # For the same turns: call this with the number of messages that the turn has been offered.
-    steerable: dict[str, Callable[[int], None]] = field(default_factory=dict)
-    # Of the pages behind team answers: their source's revision when last read, and their digest.
-    page_digests: dict[str, tuple[int, str]] = field(default_factory=dict)
+    def __init__(
+        self, settings: Settings, engine: Engine, slack: SlackApi, me: Identity, queue: Queue
+    ) -> None:
+        self.settings, self.engine, self.queue = settings, engine, queue
+        self.slack, self.me = slack, me
+        self.url = ""  # where it serves /healthz, which is known once it has a port
+        self.background = Background()
+        self.backpressure = Backpressure()
+        self.running: dict[str, RunningTurn] = {}  # by the turn's id
+        self.metrics = Metrics(lambda: len(self.running))
+        self.starting_watches = asyncio.Lock()  # held while more are due than may run
+        # For each page behind a team answer: its source's revision when last read, and its digest.
+        self.page_digests: dict[str, tuple[int, str]] = {}
 
-    def __post_init__(self) -> None:
-        self.database = database = self.engine.context.database
+        self.database = database = engine.context.database
         self.outbox = Outbox(self.slack, database, self.background)
         self.people = People(self.slack)
         self.directory = Directory(self.slack, self.people)

@@ -2,7 +2,7 @@
 
 Each names the one module that relies on it, which is the one to change if an upgrade fails here.
 The model libraries' private methods are tested in `tests/graphs/models/test_services.py`, and
-the savers' tables in `tests/bot/store/test_checkpoint_tables.py`.
+the savers' tables in `tests/bot/store/backend/test_checkpoint_tables.py`.
 """
 
 import io
@@ -18,7 +18,7 @@ from langgraph.config import get_config
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
-from bot.store import sqlite
+from bot.store.backend import sqlite
 from graphs import nesting as keys
 
 

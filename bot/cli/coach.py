@@ -32,8 +32,7 @@ def import_(
     from datetime import UTC
 
     from bot.settings import is_slack_id, load_settings
-    from bot.store.database import open_database
-    from bot.store.fence import Fence
+    from bot.store.backend.database import open_database
     from graphs.coach.importers.receipt import import_file
     from graphs.coach.records import Records
 
@@ -48,7 +47,7 @@ def import_(
         raise Failure(f"Cannot read {file}: {error.strerror}.") from None
 
     async def take() -> str:
-        async with open_database(settings, Fence()) as database:
+        async with open_database(settings) as database:
             records = Records(database, person)
             receipt = await import_file(records, content, UTC, dates)
             if as_json:

@@ -113,8 +113,7 @@ async def _search(settings: "Settings", queries: Iterable[str], place: str, as_j
     from contextlib import AsyncExitStack
 
     from bot.engine import open_archive, open_library
-    from bot.store.database import open_database
-    from bot.store.fence import Fence
+    from bot.store.backend.database import open_database
     from graphs.sources.channels.passages import resolve
     from graphs.sources.index.scope import Within
 
@@ -125,7 +124,7 @@ async def _search(settings: "Settings", queries: Iterable[str], place: str, as_j
         AsyncExitStack() as stack,
     ):
         if settings.reviewers:
-            database = await stack.enter_async_context(open_database(settings, Fence()))
+            database = await stack.enter_async_context(open_database(settings))
             await library.answers.follow(database)
         for query in map(str.strip, queries):
             found = await library.search(

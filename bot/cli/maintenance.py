@@ -42,7 +42,7 @@ def migrate() -> None:
 
     from bot.plugins import load_plugins
     from bot.settings import load_settings
-    from bot.store.moving import move_to_postgres
+    from bot.store.move_to_postgres import move_to_postgres
 
     settings = load_settings()
     load_plugins(settings)  # for their tables

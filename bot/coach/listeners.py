@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from slack_bolt.async_app import AsyncApp
 
 from bot.coach import views
-from bot.domain.kinds import now
 from bot.domain.thread import Thread
+from bot.domain.turn import now
 from bot.engine import Engine
 from bot.listeners.home import refresh_home
 from bot.listeners.interaction import Ack, Interaction, Json

@@ -1,8 +1,19 @@
 """How a turn ended. It is stored before it is posted, so a restart posts the same."""
 
-from bot.domain.outdated import OutdatedNote
+from datetime import date
+
 from graphs.assistant.conversation import Outcome, PausedRun
 from graphs.events import Answer, Value
+from graphs.helpdesk.recheck import Lapse
+
+
+class OutdatedNote(Value):
+    """The statements that one recheck found out of date."""
+
+    day: date
+    claims: list[int]  # their indexes among the answer's claims
+    is_judged: bool
+    untold: list[Lapse]  # the sources' words, which are kept only until the asker has them
 
 
 class Ending(Value):

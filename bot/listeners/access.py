@@ -11,8 +11,7 @@ from bot.domain.thread import Thread
 from bot.listeners.interaction import Interaction, Json
 from bot.services import Bot
 from bot.slack.identity import Identity
-from bot.store.bot_turns import asked_in_a_row, asked_since
-from bot.store.faults import is_storage_fault
+from bot.store.backend.faults import is_storage_fault
 from bot.views.blocks import note, notice
 from graphs.errors import Failure
 
@@ -111,11 +110,11 @@ async def admits_bot(bot: Bot, thread: Thread, event: Json) -> bool:
         return False
     if not settings.serves_channel(thread.channel):
         return False
-    database, at = bot.engine.context.database, float(event["ts"])
-    if await asked_in_a_row(database, thread, at, MOST_IN_A_ROW) >= MOST_IN_A_ROW:
+    at = float(event["ts"])
+    if await bot.ledger.asked_by_bots_in_a_row(thread, at, MOST_IN_A_ROW) >= MOST_IN_A_ROW:
         log.warning("ignored the bot %s until a person asks in its thread", sender)
         return False
-    if await asked_since(database, sender, at - 3600, at) >= MOST_AN_HOUR:
+    if await bot.ledger.asked_between(sender, at - 3600, at) >= MOST_AN_HOUR:
         limit = f"I answer one bot or workflow {MOST_AN_HOUR} times an hour, so I skipped this."
         log.warning("ignored the bot %s, which is over its hourly limit", sender)
         # Once an hour, or the notice would itself keep a loop going.

@@ -12,7 +12,7 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.listeners.interaction import Interaction, Json
 from bot.services import Bot
-from bot.store.faults import is_storage_fault
+from bot.store.backend.faults import is_storage_fault
 from bot.views.blocks import MENU, Message, View, context, notice, plain
 from graphs.text.unicode import storable
 

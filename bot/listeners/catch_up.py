@@ -22,8 +22,8 @@ from bot.listeners.interaction import Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused, Unreachable
 from bot.slack.spare_calls import Share
+from bot.store.backend.faults import is_storage_fault
 from bot.store.erasure.authors import messages_entering
-from bot.store.faults import is_storage_fault
 from bot.store.outages import Outage, Outages
 from graphs.assistant.extras import extras_of
 from graphs.timeline.points import backwards

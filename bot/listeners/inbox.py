@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable
 from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.services import Bot
-from bot.store.faults import is_storage_fault
+from bot.store.backend.faults import is_storage_fault
 
 log = logging.getLogger(__name__)
 

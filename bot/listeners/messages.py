@@ -29,8 +29,8 @@ from bot.slack.message_text import files_of, prose_of
 from bot.slack.outbox import Outbox
 from bot.slack.scopes import scope_advice
 from bot.slack.tables import as_markdown, tables_in
-from bot.store.faults import is_storage_fault
-from bot.turns.edits import turn_for_edit
+from bot.store.backend.faults import is_storage_fault
+from bot.turns.corrections import turn_for_edit
 from bot.turns.intake import may_steer, submit
 from bot.views.blocks import note
 from graphs.tools.tables.in_text import split_tables

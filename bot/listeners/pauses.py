@@ -9,8 +9,8 @@ from bot.domain.lifecycle import Stage
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.store.pauses import PauseRecord
+from bot.turns.handlers.pauses import may_decide
 from bot.turns.intake import submit
-from bot.turns.pauses import may_decide
 from bot.views import notices, pause
 from bot.views.forms import read_form
 from graphs.errors import Failure

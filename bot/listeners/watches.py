@@ -16,8 +16,8 @@ from bot.listeners.messages import too_long
 from bot.listeners.watch_channels import checked_question
 from bot.services import Bot
 from bot.store.watches import MOST_PER_PERSON
+from bot.turns.handlers.new_threads import question_key
 from bot.turns.intake import submit
-from bot.turns.new_threads import question_key
 from bot.turns.run import require_allowance
 from bot.views import watch_form
 from bot.views.blocks import View, notice

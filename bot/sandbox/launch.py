@@ -18,7 +18,7 @@ from bot.sandbox.server import LocalSlack
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.manifest import required_scopes
-from bot.store.disk import sole_use
+from bot.store.backend.disk import sole_use
 from graphs.errors import Failure
 
 

@@ -11,7 +11,8 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Turn
+from bot.domain.kinds import Ask
+from bot.domain.turn import Turn
 from bot.store.tables import citations, turns
 from graphs.events import Answer
 from graphs.helpdesk.recheck import followed_urls

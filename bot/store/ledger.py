@@ -10,14 +10,14 @@ from sqlalchemy import bindparam, exists, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Begin, Stop, Turn
+from bot.domain.kinds import Ask, Begin, Stop
 from bot.domain.lifecycle import UNDER_WAY, Move
+from bot.domain.turn import Turn
 from bot.store.citations import note_citations
 from bot.store.offers import offer, within_reach
 from bot.store.pauses import note_pause
 from bot.store.tables import turns
 from bot.store.threads import SET_THREAD, note_thread, note_voice
-from bot.store.transitions import updating
 from bot.store.turn_records import (
     ACTIVE,
     UNFINISHED,
@@ -25,6 +25,7 @@ from bot.store.turn_records import (
     TurnQueries,
     TurnRecord,
     record_from,
+    updating,
 )
 from bot.store.usage import note_use
 from graphs.models.usage import Meter

@@ -12,12 +12,13 @@ from sqlalchemy import ColumnElement, and_, delete, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Turn, read_turn
+from bot.domain.kinds import Ask, read_turn
 from bot.domain.lifecycle import Move
 from bot.domain.thread import Thread
+from bot.domain.turn import Turn
 from bot.store.tables import offers, threads, turns
 from bot.store.threads import in_channel
-from bot.store.transitions import in_state, updating
+from bot.store.turn_records import in_state, updating
 from graphs.assistant.correcting import Correction
 from graphs.resources.database import insert_new
 

@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 from bot.domain.lifecycle import Move
 from bot.domain.thread import Thread
 from bot.store.tables import pauses, turns
-from bot.store.transitions import updating
+from bot.store.turn_records import updating
 from graphs.assistant.conversation import PausedRun
 from graphs.resources.database import insert_new
 

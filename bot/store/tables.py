@@ -121,7 +121,7 @@ votes = Table(
     Column("voted_at", Double),  # null for a vote from release 0.1
 )
 
-# See `bot.store.help_questions`.
+# See `bot.store.helpdesk`.
 help_questions = Table(
     "help_questions",
     metadata,

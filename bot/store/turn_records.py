@@ -1,20 +1,69 @@
-"""Reading the ledger: a turn as it is stored, and the queries that find turns."""
+"""A turn as it is stored: its stage, the UPDATE for each move, and the queries that find turns."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from itertools import takewhile
+from typing import Any, Literal
 
-from sqlalchemy import Row, or_, select
+from sqlalchemy import ColumnElement, Row, Update, and_, func, literal_column, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Stop, Turn, read_turn
-from bot.domain.lifecycle import Stage
-from bot.domain.thread import Thread
+from bot.domain.kinds import Stop, read_turn
+from bot.domain.lifecycle import TRANSITIONS, Move, Stage
+from bot.domain.thread import Thread, is_bot_id
+from bot.domain.turn import Turn
 from bot.store.tables import offers, turns
 from bot.store.threads import in_channel
-from bot.store.transitions import State, in_state, stage_of
 from graphs.events import Answer
+
+State = Literal["queued", "held", "running", "done"]
+"""The column `state`. The columns `marked` and `ending` tell the stages of "running" apart."""
+
+
+def in_state(*states: State) -> ColumnElement[bool]:
+    """With the values written out, since SQLAlchemy expands a bound list at every execution."""
+    return turns.c.state.in_([literal_column(f"'{state}'") for state in states])
+
+
+_NO_ENDING = turns.c.ending.is_(None)
+_CONDITIONS = {
+    Stage.QUEUED: in_state("queued"),
+    Stage.HELD: in_state("held"),
+    Stage.RUNNING: and_(in_state("running"), _NO_ENDING, ~turns.c.marked),
+    Stage.COMMITTED: and_(in_state("running"), _NO_ENDING, turns.c.marked),
+    Stage.ENDED: and_(in_state("running"), ~_NO_ENDING),
+    Stage.DONE: in_state("done"),
+}
+_COLUMNS: dict[Stage | None, dict[str, Any]] = {
+    Stage.QUEUED: {"state": "queued"},
+    Stage.HELD: {"state": "held"},
+    Stage.RUNNING: {"state": "running"},
+    Stage.COMMITTED: {"marked": True},
+    Stage.ENDED: {"state": "running"},  # the caller gives the `ending`
+    Stage.DONE: {"state": "done"},
+    None: {},
+}
+# `attempts` counts the runs that may have crashed, so a run that steps back takes its count back.
+_ATTEMPTS = {Move.START: 1, Move.RESUME: 1, Move.SUSPEND: -1, Move.REQUEUE: -1, Move.HOLD: -1}
+
+
+def stage_of(state: State, *, is_committed: bool, has_ending: bool) -> Stage:
+    if state != "running":
+        return Stage[state.upper()]
+    return Stage.ENDED if has_ending else Stage.COMMITTED if is_committed else Stage.RUNNING
+
+
+def updating(move: Move) -> Update:
+    """An UPDATE of the turns that may make this move. The caller adds which of them."""
+    transition, values = TRANSITIONS[move], {}
+    if move in _ATTEMPTS:
+        values["attempts"] = turns.c.attempts + _ATTEMPTS[move]
+    if move is Move.OFFER:
+        values["offers"] = turns.c.offers + 1
+    allowed = or_(*(_CONDITIONS[stage] for stage in Stage if stage in transition.sources))
+    return update(turns).where(allowed).values(**_COLUMNS[transition.target], **values)
+
 
 ACTIVE = in_state("queued", "running")
 UNFINISHED = in_state("queued", "running", "held")
@@ -55,12 +104,10 @@ class TurnQueries:
         """The turn that has this `once`."""
         return await self._latest(turns.c.once == once) if once else None
 
-    async def stopped_among(
-        self, ids: Collection[str], *, or_offered: bool = False
-    ) -> list[TurnRecord]:
-        stopped = turns.c.stopped_by.is_not(None)
-        wanted = or_(stopped, turns.c.offers > 0) if or_offered else stopped
-        return await self._where(turns.c.id.in_(ids), wanted, limit=1000)
+    async def stopped_or_offered(self, ids: Collection[str]) -> list[TurnRecord]:
+        """Return those of these turns that have been stopped, or offered a correction."""
+        is_wanted = or_(turns.c.stopped_by.is_not(None), turns.c.offers > 0)
+        return await self._where(turns.c.id.in_(ids), is_wanted, limit=None)
 
     async def stopped_by_word(self, word: Stop) -> bool:
         return bool(await self._where(turns.c.thread == word.thread.id, turns.c.stop == word.id))
@@ -127,6 +174,21 @@ class TurnQueries:
         query = select(turns.c.at).where(turns.c.thread == thread.id, was_given)
         async with self.database.connect() as connection:
             return set(await connection.scalars(query))
+
+    async def asked_by_bots_in_a_row(self, thread: Thread, before: float, most: int) -> int:
+        """Count how many of the thread's latest turns, up to `most`, came from bots."""
+        query = select(turns.c.person).where(turns.c.thread == thread.id, turns.c.at < before)
+        async with self.database.connect() as connection:
+            latest = await connection.scalars(query.order_by(turns.c.at.desc()).limit(most))
+        return len(list(takewhile(is_bot_id, latest)))
+
+    async def asked_between(self, sender: str, since: float, before: float) -> int:
+        """Count a sender's turns between two moments, in all threads."""
+        query = select(func.count()).where(
+            turns.c.person == sender, turns.c.at > since, turns.c.at < before
+        )
+        async with self.database.connect() as connection:
+            return await connection.scalar(query) or 0
 
     async def threads_with_work(self, older_than: float) -> set[str]:
         query = select(turns.c.thread).where(ACTIVE, turns.c.created_at <= older_than)

@@ -4,8 +4,9 @@ import logging
 from contextlib import suppress
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Turn
+from bot.domain.kinds import Ask
 from bot.domain.thread import Thread, is_bot_id
+from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack import undelivered
 from bot.slack.api import SlackRefused, Unreachable

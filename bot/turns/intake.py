@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bot.domain.kinds import Ask, Stop, Turn
+from bot.domain.kinds import Ask, Stop
 from bot.domain.thread import is_bot_id
+from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.settings import Settings
 from bot.store.ledger import Receipt
-from bot.turns import queue
 from bot.turns.lineage import turns_of
 from bot.views.blocks import note
 
@@ -34,7 +34,7 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
         _signal(bot, receipt.stopped, turn.user)
         _announce(bot, receipt.offered)
         if receipt.is_new and not receipt.is_refused:
-            await queue.enqueue(turn.thread.id, turn.id)
+            await bot.queue.enqueue(turn.thread.id, turn.id)
     if receipt.is_new and receipt.is_refused and not turn.is_quiet:
         full = (
             f"The limit of waiting requests in a thread is {most}, and this one has reached it. "
@@ -70,8 +70,8 @@ async def stop_silently(bot: Bot, id: str) -> None:
 
 async def relay_stops(bot: Bot) -> None:
     """Pass on the stops and offers that another worker took, or that came as their turn started."""
-    if bot.stops:
-        for record in await bot.ledger.stopped_among(list(bot.stops), or_offered=True):
+    if bot.running:
+        for record in await bot.ledger.stopped_or_offered(list(bot.running)):
             if record.stopped_by:
                 _signal(bot, [record.turn.id], record.stopped_by)
             else:
@@ -88,14 +88,14 @@ def may_steer(bot: Bot, turn: Turn) -> bool:
 
 def _announce(bot: Bot, offers: Mapping[str, int]) -> None:
     for id, count in offers.items():
-        if notify := bot.steerable.get(id):
-            notify(count)
+        if running := bot.running.get(id):
+            running.notify(count)
 
 
 def _signal(bot: Bot, turns: Iterable[str], by: str) -> None:
     for id in turns:
-        if signal := bot.stops.get(id):
-            signal.put_nowait(by)
+        if running := bot.running.get(id):
+            running.stop(by)
 
 
 def may_act_for(settings: Settings, user: str, asker: str) -> bool:

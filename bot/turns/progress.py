@@ -5,7 +5,8 @@ import time
 from contextlib import suppress
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Turn
+from bot.domain.kinds import Ask
+from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.views.progress import Trail, under_way
@@ -83,7 +84,7 @@ class Progress:
                     await bot.outbox.edit(turn.thread, ts, under_way(self.trail, turn.id))
 
     def _may_end_soon(self) -> bool:
-        is_burst = len(self._bot.stops) >= BURST_TURNS
+        is_burst = len(self._bot.running) >= BURST_TURNS
         times = BURST_QUIET if is_burst else 1 if self.trail.stages else PLAIN_QUIET
         return time.monotonic() - self._started < times * QUIET_SECONDS
 

@@ -13,11 +13,12 @@ from bot import logs
 from bot.domain import kinds
 from bot.domain.ending import Ending
 from bot.domain.lifecycle import UNDER_WAY, Move
-from bot.services import Bot
-from bot.store.faults import is_storage_fault
+from bot.domain.turn import Turn
+from bot.services import Bot, RunningTurn
+from bot.store.backend.faults import is_storage_fault
 from bot.store.turn_records import TurnRecord
-from bot.turns import forks, new_threads, pauses, questions, retries, withdrawals
 from bot.turns.delivery import deliver, deliver_failure
+from bot.turns.handlers import forks, new_threads, pauses, questions, retries, withdrawals
 from bot.turns.helpdesk.answers import settle
 from bot.turns.helpdesk.questions import close_question, deliver_quietly, report_failure
 from bot.turns.helpdesk.rechecks import recheck_answer
@@ -40,7 +41,7 @@ UNEXPECTED = "Something went wrong on my side. The log has the details for whoev
 GIVEN_UP = f"I was interrupted {MOST_CRASHES} times while working on this, so I have given it up."
 DELAYED = "I cannot write to my database just now. I have your request and will keep trying."
 
-HANDLERS: dict[type[kinds.Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
+HANDLERS: dict[type[Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Ask: questions.ask,
     kinds.Retry: retries.retry,
     kinds.Open: new_threads.open_thread,
@@ -134,7 +135,7 @@ class Runner:
                 await asyncio.sleep(pause)
 
     @contextmanager
-    def _prioritised(self, turn: kinds.Turn) -> Iterator[None]:
+    def _prioritised(self, turn: Turn) -> Iterator[None]:
         """Run a scheduled turn as background work, until a person waits behind it in its thread."""
         if not turn.is_background:
             yield
@@ -146,7 +147,7 @@ class Runner:
             finally:
                 watching.cancel()
 
-    async def _promote_when_awaited(self, turn: kinds.Turn, priority: Priority) -> None:
+    async def _promote_when_awaited(self, turn: Turn, priority: Priority) -> None:
         while priority.is_background:
             await asyncio.sleep(WAITER_POLL_SECONDS)
             active = await self._bot.ledger.active_in(turn.thread)
@@ -193,7 +194,7 @@ class Runner:
                 return ending
             ending = await self._reach_ending(run, ending)
 
-    async def _deliver(self, turn: kinds.Turn, ending: Ending) -> Ending:
+    async def _deliver(self, turn: Turn, ending: Ending) -> Ending:
         is_quiet = turn.is_quiet and not ending.stopped_by
         try:
             await (deliver_quietly if is_quiet else deliver)(self._bot, turn, ending)
@@ -211,8 +212,8 @@ class Runner:
             return await stopped_ending(self._bot, record, record.stopped_by)
         if record.attempts > MOST_CRASHES:
             return Ending(failure=GIVEN_UP)
-        signal = self._bot.stops[turn.id] = asyncio.Queue[str]()
-        self._bot.steerable[turn.id] = run.steering.notify
+        signal = asyncio.Queue[str]()
+        self._bot.running[turn.id] = RunningTurn(signal.put_nowait, run.steering.notify)
         work = asyncio.create_task(
             run.steering.run(partial(HANDLERS[type(turn)], run, turn), refused)
         )
@@ -227,7 +228,7 @@ class Runner:
             log.exception("the turn failed")
             return Ending(failure=UNEXPECTED)
         finally:
-            del self._bot.stops[turn.id], self._bot.steerable[turn.id]
+            del self._bot.running[turn.id]
             work.cancel()
             stop.cancel()
             await asyncio.gather(work, return_exceptions=True)

@@ -13,7 +13,7 @@ from langgraph.runtime import RunControl
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask
 from bot.services import Bot
-from bot.store.faults import is_storage_fault
+from bot.store.backend.faults import is_storage_fault
 from bot.store.offers import Offer
 from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import CorrectionReader

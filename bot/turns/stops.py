@@ -1,7 +1,8 @@
 """The ending of a turn that was stopped."""
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Begin, Decide, Turn
+from bot.domain.kinds import Ask, Begin, Decide
+from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack.channels.access import Access
 from bot.store.turn_records import TurnRecord

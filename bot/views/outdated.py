@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.domain.outdated import OutdatedNote
+from bot.domain.ending import OutdatedNote
 from bot.domain.thread import is_bot_id
 from bot.views.blocks import Block, Message, context, linked, mrkdwn, plain, quote, section
 from bot.views.markdown import literal

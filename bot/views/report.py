@@ -8,8 +8,7 @@ from math import ceil
 from typing import NamedTuple
 
 from bot.domain.thread import Thread
-from bot.store.help_questions import HelpQuestion
-from bot.store.help_report import HelpReport
+from bot.store.helpdesk import HelpQuestion, HelpReport
 from bot.views.blocks import (
     Block,
     View,

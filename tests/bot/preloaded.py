@@ -16,8 +16,8 @@ from graphs.tools.arithmetic import tools as arithmetic
 LOADED_ON_DEMAND = [
     "alembic.ddl",
     "bot.app",
-    "bot.turns.dbos_queue",
-    "bot.turns.lease",
+    "bot.queue.dbos",
+    "bot.queue.lease",
     "graphs.models.openai",
     "langgraph.checkpoint.postgres.aio",
     "langgraph.checkpoint.sqlite.aio",

@@ -25,7 +25,7 @@ from bot.domain.kinds import TITLE_CHARS
 from bot.domain.thread import Thread
 from bot.engine import Engine, open_engine
 from bot.settings import Settings
-from bot.store.disk import saved_files
+from bot.store.backend.disk import saved_files
 from bot.store.tables import threads
 from bot.store.threads import note_thread
 from graphs.assistant.conversation import Conversation, Outcome, PausedRun

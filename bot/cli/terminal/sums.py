@@ -9,7 +9,7 @@ from secrets import token_hex
 
 from bot.cli.terminal.output import aside, show_answer, show_json
 from bot.settings import Settings
-from bot.store.disk import make_data_dir
+from bot.store.backend.disk import make_data_dir
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.tools.arithmetic import calculate, is_expression

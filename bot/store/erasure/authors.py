@@ -16,7 +16,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.graph import START
 from sqlalchemy import ColumnElement, Row, select, union, update
 
-from bot.store.checkpoint_tables import rewrite_checkpoints
+from bot.store.backend.checkpoint_tables import rewrite_checkpoints
 from bot.store.erasure.holders import with_forks
 from bot.store.erasure.hooks import Stores
 from bot.store.tables import threads, turns, voices

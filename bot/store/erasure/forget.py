@@ -10,14 +10,14 @@ from sqlalchemy import delete, select, union, update
 from bot.domain.kinds import Withdraw
 from bot.domain.thread import Thread
 from bot.store import tables
-from bot.store.disk import saved_files
+from bot.store.backend.disk import saved_files
 from bot.store.erasure.authors import (
     threads_holding,
     threads_reading,
     unsign_decisions,
     unsign_turns,
 )
-from bot.store.erasure.help_desk import erase_from_help_desk
+from bot.store.erasure.helpdesk import erase_from_help_desk
 from bot.store.erasure.holders import BUSY, next_dm_threads, with_forks
 from bot.store.erasure.hooks import ON_ERASE, Erased, Stores, run_hooks
 from bot.store.erasure.rewind import COPY_MARK, Rewind, clear_command

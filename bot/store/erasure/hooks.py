@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from bot.store.checkpoints import Persistence
+from bot.store.backend.checkpoints import Persistence
 from graphs.assistant.conversation import Conversation
 from graphs.context import Context, Person, Place
 from graphs.sources.channels.updates import delete_message, forget_author

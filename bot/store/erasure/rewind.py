@@ -22,7 +22,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from bot.domain.kinds import Ask, Withdraw
 from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
-from bot.store.checkpoint_tables import delete_checkpoints
+from bot.store.backend.checkpoint_tables import delete_checkpoints
 from bot.store.erasure.authors import messages_entering
 from bot.store.erasure.holders import BUSY, next_dm_threads
 from bot.store.erasure.hooks import Stores

@@ -1,4 +1,4 @@
-"""Alembic's entry point. `bot.store.database` supplies the connection."""
+"""Alembic's entry point. `bot.store.backend.database` supplies the connection."""
 
 from alembic import context
 

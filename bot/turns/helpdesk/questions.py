@@ -4,13 +4,14 @@ import logging
 from dataclasses import replace
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, CloseQuestion, Turn
+from bot.domain.kinds import Ask, CloseQuestion
 from bot.domain.thread import Thread
+from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.channels.access import Access
 from bot.slack.files import name_of
-from bot.store.help_questions import HelpQuestion
+from bot.store.helpdesk import HelpQuestion
 from bot.turns.delivery import post_message, reply_key
 from bot.turns.helpdesk.owners import owner_for, send_dm
 from bot.turns.helpdesk.redraw import redraw_answer

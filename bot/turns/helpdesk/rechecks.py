@@ -9,9 +9,8 @@ import time
 from collections.abc import Collection
 from dataclasses import replace
 
-from bot.domain.ending import Ending
+from bot.domain.ending import Ending, OutdatedNote
 from bot.domain.kinds import Recheck
-from bot.domain.outdated import OutdatedNote
 from bot.domain.thread import is_bot_id
 from bot.services import Bot
 from bot.slack.api import SlackRefused

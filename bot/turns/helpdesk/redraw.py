@@ -1,7 +1,8 @@
 """Editing a posted answer, so that it shows all that has happened to it since."""
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import CloseQuestion, Turn
+from bot.domain.kinds import CloseQuestion
+from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.turns.delivery import post_message, reply_key
 from bot.views import answer as answer_view

@@ -9,7 +9,7 @@ from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.services import Bot
 from bot.slack.channels.access import Access
-from bot.store.help_report import DAYS, HelpReport, read_report
+from bot.store.helpdesk import DAYS, HelpReport, read_report
 from bot.turns.helpdesk.owners import Reviewer, send_dm
 from bot.turns.intake import submit
 from bot.turns.run import Run

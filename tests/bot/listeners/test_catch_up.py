@@ -10,7 +10,7 @@ from bot.listeners import catch_up, transports
 from bot.sandbox.reading import text_of
 from bot.store import outages
 from bot.store.tables import listening
-from tests.bot.store.test_rewind import holders, next_prompt
+from tests.bot.store.erasure.test_rewind import holders, next_prompt
 from tests.bot.worker import Worker
 
 

@@ -10,7 +10,7 @@ from bot.domain.thread import Thread
 from bot.sandbox.reading import text_of
 from bot.turns import progress
 from bot.turns.delivery import deliver
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from graphs.events import Answer, Attachment
 from tests.servers.model import Hold
 

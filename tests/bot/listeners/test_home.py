@@ -4,7 +4,7 @@ import time
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.manifest import required_scopes
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from tests.servers.model import Hold
 
 DAY = 86_400

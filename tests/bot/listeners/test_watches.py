@@ -6,7 +6,7 @@ import pytest
 
 from bot.listeners import interaction
 from bot.sandbox.reading import text_of
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from tests.servers.model import Hold, Refuse
 
 DAY = 86_400

@@ -6,7 +6,7 @@ from bot.engine import assistant
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
 from bot.store.erasure.forget import forget_person
-from bot.store.moving import move_to_postgres
+from bot.store.move_to_postgres import move_to_postgres
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.errors import Failure
 from graphs.plugins.contract import Plugin, SearchSource

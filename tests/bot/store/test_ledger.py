@@ -7,8 +7,7 @@ from bot.domain.kinds import Ask, Stop
 from bot.domain.lifecycle import Stage
 from bot.domain.thread import Thread
 from bot.settings import Settings
-from bot.store.database import open_database
-from bot.store.fence import Fence
+from bot.store.backend.database import open_database
 from bot.store.ledger import Ledger
 from bot.store.usage import Usage, Use
 from graphs.events import Answer
@@ -19,7 +18,7 @@ THREAD = Thread(team="T", channel="C1", ts="1.0")
 
 @pytest.fixture
 async def ledger(tmp_path):
-    async with open_database(Settings(data_dir=tmp_path), Fence()) as database:
+    async with open_database(Settings(data_dir=tmp_path)) as database:
         yield Ledger(database)
 
 
@@ -87,7 +86,7 @@ async def test_a_stop_word_reaches_only_its_speakers_earlier_turns(ledger):
     assert await ledger.stop(his.id, "UANN") == []
     assert await ledger.stop(his.id, "UANN", anyones=True) == [his.id]
     assert await ledger.withdraw(later)
-    records = await ledger.stopped_among([mine.id, his.id, later.id])
+    records = await ledger.stopped_or_offered([mine.id, his.id, later.id])
     assert [record.is_withdrawn for record in records] == [True, False, False]
 
 

@@ -17,6 +17,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bot.sandbox.reading import buttons_of, text_of
+from tests.bot.graphs.test_tables import SALES, SQL, workbook
 from tests.bot.listeners.test_coach import REQUEST
 from tests.bot.listeners.test_history import fork
 from tests.bot.office import open_office
@@ -30,7 +31,6 @@ from tests.bot.turns.installation import (
     respond,
     settings_in,
 )
-from tests.bot.turns.test_tables import SALES, SQL, workbook
 from tests.bot.worker import Worker
 from tests.graphs.coach.exports import export
 from tests.graphs.reading.pictures import screenshot

@@ -12,7 +12,7 @@ from bot.slack.rate_limit import RateLimiter
 from bot.slack.spare_calls import Share, SpareCalls
 from bot.store.watches import Watch
 from bot.turns import runner
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from graphs.resources.priority import background
 from tests.bot.office import colleague
 from tests.servers.model import Hold, Refuse

@@ -1,11 +1,7 @@
-"""Access, caps, retention and metrics."""
-
-import aiohttp
+"""Who is served, the daily caps, and the limits on a message and on a thread's queue."""
 
 from bot.sandbox.reading import text_of
-from bot.store.erasure.forget import expire, forget_person
-from bot.turns import dbos_queue, queue
-from tests.servers.model import Call, Hold, Refuse
+from tests.servers.model import Hold, Refuse
 
 
 async def test_allow_lists_cover_messages_commands_and_clicks(office_with):
@@ -69,50 +65,3 @@ async def test_long_messages_and_long_queues_are_refused(office_with):
     hold.release()
     await office.idle()
     assert len(office.model.requests) == 2
-
-
-async def test_forgetting_a_person_leaves_other_people_alone(office_with, storage):
-    office = await office_with(**storage)
-    office.model.script(Call("remember", fact="my cat is Tom"))
-    hers, his = await office.dm("remember my cat is Tom"), await office.dm("mine", user="UBOB")
-    await office.idle()
-    assert await forget_person(office.bot.engine, "UALICE") == (1, 1)
-
-    await office.dm("hello", his, user="UBOB")
-    assert "You said: mine" in office.model.requests[-1].text
-    await office.dm("hello")
-    assert "Tom" not in office.model.requests[-1].text
-    assert "Nothing has run" in text_of(await office.open(hers, "History"))
-
-
-async def test_idle_threads_expire(office):
-    answer = await office.ask("hello")
-    await office.idle()
-    await expire(office.bot.engine, days=1)
-    assert "think" in text_of(await office.open(answer, "History"))
-    await expire(office.bot.engine, days=1e-9)
-    assert "Nothing has run" in text_of(await office.open(answer, "History"))
-
-
-async def test_queue_records_are_pruned(office_with, postgres, monkeypatch):
-    office = await office_with(database_url=postgres.new_database())
-    await office.ask("1+1")
-    monkeypatch.setattr(dbos_queue, "KEEP_FINISHED_SECONDS", -60)
-
-    async def is_pruned():
-        await queue.prune()
-        return not await dbos_queue.DBOS.list_workflows_async(name="turn")
-
-    await office.slack.until(is_pruned)
-
-
-async def test_metrics_count_turns_when_asked_for(office_with):
-    office = await office_with(metrics=True)
-    await office.ask("Multiply 2 and 3")
-    async with aiohttp.ClientSession(office.bot.url) as session:
-
-        async def counted():
-            page = await (await session.get("/metrics")).text()
-            return 'footnote_turns_total{kind="ask",outcome="answered"} 1.0' in page and page
-
-        assert "footnote_model_calls_total 2.0" in await office.slack.until(counted)

@@ -7,7 +7,7 @@ import pytest
 from bot.listeners import commands
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.api import SlackApi
-from bot.turns import forks
+from bot.turns.handlers import forks
 from graphs.assistant.conversation import Conversation
 from graphs.errors import Failure
 from graphs.timeline.stamps import StampingSaver

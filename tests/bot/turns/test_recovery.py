@@ -11,7 +11,7 @@ import pytest
 from bot.app import serve
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
-from bot.store import sqlite
+from bot.store.backend import sqlite
 from bot.turns import runner
 from graphs.errors import Failure
 from tests.bot.chaos import run_chaos

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from tests.bot.slack.channels.company import DAY, DECISION, write
 from tests.bot.turns.installation import (
     CORRECTED,

@@ -5,8 +5,7 @@ import pytest
 from sqlalchemy import select
 
 from bot.settings import Settings
-from bot.store.database import open_database
-from bot.store.fence import Fence
+from bot.store.backend.database import open_database
 from graphs.coach.strava.link import Link, sync
 from graphs.coach.tables import strava_links
 from tests.servers.strava import StravaServer
@@ -16,7 +15,7 @@ from tests.servers.strava import StravaServer
 async def strava(tmp_path):
     async with StravaServer() as server:
         settings = Settings(data_dir=tmp_path, **server.settings)
-        async with open_database(settings, Fence()) as database:
+        async with open_database(settings) as database:
             server.link = lambda person="UALICE": Link(settings, database, person)
             yield server
 

@@ -8,9 +8,9 @@ from langchain_core.tools import tool
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.channels.access import CLOSED
 from bot.store.erasure.forget import expire, forget_person
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, write
-from tests.bot.store.test_erasure import files_with
+from tests.bot.store.erasure.test_forget import files_with
 from tests.servers.model import Call
 
 # Where it was read, what was read, and what then changes.

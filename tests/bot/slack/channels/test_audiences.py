@@ -10,8 +10,8 @@ import pytest
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
 from bot.slack.channels.access import CLOSED, Access
-from bot.turns.new_threads import run_due_watches
-from bot.turns.questions import ASK_IN_A_DM, IN_DOUBT
+from bot.turns.handlers.new_threads import run_due_watches
+from bot.turns.handlers.questions import ASK_IN_A_DM, IN_DOUBT
 from graphs.assistant.state import question
 from graphs.assistant.withholding import CANNOT_GO_ON, withholding
 from graphs.context import Person
@@ -24,6 +24,7 @@ from graphs.sources.budget import TokenBudget
 from graphs.sources.open import document_called, open_source
 from graphs.sources.search import coverage, find
 from graphs.timeline.history import Departure
+from tests.bot.graphs.test_mcp import SERVER
 from tests.bot.slack.channels.company import DAY
 from tests.bot.slack.channels.test_access import (
     ASKERS,
@@ -36,7 +37,6 @@ from tests.bot.slack.channels.test_access import (
     with_every_channel,
 )
 from tests.bot.slack.channels.test_reading import tool_result
-from tests.bot.turns.test_mcp import SERVER
 from tests.servers.model import Call
 
 ROOM = TokenBudget(4000, 30)

@@ -19,7 +19,7 @@ from graphs.sources.index import document_index
 from graphs.sources.index.storage import sqlite
 from tests.bot.slack.channels.company import DECISION, SECRET, add_people, link_to, reader, write
 from tests.bot.slack.channels.test_reading import day, read
-from tests.bot.store.test_erasure import files_with
+from tests.bot.store.erasure.test_forget import files_with
 from tests.servers.model import Call
 
 SLOW = pytest.mark.slow

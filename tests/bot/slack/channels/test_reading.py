@@ -9,7 +9,7 @@ import pytest
 
 from bot.sandbox.reading import text_of
 from bot.slack import spare_calls
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, reader, write
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call

@@ -8,7 +8,7 @@ import pytest
 from langchain_core.tools import tool
 
 from bot.sandbox.reading import buttons_of, text_of
-from bot.turns.new_threads import run_due_watches
+from bot.turns.handlers.new_threads import run_due_watches
 from graphs.coach.profile import Profile
 from graphs.coach.records import Records
 from graphs.plugins.contract import Plugin, SearchSource

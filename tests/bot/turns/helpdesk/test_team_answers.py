@@ -10,12 +10,12 @@ import pytest
 from bot.sandbox.reading import buttons_of, text_of
 from bot.settings import Settings
 from bot.store.erasure.forget import expire, forget_person, forget_thread
-from bot.store.moving import move_to_postgres
+from bot.store.move_to_postgres import move_to_postgres
 from bot.store.tables import votes
 from bot.turns.helpdesk import answers
 from graphs.sources.team_answers import TeamAnswer
 from tests.bot.slack.channels.company import add_people
-from tests.bot.store.test_rewind import holders
+from tests.bot.store.erasure.test_rewind import holders
 from tests.bot.turns.helpdesk.desk import (
     HELP,
     MEALS,

@@ -1,0 +1,65 @@
+"""`Turn`, the base of everything that changes a thread. The kinds of turn are in `kinds`."""
+
+import time
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from bot.domain.thread import Thread
+from graphs.events import Value
+
+
+def now() -> str:
+    return f"{time.time():.6f}"
+
+
+class Turn(Value):
+    kind: ClassVar[str]
+    may_be_refused: ClassVar[bool] = True  # when the thread's queue is full
+
+    thread: Thread
+    user: str
+    at: str = Field(default_factory=now)  # Slack's `ts`, where there is one
+
+    @property
+    def id(self) -> str:
+        """The same for a message, its twin event and their retries."""
+        return f"{self.thread.id}:{self.at}"
+
+    @property
+    def asker(self) -> str:
+        """Whom the graph runs for."""
+        return self.user
+
+    @property
+    def once(self) -> str | None:
+        """Of the turns that share this key, only the first is accepted."""
+        return None
+
+    @property
+    def is_message(self) -> bool:
+        """Whether a message made it, so that `at` is by Slack's clock and not by ours."""
+        return False
+
+    @property
+    def is_steerable(self) -> bool:
+        """Whether it runs the graph on a question that its asker may correct."""
+        return self.kind in ("decide", "retry", "begin")
+
+    @property
+    def is_background(self) -> bool:
+        """Whether a schedule made it, so that nobody is waiting for it."""
+        return self.kind in ("recheck", "report")
+
+    @property
+    def is_quiet(self) -> bool:
+        """Whether it is the help desk's, which shows no progress, refusal or failure."""
+        return self.kind in ("close", "settle", "recheck", "report")
+
+    @property
+    def description(self) -> str:
+        """What to call it in a note, in plain text."""
+        return "the request"
+
+    def stored(self) -> dict[str, Any]:
+        return {**super().stored(), "at": self.at}
