@@ -13,7 +13,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from graphs.errors import Failure
-from graphs.reading.numerals import decimal_mark, plain_numeral
+from graphs.text.numerals import decimal_mark, plain_numeral
 from graphs.text.phrases import counted, shorten
 
 MAX_DIGITS = 3000

@@ -11,11 +11,11 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.offline.channel_names import may_name_channel
-from graphs.reading.dates import read_date
 from graphs.reading.sheets.cells import folded
 from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
 from graphs.sources.store import results_in
 from graphs.specialist import Specialist
+from graphs.text.dates import read_date
 from graphs.text.terms import terms
 from graphs.tools.arithmetic import expression_in
 

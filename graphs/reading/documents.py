@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from graphs.errors import Failure
-from graphs.reading.asciidoc import read_asciidoc
 from graphs.reading.details import opening_words, true_author
 from graphs.reading.encoding import decode
 from graphs.reading.errors import NoTextLayer
@@ -20,7 +19,8 @@ from graphs.reading.formats import (
     suffix_of,
 )
 from graphs.reading.layout import CUT_SHORT, REDACTED, Document, tidy
-from graphs.reading.markdown import read_markdown, read_plain, read_rst
+from graphs.reading.markup.asciidoc import read_asciidoc
+from graphs.reading.markup.markdown import read_markdown, read_plain, read_rst
 from graphs.reading.office.package import (
     as_transitional,
     damage_reported,
@@ -97,7 +97,7 @@ def _read(name: str, suffix: str, data: bytes, kind: str, seconds: float | None)
     source = tidy(source)
 
     if is_html or _OPENS_AS_HTML.match(source):
-        from graphs.reading.html import read_article, read_html
+        from graphs.reading.html.reader import read_article, read_html
 
         return read_html(source) if seconds is None else read_article(source)
     if suffix == ".pdf" and source.strip():

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from graphs.reading.layout import paragraph
-from graphs.reading.numerals import YEAR
+from graphs.text.numerals import YEAR
 
 MAX_SPAN = 1000
 _TITLE_ROWS = 10  # in which a report's headings are looked for

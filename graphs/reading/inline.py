@@ -29,7 +29,7 @@ _OPERATOR_BEFORE = re.compile(r"[=×·*+−] ?[\d.,]+\Z")
 _FORMULA_AFTER = re.compile(r" ?[=×·*+−/⁄]|[b-z]\b")  # an operator, or the next variable
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """Text in one style."""
 
     text: str
@@ -37,19 +37,19 @@ class Run(NamedTuple):
     shift: Shift = ""
 
 
-def join_runs(runs: Iterable[Run]) -> str:
+def join_runs(runs: Iterable[TextRun]) -> str:
     """Gives `~~90~~ 65`, `10⁶`, `CO₂` and `1987 [note 2]`, never digits that have run together."""
     merged = [
-        Run("".join(run.text for run in same), *style)
+        TextRun("".join(run.text for run in same), *style)
         for style, same in groupby((run for run in runs if run.text), key=lambda run: run[1:])
     ]
-    written: list[Run] = []
+    written: list[TextRun] = []
     for index, run in enumerate(merged):
         if run.shift and run.text.strip():
             before = merged[index - 1].text[-24:] if index else ""
             after = merged[index + 1].text[:2] if index + 1 < len(merged) else ""
             gap = " " if run.text[-1].isspace() else ""
-            run = Run(_shifted(run.text.strip(), run.shift, before, after) + gap, run.struck)
+            run = TextRun(_shifted(run.text.strip(), run.shift, before, after) + gap, run.struck)
         written.append(run)
     parts = [
         (struck, "".join(run.text for run in same))

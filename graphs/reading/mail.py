@@ -9,9 +9,9 @@ from typing import Any
 from graphs.reading import layout
 from graphs.reading.details import iso_date
 from graphs.reading.encoding import decode
-from graphs.reading.html import read_html
+from graphs.reading.html.reader import read_html
 from graphs.reading.layout import Document, tidy
-from graphs.reading.markdown import read_plain
+from graphs.reading.markup.markdown import read_plain
 
 
 def read_eml(data: bytes) -> Document:

@@ -14,7 +14,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.models import ModelError, Models
 from graphs.reading.layout import PageImage, join_blocks, marker, tidy
-from graphs.reading.markdown import read_markdown
+from graphs.reading.markup.markdown import read_markdown
 from graphs.sources.files import attach, earlier_reading, store_image
 
 CALLS_AT_ONCE = 4

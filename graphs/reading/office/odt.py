@@ -9,7 +9,7 @@ from lxml import etree
 
 from graphs.reading.details import best_title, iso_date, title_heading
 from graphs.reading.equations import equation
-from graphs.reading.html import read_html
+from graphs.reading.html.reader import read_html
 from graphs.reading.inline import is_blacked_out
 from graphs.reading.layout import REDACTED, Document
 

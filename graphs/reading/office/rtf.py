@@ -12,7 +12,7 @@ from html import escape
 
 from graphs.reading.details import best_title, iso_date, title_heading
 from graphs.reading.equations import UNREAD
-from graphs.reading.html import read_html
+from graphs.reading.html.reader import read_html
 from graphs.reading.inline import is_blacked_out
 from graphs.reading.layout import REDACTED, Document, tidy
 from graphs.reading.symbols import shown_in, symbol_font

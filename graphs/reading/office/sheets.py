@@ -13,8 +13,8 @@ from graphs.reading import layout
 from graphs.reading.grid import Cell, Grid, is_figure, write_table
 from graphs.reading.inline import strike
 from graphs.reading.layout import CUT_SHORT, Document
-from graphs.reading.number_formats import Value
 from graphs.reading.office.package import check_size, damage_reported, workbook_format
+from graphs.reading.sheets.number_formats import Value
 from graphs.reading.sheets.regions import side_by_side
 from graphs.reading.sheets.sheet import Broken, Sheet
 

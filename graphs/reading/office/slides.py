@@ -14,10 +14,10 @@ from graphs.reading import layout
 from graphs.reading.details import iso_date, title_heading, true_title
 from graphs.reading.equations import equation
 from graphs.reading.grid import Cell, spread, write_table
-from graphs.reading.inline import Run, Shift, is_blacked_out, join_runs, link_after
+from graphs.reading.inline import Shift, TextRun, is_blacked_out, join_runs, link_after
 from graphs.reading.layout import Document
-from graphs.reading.number_formats import shown
 from graphs.reading.office.box_grids import NEAR, Box, find_tables
+from graphs.reading.sheets.number_formats import shown
 from graphs.reading.symbols import shown_in
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
@@ -131,18 +131,18 @@ def _text(element: Any) -> str:
     return "\n".join(text for _, text in lines)
 
 
-def _runs(paragraph: Any) -> Iterator[Run]:
+def _runs(paragraph: Any) -> Iterator[TextRun]:
     for address, same in groupby(paragraph, key=lambda e: _setting(e, "hlinkClick", "address")):
         runs = list(map(_run, same))
         yield from runs
-        yield Run(link_after("".join(run.text for run in runs), address))
+        yield TextRun(link_after("".join(run.text for run in runs), address))
 
 
-def _run(element: Any) -> Run:
+def _run(element: Any) -> TextRun:
     if element.tag == _A + "br":
-        return Run("\n")
+        return TextRun("\n")
     if (formula := element.find(".//{*}oMath")) is not None:
-        return Run(equation(formula))
+        return TextRun(equation(formula))
     style = element.find(_A + "rPr")
     style = {} if style is None else style.attrib
     rise = float(style.get("baseline", "0").rstrip("%"))
@@ -154,7 +154,7 @@ def _run(element: Any) -> Run:
     ink = _setting(element, f"solidFill/{_A}srgbClr", "val") if has_own_ink else "000000"
     if is_blacked_out(ink, _setting(element, f"highlight/{_A}srgbClr", "val")):
         text = layout.REDACTED
-    return Run(text, style.get("strike", "noStrike") != "noStrike", shift)
+    return TextRun(text, style.get("strike", "noStrike") != "noStrike", shift)
 
 
 def _setting(run: Any, path: str, attribute: str) -> str:

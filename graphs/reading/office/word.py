@@ -16,7 +16,7 @@ from graphs.reading import layout
 from graphs.reading.details import best_title, iso_date, title_heading
 from graphs.reading.equations import equation
 from graphs.reading.grid import MAX_SPAN, Cell, Grid, write_table
-from graphs.reading.inline import Run, Shift, is_blacked_out, join_runs, link_after, note_mark
+from graphs.reading.inline import Shift, TextRun, is_blacked_out, join_runs, link_after, note_mark
 from graphs.reading.layout import Document
 from graphs.reading.office.word_styles import (
     Element,
@@ -119,7 +119,7 @@ class _Body:
 
     def _paragraph(self, paragraph: Element, struck: bool) -> Block:
         own = self._styles.of(paragraph, "pPr")
-        text = join_runs(self._runs(paragraph, own, Run("", struck)))
+        text = join_runs(self._runs(paragraph, own, TextRun("", struck)))
         name = own.get("name", "")
         if _CODE_STYLE.search(name):
             return "code", text
@@ -155,7 +155,7 @@ class _Body:
             self.bold_opening = text
         return 6 if is_bold else 0
 
-    def _runs(self, parent: Element, inherited: Properties, style: Run) -> Iterator[Run]:
+    def _runs(self, parent: Element, inherited: Properties, style: TextRun) -> Iterator[TextRun]:
         for child in parent:
             tag = str(child.tag).removeprefix(W)
             if tag == "r":
@@ -186,7 +186,7 @@ class _Body:
             return link_after(self._field_label, link[1])
         return _field_value(mark.find(W + "ffData"))
 
-    def _run(self, run: Element, own: Properties, style: Run) -> Iterator[Run]:
+    def _run(self, run: Element, own: Properties, style: TextRun) -> Iterator[TextRun]:
         if is_on(own, "vanish"):
             return
         struck = style.struck or is_on(own, "strike") or is_on(own, "dstrike")
@@ -197,20 +197,20 @@ class _Body:
                 text = shown_in(own.get("rFonts", ""), child.text or "")
                 text = layout.REDACTED if _is_blacked_out(run, own) else text
                 self._field_label += text if self._field else ""
-                yield Run(text, struck, shift)
+                yield TextRun(text, struck, shift)
             elif tag == "instrText":
                 self._field += child.text or ""
             elif tag in _SIGNS:
                 is_indent = tag == "tab" and _CODE_STYLE.search(own.get("name", ""))
-                yield Run("\t" if is_indent else _SIGNS[tag], struck)
+                yield TextRun("\t" if is_indent else _SIGNS[tag], struck)
             elif tag == "sym":
-                yield Run(_symbol(child), struck, shift)
+                yield TextRun(_symbol(child), struck, shift)
             elif tag == "fldChar":
-                yield Run(self._field_mark(child), struck)
+                yield TextRun(self._field_mark(child), struck)
             elif (note := self._notes.pop((child.tag, child.get(W + "id")), None)) is not None:
                 self._note_count += 1
                 number = str(self._note_count)
-                yield Run(number, struck, "note")
+                yield TextRun(number, struck, "note")
                 text = f"{note_mark(number)} {self._flat(note, struck)}"
                 self._after.append(("prose", layout.paragraph(text)))
             elif tag != "rPr":

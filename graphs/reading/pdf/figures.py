@@ -9,11 +9,11 @@ from itertools import groupby, pairwise
 
 from graphs.reading.grid import Cell, Grid, is_figure
 from graphs.reading.layout import LIST_ITEM
-from graphs.reading.numerals import YEAR
 from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import LEADER, level_groups, merged
 from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word
 from graphs.reading.pdf.tables import Extent, covered, extents_of, merged_extents
+from graphs.text.numerals import YEAR
 
 _CURRENCIES = {*"$€£¥₹", "US$", "A$", "C$", "R$"}
 _NO_AMOUNT = re.compile(r"[$€£¥]? ?(?:[-–—−*#†]{1,3}|n/?[am]\.?) ?%?", re.IGNORECASE)

@@ -60,7 +60,7 @@ def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
         raise Failure(f"{name} is a damaged PDF. Export or download it again.") from error
     if not any(drawing.words for drawing in drawings):
         raise NoTextLayer(
-            f"{name} has no text, so it is probably a scan. Run it through OCR first."
+            f"{name} has no text, so it is probably a scan. TextRun it through OCR first."
         )
     shown = assemble(drawings)
     text = _mended(shown.text)

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from graphs.reading.grid import Grid
-from graphs.reading.inline import Run, Shift, join_runs
+from graphs.reading.inline import Shift, TextRun, join_runs
 
 _IS_STRUCK = attrgetter("struck")
 
@@ -72,15 +72,17 @@ class Phrase:
         if is_level and not any(map(_IS_STRUCK, words)):
             rest = [" " + word.text if word.spaced else word.text for word in words[1:]]
             return words[0].text + "".join(rest)
-        runs: list[Run] = []
+        runs: list[TextRun] = []
         for word in words:
             shift = self._shift(word)
             if word.spaced and runs:
                 is_within = shift == runs[-1].shift
-                runs.append(Run(" ", word.struck and runs[-1].struck, shift if is_within else ""))
+                runs.append(
+                    TextRun(" ", word.struck and runs[-1].struck, shift if is_within else "")
+                )
             # A mark that opens a line opens a footnote.
             is_note = not runs and shift == "raised" and word.text.isdigit() and len(words) > 3
-            runs.append(Run(word.text, word.struck, "note" if is_note else shift))
+            runs.append(TextRun(word.text, word.struck, "note" if is_note else shift))
         return join_runs(runs)
 
     def _shift(self, word: Word) -> Shift:

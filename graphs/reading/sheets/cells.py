@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from graphs.reading.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
+from graphs.text.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
 
 _CODES = (
     "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|INR|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|KRW|SGD"

@@ -15,8 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 from openpyxl.utils.datetime import from_excel, to_excel
 
-from graphs.reading.number_formats import Value, in_hours, shown, unit_of
-from graphs.reading.numerals import Mark
 from graphs.reading.sheets.cells import (
     Amount,
     is_blank,
@@ -28,8 +26,10 @@ from graphs.reading.sheets.cells import (
     usual_unit,
 )
 from graphs.reading.sheets.dates import WrittenDate, read_date
+from graphs.reading.sheets.number_formats import Value, in_hours, shown, unit_of
 from graphs.reading.sheets.sheet import UNCALCULATED, Broken, Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT
+from graphs.text.numerals import Mark
 
 _MOST_PLACES, _MOST_DIGITS = 10, 24
 _SAMPLE = 300  # cells that show whether a column can be anything but text

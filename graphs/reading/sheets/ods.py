@@ -10,8 +10,8 @@ from typing import Any
 
 from lxml import etree
 
-from graphs.reading.number_formats import Value
 from graphs.reading.sheets.cells import read_amount
+from graphs.reading.sheets.number_formats import Value
 from graphs.reading.sheets.sheet import (
     UNCALCULATED,
     Area,

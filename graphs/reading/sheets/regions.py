@@ -8,10 +8,10 @@ from itertools import groupby, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.reading.numerals import YEAR
 from graphs.reading.sheets.headings import Cells, joined
 from graphs.reading.sheets.sheet import Area, Kind, Sheet
 from graphs.reading.sheets.totals import numbers_in
+from graphs.text.numerals import YEAR
 
 MOST_TABLES = 40  # of one sheet; past that, the last takes the rest
 _HEAD_ROWS = 50  # in which a table's headings are looked for

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from openpyxl.utils.cell import range_boundaries
 
 from graphs.errors import Failure
-from graphs.reading.number_formats import Value, shown
-from graphs.reading.numerals import Mark
 from graphs.reading.sheets.cells import AMOUNT_LIKE, is_blank, letter
 from graphs.reading.sheets.dates import DATE_LIKE
+from graphs.reading.sheets.number_formats import Value, shown
+from graphs.text.numerals import Mark
 
 MAX_CELLS = 5_000_000  # from A1 to the last row and column that hold anything
 _MOST_STRAYS, _FAR = 100, 10  # cells, and the empty rows or columns that part them from the rest

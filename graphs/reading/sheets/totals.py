@@ -17,9 +17,9 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.reading.number_formats import Value, in_hours
 from graphs.reading.sheets.cells import folded, read_amount, read_hours
 from graphs.reading.sheets.formulas import added_rows, charges, missed_rows, total_formulas
+from graphs.reading.sheets.number_formats import Value, in_hours
 from graphs.reading.sheets.sheet import Kind, Sheet
 
 _TOTAL_WORD = re.compile(

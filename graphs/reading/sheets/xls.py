@@ -8,7 +8,7 @@ import xlrd
 from openpyxl.styles.numbers import is_timedelta_format
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
-from graphs.reading.number_formats import Value
+from graphs.reading.sheets.number_formats import Value
 from graphs.reading.sheets.sheet import Area, Broken, Sheet, Style
 
 

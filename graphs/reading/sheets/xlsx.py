@@ -11,7 +11,7 @@ from lxml import etree
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from python_calamine import CalamineWorkbook, CellError
 
-from graphs.reading.number_formats import Value
+from graphs.reading.sheets.number_formats import Value
 from graphs.reading.sheets.sheet import (
     UNCALCULATED,
     Area,

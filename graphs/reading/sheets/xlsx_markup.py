@@ -12,7 +12,7 @@ import numpy as np
 from lxml import etree
 from numpy.typing import NDArray
 
-from graphs.reading.inline import Run, Shift, join_runs
+from graphs.reading.inline import Shift, TextRun, join_runs
 from graphs.reading.sheets.sheet import Formula, Integers, Place
 
 PARSER = etree.XMLParser(resolve_entities=False)
@@ -144,9 +144,11 @@ class Markup:
 
 
 def rich_text(string: Any) -> str:
-    def run(element: Any) -> Run:
+    def run(element: Any) -> TextRun:
         shift = "".join(each.get("val") for each in element.iter("{*}vertAlign"))
-        return Run(element.findtext("{*}t", ""), is_on(element, "strike"), _SHIFTS.get(shift, ""))
+        return TextRun(
+            element.findtext("{*}t", ""), is_on(element, "strike"), _SHIFTS.get(shift, "")
+        )
 
     return join_runs(map(run, string.iterfind("{*}r")))
 

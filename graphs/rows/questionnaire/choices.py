@@ -11,7 +11,7 @@ from openpyxl.formula.translate import Translator
 from openpyxl.utils.cell import range_boundaries
 from python_calamine import CalamineWorkbook
 
-from graphs.reading.number_formats import shown
+from graphs.reading.sheets.number_formats import shown
 from graphs.reading.sheets.sheet import address
 from graphs.reading.sheets.xlsx import part_tree, related_parts
 from graphs.rows.questionnaire.grid import Place

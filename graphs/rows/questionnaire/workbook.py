@@ -18,9 +18,9 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.cell import coordinate_to_tuple
 
 from graphs.export.office import cell_text, is_web_address
-from graphs.reading.number_formats import shown
 from graphs.reading.office.package import as_transitional
 from graphs.reading.office.sheets import open_workbook
+from graphs.reading.sheets.number_formats import shown
 from graphs.reading.sheets.sheet import Sheet, address
 from graphs.reading.sheets.xlsx import part_tree, related_parts, relation_id
 from graphs.reading.sheets.xlsx_markup import Markup

@@ -11,7 +11,6 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.evidence import Passage
-from graphs.reading.dates import read_date
 from graphs.sources.budget import TokenBudget, fits, fitting, shortened
 from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
@@ -21,6 +20,7 @@ from graphs.sources.channels.source import Channel, Channels, Message, MessagePa
 from graphs.sources.channels.updates import sources_of
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
+from graphs.text.dates import read_date
 from graphs.text.phrases import counted
 
 CATCH_UP_DAYS, SEARCH_DAYS = 7, 90  # the span when none is given

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import cast
 
 from graphs.errors import Failure
-from graphs.reading.dates import read_date
+from graphs.text.dates import read_date
 from graphs.tools.arithmetic import dates
 from graphs.tools.arithmetic.evaluation import evaluate
 from graphs.tools.arithmetic.numbers import Number

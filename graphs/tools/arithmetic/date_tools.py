@@ -9,7 +9,7 @@ from pydantic import Field
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.reading.dates import read_date
+from graphs.text.dates import read_date
 from graphs.tools.arithmetic import dates
 from graphs.tools.arithmetic.tools import Result, tool_result
 

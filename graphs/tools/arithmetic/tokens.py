@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from graphs.errors import Failure
-from graphs.reading.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
+from graphs.text.numerals import CURRENCY_SIGNS, Mark, decimal_mark, plain_numeral
 from graphs.tools.arithmetic.functions import FUNCTIONS
 from graphs.tools.arithmetic.numbers import MAX_DIGITS, PastLimit, too_large
 

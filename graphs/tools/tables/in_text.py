@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from graphs.reading.numerals import YEAR
 from graphs.reading.sheets.cells import is_blank, read_amount
+from graphs.text.numerals import YEAR
 from graphs.text.rows import row_cells
 
 _SEPARATORS = "\t|;,"

@@ -12,9 +12,9 @@ from math import isfinite
 from typing import Any, NamedTuple
 
 from graphs.errors import Failure
-from graphs.reading.numerals import CURRENCY_SIGNS
 from graphs.reading.sheets.cells import escape_formula, is_currency, listed
 from graphs.reading.sheets.table import HOURS, PERCENT
+from graphs.text.numerals import CURRENCY_SIGNS
 from graphs.text.phrases import clipped
 from graphs.text.rows import table_row
 from graphs.tools.charts import MAX_SERIES, ChartKind, ChartPanel, Series, draw

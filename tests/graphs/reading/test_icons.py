@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from graphs.reading.html import read_html
-from graphs.reading.markdown import read_markdown
+from graphs.reading.html.reader import read_html
+from graphs.reading.markup.markdown import read_markdown
 
 NO = "<svg><title>No</title><path/></svg>"
 

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.reading.documents import read_document
-from graphs.reading.html import read_article, read_html
-from graphs.reading.markdown import read_markdown, read_plain
+from graphs.reading.html.reader import read_article, read_html
+from graphs.reading.markup.markdown import read_markdown, read_plain
 from graphs.reading.passages import passages_of
 
 INLINE = [

@@ -15,9 +15,9 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from graphs.errors import Failure
 from graphs.reading.documents import read_document, read_page
-from graphs.reading.number_formats import shown
 from graphs.reading.office import package, sheets
 from graphs.reading.passages import passages_of
+from graphs.reading.sheets.number_formats import shown
 from tests.graphs.reading.files import office_files, saved, workbook
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.errors import Failure
-from graphs.reading.dates import read_date
+from graphs.text.dates import read_date
 from graphs.tools.arithmetic import calculate
 from graphs.tools.arithmetic.dates import add_to_date, convert_time, days_between
 

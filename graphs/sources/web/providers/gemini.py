@@ -15,7 +15,7 @@ from graphs.errors import Failure
 from graphs.events import Source
 from graphs.models.endpoints import GEMINI_URL
 from graphs.reading.layout import tidy
-from graphs.reading.markdown import read_markdown
+from graphs.reading.markup.markdown import read_markdown
 from graphs.sources.web.providers.base import Hit, Results
 from graphs.sources.web.providers.service import Service
 from graphs.text.links import is_web_link, site_of

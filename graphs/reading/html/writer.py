@@ -7,7 +7,7 @@ from lxml.html import HtmlElement
 
 from graphs.reading import layout
 from graphs.reading.grid import MAX_SPAN, spread, write_table
-from graphs.reading.html_roles import (
+from graphs.reading.html.roles import (
     Place,
     anchor_of,
     control_text,
@@ -25,8 +25,8 @@ from graphs.reading.html_roles import (
     task_mark,
     tick_or_cross,
 )
-from graphs.reading.html_styles import Look, Styles
-from graphs.reading.inline import Run, join_runs, link_after
+from graphs.reading.html.styles import Look, Styles
+from graphs.reading.inline import TextRun, join_runs, link_after
 from graphs.reading.symbols import shown_in
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
@@ -51,7 +51,7 @@ class BlockWriter:
         """`flat` gives lines in place of blocks, for what stands in a cell or a heading."""
         self._styles, self._skip, self._flat = styles, skip, flat
         self._blocks: list[str] = []
-        self._runs: list[Run] = []
+        self._runs: list[TextRun] = []
         self._bullet = self._font = ""
         self._nesting = layout.Nesting()
         self._keeps_links = skip is is_skipped  # a web page's are mostly its furniture
@@ -61,12 +61,12 @@ class BlockWriter:
         self._unnamed_icons: list[str] = []
         self._has_words = self._line_has_words = False
 
-    def write(self, root: HtmlElement, style: Run | None = None) -> list[str]:
-        self._children(root, style or Run(""), set())
+    def write(self, root: HtmlElement, style: TextRun | None = None) -> list[str]:
+        self._children(root, style or TextRun(""), set())
         self._end_paragraph()
         return [block for block in self._blocks if block]
 
-    def _children(self, element: HtmlElement, style: Run, looks: set[Look]) -> None:
+    def _children(self, element: HtmlElement, style: TextRun, looks: set[Look]) -> None:
         self._add(element.text, style)
         number = _integer(element.get("start"), 1)
         for index, child in enumerate(element):
@@ -92,7 +92,7 @@ class BlockWriter:
         indent = self._nesting.indent(self._items * 100_000 + (float(level[0]) if level else 0))
         return "" if self._flat else _INDENT * len(indent)
 
-    def _element(self, element: HtmlElement, style: Run) -> None:
+    def _element(self, element: HtmlElement, style: TextRun) -> None:
         looks = self._styles.of(element)
         if "hidden" in looks or (element.tag != "svg" and self._skip(element)):
             return
@@ -121,7 +121,7 @@ class BlockWriter:
             self._container(element, style, looks)
         self._depth, self._font = self._depth - 1, font
 
-    def _icon(self, element: HtmlElement, style: Run) -> bool:
+    def _icon(self, element: HtmlElement, style: TextRun) -> bool:
         """Writes an icon's name where it means something. Returns whether that is all it shows."""
         if not (name := icon_name(element)):
             if self._place == "cell" and (mark := tick_or_cross(element)):
@@ -138,7 +138,7 @@ class BlockWriter:
             return True
         return element.tag not in ("img", "div")  # these still give a heading's text, or a break
 
-    def _container(self, element: HtmlElement, style: Run, looks: set[Look]) -> None:
+    def _container(self, element: HtmlElement, style: TextRun, looks: set[Look]) -> None:
         tag = element.tag
         is_entry = tag == "dl" and any(term.tag == "dt" and term.get("id") for term in element)
         # The items of a list stay one block, even if each is written as a paragraph.
@@ -152,7 +152,7 @@ class BlockWriter:
         self._children(element, style, looks)
         if tag == "a" and self._keeps_links:
             label = "".join(run.text for run in self._runs[before:])
-            self._runs.append(Run(link_after(label, element.get("href", "")), style.struck))
+            self._runs.append(TextRun(link_after(label, element.get("href", "")), style.struck))
         self._place = around
         self._separate(is_block, is_line)
         self._items -= tag == "li"
@@ -162,7 +162,7 @@ class BlockWriter:
                 self._blocks.append(layout.marker("close", _TERM_LEVEL + self._terms - 1))
         self._terms -= is_entry
 
-    def _whole_block(self, element: HtmlElement, style: Run) -> str | None:
+    def _whole_block(self, element: HtmlElement, style: TextRun) -> str | None:
         tag = element.tag
         if tag in HEADINGS and is_callout_title(element):
             return layout.paragraph(self._text(element, style).rstrip(":!") + ":")
@@ -179,7 +179,7 @@ class BlockWriter:
             return layout.navigation(self._text(element, style))
         return None
 
-    def _table(self, table: HtmlElement, style: Run) -> str:
+    def _table(self, table: HtmlElement, style: TextRun) -> str:
         rows = [row for row in table.iter("tr") if self._is_shown(row, table)]
         cells = [
             [c for c in row if c.tag in ("td", "th") and self._is_shown(c, row)] for row in rows
@@ -212,7 +212,7 @@ class BlockWriter:
             element = element.getparent()
         return True
 
-    def cell(self, cell: HtmlElement, style: Run) -> str:
+    def cell(self, cell: HtmlElement, style: TextRun) -> str:
         """Its words, or else the names of its icons, or else its own."""
         if "blacked out" in self._styles.of(cell):
             return layout.REDACTED
@@ -229,14 +229,16 @@ class BlockWriter:
         writer._keeps_links &= place == "cell"
         return writer
 
-    def _text(self, element: HtmlElement, style: Run, writer: "BlockWriter | None" = None) -> str:
+    def _text(
+        self, element: HtmlElement, style: TextRun, writer: "BlockWriter | None" = None
+    ) -> str:
         around = (element, element.getparent())
         if any("struck" in self._styles.of(each) for each in around):
             style = style._replace(struck=True)
         writer = writer or self._flat_writer("prose")
         return "\n".join(writer.write(element, style)).strip()
 
-    def _code(self, element: HtmlElement, style: Run, depth: int = 0) -> list[Run]:
+    def _code(self, element: HtmlElement, style: TextRun, depth: int = 0) -> list[TextRun]:
         runs = [style._replace(text=element.text or "")]
         for child in element:
             looks = self._styles.of(child)
@@ -245,29 +247,29 @@ class BlockWriter:
                 own = style._replace(struck=style.struck or "struck" in looks)
                 runs += self._code(child, own, depth + 1)
             if child.tag in ("br", "div") and not runs[-1].text.endswith("\n"):
-                runs.append(Run("\n"))
+                runs.append(TextRun("\n"))
             runs.append(style._replace(text=child.tail or ""))
         return runs
 
-    def _add(self, text: str | None, style: Run) -> None:
+    def _add(self, text: str | None, style: TextRun) -> None:
         if not text:
             return
         if text.strip():
             self._has_words = self._line_has_words = True
             if self._bullet:
-                self._runs.append(Run(self._bullet))
+                self._runs.append(TextRun(self._bullet))
                 self._bullet = ""
             elif not self._items:
                 self._nesting.end()
         text = shown_in(self._font, text) if self._font else text
-        self._runs.append(Run(text.replace("\n", " "), style.struck, style.shift))
+        self._runs.append(TextRun(text.replace("\n", " "), style.struck, style.shift))
 
     def _separate(self, is_block: bool, is_line: bool) -> None:
         self._line_has_words &= not (is_block or is_line)
         if is_block:
             self._end_paragraph()
         elif is_line:
-            self._runs.append(Run(_BREAK))
+            self._runs.append(TextRun(_BREAK))
 
     def _end_paragraph(self) -> None:
         if self._runs:

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from graphs.reading.details import with_front_matter
 from graphs.reading.layout import Document, fenced
-from graphs.reading.markdown import read_markdown
+from graphs.reading.markup.markdown import read_markdown
 
 _DELIMITER = re.compile(r"/{4,}|-{4,}|\.{4,}|\|={3,}|```\w*")
 _ATTRIBUTE = re.compile(r":(!?[\w-]+!?):(?: +(.*))?")

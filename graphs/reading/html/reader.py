@@ -6,10 +6,10 @@ from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
 from graphs.reading.details import iso_date, title_heading, true_title
-from graphs.reading.html_blocks import BlockWriter
-from graphs.reading.html_roles import is_around_article
-from graphs.reading.html_styles import Styles
-from graphs.reading.inline import Run
+from graphs.reading.html.roles import is_around_article
+from graphs.reading.html.styles import Styles
+from graphs.reading.html.writer import BlockWriter
+from graphs.reading.inline import TextRun
 from graphs.reading.layout import Document, join_blocks
 
 # Trafilatura's time grows faster than a page's size, and so long a page is nearly all article.
@@ -57,7 +57,7 @@ def read_article(source: str) -> Document:
 def read_cell(source: str) -> str:
     """The markup of one cell of a table, in which icons count."""
     root = _parse(f"<div>{source}</div>")
-    return BlockWriter(Styles(root)).cell(root.find("body"), Run(""))
+    return BlockWriter(Styles(root)).cell(root.find("body"), TextRun(""))
 
 
 def _parse(source: str) -> HtmlElement:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from graphs.reading import layout
 from graphs.reading.details import split_front_matter, with_front_matter
 from graphs.reading.grid import Cell, write_table
-from graphs.reading.inline import Run, join_runs, link_after, note_mark, strike
+from graphs.reading.inline import TextRun, join_runs, link_after, note_mark, strike
 from graphs.reading.layout import Document, join_blocks, unwrap
 from graphs.text.rows import row_cells
 
@@ -182,7 +182,7 @@ class _Markdown:
     def _cell(self, source: str) -> str:
         if "`" in source or not _ICON.search(source):
             return self._inline(source)
-        from graphs.reading.html import read_cell
+        from graphs.reading.html.reader import read_cell
 
         source = _IMAGE.sub(lambda image: image[0][2:].partition("]")[0], source)
         return self._inline(read_cell(source) if "<" in source else source)
@@ -228,11 +228,15 @@ class _Markdown:
         after = found.string[found.end() : found.end() + 2]
         if found["styled"] not in ("sup", "sub"):
             return strike(text) + " " * (after[:1].isalnum() or after[:1] in ("<", "*"))
-        run = Run(text, shift="raised" if found["styled"] == "sup" else "lowered")
-        return join_runs([Run(before), run, Run(after)]).removeprefix(before).removesuffix(after)
+        run = TextRun(text, shift="raised" if found["styled"] == "sup" else "lowered")
+        return (
+            join_runs([TextRun(before), run, TextRun(after)])
+            .removeprefix(before)
+            .removesuffix(after)
+        )
 
 
 def _read_html(source: str) -> str:
-    from graphs.reading.html import read_html
+    from graphs.reading.html.reader import read_html
 
     return read_html(source).text
