@@ -22,6 +22,7 @@ from bot.store.backend.faults import UNFENCED, Fence
 from graphs.assistant.conversation import Conversation, Steer
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
+from graphs.channels import Channels
 from graphs.context import AccessRule, Context, Person, Place
 from graphs.errors import Failure
 from graphs.events import Event
@@ -30,7 +31,6 @@ from graphs.models.usage import Meter
 from graphs.nesting import Subgraph
 from graphs.plugins.registry import plugin_tables, plugins_on, switched_off
 from graphs.sources.channels.archive import Archive
-from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.passage_saver import PassageSaver

@@ -11,13 +11,13 @@ from langchain_core.tools import BaseTool
 from pydantic import Field
 from sqlalchemy.ext.asyncio import AsyncEngine
 
+from graphs.channels import Channels
 from graphs.errors import Failure
 from graphs.events import Pause, Value
 from graphs.evidence import EVERYONE, PUBLIC, Passage
 from graphs.models import Models
 from graphs.models.profile import Profile, profile_of
 from graphs.settings import GraphSettings
-from graphs.sources.channels.source import Channels
 from graphs.sources.library import Library
 
 OPERATOR = "local"

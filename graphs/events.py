@@ -137,7 +137,7 @@ class Quote(Value):
     end: int
 
 
-class Origin(Value):
+class CellOrigin(Value):
     """Where in a thread's history one part of a long job was made."""
 
     checkpoint: str  # the id of the one from which its step started
@@ -154,7 +154,7 @@ class Claim(Value):
     quotes: list[Quote] = []
     corrected_from: str = ""  # what the draft said, if the check changed it
     in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
-    origin: Origin | None = None  # of a job's cell
+    origin: CellOrigin | None = None  # of a job's cell
 
 
 class Change(Value):

@@ -1,8 +1,8 @@
 """Contract tests for what Footnote uses of a library beyond its public API.
 
 Each names the one module that relies on it, which is the one to change if an upgrade fails here.
-The model libraries' private methods are tested in `tests/graphs/models/test_services.py`, and
-the savers' tables in `tests/bot/store/backend/test_checkpoint_tables.py`.
+The model libraries' private methods are tested in `tests/graphs/models/providers`, and the savers'
+tables in `tests/bot/store/backend/test_checkpoint_tables.py`.
 """
 
 import io

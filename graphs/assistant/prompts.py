@@ -17,7 +17,7 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import default_specialist
 from graphs.assistant.state import answer_in, this_turn, with_closed_requests
 from graphs.context import Context
-from graphs.models.history import well_formed
+from graphs.models.request import well_formed
 from graphs.models.usage import estimate_tokens
 from graphs.sources.budget import tokens_in
 from graphs.sources.citations import numbered, without_citations

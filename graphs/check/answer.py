@@ -14,7 +14,7 @@ from graphs.check.tidy import tidied
 from graphs.check.verdicts import Verdicts
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
-from graphs.models.endings import cutoff_note
+from graphs.models.cutoffs import cutoff_note
 from graphs.sources.citations import source_key, sources_of
 from graphs.text.phrases import clipped
 from graphs.text.sentences import Span

@@ -15,7 +15,7 @@ from graphs.check.tidy import tidied
 from graphs.check.verdicts import Verdicts
 from graphs.events import Change
 from graphs.models import ModelError, Models
-from graphs.models.endings import cutoff_note
+from graphs.models.cutoffs import cutoff_note
 from graphs.sources.citations import CODE, cited_numbers, find_citations, without_citations
 
 _BULLET = re.compile(r"\A(?:[-*+•]|\d{1,3}[.)]|#{1,6}) +")

@@ -17,13 +17,13 @@ from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langchain_core.messages.ai import add_ai_message_chunks, add_usage
 
 from graphs.events import Working, emit
-from graphs.models.client import Bound, Client, Request
-from graphs.models.endings import MAX_REPLY_CHARS, asking_for_the_rest, cutoff_of, marked, spliced
+from graphs.models.cutoffs import MAX_REPLY_CHARS, asking_for_the_rest, cutoff_of, marked, spliced
 from graphs.models.failures import BadReply, ModelError, explain
+from graphs.models.providers.client import Bound, Client
 from graphs.models.reasoning import has_marker, may_start_in_thought, unopened_thought
 from graphs.models.replies import tidy, visible
-from graphs.models.tool_refusals import ToolRefusals
-from graphs.models.tool_schemas import Declaration, name_of
+from graphs.models.request import ModelRequest
+from graphs.models.tools import Declaration, ToolRefusals, name_of
 from graphs.resources.priority import is_background
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ class Model:
     limited_until: float = 0
     """After a rate limit, background work stays away until then, so that people go first."""
 
-    async def call(self, request: Request, on_text: OnText | None, retries: int) -> AIMessage:
+    async def call(self, request: ModelRequest, on_text: OnText | None, retries: int) -> AIMessage:
         """The reply. Text that the service cut off is continued, or else marked."""
         reply = await self._call_with_retries(request, on_text, retries)
         if request.schema:
@@ -86,7 +86,7 @@ class Model:
         return reply
 
     async def _continued(
-        self, request: Request, reply: AIMessage, on_text: OnText | None, retries: int
+        self, request: ModelRequest, reply: AIMessage, on_text: OnText | None, retries: int
     ) -> AIMessage | None:
         text = str(reply.text)
         request = replace(request, messages=[*request.messages, *asking_for_the_rest(text)])
@@ -101,7 +101,7 @@ class Model:
         return rest.model_copy(update={"content": whole, "usage_metadata": usage})
 
     async def _call_with_retries(
-        self, request: Request, on_text: OnText | None, allowed: int
+        self, request: ModelRequest, on_text: OnText | None, allowed: int
     ) -> AIMessage:
         retries, adaptations = Retries(allowed), 0
         while True:
@@ -143,14 +143,14 @@ class Model:
     def _explain(self, raised: Exception) -> ModelError:
         return explain(raised, self.client.endpoint, self.name or "", self.setting)
 
-    def _adapt(self, request: Request, error: ModelError) -> bool:
+    def _adapt(self, request: ModelRequest, error: ModelError) -> bool:
         refused = error.cause == "refused"
         return refused and self.client.adapt(self.name or "", request, error.reason)
 
     async def _refuses(self, tools: Sequence[Declaration]) -> bool:
         """Whether the smallest request that offers these tools is refused."""
         try:
-            await self._try(Request([HumanMessage("Say OK.")], tools, max_tokens=8), None)
+            await self._try(ModelRequest([HumanMessage("Say OK.")], tools, max_tokens=8), None)
         except Exception as raised:
             return self._explain(raised).cause == "refused"
         return False
@@ -167,7 +167,7 @@ class Model:
         await asyncio.sleep(seconds)
         _show("Trying again")
 
-    async def _try(self, request: Request, on_text: OnText | None) -> AIMessage:
+    async def _try(self, request: ModelRequest, on_text: OnText | None) -> AIMessage:
         self.name = self.name or await self.client.default_model()
         bound = self.client.bind(self.name, request)
         if on_text:
@@ -183,7 +183,7 @@ class Model:
                 return AIMessage("")
             raise
 
-    def _note_reasoning(self, raw: AIMessage, request: Request) -> None:
+    def _note_reasoning(self, raw: AIMessage, request: ModelRequest) -> None:
         text = str(raw.text)
         if unopened_thought(text):
             self.starts_in_thought = True
@@ -199,7 +199,7 @@ class Model:
             held = is_foreign and may_start_in_thought(self.name or "")
         return partial(visible, starts_in_thought=held)
 
-    async def _stream(self, bound: Bound, request: Request, on_text: OnText) -> AIMessage:
+    async def _stream(self, bound: Bound, request: ModelRequest, on_text: OnText) -> AIMessage:
         clock, readable = asyncio.get_running_loop().time, self._visible()
         end = clock() + self.timeout * _STREAM_TIMEOUTS
         chunks: list[AIMessageChunk] = []

@@ -6,7 +6,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,13 +16,12 @@ from langchain_core.messages.utils import MessageLikeRepresentation
 from langchain_core.tools import BaseTool
 
 from graphs.models.calls import Model, OnText
-from graphs.models.client import Client, ContextWindow, Request
 from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError
-from graphs.models.history import well_formed, with_instruction
-from graphs.models.structure import MalformedReply, Schema, instruction, read
-from graphs.models.tool_schemas import Declaration, declaration
-from graphs.models.windows import ContextWindows
+from graphs.models.json_replies import MalformedReply, Schema, instruction, read
+from graphs.models.providers.client import Client, ContextWindow
+from graphs.models.request import ModelRequest, well_formed, with_instruction
+from graphs.models.tools import Declaration, declaration
 from graphs.resources.priority import Slots
 from graphs.settings.models import ModelSettings
 
@@ -47,6 +46,9 @@ _SMALL_CONTEXT = 4096
 _UNKNOWN_CONTEXT = 32_000
 _LARGE_CONTEXT = 128_000
 """The most that is used unasked, since budgets, and so costs, grow with the context."""
+
+_ASKING_SECONDS = 3
+_FRESH_SECONDS = 600
 
 
 class Models:
@@ -193,7 +195,7 @@ class Models:
         max_tokens: int | None = None,
     ) -> AIMessage:
         """A reply with plain text, tool calls or both. With `on_text`, it is streamed."""
-        request = Request(
+        request = ModelRequest(
             well_formed(convert_to_messages(messages)),
             tools=self._declarations(tools),
             max_tokens=max_tokens,
@@ -206,7 +208,7 @@ class Models:
         """The reply as `schema`, or None if neither it nor a second try can be read as one."""
         asked = with_instruction(well_formed(convert_to_messages(messages)), instruction(schema))
         for _ in range(2):
-            reply = await self._call(Request(asked, schema=schema), fast)
+            reply = await self._call(ModelRequest(asked, schema=schema), fast)
             try:
                 return read(schema, reply.text)
             except MalformedReply as problem:
@@ -230,7 +232,9 @@ class Models:
                 self._unreadable_tools[tool.name] = f"Its schema is faulty: {error}"
         return declared
 
-    async def _call(self, request: Request, fast: bool, on_text: OnText | None = None) -> AIMessage:
+    async def _call(
+        self, request: ModelRequest, fast: bool, on_text: OnText | None = None
+    ) -> AIMessage:
         if self._overhear:
             self._overhear(list(request.messages))
         if self.local and self.local.usable:
@@ -253,7 +257,7 @@ class Models:
         return reply
 
     async def _call_with_fallback(
-        self, first: Model, request: Request, on_text: OnText | None
+        self, first: Model, request: ModelRequest, on_text: OnText | None
     ) -> AIMessage:
         retries = self._settings.llm_retries
         if not self._fallback:
@@ -301,14 +305,14 @@ class Models:
 def _connect(endpoint: Endpoint) -> Client:
     """Import the one library that is needed: each takes about a second to load."""
     if endpoint.kind == "gemini":
-        from graphs.models.gemini import GeminiClient
+        from graphs.models.providers.gemini import GeminiClient
 
         return GeminiClient(endpoint)
     if endpoint.kind == "anthropic":
-        from graphs.models.claude import ClaudeClient
+        from graphs.models.providers.claude import ClaudeClient
 
         return ClaudeClient(endpoint)
-    from graphs.models.openai import OpenAIClient
+    from graphs.models.providers.openai import OpenAIClient
 
     return OpenAIClient(endpoint)
 
@@ -316,3 +320,28 @@ def _connect(endpoint: Endpoint) -> Client:
 def _both_failed(main: ModelError, spare: ModelError) -> ModelError:
     reason = "" if str(spare) == str(main) else f" {spare}"
     return ModelError(f"{main} The fallback model failed too.{reason}", main.cause, main.detail)
+
+
+class ContextWindows:
+    """A server is asked at the start, and again after a call, since it may have been restarted."""
+
+    def __init__(self) -> None:
+        self._known: dict[str, ContextWindow] = {}
+        self._asked: TTLCache[str, bool] = TTLCache(math.inf, _FRESH_SECONDS)
+
+    @property
+    def smallest(self) -> ContextWindow | None:
+        """One budget serves every model. A guess counts only while nothing is known."""
+        return min(self._known.values(), key=lambda w: (w.is_guess, w.tokens), default=None)
+
+    async def ask(self, model: Model) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ASKING_SECONDS):
+                if window := await model.client.context_window(model.name):
+                    self._known[model.setting] = window
+
+    async def refresh(self, model: Model) -> None:
+        """Call after a reply, when the server is up and Ollama has the model loaded."""
+        if model.setting not in self._asked:
+            self._asked[model.setting] = True
+            await self.ask(model)

@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall
 
-from graphs.models import passback
-from graphs.models.endings import Cutoff, cutoff_of
+from graphs.models.cutoffs import Cutoff, cutoff_of
 from graphs.models.failures import BadReply, Cause
+from graphs.models.providers import passback
 from graphs.models.reasoning import has_marker, without_half_marker, without_thinking
 from graphs.text.unicode import storable
 

@@ -8,6 +8,7 @@ from typing import get_args
 
 from langgraph.runtime import Runtime
 
+from graphs.channels import HERE
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, Working, ask_person, emit
@@ -22,7 +23,6 @@ from graphs.research.state import State, Update, effort_of, limits, updated
 from graphs.settings.research import EFFORTS
 from graphs.sources.approval import TOOLS
 from graphs.sources.budget import budget_for, fits, fitting, lookup_room
-from graphs.sources.channels.source import HERE
 from graphs.sources.index.scope import Within
 from graphs.sources.open import contents_of, open_source
 from graphs.sources.passages import FILE, distinct, is_relevant, key_of

@@ -98,7 +98,7 @@ class Result(Value):
 
     lines: list[list[Cell]] = Field(default_factory=list)
     failure: str = ""
-    checkpoint: str = ""  # `Origin.checkpoint`
+    checkpoint: str = ""  # `CellOrigin.checkpoint`
 
     @property
     def is_final(self) -> bool:

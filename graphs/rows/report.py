@@ -13,7 +13,7 @@ from graphs.check.answer import summary_of
 from graphs.check.markup import literal
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Answer, Attachment, Origin
+from graphs.events import Answer, Attachment, CellOrigin
 from graphs.export.names import file_name
 from graphs.reading.workers import in_worker
 from graphs.rows.job import Cell, Job, Result, Row, fits_message
@@ -91,7 +91,7 @@ class Outcome:
 
         def traced(cell: Cell, first: Cell) -> Cell:
             name = first.value if self.job.kind == "list" else row.name
-            origin = Origin(checkpoint=result.checkpoint, words=name.partition("\n")[0][:80])
+            origin = CellOrigin(checkpoint=result.checkpoint, words=name.partition("\n")[0][:80])
             claim = cell.claim.model_copy(update={"origin": origin})
             return cell.model_copy(update={"claim": claim})
 

@@ -7,6 +7,7 @@ from langchain_core.tools import InjectedToolArg, tool
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
+from graphs.channels import HERE, Channel
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Found, Source, emit
@@ -19,7 +20,6 @@ from graphs.sources.channels.evidence import (
     read_span,
     span_between,
 )
-from graphs.sources.channels.source import HERE, Channel
 from graphs.sources.store import ToolResult
 
 MOST_LISTED = 150

@@ -5,6 +5,7 @@ from dataclasses import replace
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
+from graphs.channels import HERE
 from graphs.check.graph import add_check
 from graphs.context import Context
 from graphs.events import Answer
@@ -20,7 +21,6 @@ from graphs.research.search import finished_round, gather
 from graphs.research.state import State, Update, adding, results_of, updated
 from graphs.research.write import check_input, compose, drafted, quoted, with_reason
 from graphs.research.write import deliver as deliver_research
-from graphs.sources.channels.source import HERE
 from graphs.sources.store import ToolResult
 from graphs.watches import news, pages
 

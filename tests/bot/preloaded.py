@@ -18,7 +18,7 @@ LOADED_ON_DEMAND = [
     "bot.app",
     "bot.queue.dbos",
     "bot.queue.lease",
-    "graphs.models.openai",
+    "graphs.models.providers.openai",
     "langgraph.checkpoint.postgres.aio",
     "langgraph.checkpoint.sqlite.aio",
     "langgraph.store.postgres.aio",

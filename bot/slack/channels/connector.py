@@ -20,10 +20,10 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Identity, identify, slack_client
 from bot.slack.people import People
 from bot.slack.spare_calls import Share, SpareCalls, cursor_of
+from graphs.channels import ChannelMessage
 from graphs.errors import Failure
 from graphs.sources.channels.archive import FOREVER, Archive, ThreadState
 from graphs.sources.channels.discussions import Discussion, discussions_of, load
-from graphs.sources.channels.source import Message
 from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
 
 Json = dict[str, Any]
@@ -72,7 +72,7 @@ class Connection:
                         return reply
         raise Unavailable(_NO_ANSWER)
 
-    async def messages(self, channel: str, raw: list[Json]) -> list[Message]:
+    async def messages(self, channel: str, raw: list[Json]) -> list[ChannelMessage]:
         me, _, directory = await self._connect()
         return await messages_from(me, directory, channel, raw)
 

@@ -1,4 +1,4 @@
-"""Slack's messages as the graphs' `Message`: plain text, an author and a link."""
+"""Slack's messages as the graphs' `ChannelMessage`: plain text, an author and a link."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,8 +8,8 @@ from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.message_text import wire_text
 from bot.slack.permalinks import Permalink
+from graphs.channels import ChannelMessage
 from graphs.reading.secrets import mask_secrets
-from graphs.sources.channels.source import Message
 
 Json = dict[str, Any]
 
@@ -18,7 +18,7 @@ _SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
 
 async def messages_from(
     me: Identity, directory: Directory, channel: str, raw: list[Json], keep: str = ""
-) -> list[Message]:
+) -> list[ChannelMessage]:
     """Oldest first, each once. Only the message at `keep` may be the bot's, or addressed to it."""
     by_ts = {message["ts"]: message for message in sorted(raw, key=lambda m: float(m["ts"]))}
     texts = {ts: _words(m) for ts, m in by_ts.items() if ts == keep or _is_evidence(me, m)}
@@ -48,12 +48,14 @@ def _is_preview(attachment: Json) -> bool:
     return bool(attachment.get("is_msg_unfurl") or attachment.get("is_share"))
 
 
-def _message(me: Identity, channel: str, raw: Json, text: str, names: Mapping[str, str]) -> Message:
+def _message(
+    me: Identity, channel: str, raw: Json, text: str, names: Mapping[str, str]
+) -> ChannelMessage:
     ts, user = raw["ts"], raw.get("user", "")
     parent = raw["thread_ts"] if raw.get("thread_ts", ts) != ts else ""
     has_replies = raw.get("reply_count") and raw.get("reply_users") != [me.user]
     app = raw.get("username") or (raw.get("bot_profile") or {}).get("name")
-    return Message(
+    return ChannelMessage(
         id=ts,
         at=float(ts),
         author=user or raw.get("bot_id", ""),

@@ -15,9 +15,9 @@ from bot.slack.scopes import scope_advice
 from bot.slack.spare_calls import Share, SpareCalls, cursor_of
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
+from graphs.channels import HERE, Channel, ChannelMessage, MessagePage
 from graphs.errors import Failure
 from graphs.sources.channels import reads
-from graphs.sources.channels.source import HERE, Channel, Message, MessagePage
 
 Json = dict[str, Any]
 
@@ -166,7 +166,9 @@ class ChannelReader:
         messages = await self._messages(channel, thread.raw, keep=link.ts)
         return MessagePage(messages, cut_at=max(thread.times) if thread.is_cut else 0)
 
-    async def _messages(self, channel: str, raw: list[Json], keep: str = "") -> list[Message]:
+    async def _messages(
+        self, channel: str, raw: list[Json], keep: str = ""
+    ) -> list[ChannelMessage]:
         return await messages_from(self._me, self._workspace.directory, channel, raw, keep)
 
     async def _fetch(

@@ -15,9 +15,8 @@ from graphs.errors import Failure
 from graphs.models.endpoints import Endpoint
 from graphs.models.failures import ModelError
 from graphs.models.local.child import Child
-from graphs.models.local.download import fetch
+from graphs.models.local.download import ModelSource, fetch, locate
 from graphs.models.local.hub import Hub
-from graphs.models.local.source import ModelSource, locate
 from graphs.models.local.status import Status
 from graphs.settings.models import ModelSettings
 
@@ -121,7 +120,7 @@ class LocalModel:
         async with Child("serve", str(path), *options, secret=key) as child:
             self.pid = child.pid
             # Imported by the first call instead, this would stall the event loop for a second.
-            await asyncio.to_thread(import_module, "graphs.models.openai")
+            await asyncio.to_thread(import_module, "graphs.models.providers.openai")
             async with asyncio.timeout(_LOAD_SECONDS):
                 address = await child.next_report()
             self._endpoint = Endpoint("local", f"{address}/v1", SecretStr(key))

@@ -1,16 +1,28 @@
-"""From a repository's name to one GGUF file on disk."""
+"""Finds the GGUF file that `LLM_MODEL` names, and downloads or converts it if it is missing."""
 
 import json
 import re
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from graphs.errors import Failure
 from graphs.models.local.child import Child
-from graphs.models.local.hub import File, Hub, NotServed
-from graphs.models.local.source import ModelSource
+from graphs.models.local.hub import Hub, HubFile, NotServed
 from graphs.models.local.status import Status, readable_size
+
+DEFAULT_REPOSITORY = "HuggingFaceTB/SmolLM3-3B"
+_DEFAULT_READY_MADE = "ggml-org/SmolLM3-3B-GGUF"
+_DEFAULT_WEIGHTS_BYTES = 6_170_000_000
+
+_NAME = r"\w[\w.-]*"
+_ON_THE_HUB = re.compile(
+    rf"(?:(?:https?://)?(?:huggingface|hf)\.co/)?(?P<repository>{_NAME}/{_NAME}(?:@{_NAME})?)"
+    rf"(?::(?P<tag>{_NAME})|(?:/(?:blob|resolve)/main)?/(?P<file>{_NAME}\.gguf)(?:\?.*)?"
+    r"|(?:/tree/main)?/?)",
+    re.ASCII,
+)
 
 Report = Callable[[Status], None]
 
@@ -21,7 +33,46 @@ _CONVERTED_SHARE = 0.35
 _SPARE_BYTES = 300_000_000
 
 
-async def choose_files(hub: Hub, source: ModelSource) -> list[File]:
+@dataclass(frozen=True)
+class ModelSource:
+    name: str
+    path: Path
+    """Where the GGUF file is, or will be."""
+    repositories: tuple[str, ...] = ()
+    """To try in order. Empty for a file of the operator's own."""
+    wanted: str = ""
+    """Part of a GGUF file's name, such as Q8_0."""
+    largest_size: int | None = None
+
+
+def locate(llm_model: str | None, models_dir: Path) -> ModelSource:
+    text = (llm_model or DEFAULT_REPOSITORY).strip()
+    path = Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+    if path.is_file():
+        return ModelSource(path.stem, path.resolve())
+    named = _ON_THE_HUB.fullmatch(text)
+    if named and not named["repository"].lower().endswith(".gguf"):
+        return _on_the_hub(named["repository"], named["tag"] or named["file"] or "", models_dir)
+    if text.lower().endswith(".gguf"):
+        raise Failure(f"LLM_MODEL names the file {text}, which does not exist. Check the path.")
+    raise Failure(
+        f"LLM_MODEL is {text}, but the embedded model needs the path of a GGUF file or a "
+        f"Hugging Face repository, such as {DEFAULT_REPOSITORY}."
+    )
+
+
+def _on_the_hub(repository: str, wanted: str, models_dir: Path) -> ModelSource:
+    parts = [*repository.split("/"), wanted.removesuffix(".gguf")]
+    path = models_dir.resolve() / f"{'--'.join(filter(None, parts))}.gguf"
+    name = repository.partition("/")[2].partition("@")[0]
+    if repository == DEFAULT_REPOSITORY:
+        return ModelSource(
+            name, path, (_DEFAULT_READY_MADE, repository), wanted, _DEFAULT_WEIGHTS_BYTES
+        )
+    return ModelSource(name, path, (repository,), wanted)
+
+
+async def choose_files(hub: Hub, source: ModelSource) -> list[HubFile]:
     """One ready GGUF file, or else what converting needs."""
     *preferred, last = source.repositories
     for repository in preferred:
@@ -32,7 +83,7 @@ async def choose_files(hub: Hub, source: ModelSource) -> list[File]:
     return _pick(await hub.files(last), last, source.wanted)
 
 
-def _pick(files: list[File], repository: str, wanted: str) -> list[File]:
+def _pick(files: list[HubFile], repository: str, wanted: str) -> list[HubFile]:
     ready = [f for f in files if f.name.endswith(".gguf") and not _NOT_A_WHOLE_MODEL.search(f.name)]
     for part in (wanted.lower(),) if wanted else _BEST_FIRST:
         if matching := [file for file in ready if part in file.name.lower()]:
@@ -78,7 +129,7 @@ async def fetch(hub: Hub, source: ModelSource, report: Report) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def _check_space(folder: Path, files: list[File], converted: float) -> None:
+def _check_space(folder: Path, files: list[HubFile], converted: float) -> None:
     needed = sum(file.size - file.bytes_in(folder) for file in files) + converted + _SPARE_BYTES
     free = shutil.disk_usage(folder).free
     if free < needed:

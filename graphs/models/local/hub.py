@@ -1,4 +1,4 @@
-"""Listing a Hugging Face repository and downloading from it, through huggingface_hub."""
+"""Lists and downloads the files of a Hugging Face repository, through huggingface_hub."""
 
 import asyncio
 import hashlib
@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from graphs.errors import Failure
-from graphs.models.revisions import split_revision
 from graphs.settings.models import ModelSettings
 
 T = TypeVar("T")
@@ -20,13 +19,22 @@ _TRIES_WITHOUT_PROGRESS = 4
 _SILENT_SECONDS = 30
 _CHUNK_BYTES = 2**18
 
+_PINNED = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
+    ),
+    "ggml-org/SmolLM3-3B-GGUF": "4965cb60b150737b68a0408c36aeefb65078f894",
+    "HuggingFaceTB/SmolLM3-3B": "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+}
+
 
 class NotServed(Failure):
     """The repository is missing, private or gated."""
 
 
 @dataclass(frozen=True)
-class File:
+class HubFile:
     repository: str
     name: str
     size: int
@@ -59,7 +67,7 @@ class Hub:
     async def __aexit__(self, *_: object) -> None:
         self._left.set()
 
-    async def files(self, repository: str) -> list[File]:
+    async def files(self, repository: str) -> list[HubFile]:
         """The files at the top of the repository."""
         try:
             return await _in_background(lambda: self._list(repository))
@@ -70,7 +78,7 @@ class Hub:
                 "Check the network (and HF_ENDPOINT, if you set it), then try again."
             ) from None
 
-    async def download(self, file: File, folder: Path, report: Callable[[int], None]) -> None:
+    async def download(self, file: HubFile, folder: Path, report: Callable[[int], None]) -> None:
         """`report` gets the count of this file's bytes that are on disk."""
         target, partial = folder / file.name, file.partial(folder)
         if target.exists() and target.stat().st_size == file.size:
@@ -100,7 +108,7 @@ class Hub:
             raise Failure(f"{file.name} arrived damaged and was thrown away. Try again.")
         partial.replace(target)
 
-    def _list(self, repository: str) -> list[File]:
+    def _list(self, repository: str) -> list[HubFile]:
         from huggingface_hub import get_session
 
         # `list_repo_tree` has no time-out, and fails on a mirror that leaves out a field.
@@ -108,7 +116,7 @@ class Hub:
         url = f"{self._url}/api/models/{name}/tree/{revision}"
         response = get_session().get(url, headers=self._headers(), timeout=_SILENT_SECONDS)
         return [
-            File(repository, entry["path"], entry["size"], entry.get("lfs", {}).get("oid"))
+            HubFile(repository, entry["path"], entry["size"], entry.get("lfs", {}).get("oid"))
             for entry in response.raise_for_status().json()
             if entry["type"] == "file" and Path(entry["path"]).name == entry["path"]
         ]
@@ -117,7 +125,7 @@ class Hub:
         # The library's own headers come with a call to the public hub, whatever HF_ENDPOINT says.
         return {"Authorization": f"Bearer {self._token}"} if self._token else {}
 
-    def _resume(self, file: File, partial: Path, advance: Callable[[int], None]) -> None:
+    def _resume(self, file: HubFile, partial: Path, advance: Callable[[int], None]) -> None:
         """`hf_hub_download` would start these gigabytes afresh after every restart."""
         from huggingface_hub import get_session, hf_hub_url
 
@@ -158,8 +166,14 @@ def _check_served(error: Exception, repository: str) -> None:
         ) from None
 
 
-def _is_intact(file: File, path: Path) -> bool:
+def _is_intact(file: HubFile, path: Path) -> bool:
     if not file.sha256:
         return path.stat().st_size == file.size
     with path.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest() == file.sha256
+
+
+def split_revision(name: str) -> tuple[str, str]:
+    """Return the repository and revision of `owner/model` or `owner/model@revision`."""
+    repository, _, revision = name.partition("@")
+    return repository, revision or _PINNED.get(repository, "main")

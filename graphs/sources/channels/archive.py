@@ -27,8 +27,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
+from graphs.channels import ChannelMessage
 from graphs.resources.database import insert, metadata, overwrite, upsert
-from graphs.sources.channels.source import Message
 
 indexed_channels = Table(
     "indexed_channels",
@@ -79,7 +79,7 @@ forgotten_authors = Table(
 
 FOREVER = 1e12
 _channels, _rows, _threads = indexed_channels.c, channel_messages.c, channel_threads.c
-_MESSAGE = [_rows[each.name] for each in fields(Message)]
+_MESSAGE = [_rows[each.name] for each in fields(ChannelMessage)]
 _BLANK: dict[str, Any] = {"author": "", "name": "", "text": ""}
 _AT_ONCE = 500
 
@@ -96,7 +96,7 @@ class Loss(NamedTuple):
     seen_at: float
 
 
-def started_at(message: Message) -> float:
+def started_at(message: ChannelMessage) -> float:
     """Return when a message's thread began. A message's id is its time."""
     return float(message.parent) if message.parent else message.at
 
@@ -116,7 +116,7 @@ class Archive:
 
     async def messages(
         self, channel: str, since: float = 0, until: float = FOREVER
-    ) -> list[Message]:
+    ) -> list[ChannelMessage]:
         """Return them in reading order. Those that are gone have no text."""
         return await self._select(_within(channel, since, until))
 
@@ -126,7 +126,7 @@ class Archive:
         async with self._database.connect() as connection:
             return {row[1]: ThreadState(*row[2:]) for row in await connection.execute(query)}
 
-    async def threads_since(self, channel: str, since: float) -> list[Message]:
+    async def threads_since(self, channel: str, since: float) -> list[ChannelMessage]:
         """Return the fetched threads that have replies after `since`, whole."""
         replied = select(_rows.started_at).where(
             _rows.channel == channel, _rows.parent != "", _rows.at > since
@@ -178,13 +178,18 @@ class Archive:
             await self.drop_channel(channel)
         return bool(dropped)
 
-    async def put(self, channel: str, message: Message) -> None:
+    async def put(self, channel: str, message: ChannelMessage) -> None:
         """Store a message that has just been written or edited."""
         async with self._database.begin() as connection:
             await _store(connection, channel, [message], time.time(), is_rescan=False)
 
     async def put_history(
-        self, channel: str, messages: Sequence[Message], since: float, until: float, asked_at: float
+        self,
+        channel: str,
+        messages: Sequence[ChannelMessage],
+        since: float,
+        until: float,
+        asked_at: float,
     ) -> None:
         """Store all that a span has besides replies, and blank whatever it no longer has."""
         listed = {message.id: message for message in messages}
@@ -201,7 +206,7 @@ class Archive:
             await _store(connection, channel, messages, asked_at)
 
     async def put_thread(
-        self, channel: str, began: float, messages: Sequence[Message], asked_at: float
+        self, channel: str, began: float, messages: Sequence[ChannelMessage], asked_at: float
     ) -> None:
         """Store a whole thread, and blank whatever it no longer has."""
         first = next((message for message in messages if not message.parent), None)
@@ -219,7 +224,7 @@ class Archive:
 
     async def delete(self, channel: str, id: str) -> float:
         """Blank a message for good, even one that has not arrived. Return when its thread began."""
-        row = _row(channel, Message(id, float(id), "", "", "", ""), time.time())
+        row = _row(channel, ChannelMessage(id, float(id), "", "", "", ""), time.time())
         async with self._database.begin() as connection:
             statement = insert(connection, channel_messages).on_conflict_do_update(
                 index_elements=["channel", "id"], set_=_BLANK | {"is_deleted": True}
@@ -249,12 +254,12 @@ class Archive:
             await upsert(connection, forgotten_authors, overwrite, **row)
             await connection.execute(theirs.values(_BLANK | {"is_deleted": True}))
 
-    async def _select(self, which: ColumnElement[bool]) -> list[Message]:
+    async def _select(self, which: ColumnElement[bool]) -> list[ChannelMessage]:
         query = select(*_MESSAGE).where(which).order_by(_rows.started_at, _rows.at)
-        messages: list[Message] = []
+        messages: list[ChannelMessage] = []
         async with self._database.connect() as connection:
             async for rows in (await connection.stream(query)).partitions(_AT_ONCE):
-                messages += (Message(*row) for row in rows)
+                messages += (ChannelMessage(*row) for row in rows)
                 await asyncio.sleep(0)  # SQLite runs on the event loop, which acks need too
         return messages
 
@@ -262,7 +267,7 @@ class Archive:
 async def _store(
     connection: AsyncConnection,
     channel: str,
-    messages: Sequence[Message],
+    messages: Sequence[ChannelMessage],
     seen_at: float,
     *,
     is_rescan: bool = True,
@@ -278,7 +283,7 @@ async def _store(
     known = {row.id: row for row in await connection.execute(stored)}
     rows = []
     for message in messages:
-        old = Message(*known[message.id][:-1]) if message.id in known else None
+        old = ChannelMessage(*known[message.id][:-1]) if message.id in known else None
         is_deleted = bool(old and known[message.id].is_deleted)
         if is_deleted or (forgotten and message.at <= forgotten.get(_digest(message.author), 0)):
             message, is_deleted = replace(message, **_BLANK), True
@@ -315,7 +320,7 @@ async def _lose(connection: AsyncConnection, channel: str, ids: list[str], seen_
         await connection.execute(delete(channel_threads).where(_threads.channel == channel, began))
 
 
-def _row(channel: str, message: Message, seen_at: float) -> dict[str, Any]:
+def _row(channel: str, message: ChannelMessage, seen_at: float) -> dict[str, Any]:
     place = {"channel": channel, "started_at": started_at(message), "seen_at": seen_at}
     return vars(message) | place | {"is_deleted": False, "is_lost": False}
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from graphs.channels import ChannelMessage
 from graphs.sources.channels.archive import Archive, started_at
-from graphs.sources.channels.source import Message
 from graphs.sources.connectors.contract import Entry
 from graphs.text.terms import keywords, terms
 
@@ -28,7 +28,7 @@ class Discussion:
     """A thread, or an hour's messages outside threads."""
 
     id: str
-    messages: list[Message]  # in reading order
+    messages: list[ChannelMessage]  # in reading order
 
     @property
     def is_thread(self) -> bool:
@@ -62,12 +62,12 @@ def channel_of(source: str) -> str:
     return source.partition("/")[2]
 
 
-def discussions_of(messages: Iterable[Message]) -> list[Discussion]:
+def discussions_of(messages: Iterable[ChannelMessage]) -> list[Discussion]:
     """Group messages that are in reading order."""
-    threads: dict[float, list[Message]] = {}
+    threads: dict[float, list[ChannelMessage]] = {}
     for message in messages:
         threads.setdefault(started_at(message), []).append(message)
-    grouped: dict[str, list[Message]] = {}
+    grouped: dict[str, list[ChannelMessage]] = {}
     for began, thread in threads.items():
         in_thread, in_run = ids_at(began)
         if any(each.last_reply_at or (each.parent and each.text) for each in thread):
@@ -96,7 +96,7 @@ async def load(archive: Archive, channel: str, id: str) -> Discussion | None:
 
 async def messages_found(
     archive: Archive, channel: str, id: str, passage: str, query: str
-) -> list[Message]:
+) -> list[ChannelMessage]:
     """Return the message of a passage that best matches, and then its context in reading order.
 
     In a thread, that includes the question and the outcome.
@@ -119,7 +119,7 @@ async def messages_found(
     return list(dict.fromkeys([matches[0], *context]))
 
 
-def _best(messages: list[Message], query: str) -> list[Message]:
+def _best(messages: list[ChannelMessage], query: str) -> list[ChannelMessage]:
     """Return those with the query's rarest words, or all if the match was only in meaning."""
     wanted = set(terms(query))
     shared = [wanted.intersection(terms(message.text)) for message in messages]
@@ -128,14 +128,16 @@ def _best(messages: list[Message], query: str) -> list[Message]:
     return [m for m, score in zip(messages, scores, strict=True) if score == max(scores)]
 
 
-def _around(matches: Sequence[Message], messages: Sequence[Message]) -> list[Message]:
+def _around(
+    matches: Sequence[ChannelMessage], messages: Sequence[ChannelMessage]
+) -> list[ChannelMessage]:
     found = set(matches)
     places = [at for at, message in enumerate(messages) if message in found]
     wanted = {near for at in places for near in range(at - _BEFORE, at + _AFTER + 1)}
     return [message for at, message in enumerate(messages) if at in wanted]
 
 
-def _is_in(message: Message, words: set[str]) -> bool:
+def _is_in(message: ChannelMessage, words: set[str]) -> bool:
     """Whether a passage with these words holds the message, or is a part of it."""
     for part in (message.text, *message.text.split("\n\n")):
         own = set(keywords(part))

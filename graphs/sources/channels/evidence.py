@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from math import inf
 from zoneinfo import ZoneInfo
 
+from graphs.channels import Channel, ChannelMessage, Channels, MessagePage
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
@@ -16,7 +17,6 @@ from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import time_of
 from graphs.sources.channels.passages import moment, passages_of, resolve_for
-from graphs.sources.channels.source import Channel, Channels, Message, MessagePage
 from graphs.sources.channels.updates import sources_of
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
@@ -54,7 +54,7 @@ class ChannelRead:
 class _Threads:
     """The messages of the threads that were opened, and how many were not, and why."""
 
-    messages: list[Message] = field(default_factory=list)
+    messages: list[ChannelMessage] = field(default_factory=list)
     is_cut: bool = False
     unopened: int = 0
     why: str = ""
@@ -204,9 +204,9 @@ async def _open_threads(
 
 async def _stored_threads(
     channel: Channel, span: TimeSpan, context: Context
-) -> dict[str, list[Message]]:
+) -> dict[str, list[ChannelMessage]]:
     """Return an indexed channel's threads with replies in the span, however long ago they began."""
-    threads: dict[str, list[Message]] = {}
+    threads: dict[str, list[ChannelMessage]] = {}
     if sources_of(channel.id, context):
         for message in await Archive(context.database).threads_since(channel.id, span.since):
             threads.setdefault(message.parent or message.id, []).append(message)
@@ -229,7 +229,7 @@ async def _active_threads(
     return {id: active[id] for id in order}
 
 
-def _in_span(messages: Sequence[Message], span: TimeSpan) -> list[Message]:
+def _in_span(messages: Sequence[ChannelMessage], span: TimeSpan) -> list[ChannelMessage]:
     """In reading order, each reply after its parent, which comes along even if it is older."""
     inside = {m.id: m for m in messages if m.text and span.holds(m.at)}
     parents = {message.parent for message in inside.values()}
@@ -239,8 +239,8 @@ def _in_span(messages: Sequence[Message], span: TimeSpan) -> list[Message]:
 
 
 async def _choose(
-    passages: dict[Message, Passage], look_for: str, room: TokenBudget, context: Context
-) -> dict[Message, Passage]:
+    passages: dict[ChannelMessage, Passage], look_for: str, room: TokenBudget, context: Context
+) -> dict[ChannelMessage, Passage]:
     """Those that fit, still in reading order. Each brings the message that it replies to."""
     if fits(list(passages.values()), room):
         return passages
@@ -260,15 +260,17 @@ async def _choose(
     return {message: kept[message.url] for message in messages if message.url in kept}
 
 
-async def _ranked(passages: dict[Message, Passage], query: str, context: Context) -> list[Message]:
+async def _ranked(
+    passages: dict[ChannelMessage, Passage], query: str, context: Context
+) -> list[ChannelMessage]:
     by_url = {message.url: message for message in passages}
     ranked = await context.library.rank(list(passages.values()), [query])
     return [by_url[passage["url"]] for passage in ranked]
 
 
 def _passages(
-    channel: Channel, messages: Sequence[Message], context: Context
-) -> dict[Message, Passage]:
+    channel: Channel, messages: Sequence[ChannelMessage], context: Context
+) -> dict[ChannelMessage, Passage]:
     return passages_of(channel, messages, context.asker.timezone)
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from graphs.channels import Channel, ChannelMessage
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.sources.channels import reads
 from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import channel_of, messages_found
-from graphs.sources.channels.source import Channel, Message
 from graphs.text.phrases import shorten
 
 MOST_CHARS = 4000  # of one message
@@ -24,7 +24,7 @@ class Resolved:
     """Search results, with the messages in place of each passage of an indexed channel."""
 
     passages: list[Passage] = field(default_factory=list)
-    messages: dict[str, Message] = field(default_factory=dict)  # by their links
+    messages: dict[str, ChannelMessage] = field(default_factory=dict)  # by their links
     problems: list[str] = field(default_factory=list)
 
     async def note(self, shown: Iterable[Passage], context: Context) -> None:
@@ -79,7 +79,9 @@ async def as_messages(passages: Sequence[Passage], query: str, context: Context)
     return resolved.passages
 
 
-def passages_of(channel: Channel, messages: Sequence[Message], zone: str) -> dict[Message, Passage]:
+def passages_of(
+    channel: Channel, messages: Sequence[ChannelMessage], zone: str
+) -> dict[ChannelMessage, Passage]:
     parents = {message.id: message for message in messages}
     passages = {}
     for message in messages:

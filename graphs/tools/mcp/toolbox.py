@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool, ToolException
 from mcp import types
 
 from graphs.errors import Failure
-from graphs.models.tool_schemas import declaration
+from graphs.models.tools import declaration
 from graphs.tools.mcp.faults import ServerDown
 from graphs.tools.mcp.naming import ToolNames
 from graphs.tools.mcp.results import read_result

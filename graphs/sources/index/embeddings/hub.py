@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from graphs.errors import Failure
-from graphs.models.revisions import split_revision
+from graphs.models.local.hub import split_revision
 
 # In order of preference. The quantised export is a quarter of the size and twice as quick.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")

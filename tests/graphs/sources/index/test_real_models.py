@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from huggingface_hub import try_to_load_from_cache
 
-from graphs.models.revisions import split_revision
+from graphs.models.local.hub import split_revision
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.settings import GraphSettings
 from graphs.sources.index.embeddings.calibration import unit

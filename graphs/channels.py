@@ -18,7 +18,7 @@ class Channel:
 
 
 @dataclass(frozen=True)
-class Message:
+class ChannelMessage:
     """Times are seconds since the epoch."""
 
     id: str
@@ -37,7 +37,7 @@ class Message:
 class MessagePage:
     """Messages, oldest first."""
 
-    messages: list[Message] = field(default_factory=list)
+    messages: list[ChannelMessage] = field(default_factory=list)
     cut_at: float = 0  # if there were more than could be fetched, the time at which it stopped
     is_limited: bool = False  # the workspace's plan hides older messages
     threads_from: float = 0  # threads that began before this were too far back to look for

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.tools import StructuredTool
 
 from graphs.models import ModelError
-from graphs.models.tool_schemas import declaration
+from graphs.models.tools import declaration
 from graphs.tools.arithmetic.tools import add
 from tests.servers.model import Refuse
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graphs.models import ModelError
-from graphs.models.endings import spliced
+from graphs.models.cutoffs import spliced
 from graphs.tools.arithmetic.tools import add
 from tests.servers.model import Call, Cut, Refuse
 

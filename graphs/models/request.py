@@ -1,10 +1,21 @@
 """Puts a conversation into the shape that every provider accepts."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+from pydantic import BaseModel
 
 _NO_RESULT = "This call was interrupted and has no result."
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    messages: Sequence[BaseMessage]
+    tools: Sequence[dict[str, Any]] = ()
+    schema: type[BaseModel] | None = None
+    max_tokens: int | None = None
 
 
 def well_formed(messages: Sequence[BaseMessage], no_result: str = _NO_RESULT) -> list[BaseMessage]:

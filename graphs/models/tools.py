@@ -1,12 +1,18 @@
-"""Tools as providers are told about them."""
+"""Declares tools to a provider, and keeps one that it refuses from breaking a call."""
 
 import json
+import logging
+import re
 import weakref
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from graphs.models.failures import ModelError
+from graphs.models.request import ModelRequest, with_instruction
 
 Schema = dict[str, Any]
 Declaration = dict[str, Any]
@@ -18,6 +24,22 @@ _TYPES = ("string", "number", "integer", "boolean", "array", "object")
 _PLAIN_KEYWORDS = ("description", "properties", "required", "items")
 
 _declared: dict[tuple[int, str, str], Declaration] = {}
+
+log = logging.getLogger(__name__)
+
+Tools = Sequence[Declaration]
+IsRefused = Callable[[Tools], Awaitable[bool]]
+
+_BY_POSITION = re.compile(
+    r"(?:function_?declarations|tools)[\[.](\d+)(?!\]?\.function_?decl)", re.I
+)
+_BY_NAME = re.compile(r"schema for (?:function|tool) ['\"`]([\w-]+)", re.IGNORECASE)
+_TOO_MANY = re.compile(r"(?:maximum (?:length|number of items is)|at most) (\d+)", re.IGNORECASE)
+_MAY_BE_A_TOOL = re.compile(r"schema|grammar|declaration|an invalid argument", re.IGNORECASE)
+_HARMLESS = {
+    "type": "function",
+    "function": {"name": "wait", "parameters": {"type": "object", "properties": {}}},
+}
 
 
 def declaration(tool: BaseTool | Declaration) -> Declaration:
@@ -100,3 +122,63 @@ def _each(node: Any, rewrite: Callable[[Schema], Schema]) -> Any:
     for key in node.keys() & {"properties", "patternProperties"}:
         node[key] = {name: _each(field, rewrite) for name, field in node[key].items()}
     return rewrite(node)
+
+
+class ToolRefusals:
+    """A refused tool is sent in a plainer form. If that is refused too, it is left out."""
+
+    def __init__(self) -> None:
+        self._plain: set[str] = set()
+        self.left_out: dict[str, str] = {}  # the reason for each, by name
+
+    def applied(self, request: ModelRequest) -> ModelRequest:
+        tools = [
+            plainer(tool) if name_of(tool) in self._plain else tool
+            for tool in request.tools
+            if name_of(tool) not in self.left_out
+        ]
+        if len(tools) == len(request.tools):
+            return replace(request, tools=tools)
+        names = ", ".join(name for name in map(name_of, request.tools) if name in self.left_out)
+        notice = f"These tools exist, but you cannot use them. Say so if one is needed: {names}."
+        return replace(request, tools=tools, messages=with_instruction(request.messages, notice))
+
+    async def learn(self, sent: Tools, error: ModelError, is_refused: IsRefused) -> bool:
+        """Whether the refusal was about some of the tools, which will now be sent otherwise."""
+        if error.cause != "refused" or not sent:
+            return False
+        if surplus := _past_the_limit(sent, error.reason):
+            self._leave_out(surplus, error)
+            return True
+        refused = _named(sent, error.reason)
+        may_be_a_tool = _MAY_BE_A_TOOL.search(error.reason)
+        if not refused and may_be_a_tool and not await is_refused([_HARMLESS]):
+            refused = await _search(sent, is_refused)
+        self._plain.update(map(name_of, refused))
+        self._leave_out([tool for tool in refused if plainer(tool) == tool], error)
+        return bool(refused)
+
+    def _leave_out(self, tools: Tools, error: ModelError) -> None:
+        for name in map(name_of, tools):
+            log.warning("The tool %s is left out, since it was refused: %s", name, error.detail)
+            self.left_out[name] = error.detail
+
+
+def _past_the_limit(sent: Tools, reason: str) -> Tools:
+    """Those with the largest schemas, which Footnote's own tools are not."""
+    limit = re.search(r"['`]tools['`]|function declarations", reason) and _TOO_MANY.search(reason)
+    return sorted(sent, key=lambda tool: len(str(tool)))[int(limit[1]) :] if limit else []
+
+
+def _named(sent: Tools, reason: str) -> Tools:
+    positions, names = set(map(int, _BY_POSITION.findall(reason))), _BY_NAME.findall(reason)
+    return [tool for at, tool in enumerate(sent) if at in positions or name_of(tool) in names]
+
+
+async def _search(tools: Tools, is_refused: IsRefused) -> Tools:
+    """Find the refused tools by halves, for a service that does not name them."""
+    if not await is_refused(tools):
+        return []
+    if not (half := len(tools) // 2):
+        return tools
+    return [*await _search(tools[:half], is_refused), *await _search(tools[half:], is_refused)]

@@ -5,9 +5,8 @@ import pytest
 from aiohttp import web
 
 from graphs.errors import Failure
-from graphs.models.local.hub import Hub
-from graphs.models.local.source import locate
-from graphs.models.revisions import split_revision
+from graphs.models.local.download import locate
+from graphs.models.local.hub import Hub, split_revision
 from graphs.settings.models import ModelSettings
 from graphs.sources.index.embeddings.hub import model_files
 from tests.embedding_models import DEFAULT, MULTILINGUAL

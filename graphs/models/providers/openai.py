@@ -7,12 +7,13 @@ from urllib.parse import parse_qsl
 
 import openai
 
-from graphs.models import discovery
-from graphs.models.client import THINKING_ALLOWANCE, Bound, ContextWindow, Request
 from graphs.models.endpoints import OPENAI_URL, Endpoint
 from graphs.models.failures import ModelError
-from graphs.models.openai_chat import OpenAIChat
-from graphs.models.structure import json_schema
+from graphs.models.json_replies import json_schema
+from graphs.models.providers import discovery
+from graphs.models.providers.client import THINKING_ALLOWANCE, Bound, ContextWindow
+from graphs.models.providers.openai_chat import OpenAIChat
+from graphs.models.request import ModelRequest
 
 _LOCAL_REPLY_TOKENS = 1024
 _LOOK_UP_SECONDS = 10
@@ -40,7 +41,7 @@ class OpenAIClient:
         self._chats: dict[tuple[str, bool], OpenAIChat] = {}
         self._objections: dict[str, set[str]] = defaultdict(set)
 
-    def bind(self, model: str, request: Request) -> Bound:
+    def bind(self, model: str, request: ModelRequest) -> Bound:
         objections = self._objections[model]
         responses = "chat_completions" in objections
         deepseek = "deepseek" in f"{self.endpoint.host} {model}".lower()
@@ -78,7 +79,7 @@ class OpenAIClient:
             extra["max_tokens"] = request.max_tokens  # As an option it would be renamed.
         return self._chat(model, responses).bind(extra_body=extra, **options)
 
-    def adapt(self, model: str, request: Request, refusal: str) -> bool:
+    def adapt(self, model: str, request: ModelRequest, refusal: str) -> bool:
         objections = self._objections[model]
         matches = [name for name, words in _OBJECTIONS.items() if re.search(words, refusal, re.I)]
         named = next(iter(matches), None)

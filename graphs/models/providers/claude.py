@@ -1,6 +1,6 @@
 """Claude, through langchain-anthropic. All use of that library's private methods is here.
 
-tests/graphs/models/test_claude.py fails if the library stops calling one of them.
+tests/graphs/models/providers/test_claude.py fails if the library stops calling one of them.
 """
 
 import re
@@ -14,12 +14,13 @@ from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel
 
-from graphs.models import passback
-from graphs.models.client import THINKING_ALLOWANCE, Bound, ContextWindow, Request
-from graphs.models.endings import MAX_REPLY_TOKENS
+from graphs.models.cutoffs import MAX_REPLY_TOKENS
 from graphs.models.endpoints import Endpoint
-from graphs.models.structure import json_schema
-from graphs.models.tool_schemas import Declaration
+from graphs.models.json_replies import json_schema
+from graphs.models.providers import passback
+from graphs.models.providers.client import THINKING_ALLOWANCE, Bound, ContextWindow
+from graphs.models.request import ModelRequest
+from graphs.models.tools import Declaration
 
 Json = dict[str, Any]
 
@@ -65,7 +66,7 @@ class ClaudeClient:
         self._refused_schemas: set[tuple[str, type[BaseModel]]] = set()
         self._refusing_thinking: set[str] = set()
 
-    def bind(self, model: str, request: Request) -> Bound:
+    def bind(self, model: str, request: ModelRequest) -> Bound:
         options: Json = {
             "max_tokens": (request.max_tokens or MAX_REPLY_TOKENS) + THINKING_ALLOWANCE,
             "send_thinking": model not in self._refusing_thinking,
@@ -81,7 +82,7 @@ class ClaudeClient:
             )
         return self._chats[model].bind(**options)
 
-    def adapt(self, model: str, request: Request, refusal: str) -> bool:
+    def adapt(self, model: str, request: ModelRequest, refusal: str) -> bool:
         if request.schema and re.search("schema|grammar|output.(config|format)", refusal, re.I):
             self._refused_schemas.add((model, request.schema))
             return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from graphs.models.client import ContextWindow
+from graphs.models.providers.client import ContextWindow
 
 Entry = dict[str, Any]
 Fetch = Callable[[str, Entry | None], Awaitable[Any]]

@@ -1,6 +1,6 @@
 """Gemini, through langchain-google-genai. All use of that library's private methods is here.
 
-tests/graphs/models/test_services.py fails if the library stops calling one of them.
+tests/graphs/models/providers/test_services.py fails if the library stops calling one of them.
 """
 
 from typing import Any
@@ -9,10 +9,11 @@ from google.genai import types
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from langchain_google_genai import ChatGoogleGenerativeAI
 
-from graphs.models.client import THINKING_ALLOWANCE, Bound, ContextWindow, Request
 from graphs.models.endpoints import Endpoint
-from graphs.models.structure import json_schema
-from graphs.models.tool_schemas import Declaration
+from graphs.models.json_replies import json_schema
+from graphs.models.providers.client import THINKING_ALLOWANCE, Bound, ContextWindow
+from graphs.models.request import ModelRequest
+from graphs.models.tools import Declaration
 
 
 class GeminiChat(ChatGoogleGenerativeAI):
@@ -42,7 +43,7 @@ class GeminiClient:
         self._without_json_mode: set[str] = set()
         self._sends_call_ids = True
 
-    def bind(self, model: str, request: Request) -> Bound:
+    def bind(self, model: str, request: ModelRequest) -> Bound:
         options: dict[str, Any] = {"send_call_ids": self._sends_call_ids}
         if request.max_tokens:
             options["max_output_tokens"] = request.max_tokens + THINKING_ALLOWANCE
@@ -53,7 +54,7 @@ class GeminiClient:
             options["tools"] = [types.Tool(function_declarations=[*map(_function, request.tools)])]
         return self._chat(model).bind(**options)
 
-    def adapt(self, model: str, request: Request, refusal: str) -> bool:
+    def adapt(self, model: str, request: ModelRequest, refusal: str) -> bool:
         if request.schema and ("json" in refusal.lower() or "schema" in refusal.lower()):
             self._without_json_mode.add(model)
             return True

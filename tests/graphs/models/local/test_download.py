@@ -8,9 +8,8 @@ from aiohttp import web
 
 from graphs.errors import Failure
 from graphs.models.local import hub as hub_module
-from graphs.models.local.download import fetch
+from graphs.models.local.download import fetch, locate
 from graphs.models.local.hub import Hub
-from graphs.models.local.source import locate
 from graphs.settings.models import ModelSettings
 from tests.servers.web import WebServer
 

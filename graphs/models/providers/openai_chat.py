@@ -1,6 +1,6 @@
 """`ChatOpenAI`, made to carry what it drops. All use of its private methods is here.
 
-tests/graphs/models/test_services.py fails if the library stops calling one of them.
+tests/graphs/models/providers/test_services.py fails if the library stops calling one of them.
 """
 
 from collections.abc import AsyncIterator
@@ -13,7 +13,7 @@ from langchain_core.messages.ai import UsageMetadata, add_usage, subtract_usage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 
-from graphs.models import passback
+from graphs.models.providers import passback
 
 
 def _past_type_checks(payload: dict[str, Any]) -> dict[str, Any]:

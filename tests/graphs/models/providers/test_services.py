@@ -11,8 +11,8 @@ from langchain_core.messages import AIMessage, HumanMessage
 from pydantic import BaseModel
 
 from graphs.models import ModelError, Models
-from graphs.models.discovery import chat_models
 from graphs.models.endpoints import hosted_endpoint
+from graphs.models.providers.discovery import chat_models
 from graphs.settings.models import ModelSettings
 from graphs.tools.arithmetic.tools import add
 from tests.graphs.reading.pictures import screenshot

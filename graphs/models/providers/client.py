@@ -1,28 +1,19 @@
 """What each provider's module offers to the rest of the package."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from langchain_core.language_models import LanguageModelInput
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage
 from langchain_core.runnables import Runnable
-from pydantic import BaseModel
 
 from graphs.models.endpoints import Endpoint
+from graphs.models.request import ModelRequest
 
 Bound = Runnable[LanguageModelInput, AIMessage]
 
 THINKING_ALLOWANCE = 4096
 """Hosted services count hidden reasoning against the cap on a reply's length."""
-
-
-@dataclass(frozen=True)
-class Request:
-    messages: Sequence[BaseMessage]
-    tools: Sequence[dict[str, Any]] = ()
-    schema: type[BaseModel] | None = None
-    max_tokens: int | None = None
 
 
 @dataclass(frozen=True)
@@ -38,10 +29,10 @@ class ContextWindow:
 class Client(Protocol):
     endpoint: Endpoint
 
-    def bind(self, model: str, request: Request) -> Bound:
+    def bind(self, model: str, request: ModelRequest) -> Bound:
         """The model, set up for this request, with no retries or time-out of its own."""
 
-    def adapt(self, model: str, request: Request, refusal: str) -> bool:
+    def adapt(self, model: str, request: ModelRequest, refusal: str) -> bool:
         """Learn from a refusal. True if the request is worth sending again."""
 
     async def default_model(self) -> str: ...

@@ -1,0 +1,1 @@
+"""A `Client` for each protocol that model services speak. Only the one in use is imported."""
