@@ -50,7 +50,7 @@ class Library:
     """Searches and opens the web and the indexed sources.
 
     Use it with `async with`. One serves any number of runs at once. It does not know who asks, so
-    graphs reach it through `finding` and `opening`, which pass the `audiences` that are visible.
+    graphs reach it through `search.py` and `open.py`, which pass the `audiences` that are visible.
     None stands for all of them, as the operator sees.
     """
 
@@ -112,7 +112,7 @@ class Library:
         return self._web_name is not None
 
     def team_sources(self, audiences: Audiences = None) -> list[str]:
-        """The names of the sources that these audiences may see, without the manual."""
+        """Return the names of the sources that these audiences may see, without the manual."""
         return [
             name
             for name, source in self.documents.sources.items()
@@ -125,62 +125,33 @@ class Library:
         *,
         audiences: Audiences = None,
         web_query: str | None = None,
-        read_pages: bool = True,
         scope: Scope = "all",
         within: Within = ANYWHERE,
         strong_only: bool = False,
     ) -> Findings:
-        """Passages for one query. A provider's fault is reported in the result, not raised.
+        """Return the passages for one query. A provider's fault is reported, not raised.
 
-        `web_query` goes to the web in place of `query`, and if it is empty, nothing does. Nor does
-        anything if the search is held `within` something. `strong_only` leaves out the documents'
-        passages that are far below their best match, and nearly all if that is itself weak.
+        `web_query` goes to the web in place of `query`. The web is not searched if it is empty, or
+        if the search is held `within` something. `strong_only` leaves out the documents' passages
+        that are far below their best match, and nearly all if that is itself weak.
         """
         if not (query := shorten_query(query)):
             return Findings()
         await self.answers.refresh()
         team = self.team_sources(audiences)
         outgoing = query if web_query is None else shorten_query(web_query)
-        found = await self._find(query, outgoing, team, read_pages, scope, within, strong_only)
+        if within:
+            found = await self._search(query, _sources_within(within, team), strong_only, within)
+        elif scope == "web" and self.has_web:
+            found = await self._search_web(outgoing)
+        elif scope == "all" and self.has_web and outgoing:
+            found = await self._search_both(query, outgoing, team, strong_only)
+        else:
+            found = await self._search_with_manual(query, team, strong_only)
         return replace(found, passages=self.answers.leading(found.passages, audiences))
 
-    async def _find(
-        self,
-        query: str,
-        outgoing: str,
-        team: list[str],
-        read_pages: bool,
-        scope: Scope,
-        within: Within,
-        strong_only: bool,
-    ) -> Findings:
-        if within:
-            sources = [*team, MANUAL] if within.place.strip() or not team else team
-            return await self._search(query, sources, strong_only, within=within)
-        if scope == "web" and self.has_web:
-            if not outgoing:
-                return Findings()
-            return await (await self._web()).search(outgoing, read_pages=read_pages)
-        if scope == "documents" or not (self.has_web and outgoing):
-            return await self._with_manual(query, team, strong_only)
-
-        searching = (await self._web()).search(outgoing, read_pages=read_pages)
-        if team or _names_footnote(query):
-            beside = self._with_manual(query, team, strong_only, beside_web=True)
-            web, documents = await asyncio.gather(searching, beside)
-        elif (web := await searching).failed:
-            documents = await self._with_manual(query, team, strong_only)
-        else:
-            return web
-        passages = documents.passages + web.passages
-        problems = web.problems + documents.problems
-        if fell_back := web.failed and bool(passages):
-            problems.append(f"I used {_called(team)} instead of the web.")
-        failed, is_weak = web.failed and not passages, documents.is_weak and not web.passages
-        return Findings(passages, web.suggestions, problems, failed, fell_back, is_weak)
-
     async def strong_matches(self, message: str, audiences: Audiences = None) -> list[Passage]:
-        """The few passages of the team's sources that very likely answer a message as typed.
+        """Return the few passages of the team's that very likely answer a message as typed.
 
         It waits for no model or long sync, and nothing leaves but the query to a hosted embedder.
         """
@@ -192,21 +163,21 @@ class Library:
         return self.answers.leading(best, audiences)
 
     async def has_match(self, question: str, audiences: Collection[str]) -> bool:
-        """Whether the documents of these audiences bear on a question."""
+        """Return True if the documents of these audiences bear on a question."""
         sources = [n for n, one in self.documents.sources.items() if one.audience in audiences]
-        found = await self._search(shorten_query(question), sources, True, least=_BESIDE_WEB_SHARE)
+        query = shorten_query(question)
+        found = await self._search(query, sources, strong_only=True, least=_BESIDE_WEB_SHARE)
         return bool(found.passages)
 
     async def documents_within(
         self, within: Within = ANYWHERE, audiences: Audiences = None
     ) -> list["IndexedDocument"]:
-        """Every document there, in the order of their paths. One that is unread has a `problem`."""
-        team = self.team_sources(audiences)
-        sources = [*team, MANUAL] if within.place.strip() or not team else team
+        """Return the documents there, in order of path. One that is unread has a `problem`."""
+        sources = _sources_within(within, self.team_sources(audiences))
         return await self.documents.documents(sources, within)
 
     def is_indexed(self, passage: Passage) -> bool:
-        """Whether it came from the index, where its document may since have changed or gone."""
+        """Return True if a passage came from the index, where it may since have changed or gone."""
         url, base = passage["url"], self._settings.docs_url
         # Passages that 0.1 stored name no source.
         is_ours = "source" in passage or url.startswith((SCHEME, f"{base}/"))
@@ -218,7 +189,7 @@ class Library:
     async def open(
         self, url: str, audiences: Audiences = None, *, public_only: bool = False
     ) -> Findings:
-        """Every passage of an indexed document or a web page, in order."""
+        """Return every passage of an indexed document or a web page, in order."""
         if passages := await self.document(url, audiences):
             return Findings(passages)
         if is_web_link(url) and not await self._is_hidden(url, audiences):
@@ -226,7 +197,7 @@ class Library:
         return Findings(problems=[f"There is no document at {url[:200]}."], failed=True)
 
     async def document(self, url: str, audiences: Audiences = None) -> list[Passage]:
-        """Every passage of an indexed document. Nothing is fetched."""
+        """Return every passage of an indexed document. Nothing is fetched."""
         team = self.team_sources(audiences)
         is_manual = url.startswith(f"{SCHEME}{MANUAL}/") or not (team or is_web_link(url))
         sources = [*team, MANUAL] if is_manual else team
@@ -234,50 +205,47 @@ class Library:
         return self.answers.document(url, indexed, audiences)
 
     async def overview(self, audiences: Audiences = None) -> str:
-        """What the team's documents cover, for a prompt. Empty if none is visible."""
+        """Return what the team's visible documents cover, for a prompt. It may be empty."""
         team = self.team_sources(audiences)
         return await self.documents.overview(team) if team else ""
 
-    async def rank(self, passages: Sequence[Passage], queries: Sequence[str]) -> list[Passage]:
-        """All of `passages`, best first. Navigation comes last, and ties keep their order."""
-        queries = list(filter(None, map(shorten_query, queries)))
-        order = await asyncio.to_thread(best_first, passages, queries, [{} for _ in queries])
-        if self._embedder and queries:
-            # In the keywords' order, so that the likeliest are embedded before time runs out.
-            each = await self.closeness([passages[at] for at in order], queries)
-            placed = [{order[n]: close for n, close in one.items()} for one in each]
-            order = await asyncio.to_thread(best_first, passages, queries, placed)
+    async def rank(self, passages: Sequence[Passage], query: str) -> list[Passage]:
+        """Return all of `passages`, best first. Navigation is last, and ties keep their order."""
+        query = shorten_query(query)
+        order = await asyncio.to_thread(best_first, passages, query)
+        # In the keywords' order, so that the likeliest are embedded before time runs out.
+        if query and (found := await self.closeness([passages[at] for at in order], query)):
+            closeness = {order[rank]: close for rank, close in found.items()}
+            order = await asyncio.to_thread(best_first, passages, query, closeness)
         return [passages[at] for at in order]
 
-    async def closeness(
-        self, passages: Sequence[Passage], queries: Sequence[str]
-    ) -> list[dict[int, float]]:
-        """For each query, how near in meaning the passages are, by their positions.
+    async def closeness(self, passages: Sequence[Passage], query: str) -> dict[int, float]:
+        """Return how near each passage is to the query in meaning, by its position.
 
         0 is unrelated, and 1 is usual for an answer. Passages that there was no model or no time
         to embed are left out.
         """
         if not self._embedder or not passages:
-            return [{} for _ in queries]
+            return {}
         await self.documents.recall_vectors(passages)
-        return await self._embedder.closeness(passages, queries, _EMBEDDING_SECONDS)
+        return await self._embedder.closeness(passages, query, _EMBEDDING_SECONDS)
 
     def describe(self, audiences: Audiences = None) -> str:
-        """What is searched, to follow "I search"."""
+        """Return what is searched, in words that follow "I search"."""
         team = self.team_sources(audiences)
         if self._web_name and team:
-            return f"{self._web_name} and {_called(team)}"
-        return self._web_name or _called(team)
+            return f"{self._web_name} and {_name_for(team)}"
+        return self._web_name or _name_for(team)
 
     async def check_web(self) -> str:
-        """Makes one real search, if there is a provider. Raises `Failure` with the fix."""
+        """Make one real search, if there is a provider. Raises `Failure` with the fix."""
         if not (provider := (await self._web()).provider):
             return "The web is not searched, since SEARCH_PROVIDER is docs."
         results = await provider.search("Wikipedia")
         return f"{provider.name} answered with {counted(len(results.hits), 'result')}."
 
     async def why_keyword_only(self) -> str:
-        """What keeps the index from being searched by meaning, and the fix. Empty if nothing."""
+        """Return what keeps the index from being searched by meaning, with the fix, or ""."""
         if not self._embedder:
             return "EMBEDDING_MODEL is none."
         try:
@@ -289,7 +257,7 @@ class Library:
         return ""
 
     async def _web(self) -> "Web":
-        """It opens on first use, since its libraries are slow to load."""
+        """Return the web's client. It opens on first use, since its libraries are slow to load."""
         from graphs.sources.web.search import open_web
 
         async with self._opening:
@@ -297,10 +265,34 @@ class Library:
                 self._opened_web = await self._stack.enter_async_context(open_web(self._settings))
             return self._opened_web
 
-    async def _with_manual(
+    async def _search_web(self, query: str) -> Findings:
+        return await (await self._web()).search(query) if query else Findings()
+
+    async def _search_both(
+        self, query: str, web_query: str, team: list[str], strong_only: bool
+    ) -> Findings:
+        """Search the web and the documents. The manual alone is searched only if the web fails."""
+        if team or _names_footnote(query):
+            web, documents = await asyncio.gather(
+                self._search_web(web_query),
+                self._search_with_manual(query, team, strong_only, beside_web=True),
+            )
+        else:
+            web = await self._search_web(web_query)
+            if not web.failed:
+                return web
+            documents = await self._search_with_manual(query, team, strong_only)
+        passages = documents.passages + web.passages
+        problems = web.problems + documents.problems
+        if fell_back := web.failed and bool(passages):
+            problems.append(f"I used {_name_for(team)} instead of the web.")
+        failed, is_weak = web.failed and not passages, documents.is_weak and not web.passages
+        return Findings(passages, web.suggestions, problems, failed, fell_back, is_weak)
+
+    async def _search_with_manual(
         self, query: str, team: list[str], strong_only: bool, *, beside_web: bool = False
     ) -> Findings:
-        """The manual is searched if the query names Footnote, or the team has no good answer."""
+        """Search the team's sources, and the manual if the query names Footnote or they lack it."""
         least = _BESIDE_WEB_SHARE if beside_web else 0
         if not team:
             return await self._search(query, [MANUAL], strong_only, least=least or _MANUAL_SHARE)
@@ -308,29 +300,34 @@ class Library:
         own = self._findings(result, strong_only, least)
         if _names_footnote(query):
             manual = await self._search(query, [MANUAL], strong_only, least=_BESIDE_WEB_SHARE)
-            is_first, extra = not result.ranking.is_strong, manual.passages
+            manual_leads, from_manual = not result.ranking.is_strong, manual.passages
         elif result.ranking.is_strong or beside_web:
             return own
         else:
-            ranking = (await self.documents.search(query, [MANUAL])).ranking
-            is_first = result.ranking.is_weak
-            # One word that the manual happens to use says nothing.
-            is_meant = ranking.is_exact or (ranking.is_strong and len(keywords(query)) > 1)
-            extra = self._passages(ranking.best()[:_MANUAL_PASSAGES]) if is_meant else []
-        if not extra:
+            manual_leads, from_manual = result.ranking.is_weak, await self._sure_in_manual(query)
+        if not from_manual:
             return own
-        ahead = 0 if is_first else _MANUAL_PASSAGES
-        return Findings([*own.passages[:ahead], *extra, *own.passages[ahead:]], [], own.problems)
+        ahead = 0 if manual_leads else _MANUAL_PASSAGES
+        passages = [*own.passages[:ahead], *from_manual, *own.passages[ahead:]]
+        return Findings(passages, problems=own.problems)
+
+    async def _sure_in_manual(self, query: str) -> list[Passage]:
+        """Return the manual's best passages, if they match too well to be chance."""
+        ranking = (await self.documents.search(query, [MANUAL])).ranking
+        # One word that the manual happens to use says nothing.
+        is_meant = ranking.is_exact or (ranking.is_strong and len(keywords(query)) > 1)
+        return self._passages(ranking.best()[:_MANUAL_PASSAGES]) if is_meant else []
 
     async def _search(
         self,
         query: str,
         sources: list[str],
         strong_only: bool,
+        within: Within = ANYWHERE,
         *,
         least: float = 0,
-        within: Within = ANYWHERE,
     ) -> Findings:
+        """Search these sources. Nothing is found unless a passage has `least` of the query."""
         result = await self.documents.search(query, sources, within)
         return self._findings(result, strong_only, least)
 
@@ -339,21 +336,30 @@ class Library:
         matches = ranking.best() if strong_only else ranking.matches
         passages = self._passages(matches) if ranking.holds(least) else []
         is_weak = ranking.is_weak and bool(passages)
-        return Findings(passages, [], result.problems, result.failed, is_weak=is_weak)
+        return Findings(passages, problems=result.problems, failed=result.failed, is_weak=is_weak)
 
     def _passages(self, matches: Sequence["RankedPassage"]) -> list[Passage]:
         return [self.documents.passage(match.row, match.document) for match in matches]
 
     async def _is_hidden(self, url: str, audiences: Audiences) -> bool:
-        """The server behind a source may well give Footnote what it would not give the asker."""
-        hidden = [name for name in self.team_sources() if name not in self.team_sources(audiences)]
+        """Return True if the link is on the site of a source that these audiences may not see.
+
+        That site may well give Footnote what it would not give the asker.
+        """
+        visible = self.team_sources(audiences)
+        hidden = [name for name in self.team_sources() if name not in visible]
         return bool(hidden) and await self.documents.serves(url, hidden)
+
+
+def _sources_within(within: Within, team: list[str]) -> list[str]:
+    """Return the team's sources, with the manual if a place is named or there is nothing else."""
+    return [*team, MANUAL] if within.place.strip() or not team else team
 
 
 def _names_footnote(query: str) -> bool:
     return "footnote" in query.lower()
 
 
-def _called(team: Sequence[str]) -> str:
-    """It names no source, since help shows it to everyone."""
+def _name_for(team: Sequence[str]) -> str:
+    """Return what to call the documents. No source is named, since help shows this to everyone."""
     return "your documents" if team else "Footnote's manual"

@@ -80,7 +80,7 @@ def select(
     """
     pool = _merged(passages)
     keywords = Bm25(pool)
-    scores = merge_queries([keywords.scores(query) for query in queries], len(pool))
+    scores = _merge_queries([keywords.scores(query) for query in queries], len(pool))
     taken: Counter[str] = Counter()
     order = []
     for index in sorted(range(len(pool)), key=lambda index: -scores[index]):
@@ -99,7 +99,7 @@ def select(
     return chosen
 
 
-def merge_queries(scores_by_query: Sequence[Sequence[float]], count: int) -> list[float]:
+def _merge_queries(scores_by_query: Sequence[Sequence[float]], count: int) -> list[float]:
     """Return one score a passage. Each query's best match scores at least 1, so all get a turn."""
     best, total = [0.0] * count, [0.0] * count
     for scores in scores_by_query:
@@ -193,15 +193,10 @@ def hybrid_scores(
 
 
 def best_first(
-    passages: Sequence[Passage], queries: Sequence[str], closeness: Sequence[Mapping[int, float]]
+    passages: Sequence[Passage], query: str, closeness: Mapping[int, float] | None = None
 ) -> list[int]:
-    """The positions of `passages`, best first. Each query gets a turn; navigation is last."""
-    keywords = Bm25(passages)
-    by_query = [
-        hybrid_scores(passages, query, keywords.scores(query), close)
-        for query, close in zip(queries, closeness, strict=True)
-    ]
-    scores = merge_queries(by_query, len(passages))
+    """Return the positions of `passages`, best first, with navigation last."""
+    scores = hybrid_scores(passages, query, Bm25(passages).scores(query), closeness or {})
     return sorted(
         range(len(passages)), key=lambda at: (passages[at].get("kind") == "navigation", -scores[at])
     )

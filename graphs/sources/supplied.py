@@ -164,9 +164,9 @@ async def _ranked(
         room = TokenBudget(room.tokens, min(room.passages, most))
     if 2 * sum(passage.get("kind") == "table" for passage in source) > len(source):
         # Rows are found by their words. Embedding them would hold up every message.
-        order = await asyncio.to_thread(best_first, source, [query], [{}])
+        order = await asyncio.to_thread(best_first, source, query)
         return fitting([source[at] for at in order], room)
-    return fitting(await context.library.rank(source, [query]), room)
+    return fitting(await context.library.rank(source, query), room)
 
 
 def _has_match(source: list[Passage], question: str) -> bool:

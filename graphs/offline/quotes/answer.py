@@ -52,7 +52,7 @@ async def quote_best(
 ) -> Answer:
     """Quote the best passages, cut to their best sentences. Nothing in `seen` is repeated."""
     words = without_links(question)
-    (closeness,) = await library.closeness(passages, [words])
+    closeness = await library.closeness(passages, words)
     sources = {passage.get("source", "") for passage in passages}
     rarities = None if "" in sources else await library.documents.rarities(words, list(sources))
     found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
@@ -85,7 +85,7 @@ def _sentences(passages: Sequence[Passage]) -> list[str]:
 
 async def _closeness(library: Library, question: str, lines: Iterable[str]) -> dict[str, float]:
     passages = [Passage(title="", url="", text=line, origin="snippet") for line in lines]
-    (closeness,) = await library.closeness(passages, [question])
+    closeness = await library.closeness(passages, question)
     return {passages[at]["text"]: close for at, close in closeness.items()}
 
 

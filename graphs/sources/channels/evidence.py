@@ -264,7 +264,7 @@ async def _ranked(
     passages: dict[ChannelMessage, Passage], query: str, context: Context
 ) -> list[ChannelMessage]:
     by_url = {message.url: message for message in passages}
-    ranked = await context.library.rank(list(passages.values()), [query])
+    ranked = await context.library.rank(list(passages.values()), query)
     return [by_url[passage["url"]] for passage in ranked]
 
 

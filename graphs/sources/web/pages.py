@@ -119,6 +119,6 @@ def _named(page: Page, url: str, title: str) -> list[Passage]:
 
 def _best(passages: list[Passage], query: str, limit: int) -> list[Passage]:
     """The opening, which says what the page is about, and then the closest matches."""
-    ranked = best_first([{**passage, "title": ""} for passage in passages], [query], [{}])
+    ranked = best_first([{**passage, "title": ""} for passage in passages], query)
     opening = [at for at, passage in enumerate(passages) if passage.get("kind") != "navigation"][:1]
     return [passages[at] for at in sorted(list(dict.fromkeys(opening + ranked))[:limit])]

@@ -44,7 +44,7 @@ class Web:
     is_intranet: Callable[[str], Awaitable[bool]]
     pages_per_search: int
 
-    async def search(self, query: str, *, read_pages: bool) -> Findings:
+    async def search(self, query: str) -> Findings:
         if not self.provider:
             return Findings()
         try:
@@ -60,7 +60,7 @@ class Web:
         if results.summarised:
             summaries = [passage for hit in results.hits for passage in _as_given(hit, "summary")]
             return Findings(summaries, results.suggestions)
-        top = self.pages_per_search if read_pages else 0
+        top = self.pages_per_search
         groups = await asyncio.gather(
             *(self._read_result(hit, query) for hit in results.hits[:top])
         )

@@ -100,15 +100,14 @@ class Embedder:
         self._passages[key] = packed
 
     async def closeness(
-        self, passages: Sequence[Passage], queries: Sequence[str], seconds: float
-    ) -> list[dict[int, float]]:
-        """For each query, how close each passage is, by its position.
+        self, passages: Sequence[Passage], query: str, seconds: float
+    ) -> dict[int, float]:
+        """Return how close each passage is to the query, by its position.
 
         Passages are embedded in their order, and those that `seconds` did not reach are left out.
         """
-        vectors = await asyncio.gather(*map(self.query, queries))
-        if all(vector is None for vector in vectors):
-            return [{} for _ in queries]
+        if (vector := await self.query(query)) is None:
+            return {}
         gists = [gist(p["title"], p.get("section", ""), p["text"]) for p in passages]
         keys = list(map(digest, gists))
         with suppress(Failure, TimeoutError):
@@ -116,14 +115,9 @@ class Embedder:
                 await self._cache(dict(zip(keys, gists, strict=True)))
         known = {at: self._passages[key] for at, key in enumerate(keys) if key in self._passages}
         if not known:
-            return [{} for _ in queries]
+            return {}
         matrix = unpack(list(known.values()))
-        return [
-            {}
-            if vector is None
-            else dict(zip(known, self.scale.closeness(matrix @ vector).tolist(), strict=True))
-            for vector in vectors
-        ]
+        return dict(zip(known, self.scale.closeness(matrix @ vector).tolist(), strict=True))
 
     async def _cache(self, gists: dict[int, str]) -> None:
         missing = [key for key in gists if key not in self._passages][:_KEPT_PASSAGES]

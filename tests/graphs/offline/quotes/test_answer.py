@@ -27,8 +27,8 @@ class NoEmbeddings:
 
     documents = property(lambda self: self)
 
-    async def closeness(self, passages, queries):
-        return [{}]
+    async def closeness(self, passages, query):
+        return {}
 
     async def rarities(self, query):
         return {}

@@ -17,8 +17,8 @@ class Meanings:
         self.passages = [one for one, _ in pairs]
         self._by_text = {one["text"]: close for one, close in pairs}
 
-    async def closeness(self, passages, queries):
-        return [{at: self._by_text[one["text"]] for at, one in enumerate(passages)}]
+    async def closeness(self, passages, query):
+        return {at: self._by_text[one["text"]] for at, one in enumerate(passages)}
 
     async def ask(self, question, thread):
         return await quote_best(self, question, self.passages, thread=thread)

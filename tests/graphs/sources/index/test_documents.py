@@ -82,7 +82,7 @@ async def test_an_exact_name_comes_first_and_odd_queries_are_harmless(library_wi
     for query in ("work_mem", "What does WORK_MEM do for maintenance work?"):
         found = (await library.search(query)).passages
         assert found[0]["section"] == "Database › Sorting"
-        assert (await library.rank(found[::-1], [query]))[0] == found[0]
+        assert (await library.rank(found[::-1], query))[0] == found[0]
     for query in ('"a" OR NEAR(', '"de\0sk chair"', "x_* ^y", "`--` ::", "???"):
         assert not (await library.search(query)).failed
 
@@ -112,7 +112,7 @@ async def test_navigation_ranks_last(library_with, folder):
     library = await library_with()
     found = (await library.search("sickness pay")).passages
     assert (found[0].get("kind"), found[-1].get("kind")) == (None, "navigation")
-    assert (await library.rank(found[::-1], ["sickness pay"]))[-1]["kind"] == "navigation"
+    assert (await library.rank(found[::-1], "sickness pay"))[-1]["kind"] == "navigation"
     chosen = select(found[::-1], ["sickness pay"], budget_chars=9000, limit=9)
     assert chosen[-1]["kind"] == "navigation"
 

@@ -36,7 +36,7 @@ async def test_only_what_changed_is_embedded_again(library_with, embeddings, fol
 
     library = await library_with(**embeddings.settings())
     assert "30 days" in await best(library, "vacation")
-    await library.rank((await library.open("doc:hr/time off.md")).passages, ["vacation"])
+    await library.rank((await library.open("doc:hr/time off.md")).passages, "vacation")
     assert not any("9:30" in text or "£400" in text for text in embeddings.texts)
 
     page.unlink()
@@ -88,15 +88,15 @@ async def test_a_long_file_is_ranked_by_meaning_once_and_in_time(
     library = await library_with(**embeddings.settings(), docs_dir=None)
     clauses = [passage("Contract", f"Clause {n} is about prices.", "file") for n in range(150)]
     clauses.append(passage("Contract", "Either side may terminate.", "file"))
-    assert (await library.rank(clauses, ["cancel"]))[0] == clauses[-1]
+    assert (await library.rank(clauses, "cancel"))[0] == clauses[-1]
     embeddings.texts.clear()
-    assert len(await library.rank(clauses, ["cancel", "prices"])) == len(clauses)
+    assert len(await library.rank(clauses, "prices")) == len(clauses)
     assert embeddings.texts == ["prices"]
 
     monkeypatch.setattr(library_module, "_EMBEDDING_SECONDS", 0.01)
     embeddings.answering.clear()
     fresh = [passage("Memo", "Lunch is at noon."), passage("Memo", "Prices are rising.")]
-    assert await library.rank(fresh, ["prices"]) == fresh[::-1]
+    assert await library.rank(fresh, "prices") == fresh[::-1]
 
 
 def test_packing_keeps_cosines():
