@@ -34,7 +34,7 @@ def import_(
     from bot.settings import is_slack_id, load_settings
     from bot.store.backend.database import open_database
     from graphs.coach.importers.receipt import import_file
-    from graphs.coach.records import Records
+    from graphs.coach.store.records import TrainingRecords
 
     settings = load_settings()
     if not settings.footnote_coach:
@@ -48,7 +48,7 @@ def import_(
 
     async def take() -> str:
         async with open_database(settings) as database:
-            records = Records(database, person)
+            records = TrainingRecords(database, person)
             receipt = await import_file(records, content, UTC, dates)
             if as_json:
                 return json.dumps(receipt.figures())

@@ -19,14 +19,14 @@ from bot.slack.undelivered import upload_problem
 from bot.store.erasure.forget import forget_direct_threads
 from bot.views.blocks import View, note, notice
 from bot.views.forms import read_form
-from graphs.coach.activity import Activity
-from graphs.coach.descriptions import session_line
+from graphs.coach.agents.logbook import UNDO
 from graphs.coach.export import erase, export
-from graphs.coach.logbook import UNDO
-from graphs.coach.plans.calendar import calendar_file
-from graphs.coach.profile import PROFILE_FORM, Profile, mistakes
-from graphs.coach.records import Records
+from graphs.coach.planner.calendar import calendar_file
+from graphs.coach.store.records import TrainingRecords
 from graphs.coach.strava.link import Link
+from graphs.coach.training.activity import Activity
+from graphs.coach.training.descriptions import session_line
+from graphs.coach.training.profile import PROFILE_FORM, AthleteProfile, mistakes
 from graphs.errors import Failure
 
 
@@ -57,7 +57,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         before = await records.profile()
         values, errors = read_form(PROFILE_FORM, before.form_values(), form.entered)
         try:
-            profile = Profile.model_validate(values)
+            profile = AthleteProfile.model_validate(values)
             # A day's grace, since the race may still be today where they are.
             is_past = profile.race_date and (datetime.now(UTC).date() - profile.race_date).days > 1
             if is_past and profile.race_date != before.race_date:
@@ -83,8 +83,8 @@ def register(app: AsyncApp, bot: Bot) -> None:
         await ack(response_action="update", view=await form.in_time(erase()))
 
 
-def _records(engine: Engine, user: str) -> Records:
-    return Records(engine.context.database, user)
+def _records(engine: Engine, user: str) -> TrainingRecords:
+    return TrainingRecords(engine.context.database, user)
 
 
 async def _change_session(click: Interaction) -> None:
@@ -116,7 +116,7 @@ async def _disconnect(bot: Bot, user: str) -> View:
     return notice(f"Strava is disconnected, and what came from it is deleted. {warning}".strip())
 
 
-async def _send_file(bot: Bot, records: Records, *, as_calendar: bool) -> View:
+async def _send_file(bot: Bot, records: TrainingRecords, *, as_calendar: bool) -> View:
     if not as_calendar:
         file = await export(records)
     elif plan := await records.plan():
@@ -139,6 +139,6 @@ async def forget_coaching(engine: Engine, person: str) -> str:
     Returns a warning, if there is one.
     """
     await forget_direct_threads(engine, person)
-    warning = await erase(engine.context.settings, Records(engine.context.database, person))
+    warning = await erase(engine.context.settings, TrainingRecords(engine.context.database, person))
     await engine.persistence.purger.purge()
     return warning

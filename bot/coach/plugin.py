@@ -8,7 +8,7 @@ from bot.services import Bot
 from bot.slack_parts import Panel, SlackParts
 from bot.views import blocks
 from bot.views.blocks import Block
-from graphs.coach.state import reader
+from graphs.coach.state import records
 from graphs.coach.strava.link import Link, claim_state
 from graphs.context import Context
 from graphs.errors import Failure
@@ -35,7 +35,7 @@ def routes(bot: Bot) -> list[web.RouteDef]:
 
 
 async def _panel(context: Context, consent_url: str) -> list[Block]:
-    mine, link = reader(context), _strava_link(context)
+    mine, link = records(context), _strava_link(context)
     profile, plans = await mine.profile(), await mine.plans()
     is_linked = link is not None and await link.exists()
     return views.panel(profile, await mine.count(), len(plans), consent_url, is_linked=is_linked)

@@ -14,8 +14,8 @@ from bot.views.blocks import (
     section,
 )
 from bot.views.forms import form_blocks
-from graphs.coach.logbook import UNDO
-from graphs.coach.profile import PROFILE_FORM, Profile
+from graphs.coach.agents.logbook import UNDO
+from graphs.coach.training.profile import PROFILE_FORM, AthleteProfile
 from graphs.text.phrases import counted
 
 HOW = (
@@ -25,7 +25,7 @@ HOW = (
 
 
 def panel(
-    profile: Profile, activities: int, plans: int, consent_url: str, *, is_linked: bool
+    profile: AthleteProfile, activities: int, plans: int, consent_url: str, *, is_linked: bool
 ) -> list[Block]:
     held = f"{counted(activities, 'activity', 'activities')} · {counted(plans, 'plan')}"
     buttons = [
@@ -49,7 +49,7 @@ def added(line: str, about: str) -> Message:
     return Message(text, [section(plain(text), button("Undo", f"{UNDO}.0", about))])
 
 
-def profile_form(profile: Profile) -> View:
+def profile_form(profile: AthleteProfile) -> View:
     blocks = form_blocks(PROFILE_FORM, profile.form_values())
     return modal("Training profile", blocks, callback="coach.profile", submit="Save")
 

@@ -7,7 +7,7 @@ from secrets import token_hex
 from bot.sandbox.delivery import Delivery
 from bot.sandbox.tickets import Tickets
 from bot.sandbox.wire import APP_ID, BOT_USER_ID, TEAM_ID, ApiError, Json, without
-from bot.sandbox.workspace import Channel, Workspace
+from bot.sandbox.workspace import LocalChannel, LocalWorkspace
 
 SCOPES = (
     "app_mentions:read",
@@ -33,7 +33,7 @@ SCOPE_FAMILY = {"channel": "channels", "group": "groups", "im": "im", "mpim": "m
 
 
 class Installation:
-    def __init__(self, workspace: Workspace, scopes: Iterable[str] | None) -> None:
+    def __init__(self, workspace: LocalWorkspace, scopes: Iterable[str] | None) -> None:
         self.workspace = workspace
         self.scopes = list(SCOPES if scopes is None else scopes)
         self.delivery = Delivery()
@@ -43,7 +43,7 @@ class Installation:
         if scope not in self.scopes:
             raise ApiError("missing_scope", needed=scope, provided=",".join(self.scopes))
 
-    def visible(self, id: str, access: str = "") -> Channel:
+    def visible(self, id: str, access: str = "") -> LocalChannel:
         """A channel that the bot may know of; `access` is `read` or `history`, to check a scope."""
         channel = self.workspace.channel(id)
         if channel.private and not channel.has_bot:
@@ -52,7 +52,7 @@ class Installation:
             self.require(f"{SCOPE_FAMILY[channel.kind]}:{access}")
         return channel
 
-    def writable(self, id: str) -> Channel:
+    def writable(self, id: str) -> LocalChannel:
         """A channel that the bot may post in. A person's id stands for their DM."""
         channel = self.workspace.direct(id) if id in self.workspace.users else self.visible(id)
         if channel.archived:

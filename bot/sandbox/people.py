@@ -7,16 +7,16 @@ from hashlib import sha256
 from typing import Any
 from uuid import uuid4
 
-from bot.sandbox import forms
+from bot.sandbox.block_kit import forms
+from bot.sandbox.block_kit.validation import accept_view
 from bot.sandbox.installation import Installation
 from bot.sandbox.methods import chat, views
 from bot.sandbox.reading import choices_of, controls_in
 from bot.sandbox.tickets import Ticket
-from bot.sandbox.validation import accept_view
 from bot.sandbox.wire import APP_ID, TEAM_ID, ApiError, Json, only, without
 
 
-class People:
+class SimulatedPeople:
     def __init__(self, app: Installation) -> None:
         self.app = app
         self.workspace = app.workspace

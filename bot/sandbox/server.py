@@ -14,19 +14,19 @@ from aiohttp.typedefs import Handler
 
 from bot.sandbox import wire
 from bot.sandbox.installation import Installation
-from bot.sandbox.people import People
+from bot.sandbox.people import SimulatedPeople
 from bot.sandbox.reading import text_of
 from bot.sandbox.storage import Storage
 from bot.sandbox.web_api import Fault, WebApi
 from bot.sandbox.wire import Json
-from bot.sandbox.workspace import Channel, default_workspace
+from bot.sandbox.workspace import LocalChannel, default_workspace
 
 MOST_UPLOAD_BYTES = 256 * 2**20
 T = TypeVar("T")
 LOOPBACK = ("127.0.0.1", "localhost")
 
 
-class LocalSlack(People):
+class LocalSlack(SimulatedPeople):
     """The local Slack server.
 
     Use as `async with LocalSlack() as slack`, and point the app at `slack.api_url`.
@@ -104,7 +104,7 @@ class LocalSlack(People):
         group_dm: bool = False,
     ) -> None:
         everyone = [*members, *([self.bot_user_id] if bot_is_member else [])]
-        self.workspace.channels[id] = Channel(
+        self.workspace.channels[id] = LocalChannel(
             id, id[1:].lower(), everyone, private or group_dm, ext_shared, group_dm=group_dm
         )
 

@@ -5,14 +5,14 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.sandbox.workspace import Channel, Workspace
+from bot.sandbox.workspace import LocalChannel, LocalWorkspace
 from graphs.errors import Failure
 
 SAVE_AFTER_SECONDS = 0.2
 
 
 class Storage:
-    def __init__(self, path: Path, workspace: Workspace) -> None:
+    def __init__(self, path: Path, workspace: LocalWorkspace) -> None:
         self._path, self._workspace = path, workspace
         self._uploads = path.with_name(f"{path.stem}-files")
         self._due: asyncio.TimerHandle | None = None
@@ -41,7 +41,7 @@ class Storage:
         # Links to files and messages name the port, which may differ from last time.
         saved = json.loads(text.replace(f"{json.loads(text)['url']}/", f"{workspace.url}/"))
         workspace.users |= saved["users"]
-        workspace.channels |= {each["id"]: Channel(**each) for each in saved["channels"]}
+        workspace.channels |= {each["id"]: LocalChannel(**each) for each in saved["channels"]}
         workspace.notes |= saved["notes"]
         workspace.files |= saved["files"]
         workspace.contents |= {path.name: path.read_bytes() for path in self._uploads.iterdir()}

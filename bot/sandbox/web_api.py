@@ -28,7 +28,7 @@ _LOGIN_PAGE = "<!DOCTYPE html><html><title>Sign in</title><body>Sign in to see t
 
 
 @dataclass
-class Call:
+class ApiCall:
     method: str  # a Web API method, `response_url`, `upload` or `download`
     args: Json
     error: str | None = None
@@ -60,7 +60,7 @@ class _HttpError(ApiError):
 
 class WebApi:
     def __init__(self, app: Installation, rate_limits: bool) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[ApiCall] = []
         self.faults: list[Fault] = []
         self.file_origin = ""  # where downloads are redirected, if anywhere
         self._app = app
@@ -98,7 +98,7 @@ class WebApi:
         run: Callable[[Json], Json],
         refusal_status: int = 200,
     ) -> web.Response:
-        call = Call(name, {})
+        call = ApiCall(name, {})
         try:
             call.args = await _arguments(request)
             fault = self._next_fault(name)
@@ -147,7 +147,7 @@ class WebApi:
 
     async def _upload(self, request: web.Request) -> web.Response:
         workspace, id = self._app.workspace, request.match_info["file"]
-        self.calls.append(call := Call("upload", {"file": id}))
+        self.calls.append(call := ApiCall("upload", {"file": id}))
         if fault := self._next_fault("upload"):
             call.error = fault.refusal().error
             return web.Response(status=fault.status or 500)
@@ -161,7 +161,7 @@ class WebApi:
 
     async def _download(self, request: web.Request) -> web.Response:
         workspace, id = self._app.workspace, request.match_info["file"]
-        call = Call("download", {"file": id})
+        call = ApiCall("download", {"file": id})
         self.calls.append(call)
         if _bearer(request) != BOT_TOKEN or "files:read" not in self._app.scopes:
             call.error = "not_authed"

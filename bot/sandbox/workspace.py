@@ -16,7 +16,7 @@ from bot.sandbox.wire import BOT_USER_ID, TEAM_ID, ApiError, Json, without
 
 
 @dataclass
-class Channel:
+class LocalChannel:
     id: str
     name: str
     members: list[str]
@@ -40,10 +40,10 @@ class Channel:
 
 
 @dataclass
-class Workspace:
+class LocalWorkspace:
     url: str = ""
     users: dict[str, Json] = field(default_factory=dict)
-    channels: dict[str, Channel] = field(default_factory=dict)
+    channels: dict[str, LocalChannel] = field(default_factory=dict)
     messages: dict[str, dict[str, Json]] = field(default_factory=lambda: defaultdict(dict))
     notes: dict[str, Json] = field(default_factory=dict)  # ephemeral messages, by ts
     files: dict[str, Json] = field(default_factory=dict)
@@ -86,16 +86,18 @@ class Workspace:
             raise ApiError("user_not_found")
         return self.users[id]
 
-    def channel(self, id: str) -> Channel:
+    def channel(self, id: str) -> LocalChannel:
         if id not in self.channels:
             raise ApiError("channel_not_found")
         return self.channels[id]
 
-    def direct(self, user: str) -> Channel:
+    def direct(self, user: str) -> LocalChannel:
         """The person's DM with the bot, opened on first use."""
         name = self.user(user)["name"]
         id = f"D{user[1:]}"
-        return self.channels.setdefault(id, Channel(id, name, [user, BOT_USER_ID], private=True))
+        return self.channels.setdefault(
+            id, LocalChannel(id, name, [user, BOT_USER_ID], private=True)
+        )
 
     def message(self, channel: str, ts: str) -> Json:
         if ts not in self.messages[channel]:
@@ -194,13 +196,13 @@ def is_reply(message: Json) -> bool:
     return bool(message.get("thread_ts", message["ts"]) != message["ts"])
 
 
-def default_workspace() -> Workspace:
+def default_workspace() -> LocalWorkspace:
     """Two people far apart, one channel, and a DM each."""
-    workspace = Workspace()
+    workspace = LocalWorkspace()
     workspace.add_user(BOT_USER_ID, "Footnote")
     workspace.add_user("UALICE", "Alice", "America/Los_Angeles")
     workspace.add_user("UBOB", "Bob", "Asia/Tokyo")
-    workspace.channels["CGENERAL"] = Channel("CGENERAL", "general", list(workspace.users))
+    workspace.channels["CGENERAL"] = LocalChannel("CGENERAL", "general", list(workspace.users))
     workspace.direct("UALICE")
     workspace.direct("UBOB")
     return workspace

@@ -8,9 +8,9 @@ import zipfile
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from graphs.coach.activity import Activity
-from graphs.coach.records import Reader, Records, forget_person
+from graphs.coach.store.records import TrainingRecords, forget_person
 from graphs.coach.strava.link import Link
+from graphs.coach.training.activity import Activity
 from graphs.events import Attachment
 from graphs.reading.sheets.cells import escape_formula
 from graphs.settings.coach import CoachSettings
@@ -28,7 +28,7 @@ _HEADER = (
 )
 
 
-async def export(reader: Reader) -> Attachment:
+async def export(reader: TrainingRecords) -> Attachment:
     documents = {
         "profile.json": (await reader.profile()).model_dump(mode="json"),
         "plans.json": [plan.model_dump(mode="json") for plan in await reader.plans()],
@@ -38,7 +38,7 @@ async def export(reader: Reader) -> Attachment:
     return Attachment(name="coach-export.zip", content=content)
 
 
-async def erase(settings: CoachSettings, records: Records) -> str:
+async def erase(settings: CoachSettings, records: TrainingRecords) -> str:
     """Returns a warning if Strava could not be told."""
     link = Link(settings, records.database, records.person)
     warning = await link.disconnect() if settings.strava_enabled else ""

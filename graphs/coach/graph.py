@@ -6,15 +6,15 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
-from graphs.coach.chat import chat
-from graphs.coach.data import data
+from graphs.coach.agents.chat import chat
+from graphs.coach.agents.data import data
+from graphs.coach.agents.supervisor import supervisor
 from graphs.coach.narration import NARRATION
-from graphs.coach.pain import SEE_A_PROFESSIONAL, mentions_pain
-from graphs.coach.phrases import is_about_training
-from graphs.coach.plans import graph as planning
-from graphs.coach.plans.approval import PLAN_CARD
+from graphs.coach.planner import graph as planning
+from graphs.coach.planner.approval import PLAN_CARD
 from graphs.coach.state import State, Update
-from graphs.coach.supervisor import supervisor
+from graphs.coach.wording.pain import SEE_A_PROFESSIONAL, mentions_pain
+from graphs.coach.wording.phrases import is_about_training
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Nest, call, nest

@@ -2,14 +2,14 @@
 
 from typing import IO
 
-from graphs.coach import tables
+from graphs.coach.agents.logbook import retract
 from graphs.coach.export import erase
 from graphs.coach.graph import COACH
 from graphs.coach.importers.files import TRACK_SUFFIXES
 from graphs.coach.importers.receipt import import_file
 from graphs.coach.importers.strava_csv import is_export
-from graphs.coach.logbook import retract
 from graphs.coach.state import records, zone_of
+from graphs.coach.store import tables
 from graphs.context import Context
 from graphs.plugins.contract import FileImporter, Imported, Plugin
 from graphs.settings.coach import STRAVA_POLICY

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from graphs.coach.activity import Sport
+from graphs.coach.training.activity import Sport
 
 Agent = Literal["data", "planner", "chat"]
 

@@ -7,11 +7,11 @@ from zoneinfo import ZoneInfo
 from langgraph.runtime import Runtime
 from typing_extensions import TypedDict
 
-from graphs.coach import descriptions
-from graphs.coach.activity import Activity
-from graphs.coach.plan import Plan
-from graphs.coach.records import Reader, Records
-from graphs.coach.trends import completion
+from graphs.coach.store.records import TrainingRecords
+from graphs.coach.training import descriptions
+from graphs.coach.training.activity import Activity
+from graphs.coach.training.plan import TrainingPlan
+from graphs.coach.training.trends import completion
 from graphs.context import Context
 from graphs.sources.memory import Memory
 
@@ -47,12 +47,8 @@ class State(TypedDict):
     answer: dict[str, Any]
 
 
-def reader(context: Context) -> Reader:
-    return Reader(context.database, context.asker.id)
-
-
-def records(context: Context) -> Records:
-    return Records(context.database, context.asker.id)
+def records(context: Context) -> TrainingRecords:
+    return TrainingRecords(context.database, context.asker.id)
 
 
 def request_of(question_id: str | None, context: Context) -> str | None:
@@ -62,12 +58,12 @@ def request_of(question_id: str | None, context: Context) -> str | None:
 
 async def logged_before_correction(state: State, context: Context) -> list[Activity]:
     request = request_of(state.get("question_id"), context)
-    return await reader(context).logged_by(request) if request and state["is_corrected"] else []
+    return await records(context).logged_by(request) if request and state["is_corrected"] else []
 
 
-async def progress_of(plan: Plan, context: Context) -> str:
+async def progress_of(plan: TrainingPlan, context: Context) -> str:
     today, zone = context.today, zone_of(context)
-    since = await reader(context).between(plan.sessions[0].day - timedelta(1), today, zone)
+    since = await records(context).between(plan.sessions[0].day - timedelta(1), today, zone)
     return descriptions.progress(plan, completion(plan, since, today, zone))
 
 

@@ -1,7 +1,7 @@
 """The agent view: a thread's status and title, and suggested prompts."""
 
+from bot.sandbox.block_kit.shapes import ShapeError, array, record, string
 from bot.sandbox.installation import Installation
-from bot.sandbox.shapes import ShapeError, array, record, string
 from bot.sandbox.wire import ApiError, Json, only
 
 STATUSES = ("processing", "active", "suspended", "closed")

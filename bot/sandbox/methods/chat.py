@@ -1,8 +1,8 @@
 """chat.*, reactions.* and replies to a response URL."""
 
+from bot.sandbox.block_kit.validation import accept_blocks
 from bot.sandbox.installation import Installation
 from bot.sandbox.tickets import Ticket
-from bot.sandbox.validation import accept_blocks
 from bot.sandbox.wire import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, ApiError, Json, only, without
 
 FROM_BOT = {"user": BOT_USER_ID, "bot_id": BOT_ID, "app_id": APP_ID, "team": TEAM_ID}

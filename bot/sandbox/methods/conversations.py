@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.sandbox.installation import SCOPE_FAMILY, Installation
 from bot.sandbox.wire import BOT_USER_ID, TEAM_ID, ApiError, Json, without
-from bot.sandbox.workspace import Channel, is_reply
+from bot.sandbox.workspace import LocalChannel, is_reply
 
 MOST_PER_PAGE = 1000
 _KINDS = {"public_channel": "channel", "private_channel": "group", "im": "im", "mpim": "mpim"}
@@ -89,14 +89,14 @@ def open_direct(app: Installation, args: Json) -> Json:
     return {"channel": _described(app.workspace.direct(args["users"]))}
 
 
-def _readable(app: Installation, args: Json) -> Channel:
+def _readable(app: Installation, args: Json) -> LocalChannel:
     channel = app.visible(args["channel"], "history")
     if not channel.has_bot:
         raise ApiError("not_in_channel")
     return channel
 
 
-def _described(channel: Channel) -> Json:
+def _described(channel: LocalChannel) -> Json:
     common = {"id": channel.id, "is_im": channel.kind == "im", "is_archived": channel.archived}
     if channel.kind == "im":
         return {**common, "user": channel.members[0]}

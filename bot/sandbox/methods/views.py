@@ -2,10 +2,10 @@
 
 from secrets import token_hex
 
+from bot.sandbox.block_kit.validation import accept_view
 from bot.sandbox.installation import Installation
-from bot.sandbox.validation import accept_view
 from bot.sandbox.wire import APP_ID, BOT_ID, TEAM_ID, ApiError, Json, only
-from bot.sandbox.workspace import Workspace
+from bot.sandbox.workspace import LocalWorkspace
 
 MOST_STACKED = 3
 
@@ -51,7 +51,7 @@ def publish(app: Installation, args: Json) -> Json:
     return {"view": view}
 
 
-def stack(workspace: Workspace, user: str, view: Json) -> Json:
+def stack(workspace: LocalWorkspace, user: str, view: Json) -> Json:
     below = workspace.modals[user]
     if len(below) >= MOST_STACKED:
         raise ApiError("push_limit_reached")

@@ -8,7 +8,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from bot.sandbox.example_channels import EXAMPLE_SOURCES, HELP_DESK
 from bot.sandbox.wire import Json
-from bot.sandbox.workspace import Workspace
+from bot.sandbox.workspace import LocalWorkspace
 from graphs.context import Context
 from graphs.models.local.status import readable_size
 
@@ -16,7 +16,7 @@ MOST_MESSAGES = 1000  # of each channel
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
-def snapshot(workspace: Workspace, user: str, context: Context) -> Json:
+def snapshot(workspace: LocalWorkspace, user: str, context: Context) -> Json:
     channels = [channel for channel in workspace.channels.values() if user in channel.members]
     messages = [
         *(

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from graphs.coach.activity import folded
+from graphs.coach.training.activity import folded
 from graphs.errors import Failure
 from graphs.reading.sheets.cells import proven_mark, read_amount
 

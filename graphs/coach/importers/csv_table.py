@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 
-from graphs.coach.activity import folded
+from graphs.coach.training.activity import folded
 from graphs.errors import Failure
 
 MAX_ROWS = 200_000

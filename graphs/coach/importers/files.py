@@ -7,10 +7,10 @@ import zlib
 from pathlib import PurePosixPath
 from typing import IO
 
-from graphs.coach.activity import ParsedFile
 from graphs.coach.importers.cells import DateOrder
 from graphs.coach.importers.strava_csv import read_export
 from graphs.coach.importers.tracks import is_track, read_track
+from graphs.coach.training.activity import ParsedFile
 from graphs.errors import Failure
 from graphs.text.phrases import counted
 

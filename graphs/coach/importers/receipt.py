@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import IO, Any
 
-from graphs.coach.activity import SPORTS, ParsedFile
 from graphs.coach.importers.cells import DateOrder
 from graphs.coach.importers.files import read_file
-from graphs.coach.records import Records
-from graphs.coach.units import Units, distance
+from graphs.coach.store.records import TrainingRecords
+from graphs.coach.training.activity import SPORTS, ParsedFile
+from graphs.coach.training.units import Units, distance
 from graphs.text.phrases import counted
 
 _NAMED = 10
 
 
 @dataclass(frozen=True)
-class Receipt:
+class ImportReceipt:
     found: ParsedFile
     added: int
     zone: tzinfo
@@ -63,7 +63,7 @@ class Receipt:
 
 
 async def import_file(
-    records: Records, file: IO[bytes], zone: tzinfo, order: DateOrder | None = None
-) -> Receipt:
+    records: TrainingRecords, file: IO[bytes], zone: tzinfo, order: DateOrder | None = None
+) -> ImportReceipt:
     found = await asyncio.to_thread(read_file, file, order)
-    return Receipt(found, await records.add(found.activities), zone)
+    return ImportReceipt(found, await records.add(found.activities), zone)

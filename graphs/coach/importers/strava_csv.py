@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from statistics import median
 
-from graphs.coach.activity import Activity, ParsedFile, sport_named
 from graphs.coach.importers.cells import (
     DateOrder,
     date_order,
@@ -14,7 +13,8 @@ from graphs.coach.importers.cells import (
     read_seconds,
 )
 from graphs.coach.importers.csv_table import CsvTable, has_stravas_header, read_table
-from graphs.coach.units import METRES_IN, UNIT, unit_named
+from graphs.coach.training.activity import Activity, ParsedFile, sport_named
+from graphs.coach.training.units import METRES_IN, UNIT, unit_named
 from graphs.reading.encoding import decode
 from graphs.reading.sheets.cells import is_blank
 

@@ -13,7 +13,7 @@ import fitdecode
 from gpxpy.geo import haversine_distance
 from lxml import etree
 
-from graphs.coach.activity import Activity, ParsedFile, sport_named
+from graphs.coach.training.activity import Activity, ParsedFile, sport_named
 from graphs.errors import Failure
 from graphs.reading.encoding import decode
 
@@ -24,7 +24,7 @@ _STANDING = 0.3  # metres a second
 _NO_FIX = 50_000  # metres; a longer hop is to or from a made-up position
 
 
-class Point(NamedTuple):
+class TrackPoint(NamedTuple):
     time: datetime | None = None
     latitude: float | None = None
     longitude: float | None = None
@@ -112,7 +112,7 @@ def _gpx(root: Any) -> Iterator[Recording]:
     for track in root.iterfind("{*}trk"):
         segments = [
             [
-                Point(
+                TrackPoint(
                     _time(point.findtext("{*}time")),
                     _number(point.get("lat")),
                     _number(point.get("lon")),
@@ -145,9 +145,9 @@ def _tcx(root: Any) -> Iterator[Recording]:
         yield Recording(activity.get("Sport", ""), activity.findtext("{*}Notes") or "", summary)
 
 
-def _lap(lap: Any) -> tuple[TrackSummary, list[Point]]:
+def _lap(lap: Any) -> tuple[TrackSummary, list[TrackPoint]]:
     points = [
-        Point(
+        TrackPoint(
             _time(point.findtext("{*}Time")),
             _number(point.findtext(".//{*}LatitudeDegrees")),
             _number(point.findtext(".//{*}LongitudeDegrees")),
@@ -195,9 +195,9 @@ def _fit(data: bytes) -> list[Recording]:
     ]
 
 
-def _fit_point(record: dict[str, Any]) -> Point:
+def _fit_point(record: dict[str, Any]) -> TrackPoint:
     north, east = (_number(record.get(name)) for name in ("position_lat", "position_long"))
-    return Point(
+    return TrackPoint(
         _time(record.get("timestamp")),
         north and north / _FIT_DEGREE,
         east and east / _FIT_DEGREE,
@@ -222,7 +222,7 @@ def _time(value: Any) -> datetime | None:
     return time.replace(tzinfo=time.tzinfo or UTC)
 
 
-def summarise(segments: Sequence[Sequence[Point]]) -> TrackSummary:
+def summarise(segments: Sequence[Sequence[TrackPoint]]) -> TrackSummary:
     """The recording was paused between two segments, so neither time nor distance counts there."""
     points = [point for segment in segments for point in segment]
     hops = [hop for segment in segments for hop in _hops(segment)]
@@ -239,7 +239,7 @@ def summarise(segments: Sequence[Sequence[Point]]) -> TrackSummary:
     )
 
 
-def _hops(segment: Sequence[Point]) -> Iterator[tuple[float, float]]:
+def _hops(segment: Sequence[TrackPoint]) -> Iterator[tuple[float, float]]:
     """Metres and seconds from each position to the next."""
     placed = [
         (point.latitude, point.longitude, point.time)

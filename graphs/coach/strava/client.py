@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from pydantic import BaseModel, ValidationError
 
-from graphs.coach.activity import Activity, sport_named
+from graphs.coach.training.activity import Activity, sport_named
 from graphs.errors import Failure
 from graphs.settings.coach import CoachSettings
 

@@ -13,10 +13,10 @@ from cryptography.fernet import Fernet, InvalidToken
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
-from graphs.coach.records import Records
+from graphs.coach.store.records import TrainingRecords
+from graphs.coach.store.tables import strava_links as links
+from graphs.coach.store.tables import strava_states as states
 from graphs.coach.strava.client import TIMEOUT, ActivityPage, StravaClient, Tokens, Unauthorised
-from graphs.coach.tables import strava_links as links
-from graphs.coach.tables import strava_states as states
 from graphs.errors import Failure
 from graphs.resources.database import overwrite, upsert
 from graphs.settings.coach import CoachSettings
@@ -30,7 +30,7 @@ _LOOK_BACK = 7 * 86_400  # a watch may upload days after the session
 class Link:
     def __init__(self, settings: CoachSettings, database: AsyncEngine, person: str) -> None:
         self.client = StravaClient(settings)
-        self.records = Records(database, person)
+        self.records = TrainingRecords(database, person)
         self._database, self._person = database, person
         self._mine = links.c.person == person
         secret = settings.strava_token_key or settings.strava_client_secret

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.sandbox.attachments import forwarded, pasted_table
 from bot.sandbox.reading import text_of
+from tests.bot.message_attachments import forwarded, pasted_table
 from tests.bot.office import BOT
 
 FILE = [("notes.txt", b"The launch is on Friday.")]

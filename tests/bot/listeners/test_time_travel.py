@@ -7,10 +7,10 @@ import pytest
 from bot.engine import assistant
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.assistant.narration import narrations
-from graphs.coach.records import Reader
+from graphs.coach.store.records import TrainingRecords
 from graphs.sources.memory import Memory
 from graphs.timeline.breakpoints import nodes_of, titles_of
-from tests.bot.listeners.test_coach import coaching
+from tests.bot.coach.test_conversations import coaching
 from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in
 from tests.bot.office import colleague
 from tests.graphs.research.script import step_of
@@ -133,7 +133,7 @@ async def test_branch_numbers_stay_put_past_the_ninth(office):
 
 @pytest.mark.slow
 async def test_looking_at_a_step_that_deleted_a_run_deletes_nothing(office):
-    activities = Reader(office.bot.engine.context.database, "UALICE")
+    activities = TrainingRecords(office.bot.engine.context.database, "UALICE")
     office.model.script(Call("coach", question="ran 5 km. ran 6 km. ran 7 km. ran 8 km"))
     await office.dm("Log my four runs")
     office.model.respond = lambda request: (

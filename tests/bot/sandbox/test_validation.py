@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from slack_sdk.errors import SlackApiError
 from slack_sdk.models import blocks as sdk
 
+from bot.sandbox.block_kit.validation import accept_blocks
 from bot.sandbox.reading import buttons_of, text_of
-from bot.sandbox.validation import accept_blocks
 from bot.sandbox.wire import ApiError
 
 

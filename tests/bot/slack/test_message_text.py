@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.domain.mrkdwn import plain_text
-from bot.sandbox.attachments import pasted_table
 from bot.slack.message_text import files_of, wire_text
 from graphs.text.unicode import storable
+from tests.bot.message_attachments import pasted_table
 
 STOCK = [["Item", "In", "Out"], ["Pens", "100", "100"], ["Ink", None, 0], ["Pens", "100", "100"]]
 

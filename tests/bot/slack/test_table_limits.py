@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.sandbox.validation import accept_blocks
+from bot.sandbox.block_kit.validation import accept_blocks
 from bot.sandbox.wire import ApiError
 from bot.views.blocks import markdown
 from bot.views.splitting import split_markdown

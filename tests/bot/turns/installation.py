@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psycopg
 
-from bot.sandbox.workspace import Channel
+from bot.sandbox.workspace import LocalChannel
 from graphs.text.sentences import split_sentences
-from tests.bot.listeners.test_coach import REQUEST, coaching
+from tests.bot.coach.test_conversations import REQUEST, coaching
 from tests.bot.office import colleague
 from tests.bot.slack.channels.company import reader
 from tests.graphs.check.script import corrections, finding, findings, statements_in
@@ -117,7 +117,7 @@ def restore_slack(workspace, folder):
     """Returns the named messages."""
     text = (folder / "slack.json").read_text()
     saved = json.loads(text.replace(f"{json.loads(text)['url']}/", f"{workspace.url}/"))
-    workspace.channels |= {each["id"]: Channel(**each) for each in saved["channels"]}
+    workspace.channels |= {each["id"]: LocalChannel(**each) for each in saved["channels"]}
     workspace.files |= saved["files"]
     workspace.contents |= {path.name: path.read_bytes() for path in (folder / "uploads").iterdir()}
     for message in saved["messages"]:

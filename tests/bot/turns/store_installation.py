@@ -17,8 +17,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bot.sandbox.reading import buttons_of, text_of
+from tests.bot.coach.test_conversations import REQUEST
 from tests.bot.graphs.test_tables import SALES, SQL, workbook
-from tests.bot.listeners.test_coach import REQUEST
 from tests.bot.listeners.test_history import fork
 from tests.bot.office import open_office
 from tests.bot.slack.channels.company import DECISION, write

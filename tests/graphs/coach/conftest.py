@@ -12,7 +12,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from graphs.assistant.conversation import Conversation
 from graphs.assistant.graph import build
 from graphs.assistant.state import question
-from graphs.coach.records import Records
+from graphs.coach.store.records import TrainingRecords
 from graphs.context import Context, Place
 from graphs.events import Decision
 from graphs.models import Models
@@ -35,7 +35,7 @@ class Athlete:
 
     def __init__(self, context, model):
         self.context, self.model = context, model
-        self.records = Records(context.database, context.asker.id)
+        self.records = TrainingRecords(context.database, context.asker.id)
         self.graph = _assistant().copy({"checkpointer": InMemorySaver(), "store": InMemoryStore()})
 
     async def say(self, text, **context):

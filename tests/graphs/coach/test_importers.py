@@ -10,8 +10,8 @@ from fitdecode.utils import compute_crc
 
 from graphs.coach.importers import files
 from graphs.coach.importers.files import read_file
-from graphs.coach.phrases import is_about_training, read_phrases
-from graphs.coach.typed_sessions import session_of
+from graphs.coach.wording.phrases import is_about_training, read_phrases
+from graphs.coach.wording.sessions import session_of
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())

@@ -5,15 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.coach.activity import SPORTS, Activity
-from graphs.coach.plan import Goal
-from graphs.coach.plans.athlete import Athlete, Habit
-from graphs.coach.plans.checks import cautions, check
-from graphs.coach.plans.notation import read_plan, write_plan
-from graphs.coach.plans.outline import outline
-from graphs.coach.profile import Profile
-from graphs.coach.trends import completion, trend
-from graphs.coach.units import pace
+from graphs.coach.planner.athlete import Athlete, Habit
+from graphs.coach.planner.checks import cautions, check
+from graphs.coach.planner.notation import read_plan, write_plan
+from graphs.coach.planner.outline import outline
+from graphs.coach.training.activity import SPORTS, Activity
+from graphs.coach.training.plan import Goal
+from graphs.coach.training.profile import AthleteProfile
+from graphs.coach.training.trends import completion, trend
+from graphs.coach.training.units import pace
 from graphs.errors import Failure
 
 MONDAY = date(2027, 1, 4)
@@ -23,7 +23,7 @@ EASY = "Tue easy 6 km, Thu easy 6 km, Sun long 10 km"
 
 def athlete(weekly=24_000, first_day=MONDAY, **profile):
     habit = Habit(weekly=weekly, longest=weekly * 0.42, speed=3, days=[1, 3, 6])
-    return Athlete(first_day=first_day, profile=Profile(**profile), habits={"run": habit})
+    return Athlete(first_day=first_day, profile=AthleteProfile(**profile), habits={"run": habit})
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,11 @@ def test_an_edited_distance_is_read_whole_or_refused(words, metres):
 def test_a_plan_from_nothing_is_safe_and_survives_its_dates(sport, start, race_in, days_off, sore):
     first = MONDAY + timedelta(start)
     person = Athlete(
-        first_day=first, profile=Profile(), habits={}, days_off=sorted(days_off), is_sore=sore
+        first_day=first,
+        profile=AthleteProfile(),
+        habits={},
+        days_off=sorted(days_off),
+        is_sore=sore,
     ).training_for(sport, None)
     race = {"race_date": first + timedelta(race_in), "race_metres": 5000} if race_in else {}
     goal = Goal(name="start", sport=sport, **race)
@@ -171,5 +175,7 @@ def test_a_plan_from_nothing_is_safe_and_survives_its_dates(sport, start, race_i
 )
 def test_one_short_jog_does_not_end_a_start_from_nothing(weekly, longest, first):
     habits = {"run": Habit(weekly=weekly, longest=longest, speed=2.5)}
-    runner = Athlete(first_day=MONDAY, profile=Profile(), habits=habits).training_for("run", None)
+    runner = Athlete(first_day=MONDAY, profile=AthleteProfile(), habits=habits).training_for(
+        "run", None
+    )
     assert outline(GOAL, runner).sessions[0].sport == first

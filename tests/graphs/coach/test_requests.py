@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.coach.phrases import WORDING, is_about_training, read_phrases
-from graphs.coach.profile import Profile
+from graphs.coach.training.profile import AthleteProfile
+from graphs.coach.wording.phrases import WORDING, is_about_training, read_phrases
 from tests.servers.model import Call, Refuse
 
 TODAY = date(2026, 12, 25)  # a Friday
@@ -176,7 +176,7 @@ async def test_an_adjusted_plan_keeps_what_the_person_set(alone):
 
 
 async def test_a_plan_for_another_race_leaves_the_profiles_race_alone(alone):
-    half = Profile(goal="Half marathon under 1:50", race_date=date(2027, 5, 23))
+    half = AthleteProfile(goal="Half marathon under 1:50", race_date=date(2027, 5, 23))
     await alone.records.save_profile(half)
     await alone.decide(await alone.say("A bit sore from yesterday, make a 10k plan for 14 March"))
     assert await alone.records.profile() == half

@@ -6,8 +6,8 @@ from sqlalchemy import select
 
 from bot.settings import Settings
 from bot.store.backend.database import open_database
+from graphs.coach.store.tables import strava_links
 from graphs.coach.strava.link import Link, sync
-from graphs.coach.tables import strava_links
 from tests.servers.strava import StravaServer
 
 

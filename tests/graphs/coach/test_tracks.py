@@ -1,8 +1,11 @@
 """The totals of a recording's points."""
 
-from graphs.coach.importers.tracks import Point, summarise
+from graphs.coach.importers.tracks import TrackPoint, summarise
 
 
 def test_a_position_of_zero_zero_costs_no_distance():
-    start, end = Point(latitude=59.9, longitude=10.7), Point(latitude=59.91, longitude=10.7)
-    assert round(summarise([[start, Point(latitude=0, longitude=0), end]]).metres) == 1113
+    start, end = (
+        TrackPoint(latitude=59.9, longitude=10.7),
+        TrackPoint(latitude=59.91, longitude=10.7),
+    )
+    assert round(summarise([[start, TrackPoint(latitude=0, longitude=0), end]]).metres) == 1113

@@ -9,8 +9,8 @@ from langchain_core.tools import tool
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns.handlers.new_threads import run_due_watches
-from graphs.coach.profile import Profile
-from graphs.coach.records import Records
+from graphs.coach.store.records import TrainingRecords
+from graphs.coach.training.profile import AthleteProfile
 from graphs.plugins.contract import Plugin, SearchSource
 from graphs.plugins.registry import LOADED
 from graphs.sources.open import INTRANET
@@ -327,8 +327,8 @@ async def plant(source, marker, office, parrot, monkeypatch, folder):
             parrot.first = ["Noted."]
             return {"under": await office.ask(f"Oslo is {marker}.", user="UBOB")}
         case "the coach":
-            records = Records(office.bot.engine.context.database, "UALICE")
-            await records.save_profile(Profile(injuries=[marker]))
+            records = TrainingRecords(office.bot.engine.context.database, "UALICE")
+            await records.save_profile(AthleteProfile(injuries=[marker]))
             parrot.first = [Call("coach", question="Any advice")]
             return {"under": await office.dm("Any advice")}
     return {}

@@ -11,7 +11,7 @@ from bot.sandbox.reading import text_of
 from bot.store import tables
 from bot.store.backend.disk import saved_files
 from bot.store.erasure.forget import expire, forget_person, forget_thread
-from graphs.coach.records import Reader
+from graphs.coach.store.records import TrainingRecords
 from graphs.timeline.points import backwards
 from tests.bot.listeners.test_history import fork, open_step
 from tests.bot.worker import FOOTNOTE, environment
@@ -153,7 +153,7 @@ async def test_the_next_dm_thread_loses_the_file_that_came_over(office):
 
 async def test_deleted_training_does_not_come_back_from_the_thread(office):
     receipt = await office.dm("", files=[("activities.csv", export())])
-    activities = Reader(office.bot.engine.context.database, "UALICE")
+    activities = TrainingRecords(office.bot.engine.context.database, "UALICE")
     assert await activities.count()
     await office.idle()
     await forget_coaching(office.bot.engine, "UALICE")

@@ -1,0 +1,1 @@
+"""Block Kit as Slack checks it: what a message or view may hold, and what a form sends."""

@@ -1,1 +1,0 @@
-"""Training plans as data: their text form, their checks and their calendar file."""

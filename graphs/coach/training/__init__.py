@@ -1,0 +1,1 @@
+"""Training as values: sessions, plans and profiles, their arithmetic and their written form."""

@@ -1,0 +1,1 @@
+"""The documented wording, which code reads when there is no capable model."""
