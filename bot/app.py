@@ -10,10 +10,10 @@ import aiohttp
 
 from bot import listeners
 from bot.engine import open_engine
-from bot.listeners import transports
-from bot.listeners.inbox import resume_inbox
-from bot.listeners.indexed_channels import drop_unnamed, withdraw_losses
-from bot.listeners.messages import serve_message
+from bot.listeners.messages.events import serve_message
+from bot.listeners.messages.inbox import resume_inbox
+from bot.listeners.messages.indexed_channels import drop_unnamed, withdraw_losses
+from bot.listeners.transport import connection
 from bot.queue.contract import Queue
 from bot.queue.local import LocalQueue
 from bot.services import Bot
@@ -101,7 +101,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
             bot.background.repeat(_every(ANSWER_POLL_SECONDS, answers.refresh))
             bot.background.repeat(lease.watch_peers(bot.database, take_over))
 
-        await enter(transports.connected(bot, bolt))
+        await enter(connection.connected(bot, bolt))
         yield bot
 
 

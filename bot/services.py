@@ -14,11 +14,9 @@ from bot.settings import Settings
 from bot.slack.api import SlackApi
 from bot.slack.channels.access import Workspace
 from bot.slack.channels.reader import ChannelReader
-from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
 from bot.slack.people import People
-from bot.slack.spare_calls import SpareCalls
 from bot.store.citations import Citations
 from bot.store.helpdesk import Cursors, HelpQuestions
 from bot.store.inbox import Inbox
@@ -59,8 +57,6 @@ class Bot:
         self.database = database = engine.context.database
         self.outbox = Outbox(self.slack, database, self.background)
         self.people = People(self.slack)
-        self.directory = Directory(self.slack, self.people)
-        self.spare_calls = SpareCalls(self.slack)
         self.inbox = Inbox(database)
         self.ledger = Ledger(database)
         self.offers = Offers(database)
@@ -73,7 +69,7 @@ class Bot:
         self.cursors = Cursors(database)
         self.team_answers = TeamAnswers(database)
         self.workspace = Workspace(
-            self.settings, self.slack, self.me, self.people, self.directory, self.threads, database
+            self.settings, self.slack, self.me, self.people, self.threads, database
         )
 
     def channel_reader(
@@ -82,7 +78,6 @@ class Bot:
         """Return a reader of the channels that `asker` may have read in `thread`, for one turn."""
         return ChannelReader(
             self.workspace,
-            self.spare_calls,
             self.ledger,
             self.offers,
             thread,

@@ -14,8 +14,6 @@ from bot.engine import Engine
 from bot.listeners.home import refresh_home
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
-from bot.slack.api import SlackRefused
-from bot.slack.undelivered import upload_problem
 from bot.store.erasure.forget import forget_direct_threads
 from bot.views.blocks import View, note, notice
 from bot.views.forms import read_form
@@ -80,7 +78,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
             refresh_home(bot, form.user)
             return notice(f"Your training data is deleted. {warning}".strip())
 
-        await ack(response_action="update", view=await form.in_time(erase()))
+        await ack(response_action="update", view=await erase())
 
 
 def _records(engine: Engine, user: str) -> TrainingRecords:
@@ -126,10 +124,7 @@ async def _send_file(bot: Bot, records: TrainingRecords, *, as_calendar: bool) -
     else:
         raise Failure("You have no plan yet. Ask for one in our DM.")
     direct = (await bot.slack.call("conversations.open", users=records.person))["channel"]["id"]
-    try:
-        await bot.outbox.upload(f"{direct}/{now()}", Thread(team=bot.me.team, channel=direct), file)
-    except SlackRefused as error:
-        raise Failure(upload_problem(file, error.code)) from error
+    await bot.outbox.upload(f"{direct}/{now()}", Thread(team=bot.me.team, channel=direct), file)
     return notice(f"{file.name} is in our DM.")
 
 

@@ -5,20 +5,18 @@ import logging
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.listeners import (
-    access,
+    admission,
     answers,
     commands,
-    help_channels,
     history,
     home,
-    indexed_channels,
-    messages,
     pauses,
     report,
     team_answers,
     watches,
 )
-from bot.listeners.acks import FastAckApp
+from bot.listeners.messages import events, help_channels, indexed_channels
+from bot.listeners.transport.acks import FastAckApp
 from bot.services import Bot
 from bot.slack_parts import add_listeners
 
@@ -44,10 +42,10 @@ def build(bot: Bot) -> FastAckApp:
         client=bot.slack.client,
         authorize=authorize,
         process_before_response=True,  # so that a turn is stored before it is acked
-        request_verification_enabled=False,  # `bot.listeners.transports` checks signatures
+        request_verification_enabled=False,  # `transport.connection` checks signatures
         raise_error_for_unhandled_request=True,
     )
-    for surface in (access, messages, commands, watches, pauses, answers, history, home):
+    for surface in (admission, events, commands, watches, pauses, answers, history, home):
         surface.register(app, bot)
     for feature in (indexed_channels, help_channels, team_answers, report):
         feature.register(app, bot)

@@ -12,16 +12,14 @@ from bot.domain.kinds import Ask, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.team_answers import ask_what_is_right
 from bot.services import Bot
-from bot.slack.api import SlackRefused
 from bot.slack.channels.access import Access
-from bot.slack.undelivered import upload_problem
 from bot.store.turn_records import TurnRecord
 from bot.turns.intake import stop, submit
 from bot.turns.lineage import ended_unanswered, has_answer
 from bot.views import evidence, notices
 from bot.views.blocks import View
+from bot.views.helpdesk.outdated import note_lines
 from bot.views.markdown import escape
-from bot.views.outdated import note_lines
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.export.names import Format
@@ -150,10 +148,7 @@ async def _post_file(click: Interaction, answer: Answer, format: Format, key: st
     bot, answered = click.bot, datetime.fromtimestamp((await _record(click)).created_at, UTC)
     context = replace(bot.engine.context, now=answered, asker=await bot.people.get(click.user))
     file = await asyncio.to_thread(export, answer, format, context)
-    try:
-        await bot.outbox.upload(key, click.thread, file)
-    except SlackRefused as error:
-        raise Failure(upload_problem(file, error.code)) from None
+    await bot.outbox.upload(key, click.thread, file)
 
 
 async def _answer(click: Interaction) -> Answer:

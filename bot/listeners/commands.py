@@ -8,7 +8,7 @@ from bot.domain.kinds import Open
 from bot.domain.thread import Thread
 from bot.domain.watch_request import asks_for_list
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.listeners.messages import too_long
+from bot.listeners.messages.events import too_long
 from bot.listeners.report import tell_report
 from bot.listeners.sources import sources_panel
 from bot.listeners.watches import start_watch

@@ -6,16 +6,17 @@ import time
 from slack_bolt.async_app import AsyncApp
 
 from bot.domain.thread import Thread
-from bot.listeners.access import refusal
+from bot.listeners.admission import refusal
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.report import report_panel
 from bot.listeners.sources import sources_panel
 from bot.services import Bot
 from bot.slack_parts import home_panels
 from bot.turns.helpdesk.owners import Reviewer
-from bot.views import home, panels, team_answers
+from bot.views import home, panels
 from bot.views.blocks import Block, Message
-from bot.views.sources import MOST_ON_HOME
+from bot.views.helpdesk import team_answers
+from bot.views.panels import MOST_ON_HOME
 from graphs.sources.memory import Memory
 
 SUGGESTIONS = [

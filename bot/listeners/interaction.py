@@ -82,19 +82,6 @@ class Interaction:
         showing = self._put(view) if isinstance(view, dict) else self._build(view)
         return self.bot.background.start(showing)
 
-    async def in_time(self, building: Coroutine[Any, Any, View]) -> View:
-        """The view to ack a form with: this one, or a stand-in that it will replace."""
-        task = asyncio.create_task(_or_notice(building))
-        if (await asyncio.wait([task], timeout=TRIGGER_SECONDS))[0]:
-            return task.result()
-
-        async def replace() -> None:
-            await asyncio.sleep(0.5)  # the ack must land first
-            await self._put(await task, self.body["view"]["id"])
-
-        self.bot.background.start(replace())
-        return notice("One moment…")
-
     async def _build(self, building: Coroutine[Any, Any, View]) -> None:
         task, view_id = asyncio.create_task(_or_notice(building)), ""
         if not (await asyncio.wait([task], timeout=TRIGGER_SECONDS))[0]:

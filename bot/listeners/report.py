@@ -8,8 +8,8 @@ from slack_bolt.async_app import AsyncApp
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
 from bot.turns.helpdesk.reports import report_for
-from bot.views import report as views
 from bot.views.blocks import Block, Message, View, paragraphs
+from bot.views.helpdesk import report as views
 from graphs.errors import Failure
 
 TITLE = "Help desk report"

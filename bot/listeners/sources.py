@@ -4,7 +4,7 @@ from bot.domain.thread import Thread
 from bot.services import Bot
 from bot.slack.channels.access import Access
 from bot.views.blocks import Block, plain, section
-from bot.views.sources import MOST_SOURCES, source_blocks
+from bot.views.panels import MOST_SOURCES, source_blocks
 from graphs.errors import Failure
 
 

@@ -18,8 +18,8 @@ from bot.turns.helpdesk.answers import settle_later
 from bot.turns.helpdesk.owners import Reviewer
 from bot.turns.lineage import lineage
 from bot.views import pause
-from bot.views import team_answers as views
 from bot.views.blocks import View, notice
+from bot.views.helpdesk import team_answers as views
 from graphs.errors import Failure
 from graphs.sources.team_answers import Route, TeamAnswer
 

@@ -12,14 +12,14 @@ from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.interaction import Ack, Interaction, Json
-from bot.listeners.messages import too_long
+from bot.listeners.messages.events import too_long
 from bot.listeners.watch_channels import checked_question
 from bot.services import Bot
 from bot.store.watches import MOST_PER_PERSON
 from bot.turns.handlers.new_threads import question_key
 from bot.turns.intake import submit
 from bot.turns.run import require_allowance
-from bot.views import watch_form
+from bot.views import watches as watch_views
 from bot.views.blocks import View, notice
 from graphs.errors import Failure
 from graphs.models.usage import Meter
@@ -35,7 +35,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("watch")
     async def on_form(ack: Ack, body: Json) -> None:
         sent = Interaction(bot, body)
-        request, errors = watch_form.read_form(sent.entered)
+        request, errors = watch_views.read_form(sent.entered)
         if errors:
             await ack(response_action="errors", errors=errors)
             return
@@ -63,10 +63,10 @@ async def start_watch(command: Interaction, text: str) -> None:
         if request is None or (request.problem and not worded.problem):
             request = worded
         if request.problem:
-            command.tell(watch_form.wording_help(request.problem, text))
-            if len(plain_text(request.question)) > watch_form.MOST_QUESTION_CHARS:
+            command.tell(watch_views.wording_help(request.problem, text))
+            if len(plain_text(request.question)) > watch_views.MOST_QUESTION_CHARS:
                 raise Failure(f"{request.problem} The question is too long for the form.")
-            return watch_form.form(request, timezone, where)
+            return watch_views.form(request, timezone, where)
         schedule = request.schedule(timezone)
         return await _open(command, request.question, schedule, where, command.body["trigger_id"])
 
@@ -88,12 +88,12 @@ async def _report(bot: Bot, turn: Open) -> View:
             while (record := await bot.ledger.with_key(turn.once)) and not record.ending:  # noqa: ASYNC110
                 await asyncio.sleep(0.1)
     except TimeoutError:
-        return notice(watch_form.STILL_OPENING)
+        return notice(watch_views.STILL_OPENING)
     ts = await bot.outbox.find(question_key(record.turn if record else turn))
     watch = await bot.watches.get(turn.thread.model_copy(update={"ts": ts})) if ts else None
     if watch and watch.due_at:
-        return watch_form.confirmation(watch.question, watch.schedule, watch.due_at)
-    return notice(watch_form.NOT_OPENED)
+        return watch_views.confirmation(watch.question, watch.schedule, watch.due_at)
+    return notice(watch_views.NOT_OPENED)
 
 
 async def _read(command: Interaction, text: str, timezone: str) -> WatchRequest | None:

@@ -16,6 +16,7 @@ from bot.background import Background
 from bot.domain.thread import Thread
 from bot.slack.api import (
     PATIENCE_SECONDS,
+    THREAD_GONE,
     UPLOAD_BLOCKED,
     RateLimited,
     SlackApi,
@@ -25,6 +26,7 @@ from bot.slack.api import (
 )
 from bot.store.tables import posts
 from bot.views.blocks import Message
+from graphs.errors import Failure
 from graphs.events import Attachment
 from graphs.resources.database import insert_new
 
@@ -33,7 +35,6 @@ log = logging.getLogger(__name__)
 UPLOAD_SECONDS = 15  # a file is not worth holding up its thread for longer
 MOST_SEARCHED_REPLIES = 20_000  # they come oldest first, so a lost post is at the end
 MOST_SEARCHED_HISTORY = 2000
-THREAD_GONE = "thread_not_found"
 _SET = update(posts).where(posts.c.key == bindparam("which"))
 
 Match = Callable[[dict[str, Any]], bool]
@@ -93,7 +94,7 @@ class Outbox:
             )
 
     async def upload(self, key: str, thread: Thread, file: Attachment, *, after: str = "") -> None:
-        """Raises `SlackRefused`, also when the file does not get through in `UPLOAD_SECONDS`.
+        """Share a file. Raises `Failure` if it is refused or does not get through in time.
 
         A file carries no key, so a lost one is known by its name and size, among the messages
         that follow the `ts` in `after`.
@@ -123,8 +124,9 @@ class Outbox:
 
         try:
             await self._once(key, thread, send, shares_it, UPLOAD_SECONDS)
-        except Unreachable:
-            raise SlackRefused("files.upload.v2", UPLOAD_BLOCKED) from None
+        except (SlackRefused, Unreachable) as error:
+            code = error.code if isinstance(error, SlackRefused) else UPLOAD_BLOCKED
+            raise Failure(_upload_problem(file, code)) from None
 
     async def edit(self, thread: Thread, ts: str, message: Message) -> None:
         """One try, for an edit that a later one will replace. Raises `SlackRefused`."""
@@ -281,6 +283,15 @@ class Outbox:
     async def _note(self, key: str, **values: Any) -> None:
         async with self._database.begin() as connection:
             await connection.execute(_SET, {"which": key, **values})
+
+
+def _upload_problem(file: Attachment, code: str) -> str:
+    if code == UPLOAD_BLOCKED:
+        return (
+            f"I could not upload {file.name}, because nothing gets through to Slack's file host. "
+            "Whoever runs me can let files.slack.com through the proxy or firewall."
+        )
+    return f"Slack refused the file {file.name} ({code}). Run footnote doctor."
 
 
 def _carries(key: str) -> Match:

@@ -8,13 +8,13 @@ from bot.domain.kinds import Ask
 from bot.domain.thread import Thread, is_bot_id
 from bot.domain.turn import Turn
 from bot.services import Bot
-from bot.slack import undelivered
 from bot.slack.api import SlackRefused, Unreachable
 from bot.slack.outbox import Outbox
 from bot.store.pauses import PauseRecord, Pauses
 from bot.turns.repeated_calls import cautions
 from bot.views import answer, notices, pause
 from bot.views.blocks import Message, note
+from graphs.errors import Failure
 from graphs.events import Answer
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
     """End the watch of a thread that it can no longer post in. Returns its owner, who is told."""
     if (watch := await bot.watches.get(thread)) is None:
         return None
-    message = undelivered.watch_ended(thread, watch.question, notices.CAUSES[code])
+    message = notices.watch_ended(thread, watch.question, notices.CAUSES[code])
     await _send_dm(bot, f"{thread.id}/watch-ended", watch.owner, message)
     await bot.watches.remove(thread)
     return watch.owner
@@ -102,9 +102,9 @@ async def _upload_files(outbox: Outbox, turn: Turn, sent: Answer, after: str) ->
         key = f"{turn.id}/file/{number}"
         try:
             await outbox.upload(key, turn.thread, file, after=after)
-        except SlackRefused as error:
-            log.warning("posting a file as messages: %s", error)
-            for part, message in enumerate(undelivered.file_as_messages(file, error.code, sent)):
+        except Failure as failure:
+            log.warning("posting a file as messages: %s", failure)
+            for part, message in enumerate(notices.file_as_messages(file, str(failure), sent)):
                 await post_message(outbox, f"{key}/part/{part}", turn.thread, message)
 
 

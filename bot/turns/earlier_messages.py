@@ -12,8 +12,8 @@ from bot.domain.mrkdwn import mentions, plain_text
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.files import name_of
+from bot.slack.manifest import scope_advice
 from bot.slack.message_text import files_of, wire_text
-from bot.slack.scopes import scope_advice
 from bot.store.threads import ThreadRecord
 from bot.turns.corrections import corrections_to
 from graphs.assistant.state import question

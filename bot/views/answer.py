@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from bot.views import exports
 from bot.views.blocks import Block, Message, actions, button, context, markdown, menu, plain
 from bot.views.markdown import inert, link, link_citations, literal
-from bot.views.splitting import split_markdown
+from bot.views.message_parts import split_markdown
 from graphs.events import Answer, Source
 from graphs.settings.search import DOCUMENTS
 from graphs.sources.citations import link_of, without_citations

@@ -6,9 +6,22 @@ from typing import Any
 from bot.domain.kinds import Open
 from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
-from bot.views import watch_form
-from bot.views.blocks import Message, actions, button, context, mrkdwn, paragraphs, section
-from bot.views.markdown import escape
+from bot.views import watches as watch_views
+from bot.views.blocks import (
+    Message,
+    actions,
+    button,
+    context,
+    markdown,
+    mrkdwn,
+    note,
+    paragraphs,
+    section,
+)
+from bot.views.markdown import escape, inert
+from bot.views.message_parts import split_markdown
+from graphs.events import Answer, Attachment
+from graphs.export.names import SUMMARY_NOTE
 from graphs.text.phrases import shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."
@@ -71,7 +84,7 @@ def question(turn: Open, due_at: float | None = None) -> Message:
         heading = f"<@{turn.user}> asked me to check a message's claims."
         return Message("Checking a message", [context(mrkdwn(heading))])
     if turn.schedule:
-        when = watch_form.when(turn.schedule, due_at) if due_at else str(turn.schedule)
+        when = watch_views.when(turn.schedule, due_at) if due_at else str(turn.schedule)
         heading = f"<@{turn.user}> is watching this {escape(when)}"
     else:
         heading = f"<@{turn.user}> asked for {turn.effort + ' ' if turn.effort else ''}research"
@@ -86,3 +99,33 @@ def cannot_post(turn: Open, code: str) -> Message:
     return Message(
         text, paragraphs(f"{text} Here is your question to send again:\n{plain_text(turn.text)}")
     )
+
+
+MOST_PARTS = 10
+TEXT_SUFFIXES = (".csv", ".json", ".md", ".tsv", ".txt")
+
+
+def file_as_messages(file: Attachment, problem: str, answer: Answer) -> list[Message]:
+    """Why the upload failed, followed by the file's content if that is text or the report."""
+    if answer.report and f"{SUMMARY_NOTE}{file.name}." in answer.notes:
+        file = Attachment(name="report.md", content=answer.report.encode())
+    if not file.name.endswith(TEXT_SUFFIXES):
+        return [note(problem)]
+    text = file.content.decode(errors="replace")
+    if not file.name.endswith(".md"):
+        text = "\n".join(f"    {line}" for line in text.splitlines())  # `inert` fences it
+    parts = split_markdown(inert(text))
+    which = "it is" if len(parts) <= MOST_PARTS else f"are {MOST_PARTS} of its {len(parts)} parts"
+    return [
+        note(f"{problem} Here {which}:"),
+        *(Message(file.name, [markdown(part)]) for part in parts[:MOST_PARTS]),
+    ]
+
+
+def watch_ended(thread: Thread, question: str, cause: str) -> Message:
+    text = (
+        f"Your watch in <#{thread.channel}> has ended, because {cause}. "
+        "Start it again with `/footnote watch`. Its question was:"
+    )
+    blocks = [section(mrkdwn(text)), *paragraphs(plain_text(question))]
+    return Message(f"Your watch has ended, because {cause}.", blocks)

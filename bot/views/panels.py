@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import ceil
+from typing import TYPE_CHECKING
 
 from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
@@ -9,7 +10,7 @@ from bot.domain.watch_request import USAGE
 from bot.settings import Settings
 from bot.store.usage import UsageReport, Use
 from bot.store.watches import Watch
-from bot.views import watch_form
+from bot.views import watches as watch_views
 from bot.views.blocks import (
     Block,
     Message,
@@ -25,11 +26,13 @@ from bot.views.blocks import (
     section,
     text_input,
 )
+from bot.views.helpdesk.team_answers import readers_of
 from bot.views.markdown import escape
 from graphs.context import Context, Place
 from graphs.plugins.registry import plugins_on
 from graphs.settings.research import EFFORTS
 from graphs.sources.memory import Fact
+from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text.phrases import counted, shorten
 
 FACTS_PER_PAGE = 15
@@ -108,7 +111,7 @@ def watch_blocks(watches: Sequence[Watch], link: Callable[[Thread], str]) -> lis
     blocks = []
     for watch in watches:
         title = linked(shorten(plain_text(watch.question), 150), link(watch.thread))
-        when = escape(watch_form.when(watch.schedule, watch.due_at)) if watch.due_at else "paused"
+        when = escape(watch_views.when(watch.schedule, watch.due_at)) if watch.due_at else "paused"
         change = ("Pause", "watch.pause") if watch.due_at else ("Resume", "watch.resume")
         blocks += [
             section(mrkdwn(f"{title}\nIn <#{watch.thread.channel}>, {when}")),
@@ -144,3 +147,49 @@ def research_form(effort: str, about: str) -> View:
         {"type": "input", "block_id": "effort", "label": plain("Effort"), "element": choice},
     ]
     return modal("Research", blocks, callback="research", submit="Research", about=about)
+
+
+if TYPE_CHECKING:
+    from graphs.sources.index.storage.reads import SourceStatus
+
+MOST_SOURCES, MOST_ON_HOME = 22, 6
+_NAMED_SKIPS, _REASON_CHARS = 3, 300
+
+
+def source_blocks(
+    sources: Sequence[tuple["SourceStatus", Sequence[str]]], most: int = MOST_SOURCES
+) -> list[Block]:
+    """Each source comes with what its last sync skipped. Those that failed are shown first."""
+    blocks = []
+    for status, skipped in sorted(sources, key=lambda source: not source[0].failure)[:most]:
+        blocks.append(section(mrkdwn(_state(status))))
+        if skipped:
+            reasons = " ".join(shorten(each, _REASON_CHARS) for each in skipped[:_NAMED_SKIPS])
+            more = " …" if skipped[_NAMED_SKIPS:] else ""
+            blocks.append(context(plain(f"Skipped {len(skipped):,}: {reasons}{more}")))
+    if rest := sources[most:]:
+        names = shorten(", ".join(status.name for status, _ in rest), 2000)
+        blocks.append(context(plain(f"And {counted(len(rest), 'other')}: {names}")))
+    if not sources:
+        blocks.append(
+            section(plain("None of your team's sources is open to you, or none is set up."))
+        )
+    return [*blocks, context(plain("Everyone can also ask about Footnote's own manual."))]
+
+
+def _state(status: "SourceStatus") -> str:
+    if status.name.startswith(SOURCE_PREFIX) and not status.failure:
+        readers = readers_of(status.name.removeprefix(SOURCE_PREFIX))
+        return f"*Team answers* · {status.documents:,} for {readers}"
+    if synced := status.synced:
+        moment = f"{synced:%Y-%m-%d %H:%M} UTC"
+        when = f"synced <!date^{status.synced_seconds}^{{date_short_pretty}} at {{time}}|{moment}>"
+    else:
+        when = "never synced to the end" if status.failure else "its first sync has not ended yet"
+    size = f"{counted(status.documents, 'document')}, {counted(status.passages, 'passage')}"
+    name, _, channel = status.name.partition("/")  # a part of a source is named for its audience
+    part = f" <#{channel}>" if channel.isupper() else f" {escape(channel)}".rstrip()
+    line = f"*{escape(name)}*{part} · {size} · {when}"
+    if status.failure:
+        line += f"\n⚠ The last sync failed. {escape(shorten(status.failure, 2 * _REASON_CHARS))}"
+    return line

@@ -15,8 +15,7 @@ from bot.plugins import PluginFailed
 from bot.settings import Settings, near_misses, slack_problems
 from bot.slack.api import SlackApi
 from bot.slack.identity import check_app_token, identify, slack_client
-from bot.slack.manifest import required_scopes
-from bot.slack.scopes import OPTIONAL_FEATURES, essential
+from bot.slack.manifest import OPTIONAL_FEATURES, essential, required_scopes
 from graphs.errors import Failure
 from graphs.evidence import EVERYONE, MEMBERS, PUBLIC
 from graphs.sources.audiences import ANY, resolved

@@ -11,6 +11,7 @@ from uuid import uuid4
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from bot.cli.doctor.checks import Finding
+from bot.cli.doctor.samples import Sample, progress_samples, sample_chart, samples
 from bot.domain.thread import Thread
 from bot.settings import Settings
 from bot.slack.api import UPLOAD_BLOCKED, RateLimited, SlackApi, SlackRefused, Unreachable
@@ -18,7 +19,6 @@ from bot.slack.files import download
 from bot.slack.identity import Identity, identify, slack_client
 from bot.slack.outbox import key_of, post_arguments
 from bot.views.blocks import Message, note
-from bot.views.samples import Sample, progress_samples, sample_chart, samples
 from graphs.errors import Failure
 from graphs.events import Attachment
 

@@ -13,7 +13,6 @@ from bot.settings import Settings
 from bot.slack.api import SlackApi, SlackRefused
 from bot.slack.channels import rules
 from bot.slack.channels.rules import Readers, Role, SourceKind
-from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.people import People
 from bot.store.threads import Threads
@@ -50,7 +49,6 @@ class Workspace:
     slack: SlackApi
     me: Identity
     people: People
-    directory: Directory
     threads: Threads
     database: AsyncEngine
     _fetching: dict[Hashable, asyncio.Future[Any]] = field(default_factory=dict)
@@ -216,7 +214,7 @@ class Access:
         if not info or rules.is_shared(info) or not 0 < len(members) < MOST_MEMBERS:
             return Readers.MIXED
         others = set(members) - {workspace.me.user}
-        accounts = await workspace.directory.accounts(others)
+        accounts = await workspace.people.accounts(others)
         is_internal = all(rules.is_harmless(accounts.get(user), workspace.me) for user in others)
         return Readers.MEMBERS if is_internal else Readers.MIXED
 

@@ -6,7 +6,7 @@ A listing copies the channel's history to the archive, and a fetch copies one th
 import asyncio
 import re
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable
+from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
@@ -14,12 +14,10 @@ from typing import Any, ClassVar, Self
 from pydantic import field_validator
 
 from bot.settings import Settings
-from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.api import Share, SlackApi, SlackRefused, cursor_of, message_span
 from bot.slack.channels.messages import messages_from
-from bot.slack.directory import Directory
 from bot.slack.identity import Identity, identify, slack_client
 from bot.slack.people import People
-from bot.slack.spare_calls import Share, SpareCalls, cursor_of
 from graphs.channels import ChannelMessage
 from graphs.errors import Failure
 from graphs.sources.channels.archive import FOREVER, Archive, ThreadState
@@ -60,33 +58,32 @@ class Connection:
     archive: Archive
     slack: SlackApi | None = None
     _line: asyncio.Lock = field(default_factory=asyncio.Lock)
-    _client: tuple[Identity, SpareCalls, Directory] | None = None
+    _opened: tuple[SlackApi, Identity, People] | None = None
 
-    async def call(self, make: Callable[[SpareCalls], Awaitable[Json | None]]) -> Json:
-        """Make one call, in its turn. Raises `Unavailable` or `SlackRefused`."""
+    async def call(self, method: str, **arguments: Any) -> Json:
+        """Make one call, after those of other channels. Raises `Unavailable` or `SlackRefused`."""
         async with self._line:
-            _, calls, _ = await self._connect()
+            slack, _, _ = await self._open()
             with suppress(TimeoutError):
                 async with asyncio.timeout(WAIT_SECONDS):
-                    if reply := await make(calls):
+                    if reply := await slack.call_within(SHARE, method, **arguments):
                         return reply
         raise Unavailable(_NO_ANSWER)
 
     async def messages(self, channel: str, raw: list[Json]) -> list[ChannelMessage]:
-        me, _, directory = await self._connect()
-        return await messages_from(me, directory, channel, raw)
+        _, me, people = await self._open()
+        return await messages_from(me, people, channel, raw)
 
-    async def _connect(self) -> tuple[Identity, SpareCalls, Directory]:
-        if not self._client:
+    async def _open(self) -> tuple[SlackApi, Identity, People]:
+        if not self._opened:
             if not self.settings.slack_bot_token:
                 raise Unavailable("A slack source needs SLACK_BOT_TOKEN. Set it.")
             slack = self.slack or SlackApi(slack_client(self.settings))
             try:
-                me = await identify(slack.client)
+                self._opened = slack, await identify(slack.client), People(slack)
             except Failure as failure:
                 raise Unavailable(str(failure)) from None
-            self._client = me, SpareCalls(slack), Directory(slack, People(slack))
-        return self._client
+        return self._opened
 
 
 class SlackChannel(Connector[SlackOptions]):
@@ -184,19 +181,17 @@ class SlackChannel(Connector[SlackOptions]):
     async def _info(self) -> Json:
         """As `conversations.info` gives it, or empty if the bot cannot see the channel."""
         try:
-            reply = await self.connection.call(
-                lambda calls: calls.call("conversations.info", SHARE, channel=self.channel)
-            )
+            reply = await self.connection.call("conversations.info", channel=self.channel)
         except SlackRefused as error:
             if error.code == "channel_not_found":
                 return {}
             raise _refused(error) from None
         return dict(reply["channel"])
 
-    async def _page(self, method: str, **arguments: Any) -> Json:
+    async def _page(self, method: str, since: float = 0, **arguments: Any) -> Json:
         try:
             return await self.connection.call(
-                lambda calls: calls.messages(method, SHARE, channel=self.channel, **arguments)
+                method, channel=self.channel, **message_span(since), **arguments
             )
         except SlackRefused as error:
             if error.code == "thread_not_found":

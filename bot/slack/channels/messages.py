@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from bot.domain.mrkdwn import mentions, plain_text
-from bot.slack.directory import Directory
 from bot.slack.identity import Identity
 from bot.slack.message_text import wire_text
+from bot.slack.people import People
 from bot.slack.permalinks import Permalink
 from graphs.channels import ChannelMessage
 from graphs.reading.secrets import mask_secrets
@@ -17,13 +17,13 @@ _SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
 
 
 async def messages_from(
-    me: Identity, directory: Directory, channel: str, raw: list[Json], keep: str = ""
+    me: Identity, people: People, channel: str, raw: list[Json], keep: str = ""
 ) -> list[ChannelMessage]:
     """Oldest first, each once. Only the message at `keep` may be the bot's, or addressed to it."""
     by_ts = {message["ts"]: message for message in sorted(raw, key=lambda m: float(m["ts"]))}
     texts = {ts: _words(m) for ts, m in by_ts.items() if ts == keep or _is_evidence(me, m)}
     users = {by_ts[ts].get("user") for ts in texts} | set(mentions(" ".join(texts.values())))
-    accounts = await directory.accounts(set(filter(None, users)))
+    accounts = await people.accounts(set(filter(None, users)))
     names = {user: account.person.name for user, account in accounts.items()}
     messages = (_message(me, channel, m, texts.get(ts, ""), names) for ts, m in by_ts.items())
     return [message for message in messages if message.text or message.last_reply_at]

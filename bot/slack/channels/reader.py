@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import CHANNEL_MENTION, plain_text
 from bot.domain.thread import Thread
-from bot.slack.api import SlackRefused
+from bot.slack.api import Share, SlackRefused, cursor_of, message_span
 from bot.slack.channels.access import Access, Workspace
 from bot.slack.channels.messages import messages_from
+from bot.slack.manifest import scope_advice
 from bot.slack.permalinks import Permalink, read_permalink
-from bot.slack.scopes import scope_advice
-from bot.slack.spare_calls import Share, SpareCalls, cursor_of
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
 from graphs.channels import HERE, Channel, ChannelMessage, MessagePage
@@ -64,7 +63,6 @@ class ChannelReader:
     def __init__(
         self,
         workspace: Workspace,
-        calls: SpareCalls,
         ledger: Ledger,
         offers: Offers,
         thread: Thread,
@@ -73,7 +71,7 @@ class ChannelReader:
         is_patient: bool = False,
     ) -> None:
         self._workspace, self._me, self._thread = workspace, workspace.me, thread
-        self._calls, self._ledger, self._offers = calls, ledger, offers
+        self._ledger, self._offers = ledger, offers
         self.access = Access(workspace, thread, asker, is_patient=is_patient)
         self._shares = _FOR_A_WATCH if is_patient else _FOR_A_PERSON
         self._threads: dict[tuple[str, str, float], _Fetched] = {}
@@ -169,7 +167,7 @@ class ChannelReader:
     async def _messages(
         self, channel: str, raw: list[Json], keep: str = ""
     ) -> list[ChannelMessage]:
-        return await messages_from(self._me, self._workspace.directory, channel, raw, keep)
+        return await messages_from(self._me, self._workspace.people, channel, raw, keep)
 
     async def _fetch(
         self,
@@ -183,10 +181,11 @@ class ChannelReader:
     ) -> _Fetched:
         """Page through messages for as long as the rate limit has room."""
         method, fetched, cursor = f"conversations.{method}", _Fetched(), None
+        arguments |= message_span(since, until)
         try:
             for _ in range(most_pages):
-                page = await self._calls.messages(
-                    method, share, since, until, channel=channel, cursor=cursor, **arguments
+                page = await self._workspace.slack.call_within(
+                    share, method, channel=channel, cursor=cursor, **arguments
                 )
                 if page is None:
                     break

@@ -17,8 +17,8 @@ from bot.turns.helpdesk.owners import reviewers_of, send_dm
 from bot.turns.helpdesk.proposals import compared, drafted
 from bot.turns.intake import submit
 from bot.turns.run import Run
-from bot.views import team_answers as views
 from bot.views.blocks import note
+from bot.views.helpdesk import team_answers as views
 from graphs.errors import Failure
 from graphs.helpdesk.drafts import digest_of
 from graphs.sources.team_answers import SOURCE_PREFIX, TeamAnswer, team_answers

@@ -18,8 +18,9 @@ from bot.turns.helpdesk.redraw import redraw_answer
 from bot.turns.helpdesk.transcript import read_thread, words_of, written
 from bot.turns.run import Run
 from bot.views import answer as answer_view
-from bot.views import helpdesk, notices
+from bot.views import notices
 from bot.views.blocks import note
+from bot.views.helpdesk import referrals
 from graphs.helpdesk import graph
 from graphs.helpdesk.triage import is_taken, triage
 from graphs.models.usage import Meter, metered
@@ -53,7 +54,7 @@ async def look_into(run: Run, turn: Ask) -> Ending:
     asked = graph.State(message, summary, [summary, *found.queries], earlier)
     answer, is_complete = await metered(graph.look_into(asked, context), run.meter)
     if is_complete:
-        return Ending(answer=answer.model_copy(update={"buttons": helpdesk.BUTTONS}))
+        return Ending(answer=answer.model_copy(update={"buttons": referrals.BUTTONS}))
     return Ending(referral=answer)
 
 
@@ -67,7 +68,7 @@ async def close_question(run: Run, turn: CloseQuestion) -> Ending:
     else:
         owner = owner_for(bot.settings, thread, turn.user)
         await bot.help_questions.set(thread, outcome="handed_over", owner=owner, is_taken_over=True)
-        await bot.outbox.post(reply_key(turn.id), thread, helpdesk.handover(owner, turn.user))
+        await bot.outbox.post(reply_key(turn.id), thread, referrals.handover(owner, turn.user))
     if record.ending and record.ending.answer:
         await redraw_answer(bot, record.turn, record.ending)
     elif turn.is_solved:  # the answer was erased, so it cannot be drawn again
@@ -102,7 +103,7 @@ async def report_failure(bot: Bot, turn: Turn, cause: str) -> None:
     thread, owner = turn.thread, owner_for(bot.settings, turn.thread)
     await bot.help_questions.set(thread, outcome="failed", owner=owner, is_taken_over=True)
     if owner:
-        message = helpdesk.failure(thread, bot.me.link(thread), cause)
+        message = referrals.failure(thread, bot.me.link(thread), cause)
         await send_dm(bot, f"{turn.id}/failure", owner, message)
 
 
@@ -144,7 +145,9 @@ async def _reply(bot: Bot, turn: Ask, ending: Ending) -> None:
         await bot.help_questions.set(thread, outcome="answered")
     elif ending.referral:
         owner = owner_for(bot.settings, thread, turn.user)
-        await bot.outbox.post(reply_key(turn.id), thread, helpdesk.referral(owner, ending.referral))
+        await bot.outbox.post(
+            reply_key(turn.id), thread, referrals.referral(owner, ending.referral)
+        )
         await bot.help_questions.set(thread, outcome="unanswered", owner=owner, is_taken_over=True)
 
 

@@ -23,7 +23,7 @@ from bot.turns.helpdesk.answers import ON_CHANGE
 from bot.turns.helpdesk.redraw import redraw_answer
 from bot.turns.intake import submit
 from bot.turns.run import Run
-from bot.views import outdated
+from bot.views.helpdesk import outdated
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.helpdesk.recheck import Doubt, doubts_about, recheck

@@ -6,7 +6,7 @@ from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.turns.delivery import post_message, reply_key
 from bot.views import answer as answer_view
-from bot.views.outdated import with_notes
+from bot.views.helpdesk.outdated import with_notes
 
 
 async def redraw_answer(bot: Bot, turn: Turn, ending: Ending) -> None:

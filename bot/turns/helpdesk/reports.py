@@ -13,8 +13,8 @@ from bot.store.helpdesk import DAYS, HelpReport, read_report
 from bot.turns.helpdesk.owners import Reviewer, send_dm
 from bot.turns.intake import submit
 from bot.turns.run import Run
-from bot.views import report as views
 from bot.views.blocks import Message, header
+from bot.views.helpdesk import report as views
 from graphs.errors import Failure
 
 NOT_AN_OWNER = "The report is for the owners of help channels, whom HELP_CHANNELS names."

@@ -4,7 +4,6 @@ import pytest
 from sqlalchemy import select, update
 
 from bot.sandbox.reading import buttons_of, text_of
-from bot.slack.api import UPLOAD_BLOCKED, SlackRefused
 from bot.store.erasure.forget import forget_person
 from bot.store.tables import pauses
 from graphs.coach.store.records import TrainingRecords
@@ -60,10 +59,7 @@ async def test_switched_off_it_still_exports_and_erases(office, monkeypatch):
     assert "coach" not in text_of(await office.slack.until(office.slack.home))
     assert "is in our DM" in text_of(await office.open(panel, "Export"))
 
-    async def blocked(*_):
-        raise SlackRefused("files.upload.v2", UPLOAD_BLOCKED)
-
-    monkeypatch.setattr(office.bot.outbox, "upload", blocked)
+    office.slack.fail("upload", status=403)
     assert "let files.slack.com through" in text_of(await office.open(panel, "Export"))
 
     await forget_person(office.bot.engine, "UALICE")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.listeners import acks, inbox
+from bot.listeners.messages import inbox
+from bot.listeners.transport import acks
 from bot.sandbox.reading import text_of
 from bot.views.blocks import modal, text_input
 

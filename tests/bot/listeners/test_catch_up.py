@@ -6,7 +6,7 @@ import time
 import pytest
 from sqlalchemy import select
 
-from bot.listeners import catch_up, transports
+from bot.listeners.transport import catch_up, connection
 from bot.sandbox.reading import text_of
 from bot.store import outages
 from bot.store.tables import listening
@@ -18,7 +18,7 @@ from tests.bot.worker import Worker
 def quick(monkeypatch):
     monkeypatch.setattr(catch_up, "BEAT_SECONDS", 0.05)
     monkeypatch.setattr(outages, "SHORTEST_SECONDS", 0.5)
-    monkeypatch.setattr(transports, "PING_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "PING_SECONDS", 0.3)
 
 
 async def caught_up(office):

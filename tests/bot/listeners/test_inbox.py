@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.listeners import inbox
+from bot.listeners.messages import inbox
 from bot.sandbox.reading import text_of
 from bot.store.erasure.forget import forget_person
 from tests.bot.office import BOT

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.listeners import access
-from bot.listeners.access import refusal
+from bot.listeners import admission
+from bot.listeners.admission import refusal
 from bot.sandbox.reading import text_of
 from tests.bot.office import BOT
 
@@ -66,12 +66,12 @@ async def test_an_allowed_workflow_is_answered_on_a_mention_and_cannot_loop(
     for _ in range(5):
         await say(f"{BOT} 1+1", "BFLOW", thread_ts=first["ts"])
     await office.idle()
-    assert len(office.replies(first)) - 5 == access.MOST_IN_A_ROW  # less the workflow's own five
+    assert len(office.replies(first)) - 5 == admission.MOST_IN_A_ROW  # less the workflow's own five
     await office.ask("2+2", first)
     again = await say(f"{BOT} 3+3", "BFLOW", thread_ts=first["ts"])
     assert "**6**" in text_of(await office.reply_to(again))
 
-    monkeypatch.setattr(access, "MOST_AN_HOUR", 3)
+    monkeypatch.setattr(admission, "MOST_AN_HOUR", 3)
     before = len(answers(office))
     assert "skipped" in text_of(await office.reply_to(await say(f"{BOT} 1+1", "BFLOW")))
     await say(f"{BOT} 1+1", "BFLOW")

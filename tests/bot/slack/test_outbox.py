@@ -7,10 +7,11 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from bot.background import Background
 from bot.domain.thread import Thread
 from bot.slack import outbox as outbox_module
-from bot.slack.api import UPLOAD_BLOCKED, SlackRefused
+from bot.slack.api import SlackRefused
 from bot.slack.outbox import Outbox
 from bot.store.tables import posts
 from bot.views.blocks import note
+from graphs.errors import Failure
 from graphs.events import Attachment
 
 REPORT = Attachment(name="report.md", content=b"# Report")
@@ -80,7 +81,7 @@ async def test_an_earlier_copy_of_a_file_is_not_taken_for_a_lost_one(slack, outb
 async def test_an_upload_that_cannot_get_through_ends(slack, outbox, monkeypatch, status, seconds):
     monkeypatch.setattr(outbox_module, "UPLOAD_SECONDS", seconds)
     slack.fail("upload", status=status, times=None)
-    with pytest.raises(SlackRefused, match=UPLOAD_BLOCKED):
+    with pytest.raises(Failure, match="nothing gets through"):
         await outbox.upload("key", await thread_under(slack), REPORT)
     assert sum(call.method == "upload" for call in slack.calls) == 1
 

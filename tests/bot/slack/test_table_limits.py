@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from bot.sandbox.block_kit.validation import accept_blocks
 from bot.sandbox.wire import ApiError
 from bot.views.blocks import markdown
-from bot.views.splitting import split_markdown
+from bot.views.message_parts import split_markdown
 
 
 def table(columns, rows, padding=0, margin=""):

@@ -8,8 +8,8 @@ import pytest
 from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.sandbox.reading import text_of
+from bot.slack.api import Share
 from bot.slack.rate_limit import RateLimiter
-from bot.slack.spare_calls import Share, SpareCalls
 from bot.store.watches import Watch
 from bot.turns import runner
 from bot.turns.handlers.new_threads import run_due_watches
@@ -72,11 +72,11 @@ def test_background_calls_take_what_people_leave_of_half_the_limit(by_people, le
 
 
 async def test_a_background_read_outwaits_the_limit_at_which_a_person_gives_up(office):
-    calls, share = SpareCalls(office.bot.slack), Share(40, seconds=0)
-    office.bot.slack.pace("conversations.history").close_for(0.3)
-    assert await calls.call("conversations.history", share, channel="CGENERAL") is None
+    slack, share = office.bot.slack, Share(40, seconds=0)
+    slack.pace("conversations.history").close_for(0.3)
+    assert await slack.call_within(share, "conversations.history", channel="CGENERAL") is None
     with background():
-        assert (await calls.call("conversations.history", share, channel="CGENERAL"))["ok"]
+        assert (await slack.call_within(share, "conversations.history", channel="CGENERAL"))["ok"]
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ import time
 import aiohttp
 import pytest
 
-from bot.listeners import transports
+from bot.listeners.transport import connection
 from bot.sandbox.delivery import signed
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns import progress
@@ -104,7 +104,7 @@ async def test_http_refuses_a_bad_or_stale_signature(office_with):
 
 
 async def test_a_dropped_socket_reconnects_and_healthz_tells_the_truth(office_with, monkeypatch):
-    monkeypatch.setattr(transports, "PING_SECONDS", 0.2)
+    monkeypatch.setattr(connection, "PING_SECONDS", 0.2)
     office = await office_with()
     async with aiohttp.ClientSession(office.bot.url) as session:
 

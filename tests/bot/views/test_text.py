@@ -13,7 +13,7 @@ from bot.domain.mrkdwn import plain_text
 from bot.domain.watch_request import from_wording
 from bot.views.forms import form_blocks, read_form
 from bot.views.markdown import escape, inert, literal
-from bot.views.splitting import split_markdown
+from bot.views.message_parts import split_markdown
 
 PIECES = [*"*_`[]()<>!&\\#|~\n ", "```", "@here", "<!channel>", "<@U1>", "![a](http://x.y)", "word"]
 TRICKY = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)

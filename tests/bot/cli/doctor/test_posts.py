@@ -7,8 +7,7 @@ from bot.cli.doctor.posts import post_findings
 from bot.sandbox.methods import chat
 from bot.sandbox.server import LocalSlack
 from bot.settings import Settings
-from bot.slack.manifest import required_scopes
-from bot.slack.scopes import OPTIONAL_FEATURES, essential
+from bot.slack.manifest import OPTIONAL_FEATURES, essential, required_scopes
 
 SCOPES_OF_0_1 = [
     *("app_mentions:read", "chat:write", "commands", "reactions:write", "users:read"),

@@ -8,9 +8,9 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app as cli
-from bot.listeners.indexed_channels import rescan, withdraw_losses
+from bot.listeners.messages.indexed_channels import rescan, withdraw_losses
 from bot.sandbox.reading import text_of
-from bot.slack import spare_calls
+from bot.slack import api
 from bot.slack.rate_limit import RateLimiter
 from bot.store.erasure.forget import forget_person
 from graphs.errors import Failure
@@ -116,7 +116,7 @@ async def test_a_short_message_comes_with_its_neighbours_even_across_an_hour(ind
 
 
 async def test_a_long_thread_shows_its_question_the_match_and_its_outcome(indexed, monkeypatch):
-    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 25)
+    monkeypatch.setattr(api, "PAGE_MESSAGES", 25)
     for number in range(60):
         text = "It is the numbat cache." if number == 30 else f"Guess {number}."
         write(indexed.slack, "CHELP", text, under=indexed.error)
@@ -222,7 +222,7 @@ async def test_a_search_reads_no_channel_that_needs_approval(indexed_with):
 
 
 async def test_a_sync_that_was_cut_short_fetches_only_what_is_left(indexed, monkeypatch):
-    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 4)
+    monkeypatch.setattr(api, "PAGE_MESSAGES", 4)
     monkeypatch.setattr("bot.slack.channels.connector.REREAD_THREADS", 0)
     for number in range(9):
         topic = write(indexed.slack, "CHELP", f"Topic {number}.", days_ago=number + 1)

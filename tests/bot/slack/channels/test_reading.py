@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from bot.sandbox.reading import text_of
-from bot.slack import spare_calls
+from bot.slack import api
 from bot.turns.handlers.new_threads import run_due_watches
 from tests.bot.slack.channels.company import DAY, DECISION, SECRET, link_to, reader, write
 from tests.graphs.research.script import step_of
@@ -101,7 +101,7 @@ async def test_it_says_when_several_channels_do_not_fit_together(company_with):
 
 
 async def test_a_span_that_is_cut_short_is_reported_as_it_was_read(company, monkeypatch):
-    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 2)
+    monkeypatch.setattr(api, "PAGE_MESSAGES", 2)
     for hours in range(1, 11):
         write(company.slack, "CLAUNCH", f"Note {hours}.", days_ago=hours / 24)
     shown, answer = await read(company)
@@ -111,7 +111,7 @@ async def test_a_span_that_is_cut_short_is_reported_as_it_was_read(company, monk
 
 
 async def test_the_newest_messages_of_a_busy_channel_are_the_ones_fetched(company, monkeypatch):
-    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 2)
+    monkeypatch.setattr(api, "PAGE_MESSAGES", 2)
     for days in range(8, 30):
         write(company.slack, "CLAUNCH", "Old news.", days_ago=days)
     shown, answer = await read(company)
@@ -141,7 +141,7 @@ async def test_a_catch_up_opens_no_more_threads_once_its_room_is_full(company_wi
 
 
 async def test_a_long_thread_is_read_to_its_newest_reply(company, monkeypatch):
-    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 3)
+    monkeypatch.setattr(api, "PAGE_MESSAGES", 3)
     for number in range(10):
         last = write(company.slack, "CLAUNCH", f"Try {number}.", under=company.decisions["CLAUNCH"])
     for channel in ("launch", link_to(company.slack, last)):
@@ -151,7 +151,7 @@ async def test_a_long_thread_is_read_to_its_newest_reply(company, monkeypatch):
 
 
 async def test_new_replies_are_found_under_messages_of_any_age(company, monkeypatch):
-    monkeypatch.setattr(spare_calls, "PAGE_MESSAGES", 2)
+    monkeypatch.setattr(api, "PAGE_MESSAGES", 2)
     slack = company.slack
     beyond_reach = write(slack, "CLAUNCH", "Which caterer?", days_ago=400)
     for days in (300, 200, 150):

@@ -7,8 +7,8 @@ from bot.domain.kinds import Withdraw
 from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.services import Bot
+from bot.slack.api import THREAD_GONE
 from bot.slack.message_text import files_of, wire_text
-from bot.slack.outbox import THREAD_GONE
 from bot.slack.permalinks import Permalink
 from bot.store.erasure import holders
 from bot.store.erasure.hooks import Erased, run_hooks

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.listeners.deletions import is_deletion, withdraw_from_readers
 from bot.listeners.interaction import Json
+from bot.listeners.messages.deletions import is_deletion, withdraw_from_readers
 from bot.services import Bot
 from bot.slack.channels.messages import messages_from
 from graphs.errors import Failure
@@ -84,7 +84,7 @@ def _indexed(bot: Bot) -> set[str]:
 
 async def _store(bot: Bot, channel: str, raw: Json) -> None:
     archive = Archive(bot.database)
-    messages = await messages_from(bot.me, bot.directory, channel, [raw])
+    messages = await messages_from(bot.me, bot.people, channel, [raw])
     if messages:
         await archive.put(channel, messages[0])
     elif "edited" in raw:  # it no longer says anything that is indexed

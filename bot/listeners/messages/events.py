@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Ask, Stop
 from bot.domain.thread import Thread
-from bot.listeners.access import (
+from bot.listeners.admission import (
     NOT_SAVED,
     UNKNOWN_SENDER,
     admits_bot,
@@ -16,19 +16,18 @@ from bot.listeners.access import (
     needs_lookup,
     refusal,
 )
-from bot.listeners.deletions import is_deletion, on_changed, on_deleted, on_file_deleted
-from bot.listeners.help_channels import is_help_channel, overhear, overhear_edit
-from bot.listeners.inbox import serve_after_lookup
-from bot.listeners.indexed_channels import follow
 from bot.listeners.interaction import Json
-from bot.listeners.mention_dedup import Twins
-from bot.listeners.thread_commands import WORDS, run_command
+from bot.listeners.messages.deletions import is_deletion, on_changed, on_deleted, on_file_deleted
+from bot.listeners.messages.help_channels import is_help_channel, overhear, overhear_edit
+from bot.listeners.messages.inbox import serve_after_lookup
+from bot.listeners.messages.indexed_channels import follow
+from bot.listeners.messages.mention_dedup import Twins
+from bot.listeners.messages.thread_commands import WORDS, run_command
 from bot.services import Bot
 from bot.slack.identity import Identity
-from bot.slack.message_text import files_of, prose_of
+from bot.slack.manifest import scope_advice
+from bot.slack.message_text import as_markdown, files_of, prose_of, tables_in
 from bot.slack.outbox import Outbox
-from bot.slack.scopes import scope_advice
-from bot.slack.tables import as_markdown, tables_in
 from bot.store.backend.faults import is_storage_fault
 from bot.turns.corrections import turn_for_edit
 from bot.turns.intake import may_steer, submit

@@ -10,7 +10,7 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
 
-from bot.listeners.catch_up import catching_up
+from bot.listeners.transport.catch_up import catching_up
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.identity import check_app_token

@@ -17,11 +17,10 @@ from slack_bolt.request.async_request import AsyncBoltRequest
 
 from bot.domain.kinds import Ask
 from bot.domain.thread import Thread
-from bot.listeners.indexed_channels import rescan
 from bot.listeners.interaction import Json
+from bot.listeners.messages.indexed_channels import rescan
 from bot.services import Bot
-from bot.slack.api import SlackRefused, Unreachable
-from bot.slack.spare_calls import Share
+from bot.slack.api import Share, SlackRefused, Unreachable
 from bot.store.backend.faults import is_storage_fault
 from bot.store.erasure.authors import messages_entering
 from bot.store.outages import Outage, Outages
@@ -182,8 +181,8 @@ class _Search:
         cursor = None
         while cursor != "":
             try:
-                page = await self._bot.spare_calls.call(
-                    method, SHARE, cursor=cursor, limit=200, **arguments
+                page = await self._bot.slack.call_within(
+                    SHARE, method, cursor=cursor, limit=200, **arguments
                 )
             except SlackRefused as refusal:
                 log.info("left out %s", refusal)

@@ -1,0 +1,1 @@
+"""Slack's `message` events: questions, edits, deletions, and what is said in passing."""
