@@ -2,10 +2,13 @@
 
 import io
 import struct
+import zipfile
 
 import docx
 import openpyxl
 import pptx
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
 from pypdf.generic import (
     ArrayObject,
@@ -16,6 +19,10 @@ from pypdf.generic import (
     TextStringObject,
 )
 
+from graphs.reading.documents import read_document
+from graphs.reading.passages import passages_of
+
+URL = "https://x.example/form"
 FONTS = {"plain": "/Helvetica", "bold": "/Helvetica-Bold", "mono": "/Courier"}
 
 
@@ -122,3 +129,29 @@ def outlook_message(strings):
     header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H6x118I", *sizes)
     sectors = table(0xFFFFFFFD, end, 3, end, end) + table(*chain) + directory
     return header + sectors + packed.ljust(512, b"\0")
+
+
+def zipped(files):
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return stream.getvalue()
+
+
+def shown(name, source):
+    return read_document(name, source.encode() if isinstance(source, str) else source).text
+
+
+def word(xml):
+    document = docx.Document()
+    document.part.rels.add_relationship("link", URL, "rId99", is_external=True)
+    document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w', 'm', 'r')}>{xml}</w:p>"))
+    return saved(document)
+
+
+def saved_passages(name, file):
+    return passages_of(read_document(name, saved(file)), "", "file")
+
+
+def run(text, style=""):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'

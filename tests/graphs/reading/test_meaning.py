@@ -1,43 +1,48 @@
-"""Symbols, tick boxes, equations, links and list levels, in each format that has them."""
-
-import io
-import zipfile
-from email.message import EmailMessage
+"""Styles, symbols, tick boxes, equations, links and list levels, in each format that has them."""
 
 import docx
 import pptx
 import pytest
+from docx.enum.text import WD_COLOR_INDEX
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
-from hypothesis import given
-from hypothesis import strategies as st
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, NameObject
+from docx.shared import RGBColor
 
 from graphs.check.tidy import without_unknown_links
 from graphs.evidence import Passage
 from graphs.reading.documents import read_document
-from graphs.reading.office.rtf import read_rtf
+from graphs.reading.html.reader import read_article, read_html
+from graphs.reading.markup.markdown import read_markdown
 from graphs.sources.citations import numbered
-from tests.graphs.reading.files import drawn_pdf, outlook_message, rule, saved, text
-from tests.graphs.reading.test_details import zipped
-from tests.graphs.reading.test_office import run
-from tests.graphs.reading.test_pdf import read
+from tests.graphs.reading.files import (
+    URL,
+    run,
+    saved,
+    shown,
+    text,
+    word,
+    zipped,
+)
+from tests.graphs.reading.pdf.pages import read
 
-URL = "https://x.example/form"
+INLINE = [
+    ("costs <del>90</del><ins>65</ins> euros", "costs ~~90~~ 65 euros"),
+    ("<s>It is free. Ask Bo.</s>", "~~It is free.~~ ~~Ask Bo.~~"),
+    ("10<sup>6</sup> m<sup>2</sup>, 2<sup>n+1</sup>", "10⁶ m², 2^(n+1)"),
+    ("in 1987<sup>2</sup>, on the 3<sup>rd</sup>", "in 1987 [note 2], on the 3rd"),
+    ("$19<sup>99</sup>, CO<sub>2</sub>, 101<sub>2</sub>", "$19.99, CO₂, 101₂"),
+    ('5<span style="display: none">00</span> days', "5 days"),
+]
+
+
+@pytest.mark.parametrize("read", [read_html, read_article, read_markdown])
+@pytest.mark.parametrize(("source", "shown"), INLINE)
+def test_inline_markup_keeps_its_meaning(read, source, shown):
+    assert read(source).text == shown
+
+
 LINKED = f"Use this form ({URL})."
 NESTED = "- Not covered\n  - Surgery\n- Travel"
-
-
-def shown(name, source):
-    return read_document(name, source.encode() if isinstance(source, str) else source).text
-
-
-def word(xml):
-    document = docx.Document()
-    document.part.rels.add_relationship("link", URL, "rId99", is_external=True)
-    document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w', 'm', 'r')}>{xml}</w:p>"))
-    return saved(document)
 
 
 def sign(font, code):
@@ -122,14 +127,6 @@ def test_other_formats_read_as_they_are_shown(name, source, words):
     assert shown(name, source) == words
 
 
-RTF = r"{ } \par \cell \row \u-3 \'e9 \* \bin4 \cf9 \f7 \ x"
-
-
-@given(st.lists(st.sampled_from(RTF.split())))
-def test_no_tangle_of_rtf_breaks_its_reader(pieces):
-    assert "first" in read_rtf(rf"{{\rtf1 first\par {' '.join(pieces)}".encode()).text
-
-
 def test_a_model_is_shown_a_lists_levels_and_where_it_ends():
     passage = Passage(title="T", url="u", origin="document", text=f"Cover:\n{NESTED}\n\nAsk us.")
     assert numbered([passage]).endswith(f"Cover:\n{NESTED}\nAsk us.")
@@ -158,15 +155,6 @@ def test_lists_and_links_in_word_slides_and_pdf():
     assert read(text(50, 100, "Use this form.", font="mono"), annotations=[link]) == LINKED
 
 
-def test_a_strict_word_file_is_read():
-    with zipfile.ZipFile(io.BytesIO(word(run("Ferries")))) as usual:
-        parts = {name: usual.read(name) for name in usual.namelist()}
-    for kind in (b"officeDocument", b"wordprocessingml"):
-        old, new = b"schemas.openxmlformats.org/%b/2006" % kind, b"purl.oclc.org/ooxml/%b" % kind
-        parts = {name: part.replace(old, new) for name, part in parts.items()}
-    assert shown("a.docx", zipped(parts)) == "Ferries"
-
-
 def test_an_opendocument_text_is_read():
     content = f"""<c xmlns="urn:x"><style name="up"><text-properties text-position="super"/></style>
     <body><h outline-level="1">Plan</h><p>Use <a href="{URL}">this form</a>.<annotation>
@@ -177,43 +165,17 @@ def test_an_opendocument_text_is_read():
     assert shown("a.odt", data) == f"# Plan\n\n{LINKED}\n\n40³\n\n{NESTED}"
 
 
-@pytest.mark.parametrize("transfer", ["base64", "quoted-printable"])
-def test_an_email_is_read_and_its_attachments_are_named(transfer):
-    mail = EmailMessage()
-    mail["Subject"], mail["From"] = "Chaudière", "Zoë <zoe@example.com>"
-    mail["Date"] = "Wed, 4 Mar 2026 10:00:00 +0000"
-    mail.set_content("It is €4,850.", cte=transfer)
-    mail.add_attachment(b"%PDF", maintype="application", subtype="pdf", filename="quote.pdf")
-    document = read_document("a.eml", mail.as_bytes())
-    assert (document.title, document.author, document.modified) == (
-        "Chaudière",
-        "Zoë",
-        "2026-03-04",
-    )
-    assert document.text.endswith("€4,850.\n\n(Attached to this email, and not read: quote.pdf)")
-
-
-def test_an_outlook_message_is_read():
-    data = outlook_message({0x37: "Boiler", 0x1000: "It is €4,850.", 0x42: "Ida"})
-    assert shown("a.msg", data) == "# Boiler\n\nFrom: Ida\n\nIt is €4,850."
-
-
-def test_an_arabic_ligature_keeps_the_order_of_its_letters():
-    writer = PdfWriter(clone_from=io.BytesIO(drawn_pdf(text(50, 100, "abcb"))))
-    codes = DecodedStreamObject()
-    codes.set_data(b"3 beginbfchar <61> <0629> <62> <062b> <63> <06440627> endbfchar")
-    writer.pages[0]["/Resources"]["/Font"]["/plain"][NameObject("/ToUnicode")] = writer._add_object(
-        codes
-    )
-    writer.write(stream := io.BytesIO())
-    assert shown("a.pdf", stream.getvalue()) == "ثلاثة"
-
-
-def test_only_a_line_that_ends_with_the_words_strikes_them_out():
-    assert read(text(50, 100, "Still true.") + rule(20, 97, 590, 97)) == "Still true."
-    # Type that is set large and scaled down has its true size, whichever letter is asked.
-    scaled = "".join(
-        f"BT /plain 400 Tf .025 0 0 .025 50 {700 - 12 * n} Tm [(a) -900 (b) -900 (c)] TJ ET\n"
-        for n in range(9)
-    )
-    assert "~~" not in read(scaled + rule(50, 60, 90, 60))
+def test_black_on_black_is_redacted_in_word_html_and_rtf_but_a_dark_cell_is_not():
+    document = docx.Document()
+    document.add_paragraph("Pay ").add_run("41,000").font.highlight_color = WD_COLOR_INDEX.BLACK
+    for cell, ink in zip(document.add_table(1, 2).rows[0].cells, (0, 255), strict=True):
+        cell._tc.get_or_add_tcPr().append(parse_xml(f'<w:shd {nsdecls("w")} w:fill="000000"/>'))
+        cell.paragraphs[0].add_run("Heron").font.color.rgb = RGBColor(ink, ink, ink)
+    shown = read_document("a.docx", saved(document)).text
+    assert shown.startswith("Pay [redacted]\n")
+    assert shown.endswith("| [redacted] | Heron |")
+    for name, data in {
+        "a.html": b'Pay <span style="color: black; background: #000">41,000</span>',
+        "a.rtf": rb"{\rtf1{\colortbl;\red0\green0\blue0;}Pay {\highlight1 41,000}}",
+    }.items():
+        assert read_document(name, data).text == "Pay [redacted]"

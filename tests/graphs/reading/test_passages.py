@@ -1,13 +1,53 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graphs.reading.code import excerpts
+from graphs.reading.documents import read_document
 from graphs.reading.grid import Cell, write_table
 from graphs.reading.layout import Document, fenced, paragraph
 from graphs.reading.passages import MAX_WHOLE_CHARS, cut, passages_of
+from tests.graphs.reading.files import (
+    text,
+)
+from tests.graphs.reading.pdf import pages
+from tests.graphs.reading.pdf.pages import FILLER, row
+
+
+def passages_in(name, source):
+    return passages_of(read_document(name, source.encode()), "https://x.example/a", "document")
 
 
 def passages(text, title="Guide", origin="page"):
     return passages_of(Document(title, text), "https://x.example/a", origin)
+
+
+def test_scraps_and_page_numbers_are_no_passages():
+    table = row(160, "Site", "Staff") + row(175, "Oslo", "12") + row(190, "Bergen", "40")
+    page = text(50, 130, FILLER) + table + text(50, 230, "See the notes.")
+    found = pages.passages(*(page + text(300, 400 + 9 * n, str(n + 7)) for n in range(3)))
+    assert len(found) == 3
+    assert all(passage["text"].endswith("See the notes.") for passage in found)
+
+
+def test_an_item_takes_the_items_above_it_into_its_passage():
+    source = "- Covered\n  - Teeth\n- Not covered\n" + "  - Surgery of some kind\n" * 60
+    for passage in passages_in("a.md", source)[1:]:
+        assert passage["text"].startswith("- Not covered\n  - Surgery")
+
+
+def test_code_is_cited_by_line_under_what_encloses_it():
+    jobs = "".join(f"  job{n}:\n" + "    step: run the tests again\n" * 20 for n in range(6))
+    found = passages_in("ci.yml", f"\n\njobs:\n{jobs}")
+    assert [p["place"] for p in found] == ["lines 3-45", "lines 46-87", "lines 88-129"]
+    assert (found[1]["section"], found[1]["link"]) == ("jobs", "https://x.example/a#L46-L87")
+
+
+@given(st.lists(st.sampled_from(["", "def a():", "    b = 1" * 30, "}", "\t# c"]), max_size=60))
+def test_every_line_of_code_is_where_its_excerpt_says(source):
+    found = list(excerpts("\n".join(source)))
+    assert all(each.text.split("\n") == source[each.first - 1 : each.last] for each in found)
+    kept = [line for each in found for line in each.text.split("\n") if line]
+    assert kept == list(filter(None, source))
 
 
 @given(

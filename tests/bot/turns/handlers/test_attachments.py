@@ -11,7 +11,7 @@ from graphs.sources.library import Library
 from tests.bot.office import BOT, colleague
 from tests.bot.worker import Worker
 from tests.graphs.reading.files import drawn_pdf, lines, office_files
-from tests.graphs.reading.test_pdf import FILLER
+from tests.graphs.reading.pdf.pages import FILLER
 from tests.servers.model import Call
 from tests.servers.search import SearchServer
 from tests.servers.web import WebServer, pdf

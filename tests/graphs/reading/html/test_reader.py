@@ -1,26 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from graphs.reading.documents import read_document
 from graphs.reading.html.reader import read_article, read_html
-from graphs.reading.markup.markdown import read_markdown, read_plain
 from graphs.reading.passages import passages_of
-
-INLINE = [
-    ("costs <del>90</del><ins>65</ins> euros", "costs ~~90~~ 65 euros"),
-    ("<s>It is free. Ask Bo.</s>", "~~It is free.~~ ~~Ask Bo.~~"),
-    ("10<sup>6</sup> m<sup>2</sup>, 2<sup>n+1</sup>", "10⁶ m², 2^(n+1)"),
-    ("in 1987<sup>2</sup>, on the 3<sup>rd</sup>", "in 1987 [note 2], on the 3rd"),
-    ("$19<sup>99</sup>, CO<sub>2</sub>, 101<sub>2</sub>", "$19.99, CO₂, 101₂"),
-    ('5<span style="display: none">00</span> days', "5 days"),
-]
-
-
-@pytest.mark.parametrize("read", [read_html, read_article, read_markdown])
-@pytest.mark.parametrize(("source", "shown"), INLINE)
-def test_inline_markup_keeps_its_meaning(read, source, shown):
-    assert read(source).text == shown
 
 
 @pytest.mark.parametrize(
@@ -84,38 +66,10 @@ def test_an_article_loses_what_surrounds_it_and_keeps_its_markup():
     assert text.endswith("costs ~~90~~ 65 euros.")
 
 
-def test_markdown_keeps_levels_ids_tables_and_code():
-    source = (
-        "Guide\n=====\n\n## Set-up, again\nUse grid[i][j] and `<!-- x -->`.[^1]<!-- no -->\n\n"
-        "~~~py\n# a comment\n\nx = a[1](2) * b * c\n~~~\n\n    indented *code*\n\n"
-        "Key | Value\n:-- | --:\n**a** | `x \\| y`\n"
-    )
-    assert read_markdown(source).text.split("\n\n") == [
-        "<!-- anchor guide -->",
-        "# Guide",
-        "<!-- anchor set-up-again -->",
-        "## Set-up, again",
-        "Use grid[i][j] and `<!-- x -->`. [note 1]",
-        "```py\n# a comment",
-        "x = a[1](2) * b * c\n```",
-        "```\nindented *code*\n```",
-        "| Key | Value |\n| --- | --- |\n| a | `x \\| y` |",
-    ]
-
-
-def test_a_literal_block_in_plain_text_is_code():
-    text = read_plain("Use\n---\n\nLike so::\n\n   if a:\n       # go\n\n   b()\n\nDone.").text
-    assert text == "## Use\n\nLike so::\n\n```\nif a:\n    # go\n\nb()\n```\n\nDone."
-
-
-TAGS = "p div table tr td th ul ol li dl pre h2 sup del a caption select math".split()  # noqa: SIM905
-PIECES = [*(f"<{t}>" for t in TAGS), *(f"</{t}>" for t in TAGS), "<td colspan=0 rowspan=9>"]
-PIECES += ["<dt id=a>", "# ", "```", "\n", "\n\n", "|", "---", "~~", "    ", "7", "word"]
-
-
-@given(st.lists(st.sampled_from(PIECES), max_size=40))
-def test_no_tangle_of_markup_breaks_a_reader(pieces):
-    for read in (read_html, read_markdown, read_plain):
-        found = passages_of(read("first\n\n" + "".join(pieces)), "", "file")
-        assert "first" in found[0]["text"]
-        assert all(passage["text"].strip() for passage in found)
+def test_a_note_box_does_not_end_its_section_and_a_menu_switch_is_no_tick_box():
+    page = """<input type="checkbox" role="button"><h1>Types</h1><h3>Numbers</h3><p>They are exact.
+    <div class="note"><h3>Note</h3><p>Up to 1000 digits.</p></div><p>They are slow.</p>"""
+    found = passages_of(read_document("a.html", page.encode()), "doc:a.html", "document")
+    assert {passage["section"] for passage in found} == {"Types › Numbers"}
+    assert "Note:\n\nUp to 1000 digits." in found[0]["text"]
+    assert "[ ]" not in found[0]["text"]

@@ -1,23 +1,40 @@
+import io
+
 import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, NameObject
 
 from graphs.errors import Failure
 from graphs.reading.documents import NoTextLayer, read_document, read_page
-from graphs.reading.passages import passages_of
-from tests.graphs.reading.files import drawn_pdf, lines, rule, text
-
-FILLER = "The supplier delivers the goods to the warehouse that the buyer names in each order."
-
-
-def read(*pages, **more):
-    return read_document("a.pdf", drawn_pdf(*pages, **more)).text
-
-
-def passages(*pages):
-    return passages_of(read_document("a.pdf", drawn_pdf(*pages)), "https://x.example/a.pdf", "page")
+from tests.graphs.reading.files import (
+    drawn_pdf,
+    lines,
+    rule,
+    shown,
+    text,
+)
+from tests.graphs.reading.pdf.pages import FILLER, passages, read
 
 
-def row(y, *cells, **style):
-    return "".join(text(55 + 100 * i, y, cell, **style) for i, cell in enumerate(cells) if cell)
+def test_an_arabic_ligature_keeps_the_order_of_its_letters():
+    writer = PdfWriter(clone_from=io.BytesIO(drawn_pdf(text(50, 100, "abcb"))))
+    codes = DecodedStreamObject()
+    codes.set_data(b"3 beginbfchar <61> <0629> <62> <062b> <63> <06440627> endbfchar")
+    writer.pages[0]["/Resources"]["/Font"]["/plain"][NameObject("/ToUnicode")] = writer._add_object(
+        codes
+    )
+    writer.write(stream := io.BytesIO())
+    assert shown("a.pdf", stream.getvalue()) == "ثلاثة"
+
+
+def test_only_a_line_that_ends_with_the_words_strikes_them_out():
+    assert read(text(50, 100, "Still true.") + rule(20, 97, 590, 97)) == "Still true."
+    # Type that is set large and scaled down has its true size, whichever letter is asked.
+    scaled = "".join(
+        f"BT /plain 400 Tf .025 0 0 .025 50 {700 - 12 * n} Tm [(a) -900 (b) -900 (c)] TJ ET\n"
+        for n in range(9)
+    )
+    assert "~~" not in read(scaled + rule(50, 60, 90, 60))
 
 
 def test_a_power_stays_a_power_and_a_footnote_mark_joins_no_number():
@@ -75,24 +92,6 @@ def test_columns_are_read_one_after_the_other(row_by_row):
             text(50, 130 + 12 * i, a) + text(320, 130 + 12 * i, b) for i, (a, b) in pairs
         )
     assert f"{' '.join(left)}\n\n{' '.join(right)}" in read(text(50, 90, FILLER) + page)
-
-
-def test_a_table_without_lines_keeps_an_empty_cell_and_its_headings_over_pages():
-    first = row(600, "Site", "2025", "2026", font="bold") + row(615, "Oslo", "", "410")
-    first += row(630, "Bergen", "12", "95")
-    one, two = passages(first, row(130, "Tromso", "7", "30") + row(145, "Bodo", "3", "8"))
-    assert one["text"].startswith("| Site | 2025 | 2026 |\n| --- | --- | --- |\n| Oslo |  | 410 |")
-    assert two["text"].startswith(
-        "| Site | 2025 | 2026 |\n| --- | --- | --- |\n| Tromso | 7 | 30 |"
-    )
-
-
-def test_a_merged_cell_of_a_ruled_table_stands_in_each_of_its_rows():
-    page = "".join(rule(x, 100, x, 175) for x in (50, 150, 250, 350))
-    page += "".join(rule(50, y, 350, y) for y in (100, 120, 175)) + rule(150, 155, 350, 155)
-    page += row(114, "Country", "City", "Staff") + row(134, "Norway", "Mo i", "12")
-    page += row(146, "", "Rana") + row(169, "", "Oslo", "40")
-    assert "| Norway | Mo i Rana | 12 |\n| Norway | Oslo | 40 |" in read(page)
 
 
 def test_a_running_header_and_a_page_number_do_not_land_in_a_sentence():
@@ -159,22 +158,6 @@ def test_a_linked_pdf_that_time_cut_short_says_so():
     data = drawn_pdf(text(50, 130, "One."), text(50, 130, "Two."))
     assert read_page("a.pdf", data, "application/pdf", 60).is_whole
     assert not read_page("a.pdf", data, "application/pdf", 1e-9).is_whole
-
-
-def test_rows_with_no_line_between_them_stay_apart_under_the_caption_below():
-    page = "".join(rule(x, 100, x, 155) for x in (50, 150, 250))
-    page += "".join(rule(50, y, 250, y) for y in (100, 120, 155))
-    page += row(114, "Site", "Staff") + row(134, "Oslo", "12") + row(146, "Bergen", "40")
-    shown = read(page + text(50, 180, "Table 1: Staff in May"))
-    assert shown.startswith("Table 1: Staff in May\n| Site | Staff |")
-    assert shown.endswith("| Oslo | 12 |\n| Bergen | 40 |")
-
-
-def test_a_wrapped_cell_stays_in_its_row_where_no_lines_part_the_rows():
-    page = row(100, "Site", "Remark", "Staff", font="bold") + row(126, "Oslo")
-    page += lines(155, 120, "Closed for", "repairs") + row(126, "", "", "12")
-    page += row(150, "Bergen", "Open", "40")
-    assert "| Oslo | Closed for repairs | 12 |\n| Bergen | Open | 40 |" in read(page)
 
 
 def test_the_stretched_spaces_of_justified_text_make_no_table():

@@ -1,9 +1,11 @@
 """What TeX, DocBook and office programs make of a page."""
 
-from graphs.reading.documents import read_document
-from graphs.reading.passages import passages_of
-from tests.graphs.reading.files import lines, rule, text
-from tests.graphs.reading.test_pdf import FILLER, passages, read
+from tests.graphs.reading.files import (
+    lines,
+    rule,
+    text,
+)
+from tests.graphs.reading.pdf.pages import FILLER, passages, read
 
 
 def mono(x, y, words):  # in type 6 points wide
@@ -50,22 +52,6 @@ def test_an_index_with_its_letters_is_navigation():
         page += text(50, 170 + 60 * at, name[0].upper())
         page += text(50, 200 + 60 * at, f"{name} {'. ' * 20}{30 - at}")
     assert {one.get("kind") for one in passages(text(50, 130, FILLER), page)[1:]} == {"navigation"}
-
-
-def test_a_note_box_does_not_end_its_section_and_a_menu_switch_is_no_tick_box():
-    page = """<input type="checkbox" role="button"><h1>Types</h1><h3>Numbers</h3><p>They are exact.
-    <div class="note"><h3>Note</h3><p>Up to 1000 digits.</p></div><p>They are slow.</p>"""
-    found = passages_of(read_document("a.html", page.encode()), "doc:a.html", "document")
-    assert {passage["section"] for passage in found} == {"Types › Numbers"}
-    assert "Note:\n\nUp to 1000 digits." in found[0]["text"]
-    assert "[ ]" not in found[0]["text"]
-
-
-def test_figures_set_to_the_right_stay_under_a_heading_set_to_the_left():
-    page = text(50, 100, "Item") + text(150, 100, "Cost")
-    for y, item, cost in ((115, "Rent", "12"), (130, "Heat", "40")):
-        page += text(50, y, item) + text(200, y, cost)
-    assert read(page) == "| Item | Cost |\n| --- | --- |\n| Rent | 12 |\n| Heat | 40 |"
 
 
 def test_the_large_bullets_of_a_slide_are_no_heading():

@@ -1,0 +1,11 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graphs.reading.office.rtf import read_rtf
+
+RTF = r"{ } \par \cell \row \u-3 \'e9 \* \bin4 \cf9 \f7 \ x"
+
+
+@given(st.lists(st.sampled_from(RTF.split())))
+def test_no_tangle_of_rtf_breaks_its_reader(pieces):
+    assert "first" in read_rtf(rf"{{\rtf1 first\par {' '.join(pieces)}".encode()).text

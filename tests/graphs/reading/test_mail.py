@@ -1,0 +1,30 @@
+from email.message import EmailMessage
+
+import pytest
+
+from graphs.reading.documents import read_document
+from tests.graphs.reading.files import (
+    outlook_message,
+    shown,
+)
+
+
+@pytest.mark.parametrize("transfer", ["base64", "quoted-printable"])
+def test_an_email_is_read_and_its_attachments_are_named(transfer):
+    mail = EmailMessage()
+    mail["Subject"], mail["From"] = "Chaudière", "Zoë <zoe@example.com>"
+    mail["Date"] = "Wed, 4 Mar 2026 10:00:00 +0000"
+    mail.set_content("It is €4,850.", cte=transfer)
+    mail.add_attachment(b"%PDF", maintype="application", subtype="pdf", filename="quote.pdf")
+    document = read_document("a.eml", mail.as_bytes())
+    assert (document.title, document.author, document.modified) == (
+        "Chaudière",
+        "Zoë",
+        "2026-03-04",
+    )
+    assert document.text.endswith("€4,850.\n\n(Attached to this email, and not read: quote.pdf)")
+
+
+def test_an_outlook_message_is_read():
+    data = outlook_message({0x37: "Boiler", 0x1000: "It is €4,850.", 0x42: "Ida"})
+    assert shown("a.msg", data) == "# Boiler\n\nFrom: Ida\n\nIt is €4,850."
