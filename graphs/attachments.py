@@ -100,13 +100,9 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
     text = read_document(name, data).text.replace("\0", "")
     if not text.strip():
         raise Failure(f"{name} has no text in it.")
-    if (
-        lower.endswith((".txt", ".xls"))
-        and "\t" in (plain := _clean(decode(data))).partition("\n")[0]
-    ):
-        with suppress(
-            Failure
-        ):  # Excel's "Unicode text", or an export that only claims to be Excel's
+    # Excel's "Unicode text", or an export that only claims to be Excel's.
+    if lower.endswith((".txt", ".xls")) and _is_tab_separated(plain := _clean(decode(data))):
+        with suppress(Failure):
             return _delimited(File(id, name, url, plain, original=data))
     return File(id, name, url, text, original=data if lower.endswith(".docx") else b"")
 
@@ -167,6 +163,12 @@ def _with_tables(file: File, sheets: Sequence["Sheet"]) -> File:
     tables, sketch, problems = read_tables(file.name, sheets)
     packed = pack(tables) if tables else b""
     return replace(file, layout=tidy(sketch), tables=packed, doubt=" ".join(problems))
+
+
+def _is_tab_separated(text: str) -> bool:
+    """Return True if the text opens with tabs between cells, and not just with an indent."""
+    lines = text.split("\n", 2)[:2]
+    return "\t" in lines[0] and any("\t" in line.lstrip() for line in lines)
 
 
 def _clean(text: str) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from graphs.reading.grid import CELL_END
+from graphs.text.rows import row_cells
 from graphs.text.sentences import Span, sentence_spans
 
 _MARKER = re.compile(r"<!-- ((?:page|slide|close) \d+|(?:sheet|anchor) .+|navigation|image) -->")
@@ -131,16 +131,15 @@ def split_code(block: str) -> list[str]:
 def split_table(block: str) -> list[str]:
     """Groups of whole rows, each under the caption, the headings and the name of its group."""
     lines = block.split("\n")
-    top = 1 if "|" in lines[0] else 2
-    top += top < len(lines) and bool(_RULE.fullmatch(lines[top]))
+    top = _head_length(lines)
     head = "\n".join(lines[:top])
     if len(head) > MAX_WHOLE_CHARS:  # repeated, it would outweigh the rows
         return split_prose(block)[1]
-    has_columns = len(CELL_END.findall(lines[top - 1])) > 2
+    has_columns = len(row_cells(lines[top - 1])) > 1
     groups: list[list[str]] = [[]]
     band, size = "", 0
     for line in lines[top:]:
-        is_band = has_columns and line[0] == "|" and len(CELL_END.findall(line)) == 2
+        is_band = has_columns and line[0] == "|" and len(row_cells(line)) == 1
         band = line[:MAX_CHARS] if is_band else band
         for row in _row_parts(line):
             if size and size + len(row) + (ENOUGH_CHARS if is_band else 0) > MAX_CHARS:
@@ -149,6 +148,14 @@ def split_table(block: str) -> list[str]:
             groups[-1].append(row)
             size += 0 if is_band and not size else len(row) + 1
     return ["\n".join([head, *rows]) for rows in groups]
+
+
+def _head_length(lines: list[str]) -> int:
+    """Return how many lines a table's caption, headings and rule take."""
+    for count, line in enumerate(lines[1:3], 2):
+        if _RULE.fullmatch(line):
+            return count
+    return 1 if "|" in lines[0] else 2
 
 
 def _row_parts(row: str) -> list[str]:

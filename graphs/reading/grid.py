@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from graphs.reading.layout import paragraph
 from graphs.text.numerals import YEAR
+from graphs.text.rows import table_row
 
 MAX_SPAN = 1000
 _TITLE_ROWS = 10  # in which a report's headings are looked for
@@ -15,7 +16,6 @@ _FIGURE = re.compile(
     r"[-−+(]?(?:(?:US|[ACR])?\$|[€£¥₹])? ?[-−(]?\d[\d.,\s]*(?:%|[$€£¥]|[A-Z]{3})?\)?"
 )
 _NEW_LINE = re.compile(r"(?<![.,;:!?])\n(?![(a-z])")
-CELL_END = re.compile(r"(?<!\S)\|(?!\S)")
 
 
 @dataclass(eq=False)
@@ -139,11 +139,11 @@ def _body(grid: Grid) -> Iterable[str]:
 
 
 def _line(cells: Iterable[str]) -> str:
-    return "| " + " | ".join(map(_one_line, cells)) + " |"
+    return table_row(map(_one_line, cells))
 
 
 def _one_line(text: str) -> str:
-    """A cell's lines stay apart, and only a bar that would pass for its end is escaped."""
+    """Return a cell's text on one line, with semicolons where its lines were separate items."""
     if "\n" in text:
         text = _NEW_LINE.sub("; ", "\n".join(filter(None, map(str.strip, text.split("\n")))))
-    return CELL_END.sub(r"\\|", " ".join(text.split()))
+    return " ".join(text.split())

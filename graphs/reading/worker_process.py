@@ -46,6 +46,8 @@ def _run(job: bytes, seconds: float, memory_mb: int) -> bytes:
 def _portable(error: Exception) -> Exception:
     """The error in a form that survives the pipe, with its traceback for the log."""
     trace = "".join(traceback.format_exception(error))
+    if isinstance(error, StopIteration):  # asyncio cannot raise it, so the caller would hang
+        error = RuntimeError(repr(error))
     try:
         pickle.loads(pickle.dumps(error))
     except Exception:

@@ -8,7 +8,8 @@ from lxml.html import HtmlElement
 
 from graphs.reading.equations import equation
 
-_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "button", "head", "title"}
+HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "head", "title"}
 _UNSEEN |= {"datalist", "iframe", "rp", "annotation", "annotation-xml"}
 _MENU_CLASSES = {"headerlink", "mw-editsection", "navheader", "navfooter", "linenos", "katex-html"}
 _CONTENTS_CLASSES = {"toc", "toctree-wrapper", "table-of-contents", "contents"}
@@ -43,6 +44,9 @@ def is_skipped(element: HtmlElement) -> bool:
     tag = element.tag
     if tag in _UNSEEN or element.get("role") in ("navigation", "search"):
         return True
+    if tag == "button":  # in an accordion, a button holds all the words of a heading
+        parent = element.getparent()
+        return parent.tag not in HEADINGS or _letters(element) < _letters(parent)
     if tag == "footer" and element.getparent().tag == "body":
         return True
     classes = element.get("class", "").split()

@@ -8,6 +8,7 @@ from lxml.html import HtmlElement
 from graphs.reading import layout
 from graphs.reading.grid import MAX_SPAN, spread, write_table
 from graphs.reading.html.roles import (
+    HEADINGS,
     Place,
     anchor_of,
     control_text,
@@ -29,7 +30,6 @@ from graphs.reading.html.styles import Look, Styles
 from graphs.reading.inline import TextRun, join_runs, link_after
 from graphs.reading.symbols import shown_in
 
-HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = {"p", "div", "section", "article", "header", "footer", "aside", "blockquote", "main"}
 _BLOCKS |= {"table", "ul", "ol", "dl", "figure", "details", "address", "hr", "form", "fieldset"}
 _BLOCKS |= {"center", "pre", "td", "th", *HEADINGS}

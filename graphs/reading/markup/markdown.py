@@ -19,7 +19,7 @@ from graphs.text.rows import row_cells
 _FENCE_OR_COMMENT = re.compile(
     r"^(?P<indent>[ >]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*\n"
     r"(?P<code>.*?)(?:^[ >]*+(?P=fence)[`~]* *$|\Z)|`[^`\n]+`"
-    r"|(?P<comment><!--.*?(?:-->|\Z)|\{/\*(?:(?!\{/\*).)*?\*/\}"
+    r"|(?P<comment>^ *+<!--.*?(?:-->|\Z)|<!--(?:(?!<!--).)*?-->|\{/\*(?:(?!\{/\*).)*?\*/\}"
     r"|\{%-? ?comment.{0,5000}?endcomment ?-?%\})",
     re.DOTALL | re.MULTILINE,
 )
@@ -29,8 +29,7 @@ _UNDERLINED = re.compile(
 _HEADING = re.compile(r"^ {0,3}(#{1,6})(?:[ \t]+|(?=[\u3040-\u9fff]))(\S.*)", re.MULTILINE)
 _HEADING_END = re.compile(r" (?:#+|\{#([\w-]+)\})$")
 _HTML_BLOCK = re.compile(
-    r"^ {0,3}<(table|pre|h[1-6]|div(?=[^<>]*(?:hidden|display: ?none)))\b.*?(?:</\1>|\Z)",
-    re.DOTALL | re.MULTILINE,
+    r"^ {0,3}<(table|pre|h[1-6]|div(?=[^<>]*(?:(?<!-)hidden|display: ?none)))\b", re.MULTILINE
 )
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
 _RST_COMMENT = re.compile(
@@ -38,7 +37,9 @@ _RST_COMMENT = re.compile(
 )
 _LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,3}[.)]|!!!|:) ")
 _JUMP = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")
-_DEFINITION = re.compile(r"^ {0,3}\[([^\]^\n]+)\]: +<?([^\s>]+).*\n?", re.MULTILINE)
+_DEFINITION = re.compile(
+    r"""^ {0,3}\[([^\]^\n]+)\]: +<?([^\s>]+)>?(?: +["'(].*| *)$\n?""", re.MULTILINE
+)
 _RULE_OR_QUOTE = re.compile(r"^(?:[-*_= ]{3,}$\n?|(?:> ?)+)", re.MULTILINE)
 _LITERAL_BLOCK = re.compile(
     r"(?:(?<=::\n)|(?<=:\n))\n((?:(?: {2,}|\t)\S.*(?:\n+|\Z))+)|^\.\. code.*::.*\n\n((?: +.*\n*)+)",
@@ -132,10 +133,10 @@ class _Markdown:
 
     def _outside_fences(self, source: str) -> Iterator[str]:
         start = 0
-        for found in _HTML_BLOCK.finditer(source):
-            yield from self._paragraphs(source[start : found.start()])
-            yield _read_html(found[0])
-            start = found.end()
+        while opening := _HTML_BLOCK.search(source, start):
+            yield from self._paragraphs(source[start : opening.start()])
+            start = _end_of_element(opening)
+            yield _read_html(source[opening.start() : start])
         yield from self._paragraphs(source[start:])
 
     def _paragraphs(self, source: str) -> Iterator[str]:
@@ -234,6 +235,16 @@ class _Markdown:
             .removeprefix(before)
             .removesuffix(after)
         )
+
+
+def _end_of_element(opening: re.Match[str]) -> int:
+    """Return where an HTML element closes, past any others of its name inside it."""
+    depth = 1
+    for tag in re.compile(rf"<(/?){opening[1]}\b>?").finditer(opening.string, opening.end()):
+        depth += -1 if tag[1] else 1
+        if not depth:
+            return tag.end()
+    return len(opening.string)
 
 
 def _read_html(source: str) -> str:

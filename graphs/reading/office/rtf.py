@@ -57,7 +57,7 @@ class _Group:
     font: int = 0
     ink: int = 0
     ground: int = 0
-    fallback: int = 1  # how many letters follow a Unicode one, for readers that lack it
+    fallback: int = 1  # how many bytes follow a Unicode letter, for readers that lack it
 
 
 def read_rtf(data: bytes) -> Document:
@@ -96,7 +96,7 @@ class _Reader:
             elif brace and len(self._groups) > 1:
                 self._line.append(self._groups.pop().closing)
             elif text and self._groups[-1].target:
-                self._text(self._decoded(text)[self._to_skip :])
+                self._text(self._decoded(text))
             elif word or sign:
                 self._word((word or sign).decode("latin-1"), int(number or 1))
             self._to_skip *= word == b"u"
@@ -176,6 +176,7 @@ class _Reader:
     def _decoded(self, text: bytes) -> str:
         font = self._groups[-1].font
         data = _ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 16)]), text)
+        data = data[self._to_skip :]
         encoding = self._encodings.get(font) or f"cp{self._numbers.get('ansicpg', 1252)}"
         if not symbol_font(self._fonts.get(font, "")):
             with suppress(LookupError):

@@ -32,6 +32,7 @@ def read_pptx(data: bytes) -> Document:
     for number, slide in enumerate(deck.slides, 1):
         if slide.element.get("show") in ("0", "false"):
             continue
+        _unwrap_choices(slide)
         _resolve_links(slide)
         title = slide.shapes.title
         own = [layout.heading(1, _text(title.element))] if title is not None else []
@@ -44,6 +45,12 @@ def read_pptx(data: bytes) -> Document:
     about, shown_first = deck.core_properties, title_heading(text.partition("\n<!-- slide")[0])
     name = shown_first or true_title(about.title)
     return Document(name, text, about.author, iso_date(about.modified, about.created))
+
+
+def _unwrap_choices(slide: Any) -> None:
+    """Move each box with an equation out of the wrapper in which python-pptx would not see it."""
+    for shape in slide.element.findall(".//{*}AlternateContent/{*}Choice/{*}sp"):
+        shape.getparent().getparent().addprevious(shape)
 
 
 def _resolve_links(slide: Any) -> None:

@@ -113,9 +113,12 @@ class _Body:
 
     def _flat(self, parent: Element, struck: bool = False) -> str:
         waiting, self._after = self._after, []
-        text = "\n".join(text.lstrip("# ") for _, text in self._blocks(parent, struck))
+        lines = [
+            text.partition(" ")[2] if kind == "heading" else text.lstrip(" ")
+            for kind, text in self._blocks(parent, struck)
+        ]
         self._after = waiting
-        return text.strip()
+        return "\n".join(lines).strip()
 
     def _paragraph(self, paragraph: Element, struck: bool) -> Block:
         own = self._styles.of(paragraph, "pPr")
@@ -205,6 +208,9 @@ class _Body:
                 yield TextRun("\t" if is_indent else _SIGNS[tag], struck)
             elif tag == "sym":
                 yield TextRun(_symbol(child), struck, shift)
+            elif tag == "ruby":  # words with their pronunciation above them
+                for base in _children(child, "rubyBase"):
+                    yield from self._runs(base, own, style)
             elif tag == "fldChar":
                 yield TextRun(self._field_mark(child), struck)
             elif (note := self._notes.pop((child.tag, child.get(W + "id")), None)) is not None:

@@ -62,7 +62,7 @@ def _ruled_table(
         return None
     is_bold = [all(phrase.bold for phrase in line) for line in lines]
     if is_bold[0]:
-        has_numerals = not is_bold[1] and any(is_figure(cell.text) for cell in grid[0])
+        has_numerals = not any(is_bold[1:2]) and any(is_figure(cell.text) for cell in grid[0])
         return Table(box, grid, 1 if has_numerals else None)
     if above := _headings_above(words, box, xs, grid):
         headings = _placed(above, list(pairwise(xs)), 2)

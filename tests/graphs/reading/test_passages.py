@@ -123,3 +123,8 @@ def test_a_row_of_years_under_a_heading_is_part_of_the_headings():
     rows = [["", "Sales", ""], ["In millions", "2026", "2025"], ["Oslo", "12", "10"]]
     table = write_table([[Cell(text) for text in row] for row in rows])
     assert table.startswith("| In millions | Sales / 2026 | 2025 |\n| ---")
+
+
+def test_a_bar_in_a_caption_does_not_keep_the_headings_from_later_rows():
+    head = "Sales | 2026\n| Site | Staff |\n| --- | --- |\n"
+    assert all(text.startswith(head) for text in cut(head + "| Oslo | 12 |\n" * 200))

@@ -42,6 +42,11 @@ async def test_a_job_runs_in_another_process_and_its_errors_come_back():
         await in_worker(int, "many")
 
 
+async def test_a_job_that_raises_stop_iteration_does_not_hang():
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        await asyncio.wait_for(in_worker(next, iter([])), 20)
+
+
 async def test_cancelling_kills_the_worker():
     await in_worker(os.getpid)
     pid = await in_worker(os.getpid)

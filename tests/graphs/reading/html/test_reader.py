@@ -3,6 +3,7 @@ import pytest
 from graphs.reading.documents import read_document
 from graphs.reading.html.reader import read_article, read_html
 from graphs.reading.passages import passages_of
+from graphs.text.rows import row_cells
 
 
 @pytest.mark.parametrize(
@@ -73,3 +74,13 @@ def test_a_note_box_does_not_end_its_section_and_a_menu_switch_is_no_tick_box():
     assert {passage["section"] for passage in found} == {"Types › Numbers"}
     assert "Note:\n\nUp to 1000 digits." in found[0]["text"]
     assert "[ ]" not in found[0]["text"]
+
+
+def test_a_heading_that_is_a_button_keeps_its_words():
+    page = "<h2><button>How do I pay?</button></h2>By card.<h2>Refunds<button>Copy</button></h2>"
+    assert read_html(page).text == "## How do I pay?\n\nBy card.\n\n## Refunds"
+
+
+def test_a_bar_in_a_cell_moves_no_value_to_another_column():
+    table = read_html("<table><tr><th>Option<th>Cost<tr><td>on|off<td>5</table>").text
+    assert row_cells(table.split("\n")[-1]) == ["on|off", "5"]

@@ -56,3 +56,21 @@ def test_no_tangle_of_markup_breaks_a_reader(pieces):
         found = passages_of(read("first\n\n" + "".join(pieces)), "", "file")
         assert "first" in found[0]["text"]
         assert all(passage["text"].strip() for passage in found)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("[Update]: the office is shut", "[Update]: the office is shut"),
+        ('[a]: https://x.example "A title"\nKept.', "Kept."),
+        ("It opens with <!-- in HTML.\n\nKept.<!-- no -->", "It opens with <!-- in HTML.\n\nKept."),
+        ("Kept.\n\n<!-- never closed\n\nNo.", "Kept."),
+        ("<div hidden><div>No</div> nor this</div>\n\nKept.", "Kept."),
+        (
+            "<table><tr><td><table><tr><td>a</table><tr><td>b</table>\n\n# c",
+            "a\n\nb\n\n<!-- anchor c -->\n\n# c",
+        ),
+    ],
+)
+def test_markdown_hides_all_that_is_hidden_and_no_more(source, text):
+    assert read_markdown(source).text == text

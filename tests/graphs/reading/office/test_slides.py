@@ -1,11 +1,13 @@
 import io
 
 import pptx
+from lxml import etree
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
 from graphs.reading.office.slides import read_pptx
 from tests.graphs.reading.files import (
+    saved,
     saved_passages,
 )
 
@@ -43,3 +45,19 @@ def test_merged_cells_stand_at_each_place_that_they_cover():
     deck.save(saved := io.BytesIO())
     text = read_pptx(saved.getvalue()).text
     assert "| Norway | 12 | 14 |\n| Norway | closed | closed |" in text
+
+
+def test_a_box_that_holds_an_equation_is_read():
+    deck = pptx.Presentation()
+    box = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9)
+    box.text = "The area is "
+    formula = "<m xmlns='urn:x'><oMath><sSup><e>r</e><sup>2</sup></sSup></oMath></m>"
+    box.element.xpath(".//a:p")[0].append(etree.fromstring(formula))
+    # PowerPoint offers such a box as a choice, with a picture of it for older programs.
+    wrapper = etree.fromstring(
+        "<AlternateContent xmlns='http://schemas.openxmlformats.org/markup-compatibility/2006'>"
+        "<Choice/><Fallback/></AlternateContent>"
+    )
+    box.element.addnext(wrapper)
+    wrapper[0].append(box.element)
+    assert read_pptx(saved(deck)).text.endswith("The area is r²")

@@ -9,6 +9,8 @@ from tests.graphs.reading.files import (
     run,
     saved,
     saved_passages,
+    shown,
+    word,
 )
 
 
@@ -58,3 +60,17 @@ def test_word_text_that_is_moved_off_the_baseline_joins_no_number():
         document.element.body.insert(0, parse_xml(f"<w:p {nsdecls('w')}>{''.join(runs)}</w:p>"))
     text = read_document("a.docx", saved(document)).text
     assert text == "10⁶ tonnes of CO₂\n\nAll of this is raised."
+
+
+def test_a_cell_keeps_its_number_sign_and_loses_a_headings_marks():
+    document = docx.Document()
+    table = document.add_table(2, 2)
+    for cell, text in zip(table._cells, ["Order", "# sold", "#4711", "5"], strict=True):
+        cell.text = text
+    table.cell(0, 0).paragraphs[0].style = "Heading 2"
+    assert shown("a.docx", saved(document)) == "| Order | # sold |\n| --- | --- |\n| #4711 | 5 |"
+
+
+def test_words_with_a_pronunciation_guide_are_read():
+    ruby = f"<w:rt>{run('とうきょう')}</w:rt><w:rubyBase>{run('東京')}</w:rubyBase>"
+    assert shown("a.docx", word(f"<w:r><w:ruby>{ruby}</w:ruby></w:r>{run('へ')}")) == "東京へ"

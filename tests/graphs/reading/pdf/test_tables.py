@@ -96,3 +96,9 @@ def test_figures_set_to_the_right_stay_under_a_heading_set_to_the_left():
     for y, item, cost in ((115, "Rent", "12"), (130, "Heat", "40")):
         page += text(50, y, item) + text(200, y, cost)
     assert read(page) == "| Item | Cost |\n| --- | --- |\n| Rent | 12 |\n| Heat | 40 |"
+
+
+def test_a_blank_form_with_one_line_of_bold_labels_is_read():
+    page = "".join(rule(x, 100, x, 140) for x in (50, 150, 250, 350))
+    page += rule(50, 100, 350, 100) + rule(250, 120, 350, 120) + rule(50, 140, 350, 140)
+    assert "| Name | Date |" in read(page + row(114, "Name", "Date", font="bold"))
