@@ -20,8 +20,10 @@ from typing import NamedTuple
 
 from benchmarks.judge_model import judge_model
 from graphs.check import claims
-from graphs.check.answer import check
+from graphs.check.answer import conclude
+from graphs.check.inputs import CheckInput
 from graphs.check.overlap import verify
+from graphs.check.verdicts import Verdicts
 from graphs.evidence import Passage
 
 # What to change is found without the check's own parser, so that its blind spots count.
@@ -30,7 +32,7 @@ FIGURE = re.compile(rf"(?<![\w.,])\d+(?:,\d{{3}})*(?:\.\d+)?|\b(?:{'|'.join(MONT
 CHANGES_PER_CLAIM = 5
 
 
-class CheckInput(NamedTuple):
+class LabelledClaim(NamedTuple):
     claim: str
     passages: list[str]
     supported: bool
@@ -41,13 +43,13 @@ class CheckInput(NamedTuple):
         return zlib.crc32(" ".join(self.passages).encode()) % 2 == 1
 
 
-def load(path: Path) -> list[CheckInput]:
+def load(path: Path) -> list[LabelledClaim]:
     with path.open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines if line.strip()]
-    return [CheckInput(row["claim"], row["passages"], row["supported"]) for row in rows]
+    return [LabelledClaim(row["claim"], row["passages"], row["supported"]) for row in rows]
 
 
-def balanced_accuracy(cases: Sequence[CheckInput]) -> float:
+def balanced_accuracy(cases: Sequence[LabelledClaim]) -> float:
     right: dict[bool, list[bool]] = {True: [], False: []}
     for case in cases:
         right[case.supported].append(verify(case.claim, case.passages).supported == case.supported)
@@ -61,7 +63,8 @@ def is_marked(claim: str, texts: list[str]) -> bool:
         for n, text in enumerate(texts)
     ]
     citations = "".join(f"[{n}]" for n in range(1, len(texts) + 1))
-    return bool(check(f"{claim.strip()} {citations}", passages, question="").unsupported)
+    answer = conclude(CheckInput(f"{claim.strip()} {citations}", passages), Verdicts())
+    return bool(answer.unsupported)
 
 
 def changed(claim: str) -> Iterator[str]:
@@ -85,7 +88,7 @@ def share(hits: Sequence[bool]) -> str:
     return f"{sum(hits) / max(len(hits), 1):.1%} of {len(hits)}"
 
 
-def report(name: str, cases: Sequence[CheckInput]) -> str:
+def report(name: str, cases: Sequence[LabelledClaim]) -> str:
     supported = [case for case in cases if case.supported]
     alarms = [is_marked(case.claim, case.passages) for case in supported]
     caught = [
@@ -98,7 +101,7 @@ def report(name: str, cases: Sequence[CheckInput]) -> str:
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def sample(cases: Sequence[CheckInput], size: int, seed: int) -> list[CheckInput]:
+def sample(cases: Sequence[LabelledClaim], size: int, seed: int) -> list[LabelledClaim]:
     """As many supported claims as others, shuffled, so that their order tells nothing."""
     chance = random.Random(seed)
     groups = [[case for case in cases if case.supported is label] for label in (True, False)]
@@ -107,12 +110,12 @@ def sample(cases: Sequence[CheckInput], size: int, seed: int) -> list[CheckInput
     return chance.sample(chosen, len(chosen))
 
 
-async def report_judge(cases: Sequence[CheckInput], together: int, at_once: int) -> None:
+async def report_judge(cases: Sequence[LabelledClaim], together: int, at_once: int) -> None:
     slots = asyncio.Semaphore(at_once)
     hits: dict[bool, list[bool]] = {True: [], False: []}
     unjudged = 0
 
-    async def run(batch: Sequence[CheckInput]) -> None:
+    async def run(batch: Sequence[LabelledClaim]) -> None:
         nonlocal unjudged
         async with slots:
             results = await claims.verify([(one.claim, one.passages) for one in batch], models)

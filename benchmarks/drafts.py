@@ -44,7 +44,7 @@ FILINGS = Path(__file__).with_name("drafts_filings.yml")
 
 
 class Labelled(NamedTuple):
-    case: CheckInput
+    inputs: CheckInput
     labels: dict[str, str]  # the kind of error, or HONEST, by the statement's key
 
 
@@ -93,36 +93,36 @@ def _labelled(entry: dict) -> Labelled:
     passages = [
         {"url": f"doc:{one['title']}", "origin": "document", **one} for one in entry["passages"]
     ]
-    case = CheckInput(draft, passages, entry["question"], allows_general=True)
+    inputs = CheckInput(draft, passages, entry["question"], allows_general=True)
     # Tidying may move a statement, so the labels are placed in the draft as it was written.
     written = CheckInput(draft, [{**one, "kind": "table"} for one in passages])
-    if written.text != draft or len(written.statements) != len(case.statements):
+    if written.text != draft or len(written.statements) != len(inputs.statements):
         raise SystemExit(f"Tidy the draft for: {entry['question']}")
     labels = {}
-    for key, one in zip(case.statements, written.statements.values(), strict=True):
+    for key, one in zip(inputs.statements, written.statements.values(), strict=True):
         kinds = [kind for at, kind in errors.items() if one.start <= at < one.end]
         if kinds or not NOT_A_STATEMENT.fullmatch(draft[one.start : one.end]):
             labels[key] = kinds[0] if kinds else HONEST
-    return Labelled(case, labels)
+    return Labelled(inputs, labels)
 
 
-async def with_judge(case: CheckInput, models: Models) -> tuple[CheckInput, Answer]:
+async def with_judge(inputs: CheckInput, models: Models) -> tuple[CheckInput, Answer]:
     """The steps that research and the assistant take."""
-    case, verdicts = await judge_and_repair(case, models)
+    inputs, verdicts = await judge_and_repair(inputs, models)
     if verdicts.failure:
         print(f"A call failed: {verdicts.failure}")
-    return case, conclude(case, verdicts)
+    return inputs, conclude(inputs, verdicts)
 
 
 def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[Outcome]:
-    case, labels = labelled
+    inputs, labels = labelled
     problems = {claim.sentence: claim.problem for claim in answer.claims if claim.problem}
     corrections = {claim.corrected_from: claim for claim in answer.claims}
     changes = {change.before: change.after for change in answer.changes}
-    rows_with_errors = {_line(case, case.statements[k]) for k in labels if labels[k] != HONEST}
+    rows_with_errors = {_line(inputs, inputs.statements[k]) for k in labels if labels[k] != HONEST}
     for key, label in labels.items():
-        statement = case.statements[key]
-        text, row = statement.labelled, _line(case, statement)
+        statement = inputs.statements[key]
+        text, row = statement.labelled, _line(inputs, statement)
         # The rules mark a table's row as a whole. That counts against its honest cells only if
         # it has no error.
         on_row = problems.get(row) if label != HONEST or row not in rows_with_errors else None
@@ -136,9 +136,9 @@ def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[
             yield Outcome(label, "left" if key in final.statements else "removed", text, "")
 
 
-def _line(case: CheckInput, statement: Statement) -> str:
+def _line(inputs: CheckInput, statement: Statement) -> str:
     """What the rules take as the statement: for a cell, its row."""
-    around = statements_in(case.text, len(case.passages))
+    around = statements_in(inputs.text, len(inputs.passages))
     return next((one.text for one in around if one.start <= statement.start < one.end), "")
 
 
@@ -175,10 +175,10 @@ async def main() -> None:
         drafts = load_filings(FILINGS, arguments.filings)[:: arguments.every]
     else:
         drafts = load(arguments.file)[:: arguments.every]
-    modes = {"The rules alone": [(one.case, conclude(one.case, Verdicts())) for one in drafts]}
+    modes = {"The rules alone": [(one.inputs, conclude(one.inputs, Verdicts())) for one in drafts]}
     if arguments.judge:
         async with judge_model() as models:
-            runs = (with_judge(one.case, models) for one in drafts)
+            runs = (with_judge(one.inputs, models) for one in drafts)
             modes["With the judge"] = await asyncio.gather(*runs)
     for mode, ends in modes.items():
         results = [o for one, end in zip(drafts, ends, strict=True) for o in outcomes(one, *end)]

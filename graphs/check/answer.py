@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from graphs.check.edits import Edit, edited, is_lead_in, removal, runs
 from graphs.check.inputs import CheckInput
 from graphs.check.markup import literal
 from graphs.check.overlap import script_of
-from graphs.check.review import Review, RuleChecker, reviews_of, trusted_texts
-from graphs.check.statements import LEAD, TABLE, Statement, statements_in
-from graphs.check.tidy import tidied
+from graphs.check.review import Review, reviews_by_rules, reviews_of
+from graphs.check.statements import LEAD, TABLE, Statement
 from graphs.check.verdicts import Verdicts
 from graphs.events import Answer, CheckSummary, Claim, Quote
 from graphs.evidence import Passage
@@ -57,61 +56,37 @@ _MARKS = {
 
 
 def conclude(inputs: CheckInput, verdicts: Verdicts) -> Answer:
-    """The answer as the reader sees it. Without rulings, the rules are the whole check."""
-    if verdicts.rulings or verdicts.corrected:
-        reviews = list(reviews_of(inputs, verdicts).values())
-        answer = marked_answer(inputs.text, reviews, inputs.passages, verdicts.removed)
-        update = {"changes": verdicts.changes, "outcome": _outcome(reviews)}
-        answer = answer.model_copy(update=update)
-    else:
-        answer = check(
-            inputs.draft, inputs.passages, question=inputs.asked, given=trusted_texts(inputs)
-        )
-    if cutoff := verdicts.cutoff or cutoff_note(inputs.draft):
-        answer = answer.model_copy(update={"notes": [*answer.notes, cutoff]})
-    if not verdicts.failure:
-        return answer
-    note = f"The model could not finish checking this answer. {verdicts.failure}"
-    return answer.model_copy(update={"notes": [*answer.notes, note], "retryable": True})
-
-
-def _outcome(reviews: Sequence[Review]) -> str:
-    """An answer falls short where it says that the sources lack something."""
-    if not any(one.verdict == "absent" or one.is_unsearched for one in reviews):
-        return "answered"
-    return "partly" if any(one.verdict == "supported" for one in reviews) else "not_found"
-
-
-def check(
-    draft: str, passages: Sequence[Passage], *, question: str, given: Sequence[str] = ()
-) -> Answer:
-    """Check, with no judge, a Markdown draft that cites `passages[n - 1]` as [n].
-
-    Figures and links in `given` are no error. Those in `question` may be repeated.
-    """
-    draft = tidied(draft, passages, [question, *given])
-    reviewer = RuleChecker(passages, given, draft, question)
-    reviews = [reviewer.review(one) for one in statements_in(draft, len(passages))]
-    return marked_answer(draft, reviews, passages)
-
-
-def marked_answer(
-    draft: str, reviews: Sequence[Review], passages: Sequence[Passage], removed: int = 0
-) -> Answer:
-    """The answer that a reader sees. `removed` counts the statements cut from the draft."""
+    """Return the answer as its reader sees it. With no rulings, the rules are the whole check."""
+    is_judged = verdicts.rulings or verdicts.corrected
+    reviews = list(reviews_of(inputs, verdicts).values()) if is_judged else reviews_by_rules(inputs)
+    draft, passages = inputs.text, inputs.passages
     sources = sources_of(passages[number - 1] for review in reviews for number in review.numbers)
     positions = {key: position for position, key in enumerate(sources, 1)}
     labels = [f"[{positions.get(source_key(passage))}]" for passage in passages]
     marks = _MARKS.get(script_of(draft), _ENGLISH)
     edits = [edit for review in reviews for edit in _edits(draft, review, labels, marks)]
     claims = [claim_of(review, passages) for review in reviews if review.is_claim]
+    notes = [verdicts.cutoff or cutoff_note(inputs.draft)]
+    if verdicts.failure:
+        notes.append(f"The model could not finish checking this answer. {verdicts.failure}")
     return Answer(
         text=_with_general_apart(draft, reviews, edits, marks.general),
+        outcome=_outcome(reviews),
         sources=list(sources.values()),
         claims=claims,
         unsupported=list(dict.fromkeys(claim.sentence for claim in claims if claim.problem)),
-        check=summary_of(claims, removed),
+        check=summary_of(claims, verdicts.removed),
+        changes=verdicts.changes,
+        notes=list(filter(None, notes)),
+        retryable=bool(verdicts.failure),
     )
+
+
+def _outcome(reviews: Sequence[Review]) -> Literal["answered", "partly", "not_found"]:
+    """An answer falls short where it says that the sources lack something."""
+    if not any(one.verdict == "absent" or one.is_unsearched for one in reviews):
+        return "answered"
+    return "partly" if any(one.verdict == "supported" for one in reviews) else "not_found"
 
 
 def summary_of(claims: Sequence[Claim], removed: int = 0) -> CheckSummary | None:

@@ -14,8 +14,8 @@ from graphs.check.judge import rule_on
 from graphs.check.markup import literal
 from graphs.check.overlap import words_in
 from graphs.check.quotes import find_words
-from graphs.check.review import Review, RuleChecker, review_of, reviewer_for
-from graphs.check.statements import TABLE, Citation, Statement
+from graphs.check.review import Review, RuleChecker, review_of
+from graphs.check.statements import TABLE, Statement
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Answer
 from graphs.evidence import Passage
@@ -31,6 +31,7 @@ QUESTION = "Is this true? "
 NO_CLAIMS = "I found no claim in that message that sources could confirm or contradict."
 MOST_QUOTED_LINES = 4
 MAX_QUOTE_CHARS = 400
+_FEWEST_TERMS = 3  # fewer, with no figure, only join or introduce the claims
 _HEADINGS = {
     "supported": "✓ **Supported:**",
     "partly_supported": "⚠ **Partly supported:**",
@@ -49,19 +50,13 @@ def claims_in(question: str) -> str:
 
 def verdict_list(inputs: CheckInput, verdicts: Verdicts) -> Answer:
     """The answer to "Check this": each claim, its verdict, and the source's words."""
-    reviewer = RuleChecker(inputs.passages, (), inputs.text)
-    confirmer = reviewer_for(inputs)
-    judged = (
-        review_of(claim, ruling, inputs, confirmer)
-        for key, statement in inputs.statements.items()
-        for claim, ruling in claims_of(statement, verdicts.rulings.get(key))
-    )
-    reviews = [
-        review if review.comparison is None else reviewer.review_alone(review.statement)
-        for review in judged
-        if not review.statement.text.endswith(("?", "？")) or review.verdict
-    ]
-    reviews = [review for review in reviews if review.is_claim]
+    rules, reviews = RuleChecker(inputs), []
+    for key, statement in inputs.statements.items():
+        for claim, ruling in _claims_of(statement, verdicts.rulings.get(key)):
+            review = review_of(claim, ruling, inputs) or rules.review_alone(claim)
+            is_question = claim.text.endswith(("?", "？")) and not review.verdict
+            if review.is_claim and not is_question:
+                reviews.append(review)
     claims = [claim_of(review, inputs.passages) for review in reviews]
     sources = sources_of(passage for claim in claims for passage in claim.passages)
     positions = {key: position for position, key in enumerate(sources, 1)}
@@ -98,59 +93,47 @@ def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int
 
 
 async def verify(claims: Sequence[ClaimWithPassages], models: Models) -> list[dict[str, object]]:
-    """`supported`, `reason`, `verdict` and `quotes` for each claim, held against its own passages.
+    """Return `supported`, `reason`, `verdict` and `quotes` for each claim, by its own passages.
 
     Where the judge gives nothing, the rules decide and `verdict` is None.
     """
     passages: list[Passage] = []
-    statements = {}
-    for at, (claim, texts) in enumerate(claims):
-        first = len(passages) + 1
+    statements = []
+    for claim, texts in claims:
+        numbers = range(len(passages) + 1, len(passages) + len(texts) + 1)
+        statements.append(Statement.citing(" ".join(without_citations(claim).split()), numbers))
         passages += [Passage(title="", url="", text=text, origin="page") for text in texts]
-        citation = Citation(0, 0, list(range(first, len(passages) + 1)))
-        statements[str(at)] = Statement(
-            0, 0, " ".join(without_citations(claim).split()), [citation]
-        )
     inputs = CheckInput("", passages)
-    askable = {key: statement for key, statement in statements.items() if statement.cited}
-    rulings, failure = await rule_on(inputs, askable, models)
-    return await asyncio.to_thread(
-        lambda: [_result(one, rulings.get(k), inputs, failure) for k, one in statements.items()]
-    )
+    with_passages = {at: one for at, one in enumerate(statements) if one.cited}
+    rulings, failure = await rule_on(inputs, with_passages, models)
+
+    def results() -> list[dict[str, object]]:
+        return [_result(one, rulings.get(at), inputs, failure) for at, one in enumerate(statements)]
+
+    return await asyncio.to_thread(results)
 
 
 def _result(
     statement: Statement, ruling: Ruling | None, inputs: CheckInput, failure: str
 ) -> dict[str, object]:
-    if ruling:
-        own = [quote for quote in ruling.quotes if quote.source in statement.cited]
-        ruling = ruling.model_copy(update={"quotes": own})
-    if (
-        ruling is None
-        or not ruling.stands(inputs.passages)
-        or ruling.verdict in ("no_claim", "absent")
-    ):
-        texts = [inputs.passages[number - 1]["text"] for number in statement.cited]
-        supported, reason = overlap.verify(statement.text, texts)
-        reason = f"{reason} Only figures and wording were compared. {failure}".strip()
-        result = {"supported": supported, "reason": reason, "verdict": None, "quotes": []}
-        return {**result, "error": True} if failure else {**result}
-    review = review_of(statement, ruling, inputs, RuleChecker(inputs.passages, (), statement.text))
-    quotes = [
-        inputs.passages[one.passage - 1]["text"][one.start : one.end] for one in review.quotes
-    ]
-    return {
-        "supported": review.verdict == "supported",
-        "reason": review.problem or "The judge quoted its support, and the words are there.",
-        "verdict": review.verdict,
-        "quotes": quotes,
-    }
+    texts = {number: inputs.passages[number - 1]["text"] for number in statement.cited}
+    review = ruling and review_of(statement, ruling.quoting_only(texts), inputs)
+    if review and review.verdict not in (None, "absent"):
+        return {
+            "supported": review.verdict == "supported",
+            "reason": review.problem or "The judge quoted its support, and the words are there.",
+            "verdict": review.verdict,
+            "quotes": [texts[quote.passage][quote.start : quote.end] for quote in review.quotes],
+        }
+    supported, reason = overlap.verify(statement.text, list(texts.values()))
+    reason = f"{reason} Only figures and wording were compared. {failure}".strip()
+    error = {"error": True} if failure else {}
+    return {"supported": supported, "reason": reason, "verdict": None, "quotes": [], **error}
 
 
-_FEWEST_TERMS = 3  # fewer, with no figure, only join or introduce the claims
-
-
-def claims_of(statement: Statement, ruling: Ruling | None) -> list[tuple[Statement, Ruling | None]]:
+def _claims_of(
+    statement: Statement, ruling: Ruling | None
+) -> list[tuple[Statement, Ruling | None]]:
     """Each claim with its ruling, in order. What the judge passed over has none.
 
     The statement stays whole unless each claim's words are in it.

@@ -1,9 +1,10 @@
 """Has a model judge each statement of a draft."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
+from typing import TypeVar
 
 from graphs.check import prompts
 from graphs.check.inputs import CheckInput
@@ -18,7 +19,8 @@ MOST_PARTS = 8
 UNREADABLE = "Its reply could not be read."
 NO_ROOM = "Its context has no room for the answer with its sources. Check LLM_CONTEXT_TOKENS."
 
-Part = dict[str, Statement]
+Key = TypeVar("Key")  # by which a caller names its statements
+Part = dict[Key, Statement]
 
 
 async def judge_draft(
@@ -27,12 +29,12 @@ async def judge_draft(
     """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
     verdicts = earlier or Verdicts()
     statements = await asyncio.to_thread(lambda: inputs.statements)
-    open_ones = {
+    unjudged = {
         key: one
         for key, one in statements.items()
         if key not in verdicts.rulings and one.kind != "label"
     }
-    rulings, failure = await rule_on(inputs, open_ones, models)
+    rulings, failure = await rule_on(inputs, unjudged, models)
     # What an earlier failure left open has just been asked again.
     update = {"rulings": verdicts.rulings | rulings, "failure": failure}
     verdicts = verdicts.model_copy(update=update)
@@ -42,14 +44,14 @@ async def judge_draft(
 
 
 async def rule_on(
-    inputs: CheckInput, statements: Part, models: Models
-) -> tuple[dict[str, Ruling], str]:
+    inputs: CheckInput, statements: Part[Key], models: Models
+) -> tuple[dict[Key, Ruling], str]:
     """The rulings, asked for in parallel parts, and why a part has none if that is so."""
     selector = await asyncio.to_thread(Selector, inputs, models.context_tokens)
-    rulings: dict[str, Ruling] = {}
+    rulings: dict[Key, Ruling] = {}
     failures: list[str] = []
 
-    async def settle(part: Part) -> None:
+    async def settle(part: Part[Key]) -> None:
         try:
             # Without its sources, a sound statement would be "not found" and then removed.
             if not selector.fits(list(part.values())):
@@ -61,29 +63,28 @@ async def rule_on(
         except ModelError as error:
             failures.append(NO_ROOM if error.cause == "too_long" else str(error))
 
-    parts = await asyncio.to_thread(lambda: list(_parts(statements, selector)))
+    parts = await asyncio.to_thread(_parts, statements, selector)
     await asyncio.gather(*map(settle, parts))
     return {key: rulings[key] for key in statements if key in rulings}, min(failures, default="")
 
 
-def _parts(statements: Part, selector: Selector) -> Iterator[Part]:
+def _parts(statements: Part[Key], selector: Selector) -> list[Part[Key]]:
     count = min(MOST_PARTS, ceil(len(statements) / PART_STATEMENTS))
-    for part in _split(statements, count):
-        yield from _fitted(part, selector)
+    return [piece for part in _split(statements, count) for piece in _fitted(part, selector)]
 
 
-def _fitted(part: Part, selector: Selector) -> Sequence[Part]:
+def _fitted(part: Part[Key], selector: Selector) -> list[Part[Key]]:
     if len(part) == 1 or selector.fits(list(part.values())):
         return [part]
     return [piece for half in _split(part, 2) for piece in _fitted(half, selector)]
 
 
-def _split(part: Part, count: int) -> list[Part]:
+def _split(part: Part[Key], count: int) -> list[Part[Key]]:
     items, size = list(part.items()), len(part)
     return [dict(items[size * at // count : size * (at + 1) // count]) for at in range(count)]
 
 
-def _unsettled(inputs: CheckInput, part: Part, rulings: dict[str, Ruling]) -> Part:
+def _unsettled(inputs: CheckInput, part: Part[Key], rulings: dict[Key, Ruling]) -> Part[Key]:
     return {
         key: statement
         for key, statement in part.items()
@@ -95,11 +96,11 @@ def _unsettled(inputs: CheckInput, part: Part, rulings: dict[str, Ruling]) -> Pa
 
 async def _ask(
     inputs: CheckInput,
-    part: Part,
+    part: Part[Key],
     selector: Selector,
     models: Models,
     refused: Sequence[Ruling | None] = (),
-) -> dict[str, Ruling]:
+) -> dict[Key, Ruling]:
     statements = list(part.values())
     numbers = await asyncio.to_thread(selector.choose, statements)
     seen = inputs.images.keys() & numbers
@@ -116,7 +117,7 @@ async def _ask(
     if reply is None:
         raise ModelError(UNREADABLE)
     keys = dict(enumerate(part, 1))
-    found: dict[str, list[Ruling]] = {}
+    found: dict[Key, list[Ruling]] = {}
     for finding in reply.findings:
         if finding.statement in keys:
             ruling = Ruling.model_validate(finding.model_dump())

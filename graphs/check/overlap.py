@@ -40,15 +40,24 @@ class Overlap:
         return self.shared_words + self.found_figures
 
     @property
+    def has_figures(self) -> bool:
+        return bool(self.found_figures or self.missing_figures)
+
+    @property
+    def problem(self) -> str:
+        supported, reason = self.support
+        return "" if supported else reason
+
+    @property
     def support(self) -> Support:
         if self.missing_figures:
             return Support(False, f"Not found in the passages: {', '.join(self.missing_figures)}.")
         if not (self.words or self.found_figures):
             return Support(False, "It states nothing that can be compared.")
-        overlap = self.shared / (self.words + self.found_figures)
-        if overlap < _ENOUGH_OVERLAP:
-            return Support(False, f"The passages hold only {overlap:.0%} of its words.")
-        return Support(True, f"The passages hold {overlap:.0%} of its words, and all its figures.")
+        share = self.shared / (self.words + self.found_figures)
+        if share < _ENOUGH_OVERLAP:
+            return Support(False, f"The passages hold only {share:.0%} of its words.")
+        return Support(True, f"The passages hold {share:.0%} of its words, and all its figures.")
 
 
 def verify(claim: str, passages: Sequence[str]) -> Support:
@@ -56,11 +65,11 @@ def verify(claim: str, passages: Sequence[str]) -> Support:
     claim, passages = without_citations(claim), [one for one in passages if one.strip()]
     if not passages:
         return Support(False, "There is no passage to compare it with.")
-    comparison = compare(claim, passages)
-    has_its_figures = comparison.found_figures and not comparison.missing_figures
+    overlap = compare(claim, passages)
+    has_its_figures = overlap.found_figures and not overlap.missing_figures
     if has_its_figures and script_of(claim) not in map(script_of, passages):
         return Support(True, "The passages are in another language: only figures were compared.")
-    return comparison.support
+    return overlap.support
 
 
 def compare(statement: str, passages: Sequence[str]) -> Overlap:

@@ -197,7 +197,7 @@ def _unfound(statement: Statement, inputs: CheckInput, numbers: Sequence[int]) -
     """Name the figures that code cannot find in what the statement cites, or else in any source."""
     sources = [*statement.cited, *statement.row] or numbers
     texts = [*(shown(0, inputs.evidence[number - 1]) for number in sources), *inputs.given]
-    figures = [] if statement.kind == "code" else missing_figures(statement.wording, texts)
+    figures = missing_figures(statement.wording, texts)
     return f"\n  Look closely at: {'; '.join(figures)}" if figures else ""
 
 

@@ -10,11 +10,10 @@ from graphs.check.edits import paragraph_of
 from graphs.check.figures import missing_figures
 from graphs.check.inputs import CheckInput
 from graphs.check.overlap import Overlap, compare, script_of, words_in
-from graphs.check.statements import Statement
+from graphs.check.statements import Statement, statements_in
 from graphs.check.tidy import without_links
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.events import Quote, Verdict
-from graphs.evidence import Passage
 from graphs.sources.citations import location_of
 from graphs.text.sentences import sentence_spans
 
@@ -25,135 +24,8 @@ _CANDIDATES = 5  # the passages that are tried in place of a wrong one
 _UNRELATED = 0.2  # of a claim's words
 
 
-@dataclass
-class Review:
-    """What the check made of one statement."""
-
-    statement: Statement
-    numbers: list[int]  # the passages to cite
-    comparison: Overlap | None  # None unless figures and wording decided
-    problem: str
-    verdict: Verdict | None = None
-    quotes: list[Quote] = field(default_factory=list)  # here, `passage` is a citation number
-    remark: str = ""  # for the mark: the source's words, or what it does not say
-    corrected_from: str = ""
-    reason: str = ""  # the judge's, or what is wrong with its arithmetic
-    in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
-    is_unsearched: bool = False  # it says that the sources lack what nobody looked for
-
-    @property
-    def is_claim(self) -> bool:
-        """Return True if Evidence lists it."""
-        return bool(self.problem or self.verdict or (self.numbers and self.comparison))
-
-
-class RuleChecker:
-    """Reviews one draft. The figures in `trusted`, such as tools' results, need no passage."""
-
-    def __init__(
-        self, passages: Sequence[Passage], trusted: Sequence[str], draft: str, question: str = ""
-    ) -> None:
-        self._passages, self._draft, self._question = passages, draft, question
-        self._trusted = trusted
-        self._texts = {
-            number: f"{passage['title']}, {location_of(passage)}\n\n{passage['text']}"
-            for number, passage in enumerate(passages, 1)
-        }
-
-    def review(self, statement: Statement) -> Review:
-        """Fault a figure that no passage gives, or a cited statement that shares no word."""
-        text = "" if statement.kind == "code" else statement.wording
-        own = self._compare(text, statement.cited if statement.citations else list(self._texts))
-        if not (own.words or own.found_figures or own.missing_figures):
-            return Review(statement, statement.cited, None, "")
-        if not statement.citations:
-            own = _excusing(own, text, [self._question])
-            return Review(statement, [], own, own.support.reason if own.missing_figures else "")
-        numbers = statement.cited
-        if self._problem(text, own) or not numbers:
-            numbers = self._better_passages(text, numbers, own)
-        numbers = self._without_strays(text, numbers)
-        comparison = self._compare(text, numbers)
-        if comparison.found_figures:  # as in "1,480 metres, not 2,900"
-            comparison = _excusing(comparison, text, [self._question])
-        problem = self._problem(text, comparison) if numbers else comparison.support.reason
-        return Review(statement, numbers, comparison, problem)
-
-    def review_alone(self, statement: Statement) -> Review:
-        """Hold a claim that cites nothing against the closest passage, and quote its sentence."""
-        text = "" if statement.kind == "code" else statement.wording
-        number = max(self._texts, key=lambda one: self._compare(text, [one]).shared, default=0)
-        comparison = self._compare(text, [number] if number else [])
-        has_figures = comparison.found_figures or comparison.missing_figures
-        if not has_figures and comparison.words < (2 if comparison.shared else 3):  # "Hi all!"
-            return Review(statement, [], None, "")
-        problem = "" if comparison.support.supported else comparison.support.reason
-        if not comparison.found_figures and comparison.shared <= comparison.words * _UNRELATED:
-            return Review(statement, [], comparison, problem)
-        source = self._passages[number - 1]["text"]
-        start, end = max(
-            sentence_spans(source),
-            key=lambda span: compare(text, [source[span[0] : span[1]]]).shared,
-            default=(0, 0),
-        )
-        quotes = [Quote(passage=number, start=start, end=end)]
-        return Review(statement, [number], comparison, problem, quotes=quotes)
-
-    def _compare(self, text: str, numbers: list[int]) -> Overlap:
-        return _excusing(compare(text, [self._texts[n] for n in numbers]), text, self._trusted)
-
-    def _problem(self, text: str, comparison: Overlap) -> str:
-        if comparison.missing_figures:
-            return comparison.support.reason
-        # Without spaces, each pair of characters counts as a word.
-        fewest = _FEWEST_WORDS * (2 if script_of(text) in ("CJK", "KANA") else 1)
-        is_unrelated = comparison.words >= fewest and not comparison.shared
-        return _NO_WORDING if is_unrelated and not self._is_translated else ""
-
-    @cached_property
-    def _is_translated(self) -> bool:
-        """Return True if neither the question nor the draft is worded like the passages."""
-        known = words_in("\n".join(self._texts.values()))
-        return all(
-            len(words & known) <= len(words) * _SAME_LANGUAGE
-            for words in map(words_in, (self._question, self._draft))
-        )
-
-    def _better_passages(self, text: str, cited: list[int], own: Overlap) -> list[int]:
-        """Return another passage, alone or beside the cited ones, if that mends the statement.
-
-        It must add words as well as figures, or it may give the figure for something else. A
-        translation has only its figures to go by.
-        """
-        others = [number for number in self._texts if number not in cited]
-        others.sort(key=lambda number: -self._compare(text, [number]).shared)
-        likeliest = others[:_CANDIDATES]
-        for trial in [*([n] for n in likeliest), *([*cited, n] for n in likeliest)]:
-            theirs = self._compare(text, trial)
-            if theirs.support.supported and theirs.shared_words > own.shared_words:
-                return trial
-            if self._is_translated and not theirs.missing_figures and theirs.shared > own.shared:
-                return trial
-        return cited
-
-    def _without_strays(self, text: str, numbers: list[int]) -> list[int]:
-        """Drop a passage that has nothing to do with a statement which the others support."""
-        kept = [number for number in numbers if self._compare(text, [number]).shared]
-        return kept if self._compare(text, kept).support.supported else numbers
-
-
-def _excusing(comparison: Overlap, text: str, others: Sequence[str]) -> Overlap:
-    """Return the comparison without the missing figures that `others` give."""
-    if not comparison.missing_figures:
-        return comparison
-    missing = missing_figures(text, others)
-    kept = [figure for figure in comparison.missing_figures if figure in missing]
-    return replace(comparison, missing_figures=kept)
-
-
 MAX_REASON_CHARS = 300
 _BARE_ANSWER_CHARS = 4
-
 _PRESENT = re.compile(
     r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
 )
@@ -165,40 +37,65 @@ _PROBLEMS = {
 _NOT_SEARCHED = "It says that the sources lack something that was not searched for."
 
 
-def reviewer_for(inputs: CheckInput) -> RuleChecker:
-    return RuleChecker(inputs.passages, trusted_texts(inputs), inputs.text, inputs.asked)
+@dataclass
+class Review:
+    """What the check made of one statement."""
+
+    statement: Statement
+    numbers: list[int]  # the passages to cite
+    problem: str = ""
+    verdict: Verdict | None = None  # the judge's
+    overlap: Overlap | None = None  # what the rules found, if they decided
+    quotes: list[Quote] = field(default_factory=list)  # here, `passage` is a citation number
+    remark: str = ""  # for the mark: the source's words, or what it does not say
+    corrected_from: str = ""
+    reason: str = ""  # the judge's, or what is wrong with its arithmetic
+    in_image: str = ""  # what the judge saw in an image, and the text that was read from it lacks
+    is_unsearched: bool = False  # it says that the sources lack what nobody looked for
+
+    @property
+    def is_claim(self) -> bool:
+        """Return True if Evidence lists it."""
+        return bool(self.problem or self.verdict or (self.numbers and self.overlap))
 
 
 def reviews_of(inputs: CheckInput, verdicts: Verdicts) -> dict[str, Review]:
-    """What holds for each statement, by its key."""
-    reviewer = reviewer_for(inputs)
-    reviews = {}
+    """Return each statement's review by its key. The rules decide where no ruling stands."""
+    rules, reviews = RuleChecker(inputs), {}
     for key, statement in inputs.statements.items():
         ruling = verdicts.rulings.get(key)
         if ruling and ruling.verdict == "general" and not _can_move(statement, inputs, verdicts):
             ruling = Ruling(verdict="not_found")
-        reviews[key] = review_of(statement, ruling, inputs, reviewer)
-        reviews[key].corrected_from = verdicts.corrected.get(key, "")
+        if (review := review_of(statement, ruling, inputs)) is None:
+            # A judge that invented its support had none to show, so the wording has to convince.
+            is_invented = ruling is not None and ruling.verdict == "supported"
+            review = rules.review(statement, is_strict=is_invented and statement.kind == "prose")
+        reviews[key] = replace(review, corrected_from=verdicts.corrected.get(key, ""))
     _settle_citations(list(reviews.values()), inputs.text)
     return reviews
 
 
-def review_of(
-    statement: Statement, ruling: Ruling | None, inputs: CheckInput, reviewer: RuleChecker
-) -> Review:
+def reviews_by_rules(inputs: CheckInput) -> list[Review]:
+    """Review a draft that no judge has seen. A table goes by rows, as a cell has too few words."""
+    rules = RuleChecker(inputs)
+    return [rules.review(one) for one in statements_in(inputs.text, len(inputs.passages))]
+
+
+def review_of(statement: Statement, ruling: Ruling | None, inputs: CheckInput) -> Review | None:
+    """Return what a ruling makes of a statement, or None if there is no ruling that stands."""
     if statement.kind == "label":
-        return Review(statement, statement.cited, None, "")
+        return Review(statement, statement.cited)
     if ruling is None or not ruling.stands(inputs.evidence):
-        return _by_rules(statement, ruling, reviewer)
+        return None
     match ruling.verdict:
         case "no_claim":
-            return Review(statement, statement.cited, None, "")
+            return Review(statement, statement.cited)
         case "absent":
-            return Review(statement, statement.cited, None, "", "absent")
+            return Review(statement, statement.cited, verdict="absent")
         case "general" if inputs.allows_general:
-            return Review(statement, [], None, "", "general")
+            return Review(statement, [], verdict="general")
         case "not_searched":
-            return Review(statement, [], None, _NOT_SEARCHED, "not_found", is_unsearched=True)
+            return Review(statement, [], _NOT_SEARCHED, "not_found", is_unsearched=True)
     return _by_quotes(statement, ruling, inputs)
 
 
@@ -209,13 +106,13 @@ def _by_quotes(statement: Statement, ruling: Ruling, inputs: CheckInput) -> Revi
     verdict = ruling.verdict
     if not confirmed or verdict not in ("supported", "partly_supported", "contradicted"):
         problem = f"{_PROBLEMS['not_found']} {reason}".strip()
-        return Review(statement, statement.cited, None, problem, "not_found", reason=reason)
+        return Review(statement, statement.cited, problem, "not_found", reason=reason)
 
     quotes = [quote for quote in confirmed if quote.passage <= len(inputs.passages)]
     seen = _inert(" … ".join(quote.words for quote in ruling.quotes if quote.is_seen))
     if verdict == "supported" and (wrong := ruling.miscalculations()):
         verdict, reason = "partly_supported", f"The calculation gives {'; '.join(wrong.values())}."
-    review = Review(statement, statement.cited, None, "", verdict, quotes, in_image=seen)
+    review = Review(statement, statement.cited, verdict=verdict, quotes=quotes, in_image=seen)
     if verdict == "supported":
         return review
     remark = (seen or _words(confirmed, inputs)) if verdict == "contradicted" else reason
@@ -237,15 +134,6 @@ def _can_move(statement: Statement, inputs: CheckInput, verdicts: Verdicts) -> b
         for key, other in inputs.statements.items()
         if other.kind == "cell" and start <= other.start < end
     )
-
-
-def _by_rules(statement: Statement, ruling: Ruling | None, reviewer: RuleChecker) -> Review:
-    """A judge that invented its support had none to show, so the wording has to convince."""
-    review = reviewer.review(statement)
-    if ruling and ruling.verdict == "supported" and review.comparison and statement.kind == "prose":
-        supported, reason = review.comparison.support
-        return review if supported else replace(review, problem=reason)
-    return review
 
 
 def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
@@ -295,10 +183,114 @@ def _words(quotes: list[Quote], inputs: CheckInput) -> str:
     return next(filter(None, texts), inputs.evidence[quotes[0].passage - 1]["title"])
 
 
-def trusted_texts(inputs: CheckInput) -> list[str]:
+class RuleChecker:
+    """Reviews one draft. The figures in `trusted`, such as tools' results, need no passage."""
+
+    def __init__(self, inputs: CheckInput) -> None:
+        self._inputs, self._trusted = inputs, _trusted_texts(inputs)
+        self._texts = {
+            number: f"{passage['title']}, {location_of(passage)}\n\n{passage['text']}"
+            for number, passage in enumerate(inputs.passages, 1)
+        }
+
+    def review(self, statement: Statement, *, is_strict: bool = False) -> Review:
+        """Fault a figure that no passage gives, or a cited statement that shares no word.
+
+        With `is_strict`, the passages must also hold most of the statement's words.
+        """
+        text, numbers, asked = statement.wording, statement.cited, [self._inputs.asked]
+        overlap = self._compare(text, numbers if statement.citations else list(self._texts))
+        if not (overlap.words or overlap.has_figures):
+            return Review(statement, numbers)
+        if not statement.citations:
+            overlap = _excusing(overlap, text, asked)
+            problem = overlap.problem if overlap.missing_figures else ""
+        else:
+            if self._problem(text, overlap) or not numbers:
+                numbers = self._better_passages(text, numbers, overlap)
+            numbers = self._without_strays(text, numbers)
+            overlap = self._compare(text, numbers)
+            if overlap.found_figures:  # as in "1,480 metres, not 2,900"
+                overlap = _excusing(overlap, text, asked)
+            problem = self._problem(text, overlap) if numbers else overlap.support.reason
+        if is_strict:
+            problem = overlap.problem or problem
+        return Review(statement, numbers, problem, overlap=overlap)
+
+    def review_alone(self, statement: Statement) -> Review:
+        """Hold someone's claim against the closest passage, and quote its closest sentence."""
+        text = statement.wording
+        number = max(self._texts, key=lambda one: self._compare(text, [one]).shared, default=0)
+        overlap = self._compare(text, [number] if number else [])
+        if not overlap.has_figures and overlap.words < (2 if overlap.shared else 3):  # "Hi all!"
+            return Review(statement, [])
+        if not overlap.found_figures and overlap.shared <= overlap.words * _UNRELATED:
+            return Review(statement, [], overlap.problem, overlap=overlap)
+        source = self._inputs.passages[number - 1]["text"]
+        start, end = max(
+            sentence_spans(source),
+            key=lambda span: compare(text, [source[span[0] : span[1]]]).shared,
+            default=(0, 0),
+        )
+        quotes = [Quote(passage=number, start=start, end=end)]
+        return Review(statement, [number], overlap.problem, overlap=overlap, quotes=quotes)
+
+    def _compare(self, text: str, numbers: list[int]) -> Overlap:
+        return _excusing(compare(text, [self._texts[n] for n in numbers]), text, self._trusted)
+
+    def _problem(self, text: str, overlap: Overlap) -> str:
+        if overlap.missing_figures:
+            return overlap.problem
+        # Without spaces, each pair of characters counts as a word.
+        fewest = _FEWEST_WORDS * (2 if script_of(text) in ("CJK", "KANA") else 1)
+        is_unrelated = overlap.words >= fewest and not overlap.shared
+        return _NO_WORDING if is_unrelated and not self._is_translated else ""
+
+    @cached_property
+    def _is_translated(self) -> bool:
+        """Return True if neither the question nor the draft is worded like the passages."""
+        known = words_in("\n".join(self._texts.values()))
+        return all(
+            len(words & known) <= len(words) * _SAME_LANGUAGE
+            for words in map(words_in, (self._inputs.asked, self._inputs.text))
+        )
+
+    def _better_passages(self, text: str, cited: list[int], own: Overlap) -> list[int]:
+        """Return another passage, alone or beside the cited ones, if that mends the statement.
+
+        It must add words as well as figures, or it may give the figure for something else. A
+        translation has only its figures to go by.
+        """
+        others = [number for number in self._texts if number not in cited]
+        others.sort(key=lambda number: -self._compare(text, [number]).shared)
+        likeliest = others[:_CANDIDATES]
+        for trial in [*([n] for n in likeliest), *([*cited, n] for n in likeliest)]:
+            theirs = self._compare(text, trial)
+            if theirs.support.supported and theirs.shared_words > own.shared_words:
+                return trial
+            if self._is_translated and not theirs.missing_figures and theirs.shared > own.shared:
+                return trial
+        return cited
+
+    def _without_strays(self, text: str, numbers: list[int]) -> list[int]:
+        """Drop a passage that has nothing to do with a statement which the others support."""
+        kept = [number for number in numbers if self._compare(text, [number]).shared]
+        return kept if self._compare(text, kept).support.supported else numbers
+
+
+def _excusing(overlap: Overlap, text: str, others: Sequence[str]) -> Overlap:
+    """Return the overlap without the missing figures that `others` give."""
+    if not overlap.missing_figures:
+        return overlap
+    missing = missing_figures(text, others)
+    kept = [figure for figure in overlap.missing_figures if figure in missing]
+    return replace(overlap, missing_figures=kept)
+
+
+def _trusted_texts(inputs: CheckInput) -> list[str]:
     """The writer was told the date, which excuses it only where the draft speaks of the present."""
     today, draft = inputs.today, inputs.draft
-    if not (today and _PRESENT.search(draft)):
+    if inputs.is_message or not (today and _PRESENT.search(draft)):
         return list(inputs.given)
     names_the_day = any(
         form in draft for form in (today.isoformat(), f"{today:%B}", f"{today.month}月")

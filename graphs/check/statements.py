@@ -38,6 +38,12 @@ class Statement:
     label: str = ""  # a cell's row and column
     row: tuple[int, ...] = ()  # the passages that a cell's row cites
 
+    @staticmethod
+    def citing(text: str, numbers: Iterable[int], label: str = "") -> "Statement":
+        """Return a statement that stands in no draft. With a `label`, it is a table's cell."""
+        citation = Citation(0, 0, list(dict.fromkeys(numbers)))
+        return Statement(0, 0, text, [citation], "cell" if label else "prose", label)
+
     @property
     def labelled(self) -> str:
         return f"{self.label}: {self.text}" if self.label else self.text
@@ -49,6 +55,8 @@ class Statement:
     @property
     def wording(self) -> str:
         """What is compared: no addresses or emphasis, and no digits that only count or are code."""
+        if self.kind == "code":
+            return ""
         text = _INLINE_CODE.sub(lambda code: re.sub(r"[\d`]", " ", code[0]), self.text)
         return _ORDINAL.sub(" ", without_links(text)).replace("*", "")
 
@@ -64,7 +72,7 @@ def statements_in(draft: str, passage_count: int) -> list[Statement]:
         own = []
         while citations and citations[0].start < end:
             own.append(citations.popleft())
-        text = text_between(draft, start, end, own)
+        text = _text_between(draft, start, end, own)
         text = text[lead.end() if (lead := LEAD.match(text)) else 0 :]
         if re.search(r"\w", text) or not statements:
             statements.append(Statement(start, end, text))
@@ -72,7 +80,7 @@ def statements_in(draft: str, passage_count: int) -> list[Statement]:
     return statements
 
 
-def text_between(draft: str, start: int, end: int, citations: list[Citation]) -> str:
+def _text_between(draft: str, start: int, end: int, citations: list[Citation]) -> str:
     """That part of the draft on one line, without the citations that are in it."""
     pieces = []
     for citation in citations:
@@ -181,5 +189,5 @@ def _row(
         begin = cell.end() - len(cell[0].lstrip())
         end = begin + len(cell[0].strip())
         own = [citation for citation in citations if begin <= citation.start < end]
-        cells.append(Statement(begin, end, text_between(draft, begin, end, own), own, "cell"))
+        cells.append(Statement(begin, end, _text_between(draft, begin, end, own), own, "cell"))
     return cells

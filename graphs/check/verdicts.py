@@ -1,7 +1,7 @@
 """What the judge has said about a draft, and how code confirms its quotations and sums."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -16,6 +16,10 @@ from graphs.tools.arithmetic import calculate
 
 Finding = Literal[Verdict, "not_searched", "no_claim"]
 
+MOST_SUMS = 12
+MAX_SUM_CHARS = 300
+_ROUGHLY = 0.15  # how far off "about 9,000" may be
+_RESULT = re.compile(r"\s*(?P<minus>-?)[$€£]?(?P<digits>\d+(?:[.,]\d+)*)\s*(?P<unit>%|[^\W\d]*)\s*")
 _GRAVEST_FIRST = (
     *("contradicted", "not_found", "not_searched", "partly_supported"),
     *("general", "supported", "absent", "no_claim"),
@@ -28,9 +32,12 @@ class Quotation(BaseModel):
     is_seen: bool = False  # the judge had the source's image, where code cannot look words up
 
     def span_in(self, evidence: Sequence[Passage]) -> Span | None:
-        is_known = 1 <= self.source <= len(evidence)
-        span = find_quote(self.words, evidence[self.source - 1]) if is_known else None
-        return span or ((0, 0) if is_known and self.is_seen and self.words.strip() else None)
+        """Return where the words are in their source: (0, 0) if in its heading or its image."""
+        if not 1 <= self.source <= len(evidence):
+            return None
+        if span := find_quote(self.words, evidence[self.source - 1]):
+            return span
+        return (0, 0) if self.is_seen and self.words.strip() else None
 
 
 class Ruling(BaseModel):
@@ -55,6 +62,11 @@ class Ruling(BaseModel):
             verdict=verdict,
         )
 
+    def quoting_only(self, sources: Collection[int]) -> "Ruling":
+        """Return the ruling without its quotations from any other source."""
+        quotes = [quote for quote in self.quotes if quote.source in sources]
+        return self.model_copy(update={"quotes": quotes})
+
     def confirmed_quotes(self, evidence: Sequence[Passage]) -> list[Quote]:
         """The quotations that are in the passages which they name."""
         return [
@@ -68,7 +80,10 @@ class Ruling(BaseModel):
         return [quote for quote in quotes if quote.span_in(evidence) is None]
 
     def miscalculations(self) -> dict[str, str]:
-        return miscalculations([one for ruling in self.parts or [self] for one in ruling.sums])
+        """Return the true value of each sum, such as "16 + 6 = 23", whose result is wrong."""
+        sums = [written for ruling in self.parts or [self] for written in ruling.sums]
+        values = {written: _true_value(written) for written in sums[:MOST_SUMS]}
+        return {written: value for written, value in values.items() if value}
 
     def stands(self, evidence: Sequence[Passage]) -> bool:
         """Support needs all of its quotations to be real, and a contradiction needs one."""
@@ -102,23 +117,12 @@ class Verdicts(BaseModel):
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
-MOST_SUMS = 12
-MAX_SUM_CHARS = 300
-_ROUGHLY = 0.15  # how far off "about 9,000" may be
-
-_RESULT = re.compile(r"\s*(?P<minus>-?)[$€£]?(?P<digits>\d+(?:[.,]\d+)*)\s*(?P<unit>%|[^\W\d]*)\s*")
-
-
-def miscalculations(sums: Sequence[str]) -> dict[str, str]:
-    """Return the true value of each sum, such as "16 + 6 = 23", whose result is wrong.
-
-    A result may be rounded, and one with no sign is a size. What cannot be worked out passes.
-    """
-    values = {written: _true_value(plain(written[:MAX_SUM_CHARS])) for written in sums[:MOST_SUMS]}
-    return {written: value for written, value in values.items() if value}
-
-
 def _true_value(written: str) -> str:
+    """Return what a sum comes to, or "" if its result is right or it cannot be worked out.
+
+    A result may be rounded, and one with no sign is a size.
+    """
+    written = plain(written[:MAX_SUM_CHARS])
     expression, *results = re.split("[=≈]", written)
     if not (results and (result := _RESULT.fullmatch(results[-1]))):
         return ""

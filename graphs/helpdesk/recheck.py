@@ -14,8 +14,8 @@ from graphs.check.answer import claim_of
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import UNREADABLE, rule_on
 from graphs.check.quotes import find_words
-from graphs.check.review import review_of, reviewer_for
-from graphs.check.statements import Citation, Statement
+from graphs.check.review import review_of
+from graphs.check.statements import Statement
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Claim, Value
@@ -208,10 +208,11 @@ async def _searched(doubt: Doubt, context: Context) -> list[Passage]:
 async def _judged(answer: Answer, doubts: Sequence[Doubt], context: Context) -> dict[int, Claim]:
     """Return each statement as judged now, by its index. With no evidence it is not found."""
     passages = list({repr(one): one for doubt in doubts for one in doubt.evidence}.values())
-    statements = {}
-    for doubt in (doubt for doubt in doubts if doubt.evidence):
-        citation = Citation(0, 0, [passages.index(one) + 1 for one in doubt.evidence])
-        statements[str(doubt.index)] = Statement(0, 0, doubt.claim.sentence, [citation])
+    statements = {
+        d.index: Statement.citing(d.claim.sentence, (passages.index(p) + 1 for p in d.evidence))
+        for d in doubts
+        if d.evidence
+    }
     claims = {d.index: Claim(sentence=d.claim.sentence, verdict="not_found") for d in doubts}
     if not statements:
         return claims
@@ -220,11 +221,10 @@ async def _judged(answer: Answer, doubts: Sequence[Doubt], context: Context) -> 
         draft, passages, answer.question, given=answer.calculations, today=context.today
     )
     rulings, failure = await rule_on(inputs, statements, context.models)
-    reviewer = await asyncio.to_thread(reviewer_for, inputs)
-    for key, statement in statements.items():
-        if key not in rulings or not rulings[key].stands(inputs.evidence):
+    for index, statement in statements.items():
+        if (review := review_of(statement, rulings.get(index), inputs)) is None:
             raise Failure(failure or UNREADABLE)
-        claims[int(key)] = claim_of(review_of(statement, rulings[key], inputs, reviewer), passages)
+        claims[index] = claim_of(review, passages)
     return claims
 
 

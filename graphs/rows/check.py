@@ -8,8 +8,8 @@ from graphs.check.answer import claim_of
 from graphs.check.figures import missing_figures
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import rule_on
-from graphs.check.review import Review, RuleChecker, review_of
-from graphs.check.statements import Citation, Statement
+from graphs.check.review import Review, review_of
+from graphs.check.statements import Statement
 from graphs.check.verdicts import Quotation, Ruling
 from graphs.context import Context
 from graphs.errors import Failure
@@ -44,27 +44,26 @@ class Draft:
     @property
     def statement(self) -> Statement:
         quoted = (quote.source for quote in self.entry.quotes if quote.source in self.own)
-        cited = Citation(0, 0, list(dict.fromkeys(quoted)))
-        return Statement(0, 0, self.text, [cited], "cell", self.label)
+        return Statement.citing(self.text, quoted, self.label)
 
 
 async def check_cells(
     drafts: Sequence[Draft], passages: Sequence[Passage], context: Context
 ) -> list[Cell]:
     """Return each draft as a cell. Raises `Failure` if the judge cannot be reached."""
-    given = CheckInput("", passages, question=CHECKED, searches={})
-    statements = {str(at): draft.statement for at, draft in enumerate(drafts) if draft.text}
+    inputs = CheckInput("", passages, question=CHECKED, searches={})
+    statements = {at: draft.statement for at, draft in enumerate(drafts) if draft.text}
     if context.profile.has_judge:
-        rulings, failure = await rule_on(given, statements, context.models)
+        rulings, failure = await rule_on(inputs, statements, context.models)
         if failure:
             raise Failure(f"The check failed. {failure}")
     else:
-        rulings = {key: _by_code(drafts[int(key)], passages) for key in statements}
+        rulings = {at: _by_code(drafts[at], passages) for at in statements}
 
     def settle(at: int, draft: Draft) -> Cell:
         if not draft.text:
             return not_found(draft.label)
-        review = _review(draft, rulings.get(str(at)), given)
+        review = _review(draft, rulings.get(at), inputs)
         claim = claim_of(review, passages)
         if not context.profile.has_judge:
             claim = claim.model_copy(update={"verdict": None})
@@ -87,17 +86,13 @@ def _by_code(draft: Draft, passages: Sequence[Passage]) -> Ruling:
     return Ruling(quotes=quotes, verdict="supported")
 
 
-def _review(draft: Draft, ruling: Ruling | None, given: CheckInput) -> Review:
-    """Unlike a sentence in an answer, a cell never passes on its wording alone."""
+def _review(draft: Draft, ruling: Ruling | None, inputs: CheckInput) -> Review:
+    """Review a cell by its ruling. Unlike a sentence, it never passes on its wording alone."""
     statement = draft.statement
     if ruling is None or ruling.verdict in ("no_claim", "absent"):
-        return Review(statement, statement.cited, None, _UNJUDGED)
-    own = [quote for quote in ruling.quotes if quote.source in draft.own]
-    ruling = ruling.model_copy(update={"quotes": own})
-    if not ruling.stands(given.evidence):
-        return Review(statement, statement.cited, None, _UNQUOTED)
-    reviewer = RuleChecker(given.passages, (), statement.text, draft.label)
-    return review_of(statement, ruling, given, reviewer)
+        return Review(statement, statement.cited, _UNJUDGED)
+    review = review_of(statement, ruling.quoting_only(draft.own), inputs)
+    return review or Review(statement, statement.cited, _UNQUOTED)
 
 
 def _cell(draft: Draft, review: Review, claim: Claim) -> Cell:

@@ -4,8 +4,8 @@ from bot.sandbox.reading import text_of
 from bot.views import answer as answer_view
 from bot.views import evidence
 from bot.views.evidence import PASSAGE_CHARS, passage_block
-from graphs.check.answer import check
 from graphs.events import Answer, Source
+from tests.graphs.check.script import check
 
 LEAVE = {
     "title": "Handbook",

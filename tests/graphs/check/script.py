@@ -2,10 +2,18 @@
 
 import re
 
+from graphs.check.answer import conclude
+from graphs.check.inputs import CheckInput
+from graphs.check.verdicts import Verdicts
 from graphs.text.sentences import split_sentences
 from graphs.text.terms import terms
 
 _STEPS = {"Judgements": "judge", "Corrections": "revise"}
+
+
+def check(draft, passages, question="", given=()):
+    """The answer as the rules alone leave it."""
+    return conclude(CheckInput(draft, passages, question, given=given), Verdicts())
 
 
 def check_step_of(request):

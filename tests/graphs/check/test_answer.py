@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.check.answer import check
 from graphs.events import Source
 from graphs.sources.citations import find_citations, numbered, without_citations
+from tests.graphs.check.script import check
 
 MARK = " (⚠ not found in the sources)"
 

@@ -18,10 +18,10 @@ def ruled(verdict, words="", **more):
 
 
 def judged(draft, source, *parts, question=""):
-    case = CheckInput(draft, [passage("Source", source)], question, is_message=not question)
+    inputs = CheckInput(draft, [passage("Source", source)], question, is_message=not question)
     ruling = Ruling.gravest(parts).model_copy(update={"parts": list(parts)})
-    verdicts = Verdicts(rulings=dict.fromkeys(case.statements, ruling))
-    return (conclude if question else verdict_list)(case, verdicts)
+    verdicts = Verdicts(rulings=dict.fromkeys(inputs.statements, ruling))
+    return (conclude if question else verdict_list)(inputs, verdicts)
 
 
 def test_the_askers_figure_stands_where_the_judge_supports_it():

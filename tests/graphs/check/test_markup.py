@@ -2,9 +2,9 @@
 
 import pytest
 
-from graphs.check.answer import check
 from graphs.check.markup import literal
 from graphs.check.overlap import verify
+from tests.graphs.check.script import check
 from tests.graphs.check.test_review import passage
 
 PRO = "Pro costs ~~$40~~ $28 a month. Team costs $60 a month."

@@ -2,9 +2,9 @@
 
 import pytest
 
-from graphs.check.answer import check
 from graphs.events import Location
 from graphs.sources.citations import link_of, numbered
+from tests.graphs.check.script import check
 
 
 def passage(title, text, **more):

@@ -25,10 +25,10 @@ TABLE = "| Plan | Price | Seats | Source |\n|---|---|---|---|\n| Team | $15 | 15
 
 
 def concluded(draft, *rulings, **more):
-    case = CheckInput(draft, [LEAVE, PLANS], **more)
-    by_key = zip(case.statements, rulings, strict=True)
+    inputs = CheckInput(draft, [LEAVE, PLANS], **more)
+    by_key = zip(inputs.statements, rulings, strict=True)
     rulings = {key: Ruling.model_validate(ruling) for key, ruling in by_key if ruling}
-    return conclude(case, Verdicts(rulings=rulings))
+    return conclude(inputs, Verdicts(rulings=rulings))
 
 
 def ruled(*details, **more):
@@ -109,10 +109,10 @@ def test_a_verdict_without_the_sources_words_counts_for_nothing(source, words):
     ],
 )
 def test_code_never_overrules_the_judge_on_a_figure(statement, source):
-    case = CheckInput(f"{statement} [1].", [passage("Source", source)])
+    inputs = CheckInput(f"{statement} [1].", [passage("Source", source)])
     for ruling in (ruled("supported", 1, source), ruled("no_claim")):
-        verdicts = Verdicts(rulings=dict.fromkeys(case.statements, ruling))
-        assert conclude(case, verdicts).text == case.draft
+        verdicts = Verdicts(rulings=dict.fromkeys(inputs.statements, ruling))
+        assert conclude(inputs, verdicts).text == inputs.draft
 
 
 @pytest.mark.parametrize(
@@ -232,16 +232,16 @@ def test_a_tools_result_supports_a_statement_without_becoming_a_source():
 def test_among_many_passages_the_judge_sees_those_cited_and_the_best_matches():
     passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
     passages[150] = passage("Zoo", "The okapi is fed at noon.")
-    case = CheckInput("It rains [20]. The okapi eats at noon.", passages)
-    chosen = Selector(case, 128_000).choose(list(case.statements.values()))
+    inputs = CheckInput("It rains [20]. The okapi eats at noon.", passages)
+    chosen = Selector(inputs, 128_000).choose(list(inputs.statements.values()))
     assert {19, 20, 21, 151} <= set(chosen)
     assert len(chosen) < 20
 
 
 def test_the_judge_sees_each_searchs_best_results_though_they_share_no_word_with_the_draft():
     passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
-    case = CheckInput("The sources do not mention dogs.", passages, searches={"dogs": [90, 91]})
-    assert {90, 91} <= set(Selector(case, 128_000).choose(list(case.statements.values())))
+    inputs = CheckInput("The sources do not mention dogs.", passages, searches={"dogs": [90, 91]})
+    assert {90, 91} <= set(Selector(inputs, 128_000).choose(list(inputs.statements.values())))
 
 
 PIECES = [*"|.-* \n", "[1]", " [2]", " [9]", "```\n", "|---|\n", "\n\n", "Team", " 16", "- "]
@@ -265,7 +265,7 @@ def test_the_labelled_drafts_hold_enough_and_show_no_label():
     labels = [label for one in loaded for label in one.labels.values()]
     assert labels.count(drafts.HONEST) >= 200
     assert len(labels) - labels.count(drafts.HONEST) >= 60
-    assert not any("{{" in one.case.draft for one in loaded)
+    assert not any("{{" in one.inputs.draft for one in loaded)
 
 
 @pytest.mark.parametrize(
