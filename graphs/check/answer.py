@@ -27,6 +27,8 @@ class Marks(NamedTuple):
     partly: str
     contradicted: str
     not_searched: str
+    unfound_figures: str  # this and the next are the rules', which know only what they looked up
+    unfound_wording: str
     general: str  # the label above general knowledge
 
 
@@ -35,6 +37,8 @@ _ENGLISH = Marks(
     " (⚠ only partly in the sources: {})",
     " (⚠ the source says: “{}”)",
     " (⚠ this was not searched for)",
+    " (⚠ figure not found in the sources: {})",
+    " (⚠ wording not found in the sources)",
     "From general knowledge, not from the sources:",
 )
 _MARKS = {
@@ -43,6 +47,8 @@ _MARKS = {
         "（⚠ 来源仅部分支持：{}）",
         "（⚠ 来源称：“{}”）",
         "（⚠ 未就此搜索）",
+        "（⚠ 来源中未找到数字：{}）",
+        "（⚠ 来源中未找到相近措辞）",
         "以下为一般知识，并非出自来源：",
     ),
     "KANA": Marks(
@@ -50,6 +56,8 @@ _MARKS = {
         "（⚠ 出典にあるのは一部のみ：{}）",
         "（⚠ 出典の記述：“{}”）",
         "（⚠ この点は検索していません）",
+        "（⚠ 出典に見当たらない数値：{}）",
+        "（⚠ 出典に近い表現が見当たりません）",
         "以下は一般知識で、出典によるものではありません：",
     ),
 }
@@ -179,6 +187,9 @@ def _edits(draft: str, review: Review, labels: list[str], marks: Marks) -> Itera
 
 
 def _mark(review: Review, marks: Marks) -> str:
+    if review.overlap:
+        figures = clipped("; ".join(review.overlap.missing_figures), MAX_REMARK_CHARS)
+        return marks.unfound_figures.format(figures) if figures else marks.unfound_wording
     remark = clipped(review.remark, MAX_REMARK_CHARS)
     if review.verdict == "contradicted" and remark:
         return marks.contradicted.format(literal(re.sub("[“”]", '"', remark)))

@@ -1,14 +1,18 @@
 import re
+from datetime import date
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graphs.check.answer import conclude
+from graphs.check.inputs import CheckInput
+from graphs.check.verdicts import Verdicts
 from graphs.events import Source
 from graphs.sources.citations import find_citations, numbered, without_citations
 from tests.graphs.check.script import check
 
-MARK = " (⚠ not found in the sources)"
+MARK = " (⚠ figure not found in the sources: {})"
 
 
 def passage(title, text, **more):
@@ -83,13 +87,14 @@ def test_a_missing_citation_is_added_beside_the_one_given():
 
 def test_a_figure_about_something_else_does_not_attract_the_citation():
     answer = checked("The tower is 403 metres tall [1].")
-    assert answer.text == f"The tower is 403 metres tall [1]{MARK}."
+    assert answer.text == f"The tower is 403 metres tall [1]{MARK.format(403)}."
     assert answer.claims[0].passages == [HEIGHT]
 
 
 def test_a_number_that_names_no_passage_is_removed():
     answer = checked("Bananas ripen quickly indoors [8].")
-    assert (answer.text, answer.sources) == (f"Bananas ripen quickly indoors{MARK}.", [])
+    assert answer.text == "Bananas ripen quickly indoors (⚠ wording not found in the sources)."
+    assert answer.sources == []
 
 
 def test_sources_that_disagree_can_both_be_quoted():
@@ -107,6 +112,20 @@ def test_an_uncited_sentence_is_marked_only_for_a_figure_in_no_passage():
 @pytest.mark.parametrize("context", [{"question": "Is €29 enough?"}, {"given": ["Price: 29"]}])
 def test_a_figure_from_the_conversation_is_no_error(context):
     assert checked("A ticket costs €29.", **context).unsupported == []
+
+
+def test_a_mark_by_the_rules_names_only_the_figures_that_they_did_not_find():
+    answer = checked("Its 403 rooms have 9 doors and 21 lifts [2].")
+    assert answer.text == f"Its 403 rooms have 9 doors and 21 lifts [1]{MARK.format('9; 21')}."
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_marked"),
+    [("As of 2027 it has 403 rooms [2].", False), ("It got its 403 rooms in 2027 [2].", True)],
+)
+def test_this_year_needs_no_source_where_the_draft_speaks_of_the_present(draft, is_marked):
+    answer = conclude(CheckInput(draft, PASSAGES, today=date(2027, 1, 5)), Verdicts())
+    assert bool(answer.unsupported) == is_marked
 
 
 def test_a_figure_from_the_question_that_the_passage_disputes_is_marked():
@@ -168,8 +187,9 @@ def test_lists_and_tables_keep_their_shape():
         "| Place | Rooms |\n|---|---|\n| Louvre | 404 [2] |\n| Louvre | 403 [2] |"
     )
     assert answer.text == (
-        f"- **Height:** 331 metres [1]{MARK}\n- Opened in 1889 [1]\n\n"
-        f"| Place | Rooms |\n|---|---|\n| Louvre | 404 [2]{MARK} |\n| Louvre | 403 [2] |"
+        f"- **Height:** 331 metres [1]{MARK.format(331)}\n- Opened in 1889 [1]\n\n"
+        "| Place | Rooms |\n|---|---|\n"
+        f"| Louvre | 404 [2]{MARK.format(404)} |\n| Louvre | 403 [2] |"
     )
 
 
@@ -193,7 +213,7 @@ def test_a_citation_after_the_stop_or_on_the_next_line_belongs_to_the_sentence_b
 def test_a_chinese_answer_is_marked_in_chinese():
     town = passage("镇", "该镇人口为1.2万人，面积35平方公里。")
     answer = checked("该镇人口为12,000人【2】。面积为53平方公里【2】。", [LOUVRE, town])
-    assert answer.text == "该镇人口为12,000人[1]。面积为53平方公里[1]（⚠ 来源中未找到）。"
+    assert answer.text == "该镇人口为12,000人[1]。面积为53平方公里[1]（⚠ 来源中未找到数字：53）。"
 
 
 def test_a_translated_sentence_moves_by_its_figures():
