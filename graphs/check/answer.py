@@ -1,4 +1,4 @@
-"""Writes the reviews of a draft's statements into it: citations, sources and warnings."""
+"""Writes the reviews of a draft's statements into it, as citations, sources and warnings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,6 +23,8 @@ _ENDING = re.compile(r"(?:[.:。：]| ?\|)\Z")
 
 
 class Marks(NamedTuple):
+    """The warnings that follow a statement, in one language."""
+
     not_found: str
     partly: str
     contradicted: str
@@ -91,13 +93,14 @@ def conclude(inputs: CheckInput, verdicts: Verdicts) -> Answer:
 
 
 def _outcome(reviews: Sequence[Review]) -> Literal["answered", "partly", "not_found"]:
-    """An answer falls short where it says that the sources lack something."""
+    """Return how far the question is answered, going by what the draft says the sources lack."""
     if not any(one.verdict == "absent" or one.is_unsearched for one in reviews):
         return "answered"
     return "partly" if any(one.verdict == "supported" for one in reviews) else "not_found"
 
 
 def summary_of(claims: Sequence[Claim], removed: int = 0) -> CheckSummary | None:
+    """Count the claims for the small print. `removed` counts those cut from the draft."""
     claims = [claim for claim in claims if claim.verdict != "general"]
     judged = sum(claim.verdict is not None for claim in claims)
     summary = CheckSummary(
@@ -111,7 +114,7 @@ def summary_of(claims: Sequence[Claim], removed: int = 0) -> CheckSummary | None
 
 
 def claim_of(review: Review, passages: Sequence[Passage]) -> Claim:
-    """The statement with its passages, those that are quoted first."""
+    """Return the statement as Evidence shows it, with the quoted passages first."""
     numbers = list(dict.fromkeys([*(quote.passage for quote in review.quotes), *review.numbers]))
     return Claim(
         sentence=review.statement.labelled,
@@ -134,10 +137,10 @@ def _with_general_apart(
     """Apply the edits, and move general knowledge to the end, under one label."""
     statements = [review.statement for review in reviews]
     moves = [review.verdict == "general" for review in reviews]
-    for at in reversed(range(len(reviews) - 1)):  # a lead-in or a table's label goes with it
-        one = statements[at]
-        leads = one.kind != "prose" or is_lead_in(draft, one)
-        moves[at] |= moves[at + 1] and leads and not (reviews[at].is_claim or reviews[at].numbers)
+    for at in reversed(range(len(reviews) - 1)):  # a lead-in or label goes with what it leads
+        leads = statements[at].kind != "prose" or is_lead_in(draft, statements[at])
+        if moves[at + 1] and leads and not (reviews[at].is_claim or reviews[at].numbers):
+            moves[at] = True
     moved = []
     for first, last in runs(statements, moves):
         start = _table_around(draft, first)[0]
@@ -160,7 +163,10 @@ def _table_around(draft: str, statement: Statement) -> Span:
 
 
 def _edits(draft: str, review: Review, labels: list[str], marks: Marks) -> Iterator[Edit]:
-    """Each citation stays where it was. Passages that the review added go to the last one."""
+    """Yield the edits that renumber a statement's citations and add its mark.
+
+    Each citation stays where it was. Passages that the review added join the last one.
+    """
     statement = review.statement
     added = [number for number in review.numbers if number not in statement.cited]
     for citation in statement.citations:

@@ -1,4 +1,4 @@
-"""Verdicts on claims that someone else made, which are judged but never repaired."""
+"""Verdicts on someone else's claims, for "Check this" and `footnote verify`. None is repaired."""
 
 import asyncio
 import re
@@ -32,6 +32,7 @@ NO_CLAIMS = "I found no claim in that message that sources could confirm or cont
 MOST_QUOTED_LINES = 4
 MAX_QUOTE_CHARS = 400
 _FEWEST_TERMS = 3  # fewer, with no figure, only join or introduce the claims
+_MATCH, _NO_MATCH = "**Matches a source's wording:**", "⚠ **No match in the sources:**"
 _HEADINGS = {
     "supported": "✓ **Supported:**",
     "partly_supported": "⚠ **Partly supported:**",
@@ -44,12 +45,12 @@ ClaimWithPassages = tuple[str, Sequence[str]]
 
 
 def claims_in(question: str) -> str:
-    """The message in a "Check this" question. Its own citations name none of our passages."""
+    """Return the message in a "Check this" question, without citations of its own."""
     return without_citations(question.removeprefix(QUESTION))
 
 
 def verdict_list(inputs: CheckInput, verdicts: Verdicts) -> Answer:
-    """The answer to "Check this": each claim, its verdict, and the source's words."""
+    """Return the answer to "Check this": each claim, its verdict, and the source's words."""
     rules, reviews = RuleChecker(inputs), []
     for key, statement in inputs.statements.items():
         for claim, ruling in _claims_of(statement, verdicts.rulings.get(key)):
@@ -74,10 +75,11 @@ def verdict_list(inputs: CheckInput, verdicts: Verdicts) -> Answer:
 
 
 def _entry(review: Review, passages: Sequence[Passage], positions: dict[str, int]) -> str:
-    by_rules = (
-        "⚠ **No match in the sources:**" if review.problem else "**Matches a source's wording:**"
-    )
-    heading = _HEADINGS[review.verdict] if review.verdict else by_rules
+    """Return one claim's paragraphs: its verdict, what is wrong with it, and the quotations."""
+    if review.verdict:
+        heading = _HEADINGS[review.verdict]
+    else:
+        heading = _NO_MATCH if review.problem else _MATCH
     lines = [f"{heading} {literal(review.statement.labelled)}"]
     if review.problem:
         lines += [literal(review.reason if review.verdict else review.problem)]
@@ -134,9 +136,10 @@ def _result(
 def _claims_of(
     statement: Statement, ruling: Ruling | None
 ) -> list[tuple[Statement, Ruling | None]]:
-    """Each claim with its ruling, in order. What the judge passed over has none.
+    """Split a statement into the claims that the judge found, each with its ruling.
 
-    The statement stays whole unless each claim's words are in it.
+    Words that the judge passed over make a claim with no ruling. The statement stays whole if the
+    judge's words for any claim are not in it.
     """
     text = statement.text
     named: dict[Span, list[Ruling]] = {}
@@ -166,10 +169,11 @@ def _says_something(words: str) -> bool:
 
 
 def _quoted_lines(text: str, start: int, end: int) -> list[str]:
-    """That part of the text. Each table row in it is whole, with a heading before each cell."""
+    """Return that part of the text. A table's row comes whole, with a heading before each cell."""
     lines, done = [], start
     # A quotation ends at its last word, even in a caption such as "Budget (EUR thousands)".
-    end += text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end)
+    if text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end):
+        end += 1
     for table in TABLE.finditer(text):
         if table.start() < end and start < table.end():
             header, _, *rows = re.compile(".+").finditer(text, *table.span())

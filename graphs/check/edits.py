@@ -1,4 +1,4 @@
-"""Takes statements out of a draft and sets general knowledge apart, leaving the rest whole."""
+"""Edits a draft by position, so that its lists, tables and paragraphs keep their shape."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ _LEAD_IN = re.compile(r"#.*|\*\*[^*]*\*\*|.*[:：]\**")
 
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
-    """The text with each (start, end, replacement) applied. Edits at one spot keep their order."""
+    """Apply each (start, end, replacement) to the text. Edits at one spot keep their order."""
     pieces, done = [], 0
     for start, end, replacement in sorted(edits, key=lambda edit: edit[:2]):
         pieces += [text[done:start], replacement]
@@ -22,7 +22,10 @@ def edited(text: str, edits: Sequence[Edit]) -> str:
 
 
 def removal(draft: str, lead: int, start: int, end: int) -> Edit:
-    """Take text out with the space after it, and its line from `lead` if nothing else is on it."""
+    """Return the edit that removes `draft[start:end]` and the space after it.
+
+    `lead` is where its bullet starts. If nothing else is on the line, the whole line goes.
+    """
     line_start = draft.rfind("\n", 0, lead) + 1
     rest = draft[end:].partition("\n")[0]
     if rest.strip():
@@ -31,7 +34,7 @@ def removal(draft: str, lead: int, start: int, end: int) -> Edit:
         return len(draft[:start].rstrip(" ")), end, ""
     end += len(rest) + 1
     is_paragraph = draft.startswith("\n", end) and draft[:line_start][-2:] in ("", "\n\n")
-    return line_start, end + is_paragraph, ""
+    return line_start, end + 1 if is_paragraph else end, ""
 
 
 def paragraph_of(draft: str, statement: Statement) -> Span:

@@ -26,7 +26,7 @@ Part = dict[Key, Statement]
 async def judge_draft(
     inputs: CheckInput, models: Models, earlier: Verdicts | None = None
 ) -> Verdicts:
-    """Judges the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
+    """Judge the statements that `earlier` has no ruling on. A failed call is noted, not raised."""
     verdicts = earlier or Verdicts()
     statements = await asyncio.to_thread(lambda: inputs.statements)
     unjudged = {
@@ -46,7 +46,11 @@ async def judge_draft(
 async def rule_on(
     inputs: CheckInput, statements: Part[Key], models: Models
 ) -> tuple[dict[Key, Ruling], str]:
-    """The rulings, asked for in parallel parts, and why a part has none if that is so."""
+    """Ask the judge about these statements, in parallel parts. `review_of` confirms the rulings.
+
+    Returns the rulings by the statements' keys, and the reason if a call failed. A statement that
+    the judge skipped, misquoted or miscalculated is asked about once more.
+    """
     selector = await asyncio.to_thread(Selector, inputs, models.context_tokens)
     rulings: dict[Key, Ruling] = {}
     failures: list[str] = []
@@ -69,11 +73,13 @@ async def rule_on(
 
 
 def _parts(statements: Part[Key], selector: Selector) -> list[Part[Key]]:
+    """Split the statements into parts that are quick to judge and fit the judge's context."""
     count = min(MOST_PARTS, ceil(len(statements) / PART_STATEMENTS))
     return [piece for part in _split(statements, count) for piece in _fitted(part, selector)]
 
 
 def _fitted(part: Part[Key], selector: Selector) -> list[Part[Key]]:
+    """Halve a part until each piece fits in one call with its sources."""
     if len(part) == 1 or selector.fits(list(part.values())):
         return [part]
     return [piece for half in _split(part, 2) for piece in _fitted(half, selector)]
@@ -85,6 +91,7 @@ def _split(part: Part[Key], count: int) -> list[Part[Key]]:
 
 
 def _unsettled(inputs: CheckInput, part: Part[Key], rulings: dict[Key, Ruling]) -> Part[Key]:
+    """Return the statements that have no ruling, or one that code cannot confirm."""
     return {
         key: statement
         for key, statement in part.items()
@@ -101,10 +108,11 @@ async def _ask(
     models: Models,
     refused: Sequence[Ruling | None] = (),
 ) -> dict[Key, Ruling]:
+    """Make one call. `refused` has the judge's first rulings, if it is being asked again."""
     statements = list(part.values())
     numbers = await asyncio.to_thread(selector.choose, statements)
     seen = inputs.images.keys() & numbers
-    messages = await asyncio.to_thread(prompts.judging, inputs, numbers, statements, refused)
+    messages = await asyncio.to_thread(prompts.for_judge, inputs, numbers, statements, refused)
     shape = prompts.ClaimJudgements if inputs.is_message else prompts.Judgements
     # The model that read an image is known to see, and the usual judge is not.
     judge = models.for_images() if seen else models.for_checking()

@@ -11,9 +11,9 @@ _STRUCK = re.compile(r"(?<!~)~~(?![~\s])(?:(?!~~).)++(?<!\s)~~(?!~)")
 
 
 def literal(text: str) -> str:
-    """One line that shows as written, except that struck-out text shows as struck out.
+    """Return Markdown that shows the text as written, on one line. Struck-out text stays struck.
 
-    A source's own `[3]` becomes `(3)`, or it would cite.
+    A source's own `[3]` becomes `(3)`, or it would be read as a citation.
     """
     line = _BRACKETED_NUMBER.sub(r"(\1)", " ".join(text.split()))
     tildes = {
@@ -28,7 +28,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def struck_spans(text: str) -> list[Span]:
-    """Each struck-out piece, with its tildes. In code they are operators."""
+    """Return the span of each struck-out piece, with its tildes. In code they are operators."""
     return [match.span() for match in _STRUCK.finditer(mask_code(text))] if "~~" in text else []
 
 
@@ -42,7 +42,7 @@ def without_struck(text: str) -> str:
 
 
 def with_whole_strikes(text: str, span: Span) -> Span:
-    """Widens a quotation that starts or ends in struck-out text, or it would look current."""
+    """Widen a quotation that starts or ends in struck-out text, or it would look current."""
     start, end = span
     for first, last in struck_spans(text):
         if first < end and start < last:

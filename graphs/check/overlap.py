@@ -28,7 +28,7 @@ class Support(NamedTuple):
 
 @dataclass(frozen=True)
 class Overlap:
-    """How much of a statement some passages hold."""
+    """How many of a statement's words and figures some passages hold."""
 
     words: int
     shared_words: int

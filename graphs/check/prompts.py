@@ -154,13 +154,16 @@ any that is listed and would then dangle, repeat something or no longer follow. 
 rest out."""
 
 
-def judging(
+def for_judge(
     inputs: CheckInput,
     numbers: Sequence[int],
     statements: Sequence[Statement],
     refused: Sequence[Ruling | None] = (),
 ) -> list[BaseMessage]:
-    """When the judge is asked again, `refused` has what it first said about each statement."""
+    """Return the judge's prompt, which shows the passages with these `numbers`.
+
+    When the judge is asked again, `refused` has what it first said about each statement.
+    """
     listed = (
         _listed(at, statement) + _unfound(statement, inputs, numbers)
         for at, statement in enumerate(statements, 1)
@@ -170,19 +173,24 @@ def judging(
         task += ["", ASK_AGAIN]
     for at, ruling in enumerate(refused, 1):
         task += (f"For statement {at}, {slip}." for slip in _slips(ruling, inputs))
-    system = [JUDGE, OWN_WORDS * bool(inputs.asked), GENERAL * inputs.allows_general]
+    system = [
+        JUDGE,
+        OWN_WORDS if inputs.asked else "",
+        GENERAL if inputs.allows_general else "",
+        SPLIT if inputs.is_message else "",
+    ]
     text = _request(inputs, numbers, "\n".join(task))
     images = _images(inputs, numbers)
     return [
-        SystemMessage("".join([*system, SPLIT * inputs.is_message])),
+        SystemMessage("".join(system)),
         HumanMessage([{"type": "text", "text": text}, *images] if images else text),
     ]
 
 
-def repairing(
+def for_repair(
     inputs: CheckInput, numbers: Sequence[int], faults: Sequence[Review], near: Sequence[Statement]
 ) -> list[BaseMessage]:
-    """The statements `near` the faults are numbered after them."""
+    """Return the prompt for a repair. The statements `near` the faults are numbered after them."""
     task = ["Statements to correct:"]
     for at, fault in enumerate(faults, 1):
         task += [_listed(at, fault.statement), f"  Fault: {fault.problem}"]
@@ -202,6 +210,7 @@ def _unfound(statement: Statement, inputs: CheckInput, numbers: Sequence[int]) -
 
 
 def _slips(ruling: Ruling | None, inputs: CheckInput) -> Iterator[str]:
+    """Yield what was wrong with a first ruling, in words for the judge."""
     if ruling:
         for quote in ruling.misquotations(inputs.evidence):
             yield f'source {quote.source} does not have "{quote.words[:300]}"'
@@ -224,8 +233,9 @@ def _listed(number: int, statement: Statement) -> str:
     cited = ", ".join(map(str, statement.cited or statement.row))
     kind = {"cell": f'table cell "{statement.label}"', "code": "code"}.get(statement.kind, "")
     about = "; ".join(filter(None, [kind, cited and f"cites {cited}"]))
+    name = f"Statement {number} ({about})" if about else f"Statement {number}"
     gap = "\n" if statement.kind == "code" else " "
-    return f"Statement {number}{about and f' ({about})'}:{gap}{statement.text}"
+    return f"{name}:{gap}{statement.text}"
 
 
 def _request(inputs: CheckInput, numbers: Sequence[int], task: str) -> str:

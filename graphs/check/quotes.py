@@ -35,7 +35,7 @@ class _Spelling(NamedTuple):
 
 
 def find_quote(words: str, passage: Passage) -> Span | None:
-    """Where the words are in the passage's text: (0, 0) for its heading, None if nowhere.
+    """Return where the words are in a passage's text: (0, 0) for its heading, None if nowhere.
 
     Case, spacing and punctuation may differ. A span includes what an ellipsis skipped.
     """
@@ -54,10 +54,10 @@ def find_quote(words: str, passage: Passage) -> Span | None:
 
 
 def _find_cells(words: str, text: str) -> Span | None:
-    """A quotation of a table may leave out rows, and the other cells of a row."""
+    """Find a quotation of a table, which may leave out rows and some of a row's cells."""
     lines = list(re.finditer(".+", text))
     found: list[int] = []
-    for quoted in filter(_has_tokens, re.split(rf"\n|{_ELLIPSIS.pattern}", words)):
+    for quoted in filter(_TOKEN.search, re.split(rf"\n|{_ELLIPSIS.pattern}", words)):
         cells = _FIGURE_OR_CELL.sub("…", quoted)
         spans = (
             (line.start() + span[0], line.start() + span[1])
@@ -70,17 +70,13 @@ def _find_cells(words: str, text: str) -> Span | None:
     return (min(found), max(found)) if found else None
 
 
-def _has_tokens(text: str) -> bool:
-    return bool(_TOKEN.search(text))
-
-
 def _blanked(text: str) -> str:
-    """A page's footnote numbers are often left out of a quotation."""
+    """Blank out a page's footnote numbers, which a quotation often leaves out."""
     return _FOOTNOTE.sub(lambda number: " " * len(number[0]), text)
 
 
 def find_words(words: str, text: str) -> Span | None:
-    """Where the words are in the text, whatever their case, spacing and punctuation."""
+    """Return where the words are in the text, whatever their case, spacing and punctuation."""
     source = _spelling(text)
     found: list[Span] = []
     done = 0
@@ -95,7 +91,7 @@ def find_words(words: str, text: str) -> Span | None:
 
 
 def _match(wanted: _Spelling, source: _Spelling, after: int) -> Span | None:
-    """The whole tokens that hold the letters. An exact match goes before a run-together one."""
+    """Return the span of the whole tokens that hold the wanted letters, preferring an exact fit."""
     letters, loose = source.letters, None
     at = letters.find(wanted.letters, after)
     while at >= 0:

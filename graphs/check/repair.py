@@ -24,7 +24,7 @@ _FOLLOWS = "It no longer fitted the corrected text."
 
 
 async def repair(inputs: CheckInput, verdicts: Verdicts, models: Models) -> tuple[str, Verdicts]:
-    """The new draft, and the verdicts without a ruling on any statement that has changed."""
+    """Return the corrected draft, and the verdicts less the ruling on any changed statement."""
     reviews = await asyncio.to_thread(reviews_of, inputs, verdicts)
     faults = [review for review in reviews.values() if review.problem]
     # The judge saw only part of a long document, so missing support may be in the rest of it.
@@ -38,7 +38,7 @@ async def repair(inputs: CheckInput, verdicts: Verdicts, models: Models) -> tupl
     numbers = await asyncio.to_thread(selector.choose, statements, quoted)
     near = _neighbours(inputs, statements)
     try:
-        messages = prompts.repairing(inputs, numbers, faults, near)
+        messages = prompts.for_repair(inputs, numbers, faults, near)
         if (reply := await models.structured(prompts.Corrections, messages)) is None:
             raise ModelError(UNREADABLE)
     except ModelError as error:
@@ -50,7 +50,7 @@ async def repair(inputs: CheckInput, verdicts: Verdicts, models: Models) -> tupl
 
 
 def _neighbours(inputs: CheckInput, faulty: list[Statement]) -> list[Statement]:
-    """The sentences that may lean on a faulty one: its paragraph's, its lead-in, and the next."""
+    """Return the sentences that may depend on a fault: its paragraph's, its lead-in, the next."""
     every = list(inputs.statements.values())
     paragraphs = [paragraph_of(inputs.text, one) for one in faulty]
     return [
@@ -72,7 +72,7 @@ def _apply(
     replacements: list[tuple[Statement, str]],
     reasons: dict[int, str],
 ) -> tuple[str, Verdicts]:
-    """`reasons` has each fault, by where its statement starts."""
+    """Put the replacements in the draft. `reasons` has each fault, by its statement's start."""
     edits = [(old, edit) for old, text in replacements if (edit := _edit(inputs, old, text))]
     edits.sort(key=lambda pair: pair[0].start)
     applied = _with_gaps_closed(inputs, edits)
@@ -83,11 +83,13 @@ def _apply(
 
     corrected, changes = {}, []
     for old, (start, _, text) in edits:
+        # Where the replacement starts, now that the edits before it have shifted the text.
         first = start + sum(len(new) - (stop - at) for at, stop, new in applied if at < start)
         for key, new in revised.statements.items():
             if text and new.start < first + len(text) and first < new.end:
                 corrected[key] = old.labelled
-        after = words if re.search(r"\w", words := without_citations(text)) else ""
+        words = without_citations(text)
+        after = words if re.search(r"\w", words) else ""
         changes.append(
             Change(before=old.labelled, after=after, reason=reasons.get(old.start, _FOLLOWS))
         )
@@ -98,14 +100,18 @@ def _apply(
         for key, statement in revised.statements.items()
         if key in verdicts.rulings and statement.labelled not in stale
     }
-    removed = sum(not change.after for change in changes)
-    update = {"rulings": rulings, "faults": [], "corrected": corrected, "removed": removed}
-    update["changes"] = changes
-    return revised.draft, verdicts.model_copy(update=update | {"cutoff": cutoff_note(inputs.draft)})
+    return revised.draft, Verdicts(
+        rulings=rulings,
+        corrected=corrected,
+        removed=sum(not change.after for change in changes),
+        changes=changes,
+        failure=verdicts.failure,
+        cutoff=cutoff_note(inputs.draft),
+    )
 
 
 def _edit(inputs: CheckInput, statement: Statement, replacement: str) -> Edit | None:
-    """The edit that puts the replacement in its list or table. None if it changes nothing."""
+    """Return the edit that fits a replacement into its list or table, or None if it is the same."""
     draft, start, end = inputs.text, statement.start, statement.end
     text = tidied(replacement, inputs.passages, inputs.given).strip()
     if statement.kind == "code":
@@ -130,7 +136,7 @@ def _edit(inputs: CheckInput, statement: Statement, replacement: str) -> Edit | 
 
 
 def _with_gaps_closed(inputs: CheckInput, edits: list[tuple[Statement, Edit]]) -> list[Edit]:
-    """Sentences that go together are taken out as one, so that no bare bullet is left."""
+    """Return the edits with adjacent removals joined, so that no bare bullet is left."""
     cuts = {old.start: edit for old, edit in edits if old.kind == "prose" and not edit[2]}
     every = list(inputs.statements.values())
     return [

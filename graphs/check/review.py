@@ -55,7 +55,7 @@ class Review:
 
     @property
     def is_claim(self) -> bool:
-        """Return True if Evidence lists it."""
+        """Return True if the statement says something that was checked, so Evidence lists it."""
         return bool(self.problem or self.verdict or (self.numbers and self.overlap))
 
 
@@ -100,7 +100,7 @@ def review_of(statement: Statement, ruling: Ruling | None, inputs: CheckInput) -
 
 
 def _by_quotes(statement: Statement, ruling: Ruling, inputs: CheckInput) -> Review:
-    """The judge's verdict holds, unless its support rests on a wrong sum."""
+    """Accept the judge's verdict, unless it has no real quotation or rests on a wrong sum."""
     reason = _inert(ruling.reason)
     confirmed = ruling.confirmed_quotes(inputs.evidence)
     verdict = ruling.verdict
@@ -115,17 +115,18 @@ def _by_quotes(statement: Statement, ruling: Ruling, inputs: CheckInput) -> Revi
     review = Review(statement, statement.cited, verdict=verdict, quotes=quotes, in_image=seen)
     if verdict == "supported":
         return review
-    remark = (seen or _words(confirmed, inputs)) if verdict == "contradicted" else reason
+    remark = (seen or _source_words(confirmed, inputs)) if verdict == "contradicted" else reason
     problem = f"{_PROBLEMS[verdict]} {reason}".strip()
     return replace(review, problem=problem, remark=remark, reason=reason)
 
 
 def _inert(text: str) -> str:
+    """Return the judge's words on one short line, without links."""
     return " ".join(without_links(text).split())[:MAX_REASON_CHARS]
 
 
 def _can_move(statement: Statement, inputs: CheckInput, verdicts: Verdicts) -> bool:
-    """General knowledge is set apart, which a cell can be only with its whole table."""
+    """Return True if general knowledge can be set apart, as a cell can only with its table."""
     if statement.kind != "cell":
         return True
     start, end = paragraph_of(inputs.text, statement)
@@ -137,7 +138,7 @@ def _can_move(statement: Statement, inputs: CheckInput, verdicts: Verdicts) -> b
 
 
 def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
-    """Cites what the judge quoted in support, in place of citations that it had no use for."""
+    """Cite what the judge quoted in support, in place of citations that it had no use for."""
     cited_anywhere = {number for review in reviews for number in review.statement.cited}
     groups: dict[int, list[Review]] = {}  # a table's row shares its citations
     for review in reviews:
@@ -149,13 +150,15 @@ def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
     for group in groups.values():
         first = group[0].statement
         cited = {*first.row, *(number for review in group for number in review.statement.cited)}
-        supports = [_support(review) for review in group if review.statement.kind != "label"]
+        supports = [
+            _supporting_passages(review) for review in group if review.statement.kind != "label"
+        ]
         is_misplaced = bool(supports) and all(one and cited.isdisjoint(one) for one in supports)
         # A table, heading or code block is usually cited by the sentence next to it.
         leans_on_prose = first.kind != "prose" or draft.startswith("#", first.start)
         covered = cited or (set(cited_anywhere) if leans_on_prose else set())
         for review in group:
-            added = [number for number in _support(review) if number not in covered]
+            added = [number for number in _supporting_passages(review) if number not in covered]
             review.numbers = added if is_misplaced else [*review.numbers, *added]
             covered.update(added)
 
@@ -165,26 +168,27 @@ def _settle_citations(reviews: Sequence[Review], draft: str) -> None:
 
 
 def _is_bare_answer(statement: Statement) -> bool:
-    """Such as "No.", which the sentence after it explains and cites."""
+    """Return True for a word such as "No.", which the next sentence explains and cites."""
     word = statement.text.strip("*_.!。")
     is_a_word = word.isalpha() and len(word) <= _BARE_ANSWER_CHARS and word != statement.text
     return statement.kind == "prose" and not statement.cited and is_a_word
 
 
-def _support(review: Review) -> list[int]:
+def _supporting_passages(review: Review) -> list[int]:
+    """Return the numbers of the passages that the judge quoted in the statement's favour."""
     is_shown = review.verdict in ("supported", "partly_supported")
     return list(dict.fromkeys(quote.passage for quote in review.quotes)) if is_shown else []
 
 
-def _words(quotes: list[Quote], inputs: CheckInput) -> str:
-    """The source's own words, rather than the judge's copy of them."""
+def _source_words(quotes: list[Quote], inputs: CheckInput) -> str:
+    """Return the first quotation in the source's own words, rather than the judge's copy."""
     passages = (inputs.evidence[quote.passage - 1] for quote in quotes)
     texts = (one["text"][q.start : q.end] for q, one in zip(quotes, passages, strict=True))
     return next(filter(None, texts), inputs.evidence[quotes[0].passage - 1]["title"])
 
 
 class RuleChecker:
-    """Reviews one draft. The figures in `trusted`, such as tools' results, need no passage."""
+    """Reviews a draft's statements by their figures and wording, for when no judge has."""
 
     def __init__(self, inputs: CheckInput) -> None:
         self._inputs, self._trusted = inputs, _trusted_texts(inputs)
@@ -288,7 +292,10 @@ def _excusing(overlap: Overlap, text: str, others: Sequence[str]) -> Overlap:
 
 
 def _trusted_texts(inputs: CheckInput) -> list[str]:
-    """The writer was told the date, which excuses it only where the draft speaks of the present."""
+    """Return the texts whose figures need no passage: tools' results, and perhaps the date.
+
+    The writer was told the date, which excuses it only where the draft speaks of the present.
+    """
     today, draft = inputs.today, inputs.draft
     if inputs.is_message or not (today and _PRESENT.search(draft)):
         return list(inputs.given)

@@ -35,29 +35,38 @@ class Selector:
         self._best: dict[str, list[int]] = {}
 
     def fits(self, statements: Sequence[Statement]) -> bool:
-        """Whether one call has room for what each statement cites, or else its best match."""
+        """Return True if one call has room for what each statement cites, or its best match."""
         needed = {n for one in statements for n in _cited([one]) or self._matches(one)[:1]}
         return sum(self._sizes[number] for number in needed) <= self._room
 
     def choose(self, statements: Sequence[Statement], quoted: Sequence[int] = ()) -> list[int]:
-        """What the statements cite, their best matches, and then what lies near."""
+        """Return the passages to show: those cited, the best matches, then others that fit."""
         if self._all_fit:
             return list(self._sizes)
         cited = [*quoted, *_cited(statements)]
+        # Each statement's best match, then each one's second best, and so on.
         matches = list(chain(*zip(*map(self._matches, statements), strict=True)))
-        results = range(len(self._inputs.passages) + 1, len(self._sizes) + 1)
+        tool_results = range(len(self._inputs.passages) + 1, len(self._sizes) + 1)
         passages = enumerate(self._inputs.passages, 1)
         memories = [number for number, passage in passages if passage["origin"] == "memory"]
         uncited = [one for one in statements if not _cited([one])]
         of_uncited = [number for one in uncited for number in self._matches(one)]
-        needed = [*cited, *of_uncited[::_MATCHES], *results, *memories, *matches[: len(statements)]]
+        needed = [
+            *cited,
+            *of_uncited[::_MATCHES],
+            *tool_results,
+            *memories,
+            *matches[: len(statements)],
+        ]
         # An uncited statement may say that the sources lack something.
-        needed += [*self._best_results(), *of_uncited] if uncited else []
+        if uncited:
+            needed += [*self._best_results(), *of_uncited]
         needed += self._inputs.images
         near = [number + step for number in cited for step in (-1, 1)]
         wanted = [*_cited(list(self._inputs.statements.values())), *matches, *near]
         wanted += self._best_results()
-        wanted += self._sizes if self._is_generous else ()
+        if self._is_generous:
+            wanted += self._sizes
 
         chosen, used = set(), 0
         for numbers, limit in ((needed, self._room), (wanted, self._usual)):
@@ -69,7 +78,7 @@ class Selector:
         return sorted(chosen)
 
     def _best_results(self) -> list[int]:
-        """The first results of each search, in turn, the latest search first."""
+        """Return the first results of each search in turn, the latest search first."""
         searched = reversed(list(self._inputs.searched.items()))
         # Where results were merged, a query's own best is found again by its words.
         lists = [
@@ -79,7 +88,7 @@ class Selector:
         return list(dict.fromkeys(best))[:_ALL_SEARCH_RESULTS]
 
     def _matches(self, statement: Statement) -> list[int]:
-        """The passages that share its rarest words."""
+        """Return the passages that share the statement's rarest words."""
         return self._best_for(statement.labelled)
 
     def _best_for(self, text: str) -> list[int]:

@@ -14,6 +14,8 @@ from graphs.text.sentences import sentence_spans
 TABLE = re.compile(
     r"^(?=[^\n]*\|).*+\n(?=[^\n]*\|)(?=[^\n]*-)[ \t|:-]++$(?:\n(?=[^\n]*\|).*+)*+", re.MULTILINE
 )
+CELL = re.compile(r"(?:\\.|[^|\\\n])+")
+_LABEL_WORDS = 6  # a longer first cell says something itself
 _ROW = re.compile(r"^ *\|.*", re.MULTILINE)
 _LINK = re.compile(r"\[[^\[\]\n]{1,300}\]\([^\s]{1,2000}\)")
 LEAD = re.compile(r"(?:\s*(?:[-*+•>]|#{1,6}|[*_]{0,2}\d{1,3}(?:\.\d{1,2})*[.)])(?:\s|\Z))*\s*")
@@ -23,6 +25,8 @@ _INLINE_CODE = re.compile(r"`[^`]*`")
 
 @dataclass
 class Citation:
+    """A run of citations in a draft, such as `[1][3]`."""
+
     start: int
     end: int
     numbers: list[int]  # those that name a passage
@@ -30,6 +34,8 @@ class Citation:
 
 @dataclass
 class Statement:
+    """A sentence, table cell or code block, and where it stands in its draft."""
+
     start: int
     end: int
     text: str  # as a reader would quote it: no bullet and no citations
@@ -54,7 +60,7 @@ class Statement:
 
     @property
     def wording(self) -> str:
-        """What is compared: no addresses or emphasis, and no digits that only count or are code."""
+        """Return what the rules compare: no code, addresses, emphasis or numbering."""
         if self.kind == "code":
             return ""
         text = _INLINE_CODE.sub(lambda code: re.sub(r"[\d`]", " ", code[0]), self.text)
@@ -62,6 +68,7 @@ class Statement:
 
 
 def statements_in(draft: str, passage_count: int) -> list[Statement]:
+    """Return the draft's sentences, list items and table rows, as the rules take them."""
     citations = deque(
         Citation(*match.span(), numbers)
         for match in find_citations(draft)
@@ -73,15 +80,15 @@ def statements_in(draft: str, passage_count: int) -> list[Statement]:
         while citations and citations[0].start < end:
             own.append(citations.popleft())
         text = _text_between(draft, start, end, own)
-        text = text[lead.end() if (lead := LEAD.match(text)) else 0 :]
+        text = LEAD.sub("", text, count=1)
         if re.search(r"\w", text) or not statements:
             statements.append(Statement(start, end, text))
-        statements[-1].citations += own  # one on a line of its own cites backwards
+        statements[-1].citations += own  # a citation alone on its line cites backwards
     return statements
 
 
 def _text_between(draft: str, start: int, end: int, citations: list[Citation]) -> str:
-    """That part of the draft on one line, without the citations that are in it."""
+    """Return that part of the draft on one line, without the citations that are in it."""
     pieces = []
     for citation in citations:
         pieces.append(draft[start : citation.start].rstrip(" "))
@@ -90,7 +97,7 @@ def _text_between(draft: str, start: int, end: int, citations: list[Citation]) -
 
 
 def _outline(draft: str, citations: deque[Citation]) -> str:
-    """Text of the same length in which no sentence can end inside code, a link or a citation."""
+    """Return text of the same length in which no sentence ends in code, a link or a citation."""
     characters = list(_LINK.sub(lambda link: "X" * len(link[0]), mask_code(draft)))
     for citation in citations:
         length = citation.end - citation.start
@@ -100,7 +107,7 @@ def _outline(draft: str, citations: deque[Citation]) -> str:
 
 
 def _spans(outline: str) -> Iterator[tuple[int, int]]:
-    """A writer does not wrap lines, so a citation at the end of one ends the statement."""
+    """Yield the sentences' spans. A citation at the end of a line ends one too."""
     start = 0
     for line_end in re.finditer(r"(?<=\]) *\n|\Z", outline):
         for first, last in sentence_spans(outline[start : line_end.end()]):
@@ -108,12 +115,8 @@ def _spans(outline: str) -> Iterator[tuple[int, int]]:
         start = line_end.end()
 
 
-CELL = re.compile(r"(?:\\.|[^|\\\n])+")
-_LABEL_WORDS = 6  # a longer first cell says something itself
-
-
 def statements_to_judge(draft: str, passage_count: int) -> list[Statement]:
-    """The statements in order. Each of the draft's citations belongs to exactly one.
+    """Return the sentences, cells and code blocks in order. Each citation belongs to just one.
 
     A table's label is among them only to hold its citations: it is judged with its cells.
     """
@@ -133,7 +136,7 @@ def statements_to_judge(draft: str, passage_count: int) -> list[Statement]:
     cells = (cell for table in tables for cell in _cells(draft, table, citations))
     statements = sorted([*sentences, *code, *cells], key=lambda statement: statement.start)
 
-    # One on a line of its own, or in a column of its own, cites what comes before it.
+    # A citation on a line or in a column of its own belongs to the statement before it.
     starts = [statement.start for statement in statements]
     for statement in statements:
         statement.citations = []
@@ -143,7 +146,7 @@ def statements_to_judge(draft: str, passage_count: int) -> list[Statement]:
 
 
 def keyed(statements: Iterable[Statement]) -> dict[str, Statement]:
-    """By their text, so that a verdict outlasts changes elsewhere. Repeats are numbered."""
+    """Key statements by their text, so that a verdict outlasts a repair. Repeats are numbered."""
     seen: Counter[str] = Counter()
     by_key = {}
     for statement in statements:
@@ -154,6 +157,7 @@ def keyed(statements: Iterable[Statement]) -> dict[str, Statement]:
 
 
 def _cells(draft: str, table: re.Match[str], citations: list[Citation]) -> Iterator[Statement]:
+    """Yield a table's cells, each labelled with its row and column."""
     header, _, *rows = (
         _row(draft, table.string, table.start() + line.start(), len(line[0]), citations)
         for line in re.finditer(r".+", table[0])
@@ -174,6 +178,7 @@ def _cells(draft: str, table: re.Match[str], citations: list[Citation]) -> Itera
 
 
 def _as_label(cell: Statement) -> Statement:
+    """Mark a cell as a row's or column's name, unless it is long enough to say something."""
     if len(cell.text.split()) <= _LABEL_WORDS:
         cell.kind = "label"
     return cell

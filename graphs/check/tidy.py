@@ -67,34 +67,37 @@ _SUBSCRIPTED = re.compile(r"(?<![\w.`])[A-Za-z_][\w.]{0,60}(?:\[\d{1,3}\])+")
 
 
 def tidied(draft: str, passages: Sequence[Passage], texts: Sequence[str] = ()) -> str:
-    """The draft with plain citations, and without old marks, a source list or unknown links."""
-    draft = with_plain_citations(without_marks(draft.replace("\r\n", "\n")))
+    """Return the draft with plain citations, and without old marks, a source list or odd links.
+
+    A link stays only if it is a passage's address, or stands in a passage or in `texts`.
+    """
+    draft = _with_plain_citations(without_marks(draft.replace("\r\n", "\n")))
     code = [passage["text"] for passage in passages if passage.get("kind") == "code"]
     return without_unknown_links(
-        with_indexes_as_code(without_source_list(draft), code),
+        _with_indexes_as_code(_without_source_list(draft), code),
         addresses=[url for one in passages for url in (one["url"], one.get("link", "")) if url],
         texts=[*(passage["text"] for passage in passages), *texts],
     )
 
 
-def with_plain_citations(draft: str) -> str:
-    """The draft with each citation as `[n]`, and none of the markup that it came in."""
-    draft = replace_in_prose(_WRAPPED, _unwrapped, draft)
-    draft = replace_in_prose(_SUPERSCRIPT, _superscript, draft)
+def _with_plain_citations(draft: str) -> str:
+    """Return the draft with each citation as `[n]`, and none of the markup that it came in."""
+    draft = _replace_in_prose(_WRAPPED, _unwrapped, draft)
+    draft = _replace_in_prose(_SUPERSCRIPT, _superscript, draft)
     for style in _STYLES:
-        draft = replace_in_prose(style, lambda match, _: _plain(match["numbers"]), draft)
-    draft = replace_in_prose(_LEFTOVER, lambda match, _: "", draft)
-    return replace_in_prose(_LIST, _listed, draft)
+        draft = _replace_in_prose(style, lambda match, _: _plain(match["numbers"]), draft)
+    draft = _replace_in_prose(_LEFTOVER, lambda match, _: "", draft)
+    return _replace_in_prose(_LIST, _listed, draft)
 
 
-def with_indexes_as_code(draft: str, code: Iterable[str]) -> str:
-    """Puts `name[2]` in backticks if the sources' code indexes that name, so it cannot cite."""
+def _with_indexes_as_code(draft: str, code: Iterable[str]) -> str:
+    """Put `name[2]` in backticks if the sources' code indexes that name, so it cannot cite."""
     names = {found.partition("[")[0] for text in code for found in _SUBSCRIPTED.findall(text)}
 
     def quoted(match: re.Match[str], _: str) -> str:
         return f"`{match[0]}`" if match[0].partition("[")[0] in names else match[0]
 
-    return replace_in_prose(_SUBSCRIPTED, quoted, draft) if names else draft
+    return _replace_in_prose(_SUBSCRIPTED, quoted, draft) if names else draft
 
 
 def _plain(numbers: str) -> str:
@@ -103,12 +106,12 @@ def _plain(numbers: str) -> str:
 
 
 def _spaced(citations: str, before: str) -> str:
-    """Next to a word, a citation could be read as an index."""
+    """Set citations apart from a word before them, or they could be read as an index."""
     return f" {citations}" if before[-1:].isascii() and before[-1:].isalnum() else citations
 
 
 def _unwrapped(match: re.Match[str], draft: str) -> str:
-    """In `index="1-4,2-1"`, what follows each hyphen counts sentences within the source."""
+    """Rewrite a `<cite>`. In `index="1-4,2-1"`, what follows a hyphen counts sentences."""
     numbers = dict.fromkeys(re.findall(r"(?:^|,) ?(\d{1,3})", match["index"]))
     citations = "".join(f"[{number}]" for number in numbers)
     if not match["text"]:
@@ -119,6 +122,7 @@ def _unwrapped(match: re.Match[str], draft: str) -> str:
 
 
 def _superscript(match: re.Match[str], draft: str) -> str:
+    """Rewrite a `<sup>`, which is a power after a unit or a variable and otherwise cites."""
     before = draft[max(0, match.start() - 8) : match.start()]
     if match["numbers"] and match["numbers"].isdigit() and _BASE.search(before):
         return match["numbers"].translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
@@ -126,7 +130,7 @@ def _superscript(match: re.Match[str], draft: str) -> str:
 
 
 def _listed(match: re.Match[str], draft: str) -> str:
-    """A closing list counts only if the text cites nothing itself. Then it cites at the end."""
+    """Drop a closing `<citations>` list. If the text cites nothing, cite these at its end."""
     if re.search(CITATION, draft[: match.start()]):
         return ""
     body = match["body"]
@@ -137,15 +141,15 @@ def _listed(match: re.Match[str], draft: str) -> str:
     return citations and ("\n\n" if is_after_block else " ") + citations
 
 
-def without_source_list(draft: str) -> str:
-    """Its numbers would go stale, and the answer lists its sources itself."""
+def _without_source_list(draft: str) -> str:
+    """Drop the writer's own list of sources, whose numbers would go stale."""
     for pattern in (_SOURCE_LIST, _DEFINITION):
-        draft = replace_in_prose(pattern, lambda match, text: "", draft)
+        draft = _replace_in_prose(pattern, lambda match, text: "", draft)
     return draft
 
 
 def without_unknown_links(draft: str, addresses: Iterable[str], texts: Iterable[str]) -> str:
-    """Keeps links to `addresses` and to those in `texts`. Any other leaves only its label."""
+    """Keep links to `addresses` and to those in `texts`. Any other leaves only its label."""
     known = {_comparable(url) for url in addresses}
     known.update(_comparable(url) for text in texts for url in URL.findall(text))
 
@@ -157,11 +161,11 @@ def without_unknown_links(draft: str, addresses: Iterable[str], texts: Iterable[
         for citation in (label, f"[{label}]"):
             if re.fullmatch(CITATION, citation):
                 return citation
-        label = replace_in_prose(_LINK, replace, label)
+        label = _replace_in_prose(_LINK, replace, label)
         is_kept = label and not match["image"] and _comparable(match["target"]) in known
         return f"[{label}]({match['target']})" if is_kept else label
 
-    return replace_in_prose(_LINK, replace, draft)
+    return _replace_in_prose(_LINK, replace, draft)
 
 
 def without_links(markdown: str) -> str:
@@ -169,7 +173,7 @@ def without_links(markdown: str) -> str:
 
 
 def _around_bare(match: re.Match[str]) -> str:
-    """What stays of the text that was matched along with a bare address."""
+    """Return what stays of the text that was matched along with a bare address."""
     if match["caption"]:
         return match["space"] + match["caption"]
     if match["open"] and match["close"]:
@@ -184,10 +188,10 @@ def _comparable(url: str) -> str:
     return re.sub(r"^(?:https?://)?(?:www\.)?", "", address)
 
 
-def replace_in_prose(
+def _replace_in_prose(
     pattern: re.Pattern[str], replace: Callable[[re.Match[str], str], str], markdown: str
 ) -> str:
-    """Replaces each match outside code with `replace(match, markdown)`."""
+    """Replace each match outside code with `replace(match, markdown)`."""
     pieces, done = [], 0
     for match in pattern.finditer(mask_code(markdown).replace("\n\n\n", "\n`\n")):
         before, replacement = markdown[done : match.start()], replace(match, markdown)

@@ -27,6 +27,8 @@ _GRAVEST_FIRST = (
 
 
 class Quotation(BaseModel):
+    """Words that the judge says are in the source with this number."""
+
     source: int
     words: str
     is_seen: bool = False  # the judge had the source's image, where code cannot look words up
@@ -52,7 +54,7 @@ class Ruling(BaseModel):
 
     @staticmethod
     def gravest(rulings: Sequence["Ruling"]) -> "Ruling":
-        """Several rulings on the same words as one."""
+        """Merge several rulings on the same words into the least favourable of them."""
         verdict = min((ruling.verdict for ruling in rulings), key=_GRAVEST_FIRST.index)
         deciding = [ruling for ruling in rulings if ruling.verdict == verdict]
         return Ruling(
@@ -68,7 +70,7 @@ class Ruling(BaseModel):
         return self.model_copy(update={"quotes": quotes})
 
     def confirmed_quotes(self, evidence: Sequence[Passage]) -> list[Quote]:
-        """The quotations that are in the passages which they name."""
+        """Return the quotations that are in the passages which they name."""
         return [
             Quote(passage=quote.source, start=span[0], end=span[1])
             for quote in self.quotes
@@ -86,7 +88,7 @@ class Ruling(BaseModel):
         return {written: value for written, value in values.items() if value}
 
     def stands(self, evidence: Sequence[Passage]) -> bool:
-        """Support needs all of its quotations to be real, and a contradiction needs one."""
+        """Return False for support with a false quotation, or a contradiction with no real one."""
         confirmed = self.confirmed_quotes(evidence)
         if self.verdict == "supported":
             return 0 < len(confirmed) == len(self.quotes)
@@ -94,7 +96,7 @@ class Ruling(BaseModel):
 
 
 class Verdicts(BaseModel):
-    """Statements are named by their keys in `CheckInput.statements`."""
+    """What the check has found so far. Statements go by their keys in `CheckInput.statements`."""
 
     rulings: dict[str, Ruling] = {}
     faults: list[str] = []  # the statements that need repair
