@@ -13,7 +13,7 @@ turn: ContextVar[str] = ContextVar("turn", default="")
 OURS = ("bot", "graphs")
 
 
-class Lines(logging.Formatter):
+class LogFormatter(logging.Formatter):
     def __init__(self, settings: Settings, *, as_json: bool) -> None:
         super().__init__()
         self._settings, self._as_json = settings, as_json
@@ -35,7 +35,8 @@ class Lines(logging.Formatter):
             # An exception's own words often quote its input.
             frames = "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
             line["error"] = self.formatException(record.exc_info) if in_full else frames
-        line = {name: self._settings.without_secrets(text) for name, text in line.items()}
+        for name in line.keys() & {"message", "error"}:
+            line[name] = self._settings.without_secrets(line[name])
         if self._as_json:
             return json.dumps(line, ensure_ascii=False)
         where = f" [{current}]" if current else ""
@@ -46,10 +47,9 @@ class Lines(logging.Formatter):
 def configure(settings: Settings, level: str = "") -> None:
     handler = logging.StreamHandler()
     as_json = settings.log_format == "json" if settings.log_format else not sys.stderr.isatty()
-    handler.setFormatter(Lines(settings, as_json=as_json))
+    handler.setFormatter(LogFormatter(settings, as_json=as_json))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    if not level or settings.log_level == "debug":
+        level = settings.log_level
     for name in OURS:
-        is_debug = settings.log_level == "debug"
-        logging.getLogger(name).setLevel(
-            "DEBUG" if is_debug else (level or settings.log_level).upper()
-        )
+        logging.getLogger(name).setLevel(level.upper())

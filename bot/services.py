@@ -33,7 +33,7 @@ from graphs.sources.team_answers import TeamAnswers
 class RunningTurn:
     """How to reach a turn that is running in this process."""
 
-    stop: Callable[[str], None]  # takes the id of the person who stops it
+    stopped_by: asyncio.Future[str]  # to stop the turn, set this to the person's id
     notify: Callable[[int], None]  # takes the number of messages that it has been offered
 
 

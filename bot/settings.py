@@ -145,7 +145,11 @@ class Settings(GraphSettings):
         return is_open or channel in self.allowed_channels
 
     def without_secrets(self, text: str) -> str:
-        secrets = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        secrets = [
+            value.get_secret_value()
+            for value in vars(self).values()
+            if isinstance(value, SecretStr)
+        ]
         password = urlsplit(_reveal(self.database_url)).password or ""
         for secret in (*secrets, password):
             text = text.replace(secret, "[hidden]") if len(secret) >= 8 else text
@@ -202,19 +206,16 @@ def near_misses() -> list[str]:
     environment = read_environment()
     known = [name.upper() for name in Settings.model_fields]
     unset = [name for name in known if name not in environment.values]
-    aliased = [
-        f"{name} is not a setting. Did you mean {meant}?"
-        for name, value in environment.values.items()
-        for meant in [ALIASES.get(name) or (name in environment.filed and ALIASES.get(value[:5]))]
-        if name not in known and meant in unset
-    ]
-    return aliased + [
-        f"{name} is not a setting. Did you mean {match}?"
-        for name in environment.values
-        if name not in known and not any(hint.startswith(f"{name} ") for hint in aliased)
-        # The process environment is full of other programs' names, so it must come closer.
-        for match in get_close_matches(name, unset, 1, 0.8 if name in environment.filed else 0.92)
-    ]
+    hints = []
+    for name, value in environment.values.items():
+        is_filed = name in environment.filed
+        alias = ALIASES.get(name) or (ALIASES.get(value[:5]) if is_filed else None)
+        # The process environment is full of other programs' names, so those must come closer.
+        cutoff = 0.8 if is_filed else 0.92
+        if name not in known:
+            meant = [alias] if alias in unset else get_close_matches(name, unset, 1, cutoff)
+            hints += [f"{name} is not a setting. Did you mean {each}?" for each in meant]
+    return hints
 
 
 def _reveal(value: SecretStr | str | None) -> str:

@@ -23,6 +23,10 @@ class Thread(Value):
         team, channel, ts, *_ = thread_or_turn_id.split(":")
         return cls(team=team, channel=channel, ts=ts)
 
+    def at(self, ts: str) -> Self:
+        """Return the thread at `ts` in the same channel, or the channel itself if `ts` is empty."""
+        return self.model_copy(update={"ts": ts})
+
     @property
     def id(self) -> str:
         return f"{self.team}:{self.channel}:{self.ts}"

@@ -47,6 +47,11 @@ class Turn(Value):
         return self.kind in ("decide", "retry", "begin")
 
     @property
+    def is_watch(self) -> bool:
+        """True for a run of a watch, the first included."""
+        return False
+
+    @property
     def is_background(self) -> bool:
         """Whether a schedule made it, so that nobody is waiting for it."""
         return self.kind in ("recheck", "report")

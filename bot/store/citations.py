@@ -4,14 +4,13 @@
 """
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import delete, func, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask
 from bot.domain.turn import Turn
 from bot.store.tables import citations, turns
 from graphs.events import Answer
@@ -28,7 +27,7 @@ def change_number(moment: float) -> int:
 
 async def note_citations(connection: AsyncConnection, turn: Turn, answer: Answer) -> None:
     """Follow a new answer's pages. A watch reports their changes by itself."""
-    if not (isinstance(turn, Ask) and turn.is_watch):
+    if not turn.is_watch:
         await _follow(connection, turn.id, followed_urls(answer))
 
 
@@ -77,7 +76,7 @@ class Citations:
                 this = (citations.c.turn == turn, citations.c.url == url)
                 await connection.execute(update(citations).where(*this).values(checked=number))
 
-    async def amend(self, turn: str, ending: Ending, urls: Iterable[str] = ()) -> None:
+    async def amend(self, turn: str, ending: Ending, urls: Collection[str] = ()) -> None:
         """Store what a recheck added to an ending, and follow further pages for it."""
         async with self.database.begin() as connection:
             amending = update(turns).where(turns.c.id == turn).values(ending=ending.stored())
@@ -91,13 +90,15 @@ class Citations:
             return await connection.scalar(query) or 0
 
 
-async def _follow(connection: AsyncConnection, turn: str, urls: Iterable[str]) -> None:
+async def _follow(connection: AsyncConnection, turn: str, urls: Collection[str]) -> None:
     """Count from when the turn was taken in, since a page may change while it is answered."""
+    if not urls:
+        return
     asked = select(turns.c.thread, turns.c.created_at).where(turns.c.id == turn)
-    if (urls := sorted(urls)) and (row := (await connection.execute(asked)).first()):
+    if row := (await connection.execute(asked)).first():
         since = change_number(row.created_at)
         shared = {"turn": turn, "thread": row.thread, "asked_at": row.created_at}
-        rows = [{**shared, "url": url, "changed": since, "checked": since} for url in urls]
+        rows = [{**shared, "url": url, "changed": since, "checked": since} for url in sorted(urls)]
         await insert_missing(connection, citations, rows)
 
 

@@ -4,13 +4,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import bindparam, exists, func, or_, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, func, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Begin, Stop
+from bot.domain.kinds import Ask, Begin, Stop, read_turn
 from bot.domain.lifecycle import UNDER_WAY, Move
 from bot.domain.turn import Turn
 from bot.store.citations import note_citations
@@ -41,7 +41,6 @@ _NEXT = select(turns).where(_IN_THREAD, ACTIVE).order_by(*_IN_ORDER).limit(1)
 _MOVES = {move: updating(move).where(turns.c.id == bindparam("which")) for move in Move}
 _MOVES[Move.HOLD] = _MOVES[Move.HOLD].where(turns.c.stopped_by.is_(None))
 _END_IF_READ = _MOVES[Move.END].where(turns.c.offers == bindparam("offers_read"))
-_PUT_BACK = {"queued": Move.REQUEUE, "held": Move.HOLD, "running": Move.SUSPEND}
 
 MayStop = Callable[[str], bool]
 """Whether the person who is stopping may stop a turn of this asker."""
@@ -82,6 +81,7 @@ class Ledger(TurnQueries):
         async with self.database.begin() as connection:
             whose, counting = {"within": turn.thread.id, "who": turn.asker}, _COUNT_WAITING
             if message and message.is_unthreaded:
+                # In the same statement, so that a plain turn pays nothing for steering.
                 counting = counting.add_columns(exists().where(within_reach(message)).correlate())
             counts = (await connection.execute(counting, whose)).one()
             waiting, ahead = counts[:2]
@@ -106,12 +106,13 @@ class Ledger(TurnQueries):
                     await note_voice(
                         connection, turn.thread, turn.user, float(turn.at), addressed_bot=True
                     )
-            if is_new and message and not is_refused and any(counts):
+            has_other_turns = any(counts)  # in its thread, or else within its reach in a DM
+            if is_new and message and not is_refused and has_other_turns:
                 offered = await offer(connection, message)
             if is_new and isinstance(turn, Stop):
-                stopped = await _request_stop(
-                    connection, turn, turn.user, may_stop or turn.user.__eq__
-                )
+                here = turns.c.thread == turn.thread.id
+                may_stop = may_stop or (lambda asker: asker == turn.user)
+                stopped = await _request_stop(connection, here, turn.user, may_stop, turn)
         self._lately.append(turn.id)
         return Receipt(is_new, is_refused, ahead, tuple(stopped), offered)
 
@@ -125,13 +126,10 @@ class Ledger(TurnQueries):
         async with self.database.begin() as connection:
             return await _take(connection, thread)
 
-    async def put_back(self, turn: Turn, state: str) -> None:
+    async def put_back(self, turn: Turn, move: Literal[Move.REQUEUE, Move.HOLD]) -> None:
         """Give up a run without counting it as a crash. A turn that was stopped is not held."""
-        if not await self.move(turn, _PUT_BACK[state]) and state == "held":
+        if not await self.move(turn, move) and move is Move.HOLD:
             await self.move(turn, Move.REQUEUE)
-
-    async def commit(self, turn: Turn) -> None:
-        await self.move(turn, Move.COMMIT)
 
     async def end(
         self,
@@ -145,15 +143,12 @@ class Ledger(TurnQueries):
 
         Returns False, and stores nothing, if the turn has had more offers than `offers_read`.
         """
-        values = {"which": turn.id, "ending": ending.stored()}
+        statement = _MOVES[Move.END]
+        values: dict[str, Any] = {"which": turn.id, "ending": ending.stored()}
+        if offers_read is not None:
+            statement, values["offers_read"] = _END_IF_READ, offers_read
         async with self.database.begin() as connection:
-            if offers_read is None:
-                ended = await connection.execute(_MOVES[Move.END], values)
-            else:
-                ended = await connection.execute(
-                    _END_IF_READ, values | {"offers_read": offers_read}
-                )
-            if not ended.rowcount:
+            if not (await connection.execute(statement, values)).rowcount:
                 unended = select(turns.c.id).where(turns.c.id == turn.id, UNFINISHED)
                 return not await connection.scalar(unended.where(turns.c.ending.is_(None)))
             if ending.waiting:
@@ -166,23 +161,16 @@ class Ledger(TurnQueries):
                 await connection.execute(SET_THREAD, {"which": turn.thread.id, "read_ts": read_ts})
         return True
 
-    async def finish(self, turn: Turn) -> None:
-        await self.move(turn, Move.FINISH)
-
     async def finish_and_take(self, turn: Turn) -> TurnRecord | None:
         """`finish`, then `take` in the same thread, as one transaction."""
         async with self.database.begin() as connection:
             await _move(connection, turn.id, Move.FINISH)
             return await _take(connection, turn.thread.id)
 
-    async def stop(
-        self, which: Stop | str, by: str, *, anyones: bool = False, may_stop: MayStop | None = None
-    ) -> list[str]:
-        """Stop one turn by its id, or all that came before a stop word. Returns their ids."""
+    async def stop(self, id: str, by: str, may_stop: MayStop) -> list[str]:
+        """Stop one turn. Return its id in a list, which is empty if it was not stopped."""
         async with self.database.begin() as connection:
-            return await _request_stop(
-                connection, which, by, may_stop or (lambda asker: anyones or asker == by)
-            )
+            return await _request_stop(connection, turns.c.id == id, by, may_stop)
 
     async def withdraw(self, turn: Turn) -> bool:
         """Stop a turn so that it ends without a word."""
@@ -211,17 +199,20 @@ async def _take(connection: AsyncConnection, thread: str) -> TurnRecord | None:
 
 
 async def _request_stop(
-    connection: AsyncConnection, which: Stop | str, by: str, may_stop: MayStop
+    connection: AsyncConnection,
+    which: ColumnElement[bool],
+    by: str,
+    may_stop: MayStop,
+    word: Stop | None = None,
 ) -> list[str]:
-    word = which if isinstance(which, Stop) else None
-    chosen = turns.c.thread == word.thread.id if word else turns.c.id == which
-    found = await connection.execute(select(turns).where(UNFINISHED, chosen))
-    return [
-        turn.id
-        for turn in (record_from(row).turn for row in found.all())
-        if may_stop(turn.asker) and (word is None or word.covers(turn))
-        if await _stop_one(connection, turn.id, by, word.id if word else None)
-    ]
+    """Stop those of these turns that `by` may stop and `word` covers, and return their ids."""
+    stopped = []
+    for row in (await connection.execute(select(turns).where(UNFINISHED, which))).all():
+        turn = read_turn(row.kind, row.request)
+        is_meant = may_stop(turn.asker) and (word is None or word.covers(turn))
+        if is_meant and await _stop_one(connection, turn.id, by, word.id if word else None):
+            stopped.append(turn.id)
+    return stopped
 
 
 async def _stop_one(connection: AsyncConnection, id: str, by: str, cause: str | None) -> bool:

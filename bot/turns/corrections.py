@@ -7,13 +7,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.runnables import RunnableLambda
-
 from bot.domain.kinds import Ask
 from bot.domain.lifecycle import Stage
 from bot.domain.mrkdwn import mentions, plain_text
 from bot.services import Bot
-from bot.store.ledger import Ledger
 from bot.store.turn_records import TurnRecord
 from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage, turns_of
@@ -22,6 +19,7 @@ from graphs.assistant.conversation import Conversation
 from graphs.assistant.correcting import Correction
 from graphs.assistant.state import this_turn
 from graphs.errors import Failure
+from graphs.models.usage import metered
 from graphs.tools.arithmetic import is_expression
 
 log = logging.getLogger(__name__)
@@ -44,12 +42,10 @@ async def correction_at_card(
     card = await bot.pauses.open_in(message.thread, message.id)
     if not (card and card.asker == message.user and (paused := await bot.ledger.get(card.id))):
         return None
-    taken = [
-        each for taker, each in await bot.offers.corrections_in(message) if taker == message.id
-    ]
-    found = (
-        taken[0] if taken else await CorrectionReader(bot, paused, conversation).read(message, [])
-    )
+    for taker, correction in await bot.offers.corrections_in(message):
+        if taker == message.id:  # an earlier attempt at this turn has read it
+            return correction
+    found = await CorrectionReader(bot, paused, conversation).read(message, [])
     if found:
         await bot.offers.note(message, message, found)
     return found
@@ -79,7 +75,8 @@ async def stopped_before_reading(bot: Bot, last: TurnRecord) -> list[str]:
 async def read_stopped_messages(bot: Bot, ids: list[str], conversation: Conversation) -> None:
     """Before a retry, read the corrections that one stop ended along with their questions."""
     for id in ids:
-        if not (question := await bot.ledger.get(id)) or not _is_only_stopped(question):
+        question = await bot.ledger.get(id)
+        if question is None or not _is_only_stopped(question):
             continue
         reader, waiting = CorrectionReader(bot, question, conversation), list[Ask]()
         for offer in await bot.offers.to(question.turn):
@@ -104,7 +101,7 @@ async def words_of(bot: Bot, message: Ask) -> str:
     return plain_text(message.text, await bot.people.names(mentions(message.text))).strip()
 
 
-@dataclass
+@dataclass(frozen=True)
 class CorrectionReader:
     """Reads messages against the question of one running turn."""
 
@@ -149,15 +146,10 @@ class CorrectionReader:
         if not context.profile.is_capable:
             return None
 
-        async def reread(_: None) -> str | None:
-            return await corrected_question(question, said, context, waiting)
-
         try:
             async with _time_limit(self.is_awaited):
-                # As a runnable, so that the call counts towards the turn's cost.
-                return await RunnableLambda(reread).ainvoke(
-                    None, {"callbacks": [self.conversation.meter]}
-                )
+                reading = corrected_question(question, said, context, waiting)
+                return await metered(reading, self.conversation.meter)
         except (Failure, TimeoutError) as error:
             log.warning("a message waits its turn unread: %s", type(error).__name__)
             return None
@@ -195,7 +187,8 @@ async def turn_for_edit(
     if any(table not in original.files for table in tables):
         uploads = [file for file in original.files if "content" not in file]
         return edit.model_copy(update={"edits": "", "files": [*uploads, *tables]})
-    if asked.ending and (steered := await _steered_by(bot.ledger, asked)):
+    taker = asked.ending.corrected if asked.ending else ""  # the turn that this message corrected
+    if taker and (steered := await bot.ledger.get(taker)):
         request = (await lineage(bot.ledger, steered))[-1]
     # An earlier edit that came too late to steer has become a request of its own.
     edits = sorted(await bot.ledger.edits_of(original), key=lambda each: float(each.turn.at))
@@ -207,12 +200,6 @@ async def turn_for_edit(
         correction = Correction(key=at, question=await words_of(bot, edit))
         await bot.offers.note(requests[-1].turn, edit, correction)
     return None
-
-
-async def _steered_by(ledger: Ledger, asked: TurnRecord) -> TurnRecord | None:
-    """The turn that took this message as a correction."""
-    taker = asked.ending.corrected if asked.ending else ""
-    return await ledger.get(taker) if taker else None
 
 
 async def _was_open(bot: Bot, request: TurnRecord, at: str) -> bool:

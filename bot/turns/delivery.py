@@ -4,7 +4,6 @@ import logging
 from contextlib import suppress
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask
 from bot.domain.thread import Thread, is_bot_id
 from bot.domain.turn import Turn
 from bot.services import Bot
@@ -61,7 +60,7 @@ async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
 
 def _is_news(turn: Turn, ending: Ending) -> bool:
     """Whether it also goes to the channel, since nobody looks into a watch's old thread."""
-    is_later_run = isinstance(turn, Ask) and turn.is_watch and turn.at != turn.thread.ts
+    is_later_run = turn.is_watch and turn.at != turn.thread.ts
     found = ending.answer
     return is_later_run and bool(found and found.claims and found.sources and not found.is_partial)
 

@@ -31,31 +31,33 @@ async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
             receipt = await bot.ledger.add(
                 turn, most, may_stop=may_stop, may_steer=may_steer(bot, turn)
             )
-        _signal(bot, receipt.stopped, turn.user)
-        _announce(bot, receipt.offered)
+        _signal_stop(bot, receipt.stopped, turn.user)
+        _announce_offers(bot, receipt.offered)
         if receipt.is_new and not receipt.is_refused:
             await bot.queue.enqueue(turn.thread.id, turn.id)
-    if receipt.is_new and receipt.is_refused and not turn.is_quiet:
+    if not receipt.is_new:
+        return receipt
+    if receipt.is_refused and not turn.is_quiet:
         full = (
             f"The limit of waiting requests in a thread is {most}, and this one has reached it. "
             "Send this one again when I have caught up, or start a new thread."
         )
         bot.background.start(bot.outbox.post(f"{turn.id}/refused", turn.thread, note(full)))
-    elif (
-        receipt.is_new
-        and (receipt.ahead or receipt.offered)
-        and turn.is_message
-        and not isinstance(turn, Stop)
-        and not (isinstance(turn, Ask) and turn.is_aside)
-    ):
+    elif (receipt.ahead or receipt.offered) and _awaits_reply(turn):
         bot.outbox.acknowledge(turn.thread, turn.at)
     return receipt
 
 
-async def stop(bot: Bot, which: Stop | str, by: str) -> bool:
+def _awaits_reply(turn: Turn) -> bool:
+    """Return True for a message whose sender should see that it was heard while it waits."""
+    is_aside = isinstance(turn, Ask) and turn.is_aside
+    return turn.is_message and not is_aside and not isinstance(turn, Stop)
+
+
+async def stop(bot: Bot, id: str, by: str) -> bool:
     """Stop one turn by its id, or all before a stop word. Returns whether any was stopped."""
-    stopped = await bot.ledger.stop(which, by, may_stop=partial(may_act_for, bot.settings, by))
-    _signal(bot, stopped, by)
+    stopped = await bot.ledger.stop(id, by, partial(may_act_for, bot.settings, by))
+    _signal_stop(bot, stopped, by)
     return bool(stopped)
 
 
@@ -65,7 +67,7 @@ async def stop_silently(bot: Bot, id: str) -> None:
         edits = await bot.ledger.edits_of(request.turn)
         for record in [*edits, *await turns_of(bot.ledger, request)]:
             if await bot.ledger.withdraw(record.turn):
-                _signal(bot, [record.turn.id], record.turn.asker)
+                _signal_stop(bot, [record.turn.id], record.turn.asker)
 
 
 async def relay_stops(bot: Bot) -> None:
@@ -73,9 +75,9 @@ async def relay_stops(bot: Bot) -> None:
     if bot.running:
         for record in await bot.ledger.stopped_or_offered(list(bot.running)):
             if record.stopped_by:
-                _signal(bot, [record.turn.id], record.stopped_by)
+                _signal_stop(bot, [record.turn.id], record.stopped_by)
             else:
-                _announce(bot, {record.turn.id: record.offers})
+                _announce_offers(bot, {record.turn.id: record.offers})
 
 
 def may_steer(bot: Bot, turn: Turn) -> bool:
@@ -86,16 +88,17 @@ def may_steer(bot: Bot, turn: Turn) -> bool:
     return bool(turn.edits) or (is_plain and bot.engine.context.profile.is_capable)
 
 
-def _announce(bot: Bot, offers: Mapping[str, int]) -> None:
+def _announce_offers(bot: Bot, offers: Mapping[str, int]) -> None:
     for id, count in offers.items():
         if running := bot.running.get(id):
             running.notify(count)
 
 
-def _signal(bot: Bot, turns: Iterable[str], by: str) -> None:
+def _signal_stop(bot: Bot, turns: Iterable[str], by: str) -> None:
     for id in turns:
-        if running := bot.running.get(id):
-            running.stop(by)
+        running = bot.running.get(id)
+        if running and not running.stopped_by.done():
+            running.stopped_by.set_result(by)
 
 
 def may_act_for(settings: Settings, user: str, asker: str) -> bool:

@@ -34,8 +34,7 @@ class Progress:
         self._started = time.monotonic()
 
     def start(self) -> None:
-        is_watch = isinstance(self._turn, Ask) and self._turn.is_watch  # nobody is waiting
-        if not self._showing and not is_watch:
+        if not self._showing and not self._turn.is_watch:  # nobody is waiting for a watch
             self._showing = asyncio.create_task(self._show())
 
     def summary(self, ending: Ending) -> str:
@@ -52,7 +51,7 @@ class Progress:
             self._showing.cancel()
 
     async def close(self, ending: Ending) -> None:
-        if self._showing:
+        if self._showing and not self._showing.done():
             await asyncio.wait([self._showing])  # or its edit could land after the last one
         if self._may_exist:
             await self._bot.outbox.settle(self._key, None)
@@ -60,19 +59,19 @@ class Progress:
 
     async def _show(self) -> None:
         bot, turn = self._bot, self._turn
-        posts, edits = (
-            bot.slack.pace("chat.postMessage", turn.thread.channel),
-            bot.slack.pace("chat.update"),
-        )
+        posts = bot.slack.pace("chat.postMessage", turn.thread.channel)
+        edits = bot.slack.pace("chat.update")
         await self._set_status("processing")
-        ts, pause, is_acknowledged, shown = "", QUIET_SECONDS, False, -1
+        ts, pause, is_acknowledged = "", QUIET_SECONDS, False
+        shown = None  # the trail's count of changes when it was last shown
         with suppress(SlackRefused):  # someone deleted it, or archived the channel
             while not await self._ends_within(pause):
                 pause = min(EDIT_SECONDS, 0.5)
                 if not ts and self._may_end_soon():
                     pause = QUIET_SECONDS / 4
                 elif not ts and posts.reserve():
-                    shown = -1 if self._may_exist else self.trail.changes
+                    # After a crash, `post` may only find the earlier attempt's message.
+                    shown = None if self._may_exist else self.trail.changes
                     self._may_exist, pause = True, EDIT_SECONDS
                     ts = await bot.outbox.post(
                         self._key, turn.thread, under_way(self.trail, turn.id)
@@ -84,13 +83,15 @@ class Progress:
                     await bot.outbox.edit(turn.thread, ts, under_way(self.trail, turn.id))
 
     def _may_end_soon(self) -> bool:
-        is_burst = len(self._bot.running) >= BURST_TURNS
-        times = BURST_QUIET if is_burst else 1 if self.trail.stages else PLAIN_QUIET
+        times = 1 if self.trail.stages else PLAIN_QUIET
+        if len(self._bot.running) >= BURST_TURNS:
+            times = BURST_QUIET
         return time.monotonic() - self._started < times * QUIET_SECONDS
 
     async def _ends_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._over.wait(), seconds)
+            async with asyncio.timeout(seconds):
+                await self._over.wait()
         return self._over.is_set()
 
     async def _set_status(self, status: str) -> None:

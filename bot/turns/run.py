@@ -1,16 +1,18 @@
 """`Run`, one attempt at a turn, which its handler is given, and the daily limits on runs."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, Self
 
-from bot.domain.kinds import Ask
+from bot.domain.lifecycle import Move
 from bot.domain.thread import is_bot_id
 from bot.services import Bot
 from bot.settings import Settings
 from bot.slack.channels.access import Access
+from bot.slack.channels.reader import ChannelReader
 from bot.store.threads import ThreadRecord
 from bot.store.turn_records import TurnRecord
 from bot.store.usage import Usage, Use
+from bot.turns.earlier_messages import Backlog
 from bot.turns.progress import Progress
 from bot.turns.steering import Steering
 from graphs.assistant.conversation import Conversation
@@ -20,57 +22,80 @@ from graphs.timeline.breakpoints import Breakpoints
 
 
 class Postponed(Exception):
-    """The turn goes back in the ledger, as `queued` or, behind a pause, as `held`."""
+    """Raised by a handler to give its turn back: to the queue, or to wait for a pause."""
 
-    def __init__(self, state: Literal["queued", "held"]) -> None:
-        self.state = state
+    def __init__(self, move: Literal[Move.REQUEUE, Move.HOLD]) -> None:
+        self.move = move
 
 
-@dataclass
+@dataclass(frozen=True)
 class Run:
-    """One attempt at a turn."""
+    """One attempt at a turn. `record` and `thread` are as they were when the attempt began."""
 
     bot: Bot
     record: TurnRecord
+    thread: ThreadRecord
+    backlog: Backlog
+    channels: ChannelReader
     progress: Progress
     steering: Steering
     meter: Meter
-    read_ts: str = ""  # how far the graph now knows the Slack thread
-    access: Access | None = None  # that of its latest conversation
-    _thread: ThreadRecord | None = None
 
-    async def thread_record(self) -> ThreadRecord:
-        thread = self.record.turn.thread
-        self._thread = self._thread or await self.bot.threads.get(thread) or ThreadRecord(thread)
-        return self._thread
+    @classmethod
+    async def of(cls, bot: Bot, record: TurnRecord, meter: Meter, *, is_rerun: bool) -> Self:
+        turn = record.turn
+        thread = await bot.threads.get(turn.thread) or ThreadRecord(turn.thread)
+        return cls(
+            bot,
+            record,
+            thread,
+            Backlog(bot, thread),
+            bot.channel_reader(turn.thread, turn.asker, is_patient=turn.is_watch),
+            Progress(bot, turn, is_rerun=is_rerun),
+            Steering(bot, record),
+            meter,
+        )
 
-    async def commit(self) -> None:
-        """Note that the turn has passed the point after which a crash must not start it over."""
-        await self.bot.ledger.commit(self.record.turn)
+    @property
+    def access(self) -> Access:
+        """What the turn's asker may see in its thread."""
+        return self.channels.access
+
+    async def commit(self) -> bool:
+        """Pass the point after which the turn must not start over. Return False if it had."""
+        is_first = await self.bot.ledger.move(self.record.turn, Move.COMMIT)
         await self.bot.engine.persistence.syncer.sync()
-        self.record = replace(self.record, is_committed=True)
+        return is_first
+
+    async def is_committed(self) -> bool:
+        """Return True if this attempt or an earlier one has called `commit`."""
+        latest = await self.bot.ledger.get(self.record.turn.id)
+        return latest is not None and latest.is_committed
 
     async def conversation(
-        self, *, stepped: bool = True, ticket: str = "", shows_progress: bool = True
+        self,
+        *,
+        breakpoints: Breakpoints | None = None,
+        ticket: str = "",
+        shows_progress: bool = True,
     ) -> Conversation:
-        """The thread's graph, set to run for this turn's asker."""
+        """Return the thread's graph, set to run for the asker, by default with its breakpoints."""
         turn = self.record.turn
         if shows_progress:
             self.progress.start()
-        is_watch = isinstance(turn, Ask) and turn.is_watch
-        stepped &= not is_watch  # nobody is there to press Continue
-        channels = self.bot.channel_reader(turn.thread, turn.asker, is_patient=is_watch)
-        self.access = channels.access
+        if breakpoints is None:
+            # In a watch, nobody is there to press Continue.
+            breakpoints = Breakpoints() if turn.is_watch else self.thread.breakpoints
         await self.access.require_thread()
         return self.bot.engine.conversation(
             turn.thread.id,
             await self.bot.people.get(turn.asker),
             turn.thread.place,
             ticket=ticket,
-            breakpoints=(await self.thread_record()).breakpoints if stepped else Breakpoints(),
+            breakpoints=breakpoints,
             access=self.access.grants,
-            is_attended=not (is_watch or is_bot_id(turn.asker)),
-            channels=channels if self.bot.settings.read_channels else None,
+            is_attended=not (turn.is_watch or is_bot_id(turn.asker)),
+            channels=self.channels if self.bot.settings.read_channels else None,
             listen=self.progress.trail.add,
             meter=self.meter,
             steer=self.steering.follow,

@@ -23,9 +23,7 @@ from bot.turns.helpdesk.answers import settle
 from bot.turns.helpdesk.questions import close_question, deliver_quietly, report_failure
 from bot.turns.helpdesk.rechecks import recheck_answer
 from bot.turns.helpdesk.reports import send_report
-from bot.turns.progress import Progress
 from bot.turns.run import Postponed, Run
-from bot.turns.steering import Steering
 from bot.turns.stops import stopped_ending
 from bot.views.blocks import note
 from graphs.models.usage import Meter
@@ -67,7 +65,7 @@ class StorageFaults:
     meter: Meter = field(default_factory=Meter)
     count: int = 0
     costly: int = 0
-    _calls: int = 0
+    _calls: int = 0  # the meter's count at the last costly fault
 
     def next_pause(self) -> float:
         self.count += 1
@@ -86,6 +84,7 @@ class Runner:
     async def drain(self, thread: str) -> None:
         await self._bot.backpressure.admit()
         if not self._closing:
+            # In a task of its own, which `close` can cancel without ending the caller's workflow.
             work = asyncio.create_task(self._work_through(thread))
             self._working.add(work)
             work.add_done_callback(self._working.discard)
@@ -109,25 +108,26 @@ class Runner:
         """A storage fault only delays: the same turn goes on from its last checkpoint."""
         ledger = self._bot.ledger
         record: TurnRecord | None = None
-        setbacks = StorageFaults()
+        faults = StorageFaults()
         while record or not self._closing:
             try:
-                if record and setbacks.count:
+                if record and faults.count:
                     record = await ledger.get(record.turn.id)
                     if record and record.stage not in UNDER_WAY:  # the fault hid a success
-                        record, setbacks = None, StorageFaults()
-                if not (record := record or await ledger.take(thread)):
+                        record, faults = None, StorageFaults()
+                record = record or await ledger.take(thread)
+                if record is None:
                     return
                 with self._prioritised(record.turn):
-                    record, setbacks = await self._perform(record, setbacks), StorageFaults()
+                    record, faults = await self._perform(record, faults), StorageFaults()
                 if record is None:
                     return
             except Exception as error:
                 if not is_storage_fault(error):
                     raise
                 log.warning("storage fault, will try again: %s", getattr(error, "orig", error))
-                pause = setbacks.next_pause()
-                if record and not record.turn.is_quiet and (pause >= 2 or setbacks.costly):
+                pause = faults.next_pause()
+                if record and not record.turn.is_quiet and (pause >= 2 or faults.costly):
                     turn = record.turn
                     self._bot.outbox.whisper(
                         turn.thread, turn.user, note(DELAYED), f"{turn.id}/late"
@@ -153,17 +153,16 @@ class Runner:
             active = await self._bot.ledger.active_in(turn.thread)
             priority.is_background = all(record.turn.is_background for record in active)
 
-    async def _perform(self, record: TurnRecord, setbacks: StorageFaults) -> TurnRecord | None:
+    async def _perform(self, record: TurnRecord, faults: StorageFaults) -> TurnRecord | None:
         """Take a turn as far as it can go. Returns the thread's next turn, already started."""
         bot, turn, started = self._bot, record.turn, time.monotonic()
         logs.turn.set(turn.id)
-        is_rerun = record.is_resumed or setbacks.count > 0
-        progress = Progress(bot, turn, is_rerun=is_rerun)
-        run = Run(bot, record, progress, Steering(bot, record), setbacks.meter)
+        is_rerun = record.is_resumed or faults.count > 0
+        run = await Run.of(bot, record, faults.meter, is_rerun=is_rerun)
         try:
             ending = record.ending
             if ending is None:
-                is_too_costly = setbacks.costly > len(COSTLY_PAUSES)
+                is_too_costly = faults.costly > len(COSTLY_PAUSES)
                 ending = Ending(failure=UNSAVED) if is_too_costly else await self._reach_ending(run)
                 ending = await self._store_ending(run, ending)
             await run.progress.halt()
@@ -172,16 +171,18 @@ class Runner:
                 await pauses.supersede_older_pauses(bot, record, ending)
             await run.progress.close(ending)
         except Postponed as postponed:
-            await bot.ledger.put_back(turn, postponed.state)
+            await bot.ledger.put_back(turn, postponed.move)
             return None if self._closing else await bot.ledger.take(turn.thread.id)
         except asyncio.CancelledError:
             await bot.ledger.move(turn, Move.SUSPEND)
             raise
         finally:
             run.progress.abandon()
+        following = None
         if self._closing:
-            await bot.ledger.finish(turn)
-        following = None if self._closing else await bot.ledger.finish_and_take(turn)
+            await bot.ledger.move(turn, Move.FINISH)
+        else:
+            following = await bot.ledger.finish_and_take(turn)
         bot.metrics.count_turn(turn.kind, ending, run.meter, time.monotonic() - started)
         return following
 
@@ -189,8 +190,8 @@ class Runner:
         """The ledger refuses it while a message that may correct the question is unread."""
         while True:
             ending = ending.model_copy(update={"summary": run.progress.summary(ending)})
-            read = run.steering.offers_read
-            if await self._bot.ledger.end(run.record.turn, ending, run.meter, run.read_ts, read):
+            read_ts, offers_read = run.backlog.read_ts, run.steering.offers_read
+            if await self._bot.ledger.end(run.record.turn, ending, run.meter, read_ts, offers_read):
                 return ending
             ending = await self._reach_ending(run, ending)
 
@@ -212,14 +213,13 @@ class Runner:
             return await stopped_ending(self._bot, record, record.stopped_by)
         if record.attempts > MOST_CRASHES:
             return Ending(failure=GIVEN_UP)
-        signal = asyncio.Queue[str]()
-        self._bot.running[turn.id] = RunningTurn(signal.put_nowait, run.steering.notify)
-        work = asyncio.create_task(
-            run.steering.run(partial(HANDLERS[type(turn)], run, turn), refused)
-        )
-        stop = asyncio.create_task(signal.get())
+        stopped_by = asyncio.Future[str]()
+        self._bot.running[turn.id] = RunningTurn(stopped_by, run.steering.notify)
+        handler = partial(HANDLERS[type(turn)], run, turn)
+        work = asyncio.create_task(run.steering.run(handler, refused))
+        either: list[asyncio.Future[Any]] = [work, stopped_by]
         try:
-            await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if work.done():
                 return work.result()
         except Exception as error:
@@ -230,7 +230,6 @@ class Runner:
         finally:
             del self._bot.running[turn.id]
             work.cancel()
-            stop.cancel()
             await asyncio.gather(work, return_exceptions=True)
         latest = await self._bot.ledger.get(turn.id)
-        return await stopped_ending(self._bot, latest or record, stop.result())
+        return await stopped_ending(self._bot, latest or record, stopped_by.result())

@@ -82,7 +82,7 @@ async def threads_with_file(database: AsyncEngine, file: str) -> set[str]:
 async def checks_of(database: AsyncEngine, thread: Thread, ts: str) -> list[str]:
     """The ids of the questions that "Check this" made of the message at `ts`."""
     checks = select(turns.c.id + "/question").where(
-        turns.c.thread == thread.model_copy(update={"ts": ""}).id,
+        turns.c.thread == thread.at("").id,
         turns.c.request["click"].as_string() == f"{thread.channel}/{ts}",
     )
     async with database.connect() as connection:

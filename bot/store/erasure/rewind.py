@@ -301,7 +301,7 @@ class Rewind:
 async def clear_command(connection: AsyncConnection, question: str) -> None:
     """Delete the command, shortcut or fork that made this post. It is filed in another thread."""
     thread, ts = Thread.parse(question), question.rpartition(":")[2]
-    places = (thread.id, thread.model_copy(update={"ts": ""}).id)
+    places = (thread.id, thread.at("").id)
     posted = (posts.c.thread.in_(places), posts.c.ts == ts)
     for key in (await connection.scalars(select(posts.c.key).where(*posted))).all():
         await connection.execute(delete(turns).where(turns.c.id == key.rpartition("/")[0]))

@@ -42,7 +42,7 @@ async def read_attachments(
     ranked = sorted(overheard, key=lambda file: not _is_image(file))
     room = max(MOST_FILES - len(sent), 0)
     sent = _named_apart(sent)
-    for file in [*ranked[::-1][:room][::-1], *sent[:MOST_FILES]]:
+    for file in [*(ranked[-room:] if room else []), *sent[:MOST_FILES]]:
         name = name_of(file)
         try:
             await _read_one(slack, file, context, result, is_sent=file in sent)
@@ -88,7 +88,8 @@ async def _read_one(
     if name.lower().endswith((".heic", ".heif")) and (preview := file.get("thumb_1024")):
         # HEIC's decoders are not permissively licensed, but Slack has made a JPEG of it.
         file = {**file, "url_private_download": preview, "size": 0}
-        result.problems += [f"{name} is HEIC, so I used Slack's smaller preview of it."] * is_sent
+        if is_sent:
+            result.problems.append(f"{name} is HEIC, so I used Slack's smaller preview of it.")
     importers = importers_for(name, context)
     # Only the message that brings a file imports it: since then its data may have been deleted.
     if not is_sent and any(importer.recognises is None for importer in importers):
@@ -122,9 +123,11 @@ async def _import(
         raise Failure(f"It is over {importer.max_bytes / 10**6:g} MB, which is the limit.")
     content.seek(0)
     imported = await importer.read(content, context)
-    result.receipts += imported.receipt or ([] if imported.markdown else [f"Read {name_of(file)}."])
+    result.receipts += imported.receipt
     if imported.markdown:
         await _keep(file, f"{name_of(file)}.md", imported.markdown.encode(), context, result)
+    elif not imported.receipt:
+        result.receipts.append(f"Read {name_of(file)}.")
 
 
 async def _keep(
@@ -137,7 +140,8 @@ async def _keep(
         return
     await attach(context.database, context.thread, read)
     result.files.append(read)
-    result.problems += filter(None, [read.doubt])
+    if read.doubt:
+        result.problems.append(read.doubt)
 
 
 async def _name_for_table(id: str, context: Context) -> str:

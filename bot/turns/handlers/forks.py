@@ -2,7 +2,6 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import TITLE_CHARS, Begin, Fork
-from bot.slack.channels.access import Access
 from bot.turns.delivery import reply_key
 from bot.turns.intake import submit
 from bot.turns.run import Run
@@ -17,7 +16,7 @@ READY = "This branch knows the conversation up to my last reply. The original st
 
 async def fork(run: Run, turn: Fork) -> Ending:
     bot, source, departure = run.bot, turn.thread, turn.departure
-    await Access(bot.workspace, source, turn.user).require_thread()
+    await run.access.require_thread()
     pending = None if departure else await bot.pauses.open_in(source)
     standing = pending.waiting if pending and not pending.waiting.interrupt else None
     runs = bool(departure or pending) and not standing
@@ -28,8 +27,8 @@ async def fork(run: Run, turn: Fork) -> Ending:
 
     title = await _title(run, turn, departure)
     opening = history.fork_opening(turn.user, title, departure, bot.me.link(source))
-    ts = await bot.outbox.post(f"{turn.id}/branch", source.model_copy(update={"ts": ""}), opening)
-    branch = source.model_copy(update={"ts": ts})
+    ts = await bot.outbox.post(f"{turn.id}/branch", source.at(""), opening)
+    branch = source.at(ts)
     first = Begin(
         thread=branch,
         user=turn.user,
@@ -52,11 +51,12 @@ async def begin(run: Run, turn: Begin) -> Ending:
     origin = await bot.threads.get(turn.source)
     await bot.threads.note_fork(turn.thread, turn.source)
     await bot.threads.set(turn.thread, read_ts=turn.at)
-    if origin and not turn.departure.step:
-        await bot.threads.set(turn.thread, breakpoints=origin.breakpoints.stored())
-    await reads.share(bot.engine.context.database, turn.source.id, turn.thread.id)
-    conversation = await run.conversation()
-    if not run.record.is_committed:
+    inherited = origin.breakpoints if origin and not turn.departure.step else None
+    if inherited is not None:
+        await bot.threads.set(turn.thread, breakpoints=inherited.stored())
+    await reads.share(bot.database, turn.source.id, turn.thread.id)
+    conversation = await run.conversation(breakpoints=inherited)
+    if not await run.is_committed():
         await conversation.branch_from(turn.source.id, turn.departure)
         await run.commit()
     if turn.standing:
@@ -73,4 +73,4 @@ async def _title(run: Run, turn: Fork, departure: Departure) -> str:
     bot, source = run.bot, turn.thread
     history = bot.engine.conversation(source.id, Person(turn.user), source.place).history
     asked = await history.question_at(departure.point, departure.kept | departure.changes)
-    return " ".join(asked.split())[:TITLE_CHARS] or (await run.thread_record()).title
+    return " ".join(asked.split())[:TITLE_CHARS] or run.thread.title

@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from langchain_core.runnables import RunnableLambda
-
 from bot.turns.handlers.attachments import Json, ReadAttachments, numbered_names
 from bot.turns.run import Run
 from graphs.attachments import File
@@ -13,6 +11,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working
 from graphs.models import ModelError
+from graphs.models.usage import metered
 from graphs.sources.files import attach, attached
 from graphs.sources.seeing import CALLS_AT_ONCE, NotSeen, attach_with_images
 
@@ -48,14 +47,14 @@ async def read_images(
         except Failure as failure:
             return failure
 
-    # No graph runs yet, so the calls are handed the turn's meter here.
-    outcomes = await RunnableLambda(read).abatch(files, {"callbacks": [run.meter]})
+    outcomes = await asyncio.gather(*(metered(read(file), run.meter) for file in files))
     for file, outcome in zip(files, outcomes, strict=True):
         if isinstance(outcome, ModelError) and outcome.passing:
             raise outcome
         if isinstance(outcome, File):
             result.files.append(outcome)
-            result.problems += filter(None, [outcome.doubt])
+            if outcome.doubt:
+                result.problems.append(outcome.doubt)
         elif file.text:
             await attach(context.database, context.thread, file)
             result.files.append(file)
@@ -64,7 +63,8 @@ async def read_images(
                 f"I read the text of {file.name}, but not its scanned pages ({pages}). {outcome}"
             )
         elif file.id in sent_ids or not is_sum:
-            result.unseen += [file] * (file.id in sent_ids)
+            if file.id in sent_ids:
+                result.unseen.append(file)
             what = f"{file.name}, which is a scan" if file.images[0].page else file.name
             result.problems.append(f"I cannot see {what}. {outcome}")
 

@@ -5,11 +5,9 @@ import time
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Open
-from bot.domain.thread import Thread
 from bot.domain.turn import Turn
 from bot.services import Bot
-from bot.slack.api import SlackApi, SlackRefused
-from bot.slack.outbox import Outbox
+from bot.slack.api import SlackRefused
 from bot.store.watches import Watch
 from bot.turns.intake import submit
 from bot.turns.run import Run
@@ -25,11 +23,11 @@ async def open_thread(run: Run, turn: Open) -> Ending:
     bot = run.bot
     due_at = turn.schedule.after(time.time()) if turn.schedule else None
     try:
-        ts = await _post_question(bot.slack, bot.outbox, turn, due_at)
+        ts = await _post_question(bot, turn, due_at)
     except SlackRefused as error:
         await bot.outbox.respond(turn.response_url, notices.cannot_post(turn, error.code))
         return Ending()
-    thread = turn.thread.model_copy(update={"ts": turn.under or ts})
+    thread = turn.thread.at(turn.under or ts)
     specialist = default_specialist(bot.settings)
     handoff = Handoff(name=specialist, args={"effort": turn.effort} if turn.effort else {})
     if turn.under:
@@ -84,13 +82,13 @@ def question_key(turn: Turn) -> str:
     return f"{turn.id}/question"
 
 
-async def _post_question(slack: SlackApi, outbox: Outbox, turn: Open, due_at: float | None) -> str:
-    place = Thread(team=turn.thread.team, channel=turn.thread.channel, ts=turn.under)
+async def _post_question(bot: Bot, turn: Open, due_at: float | None) -> str:
+    place = turn.thread.at(turn.under)
     key, message = question_key(turn), notices.question(turn, due_at)
     try:
-        return await outbox.post(key, place, message)
+        return await bot.outbox.post(key, place, message)
     except SlackRefused as error:
         if error.code != "not_in_channel":
             raise
-    await slack.call("conversations.join", channel=place.channel)
-    return await outbox.post(key, place, message)
+    await bot.slack.call("conversations.join", channel=place.channel)
+    return await bot.outbox.post(key, place, message)

@@ -2,6 +2,7 @@
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask, Caution, Decide, SetBreakpoints, Stop, Supersede
+from bot.domain.lifecycle import Move
 from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack.outbox import Outbox
@@ -17,6 +18,7 @@ from bot.turns.run import Postponed, Run
 from bot.turns.stops import stopped_ending
 from bot.views import notices, panels, pause
 from bot.views.blocks import note
+from graphs.timeline.breakpoints import Breakpoints
 
 
 def may_decide(bot: Bot, user: str, pending: PauseRecord) -> bool:
@@ -39,13 +41,13 @@ async def decide(run: Run, turn: Decide) -> Ending:
     await run.require_allowance()
 
     # If an earlier attempt got this far, an approved tool may have run, so its ticket is void.
-    ticket = "" if run.record.is_committed else turn.id
-    await run.commit()
+    ticket = turn.id if await run.commit() else ""
     await _redraw_copies(bot, pending, turn)
     paused = await bot.ledger.get(pending.id)
     unstepped = bool(paused and paused.ending and paused.ending.unstepped)
     unstepped |= asked.kind == "step" and decision.choice == "finish"
-    conversation = await run.conversation(stepped=not unstepped, ticket=ticket)
+    breakpoints = Breakpoints() if unstepped else None
+    conversation = await run.conversation(breakpoints=breakpoints, ticket=ticket)
     ending = ending_of(await conversation.decide(turn.id, pending.waiting, decision))
     return ending.model_copy(update={"unstepped": unstepped})
 
@@ -59,11 +61,10 @@ async def dismiss(run: Run, turn: Stop) -> Ending:
         if has_stopped:
             return Ending()
         return await stopped_ending(bot, await bot.ledger.get(pending.id) or run.record, turn.user)
+    watch = await bot.watches.get(turn.thread)
     if pending and not has_stopped:
         bot.outbox.whisper(turn.thread, turn.user, notices.not_yours(pending.asker))
-    elif (watch := await bot.watches.get(turn.thread)) and (
-        watch.owner == turn.user or not has_stopped
-    ):
+    elif watch and (watch.owner == turn.user or not has_stopped):
         offer = panels.watch_goes_on(watch, turn.user, bot.me.link)
         bot.outbox.whisper(turn.thread, turn.user, offer)
     elif not has_stopped:
@@ -104,18 +105,19 @@ async def close_overtaken_pause(run: Run, turn: Turn, *, is_correction: bool = F
     card appeared.
     """
     bot = run.bot
-    if run.record.is_committed or not (pending := await bot.pauses.open_in(turn.thread, turn.id)):
+    pending = await bot.pauses.open_in(turn.thread, turn.id)
+    if pending is None or await run.is_committed():
         return
     is_theirs = turn.user == turn.asker == pending.asker
     is_changed = is_theirs and (is_correction or await _edits_question_of(bot, turn, pending))
     if not is_changed and (not is_theirs or await _precedes_card(bot.outbox, turn, pending)):
         bot.outbox.whisper(turn.thread, turn.user, notices.waits_for(pending.asker), turn.id)
-        raise Postponed("held")
+        raise Postponed(Move.HOLD)
     outcome = "Not approved" if pending.waiting.pause.kind == "approval" else "Left unfinished"
     cause = "changed the question" if is_changed else "asked something new"
     await _close(bot, pending, turn, f"{outcome}: <@{turn.user}> {cause}")
     if pending.is_open and await _has_earlier_question(bot.ledger, turn):
-        raise Postponed("queued")
+        raise Postponed(Move.REQUEUE)
 
 
 async def _edits_question_of(bot: Bot, turn: Turn, pending: PauseRecord) -> bool:

@@ -4,11 +4,10 @@ import asyncio
 
 from bot.domain.ending import Ending, ending_of
 from bot.domain.kinds import Ask
-from bot.domain.mrkdwn import mentions, plain_text
+from bot.domain.lifecycle import Move
 from bot.domain.thread import is_bot_id
-from bot.turns.corrections import correction_at_card
-from bot.turns.earlier_messages import read_earlier_messages
-from bot.turns.handlers.attachments import read_attachments
+from bot.turns.corrections import correction_at_card, words_of
+from bot.turns.handlers.attachments import ReadAttachments, read_attachments
 from bot.turns.handlers.images import read_images
 from bot.turns.handlers.pauses import close_overtaken_pause
 from bot.turns.helpdesk.questions import look_into
@@ -41,7 +40,8 @@ async def ask(run: Run, turn: Ask) -> Ending:
     card = await run.bot.pauses.open_in(turn.thread, turn.id)
     if turn.is_watch and card and card.is_open:
         return Ending()  # the next run will report the news
-    if corrected := await _corrects_a_card(run, turn) if card else None:
+    corrected = await _corrects_a_card(run, turn) if card else None
+    if corrected:
         turn = corrected
     elif turn.is_aside:
         await run.bot.threads.overhear(turn.thread, turn.user, turn.at)
@@ -69,26 +69,20 @@ async def _corrects_a_card(run: Run, turn: Ask) -> Ask | None:
 async def put_question(run: Run, turn: Ask, key: str) -> Ending:
     """Give the graph a question, with the messages and files around it, under the id `key`."""
     bot = run.bot
-    text = plain_text(turn.text, await bot.people.names(mentions(turn.text))).strip()
+    text = await words_of(bot, turn)
     is_sum = is_expression(text)
     if not is_sum:
         await run.require_allowance()
     conversation = await run.conversation()
     context = conversation.context
 
-    thread = await run.thread_record()
-    earlier = await read_earlier_messages(bot, turn, thread)
+    earlier = await run.backlog.before(turn)
     attached = await read_attachments(bot.slack, turn.files, earlier.files, context)
     await read_images(run, attached, turn.files, earlier.files, context, is_sum=is_sum)
-    remark = "\n".join([*attached.receipts, *attached.problems])
     sent = [file for file in attached.files if any(file.id == each["id"] for each in turn.files)]
     overheard = [file for file in attached.files if file not in sent]
-    if (
-        turn.files
-        and not sent
-        and not (text and (attached.receipts or attached.unseen or await _can_do_without(context)))
-    ):
-        return Ending(remark=remark)
+    if turn.files and not sent and not (text and await _can_do_without(attached, context)):
+        return Ending(remark="\n".join([*attached.receipts, *attached.problems]))
     if attached.receipts:
         await bot.outbox.post(f"{key}/imported", turn.thread, note("\n".join(attached.receipts)))
     if not text:
@@ -110,8 +104,7 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
         notes=[*earlier.notes, *attached.problems, *extras.pop("notes", [])],
         **extras,
     )
-    if float(earlier.read_ts or 0) > float(thread.read_ts or 0):  # a retried question may be old
-        run.read_ts = earlier.read_ts
+    run.backlog.mark_given(earlier)
     ending = ending_of(await conversation.ask(key, [*earlier.messages, asked]))
     await _explain_withheld(run, turn, text, ending)
     if turn.is_watch and ending.answer and ending.answer.is_unchanged:
@@ -122,18 +115,22 @@ async def put_question(run: Run, turn: Ask, key: str) -> Ending:
 async def _explain_withheld(run: Run, turn: Ask, text: str, ending: Ending) -> None:
     """Tell the asker, once in a thread, if a DM would have given them sources that they need."""
     bot, access, answer = run.bot, run.access, ending.answer
-    if not (access and access.withheld) or not turn.is_spoken or is_bot_id(turn.user):
+    if not access.withheld or not turn.is_spoken or is_bot_id(turn.user):
         return
     in_dm = {each for each in access.withheld if await access.allows(each, in_dm=True)}
     is_answered = answer and (answer.sources or answer.calculations)
     if is_answered and not await bot.engine.context.library.has_match(text, in_dm):
         in_dm.clear()
-    if words := IN_DOUBT if access.is_in_doubt else ASK_IN_A_DM if in_dm else "":
+    if access.is_in_doubt or in_dm:
+        words = IN_DOUBT if access.is_in_doubt else ASK_IN_A_DM
         bot.outbox.whisper(turn.thread, turn.user, note(words), f"{turn.thread.id}/{turn.user}/dm")
 
 
-async def _can_do_without(context: Context) -> bool:
-    """Whether a question can go on without its file, and not be answered from another."""
+async def _can_do_without(attached: ReadAttachments, context: Context) -> bool:
+    """Return True if a question can go on although none of its files became a source."""
+    if attached.receipts or attached.unseen:
+        return True
+    # It must not be answered from another of the thread's files.
     return context.profile.has_model and not await files.attached(context.database, context.thread)
 
 
@@ -142,4 +139,4 @@ async def _wait_for_opening(run: Run, turn: Ask) -> None:
     while await ledger.is_opening(turn.thread):  # noqa: ASYNC110
         await asyncio.sleep(0.1)
     if any(float(each.turn.at) < float(turn.at) for each in await ledger.active_in(turn.thread)):
-        raise Postponed("queued")
+        raise Postponed(Move.REQUEUE)

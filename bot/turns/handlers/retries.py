@@ -47,9 +47,9 @@ async def _run_graph_again(
         return Ending(remark=MOVED_ON)
     await close_overtaken_pause(run, turn)
     await _close_failure(run, turn, line)
-    for correction in (await corrections_to(run.bot, line[-1]))[-1:]:
-        if not (is_latest and correction.is_in(await _last_question(run))):
-            run.steering.inherit(correction)
+    corrections = await corrections_to(run.bot, line[-1])
+    if corrections and not (is_latest and corrections[-1].is_in(await _last_question(run))):
+        run.steering.inherit(corrections[-1])
     if isinstance(request, Ask) and not is_latest:
         return await put_question(run, request, turn.id)
     if isinstance(request, Begin) and not _has_begun(line):
@@ -59,7 +59,7 @@ async def _run_graph_again(
 
     await run.require_allowance()
     conversation = await run.conversation()
-    if turn.failed and (run.record.is_committed or await conversation.history.pending()):
+    if turn.failed and (await run.is_committed() or await conversation.history.pending()):
         await run.commit()
         return ending_of(await conversation.resume(turn.id))
     return ending_of(await conversation.again(turn.id))

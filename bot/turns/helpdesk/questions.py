@@ -9,7 +9,6 @@ from bot.domain.thread import Thread
 from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack.api import SlackRefused
-from bot.slack.channels.access import Access
 from bot.slack.files import name_of
 from bot.store.helpdesk import HelpQuestion
 from bot.turns.delivery import post_message, reply_key
@@ -38,9 +37,8 @@ async def look_into(run: Run, turn: Ask) -> Ending:
         return Ending()
     await run.require_allowance()
     message, earlier = await _unanswered_words(bot, turn)
-    access = Access(bot.workspace, thread, turn.user)
     context = bot.engine.context_for(await bot.people.get(turn.user), thread.place)
-    context = replace(context, access=access.grants)
+    context = replace(context, access=run.access.grants)
 
     themes = await bot.help_questions.themes(thread.channel)
     found = await metered(triage(message, earlier, themes, context), run.meter)

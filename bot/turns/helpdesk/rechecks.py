@@ -14,7 +14,6 @@ from bot.domain.kinds import Recheck
 from bot.domain.thread import is_bot_id
 from bot.services import Bot
 from bot.slack.api import SlackRefused
-from bot.slack.channels.access import Access
 from bot.slack.permalinks import Permalink
 from bot.store.citations import change_number
 from bot.store.turn_records import TurnRecord
@@ -58,11 +57,9 @@ async def recheck_answer(run: Run, turn: Recheck) -> Ending:
     bot = run.bot
     seen, record = await bot.citations.of(turn.answer), await bot.ledger.get(turn.answer)
     posted = await bot.outbox.find(reply_key(turn.answer))
-    if record and (ending := record.ending) and ending.answer and posted:
-        access = Access(bot.workspace, turn.thread, turn.user)
-        if await _may_tell(bot, turn, access, ending.answer):
-            ending = await _judge(run, turn, access, ending, seen)
-            await _tell(bot, record, ending, posted)
+    ending = record.ending if record else None
+    if record and posted and ending and ending.answer and await _may_tell(run, turn, ending.answer):
+        await _tell(bot, record, await _judge(run, turn, ending, seen), posted)
     await bot.citations.settle(turn.answer, seen)
     return Ending()
 
@@ -121,10 +118,10 @@ async def _new_doubts(
     return [one for one in doubts if one.index not in noted and one.digest not in ending.upheld]
 
 
-async def _may_tell(bot: Bot, turn: Recheck, access: Access, answer: Answer) -> bool:
+async def _may_tell(run: Run, turn: Recheck, answer: Answer) -> bool:
     """Whether the asker could be given this answer here today."""
-    channel = turn.thread.channel
-    if not (is_bot_id(turn.user) or bot.settings.admits(turn.user, channel)):
+    access = run.access
+    if not (is_bot_id(turn.user) or run.bot.settings.admits(turn.user, turn.thread.channel)):
         return False
     try:
         await access.require_thread()
@@ -136,11 +133,9 @@ async def _may_tell(bot: Bot, turn: Recheck, access: Access, answer: Answer) -> 
     return True
 
 
-async def _judge(
-    run: Run, turn: Recheck, access: Access, ending: Ending, urls: Collection[str]
-) -> Ending:
+async def _judge(run: Run, turn: Recheck, ending: Ending, urls: Collection[str]) -> Ending:
     """Return the answer's ending, with what the judge finds stored in it."""
-    bot = run.bot
+    bot, access = run.bot, run.access
     context = bot.engine.context_for(await bot.people.get(turn.user), turn.thread.place)
     context = replace(context, access=access.allows)
     await context.library.answers.refresh()

@@ -4,7 +4,7 @@ import pytest
 
 from bot.domain.ending import Ending
 from bot.domain.kinds import Ask, Stop
-from bot.domain.lifecycle import Stage
+from bot.domain.lifecycle import Move, Stage
 from bot.domain.thread import Thread
 from bot.settings import Settings
 from bot.store.backend.database import open_database
@@ -51,7 +51,7 @@ async def test_a_full_thread_refuses_a_question_but_not_a_stop(ledger):
 async def test_turns_held_for_others_leave_room_for_the_asker(ledger):
     for turn in await added(ledger, ask(1, "UBOB"), ask(2, "UBOB")):
         await ledger.take(THREAD.id)
-        await ledger.put_back(turn, "held")
+        await ledger.put_back(turn, Move.HOLD)
     assert await ledger.take(THREAD.id) is None
     assert (await ledger.add(ask(3, "UBOB"), 1)).is_refused
     assert not (await ledger.add(ask(4), 1)).is_refused
@@ -83,8 +83,8 @@ async def test_a_stop_word_reaches_only_its_speakers_earlier_turns(ledger):
     word = Stop(thread=THREAD, user="UANN", at="3.0")
     assert (await ledger.add(word, 100)).stopped == (mine.id,)
     assert await ledger.stopped_by_word(word)
-    assert await ledger.stop(his.id, "UANN") == []
-    assert await ledger.stop(his.id, "UANN", anyones=True) == [his.id]
+    assert await ledger.stop(his.id, "UANN", lambda asker: asker == "UANN") == []
+    assert await ledger.stop(his.id, "UANN", lambda asker: True) == [his.id]
     assert await ledger.withdraw(later)
     records = await ledger.stopped_or_offered([mine.id, his.id, later.id])
     assert [record.is_withdrawn for record in records] == [True, False, False]

@@ -26,7 +26,7 @@ async def make(ledger, turn, move):
     if move is Move.END:
         await ledger.end(turn, Ending(), Meter())
     elif move is Move.REQUEST_STOP:
-        await ledger.stop(turn.id, turn.user)
+        await ledger.stop(turn.id, turn.user, lambda asker: True)
     else:
         await ledger.move(turn, move)
 
@@ -52,6 +52,6 @@ async def test_a_turn_that_is_stopped_on_its_way_to_being_held_is_not_held(tmp_p
         ledger, turn = Ledger(database), Ask(thread=THREAD, user="U", text="hello")
         await ledger.add(turn, most_waiting=1)
         await ledger.take(THREAD.id)
-        await ledger.stop(turn.id, "U")
-        await ledger.put_back(turn, "held")
+        await ledger.stop(turn.id, "U", lambda asker: True)
+        await ledger.put_back(turn, Move.HOLD)
         assert (await ledger.take(THREAD.id)).stopped_by == "U"
