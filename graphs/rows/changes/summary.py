@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 
 from graphs.check.markup import literal
 from graphs.context import Context
-from graphs.events import Answer, Claim
+from graphs.events import Answer, Claim, Source
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.rows.changes.changes import Change
 from graphs.sources.budget import budget_for
-from graphs.sources.citations import source_key, sources_of, without_citations
+from graphs.sources.citations import location_of, source_key, sources_of, without_citations
 from graphs.text.phrases import counted
 from graphs.text.sentences import split_sentences
 
@@ -88,13 +88,9 @@ def with_all_changes(
     owned = [(change, [passages[n - 1] for n in change["numbers"]]) for change in changes]
     rest = [(change, own) for change, own in owned if not any(each in cited for each in own)]
     rest.sort(key=lambda each: each[0]["kind"] == "renumbered")
-    # The checked text has numbered its sources already, so those keep their order.
-    order = {source.url: position for position, source in enumerate(checked.sources)}
-    every = [
-        *sorted(cited, key=lambda p: order.get(p["url"], 2)),
-        *(p for _, own in rest for p in own),
-    ]
-    sources = sources_of(every)
+    # The checked text has numbered its sources already, so those come first, in its order.
+    numbered = [_passage_of(source, passages) for source in checked.sources]
+    sources = sources_of([*numbered, *cited, *(passage for _, own in rest for passage in own)])
     labels = {key: f"[{number}]" for number, key in enumerate(sources, 1)}
     lines = [
         f"- {_heading(change)}: {change['brief']} {''.join(labels[source_key(p)] for p in own)}"
@@ -119,6 +115,13 @@ def with_all_changes(
         "claims": [*checked.claims, *listed],
     }
     return checked.model_copy(update=update)
+
+
+def _passage_of(source: Source, passages: Sequence[Passage]) -> Passage:
+    """Return a passage that the source cites."""
+    places = {location.name for location in source.locations}
+    own = (passage for passage in passages if passage["url"] == source.url)
+    return next(passage for passage in own if location_of(passage, innermost=True) in places)
 
 
 def _line(point: Point, changes: list[Change]) -> str:

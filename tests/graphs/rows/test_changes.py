@@ -1,5 +1,6 @@
 import io
 import random
+import re
 import textwrap
 from datetime import UTC, datetime
 
@@ -11,7 +12,9 @@ from graphs.reading.layout import Document
 from graphs.reading.office.word_styles import W
 from graphs.reading.passages import passages_of
 from graphs.rows.changes.changes import Version, compare
+from graphs.rows.changes.summary import with_all_changes
 from graphs.text.rows import table_row
+from tests.graphs.check.script import check
 
 VOCABULARY = "the party shall not may pay fee 30 1,000.50 days (net) notice, a_b <&> 条款"
 TERMS = """\
@@ -163,3 +166,19 @@ def test_an_indexed_document_reads_as_its_file_does():
     longer = text.replace("Rule 2 says", "Rule 2, which is old and often forgotten by all, says")
     longer = longer.replace("| Item 80 | 560 |", "| Item 80 | 561 |")
     assert listed(indexed(text), indexed(longer)) == [("changed", "Hours")] * 2
+
+
+def test_each_citation_in_a_comparison_leads_to_its_own_clause():
+    new = TERMS.replace("30 days", "45 days").replace("60", "90").replace("Wales", "Ulster")
+    found = compared(TERMS, new)
+    draft = "- Notice is now 90 days [3][4].\n- The fee is due within 45 days [1][2]."
+    checked = check(draft, found.passages)
+    answer = with_all_changes(checked, found.changes, found.passages, ["old", "new"])
+    cited = [
+        [answer.sources[int(n) - 1].locations[0].name for n in re.findall(r"\[(\d)\]", line)]
+        for line in answer.text.splitlines()
+        if line.startswith("- ")
+    ]
+    assert cited == [
+        [f"Clause {n} (earlier version)", f"Clause {n} (later version)"] for n in (2, 1, 4)
+    ]
