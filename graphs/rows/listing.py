@@ -6,12 +6,12 @@ from itertools import islice
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.reading.sheets.cells import folded
 from graphs.rows import prompts
 from graphs.rows.cells import UNREADABLE
 from graphs.rows.check import Draft, check_cells
 from graphs.rows.evidence import opening_of, read_whole
 from graphs.rows.job import Cell, Job, Result, Row
+from graphs.rows.questionnaire.layout import answer_key
 from graphs.sources.budget import budget_for, tokens_of
 from graphs.sources.citations import numbered
 from graphs.sources.passages import distinct
@@ -70,15 +70,15 @@ async def list_items(rows: Sequence[Row], job: Job, context: Context) -> dict[st
 
 def merged(lines: Sequence[list[Cell]]) -> list[list[Cell]]:
     """Return one document's items, each once, though several of its parts may have given it."""
-    items: dict[str, list[Cell]] = {}
+    items: dict[tuple[str, ...], list[Cell]] = {}
     for line in lines:
-        known = items.setdefault(folded(line[0].value), line)
+        known = items.setdefault(answer_key(line[0].value), line)
         known[1:] = map(_joined, known[1:], line[1:])
     return list(items.values())
 
 
 def _joined(first: Cell, second: Cell) -> Cell:
-    if first.value and second.value and folded(first.value) != folded(second.value):
+    if first.value and second.value and answer_key(first.value) != answer_key(second.value):
         comment = f"Elsewhere, the document gives “{second.value}”."
         return first.model_copy(update={"status": "sources disagree", "comment": comment})
     return first if first.value else second

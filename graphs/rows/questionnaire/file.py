@@ -10,7 +10,7 @@ from graphs.reading.office.package import damage_reported, office_format, workbo
 from graphs.reading.sheets.cells import letter
 from graphs.rows.questionnaire.grid import Edits, Grid, Note, Place, Reply
 from graphs.rows.questionnaire.guess import guess_table
-from graphs.rows.questionnaire.layout import Block, Layout, Question, is_placeholder
+from graphs.rows.questionnaire.layout import Block, Layout, Question, choice_among, is_placeholder
 from graphs.text.phrases import clipped, counted
 
 _SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's tables
@@ -68,7 +68,7 @@ def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> 
             edits.cells[block.header, block.answer] = "Answer"
 
     status, comment = reply.status.capitalize(), reply.comment
-    answer = question.choice(reply.answer) if reply.answer else ""
+    answer = choice_among(question.choices, reply.answer) if reply.answer else ""
     if answer is None:
         status, comment = "Left open, as no choice fits", f"{reply.answer} {comment}".strip()
     if answer:

@@ -1,6 +1,7 @@
 """Where a file's questions and answers are, and the questions that this makes of its rows."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ _PLACEHOLDER = re.compile(
     r"|[<\[](?:please )?(?:enter|insert|type|your) .*[>\]]",
     re.IGNORECASE,
 )
+# Whole numbers with their sign, words, and any other character but plain punctuation.
+_ANSWER_TOKEN = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|-\Z|[^\w\s.,;:!?'’\"“”()/–—-]")
 
 
 class TableLayout(BaseModel):
@@ -58,20 +61,22 @@ class Question:
     choices: tuple[str, ...]
     answer_heading: str
 
-    def choice(self, answer: str) -> str | None:
-        """The answer as the cell's list spells it, or None if the list does not allow it."""
-        return choice_among(self.choices, answer)
-
 
 def is_placeholder(text: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(text))
 
 
 def choice_among(choices: Sequence[str], answer: str) -> str | None:
+    """Return the answer as a cell's list spells it, or None if the list does not allow it."""
     if not choices or answer in choices:
         return answer
-    alike = [each for each in choices if folded(each) == folded(answer)]
+    alike = [each for each in choices if answer_key(each) == answer_key(answer)]
     return alike[0] if len(alike) == 1 else None
+
+
+def answer_key(text: str) -> tuple[str, ...]:
+    """Return what two spellings of one answer share. "<1" is not ">1", nor "C++" "C"."""
+    return tuple(_ANSWER_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().strip()))
 
 
 class Block:

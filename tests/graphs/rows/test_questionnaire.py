@@ -21,6 +21,7 @@ from graphs.rows.questionnaire import (
     list_questions,
     sketch_file,
 )
+from graphs.rows.questionnaire.layout import choice_among
 
 LINK = "https://wiki.example/security.pdf#page=4"
 YES = Reply("answered", "yes", "With AES-256.", "Security, page 4", LINK, "=All data is encrypted.")
@@ -320,3 +321,19 @@ def test_a_box_may_follow_its_label():
 def test_a_csv_keeps_the_spaces_in_its_cells():
     data = b"Question;Answer;Part\r\nAudited?;;  of 2\r\n"
     assert b";Yes;  of 2;" in filled("q.csv", data, {"Table 1!B2": Reply("answered", "Yes")})
+
+
+@pytest.mark.parametrize(
+    ("answer", "choice"),
+    [
+        ("not-applicable.", "Not applicable"),
+        ("< 1 Year", "<1 year"),
+        ("1–5", "1-5"),
+        (">1 year", None),
+        ("1.5", None),
+        ("A-", None),
+        ("5", None),
+    ],
+)
+def test_a_choice_may_be_spelled_otherwise_but_keeps_its_signs(answer, choice):
+    assert choice_among(["<1 year", "1-5", "A+", "-5", "Not applicable"], answer) == choice
