@@ -15,7 +15,7 @@ from graphs.events import Answer, Attachment, Source
 from graphs.export.names import SUMMARY_NOTE, Format, file_name
 from graphs.export.office import add_link, is_web_address
 from graphs.export.word import WordFile, cells_of, parse, text_of, words_in
-from graphs.export.workbook import Table, warning_sheet, workbook_of
+from graphs.export.workbook import ExportSheet, warning_sheet, workbook_of
 from graphs.reading.sheets.cells import escape_formula, folded
 from graphs.sources.citations import (
     cited_numbers,
@@ -88,23 +88,23 @@ def _workbook(answer: Answer, nodes: list[Node]) -> bytes:
     # What stands around a table says what it leaves out, and what its figures mean.
     blocks = (node for block in nodes for node in block.walk() if node.type == "paragraph")
     if said := [[" ".join(_row([node])).strip()] for node in blocks]:
-        tables.append(Table("Notes", [["The rest of the answer"], *said]))
+        tables.append(ExportSheet("Notes", [["The rest of the answer"], *said]))
     if sources:
-        tables.append(Table("Sources", [["Number", "Source", "Where", "Link"], *sources]))
+        tables.append(ExportSheet("Sources", [["Number", "Source", "Where", "Link"], *sources]))
     return workbook_of(tables)
 
 
-def _results(answer: Answer) -> Iterator[Table]:
+def _results(answer: Answer) -> Iterator[ExportSheet]:
     """A query's whole result, of which the text may show only the first rows."""
     for file in (
         each for each in answer.attachments if answer.queries and each.name.endswith(".csv")
     ):
         rows = csv.reader(io.StringIO(file.content.decode("utf-8-sig"), newline=""))
         bare = [[c[1:] if c and escape_formula(c[1:]) == c else c for c in row] for row in rows]
-        yield Table(file.name.removesuffix(".csv"), bare)
+        yield ExportSheet(file.name.removesuffix(".csv"), bare)
 
 
-def _tables(nodes: list[Node]) -> Iterator[Table]:
+def _tables(nodes: list[Node]) -> Iterator[ExportSheet]:
     """Citations move to a column of their own, so that a figure can be a number."""
     heading = ""
     for node in (each for block in nodes for each in block.walk()):
@@ -113,7 +113,9 @@ def _tables(nodes: list[Node]) -> Iterator[Table]:
         elif node.type == "table":
             header, *body = [_row(cells) for cells in cells_of(node)]
             rows = [[*header[:-1], "Sources"], *body]
-            yield Table(heading, rows if any(row[-1] for row in body) else [r[:-1] for r in rows])
+            yield ExportSheet(
+                heading, rows if any(row[-1] for row in body) else [r[:-1] for r in rows]
+            )
 
 
 def _row(cells: list[Node]) -> list[str]:

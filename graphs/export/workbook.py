@@ -2,9 +2,8 @@
 
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -31,58 +30,18 @@ _NARROWEST, _WIDEST = 10, 60
 _MOST_DIGITS = 15  # that Excel keeps
 
 
-@dataclass(frozen=True)
-class GridCell:
-    value: str
-    status: str = ""  # any but "answered" is pointed out; a row's own name has none
-    source: str = ""
-    link: str = ""
-    quote: str = ""
-
-    @property
-    def is_in_doubt(self) -> bool:
-        return self.status not in ("", "answered")
-
-
-class Table(NamedTuple):
+class ExportSheet(NamedTuple):
     name: str
     rows: Sequence[Sequence[str]]  # the headings first
-    flagged: frozenset[tuple[int, int]] = frozenset()  # by row and column, from 0
+    flagged: Collection[tuple[int, int]] = ()  # by row and column, from 0
 
 
-def grid_workbook(
-    title: str,
-    headings: Sequence[str],
-    rows: Sequence[Sequence[GridCell]],
-    warnings: Sequence[str] = (),
-) -> bytes:
-    """The values on one sheet, and each one's evidence on a second. A row starts with its name."""
-    values = [[*headings, "To check"]]
-    evidence = [[headings[0], "Column", "Value", "Status", "Source", "Link", "Quote"]]
-    for row in rows:
-        cells = list(zip(headings, row, strict=True))
-        doubts = "; ".join(f"{name}: {cell.status}" for name, cell in cells if cell.is_in_doubt)
-        values.append([*(cell.value for cell in row), doubts])
-        evidence += [
-            [row[0].value, name, cell.value, cell.status, cell.source, cell.link, cell.quote]
-            for name, cell in cells
-            if cell.status
-        ]
-    if not any(row[-1] for row in values[1:]):
-        values = [row[:-1] for row in values]
-    flagged = frozenset(
-        (r, c) for r, row in enumerate(rows, 1) for c, cell in enumerate(row) if cell.is_in_doubt
-    )
-    tables = [Table(title, values, flagged), Table("Evidence", evidence)]
-    return workbook_of([*tables, *warning_sheet(warnings)])
-
-
-def warning_sheet(warnings: Sequence[str]) -> list[Table]:
+def warning_sheet(warnings: Sequence[str]) -> list[ExportSheet]:
     rows = [["Warning"], *([each] for each in warnings)]
-    return [Table("Read with care", rows)] if warnings else []
+    return [ExportSheet("Read with care", rows)] if warnings else []
 
 
-def workbook_of(tables: Sequence[Table]) -> bytes:
+def workbook_of(tables: Sequence[ExportSheet]) -> bytes:
     """A sheet for each table."""
     book = Workbook()
     book.remove(book.active)
@@ -98,7 +57,7 @@ def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text)) and sum(map(str.isdigit, text)) <= _MOST_DIGITS
 
 
-def _fill(sheet: Any, table: Table) -> None:
+def _fill(sheet: Any, table: ExportSheet) -> None:
     wrapped, link = (
         Alignment(wrap_text=True, vertical="top"),
         Font(color=LINK_COLOUR, name="Calibri", size=11),

@@ -23,7 +23,7 @@ from graphs.rows.card import card_for, edited
 from graphs.rows.job import FEW_CELLS, Job, Result, Row
 from graphs.rows.plan import Planner, recognises
 from graphs.rows.prompts import RowPlan
-from graphs.rows.report import Outcome
+from graphs.rows.report import JobReport
 from graphs.specialist import Brief, Report, Specialist
 from graphs.text.phrases import counted, shorten
 
@@ -163,7 +163,7 @@ async def deliver(state: State, runtime: Runtime[Context]) -> Json:
     results = {label: Result.model_validate(each) for label, each in state["results"].items()}
     is_redo = state["plan"]["kind"] == "redo" and not state["halt"]
     redone = job.labelled(state["labels"]) if is_redo and state["plan"]["rows"] else []
-    report = await Outcome(job, results, redone, state["halt"], runtime.context).report()
+    report = await JobReport(job, results, redone, state["halt"], runtime.context).write()
     return report | {"can_wrap_up": False}
 
 

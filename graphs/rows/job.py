@@ -64,6 +64,12 @@ class Job(Value):
     def width(self) -> int:
         return max(len(self.columns), 1)
 
+    @property
+    def headings(self) -> list[str]:
+        """Return the headings of the table that it makes, with that of the rows' names first."""
+        headings = [self.subject, *(column.heading for column in self.columns)]
+        return ["Document", *headings] if self.kind == "list" else headings
+
     def labelled(self, labels: Sequence[str]) -> list[Row]:
         wanted = set(labels)
         return [row for row in self.rows if row.label in wanted]

@@ -6,12 +6,13 @@ from graphs.rows.questionnaire.file import (
     list_questions,
     sketch_file,
 )
-from graphs.rows.questionnaire.grid import Reply, Status
+from graphs.rows.questionnaire.grid import Reference, Reply, Status
 from graphs.rows.questionnaire.layout import Layout, Question, TableLayout
 
 __all__ = [
     "Layout",
     "Question",
+    "Reference",
     "Reply",
     "Status",
     "TableLayout",

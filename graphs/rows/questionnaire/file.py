@@ -83,7 +83,7 @@ def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> 
     elif question.answer:
         comment = f"{comment} The answer that the file had is left as it was.".strip()
     status = f"{status}: {comment}" if comment else status
-    edits.notes[row] = Note(status, reply.source, reply.link, reply.quote)
+    edits.notes[row] = Note(status, reply.references)
 
 
 def _answer_cells(block: Block, row: int, answer: str) -> dict[Place, str]:

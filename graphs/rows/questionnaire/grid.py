@@ -1,6 +1,6 @@
 """A sheet or a Word table in one form, and what is to be written in it. Places count from 0."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -10,16 +10,22 @@ Status = Literal["answered", "partly", "sources disagree", "not found"]
 NOTE_HEADINGS = ("Answer status", "Source", "Link", "Quote")
 
 
+class Reference(NamedTuple):
+    """A quotation that an answer rests on, and where it is from."""
+
+    source: str
+    link: str
+    quote: str
+
+
 @dataclass(frozen=True)
 class Reply:
-    """What goes into one row. Several sources, links or quotes take a line each."""
+    """What goes into one row."""
 
     status: Status
     answer: str = ""
     comment: str = ""  # goes in the comment column if that is free, or else after the status
-    source: str = ""
-    link: str = ""
-    quote: str = ""
+    references: Sequence[Reference] = ()
     replaces: bool = False  # whether it may overwrite what the file already says
 
 
@@ -68,9 +74,7 @@ class Note(NamedTuple):
     """What stands beside an answer."""
 
     status: str
-    source: str
-    link: str
-    quote: str
+    references: Sequence[Reference]
 
 
 @dataclass
@@ -87,12 +91,20 @@ class Edits:
 
     def with_notes(self) -> dict[Place, str]:
         """The cells, and each part of a note in a column of its own."""
-        rows = {**dict.fromkeys(self.header_rows, NOTE_HEADINGS), **self.notes}
+        rows: dict[int, Sequence[str]] = dict.fromkeys(self.header_rows, NOTE_HEADINGS)
+        for row, note in self.notes.items():
+            rows[row] = (note.status, *reference_columns(note.references))
         return self.cells | {
             (row, column): text
             for row, texts in rows.items()
             for column, text in enumerate(texts, self.notes_column)
         }
+
+
+def reference_columns(references: Sequence[Reference]) -> list[str]:
+    """Return the sources, the links and the quotes as three cells, with a line for each."""
+    columns = zip(Reference("", "", ""), *references, strict=True)
+    return ["\n".join(filter(None, dict.fromkeys(column))) for column in columns]
 
 
 def padded(rows: list[list[str]], width: int = 0) -> list[list[str]]:

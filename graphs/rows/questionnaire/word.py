@@ -183,11 +183,9 @@ def _write_note(cell: Any, note: Note, document: Any) -> None:
 
     runs = [paragraph().add_run(xml_text(note.status))]
     runs[0].bold = ":" not in note.status
-    sources, links = note.source.splitlines(), note.link.splitlines()
-    for index in range(max(len(sources), len(links))):
-        link = "".join(links[index : index + 1])
-        runs.append(add_link(paragraph(), "".join(sources[index : index + 1]) or link, link))
-    for quote in note.quote.splitlines():
+    for source, link in dict.fromkeys((each.source, each.link) for each in note.references):
+        runs.append(add_link(paragraph(), source or link, link))
+    for quote in dict.fromkeys(each.quote for each in note.references if each.quote):
         runs.append(paragraph().add_run(xml_text(f"“{quote}”")))
         runs[-1].italic = True
     for run in runs:

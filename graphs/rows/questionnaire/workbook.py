@@ -222,7 +222,9 @@ def _heighten(sheet: Any, edits: Edits, styles: Any) -> None:
 def _write_links(sheet: Any, relations: Any, edits: Edits) -> None:
     links = _child(sheet, "hyperlinks", _BEFORE_LINKS)
     urls = {
-        address(row, edits.notes_column + 2): note.link.partition("\n")[0]
+        address(row, edits.notes_column + 2): next(
+            filter(None, (each.link for each in note.references)), ""
+        )
         for row, note in edits.notes.items()
     }
     ids = {cell: f"footnote{cell}" for cell in urls}

@@ -10,7 +10,6 @@ from PIL import Image
 from graphs.errors import Failure
 from graphs.events import Answer, Attachment, CheckSummary, Claim, Location, Source
 from graphs.export.answers import export
-from graphs.export.workbook import GridCell, grid_workbook
 
 CONTEXT = SimpleNamespace(today=date(2027, 3, 4), models=SimpleNamespace(missing="No model."))
 TERMS = "https://wiki.example/t"
@@ -113,23 +112,3 @@ def test_a_workbook_has_all_the_rows_of_a_query():
 def test_an_answer_with_no_table_makes_no_workbook():
     with pytest.raises(Failure, match="no table"):
         export(Answer(text="Yes."), "xlsx", CONTEXT)
-
-
-def test_a_grid_has_each_cell_with_its_source_and_status():
-    rows = [
-        [GridCell("Acme"), GridCell("60", "answered", "Terms, page 9", TERMS, "=60 days")],
-        [GridCell("Bolt"), GridCell("", "not found")],
-    ]
-    book = openpyxl.load_workbook(io.BytesIO(grid_workbook("a/b: [c]", ["Name", "Days"], rows)))
-    grid, evidence = book.worksheets
-    assert list(grid.values)[1:] == [("Acme", 60, None), ("Bolt", None, "Days: not found")]
-    assert list(evidence.values)[1] == (
-        "Acme",
-        "Days",
-        60,
-        "answered",
-        "Terms, page 9",
-        TERMS,
-        "=60 days",
-    )
-    assert (evidence["F2"].hyperlink.target, evidence["G2"].data_type) == (TERMS, "s")

@@ -14,6 +14,7 @@ from PIL import Image
 from graphs.errors import Failure
 from graphs.rows.questionnaire import (
     Layout,
+    Reference,
     Reply,
     TableLayout,
     fill_in,
@@ -24,7 +25,8 @@ from graphs.rows.questionnaire import (
 from graphs.rows.questionnaire.layout import choice_among
 
 LINK = "https://wiki.example/security.pdf#page=4"
-YES = Reply("answered", "yes", "With AES-256.", "Security, page 4", LINK, "=All data is encrypted.")
+PAGE = Reference("Security, page 4", LINK, "=All data is encrypted.")
+YES = Reply("answered", "yes", "With AES-256.", [PAGE])
 
 
 def workbook():
@@ -133,7 +135,9 @@ def test_a_filled_workbook_keeps_all_that_it_had():
         "Security!C6": YES,
         "Security!C8": Reply("answered", "Quarterly"),
         "Security!C9": Reply("partly", "2"),
-        "Security!C10": Reply("answered", "=1+1\0 _x000A_", link="file:///etc/passwd"),
+        "Security!C10": Reply(
+            "answered", "=1+1\0 _x000A_", references=[Reference("", "file:///a", "")]
+        ),
     }
     result = filled("q.xlsx", data, replies)
     before, after = (zipfile.ZipFile(io.BytesIO(each)) for each in (data, result))
@@ -144,7 +148,7 @@ def test_a_filled_workbook_keeps_all_that_it_had():
     }
     sheet = openpyxl.load_workbook(io.BytesIO(result))["Security"]
     row = [cell.value for cell in sheet[5]][2:]
-    assert row == ["Yes", "With AES-256.", "Answered", YES.source, LINK, YES.quote]
+    assert row == ["Yes", "With AES-256.", "Answered", PAGE.source, LINK, PAGE.quote]
     assert (sheet["G5"].hyperlink.target, sheet["G10"].hyperlink) == (LINK, None)
     assert [sheet[cell].value for cell in ("C6", "E6", "C8", "C9")] == ["No", None, None, 2]
     assert (sheet["D8"].value, sheet["E8"].value) == (
@@ -186,8 +190,17 @@ def test_a_word_table_takes_choices_ticks_and_text():
     result = filled("q.docx", data, {f"Table 1!B{row}": each for row, each in answers.items()})
     assert [q.answer for q in questions("q.docx", result)] == ["Yes", "No", "<BDO>", "Leeds"]
     note = docx.Document(io.BytesIO(result)).tables[0].cell(2, 2)
-    assert note.text == f"Answered: With AES-256.\n{YES.source}\n“{YES.quote}”"
+    assert note.text == f"Answered: With AES-256.\n{PAGE.source}\n“{PAGE.quote}”"
     assert note.paragraphs[1].hyperlinks[0].url == LINK
+
+
+def test_each_source_in_a_word_table_links_to_itself():
+    said, other = Reference("Alice", "", "We do."), Reference("Audit", "https://audit.example", "")
+    references = [said, PAGE, PAGE._replace(source="Security, Keys"), other]
+    result = filled("q.docx", word_file(), {"Table 1!B5": Reply("answered", "BDO", "", references)})
+    note = docx.Document(io.BytesIO(result)).tables[0].cell(4, 2)
+    links = {link.text: link.url for line in note.paragraphs for link in line.hyperlinks}
+    assert links == {PAGE.source: LINK, "Security, Keys": LINK, "Audit": other.link}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -199,7 +212,11 @@ def test_a_csv_keeps_its_cells_encoding_and_separator(encoding, separator):
     rows += [[f"00{n}", " ".join(chance.choices(words, k=6)) + " ?", ""] for n in range(20)]
     csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
     data = text.getvalue().encode(encoding)
-    result = filled("q.csv", data, {"Table 1!C2": Reply("answered", "=Déjà", quote="@x")})
+    result = filled(
+        "q.csv",
+        data,
+        {"Table 1!C2": Reply("answered", "=Déjà", references=[Reference("", "", "@x")])},
+    )
     assert result.startswith(data[:12]) and result.decode(encoding).endswith("\r\n")
     got = list(csv.reader(io.StringIO(result.decode(encoding), newline=""), delimiter=separator))
     assert [row[:2] for row in got] == [row[:2] for row in rows]
