@@ -14,14 +14,14 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.resources.priority import background
 from graphs.rows.cells import CELL_TOKENS, answer_rows, quote_rows
-from graphs.rows.job import FEW_CELLS, Job, Result, Row
+from graphs.rows.job import FEW_CELLS, Job, JobRow, RowResult
 from graphs.rows.listing import list_items, part_tokens
 from graphs.sources.budget import budget_for
 
 log = logging.getLogger(__name__)
 
-Stored = dict[str, dict[str, Any]]
-"""`Result.stored()`, by the row's label."""
+StoredResults = dict[str, dict[str, Any]]
+"""`RowResult.stored()`, by the row's label."""
 
 TOOLS = ("search", "read_source")  # whose work a job does
 _MOST_CELLS, _MOST_ROWS, _MOST_PARTS = 12, 5, 7
@@ -29,13 +29,13 @@ _USUAL_CALLS = {"fill": 4.5, "grid": 3, "list": 2}  # for a batch; about half ta
 _UNEXPECTED = "Something went wrong on my side, and the log has the details."
 
 
-def batches_of(rows: Sequence[Row], job: Job, context: Context) -> list[list[Row]]:
+def batches_of(rows: Sequence[JobRow], job: Job, context: Context) -> list[list[JobRow]]:
     if job.kind == "list":
         room, most = part_tokens(context), _MOST_PARTS
     else:
         room = min(_MOST_CELLS * CELL_TOKENS, budget_for("standard", context).total)
         most = _MOST_ROWS
-    batches: list[list[Row]] = []
+    batches: list[list[JobRow]] = []
     used = 0
     for row in rows:
         # Half a share of evidence is better than calls that no other row shares.
@@ -48,20 +48,24 @@ def batches_of(rows: Sequence[Row], job: Job, context: Context) -> list[list[Row
     return batches
 
 
-def estimate_calls(rows: Sequence[Row], job: Job, context: Context) -> int:
+def estimate_calls(rows: Sequence[JobRow], job: Job, context: Context) -> int:
     if not context.profile.is_capable:
         return 0
     return ceil(len(batches_of(rows, job, context)) * _USUAL_CALLS[job.kind])
 
 
 @task
-async def do_batch(rows: Sequence[Row], job: Job, on_done: Callable[[Stored], None]) -> Stored:
+async def do_batch(
+    rows: Sequence[JobRow], job: Job, on_done: Callable[[StoredResults], None]
+) -> StoredResults:
     """Return the results of the rows that are finished, and show them to `on_done` as they come.
 
     These are tasks and not subgraphs, whose parallel runs would share their checkpoints. A task's
     result is stored when it ends, so after a crash or a stop it is only read back.
     """
-    first = {label: Result.model_validate(one) for label, one in (await _look(rows, job)).items()}
+    first = {
+        label: RowResult.model_validate(one) for label, one in (await _look(rows, job)).items()
+    }
     done = {label: result.stored() for label, result in first.items() if result.is_final}
     if still_open := [row for row in rows if row.label in first and row.label not in done]:
         on_done(done)
@@ -70,7 +74,9 @@ async def do_batch(rows: Sequence[Row], job: Job, on_done: Callable[[Stored], No
 
 
 @task
-async def _look(rows: Sequence[Row], job: Job, first: Mapping[str, Result] | None = None) -> Stored:
+async def _look(
+    rows: Sequence[JobRow], job: Job, first: Mapping[str, RowResult] | None = None
+) -> StoredResults:
     context = get_runtime(Context).context
     if context.is_stopped:
         return {}
@@ -81,8 +87,8 @@ async def _look(rows: Sequence[Row], job: Job, first: Mapping[str, Result] | Non
 
 
 async def _attempt(
-    rows: Sequence[Row], job: Job, context: Context, first: Mapping[str, Result]
-) -> dict[str, Result]:
+    rows: Sequence[JobRow], job: Job, context: Context, first: Mapping[str, RowResult]
+) -> dict[str, RowResult]:
     """If the rows fail together, each is tried alone."""
     try:
         if not context.profile.is_capable:
@@ -96,6 +102,6 @@ async def _attempt(
         log.exception("a row failed")
         cause = _UNEXPECTED
     if len(rows) == 1:
-        return {rows[0].label: Result(failure=cause or _UNEXPECTED)}
+        return {rows[0].label: RowResult(failure=cause or _UNEXPECTED)}
     alone = await asyncio.gather(*(_attempt([row], job, context, first) for row in rows))
     return {label: result for each in alone for label, result in each.items()}

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from graphs.check.markup import literal
 from graphs.errors import Failure
 from graphs.events import Pause
-from graphs.rows.job import Job, Row
+from graphs.rows.job import Job, JobRow
 from graphs.rows.prompts import PlannedColumn, RowPlan
 from graphs.text.phrases import counted, shorten
 
@@ -28,7 +28,7 @@ _TABLE = re.compile(r"(.+), from row (\d+): questions in (.+), answers in (.+)")
 _NEW_COLUMN = "a new column"
 
 
-def card_for(plan: RowPlan, job: Job, rows: Sequence[Row], calls: int, problem: str) -> Pause:
+def card_for(plan: RowPlan, job: Job, rows: Sequence[JobRow], calls: int, problem: str) -> Pause:
     """`problem` says why the last edit could not be used."""
     arguments = _editable(plan, job, rows)
     cost = f"about {counted(calls, 'model call')}" if calls else "no model calls: I can only quote"
@@ -71,7 +71,7 @@ def edited(plan: RowPlan, job: Job, arguments: Mapping[str, Any]) -> RowPlan:
         raise Failure(f"I could not use that edit. {fault['loc'][-1]}: {fault['msg']}.") from None
 
 
-def _editable(plan: RowPlan, job: Job, rows: Sequence[Row]) -> dict[str, Any]:
+def _editable(plan: RowPlan, job: Job, rows: Sequence[JobRow]) -> dict[str, Any]:
     if plan.kind == "redo":
         return {"rows": plan.rows}
     if job.kind == "fill":
@@ -114,7 +114,7 @@ def _table(line: str, known: Sequence[dict[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _understood(job: Job, rows: Sequence[Row]) -> str:
+def _understood(job: Job, rows: Sequence[JobRow]) -> str:
     if job.kind == "list":
         documents = counted(len({row.address for row in rows}), "document")
         return f"I will read {documents} whole, and list each {literal(job.subject.lower())}."

@@ -13,9 +13,9 @@ from graphs.events import Claim, Quote
 from graphs.evidence import Passage
 from graphs.offline.quotes import quote_best
 from graphs.rows import prompts
-from graphs.rows.check import Draft, check_cells, not_found
+from graphs.rows.check import CellDraft, check_cells, not_found
 from graphs.rows.evidence import evidence_for
-from graphs.rows.job import Cell, Job, Result, Row
+from graphs.rows.job import Job, JobCell, JobRow, RowResult
 from graphs.rows.questionnaire.layout import choice_among
 from graphs.sources.budget import MAX_PASSAGES, budget_for
 from graphs.sources.citations import numbered
@@ -31,30 +31,30 @@ _BEST_FIRST = ("answered", "sources disagree", "partly", "not found")
 
 
 @dataclass
-class Task:
+class CellTask:
     """One cell while it is being worked on."""
 
     id: str
-    row: Row
+    row: JobRow
     question: str
     label: str
     queries: Sequence[str]  # for the next look; none if it is settled
     searched: Sequence[str] = ()  # none until the model has written it
-    cell: Cell | None = None
+    cell: JobCell | None = None
 
-    def offer(self, cell: Cell) -> None:
+    def offer(self, cell: JobCell) -> None:
         """Keep the better cell, since a second look may see less than the first."""
         cells = [cell, self.cell] if self.cell else [cell]
         self.cell = min(cells, key=lambda one: (_BEST_FIRST.index(one.status), not one.comment))
 
-    def as_cell(self, *, is_last: bool) -> Cell:
+    def as_cell(self, *, is_last: bool) -> JobCell:
         update = {"searched": tuple(self.searched), "queries": () if is_last else (*self.queries,)}
         return (self.cell or not_found(self.label)).model_copy(update=update)
 
 
 async def answer_rows(
-    rows: Sequence[Row], job: Job, context: Context, first: Mapping[str, Result]
-) -> dict[str, Result]:
+    rows: Sequence[JobRow], job: Job, context: Context, first: Mapping[str, RowResult]
+) -> dict[str, RowResult]:
     """Return each row's result by its label. With those of the `first` look, take the second."""
     tasks = _tasks(rows, job)
     if first:
@@ -68,13 +68,13 @@ async def answer_rows(
     results = {}
     for row in rows:
         own = [task for task in tasks if task.row is row]
-        results[row.label] = Result(lines=[[task.as_cell(is_last=bool(first)) for task in own]])
+        results[row.label] = RowResult(lines=[[task.as_cell(is_last=bool(first)) for task in own]])
         if first and not all(task.searched for task in own):
-            results[row.label] = Result(failure=UNREADABLE)
+            results[row.label] = RowResult(failure=UNREADABLE)
     return results
 
 
-async def quote_rows(rows: Sequence[Row], job: Job, context: Context) -> dict[str, Result]:
+async def quote_rows(rows: Sequence[JobRow], job: Job, context: Context) -> dict[str, RowResult]:
     """With no capable model, give each question its best quote and no answer."""
     results = {}
     for task in _tasks(rows, job):
@@ -85,19 +85,19 @@ async def quote_rows(rows: Sequence[Row], job: Job, context: Context) -> dict[st
             start, end = find_words(best.sentence, text) or (0, len(text))
             quotes = [Quote(passage=0, start=start, end=end)]
             claim = Claim(sentence=task.label, passages=best.passages, quotes=quotes)
-            cell = Cell(status="partly", comment=QUOTED, claim=claim)
-        results[task.row.label] = Result(lines=[[cell]])
+            cell = JobCell(status="partly", comment=QUOTED, claim=claim)
+        results[task.row.label] = RowResult(lines=[[cell]])
     return results
 
 
-def _tasks(rows: Sequence[Row], job: Job) -> list[Task]:
+def _tasks(rows: Sequence[JobRow], job: Job) -> list[CellTask]:
     if job.kind == "fill":
         return [
-            Task(str(n), row, row.name, f"Row {row.label}, {row.name}", [row.name])
+            CellTask(str(n), row, row.name, f"Row {row.label}, {row.name}", [row.name])
             for n, row in enumerate(rows, 1)
         ]
     return [
-        Task(
+        CellTask(
             f"{n}.{m}",
             row,
             column.question,
@@ -112,7 +112,7 @@ def _tasks(rows: Sequence[Row], job: Job) -> list[Task]:
     ]
 
 
-async def _add_wordings(tasks: Sequence[Task], context: Context) -> None:
+async def _add_wordings(tasks: Sequence[CellTask], context: Context) -> None:
     questions = "\n".join(
         f"{task.id}. {task.question} ({task.row.details}) {task.row.remark}".strip()
         for task in tasks
@@ -124,7 +124,7 @@ async def _add_wordings(tasks: Sequence[Task], context: Context) -> None:
         task.queries = [*task.queries, *wordings.get(task.id, [])][:_MOST_QUERIES]
 
 
-async def _look(tasks: Sequence[Task], tokens: int, job: Job, context: Context) -> None:
+async def _look(tasks: Sequence[CellTask], tokens: int, job: Job, context: Context) -> None:
     """Search for these cells, have them written, and check them."""
     tokens = min(tokens, budget_for("standard", context).total * 4 // 5 // len(tasks))
     found: dict[str, list[Passage]] = {}
@@ -147,12 +147,12 @@ async def _look(tasks: Sequence[Task], tokens: int, job: Job, context: Context) 
     entries = {entry.id: entry for entry in reply.cells}
     written = [task for task in tasks if task.id in entries]
 
-    def draft_of(task: Task) -> Draft:
+    def draft_of(task: CellTask) -> CellDraft:
         # A question may rest on what was found for its neighbour. A document's row may not.
         held = found[task.row.label] if task.row.address else passages
         own = {numbers[key] for key in map(key_of, held) if key in numbers}
         entry = _within_choices(entries[task.id], task.row.choices)
-        return Draft(task.label, entry, own, job.kind == "fill", bool(task.row.choices))
+        return CellDraft(task.label, entry, own, job.kind == "fill", bool(task.row.choices))
 
     cells = await check_cells(list(map(draft_of, written)), passages, context)
     for task, cell in zip(written, cells, strict=True):
@@ -163,7 +163,7 @@ async def _look(tasks: Sequence[Task], tokens: int, job: Job, context: Context) 
         task.offer(not_found(task.label, task.searched) if is_blank else cell)
 
 
-def _described(task: Task, job: Job) -> str:
+def _described(task: CellTask, job: Job) -> str:
     row, cell = task.row, task.cell
     lines = {
         f"Cell {task.id}": task.question,

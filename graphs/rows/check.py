@@ -15,7 +15,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Claim
 from graphs.evidence import Passage
-from graphs.rows.job import Cell
+from graphs.rows.job import JobCell
 from graphs.rows.prompts import CHECKED, Entry
 from graphs.sources.citations import without_citations
 
@@ -25,7 +25,7 @@ _UNQUOTED = "The words that it should rest on are not in its source."
 
 
 @dataclass(frozen=True)
-class Draft:
+class CellDraft:
     """A cell as the model wrote it."""
 
     label: str  # its row and its question
@@ -48,8 +48,8 @@ class Draft:
 
 
 async def check_cells(
-    drafts: Sequence[Draft], passages: Sequence[Passage], context: Context
-) -> list[Cell]:
+    drafts: Sequence[CellDraft], passages: Sequence[Passage], context: Context
+) -> list[JobCell]:
     """Return each draft as a cell. Raises `Failure` if the judge cannot be reached."""
     inputs = CheckInput("", passages, question=CHECKED, searches={})
     statements = {at: draft.statement for at, draft in enumerate(drafts) if draft.text}
@@ -60,7 +60,7 @@ async def check_cells(
     else:
         rulings = {at: _by_code(drafts[at], passages) for at in statements}
 
-    def settle(at: int, draft: Draft) -> Cell:
+    def settle(at: int, draft: CellDraft) -> JobCell:
         if not draft.text:
             return not_found(draft.label)
         review = _review(draft, rulings.get(at), inputs)
@@ -72,12 +72,12 @@ async def check_cells(
     return await asyncio.to_thread(lambda: [settle(*each) for each in enumerate(drafts)])
 
 
-def not_found(label: str, searched: Sequence[str] = ()) -> Cell:
+def not_found(label: str, searched: Sequence[str] = ()) -> JobCell:
     tried = f" I searched for: {'; '.join(searched)}." if searched else ""
-    return Cell(status="not found", claim=Claim(sentence=label, problem=NOT_FOUND + tried))
+    return JobCell(status="not found", claim=Claim(sentence=label, problem=NOT_FOUND + tried))
 
 
-def _by_code(draft: Draft, passages: Sequence[Passage]) -> Ruling:
+def _by_code(draft: CellDraft, passages: Sequence[Passage]) -> Ruling:
     """With the judge switched off, the writer's quotes and figures must be in the sources."""
     texts = [draft.label, *(passages[number - 1]["text"] for number in draft.statement.cited)]
     if missing := missing_figures(draft.text, texts):
@@ -86,7 +86,7 @@ def _by_code(draft: Draft, passages: Sequence[Passage]) -> Ruling:
     return Ruling(quotes=quotes, verdict="supported")
 
 
-def _review(draft: Draft, ruling: Ruling | None, inputs: CheckInput) -> Review:
+def _review(draft: CellDraft, ruling: Ruling | None, inputs: CheckInput) -> Review:
     """Review a cell by its ruling. Unlike a sentence, it never passes on its wording alone."""
     statement = draft.statement
     if ruling is None or ruling.verdict in ("no_claim", "absent"):
@@ -95,7 +95,7 @@ def _review(draft: Draft, ruling: Ruling | None, inputs: CheckInput) -> Review:
     return review or Review(statement, statement.cited, _UNQUOTED)
 
 
-def _cell(draft: Draft, review: Review, claim: Claim) -> Cell:
+def _cell(draft: CellDraft, review: Review, claim: Claim) -> JobCell:
     entry = draft.entry
     value, comment = _plain(entry.value), _plain(entry.comment)
     if review.verdict == "supported" and not review.problem:
@@ -104,13 +104,13 @@ def _cell(draft: Draft, review: Review, claim: Claim) -> Cell:
             value, comment = "", draft.text
         elif draft.has_choices and not value:
             comment = f"None of the cell's choices fits what the sources say: {comment}"
-        return Cell(status=status, value=value, comment=comment, claim=claim)
+        return JobCell(status=status, value=value, comment=comment, claim=claim)
     doubt = f"The check did not confirm “{draft.text}”. {review.problem or _UNJUDGED}"
     if review.verdict != "partly_supported":
-        return Cell(status="not found", comment=doubt, claim=claim)
+        return JobCell(status="not found", comment=doubt, claim=claim)
     if draft.is_sent_on:
-        return Cell(status="partly", comment=doubt, claim=claim)
-    return Cell(status="partly", value=value, comment=review.problem, claim=claim)
+        return JobCell(status="partly", comment=doubt, claim=claim)
+    return JobCell(status="partly", value=value, comment=review.problem, claim=claim)
 
 
 def _plain(text: str) -> str:

@@ -9,7 +9,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.resources.priority import Slots
-from graphs.rows.job import Job, Row
+from graphs.rows.job import Job, JobRow
 from graphs.settings.search import MANUAL
 from graphs.sources.budget import MAX_PASSAGES, TokenBudget, fits, fitting
 from graphs.sources.index.scope import Within
@@ -39,7 +39,7 @@ def opening_of(document: Sequence[Passage]) -> list[Passage]:
 
 
 async def evidence_for(
-    row: Row, cells: Sequence[Sequence[str]], tokens: int, job: Job, context: Context
+    row: JobRow, cells: Sequence[Sequence[str]], tokens: int, job: Job, context: Context
 ) -> list[Passage]:
     """Return about `tokens` for each cell, which is given as its queries. They have equal shares.
 
@@ -74,7 +74,7 @@ def _rest_of_table(document: Sequence[Passage], at: int) -> Iterator[Passage]:
 
 async def _search(
     query: str,
-    row: Row,
+    row: JobRow,
     files: Sequence[list[Passage]],
     room: TokenBudget,
     job: Job,

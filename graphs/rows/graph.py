@@ -18,9 +18,9 @@ from graphs.models import ModelError
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.nesting import Nest, nest
 from graphs.plugins.contract import Plugin
-from graphs.rows.batches import TOOLS, Stored, batches_of, do_batch, estimate_calls
+from graphs.rows.batches import TOOLS, StoredResults, batches_of, do_batch, estimate_calls
 from graphs.rows.card import card_for, edited
-from graphs.rows.job import FEW_CELLS, Job, Result, Row
+from graphs.rows.job import FEW_CELLS, Job, JobRow, RowResult
 from graphs.rows.plan import Planner, recognises
 from graphs.rows.prompts import RowPlan
 from graphs.rows.report import JobReport
@@ -38,12 +38,12 @@ class Arguments(BaseModel):
     question: str = Field(description="The whole request, with every row and column named.")
 
 
-class Request(Brief):
+class JobRequest(Brief):
     column: NotRequired[str]  # a heading in the file, from `footnote fill`
     objection: NotRequired[str]  # why a person rejected the last proposal
 
 
-class State(Request, Report):
+class State(JobRequest, Report):
     # What is proposed. Until it is approved, the earlier job stands.
     plan: Json  # `RowPlan`
     proposal: Json  # `Job.stored()`
@@ -51,7 +51,7 @@ class State(Request, Report):
 
     # These two outlive their question, so that a row can be done again.
     job: Json
-    results: Stored
+    results: StoredResults
 
     labels: list[str]  # of the rows that this run is for
     waiting: list[str]  # of those, the ones not yet tried
@@ -66,7 +66,7 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     plan -> approve -> work -> deliver
       ^------'  ^-'    ^-'
     """
-    graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
+    graph = StateGraph(State, context_schema=Context, input_schema=JobRequest, output_schema=Report)
     for node in (plan, approve, work, deliver):
         graph.add_node(node)
 
@@ -134,17 +134,17 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
     if state["is_approved"]:
         context.lift_caps()
     batches = batches_of(job.labelled(state["waiting"]), job, context)[:_BATCHES_A_STEP]
-    total, new = len(state["labels"]), Stored()
+    total, new = len(state["labels"]), StoredResults()
     before = total - len(state["waiting"])
 
     start = {"checkpoint": max(get_config()["configurable"]["checkpoint_map"].values())}
 
-    def note(done: Stored) -> None:
+    def note(done: StoredResults) -> None:
         new.update({label: result | start for label, result in done.items()})
         label = "Reading" if job.kind == "list" else "Answering"
         emit(Working(label=label, detail=f"{before + len(new)} of {total}"))
 
-    async def collect(rows: Sequence[Row]) -> None:
+    async def collect(rows: Sequence[JobRow]) -> None:
         note(await do_batch(rows, job, note))
 
     note({})
@@ -160,7 +160,7 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
 
 async def deliver(state: State, runtime: Runtime[Context]) -> Json:
     job = Job.model_validate(state["job"])
-    results = {label: Result.model_validate(each) for label, each in state["results"].items()}
+    results = {label: RowResult.model_validate(each) for label, each in state["results"].items()}
     is_redo = state["plan"]["kind"] == "redo" and not state["halt"]
     redone = job.labelled(state["labels"]) if is_redo and state["plan"]["rows"] else []
     report = await JobReport(job, results, redone, state["halt"], runtime.context).write()
@@ -221,7 +221,9 @@ def _ending(text: str) -> Json:
     return {"answer": Answer(text=text).stored(), "proposal": {}}
 
 
-async def _reason_to_halt(new: Stored, job: Job, waiting: Sequence[Row], context: Context) -> str:
+async def _reason_to_halt(
+    new: StoredResults, job: Job, waiting: Sequence[JobRow], context: Context
+) -> str:
     if context.is_stopped:
         return "I stopped early."
     if all("failure" in result for result in new.values()):
@@ -248,7 +250,7 @@ def _worked(given: Values, result: Values) -> str:
     done = [label for label in given["waiting"] if label not in result["waiting"]]
     lines = [f"Did {counted(len(done), 'row')}."]
     for label in done:
-        row = Result.model_validate(result["results"][label])
+        row = RowResult.model_validate(result["results"][label])
         values = (shorten(cell.value or cell.status, 30) for line in row.lines for cell in line)
         lines.append(f"Row {label}: {row.failure or '; '.join(values) or 'nothing'}")
     return "\n".join(lines)

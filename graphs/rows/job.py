@@ -15,13 +15,13 @@ FEW_CELLS = 10  # a job with no more just runs
 _TABLE_ROWS, _TABLE_COLUMNS = 20, 6  # more than this is a workbook
 
 
-class Column(Value):
+class JobColumn(Value):
     heading: str
     question: str
     queries: list[str] = Field(default_factory=list)  # in words that a source might use
 
 
-class Row(Value):
+class JobRow(Value):
     """A question of a file, a document, a thing with a name, or one part of a document."""
 
     label: str  # by which people and models name it, such as "12" or "Security 12"
@@ -48,8 +48,8 @@ class Job(Value):
     title: str
     request: str
     request_id: str = ""
-    rows: list[Row]
-    columns: list[Column] = Field(default_factory=list)  # a questionnaire has none
+    rows: list[JobRow]
+    columns: list[JobColumn] = Field(default_factory=list)  # a questionnaire has none
     subject: str = ""  # what a row is, or what is listed
     within: str = ""  # the source or folder for rows that have no address
     files: list[str] = Field(default_factory=list)  # attached, and searched for those rows too
@@ -70,17 +70,17 @@ class Job(Value):
         headings = [self.subject, *(column.heading for column in self.columns)]
         return ["Document", *headings] if self.kind == "list" else headings
 
-    def labelled(self, labels: Sequence[str]) -> list[Row]:
+    def labelled(self, labels: Sequence[str]) -> list[JobRow]:
         wanted = set(labels)
         return [row for row in self.rows if row.label in wanted]
 
-    def open_rows(self, results: Mapping[str, Any]) -> list[Row]:
+    def open_rows(self, results: Mapping[str, Any]) -> list[JobRow]:
         """Those that have not been tried, or have failed."""
         done = {label for label, result in results.items() if not result.get("failure")}
         return [row for row in self.rows if not row.is_filled and row.label not in done]
 
 
-class Cell(Value):
+class JobCell(Value):
     status: Status
     value: str = ""
     comment: str = ""
@@ -99,10 +99,10 @@ class Cell(Value):
         return quoted or [(passage, "") for passage in passages]
 
 
-class Result(Value):
+class RowResult(Value):
     """What came of a row: one line of cells or, in a listing, a line for each thing found."""
 
-    lines: list[list[Cell]] = Field(default_factory=list)
+    lines: list[list[JobCell]] = Field(default_factory=list)
     failure: str = ""
     checkpoint: str = ""  # `CellOrigin.checkpoint`
 

@@ -8,9 +8,9 @@ from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.rows import prompts
 from graphs.rows.cells import UNREADABLE
-from graphs.rows.check import Draft, check_cells
+from graphs.rows.check import CellDraft, check_cells
 from graphs.rows.evidence import opening_of, read_whole
-from graphs.rows.job import Cell, Job, Result, Row
+from graphs.rows.job import Job, JobCell, JobRow, RowResult
 from graphs.rows.questionnaire.layout import answer_key
 from graphs.sources.budget import budget_for, tokens_of
 from graphs.sources.citations import numbered
@@ -34,7 +34,7 @@ def parts_of(document: Sequence[Passage], most: int) -> Iterator[tuple[tuple[int
     yield (start, len(document)), size
 
 
-async def list_items(rows: Sequence[Row], job: Job, context: Context) -> dict[str, Result]:
+async def list_items(rows: Sequence[JobRow], job: Job, context: Context) -> dict[str, RowResult]:
     """Return the checked items of each part, by its label."""
     passages: list[Passage] = []
     own: dict[str, range] = {}
@@ -59,25 +59,25 @@ async def list_items(rows: Sequence[Row], job: Job, context: Context) -> dict[st
     items = [(_part_of(item, own), item) for item in reply.items if item.name.strip()]
     drafts = [draft for label, item in items for draft in _drafts(item, own[label], job)]
     cells = iter(await check_cells(drafts, passages, context))
-    lines: dict[str, list[list[Cell]]] = {label: [] for label in own}
+    lines: dict[str, list[list[JobCell]]] = {label: [] for label in own}
     for label, item in items:
         name, *others = islice(cells, len(job.columns) + 1)
         if name.status != "answered":  # it stays in the list, with its doubt
             name = name.model_copy(update={"value": item.name.strip(), "status": "partly"})
         lines[label].append([name, *others])
-    return {label: Result(lines=found) for label, found in lines.items()}
+    return {label: RowResult(lines=found) for label, found in lines.items()}
 
 
-def merged(lines: Sequence[list[Cell]]) -> list[list[Cell]]:
+def merged(lines: Sequence[list[JobCell]]) -> list[list[JobCell]]:
     """Return one document's items, each once, though several of its parts may have given it."""
-    items: dict[tuple[str, ...], list[Cell]] = {}
+    items: dict[tuple[str, ...], list[JobCell]] = {}
     for line in lines:
         known = items.setdefault(answer_key(line[0].value), line)
         known[1:] = map(_joined, known[1:], line[1:])
     return list(items.values())
 
 
-def _joined(first: Cell, second: Cell) -> Cell:
+def _joined(first: JobCell, second: JobCell) -> JobCell:
     if first.value and second.value and answer_key(first.value) != answer_key(second.value):
         comment = f"Elsewhere, the document gives “{second.value}”."
         return first.model_copy(update={"status": "sources disagree", "comment": comment})
@@ -89,10 +89,10 @@ def _part_of(item: prompts.Item, own: dict[str, range]) -> str:
     return next(quoted, next(iter(own)))
 
 
-def _drafts(item: prompts.Item, own: range, job: Job) -> Iterator[Draft]:
+def _drafts(item: prompts.Item, own: range, job: Job) -> Iterator[CellDraft]:
     name = prompts.Entry(id="0", quotes=item.quotes, value=item.name, status="answered")
-    yield Draft(f"One {job.subject} that the document names", name, own)
+    yield CellDraft(f"One {job.subject} that the document names", name, own)
     entries = {entry.id: entry for entry in item.cells}
     for number, column in enumerate(job.columns, 1):
         entry = entries.get(str(number)) or prompts.Entry(id="", status="not found")
-        yield Draft(f"{item.name}, {column.question}", entry, own)
+        yield CellDraft(f"{item.name}, {column.question}", entry, own)

@@ -13,8 +13,8 @@ from graphs.errors import Failure
 from graphs.events import Answer, Attachment
 from graphs.export.names import file_name
 from graphs.reading.workers import in_worker
-from graphs.rows.job import Cell, Job
-from graphs.rows.questionnaire import Layout, Reference, Reply, fill_in
+from graphs.rows.job import Job, JobCell
+from graphs.rows.questionnaire import FormAnswer, Layout, Reference, fill_in
 from graphs.rows.questionnaire.grid import reference_columns
 from graphs.sources.citations import location_of, source_key, sources_of, title_of
 from graphs.sources.files import attach, original_of
@@ -30,7 +30,7 @@ class OutputRow:
     """A row of the job with its cells or, in a list, one item under its document's name."""
 
     name: str
-    cells: list[Cell]  # none if it is not done
+    cells: list[JobCell]  # none if it is not done
 
 
 async def filled_file(job: Job, rows: Sequence[OutputRow], context: Context) -> Answer:
@@ -38,7 +38,9 @@ async def filled_file(job: Job, rows: Sequence[OutputRow], context: Context) -> 
     if not (data := await original_of(context.database, context.thread, job.file_id)):
         raise Failure(f"I no longer have {job.title}. Attach it again.")
     replies = {
-        asked.cell: Reply(cell.status, cell.value, cell.comment, _references(cell), asked.is_filled)
+        asked.cell: FormAnswer(
+            cell.status, cell.value, cell.comment, _references(cell), asked.is_filled
+        )
         for asked, row in zip(job.rows, rows, strict=True)
         for cell in row.cells
     }
@@ -53,7 +55,7 @@ def message_table(job: Job, rows: Sequence[OutputRow]) -> Answer:
     sources = sources_of(passage for cell in cells for passage, _ in cell.quotes)
     marks = {key: f"[{number}]" for number, key in enumerate(sources, 1)}
 
-    def shown(cell: Cell) -> str:
+    def shown(cell: JobCell) -> str:
         cited = dict.fromkeys(marks[source_key(p)] for p, _ in cell.quotes if cell.value)
         flag = "" if cell.status == "answered" else f"⚠ {cell.status}"
         return " ".join(filter(None, [literal(cell.value), "".join(cited), flag]))
@@ -120,11 +122,11 @@ def _values(job: Job, rows: Sequence[OutputRow]) -> list[list[str]]:
     return lines
 
 
-def _status(cell: Cell) -> str:
+def _status(cell: JobCell) -> str:
     return f"{cell.status}: {cell.comment}" if cell.comment else cell.status
 
 
-def _references(cell: Cell) -> list[Reference]:
+def _references(cell: JobCell) -> list[Reference]:
     references = []
     for passage, words in cell.quotes if cell.status != "not found" else ():
         source = ", ".join(filter(None, [title_of(passage), location_of(passage, innermost=True)]))

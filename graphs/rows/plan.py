@@ -15,7 +15,7 @@ from graphs.reading.workers import in_worker
 from graphs.rows import prompts
 from graphs.rows.cells import UNREADABLE
 from graphs.rows.evidence import read_whole
-from graphs.rows.job import MOST_CELLS, MOST_COLUMNS, Column, Job, Row, fits_message
+from graphs.rows.job import MOST_CELLS, MOST_COLUMNS, Job, JobColumn, JobRow, fits_message
 from graphs.rows.listing import part_tokens, parts_of
 from graphs.rows.prompts import RowPlan
 from graphs.rows.questionnaire import Question, guess_layout, list_questions, sketch_file
@@ -93,7 +93,7 @@ class Planner:
             request=self.request,
             request_id=self.request_id,
             rows=[],
-            columns=[Column(**column.model_dump()) for column in columns],
+            columns=[JobColumn(**column.model_dump()) for column in columns],
             subject=plan.subject.strip() or ("Item" if plan.kind == "list" else "Name"),
             within=plan.within.strip(),
             files=[file.name for file in await self._files()],
@@ -158,7 +158,7 @@ class Planner:
             raise Failure(f"Every question in {file.name} has an answer. Clear those to fill in.")
         has_tables = len({question.table for question in questions}) > 1
         rows = [
-            Row(
+            JobRow(
                 label=f"{one.table} {one.row}" if has_tables else str(one.row),
                 name=one.text,
                 details="; ".join(filter(None, [one.section, one.details, _under(one)])),
@@ -183,7 +183,7 @@ class Planner:
             raise Failure(" ".join([*unread[:3], "Name the rows, and what to find for each."]))
         first = 1 if fits_message(len(named), job.width) else 2  # as the workbook will number it
         rows = [
-            Row(label=str(number), name=name, address=address)
+            JobRow(label=str(number), name=name, address=address)
             for number, (name, address) in enumerate(named, first)
         ]
         return {"rows": rows, "unread": unread}
@@ -193,7 +193,7 @@ class Planner:
         places = plan.documents or ([job.within] if job.within else everything)
         documents, unread = await self._documents(places, job)
         _require_size(len(documents), job)
-        rows: list[Row] = []
+        rows: list[JobRow] = []
         named, most = list(documents.items()), part_tokens(self.context)
         for start in range(0, len(named), _OPENED_AT_ONCE):
             some = named[start : start + _OPENED_AT_ONCE]
@@ -206,7 +206,7 @@ class Planner:
                 for span, tokens in parts_of(document, most):
                     label = str(len(rows) + 1)
                     rows.append(
-                        Row(label=label, name=name, address=address, span=span, tokens=tokens)
+                        JobRow(label=label, name=name, address=address, span=span, tokens=tokens)
                     )
             _require_size(len(rows), job)
         if not rows:
@@ -283,7 +283,7 @@ def _path(source: str, path: str) -> str:
     return path if source in (DOCUMENTS, MANUAL) else f"{source}/{path}"
 
 
-def _about(row: Row) -> str:
+def _about(row: JobRow) -> str:
     return " ".join(f"{shorten(row.name, 80)} {row.details}".split())
 
 

@@ -11,7 +11,7 @@ from graphs.check.answer import summary_of
 from graphs.check.markup import literal
 from graphs.context import Context
 from graphs.events import Answer, CellOrigin
-from graphs.rows.job import Cell, Job, Result, Row, fits_message
+from graphs.rows.job import Job, JobCell, JobRow, RowResult, fits_message
 from graphs.rows.listing import merged
 from graphs.rows.outputs import OutputRow, attach_table, filled_file, grid_workbook, message_table
 from graphs.rows.questionnaire import Status
@@ -28,8 +28,8 @@ class JobReport:
     """A job as it stands after one run."""
 
     job: Job
-    results: Mapping[str, Result]
-    redone: Sequence[Row]  # the rows that the asker named
+    results: Mapping[str, RowResult]
+    redone: Sequence[JobRow]  # the rows that the asker named
     halt: str  # why it ended early
     context: Context
 
@@ -85,7 +85,7 @@ class JobReport:
         return [OutputRow(row.name, next(iter(self._lines_of(row)), [])) for row in self.job.rows]
 
     @cached_property
-    def _open(self) -> list[Row]:
+    def _open(self) -> list[JobRow]:
         return [row for row in self.job.rows if not (row.is_filled or self._is_done(row))]
 
     @cached_property
@@ -93,7 +93,7 @@ class JobReport:
         """Return a line for each cause of failure, which names its rows."""
         causes: dict[str, list[str]] = {}
         for row in self._open:
-            cause = self.results.get(row.label, Result()).failure or "not reached."
+            cause = self.results.get(row.label, RowResult()).failure or "not reached."
             causes.setdefault(cause, []).append(f"row {row.label}" if row.cell else row.name)
         return [f"{_some(list(dict.fromkeys(names)))}: {cause}" for cause, names in causes.items()]
 
@@ -101,14 +101,14 @@ class JobReport:
     def _is_in_message(self) -> bool:
         return self.job.kind != "fill" and fits_message(len(self._rows), self.job.width)
 
-    def _is_done(self, row: Row) -> bool:
+    def _is_done(self, row: JobRow) -> bool:
         return row.label in self.results and not self.results[row.label].failure
 
-    def _lines_of(self, row: Row) -> list[list[Cell]]:
+    def _lines_of(self, row: JobRow) -> list[list[JobCell]]:
         """Return a row's lines of cells, whose claims now name the step that made them."""
-        result = self.results.get(row.label, Result())
+        result = self.results.get(row.label, RowResult())
 
-        def traced(cell: Cell, first: Cell) -> Cell:
+        def traced(cell: JobCell, first: JobCell) -> JobCell:
             name = first.value if self.job.kind == "list" else row.name
             origin = CellOrigin(checkpoint=result.checkpoint, words=name.partition("\n")[0][:80])
             claim = cell.claim.model_copy(update={"origin": origin})
@@ -130,7 +130,7 @@ class JobReport:
             sentences.append(f"I left the {kept:,} that had an answer.")
         return " ".join(filter(None, sentences))
 
-    def _now(self, row: Row) -> str:
+    def _now(self, row: JobRow) -> str:
         """Say what has become of a row that was done again."""
         (cells,) = self.results[row.label].lines
         values = "; ".join(cell.value or cell.status for cell in cells)

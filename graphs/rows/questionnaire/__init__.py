@@ -6,14 +6,14 @@ from graphs.rows.questionnaire.file import (
     list_questions,
     sketch_file,
 )
-from graphs.rows.questionnaire.grid import Reference, Reply, Status
+from graphs.rows.questionnaire.grid import FormAnswer, Reference, Status
 from graphs.rows.questionnaire.layout import Layout, Question, TableLayout
 
 __all__ = [
+    "FormAnswer",
     "Layout",
     "Question",
     "Reference",
-    "Reply",
     "Status",
     "TableLayout",
     "fill_in",

@@ -21,7 +21,7 @@ _GROWING = re.compile(r"OFFSET\((.*?([A-Z]+))(\d+), *(\d*), *0?,.*\)")  # a list
 _MAX_STEPS = 5  # from a name to a formula to a name
 
 
-class Lists:
+class ChoiceLists:
     def __init__(self, data: bytes, package: zipfile.ZipFile, parts: dict[str, str]) -> None:
         """`parts` has each sheet's part by its name. Lists are often on hidden sheets."""
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))

@@ -8,9 +8,15 @@ from graphs.reading.documents import MAX_BYTES, too_large
 from graphs.reading.formats import suffix_of
 from graphs.reading.office.package import damage_reported, office_format, workbook_format
 from graphs.reading.sheets.cells import letter
-from graphs.rows.questionnaire.grid import Edits, Grid, Note, Place, Reply
+from graphs.rows.questionnaire.grid import Edits, FormAnswer, Grid, Note, Place
 from graphs.rows.questionnaire.guess import guess_table
-from graphs.rows.questionnaire.layout import Block, Layout, Question, choice_among, is_placeholder
+from graphs.rows.questionnaire.layout import (
+    Layout,
+    Question,
+    QuestionBlock,
+    choice_among,
+    is_placeholder,
+)
 from graphs.text.phrases import clipped, counted
 
 _SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's tables
@@ -39,7 +45,7 @@ def list_questions(name: str, data: bytes, layout: Layout) -> list[Question]:
     return [question for _, question in _questions(name, data, layout)]
 
 
-def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, Reply]) -> bytes:
+def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, FormAnswer]) -> bytes:
     """The file with the replies in it, which are given by `Question.id`."""
     questions = _questions(name, data, layout)
     edits: dict[str, Edits] = {}
@@ -55,7 +61,7 @@ def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, Reply]
         return bytes(_format(name, data).write(data, edits)) if edits else data
 
 
-def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> None:
+def _add_reply(edits: Edits, block: QuestionBlock, question: Question, reply: FormAnswer) -> None:
     grid, row = block.grid, question.row - 1
     edits.models[row] = block.question
     for column, text in grid.filled(row).items():
@@ -86,7 +92,7 @@ def _add_reply(edits: Edits, block: Block, question: Question, reply: Reply) -> 
     edits.notes[row] = Note(status, reply.references)
 
 
-def _answer_cells(block: Block, row: int, answer: str) -> dict[Place, str]:
+def _answer_cells(block: QuestionBlock, row: int, answer: str) -> dict[Place, str]:
     if not block.ticks:
         return {(row, block.answer): answer}
     grid, cells = block.grid, {}
@@ -97,7 +103,7 @@ def _answer_cells(block: Block, row: int, answer: str) -> dict[Place, str]:
     return cells
 
 
-def _comment_place(block: Block, row: int, reply: Reply) -> Place | None:
+def _comment_place(block: QuestionBlock, row: int, reply: FormAnswer) -> Place | None:
     """The row's cell for a comment, if it may be written in."""
     if block.comment is None:
         return None
@@ -106,9 +112,9 @@ def _comment_place(block: Block, row: int, reply: Reply) -> Place | None:
     return place if is_own and (reply.replaces or is_placeholder(grid.text(*place))) else None
 
 
-def _questions(name: str, data: bytes, layout: Layout) -> list[tuple[Block, Question]]:
+def _questions(name: str, data: bytes, layout: Layout) -> list[tuple[QuestionBlock, Question]]:
     grids = _grids(name, data)
-    blocks = [Block(table, grids) for table in layout.tables]
+    blocks = [QuestionBlock(table, grids) for table in layout.tables]
     found = [(block, question) for block in blocks for question in block.questions()]
     if not found:
         raise Failure(f"{name} has no questions there. Name the column that holds them.")

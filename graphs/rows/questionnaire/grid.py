@@ -19,7 +19,7 @@ class Reference(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reply:
+class FormAnswer:
     """What goes into one row."""
 
     status: Status

@@ -79,7 +79,7 @@ def answer_key(text: str) -> tuple[str, ...]:
     return tuple(_ANSWER_TOKEN.findall(unicodedata.normalize("NFKC", text).casefold().strip()))
 
 
-class Block:
+class QuestionBlock:
     """A layout that has been checked against its grid. Rows and columns count from 0."""
 
     def __init__(self, layout: TableLayout, grids: list[Grid]) -> None:

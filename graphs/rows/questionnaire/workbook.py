@@ -24,7 +24,7 @@ from graphs.reading.sheets.number_formats import shown
 from graphs.reading.sheets.sheet import Sheet, address
 from graphs.reading.sheets.xlsx import part_tree, related_parts, relation_id
 from graphs.reading.sheets.xlsx_markup import Markup
-from graphs.rows.questionnaire.choices import Lists
+from graphs.rows.questionnaire.choices import ChoiceLists
 from graphs.rows.questionnaire.grid import Edits, Grid, Place, padded
 
 _S = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
@@ -48,7 +48,7 @@ def read(name: str, data: bytes) -> list[Grid]:
     sheets = open_workbook(name, data)
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         parts = _sheet_parts(package)
-        lists, grids = Lists(data, package, parts), list(map(_grid, sheets))
+        lists, grids = ChoiceLists(data, package, parts), list(map(_grid, sheets))
         for grid in grids:
             outline = Markup(package.read(parts[grid.name])).outline()
             grid.choices = lists.of_sheet(grid.name, outline)

@@ -1,13 +1,15 @@
 """Merging the items that several parts of one document gave."""
 
 from graphs.events import Claim
-from graphs.rows.job import Cell
+from graphs.rows.job import JobCell
 from graphs.rows.listing import merged
 
 
 def merge(*items):
     claim = Claim(sentence="")
-    lines = [[Cell(status="answered", value=text, claim=claim) for text in each] for each in items]
+    lines = [
+        [JobCell(status="answered", value=text, claim=claim) for text in each] for each in items
+    ]
     return [(name.value, cell.value, cell.status) for name, cell in merged(lines)]
 
 

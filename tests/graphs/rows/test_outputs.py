@@ -3,7 +3,7 @@ import io
 import openpyxl
 
 from graphs.events import Claim, Quote
-from graphs.rows.job import Cell, Column, Job
+from graphs.rows.job import Job, JobCell, JobColumn
 from graphs.rows.outputs import OutputRow, grid_workbook
 
 TERMS = "https://wiki.example/t"
@@ -11,12 +11,12 @@ PASSAGE = {"title": "Terms", "url": TERMS, "text": "=60 days", "origin": "page",
 
 
 async def test_a_grid_has_each_cell_with_its_source_and_status():
-    days = Column(heading="Days", question="How long?")
+    days = JobColumn(heading="Days", question="How long?")
     job = Job(kind="grid", title="a/b: [c]", request="", rows=[], columns=[days], subject="Name")
     claim = Claim(sentence="", passages=[PASSAGE], quotes=[Quote(passage=0, start=0, end=8)])
     rows = [
-        OutputRow("Acme", [Cell(status="answered", value="60", claim=claim)]),
-        OutputRow("Bolt", [Cell(status="not found", claim=claim)]),
+        OutputRow("Acme", [JobCell(status="answered", value="60", claim=claim)]),
+        OutputRow("Bolt", [JobCell(status="not found", claim=claim)]),
         OutputRow("Core", []),
     ]
     (file,) = (await grid_workbook(job, rows, [])).attachments

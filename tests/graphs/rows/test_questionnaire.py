@@ -13,9 +13,9 @@ from PIL import Image
 
 from graphs.errors import Failure
 from graphs.rows.questionnaire import (
+    FormAnswer,
     Layout,
     Reference,
-    Reply,
     TableLayout,
     fill_in,
     guess_layout,
@@ -26,7 +26,7 @@ from graphs.rows.questionnaire.layout import choice_among
 
 LINK = "https://wiki.example/security.pdf#page=4"
 PAGE = Reference("Security, page 4", LINK, "=All data is encrypted.")
-YES = Reply("answered", "yes", "With AES-256.", [PAGE])
+YES = FormAnswer("answered", "yes", "With AES-256.", [PAGE])
 
 
 def workbook():
@@ -123,7 +123,7 @@ def test_a_list_in_excels_newer_markup_is_read_and_kept(source):
         for part in plain.namelist():
             ending = f"{extension if 'sheet1' in part else ''}</worksheet>".encode()
             package.writestr(part, plain.read(part).replace(b"</worksheet>", ending))
-    result = filled("q.xlsx", data.getvalue(), {"Security!C10": Reply("answered", "3")})
+    result = filled("q.xlsx", data.getvalue(), {"Security!C10": FormAnswer("answered", "3")})
     last = questions("q.xlsx", result)[-1]
     assert (last.answer, last.choices) == ("3", ("1", "2", "3"))
 
@@ -133,9 +133,9 @@ def test_a_filled_workbook_keeps_all_that_it_had():
     replies = {
         "Security!C5": YES,
         "Security!C6": YES,
-        "Security!C8": Reply("answered", "Quarterly"),
-        "Security!C9": Reply("partly", "2"),
-        "Security!C10": Reply(
+        "Security!C8": FormAnswer("answered", "Quarterly"),
+        "Security!C9": FormAnswer("partly", "2"),
+        "Security!C10": FormAnswer(
             "answered", "=1+1\0 _x000A_", references=[Reference("", "file:///a", "")]
         ),
     }
@@ -172,7 +172,7 @@ def test_a_filled_workbook_keeps_all_that_it_had():
 )
 def test_a_filled_file_can_be_filled_again(name, make, id):
     once = filled(name, make(), {id: YES})
-    twice = filled(name, once, {id: Reply("answered", "No", replaces=True)})
+    twice = filled(name, once, {id: FormAnswer("answered", "No", replaces=True)})
     assert {q.id: q.answer for q in questions(name, twice)}[id] == "No"
     assert sketch_file(name, twice).count("Answer status") == 1
     assert "Security, page 4" not in sketch_file(name, twice)
@@ -186,7 +186,7 @@ def test_a_word_table_takes_choices_ticks_and_text():
         (5, "Data", "", ()),
         (6, "Data", "Leeds", ()),
     ]
-    answers = {3: YES, 4: Reply("answered", "No"), 5: Reply("partly", "<BDO>"), 6: YES}
+    answers = {3: YES, 4: FormAnswer("answered", "No"), 5: FormAnswer("partly", "<BDO>"), 6: YES}
     result = filled("q.docx", data, {f"Table 1!B{row}": each for row, each in answers.items()})
     assert [q.answer for q in questions("q.docx", result)] == ["Yes", "No", "<BDO>", "Leeds"]
     note = docx.Document(io.BytesIO(result)).tables[0].cell(2, 2)
@@ -197,7 +197,9 @@ def test_a_word_table_takes_choices_ticks_and_text():
 def test_each_source_in_a_word_table_links_to_itself():
     said, other = Reference("Alice", "", "We do."), Reference("Audit", "https://audit.example", "")
     references = [said, PAGE, PAGE._replace(source="Security, Keys"), other]
-    result = filled("q.docx", word_file(), {"Table 1!B5": Reply("answered", "BDO", "", references)})
+    result = filled(
+        "q.docx", word_file(), {"Table 1!B5": FormAnswer("answered", "BDO", "", references)}
+    )
     note = docx.Document(io.BytesIO(result)).tables[0].cell(4, 2)
     links = {link.text: link.url for line in note.paragraphs for link in line.hyperlinks}
     assert links == {PAGE.source: LINK, "Security, Keys": LINK, "Audit": other.link}
@@ -215,7 +217,7 @@ def test_a_csv_keeps_its_cells_encoding_and_separator(encoding, separator):
     result = filled(
         "q.csv",
         data,
-        {"Table 1!C2": Reply("answered", "=Déjà", references=[Reference("", "", "@x")])},
+        {"Table 1!C2": FormAnswer("answered", "=Déjà", references=[Reference("", "", "@x")])},
     )
     assert result.startswith(data[:12]) and result.decode(encoding).endswith("\r\n")
     got = list(csv.reader(io.StringIO(result.decode(encoding), newline=""), delimiter=separator))
@@ -259,7 +261,7 @@ def test_a_row_grows_to_show_its_answer_unless_its_height_was_set():
         book.active[cell].alignment = openpyxl.styles.Alignment(wrap_text=True)
     book.active.row_dimensions[3].height = 20
     book.save(data := io.BytesIO())
-    replies = {f"Sheet!B{row}": Reply("answered", "Because " * 4) for row in (2, 3)}
+    replies = {f"Sheet!B{row}": FormAnswer("answered", "Because " * 4) for row in (2, 3)}
     layout = guess_layout("a.xlsx", data.getvalue())
     filled = fill_in("a.xlsx", data.getvalue(), layout, replies)
     heights = openpyxl.load_workbook(io.BytesIO(filled)).active.row_dimensions
@@ -287,7 +289,7 @@ def values_after(data, replies):
 )
 def test_a_cells_format_never_changes_what_a_figure_says(format, kept):
     data = sheet_of([["Question", "Answer"], ["Uptime?"]], [format])
-    assert values_after(data, {"Sheet!B2": Reply("answered", "99.5")})[0][1] == kept
+    assert values_after(data, {"Sheet!B2": FormAnswer("answered", "99.5")})[0][1] == kept
 
 
 def test_a_prompt_in_a_cell_is_no_answer():
@@ -303,9 +305,9 @@ def test_the_forms_own_cells_take_no_doubts_and_lose_nothing():
     rows = [["Audited?"], ["Insured?", "No", "Ours", "Open"], ["Tested?", "No", "Ours"], ["Why?"]]
     data = sheet_of([["Question", "Answer", "Comments", "Answer status"], *rows])
     replies = {
-        "Sheet!B2": Reply("not found", comment="The check did not confirm “Yes”."),
-        "Sheet!B3": Reply("not found", replaces=True),
-        "Sheet!B4": Reply("answered", "Yes", replaces=True),
+        "Sheet!B2": FormAnswer("not found", comment="The check did not confirm “Yes”."),
+        "Sheet!B3": FormAnswer("not found", replaces=True),
+        "Sheet!B4": FormAnswer("answered", "Yes", replaces=True),
     }
     doubted, kept, replaced, _ = (row[1:5] for row in values_after(data, replies))
     assert doubted == (None, None, None, "Not found: The check did not confirm “Yes”.")
@@ -319,7 +321,7 @@ def test_columns_for_yes_and_no_are_ticked():
     assert [(q.answer, q.choices) for q in questions("q.xlsx", data)] == [
         (answer, ("Yes", "No", "N/A")) for answer in ("", "No", "")
     ]
-    replies = {f"Sheet!B{row}": Reply("answered", "no", "Not yet.") for row in (2, 4)}
+    replies = {f"Sheet!B{row}": FormAnswer("answered", "no", "Not yet.") for row in (2, 4)}
     assert [row[1:5] for row in values_after(data, replies)] == [
         (None, "X", None, "Not yet."),
         (None, "x", None, None),
@@ -331,13 +333,13 @@ def test_a_box_may_follow_its_label():
     document = docx.Document(io.BytesIO(word_file()))
     document.tables[0].cell(3, 1).text = "Yes ☐   No ☐"
     document.save(data := io.BytesIO())
-    after = filled("q.docx", data.getvalue(), {"Table 1!B4": Reply("answered", "No")})
+    after = filled("q.docx", data.getvalue(), {"Table 1!B4": FormAnswer("answered", "No")})
     assert docx.Document(io.BytesIO(after)).tables[0].cell(3, 1).text == "Yes ☐   No ☒"
 
 
 def test_a_csv_keeps_the_spaces_in_its_cells():
     data = b"Question;Answer;Part\r\nAudited?;;  of 2\r\n"
-    assert b";Yes;  of 2;" in filled("q.csv", data, {"Table 1!B2": Reply("answered", "Yes")})
+    assert b";Yes;  of 2;" in filled("q.csv", data, {"Table 1!B2": FormAnswer("answered", "Yes")})
 
 
 @pytest.mark.parametrize(
