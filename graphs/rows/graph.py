@@ -151,11 +151,13 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
     await asyncio.gather(*map(collect, batches))
     waiting = [label for label in state["waiting"] if label not in new]
     halt = await _reason_to_halt(new, job, job.labelled(waiting), context) if waiting else ""
-    # A row that fails when it is done again keeps the answer that it had.
-    kept = {k: v for k, v in state["results"].items() if "failure" in new.get(k, {})}
-    for label in (label for label, result in kept.items() if "failure" not in result):
-        halt = halt or f"I could not redo row {label}. {literal(new[label]['failure'])}"
-    return {"results": state["results"] | new | kept, "waiting": waiting, "halt": halt}
+    results = state["results"] | new
+    for label, earlier in state["results"].items():
+        # A row that fails when it is done again keeps the answer that it had.
+        if (failure := results[label].get("failure")) and "failure" not in earlier:
+            results[label] = earlier
+            halt = halt or f"I could not redo row {label}. {literal(failure)}"
+    return {"results": results, "waiting": waiting, "halt": halt}
 
 
 async def deliver(state: State, runtime: Runtime[Context]) -> Json:

@@ -202,10 +202,19 @@ async def test_a_failing_row_fails_alone_and_retry_does_only_that(office, clerk)
     assert "row 4: " in text_of(answer)
     assert [bool(row[1]) for row in await sheet_in(office, answer)] == [True, True, False, True]
 
+    refusal = Refuse(400, "That is still not allowed.")
+    answer = await office.press(answer, "Retry")
+    assert "still not allowed" in text_of(answer)
+
     clerk.instead, clerk.written = lambda request: None, []
     await office.slack.click(answer, "Retry")
-    assert all(row[1] for row in await sheet_in(office, answer, 2))
+    assert all(row[1] for row in await sheet_in(office, answer, 3))
     assert clerk.written == questions(4)[2:3]
+
+    clerk.instead = lambda r: refusal if r.schema == "Entries" else None
+    clerk.plan = {"kind": "redo", "rows": ["2"]}
+    assert "I could not redo row 2." in text_of(await office.ask("Redo row 2", answer))
+    assert all(row[1] for row in await sheet_in(office, answer, 4))
 
 
 async def test_stop_returns_what_is_done_while_others_are_answered(office, clerk):
