@@ -31,7 +31,7 @@ _MATCHED_CHARS = 40  # of a sentence's end, by which its citation finds its pass
 
 
 def export(answer: Answer, format: Format, context: Context, question: str = "") -> Attachment:
-    """It blocks. Raises `Failure` for a workbook of an answer that has no table."""
+    """Return the answer as a file. It blocks, and raises `Failure` for a workbook with no table."""
     # That there is no model, and that the message is a summary, is no news to the file's reader.
     notes = [n for n in answer.notes if n != context.models.missing and SUMMARY_NOTE not in n]
     answer, day = answer.model_copy(update={"notes": notes}), context.today
@@ -40,6 +40,7 @@ def export(answer: Answer, format: Format, context: Context, question: str = "")
     if format == "xlsx" and workbooks and not any(_tables(nodes)):
         return workbooks[0]  # a large grid, or a filled form
     headings = [node.tag for node in nodes if node.type == "heading"]
+    # An opening heading that outranks all the others is the title.
     if headings and nodes[0].type == "heading" and all(t > headings[0] for t in headings[1:]):
         title, nodes = text_of(nodes[0]), nodes[1:]
     title = clipped(title, _TITLE_CHARS) or "Answer"
@@ -95,17 +96,21 @@ def _workbook(answer: Answer, nodes: list[Node]) -> bytes:
 
 
 def _results(answer: Answer) -> Iterator[ExportSheet]:
-    """A query's whole result, of which the text may show only the first rows."""
-    for file in (
-        each for each in answer.attachments if answer.queries and each.name.endswith(".csv")
-    ):
-        rows = csv.reader(io.StringIO(file.content.decode("utf-8-sig"), newline=""))
-        bare = [[c[1:] if c and escape_formula(c[1:]) == c else c for c in row] for row in rows]
-        yield ExportSheet(file.name.removesuffix(".csv"), bare)
+    """Yield each query's whole result, of which the text may show only the first rows."""
+    for file in answer.attachments:
+        if answer.queries and file.name.endswith(".csv"):
+            rows = csv.reader(io.StringIO(file.content.decode("utf-8-sig"), newline=""))
+            cells = [list(map(_unescaped, row)) for row in rows]
+            yield ExportSheet(file.name.removesuffix(".csv"), cells)
+
+
+def _unescaped(cell: str) -> str:
+    """Undo `escape_formula`, since a workbook's text is never a formula."""
+    return cell[1:] if cell and escape_formula(cell[1:]) == cell else cell
 
 
 def _tables(nodes: list[Node]) -> Iterator[ExportSheet]:
-    """Citations move to a column of their own, so that a figure can be a number."""
+    """Yield the text's tables. Citations get a column, so that a figure can be a number."""
     heading = ""
     for node in (each for block in nodes for each in block.walk()):
         if node.type == "heading":
@@ -113,12 +118,12 @@ def _tables(nodes: list[Node]) -> Iterator[ExportSheet]:
         elif node.type == "table":
             header, *body = [_row(cells) for cells in cells_of(node)]
             rows = [[*header[:-1], "Sources"], *body]
-            yield ExportSheet(
-                heading, rows if any(row[-1] for row in body) else [r[:-1] for r in rows]
-            )
+            has_citations = any(row[-1] for row in body)
+            yield ExportSheet(heading, rows if has_citations else [row[:-1] for row in rows])
 
 
 def _row(cells: list[Node]) -> list[str]:
+    """Return the cells' texts, and then their citations as one more cell."""
     texts, citations = [], []
     for cell in cells:
         text = ""
@@ -133,16 +138,14 @@ def _row(cells: list[Node]) -> list[str]:
 
 
 def _warnings(answer: Answer) -> list[str]:
-    notes = list(answer.notes)
-    if marked := len(answer.unsupported):
-        notes.insert(
-            0, f"The sources do not fully support {counted(marked, 'statement')}, marked ⚠."
-        )
-    return notes
+    if not answer.unsupported:
+        return answer.notes
+    marked = counted(len(answer.unsupported), "statement")
+    return [f"The sources do not fully support {marked}, marked ⚠.", *answer.notes]
 
 
 def _with_links(answer: Answer) -> str:
-    """The whole text, with each citation as a link to its page or to the list of sources."""
+    """Return the whole text, with each citation as a link to its page or to the sources."""
     text, pieces, done = answer.report or answer.text, [], 0
     for run in find_citations(text):
         before = folded(without_citations(text[max(0, run.start() - 400) : run.start()]))
@@ -160,7 +163,7 @@ def _with_links(answer: Answer) -> str:
 
 
 def _page(answer: Answer, number: int, before: str) -> str:
-    """Where the sentence that ends `before` was found. A source may be cited at many pages."""
+    """Return the link to the page of a source on which the sentence ending `before` was found."""
     source = answer.sources[number - 1]
     pages = (
         passage.get("link", "")
@@ -177,6 +180,6 @@ def _link(source: Source) -> str:
 
 
 def _name(source: Source) -> str:
-    """A document's file is named, since it may have no link."""
+    """Return a source's title, and a document's file too, since it may have no link."""
     scheme, _, path = source.url.partition(":")
     return f"{source.title} ({path})" if scheme == "doc" else source.title or source.url

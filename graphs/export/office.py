@@ -23,17 +23,17 @@ def xml_text(text: str) -> str:
 
 
 def cell_text(text: str) -> str:
-    """As much of the text as a workbook's cell can hold."""
+    """Return as much of the text as a workbook's cell can hold."""
     return shorten(xml_text(text), _MAX_CELL_CHARS)
 
 
 def is_web_address(url: str) -> bool:
-    """Only these become links, since Office would open a file or a program as readily."""
+    """Return True if it may become a link. Office would open a file or program as readily."""
     return bool(_WEB_ADDRESS.fullmatch(url))
 
 
 def word_element(tag: str, **attributes: object) -> Any:
-    """A new `w:` element with these `w:` attributes."""
+    """Return a new `w:` element with these `w:` attributes."""
     return OxmlElement(f"w:{tag}", {qn(f"w:{key}"): str(v) for key, v in attributes.items()})
 
 

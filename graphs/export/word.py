@@ -28,7 +28,7 @@ _WARNING = re.compile(r"([(（]⚠ [^()（）“]*(?:“[^”]*”)?[)）]?)")
 _LIST_DEPTH = 3  # the template has styles for so many
 
 
-class Words(NamedTuple):
+class StyledText(NamedTuple):
     text: str
     styles: frozenset[str] = frozenset()  # the Markdown nodes around them, such as "strong"
     link: str = ""
@@ -38,14 +38,16 @@ def parse(markdown: str) -> list[Node]:
     return Node(_PARSER.parse(markdown)).children
 
 
-def words_in(node: Node, styles: frozenset[str] = frozenset(), link: str = "") -> Iterator[Words]:
-    """An image gives only its description, so nothing is fetched."""
+def words_in(
+    node: Node, styles: frozenset[str] = frozenset(), link: str = ""
+) -> Iterator[StyledText]:
+    """Yield a node's runs of text. An image gives only its description, so none is fetched."""
     if node.type in ("softbreak", "hardbreak"):
-        yield Words("\n")
+        yield StyledText("\n")
     elif node.type == "code_inline":
-        yield Words(node.content, styles | {node.type}, link)
+        yield StyledText(node.content, styles | {node.type}, link)
     elif node.type == "text":
-        yield Words(re.sub(r"<br ?/?>", "\n", node.content), styles, link)
+        yield StyledText(re.sub(r"<br ?/?>", "\n", node.content), styles, link)
     link = str(node.attrs["href"]) if node.type == "link" else link
     for child in node.children:
         yield from words_in(child, styles | {node.type}, link)
@@ -155,7 +157,7 @@ class WordFile:
             self.add(rest, f"List Continue{level}", depth)
 
     def _restart(self, style: str, start: int) -> int:
-        """A counter of its own, since lists of one style would count on from each other."""
+        """Return a new counter for a list, since lists of one style would count on."""
         numbering = self.document.part.numbering_part.element
         shared = numbering.num_having_numId(self.document.styles[style].element.pPr.numPr.numId.val)
         own = numbering.add_num(shared.abstractNumId.val)
@@ -180,6 +182,7 @@ class WordFile:
 
 
 def _write(paragraph: Paragraph, node: Node, styles: frozenset[str] = frozenset()) -> None:
+    """Add a node's text to a paragraph, with the check's warnings highlighted."""
     for words in words_in(node, styles):
         for index, text in enumerate(_WARNING.split(words.text)):
             if text:

@@ -26,6 +26,8 @@ _NUMERAL = re.compile(r"[-−]?[$€£¥]?\d[\d.,]*%?")
 _DATE = re.compile(r"(?:19|2\d)\d\d-\d\d-\d\d")
 _NOT_IN_NAME = re.compile(r"[\[\]:*?/\\']")
 _BORDER = Border(*[Side("thin", "D0D5DD")] * 4)
+_WRAPPED = Alignment(wrap_text=True, vertical="top")
+_LINK_FONT = Font(color=LINK_COLOUR, name="Calibri", size=11)
 _NARROWEST, _WIDEST = 10, 60
 _MOST_DIGITS = 15  # that Excel keeps
 
@@ -42,7 +44,7 @@ def warning_sheet(warnings: Sequence[str]) -> list[ExportSheet]:
 
 
 def workbook_of(tables: Sequence[ExportSheet]) -> bytes:
-    """A sheet for each table."""
+    """Return a workbook with these sheets."""
     book = Workbook()
     book.remove(book.active)
     book.properties.creator = "Footnote"
@@ -58,10 +60,6 @@ def is_figure(text: str) -> bool:
 
 
 def _fill(sheet: Any, table: ExportSheet) -> None:
-    wrapped, link = (
-        Alignment(wrap_text=True, vertical="top"),
-        Font(color=LINK_COLOUR, name="Calibri", size=11),
-    )
     for column in range(max(map(len, table.rows))):
         texts = [row[column] if column < len(row) else "" for row in table.rows]
         # Beside "1,5" or "007", "1,500" may not be the number that it seems.
@@ -69,14 +67,14 @@ def _fill(sheet: Any, table: ExportSheet) -> None:
         for row, text in enumerate(texts):
             cell = sheet.cell(row + 1, column + 1)
             _set_value(cell, text, may_convert=row > 0 and has_numbers)
-            cell.alignment, cell.border = wrapped, _BORDER
+            cell.alignment, cell.border = _WRAPPED, _BORDER
             if not row:
                 cell.font = Font(bold=True, name="Calibri", size=11)
                 cell.fill = PatternFill("solid", HEADER_COLOUR)
             elif (row, column) in table.flagged or "⚠" in text:
                 cell.fill = PatternFill("solid", WARNING_COLOUR)
             elif is_web_address(first := text.partition("\n")[0]):
-                cell.hyperlink, cell.font = first, link
+                cell.hyperlink, cell.font = first, _LINK_FONT
         width = min(max(_NARROWEST, len(texts[0]) + 2, *map(len, texts)) + 2, _WIDEST)
         sheet.column_dimensions[get_column_letter(column + 1)].width = width
     sheet.freeze_panes, sheet.auto_filter.ref = "A2", sheet.dimensions
@@ -86,15 +84,13 @@ def _fill(sheet: Any, table: ExportSheet) -> None:
 
 
 def _set_value(cell: Any, text: str, *, may_convert: bool) -> None:
-    """A figure gets the format in which it looks as it was written."""
+    """Write a cell. A figure gets the format in which it looks as it was written."""
     if may_convert and (figure := _FIGURE.fullmatch(text)):
         sign, currency, whole, fraction, percent = figure.groups("")
         number = f"{sign and '-'}{whole.replace(',', '')}{fraction}{percent and 'e-2'}"
         digits = ("#,##0" if "," in whole else "0") + re.sub(r"\d", "0", fraction)
-        cell.value, cell.number_format = (
-            float(number),
-            (currency and f'"{currency}"') + digits + percent,
-        )
+        cell.value = float(number)
+        cell.number_format = (currency and f'"{currency}"') + digits + percent
         return
     if may_convert and _DATE.fullmatch(text):
         with suppress(ValueError):

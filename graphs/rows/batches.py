@@ -1,4 +1,4 @@
-"""Groups rows that share their calls, and does a group so that a row's failure is its own."""
+"""Groups rows that share their model calls, and runs a group so that a row fails alone."""
 
 import asyncio
 import logging
@@ -23,13 +23,14 @@ log = logging.getLogger(__name__)
 StoredResults = dict[str, dict[str, Any]]
 """`RowResult.stored()`, by the row's label."""
 
-TOOLS = ("search", "read_source")  # whose work a job does
+TOOLS = ("search", "read_source")  # a job does their work, so their approval rules apply
 _MOST_CELLS, _MOST_ROWS, _MOST_PARTS = 12, 5, 7
 _USUAL_CALLS = {"fill": 4.5, "grid": 3, "list": 2}  # for a batch; about half take a second look
 _UNEXPECTED = "Something went wrong on my side, and the log has the details."
 
 
 def batches_of(rows: Sequence[JobRow], job: Job, context: Context) -> list[list[JobRow]]:
+    """Group the rows, in order, so that each group's evidence fits in one prompt."""
     if job.kind == "list":
         room, most = part_tokens(context), _MOST_PARTS
     else:
@@ -77,6 +78,7 @@ async def do_batch(
 async def _look(
     rows: Sequence[JobRow], job: Job, first: Mapping[str, RowResult] | None = None
 ) -> StoredResults:
+    """Search, answer and check once. With the results of the `first` look, take the second."""
     context = get_runtime(Context).context
     if context.is_stopped:
         return {}
@@ -89,7 +91,7 @@ async def _look(
 async def _attempt(
     rows: Sequence[JobRow], job: Job, context: Context, first: Mapping[str, RowResult]
 ) -> dict[str, RowResult]:
-    """If the rows fail together, each is tried alone."""
+    """Return each row's result or failure. If the rows fail together, each is tried alone."""
     try:
         if not context.profile.is_capable:
             return await quote_rows(rows, job, context)

@@ -28,8 +28,10 @@ _TABLE = re.compile(r"(.+), from row (\d+): questions in (.+), answers in (.+)")
 _NEW_COLUMN = "a new column"
 
 
-def card_for(plan: RowPlan, job: Job, rows: Sequence[JobRow], calls: int, problem: str) -> Pause:
-    """`problem` says why the last edit could not be used."""
+def card_for(
+    plan: RowPlan, job: Job, rows: Sequence[JobRow], calls: int, problem: str, *, is_harmless: bool
+) -> Pause:
+    """Return the card that asks for approval. `problem` says why the last edit was not used."""
     arguments = _editable(plan, job, rows)
     cost = f"about {counted(calls, 'model call')}" if calls else "no model calls: I can only quote"
     lines = [
@@ -46,7 +48,7 @@ def card_for(plan: RowPlan, job: Job, rows: Sequence[JobRow], calls: int, proble
         text="\n\n".join(filter(None, lines)),
         arguments={name: value for name, value in arguments.items() if value},
         form={"type": "object", "properties": {name: _FIELDS[name] for name in arguments}},
-        harmless=True,
+        harmless=is_harmless,
     )
 
 
@@ -54,10 +56,12 @@ def edited(plan: RowPlan, job: Job, arguments: Mapping[str, Any]) -> RowPlan:
     """Return the plan with the form's values. A field that is left out has been cleared."""
     values = plan.model_dump()
     for name, was in _editable(plan, job, []).items():
-        values[name] = arguments.get(name) or type(was)()
+        values[name] = arguments.get(name) or ([] if isinstance(was, list) else "")
     if plan.kind == "fill":
         lines = [line.strip() for line in values["tables"]]
-        values["layout"] = {"tables": [_table(line, job.layout["tables"]) for line in lines]}
+        values["layout"] = {
+            "tables": [_parsed_layout(line, job.layout["tables"]) for line in lines]
+        }
     elif plan.kind != "redo":
         known = {column.question: column for column in plan.columns}
         values["columns"] = [
@@ -72,10 +76,11 @@ def edited(plan: RowPlan, job: Job, arguments: Mapping[str, Any]) -> RowPlan:
 
 
 def _editable(plan: RowPlan, job: Job, rows: Sequence[JobRow]) -> dict[str, Any]:
+    """Return the values of the card's form, by the name of the plan's field."""
     if plan.kind == "redo":
         return {"rows": plan.rows}
     if job.kind == "fill":
-        return {"tables": list(map(_line, job.layout["tables"])), "within": job.within}
+        return {"tables": list(map(_layout_line, job.layout["tables"])), "within": job.within}
     questions = [column.question for column in job.columns]
     if job.kind == "list":
         return {"subject": job.subject, "documents": plan.documents, "columns": questions}
@@ -87,8 +92,8 @@ def _editable(plan: RowPlan, job: Job, rows: Sequence[JobRow]) -> dict[str, Any]
     }
 
 
-def _line(table: Mapping[str, Any]) -> str:
-    """A `TableLayout` in words that a person can change."""
+def _layout_line(table: Mapping[str, Any]) -> str:
+    """Return a `TableLayout` in words that a person can change."""
     answers = " or ".join(table.get("tick_columns", ())) or table.get("answer_column")
     return (
         f"{table['table']}, from row {table['header_row'] + 1}: "
@@ -96,10 +101,10 @@ def _line(table: Mapping[str, Any]) -> str:
     )
 
 
-def _table(line: str, known: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Read a line back. What it does not say is kept from the table that it was made from."""
+def _parsed_layout(line: str, known: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Read a line back into a `TableLayout`, whose other fields come from the nearest known one."""
     if not (found := _TABLE.fullmatch(line)):
-        raise Failure(f"I could not use that edit. Word each line like “{_line(known[0])}”.")
+        raise Failure(f"I could not use that edit. Word each line like “{_layout_line(known[0])}”.")
     name, header, question, answers = found[1], int(found[2]) - 1, found[3], found[4].split(" or ")
     same = [table for table in known if table["table"].strip() == name]
     table = min(same, key=lambda each: abs(each["header_row"] - header), default={})
@@ -115,11 +120,12 @@ def _table(line: str, known: Sequence[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _understood(job: Job, rows: Sequence[JobRow]) -> str:
+    """Say in a sentence what the job will do, and from which sources."""
     if job.kind == "list":
         documents = counted(len({row.address for row in rows}), "document")
         return f"I will read {documents} whole, and list each {literal(job.subject.lower())}."
-    places = [job.within or "the team's sources", *([] if job.within else job.files)]
-    sources = literal(" and ".join([*places, *["the web"] * job.searches_web]))
+    places = [job.within] if job.within else ["the team's sources", *job.files]
+    sources = literal(" and ".join([*places, "the web"] if job.searches_web else places))
     if job.kind == "fill":
         filled = sum(row.is_filled for row in job.rows)
         kept = f" I will leave the {filled:,} that had an answer." if filled else ""

@@ -39,16 +39,17 @@ class CellTask:
     question: str
     label: str
     queries: Sequence[str]  # for the next look; none if it is settled
-    searched: Sequence[str] = ()  # none until the model has written it
+    searched: Sequence[str] = ()  # the queries so far; empty until the model has answered it
     cell: JobCell | None = None
 
     def offer(self, cell: JobCell) -> None:
-        """Keep the better cell, since a second look may see less than the first."""
+        """Keep the better of this cell and the last, since a second look may see less."""
         cells = [cell, self.cell] if self.cell else [cell]
         self.cell = min(cells, key=lambda one: (_BEST_FIRST.index(one.status), not one.comment))
 
     def as_cell(self, *, is_last: bool) -> JobCell:
-        update = {"searched": tuple(self.searched), "queries": () if is_last else (*self.queries,)}
+        queries = () if is_last else tuple(self.queries)
+        update = {"searched": tuple(self.searched), "queries": queries}
         return (self.cell or not_found(self.label)).model_copy(update=update)
 
 
@@ -80,7 +81,8 @@ async def quote_rows(rows: Sequence[JobRow], job: Job, context: Context) -> dict
     for task in _tasks(rows, job):
         passages = await evidence_for(task.row, [task.queries], 2 * CELL_TOKENS, job, context)
         cell = not_found(task.label)
-        for best in (await quote_best(context.library, task.question, passages)).claims[:1]:
+        if quoted := (await quote_best(context.library, task.question, passages)).claims:
+            best = quoted[0]
             text = best.passages[0]["text"]
             start, end = find_words(best.sentence, text) or (0, len(text))
             quotes = [Quote(passage=0, start=start, end=end)]
@@ -113,6 +115,7 @@ def _tasks(rows: Sequence[JobRow], job: Job) -> list[CellTask]:
 
 
 async def _add_wordings(tasks: Sequence[CellTask], context: Context) -> None:
+    """Have the model word each question as the team's documents might."""
     questions = "\n".join(
         f"{task.id}. {task.question} ({task.row.details}) {task.row.remark}".strip()
         for task in tasks
@@ -164,6 +167,7 @@ async def _look(tasks: Sequence[CellTask], tokens: int, job: Job, context: Conte
 
 
 def _described(task: CellTask, job: Job) -> str:
+    """Return a cell's part of the prompt."""
     row, cell = task.row, task.cell
     lines = {
         f"Cell {task.id}": task.question,
@@ -178,7 +182,9 @@ def _described(task: CellTask, job: Job) -> str:
 
 
 def _within_choices(entry: prompts.Entry, choices: Sequence[str]) -> prompts.Entry:
-    """A value that its cell's list does not allow becomes part of the comment."""
-    if not entry.value or (choice := choice_among(choices, entry.value)) is not None:
-        return entry.model_copy(update={"value": entry.value and choice})
+    """Spell the value as its cell's list does. One that the list lacks joins the comment."""
+    if not entry.value:
+        return entry
+    if (choice := choice_among(choices, entry.value)) is not None:
+        return entry.model_copy(update={"value": choice})
     return entry.model_copy(update={"value": "", "comment": f"{entry.value} {entry.comment}"})

@@ -78,7 +78,7 @@ def not_found(label: str, searched: Sequence[str] = ()) -> JobCell:
 
 
 def _by_code(draft: CellDraft, passages: Sequence[Passage]) -> Ruling:
-    """With the judge switched off, the writer's quotes and figures must be in the sources."""
+    """Stand in for a judge that is switched off: the figures must be in the quoted sources."""
     texts = [draft.label, *(passages[number - 1]["text"] for number in draft.statement.cited)]
     if missing := missing_figures(draft.text, texts):
         return Ruling(verdict="not_found", reason=f"They do not give {', '.join(missing)}.")
@@ -96,6 +96,7 @@ def _review(draft: CellDraft, ruling: Ruling | None, inputs: CheckInput) -> Revi
 
 
 def _cell(draft: CellDraft, review: Review, claim: Claim) -> JobCell:
+    """Return the cell as its review allows: in full, with a doubt, or left empty."""
     entry = draft.entry
     value, comment = _plain(entry.value), _plain(entry.comment)
     if review.verdict == "supported" and not review.problem:

@@ -1,4 +1,4 @@
-"""Finds one cell's evidence, held to its row's document or to the job's sources."""
+"""Finds the evidence for a row's cells, in the row's own document or in the job's sources."""
 
 import asyncio
 import math
@@ -41,9 +41,9 @@ def opening_of(document: Sequence[Passage]) -> list[Passage]:
 async def evidence_for(
     row: JobRow, cells: Sequence[Sequence[str]], tokens: int, job: Job, context: Context
 ) -> list[Passage]:
-    """Return about `tokens` for each cell, which is given as its queries. They have equal shares.
+    """Return about `tokens` of evidence for each of a row's `cells`, given as their queries.
 
-    A document that fits is returned whole. A search that fails raises, as it is no "not found".
+    A document that fits is returned whole. A failed search raises, since it is not "not found".
     """
     room = TokenBudget(tokens, MAX_PASSAGES // 20)
     async with _SEARCHES.hold():
@@ -67,7 +67,7 @@ async def evidence_for(
 
 
 def _rest_of_table(document: Sequence[Passage], at: int) -> Iterator[Passage]:
-    """A search finds a table's title, while its totals are in a later piece."""
+    """Yield a table's next pieces, since a search finds its title and its totals come later."""
     if document[at].get("kind") == "table":
         yield from takewhile(lambda piece: piece.get("kind") == "table", document[at + 1 : at + 4])
 

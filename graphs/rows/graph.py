@@ -44,10 +44,10 @@ class JobRequest(Brief):
 
 
 class State(JobRequest, Report):
-    # What is proposed. Until it is approved, the earlier job stands.
+    # The job that is proposed. Until it is approved, the earlier job stands.
     plan: Json  # `RowPlan`
     proposal: Json  # `Job.stored()`
-    problem: str  # why a person's edit of it could not be used
+    problem: str  # why a person's edit of the proposal could not be used
 
     # These two outlive their question, so that a row can be done again.
     job: Json
@@ -56,7 +56,7 @@ class State(JobRequest, Report):
     labels: list[str]  # of the rows that this run is for
     waiting: list[str]  # of those, the ones not yet tried
     is_approved: bool  # by a person, on a card
-    halt: str  # why it ended early
+    halt: str  # why the run ended early
     can_wrap_up: bool  # see `Conversation.wrap_up`
 
 
@@ -79,17 +79,16 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
 
 
 async def plan(state: State, runtime: Runtime[Context]) -> Json:
+    """Propose a job, or end with the reason why there is none."""
     context = runtime.context
     emit(Working(label="Finding the rows"))
     fresh: Json = {"answer": {}, "evidence": [], "made_files": [], "waiting": [], "proposal": {}}
     fresh |= {"objection": "", "problem": "", "halt": "", "can_wrap_up": False}
     planner = await _planner(state, context)
-    if (earlier := planner.earlier) is None:
+    if planner.earlier is None:
         fresh |= {"job": {}, "results": {}}
-    is_retry = earlier and earlier.request_id == planner.request_id
-    is_retry = is_retry and not (state.get("is_corrected") or state.get("objection"))
     try:
-        if earlier and is_retry and earlier.open_rows(state["results"]):
+        if _is_retry(state, planner):
             understood = RowPlan(kind="redo")
         else:
             said = state.get("conversation", "")
@@ -102,15 +101,15 @@ async def plan(state: State, runtime: Runtime[Context]) -> Json:
 
 
 async def approve(state: State, runtime: Runtime[Context]) -> Json:
-    """A job of a few cells just runs. An edit that makes a job larger is shown again."""
+    """Ask a person about the job, unless it is small. An edit that doubles it is shown again."""
     context, job = runtime.context, Job.model_validate(state["proposal"])
     understood, rows = RowPlan.model_validate(state["plan"]), job.labelled(state["labels"])
     is_guarded = not set(TOOLS).isdisjoint(context.settings.approve_tools)
     if len(rows) * job.width <= FEW_CELLS and not (is_guarded or state["problem"]):
         return _begin(state, is_approved=False)
     calls = estimate_calls(rows, job, context)
-    card = card_for(understood, job, rows, calls, state["problem"])
-    decision = ask_person(card.model_copy(update={"harmless": not is_guarded}))
+    card = card_for(understood, job, rows, calls, state["problem"], is_harmless=not is_guarded)
+    decision = ask_person(card)
     if decision.choice == "approve":
         return _begin(state, is_approved=True)
     if decision.choice != "edit":
@@ -136,7 +135,7 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
     batches = batches_of(job.labelled(state["waiting"]), job, context)[:_BATCHES_A_STEP]
     total, new = len(state["labels"]), StoredResults()
     before = total - len(state["waiting"])
-
+    # Evidence opens the step that made a cell by the checkpoint from which that step started.
     start = {"checkpoint": max(get_config()["configurable"]["checkpoint_map"].values())}
 
     def note(done: StoredResults) -> None:
@@ -163,8 +162,8 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
 async def deliver(state: State, runtime: Runtime[Context]) -> Json:
     job = Job.model_validate(state["job"])
     results = {label: RowResult.model_validate(each) for label, each in state["results"].items()}
-    is_redo = state["plan"]["kind"] == "redo" and not state["halt"]
-    redone = job.labelled(state["labels"]) if is_redo and state["plan"]["rows"] else []
+    names_rows = state["plan"]["kind"] == "redo" and state["plan"]["rows"]
+    redone = job.labelled(state["labels"]) if names_rows and not state["halt"] else []
     report = await JobReport(job, results, redone, state["halt"], runtime.context).write()
     return report | {"can_wrap_up": False}
 
@@ -176,7 +175,9 @@ def after_plan(state: State) -> Literal["approve", "__end__"]:
 def after_approval(state: State) -> Literal["plan", "approve", "work", "__end__"]:
     if state["answer"]:
         return "__end__"
-    return "work" if state["waiting"] else "plan" if state["objection"] else "approve"
+    if state["waiting"]:
+        return "work"
+    return "plan" if state["objection"] else "approve"
 
 
 def after_work(state: State) -> Literal["work", "deliver"]:
@@ -184,6 +185,7 @@ def after_work(state: State) -> Literal["work", "deliver"]:
 
 
 async def _planner(state: State, context: Context) -> Planner:
+    """Return a planner, which knows the earlier job only if its sources may still be shown."""
     earlier = Job.model_validate(state["job"]) if state.get("job") else None
     if earlier and await context.visible(earlier.audiences) != set(earlier.audiences):
         earlier = None
@@ -195,9 +197,19 @@ async def _planner(state: State, context: Context) -> Planner:
     return Planner(context, request, state.get("question_id", ""), message, files, earlier)
 
 
+def _is_retry(state: State, planner: Planner) -> bool:
+    """Return True if the request that made the earlier job has come again, with rows still open."""
+    job = planner.earlier
+    if job is None or state.get("is_corrected") or state.get("objection"):
+        return False
+    return job.request_id == planner.request_id and bool(job.open_rows(state["results"]))
+
+
 async def _propose(understood: RowPlan, planner: Planner, state: State) -> Json:
+    """Return the state's update for a plan. Raises `Failure` if the job cannot be done today."""
     job, labels = await planner.make_job(understood)
-    if not (labels := labels or [row.label for row in job.open_rows(state["results"])]):
+    labels = labels or [row.label for row in job.open_rows(state["results"])]
+    if not labels:
         raise Failure(ALL_DONE)
     if calls := estimate_calls(job.labelled(labels), job, planner.context):
         try:
@@ -209,6 +221,7 @@ async def _propose(understood: RowPlan, planner: Planner, state: State) -> Json:
 
 
 def _begin(state: Values, *, is_approved: bool) -> Json:
+    """Return the update that makes the proposal the thread's job."""
     return {
         "job": state["proposal"],
         "proposal": {},
@@ -226,6 +239,7 @@ def _ending(text: str) -> Json:
 async def _reason_to_halt(
     new: StoredResults, job: Job, waiting: Sequence[JobRow], context: Context
 ) -> str:
+    """Return why the waiting rows should not be started, or "" to go on."""
     if context.is_stopped:
         return "I stopped early."
     if all("failure" in result for result in new.values()):

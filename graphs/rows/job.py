@@ -35,7 +35,7 @@ class JobRow(Value):
     # Of a listing: which of the document's passages it covers, and their size.
     span: tuple[int, int] = (0, 0)
     tokens: int = 0
-    said: list[Passage] = Field(default_factory=list)  # by people, to count as a source
+    said: list[Passage] = Field(default_factory=list)  # facts that people stated, as sources
     remark: str = ""  # the message that asked for it to be done again
 
     @property
@@ -44,6 +44,8 @@ class JobRow(Value):
 
 
 class Job(Value):
+    """What is to be done row by row: a questionnaire to `fill`, a `grid`, or a `list`."""
+
     kind: Literal["fill", "grid", "list"]
     title: str
     request: str
@@ -75,22 +77,24 @@ class Job(Value):
         return [row for row in self.rows if row.label in wanted]
 
     def open_rows(self, results: Mapping[str, Any]) -> list[JobRow]:
-        """Those that have not been tried, or have failed."""
+        """Return the rows that have not been tried, or have failed."""
         done = {label for label, result in results.items() if not result.get("failure")}
         return [row for row in self.rows if not row.is_filled and row.label not in done]
 
 
 class JobCell(Value):
+    """One checked answer."""
+
     status: Status
     value: str = ""
     comment: str = ""
     claim: Claim  # what Evidence shows for it
     searched: tuple[str, ...] = ()
-    queries: tuple[str, ...] = ()  # for a second look, which it still needs
+    queries: tuple[str, ...] = ()  # for its second look, if it still needs one
 
     @property
     def quotes(self) -> list[tuple[Passage, str]]:
-        """The words that it rests on, each with its passage."""
+        """Return the words that the answer rests on, each with its passage."""
         passages = self.claim.passages
         quoted = [
             (passages[q.passage], passages[q.passage]["text"][q.start : q.end])
@@ -108,6 +112,7 @@ class RowResult(Value):
 
     @property
     def is_final(self) -> bool:
+        """Return True if no cell is waiting for a second look."""
         return not any(cell.queries for line in self.lines for cell in line)
 
 

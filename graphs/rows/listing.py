@@ -78,6 +78,7 @@ def merged(lines: Sequence[list[JobCell]]) -> list[list[JobCell]]:
 
 
 def _joined(first: JobCell, second: JobCell) -> JobCell:
+    """Return the cell that has a value, and note it if two parts of a document disagree."""
     if first.value and second.value and answer_key(first.value) != answer_key(second.value):
         comment = f"Elsewhere, the document gives “{second.value}”."
         return first.model_copy(update={"status": "sources disagree", "comment": comment})
@@ -85,11 +86,13 @@ def _joined(first: JobCell, second: JobCell) -> JobCell:
 
 
 def _part_of(item: prompts.Item, own: dict[str, range]) -> str:
+    """Return the label of the part that an item quotes, or else of the first part."""
     quoted = (label for quote in item.quotes for label in own if quote.source in own[label])
     return next(quoted, next(iter(own)))
 
 
 def _drafts(item: prompts.Item, own: range, job: Job) -> Iterator[CellDraft]:
+    """Yield the cell of an item's name, and then one for each column."""
     name = prompts.Entry(id="0", quotes=item.quotes, value=item.name, status="answered")
     yield CellDraft(f"One {job.subject} that the document names", name, own)
     entries = {entry.id: entry for entry in item.cells}

@@ -25,7 +25,7 @@ from graphs.sources.index.scope import Within
 from graphs.sources.passages import FILE
 from graphs.sources.plugin_sources import plugin_sources
 from graphs.sources.search import coverage, documents_within
-from graphs.text.phrases import counted, shorten
+from graphs.text.phrases import shorten
 
 NO_FILE = "Attach the questionnaire as an .xlsx, .csv or .docx file, and say “fill this in”."
 NO_JOB = "There is no job here whose rows I can do again. Ask for the whole of it."
@@ -56,7 +56,7 @@ class Planner:
     earlier: Job | None
 
     async def understand(self, conversation: str = "", column: str = "") -> RowPlan:
-        """`column` is a heading that the person gave for the file's questions or answers."""
+        """Return what the person wants. `column` is a heading that they gave in `footnote fill`."""
         if column or not self.context.profile.is_capable:
             return await self._by_wording(column)
         room = self.context.models.context_tokens // 2  # in characters, for each list
@@ -100,8 +100,8 @@ class Planner:
             searches_web=plan.searches_web and bool(plan.things),
             audiences=sorted({EVERYONE, *audiences}),
         )
-        parts = {"fill": self._questions, "grid": self._grid, "list": self._parts}[plan.kind]
-        job = job.model_copy(update=await parts(plan, job))
+        find_rows = {"fill": self._questions, "grid": self._grid, "list": self._parts}[plan.kind]
+        job = job.model_copy(update=await find_rows(plan, job))
         job = await self._held_within(job)
         rows = [row.model_copy(update={"said": said}) for row in job.rows]
         labels = [row.label for row in rows if not row.is_filled]
@@ -109,6 +109,7 @@ class Planner:
         return job.model_copy(update={"rows": rows}), labels
 
     async def _by_wording(self, column: str) -> RowPlan:
+        """Read the documented wordings, with no model."""
         if again := _REDO.fullmatch(self.message.strip()):
             has_more = bool(re.search(r"\w", again[2]))
             return RowPlan(kind="redo", rows=re.findall(r"\d+", again[1]), states_facts=has_more)
@@ -127,12 +128,12 @@ class Planner:
         raise failures[0] if failures else Failure(NO_FILE)
 
     async def _files(self) -> list[File]:
-        """The files that people sent, the newest first."""
+        """Return the files that people sent, the newest first."""
         every = {f.name: f for f in await attached(self.context.database, self.context.thread)}
         return [every[n] for n in self.file_names if n in every and not every[n].made_for]
 
     async def _fillable(self, naming: str) -> list[tuple[File, bytes]]:
-        """The newest files that could be filled in, or only those that `naming` names."""
+        """Return the newest files that could be filled in, or those that `naming` names."""
         files = await self._files()
         files = [file for file in files if file.name.casefold() in naming.casefold()] or files
         database, thread = self.context.database, self.context.thread
@@ -147,8 +148,9 @@ class Planner:
         return "\n\n".join(f"File: {name}\n{sketch}".strip() for name, sketch in sketches.items())
 
     async def _questions(self, plan: RowPlan, job: Job) -> dict[str, Any]:
-        fillable = await self._fillable(plan.file)
-        if not (fillable := [each for each in fillable if plan.file in ("", each[0].name)]):
+        """Return the job's fields for a questionnaire, with a row for each question."""
+        fillable = [f for f in await self._fillable(plan.file) if plan.file in ("", f[0].name)]
+        if not fillable:
             raise Failure(NO_FILE)
         (file, data), layout = fillable[0], plan.layout
         if not (layout and layout.tables):
@@ -176,6 +178,7 @@ class Planner:
         return found | {"title": file.name, "rows": rows, "files": others}
 
     async def _grid(self, plan: RowPlan, job: Job) -> dict[str, Any]:
+        """Return the job's fields for a grid, with a row for each document or thing."""
         documents, unread = await self._documents(plan.documents, job)
         things = dict.fromkeys(filter(None, map(str.strip, plan.things)))
         named = [*documents.items(), *((thing, "") for thing in things)]
@@ -189,6 +192,7 @@ class Planner:
         return {"rows": rows, "unread": unread}
 
     async def _parts(self, plan: RowPlan, job: Job) -> dict[str, Any]:
+        """Return the job's fields for a list, with a row for each part of each document."""
         everything = [*self.context.library.team_sources(job.audiences), *job.files]
         places = plan.documents or ([job.within] if job.within else everything)
         documents, unread = await self._documents(places, job)
@@ -214,7 +218,7 @@ class Planner:
         return {"rows": rows, "unread": unread}
 
     async def _documents(self, places: Sequence[str], job: Job) -> tuple[dict[str, str], list[str]]:
-        """Return the addresses by name, and a sentence on each that cannot be read."""
+        """Return the documents' addresses by name, and a sentence on each that is unreadable."""
         every = await documents_within(Within(), self.context) if places else []
         by_path = {_path(one.source, one.path): one for one in every}
         addresses, unread = {}, []
@@ -230,6 +234,7 @@ class Planner:
         return addresses, list(dict.fromkeys(unread))
 
     async def _held_within(self, job: Job) -> Job:
+        """Keep the job to the file or folder that was named. Raises if there is no such one."""
         if job.within in job.files:
             return job.model_copy(update={"files": [job.within]})
         is_used = job.within and not all(row.address for row in job.rows)
@@ -238,7 +243,7 @@ class Planner:
         return job
 
     def _again(self, labels: Sequence[str], said: list[Passage]) -> tuple[Job, list[str]]:
-        """With no labels, the caller takes the rows that are still open."""
+        """Return the earlier job and the rows to redo. With none, the caller takes the open."""
         if (job := self.earlier) is None:
             raise Failure(NO_JOB)
         labels = list(dict.fromkeys(self._label(job, each) for each in labels))
@@ -252,7 +257,7 @@ class Planner:
         return job.model_copy(update={"rows": rows}), labels
 
     def _label(self, job: Job, named: str) -> str:
-        """In a file with several sheets, a row's number is enough if only one of them has it."""
+        """Return the label of the row that was named. Its sheet may be left out if clear."""
         every = [row.label for row in job.rows]
         if named in every:
             return named
@@ -261,12 +266,14 @@ class Planner:
             span = f"from {every[0]} to {every[-1]}"
             raise Failure(f"There is no row {shorten(named, 50)} to do. They go {span}.")
         meant = [label for label in found if sheets[label].casefold() in self.message.casefold()]
-        if len(found := meant or found) > 1:
+        found = meant or found
+        if len(found) > 1:
             ways = " or ".join(f"“redo row {named} of {sheets[label]}”" for label in found[:3])
             raise Failure(f"There is more than one row {named}. Say {ways}.")
         return found[0]
 
     def _statement(self) -> Passage:
+        """Return the asker's message as a source."""
         title = f"{self.context.asker.name or 'The asker'}, in this thread on {self.context.today}"
         return Passage(title=title, url="", text=self.message, origin="message")
 
@@ -292,8 +299,9 @@ def _under(question: Question) -> str:
 
 
 def _listed(lines: Sequence[str], most_chars: int) -> str:
+    """Join as many lines as fit, and say how many more there are."""
     text = "\n".join(lines)
     if len(text) <= most_chars:
         return text
     shown = text[:most_chars].rpartition("\n")[0]
-    return f"{shown}\n(and {counted(len(lines) - len(shown.splitlines()), 'more', 'more')})"
+    return f"{shown}\n(and {len(lines) - len(shown.splitlines()):,} more)"

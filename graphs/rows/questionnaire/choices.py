@@ -22,6 +22,8 @@ _MAX_STEPS = 5  # from a name to a formula to a name
 
 
 class ChoiceLists:
+    """Reads the lists from literals, ranges, names, table columns, INDIRECT and OFFSET."""
+
     def __init__(self, data: bytes, package: zipfile.ZipFile, parts: dict[str, str]) -> None:
         """`parts` has each sheet's part by its name. Lists are often on hidden sheets."""
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -42,6 +44,7 @@ class ChoiceLists:
                     self._name_columns(sheet, part_tree(package, target))
 
     def of_sheet(self, sheet: str, outline: Any) -> Callable[[Place], tuple[str, ...]]:
+        """Return the function that gives each cell's choices on this sheet."""
         rules = []
         for each in outline.iter("{*}dataValidation"):
             if each.get("type") == "list" and (source := each.find("{*}formula1")) is not None:
@@ -51,6 +54,7 @@ class ChoiceLists:
         def choices(place: Place) -> tuple[str, ...]:
             for formula, areas in rules:
                 if any(place[0] in rows and place[1] in columns for rows, columns in areas):
+                    # A formula is written for its first cell, and shifts for the others.
                     first = address(*(span.start for span in areas[0]))
                     moving = Translator(f"={formula.removeprefix('=')}", first)
                     key = (sheet, moving.translate_formula(address(*place))[1:])
@@ -62,16 +66,16 @@ class ChoiceLists:
         return choices
 
     def _values(self, sheet: str, formula: str, steps: int = _MAX_STEPS) -> list[str]:
+        """Return the values that a list's formula gives, or none if it cannot be followed."""
         if not steps:
             return []
         if formula.startswith('"'):
             items = formula.replace('"&"', "")[1:-1].replace('""', '"')
             return [item.strip() for item in items.split(",")]
         formula = formula.replace("$", "")
-        if name := self._names.get((sheet, formula.casefold())) or self._names.get(
-            ("", formula.casefold())
-        ):
-            return self._values(sheet, name, steps - 1)
+        for scope in (sheet, ""):
+            if meaning := self._names.get((scope, formula.casefold())):
+                return self._values(sheet, meaning, steps - 1)
         if found := re.fullmatch(r"INDIRECT\((.+)\)", formula):
             target = ",".join(self._values(sheet, found[1], steps - 1))
             return self._values(sheet, target, steps - 1)
@@ -89,6 +93,7 @@ class ChoiceLists:
         ]
 
     def _name_columns(self, sheet: str, table: Any) -> None:
+        """Note the range behind each name such as `Table1[Level]`."""
         rows, columns = _bounds(table.get("ref"))
         for column, each in zip(columns, table.iter("{*}tableColumn"), strict=False):
             area = f"'{sheet}'!{address(rows.start + 1, column)}:{address(rows[-1], column)}"
@@ -98,6 +103,6 @@ class ChoiceLists:
 
 
 def _bounds(area: str) -> tuple[range, range]:
-    """The rows and columns of an area, which may be whole columns or rows."""
+    """Return the rows and columns of an area, which may be whole columns or rows."""
     left, top, right, bottom = range_boundaries(area)
     return range((top or 1) - 1, bottom or 2**20), range((left or 1) - 1, right or 2**14)

@@ -56,7 +56,7 @@ def _rows(separator: str, body: str) -> list[list[str]]:
 
 
 def _encoding(data: bytes) -> str:
-    """One that leaves any byte-order mark in the text, so that it is written back as it was."""
+    """Return an encoding that leaves any byte-order mark in the text, to be written back."""
     marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
     if data.startswith(codecs.BOM_UTF8) or (data.isascii() and b"\0" not in data):
         return "utf-8"

@@ -23,14 +23,14 @@ _SKETCH_ROWS, _SKETCH_COLUMNS = 160, 20  # the rows are shared among the file's 
 
 
 def sketch_file(name: str, data: bytes) -> str:
-    """What a model needs in order to give the file's `Layout`."""
+    """Return an outline of the file, from which a model can give its `Layout`."""
     grids = _grids(name, data)
     most = max(5, min(40, _SKETCH_ROWS // len(grids)))
     return "\n\n".join("\n".join(_sketch(grid, most)) for grid in grids)
 
 
 def guess_layout(name: str, data: bytes, column: str = "") -> Layout:
-    """`column` is the heading over the questions, or over the cells that take the answers."""
+    """Find the layout with no model. `column` is the heading of the questions or answers."""
     grids = _grids(name, data)
     if tables := [table for grid in grids if (table := guess_table(grid, column))]:
         return Layout(tables=tables)
@@ -41,12 +41,12 @@ def guess_layout(name: str, data: bytes, column: str = "") -> Layout:
 
 
 def list_questions(name: str, data: bytes, layout: Layout) -> list[Question]:
-    """Every question, answered or not. Raises `Failure` if the layout does not fit the file."""
+    """Return every question, answered or not. Raises `Failure` if the layout does not fit."""
     return [question for _, question in _questions(name, data, layout)]
 
 
 def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, FormAnswer]) -> bytes:
-    """The file with the replies in it, which are given by `Question.id`."""
+    """Return the file with the replies in it, which are given by `Question.id`."""
     questions = _questions(name, data, layout)
     edits: dict[str, Edits] = {}
     for block, question in questions:
@@ -62,14 +62,15 @@ def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, FormAn
 
 
 def _add_reply(edits: Edits, block: QuestionBlock, question: Question, reply: FormAnswer) -> None:
+    """Add one row's answer, comment and note to the edits."""
     grid, row = block.grid, question.row - 1
-    edits.models[row] = block.question
+    edits.format_columns[row] = block.question
     for column, text in grid.filled(row).items():
         if grid.origin((row, column + 1)) != (row, column):  # a merged cell has more room
             edits.beside[row, column] = text
     if block.header >= 0:
         edits.header_rows.add(block.header)
-        edits.models[block.header] = block.question
+        edits.format_columns[block.header] = block.question
         if block.answer >= grid.width:
             edits.cells[block.header, block.answer] = "Answer"
 
@@ -93,6 +94,7 @@ def _add_reply(edits: Edits, block: QuestionBlock, question: Question, reply: Fo
 
 
 def _answer_cells(block: QuestionBlock, row: int, answer: str) -> dict[Place, str]:
+    """Return the text for the answer's cell, or a mark or blank for each column of ticks."""
     if not block.ticks:
         return {(row, block.answer): answer}
     grid, cells = block.grid, {}
@@ -104,7 +106,7 @@ def _answer_cells(block: QuestionBlock, row: int, answer: str) -> dict[Place, st
 
 
 def _comment_place(block: QuestionBlock, row: int, reply: FormAnswer) -> Place | None:
-    """The row's cell for a comment, if it may be written in."""
+    """Return the row's cell for a comment, if it may be written in."""
     if block.comment is None:
         return None
     grid, place = block.grid, (row, block.comment)
@@ -132,7 +134,7 @@ def _grids(name: str, data: bytes) -> list[Grid]:
 
 
 def _format(name: str, data: bytes) -> ModuleType:
-    """The module that has this file's `read` and `write`."""
+    """Return the module that has this file's `read` and `write`."""
     from graphs.rows.questionnaire import delimited, word, workbook  # slow, so only in a worker
 
     if len(data) > MAX_BYTES:
@@ -146,7 +148,7 @@ def _format(name: str, data: bytes) -> ModuleType:
 
 
 def _sketch(grid: Grid, most: int) -> Iterator[str]:
-    """The first and last rows, and those in between that are laid out differently."""
+    """Yield a grid's first and last rows, and those between that are laid out differently."""
     rows = [row for row in range(len(grid.rows)) if row not in grid.hidden_rows]
     rows = [row for row in rows if grid.filled(row)]
     kinds = {tuple(grid.filled(row)): row for row in reversed(rows)}

@@ -20,7 +20,7 @@ class Reference(NamedTuple):
 
 @dataclass(frozen=True)
 class FormAnswer:
-    """What goes into one row."""
+    """What goes into one row of a questionnaire."""
 
     status: Status
     answer: str = ""
@@ -47,7 +47,7 @@ class Grid:
         return len(self.rows[0]) if self.rows else 0
 
     def origin(self, place: Place) -> Place:
-        """The first place of the cell that covers this one."""
+        """Return the first place of the cell that covers this one."""
         return self.merged_from.get(place, place)
 
     def is_writable(self, place: Place) -> bool:
@@ -58,12 +58,12 @@ class Grid:
         return self.rows[row][column] if column < self.width else ""
 
     def notes_column(self, header: int) -> int | None:
-        """Where the notes of an earlier filling begin. A form's own column may share a name."""
+        """Return where an earlier filling's notes begin. All their headings must be there."""
         headings, own = self.rows[header] if header >= 0 else [], list(self.note_headings)
         return next((c for c in range(self.width) if headings[c : c + len(own)] == own), None)
 
     def filled(self, row: int) -> dict[int, str]:
-        """The row's visible texts, by column."""
+        """Return the row's visible texts, by column."""
         cells = enumerate(self.rows[row])
         return {
             column: text for column, text in cells if text and column not in self.hidden_columns
@@ -87,10 +87,11 @@ class Edits:
     notes: dict[int, Note] = field(default_factory=dict)
     beside: dict[Place, str] = field(default_factory=dict)  # what those rows already say
     header_rows: set[int] = field(default_factory=set)
-    models: dict[int, int] = field(default_factory=dict)  # by row, whose format a new cell takes
+    # For each row, the column whose format an added cell takes.
+    format_columns: dict[int, int] = field(default_factory=dict)
 
     def with_notes(self) -> dict[Place, str]:
-        """The cells, and each part of a note in a column of its own."""
+        """Return the cells to write, with each part of a note in a column of its own."""
         rows: dict[int, Sequence[str]] = dict.fromkeys(self.header_rows, NOTE_HEADINGS)
         for row, note in self.notes.items():
             rows[row] = (note.status, *reference_columns(note.references))

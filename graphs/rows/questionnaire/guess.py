@@ -1,4 +1,4 @@
-"""A layout for when there is no model to read the sketch."""
+"""Guesses where a grid's questions and answers are, for when there is no capable model."""
 
 import re
 
@@ -16,7 +16,7 @@ _QUESTION_MARK = re.compile("[?？؟]")
 
 
 def guess_table(grid: Grid, named: str) -> TableLayout | None:
-    """None if the grid does not look like questions, or lacks the heading that is named.
+    """Return the grid's layout, or None if it has no questions or lacks the `named` heading.
 
     The named column holds the questions or, if it is largely empty, takes the answers.
     """
@@ -58,9 +58,12 @@ def guess_table(grid: Grid, named: str) -> TableLayout | None:
     remarks = headed(_COMMENT, empty)
     ticks = [column for column in after if _TICK.fullmatch(headings.get(column, ""))]
     ticks = ticks if len(ticks) > 1 and not answers else []
-    answers = ticks or answers
-    answers = [c for c in answers if c != question and c not in remarks] or listed
-    answers = answers or [column for column in empty if column not in remarks] or remarks
+    answers = (
+        [column for column in ticks or answers if column != question and column not in remarks]
+        or listed
+        or [column for column in empty if column not in remarks]
+        or remarks
+    )
     return TableLayout(
         table=grid.name,
         header_row=header + 1,
@@ -75,7 +78,7 @@ def guess_table(grid: Grid, named: str) -> TableLayout | None:
 
 
 def _header_row(grid: Grid, named: str) -> int:
-    """The row with the named heading, or else the likeliest row of headings, or else -1."""
+    """Return the row with the named heading, or else the likeliest row of headings, or -1."""
     rows = [row for row in range(min(len(grid.rows), _HEADER_ROWS)) if grid.filled(row)]
     if named:
         found = (row for row in rows if folded(named) in map(folded, grid.filled(row).values()))

@@ -115,6 +115,7 @@ class QuestionBlock:
         return self.grid.text(self.header, column) if self.header >= 0 else ""
 
     def questions(self) -> Iterator[Question]:
+        """Yield a question for each row that is not a title, a repeated header or a formula."""
         grid, title, topic = self.grid, self.grid.title, ""
         rows = [row for row in self.rows if row not in grid.hidden_rows and grid.filled(row)]
         bold = {row for row in rows if (row, self.question) in grid.bold}
@@ -122,7 +123,7 @@ class QuestionBlock:
         for row in rows:
             cells, place = grid.filled(row), (row, self.answer)
             text = grid.text(row, self.question)
-            choices = tuple(filter(self.stated, self.ticks or grid.choices(place)))
+            choices = tuple(filter(self._stated, self.ticks or grid.choices(place)))
             if self.header >= 0 and grid.rows[row] == grid.rows[self.header]:
                 continue
             if self._section is not None:
@@ -144,18 +145,18 @@ class QuestionBlock:
                     answer_heading="" if self.ticks else self.heading(self.answer),
                 )
 
-    def stated(self, text: str) -> str:
+    def _stated(self, text: str) -> str:
         """Return the text, unless it only prompts for an answer."""
         return "" if is_placeholder(text) or folded(text) in self._placeholders else text
 
     def _answer(self, row: int) -> str:
         if not self.ticks:
-            return self.stated(self.grid.text(row, self.answer))
-        ticked = (name for name, at in self.ticks.items() if self.stated(self.grid.text(row, at)))
+            return self._stated(self.grid.text(row, self.answer))
+        ticked = (name for name, at in self.ticks.items() if self._stated(self.grid.text(row, at)))
         return ", ".join(ticked)
 
     def _whole_question(self, row: int) -> str:
-        """An answer's cell that spans several rows answers them all."""
+        """Return the questions of all the rows that one merged answer cell spans."""
         end = row + 1
         while end < self.rows.stop and self.grid.origin((end, self.answer))[0] == row:
             end += 1
@@ -171,7 +172,7 @@ class QuestionBlock:
         )
 
     def _column(self, name: str, spare: int = 0) -> int | None:
-        """The column with this letter or heading."""
+        """Return the column with this letter or heading. `spare` ones may follow the last."""
         if not (name := name.strip()):
             return None
         for column in range(self.grid.width + spare):

@@ -49,7 +49,7 @@ def _tables(document: Any) -> dict[str, Any]:
 
 
 def _own(parent: Any, tag: str) -> list[Any]:
-    """Its rows, cells or paragraphs, also inside content controls, but not a nested table's."""
+    """Return the parent's rows, cells or paragraphs, but not those of a table inside it."""
     return [e for e in parent.iter(W + tag) if next(e.iterancestors(parent.tag)) is parent]
 
 
@@ -58,7 +58,7 @@ def _number(element: Any, path: str, default: int) -> int:
 
 
 def _cells(table: Any) -> dict[Place, Any]:
-    """The cell at each place, so one that spans columns is there several times."""
+    """Return the cell at each place. One that spans columns is there several times."""
     cells = {}
     for number, row in enumerate(_own(table, "tr")):
         column = _number(row, "w:trPr/w:gridBefore", 0)
@@ -95,7 +95,7 @@ def _grid(name: str, table: Any) -> Grid:
 
 
 def _words(paragraph: Any) -> str:
-    signs = (e.text or "" if e.tag == W + "t" else " " for e in _text_elements(paragraph))
+    signs = ((e.text or "") if e.tag == W + "t" else " " for e in _text_elements(paragraph))
     return "".join(signs).strip()
 
 
@@ -107,12 +107,13 @@ def _text_elements(paragraph: Any) -> Iterator[Any]:
 
 
 def _control(cell: Any) -> Any:
-    """The content control that is in the cell or around it, or None."""
+    """Return the content control that is in the cell or around it, or None."""
     around = cell.getparent().getparent()
     return around if around.tag == W + "sdt" else cell.find(f".//{W}sdt")
 
 
 def _answer_and_choices(cell: Any) -> tuple[str, tuple[str, ...]]:
+    """Return what a cell says, and the choices of its drop-down or its tick boxes."""
     text = "\n".join(filter(None, map(_words, _own(cell, "p"))))
     if (control := _control(cell)) is not None and (
         items := [item for item in control.iter(W + "listItem") if item.get(W + "value") != ""]
@@ -131,6 +132,7 @@ def _answer_and_choices(cell: Any) -> tuple[str, tuple[str, ...]]:
 
 
 def _write_answer(cell: Any, text: str) -> None:
+    """Choose from the cell's drop-down, tick its box, or write in it."""
     choices, control = _answer_and_choices(cell)[1], _control(cell)
     if (field := cell.find(f".//{W}ddList")) is not None:
         field[:] = [each for each in field if each.tag != W + "result"]
@@ -193,7 +195,7 @@ def _write_note(cell: Any, note: Note, document: Any) -> None:
 
 
 def _add_column(table: Any, edits: Edits) -> None:
-    """The other columns give up their share, so that the table still fits its page."""
+    """Add a column on the right. The others narrow, so that the table still fits its page."""
     sizes = [size for row in _own(table, "tr") for size in row.xpath("w:tc/w:tcPr/w:tcW")]
     columns = table.xpath("w:tblGrid/w:gridCol")
     added = round(_NEW_SHARE * (sum(float(c.get(W + "w", 0)) for c in columns) or 9000))
@@ -207,22 +209,24 @@ def _add_column(table: Any, edits: Edits) -> None:
     for number, row in enumerate(_own(table, "tr")):
         last = _own(row, "tc")[-1]
         if (number, width - 1) not in cells:
-            if number not in edits.models:
+            if number not in edits.format_columns:
                 continue
             last.grid_span += width - 1 - max(c for r, c in cells if r == number)
             for gap in row.xpath("w:trPr/w:gridAfter | w:trPr/w:wAfter"):
                 gap.getparent().remove(gap)
-        if number not in edits.models and len(_own(row, "tc")) == 1 and width > 1:
+        if number not in edits.format_columns and len(_own(row, "tc")) == 1 and width > 1:
             last.grid_span += 1  # a section's title goes on across
         else:
-            row.append(_empty_like(cells.get((number, edits.models.get(number, -1)), last), added))
+            row.append(
+                _empty_like(cells.get((number, edits.format_columns.get(number, -1)), last), added)
+            )
 
 
-def _empty_like(model: Any, width: int) -> Any:
+def _empty_like(pattern: Any, width: int) -> Any:
     cell = word_element("tc")
     cell.get_or_add_tcPr().append(word_element("tcW", w=width, type="dxa"))
-    cell.tcPr.extend(map(copy.deepcopy, model.xpath("w:tcPr/w:tcBorders | w:tcPr/w:shd")))
+    cell.tcPr.extend(map(copy.deepcopy, pattern.xpath("w:tcPr/w:tcBorders | w:tcPr/w:shd")))
     run = cell.add_p().add_r()
-    run.extend(map(copy.deepcopy, model.xpath("(.//w:r[w:t])[1]/w:rPr")))
+    run.extend(map(copy.deepcopy, pattern.xpath("(.//w:r[w:t])[1]/w:rPr")))
     run.add_t("")
     return cell

@@ -67,7 +67,8 @@ def write(data: bytes, edits: Mapping[str, Edits]) -> bytes:
             _write_cells(sheet, changes, _number_formats(styles))
             _widen(sheet, changes)
             _heighten(sheet, changes, styles)
-            links = part_tree(package, links_part := f"{folder}/_rels/{file}.rels")
+            links_part = f"{folder}/_rels/{file}.rels"
+            links = part_tree(package, links_part)
             if links.tag == "missing":
                 links = etree.Element(f"{{{_PACKAGE}}}Relationships", nsmap={None: _PACKAGE})
             _write_links(sheet, links, changes)
@@ -107,7 +108,7 @@ def _sheet_parts(package: zipfile.ZipFile) -> dict[str, str]:
 
 
 def _number_formats(styles: Any) -> dict[str, str]:
-    """Each style's format. The built-in ones that vary by language are dates."""
+    """Return each style's number format. The built-in ones that vary by language are dates."""
     codes = {str(id): code for id, code in BUILTIN_FORMATS.items()}
     codes |= {each.get("numFmtId"): each.get("formatCode") for each in styles.iter(_S + "numFmt")}
     formats = enumerate(styles.iterfind(f"{_S}cellXfs/{_S}xf"))
@@ -123,16 +124,16 @@ def _write_cells(sheet: Any, edits: Edits, formats: Mapping[str, str]) -> None:
             rows[row].insert(len(earlier), cell)
             rows[row].attrib.pop("spans", None)
             cell.set("s", _inherited_style(sheet, rows[row], column))
-        model = cells.get((row, edits.models[row]))
-        if column >= edits.width and model is not None:
-            cell.set("s", model.get("s", "0"))
+        pattern = cells.get((row, edits.format_columns[row]))
+        if column >= edits.width and pattern is not None:
+            cell.set("s", pattern.get("s", "0"))
         _set_value(cell, text, formats.get(cell.get("s", "0"), "General"))
     if (size := sheet.find(_S + "dimension")) is not None:
         size.set("ref", f"A1:{address(max(rows), max(column for _, column in cells))}")
 
 
 def _index(sheet: Any) -> tuple[dict[int, Any], dict[Place, Any]]:
-    """The rows and cells by place. Any that relied on its order is given its number."""
+    """Return the rows and cells by place, and write the place into any that left it out."""
     rows, cells, number = {}, {}, 0
     for row in sheet.iterfind(f"{_S}sheetData/{_S}row"):
         number, column = int(row.get("r", number + 1)), -1
@@ -151,13 +152,14 @@ def _place(cell: Any) -> Place:
 
 
 def _inherited_style(sheet: Any, row: Any, column: int) -> str:
-    """The format in which a cell is shown while it is not in the file."""
+    """Return the style in which a cell is shown while it is not in the file."""
     if row.get("customFormat") in ("1", "true"):
         return str(row.get("s", "0"))
     return "0" if (span := _span(sheet, column)) is None else str(span.get("style", "0"))
 
 
 def _span(sheet: Any, column: int) -> Any:
+    """Return the `col` element that covers a column, or None."""
     spans = sheet.iterfind(f"{_S}cols/{_S}col")
     return next((s for s in spans if int(s.get("min")) <= column + 1 <= int(s.get("max"))), None)
 
@@ -240,11 +242,12 @@ def _write_links(sheet: Any, relations: Any, edits: Edits) -> None:
 
 
 def _child(parent: Any, tag: str, earlier: str) -> Any:
-    """The child with this tag, which is added after those in `earlier` if it is missing."""
+    """Return the child with this tag. If it is missing, add it after those in `earlier`."""
     if (child := parent.find(_S + tag)) is None:
         tags = {_S + name for name in earlier.split()}
         position = max((n + 1 for n, each in enumerate(parent) if each.tag in tags), default=0)
-        parent.insert(position, child := etree.Element(_S + tag))
+        child = etree.Element(_S + tag)
+        parent.insert(position, child)
     return child
 
 
