@@ -4,7 +4,6 @@
 """
 
 import asyncio
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2s
@@ -13,6 +12,7 @@ from typing import Literal
 from graphs.check.answer import claim_of
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import UNREADABLE, rule_on
+from graphs.check.markup import struck_spans
 from graphs.check.quotes import find_words
 from graphs.check.review import review_of
 from graphs.check.statements import Statement
@@ -31,7 +31,6 @@ from graphs.text.sentences import sentence_spans, split_sentences
 from graphs.text.terms import terms
 
 MOST_PASSAGES, MOST_CHARS = 5, 8000  # for one statement
-_STRUCK = re.compile(r"~~.+?~~")
 
 
 class Lapse(Value):
@@ -45,8 +44,8 @@ class Lapse(Value):
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """A statement, with what now stands in place of its evidence."""
+class DoubtedClaim:
+    """A statement whose evidence has changed, with the passages that now stand in its place."""
 
     index: int
     claim: Claim
@@ -56,7 +55,7 @@ class Doubt:
 
     @property
     def digest(self) -> str:
-        """The same for as long as the judge would be asked the same."""
+        """Return a fingerprint that stays the same while the judge would be asked the same."""
         texts = "\n".join([self.claim.sentence, *(each["text"] for each in self.evidence)])
         return blake2s(texts.encode(errors="replace"), digest_size=8).hexdigest()
 
@@ -64,23 +63,24 @@ class Doubt:
 @dataclass
 class Rechecked:
     lapses: list[Lapse] = field(default_factory=list)
-    upheld: list[str] = field(default_factory=list)  # the digests of doubts that their pages met
+    upheld: list[str] = field(default_factory=list)  # digests of doubts that came to nothing
     urls: set[str] = field(default_factory=set)  # other pages on which statements now rest
 
 
-def is_followed(passage: Passage) -> bool:
-    """Whether it is from a page or team answer that the index follows. Messages are not."""
+def _is_indexed(passage: Passage) -> bool:
+    """Return True for a passage of a page or team answer whose changes the index reports."""
     is_ours = passage["origin"] == "document" and passage.get("source", MANUAL) != MANUAL
     return is_ours and "edited_by" not in passage
 
 
 def followed_urls(answer: Answer) -> set[str]:
-    return {one["url"] for claim in answer.claims for one in claim.passages if is_followed(one)}
+    """Return the addresses of the indexed pages that an answer rests on."""
+    return {one["url"] for claim in answer.claims for one in claim.passages if _is_indexed(one)}
 
 
 async def doubts_about(
     answer: Answer, urls: Collection[str], library: Library, audiences: Audiences
-) -> list[Doubt]:
+) -> list[DoubtedClaim]:
     """Return the statements whose quoted sentences changed, or that a team answer overrides.
 
     `urls` adds the places to which its pages have moved. A page that is hidden from `audiences`,
@@ -92,7 +92,7 @@ async def doubts_about(
     moved = [passage for url in pages if url not in cited for passage in pages[url]]
     doubts = []
     for index, claim in enumerate(answer.claims):
-        own = list(filter(is_followed, claim.passages))
+        own = list(filter(_is_indexed, claim.passages))
         if claim.problem or claim.verdict not in ("supported", None) or not own:
             continue
         missing = {one["url"]: one["source"] for one in own if not pages[one["url"]]}
@@ -111,11 +111,13 @@ async def doubts_about(
                 select, now, queries, budget_chars=MOST_CHARS, limit=MOST_PASSAGES
             )
             evidence = [*overriding, *best, *(one for one in claim.passages if one not in own)]
-            doubts.append(Doubt(index, claim, [*changed, *own][0], evidence, bool(overriding)))
+            doubts.append(
+                DoubtedClaim(index, claim, [*changed, *own][0], evidence, bool(overriding))
+            )
     return doubts
 
 
-async def recheck(answer: Answer, doubts: Sequence[Doubt], context: Context) -> Rechecked:
+async def recheck(answer: Answer, doubts: Sequence[DoubtedClaim], context: Context) -> Rechecked:
     """Decide each doubt. Raises `Failure` if the judge or the search does not give an answer."""
     found = Rechecked()
     # A statement's own pages go first, or an old copy elsewhere could outweigh their change.
@@ -136,14 +138,14 @@ async def recheck(answer: Answer, doubts: Sequence[Doubt], context: Context) -> 
         if lapse:
             found.lapses.append(lapse)
         elif doubt.index in elsewhere:
-            found.urls.update(one["url"] for one in homes if is_followed(one))
+            found.urls.update(one["url"] for one in homes if _is_indexed(one))
         else:
             found.upheld.append(doubt.digest)
     return found
 
 
 async def _is_removed(url: str, source: str, library: Library, audiences: Audiences) -> bool:
-    """Whether a page that does not open has left its source, as far as a sound sync can tell."""
+    """Return True if a page that does not open has left its source, and no sync has failed."""
     if source not in library.team_sources(audiences):
         return False
     is_sound = any(not status.failure for status in await library.documents.current([source]))
@@ -154,12 +156,13 @@ async def _is_removed(url: str, source: str, library: Library, audiences: Audien
 def _quoted_sentences(claim: Claim) -> Iterator[tuple[Passage, str]]:
     """Yield whole sentences, since "40 euros" is also in "no longer 40 euros"."""
     for number, passage in enumerate(claim.passages):
-        if is_followed(passage):
+        if _is_indexed(passage):
             said = _around_quotes(claim, number) if claim.quotes else _echoed(claim, passage)
             yield from ((passage, _spaced(sentence)) for sentence in said)
 
 
 def _around_quotes(claim: Claim, number: int) -> list[str]:
+    """Return the whole sentences that the judge quoted from one of a claim's passages."""
     text = claim.passages[number]["text"]
     quotes = [quote for quote in claim.quotes if quote.passage == number]
     return [
@@ -170,17 +173,21 @@ def _around_quotes(claim: Claim, number: int) -> list[str]:
 
 
 def _echoed(claim: Claim, passage: Passage) -> list[str]:
-    """With no judge's quotes, take the sentences that the statement repeats, or the closest."""
+    """Return the sentences that an unjudged statement repeats, or else the closest one."""
     sentences, words = split_sentences(passage["text"]), set(terms(claim.sentence))
     closest = sorted(sentences, key=lambda each: -len(words.intersection(terms(each))))
     return [each for each in sentences if find_words(each, claim.sentence)] or closest[:1]
 
 
 def _stands(old: Passage, sentence: str, now: Sequence[Passage]) -> bool:
-    """Look in its own section if that is still there, since others may use the same words."""
+    """Return True if the sentence is still there, and not struck out.
+
+    Only its own section counts, if that still exists, since another may use the same words.
+    """
     section = [each for each in now if each.get("section") == old.get("section")]
     for passage in section or now:
-        if any(sentence in struck[2:-2] for struck in _STRUCK.findall(_spaced(passage["text"]))):
+        text = _spaced(passage["text"])
+        if any(sentence in text[start + 2 : end - 2] for start, end in struck_spans(text)):
             continue
         for each in map(_spaced, split_sentences(passage["text"])):
             # The old passage may have been cut short.
@@ -193,19 +200,21 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-async def _searched(doubt: Doubt, context: Context) -> list[Passage]:
+async def _searched(doubt: DoubtedClaim, context: Context) -> list[Passage]:
     """Return the team's other passages on a statement. Those of conversations are left out."""
     library = context.library
     audiences = await context.visible(library.audiences)
     found = await library.search(doubt.claim.sentence, audiences=audiences, scope="documents")
     if found.failed:
         raise Failure(" ".join(found.problems))
-    pages = [one for one in found.passages if is_followed(one) and not channel_of(one["source"])]
+    pages = [one for one in found.passages if _is_indexed(one) and not channel_of(one["source"])]
     others = [one for one in pages if one not in doubt.evidence][:MOST_PASSAGES]
     return [*others, *doubt.evidence] if others else []
 
 
-async def _judged(answer: Answer, doubts: Sequence[Doubt], context: Context) -> dict[int, Claim]:
+async def _judged(
+    answer: Answer, doubts: Sequence[DoubtedClaim], context: Context
+) -> dict[int, Claim]:
     """Return each statement as judged now, by its index. With no evidence it is not found."""
     passages = list({repr(one): one for doubt in doubts for one in doubt.evidence}.values())
     statements = {
@@ -228,7 +237,7 @@ async def _judged(answer: Answer, doubts: Sequence[Doubt], context: Context) -> 
     return claims
 
 
-def _lapse_by_verdict(doubt: Doubt, claim: Claim) -> Lapse | None:
+def _lapse_by_verdict(doubt: DoubtedClaim, claim: Claim) -> Lapse | None:
     if claim.verdict == "not_found":
         return Lapse(claim=doubt.index, kind="gone", title=doubt.quoted["title"])
     if claim.verdict not in ("contradicted", "partly_supported"):
@@ -239,7 +248,7 @@ def _lapse_by_verdict(doubt: Doubt, claim: Claim) -> Lapse | None:
     )
 
 
-def _new_homes(doubt: Doubt, found: Sequence[Passage]) -> list[Passage]:
+def _new_homes(doubt: DoubtedClaim, found: Sequence[Passage]) -> list[Passage]:
     """Return the passages of other pages to which all the quoted sentences have moved."""
     quoted, own = list(_quoted_sentences(doubt.claim)), {one["url"] for one in doubt.evidence}
     homes = [[one for one in found if _stands(old, said, [one])] for old, said in quoted]
@@ -247,7 +256,7 @@ def _new_homes(doubt: Doubt, found: Sequence[Passage]) -> list[Passage]:
     return [one for each in homes for one in each if one["url"] not in own] if is_moved else []
 
 
-def _unjudged_lapse(doubt: Doubt) -> Lapse:
+def _unjudged_lapse(doubt: DoubtedClaim) -> Lapse:
     source = doubt.evidence[0] if doubt.is_overridden else doubt.quoted
     return Lapse(
         claim=doubt.index,

@@ -25,7 +25,7 @@ from bot.turns.run import Run
 from bot.views.helpdesk import outdated
 from graphs.errors import Failure
 from graphs.events import Answer
-from graphs.helpdesk.recheck import Doubt, doubts_about, recheck
+from graphs.helpdesk.recheck import DoubtedClaim, doubts_about, recheck
 from graphs.models.usage import metered
 from graphs.resources.priority import background
 from graphs.sources.team_answers import TeamAnswer
@@ -110,7 +110,7 @@ async def _needs_turn(bot: Bot, ending: Ending, urls: Collection[str]) -> bool:
 
 async def _new_doubts(
     bot: Bot, ending: Ending, urls: Collection[str], audiences: Collection[str] | None = None
-) -> list[Doubt]:
+) -> list[DoubtedClaim]:
     if ending.answer is None:
         return []
     doubts = await doubts_about(ending.answer, urls, bot.engine.context.library, audiences)

@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from typing import Literal, NamedTuple
 
 from graphs.rows.changes.clauses import TOKEN, Clause, key_of
 
 _EDITED, _MOVED = 0.35, 0.6  # the likeness that a pair needs in its place, and out of it
+_HINT = 0.2  # of likeness, for the same number or first cell, and for facing each other alone
 _LEAST_MOVED = 8  # tokens; a shorter clause that was moved and edited may be another
 _SMALL_GAP = 900  # pairs, up to which all of those between two unchanged clauses are compared
 _RARE = 20  # clauses that share a pair of words, past which it suggests nothing
@@ -20,13 +21,15 @@ Kind = Literal["same", "renumbered", "changed", "moved", "added", "removed"]
 
 
 class Piece(NamedTuple):
+    """A run of text that is in both versions, or only in the old or the new one."""
+
     side: Literal["both", "old", "new"]
     text: str
 
 
 @dataclass(frozen=True)
 class Pair:
-    """A clause in both versions, or in one. A moved one is listed again where it `has_left`."""
+    """A clause in both versions, or in one. A moved one has a second pair where it `has_left`."""
 
     old: Clause | None
     new: Clause | None
@@ -52,7 +55,7 @@ class Pair:
 
 
 def align(old: list[Clause], new: list[Clause]) -> list[Pair]:
-    """Every clause of both versions, in an order that keeps the order of each."""
+    """Pair up every clause of both versions, in an order that keeps the order of each."""
     matcher = SequenceMatcher(None, [c.key for c in old], [c.key for c in new], autojunk=False)
     kept = [(i + n, j + n) for i, j, size in matcher.get_matching_blocks() for n in range(size)]
     kept = [(-1, -1), *kept, (len(old), len(new))]
@@ -81,7 +84,7 @@ def align(old: list[Clause], new: list[Clause]) -> list[Pair]:
 
 
 def differences(old: str, new: str) -> list[Piece]:
-    """Pieces that spell the old text without the new ones, and the new text without the old."""
+    """Return pieces that spell the old text without the new ones, and the reverse."""
     before, after = ([each[0] for each in TOKEN.finditer(text)] for text in (old, new))
     steps = SequenceMatcher(None, key_of(old), key_of(new), autojunk=False).get_opcodes()
     pieces: list[Piece] = []
@@ -94,7 +97,8 @@ def differences(old: str, new: str) -> list[Piece]:
             continue
         kept = "".join(after[j1:j2])
         if (gone or come) and before[i1][0].isspace() != kept[0].isspace():
-            gone, come = gone + " " * before[i1][0].isspace(), come + " " * kept[0].isspace()
+            gone += " " if before[i1][0].isspace() else ""
+            come += " " if kept[0].isspace() else ""
             kept = kept.lstrip()
         pieces += [*_replacement(gone, come), Piece("both", kept)]
         gone = come = ""
@@ -102,6 +106,7 @@ def differences(old: str, new: str) -> list[Piece]:
 
 
 def _replacement(gone: str, come: str) -> list[Piece]:
+    """Return one edit's pieces. A space that opens both sides is no part of the edit."""
     space = " " if gone[:1] == come[:1] == " " else ""
     start = len(space)
     return [Piece("both", space), Piece("old", gone[start:]), Piece("new", come[start:])]
@@ -110,7 +115,7 @@ def _replacement(gone: str, come: str) -> list[Piece]:
 def _candidates(
     old: list[Clause], new: list[Clause], kept: list[tuple[int, int]]
 ) -> list[tuple[float, int, int]]:
-    """Unpaired clauses that are alike, the likeliest first."""
+    """Return (likeness, old index, new index) for similar unpaired clauses, likeliest first."""
     gaps = [(range(a + 1, c), range(b + 1, d)) for (a, b), (c, d) in pairwise(kept)]
     ours = {i: _words(old[i]) for gap, _ in gaps for i in gap}
     theirs = {j: _words(new[j]) for _, gap in gaps for j in gap}
@@ -120,29 +125,30 @@ def _candidates(
     for j in theirs:
         for sign in _signs(new[j]):
             holders[sign].append(j)
-    far = {
-        (i, j)
-        for i in ours
-        for j, _ in Counter(
-            j for sign in _signs(old[i]) if len(holders[sign]) <= _RARE for j in holders[sign]
-        ).most_common(5)
-    }
+    far = set()
+    for i in ours:
+        rare = (holders[sign] for sign in _signs(old[i]) if len(holders[sign]) <= _RARE)
+        far |= {(i, j) for j, _ in Counter(chain.from_iterable(rare)).most_common(5)}
     found = []
     for i, j in near | far:
         likeness = 2 * len(ours[i] & theirs[j]) / (len(ours[i]) + len(theirs[j]) or 1)
-        is_namesake = (old[i].cells[:1] or old[i].label or i) == (new[j].cells[:1] or new[j].label)
-        bonus = 0.2 * ((i, j) in near and is_namesake) + 0.2 * ((i, j) in facing)
-        if old[i].key == new[j].key or likeness + bonus >= _EDITED:
-            found.append((likeness + bonus + (old[i].key == new[j].key), i, j))
+        name = old[i].cells[:1] or old[i].label
+        is_namesake = (i, j) in near and name and name == (new[j].cells[:1] or new[j].label)
+        likeness += (_HINT if is_namesake else 0) + (_HINT if (i, j) in facing else 0)
+        if old[i].key == new[j].key:
+            found.append((likeness + 1, i, j))
+        elif likeness >= _EDITED:
+            found.append((likeness, i, j))
     return sorted(found, key=lambda each: (-each[0], abs(each[1] - each[2]), each))
 
 
 def _words(clause: Clause) -> set[object]:
-    """Its words and pairs of words, since any two long clauses share many single ones."""
+    """Return a clause's words and, since any two long clauses share many, their pairs too."""
     words = [token.casefold() for token in clause.key if token[0].isalnum()]
     return {*words, *pairwise(words)} if len(words) > _LEAST_MOVED else {*words}
 
 
 def _signs(clause: Clause) -> Iterator[object]:
+    """Yield what a moved clause is looked up by: its whole text, and each pair of tokens."""
     yield clause.key
     yield from dict.fromkeys(pairwise(clause.key))

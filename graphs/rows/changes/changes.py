@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
 
 
 def compare(old: Version, new: Version, now: datetime) -> Comparison:
-    """It blocks, so call it in a worker."""
+    """Return every difference, and the redline. It blocks, so call it in a worker."""
     from graphs.rows.changes.redline import redline  # only the worker loads Word's library
 
     before, after = matched_up(clauses_of(old.content), clauses_of(new.content))
@@ -64,7 +64,7 @@ def compare(old: Version, new: Version, now: datetime) -> Comparison:
 
 
 def _passage(version: Version, clause: Clause, age: str, pair: Pair) -> Passage:
-    """Its section says what code found, since no quote can show that a clause is absent."""
+    """Return a clause as a passage. Its section says if it is new, which no quote can show."""
     facts = {"added": "only in the later version", "removed": "only in the earlier version"}
     fact = facts.get(pair.kind) or f"{age} version{', moved' if pair.is_moved else ''}"
     passage: Passage = {
@@ -85,7 +85,7 @@ def _passage(version: Version, clause: Clause, age: str, pair: Pair) -> Passage:
 def _change(pair: Pair, numbers: list[int]) -> Change:
     clause = pair.new or pair.old
     assert clause
-    old, new = (" | ".join(c.cells) or c.text if c else "" for c in (pair.old, pair.new))
+    old, new = ((" | ".join(c.cells) or c.text) if c else "" for c in (pair.old, pair.new))
     pieces = differences(old, new)
     marked = "".join(_MARKS[piece.side].format(piece.text) for piece in pieces)
     if clause.cells:
@@ -101,20 +101,24 @@ def _change(pair: Pair, numbers: list[int]) -> Change:
 
 
 def _edits(pieces: list[Piece]) -> str:
-    """The first few edits, with the old words struck out and the new ones in bold."""
+    """Show the first few edits, with the old words struck out and the new ones in bold."""
     parts, edits = [], 0
     for index, (side, text) in enumerate(pieces):
         words = text.split()
         if side != "both":
             mark = "~~" if side == "old" else "**"
-            parts += [mark + literal(shorten(text.strip(), _EDIT_CHARS)) + mark] * bool(words)
+            if words:
+                parts.append(mark + literal(shorten(text.strip(), _EDIT_CHARS)) + mark)
             continue
-        edits += bool(index)
+        edits += 1 if index else 0  # unchanged text ends an edit, unless it opens the clause
         head = words[:_CONTEXT_WORDS] if index else []
         if edits == _MOST_EDITS and index < len(pieces) - 1:
             return " ".join([*parts, literal(" ".join(head)), "… (and more)"])
         tail = words[-_CONTEXT_WORDS:] if index < len(pieces) - 1 else []
         kept = words if len(words) <= len(head + tail) + 1 else [*head, "…", *tail]
         shown = literal(shorten(" ".join(kept), 2 * _EDIT_CHARS))
-        parts.append(parts.pop() + shown if parts and text[0] in ",.;:)" else shown)
+        if parts and text[0] in ",.;:)":
+            parts[-1] += shown
+        else:
+            parts.append(shown)
     return " ".join(filter(None, parts))

@@ -31,14 +31,15 @@ _LABEL = re.compile(
 )
 _ENDS_SENTENCE = re.compile(r"[.:;!?。：；！？][\"'”’)]*$")
 _RULE = re.compile(r"[-|: ]+")
-_FULL_LINE = 45
+_PLACES = ("page", "slide", "sheet")
+_FULL_LINE = 45  # characters
 _CONTEXT = 3  # tokens on each side, by which a break is looked for in the other version
 
 Key = tuple[str, ...]
 
 
 def key_of(text: str) -> Key:
-    """The words and signs, without what differs between two printings of one text."""
+    """Return the words and signs, without what differs between two printings of one text."""
     return tuple(token.translate(_TYPOGRAPHY) for _, token in TOKEN.findall(text))
 
 
@@ -62,7 +63,7 @@ class Clause:
 
     @cached_property
     def key(self) -> Key:
-        """Its words without its number."""
+        """Return the clause's words without its number."""
         return key_of(self.text[len(self.label) :])
 
     @property
@@ -84,10 +85,7 @@ def clauses_of(source: str | Sequence[Passage]) -> list[Clause]:
 def matched_up(old: list[Clause], new: list[Clause]) -> tuple[list[Clause], list[Clause]]:
     """Return both versions with the same breaks wherever their words are the same."""
     before, after = _Breaks(old), _Breaks(new)
-    before, after = (
-        _Breaks(joined) if len(joined := _joined(ours, theirs)) < len(ours.clauses) else ours
-        for ours, theirs in ((before, after), (after, before))
-    )
+    before, after = _joined(before, after), _joined(after, before)
     return _named(_split(before, after)), _named(_split(after, before))
 
 
@@ -96,7 +94,7 @@ def _clauses(text: str) -> Iterator[Clause]:
     for block in blocks_of(text):
         if block.kind == "marker":
             kind = block.text.partition(" ")[0]
-            place = block.text if kind in ("page", "slide", "sheet") else place
+            place = block.text if kind in _PLACES else place
             is_loose |= kind in ("page", "close")
             continue
         if place == f"page {block.text}":  # its number, which the reader could not tell from text
@@ -108,7 +106,8 @@ def _clauses(text: str) -> Iterator[Clause]:
                 continue
             if block.kind == "heading":
                 marks, _, words = line.partition(" ")
-                yield from [Clause(words, level=len(marks), place=place)] * bool(words)
+                if words:
+                    yield Clause(words, level=len(marks), place=place)
             elif block.kind == "table" and "|" in line:
                 cells = tuple(row_cells(line))
                 is_repeated = is_first_row and is_loose and cells == headings  # on the next page
@@ -128,25 +127,20 @@ def _clauses(text: str) -> Iterator[Clause]:
 
 
 def _texts(passages: Sequence[Passage]) -> Iterator[str]:
-    """Each passage with its headings marked, and without the lines that it repeats for context."""
+    """Yield each passage with its headings marked, less the lines that it repeats for context."""
     before, items = "", set[str]()
     for passage in passages:
         lines = passage["text"].split("\n")
         if passage.get("kind") == "table" and not lines[0].startswith("|"):
-            is_caption = before.endswith(lines[0]) or f"{lines[0]}\n|" in before.replace(
-                "\n\n", "\n"
-            )
-            lines = lines[is_caption:]
+            caption = lines[0]
+            if before.endswith(caption) or f"{caption}\n|" in before.replace("\n\n", "\n"):
+                lines = lines[1:]
         while len(lines) > 1 and lines[-1][:1] == " " and lines[0][:80] in items:
             lines = lines[1:]
         items |= {line[:80] for line in lines if LIST_ITEM.match(line)}
         levels = {name: n for n, name in enumerate(passage.get("section", "").split(SEPARATOR), 1)}
         kind, _, number = passage.get("place", "").partition(" ")
-        yield (
-            f"<!-- {kind} {number} -->"
-            if kind in ("page", "slide", "sheet")
-            else marker("close", 1)
-        )
+        yield f"<!-- {kind} {number} -->" if kind in _PLACES else marker("close", 1)
         for part in "\n".join(lines).split("\n\n"):
             yield heading(levels[part], part) if part in levels else part
         before = passage["text"]
@@ -171,12 +165,12 @@ class _Breaks:
         return self.tokens[max(0, at - _CONTEXT) : at], self.tokens[at : at + _CONTEXT]
 
     def between(self, before: Key, after: Key) -> bool | None:
-        """Whether it breaks there. None if it lacks those words, or has them both ways."""
+        """Return True if a clause starts between these words, or None if that is not clear."""
         return self._breaks.get((before, after))
 
 
-def _joined(ours: _Breaks, theirs: _Breaks) -> list[Clause]:
-    """Mend the breaks that are only a matter of layout."""
+def _joined(ours: _Breaks, theirs: _Breaks) -> _Breaks:
+    """Join the clauses that only the end of a line, page or passage has parted."""
     clauses = ours.clauses
     groups = [[clause] for clause in clauses[:1]]
     for (last, clause), at in zip(pairwise(clauses), ours.starts[1:], strict=False):
@@ -198,16 +192,18 @@ def _joined(ours: _Breaks, theirs: _Breaks) -> list[Clause]:
             groups[-1].append(clause)
         else:
             groups.append([clause])
-    return [replace(each[0], text=" ".join(part.text for part in each)) for each in groups]
+    if len(groups) == len(clauses):
+        return ours
+    return _Breaks([replace(each[0], text=" ".join(part.text for part in each)) for each in groups])
 
 
 def _is_cut_off(text: str) -> bool:
-    """Whether it is a full line that stops at a small word, as no title does."""
+    """Return True for a full line that stops at a lower-case word, as no title does."""
     return len(text) > _FULL_LINE and text.rpartition(" ")[2].islower()
 
 
 def _split(ours: _Breaks, theirs: _Breaks) -> list[Clause]:
-    """Break where the other version does, between the same words."""
+    """Split our clauses where the other version does, between the same words."""
     result = []
     for clause, start in zip(ours.clauses, ours.starts, strict=False):
         cuts = [
@@ -222,7 +218,7 @@ def _split(ours: _Breaks, theirs: _Breaks) -> list[Clause]:
 
 
 def _is_title(clause: Clause) -> bool:
-    """In plain text, a few capitalised words on a line of their own, or "ANNEX: Fees"."""
+    """Return True for a few capitalised words on a line of their own, or "ANNEX: Fees"."""
     words = clause.text.split()
     if clause.cells or clause.is_item or len(words) > 10 or not words[-1].isalpha():
         return False
@@ -232,6 +228,7 @@ def _is_title(clause: Clause) -> bool:
 
 
 def _named(clauses: list[Clause]) -> list[Clause]:
+    """Name each clause by its number, such as "Clause 6 (b)", or else by its heading."""
     result, title, number = [], "", ""
     for clause in clauses:
         label = clause.label.rstrip(".:")

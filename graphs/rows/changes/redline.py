@@ -27,7 +27,7 @@ def redline(pairs: Sequence[Pair], title: str, now: datetime) -> bytes:
 
 
 def _lines(pairs: Iterable[Pair]) -> Iterator[Pair]:
-    """Word cannot track a row that moves or changes its shape, so it is deleted and inserted."""
+    """Yield the pairs to write. Word cannot track a row's move or new shape: it is replaced."""
     for pair in pairs:
         old, new = pair.old, pair.new
         if not (old and new and (old.cells or new.cells)):
@@ -43,6 +43,7 @@ def _lines(pairs: Iterable[Pair]) -> Iterator[Pair]:
 
 
 def _shown(pair: Pair) -> Clause:
+    """Return the clause whose style and shape a pair is written in."""
     clause = pair.old if pair.has_left else pair.new or pair.old
     assert clause
     return clause
@@ -102,7 +103,7 @@ class _Writer:
         words.set(_SPACE, "preserve")
 
     def _track_end(self, paragraph: Any, revision: str) -> None:
-        """Or accepting a deleted paragraph would leave an empty one."""
+        """Track a paragraph's end too, or accepting its deletion would leave an empty one."""
         paragraph.get_or_add_pPr().append(properties := word_element("rPr"))
         properties.append(self._revision(revision))
 

@@ -125,7 +125,7 @@ def _passage_of(source: Source, passages: Sequence[Passage]) -> Passage:
 
 
 def _line(point: Point, changes: list[Change]) -> str:
-    """Code writes the citations, so that each sentence is judged against its own clauses."""
+    """Return a point as a bullet. Code cites for it, so each sentence meets its own clauses."""
     citations = "".join(dict.fromkeys(f"[{n}]" for change in changes for n in change["numbers"]))
     said = (" ".join(without_citations(text).split()) for text in (point.what, point.why))
     sentences = [f"{one} {citations}" for text in said for one in split_sentences(text)]

@@ -24,17 +24,22 @@ _WORDING = re.compile(
     rf" (?:and|to|with|against) {_NAME}[?.]?",
     re.IGNORECASE,
 )
+_NUMBERING = re.compile(r"[\d.]+\w*$|\d+")  # a file name's numbers and its suffix
 _OF_ONE_PLACE = ("text", "section", "place", "link", "kind", "edited_by", "original")
 
 
 def recognises(question: str) -> bool:
+    """Return True for the documented wordings, which need no model."""
     return bool(_WORDING.fullmatch(question.strip()))
 
 
 async def names_for(
     question: str, old: str, new: str, files: Sequence[str], context: Context
 ) -> tuple[str, str]:
-    """The names that were given, or else the thread's latest two. `files` has the newest first."""
+    """Return the old and the new version's names: those given, or the thread's latest.
+
+    `files` has the newest first. In a numbered series, the lower number is the old one.
+    """
     if not (old or new) and (asked := _WORDING.fullmatch(question.strip())):
         old, new = asked.groups("")
     if old and new:
@@ -50,14 +55,14 @@ async def names_for(
     if not others:
         raise Failure(WHICH)
     old = others[0]
-    is_a_series = re.sub(r"[\d.]+\w*$|\d+", "", old) == re.sub(r"[\d.]+\w*$|\d+", "", new)
-    return (
-        (new, old) if is_a_series and not is_named and _numbers(new) < _numbers(old) else (old, new)
-    )
+    is_a_series = _NUMBERING.sub("", old) == _NUMBERING.sub("", new)
+    if is_a_series and not is_named and _numbers(new) < _numbers(old):
+        return new, old
+    return old, new
 
 
 async def open_version(name: str, context: Context) -> Version:
-    """An attached file, an indexed document that the asker may see, or a page."""
+    """Read an attached file, an indexed document that the asker may see, or a web page."""
     if file := await file_called(context.database, context.thread, name.removeprefix(FILE)):
         return _of_file(file)
     is_address = is_web_link(name) or name.startswith("doc:")
@@ -83,7 +88,7 @@ def _of_file(file: File) -> Version:
 
 
 def _require_whole(name: str, text: str) -> None:
-    """To compare a part would leave changes out."""
+    """Refuse a text that was cut short, since comparing a part would leave changes out."""
     if len(text) > MAX_FILE_CHARS or text.rstrip().endswith(CUT_SHORT.strip()):
         raise Failure(
             f"{name} is too long to compare whole. The limit is {MAX_FILE_CHARS:,} characters."
