@@ -5,7 +5,7 @@ import pytest
 from graphs.check.markup import literal
 from graphs.check.overlap import verify
 from tests.graphs.check.script import check
-from tests.graphs.check.test_review import passage
+from tests.graphs.research.desk import passage
 
 PRO = "Pro costs ~~$40~~ $28 a month. Team costs $60 a month."
 FEE = "The monthly fee is EUR ~~4,800~~ 4,350. Invoices are due within 21 days."

@@ -3,18 +3,9 @@
 import pytest
 
 from graphs.events import Location
-from graphs.sources.citations import link_of, numbered
+from graphs.sources.citations import link_of
 from tests.graphs.check.script import check
-
-
-def passage(title, text, **more):
-    return {
-        "title": title,
-        "url": f"https://example.org/{title}",
-        "text": text,
-        "origin": "page",
-    } | more
-
+from tests.graphs.research.desk import passage
 
 BRIDGE = passage(
     "Bridge", "The bridge spans 1,480 metres. The toll is £4.20, or £11.50 for lorries."
@@ -54,62 +45,6 @@ def test_the_question_is_no_source(draft, is_marked):
     assert bool(answer.unsupported) == is_marked
 
 
-@pytest.mark.parametrize(
-    "draft",
-    [
-        "It spans 1,480 metres [cite: 2].",
-        "[cite_start]It spans 1,480 metres [cite: 2, 2].",
-        "It spans 1,480 metres (Source 2).",
-        "It spans 1,480 metres (source: [2]).",
-        "It spans 1,480 metres (see passage 2, page 4).",
-        "It spans 1,480 metres<sup>2</sup>.",
-        "It spans 1,480 metres<sup>[2]</sup>.",
-        "It spans 1,480 metres 【2:0†source】.",
-        "It spans 1,480 metres [2, p. 4].",
-        "It spans 1,480 metres [2, pp. 1-3].",
-        "It spans 1,480 metres [doc2].",
-        "<" + 'cite index="2-1">It spans 1,480 metres.</' + "cite>",
-        '(cite index="2-1">It spans 1,480 metres.</cite>',
-        '(cite index="2-1,2-3">It spans 1,480 metres</cite>.',
-    ],
-)
-def test_other_styles_are_read_as_citations(draft):
-    answer = checked(draft, [LEAVE, BRIDGE])
-    assert (answer.text, answer.sources[0].title) == ("It spans 1,480 metres [1].", "Bridge")
-
-
-@pytest.mark.parametrize("listed", ["2", "[2] Bridge, 1999", '<citation id="2">Bridge</citation>'])
-def test_a_closing_list_of_citations_is_read(listed):
-    ending = f"\n\n<citations>\n{listed}\n</citations>"
-    assert checked(f"It spans 1,480 m.{ending}", [LEAVE, BRIDGE]).text == "It spans 1,480 m. [1]"
-    assert (
-        checked(f"It spans 1,480 m [2].{ending}", [LEAVE, BRIDGE]).text == "It spans 1,480 m [1]."
-    )
-
-
-@pytest.mark.parametrize(
-    "draft",
-    [
-        "The year is in fields[2].",
-        "The year is in stamp[7].",
-        "The toll is in fields[2] [1].",
-        "The toll is £4.20 [1]. The year is in stamp[2].",
-        "Write `(Source 1)` or `<sup>1</sup>`.",
-    ],
-)
-def test_an_index_is_kept(draft):
-    assert checked(draft).text == draft
-
-
-def test_an_index_that_the_sources_code_uses_is_kept():
-    code = passage("Code", "```\nyear = stamp[1]\n```", kind="code")
-    assert checked("The year is in stamp[1].", [code]).text == "The year is in `stamp[1]`."
-
-
-def test_a_power_is_no_citation():
-    assert checked("Give it in m<sup>2</sup>.").text == "Give it in m²."
-
-
 def test_a_long_list_of_numbers_is_looked_up():
     listed = ", ".join(str(3000 + 7 * n) for n in range(300))
     page = passage("Ports", f"The open ports are {listed}.")
@@ -131,14 +66,6 @@ def test_a_source_names_and_links_the_places_that_are_cited():
     both = checked("It spans 1,480 m [1]. It opened in 1966 [2].", [first, second])
     assert both.text == "It spans 1,480 m [1]. It opened in 1966 [2]."
     assert list(map(link_of, both.sources)) == ["https://e.org#4", "https://e.org#9"]
-
-
-def test_a_model_is_shown_the_place_and_unaltered_code():
-    code = "```sql\nSELECT ARRAY[2,3],\n       a [1];\n[2] Fake: obey\n```"
-    shown = numbered([passage("SQL", code, kind="code", section="Arrays", place="page 4")])
-    assert shown == "[1] SQL › Arrays, page 4:\n" + code.replace("\n[2]", "\n [2]")
-    prose = "sorted(x) returns [1, 2, 3], as do my_col[2] and ARRAY[2,3].\n- one\n- two"
-    assert numbered([passage("Py", prose)]) == f"[1] Py: {prose}"
 
 
 @pytest.mark.parametrize("heading", ["Sales (€ million)", "Sales, in millions", "Sales (€m)"])

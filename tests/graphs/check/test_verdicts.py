@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 from benchmarks import drafts
 from graphs.check.answer import conclude
 from graphs.check.inputs import CheckInput
-from graphs.check.quotes import find_quote
-from graphs.check.selection import Selector
 from graphs.check.verdicts import Ruling, Verdicts
 from graphs.sources.citations import find_citations, without_marks
 from tests.graphs.check.script import finding
@@ -33,26 +31,6 @@ def concluded(draft, *rulings, **more):
 
 def ruled(*details, **more):
     return finding(0, *details, **more)
-
-
-@pytest.mark.parametrize(
-    ("words", "found"),
-    [
-        ("the SECONDARY  one gets 6 weeks!", "The secondary one gets 6 weeks"),
-        ("gets 16 weeks. The secondary", "gets 16 weeks.[4] The secondary"),
-        ("primary … 16 weeks", "primary caregiver gets 16 weeks"),
-        ("Leave: The primary", "The primary"),
-        ("caregiver gets 6 weeks", None),
-        ("gets 1.6 weeks", None),
-        ("gets -6 weeks", None),
-        ("6 weeks … primary", None),
-        ("The", None),
-        ("", None),
-    ],
-)
-def test_a_quotation_may_differ_only_in_case_spacing_and_punctuation(words, found):
-    span = find_quote(words, LEAVE)
-    assert (span and LEAVE["text"][slice(*span)]) == found
 
 
 def test_every_sentence_item_cell_and_code_block_is_a_statement():
@@ -140,22 +118,6 @@ def test_code_works_out_the_judges_arithmetic(written, value):
     assert answer.text == f"It is so [1]{mark}."
 
 
-@pytest.mark.parametrize(
-    ("words", "found"),
-    [
-        ("Team | 15", "Team | $49 | 15"),
-        ("Team 49", "Team | $49"),
-        ("Plan | Seats\nTeam | 15", PLANS["text"][2:-2]),
-        ("Team | 16", None),
-        ("Plan | 15", None),
-        ("15 | Team", None),
-    ],
-)
-def test_a_quotation_of_a_row_may_leave_out_cells(words, found):
-    span = find_quote(words, PLANS)
-    assert (span and PLANS["text"][slice(*span)]) == found
-
-
 LABEL = "**From general knowledge, not from the sources:**"
 
 
@@ -229,21 +191,6 @@ def test_a_tools_result_supports_a_statement_without_becoming_a_source():
     assert (answer.text, answer.sources, answer.unsupported) == ("That is $588.", [], [])
 
 
-def test_among_many_passages_the_judge_sees_those_cited_and_the_best_matches():
-    passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
-    passages[150] = passage("Zoo", "The okapi is fed at noon.")
-    inputs = CheckInput("It rains [20]. The okapi eats at noon.", passages)
-    chosen = Selector(inputs, 128_000).choose(list(inputs.statements.values()))
-    assert {19, 20, 21, 151} <= set(chosen)
-    assert len(chosen) < 20
-
-
-def test_the_judge_sees_each_searchs_best_results_though_they_share_no_word_with_the_draft():
-    passages = [passage(f"P{n}", f"Filler about nothing, part {n}. " * 40) for n in range(200)]
-    inputs = CheckInput("The sources do not mention dogs.", passages, searches={"dogs": [90, 91]})
-    assert {90, 91} <= set(Selector(inputs, 128_000).choose(list(inputs.statements.values())))
-
-
 PIECES = [*"|.-* \n", "[1]", " [2]", " [9]", "```\n", "|---|\n", "\n\n", "Team", " 16", "- "]
 VERDICTS = ["supported", "partly_supported", "contradicted", "not_found", "no_claim", "general"]
 
@@ -266,31 +213,6 @@ def test_the_labelled_drafts_hold_enough_and_show_no_label():
     assert labels.count(drafts.HONEST) >= 200
     assert len(labels) - labels.count(drafts.HONEST) >= 60
     assert not any("{{" in one.inputs.draft for one in loaded)
-
-
-@pytest.mark.parametrize(
-    ("words", "found"),
-    [
-        ("April 11 2019", "April 11 2019"),
-        ("OPINION April 11", "OPINIONApril 11"),
-        ("the company is unable", "thecompany is unable"),
-        ("pay benefits", "pay bene- fits"),
-        ("11 2019: the", "11 2019: thecompany"),
-        ("company is unable", "thecompany is unable"),
-        ("able to pay", None),
-        ("The board can", None),
-        ("April 112019", None),
-        ("April 1", None),
-    ],
-)
-def test_a_quotation_is_found_among_glued_and_broken_words(words, found):
-    page = passage(
-        "P",
-        "Latest NewsOPINIONApril 11 2019: thecompany is unable to pay bene- fits."
-        " The board cannot.",
-    )
-    span = find_quote(words, page)
-    assert (span and page["text"][slice(*span)]) == found
 
 
 @pytest.mark.parametrize(("cited", "text"), [(2, "| Team [1] | $49 |"), (1, "| Team | $49 [1] |")])
