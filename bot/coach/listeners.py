@@ -18,10 +18,10 @@ from bot.store.erasure.forget import forget_direct_threads
 from bot.views.blocks import View, note, notice
 from bot.views.forms import read_form
 from graphs.coach.agents.logbook import UNDO
-from graphs.coach.export import erase, export
-from graphs.coach.planner.calendar import calendar_file
+from graphs.coach.export import calendar_file, export
+from graphs.coach.plugin import erase
 from graphs.coach.store.records import TrainingRecords
-from graphs.coach.strava.link import Link
+from graphs.coach.strava.link import StravaLink
 from graphs.coach.training.activity import Activity
 from graphs.coach.training.descriptions import session_line
 from graphs.coach.training.profile import PROFILE_FORM, AthleteProfile, mistakes
@@ -73,12 +73,12 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_delete(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
 
-        async def erase() -> View:
+        async def deleted() -> View:
             warning = await forget_coaching(bot.engine, form.user)
             refresh_home(bot, form.user)
             return notice(f"Your training data is deleted. {warning}".strip())
 
-        await ack(response_action="update", view=await erase())
+        await ack(response_action="update", view=await deleted())
 
 
 def _records(engine: Engine, user: str) -> TrainingRecords:
@@ -87,7 +87,8 @@ def _records(engine: Engine, user: str) -> TrainingRecords:
 
 async def _change_session(click: Interaction) -> None:
     """Undo, or add anyway, the one session that the answer's button was made for."""
-    bot, record = click.bot, await click.bot.ledger.get(click.about)
+    bot = click.bot
+    record = await bot.ledger.get(click.about)
     answer = record and record.ending and record.ending.answer
     if not (record and answer and click.page < len(answer.buttons)):
         raise Failure("I no longer have this thread, so I changed nothing.")
@@ -96,7 +97,7 @@ async def _change_session(click: Interaction) -> None:
     subject, records = answer.buttons[click.page].subject, _records(bot.engine, click.user)
     session = Activity(**subject["session"])
     zone = ZoneInfo((await bot.people.get(click.user)).timezone)
-    line = session_line(session, (await records.profile()).units, zone)
+    line = session_line(session, await records.units(), zone)
     if click.action.startswith(UNDO):
         if not await records.remove(session.key):
             raise Failure("That session is already gone, or an import has taken its place.")
@@ -109,7 +110,7 @@ async def _change_session(click: Interaction) -> None:
 
 
 async def _disconnect(bot: Bot, user: str) -> View:
-    warning = await Link(bot.settings, bot.engine.context.database, user).disconnect()
+    warning = await StravaLink(bot.settings, bot.engine.context.database, user).disconnect()
     refresh_home(bot, user)
     return notice(f"Strava is disconnected, and what came from it is deleted. {warning}".strip())
 
@@ -118,9 +119,7 @@ async def _send_file(bot: Bot, records: TrainingRecords, *, as_calendar: bool) -
     if not as_calendar:
         file = await export(records)
     elif plan := await records.plan():
-        file = calendar_file(
-            plan, (await records.profile()).units, records.person, datetime.now(UTC)
-        )
+        file = calendar_file(plan, await records.units(), records.person, datetime.now(UTC))
     else:
         raise Failure("You have no plan yet. Ask for one in our DM.")
     direct = (await bot.slack.call("conversations.open", users=records.person))["channel"]["id"]
@@ -134,6 +133,6 @@ async def forget_coaching(engine: Engine, person: str) -> str:
     Returns a warning, if there is one.
     """
     await forget_direct_threads(engine, person)
-    warning = await erase(engine.context.settings, TrainingRecords(engine.context.database, person))
+    warning = await erase(engine.context.settings, _records(engine, person))
     await engine.persistence.purger.purge()
     return warning

@@ -57,7 +57,7 @@ def build(nest: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
 
 
 async def prepare(state: State, runtime: Runtime[Context]) -> Update:
-    """Start clean, since state outlives a request."""
+    """Clear what the last request left in the state, and refuse a request outside a DM."""
     return {
         "conversation": state.get("conversation", ""),
         "reading": None,
@@ -73,17 +73,21 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def report(state: State) -> Update:
+    """Join the agents' sections into one answer, under a warning if pain was spoken of."""
     reading = state.get("reading")
     is_hurt = (reading and reading["request"].get("pain")) or mentions_pain(state["question"])
     warning = [SEE_A_PROFESSIONAL] if is_hurt else []
-    text = "\n\n".join(filter(None, [*warning, *state["sections"]])) or "I have nothing to add."
-    fields = {"text": text, "notes": state["notes"], "attachments": state["attachments"]}
-    fields["buttons"] = state.get("buttons", [])
-    # With nothing done yet, Retry cannot log or delete a second time.
-    can_retry = bool(reading and reading["problem"]) and state["done"] == ["chat"]
-    settles = [PLAN_CARD] if state.get("has_saved_plan") else []
-    answer = Answer.model_validate({**fields, "retryable": can_retry, "settles": settles})
-    return {"answer": answer.stored()}
+    text = "\n\n".join(filter(None, [*warning, *state["sections"]]))
+    answer = {
+        "text": text or "I have nothing to add.",
+        "notes": state["notes"],
+        "attachments": state["attachments"],
+        "buttons": state.get("buttons", []),
+        # Only if nothing was done, so that Retry cannot log or delete a second time.
+        "retryable": bool(reading and reading["problem"]) and state["done"] == ["chat"],
+        "settles": [PLAN_CARD] if state.get("has_saved_plan") else [],
+    }
+    return {"answer": Answer.model_validate(answer).stored()}
 
 
 def after_prepare(state: State) -> Literal["supervisor", "report"]:

@@ -1,4 +1,4 @@
-"""The coach's steps as History and step mode word them."""
+"""The words for the coach's steps in History and step mode."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ def _faulted(_: Values, update: Values) -> str:
 
 
 def _adding(done: str) -> Callable[[Values, Values], str]:
-    """Words a step by what it added to the answer, such as the session that it deleted."""
+    """Word a step by what it added to the answer, such as the session that it deleted."""
 
     def told(given: Values, update: Values) -> str:
         added = update.get("sections", [])[len(given.get("sections", [])) :]

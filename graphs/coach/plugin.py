@@ -3,29 +3,38 @@
 from typing import IO
 
 from graphs.coach.agents.logbook import retract
-from graphs.coach.export import erase
+from graphs.coach.asker import records_of, zone_of
 from graphs.coach.graph import COACH
 from graphs.coach.importers.files import TRACK_SUFFIXES
 from graphs.coach.importers.receipt import import_file
 from graphs.coach.importers.strava_csv import is_export
-from graphs.coach.state import records, zone_of
 from graphs.coach.store import tables
+from graphs.coach.store.records import TrainingRecords
+from graphs.coach.strava.link import StravaLink
 from graphs.context import Context
 from graphs.plugins.contract import FileImporter, Imported, Plugin
-from graphs.settings.coach import STRAVA_POLICY
+from graphs.settings.coach import STRAVA_POLICY, CoachSettings
 
 MOST_TRAINING_BYTES = 1_000_000_000  # an export's zip holds photos; Slack takes no more either
 ONLY_IN_A_DM = "I read documents and tables here. Send training files in a DM."
 
 
 async def import_training(file: IO[bytes], context: Context) -> Imported:
-    mine = records(context)
-    receipt = await import_file(mine, file, zone_of(context))
-    return Imported(receipt=receipt.lines((await mine.profile()).units))
+    records = records_of(context)
+    receipt = await import_file(records, file, zone_of(context))
+    return Imported(receipt=receipt.lines(await records.units()))
+
+
+async def erase(settings: CoachSettings, records: TrainingRecords) -> str:
+    """Delete all that the coach holds on a person. Return a warning if Strava could not be told."""
+    link = StravaLink(settings, records.database, records.person)
+    warning = await link.disconnect() if settings.strava_enabled else ""
+    await records.delete_all()
+    return warning
 
 
 async def erase_training(context: Context) -> None:
-    await erase(context.settings, records(context))
+    await erase(context.settings, records_of(context))
 
 
 PLUGIN = Plugin(

@@ -1,4 +1,4 @@
-"""What a person wants of the coach, as a form. A model fills it in, or `phrases` does."""
+"""What a person wants of the coach, as forms. A model fills them in, or `wording` does."""
 
 from datetime import date
 from typing import Literal
@@ -6,8 +6,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from graphs.coach.training.activity import Sport
+from graphs.coach.training.plan import WEEKDAYS
 
-Agent = Literal["data", "planner", "chat"]
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+MOST_LOGGED = 14
+MOST_SHOWN = 4
 
 
 class ToldSession(BaseModel):
@@ -30,7 +33,7 @@ class Deletion(BaseModel):
     sport: Sport | None = None
     day: date | None = None
     km: float | None = Field(None, description="Its distance, if the day has several.")
-    count: int = Field(1, ge=1, le=14)
+    count: int = Field(1, ge=1, le=MOST_LOGGED)
 
 
 class Figures(BaseModel):
@@ -50,19 +53,31 @@ class Figures(BaseModel):
 class CoachRequest(BaseModel):
     """What the message asks for. Leave out whatever it does not."""
 
-    log: list[ToldSession] = Field([], max_length=14)
+    log: list[ToldSession] = Field([], max_length=MOST_LOGGED)
     delete: Deletion | None = None
-    show: list[Figures] = Field([], max_length=4)
+    show: list[Figures] = Field([], max_length=MOST_SHOWN)
     plan: bool = Field(False, description="They want a training plan made or changed.")
     advice: bool = Field(False, description="They want advice, feedback or anything else.")
     pain: bool = Field(False, description="They speak of pain, an injury or feeling unwell.")
 
-    def agents(self, *, retracts: bool = False) -> list[Agent]:
-        """Return the agents that it calls for, in order."""
-        has_data = bool(self.log or self.delete or self.show)
-        wanted: dict[Agent, bool] = {
-            "data": has_data or retracts,
-            "planner": self.plan,
-            "chat": self.advice or self.plan or not has_data,
-        }
-        return [agent for agent, is_wanted in wanted.items() if is_wanted]
+
+class Wishes(BaseModel):
+    """What a request for a training plan states. Leave out whatever it does not."""
+
+    race: str = Field("", description="Such as: half marathon")
+    sport: Sport | None = None
+    race_km: float | None = Field(None, gt=0, le=1000)
+    race_date: date | None = Field(None, description="As stated, even if it is past.")
+    weeks: int | None = Field(None, ge=1, description="The length of the plan.")
+    weekly_hours: float | None = Field(None, gt=0, le=60)
+    weekly_km: float | None = Field(None, gt=0, le=1000, description="What they say they do now.")
+    injury: str = Field("", description="A lasting injury, which is kept in their profile.")
+    sore: bool = Field(False, description="Passing soreness, tiredness or illness.")
+    days_off: list[Weekday] = Field(
+        [], description="Days on which they never train, by the request, profile or memories."
+    )
+    afresh: bool = Field(False, description="They want a new plan, not a change to theirs.")
+
+    @property
+    def weekdays_off(self) -> list[int]:
+        return sorted({WEEKDAYS.index(day) for day in self.days_off})

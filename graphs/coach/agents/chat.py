@@ -2,9 +2,10 @@
 
 from langgraph.runtime import Runtime
 
-from graphs.coach.agents.supervisor import digest, parsed_request
+from graphs.coach.agents.supervisor import parsed_request
+from graphs.coach.asker import last_week, progress_of, records_of, remembered
 from graphs.coach.planner.notation import write_plan
-from graphs.coach.state import State, Update, records, remembered
+from graphs.coach.state import State, Update
 from graphs.coach.wording.phrases import WORDING
 from graphs.context import Context
 from graphs.events import Working, emit
@@ -18,6 +19,7 @@ for pain, advise seeing a professional."""
 
 
 async def chat(state: State, runtime: Runtime[Context]) -> Update:
+    """Add the model's advice, and say which parts of the message were not understood."""
     context, sections, notes = runtime.context, list(state["sections"]), list(state["notes"])
     emit(Working(label="Chat"))
     reading = await parsed_request(state, context)
@@ -58,9 +60,14 @@ async def _advice(state: State, runtime: Runtime[Context]) -> str:
 
 
 async def _known(context: Context) -> str:
-    mine = records(context)
-    plan = await mine.plan()
-    ahead = plan and plan.from_day(context.today)
-    weeks = write_plan(ahead, (await mine.profile()).units, dated=True)[:2] if ahead else []
-    coming = "".join(f"\n- {week}" for week in weeks)
-    return await digest(context) + (f"\n\nPlanned next:{coming}" if coming else "")
+    """Describe the asker's profile, last seven days and plan, for the prompt."""
+    records, today = records_of(context), context.today
+    profile, plan = await records.profile(), await records.plan()
+    lines = [f"Today is {today:%A %Y-%m-%d}.", *profile.facts()]
+    if plan:
+        lines.append(await progress_of(plan, context))
+    lines.append(await last_week(context))
+    if plan and (ahead := plan.from_day(today)):
+        weeks = write_plan(ahead, profile.units, dated=True)[:2]
+        lines += ["", "Planned next:", *(f"- {week}" for week in weeks)]
+    return "\n".join(lines)

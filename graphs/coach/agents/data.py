@@ -7,19 +7,14 @@ from langgraph.runtime import Runtime
 
 from graphs.coach.agents.logbook import change_log
 from graphs.coach.agents.supervisor import parsed_request
+from graphs.coach.asker import listed, progress_of, records_of, zone_of
 from graphs.coach.planner.notation import write_plan
 from graphs.coach.request import CoachRequest, Figures
-from graphs.coach.state import (
-    State,
-    Update,
-    progress_of,
-    records,
-    zone_of,
-)
-from graphs.coach.strava.link import Link, sync
+from graphs.coach.state import State, Update
+from graphs.coach.strava.link import StravaLink
 from graphs.coach.training import descriptions
 from graphs.coach.training.activity import SPORTS, Activity
-from graphs.coach.training.trend_views import draw_trend
+from graphs.coach.training.trend_views import draw_trend, trend_table
 from graphs.coach.training.trends import trend, weeks_back
 from graphs.context import Context
 from graphs.errors import Failure
@@ -43,7 +38,7 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
     sections, buttons = await change_log(request, reading, state, context)
     attachments = list(state["attachments"])
     for wanted in request.show or ([] if sections else [Figures()]):
-        text, charts = await show(wanted, context)
+        text, charts = await _show(wanted, context)
         sections.append(text)
         attachments += [chart.stored() for chart in charts]
     return {
@@ -57,12 +52,13 @@ async def data(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def _sync(context: Context) -> list[str]:
-    link = Link(context.settings, context.database, context.asker.id)
+    """Fetch the asker's new activities from Strava, if it is linked, and return notes on that."""
+    link = StravaLink(context.settings, context.database, context.asker.id)
     if not context.settings.strava_enabled or not await link.exists():
         return []
     emit(Working(label="Data", detail="syncing with Strava"))
     try:
-        synced = await sync(link)
+        synced = await link.sync()
     except Failure as failure:
         return [f"{failure} These figures are from what I already had."]
     notes = [f"Synced with Strava: {synced.added:,} new."]
@@ -74,11 +70,11 @@ async def _sync(context: Context) -> list[str]:
     return notes
 
 
-async def show(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
-    """Markdown, and any charts."""
+async def _show(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
+    """Return the wanted figures as Markdown, with any charts."""
     if wanted.view == "plan":
         return await _planned(wanted, context), []
-    if not await records(context).count():
+    if not await records_of(context).count():
         return NOTHING_YET, []
     if wanted.view == "total" or (wanted.view == "recent" and wanted.first):
         return await _period(wanted, context), []
@@ -88,40 +84,39 @@ async def show(wanted: Figures, context: Context) -> tuple[str, list[Attachment]
 
 
 async def _latest(wanted: Figures, context: Context) -> str:
-    mine = records(context)
-    latest = await mine.latest(10, wanted.sport) or await mine.latest(10)
-    listed = descriptions.sessions(latest, (await mine.profile()).units, zone_of(context))
-    return f"Your latest sessions:\n{listed}"
+    records = records_of(context)
+    latest = await records.latest(10, wanted.sport) or await records.latest(10)
+    return f"Your latest sessions:\n{await listed(latest, context)}"
 
 
 async def _period(wanted: Figures, context: Context) -> str:
-    mine, zone = records(context), zone_of(context)
+    """Total the sessions of a period, and list them too if that was asked for."""
+    records, zone = records_of(context), zone_of(context)
     first, last = max(wanted.first or _EARLIEST, _EARLIEST), wanted.last or context.today
     if first > context.today:
         return f"{first} is still to come."
     last = max(first, min(last, context.today))
-    done = _of_sport(await mine.between(first, last, zone), wanted)
+    done = _of_sport(await records.between(first, last, zone), wanted)
     when = descriptions.period(first if wanted.first or not done else done[0].day(zone), last)
     if not done:
         return f"I have no {wanted.sport or 'session'} of yours {when}."
-    units = (await mine.profile()).units
-    lines = descriptions.total_lines(done, units, when)
+    lines = descriptions.total_lines(done, await records.units(), when)
     if wanted.view == "recent":
-        more = f"The last {MOST_LISTED}:\n" * (len(done) > MOST_LISTED)
-        lines.append(more + descriptions.sessions(done[-MOST_LISTED:], units, zone))
+        heading = f"The last {MOST_LISTED}:\n" if len(done) > MOST_LISTED else ""
+        lines.append(heading + await listed(done[-MOST_LISTED:], context))
     return "\n\n".join(lines)
 
 
 async def _planned(wanted: Figures, context: Context) -> str:
-    mine, today = records(context), context.today
-    if not (plan := await mine.plan()):
+    """Show the rest of the plan, or its sessions in the period that was named."""
+    records, today = records_of(context), context.today
+    if not (plan := await records.plan()):
         return NO_PLAN
-    units, ahead = (await mine.profile()).units, plan.from_day(today)
+    units, ahead = await records.units(), plan.from_day(today)
     if not wanted.first:
-        weeks = (
-            "\n".join(f"- {week}" for week in write_plan(ahead, units, dated=True)) if ahead else ""
-        )
-        return f"{await progress_of(plan, context)}\n\n{weeks or 'It has ended.'}"
+        weeks = write_plan(ahead, units, dated=True) if ahead else []
+        coming = "\n".join(f"- {week}" for week in weeks) or "It has ended."
+        return f"{await progress_of(plan, context)}\n\n{coming}"
     first, last = wanted.first, wanted.last or wanted.first
     if due := [session for session in plan.sessions if first <= session.day <= last]:
         return f"Your plan for {plan.goal.name}:\n{descriptions.planned(due, units)}"
@@ -133,18 +128,19 @@ async def _planned(wanted: Figures, context: Context) -> str:
 
 
 async def _trends(wanted: Figures, context: Context) -> tuple[str, list[Attachment]]:
-    mine, today, zone = records(context), context.today, zone_of(context)
-    units, weeks = (await mine.profile()).units, min(max(wanted.weeks, 2), 104)
-    lately = _of_sport(await mine.between(weeks_back(today, weeks), today, zone), wanted)
-    if not (sports := [sport for sport in SPORTS if any(a.sport == sport for a in lately)]):
-        listed = await _latest(wanted, context)
-        return f"I have nothing of that kind from the last {weeks} weeks. {listed}", []
-    first, last = await mine.first_and_last_day(zone)
+    records, today, zone = records_of(context), context.today, zone_of(context)
+    units, weeks = await records.units(), min(max(wanted.weeks, 2), 104)
+    lately = _of_sport(await records.between(weeks_back(today, weeks), today, zone), wanted)
+    sports = [sport for sport in SPORTS if any(each.sport == sport for each in lately)]
+    if not sports:
+        latest = await _latest(wanted, context)
+        return f"I have nothing of that kind from the last {weeks} weeks. {latest}", []
+    first, last = await records.first_and_last_day(zone)
     trends = [trend(lately, sport, weeks, today, zone, (first, last)) for sport in sports]
-    parts = [descriptions.trend_table(each, units) for each in trends]
+    parts = [trend_table(each, units) for each in trends]
     if last < weeks_back(today, 1):
         parts.append(f"Nothing is recorded since {last}.")
-    if plan := await mine.plan():
+    if plan := await records.plan():
         parts.append(await progress_of(plan, context))
     return "\n\n".join(parts), [await asyncio.to_thread(draw_trend, each, units) for each in trends]
 

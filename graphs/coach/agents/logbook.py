@@ -1,22 +1,16 @@
-"""Logging and deleting the sessions that a person tells of in words."""
+"""The data agent's writing: it logs and deletes the sessions that a person tells of."""
 
 from collections import Counter
 from hashlib import sha256
 
+from graphs.coach.agents.told_sessions import session_of
+from graphs.coach.asker import listed, records_of, zone_of
 from graphs.coach.request import CoachRequest, ToldSession
-from graphs.coach.state import (
-    ParsedRequest,
-    State,
-    logged_before_correction,
-    records,
-    request_of,
-    zone_of,
-)
+from graphs.coach.state import ParsedRequest, State
 from graphs.coach.store.dedup import twin_of
 from graphs.coach.training import descriptions
 from graphs.coach.training.activity import Activity
 from graphs.coach.training.units import Units
-from graphs.coach.wording.sessions import session_of
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Button, Pause, ask_person
@@ -36,55 +30,69 @@ async def change_log(
 ) -> tuple[list[str], list[Button]]:
     """Delete and log as asked. Return what to say, and a button for each session."""
     lines = [await _delete(reading["to_delete"].split(), context)] if request.delete else []
-    earlier = await logged_before_correction(state, context)
     if request.log and request.delete and not (reading["to_delete"] or state.get("is_corrected")):
         return [*lines, NOT_CORRECTED], []
-    mine, zone = records(context), zone_of(context)
-    name = request_of(state.get("question_id"), context)
-    units = (await mine.profile()).units
-    sessions, problems = _sessions(request.log, name or context.thread, context)
+    records, request_id = records_of(context), _request_id(state.get("question_id"), context)
+    sessions, problems = _sessions(request.log, request_id or context.thread, context)
 
-    dropped = [old for old in earlier if old.key not in {new.key for new in sessions}]
-    sports, is_clear = {new.sport for new in sessions}, not (problems or reading["unread"])
-    retracted = [old for old in dropped if is_clear or old.sport in sports]
+    # A correction takes back what it no longer tells of, unless that may be in a part not read.
+    keys, sports = {new.key for new in sessions}, {new.sport for new in sessions}
+    dropped = [old for old in await logged_before_correction(state, context) if old.key not in keys]
+    is_all_read = not (problems or reading["unread"])
+    retracted = [old for old in dropped if is_all_read or old.sport in sports]
     in_doubt = [old for old in dropped if old not in retracted]
     for session in retracted:
-        await mine.remove(session.key)
+        await records.remove(session.key)
 
     matches = await _matches(sessions, context)
     logged = [session for session in sessions if session not in matches]
     for session in logged:
-        await mine.log(session, name)
+        await records.log(session, request_id)
 
-    for heading, listed in ((RETRACTED, retracted), ("Logged:", logged), (STILL_LOGGED, in_doubt)):
-        if listed:
-            lines.append(f"{heading}\n{descriptions.sessions(listed, units, zone)}")
+    units = await records.units()
+    for heading, group in ((RETRACTED, retracted), ("Logged:", logged), (STILL_LOGGED, in_doubt)):
+        if group:
+            lines.append(f"{heading}\n{await listed(group, context)}")
     for session, twin in matches.items():
-        match = descriptions.sessions([twin], units, zone)
-        lines.append(MATCHED.format(told=f"the {descriptions.brief(session, units)}", match=match))
-    undo = _buttons(UNDO, "Undo", [*logged, *in_doubt], name, units)
-    return [*lines, *problems], undo + _buttons(ADD, "Add anyway", list(matches), name, units)
+        told = f"the {descriptions.brief(session, units)}"
+        lines.append(MATCHED.format(told=told, match=await listed([twin], context)))
+    undo = _buttons(UNDO, "Undo", [*logged, *in_doubt], request_id, units)
+    add = _buttons(ADD, "Add anyway", list(matches), request_id, units)
+    return [*lines, *problems], undo + add
+
+
+async def logged_before_correction(state: State, context: Context) -> list[Activity]:
+    """Return what an earlier wording of this question logged, if the question was corrected."""
+    request_id = _request_id(state.get("question_id"), context)
+    if not (request_id and state["is_corrected"]):
+        return []
+    return await records_of(context).logged_by(request_id)
 
 
 async def retract(question_id: str, context: Context) -> list[str]:
     """Remove what a question logged, now that its correction is no longer for the coach."""
-    mine, notes = records(context), []
-    for session in await mine.logged_by(request_of(question_id, context) or ""):
-        await mine.remove(session.key)
-        line = descriptions.session_line(session, (await mine.profile()).units, zone_of(context))
+    records, notes = records_of(context), []
+    for session in await records.logged_by(_request_id(question_id, context) or ""):
+        await records.remove(session.key)
+        line = descriptions.session_line(session, await records.units(), zone_of(context))
         notes.append(f"{RETRACTED} {line}")
     return notes
 
 
+def _request_id(question_id: str | None, context: Context) -> str | None:
+    """Name a question within its thread, so that a fork never takes back what the original did."""
+    return f"{context.thread} {question_id}" if question_id else None
+
+
 def _sessions(
-    told: list[ToldSession], request: str, context: Context
+    told: list[ToldSession], request_id: str, context: Context
 ) -> tuple[dict[Activity, bool], list[str]]:
-    """Return the sound sessions, each with whether it is said to be extra, and any problems.
+    """Return the valid sessions, each with its `is_extra`, and what is wrong with the others.
 
     A key is the same when a step runs again, and differs between two tellings of a like session.
     """
     sessions, problems, seen = {}, [], Counter[str]()
-    origin = sha256(request.encode()).hexdigest()[:10]
+    origin = sha256(request_id.encode()).hexdigest()[:10]
     for each in told:
         try:
             session = session_of(each, context.today, zone_of(context))
@@ -102,7 +110,7 @@ async def _matches(sessions: dict[Activity, bool], context: Context) -> dict[Act
     matches: dict[Activity, Activity] = {}
     zone, own = zone_of(context), {session.key for session in sessions}
     for session, is_extra in sessions.items():
-        stored = await records(context).between(session.day(zone), session.day(zone), zone)
+        stored = await records_of(context).between(session.day(zone), session.day(zone), zone)
         if is_extra or any(other.key == session.key for other in stored):
             continue
         free = (other for other in stored if other.key not in own and other not in matches.values())
@@ -112,31 +120,33 @@ async def _matches(sessions: dict[Activity, bool], context: Context) -> dict[Act
 
 
 def _buttons(
-    action: str, verb: str, sessions: list[Activity], request: str | None, units: Units
+    action: str, verb: str, sessions: list[Activity], request_id: str | None, units: Units
 ) -> list[Button]:
+    is_alone = len(sessions) == 1
     return [
         Button(
-            label=f"{verb} {n}: {descriptions.brief(session, units)}" if sessions[1:] else verb,
+            label=verb if is_alone else f"{verb} {n}: {descriptions.brief(session, units)}",
             action=action,
-            subject={"session": session._asdict(), "request": request},
+            subject={"session": session._asdict(), "request": request_id},
         )
         for n, session in enumerate(sessions, 1)
     ]
 
 
 async def _delete(keys: list[str], context: Context) -> str:
-    """Only what was typed: a file would bring its sessions back."""
+    """Delete typed sessions, and say which. An imported one would come back with its file."""
     if not keys:
         return "I can delete only a session that you told me in words, and see none like that."
-    mine = records(context)
-    if not (sessions := [session for key in keys if (session := await mine.activity(key))]):
+    records = records_of(context)
+    sessions = [session for session in await records.typed() if session.key in keys]
+    if not sessions:
         return "That session is already deleted."
-    listed = descriptions.sessions(sessions, (await mine.profile()).units, zone_of(context))
+    lines = await listed(sessions, context)
     if context.repeats_work:
-        text = f"This run repeats an earlier request, which may have meant another one.\n{listed}"
+        text = f"This run repeats an earlier request, which may have meant another one.\n{lines}"
         pause = Pause(kind="approval", title="Delete this session?", text=text)
         if ask_person(pause).choice == "reject":
             return "Nothing was deleted."
     for key in keys:
-        await mine.remove(key)
-    return f"Deleted:\n{listed}"
+        await records.remove(key)
+    return f"Deleted:\n{lines}"

@@ -7,7 +7,7 @@ from typing import Literal
 
 from graphs.coach.training.activity import folded
 from graphs.errors import Failure
-from graphs.reading.sheets.cells import proven_mark, read_amount
+from graphs.reading.sheets.cells import read_amount
 
 DateOrder = Literal["day-first", "month-first"]
 
@@ -25,7 +25,7 @@ _MONTH_NAMES = (
     "november novembre noviembre",
     "december dezember decembre diciembre",
 )
-MONTHS = {
+_MONTHS = {
     spelling: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -41,7 +41,10 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 def date_order(cells: Iterable[tuple[int, str]], *, english: bool) -> DateOrder:
-    """Which way round this file writes 03/04/2026. `cells` are line numbers and dates."""
+    """Return which way round a file writes 03/04/2026, or raise `Failure` if that is unclear.
+
+    `cells` are line numbers and dates.
+    """
     proof: dict[DateOrder, str] = {}
     doubt = ""
     for line, text in cells:
@@ -67,7 +70,7 @@ def date_order(cells: Iterable[tuple[int, str]], *, english: bool) -> DateOrder:
 
 
 def read_moment(text: str, order: DateOrder) -> int:
-    """Seconds since 1970. Exports are in UTC, unless the text has an offset."""
+    """Return a date as seconds since 1970. Exports are in UTC, unless the text has an offset."""
     try:
         if len(text) > 80:
             raise ValueError
@@ -96,9 +99,10 @@ def _moment(text: str, order: DateOrder) -> datetime:
 
 
 def _day(text: str, order: DateOrder) -> tuple[int, int, int]:
+    """Return the year, month and day in a date without its time."""
     numbers = re.findall(r"\d+", text)
     # The last, since "mar" is also a Tuesday in French and Spanish.
-    if months := [MONTHS[word] for word in re.findall(r"[a-z]+", text) if word in MONTHS]:
+    if months := [_MONTHS[word] for word in re.findall(r"[a-z]+", text) if word in _MONTHS]:
         day, year = numbers[::-1] if numbers and len(numbers[0]) == 4 else numbers
         month = str(months[-1])
     elif len(numbers) == 1 and len(numbers[0]) == 8:
@@ -109,24 +113,24 @@ def _day(text: str, order: DateOrder) -> tuple[int, int, int]:
         day, month, year = numbers
     else:
         month, day, year = numbers
-    century = 0 if len(year) > 2 else 2000 if int(year) < 70 else 1900
+    century = 0
+    if len(year) <= 2:
+        century = 2000 if int(year) < 70 else 1900
     return century + int(year), int(month), int(day)
 
 
-def decimal_mark(cells: Iterable[str]) -> str:
-    """The mark that a column's unmistakable numbers use, or "" if none shows it."""
-    return proven_mark(cells) or ""
+def read_number(text: str, mark: str | None, *, large: bool) -> float:
+    """Read a number whose decimal mark is `mark`.
 
-
-def read_number(text: str, mark: str, *, large: bool) -> float:
-    """In a column with no known `mark`, 1,500 is 1500 if its values are `large`, else 1.5."""
+    If that is not known, 1,500 is 1500 in a column of `large` values, and otherwise 1.5.
+    """
     if not (amount := read_amount(text)) or amount.unit or not -(10**99) < amount.factor < 10**99:
         raise ValueError(f'"{text[:40]}" is not a number')
     is_comma = mark == "," if mark else ("," in amount.numeral) != large
     return float(amount.decimal("," if is_comma else "."))
 
 
-def read_seconds(text: str, mark: str) -> float:
+def read_seconds(text: str, mark: str | None) -> float:
     if clock := re.fullmatch(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d)", text):
         return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + int(clock[3])
     return read_number(text, mark, large=True)

@@ -16,7 +16,7 @@ _MAX_CELL = 1_000_000
 
 
 def _letters(heading: str) -> str:
-    """Also drops a unit in brackets, and the ".1" that tools add to a repeated name."""
+    """Return a heading's letters, without a unit in brackets or the ".1" of a repeated name."""
     return re.sub(r"[^a-z]", "", folded(re.split(r"[(\[]", heading[:80])[0]))
 
 
@@ -42,9 +42,9 @@ _REQUIRED = {"date": "Activity Date", "type": "Activity Type", "distance": "Dist
 
 @dataclass
 class CsvTable:
-    """The rows of an export.
+    """The rows of an export, with only the columns that matter.
 
-    Only the columns that matter. A field has several, since Strava repeats names.
+    `columns` has a list for each field, since Strava repeats headings.
     """
 
     headings: list[str]
@@ -61,7 +61,7 @@ class CsvTable:
 
 
 def has_stravas_header(text: str) -> bool:
-    """Stricter than reading: `date, type, distance` might be any table."""
+    """Return True if the text has Strava's heading for dates. Any table may have `date`."""
     headings = {_letters(cell) for cell in re.split(r"[,;\t\r\n]", text)}
     return any(
         _letters(name) in headings for name in _HEADINGS["date"].split("|") if name != "date"
@@ -99,16 +99,12 @@ def _read(text: str) -> CsvTable:
 
 
 def _find_header(start: str) -> tuple[str, list[str]]:
-    candidates = [
-        (delimiter, row)
-        for delimiter in ",;\t|"
-        for row in islice(
-            csv.reader(
-                io.StringIO(start, newline=None), delimiter=delimiter, skipinitialspace=True
-            ),
-            _HEADER_WITHIN,
-        )
-    ]
+    """Return the delimiter and the row that give the most of Strava's headings."""
+    candidates = []
+    for delimiter in ",;\t|":
+        lines = io.StringIO(start, newline=None)
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        candidates += [(delimiter, row) for row in islice(rows, _HEADER_WITHIN)]
     if not candidates:
         raise Failure("The file is empty.")
     delimiter, header = max(candidates, key=lambda candidate: len(_columns(candidate[1])))

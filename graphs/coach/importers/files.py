@@ -1,4 +1,4 @@
-"""Opening whatever was sent, by its content and within stated limits."""
+"""Opens a training file by what it holds, whatever its name, and within stated limits."""
 
 import gzip
 import io
@@ -24,7 +24,10 @@ _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImple
 
 
 def read_file(file: IO[bytes], order: DateOrder | None = None) -> ParsedFile:
-    """Blocks. Raises Failure if nothing in the file can be used."""
+    """Read an export, a recording or a zip, or raise `Failure` if it holds no activity.
+
+    It blocks, so call it in a thread.
+    """
     zipped = file.read(2) == b"PK"
     file.seek(0)
     try:
@@ -50,7 +53,7 @@ def _read_one(data: bytes, order: DateOrder | None) -> ParsedFile:
 
 
 def _unpacked(file: IO[bytes], limit: int) -> bytes:
-    """Reads no further than the limit, whatever size an archive claims."""
+    """Read a file, gzipped or not, no further than `limit`, whatever size an archive claims."""
     data = file.read(limit + 1)
     if data[:2] == b"\x1f\x8b" and len(data) <= limit:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)

@@ -1,4 +1,4 @@
-"""Importing a file, and the account of what it held."""
+"""Imports a file, and says what it held."""
 
 import asyncio
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class ImportReceipt:
     zone: tzinfo
 
     def figures(self) -> dict[str, Any]:
-        """Of the file, so a second import differs only in `added`."""
+        """Return the counts for `--json`. They are the file's, so only `added` varies."""
         activities = self.found.activities
         runs = [activity for activity in activities if activity.sport == "run"]
         days = [activity.day(self.zone) for activity in runs or activities]
@@ -39,13 +39,13 @@ class ImportReceipt:
         }
 
     def lines(self, units: Units) -> list[str]:
-        """Plain text."""
+        """Say in plain text what was read, added and skipped."""
         activities, skipped = self.found.activities, self.found.skipped
-        parts = [
-            f"{counted(len(mine), sport)} ({distance(sum(mine), sport, units)})"
-            for sport in SPORTS
-            if (mine := [activity.metres for activity in activities if activity.sport == sport])
-        ]
+        parts = []
+        for sport in SPORTS:
+            if metres := [activity.metres for activity in activities if activity.sport == sport]:
+                total = distance(sum(metres), sport, units)
+                parts.append(f"{counted(len(metres), sport)} ({total})")
         if others := sum(activity.sport == "other" for activity in activities):
             parts.append(counted(others, "other session"))
         days = [activity.day(self.zone) for activity in activities]

@@ -7,7 +7,6 @@ from statistics import median
 from graphs.coach.importers.cells import (
     DateOrder,
     date_order,
-    decimal_mark,
     read_moment,
     read_number,
     read_seconds,
@@ -16,20 +15,21 @@ from graphs.coach.importers.csv_table import CsvTable, has_stravas_header, read_
 from graphs.coach.training.activity import Activity, ParsedFile, sport_named
 from graphs.coach.training.units import METRES_IN, UNIT, unit_named
 from graphs.reading.encoding import decode
-from graphs.reading.sheets.cells import is_blank
+from graphs.reading.sheets.cells import is_blank, proven_mark
 
 Row = dict[int, str]
 _SAMPLE = 500  # rows that decide a column's unit
 
 
 def is_export(opening: bytes) -> bool:
+    """Return True if a file that starts with these bytes is Strava's export."""
     return has_stravas_header(decode(opening[: len(opening) // 2 * 2]))
 
 
 def read_export(data: bytes, order: DateOrder | None = None) -> ParsedFile:
     table = read_table(decode(data))
     dates = ((line, row[table.columns["date"][0]]) for line, row in table.rows)
-    reader = _Rows(table, order or date_order(dates, english=table.english))
+    reader = _RowReader(table, order or date_order(dates, english=table.english))
     activities, bad = [], list(table.broken)
     for line, row in table.rows:
         try:
@@ -41,13 +41,13 @@ def read_export(data: bytes, order: DateOrder | None = None) -> ParsedFile:
     )
 
 
-class _Rows:
+class _RowReader:
     """Reads rows by what the whole table shows of its decimal marks and units."""
 
     def __init__(self, table: CsvTable, order: DateOrder) -> None:
         self._table, self._order = table, order
         self._marks = {
-            column: decimal_mark(table.cells(column))
+            column: proven_mark(table.cells(column))
             for name in ("distance", "moving", "elapsed", "heart_rate")
             for column in table.columns.get(name, ())
         }
@@ -84,9 +84,9 @@ class _Rows:
     def _seconds(self, row: Row) -> float:
         for name in ("moving", "elapsed"):
             for column in self._table.columns.get(name, ()):
-                if not is_blank(row[column]) and (
-                    seconds := read_seconds(row[column], self._marks[column])
-                ):
+                if is_blank(row[column]):
+                    continue
+                if seconds := read_seconds(row[column], self._marks[column]):
                     return seconds
         return 0
 
@@ -97,7 +97,10 @@ class _Rows:
         return None
 
     def _distance_scales(self) -> dict[int, float]:
-        """Metres to one unit of each Distance column, the most exact column first."""
+        """Return the metres in one unit of each Distance column, the most exact column first.
+
+        Strava gives the distance twice: in kilometres or miles, and then in metres.
+        """
         columns = self._table.columns["distance"][:2]
         samples = {column: self._sample(column) for column in columns}
         first, second = columns[0], columns[-1]
@@ -112,6 +115,7 @@ class _Rows:
         return {second: 1, first: METRES_IN["mi" if 1500 < ratio < 1700 else "km"]}
 
     def _lone_scale(self, column: int, sample: dict[int, float], *, repeated: bool) -> float:
+        """Return the metres in one unit of a column that no other column can be compared with."""
         heading = self._table.headings[column]
         if unit := re.search(rf"[(\[]({UNIT})[)\]]", heading, re.I):
             return METRES_IN[unit_named(unit[1])]
@@ -126,7 +130,7 @@ class _Rows:
         return METRES_IN["km"]
 
     def _sample(self, column: int) -> dict[int, float]:
-        """Distances by line, without swims, which have a unit of their own."""
+        """Return some distances by line, without swims, which have a unit of their own."""
         sample = {}
         for line, row in self._table.rows:
             with suppress(ValueError):

@@ -39,6 +39,7 @@ class TrackSummary(NamedTuple):
     pulse: float | None = None
 
     def completed_by(self, other: "TrackSummary") -> "TrackSummary":
+        """Fill in each missing figure from `other`."""
         return TrackSummary._make(mine or theirs for mine, theirs in zip(self, other, strict=True))
 
 
@@ -94,6 +95,7 @@ def _xml(data: bytes) -> str:
 
 
 def _activity(recording: Recording, notes: list[str]) -> Activity:
+    """Make an activity of a recording, and add to `notes` if its sport had to be assumed."""
     start, metres, seconds, pulse = recording.summary
     if start is None:
         raise ValueError("it has no times. A route has none, so export the activity")
@@ -177,8 +179,9 @@ def _fit(data: bytes) -> list[Recording]:
             if frame.frame_type == fitdecode.FIT_FRAME_DATA and frame.name in messages:
                 messages[frame.name].append({field.name: field.value for field in frame.fields})
     points = [_fit_point(record) for record in messages["record"]]
-    # A watch that runs flat writes no session.
-    sessions = messages["session"] or ((messages["sport"][:1] or [{}]) if points else [])
+    sessions = messages["session"]
+    if points and not sessions:  # a watch that runs flat writes none
+        sessions = messages["sport"][:1] or [{}]
     whole = summarise([points]) if len(sessions) == 1 else TrackSummary()
     return [
         Recording(
@@ -223,7 +226,7 @@ def _time(value: Any) -> datetime | None:
 
 
 def summarise(segments: Sequence[Sequence[TrackPoint]]) -> TrackSummary:
-    """The recording was paused between two segments, so neither time nor distance counts there."""
+    """Total a recording's points. It was paused between segments, so nothing counts there."""
     points = [point for segment in segments for point in segment]
     hops = [hop for segment in segments for hop in _hops(segment)]
     metres = sum(length for length, _ in hops)
@@ -240,7 +243,7 @@ def summarise(segments: Sequence[Sequence[TrackPoint]]) -> TrackSummary:
 
 
 def _hops(segment: Sequence[TrackPoint]) -> Iterator[tuple[float, float]]:
-    """Metres and seconds from each position to the next."""
+    """Yield the metres and seconds from each position to the next."""
     placed = [
         (point.latitude, point.longitude, point.time)
         for point in segment

@@ -1,17 +1,18 @@
-"""Showing the best draft to the person, and saving it."""
+"""The planner's last steps: it shows the best draft to the person, and saves it."""
 
 from datetime import date
 
 from langgraph.runtime import Runtime
 
+from graphs.coach.asker import records_of
+from graphs.coach.export import calendar_file
 from graphs.coach.planner.athlete import Athlete
-from graphs.coach.planner.calendar import calendar_file
 from graphs.coach.planner.checks import cautions, check
 from graphs.coach.planner.drafts import BY_RULE, basis
 from graphs.coach.planner.notation import EXAMPLE, write_plan
 from graphs.coach.planner.state import State, athlete_of, plan_of
 from graphs.coach.planner.wishes import with_goal
-from graphs.coach.state import Update, records
+from graphs.coach.state import Update
 from graphs.coach.training import descriptions
 from graphs.coach.training.plan import TrainingPlan
 from graphs.coach.wording.pain import SEE_A_PROFESSIONAL
@@ -20,7 +21,7 @@ from graphs.errors import Failure
 from graphs.events import Pause, ask_person
 from graphs.text.phrases import counted
 
-# The card's title is its topic too, since that is all that a card from 0.1 has.
+# The card's title and its topic. A card that 0.1 posted has no topic, and goes by its title.
 PLAN_CARD = "Save this plan?"
 MOST_WARNINGS = 6
 MOST_ECHOED = 10
@@ -29,15 +30,16 @@ _WEEKS = {
     "description": f"A date may be left out: {EXAMPLE}",
     "type": "array",
     "minItems": 1,
+    "items": {"type": "string"},
 }
-FORM = {
-    "type": "object",
-    "properties": {"weeks": {**_WEEKS, "items": {"type": "string"}}},
-    "required": ["weeks"],
-}
+FORM = {"type": "object", "properties": {"weeks": _WEEKS}, "required": ["weeks"]}
 
 
 async def approve(state: State, runtime: Runtime[Context]) -> Update:
+    """Ask to save the best draft, or the plan by rule if that has fewer faults.
+
+    The card is shown again for as long as an edit cannot be read.
+    """
     athlete, best, notes = athlete_of(state), state["best"], state["notes"]
     assert best  # a critique comes first
     weeks = best["weeks"]
@@ -45,9 +47,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
         weeks, notes = state["outline"], [f"No draft passed the safety checks. {BY_RULE}"]
     plan = plan_of(weeks, state)
     notes = [*_changes(plan, state), *notes, *_health(athlete)]
-    text = "\n".join(
-        [f"{_summary(plan)} {basis(athlete, plan.goal)}", _warnings(plan, state, notes)]
-    )
+    text = f"{_summary(plan)} {basis(athlete, plan.goal)}\n{_warnings(plan, athlete, notes)}"
     shown = write_plan(plan, athlete.profile.units, dated=True)
     while True:
         decision = ask_person(
@@ -80,20 +80,18 @@ async def approve(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def save(state: State, runtime: Runtime[Context]) -> Update:
+    """Store the plan and what its request said of the person, and make its calendar file."""
     context, athlete = runtime.context, athlete_of(state)
-    mine, plan = records(context), plan_of(state["weeks"], state)
+    records, plan = records_of(context), plan_of(state["weeks"], state)
     edited = [date.fromisoformat(day) for day in state.get("edited", [])]
     plan = plan.model_copy(update={"edited": edited})
-    await mine.save_plan(plan.continuing(await mine.plan(), athlete.first_day))
+    await records.save_plan(plan.continuing(await records.plan(), athlete.first_day))
     # Read again: they may have changed the profile while the plan waited.
-    profile, told = await mine.profile(), athlete.profile
-    learnt = {
-        "weekly_hours": told.weekly_hours or profile.weekly_hours,
-        "injuries": list(dict.fromkeys([*profile.injuries, *told.injuries]))[-12:],
-    }
-    await mine.save_profile(with_goal(profile, plan.goal, context.today).model_copy(update=learnt))
+    profile = with_goal(await records.profile(), plan.goal, context.today)
+    told = athlete.profile
+    await records.save_profile(profile.with_limits(told.weekly_hours, told.injuries))
     file = calendar_file(plan, profile.units, context.asker.id, context.now)
-    warnings = _warnings(plan, state, [])
+    warnings = _warnings(plan, athlete, [])
     yours = [session for session in plan.sessions if session.day in edited][:MOST_ECHOED]
     echo = f"\n\nAs you set them:\n{descriptions.planned(yours, profile.units)}" if yours else ""
     outcome = f"Saved. {_summary(plan)} The calendar file has every session.\n{warnings}{echo}"
@@ -101,6 +99,7 @@ async def save(state: State, runtime: Runtime[Context]) -> Update:
 
 
 def _changes(plan: TrainingPlan, state: State) -> list[str]:
+    """Say how much an adjustment changes of the plan in force."""
     if not state.get("is_adjustment"):
         return []
     if not (changed := plan.days_unlike(plan_of(state["current"], state))):
@@ -123,7 +122,6 @@ def _summary(plan: TrainingPlan) -> str:
     return f"A plan for {plan.goal.name}{race}: {sessions} in {weeks}, from {first:%a %Y-%m-%d}."
 
 
-def _warnings(plan: TrainingPlan, state: State, notes: list[str]) -> str:
-    athlete = athlete_of(state)
+def _warnings(plan: TrainingPlan, athlete: Athlete, notes: list[str]) -> str:
     lines = [*cautions(plan, athlete), *notes, *check(plan, athlete)[:MOST_WARNINGS]]
     return "".join(f"\n- {line}" for line in lines)

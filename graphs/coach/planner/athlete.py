@@ -11,6 +11,7 @@ from graphs.coach.training.trends import totals
 from graphs.events import Value
 
 RECENT_WEEKS = 4
+GENTLE_DAYS = 14  # at the start of a plan, after pain or for a new runner
 
 
 class Habit(Value):
@@ -46,10 +47,17 @@ class Athlete(Value):
     def is_hurt(self) -> bool:
         return self.is_sore or bool(self.profile.injuries)
 
+    def is_in_gentle_start(self, day: date) -> bool:
+        """Return True if `day` is among the plan's first `GENTLE_DAYS`."""
+        return (day - self.first_day).days < GENTLE_DAYS
+
+    def habit(self, sport: Sport) -> Habit:
+        return self.habits.get(sport) or Habit(weekly=0, longest=0, speed=USUAL_SPEED[sport])
+
     def base(self, sport: Sport) -> Habit:
-        least = BEGINNER[sport]
+        """Return the habit that a plan builds on, which is at least a beginner's."""
+        habit, least = self.habit(sport), BEGINNER[sport]
         share = _FROM_NOTHING if sport == self.new_to else 1
-        habit = self.habits.get(sport) or Habit(weekly=0, longest=0, speed=least.speed)
         floors = {
             "weekly": max(habit.weekly, least.weekly * share),
             "longest": max(habit.longest, least.longest * share),
@@ -57,12 +65,11 @@ class Athlete(Value):
         return habit.model_copy(update=floors)
 
     def training_for(self, sport: Sport, weekly_km: float | None) -> "Athlete":
-        """Return the athlete as they start a plan. Their own word stands in for missing records."""
-        habits, least = dict(self.habits), BEGINNER[sport]
+        """Return the athlete as they start a plan. `weekly_km` stands in for missing records."""
+        habits, habit, least = dict(self.habits), self.habit(sport), BEGINNER[sport]
         if weekly_km and sport not in habits:
             weekly = weekly_km * 1000
-            habits[sport] = Habit(weekly=weekly, longest=weekly * 0.4, speed=least.speed)
-        habit = habits.get(sport) or Habit(weekly=0, longest=0, speed=least.speed)
+            habit = habits[sport] = Habit(weekly=weekly, longest=weekly * 0.4, speed=habit.speed)
         has_only_tried = habit.longest < least.longest and habit.weekly < least.weekly / 2
         is_new = has_only_tried or habit.longest < least.longest / 2
         return self.model_copy(update={"habits": habits, "new_to": sport if is_new else None})
@@ -80,28 +87,33 @@ class Athlete(Value):
 def study(
     activities: Sequence[Activity], profile: AthleteProfile, today: date, zone: tzinfo
 ) -> Athlete:
-    """`activities` run from `RECENT_WEEKS` before this week's Monday until today."""
+    """Find the person's habits in their activities of `RECENT_WEEKS` full weeks and this one."""
     trained_today = any(activity.day(zone) == today for activity in activities)
-    first_day = today + timedelta(trained_today)
+    first_day = today + timedelta(1) if trained_today else today
     habits = {}
     for sport in SPORTS:
-        if not (mine := [activity for activity in activities if activity.sport == sport]):
-            continue
-        speed = totals(mine).speed or USUAL_SPEED[sport]
-        mine = [a._replace(metres=a.metres or a.seconds * speed) for a in mine]
-        before = [activity for activity in mine if activity.day(zone) < monday_of(today)]
-        # Someone whose records began lately has not been idle in the weeks before.
-        weeks = min((monday_of(today) - monday_of(mine[0].day(zone))).days // 7, RECENT_WEEKS)
-        before, weeks = (before, weeks) if weeks else (mine, 1)
-        weekdays = Counter(day.weekday() for day in {activity.day(zone) for activity in before})
-        usual = weekdays.most_common(round(weekdays.total() / weeks))
-        longest = max(mine, key=lambda activity: activity.metres)
-        habits[sport] = Habit(
-            weekly=totals(before).metres / weeks,
-            longest=longest.metres,
-            speed=speed,
-            this_week=sum(a.metres for a in mine if a.day(zone) >= monday_of(first_day)),
-            days=sorted(day for day, _ in usual),
-            long_day=longest.day(zone).weekday(),
-        )
+        if done := [activity for activity in activities if activity.sport == sport]:
+            habits[sport] = _habit(done, sport, today, first_day, zone)
     return Athlete(first_day=first_day, profile=profile, habits=habits)
+
+
+def _habit(done: list[Activity], sport: Sport, today: date, first_day: date, zone: tzinfo) -> Habit:
+    speed = totals(done).speed or USUAL_SPEED[sport]
+    done = [a._replace(metres=a.metres or a.seconds * speed) for a in done]
+    # Someone whose records began lately has not been idle in the weeks before.
+    weeks = min((monday_of(today) - monday_of(done[0].day(zone))).days // 7, RECENT_WEEKS)
+    if weeks:
+        averaged = [activity for activity in done if activity.day(zone) < monday_of(today)]
+    else:  # this week is all that is known
+        averaged, weeks = done, 1
+    weekdays = Counter(day.weekday() for day in {activity.day(zone) for activity in averaged})
+    usual = weekdays.most_common(round(weekdays.total() / weeks))
+    longest = max(done, key=lambda activity: activity.metres)
+    return Habit(
+        weekly=totals(averaged).metres / weeks,
+        longest=longest.metres,
+        speed=speed,
+        this_week=sum(a.metres for a in done if a.day(zone) >= monday_of(first_day)),
+        days=sorted(day for day, _ in usual),
+        long_day=longest.day(zone).weekday(),
+    )

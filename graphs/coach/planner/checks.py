@@ -1,19 +1,18 @@
-"""The critique that code can make. Each check yields sentences that a reviser can act on."""
+"""A plan's safety rules. Each check yields sentences that a reviser can act on."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import pairwise
 
-from graphs.coach.planner.athlete import Athlete
+from graphs.coach.planner.athlete import GENTLE_DAYS, Athlete
 from graphs.coach.training.activity import SPORTS, Sport, monday_of
 from graphs.coach.training.plan import HARD, MAX_WEEKS, Goal, PlannedSession, TrainingPlan
 from graphs.coach.training.units import distance
 
 RAMP = 1.1
-# Always a fair increase.
+# The metres by which a week or a session may always grow, however small it was.
 STEP: dict[Sport, float] = {"run": 2_000, "ride": 10_000, "swim": 300, "walk": 3_000}
 TAPER = (0.6, 0.85)  # shares of the peak week, for the last seven days and the seven before
-GENTLE_DAYS = 14
 _LONG_RACE_SECONDS = 90 * 60
 # The longest session that prepares for a race: this share of it, but no more than this.
 _PREPARED_SHARE = 0.75
@@ -23,6 +22,7 @@ _ROUNDING = 1.02  # distances are written in round numbers
 
 
 def check(plan: TrainingPlan, athlete: Athlete) -> list[str]:
+    """Return every way in which the plan breaks a safety rule."""
     checks = (
         _race_date,
         _days_off,
@@ -35,11 +35,11 @@ def check(plan: TrainingPlan, athlete: Athlete) -> list[str]:
         _taper,
         _gaps,
     )
-    return [finding for one in checks for finding in one(plan, athlete)]
+    return [finding for each in checks for finding in each(plan, athlete)]
 
 
 def cautions(plan: TrainingPlan, athlete: Athlete) -> list[str]:
-    """What the person should know, though no revision could safely mend it."""
+    """Return what the person should know, though no revision could safely mend it."""
     goal, found = plan.goal, []
     if athlete.new_to:
         found.append(
@@ -58,26 +58,29 @@ def cautions(plan: TrainingPlan, athlete: Athlete) -> list[str]:
 
 
 def long_session_for(race_metres: float, sport: Sport) -> float:
-    """How long the longest session should be before such a race."""
+    """Return the metres that the longest session should reach before such a race."""
     return min(_PREPARED_SHARE * race_metres, _PREPARED_METRES[sport])
 
 
 def prepares(plan: TrainingPlan, athlete: Athlete) -> bool:
+    """Return True if the plan's longest session is long enough for its race."""
     needed = long_session_for(plan.goal.race_metres or 0, plan.goal.sport)
     return _longest(plan, athlete) * _ROUNDING >= needed
 
 
 def is_too_soon_to_run(session: PlannedSession, athlete: Athlete) -> bool:
+    """Return True if this is an unbroken run in a new runner's first two weeks."""
     is_unbroken = session.sport == "run" and session.kind not in ("run-walk", "race")
-    is_early = (session.day - athlete.first_day).days < GENTLE_DAYS
-    return athlete.new_to == "run" and is_unbroken and is_early
+    return athlete.new_to == "run" and is_unbroken and athlete.is_in_gentle_start(session.day)
 
 
 def weekly_limit(peak: float, sport: Sport) -> float:
+    """Return the most metres that a week may have, when the biggest so far had `peak`."""
     return max(peak * RAMP, peak + STEP[sport])
 
 
 def session_limit(longest: float, sport: Sport) -> float:
+    """Return the most metres that a session may have, given the longest so far."""
     return max(longest * 1.15, longest + STEP[sport])
 
 
@@ -88,6 +91,7 @@ def _longest(plan: TrainingPlan, athlete: Athlete) -> float:
 
 
 def _unprepared(plan: TrainingPlan, athlete: Athlete) -> str:
+    """Warn that the plan falls short of its race, and name a goal that is within reach."""
     goal, longest = plan.goal, _longest(plan, athlete)
     reached, needed = (
         distance(metres, goal.sport, athlete.profile.units)
@@ -106,12 +110,13 @@ def _unprepared(plan: TrainingPlan, athlete: Athlete) -> str:
 
 
 def race_in_reach(goal: Goal, athlete: Athlete) -> date | None:
-    """The race date, if one plan can get there."""
+    """Return the race date if it falls within the weeks that one plan can cover."""
     end = monday_of(athlete.first_day) + timedelta(weeks=MAX_WEEKS)
     return goal.race_date if goal.race_date and athlete.first_day <= goal.race_date < end else None
 
 
 def taper_shares(goal: Goal, athlete: Athlete) -> tuple[float, ...]:
+    """Return the share of the peak week for each week of the taper, counted back from the race."""
     seconds = (goal.race_metres or 0) / athlete.base(goal.sport).speed
     return TAPER if seconds >= _LONG_RACE_SECONDS else TAPER[:1]
 
@@ -219,7 +224,7 @@ def _first_runs(plan: TrainingPlan, athlete: Athlete) -> Iterator[str]:
 
 
 def _gaps(plan: TrainingPlan, athlete: Athlete) -> Iterator[str]:
-    """A plan with nothing in it would pass every other check."""
+    """Find three empty weeks, since a plan with nothing in it would pass every other check."""
     days = [athlete.first_day, *(session.day for session in plan.sessions)]
     for one, following in pairwise(days):
         if (following - one).days > 21:

@@ -1,23 +1,23 @@
-"""Draft, critique and revise."""
+"""The planner's first steps: study the person, then draft, critique and revise."""
 
 from contextlib import suppress
 
 from langgraph.runtime import Runtime
 from pydantic import BaseModel
 
+from graphs.coach.asker import records_of, remembered, zone_of
 from graphs.coach.planner.athlete import RECENT_WEEKS, Athlete, study
 from graphs.coach.planner.checks import check
 from graphs.coach.planner.limits import adjusted
 from graphs.coach.planner.notation import EXAMPLE, write_plan
 from graphs.coach.planner.outline import outline
 from graphs.coach.planner.state import Candidate, State, athlete_of, plan_of
-from graphs.coach.planner.wishes import Background, goal_of, unapplied, wishes_in, with_wishes
-from graphs.coach.state import Update, records, remembered, zone_of
+from graphs.coach.planner.wishes import goal_of, unapplied, wishes_in
+from graphs.coach.state import Update
 from graphs.coach.training.activity import SPORTS
-from graphs.coach.training.plan import Goal
+from graphs.coach.training.plan import WEEKDAYS, Goal
 from graphs.coach.training.trends import weeks_back
 from graphs.coach.training.units import distance
-from graphs.coach.wording.days import WEEKDAYS
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
@@ -39,6 +39,7 @@ ADJUST = (
 REVISE = "Your plan:\n{plan}\n\nPut these right, and keep the rest:\n{faults}"
 CRITIQUE = "The plan:\n{plan}\n\nName up to 3 serious ways in which it fails the request, or none."
 BY_RULE = "This plan is made by rule, so it may not follow every wish. Edit changes any session."
+NOT_WORKED_IN = "I could not work that in. Edit changes any session."
 WISHES_BY_RULE = (
     "The wishes that I can follow by rule are a race, “for 14 March”, “a 12-week plan”, "
     "“4 hours a week” and “never on Tuesdays”."
@@ -58,26 +59,32 @@ class Critique(BaseModel):
 
 
 async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
+    """Settle the goal, measure recent training, and make the plan by rule to start from."""
     context = runtime.context
     emit(Working(label="Planner"))
-    mine, today, zone = records(context), context.today, zone_of(context)
-    profile, current, memories = await mine.profile(), await mine.plan(), await remembered(runtime)
-    lately = await mine.between(weeks_back(today, RECENT_WEEKS), today, zone)
+    records, today, zone = records_of(context), context.today, zone_of(context)
+    profile, current, memories = (
+        await records.profile(),
+        await records.plan(),
+        await remembered(runtime),
+    )
+    lately = await records.between(weeks_back(today, RECENT_WEEKS), today, zone)
     trained: list[str] = [activity.sport for activity in lately if activity.sport != "walk"]
     usual = max(SPORTS, key=trained.count)
     in_force = current.goal if current and current.from_day(today) else None
-    background = Background(profile, in_force, memories, state.get("conversation", ""))
     try:
-        wishes = await wishes_in(state["question"], context, background)
+        wishes = await wishes_in(state, profile, in_force, memories, context)
     except Failure as failure:
         return {"outcome": str(failure), "attachments": []}
     goal = goal_of(wishes, profile, in_force, usual, today)
-    athlete = study(lately, with_wishes(profile, wishes), today, zone).model_copy(
+    profile = profile.with_limits(wishes.weekly_hours, [wishes.injury[:200]])
+    athlete = study(lately, profile, today, zone).model_copy(
         update={"days_off": wishes.weekdays_off, "is_sore": wishes.sore}
     )
     athlete = athlete.training_for(goal.sport, wishes.weekly_km)
     ahead = current and current.from_day(athlete.first_day)
-    kept = ahead if ahead and ahead.goal == goal and not (wishes.afresh or wishes.weeks) else None
+    wants_another = wishes.afresh or wishes.weeks
+    kept = ahead if ahead and ahead.goal == goal and not wants_another else None
     start = adjusted(kept, athlete) if kept else outline(goal, athlete, wishes.weeks)
     return {
         "athlete": athlete.stored(),
@@ -99,11 +106,11 @@ async def study_athlete(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def draft(state: State, runtime: Runtime[Context]) -> Update:
+    """Have the model fit the plan by rule to the request. Without one, that plan is the draft."""
     emit(Working(label="Planner", detail="drafting"))
-    task = (ADJUST if state.get("is_adjustment") else DRAFT).format(
-        plan="\n".join(state["outline"])
-    )
-    if weeks := await _written(task, state, runtime.context):
+    template = ADJUST if state.get("is_adjustment") else DRAFT
+    task = template.format(plan="\n".join(state["outline"]))
+    if weeks := await _drafted(task, state, runtime.context):
         return {"weeks": weeks}
     left = unapplied(state.get("memories", []), athlete_of(state).days_off)[:3]
     notes = [BY_RULE, WISHES_BY_RULE, *(f"I did not apply this memory: “{fact}”" for fact in left)]
@@ -111,13 +118,13 @@ async def draft(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def critique(state: State, runtime: Runtime[Context]) -> Update:
-    """Joins the model's view to the checks in code, and keeps the best draft so far."""
+    """Check the draft in code, add a capable model's remarks, and keep the best draft so far."""
     context, weeks = runtime.context, state["weeks"]
     emit(Working(label="Planner", detail="checking the draft"))
     remarks: list[str] = []
     if state["rounds_left"] and context.profile.is_capable:
         with suppress(ModelError):
-            asked = _asked(CRITIQUE.format(plan="\n".join(weeks)), state)
+            asked = _prompt(CRITIQUE.format(plan="\n".join(weeks)), state)
             if view := await context.models.structured(Critique, asked, fast=True):
                 remarks = [problem[:300] for problem in view.problems[:3] if problem.strip()]
     latest = Candidate(
@@ -128,20 +135,18 @@ async def critique(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def revise(state: State, runtime: Runtime[Context]) -> Update:
+    """Have the model mend the best draft's faults, or work in the person's objection."""
     emit(Working(label="Planner", detail="revising"))
     best, objection = state["best"], state["objection"]
     assert best  # a critique comes first
-    faults = (
-        [f"The person says: {objection}"]
-        if objection
-        else [*best["findings"][:8], *best["remarks"]]
-    )
+    if objection:
+        faults = [f"The person says: {objection}"]
+    else:
+        faults = [*best["findings"][:8], *best["remarks"]]
     task = REVISE.format(plan="\n".join(best["weeks"]), faults="\n".join(f"- {f}" for f in faults))
-    if not (weeks := await _written(task, state, runtime.context)):
-        stuck = (
-            ["I could not work that in. Edit changes any session."] if objection else state["notes"]
-        )
-        return {"weeks": best["weeks"], "rounds_left": 0, "objection": "", "notes": stuck}
+    if not (weeks := await _drafted(task, state, runtime.context)):
+        notes = [NOT_WORKED_IN] if objection else state["notes"]
+        return {"weeks": best["weeks"], "rounds_left": 0, "objection": "", "notes": notes}
     if objection:  # earlier drafts did not know of it, so they no longer compete
         wish = f"{state['question']} Also: {objection}"
         return {"weeks": weeks, "best": None, "objection": "", "question": wish, "notes": []}
@@ -149,6 +154,7 @@ async def revise(state: State, runtime: Runtime[Context]) -> Update:
 
 
 def basis(athlete: Athlete, goal: Goal) -> str:
+    """Say what recent training, and which days off, the plan rests on."""
     names = " or ".join(f"{WEEKDAYS[day].title()}s" for day in athlete.days_off)
     days_off = f" No training on {names}." if names else ""
     if not (habit := athlete.habits.get(goal.sport)):
@@ -163,7 +169,7 @@ def _faults(candidate: Candidate) -> tuple[int, int]:
     return len(candidate["findings"]), len(candidate["remarks"])
 
 
-def _asked(task: str, state: State) -> list[tuple[str, str]]:
+def _prompt(task: str, state: State) -> list[tuple[str, str]]:
     athlete, goal = athlete_of(state), Goal.model_validate(state["goal"])
     race = f" on {goal.race_date}" if goal.race_date else ""
     facts = [
@@ -181,10 +187,10 @@ def _asked(task: str, state: State) -> list[tuple[str, str]]:
     ]
 
 
-async def _written(task: str, state: State, context: Context) -> list[str]:
-    """The model's plan in tidy notation, or nothing if there is no model or no readable plan."""
+async def _drafted(task: str, state: State, context: Context) -> list[str]:
+    """Return the model's plan in tidy notation, or [] if there is no model or no readable plan."""
     if context.profile.has_model:
         with suppress(ModelError, Failure):
-            if reply := await context.models.structured(Draft, _asked(task, state)):
+            if reply := await context.models.structured(Draft, _prompt(task, state)):
                 return write_plan(plan_of(reply.weeks, state), athlete_of(state).profile.units)
     return []

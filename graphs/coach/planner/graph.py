@@ -45,4 +45,6 @@ def after_critique(state: State) -> Literal["revise", "approve"]:
 
 
 def after_approval(state: State) -> str:
-    return "save" if state["approved"] else "revise" if state["objection"] else END
+    if state["approved"]:
+        return "save"
+    return "revise" if state["objection"] else END

@@ -1,10 +1,9 @@
-"""Cutting a plan back until it keeps the limits in `checks`, and changing nothing else."""
+"""Cuts a plan back until it keeps the limits in `checks`."""
 
 from datetime import date, timedelta
 
-from graphs.coach.planner.athlete import Athlete
+from graphs.coach.planner.athlete import GENTLE_DAYS, Athlete
 from graphs.coach.planner.checks import (
-    GENTLE_DAYS,
     is_too_soon_to_run,
     race_in_reach,
     session_limit,
@@ -17,7 +16,7 @@ from graphs.coach.training.units import METRES_IN, unit_of
 
 
 def adjusted(plan: TrainingPlan, athlete: Athlete) -> TrainingPlan:
-    """The plan in force, fitted to what the person has really done since it was made."""
+    """Fit the plan in force to the person's days off, health and recent training."""
     sessions, taken = [], {session.day for session in plan.sessions}
     for session in plan.sessions:
         if session.kind != "race" and session.day.weekday() in athlete.days_off:
@@ -25,7 +24,7 @@ def adjusted(plan: TrainingPlan, athlete: Athlete) -> TrainingPlan:
                 continue
             taken.add(day)
             session = session.model_copy(update={"day": day})
-        is_early = (session.day - athlete.first_day).days < GENTLE_DAYS
+        is_early = athlete.is_in_gentle_start(session.day)
         if athlete.is_hurt and is_early and session.kind in HARD and _may_change(session, plan):
             session = session.model_copy(update={"kind": "easy"})
         if is_too_soon_to_run(session, athlete) and _may_change(session, plan):
@@ -36,7 +35,7 @@ def adjusted(plan: TrainingPlan, athlete: Athlete) -> TrainingPlan:
 
 
 def within_limits(plan: TrainingPlan, athlete: Athlete) -> TrainingPlan:
-    """The race, and the days that the person edited, stay as they are."""
+    """Shorten sessions until the plan keeps the limits. The race and edited days stay as set."""
     sessions = plan.sessions
     for sport in SPORTS:
         sessions = _limited(sessions, sport, plan, athlete)
@@ -54,9 +53,11 @@ def rounded_down(session: PlannedSession, athlete: Athlete, less: float = 0) -> 
 def _limited(
     given: list[PlannedSession], sport: Sport, plan: TrainingPlan, athlete: Athlete
 ) -> list[PlannedSession]:
+    """Return the sessions with those of one sport shortened, week by week, to the limits."""
     sessions, base = list(given), athlete.base(sport)
 
     def between(first: date, days: int) -> list[int]:
+        """Return the indexes of the sport's training sessions in `days` days from `first`."""
         return [
             index
             for index, s in enumerate(sessions)
@@ -64,22 +65,27 @@ def _limited(
         ]
 
     def kept(index: int) -> float:
+        """Return the share of a session that is left."""
         return athlete.load(sessions[index]) / athlete.load(given[index])
 
-    def trim(indexes: list[int], limit: float) -> float:
-        """Take a step at a time from the session that has lost least. Returns what is left."""
-        while (total := athlete.volume((sessions[i] for i in indexes), sport)) > limit + 1:
-            if not (free := [i for i in indexes if kept(i) and _may_change(sessions[i], plan)]):
+    def volume(indexes: list[int]) -> float:
+        return athlete.volume((sessions[i] for i in indexes), sport)
+
+    def trim(indexes: list[int], limit: float) -> None:
+        """Get under `limit`, taking a step at a time from the session that has lost least."""
+        while volume(indexes) > limit + 1:
+            free = [i for i in indexes if kept(i) and _may_change(sessions[i], plan)]
+            if not free:
                 break
             index = max(free, key=kept)
             sessions[index] = rounded_down(sessions[index], athlete, less=2)
-        return total
 
     if athlete.is_hurt:
         trim(between(athlete.first_day, GENTLE_DAYS), base.weekly * GENTLE_DAYS / 7)
-    race = race_in_reach(plan.goal, athlete) if sport == plan.goal.sport else None
-    shares = taper_shares(plan.goal, athlete) if race else ()
-    tapers = {(race or date.max) - timedelta(weeks=n): share for n, share in enumerate(shares, 1)}
+    tapers = {}  # the first day of each week of the taper, and its share of the peak
+    if sport == plan.goal.sport and (race := race_in_reach(plan.goal, athlete)):
+        shares = taper_shares(plan.goal, athlete)
+        tapers = {race - timedelta(weeks=n): share for n, share in enumerate(shares, 1)}
     peak, longest = base.weekly, base.longest
     for monday in plan.weeks():
         week = between(monday, 7)
@@ -91,8 +97,9 @@ def _limited(
         trim(week, limit - done)
         for index in week:
             reach = session_limit(longest, sport)
-            longest = max(longest, min(trim([index], reach), reach))
-        peak = max(peak, min(athlete.volume((sessions[i] for i in week), sport) + done, limit))
+            trim([index], reach)
+            longest = max(longest, min(volume([index]), reach))
+        peak = max(peak, min(volume(week) + done, limit))
     return sessions
 
 
@@ -101,12 +108,16 @@ def _may_change(session: PlannedSession, plan: TrainingPlan) -> bool:
 
 
 def _free_day_near(day: date, taken: set[date], athlete: Athlete) -> date | None:
-    near = (day + timedelta(shift) for shift in (1, -1, 2, -2))
-    free = (d for d in near if d not in taken and d.weekday() not in athlete.days_off)
-    within = (d for d in free if monday_of(d) == monday_of(day) and athlete.first_day <= d)
-    return next((d for d in within if d < max(taken)), None)
+    """Return a free training day of the same week, at most two days away and inside the plan."""
+    for shift in (1, -1, 2, -2):
+        near = day + timedelta(shift)
+        is_free = near not in taken and near.weekday() not in athlete.days_off
+        if is_free and monday_of(near) == monday_of(day) and athlete.first_day <= near < max(taken):
+            return near
+    return None
 
 
 def _step(sport: Sport, athlete: Athlete) -> float:
+    """Return the metres to which the sport's distances are rounded."""
     unit = METRES_IN[unit_of(sport, athlete.profile.units)]
     return unit * {"run": 0.5, "ride": 1, "swim": 50, "walk": 0.5}[sport]

@@ -23,6 +23,7 @@ from graphs.coach.training.units import (
     read_duration,
     unit_of,
 )
+from graphs.coach.wording.days import nearest_year
 from graphs.errors import Failure
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -61,18 +62,24 @@ def write_plan(plan: TrainingPlan, units: Units, *, dated: bool = False) -> list
 
     def written(session: PlannedSession) -> str:
         day = session.day
-        when = DAYS[day.weekday()] + (f" {day.day} {month_abbr[day.month]}" if dated else "")
+        when = DAYS[day.weekday()]
+        if dated:
+            when += f" {day.day} {month_abbr[day.month]}"
         what = session.kind if session.sport == plan.goal.sport else session.name
         return f"{when} {what} {session.extent(units)}"
 
-    return [
-        ("" if dated else f"{monday}: ") + (", ".join(map(written, sessions)) or "rest")
-        for monday, sessions in plan.weeks().items()
-    ]
+    lines = []
+    for monday, sessions in plan.weeks().items():
+        week = ", ".join(map(written, sessions)) or "rest"
+        lines.append(week if dated else f"{monday}: {week}")
+    return lines
 
 
 def read_plan(lines: Sequence[str], goal: Goal, units: Units, first_day: date) -> TrainingPlan:
-    """A line without a date follows the one before. Days before `first_day` are dropped."""
+    """Read a plan from `first_day` on, or raise a `Failure` that names the unreadable week.
+
+    A line without a date is the week after the line before.
+    """
     sessions: list[PlannedSession] = []
     start = monday_of(first_day)
     monday = start - timedelta(weeks=1)
@@ -103,7 +110,7 @@ def _date(weekday: str, written: str, start: date) -> date:
     number, name = written.split()
     month = list(month_abbr).index(name[:3].title())
     earliest = start - timedelta(weeks=MAX_WEEKS // 2)
-    year = earliest.year + ((month, int(number)) < (earliest.month, earliest.day))
+    year = nearest_year((month, int(number)), earliest, ahead=True)
     if not 1 <= int(number) <= monthrange(year, month)[1]:
         raise ValueError(f"there is no {written}")
     day = date(year, month, int(number))
@@ -113,6 +120,7 @@ def _date(weekday: str, written: str, start: date) -> date:
 
 
 def _week(text: str, monday: date, start: date, main: Sport, units: Units) -> list[PlannedSession]:
+    """Read a week's line. `start` is the plan's first Monday, and `main` its sport."""
     before, *parts = _DAY.split(text)
     if before.strip(" .").lower() not in ("", "rest", "off"):
         raise ValueError(f'"{before.strip()[:40]}" does not start with a day, such as Tue')
@@ -131,6 +139,7 @@ def _week(text: str, monday: date, start: date, main: Sport, units: Units) -> li
 
 
 def _session(words: str, day: date, main: Sport, units: Units) -> PlannedSession:
+    """Read what follows a day's name, such as "tempo 7 km (flat)"."""
     note, words = "; ".join(_NOTE.findall(words))[:100].strip(), _NOTE.sub("", words)
     times, untimed = list(_TIME.finditer(words)), _TIME.sub("", words)
     lengths = _DISTANCE.findall(untimed)

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from graphs.coach.planner.athlete import Athlete
-from graphs.coach.planner.checks import GENTLE_DAYS, STEP, prepares, race_in_reach, taper_shares
+from graphs.coach.planner.checks import STEP, prepares, race_in_reach, taper_shares
 from graphs.coach.planner.limits import rounded_down, within_limits
 from graphs.coach.training.activity import Sport, monday_of
 from graphs.coach.training.plan import MAX_WEEKS, Goal, Kind, PlannedSession, TrainingPlan, mondays
@@ -13,7 +13,7 @@ DEFAULT_WEEKS = 8
 _RECOVERY = 0.75  # every fourth week
 _LONG_SHARE = {1: 0.9, 2: 0.55, 3: 0.45, 4: 0.4, 5: 0.33, 6: 0.3}  # by sessions a week
 _FARTHEST = {"run": 32_000, "ride": 160_000, "swim": 5_000, "walk": 35_000}
-# A new runner's first sessions, three a week. A run-walk has its minutes, and those of each jog.
+# A new runner's first sessions, three a week, in minutes. A run-walk also has each jog's minutes.
 _FIRST_RUN_WALKS = [(20, 1)] * 5 + [(25, 2)] * 3 + [(30, 3)] * 3 + [(30, 5)] * 2
 _FIRST_RUNS = (15, 15, 15, 20, 20, 20, 20, 20, 25, 30)
 
@@ -28,7 +28,7 @@ _GROWTHS = (Growth(1.06, 0, 0), Growth(1.07, 0.6, 0.03), Growth(1.09, 1, 0.07))
 
 
 def outline(goal: Goal, athlete: Athlete, weeks: int | None = None) -> TrainingPlan:
-    """The gentlest build that prepares for the race, or else the steepest that is safe."""
+    """Return the gentlest plan that prepares for the race, or else the steepest that is safe."""
     for growth in _GROWTHS:
         plan = within_limits(_built(goal, athlete, weeks, growth), athlete)
         if not race_in_reach(goal, athlete) or prepares(plan, athlete):
@@ -37,6 +37,7 @@ def outline(goal: Goal, athlete: Athlete, weeks: int | None = None) -> TrainingP
 
 
 def _built(goal: Goal, athlete: Athlete, weeks: int | None, growth: Growth) -> TrainingPlan:
+    """Build the weeks up at the rate of `growth`, then add the taper and the race."""
     race = race_in_reach(goal, athlete)
     weeks = min(weeks or DEFAULT_WEEKS, MAX_WEEKS)
     last = race or monday_of(athlete.first_day) + timedelta(7 * weeks - 1)
@@ -51,7 +52,7 @@ def _built(goal: Goal, athlete: Athlete, weeks: int | None, growth: Growth) -> T
 
     target, longest = min(base.weekly, ceiling), base.longest
     for number, monday in enumerate(mondays(athlete.first_day, last)):
-        hurt = athlete.is_hurt and (monday - athlete.first_day).days < GENTLE_DAYS
+        hurt = athlete.is_hurt and athlete.is_in_gentle_start(monday)
         tapering = race and (race - monday).days < 7 * len(taper_shares(goal, athlete)) + 6
         recovering = number % 4 == 3
         if number > 1 and not (hurt or tapering or recovering):
@@ -96,7 +97,7 @@ def _first_runs(athlete: Athlete, last: date) -> list[PlannedSession]:
 
 
 def _training_days(athlete: Athlete, sport: Sport) -> tuple[int, list[int]]:
-    """The weekday of the long session, and those of the others."""
+    """Return the weekday of the long session, and those of the others, spread over the week."""
     base = athlete.base(sport)
     free = [day for day in range(7) if day not in athlete.days_off]
     long_day = base.long_day if base.long_day in free else free[-1]
@@ -110,6 +111,7 @@ def _training_days(athlete: Athlete, sport: Sport) -> tuple[int, list[int]]:
 
 
 def _apart(one: int, other: int) -> int:
+    """Return the days between two weekdays, the shorter way round."""
     return min((one - other) % 7, (other - one) % 7)
 
 
@@ -123,6 +125,7 @@ def _week(
     *,
     gentle: bool,
 ) -> list[PlannedSession]:
+    """Share a week's `metres` among its days. The long session gets at most `reach`."""
     base = athlete.base(goal.sport)
     long_day, others = _training_days(athlete, goal.sport)
     hard_day = max(others, key=lambda day: _apart(day, long_day), default=None)
@@ -145,6 +148,7 @@ def _week(
 def _tapered(
     sessions: list[PlannedSession], goal: Goal, athlete: Athlete, race: date
 ) -> list[PlannedSession]:
+    """Shorten and ease the sessions before the race, and leave its eve free."""
     shares = taper_shares(goal, athlete)
     tapered = []
     for session in sessions:

@@ -47,7 +47,7 @@ def athlete_of(state: State) -> Athlete:
 
 
 def plan_of(weeks: list[str], state: State) -> TrainingPlan:
-    """Raises `Failure`, naming the week that cannot be read."""
+    """Read a written plan for this goal and person. A `Failure` names the unreadable week."""
     athlete = athlete_of(state)
     return read_plan(
         weeks, Goal.model_validate(state["goal"]), athlete.profile.units, athlete.first_day

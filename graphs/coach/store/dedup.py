@@ -1,4 +1,4 @@
-"""Recognising one session that arrives twice: typed, from a watch, in an export, by sync."""
+"""Recognises a session that arrives twice: typed, from a watch, in an export or by sync."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _TRUST = {"typed": 0, "strava": 1, "file": 2}  # a file outlives a disconnect fr
 def merge(
     stored: Iterable[Activity], arriving: Iterable[Activity]
 ) -> tuple[list[Activity], list[Activity]]:
-    """The activities to insert, and the stored ones that some of those replace."""
+    """Return the arriving activities to insert, and the stored ones that some of them replace."""
     by_key = {activity.key: activity for activity in stored}
     by_day: dict[int, list[Activity]] = defaultdict(list)
     for activity in by_key.values():
@@ -24,11 +24,11 @@ def merge(
         day = activity.started // DAY
         nearby = (other for near in (day, day - 1, day + 1) for other in by_day[near])
         alike = (other for other in nearby if _same(activity, other))
-        # A recording first, since a typed session beside one was added as another on purpose.
+        # A recording is matched first: a typed session beside one was added on purpose.
         twin = by_key.get(activity.key) or max(alike, key=_worth, default=None)
         if twin is None:
             insert.append(activity)
-        elif _worth(activity) > _worth(twin) and twin.key in by_key:
+        elif _worth(activity) > _worth(twin):
             insert.append(activity)
             replaced.append(by_key.pop(twin.key))
             by_day[twin.started // DAY].remove(twin)
@@ -42,6 +42,7 @@ def twin_of(typed: Activity, stored: Iterable[Activity]) -> Activity | None:
 
 
 def _worth(activity: Activity) -> tuple[bool, int]:
+    """Rank two copies of a session: a known sport wins, and then the more trusted source."""
     return activity.sport != "other", _TRUST[activity.source]
 
 
@@ -50,7 +51,8 @@ def _facts(activity: Activity) -> tuple[int, str, float, float]:
 
 
 def _same(one: Activity, other: Activity) -> bool:
-    if one.key.partition(":")[0] == other.key.partition(":")[0] != "track":
+    kind = one.key.partition(":")[0]
+    if kind != "track" and kind == other.key.partition(":")[0]:
         return False  # Strava, or the person, has told them apart
     apart = abs(one.started - other.started)
     if "typed" not in (one.source, other.source):

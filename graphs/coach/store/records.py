@@ -13,9 +13,10 @@ from graphs.coach.store.dedup import DAY, merge
 from graphs.coach.training.activity import Activity, ActivitySource
 from graphs.coach.training.plan import TrainingPlan
 from graphs.coach.training.profile import AthleteProfile
+from graphs.coach.training.units import Units
 from graphs.resources.database import insert, insert_new, overwrite, upsert
 
-_A = tables.activities.c
+_ROW = tables.activities.c
 _ORDER = tables.log_order.c
 
 
@@ -30,7 +31,7 @@ class TrainingRecords:
         self.person = person
 
     async def between(self, first: date, last: date, zone: tzinfo) -> list[Activity]:
-        """Oldest first. Both days count, as they fall in `zone`."""
+        """Return the activities on the days `first` to `last` in `zone`, oldest first."""
         start, end = (
             int(datetime.combine(day, datetime.min.time(), zone).timestamp())
             for day in (first, last + timedelta(1))
@@ -38,37 +39,43 @@ class TrainingRecords:
         return await self._started(start, end - 1)
 
     async def all_activities(self) -> list[Activity]:
-        return await self._fetch(self._activities().order_by(_A.started))
+        return await self._fetch(self._activities().order_by(_ROW.started))
 
     async def latest(self, count: int, sport: str | None = None) -> list[Activity]:
-        query = self._activities().order_by(_A.started.desc(), _A.key).limit(count)
-        return await self._fetch(query.where(_A.sport == sport) if sport else query)
-
-    async def activity(self, key: str) -> Activity | None:
-        return next(iter(await self._fetch(self._activities().where(_A.key == key))), None)
+        query = self._activities().order_by(_ROW.started.desc(), _ROW.key).limit(count)
+        return await self._fetch(query.where(_ROW.sport == sport) if sport else query)
 
     async def typed(self) -> list[Activity]:
         """Return the sessions that were told in words, the one typed last first."""
-        is_its = (_ORDER.person == _A.person) & (_ORDER.key == _A.key)
-        query = self._activities().outerjoin(tables.log_order, is_its).where(_A.source == "typed")
+        same_session = (_ORDER.person == _ROW.person) & (_ORDER.key == _ROW.key)
+        query = (
+            self._activities()
+            .outerjoin(tables.log_order, same_session)
+            .where(_ROW.source == "typed")
+        )
         return await self._fetch(
-            query.order_by(func.coalesce(_ORDER.number, 0).desc(), _A.started.desc())
+            query.order_by(func.coalesce(_ORDER.number, 0).desc(), _ROW.started.desc())
         )
 
-    async def logged_by(self, request: str) -> list[Activity]:
-        keys = select(_ORDER.key).where(_ORDER.person == self.person, _ORDER.request == request)
-        return await self._fetch(self._activities().where(_A.key.in_(keys)).order_by(_A.started))
+    async def logged_by(self, request_id: str) -> list[Activity]:
+        """Return the sessions that one question logged, and that are still there."""
+        keys = select(_ORDER.key).where(_ORDER.person == self.person, _ORDER.request == request_id)
+        return await self._fetch(
+            self._activities().where(_ROW.key.in_(keys)).order_by(_ROW.started)
+        )
 
     async def first_and_last_day(self, zone: tzinfo) -> tuple[date, date]:
-        """The span of the records, of which there must be one."""
-        query = select(func.min(_A.started), func.max(_A.started)).where(_A.person == self.person)
+        """Return the days of the oldest and newest activity. There must be at least one."""
+        query = select(func.min(_ROW.started), func.max(_ROW.started)).where(
+            _ROW.person == self.person
+        )
         async with self.database.connect() as connection:
             first, last = (await connection.execute(query)).one()
         return datetime.fromtimestamp(first, zone).date(), datetime.fromtimestamp(last, zone).date()
 
     async def count(self) -> int:
         async with self.database.connect() as connection:
-            query = select(func.count()).where(_A.person == self.person)
+            query = select(func.count()).where(_ROW.person == self.person)
             return await connection.scalar(query) or 0
 
     async def profile(self) -> AthleteProfile:
@@ -76,8 +83,11 @@ class TrainingRecords:
         async with self.database.connect() as connection:
             return AthleteProfile.model_validate(await connection.scalar(query) or {})
 
+    async def units(self) -> Units:
+        return (await self.profile()).units
+
     async def plans(self, limit: int | None = None) -> list[TrainingPlan]:
-        """Newest first."""
+        """Return the saved plans, newest first."""
         column = tables.plans.c
         query = select(column.plan).where(column.person == self.person)
         async with self.database.connect() as connection:
@@ -87,19 +97,8 @@ class TrainingRecords:
     async def plan(self) -> TrainingPlan | None:
         return next(iter(await self.plans(limit=1)), None)
 
-    def _activities(self) -> Select[*tuple[Any, ...]]:
-        return select(*(_A[name] for name in Activity._fields)).where(_A.person == self.person)
-
-    async def _started(self, start: int, end: int) -> list[Activity]:
-        query = self._activities().where(_A.started.between(start, end))
-        return await self._fetch(query.order_by(_A.started))
-
-    async def _fetch(self, query: Select[*tuple[Any, ...]]) -> list[Activity]:
-        async with self.database.connect() as connection:
-            return [Activity._make(row) for row in await connection.execute(query)]
-
     async def add(self, activities: Sequence[Activity]) -> int:
-        """Returns how many were new."""
+        """Store imported activities without duplicates, and return how many were new."""
         if not activities:
             return 0
         starts = [activity.started for activity in activities]
@@ -109,7 +108,7 @@ class TrainingRecords:
             if replaced:
                 await connection.execute(
                     delete(tables.activities).where(
-                        _A.person == self.person, _A.key == bindparam("old")
+                        _ROW.person == self.person, _ROW.key == bindparam("old")
                     ),
                     [{"old": activity.key} for activity in replaced],
                 )
@@ -120,11 +119,11 @@ class TrainingRecords:
                 )
         return len(new) - len(replaced)
 
-    async def log(self, session: Activity, request: str | None) -> bool:
+    async def log(self, session: Activity, request_id: str | None) -> bool:
         """Add a typed session, whatever it resembles. Return False if it was there already."""
         highest = select(func.coalesce(func.max(_ORDER.number), 0))
         number = highest.where(_ORDER.person == self.person).scalar_subquery() + 1
-        order = {"person": self.person, "key": session.key, "number": number, "request": request}
+        order = {"person": self.person, "key": session.key, "number": number, "request": request_id}
         async with self.database.begin() as connection:
             row = session._asdict() | {"person": self.person}
             is_new = await insert_new(connection, tables.activities, **row)
@@ -145,7 +144,7 @@ class TrainingRecords:
     async def remove_from(self, source: ActivitySource) -> None:
         async with self.database.begin() as connection:
             await connection.execute(
-                delete(tables.activities).where(_A.person == self.person, _A.source == source)
+                delete(tables.activities).where(_ROW.person == self.person, _ROW.source == source)
             )
 
     async def save_profile(self, profile: AthleteProfile) -> None:
@@ -154,7 +153,7 @@ class TrainingRecords:
             await upsert(connection, tables.profiles, overwrite, **row)
 
     async def save_plan(self, plan: TrainingPlan) -> None:
-        """Makes it the current plan, and keeps the earlier ones."""
+        """Make `plan` the current one, and keep the earlier ones."""
         if plan == await self.plan():
             return
         column = tables.plans.c
@@ -165,9 +164,18 @@ class TrainingRecords:
                 tables.plans.insert().values(number=last.scalar_subquery() + 1, **row)
             )
 
+    async def delete_all(self) -> None:
+        async with self.database.begin() as connection:
+            for table in tables.ALL:
+                await connection.execute(delete(table).where(table.c.person == self.person))
 
-async def forget_person(database: AsyncEngine, person_id: str) -> None:
-    """Delete all that the coach holds on a person. `export.erase` also tells Strava."""
-    async with database.begin() as connection:
-        for table in tables.ALL:
-            await connection.execute(delete(table).where(table.c.person == person_id))
+    def _activities(self) -> Select[*tuple[Any, ...]]:
+        return select(*(_ROW[name] for name in Activity._fields)).where(_ROW.person == self.person)
+
+    async def _started(self, start: int, end: int) -> list[Activity]:
+        query = self._activities().where(_ROW.started.between(start, end))
+        return await self._fetch(query.order_by(_ROW.started))
+
+    async def _fetch(self, query: Select[*tuple[Any, ...]]) -> list[Activity]:
+        async with self.database.connect() as connection:
+            return [Activity._make(row) for row in await connection.execute(query)]

@@ -1,4 +1,4 @@
-"""The coach's memory. Every row belongs to one person. Times are seconds since 1970, UTC."""
+"""The coach's tables. Every row belongs to one person. Times are seconds since 1970, UTC."""
 
 from sqlalchemy import JSON, BigInteger, Column, Float, Index, Integer, Table, Text
 
@@ -26,7 +26,7 @@ log_order = Table(
     Column("person", Text, primary_key=True),
     Column("key", Text, primary_key=True),
     Column("number", Integer, nullable=False),
-    Column("request", Text),  # that first logged it, so that a correction can replace it
+    Column("request", Text),  # the question that logged it, whose correction may take it back
 )
 
 profiles = Table(

@@ -127,6 +127,7 @@ def _require_success(status: int, body: object) -> None:
 
 
 def _limited_until(headers: Mapping[str, str]) -> int:
+    """Return when the limits that are used up will reset, or 0 if requests are left."""
     resets = [0]
     for name in ("X-RateLimit", "X-ReadRateLimit"):
         usage, limits = (

@@ -27,9 +27,18 @@ _EXPIRY_MARGIN = 5 * 60
 _LOOK_BACK = 7 * 86_400  # a watch may upload days after the session
 
 
-class Link:
+@dataclass
+class Synced:
+    added: int = 0
+    unreadable: int = 0
+    limited_until: int = 0  # set if Strava's rate limit cut it short
+
+
+class StravaLink:
+    """One person's link, which may not have been made yet."""
+
     def __init__(self, settings: CoachSettings, database: AsyncEngine, person: str) -> None:
-        self.client = StravaClient(settings)
+        self._client = StravaClient(settings)
         self.records = TrainingRecords(database, person)
         self._database, self._person = database, person
         self._mine = links.c.person == person
@@ -39,29 +48,29 @@ class Link:
         self._cipher = Fernet(base64.urlsafe_b64encode(hashlib.sha256(material.encode()).digest()))
 
     async def exists(self) -> bool:
-        return await self.synced_to() is not None
+        return await self._read(links.c.tokens) is not None
 
     async def consent_url(self) -> str:
-        """Works once, for this person. Show it to no one else."""
+        """Return the address at which this person consents. It works once, so show no one else."""
         state, now = secrets.token_urlsafe(32), int(time.time())
         row = {"digest": _digest(state), "person": self._person, "expires": now + STATE_SECONDS}
         async with self._database.begin() as connection:
             await connection.execute(delete(states).where(states.c.expires < now))
             await connection.execute(states.insert().values(row))
-        return self.client.consent_url(state)
+        return self._client.consent_url(state)
 
     async def connect(self, code: str) -> None:
-        sealed = self._seal(await self.client.exchange(code))
+        sealed = self._seal(await self._client.exchange(code))
         values = {"tokens": sealed, "refreshing_until": 0, "synced_to": 0, "limited_until": 0}
         async with self._database.begin() as connection:
             await upsert(connection, links, overwrite, person=self._person, **values)
 
     async def disconnect(self) -> str:
-        """Deletes the tokens and what was synced, come what may. Returns a warning, if any."""
+        """Delete the tokens and what was synced. Return a warning if Strava was not told."""
         warning = ""
         try:
             if sealed := await self._read(links.c.tokens):
-                await self.client.revoke(self._open(sealed))
+                await self._client.revoke(self._open(sealed))
         except Failure:
             warning = "Strava did not confirm. Also remove the app at Strava, under My Apps."
         async with self._database.begin() as connection:
@@ -69,8 +78,31 @@ class Link:
         await self.records.remove_from("strava")
         return warning
 
+    async def sync(self) -> Synced:
+        """Fetch new activities. Each page is stored at once, so a later sync goes on from it."""
+        synced = Synced()
+        newest = await self._read(links.c.synced_to) or 0
+        after = max(newest - _LOOK_BACK, 1)  # with `after`, Strava lists the oldest first
+        for number in count(1):
+            if (until := await self._limited_until()) > time.time():
+                synced.limited_until = until
+                break
+            page = await self._page(after, number)
+            synced.added += await self.records.add(page.activities)
+            synced.unreadable += page.unreadable
+            newest = min(max([newest, *(a.started for a in page.activities)]), int(time.time()))
+            if not await self.update(synced_to=newest, limited_until=page.limited_until):
+                await self.records.remove_from("strava")  # disconnected meanwhile
+                return Synced()
+            if page.last:
+                break
+        return synced
+
     async def tokens(self, refused: Tokens | None = None) -> Tokens:
-        """Refreshes if need be. A refresh kills the old token, so one worker at a time may try."""
+        """Return valid tokens, refreshing them if they are near expiry or are the `refused` ones.
+
+        A refresh ends the old token, so only the worker that holds the lease may try.
+        """
         while sealed := await self._read(links.c.tokens):
             tokens, now = self._open(sealed), int(time.time())
             if tokens != refused and tokens.expires_at > now + _EXPIRY_MARGIN:
@@ -82,23 +114,27 @@ class Link:
             await asyncio.sleep(0.1)
         raise Unauthorised
 
-    async def synced_to(self) -> int | None:
-        moment: int | None = await self._read(links.c.synced_to)
-        return moment
-
-    async def limited_until(self) -> int:
-        """Strava's limits are the app's, so one person's applies to all."""
-        async with self._database.connect() as connection:
-            return await connection.scalar(select(func.max(links.c.limited_until))) or 0
-
     async def update(self, *conditions: Any, **values: object) -> bool:
+        """Change the link's row if it meets the conditions, and return whether it did."""
         async with self._database.begin() as connection:
             statement = update(links).where(self._mine, *conditions).values(**values)
             return bool((await connection.execute(statement)).rowcount)
 
+    async def _page(self, after: int, number: int) -> ActivityPage:
+        tokens = await self.tokens()
+        try:
+            return await self._client.activities(tokens, after, number)
+        except Unauthorised:
+            return await self._client.activities(await self.tokens(refused=tokens), after, number)
+
+    async def _limited_until(self) -> int:
+        """Return when Strava's rate limit ends. It is the app's, so anyone's applies to all."""
+        async with self._database.connect() as connection:
+            return await connection.scalar(select(func.max(links.c.limited_until))) or 0
+
     async def _refresh(self, old: Tokens) -> Tokens:
         try:
-            tokens = await self.client.refresh(old)
+            tokens = await self._client.refresh(old)
         except Failure:
             await self.update(refreshing_until=0)
             raise
@@ -131,39 +167,3 @@ async def claim_state(database: AsyncEngine, state: str) -> str:
 
 def _digest(state: str) -> str:
     return hashlib.sha256(state.encode(errors="replace")).hexdigest()
-
-
-@dataclass
-class Synced:
-    added: int = 0
-    unreadable: int = 0
-    limited_until: int = 0  # set if Strava's rate limit cut it short
-
-
-async def sync(link: Link) -> Synced:
-    """Each page is stored as it comes, so the next sync goes on from where this one stopped."""
-    synced = Synced()
-    newest = await link.synced_to() or 0
-    after = max(newest - _LOOK_BACK, 1)  # with `after`, Strava lists the oldest first
-    for number in count(1):
-        if (until := await link.limited_until()) > time.time():
-            synced.limited_until = until
-            break
-        page = await _page(link, after, number)
-        synced.added += await link.records.add(page.activities)
-        synced.unreadable += page.unreadable
-        newest = min(max([newest, *(a.started for a in page.activities)]), int(time.time()))
-        if not await link.update(synced_to=newest, limited_until=page.limited_until):
-            await link.records.remove_from("strava")  # disconnected meanwhile
-            return Synced()
-        if page.last:
-            break
-    return synced
-
-
-async def _page(link: Link, after: int, number: int) -> ActivityPage:
-    tokens = await link.tokens()
-    try:
-        return await link.client.activities(tokens, after, number)
-    except Unauthorised:
-        return await link.client.activities(await link.tokens(refused=tokens), after, number)

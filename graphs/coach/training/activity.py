@@ -41,7 +41,10 @@ class Activity(NamedTuple):
         return datetime.fromtimestamp(self.started, zone).date()
 
     def checked(self) -> "Activity":
-        """Raises ValueError for what no one can have done, and drops what cannot be stored."""
+        """Return the activity with its name and heart rate made fit to store.
+
+        Raises ValueError if its distance, time or date is impossible.
+        """
         if not 0 <= self.metres <= MAX_METRES:
             raise ValueError(f"a distance of {self.metres:g} m is not possible")
         if not 0 <= self.seconds <= MAX_SECONDS:
@@ -55,13 +58,14 @@ class Activity(NamedTuple):
 
 
 def folded(text: str) -> str:
-    """Lower case without accents, for matching words however they were typed."""
+    """Return the text in lower case without accents, to match words however they were typed."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
 @lru_cache(maxsize=256)
 def sport_named(name: str) -> Sport | Literal["other"]:
+    """Return the sport that a file or Strava means by an activity's type."""
     words = " ".join(re.findall(r"[a-z]+", folded(name)))
     if _MOTORISED_OR_SKIS.search(words):
         return "other"

@@ -5,19 +5,18 @@ from datetime import date, timedelta, tzinfo
 
 from graphs.coach.training.activity import SPORTS, Activity, monday_of
 from graphs.coach.training.plan import PlannedSession, TrainingPlan
-from graphs.coach.training.trends import Completion, TrainingTotals, Trend, totals
+from graphs.coach.training.trends import Completion, totals
 from graphs.coach.training.units import Units, clock, distance, extent, pace
 from graphs.text.phrases import counted
 
-HEADINGS = {"run": "Running", "ride": "Cycling", "swim": "Swimming", "walk": "Walking"}
-
 
 def brief(activity: Activity, units: Units) -> str:
+    """Write a session as "run 8 km"."""
     return f"{activity.sport} {extent(activity.metres, activity.seconds, activity.sport, units)}"
 
 
 def session_line(activity: Activity, units: Units, zone: tzinfo) -> str:
-    """Without its name, which is text from a file."""
+    """Write a session's day and figures. Its name is outside text, so it is left out."""
     sport, metres, seconds = activity.sport, activity.metres, activity.seconds
     parts = [
         f"{activity.day(zone):%a %Y-%m-%d}: {brief(activity, units)}",
@@ -26,10 +25,6 @@ def session_line(activity: Activity, units: Units, zone: tzinfo) -> str:
         f"{activity.heart_rate:.0f} bpm" if activity.heart_rate else "",
     ]
     return ", ".join(filter(None, parts))
-
-
-def sessions(activities: Sequence[Activity], units: Units, zone: tzinfo) -> str:
-    return "\n".join(f"- {session_line(activity, units, zone)}" for activity in activities)
 
 
 def planned(due: Sequence[PlannedSession], units: Units) -> str:
@@ -41,16 +36,17 @@ def period(first: date, last: date) -> str:
 
 
 def total_lines(activities: Sequence[Activity], units: Units, when: str) -> list[str]:
-    """One for each sport."""
+    """Write a line of totals for each sport that was done in the period `when`."""
     lines = []
     for sport in SPORTS:
-        if not (mine := [activity for activity in activities if activity.sport == sport]):
+        done = [activity for activity in activities if activity.sport == sport]
+        if not done:
             continue
-        sums = totals(mine)
-        is_timed = all(activity.seconds for activity in mine)
-        seconds, unmeasured = sum(a.seconds for a in mine), sum(not a.metres for a in mine)
+        sums = totals(done)
+        is_timed = all(activity.seconds for activity in done)
+        seconds, unmeasured = sum(a.seconds for a in done), sum(not a.metres for a in done)
         if not sums.metres:
-            lines.append(f"**{clock(seconds)}** in {counted(len(mine), sport)} {when}.")
+            lines.append(f"**{clock(seconds)}** in {counted(len(done), sport)} {when}.")
             continue
         details = [
             f"Longest {distance(sums.longest, sport, units)}",
@@ -59,7 +55,7 @@ def total_lines(activities: Sequence[Activity], units: Units, when: str) -> list
             f"{pace(sums.speed, sport, units)} on average" if sums.speed else "",
         ]
         lines.append(
-            f"**{distance(sums.metres, sport, units)}** in {counted(len(mine), sport)} {when}. "
+            f"**{distance(sums.metres, sport, units)}** in {counted(len(done), sport)} {when}. "
             f"{', '.join(filter(None, details))}."
         )
     if others := sum(activity.sport == "other" for activity in activities):
@@ -68,7 +64,7 @@ def total_lines(activities: Sequence[Activity], units: Units, when: str) -> list
 
 
 def calendar_around(today: date) -> str:
-    """For a prompt, since models miscount weekdays."""
+    """List three weeks of dates with their weekdays for a prompt, since models miscount them."""
     days = (monday_of(today) + timedelta(offset) for offset in range(-7, 14))
     return f"Today is {today:%A %Y-%m-%d}. Days near it: {', '.join(f'{d:%a} {d}' for d in days)}."
 
@@ -78,50 +74,4 @@ def progress(plan: TrainingPlan, done: Completion) -> str:
     return (
         f"Plan for {plan.goal.name}: {done.done} of {counted(done.due, 'session')} due so far "
         f"done{share}; {done.total} in all, until {plan.sessions[-1].day}."
-    )
-
-
-def _volume(sums: TrainingTotals, weeks: int, sport: str, units: Units) -> str:
-    """Write a week's distance, and beside it the time of the sessions that have no distance."""
-    amounts = [(sums.metres / weeks, 0.0), (0.0, sums.unmeasured_seconds / weeks)]
-    written = [extent(*amount, sport, units) for amount in amounts if any(amount)]
-    return " and ".join(written) or distance(0, sport, units)
-
-
-def trend_table(trend: Trend, units: Units) -> str:
-    sport, span = trend.sport, trend.span
-    covered = trend.covered or (span, span)
-    so_far = _volume(list(trend.weeks.values())[-1], 1, sport, units)
-    if not any(covered):
-        return f"{HEADINGS[sport]} has no full week to compare yet. This week so far: {so_far}."
-
-    def column(period: TrainingTotals, weeks: int) -> list[str]:
-        if not weeks:
-            return ["–"] * 5
-        return [
-            _volume(period, weeks, sport, units),
-            f"{period.sessions / weeks:.1f}",
-            pace(period.speed, sport, units) if period.speed else "–",
-            f"{period.heart_rate:.0f} bpm" if period.heart_rate else "–",
-            distance(period.longest, sport, units),
-        ]
-
-    names = [
-        "Volume a week",
-        "Sessions a week",
-        "Speed" if sport == "ride" else "Pace",
-        "Heart rate",
-        "Longest",
-    ]
-    recent, earlier = map(column, (trend.recent, trend.earlier), covered)
-    rows = list(zip(names, recent, earlier, strict=True))
-    if covered != (span, span):
-        rows.append(("Weeks that your records cover", str(covered[0]), str(covered[1])))
-    return "\n".join(
-        [
-            f"| {HEADINGS[sport]} | Last {counted(span, 'full week')} | The {span} before |",
-            "|---|---|---|",
-            *(f"| {' | '.join(row)} |" for row in rows),
-            f"\nThis week so far: {so_far}.",
-        ]
     )

@@ -11,6 +11,7 @@ from graphs.events import Value
 Kind = Literal["easy", "long", "tempo", "intervals", "race", "run-walk"]
 HARD: tuple[Kind, ...] = ("tempo", "intervals", "race")
 MAX_WEEKS = 24
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 USUAL_SPEED: dict[Sport, float] = {"run": 2.5, "ride": 6, "swim": 0.65, "walk": 1.35}  # m/s
 
 
@@ -31,6 +32,10 @@ class PlannedSession(Value):
         amount = extent(self.metres, self.seconds, self.sport, units)
         return f"{amount} ({self.note})" if self.note else amount
 
+    def as_written(self) -> tuple[object, ...]:
+        """Return what the session holds, as exactly as a written plan keeps it."""
+        return self.sport, self.kind, round(self.metres, -2), self.seconds, self.note
+
     def scaled(self, factor: float) -> "PlannedSession":
         amounts = {"metres": self.metres * factor, "seconds": self.seconds * factor}
         return self.model_copy(update=amounts)
@@ -49,7 +54,7 @@ class TrainingPlan(Value):
     edited: Sequence[date] = ()  # days that the person set, which adjusting leaves alone
 
     def weeks(self) -> dict[date, list[PlannedSession]]:
-        """Sessions by their Monday, empty weeks included."""
+        """Return the sessions by their week's Monday, empty weeks included."""
         weeks: dict[date, list[PlannedSession]] = {
             monday: [] for monday in mondays(self.sessions[0].day, self.sessions[-1].day)
         }
@@ -58,22 +63,18 @@ class TrainingPlan(Value):
         return weeks
 
     def from_day(self, first: date) -> "TrainingPlan | None":
+        """Return the plan from `first` on, or None if nothing is left by then."""
         left = [session for session in self.sessions if session.day >= first]
         return self.model_copy(update={"sessions": left}) if left else None
 
     def days_unlike(self, other: "TrainingPlan") -> set[date]:
-        """The days on which two plans differ by more than their notation's rounding."""
-        mine, theirs = (
-            {
-                (s.day, s.sport, s.kind, round(s.metres, -2), s.seconds, s.note)
-                for s in plan.sessions
-            }
-            for plan in (self, other)
-        )
-        return {day for day, *_ in mine ^ theirs}
+        """Return the days on which the plans differ by more than their notation's rounding."""
+        mine = {(session.day, session.as_written()) for session in self.sessions}
+        theirs = {(session.day, session.as_written()) for session in other.sessions}
+        return {day for day, _ in mine ^ theirs}
 
     def continuing(self, earlier: "TrainingPlan | None", first: date) -> "TrainingPlan":
-        """An adjusted plan keeps the days before `first`, so that progress carries on."""
+        """Add the days before `first` of an earlier plan for this goal, to keep its progress."""
         if earlier is None or earlier.goal != self.goal:
             return self
         past = [session for session in earlier.sessions if session.day < first]
@@ -81,5 +82,6 @@ class TrainingPlan(Value):
 
 
 def mondays(first: date, last: date) -> list[date]:
+    """Return the Monday of each week from `first`'s to `last`'s."""
     start = monday_of(first)
     return [start + timedelta(weeks=week) for week in range((last - start).days // 7 + 1)]

@@ -23,7 +23,10 @@ class AthleteProfile(Value):
     @field_validator("race_date", "weekly_hours", mode="before")
     @classmethod
     def _as_typed(cls, value: object) -> object:
-        return (value.strip().replace(",", ".") if isinstance(value, str) else value) or None
+        """Take an empty field as not set, and "3,5" as 3.5."""
+        if isinstance(value, str):
+            value = value.strip().replace(",", ".")
+        return value or None
 
     @field_validator("best_times", "injuries", "preferences")
     @classmethod
@@ -31,12 +34,18 @@ class AthleteProfile(Value):
         return [line for line in lines if line.lower().strip(".-") not in ("", "none", "no", "n/a")]
 
     def facts(self) -> list[str]:
-        """One line for each thing that is set."""
+        """Return a line for each field that is set."""
         return [
-            f"{title_of(name)}: {'; '.join(value) if isinstance(value, list) else value}"
+            f"{_title_of(name)}: {'; '.join(value) if isinstance(value, list) else value}"
             for name, value in self.form_values().items()
             if value
         ]
+
+    def with_limits(self, weekly_hours: float | None, injuries: list[str]) -> "AthleteProfile":
+        """Return the profile with these hours, if any, and these injuries besides its own."""
+        every = list(dict.fromkeys(filter(None, [*self.injuries, *injuries])))
+        hours = weekly_hours or self.weekly_hours
+        return self.model_copy(update={"weekly_hours": hours, "injuries": every[-12:]})
 
     def form_values(self) -> dict[str, Any]:
         hours = f"{self.weekly_hours:g}" if self.weekly_hours else ""
@@ -44,12 +53,12 @@ class AthleteProfile(Value):
         return self.model_dump(mode="json") | {"race_date": day, "weekly_hours": hours}
 
 
-def title_of(field: str) -> str:
+def _title_of(field: str) -> str:
     return AthleteProfile.model_fields[field].title or field
 
 
 def mistakes(error: ValidationError) -> dict[str, str]:
-    """What to tell the person, for each field that they filled in wrongly."""
+    """Return what to tell the person about each field that they filled in wrongly."""
     advice = {
         "race_date": "Write the date as YYYY-MM-DD, or leave it empty.",
         "weekly_hours": "Write a number of hours up to 60, or leave it empty.",
@@ -73,5 +82,5 @@ _INPUTS: dict[str, dict[str, Any]] = {
 }
 PROFILE_FORM: dict[str, Any] = {
     "type": "object",
-    "properties": {name: {"title": title_of(name)} | kind for name, kind in _INPUTS.items()},
+    "properties": {name: {"title": _title_of(name)} | kind for name, kind in _INPUTS.items()},
 }

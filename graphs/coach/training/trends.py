@@ -27,7 +27,7 @@ class Trend:
     span: int  # full weeks in each of the two periods below
     recent: TrainingTotals
     earlier: TrainingTotals
-    covered: tuple[int, int] | None = None  # the weeks of each period that the records reach
+    covered: tuple[int, int]  # the weeks of each period that the records reach
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def totals(activities: Sequence[Activity]) -> TrainingTotals:
 
 
 def weeks_back(today: date, weeks: int) -> date:
-    """The Monday that many full weeks before the current one."""
+    """Return the Monday that many full weeks before the current one."""
     return monday_of(today) - timedelta(weeks=weeks)
 
 
@@ -62,14 +62,13 @@ def trend(
     weeks: int,
     today: date,
     zone: tzinfo,
-    records: tuple[date, date] | None = None,
+    on_record: tuple[date, date],
 ) -> Trend:
-    """`weeks` full weeks and the current one, which no comparison includes.
+    """Total `weeks` full weeks and the current one, and compare the full weeks' two halves.
 
-    `records` are the first and last day with any record, by default those of `activities`.
+    `on_record` is the first and last day with any activity. Weeks outside it are in no average.
     """
-    days = records or [activity.day(zone) for activity in activities] or [today]
-    recorded = set(mondays(min(days), max(days)))
+    recorded = set(mondays(*on_record))
     by_week: dict[date, list[Activity]] = defaultdict(list)
     for activity in activities:
         if activity.sport == sport:
@@ -94,7 +93,10 @@ def trend(
 def completion(
     plan: TrainingPlan, activities: Sequence[Activity], today: date, zone: tzinfo
 ) -> Completion:
-    """A session counts if 70% of it was done on its day, or a day either side."""
+    """Count the plan's sessions that are due and done.
+
+    A session is done if 70% of it was done on its day, or a day either side.
+    """
     unused: dict[tuple[str, date], list[Activity]] = defaultdict(list)
     for activity in sorted(activities, key=lambda activity: activity.metres):
         unused[activity.sport, activity.day(zone)].append(activity)

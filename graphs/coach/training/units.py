@@ -21,6 +21,7 @@ _LENGTH = re.compile(
 
 
 def unit_named(word: str) -> str:
+    """Return the key in `METRES_IN` for a match of `UNIT`."""
     word = word.lower()
     if word.startswith(("mi", "mei")):
         return "mi"
@@ -34,6 +35,7 @@ def unit_of(sport: str, units: Units) -> str:
 
 
 def amount(metres: float, sport: str, units: Units) -> float:
+    """Return a distance as a rounded number of the sport's unit."""
     return round(metres / METRES_IN[unit_of(sport, units)], 0 if sport == "swim" else 1)
 
 
@@ -53,7 +55,7 @@ def clock(seconds: float) -> str:
 
 
 def pace(speed: float, sport: str, units: Units) -> str:
-    """Runners count time a kilometre or mile, swimmers time a hundred, cyclists speed."""
+    """Write metres a second as the sport does: time a kilometre, mile or hundred, or speed."""
     unit = unit_of(sport, units)
     if sport in ("run", "walk"):
         return f"{clock(METRES_IN[unit] / speed)} /{unit}"
@@ -63,7 +65,7 @@ def pace(speed: float, sport: str, units: Units) -> str:
 
 
 def read_distance(text: str, usual_unit: str = "") -> float:
-    """Metres in "8 km", "5x1km" or "2 km + 6 × 400 m". Raises ValueError for anything else."""
+    """Return the metres in "8 km", "5x1km" or "2 km + 6 × 400 m", or raise ValueError."""
     total = 0.0
     for part in text.split("+"):
         found = _LENGTH.fullmatch(part.strip())
@@ -85,7 +87,7 @@ def read_duration(parts: Mapping[str, str | None]) -> float:
 
 
 def read_clock(text: str) -> int:
-    """Seconds in "1:45:00" or "42:10". Raises ValueError for anything else."""
+    """Return the seconds in "1:45:00" or "42:10", or raise ValueError."""
     if not re.fullmatch(r"\d{1,3}(:[0-5]\d){1,2}", text := text.strip()):
         raise ValueError(f"“{text[:40]}” is not a time")
     return sum(int(part) * 60**power for power, part in enumerate(reversed(text.split(":"))))

@@ -1,14 +1,16 @@
-"""The days and periods that the coach's documented wording can name. Text comes in lower case."""
+"""Reads the days and periods of the documented wording, from text in lower case."""
 
 import calendar
 import re
 from datetime import date, timedelta
 
-from graphs.coach.importers.cells import MONTHS
 from graphs.coach.training.activity import monday_of
+from graphs.coach.training.plan import WEEKDAYS
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_WEEKDAY, _MONTH = "|".join(WEEKDAYS), "|".join(MONTHS)
+_NAMES = "january february march april may june july august september october november december"
+# In full, or cut short: "dec", "sept".
+_MONTHS = {name[:size]: n for n, name in enumerate(_NAMES.split(), 1) for size in (9, 4, 3)}
+_WEEKDAY, _MONTH = "|".join(WEEKDAYS), "|".join(_MONTHS)
 _NEAR = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _NUMBER, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:,? \d{4})?"
 DATE = rf"\d{{4}}-\d\d-\d\d|{_NUMBER} (?:{_MONTH}){_YEAR}|(?:{_MONTH}) {_NUMBER}{_YEAR}"
@@ -31,15 +33,17 @@ def read_day(words: str, today: date, *, ahead: bool) -> date:
     if "-" in words:
         return date.fromisoformat(words)
     number, *year = map(int, re.findall(r"\d+", words))
-    month = next(MONTHS[word] for word in words.replace(",", "").split() if word in MONTHS)
-    day = date(year[0] if year else today.year, month, number)
-    if year or day == today or (day > today) == ahead:
-        return day
-    return day.replace(year=day.year + (1 if ahead else -1))
+    month = next(_MONTHS[word] for word in words.replace(",", "").split() if word in _MONTHS)
+    if year:
+        return date(year[0], month, number)
+    return date(nearest_year((month, number), today, ahead=ahead), month, number)
 
 
 def read_period(words: str, today: date, *, ahead: bool) -> tuple[date, date]:
-    """The first and last day of a match of `PERIOD`. Raises ValueError if it does not exist."""
+    """Return the first and last day of a match of `PERIOD`.
+
+    Raises ValueError if it does not exist.
+    """
     if re.fullmatch(DAY, words):
         day = read_day(words, today, ahead=ahead)
         return day, day
@@ -55,7 +59,14 @@ def read_period(words: str, today: date, *, ahead: bool) -> tuple[date, date]:
         year, index = divmod(today.year * 12 + today.month - 1 + shift, 12)
         month = index + 1
     else:
-        month = MONTHS[first]
-        nearest = today.year + (month < today.month if ahead else -(month > today.month))
-        year = int(second or nearest)
+        month = _MONTHS[first]
+        year = int(second) if second else nearest_year((month, today.day), today, ahead=ahead)
     return date(year, month, 1), date(year, month, calendar.monthrange(year, month)[1])
+
+
+def nearest_year(month_and_day: tuple[int, int], today: date, *, ahead: bool) -> int:
+    """Return the year in which that day next comes if `ahead`, or else last came. Today counts."""
+    now = (today.month, today.day)
+    if ahead:
+        return today.year if month_and_day >= now else today.year + 1
+    return today.year if month_and_day <= now else today.year - 1

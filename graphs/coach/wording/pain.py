@@ -19,4 +19,5 @@ _RECOVERED = re.compile(
 
 
 def mentions_pain(text: str) -> bool:
+    """Return True if the text speaks of pain or an injury, other than as in "no more pain"."""
     return bool(_PAIN.search(_RECOVERED.sub("", folded(text))))

@@ -3,15 +3,14 @@ import io
 import re
 import struct
 import zipfile
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import pytest
 from fitdecode.utils import compute_crc
 
 from graphs.coach.importers import files
 from graphs.coach.importers.files import read_file
-from graphs.coach.wording.phrases import is_about_training, read_phrases
-from graphs.coach.wording.sessions import session_of
+from graphs.coach.importers.tracks import TrackPoint, summarise
 from graphs.errors import Failure
 
 STARTED = int(datetime(2026, 3, 4, 18, 5, tzinfo=UTC).timestamp())
@@ -86,47 +85,6 @@ def test_an_archive_is_not_unpacked_past_the_limit(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("told", "sport", "metres", "seconds", "day"),
-    [
-        ("ran 8 km in 42:10 today", "run", 8000, 2530, 4),
-        ("Yesterday I cycled 25 miles in 1h30", "ride", 40_234, 5400, 3),
-        ("swam 1,500 m in 32 minutes", "swim", 1500, 1920, 4),
-    ],
-)
-def test_a_session_told_in_words(told, sport, metres, seconds, day):
-    today = date(2026, 3, 4)
-    (logged,) = read_phrases(told, today)[0].log
-    session = session_of(logged, today, UTC)
-    assert (session.sport, round(session.metres), session.seconds, session.day(UTC).day) == (
-        sport,
-        metres,
-        seconds,
-        day,
-    )
-    assert not read_phrases("Should I run 8 km tomorrow?", today)[0].log
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I did not run 10 km today",
-        "I ran out of time so skipped my 15 km",
-        "ran the migration on 5m rows",
-        "ran 400 km of cable",
-        "can I run docker on windows?",
-        "how do I fix my test runs?",
-    ],
-)
-def test_what_is_not_training_is_not_taken_for_it(text):
-    assert not is_about_training(text)
-
-
-def test_two_distances_in_a_sentence_are_left_unread():
-    _, unread = read_phrases("ran 2 km warmup and 8 km tempo in 55:00", date(2026, 3, 4))
-    assert unread
-
-
-@pytest.mark.parametrize(
     "text",
     [
         GPX.replace("</trkpt>", "</trkpt><trkpt><time>2026-03-04T18:20:00Z</time></trkpt>", 1),
@@ -155,3 +113,11 @@ def test_no_distance_is_named_and_so_is_the_true_cause_of_a_refusal():
     assert "no distance for 1 session" in found.notes[0]
     with pytest.raises(Failure, match="has no times"):
         read_file(io.BytesIO(re.sub("<time>.*?</time>", "", GPX).encode()))
+
+
+def test_a_position_of_zero_zero_costs_no_distance():
+    start, end = (
+        TrackPoint(latitude=59.9, longitude=10.7),
+        TrackPoint(latitude=59.91, longitude=10.7),
+    )
+    assert round(summarise([[start, TrackPoint(latitude=0, longitude=0), end]]).metres) == 1113

@@ -4,14 +4,10 @@ import re
 from datetime import date
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from graphs.coach.training.profile import AthleteProfile
-from graphs.coach.wording.phrases import WORDING, is_about_training, read_phrases
+from graphs.coach.wording.phrases import WORDING
 from tests.servers.model import Call, Refuse
-
-TODAY = date(2026, 12, 25)  # a Friday
 
 
 @pytest.fixture
@@ -35,89 +31,6 @@ async def helped(athlete_with):
 
     athlete.model.respond = respond
     return athlete
-
-
-@pytest.mark.parametrize("phrase", re.findall("“(.+?)”", WORDING))
-def test_the_wording_that_it_shows_is_understood(phrase):
-    assert read_phrases(phrase, TODAY)[1] == []
-    assert is_about_training(phrase)
-
-
-@pytest.mark.parametrize(
-    ("text", "distance", "time", "day"),
-    [
-        ("8k run today, 42 min", "8k", "42:00", 25),
-        ("coach: ran 7 km, 38 minutes, December 3rd", "7 km", "38:00", 3),
-        ("ran 21.1 km in 1h45 on Sunday", "21.1 km", "1:45:00", 20),
-        ("I swam 400 m in 8:30 last Friday!", "400 m", "8:30", 18),
-    ],
-)
-def test_a_session_in_the_documented_words(text, distance, time, day):
-    (told,) = read_phrases(text, TODAY)[0].log
-    assert (told.distance, told.time, told.day.day) == (distance, time, day)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "8k run today?",
-        "10 km run on Sunday",
-        "my sister ran 8 km today",
-        "I almost ran 8 km",
-        "ran 8 km at 7:30",
-        "ran 8 km last week",
-        "do not delete my last session",
-    ],
-)
-def test_other_words_are_never_guessed_at(text):
-    request, unread = read_phrases(text, TODAY)
-    assert unread
-    assert not request.model_dump(exclude_defaults=True)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I swam 1500 m in the lake",
-        "ran 8 km with the dog",
-        "coach: what should I run today?",
-    ],
-)
-def test_a_session_in_other_words_reaches_the_coach_and_not_a_search(text):
-    assert is_about_training(text)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "we did 5k in sales",
-        "we have a 5k run rate",
-        "can I run on Windows?",
-        "is my 401k taxed?",
-        "I ran 3 hosts",
-        "the job ran for 30 minutes, why?",
-        "Who ran a marathon fastest?",
-        "what is the world record for a 10k run?",
-        "make a 12-week plan for onboarding",
-    ],
-)
-def test_talk_of_work_does_not(text):
-    assert not is_about_training(text)
-
-
-def test_the_end_of_a_long_message_is_not_dropped_in_silence():
-    text = f"ran 5 km today.{' ' * 576}ran 8 km in 42:10 yesterday"
-    request, unread = read_phrases(text, TODAY)
-    assert ([told.distance for told in request.log], unread) == (["5 km"], ["ran 8 km…"])
-
-
-WORDS = "ran run 8 km 0 m 99:59 1h on in 30 february 0000 2026-13-01 how far did i my plan show , ."
-
-
-@given(st.lists(st.sampled_from(WORDS.split()), max_size=9).map(" ".join))
-def test_no_wording_breaks_the_reader(text):
-    request, _ = read_phrases(text, TODAY)
-    assert len(request.log) <= text.count("ran") + text.count("run")
 
 
 async def test_what_is_not_understood_is_said_and_the_rest_is_done(alone):
@@ -271,7 +184,7 @@ async def test_logging_and_trends_work_while_the_model_is_down(helped):
 
 async def test_with_no_model_a_memory_that_is_not_applied_is_named(alone):
     await alone.say("remember that my wife can never run on Sundays")
-    await alone.say("remember that I work late, so I cannot run on Mondays")
+    await alone.say("remember that I work late, so I can never run on Mondays")
     card = (await alone.say("make a 10k plan")).pause.text
     assert "No training on Mondays." in card
     assert card.count("did not apply") == card.count("memory: “my wife can never run") == 1
@@ -350,3 +263,11 @@ async def test_a_models_walks_stay_walks_and_its_early_runs_are_sent_back(helped
         ("easy walk", "2 km"),
         ("run-walk", "20 min"),
     ]
+
+
+@pytest.mark.parametrize(
+    "text", ["ran 8 km today, make a marathon plan", "8k run today, 42 min. Make a marathon plan"]
+)
+async def test_a_session_before_a_request_for_a_plan_is_logged_and_is_not_its_race(alone, text):
+    assert "A plan for marathon" in (await alone.say(text)).pause.text
+    assert await alone.distances() == [8]

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from bot.settings import Settings
 from bot.store.backend.database import open_database
 from graphs.coach.store.tables import strava_links
-from graphs.coach.strava.link import Link, sync
+from graphs.coach.strava.link import StravaLink
 from tests.servers.strava import StravaServer
 
 
@@ -16,7 +16,7 @@ async def strava(tmp_path):
     async with StravaServer() as server:
         settings = Settings(data_dir=tmp_path, **server.settings)
         async with open_database(settings) as database:
-            server.link = lambda person="UALICE": Link(settings, database, person)
+            server.link = lambda person="UALICE": StravaLink(settings, database, person)
             yield server
 
 
@@ -25,13 +25,13 @@ async def test_sync_is_paged_incremental_and_stops_at_the_rate_limit(strava):
         strava.add(time.time() - (day + 1) * 86_400)
     await (link := strava.link()).connect("good")
     strava.requests_left = 1
-    cut_short = await sync(link)
+    cut_short = await link.sync()
     assert (cut_short.added, cut_short.limited_until > time.time()) == (200, True)
     strava.requests_left = 100
-    assert (await sync(link)).added == 0  # it does not ask before the limit resets
+    assert (await link.sync()).added == 0  # it does not ask before the limit resets
 
     await link.update(limited_until=0)
-    assert (await sync(link)).added == 250
+    assert (await link.sync()).added == 250
     assert strava.lists[-1] > time.time() - 300 * 86_400
     assert await strava.link("UBOB").records.count() == 0
 

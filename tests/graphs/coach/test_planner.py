@@ -75,7 +75,7 @@ def test_weeks_and_completion_go_by_the_persons_time_zone():
     tokyo = ZoneInfo("Asia/Tokyo")
     started = int(datetime(2027, 1, 4, 6, tzinfo=tokyo).timestamp())  # still Sunday in UTC
     runs = [Activity("a", "file", started, "run", "", 6000, 1800, 150)]
-    assert trend(runs, "run", 2, MONDAY, tokyo).weeks[MONDAY].metres == 6000
+    assert trend(runs, "run", 2, MONDAY, tokyo, (MONDAY, MONDAY)).weeks[MONDAY].metres == 6000
     done = completion(read_plan([EASY], GOAL, "km", MONDAY), runs, MONDAY + timedelta(4), tokyo)
     assert (done.done, done.due, done.total) == (1, 2, 3)
 
