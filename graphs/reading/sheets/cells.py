@@ -45,7 +45,7 @@ class Amount:
     unit: str
 
     def decimal(self, usual: Mark) -> Decimal:
-        """Its value, with the usual decimal mark unless the numeral rules that out."""
+        """Return the value, with the usual decimal mark unless the numeral rules that out."""
         plain = plain_numeral(self.numeral, usual)
         number = Decimal(plain or plain_numeral(self.numeral, "," if usual == "." else ".") or 0)
         if self.factor == 1:
@@ -55,12 +55,15 @@ class Amount:
         )
 
     @property
-    def doubtful(self) -> bool:
-        """Like 1,250, it has one value for each decimal mark."""
+    def is_ambiguous(self) -> bool:
+        """Whether it has another value with each decimal mark, as 1,250 has and $1,250 has not."""
+        if self.unit in ("$", "£", "¥", "₹") and "," in self.numeral:
+            return False
         return bool(re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", self.numeral))
 
 
 def read_amount(cell: str) -> Amount | None:
+    """Read a number with its sign and unit, such as `($1,250.50)` or `5 kg`."""
     if len(cell) > _LONGEST_AMOUNT:
         return None
     if not cell.isascii():
@@ -86,12 +89,12 @@ def read_amount(cell: str) -> Amount | None:
 
 
 def usual_unit(unit: str) -> str:
-    """One name for a unit that has several."""
+    """Return one name for a unit that has several, such as `$` for USD."""
     return unit.upper() if is_side(unit) else _SAME_CURRENCY.get(unit, unit)
 
 
 def is_side(unit: str) -> bool:
-    """DR or CR. Which of them is negative depends on whose books these are, so they are units."""
+    """Return True for DR or CR. They are units, as their signs depend on whose books these are."""
     return bool(_SIDE.fullmatch(unit))
 
 
@@ -104,7 +107,7 @@ def is_blank(cell: str) -> bool:
 
 
 def proven_mark(cells: Iterable[str]) -> Mark | None:
-    """The decimal mark that most of the cells that show one show."""
+    """Return the decimal mark that more cells prove than prove the other."""
     amounts = (read_amount(cell) for cell in set(cells) if "." in cell or "," in cell)
     votes = Counter(decimal_mark(amount.numeral) for amount in amounts if amount)
     if votes["."] == votes[","]:
@@ -113,24 +116,25 @@ def proven_mark(cells: Iterable[str]) -> Mark | None:
 
 
 def escape_formula(text: str) -> str:
-    """Text that a spreadsheet shows, and does not run as a formula."""
+    """Return the text in a form that a spreadsheet shows, and does not run as a formula."""
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def folded(text: str) -> str:
-    """For comparing names: no case, and no punctuation between words."""
+    """Return a name without case or punctuation, for comparing it with others."""
     words = re.findall(r"[^\W_]+|[%#$€£]", unicodedata.normalize("NFKC", text).casefold())
     return " ".join(words)
 
 
-def listed(items: Iterable[str], limit: int = 5) -> str:
+def listed(items: Iterable[str], limit: int = 5, separator: str = ", ") -> str:
+    """Join the first few items, and say how many more there are."""
     every = list(items)
     rest = [f"and {len(every) - limit:,} more"] if len(every) > limit else []
-    return ", ".join(every[:limit] + rest)
+    return separator.join(every[:limit] + rest)
 
 
 def read_hours(cell: str) -> float | None:
-    """7:30 as 7.5."""
+    """Read 7:30 as 7.5."""
     if not (found := _DURATION.fullmatch(cell)):
         return None
     hours = int(found[2]) + int(found[3]) / 60 + int(found[4] or 0) / 3600

@@ -34,6 +34,7 @@ from graphs.text.numerals import Mark
 _MOST_PLACES, _MOST_DIGITS = 10, 24
 _SAMPLE = 300  # cells that show whether a column can be anything but text
 _DITTO = frozenset(('"', "”", "〃", "ditto", "Ditto"))
+_SERIAL_DATE = re.compile(r"\d{5}(?:\.\d+)?")
 _PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d{1,2})?\n)*+")
 
 
@@ -41,8 +42,8 @@ Values = list[str] | NDArray[np.float64]  # as SQL reads them; empty or NaN for 
 
 
 @dataclass
-class Typed:
-    type: str
+class TypedColumn:
+    type: str  # in SQL
     values: Values
     units: list[str] = field(default_factory=list)  # of each value, or one for them all
     unread: set[Value] = field(default_factory=set)  # what stands where a value should
@@ -52,21 +53,21 @@ class Typed:
     has_bare_numbers: bool = False  # beside others with a unit
 
 
-class Cells:
-    """The cells of one column of a table."""
+class ColumnCells:
+    """The cells of one column in a table's records."""
 
     def __init__(self, sheet: Sheet, rows: NDArray[np.intp], column: int) -> None:
-        self.sheet, whole = sheet, np.fromiter(sheet.columns[column], object, sheet.height)
-        for area in sheet.merges:  # a merged name belongs to each of its rows, an amount to one
-            top = area.rows.start
-            if area.columns.start == column and top < len(whole) and type(whole[top]) is not float:
-                whole[top : area.rows.stop] = whole[top]
+        self.sheet, self.column = sheet, column
+        whole = _unmerged(sheet, column)
         self.values: list[Value] = whole[rows].tolist()
         if Kind.WORD in sheet.kinds[rows, column] and not _DITTO.isdisjoint(self.values):
             is_ditto = np.array([value in _DITTO for value in self.values])
             rows = np.maximum.accumulate(np.where(is_ditto, rows[0], rows))
             self.values = whole[rows].tolist()
-        self.kinds = np.bincount(sheet.kinds[rows, column], minlength=len(Kind))
+        self.counts = np.bincount(sheet.kinds[rows, column], minlength=len(Kind))  # by `Kind`
+        words, numbers, dates = self.counts[[Kind.WORD, Kind.NUMBER, Kind.DATE]]
+        self.are_dates = bool(dates > numbers and dates >= words + numbers)
+
         self.style_ids: NDArray[np.int32] = sheet.style_ids[rows, column]
         ids = np.flatnonzero(np.bincount(self.style_ids)).tolist()
         self.formats: dict[int, str] = {id: sheet.styles[id].format for id in ids}
@@ -78,9 +79,6 @@ class Cells:
         self.types = set(map(type, self.values)) - {type(None)}
         if bool in self.types:  # which would pass for 0 and 1
             self.values = [shown(v) if isinstance(v, bool) else v for v in self.values]
-        self.dates: dict[str, WrittenDate] = {}
-        if self._are_dates():
-            self.dates = {text: day for text in self.texts if (day := read_date(text.strip()))}
 
     @cached_property
     def distinct(self) -> list[Value]:
@@ -90,30 +88,34 @@ class Cells:
     def texts(self) -> list[str]:
         return [] if self.types == {float} else [v for v in self.distinct if isinstance(v, str)]
 
-    def proven_order(self) -> bool | None:
-        """Whether the day comes first, if any date shows it."""
+    @cached_property
+    def dates(self) -> dict[str, WrittenDate]:
+        """The dates that are written as text, if this is a column of dates."""
+        texts = self.texts if self.are_dates else []
+        return {text: day for text in texts if (day := read_date(text.strip()))}
+
+    @cached_property
+    def is_day_first(self) -> bool | None:
+        """Whether the day comes first, or None if no date shows the order."""
         votes = Counter(bool(day) for day, month, _ in self.dates.values() if not (day and month))
         return votes.most_common(1)[0][0] if votes else None
 
-    def proven_mark(self) -> Mark | None:
-        return proven_mark(self.texts[:2000]) if self.kinds[Kind.NUMBER] else None
+    @cached_property
+    def mark(self) -> Mark | None:
+        """The decimal mark, or None if no number shows it."""
+        return proven_mark(self.texts[:2000]) if self.counts[Kind.NUMBER] else None
 
-    def typed(self, is_day_first: bool | None, mark: Mark | None) -> Typed:
-        """Takes the evidence of the whole table, for what its own cells leave open."""
-        if self._are_dates():
-            own = self.proven_order()
-            return self._as_dates(is_day_first if own is None else own)
+    def typed(self, is_day_first: bool | None, mark: Mark | None) -> TypedColumn:
+        """Read the cells, with the whole table's order of dates and mark where theirs is open."""
+        if self.are_dates:
+            return self._as_dates(is_day_first if self.is_day_first is None else self.is_day_first)
         if any(re.fullmatch("0{3,}", each) for each in self.formats.values()):  # a postcode
             return self._as_text()
         if self.types == {float}:
             return self._as_stored_numbers()
-        return self._as_numbers(self.proven_mark() or mark) or self._as_text()
+        return self._as_numbers(self.mark or mark) or self._as_text()
 
-    def _are_dates(self) -> bool:
-        words, numbers, dates = self.kinds[Kind.WORD : Kind.FILLER]
-        return bool(dates > numbers and dates >= words + numbers)
-
-    def _as_text(self) -> Typed:
+    def _as_text(self) -> TypedColumn:
         if self.types == {str}:
             values, unread = [str(value or "").strip() for value in self.values], set[Value]()
         else:
@@ -122,72 +124,72 @@ class Cells:
             unread = {value for value in self.values if isinstance(value, Broken)}
         if not "".join(values).isascii():  # so that a name as typed in a query finds it
             values = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in values]
-        return Typed("VARCHAR", values, unread=unread)
+        return TypedColumn("VARCHAR", values, unread=unread)
 
-    def _as_stored_numbers(self) -> Typed:
-        """A workbook's own numbers, which need no reading. Excel keeps 15 digits of each."""
+    def _as_stored_numbers(self) -> TypedColumn:
+        """Type a workbook's own numbers, which need no reading. Excel keeps 15 digits of each."""
         numbers = np.array(self.values, float)
         known = numbers[~np.isnan(numbers)]
         fits = (np.allclose(known.round(n), known, 1e-14, 1e-11) for n in range(_MOST_PLACES + 1))
         places = next((n for n, fit in enumerate(fits) if fit), _MOST_PLACES + 1)
         units, has_bare = self._units({}, lambda value: value)
         type = _number_type(places, abs(known).max(), units)
-        return Typed(type, numbers, units, has_bare_numbers=has_bare)
+        return TypedColumn(type, numbers, units, has_bare_numbers=has_bare)
 
-    def _as_dates(self, is_day_first: bool | None) -> Typed:
-        def written(*, day_first: bool) -> dict[Value, str]:
-            moments: dict[Value, date] = {v: v for v in self.distinct if isinstance(v, date)}
-            for text, (day, month, _) in self.dates.items():
-                if moment := (day or month) if day_first else (month or day):
-                    moments[text] = moment
-            moments |= self._serial_dates(moments.values())
-            return {
-                v: moment.isoformat().removesuffix("T00:00:00") for v, moment in moments.items()
-            }
-
-        read = written(day_first=bool(is_day_first))
-        has_times = any("T" in text for text in read.values())
-        typed = Typed(
-            "TIMESTAMP" if has_times else "DATE", self._mapped(read), [], self._rest(read)
-        )
-        if is_day_first is None and (other := written(day_first=True)) != read:
+    def _as_dates(self, is_day_first: bool | None) -> TypedColumn:
+        read = self._iso_dates(is_day_first=bool(is_day_first))
+        type = "TIMESTAMP" if any("T" in text for text in read.values()) else "DATE"
+        typed = TypedColumn(type, self._mapped(read), unread=self._unread(read))
+        if is_day_first is None and (other := self._iso_dates(is_day_first=True)) != read:
             typed.other = self._mapped(other)
             typed.example = next(text for text in self.dates if other[text] != read[text])
         if any(day.has_zone for day in self.dates.values()):
             typed.note = "Times are taken as written, without their time zones."
         return typed
 
-    def _serial_dates(self, dates: Iterable[date]) -> dict[Value, date]:
-        """A date that has lost its format shows as a number of days, near those of the others."""
-        days = [to_excel(each) for each in dates] if self.kinds[Kind.NUMBER] else []
-        first, last = min(days, default=0) - 366, max(days, default=0) + 366
-        numerals = (v for v in self.distinct if days and re.fullmatch(r"\d{5}(\.\d+)?", str(v)))
-        return {v: from_excel(n) for v in numerals if first < (n := float(str(v))) < last}
+    def _iso_dates(self, *, is_day_first: bool) -> dict[Value, str]:
+        """Return the ISO form of each value that is a date."""
+        moments: dict[Value, date] = {v: v for v in self.distinct if isinstance(v, date)}
+        for text, (day, month, _) in self.dates.items():
+            if moment := (day or month) if is_day_first else (month or day):
+                moments[text] = moment
+        if moments and self.counts[Kind.NUMBER]:
+            moments |= self._serial_dates(moments.values())
+        return {v: moment.isoformat().removesuffix("T00:00:00") for v, moment in moments.items()}
 
-    def _as_numbers(self, mark: Mark | None) -> Typed | None:
+    def _serial_dates(self, dates: Iterable[date]) -> dict[Value, date]:
+        """Read the dates that have lost their format: counts of days within a year of `dates`."""
+        days = [to_excel(each) for each in dates]
+        first, last = min(days) - 366, max(days) + 366
+        numbers = {v: float(str(v)) for v in self.distinct if _SERIAL_DATE.fullmatch(str(v))}
+        return {v: from_excel(number) for v, number in numbers.items() if first < number < last}
+
+    def _as_numbers(self, mark: Mark | None) -> TypedColumn | None:
+        """Read numbers, amounts and hours, or return None if the column is not one of those."""
         sample = (str(value) for value in self.values[:_SAMPLE] if value)
-        may_be = self.kinds[Kind.NUMBER] or Broken in self.types or any(map(read_amount, sample))
+        may_be = self.counts[Kind.NUMBER] or Broken in self.types or any(map(read_amount, sample))
         if not may_be or self._are_codes():
             return None
         read: dict[Value, str] = {v: f"{v:.15g}" for v in self.distinct if type(v) in (float, int)}
         units: dict[Value, str] = {}
         amounts: dict[str, Amount] = {}
         if mark != "," and _PLAIN_NUMBERS.fullmatch("".join(f"{t}\n" for t in self.texts if t)):
-            read.update((text, text) for text in self.texts if text)
+            read.update((text, text) for text in self.texts if text)  # much the quicker way
         else:
             amounts = self._amounts()
         for text, amount in amounts.items():
             read[text], units[text] = _plain(amount, mark or self.sheet.mark), amount.unit
-        for value in self.distinct if len(read) < len(self.distinct) else ():
-            if (hours := _hours(value)) is not None:
-                read[value], units[value] = repr(hours), HOURS
+        if len(read) < len(self.distinct):
+            for value in self.distinct:
+                if (hours := _hours(value)) is not None:
+                    read[value], units[value] = repr(hours), HOURS
 
-        unread = self._rest(read)
+        unread = self._unread(read)
         if not self._are_numbers(read, unread):
             return None
-        typed = Typed("", self._mapped(read), unread=unread)
+        typed = TypedColumn("", self._mapped(read), unread=unread)
         typed.units, typed.has_bare_numbers = self._units(units, read.get)
-        if not mark and (doubtful := [t for t, a in amounts.items() if _is_doubtful(a)]):
+        if not mark and (doubtful := [t for t, amount in amounts.items() if amount.is_ambiguous]):
             other: Mark = "," if self.sheet.mark == "." else "."
             typed.example = doubtful[0]
             typed.other = self._mapped(read | {t: _plain(amounts[t], other) for t in doubtful})
@@ -195,13 +197,12 @@ class Cells:
         if "e" in "".join(numerals):
             numerals = {f"{Decimal(each):f}" for each in numerals}
         places = max((len(each.partition(".")[2]) for each in numerals), default=0)
-        typed.type = _number_type(
-            places, max(map(abs, map(float, numerals)), default=0), typed.units
-        )
+        largest = max(map(abs, map(float, numerals)), default=0)
+        typed.type = _number_type(places, largest, typed.units)
         return typed
 
     def _amounts(self) -> dict[str, Amount]:
-        """Beside bare numbers, "5k" and "12B" are none. A unit that all share is no obstacle."""
+        """Read the amounts. An unknown unit, as in "5k", counts only if all the numbers have it."""
         amounts = {text: amount for text in self.texts if (amount := read_amount(text))}
         units = {amount.unit for amount in amounts.values()}
         if len(units) == 1 and not any(type(value) is float for value in self.distinct):
@@ -210,7 +211,7 @@ class Cells:
         return {text: amount for text, amount in amounts.items() if amount.unit in known}
 
     def _are_codes(self) -> bool:
-        """Postcodes, card numbers, and numbering such as 1.1 and 1.10 would lose their meaning."""
+        """Return True for postcodes, card numbers, and numbering such as 1.1 and 1.10."""
         lines = "\n".join(self.texts)
         if re.search(r"""(?m)^[='"]*(?:0\d+|\d{16,})"?$""", lines):
             return True
@@ -224,9 +225,12 @@ class Cells:
         return is_numbering and any(re.fullmatch(r"\d+\.\d", each) for each in numerals)
 
     def _are_numbers(self, read: dict[Value, str], unread: set[Value]) -> bool:
-        """Words such as "pending" may fill half of the column, but codes such as A7 far less."""
+        """Return True if enough cells were read as numbers.
+
+        Words such as "pending" may fill half of the column, but codes such as A7 only a quarter.
+        """
         if not read:
-            return UNCALCULATED in unread and not self.kinds[Kind.WORD]
+            return UNCALCULATED in unread and not self.counts[Kind.WORD]
         words = {value for value in unread if not isinstance(value, Broken)}
         if not words:
             return True
@@ -237,7 +241,10 @@ class Cells:
     def _units(
         self, written: dict[Value, str], number: Callable[[Any], object]
     ) -> tuple[list[str], bool]:
-        """From what is written in the cells or their formats, and whether only some show one."""
+        """Return `TypedColumn.units`, and whether any number shows no unit.
+
+        `written` has the units in the cells' text. `number` gives a cell's number, or None.
+        """
         shown_as = {id: usual_unit(unit_of(format)) for id, format in self.formats.items()}
         shown_as = {id: u if _is_known(u) else "" for id, u in shown_as.items()}
         if not written and len(set(shown_as.values())) == 1:
@@ -255,9 +262,20 @@ class Cells:
     def _mapped(self, read: dict[Value, str]) -> list[str]:
         return list(map(read.get, self.values, repeat("")))
 
-    def _rest(self, read: dict[Value, str]) -> set[Value]:
+    def _unread(self, read: dict[Value, str]) -> set[Value]:
+        """Return the values that were not read, and that do not stand for a blank."""
         rest = (value for value in self.distinct if value not in read and value is not None)
         return {value for value in rest if not is_blank(str(value).strip(" $€£"))}
+
+
+def _unmerged(sheet: Sheet, column: int) -> NDArray[np.object_]:
+    """Return a column's values. A merged name stands in each of its rows, and an amount in one."""
+    values = np.fromiter(sheet.columns[column], object, sheet.height)
+    for rows, columns in sheet.merges:
+        top = rows.start
+        if columns.start == column and top < len(values) and type(values[top]) is not float:
+            values[top : rows.stop] = values[top]
+    return values
 
 
 def _is_known(unit: str) -> bool:
@@ -280,10 +298,6 @@ def _hours(value: Value) -> float | None:
 def _plain(amount: Amount, mark: Mark) -> str:
     value = amount.decimal(mark)
     return f"{value.scaleb(-2) if amount.unit == PERCENT else value:f}"
-
-
-def _is_doubtful(amount: Amount) -> bool:
-    return amount.doubtful and not (amount.unit in ("$", "£", "¥", "₹") and "," in amount.numeral)
 
 
 def _number_type(places: int, largest: float, units: Sequence[str]) -> str:

@@ -22,7 +22,7 @@ DATE_LIKE = re.compile(
 
 
 class WrittenDate(NamedTuple):
-    """Both are the same where the writing leaves no doubt, and one is None where it cannot be."""
+    """A date under each order. They are the same if it has no order, and None if impossible."""
 
     day_first: datetime | None
     month_first: datetime | None

@@ -18,47 +18,46 @@ _PLAIN_SUM = re.compile(r"SUM\([$A-Z\d]+:[$A-Z\d]+\)")
 
 
 def total_formulas(sheet: Sheet, rows: list[int], columns: list[int]) -> dict[int, Formula]:
-    """The rows that are worked out from other rows, each with the first formula that shows it."""
+    """Return the rows that are worked out from other rows, each with its first such formula."""
+    if not sheet.formulas:
+        return {}
     found: dict[int, Formula] = {}
-    body, within = set(rows if sheet.formulas else ()), set(columns)
-    copies: dict[int, Formula] = {}
+    body, within, span = set(rows), set(columns), range(rows[0], rows[-1] + 1)
+    rejected: dict[int, Formula] = {}  # the last in each column, whose copies need no second look
     counts = Counter[int]()
     for (row, column), formula in sheet.formulas.items():
-        # Most formulas work along their own row, or are copies of one that does.
-        is_plain = ":" not in formula.text and "[" not in formula.text
-        if row not in body or (
-            is_plain and str(formula.row + 1) in _ROW_NUMBER.findall(formula.text)
-        ):
+        if row not in body or column not in within or rejected.get(column) is formula:
             continue
-        if column in within and copies.get(column) is not formula:
-            if _adds_up(formula, range(rows[0], rows[-1] + 1), sheet):
-                found.setdefault(row, formula)
-                counts[row] += 1 if _ESTIMATE.search(formula.text) else len(columns)
-            else:
-                copies[column] = formula
+        if _works_along_row(formula) or not _adds_up(formula, span, sheet):
+            rejected[column] = formula
+        else:
+            found.setdefault(row, formula)
+            counts[row] += 1 if _ESTIMATE.search(formula.text) else len(columns)
     # A forecast may take one of its figures from an average of the months before.
     figures = {row: np.count_nonzero(sheet.kinds[row, columns] == Kind.NUMBER) for row in found}
     return {row: formula for row, formula in found.items() if 2 * counts[row] > figures[row]}
 
 
 def unused_rows(sheet: Sheet, rows: range, columns: list[int]) -> set[int]:
-    """The rows that hold only formulas, filled down in wait for records."""
+    """Return the rows that hold only formulas, filled down in wait for records."""
+    if not sheet.formulas:
+        return set()
 
     def is_idle(row: int, column: int) -> bool:
         value = sheet.columns[column][row]
         is_error = isinstance(value, Broken) and value is not UNCALCULATED
         return (row, column) in sheet.formulas and (is_error or not value)
 
-    unnamed = np.flatnonzero(sheet.kinds[:, columns[0]] == Kind.EMPTY) if sheet.formulas else ()
+    unnamed = np.flatnonzero(sheet.kinds[:, columns[0]] == Kind.EMPTY).tolist()
     return {
         row
-        for row in map(int, unnamed)
+        for row in unnamed
         if row in rows and all(is_idle(row, n) for n in columns if sheet.kinds[row, n])
     }
 
 
 def charges(formulas: Mapping[int, Formula]) -> set[int]:
-    """The rows that are a share of others and that a total adds in, such as a contingency."""
+    """Return the rows that are a share of others and that a total adds in, as a contingency is."""
     shares = {row for row, formula in formulas.items() if re.search("[*/]", formula.text)}
     sums = (formula for row, formula in formulas.items() if shares and row not in shares)
     added = [area.rows for formula in sums for area in _areas(formula)]
@@ -66,7 +65,7 @@ def charges(formulas: Mapping[int, Formula]) -> set[int]:
 
 
 def added_rows(formulas: Mapping[int, Formula], height: int) -> NDArray[np.bool_]:
-    """Marks the rows that the sheet's grand total takes in, itself or through its subtotals.
+    """Mark the rows that the sheet's grand total takes in, itself or through its subtotals.
 
     None is marked unless the sums lead up to one total.
     """
@@ -82,7 +81,7 @@ def added_rows(formulas: Mapping[int, Formula], height: int) -> NDArray[np.bool_
 def missed_rows(
     sheet: Sheet, formulas: Mapping[int, Formula], totals: Collection[int]
 ) -> dict[int, list[int]]:
-    """By total, the rows that its SUM did not grow to take in, or skips for being text."""
+    """Return, by total, the rows that its SUM did not grow to take in, or skips for being text."""
     missed = {}
     for row, formula in formulas.items():
         if formula.row == row and _PLAIN_SUM.fullmatch(formula.text):
@@ -101,8 +100,14 @@ def _areas(formula: Formula) -> list[Area]:
     return [Area.parse(found) for found in _REFERENCE.findall(formula.text.upper())]
 
 
+def _works_along_row(formula: Formula) -> bool:
+    """Return True if a formula has no range and uses its own row. Most do, and this is quick."""
+    has_range = ":" in formula.text or "[" in formula.text
+    return not has_range and str(formula.row + 1) in _ROW_NUMBER.findall(formula.text)
+
+
 def _adds_up(formula: Formula, body: range, sheet: Sheet) -> bool:
-    """Whether it is worked out from several other rows of its table, and from none of its own."""
+    """Return True if a formula is worked out from other rows of its table, and not from its own."""
     text, row, column = formula.text.upper(), formula.row, formula.column
     is_aggregate = bool(_AGGREGATE.search(text))
     if "[" in text:  # the totals row of a defined table
@@ -117,8 +122,7 @@ def _adds_up(formula: Formula, body: range, sheet: Sheet) -> bool:
     if is_aggregate and (own or (inside and not has_other_figures)):
         return any(len(area.rows) > 1 for area in inside) or own == areas
     if own and _REFERENCE.fullmatch(text):  # the total of a group of one
+        is_described = Kind.WORD in sheet.kinds[row] or Kind.DATE in sheet.kinds[row]
         filled = np.flatnonzero(sheet.kinds[row]).tolist()
-        return all((row, each) in sheet.formulas for each in filled) and (
-            Kind.WORD not in sheet.kinds[row] and Kind.DATE not in sheet.kinds[row]
-        )
+        return not is_described and all((row, each) in sheet.formulas for each in filled)
     return len({area.rows for area in own}) > 1 and own == areas

@@ -1,17 +1,29 @@
-"""Joins headings that stand in several rows: H1 over Plan and Actual gives `H1 / Plan`."""
+"""A table's headings, which may stand in several rows: H1 over Plan gives `H1 / Plan`."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-Cells = tuple[str, ...]
+from graphs.reading.sheets.sheet import Line, Sheet
 
 
-def joined(upper: Cells, lower: Cells) -> Cells | None:
-    """Each name of `lower` after its group's, or None if `upper` does not name groups of them.
+def heading_line(sheet: Sheet, row: int, columns: Sequence[int]) -> Line:
+    """Return a row's texts, with a merged heading repeated over each of its columns."""
+    places = (sheet.merged_from.get((row, column), (row, column)) for column in columns)
+    return tuple(" ".join(sheet.text(*place).split()) for place in places)
+
+
+def stacked(upper: Line, lower: Line) -> Line:
+    """Join two rows of headings word by word, as Amount over £ gives `Amount £`."""
+    pairs = zip(upper, lower, strict=True)
+    return tuple(" ".join(dict.fromkeys(filter(None, pair))) for pair in pairs)
+
+
+def grouped(upper: Line, lower: Line) -> Line | None:
+    """Put each name of `lower` after its group's, or return None if `upper` names no groups.
 
     A workbook repeats a merged heading in each of its columns, and a CSV file has it in the first.
     """
-    upper = (upper + ("",) * len(lower))[: len(lower)]
     first = next((i for i, name in enumerate(lower) if name or upper[i]), 0)
     has_corner = upper[first] in ("", lower[first]) or not lower[first]
     repeated = {name for name, count in Counter(lower).items() if name and count > 1}
@@ -27,13 +39,11 @@ def joined(upper: Cells, lower: Cells) -> Cells | None:
     if not fits:
         return None
     pairs = zip(labels, lower, strict=True)
-    return tuple(
-        name if label == name else " / ".join(filter(None, (label, name))) for label, name in pairs
-    )
+    return tuple(" / ".join(dict.fromkeys(filter(None, pair))) for pair in pairs)
 
 
-def _spread(upper: Cells, lower: Cells, repeated: set[str]) -> Cells:
-    """Each label in the empty cells after it, but not over a Total that follows the groups."""
+def _spread(upper: Line, lower: Line, repeated: set[str]) -> Line:
+    """Copy each label into the empty cells after it, but not over a Total that follows them."""
     starts = [index for index, label in enumerate(upper) if label]
     widest = max((end - start for start, end in pairwise(starts)), default=1)
     labels = list(upper)

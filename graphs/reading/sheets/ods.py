@@ -29,19 +29,20 @@ Attributes = dict[str, str]
 
 
 def read_ods(name: str, data: bytes) -> Iterator[Sheet]:
-    """The visible sheets."""
+    """Yield the visible sheets."""
     with zipfile.ZipFile(io.BytesIO(data)) as package:
-        root = etree.fromstring(
-            package.read("content.xml"), etree.XMLParser(resolve_entities=False)
-        )
-    looks = {
-        _attributes(style).get("name", ""): {k: v for p in style for k, v in _attributes(p).items()}
-        for style in root.iter("{*}style")
-    }
+        xml = package.read("content.xml")
+    root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False))
+    looks = {_attributes(style).get("name", ""): _look(style) for style in root.iter("{*}style")}
     for table in root.iterfind(".//{*}spreadsheet/{*}table"):
         about = _attributes(table)
         if looks.get(about.get("style-name", ""), {}).get("display") != "false":
             yield _sheet(about["name"], table, looks, name)
+
+
+def _look(style: Any) -> Attributes:
+    """Return all the properties of a style."""
+    return {key: value for properties in style for key, value in _attributes(properties).items()}
 
 
 def _sheet(title: str, table: Any, looks: dict[str, Attributes], file: str) -> Sheet:
@@ -81,7 +82,7 @@ def _sheet(title: str, table: Any, looks: dict[str, Attributes], file: str) -> S
 
 
 def _value(cell: Any, about: Attributes) -> tuple[Value, str]:
-    """With a number format that shows it as the cell does."""
+    """Return a cell's value, and a number format that shows it as the cell does."""
     text = "\n".join(_text(paragraph) for paragraph in cell.iterfind("{*}p"))
     if about.get("value-type") == "error":
         return Broken(text), "General"
@@ -92,9 +93,10 @@ def _value(cell: Any, about: Attributes) -> tuple[Value, str]:
         time = timedelta(hours=int(span[2]), minutes=int(span[3]), seconds=float(span[4]))
         return -time if span[1] else time, "[h]:mm"
     if "value" in about and about.get("value-type") != "boolean":
-        unit = amount.unit if (amount := read_amount(text)) else about.get("currency", "")
-        format = "0.##%" if unit == "%" else f'#,##0.00 "{unit}"' if unit else "General"
-        return float(about["value"]), format
+        amount = read_amount(text)
+        unit = amount.unit if amount else about.get("currency", "")
+        formats = {"": "General", "%": "0.##%"}
+        return float(about["value"]), formats.get(unit, f'#,##0.00 "{unit}"')
     return (UNCALCULATED if "formula" in about and not len(cell) else text or None), "General"
 
 
@@ -105,7 +107,7 @@ def _text(paragraph: Any) -> str:
 
 
 def _as_in_excel(formula: str) -> str:
-    """`of:=SUM([.B2:.B5];[$Costs.B2])` as `SUM(B2:B5;$Costs!B2)`."""
+    """Rewrite `of:=SUM([.B2:.B5];[$Costs.B2])` as `SUM(B2:B5;$Costs!B2)`."""
 
     def reference(found: re.Match[str]) -> str:
         return found[1].removeprefix(".").replace(":.", ":").replace(".", "!")
@@ -114,7 +116,7 @@ def _as_in_excel(formula: str) -> str:
 
 
 def _repeated(elements: Any, noun: str) -> Iterator[tuple[range, Any, Attributes]]:
-    """Each row, column or cell, with the places that it stands for."""
+    """Yield each row, column or cell, with the places that it stands for."""
     span = range(0)
     for element in elements:
         about = _attributes(element)

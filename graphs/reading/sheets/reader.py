@@ -7,6 +7,7 @@ from typing import NamedTuple
 from graphs.errors import Failure
 from graphs.reading.sheets.builder import build_table
 from graphs.reading.sheets.cells import listed
+from graphs.reading.sheets.records import sort_rows
 from graphs.reading.sheets.regions import Region, find_regions, region_at
 from graphs.reading.sheets.sheet import Area, Sheet, address
 from graphs.reading.sheets.sketch import sketch
@@ -22,9 +23,10 @@ class FileTables(NamedTuple):
 
 
 def read_tables(file: str, sheets: Sequence[Sheet]) -> FileTables:
-    """A sheet's largest table is `sales`, or `sales_q1` if sales.xlsx has several sheets.
+    """Find, name and sketch the tables of a file.
 
-    Any other also has its title or its number in its name: `sales_q1_staff`.
+    A sheet's largest table is `sales`, or `sales_q1` if sales.xlsx has several sheets. Any other
+    also has its title or its number in its name, as in `sales_q1_staff`.
     """
     tables: list[Table] = []
     lines: list[str] = []
@@ -44,12 +46,13 @@ def read_tables(file: str, sheets: Sequence[Sheet]) -> FileTables:
             while any(table.name == name for table in tables):
                 name += "_2"
             try:
-                table, records = build_table(name, sheet, region)
+                rows = sort_rows(sheet, region)
             except Failure as failure:
                 problems.append(str(failure))
                 continue
-            has_room = sum(map(len, lines)) < _SKETCH_CHARS
-            lines += sketch(table, sheet, region, records)[: None if has_room else 2]
+            table = build_table(name, sheet, region, rows)
+            own = sketch(table, sheet, region, rows)
+            lines += own if sum(map(len, lines)) < _SKETCH_CHARS else own[:2]
             tables.append(table)
     return FileTables(tables, "\n".join(lines), problems)
 
@@ -57,11 +60,12 @@ def read_tables(file: str, sheets: Sequence[Sheet]) -> FileTables:
 def read_range(
     name: str, sheet: Sheet, cells: str, heading_rows: int, records: Sequence[int] = ()
 ) -> Table:
-    """The table in a range such as `A2:C9`. The rows numbered in `records` are never left out."""
+    """Read the table in a range such as `A2:C9`. The rows numbered in `records` always count."""
     region = region_at(sheet, Area.parse(cells), heading_rows)
     if not (region.rows and region.columns):
         raise Failure(f"{cells} has no visible cells below its headings.")
-    return build_table(name, sheet, region, {number - 1 for number in records})[0]
+    rows = sort_rows(sheet, region, kept={number - 1 for number in records})
+    return build_table(name, sheet, region, rows)
 
 
 def _size(region: Region) -> int:

@@ -1,27 +1,29 @@
 """Finds the tables on a sheet: where each lies, its title and its headings."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphs.reading.sheets.headings import Cells, joined
-from graphs.reading.sheets.sheet import Area, Kind, Sheet
-from graphs.reading.sheets.totals import numbers_in
+from graphs.reading.sheets.headings import grouped, heading_line, stacked
+from graphs.reading.sheets.sheet import Area, Kind, Line, Sheet
+from graphs.reading.sheets.sums import HALF_A_CENT, figures_in
 from graphs.text.numerals import YEAR
 
-MOST_TABLES = 40  # of one sheet; past that, the last takes the rest
+_MOST_TABLES = 40  # of one sheet; past that, the last takes the rest
 _HEAD_ROWS = 50  # in which a table's headings are looked for
 
 
 @dataclass(frozen=True)
 class Region:
+    """Where a table lies on its sheet."""
+
     rows: range  # below the headings
     columns: list[int]
-    headings: Cells  # empty strings where there are none
+    headings: Line  # empty strings where there are none
     heading_rows: tuple[int, ...] = ()
     title: str = ""
 
@@ -32,7 +34,7 @@ class Region:
 
 
 def find_regions(sheet: Sheet) -> list[Region]:
-    """The tables that the sheet defines, and then those that its gaps and headings mark out."""
+    """Return the tables that the sheet defines, and those that its gaps and headings mark out."""
     kinds, regions = sheet.kinds.copy(), []
     starts = {area.rows.start for area in sheet.defined_tables.values()}
     for name, (rows, columns) in sheet.defined_tables.items():
@@ -49,22 +51,21 @@ def find_regions(sheet: Sheet) -> list[Region]:
 
 
 def region_at(sheet: Sheet, area: Area, heading_rows: int) -> Region:
-    """The table in a given range, whose first rows are its headings."""
+    """Return the table in a given range, whose first rows are its headings."""
     rows = area.rows[: max(sheet.height - area.rows.start, 0)]
     columns = [column for column in sheet.visible_columns if column in area.columns]
-    lines = [_heading_line(sheet, row, columns) for row in rows[:heading_rows]]
+    lines = [heading_line(sheet, row, columns) for row in rows[:heading_rows]]
     names = lines.pop() if lines else ("",) * len(columns)
     for upper in reversed(lines):
-        names = joined(upper, names) or _stacked(upper, names)
+        names = grouped(upper, names) or stacked(upper, names)
     return Region(rows[heading_rows:], columns, names, tuple(rows[:heading_rows]))
 
 
 def _regions(
     sheet: Sheet, kinds: NDArray[np.int8], rows: range, columns: list[int]
 ) -> Iterator[Region]:
-    """Cuts between tables that stand side by side, then between stacked ones, and so on."""
-    strips = side_by_side(kinds[rows.start : rows.stop], columns)
-    for strip in strips:
+    """Cut between tables that stand side by side, then between stacked ones, and so on."""
+    for strip in side_by_side(kinds[rows.start : rows.stop], columns):
         block = _Block(sheet, kinds, rows, strip)
         parts = block.parts()
         if len(parts) == 1:
@@ -78,10 +79,11 @@ def _regions(
 
 
 def side_by_side(kinds: NDArray[np.int8], columns: list[int]) -> list[list[int]]:
-    """An empty column parts two tables if each has names and figures. Else it is only a spacer."""
+    """Return the columns of each table that stands beside others."""
     used = np.count_nonzero(kinds, axis=0) > 0
     strips: list[list[int]] = []
-    for run in (list(run) for is_used, run in groupby(columns, lambda c: used[c]) if is_used):
+    runs = [list(run) for is_used, run in groupby(columns, lambda n: used[n]) if is_used]
+    for run in runs:
         if strips and not _are_apart(kinds[:, strips[-1]], kinds[:, run]):
             strips[-1] += run
         else:
@@ -90,15 +92,19 @@ def side_by_side(kinds: NDArray[np.int8], columns: list[int]) -> list[list[int]]
 
 
 def _are_apart(left: NDArray[np.int8], right: NDArray[np.int8]) -> bool:
-    is_word = right[:, 0] == Kind.WORD
-    has_names = 2 * (is_word | (right[:, 0] == Kind.DATE)).sum() > np.count_nonzero(right[:, 0])
+    """Return True if the empty column between these parts two tables, and is not just a spacer."""
+    is_name = (right[:, 0] == Kind.WORD) | (right[:, 0] == Kind.DATE)
+    has_names = 2 * is_name.sum() > np.count_nonzero(right[:, 0])
     has_own_rows = (right.any(axis=1) & ~left.any(axis=1)).sum() > 1
     has_figures = (left == Kind.NUMBER).any() and (right == Kind.NUMBER).any()
     return bool(right.shape[1] > 1 and has_names and (has_figures or has_own_rows))
 
 
 class _Block:
-    """The rows of a rectangle that hold anything. Its methods take places in that list."""
+    """A rectangle of a sheet, without its empty rows and columns.
+
+    Its arrays have an entry for each row that is left, and its methods take places in them.
+    """
 
     def __init__(
         self, sheet: Sheet, kinds: NDArray[np.int8], rows: range, columns: list[int]
@@ -116,115 +122,110 @@ class _Block:
         self.follows_gap = np.diff(places, prepend=places[:1]) > 1
         bold = sheet.bold[places][:, self.columns]
         self.is_bold = (bold | (self.kinds == Kind.EMPTY)).all(axis=1)
-        self.least = min(2, len(self.columns))  # cells, for a row to be more than a title
+        self.is_title = self.filled < min(2, len(self.columns))
 
     def parts(self) -> list[range]:
-        """The rows of each stacked table, with the titles above it."""
-        if not self.rows:
-            return []
-        is_wide = self.filled >= self.least
-        follows_title = np.roll(~is_wide, 1)
+        """Return the sheet's rows for each of the tables that are stacked here, with its titles."""
+        follows_title = np.roll(self.is_title, 1)
         widens = self.filled > np.roll(np.maximum.accumulate(self.filled), 1)
         turns_bold = self.is_bold & ~np.roll(self.is_bold, 1)
+        is_break = ~self.is_title & (self.follows_gap | follows_title | widens | turns_bold)
         starts = [0]
-        for at in np.flatnonzero(
-            is_wide & (self.follows_gap | follows_title | widens | turns_bold)
-        ):
-            if len(starts) < MOST_TABLES and self._opens_table(int(at), starts[-1]):
-                starts.append(self._title_of(int(at), starts[-1]))
-        ends = [*starts[1:], len(self.rows)]
-        return [
-            range(self.rows[a], self.rows[b - 1] + 1) for a, b in zip(starts, ends, strict=True)
-        ]
+        for at in np.flatnonzero(is_break).tolist():
+            if at and len(starts) < _MOST_TABLES and self._opens_table(at, starts[-1]):
+                starts.append(self._first_title(at, starts[-1]))
+        bounds = pairwise([*starts, len(self.rows)])
+        return [range(self.rows[start], self.rows[end - 1] + 1) for start, end in bounds]
 
     def regions(self) -> Iterator[Region]:
-        """This block's table, and any summary without headings that stands below it."""
+        """Yield this block's table, and any summary without headings that stands below it."""
         region = self._region()
-        if summary := self._summary(region):
-            top = self._title_of(summary, 0)
-            rows = range(self.rows[summary], region.rows.stop)
-            yield replace(region, rows=range(region.rows.start, self.rows[top - 1] + 1))
-            below = self._narrowed(replace(region, rows=rows, heading_rows=()), summary)
-            yield replace(below, title=self._titles(top, summary))
-        else:
+        summary = self._summary_start(region)
+        if not summary:
             yield region
+            return
+        top = self._first_title(summary, 0)
+        yield replace(region, rows=range(region.rows.start, self.rows[top - 1] + 1))
+        rows, title = range(self.rows[summary], region.rows.stop), self._titles(top, summary)
+        yield self._narrowed(replace(region, rows=rows, heading_rows=(), title=title), summary)
 
     def _opens_table(self, at: int, start: int) -> bool:
-        if not at or not self._may_be_headings(at):
+        """Return True if a row is the headings of a table that follows the one at `start`."""
+        if not self._may_be_headings(at):
             return False
         recent = slice(max(start, at - 20), at)
-        above = self.figures[recent][self.filled[recent] >= self.least]
-        below = self.figures[at + 1 : at + 4].any(axis=0)
-        is_titled = self.filled[at - 1] < self.least
+        above = self.figures[recent][~self.is_title[recent]]
+        is_titled = bool(self.is_title[at - 1])
         if not above[1:].any() and not (len(above) > 1 and (self.follows_gap[at] or is_titled)):
             return False  # still among the titles and headings
-        if not is_titled and self._line(at) in map(self._line, range(start, min(at, start + 10))):
+        head = range(start, min(at, start + 10))
+        if not is_titled and self._line(at) in map(self._line, head):
             return False  # the same headings again, as on each page of a report
         if is_titled and self._line(at - 1)[0] == self._line(start)[0] and start < at - 1:
             return False  # the same title again
-        had_figures = 2 * above.sum(axis=0) >= len(above)
-        head = slice(start, min(at, start + 10))
-        has_bold_headings = (self.is_bold[head] & (self.filled[head] >= self.least)).any()
         is_set_off = bool(self.is_bold[at] or is_titled)
-        if (has_bold_headings and not is_set_off) or not self._names_figures(at):
-            return False  # it looks less like headings than the last, or leaves figures unnamed
+        if not is_set_off and (self.is_bold[head] & ~self.is_title[head]).any():
+            return False  # it looks less like headings than the last ones
+        if not self._names_figures(at):
+            return False
+
+        had_figures = 2 * above.sum(axis=0) >= len(above)
         if self.figures[at].any():  # years or months
             is_new = not self.kinds[at, 0] or not had_figures[self.figures[at]].all()
-            return bool(is_set_off or self._line(at)[1:] == self._line(start)[1:] or is_new)
-        if not self.words[at][had_figures | below].any():
+            return is_set_off or is_new or self._line(at)[1:] == self._line(start)[1:]
+        has_figures = self.figures[at + 1 : at + 4].any(axis=0)
+        if not self.words[at][had_figures | has_figures].any():
             return bool(self.is_bold[at] and self.follows_gap[at] and not had_figures.any())
         # A record may say "pending" for a figure, but its other cells then fit the table.
-        fits = (self.kinds[at] != Kind.EMPTY) == (self.kinds[at - 1 - is_titled] != Kind.EMPTY)
-        return not (fits.all() and self._repeats_a_name(at, recent) and not self.is_bold[at])
+        previous = at - 2 if is_titled else at - 1
+        fits = ((self.kinds[at] == Kind.EMPTY) == (self.kinds[previous] == Kind.EMPTY)).all()
+        return bool(self.is_bold[at] or not (fits and self._repeats_a_name(at, recent)))
 
     def _names_figures(self, at: int) -> bool:
-        """Whether it, or a second row of headings, has a name for each column of figures below."""
+        """Return True if a row, or a second row of headings, names each column of figures below."""
         is_upper = at + 1 < len(self.rows) and not self.figures[at + 1].any()
         below = self.figures[at + 1 : at + 4, 1:].any(axis=0)
         return bool(is_upper or self.is_bold[at] or self.kinds[at, 1:][below].all())
 
     def _repeats_a_name(self, at: int, others: slice) -> bool:
-        lines = [self._line(n) for n in range(others.start, others.stop) if self.figures[n].any()]
-        return any(c and c == line[i] for line in lines for i, c in enumerate(self._line(at)))
+        """Return True if one of a row's cells is also in its column in one of these records."""
+        own = {(place, cell) for place, cell in enumerate(self._line(at)) if cell}
+        records = (n for n in range(others.start, others.stop) if self.figures[n].any())
+        return any(own.intersection(enumerate(self._line(record))) for record in records)
 
     def _may_be_headings(self, at: int) -> bool:
-        """Whether its only figures are periods, such as years or months, over other figures."""
+        """Return True if a row has only words, or its figures name periods such as years."""
         places = np.flatnonzero(self.figures[at])
         if not len(places):
             return bool(self.words[at].any())
         below = range(at + 1, min(at + 4, len(self.rows)))
         if not below:
             return False
+        is_bold = bool(self.is_bold[at])
         is_first = (
             at < _HEAD_ROWS and not self.figures[:at][2 * self.filled[:at] > self.filled[at]].any()
         )
-        if (
-            is_first
-            and self.is_bold[at]
-            and self.words[at].sum() > 1
-            and not self.is_bold[below].all()
-        ):
+        if is_first and is_bold and self.words[at].sum() > 1 and not self.is_bold[below].all():
             return True  # such as Customer, Current, 30, 60, 90
         if (self.kinds[at, places] == Kind.DATE).all():
             under = self.kinds[below][:, places]
             return bool((under == Kind.NUMBER).any() and not (under == Kind.DATE).any())
-        cells = [self._line(at)[place] for place in places]
-        if all(map(YEAR.fullmatch, cells)):
-            is_alone = len(cells) == 1 and at > 0 and not self.is_bold[at]
-            is_sequence = all(abs(int(a) - int(b)) <= 1 for a, b in pairwise(cells))
-            are_years = all(YEAR.fullmatch(self._line(n)[places[0]]) for n in below)
-            return (
-                not is_alone
-                and not are_years
-                and is_sequence
-                and len({*cells}) >= min(len(cells), 2)
-            )
-        is_count = all(map(str.isdecimal, cells)) and len(cells) >= 4 - self.is_bold[at]
-        return is_first and is_count and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+        line = self._line(at)
+        cells = [line[place] for place in places]
+        if not all(map(str.isdecimal, cells)):
+            return False
+        steps = {int(after) - int(before) for before, after in pairwise(cells)}
+        if not all(map(YEAR.fullmatch, cells)):  # weeks or days, counted up
+            return is_first and len(cells) >= (3 if is_bold else 4) and steps == {1}
+        if all(YEAR.fullmatch(self._line(n)[places[0]]) for n in below):
+            return False  # a column of years
+        if len(cells) == 1:
+            return at == 0 or is_bold
+        return steps <= {-1, 0, 1} and steps != {0}
 
-    def _title_of(self, at: int, start: int) -> int:
-        """Where the titles above a row begin."""
-        while at - 1 > start and self.filled[at - 1] < self.least:
+    def _first_title(self, at: int, start: int) -> int:
+        """Return where the titles directly above a row begin, or the row itself if it has none."""
+        while at - 1 > start and self.is_title[at - 1]:
             at -= 1
             if self.follows_gap[at]:
                 break
@@ -234,29 +235,26 @@ class _Block:
         end = self.rows[-1] + 1
         at = self._heading_place()
         if at is None:
-            first = int(np.argmax(self.filled >= self.least))
-            unnamed = ("",) * len(self.columns)
-            return Region(
-                range(self.rows[first], end), self.columns, unnamed, (), self._titles(0, first)
-            )
+            first = int(np.argmin(self.is_title))
+            rows, unnamed = range(self.rows[first], end), ("",) * len(self.columns)
+            return Region(rows, self.columns, unnamed, title=self._titles(0, first))
         top = bottom = at
         names = self._heading(at)
         while bottom + 2 < len(self.rows) and (both := self._with_row_below(names, bottom + 1)):
             names, bottom = both, bottom + 1
         while top and not self.follows_gap[top] and (both := self._with_row_above(names, top - 1)):
             names, top = both, top - 1
-        heading_rows = tuple(self.rows[top : bottom + 1])
-        rows = range(heading_rows[-1] + 1, end)
-        return self._narrowed(
-            Region(rows, self.columns, names, heading_rows, self._titles(0, top)), bottom + 1
-        )
+        rows, heading_rows = range(self.rows[bottom] + 1, end), tuple(self.rows[top : bottom + 1])
+        region = Region(rows, self.columns, names, heading_rows, self._titles(0, top))
+        return self._narrowed(region, bottom + 1)
 
     def _heading_place(self) -> int | None:
-        """The fullest row that may be headings, above the first full record."""
-        usual = np.median(self.filled[self.filled >= self.least]) if self.filled.max() > 1 else 1
+        """Return the fullest row that may be headings, above the first full record."""
+        usual = np.median(self.filled[~self.is_title]) if self.filled.max() > 1 else 1
         wide = np.flatnonzero(self.filled[:_HEAD_ROWS] >= max(min(usual, 2), 0.6 * usual)).tolist()
         if len(self.columns) == 2 and not self.kinds[0, 0] and self.words[0, 1]:
             wide.insert(0, 0)  # an empty corner
+        # A line such as "Period:", "March" is no row of headings.
         wide = [at for at in wide if not (self.filled[at] <= 2 and self._line(at)[0].endswith(":"))]
         has_figures = 4 * self.figures.sum(axis=0) >= len(self.rows)
         if not has_figures.any():
@@ -277,88 +275,81 @@ class _Block:
             places, key=lambda n: (self.filled[n], self.follows_gap[n], order * n), default=None
         )
 
-    def _with_row_below(self, names: Cells, at: int) -> Cells | None:
+    def _with_row_below(self, names: Line, at: int) -> Line | None:
+        """Join the names to the row below, if that row names their parts or their units."""
         if self.follows_gap[at] or not self._may_be_headings(at):
             return None
         lower, has_figures = self._heading(at), self.figures[at + 1 : at + 6].any(axis=0)
         has_corner = lower[0] in ("", names[0])
         if not (self.kinds[at, has_figures].any() if has_figures.any() else has_corner):
             return None
-        both = joined(names, lower)
+        both = grouped(names, lower)
         if both and len(set(both)) > len(set(names)):
             return both
         is_units = has_figures.any() and has_corner and lower != names
-        return _stacked(names, lower) if is_units else None
+        return stacked(names, lower) if is_units else None
 
-    def _with_row_above(self, names: Cells, at: int) -> Cells | None:
+    def _with_row_above(self, names: Line, at: int) -> Line | None:
+        """Join the names to the row above, if that row names groups of them."""
         is_title = self.filled[at] == 1 and self.kinds[at, 0]
-        return None if is_title else joined(self._heading(at), names)
+        return None if is_title else grouped(self._heading(at), names)
 
-    def _summary(self, region: Region) -> int | None:
-        """Where the last rows stand apart and are laid out otherwise, or repeat the table's sum."""
+    def _summary_start(self, region: Region) -> int | None:
+        """Return where the last rows start, if they stand apart and sum up the rows above."""
         first = bisect_left(self.rows, region.rows.start)
-        is_apart = self.follows_gap | (self.filled < self.least)
-        for start in (np.flatnonzero(is_apart[first + 2 :]) + first + 2)[-8:].tolist():
-            records = start + np.flatnonzero(self.figures[start:].any(axis=1))
-            if len(records) < 2:
+        breaks = np.flatnonzero(self.follows_gap | self.is_title)
+        for start in breaks[breaks > first + 1][-8:].tolist():
+            summary = start + np.flatnonzero(self.figures[start:].any(axis=1))
+            if len(summary) < 2:
                 return None
-            above, below = self.kinds[first:start], self.kinds[records]
-            had, has = ((each == Kind.NUMBER).any(axis=0) for each in (above, below))
-            if (
-                had.any()
-                and has.any()
-                and not (had & has).any()
-                and self.words[first:start][:, has].any()
-            ):
-                return int(records[0])
-            for place in np.flatnonzero(had & has)[-2:]:
-                values = numbers_in(self.sheet, np.array(self.rows[first:]), self.columns[place])
-                upper, lower = values[: start - first], values[start - first :]
-                is_shorter = np.count_nonzero(lower) < np.count_nonzero(upper)
-                # Either part may end in a total, and so count twice.
-                if not (is_shorter and _are_same_sum(upper.sum(), lower.sum())):
-                    continue
-                is_sparser = self.filled[records].max() < np.median(self.filled[first:start])
-                if is_sparser or self._names_groups(records, range(first, start)):
-                    return int(records[0])
+            if self._is_summary(summary, range(first, start)):
+                return int(summary[0])
         return None
 
-    def _names_groups(self, places: NDArray[np.intp], above: range) -> bool:
-        """Whether these rows have names that stand above them, each once."""
+    def _is_summary(self, places: NDArray[np.intp], table: range) -> bool:
+        """Return True if these rows have figures under the table's words, or repeat its sum."""
+        above = slice(table.start, table.stop)
+        had = (self.kinds[above] == Kind.NUMBER).any(axis=0)
+        has = (self.kinds[places] == Kind.NUMBER).any(axis=0)
+        if not (had & has).any():
+            return bool(had.any() and self.words[above][:, has].any())
+        rows = np.array(self.rows[table.start :])
+        for place in np.flatnonzero(had & has)[-2:]:
+            figures = figures_in(self.sheet, rows, self.columns[place])
+            if _repeats_sum(figures[: len(table)], figures[len(table) :]):
+                is_sparser = self.filled[places].max() < np.median(self.filled[above])
+                return is_sparser or self._names_groups(places, table)
+        return False
+
+    def _names_groups(self, places: NDArray[np.intp], table: range) -> bool:
+        """Return True if each of these rows but the last has another name from the table."""
         names = [self._line(at)[self.words[at].argmax()] for at in places[:-1]]
-        known = {cell for at in above[:_HEAD_ROWS] for cell in self._line(at)}
+        known = {cell for at in table[:_HEAD_ROWS] for cell in self._line(at)}
         return len(set(names)) == len(names) and known.issuperset(names)
 
     def _narrowed(self, region: Region, first: int) -> Region:
-        """Without the columns that hold only a title."""
+        """Drop the columns that have no heading and nothing from the row `first` down."""
         is_used = np.count_nonzero(self.kinds[first:], axis=0) > 0
-        kept = [
-            (column, name)
+        kept = {
+            column: name
             for column, name in zip(region.columns, region.headings, strict=True)
             if is_used[self.columns.index(column)] or (name and region.heading_rows)
-        ]
-        return replace(region, columns=[c for c, _ in kept], headings=tuple(n for _, n in kept))
+        }
+        return replace(region, columns=list(kept), headings=tuple(kept.values()))
 
     def _titles(self, start: int, end: int) -> str:
         return "; ".join(" ".join(filter(None, self._line(at))) for at in range(start, end))
 
-    def _line(self, at: int) -> Cells:
+    def _line(self, at: int) -> Line:
         return self.sheet.line(self.rows[at], self.columns)
 
-    def _heading(self, at: int) -> Cells:
-        return _heading_line(self.sheet, self.rows[at], self.columns)
+    def _heading(self, at: int) -> Line:
+        return heading_line(self.sheet, self.rows[at], self.columns)
 
 
-def _are_same_sum(upper: float, lower: float) -> bool:
-    return bool(upper) and any(abs(upper * times - lower) < 0.005 for times in (0.5, 1, 2))
-
-
-def _heading_line(sheet: Sheet, row: int, columns: Sequence[int]) -> Cells:
-    """A merged heading stands over each of its columns."""
-    places = (sheet.merged_from.get((row, column), (row, column)) for column in columns)
-    return tuple(" ".join(sheet.text(*place).split()) for place in places)
-
-
-def _stacked(upper: Cells, lower: Cells) -> Cells:
-    pairs = zip(upper, lower, strict=True)
-    return tuple(" ".join(dict.fromkeys(filter(None, pair))) for pair in pairs)
+def _repeats_sum(upper: NDArray[np.float64], lower: NDArray[np.float64]) -> bool:
+    """Return True if `lower` has fewer figures than `upper`, but the same sum."""
+    if np.count_nonzero(lower) >= np.count_nonzero(upper) or not upper.sum():
+        return False
+    # Either part may end in a total, and so count twice.
+    return any(abs(upper.sum() * times - lower.sum()) < HALF_A_CENT for times in (0.5, 1, 2))

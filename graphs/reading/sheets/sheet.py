@@ -21,7 +21,8 @@ from graphs.text.numerals import Mark
 
 MAX_CELLS = 5_000_000  # from A1 to the last row and column that hold anything
 _MOST_STRAYS, _FAR = 100, 10  # cells, and the empty rows or columns that part them from the rest
-Place = tuple[int, int]
+Place = tuple[int, int]  # a row and a column
+Line = tuple[str, ...]  # the texts of a row
 Integers = NDArray[np.int64]
 
 
@@ -33,6 +34,8 @@ UNCALCULATED = Broken("(not calculated)")
 
 
 class Kind(IntEnum):
+    """What a cell holds. A number or a date may be written as text."""
+
     EMPTY = 0
     WORD = 1
     NUMBER = 2
@@ -70,7 +73,7 @@ class Area(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Raises `Failure` unless the text is like `A2:C9`."""
+        """Read a range such as `A2:C9`, or raise `Failure`."""
         try:
             left, top, right, bottom = range_boundaries(text.strip())
             return cls(range(top - 1, bottom), range(left - 1, right))
@@ -78,8 +81,8 @@ class Area(NamedTuple):
             raise Failure(f"“{text[:40]}” is not a range. Write it like A2:C9.") from None
 
     def __str__(self) -> str:
-        first, last = ((self.rows[end], self.columns[end]) for end in (0, -1))
-        return f"{address(*first)}:{address(*last)}"
+        rows, columns = self
+        return f"{address(rows[0], columns[0])}:{address(rows[-1], columns[-1])}"
 
 
 @dataclass
@@ -88,12 +91,12 @@ class Sheet:
     columns: list[Sequence[Value]]  # all of one length
     styles: Sequence[Style] = (Style(),)
     style_ids: NDArray[np.int32] = field(default_factory=lambda: np.zeros((0, 0), np.int32))
-    formulas: dict[tuple[int, int], Formula] = field(default_factory=dict)
+    formulas: dict[Place, Formula] = field(default_factory=dict)
     merges: list[Area] = field(default_factory=list)
     hidden_rows: set[int] = field(default_factory=set)  # by hand or by a filter
     hidden_columns: set[int] = field(default_factory=set)
     defined_tables: dict[str, Area] = field(default_factory=dict)
-    rich_text: dict[tuple[int, int], str] = field(default_factory=dict)  # with `~~`, powers, links
+    rich_text: dict[Place, str] = field(default_factory=dict)  # with `~~`, powers, links
     widths: Sequence[int] = ()  # of each line of delimited text
     mark: Mark = "."  # for numerals that do not show their decimal mark
     strays: Sequence[Place] = ()  # cells that lie too far from the rest to be read
@@ -103,8 +106,9 @@ class Sheet:
             self.style_ids = np.zeros((self.height, len(self.columns)), np.int32)
 
     def fill(self, name: str, cells: Mapping[Place, tuple[Value, int]]) -> None:
-        """Take each cell's value and the number of its style. `name` is for a refusal."""
-        height, width, self.strays = extent(name, *np.array([*cells], np.int64).reshape(-1, 2).T)
+        """Take each cell's value and the number of its style. A refusal calls the sheet `name`."""
+        places = np.array(list(cells), np.int64).reshape(-1, 2)
+        height, width, self.strays = extent(name, places[:, 0], places[:, 1])
         columns: list[list[Value]] = [[None] * height for _ in range(width)]
         self.columns, self.style_ids = list(columns), np.zeros((height, width), np.int32)
         for (row, column), (value, style) in cells.items():
@@ -136,7 +140,7 @@ class Sheet:
         return np.array([style.is_struck for style in self.styles])[self.style_ids]
 
     @cached_property
-    def merged_from(self) -> dict[tuple[int, int], tuple[int, int]]:
+    def merged_from(self) -> dict[Place, Place]:
         """The first cell of the merge that covers a place, as far as the sheet's values reach."""
         return {
             (row, column): (rows.start, columns.start)
@@ -146,15 +150,16 @@ class Sheet:
         }
 
     def text(self, row: int, column: int) -> str:
-        """A cell as it is shown."""
+        """Return a cell as it is shown."""
         return shown(self.columns[column][row], self.styles[self.style_ids[row, column]].format)
 
-    def line(self, row: int, columns: Iterable[int]) -> tuple[str, ...]:
+    def line(self, row: int, columns: Iterable[int]) -> Line:
+        """Return cells of a row as they are shown, each on one line."""
         return tuple(" ".join(self.text(row, column).split()) for column in columns)
 
 
 def extent(name: str, rows: Integers, columns: Integers) -> tuple[int, int, list[Place]]:
-    """The height and width that hold the cells at these places, and the cells that are left out.
+    """Return the height and width that hold the cells at these places, and the cells left out.
 
     A few cells far from the rest are left out if the sheet would be too large with them.
     """
@@ -172,7 +177,7 @@ def extent(name: str, rows: Integers, columns: Integers) -> tuple[int, int, list
 
 
 def _reach(places: Integers) -> int:
-    """Where the rows or columns end, without the few cells after their last wide gap."""
+    """Return where the rows or columns end, without the few cells after their last wide gap."""
     last = np.sort(places)[-_MOST_STRAYS - 1 :]
     gaps = np.flatnonzero(np.diff(last) > _FAR)
     return int(last[gaps[-1] if len(gaps) else -1]) + 1
@@ -188,12 +193,14 @@ def address(row: int, column: int) -> str:
 
 
 def _kinds(values: Sequence[Value]) -> NDArray[np.int8]:
+    """Return the kind of each cell of a column. A loop in Python would take too long."""
     kinds = np.frombuffer(bytearray(map(_KIND_OF_TYPE.__getitem__, map(type, values))), np.int8)
     places = np.flatnonzero(kinds == Kind.WORD)
     texts = list(map(str, map(values.__getitem__, places.tolist())))
     # One search finds the few texts that are worth a closer look.
     lines = _MAY_BE_NO_WORD.findall("\n" + "\n".join(dict.fromkeys(texts)))
-    if known := {text: kind for text in set(lines) if (kind := _kind(text)) != Kind.WORD}:
+    known = {text: _kind(text) for text in set(lines)}
+    if set(known.values()) - {Kind.WORD}:
         kinds[places] = np.frombuffer(bytes(map(known.get, texts, repeat(Kind.WORD))), np.int8)
     return kinds
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphs.reading.sheets.cells import letter
-from graphs.reading.sheets.records import Records
+from graphs.reading.sheets.records import TableRows
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT, Column, Table, quoted
@@ -14,12 +14,13 @@ _FEW_RECORDS, _MOST_SHAPES = 12, 6
 _UNITS = {PERCENT: "as fractions (0.05 is 5%)", HOURS: "in decimal hours"}
 
 
-def sketch(table: Table, sheet: Sheet, region: Region, records: Records) -> list[str]:
+def sketch(table: Table, sheet: Sheet, region: Region, rows: TableRows) -> list[str]:
+    """Return the sketch's lines. The first two name the table and its columns."""
     formulas = {
-        letter(column): formula.text
+        letter(column): sheet.formulas[row, column].text
+        for row in rows.records[:1]
         for column in region.columns
-        for row in records.rows[:1]
-        if (formula := sheet.formulas.get((row, column)))
+        if (row, column) in sheet.formulas
     }
     columns = [_column(each, formulas.get(each.letter, "")) for each in table.columns]
     if len(columns) > _MOST_COLUMNS:
@@ -29,7 +30,7 @@ def sketch(table: Table, sheet: Sheet, region: Region, records: Records) -> list
     lines = [
         f"SQL table {quoted(table.name)} ({place}{title}), {counted(table.size, 'row')}.",
         f"Columns: {'; '.join(columns)}.",
-        *_rows(sheet, region, records),
+        *_rows(sheet, region, rows),
         *(doubt.fact for doubt in table.doubts),
     ]
     if hidden := sorted(sheet.hidden_columns & set(range(len(sheet.columns)))):
@@ -51,21 +52,25 @@ def _column(column: Column, formula: str) -> str:
     return " ".join(filter(None, words))
 
 
-def _rows(sheet: Sheet, region: Region, records: Records) -> list[str]:
-    """The headings, the rows that are no records, and enough records to judge the reading by."""
-    odd = {row: noun for noun, rows in records.left_out.items() for row in rows}
-    odd |= dict.fromkeys(records.sections, "section")
+def _rows(sheet: Sheet, region: Region, rows: TableRows) -> list[str]:
+    """Show the headings, the rows that are no records, and enough records to judge them by."""
+    odd = {
+        **dict.fromkeys(rows.totals, "total row"),
+        **dict.fromkeys(rows.repeated_headings, "repeated header"),
+        **dict.fromkeys(rows.remarks, "note"),
+        **dict.fromkeys(rows.sections, "section"),
+    }
     labels = {
         row: f" ({odd[row]}{_formula(sheet, row, region)}, not in the table)"
         for row in sorted(odd)[-_MOST_ODD_ROWS:]
     }
     labels |= dict.fromkeys(region.heading_rows, " (headings)")
-    shown = [row for row in records.rows if row not in sheet.hidden_rows]
+    shown = [row for row in rows.records if row not in sheet.hidden_rows]
     if len(shown) > _FEW_RECORDS:
         shown = [*shown[:3], *shown[-2:], *_rare_shapes(sheet, region, shown)]
-    shown += [row for doubt in records.doubts for row in sorted(doubt.rows)[:3]]
-    uncounted = records.uncounted
-    labels |= {row: " (in doubt, not counted)" * (row in uncounted) for row in shown}
+    shown += [row for doubted in rows.doubts.values() for row in sorted(doubted)[:3]]
+    uncounted = rows.uncounted
+    labels |= {row: " (in doubt, not counted)" if row in uncounted else "" for row in shown}
     return [
         f"Row {row + 1}{labels[row]}: "
         + " | ".join(clipped(cell, 40) for cell in sheet.line(row, region.columns[:_MOST_CELLS]))
@@ -74,16 +79,15 @@ def _rows(sheet: Sheet, region: Region, records: Records) -> list[str]:
 
 
 def _formula(sheet: Sheet, row: int, region: Region) -> str:
-    """The first that was written for the row, and not copied to it."""
+    """Return the first formula that was written for a row, and not copied to it."""
     formulas = (sheet.formulas.get((row, column)) for column in region.columns)
-    return next(
-        (f" ={clipped(each.text, 40)}" for each in formulas if each and each.row == row), ""
-    )
+    own = [each.text for each in formulas if each and each.row == row]
+    return f" ={clipped(own[0], 40)}" if own else ""
 
 
 def _rare_shapes(sheet: Sheet, region: Region, rows: list[int]) -> list[int]:
-    """A row for each of the rarest patterns of words, figures and blanks: the likeliest misread."""
+    """Return a row for each of the rarest patterns of kinds. Such rows are most often misread."""
     kinds = sheet.kinds[np.array(rows)][:, region.columns[:_MOST_CELLS]]
-    shapes = kinds @ len(Kind) ** np.arange(kinds.shape[1])
+    shapes = kinds @ len(Kind) ** np.arange(kinds.shape[1])  # one number for each pattern
     _, firsts, counts = np.unique(shapes, return_index=True, return_counts=True)
     return [rows[at] for at in firsts[np.argsort(counts, kind="stable")[:_MOST_SHAPES]]]

@@ -20,7 +20,7 @@ class Column:
     type: str  # in SQL
     letter: str = ""  # empty if the sheet has no such column
     unit: str = ""
-    unit_column: str = ""  # the one that gives each row's unit, if they differ
+    unit_column: str = ""  # the column that gives each row's unit, if they differ
     about: str = ""  # its values, for a model
     blanks: str = ""  # the rows that have no value, in words
     has_gaps: bool = False  # its blanks are so few that they may be oversights
@@ -32,8 +32,8 @@ class Column:
         return self.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))
 
 
-@dataclass(frozen=True)
-class Doubt:
+@dataclass(frozen=True, eq=False)  # two tables may have doubts that read alike
+class TableDoubt:
     """A second way to read a table. It is mentioned only if it changes a result."""
 
     fact: str  # "Row 12 is struck out."
@@ -53,14 +53,14 @@ class Table:
     title: str
     size: int
     columns: list[Column]
-    doubts: list[Doubt]
+    doubts: list[TableDoubt]
     notes: list[str]  # on the rows that are no records
     is_summary: bool = False  # it sums up another
     parquet: bytes = field(repr=False, default=b"")
 
 
 def pack(tables: Sequence[Table]) -> bytes:
-    """The tables of a file, as the database keeps them."""
+    """Return the tables of a file as the database keeps them."""
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.writestr("tables.json", json.dumps([asdict(t) | {"parquet": ""} for t in tables]))
         for number, table in enumerate(tables):
@@ -73,14 +73,14 @@ def unpack(packed: bytes) -> list[Table]:
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         for number, fields in enumerate(json.loads(archive.read("tables.json"))):
             fields["columns"] = [Column(**each) for each in fields["columns"]]
-            fields["doubts"] = [Doubt(**each) for each in fields["doubts"]]
+            fields["doubts"] = [TableDoubt(**each) for each in fields["doubts"]]
             fields["parquet"] = archive.read(f"{number}.parquet")
             tables.append(Table(**fields))
     return tables
 
 
 def table_name(*words: str) -> str:
-    """A name for SQL from a file's name without its suffix, and perhaps a sheet's."""
+    """Make a name for SQL from a file's name without its suffix, and perhaps a sheet's."""
     name = re.sub(r"\W+", "_", " ".join(words).casefold()).strip("_")[:60] or "data"
     return f"t_{name}" if name[0].isdigit() else name
 

@@ -13,7 +13,7 @@ from graphs.reading.sheets.sheet import Area, Broken, Sheet, Style
 
 
 def read_xls(name: str, data: bytes) -> Iterator[Sheet]:
-    """The visible sheets."""
+    """Yield the visible sheets."""
     book = xlrd.open_workbook(
         file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
     )

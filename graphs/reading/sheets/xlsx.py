@@ -3,7 +3,7 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from typing import Any
 
@@ -12,19 +12,12 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 from python_calamine import CalamineWorkbook, CellError
 
 from graphs.reading.sheets.number_formats import Value
-from graphs.reading.sheets.sheet import (
-    UNCALCULATED,
-    Area,
-    Broken,
-    Sheet,
-    Style,
-    extent,
-)
+from graphs.reading.sheets.sheet import UNCALCULATED, Area, Broken, Place, Sheet, Style, extent
 from graphs.reading.sheets.xlsx_markup import ON, PARSER, Markup, is_on, rich_text
 
 
 def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
-    """The visible sheets."""
+    """Yield the visible sheets."""
     with zipfile.ZipFile(io.BytesIO(data)) as package:
         parts = related_parts(package, "xl/workbook.xml")
         styles, rich_strings = _styles(package), _rich_strings(package)
@@ -40,18 +33,15 @@ def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
                 continue
             source = book
             if strays:  # calamine would make room for every cell up to them
-                markup = Markup(xml := markup.without(strays))
-                source = _with_part(package, part, xml)
+                xml = markup.without(strays)
+                markup, source = Markup(xml), _with_part(package, part, xml)
             rows = source.get_sheet_by_name(title, load_merged_cells=False).to_python(
                 skip_empty_area=False, preserve_errors=True, empty_as_none=True
             )
-            columns = [_column(rows, index, height, markup.has_errors) for index in range(width)]
+            columns = _columns(rows, height, width, markup.may_have_errors)
             formulas = markup.formulas()
-            for row, column in formulas:
-                if columns[column][row] is None:
-                    columns[column][row] = UNCALCULATED
-            for row, column in markup.empty_results() if formulas else ():
-                columns[column][row] = None
+            if formulas:
+                _mark_uncalculated(columns, formulas, markup.empty_results())
             sheet = Sheet(title, list(columns), styles, markup.style_ids(height, width), formulas)
             sheet.style_ids[sheet.style_ids >= len(styles)] = 0
             sheet.hidden_rows, sheet.rich_text = markup.hidden_rows(), markup.rich(rich_strings)
@@ -61,21 +51,40 @@ def read_xlsx(name: str, data: bytes) -> Iterator[Sheet]:
 
 
 def _with_part(package: zipfile.ZipFile, part: str, xml: bytes) -> CalamineWorkbook:
+    """Open a copy of the workbook in which one part is replaced."""
     with zipfile.ZipFile(saved := io.BytesIO(), "w") as copy:
         for name in package.namelist():
             copy.writestr(name, xml if name == part else package.read(name))
     return CalamineWorkbook.from_filelike(io.BytesIO(saved.getvalue()))
 
 
-def _column(rows: list[Any], index: int, height: int, has_errors: bool) -> list[Value]:
-    """Calamine leaves out the last rows and columns if they hold only formulas with no result."""
-    values = list(map(itemgetter(index), rows[:height])) if rows and index < len(rows[0]) else []
-    if has_errors:
-        values = [Broken(each.value) if isinstance(each, CellError) else each for each in values]
-    return values + [None] * (height - len(values))
+def _columns(rows: list[Any], height: int, width: int, has_errors: bool) -> list[list[Value]]:
+    """Return calamine's rows as columns of the sheet's full size.
+
+    Calamine leaves out the last rows and columns if they hold only formulas with no result.
+    """
+    rows, columns = rows[:height], []
+    for index in range(width):
+        values = list(map(itemgetter(index), rows)) if rows and index < len(rows[0]) else []
+        if has_errors:
+            values = [Broken(v.value) if isinstance(v, CellError) else v for v in values]
+        columns.append(values + [None] * (height - len(values)))
+    return columns
+
+
+def _mark_uncalculated(
+    columns: list[list[Value]], formulas: Iterable[Place], empty_results: Iterable[Place]
+) -> None:
+    """Mark the formulas that have no result. Those whose result is "" stay blank."""
+    for row, column in formulas:
+        if columns[column][row] is None:
+            columns[column][row] = UNCALCULATED
+    for row, column in empty_results:
+        columns[column][row] = None
 
 
 def _add_outline(sheet: Sheet, outline: Any, package: zipfile.ZipFile, part: str) -> None:
+    """Add the merges, hidden columns, defined tables and links, which stand outside the cells."""
     related = related_parts(package, part)
     sheet.merges = [Area.parse(each.get("ref")) for each in outline.iter("{*}mergeCell")]
     for each in outline.iter("{*}col"):
@@ -111,7 +120,7 @@ def _styles(package: zipfile.ZipFile) -> list[Style]:
 
 
 def _rich_strings(package: zipfile.ZipFile) -> dict[int, str]:
-    """The shared strings that are partly struck out, raised or lowered."""
+    """Return the shared strings that are partly struck out, raised or lowered."""
     xml = _part(package, "xl/sharedStrings.xml")
     if b"strike" not in xml and b"vertAlign" not in xml:
         return {}
@@ -120,14 +129,15 @@ def _rich_strings(package: zipfile.ZipFile) -> dict[int, str]:
 
 
 def related_parts(package: zipfile.ZipFile, part: str) -> dict[str, str]:
-    """The parts and addresses that a part points to, by id."""
+    """Return the parts and addresses that a part points to, by id."""
     folder, name = posixpath.split(part)
-    return {
-        each.get("Id"): each.get("Target")
-        if each.get("TargetMode") == "External"
-        else posixpath.normpath(posixpath.join(folder, each.get("Target"))).lstrip("/")
-        for each in part_tree(package, f"{folder}/_rels/{name}.rels").iter("{*}Relationship")
-    }
+    related = {}
+    for each in part_tree(package, f"{folder}/_rels/{name}.rels").iter("{*}Relationship"):
+        target = each.get("Target")
+        if each.get("TargetMode") != "External":
+            target = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
+        related[each.get("Id")] = target
+    return related
 
 
 def relation_id(element: Any) -> str:

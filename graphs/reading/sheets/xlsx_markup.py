@@ -23,6 +23,8 @@ _DIGITS, _LETTERS = b"0123456789", b"ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
 class Markup:
+    """A worksheet's XML. `_tags` has the offset of each tag, and elements are places in that."""
+
     def __init__(self, xml: bytes) -> None:
         if prefix := re.search(rb"<(\w+:)worksheet\b", xml[:2000]):
             xml = xml.replace(b"<" + prefix[1], b"<").replace(b"</" + prefix[1], b"</")
@@ -41,16 +43,16 @@ class Markup:
         self._columns = _counted_on(letters, firsts) - 1
 
     @property
-    def has_errors(self) -> bool:
+    def may_have_errors(self) -> bool:
         return b"#" in self._xml
 
     def filled(self) -> tuple[Integers, Integers]:
-        """The row and the column of each cell that holds anything."""
+        """Return the row and the column of each cell that holds anything."""
         is_filled = np.isin(self._initials[self._cells + 1], list(b"vfi"))
         return self._rows[is_filled], self._columns[is_filled]
 
     def without(self, places: Iterable[Place]) -> bytes:
-        """The XML with these cells emptied."""
+        """Return the XML with these cells emptied."""
         xml = bytearray(self._xml)
         for row, column in places:
             for tag in self._cells[(self._rows == row) & (self._columns == column)]:
@@ -74,51 +76,53 @@ class Markup:
         formulas: dict[Place, Formula] = {}
         shared: dict[bytes, Formula] = {}
         for start, place in zip(starts, self._places(starts), strict=True):
-            if found := _FORMULA.match(self._xml, start):
-                formula = shared.get(found[1]) or Formula(
-                    unescape((found[2] or b"").decode()), *place
-                )
-                formulas[place] = shared.setdefault(found[1], formula) if found[1] else formula
+            if not (found := _FORMULA.match(self._xml, start)):
+                continue
+            group, text = found[1], found[2] or b""
+            formulas[place] = shared.get(group) or Formula(unescape(text.decode()), *place)
+            if group:
+                shared[group] = formulas[place]
         return formulas
 
     def empty_results(self) -> list[Place]:
-        """The formulas that were calculated, and gave ""."""
+        """Return the formulas that were calculated, and gave ""."""
         found = re.finditer(rb't="str"[^>]*><f[^<]*(?:</f>)?<v ?(?:/>|></v>)', self._xml)
         return self._places([each.start() for each in found])
 
     def rich(self, shared: dict[int, str]) -> dict[Place, str]:
-        """The texts that are partly struck out, raised or lowered."""
+        """Return the texts that are partly struck out, raised or lowered."""
         texts = {}
-        for found in re.finditer(rb't="s"[^>]*><v>(\d+)<', self._xml) if shared else ():
-            if int(found[1]) in shared:
-                texts[found.start()] = shared[int(found[1])]
-        for found in (
-            re.finditer(rb"(?s)<is><r>.*?</is>", self._xml) if len(self._elements(b"r")) else ()
-        ):
-            texts[found.start()] = rich_text(etree.fromstring(found[0], PARSER))
+        if shared:
+            for found in re.finditer(rb't="s"[^>]*><v>(\d+)<', self._xml):
+                if int(found[1]) in shared:
+                    texts[found.start()] = shared[int(found[1])]
+        if len(self._elements(b"r")):
+            for found in re.finditer(rb"(?s)<is><r>.*?</is>", self._xml):
+                texts[found.start()] = rich_text(etree.fromstring(found[0], PARSER))
         return dict(zip(self._places(list(texts)), texts.values(), strict=True))
 
     def outline(self) -> Any:
-        """The parsed XML without its cells."""
+        """Return the parsed XML without its cells."""
         start, end = self._xml.index(b"<sheetData"), self._xml.rindex(b"</sheetData>")
         return etree.fromstring(self._xml[:start] + b"<sheetData>" + self._xml[end:], PARSER)
 
     def _places(self, offsets: list[int]) -> list[Place]:
+        """Return the cell that each offset in the XML lies in."""
         cells = np.searchsorted(self._tags[self._cells], offsets) - 1
         return list(zip(self._rows[cells].tolist(), self._columns[cells].tolist(), strict=True))
 
     def _elements(self, name: bytes) -> Integers:
-        """Which of the tags have this name."""
+        """Return the tags that have this name."""
         found = np.flatnonzero(self._initials == name[0])
         for offset, byte in enumerate(name[1:], 2):
             found = found[self._bytes[offset:][self._tags[found]] == byte]
         return found[self._bytes[len(name) + 1 :][self._tags[found]] < ord("?")]
 
     def _attribute(self, name: bytes, elements: Integers) -> Integers:
-        """Where its value starts in each of the elements, or 0."""
+        """Return the offset of an attribute's value in each element, or 0 where it has none."""
         word, tags = b" " + name + b"=", self._tags[elements]
         starts = tags + (2 if elements is self._cells else 4)
-        if len(self._spelling(word, starts)) == len(starts):  # as it is the first of each
+        if len(self._spelling(word, starts)) == len(starts):  # it is the first in each element
             return starts + len(word) + 1
         found = self._spelling(word, np.flatnonzero(self._bytes[1 : -len(word)] == name[0]))
         owners = np.searchsorted(tags, found) - 1
@@ -128,12 +132,13 @@ class Markup:
         return starts
 
     def _spelling(self, word: bytes, starts: Integers) -> Integers:
+        """Return those of the offsets at which the word stands."""
         for offset, byte in enumerate(word):
             starts = starts[self._bytes[offset:][starts] == byte]
         return starts
 
     def _numerals(self, starts: Integers, digits: bytes, lowest: int) -> Integers:
-        """The number that is written at each of `starts`, or 0."""
+        """Return the number at each offset, or 0. `lowest` is the value of the first digit."""
         numbers, going = np.zeros(len(starts), np.int64), np.flatnonzero(starts)
         for offset in range(8):
             values = self._bytes[offset:][starts[going]] - np.uint8(digits[0])
@@ -144,6 +149,8 @@ class Markup:
 
 
 def rich_text(string: Any) -> str:
+    """Return a string of several runs, with marks for those struck out, raised or lowered."""
+
     def run(element: Any) -> TextRun:
         shift = "".join(each.get("val") for each in element.iter("{*}vertAlign"))
         return TextRun(
@@ -158,7 +165,7 @@ def is_on(element: Any, name: str) -> bool:
 
 
 def _counted_on(numbers: Integers, firsts: Integers) -> Integers:
-    """Each 0 becomes one more than the number before it, or 1 where a count starts."""
+    """Replace each 0 with one more than the number before it, or with 1 where a count starts."""
     if numbers.all():
         return numbers
     firsts = firsts[firsts < len(numbers)]

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from graphs.errors import Failure
-from graphs.reading.sheets.table import Column, Doubt, literal, quoted
+from graphs.reading.sheets.table import Column, TableDoubt, literal, quoted
 from graphs.tools.tables import syntax
 from graphs.tools.tables.blanks import RULES, Rewriter, Rule, keep_unmatched
 from graphs.tools.tables.catalogue import TableFile
@@ -46,15 +46,15 @@ _FILLED = ("if what they lack counts as nothing", "if it is unknown")
 
 class _Reading(NamedTuple):
     sql: str
-    others: tuple[Doubt, ...] = ()  # the doubts that are read the other way
+    others: tuple[TableDoubt, ...] = ()  # the doubts that are read the other way
     stand_in: tuple[Column, str] | None = None
 
-    def flipped(self, *doubts: Doubt) -> "_Reading":
+    def flipped(self, *doubts: TableDoubt) -> "_Reading":
         """With these doubts read the opposite way."""
         every = [*self.others, *doubts]
         return self._replace(others=tuple(d for d in every if sum(d is e for e in every) == 1))
 
-    def words(self, doubt: Doubt) -> tuple[str, str]:
+    def words(self, doubt: TableDoubt) -> tuple[str, str]:
         """For this reading of the doubt, and for the opposite one."""
         is_other = any(doubt is each for each in self.others)
         return (doubt.other, doubt.usual) if is_other else (doubt.usual, doubt.other)
