@@ -273,7 +273,10 @@ def _unmerged(sheet: Sheet, column: int) -> NDArray[np.object_]:
     values = np.fromiter(sheet.columns[column], object, sheet.height)
     for rows, columns in sheet.merges:
         top = rows.start
-        if columns.start == column and top < len(values) and type(values[top]) is not float:
+        if columns.start != column or top >= len(values):
+            continue
+        is_id = isinstance(values[top], str) and values[top].isdecimal()
+        if is_id or sheet.kinds[top, column] != Kind.NUMBER:
             values[top : rows.stop] = values[top]
     return values
 

@@ -32,6 +32,7 @@ class _Section(NamedTuple):
 
 
 def shown(value: Value, number_format: str = "General") -> str:
+    """Return a value as a cell in this format shows it."""
     if value is None or isinstance(value, str):
         return value or ""
     if isinstance(value, bool):
@@ -53,7 +54,7 @@ def shown(value: Value, number_format: str = "General") -> str:
 
 
 def unit_of(number_format: str) -> str:
-    """`%` if the format shows hundredths, or else what it writes beside a number, such as `$`."""
+    """Return `%` if the format shows hundredths, or else what it writes beside a number, such as `$`."""
     section = _sections(number_format)[0]
     words = (section.before + section.after).strip(" ()+-%") if section.digits else ""
     return "%" if section.percents else words
@@ -74,9 +75,8 @@ def _moment(value: date | time | timedelta, number_format: str) -> str:
         return value.isoformat("seconds" if "s" in letters else "minutes")
     if isinstance(value, datetime) and "h" in letters:
         return value.isoformat(" ", "seconds" if "s" in letters else "minutes")
-    return value.isoformat()[
-        : 7 if "y" in letters and "m" in letters and "d" not in letters else 10
-    ]
+    is_month = "y" in letters and "m" in letters and "d" not in letters
+    return value.isoformat()[: 7 if is_month else 10]
 
 
 @lru_cache(maxsize=256)
@@ -99,7 +99,8 @@ def _section(tokens: list[str]) -> _Section:
     if not places or set(tokens) & {*_DIGITS, "General"} == {"?"}:
         return _Section(_literal(tokens).replace("?", ""), "", "", 0, condition)
     start, end = places[0], places[-1] + 1
-    start -= tokens[start - 1 : start] == ["."]
+    if tokens[start - 1 : start] == ["."]:
+        start -= 1
     while tokens[end : end + 1] == [","]:
         end += 1
     before, digits, after = map(_literal, (tokens[:start], tokens[start:end], tokens[end:]))
@@ -117,16 +118,21 @@ def _literal(tokens: list[str]) -> str:
 
 def _section_for(value: float, sections: list[_Section]) -> _Section:
     if not any(section.condition for section in sections):
-        index = 1 if value < 0 else 2 if value == 0 else 0
+        index = {">": 0, "<": 1, "=": 2}[_compared(value, 0)]
         return sections[index if index < len(sections) else 0]
     for section in sections:
         signs, limit = section.condition or ("<=>", 0)
-        if ("<" if value < limit else ">" if value > limit else "=") in signs:
+        if _compared(value, limit) in signs:
             return section
     return _sections("General")[0]
 
 
+def _compared(value: float, limit: float) -> str:
+    return "<" if value < limit else ">" if value > limit else "="
+
+
 def _digits(number: Decimal, pattern: str) -> str:
+    """Write a positive number in a pattern such as `#,##0.00`."""
     if "General" in pattern or "/" in pattern:  # a fraction is clearer as a decimal
         return f"{number.normalize():f}"
     whole, _, decimals = pattern.upper().partition("E")[0].rstrip(",").partition(".")
@@ -135,7 +141,7 @@ def _digits(number: Decimal, pattern: str) -> str:
         return f"{float(number):.{places}E}"
     number /= 1000 ** (len(pattern) - len(pattern.rstrip(",")))
     rounded = _EXACT.quantize(number, Decimal(10) ** -places)
-    left, _, right = f"{rounded:{',' * (',' in whole)}f}".partition(".")
+    left, _, right = format(rounded, ",f" if "," in whole else "f").partition(".")
     right = right.rstrip("0").ljust(decimals.count("0"), "0")
     left = left.zfill(whole.count("0"))
     if "," not in whole and whole.strip("0#?"):  # a telephone number or a code
@@ -144,6 +150,7 @@ def _digits(number: Decimal, pattern: str) -> str:
 
 
 def _masked(digits: str, mask: str) -> str:
+    """Put digits into a mask such as `000-0000`, from the right."""
     left, written = list(digits), []
     for sign in reversed(mask):
         written.append(sign if sign not in _DIGITS else left.pop() if left else "")

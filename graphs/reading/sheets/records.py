@@ -208,11 +208,15 @@ def _margins(
 def _in_other_measures(
     sheet: Sheet, columns: list[int], rows: set[int], records: list[int]
 ) -> set[int]:
-    """Return those of `rows` that have no figure in the measure of the records above it."""
+    """Return those of `rows` that have no figure that could be added to those of the records."""
     if not rows:
         return set()
     usual = {each for row in records[-50:] for each in _measures(sheet, row, columns).items()}
-    return {r for r in rows if usual and usual.isdisjoint(_measures(sheet, r, columns).items())}
+    if not usual:
+        return set()
+    is_used = sheet.kinds[records][:, columns].any(axis=0)
+    usual |= {(column, "") for column, used in zip(columns, is_used, strict=True) if not used}
+    return {row for row in rows if usual.isdisjoint(_measures(sheet, row, columns).items())}
 
 
 def _measures(sheet: Sheet, row: int, columns: list[int]) -> dict[int, str]:

@@ -53,6 +53,7 @@ def beside(left, right):
         ([HEAD, [None, None, "£"], *ORDERS[1:], [], ["Checked by the auditors in May."]], "555"),
         ([*ORDERS, [], ["A5", "North", "pending"], ["A6", "East", 5]], "560 (incomplete)"),
         ([*ORDERS, [], [None, "Budget", 900]], "555 (1455 with row 7)"),
+        ([*ORDERS, [], styled([None, "East", 50], font_strikeout=True)], "555 (605 with row 7)"),
         ([*ORDERS, ["Total", None, 500]], "555 (1055 with row 6)"),
         ([*ORDERS, ["Total", None, 555], ["A5", "East", 5]], "560 (555 without row 7)"),
         ([*ORDERS, styled(["A5", "East", 5000], font_strikeout=True)], "555 (5555 with row 6)"),
@@ -203,6 +204,19 @@ def test_a_name_written_once_or_merged_stands_for_its_group():
     assert figure(workbook(rows)) == "214"
     rows[2][0] = '"'
     assert figure(workbook(rows), where="Region = North") == "205"
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"),
+    [
+        ([8, 3], "11"),
+        (styled([timedelta(hours=8), timedelta(hours=3)], num_format="[h]:mm"), "11:00"),
+        (["$8.50", "$3.00"], "$11.50"),
+    ],
+)
+def test_an_amount_that_is_merged_over_two_rows_counts_once(cells, total):
+    rows = [HEAD, ["A1", "North", cells[0]], ["A2", "North"], ["A3", "East", cells[1]]]
+    assert figure(workbook(rows, lambda sheet: sheet.merge_range("C2:C3", ""))) == total
 
 
 def test_a_date_written_once_stands_for_its_group_though_another_is_unknown():

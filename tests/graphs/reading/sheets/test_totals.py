@@ -151,3 +151,9 @@ def test_the_title_of_each_page_of_a_report_is_no_record():
 
 def test_a_starred_row_that_does_not_add_up_is_in_doubt():
     assert figure(f"{HEAD}{PAID}*,,500\n{PAID}") == "1613.70 (1113.70 without row 6)"
+
+
+def test_a_late_entry_in_a_column_that_was_empty_is_no_note():
+    paid = "".join(f"{line},\n" for line in PAID.splitlines())
+    text = f"Date,Payee,Out,In\n{paid}Total,,556.85,\n\n,Refund,,70"
+    assert figure(text, "In") == "nothing (70 with row 8)"
