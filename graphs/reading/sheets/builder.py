@@ -313,7 +313,8 @@ def _spelling(name: str) -> str:
 
 
 def _filled_down(values: Iterable[str]) -> list[str]:
-    return list(accumulate(values, lambda above, value: value or above))
+    filled: Iterator[str] = accumulate(values, lambda above, value: value or above)
+    return list(filled)
 
 
 def _about(column: Column, values: Values) -> str:

@@ -54,7 +54,7 @@ def shown(value: Value, number_format: str = "General") -> str:
 
 
 def unit_of(number_format: str) -> str:
-    """Return `%` if the format shows hundredths, or else what it writes beside a number, such as `$`."""
+    """Return `%` if the format shows hundredths, or else any sign or word beside its number."""
     section = _sections(number_format)[0]
     words = (section.before + section.after).strip(" ()+-%") if section.digits else ""
     return "%" if section.percents else words

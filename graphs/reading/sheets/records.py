@@ -214,8 +214,9 @@ def _in_other_measures(
     usual = {each for row in records[-50:] for each in _measures(sheet, row, columns).items()}
     if not usual:
         return set()
-    is_used = sheet.kinds[records][:, columns].any(axis=0)
-    usual |= {(column, "") for column, used in zip(columns, is_used, strict=True) if not used}
+    # A column that no record has filled, as Credit may be, can still take a plain figure.
+    kinds = sheet.kinds[records]
+    usual |= {(column, "") for column in columns if not kinds[:, column].any()}
     return {row for row in rows if usual.isdisjoint(_measures(sheet, row, columns).items())}
 
 

@@ -4,7 +4,7 @@ Each rule rewrites a parsed query in place, and returns the columns whose blanks
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from graphs.reading.sheets.table import Column
 from graphs.tools.tables.syntax import Node, column_name, names_in, nodes, operands, parse
@@ -14,13 +14,13 @@ _NULL_TESTS = {"OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL", "OPERATOR_COALESCE"}
 _NEGATIONS = {"COMPARE_NOTEQUAL", "COMPARE_NOT_IN", "OPERATOR_NOT"}
 
 
-class Rewriter:
+class BlankFiller:
     def __init__(self, engine: Any, columns: Mapping[str, Column]) -> None:
         """`columns` are those that may be NULL, by their names in the query."""
         self._engine, self._columns = engine, columns
 
     def as_nothing(self, tree: Node) -> list[Column]:
-        """As in a spreadsheet, a blank adds nothing, and is "not cancelled"."""
+        """The usual rule: as in a spreadsheet, a blank adds nothing and is "not cancelled"."""
 
         def applies(node: Node) -> bool:
             is_negation = node.get("type") in _NEGATIONS
@@ -30,7 +30,7 @@ class Rewriter:
         return self._fill(tree, applies, {"number": "0", "VARCHAR": "''"})
 
     def as_matching(self, tree: Node) -> list[Column]:
-        """A blank number is compared as 0, and a blank date meets any condition."""
+        """Compare a blank number as 0, and let a blank date meet any condition."""
         filled = self._fill(tree, _is_comparison, {"number": "0"})
         for node in list(filter(_is_comparison, nodes(tree))):
             named = (self._columns.get(name) for name in names_in(node))
@@ -40,7 +40,7 @@ class Rewriter:
         return filled
 
     def as_something(self, tree: Node) -> list[Column]:
-        """Any value in a product or a span of time shows whether a blank took its row out."""
+        """Give a blank in a product or a span of time any value, to see if it cost a row."""
         some_day = "DATE '1970-01-01'"
         values = {"number": "1", "DATE": some_day, "TIMESTAMP": some_day}
         return self._fill(
@@ -48,13 +48,14 @@ class Rewriter:
         )
 
     def as_missing(self, tree: Node) -> list[Column]:
-        """Where a column is nearly full, a blank in what is added up may be a missing figure."""
+        """Give a value to the blanks of a nearly full column, since a sum may be missing them."""
         gaps = {name: column for name, column in self._columns.items() if column.has_gaps}
-        return Rewriter(self._engine, gaps)._fill(tree, _is_sum, {"number": "987654321"})
+        return BlankFiller(self._engine, gaps)._fill(tree, _is_sum, {"number": "987654321"})
 
     def _fill(
         self, tree: Node, applies: Callable[[Node], bool], values: Mapping[str, str]
     ) -> list[Column]:
+        """Put a value, chosen by its type, in place of each blank in the expressions that apply."""
         filled = []
         for node in [node for node in nodes(tree) if "class" in node and applies(node)]:
             for reference in list(_references(node)):
@@ -65,6 +66,7 @@ class Rewriter:
         return filled
 
     def _coalesce(self, node: Node, value: str) -> None:
+        """Turn a node into `coalesce(node, value)`."""
         query = parse(self._engine, f"SELECT coalesce(NULL, {value})")
         wrapper = query["statements"][0]["node"]["select_list"][0]
         wrapper["children"][0], wrapper["alias"] = node | {"alias": ""}, node["alias"]
@@ -72,23 +74,16 @@ class Rewriter:
         node.update(wrapper)
 
 
-class Rule(NamedTuple):
-    rewrite: Callable[[Rewriter, Node], list[Column]]
-    is_usual: bool  # whether the usual reading has it
-    usual: str
-    other: str  # empty if the other result is only a sign that rows were lost
-
-
-RULES = (
-    Rule(Rewriter.as_nothing, True, "with those rows", "without them"),
-    Rule(Rewriter.as_matching, False, "without those rows", "with them"),
-    Rule(Rewriter.as_something, False, "without the blanks", ""),
-    Rule(Rewriter.as_missing, False, "without the blanks", ""),
+# Each with the words for the usual result, and for its own if that is worth giving.
+OTHER_RULES = (
+    (BlankFiller.as_matching, ("without those rows", "with them")),
+    (BlankFiller.as_something, ("without the blanks", "")),
+    (BlankFiller.as_missing, ("without the blanks", "")),
 )
 
 
 def keep_unmatched(tree: Node, sizes: Mapping[str, int]) -> bool:
-    """Makes each inner join keep all the rows of its larger side. Returns whether there was one."""
+    """Make each inner join keep all the rows of its larger side. Return True if there was one."""
     joins = [n for n in nodes(tree) if n.get("join_type") == "INNER" and n["ref_type"] != "CROSS"]
     for join in joins:
         left, right = (
@@ -111,7 +106,7 @@ def _is_comparison(node: Node) -> bool:
 
 
 def _references(node: Node) -> Iterator[Node]:
-    """The columns whose NULL would make this expression NULL."""
+    """Yield the columns whose NULL would make this expression NULL."""
     inner = operands(node)
     if node["type"] == "SUBQUERY" and node["subquery_type"] == "ANY":  # NOT IN (SELECT …)
         inner += node["subquery"]["node"].get("select_list", [])

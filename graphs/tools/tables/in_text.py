@@ -26,7 +26,10 @@ class Pasted(NamedTuple):
 
 
 def split_tables(text: str) -> Pasted:
-    """A table is a run of equally wide lines under headings, with a column of numbers or a rule."""
+    """Take the tables out of a message.
+
+    A table is a run of equally wide lines under headings, with a column of numbers or a rule.
+    """
     lines = re.sub(r"```(?:(?:csv|tsv|text|markdown)(?=\n))?", "\n", text).split("\n")
     found: dict[int, Rows] = {}
     for separator in filter(text.__contains__, _SEPARATORS):
@@ -39,7 +42,7 @@ def split_tables(text: str) -> Pasted:
 
 
 def _tables(lines: list[str], separator: str) -> Iterator[tuple[int, int, Rows]]:
-    """Each with its first line and the one after its last."""
+    """Yield each table with the number of its first line, and of the line after its last."""
     cells = [_cells(line, separator) for line in lines]
     rules = {n for n, line in enumerate(lines) if separator == "|" and _RULE.fullmatch(line)}
     numbers = [n for n in range(len(lines)) if n not in rules]
@@ -66,12 +69,12 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _is_lead_in(line: str) -> bool:
-    """A question may have as many commas as the table under it."""
+    """Return True for a line such as a question, which may have as many commas as the table."""
     return line.rstrip().endswith((":", "?"))
 
 
 def _are_headings(cells: list[str]) -> bool:
-    """A pivot table's corner is empty. Of numbers, only a row of years can be headings."""
+    """Return True for short names or years. The first may be empty, as a pivot table's is."""
     numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
     return (
         all(cells[1:])

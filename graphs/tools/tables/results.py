@@ -4,7 +4,7 @@ import csv
 import io
 from calendar import timegm
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import pairwise
@@ -20,7 +20,7 @@ from graphs.text.rows import table_row
 from graphs.tools.charts import MAX_SERIES, ChartKind, ChartPanel, Series, draw
 from graphs.tools.tables.syntax import BY_ROW
 
-MOST_POINTS = {"bar": 40, "line": 1000}
+_MOST_POINTS = {"bar": 40, "line": 1000}
 Row = tuple[Any, ...]
 
 
@@ -30,19 +30,19 @@ class Rows(list[Row]):
     @property
     def figures(self) -> list[int]:
         """The places of the columns that hold numbers."""
-        return [
-            n for n, values in enumerate(zip(*self, strict=True)) if any(map(_is_number, values))
-        ]
+        columns = zip(*self, strict=True)
+        return [n for n, values in enumerate(columns) if any(map(_is_number, values))]
 
-    def keys(self, figures: Sequence[int] = ()) -> list[Row]:
-        """For comparing results, without the rows that have none of these figures.
+    def keys(self, figures: Sequence[int]) -> list[Row]:
+        """Return the rows in a form for comparing, without those that lack all these figures."""
 
-        Quotients may differ in their last digits, and 0 is as good as nothing.
-        """
+        def key(value: Any) -> Any:
+            if not value:
+                return None  # 0 is as good as nothing
+            return f"{value:.12g}" if type(value) is float else value  # its last digits are noise
+
         rows = (row for row in self if not figures or any(row[n] is not None for n in figures))
-        return [
-            tuple(f"{v:.12g}" if v and type(v) is float else v or None for v in r) for r in rows
-        ]
+        return [tuple(map(key, row)) for row in rows]
 
 
 class Difference(NamedTuple):
@@ -54,15 +54,15 @@ class Difference(NamedTuple):
     rows: Rows = Rows()
 
 
-@dataclass
+@dataclass(frozen=True)
 class QueryResult:
     columns: list[str]
     rows: Rows
     units: list[str]  # of each column
     tables: list[str]  # those that the query read
-    is_by_unit: bool = False  # it ran once for each unit, which the last column names
-    differences: list[Difference] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    is_by_unit: bool  # it ran once for each unit, which the last column names
+    differences: list[Difference]
+    notes: list[str]
 
     @property
     def has_several_units(self) -> bool:
@@ -74,18 +74,18 @@ class QueryResult:
 
 
 def in_words(result: QueryResult, rows: Sequence[Row]) -> str:
-    """A few rows, short enough for a sentence."""
+    """Write the first few rows briefly enough for a sentence."""
 
     def words(row: Row) -> str:
         shows_unit = result.is_by_unit and BY_ROW in result.units
         cells = zip(row[:-1] if shows_unit else row, result.units_in(row), strict=False)
-        return " ".join(clipped(with_unit(value, unit), 40) for value, unit in cells).strip()
+        return " ".join(clipped(_with_unit(value, unit), 40) for value, unit in cells).strip()
 
-    return listed((words(row) or "nothing" for row in rows), 4).replace(", ", "; ") or "nothing"
+    return listed((words(row) or "nothing" for row in rows), 4, "; ") or "nothing"
 
 
 def explain(result: QueryResult, difference: Difference) -> str:
-    """Both results in a sentence or two, for whoever reads the answer."""
+    """Give both results in a sentence or two, for whoever reads the answer."""
     fact, usual, other, rows = difference
     if not other:
         return f"{fact} The result is {usual}."
@@ -104,8 +104,8 @@ def explain(result: QueryResult, difference: Difference) -> str:
     return f"{fact} This is the result {usual}. {said}" if fact else said
 
 
-def with_unit(value: Any, unit: str) -> str:
-    """0.075 as 7.5%, 41.75 hours as 41:45, and money to the cent or as finely as it is given."""
+def _with_unit(value: Any, unit: str) -> str:
+    """Write 0.075 as 7.5%, 41.75 hours as 41:45, and money to the cent or more finely."""
     if isinstance(value, Decimal) and value == int(value):
         value = int(value)
     if not _is_number(value) or not unit or unit in (PERCENT, HOURS):
@@ -123,7 +123,7 @@ def with_unit(value: Any, unit: str) -> str:
 def as_markdown(
     result: QueryResult, rows: Sequence[Row], most_rows: int, most_chars: int
 ) -> tuple[str, int]:
-    """The first rows as a table, and how many of them fitted."""
+    """Return the first rows as a table, and how many of them fitted."""
 
     def cell(value: Any, unit: str) -> str:
         is_time = unit == HOURS and _is_number(value)
@@ -132,14 +132,15 @@ def as_markdown(
     lines = [_line(result.columns), "|" + "---|" * len(result.columns)]
     for row in rows[:most_rows]:
         line = _line(list(map(cell, row, result.units_in(row))))
-        if (most_chars := most_chars - len(line)) < 0:
+        most_chars -= len(line)
+        if most_chars < 0:
             break
         lines.append(line)
     return "\n".join(lines), len(lines) - 2
 
 
 def as_csv(result: QueryResult) -> bytes:
-    """With the mark by which Excel knows UTF-8."""
+    """Return the whole result as a file, with the mark by which Excel knows UTF-8."""
 
     def cell(value: Any, unit: str) -> str:
         return _text(value, unit) if _is_number(value) else escape_formula(_text(value))
@@ -151,7 +152,7 @@ def as_csv(result: QueryResult) -> bytes:
 
 
 def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
-    """The first column names the bars or points, and each column of numbers is a series."""
+    """Draw each column of numbers as a series, with the first column naming the bars or points."""
     if not result.rows:
         raise Failure("The result has no rows.")
     if result.has_several_units:
@@ -164,8 +165,8 @@ def as_chart(result: QueryResult, kind: ChartKind, title: str) -> bytes:
     ]
     if not 0 < len(series) <= MAX_SERIES:
         raise Failure(f"A chart needs a column of names, then 1 to {MAX_SERIES} of numbers.")
-    if len(result.rows) > MOST_POINTS[kind] or result.rows.is_cut:
-        raise Failure(f"A {kind} chart shows {MOST_POINTS[kind]:,} rows at most. Group or LIMIT.")
+    if len(result.rows) > _MOST_POINTS[kind] or result.rows.is_cut:
+        raise Failure(f"A {kind} chart shows {_MOST_POINTS[kind]:,} rows at most. Group or LIMIT.")
     names = [_text(value) or "(empty)" for value in columns[0]]
     if len(set(names)) < len(names):
         raise Failure("A chart needs one row for each name. Give each series a column of its own.")
@@ -181,7 +182,7 @@ def _series(name: str, values: Sequence[Any], unit: str) -> Series:
 
 
 def _places(values: Sequence[Any]) -> list[float]:
-    """Where rising dates or numbers lie on an axis, so that a gap shows as one."""
+    """Return where rising dates or numbers lie on an axis, so that gaps between them show."""
     if all(isinstance(value, date) for value in values):
         values = [timegm(value.timetuple()) for value in values]
     is_rising = all(map(_is_number, values)) and all(a < b for a, b in pairwise(values))
@@ -197,18 +198,20 @@ def _text(value: Any, unit: str = "") -> str:
         return f"{_text(float(value * 100))}%"
     if unit == HOURS and _is_number(value):
         minutes, seconds = divmod(round(abs(value) * 3600), 60)
-        clock = f"{'-' * (value < 0)}{minutes // 60}:{minutes % 60:02}"
+        clock = f"{'-' if value < 0 else ''}{minutes // 60}:{minutes % 60:02}"
         return f"{clock}:{seconds:02}" if seconds else clock
     if isinstance(value, float):  # a quotient; its last digits are noise
         value = Decimal(f"{value:.15g}")
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
-    return "" if value is None else f"{value:f}" if isinstance(value, Decimal) else str(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return "" if value is None else str(value)
 
 
 def _label(value: Any, unit: str) -> str:
     if value is not None and unit:
-        return with_unit(round(value, 4) if unit == PERCENT else value, unit)
+        return _with_unit(round(value, 4) if unit == PERCENT else value, unit)
     if isinstance(value, float):
         return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
     return "" if value is None else f"{value:,}"

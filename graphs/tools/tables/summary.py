@@ -1,7 +1,7 @@
 """One figure from one column, for a small model or none. Code writes the SQL."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from graphs.errors import Failure
@@ -15,9 +15,14 @@ from graphs.tools.tables.results import QueryResult, explain, in_words
 _FUNCTIONS = {"total": "sum", "average": "avg", "count": "count", "min": "min", "max": "max"}
 _MAX_CHARACTERS = 1000
 _MOST_TABLES = 24
-_SIGN = r"[<>!=]=|<>|[<>=≠≤≥]|\bcontains\b"
-_SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
+_SIGN = re.compile(r"([<>!]=|[<>=]|\bcontains\b)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?")
+
+
+class _Condition(NamedTuple):
+    column: str
+    sign: str
+    value: str
 
 
 class QuerySummary(NamedTuple):
@@ -33,101 +38,122 @@ def summarise(
     place: str = "",
     timezone: str = "UTC",
 ) -> QuerySummary:
-    """`where` is like `region = North and qty > 5`. To count whole rows, name no column.
+    """Work out one figure. `where` is like `region = North and qty > 5`.
 
-    Each table that has the column gives its own figure, unless `place` names a file, a sheet or a
-    table, or the column does: `Amount in March`.
+    To count whole rows, name no column. Each table that has the column gives its own figure, unless
+    `place` names a file, a sheet or a table, or the column does: `Amount in March`.
     """
-    clauses = _clauses(where)
-    files = dict.fromkeys(source.file for source in sources.values())
-    if not (named := _tables_called(place, sources)) and place.strip() and len(files) > 1:
-        raise Failure(f"No table is called “{clipped(place)}”. The files are: {', '.join(files)}.")
-    sources = named or sources
-    sources, column = _holders(sources, column, operation, [clause[0] for clause in clauses])
+    conditions = _conditions(where)
+    if operation == "count" and column.strip() in ("", "*"):
+        column = ""
+    sources, column = _chosen_tables(sources, place, column)
+    sources = _holders(sources, [column, *(each.column for each in conditions)])
+    if len(sources) > _MOST_TABLES:
+        example = f"{operation} of {column} in {next(iter(sources))}"
+        raise Failure(f"Name one of the tables, as in “{example}”.")
     selects = {
-        name: _select(name, s.table, column, operation, clauses) for name, s in sources.items()
+        name: _select(name, source.table, column, operation, conditions)
+        for name, source in sources.items()
     }
-    function = _FUNCTIONS[operation]
 
     def run(*names: str) -> QueryResult:
-        rows = " UNION ALL ".join(selects[name][0] for name in names)
-        return run_query(sources, f"SELECT {function}(figure) FROM ({rows})", timezone)
+        rows = " UNION ALL ".join(selects[name] for name in names)
+        return run_query(sources, f"SELECT {_FUNCTIONS[operation]}(figure) FROM ({rows})", timezone)
 
-    results = {_label(name, sources): run(name) for name in sources}
-    if operation != "count" and not any(_has_figure(result) for result in results.values()):
-        raise Failure(_no_rows(sources, clauses, where))
-    notes = [
-        f"{label}: {note}" if label else note
-        for label, result in results.items()
-        for note in [*(explain(result, each) for each in result.differences), *result.notes]
-    ]
-    figures = [_figure(result) + f" in {label}" * bool(label) for label, result in results.items()]
+    first = next(iter(sources.values())).table
+    results = [run(name) for name in sources]
+    if operation != "count" and not any(map(_has_figure, results)):
+        raise Failure(_no_rows(first, conditions, where))
+    figures, notes = [], []
+    for label, result in zip(_labels(sources), results, strict=True):
+        figures.append(f"{_figure(result)} in {label}" if label else _figure(result))
+        own = [*(explain(result, each) for each in result.differences), *result.notes]
+        notes += [f"{label}: {note}" if label else note for note in own]
     layouts = {(s.file, *((c.name, c.unit) for c in s.table.columns)) for s in sources.values()}
     if len(sources) > 1 and len(layouts) == 1:
         figures.append(f"{_figure(run(*sources))} together")
-    read = " and ".join(dict.fromkeys(source.file for source in sources.values()))
-    subject = f"{operation} of {next(iter(selects.values()))[1]}" + f" where {where}" * bool(where)
-    return QuerySummary(f"{read}: {subject} {_sign(results)} {'; '.join(figures)}", notes)
+
+    files = " and ".join(dict.fromkeys(source.file for source in sources.values()))
+    subject = f"{operation} of {_column(first, column).name if column else 'rows'}"
+    if where:
+        subject += f" where {where}"
+    sign = "≈" if _are_rounded(results) else "="
+    return QuerySummary(f"{files}: {subject} {sign} {'; '.join(figures)}", notes)
+
+
+def _chosen_tables(
+    sources: Mapping[str, TableFile], place: str, column: str
+) -> tuple[Mapping[str, TableFile], str]:
+    """Return the tables that `place` and the column's last words name, and the column's name."""
+    files = dict.fromkeys(source.file for source in sources.values())
+    if named := _tables_called(place, sources):
+        sources = named
+    elif place.strip() and len(files) > 1:
+        raise Failure(f"No table is called “{clipped(place)}”. The files are: {', '.join(files)}.")
+    heading, _, sheet = column.rpartition(" in ")
+    if heading and (named := _tables_called(sheet, sources)):
+        return named, "" if heading.lower() == "rows" else heading
+    return sources, column
 
 
 def _tables_called(place: str, sources: Mapping[str, TableFile]) -> dict[str, TableFile]:
-    """Those with this name, title, sheet or file."""
+    """Return the tables with this name, file, sheet or title."""
     wanted = folded(place)
-    return {n: s for n, s in sources.items() if wanted and wanted in map(folded, _names_of(n, s))}
+    return {
+        name: source
+        for name, source in sources.items()
+        if wanted and wanted in map(folded, [name, *_names_of(source)])
+    }
 
 
-def _holders(
-    sources: Mapping[str, TableFile], column: str, operation: str, others: list[str]
-) -> tuple[dict[str, TableFile], str]:
-    """The tables that have the columns, and the column's name without that of any table."""
-    column = "" if operation == "count" and column.strip() in ("", "*") else column
-    head, _, place = column.rpartition(" in ")
-    named = _tables_called(place, sources) if head else {}
-    if named:
-        sources, column = named, "" if head.lower() == "rows" else head
-    wanted = [name for name in (column, *others) if name]
-    holders = {n: s for n, s in sources.items() if all(_matches(s.table, name) for name in wanted)}
-    holders = {n: s for n, s in holders.items() if not s.table.is_summary} or holders
-    if len(holders) > _MOST_TABLES:
-        raise Failure(
-            f"Name one of the tables, as in “{operation} of {column} in {next(iter(holders))}”."
-        )
+def _holders(sources: Mapping[str, TableFile], columns: list[str]) -> Mapping[str, TableFile]:
+    """Return the tables that have all the columns, with summaries only if no other table has.
+
+    If none has them, return the largest, so that a refusal lists that table's columns.
+    """
+    holders = {
+        name: source
+        for name, source in sources.items()
+        if all(_matches(source.table, column) for column in columns if column)
+    }
+    originals = {name: source for name, source in holders.items() if not source.table.is_summary}
     largest = max(sources, key=lambda name: sources[name].table.size)
-    return holders or {largest: sources[largest]}, column
+    return originals or holders or {largest: sources[largest]}
 
 
-def _names_of(name: str, source: TableFile) -> list[str]:
-    return [name, source.file, source.table.sheet, source.table.title]
+def _names_of(source: TableFile) -> list[str]:
+    return [source.file, source.table.sheet, source.table.title]
 
 
-def _label(name: str, sources: Mapping[str, TableFile]) -> str:
-    """The plainest name that tells a table from the others."""
+def _labels(sources: Mapping[str, TableFile]) -> Sequence[str]:
+    """Return the plainest names that tell the tables apart. A single table needs none."""
     if len(sources) == 1:
-        return ""
-    every = zip(*(_names_of(*each)[1:] for each in sources.items()), strict=True)
-    distinct = (names for names in every if all(names) and len(set(names)) == len(names))
-    return str(next(distinct, list(sources))[list(sources).index(name)])
+        return [""]
+    choices = zip(*map(_names_of, sources.values()), strict=True)
+    distinct = (names for names in choices if all(names) and len(set(names)) == len(names))
+    return next(distinct, tuple(sources))
 
 
 def _select(
-    name: str, table: Table, wanted: str, operation: str, clauses: list[tuple[str, str, str]]
-) -> tuple[str, str]:
-    """SQL for the values to summarise, and what to call them."""
-    column = _column(table, wanted) if wanted else None
-    is_dated = column and column.type != "VARCHAR" and operation in ("min", "max")
-    if column and not (column.is_number or is_dated or operation == "count"):
-        numeric = listed((each.name for each in table.columns if each.is_number), 20) or "none"
-        raise Failure(f"{column.name} is not a column of numbers. These are: {numeric}.")
-    conditions = [_condition(_column(table, subject), *rest) for subject, *rest in clauses]
-    value = quoted(column.name) if column else "1"
-    if column and operation == "count":  # which has no unit
-        value = f"CASE WHEN {value} IS NOT NULL THEN 1 END"
-    sql = f"SELECT {value} AS figure FROM {quoted(name)} WHERE {' AND '.join(conditions) or 'true'}"
-    return sql, column.name if column else "rows"
+    name: str, table: Table, wanted: str, operation: str, conditions: list[_Condition]
+) -> str:
+    """Return SQL for the values to summarise."""
+    value = "1"
+    if wanted:
+        column = _column(table, wanted)
+        value = quoted(column.name)
+        is_ordered = column.type != "VARCHAR" and operation in ("min", "max")
+        if operation == "count":
+            value = f"CASE WHEN {value} IS NOT NULL THEN 1 END"  # a count has no unit
+        elif not (column.is_number or is_ordered):
+            numeric = listed((each.name for each in table.columns if each.is_number), 20) or "none"
+            raise Failure(f"{column.name} is not a column of numbers. These are: {numeric}.")
+    tests = [_as_sql(_column(table, each.column), each.sign, each.value) for each in conditions]
+    return f"SELECT {value} AS figure FROM {quoted(name)} WHERE {' AND '.join(tests) or 'true'}"
 
 
 def _matches(table: Table, name: str) -> list[Column]:
-    """Finds a column despite case and spacing, or by whole words of its name."""
+    """Find a column despite case and spacing, or by whole words of its name, as in `Cost (£)`."""
     wanted, columns = folded(name), table.columns
     return (
         [column for column in columns if column.name == name]
@@ -144,36 +170,35 @@ def _column(table: Table, name: str) -> Column:
     raise Failure(f"{problem} called “{clipped(name, 60)}”. The columns are: {known}.")
 
 
-def _clauses(where: str) -> list[tuple[str, str, str]]:
-    """Each condition's column, sign and value."""
+def _conditions(where: str) -> list[_Condition]:
     if len(where) > _MAX_CHARACTERS:
         raise Failure(f"A condition can have {_MAX_CHARACTERS:,} characters at most.")
     pieces: list[str] = []
     for piece in re.split(r"(?= and )", " ".join(where.split()), flags=re.IGNORECASE):
         # An "and" with no condition on one side of it is part of a name: Trinidad and Tobago.
-        if pieces and not (re.search(_SIGN, piece) and re.search(_SIGN, pieces[-1])):
+        if pieces and not (_SIGN.search(piece) and _SIGN.search(pieces[-1])):
             pieces[-1] += piece
         elif piece:
-            pieces.append(piece[5:] if pieces else piece)
-    clauses = []
+            pieces.append(piece[len(" and ") :] if pieces else piece)
+    conditions = []
     for piece in pieces:
-        parts = [part.strip(" \"'`“”") for part in re.split(f"({_SIGN})", piece)]
+        parts = [part.strip(" \"'`“”") for part in _SIGN.split(piece)]
         if len(parts) != 3:
             raise Failure(
                 f"“{clipped(piece, 60)}” is not a condition. Write it like: region = North and"
                 " amount > 100. The signs are = != < <= > >= and contains; there is no “or”."
             )
-        clauses.append((parts[0], _SPELLINGS.get(parts[1], parts[1]), parts[2]))
-    return clauses
+        conditions.append(_Condition(*parts))
+    return conditions
 
 
-def _condition(column: Column, sign: str, wanted: str) -> str:
+def _as_sql(column: Column, sign: str, wanted: str) -> str:
     name, text = quoted(column.name), literal(wanted.lower())
     as_text = f"lower({name}::VARCHAR)"
     if sign == "contains":
         return f"contains({as_text}, {text})"
     if not wanted and sign in ("=", "!="):
-        return f"{name} IS {'NOT ' * (sign == '!=')}NULL"
+        return f"{name} IS NULL" if sign == "=" else f"{name} IS NOT NULL"
     if column.is_number and (hours := read_hours(wanted)) is not None:
         return f"{name} {sign} {hours}"
     if column.is_number and (amount := read_amount(wanted)):
@@ -194,30 +219,27 @@ def _has_figure(result: QueryResult) -> bool:
 
 
 def _figure(result: QueryResult) -> str:
-    """With each other result, so that no figure stands as if it were beyond doubt."""
+    """Write a result with each other one, so that no figure stands as if it were beyond doubt."""
     others = [
         f"{in_words(result, each.rows)} {each.other}" if each.other else each.usual
         for each in result.differences
     ]
-    return in_words(result, result.rows) + f" ({'; '.join(others)})" * bool(others)
+    figure = in_words(result, result.rows)
+    return f"{figure} ({'; '.join(others)})" if others else figure
 
 
-def _sign(results: Mapping[str, QueryResult]) -> str:
-    is_share = any(PERCENT in result.units for result in results.values())
-    values = (row[0] for result in results.values() for row in result.rows)
-    is_rounded = any(
+def _are_rounded(results: list[QueryResult]) -> bool:
+    is_share = any(PERCENT in result.units for result in results)
+    values = (row[0] for result in results for row in result.rows)
+    return any(
         isinstance(value, float) and round(value, 3 if is_share else 2) != round(value, 9)
         for value in values
     )
-    return "≈" if is_rounded else "="
 
 
-def _no_rows(
-    sources: Mapping[str, TableFile], clauses: list[tuple[str, str, str]], where: str
-) -> str:
-    if not clauses:
+def _no_rows(table: Table, conditions: list[_Condition], where: str) -> str:
+    if not conditions:
         return "That column has no figures. Check that the file was saved whole."
-    table = next(iter(sources.values())).table
-    columns = (_column(table, subject) for subject, _, _ in clauses)
+    columns = (_column(table, each.column) for each in conditions)
     held = (f" {column.name} holds values {column.about}." for column in columns if column.about)
     return f"There is no row with a figure where {where}.{''.join(held)}"

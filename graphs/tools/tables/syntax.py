@@ -17,7 +17,7 @@ _KEEP_THEIR_UNIT = {"sum", "avg", "mean", "min", "max", "median", "round", "abs"
 
 
 def parse(engine: Any, sql: str) -> Node:
-    """Refuses all but one SELECT."""
+    """Return the tree of one SELECT, and refuse anything else."""
     if len(sql) > MAX_SQL:
         raise Failure(f"A query can have {MAX_SQL:,} characters at most.")
     tree: Node = json.loads(engine.execute("SELECT json_serialize_sql(?)", [sql]).fetchall()[0][0])
@@ -29,9 +29,8 @@ def parse(engine: Any, sql: str) -> Node:
 
 
 def as_sql(engine: Any, tree: Node) -> str:
-    return str(
-        engine.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchall()[0][0]
-    )
+    (sql,) = engine.execute("SELECT json_deserialize_sql(?)", [json.dumps(tree)]).fetchone()
+    return str(sql)
 
 
 def nodes(tree: Any) -> Iterator[Node]:
@@ -43,7 +42,7 @@ def nodes(tree: Any) -> Iterator[Node]:
 
 
 def tables_read(tree: Node, known: Collection[str]) -> list[str]:
-    """Refuses a query that would read anything else."""
+    """Return the known tables that a query reads, and refuse it if it reads anything else."""
     entries = (entry for node in nodes(tree) for entry in node.get("cte_map", {}).get("map", []))
     own = {str(entry["key"]).casefold() for entry in entries}
     used = []
@@ -63,37 +62,42 @@ def tables_read(tree: Node, known: Collection[str]) -> list[str]:
 
 
 def column_name(node: Node) -> str:
-    """The column that a node refers to, in lower case, or nothing."""
+    """Return the column that a node refers to, in lower case, or an empty string."""
     return str(node["column_names"][-1]).casefold() if node.get("type") == "COLUMN_REF" else ""
 
 
 def names_in(tree: Node) -> set[str]:
-    """The columns that it names, in lower case."""
+    """Return the columns that a query names, in lower case."""
     joined = (name.casefold() for node in nodes(tree) for name in node.get("using_columns", ()))
     return {*map(column_name, nodes(tree)), *joined} - {""}
 
 
+def picks_columns(tree: Node) -> bool:
+    """Return True if a query picks columns by a pattern, as `sum(COLUMNS('Cost'))` does."""
+    return any(node.get("type") == "STAR" and node["columns"] for node in nodes(tree))
+
+
 def numbers_in(tree: Node) -> list[str]:
-    """The numbers that it has as constants, quoted or not."""
+    """Return the numbers that a query has as constants, quoted or not."""
     texts = (str(node["literal"].get("text")) for node in nodes(tree) if "literal" in node)
     return [text for text in dict.fromkeys(texts) if re.fullmatch(r"-?\d{1,18}(\.\d{1,9})?", text)]
 
 
 def operands(node: Node) -> list[Node]:
-    """The expressions directly inside an expression."""
+    """Return the expressions directly inside an expression."""
     named = (node.get(key) for key in ("left", "right", "child", "input", "lower", "upper"))
     arguments = (argument["expression"] for argument in node.get("arguments", ()))
     return [*filter(None, named), *node.get("children", ()), *arguments]
 
 
 def with_aliases(tree: Node, columns: Mapping[str, Column]) -> dict[str, Column]:
-    """`columns`, also under the other names that the query gives them."""
+    """Return `columns` by their own names, and by any others that the query gives them."""
     renamed = (node for node in nodes(tree) if node.get("alias") and column_name(node) in columns)
     return {**{n["alias"].casefold(): columns[column_name(n)] for n in renamed}, **columns}
 
 
 def units_of(tree: Node, names: list[str], columns: Mapping[str, Column]) -> list[str]:
-    """The unit of each column of the result. A sum keeps its column's, and a product has none."""
+    """Return the unit of each column of the result. A sum keeps its unit and a product has none."""
     known = {name: BY_ROW if c.unit_column else c.unit for name, c in columns.items()}
 
     def unit(node: Node) -> str:

@@ -106,29 +106,28 @@ async def summarise_column(
 async def _opened(
     context: Context, ranges: Sequence[TableRange] = ()
 ) -> AsyncIterator[tuple[dict[str, File], dict[str, TableFile]]]:
-    """The thread's files by name, and their tables in a folder that outlasts a killed worker."""
+    """Give the thread's files by name, and their tables in a folder that is removed afterwards."""
     found = await table_files(context.database, context.thread, whole=bool(ranges))
     if not found:
         raise Failure(
             "No table is attached to this thread. Attach a CSV or Excel file, or paste one."
         )
-    if not all(file.tables for file in found):
+    if not all(file.tables for file in found):  # stored before release 0.2, as text alone
         found = await table_files(context.database, context.thread, whole=True)
     files = {file.name: file for file in found}
-    corrected = {table_name(each.name) for each in ranges}
-    tables = {}
-    for name, file in files.items():
-        own = unpack(file.tables) if file.tables else await in_worker(tables_of, file, name=name)
-        tables[name] = [table for table in own if table.name not in corrected]
+    tables = {
+        name: unpack(file.tables) if file.tables else await in_worker(tables_of, file, name=name)
+        for name, file in files.items()
+    }
+    corrections = []
     for each in ranges:
         if each.file not in files:
             raise Failure(f"The files with tables are: {', '.join(files)}.")
         where = (table_name(each.name), each.sheet, each.range, each.heading_rows, each.keep_rows)
-        tables[each.file].append(
-            await in_worker(table_at, files[each.file], *where, name=each.file)
-        )
+        table = await in_worker(table_at, files[each.file], *where, name=each.file)
+        corrections.append((each.file, table))
     with TemporaryDirectory(prefix="footnote-") as folder:
-        yield files, await asyncio.to_thread(lay_out, tables, folder)
+        yield files, await asyncio.to_thread(lay_out, tables, folder, corrections)
 
 
 TOOLS: list[BaseTool] = [query_table, summarise_column]

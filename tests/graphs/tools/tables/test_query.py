@@ -7,10 +7,10 @@ from decimal import Decimal
 import pytest
 from PIL import Image
 
+from graphs.attachments import table_at
 from graphs.errors import Failure
 from graphs.reading.sheets.table import table_name, unpack
-from graphs.tools.tables.catalogue import lay_out
-from graphs.tools.tables.query import MAX_ROWS
+from graphs.tools.tables.catalogue import MAX_ROWS, lay_out
 from graphs.tools.tables.results import as_chart, as_csv, as_markdown, explain, in_words
 from tests.graphs.tools.tables.asking import Cell, query, read, workbook
 
@@ -104,6 +104,13 @@ def test_a_table_is_named_after_its_file(tmp_path):
     assert list(names) == ["a_csv", "a_xlsx", "b_q_1", "b_q_2"]
 
 
+def test_a_correction_replaces_a_table_whose_name_has_its_files_suffix(tmp_path):
+    files = [read("Item,Cost\nPen,2\nInk,3", "a"), read(workbook([["Item"], ["Pen"]]), "a")]
+    correction = ("a.csv", table_at(files[0], "a_csv", "", "A1:B2", 1, []))
+    sources = lay_out({file.name: unpack(file.tables) for file in files}, tmp_path, [correction])
+    assert (list(sources), sources["a_csv"].table.size) == (["a_csv", "a_xlsx"], 1)
+
+
 ORDERS = (
     "Order,Day,Status,Price,Discount,Rate\n"
     "A,2026-01-13,paid,100,10,2\nB,,,200,,\nC,2026-02-14,cancelled,50,5,2\nD,2026-02-15,paid,300,,1\n"
@@ -172,6 +179,24 @@ def test_currencies_are_not_added_unless_the_query_deals_with_them(text, units):
     assert result.rows == [(6, units[0]), (7, units[1])]
     rate = f"""if("{result.columns[-1]}" = '{units[1]}', 2, 1)"""
     assert query(text, f"SELECT sum(Cost * {rate}) FROM t").rows == [(20,)]
+
+
+def test_two_columns_of_amounts_are_each_kept_to_their_own_currencies():
+    sql = "SELECT sum(Debit), sum(Credit) FROM t"
+    ledger = query("Item,Debit,Credit\na,$5,\nb,€7,\nc,,$1\nd,,€2", sql)
+    assert ledger.rows == [(5, 1, "$"), (7, 2, "€")]
+    with pytest.raises(Failure, match='group by "Debit unit" and "Credit unit"'):
+        query("Item,Debit,Credit\na,$5,£4\nb,€7,£6\nc,$1,€2", sql)
+
+
+def test_currencies_are_not_added_in_columns_that_a_pattern_picks():
+    result = query("Trip,Cost\na,$5\nb,€7\nc,$1", "SELECT sum(COLUMNS('Cost$')) FROM t")
+    assert result.rows == [(6, "$"), (7, "€")]
+
+
+def test_a_comma_in_a_name_stays_a_comma():
+    result = query('Firm,Cost\n"Elm, Ltd",5\nOak,7', "FROM t")
+    assert in_words(result, result.rows) == "Elm, Ltd 5; Oak 7"
 
 
 def test_one_cells_currency_sign_does_not_overrule_the_column_of_currencies():
