@@ -16,8 +16,8 @@ from python_calamine import CalamineWorkbook
 
 from graphs.attachments import read_file
 from graphs.reading.sheets.table import unpack
+from graphs.tools.tables.answer import answer_query
 from graphs.tools.tables.catalogue import lay_out
-from graphs.tools.tables.jobs import answer_query
 
 ROWS = 200_000
 SQL = "SELECT Region, sum(Amount) FROM orders WHERE Region != 'East' GROUP BY 1 ORDER BY 2"

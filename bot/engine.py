@@ -34,7 +34,7 @@ from graphs.sources.channels.archive import Archive
 from graphs.sources.library import Library
 from graphs.timeline.breakpoints import Breakpoints
 from graphs.timeline.passage_saver import PassageSaver
-from graphs.tools.mcp import servers as mcp
+from graphs.tools.mcp import startup as mcp
 from graphs.tools.registry import TOOLS
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.domain.mrkdwn import plain_text
-from graphs.tools.tables.in_text import split_tables
+from graphs.tools.tables.pasted import split_tables
 
 Json = dict[str, Any]
 

@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMes
 from graphs.evidence import is_passage
 from graphs.narration import Editable
 from graphs.timeline.wording import holds_passages
-from graphs.tools.tables.in_text import split_tables
+from graphs.tools.tables.pasted import split_tables
 
 QUESTION = "question"
 CORRECTED = "This answers the corrected question: "

@@ -32,7 +32,7 @@ from bot.store.backend.faults import is_storage_fault
 from bot.turns.corrections import turn_for_edit
 from bot.turns.intake import may_steer, submit
 from bot.views.blocks import note
-from graphs.tools.tables.in_text import split_tables
+from graphs.tools.tables.pasted import split_tables
 
 SAID_BY_PEOPLE = (None, "file_share", "thread_broadcast", "me_message")
 LATE_FILES = "What you attached reached me after I had started without it. Send it again."

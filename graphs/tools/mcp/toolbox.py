@@ -11,7 +11,7 @@ from mcp import types
 from graphs.errors import Failure
 from graphs.models.tools import declaration
 from graphs.tools.mcp.faults import ServerDown
-from graphs.tools.mcp.naming import ToolNames
+from graphs.tools.mcp.names import ToolNames
 from graphs.tools.mcp.results import read_result
 from graphs.tools.mcp.server import Server
 

@@ -21,8 +21,8 @@ from graphs.sources.files import table_files
 from graphs.sources.passages import FILE
 from graphs.sources.store import ToolResult
 from graphs.tools.charts import ChartKind
+from graphs.tools.tables.answer import answer_query
 from graphs.tools.tables.catalogue import TableFile, lay_out
-from graphs.tools.tables.jobs import answer_query
 from graphs.tools.tables.summary import summarise
 
 SECONDS = 60

@@ -7,7 +7,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.errors import Failure
-from graphs.tools.mcp import servers as mcp
+from graphs.tools.mcp import startup as mcp
 from tests.servers.model import Call
 from tests.servers.postgres import free_port
 

@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from graphs.tools.mcp import servers as mcp
+from graphs.tools.mcp import startup as mcp
 
 
 class Joined:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from graphs.tools.mcp import server as server_module
-from graphs.tools.mcp import servers as mcp
+from graphs.tools.mcp import startup as mcp
 from graphs.tools.mcp.faults import ServerDown
 from tests.servers import mcp_earlier_server, mcp_server
 from tests.servers.postgres import free_port

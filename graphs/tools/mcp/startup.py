@@ -13,7 +13,7 @@ from langchain_core.tools import BaseTool
 from graphs.evidence import MEMBERS
 from graphs.tools.mcp.config import read_servers
 from graphs.tools.mcp.faults import ServerDown
-from graphs.tools.mcp.naming import ToolNames
+from graphs.tools.mcp.names import ToolNames
 
 if TYPE_CHECKING:
     from graphs.tools.mcp.server import Server

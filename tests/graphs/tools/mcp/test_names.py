@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphs.tools.mcp.naming import ToolNames
+from graphs.tools.mcp.names import ToolNames
 
 SERVERS = ["replica", "prod"]
 

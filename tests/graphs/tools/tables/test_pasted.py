@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.tools.tables.in_text import split_tables
+from graphs.tools.tables.pasted import split_tables
 
 CSV = 'Plan,MRR\nTeam,"$2,480.00"\nFree,$0\n'
 
