@@ -1,19 +1,19 @@
 """Turns an attached file into text and tables. Workers import this, so it stays light."""
 
 import csv
-import gc
 import io
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from graphs.errors import Failure
-from graphs.reading.documents import read_document
+from graphs.reading.documents import collection_paused, read_document
 from graphs.reading.encoding import decode
 from graphs.reading.errors import NoTextLayer
+from graphs.reading.formats import TABLES, is_pdf, suffix_of
 from graphs.reading.layout import PageImage, marker, tidy
 from graphs.reading.office.package import workbook_format
 from graphs.reading.sheets.table import Table, pack
@@ -31,15 +31,15 @@ _IMAGE_NAME = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|bmp|tiff?|hei[cf])$", re
 
 @dataclass(frozen=True)
 class File:
+    """A file in a thread, as text, with the tables that can be queried."""
+
     id: str
     name: str
     url: str
     text: str
     layout: str = ""  # a sketch of its tables, if it has any
-    sheets: Mapping[str, str] = field(
-        default_factory=dict, hash=False
-    )  # as CSV, before release 0.2
-    doubt: str = ""  # for whoever sent it; not stored
+    sheets: Mapping[str, str] = field(default_factory=dict, hash=False)  # CSV, before release 0.2
+    doubt: str = ""  # what was left out, for whoever sent it; not stored
     images: tuple[PageImage, ...] = field(default=(), compare=False, repr=False)  # yet to be read
     made_for: tuple[str, ...] = ()  # if Footnote made it: the audiences whose sources it drew on
     # These two are stored, but `attached` does not load them.
@@ -48,45 +48,35 @@ class File:
 
     @property
     def has_images(self) -> bool:
-        """Whether some of its text was read from images."""
+        """Return True if a model read some of the text from images."""
         return marker("image") in self.text
 
 
 def read_attachment(id: str, name: str, url: str, data: bytes) -> File:
-    """`read_file`, but an image or a PDF's scanned pages come as `images` for a model to read."""
+    """Read a file as `read_file` does, but return an image or scanned pages for a model to read."""
     if _IMAGE_START.match(data) or (_IMAGE_NAME.search(name) and not data.startswith(b"%PDF-")):
         from graphs.reading.images import read_image
 
-        image = read_image(name, data)
-        return File(id, name, url, "", doubt=image.remark, images=image.pages)
+        pages, remark = read_image(name, data)
+        return File(id, name, url, "", doubt=remark, images=pages)
     try:
         file = read_file(id, name, url, data)
     except NoTextLayer:
         file = File(id, name, url, "")
-    if b"%PDF-" not in data[: 1024 if name.lower().endswith(".pdf") else 8] and file.text:
+    if not is_pdf(suffix_of(name), data):
         return file
     from graphs.reading.pdf.scans import read_scans
 
-    scans = read_scans(name, data)
-    if not file.text and not scans.pages:
+    pages, remark = read_scans(name, data)
+    if not file.text and not pages:
         raise Failure(f"{name} has no text and no scanned page in it.")
-    return replace(file, doubt=scans.remark, images=scans.pages)
+    return replace(file, doubt=remark, images=pages)
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Looking for garbage among a million new cells is slow, and finds none."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_collection()
+@collection_paused()
 def read_file(id: str, name: str, url: str, data: bytes) -> File:
-    """Raises `Failure` with the cause. It blocks, so call it in a worker."""
-    lower = name.lower()
+    """Return a file's text and tables, or raise `Failure`. It blocks, so call it in a worker."""
+    suffix = suffix_of(name)
     if workbook_format(data):
         from graphs.reading.office.sheets import as_document, open_workbook
 
@@ -95,20 +85,20 @@ def read_file(id: str, name: str, url: str, data: bytes) -> File:
             raise Failure(f"{name} has no text in it.")
         text = tidy(as_document(sheets, _TEXT_CELLS).text)
         return _with_tables(File(id, name, url, text, original=data), sheets)
-    if lower.endswith((".csv", ".tsv")):
+    if suffix in TABLES:
         return _delimited(File(id, name, url, _clean(decode(data)), original=data))
-    text = read_document(name, data).text.replace("\0", "")
-    if not text.strip():
-        raise Failure(f"{name} has no text in it.")
+    text = read_document(name, data).text
     # Excel's "Unicode text", or an export that only claims to be Excel's.
-    if lower.endswith((".txt", ".xls")) and _is_tab_separated(plain := _clean(decode(data))):
-        with suppress(Failure):
-            return _delimited(File(id, name, url, plain, original=data))
-    return File(id, name, url, text, original=data if lower.endswith(".docx") else b"")
+    if suffix in (".txt", ".xls"):
+        plain = _clean(decode(data))
+        if _is_tab_separated(plain):
+            with suppress(Failure):
+                return _delimited(File(id, name, url, plain, original=data))
+    return File(id, name, url, text, original=data if suffix == ".docx" else b"")
 
 
 def file_of_grid(id: str, name: str, rows: Iterable[Sequence[object]]) -> File:
-    """A grid that a program made, with its headings first, as a CSV file that can be queried.
+    """Return rows that a program made, with the headings first, as a CSV file to query.
 
     It blocks, so call it in a worker. `graphs.sources.files.attach` puts it into a thread.
     """
@@ -117,7 +107,7 @@ def file_of_grid(id: str, name: str, rows: Iterable[Sequence[object]]) -> File:
 
 
 def tables_of(file: File) -> list[Table]:
-    """Reads the tables of a file that was stored as text alone, as before release 0.2."""
+    """Read the tables of a file that was stored as text alone, as before release 0.2."""
     from graphs.reading.sheets.reader import read_tables
 
     return read_tables(file.name, _sheets_of(file)).tables
@@ -126,7 +116,7 @@ def tables_of(file: File) -> list[Table]:
 def table_at(
     file: File, name: str, sheet: str, cells: str, heading_rows: int, records: Sequence[int]
 ) -> Table:
-    """A table whose range is given, and not found. See `read_range`."""
+    """Read the table in a given range of a sheet. See `read_range`."""
     from graphs.reading.sheets.reader import read_range
 
     sheets = _sheets_of(file)
@@ -149,6 +139,7 @@ def _sheets_of(file: File) -> list["Sheet"]:
 
 
 def _delimited(file: File) -> File:
+    """Add the tables of a file whose text is CSV or the like. Raise `Failure` if it has none."""
     read = _with_tables(file, _sheets_of(file))
     if not read.tables:
         raise Failure(

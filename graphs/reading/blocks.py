@@ -10,19 +10,19 @@ from typing import Literal, NamedTuple
 from graphs.text.rows import row_cells
 from graphs.text.sentences import Span, sentence_spans
 
+MAX_CHARS = 700
+ENOUGH_CHARS = 300  # a passage this long ends with its paragraph
+MAX_WHOLE_CHARS = 4000  # for a table row or a piece of code, which is of little use in parts
+NUMBERED_TITLE = re.compile(r"\d{1,2}\.(?:\d{1,2}\.?)* [A-ZÀ-ÞΑ-ΩА-Я][^.!?:\n]{0,60}")
+
 _MARKER = re.compile(r"<!-- ((?:page|slide|close) \d+|(?:sheet|anchor) .+|navigation|image) -->")
 _HEADING = re.compile(r"#{1,6} +\S.{0,500}")
 _FENCE = re.compile(r"(`{3,})[^`]*")
 _ROW = re.compile(r"\|.*\|")
+_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
 _DOT_LEADER = re.compile(r"(?:\. ?){4}[ |]*(?:\d+|[ivxlc]+)\b(?![.,]\d)|…{2} ?\d")
-
-MAX_CHARS = 700
-ENOUGH_CHARS = 300  # a passage this long ends with its paragraph
-MAX_WHOLE_CHARS = 4000  # for a table row or a piece of code, which is of little use in parts
 _LINE = re.compile(r"\S[^\n]*")
 _LAST_BREAK = re.compile(r".*[\s，、；]", re.DOTALL)
-_RULE = re.compile(r"\|(?: ?:?-+:? ?\|)+")
-NUMBERED_TITLE = re.compile(r"\d{1,2}\.(?:\d{1,2}\.?)* [A-ZÀ-ÞΑ-ΩА-Я][^.!?:\n]{0,60}")
 
 
 class Block(NamedTuple):
@@ -55,7 +55,7 @@ def blocks_of(text: str) -> Iterator[Block]:
             if is_navigation:
                 yield Block("navigation", "\n".join(lines[start:end]))
             else:
-                yield from _classified(lines[start:end], gap)
+                yield _classified(lines[start:end], gap)
             is_navigation = False
         start = previous_end = end
 
@@ -64,20 +64,22 @@ def _ends_paragraph(line: str) -> bool:
     return not line.strip() or bool(_MARKER.fullmatch(line) or _FENCE.fullmatch(line))
 
 
-def _classified(lines: list[str], gap: str) -> Iterator[Block]:
+def _classified(lines: list[str], gap: str) -> Block:
     text = "\n".join(lines)
     if len(lines) == 1 and _HEADING.fullmatch(text):
-        yield Block("heading", text)
-    elif _is_contents(text, len(lines)):
-        yield Block("navigation", text)
-    elif _is_table(lines) or _is_table(lines[1:]):  # the first line may be a caption
-        yield Block("table", text)
-    else:
-        yield Block("prose", text, gap)
+        return Block("heading", text)
+    if _is_contents(text, len(lines)):
+        return Block("navigation", text)
+    if _is_table(lines) or _is_table(lines[1:]):  # the first line may be a caption
+        return Block("table", text)
+    return Block("prose", text, gap)
 
 
 def _is_contents(text: str, lines: int) -> bool:
-    """Dots that lead to numbers that never fall, or very many of them. A price list has neither."""
+    """Return True for a table of contents: dots that lead to rising numbers, or to very many.
+
+    A price list has dots too, but its numbers are few and in no order.
+    """
     found = [leader[0].strip(". |…") for leader in _DOT_LEADER.finditer(text)]
     pages = [int(page) for page in found if page.isdecimal() and len(page) < 5]
     return len(found) >= max(3, lines / 2) and (pages == sorted(pages) or len(found) > 20)
@@ -94,26 +96,26 @@ def _is_table(lines: list[str]) -> bool:
 
 
 def split_prose(text: str, room: int = 0) -> tuple[str, list[str]]:
-    """The opening that fits in `room` characters, if any does, and the rest in slices."""
+    """Return the opening that fits in `room` characters, if any does, and the rest in parts."""
     if len(text) <= room:
         return text, []
     if len(text) <= MAX_CHARS and room <= 0:
         return "", [text]
-    joining, spans = 0, list[Span]()
+    opening_end, spans = 0, list[Span]()
     for start, end in _unbroken(text):
         if not spans and end <= room:
-            joining = end
+            opening_end = end
         elif spans and end - spans[-1][0] <= MAX_CHARS:
             spans[-1] = (spans[-1][0], end)
         else:
             spans.append((start, end))
     if spans and len(text) - spans[-1][0] <= MAX_CHARS:
         spans[-1] = (spans[-1][0], len(text))
-    return text[:joining], [text[start:end] for start, end in spans if text[start:end].strip()]
+    return text[:opening_end], [text[start:end] for start, end in spans if text[start:end].strip()]
 
 
 def split_code(block: str) -> list[str]:
-    """A fenced block whole, or in fenced parts that end at a blank line where there is one."""
+    """Return a fenced block whole, or in fenced parts that end at a blank line if possible."""
     if len(block) <= MAX_WHOLE_CHARS:
         return [block]
     opening, _, rest = block.partition("\n")
@@ -124,12 +126,12 @@ def split_code(block: str) -> list[str]:
         breaks = (code.rfind(gap, start + ENOUGH_CHARS, limit) for gap in ("\n\n", "\n", " "))
         end = next((found for found in breaks if found > 0), limit)
         parts.append(code[start:end])
-        start = end + (code[end] == "\n")
+        start = end + 1 if code[end] == "\n" else end
     return [f"{opening}\n{part}\n{closing}" for part in [*parts, code[start:]]]
 
 
 def split_table(block: str) -> list[str]:
-    """Groups of whole rows, each under the caption, the headings and the name of its group."""
+    """Return groups of whole rows, each under the caption, the headings and its last band."""
     lines = block.split("\n")
     top = _head_length(lines)
     head = "\n".join(lines[:top])
@@ -137,16 +139,19 @@ def split_table(block: str) -> list[str]:
         return split_prose(block)[1]
     has_columns = len(row_cells(lines[top - 1])) > 1
     groups: list[list[str]] = [[]]
-    band, size = "", 0
+    band, size = "", 0  # a band is a row of one cell, which names the rows below it
     for line in lines[top:]:
         is_band = has_columns and line[0] == "|" and len(row_cells(line)) == 1
-        band = line[:MAX_CHARS] if is_band else band
+        if is_band:
+            band = line[:MAX_CHARS]
         for row in _row_parts(line):
-            if size and size + len(row) + (ENOUGH_CHARS if is_band else 0) > MAX_CHARS:
+            needed = len(row) + (ENOUGH_CHARS if is_band else 0)  # a band needs rows below it
+            if size and size + needed > MAX_CHARS:
                 groups.append([band] if band and not is_band else [])
                 size = 0
             groups[-1].append(row)
-            size += 0 if is_band and not size else len(row) + 1
+            if size or not is_band:
+                size += len(row) + 1
     return ["\n".join([head, *rows]) for rows in groups]
 
 
@@ -159,7 +164,7 @@ def _head_length(lines: list[str]) -> int:
 
 
 def _row_parts(row: str) -> list[str]:
-    """A row too long even for a passage of its own, in parts that each name its first cell."""
+    """Split a row that is too long even for a passage of its own. Each part names its row."""
     if len(row) <= MAX_WHOLE_CHARS:
         return [row]
     name = row.strip("| ").partition(" | ")[0][:100]
@@ -168,7 +173,7 @@ def _row_parts(row: str) -> list[str]:
 
 
 def _unbroken(text: str) -> Iterator[Span]:
-    """The parts of a paragraph that should stay whole. A title is one with what follows it."""
+    """Yield the parts of a paragraph that should stay whole. A title stays with what follows."""
     title: Span | None = None
     for start, end in _lines_or_sentences(text):
         if title and end - title[0] <= MAX_CHARS:
@@ -192,7 +197,7 @@ def _lines_or_sentences(text: str) -> Iterator[Span]:
 
 
 def _fitted(text: str, start: int, end: int) -> Iterator[Span]:
-    """Breaks an endless sentence between words."""
+    """Break a sentence that is longer than a passage between its words."""
     while end - start > MAX_CHARS:
         gap = _LAST_BREAK.match(text, start + ENOUGH_CHARS, start + MAX_CHARS)
         stop = gap.end() if gap else start + MAX_CHARS

@@ -9,15 +9,15 @@ _MAX_CHARS = 1500
 _CLOSERS = (")", "]", "}", "end", "</")
 
 
-class Excerpt(NamedTuple):
+class CodeExcerpt(NamedTuple):
     text: str
     first: int  # lines count from 1
     last: int
     within: list[str]  # the less indented lines that it stands under, outermost first
 
 
-def excerpts(code: str) -> Iterator[Excerpt]:
-    """Each ends where the least indented definition or key starts, so that most stay whole."""
+def excerpts(code: str) -> Iterator[CodeExcerpt]:
+    """Cut code before its least indented definitions or keys, so that most of them stay whole."""
     lines, start = code.split("\n"), 0
     above: list[str] = []
     while start < len(lines):
@@ -26,7 +26,7 @@ def excerpts(code: str) -> Iterator[Excerpt]:
             within = [line.strip(" \t{[(:") for line in above if _indent(line) < _indent(text)]
             last = start + 1 + text.count("\n")
             for part in _parts(text):
-                yield Excerpt(part, start + 1, last, [name for name in within if name])
+                yield CodeExcerpt(part, start + 1, last, [name for name in within if name])
         for line in filter(_opens_something, lines[start:end]):
             while above and _indent(above[-1]) >= _indent(line):
                 above.pop()
@@ -35,7 +35,9 @@ def excerpts(code: str) -> Iterator[Excerpt]:
 
 
 def _end(lines: list[str], start: int) -> int:
-    size, breaks = 0, list[tuple[int, bool, int]]()
+    """Return the index of the line after the excerpt that opens at `start`."""
+    size = 0
+    breaks: list[tuple[int, bool, int]] = []  # the greatest is the best
     for index in range(start, len(lines)):
         line = lines[index]
         if size >= ENOUGH_CHARS and _opens_something(line):
@@ -47,7 +49,7 @@ def _end(lines: list[str], start: int) -> int:
 
 
 def _parts(text: str) -> Iterator[str]:
-    """One very long line, as in JSON that a program wrote, is cut after a comma or a space."""
+    """Cut one very long line, as in JSON that a program wrote, after a comma or a space."""
     start = 0
     while len(text) - start > 2 * _MAX_CHARS:
         gaps = (text.rfind(gap, start + ENOUGH_CHARS, start + _MAX_CHARS) for gap in (',"', " "))

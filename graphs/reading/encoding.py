@@ -1,4 +1,4 @@
-"""Bytes to text, in whatever encoding they were saved."""
+"""Turns bytes into text, in whatever encoding they were saved."""
 
 
 def decode(data: bytes) -> str:

@@ -58,9 +58,8 @@ def _written(element: Element, depth: int) -> str:
         case "func", [function, argument]:
             return function + (argument if argument.startswith("(") else f"({argument})")
         case "acc" | "bar", [base]:
-            return _grouped(base) + _setting(
-                element, "chr", "\u0302" if name == "acc" else "\u0305"
-            )
+            usual = "\u0302" if name == "acc" else "\u0305"  # a hat, or a line above
+            return _grouped(base) + _setting(element, "chr", usual)
         case "m" | "eqArr" | "mtable" | "oMathPara", _:
             return "; ".join(parts)
         case "mr" | "mtr", _:
@@ -77,14 +76,17 @@ def _text_of(element: Element | None) -> str:
 
 
 def _setting(element: Element, name: str, default: str) -> str:
+    """Return one of the properties that Word keeps in an element's `…Pr` child."""
     holders = (child for child in element if _name(child).endswith("Pr"))
     found = (setting for holder in holders for setting in holder if _name(setting) == name)
     return next(("".join(setting.attrib.values()) for setting in found), default)
 
 
 def _grouped(text: str) -> str:
+    """Put brackets around anything but a single term."""
     return text if _ONE_TERM.fullmatch(text) else f"({text})"
 
 
 def _base(text: str) -> str:
+    """Put brackets around the base of a power, if it needs them."""
     return text if text.isalnum() or text.endswith((")", "]")) or not text else _grouped(text)

@@ -29,7 +29,7 @@ class ExportedFile:
 
 
 def exported_files(name: str, data: bytes) -> Iterator[ExportedFile]:
-    """Unpacks one document at a time. Raises `Failure` if the zip is damaged or past a limit."""
+    """Unpack one document at a time. Raise `Failure` if the zip is damaged or past a limit."""
     try:
         yield from _Export(name).files(data)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
@@ -37,6 +37,8 @@ def exported_files(name: str, data: bytes) -> Iterator[ExportedFile]:
 
 
 class _Export:
+    """Keeps count of the files, bytes and paths over all the parts of one export."""
+
     def __init__(self, name: str) -> None:
         self._name, self._paths = name, set[str]()
         self._files = self._bytes = 0
@@ -56,6 +58,7 @@ class _Export:
                     yield ExportedFile(path, _unpacked(archive, member), url)
 
     def _wanted(self, archive: zipfile.ZipFile, is_part: bool) -> list[zipfile.ZipInfo]:
+        """Return the members to unpack, once they are known to be within the limits."""
         names = set(archive.namelist())
         if {"entities.xml", "exportDescriptor.properties"} <= names:
             raise Failure(f"{self._name} is Confluence's XML backup. Export the space as HTML.")
@@ -64,10 +67,7 @@ class _Export:
         members = [
             member
             for member in archive.infolist()
-            if (is_wrapper or is_document(member.filename)) and not member.is_dir()
-            if not _DECORATION.search(member.filename)
-            # Notion writes a database twice: as its view shows it, and whole.
-            if member.filename.removesuffix(".csv") + "_all.csv" not in names
+            if _is_content(member, names) and (is_wrapper or is_document(member.filename))
         ]
         self._files += len(members)
         self._bytes += sum(m.file_size for m in members if is_wrapper or m.file_size <= MAX_BYTES)
@@ -81,14 +81,18 @@ class _Export:
         return members
 
     def _path(self, name: str) -> str:
+        """Return a member's path without Notion's ids, unless another already has that path."""
         name = _WRAPPER.sub("", name.lstrip("/"))
-        path = next(
-            p
-            for p in (_NOTION_ID.sub("", name), name, f"{len(self._paths)}/{name}")
-            if p not in self._paths
-        )
+        choices = (_NOTION_ID.sub("", name), name, f"{len(self._paths)}/{name}")
+        path = next(path for path in choices if path not in self._paths)
         self._paths.add(path)
         return path
+
+
+def _is_content(member: zipfile.ZipInfo, names: set[str]) -> bool:
+    # Notion writes a database twice: as its view shows it, and whole.
+    is_view = member.filename.removesuffix(".csv") + "_all.csv" in names
+    return not (member.is_dir() or is_view or _DECORATION.search(member.filename))
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -1,4 +1,4 @@
-"""Which files are documents, and of what kind, as far as their names tell."""
+"""Tells which files are documents, and of what format."""
 
 import re
 from pathlib import PurePosixPath
@@ -34,17 +34,22 @@ def suffix_of(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
 
 
+def is_pdf(suffix: str, data: bytes) -> bool:
+    """Return True if the content is a PDF. A file that is named so may have junk in front."""
+    return b"%PDF-" in data[: 1024 if suffix == ".pdf" else 8]
+
+
 def is_code(name: str) -> bool:
-    """Whether it is read as it stands, and cited by line."""
+    """Return True for source code and data files, which are read unchanged and cited by line."""
     return suffix_of(name) in CODE or PurePosixPath(name).name.lower() in _BARE_CODE
 
 
 def is_generated(name: str) -> bool:
-    """Whether a tool wrote it for other tools: a lock file or a minified script."""
+    """Return True for what a tool wrote for other tools: a lock file or a minified script."""
     return bool(_GENERATED.search(name.lower()))
 
 
 def is_document(name: str) -> bool:
-    """Whether a file of this name is worth indexing. `read_document` itself takes any text."""
+    """Return True if a file of this name is worth indexing. `read_document` takes any text."""
     is_prose = suffix_of(name) in _DOCUMENTS or PurePosixPath(name).name.lower() in _BARE_PROSE
     return is_prose or (is_code(name) and not is_generated(name))

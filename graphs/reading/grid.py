@@ -29,7 +29,7 @@ Grid = list[list[Cell]]
 
 
 def spread(rows: Iterable[Iterable[tuple[str, int, int]]]) -> Grid:
-    """Lays out cells given as (text, columns, rows), as a browser does."""
+    """Lay out cells that are given as (text, columns, rows), as a browser does."""
     grid: Grid = []
     hanging: dict[int, tuple[Cell, int]] = {}  # by column: a cell from above, and its last row
     for number, cells in enumerate(rows):
@@ -48,7 +48,7 @@ def spread(rows: Iterable[Iterable[tuple[str, int, int]]]) -> Grid:
 
 
 def write_table(grid: Grid, heading_rows: int | None = None, caption: str = "") -> str:
-    """A pipe table with one row of headings, which is empty if the table has none.
+    """Return a pipe table with one row of headings, which is empty if the table has none.
 
     `heading_rows` is guessed where the source does not say. The caption stands on the line above.
     """
@@ -59,24 +59,20 @@ def write_table(grid: Grid, heading_rows: int | None = None, caption: str = "") 
     grid = [[row[index] if index < len(row) else Cell() for index in used] for row in grid]
     while len(grid) > 1 and _is_band(grid[0]):
         caption = f"{caption} {grid.pop(0)[0].text}"
-        heading_rows = heading_rows - 1 or None if heading_rows else heading_rows
+        if heading_rows:
+            heading_rows = heading_rows - 1 or None
     if not grid:
         return paragraph(caption)
     if heading_rows is None:
         heading_rows = count_heading_rows(grid)
     heading_rows = min(heading_rows, len(grid) - 1)
-    headings = [
-        " / ".join(
-            dict.fromkeys(filter(None, (row[i].text.strip() for row in grid[:heading_rows])))
-        )
-        for i in range(len(used))
-    ]
+    headings = [_heading(grid[:heading_rows], column) for column in range(len(used))]
     lines = [paragraph(" ".join(caption.split())), _line(headings), _line(["---"] * len(used))]
     return "\n".join(filter(None, [*lines, *_body(grid[heading_rows:])]))
 
 
 def table_of_csv(text: str) -> str:
-    """Delimited text as a table under its titles, or unchanged if it does not parse."""
+    """Return delimited text as a pipe table under its titles, or unchanged if it does not parse."""
     from graphs.reading.sheets.delimited import split_separator
 
     separator, body = split_separator(text)
@@ -85,17 +81,15 @@ def table_of_csv(text: str) -> str:
     except csv.Error:
         return text
     filled = [sum(bool(value.strip()) for value in row) for row in rows[:_TITLE_ROWS]]
-    top = (
-        next((at for at, count in enumerate(filled) if count > 1), 0)
-        if max(filled, default=0) > 2
-        else 0
-    )
+    top = 0
+    if max(filled, default=0) > 2:  # in a narrower table, a title looks like a row with a gap
+        top = next(at for at, count in enumerate(filled) if count > 1)
     titles = "; ".join(value for row in rows[:top] for value in row if value.strip())
     return write_table([[Cell(value) for value in row] for row in rows[top:]], caption=titles)
 
 
 def is_figure(text: str) -> bool:
-    """An amount, which a heading would not be. A year may be either."""
+    """Return True for an amount, which a heading would not be. A year does not count."""
     return bool(_FIGURE.fullmatch(text.strip())) and not YEAR.fullmatch(text.strip())
 
 
@@ -104,11 +98,12 @@ def _has_text(row: Sequence[Cell]) -> bool:
 
 
 def _is_band(row: Sequence[Cell]) -> bool:
-    """One cell across the whole table: a title, or the name of the rows below."""
+    """Return True for one cell across the whole table: a title, or the name of the rows below."""
     return len(row) > 1 and all(cell is row[0] for cell in row)
 
 
 def count_heading_rows(grid: Grid) -> int:
+    """Guess how many rows at the top of a grid are headings."""
     if any(is_figure(cell.text) or cell.text.endswith(":") for cell in grid[0]):
         return 0
     count = 1
@@ -125,13 +120,19 @@ def count_heading_rows(grid: Grid) -> int:
     return count
 
 
+def _heading(rows: Grid, column: int) -> str:
+    """Return the stacked headings of a column as one, such as `2026 / Sales`."""
+    texts = (row[column].text.strip() for row in rows)
+    return " / ".join(dict.fromkeys(filter(None, texts)))
+
+
 def _body(grid: Grid) -> Iterable[str]:
     seen: set[Cell] = set()
     merged: set[Cell] = set()
     for row in grid:
         for cell in row:
             (merged if cell in seen else seen).add(cell)
-    # Repeated without a word, one amount would read as several.
+    # Repeated without a remark, one merged amount would read as several.
     shared = {cell for cell in merged if is_figure(cell.text)}
     for row in grid:
         cells = row[:1] if _is_band(row) else row

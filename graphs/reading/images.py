@@ -5,11 +5,12 @@ import math
 import re
 import warnings
 from itertools import islice
+from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
 from graphs.errors import Failure
-from graphs.reading.layout import Imagery, PageImage
+from graphs.reading.layout import PageImage
 
 MAX_PIXELS = 120_000_000
 MAX_PAGES = 30  # of one file; each costs a model call
@@ -26,8 +27,15 @@ _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF")
 _PHOTO_FORMATS = ("JPEG", "MPO", "AVIF")
 
 
-def read_image(name: str, data: bytes) -> Imagery:
-    """The image upright and without its metadata, which may say where a photo was taken."""
+class ImagePages(NamedTuple):
+    """What a file holds that only a model can read."""
+
+    pages: tuple[PageImage, ...]
+    remark: str  # on what was left out
+
+
+def read_image(name: str, data: bytes) -> ImagePages:
+    """Return the image upright and without its metadata, which may say where it was taken."""
     if re.match(rb"(?s)....ftyp(?:he[iv][cxms]|m[is]f1)", data) and b"avif" not in data[:64]:
         raise Failure(f"{name} is a HEIC photo, which I cannot open. Send it as JPEG or PNG.")
     try:
@@ -46,7 +54,7 @@ def read_image(name: str, data: bytes) -> Imagery:
 
 
 def fitted(image: Image.Image, page: int, *, is_photo: bool) -> PageImage:
-    """The image scaled down, and cut into overlapping parts if it is very tall."""
+    """Scale an image down, and cut it into overlapping parts if it is very tall."""
     step = MAX_SIDE - _OVERLAP
     is_tall = image.height > _TALL * image.width
     width, height = (_TALL_WIDTH, MAX_PARTS * step + _OVERLAP) if is_tall else (MAX_SIDE, MAX_SIDE)
@@ -54,9 +62,8 @@ def fitted(image: Image.Image, page: int, *, is_photo: bool) -> PageImage:
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     image = _on_white(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
     if min(image.size) < _MIN_SIDE:
-        padded = Image.new(
-            "RGB", (max(image.width, _MIN_SIDE), max(image.height, _MIN_SIDE)), "white"
-        )
+        size = max(image.width, _MIN_SIDE), max(image.height, _MIN_SIDE)
+        padded = Image.new("RGB", size, "white")
         padded.paste(image)
         image = padded
     count = max(1, math.ceil((image.height - _OVERLAP) / step))
@@ -67,7 +74,7 @@ def fitted(image: Image.Image, page: int, *, is_photo: bool) -> PageImage:
 
 
 def only_first_pages(name: str, pages: int) -> str:
-    """What to tell the sender of a file with this many scanned pages."""
+    """Return a remark for the sender if a file has more scanned pages than are read."""
     if pages <= MAX_PAGES:
         return ""
     return (
@@ -76,15 +83,15 @@ def only_first_pages(name: str, pages: int) -> str:
     )
 
 
-def _frames(name: str, opened: Image.Image) -> Imagery:
+def _frames(name: str, opened: Image.Image) -> ImagePages:
     count = getattr(opened, "n_frames", 1)
     if opened.format == "TIFF" and count > 1:  # as a scanner or a fax writes
         frames = enumerate(islice(ImageSequence.Iterator(opened), MAX_PAGES), 1)
         pages = tuple(_upright(name, frame, number) for number, frame in frames)
-        return Imagery(pages, only_first_pages(name, count))
+        return ImagePages(pages, only_first_pages(name, count))
     is_animated = count > 1 and opened.format != "MPO"
     remark = f"{name} is animated, and I saw only its first frame." if is_animated else ""
-    return Imagery((_upright(name, opened, 0),), remark)
+    return ImagePages((_upright(name, opened, 0),), remark)
 
 
 def _upright(name: str, frame: Image.Image, page: int) -> PageImage:
@@ -97,7 +104,7 @@ def _upright(name: str, frame: Image.Image, page: int) -> PageImage:
 
 
 def _on_white(image: Image.Image) -> Image.Image:
-    """In RGB, with no needless copy. Dropping transparency would leave black text on black."""
+    """Return the image in RGB on white. Dropping transparency would leave black on black."""
     if image.mode.startswith("I;16"):  # converting it would clip all but the darkest greys
         image = image.convert("I").point(lambda value: value / 256).convert("L")
     if not image.has_transparency_data:
@@ -109,7 +116,7 @@ def _on_white(image: Image.Image) -> Image.Image:
 
 
 def _encoded(image: Image.Image, is_photo: bool) -> bytes:
-    """PNG keeps small text sharp, so a screenshot becomes JPEG only if it must."""
+    """Encode within `MAX_PART_BYTES`. A screenshot tries PNG first, to keep small text sharp."""
     image.info = {}
     lossy = [("JPEG", {"quality": quality}) for quality in (85, 60, 30, 10)]
     for kind, options in lossy if is_photo else [("PNG", {"compress_level": 3}), *lossy]:

@@ -38,7 +38,10 @@ class TextRun(NamedTuple):
 
 
 def join_runs(runs: Iterable[TextRun]) -> str:
-    """Gives `~~90~~ 65`, `10⁶`, `CO₂` and `1987 [note 2]`, never digits that have run together."""
+    """Return runs as text such as `~~90~~ 65`, `10⁶`, `CO₂` and `1987 [note 2]`.
+
+    Digits in different styles never run together into one number.
+    """
     merged = [
         TextRun("".join(run.text for run in same), *style)
         for style, same in groupby((run for run in runs if run.text), key=lambda run: run[1:])
@@ -70,7 +73,7 @@ def lowered(text: str) -> str:
 
 
 def is_blacked_out(ink: str, ground: str) -> bool:
-    """Whether text of one colour is lost on a dark ground of another. Both are like `1F1F1F`."""
+    """Return True if text of colour `ink` is lost on a dark `ground`. Both are like `1F1F1F`."""
     if not (_COLOUR.fullmatch(ink) and _COLOUR.fullmatch(ground)):
         return False
     pairs = list(zip(bytes.fromhex(ink), bytes.fromhex(ground), strict=True))
@@ -78,7 +81,7 @@ def is_blacked_out(ink: str, ground: str) -> bool:
 
 
 def link_after(label: str, address: str) -> str:
-    """What follows a link's words: its address in brackets, unless the words are the address."""
+    """Return what follows a link's words: its address in brackets, unless the words give it."""
     address = address.strip()
     if not (found := _ADDRESS.fullmatch(address)) or not label.strip() or REDACTED in label:
         return ""
@@ -92,7 +95,7 @@ def note_mark(label: object) -> str:
 
 
 def strike(text: str) -> str:
-    """Marks each sentence on its own, since a passage may end between two."""
+    """Mark text as struck out, a sentence at a time, since a passage may end between two."""
     return "\n".join(
         " ".join(f"~~{sentence}~~" for sentence in split_sentences(line))
         for line in text.split("\n")
@@ -100,6 +103,7 @@ def strike(text: str) -> str:
 
 
 def _struck_between(parts: list[tuple[bool, str]], index: int) -> str:
+    """Strike one of the parts, with spaces where it would touch its neighbours."""
     text = parts[index][1]
     if not text.strip():
         return text
@@ -111,22 +115,25 @@ def _struck_between(parts: list[tuple[bool, str]], index: int) -> str:
 
 
 def _shifted(text: str, shift: Shift, before: str, after: str) -> str:
+    """Write raised or lowered text as a power, an index, an ordinal or a footnote's mark."""
     if shift == "lowered":
         return lowered(text)
     if shift == "raised":
-        if re.fullmatch(r"\d\d", text) and _PRICE.search(before):
+        if re.fullmatch(r"\d\d", text) and _PRICE.search(before):  # the cents of $19⁹⁹
             return f".{text}"
         if _ORDINAL.fullmatch(text) and not _SIGNED.fullmatch(text):
             return text
     mark = _NOTE_MARK.fullmatch(text)
     if shift == "note" or (mark and (text[0] in "[(" or not _is_power(before, after))):
         label = note_mark(mark[1] if mark else text.strip("[]"))
-        return " " * bool(before[-1:].strip()) + label + " " * after[:1].isalnum()
+        left = " " if before[-1:].strip() else ""
+        right = " " if after[:1].isalnum() else ""
+        return left + label + right
     return raised(text)
 
 
 def _is_power(before: str, after: str) -> bool:
-    """Whether a raised number belongs to what it stands by, and does not point to a note."""
+    """Return True if a raised number between these texts is a power, and no footnote's mark."""
     if not before[-1:].strip() or _FORMULA_AFTER.match(after):
         return True  # an isotope, a fraction or a formula
     if _NUMBER.search(before):
@@ -135,4 +142,5 @@ def _is_power(before: str, after: str) -> bool:
 
 
 def _spelled(sign: str, text: str) -> str:
+    """Write what has no small digits as `^n` or `_(n+1)`."""
     return f"{sign}({text})" if len(text) > 1 else text and sign + text

@@ -20,16 +20,11 @@ from typing import Literal
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u2060\ufeff\ud800-\udfff]")
 _LINE_END = re.compile("\r\n?|[\x0b\x0c\x85\u2028\u2029]")
-_HEADING = re.compile(r"^(#{1,6}) +(\S.*)", re.MULTILINE)
-_FENCED = re.compile(r"^(`{3,})[^`\n]*\n.*?(?:^\1$|\Z)", re.MULTILINE | re.DOTALL)
 _LOOKS_LIKE_LAYOUT = re.compile(r"^(?=#{1,6} |```|<!-- |\|)", re.MULTILINE)
 _CAPTION = re.compile(r"Tab(?:le|elle|leau|la) [A-Z]?[\d.-]+[.:] [^|\n]{1,200}")
-_ITEM = re.compile(r"\s*(?:[-*+•▪◦–] |\d{1,3}[.)] |[|#])")
 LIST_ITEM = re.compile(
     r" *(?:[-*+•▪◦●○■–\uf000-\uf0ff] |\(?(?:\d{1,3}(?:\.\d+)*|[a-zA-Z]|[ivx]+)[.)] )"
 )
-_WIDE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
-_FULL_LINE = 45  # columns; a shorter line was ended on purpose
 
 REDACTED = "[redacted]"
 CUT_SHORT = "\n\n(The rest was too long to read.)"
@@ -46,7 +41,7 @@ class Document:
 
     @property
     def is_whole(self) -> bool:
-        """Whether no limit on size or time cut it short."""
+        """Return True unless a limit on size or time cut the text short."""
         return not self.text.endswith(CUT_SHORT)
 
 
@@ -58,14 +53,6 @@ class PageImage:
     parts: tuple[bytes, ...]  # PNG or JPEG; a very tall image has several, from the top down
 
 
-@dataclass(frozen=True)
-class Imagery:
-    """What a file holds that only a model can read."""
-
-    pages: tuple[PageImage, ...] = ()
-    remark: str = ""  # on what was left out
-
-
 class Nesting:
     """Tells how deep each item of a list is from how far it is indented, in any measure."""
 
@@ -73,21 +60,18 @@ class Nesting:
         self._slack, self._open = slack, list[float]()
 
     def indent(self, position: float) -> str:
+        """Return the spaces to write before an item that stands at `position`."""
         self._open = [*(left for left in self._open if left < position - self._slack), position]
         return "  " * (len(self._open) - 1)
 
     def end(self) -> None:
+        """Close the list, so that the next item starts a new one."""
         self._open = []
 
 
 def tidy(text: str) -> str:
-    """One kind of line end, composed accents and nothing invisible."""
+    """Return the text with one kind of line end, composed accents and no invisible characters."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", _LINE_END.sub("\n", text)))
-
-
-def headings_of(text: str) -> list[tuple[int, str]]:
-    """Each heading's level and words."""
-    return [(len(marks), words) for marks, words in _HEADING.findall(_FENCED.sub("", text))]
 
 
 def marker(
@@ -105,18 +89,19 @@ def heading(level: int, text: str, anchor: str = "") -> str:
 
 
 def paragraph(text: str) -> str:
-    """Prose. A line that would pass for layout is indented by a space."""
+    """Return a block of prose. A line that would pass for layout is indented by a space."""
     text = text.strip("\n").rstrip()
     return _LOOKS_LIKE_LAYOUT.sub(" ", text if LIST_ITEM.match(text) else text.lstrip())
 
 
 def navigation(text: str) -> str:
-    """A contents list, as one block."""
+    """Return a table of contents as one marked block."""
     lines = "\n".join(line for line in text.split("\n") if line.strip())
     return f"{marker('navigation')}\n\n{paragraph(lines)}" if lines else ""
 
 
 def fenced(code: str, language: str = "") -> str:
+    """Return a block of code, in a fence that is longer than any inside it."""
     if not code.strip():
         return ""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
@@ -125,7 +110,7 @@ def fenced(code: str, language: str = "") -> str:
 
 
 def join_blocks(blocks: Iterable[str]) -> str:
-    """The text of a document. "Table 2: Prices" becomes the caption of its table."""
+    """Return the text of a document. "Table 2: Prices" becomes the caption of its table."""
     kept = [block for block in blocks if block.strip()]
     tables = {index for index, block in enumerate(kept) if block.startswith("| ")}
     captions = [index for index, block in enumerate(kept) if tables and _CAPTION.fullmatch(block)]
@@ -133,28 +118,6 @@ def join_blocks(blocks: Iterable[str]) -> str:
     step = max((1, -1), key=lambda step: sum(index + step in tables for index in captions))
     for index in captions:
         if index + step in tables:
-            kept[index + step], kept[index] = f"{kept[index]}\n{kept[index + step]}", ""
+            kept[index + step] = f"{kept[index]}\n{kept[index + step]}"
+            kept[index] = ""
     return "\n\n".join(filter(None, kept))
-
-
-def unwrap(text: str) -> str:
-    """Joins the lines of a sentence that was wrapped to fit a page or an editor."""
-    parts: list[str] = []
-    previous = ""
-    for line in map(str.rstrip, text.split("\n")):
-        if _runs_on(previous, line):
-            unspaced = _WIDE.match(previous[-1]) or re.match(r"\w-", previous[-2:])
-            parts += ["" if unspaced else " ", line.lstrip()]
-        else:
-            parts += ["\n", line]
-        previous = line
-    return "".join(parts[1:])
-
-
-def _runs_on(previous: str, line: str) -> bool:
-    if not previous or not line or _ITEM.match(line):
-        return False
-    if previous[0] == "#" or previous[-1] in ".!?:|。！？：":
-        return False
-    columns = len(previous) * (2 if _WIDE.match(previous[-1]) else 1)
-    return columns >= _FULL_LINE or (line.lstrip()[0].islower() and previous.count(" ") >= 3)

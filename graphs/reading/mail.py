@@ -10,7 +10,7 @@ from graphs.reading.details import iso_date
 from graphs.reading.encoding import decode
 from graphs.reading.html.reader import read_html
 from graphs.reading.layout import Document, tidy
-from graphs.reading.markup.markdown import read_plain
+from graphs.reading.markup.plain import read_plain
 
 Part = Any  # an `EmailMessage`, whose stubs type its children and its payload too loosely
 

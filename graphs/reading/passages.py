@@ -24,8 +24,6 @@ from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import LIST_ITEM, Document, fenced
 from graphs.text.sentences import split_sentences
 
-__all__ = ["MAX_CHARS", "MAX_WHOLE_CHARS", "cut", "passages_of"]
-
 _MAX_HEADING_CHARS = 100
 _CONTENTS = re.compile(
     r"(?:table of )?contents|(?:\w+ )?index|list of (?:figures|tables)|inhalt(?:sverzeichnis)?"
@@ -39,8 +37,27 @@ _CAPTION_CHARS = 250
 Kind = Literal["table", "code", "navigation"]
 
 
+@dataclass
+class _Piece:
+    """A passage while it is being cut."""
+
+    text: str
+    section: str
+    place: str
+    fragment: str  # of a link to it
+    kind: Kind | None
+    from_image: bool = False
+
+
+@dataclass
+class _Heading:
+    level: float  # a tenth deeper for the second line of a heading
+    text: str
+    anchor: str
+
+
 def passages_of(document: Document, url: str, origin: Origin) -> list[Passage]:
-    """The whole document as passages, in reading order.
+    """Return the whole document as passages, in reading order.
 
     A passage of kind "code" or "table" holds a fenced block or a pipe table, and may open with the
     heading or the sentence that leads to it.
@@ -65,18 +82,18 @@ def passages_of(document: Document, url: str, origin: Origin) -> list[Passage]:
 
 
 def cut(text: str) -> list[str]:
-    """The texts of the passages. A `# Heading` opens a new one, without its marks."""
+    """Return only the texts of the passages. A `# Heading` opens a new one, without its marks."""
     return [piece.text for piece in _Cutter().cut(text)]
 
 
-def _pieces(document: Document) -> list["_Piece"]:
-    """Tables and source files are stored as they came, and are known by their name."""
+def _pieces(document: Document) -> list[_Piece]:
+    """Cut by the file's name, since CSV and source code are stored as they came."""
     name = document.name or document.title
-    is_page = not document.name and (
-        "/" in name or document.text.startswith((f"# {name}", "<!-- "))  # one called "Node.js"
-    )
+    # A web page has no file name, and its title may look like one: "Node.js".
+    looks_like_page = "/" in name or document.text.startswith((f"# {name}", "<!-- "))
+    is_page = not document.name and looks_like_page
     if is_page or not (is_code(name) or suffix_of(name) in TABLES):
-        return _without_scraps(_Cutter().cut(document.text))
+        return _join_scraps(_Cutter().cut(document.text))
     if not is_code(name):
         return _Cutter().cut(table_of_csv(document.text))
     return [
@@ -89,23 +106,6 @@ def _pieces(document: Document) -> list["_Piece"]:
         )
         for text, first, last, within in excerpts(document.text)
     ]
-
-
-@dataclass
-class _Piece:
-    text: str
-    section: str
-    place: str
-    fragment: str
-    kind: Kind | None
-    from_image: bool = False
-
-
-@dataclass
-class _Heading:
-    level: float
-    text: str
-    anchor: str
 
 
 class _Cutter:
@@ -125,9 +125,9 @@ class _Cutter:
     def cut(self, text: str) -> list[_Piece]:
         for block in blocks_of(text):
             if block.kind == "marker":
-                self._mark(*block.text.partition(" ")[::2])
+                self._add_marker(block.text)
             elif block.kind == "heading":
-                self._head(*block.text.split(" ", 1))
+                self._add_heading(block.text)
             elif block.kind == "code":
                 self._add_whole(split_code(block.text), "code")
             elif block.kind == "navigation" or self._is_contents(block):
@@ -141,7 +141,8 @@ class _Cutter:
             piece.text = piece.text.rstrip()
         return self._pieces
 
-    def _mark(self, name: str, value: str) -> None:
+    def _add_marker(self, marker: str) -> None:
+        name, _, value = marker.partition(" ")
         if name == "anchor":
             self._anchor = value
         elif name == "close":
@@ -155,28 +156,31 @@ class _Cutter:
             self._place, self._open = f"{name} {value}", None
 
     def _set_from_image(self, from_image: bool) -> None:
-        """No passage mixes a model's reading with the file's own words."""
+        """End the piece if this changes, so that none mixes a model's reading with real text."""
         if from_image != self._from_image:
             if self._waiting:
                 self._start("", None)
             self._from_image, self._open = from_image, None
 
-    def _head(self, marks: str, text: str) -> None:
+    def _add_heading(self, line: str) -> None:
+        marks, text = line.split(" ", 1)
         level: float = len(marks)
-        waiting = self._waiting if self._headings and self._place.startswith("page") else []
-        if waiting and level <= self._headings[-1].level < level + 1:
-            level = self._headings[-1].level + 0.1  # a second line, which was taken for a heading
-        if waiting or len("".join(self._waiting)) < _SCRAP_CHARS:
-            waiting, self._waiting = self._waiting, []
+        # A PDF's headings are inferred, so those in a row may be the lines of one.
+        is_stacked = bool(self._waiting and self._headings) and self._place.startswith("page")
+        if is_stacked and level <= self._headings[-1].level < level + 1:
+            level = self._headings[-1].level + 0.1
+        carried: list[str] = []  # headings that open this one's passage, and get none of their own
+        if is_stacked or len("".join(self._waiting)) < _SCRAP_CHARS:
+            carried, self._waiting = self._waiting, []
         self._close(level)
-        self._waiting += waiting
+        self._waiting += carried
         self._lead, self._table = "", ("", "")
         self._headings.append(_Heading(level, text.strip(), self._anchor))
         self._waiting.append(text.strip())
         self._anchor = ""
 
     def _close(self, level: float) -> None:
-        """Ends the sections of `level` and below. A heading with no text is a passage itself."""
+        """End the sections of `level` and below. A heading with no text is a passage itself."""
         if self._waiting and (not self._headings or self._headings[-1].level >= level):
             self._start("", None)
         while self._headings and self._headings[-1].level >= level:
@@ -184,21 +188,21 @@ class _Cutter:
         self._open = None
 
     def _is_contents(self, block: Block) -> bool:
+        """Return True if a block is part of a table of contents or an index."""
         heading = self._headings[-1].text if self._headings else ""
-        is_letter = len(block.text) == 1  # an index puts one above each group of entries
-        is_within = heading.lower().endswith("index") or (
-            self._pieces and self._pieces[-1].kind == "navigation"
-        )
-        if is_within and is_letter:
+        follows_contents = bool(self._pieces) and self._pieces[-1].kind == "navigation"
+        is_within = follows_contents or heading.lower().endswith("index")
+        if is_within and len(block.text) == 1:  # the letter above a group of an index's entries
             return True
         if not (is_within and "...." in block.text) and not _CONTENTS.fullmatch(heading):
             return False
         return 2 * len(_ENDS_IN_PAGE.findall(block.text)) > block.text.count("\n")
 
     def _add_prose(self, block: Block, kind: Kind | None) -> None:
+        """Add what fits of a paragraph to the open piece, and start new pieces for the rest."""
         self._lead = _caption_in(block.text)
         if not kind and NUMBERED_TITLE.fullmatch(block.text) and not self._waiting:
-            # Set in plain type, it may be a heading or an item. Either way its text follows.
+            # "3. Termination" may be a heading or an item. Either way it goes with what follows.
             self._waiting, self._open = [block.text], None
             return
         last = self._open
@@ -207,11 +211,11 @@ class _Cutter:
         if last and not kind and len(last.text) >= ENOUGH_CHARS:
             last = None
         room = MAX_CHARS - len(last.text) - len(block.gap) if last else 0
-        joining, parts = split_prose(block.text, room)
-        if last and joining:
-            last.text += block.gap + joining
-        self._note_items(joining)
-        at = len(joining)
+        opening, parts = split_prose(block.text, room)
+        if last and opening:
+            last.text += block.gap + opening
+        self._note_items(opening)
+        at = len(opening)
         for part in parts:
             at = block.text.find(part, at)
             line = block.text[block.text.rfind("\n", 0, at) + 1 : at + len(part)]
@@ -225,6 +229,7 @@ class _Cutter:
             self._note_items(line)
 
     def _note_items(self, text: str) -> None:
+        """Remember the last list item in `text`, and the items that it is nested under."""
         for line in text.splitlines():
             if LIST_ITEM.match(line):
                 margin = " " * (len(line) - len(line.lstrip()))
@@ -232,7 +237,7 @@ class _Cutter:
                 self._items = [*outer, _shortened(line)]
 
     def _add_table(self, table: str) -> None:
-        """Each part repeats the words above the table, which often hold its units."""
+        """Add a table in parts. Each repeats the words above it, which often hold its units."""
         head, caption = table.partition("\n")[0], ""
         opens_page = bool(self._pieces) and self._pieces[-1].place != self._place
         if opens_page and head == self._table[0]:
@@ -246,13 +251,14 @@ class _Cutter:
         self._add_whole([first, *(f"{caption}\n{part}".lstrip() for part in rest)], "table")
 
     def _leads_to(self, part: str) -> bool:
+        """Return True if the open piece introduces this code or table, and has room for it."""
         last = self._open
         if not last or len(last.text) + len(part) > MAX_WHOLE_CHARS:
             return False
         return last.text.endswith(":") or (not last.kind and len(last.text) < ENOUGH_CHARS)
 
     def _add_whole(self, parts: list[str], kind: Kind) -> None:
-        """Code or rows, which stay with the words that lead to them."""
+        """Add code or rows. The first part joins the words that lead to it."""
         last = self._open
         if last and last.kind in (None, kind):
             fits = kind == "code" and len(last.text) + len(parts[0]) <= MAX_CHARS
@@ -265,6 +271,7 @@ class _Cutter:
             self._open = None
 
     def _start(self, text: str, kind: Kind | None) -> None:
+        """Open a new piece, which begins with any headings that were waiting for their text."""
         section = SEPARATOR.join(_shortened(heading.text) for heading in self._headings)
         anchors = [heading.anchor for heading in self._headings if heading.anchor]
         fragment = quote(anchors[-1], safe=":/") if anchors else ""
@@ -277,7 +284,7 @@ class _Cutter:
 
 
 def _caption_in(prose: str) -> str:
-    """The end of a paragraph, if it announces what follows, or a line that is no sentence."""
+    """Return a paragraph's last sentence if it announces a table, or a lone line like a title."""
     line = prose.rpartition("\n")[2].strip()
     if line.endswith((":", ")", ").")) and not LIST_ITEM.match(line):
         line = split_sentences(line[-2 * _CAPTION_CHARS :])[-1]
@@ -286,8 +293,8 @@ def _caption_in(prose: str) -> str:
     return line if len(line) <= _CAPTION_CHARS and "|" not in line else ""
 
 
-def _without_scraps(pieces: list[_Piece]) -> list[_Piece]:
-    """Joins each scrap to a neighbour in its section, and drops a page number that has none."""
+def _join_scraps(pieces: list[_Piece]) -> list[_Piece]:
+    """Join each scrap to a neighbour in its section, and drop bare page numbers."""
     kept: list[_Piece] = []
     for piece, following in zip_longest(pieces, pieces[1:]):
         follows_on = kept and kept[-1].section == piece.section and _may_join(piece, kept[-1])
@@ -314,6 +321,7 @@ def _may_join(scrap: _Piece, other: _Piece) -> bool:
 
 
 def _shortened(text: str) -> str:
+    """Shorten a heading or an item. A function's signature loses its parameters."""
     if len(text) <= _MAX_HEADING_CHARS:
         return text
     if signature := re.match(r"[^(]{1,80}\w\(", text):

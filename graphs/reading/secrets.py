@@ -36,7 +36,7 @@ _LABELLED = re.compile(
 
 
 def mask_secrets(text: str) -> str:
-    """Keeps the number of lines, since code is cited by line."""
+    """Replace each secret with `[redacted]`. No line is lost, since code is cited by line."""
     text = _TOKEN.sub(REDACTED, _PRIVATE_KEY.sub(_without_key, text))
     return _LABELLED.sub(lambda found: (found[1] or found[2] or found[3]) + REDACTED, text)
 

@@ -37,24 +37,29 @@ _BOX = re.compile(r"([☐☑☒])\ufe0f?(?=(\w?))")
 
 
 def symbol_font(name: str) -> str:
-    """The symbol font that a name such as "ABCDEF+Wingdings-Regular" stands for, or nothing."""
+    """Return the symbol font that a name like "ABCDEF+Wingdings-Regular" stands for, or nothing."""
     plain = re.sub(r"[\W_]", "", name.rpartition("+")[2].partition(",")[0]).lower()
     is_unicode = plain.startswith(("symbola", "symbols"))
     return "" if is_unicode else next((font for font in _FONTS if plain.startswith(font)), "")
 
 
+def is_private(letter: str) -> bool:
+    """Return True for a code that means nothing without its symbol font."""
+    return "\uf000" <= letter <= "\uf0ff"
+
+
 def shown_in(font_name: str, text: str) -> str:
-    """`text` as that font draws it. A sign that is not known is flagged."""
+    """Return `text` as that font draws it. A sign that is not known becomes `UNKNOWN`."""
     if not (font := symbol_font(font_name)):
         return text
-    codes = (ord(letter) - _PRIVATE * ("\uf000" <= letter <= "\uf0ff") for letter in text)
+    codes = (ord(letter) - _PRIVATE if is_private(letter) else ord(letter) for letter in text)
     return "".join(
         _FONTS[font].get(code, UNKNOWN) if 0x20 < code <= 0xFF else chr(code) for code in codes
     )
 
 
 def shown_in_pdf(font_name: str, text: str) -> str:
-    """The same for a PDF, which may already have turned some codes into the right signs."""
+    """Do as `shown_in` for a PDF, which may already have turned some codes into the right signs."""
     if "OpenSymbol" in font_name:  # it stands in for any of these fonts, and has no letters
         return re.sub("[A-Za-z]", UNKNOWN, text)
     if symbol_font(font_name) == "symbol":
@@ -63,5 +68,10 @@ def shown_in_pdf(font_name: str, text: str) -> str:
 
 
 def with_tick_boxes(text: str) -> str:
-    """Writes every kind of tick box as `[x]` or `[ ]`."""
-    return _BOX.sub(lambda box: ("[ ]" if box[1] == "☐" else "[x]") + " " * len(box[2]), text)
+    """Write every kind of tick box as `[x]` or `[ ]`."""
+
+    def written(box: re.Match[str]) -> str:
+        mark = "[ ]" if box[1] == "☐" else "[x]"
+        return f"{mark} " if box[2] else mark
+
+    return _BOX.sub(written, text)

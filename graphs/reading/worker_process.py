@@ -33,6 +33,7 @@ def serve(pipe: Connection) -> None:
 
 
 def _run(job: bytes, seconds: float, memory_mb: int) -> bytes:
+    """Run a pickled job. Return its result, its error and whether this process is still small."""
     try:
         # The bot keeps the deadline. This later one ends a job whose bot was killed.
         with limited(math.ceil(min(seconds, 86_400)) + 5, memory_mb):
@@ -44,7 +45,7 @@ def _run(job: bytes, seconds: float, memory_mb: int) -> bytes:
 
 
 def _portable(error: Exception) -> Exception:
-    """The error in a form that survives the pipe, with its traceback for the log."""
+    """Return the error in a form that survives the pipe, with its traceback for the log."""
     trace = "".join(traceback.format_exception(error))
     if isinstance(error, StopIteration):  # asyncio cannot raise it, so the caller would hang
         error = RuntimeError(repr(error))
@@ -71,7 +72,7 @@ if sys.platform == "win32":
         return connection.PipeConnection(handle)
 
     def lower_priority(process: subprocess.Popen[bytes]) -> None:
-        """It started low."""
+        """Do nothing, since `child_options` starts it at a low priority."""
 
     def kill(process: subprocess.Popen[bytes]) -> None:
         process.kill()
@@ -87,7 +88,7 @@ else:
     import resource
 
     def child_options(handle: int) -> dict[str, Any]:
-        """For `Popen`. Ctrl-C is for the bot, which lets running turns end, so it has a session."""
+        """Return `Popen`'s options. A session of its own keeps the bot's Ctrl-C from a worker."""
         return {"pass_fds": [handle], "start_new_session": True}
 
     def inherited_pipe(handle: int) -> Any:
@@ -101,7 +102,7 @@ else:
 
     @contextmanager
     def limited(seconds: int, memory_mb: int) -> Iterator[None]:
-        """Caps this process's memory, and ends the process when the time is up."""
+        """Cap this process's memory, and end the process when the time is up."""
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         before = resource.getrlimit(resource.RLIMIT_DATA)
         with suppress(ValueError, OSError):  # the system's own cap is lower, or it has none to set
@@ -114,7 +115,7 @@ else:
             resource.setrlimit(resource.RLIMIT_DATA, before)
 
     def memory_held() -> float:
-        """In bytes."""
+        """Return the bytes of memory that this process holds."""
         try:
             return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
         except OSError:  # macOS, which counts the peak in bytes

@@ -26,8 +26,6 @@ from graphs.reading import worker_process
 from graphs.reading.worker_process import IDLE_SECONDS
 from graphs.resources.priority import is_background
 
-__all__ = ["OutOfMemory", "Stopped", "TimedOut", "WorkerDied", "in_worker", "in_worker_sync"]
-
 T = TypeVar("T")
 
 SECONDS = 120.0
@@ -60,6 +58,10 @@ class WorkerDied(Failure):
     """The process ended in the middle of the job, as native code does when memory runs out."""
 
 
+class Stopped(Exception):
+    """The caller no longer wants the job."""
+
+
 async def in_worker(
     function: Callable[..., T],
     *args: Any,
@@ -67,7 +69,7 @@ async def in_worker(
     memory_mb: int = MEMORY_MB,
     name: str = "That",
 ) -> T:
-    """`function(*args)` in a worker process, which is killed if this call is cancelled.
+    """Run `function(*args)` in a worker process, which is killed if this call is cancelled.
 
     The function must stand at the top level of a module, which the worker imports. What it raises
     is raised here. `seconds` count from the job's start, not from its wait for a worker. `name` is
@@ -105,7 +107,7 @@ def in_worker_sync(
     name: str = "That",
     stop: threading.Event | None = None,
 ) -> T:
-    """`in_worker` for a thread. Setting `stop` kills the worker and raises `Stopped`."""
+    """Do as `in_worker`, from a thread. Setting `stop` kills the worker and raises `Stopped`."""
     stop = stop or threading.Event()
     job = pickle.dumps((function, args))
     with _admission.admit(len(job), stop):
@@ -182,7 +184,7 @@ class _Worker:
     def run(
         self, job: bytes, seconds: float, memory_mb: int, stop: threading.Event
     ) -> tuple[object, Exception | None, bool]:
-        """The result, the error, and whether the process is still small."""
+        """Run a job, and return its result, its error, and whether the process is still small."""
         started = time.monotonic()
         self._pipe.send((seconds, memory_mb))
         self._pipe.send_bytes(job)
@@ -198,7 +200,7 @@ class _Worker:
         return cast(tuple[object, Exception | None, bool], self._pipe.recv())
 
     def _demote(self) -> None:
-        """Lets the bot and quick jobs have the processor first. It cannot be undone."""
+        """Let the bot and quick jobs have the processor first. It cannot be undone."""
         if not self._is_demoted:
             self._is_demoted = True
             with suppress(OSError):
@@ -240,10 +242,6 @@ def _kill_all() -> None:
         worker.signal_kill()
 
 
-class Stopped(Exception):
-    """The caller no longer wants the job."""
-
-
 @dataclass(eq=False)
 class _Ticket:
     size: int
@@ -264,7 +262,7 @@ class Admission:
 
     @contextmanager
     def admit(self, size: int, stop: threading.Event) -> Iterator[None]:
-        """Blocks until a job of `size` bytes may run. Raises `Stopped` once `stop` is set."""
+        """Block until a job of `size` bytes may run. Raise `Stopped` once `stop` is set."""
         ticket = _Ticket(size, is_background())
         with self._changed:
             self._waiting.append(ticket)
@@ -284,6 +282,7 @@ class Admission:
                 self._changed.notify_all()
 
     def _next(self) -> _Ticket | None:
+        """Return the waiting job that may start now, if there is room for one."""
         smallest = min(self._waiting, key=lambda job: (job.is_background, job.size))
         running = [job for job in self._running if not job.is_background]
         if smallest.is_background:

@@ -1,1 +1,1 @@
-"""Plain text, whoever wrote it: its sentences, its search terms and its Markdown rows."""
+"""Plain text, whoever wrote it: its sentences, terms, numerals, dates, links and table rows."""

@@ -11,7 +11,7 @@ _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\bsep)t\b|\b(?:the|of)\b|[,.
 
 
 def read_date(text: str) -> date:
-    """2027-10-05, 5 October 2027 or October 5th, 2027. Never 5/10/2027, which has two readings."""
+    """Read 2027-10-05, 5 October 2027 or October 5th, 2027, but not the ambiguous 5/10/2027."""
     words = " ".join(_FILLER.sub(" ", text).split())
     for form in _WRITTEN:
         with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""Digits with separators, as different countries write them. Tables read them too."""
+"""Reads digits with separators, as different countries write them."""
 
 import re
 from typing import Literal
@@ -23,7 +23,7 @@ _PATTERNS = {
 
 
 def plain_numeral(written: str, mark: Mark) -> str | None:
-    """`1.250,50` as `1250.50`, or None if it is no number with that decimal mark."""
+    """Return `1.250,50` as `1250.50`, or None if it is no number with that decimal mark."""
     match = _PATTERNS[mark].fullmatch(written)
     if not match or not (match["whole"] or match["decimals"]):
         return None
@@ -32,7 +32,7 @@ def plain_numeral(written: str, mark: Mark) -> str | None:
 
 
 def decimal_mark(written: str) -> Mark | None:
-    """The mark that this numeral proves. `1,250` and `12` prove none."""
+    """Return the decimal mark that this numeral must have. `1,250` and `12` could have either."""
     point, comma = plain_numeral(written, "."), plain_numeral(written, ",")
     if (point is None) == (comma is None):
         return None

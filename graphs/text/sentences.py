@@ -45,12 +45,12 @@ _GERMAN_ARTICLE = re.compile(r"\b(?:[Aa]m|[Ii]m|vom|zum|de[mnrs]) \d{1,2}\Z")
 
 
 def split_sentences(text: str) -> list[str]:
-    """The sentences of `text`, with nothing changed or lost but the space between them."""
+    """Return the sentences of `text`, with nothing changed or lost but the space between them."""
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
 def sentence_spans(text: str) -> Iterator[Span]:
-    """Where each sentence starts and ends."""
+    """Yield where each sentence starts and ends."""
     start = 0
     for end in _ends(text):
         piece = text[start:end]
@@ -76,7 +76,7 @@ def _ends(text: str) -> Iterator[int]:
 
 
 def _ends_block(line: str, newline: re.Match[str]) -> bool:
-    """Tells a paragraph, heading or list item from a line that was only wrapped."""
+    """Return True if a line ends a paragraph, heading or list item, and was not just wrapped."""
     text, after = newline.string, newline.end()
     if newline[0].count("\n") > 1 or line.startswith(("#", "|")) or _BLOCK.match(text, after):
         return True
@@ -86,12 +86,14 @@ def _ends_block(line: str, newline: re.Match[str]) -> bool:
 
 
 def _ends_sentence(stop: re.Match[str], line_start: int) -> bool:
+    """Return True if this mark ends a sentence, and not an abbreviation, initial or ordinal."""
     text, at = stop.string, stop.start()
     if stop["stop"][0] not in ".!?…":
         return True
     following = _NEXT.match(text, stop.end())
     if not following:
-        return "\u3040" <= text[stop.end() : stop.end() + 1] <= "\u9fff" and stop[0][0] in "!?"
+        is_unspaced_script = "\u3040" <= text[stop.end() : stop.end() + 1] <= "\u9fff"
+        return is_unspaced_script and stop[0][0] in "!?"
     word, dotted = following.groups()
     if (word.islower() and stop[0][-1] not in "]】") or word in ",;:)":
         return False
@@ -99,7 +101,8 @@ def _ends_sentence(stop: re.Match[str], line_start: int) -> bool:
         return True
 
     before = text[max(line_start, at - 20) : at]
-    last = match[0].lstrip("_") if (match := _LAST_WORD.search(before)) else ""
+    last_word = _LAST_WORD.search(before)
+    last = last_word[0].lstrip("_") if last_word else ""
     if last.isdigit() and stop[0] == ".":
         numbers_an_item = len(last) <= 3 and at - len(last) == line_start
         is_ordinal = word in _GERMAN_ORDINAL_NOUNS or _GERMAN_ARTICLE.search(before)

@@ -33,19 +33,19 @@ _stemming = threading.Lock()  # a stemmer has state
 
 
 def terms(text: str) -> list[str]:
-    """The stems of the words that carry meaning, in order."""
+    """Return the stems of the words that carry meaning, in order."""
     return list(map(stem, keywords(text)))
 
 
 def keywords(text: str) -> list[str]:
-    """The words that carry meaning, in lower case and without accents."""
+    """Return the words that carry meaning, in lower case and without accents."""
     spaced = segment(text if text.isascii() else _ASKING.sub(" ", text)).lower()
     words = (_ASCII_WORD if spaced.isascii() else _WORD).findall(_EMPTY_VERB.sub(" ", spaced))
     return [word for word in words if word not in STOP_WORDS]
 
 
 def segment(text: str) -> str:
-    """`text` with one spelling for each character and number, and spaces between its words."""
+    """Return `text` with one spelling for each character and number, and spaces between words."""
     if not text.isascii():
         plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold()))
         text = _UNSPACED_RUN.sub(_pairs, unicodedata.normalize("NFC", plain))

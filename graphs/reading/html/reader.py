@@ -1,4 +1,4 @@
-"""HTML to text: all of a document, or just the article on a web page."""
+"""Reads all of an HTML document, or just the article on a web page."""
 
 import re
 
@@ -6,8 +6,7 @@ from lxml import etree
 from lxml.html import HtmlElement, HTMLParser, document_fromstring
 
 from graphs.reading.details import iso_date, title_heading, true_title
-from graphs.reading.html.roles import is_around_article
-from graphs.reading.html.styles import Styles
+from graphs.reading.html.styles import HtmlStyles
 from graphs.reading.html.writer import BlockWriter
 from graphs.reading.inline import TextRun
 from graphs.reading.layout import Document, join_blocks
@@ -20,44 +19,41 @@ _DATES = ("article:modified_time", "dcterms.modified", "last-modified", "changed
 
 
 def read_html(source: str) -> Document:
-    """Everything but menus and scripts, since any line of a team's document may matter."""
+    """Read everything but menus and scripts, since any line of a team's document may matter."""
     root = _parse(source)
-    text = join_blocks(BlockWriter(Styles(root)).write(root))
-    meta = {
-        (each.get("name") or each.get("property") or each.get("http-equiv", "")).lower(): content
-        for each in root.iter("meta")
-        if (content := each.get("content"))
-    }
+    text = join_blocks(BlockWriter(HtmlStyles(root)).write(root))
+    meta = {_name(tag): tag.get("content") for tag in root.iter("meta") if tag.get("content")}
     title = title_heading(text, first_wins=True) or true_title(root.findtext(".//title"))
     return Document(title, text, meta.get("author", ""), iso_date(*map(meta.get, _DATES)))
 
 
 def read_article(source: str) -> Document:
-    """The main text of a web page, without banners, teasers and comments."""
+    """Read the main text of a web page, without banners, teasers and comments."""
     root = _parse(source)
-    styles = Styles(root)
-    mains = root.xpath("//main | //*[@role='main']")[:1]
-    blocks = [
-        block for main in mains for block in BlockWriter(styles, is_around_article).write(main)
-    ]
+    styles = HtmlStyles(root)
+
+    def write(element: HtmlElement) -> list[str]:
+        return BlockWriter(styles, is_page=True).write(element)
+
+    mains = root.xpath("//main | //*[@role='main']")
+    blocks = write(mains[0]) if mains else []
     if not blocks:
-        blocks = BlockWriter(styles, is_around_article).write(root)
+        blocks = write(root)
         is_short = sum(map(len, blocks)) < _SHORT_PAGE_CHARS
         if is_short and (articles := root.findall(".//article")):
             longest = max(articles, key=lambda article: len(article.text_content()))
-            blocks = BlockWriter(styles, is_around_article).write(longest) or blocks
+            blocks = write(longest) or blocks
         elif not is_short and root.xpath("count(//*)") <= _MAX_ELEMENTS_TO_TRIM:
             blocks = _trimmed(blocks, source)
     text = join_blocks(blocks)
-    return Document(
-        root.findtext(".//title", "").strip() or title_heading(text, first_wins=True), text
-    )
+    title = root.findtext(".//title", "").strip() or title_heading(text, first_wins=True)
+    return Document(title, text)
 
 
 def read_cell(source: str) -> str:
-    """The markup of one cell of a table, in which icons count."""
+    """Read the markup of one cell of a table, in which icons count."""
     root = _parse(f"<div>{source}</div>")
-    return BlockWriter(Styles(root)).cell(root.find("body"), TextRun(""))
+    return BlockWriter(HtmlStyles(root)).cell(root.find("body"), TextRun(""))
 
 
 def _parse(source: str) -> HtmlElement:
@@ -71,20 +67,19 @@ def _parse(source: str) -> HtmlElement:
     return root
 
 
+def _name(meta: HtmlElement) -> str:
+    return str(meta.get("name") or meta.get("property") or meta.get("http-equiv", "")).lower()
+
+
 def _trimmed(blocks: list[str], source: str) -> list[str]:
-    """The blocks from the first to the last that trafilatura counts as the article.
+    """Return the blocks from the first to the last that trafilatura counts as the article.
 
     Its own text is not used, since it drops ids, merged cells and struck-out words.
     """
     import trafilatura
 
     article = _letters(trafilatura.extract(source, include_comments=False, fast=True) or "")
-    inside = [
-        index
-        for index, block in enumerate(blocks)
-        if len(letters := _letters(block)) >= _MATCHED_LETTERS
-        and (letters[:_MATCHED_LETTERS] in article or letters[-_MATCHED_LETTERS:] in article)
-    ]
+    inside = [index for index, block in enumerate(blocks) if _is_echoed(block, article)]
     if not inside:
         return blocks
     start, end = inside[0], inside[-1] + 1
@@ -96,10 +91,17 @@ def _trimmed(blocks: list[str], source: str) -> list[str]:
     return [*titles[-1:], *blocks[start:end]]
 
 
+def _is_echoed(block: str, article: str) -> bool:
+    """Return True if a block of some length starts or ends with words that the article has."""
+    letters = _letters(block)
+    start, end = letters[:_MATCHED_LETTERS], letters[-_MATCHED_LETTERS:]
+    return len(letters) >= _MATCHED_LETTERS and (start in article or end in article)
+
+
 def _belongs(block: str, article: str) -> bool:
-    return (
-        block.startswith(("#", "<!--", "```")) or "\n| ---" in block or _letters(block) in article
-    )
+    """Return True if a block at the edge of the article should be kept with it."""
+    is_structure = block.startswith(("#", "<!--", "```")) or "\n| ---" in block
+    return is_structure or _letters(block) in article
 
 
 def _letters(text: str) -> str:

@@ -1,8 +1,7 @@
-"""What an HTML element is for: a menu, a table of data, a filled field, an icon with a meaning."""
+"""Tells what an HTML element is for: a menu, a table of data, a footnote's mark, a filled field."""
 
 import re
 from itertools import islice
-from typing import Literal
 
 from lxml.html import HtmlElement
 
@@ -24,23 +23,9 @@ _TASK_LISTS = {"inline-task-list", "checklist", "task-list"}
 _CHIPS = {"selected-value", "tag", "badge", "label", "chip", "user", "status-macro"}
 _LINKS_IN_CONTENTS = 5
 
-Place = Literal["cell", "item", "box", "prose", "link"]
-
-_PLACES: dict[str, Place] = {"a": "link", "div": "box", "td": "box", "p": "prose"}
-_PLACES |= dict.fromkeys(("li", "dd", "listitem", "cell", "gridcell"), "item")
-_ICON_TAGS = {"svg", "img", "i", "span", "div"}
-_MAX_WRAPPERS = 3
-_MAX_NAME_CHARS = 40  # outside a table, a longer name describes a picture
-_MAX_CLASS_CHARS = 60
-# What icon sets and their files call a tick and a cross, as in fa-check-circle or cross.svg.
-_MARK = re.compile(
-    r"(?:[a-z]+[-_])?(?:(?P<tick>check|tick|ok|yes)|cross|times|x|close|remove|no)"
-    r"(?:[-_]?(?:mark|circle|square|lg))?(?:\.(?:svg|png|gif|webp))?"
-)
-
 
 def is_skipped(element: HtmlElement) -> bool:
-    """Scripts, menus and the signs that only link elsewhere."""
+    """Return True for scripts, menus and the signs that only link elsewhere."""
     tag = element.tag
     if tag in _UNSEEN or element.get("role") in ("navigation", "search"):
         return True
@@ -54,7 +39,7 @@ def is_skipped(element: HtmlElement) -> bool:
 
 
 def is_around_article(element: HtmlElement) -> bool:
-    """The same, and a web page's banners, teasers and comments."""
+    """Return True for a web page's banners, teasers and comments, and for all that is skipped."""
     if element.tag in ("div", "aside", "section", "ul", "ol"):
         # The id of a section is often its heading's words.
         own_id = [] if element.tag == "section" else [element.get("id", "")]
@@ -64,7 +49,7 @@ def is_around_article(element: HtmlElement) -> bool:
 
 
 def is_contents(element: HtmlElement) -> bool:
-    """A list that is nearly all links within its own site."""
+    """Return True for a list that is nearly all links within its own site."""
     is_named = not _CONTENTS_CLASSES.isdisjoint(element.get("class", "").split())
     if not is_named and element.tag not in ("ul", "ol", "dl"):
         return False
@@ -75,7 +60,7 @@ def is_contents(element: HtmlElement) -> bool:
 
 
 def is_data_table(table: HtmlElement) -> bool:
-    """Not a table that lays out a page, or that numbers the lines of code."""
+    """Return True unless the table lays out a page or numbers the lines of code."""
     if table.get("role") == "presentation" or is_contents(table):
         return False
     if table.find("thead") is not None or table.xpath("(tr | tbody/tr)[1]/th"):
@@ -85,13 +70,14 @@ def is_data_table(table: HtmlElement) -> bool:
 
 
 def is_callout_title(heading: HtmlElement) -> bool:
-    """The "Note" or "Tip" that opens a box. The section around it goes on after the box."""
+    """Return True for the "Note" or "Tip" that opens a box, and so starts no section."""
     box = heading.getparent()
     is_box = box.tag in ("div", "aside", "blockquote") and heading.getprevious() is None
     return is_box and heading.text_content().strip(" \n:!").lower() in _CALLOUTS
 
 
-def count_heading_rows(rows: list[HtmlElement]) -> int:
+def count_head_rows(rows: list[HtmlElement]) -> int:
+    """Return how many rows at the top of a table are marked up as headings."""
     count = 0
     for row in rows:
         tags = [cell.tag for cell in row]
@@ -104,6 +90,7 @@ def count_heading_rows(rows: list[HtmlElement]) -> int:
 
 
 def is_note_mark(element: HtmlElement) -> bool:
+    """Return True for the small link that points to a footnote."""
     if element.tag == "sup":
         parent = element.getparent()
         is_link = element.find("a") is not None or (parent.tag == "a" and not parent.text)
@@ -115,7 +102,7 @@ def is_note_mark(element: HtmlElement) -> bool:
 
 
 def anchor_of(heading: HtmlElement) -> str:
-    """The id that a link to this heading uses: its own, or that of the section it opens."""
+    """Return the id that a link to this heading uses: its own, or that of the section it opens."""
     if own := heading.get("id"):
         return str(own)
     element = heading
@@ -133,7 +120,7 @@ def anchor_of(heading: HtmlElement) -> str:
 
 
 def control_text(element: HtmlElement, *, in_cell: bool) -> str | None:
-    """What a form field or a picture shows, or None for any other element."""
+    """Return what a form field, an equation or a picture shows, or None for any other element."""
     tag = element.tag
     if tag == "input":
         kind = element.get("type", "text").lower()
@@ -143,13 +130,15 @@ def control_text(element: HtmlElement, *, in_cell: bool) -> str | None:
             return " [ ] " if element.get("checked") is None else " [x] "
         is_unseen = kind in ("hidden", "password", "submit", "button", "reset", "image", "search")
         return "" if is_unseen else f" {element.get('value', '')} "
-    if (is_ticked := _drawn_tick_box(element)) is not None:
-        return " [x] " if is_ticked else " [ ] "
+    if box := _drawn_tick_box(element):
+        return f" {box} "
     if tag == "select":
         chosen = (option for option in element.iter("option") if "selected" in option.attrib)
         return f" {', '.join(option.text_content() for option in chosen)} "
-    if tag in ("textarea", "rt"):
-        return f" {element.text_content()} " if tag == "textarea" else f"({element.text_content()})"
+    if tag == "textarea":
+        return f" {element.text_content()} "
+    if tag == "rt":  # the pronunciation above a word
+        return f"({element.text_content()})"
     if tag == "math":
         return f" {element.get('alttext') or equation(element)} "
     # In a table, a picture is often the tick or the cross that is the cell's whole value.
@@ -159,9 +148,9 @@ def control_text(element: HtmlElement, *, in_cell: bool) -> str | None:
 
 
 def task_mark(item: HtmlElement) -> str:
-    """The tick box that a style sheet draws before an item, as in Confluence or a Slack canvas."""
+    """Return the tick box that a style sheet draws before an item, as in Confluence."""
     parent = item.getparent()
-    if item.find(".//input") is not None or any(_drawn_tick_box(e) is not None for e in item):
+    if item.find(".//input") is not None or any(map(_drawn_tick_box, item)):
         return ""
     state = item.get("data-checked") or item.get("aria-checked") or parent.get("data-checked")
     if state == "true" or "checked" in item.classes or item.get("data-task-state") == "DONE":
@@ -170,76 +159,23 @@ def task_mark(item: HtmlElement) -> str:
     return "[ ] " if is_task or not _TASK_LISTS.isdisjoint(parent.classes) else ""
 
 
-def is_next_label(element: HtmlElement) -> bool:
-    """One of several chips in a row, which only their borders keep apart."""
+def is_next_chip(element: HtmlElement) -> bool:
+    """Return True for a chip that follows another element with only its border between them."""
     before = element.getprevious()
     return element.tag == "span" and not before.tail and not _CHIPS.isdisjoint(element.classes)
 
 
-def _drawn_tick_box(element: HtmlElement) -> bool | None:
-    """Whether a box that is no form field is ticked, or None for any other element."""
+def _drawn_tick_box(element: HtmlElement) -> str:
+    """Return `[x]` or `[ ]` for a tick box that is no form field, and nothing for anything else."""
     if len(element) or (element.text or "").strip():
-        return None
+        return ""
     if element.get("role") in ("checkbox", "radio", "switch"):
-        return bool(element.get("aria-checked") == "true")
+        return "[x]" if element.get("aria-checked") == "true" else "[ ]"
     classes = element.get("class", "").split()
-    return "checkbox-on" in classes or "checked" in classes if "checkbox" in classes else None
+    if "checkbox" not in classes:
+        return ""
+    return "[x]" if "checkbox-on" in classes or "checked" in classes else "[ ]"
 
 
 def _letters(element: HtmlElement) -> int:
     return len("".join(element.text_content().split()))
-
-
-def place_within(element: HtmlElement, around: Place) -> Place:
-    """What the icons inside an element stand in."""
-    own = _PLACES.get(element.get("role", "")) or _PLACES.get(element.tag, around)
-    return around if around in ("cell", "item", "link") and own != "link" else own
-
-
-def icon_name(element: HtmlElement) -> str:
-    """The accessible name of an element that shows no text, or else nothing."""
-    tag = element.tag
-    if not (tag in _ICON_TAGS or "-" in tag or element.get("role") == "img"):
-        return ""
-    inner = element.findtext("title") if tag == "svg" else element.get("alt")
-    name = element.get("aria-label") or inner or element.get("title")
-    if not name or not _shows_no_text(element):
-        return ""
-    is_tooltip = tag != "svg" and not (inner or element.get("aria-label"))
-    if is_tooltip and any(map(icon_name, element)):
-        return ""  # a tooltip around an icon that has a name of its own
-    return " ".join(name.split())
-
-
-def tick_or_cross(element: HtmlElement) -> str:
-    """The mark that an icon without a name is known to draw, by its class or its file."""
-    if element.tag not in ("svg", "img", "i", "span") or not _shows_no_text(element):
-        return ""
-    used = element.find("use") if element.tag == "svg" else None
-    address = element.get("src") if used is None else used.get("href") or used.get("xlink:href")
-    names = [*element.get("class", "").split(), re.split("[/#]", address or "")[-1]]
-    mark = next(filter(None, (_MARK.fullmatch(name.lower()) for name in names)), None)
-    return ("✓" if mark["tick"] else "✗") if mark else ""
-
-
-def icon_class(element: HtmlElement) -> str:
-    """All that there is to tell an icon without a name from an empty cell."""
-    classes = " ".join(element.get("class", "").split())[:_MAX_CLASS_CHARS]
-    is_icon = element.tag == "svg" or (element.tag == "i" and classes and _shows_no_text(element))
-    return (f"(icon: {classes})" if classes else "(icon)") if is_icon else ""
-
-
-def is_meaningful(icon: HtmlElement, name: str, place: Place, *, opens_line: bool) -> bool:
-    """Whether an icon says something about the words beside it, and is no ornament."""
-    if icon.get("aria-hidden") == "true" or icon.get("role") in ("presentation", "none", "button"):
-        return False
-    is_mark = place == "item" or (place == "box" and opens_line and icon.tag not in ("img", "div"))
-    return place == "cell" or (is_mark and len(name) <= _MAX_NAME_CHARS)
-
-
-def _shows_no_text(element: HtmlElement, depth: int = 0) -> bool:
-    if element.tag == "svg":
-        return True
-    if depth > _MAX_WRAPPERS or element.tag in ("input", "select") or (element.text or "").strip():
-        return False
-    return all(not (e.tail or "").strip() and _shows_no_text(e, depth + 1) for e in element)

@@ -1,4 +1,4 @@
-"""What a browser would do with an element: hide it, strike it, raise it or give it a line."""
+"""Tells what a browser would do with an element: hide it, strike it, raise it or give it a line."""
 
 import re
 from typing import Literal
@@ -36,7 +36,7 @@ _COLOUR = re.compile(r"(?:^|;)(color|background)(?:-color)?:(black|#[\da-f]{3,6}
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 
-class Styles:
+class HtmlStyles:
     """The rules of a page's own <style> elements that name one class or id."""
 
     def __init__(self, root: HtmlElement) -> None:
@@ -46,6 +46,7 @@ class Styles:
                 self._learn(_COMMENT.sub("", sheet.text or ""))
 
     def of(self, element: HtmlElement) -> set[Look]:
+        """Return an element's looks, from its tag, classes, id and attributes."""
         tag = element.tag
         looks: set[Look] = {_BY_TAG[tag]} if tag in _BY_TAG else set()
         if not element.keys():
@@ -70,11 +71,12 @@ class Styles:
         return looks
 
     def font(self, element: HtmlElement) -> str:
-        """The font that an element names for itself."""
+        """Return the font that an element names for itself."""
         found = _FONT.search(element.get("style", ""))
         return found[1] if found else str(element.get("face", ""))
 
     def _learn(self, sheet: str) -> None:
+        """Note a style sheet's simple rules. Those inside `@media` can only show, never hide."""
         opened: list[str] = []
         for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", sheet):
             if brace == "{":

@@ -1,12 +1,12 @@
-"""AsciiDoc, rewritten as the Markdown that says the same."""
+"""Reads AsciiDoc, by rewriting it as the Markdown that says the same."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
-from graphs.reading.details import with_front_matter
 from graphs.reading.layout import Document, fenced
+from graphs.reading.markup.front_matter import with_front_matter
 from graphs.reading.markup.markdown import read_markdown
 
 _DELIMITER = re.compile(r"/{4,}|-{4,}|\.{4,}|\|={3,}|```\w*")
@@ -45,13 +45,13 @@ class _Converter:
         lines, above = map(str.rstrip, source.split("\n")), ""
         for line in lines:
             if _DELIMITER.fullmatch(line):
-                inner = list(takewhile(("```" if line[0] == "`" else line).__ne__, lines))
+                inner = _take_until("```" if line[0] == "`" else line, lines)
                 if line[0] == "|":
                     yield from ["", *self._table(inner, above), ""]
                 elif line[0] != "/" and above != "[comment]":
                     yield from ["", fenced("\n".join(inner)), ""]
             elif above == "[comment]":
-                list(takewhile(("--" if line == "--" else "").__ne__, lines))
+                _take_until("--" if line == "--" else "", lines)
             elif found := _ATTRIBUTE.fullmatch(line):
                 self.attributes[found[1]] = self._inline(found[2] or "")
             elif found := _ADMONITION.fullmatch(line):
@@ -66,8 +66,10 @@ class _Converter:
         if found := _ITEM.fullmatch(line):
             depth = len(found[1])
             self._numbers = Counter({d: n for d, n in self._numbers.items() if d <= depth})
-            self._numbers[depth] += found[1][0] == "."
-            mark = f"{self._numbers[depth]}." if found[1][0] == "." else "-"
+            mark = "-"
+            if found[1][0] == ".":
+                self._numbers[depth] += 1
+                mark = f"{self._numbers[depth]}."
             return f"{'  ' * (depth - 1)}{mark} {found[2].replace('[*] ', '[x] ', 1)}"
         if found := _HEADING.fullmatch(line):
             self._numbers.clear()
@@ -81,17 +83,16 @@ class _Converter:
     def _table(self, lines: list[str], settings: str) -> Iterator[str]:
         lines = [line for line in lines if line and not line.startswith("//")]
         cells = self._cells(" ".join(lines))
-        width = len(self._cells(lines[0])) if lines else 1
-        if declared := _COLUMNS.search(settings):
-            columns = re.split("[,;]", declared[1])
-            repeated = re.compile(r"\d{1,2}(?=\*|$)" if len(columns) == 1 else r"\d{1,2}(?=\*)")
-            width = sum(int(n[0]) if (n := repeated.match(c.strip())) else 1 for c in columns)
-        for start in range(0, len(cells), width := max(width, 1)):
+        first_row = self._cells(lines[0]) if lines else []
+        declared = _COLUMNS.search(settings)
+        width = max(_count_columns(declared[1]) if declared else len(first_row), 1)
+        for start in range(0, len(cells), width):
             yield f"| {' | '.join(cells[start : start + width])} |"
             if not start:
                 yield "| --- " * width + "|"
 
     def _cells(self, text: str) -> list[str]:
+        """Return the cells in a table's text. One that spans columns is repeated in each."""
         parts = _CELL.split(self._inline(text))[1:]
         spans = zip(parts[::2], parts[1::2], strict=True)
         return [cell.strip() for span, cell in spans for _ in range(int(span or 1))]
@@ -101,3 +102,16 @@ class _Converter:
         for pattern, markdown in _INLINE:
             text = pattern.sub(markdown, text)
         return text
+
+
+def _take_until(end: str, lines: Iterator[str]) -> list[str]:
+    """Consume the lines up to and including `end`, and return those before it."""
+    return list(takewhile(lambda line: line != end, lines))
+
+
+def _count_columns(declared: str) -> int:
+    """Return how many columns a `cols` setting declares: three for `3`, `3*` and `1,2*`."""
+    columns = re.split("[,;]", declared)
+    repeated = re.compile(r"\d{1,2}(?=\*|$)" if len(columns) == 1 else r"\d{1,2}(?=\*)")
+    counts = (repeated.match(column.strip()) for column in columns)
+    return sum(int(count[0]) if count else 1 for count in counts)

@@ -1,4 +1,4 @@
-"""Markdown and plain text as their readers would see them.
+"""Reads Markdown as its readers would see it.
 
 Patterns do this several times faster than a full parser, which counts in a large folder.
 """
@@ -10,12 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from graphs.reading import layout
-from graphs.reading.details import split_front_matter, with_front_matter
 from graphs.reading.grid import Cell, write_table
 from graphs.reading.inline import TextRun, join_runs, link_after, note_mark, strike
-from graphs.reading.layout import Document, join_blocks, unwrap
+from graphs.reading.layout import Document, join_blocks
+from graphs.reading.markup.front_matter import split_front_matter, with_front_matter
+from graphs.reading.markup.plain import HEADING, mark_underlined, set_headings_apart, unwrap
 from graphs.text.rows import row_cells
 
+# Inline code is matched too, so that a comment's marks inside it are passed over.
 _FENCE_OR_COMMENT = re.compile(
     r"^(?P<indent>[ >]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*\n"
     r"(?P<code>.*?)(?:^[ >]*+(?P=fence)[`~]* *$|\Z)|`[^`\n]+`"
@@ -23,28 +25,17 @@ _FENCE_OR_COMMENT = re.compile(
     r"|\{%-? ?comment.{0,5000}?endcomment ?-?%\})",
     re.DOTALL | re.MULTILINE,
 )
-_UNDERLINED = re.compile(
-    r"(?:\A|(?<=\n\n))(?:[=*#]{3,}\n)?(\w.{0,200})\n(?:([=-])\2+|([~^*#])\3{3,}) *$", re.MULTILINE
-)
-_HEADING = re.compile(r"^ {0,3}(#{1,6})(?:[ \t]+|(?=[\u3040-\u9fff]))(\S.*)", re.MULTILINE)
 _HEADING_END = re.compile(r" (?:#+|\{#([\w-]+)\})$")
 _HTML_BLOCK = re.compile(
     r"^ {0,3}<(table|pre|h[1-6]|div(?=[^<>]*(?:(?<!-)hidden|display: ?none)))\b", re.MULTILINE
 )
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: ]+")
-_RST_COMMENT = re.compile(
-    r"^\.\.(?: (?!\[|_|\||[\w:-]+::).*)?\n(?:\n*+[ \t]+\S.*\n?)*", re.MULTILINE
-)
 _LIST_ITEM = re.compile(r" {0,3}(?:[-*+]|\d{1,3}[.)]|!!!|:) ")
-_JUMP = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")
+_CONTENTS_ITEM = re.compile(r"\s*(?:[-*+]|\d+\.) \[.+\]\((?!\w+:)[^)]*\)\s*")
 _DEFINITION = re.compile(
     r"""^ {0,3}\[([^\]^\n]+)\]: +<?([^\s>]+)>?(?: +["'(].*| *)$\n?""", re.MULTILINE
 )
 _RULE_OR_QUOTE = re.compile(r"^(?:[-*_= ]{3,}$\n?|(?:> ?)+)", re.MULTILINE)
-_LITERAL_BLOCK = re.compile(
-    r"(?:(?<=::\n)|(?<=:\n))\n((?:(?: {2,}|\t)\S.*(?:\n+|\Z))+)|^\.\. code.*::.*\n\n((?: +.*\n*)+)",
-    re.MULTILINE,
-)
 _TABS = re.compile(r"^\t+", re.MULTILINE)
 _TARGET = r"\((?:[^()\n]|\([^()\n]*\))*+\)"
 _IMAGE = re.compile(rf"!\[[^\[\]]*\](?:{_TARGET}|\[[^\[\]\n]*\])")
@@ -72,50 +63,13 @@ def read_markdown(source: str) -> Document:
     return with_front_matter(join_blocks(_Markdown(source).blocks()), fields)
 
 
-def read_rst(source: str) -> Document:
-    return read_plain(_RST_COMMENT.sub("", source))
-
-
-def read_plain(source: str) -> Document:
-    """Prose in a text file, where only titles and blocks indented after a colon are markup."""
-    blocks, start = [], 0
-    fields, source = split_front_matter(source)
-    source = _marked_headings(source)
-    for found in _LITERAL_BLOCK.finditer(source):
-        indented = found[1] or found[2]
-        is_code = found[2] or source.endswith("::\n", 0, found.start())
-        kept = layout.fenced(textwrap.dedent(indented)) if is_code else indented.rstrip()
-        blocks += [_plain_prose(source[start : found.start()]), kept]
-        start = found.end()
-    text = join_blocks([*blocks, _plain_prose(source[start:])])
-    return with_front_matter(text, fields)
-
-
-def _plain_prose(source: str) -> str:
-    parts = re.split(r"(?ms)(^```.*?(?:^```$|\Z))", source)
-    parts[::2] = [
-        re.sub(r"\n{3,}", "\n\n", unwrap(_HEADING.sub(r"\n\1 \2\n", part))).strip()
-        for part in parts[::2]
-    ]
-    return join_blocks(parts)
-
-
-def _marked_headings(text: str) -> str:
-    """Underlined titles as `#` headings. Each new kind of line is a level deeper."""
-    levels = {"=": 1, "-": 2}
-
-    def marked(found: re.Match[str]) -> str:
-        level = levels.setdefault(found[2] or found[3], min(len(levels) + 1, 6))
-        return f"{'#' * level} {found[1]}"
-
-    return _UNDERLINED.sub(marked, text.lstrip("\n"))
-
-
 class _Markdown:
+    """Splits a source at fences, then at HTML blocks, then at blank lines."""
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._references = {name.lower(): url for name, url in _DEFINITION.findall(source)}
-        self._in_list = False  # there, an indented paragraph is not code
+        self._in_list = False  # in a list, an indented paragraph is not code
         self._anchors: Counter[str] = Counter()
 
     def blocks(self) -> Iterator[str]:
@@ -126,8 +80,7 @@ class _Markdown:
                 start = found.end()
             if found["fence"]:
                 yield from self._outside_fences("".join(prose))
-                margin = rf"(?m)^[ {'>' * ('>' in found['indent'])}]{{0,{len(found['indent'])}}}"
-                yield layout.fenced(re.sub(margin, "", found["code"]), found["language"])
+                yield layout.fenced(_unindented(found["code"], found["indent"]), found["language"])
                 prose, self._in_list = [], bool(found["indent"])
         yield from self._outside_fences("".join([*prose, source[start:]]))
 
@@ -140,7 +93,7 @@ class _Markdown:
         yield from self._paragraphs(source[start:])
 
     def _paragraphs(self, source: str) -> Iterator[str]:
-        source = _HEADING.sub(r"\n\1 \2\n", _marked_headings(_DEFINITION.sub("", source)))
+        source = set_headings_apart(mark_underlined(_DEFINITION.sub("", source)))
         code: list[str] = []
         for chunk in filter(str.strip, re.split(r"\n(?:[ \t]*\n)+", source)):
             lines = chunk.strip("\n").split("\n")
@@ -156,12 +109,12 @@ class _Markdown:
 
     def _block(self, lines: list[str]) -> Iterator[str]:
         rule = next((n for n, line in enumerate(lines) if n and _TABLE_RULE.fullmatch(line)), 0)
-        if found := _HEADING.fullmatch(lines[0]):
+        if found := HEADING.fullmatch(lines[0]):
             yield self._heading(len(found[1]), found[2].rstrip())
         elif rule:
             yield self._prose(lines[: rule - 1])
             yield write_table([self._row(row) for row in [lines[rule - 1], *lines[rule + 1 :]]], 1)
-        elif len(lines) >= 3 and all(map(_JUMP.fullmatch, lines)):
+        elif len(lines) >= 3 and all(map(_CONTENTS_ITEM.fullmatch, lines)):
             yield layout.navigation(self._prose(lines))
         else:
             yield self._prose(lines)
@@ -172,8 +125,9 @@ class _Markdown:
         text = self._inline(re.sub(rf"(?<=\]){_TARGET}", "()", source)).strip()
         # The id that GitHub gives it, as most site generators do.
         anchor = re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+        repeats = self._anchors[anchor]
         self._anchors[anchor] += 1
-        if repeats := self._anchors[anchor] - 1:
+        if repeats:
             anchor = f"{anchor}-{repeats}"
         return layout.heading(level, text, (ending and ending[1]) or anchor)
 
@@ -181,6 +135,7 @@ class _Markdown:
         return [Cell(self._cell(cell)) for cell in row_cells(line)]
 
     def _cell(self, source: str) -> str:
+        """Return a cell's text. An icon is often its whole value, and is read by its name."""
         if "`" in source or not _ICON.search(source):
             return self._inline(source)
         from graphs.reading.html.reader import read_cell
@@ -190,12 +145,14 @@ class _Markdown:
 
     def _prose(self, lines: list[str]) -> str:
         text = _IMAGE.sub("", _RULE_OR_QUOTE.sub("", "\n".join(lines)))
-        return layout.paragraph(self._inline(unwrap(_TABS.sub(lambda t: "  " * len(t[0]), text))))
+        text = _TABS.sub(lambda tabs: "  " * len(tabs[0]), text)
+        return layout.paragraph(self._inline(unwrap(text)))
 
     def _inline(self, text: str) -> str:
         return _INLINE.sub(self._shown, text)
 
     def _shown(self, found: re.Match[str]) -> str:
+        """Return what one match of `_INLINE` shows."""
         if found["entity"]:
             return html.unescape(found[0])
         if found["tag"]:
@@ -204,14 +161,14 @@ class _Markdown:
             return _read_html(found[0])
         if found["note"]:
             return " " + note_mark(found["note"])
-        if (name := found["reference"]) is not None and (
-            (name or found["label"]).lower() not in self._references
-        ):
+        is_reference = found["reference"] is not None
+        if is_reference and (found["reference"] or found["label"]).lower() not in self._references:
             return found[0]  # grid[i][j] is no link
         if found["styled"] or found["struck"]:
             return self._styled(found)
         if label := found["label"] or found["linked"]:
-            return (label := self._inline(label)) + link_after(label, self._address(found))
+            label = self._inline(label)
+            return label + link_after(label, self._address(found))
         if found["stressed"]:
             return self._inline(found["stressed"])
         return found["code"] or found["address"] or found["escaped"] or ""
@@ -224,17 +181,25 @@ class _Markdown:
         return str(self._references[(link["reference"] or link["label"]).lower()])
 
     def _styled(self, found: re.Match[str]) -> str:
+        """Return struck, raised or lowered text, whose meaning depends on the words beside it."""
         text = self._inline(found["struck"] or found["inner"])
         before = found.string[max(0, found.start() - 24) : found.start()]
         after = found.string[found.end() : found.end() + 2]
         if found["styled"] not in ("sup", "sub"):
-            return strike(text) + " " * (after[:1].isalnum() or after[:1] in ("<", "*"))
+            is_touched = after[:1].isalnum() or after.startswith(("<", "*"))
+            return f"{strike(text)} " if is_touched else strike(text)
         run = TextRun(text, shift="raised" if found["styled"] == "sup" else "lowered")
         return (
             join_runs([TextRun(before), run, TextRun(after)])
             .removeprefix(before)
             .removesuffix(after)
         )
+
+
+def _unindented(code: str, indent: str) -> str:
+    """Remove from each line the margin that its fence has in a list or a quotation."""
+    signs = " >" if ">" in indent else " "
+    return re.sub(rf"(?m)^[{signs}]{{0,{len(indent)}}}", "", code)
 
 
 def _end_of_element(opening: re.Match[str]) -> int:

@@ -1,1 +1,1 @@
-"""Word, PowerPoint and Excel files."""
+"""Reads word processors' documents, slide decks and workbooks."""

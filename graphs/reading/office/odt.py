@@ -1,4 +1,4 @@
-"""An OpenDocument text, rewritten as HTML."""
+"""Reads an OpenDocument text, by rewriting it as HTML."""
 
 import io
 import zipfile
@@ -40,13 +40,13 @@ class _Converter:
         self._package, self.content = package, _part(package, "content.xml")
         self.has_title = False
         roots = (_part(package, "styles.xml"), self.content)
-        self._named = {
+        self._named = {  # what the text refers to by name or id
             _attributes(each).get("name") or _attributes(each).get("id"): each
             for root in roots
             for each in root.iter("{*}style", "{*}list-style", "{*}changed-region", "{*}checkbox")
         }
-        self._notes: list[str] = []
-        self._lists: list[str] = []  # the styles of those that are open
+        self._notes: list[str] = []  # to follow the paragraph being read
+        self._lists: list[str] = []  # the styles of the open lists
         self._next_numbers: dict[tuple[str, int], int] = {}  # by a list's style and depth
 
     def html(self, element: Element) -> str:
@@ -59,9 +59,7 @@ class _Converter:
             return special
         inner, style = self._inner(element), self._style(own.get("style-name", ""))
         if name in ("p", "h"):
-            self.has_title |= "Title" in style
-            level = int(own.get("outline-level", 1)) + self.has_title
-            tag = "h1" if "Title" in style else f"h{min(level, 6)}" if name == "h" else "p"
+            tag = self._paragraph_tag(name, own, style)
             notes, self._notes = self._notes, []
             return f"<{tag}>{_styled(inner, style)}</{tag}>{''.join(notes)}"
         if name == "span":
@@ -74,8 +72,16 @@ class _Converter:
             return cell * min(int(own.get("number-columns-repeated", 1)), 100)
         return f"<{_TAGS[name]}>{inner}</{_TAGS[name]}>" if name in _TAGS else inner
 
+    def _paragraph_tag(self, name: str, own: dict[str, str], style: dict[str, str]) -> str:
+        """Return `p`, or `h1` to `h6`. Below a title, every heading is a level deeper."""
+        if "Title" in style:
+            self.has_title = True
+            return "h1"
+        level = int(own.get("outline-level", 1)) + self.has_title
+        return f"h{min(level, 6)}" if name == "h" else "p"
+
     def _special(self, name: str, element: Element, own: dict[str, str]) -> str | None:
-        """What stands in the text for something that is kept elsewhere."""
+        """Return the HTML for a note, deletion, tick box, formula or space, or else None."""
         if name == "note":
             mark = escape(element.findtext("{*}note-citation", ""))
             words = " ".join(map(self._inner, element.iterfind("{*}note-body/*")))
@@ -106,11 +112,9 @@ class _Converter:
         indent = "" if margin is None else _attributes(margin).get("margin-left", "")
         key = self._lists[-1], len(self._lists)
         goes_on = "continue-list" in own or own.get("continue-numbering") == "true"
-        start = (
-            self._next_numbers[key]
-            if goes_on and key in self._next_numbers
-            else int(level.get("start-value", 1))
-        )
+        start = int(level.get("start-value", 1))
+        if goes_on:
+            start = self._next_numbers.get(key, start)
         self._next_numbers[key] = start + len(element.findall("{*}list-item"))
         inner = self._inner(element)
         self._lists.pop()
@@ -118,7 +122,10 @@ class _Converter:
         return f"<{tag} start={start} {settings}>{inner}</{tag}>"
 
     def _style(self, name: str, depth: int = 0) -> dict[str, str]:
-        """Its text properties over those it inherits, and the names of the styles it is from."""
+        """Return a style's text properties, inherited ones included.
+
+        Its own name and those of its ancestors are keys too.
+        """
         if (style := self._named.get(name)) is None or depth > 20:
             return {}
         inherited = self._style(_attributes(style).get("parent-style-name", ""), depth + 1)
@@ -135,15 +142,18 @@ def _styled(html: str, style: dict[str, str]) -> str:
     css = [f"font-family:{style['font-name']}"] if "font-name" in style else []
     if style.get("text-line-through-style", "none") != "none":
         css.append("text-decoration:line-through")
-    if (position := style.get("text-position", "0"))[:1] != "0":
+    position = style.get("text-position", "0")
+    if not position.startswith("0"):
         css.append(f"vertical-align:{'sub' if position.startswith(('sub', '-')) else 'super'}")
     return f'<span style="{escape(";".join(css))}">{html}</span>' if css else html
 
 
 def _attributes(element: Element) -> dict[str, str]:
+    """Return an element's attributes without their namespaces."""
     return {name.rpartition("}")[2]: value for name, value in element.items()}
 
 
 def _part(package: zipfile.ZipFile, name: str) -> Element:
+    """Parse a part of the package. A missing one is an empty element."""
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     return etree.fromstring(package.read(name) if name in package.namelist() else b"<a/>", parser)

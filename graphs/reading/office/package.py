@@ -1,4 +1,4 @@
-"""The zip file that an Office document is, and the limits on what it may unpack to."""
+"""Tells an Office file's format from its content, and limits what it may unpack to."""
 
 import io
 import re
@@ -23,7 +23,7 @@ _CHUNK_BYTES = 1_000_000
 
 
 def office_format(name: str, data: bytes) -> Format | None:
-    """What the content is, whatever its name says. Raises `Failure` if it is past a limit."""
+    """Return the format, whatever the name says. Raise `Failure` if it is old or past a limit."""
     if data.startswith(_OLD_OR_ENCRYPTED):
         if "__properties_version1.0".encode("utf-16-le") in data:
             return "msg"
@@ -50,7 +50,7 @@ def office_format(name: str, data: bytes) -> Format | None:
 
 
 def workbook_format(data: bytes) -> str:
-    """xlsx, xls or ods by its content, whatever its name says, or else nothing."""
+    """Return "xlsx", "xls" or "ods", whatever the name says, or else nothing."""
     if data.startswith(b"PK\x03\x04"):
         if b"vnd.oasis.opendocument.spreadsheet" in data[:200]:
             return "ods"
@@ -58,13 +58,13 @@ def workbook_format(data: bytes) -> str:
             return "xlsx" if "xl/workbook.xml" in package.NameToInfo else ""
     elif data.startswith(_OLD_OR_ENCRYPTED):
         streams = ("Workbook\0", "WordDocument", "PowerPoint Document", "__properties_version")
-        has_own, *has_others = (stream.encode("utf-16-le") in data for stream in streams)
-        return "xls" if has_own and not any(has_others) else ""
+        has_workbook, *has_others = (stream.encode("utf-16-le") in data for stream in streams)
+        return "xls" if has_workbook and not any(has_others) else ""
     return ""
 
 
 def as_transitional(data: bytes) -> bytes:
-    """A file that was saved as Strict Open XML, under the names that libraries know."""
+    """Rewrite a file that was saved as Strict Open XML with the namespaces that libraries know."""
     with zipfile.ZipFile(io.BytesIO(data)) as strict:
         if b"purl.oclc.org" not in strict.read("_rels/.rels"):
             return data
@@ -78,6 +78,7 @@ def as_transitional(data: bytes) -> bytes:
 
 @contextmanager
 def damage_reported(name: str) -> Iterator[None]:
+    """Turn whatever a library raises on a damaged file into a `Failure` that names the file."""
     try:
         yield
     except (Failure, MemoryError):
@@ -89,6 +90,7 @@ def damage_reported(name: str) -> Iterator[None]:
 
 
 def check_size(name: str, parts: list[zipfile.ZipInfo]) -> None:
+    """Raise `Failure` if the parts are too many or too large. Worksheets have their own limit."""
     parsed = (part for part in parts if not part.filename.startswith("xl/worksheets/sheet"))
     xml = sum(part.file_size for part in parsed if part.filename.endswith((".xml", ".rels")))
     if len(parts) > MAX_PARTS:

@@ -1,10 +1,9 @@
-"""Rich Text, rewritten as HTML.
+"""Reads Rich Text, by rewriting it as HTML.
 
 The libraries that strip RTF to text drop strike-outs, powers and symbol fonts, and keep what is
 hidden or deleted, so they turn 50 µg into 50 mg.
 """
 
-import codecs
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from graphs.reading.html.reader import read_html
 from graphs.reading.inline import is_blacked_out
 from graphs.reading.layout import REDACTED, Document, tidy
 from graphs.reading.symbols import shown_in, symbol_font
+from graphs.text.unicode import storable
 
 _TOKEN = re.compile(
     rb"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[\da-fA-F]{2}|[^\\{}\r\n]|\\[\\{}])+)|\\(.)|([{}])",
@@ -28,29 +28,22 @@ _SIGNS |= {"emspace": " ", "enspace": " ", "nestcell": "; ", "nestrow": "\n"}
 _CODE_PAGES = {77: "mac_roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950"}
 _CODE_PAGES |= {161: "cp1253", 162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256"}
 _CODE_PAGES |= {186: "cp1257", 204: "cp1251", 222: "cp874", 238: "cp1250"}
-_COLLECTED = {
-    "fonttbl",
-    "colortbl",
-    "stylesheet",
-    "title",
-    "author",
-    "fldinst",
-    "listtext",
-    "pntext",
-}
+_COLLECTED = {"fonttbl", "colortbl", "stylesheet", "title", "author"}
+_COLLECTED |= {"fldinst", "listtext", "pntext"}  # a field's code, and a list item's label
 _SKIPPED = re.compile("info|pict|object|nonshppict|nonesttables|(?:header|footer)[lrf]?|xe|tc")
 _SWITCHES = {"strike": "struck", "striked": "struck", "deleted": "deleted", "v": "hidden"}
+_SHIFTS = {"super": "sup", "up": "sup", "sub": "sub", "dn": "sub", "nosupersub": ""}
 _NUMBERS = {"f": "font", "cf": "ink", "uc": "fallback"}
 _NUMBERS |= dict.fromkeys(("highlight", "chcbpat", "cb"), "ground")
 
 
 @dataclass(frozen=True)
 class _Group:
-    """What holds until the closing brace."""
+    """The formatting that holds until the closing brace."""
 
     target: str = "body"  # or what its text is collected as; nothing, if it is skipped
-    closing: str = ""
-    shift: str = ""
+    closing: str = ""  # the HTML to write at the closing brace
+    shift: str = ""  # "sup" or "sub"
     struck: bool = False
     deleted: bool = False
     hidden: bool = False
@@ -62,10 +55,11 @@ class _Group:
 
 def read_rtf(data: bytes) -> Document:
     reader = _Reader()
-    html = reader.html(data).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    html = storable(reader.html(data))  # this joins the two halves in which an emoji is written
     text, found = read_html(tidy(html)).text, reader.collected
+    modified = iso_date(*sorted(reader.dates, reverse=True))
     title = best_title(found.get("title"), title_heading(text), text)
-    return Document(title, text, found.get("author", ""), iso_date(*sorted(reader.dates)[::-1]))
+    return Document(title, text, found.get("author", ""), modified)
 
 
 class _Reader:
@@ -84,13 +78,15 @@ class _Reader:
         self._cell: list[str] = []
         self._row: list[str] = []
         self._in_table = self._has_title = self._is_optional = False
-        self._to_skip = 0
+        self._to_skip = 0  # bytes of the fallback for the last Unicode letter
 
     def html(self, data: bytes) -> str:
         at = 0
         while token := _TOKEN.search(data, at):
             word, number, text, sign, brace = token.groups()
-            at = token.end() + (max(int(number or 0), 0) if word == b"bin" else 0)
+            at = token.end()
+            if word == b"bin":  # so many raw bytes follow
+                at += max(int(number or 0), 0)
             if brace == b"{":
                 self._groups.append(replace(self._groups[-1], closing=""))
             elif brace and len(self._groups) > 1:
@@ -99,7 +95,8 @@ class _Reader:
                 self._text(self._decoded(text))
             elif word or sign:
                 self._word((word or sign).decode("latin-1"), int(number or 1))
-            self._to_skip *= word == b"u"
+            if word != b"u":
+                self._to_skip = 0
         self._end_paragraph()
         return "".join(self._blocks)
 
@@ -107,12 +104,14 @@ class _Reader:
         self._groups[-1] = replace(self._groups[-1], **changes)  # type: ignore[arg-type]
 
     def _word(self, word: str, number: int) -> None:
-        group, is_optional, self._is_optional = self._groups[-1], self._is_optional, word == "*"
+        """Act on a control word, such as `\\f2`."""
+        group = self._groups[-1]
+        # `\*` marks a group that a reader may skip if it does not know the next word.
+        is_optional, self._is_optional = self._is_optional, word == "*"
         self._numbers[word] = number
         if word == "dy":
-            self.dates.append(
-                f"{self._numbers.get('yr')}-{self._numbers.get('mo', 0):02}-{number:02}"
-            )
+            year, month = self._numbers.get("yr"), self._numbers.get("mo", 0)
+            self.dates.append(f"{year}-{month:02}-{number:02}")
         elif word in _COLLECTED and (group.target or word in ("title", "author")):
             self.collected[word] = ""
             self._set(target=word)
@@ -128,9 +127,8 @@ class _Reader:
             self._set(**{_NUMBERS[word]: number})
         elif word in _SWITCHES:
             self._set(**{_SWITCHES[word]: bool(number)})
-        elif word in ("super", "sub", "nosupersub", "up", "dn"):
-            shift = {"super": "sup", "up": "sup", "sub": "sub", "dn": "sub"}.get(word, "")
-            self._set(shift=shift if number else "")
+        elif word in _SHIFTS:
+            self._set(shift=_SHIFTS[word] if number else "")
         elif word == "plain":
             font = self._numbers.get("deff", 0)
             self._groups[-1] = _Group(
@@ -147,6 +145,7 @@ class _Reader:
             self._structure(word, number)
 
     def _structure(self, word: str, number: int) -> None:
+        """Act on a control word that shapes the body: a paragraph, field, cell or row."""
         self._paragraph[word] = number
         if word == "pard" and not self._groups[-1].closing:
             self._paragraph = {}
@@ -163,11 +162,11 @@ class _Reader:
             self._row.append(f"<td>{'<br>'.join([*self._cell, self._taken_line()])}</td>")
             self._cell = []
         elif word == "row":
-            self._blocks += ["<table>" * (not self._in_table), "<tr>", *self._row, "</tr>"]
+            self._blocks += ["<tr>" if self._in_table else "<table><tr>", *self._row, "</tr>"]
             self._row, self._in_table = [], True
 
     def _tick_box(self) -> str:
-        """Word gives its state, where 25 stands for the default. LibreOffice gives none."""
+        """Return a form's tick box. Word's 25 means the default. LibreOffice gives no state."""
         state, default = self._numbers.pop("ffres", None), self._numbers.pop("ffdefres", 0)
         if state is None:
             return "[tick box not read]"
@@ -180,10 +179,11 @@ class _Reader:
         encoding = self._encodings.get(font) or f"cp{self._numbers.get('ansicpg', 1252)}"
         if not symbol_font(self._fonts.get(font, "")):
             with suppress(LookupError):
-                return codecs.decode(data, encoding, "replace")
+                return data.decode(encoding, "replace")
         return data.decode("latin-1")
 
     def _text(self, text: str) -> None:
+        """Add text to the group's target, such as the body or a table of fonts, styles or colours."""
         group = self._groups[-1]
         if group.target == "fonttbl":
             self._fonts[group.font] = self._fonts.get(group.font, "") + text
@@ -198,8 +198,10 @@ class _Reader:
             ink, ground = ("".join(self._colours[n : n + 1]) for n in (group.ink, group.ground))
             text = shown_in(self._fonts.get(group.font, ""), text)
             html = REDACTED if group.ground and is_blacked_out(ink, ground) else escape(text)
-            for tag in filter(None, [group.shift, "s" * (group.struck or group.deleted)]):
-                html = f"<{tag}>{html}</{tag}>"
+            if group.shift:
+                html = f"<{group.shift}>{html}</{group.shift}>"
+            if group.struck or group.deleted:
+                html = f"<s>{html}</s>"
             self._line.append(html.replace("\n", "<br>"))
 
     def _taken_line(self) -> str:
@@ -208,8 +210,9 @@ class _Reader:
 
     def _end_paragraph(self) -> None:
         label = (self.collected.pop("listtext", "") or self.collected.pop("pntext", "")).strip()
-        label = escape(label) if re.search(r"\d|\w[.)]", label) else "-" * bool(label)
-        line = f"{label} {self._taken_line()}"
+        if label and not re.search(r"\d|\w[.)]", label):  # a bullet, in whatever font
+            label = "-"
+        line = f"{escape(label)} {self._taken_line()}"
         if "intbl" in self._paragraph:
             self._cell.append(line)
             return
@@ -224,5 +227,5 @@ class _Reader:
             line = f"<li data-indent={depth}>{line}</li>"
         else:
             line = f"<p>{line}</p>"
-        self._blocks += ["</table>" * self._in_table, line]
+        self._blocks += ["</table>", line] if self._in_table else [line]
         self._in_table = False

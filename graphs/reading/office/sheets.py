@@ -1,4 +1,4 @@
-"""A workbook in any of its formats: as sheets, as rows of typed values, or as text to cite."""
+"""Reads a workbook in any format: as sheets, as rows of typed values, or as text to cite."""
 
 import io
 import zipfile
@@ -29,7 +29,7 @@ class SheetValues:
 
 
 def open_workbook(name: str, data: bytes) -> list[Sheet]:
-    """The visible sheets that hold anything. It blocks, so call it in a worker."""
+    """Return the visible sheets that hold anything. It blocks, so call it in a worker."""
     kind = workbook_format(data)
     if kind == "xlsx":
         from graphs.reading.sheets.xlsx import read_xlsx as read
@@ -46,7 +46,7 @@ def open_workbook(name: str, data: bytes) -> list[Sheet]:
 
 
 def read_sheets(name: str, data: bytes) -> list[SheetValues]:
-    """The visible sheets that hold anything. It blocks, so call it in a worker.
+    """Return the visible sheets as rows of typed values. It blocks, so call it in a worker.
 
     Values are as stored: 15% is 0.15, a date is a `datetime`, and a formula is its last result.
     Hidden rows are included, as they are in Excel's sums. A merged label is repeated in each cell
@@ -56,22 +56,20 @@ def read_sheets(name: str, data: bytes) -> list[SheetValues]:
 
 
 def as_document(sheets: Sequence[Sheet], most_cells: int = MAX_TEXT_CELLS) -> Document:
-    """The cells as they are shown. Each sheet has an equal share of `most_cells`."""
+    """Write the cells as they are shown. Each sheet has an equal share of `most_cells`."""
     blocks, is_cut = [], False
     is_long = sum(np.count_nonzero(sheet.kinds) for sheet in sheets) > most_cells
     for sheet in sheets:
-        cells = np.count_nonzero(sheet.kinds, axis=1).cumsum()
-        end = (
-            int(np.searchsorted(cells, most_cells / len(sheets), "right"))
-            if is_long
-            else sheet.height
-        )
+        end = sheet.height
+        if is_long:
+            cells = np.count_nonzero(sheet.kinds, axis=1).cumsum()
+            end = int(np.searchsorted(cells, most_cells / len(sheets), "right"))
         is_cut |= bool(sheet.kinds[end:].any())
         blocks.append(layout.marker("sheet", sheet.name))
         for columns in side_by_side(sheet.kinds[:end], sheet.visible_columns):
-            blocks += _blocks(
-                sheet, np.flatnonzero(sheet.kinds[:end, columns].any(axis=1)).tolist(), columns
-            )
+            rows = np.flatnonzero(sheet.kinds[:end, columns].any(axis=1)).tolist()
+            for region in _regions(sheet, rows, columns):
+                blocks += _blocks(region)
         if sheet.hidden_rows or len(sheet.visible_columns) < len(sheet.columns):
             blocks.append("(This sheet has hidden rows or columns, which are left out.)")
         if sheet.strays:
@@ -95,7 +93,8 @@ def _values(sheet: Sheet) -> list[list[Value]]:
     return [row for row in rows if any(each is not None for each in row)]
 
 
-def _blocks(sheet: Sheet, rows: list[int], columns: list[int]) -> Iterator[str]:
+def _regions(sheet: Sheet, rows: list[int], columns: list[int]) -> list[Grid]:
+    """Return the visible cells, split where an empty row is followed by new headings."""
     merged: dict[tuple[int, int], Cell] = {}
 
     def cell(row: int, column: int) -> Cell:
@@ -110,25 +109,25 @@ def _blocks(sheet: Sheet, rows: list[int], columns: list[int]) -> Iterator[str]:
         if row in sheet.hidden_rows:
             continue
         line = [cell(row, column) for column in columns]
-        gap = len(regions[-1]) if is_apart and gap is None else gap
+        if is_apart and gap is None:
+            gap = len(regions[-1])
         if len(_texts(line)) > 1:  # what stands alone above it may be its title
             if gap and _opens_table(line, regions[-1][:gap]):
                 regions[-1:] = [regions[-1][:gap], regions[-1][gap:]]
             gap = None
         regions[-1].append(line)
-    yield from _tables(regions)
+    return regions
 
 
-def _tables(regions: list[Grid]) -> Iterator[str]:
-    """Each region as a table, whose caption is the lines that stand alone above it."""
-    for grid in regions:
-        top = next((i for i, row in enumerate(grid) if len(_texts(row)) > 1), len(grid))
-        titles = [text for row in grid[:top] for text in _texts(row)]
-        if titles and (top == len(grid) or sum(map(len, titles)) > _MAX_CAPTION_CHARS):
-            yield layout.paragraph("\n".join(titles))
-            titles = []
-        if top < len(grid):
-            yield write_table(grid[top:], caption="; ".join(titles))
+def _blocks(region: Grid) -> Iterator[str]:
+    """Yield a region as a table, whose caption is the lines that stand alone above it."""
+    top = next((i for i, row in enumerate(region) if len(_texts(row)) > 1), len(region))
+    titles = [text for row in region[:top] for text in _texts(row)]
+    if titles and (top == len(region) or sum(map(len, titles)) > _MAX_CAPTION_CHARS):
+        yield layout.paragraph("\n".join(titles))
+        titles = []
+    if top < len(region):
+        yield write_table(region[top:], caption="; ".join(titles))
 
 
 def _texts(row: list[Cell]) -> list[str]:
@@ -136,7 +135,7 @@ def _texts(row: list[Cell]) -> list[str]:
 
 
 def _opens_table(row: list[Cell], above: Grid) -> bool:
-    """Whether a row after a gap starts a new table. A total or a new group does not."""
+    """Return True if a row after a gap starts a new table. A total or a new group does not."""
     had_figures = any(is_figure(cell.text) for line in above[-3:] for cell in line)
     return had_figures and not any(is_figure(cell.text) for cell in row)
 

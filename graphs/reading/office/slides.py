@@ -1,4 +1,4 @@
-"""A PowerPoint deck: each slide's title, text, tables, chart data and speaker's notes."""
+"""Reads a PowerPoint deck: each slide's title, text, tables, chart data and speaker's notes."""
 
 import io
 from collections.abc import Iterator
@@ -16,9 +16,9 @@ from graphs.reading.equations import equation
 from graphs.reading.grid import Cell, spread, write_table
 from graphs.reading.inline import Shift, TextRun, is_blacked_out, join_runs, link_after
 from graphs.reading.layout import Document
-from graphs.reading.office.box_grids import NEAR, Box, find_tables
+from graphs.reading.office.slide_boxes import SlideBox, find_tables, in_reading_order
 from graphs.reading.sheets.number_formats import shown
-from graphs.reading.symbols import shown_in
+from graphs.reading.symbols import is_private, shown_in
 
 _A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 _C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -40,10 +40,11 @@ def read_pptx(data: bytes) -> Document:
         notes = slide.notes_slide.notes_placeholder if slide.has_notes_slide else None
         if notes is not None and (text := _text(notes.element)):
             own.append(layout.paragraph(f"Speaker's notes: {text}"))
-        blocks += [layout.marker("slide", number), *own] if any(own) else []
+        if any(own):
+            blocks += [layout.marker("slide", number), *own]
     text = layout.join_blocks(blocks)
-    about, shown_first = deck.core_properties, title_heading(text.partition("\n<!-- slide")[0])
-    name = shown_first or true_title(about.title)
+    about, first_slide = deck.core_properties, text.partition("\n<!-- slide")[0]
+    name = title_heading(first_slide) or true_title(about.title)
     return Document(name, text, about.author, iso_date(about.modified, about.created))
 
 
@@ -54,7 +55,7 @@ def _unwrap_choices(slide: Any) -> None:
 
 
 def _resolve_links(slide: Any) -> None:
-    """Writes each link's address on its element, where `_runs` finds it."""
+    """Write each link's address on its element, where `_runs` finds it."""
     for link in slide.element.iter(_A + "hlinkClick"):
         target = slide.part.rels.get(link.get(_LINK_ID))
         link.set("address", target.target_ref if target and target.is_external else "")
@@ -65,17 +66,19 @@ def _blocks(shapes: list[Any], slide: Any) -> Iterator[str]:
     for members, table in find_tables([box for box in boxes if box.text]):
         left = min(box.left for box in members)
         boxes = [box for box in boxes if box not in members]
-        boxes.append(Box(table, left, members[0].top, kind="figure"))
-    for box in _in_reading_order(boxes):
+        boxes.append(SlideBox(table, left, members[0].top, kind="figure"))
+    for box in in_reading_order(boxes):
         yield box.text if box.kind == "figure" else layout.paragraph(box.text)
 
 
-def _box(shape: Any, slide: Any) -> Box | None:
+def _box(shape: Any, slide: Any) -> SlideBox | None:
+    """Return a shape's text and frame, or None if it is hidden or stands on every slide."""
     if shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"):
         return None
     if shape.is_placeholder and shape.placeholder_format.type in _ON_EVERY_SLIDE:
         return None
-    box = Box("", shape.left or 0, shape.top or 0, shape.width or 0, shape.height or 0, "figure")
+    frame = (shape.left or 0, shape.top or 0, shape.width or 0, shape.height or 0)
+    box = SlideBox("", *frame, "figure")
     if isinstance(shape, GroupShape):
         box.text = "\n\n".join(filter(None, _blocks(list(shape.shapes), slide)))
     elif getattr(shape, "has_table", False):
@@ -93,7 +96,7 @@ def _box(shape: Any, slide: Any) -> Box | None:
 
 
 def _side(shape: Any) -> Literal["left", "right", ""]:
-    """The edge that bare text keeps to, however far its unseen frame reaches."""
+    """Return the edge that text keeps to in an invisible frame, which may reach far past it."""
     is_text_box = shape.xpath("./*/p:cNvSpPr[@txBox='1' or @txBox='true']")
     is_drawn = shape.xpath("p:spPr//a:solidFill | p:spPr//a:gradFill")
     alignment = shape.xpath("string(.//a:p/a:pPr/@algn)")
@@ -102,37 +105,13 @@ def _side(shape: Any) -> Literal["left", "right", ""]:
     return "right" if alignment == "r" else "left"
 
 
-def _in_reading_order(boxes: list[Box]) -> list[Box]:
-    """Row by row, but a box that lies squarely under one of several in a row follows that one."""
-    rows: list[list[Box]] = []
-    for box in sorted(boxes, key=lambda box: box.top):
-        if rows and box.top - rows[-1][0].top < NEAR:
-            rows[-1].append(box)
-        else:
-            rows.append([box])
-    stacks: list[list[Box]] = []
-    above: list[Box] = []
-    for row in rows:
-        row.sort(key=lambda box: box.left)
-        is_under = len(row) == len(above) > 1 and all(
-            abs(a.left - b.left) < NEAR for a, b in zip(above, row, strict=True)
-        )
-        # A label with its value beside it is read across.
-        if is_under and not any(box.text.endswith(":") for box in above):
-            for stack, box in zip(stacks[-len(row) :], row, strict=True):
-                stack.append(box)
-        else:
-            stacks += [[box] for box in row]
-        above = row
-    return [box for stack in stacks for box in stack]
-
-
 def _text(element: Any) -> str:
-    lines = [
-        (int(own.get("lvl", 0)) if (own := paragraph.find(_A + "pPr")) is not None else 0, text)
-        for paragraph in element.iter(_A + "p")
-        if (text := join_runs(_runs(paragraph)).strip())
-    ]
+    """Return a shape's paragraphs as lines, or as a nested list if their levels differ."""
+    lines = []
+    for paragraph in element.iter(_A + "p"):
+        if text := join_runs(_runs(paragraph)).strip():
+            own = paragraph.find(_A + "pPr")
+            lines.append((0 if own is None else int(own.get("lvl", 0)), text))
     if len({level for level, _ in lines}) > 1:
         return "\n".join(f"{'  ' * min(level, 8)}- {text}" for level, text in lines)
     return "\n".join(text for _, text in lines)
@@ -156,7 +135,7 @@ def _run(element: Any) -> TextRun:
     shift: Shift = "raised" if rise > 0 else "lowered" if rise < 0 else ""
     text = shown_in(_setting(element, "latin", "typeface"), element.findtext(_A + "t", ""))
     if symbols := _setting(element, "sym", "typeface"):
-        text = "".join(shown_in(symbols, c) if "\uf000" <= c <= "\uf0ff" else c for c in text)
+        text = "".join(shown_in(symbols, c) if is_private(c) else c for c in text)
     has_own_ink = element.find(f"{_A}rPr/{_A}solidFill") is not None
     ink = _setting(element, f"solidFill/{_A}srgbClr", "val") if has_own_ink else "000000"
     if is_blacked_out(ink, _setting(element, f"highlight/{_A}srgbClr", "val")):
@@ -182,7 +161,7 @@ def _table(frame: Any) -> str:
 
 
 def _chart(chart: Any) -> str:
-    """The figures that the file keeps for drawing it, as a table."""
+    """Return the figures that the file keeps for drawing a chart, as a table."""
     title = chart.find(f"{_C}chart/{_C}title")
     rows: list[list[str]] = []
     for series in chart.iter(_C + "ser"):
@@ -196,6 +175,7 @@ def _chart(chart: Any) -> str:
 
 
 def _points(series: Any, axis: str) -> dict[str, str]:
+    """Return a series' labels or values along one axis, by their index."""
     form = series.findtext(f"{_C}{axis}//{_C}formatCode")
     points: dict[str, str] = {}
     for point in series.iterfind(f"{_C}{axis}//{_C}pt"):

@@ -1,4 +1,4 @@
-"""A Word document as it looks with its tracked changes shown.
+"""Reads a Word document as it looks with its tracked changes shown.
 
 python-docx opens the package. Its paragraphs leave out insertions, content controls, text boxes and
 notes, so the body is read from the XML.
@@ -20,15 +20,15 @@ from graphs.reading.inline import Shift, TextRun, is_blacked_out, join_runs, lin
 from graphs.reading.layout import Document
 from graphs.reading.office.word_styles import (
     Element,
-    Numbering,
+    ListNumbering,
     Properties,
-    Styles,
     W,
+    WordStyles,
     is_on,
     properties_in,
     value_of,
 )
-from graphs.reading.symbols import UNKNOWN, shown_in, symbol_font
+from graphs.reading.symbols import UNKNOWN, is_private, shown_in, symbol_font
 
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _FALLBACK = "{http://schemas.openxmlformats.org/markup-compatibility/2006}Fallback"
@@ -38,7 +38,7 @@ _LINK_ID = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships
 _LINK_FIELD = re.compile(r'HYPERLINK +"([^"]+)"')
 _CODE_STYLE = re.compile(r"\bcode\b|preformatted|verbatim")
 
-Block = tuple[str, str]  # its kind and its text; neighbours of one kind are joined
+_Block = tuple[str, str]  # its kind and its text; neighbours of one kind are joined
 
 
 def read_docx(data: bytes) -> Document:
@@ -61,10 +61,10 @@ def read_docx(data: bytes) -> Document:
         for id, link in part.rels.items()
         if link.is_external
     }
-    body = _Body(Styles(document.styles.element), named, links)
+    body = _Body(WordStyles(document.styles.element), named, links)
     text = body.text(document.element.body)
     margins = [body.text(part.element) for kind, part in parts if kind in ("header", "footer")]
-    # Once, since one may hold a version or a date. A page number alone says nothing.
+    # Each is kept once, since it may hold a version or a date. A page number alone says nothing.
     margins = [m for m in dict.fromkeys(margins) if re.search(r"[^\W\d]{5}", m)]
     if margins:
         text = layout.join_blocks([text, layout.marker("close", 1), *margins])
@@ -75,10 +75,10 @@ def read_docx(data: bytes) -> Document:
 
 class _Body:
     def __init__(
-        self, styles: Styles, parts: dict[str, Element], links: dict[tuple[Element, str], str]
+        self, styles: WordStyles, parts: dict[str, Element], links: dict[tuple[Element, str], str]
     ) -> None:
         """`links` has each address by the root of its part and its id there."""
-        self._styles, self._numbering = styles, Numbering(parts.get("numbering"))
+        self._styles, self._numbering = styles, ListNumbering(parts.get("numbering"))
         self._notes = {
             (f"{note.tag}Reference", note.get(W + "id")): note
             for kind in ("footnotes", "endnotes")
@@ -88,7 +88,7 @@ class _Body:
         self._links, self._nesting = links, layout.Nesting()
         self._field = self._field_label = ""  # the code and the words of the field being read
         self.title = self.bold_opening = ""
-        self._after: list[Block] = []  # the notes and text boxes of the paragraph being read
+        self._after: list[_Block] = []  # the notes and text boxes of the paragraph being read
 
     def text(self, parent: Element) -> str:
         blocks = []
@@ -98,11 +98,13 @@ class _Body:
                 blocks.append(layout.fenced("\n".join(texts)))
             elif kind == "contents":
                 blocks.append(layout.navigation("\n".join(texts)))
+            elif kind == "item":
+                blocks.append("\n".join(texts))
             else:
-                blocks += ["\n".join(texts)] if kind == "item" else texts
+                blocks += texts
         return layout.join_blocks(blocks)
 
-    def _blocks(self, parent: Element, struck: bool = False) -> Iterator[Block]:
+    def _blocks(self, parent: Element, struck: bool = False) -> Iterator[_Block]:
         for element in _children(parent, "p", "tbl"):
             if element.tag == W + "tbl":
                 yield "table", self._table(element)
@@ -112,6 +114,7 @@ class _Body:
                 yield from after
 
     def _flat(self, parent: Element, struck: bool = False) -> str:
+        """Return the content of a cell, note or text box as plain lines."""
         waiting, self._after = self._after, []
         lines = [
             text.partition(" ")[2] if kind == "heading" else text.lstrip(" ")
@@ -120,7 +123,7 @@ class _Body:
         self._after = waiting
         return "\n".join(lines).strip()
 
-    def _paragraph(self, paragraph: Element, struck: bool) -> Block:
+    def _paragraph(self, paragraph: Element, struck: bool) -> _Block:
         own = self._styles.of(paragraph, "pPr")
         text = join_runs(self._runs(paragraph, own, TextRun("", struck)))
         name = own.get("name", "")
@@ -138,18 +141,19 @@ class _Body:
             indent = self._nesting.indent(self._numbering.position(own))
             return "item", layout.paragraph(indent + text)
         self._nesting.end()
-        return (
-            ("heading", layout.heading(level, text)) if level else ("prose", layout.paragraph(text))
-        )
+        if level:
+            return "heading", layout.heading(level, text)
+        return "prose", layout.paragraph(text)
 
     def _level(self, own: Properties, paragraph: Element, text: str) -> int:
+        """Return a paragraph's heading level, or 0 for prose, and note a likely title."""
         if own.get("name") == "title":
             self.title = self.title or text
             return 1
         named = re.fullmatch(r"heading (\d)", own.get("name", ""))
         level = int(named[1]) if named else int(own.get("outlineLvl", 9)) + 1
         if level <= 9 and len(text) <= 300:
-            return level + bool(self.title)
+            return level + 1 if self.title else level
         # Many people make a heading by pressing Bold.
         runs = [run for run in paragraph.iter(W + "r") if run.findtext(W + "t", "").strip()]
         is_short = len(text) < 80 and not text.endswith((".", ",", ":"))
@@ -178,10 +182,11 @@ class _Body:
         if field := _LINK_FIELD.search(link.get(W + "instr", "")):
             return field[1]
         address = self._links.get((link.getroottree().getroot(), link.get(_LINK_ID)), "")
-        return f"{address}#{anchor}" if (anchor := link.get(W + "anchor")) else address
+        anchor = link.get(W + "anchor")
+        return f"{address}#{anchor}" if anchor else address
 
     def _field_mark(self, mark: Element) -> str:
-        """What an older form's field shows at its start, or a link's address at its end."""
+        """Return what an older form's field shows at its start, or a link's address at its end."""
         if mark.get(W + "fldCharType") == "begin":
             self._field = self._field_label = ""
         elif mark.get(W + "fldCharType") == "end" and (link := _LINK_FIELD.search(self._field)):
@@ -199,7 +204,8 @@ class _Body:
             if tag in ("t", "delText"):
                 text = shown_in(own.get("rFonts", ""), child.text or "")
                 text = layout.REDACTED if _is_blacked_out(run, own) else text
-                self._field_label += text if self._field else ""
+                if self._field:
+                    self._field_label += text
                 yield TextRun(text, struck, shift)
             elif tag == "instrText":
                 self._field += child.text or ""
@@ -229,7 +235,8 @@ class _Body:
         heading_rows = 0
         for row in _children(table, "tr"):
             is_heading = value_of(row, "trPr/tblHeader", "0") not in ("0", "false")
-            heading_rows += is_heading and heading_rows == len(grid)
+            if is_heading and heading_rows == len(grid):
+                heading_rows += 1
             cells = [Cell() for _ in range(_span(row, "trPr/gridBefore", 0))]
             for element in _children(row, "tc"):
                 goes_on = value_of(element, "tcPr/vMerge", "restart") != "restart"
@@ -243,7 +250,7 @@ class _Body:
 
 
 def _children(parent: Element, *names: str) -> Iterator[Element]:
-    """The nearest descendants of these kinds, through wrappers such as content controls."""
+    """Yield the nearest descendants of these kinds, through wrappers such as content controls."""
     for child in parent:
         if str(child.tag).removeprefix(W) in names:
             yield child
@@ -252,7 +259,7 @@ def _children(parent: Element, *names: str) -> Iterator[Element]:
 
 
 def _is_placeholder(element: Element) -> bool:
-    """A content control that still says "Click here to enter text"."""
+    """Return True for a content control that still says "Click here to enter text"."""
     return bool(element.tag == W + "sdt" and value_of(element, "sdtPr/showingPlcHdr"))
 
 
@@ -260,11 +267,14 @@ def _symbol(element: Element) -> str:
     font, sign = element.get(W + "font", ""), chr(int(element.get(W + "char", "20"), 16))
     if symbol_font(font):
         return shown_in(font, sign)
-    return UNKNOWN if "\uf000" <= sign <= "\uf0ff" else sign
+    return UNKNOWN if is_private(sign) else sign
 
 
 def _is_blacked_out(run: Element, own: Properties) -> bool:
-    """Word turns text of the automatic colour white on dark shading, but not on a highlight."""
+    """Return True if a run is lost on its highlight or shading.
+
+    Word turns text of the automatic colour white on dark shading, but not on a highlight.
+    """
     ink = own.get("color", "auto")
     if own.get("highlight", "none") != "none":
         return own["highlight"] == "black" and (ink == "auto" or is_blacked_out(ink, "000000"))
@@ -277,13 +287,15 @@ def _is_blacked_out(run: Element, own: Properties) -> bool:
 
 
 def _moved(run: Element) -> Shift:
-    """Text that is moved off its paragraph's baseline, as LibreOffice may write a power."""
+    """Return how a run is moved off its paragraph's baseline, as LibreOffice writes powers."""
     if not (own := _half_points_up(run)):
         return ""
     rise = own - _half_points_up(run.getparent().find(W + "r"))
     # Files that were converted from PDF nudge ordinary words by a point.
     least = 2 if run.findtext(W + "t", "").isdecimal() else 4
-    return "raised" if min(own, rise) >= 4 else "lowered" if max(own, rise) <= -least else ""
+    if min(own, rise) >= 4:
+        return "raised"
+    return "lowered" if max(own, rise) <= -least else ""
 
 
 def _half_points_up(run: Element) -> int:
@@ -292,7 +304,7 @@ def _half_points_up(run: Element) -> int:
 
 
 def _field_value(field: Element | None) -> str:
-    """What a tick box or a drop-down list of an older form shows."""
+    """Return what a tick box or a drop-down list of an older form shows."""
     if value_of(field, "checkBox"):
         ticked = value_of(field, "checkBox/checked") or value_of(field, "checkBox/default", "0")
         return "[ ] " if ticked in ("0", "false") else "[x] "

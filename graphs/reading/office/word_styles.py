@@ -1,4 +1,4 @@
-"""The formatting that a Word paragraph inherits, and the numbers that Word puts before it."""
+"""Finds the formatting that a Word paragraph inherits, and the numbers that Word puts before it."""
 
 import re
 from collections import defaultdict
@@ -9,6 +9,7 @@ W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 Element = Any  # of lxml
 Properties = dict[str, str]
 
+# The properties whose value is not in `w:val`.
 _VALUE_IN = {"rFonts": ("ascii", "hAnsi", "asciiTheme"), "shd": ("fill",), "ind": ("left", "start")}
 _ROMAN = (
     *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
@@ -17,7 +18,7 @@ _ROMAN = (
 
 
 def value_of(parent: Element | None, path: str, default: str = "") -> str:
-    """The `w:val` of the element at a path such as "tcPr/gridSpan"."""
+    """Return the `w:val` of the element at a path such as "tcPr/gridSpan"."""
     found = None if parent is None else parent.find(W + path.replace("/", "/" + W))
     return default if found is None else str(found.get(W + "val", "true"))
 
@@ -26,22 +27,22 @@ def is_on(properties: Properties, name: str) -> bool:
     return properties.get(name, "0") not in ("0", "false", "off")
 
 
-class Styles:
+class WordStyles:
     def __init__(self, styles: Element) -> None:
         self._elements = {style.get(W + "styleId"): style for style in styles.iter(W + "style")}
         self._resolved: dict[str, Properties] = {}
 
     def of(self, element: Element, holder: str) -> Properties:
-        """The properties in an element's `pPr` or `rPr`, over those of its style."""
+        """Return the properties in an element's `pPr` or `rPr`, over those of its style."""
         own = properties_in(element.find(W + holder))
-        return self.named(own.get("pStyle") or own.get("rStyle", "")) | own
+        return self._named(own.get("pStyle") or own.get("rStyle", "")) | own
 
-    def named(self, style_id: str) -> Properties:
+    def _named(self, style_id: str) -> Properties:
         if style_id not in self._resolved:
             self._resolved[style_id] = {}  # ends a circle of styles based on each other
             if (style := self._elements.get(style_id)) is not None:
                 self._resolved[style_id] = {
-                    **self.named(value_of(style, "basedOn")),
+                    **self._named(value_of(style, "basedOn")),
                     **properties_in(style.find(W + "pPr")),
                     **properties_in(style.find(W + "rPr")),
                     "name": value_of(style, "name").lower(),
@@ -49,7 +50,7 @@ class Styles:
         return self._resolved[style_id]
 
 
-class Numbering:
+class ListNumbering:
     """Counts list items, since "clause 4.2" is nowhere in a file's text."""
 
     def __init__(self, numbering: Element | None) -> None:
@@ -68,13 +69,14 @@ class Numbering:
                     self._restarts[list_id, int(override.get(W + "ilvl"))] = int(start)
 
     def position(self, paragraph: Properties) -> float:
-        """How far in a list item stands. "List Bullet 2" is a list of its own, set further in."""
+        """Return how far in a list item stands. "List Bullet 2" is a separate list, further in."""
         depth = int(paragraph.get("ilvl", 0))
         level = self._lists[paragraph["numId"]][1][depth]
         indent = paragraph.get("ind") or properties_in(level.find(W + "pPr")).get("ind", "")
         return depth * 100_000 + (int(indent) if indent.isdecimal() else 0)
 
     def next_label(self, paragraph: Properties) -> str:
+        """Count a paragraph, and return its label, such as "4.2 ". Outside a list it has none."""
         list_id, depth = paragraph.get("numId", ""), int(paragraph.get("ilvl", 0))
         shape, levels = self._lists.get(list_id, ("", {}))
         if depth not in levels:
@@ -92,7 +94,8 @@ class Numbering:
             count = counts.setdefault(level, _start(levels.get(level)))
             return _numeral(count, value_of(levels.get(level), "numFmt"))
 
-        return (re.sub(r"%(\d)", number, value_of(levels[depth], "lvlText")) + " ").lstrip()
+        label = re.sub(r"%(\d)", number, value_of(levels[depth], "lvlText"))
+        return f"{label} ".lstrip()
 
 
 def properties_in(holder: Element | None) -> Properties:
@@ -102,10 +105,12 @@ def properties_in(holder: Element | None) -> Properties:
     found = {}
     for item in settings:
         name = str(item.tag).removeprefix(W)
-        values = (item.get(W + attribute) for attribute in _VALUE_IN.get(name, ()))
-        if value := next(
-            filter(None, values), "" if name in _VALUE_IN else item.get(W + "val", "true")
-        ):
+        if name in _VALUE_IN:
+            values = (item.get(W + attribute) for attribute in _VALUE_IN[name])
+            value = next(filter(None, values), "")
+        else:
+            value = item.get(W + "val", "true")
+        if value:
             found[name] = value
     return found
 

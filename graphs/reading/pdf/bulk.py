@@ -25,7 +25,7 @@ _pointer: Callable[[int], Any] = c_void_p.from_param
 
 
 def _plain(function: Any, result: Any = None) -> Callable[..., Any]:
-    """The function without its argument types. Every address must come through `_pointer`."""
+    """Return a function without its argument types. Every address must come through `_pointer`."""
     plain: Any = ctypes.PYFUNCTYPE(result)(_address(function))
     plain.argtypes = None
     return cast(Callable[..., Any], plain)
@@ -63,7 +63,7 @@ class Letters:
             self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
 
     def boxes(self, indexes: Sequence[int]) -> Array:
-        """Left, top, right and bottom, as high as the font's line."""
+        """Return each letter's left, top, right and bottom, as high as the font's line."""
         return _gathered(_box, [self._handle, iter(indexes)], len(indexes), "f4", 4, is_struct=True)
 
     def matrices(self, indexes: Sequence[int]) -> Array:
@@ -82,7 +82,7 @@ class Letters:
 
 
 def children(parent: Any, *, is_form: bool) -> tuple[list[int], Array]:
-    """The objects of a page or a form in the order they are drawn, and their kinds."""
+    """Return the objects of a page or a form in the order they are drawn, and their kinds."""
     count = (raw.FPDFFormObj_CountObjects if is_form else raw.FPDFPage_CountObjects)(parent)
     objects = list(
         map(_in_form if is_form else _on_page, repeat(_pointer(_address(parent))), range(count))
@@ -105,17 +105,17 @@ def render_modes(objects: Sequence[int]) -> Array:
 
 
 def fills(objects: Sequence[int]) -> Array:
-    """Red, green, blue and opacity. A pattern counts as black."""
+    """Return each object's red, green, blue and opacity. A pattern counts as black."""
     return _gathered(_fill, [map(_pointer, objects)], len(objects), "u4", 4, default=(0, 0, 0, 255))
 
 
 def bounds(objects: Sequence[int]) -> Array:
-    """Left, bottom, right and top."""
+    """Return each object's left, bottom, right and top."""
     return _gathered(_bounds, [map(_pointer, objects)], len(objects), "f4", 4)
 
 
 def draw_modes(objects: Sequence[int]) -> Array:
-    """Whether each is filled, and whether it is stroked. Only a path is either."""
+    """Return whether each object is filled, and whether it is stroked. Only a path is either."""
     return _gathered(_draw_mode, [map(_pointer, objects)], len(objects), "i4", 2)
 
 
@@ -129,7 +129,10 @@ def _gathered(
     is_struct: bool = False,
     default: Sequence[int] = (0,),
 ) -> Array:
-    """A row for each call, which writes through one pointer to a struct or one for each value."""
+    """Call a function `count` times, and return a row of the `width` values that each call wrote.
+
+    It writes through one pointer to a struct, or through a pointer for each value.
+    """
     rows, scratch = np.empty((count, width)), _scratch.view(dtype)[:, :width]
     pointers = [_column(n * scratch.itemsize) for n in range(1 if is_struct else width)]
     for start in range(0, count, _CALLS):
@@ -142,6 +145,6 @@ def _gathered(
 
 @cache
 def _column(offset: int) -> list[Any]:
-    """Pointers into each row of the scratch array. Making one costs more than its call."""
+    """Return pointers into each row of the scratch array. Making one costs more than a call."""
     start = _scratch.ctypes.data + offset
     return list(map(_pointer, range(start, start + _scratch.nbytes, _ROW_BYTES)))

@@ -9,7 +9,7 @@ from graphs.reading.layout import Nesting
 from graphs.reading.pdf.figures import figure_tables
 from graphs.reading.pdf.hyphens import Vocabulary
 from graphs.reading.pdf.lines import LEADER, TAG, merged, rows_of
-from graphs.reading.pdf.shapes import Box, Part, Phrase, Row, Table, Word
+from graphs.reading.pdf.shapes import Box, PageTable, Part, Phrase, Row, Word
 from graphs.reading.pdf.tables import aligned_table
 
 _ITEM = re.compile(
@@ -19,7 +19,7 @@ _BULLETED = re.compile(r"[•▪◦●○■\ue000-\uf8ff] ")  # on a slide, in 
 _CALLOUTS = ("note", "tip", "warning", "caution", "important", "example")
 _SENTENCE_ENDS = (".", "!", "?", ":", "。")
 
-_MAX_LINES = 15
+_MAX_LINES = 15  # of a wrapped cell
 
 Stack = list[Phrase]  # the lines of one cell
 
@@ -30,7 +30,8 @@ class ColumnReader:
         self._body, self._vocabulary, self._has_code = body_size, vocabulary, has_code
         self._nesting = Nesting(slack=0.7 * body_size)
 
-    def read(self, phrases: list[Phrase], tables: list[Table], rules: list[Box]) -> list[Part]:
+    def read(self, phrases: list[Phrase], tables: list[PageTable], rules: list[Box]) -> list[Part]:
+        """Return the parts of one column, with its ruled `tables` in their places."""
         parts: list[Part] = []
         self._nesting.end()
         right = max((phrase.right for phrase in phrases), default=0)
@@ -43,10 +44,12 @@ class ColumnReader:
         return parts + self._parts(rows_of(phrases), right)
 
     def _parts(self, rows: list[Row], right: float) -> list[Part]:
+        """Read the rows between two tables. `right` is the column's right edge."""
         lines = [row[0] if len(row) == 1 else merged(row) for row in rows]
         steps = sorted((b.y - a.y) / b.size for a, b in pairwise(lines) if b.y - a.y > 0.9 * b.size)
         leading = min(steps[len(steps) // 4], 2.4) if len(steps) > 3 else 1.4
-        parts, start, term = [], 0, ""
+        parts, start = [], 0
+        term = ""  # a typewritten name that waits for its description
         while start < len(rows):
             first, end = lines[start], start + 1
             is_code = self._has_code and first.mono and not self._is_large(first)
@@ -75,6 +78,7 @@ class ColumnReader:
         return line.size > 1.14 * self._body
 
     def _goes_on(self, above: Phrase, line: Phrase, leading: float, right: float) -> bool:
+        """Return True if `line` belongs to the same paragraph as the line above it."""
         if LEADER.search(above.text) and LEADER.search(line.text):
             return True
         is_wrapped = _is_full(above, line, right) and not above.text.endswith(_SENTENCE_ENDS)
@@ -89,12 +93,10 @@ class ColumnReader:
         return True
 
     def _paragraph(self, lines: list[Phrase], right: float) -> Part:
+        """Return lines as a heading, or as prose in which only deliberate line breaks are kept."""
         first, text = lines[0], self._vocabulary.join(line.text for line in lines)
         is_bold = all(line.bold for line in lines) and first.size > 0.95 * self._body
-        is_short = len(text) < 200 and len(lines) <= 3 and not LEADER.search(text)
-        is_title = is_short and re.search(r"[^\W\d]{2}", text) and not text.endswith((",", ";"))
-        is_title = is_title and text.lower() not in _CALLOUTS and not _BULLETED.match(text)
-        is_title = is_title and not re.fullmatch(r"\(.*\)", text)  # a remark, such as the units
+        is_title = len(lines) <= 3 and _may_be_title(text)
         if is_title and self._is_large(first):
             return Part("heading", text, round(first.size * 2) / 2)
         if is_title and len(text) < 90 and not text.endswith(".") and is_bold:
@@ -122,15 +124,22 @@ class ColumnReader:
         return ""
 
 
+def _may_be_title(text: str) -> bool:
+    if len(text) >= 200 or not re.search(r"[^\W\d]{2}", text) or text.endswith((",", ";")):
+        return False
+    is_remark = re.fullmatch(r"\(.*\)", text) or text.lower() in _CALLOUTS  # such as the units
+    return not (is_remark or LEADER.search(text) or _BULLETED.match(text))
+
+
 def _is_full(line: Phrase, below: Phrase, right: float) -> bool:
-    """Whether the next word would not have fitted on it."""
+    """Return True if the first word of the line below would not have fitted on `line`."""
     word = below.words[0]
     needed = min(word.right - word.left, 12 * line.size) + 2 * line.size
     return line.right + needed > right - 0.08 * (right - line.left) and len(line.text) > 20
 
 
 def _is_described(term: Phrase, below: list[Row]) -> bool:
-    """Whether it is a name, such as an option's, with a description indented below it."""
+    """Return True for a name, such as an option's, with a description indented below it."""
     return any(len(row) == 1 and row[0].left > term.left + term.size for row in below)
 
 
@@ -139,7 +148,7 @@ def _bold_rows(lines: list[Phrase]) -> int | None:
 
 
 def _code(lines: list[Phrase], leading: float) -> str:
-    """Typewritten lines with their indentation, which a PDF keeps only as positions."""
+    """Return typewritten lines with their indentation, which a PDF keeps only as positions."""
     width = median((w.right - w.left) / len(w.text) for line in lines for w in line.words) or 1
     margin, written = min(line.left for line in lines), []
     steps = ((b.y - a.y) / b.size for a, b in pairwise(lines))
@@ -148,14 +157,17 @@ def _code(lines: list[Phrase], leading: float) -> str:
         text, edge = "", margin
         for word in line.words:
             spaces = min(round((word.left - edge) / width), 200)
-            text += " " * max(spaces, word.spaced and bool(text)) + word.text
+            least = 1 if word.spaced and text else 0
+            text += " " * max(spaces, least) + word.text
             edge = word.right
-        written += [""] * (line.y - above.y > 1.5 * leading * line.size) + [text]
+        if line.y - above.y > 1.5 * leading * line.size:
+            written.append("")
+        written.append(text)
     return "\n".join(written)
 
 
 def _unwrap_cells(phrases: list[Phrase], vocabulary: Vocabulary) -> list[Phrase]:
-    """Puts the wrapped cells of a table without lines on one baseline, so that a row is one line.
+    """Put the wrapped cells of a table without lines on one baseline, so that a row is one line.
 
     Programs draw a table cell by cell: down through a cell's lines, then up and to the right.
     """
@@ -184,7 +196,7 @@ def _stacks(phrases: list[Phrase]) -> list[Stack]:
 
 
 def _wraps(above: Phrase, line: Phrase) -> bool:
-    """A line that opens with a capital is more likely a row of its own."""
+    """Return True if `line` goes on with the cell above. With a capital it is more likely a row."""
     is_under = line.left < above.right and above.left < line.right
     is_close = 0.8 < (line.y - above.y) / line.size < 1.45
     is_new = is_figure(above.text) or (line.text[0].isupper() and len(above.words) < 4)

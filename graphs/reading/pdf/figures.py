@@ -10,8 +10,8 @@ from itertools import groupby, pairwise
 from graphs.reading.grid import Cell, Grid, is_figure
 from graphs.reading.layout import LIST_ITEM
 from graphs.reading.pdf.hyphens import Vocabulary
-from graphs.reading.pdf.lines import LEADER, level_groups, merged
-from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word
+from graphs.reading.pdf.lines import LEADER, level_groups, merged, without_rows
+from graphs.reading.pdf.shapes import Box, PageTable, Phrase, Row, Word
 from graphs.reading.pdf.tables import Extent, covered, extents_of, merged_extents
 from graphs.text.numerals import YEAR
 
@@ -24,7 +24,7 @@ _WIDEST_STEP = 3.6  # between rows, in type sizes
 
 
 def join_currencies(words: list[Word]) -> list[Word]:
-    """Moves a currency sign from the far left of its cell to the amount that it belongs to."""
+    """Move each currency sign from the far left of its cell to the amount that it belongs to."""
     if _CURRENCIES.isdisjoint([word.text for word in words]):
         return words
     kept: list[Word] = []
@@ -49,16 +49,17 @@ def _follows_amount(line: list[Word], index: int) -> bool:
 
 def figure_tables(
     phrases: list[Phrase], rules: list[Box], vocabulary: Vocabulary
-) -> tuple[list[Table], list[Phrase]]:
-    """The tables of figures in one column of a page, and the phrases outside them."""
-    rows = [_with_one_label(row) for row in level_groups(phrases)]
-    tables, start, taken = list[Table](), 0, 0
+) -> tuple[list[PageTable], list[Phrase]]:
+    """Return the tables of figures in one column of a page, and the phrases outside them."""
+    rows = [_whole_cells(row) for row in level_groups(phrases)]
+    tables: list[PageTable] = []
+    start = taken = 0  # the rows before `taken` belong to earlier tables
     while start < len(rows):
-        if not _is_figures(rows[start]):
+        if not _is_row_of_figures(rows[start]):
             start += 1
             continue
         end = _end_of_body(rows, start)
-        body = [row for row in rows[start:end] if _is_figures(row)]
+        body = [row for row in rows[start:end] if _is_row_of_figures(row)]
         edge = min(phrase.left for row in body for phrase in row[1:])
         columns = merged_extents([e for row in body for e in extents_of(_split(row, edge)[1])], 0)
         top, first = _start_of_headings(rows[taken:start], columns, body[0][0].left)
@@ -74,15 +75,14 @@ def figure_tables(
             is_bold = all(p.bold for p in body[0]) and not any(p.bold for p in body[-1][:1])
             box = Box(body[0][0].left, rows[top][0].y - 1, columns[-1][1], rows[end - 1][0].y + 1)
             count = 1 if headings or (is_bold and first == start) else 0
-            tables.append(Table(box, headings + grid, count))
-            inside = {id(word) for row in rows[top:end] for p in row for word in p.words}
-            phrases, taken = [p for p in phrases if id(p.words[0]) not in inside], end
+            tables.append(PageTable(box, headings + grid, count))
+            phrases, taken = without_rows(phrases, rows[top:end]), end
         start = end
     return tables, phrases
 
 
-def _with_one_label(row: Row) -> Row:
-    """Joins what is drawn apart but is one cell, such as a figure and its per cent sign."""
+def _whole_cells(row: Row) -> Row:
+    """Join what is drawn apart but is one cell, such as a figure and its per cent sign."""
     joined = row[:1]
     for last, phrase in pairwise(row):
         if phrase.left - last.right < 0.4 * last.size or phrase.text in ("%", ")", ")%"):
@@ -100,7 +100,8 @@ def _has_figures(row: Row) -> bool:
     return len(row) > 1 and any(map(_is_amount, row[1:]))
 
 
-def _is_figures(row: Row) -> bool:
+def _is_row_of_figures(row: Row) -> bool:
+    """Return True if all that follows a row's first phrase is amounts, dashes or years."""
     if len(row) < 2 or row[0].mono or LEADER.search(row[0].text):
         return False
     if len(row) == 2 and LIST_ITEM.fullmatch(f"{row[0].text} "):
@@ -114,9 +115,9 @@ def _is_near(row: Row, body: list[Row]) -> bool:
 
 
 def _has_wrapped_cells(rows: list[Row], edge: float) -> bool:
-    """Whether a column of text, centred on its rows, runs between the labels and the figures."""
+    """Return True if a column of text, centred on its rows, runs between labels and figures."""
     return any(
-        _is_figures(row) and row[0].right < other[0].left < edge - 20
+        _is_row_of_figures(row) and row[0].right < other[0].left < edge - 20
         for a, b in pairwise(rows)
         if b[0].y - a[0].y < 0.9 * a[0].size
         for row, other in ((a, b), (b, a))
@@ -124,12 +125,13 @@ def _has_wrapped_cells(rows: list[Row], edge: float) -> bool:
 
 
 def _end_of_body(rows: list[Row], start: int) -> int:
+    """Return the index after the last row of the table whose figures open at `start`."""
     end, edge, width = start + 1, rows[start][1].left, len(rows[start])
     for index in range(start + 1, len(rows)):
         row, step = rows[index], rows[index][0].y - rows[index - 1][0].y
         if step > _WIDEST_STEP * row[0].size or index - end > _MAX_LABEL_ROWS:
             break
-        if _is_figures(row):
+        if _is_row_of_figures(row):
             if index > end and len(row) > width and row[1].left < edge - 60:
                 break  # another table, with more columns
             end, edge, width = index + 1, min(edge, row[1].left), max(width, len(row))
@@ -146,7 +148,7 @@ def _end_of_body(rows: list[Row], start: int) -> int:
 
 
 def _start_of_headings(above: list[Row], columns: list[Extent], left: float) -> tuple[int, int]:
-    """Where the headings start, and where the labels between them and the first figures do."""
+    """Return where the headings start, and where the labels between them and the figures do."""
     pitch = columns[1][1] - columns[0][1] if len(columns) > 1 else 80
     edge = max(columns[0][1] - 1.25 * pitch, left + 10)
     edge = min(edge, columns[0][0] - 10)
@@ -157,7 +159,8 @@ def _start_of_headings(above: list[Row], columns: list[Extent], left: float) -> 
     def is_heading(row: Row) -> bool:
         middle = (row[0].left + row[0].right) / 2
         is_title = len(row) == 1 and abs(middle - (left + columns[-1][1]) / 2) < 12
-        over_figures = row[row[0].left < edge and row[0].right < columns[0][0] :]
+        has_label = row[0].left < edge and row[0].right < columns[0][0]
+        over_figures = row[1:] if has_label else row
         return bool(over_figures) and over_figures[0].left >= edge - 20 and not is_title
 
     first = len(above)
@@ -168,7 +171,7 @@ def _start_of_headings(above: list[Row], columns: list[Extent], left: float) -> 
     top = first
     while top and first - top < _MAX_HEADING_ROWS and is_heading(row := above[top - 1]):
         step = above[top][0].y - row[0].y if top < len(above) else 0
-        if step > (2.2 if top < first else _WIDEST_STEP) * row[0].size or _is_figures(row):
+        if step > (2.2 if top < first else _WIDEST_STEP) * row[0].size or _is_row_of_figures(row):
             break
         if top < first and row[0].left < edge and len(row[0].text) > 25:  # the table's title
             break
@@ -177,12 +180,13 @@ def _start_of_headings(above: list[Row], columns: list[Extent], left: float) -> 
 
 
 def _split(row: Row, edge: float) -> tuple[str, Row]:
-    """Its label, if it has one, and its amounts."""
+    """Return a row's label, which may be empty, and its amounts. `edge` is where amounts start."""
     has_label = row[0].right < edge or not (_is_amount(row[0]) or _NO_AMOUNT.fullmatch(row[0].text))
     return (row[0].text, row[1:]) if has_label else ("", row)
 
 
 def _body(rows: list[Row], columns: list[Extent], edge: float, vocabulary: Vocabulary) -> Grid:
+    """Return the rows as cells, with the lines of each wrapped label joined."""
     grid: Grid = []
     for above, row in pairwise([rows[0], *rows]):
         label, amounts = _split(row, edge) if len(row) > 1 else (row[0].text, [])
@@ -205,7 +209,7 @@ def _body(rows: list[Row], columns: list[Extent], edge: float, vocabulary: Vocab
 def _headings(
     rows: list[Row], columns: list[Extent], rules: list[Box], vocabulary: Vocabulary
 ) -> Grid:
-    """One row, in which each column has all the words that stand over it."""
+    """Return one row, in which each column has all the words that stand over it."""
     stacks: list[list[str]] = [[] for _ in range(len(columns) + 1)]
     for row, below in pairwise([*rows, []]):
         is_first = row[0].right < columns[0][0] and len(row) > 1
@@ -222,7 +226,7 @@ def _headings(
 def _spanned(
     row: Row, index: int, below: Row, columns: list[Extent], rules: list[Box]
 ) -> list[int]:
-    """The columns under a heading: those of its underline, or those that it is centred over."""
+    """Return the columns under a heading: those of its underline, or those it is centred over."""
     phrase = row[index]
     if len(row) == len(columns):
         return [index]
@@ -243,14 +247,15 @@ def _spanned(
     if size and not rest and not wraps and (below or len(row) == 1 or size % 2 == 0):
         left, right = columns[group[0]][0], columns[group[-1]][1]
         is_centred = abs(left + right - phrase.left - phrase.right) / 2 < 0.2 * (right - left)
-        if is_centred and (
-            size % 2 == 0 or phrase.right - phrase.left > 0.8 * (right - left) / size
-        ):
+        is_wide = phrase.right - phrase.left > 0.8 * (right - left) / size
+        if is_centred and (size % 2 == 0 or is_wide):
             return group
     return _nearest(phrase, columns)
 
 
 def _nearest(phrase: Phrase, columns: list[Extent]) -> list[int]:
+    """Return the columns that a phrase overlaps, or else the nearest one."""
+
     def distance(column: int) -> float:
         left, right = columns[column]
         # Figures are set to the right, so a heading more often lies to their left.

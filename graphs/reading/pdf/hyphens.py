@@ -20,11 +20,12 @@ class Vocabulary:
 
     @cached_property
     def _words(self) -> set[str]:
-        """All but the halves of broken words."""
+        """Return every word but the halves of those broken at a line's end."""
         tokens = set(self._text.lower().replace("‐\n", "\0").replace("-\n", "\0").split())
         return set(_WORD.findall(" ".join(token for token in tokens if "\0" not in token)))
 
     def join(self, lines: Iterable[str]) -> str:
+        """Return the lines as one, without the hyphens that only broke a word."""
         parts: list[str] = []
         for line in lines:
             tail = parts[-1][-40:] if parts else ""

@@ -18,6 +18,7 @@ TAG = re.compile(r"\[[A-Z][A-Za-z ]{2,30}\]")  # as Texinfo sets "[Function]" be
 
 
 def phrases_of(words: list[Word]) -> list[Phrase]:
+    """Group words, in the order they are drawn, until a wide gap or a new baseline."""
     groups = [words[:1]] if words else []
     for last, word in pairwise(words):  # every word of a file passes here, so it calls little
         size = last.size if last.size > word.size else word.size
@@ -36,11 +37,12 @@ def phrases_of(words: list[Word]) -> list[Phrase]:
 
 
 def rows_of(phrases: list[Phrase]) -> list[Row]:
+    """Return the rows of phrases from the top, with bullets and labels joined to their text."""
     return [_joined(row) for row in level_groups(phrases)]
 
 
 def level_groups(phrases: list[Phrase]) -> list[Row]:
-    """The phrases that share a baseline, from the top."""
+    """Group the phrases that share a baseline, from the top."""
     rows: list[Row] = []
     for phrase in sorted(phrases, key=lambda phrase: phrase.y):
         if rows and phrase.y - rows[-1][0].y < 0.55 * max(phrase.size, rows[-1][0].size):
@@ -51,7 +53,7 @@ def level_groups(phrases: list[Phrase]) -> list[Row]:
 
 
 def columns_of(phrases: list[Phrase], depth: int = 0) -> list[list[Phrase]]:
-    """The page in regions that are each read from top to bottom."""
+    """Split a page into regions that are each read from top to bottom."""
     for gutter in _likely_gutters(phrases) if depth < 3 else ():
         regions: list[list[Phrase]] = [[]]
         for band in _bands(phrases, gutter):
@@ -67,13 +69,13 @@ def columns_of(phrases: list[Phrase], depth: int = 0) -> list[list[Phrase]]:
 
 
 def _justified(groups: list[list[Word]]) -> Iterator[list[Word]]:
-    """Mends a line whose spaces were stretched to make it as wide as the others in its column."""
-    measures = Counter(_measure(group) for group in groups if len(group) >= 4)
+    """Rejoin a line whose spaces were stretched to make it as wide as the others in its column."""
+    edges = Counter(_edges(group) for group in groups if len(group) >= 4)
     starts = Counter(round(group[0].left) for group in groups)
     for _, level in groupby(groups, key=lambda group: round(group[0].y)):
         pieces = list(level)
         words = [word for piece in pieces for word in piece]
-        if len(pieces) > 1 and measures[_measure(words)] >= 2:
+        if len(pieces) > 1 and edges[_edges(words)] >= 2:
             # Where other lines start too, the gap is between columns.
             is_aligned = any(starts[round(p[0].left)] >= _LINES_IN_A_COLUMN for p in pieces[1:])
             if _is_evenly_spaced(words, but_for_pauses=not is_aligned):
@@ -86,16 +88,16 @@ def _is_evenly_spaced(words: list[Word], *, but_for_pauses: bool) -> bool:
     if not all(0 < gap < _WIDEST_SPACE * words[0].size for gap, _ in gaps):
         return False
     even = [gap for gap, before in gaps if not (but_for_pauses and _PAUSE.search(before))]
-    slack = 0.2 * words[0].size * but_for_pauses  # a change of font moves a word's edge
+    slack = 0.2 * words[0].size if but_for_pauses else 0  # a change of font moves a word's edge
     return not even or max(even) < 1.2 * min(even) + slack
 
 
-def _measure(words: list[Word]) -> tuple[int, int]:
+def _edges(words: list[Word]) -> tuple[int, int]:
     return round(words[0].left / 3), round(words[-1].right / 3)
 
 
 def _joined(row: Row) -> Row:
-    """Joins what is drawn apart but read as one: a bullet and its item, a label and its value."""
+    """Join what is drawn apart but read as one: a bullet and its item, a label and its value."""
     if len(row) > 1 and any(LEADER.search(phrase.text) for phrase in row):
         return [merged(row)]
     if len(row) == 2 and row[0].words[0].mono and TAG.fullmatch(row[1].text):
@@ -118,8 +120,18 @@ def merged(phrases: list[Phrase]) -> Phrase:
     return Phrase([word for phrase in phrases for word in phrase.words], phrases[0].order)
 
 
+def text_of(row: Row) -> str:
+    return " ".join(phrase.text for phrase in row)
+
+
+def without_rows(phrases: list[Phrase], rows: list[Row]) -> list[Phrase]:
+    """Return the phrases that are not in `rows`, where they may have been merged with others."""
+    gone = {id(word) for row in rows for phrase in row for word in phrase.words}
+    return [phrase for phrase in phrases if id(phrase.words[0]) not in gone]
+
+
 def _likely_gutters(phrases: list[Phrase]) -> list[float]:
-    """Just left of where many lines start, away from the left margin."""
+    """Return the positions just left of where many lines start, away from the margins."""
     if not phrases:
         return []
     left, right = min(p.left for p in phrases), max(p.right for p in phrases)
@@ -130,7 +142,7 @@ def _likely_gutters(phrases: list[Phrase]) -> list[float]:
 
 
 def _bands(phrases: list[Phrase], gutter: float) -> list[list[Phrase]]:
-    """The page cut across above and below each line that crosses the gutter."""
+    """Cut the page across, above and below each line that crosses the gutter."""
     bands: list[list[Phrase]] = [[]]
     for phrase in sorted(phrases, key=lambda phrase: phrase.y):
         if phrase.left < gutter < phrase.right:
@@ -141,7 +153,7 @@ def _bands(phrases: list[Phrase], gutter: float) -> list[list[Phrase]]:
 
 
 def _are_columns(left: list[Phrase], right: list[Phrase]) -> bool:
-    """Tells two columns of text from two columns of a table, whose rows belong together."""
+    """Return True for two columns of text, and False for a table, whose rows belong together."""
     if min(len({round(p.y) for p in side}) for side in (left, right)) < _LINES_IN_A_COLUMN:
         return False
     if _runs_on(left) and _runs_on(right):
@@ -156,7 +168,7 @@ def _are_columns(left: list[Phrase], right: list[Phrase]) -> bool:
 
 
 def _runs_on(column: list[Phrase]) -> bool:
-    """Whether its sentences go on from line to line, with no gaps between rows."""
+    """Return True if a column's sentences go on from line to line, with no gaps between rows."""
     width = max(p.right for p in column) - min(p.left for p in column)
     flowing = sum(
         len(a.words) >= 4

@@ -1,4 +1,4 @@
-"""What lies over a page's text: filled fields, notes, links, strike-outs and underscores."""
+"""Reads what lies over a page's text: filled fields, notes, links, strike-outs and underscores."""
 
 import ctypes
 import math
@@ -27,7 +27,7 @@ _PAINTED = (
 _PASSWORD = 1 << 13
 _LABEL_DISTANCE = 250
 
-_LONGEST = 12.0
+_LONGEST_UNDERSCORE = 12.0
 _TOUCHING = 0.15  # of the type size
 
 
@@ -48,11 +48,12 @@ class Overlays:
             raw.FPDFPage_CloseAnnot(annotation)
 
     def edges(self) -> list[float]:
-        """Where a link or a strike-out starts or ends, which may be within a word."""
+        """Return where each link or strike-out starts and ends, which may be within a word."""
         boxes = [*self._struck, *(box for _, own in self._links for box in own)]
         return [x for box in boxes for x in (box.left, box.right)]
 
     def add_to(self, drawing: Drawing) -> None:
+        """Add the values of fields and the addresses of links, and mark what is struck out."""
         printed = list(drawing.words)
         for name, value, box in self._values:
             middle = (box.left + box.right) / 2, (box.top + box.bottom) / 2
@@ -97,7 +98,7 @@ def _address(pdf: pdfium.PdfDocument, link: Any) -> str:
 
 
 def _field(form: Any, widget: Any) -> tuple[str, str]:
-    """A field's name, and its value as the page shows it."""
+    """Return a field's name, and its value as the page shows it."""
     if not form:  # a tool that merged the file dropped the list of fields, but not the fields
         return _entry(widget, b"TU") or _entry(widget, b"T"), _entry(widget, b"V")
     kind = raw.FPDFAnnot_GetFormFieldType(form, widget)
@@ -105,21 +106,21 @@ def _field(form: Any, widget: Any) -> tuple[str, str]:
     name = name or _string(raw.FPDFAnnot_GetFormFieldName, form, widget)
     if kind in _TICKED:
         return name, "[x]" if raw.FPDFAnnot_IsChecked(form, widget) else "[ ]"
-    if kind in _CHOSEN and (
-        labels := [
+    if kind in _CHOSEN:
+        labels = [
             _string(raw.FPDFAnnot_GetOptionLabel, form, widget, option)
             for option in range(raw.FPDFAnnot_GetOptionCount(form, widget))
             if raw.FPDFAnnot_IsOptionSelected(form, widget, option)
         ]
-    ):
-        return name, ", ".join(labels)
+        if labels:
+            return name, ", ".join(labels)
     if raw.FPDFAnnot_GetFormFieldFlags(form, widget) & _PASSWORD:
         return name, ""
     return name, _string(raw.FPDFAnnot_GetFormFieldValue, form, widget)
 
 
 def _placed(value: str, name: str, box: Box, printed: list[Word]) -> list[Word]:
-    """A value on the line of its label, or with its field's name where it has no label."""
+    """Return a value on the line of its label, or with its field's name if it has no label."""
     if not (value := " ".join(value.split())):
         return []
     beside = [word for word in printed if box.top - 2 <= word.middle[1] <= box.bottom + 2]
@@ -135,9 +136,11 @@ def _placed(value: str, name: str, box: Box, printed: list[Word]) -> list[Word]:
 
 
 def _mark_struck(words: list[Word], rules: list[Box]) -> None:
-    """A line strikes words out if it runs through their middle and ends about where they do."""
+    """Mark the words that a line runs through, if it ends about where they do."""
     lines = [rule for rule in rules if rule.right - rule.left > rule.bottom - rule.top]
-    words = sorted(words, key=attrgetter("y")) if lines else []
+    if not lines:
+        return
+    words = sorted(words, key=attrgetter("y"))
     baselines = [word.y for word in words]
     largest = max((word.size for word in words), default=0)
     for line in lines:
@@ -178,20 +181,23 @@ def _entry(annotation: Any, key: bytes) -> str:
 
 
 def _string(getter: Callable[..., int], *args: Any) -> str:
-    """PDFium gives a string's length on the first call, and the string on the second."""
-    buffer = ctypes.create_string_buffer(size := getter(*args, None, 0))
+    """Call a getter of PDFium's twice: for a string's length, and then for the string."""
+    size = getter(*args, None, 0)
+    buffer = ctypes.create_string_buffer(size)
     getter(*args, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw.decode("utf-16-le", "replace").rstrip("\0")
 
 
 def add_underscores(words: list[Word], rules: list[Box]) -> None:
-    """Joins to `words` each line of a letter's width that lies on the baseline between two."""
+    """Add to `words` the underscores that TeX draws as short lines on the baseline."""
     by_height: defaultdict[int, list[Box]] = defaultdict(list)
     for rule in rules:
-        if 2 * (rule.bottom - rule.top) < rule.right - rule.left < _LONGEST:
+        if 2 * (rule.bottom - rule.top) < rule.right - rule.left < _LONGEST_UNDERSCORE:
             for slack in (-1, 0, 1):
                 by_height[round(rule.bottom) + slack].append(rule)
-    for before, after in pairwise(words) if by_height else ():
+    if not by_height:
+        return
+    for before, after in pairwise(words):
         if round(before.y) not in by_height:
             continue
         near = _TOUCHING * before.size
@@ -199,7 +205,7 @@ def add_underscores(words: list[Word], rules: list[Box]) -> None:
         end = after.left if is_same_line else before.right + before.size
         between = sorted(
             rule
-            for rule in by_height.get(round(before.y), ())
+            for rule in by_height[round(before.y)]
             if before.right - near < rule.left and rule.right < end + near
         )
         if not 1 <= len(between) <= 2:  # more are a dashed line

@@ -70,7 +70,7 @@ class PageReader:
         self._mend_ligatures(boxes)
         starts = self._word_starts(boxes, overlays.edges())
         looks = _Looks(self._letters, self._inked[np.flatnonzero(starts)])
-        word_of = np.cumsum(starts) - 1
+        word_of = np.cumsum(starts) - 1  # for each letter
         hidden = _within(boxes, overlays.redactions)
         if patches := self._patches + overlays.patches:
             suspects = self._suspects(boxes, word_of, looks, patches)
@@ -82,7 +82,7 @@ class PageReader:
         self._keep_seen(boxes, np.flatnonzero(starts), hidden, looks)
 
     def _mend_ligatures(self, boxes: Array) -> None:
-        """PDFium turns right-to-left text round letter by letter, even within one glyph."""
+        """Restore the order of letters within a right-to-left glyph, which PDFium reverses."""
 
         def mended(run: re.Match[str]) -> str:
             first = np.searchsorted(self._inked, run.start())
@@ -95,27 +95,28 @@ class PageReader:
         self._text = _RIGHT_TO_LEFT.sub(mended, self._text)
 
     def _word_starts(self, boxes: Array, edges: list[float]) -> Array:
-        """Which letters open a word: after a space, a jump, or the end of a line or a link."""
+        """Return which letters open a word: after a space, a jump, or the end of a rule or link."""
         left, top, right, bottom = boxes.T
         is_level = (abs(np.diff(top)) < 0.3) & (abs(np.diff(bottom)) < 0.3)
         is_next = (left[1:] >= left[:-1] - 1) & (left[1:] < (right + (bottom - top) / 4)[:-1])
         starts = np.append(True, ~(is_level & is_next & (np.diff(self._inked) == 1)))
         rules = [rule for rule in self._drawing.rules if rule.bottom - rule.top <= _THIN]
-        if ends := {round(x) for x in [*edges, *(x for rule in rules for x in rule[::2])]}:
+        edges = [*edges, *(x for rule in rules for x in (rule.left, rule.right))]
+        if ends := set(map(round, edges)):
             starts |= np.isin(left.round(), [end + slack for end in ends for slack in (-1, 0, 1)])
         return starts
 
     def _suspects(
         self, boxes: Array, word_of: Array, looks: "_Looks", patches: list[Patch]
     ) -> Array:
-        """The letters that something is drawn over, or that may not stand out from their ground."""
+        """Return which letters have something drawn over them, or may be lost on their ground."""
         suspects = np.zeros(len(boxes), bool)
-        turn = dict(zip(self._objects, range(len(self._objects)), strict=True))
-        drawn = np.array([turn.get(each, 0) for each in looks.objects])[word_of]
+        order = dict(zip(self._objects, range(len(self._objects)), strict=True))
+        drawn = np.array([order.get(each, 0) for each in looks.objects])[word_of]
         is_faint = (is_dark(looks.fills) | looks.is_unpainted)[word_of]
         for patch in patches:
             if patch.may_hide:
-                at_risk = drawn < patch.turn
+                at_risk = drawn < patch.order
                 if patch.is_picture:
                     at_risk |= looks.is_unpainted[word_of]
                 else:
@@ -124,6 +125,7 @@ class PageReader:
         return suspects
 
     def _keep_seen(self, boxes: Array, firsts: Array, hidden: Array, looks: "_Looks") -> None:
+        """Make words of the letters, and add those that a reader would see to the drawing."""
         indexes = self._inked[firsts]
         ends = self._inked[np.append(firsts[1:], len(boxes)) - 1] + 1
         texts = [self._text[a:b] for a, b in zip(indexes.tolist(), ends.tolist(), strict=True)]
@@ -141,7 +143,8 @@ class PageReader:
         words = list(map(Word, texts, *(column.tolist() for column in columns)))
 
         seen = (sizes >= _SMALLEST_TYPE) & _within(places, [self._area])
-        if (needs_ground := looks.is_white | looks.is_unpainted).any():
+        needs_ground = looks.is_white | looks.is_unpainted
+        if needs_ground.any():
             seen &= ~needs_ground | _within(places, [patch.box for patch in self._patches])
         # Unpainted words over a picture are what OCR read in a scan.
         if (seen & looks.is_unpainted).sum() <= (seen & ~looks.is_unpainted).sum():
@@ -154,7 +157,7 @@ class PageReader:
             self._drawing.asides.append(aside)
 
     def _read_shapes(self, parent: Any, matrix: pdfium.PdfMatrix, *, is_form: bool) -> None:
-        """Notes the page's lines, and where it is not white."""
+        """Note the page's rules, and the patches where it is not white."""
         objects, kinds = bulk.children(parent, is_form=is_form)
         places = np.flatnonzero(kinds != raw.FPDF_PAGEOBJ_TEXT).tolist()
         shapes = [objects[place] for place in places]
@@ -164,20 +167,21 @@ class PageReader:
         done = 0
         for at, place in enumerate(places):
             self._objects += objects[done:place]
-            done, box, turn = place, Box(*boxes[at]), len(self._objects)
+            done, box, order = place, Box(*boxes[at]), len(self._objects)
+            is_filled, is_stroked = modes[at][0] and is_coloured[at], modes[at][1]
             if kinds[place] == raw.FPDF_PAGEOBJ_FORM:
                 form = ctypes.cast(shapes[at], raw.FPDF_PAGEOBJECT)
                 self._read_shapes(form, _matrix(form).multiply(matrix), is_form=True)
             elif kinds[place] != raw.FPDF_PAGEOBJ_PATH:
-                self._patches.append(Patch(box, turn, may_hide=True, is_picture=True))
+                self._patches.append(Patch(box, order, may_hide=True, is_picture=True))
             elif min(box.right - box.left, box.bottom - box.top) <= _THIN:
-                if (modes[at][0] and is_coloured[at]) or modes[at][1]:
+                if is_filled or is_stroked:
                     self._add_rules([box])
             else:
-                if modes[at][0] and is_coloured[at]:
-                    self._patches.append(Patch(box, turn, may_hide=dark[at]))
-                if modes[at][1]:
-                    self._read_stroke(shapes[at], Patch(box, turn, may_hide=True), matrix)
+                if is_filled:
+                    self._patches.append(Patch(box, order, may_hide=dark[at]))
+                if is_stroked:
+                    self._read_stroke(shapes[at], Patch(box, order, may_hide=True), matrix)
         self._objects += objects[done:]
 
     def _read_stroke(self, shape: int, patch: Patch, matrix: pdfium.PdfMatrix) -> None:
@@ -226,7 +230,7 @@ def _degrees(matrices: Array) -> Array:
 
 
 def _placed(boxes: Array, matrix: pdfium.PdfMatrix) -> Array:
-    """Boxes given by two opposite corners, as left, top, right and bottom after `matrix`."""
+    """Return boxes, given by opposite corners, as left, top, right and bottom after `matrix`."""
     a, b, c, d, e, f = matrix.get()
     xs, ys = boxes[:, [0, 0, 2, 2]].T, boxes[:, [1, 3, 1, 3]].T
     xs, ys = np.ascontiguousarray(a * xs + c * ys + e), np.ascontiguousarray(b * xs + d * ys + f)
@@ -234,7 +238,7 @@ def _placed(boxes: Array, matrix: pdfium.PdfMatrix) -> Array:
 
 
 def _within(boxes: Array, areas: list[Box]) -> Array:
-    """Which boxes have their middle in one of `areas`."""
+    """Return which boxes have their middle in one of `areas`."""
     x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
     found = np.zeros(len(boxes), bool)
     for area in areas:

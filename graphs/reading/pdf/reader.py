@@ -1,6 +1,5 @@
-"""The text layer of a PDF, with its pages, headings and tables."""
+"""Reads the text layer of a PDF, with its pages, headings and tables."""
 
-import gc
 import re
 import threading
 import time
@@ -28,36 +27,29 @@ _SYMBOL_BULLET = re.compile("^( *)[\uf06c\uf06e\uf076\uf095\uf0a7\uf0b7\uf0d8](?
 _PRIVATE_SIGNS = re.compile("[\ue000-\uf8ff]+")
 _SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
 
-pdfium_lock = threading.Lock()  # PDFium is not thread-safe
+_pdfium_lock = threading.Lock()  # PDFium is not thread-safe
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """The collector would walk a long file's million words again and again, and free none."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def open_pdf(name: str, data: bytes) -> Iterator[pdfium.PdfDocument]:
+    """Open a PDF with its forms. PDFium's errors become a `Failure` that names the cause."""
     try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_garbage_collection()
-def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
-    """With `seconds`, reads as many pages as that allows; without, all of them."""
-    try:
-        with pdfium_lock, closing(pdfium.PdfDocument(data)) as pdf:
-            if seconds is None and len(pdf) > MAX_PAGES:
-                raise Failure(f"{name} has more than {MAX_PAGES:,} pages. Split it into parts.")
-            drawings, pages = _draw_pages(pdf, seconds), len(pdf)
-            about = {
-                key: _property(pdf, key) for key in ("Title", "Author", "ModDate", "CreationDate")
-            }
+        with _pdfium_lock, closing(pdfium.PdfDocument(data)) as pdf:
+            pdf.init_forms()
+            yield pdf
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise Failure(f"{name} is encrypted. Save a copy without the password.") from error
         raise Failure(f"{name} is a damaged PDF. Export or download it again.") from error
+
+
+def read_pdf(name: str, data: bytes, seconds: float | None) -> Document:
+    """Read all the pages, or with `seconds` as many as that time allows."""
+    with open_pdf(name, data) as pdf:
+        if seconds is None and len(pdf) > MAX_PAGES:
+            raise Failure(f"{name} has more than {MAX_PAGES:,} pages. Split it into parts.")
+        drawings, pages = _draw_pages(pdf, seconds), len(pdf)
+        about = {key: _property(pdf, key) for key in ("Title", "Author", "ModDate", "CreationDate")}
     if not any(drawing.words for drawing in drawings):
         raise NoTextLayer(
             f"{name} has no text, so it is probably a scan. TextRun it through OCR first."
@@ -72,7 +64,6 @@ def read_pdf(name: str, data: bytes, seconds: float | None = None) -> Document:
 
 def _draw_pages(pdf: pdfium.PdfDocument, seconds: float | None) -> list[Drawing]:
     deadline = time.monotonic() + _SHARE_FOR_PAGES * (seconds or float("inf"))
-    pdf.init_forms()
     drawings = []
     for index in range(min(len(pdf), MAX_PAGES)):
         with closing(pdf[index]) as page:
@@ -89,7 +80,7 @@ def _property(pdf: pdfium.PdfDocument, name: str) -> str:
 
 
 def _mended(text: str) -> str:
-    """Whole letters in place of the pieces that a PDF draws."""
+    """Put whole letters in place of the pieces and private codes that a PDF draws."""
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _COMBINING[found[1]], text)
     text = _PRIVATE_SIGNS.sub(UNKNOWN, _SYMBOL_BULLET.sub(r"\1•", text))

@@ -26,7 +26,7 @@ class Patch(NamedTuple):
     """Where something other than text is painted."""
 
     box: Box
-    turn: float  # in the order of drawing
+    order: float  # in which it is drawn
     may_hide: bool
     is_picture: bool = False
 
@@ -36,7 +36,7 @@ def is_dark(colours: Array) -> Array:
 
 
 def hidden_letters(page: pdfium.PdfPage, boxes: Array, letters: dict[int, str]) -> Array:
-    """Which letters, by their index and their box on the page, show as one dark colour."""
+    """Return which letters show as one dark colour. `letters` has each by its index on the page."""
     if not letters:
         return np.zeros(0, bool)
     scale = min(_SCALE, _MAX_PIXELS / max(page.get_size()))
@@ -56,7 +56,7 @@ def hidden_letters(page: pdfium.PdfPage, boxes: Array, letters: dict[int, str]) 
 def _middle(
     page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap, box: list[float]
 ) -> tuple[list[int], list[int]]:
-    """The columns and the rows of pixels around a letter's middle. A box may miss its edges."""
+    """Return the pixel columns and rows around a letter's middle. A box may miss its edges."""
     left, top, right, bottom = box
     x, y, corners = ctypes.c_int(), ctypes.c_int(), []
     for across, up in ((0.2, 0.33), (0.8, 0.62)):

@@ -5,10 +5,9 @@ from contextlib import closing
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from graphs.errors import Failure
-from graphs.reading.images import MAX_PAGES, MAX_SIDE, fitted, only_first_pages
-from graphs.reading.layout import Imagery, PageImage
-from graphs.reading.pdf.reader import pdfium_lock
+from graphs.reading.images import MAX_PAGES, MAX_SIDE, ImagePages, fitted, only_first_pages
+from graphs.reading.layout import PageImage
+from graphs.reading.pdf.reader import open_pdf
 
 _STAMP_CHARS = 100  # a scanner's name, a page number or a signing service's id
 _SHARE_UNDER_A_STAMP = 0.5  # of the page, which pictures cover
@@ -16,16 +15,12 @@ _SHARE_ALONE = 0.1
 _OUTLINED_LETTERS = 100  # paths, on a page whose text was turned into shapes
 
 
-def read_scans(name: str, data: bytes) -> Imagery:
-    """The scanned pages of a PDF that `read_pdf` could open."""
-    try:
-        with pdfium_lock, closing(pdfium.PdfDocument(data)) as pdf:
-            pdf.init_forms()
-            scanned = [index for index in range(len(pdf)) if _is_scanned(pdf, index)]
-            pages = tuple(_drawn(pdf, index) for index in scanned[:MAX_PAGES])
-    except pdfium.PdfiumError as error:
-        raise Failure(f"{name} is a damaged PDF. Export or download it again.") from error
-    return Imagery(pages, only_first_pages(name, len(scanned)))
+def read_scans(name: str, data: bytes) -> ImagePages:
+    """Return the scanned pages of a PDF as images."""
+    with open_pdf(name, data) as pdf:
+        scanned = [index for index in range(len(pdf)) if _is_scanned(pdf, index)]
+        pages = tuple(_drawn(pdf, index) for index in scanned[:MAX_PAGES])
+    return ImagePages(pages, only_first_pages(name, len(scanned)))
 
 
 def _is_scanned(pdf: pdfium.PdfDocument, index: int) -> bool:
@@ -44,7 +39,7 @@ def _is_scanned(pdf: pdfium.PdfDocument, index: int) -> bool:
 
 
 def _area(picture: pdfium.PdfObject) -> float:
-    """On the page. A picture fills a unit square, which it and each form around it scale."""
+    """Return a picture's area on the page: a unit square, scaled by it and each form around it."""
     area, holder = 1.0, picture
     while holder is not None:
         a, b, c, d, _, _ = holder.get_matrix().get()

@@ -44,7 +44,7 @@ class Phrase:
     """Words on one baseline with no wide gap: a line of a column, or of a cell."""
 
     def __init__(self, words: list[Word], order: int = 0) -> None:
-        self.words, self.order = words, order  # `order` is its turn in the drawing of the page
+        self.words, self.order = words, order  # `order` is that in which the page draws it
         main = words[0]
         left, right, is_plain = main.left, main.right, True
         y, size, bold, mono = main.y, main.size, main.bold, main.mono
@@ -96,7 +96,7 @@ class Phrase:
 
 
 def _main_word(words: list[Word]) -> Word:
-    """The word whose baseline and size are the line's."""
+    """Return the word whose baseline and size are the line's."""
     largest = max(word.size for word in words)
     letters = sum(len(word.text) for word in words)
     full_size = [word for word in words if word.size > 0.9 * largest]
@@ -108,7 +108,7 @@ Row = list[Phrase]  # side by side, from the left
 
 
 @dataclass
-class Table:
+class PageTable:
     box: Box
     grid: Grid
     heading_rows: int | None = None  # where the page shows how many there are

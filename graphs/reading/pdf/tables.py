@@ -7,8 +7,8 @@ from itertools import pairwise
 from graphs.reading.grid import Cell, Grid, is_figure
 from graphs.reading.layout import LIST_ITEM
 from graphs.reading.pdf.hyphens import Vocabulary
-from graphs.reading.pdf.lines import level_groups, phrases_of, rows_of
-from graphs.reading.pdf.shapes import Box, Phrase, Row, Table, Word
+from graphs.reading.pdf.lines import level_groups, phrases_of, rows_of, text_of
+from graphs.reading.pdf.shapes import Box, PageTable, Phrase, Row, Word
 
 _NEAR = 4.0  # lines closer than this are one border
 _MAX_CELLS = 20_000
@@ -19,21 +19,23 @@ Borders = dict[float, list[Extent]]  # parallel lines by their position, and whe
 
 def ruled_tables(
     words: list[Word], rules: list[Box], vocabulary: Vocabulary
-) -> tuple[list[Table], list[Word]]:
-    """The tables with lines between their rows and columns, and the words outside them."""
+) -> tuple[list[PageTable], list[Word]]:
+    """Return the tables with lines between their rows and columns, and the words outside them."""
     across = _borders([(r.top, r.left, r.right) for r in rules if r.right - r.left > _NEAR])
     down = _borders([(r.left, r.top, r.bottom) for r in rules if r.bottom - r.top > _NEAR])
     tables = []
-    for top, bottom in merged_extents(
-        [extent for extents in down.values() for extent in extents], 0
-    ):
+    upright = [extent for extents in down.values() for extent in extents]
+    for top, bottom in merged_extents(upright, 0):
         xs = [x for x, spans in down.items() if any(a < bottom and b > top for a, b in spans)]
         ys = [y for y in across if top - _NEAR <= y <= bottom + _NEAR]
         if len(ys) < 3 or len(xs) * len(ys) > _MAX_CELLS:
             continue
         # Some tables are open at the sides.
         ends = [end for y in ys for extent in across[y] for end in extent]
-        xs = [min(ends)] * (min(ends) < xs[0] - 20) + xs + [max(ends)] * (max(ends) > xs[-1] + 20)
+        if min(ends) < xs[0] - 20:
+            xs.insert(0, min(ends))
+        if max(ends) > xs[-1] + 20:
+            xs.append(max(ends))
         if len(xs) > 2 and (table := _ruled_table(words, xs, ys, across, down, vocabulary)):
             tables.append(table)
             words = [word for word in words if not table.box.holds(*word.middle)]
@@ -47,8 +49,8 @@ def _ruled_table(
     across: Borders,
     down: Borders,
     vocabulary: Vocabulary,
-) -> Table | None:
-    """The grid with its text, and with the labels and headings that stand outside its lines."""
+) -> PageTable | None:
+    """Return a grid with its text, and with the labels and headings outside its lines."""
     if (left := _start_of_labels(words, Box(xs[0], ys[0], xs[-1], ys[-1]))) is not None:
         across = {y: [(left, xs[0]), *across[y]] for y in ys}
         down, xs = down | {xs[0]: [(ys[0], ys[-1])]}, [left, *xs]
@@ -63,15 +65,15 @@ def _ruled_table(
     is_bold = [all(phrase.bold for phrase in line) for line in lines]
     if is_bold[0]:
         has_numerals = not any(is_bold[1:2]) and any(is_figure(cell.text) for cell in grid[0])
-        return Table(box, grid, 1 if has_numerals else None)
+        return PageTable(box, grid, 1 if has_numerals else None)
     if above := _headings_above(words, box, xs, grid):
         headings = _placed(above, list(pairwise(xs)), 2)
-        return Table(box._replace(top=above[0].y - above[0].size), [headings, *grid], 1)
-    return Table(box, grid)
+        return PageTable(box._replace(top=above[0].y - above[0].size), [headings, *grid], 1)
+    return PageTable(box, grid)
 
 
 def _start_of_labels(words: list[Word], box: Box) -> float | None:
-    """Where the text to the left of a grid starts, if it is a label for most of its rows."""
+    """Return where the text to the left of a grid starts, if it labels most of the grid's rows."""
     level = [word for word in words if box.top <= word.middle[1] <= box.bottom]
     labels = phrases_of([word for word in level if word.right <= box.left + 1])
     if len(labels) < 2:
@@ -85,7 +87,7 @@ def _start_of_labels(words: list[Word], box: Box) -> float | None:
 
 
 def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[Grid, int]:
-    """The table without lines that opens at `rows[start]`, if one does, and the row after it."""
+    """Return the table without lines that opens at `rows[start]`, if any, and where it ends."""
     if len(rows[start]) < 2:
         return [], start
     # The headings do not set the columns, since one may lie across two, or beside its own.
@@ -115,7 +117,7 @@ def aligned_table(rows: list[Row], start: int, vocabulary: Vocabulary) -> tuple[
 
 
 def _unruled_borders(lines: list[Row], xs: list[float], ys: list[float]) -> Borders:
-    """Where only a gap parts the columns between two lines, and the rows in which it does."""
+    """Return the borders that are only a gap between columns, with the rows that each one parts."""
     borders: Borders = {}
     for left, right in pairwise(xs):
         own = [[p for p in line if left <= (p.left + p.right) / 2 <= right] for line in lines]
@@ -134,7 +136,7 @@ def _unruled_borders(lines: list[Row], xs: list[float], ys: list[float]) -> Bord
 
 
 def _headings_above(words: list[Word], box: Box, xs: list[float], grid: Grid) -> Row:
-    """The line just over a grid whose own first row holds figures, if it has a word a column."""
+    """Return the line just above a grid that opens with figures, if it has a phrase a column."""
     near = [w for w in words if 0 < box.top - w.y < 1.6 * w.size and box.left < w.left < box.right]
     if not near or not any(is_figure(cell.text) for cell in grid[0]):
         return []
@@ -144,6 +146,7 @@ def _headings_above(words: list[Word], box: Box, xs: list[float], grid: Grid) ->
 
 
 def _borders(lines: list[tuple[float, float, float]]) -> Borders:
+    """Merge parallel lines, given as (position, start, end), that are close enough to be one."""
     borders: Borders = defaultdict(list)
     position = -_NEAR * 2
     for at, start, end in sorted(lines):
@@ -153,6 +156,7 @@ def _borders(lines: list[tuple[float, float, float]]) -> Borders:
 
 
 def merged_extents(extents: list[Extent], slack: float) -> list[Extent]:
+    """Merge the extents that overlap or are within `slack` of each other, from the left."""
     merged: list[Extent] = []
     for start, end in sorted(extents):
         if merged and start <= merged[-1][1] + slack:
@@ -162,13 +166,8 @@ def merged_extents(extents: list[Extent], slack: float) -> list[Extent]:
     return merged
 
 
-def _cells(
-    xs: list[float],
-    ys: list[float],
-    across: Borders,
-    down: Borders,
-) -> Grid:
-    """Places with no line between them are one merged cell."""
+def _cells(xs: list[float], ys: list[float], across: Borders, down: Borders) -> Grid:
+    """Return the empty grid. Places with no line between them are one merged cell."""
     grid: Grid = []
     for top, bottom in pairwise(ys):
         row: list[Cell] = []
@@ -186,67 +185,66 @@ def _cells(
 def _filled(
     grid: Grid, xs: list[float], ys: list[float], words: list[Word], vocabulary: Vocabulary
 ) -> Grid:
-    """The grid with its text, or nothing if the lines are a diagram's."""
+    """Return the grid with its text, or nothing if the lines are a diagram's."""
     contents: dict[Cell, list[Word]] = defaultdict(list)
     for word in words:
         x, y = word.middle
         contents[grid[bisect(ys[1:-1], y)][bisect(xs[1:-1], x)]].append(word)
     _part_unruled_rows(grid, ys, contents)
-    stacked = set()
+    stacked = set()  # cells with a figure on each of several lines
     for cell, own in contents.items():
-        lines = [_text(row) for row in rows_of(phrases_of(own))]
+        lines = [text_of(row) for row in rows_of(phrases_of(own))]
         cell.text = vocabulary.join(lines)
         if len(lines) > 1 and all(is_figure(line.partition(" [note")[0]) for line in lines):
             stacked.add(cell)
-    grid = [
-        part
-        for row in grid
-        for part in ([row] if stacked.isdisjoint(row) else _by_line(row, contents))
-    ]
-    return grid if sum(len({cell for cell in row if cell.text}) > 1 for row in grid) >= 2 else []
+    rows: Grid = []
+    for row in grid:
+        rows += [row] if stacked.isdisjoint(row) else _by_line(row, contents)
+    return rows if sum(len({cell for cell in row if cell.text}) > 1 for row in rows) >= 2 else []
 
 
 def _part_unruled_rows(grid: Grid, ys: list[float], contents: dict[Cell, list[Word]]) -> None:
-    """Parts a cell that spans rows where each of its lines stands level with another row."""
+    """Split a cell that spans rows if each of its lines stands level with a row beside it."""
     spans: dict[Cell, list[int]] = defaultdict(list)
     for number, row in enumerate(grid):
         for cell in dict.fromkeys(row):
             spans[cell].append(number)
+
+    def is_level_with_row(words: list[Word], number: int) -> bool:
+        single = (cell for cell in grid[number] if len(spans.get(cell, ())) < 2)
+        baselines = [contents[cell][0].y for cell in single if contents[cell]]
+        return any(abs(word.y - y) < 0.3 * word.size for y in baselines for word in words)
+
     for cell, numbers in spans.items():
+        if len(numbers) < 2:
+            continue
         by_row: dict[int, list[Word]] = defaultdict(list)
-        for word in contents[cell] if len(numbers) > 1 else ():
+        for word in contents[cell]:
             by_row[bisect(ys[1:-1], word.middle[1])].append(word)
-        if len(by_row) > 1 and all(
-            any(
-                abs(word.y - beside.y) < 0.3 * word.size
-                for other in grid[number]
-                if len(spans.get(other, ())) < 2
-                for beside in contents[other][:1]
-                for word in own
-            )
-            for number, own in by_row.items()
-        ):
-            is_lower = [own[0].text[0].islower() for own in by_row.values()]
-            steps = [(b[0].y - a[-1].y) / b[0].size for a, b in pairwise(by_row.values())]
-            if any(is_lower) and not all(is_lower) and max(steps) < 1.3:
-                continue  # one sentence that wraps
+        if len(by_row) < 2 or _is_one_sentence(list(by_row.values())):
+            continue
+        if all(is_level_with_row(own, number) for number, own in by_row.items()):
             del contents[cell]
             for number in numbers:
-                contents[part := Cell()] = by_row[number]
+                part = Cell()
+                contents[part] = by_row[number]
                 grid[number] = [part if each is cell else each for each in grid[number]]
 
 
+def _is_one_sentence(lines: list[list[Word]]) -> bool:
+    """Return True if the lines are close, and only some of them open in lower case."""
+    is_lower = [line[0].text[0].islower() for line in lines]
+    steps = [(b[0].y - a[-1].y) / b[0].size for a, b in pairwise(lines)]
+    return any(is_lower) and not all(is_lower) and max(steps) < 1.3
+
+
 def _by_line(row: list[Cell], contents: dict[Cell, list[Word]]) -> Grid:
-    """Several rows that have no lines between them."""
+    """Split a row that holds several rows with no rules between them."""
     owner = {p: cell for cell in dict.fromkeys(row) for p in phrases_of(contents[cell])}
     return [
-        [Cell(_text([p for p in line if owner[p] is cell])) for cell in row]
+        [Cell(text_of([p for p in line if owner[p] is cell])) for cell in row]
         for line in level_groups(list(owner))
     ]
-
-
-def _text(row: Row) -> str:
-    return " ".join(phrase.text for phrase in row)
 
 
 def extents_of(row: Row) -> list[Extent]:
@@ -254,13 +252,14 @@ def extents_of(row: Row) -> list[Extent]:
 
 
 def covered(extent: Extent, columns: list[Extent]) -> list[int]:
+    """Return the indexes of the columns that an extent overlaps."""
     return [
         i for i, (left, right) in enumerate(columns) if extent[0] <= right and extent[1] >= left
     ]
 
 
 def _with_headings(columns: list[Extent], headings: list[Extent]) -> list[Extent]:
-    """A heading over nothing belongs to a column beside it that has none, or to a new one."""
+    """Widen a column that has no heading to reach one beside it, or else add a column for that."""
     for heading in headings:
         if not covered(heading, columns):
             at = bisect(columns, heading)
@@ -274,6 +273,7 @@ def _with_headings(columns: list[Extent], headings: list[Extent]) -> list[Extent
 
 
 def _goes_on(above: Row, row: Row, columns: list[Extent]) -> bool:
+    """Return True if `row` may belong to the same table as the row above it."""
     if row[0].y - above[0].last_y > 3.2 * row[0].size or row[0].size > 1.15 * above[0].size:
         return False
     is_sentence = row[0].text[0].isupper() and row[0].text.endswith(".")
@@ -283,6 +283,7 @@ def _goes_on(above: Row, row: Row, columns: list[Extent]) -> bool:
 
 
 def _is_wrapped(rows: list[Row], index: int) -> bool:
+    """Return True if a row of one phrase is the rest of a cell above it."""
     first = rows[index][0]
     is_close = first.y - rows[index - 1][0].y < 1.45 * first.size
     return is_close and (
@@ -297,11 +298,11 @@ def _is_indented_like(phrase: Phrase, above: Row) -> bool:
 
 
 def _placed(row: Row, columns: list[Extent], slack: float = 0) -> list[Cell]:
+    """Return a cell for each column. A phrase that lies across several is one merged cell."""
     cells = [Cell() for _ in columns]
     for phrase in row:
-        places = covered(
-            (phrase.left + slack, max(phrase.left + slack, phrase.right - slack)), columns
-        ) or [-1]
+        left = phrase.left + slack
+        places = covered((left, max(left, phrase.right - slack)), columns) or [-1]
         cell = cells[places[0]]
         cell.text = f"{cell.text} {phrase.text}".strip()
         for column in places:
@@ -310,7 +311,7 @@ def _placed(row: Row, columns: list[Extent], slack: float = 0) -> list[Cell]:
 
 
 def _continues(above: list[Cell], row: list[Cell], rows: list[Row], index: int) -> bool:
-    """Whether a line holds the rest of cells that wrapped, and is no row of its own."""
+    """Return True if a line holds the rest of cells that wrapped, and is no row of its own."""
     first = rows[index][0]
     if first.y - rows[index - 1][0].y > 1.45 * first.size:
         return False

@@ -1,11 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graphs.reading.blocks import MAX_WHOLE_CHARS
 from graphs.reading.code import excerpts
 from graphs.reading.documents import read_document
 from graphs.reading.grid import Cell, write_table
 from graphs.reading.layout import Document, fenced, paragraph
-from graphs.reading.passages import MAX_WHOLE_CHARS, cut, passages_of
+from graphs.reading.passages import cut, passages_of
 from tests.graphs.reading.files import (
     text,
 )

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from graphs.reading.documents import read_document
 from graphs.reading.html.reader import read_html
-from graphs.reading.markup.markdown import read_markdown, read_plain
+from graphs.reading.markup.markdown import read_markdown
+from graphs.reading.markup.plain import read_plain
 from graphs.reading.passages import passages_of
 
 

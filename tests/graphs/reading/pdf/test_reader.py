@@ -5,7 +5,8 @@ from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, NameObject
 
 from graphs.errors import Failure
-from graphs.reading.documents import NoTextLayer, read_document, read_page
+from graphs.reading.documents import read_document, read_page
+from graphs.reading.errors import NoTextLayer
 from tests.graphs.reading.files import (
     drawn_pdf,
     lines,

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.reading.passages import MAX_CHARS, cut
+from graphs.reading.blocks import MAX_CHARS
+from graphs.reading.passages import cut
 from graphs.settings import GraphSettings
 from graphs.sources.library import Library
 from graphs.sources.web import fetcher

@@ -1,4 +1,4 @@
-"""Finds the tables and timelines that a slide draws with separate text boxes."""
+"""Puts a slide's text boxes in reading order, and finds the tables and timelines that they draw."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,14 +8,14 @@ from typing import Literal
 
 from graphs.reading.grid import Cell, Grid, is_figure, write_table
 
-NEAR = 180_000  # half a centimetre, in the file's units
-_MAX_GAP = 8 * NEAR
+_NEAR = 180_000  # half a centimetre, in the file's units
+_MAX_GAP = 8 * _NEAR
 _MAX_LABEL_CHARS = 60
 _MAX_BOXES = 1000  # the search is quadratic
 
 
 @dataclass(eq=False)
-class Box(Cell):
+class SlideBox(Cell):
     left: int = 0
     top: int = 0
     width: int = 0
@@ -35,15 +35,15 @@ class Box(Cell):
     def is_label(self) -> bool:
         return len(self.text) <= _MAX_LABEL_CHARS and "\n" not in self.text
 
-    def covers(self, other: "Box") -> bool:
+    def covers(self, other: "SlideBox") -> bool:
         return self.left <= other.centre <= self.left + self.width
 
 
-Row = dict[Box, Box]  # by column, which is known by its first box
+Row = dict[SlideBox, SlideBox]  # by column, which is known by its first box
 
 
-def find_tables(boxes: list[Box]) -> Iterator[tuple[list[Box], str]]:
-    """The boxes of each table, and the table as text. It grows from its fullest row."""
+def find_tables(boxes: list[SlideBox]) -> Iterator[tuple[list[SlideBox], str]]:
+    """Yield the boxes of each table, with the table as text. A table grows from its fullest row."""
     lines = _lines(boxes) if len(boxes) <= _MAX_BOXES else []
     for start in sorted(range(len(lines)), key=lambda index: -len(lines[index])):
         if len(lines[start]) < 2 or any(box.kind == "figure" for box in lines[start]):
@@ -57,19 +57,45 @@ def find_tables(boxes: list[Box]) -> Iterator[tuple[list[Box], str]]:
                 lines[index] = []
 
 
-def _lines(boxes: list[Box]) -> list[list[Box]]:
-    lines: list[list[Box]] = []
+def in_reading_order(boxes: list[SlideBox]) -> list[SlideBox]:
+    """Sort boxes row by row, but read down the columns where rows lie squarely under each other."""
+    rows: list[list[SlideBox]] = []
+    for box in sorted(boxes, key=lambda box: box.top):
+        if rows and box.top - rows[-1][0].top < _NEAR:
+            rows[-1].append(box)
+        else:
+            rows.append([box])
+    stacks: list[list[SlideBox]] = []
+    above: list[SlideBox] = []
+    for row in rows:
+        row.sort(key=lambda box: box.left)
+        is_under = len(row) == len(above) > 1 and all(
+            abs(a.left - b.left) < _NEAR for a, b in zip(above, row, strict=True)
+        )
+        # A label with its value beside it is read across.
+        if is_under and not any(box.text.endswith(":") for box in above):
+            for stack, box in zip(stacks[-len(row) :], row, strict=True):
+                stack.append(box)
+        else:
+            stacks += [[box] for box in row]
+        above = row
+    return [box for stack in stacks for box in stack]
+
+
+def _lines(boxes: list[SlideBox]) -> list[list[SlideBox]]:
+    """Group the boxes whose tops or middles are level, from the top of the slide."""
+    lines: list[list[SlideBox]] = []
     for box in sorted(boxes, key=lambda box: box.top):
         first = lines[-1][0] if lines else None
-        if first and min(box.top - first.top, abs(box.middle - first.middle)) < NEAR:
+        if first and min(box.top - first.top, abs(box.middle - first.middle)) < _NEAR:
             lines[-1].append(box)
         else:
             lines.append([box])
     return lines
 
 
-def _rows_around(lines: list[list[Box]], start: int) -> dict[int, Row]:
-    """The lines above and below `start` that keep to its columns, by their index."""
+def _rows_around(lines: list[list[SlideBox]], start: int) -> dict[int, Row]:
+    """Return the lines above and below `start` that keep to its columns, by their index."""
     rows = {start: {box: box for box in lines[start]}}
     columns = list(lines[start])
     for step in (1, -1):
@@ -90,8 +116,8 @@ def _rows_around(lines: list[list[Box]], start: int) -> dict[int, Row]:
     return rows
 
 
-def _placed(line: list[Box], columns: list[Box]) -> Row | None:
-    """The boxes by column, or None if they do not keep to the columns."""
+def _placed(line: list[SlideBox], columns: list[SlideBox]) -> Row | None:
+    """Return a line's boxes by column, or None if they do not keep to the columns."""
     row: Row = {}
     for box in line:
         under = sorted(filter(box.covers, columns), key=lambda column: column.left)
@@ -108,19 +134,19 @@ def _placed(line: list[Box], columns: list[Box]) -> Row | None:
 
 
 def _is_remark(row: Row, rows: list[Row]) -> bool:
-    """A subtitle or a footnote: alone in its row, and unlike the other boxes of a used column."""
-    column, box = next(iter(row.items()))
+    """Return True for a subtitle or footnote: a lone box unlike the others in its column."""
     if len(row) > 1:
         return False
+    column, box = next(iter(row.items()))
     others = [other[column] for other in rows if column in other]
-    return len(others) > 1 and all(abs(box.width - other.width) >= NEAR for other in others)
+    return len(others) > 1 and all(abs(box.width - other.width) >= _NEAR for other in others)
 
 
-def _is_table(rows: list[Row], columns: list[Box]) -> bool:
-    """Not columns of prose, nor labels with one value each, which read well in order."""
+def _is_table(rows: list[Row], columns: list[SlideBox]) -> bool:
+    """Return False for columns of prose or labelled values, which read well in order."""
     stacks = sum(sum(column in row for row in rows) > 1 for column in columns)
     has_body = any(b.kind == "placeholder" and not b.is_label for r in rows for b in r.values())
-    if stacks < 2 + has_body:
+    if stacks < (3 if has_body else 2):
         return False
     if len(columns) > 2 and any(len(row) < len(columns) for row in rows):
         return True
@@ -130,15 +156,15 @@ def _is_table(rows: list[Row], columns: list[Box]) -> bool:
     return len(rows) > 2 and all(box.is_label for box in labels)
 
 
-def _write(rows: list[Row], columns: list[Box]) -> str:
+def _write(rows: list[Row], columns: list[SlideBox]) -> str:
     for above, row in pairwise(rows):  # a tall label names each row beside it
         middle = min(box.middle for box in row.values())
         for column, box in above.items():
-            if box.is_label and box.top + box.height > middle + NEAR:
+            if box.is_label and box.top + box.height > middle + _NEAR:
                 row.setdefault(column, box)
     grid: Grid = [[row.get(column) or Cell() for column in columns] for row in rows]
-    has_corner = all(columns[0] in row for row in rows[1:])
-    if all(column in rows[0] for column in columns[has_corner:]):
+    has_labels = all(columns[0] in row for row in rows[1:])  # then the corner may be empty
+    if all(column in rows[0] for column in (columns[1:] if has_labels else columns)):
         # A full grid of words may have no headings, and false ones would make false facts.
         has_figures = any(is_figure(cell.text) for row in grid[1:] for cell in row)
         has_gaps = any(len(row) < len(columns) for row in rows)
