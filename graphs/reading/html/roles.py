@@ -31,7 +31,8 @@ def is_skipped(element: HtmlElement) -> bool:
         return True
     if tag == "button":  # in an accordion, a button holds all the words of a heading
         parent = element.getparent()
-        return parent.tag not in HEADINGS or _letters(element) < _letters(parent)
+        is_alone_in_heading = parent.tag in HEADINGS and len(parent) == 1
+        return not is_alone_in_heading or _letters(element) < _letters(parent)
     if tag == "footer" and element.getparent().tag == "body":
         return True
     classes = element.get("class", "").split()

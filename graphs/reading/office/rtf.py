@@ -183,7 +183,7 @@ class _Reader:
         return data.decode("latin-1")
 
     def _text(self, text: str) -> None:
-        """Add text to the group's target, such as the body or a table of fonts, styles or colours."""
+        """Add text to the group's target, such as the body or the table of fonts."""
         group = self._groups[-1]
         if group.target == "fonttbl":
             self._fonts[group.font] = self._fonts.get(group.font, "") + text
