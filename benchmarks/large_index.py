@@ -28,7 +28,7 @@ from graphs.sources.connectors.registry import TeamSource
 from graphs.sources.index import vectors
 from graphs.sources.index.analysis import Analysis, analyse, tokens_of
 from graphs.sources.index.embeddings.embedder import Embedder, encoder_for
-from graphs.sources.index.embeddings.matrix import pack
+from graphs.sources.index.embeddings.encoder import pack
 from graphs.sources.index.storage import writes
 from graphs.sources.index.storage.sqlite import SqliteDatabase
 from graphs.sources.library import Library
@@ -66,15 +66,18 @@ async def build(folder, paragraphs, count):
             updates.append(writes.DocumentUpdate(Entry(path, path, "1"), "", path, analysis, False))
         keys = sorted(key for own in digests.values() for key in own)
         packed = dict(zip(keys, pack(noise.random((len(keys), size), "f") - 0.5), strict=True))
-        with database.write() as db:
-            db.run("PRAGMA cache_size = -500000")
-            writes.save(db, "wiki", updates)
-            ids = dict(db.run("SELECT key, id FROM documents WHERE embedded = ''"))
-            vectors._store(db, model, packed)
-            vectors._place(db, model, embedder.scale, {ids[p]: digests[p] for p in ids}, packed)
-    with database.write() as db:
-        writes.note_listing(db, "wiki", "", [])
-        writes.note_end(db, "wiki", "")
+        await database.write(save, updates, model, embedder.scale, digests, packed)
+    await database.write(writes.note_listing, "wiki", "", [])
+    await database.write(writes.note_end, "wiki", "")
+    await database.close()
+
+
+def save(db, updates, model, scale, digests, packed):
+    db.run("PRAGMA cache_size = -500000")
+    writes.save(db, "wiki", updates)
+    ids = dict(db.run("SELECT key, id FROM documents WHERE embedded = ''"))
+    vectors._store(db, model, packed)
+    vectors._place(db, model, scale, {ids[path]: digests[path] for path in ids}, packed)
 
 
 def megabytes(name):

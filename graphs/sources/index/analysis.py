@@ -13,7 +13,7 @@ from typing import NamedTuple
 from graphs.evidence import Passage
 from graphs.reading.documents import read_for_index
 from graphs.reading.passages import passages_of
-from graphs.sources.index.embeddings.gist import digest, gist
+from graphs.sources.index.embeddings.gist import digest, gist_of
 from graphs.text.terms import keywords, stem
 
 # Words have no underscore, so these marks make tokens that no word can match.
@@ -30,6 +30,8 @@ _PHRASE = re.compile(r"[^\W\d_]{2}.*[^\W\d_]{2}|[^\x00-\u0dff]", re.DOTALL)
 
 
 class PassageRow(NamedTuple):
+    """A passage as it is stored, without its id."""
+
     digest: int  # of its gist, or 0 if it is not worth a vector
     section: str
     place: str
@@ -41,6 +43,8 @@ class PassageRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
+    """A document as it is stored."""
+
     title: str
     rows: list[PassageRow]  # the first is for the document's name
     author: str = ""
@@ -92,6 +96,7 @@ def without_suffix(path: str) -> str:
 
 
 def _counted(analysis: Analysis) -> Analysis:
+    """Fill in `holders` and `tokens`, so that the worker does this and not the writer."""
     for row in analysis.rows:
         terms, tokens = tokens_of(row.words)
         analysis.holders.update(terms)
@@ -103,7 +108,7 @@ def _row(passage: Passage) -> PassageRow:
     section, text, kind = passage.get("section", ""), passage["text"], passage.get("kind", "")
     has_meaning = kind != "navigation" and _PHRASE.search(text)
     return PassageRow(
-        digest(gist(passage["title"], section, text)) if has_meaning else 0,
+        digest(gist_of(passage)) if has_meaning else 0,
         section,
         passage.get("place", ""),
         passage.get("link", "").partition("#")[2],
@@ -114,6 +119,7 @@ def _row(passage: Passage) -> PassageRow:
 
 
 def _name_row(source: str, path: str, title: str, opening: str) -> PassageRow:
+    """Return a document's first row, which has the words of its name and its opening."""
     label = f"{source} {without_suffix(path)} {without_suffix(title)}"
     name = [*words_of(label), *words_of(_CAMEL.sub(" ", label)), *_run_together(label, opening)]
     tokens = [NAME + word for word in name]
@@ -130,7 +136,9 @@ def _run_together(label: str, opening: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def _parts(word: str) -> tuple[str, ...]:
+    """Return the stems of a word, with any year in it apart."""
     if short := _SHORT_YEAR.fullmatch(word):
         word = f"fy20{short[1]}"
-    parts = found.groups() if (found := _YEAR.fullmatch(word)) else [word]
+    with_year = _YEAR.fullmatch(word)
+    parts = with_year.groups() if with_year else [word]
     return tuple(stem(part[:_MAX_WORD_CHARS]) for part in parts if part)

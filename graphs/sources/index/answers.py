@@ -25,13 +25,15 @@ from graphs.sources.team_answers import (
     team_answers,
 )
 
-MOST_BROUGHT = 5  # answers that one search brings along for their pages
+_MOST_BROUGHT = 5  # answers that one search brings along for their pages
 _STAMP = select(func.count(), func.sum(team_answers.c.version + team_answers.c.settled))
 
 Audiences = Collection[str] | None
 
 
 class AnswerConnector(Connector[Options]):
+    """Lists the approved answers of one audience."""
+
     name = "answers"
     options_type = Options
 
@@ -101,13 +103,9 @@ class AnswerIndex:
         """
         found = {passage["url"] for passage in passages}
         visible = [each for each in self._approved.values() if _sees(audiences, each)]
-        brought = [
-            answer.url
-            for answer in visible
-            if answer.url not in found
-            and any(_is_at(page, passage) for page in answer.pages for passage in passages)
-        ]
-        waiting = {a.url: a for a in visible if a.url in found or a.url in brought[:MOST_BROUGHT]}
+        brought = [a.url for a in visible if a.url not in found and _concerns(a, passages)]
+        wanted = found.union(brought[:_MOST_BROUGHT])
+        waiting = {answer.url: answer for answer in visible if answer.url in wanted}
         ordered = []
         for passage in passages:
             url = passage["url"]
@@ -137,9 +135,10 @@ def _is_answer(passage: Passage) -> bool:
     return passage.get("source", "").startswith(SOURCE_PREFIX)
 
 
-def _is_at(page: RelatedPage, passage: Passage) -> bool:
-    place = (passage["url"], passage.get("section", ""), passage.get("place", ""))
-    return place == (page.url, page.section, page.place)
+def _concerns(answer: TeamAnswer, passages: Sequence[Passage]) -> bool:
+    """Return whether any of the passages is from a place that the answer is about."""
+    places = {(page.url, page.section, page.place) for page in answer.pages}
+    return any((p["url"], p.get("section", ""), p.get("place", "")) in places for p in passages)
 
 
 def _passage(answer: TeamAnswer, audiences: Audiences) -> Passage:

@@ -1,12 +1,12 @@
-"""Says briefly what an index's documents cover, for a model's prompt. It blocks."""
+"""Says briefly what an index's documents cover, for a model's prompt."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from graphs.evidence import SEPARATOR
 from graphs.sources.index.scope import ANYWHERE
 from graphs.sources.index.storage.database import Transaction, passage_ids
-from graphs.sources.index.storage.reads import IndexedDocument, documents_within
+from graphs.sources.index.storage.reads import AddressOf, IndexedDocument, documents_within
 from graphs.text.phrases import counted
 
 MAX_CHARS = 2500
@@ -14,21 +14,17 @@ _LISTED_DOCUMENTS, _LISTED_FOLDERS = 60, 20
 _TITLE_CHARS = 70
 
 
-def overview(
-    db: Transaction, sources: Sequence[str], address: Callable[[str, str, str], str]
-) -> str:
-    """Each document with its headings if that fits, else titles from across each folder."""
+def overview(db: Transaction, sources: Sequence[str], address_of: AddressOf) -> str:
+    """Return each document with its headings if that fits, or else titles from each folder."""
     documents = [each for each in documents_within(db, sources, ANYWHERE) if not each.problem]
     if not documents:
         return ""
     opening = f"{counted(len(documents), 'document')}:"
     if len(documents) <= _LISTED_DOCUMENTS:
-        headings = {
-            f"{each.title[:_TITLE_CHARS]} ({address(each.source, each.path, '')})": _headings(
-                db, each
-            )
-            for each in documents
-        }
+        headings = {}
+        for each in documents:
+            address = address_of(each.source, each.path, "")
+            headings[f"{each.title[:_TITLE_CHARS]} ({address})"] = _headings(db, each)
         for most in (8, 4, 2, 0):
             lines = [_line(subject, parts, most) for subject, parts in headings.items()]
             if len(text := "\n".join([opening, *lines])) <= MAX_CHARS:
@@ -37,7 +33,7 @@ def overview(
 
 
 def _headings(db: Transaction, document: IndexedDocument) -> list[str]:
-    """A document's outermost headings, below its title."""
+    """Return a document's outermost headings, below its title."""
     sql = "SELECT section FROM passages WHERE id BETWEEN ? AND ? GROUP BY section ORDER BY min(id)"
     sections = (section.split(SEPARATOR) for (section,) in db.run(sql, *passage_ids(document.id)))
     paths = ([each for each in section if each and each != document.title] for section in sections)
@@ -45,6 +41,7 @@ def _headings(db: Transaction, document: IndexedDocument) -> list[str]:
 
 
 def _folders(documents: Sequence[IndexedDocument], room: int) -> list[str]:
+    """Return a line of titles for each of the largest folders, in `room` characters in all."""
     folders: dict[str, list[str]] = defaultdict(list)
     for each in documents:
         top = f"{each.path.partition('/')[0][:_TITLE_CHARS]}/" if "/" in each.path else ""
@@ -63,7 +60,7 @@ def _folders(documents: Sequence[IndexedDocument], room: int) -> list[str]:
 
 
 def _line(subject: str, parts: Sequence[str], most: int) -> str:
-    """`subject` and up to `most` of its parts, taken evenly from first to last."""
+    """Return `subject` and up to `most` of its parts, taken evenly from first to last."""
     count = min(most, len(parts))
     shown = [parts[number * len(parts) // count] for number in range(count)]
     more = "; …" if count < len(parts) else ""

@@ -1,4 +1,4 @@
-"""Puts a search's candidates in order, and says whether any of them answers. It is pure."""
+"""Puts a search's candidates in order, and says whether any of them answers."""
 
 import math
 import re
@@ -22,8 +22,7 @@ from graphs.sources.ranking import (
     saturation,
 )
 
-MAX_PASSAGES = 40
-
+_MAX_PASSAGES = 40
 _HEADING_WEIGHT = 2
 _PAIR = 0.2  # of their mean weight, for two words that stand together as they do in the query
 _AS_NAME = 0.65  # of its weight, for a word of the name: as much as for saying it twice
@@ -31,7 +30,7 @@ _BESIDE_NAME = 0.3  # what is left of a word's worth in a document that is named
 _LIFT_BY_ONE, _LIFT_BY_SEVERAL = 0.25, 0.8  # for the best name, by how many words it shares
 _LONG_DOCUMENT = 20  # passages
 _SAME_PAGE, _SAME_DOCUMENT = 0.85, 0.985  # what is left of a score after each passage from there
-_RETIRED, _EARLIER = 0.55, 0.9
+_RETIRED, _EARLIER = 0.55, 0.9  # what is left of the score of a retired page, or an old edition
 _RIVAL = 0.35  # of a retired passage's score, with which a current one comes before it
 _RELATED = 0.3  # the least closeness of a passage that has none of the query's words
 _NEAR_BEST = 0.5  # of the best score
@@ -43,7 +42,7 @@ _EDITION = re.compile(r"(?<!\d)(?:19|20)\d\d(?:-\d\d){0,2}(?!\d)|(?<![a-z])v\d+(
 
 
 class _Bar(NamedTuple):
-    """A ranking passes it by reaching any of these."""
+    """Thresholds for the measures of a `Ranking`, which passes by reaching any one of them."""
 
     share: float
     surprise: float
@@ -58,29 +57,29 @@ _FAIR_BY_MEANING = _STRONG._replace(closeness=0.65)
 class RankedPassage(NamedTuple):
     row: StoredPassage
     document: IndexedDocument
-    strength: float  # its score beside the best. Being moved down does not lessen it
+    strength: float  # its share of the best score, before it was moved down for being out of date
 
 
 @dataclass(frozen=True)
 class Ranking:
     matches: list[RankedPassage]
-    share: float = 0  # the most of the query's weight that one of them holds
+    share: float = 0  # the largest part of the query's weight that one match holds
     surprise: float = 0  # how far that weight is above what some passage would hold by chance
     closeness: float | None = None  # of the nearest, if they were compared by meaning
-    is_exact: bool = False  # one holds a rare code or phrase of the query
+    is_exact: bool = False  # a match holds a rare code or phrase of the query
 
     @property
     def is_strong(self) -> bool:
-        """Whether the best very likely bears on the query."""
+        """True if the best match very likely bears on the query."""
         return self._reaches(_STRONG)
 
     @property
     def is_weak(self) -> bool:
-        """Whether it is likely that nothing answers."""
+        """True if it is likely that no match answers the query."""
         return not self._reaches(_FAIR if self.closeness is None else _FAIR_BY_MEANING)
 
     def holds(self, share: float) -> bool:
-        """Return whether one has this share of the query's weight, or makes up for it."""
+        """Return True if a match has this share of the query's weight, or the ranking is strong."""
         return self.share >= share or self.is_strong
 
     def best(self) -> list[RankedPassage]:
@@ -91,12 +90,13 @@ class Ranking:
         least = 0 if self.closeness is None else _NEAR_BEST
         return [match for match in self.matches if match.strength >= least]
 
-    def _reaches(self, bar: "_Bar") -> bool:
+    def _reaches(self, bar: _Bar) -> bool:
         by_words = self.share >= bar.share or self.surprise >= bar.surprise
         return self.is_exact or by_words or (self.closeness or 0) >= bar.closeness
 
 
 def rank(query: WeightedQuery, found: Candidates) -> Ranking:
+    """Score by keyword, meaning, name and exact words, then prefer current and varied passages."""
     keyword, held = _keyword_scores(query, found)
     exact = _exact_bonuses(query, found)
     closeness = {
@@ -105,12 +105,12 @@ def rank(query: WeightedQuery, found: Candidates) -> Ranking:
         if close >= _RELATED or key in keyword or key in exact
     }
     scores = combine(keyword, closeness)
-    lifts = _lifts(query, found)
+    factors = _name_factors(query, found)
     rows = [row for row in found.rows if row.id in scores or row.id in exact]
     if not rows:
         return Ranking([])
-    scores = {r.id: scores.get(r.id, 0) * lifts[r.document] + exact.get(r.id, 0) for r in rows}
-    rows = sorted(rows, key=lambda row: (-scores[row.id], row.id))[: 3 * MAX_PASSAGES]
+    scores = {r.id: scores.get(r.id, 0) * factors[r.document] + exact.get(r.id, 0) for r in rows}
+    rows = sorted(rows, key=lambda row: (-scores[row.id], row.id))[: 3 * _MAX_PASSAGES]
     placed = _current_first(rows, scores, exact, found)
     ordered = _varied(rows, placed, found)
     # A contents page may score best of all, and must not set the bar for the text it lists.
@@ -133,17 +133,18 @@ def rank(query: WeightedQuery, found: Candidates) -> Ranking:
 def _keyword_scores(
     query: WeightedQuery, found: Candidates
 ) -> tuple[dict[int, float], dict[int, list[str]]]:
-    """Return BM25 scores in which a document's name counts too, and the words that each has."""
+    """Return each passage's BM25 score, in which its document's name counts too, and its words.
+
+    The formula is that of `graphs.sources.ranking`, on the counts that the index keeps.
+    """
     needles = {word: f" {word}" if is_prefix(word) else f" {word} " for word in query.weights}
     pairs = {
         f" {first} {second} ": _PAIR * (query.weights[first] + query.weights[second]) / 2
         for first, second in pairwise(words_of(query.text))
         if first in needles and second in needles
     }
-    # Two words of the query that a name runs together.
-    joined = {
-        t: weight for t, weight in query.name_weights.items() if t.lstrip(NAME) not in needles
-    }
+    # Tokens that are two words of the query run together, as in a file's name.
+    joined = {token for token in query.name_weights if token.lstrip(NAME) not in needles}
     scores, held = {}, {}
     for row in found.rows:
         names, words = found.names[row.document], row.words
@@ -163,7 +164,7 @@ def _keyword_scores(
             if times or is_named:
                 score += worth
                 has.append(word)
-        score += sum(map(joined.__getitem__, names & joined.keys()))
+        score += sum(query.name_weights[token] for token in names & joined)
         if score:
             scores[row.id], held[row.id] = score, has
     return scores, held
@@ -186,7 +187,7 @@ def _exact_bonuses(query: WeightedQuery, found: Candidates) -> dict[int, float]:
     return bonuses
 
 
-def _lifts(query: WeightedQuery, found: Candidates) -> dict[int, float]:
+def _name_factors(query: WeightedQuery, found: Candidates) -> dict[int, float]:
     """Return what each document's scores are multiplied by for its name.
 
     One word in common may be chance. Several, such as a firm and a year, say which one is meant.
@@ -194,14 +195,16 @@ def _lifts(query: WeightedQuery, found: Candidates) -> dict[int, float]:
     """
     weights = {key: sum(query.name_weights[t] for t in own) for key, own in found.names.items()}
     best = max(weights.values(), default=0) or 1
-    lifts = {}
-    for document, last in {row.document: row.position for row in sorted(found.rows)}.items():
-        own = found.names[document]
-        telling = sum(not t.startswith(OPENING) and query.name_weights[t] > 1 for t in own)
+    # The last candidate's position stands in for the length of its document.
+    last_positions = {row.document: row.position for row in sorted(found.rows)}
+    factors = {}
+    for document, last in last_positions.items():
+        tokens = found.names[document]
+        telling = sum(not t.startswith(OPENING) and query.name_weights[t] > 1 for t in tokens)
         most = _LIFT_BY_SEVERAL if telling > 1 else _LIFT_BY_ONE * telling
         length = min(1, (last - 1) / _LONG_DOCUMENT)
-        lifts[document] = 1 + most * length * (weights[document] / best) ** 2
-    return lifts
+        factors[document] = 1 + most * length * (weights[document] / best) ** 2
+    return factors
 
 
 def _current_first(
@@ -215,17 +218,20 @@ def _current_first(
     A retired page often has the asker's very words. It still comes after the page that its notice
     names, or else after the best current page that bears on the query.
     """
-    currency = _currency({found.documents[row.document] for row in rows}, found)
-    placed = {row.id: scores[row.id] * currency[row.document] for row in rows}
-    best: dict[IndexedDocument, int] = {}
-    for row in (row for row in rows if row.kind != "navigation"):
-        best.setdefault(found.documents[row.document], row.id)
-    current = {one: key for one, key in best.items() if currency[one.id] != _RETIRED}
-    for old, key in ((one, key) for one, key in best.items() if one not in current):
-        named = [current[one] for one in current if _points_to(old, one)]
-        rivals = [one for one in current.values() if scores[one] >= _RIVAL * scores[key]]
-        for successor in [] if key in exact else (named or rivals)[:1]:
-            placed[successor] = max(placed[successor], placed[key] * 1.01)
+    factors = _age_factors({found.documents[row.document] for row in rows}, found)
+    placed = {row.id: scores[row.id] * factors[row.document] for row in rows}
+    best_row: dict[IndexedDocument, int] = {}
+    for row in rows:
+        if row.kind != "navigation":
+            best_row.setdefault(found.documents[row.document], row.id)
+    current = {page: key for page, key in best_row.items() if factors[page.id] != _RETIRED}
+    for old, old_row in best_row.items():
+        if old in current or old_row in exact:
+            continue
+        named = [key for page, key in current.items() if _points_to(old, page)]
+        rivals = [key for key in current.values() if scores[key] >= _RIVAL * scores[old_row]]
+        if successors := named or rivals:
+            placed[successors[0]] = max(placed[successors[0]], placed[old_row] * 1.01)
     return placed
 
 
@@ -237,14 +243,13 @@ def _points_to(old: IndexedDocument, other: IndexedDocument) -> bool:
     return any(name not in own and literal_pattern(name).search(old.notice) for name in names)
 
 
-def _currency(documents: Iterable[IndexedDocument], found: Candidates) -> dict[int, float]:
+def _age_factors(documents: Iterable[IndexedDocument], found: Candidates) -> dict[int, float]:
     """Return what is left of each document's scores for being retired, or an earlier edition."""
     factors: dict[int, float] = {}
-    series: defaultdict[object, dict[int, list[int]]] = defaultdict(dict)
+    series: defaultdict[object, dict[int, list[int]]] = defaultdict(dict)  # each member's edition
     for document in documents:
-        factors[document.id] = (
-            _RETIRED if is_retired(document.path, document.title, document.notice) else 1
-        )
+        is_old = is_retired(document.path, document.title, document.notice)
+        factors[document.id] = _RETIRED if is_old else 1
         path, title = without_suffix(document.path).lower(), document.title.lower()
         if editions := " ".join(_EDITION.findall(path)):
             # An edition that the query names gives way only to another that it names.
@@ -254,8 +259,9 @@ def _currency(documents: Iterable[IndexedDocument], found: Candidates) -> dict[i
             series[title][document.id] = _numbers(document.modified)
     for members in series.values():
         latest = max((edition for key, edition in members.items() if factors[key] == 1), default=[])
-        for key in (key for key, edition in members.items() if edition < latest):
-            factors[key] = min(factors[key], _EARLIER)
+        for key, edition in members.items():
+            if edition < latest:
+                factors[key] = min(factors[key], _EARLIER)
     return factors
 
 
@@ -276,16 +282,22 @@ def _varied(
     taken: Counter[object] = Counter()
     varied: list[tuple[bool, float, int, StoredPassage]] = []
     for row in sorted(rows, key=place):
-        document = found.documents[row.document]
-        text = " ".join(re.findall(r"\w+", row.text.casefold()))
-        # A copy that was saved again has other bytes, but opens the same.
-        marks = [document.fingerprint, f"{document.title} {document.notice}"]
-        marks = marks if document.notice else marks[:1]
-        copies = {(text, "" if len(text) >= _COPY_CHARS else f"{m} {row.section}") for m in marks}
+        copies = _copy_keys(row, found.documents[row.document])
         if seen.isdisjoint(copies):
             seen |= copies
             page = (row.document, row.place or row.id)
             left = _SAME_PAGE ** taken[page] * _SAME_DOCUMENT ** taken[row.document]
             varied.append((row.kind == "navigation", -scores[row.id] * left, len(varied), row))
             taken.update([page, row.document])
-    return [row for *_, row in sorted(varied)[:MAX_PASSAGES]]
+    return [row for *_, row in sorted(varied)[:_MAX_PASSAGES]]
+
+
+def _copy_keys(row: StoredPassage, document: IndexedDocument) -> set[tuple[str, str]]:
+    """Return keys of which a passage shares at least one with each of its copies."""
+    text = " ".join(re.findall(r"\w+", row.text.casefold()))
+    if len(text) >= _COPY_CHARS:
+        return {(text, "")}
+    keys = {(text, f"{document.fingerprint} {row.section}")}
+    if document.notice:  # a copy that was saved again has other bytes, but opens the same
+        keys.add((text, f"{document.title} {document.notice} {row.section}"))
+    return keys

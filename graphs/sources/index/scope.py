@@ -25,10 +25,17 @@ class Within:
 
     @property
     def missing(self) -> str:
-        """What to say if nothing is there."""
-        place = f" in {self.place.strip()[:200]}" if self.place.strip() else ""
-        days = [f"{word} {day}" for word, day in [("from", self.since), ("to", self.until)] if day]
-        return f"I have no document{place}{' dated ' if days else ''}{' '.join(days)}."
+        """The message for when no document is there."""
+        words = ["I have no document"]
+        if self.place.strip():
+            words.append(f"in {self.place.strip()[:200]}")
+        if self.since or self.until:
+            words.append("dated")
+        if self.since:
+            words.append(f"from {self.since}")
+        if self.until:
+            words.append(f"to {self.until}")
+        return f"{' '.join(words)}."
 
     def __bool__(self) -> bool:
         return bool(self.place.strip() or self.since or self.until)
@@ -38,12 +45,14 @@ ANYWHERE = Within()
 
 
 def _day(text: str, *, is_end: bool) -> date | None:
+    """Return the first or the last day of a year, a month or a day. Raises `Failure`."""
     if not text.strip():
         return None
     try:
         year, *rest = map(int, text.strip()[:10].split("-"))
-        month = rest[0] if rest else 12 if is_end else 1
-        usual = monthrange(year, month)[1] if is_end else 1
-        return date(year, month, rest[1] if rest[1:] else usual)
-    except ValueError:
+        usual_month = 12 if is_end else 1
+        month = rest[0] if rest else usual_month
+        usual_day = monthrange(year, month)[1] if is_end else 1
+        return date(year, month, rest[1] if rest[1:] else usual_day)
+    except (ValueError, OverflowError):
         raise Failure(f"{text[:40]} is not a date. Write it as YYYY-MM-DD.") from None

@@ -13,7 +13,7 @@ import os
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from graphs.errors import Failure
 from graphs.reading.documents import MAX_BYTES, too_large
@@ -22,9 +22,8 @@ from graphs.reading.workers import SLOTS, OutOfMemory, TimedOut, WorkerDied, in_
 from graphs.sources.connectors.contract import Entry, Gone, Unavailable
 from graphs.sources.connectors.registry import TeamSource
 from graphs.sources.index.analysis import Analysis, analyse, unreadable
-from graphs.sources.index.async_database import AsyncDatabase
 from graphs.sources.index.storage import writes
-from graphs.sources.index.storage.database import Unusable
+from graphs.sources.index.storage.database import Database, Unusable
 from graphs.sources.index.storage.reads import SourceStatus
 from graphs.sources.index.storage.writes import DocumentUpdate, KnownDocument
 from graphs.text.phrases import counted
@@ -52,28 +51,34 @@ def no_progress(done: int, total: int) -> None:
     """Show nothing."""
 
 
-@dataclass
+class _Rest(NamedTuple):
+    """The pause for a file that has cost its worker."""
+
+    until: float = 0
+    faults: int = 0
+    reason: str = ""
+
+
 class Parser:
     """Reads files in worker processes, one for each core, which all sources share."""
 
-    _slots: asyncio.Semaphore = field(
+    def __init__(self) -> None:
         # One of the workers' places for large jobs stays free for people's attachments.
-        default_factory=lambda: asyncio.Semaphore(min(os.cpu_count() or 1, SLOTS, 3))
-    )
-    _resting: dict[str, tuple[float, int, str]] = field(default_factory=dict)  # until, times, why
+        self._slots = asyncio.Semaphore(min(os.cpu_count() or 1, SLOTS, 3))
+        self._rests: dict[str, _Rest] = {}  # by stamp
 
-    async def parse(self, source: str, entry: Entry, data: bytes, stamp: str) -> Analysis:
-        """Raises `Unavailable` if the fault may lie with this machine."""
-        until, times, why = self._resting.get(stamp, (0, 0, ""))
-        if time.monotonic() < until:
-            raise Unavailable(why)
+    async def parse(self, source: str, entry: Entry, data: bytes) -> Analysis:
+        """Return a file's rows, or its own problem. A fault of this machine is `Unavailable`."""
+        rest = self._rests.get(_stamp(entry), _Rest())
+        if time.monotonic() < rest.until:
+            raise Unavailable(rest.reason)
         try:
             async with self._slots:
                 given = source, entry.path, entry.suffix, entry.title, data
                 return await in_worker(analyse, *given, seconds=_PARSE_SECONDS, name=entry.path)
         except (WorkerDied, TimedOut, OutOfMemory) as error:
-            rest = _REST_SECONDS * (4 ** min(times, 6) - 1)
-            self._resting[stamp] = time.monotonic() + rest, times + 1, str(error)
+            until = time.monotonic() + _REST_SECONDS * (4 ** min(rest.faults, 6) - 1)
+            self._rests[_stamp(entry)] = _Rest(until, rest.faults + 1, str(error))
             raise Unavailable(str(error)) from error
         except (OSError, ImportError) as error:
             raise Unavailable(
@@ -91,7 +96,7 @@ class Sync:
     """One sync of one source. The caller holds the source's lease."""
 
     def __init__(
-        self, database: AsyncDatabase, parser: Parser, source: TeamSource, status: SourceStatus
+        self, database: Database, parser: Parser, source: TeamSource, status: SourceStatus
     ) -> None:
         self._database, self._parser, self._source, self._status = database, parser, source, status
         self._name, self._connector = source.name, source.connect()
@@ -101,14 +106,14 @@ class Sync:
         self._has_changed = False
 
     async def run(self, progress: Progress = no_progress) -> None:
-        """Record the outcome in the source's status. Raises `Unusable`."""
+        """Sync to the end, and record the outcome in the source's status. Raises `Unusable`."""
         try:
             self._connector.cache.mkdir(parents=True, exist_ok=True)
             # Taken first, so that what an event adds during the listing is not pruned.
             self._known = await self._database.read(writes.known_documents, self._name)
             async with self._connector, aclosing(self._listing()) as batches:
                 await self._update(batches, progress)
-            failure = self._summary()
+            failure = self._describe_faults()
         except Unusable:
             raise
         except Failure as error:
@@ -126,16 +131,19 @@ class Sync:
     async def put(self, entry: Entry, data: bytes) -> None:
         """Store one document. It needs no lease. Raises `Failure`."""
         self._known = await self._database.read(writes.known_documents, self._name, entry.id)
-        update = await self._parsed(entry, data)
-        await self._database.write(writes.save, self._name, [update])
-        await self._database.write(writes.publish, self._name, ["changed", "moved"], entry.id)
+        await self._database.write(writes.save_one, self._name, await self._parsed(entry, data))
+
+    @property
+    def _is_down(self) -> bool:
+        return self._faults_in_a_row >= _FAULTS_IN_A_ROW
 
     async def _listing(self) -> AsyncGenerator[list[Entry], None]:
         """Yield the entries in batches. Only a listing that comes to its end prunes."""
         entries: dict[str, Entry] = {}
         batch: list[Entry] = []
         identity, began = self._source.identity, time.monotonic()
-        is_searched = self._status.identity == identity
+        # What other options left under this name is hidden until it has been pruned.
+        is_visible = self._status.identity == identity
         async with aclosing(self._connector.entries()) as listing:
             async for entry in listing:
                 if entry.id in entries:
@@ -144,16 +152,17 @@ class Sync:
                 batch.append(entry)
                 if time.monotonic() < began + _BATCH_SECONDS:
                     continue
-                if not (is_searched or self._known):  # no other source left anything here
+                if not (is_visible or self._known):  # they left nothing
                     await self._database.write(writes.note_listing, self._name, identity, [])
-                    is_searched = True
-                if is_searched:
+                    is_visible = True
+                if is_visible:
                     yield batch
                     batch, began = [], time.monotonic()
         await self._prune(entries)
         yield batch
 
     async def _prune(self, entries: dict[str, Entry]) -> None:
+        """Remove the documents that a complete listing did not name."""
         status, problems = self._status, self._connector.problems
         is_same = status.identity == self._source.identity
         if self._connector.is_local and is_same and status.documents > 1 and not entries:
@@ -162,34 +171,34 @@ class Sync:
             known.id
             for key, known in self._known.items()
             # What another source left under this name goes before the name is searched again.
-            if key not in entries or not (is_same or self._may_stay(known, entries[key]))
+            if key not in entries or not (is_same or _is_same_version(known, entries[key]))
         ]
         for at in range(0, len(stale), _REMOVED_AT_ONCE):
             await self._database.write(writes.remove, self._name, stale[at : at + _REMOVED_AT_ONCE])
         removed = set(stale)
         self._known = {key: known for key, known in self._known.items() if known.id not in removed}
-        if stale or not is_same or problems != status.left_out:
+        if stale or not is_same or problems != list(status.left_out):
             self._has_changed = True
             identity = self._source.identity
             await self._database.write(writes.note_listing, self._name, identity, problems)
 
-    def _may_stay(self, known: KnownDocument, entry: Entry) -> bool:
-        return known.stamp.partition(" ")[0] == _stamp(entry).partition(" ")[0]
-
     async def _update(self, batches: AsyncIterator[list[Entry]], progress: Progress) -> None:
+        """Fetch and parse the changed entries side by side, and store them as they come."""
         pending: asyncio.Queue[Entry] = asyncio.Queue()
         ready: asyncio.Queue[DocumentUpdate | None] = asyncio.Queue(_WAITING_UPDATES)
         done = total = 0
 
         async def read() -> None:
-            while entry := await pending.get():
-                is_down = self._faults_in_a_row >= _FAULTS_IN_A_ROW
-                await ready.put(None if is_down else await self._read(entry))
+            while True:
+                entry = await pending.get()
+                await ready.put(None if self._is_down else await self._read(entry))
 
         async def write() -> None:
             nonlocal done
             while True:
-                batch = [await ready.get(), *(ready.get_nowait() for _ in range(ready.qsize()))]
+                batch = [await ready.get()]
+                while not ready.empty():
+                    batch.append(ready.get_nowait())
                 if updates := [update for update in batch if update]:
                     await self._database.write(writes.save, self._name, updates)
                 done += len(batch)
@@ -199,11 +208,13 @@ class Sync:
 
         try:
             async with asyncio.TaskGroup() as tasks:
-                jobs = [tasks.create_task(job()) for job in [write, *[read] * _FETCHES]]
+                jobs = [tasks.create_task(read()) for _ in range(_FETCHES)]
+                jobs.append(tasks.create_task(write()))
                 async for listed in batches:
                     for entry in await asyncio.to_thread(self._changed, listed):
                         pending.put_nowait(entry)
-                        total, self._has_changed = total + 1, True
+                        total += 1
+                        self._has_changed = True
                     progress(done, total)
                 await pending.join()
                 for running in jobs:
@@ -219,7 +230,7 @@ class Sync:
         ]
 
     async def _read(self, entry: Entry) -> DocumentUpdate | None:
-        """Return None if there is nothing to store."""
+        """Fetch and parse an entry. Return None if there is nothing to store."""
         try:
             data = await self._fetch(entry)
         except Gone:
@@ -251,19 +262,19 @@ class Sync:
         return await self._connector.fetch(entry)
 
     async def _parsed(self, entry: Entry, data: bytes) -> DocumentUpdate:
+        """Return what to store. Bytes that the index has already are not parsed again."""
         stamp, known = _stamp(entry), self._known.get(entry.id)
         fingerprint = (await asyncio.to_thread(hashlib.sha256, data)).hexdigest()[:32]
         same = (fingerprint, entry.path, entry.title)
         analysis = None
         if not known or (known.fingerprint, known.path, known.listed_title) != same:
-            analysis = await self._parser.parse(self._name, entry, data, stamp)
+            analysis = await self._parser.parse(self._name, entry, data)
         return DocumentUpdate(entry, stamp, fingerprint, analysis, self._connector.is_local)
 
-    def _summary(self) -> str:
+    def _describe_faults(self) -> str:
         if not self._faults:
             return ""
-        is_down = self._faults_in_a_row >= _FAULTS_IN_A_ROW
-        which = "Some documents" if is_down else counted(len(self._faults), "document")
+        which = "Some documents" if self._is_down else counted(len(self._faults), "document")
         return f"{which} could not be read, and will be tried again. {self._faults[0]}"
 
 
@@ -273,6 +284,13 @@ def _skipped(source: str, entry: Entry, problem: str) -> Analysis:
 
 
 def _stamp(entry: Entry) -> str:
-    """Return a hash of the entry's version, a space, and a hash of all that it says."""
+    """Return a hash of the entry's version, a space, and a hash of all that it says.
+
+    Stamps are stored, so a change to `Entry`'s fields has every document fetched again.
+    """
     parts = (entry.version.encode(errors="replace"), repr(entry).encode(errors="replace"))
     return " ".join(hashlib.blake2b(part, digest_size=8).hexdigest() for part in parts)
+
+
+def _is_same_version(known: KnownDocument, entry: Entry) -> bool:
+    return known.stamp.partition(" ")[0] == _stamp(entry).partition(" ")[0]

@@ -11,19 +11,20 @@ import numpy as np
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.sources.index.async_database import AsyncDatabase
-from graphs.sources.index.embeddings.calibration import Scale
 from graphs.sources.index.embeddings.embedder import PATIENCE_SECONDS, RETRY_SECONDS, Embedder
-from graphs.sources.index.embeddings.encoder import Floats
-from graphs.sources.index.embeddings.gist import digest, gist
-from graphs.sources.index.embeddings.matrix import unpack, with_checksum, without_checksum
+from graphs.sources.index.embeddings.encoder import Floats, Scale, unpack
+from graphs.sources.index.embeddings.gist import digest, gist, gist_of
 from graphs.sources.index.storage import reads
 from graphs.sources.index.storage.database import (
     DOCUMENT_BITS,
     POSITION_BITS,
+    Database,
     Transaction,
     Unusable,
+    with_checksum,
+    without_checksum,
 )
+from graphs.sources.index.storage.reads import SourceStatus
 from graphs.sources.index.sync import Progress, no_progress
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ _TIDY_SECONDS = 3600
 class QueryVector:
     """A query's vector, with what is needed to compare it."""
 
-    vector: Floats
+    values: Floats
     model: str
     scale: Scale
 
@@ -52,46 +53,40 @@ def stored_vectors(db: Transaction, model: str, digests: Collection[int]) -> dic
 class Vectors:
     """A document is found by meaning once all its passages have vectors, and by keyword before."""
 
-    def __init__(self, database: AsyncDatabase, embedder: Embedder) -> None:
+    def __init__(self, database: Database, embedder: Embedder) -> None:
         self._database, self._embedder = database, embedder
         self._updating: asyncio.Task[Failure | None] | None = None
-        self._began = self._tidied = 0.0
-        self._is_long = asyncio.Event()
-        self._wanted: dict[str, int] = {}  # the revision of each source
-        self._reached: dict[str, int] = {}
+        self._began = 0.0  # when `_updating` did
+        self._is_not_worth_waiting = asyncio.Event()  # for `_updating`, which is long or failing
+        self._wanted: dict[str, int] = {}  # the latest revision of each source
+        self._reached: dict[str, int] = {}  # the revision that is embedded
+        self._next_tidy = 0.0
 
     async def close(self) -> None:
         if self._updating:
             self._updating.cancel()
             await asyncio.gather(self._updating, return_exceptions=True)
 
-    def follow(self, revisions: Mapping[str, int]) -> None:
-        """Start to catch up with these sources in the background, unless it has already."""
-        self._wanted |= revisions
+    def follow(self, sources: Sequence[SourceStatus]) -> None:
+        """Start to embed what these sources have gained, in the background."""
+        self._wanted |= {source.name: source.revision for source in sources if source.passages}
         last, now = self._updating, time.monotonic()
-        if last and (not last.done() or (last.result() and now < self._began + RETRY_SECONDS)):
+        if self._reached == self._wanted or (last and not last.done()):
             return
-        if self._reached != self._wanted:
-            self._began = now
-            if not last or not last.result():  # nobody waits for what has failed before
-                self._is_long.clear()
-            self._updating = asyncio.create_task(self._catch_up())
+        if not (last and last.result()):
+            self._is_not_worth_waiting.clear()
+        elif now < self._began + RETRY_SECONDS:  # the last attempt failed
+            return
+        self._began, self._updating = now, asyncio.create_task(self._catch_up())
 
-    async def meaning(self, query: str, *, wait: bool = True) -> QueryVector | None:
-        """Return None while there is no search by meaning to be had."""
-        if wait and self._updating and not self._updating.done() and not self._is_long.is_set():
-            long = asyncio.create_task(self._is_long.wait())
-            left = self._began + PATIENCE_SECONDS - time.monotonic()
-            try:
-                await asyncio.wait(
-                    [self._updating, long], timeout=left, return_when=asyncio.FIRST_COMPLETED
-                )
-            finally:
-                long.cancel()
+    async def query_vector(self, query: str, *, wait: bool) -> QueryVector | None:
+        """Return a query's vector, or None if a search must go by keyword for now."""
+        if wait:
+            await self._wait_for_short_update()
         if await self._database.why_no_vectors() or not (wait or self._embedder.is_loaded):
             return None
-        vector = await self._embedder.query(query)
-        return None if vector is None else QueryVector(vector, self._model, self._embedder.scale)
+        values = await self._embedder.query(query)
+        return None if values is None else QueryVector(values, self._model, self._embedder.scale)
 
     async def embed_all(
         self, sources: Sequence[str], progress: Progress = no_progress, batches_at_once: int = 1
@@ -104,14 +99,14 @@ class Vectors:
             return
         if sum(pending.values()) > _WORTH_WAITING:
             log.info("Embedding %d passages. Keyword search answers.", sum(pending.values()))
-            self._is_long.set()
+            self._is_not_worth_waiting.set()
         async with self._database.lease("vectors"):
             pending = await self._database.read(_pending, sources, self._model)
             done, total = 0, sum(pending.values())
             for step in _steps(pending):
                 progress(done, total)
                 await self._embed(step, batches_at_once)
-                done += sum(map(pending.__getitem__, step))
+                done += sum(pending[document] for document in step)
             progress(total, total)
 
     async def find_damage(self, sources: Sequence[str]) -> None:
@@ -126,22 +121,34 @@ class Vectors:
 
     async def tidy(self) -> None:
         """Now and then, delete the vectors that no passage has. Raises `Unusable`."""
-        if self._embedder.is_loaded and time.monotonic() > self._tidied + _TIDY_SECONDS:
-            self._tidied = time.monotonic()
+        if self._embedder.is_loaded and time.monotonic() >= self._next_tidy:
+            # Embedding may hold the lease for hours, and the caller has syncs to start.
             async with self._database.lease("vectors", wait=False) as is_held:
                 if is_held:
+                    self._next_tidy = time.monotonic() + _TIDY_SECONDS
                     await self._database.write(_drop_unused, self._model)
 
     async def recall(self, passages: Sequence[Passage]) -> None:
         """Put stored vectors in the embedder's cache, so that ranking them again is free."""
-        keys = [digest(gist(p["title"], p.get("section", ""), p["text"])) for p in passages]
+        keys = [digest(gist_of(passage)) for passage in passages]
         with suppress(Unusable):
-            for known in (await self._database.read(stored_vectors, self._model, keys)).items():
-                self._embedder.remember(*known)
+            self._embedder.remember(await self._database.read(stored_vectors, self._model, keys))
 
     @property
     def _model(self) -> str:
         return self._embedder.encoder.identity
+
+    async def _wait_for_short_update(self) -> None:
+        if not self._updating or self._updating.done() or self._is_not_worth_waiting.is_set():
+            return
+        giving_up = asyncio.create_task(self._is_not_worth_waiting.wait())
+        left = self._began + PATIENCE_SECONDS - time.monotonic()
+        try:
+            await asyncio.wait(
+                [self._updating, giving_up], timeout=left, return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            giving_up.cancel()
 
     async def _catch_up(self) -> Failure | None:
         try:
@@ -151,34 +158,17 @@ class Vectors:
                 self._reached = wanted
         except Failure as failure:
             log.info("The documents could not be embedded. %s", failure)
-            self._is_long.set()
+            self._is_not_worth_waiting.set()
             return failure
         return None
 
     async def _embed(self, documents: list[int], batches_at_once: int) -> None:
         digests, packed, gists = await self._database.read(_to_embed, documents, self._model)
-        missing, size = list(gists), self._embedder.encoder.batch_size
-        slots = asyncio.Semaphore(batches_at_once)
-
-        async def embed(keys: list[int]) -> dict[int, bytes]:
-            async with slots:
-                vectors = await self._embedder.embed([gists[key] for key in keys])
-            return dict(zip(keys, vectors, strict=True))
-
+        missing = list(gists)
         for start in range(0, len(missing), _STEP):
-            part = missing[start : start + _STEP]
-            tasks = [
-                asyncio.create_task(embed(part[n : n + size]))
-                for n in range(0, _STEP, size)
-                if part[n:]
-            ]
-            try:
-                new = {
-                    key: one for each in await asyncio.gather(*tasks) for key, one in each.items()
-                }
-            finally:
-                for task in tasks:
-                    task.cancel()
+            step = {key: gists[key] for key in missing[start : start + _STEP]}
+            new: dict[int, bytes] = {}
+            await self._embedder.embed(step, new, batches_at_once)
             await self._database.write(_store, self._model, new)
             packed |= new
         await self._database.write(_place, self._model, self._embedder.scale, digests, packed)
@@ -196,6 +186,7 @@ def _pending(db: Transaction, sources: Sequence[str], model: str) -> dict[int, i
 
 
 def _steps(sizes: Mapping[int, int]) -> list[list[int]]:
+    """Group documents so that each group has up to `_STEP` passages, or is one document."""
     steps: list[list[int]] = []
     room = 0
     for document, size in sizes.items():
@@ -239,6 +230,7 @@ def _place(
     digests: Mapping[int, list[int]],
     packed: Mapping[int, bytes],
 ) -> None:
+    """Let a search find these documents by meaning. `digests` has each one's in reading order."""
     for document in reads.documents_by_id(db, digests):  # a sync may have replaced some
         keys = digests[document]
         vectors = np.zeros((len(keys), len(scale.centre)), dtype=np.float32)
@@ -249,19 +241,20 @@ def _place(
 
 
 def _mark(db: Transaction, documents: Collection[int], model: str) -> None:
+    """Record which model has embedded these documents. With "", they are embedded again."""
     db.run("UPDATE documents SET embedded = ? WHERE id IN ?", model, [*documents])
     sources = list({document >> DOCUMENT_BITS for document in documents})
     db.run("UPDATE sources SET revision = revision + 1 WHERE number IN ?", sources)
 
 
 def _damaged(db: Transaction, sources: Sequence[str], model: str) -> list[int]:
+    """Return the documents that count as embedded, but have lost a vector."""
     damaged = []
     sql = "SELECT id FROM documents WHERE source IN ? AND embedded = ?"
     for (document,) in db.run(sql, [*sources], model):
         keys = {row.digest for row in reads.rows_of(db, document)} - {0}
-        if keys and not (
-            db.has_neighbours(document) and keys <= stored_vectors(db, model, keys).keys()
-        ):
+        has_vectors = keys <= stored_vectors(db, model, keys).keys()
+        if keys and not (has_vectors and db.has_neighbours(document)):
             damaged.append(document)
     return damaged
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -12,10 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from graphs.errors import Failure
 from graphs.evidence import Passage
-from graphs.sources.index.embeddings.calibration import Scale, calibrate, unit
-from graphs.sources.index.embeddings.encoder import Encoder, Floats
-from graphs.sources.index.embeddings.gist import digest, gist
-from graphs.sources.index.embeddings.matrix import pack, unpack
+from graphs.sources.index.embeddings.encoder import Encoder, Floats, Scale, calibrate, pack, unit
+from graphs.sources.index.embeddings.gist import digest, gist_of
 
 if TYPE_CHECKING:
     from graphs.settings import GraphSettings
@@ -30,7 +28,7 @@ _BATCHES_AT_ONCE = 2
 
 
 def encoder_for(settings: "GraphSettings") -> Encoder:
-    """The model that EMBEDDING_MODEL names."""
+    """Return the model that EMBEDDING_MODEL names."""
     name = settings.chosen_embedding_model
     if name.startswith(("openai:", "gemini:")):
         from graphs.models.endpoints import fallback_endpoint
@@ -63,16 +61,9 @@ class Embedder:
         await self.encoder.close()
 
     async def load(self) -> None:
-        """Waits for the model, however long it takes. Raises `Failure`."""
+        """Wait for the model, however long it takes. Raises `Failure`."""
         if failure := await asyncio.shield(self._start()):
             raise Failure(str(failure))
-
-    async def is_ready(self) -> bool:
-        """Whether the model can be used now. The first call starts to load it."""
-        loading = self._start()
-        if not loading.done() and self._is_first_try:
-            await asyncio.wait([loading], timeout=self._began + PATIENCE_SECONDS - time.monotonic())
-        return self.is_loaded
 
     @property
     def is_loaded(self) -> bool:
@@ -80,9 +71,9 @@ class Embedder:
         return bool(loading and loading.done() and not loading.cancelled() and not loading.result())
 
     async def query(self, text: str) -> Floats | None:
-        """The vector of a query, or None if the model is not ready, fails or is slow."""
+        """Return the vector of a query, or None if the model is not ready, fails or is slow."""
         if text not in self._queries:
-            if not text.strip() or not await self.is_ready():
+            if not text.strip() or not await self._is_ready():
                 return None
             try:
                 async with asyncio.timeout(_QUERY_SECONDS):
@@ -92,12 +83,33 @@ class Embedder:
                 return None
         return self._queries[text]
 
-    async def embed(self, gists: Sequence[str]) -> list[bytes]:
-        """Packed vectors for at most one batch of passages. Raises `Failure`."""
-        return pack(await self.encoder.encode(gists, "passage"))
+    async def embed(
+        self, gists: Mapping[int, str], into: MutableMapping[int, bytes], batches_at_once: int
+    ) -> None:
+        """Put a packed vector in `into` for each key that it lacks. Raises `Failure`.
 
-    def remember(self, key: int, packed: bytes) -> None:
-        self._passages[key] = packed
+        The gists are taken in their order, and what is done stays if the call is cancelled.
+        """
+        missing, size = [key for key in gists if key not in into], self.encoder.batch_size
+        batches = (missing[at : at + size] for at in range(0, len(missing), size))
+
+        async def work() -> None:
+            for batch in batches:  # the workers share them
+                # Another search may have embedded some meanwhile.
+                if keys := [key for key in batch if key not in into]:
+                    vectors = await self.encoder.encode([gists[key] for key in keys], "passage")
+                    into.update(zip(keys, pack(vectors), strict=True))
+
+        workers = [asyncio.create_task(work()) for _ in range(batches_at_once)]
+        try:
+            await asyncio.gather(*workers)
+        finally:
+            for worker in workers:
+                worker.cancel()
+
+    def remember(self, packed: Mapping[int, bytes]) -> None:
+        """Cache vectors that were stored earlier, by their digests."""
+        self._passages.update(packed)
 
     async def closeness(
         self, passages: Sequence[Passage], query: str, seconds: float
@@ -108,34 +120,24 @@ class Embedder:
         """
         if (vector := await self.query(query)) is None:
             return {}
-        gists = [gist(p["title"], p.get("section", ""), p["text"]) for p in passages]
+        gists = [gist_of(passage) for passage in passages[:_KEPT_PASSAGES]]
         keys = list(map(digest, gists))
         with suppress(Failure, TimeoutError):
             async with asyncio.timeout(seconds):
-                await self._cache(dict(zip(keys, gists, strict=True)))
+                by_key = dict(zip(keys, gists, strict=True))
+                await self.embed(by_key, self._passages, _BATCHES_AT_ONCE)
         known = {at: self._passages[key] for at, key in enumerate(keys) if key in self._passages}
-        if not known:
-            return {}
-        matrix = unpack(list(known.values()))
-        return dict(zip(known, self.scale.closeness(matrix @ vector).tolist(), strict=True))
+        return self.scale.closeness(vector, known)
 
-    async def _cache(self, gists: dict[int, str]) -> None:
-        missing = [key for key in gists if key not in self._passages][:_KEPT_PASSAGES]
-        size = self.encoder.batch_size
-        batches = [missing[at : at + size] for at in range(0, len(missing), size)]
-
-        async def fill(batch: list[int]) -> None:
-            # Another search may have embedded them meanwhile.
-            if batch := [key for key in batch if key not in self._passages]:
-                packed = await self.embed([gists[key] for key in batch])
-                for key, vector in zip(batch, packed, strict=True):
-                    self.remember(key, vector)
-
-        for at in range(0, len(batches), _BATCHES_AT_ONCE):
-            await asyncio.gather(*map(fill, batches[at : at + _BATCHES_AT_ONCE]))
+    async def _is_ready(self) -> bool:
+        """Return whether the model can be used now. The first call starts to load it."""
+        loading = self._start()
+        if not loading.done() and self._is_first_try:
+            await asyncio.wait([loading], timeout=self._began + PATIENCE_SECONDS - time.monotonic())
+        return self.is_loaded
 
     def _start(self) -> asyncio.Task[Failure | None]:
-        """The latest attempt to load the model. One that failed is repeated after a while."""
+        """Return the latest attempt to load the model. One that failed is repeated after a while."""
         last, now = self._loading, time.monotonic()
         if last is None or (last.done() and last.result() and now > self._began + RETRY_SECONDS):
             self._is_first_try, self._began = last is None, now

@@ -7,7 +7,7 @@ little meaning. So a table is embedded without them, as is a long passage after 
 import hashlib
 import re
 
-from graphs.evidence import SEPARATOR
+from graphs.evidence import SEPARATOR, Passage
 from graphs.text.terms import STOP_WORDS
 
 _WHOLE_CHARS, _OPENING_CHARS, _MAX_CHARS = 300, 200, 430
@@ -32,12 +32,17 @@ def gist(title: str, section: str, text: str) -> str:
     return whole.encode(errors="ignore").decode().strip() or "."  # services refuse an empty text
 
 
+def gist_of(passage: Passage) -> str:
+    return gist(passage["title"], passage.get("section", ""), passage["text"])
+
+
 def digest(gist: str) -> int:
     """Return the key of a vector, so that text which has not changed is never embedded again."""
     return int.from_bytes(hashlib.blake2b(gist.encode(), digest_size=8).digest()) >> 1
 
 
 def _condensed(text: str) -> str:
+    """Return each word of a text once, without its figures and stop words."""
     words: dict[str, str] = {}
     for word in _WORD.findall(text):
         words.setdefault(word.lower(), word)

@@ -14,7 +14,10 @@ _OPTIONAL = ("1_Pooling/config.json", "config_sentence_transformers.json")
 
 
 def model_files(name: str, endpoint: str, token: str | None) -> tuple[Path, Path]:
-    """The model's folder and its weights. A cached model needs no network. Raises `Failure`."""
+    """Return the model's folder and its weights. Raises `Failure`.
+
+    A model that is in the cache needs no network.
+    """
     if (folder := Path(name).expanduser()).is_dir():
         return folder, folder / _choose_weights(name, lambda file: (folder / file).is_file())
     if name.startswith(("/", ".", "~")):

@@ -17,7 +17,7 @@ from graphs.sources.index.embeddings.encoder import Floats, Role
 from graphs.sources.index.embeddings.hub import model_files
 from graphs.sources.index.embeddings.networks import BertNetwork, OnnxNetwork
 
-THREADS = min(os.cpu_count() or 1, 8)
+_THREADS = min(os.cpu_count() or 1, 8)
 _MAX_TOKENS = 256
 _E5 = re.compile(r"\be5\b")  # these models need prefixes, and no file of theirs says so
 
@@ -31,7 +31,7 @@ class LocalEncoder:
         # Apart, so that a query never waits behind a long file.
         self._threads = {
             "query": ThreadPoolExecutor(2, "embed-query"),
-            "passage": ThreadPoolExecutor(THREADS, "embed"),
+            "passage": ThreadPoolExecutor(_THREADS, "embed"),
         }
 
     async def load(self) -> None:
@@ -73,18 +73,11 @@ class LocalEncoder:
         )
         pooling = _json(folder / "1_Pooling/config.json")
         self._uses_first_token = pooling.get("pooling_mode_cls_token", False)
-        prompts = _json(folder / "config_sentence_transformers.json").get("prompts") or {}
-        is_e5 = _E5.search(self._name.lower())
-        self._prefixes = {
-            "query": prompts.get("query") or ("query: " if is_e5 else ""),
-            "passage": prompts.get("passage")
-            or prompts.get("document")
-            or ("passage: " if is_e5 else ""),
-        }
+        self._prefixes = _prefixes(self._name, folder)
         self.identity = f"{self._name} {weights.name} {weights.stat().st_size}"
 
     def _encode(self, texts: Sequence[str], role: Role) -> Floats:
-        """One text at a time: nothing is padded, and no vector depends on its neighbours."""
+        """Run one text at a time, so that nothing is padded and no vector depends on its batch."""
         rows = []
         try:
             for text in texts:
@@ -96,6 +89,16 @@ class LocalEncoder:
                 "Set EMBEDDING_MODEL to a sentence-transformers model."
             ) from error
         return np.stack(rows)
+
+
+def _prefixes(name: str, folder: Path) -> dict[Role, str]:
+    """Return what a model wants in front of a query, and of a passage."""
+    prompts = _json(folder / "config_sentence_transformers.json").get("prompts") or {}
+    query, passage = ("query: ", "passage: ") if _E5.search(name.lower()) else ("", "")
+    return {
+        "query": prompts.get("query") or query,
+        "passage": prompts.get("passage") or prompts.get("document") or passage,
+    }
 
 
 def _json(path: Path) -> dict[str, Any]:

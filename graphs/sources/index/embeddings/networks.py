@@ -91,6 +91,6 @@ class BertNetwork:
 
 
 def _gelu(x: Floats) -> Floats:
-    """The usual approximation, since NumPy has no error function."""
+    """Return the usual approximation of GELU, since NumPy has no error function."""
     result: Floats = 0.5 * x * (1 + np.tanh(0.7978845608 * (x + 0.044715 * x * x * x)))
     return result

@@ -1,9 +1,9 @@
-"""Reads what the index holds: its sources, their documents and what has changed. It blocks."""
+"""Reads what the index holds: its sources, their documents and what has changed."""
 
 import json
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
@@ -17,6 +17,9 @@ _DOCUMENTS = """
 SELECT id, source, path, url, title, author, modified, notice, problem, fingerprint FROM documents
 """
 _ROWS = "SELECT id, digest, section, place, anchor, kind, text, words FROM passages"
+
+AddressOf = Callable[[str, str, str], str]
+"""Gives the address that passages have, from a document's source, path and link."""
 
 
 class IndexedDocument(NamedTuple):
@@ -33,7 +36,7 @@ class IndexedDocument(NamedTuple):
 
 
 class StoredPassage(NamedTuple):
-    """A passage's row."""
+    """A row of the table of passages: its id, and then the fields of `PassageRow`."""
 
     id: int
     digest: int
@@ -53,8 +56,9 @@ class StoredPassage(NamedTuple):
         return self.id - (self.document << POSITION_BITS)
 
 
-@dataclass(frozen=True)
-class SourceStatus:
+class SourceStatus(NamedTuple):
+    """A source's size, and how its last sync went."""
+
     name: str
     number: int = 0
     identity: str | None = None  # of the source that was last listed under this name
@@ -65,11 +69,11 @@ class SourceStatus:
     tried: int = 0  # when a sync last ended, in seconds since 1970
     synced_seconds: int = 0
     failure: str = ""  # why the last sync did not succeed
-    left_out: list[str] = field(default_factory=list)  # by its listing
+    left_out: Sequence[str] = ()  # what its listing had to skip, and why
 
     @property
     def synced(self) -> datetime | None:
-        """When a sync last succeeded."""
+        """The time at which a sync last succeeded."""
         return datetime.fromtimestamp(self.synced_seconds, UTC) if self.synced_seconds else None
 
 
@@ -90,7 +94,8 @@ def statuses(db: Transaction) -> dict[str, SourceStatus]:
         "SELECT name, number, identity, documents, passages, words, revision, tried, synced, "
         "failure, left_out FROM sources"
     )
-    return {row[0]: SourceStatus(*row[:-1], left_out=json.loads(row[-1])) for row in rows}  # type: ignore[misc]
+    found = (SourceStatus._make([*fields, json.loads(left_out)]) for *fields, left_out in rows)
+    return {status.name: status for status in found}
 
 
 def skipped(db: Transaction, source: str) -> list[str]:
@@ -116,33 +121,40 @@ def rows_of(db: Transaction, document: int) -> list[StoredPassage]:
 def documents_within(
     db: Transaction, sources: Sequence[str], within: Within
 ) -> list[IndexedDocument]:
-    """Return the documents in the order of their paths."""
+    """Return the documents that `within` names, in the order of their paths."""
     place = within.place.strip()
     if not place:
         found = _where(db, sources, "true")
-    elif not (found := document_at(db, sources, place) if is_web_link(place) else []):
-        found = _called(db, sources, place.removeprefix(SCHEME))
+    elif not is_web_link(place):
+        found = _named(db, sources, place.removeprefix(SCHEME))
+    elif document := document_at(db, sources, place):
+        found = [document]
+    else:  # the address of a folder
+        found = _where(db, sources, "url LIKE ? ESCAPE '\\'", _escaped(place.rstrip("/")) + "/%")
     if within.since or within.until:
         first, last = (within.since or date.min).isoformat(), (within.until or date.max).isoformat()
         found = [each for each in found if first <= each.modified <= last]
     return sorted(found, key=lambda each: (each.source, each.path))
 
 
-def document_at(db: Transaction, sources: Sequence[str], address: str) -> list[IndexedDocument]:
-    """Return the one document at a link or a `doc:` address, if there is one."""
+def document_at(db: Transaction, sources: Sequence[str], address: str) -> IndexedDocument | None:
+    """Return the document at a link or a `doc:` address. A link finds it even after a move."""
     if is_web_link(address):
         urls = [address, address.partition("#")[0]]
-        found = sorted(_where(db, sources, "url IN ?", urls), key=lambda one: one.url != address)
-        return (found or _moved_from(db, sources, urls))[:1]
+        if found := _where(db, sources, "url IN ?", urls):
+            return min(found, key=lambda document: document.url != address)
+        sql = "SELECT source, key, fingerprint FROM changes WHERE url IN ? AND source IN ?"
+        successors = (_successor(db, *row) for row in db.run(sql, urls, [*sources]))
+        return next(filter(None, successors), None)
     name = address.removeprefix(SCHEME)
     source, _, path = name.partition("/")
-    named = _where(db, [source], "path = ?", path) if source in sources else []
-    found = named or _where(db, sources, "path = ?", name)
-    return sorted(found, key=lambda each: sources.index(each.source))[:1]
+    in_source = _where(db, [source], "path = ?", path) if source in sources else []
+    found = in_source or _where(db, sources, "path = ?", name)
+    return min(found, key=lambda document: sources.index(document.source), default=None)
 
 
-def changes(db: Transaction, after: int) -> list[tuple[DocumentChange, IndexedDocument | None]]:
-    """Return each change with the document as it is now. `url_now` is left for the caller."""
+def changes(db: Transaction, after: int, address_of: AddressOf) -> list[DocumentChange]:
+    """Return the published changes whose number is above `after`, oldest first."""
     found = []
     for number, kind, source, key, path, url, fingerprint in db.run(
         "SELECT number, kind, source, key, path, url, fingerprint FROM changes WHERE number > ? "
@@ -150,44 +162,43 @@ def changes(db: Transaction, after: int) -> list[tuple[DocumentChange, IndexedDo
         after,
     ):
         now = _successor(db, source, key, fingerprint)
-        if kind == "removed" and now:  # it is back, perhaps elsewhere
-            kind = "moved" if now[0].fingerprint == fingerprint else "changed"
-        change = DocumentChange(number, kind if now else "removed", source, path, url, "")
-        found.append((change, now[0] if now else None))
+        if not now:
+            kind = "removed"
+        elif kind == "removed":  # it is back, perhaps elsewhere
+            kind = "moved" if now.fingerprint == fingerprint else "changed"
+        url_then = address_of(source, path, url)
+        url_now = address_of(source, now.path, now.url) if now else ""
+        found.append(DocumentChange(number, kind, source, path, url_then, url_now))
     return found
 
 
-def _moved_from(db: Transaction, sources: Sequence[str], urls: list[str]) -> list[IndexedDocument]:
-    sql = "SELECT source, key, fingerprint FROM changes WHERE url IN ? AND source IN ?"
-    return [now for row in db.run(sql, urls, [*sources]) for now in _successor(db, *row)]
+def _successor(db: Transaction, source: str, key: str, fingerprint: str) -> IndexedDocument | None:
+    """Return the document that has this key now, or else one that has the same bytes."""
+    found = _where(db, [source], "key = ?", key)
+    found = found or _where(db, [source], "fingerprint = ? AND fingerprint != ''", fingerprint)
+    return found[0] if found else None
 
 
-def _successor(db: Transaction, source: str, key: str, fingerprint: str) -> list[IndexedDocument]:
-    same = _where(db, [source], "key = ?", key)
-    return same or _where(db, [source], "fingerprint = ? AND fingerprint != ''", fingerprint)[:1]
-
-
-def _called(db: Transaction, sources: Sequence[str], place: str) -> list[IndexedDocument]:
-    """Return what has this path from the top, else anywhere in its path, else as its title."""
-    if is_web_link(place):  # the address of a folder
-        pattern = _escaped(place.rstrip("/")) + "/%"
-        return _where(db, sources, "url LIKE ? ESCAPE '\\'", pattern)
-    wanted = unquote(place).replace("\\", "/").removeprefix("./").strip("/").casefold()
+def _named(db: Transaction, sources: Sequence[str], name: str) -> list[IndexedDocument]:
+    """Return the documents whose paths `name` fits best, or else those with it as their title."""
+    wanted = unquote(name).replace("\\", "/").removeprefix("./").strip("/").casefold()
     near = _where(db, sources, "location LIKE ? ESCAPE '\\'", f"%/{_escaped(wanted)}%")
-    fits = {one: _fit(wanted, one.source.casefold(), one.path.casefold()) for one in near}
-    if any(best := max(fits.values(), default=())):
-        return [one for one in near if fits[one][best.index(True)]]
-    return _where(db, sources, "lower(title) = lower(?)", place)
+    fits = {document: _fit(wanted, document) for document in near}
+    if best := max(fits.values(), default=0):
+        return [document for document in near if fits[document] == best]
+    return _where(db, sources, "lower(title) = lower(?)", name)
 
 
-def _fit(wanted: str, source: str, path: str) -> tuple[bool, ...]:
-    """Return whether a name fits a document in each of several ways, the surest first."""
-    return (
-        f"{source}/{path}/".startswith(f"{wanted}/"),
-        f"{path}/".startswith(f"{wanted}/"),
-        f"/{wanted}/" in f"/{path}/",
-        f"/{source}/{without_suffix(path)}".endswith(f"/{wanted}"),
-    )
+def _fit(wanted: str, document: IndexedDocument) -> int:
+    """Return how surely a name means this document or a folder above it, or 0 if it does not."""
+    source, path = document.source.casefold(), document.path.casefold()
+    if f"{source}/{path}/".startswith(f"{wanted}/"):
+        return 4
+    if f"{path}/".startswith(f"{wanted}/"):
+        return 3
+    if f"/{wanted}/" in f"/{path}/":
+        return 2
+    return 1 if f"/{source}/{without_suffix(path)}".endswith(f"/{wanted}") else 0
 
 
 def _where(
@@ -198,4 +209,5 @@ def _where(
 
 
 def _escaped(text: str) -> str:
+    """Return text in which LIKE sees no wildcard."""
     return re.sub(r"[%_\\]", r"\\\g<0>", text)

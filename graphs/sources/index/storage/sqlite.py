@@ -1,15 +1,15 @@
 """The index in one SQLite file, with FTS5.
 
-Neighbours are found in memory, among the signs of the vectors, which take 48 bytes a passage with
-the default model.
+FTS5 keeps no counts or positions here: it only lists the passages that have a token. Neighbours are
+found in memory, among the signs of the vectors, which take 48 bytes a passage with the default
+model.
 """
 
 import json
 import sqlite3
-import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,6 @@ from filelock import BaseFileLock, FileLock, Timeout
 from numpy.typing import NDArray
 
 from graphs.sources.index.embeddings.encoder import Floats
-from graphs.sources.index.embeddings.matrix import with_checksum, without_checksum
 from graphs.sources.index.storage.database import (
     DOCUMENT_BITS,
     FORMAT,
@@ -35,6 +34,8 @@ from graphs.sources.index.storage.database import (
     is_prefix,
     parse_ids,
     passage_ids,
+    with_checksum,
+    without_checksum,
 )
 
 _SCHEMA = f"""
@@ -53,32 +54,39 @@ _RELOAD_SHARE = 1 / 20  # of the time, at most, goes on reading signs that keep 
 
 @dataclass(frozen=True)
 class _Signs:
-    """Those of one source."""
+    """The signs of one source's vectors, a bit for each dimension."""
 
     ids: Ids
     bits: NDArray[np.uint64]  # a column for each passage
     revision: int
-    kept_until: float
+    kept_until: float  # before this time, they serve even if the revision has moved on
 
 
 class SqliteDatabase(Database):
     is_shared = False
 
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self.path = folder / f"sources-{FORMAT}.sqlite"
         self._signs: dict[tuple[int, str], _Signs] = {}
         self._leases: dict[str, BaseFileLock] = {}
-        self._writing = threading.Lock()
 
-    def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
+    async def scrub(self) -> None:
+        """Merge FTS5's segments, since it only marks a token as deleted until then."""
+        while await self._in_writer(self._scrub_some):  # other writes get a turn in between
+            pass
+
+    async def why_no_vectors(self) -> str:
+        return ""
 
     @contextmanager
-    def write(self) -> Iterator[Transaction]:
-        with self._writing, self._transaction("BEGIN IMMEDIATE") as session:
-            yield session
+    def _transaction(self, *, writes: bool) -> Iterator[Transaction]:
+        with self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield _Transaction(connection, self._signs)
+            connection.execute("COMMIT")
 
-    def acquire(self, lease: str) -> bool:
+    def _acquire(self, lease: str) -> bool:
         lock = FileLock(self.path.with_name(f"{quote(lease, safe='')}.lease"), thread_local=False)
         try:
             lock.acquire(blocking=False)
@@ -89,38 +97,30 @@ class SqliteDatabase(Database):
         self._leases[lease] = lock
         return True
 
-    def release(self, lease: str) -> None:
-        self._leases.pop(lease).release()
+    def _release(self, lease: str) -> None:
+        if lock := self._leases.pop(lease, None):
+            lock.release()
 
-    def scrub(self) -> bool:
-        """FTS5 only marks a token as deleted. It goes when all segments have been merged."""
-        with self.read() as db:
+    def _disconnect(self) -> None:
+        for lease in list(self._leases):
+            self._release(lease)
+
+    def _scrub_some(self) -> bool:
+        """Take one short step of a scrub that was requested, and return whether more remain."""
+        with self._transaction(writes=False) as db:
             if not db.run("SELECT 1 FROM sqlite_master WHERE name = 'scrub_owed'"):
                 return False
-        with self.write() as db:
+        with self._transaction(writes=True) as db:
             ((before,),) = db.run("SELECT total_changes()")
             db.run("INSERT INTO tokens (tokens, rank) VALUES ('merge', ?)", -_SCRUB_PAGES)
             ((after,),) = db.run("SELECT total_changes()")
-            if is_done := after - before < 2:  # FTS5's sign that there was nothing to merge
-                db.run("DROP TABLE IF EXISTS scrub_owed")
-        if is_done and self.path.stat().st_size <= _VACUUM_BYTES:
-            with self._writing, self._connection() as connection:
+            if after - before >= 2:  # FTS5's sign that it found something to merge
+                return True
+            db.run("DROP TABLE IF EXISTS scrub_owed")
+        if self.path.stat().st_size <= _VACUUM_BYTES:
+            with self._connection() as connection:
                 connection.execute("VACUUM")  # rearranging a page can leave a stray copy in it
-        return not is_done
-
-    def why_no_vectors(self) -> str:
-        return ""
-
-    def close(self) -> None:
-        for lease in list(self._leases):
-            self.release(lease)
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
-        with self._connection() as db:
-            db.execute(begin)
-            yield _Transaction(db, self._signs)
-            db.execute("COMMIT")
+        return False
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -139,6 +139,7 @@ class SqliteDatabase(Database):
             raise _unusable(error) from error
 
     def _create(self, db: sqlite3.Connection) -> None:
+        """Make the tables, and delete the files of earlier formats."""
         with FileLock(self.path.with_name("creation.lease")):
             if not db.execute("PRAGMA user_version").fetchone()[0]:
                 db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {_SCHEMA}; COMMIT")
@@ -171,29 +172,25 @@ class _Transaction(Transaction):
         self.run_many("INSERT INTO tokens (tokens, rowid, terms) VALUES ('delete', ?, ?)", rows)
         self.run("DELETE FROM signs WHERE document = ?", document)
 
-    def note_lost_terms(self) -> None:
+    def request_scrub(self) -> None:
         self.run("CREATE TABLE IF NOT EXISTS scrub_owed (unused)")  # its presence is the note
 
-    def holders(self, groups: Sequence[Sequence[str]], reach: IndexPart, limit: int) -> list[Ids]:
+    def postings(self, groups: Sequence[Sequence[str]], part: IndexPart, limit: int) -> list[Ids]:
         scopes: list[tuple[str, Sequence[Any]]]
-        if reach.documents is None:
-            scopes = [(f"rowid >> {POSITION_BITS + DOCUMENT_BITS} IN ?", [list(reach.sources)])]
-        elif reach.is_few:
-            scopes = [("rowid BETWEEN ? AND ?", passage_ids(each)) for each in reach.documents]
+        if part.documents is None:
+            scopes = [(f"rowid >> {POSITION_BITS + DOCUMENT_BITS} IN ?", [list(part.sources)])]
+        elif part.is_few:
+            scopes = [("rowid BETWEEN ? AND ?", passage_ids(each)) for each in part.documents]
         else:
-            scopes = [(f"rowid >> {POSITION_BITS} IN ?", [list(reach.documents)])]
+            scopes = [(f"rowid >> {POSITION_BITS} IN ?", [list(part.documents)])]
 
-        def listed(match: str, scope: str, values: Sequence[Any]) -> str:
-            found = f"SELECT rowid AS id FROM tokens WHERE tokens MATCH ? AND {scope} LIMIT ?"
-            ((ids,),) = self.run(f"SELECT group_concat(id) FROM ({found})", match, *values, limit)
-            return str(ids or "")
-
-        # Quoted, so that no word is an operator.
-        matches = (" ".join(f'"{t}"*' if is_prefix(t) else f'"{t}"' for t in g) for g in groups)
-        return [
-            parse_ids(",".join(filter(None, (listed(match, *scope) for scope in scopes))))
-            for match in matches
-        ]
+        found = []
+        for group in groups:
+            # Quoted, so that no word is an operator.
+            match = " ".join(f'"{token}"*' if is_prefix(token) else f'"{token}"' for token in group)
+            lists = [self._matching(match, scope, values, limit) for scope, values in scopes]
+            found.append(parse_ids(",".join(filter(None, lists))))
+        return found
 
     def add_neighbours(self, document: int, model: str, vectors: Floats) -> None:
         bits = with_checksum(_signs_of(vectors).tobytes())
@@ -203,22 +200,30 @@ class _Transaction(Transaction):
         rows = self.run("SELECT bits FROM signs WHERE document = ?", document)
         return any(without_checksum(bits) for (bits,) in rows)
 
-    def nearest(self, vector: Floats, model: str, reach: IndexPart, limit: int) -> Ids:
+    def nearest(self, vector: Floats, model: str, part: IndexPart, limit: int) -> Ids:
         (wanted,) = _signs_of(vector[None])
         lists = []
-        for source in reach.sources:
+        for source in part.sources:
             signs = self._signs_in(source, model, len(wanted))
             ids, bits = signs.ids, signs.bits
-            if reach.documents is not None:
-                rows = _rows_of(ids, reach.documents)
+            if part.documents is not None:
+                rows = _rows_of(ids, part.documents)
                 ids, bits = ids[rows], bits[:, rows]
             rows = _least_different(bits, wanted)
             lists.append((ids[rows], bits[:, rows].T))
         ids, bits = (np.concatenate(parts) for parts in zip(*lists, strict=True))
+        # The query's values against each passage's signs say more than signs against signs.
         ones = np.unpackbits(np.ascontiguousarray(bits).view(np.uint8), axis=1, count=len(vector))
         return ids[np.argsort(-(ones.astype(np.float32) @ vector))[:limit]]
 
+    def _matching(self, match: str, scope: str, values: Sequence[Any], limit: int) -> str:
+        """Return the ids that FTS5 finds under the condition `scope`, joined by commas."""
+        found = f"SELECT rowid AS id FROM tokens WHERE tokens MATCH ? AND {scope} LIMIT ?"
+        ((ids,),) = self.run(f"SELECT group_concat(id) FROM ({found})", match, *values, limit)
+        return str(ids or "")
+
     def _signs_in(self, source: int, model: str, width: int) -> _Signs:
+        """Return a source's signs, read again if they have changed. Damaged ones are left out."""
         ((revision,),) = self.run("SELECT revision FROM sources WHERE number = ?", source)
         known, began = self._signs.get((source, model)), time.monotonic()
         if known and (known.revision == revision or began < known.kept_until):
@@ -241,11 +246,13 @@ class _Transaction(Transaction):
 
 
 def _signs_of(vectors: Floats) -> NDArray[np.uint64]:
+    """Return a row of 64-bit words for each vector, with a 1 for each positive value."""
     padded = np.pad(vectors > 0, [(0, 0), (0, -vectors.shape[1] % 64)])
     return np.packbits(padded, axis=1).view(np.uint64)
 
 
 def _least_different(bits: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """Return the columns of `bits` that differ from `wanted` in the fewest signs."""
     if bits.shape[1] <= _SHORTLIST:
         return np.arange(bits.shape[1])
     differences = np.zeros(bits.shape[1], dtype=np.uint16)
@@ -257,6 +264,7 @@ def _least_different(bits: NDArray[np.uint64], wanted: NDArray[np.uint64]) -> ND
 
 
 def _rows_of(ids: Ids, documents: Sequence[int]) -> Ids:
+    """Return where these documents' passages stand in `ids`, which are in rising order."""
     numbers = np.array(documents, dtype=np.int64)
     starts, ends = (np.searchsorted(ids, n << POSITION_BITS) for n in (numbers, numbers + 1))
     return _runs(starts, ends - starts)

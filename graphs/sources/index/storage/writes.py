@@ -1,11 +1,11 @@
-"""Writes documents into the index and takes them out, and logs what changed. It blocks."""
+"""Writes documents into the index and takes them out, and logs what changed."""
 
 import json
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from graphs.sources.connectors.contract import Entry
 from graphs.sources.index.analysis import Analysis, tokens_of
@@ -18,7 +18,7 @@ class KnownDocument(NamedTuple):
     """What a sync needs to know of a stored document."""
 
     id: int
-    stamp: str
+    stamp: str  # of its entry in the listing
     fingerprint: str  # of its bytes
     path: str
     listed_title: str
@@ -38,57 +38,82 @@ class DocumentUpdate:
 def known_documents(
     db: Transaction, source: str, key: str | None = None
 ) -> dict[str, KnownDocument]:
+    """Return a source's documents by the ids of their entries, or only the one with `key`."""
     sql = "SELECT key, id, stamp, fingerprint, path, listed_title FROM documents WHERE source = ?"
     rows = db.run(sql, source) if key is None else db.run(f"{sql} AND key = ?", source, key)
     return {key: KnownDocument(*rest) for key, *rest in rows}
 
 
 def save(db: Transaction, source: str, updates: Sequence[DocumentUpdate]) -> None:
-    number = _number_of(db, source)
+    """Add or replace documents. Their changes are logged, but not yet published."""
+    number = _register(db, source)
     holders: Counter[str] = Counter()
     for update in updates:
         entry, analysis = update.entry, update.analysis
-        for old in known_documents(db, source, entry.id).values():
-            if analysis:
+        old = known_documents(db, source, entry.id).get(entry.id)
+        if analysis:
+            if old:
                 is_same = old.fingerprint == update.fingerprint
                 _log(db, "moved" if is_same else "changed", "id = ?", old.id)
                 _delete(db, source, old.id, holders)
-            else:
-                _log(db, "moved", "id = ? AND url != ?", old.id, entry.url)
-        if analysis:
             _insert(db, source, number, update, analysis)
             holders.update(analysis.holders)
+        elif old:
+            _log(db, "moved", "id = ? AND url != ?", old.id, entry.url)
         _describe(db, source, update)
     _count_terms(db, number, holders)
 
 
 def remove(db: Transaction, source: str, documents: Iterable[int]) -> None:
+    """Delete documents. Their removal is logged, but not yet published."""
     holders: Counter[str] = Counter()
     for document in documents:
         _log(db, "removed", "id = ?", document)
         _delete(db, source, document, holders)
-    _count_terms(db, _number_of(db, source), holders)
+    _count_terms(db, _register(db, source), holders)
+
+
+def save_one(db: Transaction, source: str, update: DocumentUpdate) -> None:
+    """Add or replace a document outside a sync, and publish that at once."""
+    save(db, source, [update])
+    _publish(db, source, ["changed", "moved"], update.entry.id)
+
+
+def remove_one(db: Transaction, source: str, key: str) -> None:
+    """Delete a document outside a sync, and publish that at once."""
+    remove(db, source, [known.id for known in known_documents(db, source, key).values()])
+    _publish(db, source, ["removed"], key)
 
 
 def note_listing(db: Transaction, source: str, identity: str, left_out: Sequence[str]) -> None:
     """Record that the source holds nothing but what a complete listing named."""
-    _number_of(db, source)
+    _register(db, source)
     sql = "UPDATE sources SET identity = ?, left_out = ? WHERE name = ?"
     db.run(sql, identity, json.dumps(left_out), source)
 
 
 def note_end(db: Transaction, source: str, failure: str) -> None:
+    """Record how a sync ended, and publish its changes."""
     now = int(time.time())
-    _number_of(db, source)
+    _register(db, source)
     db.run("UPDATE sources SET tried = ?, failure = ? WHERE name = ?", now, failure, source)
     if not failure:
         db.run("UPDATE sources SET synced = ? WHERE name = ?", now, source)
     # After a fault, what looks removed may have moved to where it could not be read yet.
-    publish(db, source, ["changed", "moved"] if failure else ["changed", "moved", "removed"])
+    _publish(db, source, ["changed", "moved"] if failure else ["changed", "moved", "removed"])
 
 
-def publish(db: Transaction, source: str, kinds: list[str], key: str | None = None) -> None:
-    """Number the source's new changes. The numbers follow the clock, so they survive a rebuild."""
+def drop_source(db: Transaction, source: str) -> None:
+    remove(db, source, [known.id for known in known_documents(db, source).values()])
+    db.run("DELETE FROM changes WHERE source = ?", source)
+    db.run("UPDATE sources SET identity = NULL, synced = 0 WHERE name = ?", source)
+
+
+def _publish(db: Transaction, source: str, kinds: list[str], key: str | None = None) -> None:
+    """Give a source's new changes a number, which lets `reads.changes` return them.
+
+    The numbers follow the clock, so they still rise after the index is built again.
+    """
     ((last,),) = db.run("SELECT coalesce(max(number), 0) FROM changes")
     number = max(last + 1, time.time_ns() // 10**6)
     sql = "UPDATE changes SET number = ? WHERE number IS NULL AND source = ? AND kind IN ?"
@@ -99,13 +124,8 @@ def publish(db: Transaction, source: str, kinds: list[str], key: str | None = No
     db.run("DELETE FROM changes WHERE number < ?", number - _CHANGES_KEPT_MS)
 
 
-def drop_source(db: Transaction, source: str) -> None:
-    remove(db, source, [known.id for known in known_documents(db, source).values()])
-    db.run("DELETE FROM changes WHERE source = ?", source)
-    db.run("UPDATE sources SET identity = NULL, synced = 0 WHERE name = ?", source)
-
-
-def _number_of(db: Transaction, source: str) -> int:
+def _register(db: Transaction, source: str) -> int:
+    """Return a source's number, after adding its row if it is new."""
     db.run(
         "INSERT INTO sources (name, number) SELECT ?, coalesce(max(number), 0) + 1 FROM sources "
         "WHERE true ON CONFLICT (name) DO NOTHING",
@@ -137,7 +157,7 @@ def _insert(
         "own_modified": analysis.modified,
         "notice": analysis.notice,
         "problem": analysis.problem,
-    } | dict.fromkeys(["stamp", "url", "author", "modified"], "")
+    } | dict.fromkeys(["stamp", "url", "author", "modified"], "")  # `_describe` sets these
     marks = ", ".join("?" * len(columns))
     db.run(f"INSERT INTO documents ({', '.join(columns)}) VALUES ({marks})", *columns.values())
     first, _ = passage_ids(document)
@@ -148,10 +168,15 @@ def _insert(
 
 
 def _describe(db: Transaction, source: str, update: DocumentUpdate) -> None:
-    """Set what a listing says of a document. A service knows its date better than it does."""
+    """Store what a listing says of a document.
+
+    A service knows the author and date better than the document does, and a folder less well.
+    """
     entry = update.entry
-    choice = "NULLIF({}, ''), ?" if update.is_local else "NULLIF(?, ''), {}"
-    author, modified = map(choice.format, ("own_author", "own_modified"))
+    if update.is_local:
+        author, modified = "NULLIF(own_author, ''), ?", "NULLIF(own_modified, ''), ?"
+    else:
+        author, modified = "NULLIF(?, ''), own_author", "NULLIF(?, ''), own_modified"
     db.run(
         f"UPDATE documents SET stamp = ?, url = ?, author = coalesce({author}), "
         f"modified = coalesce({modified}) WHERE source = ? AND key = ?",
@@ -165,6 +190,7 @@ def _describe(db: Transaction, source: str, update: DocumentUpdate) -> None:
 
 
 def _delete(db: Transaction, source: str, document: int, holders: Counter[str]) -> None:
+    """Delete a document's rows, and subtract its terms from `holders`."""
     ids = passage_ids(document)
     rows = db.run("SELECT id, words FROM passages WHERE id BETWEEN ? AND ? ORDER BY id", *ids)
     tokens = []
@@ -178,12 +204,13 @@ def _delete(db: Transaction, source: str, document: int, holders: Counter[str]) 
     _tally(db, source, [words for _, words in rows], -1)
 
 
-def _tally(db: Transaction, source: str, rows: Sequence[str], sign: int) -> None:
-    passages = rows[1:]
+def _tally(db: Transaction, source: str, row_words: Sequence[str], sign: Literal[1, -1]) -> None:
+    """Add a document to its source's totals, or subtract it."""
+    passages = row_words[1:]  # the first row is its name
     db.run(
         "UPDATE sources SET documents = documents + ?, passages = passages + ?, words = words + ?, "
         "revision = revision + 1 WHERE name = ?",
-        sign * bool(passages),
+        sign if passages else 0,
         sign * len(passages),
         sign * sum(words.count(" ") for words in passages),
         source,
@@ -191,7 +218,7 @@ def _tally(db: Transaction, source: str, rows: Sequence[str], sign: int) -> None
 
 
 def _count_terms(db: Transaction, source: int, holders: Counter[str]) -> None:
-    """Keep the number of holders of each term, which neither database can count quickly."""
+    """Update how many passages hold each term, which neither database can count quickly."""
     db.run_many(
         "INSERT INTO terms VALUES (?, ?, ?) ON CONFLICT (term, source) "
         "DO UPDATE SET holders = terms.holders + excluded.holders",
@@ -200,11 +227,11 @@ def _count_terms(db: Transaction, source: int, holders: Counter[str]) -> None:
     if fewer := [term for term, change in holders.items() if change < 0]:
         unheld = "DELETE FROM terms WHERE term IN ? AND source = ? AND holders <= 0 RETURNING 1"
         if db.run(unheld, fewer, source):
-            db.note_lost_terms()
+            db.request_scrub()
 
 
 def _log(db: Transaction, kind: str, condition: str, *values: object) -> None:
-    """Log the documents that could be read, now or before a change that is in the log."""
+    """Log a change to the documents that meet `condition`, unless they were never readable."""
     db.run(
         "INSERT INTO changes SELECT NULL, source, key, path, url, fingerprint, ? FROM documents "
         f"WHERE {condition} AND (problem = '' OR key IN "

@@ -15,7 +15,7 @@ from bot.slack.rate_limit import RateLimiter
 from bot.store.erasure.forget import forget_person
 from graphs.errors import Failure
 from graphs.sources.channels.passages import NOT_APPROVED
-from graphs.sources.index import document_index
+from graphs.sources.index import indexer
 from graphs.sources.index.storage import sqlite
 from tests.bot.slack.channels.company import DECISION, SECRET, add_people, link_to, reader, write
 from tests.bot.slack.channels.test_reading import day, read
@@ -196,8 +196,8 @@ async def test_a_rescan_finds_what_happened_unheard(indexed, tmp_path):
 async def test_not_one_word_of_a_message_that_no_thread_read_stays_on_disk(
     indexed_with, tmp_path, monkeypatch, how
 ):
-    monkeypatch.setattr(document_index, "_WATCH_SECONDS", 60 if how == "forget" else 0.05)
-    monkeypatch.setattr(document_index, "_SCRUB_SHARE", 1)
+    monkeypatch.setattr(indexer, "_WATCH_SECONDS", 60 if how == "forget" else 0.05)
+    monkeypatch.setattr(indexer, "_SCRUB_SHARE", 1)
     monkeypatch.setattr(sqlite, "_SCRUB_PAGES", 1)
     office = await indexed_with()
     said = await office.slack.say("The vault code is xylophq today.", "UBOB", "CHELP")

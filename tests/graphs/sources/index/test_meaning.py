@@ -9,8 +9,7 @@ from graphs.settings import GraphSettings
 from graphs.sources import library as library_module
 from graphs.sources.index import vectors
 from graphs.sources.index.embeddings import embedder
-from graphs.sources.index.embeddings.calibration import unit
-from graphs.sources.index.embeddings.matrix import pack, unpack
+from graphs.sources.index.embeddings.encoder import pack, unit, unpack
 from tests.graphs.research.desk import passage
 
 

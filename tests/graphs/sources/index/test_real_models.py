@@ -8,7 +8,7 @@ from huggingface_hub import try_to_load_from_cache
 from graphs.models.local.hub import split_revision
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.settings import GraphSettings
-from graphs.sources.index.embeddings.calibration import unit
+from graphs.sources.index.embeddings.encoder import unit
 from graphs.sources.index.embeddings.local import LocalEncoder
 from tests.embedding_models import DEFAULT, MULTILINGUAL, WITHOUT_EXPORT
 
