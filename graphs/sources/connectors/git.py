@@ -4,9 +4,12 @@ import asyncio
 import os
 import re
 import shutil
+import signal
+import sys
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Collection
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 from subprocess import PIPE
@@ -100,8 +103,11 @@ class Git(Connector[GitOptions]):
         lines = re.fullmatch(r"lines? (\d+)(?:\D(\d+))?", place)
         if not (lines and url.startswith("http")):
             return ""
-        last = "" if not lines[2] else f"-{lines[2]}" if "/-/blob/" in url else f"-L{lines[2]}"
-        return f"{url}#L{lines[1]}{last}"
+        first, last = lines.groups()
+        if not last:
+            return f"{url}#L{first}"
+        is_gitlab = "/-/blob/" in url
+        return f"{url}#L{first}-{last}" if is_gitlab else f"{url}#L{first}-L{last}"
 
     @property
     def _clone(self) -> Path:
@@ -173,6 +179,7 @@ class Git(Connector[GitOptions]):
         return await asyncio.to_thread(_last_commits_in, log.decode(errors="replace"), blobs)
 
     def _address(self, commit: str, path: str) -> str:
+        """Return the link to a file at a commit, or "" if the repository has no website."""
         site = self._remote.removesuffix(".git")
         if ssh := _SSH.fullmatch(site):
             site = f"https://{ssh[1]}/{ssh[2]}"
@@ -186,7 +193,12 @@ class Git(Connector[GitOptions]):
         command = ["git", *([f"--git-dir={self._clone}"] if in_clone else []), *arguments]
         try:
             process = await asyncio.create_subprocess_exec(
-                *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=self._environment()
+                *command,
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                env=self._environment(),
+                start_new_session=True,  # for `_kill`
             )
         except FileNotFoundError as error:
             raise Unavailable("A git source needs git 2.31 or later. Install it.") from error
@@ -197,8 +209,7 @@ class Git(Connector[GitOptions]):
             raise Unavailable(f"git took more than {_SECONDS // 60} minutes.") from error
         finally:
             if process.returncode is None:
-                process.kill()
-                await process.wait()
+                await _kill(process)
         if process.returncode:
             cause = errors.decode(errors="replace").strip().partition("\n")[0]
             if "could not read Username" in cause:  # git would have asked for a password
@@ -207,7 +218,7 @@ class Git(Connector[GitOptions]):
         return output
 
     def _environment(self) -> dict[str, str]:
-        """The token goes here, since other accounts can read a command line."""
+        """Return git's environment. The token is here, since anyone can read a command line."""
         environment = {**os.environ, "GIT_TERMINAL_PROMPT": "0"}
         if self.options.token:
             pair = b64encode(f"x-access-token:{self.options.token.get_secret_value()}".encode())
@@ -219,8 +230,21 @@ class Git(Connector[GitOptions]):
         return environment
 
 
+async def _kill(process: asyncio.subprocess.Process) -> None:
+    """End git and its helpers. One that waits for a silent host would keep the pipes open."""
+    with suppress(ProcessLookupError):
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)
+    await process.wait()
+
+
 def _libraries(paths: Collection[str]) -> dict[str, list[str]]:
-    """Return the files of each folder of copied libraries. One of vendors' contracts is none."""
+    """Return the files of each folder of copied libraries.
+
+    Most of them must be code, since a folder called `vendor` may also hold contracts.
+    """
     folders = defaultdict(list)
     for path in paths:
         if folder := _LIBRARIES.match(path):

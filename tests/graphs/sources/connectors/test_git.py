@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from graphs.sources.connectors.contract import Unavailable
@@ -120,3 +122,20 @@ async def test_a_wrong_token_is_named_and_not_shown(repository, connect):
 def test_a_link_opens_at_the_lines(connect, url, link):
     git = connect(Git, url=url)
     assert git.link(git._address("c", "a.py"), "lines 3-9") == link
+
+
+async def test_a_sync_can_be_stopped_while_the_host_is_silent(read):
+    connections = asyncio.Queue()
+    async with await asyncio.start_server(
+        lambda *streams: connections.put_nowait(streams), "127.0.0.1"
+    ) as host:
+        url = f"http://127.0.0.1:{host.sockets[0].getsockname()[1]}/app"
+        listing = asyncio.create_task(read(Git, url=url))
+        reader, writer = await asyncio.wait_for(connections.get(), 20)
+        listing.cancel()
+        try:
+            await asyncio.wait([listing], timeout=5)
+            assert listing.done()
+            await asyncio.wait_for(reader.read(), 5)  # git's helper has hung up too
+        finally:
+            writer.close()
