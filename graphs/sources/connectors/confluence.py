@@ -1,15 +1,18 @@
 """The pages, blog posts and attachments of Confluence spaces, on Cloud or Data Center."""
 
 import html
-from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator
 from datetime import datetime
 from typing import Self
 
+from aiohttp import encode_basic_auth
 from pydantic import Field, SecretStr, field_validator
 from yarl import URL
 
+from graphs.errors import Failure
+from graphs.resources.http import HttpReply, Json
 from graphs.settings.field_types import Names, Url
+from graphs.sources.connectors.client import ServiceClient
 from graphs.sources.connectors.contract import (
     Connector,
     Entry,
@@ -18,7 +21,6 @@ from graphs.sources.connectors.contract import (
     Unavailable,
     path_of,
 )
-from graphs.sources.connectors.http import Json, Reply, ServiceClient
 
 PER_SECOND = 8
 # Not the ancestors' restrictions: asking for one that is hidden fails the whole batch.
@@ -47,27 +49,29 @@ class Confluence(Connector[ConfluenceOptions]):
     options_type = ConfluenceOptions
 
     async def __aenter__(self) -> Self:
+        email, token = self.options.email, self.options.token.get_secret_value()
+        credentials = encode_basic_auth(email, token) if email else f"Bearer {token}"
         self._client = ServiceClient(
             "Confluence",
             per_second=PER_SECOND,
-            headers=self._headers,
+            headers={"Authorization": credentials},
             refused="Check the spaces' keys, the token and its scopes, and on Cloud the email.",
             is_throttled=_is_throttled,
         )
         self.resources.push_async_callback(self._client.close)
         self._site = self.options.url
-        if self.options.email:
+        if email:
             self._site = self._site.removesuffix("/wiki") + "/wiki"
-        self._api = ""
+        self._api = ""  # found at the first request
         self._is_restricted: dict[str, bool] = {}
-        self._downloads: dict[str, str] = {}
+        self._downloads: dict[str, str] = {}  # the path of each attachment, by its id
         return self
 
     async def check(self) -> str:
         for space in self.options.spaces:
             query = {"cql": f'space="{space}" and type=page', "limit": "1"}
-            if not (await self._get("/rest/api/content/search", query))["results"]:
-                raise Gone(_unseen(space))
+            if not (await self._query(query))["results"]:
+                raise Failure(_unseen(space))
         return f"It can read {', '.join(self.options.spaces)}."
 
     async def entries(self) -> AsyncGenerator[Entry, None]:
@@ -77,7 +81,7 @@ class Confluence(Connector[ConfluenceOptions]):
                 self.problems.append(_unseen(space))
             for page in pages:
                 if "restrictions" in page.get("restrictions", {}).get("read", {}):
-                    self._is_restricted[page["id"]] = _names_readers(page["restrictions"]["read"])
+                    self._is_restricted[page["id"]] = _limits_readers(page["restrictions"]["read"])
             open_pages: dict[str, tuple[str, ...]] = {}
             for page in pages:
                 if await self._is_open(page):
@@ -85,25 +89,21 @@ class Confluence(Connector[ConfluenceOptions]):
                     open_pages[page["id"]] = names
                     yield self._entry(page, names)
             async for file in self._search(space, "attachment", "version,container"):
-                if above := open_pages.get(page_id := file.get("container", {}).get("id")):
+                page_id = file.get("container", {}).get("id")
+                if above := open_pages.get(page_id):
                     self._downloads[file["id"]] = self._download_path(page_id, file)
                     yield self._entry(file, (*above, file["title"]))
 
     async def fetch(self, entry: Entry) -> bytes:
         if path := self._downloads.get(entry.id):
-            return self._client.body_of(await self._client.send("GET", self._api + path))
+            reply = await self._client.send("GET", self._api + path)
+            self._client.require_success(reply)
+            return reply.body
         query = {"cql": f"id={entry.id}", "expand": "body.export_view"}
-        for page in (await self._get("/rest/api/content/search", query))["results"]:
-            heading, body = html.escape(page["title"]), page["body"]["export_view"]["value"]
-            return f"<html><body><h1>{heading}</h1>{body}</body></html>".encode()
-        raise Gone(f"Confluence no longer shows {entry.path}.")
-
-    async def _headers(self) -> dict[str, str]:
-        token = self.options.token.get_secret_value()
-        if not self.options.email:
-            return {"Authorization": f"Bearer {token}"}
-        pair = b64encode(f"{self.options.email}:{token}".encode()).decode()
-        return {"Authorization": f"Basic {pair}"}
+        if not (pages := (await self._query(query))["results"]):
+            raise Gone(f"Confluence no longer shows {entry.path}.")
+        heading, body = html.escape(pages[0]["title"]), pages[0]["body"]["export_view"]["value"]
+        return f"<html><body><h1>{heading}</h1>{body}</body></html>".encode()
 
     def _entry(self, item: Json, names: tuple[str, ...]) -> Entry:
         version, is_file = item["version"], item["type"] == "attachment"
@@ -125,7 +125,10 @@ class Confluence(Connector[ConfluenceOptions]):
         return str(file["_links"]["download"])
 
     async def _is_open(self, page: Json) -> bool:
-        """A page inherits restrictions, but does not list them. One unknown counts against it."""
+        """Return True if neither a page nor anything above it is restricted.
+
+        A page inherits restrictions, but does not list them. What cannot be checked is restricted.
+        """
         if "ancestors" not in page:
             return False
         for id_ in (each["id"] for each in [*page["ancestors"], page]):
@@ -133,8 +136,8 @@ class Confluence(Connector[ConfluenceOptions]):
                 path = f"/rest/api/content/{id_}/restriction/byOperation"
                 reply = await self._client.send("GET", self._api + path)
                 if reply.status not in (403, 404):
-                    self._client.body_of(reply)
-                self._is_restricted[id_] = _names_readers(reply.json().get("read", {}))
+                    self._client.require_success(reply)
+                self._is_restricted[id_] = _limits_readers((reply.json() or {}).get("read", {}))
             if self._is_restricted[id_]:
                 return False
         return True
@@ -142,20 +145,22 @@ class Confluence(Connector[ConfluenceOptions]):
     async def _search(self, space: str, types: str, expand: str) -> AsyncIterator[Json]:
         cql = f'space="{space}" and type in ({types}) order by created'
         query, count = {"cql": cql, "expand": expand, "limit": "100"}, 0
-        while results := (reply := await self._get("/rest/api/content/search", query))["results"]:
-            for result in results:
+        while True:
+            reply = await self._query(query)
+            for result in reply["results"]:
                 yield result
-            if "next" not in reply["_links"]:
+            if not reply["results"] or "next" not in reply["_links"]:
                 return
-            count += len(results)
+            count += len(reply["results"])
             query |= URL(reply["_links"]["next"]).query
             if "cursor" not in query:  # Data Center counts results that it did not send
                 query["start"] = str(count)
 
-    async def _get(self, path: str, query: dict[str, str]) -> Json:
+    async def _query(self, query: dict[str, str]) -> Json:
         try:
             self._api = self._api or await self._find_api()
-            return await self._client.json("GET", self._api + path, params=query)
+            url = f"{self._api}/rest/api/content/search"
+            return await self._client.json("GET", url, params=query)
         except Gone:
             fix = "Check the url. Cloud needs an email, and Data Center must have none."
             raise Unavailable(f"There is no Confluence at {self._site}. {fix}") from None
@@ -168,12 +173,13 @@ class Confluence(Connector[ConfluenceOptions]):
         return f"{self.options.api_url}/ex/confluence/{cloud}/wiki"
 
 
-def _names_readers(operation: Json) -> bool:
+def _limits_readers(operation: Json) -> bool:
+    """Return True unless both the list of users and that of groups are there, and empty."""
     lists = operation.get("restrictions", {})
     return any(kind not in lists or lists[kind]["results"] for kind in ("user", "group"))
 
 
-def _is_throttled(reply: Reply) -> bool:
+def _is_throttled(reply: HttpReply) -> bool:
     return reply.status == 403 and "Retry-After" in reply.headers
 
 

@@ -12,7 +12,9 @@ from google.auth import crypt, jwt
 from pydantic import Field, field_validator
 
 from graphs.errors import Failure
+from graphs.resources.http import HttpReply, Json
 from graphs.settings.field_types import Names, Url
+from graphs.sources.connectors.client import ServiceClient
 from graphs.sources.connectors.contract import (
     Connector,
     Entry,
@@ -21,7 +23,6 @@ from graphs.sources.connectors.contract import (
     Unavailable,
     path_of,
 )
-from graphs.sources.connectors.http import Json, Reply, ServiceClient
 
 PER_SECOND = 20
 SCOPE = "https://www.googleapis.com/auth/drive.readonly"
@@ -58,17 +59,13 @@ class Drive(Connector[DriveOptions]):
     options_type = DriveOptions
 
     async def __aenter__(self) -> Self:
-        fix = "Check that the key is in use and that its project has the Drive API enabled."
-        self._login = ServiceClient("Google", per_second=PER_SECOND, refused=fix)
         self._client = ServiceClient(
             "Google Drive",
             per_second=PER_SECOND,
-            headers=self._headers,
-            refused=fix,
+            refused="Check that the key is in use and that its project has the Drive API enabled.",
             is_throttled=lambda reply: "ratelimit" in _reason(reply).lower(),
         )
-        for client in (self._login, self._client):
-            self.resources.push_async_callback(client.close)
+        self.resources.push_async_callback(self._client.close)
         self._files = f"{self.options.api_url}/drive/v3/files"
         self._token, self._expiry, self._account = "", 0.0, ""
         self._types: dict[str, str] = {}  # of all that has been listed, by id
@@ -77,7 +74,7 @@ class Drive(Connector[DriveOptions]):
     async def check(self) -> str:
         names = [root["name"] for root in await self._roots()]
         if self.problems:
-            raise Gone(" ".join(self.problems))
+            raise Failure(" ".join(self.problems))
         return f"{self._account} can read {', '.join(names)}."
 
     async def entries(self) -> AsyncGenerator[Entry, None]:
@@ -90,11 +87,11 @@ class Drive(Connector[DriveOptions]):
             url, query = f"{self._files}/{entry.id}/export", {"mimeType": export[1]}
         else:
             url, query = f"{self._files}/{entry.id}", {"alt": "media", "supportsAllDrives": "true"}
-        reply = await self._client.send("GET", url, params=query)
+        reply = await self._client.send("GET", url, params=query, headers=await self._headers())
         if _reason(reply) == "exportSizeLimitExceeded":
             raise Failure(f"{entry.path} is past Google's export limit of 10 MB. Split it.")
-        body = self._client.body_of(reply)
-        return _IMAGE.sub(b"", body) if entry.suffix == ".md" else body
+        self._client.require_success(reply)
+        return _IMAGE.sub(b"", reply.body) if entry.suffix == ".md" else reply.body
 
     def link(self, url: str, place: str) -> str:
         return url  # its own anchors are not those of the text that is read
@@ -105,13 +102,13 @@ class Drive(Connector[DriveOptions]):
             url = self._files + _FOLDER.sub(r"/\1", link)
             try:
                 query = {"fields": _FIELDS, "supportsAllDrives": "true"}
-                roots.append(await self._client.json("GET", url, params=query))
+                roots.append(await self._get(url, query))
             except Gone:
                 self.problems.append(f"Drive does not show {link}. Share it with {self._account}.")
         return [root for root in roots if not root.get("trashed")]
 
     async def _walk(self, item: Json, above: tuple[str, ...]) -> AsyncIterator[Entry]:
-        """Shortcuts are not followed, since they can lead out of the named folders."""
+        """Yield the files at or under an item. Shortcuts are left, since they can lead outside."""
         if item["id"] in self._types:
             return
         kind = self._types[item["id"]] = item["mimeType"]
@@ -121,9 +118,7 @@ class Drive(Connector[DriveOptions]):
                 if not child.get("inheritedPermissionsDisabled"):  # it has fewer readers
                     async for entry in self._walk(child, names):
                         yield entry
-        elif item.get("capabilities", {}).get("canDownload") and (
-            kind in _EXPORTS or not kind.startswith(_GOOGLE)
-        ):
+        elif _can_be_fetched(item):
             yield _entry(item, names)
 
     async def _children(self, folder: Json) -> AsyncIterator[Json]:
@@ -137,7 +132,7 @@ class Drive(Connector[DriveOptions]):
         if "driveId" in folder:
             query |= {"corpora": "drive", "driveId": folder["driveId"]}
         while True:
-            reply = await self._client.json("GET", self._files, params=query)
+            reply = await self._get(self._files, query)
             if reply.get("incompleteSearch"):
                 raise Unavailable(f"Drive listed only part of {folder['name']}.")
             for file in reply["files"]:
@@ -145,6 +140,9 @@ class Drive(Connector[DriveOptions]):
             if not reply.get("nextPageToken"):
                 return
             query["pageToken"] = reply["nextPageToken"]
+
+    async def _get(self, url: str, query: dict[str, str]) -> Json:
+        return await self._client.json("GET", url, params=query, headers=await self._headers())
 
     async def _headers(self) -> dict[str, str]:
         if time.time() > self._expiry:
@@ -165,10 +163,15 @@ class Drive(Connector[DriveOptions]):
         grant = "urn:ietf:params:oauth:grant-type:jwt-bearer"
         try:
             form = {"grant_type": grant, "assertion": signed.decode()}
-            granted = await self._login.json("POST", address, data=form)
+            granted = await self._client.json("POST", address, data=form)
         except Gone as error:  # it says nothing of any document
             raise Unavailable(f"The key's token_uri, {address}, does not exist.") from error
         self._token, self._expiry = granted["access_token"], now + granted["expires_in"] - 300
+
+
+def _can_be_fetched(file: Json) -> bool:
+    has_bytes = file["mimeType"] in _EXPORTS or not file["mimeType"].startswith(_GOOGLE)
+    return has_bytes and bool(file.get("capabilities", {}).get("canDownload"))
 
 
 def _entry(file: Json, names: tuple[str, ...]) -> Entry:
@@ -186,6 +189,9 @@ def _entry(file: Json, names: tuple[str, ...]) -> Entry:
     )
 
 
-def _reason(reply: Reply) -> str:
-    errors = reply.json().get("error", {}).get("errors") if reply.status == 403 else None
-    return str(errors[0].get("reason", "")) if errors else ""
+def _reason(reply: HttpReply) -> str:
+    """Return Google's code for why it answered 403, or ""."""
+    match reply.json() if reply.status == 403 else None:
+        case {"error": {"errors": [{"reason": reason}, *_]}}:
+            return str(reason)
+    return ""

@@ -38,7 +38,7 @@ class Folder(Connector[FolderOptions]):
     sync_seconds = 15
     is_local = True
 
-    _files: dict[str, Path]  # by the id of each entry
+    _files: dict[str, Path]  # where the bytes of each listed entry are, by its id
 
     async def entries(self) -> AsyncGenerator[Entry, None]:
         for entry in await asyncio.to_thread(self._list):
@@ -71,6 +71,7 @@ class Folder(Connector[FolderOptions]):
         return entries
 
     def _walk(self, root: Path) -> Iterator[tuple[str, Path]]:
+        """Yield each file's path from the root, and where it is."""
         pending, visited = [(root, "")], set()
         while pending:
             folder, prefix = pending.pop()
@@ -108,6 +109,7 @@ class Folder(Connector[FolderOptions]):
         return [entry]
 
     def _members(self, archive: Entry, file: Path) -> list[Entry]:
+        """Return the entries of a zip file, which is unpacked into the cache once a version."""
         key = hashlib.sha256(f"{archive.id} {archive.version}".encode()).hexdigest()[:16]
         folder = self.cache / f"zip-{key}"
         if not (folder / _MANIFEST).exists():

@@ -12,8 +12,11 @@ from typing import Self
 
 from pydantic import Field, SecretStr, field_validator
 
+from graphs.errors import Failure
+from graphs.resources.http import Json
 from graphs.settings.field_types import Names, Url
 from graphs.sources.connectors import notion_markdown
+from graphs.sources.connectors.client import ServiceClient
 from graphs.sources.connectors.contract import (
     Connector,
     Entry,
@@ -22,7 +25,6 @@ from graphs.sources.connectors.contract import (
     Unavailable,
     path_of,
 )
-from graphs.sources.connectors.http import Json, ServiceClient
 from graphs.sources.connectors.notion_markdown import id_in
 from graphs.sources.connectors.walk_cache import WalkCache
 
@@ -49,22 +51,25 @@ class Notion(Connector[NotionOptions]):
     options_type = NotionOptions
 
     async def __aenter__(self) -> Self:
-        fix = "Check the token, and that its connection may read content."
+        token = self.options.token.get_secret_value()
         self._client = ServiceClient(
-            "Notion", per_second=PER_SECOND, headers=self._headers, refused=fix
+            "Notion",
+            per_second=PER_SECOND,
+            headers={"Authorization": f"Bearer {token}", "Notion-Version": VERSION},
+            refused="Check the token, and that its connection may read content.",
         )
         self.resources.push_async_callback(self._client.close)
         self._cache = WalkCache(self.cache)
         self.resources.callback(self._cache.close)
         self._pages: dict[str, Json] = {}
         self._walked: set[str] = set()
-        self._names: dict[str, str] = {}
+        self._user_names: dict[str, str] = {}
         return self
 
     async def check(self) -> str:
         titles = [_title(root) for root in await self._roots()]
         if self.problems:
-            raise Gone(" ".join(self.problems))
+            raise Failure(" ".join(self.problems))
         return f"It can read {', '.join(titles)}."
 
     async def entries(self) -> AsyncGenerator[Entry, None]:
@@ -83,10 +88,6 @@ class Notion(Connector[NotionOptions]):
         markdown = await self._markdown(entry.id) if body is None else body.decode()
         return notion_markdown.page_text(entry.title, self._pages[entry.id], markdown).encode()
 
-    async def _headers(self) -> dict[str, str]:
-        token = self.options.token.get_secret_value()
-        return {"Authorization": f"Bearer {token}", "Notion-Version": VERSION}
-
     def link(self, url: str, place: str) -> str:
         return url  # its own anchors are not those of the text that is read
 
@@ -96,7 +97,8 @@ class Notion(Connector[NotionOptions]):
             # A link does not tell the two apart, and asking for the wrong one is a 400.
             block = await self._live("block", id_in(link))
             kind = "database" if block and block["type"] == "child_database" else "page"
-            if root := block and await self._live(kind, id_in(link)):
+            root = await self._live(kind, id_in(link)) if block else None
+            if root:
                 roots.append(root)
             else:
                 self.problems.append(f"Notion does not show {link}. Share it with the connection.")
@@ -133,6 +135,7 @@ class Notion(Connector[NotionOptions]):
         )
 
     async def _children(self, page: str, version: str) -> list[Json]:
+        """Return the pages and databases in a page, which is opened only if it has changed."""
         note = self._cache.note(page)
         if note.get("version") != version:
             markdown = await self._markdown(page)
@@ -147,11 +150,13 @@ class Notion(Connector[NotionOptions]):
         return children
 
     async def _page_above(self, item: Json | None) -> str:
+        """Return the id of the page that holds an item, or ""."""
         while item and (block := item["parent"].get("block_id")):  # a column or a toggle
             item = await self._live("block", block)
         return id_in(item["parent"].get("page_id", "")) if item else ""
 
     async def _rows(self, database: Json) -> list[Json]:
+        """Return a database's rows. At Notion's limit, it asks again from the last one's date."""
         rows: dict[str, Json] = {}
         for source in database.get("data_sources", []):
             query: Json = {"sorts": [{"timestamp": "created_time", "direction": "ascending"}]}
@@ -172,19 +177,22 @@ class Notion(Connector[NotionOptions]):
         """Return a page's text, with the parts that Notion leaves out of a very long one."""
         reply = await self._call("GET", f"pages/{block}/markdown")
         parts = [reply["markdown"]]
-        for rest in reply.get("unknown_block_ids", []) if reply.get("truncated") else []:
-            with suppress(Gone):
-                parts.append(await self._markdown(rest))
+        if reply.get("truncated"):
+            for rest in reply.get("unknown_block_ids", []):
+                with suppress(Gone):
+                    parts.append(await self._markdown(rest))
         return "\n".join(parts)
 
     async def _name_of(self, user: str) -> str:
-        if user not in self._names:
+        if user not in self._user_names:
             # A connection need not have the right to read users.
             reply = await self._client.send("GET", f"{self.options.api_url}/v1/users/{user}")
-            self._names[user] = reply.json().get("name") or "" if reply.status == 200 else ""
-        return self._names[user]
+            profile = reply.json() if reply.status == 200 else None
+            self._user_names[user] = (profile or {}).get("name") or ""
+        return self._user_names[user]
 
     async def _live(self, kind: str, id_: str) -> Json | None:
+        """Return a page, database or block, or None if it is unshared or in the trash."""
         try:
             item = await self._call("GET", f"{kind}s/{id_}")
         except Gone:
@@ -216,13 +224,14 @@ def _is_live(item: Json) -> bool:
 
 
 def _title(item: Json) -> str:
-    """A database has a title of its own, and a page has it among its properties."""
+    """Return a database's own title, or that among a page's properties."""
     holders = [item] if item["object"] == "database" else item["properties"].values()
     title = "".join(notion_markdown.plain(each.get("title", [])) for each in holders)
     return " ".join(title.split()) or "Untitled"
 
 
 def _version(page: Json) -> str:
+    """Return when a page was last edited. One that is still being edited is new each time."""
     edited: str = page["last_edited_time"]
     age = time.time() - datetime.fromisoformat(edited).timestamp()
     return f"{edited} {time.time()}" if age < _UNSETTLED_SECONDS else edited

@@ -10,6 +10,7 @@ _ID = re.compile(r"[\da-f]{32}$")
 _CHILD = re.compile(r'^\t*<(page|database) url="([^"]+)"', re.MULTILINE)
 _FENCE = re.compile(r"^(\t*)(```.*?^\1```)[ \t]*$", re.MULTILINE | re.DOTALL)
 _TABLE = re.compile(r"<table\b([^>]*)>(.*?)</table>", re.DOTALL)
+_CELL = re.compile(r"<td\b[^>]*>(.*?)</td>", re.DOTALL)
 _LIST_ITEM = re.compile(r"(?:-|\d+\.) ")
 _ATTRIBUTES = re.compile(r' ?(?<!\\)\{(?:[\w-]+="[^"]*" ?)+\}$')
 _DATE = re.compile(r'<mention-date start="([^"]*)"(?:[^>]*? end="([^"]*)")?[^>]*>')
@@ -41,7 +42,7 @@ def page_text(title: str, page: dict[str, Any], markdown: str) -> str:
     values = {name: _value(each) for name, each in page["properties"].items()}
     properties = "\n".join(f"- {name}: {value}" for name, value in values.items() if value)
     blocks = [f"# {title}", properties]
-    pieces = _FENCE.split(markdown)
+    pieces = _FENCE.split(markdown)  # text, a fence's indent, its code, text, and so on
     for at in range(0, len(pieces), 3):
         blocks += _blocks(pieces[at])
         if at + 2 < len(pieces):
@@ -50,7 +51,7 @@ def page_text(title: str, page: dict[str, Any], markdown: str) -> str:
 
 
 def _blocks(markdown: str) -> Iterator[str]:
-    pieces = _TABLE.split(markdown)
+    pieces = _TABLE.split(markdown)  # text, a table's attributes, its rows, text, and so on
     for at in range(0, len(pieces), 3):
         yield from _paragraphs(pieces[at])
         if at + 2 < len(pieces):
@@ -58,7 +59,7 @@ def _blocks(markdown: str) -> Iterator[str]:
 
 
 def _paragraphs(markdown: str) -> list[str]:
-    """Tabs nest any block, but in ordinary Markdown only a list may be indented."""
+    """Turn lines into paragraphs. Tabs nest any block, but here only a list may be indented."""
     paragraphs: list[str] = []
     open_items: list[int] = []  # the depths of the list items that a line may lie in
     in_callout = False
@@ -79,20 +80,18 @@ def _paragraphs(markdown: str) -> list[str]:
 
 
 def _table(body: str, *, has_header: bool) -> str:
-    rows = [
-        [
-            _inline(" ".join(cell.split())).replace("\\|", "|")
-            for cell in re.findall(r"<td\b[^>]*>(.*?)</td>", row, re.S)
-        ]
-        for row in body.split("</tr>")
-    ]
-    if not (rows := [row for row in rows if row]):
+    rows = []
+    for row in body.split("</tr>"):
+        if cells := _CELL.findall(row):
+            rows.append([_inline(" ".join(cell.split())).replace("\\|", "|") for cell in cells])
+    if not rows:
         return ""
     header = rows.pop(0) if has_header else [""] * len(rows[0])
     return "\n".join(map(table_row, [header, ["---"] * len(header), *rows]))
 
 
 def _inline(line: str) -> str:
+    """Return a line without Notion's tags and attributes. Code stays as it is."""
     parts = _CODE.split(_ATTRIBUTES.sub("", line.strip()))
     for at in range(0, len(parts), 2):
         text = _DATE.sub(lambda date: " to ".join(filter(None, date.groups())), parts[at])

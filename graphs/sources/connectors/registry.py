@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from pkgutil import resolve_name
+from typing import Any, cast
 
 import yaml
 from pydantic import ValidationError
@@ -48,11 +48,12 @@ class TeamSource:
     identity: str = ""
 
 
-def source_of(
+def _source_of(
     name: str, audience: str, kind: ConnectorType, options: Options, settings: GraphSettings
 ) -> TeamSource:
     cache = settings.data_dir / "index" / "cache" / name
-    # Secrets are dumped as stars, so a new token makes no new source.
+    # Secrets are shown as stars, so a new token makes no new source. Identities are stored, so
+    # renaming a class of options, or a key, hides its sources until they have been listed again.
     identity = hashlib.sha256(f"{kind.name} {options!r}".encode(errors="replace")).hexdigest()
     return TeamSource(name, audience, partial(kind, options, settings, cache), identity[:16])
 
@@ -73,7 +74,7 @@ def read_sources(
     sources, problems = [], []
     if settings.docs_dir:
         options = FolderOptions(path=settings.docs_dir.resolve(), url=settings.docs_url)
-        sources.append(source_of(DOCUMENTS, settings.docs_audience, Folder, options, settings))
+        sources.append(_source_of(DOCUMENTS, settings.docs_audience, Folder, options, settings))
     if file := settings.sources_file:
         types: dict[str, ConnectorType | str] = {**BUILT_IN, **{each.name: each for each in added}}
         for name, keys in _load(file).items():
@@ -84,8 +85,9 @@ def read_sources(
                 problems += [f"  - {name}: {line}" for line in str(failure).splitlines()]
     if problems:
         raise Failure("\n".join([f"Footnote cannot use the sources in {file}:", *problems]))
-    manual = source_of(MANUAL, PUBLIC, Folder, FolderOptions(path=manual_folder()), settings)
-    return [*sources, TeamSource(MANUAL, PUBLIC, manual.connect)]  # wherever it is installed
+    manual = _source_of(MANUAL, PUBLIC, Folder, FolderOptions(path=manual_folder()), settings)
+    # With no identity, the manual stays the same source wherever Footnote is installed.
+    return [*sources, TeamSource(MANUAL, PUBLIC, manual.connect)]
 
 
 class _Loader(yaml.BaseLoader):
@@ -146,15 +148,15 @@ def _sources(
     file: Path,
     settings: GraphSettings,
 ) -> list[TeamSource]:
+    """Return the source that one item of the file names, or one for each of its parts."""
     choices = f"The types are {', '.join(sorted(types))}."
     if not isinstance(keys, dict) or "type" not in keys:
         raise Failure(f"it needs a `type`. {choices}")
-    if not (kind := types.get(wanted := str(keys.pop("type")).lower())):
+    wanted = str(keys.pop("type")).lower()
+    if not (kind := types.get(wanted)):
         raise Failure(f"there is no type {wanted}. {_suggestion(wanted, list(types)) or choices}")
     if isinstance(kind, str):
-        module, _, class_name = kind.partition(":")
-        kind = getattr(import_module(module), class_name)
-        assert not isinstance(kind, str)
+        kind = cast(ConnectorType, resolve_name(kind))
     has_audience = "audience" in keys
     try:
         audience = read_audience(str(keys.pop("audience", MEMBERS)))
@@ -170,10 +172,10 @@ def _sources(
     }
     options = options.model_copy(update=paths)
     if not (parts := kind.by_audience(options)):
-        return [source_of(name, audience, kind, options, settings)]
+        return [_source_of(name, audience, kind, options, settings)]
     if has_audience:
         raise Failure(f"a {kind.name} source takes no `audience`, since its parts have their own.")
-    return [source_of(f"{name}/{each}", each, kind, parts[each], settings) for each in parts]
+    return [_source_of(f"{name}/{each}", each, kind, parts[each], settings) for each in parts]
 
 
 def _explain(fault: Mapping[str, Any], kind: ConnectorType) -> str:
@@ -192,4 +194,5 @@ def _explain(fault: Mapping[str, Any], kind: ConnectorType) -> str:
 
 
 def _suggestion(word: str, known: list[str]) -> str:
-    return "".join(f"Did you mean {close}?" for close in get_close_matches(word, known, 1, 0.7))
+    close = get_close_matches(word, known, 1, 0.7)
+    return f"Did you mean {close[0]}?" if close else ""

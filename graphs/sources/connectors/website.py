@@ -19,8 +19,9 @@ from yarl import URL
 
 from graphs.errors import Failure
 from graphs.reading.documents import MAX_BYTES
+from graphs.resources.http import HttpReply
+from graphs.sources.connectors.client import ServiceClient
 from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
-from graphs.sources.connectors.http import Reply, ServiceClient
 from graphs.sources.connectors.walk_cache import WalkCache
 from graphs.sources.web.fetcher import MAX_REDIRECTS, user_agent
 from graphs.text.links import canonical, site_of
@@ -31,6 +32,7 @@ _MOST_SITEMAPS = 200
 _ROBOT = "Footnote"
 _DOCUMENTS = {".html", ".htm", ".xhtml", ".pdf", ".docx", ".pptx", ".xlsx", ".md", ".txt"}
 _SCRIPTS = {".php", ".asp", ".aspx", ".jsp", ".cgi", ".pl"}  # their pages are HTML
+_CANONICAL = '//link[@rel="canonical"]/@href'
 _DATES = '//meta[@property="article:modified_time" or @itemprop="dateModified"]/@content'
 
 
@@ -68,7 +70,8 @@ class Website(Connector[WebsiteOptions]):
 
     async def __aenter__(self) -> Self:
         self._site = site_of(self.options.url)
-        self._client = ServiceClient(self._site, per_second=PER_SECOND, headers=self._headers)
+        headers = {"User-Agent": user_agent(self.settings.fetch_contact)}
+        self._client = ServiceClient(self._site, per_second=PER_SECOND, headers=headers)
         self.resources.push_async_callback(self._client.close)
         self._cache = WalkCache(self.cache)
         self.resources.callback(self._cache.close)
@@ -108,10 +111,8 @@ class Website(Connector[WebsiteOptions]):
         _, reply = await self._get(url)
         if reply.status in (401, 403) or "Location" in reply.headers:
             raise Gone(f"{entry.url} has moved or needs a login.")
-        return self._client.body_of(reply)
-
-    async def _headers(self) -> dict[str, str]:
-        return {"User-Agent": user_agent(self.settings.fetch_contact)}
+        self._client.require_success(reply)
+        return reply.body
 
     async def _open_site(self) -> URL:
         """Find where the address really is, and read that site's rules. Return the first page."""
@@ -134,7 +135,7 @@ class Website(Connector[WebsiteOptions]):
         self._client.gap_seconds = max(self._client.gap_seconds, delay)
         return start
 
-    async def _follow(self, url: URL) -> tuple[URL, Reply]:
+    async def _follow(self, url: URL) -> tuple[URL, HttpReply]:
         """Get an address, following redirects as long as they stay on the site."""
         for _ in range(MAX_REDIRECTS):
             reply = await self._client.send("GET", str(url), allow_redirects=False)
@@ -183,28 +184,30 @@ class Website(Connector[WebsiteOptions]):
         )
 
     async def _visit(self, url: str) -> VisitedPage:
-        before = VisitedPage(**self._cache.note(canonical(url)))
+        """Return what is at an address. After a passing fault, that is what was there before."""
+        note = self._cache.note(canonical(url))
+        before = VisitedPage(**note)
         try:
             url, reply = await self._get(url, before)
         except Unavailable as fault:
             self.problems.append(f"{url}: {fault}")
-            return (
-                before if before.digest else VisitedPage(digest="unknown")
-            )  # listed, so it is kept
+            # With no note, the page is listed all the same, so that the index keeps any copy.
+            return before if note else VisitedPage(digest="unknown")
         except Failure as failure:
             self.problems.append(f"{url}: {failure}")
             return VisitedPage()
         if reply.status == 304:
             return before
-        if reply.status != 200:
-            return VisitedPage(links=_absolute(url, [reply.headers.get("Location", "")]))
-        page = await asyncio.to_thread(_page_of, url, reply)
-        if page.suffix == ".html":  # other documents state their own date
-            page.changed = before.changed if page.digest == before.digest else page.served
+        if reply.status == 200:
+            page = await asyncio.to_thread(_page_of, url, reply)
+            if page.suffix == ".html":  # other documents state their own date
+                page.changed = before.changed if page.digest == before.digest else page.served
+        else:
+            page = VisitedPage(links=_absolute(url, [reply.headers.get("Location", "")]))
         self._cache.keep(canonical(url), asdict(page), reply.body)
         return page
 
-    async def _get(self, url: str, before: VisitedPage | None = None) -> tuple[str, Reply]:
+    async def _get(self, url: str, before: VisitedPage | None = None) -> tuple[str, HttpReply]:
         """Get a page, following only a redirect to itself, such as from /guide to /guide/."""
         known = {"If-None-Match": before.etag, "If-Modified-Since": before.served} if before else {}
         headers = {name: value for name, value in known.items() if value}
@@ -234,19 +237,22 @@ class Website(Connector[WebsiteOptions]):
         )
 
 
-def _page_of(url: str, reply: Reply) -> VisitedPage:
+def _page_of(url: str, reply: HttpReply) -> VisitedPage:
     kind = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     rules = reply.headers.get("X-Robots-Tag", "").lower()
     page = VisitedPage(
         etag=reply.headers.get("ETag", ""), served=reply.headers.get("Last-Modified", "")
     )
-    if "html" in kind and reply.body.strip():
-        tree = html.document_fromstring(reply.body, parser=html.HTMLParser(recover=True))
+    if "html" in kind:
+        try:
+            tree = html.document_fromstring(reply.body, parser=html.HTMLParser(recover=True))
+        except etree.ParserError:  # it has no element at all
+            return page
         rules += " ".join(tree.xpath('//meta[@name="robots"]/@content')).lower()
-        base = _absolute(url, tree.xpath("//base/@href"))[:1] or [url]
+        base = _absolute(url, tree.xpath("//base/@href")) or [url]
         if "nofollow" not in rules:
             page.links = _absolute(base[0], tree.xpath("//a/@href | //frame/@src"))
-        page.canonical = "".join(_absolute(url, tree.xpath('//link[@rel="canonical"]/@href'))[:1])
+        page.canonical = next(iter(_absolute(url, tree.xpath(_CANONICAL))), "")
         page.author = tree.xpath('string(//meta[@name="author"]/@content)')
         page.modified = tree.xpath(f"string({_DATES})")
         is_login = bool(tree.xpath('//form//input[@type="password"]')) and len(page.links) < 10
@@ -264,6 +270,7 @@ def _page_of(url: str, reply: Reply) -> VisitedPage:
 
 
 def _absolute(base: str, links: Iterable[str]) -> list[str]:
+    """Return the valid links as whole addresses, each once and without its fragment."""
     joined = []
     for link in filter(None, map(str.strip, links)):
         with suppress(ValueError):

@@ -77,7 +77,7 @@ class Fetcher:
         await self._proxied.close()
 
     async def fetch(self, link: str) -> Download:
-        """Raises `Unreadable`. The caller sets the deadline."""
+        """Download a page, checking each redirect. The caller times it. Raises `Unreadable`."""
         cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)  # for this fetch alone
         try:
             url = URL(link)
@@ -103,7 +103,7 @@ class Fetcher:
         raise Unreadable(f"it redirects more than {MAX_REDIRECTS} times")
 
     async def is_listed(self, link: str) -> bool:
-        """Whether the link is on a host or private network that FETCH_ALLOW_HOSTS opens."""
+        """Return whether a link is on a host or network that FETCH_ALLOW_HOSTS opens."""
         with suppress(ValueError, OSError):
             host, port = URL(link).raw_host or "", URL(link).port or 0
             if self._allowed.names(host, port):
@@ -114,7 +114,7 @@ class Fetcher:
         return False
 
     def check(self, url: URL) -> None:
-        """Refuses what the resolver would never be asked about."""
+        """Refuse what the resolver would never be asked about. Raises `Unreadable`."""
         host = url.raw_host
         if url.scheme not in ("http", "https") or not host:
             raise Unreadable("it does not lead to an http or https page")
@@ -127,15 +127,14 @@ class Fetcher:
     async def _get(self, url: URL, cookies: aiohttp.CookieJar) -> aiohttp.ClientResponse:
         proxy = _proxy_for(url)
         request: dict[str, Any] = await self._for_proxy(url) if proxy else {"url": url}
-        if pairs := [
-            f"{key}={one.coded_value}" for key, one in cookies.filter_cookies(url).items()
-        ]:
+        pairs = [f"{key}={one.coded_value}" for key, one in cookies.filter_cookies(url).items()]
+        if pairs:
             request.setdefault("headers", {})["Cookie"] = "; ".join(pairs)
         session = self._proxied if proxy else self._direct
         return await session.get(**request, proxy=proxy, allow_redirects=False)
 
     async def _for_proxy(self, url: URL) -> dict[str, Any]:
-        """The request to hand to a proxy. The address is checked here, since the proxy may not."""
+        """Return the request for a proxy. The address is checked here, as the proxy may not."""
         host, port = url.raw_host or "", url.port or 0
         if self._allowed.names(host, port):
             return {"url": url}
@@ -189,7 +188,7 @@ async def _download(response: aiohttp.ClientResponse, contact: str | None) -> Do
 
 
 def _proxy_for(url: URL) -> str | None:
-    """What HTTP_PROXY or HTTPS_PROXY says for this address, unless NO_PROXY exempts it."""
+    """Return the proxy that HTTP_PROXY or HTTPS_PROXY names, unless NO_PROXY exempts the host."""
     proxy = getproxies().get(url.scheme)
     if not proxy or proxy_bypass(f"{url.raw_host}:{url.port}"):
         return None
@@ -197,7 +196,7 @@ def _proxy_for(url: URL) -> str | None:
 
 
 def _pinned(url: URL, address: str) -> dict[str, Any]:
-    """A request for `url` that names the checked address, so the proxy looks nothing up.
+    """Return a request for `url` that names the checked address, so the proxy looks nothing up.
 
     The site still gets its own name, and its certificate is checked against that name.
     """

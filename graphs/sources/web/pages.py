@@ -22,7 +22,8 @@ from graphs.text.links import canonical, site_of
 log = logging.getLogger(__name__)
 
 _KEPT_PAGES, _KEPT_SECONDS = 64, 60  # enough for the queries and rounds of a run to share a page
-_PATIENCE = 5  # a page that was asked for by its address gets this many times a result's time
+# The time for parsing, in FETCH_TIMEOUTs: of a search result, and of a page asked for by address.
+_QUICK_PARSE, _PATIENT_PARSE = 0.5, 5
 _GRACE_SECONDS = 3  # for a worker to start, and to hand over what it has read
 
 _Key = tuple[str, bool]  # the page, and whether it is read patiently
@@ -35,8 +36,10 @@ class Page:
 
 
 class Pages:
+    """Fetches and parses pages. Runs that want the same page at once share one download."""
+
     def __init__(self, fetcher: Fetcher, threads: Executor, seconds: float) -> None:
-        self._fetcher, self._threads, self._seconds = fetcher, threads, seconds
+        self.fetcher, self._threads, self._seconds = fetcher, threads, seconds
         # Held until a page is parsed, so that downloads cannot pile up in memory.
         self._slots = Slots(MAX_CONNECTIONS, MAX_CONNECTIONS // 2)
         self._loading: dict[_Key, asyncio.Task[Page | str]] = {}
@@ -47,17 +50,17 @@ class Pages:
         for task in self._loading.values():
             task.cancel()
         await asyncio.gather(*self._loading.values(), return_exceptions=True)
-        await self._fetcher.close()
+        await self.fetcher.close()
 
     async def best(self, url: str, query: str, limit: int, title: str = "") -> list[Passage]:
-        """Up to `limit` passages, in the page's order. Raises `Unreadable`."""
+        """Return up to `limit` passages for a query, in the page's order. Raises `Unreadable`."""
         passages = _named(await self._page(url, patiently=False), url, title)
         if len(passages) <= limit:
             return passages
         return await asyncio.wrap_future(self._threads.submit(_best, passages, query, limit))
 
     async def whole(self, url: str) -> Page:
-        """As much of the page as the limits allow. Raises `Unreadable`."""
+        """Return as much of the page as the limits allow. Raises `Unreadable`."""
         page = await self._page(url, patiently=True)
         return Page(_named(page, url, ""), page.is_whole)
 
@@ -81,14 +84,13 @@ class Pages:
         return outcome
 
     async def _load(self, url: str, patiently: bool) -> Page | str:
-        """The page, or why it could not be read. Waiting for a slot or a worker is not timed."""
+        """Return the page, or why it could not be read. Waiting for a turn is not timed."""
         try:
             async with self._slots.hold():
                 async with asyncio.timeout(self._seconds):
-                    download = await self._fetcher.fetch(url)
-                page = await _parse(
-                    url, download, self._seconds * (_PATIENCE if patiently else 0.5)
-                )
+                    download = await self.fetcher.fetch(url)
+                share = _PATIENT_PARSE if patiently else _QUICK_PARSE
+                page = await _parse(url, download, share * self._seconds)
         except TimeoutError:
             return f"it took more than {self._seconds:g} seconds"
         except Failure as failure:
@@ -111,6 +113,7 @@ async def _parse(url: str, download: Download, seconds: float) -> Page:
 
 
 def _named(page: Page, url: str, title: str) -> list[Passage]:
+    """Return the passages under the address that was asked for, and the best title."""
     return [
         {**passage, "url": url, "title": title or passage["title"] or site_of(url)}
         for passage in page.passages
@@ -118,7 +121,8 @@ def _named(page: Page, url: str, title: str) -> list[Passage]:
 
 
 def _best(passages: list[Passage], query: str, limit: int) -> list[Passage]:
-    """The opening, which says what the page is about, and then the closest matches."""
+    """Return the opening, which says what the page is about, and the closest matches."""
     ranked = best_first([{**passage, "title": ""} for passage in passages], query)
     opening = [at for at, passage in enumerate(passages) if passage.get("kind") != "navigation"][:1]
-    return [passages[at] for at in sorted(list(dict.fromkeys(opening + ranked))[:limit])]
+    chosen = list(dict.fromkeys(opening + ranked))[:limit]
+    return [passages[at] for at in sorted(chosen)]

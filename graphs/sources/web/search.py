@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -17,11 +17,10 @@ from graphs.resources.addresses import AllowList
 from graphs.sources.findings import Findings
 from graphs.sources.web.fetcher import Fetcher, Unreadable
 from graphs.sources.web.pages import Pages
-from graphs.sources.web.providers.base import Hit, Provider
+from graphs.sources.web.providers.contract import MAX_CONNECTIONS, Hit, Provider
 from graphs.sources.web.providers.gemini import Gemini
 from graphs.sources.web.providers.keyless import Keyless
 from graphs.sources.web.providers.searxng import SearXNG
-from graphs.sources.web.providers.service import MAX_CONNECTIONS
 from graphs.sources.web.providers.tavily import Tavily
 from graphs.text.terms import terms
 
@@ -41,10 +40,10 @@ class Web:
     provider: Provider | None
     pages: Pages  # at public addresses only, so that no redirect leads from one into the intranet
     intranet: Pages  # also on the hosts in FETCH_ALLOW_HOSTS
-    is_intranet: Callable[[str], Awaitable[bool]]
     pages_per_search: int
 
     async def search(self, query: str) -> Findings:
+        """Return the passages of a query's results. A fault is reported, and not raised."""
         if not self.provider:
             return Findings()
         try:
@@ -68,7 +67,7 @@ class Web:
         return Findings([passage for group in groups for passage in group])
 
     async def open(self, url: str, *, public_only: bool) -> Findings:
-        """Every passage of a page, or why it could not be read."""
+        """Return every passage of a page, or why it could not be read."""
         try:
             page = await (self.pages if public_only else self.intranet).whole(url)
             cut_short = f"I read only the first part of {url[:200]}, which is very long."
@@ -76,7 +75,11 @@ class Web:
         except Unreadable as reason:
             return Findings(problems=[f"I could not read {url[:200]} ({reason})."], failed=True)
 
+    async def is_intranet(self, url: str) -> bool:
+        return await self.intranet.fetcher.is_listed(url)
+
     async def _read_result(self, hit: Hit, query: str) -> list[Passage]:
+        """Return the best passages of a result's page, or its snippet if they are no use."""
         pages = self.intranet if await self.is_intranet(hit.url) else self.pages
         with suppress(Unreadable):
             passages = await pages.best(hit.url, query, _PASSAGES_PER_RESULT, hit.title)
@@ -89,6 +92,7 @@ class Web:
 
 
 def _as_given(hit: Hit, origin: Origin) -> list[Passage]:
+    """Return the provider's own text as passages."""
     return [Passage(title=hit.title, url=hit.url, text=t, origin=origin) for t in cut(hit.text)]
 
 
@@ -119,12 +123,16 @@ async def open_web(settings: "GraphSettings") -> AsyncIterator[Web]:
                 provider = Keyless(settings, threads(_SCRAPER_THREADS, "ddgs"))
 
         ranking = threads(_RANKING_THREADS, "pages")
-        contact, is_trusted = settings.fetch_contact, settings.fetch_trust_proxy
-        public, private = (
-            Fetcher(AllowList(hosts), contact=contact, trust_proxy=is_trusted)
-            for hosts in ((), settings.fetch_allow_hosts)
-        )
-        pages, intranet = (Pages(f, ranking, settings.fetch_timeout) for f in (public, private))
-        stack.push_async_callback(pages.close)
-        stack.push_async_callback(intranet.close)
-        yield Web(provider, pages, intranet, private.is_listed, settings.fetch_pages)
+
+        def pages_at(hosts: Iterable[str]) -> Pages:
+            fetcher = Fetcher(
+                AllowList(hosts),
+                contact=settings.fetch_contact,
+                trust_proxy=settings.fetch_trust_proxy,
+            )
+            pages = Pages(fetcher, ranking, settings.fetch_timeout)
+            stack.push_async_callback(pages.close)
+            return pages
+
+        public, intranet = pages_at(()), pages_at(settings.fetch_allow_hosts)
+        yield Web(provider, public, intranet, settings.fetch_pages)

@@ -137,7 +137,7 @@ class Embedder:
         return self.is_loaded
 
     def _start(self) -> asyncio.Task[Failure | None]:
-        """Return the latest attempt to load the model. One that failed is repeated after a while."""
+        """Return the latest attempt to load the model. A failed one is repeated after a while."""
         last, now = self._loading, time.monotonic()
         if last is None or (last.done() and last.result() and now > self._began + RETRY_SECONDS):
             self._is_first_try, self._began = last is None, now

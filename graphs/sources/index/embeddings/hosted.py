@@ -1,14 +1,14 @@
 """Embedding models behind OpenAI's API, a server like it, or Gemini's."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import aiohttp
 import numpy as np
 from yarl import URL
 
 from graphs.errors import Failure
-from graphs.resources.retries import PASSING_STATUSES, PassingFault, retry_after, retrying
+from graphs.resources.http import Json, JsonApi
 from graphs.sources.index.embeddings.encoder import Floats, Role
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _SECONDS = 60
 _DIMENSIONS = 768  # asked of models that can shorten their vectors, which keeps a search quick
-_PAUSES, _LONGEST_PAUSE = (0.5, 4), 60
+_PAUSES, _LONGEST_WAIT = (0.5, 4), 60
 _GEMINI_TASKS = {"query": "RETRIEVAL_QUERY", "passage": "RETRIEVAL_DOCUMENT"}
 _GEMINI_PREFIXES = {"query": "task: search result | query: ", "passage": "title: none | text: "}
 
@@ -29,33 +29,35 @@ class HostedEncoder:
         self._endpoint = endpoint.of_deployment(self._model)
         self._key = endpoint.key.get_secret_value() if endpoint.key else ""
         self.identity = f"{endpoint.host} {model}"
-        self._session = aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=_SECONDS), trust_env=True
-        )
+        key_setting = endpoint.key_setting
+        advice = {
+            **dict.fromkeys((401, 403), f"refused the key. Check {key_setting}."),
+            **dict.fromkeys((400, 404, 422), f"refused. Check EMBEDDING_MODEL and {key_setting}."),
+            429: "is over its rate limit or quota.",
+        }
+        timeout = aiohttp.ClientTimeout(total=_SECONDS)
+        session = aiohttp.ClientSession(timeout=timeout, trust_env=True)
+        name = f"The service for {self._model}"
+        self._api = JsonApi(session, name, endpoint.url_setting, advice, _PAUSES, _LONGEST_WAIT)
 
     async def load(self) -> None:
         """There is nothing to fetch."""
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._api.session.close()
 
     async def encode(self, texts: Sequence[str], role: Role) -> Floats:
+        embed = self._gemini if self._endpoint.kind == "gemini" else self._openai
         try:
-            embed = self._gemini if self._endpoint.kind == "gemini" else self._openai
-            rows = await retrying(_PAUSES, _LONGEST_PAUSE).wraps(embed)(texts, role)
-            vectors = np.array(rows, dtype=np.float32)
-        except PassingFault as fault:
-            raise Failure(str(fault)) from fault
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise self._failure("could not be reached", self._endpoint.url_setting) from error
+            vectors = np.array(await embed(texts, role), dtype=np.float32)
         except (KeyError, TypeError, ValueError) as error:
-            raise self._failure("sent no vectors", self._endpoint.url_setting) from error
+            raise self._api.malformed() from error
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
-            raise self._failure("sent unusable vectors", "EMBEDDING_MODEL")
+            raise Failure(f"{self._api.name} sent unusable vectors. Check EMBEDDING_MODEL.")
         return vectors
 
     async def _openai(self, texts: Sequence[str], role: Role) -> list[list[float]]:
-        body: dict[str, Any] = {"model": self._model, "input": texts, "encoding_format": "float"}
+        body: Json = {"model": self._model, "input": texts, "encoding_format": "float"}
         if self._model.startswith("text-embedding-3"):
             body["dimensions"] = _DIMENSIONS
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
@@ -76,20 +78,6 @@ class HostedEncoder:
         reply = await self._post(path, {"requests": requests}, {"x-goog-api-key": self._key})
         return [row["values"] for row in reply["embeddings"]]
 
-    async def _post(self, path: str, body: dict[str, Any], headers: dict[str, str]) -> Any:
+    async def _post(self, path: str, body: Json, headers: dict[str, str]) -> Json:
         url = (URL(self._endpoint.url) / path).with_query(self._endpoint.query)
-        # The request carries a key, which must not follow a redirect.
-        async with self._session.post(
-            url, json=body, headers=headers, allow_redirects=False
-        ) as response:
-            if (status := response.status) == 200:
-                return await response.json(content_type=None)
-        key = self._endpoint.key_setting
-        fix = {401: key, 403: key, 429: "your quota"}.get(status, f"EMBEDDING_MODEL and {key}")
-        failure = self._failure(f"answered HTTP {status}", fix)
-        if status in PASSING_STATUSES:
-            raise PassingFault(str(failure), retry_after(response.headers))
-        raise failure
-
-    def _failure(self, what: str, to_check: str) -> Failure:
-        return Failure(f"The service for {self._model} {what}. Check {to_check}.")
+        return await self._api.call("POST", url, json=body, headers=headers)

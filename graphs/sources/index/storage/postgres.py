@@ -227,7 +227,11 @@ class _Transaction(Transaction):
         self.run("DELETE FROM neighbours WHERE id BETWEEN ? AND ?", first, last)
         self.run_many(
             "INSERT INTO neighbours VALUES (?, ?, ?::vector)",
-            [(n, model, _vector_text(row)) for n, row in enumerate(vectors, first + 1) if row.any()],
+            [
+                (n, model, _vector_text(row))
+                for n, row in enumerate(vectors, first + 1)
+                if row.any()
+            ],
         )
 
     def has_neighbours(self, document: int) -> bool:

@@ -1,1 +1,1 @@
-"""Web search services. To add one, implement `base.Provider` and name it in `web.py`."""
+"""Web search services. To add one, write a `contract.Provider` and name it in `open_web`."""

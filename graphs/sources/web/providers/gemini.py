@@ -5,7 +5,7 @@ ask that Google's search suggestions be shown.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import quote_plus
 
 import aiohttp
@@ -16,8 +16,8 @@ from graphs.events import Source
 from graphs.models.endpoints import GEMINI_URL
 from graphs.reading.layout import tidy
 from graphs.reading.markup.markdown import read_markdown
-from graphs.sources.web.providers.base import Hit, Results
-from graphs.sources.web.providers.service import Service
+from graphs.resources.http import Json
+from graphs.sources.web.providers.contract import ApiProvider, Hit, Results
 from graphs.text.links import is_web_link, site_of
 
 if TYPE_CHECKING:
@@ -37,23 +37,22 @@ _ADVICE = {
     429: "is over its rate limit or quota. Try again in a minute.",
 }
 
-Json = dict[str, Any]
 
-
-class Gemini:
+class Gemini(ApiProvider):
     name = "Gemini's Google Search"
+    address_setting = "GEMINI_BASE_URL"
+    advice = _ADVICE
 
     def __init__(self, settings: "GraphSettings", session: aiohttp.ClientSession) -> None:
+        super().__init__(session, settings.search_timeout * _PATIENCE)
         key = settings.gemini_key
         base = settings.gemini_base_url or GEMINI_URL
         model = settings.gemini_search_model.removeprefix("models/")
         self._key = key.get_secret_value().strip() if key else ""
         self._url = f"{base}/v1beta/models/{model}:generateContent"
-        seconds = settings.search_timeout * _PATIENCE
-        self._service = Service(session, self.name, "GEMINI_BASE_URL", seconds, _ADVICE)
 
     async def search(self, query: str) -> Results:
-        reply = await self._service.call(
+        reply = await self._call(
             "POST",
             self._url,
             headers={"x-goog-api-key": self._key},
@@ -72,7 +71,7 @@ class Gemini:
 
 
 def _hits(parts: list[Json], grounding: Json) -> Iterator[Hit]:
-    """Each supported stretch of text, once for each page behind it. The rest is unsourced."""
+    """Yield each supported stretch of text, once for each page behind it."""
     chunks = dict(enumerate(grounding.get("groundingChunks") or []))
     for support in grounding.get("groundingSupports") or []:
         text = _supported_text(parts, support.get("segment") or {})
@@ -93,13 +92,14 @@ def _supported_text(parts: list[Json], segment: Json) -> str:
 
 
 def _suggestions(grounding: Json) -> list[Source]:
-    """Google sends them as HTML, which Slack cannot show, so they become plain links."""
+    """Return Google's suggestions as links. It sends HTML, which Slack cannot show."""
     widget = (grounding.get("searchEntryPoint") or {}).get("renderedContent") or ""
     links = [
         Source(title=anchor.text_content().strip(), url=anchor.get("href"))
         for anchor in fragment_fromstring(widget, create_parent=True).iter("a")
         if is_web_link(anchor.get("href", "")) and anchor.text_content().strip()
-    ] or [
+    ]
+    links = links or [
         Source(title=query, url=f"https://www.google.com/search?q={quote_plus(query)}")
         for query in grounding.get("webSearchQueries") or []
         if query

@@ -9,7 +9,7 @@ from ddgs import DDGS
 
 from graphs.errors import Failure
 from graphs.settings.search import SearchSettings
-from graphs.sources.web.providers.base import MAX_RESULTS, Hit, Results, hits_from
+from graphs.sources.web.providers.contract import MAX_RESULTS, Hit, Results, hits_from
 from graphs.text.links import site_of
 
 _FIX = "For dependable search, set TAVILY_API_KEY or SEARXNG_URL."
@@ -39,7 +39,7 @@ class Keyless:
         return Results(hits)
 
     async def _scrape_in_time(self, query: str) -> list[dict[str, Any]]:
-        """Waiting for a thread is our own delay, so the clock starts once there is one."""
+        """Search in a thread. Waiting for one is our own delay, so the clock starts after it."""
         loop = asyncio.get_running_loop()
         async with asyncio.timeout(None) as clock:
 

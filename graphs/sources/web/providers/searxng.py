@@ -6,8 +6,7 @@ import aiohttp
 
 from graphs.errors import Failure
 from graphs.settings.search import SearchSettings
-from graphs.sources.web.providers.base import Results, hits_from
-from graphs.sources.web.providers.service import Service
+from graphs.sources.web.providers.contract import ApiProvider, Results
 
 _ADVICE = {
     401: "wants a login. Put it in SEARXNG_URL, as https://user:password@host.",
@@ -18,22 +17,22 @@ _ADVICE = {
 _OPERATOR = re.compile(r"(?<!\S)[!:<]+")
 
 
-class SearXNG:
+class SearXNG(ApiProvider):
     name = "SearXNG"
+    address_setting = "SEARXNG_URL"
+    advice = _ADVICE
 
     def __init__(self, settings: SearchSettings, session: aiohttp.ClientSession) -> None:
+        super().__init__(session, settings.search_timeout)
         self._url = (settings.searxng_url or "").removesuffix("/search") + "/search"
-        self._service = Service(session, self.name, "SEARXNG_URL", settings.search_timeout, _ADVICE)
 
     async def search(self, query: str) -> Results:
         if not (query := _OPERATOR.sub("", query).strip()):
             return Results([])
-        reply = await self._service.call("GET", self._url, params={"q": query, "format": "json"})
-        if not isinstance(rows := reply.get("results"), list):
-            raise self._service.malformed()
-        if not rows and reply.get("unresponsive_engines"):
+        reply = await self._call("GET", self._url, params={"q": query, "format": "json"})
+        if reply.get("results") == [] and reply.get("unresponsive_engines"):
             raise Failure(
                 "SearXNG found nothing, and some of its engines did not answer. "
                 "Try again, or look at its /stats page."
             )
-        return Results(hits_from(rows, url="url", text="content"))
+        return self._results(reply)

@@ -3,8 +3,7 @@
 import aiohttp
 
 from graphs.settings.search import SearchSettings
-from graphs.sources.web.providers.base import MAX_RESULTS, Results, hits_from
-from graphs.sources.web.providers.service import Service
+from graphs.sources.web.providers.contract import MAX_RESULTS, ApiProvider, Results
 
 _ADVICE = {
     **dict.fromkeys((401, 403), "refused the key. Check TAVILY_API_KEY."),
@@ -13,23 +12,21 @@ _ADVICE = {
 }
 
 
-class Tavily:
+class Tavily(ApiProvider):
     name = "Tavily"
+    address_setting = "TAVILY_BASE_URL"
+    advice = _ADVICE
 
     def __init__(self, settings: SearchSettings, session: aiohttp.ClientSession) -> None:
+        super().__init__(session, settings.search_timeout)
         self._url = f"{settings.tavily_base_url}/search"
         self._key = settings.tavily_api_key.get_secret_value() if settings.tavily_api_key else ""
-        self._service = Service(
-            session, self.name, "TAVILY_BASE_URL", settings.search_timeout, _ADVICE
-        )
 
     async def search(self, query: str) -> Results:
-        reply = await self._service.call(
+        reply = await self._call(
             "POST",
             self._url,
             headers={"Authorization": f"Bearer {self._key.strip()}"},
             json={"query": query, "max_results": MAX_RESULTS, "search_depth": "basic"},
         )
-        if not isinstance(rows := reply.get("results"), list):
-            raise self._service.malformed()
-        return Results(hits_from(rows, url="url", text="content"))
+        return self._results(reply)

@@ -4,12 +4,12 @@ import pytest
 
 from graphs.errors import Failure
 from graphs.settings import GraphSettings
-from graphs.sources.connectors import confluence, drive, http, notion, website
+from graphs.sources.connectors import client, confluence, drive, notion, website
 
 
 @pytest.fixture(autouse=True)
 def without_waits(monkeypatch):
-    monkeypatch.setattr(http, "PAUSES", (0, 0))
+    monkeypatch.setattr(client, "PAUSES", (0, 0))
     for module in (confluence, drive, notion, website):
         monkeypatch.setattr(module, "PER_SECOND", 10_000)
 

@@ -157,3 +157,22 @@ async def test_an_endless_site_and_an_empty_one_are_reported(site, read):
     assert (len(found.entries), found.problems) == (5, ["It stopped at 5 pages. Raise max_pages."])
     site.serve("/", '<div id="app"></div><script>render()</script>')
     assert "JavaScript" in (await read(Website, url=site.url)).problems[0]
+
+
+async def test_a_page_with_no_elements_costs_no_other(site, read):
+    site.serve("/", page("Home", "blank", "a"))
+    site.serve("/blank", "<!-- moved -->")
+    site.serve("/a", page("A"))
+    assert (await read(Website, url=site.url)).entries.keys() == {"index", "a"}
+
+
+async def test_a_fault_at_a_page_that_only_leads_to_others_drops_none_of_them(site, read):
+    site.serve("/", page("Home", "contents", "old"))
+    site.serve("/contents", page("All", "a", head='<meta name="robots" content="noindex">'))
+    site.redirect("/old", "/b")
+    site.serve("/a", page("A"))
+    site.serve("/b", page("B"))
+    before = await read(Website, url=site.url)
+    site.serve("/contents", status=503)
+    site.serve("/old", status=503)
+    assert (await read(Website, url=site.url)).entries.keys() == before.entries.keys()

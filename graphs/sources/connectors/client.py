@@ -1,39 +1,20 @@
 """HTTP for connectors: paced, patient with rate limits, and with faults worded for the operator."""
 
 import asyncio
-import json
 import time
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import aiohttp
 
-from graphs.errors import Failure
 from graphs.reading.documents import MAX_BYTES
+from graphs.resources.http import HttpReply, Json, send
 from graphs.resources.retries import PassingFault, retry_after, retrying
 from graphs.sources.connectors.contract import Gone, Unavailable
-
-Json = dict[str, Any]
 
 PAUSES = (0.5, 1, 2, 4)  # in seconds, besides any wait that the service asks for
 _LONGEST_WAIT_SECONDS = 300  # past this, the next sync tries again
 _TIMEOUT = aiohttp.ClientTimeout(total=300, sock_connect=15, sock_read=60)
-
-
-@dataclass(frozen=True)
-class Reply:
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-    def json(self) -> Json:
-        """Return the body if it is a JSON object, and otherwise an empty one."""
-        try:
-            parsed = json.loads(self.body)
-        except ValueError:
-            return {}
-        return parsed if isinstance(parsed, dict) else {}
 
 
 class ServiceClient:
@@ -44,13 +25,14 @@ class ServiceClient:
         service: str,
         *,
         per_second: float,
-        headers: Callable[[], Awaitable[dict[str, str]]] | None = None,
+        headers: Mapping[str, str] | None = None,
         refused: str = "",
-        is_throttled: Callable[[Reply], bool] = lambda _: False,
+        is_throttled: Callable[[HttpReply], bool] = lambda _: False,
     ) -> None:
         """`refused` says what to do about refused credentials. 429 always counts as throttled."""
         self.gap_seconds = 1 / per_second
-        self._service, self._headers, self._refused = service, headers, refused
+        self._service, self._refused = service, refused
+        self._headers = headers or {}  # not the session's, which aiohttp also sends to a proxy
         self._is_throttled = is_throttled
         self._turn = asyncio.Lock()
         self._not_before = 0.0
@@ -62,37 +44,33 @@ class ServiceClient:
         await self._session.close()
 
     async def json(self, method: str, url: str, **request: Any) -> Json:
+        """Return a successful reply in JSON. Raises `Unavailable` or `Gone`."""
         reply = await self.send(method, url, **request)
-        if not (self.body_of(reply) and (parsed := reply.json())):
+        self.require_success(reply)
+        if not (parsed := reply.json()):
             raise Unavailable(f"{self._service} sent something other than JSON. Check its address.")
         return parsed
 
-    def body_of(self, reply: Reply) -> bytes:
-        """Return the body of a successful reply. Only 404 and 410 tell of the document itself."""
+    def require_success(self, reply: HttpReply) -> None:
+        """Raise `Gone` for 404 and 410, which alone tell of the document, or `Unavailable`."""
         if reply.status in (404, 410):
             raise Gone(f"{self._service} does not show this to Footnote.")
         if reply.status != 200:
             fix = self._refused if reply.status in (400, 401, 403) else ""
             raise Unavailable(f"{self._service} refused (HTTP {reply.status}). {fix}".strip())
-        return reply.body
 
-    async def send(self, method: str, url: str, **request: Any) -> Reply:
+    async def send(self, method: str, url: str, **request: Any) -> HttpReply:
         """Return any reply but a passing fault, which is retried and then is `Unavailable`."""
         try:
             return await retrying(PAUSES, 0)(self._send_once, method, url, **request)
         except PassingFault as fault:
             raise Unavailable(f"{self._service} {fault}") from fault
 
-    async def _send_once(
-        self, method: str, url: str, headers: Mapping[str, str] = {}, **request: Any
-    ) -> Reply:
+    async def _send_once(self, method: str, url: str, **request: Any) -> HttpReply:
         await self._wait_for_turn()
-        own = await self._headers() if self._headers else {}
+        request["headers"] = {**self._headers, **request.get("headers", {})}
         try:
-            async with self._session.request(
-                method, url, headers={**own, **headers}, **request
-            ) as response:
-                reply = Reply(response.status, response.headers, await _body(response))
+            reply = await send(self._session, method, url, MAX_BYTES, **request)
         except aiohttp.ClientSSLError as error:
             raise Unavailable(f"The certificate of {self._service} is not trusted.") from error
         except (aiohttp.ClientError, TimeoutError) as error:
@@ -111,12 +89,3 @@ class ServiceClient:
                     raise Unavailable(f"{self._service} asks for a wait of {wait / 60:.0f} min.")
                 await asyncio.sleep(wait)
             self._not_before = time.monotonic() + self.gap_seconds
-
-
-async def _body(response: aiohttp.ClientResponse) -> bytes:
-    body = bytearray()
-    async for chunk in response.content.iter_any():
-        body += chunk
-        if len(body) > MAX_BYTES:
-            raise Failure(f"It is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
-    return bytes(body)
