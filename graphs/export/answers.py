@@ -55,7 +55,7 @@ def _word(answer: Answer, title: str, day: date, nodes: list[Node]) -> bytes:
     first = next((n for n, node in enumerate(nodes) if node.type == "heading"), len(nodes))
     if 0 < first < len(nodes):
         file.paragraph("Summary", "Heading 1")
-    elif answer.report and not first and "summary" not in text_of(nodes[0]).casefold():
+    elif answer.report and nodes and not first and "summary" not in text_of(nodes[0]).casefold():
         file.paragraph("Summary", "Heading 1")
         file.add(parse(_with_links(answer.model_copy(update={"report": ""}))))
     file.add(nodes)

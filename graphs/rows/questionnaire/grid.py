@@ -60,7 +60,8 @@ class Grid:
     def notes_column(self, header: int) -> int | None:
         """Return where an earlier filling's notes begin. All their headings must be there."""
         headings, own = self.rows[header] if header >= 0 else [], list(self.note_headings)
-        return next((c for c in range(self.width) if headings[c : c + len(own)] == own), None)
+        starts = (c for c in range(self.width) if headings[c : c + len(own)] == own)
+        return max(starts, default=None)
 
     def filled(self, row: int) -> dict[int, str]:
         """Return the row's visible texts, by column."""

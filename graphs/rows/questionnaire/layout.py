@@ -109,7 +109,9 @@ class QuestionBlock:
         self._columns = [column for column in given if column is not None]
         if len(set(self._columns)) < len(self._columns):
             raise Failure(f"One column of “{grid.name}” is given two jobs. Name different ones.")
-        self.notes_column = grid.notes_column(self.header)
+        # Notes are added after the form's columns, so an earlier one of that name is its own.
+        notes = grid.notes_column(self.header)
+        self.notes_column = notes if notes and notes > max(self._columns) else None
 
     def heading(self, column: int) -> str:
         return self.grid.text(self.header, column) if self.header >= 0 else ""

@@ -329,6 +329,21 @@ def test_columns_for_yes_and_no_are_ticked():
     ]
 
 
+def test_a_word_forms_own_status_column_is_not_taken_for_an_earlier_fillings_notes():
+    document = docx.Document()
+    table = document.add_table(2, 3)
+    for row, texts in enumerate([["Question", "Answer status", "Answer"], ["Why?", "Open", ""]]):
+        for column, text in enumerate(texts):
+            table.cell(row, column).text = text
+    document.save(data := io.BytesIO())
+    own = TableLayout(table="Table 1", header_row=1, question_column="A", answer_column="C")
+    result, replies = data.getvalue(), {"Table 1!C2": FormAnswer("answered", "So", replaces=True)}
+    for _ in range(2):
+        result = fill_in("q.docx", result, Layout(tables=[own]), replies)
+    cells = docx.Document(io.BytesIO(result)).tables[0].rows[1].cells
+    assert [cell.text for cell in cells] == ["Why?", "Open", "So", "Answered"]
+
+
 def test_a_box_may_follow_its_label():
     document = docx.Document(io.BytesIO(word_file()))
     document.tables[0].cell(3, 1).text = "Yes ☐   No ☐"
