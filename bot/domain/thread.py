@@ -34,3 +34,13 @@ class Thread(Value):
     @property
     def place(self) -> Place:
         return Place(f"{self.team}:{self.channel}", direct=self.channel.startswith("D"))
+
+
+def is_slack_thread(id: str) -> bool:
+    """Return False for a terminal's thread, which lies in the same tables but has no `Thread`."""
+    return id.count(":") == 2
+
+
+def place_of(id: str) -> Place:
+    """Return where a thread is, be it Slack's or a terminal's."""
+    return Thread.parse(id).place if is_slack_thread(id) else Place()

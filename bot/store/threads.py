@@ -35,7 +35,9 @@ class Threads:
 
     async def get(self, thread: Thread) -> ThreadRecord | None:
         async with self.database.connect() as connection:
-            return next(map(_known, await connection.execute(_GET, {"which": thread.id})), None)
+            return next(
+                map(_record_from, await connection.execute(_GET, {"which": thread.id})), None
+            )
 
     async def set(self, thread: Thread, **values: Any) -> None:
         async with self.database.begin() as connection:
@@ -52,8 +54,9 @@ class Threads:
         return await self._where(threads.c.id.in_(spoken_in), limit)
 
     async def active_since(self, moment: float) -> list[ThreadRecord]:
-        """Return the threads that have had a turn since then, the latest first."""
-        return await self._where(threads.c.updated_at >= moment, 5000)
+        """Return the Slack threads that have had a turn since then, the latest first."""
+        is_slacks = threads.c.id.like("%:%:%")  # and not a terminal's
+        return await self._where(is_slacks & (threads.c.updated_at >= moment), 5000)
 
     async def latest_in(self, place: Thread) -> Thread | None:
         found = await self._where(in_channel(threads.c.id, place))
@@ -117,7 +120,7 @@ class Threads:
     async def _where(self, condition: Any, limit: int = 1) -> list[ThreadRecord]:
         query = select(threads).where(condition).order_by(threads.c.updated_at.desc()).limit(limit)
         async with self.database.connect() as connection:
-            return [_known(row) for row in await connection.execute(query)]
+            return [_record_from(row) for row in await connection.execute(query)]
 
 
 def in_channel(column: ColumnElement[str], thread: Thread) -> ColumnElement[bool]:
@@ -169,7 +172,7 @@ def _heard(old: Any, new: Any) -> dict[str, Any]:
     }
 
 
-def _known(row: Row[Any]) -> ThreadRecord:
+def _record_from(row: Row[Any]) -> ThreadRecord:
     return ThreadRecord(
         Thread.parse(row.id),
         row.owner,

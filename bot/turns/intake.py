@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bot.domain.kinds import Ask, Stop
-from bot.domain.thread import is_bot_id
+from bot.domain.kinds import Ask, Stop, Withdraw
+from bot.domain.thread import Thread, is_bot_id, is_slack_thread
 from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.settings import Settings
+from bot.store.erasure.rewind import Rewind
 from bot.store.ledger import Receipt
 from bot.turns.lineage import turns_of
 from bot.views.blocks import note
@@ -68,6 +69,19 @@ async def stop_silently(bot: Bot, id: str) -> None:
         for record in [*edits, *await turns_of(bot.ledger, request)]:
             if await bot.ledger.withdraw(record.turn):
                 _signal_stop(bot, [record.turn.id], record.turn.asker)
+
+
+async def withdraw_from(
+    bot: Bot, threads: Iterable[str], marks: list[str], *, edited_at: str = ""
+) -> None:
+    """Erase what these ids and links name from threads that have read or been sent it."""
+    for thread in sorted(threads, key=is_slack_thread, reverse=True):
+        if is_slack_thread(thread):
+            await submit(bot, Withdraw.of(Thread.parse(thread), marks=marks, edited_at=edited_at))
+        else:  # a terminal's thread takes no turns, so it is done here and now
+            withdrawal = Withdraw(thread=Thread(team="", channel=""), user="", marks=marks)
+            await (await Rewind.prepare(bot.engine, withdrawal, thread)).apply()
+            await bot.engine.persistence.purger.try_purge()
 
 
 async def relay_stops(bot: Bot) -> None:

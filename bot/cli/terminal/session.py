@@ -22,7 +22,7 @@ from bot.cli.terminal.output import (
 from bot.cli.terminal.prompts import ask_person, read_line
 from bot.cli.terminal.sums import new_thread, waiting_sums
 from bot.domain.kinds import TITLE_CHARS
-from bot.domain.thread import Thread
+from bot.domain.thread import place_of
 from bot.engine import Engine, open_engine
 from bot.settings import Settings
 from bot.store.backend.disk import saved_files
@@ -31,7 +31,7 @@ from bot.store.threads import note_thread
 from graphs.assistant.conversation import Conversation, Outcome, PausedRun
 from graphs.assistant.extras import Handoff
 from graphs.assistant.state import question
-from graphs.context import Person, Place
+from graphs.context import Person
 from graphs.errors import Failure
 from graphs.events import Answer, Decision
 from graphs.models.usage import Meter
@@ -81,12 +81,11 @@ def conversation_in(
     *,
     is_attended: bool = False,
 ) -> Conversation:
-    place = Thread.parse(thread).place if thread.count(":") == 2 else Place()
     person = Person(timezone=get_localzone_name() or "UTC")
     return engine.conversation(
         thread,
         person,
-        place,
+        place_of(thread),
         ticket=ticket,
         breakpoints=breakpoints or Breakpoints(),
         is_attended=is_attended,

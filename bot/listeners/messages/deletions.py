@@ -15,7 +15,7 @@ from bot.store.erasure.hooks import Erased, run_hooks
 from bot.turns.delivery import end_watch
 from bot.turns.helpdesk.answers import settle_changed
 from bot.turns.helpdesk.questions import withdraw_summary
-from bot.turns.intake import stop_silently, submit
+from bot.turns.intake import stop_silently, submit, withdraw_from
 from bot.turns.lineage import turns_of
 from graphs.assistant.correcting import Correction
 from graphs.text.terms import keywords
@@ -57,15 +57,14 @@ async def on_changed(bot: Bot, thread: Thread, before: Json, after: Json, questi
 
 async def on_file_deleted(bot: Bot, file: str) -> None:
     await run_hooks(bot.engine.context, Erased(file=file))
-    for thread in await holders.threads_with_file(bot.database, file):
-        await submit(bot, Withdraw.of(Thread.parse(thread), marks=[file]))
+    await withdraw_from(bot, await holders.threads_with_file(bot.database, file), [file])
 
 
 async def withdraw_from_readers(bot: Bot, channel: str, ts: str, noticed_at: str) -> None:
     """Withdraw a message that changed with no event from the threads that found it."""
     link = Permalink(channel, ts).at("")
-    for reader in await holders.threads_quoting(bot.database, channel, link):
-        await submit(bot, Withdraw.of(Thread.parse(reader), marks=[link], edited_at=noticed_at))
+    readers = await holders.threads_quoting(bot.database, channel, link)
+    await withdraw_from(bot, readers, [link], edited_at=noticed_at)
 
 
 def loses_words(before: str, after: str) -> bool:
@@ -103,8 +102,8 @@ async def _withdraw(
         hearers.add(thread.id)
     for hearer in hearers:
         await submit(bot, withdrawal.to(Thread.parse(hearer)))
-    for reader in await holders.threads_quoting(bot.database, thread.channel, link) - hearers:
-        await submit(bot, withdrawal.to(Thread.parse(reader)).model_copy(update={"kept": None}))
+    readers = await holders.threads_quoting(bot.database, thread.channel, link) - hearers
+    await withdraw_from(bot, readers, withdrawal.marks, edited_at=edited_at)
 
 
 async def _turns_asking(bot: Bot, request: str) -> list[str]:

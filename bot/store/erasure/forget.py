@@ -8,7 +8,7 @@ from contextlib import suppress
 from sqlalchemy import delete, select, union, update
 
 from bot.domain.kinds import Withdraw
-from bot.domain.thread import Thread
+from bot.domain.thread import Thread, is_slack_thread
 from bot.store import tables
 from bot.store.backend.disk import saved_files
 from bot.store.erasure.authors import (
@@ -17,10 +17,10 @@ from bot.store.erasure.authors import (
     unsign_decisions,
     unsign_turns,
 )
-from bot.store.erasure.helpdesk import erase_from_help_desk
 from bot.store.erasure.holders import BUSY, next_dm_threads, with_forks
-from bot.store.erasure.hooks import ON_ERASE, Erased, Stores, run_hooks
-from bot.store.erasure.rewind import COPY_MARK, Rewind, clear_command
+from bot.store.erasure.hooks import Erased, Stores, run_hooks
+from bot.store.erasure.rewind import Rewind, clear_command
+from bot.store.erasure.traces import COPY_MARK
 from graphs.context import Person
 from graphs.errors import Failure
 from graphs.plugins.registry import all_plugins, all_tables
@@ -30,18 +30,13 @@ from graphs.sources.memory import ROOT
 
 MOST_EXPIRED = 200  # in one round
 
-ON_ERASE.append(erase_from_help_desk)
-
 
 async def forget_thread(stores: Stores, thread: str) -> bool:
     """Whether there was such a thread. Its messages stay in Slack, and its forks are their own."""
     await _require_idle(stores, {thread})
-    if thread.count(":") == 2:  # the terminal's have other ids
+    if is_slack_thread(thread):
         await _forget_copies(stores, Thread.parse(thread))
     found = await _remove(stores, thread)
-    if found:
-        saved = saved_files(stores.context.settings, thread)
-        await asyncio.to_thread(shutil.rmtree, saved, ignore_errors=True)
     await stores.persistence.purger.purge()
     return found
 
@@ -60,7 +55,7 @@ async def forget_person(stores: Stores, person: str) -> tuple[int, int]:
     await unsign_turns(stores, person)  # last, so that a second try finds the same threads
     # Forks go first: they are found through the threads that they left.
     forgotten = [await _remove(stores, thread) for thread in sorted(theirs, reverse=True)]
-    forgotten += [await _remove(stores, thread, keeps_watch=True) for thread in reading]
+    forgotten += [await _remove(stores, thread, is_expiry=True) for thread in reading]
     async with database.begin() as connection:
         for table in (tables.inbox, tables.turns, tables.voices, tables.votes, tables.usage):
             await connection.execute(delete(table).where(table.c.person == person))
@@ -113,7 +108,7 @@ async def expire(stores: Stores, days: float) -> None:
         await asyncio.sleep(0.01)  # SQLite runs on the event loop, which acks need too
         with suppress(Failure):  # someone has just spoken there
             await _require_idle(stores, {thread})
-            await _remove(stores, thread, keeps_watch=True)
+            await _remove(stores, thread, is_expiry=True)
     removed = 0
     async with stores.context.database.begin() as connection:
         for table in (tables.turns, tables.posts):  # commands and what they posted have no thread
@@ -153,31 +148,36 @@ async def _erase_in_plugins(stores: Stores, person: str) -> list[str]:
 
 async def _require_idle(stores: Stores, threads: set[str]) -> None:
     async with stores.context.database.connect() as connection:
-        for thread in threads.intersection(await connection.scalars(BUSY)):
-            raise Failure(f"A turn is under way in {thread}. Stop it or let it end, and try again.")
+        busy = threads.intersection(await connection.scalars(BUSY))
+    if busy:
+        raise Failure(f"A turn is under way in {min(busy)}. Stop it or let it end, and try again.")
 
 
-async def _remove(stores: Stores, thread: str, *, keeps_watch: bool = False) -> bool:
+async def _remove(stores: Stores, thread: str, *, is_expiry: bool = False) -> bool:
     """Delete its checkpoints, and its rows in every table that has a `thread` column."""
     database, saver = stores.context.database, stores.persistence.saver()
     found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
-    await run_hooks(stores.context, Erased(thread=thread, is_expiry=keeps_watch))
+    await run_hooks(stores.context, Erased(thread=thread, is_expiry=is_expiry))
     if await with_forks(database, [thread]) - {thread}:
         # Only this thread's turns say whose decisions its forks have copied.
         await unsign_decisions(stores, tables.turns.c.thread == thread)
     await saver.adelete_thread(thread)
     async with database.begin() as connection:
         channel, _, ts = thread.rpartition(":")
-        if thread.count(":") == 2:
+        if is_slack_thread(thread):
             await clear_command(connection, f"{thread}:{ts}")
         posts = tables.posts.c
         await connection.execute(
             delete(tables.posts).where(posts.thread == f"{channel}:", posts.ts == ts)
         )
         for table in all_tables():
-            if "thread" in table.c and not (keeps_watch and table is tables.watches):
+            if "thread" in table.c and not (is_expiry and table is tables.watches):
                 await connection.execute(delete(table).where(table.c.thread == thread))
         removed = await connection.execute(
             delete(tables.threads).where(tables.threads.c.id == thread)
         )
-    return found or bool(removed.rowcount)
+    if not (found or removed.rowcount):
+        return False
+    saved = saved_files(stores.context.settings, thread)
+    await asyncio.to_thread(shutil.rmtree, saved, ignore_errors=True)
+    return True

@@ -6,32 +6,36 @@ alone. What people have said since is then put back, and so is each answer that 
 the words nor repeats one of them. Nothing here knows a node or a specialist's state.
 """
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
-from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import BaseMessage, ToolMessage
 from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.graph import END
-from langgraph.types import Send
 from sqlalchemy import Row, delete, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from bot.domain.kinds import Ask, Withdraw
-from bot.domain.mrkdwn import plain_text
-from bot.domain.thread import Thread
+from bot.domain.thread import Thread, place_of
 from bot.store.backend.checkpoint_tables import delete_checkpoints
 from bot.store.erasure.authors import messages_entering
 from bot.store.erasure.holders import BUSY, next_dm_threads
 from bot.store.erasure.hooks import Stores
+from bot.store.erasure.traces import (
+    COPY_MARK,
+    Traces,
+    find_traces,
+    messages_from,
+    start_of_cut,
+    strings_in,
+)
 from bot.store.pauses import Pauses
 from bot.store.tables import citations, offers, pauses, posts, threads, turns
 from bot.store.turn_records import WITHDRAWN
 from graphs.assistant.conversation import Conversation
 from graphs.assistant.correcting import original_id
-from graphs.assistant.state import answer_in
 from graphs.context import Person
 from graphs.sources.files import files, remove_files
 from graphs.sources.memory import Memory
@@ -41,41 +45,36 @@ from graphs.timeline.passage_saver import PassageSaver
 from graphs.timeline.points import backwards
 from graphs.timeline.prompts import keys_in, prompt_pieces, unfinished_calls
 
-COPY_MARK = "/before/"  # in the id of a message that was copied from the DM thread before
-# The other extras of a question were worked out for its turn, and may quote anything.
-_OWN_EXTRAS = ("speaker", "author", "overheard", "handoff")
 
-
-@dataclass
+@dataclass(frozen=True)
 class Rewind:
     """One withdrawal in one thread. `prepare` only reads, and `apply` is safe to repeat."""
 
     stores: Stores
+    thread: str
     withdrawal: Withdraw
-    cut: list[CheckpointTuple] = field(default_factory=list)  # those that go, oldest first
-    rows: Sequence[Row[Any]] = ()  # the thread's turns
-    words: set[str] = field(default_factory=set)  # those that only the erased text has
-    restored: list[BaseMessage] = field(default_factory=list)
-    dropped: list[BaseMessage] = field(default_factory=list)
+    traces: Traces
+    rows: Sequence[Row[Any]]  # the thread's turns
+    cut: Sequence[CheckpointTuple]  # the checkpoints that go, oldest first
+    restored: Sequence[BaseMessage]
+    dropped: Sequence[BaseMessage]
 
     @classmethod
-    async def prepare(cls, stores: Stores, withdrawal: Withdraw) -> Self:
-        self, thread = cls(stores, withdrawal), withdrawal.thread.id
+    async def prepare(cls, stores: Stores, withdrawal: Withdraw, thread: str = "") -> Self:
+        """Work out what goes, from the withdrawal's own thread or else from a terminal's."""
+        thread = thread or withdrawal.thread.id
         line = [saved async for saved in backwards(stores.persistence.saver(), thread)][::-1]
-        self.cut = line[self._start_of_cut(line) :]
         async with stores.context.database.connect() as connection:
-            found = await connection.execute(select(turns).where(turns.c.thread == thread))
-            self.rows = found.all()
+            rows = (await connection.execute(select(turns).where(turns.c.thread == thread))).all()
             sent = (files.c.thread == thread, files.c.id.in_(withdrawal.ids))
-            erased = list(await connection.scalars(select(files.c.text).where(*sent)))
-        erased += [row.request.get("text", "") for row in self.rows if row.id in withdrawal.ids]
-        erased += [text for saved in self.cut for text in self._erased_texts(_contents(saved))]
-        said = [m for saved in line for m in messages_entering(saved) if self._is_own_words(m)]
-        standing = " ".join([withdrawal.kept or "", *(str(message.text) for message in said)])
-        self.words = set(terms(" ".join(erased))).difference(terms(standing))
-        if self.cut:
-            self._sort(await self._messages_since(line[: -len(self.cut)]))
-        return self
+            texts = list(await connection.scalars(select(files.c.text).where(*sent)))
+        texts += [row.request.get("text", "") for row in rows if row.id in withdrawal.ids]
+        start = start_of_cut(withdrawal, line)
+        traces = find_traces(withdrawal, line, start, texts)
+        messages = []
+        if cut := line[start:]:
+            messages = await messages_from(withdrawal, line, start, _conversation(stores, thread))
+        return cls(stores, thread, withdrawal, traces, rows, cut, *traces.sort(messages))
 
     async def copies(self) -> list[Withdraw]:
         """The withdrawals that the next DM threads need, for what they copied of this."""
@@ -91,8 +90,12 @@ class Rewind:
                 for message in messages_entering(saved)
                 if COPY_MARK in str(message.id)
             }
-            marks = [id for id, t in copies.items() if self.repeats(t) or set(terms(t)) in gone]
-            if self.words and not copies and thread in busy:  # it is making its copy now
+            marks = [
+                id
+                for id, t in copies.items()
+                if self.traces.are_repeated_in(t) or set(terms(t)) in gone
+            ]
+            if self.traces.words and not copies and thread in busy:  # it is making its copy now
                 marks = [COPY_MARK]
             async with database.connect() as connection:
                 sent = (files.c.thread == thread, files.c.id.in_(self.withdrawal.ids))
@@ -102,107 +105,25 @@ class Rewind:
         return found
 
     async def apply(self) -> None:
-        """The checkpoints go late, since a second try finds everything else by them."""
-        database, thread = self.stores.context.database, self.withdrawal.thread
+        """Erase and restore. The checkpoints go late, since a second try finds the rest by them."""
+        database, thread = self.stores.context.database, self.thread
         if self.cut:
             await self._drop_memories()
-            if pending := await Pauses(database).open_in(thread):
+            if pending := await Pauses(database).open_in(self.withdrawal.thread):
                 await Pauses(database).close(pending, self.withdrawal.id)
         async with database.begin() as connection:
-            await self._clear_ledger(connection)
+            await self._clear_turns(connection)
+            await self._clear_title(connection)
+            await self._clear_corrections(connection)
             made = results_in(m for m in self.dropped if isinstance(m, ToolMessage)).files
             ids = [*self.withdrawal.ids, *(file["id"] for file in made)]
-            await remove_files(connection, thread.id, ids)
+            await remove_files(connection, thread, ids)
         if self.cut:
             saver = self.stores.persistence.saver()
-            await delete_checkpoints(saver, database, thread.id, self.cut[0].checkpoint["id"])
+            await delete_checkpoints(saver, database, thread, self.cut[0].checkpoint["id"])
         await self._drop_unused_text()
         if self.restored:
-            await _add_without_running(self._conversation(), self.restored)
-
-    def repeats(self, value: Any) -> bool:
-        return any(not self.words.isdisjoint(terms(text)) for text in _strings(value))
-
-    def _names_it(self, value: Any) -> bool:
-        return any(mark in text for text in _strings(value) for mark in self.withdrawal.ids)
-
-    def _start_of_cut(self, line: Sequence[CheckpointTuple]) -> int:
-        start = 0
-        for index, saved in enumerate(line):
-            if saved.metadata.get("source") == "input" and not saved.metadata.get("parents"):
-                start = index
-            if self._names_it(_contents(saved)):
-                return start
-        return len(line)
-
-    def _erased_texts(self, value: Any) -> Iterator[str]:
-        for part in _parts(value):
-            if isinstance(part, HumanMessage) and self._names_it(part.id):
-                yield str(part.text)
-            elif isinstance(part, dict) and self._names_it(part.get("url")):
-                yield str(part.get("text", ""))
-
-    def _is_own_words(self, message: BaseMessage) -> bool:
-        """Whether a person wrote it as it stands, and has not taken it back."""
-        id = str(message.id)
-        is_derived = COPY_MARK in id or id != original_id(id)
-        return isinstance(message, HumanMessage) and not is_derived and not self._names_it(id)
-
-    def _conversation(self) -> Conversation:
-        thread = self.withdrawal.thread
-        return self.stores.conversation(thread.id, Person(""), thread.place)
-
-    async def _messages_since(self, before: Sequence[CheckpointTuple]) -> list[BaseMessage]:
-        """The messages from the cut on, with the questions that a summary has replaced."""
-        entered = {
-            message.id: (message, dict(saved.metadata).get("author", ""))
-            for saved in self.cut
-            for message in messages_entering(saved)
-            if isinstance(message, HumanMessage)
-        }
-        conversation, known = self._conversation(), set()
-        if roots := [saved for saved in before if not saved.metadata.get("parents")]:
-            state = await conversation.graph.aget_state(roots[-1].config)
-            known = {message.id for message in state.values.get("messages", [])}
-        current = [m for m in await conversation.messages() if "summary" not in m.additional_kwargs]
-        present = {original_id(str(m.id)) for m in current if not self._names_it(m.id)}
-        present |= {original_id(str(m.id)) for m in current} & set(self.withdrawal.ids)
-        older = [m for m, _ in entered.values() if original_id(str(m.id)) not in present]
-        messages: list[BaseMessage] = [m for m in (*older, *current) if m.id not in known]
-        for message in messages:
-            if message.id in entered:  # so that forgetting its author still finds it
-                message.additional_kwargs.setdefault("author", entered[message.id][1])
-        return messages
-
-    def _sort(self, messages: Sequence[BaseMessage]) -> None:
-        """Fill `restored` and `dropped`."""
-        edited_at = self.withdrawal.edited_at
-        is_drawn_on = not self._names_it(messages)  # then a specialist read it, in the first turn
-        for message in messages:
-            if edited_at and str(message.id).endswith(edited_at):  # the question as edited
-                is_drawn_on = False
-            elif COPY_MARK not in str(message.id):
-                is_drawn_on |= self._names_it(message)
-            kept: BaseMessage | None = None
-            if isinstance(message, HumanMessage):
-                kept = self._as_it_stands(message)
-            elif answer := answer_in(message):  # type: ignore[arg-type]
-                is_clean = not (is_drawn_on or answer.attachments or self.repeats(answer.stored()))
-                kept, is_drawn_on = message if is_clean else None, False
-            (self.restored if kept else self.dropped).append(kept or message)
-
-    def _as_it_stands(self, message: HumanMessage) -> HumanMessage | None:
-        id, text, edit = str(message.id), str(message.text), self.withdrawal
-        if edit.kept and original_id(id) in edit.ids:
-            asked_at = float(re.split("[:/]", id)[-1])  # by this edit or a later one, it is right
-            text = text if asked_at >= float(edit.edited_at) else plain_text(edit.kept)
-        elif self._names_it(id) or (not self._is_own_words(message) and self.repeats(text)):
-            return None
-        old = message.additional_kwargs
-        extras = {name: old[name] for name in _OWN_EXTRAS if old.get(name)}
-        if sent := [file for file in old.get("files", []) if not self._names_it(file["id"])]:
-            extras["files"] = sent
-        return HumanMessage(text, id=id, additional_kwargs=extras)
+            await _add_without_running(_conversation(self.stores, thread), list(self.restored))
 
     @property
     def _cut_at(self) -> float:
@@ -210,55 +131,71 @@ class Rewind:
 
     async def _drop_memories(self) -> None:
         """Those that a tool call of these turns made of the erased words."""
-        given = " ".join(_strings([getattr(m, "tool_calls", ()) for m in self.dropped])).split()
-        memory = Memory(self.stores.persistence.store, self.withdrawal.thread.place)
+        given = " ".join(strings_in([getattr(m, "tool_calls", ()) for m in self.dropped])).split()
+        memory = Memory(self.stores.persistence.store, place_of(self.thread))
         for fact in await memory.facts():
-            if fact.at >= self._cut_at and fact.text in " ".join(given) and self.repeats(fact.text):
+            if (
+                fact.at >= self._cut_at
+                and fact.text in " ".join(given)
+                and self.traces.are_repeated_in(fact.text)
+            ):
                 await memory.drop(fact.key)
 
-    async def _clear_ledger(self, connection: AsyncConnection) -> None:
-        """The rows stay, since they are what tells an event that comes again from a new one."""
-        withdrawal, thread = self.withdrawal, self.withdrawal.thread
+    def _is_erased_question(self, row: Row[Any]) -> bool:
+        return row.id in self.withdrawal.ids and row.kind == "ask"
+
+    async def _clear_turns(self, connection: AsyncConnection) -> None:
+        """Empty the turns' rows. They stay, since they tell a repeated event from a new one."""
         runs = {original_id(str(saved.metadata.get("run_id"))) for saved in self.cut}
-        this_thread = threads.c.id == thread.id
-        title = await connection.scalar(select(threads.c.title).where(this_thread))
-        is_title_gone = self.repeats(title)
         for row in self.rows:
-            is_own = row.id in withdrawal.ids and row.kind == "ask"
+            is_own = self._is_erased_question(row)
             is_cut = bool(self.cut) and (row.id in runs or row.created_at >= self._cut_at)
             values: dict[str, Any] = {"request": self._request_without(row, is_own, is_cut)}
-            cites_it = row.request.get("is_overheard") and self._names_it(row.ending)
+            cites_it = row.request.get("is_overheard") and self.traces.are_named_in(row.ending)
             if cites_it or ((is_own or is_cut) and row.ending and self._is_tainted(row.ending)):
                 values["ending"] = {}
                 await connection.execute(delete(citations).where(citations.c.turn == row.id))
-            if is_own and withdrawal.kept is None:
+            if is_own and self.withdrawal.kept is None:
                 values["stop"] = WITHDRAWN
             if is_own or is_cut or cites_it or values["request"] != row.request:
                 await connection.execute(update(turns).where(turns.c.id == row.id).values(values))
             if is_cut:
                 await connection.execute(delete(pauses).where(pauses.c.id == row.id))
             if is_own:
-                is_title_gone |= Ask.model_validate(row.request).title == title
                 await clear_command(connection, row.id)
-        if is_title_gone:
-            edited = Ask(thread=thread, user="", text=withdrawal.kept or "")
+
+    async def _clear_title(self, connection: AsyncConnection) -> None:
+        this_thread = threads.c.id == self.thread
+        title = await connection.scalar(select(threads.c.title).where(this_thread))
+        erased = [Ask.model_validate(r.request) for r in self.rows if self._is_erased_question(r)]
+        if self.traces.are_repeated_in(title) or any(
+            question.title == title for question in erased
+        ):
+            edited = Ask(thread=self.withdrawal.thread, user="", text=self.withdrawal.kept or "")
             await connection.execute(update(threads).where(this_thread).values(title=edited.title))
-        here = offers.c.thread == thread.id
-        for offer in (await connection.execute(select(offers).where(here))).all():
-            is_own = self._names_it([offer.turn, offer.message]) or self.repeats(offer.correction)
-            is_current = withdrawal.edited_at and (
-                float(offer.message.rpartition(":")[2]) >= float(withdrawal.edited_at)
-            )
-            if offer.correction and is_own and not is_current:
+
+    async def _clear_corrections(self, connection: AsyncConnection) -> None:
+        """Drop the corrections that hold the words, unless this edit or a later one made them."""
+        edited_at = self.withdrawal.edited_at
+        made = select(offers).where(
+            offers.c.thread == self.thread, offers.c.correction.is_not(None)
+        )
+        for offer in (await connection.execute(made)).all():
+            is_own = self.traces.are_named_in(
+                [offer.turn, offer.message]
+            ) or self.traces.are_repeated_in(offer.correction)
+            is_current = edited_at and float(offer.message.rpartition(":")[2]) >= float(edited_at)
+            if is_own and not is_current:
                 this = (offers.c.turn == offer.turn, offers.c.message == offer.message)
                 await connection.execute(update(offers).where(*this).values(correction=None))
 
     def _request_without(self, row: Row[Any], is_own: bool, is_cut: bool) -> dict[str, Any]:
         request, withdrawal = dict(row.request), self.withdrawal
-        if "files" in request and not (
-            withdrawal.edited_at and row.id.endswith(withdrawal.edited_at)
-        ):
-            request["files"] = [f for f in request["files"] if not self._names_it(f["id"])]
+        is_the_edit = withdrawal.edited_at and row.id.endswith(withdrawal.edited_at)
+        if "files" in request and not is_the_edit:
+            request["files"] = [
+                f for f in request["files"] if not self.traces.are_named_in(f["id"])
+            ]
         if is_own:
             request["text"] = withdrawal.kept or ""
         elif row.kind == "withdraw":
@@ -268,7 +205,7 @@ class Rewind:
             request.pop("standing", None)
             is_a_button = request.get("deepens") or request.get("reading")
             for name in ("title", "text") if is_a_button else ("title",):
-                if self.repeats(request.get(name)):
+                if self.traces.are_repeated_in(request.get(name)):
                     request[name] = ""
             for name, parts in (("decision", ["arguments"]), ("departure", ["changes", "kept"])):
                 if request.get(name) and row.state == "done":
@@ -278,12 +215,14 @@ class Rewind:
     def _is_tainted(self, ending: dict[str, Any]) -> bool:
         if answer := ending.get("answer"):
             is_restored = any(message.text == answer["text"] for message in self.restored)
-            return not is_restored or self.repeats(ending)
-        return "corrected" not in ending and ("waiting" in ending or self.repeats(ending))
+            return not is_restored or self.traces.are_repeated_in(ending)
+        return "corrected" not in ending and (
+            "waiting" in ending or self.traces.are_repeated_in(ending)
+        )
 
     async def _drop_unused_text(self) -> None:
         """The passages and pieces of prompts to which no checkpoint refers any longer."""
-        thread, database = self.withdrawal.thread.id, self.stores.context.database
+        thread, database = self.thread, self.stores.context.database
         saver, used = self.stores.persistence.saver(), set[str]()
         assert isinstance(saver, PassageSaver)
         async for saved in backwards(saver, thread):
@@ -307,6 +246,10 @@ async def clear_command(connection: AsyncConnection, question: str) -> None:
         await connection.execute(delete(turns).where(turns.c.id == key.rpartition("/")[0]))
 
 
+def _conversation(stores: Stores, thread: str) -> Conversation:
+    return stores.conversation(thread, Person(""), place_of(thread))
+
+
 async def _add_without_running(conversation: Conversation, messages: list[BaseMessage]) -> None:
     graph, config = conversation.graph, conversation.config
     config["metadata"] = {"erased": True}
@@ -318,27 +261,3 @@ async def _add_without_running(conversation: Conversation, messages: list[BaseMe
         durability="sync",
     )
     await graph.aupdate_state(config, None, as_node=END)
-
-
-def _contents(saved: CheckpointTuple) -> list[Any]:
-    return [saved.checkpoint["channel_values"], saved.pending_writes]
-
-
-def _parts(value: Any) -> Iterator[Any]:
-    """The value and all that is nested in it."""
-    yield value
-    nested: Iterable[Any] = ()
-    if isinstance(value, dict):
-        nested = value.values()
-    elif isinstance(value, list | tuple):
-        nested = value
-    elif isinstance(value, Send):
-        nested = [value.arg]
-    elif isinstance(value, BaseMessage):
-        nested = vars(value).values()
-    for part in nested:
-        yield from _parts(part)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    return (part for part in _parts(value) if isinstance(part, str))

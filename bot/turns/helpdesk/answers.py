@@ -6,16 +6,16 @@ turn that follows can be repeated, and `look_after_answers` starts any that a cr
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import SettleAnswer, Withdraw
+from bot.domain.kinds import SettleAnswer
 from bot.domain.thread import Thread
 from bot.services import Bot
+from bot.store.citations import change_number
 from bot.store.erasure.holders import threads_with_source
 from bot.turns.helpdesk.owners import reviewers_of, send_dm
 from bot.turns.helpdesk.proposals import compared, drafted
-from bot.turns.intake import submit
+from bot.turns.intake import submit, withdraw_from
 from bot.turns.run import Run
 from bot.views.blocks import note
 from bot.views.helpdesk import team_answers as views
@@ -29,12 +29,6 @@ HOLDS_SECONDS = 183 * 86_400
 RETRY_SECONDS = 600
 DRAFTED = "I drafted a team answer from your reply. Its card is in our DM."
 AGED = "It was approved six months ago."
-
-ON_CHANGE: list[Callable[[Bot, TeamAnswer], Awaitable[None]]] = []
-"""Called once the index has an answer that was approved, edited, retired, replaced or erased.
-
-After a crash or an error, a hook is called again for the same version.
-"""
 
 
 async def settle_later(bot: Bot, answer: TeamAnswer) -> None:
@@ -63,14 +57,19 @@ async def settle(run: Run, turn: SettleAnswer) -> Ending:
     await _replace_older(bot, answer)
     if answer.approved_at and not is_asking:
         await bot.engine.context.library.answers.publish(answer)
-        for hook in ON_CHANGE:
-            await hook(bot, answer)
+    if answer.state == "approved" and answer.contradicted and not is_asking:
+        # The pages have not changed, so the change feed would not have their answers rechecked.
+        number = change_number(time.time())
+        await bot.citations.mark({page.url: number for page in answer.contradicted})
     if answer.state == "erased":
         await _withdraw(bot, answer)
     for key in answer.cards:
         if not (is_asking and key.startswith(_card_key(answer))):
             await bot.outbox.settle(key, views.closed(answer))
-    await (_ask_reviewers if is_asking else _tell_outcome)(bot, answer)
+    if is_asking:
+        await _ask_reviewers(bot, answer)
+    else:
+        await _tell_outcome(bot, answer)
     await store.annotate(answer, settled=answer.version)
     return Ending()
 
@@ -97,10 +96,8 @@ async def settle_changed(bot: Bot) -> None:
 
 async def _withdraw(bot: Bot, answer: TeamAnswer) -> None:
     """Take an erased answer out of the threads that were shown it, and off the disk."""
-    shown = await threads_with_source(bot.database, answer.url) if answer.approved_at else set()
-    for thread in shown:
-        if thread.count(":") == 2:  # the terminal's have other ids
-            await submit(bot, Withdraw.of(Thread.parse(thread), marks=[answer.url]))
+    if answer.approved_at:
+        await withdraw_from(bot, await threads_with_source(bot.database, answer.url), [answer.url])
     await bot.engine.persistence.purger.try_purge()
 
 

@@ -5,7 +5,6 @@ words changed gets a turn, which decides access, asks the judge and posts.
 """
 
 import logging
-import time
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -18,7 +17,6 @@ from bot.slack.permalinks import Permalink
 from bot.store.citations import change_number
 from bot.store.turn_records import TurnRecord
 from bot.turns.delivery import reply_key
-from bot.turns.helpdesk.answers import ON_CHANGE
 from bot.turns.helpdesk.redraw import redraw_answer
 from bot.turns.intake import submit
 from bot.turns.run import Run
@@ -28,7 +26,6 @@ from graphs.events import Answer
 from graphs.helpdesk.recheck import DoubtedClaim, doubts_about, recheck
 from graphs.models.usage import metered
 from graphs.resources.priority import background
-from graphs.sources.team_answers import TeamAnswer
 
 log = logging.getLogger(__name__)
 
@@ -62,16 +59,6 @@ async def recheck_answer(run: Run, turn: Recheck) -> Ending:
         await _tell(bot, record, await _judge(run, turn, ending, seen), posted)
     await bot.citations.settle(turn.answer, seen)
     return Ending()
-
-
-async def _mark_overridden(bot: Bot, answer: TeamAnswer) -> None:
-    """A new team answer changes no page, so the feed does not name those that it overrides."""
-    if answer.state == "approved" and answer.contradicted:
-        number = change_number(time.time())
-        await bot.citations.mark({page.url: number for page in answer.contradicted})
-
-
-ON_CHANGE.append(_mark_overridden)
 
 
 async def _read_feed(bot: Bot, now: float) -> None:

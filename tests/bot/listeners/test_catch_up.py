@@ -10,6 +10,7 @@ from bot.listeners.transport import catch_up, connection
 from bot.sandbox.reading import text_of
 from bot.store import outages
 from bot.store.tables import listening
+from bot.store.threads import note_thread
 from tests.bot.store.erasure.test_rewind import holders, next_prompt
 from tests.bot.worker import Worker
 
@@ -53,6 +54,16 @@ async def test_what_was_missed_while_down_is_answered_once(office_with, storage)
     for answer, message in missed.items():
         assert [answer in text_of(reply) for reply in office.replies(message)] == [True]
     assert not office.replies(aside) and not office.replies(earlier)[1:]
+
+
+async def test_a_terminals_thread_does_not_stand_in_the_way(office):
+    async with office.bot.database.begin() as connection:
+        await note_thread(connection, "t-0123abcd", "local", "asked in a terminal")
+    await office.stop()
+    missed = await office.mention("2+2", deliver=False)
+    await asyncio.sleep(0.5)
+    await office.start()
+    assert "**4**" in text_of(await office.reply_to(missed, timeout=5))
 
 
 async def test_what_was_deleted_or_edited_out_while_down_is_erased(office):

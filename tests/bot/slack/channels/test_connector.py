@@ -8,11 +8,13 @@ import pytest
 from typer.testing import CliRunner
 
 from bot.cli import app as cli
+from bot.cli.terminal.session import conversation_in
 from bot.listeners.messages.indexed_channels import rescan, withdraw_losses
 from bot.sandbox.reading import text_of
 from bot.slack import api
 from bot.slack.rate_limit import RateLimiter
 from bot.store.erasure.forget import forget_person
+from graphs.assistant.state import question
 from graphs.errors import Failure
 from graphs.sources.channels.passages import NOT_APPROVED
 from graphs.sources.index import indexer
@@ -299,6 +301,20 @@ async def test_a_channel_that_is_no_longer_named_is_deleted(indexed, tmp_path):
     await indexed.restart()
     await indexed.stop()
     assert not files_with(tmp_path / "data", f"{SECRET} on 10 March")
+
+
+async def test_a_deleted_message_leaves_a_terminals_thread_too(indexed, tmp_path):
+    said = await indexed.slack.say("Try the wallaby flag.", "UBOB", "CHELP", indexed.error["ts"])
+    await until_indexed(indexed, "wallaby")
+    terminal = conversation_in(indexed.bot.engine, "t-0123abcd")
+    await terminal.ask("first", [question("first", "Search export dies")])
+    assert "wallaby" in sources_shown(indexed)
+    assert "wallaby" in await shown(indexed, "export dies")
+
+    await indexed.slack.delete(said)
+    await indexed.idle()
+    await indexed.slack.until(lambda: not files_with(tmp_path / "data", "wallaby flag"), 5)
+    assert [message.text for message in await terminal.messages()] == ["Search export dies"]
 
 
 @SLOW

@@ -61,6 +61,16 @@ async def test_a_forgotten_thread_takes_the_files_that_the_terminal_saved(office
     assert files_with(office.settings["data_dir"]) == ["other.docx"]
 
 
+async def test_retention_takes_them_too(office):
+    await office.ask("hello")
+    await office.idle()
+    (thread,) = (await thread_ids(office)).values()
+    (folder := saved_files(office.bot.settings, thread)).mkdir(parents=True)
+    (folder / "answer.docx").write_text(SECRET)
+    await expire(office.bot.engine, days=1e-9)
+    assert not files_with(office.settings["data_dir"])
+
+
 async def test_only_threads_that_hold_a_persons_words_are_forgotten(office_with, storage):
     office = await office_with(**storage)
     original = await office.ask("hello")

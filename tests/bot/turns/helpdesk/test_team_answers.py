@@ -65,13 +65,7 @@ async def retire(desk):
     assert (await states(desk))[-1] == "retired"
 
 
-async def test_one_correction_reaches_everyone_who_may_see_it(desk_with, storage, monkeypatch):
-    changes = []
-
-    async def note(bot, answer):
-        changes.append(answer.state)
-
-    monkeypatch.setattr(answers, "ON_CHANGE", [note])
+async def test_one_correction_reaches_everyone_who_may_see_it(desk_with, storage):
     desk = await desk_with(help_channels=f"{HELP}:UALICE,{HELP}:UCAROL", **storage)
     add_people(desk.slack)
     await correct(desk, wrong := await answer_to(desk, MEALS))
@@ -89,7 +83,7 @@ async def test_one_correction_reaches_everyone_who_may_see_it(desk_with, storage
     for each in (card, second):
         assert not buttons_of(await desk.shows(each, "Approved by <@UALICE>"))
     await dm_with(desk, "Approved by <@UALICE>", "UBOB")
-    assert (await states(desk), changes, await reasons(desk)) == (["approved"], ["approved"], [NEW])
+    assert (await states(desk), await reasons(desk)) == (["approved"], [NEW])
 
     reworded = "Are food receipts needed?"  # it shares no word with the team answer
     for answer in (
