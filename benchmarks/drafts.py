@@ -24,14 +24,15 @@ import pypdfium2
 import yaml
 
 from benchmarks.judge_model import judge_model
+from bot.settings import load_settings
 from graphs.check.answer import conclude
-from graphs.check.graph import judge_and_repair
+from graphs.check.graph import check_draft
 from graphs.check.inputs import CheckInput
 from graphs.check.statements import Statement, statements_in
 from graphs.check.verdicts import Verdicts
+from graphs.context import Context
 from graphs.events import Answer
 from graphs.evidence import Passage
-from graphs.models import Models
 from graphs.reading.documents import read_document
 from graphs.reading.passages import passages_of
 
@@ -106,15 +107,18 @@ def _labelled(entry: dict) -> Labelled:
     return Labelled(inputs, labels)
 
 
-async def with_judge(inputs: CheckInput, models: Models) -> tuple[CheckInput, Answer]:
-    """The steps that research and the assistant take."""
-    inputs, verdicts = await judge_and_repair(inputs, models)
-    if verdicts.failure:
-        print(f"A call failed: {verdicts.failure}")
-    return inputs, conclude(inputs, verdicts)
+async def with_judge(drafts: Sequence[Labelled]) -> list[Answer]:
+    """Run the check that research and the assistant run. It needs no library or database."""
+    async with judge_model() as models:
+        context = Context(load_settings(), models, library=None, database=None)
+        answers = await asyncio.gather(*(check_draft(one.inputs, context) for one in drafts))
+    for answer in answers:
+        if answer.retryable:
+            print(f"A call failed: {' '.join(answer.notes)}")
+    return answers
 
 
-def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[Outcome]:
+def outcomes(labelled: Labelled, answer: Answer) -> Iterator[Outcome]:
     inputs, labels = labelled
     problems = {claim.sentence: claim.problem for claim in answer.claims if claim.problem}
     corrections = {claim.corrected_from: claim for claim in answer.claims}
@@ -133,7 +137,7 @@ def outcomes(labelled: Labelled, final: CheckInput, answer: Answer) -> Iterator[
         elif problem := problems.get(text) or on_row:
             yield Outcome(label, "marked", text, problem)
         else:
-            yield Outcome(label, "left" if key in final.statements else "removed", text, "")
+            yield Outcome(label, "removed" if text in changes else "left", text, "")
 
 
 def _line(inputs: CheckInput, statement: Statement) -> str:
@@ -175,13 +179,11 @@ async def main() -> None:
         drafts = load_filings(FILINGS, arguments.filings)[:: arguments.every]
     else:
         drafts = load(arguments.file)[:: arguments.every]
-    modes = {"The rules alone": [(one.inputs, conclude(one.inputs, Verdicts())) for one in drafts]}
+    modes = {"The rules alone": [conclude(one.inputs, Verdicts()) for one in drafts]}
     if arguments.judge:
-        async with judge_model() as models:
-            runs = (with_judge(one.inputs, models) for one in drafts)
-            modes["With the judge"] = await asyncio.gather(*runs)
+        modes["With the judge"] = await with_judge(drafts)
     for mode, ends in modes.items():
-        results = [o for one, end in zip(drafts, ends, strict=True) for o in outcomes(one, *end)]
+        results = [o for one, end in zip(drafts, ends, strict=True) for o in outcomes(one, end)]
         report(mode, results, verbose=arguments.verbose)
 
 

@@ -1,7 +1,7 @@
 """How a graph's steps are worded for people, and which of its fields they may edit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 Values = Mapping[str, Any]
@@ -37,3 +37,20 @@ class Narration:
     # By node. The nodes of a graph nested in this one are written like "planner/draft".
     steps: Mapping[str, Wording] = field(default_factory=dict)
     editable: Sequence[Editable] | None = None  # None offers the question, queries and passages
+
+
+def narration_in(namespace: str, narrations: Mapping[str, Narration]) -> Narration:
+    """Return the narration of the graph that runs in a namespace, such as "coach|planner".
+
+    A nested graph is told by the outermost one, unless it has a narration of its own.
+    """
+    outermost, _, nested = namespace.partition("|")
+    outer = narrations.get(outermost, Narration())
+    if not nested:
+        return outer
+    name = nested.rpartition("|")[2]
+    prefix = f"{name}/"
+    steps = {
+        key.removeprefix(prefix): w for key, w in outer.steps.items() if key.startswith(prefix)
+    }
+    return replace(outer, steps=steps) if steps or name not in narrations else narrations[name]

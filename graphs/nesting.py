@@ -20,12 +20,15 @@ RESUME = "__resume__"  # the answers to its interrupts
 INTERRUPT = "__interrupt__"  # also the key under which a run's values list them
 ERROR = "__error__"
 
+Update = dict[str, Any]
+"""What a node returns."""
+Builder = StateGraph[Any, Any, Any, Any]
 Subgraph = CompiledStateGraph[Any, Any, Any, Any]
-Nest = Callable[[str, StateGraph[Any, Any, Any, Any]], Subgraph]
+Nest = Callable[[str, Builder], Subgraph]
 """Compiles a subgraph. Builders take one so that step mode can compile breakpoints in."""
 
 
-def nest(name: str, graph: StateGraph[Any, Any, Any, Any]) -> Subgraph:
+def nest(name: str, graph: Builder) -> Subgraph:
     """Compile with a lasting namespace, without which a past step cannot be replayed.
 
     The price: state survives from one call to the next, so the first node must reset it.

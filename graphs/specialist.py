@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NotRequired
 
-from langgraph.graph import StateGraph
 from pydantic import BaseModel
 from typing_extensions import TypedDict
 
 from graphs.evidence import Passage
 from graphs.narration import Narration
-from graphs.nesting import Nest
+from graphs.nesting import Builder, Nest
 
 
 class Brief(TypedDict):
@@ -47,10 +46,8 @@ class Specialist:
     name: str
     description: str  # tells the model when to hand over
     arguments: type[BaseModel]  # has `question`
-    build: Callable[[Nest], StateGraph[Any, Any, Any, Any]]
-    recognises: Callable[[str], bool] | None = (
-        None  # picks its questions for a small model, or none
-    )
+    build: Callable[[Nest], Builder]
+    recognises: Callable[[str], bool] | None = None  # picks its questions with no capable model
     narration: Narration = field(default_factory=Narration)  # for History and step mode
     is_default: bool = False  # it takes questions of fact, `/research` and watches
     # The passages in an unfinished run's state, which a corrected question may still cite.

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from graphs.assistant.evidence import reading_notes, room_notes, without_unused_queries
 from graphs.assistant.exports import with_files
 from graphs.assistant.state import State, reply, this_turn, whole_question
-from graphs.check.graph import finish, noting_no_citation
+from graphs.check.finish import finish, noting_no_citation
 from graphs.context import Context
 from graphs.events import Answer, CheckSummary, Source
 from graphs.sources.citations import cited_numbers, with_citations

@@ -80,6 +80,7 @@ def check_input(state: State, context: Context) -> CheckInput:
         today=context.today,
         asker=context.asker.name,
         allows_general=True,
+        has_memories=True,
         searches=_searches([*earlier, *turn], passages),
     )
 

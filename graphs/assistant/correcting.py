@@ -88,7 +88,7 @@ def _closing_results(
     for call in open_calls(work)[:1]:
         if (specialist := specialists.get(call["name"])) is None:
             return [result(call, MAY_HAVE_RUN, failed=True)] if may_have_run else []
-        is_inside = unfinished and unfinished.start.namespace == node_for(call["name"], work[0])
+        is_inside = unfinished and unfinished.start.outermost == node_for(call["name"], work[0])
         if unfinished and is_inside and specialist.evidence_so_far:
             passages = specialist.evidence_so_far(unfinished.before.values)
             return [result(call, UNFINISHED, ToolResult(passages=passages))] if passages else []

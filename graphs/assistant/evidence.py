@@ -120,7 +120,7 @@ def room_notes(messages: Sequence[AnyMessage], context: Context) -> list[str]:
 
 def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
     """The thread's files, what it cited, the best of what else it found, and the matches."""
-    if context.profile.is_small:  # it cites badly, so it hands over instead
+    if not context.profile.is_capable:  # a small model cites badly, so it hands over instead
         return []
     turn, room = this_turn(messages), budget_for("standard", context).found
     files, question = results_in(turn[:1]).passages, turn[0].text

@@ -1,6 +1,5 @@
 """Adds the files that a turn asked for to its answer, and a long report's Word file."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -11,34 +10,19 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.export.names import SUMMARY_NOTE, Format
-from graphs.offline.shortcuts import request
 from graphs.tools.send_as_file import SENT_LAST, send_as_file
 
 NO_ANSWER = "I have given no answer in this thread yet. Ask a question first."
-_WORDING = re.compile(
-    r"(?:please )?(?:(?:send|give)(?: me)? )?(?:(?:that|this|it) )?as (?:an? )?"
-    r"(?:(word|docx)|excel|xlsx|workbook|spreadsheet)(?: (?:file|document|doc|workbook))?"
-    r"(?:,? please)?[.!?]?",
-    re.IGNORECASE,
-)
-
-
-def export_request(text: str) -> AIMessage | None:
-    """The tool call for the documented wording, such as "Send that as a Word file"."""
-    if asked := _WORDING.fullmatch(text):
-        format = "docx" if asked[1] else "xlsx"
-        return request(send_as_file.name, {"format": format, "answer": "last"})
-    return None
 
 
 def only_sends_last(turn: Sequence[AnyMessage]) -> bool:
-    """Whether all that the turn has done is to ask for the last answer as a file."""
+    """Return True if all that the turn has done is to ask for the last answer as a file."""
     results = [message.text for message in turn if isinstance(message, ToolMessage)]
     return bool(results) and set(results) == {SENT_LAST}
 
 
 def with_files(answer: Answer, messages: Sequence[AnyMessage], context: Context) -> Answer:
-    """It blocks while it writes a file. A turn that `only_sends_last` gets its whole reply."""
+    """Return the answer with its files, or a reply that only brings them. It blocks to write."""
     turn = this_turn(messages)
     answers = {"next": (turn[0].text, answer), "last": _last(messages[: -len(turn)])}
     wanted: list[tuple[str, Format]] = [("next", "docx")] if answer.report else []
@@ -54,7 +38,8 @@ def with_files(answer: Answer, messages: Sequence[AnyMessage], context: Context)
             notes.append(str(failure))
     if only_sends_last(turn):
         names = " and ".join(f"`{file.name}`" for file in files)
-        return Answer(text=" ".join([f"Here is {names}."] * bool(files) + notes), attachments=files)
+        said = [f"Here is {names}.", *notes] if files else notes
+        return Answer(text=" ".join(said), attachments=files)
     notes += [f"{SUMMARY_NOTE}{files[0].name}."] if answer.report else []
     update = {"attachments": [*answer.attachments, *files], "notes": [*answer.notes, *notes]}
     return answer.model_copy(update=update)
@@ -69,7 +54,7 @@ def _asked_for(turn: Sequence[AnyMessage]) -> Iterator[tuple[str, Format]]:
 
 
 def _last(messages: Sequence[AnyMessage]) -> tuple[str, Answer] | None:
-    """The latest question and its answer, passing over replies that only brought a file."""
+    """Return the latest question and its answer, passing over replies that only brought a file."""
     starts = [n for n, message in enumerate(messages) if isinstance(message, HumanMessage)]
     for start, end in reversed(list(pairwise([*starts, len(messages)]))):
         if not only_sends_last(messages[start:end]) and (answer := answer_in(messages[end - 1])):

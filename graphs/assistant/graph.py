@@ -14,7 +14,7 @@ from graphs.assistant.handoff import handoff
 from graphs.assistant.specialists import SPECIALISTS, VARIANTS, node_for
 from graphs.assistant.state import State, open_calls, this_turn
 from graphs.assistant.think import think
-from graphs.check import graph as check
+from graphs.check.graph import add_check
 from graphs.context import Context
 from graphs.nesting import Nest, nest
 
@@ -23,9 +23,8 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
     """Think, use tools and think again, until there is an answer or a specialist gives one.
 
     (condense) -> think <-> act
-                    '--------'--> a specialist
-
-    An answer from sources goes on: think -> judge -> (revise -> rejudge) -> check
+                    |'-------'--> a specialist
+                    '-----------> check, for an answer from sources
     """
     specialists = [*SPECIALISTS, *VARIANTS]
     subgraphs = {each.name: nest(each.name, each.build(nest)) for each in specialists}
@@ -34,13 +33,13 @@ def build(nest: Nest = nest) -> StateGraph[State, Context, State, State]:
     graph.add_node(condense)
     graph.add_node(think)
     graph.add_node(act)
-    check.add_check(graph, check_input, deliver, memories=True)
+    add_check(graph, nest, check_input, deliver)
     for specialist in specialists:
         graph.add_node(specialist.name, handoff(specialist, subgraphs))
 
     graph.add_conditional_edges(START, first_step)
     graph.add_edge("condense", "think")
-    graph.add_conditional_edges("think", after_think, ["act", *names, "judge", "check", END])
+    graph.add_conditional_edges("think", after_think, ["act", *names, "check", END])
     graph.add_conditional_edges("act", next_step, ["think", "act", *names])
     for name in names:
         graph.add_conditional_edges(name, after_specialist, ["think", "act", END])
@@ -54,7 +53,7 @@ async def first_step(state: State) -> Literal["condense", "think"]:
 
 async def after_think(state: State) -> str:
     step = await next_step(state)
-    return check.first_step() if step == "think" and state.get("draft") else step
+    return "check" if step == "think" and state.get("draft") else step
 
 
 async def after_specialist(state: State) -> str:

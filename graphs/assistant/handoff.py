@@ -18,7 +18,7 @@ from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
 from graphs.assistant.specialists import SPECIALISTS, node_for, specialists
 from graphs.assistant.state import State, open_calls, this_turn, whole_question
-from graphs.check.graph import finish
+from graphs.check.finish import finish
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Subgraph, call, values_under_way

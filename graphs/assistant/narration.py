@@ -15,7 +15,7 @@ from langgraph.graph import START
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS, VARIANTS
 from graphs.assistant.state import answer_in, open_calls
-from graphs.check.narration import STEPS as CHECK_STEPS
+from graphs.check import narration as check
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.sources.store import results_in
 from graphs.text.phrases import counted, shorten
@@ -25,20 +25,23 @@ ARGUMENT_CHARS = 120
 
 
 def narrations() -> dict[str, Narration]:
-    """The assistant's own under the empty name, and each specialist's under its name."""
+    """Return each graph's narration by its name. The assistant's own has the empty name."""
     graphs = [*SPECIALISTS, *VARIANTS]
     steps = {
         START: Wording("Take the question", _asked),
         "condense": Wording("Summarise older messages", "Summarised the thread's older messages."),
         "think": Wording("Answer, or choose a tool", _thought),
         "act": Wording("Run the chosen tools", _ran),
-        **CHECK_STEPS,
-        "check": Wording("Check the citations", _thought),
+        "check": Wording(check.CHECK.to_do, _thought),
         **{s.name: Wording(f"Hand the question to {s.name}", _handed_back) for s in graphs},
     }
     # Once there is a draft, a new question or result would be answered with the old one.
     own = Narration(steps, [Editable("messages", until=("draft",))])
-    return {"": own, **{specialist.name: specialist.narration for specialist in graphs}}
+    return {
+        "": own,
+        "check": check.NARRATION,
+        **{specialist.name: specialist.narration for specialist in graphs},
+    }
 
 
 def _asked(given: Values, result: Values) -> str:

@@ -6,14 +6,13 @@ from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage, AnyMessage
-from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
 
 from graphs.assistant.answer import finished, last_message
 from graphs.assistant.checking import has_sources, needs_check
 from graphs.assistant.correcting import original_id
 from graphs.assistant.evidence import citable, has_images
-from graphs.assistant.exports import export_request, only_sends_last
+from graphs.assistant.exports import only_sends_last
 from graphs.assistant.extras import extras_of
 from graphs.assistant.first_search import with_matches
 from graphs.assistant.handoff import as_tool
@@ -27,12 +26,18 @@ from graphs.events import Answer, Drafting, Reflecting, Writing, emit
 from graphs.models import ModelError
 from graphs.offline import triage
 from graphs.offline.quotes import quote_best
-from graphs.offline.shortcuts import conclude, memory_change, recognised, request, shortcut
+from graphs.offline.shortcuts import (
+    conclude,
+    export_request,
+    memory_change,
+    recognised,
+    request,
+    shortcut,
+)
 from graphs.plugins.registry import all_plugins
 from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
 from graphs.sources.search import coverage
 from graphs.sources.store import results_in
-from graphs.text.terms import terms
 from graphs.tools.arithmetic import is_expression
 from graphs.tools.arithmetic.in_text import OPENING, WorkedOut, work_out
 
@@ -98,11 +103,27 @@ async def _next_step(messages: Sequence[AnyMessage], runtime: Runtime[Context]) 
     if len(turn) == 1 and (call := requested(turn[0])):
         return call
     facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
-    if len(turn) == 1 and not context.profile.is_capable:
-        offered, default = specialists(context.settings), default_specialist(context.settings)
-        if step := shortcut(messages, facts, list(offered.values()), default, context):
+    if not context.profile.is_capable:
+        return await _offline_step(messages, facts, context)
+    tools = tools_for_turn(messages, facts, context)
+    return await _call_model(messages, facts, tools, context, await coverage(context))
+
+
+async def _offline_step(
+    messages: Sequence[AnyMessage], facts: list[Fact], context: Context
+) -> Step:
+    """Take the step without a capable model. A small one calls only tools that are named."""
+    turn, default = this_turn(messages), default_specialist(context.settings)
+    tools = triage.tools_named(turn[0].text, context)
+    if len(turn) == 1:
+        offered = list(specialists(context.settings).values())
+        if step := shortcut(messages, facts, offered, default, context):
             return step
-    return await call_model(messages, facts, context)
+        if not tools:
+            memories = digest(facts, turn[0].text)
+            asked = prompt(messages, context, memories, triage.INSTRUCTIONS, with_tool_calls=False)
+            return await triage.triage(messages, asked, default, context)
+    return await _call_model(messages, facts, tools, context)
 
 
 def _only_asks_back(turn: Sequence[AnyMessage]) -> bool:
@@ -110,22 +131,24 @@ def _only_asks_back(turn: Sequence[AnyMessage]) -> bool:
     return is_alone and turn[-1].name == "ask_back" and bool(results_in(turn[-1:]).answers)
 
 
-async def call_model(messages: Sequence[AnyMessage], facts: list[Fact], context: Context) -> Step:
+async def _call_model(
+    messages: Sequence[AnyMessage],
+    facts: list[Fact],
+    tools: Sequence[Any],
+    context: Context,
+    reach: str = "",
+) -> Step:
     """Return the model's tool calls or its answer. One from sources is a draft, to be checked."""
     turn = this_turn(messages)
-    memories = digest(facts, turn[0].text)
-    if context.profile.is_small and len(turn) == 1 and not _names_a_tool(turn[0].text, context):
-        asked = prompt(messages, context, memories, triage.INSTRUCTIONS, with_tool_calls=False)
-        return await triage.triage(messages, asked, default_specialist(context.settings), context)
-    reach = "" if context.profile.is_small else await coverage(context)
+    found = results_in(turn[1:]).passages or results_in(turn).matches
     # What rests on sources is not shown before it is checked.
     is_held = has_sources(messages, context)
-    if results_in(turn[1:]).passages or results_in(turn).matches:
+    if found:
         emit(Reflecting())
     try:
         said = await context.models.chat(
-            prompt(messages, context, memories, reach=reach),
-            tools=tools_for_turn(messages, facts, context),
+            prompt(messages, context, digest(facts, turn[0].text), reach=reach),
+            tools=tools,
             on_text=lambda text: emit(
                 Writing() if is_held or OPENING in text else Drafting(text=text)
             ),
@@ -134,12 +157,18 @@ async def call_model(messages: Sequence[AnyMessage], facts: list[Fact], context:
         text, offered = turn[0].text, specialists(context.settings).values()
         if len(turn) == 1 and (call := memory_change(text) or recognised(text, offered)):
             return call
-        if not (found := results_in(turn[1:]).passages or results_in(turn).matches):
+        if not found:
             raise
         quoted = await quote_best(context.library, text, found)
         notes = [*quoted.notes, str(error)]
         return quoted.model_copy(update={"notes": notes, "question": text, "retryable": True})
+    return await _read_reply(said, messages, facts, context)
 
+
+async def _read_reply(
+    said: AIMessage, messages: Sequence[AnyMessage], facts: list[Fact], context: Context
+) -> Step:
+    turn = this_turn(messages)
     if said.tool_calls:
         calls = prepared(said.tool_calls, await asyncio.to_thread(citable, messages, context))
         # Our own id: a server that repeats its ids would overwrite earlier messages.
@@ -169,32 +198,19 @@ def _calculating(expression: str) -> AIMessage:
 def tools_for_turn(
     messages: Sequence[AnyMessage], facts: list[Fact], context: Context
 ) -> list[Any]:
-    """The tools that the model is told about: those that could be of use."""
-    if context.profile.is_small and (named := _names_a_tool(this_turn(messages)[0].text, context)):
-        return named
+    """Return the tools that a capable model is told about: those that could be of use."""
     useful = {
-        "read_source": not context.profile.is_small,
-        "read_channel": context.channels is not None and not context.profile.is_small,
-        "list_documents": context.settings.has_sources and not context.profile.is_small,
+        "read_channel": context.channels is not None,
+        "list_documents": context.settings.has_sources,
         "look_at_image": has_images(messages),
         "query_table": any(file["layout"] for file in results_in(messages).files),
         "summarise_column": False,  # SQL does the same; this one is for the documented wording
         # `calculate` does the work of these, and each costs tokens in every call.
         **{name: name in context.settings.approve_tools for name in _ONE_STEP},
-        "ask_back": context.is_attended and not context.profile.is_small,
+        "ask_back": context.is_attended,
         "recall": len(facts) > DIGEST_FACTS,
     }
     return [
         *(tool for tool in context.tools if useful.get(tool.name, True)),
         *map(as_tool, specialists(context.settings).values()),
-    ]
-
-
-def _names_a_tool(question: str, context: Context) -> list[BaseTool]:
-    """Each tool costs a small model seconds of reading, so it gets those that are asked for."""
-    words = set(terms(question))
-    return [
-        tool
-        for tool in context.tools
-        if tool.metadata and words.issuperset(terms(tool.name.replace("_", " ")))
     ]

@@ -1,7 +1,1 @@
-"""The check of a draft against its sources. `graph.py` is the way in.
-
-    tidy -> statements -> judge -> repair -> judge what changed -> review -> answer
-
-`quotes` and `verdicts` confirm what the judge says. `figures` and `overlap` are the rules, which
-decide where no judge does.
-"""
+"""The check of a draft against its sources. `graph` wires it, and `citations` needs no model."""

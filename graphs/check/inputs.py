@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Any, Self
 
 from graphs.check.statements import Statement, keyed, statements_to_judge
 from graphs.check.tidy import tidied
@@ -29,9 +30,29 @@ class CheckInput:
     asker: str = ""  # their name, since a source may hold what "you" said
     is_message: bool = False  # the draft is someone's message, to be judged claim by claim
     allows_general: bool = False  # general knowledge may stay, under its label
+    has_memories: bool = False  # the writer was shown the place's remembered facts
     # Each query, with the numbers of its best results. With None, the question was searched for.
     searches: Mapping[str, Sequence[int]] | None = None
     images: Mapping[int, PageImage] = field(default_factory=dict)  # by the passages read from them
+
+    @classmethod
+    def read(cls, draft: str, passages: Sequence[Passage], setting: Mapping[str, Any]) -> Self:
+        today = date.fromisoformat(setting["today"]) if setting["today"] else None
+        return cls(draft, passages, **{**setting, "today": today})
+
+    def setting(self) -> dict[str, Any]:
+        """Return all but the draft, its passages and their images, as JSON for `read`."""
+        return {
+            "question": self.question,
+            "conversation": self.conversation,
+            "given": list(self.given),
+            "today": self.today and self.today.isoformat(),
+            "asker": self.asker,
+            "is_message": self.is_message,
+            "allows_general": self.allows_general,
+            "has_memories": self.has_memories,
+            "searches": {query: list(numbers) for query, numbers in self.searched.items()},
+        }
 
     @cached_property
     def text(self) -> str:

@@ -1,7 +1,7 @@
-"""The check's steps in plain words, for the History of any graph that has them."""
+"""The check's steps in plain words, for History and step mode."""
 
 from graphs.check.verdicts import Verdicts
-from graphs.narration import Values, Wording
+from graphs.narration import Narration, Values, Wording
 from graphs.text.phrases import counted
 
 MOST_LISTED = 5
@@ -33,9 +33,14 @@ def _with_faults(line: str, faults: list[str]) -> str:
     return f"{line} {len(faults)} failed: {listed}" if faults else f"{line} None failed."
 
 
-STEPS = {
-    "judge": Wording("Judge each statement", _judged),
-    "revise": Wording("Correct the draft", _revised),
-    "rejudge": Wording("Judge the corrections", _rejudged),
-    "check": Wording("Check the citations", "Checked the citations and numbered the sources."),
-}
+CHECK = Wording("Check the citations", "Checked the citations and numbered the sources.")
+"""For the node that `add_check` adds to a graph."""
+
+NARRATION = Narration(
+    steps={
+        "judge": Wording("Judge each statement", _judged),
+        "revise": Wording("Correct the draft", _revised),
+        "rejudge": Wording("Judge the corrections", _rejudged),
+    },
+    editable=[],  # its passages are a copy, so they are edited at the caller's `check`
+)

@@ -14,7 +14,8 @@ from typing import Any, Literal
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 
-from graphs.check.graph import check_draft, finish
+from graphs.check.finish import finish
+from graphs.check.graph import check_draft
 from graphs.check.inputs import CheckInput
 from graphs.context import Context, Permit
 from graphs.errors import Failure

@@ -23,11 +23,6 @@ class Profile:
     most_searches: int | None = None  # queries a round, and rounds, unless research is deep
     calls_at_once: int | None = None
 
-    @property
-    def is_small(self) -> bool:
-        """Whether there is a model, but one that needs short prompts and forms to fill in."""
-        return self.has_model and not self.is_capable
-
 
 CAPABLE = Profile()
 NO_MODEL = Profile(has_model=False, is_capable=False, has_judge=False)

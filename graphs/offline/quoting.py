@@ -15,11 +15,12 @@ from langgraph.runtime import Runtime
 from graphs.context import Context
 from graphs.events import Answer, Found, Searching, emit
 from graphs.evidence import PUBLIC, Passage
-from graphs.nesting import Subgraph, call_unsaved
+from graphs.nesting import Subgraph, Update, call_unsaved
 from graphs.offline.leads import leads
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.offline.quotes.messages import quote_latest
 from graphs.offline.quotes.thread import ThreadFiles
+from graphs.offline.shortcuts import NEEDS_MODEL
 from graphs.sources.approval import Round, permit_if_free
 from graphs.sources.audiences import audience_of
 from graphs.sources.budget import budget_for, fitting
@@ -54,6 +55,14 @@ async def run(state: Quoting) -> Quoting:
     return Quoting(**await call_unsaved(_graph(), state)) if state.passages else state
 
 
+def with_reason(answer: Answer, reason: str, context: Context) -> Answer:
+    """Note why the answer only quotes. With no model and no quote, say what takes a model."""
+    has_model = context.profile.has_model
+    text = answer.text if has_model or answer.claims else f"{answer.text}\n\n{NEEDS_MODEL}"
+    notes, has_failed = [*answer.notes, reason], has_model and bool(reason)
+    return answer.model_copy(update={"text": text, "notes": notes, "retryable": has_failed})
+
+
 @cache
 def _graph() -> Subgraph:
     graph = StateGraph(Quoting, context_schema=Context)
@@ -61,7 +70,7 @@ def _graph() -> Subgraph:
     return graph.compile(checkpointer=False)
 
 
-def follow_names(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
+def follow_names(state: Quoting, runtime: Runtime[Context]) -> Update:
     """Choose names in the best passages, since an answer may need a second source."""
     if not state.searched:
         return {}
@@ -73,7 +82,7 @@ def follow_names(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
     return {"names": new_queries(names, searched=state.searched, limit=MAX_NAMES)}
 
 
-async def search(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
+async def search(state: Quoting, runtime: Runtime[Context]) -> Update:
     """Look the names up, unless a person would have to be asked first."""
     names, context = state.names, runtime.context.with_permit(state.permit)
     if not names or (permit := await permit_if_free(Round(names, state.scope), context)) is None:
@@ -93,7 +102,7 @@ async def search(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
     return {"passages": [*state.passages, *fitting(new, room.scaled(2 / 3))], "results": results}
 
 
-async def quote(state: Quoting, runtime: Runtime[Context]) -> dict[str, Any]:
+async def quote(state: Quoting, runtime: Runtime[Context]) -> Update:
     context, passages, newest = runtime.context, state.passages, state.supplied[:1]
     opening = [p for address in newest for p in passages if source_of(p) == canonical(address)]
     if newest and newest[0] in state.read_in_part:  # the evidence has only scattered parts of it

@@ -40,6 +40,12 @@ COLUMN = re.compile(
     r"(?: in (\S+\.(?:[ct]sv|xls[xm]?|ods)))?(?: where (.+?))?[?.]?",
     re.IGNORECASE,
 )
+AS_A_FILE = re.compile(
+    r"(?:please )?(?:(?:send|give)(?: me)? )?(?:(?:that|this|it) )?as (?:an? )?"
+    r"(?:(word|docx)|excel|xlsx|workbook|spreadsheet)(?: (?:file|document|doc|workbook))?"
+    r"(?:,? please)?[.!?]?",
+    re.IGNORECASE,
+)
 DAYS_UNTIL = re.compile(r"how many days (?:until|till|to) (.+?)\??", re.IGNORECASE)
 OPERATIONS = {"sum": "total", "mean": "average"}
 
@@ -72,7 +78,7 @@ def shortcut(
 
 
 def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:
-    """The files that came with the question are the only ones that it can be about."""
+    """Return the call for "total revenue", on the question's own files if it came with any."""
     if not (asked := COLUMN.fullmatch(messages[-1].text.strip())):
         return None
     sent = [file for file in results_in(messages[-1:]).files if not file.get("earlier")]
@@ -93,14 +99,21 @@ def _column_summary(messages: Sequence[AnyMessage]) -> AIMessage | None:
     return request("summarise_column", arguments)
 
 
+def export_request(text: str) -> AIMessage | None:
+    """Return the tool call for "Send that as a Word file" and the like."""
+    if asked := AS_A_FILE.fullmatch(text):
+        return request("send_as_file", {"format": "docx" if asked[1] else "xlsx", "answer": "last"})
+    return None
+
+
 def memory_change(text: str) -> AIMessage | None:
-    """The tool call for "remember that …" or "forget …"."""
+    """Return the tool call for "remember that …" or "forget …"."""
     asked = MEMORY.fullmatch(text.strip())
     return request(asked[1].lower(), {"fact": asked[2]}) if asked else None
 
 
 def recognised(text: str, specialists: Iterable[Specialist]) -> AIMessage | None:
-    """A handoff to the specialist that knows this wording without a model."""
+    """Return a handoff to the specialist that knows this wording without a model."""
     for specialist in specialists:
         if specialist.recognises and specialist.recognises(text):
             return request(specialist.name, {"question": text})
@@ -108,7 +121,7 @@ def recognised(text: str, specialists: Iterable[Specialist]) -> AIMessage | None
 
 
 def recalled(facts: list[Fact], text: str) -> Answer | None:
-    """The memories that a question is about, quoted, for when no capable model can use them."""
+    """Quote the memories that a question is about, for when no capable model can use them."""
     if MEMORY.fullmatch(text):
         return None
     if (asked := RECALL.fullmatch(text)) and not asked["subject"]:
@@ -124,7 +137,7 @@ def recalled(facts: list[Fact], text: str) -> Answer | None:
 
 
 def conclude(turn: Sequence[AnyMessage]) -> Answer:
-    """Say what the tool said."""
+    """Return the last tool's result as the answer."""
     last = turn[-1]
     sums = results_in(turn).calculations
     if sums and isinstance(last, ToolMessage) and last.status == "success":
@@ -134,6 +147,7 @@ def conclude(turn: Sequence[AnyMessage]) -> Answer:
 
 
 def request(name: str, arguments: dict[str, str]) -> AIMessage:
+    """Return a tool call that code chose, whose result is the answer with no model call."""
     return AIMessage(
         "",
         id=str(uuid4()),

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Literal
 
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage
+from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.offline.shortcuts import request
+from graphs.text.terms import terms
 from graphs.tools.arithmetic import calculate
 
 INSTRUCTIONS = """\
@@ -31,10 +33,20 @@ class Triage(BaseModel):
     expression: str
 
 
+def tools_named(question: str, context: Context) -> list[BaseTool]:
+    """Return the tools that a question asks for. Each costs a small model seconds of reading."""
+    words = set(terms(question))
+    return [
+        tool
+        for tool in context.tools
+        if tool.metadata and words.issuperset(terms(tool.name.replace("_", " ")))
+    ]
+
+
 async def triage(
     messages: Sequence[AnyMessage], asked: list[BaseMessage], specialist: str, context: Context
 ) -> AIMessage | Answer:
-    """One call. Code words the result of a sum, which saves the model a second."""
+    """Have the model sort the message in one call. Code words the result of a sum."""
     form = await context.models.structured(Triage, asked)
     if form is None or form.kind == "lookup":
         is_first = len(messages) == 1  # then it stands alone, and is best in the person's words

@@ -1,96 +1,110 @@
-"""The wiring of research, and of the search loop that it shares with watches and Check this."""
+"""The wiring of research. Watches and Check this have the same, with steps of their own."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any, Literal
 
 from langgraph.graph import END, START, StateGraph
+from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Send
 from pydantic import BaseModel, Field
 
-from graphs.check.graph import add_check, first_step
+from graphs.check.graph import Deliver, Read, add_check
 from graphs.context import Context
-from graphs.nesting import Nest, nest
+from graphs.nesting import Builder, Nest, nest
+from graphs.research.answer import check_input, deliver
 from graphs.research.evidence import evidence_so_far
 from graphs.research.narration import NARRATION
-from graphs.research.permits import by_permit, permit
 from graphs.research.plan import approve_plan, plan
 from graphs.research.reflect import offer_more, reflect
-from graphs.research.search import search, searches
-from graphs.research.state import Lookup, Request, State, Update
-from graphs.research.write import check_input, deliver, quote, write
+from graphs.research.search import permit, round_of, search, searches
+from graphs.research.state import Lookup, Request, State
+from graphs.research.write import quote, write
 from graphs.settings.research import Effort
+from graphs.sources.approval import permit_if_free
 from graphs.specialist import Report, Specialist
 
-Graph = StateGraph[Any, Any, Any, Any]
-Node = Callable[..., Awaitable[Update]]
+Node = Callable[..., Any]
+Route = str | list[Send]
 
 
-def build(_: Nest = nest) -> Graph:
+def build(
+    nest: Nest = nest,
+    *,
+    plan: Node = plan,
+    reflect: Node = reflect,
+    write: Node = write,
+    quote: Node = quote,
+    check_input: Read = check_input,
+    deliver: Deliver = deliver,
+) -> Builder:
     """Answer from sources, searching again while gaps remain.
 
-    plan -> search -> reflect -> write -> the check
-              ^---------'---------'-----> quote, with no evidence or no model
-    """
-    graph = search_loop(plan, reflect)
-    graph.add_node(write)
-    graph.add_node(quote)
-    add_check(graph, check_input, deliver, memories=True)
-    graph.add_conditional_edges("write", after_write)
-    graph.add_edge("quote", END)
-    return graph
+    plan -> search -> reflect -> write -> check
+              ^---------'          '----> quote, with no evidence or no model
 
-
-def search_loop(plan: Node, reflect: Node) -> Graph:
-    """Return a graph that gathers evidence. Add the `write` and `quote` that it leads to.
-
-    Deep effort pauses in `approve_plan` and `offer_more`. Any round may pause in `permit`.
+    Three more nodes only ask a person, on the way to a search: `approve_plan` and `offer_more` in
+    deep research, and `permit` if a round needs approval or would send private words to the web.
     """
     graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
     graph.add_node("plan", plan)
-    graph.add_node(approve_plan)
-    graph.add_node(permit)
     graph.add_node(search, input_schema=Lookup)
     graph.add_node("reflect", reflect)
-    graph.add_node(offer_more)
+    graph.add_node("write", write)
+    graph.add_node("quote", quote)
+    add_check(graph, nest, check_input, deliver)
+    for pause in (approve_plan, offer_more, permit):
+        graph.add_node(pause)
 
-    searching, ending = ["permit", "search"], ["write", "quote"]
+    onward = ["permit", "search", "write"]
     graph.add_edge(START, "plan")
-    graph.add_conditional_edges(
-        "plan", by_permit(after_plan), ["approve_plan", *searching, "quote"]
-    )
-    graph.add_conditional_edges(
-        "approve_plan", by_permit(after_approval), ["approve_plan", *searching, END]
-    )
-    graph.add_conditional_edges("permit", next_round, ["search", *ending])
+    graph.add_conditional_edges("plan", after_plan, ["approve_plan", *onward])
     graph.add_edge("search", "reflect")
+    graph.add_conditional_edges("reflect", after_reflect, ["offer_more", *onward])
+    graph.add_conditional_edges("write", after_write)
+    graph.add_edge("quote", END)
+
     graph.add_conditional_edges(
-        "reflect", by_permit(after_reflect), ["offer_more", *searching, *ending]
+        "approve_plan", after_approval, ["approve_plan", "permit", "search", END]
     )
-    graph.add_conditional_edges("offer_more", by_permit(next_round), [*searching, *ending])
+    graph.add_conditional_edges("offer_more", next_round, onward)
+    graph.add_conditional_edges("permit", search_or_write, ["search", "write"])
     return graph
 
 
-def after_plan(state: State) -> str | list[Send]:
+async def after_plan(state: State) -> Route:
     is_shown_first = state["effort"] == "deep" and state["queries"]
-    return "approve_plan" if is_shown_first else searches(state) or "quote"
+    return "approve_plan" if is_shown_first else await next_round(state)
 
 
-def after_approval(state: State) -> str | list[Send]:
-    return "approve_plan" if state.get("is_replanned") else searches(state) or END
+async def after_approval(state: State) -> Route:
+    if state.get("is_replanned"):
+        return "approve_plan"
+    return await next_round(state) if searches(state) else END
 
 
-def after_reflect(state: State) -> str | list[Send]:
+async def after_reflect(state: State) -> Route:
     has_more = state["gap"] and (state["queries"] or state["openings"])
     is_at_limit = state["effort"] == "deep" and not state["rounds_left"]
-    return "offer_more" if has_more and is_at_limit else next_round(state)
+    return "offer_more" if has_more and is_at_limit else await next_round(state)
 
 
-def next_round(state: State) -> str | list[Send]:
-    return searches(state) or ("write" if state["passages"] and not state["quoting"] else "quote")
+async def next_round(state: State) -> Route:
+    """Start the round's searches, by way of `permit` if they may not start as they stand."""
+    if not (tasks := searches(state)):
+        return "write"
+    runtime: Runtime[Context] | None = get_runtime(Context)
+    if runtime is None:  # a person is editing the state, so its queries are their own
+        return "permit" if state.get("asks_first") else tasks
+    free = await permit_if_free(round_of(state), runtime.context.with_permit(state.get("permit")))
+    return "permit" if free is None else searches({**state, "permit": free.stored()})
 
 
-def after_write(state: State) -> Literal["judge", "check", "quote"]:
-    return first_step() if state["draft"] else "quote"
+def search_or_write(state: State) -> Route:
+    return searches(state) or "write"
+
+
+def after_write(state: State) -> Literal["check", "quote"]:
+    return "check" if state["draft"] else "quote"
 
 
 class Arguments(BaseModel):

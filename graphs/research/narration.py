@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from graphs.check.narration import STEPS as CHECK_STEPS
+from graphs.check.narration import CHECK
 from graphs.evidence import Passage
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.research.state import LINKS
@@ -11,9 +11,8 @@ from graphs.text.phrases import counted
 
 def _planned(given: Values, result: Values) -> str:
     plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
-    plans += (
-        [f"read {counted(len(result['links']), 'supplied source')}"] if result.get("links") else []
-    )
+    if links := result.get("links"):
+        plans.append(f"read {counted(len(links), 'supplied source')}")
     plans += [f"read #{channel['name']}" for channel in result.get("channels", [])]
     return f"Planned to {' and '.join(plans)}." if plans else "Planned no searches."
 
@@ -44,8 +43,10 @@ def _reflected(given: Values, result: Values) -> str:
 
 
 def _written(given: Values, result: Values) -> str:
+    if not given["passages"]:
+        return "Had no evidence to write from."
     if not result["draft"]:
-        return f"Could not write a draft. {result.get('quoting', '')}"
+        return f"Could not write a draft. {result.get('quoting') or given['quoting']}"
     return f"Wrote a draft from {_passages(given['passages'])}: {result['draft']}"
 
 
@@ -56,11 +57,9 @@ def _quoted_best(given: Values, result: Values) -> str:
 
 def _passages(passages: Sequence[Passage]) -> str:
     sources = len({passage["url"] for passage in passages})
-    return (
-        f"{counted(len(passages), 'passage')} in {counted(sources, 'source')}"
-        if sources
-        else "nothing"
-    )
+    if not sources:
+        return "nothing"
+    return f"{counted(len(passages), 'passage')} in {counted(sources, 'source')}"
 
 
 def _quoted(queries: Sequence[str]) -> str:
@@ -76,7 +75,7 @@ NARRATION = Narration(
         "reflect": Wording("Choose the evidence and look for gaps", _reflected),
         "offer_more": Wording("Ask whether to search on", "Asked whether to search on."),
         "write": Wording("Write a draft", _written, starts_early=True),
-        **CHECK_STEPS,
+        "check": CHECK,
         "quote": Wording("Quote the best passages", _quoted_best),
     },
     editable=[

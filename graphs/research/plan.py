@@ -1,9 +1,7 @@
 """From a question to its first queries."""
 
-import asyncio
 import re
 from collections.abc import Iterable
-from itertools import chain
 from typing import get_args
 
 from langgraph.runtime import Runtime
@@ -11,28 +9,24 @@ from langgraph.runtime import Runtime
 from graphs.channels import HERE
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.events import Answer, Pause, Working, ask_person, emit
-from graphs.evidence import Passage
+from graphs.events import Answer, Pause, ask_person
 from graphs.models import Models
-from graphs.offline import short_forms
+from graphs.nesting import Update
 from graphs.offline.channel_names import MOST_CHANNELS, channels_named
-from graphs.research import prompts
+from graphs.research import researcher
 from graphs.research.channels import lookups_for
 from graphs.research.search import searches
-from graphs.research.state import State, Update, effort_of, limits, updated
+from graphs.research.state import State, effort_of, limits, no_round, updated
 from graphs.settings.research import EFFORTS
 from graphs.sources.approval import TOOLS
-from graphs.sources.budget import budget_for, fits, fitting, lookup_room
+from graphs.sources.budget import budget_for
 from graphs.sources.index.scope import Within
-from graphs.sources.open import contents_of, open_source
-from graphs.sources.passages import FILE, distinct, is_relevant, key_of
-from graphs.sources.search import Scope, coverage, documents_within
+from graphs.sources.passages import FILE, key_of
+from graphs.sources.search import Scope, documents_within
 from graphs.sources.store import EvidenceStore
-from graphs.sources.supplied import best_parts
 from graphs.sources.web_guard import queries_form, with_consent
 from graphs.text.links import links_in
 from graphs.text.queries import as_asked, new_queries
-from graphs.text.terms import terms
 
 MAX_OBJECTION_CHARS = 1000
 MAX_QUESTION_TOKENS = 4000
@@ -84,7 +78,7 @@ async def approve_plan(state: State, runtime: Runtime[Context]) -> Update:
         update = await first_round(state, context, objection=objection)
         update["is_replanned"] = bool(update["queries"])
     else:
-        update = _nothing() | {"is_replanned": False}
+        update = no_round() | {"is_replanned": False}
     has_work = searches(updated(state, update))
     return update if has_work else update | {"answer": Answer(text=DECLINED).stored()}
 
@@ -118,7 +112,7 @@ def start(state: State, context: Context) -> Update:
     question, deeper = state.get("question", "").strip(), bool(state.get("deeper"))
     if not re.search(r"\w", question):
         raise Failure("There is no question to research. Tell me what you want to find out.")
-    refuse_oversized(question, context.models)
+    _refuse_oversized(question, context.models)
     effort = state.get("effort")
     if effort is None or effort not in EFFORTS:
         effort = context.settings.research_effort
@@ -126,13 +120,13 @@ def start(state: State, context: Context) -> Update:
     if not deeper:  # only a capable model passes over what it does not need
         store = store.relevant_to(question, room, with_cited=context.profile.is_capable)
     passages, cited = store.fitted(question, room), set(map(key_of, store.cited))
-    lists = ("known", "cited", "files", "seen", "openings", "searched", "unmatched", "evidence")
+    lists = ("known", "cited", "files", "seen", "searched", "unmatched", "evidence")
     return {
         **{key: [] for key in lists},
         **{key: {} for key in ("permit", "results", "verdicts", "answer")},
-        **_nothing(),
+        **no_round(),
         "question": question,
-        "conversation": recent(state.get("conversation") or "", context),
+        "conversation": _recent(state.get("conversation") or "", context),
         "effort": effort,
         "deeper": deeper,
         "scope": "all",
@@ -152,75 +146,27 @@ def start(state: State, context: Context) -> Update:
 async def first_round(
     state: State, context: Context, *, objection: str = "", reads_channels: bool = True
 ) -> Update:
-    """Choose the first queries. For a single one, the question itself saves a model call."""
-    question, is_capable = state["question"], context.profile.is_capable
-    limit = limits(effort_of(state), context).queries
-    links, asked = [*links_in(question), *state["supplied"]], as_asked(question)
+    """Return the update with the first round's queries, links and channels, and their scope."""
+    question, limit = state["question"], limits(effort_of(state), context).queries
+    links = [*links_in(question), *state["supplied"]]
     named = await channels_named(question, context.channels) if reads_channels else []
-    # Only a model can tell that a question is about what the thread already has, or about when.
-    has_sources = is_capable and (state["supplied"] or state["kept"] or named)
-    needs_model = (asked and (limit > 1 or has_sources)) or state["deeper"] or objection
-    planned = prompts.Plan(queries=[], channels=named)
-    if needs_model and not state["quoting"] and (is_capable or not named):
-        emit(Working(label="Planning"))
-        planned = await ask_for_plan(state, context, limit, objection)
+    planned = await researcher.plan(state, context, named, objection)
     queries, scope = new_queries(planned.queries, limit=limit), planned.scope
     if objection and not (queries or planned.channels):
-        return _nothing()  # no new plan, so the person's "no" stands
+        return no_round()  # no new plan, so the person's "no" stands
     names = planned.channels or [name for name in named if name != HERE]
     names = names[:MOST_CHANNELS] if reads_channels else []
     channels = await lookups_for(names, question, context, planned.since, planned.until)
     if scope == "thread" and not (links or state["passages"] or channels):
         scope = "all"
-    if state["supplied"] and not (is_capable or state["deeper"]):
-        scope = await _scope_with_files(state, context)
-    queries = queries or ([] if channels else asked)
+    queries = queries or ([] if channels else as_asked(question))
     place = planned.within if await _is_a_place(planned.within, context) else ""
     where = {"scope": "documents" if place else scope, "within": place}
     return {"queries": queries, "links": links, "channels": channels, **where}
 
 
-async def _scope_with_files(state: State, context: Context) -> Scope:
-    """Choose without a model. The web takes a card here, since the words may be a file's."""
-    question, is_new = state["question"], state.get("has_new_files")
-    if len(terms(question)) <= (2 if is_new else 1):
-        return "thread"  # "summarise this document" has no subject of its own
-    matches = (is_relevant(question, one) for one in chain(*await _opened(state, context)))
-    return "documents" if is_new or await asyncio.to_thread(any, matches) else "all"
-
-
-async def _opened(state: State, context: Context) -> list[list[Passage]]:
-    opened = await asyncio.gather(*(open_source(each, context) for each in state["supplied"]))
-    return [each.passages for each in opened if each.passages]
-
-
 async def _is_a_place(name: str, context: Context) -> bool:
     return bool(name.strip() and await documents_within(Within(name), context))
-
-
-async def ask_for_plan(
-    state: State, context: Context, limit: int, objection: str = ""
-) -> prompts.Plan:
-    is_small = context.profile.is_small
-    reach = "" if is_small else f"{await coverage(context)}\n{await _files(state, context)}".strip()
-    messages = prompts.plan(state, context, limit, reach, objection)
-    form = short_forms.Plan if is_small else prompts.Plan
-    planned = await context.models.structured(form, messages, fast=True)
-    return prompts.Plan.model_validate(planned.model_dump() if planned else {"queries": []})
-
-
-async def _files(state: State, context: Context) -> str:
-    """What the thread's files hold, since the things to search for may be named only there."""
-    files, room = await _opened(state, context), lookup_room(context)
-    shown = [passage for file in files for passage in file]
-    if not fits(shown, room):
-        best = await best_parts(files, state["question"], room, context)
-        shown = fitting(distinct([*(file[0] for file in files), *best]), room)
-    return prompts.files(list(map(contents_of, files)), shown)
-
-
-def _nothing() -> Update:
-    return {"queries": [], "links": [], "channels": []}
 
 
 def _what_follows(state: State) -> str:
@@ -235,8 +181,8 @@ def _lines(queries: str | Iterable[str]) -> Iterable[str]:
     return queries.splitlines() if isinstance(queries, str) else queries
 
 
-def recent(conversation: str, context: Context) -> str:
-    """The end of the conversation."""
+def _recent(conversation: str, context: Context) -> str:
+    """Return as much of the conversation's end as may stand beside the sources."""
     tokens = context.profile.background_tokens
     if context.profile.has_model:
         tokens = min(tokens, context.models.context_tokens // 10)
@@ -244,7 +190,7 @@ def recent(conversation: str, context: Context) -> str:
     return end.decode(errors="ignore")
 
 
-def refuse_oversized(question: str, models: Models) -> None:
+def _refuse_oversized(question: str, models: Models) -> None:
     most = MAX_QUESTION_TOKENS
     if models.available:
         most = min(most, models.context_tokens // 5)

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.offline import short_forms
 from graphs.research.state import State, effort_of, results_of
 from graphs.settings.research import Effort
 from graphs.sources.citations import numbered
@@ -20,9 +19,10 @@ from graphs.sources.summary import show_notes
 from graphs.tools.arithmetic import in_text
 
 
-class Plan(short_forms.Plan):
+class Plan(BaseModel):
     """Search queries for a question, where to search, and which chat channels to read."""
 
+    queries: list[str]
     scope: Scope = "all"
     within: str = ""
     channels: list[str] = Field(default_factory=list)
@@ -35,9 +35,12 @@ class Open(BaseModel):
     section: str = ""
 
 
-class Reflection(short_forms.Reflection):
+class Reflection(BaseModel):
     """Whether the sources answer the question, and if not, what to keep, search and open."""
 
+    sufficient: bool
+    gap: str = ""
+    queries: list[str] = []
     is_exhausted: bool = False
     keep: list[int] = Field(default_factory=list)
     open: list[Open] = Field(default_factory=list)
@@ -142,24 +145,21 @@ WRITE_DEEPER = "The asker wants more than the earlier answer: lead with what is 
 def plan(
     state: State, context: Context, limit: int, coverage: str, objection: str
 ) -> list[BaseMessage]:
-    task = [short_forms.PLAN.format(limit=limit)]
-    if not context.profile.is_small:
-        task = [
-            _own_words(state),
-            coverage,
-            _earlier_sources(state),
-            f"{PLAN.format(limit=limit)} {SCOPES}",
-        ]
-        task += [CHANNELS] if context.channels else []
-    if objection:
-        task.append(PLAN_AGAIN.format(queries=state["queries"], objection=objection))
+    task = f"{PLAN.format(limit=limit)} {SCOPES}"
+    parts = _own_words(state), coverage, _earlier_sources(state), task
+    return planning(state, context, objection, *parts, CHANNELS if context.channels else "")
+
+
+def planning(state: State, context: Context, objection: str, *task: str) -> list[BaseMessage]:
+    """Return the prompt for a plan. In digging deeper it shows the sources so far."""
+    again = objection and PLAN_AGAIN.format(queries=state["queries"], objection=objection)
     if state["deeper"] and state["passages"]:
-        return _reading(state, context, PLAN_DEEPER, *task)
-    return _messages(context, [_background(state), _question(state), *task])
+        return reading(state, context, PLAN_DEEPER, *task, again)
+    return _messages(context, [_background(state), _question(state), *task, again])
 
 
 def files(outlines: Sequence[str], passages: Sequence[Passage]) -> str:
-    """The thread's files, for a plan."""
+    """Describe the thread's files for a plan."""
     parts = (f"- {passage['title']}: {passage['text']}" for passage in passages)
     return "\n".join([f"The thread's files: {'; '.join(outlines)}", *parts]) if outlines else ""
 
@@ -171,8 +171,6 @@ def choose_reading(question: str, outlines: Sequence[str], context: Context) -> 
 
 def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
     # The conversation is left out: a page must not talk the model into searching for its contents.
-    if context.profile.is_small:
-        return _reading(state, context, short_forms.REFLECT.format(limit=limit))
     task = REFLECT.format(
         scope=state["scope"],
         searched="; ".join(query[:120] for query in state["searched"][-20:]) or "nothing",
@@ -180,7 +178,7 @@ def reflect(state: State, context: Context, limit: int) -> list[BaseMessage]:
         limit=limit,
     )
     follow_up = state["conversation"] and FOLLOW_UP
-    return _reading(state, context, _partial(state), _unmatched(state), follow_up, task)
+    return reading(state, context, _partial(state), _unmatched(state), follow_up, task)
 
 
 def write(
@@ -192,12 +190,14 @@ def write(
     task = WRITE.format(length=LENGTH[effort_of(state)], sums=sums)
     deeper = WRITE_DEEPER if state["deeper"] else more
     caveats = _partial(state), _unmatched(state)
-    return _reading(state, context, *caveats, remembered, _background(state), task, deeper)
+    return reading(state, context, *caveats, remembered, _background(state), task, deeper)
 
 
-def write_small(state: State, context: Context) -> list[BaseMessage]:
-    most = "six" if effort_of(state) == "deep" or state["deeper"] else "three"
-    return _reading(state, context, short_forms.WRITE.format(most=most))
+def reading(state: State, context: Context, *task: str) -> list[BaseMessage]:
+    """Return the prompt that shows the sources and the question, and then the task."""
+    sources = numbered(state["passages"]) or "None were found."
+    notes = show_notes(results_of(state).section_notes, state["passages"])
+    return _messages(context, [f"Sources:\n{sources}", notes, _question(state), *task])
 
 
 def _background(state: State) -> str:
@@ -226,12 +226,6 @@ def _unmatched(state: State) -> str:
 def _partial(state: State) -> str:
     outlines = "\n".join(f"- {line}" for line in results_of(state).outlines)
     return outlines and PARTIAL.format(outlines=outlines)
-
-
-def _reading(state: State, context: Context, *task: str) -> list[BaseMessage]:
-    sources = numbered(state["passages"]) or "None were found."
-    notes = show_notes(results_of(state).section_notes, state["passages"])
-    return _messages(context, [f"Sources:\n{sources}", notes, _question(state), *task])
 
 
 def _messages(context: Context, parts: Sequence[str]) -> list[BaseMessage]:

@@ -7,22 +7,22 @@ from langgraph.runtime import Runtime
 from graphs.context import Context
 from graphs.events import Pause, Reflecting, Writing, ask_person, emit
 from graphs.models import ModelError
-from graphs.offline import short_forms
-from graphs.research import prompts
+from graphs.nesting import Update
+from graphs.research import researcher
 from graphs.research.lookups import key_for, label_of
+from graphs.research.prompts import Reflection
 from graphs.research.search import finished_round, gather, is_down
 from graphs.research.state import (
     Opening,
     Result,
     State,
-    Update,
     adding,
     effort_of,
     limits,
     results_of,
     updated,
 )
-from graphs.research.write import Composer, compose_with_memories
+from graphs.research.write import Writer, write_with_memories
 from graphs.sources.budget import tokens_in
 from graphs.sources.passages import address_of, key_of
 from graphs.sources.store import ToolResult
@@ -38,22 +38,22 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
     """Keep the best of a round, and look for what is still missing."""
     context = runtime.context
     found = await finished_round(state, context)
-    return await after_round(state, found, context, draft=compose_with_memories)
+    return await after_round(state, found, context, writer=write_with_memories)
 
 
 async def after_round(
-    state: State, found: dict[str, Result], context: Context, *, draft: Composer | None
+    state: State, found: dict[str, Result], context: Context, *, writer: Writer | None
 ) -> Update:
-    """Gather, then look for a gap, and meanwhile `draft` the answer in case there is none."""
+    """Gather the round and look for a gap. Meanwhile `writer` drafts, in case there is none."""
     gathered = await gather(state, found, context)
     state = updated(state, gathered)
     if is_down(found) or not _may_fill_a_gap(state):
         return gathered
     emit(Reflecting())
-    if draft is None or not _drafts_early(state, found, context):
+    if writer is None or not _drafts_early(state, found, context):
         return gathered | await _find_gap(state, context)
 
-    drafting = asyncio.create_task(draft(state, context))
+    drafting = asyncio.create_task(writer(state, context))
     try:
         update = gathered | await _find_gap(state, context)
         if update["queries"] or update.get("openings"):
@@ -68,7 +68,7 @@ async def after_round(
 
 
 def offer_more(state: State, runtime: Runtime[Context]) -> Update:
-    """Deep research has used its rounds and a gap is still open."""
+    """Ask whether to go on, when deep research has used its rounds and a gap is still open."""
     rounds = limits(effort_of(state), runtime.context).rounds
     steps = [*state["queries"], *map(label_of, state["openings"])]
     following = "\n".join(f"- {step}" for step in steps)
@@ -99,10 +99,10 @@ def _may_fill_a_gap(state: State) -> bool:
 
 
 def _drafts_early(state: State, found: dict[str, Result], context: Context) -> bool:
-    """A small model serves one call at a time, and a likely gap would waste the draft."""
+    """Return True if the model can draft while it reflects, and a gap is unlikely."""
     return (
         context.settings.research_early_draft
-        and not context.profile.is_small
+        and context.profile.is_capable
         and effort_of(state) != "deep"
         and not results_of(state).read_in_part
         and all(each["passages"] and not each.get("is_weak") for each in found.values())
@@ -112,33 +112,27 @@ def _drafts_early(state: State, found: dict[str, Result], context: Context) -> b
 
 async def _find_gap(state: State, context: Context) -> Update:
     limit = limits(effort_of(state), context).queries
-    form = short_forms.Reflection if context.profile.is_small else prompts.Reflection
     try:
-        reflection = await context.models.structured(
-            form, prompts.reflect(state, context, limit), fast=True
-        )
+        reflection = await researcher.reflect(state, context, limit)
     except ModelError as error:
         # The writer may be another model, so it still gets its turn.
         note = f"I could not look for gaps in the evidence. {error}"
         noted = adding(state, ToolResult(notes=[note], fallbacks=["reflect"]))
         return noted | {"queries": [], "gap": ""}
-    if reflection is None or reflection.sufficient:
+    if reflection is None or reflection.sufficient or reflection.is_exhausted:
         return {"queries": [], "gap": ""}
-    if isinstance(reflection, prompts.Reflection) and reflection.is_exhausted:
-        return {"queries": [], "gap": ""}
-    update = _directions(reflection, state) if isinstance(reflection, prompts.Reflection) else {}
-    is_elsewhere = update.get("scope", "all") != state["scope"]
-    searched = [] if is_elsewhere else state["searched"]
+    update = _directions(reflection, state)
+    searched = state["searched"] if update["scope"] == state["scope"] else []
     queries = new_queries(reflection.queries, searched=searched, limit=limit)
-    steps = [*queries, *map(label_of, update.get("openings", []))]
+    steps = [*queries, *map(label_of, update["openings"])]
     gap = " ".join((reflection.gap or "; ".join(steps)).split())[:MAX_GAP_CHARS]
     if gap:
         emit(Reflecting(gap=gap))
     return update | {"queries": queries, "gap": gap}
 
 
-def _directions(reflection: prompts.Reflection, state: State) -> Update:
-    """What to keep, what to open and where to search. Only a numbered source can be opened."""
+def _directions(reflection: Reflection, state: State) -> Update:
+    """Return what to keep, what to open and where to search. Only numbered sources open."""
     numbered = dict(enumerate(state["passages"], 1))
     keep = [key_of(numbered[number]) for number in reflection.keep if number in numbered]
     openings: list[Opening] = []

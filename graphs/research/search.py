@@ -1,4 +1,4 @@
-"""One round of searches, and what is kept of it."""
+"""One round of searches: its permit, its parallel tasks, and what is kept of it."""
 
 import asyncio
 from collections.abc import Callable
@@ -8,6 +8,7 @@ from langgraph.types import Send
 
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.nesting import Update
 from graphs.research.evidence import merge
 from graphs.research.lookups import key_for, look_up
 from graphs.research.state import (
@@ -15,11 +16,12 @@ from graphs.research.state import (
     Lookup,
     Result,
     State,
-    Update,
     adding,
     effort_of,
+    no_round,
     results_of,
 )
+from graphs.sources.approval import Round, ask_permit
 from graphs.sources.passages import is_relevant
 from graphs.sources.store import ToolResult
 from graphs.sources.supplied import read_in_part
@@ -30,8 +32,25 @@ MAX_PROBLEMS = 4
 
 
 def searches(state: State) -> list[Send]:
-    """One parallel task for each query and each source to open, and one for what was supplied."""
+    """Return a task for each query, source and channel, and one for what was supplied."""
     return [Send("search", lookup) for lookup in _lookups(state)]
+
+
+def round_of(state: State) -> Round:
+    return Round(
+        state["queries"],
+        "documents" if state.get("within") else state["scope"],
+        [*state["links"], *(each["address"] for each in state["openings"])],
+        [each["name"] for each in state["channels"]],
+    )
+
+
+async def permit(state: State, runtime: Runtime[Context]) -> Update:
+    """Ask for the approval that the round needs. If that is refused, none of it runs."""
+    ruling = await ask_permit(round_of(state), runtime.context.with_permit(state.get("permit")))
+    if not ruling.refusal:
+        return {"permit": ruling.permit.stored(), "queries": ruling.queries}
+    return no_round() | adding(state, ToolResult(notes=[ruling.refusal]))
 
 
 async def search(state: Lookup, runtime: Runtime[Context]) -> Update:
@@ -57,7 +76,7 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
     """Merge the round into the evidence, keeping the best that the model has room for."""
     if not found:
         return {}
-    results, queries, down = found.values(), _queries(found), unreached(found)
+    results, queries, down = found.values(), _queries(found), _unreached(found)
     partial = {key: line for each in results for key, line in each.get("partial", {}).items()}
     failures = sum(found[query]["failed"] for query in queries)
     new = ToolResult(
@@ -84,9 +103,9 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
     unmatched = [query for query in queries if found[query].get("is_weak")]
     so_far = ToolResult.read(update["results"])
     return update | {
+        **no_round(),
         # None are left, unless a person added one after the round began.
         "queries": new_queries(state["queries"], searched=searched, limit=MAX_SEARCHES),
-        **{key: [] for key in ("links", "openings", "channels")},
         "gap": "",
         "found": None,
         "searched": searched,
@@ -98,10 +117,10 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
 
 def is_down(found: dict[str, Result]) -> bool:
     """Return True if no query reached the search service, so another round would only wait."""
-    return 0 < len(unreached(found)) == len(_queries(found))
+    return 0 < len(_unreached(found)) == len(_queries(found))
 
 
-def unreached(found: dict[str, Result]) -> list[str]:
+def _unreached(found: dict[str, Result]) -> list[str]:
     return [key for key in _queries(found) if found[key]["failed"] or found[key].get("down")]
 
 
@@ -157,7 +176,7 @@ def _lookups(state: State) -> list[Lookup]:
 
 
 def _is_stranded(state: State, found: dict[str, Result]) -> bool:
-    """Whether the first round failed outright, with no evidence from before to fall back on."""
+    """Return True if the first round failed outright, and no earlier evidence can stand in."""
     if state["searched"] or not found:
         return False
     if any(result["passages"] or not result["failed"] for result in found.values()):

@@ -11,12 +11,11 @@ from typing_extensions import TypedDict
 from graphs.check.graph import CheckState
 from graphs.context import Context
 from graphs.evidence import Passage
+from graphs.nesting import Update
 from graphs.settings.research import Effort, Limits
 from graphs.sources.search import Scope
 from graphs.sources.store import SectionNote, ToolResult
 from graphs.specialist import Brief
-
-Update = dict[str, Any]
 
 LINKS = "(links in the question)"
 """The key in `found` for the files and links that the person supplied."""
@@ -98,7 +97,7 @@ class State(Request, CheckState):
     channels: list[ChannelLookup]
     gap: str  # what it is for
     permit: NotRequired[dict[str, Any]]  # `Permit.stored()`
-    asks_first: NotRequired[bool]  # APPROVE_TOOLS may hold it up
+    asks_first: NotRequired[bool]  # APPROVE_TOOLS names a tool whose work a round does
     is_replanned: NotRequired[bool]  # a person objected to the plan, and has yet to see this one
     found: Annotated[dict[str, Result], collect]  # by query
 
@@ -126,6 +125,11 @@ def updated(state: State, update: Update) -> State:
     return cast(State, {**state, **update})
 
 
+def no_round() -> Update:
+    """Return the update that leaves nothing to search or read next."""
+    return {"queries": [], "links": [], "openings": [], "channels": []}
+
+
 def effort_of(state: State) -> Effort:
     return state.get("effort") or "standard"
 
@@ -140,7 +144,7 @@ def adding(state: State, results: ToolResult) -> Update:
 
 
 def limits(depth: Effort, context: Context) -> Limits:
-    """The configured limits, which a small model only gets in full for deep research."""
+    """Return the configured limits, which a small model gets in full only in deep research."""
     allowed = context.settings.research_limits(depth)
     if (most := context.profile.most_searches) and depth != "deep":
         return Limits(min(allowed.queries, most), min(allowed.rounds, most))

@@ -38,6 +38,12 @@ _NAMED_SECTIONS = 40
 _OUTLINE_CHARS = 2000
 
 
+async def open_whole(addresses: Sequence[str], context: Context) -> list[list[Passage]]:
+    """Return the passages of each source that can be opened."""
+    opened = await asyncio.gather(*(open_source(address, context) for address in addresses))
+    return [each.passages for each in opened if each.passages]
+
+
 async def open_source(address: str, context: Context, section: str = "") -> Findings:
     """Every passage in reading order, or why there are none."""
     if context.channels and context.channels.is_link(address):

@@ -123,7 +123,7 @@ def _with_calls(step: Step) -> Mapping[str, Any]:
     if step.earlier_calls and not step.is_edit:
         return {"prompts": [*step.earlier_calls, *step.stamp.get("prompts", ())]}
     is_early = step.wording and step.wording.starts_early and not _made_calls(step.stamp)
-    return (step.before.metadata or {}) if is_early and step.after else step.stamp
+    return (step.before.metadata or {}) if is_early and any(step.result.values()) else step.stamp
 
 
 def _made_calls(stamp: Mapping[str, Any]) -> bool:

@@ -3,15 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from langgraph.graph import StateGraph
 from pydantic import field_validator
 
 from graphs.events import Value
-from graphs.narration import Narration
-from graphs.nesting import Subgraph, graphs_in
+from graphs.narration import Narration, narration_in
+from graphs.nesting import Builder, Subgraph, graphs_in
 from graphs.timeline.migration import step_name
-
-Builder = StateGraph[Any, Any, Any, Any]
 
 
 def is_step(node: str) -> bool:
@@ -25,20 +22,22 @@ def qualified(namespace: str, node: str) -> str:
 
 
 def nodes_of(graph: Subgraph) -> list[str]:
-    graphs = graphs_in(graph).items()
-    return [qualified(name, node) for name, each in graphs for node in each.nodes if is_step(node)]
+    """Return every step's qualified name. A subgraph that several graphs nest is listed once."""
+    return list(dict.fromkeys(qualified(namespace, node) for namespace, node in _steps(graph)))
 
 
 def titles_of(graph: Subgraph, narrations: Mapping[str, Narration]) -> dict[str, str]:
-    """What each node is for, by its name in `nodes_of`, where its graph says."""
-    titles = {}
-    for namespace, each in graphs_in(graph).items():
-        outermost, _, nested_in = namespace.partition("|")
-        steps = narrations.get(outermost, Narration()).steps
-        for node in filter(is_step, each.nodes):
-            if wording := steps.get(qualified(nested_in, node)):
-                titles[qualified(namespace, node)] = wording.to_do
-    return titles
+    """Return what each step is for, by its name in `nodes_of`, where its graph says."""
+    return {
+        qualified(namespace, node): wording.to_do
+        for namespace, node in _steps(graph)
+        if (wording := narration_in(namespace, narrations).steps.get(node))
+    }
+
+
+def _steps(graph: Subgraph) -> list[tuple[str, str]]:
+    graphs = graphs_in(graph).items()
+    return [(name, node) for name, each in graphs for node in each.nodes if is_step(node)]
 
 
 class Breakpoints(Value):

@@ -11,7 +11,7 @@ from langgraph.types import StateSnapshot
 
 from graphs.errors import Failure
 from graphs.events import Decision, Value
-from graphs.narration import Narration
+from graphs.narration import Narration, narration_in
 from graphs.nesting import RESUME, Subgraph
 from graphs.timeline.breakpoints import is_step
 from graphs.timeline.editing import QUESTION, argument_name, edited, fields_in, handed_on, reworded
@@ -39,7 +39,7 @@ class History:
     graph: Subgraph
     thread: str
     _states: dict[Point, StateSnapshot] = field(default_factory=dict)
-    # By the outermost namespace, which is empty for `graph` itself.
+    # By each graph's name, which is empty for `graph` itself.
     narrations: Mapping[str, Narration] = field(default_factory=dict)
 
     @property
@@ -185,7 +185,7 @@ class History:
         return self._states[point]
 
     def _narration(self, point: Point) -> Narration:
-        return self.narrations.get(point.namespace.partition("|")[0]) or Narration()
+        return narration_in(point.namespace, self.narrations)
 
 
 def departure(step: Step, values: Mapping[str, Any]) -> Departure:

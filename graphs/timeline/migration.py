@@ -1,4 +1,4 @@
-"""Reads the checkpoints that formats 1 and 2 stored for research as today's graph expects them.
+"""Reads the checkpoints that formats 1 and 2 stored as today's graphs expect them.
 
 It is the only code that knows their nodes and keys. Rows are migrated as they are read, so a start
 waits for nothing. The nodes that pause kept their names, and so their interrupts and decisions.
@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointTuple
 
+from graphs.check import narration as check
 from graphs.narration import Wording
 from graphs.nesting import INTERRUPT
 from graphs.sources.passages import FILE, key_of
@@ -16,15 +17,8 @@ from graphs.sources.passages import FILE, key_of
 FORMER_STEP = "former_step"
 """In a checkpoint's metadata: the name that the step after it had."""
 
-SUCCESSORS = {
-    "prepare": "plan",
-    "gather": "reflect",
-    "summarise": "reflect",
-    "follow_names": "quote",
-    "admit": "quote",
-    "decline": "quote",
-}
 FORMER_WORDINGS = {
+    **check.NARRATION.steps,
     "prepare": Wording("Start the research", "Started the research."),
     "gather": Wording("Choose the evidence", "Chose the passages to keep as evidence."),
     "summarise": Wording("Go through long sources", "Went through the long sources."),
@@ -32,7 +26,20 @@ FORMER_WORDINGS = {
     "admit": Wording("Say that nothing was found", "Found nothing new to answer from."),
     "decline": Wording("End without searching", "Ended without searching."),
 }
-_UNJUDGED = {"revise": "judge", "check": "judge"}  # format 1 had no verdicts for these to go by
+# The subgraph is given the verdicts so far, and goes on from them.
+_NOW_IN_CHECK = dict.fromkeys(("judge", "revise", "rejudge"), "check")
+_SUCCESSORS = {  # by namespace
+    **dict.fromkeys(("", "watch", "fact_check", "compare_versions"), _NOW_IN_CHECK),
+    "research": {
+        **_NOW_IN_CHECK,
+        "prepare": "plan",
+        "gather": "reflect",
+        "summarise": "reflect",
+        "follow_names": "quote",
+        "admit": "quote",
+        "decline": "quote",
+    },
+}
 _NEXT, _MARK = "branch:to:", ".migrated."
 _GONE = {
     *("watch", "fact_check", "background", "depth", "digging", "watching", "checking_message"),
@@ -43,20 +50,51 @@ _GONE = {
 
 
 def migrated(saved: CheckpointTuple) -> CheckpointTuple:
-    """Return the checkpoint as it is, unless research stored it in an earlier format."""
-    if saved.config["configurable"].get("checkpoint_ns") != "research":
-        return saved
-    versions, old = saved.checkpoint["channel_versions"], saved.checkpoint["channel_values"]
-    is_old = f"{_NEXT}prepare" in versions
-    successors = SUCCESSORS | (_UNJUDGED if "draft" in old and "verdicts" not in old else {})
-    renamed = {_NEXT + name: _NEXT + successor for name, successor in successors.items()}
-    writes = [
-        (task, renamed.get(key, key), value) for task, key, value in saved.pending_writes or []
-    ]
-    if not is_old:
-        return saved._replace(pending_writes=writes)
+    """Return the checkpoint with today's nodes and keys."""
+    namespace = saved.config["configurable"].get("checkpoint_ns", "")
+    if namespace == "research" and f"{_NEXT}prepare" in saved.checkpoint["channel_versions"]:
+        saved = _with_research_state(saved)
+    return _with_successors(saved, _SUCCESSORS.get(namespace, {}))
 
-    values = {renamed.get(key, key): value for key, value in old.items() if key not in _GONE}
+
+def with_migrated(new_versions: ChannelVersions, checkpoint: Checkpoint) -> ChannelVersions:
+    """Return the channels to store. Postgres keeps only those that it is told are new."""
+    versions = checkpoint["channel_versions"].items()
+    return {**new_versions, **{key: version for key, version in versions if _MARK in str(version)}}
+
+
+def step_name(name: str) -> str:
+    """Return today's name for a stored breakpoint, such as `research/gather`."""
+    graph, _, node = name.rpartition("/")
+    if (successor := _SUCCESSORS.get(graph, {}).get(node)) is None:
+        return name
+    return f"check/{node}" if node in _NOW_IN_CHECK else f"{graph}/{successor}"
+
+
+def _with_successors(saved: CheckpointTuple, successors: Mapping[str, str]) -> CheckpointTuple:
+    """Send a run that stands before a node that is gone to the node that took over its work."""
+    renamed = {_NEXT + name: _NEXT + successor for name, successor in successors.items()}
+    writes = [(task, renamed.get(key, key), new) for task, key, new in saved.pending_writes or []]
+    values, versions = saved.checkpoint["channel_values"], saved.checkpoint["channel_versions"]
+    if (former := next((key for key in renamed if key in values), None)) is None:
+        return saved._replace(pending_writes=writes)
+    checkpoint = {
+        **saved.checkpoint,
+        "channel_values": {renamed.get(key, key): value for key, value in values.items()},
+        "channel_versions": {key: versions[key] for key in versions.keys() - renamed.keys()}
+        | {renamed[former]: versions[former]},
+        "updated_channels": [renamed[former]],
+    }
+    return saved._replace(
+        checkpoint=cast(Checkpoint, checkpoint),
+        metadata=cast(Any, {**saved.metadata, FORMER_STEP: former.removeprefix(_NEXT)}),
+        pending_writes=writes,
+    )
+
+
+def _with_research_state(saved: CheckpointTuple) -> CheckpointTuple:
+    versions, old = saved.checkpoint["channel_versions"], saved.checkpoint["channel_values"]
+    values = {key: value for key, value in old.items() if key not in _GONE}
     if "depth" in old and not {"__start__", f"{_NEXT}prepare"} & old.keys():
         values |= _state(old)
     # A version of their own makes `with_migrated` store the values again, under their new keys.
@@ -68,24 +106,7 @@ def migrated(saved: CheckpointTuple) -> CheckpointTuple:
         "versions_seen": {INTERRUPT: dict.fromkeys(values, version)},
         "updated_channels": sorted(values),
     }
-    former = next(({FORMER_STEP: name} for name in successors if _NEXT + name in old), {})
-    return saved._replace(
-        checkpoint=cast(Checkpoint, checkpoint),
-        metadata=cast(Any, {**saved.metadata, **former}),
-        pending_writes=writes,
-    )
-
-
-def with_migrated(new_versions: ChannelVersions, checkpoint: Checkpoint) -> ChannelVersions:
-    """Return the channels to store. Postgres keeps only those that it is told are new."""
-    versions = checkpoint["channel_versions"].items()
-    return {**new_versions, **{key: version for key, version in versions if _MARK in str(version)}}
-
-
-def step_name(name: str) -> str:
-    """Return today's name for a stored breakpoint, such as `research/gather`."""
-    graph, _, node = name.partition("/")
-    return f"{graph}/{SUCCESSORS.get(node, node)}" if graph == "research" and node else name
+    return saved._replace(checkpoint=cast(Checkpoint, checkpoint))
 
 
 def _state(old: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,11 @@ class Point(Value):
         where = config["configurable"]
         return cls(namespace=where["checkpoint_ns"], id=where["checkpoint_id"])
 
+    @property
+    def outermost(self) -> str:
+        """The graph that the assistant called: "research" in "research|check"."""
+        return self.namespace.partition("|")[0]
+
     def within(self, thread: str) -> RunnableConfig:
         where = {"thread_id": thread, "checkpoint_ns": self.namespace, "checkpoint_id": self.id}
         return {"configurable": where}

@@ -80,9 +80,7 @@ class Step:
 
     @property
     def wording(self) -> Wording | None:
-        nested_in = self.start.namespace.partition("|")[2]
-        wording = self.narration.steps.get(qualified(nested_in, self.node))
-        return wording or FORMER_WORDINGS.get(self._former_name)
+        return self.narration.steps.get(self.node) or FORMER_WORDINGS.get(self._former_name)
 
     @cached_property
     def given(self) -> dict[str, Any]:

@@ -10,11 +10,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, Remove
 from graphs.evidence import is_passage
 from graphs.sources.citations import title_of
 from graphs.text.phrases import shorten
+from graphs.text.rows import row_cells
 
 MOST_LISTED = 8
 _BOLD = re.compile(r"\*\*(\S(?:[^*\n]*\S)?)\*\*")
-_TABLE_RULE = re.compile(r"^\|[-:| ]+\|\n", re.MULTILINE)
-_TABLE_ROW = re.compile(r"^\| *(.*?) *\|$", re.MULTILINE)
 
 
 def holds_passages(value: Any) -> bool:
@@ -27,10 +26,15 @@ def in_brief(values: Mapping[str, Any], limit: int = 200) -> str:
     return shorten(" ".join(line.split()) or "nothing", limit)
 
 
-def without_markup(*markdown: str) -> str:
-    """Without the stars of bold text and the frames of tables, since History shows plain text."""
-    text = _TABLE_RULE.sub("", _BOLD.sub(r"\1", "\n".join(markdown)))
-    return _TABLE_ROW.sub(lambda row: row[1].replace(" | ", " · "), text)
+def without_markup(markdown: str) -> str:
+    """Remove the stars of bold text and the frames of tables, since History shows plain text."""
+    lines = []
+    for line in _BOLD.sub(r"\1", markdown).splitlines():
+        if not line.startswith("|"):
+            lines.append(line)
+        elif line.strip("|-: "):  # not the rule under the header
+            lines.append(" · ".join(row_cells(line)))
+    return "\n".join(lines)
 
 
 def written(value: Any) -> str:

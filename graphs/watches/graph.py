@@ -1,26 +1,27 @@
 """A watch's run: research that keeps only what the thread has not seen."""
 
 from dataclasses import replace
+from functools import partial
 
-from langgraph.graph import END
 from langgraph.runtime import Runtime
 
 from graphs.channels import HERE
-from graphs.check.graph import add_check
 from graphs.context import Context
 from graphs.events import Answer
-from graphs.nesting import Nest, nest
+from graphs.nesting import Builder, Nest, Update, nest
+from graphs.offline import quoting
 from graphs.offline.channel_names import MOST_CHANNELS, channels_named
-from graphs.offline.quotes import NOTHING_FOUND
 from graphs.offline.quotes.messages import quote_latest
 from graphs.plugins.contract import Plugin
-from graphs.research.graph import RESEARCH, Graph, after_write, search_loop
-from graphs.research.plan import ask_for_plan, first_round, start
+from graphs.research import graph as research
+from graphs.research import researcher
+from graphs.research.answer import check_input
+from graphs.research.answer import deliver as deliver_research
+from graphs.research.plan import first_round, start
 from graphs.research.reflect import after_round
 from graphs.research.search import finished_round, gather
-from graphs.research.state import State, Update, adding, results_of, updated
-from graphs.research.write import check_input, compose, drafted, quoted, with_reason
-from graphs.research.write import deliver as deliver_research
+from graphs.research.state import State, adding, results_of, updated
+from graphs.research.write import drafted
 from graphs.sources.store import ToolResult
 from graphs.watches import news, pages
 
@@ -30,22 +31,25 @@ WILL_REPEAT = "Since a search failed, I will look at this again on the next run.
 WRITE_NEWS = "The sources are what is new since the last answer. Report only that."
 
 
-def build(_: Nest = nest) -> Graph:
-    """plan -> search -> reflect, which drops what is old -> write -> the check"""
-    graph = search_loop(plan, reflect)
-    graph.add_node(write)
-    graph.add_node(quote)
-    add_check(graph, check_input, deliver)
-    graph.add_conditional_edges("write", after_write)
-    graph.add_edge("quote", END)
-    return graph
+def build(nest: Nest = nest) -> Builder:
+    """Research whose `reflect` drops what is old, and whose report notes what was seen."""
+    return research.build(
+        nest,
+        plan=plan,
+        reflect=reflect,
+        write=write,
+        quote=quote,
+        check_input=partial(check_input, has_memories=False),
+        deliver=deliver,
+    )
 
 
 async def plan(state: State, runtime: Runtime[Context]) -> Update:
     """Read the channels that the question names, or else search. Old evidence is no news."""
     context, seen = runtime.context, state.get("seen", [])
     fresh = start(updated(state, {"known": [], "cited": [], "files": []}), context)
-    state = updated(state, fresh := fresh | {"seen": seen, "newly_seen": []})
+    fresh |= {"seen": seen, "newly_seen": []}
+    state = updated(state, fresh)
     named = await channels_named(state["question"], context.channels)
     if named and await _wants_digest(named, state, context):
         return fresh | {"channels": await news.digests_for(named[:MOST_CHANNELS], seen, context)}
@@ -61,25 +65,25 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
     state = updated(state, noted)
     if seen and not (state["passages"] or any(result["passages"] for result in found.values())):
         return noted | await gather(state, found, context)  # with nothing new, no call is made
-    return noted | await after_round(state, found, context, draft=_compose)
+    return noted | await after_round(state, found, context, writer=_write_news)
 
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
-    return await drafted(state, runtime.context, _compose)
+    return await drafted(state, runtime.context, _write_news)
 
 
 async def quote(state: State, runtime: Runtime[Context]) -> Update:
     context, passages = runtime.context, state["passages"]
-    answer = Answer(text=NOTHING_FOUND)
     if passages and all(passage["origin"] == "message" for passage in passages):
         answer = quote_latest(passages, "These are the new messages:")
-    elif passages:
-        answer = (await quoted(state, is_complete=True)).answer
+    else:
+        asked = quoting.Quoting(state["question"], passages, state["supplied"])
+        answer = (await quoting.run(asked)).answer
     if state["seen"] and not answer.claims:
         has_failed = results_of(state).breakdowns
         answer = Answer(text=NOTHING_NEW_IN_PART if has_failed else NOTHING_NEW, is_unchanged=True)
         return deliver(answer, state, context)
-    return deliver(with_reason(answer, state, context), state, context)
+    return deliver(quoting.with_reason(answer, state["quoting"], context), state, context)
 
 
 def deliver(answer: Answer, state: State, context: Context) -> Update:
@@ -96,16 +100,18 @@ def deliver(answer: Answer, state: State, context: Context) -> Update:
     return deliver_research(answer, state, context) | {"newly_seen": seen}
 
 
-async def _compose(state: State, context: Context) -> str:
-    return await compose(state, context, WRITE_NEWS if state["seen"] else "")
+async def _write_news(state: State, context: Context) -> str:
+    return await researcher.write(state, context, WRITE_NEWS if state["seen"] else "")
 
 
 async def _wants_digest(named: list[str], state: State, context: Context) -> bool:
-    """A watch may say "this channel" only to tell where its news should go."""
+    """Return False if "this channel" only says where the watch's news should go."""
     if named != [HERE] or news.has_digested(state["seen"]) or not context.profile.is_capable:
         return True
-    return bool((await ask_for_plan(state, context, limit=1)).channels)
+    return bool((await researcher.ask_for_plan(state, context, limit=1)).channels)
 
 
-WATCH = replace(RESEARCH, name="watch", build=build, is_default=False, variant_of=RESEARCH.name)
+WATCH = replace(
+    research.RESEARCH, name="watch", build=build, is_default=False, variant_of="research"
+)
 PLUGIN = Plugin(name="watches", specialists=[WATCH])

@@ -7,17 +7,17 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
 from pydantic import BaseModel, Field
 
-from graphs.check.graph import CheckState, Update, add_check, first_step
+from graphs.check.graph import CheckState, add_check
 from graphs.check.inputs import CheckInput
 from graphs.check.markup import literal
-from graphs.check.narration import STEPS
+from graphs.check.narration import CHECK
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Attachment, Working, emit
 from graphs.evidence import Passage
 from graphs.export.names import file_name
 from graphs.narration import Editable, Narration, Values, Wording
-from graphs.nesting import Nest, nest
+from graphs.nesting import Builder, Nest, Update, nest
 from graphs.plugins.contract import Plugin
 from graphs.reading.workers import in_worker
 from graphs.rows.changes.changes import Change, compare
@@ -50,17 +50,17 @@ class State(Request, Report, CheckState):
     warnings: list[str]
 
 
-def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+def build(nest: Nest = nest) -> Builder:
     """Find every difference, then say which matter.
 
-    align -> explain -> the check
+    align -> explain -> check
       '---------'-----> list_changes, with no model or nothing to explain
     """
     graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
     graph.add_node(align)
     graph.add_node(explain)
     graph.add_node(list_changes)
-    add_check(graph, check_input, deliver)
+    add_check(graph, nest, check_input, deliver)
 
     graph.add_edge(START, "align")
     graph.add_conditional_edges("align", after_align)
@@ -112,8 +112,8 @@ def after_align(state: State) -> Literal["explain", "__end__"]:
     return "explain" if state["changes"] else "__end__"
 
 
-def after_explain(state: State) -> Literal["judge", "check", "list_changes"]:
-    return first_step() if state["draft"] else "list_changes"
+def after_explain(state: State) -> Literal["check", "list_changes"]:
+    return "check" if state["draft"] else "list_changes"
 
 
 def check_input(state: State, context: Context) -> CheckInput:
@@ -150,7 +150,7 @@ COMPARE = Specialist(
             "align": Wording("Align the two versions", _aligned),
             "explain": Wording("Weigh the changes", "Weighed the changes."),
             "list_changes": Wording("List the changes", "Listed the changes."),
-            **STEPS,
+            "check": CHECK,
         },
         editable=[Editable("question", until=["draft"])],
     ),

@@ -5,7 +5,7 @@ from langchain_core.tools import tool
 
 from bot import engine
 from bot.sandbox.reading import buttons_of, text_of
-from graphs.check.graph import UNCITED
+from graphs.check.finish import UNCITED
 from tests.graphs.check.script import finding, findings
 from tests.graphs.research.script import step_of
 from tests.servers.model import Call, Refuse

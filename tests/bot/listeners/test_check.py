@@ -4,6 +4,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from graphs.sources.memory import without_memories
+from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in
 from tests.bot.office import colleague
 from tests.graphs.check.script import check_step_of, corrections, finding, findings
 from tests.graphs.reading.pictures import screenshot
@@ -150,6 +151,46 @@ async def test_step_mode_pauses_before_each_step_of_the_check(office):
     while "Continue" in buttons_of(card):
         seen.append(text_of(card))
         card = await office.press(card, "Continue")
-    steps = ["Judge each", "Correct the draft", "Judge the corrections", "Check the citations"]
+    steps = ["Check the citations", "Judge each", "Correct the draft", "Judge the corrections"]
     assert all(step in text for step, text in zip(steps, seen[-4:], strict=True))
     assert "1 corrected" in text_of(card)
+
+
+async def test_a_second_answer_and_a_replay_get_a_check_of_their_own(office):
+    office.model.script(SEARCH, WRONG, SWAPPED, corrections("Oslo is Norway's capital [1]."))
+    first = await office.ask("Look up the capital Oslo")
+    steps = steps_in(await office.open(first, "History"))
+    assert steps[-4:] == ["check/judge", "check/revise", "check/rejudge", "check"]
+
+    repair = await open_step(office, first, "check/revise")
+    office.model.script(corrections("Oslo is the capital [1]."))
+    again = await office.reply_to(await office.new_thread(office.slack.click(repair, "Replay")))
+    assert all(words in text_of(again) for words in ("Oslo is the capital [", "1 corrected"))
+
+    office.model.script("Oslo is the capital of Norway [1].")
+    second = await office.ask("Say that again", first)
+    assert "Oslo is the capital of Norway" in text_of(second)
+    assert "corrected" not in text_of(second)
+
+
+async def test_a_passage_edited_at_researchs_check_is_judged_anew(office):
+    answer = await office.reply_to(await office.research(QUESTION))
+    assert "Edit and fork" not in buttons_of(await open_step(office, answer, "check/judge"))
+    branch = await fork(office, answer, "research/check", Passage="Oslo has 12 inhabitants.")
+    await office.reply_to(branch)
+    assert check_step_of(office.model.requests[-1]) in ("judge", "revise")
+    assert "Oslo has 12 inhabitants." in office.model.requests[-1].text
+
+
+async def test_one_breakpoint_stops_the_check_of_every_graph(office):
+    form = await office.open(on := await office.ask("step on"), "Breakpoints")
+    await office.slack.submit(form, {"before": ["check/judge"]})
+    await office.reply_to(on)
+    for script in (
+        [SEARCH, "Oslo is the capital of Norway [1]."],
+        [Call("research", question=QUESTION)],
+    ):
+        office.model.script(*script)
+        card = await office.ask(QUESTION, on)
+        assert card["text"] == "Next: check/judge"
+        assert "Sources" in text_of(await office.press(card, "Continue"))

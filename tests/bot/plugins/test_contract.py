@@ -155,3 +155,46 @@ async def test_migrate_copies_a_plugins_table(office_with, postgres):
     await office.stop()
     settings = Settings(**office.settings, database_url=postgres.new_database())
     assert (await move_to_postgres(settings))["glossary terms"] == 1
+
+
+CHECKED = """
+    from langgraph.graph import START, StateGraph
+    from pydantic import BaseModel
+    from graphs.check.graph import CheckState, add_check
+    from graphs.check.inputs import CheckInput
+    from graphs.specialist import Brief, Report, Specialist
+
+    RULE = {"title": "Rules", "url": "https://acme.example/rules", "origin": "page"}
+    RULE["text"] = "Dogs are welcome on Fridays."
+
+    class Arguments(BaseModel):
+        question: str
+
+    class State(Brief, Report, CheckState):
+        pass
+
+    def build(nest):
+        def write(state):
+            return {"draft": "Dogs are welcome on Fridays [1].", "verdicts": {}}
+
+        graph = StateGraph(State, output_schema=Report).add_node(write)
+        add_check(
+            graph,
+            nest,
+            lambda state, context: CheckInput(state["draft"], [RULE], state["question"]),
+            lambda answer, state, context: {"answer": answer.stored()},
+        )
+        return graph.add_edge(START, "write").add_edge("write", "check")
+
+    PLUGIN = Plugin(name="acme", specialists=[Specialist("rules", "Rules.", Arguments, build)])
+"""
+
+
+async def test_a_plugins_graph_ends_with_the_same_check(office_with, module):
+    office = await office_with(footnote_plugins=module(CHECKED))
+    office.model.script(Call("rules", question="dogs?"))
+    answer = await office.ask("May I bring my dog?")
+    assert "https://acme.example/rules" in text_of(answer)
+    history = await office.open(answer, "History")
+    assert steps_in(history)[2:] == ["rules/write", "check/judge", "rules/check", "rules"]
+    assert "Had a model judge 1 statement" in text_of(history)

@@ -1,7 +1,6 @@
 """The check when the evidence is more than one call of the judge is shown."""
 
-from graphs.check.answer import conclude
-from graphs.check.graph import judge_and_repair
+from graphs.check.graph import check_draft
 from graphs.check.inputs import CheckInput
 from graphs.check.judge import NO_ROOM
 from tests.graphs.check.script import corrections, finding, findings, sources_in
@@ -14,7 +13,7 @@ DRAFT = "The okapi is fed at noon [1]."
 
 
 async def checked(desk, draft, passages):
-    return conclude(*await judge_and_repair(CheckInput(draft, passages), desk.context.models))
+    return await check_draft(CheckInput(draft, passages), desk.context)
 
 
 async def test_what_cites_more_than_the_judge_can_read_is_left_to_the_rules(desk_with):
