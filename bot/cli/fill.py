@@ -4,27 +4,25 @@ import asyncio
 from functools import partial
 from hashlib import blake2s
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from bot.cli.terminal.output import printable, wait_for_model
+from bot.cli.terminal.session import TerminalSession, conversation_in, in_terminal
+from bot.engine import Engine
+from graphs.assistant.conversation import Conversation, Outcome
+from graphs.assistant.extras import Handoff
+from graphs.assistant.state import answer_in, question
+from graphs.attachments import read_file
 from graphs.errors import Failure
-
-if TYPE_CHECKING:
-    from bot.engine import Engine
-    from graphs.events import Answer
+from graphs.events import Answer
+from graphs.models.usage import Meter
+from graphs.reading.workers import in_worker
+from graphs.sources.files import attach
 
 _REQUEST = "Fill this in."
 
 
-def fill(
-    file: Annotated[Path, typer.Argument(help="The questionnaire: .xlsx, .csv or .docx.")],
-    output: Annotated[Path, typer.Option(help="Where to write the filled file.")],
-    column: Annotated[
-        str, typer.Option(help="The heading over the questions, or over the answers.")
-    ] = "",
-) -> None:
-    """Answer a questionnaire's rows. If it is cut short, run it again to go on."""
+def fill_file(file: Path, output: Path, column: str) -> bool:
+    """Write the filled questionnaire to `output`. Return False if it was cut short."""
     try:
         data = file.read_bytes()
     except OSError as error:
@@ -35,9 +33,6 @@ def fill(
         raise Failure(f"The filled file keeps its format, so end --output in {file.suffix}.")
     if output.exists() and output.samefile(file):
         raise Failure("--output is the questionnaire itself. Name another file.")
-    from bot.cli.terminal.output import printable
-    from bot.cli.terminal.session import in_terminal
-
     answer = in_terminal(partial(_fill, file.name, data, column), needs_threads=False)
     if not answer.attachments:
         raise Failure(printable(answer.text))
@@ -46,26 +41,15 @@ def fill(
     except OSError as error:
         raise Failure(f"Cannot write {output}: {error.strerror}.") from None
     print(printable("\n".join([answer.text, "", *answer.small_print, f"Saved {output}"])))
-    if answer.retryable:
-        raise typer.Exit(1)
+    return not answer.retryable
 
 
-async def _fill(name: str, data: bytes, column: str, engine: "Engine") -> "Answer":
-    """The thread is named for the file, so a second run finds what the first has done."""
-    from bot.cli.terminal.output import wait_for_model
-    from bot.cli.terminal.session import Session, conversation_in
-    from graphs.assistant.conversation import Conversation, Outcome
-    from graphs.assistant.extras import Handoff
-    from graphs.assistant.state import answer_in, question
-    from graphs.attachments import read_file
-    from graphs.models.usage import Meter
-    from graphs.reading.workers import in_worker
-    from graphs.sources.files import attach
-
+async def _fill(name: str, data: bytes, column: str, engine: Engine) -> Answer:
+    """Fill the file in a thread that is named for it, so that a second run goes on from there."""
     thread = f"fill-{blake2s(repr((name, column)).encode() + data, digest_size=6).hexdigest()}"
-    session = Session(engine, thread, is_attended=False)
+    session = TerminalSession(engine, thread, is_attended=False)
     file = await in_worker(read_file, thread, name, f"file:{name}", data, name=name)
-    await session.note(f"Fill in {name}")
+    await session.list_as(f"Fill in {name}")
     await attach(engine.context.database, thread, file)
     await wait_for_model(engine.context.models)
 

@@ -7,11 +7,14 @@ import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import typer
 
 from graphs.errors import Failure
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
 
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_CLAIM_CHARACTERS = 5_000
@@ -20,15 +23,11 @@ _EXAMPLE = 'Each line is one object, such as {"claim": "...", "passages": ["..."
 Result = dict[str, object]
 
 
-def verify(
-    file: Annotated[
-        str, typer.Argument(help='JSON lines of {"claim", "passages"}; - is standard input.')
-    ],
-    judge: Annotated[
-        bool, typer.Option("--judge", help="Have the model judge each claim and quote its support.")
-    ] = False,
-) -> None:
-    """Compare claims with their passages. Prints a JSON line of supported and reason for each."""
+def verify_file(file: str, judge_settings: "Settings | None") -> bool:
+    """Print a result for each line, and return whether none was an error.
+
+    With `judge_settings` their model decides, and otherwise the rules do.
+    """
     try:
         stream = sys.stdin.buffer if file == "-" else Path(file).open("rb")  # noqa: SIM115
     except OSError as error:
@@ -44,21 +43,20 @@ def verify(
             typer.echo(result["reason"], err=True)
         typer.echo(json.dumps(result))
 
-    if judge:
-        from bot.cli.terminal.judge import judge_claims
+    if judge_settings:
+        from bot.cli.judge import judge_claims
 
-        judge_claims(_claims(stream), show)
+        judge_claims(_claims(stream), show, judge_settings)
     else:
         from graphs.check import overlap
 
         for claim in _claims(stream):
             show(claim if isinstance(claim, dict) else overlap.verify(*claim)._asdict())
-    if failed:
-        raise typer.Exit(1)
+    return not failed
 
 
 def _claims(stream: BinaryIO) -> Iterator[tuple[str, list[str]] | Result]:
-    """Each claim with its passages. A bad line gives its result, so that results line up."""
+    """Yield each claim and its passages, or a bad line's result, so that results line up."""
     for number, line in _lines(stream):
         try:
             yield _parse(line)
@@ -67,12 +65,13 @@ def _claims(stream: BinaryIO) -> Iterator[tuple[str, list[str]] | Result]:
 
 
 def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
-    """The lines that hold anything, as they arrive. One that is too long is cut short."""
+    """Yield the lines that are not blank, as they arrive. A line past the limit is cut short."""
     buffered = io.BufferedReader(stream)  # type: ignore[type-var]
     is_wide = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     encoding, errors = ("utf-16", "replace") if is_wide else ("utf-8-sig", "surrogateescape")
     with io.TextIOWrapper(buffered, encoding, errors) as text:
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+        starts = iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), "")
+        for number, line in enumerate(starts, 1):
             rest = line
             while rest and not rest.endswith("\n"):
                 rest = text.readline(MAX_LINE_CHARACTERS)

@@ -1,28 +1,15 @@
-"""The checks of `footnote doctor` for the model and the MCP servers."""
-
-from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Literal
+"""Checks that the model calls tools and fills in forms, and that its context is large enough."""
 
 from langchain_core.messages import BaseMessage, HumanMessage
-from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
+from bot.cli.doctor import Results, Status
 from bot.cli.terminal.output import wait_for_model
-from bot.engine import join_mcp_servers
 from bot.settings import Settings
 from graphs.assistant.act import run
 from graphs.errors import Failure
 from graphs.models import Models
 from graphs.tools.arithmetic.tools import multiply
-from graphs.tools.mcp.faults import ServerDown
-from graphs.tools.registry import TOOLS
-
-if TYPE_CHECKING:
-    from graphs.tools.mcp.toolbox import Toolbox
-
-Result = tuple[Literal["ok", "note", "FAIL"], str]
-Results = AsyncIterator[Result]
 
 _ENOUGH_CONTEXT = 16_000
 
@@ -48,7 +35,10 @@ async def check_model(settings: Settings) -> Results:
 
 
 async def _tool_round_trip(models: Models) -> str:
-    """Streamed, as the assistant's calls are. Most gateways fail only at the second step."""
+    """Have the model call a tool and use its result, which is the step where gateways fail.
+
+    The calls are streamed, as the assistant's are.
+    """
     said: list[BaseMessage] = [HumanMessage("Use the tool to multiply 17 by 23.")]
     asking = await models.chat(said, tools=[multiply], on_text=lambda _: None)
     if not asking.tool_calls:
@@ -79,13 +69,14 @@ async def _structured_calls(models: Models, settings: Settings) -> str:
     return "A structured call returned the JSON that was asked for."
 
 
-def _context(models: Models, chosen: int | None) -> Result:
+def _context(models: Models, chosen: int | None) -> tuple[Status, str]:
     window, used = models.context_window, models.context_tokens
     if not window:
         advice = "" if chosen else " If the model holds fewer, set LLM_CONTEXT_TOKENS."
         return "ok", f"Prompts are sized for {used:,} tokens.{advice}"
     server = "Ollama" if window.is_ollama else "The server"
-    gives = f"{server} {'probably ' * window.is_guess}gives the model {window.tokens:,} tokens"
+    verb = "probably gives" if window.is_guess else "gives"
+    gives = f"{server} {verb} the model {window.tokens:,} tokens"
     if window.tokens >= max(used, _ENOUGH_CONTEXT):
         return "ok", f"{gives} of context, and prompts are sized for {used:,}."
     surplus = "silently drops what does not fit" if window.is_ollama else "refuses more"
@@ -100,51 +91,3 @@ def _context(models: Models, chosen: int | None) -> Result:
             f"{fix}, or unset LLM_CONTEXT_TOKENS."
         )
     return "note", f"{gives} of context and {surplus}, so answers rest on little evidence. {fix}."
-
-
-async def check_mcp(settings: Settings) -> Results:
-    if not settings.mcp_config:
-        return
-    tools: list[BaseTool] = list(TOOLS)
-    async with join_mcp_servers(settings, settings.mcp_config, tools) as toolbox:
-        for server in toolbox.servers:
-            try:
-                await server.connect()  # Unlike the bot, wait for as long as a first start takes.
-            except ServerDown as down:
-                yield "FAIL", f"{server.name} is down. {down}"
-                continue
-            names = [
-                tool.name + ("" if (tool.metadata or {})["needs_approval"] else " (safe)")
-                for tool in toolbox.tools_of(server)
-            ]
-            yield "ok", f"{server.name} has {', '.join(names) or 'no tools'}."
-        for note in _unclear_entries(toolbox, settings.mcp_safe_tools):
-            yield "note", note
-        refused = await _refused_tools(settings, tools) if len(tools) > len(TOOLS) else {}
-        for name, reason in (toolbox.left_out | refused).items():
-            yield "note", f"{name} is left out. {reason}"
-
-
-def _unclear_entries(toolbox: "Toolbox", safe: tuple[str, ...]) -> Iterator[str]:
-    for entry in safe:
-        offering = [s for s in toolbox.servers if entry in (t.name for t in s.tools or ())]
-        if not (meant := toolbox.names.meant_by(entry)):
-            yield (
-                f"MCP_SAFE_TOOLS names {entry}, which matches no tool for certain, so it has no "
-                "effect for now. Write it as server:tool."
-            )
-        elif len(offering) > 1:
-            yield (
-                f"Several servers offer {entry}, and only {meant[0]}'s is safe. "
-                f"Write {':'.join(meant)} in MCP_SAFE_TOOLS to say so."
-            )
-
-
-async def _refused_tools(settings: Settings, tools: list[BaseTool]) -> dict[str, str]:
-    models = Models(settings, settings.models_dir)
-    if models.local:  # It is offered a tool only when a question names it.
-        return {}
-    async with models:
-        with suppress(Failure):  # The model's own check reports that.
-            await models.chat([HumanMessage("Say OK.")], tools=tools)
-        return models.left_out_tools

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
-from bot.cli.doctor.checks import Finding
+from bot.cli.doctor import Results
 from bot.cli.doctor.samples import Sample, progress_samples, sample_chart, samples
 from bot.domain.thread import Thread
 from bot.settings import Settings
@@ -36,36 +36,40 @@ ADVICE = {
 }
 
 
-async def post_findings(settings: Settings, channel: str) -> AsyncIterator[Finding]:
-    """One finding for each kind of message. A kind that fails does not stop the others."""
+async def check_posts(settings: Settings, channel: str) -> Results:
+    """Yield a result for each kind of message. A kind that fails does not stop the others."""
     try:
         if not settings.slack_bot_token:
             raise Failure("--post needs SLACK_BOT_TOKEN.")
         slack = SlackApi(slack_client(settings))
         me = await identify(slack.client)
-        trial = await _Trial.open(slack, me, channel.strip("<>").partition("|")[0].lstrip("#"))
+        sampler = await _SampleThread.open(
+            slack, me, channel.strip("<>").partition("|")[0].lstrip("#")
+        )
     except (Failure, SlackRefused, Unreachable) as error:
-        yield "FAIL", "Post", f"Nothing was posted in {channel}: {_explain(error)}"
+        yield "FAIL", f"Nothing was posted in {channel}: {_explain(error)}"
         return
     checks: dict[str, Callable[[], Awaitable[None]]] = {
-        **{each.name: partial(trial.show, each) for each in samples(trial.turn, me.user)},
-        "Progress, edited and deleted": trial.edit_and_delete,
-        "A reaction": trial.react,
-        "A file": trial.upload,
-        "A chart": trial.upload_chart,
+        **{each.name: partial(sampler.show, each) for each in samples(sampler.turn, me.user)},
+        "Progress, edited and deleted": sampler.edit_and_delete,
+        "A reaction": sampler.react,
+        "A file": sampler.upload,
+        "A chart": sampler.upload_chart,
     }
     for name, check in checks.items():
         try:
             await check()
         except (Failure, SlackRefused, Unreachable) as error:
-            yield "FAIL", "Post", f"{name}: {_explain(error)}"
+            yield "FAIL", f"{name}: {_explain(error)}"
         else:
-            yield "ok", "Post", f"{name}: posted and read back."
-    yield "note", "Post", f"See how they look: {me.link(trial.thread)}"
+            yield "ok", f"{name}: posted and read back."
+    yield "note", f"See how they look: {me.link(sampler.thread)}"
 
 
 @dataclass
-class _Trial:
+class _SampleThread:
+    """The thread that the samples go in. Each trial raises a `Failure` if Slack spoils it."""
+
     slack: SlackApi
     thread: Thread
 
@@ -114,7 +118,7 @@ class _Trial:
             raise Failure("The download differs from the upload.")
 
     async def upload_chart(self) -> None:
-        """Slack may rewrite an image, so its bytes are not compared."""
+        """Upload a picture and download it. Slack may rewrite it, so its bytes are not compared."""
         chart = await asyncio.to_thread(sample_chart)
         if not (await self._round_trip(chart)).startswith(b"\x89PNG"):
             raise Failure("The download is not the picture that was uploaded.")
@@ -154,17 +158,18 @@ class _Trial:
 
     @retry(retry=retry_if_exception_type(RateLimited), stop=stop_after_attempt(TRIES), reraise=True)
     async def _call(self, method: str, **arguments: Any) -> Json:
-        """Wait out a rate limit, but report any other fault."""
+        """Call Slack, waiting out a rate limit but no other fault."""
         return await self.slack.once(method, **arguments)
 
 
 def _parts(value: Any) -> Iterator[Json]:
-    """Every object in some blocks, however deep."""
+    """Yield every object in some blocks, however deep."""
     if isinstance(value, dict):
         yield value
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _parts(item)
+        yield from _parts(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _parts(item)
 
 
 def _explain(error: Exception) -> str:

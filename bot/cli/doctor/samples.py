@@ -38,7 +38,7 @@ class Sample:
 
 
 def samples(turn: str, user: str) -> list[Sample]:
-    """`turn` is the id that the buttons carry. No such turn exists, so a click runs nothing."""
+    """Return samples whose buttons carry `turn`, which does not exist, so they run nothing."""
     formatted = Answer(
         text=_FORMATTED,
         sources=[Source(title="Sample source", url=LINK)],
@@ -65,14 +65,14 @@ def samples(turn: str, user: str) -> list[Sample]:
 
 
 def progress_samples(turn: str) -> tuple[Message, Message]:
-    """A progress message, and what it is edited into."""
+    """Return a progress message, and what it is edited into."""
     trail = progress.Trail()
     trail.add(Searching(queries=["a sample"]))
     return progress.under_way(trail, turn), note("A sample of finished progress")
 
 
 def sample_chart() -> Attachment:
-    """It blocks for a second or so."""
+    """Draw a chart. It blocks for about a second, so call it in a thread."""
     amounts = Series("Amount", [100, 40], ["100", "40"])
     image = draw(["Pens", "Pads"], [ChartPanel("bar", "A sample chart", [amounts])])
     return Attachment(name="sample.png", content=image)

@@ -1,6 +1,6 @@
-"""Proves each source's credentials, and says how the index is searched."""
+"""Checks the web search and each source's credentials, and says how the index is searched."""
 
-from bot.cli.doctor.models import Results
+from bot.cli.doctor import Results, Status
 from bot.engine import open_library
 from bot.settings import Settings
 from graphs.errors import Failure
@@ -8,6 +8,20 @@ from graphs.sources.library import Library
 from graphs.text.phrases import counted
 
 _SHOWN_SKIPS = 5
+
+
+async def check_search(settings: Settings) -> Results:
+    async with open_library(settings, watch=False) as library:
+        yield "ok", await library.check_web()
+
+
+async def check_pages(settings: Settings) -> Results:
+    if settings.chosen_search_provider != "docs" and not settings.fetch_contact:
+        yield (
+            "note",
+            "Set FETCH_CONTACT to your email or web address. Without one in the User-Agent, "
+            "Wikipedia and some other sites may refuse to be read.",
+        )
 
 
 async def check_sources(settings: Settings) -> Results:
@@ -46,13 +60,9 @@ async def _check(library: Library, name: str) -> Results:
         lines.append(f"`footnote index` names {more:,} more.")
     if not status.documents and not status.failure:
         raise Failure("\n".join(["It has no readable documents.", *lines]))
-    yield (
-        "ok",
-        "\n".join([f"{name}: {proof} Indexed {counted(status.documents, 'document')}.", *lines]),
-    )
+    indexed = f"{name}: {proof} Indexed {counted(status.documents, 'document')}."
+    yield "ok", "\n".join([indexed, *lines])
     if status.failure:
-        # A folder has just been synced, so its failure is no thing of the past.
-        yield (
-            "FAIL" if connector.is_local else "note",
-            f"{name}: The last sync failed. {status.failure}",
-        )
+        # A folder has just been synced, so its failure is a present one.
+        state: Status = "FAIL" if connector.is_local else "note"
+        yield state, f"{name}: The last sync failed. {status.failure}"

@@ -25,11 +25,12 @@ _REFRESH_SECONDS = 0.1
 
 
 def printable(text: str) -> str:
-    """A page's text must not be able to drive the terminal."""
+    """Remove control characters, with which outside text could drive the terminal."""
     return _CONTROL.sub("", text)
 
 
 def aside(text: str) -> None:
+    """Print a dim line on standard error."""
     _aside.print(printable(text), style="dim")
 
 
@@ -69,7 +70,7 @@ def show_answer(answer: Answer, folder: Path) -> None:
         *answer.queries,
         *answer.calculations,
         *answer.small_print,
-        *(f"Saved {path}" for path in save_files(answer, folder)),
+        *(f"Saved {path}" for path in _save_files(answer, folder)),
     ]
     if lines:
         print("\n" + printable("\n".join(lines)), flush=True)
@@ -104,7 +105,7 @@ def show_json(
         "notes": answer.notes,
         "details": answer.details,
         "check": answer.check and {**answer.check.model_dump(), "summary": str(answer.check)},
-        "files": [str(path) for path in save_files(answer, folder)],
+        "files": [str(path) for path in _save_files(answer, folder)],
         "thread": thread,
     }
     # JSON is read as UTF-8, and in any other encoding only its escapes mean the same.
@@ -112,7 +113,7 @@ def show_json(
     print(json.dumps(line | more, ensure_ascii=not is_utf8), flush=True)
 
 
-def save_files(answer: Answer, folder: Path) -> list[Path]:
+def _save_files(answer: Answer, folder: Path) -> list[Path]:
     paths = [folder / Path(file.name).name for file in answer.attachments]
     for path, file in zip(paths, answer.attachments, strict=True):
         folder.mkdir(parents=True, exist_ok=True)
@@ -121,7 +122,10 @@ def save_files(answer: Answer, folder: Path) -> list[Path]:
 
 
 async def wait_for_model(models: "Models") -> None:
-    """Show its progress until it is ready or has failed. Ending sooner would end the download."""
+    """Show the embedded model's progress until it is ready or has failed.
+
+    A command that ended sooner would end the download too.
+    """
     if not (local := models.local) or not local.status.busy:
         return
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn

@@ -13,6 +13,7 @@ from tzlocal import get_localzone_name
 
 from bot.cli.terminal.output import (
     aside,
+    printable,
     show_answer,
     show_json,
     show_progress,
@@ -60,11 +61,11 @@ def in_terminal(
 
 
 async def _store_sums(engine: Engine) -> None:
-    """Give each sum that was answered without the engine its thread."""
+    """Run each sum that was answered without the engine, so that its thread exists."""
     for path in waiting_sums(engine.settings):
         with suppress(FileNotFoundError):  # another command has just stored it
             thread, asked_at, text = path.name, path.stat().st_mtime, path.read_text("utf-8")
-            await Session(engine, thread).note(text)
+            await TerminalSession(engine, thread).list_as(text)
             await conversation_in(engine, thread).ask(thread, [question(thread, text)])
             async with engine.context.database.begin() as connection:
                 dating = update(threads).where(threads.c.id == thread).values(updated_at=asked_at)
@@ -81,6 +82,7 @@ def conversation_in(
     *,
     is_attended: bool = False,
 ) -> Conversation:
+    """Return a thread's conversation, with the operator as its asker."""
     person = Person(timezone=get_localzone_name() or "UTC")
     return engine.conversation(
         thread,
@@ -95,7 +97,9 @@ def conversation_in(
 
 
 @dataclass
-class Session:
+class TerminalSession:
+    """One thread, driven from the terminal."""
+
     engine: Engine
     thread: str
     as_json: bool = False
@@ -106,20 +110,18 @@ class Session:
         async def start(conversation: Conversation, key: str) -> Outcome:
             if not text:
                 raise Failure("The question is empty.")
-            await self.note(text)
+            await self.list_as(text)
             return await conversation.ask(key, [question(key, text, handoff=handoff)])
 
         return await self.turn(start)
 
-    async def note(self, title: str) -> None:
-        """So that `footnote history` lists it."""
-        database = self.engine.context.database
-        async with database.begin() as connection:
+    async def list_as(self, title: str) -> None:
+        """Enter the thread under this title, so that `footnote history` lists it."""
+        async with self.engine.context.database.begin() as connection:
             await note_thread(connection, self.thread, "local", title[:TITLE_CHARS])
-        await audiences.record(database, self.thread, [audiences.ANY])  # it may be one of Slack's
 
     async def turn(self, start: Start) -> bool:
-        """Run to an answer, through any pauses, and print it. Returns whether there was one."""
+        """Run to an answer and print it, or print the failure. Return whether it was answered."""
         await wait_for_model(self.engine.context.models)
         meter, folder = Meter(), saved_files(self.engine.context.settings, self.thread)
         try:
@@ -127,7 +129,7 @@ class Session:
         except Failure as failure:
             if self.as_json:
                 show_json(Answer(text=""), meter, self.thread, folder, error=str(failure))
-            print(failure, file=sys.stderr)
+            print(printable(str(failure)), file=sys.stderr)
             return False
         if self.as_json:
             show_json(answer, meter, self.thread, folder)
@@ -136,11 +138,17 @@ class Session:
         return True
 
     async def through_pauses(self, start: Start, meter: Meter) -> Answer:
+        """Run `start`, and decide each pause until there is an answer."""
+
         def driven(breakpoints: Breakpoints, ticket: str) -> Conversation:
             return conversation_in(
                 self.engine, self.thread, breakpoints, ticket, meter, is_attended=self.is_attended
             )
 
+        # The terminal sees every source, so in Slack only those who may too can open History.
+        context = self.engine.context
+        seen = {audiences.ANY, *context.library.audiences}
+        await audiences.record(context.database, self.thread, seen)
         breakpoints, key = self.breakpoints, str(uuid4())
         outcome = await start(driven(breakpoints, key), key)
         while isinstance(outcome, PausedRun):
@@ -168,15 +176,17 @@ class Session:
 async def converse(
     engine: Engine, text: str | None, thread: str, handoff: Handoff, *, as_json: bool
 ) -> bool:
-    """One question, one a line (`-`), or a chat (None). Returns whether all were answered."""
+    """Answer a question, one a line (`-`) or a chat (None). Return whether none failed."""
     if text == "-":
         all_answered = True
         while (line := await read_line()) is not None:
             if line:
-                session = Session(engine, thread or new_thread(), as_json, is_attended=False)
+                session = TerminalSession(
+                    engine, thread or new_thread(), as_json, is_attended=False
+                )
                 all_answered &= await session.ask(line, handoff)
         return all_answered
-    session = Session(engine, thread or new_thread(), as_json)
+    session = TerminalSession(engine, thread or new_thread(), as_json)
     if text is not None:
         answered = await session.ask(text.strip(), handoff)
         if not as_json:
@@ -186,7 +196,7 @@ async def converse(
     return True
 
 
-async def _chat(session: Session, handoff: Handoff) -> None:
+async def _chat(session: TerminalSession, handoff: Handoff) -> None:
     session.is_attended = True
     aside(f"Thread: {session.thread}. Also: retry, step on, step off, exit.")
     while (line := await read_line("> ")) is not None and line.lower() not in ("exit", "quit"):

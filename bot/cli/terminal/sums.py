@@ -22,7 +22,7 @@ def new_thread() -> str:
 
 
 def answer_sum(settings: Settings, text: str, *, as_json: bool) -> bool:
-    """Print the answer in a new thread. Return False, having printed nothing, to leave it."""
+    """Answer a bare sum in a new thread. Return False if the engine must, and print nothing."""
     if settings.approve_tools or not is_expression(text):
         return False
     thread, folder = new_thread(), settings.data_dir / _FOLDER

@@ -64,8 +64,9 @@ async def test_a_dash_reads_a_question_a_line_and_a_failure_keeps_its_line(offic
 
 async def test_the_chat_handles_pauses(office):
     said = 'Multiply 2 and 3\nwhat\nedit {"a": []}\nedit {"a": 5}\nretry\nreject too big\n'
-    status, output, _ = await piped(said, "ask", approve_tools="multiply")
+    status, output, errors = await piped(said, "ask", approve_tools="multiply")
     assert status == 0
+    assert "“a” must be a" in errors
     assert re.search(r"5 × 3 = 15.*Reason: too big", output, re.DOTALL)
 
 

@@ -1,4 +1,4 @@
-"""What a terminal needs: the embedded model waited for, and output in any encoding."""
+"""What a terminal needs: the embedded model waited for, any encoding, and no leak to Slack."""
 
 import asyncio
 import json
@@ -9,6 +9,9 @@ from typer.testing import CliRunner
 
 from bot import logs
 from bot.cli import app
+from bot.cli.terminal.session import TerminalSession
+from bot.sandbox.reading import text_of
+from bot.slack.channels.access import CLOSED
 from tests.bot.worker import FOOTNOTE, environment
 from tests.servers.model import ModelServer
 from tests.servers.model_hub import HubServer, install_bindings
@@ -38,3 +41,18 @@ def test_plain_output_does_not_crash_on_what_it_cannot_encode():
     settings = environment({"llm_provider": "none", "pythonioencoding": "ascii"})
     printed = subprocess.check_output([*FOOTNOTE, "ask", "6 * 7"], env=settings)
     assert b"6 ? 7 = 42" in printed
+
+
+async def test_a_slack_thread_that_the_terminal_continued_closes_its_history(office_with, tmp_path):
+    (folder := tmp_path / "pay").mkdir()
+    (folder / "bands.md").write_text("# Bands\n\nThe salary band for seniors is 83,000 pounds.")
+    sources = tmp_path / "sources.yml"
+    sources.write_text("pay: {type: folder, path: pay, audience: CPAY}")
+    office = await office_with(sources=sources, llm_provider="none")
+    office.slack.add_channel("CPAY", private=True, members=["UBOB"])
+    answer = await office.dm("2+2")
+    thread = f"{office.slack.team_id}:DALICE:{answer['thread_ts']}"
+
+    await TerminalSession(office.bot.engine, thread).ask("What is the salary band for seniors?", {})
+
+    assert CLOSED in text_of(await office.open(answer, "History"))

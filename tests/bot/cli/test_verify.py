@@ -1,19 +1,17 @@
 import json
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from bot.cli.verify import MAX_LINE_CHARACTERS, verify
+from bot.cli import app
+from bot.cli.verify import MAX_LINE_CHARACTERS
 
 RIGHT = json.dumps({"claim": "人口为12,000。", "passages": ["人口为1.2万。"]}, ensure_ascii=False)
 WRONG = json.dumps({"claim": "It has 13 shops.", "passages": [{"text": "It has 12 shops."}]})
 
 
 def run(file, stdin=None):
-    app = typer.Typer()
-    app.command()(verify)
-    result = CliRunner().invoke(app, [str(file)], input=stdin, catch_exceptions=False)
+    result = CliRunner().invoke(app, ["verify", str(file)], input=stdin, catch_exceptions=False)
     return result, [json.loads(line) for line in result.stdout.splitlines()]
 
 

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from bot.cli.doctor.checks import findings
-from bot.cli.doctor.plugins import check_plugins
+from bot.cli.doctor.extensions import check_plugins
+from bot.cli.doctor.report import findings
 from bot.engine import open_library
 from bot.plugins import PluginFailed, load_plugins
 from bot.settings import Settings

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bot.cli.doctor import checks
-from bot.cli.doctor.posts import post_findings
+from bot.cli.doctor.posts import check_posts
+from bot.cli.doctor.slack import check_bot_token
 from bot.sandbox.methods import chat
 from bot.sandbox.server import LocalSlack
 from bot.settings import Settings
@@ -29,7 +29,7 @@ def settings(slack):
 
 
 async def failures(settings, channel="#general"):
-    return [text async for state, _, text in post_findings(settings, channel) if state == "FAIL"]
+    return [text async for state, text in check_posts(settings, channel) if state == "FAIL"]
 
 
 def test_every_scope_since_the_first_release_is_optional():
@@ -38,31 +38,21 @@ def test_every_scope_since_the_first_release_is_optional():
 
 
 async def test_an_app_from_the_first_manifest_passes_and_learns_what_it_could_add(settings):
-    found = [finding async for finding in checks._slack(settings)]
+    found = [finding async for finding in check_bot_token(settings)]
     assert "FAIL" not in dict(found)
     advice = "For group DMs, add mpim:history and mpim:read, subscribe to message.mpim"
     assert any(state == "note" and advice in text for state, text in found)
 
 
-@pytest.mark.parametrize(
-    ("provider", "contact", "is_asked"),
-    [("ddgs", None, True), ("ddgs", "ops@example.org", False), ("docs", None, False)],
-)
-async def test_a_contact_is_asked_for_where_the_web_is_read(provider, contact, is_asked):
-    settings = Settings(search_provider=provider, fetch_contact=contact)
-    notes = [text async for _, text in checks._pages(settings)]
-    assert any("FETCH_CONTACT" in text for text in notes) == is_asked
-
-
 async def test_each_kind_of_message_is_posted_in_one_thread(slack, settings):
     slack.fail("chat.update", retry_after=1)
-    found = [finding async for finding in post_findings(settings, "general")]
-    assert [state for state, _, _ in found] == ["ok"] * 11 + ["note"]
+    found = [finding async for finding in check_posts(settings, "general")]
+    assert [state for state, _ in found] == ["ok"] * 11 + ["note"]
     opening, *replies = slack.messages()
     assert {reply["thread_ts"] for reply in replies} == {opening["ts"]}
     shared = [file["mimetype"] for reply in replies for file in reply.get("files", ())]
     assert shared == ["text/plain", "image/png"]
-    assert opening["ts"].replace(".", "") in found[-1][2]
+    assert opening["ts"].replace(".", "") in found[-1][1]
 
 
 async def test_a_fault_is_named_and_the_other_kinds_are_still_tried(slack, settings):

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from threading import Semaphore, Thread
 
-from bot import logs
 from bot.cli.terminal.output import wait_for_model
-from bot.settings import Settings, load_settings
+from bot.settings import Settings
 from graphs.check.claims import ClaimWithPassages, verify
 from graphs.errors import Failure
 from graphs.models import Models
@@ -19,10 +18,8 @@ Result = dict[str, object]
 Rows = Iterator[ClaimWithPassages | Result]
 
 
-def judge_claims(rows: Rows, show: Callable[[Result], None]) -> None:
-    """Shows a result for each row. A row that already is a result is passed on."""
-    settings = load_settings()
-    logs.configure(settings, "error")
+def judge_claims(rows: Rows, show: Callable[[Result], None], settings: Settings) -> None:
+    """Call `show` with each row's result, in order. A row that is a result is passed on."""
     asyncio.run(_judge(rows, show, settings))
 
 

@@ -1,11 +1,14 @@
-"""What `footnote doctor` finds out about the model and the MCP servers."""
+"""What `footnote doctor` finds out about the model, the MCP servers and the channels."""
 
 import json
 import sys
 
 import pytest
 
-from bot.cli.doctor.models import check_mcp, check_model
+from bot.cli.doctor.extensions import check_mcp
+from bot.cli.doctor.models import check_model
+from bot.cli.doctor.slack import check_audiences, check_help_channels
+from bot.cli.doctor.sources import check_pages
 from bot.settings import Settings
 from tests.servers import mcp_server
 from tests.servers.model import Call, ModelServer, Refuse
@@ -69,3 +72,36 @@ async def test_servers_safe_tools_and_refused_tools_are_named(tmp_path):
         "export is left out",
     ):
         assert words in found
+
+
+async def test_it_names_each_thing_that_a_help_channel_lacks(office_with):
+    office = await office_with(start=False, help_channels="CGENERAL:UBOB,CGENERAL:UX,CNONE:UBOB")
+    found = await report(check_help_channels, **office.settings)
+    assert "ok The model is a capable one" in found
+    assert "ok I hear #general, and call Bob." in found
+    assert "FAIL UX cannot own #general" in found
+    assert "FAIL I cannot hear CNONE" in found
+    for lack in ({"llm_small": True}, {"llm_provider": "none"}):
+        found = await report(check_help_channels, **office.settings | lack)
+        assert "FAIL HELP_CHANNELS needs a capable model" in found
+
+
+async def test_a_mistyped_audience_in_the_file_of_sources_is_named(office_with, tmp_path):
+    (sources := tmp_path / "sources.yml").write_text(
+        "pay: {type: folder, path: ., audience: CMISTYPED}\n"
+        "news: {type: folder, path: ., audience: CGENERAL}"
+    )
+    office = await office_with(start=False, sources=sources)
+    found = await report(check_audiences, **office.settings)
+    assert "FAIL I cannot read CMISTYPED" in found
+    assert "whoever may read #general" in found
+
+
+@pytest.mark.parametrize(
+    ("provider", "contact", "is_asked"),
+    [("ddgs", None, True), ("ddgs", "ops@example.org", False), ("docs", None, False)],
+)
+async def test_a_contact_is_asked_for_where_the_web_is_read(provider, contact, is_asked):
+    settings = Settings(search_provider=provider, fetch_contact=contact)
+    notes = [text async for _, text in check_pages(settings)]
+    assert any("FETCH_CONTACT" in text for text in notes) == is_asked

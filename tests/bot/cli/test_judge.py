@@ -2,20 +2,17 @@ import asyncio
 import json
 
 import pytest
-import typer
 from typer.testing import CliRunner
 
-from bot.cli.verify import verify
+from bot.cli import app
 from graphs.errors import Failure
 from tests.graphs.check.script import finding, findings
 from tests.servers.model import ModelServer, Refuse, Slow
 
 
 def run(*lines):
-    app = typer.Typer()
-    app.command()(verify)
     result = CliRunner().invoke(
-        app, ["-", "--judge"], input="\n".join(lines), catch_exceptions=False
+        app, ["verify", "-", "--judge"], input="\n".join(lines), catch_exceptions=False
     )
     return result.exit_code, [json.loads(line) for line in result.stdout.splitlines()]
 
