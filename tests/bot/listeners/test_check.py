@@ -186,11 +186,10 @@ async def test_one_breakpoint_stops_the_check_of_every_graph(office):
     form = await office.open(on := await office.ask("step on"), "Breakpoints")
     await office.slack.submit(form, {"before": ["check/judge"]})
     await office.reply_to(on)
-    for script in (
-        [SEARCH, "Oslo is the capital of Norway [1]."],
-        [Call("research", question=QUESTION)],
-    ):
-        office.model.script(*script)
-        card = await office.ask(QUESTION, on)
+    office.model.script(SEARCH, "Oslo is the capital of Norway [1].")
+    for question in ("Look up the capital Oslo", QUESTION):  # the assistant, then research
+        card = await office.ask(question, on)
         assert card["text"] == "Next: check/judge"
         assert "Sources" in text_of(await office.press(card, "Continue"))
+    steps = steps_in(await office.ask("history", on))
+    assert {"check", "research/check"} <= set(steps)
