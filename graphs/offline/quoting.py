@@ -17,9 +17,7 @@ from graphs.events import Answer, Found, Searching, emit
 from graphs.evidence import PUBLIC, Passage
 from graphs.nesting import Subgraph, Update, call_unsaved
 from graphs.offline.leads import leads
-from graphs.offline.quotes import NOTHING_FOUND, quote_best
-from graphs.offline.quotes.messages import quote_latest
-from graphs.offline.quotes.thread import ThreadFiles
+from graphs.offline.quotes import NOTHING_FOUND, ThreadFiles, quote_best, quote_latest
 from graphs.offline.shortcuts import NEEDS_MODEL
 from graphs.sources.approval import Round, permit_if_free
 from graphs.sources.audiences import audience_of

@@ -11,7 +11,7 @@ from graphs.events import Answer
 from graphs.nesting import Builder, Nest, Update, nest
 from graphs.offline import quoting
 from graphs.offline.channel_names import MOST_CHANNELS, channels_named
-from graphs.offline.quotes.messages import quote_latest
+from graphs.offline.quotes import quote_latest
 from graphs.plugins.contract import Plugin
 from graphs.research import graph as research
 from graphs.research import researcher

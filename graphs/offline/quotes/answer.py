@@ -1,4 +1,4 @@
-"""Chooses up to three quotes and lays them out as an answer."""
+"""Lays quotes out as an answer: up to three best passages, or a channel's latest messages."""
 
 import asyncio
 import re
@@ -9,17 +9,25 @@ from dataclasses import dataclass
 from graphs.check.markup import literal
 from graphs.events import Answer, Claim
 from graphs.evidence import Passage
-from graphs.offline.quotes.excerpts import Excerpt, excerpts
-from graphs.offline.quotes.scoring import Match, Weights, first_of_each_source, matches
-from graphs.offline.quotes.thread import ThreadFiles
+from graphs.offline.quotes.excerpts import PassageExcerpt, excerpts
+from graphs.offline.quotes.scoring import (
+    ScoredPassage,
+    ThreadFiles,
+    Weights,
+    first_of_each_source,
+    matches,
+)
 from graphs.sources.citations import source_key, sources_of
 from graphs.sources.library import Library
 from graphs.sources.ranking import is_retired
 from graphs.text.links import without_links
+from graphs.text.phrases import clipped
 from graphs.text.sentences import split_sentences
 
 MAX_QUOTES = 3
 MAX_SOURCES = 6  # those that are not quoted are named as further reading
+MOST_MESSAGES = 10
+_MESSAGE_CHARS = 280
 _WORTH_NAMING = 0.2  # of the best passage's score
 _SAME_SOURCE = 0.8  # what is left of a score for each better passage from its source
 _READ_CLOSELY, _SENTENCES_EACH = 8, 8  # passages that are compared sentence by sentence
@@ -56,14 +64,15 @@ async def quote_best(
     sources = {passage.get("source", "") for passage in passages}
     rarities = None if "" in sources else await library.documents.rarities(words, list(sources))
     found = await asyncio.to_thread(matches, words, passages, closeness, rarities)
-    # The sentence that answers is easily drowned by the rest of its passage.
-    likeliest = [match.passage for match in found[:_READ_CLOSELY]]
-    by_sentence = await _closeness(library, words, _sentences(likeliest)) if closeness else {}
-    for at in closeness:
-        if passages[at] in likeliest:
-            best = _closest(passages[at]["text"], by_sentence)
-            closeness[at] = max(closeness[at], best - _LUCK)
-    closely = await asyncio.to_thread(matches, words, passages, closeness, rarities)
+    closely, by_sentence = found, {}
+    if closeness:  # the sentence that answers is easily drowned by the rest of its passage
+        likeliest = [match.passage for match in found[:_READ_CLOSELY]]
+        by_sentence = await _closeness(library, words, _sentences(likeliest))
+        for at in closeness:
+            if passages[at] in likeliest:
+                best = _closest(passages[at]["text"], by_sentence)
+                closeness[at] = max(closeness[at], best - _LUCK)
+        closely = await asyncio.to_thread(matches, words, passages, closeness, rarities)
     choice = _choose(passages, closely, thread or ThreadFiles())
     if closeness:  # a row means little without its header
         options = (one for passage in choice.quotable[:MAX_QUOTES] for one in excerpts(passage))
@@ -72,6 +81,23 @@ async def quote_best(
     order = [match.passage["url"] for match in found]
     choice.related.sort(key=lambda passage: order.index(passage["url"]))
     return _answer(choice, Weights(words, passages), by_sentence, seen)
+
+
+def quote_latest(messages: Sequence[Passage], introduction: str) -> Answer:
+    """Quote the last of a channel's `messages`, which are in reading order."""
+    latest = list({message["url"]: message for message in messages}.values())[-MOST_MESSAGES:]
+    paragraphs, claims = [introduction], []
+    for number, message in enumerate(latest, 1):
+        words = clipped(message["text"], _MESSAGE_CHARS)
+        paragraphs.append(f"> {literal(words)} [{number}]")
+        claims.append(Claim(sentence=words, passages=[message]))
+    left_out = f"I quoted the last {len(latest)} of {len(messages):,} messages."
+    return Answer(
+        text="\n\n".join(paragraphs),
+        sources=list(sources_of(latest).values()),
+        claims=claims,
+        notes=[left_out] if len(latest) < len(messages) else [],
+    )
 
 
 def _sentences(passages: Sequence[Passage]) -> list[str]:
@@ -90,12 +116,15 @@ async def _closeness(library: Library, question: str, lines: Iterable[str]) -> d
 
 
 def _closest(text: str, by_sentence: Mapping[str, float]) -> float:
-    """The closeness of the best sentence in `text`."""
+    """Return the closeness of the best sentence in `text`."""
     line = " ".join(text.split())
     return max((close for sentence, close in by_sentence.items() if sentence in line), default=0)
 
 
-def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: ThreadFiles) -> _Choice:
+def _choose(
+    passages: Sequence[Passage], found: Sequence[ScoredPassage], thread: ThreadFiles
+) -> _Choice:
+    """Choose the passages to quote, those to name, and the words that introduce them."""
     found = [match for match in found if match.passage.get("kind") != "navigation"]
     edited = [passage for passage in passages if "edited_by" in passage]
     leading = [match.passage for match in thread.leading(found)]
@@ -110,7 +139,7 @@ def _choose(passages: Sequence[Passage], found: Sequence[Match], thread: ThreadF
         rivals = [match for match in related if is_answered and match.rivals(related[0])]
         others = [passage for passage in _varied(rivals) if passage not in leading]
         # The last place is kept for the best of the rest, in case the question is about that.
-        first = leading[: MAX_QUOTES - bool(others)]
+        first = leading[: MAX_QUOTES - 1 if others else MAX_QUOTES]
         quotable = [*edited, *first, *others]
         is_old = any(map(_is_retired, quotable[:1]))
         return _Choice(OUT_OF_DATE if is_old else INTRODUCTION, quotable, further)
@@ -126,7 +155,8 @@ def _is_retired(passage: Passage) -> bool:
     return bool(path) and is_retired(path, passage["title"], notice)
 
 
-def _varied(found: Sequence[Match]) -> list[Passage]:
+def _varied(found: Sequence[ScoredPassage]) -> list[Passage]:
+    """Order the passages by score, with each further one from a source counting for less."""
     taken: Counter[str] = Counter()
     scored = []
     for match in found:
@@ -136,9 +166,9 @@ def _varied(found: Sequence[Match]) -> list[Passage]:
 
 
 def _best(
-    options: Sequence[Excerpt], weights: Weights, by_sentence: Mapping[str, float]
-) -> Excerpt:
-    """Code is never as close in meaning as a sentence, so it is enough that it has the words."""
+    options: Sequence[PassageExcerpt], weights: Weights, by_sentence: Mapping[str, float]
+) -> PassageExcerpt:
+    """Return the best excerpt. Code never seems close in meaning, so its words are enough."""
     shares = {option: weights.share(option.whole) for option in options}
     most = max(shares.values())
     code = [option for option in options if option.code and shares[option] >= most > 0]
@@ -148,7 +178,7 @@ def _best(
 def _answer(
     choice: _Choice, weights: Weights, by_sentence: Mapping[str, float], seen: str
 ) -> Answer:
-    quotes: list[tuple[Passage, Excerpt]] = []
+    quotes: list[tuple[Passage, PassageExcerpt]] = []
     seen = _letters(seen)
     for passage in choice.quotable:
         if len(quotes) < MAX_QUOTES and (options := excerpts(passage)):

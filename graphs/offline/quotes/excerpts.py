@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from graphs.check.markup import literal
 from graphs.evidence import SEPARATOR, Passage
-from graphs.text.phrases import shorten
+from graphs.text.phrases import clipped
 from graphs.text.sentences import sentence_spans
 
 MAX_QUOTE_CHARS = 360
@@ -20,7 +20,7 @@ _BARE_LINE_END = re.compile(r"(?<=[\w%)])\n\n+")
 
 
 @dataclass(frozen=True)
-class Excerpt:
+class PassageExcerpt:
     words: str  # as they stand in the passage
     above: tuple[str, ...] = ()  # the caption and header of the table that it is a row of
     code: str = ""  # a fenced block that follows it
@@ -31,7 +31,7 @@ class Excerpt:
 
     @property
     def whole(self) -> str:
-        """All that is shown, on one line."""
+        """Return all that is shown, on one line."""
         return " ".join(" ".join([*self.above, self.text, self.code]).split())
 
     def markdown(self, citation: str) -> str:
@@ -40,20 +40,22 @@ class Excerpt:
         return "\n\n".join(filter(None, [f"{quoted} {citation}", self.code]))
 
 
-def excerpts(passage: Passage) -> list[Excerpt]:
-    """Runs of whole sentences, and table rows. Code follows the words before it."""
+def excerpts(passage: Passage) -> list[PassageExcerpt]:
+    """Return each run of whole sentences and each table row. Code follows the words before it."""
     text, start = _without_own_headings(passage), 0
-    found: list[Excerpt] = []
+    found: list[PassageExcerpt] = []
     for code in _CODE.finditer(text):
         before = _prose_and_rows(text[start : code.start()])
-        lead = before.pop() if before else Excerpt(passage.get("section") or passage["title"])
+        lead = (
+            before.pop() if before else PassageExcerpt(passage.get("section") or passage["title"])
+        )
         found += [*before, *(replace(lead, code=part) for part in _fenced_parts(code[0]))]
         start = code.end()
     return found + _prose_and_rows(text[start:])
 
 
 def _fenced_parts(block: str) -> list[str]:
-    """A block of code as it is, or a long one in runs of whole lines."""
+    """Return a block of code as it is, or a long one in runs of whole lines."""
     opening, first, *lines, closing = block.split("\n")
     parts = [first]
     for line in lines:
@@ -65,24 +67,27 @@ def _fenced_parts(block: str) -> list[str]:
 
 
 def _without_own_headings(passage: Passage) -> str:
-    """The list of sources shows them."""
+    """Return the text without its opening headings, which the list of sources shows."""
     own = {passage["title"], *passage.get("section", "").split(SEPARATOR), ""}
     lines = passage["text"].split("\n")
     first = next((at for at, line in enumerate(lines) if line.strip() not in own), 0)
     return "\n".join(lines[first:])
 
 
-def _prose_and_rows(text: str) -> list[Excerpt]:
+def _prose_and_rows(text: str) -> list[PassageExcerpt]:
     rows = _TABLE_ROW.findall(text)  # run together, rows are unreadable
     prose = _TABLE_ROW.sub("", _TABLE_RULE.sub("", text)).strip()
     caption = prose if rows and _CAPTION.fullmatch(prose) else ""  # it may give the rows' unit
     header, rows = (rows[0], rows[1:]) if len(rows) > 1 else ("", rows)
     above = tuple(map(_line, filter(None, [caption, header])))
-    return [*map(Excerpt, [] if caption else _runs(prose)), *(Excerpt(row, above) for row in rows)]
+    return [
+        *map(PassageExcerpt, [] if caption else _runs(prose)),
+        *(PassageExcerpt(row, above) for row in rows),
+    ]
 
 
 def _runs(text: str) -> list[str]:
-    """Each longest run that fits a quote."""
+    """Return the longest run of sentences that fits a quote, from each starting point."""
     spans = _labelled_sentences(text)
     runs: dict[int, int] = {}  # a run that ends where an earlier one does adds nothing to it
     for at, (start, first_end) in enumerate(spans):
@@ -92,7 +97,7 @@ def _runs(text: str) -> list[str]:
 
 
 def _labelled_sentences(text: str) -> list[tuple[int, int]]:
-    """Each sentence with the short lines above it, which say what it is about."""
+    """Return each sentence's span, with the short lines above it that say what it is about."""
     spans: list[tuple[int, int]] = []
     follows_label = False
     for start, end in sentence_spans(text):
@@ -105,5 +110,4 @@ def _labelled_sentences(text: str) -> list[tuple[int, int]]:
 
 
 def _line(text: str) -> str:
-    line = " ".join(text.split())
-    return shorten(line, 2 * MAX_QUOTE_CHARS)
+    return clipped(text, 2 * MAX_QUOTE_CHARS)

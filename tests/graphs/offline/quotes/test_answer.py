@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from graphs.offline.quotes import NOTHING_FOUND, quote_best
 from graphs.offline.quotes.excerpts import excerpts
-from graphs.offline.quotes.thread import ThreadFiles
+from graphs.offline.quotes.scoring import ThreadFiles
 from graphs.settings import GraphSettings
 from graphs.sources.library import Library
 from tests.graphs.research.desk import passage

@@ -1,6 +1,6 @@
 from graphs.offline.quotes import quote_best
 from graphs.offline.quotes.answer import OPENING
-from graphs.offline.quotes.thread import ThreadFiles
+from graphs.offline.quotes.scoring import ThreadFiles
 from tests.graphs.research.desk import passage
 
 BACKUP = passage("Backup", "Pro costs $28 a month.")
