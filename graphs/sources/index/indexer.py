@@ -5,6 +5,7 @@ import logging
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple
@@ -47,6 +48,7 @@ class Indexer:
         self._database, self._parser = database, Parser()
         self._vectors = Vectors(database, embedder) if embedder else None
         self._syncs: dict[str, _StartedSync] = {}  # the latest of each source
+        self._fault_times: defaultdict[str, dict[str, float]] = defaultdict(dict)  # by source
         self._watching: asyncio.Task[None] | None = None
         self._next_scrub = 0.0
         for source in sources:
@@ -88,8 +90,7 @@ class Indexer:
 
     async def put(self, name: str, entry: Entry, data: bytes) -> None:
         """Add or replace one document at once, as its source would list it. Raises `Failure`."""
-        sync = Sync(self._database, self._parser, self.sources[name], SourceStatus(name))
-        await sync.put(entry, data)
+        await self._new_sync(SourceStatus(name)).put(entry, data)
 
     async def remove(self, name: str, entry_id: str) -> None:
         """Take one document out at once."""
@@ -182,7 +183,11 @@ class Indexer:
             (status,) = await self.statuses([name])
             # Another worker may have synced it while this one waited for the lease.
             if not if_due or self._is_due(status) or not self._is_current(status):
-                await Sync(self._database, self._parser, self.sources[name], status).run(progress)
+                await self._new_sync(status).run(progress)
+
+    def _new_sync(self, status: SourceStatus) -> Sync:
+        source, fault_times = self.sources[status.name], self._fault_times[status.name]
+        return Sync(self._database, self._parser, source, status, fault_times)
 
     async def _watch(self) -> None:
         if self.sources.keys() == {MANUAL}:

@@ -96,9 +96,16 @@ class Sync:
     """One sync of one source. The caller holds the source's lease."""
 
     def __init__(
-        self, database: Database, parser: Parser, source: TeamSource, status: SourceStatus
+        self,
+        database: Database,
+        parser: Parser,
+        source: TeamSource,
+        status: SourceStatus,
+        fault_times: dict[str, float],
     ) -> None:
+        """`fault_times` says when each entry last failed to be fetched, and outlasts the sync."""
         self._database, self._parser, self._source, self._status = database, parser, source, status
+        self._fault_times = fault_times
         self._name, self._connector = source.name, source.connect()
         self._known: dict[str, KnownDocument] = {}
         self._faults: list[str] = []
@@ -186,6 +193,7 @@ class Sync:
         """Fetch and parse the changed entries side by side, and store them as they come."""
         pending: asyncio.Queue[Entry] = asyncio.Queue()
         ready: asyncio.Queue[DocumentUpdate | None] = asyncio.Queue(_WAITING_UPDATES)
+        failed_before: list[Entry] = []
         done = total = 0
 
         async def read() -> None:
@@ -212,10 +220,16 @@ class Sync:
                 jobs.append(tasks.create_task(write()))
                 async for listed in batches:
                     for entry in await asyncio.to_thread(self._changed, listed):
-                        pending.put_nowait(entry)
+                        if entry.id in self._fault_times:
+                            failed_before.append(entry)
+                        else:
+                            pending.put_nowait(entry)
                         total += 1
                         self._has_changed = True
                     progress(done, total)
+                # Last and in turn, or a run of them would end every sync at the same place.
+                for entry in sorted(failed_before, key=lambda each: self._fault_times[each.id]):
+                    pending.put_nowait(entry)
                 await pending.join()
                 for running in jobs:
                     running.cancel()
@@ -240,11 +254,13 @@ class Sync:
         except Unavailable as fault:
             self._faults.append(str(fault))
             self._faults_in_a_row += 1
+            self._fault_times[entry.id] = time.monotonic()
             return None
         except Failure as failure:
             analysis = _skipped(self._name, entry, str(failure))
             return DocumentUpdate(entry, _stamp(entry), "", analysis, self._connector.is_local)
         self._faults_in_a_row = 0
+        self._fault_times.pop(entry.id, None)
         try:
             return await self._parsed(entry, data)
         except Unavailable as fault:

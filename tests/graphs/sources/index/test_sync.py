@@ -111,6 +111,19 @@ async def test_only_a_fault_of_the_document_is_stored(open_with, wiki):
     assert (wiki.fetched, await texts(library, "zebra")) == (["down"], ["The new down zebra."])
 
 
+async def test_documents_that_always_fail_do_not_keep_the_others_out(open_with, wiki):
+    for number in range(30):
+        wiki.write(f"refused {number}", Unavailable("It refused."))
+    wiki.write("a", "Zebra a.")
+    index = (await open_with()).documents
+    assert (await index.sync("wiki")).documents == 0  # the source is taken to be down
+    assert (await index.sync("wiki")).documents == 1
+
+    wiki.write("refused 29", "Zebra b.")
+    await index.sync("wiki")
+    assert (await index.sync("wiki")).documents == 2
+
+
 async def test_a_parse_that_is_killed_is_tried_again(open_with, wiki, monkeypatch):
     async def killed(*_, **__):
         raise WorkerDied("Its process ended.")
