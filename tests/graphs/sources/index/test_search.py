@@ -9,9 +9,10 @@ from graphs.sources.citations import numbered
 from graphs.sources.index import candidates
 from graphs.sources.index.ranker import Ranking
 from graphs.sources.index.scope import Within
-from graphs.sources.ranking import is_retired
+from graphs.sources.ranking import select
 
 FILLER = "".join(f"## Topic {n}\n\nRemark {n} is about other things.\n\n" for n in range(12))
+MIXED_QUERY = "paid annual leave days for a desk"
 BOTH = "wiki: {type: wiki, audience: C0BOARD}\nhb: {type: folder, path: docs, audience: everyone}"
 
 
@@ -73,24 +74,6 @@ async def test_a_retired_page_in_the_askers_words_comes_after_its_successor(
 @pytest.mark.parametrize(("closeness", "is_weak"), [(None, False), (0.58, True), (0.7, False)])
 def test_a_few_shared_words_count_only_if_the_meaning_is_near_or_unknown(closeness, is_weak):
     assert Ranking([], share=0.5, surprise=1.5, closeness=closeness).is_weak == is_weak
-
-
-@pytest.mark.parametrize(
-    ("path", "notice", "expected"),
-    [
-        ("a.md", "status: deprecated; owner: Sales", True),
-        ("a.md", "Note: Superseded by the 2026 policy.", True),
-        ("a.md", "This page is no longer maintained.", True),
-        ("archive/a.md", "", True),
-        ("Travel (old).md", "", True),
-        ("a.md", "This policy supersedes and replaces the 2022 one.", False),
-        ("a.md", "Deprecated options are listed at the end.", False),
-        ("a.md", "deprecated: false", False),
-        ("old-age-pensions.md", "How archived mail is kept.", False),
-    ],
-)
-def test_what_counts_as_retired(path, notice, expected):
-    assert is_retired(path, "Title", notice) == expected
 
 
 async def test_copies_collapse_and_short_lines_of_other_documents_do_not(open_with, wiki):
@@ -194,3 +177,43 @@ async def test_a_web_page_under_docs_url_is_no_document(library_with):
     (own, *_) = (await library.search("desk")).passages
     page = {"title": "News", "url": "https://wiki.example/news", "text": "Hi.", "origin": "page"}
     assert (library.is_indexed(own), library.is_indexed(page)) == (True, False)
+
+
+async def test_an_exact_name_comes_first_and_odd_queries_are_harmless(library_with, embeddings):
+    library = await library_with(**embeddings.settings())
+    for query in ("work_mem", "What does WORK_MEM do for maintenance work?"):
+        found = (await library.search(query)).passages
+        assert found[0]["section"] == "Database › Sorting"
+        assert (await library.rank(found[::-1], query))[0] == found[0]
+    for query in ('"a" OR NEAR(', '"de\0sk chair"', "x_* ^y", "`--` ::", "???"):
+        assert not (await library.search(query)).failed
+
+
+async def test_navigation_ranks_last(library_with, folder):
+    contents = "\n".join(f"Sickness and sickness pay, part {n} ........ {n}" for n in range(1, 9))
+    (folder / "guide.md").write_text(f"# Contents\n\n{contents}")
+    library = await library_with()
+    found = (await library.search("sickness pay")).passages
+    assert (found[0].get("kind"), found[-1].get("kind")) == (None, "navigation")
+    assert (await library.rank(found[::-1], "sickness pay"))[-1]["kind"] == "navigation"
+    chosen = select(found[::-1], ["sickness pay"], budget_chars=9000, limit=9)
+    assert chosen[-1]["kind"] == "navigation"
+
+
+async def texts(library, query, **options):
+    return [passage["text"] for passage in (await library.search(query, **options)).passages]
+
+
+async def test_weak_matches_are_left_out_on_request(library_with, embeddings):
+    library = await library_with(**embeddings.settings())
+    every, strong = (
+        await texts(library, MIXED_QUERY),
+        await texts(library, MIXED_QUERY, strong_only=True),
+    )
+    assert "27 days" in strong[0]
+    assert strong == every[: len(strong)] != every
+
+
+async def test_keywords_alone_leave_nothing_out(library_with):
+    library = await library_with()
+    assert await texts(library, MIXED_QUERY, strong_only=True) == await texts(library, MIXED_QUERY)

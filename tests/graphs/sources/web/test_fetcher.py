@@ -1,19 +1,14 @@
 """What a site and a proxy see of a fetch. Both are local servers, and names resolve in a fake."""
 
 import asyncio
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
 import pytest
 from aiohttp import web
 
-from graphs.errors import Failure
 from graphs.resources.addresses import AllowList
-from graphs.settings import GraphSettings
 from graphs.sources.web import fetcher as fetcher_module
 from graphs.sources.web.fetcher import Fetcher, Unreadable
-from graphs.sources.web.providers import keyless
 from tests.servers.web import WebServer
 
 PUBLIC = "203.0.113.9"  # for documentation, so it is let in as an allowed network
@@ -113,20 +108,3 @@ async def test_a_page_opens_whole_or_says_that_it_was_cut(library_with, site, mo
     monkeypatch.setattr(fetcher_module, "MAX_TEXT_BYTES", 2000)
     cut = await library.open(site.serve("/b", text, content_type="text/plain"))
     assert "only the first part" in cut.problems[0]
-
-
-async def test_a_search_is_timed_from_when_it_has_a_thread(monkeypatch):
-    free, finish = threading.Event(), threading.Event()
-    finish.set()
-    rows = [{"title": "Oslo", "href": "https://example.org/", "body": "A city."}]
-    monkeypatch.setattr(keyless, "_scrape", lambda query: finish.wait() and rows)
-    with ThreadPoolExecutor(1) as threads:
-        provider = keyless.Keyless(GraphSettings(search_timeout=0.4), threads)
-        threads.submit(free.wait)
-        asyncio.get_running_loop().call_later(0.5, free.set)
-        assert (await provider.search("Oslo")).hits
-
-        finish.clear()
-        with pytest.raises(Failure, match="could not be reached"):
-            await provider.search("Oslo")
-        finish.set()

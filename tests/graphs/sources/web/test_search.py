@@ -149,3 +149,16 @@ async def test_only_a_link_to_a_listed_host_leads_into_the_intranet(opened):
     assert await library.is_intranet(url)
     assert (await library.open(url, public_only=True)).failed
     assert not web.fetched
+
+
+async def test_a_scope_leaves_the_other_place_alone_and_documents_come_first(library_with):
+    async with SearchServer() as web:
+        for number in range(8):
+            web.add(f"Desk allowance {number}", "A desk allowance is an allowance for a desk.")
+        library = await library_with(**web.settings, fetch_pages=0)
+        own = await library.search("desk allowance", scope="documents")
+        assert (own.passages[0]["title"], web.queries) == ("Equipment", [])
+        outside = await library.search("desk allowance", scope="web")
+        assert {found["origin"] for found in outside.passages} == {"snippet"}
+        both = await library.search("desk allowance")
+        assert both.passages == own.passages + outside.passages

@@ -1,7 +1,8 @@
 import pytest
 
 from graphs.sources.findings import Findings
-from graphs.sources.open import contents_of, only_section
+from graphs.sources.open import contents_of, in_section, only_section
+from tests.graphs.research.desk import passage
 
 
 def sections(names):
@@ -20,3 +21,8 @@ def test_a_long_outline_has_whole_headings_and_says_how_many_follow(words):
 
 def test_a_short_outline_is_whole():
     assert contents_of(sections(["A", "B"])) == "Ops (sections: A; B)"
+
+
+def test_a_page_number_is_no_part_of_a_longer_one():
+    pages = [passage("Report", "Text.", place=f"page {number}") for number in (4, 41)]
+    assert in_section(pages, "Page 4") == pages[:1]

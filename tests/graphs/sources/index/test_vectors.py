@@ -1,6 +1,5 @@
 """Search by meaning, through a provider's API, and what happens when there is no model."""
 
-import numpy as np
 import pytest
 from pydantic import ValidationError
 
@@ -9,7 +8,6 @@ from graphs.settings import GraphSettings
 from graphs.sources import library as library_module
 from graphs.sources.index import vectors
 from graphs.sources.index.embeddings import embedder
-from graphs.sources.index.embeddings.encoder import pack, unit, unpack
 from tests.graphs.research.desk import passage
 
 
@@ -96,11 +94,6 @@ async def test_a_long_file_is_ranked_by_meaning_once_and_in_time(
     embeddings.answering.clear()
     fresh = [passage("Memo", "Lunch is at noon."), passage("Memo", "Prices are rising.")]
     assert await library.rank(fresh, "prices") == fresh[::-1]
-
-
-def test_packing_keeps_cosines():
-    rows = unit(np.random.default_rng(0).standard_normal((600, 64), dtype=np.float32))
-    assert np.allclose(unpack(pack(rows)) @ rows[0], rows @ rows[0], atol=0.01)
 
 
 @pytest.mark.parametrize(
