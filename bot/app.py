@@ -1,4 +1,4 @@
-"""Wiring: opens everything in order, connects to Slack, and closes in reverse."""
+"""Start-up and shutdown: opens everything in order, connects to Slack, and closes in reverse."""
 
 import asyncio
 import logging

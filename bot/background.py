@@ -17,13 +17,14 @@ class Background:
         self._loops: set[asyncio.Task[Any]] = set()
 
     def start(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Start work that ends by itself. At shutdown it gets a second to do so."""
         task = asyncio.create_task(work, context=contextvars.Context())
         self._tasks.add(task)
         task.add_done_callback(self._done)
         return task
 
     def repeat(self, loop: Coroutine[Any, Any, None]) -> None:
-        """For work that never ends by itself."""
+        """Start a loop that runs until shutdown."""
         self._loops.add(asyncio.create_task(loop, context=contextvars.Context()))
 
     async def close(self) -> None:

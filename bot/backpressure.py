@@ -24,7 +24,7 @@ class Backpressure:
 
     @contextmanager
     def arrival(self) -> Iterator[None]:
-        """Wraps the storing of a turn."""
+        """Mark that a turn is being stored. While many are, no turn starts."""
         self._arriving += 1
         if self._arriving > CROWD:
             self._calm.clear()

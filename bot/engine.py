@@ -1,4 +1,4 @@
-"""The graphs with all that they run on. It needs no Slack, so the terminal uses it too."""
+"""The graphs with their models, sources and stores. The terminal uses this too, without Slack."""
 
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -55,7 +55,7 @@ class Engine:
     persistence: Persistence
 
     def context_for(self, asker: Person, place: Place | None = None) -> Context:
-        """The context for work outside a thread, such as a panel."""
+        """Return the context for work outside a thread, such as a panel."""
         return replace(self.context, asker=asker, place=place or Place(), now=datetime.now(UTC))
 
     def conversation(
@@ -99,6 +99,7 @@ class Engine:
 
 @lru_cache(maxsize=16)
 def assistant(breakpoints: Breakpoints = NO_BREAKPOINTS) -> Subgraph:
+    """Return the assistant graph, compiled to stop at these breakpoints."""
     return breakpoints.compile("assistant", build(breakpoints.nest))
 
 
@@ -106,7 +107,10 @@ def assistant(breakpoints: Breakpoints = NO_BREAKPOINTS) -> Subgraph:
 async def open_engine(
     settings: Settings, fence: Fence = UNFENCED, slack: "SlackApi | None" = None
 ) -> AsyncIterator[Engine]:
-    """A `slack` source shares the rate limits of `slack`, or else makes a client of its own."""
+    """Open the stores, models, sources and tools.
+
+    A source of the type `slack` shares the rate limits of `slack`, or else makes its own client.
+    """
     if load_plugins(settings):
         assistant.cache_clear()
     off = switched_off(settings)
@@ -141,7 +145,8 @@ async def open_library(
     make_data_dir(settings)
     async with AsyncExitStack() as stack:
         connectors = [each for plugin in plugins_on(settings) for each in plugin.connectors]
-        if archive := archive or await stack.enter_async_context(open_archive(settings)):
+        archive = archive or await stack.enter_async_context(open_archive(settings))
+        if archive:
             from bot.slack.channels.connector import Connection, SlackChannel
 
             connectors.append(SlackChannel.using(Connection(settings, archive, slack)))
@@ -172,7 +177,7 @@ async def open_archive(settings: Settings) -> AsyncIterator[Archive | None]:
 def join_mcp_servers(
     settings: Settings, config: Path, tools: list[BaseTool]
 ) -> AbstractAsyncContextManager["Toolbox"]:
-    """While it is open, the tools of the servers in `config` are kept in `tools`."""
+    """Keep the tools of the servers in `config` in the list `tools`, while the context is open."""
     return mcp.joined(
         config,
         tools,
@@ -185,7 +190,7 @@ def join_mcp_servers(
 
 
 def _check_tool_names(settings: Settings, known: list[str]) -> None:
-    """A mistyped name would let the tool run unasked."""
+    """Refuse a mistyped name in APPROVE_TOOLS, which would let the real tool run unasked."""
     for name in [name for name in settings.approve_tools if name not in known]:
         close = get_close_matches(name.lower(), known, 1, 0.75)
         fix = f"Did you mean {close[0]}?" if close else f"The tools are {', '.join(known)}."

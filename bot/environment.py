@@ -49,5 +49,5 @@ def read_environment(path: Path = Path(".env")) -> Environment:
 
 
 def _number(line: Original) -> int:
-    """The parser counts from the blank lines before a line."""
+    """Return a line's number. The parser's own count starts at the blank lines before it."""
     return line.line + line.string[: -len(line.string.lstrip())].count("\n")

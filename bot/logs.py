@@ -45,6 +45,7 @@ class LogFormatter(logging.Formatter):
 
 
 def configure(settings: Settings, level: str = "") -> None:
+    """Send the log to standard error. `level` overrides LOG_LEVEL, unless that is `debug`."""
     handler = logging.StreamHandler()
     as_json = settings.log_format == "json" if settings.log_format else not sys.stderr.isatty()
     handler.setFormatter(LogFormatter(settings, as_json=as_json))

@@ -44,7 +44,7 @@ class PluginFailed(Failure):
 
 
 def load_plugins(settings: GraphSettings) -> bool:
-    """Load those that this process does not have yet. Returns whether there were any."""
+    """Load the plugins that this process does not have yet. Return True if there were any."""
     before = len(LOADED)
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
         _load(entry.name, entry.value, entry.load)
@@ -65,6 +65,7 @@ def blamed_on(plugin: str) -> Iterator[None]:
 
 
 def _load(name: str, origin: str, find: Callable[[], object]) -> None:
+    """Add one plugin's tools and graphs to the registries, or else leave those as they were."""
     if origin in LOADED:
         return
     tools, specialists = list(TOOLS), list(SPECIALISTS)
@@ -94,7 +95,7 @@ def _load(name: str, origin: str, find: Callable[[], object]) -> None:
 
 
 def _import_named(module: str) -> ModuleType:
-    """As with `python -m`, the module may lie in the current folder."""
+    """Import a module, which may lie in the current folder, as with `python -m`."""
     if module.endswith(".py") or not all(part.isidentifier() for part in module.split(".")):
         raise Failure("FOOTNOTE_PLUGINS takes module names, such as my_plugin for my_plugin.py")
     if str(Path.cwd()) not in sys.path:
@@ -111,13 +112,14 @@ def _import_named(module: str) -> ModuleType:
 
 
 def _is_loaded(declared: object, found: object) -> bool:
-    """A plugin may be both installed and named."""
+    """Return True if the plugin came in already, as when it is both installed and named."""
     if declared is None:
         return isinstance(found, ModuleType) and found.__name__ in LOADED
     return _is_among(declared, all_plugins())
 
 
 def _checked(plugin: object) -> Plugin:
+    """Return the plugin, or raise `Failure` if it or one of its parts has the wrong type."""
     if not isinstance(plugin, Plugin):
         raise Failure(f"PLUGIN is a {type(plugin).__name__}, and must be a Plugin")
     for part, kind in _PARTS.items():
@@ -135,6 +137,7 @@ def _checked(plugin: object) -> Plugin:
 
 
 def _with_appended(plugin: Plugin, tools: list[BaseTool], graphs: list[Specialist]) -> Plugin:
+    """Return the plugin with the tools and graphs that its module appended on import."""
     tools = [tool for tool in tools if not _is_among(tool, plugin.tools)]
     graphs = [each for each in graphs if not _is_among(each, plugin.specialists)]
     if not tools and not graphs:

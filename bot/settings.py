@@ -119,12 +119,12 @@ class Settings(GraphSettings):
 
     @property
     def mentions_slack(self) -> bool:
-        """Whether any of Slack is set up. Half a set-up is an error, not a reason to sandbox."""
+        """True if any Slack credential is set. Half a set-up is an error, and gets no sandbox."""
         return any((self.slack_bot_token, self.slack_app_token, self.slack_signing_secret))
 
     @property
     def reviewers(self) -> list[str]:
-        """All who may approve some team answer."""
+        """The owners of all help channels, and the approvers."""
         owners = (pair.partition(":")[2] for pair in self.help_channels)
         return list(dict.fromkeys([*owners, *self.approvers]))
 
@@ -137,6 +137,7 @@ class Settings(GraphSettings):
         return [channel for channel, each in pairs if each == owner]
 
     def admits(self, user: str, channel: str) -> bool:
+        """Return True if ALLOWED_USERS and ALLOWED_CHANNELS let this person be served here."""
         is_allowed = not self.allowed_users or user in self.allowed_users
         return is_allowed and self.serves_channel(channel)
 
@@ -157,7 +158,7 @@ class Settings(GraphSettings):
 
 
 def load_settings(*, needs_slack: bool = False, **overrides: Any) -> Settings:
-    """Raise one Failure that lists everything missing or malformed."""
+    """Read the settings, or raise one `Failure` that lists everything missing or malformed."""
     environment = read_environment()
     given: dict[str, Any] = {
         name: environment.values[name.upper()]
@@ -184,6 +185,7 @@ def load_settings(*, needs_slack: bool = False, **overrides: Any) -> Settings:
 
 
 def slack_problems(given: Mapping[str, Any]) -> list[str]:
+    """Return what is wrong with Slack's tokens, each with its fix."""
     bot, app = (_reveal(given.get(name)) for name in ("slack_bot_token", "slack_app_token"))
     if bot.startswith("xapp-") and app.startswith("xoxb-"):
         return ["SLACK_BOT_TOKEN and SLACK_APP_TOKEN are swapped: the bot token starts with xoxb-."]
@@ -202,7 +204,7 @@ def slack_problems(given: Mapping[str, Any]) -> list[str]:
 
 
 def near_misses() -> list[str]:
-    """Hints for names that look like a mistyped setting."""
+    """Return a hint for each variable whose name looks like a mistyped setting."""
     environment = read_environment()
     known = [name.upper() for name in Settings.model_fields]
     unset = [name for name in known if name not in environment.values]
@@ -223,6 +225,6 @@ def _reveal(value: SecretStr | str | None) -> str:
 
 
 def _explain(fault: Mapping[str, Any]) -> str:
-    """Pydantic's complaint without the value, which may be a secret."""
+    """Return Pydantic's complaint without the value, which may be a secret."""
     message = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
     return f"{str(fault['loc'][0]).upper()} {message}." if fault["loc"] else message

@@ -45,7 +45,7 @@ class SlackParts:
 
 
 def slack_parts() -> list[tuple[Plugin, SlackParts]]:
-    """Each plugin that has Slack parts, with them. Raises `PluginFailed`."""
+    """Return each plugin that has Slack parts, with those parts. Raises `PluginFailed`."""
     found, words = [], set(OWN_WORDS)
     for plugin in filter(lambda plugin: plugin.slack, all_plugins()):
         with blamed_on(plugin.name):
@@ -76,7 +76,7 @@ def add_routes(app: web.Application, bot: Bot) -> None:
 
 
 async def panel_for(word: str, context: Context) -> list[Block] | None:
-    """None if no plugin has that word."""
+    """Return what `/footnote WORD` shows, or None if no plugin has that word."""
     for plugin, parts in slack_parts():
         for panel in parts.panels:
             if panel.word == word and not plugin.is_on(context.settings):
@@ -88,7 +88,7 @@ async def panel_for(word: str, context: Context) -> list[Block] | None:
 
 
 async def home_panels(context: Context) -> dict[str, list[Block]]:
-    """By title."""
+    """Return the plugins' sections of the Home tab, by title."""
     return {
         panel.title: await _blocks(panel.title, panel.show_on_home or panel.show, context)
         for plugin, parts in slack_parts()
@@ -98,7 +98,7 @@ async def home_panels(context: Context) -> dict[str, list[Block]]:
 
 
 async def _blocks(title: str, show: Show, context: Context) -> list[Block]:
-    """A panel that fails says so in its place, and the rest of Home is still shown."""
+    """Show one panel. If it fails it says so in its place, so the rest of Home is still shown."""
     try:
         shown = await show(context)
     except Failure as failure:

@@ -1,4 +1,4 @@
-"""How a turn ended. It is stored before it is posted, so a restart posts the same."""
+"""How a turn ended. The ending is stored before it is posted, so a restart posts the same."""
 
 from datetime import date
 
@@ -8,7 +8,7 @@ from graphs.helpdesk.recheck import Lapse
 
 
 class OutdatedNote(Value):
-    """The statements that one recheck found out of date."""
+    """The statements of a posted answer that one recheck found out of date."""
 
     day: date
     claims: list[int]  # their indexes among the answer's claims
@@ -17,7 +17,10 @@ class OutdatedNote(Value):
 
 
 class Ending(Value):
-    """The first of these six that is set is posted. A stop may have a remark too."""
+    """What a turn posts: the first of the first six fields that is set.
+
+    A stop may have a remark too. With none of them set, the turn ends without a word.
+    """
 
     answer: Answer | None = None
     referral: Answer | None = None  # what a help channel's owner is called with
@@ -25,7 +28,7 @@ class Ending(Value):
     failure: str = ""  # shown with Retry
     stopped_by: str = ""
     remark: str = ""  # plain text
-    summary: str = ""  # what the progress message becomes; without one it is deleted
+    summary: str = ""  # one line on the work that it took, which Evidence shows
     unstepped: bool = False  # after "Run to end", later pauses resume without breakpoints
     corrected: str = ""  # the turn that took this message as a correction, and answers for it
     # Added later, when the answer's sources change.

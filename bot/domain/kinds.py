@@ -18,7 +18,7 @@ TITLE_CHARS = 120
 
 
 def decision_key(pause: str) -> str:
-    """The `once` that all decisions on a pause share."""
+    """Return the `once` key that all decisions on a pause share."""
     return f"decide/{pause}"
 
 
@@ -76,12 +76,12 @@ class Ask(Turn):
 
     @property
     def is_unthreaded(self) -> bool:
-        """Whether it is, or edits, a message at the top of a DM."""
+        """True if this is a message at the top of a DM, or an edit of one."""
         message = self.edits or self.id
         return self.thread.place.direct and message == f"{self.thread.id}:{self.thread.ts}"
 
     def may_correct(self, turn: Turn) -> bool:
-        """Whether it could be a correction of this unended turn of the same person."""
+        """Return True if this message could correct `turn`, an unended one of the same person."""
         return turn.is_steerable and not (turn.is_message and float(turn.at) > float(self.at))
 
 
@@ -123,7 +123,11 @@ class Decide(Turn):
 
 
 class Stop(Turn):
-    """The word. Runs have been told already; this closes a pause, or says that nothing ran."""
+    """The word “stop”.
+
+    Running turns are stopped as soon as this one is stored. When its own turn comes, it only closes
+    a pause, or says that nothing was running.
+    """
 
     kind = "stop"
     may_be_refused = False
@@ -137,7 +141,7 @@ class Stop(Turn):
         return True
 
     def covers(self, turn: Turn) -> bool:
-        """Whether it stops this waiting turn. A later message that overtook it is spared."""
+        """Return True if the word stops this turn. Later messages and housekeeping are spared."""
         is_later = turn.is_message and float(turn.at) > float(self.at)
         return not is_later and not isinstance(
             turn, Stop | Withdraw | Supersede | Caution | SettleAnswer
@@ -160,11 +164,12 @@ class Withdraw(Turn):
         return cls(thread=thread, user="", **fields).to(thread)
 
     def to(self, thread: Thread) -> Self:
-        """The same for this thread, where it goes ahead of all that waits but the first turn."""
+        """Return a copy for `thread`, timed to go ahead of all its turns but the first."""
         return self.model_copy(update={"thread": thread, "at": f"{float(thread.ts) + 1e-6:.6f}"})
 
     @property
     def ids(self) -> list[str]:
+        """The ids and links to erase. A withdrawal from release 0.1 has only `request`."""
         return self.marks or [self.request]
 
     @property
@@ -205,7 +210,7 @@ class CloseQuestion(Turn):
 
 
 class SettleAnswer(Turn):
-    """Does what follows from a change to a team answer. It holds none of the answer's words."""
+    """Brings cards and the index into line with a changed team answer, of which it has no words."""
 
     kind = "settle"
     may_be_refused = False
@@ -259,6 +264,8 @@ class SendReport(Turn):
 
 
 class Retry(Turn):
+    """The Retry button, or the word “retry”."""
+
     kind = "retry"
 
     failed: str = ""  # the turn whose button it was; empty for the word
@@ -278,6 +285,8 @@ class Retry(Turn):
 
 
 class SetBreakpoints(Turn):
+    """“step on”, “step off”, or a choice of the steps at which a thread pauses."""
+
     kind = "breakpoints"
 
     breakpoints: Breakpoints
@@ -295,6 +304,8 @@ class SetBreakpoints(Turn):
 
 
 class Fork(Turn):
+    """Opens a new Slack thread as a branch of this one. A `Begin` then fills it."""
+
     kind = "fork"
 
     departure: Departure | None = None  # None branches from the present
@@ -332,7 +343,11 @@ class Begin(Turn):
 
 
 def _word_key(turn: Turn) -> str:
-    """At the top of a DM a word means the latest thread, which may differ by Slack's next try."""
+    """Return the `once` key of a command word.
+
+    It leaves out the thread. At the top of a DM a word means the latest thread, and that may be
+    another by the time that Slack sends the event again.
+    """
     return f"word/{turn.thread.channel}/{turn.at}"
 
 

@@ -12,7 +12,10 @@ CHANNEL_MENTION = re.compile(r"<#([A-Z0-9]+)(?:\|([^<>]*))?>")  # its id and its
 
 
 def plain_text(wire: str, names: Mapping[str, str] = MappingProxyType({})) -> str:
-    """`names` maps user ids to names. One pass, so a typed `&lt;@U1&gt;` is never a token."""
+    """Return the text as it was typed, with a mention as its name in `names`.
+
+    It takes one pass, so a typed `&lt;@U1&gt;` never becomes a mention.
+    """
 
     def typed(match: re.Match[str]) -> str:
         if not match["target"]:
@@ -23,7 +26,7 @@ def plain_text(wire: str, names: Mapping[str, str] = MappingProxyType({})) -> st
 
 
 def mentions(wire: str) -> list[str]:
-    """The ids of the users mentioned, in order, each once."""
+    """Return the ids of the users mentioned, in order, each once."""
     return list(dict.fromkeys(_MENTION.findall(wire)))
 
 

@@ -39,7 +39,7 @@ class Schedule(Value):
         return {"daily": EVERY_DAY, "weekdays": WEEKDAYS, "weekly": weekly}[self.every]
 
     def after(self, moment: float) -> float:
-        """The next run. A time that the clocks skip or repeat still comes once on that day."""
+        """Return the time of the next run. One that the clocks skip or repeat still comes once."""
         today = datetime.fromtimestamp(moment, ZoneInfo(self.timezone))
         first = today.replace(hour=self.hour, minute=self.minute, second=0, fold=0)
         # Not croniter, which runs twice in the hour that is repeated when summer time ends.
@@ -47,7 +47,7 @@ class Schedule(Value):
         return next(run for run in runs if run > moment)
 
     def local(self, moment: float) -> str:
-        """A moment by this schedule's clock: `Friday 1 January at 16:00`."""
+        """Write a moment by this schedule's clock: `Friday 1 January at 16:00`."""
         at = datetime.fromtimestamp(moment, ZoneInfo(self.timezone))
         return f"{at:%A} {at.day} {at:%B at %H:%M}"
 
@@ -59,7 +59,7 @@ class Schedule(Value):
 
 
 def zone_named(name: str) -> str | None:
-    """The zone for `UTC`, `Europe/Oslo` or `oslo`. Short names such as IST mean several."""
+    """Return the zone for `UTC`, `Europe/Oslo` or `oslo`, but not for IST, which means several."""
     return _zones().get("_".join(name.lower().split()))
 
 

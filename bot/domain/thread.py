@@ -7,7 +7,7 @@ from graphs.events import Value
 
 
 def is_bot_id(id: str) -> bool:
-    """Whether a turn's `user` is a workflow or another bot. People's IDs start with U or W."""
+    """Return True for the id of a workflow or another bot. People's ids start with U or W."""
     return id.startswith("B")
 
 

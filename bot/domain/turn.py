@@ -10,10 +10,13 @@ from graphs.events import Value
 
 
 def now() -> str:
+    """Return the time in the form of Slack's `ts`."""
     return f"{time.time():.6f}"
 
 
 class Turn(Value):
+    """One thing to do in a thread. `user` is who caused it."""
+
     kind: ClassVar[str]
     may_be_refused: ClassVar[bool] = True  # when the thread's queue is full
 
@@ -23,27 +26,27 @@ class Turn(Value):
 
     @property
     def id(self) -> str:
-        """The same for a message, its twin event and their retries."""
+        """The turn's id, which is the same for a message, its twin event and their retries."""
         return f"{self.thread.id}:{self.at}"
 
     @property
     def asker(self) -> str:
-        """Whom the graph runs for."""
+        """The person whom the graph runs for."""
         return self.user
 
     @property
     def once(self) -> str | None:
-        """Of the turns that share this key, only the first is accepted."""
+        """A key for turns that mean the same, such as two clicks. Only the first is accepted."""
         return None
 
     @property
     def is_message(self) -> bool:
-        """Whether a message made it, so that `at` is by Slack's clock and not by ours."""
+        """True if a message made the turn, so that `at` is by Slack's clock and not by ours."""
         return False
 
     @property
     def is_steerable(self) -> bool:
-        """Whether it runs the graph on a question that its asker may correct."""
+        """True if the turn runs the graph on a question that its asker may correct."""
         return self.kind in ("decide", "retry", "begin")
 
     @property
@@ -53,18 +56,19 @@ class Turn(Value):
 
     @property
     def is_background(self) -> bool:
-        """Whether a schedule made it, so that nobody is waiting for it."""
+        """True if a schedule made the turn, so that nobody is waiting for it."""
         return self.kind in ("recheck", "report")
 
     @property
     def is_quiet(self) -> bool:
-        """Whether it is the help desk's, which shows no progress, refusal or failure."""
+        """True for the help desk's turns, which show no progress, refusal or failure."""
         return self.kind in ("close", "settle", "recheck", "report")
 
     @property
     def description(self) -> str:
-        """What to call it in a note, in plain text."""
+        """What a note calls the turn, in plain text."""
         return "the request"
 
     def stored(self) -> dict[str, Any]:
+        """Return the stored form, which always has `at`, since its default changes."""
         return {**super().stored(), "at": self.at}

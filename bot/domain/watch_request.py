@@ -8,7 +8,7 @@ from bot.domain.schedule import DAYS, EVERY_DAY, WEEKDAYS, Schedule, zone_named
 from graphs.watches.form import WatchForm
 
 USAGE = "/footnote watch daily|weekdays|weekly [DAYS] [TIME [ZONE]] QUESTION"
-USUAL_TIME = time(9)
+USUAL_DAYS, USUAL_TIME = (0,), time(9)  # Monday at nine
 INCOMPLETE = "Say how often, and what to watch."
 BAD_TIME = "That is not a time of day. Write it like 09:30 or 4pm."
 UNCLEAR = "I could not tell for sure when this should run, or where the question begins."
@@ -49,7 +49,7 @@ _SAYS_HOW_OFTEN = re.compile(rf"\b(daily|weekly|weekday|every|each|{'|'.join(DAY
 
 @dataclass(frozen=True)
 class WatchRequest:
-    """As much as could be read. With a `problem` it is only good for filling in the Slack form."""
+    """What could be read of a request. With a `problem`, it only serves to fill in the form."""
 
     question: str  # in Slack's wire format
     days: tuple[int, ...] = ()
@@ -67,11 +67,14 @@ def from_wording(text: str) -> WatchRequest:
     rest, clock, timezone = text.strip(), None, ""
     days: tuple[int, ...] = ()
     if often := _OFTEN.match(rest):
-        days = EVERY_DAY if often["daily"] else WEEKDAYS if often["weekdays"] else ()
+        if often["daily"]:
+            days = EVERY_DAY
+        elif often["weekdays"]:
+            days = WEEKDAYS
         rest = rest[often.end() :]
     if often and not days and (word := _DAY_OR_WORD.match(rest)):
         problem = f"Is “{word[1]}” the day, or the start of the question?"
-        return WatchRequest(rest, (0,), problem=problem, is_ambiguous=True)
+        return WatchRequest(rest, USUAL_DAYS, problem=problem, is_ambiguous=True)
     says_how_often = bool(often) or rest.lower().startswith("every ")
     for _ in range(2):  # the days and the time, in either order
         if not days and (named := _DAYS.match(rest)):
@@ -82,7 +85,9 @@ def from_wording(text: str) -> WatchRequest:
                 rest = rest[zone.end() :]
 
     at = _time_of(clock) if clock else USUAL_TIME
-    request = WatchRequest(rest, days or ((0,) if often else ()), at or USUAL_TIME, timezone)
+    if often and not days:
+        days = USUAL_DAYS
+    request = WatchRequest(rest, days, at or USUAL_TIME, timezone)
     if not (says_how_often and request.days and rest):
         return replace(request, problem=INCOMPLETE)
     if at is None:
@@ -121,12 +126,12 @@ def _naming(channels: list[str], question: str) -> str:
 
 
 def asks_for_list(text: str) -> bool:
-    """Whether the words after `/footnote watch` are about the watches that there are."""
+    """Return True if the words after `/footnote watch` ask about existing watches."""
     return not text or bool(_MANAGING.match(text) and not _SAYS_HOW_OFTEN.search(text))
 
 
 def _without(phrases: list[str], text: str) -> str | None:
-    """None if a phrase is not in the text. Links, mentions and channels are never cut."""
+    """Return the text without the phrases, or None if one is missing or is in a link or mention."""
     for phrase in phrases:
         words = r"\s+".join(map(re.escape, phrase.split()))
         found = re.search(rf"(?<!\w){words}(?!\w)(?![^<>]*>)[:,]? *", text, re.I)
@@ -144,7 +149,7 @@ def _days_in(words: str) -> tuple[int, ...]:
 
 
 def _clock_at_start(text: str) -> re.Match[str] | None:
-    """A bare `10` or `3.14` is no time."""
+    """Match a time of day at the start of the text. A bare `10` or `3.14` is none."""
     clock = _TIME.match(text)
     is_time = clock and (clock["at"] or clock["half"] or clock["mark"] == ":" or not clock["hour"])
     return clock if is_time else None
@@ -155,9 +160,12 @@ def _time_of(clock: re.Match[str]) -> time | None:
     half = (clock["half"] or "").lower()
     if hour > (12 if half else 23) or minute > 59:
         return None
-    return time(hour % 12 + 12 * (half == "p") if half else hour, minute)
+    if half:
+        hour = hour % 12 + (12 if half == "p" else 0)
+    return time(hour, minute)
 
 
 def _may_be_evening(clock: re.Match[str]) -> bool:
+    """Return True for an hour such as the one in “at 7”, which could be morning or evening."""
     hour = clock["hour"] or "0"
     return not (clock["half"] or clock["minute"] or hour.startswith("0")) and int(hour) <= 12

@@ -14,13 +14,13 @@ from typing import Any, ClassVar
 from uuid import uuid4
 
 from dbos import DBOS, DBOSClient, SetEnqueueOptions, SetWorkflowID
-from sqlalchemy import Engine, create_engine, event, inspect, make_url
+from sqlalchemy import Engine, create_engine, event, inspect
 
 from bot.background import Background
 from bot.domain.thread import Thread
 from bot.queue.contract import Drain, Tick
 from bot.settings import Settings
-from bot.store.backend.database import pool_sizes
+from bot.store.backend.database import engine_options, pool_sizes
 from bot.store.backend.faults import Fence
 
 APPLICATION = "footnote"
@@ -45,7 +45,8 @@ class DbosQueue:
         settings, fence = self._settings, self._fence
         assert settings.database_url
         url = settings.database_url.get_secret_value()
-        engine = _connect(url, pool_sizes(settings).queue, fence)
+        engine = create_engine(**engine_options(url, pool_sizes(settings).queue, fence))
+        event.listen(engine, "connect", lambda *_: fence.check())
         options: dict[str, Any] = {
             "partition_concurrency": 1,
             "worker_concurrency": settings.max_running_turns,
@@ -180,16 +181,3 @@ def _register_if_new(url: str, engine: Engine, options: dict[str, Any]) -> None:
             client.register_queue(QUEUE, **options)
         finally:
             client.destroy()
-
-
-def _connect(url: str, connections: int, fence: Fence) -> Engine:
-    engine = create_engine(
-        make_url(url).set(drivername="postgresql+psycopg"),
-        pool_size=connections,
-        max_overflow=0,
-        pool_timeout=300,
-        pool_pre_ping=True,
-        connect_args={"application_name": fence.name, "connect_timeout": 10},
-    )
-    event.listen(engine, "connect", lambda *_: fence.check())
-    return engine

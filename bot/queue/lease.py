@@ -45,11 +45,13 @@ class Lease:
         self._leaving = threading.Event()
 
     def check(self) -> None:
+        """Raise `LeaseExpired` if this worker may have been replaced."""
         if time.monotonic() > self._good_until:
             raise LeaseExpired("this worker's lease has lapsed")
 
     @asynccontextmanager
     async def held(self) -> AsyncIterator[None]:
+        """Join the workers, and renew the lease for as long as the context is open."""
         await asyncio.to_thread(self._write, f"INSERT INTO workers VALUES (%s, {_NOW}, false)")
         self._extend(time.monotonic())
         # A thread of its own, so that a busy event loop is not taken for a dead worker.
@@ -66,6 +68,7 @@ class Lease:
     async def watch_peers(
         self, database: AsyncEngine, take_over: Callable[[str], Awaitable[None]]
     ) -> None:
+        """For ever, end the sessions of each worker whose lease ran out, and take over its work."""
         while True:
             try:
                 # After an outage everyone looks dead, so first give them time to renew.

@@ -26,7 +26,7 @@ def change_number(moment: float) -> int:
 
 
 async def note_citations(connection: AsyncConnection, turn: Turn, answer: Answer) -> None:
-    """Follow a new answer's pages. A watch reports their changes by itself."""
+    """Follow the pages that a new answer cites. A watch reports their changes by itself."""
     if not turn.is_watch:
         await _follow(connection, turn.id, followed_urls(answer))
 
@@ -36,16 +36,18 @@ class Citations:
     database: AsyncEngine
 
     async def mark(self, numbers: Mapping[str, int], moves: Mapping[str, str] = {}) -> None:
-        """Note each address's latest change, and follow those that moved. It can be repeated."""
+        """Note the number of each page's latest change, and follow the pages that have moved."""
         columns, urls = citations.c, sorted(numbers)
         async with self.database.begin() as connection:
             await connection.execute(delete(citations).where(columns.asked_at < _oldest()))
             for start in range(0, len(urls), URLS_AT_ONCE):
                 named = columns.url.in_(urls[start : start + URLS_AT_ONCE])
                 found = await connection.execute(select(citations).where(named))
-                for row in [row for row in found if row.changed < numbers[row.url]]:
-                    this = (columns.turn == row.turn, columns.url == row.url)
+                for row in found.all():
                     number = numbers[row.url]
+                    if row.changed >= number:
+                        continue
+                    this = (columns.turn == row.turn, columns.url == row.url)
                     marking = update(citations).where(*this, columns.changed < number)
                     await connection.execute(marking.values(changed=number))
                     if row.url in moves:
@@ -91,7 +93,7 @@ class Citations:
 
 
 async def _follow(connection: AsyncConnection, turn: str, urls: Collection[str]) -> None:
-    """Count from when the turn was taken in, since a page may change while it is answered."""
+    """Follow pages from when their turn was stored, since one may change while it is answered."""
     if not urls:
         return
     asked = select(turns.c.thread, turns.c.created_at).where(turns.c.id == turn)

@@ -30,6 +30,8 @@ Outcome = Literal[
 
 @dataclass(frozen=True)
 class HelpQuestion:
+    """A top-level message in a help channel, and what became of it."""
+
     thread: Thread
     asker: str
     asked_at: float
@@ -105,6 +107,8 @@ class Complaint:
 
 @dataclass(frozen=True)
 class HelpReport:
+    """What happened in some help channels over seven days."""
+
     channels: Sequence[str]
     start: datetime  # a midnight, in the reader's zone
     questions: list[HelpQuestion]  # the newest first
@@ -117,11 +121,13 @@ class HelpReport:
             self.start.date() + timedelta(number): [] for number in range(DAYS)
         }
         for question in self.questions:
-            days[datetime.fromtimestamp(question.asked_at, self.start.tzinfo).date()] += [question]
+            asked = datetime.fromtimestamp(question.asked_at, self.start.tzinfo)
+            days[asked.date()].append(question)
         return days
 
     @property
     def themes(self) -> list[list[HelpQuestion]]:
+        """The questions grouped by theme, the commonest first."""
         return _grouped((one for one in self.questions if one.theme), lambda one: one.theme)
 
     @property
@@ -136,8 +142,8 @@ class HelpReport:
     def contradicted(self) -> list[tuple[RelatedPage, list[Thread]]]:
         """Each page that a team answer overrides, with the threads that those answers came from."""
         pages: dict[str, tuple[RelatedPage, list[Thread]]] = {}
-        for answer in self.answers:
-            for page in answer.contradicted if answer.state == "approved" else []:
+        for answer in (each for each in self.answers if each.state == "approved"):
+            for page in answer.contradicted:
                 pages.setdefault(page.url, (page, []))[1].append(Thread.parse(answer.origin))
         return sorted(pages.values(), key=lambda each: -len(each[1]))
 
@@ -145,7 +151,7 @@ class HelpReport:
 async def read_report(
     database: AsyncEngine, channels: Sequence[str], start: datetime, answers: Iterable[TeamAnswer]
 ) -> HelpReport:
-    """Nothing from any other place is in it, so nothing from a DM."""
+    """Return the report on the week from `start`. It holds nothing from outside `channels`."""
     since, until = start.timestamp(), (start + timedelta(DAYS)).timestamp()
     asked = help_questions.c
     questions = await HelpQuestions(database).where(
@@ -181,6 +187,8 @@ def _grouped(
 
 @dataclass(frozen=True)
 class Cursors:
+    """How far each piece of recurring work has come, as a time."""
+
     database: AsyncEngine
 
     async def get(self, name: str) -> float:

@@ -33,13 +33,14 @@ class Inbox:
             )
 
     async def current(self, thread: Thread, event: Event) -> Event | None:
-        """The event with any edit since. None if it has been served, or its message deleted."""
+        """Return the event as edited since, or None if it was served or its message deleted."""
         query = select(inbox.c.event).where(_is_event(thread, event))
         async with self.database.connect() as connection:
             found: Event | None = await connection.scalar(query)
         return found
 
     async def older_than(self, moment: float) -> list[tuple[Thread, Event]]:
+        """Return the messages' events that were stored by then, in Slack's order."""
         waiting = (inbox.c.created_at <= moment, inbox.c.kind != REQUEST)
         query = select(inbox).where(*waiting).order_by(inbox.c.ts)
         async with self.database.connect() as connection:
@@ -60,6 +61,7 @@ class Inbox:
         await self._delete(_is_message(thread, ts))
 
     async def add_request(self, person: str, body: Event) -> None:
+        """Store a click, command or form, which Slack would never send again."""
         key = {"thread": "", "ts": body["trigger_id"], "kind": REQUEST}
         async with self.database.begin() as connection:
             await insert_new(

@@ -61,7 +61,7 @@ class Receipt:
 class Ledger(TurnQueries):
     """Stores turns and moves them from stage to stage."""
 
-    # Every mention comes twice, and this spares the second a transaction.
+    # The ids of the turns stored last. It spares an event that comes twice a transaction.
     _lately: deque[str] = field(default_factory=lambda: deque(maxlen=2000))
 
     async def add(
@@ -162,7 +162,7 @@ class Ledger(TurnQueries):
         return True
 
     async def finish_and_take(self, turn: Turn) -> TurnRecord | None:
-        """`finish`, then `take` in the same thread, as one transaction."""
+        """Finish a turn and start its thread's next one, in one transaction."""
         async with self.database.begin() as connection:
             await _move(connection, turn.id, Move.FINISH)
             return await _take(connection, turn.thread.id)
@@ -173,12 +173,12 @@ class Ledger(TurnQueries):
             return await _request_stop(connection, turns.c.id == id, by, may_stop)
 
     async def withdraw(self, turn: Turn) -> bool:
-        """Stop a turn so that it ends without a word."""
+        """Stop a turn so that it ends without a word. Return False if it had ended already."""
         async with self.database.begin() as connection:
             return await _stop_one(connection, turn.id, turn.asker, WITHDRAWN)
 
     async def free_key(self, turn: Turn) -> None:
-        """Let another turn with this one's `once` be accepted."""
+        """Release the turn's `once` key, so that another turn with that key is accepted."""
         async with self.database.begin() as connection:
             await connection.execute(update(turns).where(turns.c.id == turn.id).values(once=None))
 
@@ -216,6 +216,7 @@ async def _request_stop(
 
 
 async def _stop_one(connection: AsyncConnection, id: str, by: str, cause: str | None) -> bool:
+    """Request one turn's stop. `cause` is a stop word's id, `WITHDRAWN`, or None for a click."""
     if is_stopped := await _move(connection, id, Move.REQUEST_STOP, stopped_by=by, stop=cause):
         await _move(connection, id, Move.RELEASE)  # only a turn that runs can end
     return is_stopped

@@ -24,7 +24,10 @@ from graphs.timeline.points import backwards
 
 
 async def move_to_postgres(settings: Settings) -> Counter[str]:
-    """The tables go last and at once, so a copy that was cut short can simply be run again."""
+    """Copy everything, and return the counts by kind.
+
+    The tables go last and in one transaction, so a copy that was cut short can be run again.
+    """
     if not settings.database_url:
         raise Failure("Set DATABASE_URL to the Postgres database to copy into.")
     if not (settings.data_dir / LEDGER).exists():

@@ -6,7 +6,6 @@ that stores the correction, so whatever happens it is either applied or answered
 
 import time
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import ColumnElement, and_, delete, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
@@ -18,25 +17,23 @@ from bot.domain.thread import Thread
 from bot.domain.turn import Turn
 from bot.store.tables import offers, threads, turns
 from bot.store.threads import in_channel
-from bot.store.turn_records import in_state, updating
+from bot.store.turn_records import ACTIVE, UNFINISHED, updating
 from graphs.assistant.correcting import Correction
 from graphs.resources.database import insert_new
 
-_IS_LIVE = and_(
-    in_state("queued", "running", "held"), turns.c.ending.is_(None), turns.c.stopped_by.is_(None)
-)
+_IS_LIVE = and_(UNFINISHED, turns.c.ending.is_(None), turns.c.stopped_by.is_(None))
 
 
 def within_reach(message: Ask) -> ColumnElement[bool]:
-    """The turns that a message may be about. People do not thread their DMs."""
+    """Select the turns that a message may correct. People do not thread their DMs."""
     near = turns.c.thread == message.thread.id
     if message.is_unthreaded:
-        near |= in_channel(turns.c.thread, message.thread) & in_state("queued", "running")
+        near |= in_channel(turns.c.thread, message.thread) & ACTIVE
     return and_(_IS_LIVE, turns.c.person == message.user, near)
 
 
 async def offer(connection: AsyncConnection, message: Ask) -> dict[str, int]:
-    """Returns how many offers each of the turns that got this one has now had."""
+    """Offer a message to the turns that it may correct. Return each one's count of offers."""
     counts, is_away = {}, False
     found = select(turns).where(within_reach(message), turns.c.id != message.id)
     for row in (await connection.execute(found.order_by(turns.c.at))).all():
@@ -47,7 +44,8 @@ async def offer(connection: AsyncConnection, message: Ask) -> dict[str, int]:
         if count := await connection.scalar(counting.returning(turns.c.offers)):
             values = {"turn": turn.id, "message": message.id, "thread": turn.thread.id}
             await connection.execute(insert(offers).values(values))
-            counts[turn.id], is_away = count, is_away or turn.thread != message.thread
+            counts[turn.id] = count
+            is_away |= turn.thread != message.thread
     if is_away:
         marking = update(turns).where(turns.c.id == message.id).values(offered_away=True)
         await connection.execute(marking)
@@ -56,6 +54,8 @@ async def offer(connection: AsyncConnection, message: Ask) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class Offer:
+    """A message that was offered to a turn."""
+
     message: Ask
     is_read: bool
     is_live: bool  # the message is still to be answered
@@ -66,7 +66,7 @@ class Offers:
     database: AsyncEngine
 
     async def to(self, turn: Turn) -> list[Offer]:
-        """By Slack's clock."""
+        """Return the messages that were offered to a turn, in Slack's order."""
         query = (
             select(offers, turns.c.request, _IS_LIVE.label("is_live"))
             .join(turns, turns.c.id == offers.c.message)
@@ -81,14 +81,14 @@ class Offers:
         ]
 
     async def unread_by(self, message: Turn) -> list[str]:
-        """The turns in its own thread that were offered this message and never read it."""
+        """Return the turns of the message's own thread that were offered it and never read it."""
         unread = (offers.c.message == message.id, offers.c.read_at.is_(None))
         query = select(offers.c.turn).where(offers.c.thread == message.thread.id, *unread)
         async with self.database.connect() as connection:
             return sorted(await connection.scalars(query))
 
     async def corrections_in(self, turn: Turn) -> list[tuple[str, Correction]]:
-        """Those of this turn's whole thread in the order made, each with the turn that took it."""
+        """Return the corrections in the turn's thread in order, each after its taker's id."""
         query = select(offers).where(
             offers.c.thread == turn.thread.id, offers.c.correction.is_not(None)
         )
@@ -97,7 +97,7 @@ class Offers:
             return [(row.turn, Correction.model_validate(row.correction)) for row in rows]
 
     async def messages_taken_in(self, thread: Thread) -> list[Ask]:
-        """The messages and edits that corrected a question here, wherever they were sent."""
+        """Return the messages and edits that corrected a question here, wherever they were sent."""
         query = (
             select(offers.c.correction, turns.c.request)
             .outerjoin(turns, turns.c.id == offers.c.message)
@@ -116,12 +116,16 @@ class Offers:
     async def accept(
         self, turn: Turn, message: Ask, correction: Correction, *, was_stopped: bool = False
     ) -> bool:
-        """Store the correction and finish the message. False if it has been stopped or gone on."""
+        """Store a correction, and finish its message's own turn.
+
+        Return False if the message has been stopped or has gone on as a question. With
+        `was_stopped`, a stopped message is accepted too.
+        """
         ending = Ending(corrected=turn.id).stored()
         finishing = update(turns) if was_stopped else updating(Move.FINISH).where(_IS_LIVE)
         finishing = finishing.where(turns.c.id == message.id)
         async with self.database.begin() as connection:
-            if not await _mark_read(connection, message, offers.c.turn == turn.id):
+            if not await _mark_read(connection, message, turn):
                 return False
             if not (await connection.execute(finishing.values(ending=ending))).rowcount:
                 return False
@@ -135,12 +139,12 @@ class Offers:
         return True
 
     async def decline(self, message: Ask, turn: Turn | None = None) -> None:
-        """Settle that the message does not correct this turn, or any."""
+        """Record that the message does not correct `turn`, or without one, any turn."""
         async with self.database.begin() as connection:
-            await _mark_read(connection, message, *([offers.c.turn == turn.id] if turn else []))
+            await _mark_read(connection, message, turn)
 
     async def is_open(self, message: Turn) -> bool:
-        """Whether a turn in another thread has yet to read this message."""
+        """Return True if a turn in another thread has yet to read this message."""
         query = (
             select(offers.c.turn)
             .join(turns, turns.c.id == offers.c.turn)
@@ -164,7 +168,8 @@ class Offers:
             )
 
 
-async def _mark_read(connection: AsyncConnection, message: Ask, *conditions: Any) -> bool:
+async def _mark_read(connection: AsyncConnection, message: Ask, by: Turn | None) -> bool:
     unread = update(offers).where(offers.c.message == message.id, offers.c.read_at.is_(None))
-    marked = await connection.execute(unread.where(*conditions).values(read_at=time.time()))
-    return bool(marked.rowcount)
+    if by:
+        unread = unread.where(offers.c.turn == by.id)
+    return bool((await connection.execute(unread.values(read_at=time.time()))).rowcount)

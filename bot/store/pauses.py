@@ -46,26 +46,26 @@ class Pauses:
         return next(iter(await self._find(_LATEST.where(pauses.c.id == id))), None)
 
     async def open_in(self, thread: Thread, turn: str = "") -> PauseRecord | None:
-        """The open pause, or the one that `turn` closed before it was cut short."""
+        """Return the thread's open pause, or the one that `turn` closed before it was cut short."""
         return next(iter(await self._find(_OPEN_IN, within=thread.id, turn=turn)), None)
 
     async def closer_of(self, id: str) -> str:
-        """The id of the turn that decided or overtook a pause, if any has."""
+        """Return the id of the turn that decided or overtook a pause, or the empty string."""
         async with self.database.connect() as connection:
             closer = await connection.scalar(select(pauses.c.closed_by).where(pauses.c.id == id))
         return str(closer or "")
 
     async def open_for(self, asker: str | None) -> list[PauseRecord]:
-        """Anyone's, if `asker` is None."""
+        """Return the latest open pauses of one asker, or of everyone if `asker` is None."""
         whose = [pauses.c.asker == asker] if asker else []
         return await self._find(_LATEST.where(pauses.c.closed_by.is_(None), *whose))
 
     async def in_threads(self, threads: Iterable[Thread]) -> list[PauseRecord]:
-        """The latest, open or closed."""
+        """Return the latest pauses of these threads, open or closed."""
         return await self._find(_LATEST.where(pauses.c.thread.in_([each.id for each in threads])))
 
     async def close(self, pending: PauseRecord, turn: str) -> None:
-        """Questions that were waiting for it go back on the queue."""
+        """Close a pause, and put the turns that waited for it back on the queue."""
         async with self.database.begin() as connection:
             await connection.execute(
                 update(pauses).where(pauses.c.id == pending.id).values(closed_by=turn)
@@ -74,10 +74,10 @@ class Pauses:
 
     async def _find(self, query: Select[*tuple[Any, ...]], **values: str) -> list[PauseRecord]:
         async with self.database.connect() as connection:
-            return [_pending(row) for row in await connection.execute(query, values)]
+            return [_record_from(row) for row in await connection.execute(query, values)]
 
 
-def _pending(row: Row[Any]) -> PauseRecord:
+def _record_from(row: Row[Any]) -> PauseRecord:
     waiting = PausedRun.model_validate(row.waiting)
     return PauseRecord(row.id, row.asker, waiting, not row.closed_by, row.created_at)
 

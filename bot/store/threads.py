@@ -44,12 +44,13 @@ class Threads:
             await connection.execute(SET_THREAD, {"which": thread.id, **values})
 
     async def join(self, thread: Thread, person: str, ts: str) -> None:
-        """Be in a thread before anything is asked there."""
+        """Record that the bot is in a thread, before anything is asked there."""
         async with self.database.begin() as connection:
             await note_thread(connection, thread.id, person, "")
             await note_voice(connection, thread, person, float(ts), addressed_bot=True)
 
     async def recent(self, person: str, limit: int) -> list[ThreadRecord]:
+        """Return the threads in which a person has spoken to the bot, the latest first."""
         spoken_in = select(voices.c.thread).where(voices.c.person == person, voices.c.addressed_bot)
         return await self._where(threads.c.id.in_(spoken_in), limit)
 
@@ -59,16 +60,17 @@ class Threads:
         return await self._where(is_slacks & (threads.c.updated_at >= moment), 5000)
 
     async def latest_in(self, place: Thread) -> Thread | None:
+        """Return the thread of this channel that had a turn last."""
         found = await self._where(in_channel(threads.c.id, place))
         return found[0].thread if found else None
 
     async def stepping_in(self, place: Thread) -> list[Thread]:
-        """The threads in this channel that pause at any step."""
+        """Return the threads in this channel that have a breakpoint."""
         was_set = in_channel(threads.c.id, place) & threads.c.breakpoints.is_not(None)
         return [each.thread for each in await self._where(was_set, 1000) if each.breakpoints]
 
     async def branches(self, thread: Thread) -> list[ThreadRecord]:
-        """The original and its forks, oldest first."""
+        """Return the thread's whole family: the original and its forks, oldest first."""
         record = await self.get(thread)
         root = (record and record.family) or thread.id
         found = await self._where(or_(threads.c.id == root, threads.c.family == root), 1000)
@@ -90,7 +92,11 @@ class Threads:
             await copy_speakers(connection, source.id, thread.id)
 
     async def has_the_floor(self, thread: Thread, person: str, *, anyway: bool = False) -> bool:
-        """Whether they are talking with the bot, and nobody else has spoken since it last did."""
+        """Return True if a person's message needs no mention.
+
+        They must have spoken to the bot here and, unless `anyway`, nobody else may have spoken
+        since the bot last did.
+        """
         async with self.database.connect() as connection:
             rows = (
                 await connection.execute(select(voices).where(voices.c.thread == thread.id))
@@ -104,7 +110,7 @@ class Threads:
         return max(others) < max((float(ts) for ts in said if ts), default=0)
 
     async def overhear(self, thread: Thread, person: str, ts: str) -> None:
-        """Note a message that was not for the bot. Another bot's has no `person`."""
+        """Note a message that was not for the bot. `person` is empty if another bot sent it."""
         async with self.database.begin() as connection:
             ours = await connection.execute(SET_THREAD, {"which": thread.id, "unheard_ts": ts})
             if ours.rowcount and person:
@@ -124,7 +130,7 @@ class Threads:
 
 
 def in_channel(column: ColumnElement[str], thread: Thread) -> ColumnElement[bool]:
-    """Whether the thread id in `column` is in the same channel as `thread`."""
+    """Select the rows whose thread id, in `column`, is in the same channel as `thread`."""
     return column.startswith(f"{thread.place.id}:", autoescape=True)
 
 
@@ -149,7 +155,7 @@ async def note_voice(
 
 
 async def copy_speakers(connection: AsyncConnection, source: str, fork: str) -> None:
-    """So that forgetting a person looks in the fork, even when its source has gone."""
+    """Give a fork its source's speakers, so that forgetting one finds it after the source goes."""
     for person in await connection.scalars(
         select(voices.c.person).where(voices.c.thread == source)
     ):

@@ -17,12 +17,12 @@ from bot.store.tables import offers, turns
 from bot.store.threads import in_channel
 from graphs.events import Answer
 
-State = Literal["queued", "held", "running", "done"]
+StoredState = Literal["queued", "held", "running", "done"]
 """The column `state`. The columns `marked` and `ending` tell the stages of "running" apart."""
 
 
-def in_state(*states: State) -> ColumnElement[bool]:
-    """With the values written out, since SQLAlchemy expands a bound list at every execution."""
+def in_state(*states: StoredState) -> ColumnElement[bool]:
+    """Select turns by state. It is written out, as a bound list is expanded at each execution."""
     return turns.c.state.in_([literal_column(f"'{state}'") for state in states])
 
 
@@ -48,14 +48,16 @@ _COLUMNS: dict[Stage | None, dict[str, Any]] = {
 _ATTEMPTS = {Move.START: 1, Move.RESUME: 1, Move.SUSPEND: -1, Move.REQUEUE: -1, Move.HOLD: -1}
 
 
-def stage_of(state: State, *, is_committed: bool, has_ending: bool) -> Stage:
+def stage_of(state: StoredState, *, is_committed: bool, has_ending: bool) -> Stage:
     if state != "running":
         return Stage[state.upper()]
-    return Stage.ENDED if has_ending else Stage.COMMITTED if is_committed else Stage.RUNNING
+    if has_ending:
+        return Stage.ENDED
+    return Stage.COMMITTED if is_committed else Stage.RUNNING
 
 
 def updating(move: Move) -> Update:
-    """An UPDATE of the turns that may make this move. The caller adds which of them."""
+    """Return an UPDATE of the turns that may make this move. The caller adds which of them."""
     transition, values = TRANSITIONS[move], {}
     if move in _ATTEMPTS:
         values["attempts"] = turns.c.attempts + _ATTEMPTS[move]
@@ -75,7 +77,7 @@ class TurnRecord:
     """A turn as the ledger has it."""
 
     turn: Turn
-    state: State
+    state: StoredState
     attempts: int
     is_committed: bool
     stopped_by: str
@@ -101,7 +103,7 @@ class TurnQueries:
         return await self._latest(turns.c.id == id)
 
     async def with_key(self, once: str | None) -> TurnRecord | None:
-        """The turn that has this `once`."""
+        """Return the turn that has this `once` key."""
         return await self._latest(turns.c.once == once) if once else None
 
     async def stopped_or_offered(self, ids: Collection[str]) -> list[TurnRecord]:
@@ -110,30 +112,32 @@ class TurnQueries:
         return await self._where(turns.c.id.in_(ids), is_wanted, limit=None)
 
     async def stopped_by_word(self, word: Stop) -> bool:
+        """Return True if this stop word has stopped any turn."""
         return bool(await self._where(turns.c.thread == word.thread.id, turns.c.stop == word.id))
 
     async def active_in(self, thread: Thread) -> list[TurnRecord]:
+        """Return the thread's queued and running turns, the latest first."""
         return await self._where(turns.c.thread == thread.id, ACTIVE, limit=100)
 
     async def edits_of(self, question: Turn) -> list[TurnRecord]:
-        """The turns that edits of this message have made."""
+        """Return the turns that edits of this message have made."""
         is_edit = turns.c.request["edits"].as_string() == question.id
         return await self._where(turns.c.thread == question.thread.id, is_edit, limit=None)
 
     async def busy_in(self, place: Thread) -> Thread | None:
-        """The latest thread in this channel that has a question under way."""
+        """Return the latest thread in this channel that has a question under way."""
         here = in_channel(turns.c.thread, place)
         found = await self._latest(ACTIVE, turns.c.kind != "stop", turns.c.ending.is_(None), here)
         return found.turn.thread if found else None
 
     async def is_opening(self, place: Thread) -> bool:
-        """Whether a turn is starting a thread in this channel."""
+        """Return True while a turn is starting a thread in this channel."""
         here = in_channel(turns.c.thread, place)
         opens = turns.c.kind.in_(("open", "fork"))
         return bool(await self._where(in_state("running"), opens, here))
 
     async def question_before(self, turn: Turn, seconds: float) -> TurnRecord | None:
-        """This person's previous question in the same channel."""
+        """Return the same person's previous question in this channel, if it is that recent."""
         at = float(turn.at)
         return await self._latest(
             turns.c.person == turn.asker,
@@ -144,7 +148,7 @@ class TurnQueries:
         )
 
     async def requests_before(self, record: TurnRecord, limit: int) -> list[TurnRecord]:
-        """What the same person asked of this thread before, the last to be stored first."""
+        """Return what the same person asked of this thread before, the last to be stored first."""
         return await self._where(
             turns.c.thread == record.turn.thread.id,
             turns.c.person == record.turn.asker,
@@ -155,7 +159,7 @@ class TurnQueries:
         )
 
     async def since(self, record: TurnRecord) -> list[TurnRecord]:
-        """This turn, and those that were stored in its thread after it."""
+        """Return this turn, and those that were stored in its thread after it."""
         later = turns.c.created_at >= record.created_at
         return await self._where(turns.c.thread == record.turn.thread.id, later, limit=None)
 
@@ -163,11 +167,13 @@ class TurnQueries:
         return await self._where(turns.c.thread == thread.id, limit=limit)
 
     async def latest_answer(self, thread: Thread, among: int) -> Answer | None:
+        """Return the last answer among the thread's latest `among` turns."""
         endings = (record.ending for record in await self.latest_in(thread, among))
         return next((ending.answer for ending in endings if ending and ending.answer), None)
 
     async def message_times(self, thread: Thread) -> set[float]:
-        """When the messages were sent that the thread's graph has been given."""
+        """Return the times of the messages that the thread's graph has been given as turns."""
+        # A turn stores only the fields that differ from their defaults.
         was_given = turns.c.request["is_overheard"].as_string().is_(None)
         corrections = select(offers.c.message).where(offers.c.correction.is_not(None))
         was_given &= turns.c.request["is_aside"].as_string().is_(None) | turns.c.id.in_(corrections)
@@ -191,6 +197,7 @@ class TurnQueries:
             return await connection.scalar(query) or 0
 
     async def threads_with_work(self, older_than: float) -> set[str]:
+        """Return the threads with a queued or running turn that was stored by that moment."""
         query = select(turns.c.thread).where(ACTIVE, turns.c.created_at <= older_than)
         async with self.database.connect() as connection:
             return set(await connection.scalars(query))

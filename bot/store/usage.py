@@ -1,4 +1,4 @@
-"""What people have used, by UTC day, and what they thought of it."""
+"""What people have used, by UTC day, and their votes on answers."""
 
 import time
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class Usage:
     database: AsyncEngine
 
     async def used(self, person: str, days: int = 1) -> tuple[Use, Use]:
-        """By this person, and by everyone."""
+        """Return what this person and what everyone has used in the last `days` days."""
         async with self.database.connect() as connection:
             found = await connection.execute(_SUMS, {"who": person, "since": _day(days - 1)})
         sums = [int(total or 0) for total in found.one()]
@@ -61,7 +61,7 @@ class Usage:
             await note_use(connection, person, meter, turns=0)
 
     async def vote(self, turn: str, person: str, *, helpful: bool, reason: str = "") -> None:
-        """What someone says of an answer in their DM is not kept."""
+        """Store a 👍 or 👎. A reason that is given in a DM is not kept."""
         thread = Thread.parse(turn)
         async with self.database.begin() as connection:
             await upsert(

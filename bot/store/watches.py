@@ -60,7 +60,7 @@ class Watches:
             return await connection.scalar(query) or 0
 
     async def move(self, watch: Watch, due_at: float | None) -> None:
-        """Does nothing if it has been paused or moved since it was read."""
+        """Set when a watch is next due, unless it was paused or moved since it was read."""
         same = (watches.c.thread == watch.thread.id, watches.c.due_at == watch.due_at)
         async with self.database.begin() as connection:
             await connection.execute(update(watches).where(*same).values(due_at=due_at))

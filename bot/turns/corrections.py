@@ -1,4 +1,4 @@
-"""What a message or an edit makes of a request's question."""
+"""Corrections: how a later message or an edit changes the question of a request."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ READING_SECONDS = 30  # a turn stands still no longer for the verdict on a messa
 
 
 async def corrections_to(bot: Bot, request: TurnRecord) -> list[Correction]:
-    """Those that any turn of the request has taken, oldest first."""
+    """Return the corrections that any turn of the request has taken, oldest first."""
     if not (made := await bot.offers.corrections_in(request.turn)):
         return []
     own = {record.turn.id for record in await turns_of(bot.ledger, request)}
@@ -90,7 +90,7 @@ async def read_stopped_messages(bot: Bot, ids: list[str], conversation: Conversa
 
 
 def _is_only_stopped(record: TurnRecord | None) -> bool:
-    """As against answered, deleted or taken as a correction."""
+    """Return True if a turn was stopped, and not answered, deleted or taken as a correction."""
     if not (record and record.ending) or record.ending.corrected or record.is_withdrawn:
         return False
     is_aside = isinstance(record.turn, Ask) and record.turn.is_aside  # it is stopped silently
@@ -98,6 +98,7 @@ def _is_only_stopped(record: TurnRecord | None) -> bool:
 
 
 async def words_of(bot: Bot, message: Ask) -> str:
+    """Return a message as it was typed, with names for its mentions."""
     return plain_text(message.text, await bot.people.names(mentions(message.text))).strip()
 
 
@@ -111,7 +112,10 @@ class CorrectionReader:
     is_awaited: asyncio.Event | None = None  # set once the turn stands still; None if it does now
 
     async def read(self, message: Ask, waiting: Sequence[Ask]) -> Correction | None:
-        """None if it is no correction, or if nothing can tell. It then waits its turn."""
+        """Return the correction that a message makes, or None if it makes none or nothing can tell.
+
+        `waiting` are the asker's earlier messages that turned out to be new questions.
+        """
         request = (await lineage(self.bot.ledger, self.record))[-1]
         earlier = await corrections_to(self.bot, request)
         said = await words_of(self.bot, message)
@@ -127,7 +131,7 @@ class CorrectionReader:
         return Correction(key=message.at, question=corrected, said=said) if corrected else None
 
     async def _edited(self, text: str, earlier: list[Correction]) -> str:
-        """An edit is the new question. Mending a typo must not undo "I meant 12 years"."""
+        """Return the question after an edit. Mending a typo must not undo "I meant 12 years"."""
         if not (said := [each.said for each in earlier if each.said]):
             return text
         message = (
@@ -157,7 +161,7 @@ class CorrectionReader:
 
 @asynccontextmanager
 async def _time_limit(start: asyncio.Event | None) -> AsyncIterator[None]:
-    """It counts from `start`, since a slow verdict holds nothing up while the turn runs on."""
+    """Allow `READING_SECONDS` from when `start` is set, before which a verdict delays nothing."""
     async with asyncio.timeout(None) as limit:
 
         async def count_down() -> None:
@@ -203,7 +207,7 @@ async def turn_for_edit(
 
 
 async def _was_open(bot: Bot, request: TurnRecord, at: str) -> bool:
-    """Whether, at Slack's time `at`, the request was running, paused or not yet answered."""
+    """Return True if, at Slack's time `at`, the request was running, paused or unanswered."""
     records = await turns_of(bot.ledger, request)
     if any(record.stage is not Stage.DONE and not record.stopped_by for record in records):
         return True

@@ -80,6 +80,7 @@ class Backlog:
 
 
 async def _unread(bot: Bot, turn: Ask, since: str) -> EarlierMessages:
+    """Return the thread's messages from `since` to the question that were not turns."""
     thread = turn.thread
     fetched = await bot.slack.pages(
         "conversations.replies",
@@ -133,12 +134,12 @@ def _as_overheard(
 
 
 def _cites_messages(answer: Json) -> bool:
-    """Reading such an answer would bring back channel messages that have been forgotten."""
+    """Return True if our answer quotes channel messages, which may have been erased since."""
     return "/archives/" in wire_text(answer)
 
 
 def _within(messages: list[Json], chars: int) -> list[Json]:
-    """The first, which says what the thread is about, and as many of the latest as fit."""
+    """Return the first message, which says what the thread is about, and the latest that fit."""
     latest: list[Json] = []
     for message in reversed(messages[1:][-MOST_MESSAGES:]):
         chars -= min(len(wire_text(message)), MOST_CHARS)
@@ -149,7 +150,7 @@ def _within(messages: list[Json], chars: int) -> list[Json]:
 
 
 async def _exchange_before(bot: Bot, turn: Ask) -> EarlierMessages:
-    """People do not thread their DMs, so "double it" is about the message above."""
+    """Return the previous question and answer of a DM, where people do not use threads."""
     record = await bot.ledger.question_before(turn, SAME_SITTING_SECONDS)
     for _ in range(30):  # an answer that is moments away is worth waiting for
         if record is None or record.ending or record.state == "held":

@@ -24,7 +24,7 @@ async def submit(bot: Bot, turn: Turn) -> bool:
 
 
 async def submit_for_receipt(bot: Bot, turn: Turn) -> Receipt:
-    """`submit`, for a caller that must know whether the turn was refused or has to wait."""
+    """Do as `submit` does, and say whether the turn was refused or has to wait."""
     most, may_stop = bot.settings.max_queued_turns, partial(may_act_for, bot.settings, turn.user)
     with bot.backpressure.arrival():
         # The lock stores a thread's turns in the order in which they came.
@@ -56,7 +56,7 @@ def _awaits_reply(turn: Turn) -> bool:
 
 
 async def stop(bot: Bot, id: str, by: str) -> bool:
-    """Stop one turn by its id, or all before a stop word. Returns whether any was stopped."""
+    """Stop the turn with this id. Return False if `by` may not, or it has ended."""
     stopped = await bot.ledger.stop(id, by, partial(may_act_for, bot.settings, by))
     _signal_stop(bot, stopped, by)
     return bool(stopped)
@@ -95,7 +95,7 @@ async def relay_stops(bot: Bot) -> None:
 
 
 def may_steer(bot: Bot, turn: Turn) -> bool:
-    """An edit needs no reading. A message needs a capable model, and must be a person's words."""
+    """Return True if a turn may correct another: an edit, or a message that a model can read."""
     if not isinstance(turn, Ask) or turn.is_overheard:
         return False
     is_plain = turn.is_spoken and not (turn.files or turn.handoff or is_bot_id(turn.user))
@@ -116,7 +116,11 @@ def _signal_stop(bot: Bot, turns: Iterable[str], by: str) -> None:
 
 
 def may_act_for(settings: Settings, user: str, asker: str) -> bool:
-    """The asker and the approvers may. A workflow cannot click, so with no approvers people may."""
+    """Return True if `user` may decide or stop a request of `asker`.
+
+    The asker and the approvers may. A workflow cannot click, so if there are no approvers, any
+    person may act for it.
+    """
     if user == asker or user in settings.approvers:
         return True
     return is_bot_id(asker) and not settings.approvers and not is_bot_id(user)

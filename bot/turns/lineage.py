@@ -14,7 +14,7 @@ MOST_PASSED_OVER = 20
 
 
 async def lineage(ledger: Ledger, record: TurnRecord) -> list[TurnRecord]:
-    """This turn, the one that it carries on, and so on back to the request, which comes last."""
+    """Return this turn, the one that it carries on, and so on back to the request."""
     line = [record]
     while earlier := await _carried_on(ledger, line[-1]):
         line.append(earlier)
@@ -22,7 +22,7 @@ async def lineage(ledger: Ledger, record: TurnRecord) -> list[TurnRecord]:
 
 
 async def turns_of(ledger: Ledger, request: TurnRecord) -> list[TurnRecord]:
-    """The request, and every turn that has carried it on."""
+    """Return the request, and every turn that has carried it on."""
     found = {request.turn.id: request}
     for record in sorted(await ledger.since(request), key=lambda each: each.created_at):
         if (earlier := await _carried_on(ledger, record)) and earlier.turn.id in found:
@@ -35,7 +35,7 @@ async def has_answer(ledger: Ledger, request: TurnRecord) -> bool:
 
 
 async def ended_unanswered(bot: Bot, request: TurnRecord) -> bool:
-    """Whether it was stopped, failed or dropped: it has no answer, and none is on its way."""
+    """Return True if a request was stopped, failed or dropped, with no answer on its way."""
     records = await turns_of(bot.ledger, request)
     pending = await bot.pauses.open_in(request.turn.thread)
     return not any(
@@ -47,6 +47,7 @@ async def ended_unanswered(bot: Bot, request: TurnRecord) -> bool:
 
 
 async def _carried_on(ledger: Ledger, record: TurnRecord) -> TurnRecord | None:
+    """Return the turn that a decision or a retry carries on, and None for a request."""
     match record.turn:
         case Decide(pause=id):
             return await ledger.get(id)
@@ -59,7 +60,10 @@ async def _carried_on(ledger: Ledger, record: TurnRecord) -> TurnRecord | None:
 
 
 def _can_be_retried(record: TurnRecord) -> bool:
-    """A deleted question cannot, and nor can a fork that was made: it goes on in its own thread."""
+    """Return True if the word “retry” can mean this turn.
+
+    It cannot mean a deleted question, or a fork that was made, which goes on in its own thread.
+    """
     ending = record.ending
     if ending and ending.corrected:
         return False  # the question that it corrected stands for it

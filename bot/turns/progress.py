@@ -41,7 +41,7 @@ class Progress:
         return self.trail.summary(time.monotonic() - self._started, ending)
 
     async def halt(self) -> None:
-        """Give a post that is on its way a moment to land above the answer."""
+        """Stop showing progress. A post on its way gets a moment to land above the answer."""
         self._over.set()
         if self._showing:
             await asyncio.wait([self._showing], timeout=QUIET_SECONDS)
@@ -51,6 +51,7 @@ class Progress:
             self._showing.cancel()
 
     async def close(self, ending: Ending) -> None:
+        """Delete the progress message, once the ending is posted."""
         if self._showing and not self._showing.done():
             await asyncio.wait([self._showing])  # or its edit could land after the last one
         if self._may_exist:
@@ -83,6 +84,7 @@ class Progress:
                     await bot.outbox.edit(turn.thread, ts, under_way(self.trail, turn.id))
 
     def _may_end_soon(self) -> bool:
+        """Return True while it is too early to post, since the answer may be about to come."""
         times = 1 if self.trail.stages else PLAIN_QUIET
         if len(self._bot.running) >= BURST_TURNS:
             times = BURST_QUIET
@@ -95,7 +97,7 @@ class Progress:
         return self._over.is_set()
 
     async def _set_status(self, status: str) -> None:
-        """Slack's agent view shows it, with a Stop button of its own."""
+        """Set the status in Slack's agent view, which has a Stop button of its own."""
         thread = self._turn.thread
         if self._bot.me.is_agent and thread.place.direct and thread.ts:
             title = {"title": self._turn.title} if isinstance(self._turn, Ask) else {}

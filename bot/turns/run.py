@@ -106,7 +106,7 @@ class Run:
         await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker)
 
     async def _require_calls(self, calls: int) -> None:
-        """A turn's use is stored only when it ends, so its meter counts too."""
+        """Raise `Failure` if that many more calls would pass a limit, with this turn's so far."""
         more = Use(model_calls=self.meter.model_calls + calls - 1, tokens=self.meter.tokens)
         await require_allowance(self.bot.usage, self.bot.settings, self.record.turn.asker, more)
 

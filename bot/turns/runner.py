@@ -68,6 +68,7 @@ class StorageFaults:
     _calls: int = 0  # the meter's count at the last costly fault
 
     def next_pause(self) -> float:
+        """Count one more fault, and return the seconds to wait before the next try."""
         self.count += 1
         if self.meter.model_calls == self._calls:
             return min(0.125 * 2.0 ** min(self.count, 6), 8)
@@ -82,6 +83,7 @@ class Runner:
         self._closing = False
 
     async def drain(self, thread: str) -> None:
+        """Run a thread's turns until none is left. At a shutdown this never returns."""
         await self._bot.backpressure.admit()
         if not self._closing:
             # In a task of its own, which `close` can cancel without ending the caller's workflow.
@@ -95,7 +97,7 @@ class Runner:
             await asyncio.Future()  # leave the workflow unfinished, for the next worker
 
     async def close(self, seconds: float) -> None:
-        """Start nothing more, wait that long, and leave the rest to resume."""
+        """Start nothing more, give running turns `seconds` to end, and leave the rest to resume."""
         self._closing = True
         if self._working:
             _, late = await asyncio.wait(self._working, timeout=seconds)
@@ -105,7 +107,7 @@ class Runner:
                 await asyncio.wait(late, timeout=2)
 
     async def _work_through(self, thread: str) -> None:
-        """A storage fault only delays: the same turn goes on from its last checkpoint."""
+        """Run the thread's turns. After a storage fault, a turn goes on from its checkpoint."""
         ledger = self._bot.ledger
         record: TurnRecord | None = None
         faults = StorageFaults()
@@ -187,7 +189,7 @@ class Runner:
         return following
 
     async def _store_ending(self, run: Run, ending: Ending) -> Ending:
-        """The ledger refuses it while a message that may correct the question is unread."""
+        """Store the ending. If a late message corrects the question first, reach another."""
         while True:
             ending = ending.model_copy(update={"summary": run.progress.summary(ending)})
             read_ts, offers_read = run.backlog.read_ts, run.steering.offers_read
@@ -196,6 +198,7 @@ class Runner:
             ending = await self._reach_ending(run, ending)
 
     async def _deliver(self, turn: Turn, ending: Ending) -> Ending:
+        """Post the ending, and return it, or else the failure that was posted in its place."""
         is_quiet = turn.is_quiet and not ending.stopped_by
         try:
             await (deliver_quietly if is_quiet else deliver)(self._bot, turn, ending)
@@ -208,6 +211,7 @@ class Runner:
         return ending
 
     async def _reach_ending(self, run: Run, refused: Ending | None = None) -> Ending:
+        """Run the turn's handler until it ends or is stopped. See `Steering.run` for `refused`."""
         record, turn = run.record, run.record.turn
         if record.stopped_by:
             return await stopped_ending(self._bot, record, record.stopped_by)

@@ -47,7 +47,7 @@ class Steering:
 
     @property
     def offers_read(self) -> int | None:
-        """What `Ledger.end` must still find. None if no correction could change this ending."""
+        """The count of offers that `Ledger.end` must still find, or None if none can matter."""
         return self._read if self._is_settled and self._conversation else None
 
     def inherit(self, correction: Correction) -> None:
@@ -62,7 +62,7 @@ class Steering:
             self._reading = asyncio.create_task(self._read_meanwhile())
 
     async def follow(self, conversation: Conversation, control: RunControl) -> Sequence[Correction]:
-        """The corrections so far, for a run of the graph. The next one drains its `control`."""
+        """Return the corrections so far to a run of the graph. A further one drains `control`."""
         is_first, self._conversation = self._conversation is None, conversation
         await self._await_reading(is_backlog=is_first)
         self._control, self._is_outdated = control, False
@@ -96,7 +96,7 @@ class Steering:
                 await asyncio.wait([self._reading])
 
     async def _await_verdict(self) -> Ending | None:
-        """The ending of a message that a turn in another thread takes as a correction."""
+        """Wait for a turn in another thread to read this message. Return its ending if taken."""
         bot, message = self._bot, self._record.turn
         assert isinstance(message, Ask)
         for _ in range(round(VERDICT_SECONDS / VERDICT_POLL_SECONDS)):
@@ -130,7 +130,10 @@ class Steering:
     async def _read_offers(
         self, offers: list[Offer], conversation: Conversation, *, is_backlog: bool
     ) -> None:
-        """In a backlog, what follows a new question is left for that question's turn to read."""
+        """Read each unread offer, and change course for those that are corrections.
+
+        In a backlog, what follows a new question is left for that question's turn to read.
+        """
         bot, turn = self._bot, self._record.turn
         for taker, correction in await bot.offers.corrections_in(turn):
             if taker == turn.id and correction not in [*self._corrections, *self._inherited]:
@@ -160,7 +163,7 @@ class Steering:
 
 
 async def _ending_of(handler: Callable[[], Awaitable[Ending]]) -> Ending:
-    """A failure of the old question is as outdated as its answer."""
+    """Make a `Failure` an ending, so that a correction can replace it as it would an answer."""
     try:
         return await handler()
     except Failure as failure:

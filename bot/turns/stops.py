@@ -16,7 +16,7 @@ TRY_AGAIN = "Ask again, or say “retry”."
 
 
 async def stopped_ending(bot: Bot, record: TurnRecord, by: str) -> Ending:
-    """What a long job has done, or a note that names the request, as one word can end several."""
+    """Return what a long job has done, or a note that names the request that was stopped."""
     if record.is_withdrawn:
         return Ending()
     if done := await _work_done(bot, record.turn):
@@ -35,6 +35,7 @@ async def stopped_ending(bot: Bot, record: TurnRecord, by: str) -> Ending:
 
 
 async def _work_done(bot: Bot, turn: Turn) -> Answer | None:
+    """Return the answer of a long job that can hand back what it has done so far."""
     thread, asker = turn.thread, await bot.people.get(turn.asker)
     access = Access(bot.workspace, thread, turn.asker)
     conversation = bot.engine.conversation(thread.id, asker, thread.place, access=access.grants)

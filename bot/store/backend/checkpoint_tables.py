@@ -24,7 +24,7 @@ _DELETE_UNUSED_BLOBS = """
 
 
 async def stored_threads(saver: Any) -> list[str]:
-    """Every thread in a SQLite saver, which has no call for that."""
+    """Return the id of every thread in a SQLite saver."""
     rows = await saver.conn.execute_fetchall("SELECT DISTINCT thread_id FROM checkpoints")
     return [thread for (thread,) in rows]
 
@@ -51,7 +51,7 @@ async def rewrite_checkpoints(
     """Put each stored value through `change`, all in one transaction."""
 
     def changed(kind: str, blob: bytes | None) -> bytes | None:
-        """None if it stays as it is."""
+        """Return the changed blob, or None if it stays as it is."""
         if not blob:
             return None
         new = change(old := saver.serde.loads_typed((kind, bytes(blob))))

@@ -19,6 +19,8 @@ from bot.store.backend.faults import UNFENCED, Fence
 
 @dataclass(frozen=True)
 class Persistence:
+    """LangGraph's checkpointer and store, with what syncs and purges SQLite's files."""
+
     saver: Callable[[], BaseCheckpointSaver[Any]]  # call it once for each run
     store: BaseStore
     purger: Purger = field(default_factory=Purger)

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, Table, event, inspect, make_url
 from sqlalchemy.exc import DBAPIError
@@ -36,13 +37,26 @@ def pool_sizes(settings: Settings) -> PoolSizes:
     return PoolSizes(queue, tables, checkpoints=shared - queue - tables)
 
 
+def engine_options(url: str, connections: int, fence: Fence) -> dict[str, Any]:
+    """Return the arguments for a SQLAlchemy engine on Postgres, with a pool of fixed size."""
+    return {
+        "url": make_url(url).set(drivername="postgresql+psycopg"),
+        "pool_size": connections,
+        "max_overflow": 0,
+        "pool_timeout": 300,
+        "pool_pre_ping": True,
+        "hide_parameters": True,
+        "connect_args": {"application_name": fence.name, "connect_timeout": 10},
+    }
+
+
 @asynccontextmanager
 async def open_database(
     settings: Settings, fence: Fence = UNFENCED, plugin_tables: Sequence[Table] = ()
 ) -> AsyncIterator[AsyncEngine]:
-    """`plugin_tables` are created if no migration has made them."""
+    """Open and migrate the database, and create those of `plugin_tables` that are missing."""
     make_data_dir(settings)
-    database = _connect(settings, fence)
+    database = _create_engine(settings, fence)
     try:
         await _upgrade(database, settings, plugin_tables)
         yield database
@@ -50,18 +64,10 @@ async def open_database(
         await database.dispose()
 
 
-def _connect(settings: Settings, fence: Fence) -> AsyncEngine:
+def _create_engine(settings: Settings, fence: Fence) -> AsyncEngine:
     if settings.database_url:
-        url = make_url(settings.database_url.get_secret_value())
-        database = create_async_engine(
-            url.set(drivername="postgresql+psycopg"),
-            pool_size=pool_sizes(settings).tables,
-            max_overflow=0,
-            pool_timeout=300,
-            pool_pre_ping=True,
-            hide_parameters=True,
-            connect_args={"application_name": fence.name, "connect_timeout": 10},
-        )
+        url = settings.database_url.get_secret_value()
+        database = create_async_engine(**engine_options(url, pool_sizes(settings).tables, fence))
         event.listen(database.sync_engine, "connect", lambda *_: fence.check())
         return database
     return SharedConnectionEngine.for_file(settings.data_dir / LEDGER)
@@ -78,7 +84,7 @@ async def _upgrade(database: AsyncEngine, settings: Settings, added: Sequence[Ta
 
 
 def _migrate(connection: Connection, added: Sequence[Table] = ()) -> None:
-    """All or nothing, and one process at a time."""
+    """Migrate in one transaction, under a lock that keeps other processes out."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
     else:
@@ -90,7 +96,10 @@ def _migrate(connection: Connection, added: Sequence[Table] = ()) -> None:
 
 
 def _is_current(connection: Connection) -> bool:
-    """Ask without Alembic, which is slow to load. A migration's file starts with its revision."""
+    """Return True if no migration is due, without loading Alembic, which is slow to import.
+
+    The name of a migration's file starts with its revision.
+    """
     if not inspect(connection).has_table("alembic_version"):
         return False
     newest = max(path.name for path in _MIGRATIONS.glob("versions/[0-9]*.py")).partition("_")[0]

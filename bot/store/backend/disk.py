@@ -1,4 +1,4 @@
-"""DATA_DIR: who may read it, who runs from it, and what is and is not on its disk."""
+"""DATA_DIR: its permissions, its lock, and syncing and purging SQLite's files."""
 
 import asyncio
 import logging
@@ -37,7 +37,7 @@ _syncing = ThreadPoolExecutor(1, "sync")  # its own, so that an ack never queues
 
 
 def make_data_dir(settings: Settings) -> None:
-    """Make the folder, all that it holds and all that this process will write the owner's alone."""
+    """Create DATA_DIR, and let only its owner read it and all that this process writes."""
     os.umask(OTHERS)
     try:
         settings.data_dir.mkdir(parents=True, exist_ok=True)
@@ -63,6 +63,7 @@ def saved_files(settings: GraphSettings, thread: str) -> Path:
 
 
 def require_lasting_disk(settings: Settings) -> None:
+    """Refuse to keep data in SQLite on a host that is known to discard its disk."""
     signs = [name for name in EPHEMERAL_HOSTS if name in os.environ]
     if signs and not (settings.database_url or settings.data_dir_persists):
         raise Failure(
@@ -134,11 +135,12 @@ class Purger:
     folder: Path | None = None
 
     async def purge(self, patience: float = 20) -> None:
-        """Raises `Failure` if a reader keeps a log in use for `patience` seconds."""
+        """Clear the files. Raises `Failure` if a reader keeps a log busy for `patience` seconds."""
         if self.folder:
             await asyncio.to_thread(_purge, self.folder, time.monotonic() + patience)
 
     async def try_purge(self) -> None:
+        """Purge, and leave it to `catch_up` if that is not possible within a second."""
         try:
             await self.purge(patience=1)
         except Failure as failure:
@@ -151,6 +153,7 @@ class Purger:
 
 
 def _owed(folder: Path) -> Path:
+    """Return the path of the marker file that says that a purge is unfinished."""
     return folder / "purge-owed"
 
 
@@ -170,7 +173,10 @@ def _purge(folder: Path, deadline: float) -> None:
 
 
 def _clear(path: Path, deadline: float, *, vacuums: bool) -> None:
-    """It never waits inside SQLite, where it would hold the write lock meanwhile."""
+    """Vacuum one file and empty its log.
+
+    This polls, because a wait inside SQLite would hold the write lock meanwhile.
+    """
     with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
         while True:
             try:

@@ -55,10 +55,11 @@ def connect(path: Path, **options: Any) -> aiosqlite.Connection:
 
 
 class SharedConnectionEngine(AsyncEngine):
-    """Writers queue fairly for the connection, where SQLite's own lock would make them poll.
+    """An engine with one connection that stays open, and is lent to one task at a time.
 
-    A pool of one would do that too, but a checkout costs as much as a statement, and giving the
-    connection back waits for a whole round of a busy event loop.
+    Writers so queue fairly, where SQLite's own lock would make them poll. A pool of one would do
+    that too, but a checkout costs as much as a statement, and giving the connection back waits for
+    a whole round of a busy event loop.
     """
 
     def __init__(self, sync_engine: Engine) -> None:

@@ -32,7 +32,7 @@ _SIGNATURES = ("rejected by {}.", "({} chose these arguments.)", "(edited by {};
 
 
 async def threads_holding(stores: Stores, person: str) -> set[str]:
-    """The threads that hold their words, and those they started in which nobody else has asked."""
+    """Return the threads that hold a person's words, or that they began and nobody asked in."""
     is_theirs = turns.c.request["user"].as_string() == person  # an approver's turn is the asker's
     took_part = union(
         select(voices.c.thread).where(voices.c.person == person),
@@ -55,14 +55,14 @@ async def threads_holding(stores: Stores, person: str) -> set[str]:
 
 
 async def threads_reading(stores: Stores, person: str) -> set[str]:
-    """The threads that have read their messages in a channel."""
+    """Return the threads that have read a person's messages in a channel."""
     reading = select(channel_reads.c.thread).where(channel_reads.c.author == person)
     async with stores.context.database.connect() as connection:
         return set(await connection.scalars(reading))
 
 
 def messages_entering(saved: CheckpointTuple) -> Iterator[BaseMessage]:
-    """The messages that a run was started with, if this is its first checkpoint."""
+    """Return the messages that a run was started with, if this is its first checkpoint."""
     given = saved.checkpoint["channel_values"].get(START)
     messages = given.get("messages", ()) if isinstance(given, dict) else ()
     return (message for message in messages if isinstance(message, BaseMessage))
@@ -77,7 +77,7 @@ async def unsign_decisions(stores: Stores, which: ColumnElement[bool]) -> None:
         ).all()
     related = await with_forks(database, {row.thread for row in decided})
     signatures = _Signatures({row.id for row in decided})
-    for thread in [*related, *related]:  # the first round learns the names on its way
+    for thread in [*related, *related]:  # twice, since the first round also learns the names
         await rewrite_checkpoints(saver, database, thread, signatures.without)
     async with database.begin() as connection:
         for column in (prompt_pieces.c.content, passages.c.json, turns.c.request, turns.c.ending):
@@ -92,7 +92,7 @@ async def unsign_decisions(stores: Stores, which: ColumnElement[bool]) -> None:
 
 
 async def unsign_turns(stores: Stores, person: str) -> None:
-    """Take their id off what they decided or stopped for other people."""
+    """Take a person's id off the turns that they decided or stopped for other people."""
 
     def without(stored: dict[str, Any] | None, key: str) -> dict[str, Any] | None:
         return {**stored, key: SOMEONE} if stored and stored.get(key) == person else stored
@@ -138,7 +138,7 @@ class _Signatures:
 
 
 def _has_words(turn: Row[Any]) -> bool:
-    """A question, a reason or an edit, as against a bare click."""
+    """Return True for a question, a reason or an edit, and False for a bare click."""
     decision, departure = turn.request.get("decision", {}), turn.request.get("departure", {})
     is_edit = turn.kind == "begin" and departure.get("changes")
     return bool(
@@ -149,7 +149,11 @@ def _has_words(turn: Row[Any]) -> bool:
 async def _holds(
     stores: Stores, thread: str, person: str, spoken: set[str], heard_in: set[str]
 ) -> bool:
-    """Checkpoints from 0.1 name no author. Where nothing else does, anyone present may be it."""
+    """Return True if the thread's checkpoints hold this person's words.
+
+    Checkpoints from 0.1 name no author. Where nothing else names one, anyone who was present may be
+    the author.
+    """
     unsigned_runs = set()
     async for saved in backwards(stores.persistence.saver(), thread):
         stamp: dict[str, Any] = dict(saved.metadata)
@@ -160,7 +164,7 @@ async def _holds(
         for message in messages_entering(saved):
             extras, said_in = extras_of(message), str(message.id).rpartition(":")[0]
             was_present = extras.get("overheard") and not heard_in.isdisjoint((thread, said_in))
-            if extras.get("author", person if was_present else "") == person:
+            if extras.get("author") == person or ("author" not in extras and was_present):
                 return True
     if not unsigned_runs or thread not in heard_in:
         return False

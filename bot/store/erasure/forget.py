@@ -32,7 +32,7 @@ MOST_EXPIRED = 200  # in one round
 
 
 async def forget_thread(stores: Stores, thread: str) -> bool:
-    """Whether there was such a thread. Its messages stay in Slack, and its forks are their own."""
+    """Erase a thread, and return False if there was none. Its forks and Slack's messages stay."""
     await _require_idle(stores, {thread})
     if is_slack_thread(thread):
         await _forget_copies(stores, Thread.parse(thread))
@@ -42,7 +42,7 @@ async def forget_thread(stores: Stores, thread: str) -> bool:
 
 
 async def forget_person(stores: Stores, person: str) -> tuple[int, int]:
-    """Returns how many threads and memories went.
+    """Erase a person's data, and return how many threads and memories went.
 
     A thread's state cannot be unpicked, so each one that holds their words goes whole.
     """
@@ -76,7 +76,7 @@ async def forget_person(stores: Stores, person: str) -> tuple[int, int]:
 
 
 async def forget_direct_threads(stores: Stores, person: str) -> None:
-    """A person's DM threads, except those of watches. The caller purges afterwards."""
+    """Erase a person's DM threads, except those of watches. The caller purges afterwards."""
     database, threads = stores.context.database, tables.threads.c
     async with database.connect() as connection:
         owned = list(await connection.scalars(select(threads.id).where(threads.owner == person)))
@@ -134,7 +134,7 @@ async def _forget_copies(stores: Stores, source: Thread) -> None:
 
 
 async def _erase_in_plugins(stores: Stores, person: str) -> list[str]:
-    """Returns what went wrong. A plugin that is off may hold data from when it was on."""
+    """Call each plugin's `erase`, even if the plugin is off now. Return what went wrong."""
     faults = []
     for plugin in all_plugins():
         try:
@@ -154,7 +154,10 @@ async def _require_idle(stores: Stores, threads: set[str]) -> None:
 
 
 async def _remove(stores: Stores, thread: str, *, is_expiry: bool = False) -> bool:
-    """Delete its checkpoints, and its rows in every table that has a `thread` column."""
+    """Delete a thread's checkpoints, files and rows. Return False if there was no such thread.
+
+    Every table with a `thread` column is cleared, except that an expiry spares the watch.
+    """
     database, saver = stores.context.database, stores.persistence.saver()
     found = await saver.aget_tuple({"configurable": {"thread_id": thread}}) is not None
     await run_hooks(stores.context, Erased(thread=thread, is_expiry=is_expiry))

@@ -18,7 +18,7 @@ BUSY = select(turns.c.thread).where(ACTIVE)
 
 
 async def with_forks(database: AsyncEngine, ids: Collection[str]) -> set[str]:
-    """These threads, as far as they are stored, and all others of their families."""
+    """Return those of these threads that are stored, and all others of their families."""
     families = select(threads.c.family).where(threads.c.id.in_(ids))
     related = select(threads.c.id).where(
         threads.c.id.in_(ids) | threads.c.family.in_(ids) | threads.c.family.in_(families)
@@ -28,7 +28,7 @@ async def with_forks(database: AsyncEngine, ids: Collection[str]) -> set[str]:
 
 
 async def forks_of(database: AsyncEngine, thread: Thread) -> set[str]:
-    """The threads that began as a copy of this one, or are about to."""
+    """Return the threads that began as a copy of this one, or are about to."""
     begun = select(turns.c.thread).where(
         turns.c.kind == "begin",
         in_channel(turns.c.thread, thread),
@@ -39,14 +39,14 @@ async def forks_of(database: AsyncEngine, thread: Thread) -> set[str]:
 
 
 async def threads_corrected_by(database: AsyncEngine, message: str) -> set[str]:
-    """A message at the top of a DM can correct the question of another thread."""
+    """Return the threads in which a message corrected a question, which a DM can do anywhere."""
     taken = select(offers.c.thread).where(offers.c.message == message)
     async with database.connect() as connection:
         return set(await connection.scalars(taken.where(offers.c.correction.is_not(None))))
 
 
 async def threads_quoting(database: AsyncEngine, channel: str, link: str) -> set[str]:
-    """The threads that have read the message at this link, or may be reading it now."""
+    """Return the threads that have read the message at this link, or may be reading it now."""
     reads = channel_reads.c
     quoted = exists().where(passages.c.thread == reads.thread, passages.c.json.contains(link))
     readers = select(reads.thread).where(
@@ -57,14 +57,14 @@ async def threads_quoting(database: AsyncEngine, channel: str, link: str) -> set
 
 
 async def threads_with_source(database: AsyncEngine, url: str) -> set[str]:
-    """The threads that were shown a passage of the source at this address."""
+    """Return the threads that were shown a passage of the source at this address."""
     shown = select(passages.c.thread).where(passages.c.json.contains(url, autoescape=True))
     async with database.connect() as connection:
         return set(await connection.scalars(union(shown, _help_threads_citing(url))))
 
 
 def _help_threads_citing(url: str) -> Select[tuple[str]]:
-    """A help channel's answer has no checkpoints, so only the ledger holds its passages."""
+    """Select the help threads that cite an address. Only the ledger holds their passages."""
     return select(turns.c.thread).where(
         turns.c.thread.in_(select(help_questions.c.thread)),
         cast(turns.c.ending, Text).contains(url, autoescape=True),
@@ -72,6 +72,7 @@ def _help_threads_citing(url: str) -> Select[tuple[str]]:
 
 
 async def threads_with_file(database: AsyncEngine, file: str) -> set[str]:
+    """Return the threads that hold a Slack file, or have a waiting turn that brings it."""
     sent = select(turns.c.thread).where(ACTIVE, cast(turns.c.request, Text).contains(file))
     async with database.connect() as connection:
         return set(
@@ -80,7 +81,7 @@ async def threads_with_file(database: AsyncEngine, file: str) -> set[str]:
 
 
 async def checks_of(database: AsyncEngine, thread: Thread, ts: str) -> list[str]:
-    """The ids of the questions that "Check this" made of the message at `ts`."""
+    """Return the ids of the questions that "Check this" made of the message at `ts`."""
     checks = select(turns.c.id + "/question").where(
         turns.c.thread == thread.at("").id,
         turns.c.request["click"].as_string() == f"{thread.channel}/{ts}",
@@ -91,7 +92,7 @@ async def checks_of(database: AsyncEngine, thread: Thread, ts: str) -> list[str]
 
 
 async def next_dm_threads(database: AsyncEngine, source: Thread) -> set[str]:
-    """The threads that began right after a question in `source`, and their forks.
+    """Return the DM threads that began right after a question in `source`, and their forks.
 
     Each starts with a copy of that exchange: see `bot.turns.earlier_messages`.
     """

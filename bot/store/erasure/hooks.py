@@ -45,7 +45,7 @@ Hook = Callable[[Context, Erased], Awaitable[None]]
 
 
 async def _erase_in_indexed_channels(context: Context, erased: Erased) -> None:
-    """An edit is left to the listener, which has the new words."""
+    """Erase a person or a deleted message. An edit is left to its listener, with the new words."""
     if erased.person:
         await forget_author(erased.person, context)
     elif erased.ts and not erased.is_edit:

@@ -77,7 +77,7 @@ class Rewind:
         return cls(stores, thread, withdrawal, traces, rows, cut, *traces.sort(messages))
 
     async def copies(self) -> list[Withdraw]:
-        """The withdrawals that the next DM threads need, for what they copied of this."""
+        """Return the withdrawals that the next DM threads need for what they copied from here."""
         database, saver = self.stores.context.database, self.stores.persistence.saver()
         gone = {frozenset(terms(str(message.text))) for message in self.dropped}
         async with database.connect() as connection:
@@ -130,7 +130,7 @@ class Rewind:
         return datetime.fromisoformat(self.cut[0].checkpoint["ts"]).timestamp()
 
     async def _drop_memories(self) -> None:
-        """Those that a tool call of these turns made of the erased words."""
+        """Drop the memories that a tool call of the cut turns made of the erased words."""
         given = " ".join(strings_in([getattr(m, "tool_calls", ()) for m in self.dropped])).split()
         memory = Memory(self.stores.persistence.store, place_of(self.thread))
         for fact in await memory.facts():
@@ -190,6 +190,7 @@ class Rewind:
                 await connection.execute(update(offers).where(*this).values(correction=None))
 
     def _request_without(self, row: Row[Any], is_own: bool, is_cut: bool) -> dict[str, Any]:
+        """Return a turn's stored request without the erased words and files."""
         request, withdrawal = dict(row.request), self.withdrawal
         is_the_edit = withdrawal.edited_at and row.id.endswith(withdrawal.edited_at)
         if "files" in request and not is_the_edit:
@@ -213,6 +214,7 @@ class Rewind:
         return request
 
     def _is_tainted(self, ending: dict[str, Any]) -> bool:
+        """Return True if a stored ending may hold something of the erased text."""
         if answer := ending.get("answer"):
             is_restored = any(message.text == answer["text"] for message in self.restored)
             return not is_restored or self.traces.are_repeated_in(ending)
@@ -221,7 +223,7 @@ class Rewind:
         )
 
     async def _drop_unused_text(self) -> None:
-        """The passages and pieces of prompts to which no checkpoint refers any longer."""
+        """Delete the passages and pieces of prompts to which no checkpoint refers any longer."""
         thread, database = self.thread, self.stores.context.database
         saver, used = self.stores.persistence.saver(), set[str]()
         assert isinstance(saver, PassageSaver)
@@ -238,7 +240,7 @@ class Rewind:
 
 
 async def clear_command(connection: AsyncConnection, question: str) -> None:
-    """Delete the command, shortcut or fork that made this post. It is filed in another thread."""
+    """Delete the command, shortcut or fork that posted a question, which is in another thread."""
     thread, ts = Thread.parse(question), question.rpartition(":")[2]
     places = (thread.id, thread.at("").id)
     posted = (posts.c.thread.in_(places), posts.c.ts == ts)

@@ -37,7 +37,10 @@ class ReadAttachments:
 async def read_attachments(
     slack: SlackApi, sent: Sequence[Json], overheard: Sequence[Json], context: Context
 ) -> ReadAttachments:
-    """Of the overheard files, documents have first call on the room, and then the latest."""
+    """Read the files sent with a question, and as many as fit of those posted before it.
+
+    Among the earlier files, documents come before images, and later files before older ones.
+    """
     result = ReadAttachments()
     ranked = sorted(overheard, key=lambda file: not _is_image(file))
     room = max(MOST_FILES - len(sent), 0)
@@ -55,13 +58,13 @@ async def read_attachments(
 
 
 def numbered_names(name: str) -> Iterator[str]:
-    """`a.csv`, `a_2.csv`, `a_3.csv` and so on."""
+    """Yield `a.csv`, `a_2.csv`, `a_3.csv` and so on."""
     suffix = PurePosixPath(name).suffix
     return chain([name], (f"{name.removesuffix(suffix)}_{n}{suffix}" for n in count(2)))
 
 
 def _named_apart(sent: Sequence[Json]) -> list[Json]:
-    """Two files of one message never replace each other. Images and tables are named later."""
+    """Number a message's files that share a name. Images and tables are named later."""
     named: list[Json] = []
     for file in sent:
         if "name" in file and "content" not in file and not _is_image(file):
@@ -133,6 +136,7 @@ async def _import(
 async def _keep(
     file: Json, name: str, data: bytes, context: Context, result: ReadAttachments
 ) -> None:
+    """Parse a file and attach it to the thread. One with images is left for `read_images`."""
     url = file.get("permalink") or FILE + name  # a pasted table has no link, yet is its own source
     read = await in_worker(read_attachment, file["id"], name, url, data, name=name)
     if read.images:
@@ -145,7 +149,7 @@ async def _keep(
 
 
 async def _name_for_table(id: str, context: Context) -> str:
-    """Each pasted table gets a name of its own, since a file replaces another of the same name."""
+    """Return a free name for a pasted table, since a file replaces another of the same name."""
     taken = {
         file.name for file in await attached(context.database, context.thread) if file.id != id
     }
@@ -153,19 +157,19 @@ async def _name_for_table(id: str, context: Context) -> str:
 
 
 def importers_for(name: str, context: Context) -> list[FileImporter]:
-    """Those that may take a file of this name. A later plugin comes before an earlier one."""
+    """Return the importers that may take a file of this name, a later plugin's first."""
     plugins = reversed(plugins_on(context.settings))
     return [each for plugin in plugins for each in plugin.importers if each.matches(name)]
 
 
 def size_limits(importers: Sequence[FileImporter], context: Context) -> list[int]:
-    """Of those that take files in this place."""
+    """Return the size limits of those importers that take files in this place."""
     is_direct = context.place.direct
     return [each.max_bytes for each in importers if is_direct or not each.refusal_in_channels]
 
 
 def importer_of(content: IO[bytes], importers: Sequence[FileImporter]) -> FileImporter | None:
-    """The first that takes the file, now that its content is known."""
+    """Return the first importer that takes the file, now that its content is known."""
     opening = content.read(OPENING_BYTES)
     content.seek(0)
     return next((i for i in importers if i.recognises is None or i.recognises(opening)), None)

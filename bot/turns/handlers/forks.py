@@ -15,6 +15,7 @@ READY = "This branch knows the conversation up to my last reply. The original st
 
 
 async def fork(run: Run, turn: Fork) -> Ending:
+    """Open the branch's Slack thread, and submit the `Begin` that fills it."""
     bot, source, departure = run.bot, turn.thread, turn.departure
     await run.access.require_thread()
     pending = None if departure else await bot.pauses.open_in(source)
@@ -47,6 +48,7 @@ async def fork(run: Run, turn: Fork) -> Ending:
 
 
 async def begin(run: Run, turn: Begin) -> Ending:
+    """Copy the source thread up to the fork's step, and run on from there if there is work."""
     bot = run.bot
     origin = await bot.threads.get(turn.source)
     await bot.threads.note_fork(turn.thread, turn.source)
@@ -69,7 +71,7 @@ async def begin(run: Run, turn: Begin) -> Ending:
 
 
 async def _title(run: Run, turn: Fork, departure: Departure) -> str:
-    """The question that the branch runs, which need not be the thread's first."""
+    """Return the question that the branch runs, which need not be the thread's first."""
     bot, source = run.bot, turn.thread
     history = bot.engine.conversation(source.id, Person(turn.user), source.place).history
     asked = await history.question_at(departure.point, departure.kept | departure.changes)

@@ -72,7 +72,7 @@ async def read_images(
 async def _named_apart(
     run: Run, files: list[File], overheard: Sequence[Json], context: Context
 ) -> list[File]:
-    """Slack calls each pasted screenshot image.png, and a file replaces another of its name.
+    """Give each image a name of its own, since Slack calls every pasted one image.png.
 
     Someone else's image is named for them too, so that a question can speak of "Bob's".
     """

@@ -1,4 +1,4 @@
-"""Starting a thread for `/research`, a watch or "Check this"."""
+"""Starting a thread for `/research`, a watch or "Check this", and the later runs of watches."""
 
 import asyncio
 import time
@@ -83,6 +83,7 @@ def question_key(turn: Turn) -> str:
 
 
 async def _post_question(bot: Bot, turn: Open, due_at: float | None) -> str:
+    """Post the question, joining a public channel if need be, and return the post's `ts`."""
     place = turn.thread.at(turn.under)
     key, message = question_key(turn), notices.question(turn, due_at)
     try:

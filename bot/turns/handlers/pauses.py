@@ -26,6 +26,7 @@ def may_decide(bot: Bot, user: str, pending: PauseRecord) -> bool:
 
 
 async def decide(run: Run, turn: Decide) -> Ending:
+    """Close the pause's card, and resume the graph with the decision."""
     bot = run.bot
     pending = await bot.pauses.open_in(turn.thread, turn.id)
     if pending is None or pending.id != turn.pause:
@@ -53,6 +54,7 @@ async def decide(run: Run, turn: Decide) -> Ending:
 
 
 async def dismiss(run: Run, turn: Stop) -> Ending:
+    """Finish the word “stop”: close the open pause, offer to end a watch, or say nothing ran."""
     bot = run.bot
     pending = await bot.pauses.open_in(turn.thread, turn.id)
     has_stopped = await bot.ledger.stopped_by_word(turn)
@@ -89,7 +91,7 @@ async def close_superseded_pause(run: Run, turn: Supersede) -> Ending:
 
 
 async def caution(run: Run, turn: Caution) -> Ending:
-    """A turn of the card's own thread, so that it cannot race with a click there."""
+    """Redraw an open card, in a turn of its own thread so that it cannot race with a click."""
     pending = await run.bot.pauses.open_in(turn.thread)
     if pending and pending.id == turn.pause:
         lines = await cautions(run.bot, pending)
@@ -121,6 +123,7 @@ async def close_overtaken_pause(run: Run, turn: Turn, *, is_correction: bool = F
 
 
 async def _edits_question_of(bot: Bot, turn: Turn, pending: PauseRecord) -> bool:
+    """Return True if the turn is an edit of the question for which the pause waits."""
     if not (isinstance(turn, Ask) and turn.edits and (paused := await bot.ledger.get(pending.id))):
         return False
     request = (await lineage(bot.ledger, paused))[-1].turn
@@ -132,7 +135,7 @@ async def _edits_question_of(bot: Bot, turn: Turn, pending: PauseRecord) -> bool
 
 
 async def _precedes_card(outbox: Outbox, turn: Turn, pending: PauseRecord) -> bool:
-    """Messages are compared by Slack's clock and clicks by ours, since the two may differ."""
+    """Return True if the turn came before the card: a message by Slack's clock, a click by ours."""
     if not turn.is_message:
         return float(turn.at) < pending.created_at
     card = await outbox.find(reply_key(pending.id))
@@ -140,7 +143,7 @@ async def _precedes_card(outbox: Outbox, turn: Turn, pending: PauseRecord) -> bo
 
 
 async def _has_earlier_question(ledger: Ledger, turn: Turn) -> bool:
-    """Whether closing the pause has released one of the same person's, which should go first."""
+    """Return True if closing the pause has released an earlier question of the same person."""
     others = (record.turn for record in await ledger.active_in(turn.thread))
     return any(each.user == turn.user and float(each.at) < float(turn.at) for each in others)
 
@@ -152,6 +155,7 @@ async def _close(
     verdict: str,
     edits: dict[str, object] | None = None,
 ) -> None:
+    """Close a pause, and put the verdict on its card in place of the buttons."""
     await bot.pauses.close(pending, turn.id)
     card = pause.closed(pending.waiting.pause, pending.id, verdict, edits or {})
     await bot.outbox.settle(reply_key(pending.id), card)
@@ -169,7 +173,10 @@ async def _redraw_copies(bot: Bot, card: PauseRecord, turn: Turn) -> None:
 
 
 async def supersede_older_pauses(bot: Bot, record: TurnRecord, ending: Ending) -> None:
-    """Each is closed by a turn of its own thread, so that it cannot race with a click there."""
+    """Close the asker's older pauses on the topic that this ending settles or asks anew.
+
+    Each is closed by a turn of its own thread, so that it cannot race with a click there.
+    """
     turn = record.turn
     if ending.waiting and ending.waiting.pause.topic:
         if not (card := await bot.pauses.get(turn.id)) or not card.is_open:

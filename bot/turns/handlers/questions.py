@@ -33,6 +33,7 @@ IN_DOUBT = (
 
 
 async def ask(run: Run, turn: Ask) -> Ending:
+    """Deal with any open card, and then put the question to the graph."""
     if turn.is_overheard:
         return await look_into(run, turn)
     if turn.is_early:
@@ -52,7 +53,7 @@ async def ask(run: Run, turn: Ask) -> Ending:
 
 
 async def _corrects_a_card(run: Run, turn: Ask) -> Ask | None:
-    """If the message corrects the question of its sender's card, ask that in the same way."""
+    """If the message corrects the question of its sender's card, return it with that handoff."""
     bot = run.bot
     if turn.edits or not may_steer(bot, turn):
         return None
@@ -135,6 +136,7 @@ async def _can_do_without(attached: ReadAttachments, context: Context) -> bool:
 
 
 async def _wait_for_opening(run: Run, turn: Ask) -> None:
+    """Wait until the thread is open, and let the question that opens it go first."""
     ledger = run.bot.ledger
     while await ledger.is_opening(turn.thread):  # noqa: ASYNC110
         await asyncio.sleep(0.1)

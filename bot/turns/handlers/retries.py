@@ -41,6 +41,7 @@ async def retry(run: Run, turn: Retry) -> Ending:
 async def _run_graph_again(
     run: Run, turn: Retry, request: Ask | Begin, line: list[TurnRecord]
 ) -> Ending:
+    """Resume a failed run, run the last question afresh, or put an older one again."""
     is_latest = await _is_latest_in_graph(run, request, line)
     is_midway = isinstance(request, Begin) or any(isinstance(r.turn, Decide) for r in line)
     if is_midway and not is_latest and (turn.failed or isinstance(request, Begin)):
@@ -66,7 +67,7 @@ async def _run_graph_again(
 
 
 async def _is_latest_in_graph(run: Run, request: Ask | Begin, line: list[TurnRecord]) -> bool:
-    """Whether the thread's state ends in this request, and not in another or before it."""
+    """Return True if the last question in the thread's state belongs to this request."""
     ledger = run.bot.ledger
     asked = await ledger.get(original_id(await _last_question(run)))
     if asked is None or asked.turn.thread != request.thread:  # a fork starts with copied questions
@@ -75,13 +76,13 @@ async def _is_latest_in_graph(run: Run, request: Ask | Begin, line: list[TurnRec
 
 
 async def _last_question(run: Run) -> str:
-    """The id of the graph's last question, which is that of the turn that put it."""
+    """Return the id of the graph's last question, which is that of the turn that put it."""
     conversation = await run.conversation(shows_progress=False)
     return next((str(message.id) for message in this_turn(await conversation.messages())), "")
 
 
 def _has_begun(line: list[TurnRecord]) -> bool:
-    """Whether a fork has ever reached an answer, a pause or its word that it is ready."""
+    """Return True if a fork has reached an answer, a pause or its word that it is ready."""
     endings = (record.ending for record in line if record.is_committed and record.ending)
     return any(not (ending.failure or ending.stopped_by) for ending in endings)
 
@@ -95,6 +96,7 @@ async def _close_failure(run: Run, turn: Retry, line: list[TurnRecord]) -> None:
 
 
 async def _repeat(run: Run, request: Turn) -> Ending:
+    """Run again a request that puts no question to the graph."""
     match request:
         case Fork():
             return await forks.fork(run, request)

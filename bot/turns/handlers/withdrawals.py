@@ -22,6 +22,7 @@ CHANGED = "Not approved: a message or file that it drew on was deleted or edited
 
 
 async def withdraw(run: Run, turn: Withdraw) -> Ending:
+    """Rewind the thread, close its card, and pass the withdrawal on to its copies and forks."""
     bot = run.bot
     rewind = await Rewind.prepare(bot.engine, turn)
     pending = await bot.pauses.open_in(turn.thread, turn.id) if rewind.cut else None
@@ -37,19 +38,20 @@ async def withdraw(run: Run, turn: Withdraw) -> Ending:
         own = DELETED if turn.kept is None else EDITED
         await bot.outbox.settle(reply_key(pending.id), note(own if is_its_question else CHANGED))
     await rewind.apply()
-    for fork in await forks_of(bot.engine.context.database, turn.thread):  # one may be brand new
+    for fork in await forks_of(bot.database, turn.thread):  # one may be brand new
         await submit(bot, turn.to(Thread.parse(fork)))
     await bot.engine.persistence.purger.try_purge()
     return Ending()
 
 
 async def _turns_behind(run: Run, pending: PauseRecord) -> list[str]:
+    """Return the ids of the turns that led to a pause."""
     paused = await run.bot.ledger.get(pending.id)
     return [each.turn.id for each in await lineage(run.bot.ledger, paused)] if paused else []
 
 
 async def _has_taken_edit(run: Run, turn: Withdraw, ids: list[str]) -> bool:
-    """Whether one of these turns asked the edited question, or was steered to it."""
+    """Return True if one of these turns asked the edited question, or was steered to it."""
     made = await run.bot.offers.corrections_in(turn)
     is_steered = any(taker in ids and each.key == turn.edited_at for taker, each in made)
     return is_steered or any(id.endswith(turn.edited_at) for id in ids)

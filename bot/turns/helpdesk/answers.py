@@ -14,7 +14,7 @@ from bot.services import Bot
 from bot.store.citations import change_number
 from bot.store.erasure.holders import threads_with_source
 from bot.turns.helpdesk.owners import reviewers_of, send_dm
-from bot.turns.helpdesk.proposals import compared, drafted
+from bot.turns.helpdesk.proposals import compare_with_pages, draft_proposal
 from bot.turns.intake import submit, withdraw_from
 from bot.turns.run import Run
 from bot.views.blocks import note
@@ -32,6 +32,7 @@ AGED = "It was approved six months ago."
 
 
 async def settle_later(bot: Bot, answer: TeamAnswer) -> None:
+    """Submit the turn that settles a team answer."""
     turn = SettleAnswer(
         thread=Thread.parse(answer.origin),
         user=answer.decided_by or answer.proposer,
@@ -42,13 +43,16 @@ async def settle_later(bot: Bot, answer: TeamAnswer) -> None:
 
 
 async def settle(run: Run, turn: SettleAnswer) -> Ending:
-    """A step that finds the row changed gives up, since that change has a turn of its own."""
+    """Draft, publish or close a team answer, as its state requires.
+
+    A step that finds the row changed gives up, since that change has a turn of its own.
+    """
     bot, store = run.bot, run.bot.team_answers
     answer = await store.get(turn.answer)
     if answer and answer.state == "proposed":
-        answer = await store.change(answer, **await drafted(run, answer))
+        answer = await store.change(answer, **await draft_proposal(run, answer))
     if answer and answer.state == "approved" and not answer.is_compared:
-        pages = await compared(run, answer, [])
+        pages = await compare_with_pages(run, answer, [])
         answer = await store.annotate(answer, pages=pages, is_compared=True)
     if answer is None or answer.settled == answer.version:
         return Ending()
@@ -102,7 +106,7 @@ async def _withdraw(bot: Bot, answer: TeamAnswer) -> None:
 
 
 async def _changed_pages(bot: Bot, answers: list[TeamAnswer]) -> set[tuple[str, str]]:
-    """Return the addresses and digests that no longer go together. A failed sync says nothing."""
+    """Return the address and old digest of each page that has changed. A failed sync has none."""
     context = bot.engine.context
     documents, pages = context.library.documents, [p for each in answers for p in each.pages]
     names = {p.source for p in pages if not p.source.startswith(SOURCE_PREFIX)}
@@ -123,7 +127,7 @@ async def _changed_pages(bot: Bot, answers: list[TeamAnswer]) -> set[tuple[str, 
 
 
 async def _replace_older(bot: Bot, answer: TeamAnswer) -> None:
-    """A later reply replaces a waiting draft, and an approval the answers that it contradicts."""
+    """Have a later reply replace a waiting draft, and an approval the answers it contradicts."""
     columns, older = team_answers.c, []
     if answer.state == "pending" and answer.route == "reply":
         waiting = (columns.state == "pending", columns.route == "reply")

@@ -29,7 +29,10 @@ class Reviewer:
         self._access = Access(bot.workspace, Thread(team=bot.me.team, channel="D"), user)
 
     async def may_review(self, answer: TeamAnswer) -> bool:
-        """A help channel's answers are its owners', and those from elsewhere any owner's."""
+        """Return True if they own the answer's channel and may see all that it rests on.
+
+        An answer from outside the help channels is any owner's. Approvers count as owners.
+        """
         settings = self._bot.settings
         owners = settings.owners_of(Thread.parse(answer.origin).channel) or settings.reviewers
         if self._user not in (*owners, *settings.approvers):

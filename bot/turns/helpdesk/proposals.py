@@ -38,7 +38,7 @@ NO_REVIEWER = (
 NOT_AN_ANSWER = "I found no answer to save in that message. Choose the reply that gives the answer."
 
 
-async def drafted(run: Run, proposal: TeamAnswer) -> dict[str, object]:
+async def draft_proposal(run: Run, proposal: TeamAnswer) -> dict[str, object]:
     """Return the changes that make a proposal `pending`, or else `dropped`."""
     bot, thread = run.bot, Thread.parse(proposal.origin)
     if proposal.route == "reply":
@@ -53,17 +53,17 @@ async def drafted(run: Run, proposal: TeamAnswer) -> dict[str, object]:
     cited = await _cited_in(bot, thread)
     placed = {"audience": await _audience(bot, answer, cited), "url": _address(bot, answer)}
     answer = answer.model_copy(update=placed)
-    answer = answer.model_copy(update={"pages": await compared(run, answer, cited)})
+    answer = answer.model_copy(update={"pages": await compare_with_pages(run, answer, cited)})
     if not await reviewers_of(bot, answer):
         return _dropped(NO_REVIEWER)
     kept = ("question", "answer", "messages", "pages", *placed)
-    return {name: getattr(answer, name) for name in kept} | {
-        "state": "pending",
-        "is_compared": True,
-    }
+    changes = {name: getattr(answer, name) for name in kept}
+    return changes | {"state": "pending", "is_compared": True}
 
 
-async def compared(run: Run, answer: TeamAnswer, cited: list[Passage]) -> list[RelatedPage]:
+async def compare_with_pages(
+    run: Run, answer: TeamAnswer, cited: list[Passage]
+) -> list[RelatedPage]:
     """Return the pages behind an answer. If the model fails, they are those that it had."""
     context = run.bot.engine.context_for(Person(answer.proposer))
     try:
@@ -78,17 +78,19 @@ def _dropped(remark: str = "") -> dict[str, object]:
 
 
 async def _worded(run: Run, proposal: TeamAnswer, context: Context) -> TeamAnswer | None:
-    """Return it as a question and answer, or None if it has none. With no model it is verbatim."""
+    """Return the proposal as a question and answer, or None if it holds no answer.
+
+    With no model, the words are kept as they are.
+    """
     bot, ts = run.bot, next(iter(proposal.messages), "")
     said = await words_of(bot, proposal.answer) if ts else proposal.answer
     lines: list[Utterance] = []
     with suppress(SlackRefused):  # a shortcut works where the bot is no member
         lines = await read_thread(bot, Thread.parse(proposal.origin), ts)
     if not (ts and lines and lines[-1].ts == ts):
-        speaker = f"a correction of Footnote's answer to “{proposal.question}”"
-        lines.append(
-            Utterance(ts, proposal.messages.get(ts, ""), "A colleague" if ts else speaker, said)
-        )
+        correction = f"a correction of Footnote's answer to “{proposal.question}”"
+        speaker = "A colleague" if ts else correction
+        lines.append(Utterance(ts, proposal.messages.get(ts, ""), speaker, said))
 
     draft = await metered(drafts.draft(list(map(str, lines)), len(lines) - 1, context), run.meter)
     if draft and not (draft.has_answer and draft.question.strip() and draft.answer.strip()):
@@ -122,6 +124,7 @@ async def _audience(bot: Bot, answer: TeamAnswer, cited: list[Passage]) -> str:
 
 
 def _address(bot: Bot, answer: TeamAnswer) -> str:
+    """Return the answer's address: a link to its message, unless that is in a DM."""
     thread = Thread.parse(answer.origin)
     if thread.place.direct:
         return f"{SCHEME}answers/{answer.id}"

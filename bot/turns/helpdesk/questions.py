@@ -11,9 +11,8 @@ from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.files import name_of
 from bot.store.helpdesk import HelpQuestion
-from bot.turns.delivery import post_message, reply_key
+from bot.turns.delivery import post_message, redraw_answer, reply_key
 from bot.turns.helpdesk.owners import owner_for, send_dm
-from bot.turns.helpdesk.redraw import redraw_answer
 from bot.turns.helpdesk.transcript import read_thread, words_of, written
 from bot.turns.run import Run
 from bot.views import answer as answer_view
@@ -31,6 +30,7 @@ SUMMARY_CHARS, THEME_CHARS = 300, 40
 
 
 async def look_into(run: Run, turn: Ask) -> Ending:
+    """Triage a help channel's message, and return an answer or a referral to an owner."""
     bot, thread = run.bot, turn.thread
     question = await bot.help_questions.get(thread)
     if question is None or not _is_ours(question, turn):
@@ -57,6 +57,7 @@ async def look_into(run: Run, turn: Ask) -> Ending:
 
 
 async def close_question(run: Run, turn: CloseQuestion) -> Ending:
+    """Act on "That solved it" or "Ask a person"."""
     bot, thread = run.bot, turn.thread
     question, record = await bot.help_questions.get(thread), await bot.ledger.get(turn.answer)
     if not (question and record):
@@ -75,7 +76,7 @@ async def close_question(run: Run, turn: CloseQuestion) -> Ending:
 
 
 async def withdraw_summary(bot: Bot, thread: Thread, ts: str, kept: str) -> None:
-    """A summary may hold words that were taken out of a message, so what is `kept` replaces it."""
+    """Replace a question's summary, which may hold erased words, with what is `kept` of it."""
     question = await bot.help_questions.get(thread)
     asked = await bot.ledger.get(f"{thread.id}:{ts}")
     if question and question.outcome != "ignored" and asked and asked.turn.is_quiet:
@@ -95,6 +96,7 @@ async def deliver_quietly(bot: Bot, turn: Turn, ending: Ending) -> None:
 
 
 async def report_failure(bot: Bot, turn: Turn, cause: str) -> None:
+    """Log a failure, and hand a question that it concerns to an owner by DM."""
     log.warning("the help desk failed: %s", bot.settings.without_secrets(cause))
     if not isinstance(turn, Ask | CloseQuestion):
         return  # a team answer is taken up again until it is settled
@@ -110,6 +112,7 @@ def _summary_of(words: str) -> str:
 
 
 def _is_ours(question: HelpQuestion, turn: Ask) -> bool:
+    """Return True if the bot should still look into this message."""
     if question.outcome == "ignored":
         return bool(turn.edits)
     return question.outcome == "open" or not question.is_taken_over
@@ -150,13 +153,13 @@ async def _reply(bot: Bot, turn: Ask, ending: Ending) -> None:
 
 
 async def _has_sequel(bot: Bot, turn: Ask) -> bool:
-    """Whether the asker has edited or added to the question, so a later turn reads it all."""
+    """Return True if the asker has edited or added to the question, so a later turn reads it."""
     others = [r.turn for r in await bot.ledger.active_in(turn.thread) if not r.stopped_by]
     return any(isinstance(one, Ask) and one.is_overheard and one.id != turn.id for one in others)
 
 
 async def _has_colleague_answered(bot: Bot, turn: Ask, question: HelpQuestion) -> bool:
-    """Ask Slack, since events can be late or lost. A mere "same here" is no answer."""
+    """Return True if Slack shows a reply by an owner, or another that is more than "same here"."""
     lines = await read_thread(bot, turn.thread)
     replies = [line for line in lines if line.user not in ("", turn.user)]
     owners = bot.settings.owners_of(turn.thread.channel)

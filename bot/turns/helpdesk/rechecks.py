@@ -16,8 +16,7 @@ from bot.slack.api import SlackRefused
 from bot.slack.permalinks import Permalink
 from bot.store.citations import change_number
 from bot.store.turn_records import TurnRecord
-from bot.turns.delivery import reply_key
-from bot.turns.helpdesk.redraw import redraw_answer
+from bot.turns.delivery import redraw_answer, reply_key
 from bot.turns.intake import submit
 from bot.turns.run import Run
 from bot.views.helpdesk import outdated
@@ -50,7 +49,11 @@ async def start_rechecks(bot: Bot, now: float) -> None:
 
 
 async def recheck_answer(run: Run, turn: Recheck) -> Ending:
-    """A note is stored before it is shown, so a second try only shows it. A failure stays due."""
+    """Judge an answer again, and tell its asker what no longer holds.
+
+    A note is stored before it is shown, so a second try only shows it. After a failure the answer
+    stays due.
+    """
     bot = run.bot
     seen, record = await bot.citations.of(turn.answer), await bot.ledger.get(turn.answer)
     posted = await bot.outbox.find(reply_key(turn.answer))
@@ -75,6 +78,7 @@ async def _start(bot: Bot, due: list[tuple[str, int]], now: float) -> None:
     for answer, number in due:
         if starts <= 0 or comparisons <= 0:
             return
+        # A turn's key is taken once, so a failed recheck is tried again when `attempt` changes.
         waited = max(change_number(now) - number, 0) // change_number(RETRY_SECONDS)
         attempt = f"{number}/{waited.bit_length()}"
         if await bot.ledger.with_key(Recheck.key_for(answer, attempt)):
@@ -90,7 +94,7 @@ async def _start(bot: Bot, due: list[tuple[str, int]], now: float) -> None:
 
 
 async def _needs_turn(bot: Bot, ending: Ending, urls: Collection[str]) -> bool:
-    """This looks at every source, and nothing of what it sees goes further."""
+    """Return True if there is something to judge or tell. Only that leaves, so it skips access."""
     is_untold = any(note.untold for note in ending.outdated)
     return is_untold or bool(await _new_doubts(bot, ending, urls))
 
@@ -106,7 +110,7 @@ async def _new_doubts(
 
 
 async def _may_tell(run: Run, turn: Recheck, answer: Answer) -> bool:
-    """Whether the asker could be given this answer here today."""
+    """Return True if the asker could be given this answer here today."""
     access = run.access
     if not (is_bot_id(turn.user) or run.bot.settings.admits(turn.user, turn.thread.channel)):
         return False
@@ -147,6 +151,7 @@ async def _judge(run: Run, turn: Recheck, ending: Ending, urls: Collection[str])
 
 
 async def _tell(bot: Bot, record: TurnRecord, ending: Ending, posted: str) -> None:
+    """Add the untold notes to the posted answer, and post each as news for the asker."""
     turn, thread = record.turn, record.turn.thread
     if not (ending.answer and any(note.untold for note in ending.outdated)):
         return

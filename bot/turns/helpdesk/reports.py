@@ -39,13 +39,15 @@ async def report_for(bot: Bot, user: str, first_day: date | None = None) -> Help
 
 
 async def start_weekly_reports(bot: Bot, now: float) -> None:
-    """A report is due on Monday at nine by its owner's clock. One that is overdue is sent late."""
+    """Submit the reports that are due, on Monday at nine by each owner's clock, or overdue."""
     for owner in filter(bot.settings.channels_of, bot.settings.reviewers):
-        if now < (due := await bot.cursors.get(cursor := f"report/{owner}")):
+        cursor = f"report/{owner}"
+        due = await bot.cursors.get(cursor)
+        if now < due:
             continue
         zone = (await bot.people.get(owner)).timezone
         following = Schedule(every="weekly", timezone=zone).after(now)
-        if due:
+        if due:  # or this owner is new, and gets their first report next Monday
             monday = datetime.fromtimestamp(following, ZoneInfo(zone)).date() - timedelta(2 * DAYS)
             place = Thread(team=bot.me.team, channel=owner)
             await submit(bot, SendReport(thread=place, user=owner, first_day=monday))

@@ -35,7 +35,8 @@ async def read_thread(bot: Bot, thread: Thread, until: str = "") -> list[Utteran
     for message in [*messages[:1], *messages[1:][-MOST_LINES:]]:
         is_ours = bot.me.wrote(message)
         user = "" if is_ours or message.get("bot_id") else message.get("user", "")
-        speaker = (await bot.people.get(user)).name if user else "Footnote" if is_ours else "An app"
+        app = "Footnote" if is_ours else "An app"
+        speaker = (await bot.people.get(user)).name if user else app
         text = await words_of(bot, wire_text(message), map(name_of, files_of(message)))
         lines.append(Utterance(message["ts"], user, speaker, shorten(text, LINE_CHARS), is_ours))
     return lines
@@ -44,7 +45,8 @@ async def read_thread(bot: Bot, thread: Thread, until: str = "") -> list[Utteran
 async def words_of(bot: Bot, wire: str, files: Iterable[str] = ()) -> str:
     """Return a message as it was typed. Its files are only named."""
     text = plain_text(wire, await bot.people.names(mentions(wire)[:20])).strip()
-    return f"{text} (attached, and not shown: {names})" if (names := ", ".join(files)) else text
+    names = ", ".join(files)
+    return f"{text} (attached, and not shown: {names})" if names else text
 
 
 def written(lines: Iterable[Utterance]) -> str:
