@@ -85,7 +85,7 @@ class Ask(Turn):
         return turn.is_steerable and not (turn.is_message and float(turn.at) > float(self.at))
 
 
-class Open(Turn):
+class OpenThread(Turn):
     """Posts a question that came by command or shortcut, and asks it under that post."""
 
     kind = "open"

@@ -4,7 +4,7 @@ import time
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.domain.kinds import Open
+from bot.domain.kinds import OpenThread
 from bot.domain.thread import Thread
 from bot.domain.watch_request import asks_for_list
 from bot.listeners.interaction import Ack, Interaction, Json
@@ -34,7 +34,9 @@ def register(app: AsyncApp, bot: Bot) -> None:
             raise Failure(problem)
         place = Thread(team=bot.me.team, channel=channel)
         details.setdefault("response_url", request.body.get("response_url", ""))
-        turn = Open.model_validate({"thread": place, "user": request.user, "text": text, **details})
+        turn = OpenThread.model_validate(
+            {"thread": place, "user": request.user, "text": text, **details}
+        )
         earlier = await bot.ledger.with_key(turn.once)
         if turn.under and earlier and time.time() - earlier.created_at > DOUBLE_CLICK_SECONDS:
             await bot.ledger.free_key(earlier.turn)  # a message may be checked again

@@ -6,7 +6,7 @@ import logging
 from langchain_core.runnables import RunnableLambda
 from slack_bolt.async_app import AsyncApp
 
-from bot.domain.kinds import Open
+from bot.domain.kinds import OpenThread
 from bot.domain.mrkdwn import plain_text
 from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
@@ -56,7 +56,7 @@ async def start_watch(command: Interaction, text: str) -> None:
     worded = from_wording(text)
     where = f"{command.channel} {command.body['response_url']}"
 
-    async def settle() -> View | Open:
+    async def settle() -> View | OpenThread:
         """Return the form, or the turn that makes the watch."""
         timezone = (await command.bot.people.get(command.user)).timezone
         request = None if worded.is_ambiguous else await _read(command, text, timezone)
@@ -72,7 +72,7 @@ async def start_watch(command: Interaction, text: str) -> None:
 
     async def outcome() -> View:
         settled = await settle()
-        return await _report(command.bot, settled) if isinstance(settled, Open) else settled
+        return await _report(command.bot, settled) if isinstance(settled, OpenThread) else settled
 
     if worded.problem:
         # A modal can be opened for three seconds only, so one waits for the model's reading.
@@ -81,7 +81,7 @@ async def start_watch(command: Interaction, text: str) -> None:
         await settle()  # no form can be needed, and the new thread confirms the schedule
 
 
-async def _report(bot: Bot, turn: Open) -> View:
+async def _report(bot: Bot, turn: OpenThread) -> View:
     """Wait for the turn to end, and confirm the watch only if it now exists."""
     try:
         async with asyncio.timeout(OPENING_SECONDS):
@@ -134,11 +134,11 @@ async def _open(
     schedule: Schedule,
     where: str,
     click: str,
-) -> Open:
+) -> OpenThread:
     """Raises `Failure`, with nothing stored, for a watch that could never work."""
     channel, response_url = where.split(" ", 1)
     place = Thread(team=sent.bot.me.team, channel=channel)
-    turn = Open(
+    turn = OpenThread(
         thread=place,
         user=sent.user,
         text=await checked_question(sent.bot, place, sent.user, question),

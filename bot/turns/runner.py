@@ -42,7 +42,7 @@ DELAYED = "I cannot write to my database just now. I have your request and will 
 HANDLERS: dict[type[Turn], Callable[[Run, Any], Awaitable[Ending]]] = {
     kinds.Ask: questions.ask,
     kinds.Retry: retries.retry,
-    kinds.Open: new_threads.open_thread,
+    kinds.OpenThread: new_threads.open_thread,
     kinds.Decide: pauses.decide,
     kinds.Stop: pauses.dismiss,
     kinds.Withdraw: withdrawals.withdraw,

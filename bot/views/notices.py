@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bot.domain.kinds import Open
+from bot.domain.kinds import OpenThread
 from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
 from bot.views import watches as watch_views
@@ -77,7 +77,7 @@ def unformatted(message: Message) -> Message:
     return Message(message.text, list(plainly()))
 
 
-def question(turn: Open, due_at: float | None = None) -> Message:
+def question(turn: OpenThread, due_at: float | None = None) -> Message:
     """The post that opens a thread. `due_at` is when a watch runs next."""
     text = plain_text(turn.text)
     if turn.under:
@@ -91,7 +91,7 @@ def question(turn: Open, due_at: float | None = None) -> Message:
     return Message(text, [context(mrkdwn(heading)), *paragraphs(text)])
 
 
-def cannot_post(turn: Open, code: str) -> Message:
+def cannot_post(turn: OpenThread, code: str) -> Message:
     if code in ("not_in_channel", "channel_not_found", "method_not_supported_for_channel_type"):
         text = "I am not in this conversation. Invite me with /invite @Footnote, or use my DM."
     else:

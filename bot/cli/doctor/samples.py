@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from bot.domain.kinds import Open
+from bot.domain.kinds import OpenThread
 from bot.domain.schedule import Schedule
 from bot.domain.thread import Thread
 from bot.views import answer, notices, pause, progress
@@ -50,7 +50,9 @@ def samples(turn: str, user: str) -> list[Sample]:
     asking = Pause(kind="approval", title="Run a sample?", arguments={"amount": 717})
     computed = Answer(text="Pens come to 100.", queries=[_QUERY])
     daily = Schedule(every="daily", timezone="UTC")
-    watch = Open(thread=Thread(team="", channel=""), user=user, text="Any news?", schedule=daily)
+    watch = OpenThread(
+        thread=Thread(team="", channel=""), user=user, text="Any news?", schedule=daily
+    )
     return [
         Sample("An answer", answer.messages(formatted, turn), ("bold", "print(1", "Pens"), LINK),
         Sample("A wide table", answer.messages(Answer(text=wide), turn), tuple(columns)),

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from bot.domain.ending import Ending
-from bot.domain.kinds import Ask, Open
+from bot.domain.kinds import Ask, OpenThread
 from bot.domain.turn import Turn
 from bot.services import Bot
 from bot.slack.api import SlackRefused
@@ -19,7 +19,7 @@ WATCHES_AT_ONCE = 16
 POLL_SECONDS = 0.25
 
 
-async def open_thread(run: Run, turn: Open) -> Ending:
+async def open_thread(run: Run, turn: OpenThread) -> Ending:
     bot = run.bot
     due_at = turn.schedule.after(time.time()) if turn.schedule else None
     try:
@@ -82,7 +82,7 @@ def question_key(turn: Turn) -> str:
     return f"{turn.id}/question"
 
 
-async def _post_question(bot: Bot, turn: Open, due_at: float | None) -> str:
+async def _post_question(bot: Bot, turn: OpenThread, due_at: float | None) -> str:
     """Post the question, joining a public channel if need be, and return the post's `ts`."""
     place = turn.thread.at(turn.under)
     key, message = question_key(turn), notices.question(turn, due_at)

@@ -1,7 +1,7 @@
 """The Retry button and the word `retry`: both run a request again for the person who made it."""
 
 from bot.domain.ending import Ending, ending_of
-from bot.domain.kinds import Ask, Begin, Decide, Fork, Open, Retry, SetBreakpoints, Withdraw
+from bot.domain.kinds import Ask, Begin, Decide, Fork, OpenThread, Retry, SetBreakpoints, Withdraw
 from bot.domain.turn import Turn
 from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import corrections_to, read_stopped_messages, stopped_before_reading
@@ -100,7 +100,7 @@ async def _repeat(run: Run, request: Turn) -> Ending:
     match request:
         case Fork():
             return await forks.fork(run, request)
-        case Open():
+        case OpenThread():
             return await open_thread(run, request)
         case Withdraw():
             return await withdraw(run, request)
