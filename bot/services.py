@@ -40,6 +40,10 @@ class RunningTurn:
 class Bot:
     """The running bot: its settings, engine, queue, Slack clients and stores."""
 
+    # Plugins may rely on these two.
+    settings: Settings
+    engine: Engine
+
     def __init__(
         self, settings: Settings, engine: Engine, slack: SlackApi, me: Identity, queue: Queue
     ) -> None:

@@ -56,8 +56,7 @@ class Threads:
 
     async def active_since(self, moment: float) -> list[ThreadRecord]:
         """Return the Slack threads that have had a turn since then, the latest first."""
-        is_slacks = threads.c.id.like("%:%:%")  # and not a terminal's
-        return await self._where(is_slacks & (threads.c.updated_at >= moment), 5000)
+        return await self._where(in_slack(threads.c.id) & (threads.c.updated_at >= moment), 5000)
 
     async def latest_in(self, place: Thread) -> Thread | None:
         """Return the thread of this channel that had a turn last."""
@@ -127,6 +126,11 @@ class Threads:
         query = select(threads).where(condition).order_by(threads.c.updated_at.desc()).limit(limit)
         async with self.database.connect() as connection:
             return [_record_from(row) for row in await connection.execute(query)]
+
+
+def in_slack(column: ColumnElement[str]) -> ColumnElement[bool]:
+    """Select the rows whose thread id, in `column`, is Slack's and not a terminal's."""
+    return column.like("%:%:%")
 
 
 def in_channel(column: ColumnElement[str], thread: Thread) -> ColumnElement[bool]:

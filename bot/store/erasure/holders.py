@@ -7,8 +7,8 @@ from sqlalchemy import Select, Text, cast, exists, select, union
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.thread import Thread
-from bot.store.tables import help_questions, offers, posts, threads, turns
-from bot.store.threads import in_channel
+from bot.store.tables import help_questions, offers, posts, threads, turns, voices
+from bot.store.threads import in_channel, in_slack
 from bot.store.turn_records import ACTIVE
 from graphs.sources.channels.reads import channel_reads
 from graphs.sources.files import files
@@ -36,6 +36,14 @@ async def forks_of(database: AsyncEngine, thread: Thread) -> set[str]:
     )
     async with database.connect() as connection:
         return set(await connection.scalars(begun))
+
+
+async def terminal_forks_of(database: AsyncEngine, thread: Thread) -> set[str]:
+    """Return the terminal's threads that may be forks of this one: those with a speaker of its."""
+    speakers = select(voices.c.person).where(voices.c.thread == thread.id)
+    forks = select(voices.c.thread).where(voices.c.person.in_(speakers), ~in_slack(voices.c.thread))
+    async with database.connect() as connection:
+        return set(await connection.scalars(forks))
 
 
 async def threads_corrected_by(database: AsyncEngine, message: str) -> set[str]:

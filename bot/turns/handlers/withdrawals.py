@@ -7,11 +7,11 @@ turn, and goes on after a crash.
 from bot.domain.ending import Ending
 from bot.domain.kinds import Retry, Withdraw
 from bot.domain.thread import Thread
-from bot.store.erasure.holders import forks_of
+from bot.store.erasure.holders import forks_of, terminal_forks_of
 from bot.store.erasure.rewind import Rewind
 from bot.store.pauses import PauseRecord
 from bot.turns.delivery import reply_key
-from bot.turns.intake import submit
+from bot.turns.intake import submit, withdraw_from
 from bot.turns.lineage import lineage
 from bot.turns.run import Run
 from bot.views.blocks import note
@@ -37,6 +37,8 @@ async def withdraw(run: Run, turn: Withdraw) -> Ending:
         is_its_question = not {turn.request, *turn.marks}.isdisjoint(asked_by)
         own = DELETED if turn.kept is None else EDITED
         await bot.outbox.settle(reply_key(pending.id), note(own if is_its_question else CHANGED))
+    if rewind.cut:
+        await withdraw_from(bot, await terminal_forks_of(bot.database, turn.thread), turn.ids)
     await rewind.apply()
     for fork in await forks_of(bot.database, turn.thread):  # one may be brand new
         await submit(bot, turn.to(Thread.parse(fork)))

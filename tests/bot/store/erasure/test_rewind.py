@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from bot.cli.history import fork_at
 from bot.listeners.messages.deletions import loses_words
 from bot.sandbox.reading import buttons_of, text_of
 from bot.store.erasure import hooks
@@ -114,6 +115,15 @@ async def test_a_channel_message_leaves_the_threads_that_read_it(office, how):
     await (office.slack.delete(said) if how == "deleted" else office.slack.edit(said, "Ask me."))
     assert await holders(office) == []
     assert "catch me up" in await next_prompt(office, answer)
+
+
+async def test_a_fork_that_was_made_in_a_terminal_loses_the_message_too(office):
+    answer = await office.reply_to(said := await office.mention(f"my password is {SECRET}"))
+    await office.idle()
+    thread = f"{office.slack.team_id}:CGENERAL:{answer['thread_ts']}"
+    assert await fork_at(office.bot.engine, thread, 2, [])
+    await office.slack.delete(said)
+    assert await holders(office) == []
 
 
 async def test_a_deleted_file_goes_and_its_neighbour_stays(office, monkeypatch):
