@@ -47,12 +47,12 @@ class Delivery:
         self._http: aiohttp.ClientSession | None = None
 
     async def event(self, body: Json, retry: int = 0) -> None:
-        """Returns after the first attempt; any retries follow in the background."""
+        """Send an event, and return after the first attempt. Retries follow in the background."""
         if await self._attempt("events_api", body, retry, self.ack_seconds) is None:
             self.in_background(self._retry(body, retry))
 
     async def request(self, kind: str, payload: Json) -> Json:
-        """A command or interaction is sent once. Returns what its ack carried."""
+        """Send a command or interaction once, and return what its ack carried."""
         ack = await self._attempt(kind, payload, 0, self.ack_seconds)
         if ack is None:
             raise ApiError("operation_timeout", "The app did not respond in time.")
@@ -64,7 +64,7 @@ class Delivery:
         task.add_done_callback(self._tasks.discard)
 
     def ticket(self) -> str:
-        """Return the right to one handshake, which a refused one uses up too."""
+        """Return a ticket for one socket handshake. A refused handshake uses it up too."""
         self._tickets[ticket := str(uuid4())] = time.monotonic()
         return ticket
 
@@ -115,7 +115,7 @@ class Delivery:
                 return
 
     async def _attempt(self, kind: str, payload: Json, retry: int, patience: float) -> Json | None:
-        """Waits up to `patience` for the app to be reachable, then `ack_seconds` for its ack."""
+        """Wait up to `patience` for the app to be reachable, then `ack_seconds` for its ack."""
         give_up = time.monotonic() + patience
         ack = None
         while (started := time.monotonic()) < give_up:
@@ -166,7 +166,7 @@ class Delivery:
 
 
 def signed(body: str, at: float | None = None) -> dict[str, str]:
-    """The headers by which an app knows that a request came from Slack."""
+    """Return the headers by which an app knows that a request came from Slack."""
     stamp = str(int(time.time() if at is None else at))
     digest = hmac.new(SIGNING_SECRET.encode(), f"v0:{stamp}:{body}".encode(), hashlib.sha256)
     return {"X-Slack-Request-Timestamp": stamp, "X-Slack-Signature": f"v0={digest.hexdigest()}"}

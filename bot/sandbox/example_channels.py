@@ -50,7 +50,7 @@ _ASK_IT = (
 
 
 def add_example_channels(workspace: LocalWorkspace) -> None:
-    """Bob is not in the private one. A channel that an earlier start saved stays as it is."""
+    """Add each example channel, unless an earlier start saved it."""
     everyone, few = [BOT_USER_ID, ALICE, BOB], [BOT_USER_ID, ALICE]
     launch = LocalChannel("CLAUNCH", "launch", everyone, purpose="Shipping the mobile app.")
     budget = LocalChannel(

@@ -2,10 +2,10 @@
 
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from secrets import token_hex
 
 from bot.sandbox.delivery import Delivery
-from bot.sandbox.tickets import Tickets
 from bot.sandbox.wire import APP_ID, BOT_USER_ID, TEAM_ID, ApiError, Json, without
 from bot.sandbox.workspace import LocalChannel, LocalWorkspace
 
@@ -30,6 +30,60 @@ SCOPES = (
     "users:read",
 )
 SCOPE_FAMILY = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
+RESPONSE_SECONDS = 30 * 60
+MOST_RESPONSES = 5
+
+
+@dataclass
+class Ticket:
+    user: str
+    channel: str = ""
+    clicked: Json | None = None  # the message or view that was acted on
+    uses: int = 0
+    issued: float = field(default_factory=time.monotonic)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.issued
+
+
+class Tickets:
+    """The short-lived rights that come with a click or command: a trigger and a response URL."""
+
+    def __init__(self) -> None:
+        self.trigger_seconds = 3.0
+        self._triggers: dict[str, Ticket] = {}
+        self._responses: dict[str, Ticket] = {}
+
+    def trigger(self, user: str) -> str:
+        id = token_hex(12)
+        self._triggers[id] = Ticket(user)
+        return id
+
+    def response(self, user: str, channel: str, clicked: Json | None = None) -> str:
+        id = token_hex(12)
+        self._responses[id] = Ticket(user, channel, clicked)
+        return id
+
+    def use_trigger(self, id: str) -> Ticket:
+        ticket = self._triggers.get(id)
+        if ticket is None:
+            raise ApiError("invalid_trigger_id")
+        if ticket.uses:
+            raise ApiError("exchanged_trigger_id")
+        if ticket.age > self.trigger_seconds:
+            raise ApiError("expired_trigger_id")
+        ticket.uses += 1
+        return ticket
+
+    def use_response(self, id: str) -> Ticket:
+        ticket = self._responses.get(id)
+        if ticket is None or ticket.age > RESPONSE_SECONDS:
+            raise ApiError("expired_url")
+        if ticket.uses >= MOST_RESPONSES:
+            raise ApiError("used_url")
+        ticket.uses += 1
+        return ticket
 
 
 class Installation:
@@ -44,7 +98,10 @@ class Installation:
             raise ApiError("missing_scope", needed=scope, provided=",".join(self.scopes))
 
     def visible(self, id: str, access: str = "") -> LocalChannel:
-        """A channel that the bot may know of; `access` is `read` or `history`, to check a scope."""
+        """Return a channel that the bot may know of.
+
+        `access` is `read` or `history`, to require that scope for this kind of channel.
+        """
         channel = self.workspace.channel(id)
         if channel.private and not channel.has_bot:
             raise ApiError("channel_not_found")
@@ -53,7 +110,7 @@ class Installation:
         return channel
 
     def writable(self, id: str) -> LocalChannel:
-        """A channel that the bot may post in. A person's id stands for their DM."""
+        """Return a channel that the bot may post in. A person's id stands for their DM."""
         channel = self.workspace.direct(id) if id in self.workspace.users else self.visible(id)
         if channel.archived:
             raise ApiError("is_archived")
@@ -62,7 +119,7 @@ class Installation:
         return channel
 
     def events_for(self, message: Json) -> list[Json]:
-        """A mention fires both `message` and `app_mention`, in either order.
+        """Return a message's events. A mention fires `message` and `app_mention`, in either order.
 
         Only `message` has the files, and when it has any, it does not say the author's team.
         """
@@ -77,10 +134,10 @@ class Installation:
         if f"<@{BOT_USER_ID}>" in message.get("text", "") and "app_mentions:read" in self.scopes:
             hidden = ["files", "subtype"] if "files" in event else []
             events.append(without(event, *hidden) | {"type": "app_mention"})
-        return events[:: 1 if message["ts"][-1] in "02468" else -1]
+        return events if message["ts"][-1] in "02468" else events[::-1]
 
     def events_for_change(self, before: Json, after: Json | None) -> list[Json]:
-        """`message_changed`, or `message_deleted` when there is no `after`."""
+        """Return `message_changed`, or `message_deleted` if there is no `after`."""
         change = {
             "type": "message",
             "hidden": True,
@@ -101,6 +158,7 @@ class Installation:
                 self.delivery.in_background(self.delivery.event(self.wrapped(event)))
 
     def wrapped(self, event: Json, event_id: str | None = None) -> Json:
+        """Put an event in the envelope that Slack sends it in."""
         channel = self.workspace.channels.get(event.get("channel", ""))
         return {
             "type": "event_callback",

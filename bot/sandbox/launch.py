@@ -26,7 +26,10 @@ from graphs.errors import Failure
 async def open_sandbox(
     settings: Settings, port: int | None
 ) -> AsyncIterator[tuple[LocalSlack, Bot]]:
-    """It shares the model and search with a real installation, and none of its data."""
+    """Start the local Slack and a bot in it.
+
+    The bot has the model and search of `settings`, and none of a real installation's data.
+    """
     apart = {
         "data_dir": settings.data_dir / "sandbox",
         "database_url": None,
@@ -42,7 +45,7 @@ async def open_sandbox(
     }
     examples = {} if settings.has_sources else {"sources": EXAMPLE_SOURCES}
     own = settings.model_copy(update=apart | examples)
-    with sole_use(own):  # before the conversations are loaded, and so saved over
+    with sole_use(own):  # a second sandbox stops here, before it can overwrite the first's data
         port = _free(settings.port, or_another=True) if port is None else _free(port)
     slack = LocalSlack(
         scopes=required_scopes(), state_file=own.data_dir / "workspace.json", port=port
@@ -57,6 +60,7 @@ async def open_sandbox(
 
 
 def _free(port: int, *, or_another: bool = False) -> int:
+    """Return `port` if it is free. If not, return 0 for any other port, or raise `Failure`."""
     try:
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:

@@ -9,10 +9,9 @@ from uuid import uuid4
 
 from bot.sandbox.block_kit import forms
 from bot.sandbox.block_kit.validation import accept_view
-from bot.sandbox.installation import Installation
+from bot.sandbox.installation import Installation, Ticket
 from bot.sandbox.methods import chat, views
 from bot.sandbox.reading import choices_of, controls_in
-from bot.sandbox.tickets import Ticket
 from bot.sandbox.wire import APP_ID, TEAM_ID, ApiError, Json, only, without
 
 
@@ -58,7 +57,7 @@ class SimulatedPeople:
         return message
 
     async def edit(self, message: Json, text: str) -> Json:
-        """An edited mention fires `app_mention` again, under a new event id."""
+        """Edit a message. An edited mention fires `app_mention` again, under a new event id."""
         before = self.workspace.message(message["channel"], message["ts"])
         edited = {"user": before["user"], "ts": self.workspace.next_ts()}
         after = self.workspace.put(before | {"text": text, "edited": edited})
@@ -118,23 +117,16 @@ class SimulatedPeople:
     async def click(self, surface: Json, label: str, user: str | None = None, nth: int = 0) -> None:
         """Press the `nth` button, or pick the option, that has this label in a message or view."""
         choices = list(choices_of(surface))
-        matches = [choice for choice in choices if choice[2] == label]
+        matches = [choice for choice in choices if choice.label == label]
         if nth >= len(matches):
-            raise ApiError("no_such_button", f"{label!r} not among {[each[2] for each in choices]}")
-        block, control, _, value = matches[nth]
-        user = user or self._viewer(surface)
-        await self.act(surface, block["block_id"], control["action_id"], value, user)
+            raise ApiError("no_such_button", f"{label!r} not among {[c.label for c in choices]}")
+        chosen, user = matches[nth], user or self._viewer(surface)
+        await self.act(surface, chosen.block_id, chosen.control["action_id"], chosen.value, user)
 
     async def act(
-        self,
-        surface: Json,
-        block_id: str,
-        action_id: str,
-        value: Any,
-        user: str,
-        entered: Json | None = None,
+        self, surface: Json, block_id: str, action_id: str, value: Any, user: str
     ) -> None:
-        """Work one control. `entered` is what the fields around it hold."""
+        """Press one control, or set it to `value`."""
         controls = {
             (block["block_id"], control["action_id"]): control
             for block in surface.get("blocks", ())
@@ -144,7 +136,7 @@ class SimulatedPeople:
             raise ApiError("no_such_button", "That button is no longer there.")
         action = {"block_id": block_id, "action_ts": self.workspace.next_ts()}
         action |= only(control, "type", "action_id") | forms.control_state(control, value)
-        state = {"values": forms.state_of(surface, entered or {block_id: {action_id: value}})}
+        state = {"values": forms.state_of(surface, {block_id: {action_id: value}})}
         if "ts" in surface:
             where = self._in_message(surface, user) | {"state": state}
         else:
@@ -153,7 +145,7 @@ class SimulatedPeople:
         await self._interact("block_actions", user, actions=[action], **where)
 
     async def submit(self, view: Json, values: Json | None = None, user: str | None = None) -> Json:
-        """Fill in a modal and send it. Returns the ack, or the errors that kept it from going."""
+        """Fill in a modal and send it. Return the ack, or the errors that kept it from going."""
         if "submit" not in view:
             raise ApiError("no_such_button", "This modal has no submit button.")
         user = user or self._viewer(view)
@@ -178,11 +170,7 @@ class SimulatedPeople:
 
     async def close_modal(self, user: str = "UALICE", everything: bool = False) -> None:
         if stack := self.workspace.modals[user]:
-            view = stack[-1]
-            everything = everything or view.get("clear_on_close", False)
-            self._dismiss(view, user, everything)
-            if view.get("notify_on_close"):
-                await self._interact("view_closed", user, view=view, is_cleared=everything)
+            self._dismiss(stack[-1], user, everything)
 
     def _dismiss(self, view: Json, user: str, everything: bool) -> None:
         stack = self.workspace.modals[user]
@@ -215,6 +203,7 @@ class SimulatedPeople:
         }
 
     def _viewer(self, surface: Json) -> str:
+        """Return who is most likely looking at a message or view."""
         if "ts" not in surface:
             return self.workspace.owner_of(surface["id"])
         channel = self.workspace.channel(surface["channel"])

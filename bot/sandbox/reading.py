@@ -1,15 +1,24 @@
 """What a person would see in a message or view."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from bot.sandbox.wire import Json
 
 _HIDDEN = ("confirm", "initial_option", "initial_options")
 
 
+class Clickable(NamedTuple):
+    """A button, or one option of a menu."""
+
+    block_id: str
+    control: Json
+    label: str
+    value: str | None
+
+
 def text_of(surface: Json) -> str:
-    """All visible text, as written on the wire. Blocks hide a message's fallback `text`."""
+    """Return all visible text, as written on the wire. Blocks hide a message's fallback `text`."""
     body = surface.get("blocks") or {"text": surface.get("text", "")}
     files = [file["name"] for file in surface.get("files", ())]
     shown = texts_in([surface.get("title"), body, surface.get("attachments")])
@@ -17,30 +26,25 @@ def text_of(surface: Json) -> str:
 
 
 def buttons_of(surface: Json) -> list[str]:
-    """The labels of the buttons, in order, with those inside overflow menus."""
+    """Return the labels of the buttons, in order, with those inside overflow menus."""
     return [
-        label
-        for _, control, label, _ in choices_of(surface)
-        if control["type"] in ("button", "icon_button", "feedback_buttons", "overflow")
+        choice.label
+        for choice in choices_of(surface)
+        if choice.control["type"] in ("button", "overflow")
     ]
 
 
-def choices_of(surface: Json) -> Iterator[tuple[Json, Json, str, str | None]]:
-    """Everything that one click can choose, as (block, control, label, value)."""
+def choices_of(surface: Json) -> Iterator[Clickable]:
+    """Yield everything that one click can choose."""
     for block in surface.get("blocks", ()):
         for control in controls_in(block):
-            for option in options_in(control):
-                yield block, control, option["text"]["text"], option.get("value")
-
-
-def options_in(control: Json) -> list[Json]:
-    if control["type"] == "feedback_buttons":
-        return [control["positive_button"], control["negative_button"]]
-    return [control] if "text" in control else list(control.get("options", ()))
+            for option in [control] if control["type"] == "button" else control.get("options", ()):
+                label = option["text"]["text"]
+                yield Clickable(block.get("block_id", ""), control, label, option.get("value"))
 
 
 def controls_in(block: Json) -> list[Json]:
-    if block["type"] in ("actions", "context_actions"):
+    if block["type"] == "actions":
         return list(block["elements"])
     control = block.get("accessory") or block.get("element")
     return [control] if control and control["type"] != "image" else []

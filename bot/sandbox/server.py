@@ -27,11 +27,9 @@ LOOPBACK = ("127.0.0.1", "localhost")
 
 
 class LocalSlack(SimulatedPeople):
-    """The local Slack server.
+    """The local Slack: `SimulatedPeople`, with the server, set-up, inspection and faults.
 
-    Use as `async with LocalSlack() as slack`, and point the app at `slack.api_url`.
-
-    `People` has what people do; this adds the server, set-up, inspection and faults.
+    Use it as `async with LocalSlack() as slack`, and point the app at `slack.api_url`.
     """
 
     bot_token = wire.BOT_TOKEN
@@ -89,7 +87,7 @@ class LocalSlack(SimulatedPeople):
         self.app.delivery.request_url = url
 
     def add_user(self, id: str, name: str, tz: str = "UTC", team_id: str = wire.TEAM_ID) -> None:
-        """The person joins #general, and `U…` gets the DM `D…`."""
+        """Add a person to #general. `U…` gets the DM `D…`."""
         self.workspace.add_user(id, name, tz, team_id)
         self.workspace.channel("CGENERAL").members.append(id)
         self.workspace.direct(id)
@@ -109,7 +107,7 @@ class LocalSlack(SimulatedPeople):
         )
 
     def add_canvas(self, title: str, html: str, user: str = "UALICE") -> Json:
-        """A file to put in a message's `files`. It downloads as a fragment of HTML."""
+        """Return a canvas to put in a message's `files`. It downloads as a fragment of HTML."""
         content = f'<div class="quip-canvas-content">{html}</div>'.encode()
         file = self._upload(title.replace(" ", "_"), content, user)
         kind = {"mode": "quip", "filetype": "quip", "mimetype": "application/vnd.slack-docs"}
@@ -124,18 +122,18 @@ class LocalSlack(SimulatedPeople):
         self.workspace.channel(channel).archived = True
 
     def thread(self, ts: str, channel: str = "CGENERAL") -> list[Json]:
-        """The parent, then its replies."""
+        """Return the parent, then its replies."""
         return self.workspace.thread(channel, ts)
 
     def messages(self, channel: str = "CGENERAL") -> list[Json]:
-        """Every message in the channel, replies included, oldest first."""
+        """Return every message in the channel, replies included, oldest first."""
         return list(self.workspace.messages[channel].values())
 
     def ephemerals(self, user: str = "UALICE") -> list[Json]:
         return [note for note in self.workspace.notes.values() if note["visible_to"] == user]
 
     def modal(self, user: str = "UALICE") -> Json | None:
-        """The top of the person's stack."""
+        """Return the modal on top of the person's stack."""
         return next(reversed(self.workspace.modals[user]), None)
 
     def home(self, user: str = "UALICE") -> Json | None:
@@ -173,10 +171,6 @@ class LocalSlack(SimulatedPeople):
 
     def recover(self) -> None:
         self._api.faults.clear()
-
-    @property
-    def connections(self) -> int:
-        return len(self.app.delivery.sockets)
 
     @property
     def refuse_sockets(self) -> bool:

@@ -1,7 +1,9 @@
 """The HTTP side that the app calls: methods, response URLs, uploads and downloads."""
 
 import json
+import math
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,9 +12,9 @@ from aiohttp import web
 
 from bot.sandbox.installation import Installation
 from bot.sandbox.methods import METHODS, chat
-from bot.sandbox.rates import Rates
 from bot.sandbox.wire import APP_ID, APP_TOKEN, BOT_TOKEN, ApiError, Json
 
+POST_BURST = 3
 # Forms and query strings carry these as text.
 _STRUCTURED = ("attachments", "blocks", "files", "metadata", "prompts", "view")
 _FLAGS = (
@@ -38,6 +40,8 @@ class ApiCall:
 
 @dataclass
 class Fault:
+    """A failure that a test has asked for. See `LocalSlack.fail`."""
+
     method: str
     error: str | None
     status: int | None
@@ -45,7 +49,7 @@ class Fault:
     drop_after_accepting: bool
     times: float
 
-    def refusal(self) -> "ApiError":
+    def refusal(self) -> ApiError:
         status = self.status or (200 if self.retry_after is None else 429)
         error = self.error or ("ratelimited" if status == 429 else "internal_error")
         return _HttpError(error, status, 1 if self.retry_after is None else self.retry_after)
@@ -56,6 +60,30 @@ class _HttpError(ApiError):
         super().__init__(error)
         self.status = status
         self.headers = {"Retry-After": str(retry_after)} if status == 429 else {}
+
+
+class Rates:
+    """Slack's rate limits: so many a minute for each method, and a post a second in a channel."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._recent: dict[str, deque[float]] = defaultdict(deque)
+
+    def wait_for(self, method: str, per_minute: int, channel: str) -> int:
+        """Count the call and return 0, or return the seconds for `Retry-After`."""
+        windows = [(method, per_minute, 60)]
+        if method == "chat.postMessage":
+            windows.append((f"{method} {channel}", POST_BURST, POST_BURST))
+        now = self._clock()
+        for key, most, seconds in windows:
+            recent = self._recent[key]
+            while recent and recent[0] <= now - seconds:
+                recent.popleft()
+            if len(recent) >= most:
+                return math.ceil(recent[0] + seconds - now)
+        for key, _, _ in windows:
+            self._recent[key].append(now)
+        return 0
 
 
 class WebApi:
@@ -98,6 +126,7 @@ class WebApi:
         run: Callable[[Json], Json],
         refusal_status: int = 200,
     ) -> web.Response:
+        """Record a call, and reply with what `run` returns for its arguments, or with a refusal."""
         call = ApiCall(name, {})
         try:
             call.args = await _arguments(request)

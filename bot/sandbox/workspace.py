@@ -92,7 +92,7 @@ class LocalWorkspace:
         return self.channels[id]
 
     def direct(self, user: str) -> LocalChannel:
-        """The person's DM with the bot, opened on first use."""
+        """Return the person's DM with the bot, which is opened on first use."""
         name = self.user(user)["name"]
         id = f"D{user[1:]}"
         return self.channels.setdefault(
@@ -197,7 +197,7 @@ def is_reply(message: Json) -> bool:
 
 
 def default_workspace() -> LocalWorkspace:
-    """Two people far apart, one channel, and a DM each."""
+    """Return a workspace of two people in distant time zones, one channel, and a DM each."""
     workspace = LocalWorkspace()
     workspace.add_user(BOT_USER_ID, "Footnote")
     workspace.add_user("UALICE", "Alice", "America/Los_Angeles")

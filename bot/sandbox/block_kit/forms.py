@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from bot.sandbox.reading import controls_in, options_in
-from bot.sandbox.wire import ApiError, Json
+from bot.sandbox.reading import controls_in
+from bot.sandbox.wire import ApiError, Json, only
 
 # For each control that holds a value: where it is reported, and where its first value comes from.
 _KEYS = {
@@ -22,7 +22,10 @@ _KEYS = {
 
 
 def state_of(surface: Json, entered: Json) -> Json:
-    """`entered` maps a block id to a value, or to {action id: value}. The rest stay as shown."""
+    """Return what each control holds: what was entered, or else what it showed at first.
+
+    `entered` maps a block id to a value, or to {action id: value}.
+    """
     blocks = {block["block_id"]: block for block in surface.get("blocks", ())}
     if unknown := entered.keys() - blocks.keys():
         raise ApiError("no_such_field", f"{sorted(unknown)} not among {list(blocks)}")
@@ -42,10 +45,9 @@ def state_of(surface: Json, entered: Json) -> Json:
 
 
 def control_state(control: Json, value: Any) -> Json:
-    """How Slack reports this control once it is pressed or set to `value`."""
+    """Return how Slack reports this control once it is pressed or set to `value`."""
     if control["type"] not in _KEYS:
-        pressed = _option(control, value) if control["type"] == "feedback_buttons" else control
-        return {key: pressed[key] for key in ("text", "value") if key in pressed}
+        return only(control, "text", "value")
     key = _KEYS[control["type"]][0]
     if key == "selected_options":
         values = [value] if isinstance(value, str) else value or ()
@@ -56,7 +58,7 @@ def control_state(control: Json, value: Any) -> Json:
 
 
 def form_errors(view: Json, state: Json) -> dict[str, str]:
-    """What stops the form from being sent at all, by block id."""
+    """Return what stops the form from being sent at all, by block id."""
     found = {}
     for block in view["blocks"]:
         if block["type"] == "input":
@@ -86,7 +88,7 @@ def _complaint(block: Json, control: Json, value: Any) -> str | None:
 
 
 def _option(control: Json, wanted: Any) -> Json:
-    options = options_in(control)
+    options: list[Json] = control["options"]
     found = [each for each in options if each["value"] == wanted]
     found += [each for each in options if each["text"]["text"] == wanted]
     if not found:

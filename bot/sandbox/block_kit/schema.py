@@ -1,4 +1,4 @@
-"""The shape and limits of each block, element and view. What the page cannot draw is left out."""
+"""The shape and limits of each block, element and view that the local Slack takes."""
 
 import re
 
@@ -51,6 +51,7 @@ def _control(required: dict[str, Shape], /, **optional: Shape) -> Shape:
 
 
 def _chooser(most: int, label: Shape, initial: str, **optional: Shape) -> Shape:
+    """Return the shape of a control with options. `initial` is its field for the first choice."""
     option = record({"text": label, "value": string(150)}, description=label, url=URL)
     options = such_that(
         array(option, most),
@@ -78,7 +79,6 @@ def _image(**optional: Shape) -> Shape:
 
 
 FIELD: dict[str, Shape] = {"placeholder": plain(150), "focus_on_load": FLAG}
-FEEDBACK = record({"text": plain(75), "value": string(2000)}, accessibility_label=string(75))
 ELEMENTS: dict[str, Shape] = {
     "button": _control(
         {"text": plain(75)},
@@ -110,13 +110,6 @@ ELEMENTS: dict[str, Shape] = {
         min_value=NUMBER,
         max_value=NUMBER,
         **FIELD,
-    ),
-    "feedback_buttons": _control({"positive_button": FEEDBACK, "negative_button": FEEDBACK}),
-    "icon_button": _control(
-        {"icon": choice("trash"), "text": plain(75)},
-        value=string(2000),
-        confirm=CONFIRM,
-        accessibility_label=string(75),
     ),
     "image": _image(),
 }
@@ -185,12 +178,7 @@ ANYWHERE: dict[str, Shape] = {
     "rich_text": RICH_TEXT,
     "table": _block({"rows": array(array(CELL, 20), 100)}, column_settings=array(anything, 20)),
 }
-MESSAGE_ONLY: dict[str, Shape] = {
-    "markdown": _block({"text": string(MANY)}),
-    "context_actions": _block(
-        {"elements": array(tagged(ELEMENTS, "feedback_buttons", "icon_button"), 5)}
-    ),
-}
+MESSAGE_ONLY: dict[str, Shape] = {"markdown": _block({"text": string(MANY)})}
 
 MESSAGE_BLOCKS = array(tagged(ANYWHERE | MESSAGE_ONLY), 50, least=0)
 VIEW_BLOCKS = array(tagged(ANYWHERE), 100, least=0)
@@ -206,8 +194,6 @@ VIEWS = {
             {"title": plain(24), "blocks": VIEW_BLOCKS},
             submit=plain(24),
             close=plain(24),
-            clear_on_close=FLAG,
-            notify_on_close=FLAG,
             **VIEW_IDS,
         ),
         lambda view: "submit" in view or all(each["type"] != "input" for each in view["blocks"]),

@@ -26,7 +26,7 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inl
 
 
 def accept_blocks(blocks: Any) -> list[Json]:
-    """A message's blocks as Slack stores them, with ids filled in."""
+    """Return a message's blocks as Slack stores them, with ids filled in, or raise `ApiError`."""
     if not isinstance(blocks, list):
         raise ApiError("invalid_blocks_format")
     try:
@@ -49,7 +49,7 @@ def accept_blocks(blocks: Any) -> list[Json]:
 
 
 def accept_view(view: Any, kind: str) -> Json:
-    """A `modal` or `home` view as Slack stores it, with ids filled in."""
+    """Return a `modal` or `home` view as Slack stores it, or raise `ApiError`."""
     try:
         tagged(schema.VIEWS, kind)(view, "/view")
         blocks = _with_ids(view["blocks"], "/view/blocks")
@@ -61,12 +61,14 @@ def accept_view(view: Any, kind: str) -> Json:
 
 
 def _tables(blocks: list[Json]) -> Iterator[list[list[str]]]:
-    """The cells of each table block, and of each table that Slack makes from Markdown."""
+    """Yield the cells of each table block, and of each table that Slack makes from Markdown."""
     for block in blocks:
         if block["type"] == "table":
             yield [["".join(texts_in(cell)) for cell in row] for row in block["rows"]]
+        if block["type"] != "markdown":
+            continue
         rows: list[list[str]] = []
-        for token in _PARSER.parse(block["text"]) if block["type"] == "markdown" else ():
+        for token in _PARSER.parse(block["text"]):
             if token.type == "tr_open":
                 rows.append([])
             elif token.type == "inline" and rows:
@@ -87,7 +89,10 @@ def _check_table(rows: list[list[str]]) -> None:
 
 
 def _expanded(markdown: str) -> int:
-    """Slack makes a block of each heading, divider and table, and of each run of text between."""
+    """Count the blocks that Slack makes of Markdown.
+
+    Each heading, divider and table is one, and so is each run of text between them.
+    """
     stands_alone = [
         token.type in ("heading_open", "hr", "table_open")
         for token in _PARSER.parse(markdown)

@@ -20,13 +20,6 @@ def set_status(app: Installation, args: Json) -> Json:
     return {}
 
 
-def rename(app: Installation, args: Json) -> Json:
-    key = _session_key(app, args)
-    app.workspace.sessions[key] = app.workspace.sessions.get(key, {}) | only(args, "title")
-    app.workspace.changed()
-    return {}
-
-
 def suggest(app: Installation, args: Json) -> Json:
     try:
         PROMPTS(args["prompts"], "/prompts")

@@ -1,8 +1,7 @@
-"""chat.*, reactions.* and replies to a response URL."""
+"""chat.*, reactions.add and replies to a response URL."""
 
 from bot.sandbox.block_kit.validation import accept_blocks
-from bot.sandbox.installation import Installation
-from bot.sandbox.tickets import Ticket
+from bot.sandbox.installation import Installation, Ticket
 from bot.sandbox.wire import APP_ID, BOT_ID, BOT_USER_ID, TEAM_ID, ApiError, Json, only, without
 
 FROM_BOT = {"user": BOT_USER_ID, "bot_id": BOT_ID, "app_id": APP_ID, "team": TEAM_ID}
@@ -15,8 +14,10 @@ def post(app: Installation, args: Json) -> Json:
     channel = app.writable(ids.get(args["channel"].removeprefix("#")) or args["channel"])
     content = _content(args) | _place(args)
     text = content["text"]
-    splits = range(0, len(text), MOST_TEXT) if text and not content.get("blocks") else ()
-    for part in [text[start : start + MOST_TEXT] for start in splits] or [text]:
+    parts = [text]
+    if text and not content.get("blocks"):  # Slack splits long plain text over several messages
+        parts = [text[start : start + MOST_TEXT] for start in range(0, len(text), MOST_TEXT)]
+    for part in parts:
         message = app.workspace.post(channel.id, content | {"text": part})
         app.echo(app.events_for(message))
     reply = {"channel": channel.id, "ts": message["ts"], "message": without(message, "channel")}
@@ -47,15 +48,6 @@ def delete(app: Installation, args: Json) -> Json:
     return only(message, "channel", "ts")
 
 
-def permalink(app: Installation, args: Json) -> Json:
-    channel = app.visible(args["channel"]).id
-    message = app.workspace.message(channel, args["message_ts"])
-    link = f"{app.workspace.url}/archives/{channel}/p{message['ts'].replace('.', '')}"
-    if "thread_ts" in message:
-        link += f"?thread_ts={message['thread_ts']}&cid={channel}"
-    return {"channel": channel, "permalink": link}
-
-
 def react(app: Installation, args: Json) -> Json:
     message = app.workspace.message(app.writable(args["channel"]).id, args["timestamp"])
     reactions = message.get("reactions", [])
@@ -66,41 +58,24 @@ def react(app: Installation, args: Json) -> Json:
     return {}
 
 
-def unreact(app: Installation, args: Json) -> Json:
-    message = app.workspace.message(app.writable(args["channel"]).id, args["timestamp"])
-    kept = [each for each in message.get("reactions", ()) if each["name"] != args["name"]]
-    if len(kept) == len(message.get("reactions", ())):
-        raise ApiError("no_reaction")
-    app.workspace.put(without(message, "reactions") | ({"reactions": kept} if kept else {}))
-    return {}
-
-
 def respond(app: Installation, ticket: Ticket, args: Json) -> None:
-    """Works even where the bot is absent. After a click it replaces the message unless told not."""
+    """Reply privately, even where the bot is absent. After a click, replace the message.
+
+    `replace_original=False` keeps the clicked message.
+    """
     workspace, clicked = app.workspace, ticket.clicked
-    if clicked and args.get("delete_original"):
-        if workspace.notes.pop(clicked["ts"], None):
-            workspace.changed()
-        else:
-            delete(app, clicked)
-    elif clicked and args.get("replace_original", True):
+    if clicked and args.get("replace_original", True):
         if "visible_to" in clicked:
             workspace.note(ticket.channel, ticket.user, without(clicked, "blocks") | _content(args))
         else:
             before = _own_message(app, clicked, "cant_update_message")
             _replace(app, before, without(before, "blocks") | _content(args))
-    elif args.get("response_type") == "in_channel":
-        app.echo(app.events_for(workspace.post(ticket.channel, _content(args) | _place(args))))
     else:
         workspace.note(ticket.channel, ticket.user, _content(args) | _place(args))
 
 
 def _content(args: Json) -> Json:
     blocks = args.get("blocks")
-    if markdown := args.get("markdown_text"):
-        if args.get("text") or blocks:
-            raise ApiError("markdown_text_conflict")
-        blocks = [{"type": "markdown", "text": markdown}]
     content: Json = {**FROM_BOT, "text": str(args.get("text") or "")[:TRUNCATED_AT]}
     if blocks is not None:
         content["blocks"] = accept_blocks(blocks)

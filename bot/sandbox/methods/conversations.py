@@ -1,11 +1,11 @@
-"""conversations.*, and the paged lists of users.*"""
+"""conversations.* and users.conversations."""
 
 import time
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from bot.sandbox.installation import SCOPE_FAMILY, Installation
-from bot.sandbox.wire import BOT_USER_ID, TEAM_ID, ApiError, Json, without
+from bot.sandbox.wire import BOT_USER_ID, ApiError, Json, without
 from bot.sandbox.workspace import LocalChannel, is_reply
 
 MOST_PER_PAGE = 1000
@@ -13,16 +13,16 @@ _KINDS = {"public_channel": "channel", "private_channel": "group", "im": "im", "
 
 
 def replies(app: Installation, args: Json) -> Json:
-    """Oldest first. The parent leads every page, whatever range was asked for."""
+    """List a thread, oldest first. The parent leads every page, whatever range was asked for."""
     thread = app.workspace.thread(_readable(app, args).id, args["ts"])
     if not thread:
         raise ApiError("thread_not_found")
-    page, paging = _page(_within(thread[1:], args), args, MOST_PER_PAGE)
+    page, paging = paged(_within(thread[1:], args), args, MOST_PER_PAGE)
     return {"messages": _shown([thread[0], *page], args), **paging}
 
 
 def history(app: Installation, args: Json) -> Json:
-    """Newest first, without replies. With only `oldest`, the pages start at the oldest end."""
+    """List a channel, newest first. With only `oldest`, the pages start at the oldest end."""
     top_level = [
         message
         for message in app.workspace.messages[_readable(app, args).id].values()
@@ -32,7 +32,7 @@ def history(app: Installation, args: Json) -> Json:
     days = app.workspace.history_days
     shown = [m for m in asked if days is None or float(m["ts"]) > time.time() - days * 86_400]
     step = -1 if args.get("oldest") and not args.get("latest") else 1
-    page, paging = _page(shown[::step], args, 100)
+    page, paging = paged(shown[::step], args, 100)
     limited = {"is_limited": True} if len(shown) < len(asked) else {}
     return {"messages": _shown(page[::step], args), **paging, **limited}
 
@@ -42,12 +42,12 @@ def info(app: Installation, args: Json) -> Json:
 
 
 def members(app: Installation, args: Json) -> Json:
-    page, paging = _page(app.visible(args["channel"], "read").members, args, 100)
+    page, paging = paged(app.visible(args["channel"], "read").members, args, 100)
     return {"members": page, **paging}
 
 
 def of_user(app: Installation, args: Json) -> Json:
-    """users.conversations. A private one is listed only if the bot is in it too."""
+    """List a person's channels. A private one is listed only if the bot is in it too."""
     user = app.workspace.user(args.get("user") or BOT_USER_ID)["id"]
     kinds = [_KINDS.get(name) for name in str(args.get("types") or "public_channel").split(",")]
     for kind in kinds:
@@ -62,15 +62,8 @@ def of_user(app: Installation, args: Json) -> Json:
         and (channel.has_bot or not channel.private)
         and not (channel.archived and args.get("exclude_archived"))
     ]
-    page, paging = _page(theirs, args, 100)
+    page, paging = paged(theirs, args, 100)
     return {"channels": page, **paging}
-
-
-def everyone(app: Installation, args: Json) -> Json:
-    """users.list, which leaves out people of other organisations."""
-    ours = [user for user in app.workspace.users.values() if user["team_id"] == TEAM_ID]
-    page, paging = _page(ours, args, MOST_PER_PAGE)
-    return {"members": page, **paging}
 
 
 def join(app: Installation, args: Json) -> Json:
@@ -130,7 +123,8 @@ def _bound(args: Json, name: str, default: str) -> Decimal:
         raise ApiError(f"invalid_ts_{name}") from None
 
 
-def _page(items: list[Any], args: Json, default: int) -> tuple[list[Any], Json]:
+def paged(items: list[Any], args: Json, default: int) -> tuple[list[Any], Json]:
+    """Return the page of `items` that the cursor names, and the reply's fields about paging."""
     start = str(args.get("cursor") or "next:0").removeprefix("next:")
     if not start.isdecimal():
         raise ApiError("invalid_cursor")

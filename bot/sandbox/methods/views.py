@@ -17,19 +17,10 @@ def open_modal(app: Installation, args: Json) -> Json:
     return {"view": stack(app.workspace, ticket.user, view)}
 
 
-def push(app: Installation, args: Json) -> Json:
-    view = accept_view(args["view"], "modal")
-    ticket = app.tickets.use_trigger(args["trigger_id"])
-    if not app.workspace.modals[ticket.user]:
-        raise ApiError("not_found", "there is no open modal to push onto")
-    return {"view": stack(app.workspace, ticket.user, view)}
-
-
 def update(app: Installation, args: Json) -> Json:
     workspace = app.workspace
     user = workspace.owner_of(args["view_id"])
     before = next(view for view in workspace.views_of(user) if view["id"] == args["view_id"])
-    _check_hash(before, args)
     view = _stamped(accept_view(args["view"], before["type"]))
     view |= only(before, "id", "root_view_id", "previous_view_id")
     if view["type"] == "home":
@@ -43,15 +34,14 @@ def update(app: Installation, args: Json) -> Json:
 def publish(app: Installation, args: Json) -> Json:
     user = app.workspace.user(args["user_id"])["id"]
     before = app.workspace.homes.get(user, {})
-    _check_hash(before, args)
-    view = app.workspace.homes[user] = _stamped(accept_view(args["view"], "home")) | only(
-        before, "id"
-    )
+    view = _stamped(accept_view(args["view"], "home")) | only(before, "id")
+    app.workspace.homes[user] = view
     app.workspace.changed()
     return {"view": view}
 
 
 def stack(workspace: LocalWorkspace, user: str, view: Json) -> Json:
+    """Put a modal on top of the person's others, and return it as stored."""
     below = workspace.modals[user]
     if len(below) >= MOST_STACKED:
         raise ApiError("push_limit_reached")
@@ -66,8 +56,3 @@ def stack(workspace: LocalWorkspace, user: str, view: Json) -> Json:
 def _stamped(view: Json) -> Json:
     ids = {"team_id": TEAM_ID, "app_id": APP_ID, "bot_id": BOT_ID}
     return view | ids | {"id": f"V{token_hex(5).upper()}", "hash": token_hex(8)}
-
-
-def _check_hash(before: Json, args: Json) -> None:
-    if args.get("hash") and args["hash"] != before.get("hash"):
-        raise ApiError("hash_conflict")

@@ -58,7 +58,7 @@ class SandboxPage:
         self._connected.set()
 
     async def _health(self, request: web.Request) -> web.Response:
-        is_up = self._bot and self._slack.connections
+        is_up = self._bot and self._slack.app.delivery.sockets
         return web.json_response(
             {"status": "ok" if is_up else "starting"}, status=200 if is_up else 503
         )
@@ -132,20 +132,8 @@ class SandboxPage:
     async def _perform(self, what: str, given: Json) -> Any:
         slack, user = self._slack, given["user"]
         match what:
-            case "say" if given["text"].startswith("/"):
-                command, text = [*given["text"].split(maxsplit=1), ""][:2]
-                if given.get("thread") or command not in COMMANDS:
-                    raise ApiError(
-                        "", f"The commands are {' and '.join(COMMANDS)}, outside threads."
-                    )
-                if given.get("files"):
-                    raise ApiError("", NO_FILES)
-                return await slack.command(command, text, user, given["channel"])
             case "say":
-                files = [(file["name"], base64.b64decode(file["data"])) for file in given["files"]]
-                return await slack.say(
-                    given["text"], user, given["channel"], given.get("thread"), files
-                )
+                return await self._say(given)
             case "edit":
                 if (message := self._surface(given)).get("user") != user:
                     raise ApiError("", "You can edit only your own messages.")
@@ -167,7 +155,21 @@ class SandboxPage:
                 return local.start()
         raise web.HTTPNotFound
 
+    async def _say(self, given: Json) -> Json:
+        """Send what was typed: a message, or a slash command."""
+        text, user, channel = given["text"], given["user"], given["channel"]
+        if not text.startswith("/"):
+            files = [(file["name"], base64.b64decode(file["data"])) for file in given["files"]]
+            return await self._slack.say(text, user, channel, given.get("thread"), files)
+        command, *rest = text.split(maxsplit=1)
+        if given.get("thread") or command not in COMMANDS:
+            raise ApiError("", f"The commands are {' and '.join(COMMANDS)}, outside threads.")
+        if given.get("files"):
+            raise ApiError("", NO_FILES)
+        return await self._slack.command(command, "".join(rest), user, channel)
+
     def _surface(self, given: Json) -> Json:
+        """Return the view or message that the page acted on."""
         workspace, id = self._slack.workspace, given["surface"]
         views = {view["id"]: view for view in workspace.views_of(given["user"])}
         if surface := views.get(id) or workspace.notes.get(id):
@@ -178,10 +180,13 @@ class SandboxPage:
 
 
 def _block_of(surface: Json, click: Json) -> str:
-    """An edit gives blocks new ids, and a click on Stop may cross one."""
+    """Return the id of the clicked block as it is now.
+
+    An edit gives blocks new ids, and a click on Stop may cross an edit on its way here.
+    """
     blocks = [
-        block["block_id"]
-        for block, control, _, value in choices_of(surface)
-        if (control["action_id"], value) == (click["action"], click.get("value"))
+        choice.block_id
+        for choice in choices_of(surface)
+        if (choice.control["action_id"], choice.value) == (click["action"], click.get("value"))
     ]
     return str(blocks[0] if len(blocks) == 1 else click["block"])

@@ -18,14 +18,9 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 
 def snapshot(workspace: LocalWorkspace, user: str, context: Context) -> Json:
     channels = [channel for channel in workspace.channels.values() if user in channel.members]
-    messages = [
-        *(
-            m
-            for each in channels
-            for m in list(workspace.messages[each.id].values())[-MOST_MESSAGES:]
-        ),
-        *(note for note in workspace.notes.values() if note["visible_to"] == user),
-    ]
+    messages = [note for note in workspace.notes.values() if note["visible_to"] == user]
+    for channel in channels:
+        messages += list(workspace.messages[channel.id].values())[-MOST_MESSAGES:]
     return {
         "user": user,
         "names": {id: each["real_name"] for id, each in workspace.users.items()},
@@ -67,7 +62,7 @@ def _children(parent: SyntaxTreeNode) -> list[Any]:
 
 
 def _parts(node: SyntaxTreeNode) -> list[Any]:
-    """Each part is text, or [tag, attributes, parts]."""
+    """Return a node as parts, each of which is text or [tag, attributes, parts]."""
     match node.type:
         case "text" | "image":
             return [node.content]
@@ -79,13 +74,12 @@ def _parts(node: SyntaxTreeNode) -> list[Any]:
             return [["pre", {}, [node.content]]]
     if node.type == "inline" or node.hidden:
         return _children(node)
-    return [
-        [node.tag, {k: v for k, v in node.attrs.items() if k in ("href", "start")}, _children(node)]
-    ]
+    attributes = {name: value for name, value in node.attrs.items() if name in ("href", "start")}
+    return [[node.tag, attributes, _children(node)]]
 
 
 def _model(context: Context) -> Json:
-    """A line about the model, and the label of the button that fetches one, if there is any."""
+    """Describe the model, with a banner and a download button if there is none yet."""
     models, local = context.models, context.models.local
     line = {"name": models.describe(), "search": context.library.describe()}
     if local and local.status.busy:

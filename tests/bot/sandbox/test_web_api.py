@@ -5,9 +5,9 @@ import pytest
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.sandbox.rates import Rates
 from bot.sandbox.reading import text_of
 from bot.sandbox.server import LocalSlack
+from bot.sandbox.web_api import Rates
 
 DIVIDER = [{"type": "divider"}]
 
@@ -116,8 +116,6 @@ async def test_people_channels_notes_and_reactions(slack, client):
     reaction = {"channel": "CGENERAL", "timestamp": (await post(client))["ts"], "name": "eyes"}
     await client.reactions_add(**reaction)
     assert (await refusal(client.reactions_add(**reaction)))["error"] == "already_reacted"
-    await client.reactions_remove(**reaction)
-    assert (await refusal(client.reactions_remove(**reaction)))["error"] == "no_reaction"
 
 
 async def test_an_upload_is_shared_and_downloads_only_with_the_token(slack, client):
@@ -137,8 +135,6 @@ async def test_an_agent_session_takes_its_title_only_at_creation(slack, client):
     await client.agents_sessions_setStatus(**where, status="processing", title="First")
     await client.agents_sessions_setStatus(**where, status="active", title="Ignored")
     assert slack.workspace.sessions["DALICE:1.0"] == {"title": "First", "status": "active"}
-    await client.agents_sessions_rename(**where, title="Second")
-    assert slack.workspace.sessions["DALICE:1.0"]["title"] == "Second"
     free_text = client.agents_sessions_setStatus(**where, status="Thinking")
     assert (await refusal(free_text))["error"] == "invalid_status"
 

@@ -1,9 +1,10 @@
-"""auth.test, apps.connections.open and users.info."""
+"""Who is who: auth.test, apps.connections.open, users.info and users.list."""
 
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from bot.sandbox.installation import Installation
+from bot.sandbox.methods.conversations import MOST_PER_PAGE, paged
 from bot.sandbox.wire import BOT_ID, BOT_USER_ID, TEAM_ID, Json
 
 
@@ -28,3 +29,10 @@ def describe_user(app: Installation, args: Json) -> Json:
     user = app.workspace.user(args["user"])
     offset = datetime.now(ZoneInfo(user["tz"])).utcoffset() or timedelta()
     return {"user": {**user, "tz_offset": int(offset.total_seconds())}}
+
+
+def everyone(app: Installation, args: Json) -> Json:
+    """List the users, but not those of other organisations."""
+    ours = [user for user in app.workspace.users.values() if user["team_id"] == TEAM_ID]
+    page, paging = paged(ours, args, MOST_PER_PAGE)
+    return {"members": page, **paging}
