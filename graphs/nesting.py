@@ -37,7 +37,7 @@ def nest(name: str, graph: Builder) -> Subgraph:
 
 
 def graphs_in(graph: Subgraph) -> dict[str, Subgraph]:
-    """The graph itself and all that it nests, by namespace."""
+    """Return the graph itself and all that it nests, by namespace."""
     nested = graph.get_subgraphs(recurse=True)
     return {"": graph, **{name: g for name, g in nested if isinstance(g, CompiledStateGraph)}}
 
@@ -69,7 +69,7 @@ async def call_unsaved(subgraph: Subgraph, values: Any) -> dict[str, Any]:
 
 
 async def _left_from_earlier(subgraph: Subgraph, config: RunnableConfig) -> bool:
-    """Whether the subgraph's last checkpoint belongs to an earlier call.
+    """Return True if the subgraph's last checkpoint belongs to an earlier call.
 
     A parent that stopped before the subgraph's first checkpoint still tells it to resume, and
     it would then hand back the answer to the previous question.

@@ -17,9 +17,9 @@ from bot.store.threads import copy_speakers
 from bot.views.history import route
 from graphs.assistant.conversation import Conversation, Outcome
 from graphs.errors import Failure
-from graphs.timeline.account import account_of, summary_of_step
-from graphs.timeline.editing import QUESTION, Field
+from graphs.timeline.fields import QUESTION, Field
 from graphs.timeline.history import departure
+from graphs.timeline.step_text import account_of, summary_of_step
 from graphs.timeline.steps import Step
 
 MOST_THREADS = 100

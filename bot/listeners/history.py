@@ -26,10 +26,10 @@ from graphs.assistant.conversation import Conversation
 from graphs.assistant.narration import narrations
 from graphs.assistant.state import answer_in, this_turn
 from graphs.errors import Failure
-from graphs.timeline.account import prompts_told, raw_state
 from graphs.timeline.breakpoints import Breakpoints, nodes_of, titles_of
-from graphs.timeline.editing import form_of, refusals
+from graphs.timeline.fields import form_of, refusals
 from graphs.timeline.history import departure
+from graphs.timeline.step_text import prompts_told, raw_state
 from graphs.timeline.steps import Step
 
 OUTSIDER = "Only someone in this conversation can open its history."

@@ -15,7 +15,7 @@ from bot.views import notices, pause
 from bot.views.forms import read_form
 from graphs.errors import Failure
 from graphs.events import Choice, Decision
-from graphs.timeline.editing import refusals
+from graphs.timeline.fields import refusals
 
 CHOICES: dict[str, Choice] = {
     "pause.approve": "approve",

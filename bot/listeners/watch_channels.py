@@ -10,7 +10,7 @@ from bot.slack.channels.access import Access
 from bot.slack.channels.reader import ChannelReader
 from graphs.context import Person
 from graphs.errors import Failure
-from graphs.offline.channel_names import MOST_CHANNELS, channels_named
+from graphs.sources.channels.names import MOST_CHANNELS, channels_named
 from graphs.sources.plugin_sources import plugin_sources
 from graphs.text.links import links_in
 

@@ -19,8 +19,7 @@ from bot.store.tables import cursors, listening
 from graphs.errors import Failure
 from graphs.plugins.registry import all_tables, plugin_tables
 from graphs.text.unicode import storable
-from graphs.timeline.copying import put
-from graphs.timeline.points import backwards
+from graphs.timeline.checkpoints import backwards, put
 
 
 async def move_to_postgres(settings: Settings) -> Counter[str]:

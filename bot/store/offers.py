@@ -18,7 +18,7 @@ from bot.domain.turn import Turn
 from bot.store.tables import offers, threads, turns
 from bot.store.threads import in_channel
 from bot.store.turn_records import ACTIVE, UNFINISHED, updating
-from graphs.assistant.correcting import Correction
+from graphs.assistant.corrections import Correction
 from graphs.resources.database import insert_new
 
 _IS_LIVE = and_(UNFINISHED, turns.c.ending.is_(None), turns.c.stopped_by.is_(None))

@@ -16,7 +16,7 @@ from bot.turns.delivery import reply_key
 from bot.turns.lineage import lineage, turns_of
 from graphs.assistant.classify_correction import corrected_question
 from graphs.assistant.conversation import Conversation
-from graphs.assistant.correcting import Correction
+from graphs.assistant.corrections import Correction
 from graphs.assistant.state import this_turn
 from graphs.errors import Failure
 from graphs.models.usage import metered

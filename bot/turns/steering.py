@@ -19,7 +19,7 @@ from bot.store.turn_records import TurnRecord
 from bot.turns.corrections import CorrectionReader
 from bot.views.progress import CHANGING_COURSE
 from graphs.assistant.conversation import STEERED, Conversation
-from graphs.assistant.correcting import Correction
+from graphs.assistant.corrections import Correction
 from graphs.errors import Failure
 from graphs.events import Working
 

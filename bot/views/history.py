@@ -26,9 +26,9 @@ from bot.views.blocks import (
 from bot.views.forms import form_blocks, require_room
 from bot.views.markdown import escape
 from graphs.text.phrases import clipped, shorten
-from graphs.timeline.account import purpose_of, summary_of_step
-from graphs.timeline.editing import form_of
+from graphs.timeline.fields import form_of
 from graphs.timeline.history import Departure
+from graphs.timeline.step_text import purpose_of, summary_of_step
 from graphs.timeline.steps import QUESTION, Step
 
 STEPS_PER_PAGE = 12  # and then on to the question that they answer

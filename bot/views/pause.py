@@ -28,7 +28,7 @@ from bot.views.markdown import escape, inert, literal
 from graphs.events import Decision, Pause
 from graphs.text.phrases import shorten
 from graphs.timeline.breakpoints import Breakpoints
-from graphs.timeline.wording import listed
+from graphs.timeline.state_text import listed
 
 SHOWN_CHARS = 2800
 TEXT_CHARS = 4000

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from itertools import takewhile
-from typing import Any
 
 from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.tools import BaseTool, ToolException
@@ -12,13 +11,20 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from pydantic import ValidationError
 
-from graphs.assistant.approval import corrected, needs_approval, result, review
+from graphs.assistant.approval import (
+    corrected,
+    needs_approval,
+    noted,
+    permit_for,
+    permitted,
+    review,
+)
 from graphs.assistant.evidence import view_of
-from graphs.assistant.permits import noted, permit_for, permitted
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.assistant.state import State, asked_back, open_calls, this_turn
+from graphs.assistant.state import State, asked_back, open_calls, this_turn, tool_result
 from graphs.context import Context
 from graphs.errors import Failure
+from graphs.nesting import Update
 from graphs.sources.channels.reads import channels_read
 from graphs.sources.store import ToolResult
 from graphs.tools.ask_back import ask_back
@@ -30,7 +36,7 @@ TOOL_SECONDS = 120
 RESULT_CHARS = 20_000
 
 
-async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+async def act(state: State, runtime: Runtime[Context]) -> Update:
     """Run one call that needs approval, or all the next ones that do not.
 
     An approved call has a step to itself, so nothing else is repeated while it waits.
@@ -68,7 +74,7 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
     form = convert_to_openai_tool(tools[calls[0]["name"]])["function"].get("parameters", {})
     verdict = review(calls[0], form, context, repeatable=False)
     if verdict.refusal:
-        return {"messages": [result(verdict.call, verdict.refusal, failed=True)]}
+        return {"messages": [tool_result(verdict.call, verdict.refusal, failed=True)]}
     permit = await permit_for([verdict.call], state["messages"], context, verdict.decision)
     outcome = noted(await run(permitted(informed(verdict.call), permit), tools), permit)
     if verdict.edited_by:
@@ -77,10 +83,10 @@ async def act(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
 
 
 async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
-    """A tool's fault becomes its result, for the model to put right or explain."""
+    """Run one tool. A fault becomes its result, for the model to put right or explain."""
     if call["name"] not in tools:
         problem = f"There is no tool called {call['name']}. The tools are {', '.join(tools)}."
-        return result(call, problem, failed=True)
+        return tool_result(call, problem, failed=True)
     is_breakdown = True
     try:
         # Reading a long source takes many model calls, each with a time limit of its own.
@@ -104,7 +110,7 @@ async def run(call: ToolCall, tools: dict[str, BaseTool]) -> ToolMessage:
         text = str(output.text)
         if len(text) > RESULT_CHARS:
             text = f"{text[:RESULT_CHARS]}\n(Cut here: the result has {len(text):,} characters.)"
-        return result(call, text, output.artifact, failed=output.status == "error")
-    return result(
+        return tool_result(call, text, output.artifact, failed=output.status == "error")
+    return tool_result(
         call, problem, ToolResult(breakdowns=[problem]) if is_breakdown else None, failed=True
     )

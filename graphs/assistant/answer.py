@@ -13,11 +13,12 @@ from graphs.assistant.state import State, reply, this_turn, whole_question
 from graphs.check.finish import finish, noting_no_citation
 from graphs.context import Context
 from graphs.events import Answer, CheckSummary, Source
+from graphs.nesting import Update
 from graphs.sources.citations import cited_numbers, with_citations
 from graphs.sources.store import results_in
 
 
-def deliver(answer: Answer, state: State, context: Context) -> dict[str, Any]:
+def deliver(answer: Answer, state: State, context: Context) -> Update:
     """End the turn with the checked answer."""
     messages = state["messages"]
     answer = answer.model_copy(
@@ -49,7 +50,7 @@ def finished(answer: Answer, messages: Sequence[AnyMessage], context: Context) -
 
 
 def _failures(turn: Sequence[AnyMessage], *, has_source: bool) -> list[str]:
-    """A note for each tool that broke down and did not work later in the turn."""
+    """Return a note for each tool that broke down and did not work later in the turn."""
     last = {message.name: message for message in turn if isinstance(message, ToolMessage)}
     outcome = "this answer may be incomplete" if has_source else "this answer has no source"
     return [

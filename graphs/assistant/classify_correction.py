@@ -35,7 +35,7 @@ class Rereading(BaseModel):
 async def corrected_question(
     question: str, message: str, context: Context, waiting: Sequence[str] = ()
 ) -> str | None:
-    """The question as `message` corrects it, or None if it does not.
+    """Return the question as `message` corrects it, or None if it does not.
 
     `waiting` holds what the person has asked between the two.
     """

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage
 from langgraph.runtime import Runtime
@@ -14,6 +13,7 @@ from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
+from graphs.nesting import Update
 from graphs.sources.store import EvidenceStore, bounded, results_in
 
 # Counts keep the cost of loading a thread flat; shares of the context keep its prompt in bounds.
@@ -33,8 +33,8 @@ def is_long(messages: Sequence[AnyMessage], context: Context) -> bool:
     return len(past) > MOST_MESSAGES or (len(past) > 1 and sum(map(size_of, past)) > most)
 
 
-async def condense(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
-    """The messages leave the state, but earlier checkpoints still hold them."""
+async def condense(state: State, runtime: Runtime[Context]) -> Update:
+    """Put a summary in place of the older messages. Earlier checkpoints still hold them."""
     messages, context = state["messages"], runtime.context
     old = messages[: _first_kept(messages, context)]
     if not old:
@@ -51,7 +51,7 @@ async def condense(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
 
 
 def _first_kept(messages: Sequence[AnyMessage], context: Context) -> int:
-    """Always a person's message, so no tool call is parted from its result."""
+    """Return where the kept messages start: at a question, so that no call loses its result."""
     first = end = len(messages) - len(this_turn(messages))
     room = context.models.context_tokens * KEPT_SHARE
     for index in reversed(range(max(1, end - KEPT_MESSAGES), end)):
@@ -63,7 +63,7 @@ def _first_kept(messages: Sequence[AnyMessage], context: Context) -> int:
 
 
 async def _shortened(text: str, question: AnyMessage, context: Context) -> str:
-    """The words themselves while they fit. A turn that needs no model calls none for this."""
+    """Return the text as it is while it fits, and else a model's summary or its two ends."""
     tokens = context.models.context_tokens
     most = min(int(tokens * SUMMARY_SHARE), MOST_SUMMARY_TOKENS)
     if estimate_tokens(text) > most and context.profile.has_model and not requested(question):

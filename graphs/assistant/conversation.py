@@ -16,12 +16,12 @@ from langgraph.errors import GraphDrained
 from langgraph.runtime import RunControl
 from langgraph.types import Command
 
-from graphs.assistant.correcting import Correction, as_settled, corrected_turn, original_id
+from graphs.assistant.corrections import Correction, as_settled, corrected_turn, original_id
+from graphs.assistant.hidden_sources import CANNOT_GO_ON, may_hold_hidden, withholding
 from graphs.assistant.narration import narrations
 from graphs.assistant.outdated import with_changes, with_time
 from graphs.assistant.provenance import queries_in, read_provenance
 from graphs.assistant.state import answer_in, merge, this_turn
-from graphs.assistant.withholding import CANNOT_GO_ON, may_hold_hidden, withholding
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Decision, Event, Pause, Value
@@ -30,13 +30,12 @@ from graphs.nesting import INTERRUPT, Subgraph
 from graphs.sources import audiences, files
 from graphs.sources.store import results_in
 from graphs.timeline import prompts
-from graphs.timeline.account import purpose_of, summary_of_step
 from graphs.timeline.breakpoints import Breakpoints, qualified
-from graphs.timeline.copying import Saver, branch
-from graphs.timeline.editing import form_of
+from graphs.timeline.checkpoints import Point, Saver, branch, latest
+from graphs.timeline.fields import form_of
 from graphs.timeline.history import Departure, History
-from graphs.timeline.points import Point, latest
 from graphs.timeline.stamps import StampingSaver
+from graphs.timeline.step_text import purpose_of, summary_of_step
 from graphs.timeline.steps import Step
 
 MAX_STEPS = 1000  # a backstop; the caps on a turn end a loop long before
@@ -233,7 +232,7 @@ class Conversation:
     async def _corrected(
         self, asked: Sequence[AnyMessage], corrections: Sequence[Correction], may_have_run: bool
     ) -> list[Any]:
-        """The input for a corrected question, whether or not the original got into the thread."""
+        """Return the input for a corrected question, even if the original was never stored."""
         turn = this_turn(await self.messages())
         if asked and not (turn and original_id(str(turn[0].id)) == asked[-1].id):
             return [*asked[:-1], *corrected_turn(asked[-1:], corrections, self.context)]
@@ -244,7 +243,7 @@ class Conversation:
         ]
 
     async def _is_corrected(self, key: str) -> bool:
-        """Whether the run with this key has changed course before."""
+        """Return True if the run with this key has changed course before."""
         last = await self._saver.aget_tuple(self.config)
         run = str(last.metadata.get("run_id", "")) if last else ""
         return run != key and original_id(run) == key
@@ -287,7 +286,7 @@ class Conversation:
         return (answer_in(messages[-1]) if messages else None) or await self._standing()
 
     async def _standing(self) -> Outcome:
-        """The breakpoint at which a run rests, or the answer that it had already given."""
+        """Return the breakpoint at which a run rests, or the answer that it had already given."""
         history = self.history
         if step := await history.pending():
             return PausedRun(pause=await _pause_before(step, history), point=step.start)
@@ -343,7 +342,7 @@ async def _pause_before(step: Step, history: History) -> Pause:
 
 
 def _noting(outcome: Outcome, repeats_work: bool) -> Outcome:
-    """A pause carries `repeats_work` over to the run that answers it."""
+    """Note `repeats_work` on a pause, for the run that answers it."""
     if isinstance(outcome, PausedRun):
         return outcome.model_copy(update={"repeats_work": repeats_work})
     return outcome

@@ -1,4 +1,4 @@
-"""The numbers that the assistant's prompt gives to a thread's evidence."""
+"""The evidence that the assistant's prompt shows, and the numbers that it gives to it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage
 
-from graphs.assistant.state import this_turn
+from graphs.assistant.extras import extras_of
+from graphs.assistant.state import this_turn, whole_question
 from graphs.context import Context
-from graphs.events import Answer
+from graphs.events import Answer, Found, Searching, emit
 from graphs.evidence import Passage
 from graphs.sources.budget import (
     MAX_PASSAGES,
@@ -20,11 +21,14 @@ from graphs.sources.budget import (
 )
 from graphs.sources.files import EARLIER
 from graphs.sources.passages import FILE, address_of, distinct, key_of, without
+from graphs.sources.search import strong_matches
 from graphs.sources.store import EvidenceStore, results_in
 from graphs.sources.supplied import read_in_part
 from graphs.text.links import links_in
 from graphs.tools.channels import read_channel
 from graphs.tools.read_source import ThreadView
+
+NO_ROOM = "I had no room for all of those messages. Ask about one channel at a time."
 
 
 class Added(NamedTuple):
@@ -37,7 +41,7 @@ class Added(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Numbering:
+class SourceNumbers:
     earlier: list[Passage]  # shown with the question
     results: list[Added]  # one for each later message of the turn
 
@@ -51,12 +55,12 @@ def has_images(messages: Sequence[AnyMessage]) -> bool:
 
 
 def citable(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
-    """The passages that the prompt numbers: those from before the turn, then the turn's own."""
+    """Return the passages that the prompt numbers: the earlier ones, then this turn's."""
     return numbering(messages, context).passages
 
 
-def numbering(messages: Sequence[AnyMessage], context: Context) -> Numbering:
-    """Each passage gets one number, for as long as there is room."""
+def numbering(messages: Sequence[AnyMessage], context: Context) -> SourceNumbers:
+    """Give each passage one number, for as long as there is room."""
     turn, budget = this_turn(messages), budget_for("standard", context)
     edits = [
         shortened(passage, budget.found.tokens)
@@ -75,7 +79,7 @@ def numbering(messages: Sequence[AnyMessage], context: Context) -> Numbering:
         results.append(Added(len(numbers) + 1, new, repeated, len(new + repeated) < len(found)))
         numbers |= {key_of(passage): n for n, passage in enumerate(new, len(numbers) + 1)}
         room = left_after(new, room)
-    return Numbering(earlier, results)
+    return SourceNumbers(earlier, results)
 
 
 def view_of(messages: Sequence[AnyMessage], context: Context) -> ThreadView:
@@ -89,14 +93,14 @@ def view_of(messages: Sequence[AnyMessage], context: Context) -> ThreadView:
 
 
 def reading_notes(turn: Sequence[AnyMessage], answer: Answer) -> list[str]:
-    """A note for each source that the answer cites though the turn read only part of it."""
+    """Return a note for each source that the answer cites though the turn read only part of it."""
     cited = {address_of(passage) for claim in answer.claims for passage in claim.passages}
     in_part = cited.intersection(results_in(turn).read_in_part)
     return [read_in_part(one) for one in sorted(in_part.difference(results_in(turn).read_whole))]
 
 
 def without_unused_queries(turn: Sequence[AnyMessage], answer: Answer) -> list[AnyMessage]:
-    """The turn without the table queries that the answer does not rest on, as after a correction.
+    """Return the turn without the table queries that the answer does not rest on.
 
     Nothing corrected the last one, so it stays if none is cited or it made a chart or a file.
     """
@@ -109,17 +113,17 @@ def without_unused_queries(turn: Sequence[AnyMessage], answer: Answer) -> list[A
 
 
 def room_notes(messages: Sequence[AnyMessage], context: Context) -> list[str]:
-    """Each reading of a channel fits the prompt by itself, but several together may not."""
+    """Return a note if several readings of channels did not fit the prompt together."""
     results = this_turn(messages)[1:]
     if not any(message.name == read_channel.name for message in results):
         return []
     added = zip(results, numbering(messages, context).results, strict=True)
     is_cut = any(each.left_out and message.name == read_channel.name for message, each in added)
-    return ["I had no room for all of those messages. Ask about one channel at a time."] * is_cut
+    return [NO_ROOM] if is_cut else []
 
 
 def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
-    """The thread's files, what it cited, the best of what else it found, and the matches."""
+    """Return the thread's files, what it cited, the best of what else it found, and the matches."""
     if not context.profile.is_capable:  # a small model cites badly, so it hands over instead
         return []
     turn, room = this_turn(messages), budget_for("standard", context).found
@@ -134,3 +138,19 @@ def _earlier(messages: Sequence[AnyMessage], context: Context) -> list[Passage]:
 
 def _read_files(messages: Sequence[AnyMessage]) -> list[dict[str, Any]]:
     return [file for file in results_in(messages).files if not file.get("unseen")]
+
+
+async def with_matches(messages: Sequence[AnyMessage], context: Context) -> AnyMessage:
+    """Return the last message with the passages of the index that very likely answer it.
+
+    The matches are stored on it, so that the guards on audiences and on the web know of them.
+    """
+    asked, query, matches = messages[-1], whole_question(messages), []
+    if context.profile.is_capable and "search" not in context.settings.approve_tools:
+        matches = await strong_matches(query, context)
+    if matches:
+        emit(Searching(queries=[query]))
+        emit(Found.among(matches))
+    if matches == extras_of(asked).get("matches", []):  # a question may be run again
+        return asked
+    return asked.model_copy(update={"additional_kwargs": extras_of(asked) | {"matches": matches}})

@@ -41,7 +41,7 @@ class Extras(TypedDict, total=False):
     passages: list[Passage]
     outlines: list[str]  # the headings of each file that is too long to show whole
     read_in_part: list[str]  # the addresses of those files
-    matches: list[Passage]  # see `graphs.assistant.first_search`
+    matches: list[Passage]  # see `graphs.assistant.evidence`
     is_chosen: bool  # the asker pressed a reading's button, so the words are a model's
     without_files: bool  # no file of the thread may answer it
     outdated: list[str]  # the keys of earlier passages that their documents no longer hold

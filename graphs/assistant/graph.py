@@ -7,8 +7,8 @@ from langgraph.runtime import Runtime, get_runtime
 
 from graphs.assistant.act import act
 from graphs.assistant.answer import deliver
-from graphs.assistant.checking import check_input
 from graphs.assistant.condense import condense, is_long
+from graphs.assistant.drafts import check_input
 from graphs.assistant.extras import extras_of
 from graphs.assistant.handoff import handoff
 from graphs.assistant.specialists import SPECIALISTS, VARIANTS, node_for

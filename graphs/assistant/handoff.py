@@ -12,31 +12,31 @@ from langgraph.runtime import Runtime
 from pydantic import BaseModel, ValidationError
 
 from graphs.assistant.answer import last_message
-from graphs.assistant.approval import Approval, corrected, needs_approval, result, review
-from graphs.assistant.correcting import original_id
+from graphs.assistant.approval import Approval, corrected, needs_approval, review
+from graphs.assistant.corrections import original_id
 from graphs.assistant.extras import extras_of
 from graphs.assistant.prompts import as_text
 from graphs.assistant.specialists import SPECIALISTS, node_for, specialists
-from graphs.assistant.state import State, open_calls, this_turn, whole_question
+from graphs.assistant.state import State, open_calls, this_turn, tool_result, whole_question
 from graphs.check.finish import finish
 from graphs.context import Context
 from graphs.events import Answer
-from graphs.nesting import Subgraph, call, values_under_way
+from graphs.nesting import Subgraph, Update, call, values_under_way
 from graphs.sources.citations import without_citations
 from graphs.sources.store import EvidenceStore, ToolResult, bounded, results_in
 from graphs.specialist import Specialist
-from graphs.timeline.editing import reworded
+from graphs.timeline.fields import reworded
 
 ANSWERED = "This is posted above your reply, so answer only the rest of the message:\n"
 _NEED_NO_WORDS = {"remember", "forget", "send_as_file"}  # a note or a file shows what they did
 
 
 class Node(Protocol):
-    async def __call__(self, state: State, runtime: Runtime[Context]) -> dict[str, Any]: ...
+    async def __call__(self, state: State, runtime: Runtime[Context]) -> Update: ...
 
 
 def as_tool(specialist: Specialist) -> dict[str, Any]:
-    """How the model sees a specialist. It is built once and shared, so do not change it."""
+    """Return the tool by which the model calls a specialist. It is shared, so do not change it."""
     return _tool_schema(specialist.name, specialist.description, specialist.arguments)
 
 
@@ -51,12 +51,12 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
     subgraph = subgraphs[specialist.name]  # LangGraph finds a node's subgraph among its variables
     form = as_tool(specialist)["function"]["parameters"]
 
-    async def node(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+    async def node(state: State, runtime: Runtime[Context]) -> Update:
         messages, turn = state["messages"], this_turn(state["messages"])
         request = open_calls(messages)[0]
         if request["name"] not in specialists(runtime.context.settings):
             problem = f"The {specialist.name} is switched off here."
-            return {"messages": [result(request, problem, failed=True)]}
+            return {"messages": [tool_result(request, problem, failed=True)]}
         # A stored run may stand in a specialist's node with a question that its variant takes.
         chosen = node_for(request["name"], turn[0])
         graph = subgraph if chosen == specialist.name else subgraphs[chosen]
@@ -65,7 +65,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             verdict = await _review(request, form, graph, runtime.context)
         proposed, request = request["args"].get("question", ""), verdict.call
         if verdict.refusal:
-            return {"messages": [result(request, verdict.refusal, failed=True)]}
+            return {"messages": [tool_result(request, verdict.refusal, failed=True)]}
         at_card = _as_edited(turn, proposed, request["args"].get("question", ""), verdict.edited_by)
         try:
             arguments = specialist.arguments.model_validate(request["args"])
@@ -99,7 +99,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             return {
                 "messages": [
                     *edits,
-                    result(request, ANSWERED + without_citations(answer.text), held),
+                    tool_result(request, ANSWERED + without_citations(answer.text), held),
                 ]
             }
 
@@ -109,7 +109,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
             last_message, finish(noted, before), messages, runtime.context
         )
         tables = (f"It can be queried as {file['name']}: {file['layout']}" for file in found.files)
-        done = result(request, " ".join(["Done. Its answer follows.", *tables]), found)
+        done = tool_result(request, " ".join(["Done. Its answer follows.", *tables]), found)
         return {"messages": [*edits, done, last]}
 
     return node
@@ -118,7 +118,7 @@ def handoff(specialist: Specialist, subgraphs: Mapping[str, Subgraph]) -> Node:
 async def _review(
     request: ToolCall, form: dict[str, Any], graph: Subgraph, context: Context
 ) -> Approval:
-    """A fork from inside the specialist is approved anew, for the question that stands there."""
+    """Ask for approval. A fork from inside the specialist shows the question that runs there."""
     shown = request
     if running := (await values_under_way(graph)).get("question"):
         shown = {**request, "args": {**request["args"], "question": running}}
@@ -127,14 +127,14 @@ async def _review(
 
 
 def _has_other_requests(turn: Sequence[AnyMessage]) -> bool:
-    """Whether a call that came with this handoff is still to run, or to be answered from."""
+    """Return True if another call of this request is still to run, or to be answered from."""
     calls = next(m for m in reversed(turn) if isinstance(m, AIMessage)).tool_calls
     settled = _NEED_NO_WORDS | {specialist.name for specialist in SPECIALISTS}
     return len(open_calls(turn)) > 1 or any(call["name"] not in settled for call in calls)
 
 
 def _as_edited(turn: Sequence[AnyMessage], before: str, after: str, by: str) -> list[AnyMessage]:
-    """If a person changed the specialist's question, the thread must say so too.
+    """Return the thread's question reworded, if a person changed the specialist's.
 
     A message that asked for more than this keeps its words, or the rest would be lost.
     """

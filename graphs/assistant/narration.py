@@ -19,7 +19,7 @@ from graphs.check import narration as check
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.sources.store import results_in
 from graphs.text.phrases import counted, shorten
-from graphs.timeline.wording import without_markup
+from graphs.timeline.state_text import without_markup
 
 ARGUMENT_CHARS = 120
 

@@ -25,7 +25,7 @@ _MOST_CHARS = 4000  # of the passage that takes an outdated one's place
 
 
 def with_time(question: AnyMessage, context: Context) -> AnyMessage:
-    """The question with the time by which later turns date the web pages that it leads to."""
+    """Return the question with its time, by which later turns date the pages that it read."""
     now = context.now.astimezone(ZoneInfo(context.asker.timezone))
     extras = extras_of(question) | {"asked_at": f"{now.day} {now:%b %Y at %H:%M %Z}"}
     return question.model_copy(update={"additional_kwargs": extras})
@@ -34,7 +34,7 @@ def with_time(question: AnyMessage, context: Context) -> AnyMessage:
 async def with_changes(
     question: AnyMessage, earlier: Sequence[AnyMessage], context: Context
 ) -> AnyMessage:
-    """The question, with the keys of the thread's outdated passages and what stands there now."""
+    """Return the question with the keys of outdated passages, and the text that replaced them."""
     library, cited = context.library, cited_lately(earlier)
     carried = [
         passage
@@ -88,5 +88,5 @@ def _note(old: Passage, *, is_there: bool) -> str:
 
 
 def _words(passage: Passage) -> str:
-    """A carried passage may have been cut short."""
+    """Return the text with single spaces, and without the ellipsis of one that was cut short."""
     return " ".join(passage["text"].split()).removesuffix("…")

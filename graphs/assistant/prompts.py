@@ -24,7 +24,7 @@ from graphs.sources.citations import numbered, without_citations
 from graphs.sources.files import EARLIER
 from graphs.sources.store import results_in
 from graphs.sources.summary import show_notes
-from graphs.timeline.editing import CORRECTED
+from graphs.timeline.fields import CORRECTED
 from graphs.tools.arithmetic import in_text
 
 # Every call pays for these words. What varies goes with the question, so a server can cache them.
@@ -111,7 +111,7 @@ def prompt(
 
 
 def transcript(messages: Sequence[AnyMessage]) -> str:
-    """What people and the bot said, without the tool calls between."""
+    """Return what people and the bot said, without the tool calls between."""
     return "\n".join(
         _named(message)
         if isinstance(message, HumanMessage)
@@ -122,19 +122,19 @@ def transcript(messages: Sequence[AnyMessage]) -> str:
 
 
 def as_text(messages: Sequence[AnyMessage], context: Context) -> str:
-    """The end of the conversation, for a specialist."""
+    """Return the end of the conversation, for a specialist."""
     return transcript(messages)[-context.profile.history_chars :]
 
 
 def size_of(message: AnyMessage) -> int:
-    """The tokens that a past message takes in the prompt."""
+    """Return the tokens that a past message takes in the prompt."""
     if isinstance(message, ToolMessage):
         return estimate_tokens(message.text[:OLD_RESULT_CHARS])
     return estimate_tokens(message.text + str(getattr(message, "tool_calls", "")))
 
 
 def _in_runs(numbers: list[int]) -> str:
-    """Such as "[2], [5] to [9]"."""
+    """Return the numbers as ranges, such as "[2], [5] to [9]"."""
     held = set(numbers)
     firsts = sorted(n for n in held if n - 1 not in held)
     lasts = sorted(n for n in held if n + 1 not in held)
@@ -143,7 +143,7 @@ def _in_runs(numbers: list[int]) -> str:
 
 
 def _recent(past: Sequence[AnyMessage], tokens: int) -> Sequence[AnyMessage]:
-    """The latest whole turns within `tokens`, so that no tool call loses its result."""
+    """Return the latest whole turns within `tokens`, so that no tool call loses its result."""
     start = len(past)
     for index in reversed(range(len(past))):
         if (tokens := tokens - size_of(past[index])) < 0:

@@ -13,9 +13,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import StateSnapshot
 
 from graphs.assistant.extras import extras_of
+from graphs.assistant.hidden_sources import WITHHELD
 from graphs.assistant.specialists import SPECIALISTS
 from graphs.assistant.state import is_by, question, writer_of
-from graphs.assistant.withholding import WITHHELD
 from graphs.context import Context, Person, Provenance
 from graphs.evidence import PUBLIC
 from graphs.nesting import Subgraph
@@ -97,12 +97,15 @@ def _values_within(state: StateSnapshot) -> Iterator[Any]:
 
 
 def _brief(message: AnyMessage) -> Any:
-    """Dig deeper asks in a model's words, and "Check this" in a colleague's."""
+    """Return the flags of a question that a button or a watch asked, in nobody's own words."""
     return extras_of(message).get("handoff", {}).get("brief", {})
 
 
 def _may_know_memories(messages: Sequence[AnyMessage]) -> bool:
-    """A handoff goes past the assistant, and research shows memories only to its writer."""
+    """Return True if a model that writes queries may have seen remembered facts.
+
+    A handoff goes past the assistant, and research shows them only to its writer.
+    """
     questions = [message for message in messages if isinstance(message, HumanMessage)]
     has_written = any(not _brief(message).get("watch") for message in questions[:-1])
     return has_written or any("handoff" not in extras_of(message) for message in questions)

@@ -14,13 +14,13 @@ VARIANTS = [each for each in _BUILT_IN if each.variant_of]
 
 
 def specialists(settings: GraphSettings) -> dict[str, Specialist]:
-    """Those that are switched on, by name."""
+    """Return the specialists that are switched on, by name."""
     off = switched_off(settings)
     return {each.name: each for each in SPECIALISTS if each.name not in off}
 
 
 def default_specialist(settings: GraphSettings) -> str:
-    """The name of the one that takes questions of fact. A later one replaces an earlier one."""
+    """Return the name of the last specialist that offers to take questions of fact."""
     defaults = [name for name, each in specialists(settings).items() if each.is_default]
     return defaults[-1] if defaults else ""
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Annotated, Any, NotRequired, Unpack, cast
+from uuid import uuid4
 
 from langchain_core.messages import (
     AIMessage,
@@ -19,6 +20,7 @@ from graphs.assistant.extras import Extras, extras_of
 from graphs.check.graph import CheckState
 from graphs.context import Person
 from graphs.events import Answer
+from graphs.sources.store import ToolResult
 
 CLOSED = "(Stopped or dropped before it was answered. Do not act on it unless asked again.)"
 
@@ -32,7 +34,7 @@ def merge(messages: list[AnyMessage], writes: Sequence[Any]) -> list[AnyMessage]
 
 
 def _without_needless_removals(messages: list[AnyMessage], write: list[Any]) -> list[Any]:
-    """A stopped step's message shows in the state, but the next run drops it.
+    """Drop removals of messages that are not there, such as a stopped step's.
 
     Removing it then would raise, at this and every later reading of the thread.
     """
@@ -49,7 +51,7 @@ class State(CheckState):
 
 
 def question(key: str, text: str, **extras: Unpack[Extras]) -> HumanMessage:
-    """A person's message. Extras that are empty are left out."""
+    """Return a person's message. Extras that are empty are left out."""
     facts = {name: value for name, value in extras.items() if value}
     return HumanMessage(text, id=key, additional_kwargs=facts)
 
@@ -60,16 +62,29 @@ def writer_of(message: AnyMessage) -> Person:
 
 
 def is_by(message: AnyMessage, person: Person) -> bool:
-    """People can share a name, so it counts only for a message that was stored without an id."""
+    """Return True if the person wrote it. Names count only where no id was stored."""
     writer = writer_of(message)
     return writer.id == person.id if writer.id else writer.name in (person.name, "")
 
 
 def reply(answer: Answer, key: str) -> AIMessage:
-    """The message that ends a turn. Its content is the answer's text."""
+    """Return the message that ends a turn. Its content is the answer's text."""
     details = answer.stored()
     del details["text"]
     return AIMessage(answer.text, id=key, additional_kwargs={"answer": details})
+
+
+def tool_result(
+    call: ToolCall, text: str, artifact: Any = None, *, failed: bool = False
+) -> ToolMessage:
+    return ToolMessage(
+        text,
+        id=str(uuid4()),
+        name=call["name"],
+        tool_call_id=call["id"],
+        artifact=artifact.stored() if isinstance(artifact, ToolResult) else artifact,
+        status="error" if failed else "success",
+    )
 
 
 def answer_in(message: AnyMessage) -> Answer | None:
@@ -78,25 +93,25 @@ def answer_in(message: AnyMessage) -> Answer | None:
 
 
 def this_turn(messages: Sequence[AnyMessage]) -> Sequence[AnyMessage]:
-    """The latest question and all that has followed it."""
+    """Return the latest question and all that has followed it."""
     asked = (i for i in reversed(range(len(messages))) if isinstance(messages[i], HumanMessage))
     return messages[next(asked, 0) :]
 
 
 def asked_back(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """The turn before this one, if it ended by asking which reading was meant."""
+    """Return the turn before this one, if it ended by asking which reading was meant."""
     earlier = messages[: len(messages) - len(this_turn(messages))]
     answer = extras_of(earlier[-1]).get("answer", {}) if earlier else {}
     return list(this_turn(earlier)) if answer.get("outcome") == "asks_back" else []
 
 
 def whole_question(messages: Sequence[AnyMessage]) -> str:
-    """The latest question, after the one that it makes clear if it is the reply to asking back."""
+    """Return the latest question. If it answers asking back, the original comes before it."""
     return " ".join(m.text for m in [*asked_back(messages)[:1], *this_turn(messages)[:1]])
 
 
 def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
-    """This turn's tool calls that have no result yet."""
+    """Return this turn's tool calls that have no result yet."""
     closed = set()
     for message in reversed(messages):
         if not isinstance(message, ToolMessage):

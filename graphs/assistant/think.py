@@ -9,12 +9,11 @@ from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.runtime import Runtime
 
 from graphs.assistant.answer import finished, last_message
-from graphs.assistant.checking import has_sources, needs_check
-from graphs.assistant.correcting import original_id
-from graphs.assistant.evidence import citable, has_images
+from graphs.assistant.corrections import original_id
+from graphs.assistant.drafts import has_sources, needs_check
+from graphs.assistant.evidence import citable, has_images, with_matches
 from graphs.assistant.exports import only_sends_last
 from graphs.assistant.extras import extras_of
-from graphs.assistant.first_search import with_matches
 from graphs.assistant.handoff import as_tool
 from graphs.assistant.prompts import prompt
 from graphs.assistant.specialists import default_specialist, specialists
@@ -24,6 +23,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer, Drafting, Reflecting, Writing, emit
 from graphs.models import ModelError
+from graphs.nesting import Update
 from graphs.offline import triage
 from graphs.offline.quotes import quote_best
 from graphs.offline.shortcuts import (
@@ -47,7 +47,7 @@ Step = AIMessage | Answer | WorkedOut | None
 """Tool calls, an answer, a draft to check, or nothing to add to the answers that the turn holds."""
 
 
-async def think(state: State, runtime: Runtime[Context]) -> dict[str, Any]:
+async def think(state: State, runtime: Runtime[Context]) -> Update:
     messages, context = state["messages"], runtime.context
     asked = stored = this_turn(messages)[0]
     is_first = asked is messages[-1]

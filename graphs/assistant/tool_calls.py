@@ -33,7 +33,7 @@ def prepared(calls: list[ToolCall], passages: Sequence[Passage]) -> list[ToolCal
 
 
 def _with_links(value: Any, passages: Sequence[Passage]) -> Any:
-    """A source's number means nothing outside the prompt, so its name and link stand for it."""
+    """Replace each citation by its source's name and link, since numbers mean nothing to a tool."""
 
     def links(run: str) -> str:
         named = (_reference(passages[n - 1], value) for n in cited_numbers(run, len(passages)))

@@ -20,7 +20,7 @@ def _revised(given: Values, result: Values) -> str:
     if not verdicts.has_changes:
         return f"Changed nothing. {verdicts.failure}".strip()
     lines = [f"Corrected “{old}” to “{new}”" for new, old in verdicts.corrected.items()]
-    removed = [f"Removed {counted(verdicts.removed, 'statement')}."] * bool(verdicts.removed)
+    removed = [f"Removed {counted(verdicts.removed, 'statement')}."] if verdicts.removed else []
     return "\n".join([*lines[:MOST_LISTED], *removed])
 
 

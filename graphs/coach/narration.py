@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.text.phrases import counted
-from graphs.timeline.wording import without_markup
+from graphs.timeline.state_text import without_markup
 
 _AGENTS = {"data": "your training data", "planner": "the planner", "chat": "a reply in words"}
 

@@ -10,8 +10,8 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
-from graphs.offline.channel_names import may_name_channel
 from graphs.reading.sheets.cells import folded
+from graphs.sources.channels.names import may_name_channel
 from graphs.sources.memory import DIGEST_FACTS, Fact, closest, listed
 from graphs.sources.store import results_in
 from graphs.specialist import Specialist

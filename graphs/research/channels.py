@@ -7,8 +7,7 @@ from pydantic import BaseModel
 
 from graphs.context import Context
 from graphs.errors import Failure
-from graphs.offline.channel_names import MOST_CHANNELS
-from graphs.research.state import ChannelLookup, Result
+from graphs.research.state import ChannelLookup, LookupResult
 from graphs.sources.budget import TokenBudget
 from graphs.sources.channels.evidence import (
     SEARCH_DAYS,
@@ -17,6 +16,7 @@ from graphs.sources.channels.evidence import (
     read_span,
     span_between,
 )
+from graphs.sources.channels.names import MOST_CHANNELS
 
 ANY = "*"
 """In a plan, in place of names: whichever channels are likeliest."""
@@ -38,7 +38,7 @@ class Choice(BaseModel):
 async def lookups_for(
     names: Sequence[str], question: str, context: Context, since: str = "", until: str = ""
 ) -> list[ChannelLookup]:
-    """What to read for a question. A date that makes no sense gives way to the usual span."""
+    """Return a lookup for each channel. A date that makes no sense gives way to the usual span."""
     if not names or context.channels is None:
         return []
     try:
@@ -53,9 +53,9 @@ async def lookups_for(
     ]
 
 
-async def read(lookup: ChannelLookup, room: TokenBudget, context: Context) -> Result:
+async def read(lookup: ChannelLookup, room: TokenBudget, context: Context) -> LookupResult:
     span = TimeSpan(lookup["since"], lookup["until"])
-    result = Result(passages=[], suggestions=[], problems=[], failed=False, opened=True)
+    result = LookupResult(passages=[], suggestions=[], problems=[], failed=False, opened=True)
     try:
         reading = await read_span(lookup["name"], span, lookup["look_for"], room, context)
     except Failure as failure:

@@ -28,7 +28,7 @@ class _Statement(NamedTuple):
 
 
 def disagreements(answer: Answer, passages: Sequence[Passage]) -> list[str]:
-    """A note for each figure in the answer that another source gives differently."""
+    """Return a note for each figure in the answer that another source gives differently."""
     stated = [one for passage in passages for one in _statements(passage)]
     notes: dict[frozenset[str], str] = {}
     for claim in answer.claims:
@@ -51,7 +51,7 @@ def _statements(passage: Passage) -> list[_Statement]:
 
 
 def _disputed(ours: _Statement, theirs: _Statement) -> Figure | None:
-    """Our figure, if the sentences are about the same subject and differ only in it."""
+    """Return our figure, if the sentences are about the same subject and differ only in it."""
     shared = ours.words & theirs.words
     if (
         ours.passage["url"] == theirs.passage["url"]
@@ -74,7 +74,7 @@ def _agree(one: Figure, other: Figure) -> bool:
 
 
 def _have_one_subject(ours: _Statement, theirs: _Statement) -> bool:
-    """On two pages, "It opened in 1990" is about two things, and so is "The agreement ends"."""
+    """Return True if both are about one thing, as "It opened in 1990" on two pages is not."""
     if _names_its_subject(ours) or _names_its_subject(theirs):
         return True
     one, other = sorted((_topic(ours.passage), _topic(theirs.passage)), key=len)
@@ -87,7 +87,10 @@ def _names_its_subject(statement: _Statement) -> bool:
 
 
 def _topic(passage: Passage) -> set[str]:
-    """The words of a source's title. A file's title is only its name, so its heading is added."""
+    """Return the words of a source's title.
+
+    A file's title is only its name, so its heading is added.
+    """
     if passage["origin"] != "file":
         return set(words_in(subject(passage)))
     heading = passage.get("section", "").partition(SEPARATOR)[0]

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphs.context import Context
 from graphs.evidence import Passage
-from graphs.research.state import LINKS, Result, State, effort_of
+from graphs.research.state import LINKS, LookupResult, State, effort_of
 from graphs.sources.budget import (
     MAX_PASSAGES,
     TokenBudget,
@@ -29,15 +29,15 @@ _DIGGING = 1.5  # times the room, to hold the old and the new
 
 
 def evidence_so_far(state: Mapping[str, Any]) -> list[Passage]:
-    """What an unfinished run holds, with the results of a round that it has not yet gathered."""
+    """Return an unfinished run's passages, with those of a round that it has not gathered."""
     found = (result["passages"] for result in (state.get("found") or {}).values())
     return distinct([*state.get("passages", []), *interleave(found)])[:MAX_PASSAGES]
 
 
 def merge(
-    state: State, found: dict[str, Result], results: ToolResult, context: Context
+    state: State, found: dict[str, LookupResult], results: ToolResult, context: Context
 ) -> list[Passage]:
-    """The evidence after a round. When room is short, it goes to these in turn:
+    """Return the evidence after a round. When room is short, it goes to these in turn:
 
     1. what a person edited, sources read whole, and what section notes rest on;
     2. what reflection kept, or an earlier answer cited;
@@ -87,5 +87,5 @@ def merge(
     )
 
 
-def _edits(found: dict[str, Result]) -> list[Passage]:
+def _edits(found: dict[str, LookupResult]) -> list[Passage]:
     return [p for result in found.values() for p in result["passages"] if "edited_by" in p]

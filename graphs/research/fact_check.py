@@ -34,7 +34,7 @@ def build(nest: Nest = nest) -> Builder:
 
 
 async def plan(state: State, runtime: Runtime[Context]) -> Update:
-    """A channel that the message names is part of a claim, and no request to read it."""
+    """Plan as research does, but read no channel: one that the message names is part of a claim."""
     fresh = start(state, runtime.context)
     return fresh | await first_round(updated(state, fresh), runtime.context, reads_channels=False)
 

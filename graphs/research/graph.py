@@ -17,7 +17,7 @@ from graphs.research.narration import NARRATION
 from graphs.research.plan import approve_plan, plan
 from graphs.research.reflect import offer_more, reflect
 from graphs.research.search import permit, round_of, search, searches
-from graphs.research.state import Lookup, Request, State
+from graphs.research.state import Lookup, ResearchBrief, State
 from graphs.research.write import quote, write
 from graphs.settings.research import Effort
 from graphs.sources.approval import permit_if_free
@@ -45,7 +45,9 @@ def build(
     Three more nodes only ask a person, on the way to a search: `approve_plan` and `offer_more` in
     deep research, and `permit` if a round needs approval or would send private words to the web.
     """
-    graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
+    graph = StateGraph(
+        State, context_schema=Context, input_schema=ResearchBrief, output_schema=Report
+    )
     graph.add_node("plan", plan)
     graph.add_node(search, input_schema=Lookup)
     graph.add_node("reflect", reflect)

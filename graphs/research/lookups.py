@@ -7,7 +7,7 @@ from graphs.events import Found, Searching, Working, emit
 from graphs.evidence import SEPARATOR
 from graphs.models import ModelError
 from graphs.research import channels, prompts
-from graphs.research.state import LINKS, Lookup, Opening, Result
+from graphs.research.state import LINKS, Lookup, LookupResult, Opening
 from graphs.sources.budget import MAX_PASSAGES, Budget, TokenBudget, budget_for, fits, left_after
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import Within
@@ -20,8 +20,8 @@ from graphs.text.links import without_links
 from graphs.text.queries import as_asked
 
 
-async def look_up(lookup: Lookup, context: Context) -> dict[str, Result]:
-    """The result, under its key in `found`."""
+async def look_up(lookup: Lookup, context: Context) -> dict[str, LookupResult]:
+    """Do one lookup, and return its result under its key in `found`."""
     context = context.with_permit(lookup.get("permit"))
     query, budget = lookup["query"], budget_for(lookup.get("effort", "standard"), context)
     room = budget.found.scaled(lookup.get("share", 1))
@@ -55,7 +55,7 @@ def key_for(opening: Opening) -> str:
     return f"{label_of(opening)} ({opening['address']})"  # two sources may share a title
 
 
-async def _read(lookup: Lookup, budget: Budget, context: Context) -> Result:
+async def _read(lookup: Lookup, budget: Budget, context: Context) -> LookupResult:
     """Read what was supplied: whole, or section by section, or else only its best matches."""
     addresses, question = lookup["links"], lookup["query"]
     are_files = all(address.startswith(FILE) for address in addresses)
@@ -103,7 +103,7 @@ def _is_without_web(findings: Findings, scope: str, context: Context) -> bool:
     return wanted_web and only_documents and bool(findings.problems)
 
 
-async def _open(opening: Opening, wanted: str, room: TokenBudget, context: Context) -> Result:
+async def _open(opening: Opening, wanted: str, room: TokenBudget, context: Context) -> LookupResult:
     emit(Working(label="Reading", detail=opening["title"]))
     findings = await open_source(opening["address"], context, opening["section"])
     if not (findings.passages or findings.failed):  # the model guessed at a heading
@@ -114,8 +114,8 @@ async def _open(opening: Opening, wanted: str, room: TokenBudget, context: Conte
     return {**_result(findings), "passages": passages, "opened": True}
 
 
-def _result(findings: Findings) -> Result:
-    return Result(
+def _result(findings: Findings) -> LookupResult:
+    return LookupResult(
         passages=findings.passages,
         suggestions=[suggestion.stored() for suggestion in findings.suggestions],
         problems=list(findings.problems),

@@ -12,7 +12,6 @@ from graphs.errors import Failure
 from graphs.events import Answer, Pause, ask_person
 from graphs.models import Models
 from graphs.nesting import Update
-from graphs.offline.channel_names import MOST_CHANNELS, channels_named
 from graphs.research import researcher
 from graphs.research.channels import lookups_for
 from graphs.research.search import searches
@@ -20,6 +19,7 @@ from graphs.research.state import State, effort_of, limits, no_round, updated
 from graphs.settings.research import EFFORTS
 from graphs.sources.approval import TOOLS
 from graphs.sources.budget import budget_for
+from graphs.sources.channels.names import MOST_CHANNELS, channels_named
 from graphs.sources.index.scope import Within
 from graphs.sources.passages import FILE, key_of
 from graphs.sources.search import Scope, documents_within

@@ -13,8 +13,8 @@ from graphs.research.lookups import key_for, label_of
 from graphs.research.prompts import Reflection
 from graphs.research.search import finished_round, gather, is_down
 from graphs.research.state import (
+    LookupResult,
     Opening,
-    Result,
     State,
     adding,
     effort_of,
@@ -42,7 +42,7 @@ async def reflect(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def after_round(
-    state: State, found: dict[str, Result], context: Context, *, writer: Writer | None
+    state: State, found: dict[str, LookupResult], context: Context, *, writer: Writer | None
 ) -> Update:
     """Gather the round and look for a gap. Meanwhile `writer` drafts, in case there is none."""
     gathered = await gather(state, found, context)
@@ -98,7 +98,7 @@ def _may_fill_a_gap(state: State) -> bool:
     return bool(state["rounds_left"]) or state["effort"] == "deep"  # which can offer to go on
 
 
-def _drafts_early(state: State, found: dict[str, Result], context: Context) -> bool:
+def _drafts_early(state: State, found: dict[str, LookupResult], context: Context) -> bool:
     """Return True if the model can draft while it reflects, and a gap is unlikely."""
     return (
         context.settings.research_early_draft

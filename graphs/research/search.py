@@ -14,7 +14,7 @@ from graphs.research.lookups import key_for, look_up
 from graphs.research.state import (
     LINKS,
     Lookup,
-    Result,
+    LookupResult,
     State,
     adding,
     effort_of,
@@ -58,8 +58,10 @@ async def search(state: Lookup, runtime: Runtime[Context]) -> Update:
 
 
 async def finished_round(
-    state: State, context: Context, sift: Callable[[Result], Result] = lambda result: result
-) -> dict[str, Result]:
+    state: State,
+    context: Context,
+    sift: Callable[[LookupResult], LookupResult] = lambda result: result,
+) -> dict[str, LookupResult]:
     """Return the round's results after `sift`. Raises `Failure` if nothing is left to go by."""
     found = {key: sift(result) for key, result in state["found"].items()}
     if _is_stranded(state, found) and not state.get("just_searched"):
@@ -72,7 +74,7 @@ async def finished_round(
     return found
 
 
-async def gather(state: State, found: dict[str, Result], context: Context) -> Update:
+async def gather(state: State, found: dict[str, LookupResult], context: Context) -> Update:
     """Merge the round into the evidence, keeping the best that the model has room for."""
     if not found:
         return {}
@@ -115,20 +117,20 @@ async def gather(state: State, found: dict[str, Result], context: Context) -> Up
     }
 
 
-def is_down(found: dict[str, Result]) -> bool:
+def is_down(found: dict[str, LookupResult]) -> bool:
     """Return True if no query reached the search service, so another round would only wait."""
     return 0 < len(_unreached(found)) == len(_queries(found))
 
 
-def _unreached(found: dict[str, Result]) -> list[str]:
+def _unreached(found: dict[str, LookupResult]) -> list[str]:
     return [key for key in _queries(found) if found[key]["failed"] or found[key].get("down")]
 
 
-def _queries(found: dict[str, Result]) -> list[str]:
+def _queries(found: dict[str, LookupResult]) -> list[str]:
     return [key for key, result in found.items() if key != LINKS and not result.get("opened")]
 
 
-def _problems(found: dict[str, Result]) -> list[str]:
+def _problems(found: dict[str, LookupResult]) -> list[str]:
     problems = (problem for result in found.values() for problem in result["problems"])
     return list(dict.fromkeys(problems))[:MAX_PROBLEMS]
 
@@ -175,7 +177,7 @@ def _lookups(state: State) -> list[Lookup]:
     return [{**lookup, "permit": state.get("permit", {})} for lookup in lookups]
 
 
-def _is_stranded(state: State, found: dict[str, Result]) -> bool:
+def _is_stranded(state: State, found: dict[str, LookupResult]) -> bool:
     """Return True if the first round failed outright, and no earlier evidence can stand in."""
     if state["searched"] or not found:
         return False

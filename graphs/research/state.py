@@ -21,7 +21,7 @@ LINKS = "(links in the question)"
 """The key in `found` for the files and links that the person supplied."""
 
 
-class Request(Brief):
+class ResearchBrief(Brief):
     effort: NotRequired[Effort | None]
     deeper: NotRequired[bool]  # go on from `known`, looking for what it leaves open
 
@@ -60,7 +60,7 @@ class Lookup(TypedDict):
     share: NotRequired[float]  # of the room for evidence
 
 
-class Result(TypedDict):
+class LookupResult(TypedDict):
     """What one search brought back."""
 
     passages: list[Passage]
@@ -80,12 +80,14 @@ class Result(TypedDict):
     partial: NotRequired[dict[str, str]]  # the headings of those that are too long, by address
 
 
-def collect(old: dict[str, Result], new: dict[str, Result] | None) -> dict[str, Result]:
+def collect(
+    old: dict[str, LookupResult], new: dict[str, LookupResult] | None
+) -> dict[str, LookupResult]:
     """Merge by query, so an edited result replaces the original. None clears the round."""
     return {} if new is None else old | new
 
 
-class State(Request, CheckState):
+class State(ResearchBrief, CheckState):
     """`plan` sets every key, since state outlives a question."""
 
     # The next round.
@@ -99,7 +101,7 @@ class State(Request, CheckState):
     permit: NotRequired[dict[str, Any]]  # `Permit.stored()`
     asks_first: NotRequired[bool]  # APPROVE_TOOLS names a tool whose work a round does
     is_replanned: NotRequired[bool]  # a person objected to the plan, and has yet to see this one
-    found: Annotated[dict[str, Result], collect]  # by query
+    found: Annotated[dict[str, LookupResult], collect]  # by query
 
     # The rounds so far.
     searched: list[str]

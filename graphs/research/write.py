@@ -10,7 +10,7 @@ from graphs.context import Context
 from graphs.events import Answer, Writing, emit
 from graphs.models import ModelError
 from graphs.nesting import Update
-from graphs.offline import quoting
+from graphs.offline.quotes import graph as quoting
 from graphs.offline.shortcuts import recalled
 from graphs.research import researcher
 from graphs.research.answer import deliver

@@ -12,12 +12,12 @@ from graphs.timeline.migration import step_name
 
 
 def is_step(node: str) -> bool:
-    """Middleware adds nodes such as `PIIMiddleware.before_model`, which are only bookkeeping."""
+    """Return False for bookkeeping nodes, such as `PIIMiddleware.before_model`."""
     return not node.startswith("__") and "." not in node
 
 
 def qualified(namespace: str, node: str) -> str:
-    """`think` in the assistant, `research/plan` in a subgraph."""
+    """Return a step's name: `think` in the assistant, and `research/plan` in a subgraph."""
     return f"{namespace.rpartition('|')[2]}/{node}" if namespace else node
 
 

@@ -14,9 +14,9 @@ from graphs.events import Decision, Value
 from graphs.narration import Narration, narration_in
 from graphs.nesting import RESUME, Subgraph
 from graphs.timeline.breakpoints import is_step
-from graphs.timeline.editing import QUESTION, argument_name, edited, fields_in, handed_on, reworded
+from graphs.timeline.checkpoints import Point, backwards, latest
+from graphs.timeline.fields import QUESTION, argument_name, edited, fields_in, handed_on, reworded
 from graphs.timeline.migration import FORMER_STEP
-from graphs.timeline.points import Point, backwards, latest
 from graphs.timeline.prompts import unfinished_calls
 from graphs.timeline.steps import Step
 
@@ -47,7 +47,7 @@ class History:
         return cast(BaseCheckpointSaver[Any], self.graph.checkpointer)
 
     async def steps(self, before: str = "") -> AsyncGenerator[Step]:
-        """Newest first, and read as they are asked for. `before` is the id of a step's end."""
+        """Yield the steps, newest first. `before` is the id of a step's end."""
         if not before and (pending := await self.pending()):
             yield pending
         amended: dict[Point, Point] = {}  # where each unbroken run of edits ends
@@ -71,7 +71,7 @@ class History:
                         yield dropped
 
     async def pending(self) -> Step | None:
-        """The step that would run next, in the innermost graph that is under way."""
+        """Return the step that would run next, in the innermost graph that is under way."""
         state = await self.graph.aget_state({"configurable": {"thread_id": self.thread}})
         if not state.tasks:
             return None
@@ -88,7 +88,7 @@ class History:
         return await self._between(start, end, amended)
 
     async def state(self, point: Point) -> StateSnapshot:
-        """A subgraph keeps its last call's values until its first node. Those are left out."""
+        """Return the state at a point, without what a subgraph still holds from its last call."""
         state = await self._stored(point)
         if point.namespace and (last := await self._last_run(state)) and last.next == (START,):
             given = last.tasks[0].result or state.values
@@ -96,12 +96,12 @@ class History:
         return state
 
     async def producer(self, point: Point) -> str:
-        """The node that ran last before `point`."""
+        """Return the node that ran last before `point`."""
         last = await self._last_run(await self._stored(point))
         return last.tasks[0].name if last else START
 
     async def question_at(self, point: Point, changes: Mapping[str, Any] = {}) -> str:
-        """The question that a run from `point` would answer, with past edits and `changes`."""
+        """Return the question that a run from `point` would answer, with edits and `changes`."""
         state = await self._stored(point)
         messages = state.values.get("messages", [])
         if asked := changes.get(QUESTION) or handed_on(messages, changes, self.narrations):
@@ -123,7 +123,7 @@ class History:
         return next((str(m.text) for m in reversed(messages) if isinstance(m, HumanMessage)), "")
 
     async def editors(self) -> list[str]:
-        """The names of those who changed a step of the latest question's run."""
+        """Return the names of those who changed a step of the latest question's run."""
         names = []
         async for saved in backwards(self.saver, self.thread, batch=25):
             if saved.metadata.get("source") == "input" and not saved.metadata.get("parents"):
@@ -149,7 +149,7 @@ class History:
             await self.graph.aupdate_state(config, update, as_node=await self.producer(point))
 
     async def _unfinished(self, point: Point | None) -> Step | None:
-        """The step that was to follow a run's last checkpoint."""
+        """Return the step that was to follow a run's last checkpoint."""
         if point is None:
             return None
         state = await self.state(point)
@@ -170,7 +170,7 @@ class History:
         )
 
     async def _last_run(self, state: StateSnapshot) -> StateSnapshot | None:
-        """The state in which the last node before this one started."""
+        """Return the state in which the last node before this one started."""
         while state.parent_config:
             parent = await self._stored(Point.of(state.parent_config))
             is_merged = FORMER_STEP in (parent.metadata or {}) and parent.next == state.next
@@ -189,7 +189,7 @@ class History:
 
 
 def departure(step: Step, values: Mapping[str, Any]) -> Departure:
-    """The branch that runs `step` again, or runs on from it, with its fields set to `values`."""
+    """Return the branch that runs `step` again, or on from it, with its fields at `values`."""
     inputs, outputs = (
         {f.name: values[f.name] for f in fields if values.get(f.name, f.value) != f.value}
         for fields in (step.inputs, step.outputs)

@@ -53,7 +53,7 @@ class PassageSaver(BaseCheckpointSaver[Any]):
         self._rows: dict[str, dict[str, str]] = {}  # by thread, then by key
 
     def __getattr__(self, name: str) -> Any:
-        """What only the wrapped saver has, such as its connection."""
+        """Pass on what only the wrapped saver has, such as its connection."""
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._saver, name)
@@ -114,7 +114,7 @@ class PassageSaver(BaseCheckpointSaver[Any]):
         return self._saver.get_next_version(current, channel)
 
     async def _store(self, config: RunnableConfig, value: Any) -> Any:
-        """`value` with references for passages. The rows go first, so no reference dangles."""
+        """Store the passages in `value`, and return it with references in their place."""
         thread = _thread(config)
         seen = self._rows.setdefault(thread, {})
         new: dict[str, str] = {}
@@ -180,7 +180,7 @@ def _is_passage(value: Any) -> bool:
 
 
 def _is_plain(field: Any) -> bool:
-    """Whether it comes back from JSON as it was."""
+    """Return True if the value comes back from JSON as it was."""
     if isinstance(field, list):
         return all(map(_is_plain, field))
     return isinstance(field, str | int | float)
@@ -191,7 +191,7 @@ def _is_reference(value: Any) -> bool:
 
 
 def _replace(value: Any, matches: Callable[[Any], bool], change: Callable[[Any], Any]) -> Any:
-    """`value` with each matching part changed. What holds no such part is not copied."""
+    """Return `value` with each matching part changed. What holds none is not copied."""
     if not value or isinstance(value, str | int | float):
         return value
     if matches(value):

@@ -21,7 +21,7 @@ from typing_extensions import TypedDict
 
 from graphs.resources.database import insert, insert_missing, metadata
 from graphs.sources.memory import without_memories
-from graphs.timeline.wording import said
+from graphs.timeline.state_text import said
 
 PIECE_BYTES = 1024  # on average
 KEYS_AT_ONCE = 5000  # a statement's parameters are limited
@@ -120,19 +120,19 @@ def pieces_of(text: bytes) -> Iterator[bytes]:
 
 
 def unfinished_calls(saved: CheckpointTuple) -> list[StoredCall]:
-    """The calls that the step after this checkpoint made before it failed, stopped or paused."""
+    """Return the calls that the next step made before it failed, stopped or paused."""
     writes = saved.pending_writes or ()
     return [call for _, channel, calls in writes if channel == UNFINISHED_CALLS for call in calls]
 
 
 def keys_in(stamp: Mapping[str, Any]) -> set[str]:
-    """The pieces that a checkpoint's metadata refers to."""
+    """Return the keys of the pieces that a checkpoint's metadata refers to."""
     calls: list[StoredCall] = stamp.get("prompts", [])
     return {key for call in calls for message in call["messages"] for key in message.split()[1:]}
 
 
 async def load(database: AsyncEngine, thread: str, stamp: Mapping[str, Any]) -> list[ModelCall]:
-    """The calls in a checkpoint's metadata. There are none if their text has been deleted."""
+    """Return the calls in a checkpoint's metadata, or none if their text has been deleted."""
     columns, keys = prompt_pieces.c, keys_in(stamp)
     if not keys:
         return []

@@ -13,9 +13,9 @@ from langgraph.types import StateSnapshot
 from graphs.events import Decision
 from graphs.narration import Narration, Wording
 from graphs.timeline.breakpoints import qualified
-from graphs.timeline.editing import Field, fields_in
+from graphs.timeline.checkpoints import Point
+from graphs.timeline.fields import Field, fields_in
 from graphs.timeline.migration import FORMER_STEP, FORMER_WORDINGS
-from graphs.timeline.points import Point
 from graphs.timeline.prompts import StoredCall
 
 QUESTION = "question"
@@ -119,7 +119,7 @@ class Step:
         return datetime.fromisoformat((self.after or self.before).created_at or "")
 
     def cost(self, measure: str) -> float:
-        """`seconds`, `model_calls` or `tokens`."""
+        """Return the step's `seconds`, `model_calls` or `tokens`."""
         return float(self.stamp.get("cost", {}).get(measure, 0))
 
     @property

@@ -48,7 +48,7 @@ class WatchForm(BaseModel):
 async def fill_in(
     request: str, timezone: str, channels: Sequence[str], models: Models
 ) -> WatchForm | None:
-    """None if the model's reply is no such form. Raises `ModelError`."""
+    """Have the model fill in the form. Return None if it cannot be read, or raise `ModelError`."""
     listed = ", ".join(channels[:MOST_LISTED]) or "none"
     messages = [
         ("system", INSTRUCTIONS.format(timezone=timezone, channels=listed)),

@@ -9,8 +9,7 @@ from graphs.channels import HERE
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Builder, Nest, Update, nest
-from graphs.offline import quoting
-from graphs.offline.channel_names import MOST_CHANNELS, channels_named
+from graphs.offline.quotes import graph as quoting
 from graphs.offline.quotes import quote_latest
 from graphs.plugins.contract import Plugin
 from graphs.research import graph as research
@@ -22,6 +21,7 @@ from graphs.research.reflect import after_round
 from graphs.research.search import finished_round, gather
 from graphs.research.state import State, adding, results_of, updated
 from graphs.research.write import drafted
+from graphs.sources.channels.names import MOST_CHANNELS, channels_named
 from graphs.sources.store import ToolResult
 from graphs.watches import news, pages
 
@@ -87,7 +87,7 @@ async def quote(state: State, runtime: Runtime[Context]) -> Update:
 
 
 def deliver(answer: Answer, state: State, context: Context) -> Update:
-    """A partial report is not broadcast, so its news must still be new on the next run."""
+    """Return the report and what it has seen. A partial one is not broadcast, so notes nothing."""
     results = results_of(state)
     is_partial = bool(results.breakdowns)
     is_down = is_partial and set(results.breakdowns) >= set(state["searched"])

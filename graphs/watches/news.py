@@ -13,7 +13,7 @@ from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
 from graphs.research.channels import READ_TO
-from graphs.research.state import ChannelLookup, Result, State
+from graphs.research.state import ChannelLookup, LookupResult, State
 from graphs.settings.search import MANUAL
 from graphs.sources.channels.evidence import CATCH_UP_DAYS, channels_in, span_between
 from graphs.sources.citations import without_citations
@@ -49,15 +49,15 @@ class News(BaseModel):
     numbers: list[int] = Field(description="Empty if there is none.")
 
 
-def without_manual(result: Result) -> Result:
-    """Footnote's manual is never news, and does not stand in for a search that failed."""
+def without_manual(result: LookupResult) -> LookupResult:
+    """Drop Footnote's manual, which is never news and cannot stand in for a failed search."""
     passages = [passage for passage in result["passages"] if passage.get("source") != MANUAL]
     problems = [p for p in result["problems"] if not p.endswith("manual instead of the web.")]
     failed = result["failed"] or (problems != result["problems"] and not passages)
     return {**result, "passages": passages, "problems": problems, "failed": failed}
 
 
-def newly_seen(found: dict[str, Result], state: State) -> list[str]:
+def newly_seen(found: dict[str, LookupResult], state: State) -> list[str]:
     """Return the run's entries for `seen`, with those of this round."""
     so_far = state["newly_seen"]
     passages = [p for each in found.values() if "read_to" not in each for p in each["passages"]]
@@ -93,9 +93,9 @@ def news(passages: Sequence[Passage], seen: Sequence[str], question: str) -> lis
 
 
 async def only_news(
-    found: dict[str, Result], state: State, context: Context
-) -> tuple[dict[str, Result], list[str]]:
-    """The results with only their news, and notes for the reader. All of a digest is new."""
+    found: dict[str, LookupResult], state: State, context: Context
+) -> tuple[dict[str, LookupResult], list[str]]:
+    """Return the results with only their news, and notes for the reader. A digest is all news."""
     searched = {query: result for query, result in found.items() if "read_to" not in result}
     if not state["seen"] or not searched:
         return found, []
@@ -110,12 +110,12 @@ async def only_news(
 
 
 def _old(passages: Sequence[Passage], seen: Sequence[str]) -> set[str]:
-    """What cannot be news: all that was seen, except what has come back to its page."""
+    """Return what cannot be news: all that was seen, except what has come back to its page."""
     return set(seen) - pages.returned(passages, seen)
 
 
 async def _judged(passages: Sequence[Passage], state: State, context: Context) -> set[str] | None:
-    """The fingerprints of what the model takes for news. None if it could not say."""
+    """Return the fingerprints of what the model takes for news, or None if it could not say."""
     sources, numbered = _listing(passages, _old(passages, state["seen"]))
     if not numbered:
         return set()
@@ -132,7 +132,7 @@ async def _judged(passages: Sequence[Passage], state: State, context: Context) -
 
 
 def _listing(passages: Sequence[Passage], seen: set[str]) -> tuple[str, list[str]]:
-    """The passages that hold unseen sentences, and those sentences' fingerprints by number."""
+    """List the passages that hold unseen sentences, and return those sentences' fingerprints."""
     numbers: dict[str, int] = {}
     parts = []
     for passage in passages:
@@ -147,7 +147,7 @@ def _listing(passages: Sequence[Passage], seen: set[str]) -> tuple[str, list[str
 
 
 def _latest(statements: Sequence[str], context: Context) -> str:
-    """As many as the model has room for, oldest first."""
+    """List the latest statements that the model has room for, oldest first."""
     room, lines = context.models.context_tokens * _REPORTS_SHARE, []
     for statement in reversed(statements):
         if (room := room - estimate_tokens(statement)) < 0:
@@ -156,18 +156,18 @@ def _latest(statements: Sequence[str], context: Context) -> str:
     return "\n".join(reversed(lines))
 
 
-def _keeping(chosen: set[str], result: Result) -> Result:
+def _keeping(chosen: set[str], result: LookupResult) -> LookupResult:
     kept = (excerpts(p, lambda s: fingerprint(s) in chosen) for p in result["passages"])
     return {**result, "passages": [excerpt for each in kept for excerpt in each]}
 
 
 def fingerprints(passages: Iterable[Passage]) -> set[str]:
-    """One for each sentence, so a page that is only cut differently has nothing new."""
+    """Return one for each sentence, so that a page that is only cut differently has no news."""
     return {fingerprint(sentence) for p in passages for sentence in split_sentences(p["text"])}
 
 
 def report_entries(answer: Answer) -> list[str]:
-    """The answer's statements, as entries for `seen`. A channel's messages are not kept."""
+    """Return the answer's statements, as entries for `seen`. A channel's messages are not kept."""
     statements = (
         without_citations(claim.sentence)
         for claim in answer.claims
@@ -184,7 +184,7 @@ def reported_in(seen: Iterable[str]) -> list[str]:
 
 
 def excerpts(passage: Passage, is_wanted: Callable[[str], bool]) -> list[Passage]:
-    """Each unbroken run of wanted sentences, so that nothing old comes along between two."""
+    """Return each unbroken run of wanted sentences as a passage of its own."""
     text = passage["text"]
     runs = groupby(sentence_spans(text), lambda span: is_wanted(text[span[0] : span[1]]))
     wanted = [list(spans) for is_kept, spans in runs if is_kept]
@@ -196,7 +196,7 @@ def excerpts(passage: Passage, is_wanted: Callable[[str], bool]) -> list[Passage
 async def digests_for(
     names: Sequence[str], seen: Sequence[str], context: Context
 ) -> list[ChannelLookup]:
-    """What a watch reads: all that was said since it last reported, or the last week at first."""
+    """Return a lookup of each channel since the watch last reported, or of its last week."""
     marks = [entry.split()[1:] for entry in seen if entry.startswith(READ_TO)]
     lookups = []
     for name in names:
@@ -208,5 +208,5 @@ async def digests_for(
 
 
 def has_digested(seen: Sequence[str]) -> bool:
-    """Whether a watch has reported on a channel before."""
+    """Return True if a watch has reported on a channel before."""
     return any(entry.startswith(READ_TO) for entry in seen)

@@ -69,7 +69,7 @@ def new_states(
 
 
 def _wording(sentence: str) -> str:
-    """The fingerprint of a sentence's words, which a counter or a date does not change."""
+    """Return the fingerprint of a sentence's words, which a counter or a date does not change."""
     words = re.findall(r"[^\W\d_]+", sentence.casefold())
     return fingerprint(" ".join(word for word in words if word not in _CALENDAR))
 

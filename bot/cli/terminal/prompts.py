@@ -7,7 +7,7 @@ import threading
 
 from bot.cli.terminal.output import aside
 from graphs.events import Choice, Decision, Pause
-from graphs.timeline.wording import listed
+from graphs.timeline.state_text import listed
 
 
 async def read_line(prompt: str = "") -> str | None:

@@ -17,7 +17,7 @@ from bot.turns.helpdesk.answers import settle_changed
 from bot.turns.helpdesk.questions import withdraw_summary
 from bot.turns.intake import stop_silently, submit, withdraw_from
 from bot.turns.lineage import turns_of
-from graphs.assistant.correcting import Correction
+from graphs.assistant.corrections import Correction
 from graphs.text.terms import keywords
 
 SPELLING_LIKENESS = 0.8

@@ -25,7 +25,7 @@ from bot.store.backend.faults import is_storage_fault
 from bot.store.erasure.authors import messages_entering
 from bot.store.outages import Outage, Outages
 from graphs.assistant.extras import extras_of
-from graphs.timeline.points import backwards
+from graphs.timeline.checkpoints import backwards
 
 log = logging.getLogger(__name__)
 

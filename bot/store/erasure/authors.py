@@ -22,8 +22,8 @@ from bot.store.erasure.hooks import Stores
 from bot.store.tables import threads, turns, voices
 from graphs.assistant.extras import extras_of
 from graphs.sources.channels.reads import channel_reads
+from graphs.timeline.checkpoints import backwards
 from graphs.timeline.passage_saver import passages
-from graphs.timeline.points import backwards
 from graphs.timeline.prompts import prompt_pieces
 
 SOMEONE = "someone"  # in place of their name and their id

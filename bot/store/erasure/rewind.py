@@ -35,14 +35,14 @@ from bot.store.pauses import Pauses
 from bot.store.tables import citations, offers, pauses, posts, threads, turns
 from bot.store.turn_records import WITHDRAWN
 from graphs.assistant.conversation import Conversation
-from graphs.assistant.correcting import original_id
+from graphs.assistant.corrections import original_id
 from graphs.context import Person
 from graphs.sources.files import files, remove_files
 from graphs.sources.memory import Memory
 from graphs.sources.store import results_in
 from graphs.text.terms import terms
+from graphs.timeline.checkpoints import backwards
 from graphs.timeline.passage_saver import PassageSaver
-from graphs.timeline.points import backwards
 from graphs.timeline.prompts import keys_in, prompt_pieces, unfinished_calls
 
 

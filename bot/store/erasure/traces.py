@@ -13,7 +13,7 @@ from bot.domain.kinds import Withdraw
 from bot.domain.mrkdwn import plain_text
 from bot.store.erasure.authors import messages_entering
 from graphs.assistant.conversation import Conversation
-from graphs.assistant.correcting import original_id
+from graphs.assistant.corrections import original_id
 from graphs.assistant.state import answer_in
 from graphs.text.terms import terms
 

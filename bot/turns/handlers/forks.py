@@ -8,8 +8,8 @@ from bot.turns.run import Run
 from bot.views import history
 from graphs.context import Person
 from graphs.sources.channels import reads
+from graphs.timeline.checkpoints import latest
 from graphs.timeline.history import Departure
-from graphs.timeline.points import latest
 
 READY = "This branch knows the conversation up to my last reply. The original stays as it is."
 

@@ -14,7 +14,7 @@ from bot.turns.handlers.withdrawals import withdraw
 from bot.turns.lineage import lineage
 from bot.turns.run import Run
 from bot.views import notices
-from graphs.assistant.correcting import original_id
+from graphs.assistant.corrections import original_id
 from graphs.assistant.state import this_turn
 
 MOVED_ON = "The conversation has moved on since then. Ask again."

@@ -15,9 +15,9 @@ from graphs.attachments import File
 from graphs.context import Person, Place
 from graphs.sources.files import attach
 from graphs.sources.supplied import for_question
+from graphs.timeline.checkpoints import latest
 from graphs.timeline.history import Departure, departure
 from graphs.timeline.passage_saver import passages
-from graphs.timeline.points import latest
 from tests.bot.office import colleague
 from tests.graphs.research.script import researcher
 from tests.graphs.research.test_evidence import chapters, first_and_last

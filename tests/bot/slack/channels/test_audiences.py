@@ -12,8 +12,8 @@ from bot.settings import Settings
 from bot.slack.channels.access import CLOSED, Access
 from bot.turns.handlers.new_threads import run_due_watches
 from bot.turns.handlers.questions import ASK_IN_A_DM, IN_DOUBT
+from graphs.assistant.hidden_sources import CANNOT_GO_ON, withholding
 from graphs.assistant.state import question
-from graphs.assistant.withholding import CANNOT_GO_ON, withholding
 from graphs.context import Person
 from graphs.errors import Failure
 from graphs.events import Answer, Claim

@@ -12,7 +12,7 @@ from bot.store import tables
 from bot.store.backend.disk import saved_files
 from bot.store.erasure.forget import expire, forget_person, forget_thread
 from graphs.coach.store.records import TrainingRecords
-from graphs.timeline.points import backwards
+from graphs.timeline.checkpoints import backwards
 from tests.bot.listeners.test_history import fork, open_step
 from tests.bot.worker import FOOTNOTE, environment
 from tests.graphs.coach.exports import export

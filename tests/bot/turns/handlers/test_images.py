@@ -8,7 +8,7 @@ from sqlalchemy import select
 from bot.sandbox.reading import text_of
 from bot.store.erasure.forget import expire, forget_person, forget_thread
 from graphs.sources.files import images
-from graphs.timeline.wording import in_full
+from graphs.timeline.state_text import in_full
 from tests.bot.office import BOT
 from tests.graphs.reading.files import drawn_pdf, text
 from tests.graphs.reading.pictures import encoded, joined, picture, scan, screenshot

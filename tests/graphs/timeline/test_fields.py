@@ -5,9 +5,9 @@ from langgraph.graph import START, StateGraph
 from typing_extensions import TypedDict
 
 from graphs.narration import Editable, Narration, Wording
-from graphs.timeline.account import NOT_RECORDED, prompts_told, summary_of_step
-from graphs.timeline.editing import edited, fields_in
+from graphs.timeline.fields import edited, fields_in
 from graphs.timeline.history import History
+from graphs.timeline.step_text import NOT_RECORDED, prompts_told, summary_of_step
 
 
 def passage(text):

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, RemoveMessage, ToolMessage
 
-from graphs.assistant.approval import needs_approval, result
+from graphs.assistant.approval import needs_approval
 from graphs.assistant.extras import extras_of
 from graphs.assistant.specialists import SPECIALISTS, node_for
-from graphs.assistant.state import answer_in, open_calls, question
+from graphs.assistant.state import answer_in, open_calls, question, tool_result
 from graphs.context import Context
 from graphs.events import Value
 from graphs.sources.store import ToolResult
 from graphs.text.phrases import clipped
-from graphs.timeline.editing import CORRECTED
+from graphs.timeline.fields import CORRECTED
 from graphs.timeline.steps import Step
 
 UNFINISHED = "Not finished, since the question was corrected."
@@ -29,7 +29,7 @@ class Correction(Value):
     said: str = ""  # the message that corrected it; empty if the question was edited
 
     def id_for(self, original: str) -> str:
-        """The id of the corrected question, or the key of its run."""
+        """Return the id of the corrected question, or the key of its run."""
         return f"{original_id(original)}{_MARK}{self.key}"
 
     def is_in(self, id: str) -> bool:
@@ -37,12 +37,12 @@ class Correction(Value):
 
 
 def original_id(id: str) -> str:
-    """The id that a question had before it was corrected."""
+    """Return the id that a question had before it was corrected."""
     return id.partition(_MARK)[0]
 
 
 def as_settled(asked: AnyMessage) -> AnyMessage:
-    """A question to run again, without the record of how it came to be corrected."""
+    """Return a question to run again, without the record of its corrections."""
     extras = {name: value for name, value in extras_of(asked).items() if name != "corrections"}
     return asked.model_copy(update={"additional_kwargs": extras})
 
@@ -55,7 +55,7 @@ def corrected_turn(
     *,
     may_have_run: bool = False,
 ) -> list[AnyMessage | RemoveMessage]:
-    """The messages that close `turn` and ask its question as corrected.
+    """Return the messages that close `turn` and ask its question as corrected.
 
     What tools did and found stays in the thread, so the model need not repeat it. An answer to
     the old question goes. `may_have_run` says that the open call was approved and then cut short.
@@ -83,20 +83,22 @@ def corrected_turn(
 def _closing_results(
     work: list[AnyMessage], unfinished: Step | None, *, may_have_run: bool
 ) -> list[ToolMessage]:
-    """Results for the open calls that have something to leave behind."""
+    """Return results for the open calls that have something to leave behind."""
     specialists = {specialist.name: specialist for specialist in SPECIALISTS}
     for call in open_calls(work)[:1]:
         if (specialist := specialists.get(call["name"])) is None:
-            return [result(call, MAY_HAVE_RUN, failed=True)] if may_have_run else []
+            return [tool_result(call, MAY_HAVE_RUN, failed=True)] if may_have_run else []
         is_inside = unfinished and unfinished.start.outermost == node_for(call["name"], work[0])
         if unfinished and is_inside and specialist.evidence_so_far:
             passages = specialist.evidence_so_far(unfinished.before.values)
-            return [result(call, UNFINISHED, ToolResult(passages=passages))] if passages else []
+            return (
+                [tool_result(call, UNFINISHED, ToolResult(passages=passages))] if passages else []
+            )
     return []
 
 
 def _notes_on_approvals(work: list[AnyMessage], context: Context) -> list[str]:
-    """A correction cannot undo what was approved, so both the model and the asker are told."""
+    """Return a note for each approved tool that ran, since a correction cannot undo it."""
     calls = {c["id"]: c for m in work if isinstance(m, AIMessage) for c in m.tool_calls}
     specialists = {specialist.name for specialist in SPECIALISTS}
     notes = []

@@ -15,7 +15,7 @@ def may_name_channel(question: str) -> bool:
 
 
 async def channels_named(question: str, channels: Channels | None) -> list[str]:
-    """Each "#name" that is a channel and not a tag, and `HERE` for "this channel"."""
+    """Return each "#name" that is a channel and not a tag, and `HERE` for "this channel"."""
     if channels is None:
         return []
     names = list(dict.fromkeys(_NAME.findall(question)))[: 4 * MOST_CHANNELS]

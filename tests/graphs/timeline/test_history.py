@@ -13,8 +13,8 @@ from graphs.assistant.state import question
 from graphs.context import Person, Place
 from graphs.events import Decision
 from graphs.timeline.breakpoints import Breakpoints
+from graphs.timeline.checkpoints import backwards
 from graphs.timeline.history import departure
-from graphs.timeline.points import backwards
 from tests.bot.office import open_office
 
 QUESTIONS = ["hello", "Multiply 2 and 3", "6*7", "When was Bergen founded?"]

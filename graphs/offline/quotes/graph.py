@@ -16,8 +16,8 @@ from graphs.context import Context
 from graphs.events import Answer, Found, Searching, emit
 from graphs.evidence import PUBLIC, Passage
 from graphs.nesting import Subgraph, Update, call_unsaved
-from graphs.offline.leads import leads
 from graphs.offline.quotes import NOTHING_FOUND, ThreadFiles, quote_best, quote_latest
+from graphs.offline.quotes.leads import leads
 from graphs.offline.shortcuts import NEEDS_MODEL
 from graphs.sources.approval import Round, permit_if_free
 from graphs.sources.audiences import audience_of

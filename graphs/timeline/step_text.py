@@ -11,8 +11,8 @@ from graphs.events import Decision
 from graphs.nesting import Subgraph
 from graphs.text.phrases import shorten
 from graphs.timeline.prompts import REPLY, ModelCall, load
+from graphs.timeline.state_text import in_brief, in_full, written
 from graphs.timeline.steps import Step
-from graphs.timeline.wording import in_brief, in_full, written
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +29,14 @@ _DECIDED = {
 
 
 def purpose_of(step: Step) -> str:
-    """What the step is for: "Plan the searches"."""
+    """Return what the step is for: "Plan the searches"."""
     if step.is_edit:
         return "Edit the run"
     return step.wording.to_do if step.wording else f"Run “{step.node.replace('_', ' ')}”"
 
 
 def summary_of_step(step: Step, limit: int = 300, hide: Callable[[str], str] = str) -> str:
-    """What happened in a step, in about `limit` characters, and who decided.
+    """Return what happened in a step, in about `limit` characters, and who decided.
 
     `hide` removes secrets, before a cut could make one unrecognisable.
     """
@@ -59,7 +59,7 @@ def raw_state(step: Step) -> str:
 
 
 async def prompts_told(step: Step, database: AsyncEngine) -> str:
-    """The step's model calls as plain text. Empty if it made none."""
+    """Return the step's model calls as plain text, which is empty if it made none."""
     stamp = _with_calls(step)
     if not (calls := await load(database, _thread_of(step), stamp)):
         return NOT_RECORDED if _made_calls(stamp) else ""
@@ -69,7 +69,7 @@ async def prompts_told(step: Step, database: AsyncEngine) -> str:
 
 
 async def account_of(step: Step, graph: Subgraph, context: Context) -> str:
-    """All of a step, as plain text."""
+    """Return all of a step, as plain text."""
     parts = [
         summary_of_step(step, 4000),
         await prompts_told(step, context.database),

@@ -12,7 +12,7 @@ from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMes
 
 from graphs.evidence import is_passage
 from graphs.narration import Editable
-from graphs.timeline.wording import holds_passages
+from graphs.timeline.state_text import holds_passages
 from graphs.tools.tables.pasted import split_tables
 
 QUESTION = "question"
@@ -39,7 +39,7 @@ class Field:
 
 
 def fields_in(values: Values, editable: Editables = None) -> list[Field]:
-    """Each field once, and each with a title of its own."""
+    """Return each editable field once, with a title of its own."""
     distinct: dict[Hashable, Field] = {}
     for field in _every_field(values, editable):
         distinct.setdefault(field.identity, field)
@@ -52,7 +52,7 @@ def fields_in(values: Values, editable: Editables = None) -> list[Field]:
 
 
 def edited(values: Values, changes: Values, by: str, editable: Editables = None) -> Json:
-    """The state update that puts `changes`, by field name, into `values`."""
+    """Return the state update that puts `changes`, by field name, into `values`."""
     chosen = {
         field.identity: changes[field.name]
         for field in _every_field(values, editable)
@@ -63,13 +63,13 @@ def edited(values: Values, changes: Values, by: str, editable: Editables = None)
 
 
 def refusals(before: Values, after: Values) -> dict[str, str]:
-    """Why an edit cannot be made, by field name."""
+    """Return why an edit cannot be made, by field name."""
     old, new = (split_tables(str(values.get(QUESTION, ""))).tables for values in (before, after))
     return {QUESTION: NEW_TABLE} if set(new) - set(old) else {}
 
 
 def reworded(question: AnyMessage, text: str, by: str) -> AnyMessage:
-    """Changed words are the editor's, and owe nothing to a correction of the old ones."""
+    """Return the question in the editor's words and name, without its earlier corrections."""
     stale = ("corrections", "author")
     extras = {k: v for k, v in question.additional_kwargs.items() if k not in stale}
     if "speaker" in extras:
@@ -94,7 +94,7 @@ def argument_name(call: int, argument: str) -> str:
 
 
 def form_of(fields: list[Field]) -> Json:
-    """A JSON Schema."""
+    """Return the JSON Schema of a form with these fields."""
     properties = {field.name: {"title": field.title, **_kind(field.value)} for field in fields}
     return {"type": "object", "properties": properties, "required": list(properties)}
 
@@ -124,7 +124,7 @@ def _every_field(values: Values, editable: Editables) -> list[Field]:
 
 
 def _usual(values: Values) -> list[Editable]:
-    """For a graph that declares nothing. Its report is left out, since no step follows that."""
+    """Return what may be edited in a graph that declares nothing. No step follows its report."""
     evidence = [k for k in values if k not in ("answer", "evidence") and holds_passages(values[k])]
     question = Editable(QUESTION, until=("queries", "searched"))
     return [Editable("messages"), question, Editable("queries"), *map(Editable, evidence)]
@@ -158,7 +158,7 @@ class _Editor:
         return self._choose(Field(name, title, value, self._key, url))
 
     def _messages(self, messages: list[AnyMessage]) -> Iterator[AnyMessage]:
-        """The last message, or all the results of the last request."""
+        """Yield what has changed of the last message, or of the last request's results."""
         named = (file for m in messages for file in m.additional_kwargs.get("files", []))
         self._tables = {file["name"] for file in named if file.get("layout")}
         first = len(messages) - 1
@@ -180,7 +180,7 @@ class _Editor:
         return self._result(message) if isinstance(message, ToolMessage) else message
 
     def _question(self, message: AnyMessage) -> AnyMessage:
-        """Its words, and the passages of the files that came with it."""
+        """Edit a question's words, and the passages of the files that came with it."""
         text, extras = self._field(QUESTION, "Question", message.text), message.additional_kwargs
         if passages := extras.get("passages"):
             extras = {**extras, "passages": self._within(passages, "attached")}

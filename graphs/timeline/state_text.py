@@ -21,7 +21,7 @@ def holds_passages(value: Any) -> bool:
 
 
 def in_brief(values: Mapping[str, Any], limit: int = 200) -> str:
-    """One line."""
+    """Return a state or an update on one line."""
     line = " · ".join(_brief(key, value) for key, value in _filled(values))
     return shorten(" ".join(line.split()) or "nothing", limit)
 
@@ -38,7 +38,7 @@ def without_markup(markdown: str) -> str:
 
 
 def written(value: Any) -> str:
-    """A field's value on one line."""
+    """Return a field's value on one line."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         value = "; ".join(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
@@ -46,7 +46,7 @@ def written(value: Any) -> str:
 
 
 def listed(values: Mapping[str, Any], form: Mapping[str, Any]) -> str:
-    """A form's first few values under their titles, one a line."""
+    """Return a form's first few values under their titles, one a line."""
     titles = {name: each.get("title", name) for name, each in form.get("properties", {}).items()}
     lines = [shorten(f"{titles.get(name, name)}: {written(v)}", 200) for name, v in values.items()]
     more = [f"and {len(lines) - MOST_LISTED} more"] if len(lines) > MOST_LISTED else []

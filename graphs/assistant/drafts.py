@@ -86,7 +86,7 @@ def check_input(state: State, context: Context) -> CheckInput:
 
 
 def _results(messages: Sequence[AnyMessage]) -> Iterator[str]:
-    """What tools gave beside passages, with the working of a calculation."""
+    """Yield the results of tools that gave no passages, with the working of a calculation."""
     for message in messages:
         found = results_in([message])
         if isinstance(message, ToolMessage) and message.status == "success" and not found.passages:
@@ -95,7 +95,7 @@ def _results(messages: Sequence[AnyMessage]) -> Iterator[str]:
 
 
 def _searches(messages: Sequence[AnyMessage], passages: Sequence[Passage]) -> dict[str, list[int]]:
-    """Each thing that was looked for, with the numbers of its results, the best first."""
+    """Return each thing that was looked for, with the numbers of its results, the best first."""
     numbers = {key_of(passage): number for number, passage in enumerate(passages, 1)}
     asked = {
         call["id"]: call["args"].get("query") or call["args"].get("question")
