@@ -63,11 +63,7 @@ class Stopped(Exception):
 
 
 async def in_worker(
-    function: Callable[..., T],
-    *args: Any,
-    seconds: float = SECONDS,
-    memory_mb: int = MEMORY_MB,
-    name: str = "That",
+    function: Callable[..., T], *args: Any, seconds: float = SECONDS, name: str = "That"
 ) -> T:
     """Run `function(*args)` in a worker process, which is killed if this call is cancelled.
 
@@ -82,9 +78,7 @@ async def in_worker(
         if not outcome.set_running_or_notify_cancel():
             return
         try:
-            result = in_worker_sync(
-                function, *args, seconds=seconds, memory_mb=memory_mb, name=name, stop=stop
-            )
+            result = in_worker_sync(function, *args, seconds=seconds, name=name, stop=stop)
         except Exception as error:
             outcome.set_exception(error)
         else:
@@ -103,7 +97,6 @@ def in_worker_sync(
     function: Callable[..., T],
     *args: Any,
     seconds: float = SECONDS,
-    memory_mb: int = MEMORY_MB,
     name: str = "That",
     stop: threading.Event | None = None,
 ) -> T:
@@ -111,10 +104,10 @@ def in_worker_sync(
     stop = stop or threading.Event()
     job = pickle.dumps((function, args))
     with _admission.admit(len(job), stop):
-        result, error = _run(job, seconds, memory_mb, name, stop)
+        result, error = _run(job, seconds, name, stop)
     if isinstance(error, MemoryError):
         raise OutOfMemory(
-            f"{name} needs more than {memory_mb:,} MB of memory. Try a smaller part of it."
+            f"{name} needs more than {MEMORY_MB:,} MB of memory. Try a smaller part of it."
         )
     if error is not None:
         raise error
@@ -122,7 +115,7 @@ def in_worker_sync(
 
 
 def _run(
-    job: bytes, seconds: float, memory_mb: int, name: str, stop: threading.Event
+    job: bytes, seconds: float, name: str, stop: threading.Event
 ) -> tuple[object, Exception | None]:
     """Return the job's result and its error.
 
@@ -132,7 +125,7 @@ def _run(
     for _ in range(MOST_TERMINATIONS):
         worker = _take_worker()
         try:
-            result, error, is_small = worker.run(job, seconds, memory_mb, stop)
+            result, error, is_small = worker.run(job, seconds, stop)
         except BaseException as trouble:
             worker.kill()
             if isinstance(trouble, TimeoutError):
@@ -145,7 +138,7 @@ def _run(
                 continue
             raise WorkerDied(
                 f"{name} crashed the process that worked on it, or needed more than "
-                f"{memory_mb:,} MB of memory. Try a smaller part of it."
+                f"{MEMORY_MB:,} MB of memory. Try a smaller part of it."
             ) from None
         _return_worker(worker, keep=is_small and not isinstance(error, MemoryError))
         return result, error
@@ -182,11 +175,11 @@ class _Worker:
         return self._process.returncode == -signal.SIGTERM
 
     def run(
-        self, job: bytes, seconds: float, memory_mb: int, stop: threading.Event
+        self, job: bytes, seconds: float, stop: threading.Event
     ) -> tuple[object, Exception | None, bool]:
         """Run a job, and return its result, its error, and whether the process is still small."""
         started = time.monotonic()
-        self._pipe.send((seconds, memory_mb))
+        self._pipe.send((seconds, MEMORY_MB))
         self._pipe.send_bytes(job)
         while not self._pipe.poll(_CHECK_SECONDS):
             spent = time.monotonic() - started

@@ -13,7 +13,7 @@ _MIRROR = re.compile(r"^(?:www|m)\.(?=.*\.)|(?<=\.)m\.(?=wikipedia\.)")
 
 
 def links_in(text: str) -> list[str]:
-    """Each http(s) link once, in order, without the punctuation or markup around it."""
+    """Return each http(s) link once, in order, without the punctuation or markup around it."""
     links: dict[str, str] = {}
     for found in _LINK.finditer(text):
         # In [https://a](https://b) one match holds two links.
@@ -24,14 +24,14 @@ def links_in(text: str) -> list[str]:
 
 
 def without_links(text: str) -> str:
-    """`text` with a space in place of each link."""
+    """Return `text` with a space in place of each link."""
     for link in sorted(links_in(text), key=len, reverse=True):
         text = text.replace(link, " ")
     return text
 
 
 def canonical(url: str) -> str:
-    """A key that ignores scheme, `www.`, fragment, tracking and a trailing slash."""
+    """Return a key that ignores scheme, `www.`, fragment, tracking and a trailing slash."""
     try:
         parts = urlsplit(url)
         host, port = parts.hostname, parts.port
@@ -50,7 +50,7 @@ def is_web_link(url: str) -> bool:
 
 
 def site_of(url: str) -> str:
-    """What to call a page that has no title."""
+    """Return a link's host, as the name of a page that has no title."""
     return canonical(url).partition("?")[0].partition("/")[0]
 
 

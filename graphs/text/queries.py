@@ -13,7 +13,7 @@ _SCANNED_CHARS = 10_000  # at each end
 
 
 def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: int) -> list[str]:
-    """The first `limit` queries that repeat neither each other nor an earlier search."""
+    """Return the first `limit` queries that repeat neither each other nor an earlier search."""
     seen = {(), *map(_words, searched)}
     # Two keywords say the same in either order. More may not: "Paris to Rome".
     seen |= {words[::-1] for words in seen if len(words) == 2}
@@ -26,7 +26,7 @@ def new_queries(queries: Iterable[str], *, searched: Iterable[str] = (), limit: 
 
 
 def as_asked(question: str) -> list[str]:
-    """The question as a query, or nothing if it only points at links ("summarise <link>")."""
+    """Return the question as a query, or nothing if it only points at links ("summarise this")."""
     words = without_links(question)
     if words != question and len(terms(words)) < 3:
         return []
@@ -40,7 +40,7 @@ def _words(query: str) -> tuple[str, ...]:
 
 
 def shorten_query(query: str) -> str:
-    """A long query keeps its questions, then as many of its other sentences as fit."""
+    """Shorten a long query to its questions, and as many of its other sentences as fit."""
     query = " ".join(query.encode(errors="ignore").decode().split())
     if len(query) <= MAX_CHARS:
         return query

@@ -74,11 +74,12 @@ async def test_background_jobs_keep_no_person_waiting(monkeypatch):
         job.cancel()
 
 
-async def test_a_deadline_a_memory_cap_and_a_crash_each_end_only_their_job():
+async def test_a_deadline_a_memory_cap_and_a_crash_each_end_only_their_job(monkeypatch):
+    monkeypatch.setattr(workers, "MEMORY_MB", 200)
     with pytest.raises(TimedOut, match=r"a\.pdf took more than 0\.1 seconds"):
         await in_worker(time.sleep, 100, seconds=0.1, name="a.pdf")
     with pytest.raises(OutOfMemory, match="more than 200 MB"):
-        await in_worker(bytearray, 400_000_000, memory_mb=200)
+        await in_worker(bytearray, 400_000_000)
     with pytest.raises(WorkerDied):
         await in_worker(os._exit, 1)
     assert await in_worker(abs, -2) == 2
