@@ -10,8 +10,7 @@ import aiohttp
 
 from bot import listeners
 from bot.engine import open_engine
-from bot.listeners.messages.events import serve_message
-from bot.listeners.messages.inbox import resume_inbox
+from bot.listeners.messages.events import resume_inbox
 from bot.listeners.messages.indexed_channels import drop_unnamed, withdraw_losses
 from bot.listeners.transport import connection
 from bot.queue.contract import Queue
@@ -53,7 +52,7 @@ async def serve(settings: Settings) -> AsyncIterator[Bot]:
     async def sweep(age: float = SWEEP_SECONDS) -> None:
         """Take up the work of this age that a crash or a storage fault has left behind."""
         await queue.sweep(await bot.ledger.threads_with_work(time.time() - age))
-        await resume_inbox(bot, age, serve_message)
+        await resume_inbox(bot, age)
         await bolt.resume(age)
 
     async def take_over(worker: str) -> None:

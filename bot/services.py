@@ -12,7 +12,7 @@ from bot.metrics import Metrics
 from bot.queue.contract import Queue
 from bot.settings import Settings
 from bot.slack.api import SlackApi
-from bot.slack.channels.access import Workspace
+from bot.slack.channels.access import WorkspaceFacts
 from bot.slack.channels.reader import ChannelReader
 from bot.slack.identity import Identity
 from bot.slack.outbox import Outbox
@@ -72,7 +72,7 @@ class Bot:
         self.citations = Citations(database)
         self.cursors = Cursors(database)
         self.team_answers = TeamAnswers(database)
-        self.workspace = Workspace(
+        self.workspace = WorkspaceFacts(
             self.settings, self.slack, self.me, self.people, self.threads, database
         )
 

@@ -1,4 +1,4 @@
-"""One file for each Slack surface. A listener stores a turn or shows a view, and no more."""
+"""A module for each of Slack's surfaces. A listener stores a turn or shows a view, and no more."""
 
 import logging
 
@@ -11,17 +11,17 @@ from bot.listeners import (
     history,
     home,
     pauses,
-    report,
     team_answers,
     watches,
 )
-from bot.listeners.messages import events, help_channels, indexed_channels
+from bot.listeners.messages import events, indexed_channels
 from bot.listeners.transport.acks import FastAckApp
 from bot.services import Bot
 from bot.slack_parts import add_listeners
 
 
 def build(bot: Bot) -> FastAckApp:
+    """Return the Bolt app, with every listener and those of the plugins."""
     me = bot.me
 
     async def authorize() -> AuthorizeResult:
@@ -45,9 +45,10 @@ def build(bot: Bot) -> FastAckApp:
         request_verification_enabled=False,  # `transport.connection` checks signatures
         raise_error_for_unhandled_request=True,
     )
-    for surface in (admission, events, commands, watches, pauses, answers, history, home):
+    admission.register(app, bot)
+    for surface in (events, indexed_channels, commands, watches, home):
         surface.register(app, bot)
-    for feature in (indexed_channels, help_channels, team_answers, report):
-        feature.register(app, bot)
+    for buttons in (answers, pauses, history, team_answers):
+        buttons.register(app, bot)
     add_listeners(app, bot)
     return app

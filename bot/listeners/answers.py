@@ -8,7 +8,7 @@ from typing import cast
 
 from slack_bolt.async_app import AsyncApp
 
-from bot.domain.kinds import Ask, Retry
+from bot.domain.kinds import Ask, CloseQuestion, Retry
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.listeners.team_answers import ask_what_is_right
 from bot.services import Bot
@@ -29,6 +29,8 @@ GONE = "I no longer have this thread. Ask again."
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
+    exporting: set[str] = set()
+
     @app.action("stop")
     async def on_stop(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
@@ -50,19 +52,16 @@ def register(app: AsyncApp, bot: Bot) -> None:
             click.tell("That has already been retried. Say “retry” to run your last request again.")
         await ack()
 
-    @app.action(re.compile(r"^evidence"))
+    @app.action(re.compile(r"^evidence(\.\w+)?$"))
     async def on_evidence(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        answer = await _answer(click)
-        click.show(_evidence(click, answer))
+        click.show(_evidence(click, await _answer(click)))
         await ack()
 
-    posting: set[str] = set()
-
-    @app.action(re.compile(r"^export"))
+    @app.action(re.compile(r"^export\.\d+$"))
     async def on_export(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        bot.background.start(_export(click, await _answer(click), posting))
+        bot.background.start(_export(click, await _answer(click), exporting))
         await ack()
 
     @app.action("deeper")
@@ -83,7 +82,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
             click.tell(DUG if is_answered else "I am already digging into this one.")
         await ack()
 
-    @app.action(re.compile(r"^reading\."))
+    @app.action(re.compile(r"^reading\.\d+$"))
     async def on_reading(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         label = (await _answer(click)).buttons[click.page].label
@@ -98,7 +97,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
             click.tell("I have already taken up that reading.")
         await ack()
 
-    @app.action(re.compile(r"^vote\."))
+    @app.action(re.compile(r"^vote\.(up|down)$"))
     async def on_vote(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
         await bot.usage.vote(click.about, click.user, helpful=click.action == "vote.up")
@@ -106,6 +105,22 @@ def register(app: AsyncApp, bot: Bot) -> None:
             click.show(ask_what_is_right(click))
         else:
             click.tell("Thanks, noted.")
+        await ack()
+
+    @app.action(re.compile(r"^help\.(solved|person)\."))
+    async def on_close_question(ack: Ack, body: Json) -> None:
+        click, settings = Interaction(bot, body), bot.settings
+        if (question := await bot.help_questions.get(click.thread)) is None:
+            raise Failure("I no longer have this question.")
+        deciders = (question.asker, *settings.owners_of(click.channel), *settings.approvers)
+        if click.user not in deciders:
+            raise Failure("That is for the asker or an owner to say. If it is wrong, press 👎.")
+        is_solved = click.action.startswith("help.solved")
+        turn = CloseQuestion(
+            thread=click.thread, user=click.user, answer=click.about, is_solved=is_solved
+        )
+        if not await submit(bot, turn):
+            click.tell("That has already been noted.")
         await ack()
 
 
@@ -123,12 +138,12 @@ async def _evidence(click: Interaction, answer: Answer) -> View:
     return evidence.view(answer, click.about, click.page, ending.summary if ending else "")
 
 
-async def _export(click: Interaction, answer: Answer, posting: set[str]) -> None:
-    """Post the answer in its thread as a file, once. `posting` has those that are on their way."""
-    bot, format = click.bot, cast(Format, click.place_in_list)
-    if (key := f"{click.about}/export/{format}") in posting:
+async def _export(click: Interaction, answer: Answer, exporting: set[str]) -> None:
+    """Post the answer in its thread as a file, once. `exporting` has the files under way."""
+    bot, format = click.bot, cast(Format, click.detail)
+    if (key := f"{click.about}/export/{format}") in exporting:
         return
-    posting.add(key)
+    exporting.add(key)
     try:
         await Access(bot.workspace, click.thread, click.user).require_evidence(answer)
         is_posted = await bot.outbox.find(key) is not None
@@ -139,7 +154,7 @@ async def _export(click: Interaction, answer: Answer, posting: set[str]) -> None
     except Failure as failure:
         click.tell(str(failure))
     finally:
-        posting.discard(key)
+        exporting.discard(key)
 
 
 async def _post_file(click: Interaction, answer: Answer, format: Format, key: str) -> None:
@@ -152,6 +167,7 @@ async def _post_file(click: Interaction, answer: Answer, format: Format, key: st
 
 
 async def _answer(click: Interaction) -> Answer:
+    """Return the answer that the button stands under, with a note if it is out of date."""
     ending = (await _record(click)).ending
     if ending is None or ending.answer is None:
         raise Failure(GONE)
@@ -160,6 +176,7 @@ async def _answer(click: Interaction) -> Answer:
 
 
 async def _record(click: Interaction) -> TurnRecord:
+    """Return the turn whose id the button carries."""
     if (record := await click.bot.ledger.get(click.about)) is None:
         raise Failure(GONE)
     return record

@@ -14,10 +14,9 @@ from bot.domain.thread import Thread
 from bot.engine import assistant
 from bot.listeners.interaction import Ack, Interaction, Json
 from bot.services import Bot
-from bot.settings import Settings
 from bot.slack.api import SlackRefused
-from bot.slack.channels.access import Access
-from bot.store.ledger import Receipt
+from bot.slack.channels.access import MOST_MEMBERS, Access
+from bot.store.threads import ThreadRecord
 from bot.turns.intake import submit, submit_for_receipt
 from bot.views import history, pause
 from bot.views.blocks import PAGE_CHARS, Block, View, modal, notice
@@ -38,32 +37,33 @@ NO_CALLS = "The calls for this cell were not recorded. A crash loses those of th
 REPLAYING = "Replaying in a new thread. This thread has the link."
 QUEUED = "That is queued behind what is running in this thread. The link will be posted there."
 REFUSED = "Too many requests are waiting in this thread. Try again when I have caught up."
-BUTTONS = re.compile(
-    r"^(history(\.\w+)?|step(\.page\.\w+|\.raw(\.\w+)?|\.edit(\.\w+)?|\.replay|\.origin)?|breakpoints)$"
-)
+_OPENS_A_MODAL = re.compile(r"^(breakpoints|step|(history|step\.(page|raw|edit|origin))(\.\w+)?)$")
 
 
 def register(app: AsyncApp, bot: Bot) -> None:
-    @app.action(BUTTONS)
-    async def on_button(ack: Ack, body: Json) -> None:
+    @app.action(_OPENS_A_MODAL)
+    async def on_open(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        if click.action == "step.replay":
-            receipt = await _fork(click, await _step(click), {})
-            click.show(notice(_delay(receipt) or REPLAYING))
-        else:
-            click.show(_view(click))
+        click.show(_view(click))
+        await ack()
+
+    @app.action("step.replay")
+    async def on_replay(ack: Ack, body: Json) -> None:
+        click = Interaction(bot, body)
+        delay = await _fork(click, await _step(click), {})
+        click.show(notice(delay or REPLAYING))
         await ack()
 
     @app.view("step.edit")
     async def on_edit(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         step = await _step(form)
-        shown = _editable(bot.settings, step)
+        shown = _editable(bot, step)
         values, errors = read_form(form_of(step.fields), shown, form.entered)
+        changes = {name: value for name, value in values.items() if value != shown[name]}
         if errors := errors or refusals(shown, values):
             await ack(response_action="errors", errors=errors)
-            return
-        if delay := _delay(await _fork(form, step, values)):
+        elif delay := await _fork(form, step, changes):
             await ack(response_action="update", view=notice(delay))
         else:
             await ack()
@@ -71,19 +71,15 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("breakpoints")
     async def on_breakpoints(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        before, after = (
-            tuple(option["value"] for option in form.entered[name][name]["selected_options"] or ())
-            for name in ("before", "after")
-        )
-        chosen = Breakpoints(before=before, after=after)
+        chosen = pause.read_breakpoints(form.entered)
         await submit(bot, SetBreakpoints(thread=form.thread, user=form.user, breakpoints=chosen))
         await ack()
 
 
 async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Block]:
-    await Access(bot.workspace, thread, user).require_history()
+    """Return a page of History: the newest steps, or those before a checkpoint."""
+    past = (await _open(bot, thread, user)).history
     steps: list[Step] = []
-    past = (await _conversation(bot, thread, user)).history
     async with aclosing(past.steps(before)) as found:
         async for step in found:
             steps.append(step)
@@ -96,10 +92,11 @@ async def page(bot: Bot, thread: Thread, user: str, before: str = "") -> list[Bl
 
 
 async def _view(click: Interaction) -> View:
-    bot, thread = click.bot, click.thread
+    """Return the modal that a button opens."""
+    bot, thread, hide = click.bot, click.thread, click.bot.settings.without_secrets
     await _require_member(click)
     if click.action.startswith("history"):
-        return modal("History", await page(bot, thread, click.user, click.place_in_list))
+        return modal("History", await page(bot, thread, click.user, click.detail))
     if click.action == "breakpoints":
         record = await bot.threads.get(thread)
         chosen = record.breakpoints if record else Breakpoints()
@@ -110,99 +107,102 @@ async def _view(click: Interaction) -> View:
     step = await _step(click)
     if click.action.startswith("step.edit"):
         step = replace(step, page=click.page)
-        return history.edit_form(thread, step, _editable(bot.settings, step))
-    hide = bot.settings.without_secrets
+        return history.edit_form(thread, step, _editable(bot, step))
     if click.action.startswith("step.raw"):
         return history.raw_view(thread, step, hide(raw_state(step)), click.page)
-    text = await prompts_told(step, bot.engine.context.database)
-    return history.step_view(thread, step, hide(text), click.page, hide)
+    prompts = hide(await prompts_told(step, bot.database))
+    return history.step_view(thread, step, prompts, click.page, hide)
 
 
 async def _origin_view(click: Interaction) -> View:
-    """The step that made one cell of a job, at the last page of its prompts that names the cell."""
+    """Return the step that made a job's cell, at the last page of prompts that names the cell."""
     bot, thread, hide = click.bot, click.thread, click.bot.settings.without_secrets
-    await Access(bot.workspace, thread, click.user).require_history()
+    past = (await _open(bot, thread, click.user)).history
     record = await bot.ledger.get(click.about)
-    answer = record and record.ending and record.ending.answer
-    claims = answer.claims if answer else []
-    if not (origin := claims[click.page].origin if claims[click.page :] else None):
+    answer = record.ending.answer if record and record.ending else None
+    claims, number = answer.claims if answer else [], click.page
+    origin = claims[number].origin if number < len(claims) else None
+    if origin is None:
         raise Failure(NO_ORIGIN)
-    async with aclosing((await _conversation(bot, thread, click.user)).history.steps()) as steps:
+    async with aclosing(past.steps()) as steps:
         step = await anext((one async for one in steps if one.start.id == origin.checkpoint), None)
     if step is None:
         raise Failure(NO_ORIGIN)
-    text = hide(await prompts_told(step, bot.engine.context.database))
-    if text and (place := text.rfind(hide(origin.words))) >= 0:
-        return history.step_view(thread, step, text, place // PAGE_CHARS, hide)
-    return history.step_view(thread, step, text and NO_CALLS, 0, hide)
+    prompts = hide(await prompts_told(step, bot.database))
+    if (position := prompts.rfind(hide(origin.words))) < 0:
+        return history.step_view(thread, step, NO_CALLS if prompts else "", 0, hide)
+    return history.step_view(thread, step, prompts, position // PAGE_CHARS, hide)
 
 
-async def _conversation(bot: Bot, thread: Thread, user: str) -> Conversation:
+async def _open(bot: Bot, thread: Thread, user: str) -> Conversation:
+    """Return a thread for reading. Raises `Failure` unless `user` may see all that it has used."""
+    await Access(bot.workspace, thread, user).require_history()
     return bot.engine.conversation(thread.id, await bot.people.get(user), thread.place)
 
 
 async def _step(request: Interaction) -> Step:
-    await Access(request.bot.workspace, request.thread, request.user).require_history()
-    conversation = await _conversation(request.bot, request.thread, request.user)
-    key, _, page = request.about.partition(" ")[2].partition("@")  # only a form's has the page
+    conversation = await _open(request.bot, request.thread, request.user)
+    key, _, page = request.about.partition(" ")[2].partition("@")  # only a form's id has the page
     return replace(await conversation.history.step(key), page=int(page or 0))
 
 
-async def _fork(request: Interaction, step: Step, values: Json) -> Receipt:
+async def _fork(request: Interaction, step: Step, changes: Json) -> str:
+    """Submit a fork at this step. Return why it does not start at once, or "" if it does."""
     await _require_member(request)
-    shown, view = _editable(request.bot.settings, step), request.body["view"]
-    leaving = departure(
-        step, {name: value for name, value in values.items() if value != shown[name]}
-    )
+    view = request.body["view"]
     turn = Fork(
         thread=request.thread,
         user=request.user,
-        departure=leaving,
+        departure=departure(step, changes),
         view=f"{view['id']}/{view['hash']}",
     )
-    return await submit_for_receipt(request.bot, turn)
+    receipt = await submit_for_receipt(request.bot, turn)
+    if receipt.is_refused:
+        return REFUSED
+    return QUEUED if receipt.ahead else ""
 
 
-def _delay(receipt: Receipt) -> str:
-    """Why a replay or a fork does not start at once. Empty if it does."""
-    return REFUSED if receipt.is_refused else QUEUED if receipt.ahead else ""
-
-
-def _editable(settings: Settings, step: Step) -> Json:
+def _editable(bot: Bot, step: Step) -> Json:
+    """Return the values that a fork may change, by name, with any secret masked."""
     values = json.dumps({field.name: field.value for field in step.fields})
-    return dict(json.loads(settings.without_secrets(values)))
+    return dict(json.loads(bot.settings.without_secrets(values)))
 
 
 async def _branches(bot: Bot, thread: Thread, user: str) -> list[history.Branch]:
-    """The original, this thread and the newest forks, each with its latest question and answer."""
+    """Return the original, this thread and the newest forks, if it has been forked at all."""
     family = await bot.threads.branches(thread)
+    if len(family) < 2:
+        return []
     ranked = sorted(family, key=lambda t: (bool(t.family), t.thread != thread, -t.branch))
-    shown = ranked[: history.MOST_BRANCHES] if len(family) > 1 else []
-    branches = []
-    for record in sorted(shown, key=family.index):
-        turn: Sequence[AnyMessage] = []
-        editors: list[str] = []
-        with suppress(Failure):  # a branch may have used a source that is closed to them
-            await Access(bot.workspace, record.thread, user).require_history()
-            conversation = await _conversation(bot, record.thread, user)
-            turn = this_turn(await conversation.messages())
-            editors = await conversation.history.editors()
-        answer = answer_in(turn[-1]) if turn else None
-        branch = history.Branch(
-            title=bot.settings.without_secrets(turn[0].text if turn else record.title),
-            answer=bot.settings.without_secrets(answer.text.replace("**", "") if answer else ""),
-            url=bot.me.link(record.thread),
-            is_original=not record.family,
-            is_here=record.thread == thread,
-            number=record.branch,
-            editors=editors,
-        )
-        branches.append(branch)
-    return branches
+    shown = ranked[: history.MOST_BRANCHES]
+    return [await _branch(bot, record, user) for record in family if record in shown]
+
+
+async def _branch(bot: Bot, record: ThreadRecord, user: str) -> history.Branch:
+    turn: Sequence[AnyMessage] = []
+    editors: list[str] = []
+    with suppress(Failure):  # a branch may have used a source that is closed to them
+        conversation = await _open(bot, record.thread, user)
+        turn = this_turn(await conversation.messages())
+        editors = await conversation.history.editors()
+    answer = answer_in(turn[-1]) if turn else None
+    hide = bot.settings.without_secrets
+    return history.Branch(
+        thread=record.thread,
+        url=bot.me.link(record.thread),
+        title=hide(turn[0].text if turn else record.title),
+        answer=hide(answer.text.replace("**", "") if answer else ""),
+        is_original=not record.family,
+        number=record.branch,
+        editors=editors,
+    )
 
 
 async def _require_member(request: Interaction) -> None:
-    """Anyone can preview a public channel, and a modal stays open after someone leaves."""
+    """Raise unless they are in the thread's conversation.
+
+    Anyone can preview a public channel, and a modal stays open after someone leaves.
+    """
     bot, thread = request.bot, request.thread
     if thread.place.direct:
         record = await bot.threads.get(thread)
@@ -210,7 +210,7 @@ async def _require_member(request: Interaction) -> None:
     else:
         try:
             members = await bot.slack.pages(
-                "conversations.members", "members", 50_000, channel=thread.channel
+                "conversations.members", "members", MOST_MEMBERS, channel=thread.channel
             )
         except SlackRefused as error:
             if await bot.threads.has_the_floor(thread, request.user, anyway=True):

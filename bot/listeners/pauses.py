@@ -36,7 +36,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.action(re.compile(r"^pause\.(approve|continue|finish|stop|edit|reject)$"))
     async def on_button(ack: Ack, body: Json) -> None:
         click = Interaction(bot, body)
-        pending = await _open(click)
+        pending = await _open_pause(click)
         if not may_decide(bot, click.user, pending):
             click.tell(notices.not_yours(pending.asker))
         elif click.action == "pause.edit":
@@ -59,7 +59,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("pause.edit")
     async def on_edit(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        pending = await _open(form)
+        pending = await _open_pause(form)
         asked = pending.waiting.pause
         arguments, errors = read_form(asked.form, asked.arguments, form.entered)
         if asked.kind == "step":
@@ -73,12 +73,13 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("pause.reject")
     async def on_reject(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        reason = (form.entered["reason"]["reason"].get("value") or "").strip()
-        await _decide(form, await _open(form), Decision(choice="reject", reason=reason))
+        decision = Decision(choice="reject", reason=form.typed("reason"))
+        await _decide(form, await _open_pause(form), decision)
         await ack()
 
 
-async def _open(request: Interaction) -> PauseRecord:
+async def _open_pause(request: Interaction) -> PauseRecord:
+    """Return the pause that a button or form is about. Raises `Failure` if it has closed."""
     pending = await request.bot.pauses.get(request.about)
     if pending is None or not pending.is_open:
         raise await _too_late(request)
@@ -86,6 +87,7 @@ async def _open(request: Interaction) -> PauseRecord:
 
 
 async def _decide(request: Interaction, pending: PauseRecord, decision: Decision) -> None:
+    """Submit the decision. Raises `Failure` if it is not theirs to make, or comes too late."""
     if not may_decide(request.bot, request.user, pending):
         raise Failure(notices.not_yours(pending.asker).text)
     if decision.choice != "reject":
@@ -100,7 +102,7 @@ async def _decide(request: Interaction, pending: PauseRecord, decision: Decision
     ledger = request.bot.ledger
     # A decision that was stopped or failed before it closed the pause has left the card standing.
     if (earlier := await ledger.with_key(turn.once)) and earlier.stage is Stage.DONE:
-        await _open(request)
+        await _open_pause(request)  # or it did close the pause, a moment ago
         await ledger.free_key(earlier.turn)
     if not await submit(request.bot, turn):
         raise await _too_late(request)
@@ -112,7 +114,7 @@ def _require_asker(request: Interaction, pending: PauseRecord) -> None:
 
 
 async def _too_late(request: Interaction) -> Failure:
-    """What to tell someone whose click came after a decision, or after the pause was closed."""
+    """Return what to tell someone who clicked after a decision, or after the pause closed."""
     earlier = await request.bot.ledger.with_key(decision_key(request.about))
     if earlier is None or not isinstance(earlier.turn, Decide):
         return Failure(notices.OVERTAKEN)

@@ -17,9 +17,9 @@ from bot.slack.message_text import wire_text
 from bot.turns.helpdesk.answers import settle_later
 from bot.turns.helpdesk.owners import Reviewer
 from bot.turns.lineage import lineage
-from bot.views import pause
 from bot.views.blocks import View, notice
 from bot.views.helpdesk import team_answers as views
+from bot.views.pause import reject_form
 from graphs.errors import Failure
 from graphs.sources.team_answers import Route, TeamAnswer
 
@@ -74,7 +74,7 @@ def _register_proposals(app: AsyncApp, bot: Bot) -> None:
         if (words := await _entered(form, ack)) is None:
             return
         route: Route = "form"
-        if "question" not in words:
+        if "question" not in words:  # the form that follows a 👎 in a channel
             await bot.usage.vote(form.about, form.user, helpful=False, reason=words["answer"])
             route, words["question"] = "vote", await _question_of(bot, form.about)
         ts = form.about.partition(" ")[2]
@@ -98,7 +98,7 @@ def _register_decisions(app: AsyncApp, bot: Bot) -> None:
         if click.action == "answer.approve":
             await _approve(click)
         else:
-            await _decide(click, await _shown(click), state="retired", remark="")
+            await _decide(click, await _under_review(click), state="retired", remark="")
         if body.get("view", {}).get("type") == "modal":
             click.show(_listing(click, 0))
         await ack()
@@ -120,8 +120,9 @@ def _register_decisions(app: AsyncApp, bot: Bot) -> None:
     @app.view("answer.reject")
     async def on_reject(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        reason = (form.entered["reason"]["reason"].get("value") or "").strip()
-        await _decide(form, await _shown(form), state="rejected", remark=reason[:500])
+        await _decide(
+            form, await _under_review(form), state="rejected", remark=form.typed("reason")[:500]
+        )
         await ack()
 
 
@@ -133,7 +134,7 @@ async def ask_what_is_right(click: Interaction) -> View:
 
 
 async def propose_message(bot: Bot, thread: Thread, message: Json, by: str, route: Route) -> bool:
-    """Propose a channel's message as an answer. Returns False if it has been already."""
+    """Propose a channel's message as an answer. Return False if it has been already."""
     proposal = TeamAnswer(
         id=_id_of(f"{thread.channel}/{message['ts']}"),
         route=route,
@@ -143,7 +144,8 @@ async def propose_message(bot: Bot, thread: Thread, message: Json, by: str, rout
         answer=wire_text(message),
     )
     earlier = await bot.team_answers.get(proposal.id)
-    is_fresh = route == "shortcut" or "edited" in message  # and not an event that came twice
+    # A reply's event may come twice, so only an edit of it is a new proposal.
+    is_fresh = route == "shortcut" or "edited" in message
     while is_fresh and earlier and earlier.state in AFRESH_AFTER[route]:
         proposal = proposal.model_copy(update={"id": _id_of(earlier.id)})
         earlier = await bot.team_answers.get(proposal.id)
@@ -151,17 +153,19 @@ async def propose_message(bot: Bot, thread: Thread, message: Json, by: str, rout
 
 
 async def _propose(bot: Bot, proposal: TeamAnswer) -> bool:
+    """Store a proposal, to be drafted and sent for approval. Return False if it is not new."""
     if is_new := await bot.team_answers.add(proposal):
         await settle_later(bot, proposal)
     return is_new
 
 
 def _id_of(source: str) -> str:
-    """The same for an event or form that comes twice."""
+    """Return a proposal's id, which is the same for an event or form that comes twice."""
     return blake2s(source.encode(), digest_size=6).hexdigest()
 
 
 async def _question_of(bot: Bot, turn: str) -> str:
+    """Return the question that a turn answered, as it was typed."""
     record = await bot.ledger.get(turn)
     request = (await lineage(bot.ledger, record))[-1].turn if record else None
     return plain_text(request.text) if isinstance(request, Ask) else ""
@@ -169,14 +173,14 @@ async def _question_of(bot: Bot, turn: str) -> str:
 
 async def _entered(form: Interaction, ack: Ack) -> dict[str, str] | None:
     """Return the fields, or None after an ack that asks for the empty ones."""
-    words = {name: (field[name].get("value") or "").strip() for name, field in form.entered.items()}
+    words = {name: form.typed(name) for name in form.entered}
     if errors := {name: "Write something here." for name, text in words.items() if not text}:
         await ack(response_action="errors", errors=errors)
         return None
     return words
 
 
-async def _shown(request: Interaction) -> TeamAnswer:
+async def _under_review(request: Interaction) -> TeamAnswer:
     """Return the answer that a button or form is about, if it is as shown and theirs to decide."""
     id, _, version = request.about.partition("/")
     if (answer := await request.bot.team_answers.get(id)) is None or str(answer.version) != version:
@@ -187,7 +191,7 @@ async def _shown(request: Interaction) -> TeamAnswer:
 
 
 async def _approve(request: Interaction, **edits: str) -> None:
-    answer = await _shown(request)
+    answer = await _under_review(request)
     await _decide(
         request,
         answer,
@@ -202,6 +206,7 @@ async def _approve(request: Interaction, **edits: str) -> None:
 
 
 async def _decide(request: Interaction, answer: TeamAnswer, /, **values: Any) -> None:
+    """Store a decision. Raises `Failure` if someone else has changed the answer meanwhile."""
     bot = request.bot
     if not (decided := await bot.team_answers.change(answer, decided_by=request.user, **values)):
         raise Failure(CHANGED)
@@ -210,9 +215,9 @@ async def _decide(request: Interaction, answer: TeamAnswer, /, **values: Any) ->
 
 
 async def _form(click: Interaction) -> View:
-    answer = await _shown(click)
+    answer = await _under_review(click)
     is_edit = click.action == "answer.edit"
-    return views.edit_form(answer) if is_edit else pause.reject_form(click.about, "answer")
+    return views.edit_form(answer) if is_edit else reject_form(click.about, "answer")
 
 
 async def _listing(click: Interaction, page: int) -> View:

@@ -1,15 +1,15 @@
-"""Downloading what people attach."""
+"""Downloads what people attach, and Slack's transcripts of their clips."""
 
 import html
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO
 
 import aiohttp
 from yarl import URL
 
-from bot.slack.api import SlackApi
+from bot.slack.api import Json, SlackApi
 from graphs.errors import Failure
 from graphs.resources.retries import PassingFault, retry_after, retrying
 
@@ -24,8 +24,6 @@ _CUE_MARKUP = re.compile(r"<[^<>]*>|^- ", re.MULTILINE)
 _REDIRECTS = (301, 302, 303, 307, 308)
 _SIGN_IN_TITLE = re.compile(rb"<title>\s*(?:sign in|slack|[^<]*\| [^<]*slack)\s*</title>", re.I)
 
-Json = dict[str, Any]
-
 
 def name_of(file: Json) -> str:
     name = file.get("title") if is_canvas(file) else None
@@ -33,7 +31,7 @@ def name_of(file: Json) -> str:
 
 
 def is_canvas(file: Json) -> bool:
-    """A canvas downloads as a fragment of HTML."""
+    """Return True for a canvas, which downloads as a fragment of HTML."""
     kinds = {file.get("mode"), file.get("filetype"), file.get("mimetype")}
     return bool(kinds & {"canvas", "quip", "application/vnd.slack-docs"})
 
@@ -44,7 +42,7 @@ def is_recording(file: Json) -> bool:
 
 
 async def transcript_of(slack: SlackApi, file: Json) -> str:
-    """What Slack heard in a clip. Raises `Failure` if it has made no transcript."""
+    """Return what Slack heard in a clip. Raises `Failure` if it has made no transcript."""
     if (file.get("transcription") or {}).get("status") != "complete":  # it may have finished since
         file = (await slack.attempt("files.info", file=file["id"]) or {}).get("file", file)
     preview = (file.get("transcription") or {}).get("preview") or {}
@@ -69,24 +67,23 @@ async def download(slack: SlackApi, file: Json, limit: int) -> IO[bytes]:
         raise _too_large(file, limit)
     if file.get("mode") in ("tombstone", "hidden_by_limit"):
         raise _gone(file)
-    content: IO[bytes] = SpooledTemporaryFile(max_size=8_000_000)  # noqa: SIM115
-    try:
-        async with aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True) as session:
-            fetch = retrying(RETRY_PAUSES, LONGEST_PAUSE).wraps(_fetch)
-            await fetch(session, slack, file, limit, content)
-    except PassingFault as fault:
-        content.close()
-        cause = f"{name_of(file)} could not be downloaded ({fault})."
-        raise Failure(f"{cause} Send it again.") from None
-    except BaseException:
-        content.close()
-        raise
+    with ExitStack() as on_failure:
+        content = on_failure.enter_context(SpooledTemporaryFile(max_size=8_000_000))
+        try:
+            async with aiohttp.ClientSession(timeout=TIMEOUT, trust_env=True) as session:
+                fetch = retrying(RETRY_PAUSES, LONGEST_PAUSE).wraps(_fetch)
+                await fetch(session, slack, file, limit, content)
+        except PassingFault as fault:
+            cause = f"{name_of(file)} could not be downloaded ({fault})."
+            raise Failure(f"{cause} Send it again.") from None
+        on_failure.pop_all()
     return content
 
 
 async def _fetch(
     session: aiohttp.ClientSession, slack: SlackApi, file: Json, limit: int, content: IO[bytes]
 ) -> None:
+    """Try once to download the file into `content`."""
     content.seek(0)
     content.truncate()
     try:
@@ -103,7 +100,10 @@ async def _fetch(
     if response.content_type == "text/html" and (
         not _is_html(file) or _SIGN_IN_TITLE.search(content.read(2**16))
     ):
-        raise _forbidden(file)
+        raise Failure(
+            f"Slack would not give me {name_of(file)}. It may be from a conversation that I am "
+            "not in, or the app may lack the scope files:read."
+        )
     content.seek(0)
 
 
@@ -145,6 +145,7 @@ def _require_success(response: aiohttp.ClientResponse, file: Json) -> None:
 
 
 def _is_file_host(url: URL, api: URL) -> bool:
+    """Return True if `url` is on a file host of the Slack that `api` belongs to."""
     if (domain := (api.host or "").removeprefix("www.")) in SLACK_DOMAINS:
         is_slacks = re.fullmatch(rf"files(-[a-z0-9-]+)?\.{re.escape(domain)}", url.host or "")
         return bool(is_slacks) and (url.scheme, url.port) == ("https", 443)
@@ -164,10 +165,3 @@ def _too_large(file: Json, limit: int) -> Failure:
 
 def _gone(file: Json) -> Failure:
     return Failure(f"{name_of(file)} has been deleted from Slack. Send it again.")
-
-
-def _forbidden(file: Json) -> Failure:
-    return Failure(
-        f"Slack would not give me {name_of(file)}. It may be from a conversation that I am not in, "
-        "or the app may lack the scope files:read."
-    )

@@ -1,7 +1,8 @@
 """Who the bot is, according to Slack."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
@@ -9,7 +10,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.domain.thread import Thread
 from bot.settings import Settings
+from bot.slack.api import Json, code_of
+from bot.slack.permalinks import Permalink
 from graphs.errors import Failure
+
+_APP_TOKEN_FIX = (
+    "Make one with the scope connections:write under Basic Information, and turn on Socket Mode."
+)
 
 
 @dataclass(frozen=True)
@@ -17,20 +24,20 @@ class Identity:
     team: str
     user: str
     bot_id: str
-    name: str = ""  # of the workspace
-    url: str = ""
-    enterprise: str = ""
-    scopes: frozenset[str] = frozenset()
+    name: str  # of the workspace
+    url: str
+    enterprise: str
+    scopes: frozenset[str]
 
     @property
     def is_agent(self) -> bool:
         return "assistant:write" in self.scopes
 
-    def wrote(self, message: dict[str, Any]) -> bool:
+    def wrote(self, message: Json) -> bool:
         return message.get("user") == self.user or message.get("bot_id") == self.bot_id
 
     def link(self, thread: Thread) -> str:
-        return f"{self.url.rstrip('/')}/archives/{thread.channel}/p{thread.ts.replace('.', '')}"
+        return Permalink(thread.channel, thread.ts).at(self.url)
 
 
 def slack_client(
@@ -44,17 +51,8 @@ def slack_client(
 
 
 async def identify(client: AsyncWebClient) -> Identity:
-    try:
+    with _explained("SLACK_BOT_TOKEN", "Copy it again from the app's OAuth & Permissions page."):
         response = await client.auth_test()
-    except SlackApiError as error:
-        raise Failure(
-            f"Slack refused SLACK_BOT_TOKEN ({code_of(error)}). "
-            "Copy it again from the app's OAuth & Permissions page."
-        ) from None
-    except (aiohttp.ClientError, OSError) as error:
-        raise Failure(
-            f"Cannot reach Slack ({type(error).__name__}). Check the network and SLACK_API_URL."
-        ) from None
     headers = {name.lower(): value for name, value in response.headers.items()}
     return Identity(
         team=response["team_id"],
@@ -68,18 +66,20 @@ async def identify(client: AsyncWebClient) -> Identity:
 
 
 async def check_app_token(client: AsyncWebClient, token: str) -> str:
-    """Returns a socket's address. The Socket Mode client would retry a bad token for ever."""
-    try:
+    """Return a socket's address. The Socket Mode client would retry a bad token for ever."""
+    with _explained("SLACK_APP_TOKEN", _APP_TOKEN_FIX):
         return str((await client.apps_connections_open(app_token=token))["url"])
+
+
+@contextmanager
+def _explained(setting: str, fix: str) -> Iterator[None]:
+    """Turn a failed call with this setting's token into a `Failure` that says how to mend it."""
+    try:
+        yield
     except SlackApiError as error:
-        raise Failure(
-            f"Slack refused SLACK_APP_TOKEN ({code_of(error)}). Make one with the scope "
-            "connections:write under Basic Information, and turn on Socket Mode."
-        ) from None
+        code = code_of(error) or "no clear reply"
+        raise Failure(f"Slack refused {setting} ({code}). {fix}") from None
     except (aiohttp.ClientError, OSError) as error:
-        raise Failure(f"Cannot reach Slack ({type(error).__name__}). Check the network.") from None
-
-
-def code_of(error: SlackApiError) -> str:
-    data = getattr(error.response, "data", None)
-    return str(data.get("error")) if isinstance(data, dict) else "no clear reply"
+        raise Failure(
+            f"Cannot reach Slack ({type(error).__name__}). Check the network and SLACK_API_URL."
+        ) from None

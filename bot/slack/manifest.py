@@ -1,4 +1,8 @@
-"""The Slack app's manifest and its variants."""
+"""The Slack app's manifest, its variants, and the features that its optional scopes open.
+
+An app made from an earlier manifest must keep working. So a scope that is added to manifest.yml
+gets a row in `OPTIONAL_FEATURES`, and the code that uses it must cope with `missing_scope`.
+"""
 
 import json
 from collections.abc import Collection, Iterable
@@ -12,8 +16,29 @@ import yaml
 from graphs.errors import Failure
 
 
+@dataclass(frozen=True)
+class OptionalFeature:
+    name: str
+    scopes: tuple[str, ...]
+    events: tuple[str, ...] = ()  # Slack does not say which of them an app subscribes to
+
+    def is_open(self, granted: Collection[str]) -> bool:
+        return all(scope in granted for scope in self.scopes)
+
+    def how_to_open(self, granted: Collection[str]) -> str:
+        missing = " and ".join(scope for scope in self.scopes if scope not in granted)
+        events = f", subscribe to {' and '.join(self.events)}" if self.events else ""
+        return f"For {self.name}, add {missing}{events}, and reinstall the app."
+
+
+OPTIONAL_FEATURES = (
+    OptionalFeature("group DMs", ("mpim:history", "mpim:read"), events=("message.mpim",)),
+    OptionalFeature("first DMs that are sent during an outage", ("im:read",)),
+)
+
+
 def manifest(url: str = "", *, agent: bool = False) -> dict[str, Any]:
-    """`url` is where Slack reaches the bot over HTTP; `agent` adds the agent view."""
+    """Return the manifest. `url` is where Slack calls the bot, and `agent` adds the agent view."""
     package = Path(__file__).parents[1]
     path = next(
         p for p in (package / "manifest.yml", package.parent / "manifest.yml") if p.exists()
@@ -38,7 +63,7 @@ def manifest(url: str = "", *, agent: bool = False) -> dict[str, Any]:
 
 
 def required_scopes() -> list[str]:
-    """Every scope that the manifest asks for. `bot.slack.manifest` says which are optional."""
+    """Return every scope that the manifest asks for, the optional ones included."""
     return list(manifest()["oauth_config"]["scopes"]["bot"])
 
 
@@ -47,35 +72,14 @@ def creation_link(app: dict[str, Any]) -> str:
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(compact, safe='')}"
 
 
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    scopes: tuple[str, ...]
-    events: tuple[str, ...] = ()  # Slack does not say which of them an app subscribes to
-
-    def is_open(self, granted: Collection[str]) -> bool:
-        return all(scope in granted for scope in self.scopes)
-
-    def how_to_open(self, granted: Collection[str]) -> str:
-        missing = " and ".join(scope for scope in self.scopes if scope not in granted)
-        events = f", subscribe to {' and '.join(self.events)}" if self.events else ""
-        return f"For {self.name}, add {missing}{events}, and reinstall the app."
-
-
-OPTIONAL_FEATURES = (
-    Feature("group DMs", ("mpim:history", "mpim:read"), events=("message.mpim",)),
-    Feature("first DMs that are sent during an outage", ("im:read",)),
-)
-
-
 def essential(scopes: Iterable[str]) -> list[str]:
-    """Those that no installation can do without."""
+    """Return those of the scopes that no installation can do without."""
     optional = {scope for feature in OPTIONAL_FEATURES for scope in feature.scopes}
     return [scope for scope in scopes if scope not in optional]
 
 
 def scope_advice(granted: Collection[str]) -> str:
-    """What to tell someone when Slack has answered `missing_scope`."""
+    """Return what to tell someone when Slack has answered `missing_scope`."""
     closed = [each.how_to_open(granted) for each in OPTIONAL_FEATURES if not each.is_open(granted)]
     fix = " ".join(closed) or "The command footnote doctor names it."
     return f"My Slack app lacks a scope, which whoever runs me can add. {fix}"

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from bot.domain.mrkdwn import plain_text
+from bot.slack.api import Json
+from graphs.text.rows import table_row
 from graphs.tools.tables.pasted import split_tables
 
-Json = dict[str, Any]
+Rows = list[list[str]]  # wire text, with the header first and every row as wide as the widest
 
 PASTED_TABLE = "pasted_table.csv"
-FILE_FACTS = (
+_FILE_FACTS = (
     "id",
     "name",
     "title",
@@ -30,19 +32,25 @@ FILE_FACTS = (
     "permalink",
     "file_access",
 )
-TABLE_BLOCKS = ("table", "data_table")
+_TABLE_BLOCKS = ("table", "data_table")
+_SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
 _WORDS = ("pretext", "author_name", "title", "text", "value", "alt_text", "footer")
 _PARTS = ("blocks", "elements", "fields")
-_SKIPPED = ("actions", "button", "input", "context_actions", *TABLE_BLOCKS)
+_SKIPPED = ("actions", "button", "input", "context_actions", *_TABLE_BLOCKS)
+
+
+def is_spoken(message: Json) -> bool:
+    """Return True for what a person or an app said, and False for a notice such as "has joined"."""
+    return message.get("subtype") in _SPOKEN
 
 
 def wire_text(message: Json) -> str:
-    """The message's words, followed by its tables in Markdown."""
+    """Return the message's words and then its tables in Markdown, in Slack's wire format."""
     return "\n\n".join(filter(None, [prose_of(message), *map(as_markdown, tables_in(message))]))
 
 
 def prose_of(message: Json) -> str:
-    """The words outside tables.
+    """Return the words outside tables.
 
     A person's `text` says all that their blocks do. An app's is often only a fallback.
     """
@@ -57,18 +65,18 @@ def prose_of(message: Json) -> str:
 
 
 def files_of(message: Json) -> list[Json]:
-    """The message's own files, those of messages that it forwards, and its tables.
+    """Return the message's own files, those of messages that it forwards, and its tables.
 
     A table, as a block or as plain text, becomes a CSV file that carries its text under `content`,
     so that tools can compute on it as on any other.
     """
     holders = [message, *(message.get("attachments") or ())]
     uploads = {
-        file.get("id"): {fact: file[fact] for fact in FILE_FACTS if fact in file}
+        file.get("id"): {fact: file[fact] for fact in _FILE_FACTS if fact in file}
         for holder in holders
         for file in holder.get("files") or ()
     }
-    blocks = [as_csv(rows) for rows in tables_in(message) if len(rows) > 1]
+    blocks = [_as_csv(rows) for rows in tables_in(message) if len(rows) > 1]
     contents = blocks or split_tables(plain_text(message.get("text") or "")).tables
     tables = [
         {"id": f"table-{message.get('ts')}-{n}", "name": PASTED_TABLE, "content": content}
@@ -78,6 +86,7 @@ def files_of(message: Json) -> list[Json]:
 
 
 def _words(part: Any) -> Iterator[str]:
+    """Yield the lines of text in any part of a block or an attachment."""
     if isinstance(part, str):
         yield part
     elif isinstance(part, list):
@@ -85,7 +94,7 @@ def _words(part: Any) -> Iterator[str]:
             yield from _words(item)
     elif isinstance(part, dict) and part.get("type") not in _SKIPPED:
         if str(part.get("type")).startswith("rich_text_") and part["type"] != "rich_text_list":
-            yield "".join(map(span_text, part.get("elements", [])))
+            yield "".join(map(_span_text, part.get("elements", [])))
         elif isinstance(part.get("title"), str) and "value" in part:  # an attachment's field
             yield f"{part['title']}: {part['value']}"
         else:
@@ -93,15 +102,12 @@ def _words(part: Any) -> Iterator[str]:
                 yield from _words(part.get(key))
 
 
-Rows = list[list[str]]  # wire text, with the header first and every row as wide as the widest
-
-
 def tables_in(part: Any) -> Iterator[Rows]:
-    """Every table in a message or in a part of one, however deep."""
+    """Yield every table in a message or a part of one. A pasted table is not in its `text`."""
     if isinstance(part, list):
         for item in part:
             yield from tables_in(item)
-    elif isinstance(part, dict) and part.get("type") in TABLE_BLOCKS:
+    elif isinstance(part, dict) and part.get("type") in _TABLE_BLOCKS:
         rows = [list(map(_cell, row)) for row in part.get("rows") or () if isinstance(row, list)]
         if rows := [row for row in rows if any(row)]:
             width = max(map(len, rows))
@@ -113,17 +119,17 @@ def tables_in(part: Any) -> Iterator[Rows]:
 
 def as_markdown(rows: Rows) -> str:
     header, *body = ([" ".join(cell.split()) for cell in row] for row in rows)
-    return "\n".join(f"| {' | '.join(map(_without_bars, row))} |" for row in _ruled(header, body))
+    return "\n".join(map(table_row, [header, ["---"] * len(header), *body]))
 
 
-def as_csv(rows: Rows) -> str:
+def _as_csv(rows: Rows) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(plain_text, row) for row in rows)
     return text.getvalue()
 
 
-def span_text(span: dict[str, Any]) -> str:
-    """One inline element of rich text, as wire text."""
+def _span_text(span: Json) -> str:
+    """Return one inline element of rich text as wire text."""
     match span.get("type"):
         case "user":
             return f"<@{span.get('user_id')}>"
@@ -135,7 +141,7 @@ def span_text(span: dict[str, Any]) -> str:
 
 
 def _cell(cell: Any) -> str:
-    """A cell is raw text, a raw number, rich text or null."""
+    """Return a cell as wire text. It is raw text, a raw number, rich text or null."""
     if not isinstance(cell, dict):
         return ""
     if "elements" not in cell:
@@ -144,15 +150,7 @@ def _cell(cell: Any) -> str:
     parts = [part for part in cell["elements"] if isinstance(part, dict)]
     if any("elements" in part for part in parts):
         return "\n".join(map(_cell, parts)).strip()
-    return "".join(map(span_text, parts)).strip()
-
-
-def _ruled(header: list[str], body: Rows) -> Rows:
-    return [header, ["---"] * len(header), *body]
-
-
-def _without_bars(cell: str) -> str:
-    return cell.replace("|", "\\|")
+    return "".join(map(_span_text, parts)).strip()
 
 
 def _escaped(text: str) -> str:

@@ -1,15 +1,17 @@
 """The outbox, which posts all messages to Slack. Each has a key, and is never posted twice."""
 
+import asyncio
 import logging
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
 import aiohttp
+from cachetools import LRUCache
 from slack_sdk.webhook.async_client import AsyncWebhookClient
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import Row, Text, bindparam, cast, delete, select, update
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.background import Background
@@ -18,6 +20,7 @@ from bot.slack.api import (
     PATIENCE_SECONDS,
     THREAD_GONE,
     UPLOAD_BLOCKED,
+    Json,
     RateLimited,
     SlackApi,
     SlackRefused,
@@ -35,13 +38,15 @@ log = logging.getLogger(__name__)
 UPLOAD_SECONDS = 15  # a file is not worth holding up its thread for longer
 MOST_SEARCHED_REPLIES = 20_000  # they come oldest first, so a lost post is at the end
 MOST_SEARCHED_HISTORY = 2000
+_EDIT_TEXT = cast(posts.c.last_edit, Text)  # Postgres cannot compare JSON
+_GET = select(posts, _EDIT_TEXT.label("edit_text")).where(posts.c.key == bindparam("which"))
 _SET = update(posts).where(posts.c.key == bindparam("which"))
 
-Match = Callable[[dict[str, Any]], bool]
+Match = Callable[[Json], bool]
 
 
-def post_arguments(key: str, thread: Thread, message: Message) -> dict[str, Any]:
-    """The arguments of `chat.postMessage`. The key goes in the metadata, to find the post by."""
+def post_arguments(key: str, thread: Thread, message: Message) -> Json:
+    """Return the arguments of `chat.postMessage`, with the key in the metadata to find it by."""
     return {
         "channel": thread.channel,
         "thread_ts": thread.ts or None,
@@ -52,15 +57,18 @@ def post_arguments(key: str, thread: Thread, message: Message) -> dict[str, Any]
     }
 
 
-def key_of(message: dict[str, Any]) -> str | None:
+def key_of(message: Json) -> str | None:
     key: str | None = message.get("metadata", {}).get("event_payload", {}).get("key")
     return key
 
 
 class Outbox:
+    """Posts, edits and deletes the bot's messages. The table `posts` records each by its key."""
+
     def __init__(self, slack: SlackApi, database: AsyncEngine, background: Background) -> None:
         self._slack, self._database, self._background = slack, database, background
-        self._whispered: deque[str] = deque(maxlen=1000)
+        self._whispered: LRUCache[str, bool] = LRUCache(1000)
+        self._editing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def post(
         self, key: str, thread: Thread, message: Message, *, broadcast: bool = False
@@ -82,16 +90,8 @@ class Outbox:
         return await self._once(key, thread, send, _carries(key))
 
     async def claim(self, key: str, thread: Thread) -> bool:
-        """True for the first caller on any worker. `post` is for one caller of a key at a time."""
-        async with self._database.begin() as connection:
-            return await insert_new(
-                connection,
-                posts,
-                key=f"{key}/claim",
-                thread=thread.id,
-                channel=thread.channel,
-                created_at=time.time(),
-            )
+        """Return True to the first caller on any worker. Two must not `post` one key at once."""
+        return await self._record(f"{key}/claim", thread)
 
     async def upload(self, key: str, thread: Thread, file: Attachment, *, after: str = "") -> None:
         """Share a file. Raises `Failure` if it is refused or does not get through in time.
@@ -116,7 +116,7 @@ class Outbox:
             )
             return ""  # Slack does not say which message it made
 
-        def shares_it(message: dict[str, Any]) -> bool:
+        def shares_it(message: Json) -> bool:
             ours = message.get("bot_id") or message.get("upload")
             files = [(f.get("name"), f.get("size")) for f in message.get("files", [])]
             is_later = float(message["ts"]) > float(after or 0)
@@ -129,14 +129,14 @@ class Outbox:
             raise Failure(_upload_problem(file, code)) from None
 
     async def edit(self, thread: Thread, ts: str, message: Message) -> None:
-        """One try, for an edit that a later one will replace. Raises `SlackRefused`."""
+        """Try once to make an edit that a later one will replace. Raises `SlackRefused`."""
         with suppress(Unreachable):
             await self._slack.once(
                 "chat.update", channel=thread.channel, ts=ts, **message.arguments()
             )
 
     def acknowledge(self, thread: Thread, ts: str) -> bool:
-        """Show that a message was heard, when its answer has to wait and the limit allows."""
+        """React with 👀 to a message whose answer has to wait. Return False if there is no room."""
         if has_room := self._slack.pace("reactions.add").reserve():
             self._background.start(
                 self._slack.attempt(
@@ -146,7 +146,7 @@ class Outbox:
         return has_room
 
     async def respond(self, response_url: str, message: Message, *, replace: bool = False) -> None:
-        """A private reply to a command or click, which works where the bot is not a member."""
+        """Reply privately to a command or click. This works where the bot is not a member."""
         body = {**message.arguments(), "response_type": "ephemeral", "replace_original": replace}
         try:
             await AsyncWebhookClient(response_url, retry_handlers=[]).send_dict(body)
@@ -154,19 +154,19 @@ class Outbox:
             log.warning("left out a private reply: %s", type(error).__name__)
 
     async def find(self, key: str) -> str | None:
-        """The `ts` of what was posted under `key`, even if a crash kept us from noting it."""
-        async with self._database.connect() as connection:
-            row = (await connection.execute(select(posts).where(posts.c.key == key))).first()
-        if row is None or row.ts is not None:
-            return row.ts if row else None
+        """Return the `ts` of what was posted under `key`, even if a crash lost the record."""
+        if (row := await self._row(key)) is None:
+            return None
+        if row.ts is not None:
+            return str(row.ts)
         with suppress(SlackRefused):  # its thread is gone
-            if ts := await self._look(Thread.parse(row.thread), _carries(key)):
+            if ts := await self._look_for(Thread.parse(row.thread), _carries(key)):
                 await self._note(key, ts=ts)
                 return ts
         return None
 
     async def settle(self, key: str, message: Message | None) -> None:
-        """Give a message its last edit, or delete it. That goes on behind, and after a restart."""
+        """Edit a message for good, or delete it. It is done in the background, or at a start."""
         if await self.find(key):
             await self._note(key, last_edit=message.arguments() if message else {})
             self._background.start(self._send_last_edit(key))
@@ -181,10 +181,11 @@ class Outbox:
             self._background.start(self._send_last_edit(key))
 
     def whisper(self, thread: Thread, user: str, message: Message, key: str = "") -> None:
-        """A note that only `user` sees. Under a `key`, this process sends it once."""
-        if key and key in self._whispered:
+        """Post a note that only `user` sees. Under a `key`, this process sends it once."""
+        if key in self._whispered:
             return
-        self._whispered.append(key)
+        if key:
+            self._whispered[key] = True
         self._background.start(
             self._slack.call(
                 "chat.postEphemeral",
@@ -203,30 +204,23 @@ class Outbox:
         match: Match,
         patience: float = PATIENCE_SECONDS,
     ) -> str:
-        async with self._database.begin() as connection:
-            fresh = await insert_new(
-                connection,
-                posts,
-                key=key,
-                thread=thread.id,
-                channel=thread.channel,
-                created_at=time.time(),
-            )
-            if not fresh:
-                row = (await connection.execute(select(posts).where(posts.c.key == key))).one()
-                if row.ts is not None:
-                    return str(row.ts)
-        unsure = not fresh
+        """Call `send` until Slack has it, and return its `ts`.
+
+        After a try that may have got through, look for a message that fits `match` first.
+        """
+        may_be_posted = not await self._record(key, thread)
+        if may_be_posted and (row := await self._row(key)) and row.ts is not None:
+            return str(row.ts)
 
         async def try_once() -> str:
-            nonlocal unsure
-            if unsure and (found := await self._look(thread, match)):
+            nonlocal may_be_posted
+            if may_be_posted and (found := await self._look_for(thread, match)):
                 return found
-            unsure = True
+            may_be_posted = True
             try:
                 return await send()
             except RateLimited:
-                unsure = False
+                may_be_posted = False
                 raise
 
         try:
@@ -238,7 +232,7 @@ class Outbox:
         await self._note(key, ts=ts)
         return ts
 
-    async def _look(self, thread: Thread, match: Match) -> str | None:
+    async def _look_for(self, thread: Thread, match: Match) -> str | None:
         """Find a message that may have reached Slack. Raises `SlackRefused` if its thread is gone.
 
         The search has no bound in time, since this host's clock may be far from Slack's.
@@ -256,7 +250,7 @@ class Outbox:
         except SlackRefused as error:
             if thread.ts and error.code == THREAD_GONE:
                 top_level = thread.model_copy(update={"ts": ""})
-                if stray := await self._look(top_level, lambda m: bool(key_of(m)) and match(m)):
+                if stray := await self._look_for(top_level, lambda m: bool(key_of(m)) and match(m)):
                     await self._take_back(thread, stray)
                 raise
             # A second copy is better than none.
@@ -265,20 +259,34 @@ class Outbox:
         return next((str(message["ts"]) for message in messages if match(message)), None)
 
     async def _take_back(self, thread: Thread, ts: str) -> None:
+        """Delete a reply that Slack put at the top level because its thread was gone."""
         with suppress(SlackRefused):  # it is gone already
             await self._slack.call("chat.delete", channel=thread.channel, ts=ts)
 
     async def _send_last_edit(self, key: str) -> None:
+        """Send a message's stored edit. One that is being retried must not land after a newer."""
+        async with self._editing.setdefault(key, asyncio.Lock()):
+            row = await self._row(key)
+            if row is None or row.last_edit is None:
+                return
+            method = "chat.update" if row.last_edit else "chat.delete"
+            try:
+                await self._slack.call(method, channel=row.channel, ts=row.ts, **row.last_edit)
+            except SlackRefused as error:  # someone deleted it, or archived the channel
+                log.info("last edit dropped: %s", error)
+            sent = update(posts).where(posts.c.key == key, row.edit_text == _EDIT_TEXT)
+            async with self._database.begin() as connection:
+                await connection.execute(sent.values(last_edit=None))
+
+    async def _record(self, key: str, thread: Thread) -> bool:
+        """Store a key, and return True if it is new."""
+        values = {"thread": thread.id, "channel": thread.channel, "created_at": time.time()}
+        async with self._database.begin() as connection:
+            return await insert_new(connection, posts, key=key, **values)
+
+    async def _row(self, key: str) -> Row[Any] | None:
         async with self._database.connect() as connection:
-            row = (await connection.execute(select(posts).where(posts.c.key == key))).first()
-        if row is None or row.last_edit is None:
-            return
-        method = "chat.update" if row.last_edit else "chat.delete"
-        try:
-            await self._slack.call(method, channel=row.channel, ts=row.ts, **row.last_edit)
-        except SlackRefused as error:  # someone deleted it, or archived the channel
-            log.info("last edit dropped: %s", error)
-        await self._note(key, last_edit=None)
+            return (await connection.execute(_GET, {"which": key})).first()
 
     async def _note(self, key: str, **values: Any) -> None:
         async with self._database.begin() as connection:

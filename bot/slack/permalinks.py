@@ -14,12 +14,13 @@ class Permalink(NamedTuple):
     thread_ts: str = ""  # in a link to a reply
 
     def at(self, workspace_url: str) -> str:
+        """Return the link. With "" for the workspace, it is the part that all its forms share."""
         link = f"{workspace_url.rstrip('/')}/archives/{self.channel}/p{self.ts.replace('.', '')}"
         return f"{link}?thread_ts={self.thread_ts}&cid={self.channel}" if self.thread_ts else link
 
 
 def read_permalink(url: str, workspace_url: str) -> Permalink | None:
-    """None unless it leads into Slack. On Enterprise Grid one workspace has several hosts."""
+    """Return where a link into Slack leads, or None. On Grid, one workspace has several hosts."""
     try:
         parts = urlsplit(url.strip().replace("&amp;", "&"))
     except ValueError:

@@ -28,9 +28,10 @@ PART_OF_A_CHANNEL = BackgroundShare(3, ceiling=2, floor=1)  # Slack allows a pos
 
 
 class RateLimiter:
-    """A token bucket. Calls that matter never wait for it, but they leave less for the rest.
+    """A token bucket for one method.
 
-    Background work takes no tokens. It waits for room in its `share`.
+    A call that must be made never waits for a token, but leaves fewer for those that can be left
+    out. Background work takes no tokens, and waits for room in its `share`.
     """
 
     def __init__(
@@ -46,8 +47,9 @@ class RateLimiter:
         self._made_in_background_at: deque[float] = deque(maxlen=share.floor)
 
     def reserve(self) -> bool:
-        """Whether a call that can be left out may be made now. If so, its place is kept for it."""
-        if not self._is_open or not (self._has_share() if is_background() else self._refill() >= 1):
+        """Return True if there is room now for a call that can be left out, and keep its place."""
+        has_room = self._has_share() if is_background() else self._refill() >= 1
+        if not (self._is_open and has_room):
             return False
         if is_background():
             self._made_in_background_at.append(time.monotonic())
@@ -63,10 +65,11 @@ class RateLimiter:
             await asyncio.sleep(POLL_SECONDS)
 
     def is_below(self, calls: int) -> bool:
-        """Whether Slack is taking calls, and fewer than this many were made in the last minute."""
+        """Return True if Slack is taking calls, and has had fewer than this many in a minute."""
         return self._is_open and _fewer_than(calls, self._made_at, 60)
 
     def spend(self) -> None:
+        """Count a call that is being made, unless `reserve` has counted it."""
         if self._reserved:
             self._reserved -= 1
         else:
@@ -78,7 +81,7 @@ class RateLimiter:
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        """Go at once, or one at a time after a 429, until the backlog is gone."""
+        """Let a call go at once. After a 429, calls go one at a time until none is waiting."""
         await self.give_way()
         if self._is_open:
             self.spend()
@@ -110,5 +113,5 @@ class RateLimiter:
 
 
 def _fewer_than(count: int, moments: deque[float], seconds: float) -> bool:
-    """Whether fewer than `count` of these ordered moments lie in the last `seconds`."""
+    """Return True if fewer than `count` of these ordered moments lie in the last `seconds`."""
     return len(moments) < count or (count > 0 and moments[-count] <= time.monotonic() - seconds)

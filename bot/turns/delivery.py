@@ -13,7 +13,7 @@ from bot.slack.outbox import Outbox
 from bot.store.pauses import PauseRecord, Pauses
 from bot.turns.repeated_calls import cautions
 from bot.views import answer as answer_view
-from bot.views import notices, pause
+from bot.views import notices, pause, watches
 from bot.views.blocks import Message, note
 from bot.views.helpdesk.outdated import with_notes
 from graphs.errors import Failure
@@ -57,7 +57,7 @@ async def end_watch(bot: Bot, thread: Thread, code: str) -> str | None:
     """End the watch of a thread that it can no longer post in. Returns its owner, who is told."""
     if (watch := await bot.watches.get(thread)) is None:
         return None
-    message = notices.watch_ended(thread, watch.question, notices.CAUSES[code])
+    message = watches.ended(thread, watch.question, notices.CAUSES[code])
     await _send_dm(bot, f"{thread.id}/watch-ended", watch.owner, message)
     await bot.watches.remove(thread)
     return watch.owner

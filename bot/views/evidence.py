@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from bot.views import exports
+from bot.views.answer import export_buttons
 from bot.views.blocks import (
     MENU,
     Block,
@@ -17,21 +18,28 @@ from bot.views.blocks import (
     linked,
     modal,
     mrkdwn,
+    option,
     pager,
     plain,
+    rich_part,
+    rich_text,
     section,
+    span,
 )
-from graphs.check.statements import CELL
 from graphs.events import Answer, Change, Claim
 from graphs.evidence import SEPARATOR, Passage
 from graphs.sources.citations import as_read, location_of
 from graphs.text.phrases import shorten
+from graphs.text.rows import row_cells
 from graphs.text.sentences import Span
 
 CLAIMS_PER_PAGE = 6
 MOST_PASSAGES = 6
 MOST_OPTIONS = 100
+PASSAGE_CHARS = 4000
+WIDEST_COLUMN = 30
 PAGE_CHARS = 40_000
+PAGE_BLOCKS = 90  # of a modal's 100. The rest are for the notes above and the controls below
 LIMITS = (
     "Code compared each sentence's figures and wording with its passage. "
     "That finds errors. It does not prove a sentence true."
@@ -56,10 +64,18 @@ VERDICTS = {
     "general": "General knowledge, which no source here gives.",
 }
 _BOLD = re.compile(r"(?<!\w)\*\*(\S[^*\n]*)\*\*")
+_RULE = re.compile(r"[ |:-]*-[ |:-]*")
+_FENCED = re.compile(r"^ *(`{3,}|~{3,}).*\n((?s:.*?))\n *\1 *$", re.MULTILINE)
+_TABLE = re.compile(r"^ *\|.*(?:\n *\|.*)+", re.MULTILINE)
+
+
+class _Run(NamedTuple):
+    text: str
+    is_bold: bool
 
 
 def view(answer: Answer, turn: str, page: int, effort: str = "") -> View:
-    """`effort` says how many searches and seconds the answer took."""
+    """Return a page of Evidence. `effort` says how many searches and seconds the answer took."""
     # A correction is shown with its claim, if it became one.
     corrected = {claim.corrected_from for claim in answer.claims}
     changes = [one for one in answer.changes if not (one.after and one.before in corrected)]
@@ -75,7 +91,7 @@ def view(answer: Answer, turn: str, page: int, effort: str = "") -> View:
             shown.append(actions(button("How this was made", "step.origin", about)))
         blocks += [divider(), *shown]
     limits = context(plain(JUDGED_LIMITS if is_judged else LIMITS))
-    controls = [*pager("evidence", turn, page, len(pages)), actions(*exports.buttons(answer, turn))]
+    controls = [*pager("evidence", turn, page, len(pages)), actions(*export_buttons(answer, turn))]
     working = [code(shorten("\n".join(answer.calculations), 3000))] if answer.calculations else []
     making = [context(plain(line, 1200)) for line in (effort, "\n".join(answer.details)) if line]
     opening = [limits, *making, *([] if page else working)]
@@ -83,10 +99,11 @@ def view(answer: Answer, turn: str, page: int, effort: str = "") -> View:
 
 
 def _contents(pages: Sequence[Sequence[Claim | Change]], turn: str) -> list[Block]:
-    """A menu of the pages by their first claims, since a job may have hundreds."""
+    """Return a menu of the pages by their first claims, since a job may have hundreds."""
+    step = len(pages) // MOST_OPTIONS + 1
     options = [
-        {"text": plain(entries[0].sentence, 75), "value": f"evidence {turn}@{number}"}
-        for number, entries in list(enumerate(pages))[:: len(pages) // MOST_OPTIONS + 1]
+        option(entries[0].sentence, f"evidence {turn}@{number}")
+        for number, entries in list(enumerate(pages))[::step]
         if isinstance(entries[0], Claim)
     ]
     menu = {"type": "static_select", "action_id": MENU, "placeholder": plain("Go to")}
@@ -95,15 +112,18 @@ def _contents(pages: Sequence[Sequence[Claim | Change]], turn: str) -> list[Bloc
 
 def _pages(entries: Sequence[Claim | Change]) -> Iterator[list[Claim | Change]]:
     page: list[Claim | Change] = []
-    used = 0
+    chars = blocks = 0
     for entry in entries:
         passages = entry.passages[:MOST_PASSAGES] if isinstance(entry, Claim) else []
-        size = sum(min(len(one["text"]), PASSAGE_CHARS) for one in passages)
-        if len(page) == CLAIMS_PER_PAGE or (page and used + size > PAGE_CHARS):
+        own_chars = sum(min(len(one["text"]), PASSAGE_CHARS) for one in passages)
+        own_blocks = 4 + 2 * len(passages)  # at most, with its divider, remarks and button
+        is_full = chars + own_chars > PAGE_CHARS or blocks + own_blocks > PAGE_BLOCKS
+        if len(page) == CLAIMS_PER_PAGE or (page and is_full):
             yield page
-            page, used = [], 0
+            page, chars, blocks = [], 0, 0
         page.append(entry)
-        used += size
+        chars += own_chars
+        blocks += own_blocks
     if page:
         yield page
 
@@ -125,6 +145,7 @@ def _was(before: str, reason: str) -> str:
 
 
 def _claim(claim: Claim, is_judged: bool, reasons: Mapping[str, str]) -> list[Block]:
+    """`reasons` says why each sentence of the draft was corrected."""
     blocks, before = [_statement(claim.sentence)], claim.corrected_from
     remarks = [
         f"⚠ {claim.problem}" if claim.problem else "",
@@ -154,89 +175,84 @@ def _origin(passage: Passage) -> str:
     return ORIGINS.get(passage["origin"], "from the source")
 
 
-PASSAGE_CHARS = 4000
-
-_RULE = re.compile(r"[ |:-]*-[ |:-]*")
-_FENCED = re.compile(r"^ *(`{3,}|~{3,}).*\n((?s:.*?))\n *\1 *$", re.MULTILINE)
-_TABLE = re.compile(r"^ *\|.*(?:\n *\|.*)+", re.MULTILINE)
-
-
 def passage_block(text: str, marked: list[Span], *, is_code: bool = False) -> Block:
-    """Prose as a quotation, and code and tables in monospace. Nothing in it is parsed."""
+    """Return a passage word for word, with the marked spans in bold.
+
+    Prose is a quotation, and code and tables are in monospace.
+    """
     text, marked = _around(text, marked)
-    laid_out = sorted([*_FENCED.finditer(text), *_TABLE.finditer(text)], key=re.Match.start)
     if is_code and not _FENCED.search(text):
-        return _block([_part("preformatted", _spans(text, 0, len(text), marked))])
+        return rich_text(_part("preformatted", _runs(text, 0, len(text), marked)))
+
+    def prose(start: int, end: int) -> list[Block]:
+        piece = text[start:end]
+        first = end - len(piece.lstrip())
+        runs = _runs(text, first, first + len(piece.strip()), marked)
+        return [_part("quote", runs)] if runs else []
 
     parts, done = [], 0
-    for match in (*laid_out, None):
-        if match and match.start() < done:
+    for match in sorted([*_FENCED.finditer(text), *_TABLE.finditer(text)], key=re.Match.start):
+        if match.start() < done:
             continue  # a table inside a code block
-        end = match.start() if match else len(text)
-        if text[done:end].strip():
-            parts.append(_part("quote", _spans(text, *_stripped(text, done, end), marked)))
-        if match:
-            is_table = match.re is _TABLE
-            spans = _table(match, marked) if is_table else _spans(text, *match.span(2), marked)
-            parts.append(_part("preformatted", spans))
-            done = match.end()
-    return _block(parts or [_part("quote", [])])
+        runs = _table(match, marked) if match.re is _TABLE else _runs(text, *match.span(2), marked)
+        parts += [*prose(done, match.start()), _part("preformatted", runs)]
+        done = match.end()
+    parts += prose(done, len(text))
+    return rich_text(*parts or [rich_part("quote")])
 
 
 def _around(text: str, marked: list[Span]) -> tuple[str, list[Span]]:
-    """The part of a very long passage in which the first marked words are."""
+    """Cut a very long passage to the part with the first marked words, and move the marks."""
     if len(text) <= PASSAGE_CHARS:
         return text, marked
     start = max(0, min(marked, default=(0, 0))[0] - PASSAGE_CHARS // 4)
-    opening, closing = "… " * bool(start), " …" * (start + PASSAGE_CHARS < len(text))
+    opening = "… " if start else ""
+    closing = " …" if start + PASSAGE_CHARS < len(text) else ""
     shift = len(opening) - start
     moved = [(first + shift, last + shift) for first, last in marked]
     return opening + text[start : start + PASSAGE_CHARS] + closing, moved
 
 
-def _table(table: re.Match[str], marked: list[Span]) -> list[Block]:
-    """A Markdown table with its columns lined up."""
+def _table(table: re.Match[str], marked: list[Span]) -> list[_Run]:
+    """Return a Markdown table with its columns lined up, and without the rule under its header."""
     text, at = table.string, table.start()
     rows = []
-    for line in table[0].split("\n"):
-        if not _RULE.fullmatch(line):
-            cells = CELL.finditer(text, *_stripped(text, at, at + len(line)))
-            rows.append([_stripped(text, *cell.span()) for cell in cells])
+    for number, line in enumerate(table[0].split("\n")):
+        if not (number <= 1 and _RULE.fullmatch(line)):
+            rows.append(list(_cell_spans(line, at)))
         at += len(line) + 1
     widths: dict[int, int] = {}
     for row in rows:
         for column, (start, end) in enumerate(row):
-            widths[column] = max(widths.get(column, 0), min(end - start, 30))
-    spans = []
+            widths[column] = max(widths.get(column, 0), min(end - start, WIDEST_COLUMN))
+    runs = []
     for row in rows:
         for column, (start, end) in enumerate(row):
             gap = " " * (widths[column] - (end - start)) + " | " if column + 1 < len(row) else "\n"
-            spans += [*_spans(text, start, end, marked), {"type": "text", "text": gap}]
-    return spans[:-1]
+            runs += [*_runs(text, start, end, marked), _Run(gap, is_bold=False)]
+    return runs[:-1]
 
 
-def _spans(text: str, start: int, end: int, marked: list[Span]) -> list[Block]:
-    cuts = sorted({start, end, *(at for span in marked for at in span if start < at < end)})
+def _cell_spans(row: str, offset: int) -> Iterator[Span]:
+    """Yield where each cell stands in the passage, in which the row starts at `offset`."""
+    end = 0
+    for cell in row_cells(row):
+        written = cell.replace("|", "\\|")
+        start = row.index(written, end)
+        end = start + len(written)
+        yield offset + start, offset + end
+
+
+def _runs(text: str, start: int, end: int, marked: list[Span]) -> list[_Run]:
+    """Cut a stretch of the text wherever a mark begins or ends."""
+    cuts = sorted({start, end, *(at for mark in marked for at in mark if start < at < end)})
     return [
-        {"type": "text", "text": text[first:last]}
-        | ({"style": {"bold": True}} if any(a <= first < b for a, b in marked) else {})
+        _Run(text[first:last], is_bold=any(a <= first < b for a, b in marked))
         for first, last in pairwise(cuts)
     ]
 
 
-def _stripped(text: str, start: int, end: int) -> Span:
-    piece = text[start:end]
-    first = end - len(piece.lstrip())
-    return first, first + len(piece.strip())
-
-
-def _part(kind: str, spans: list[Block]) -> Block:
-    joined = [
-        {**run[0], "text": "".join(span["text"] for span in run)}
-        for run in (list(group) for _, group in groupby(spans, lambda span: "style" in span))
-    ]
-    return {"type": f"rich_text_{kind}", "elements": joined or [{"type": "text", "text": " "}]}
-
-
-def _block(parts: list[Block]) -> Block:
-    return {"type": "rich_text", "elements": parts}
+def _part(kind: str, runs: list[_Run]) -> Block:
+    groups = groupby(runs, lambda run: run.is_bold)
+    spans = (span("".join(run.text for run in alike), is_bold=bold) for bold, alike in groups)
+    return rich_part(kind, *spans)

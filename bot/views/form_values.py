@@ -1,4 +1,4 @@
-"""Reading the numbers and JSON that people type into a form, and checking them by its schema."""
+"""Reads the numbers and JSON that people type into a form, and checks them by its schema."""
 
 import json
 import math
@@ -47,6 +47,7 @@ _DEMANDS = {
 
 
 def read_number(text: str) -> int | float:
+    """Return the number. Raises `Failure` if it is none, is ambiguous or would be rounded."""
     match = re.fullmatch(
         r"([-+]?)([\d.,'’_ ]+)(e[-+]?\d{1,3})?", text.strip().replace("−", "-"), re.I
     )

@@ -1,11 +1,11 @@
-"""A modal's inputs from a JSON Schema, and the arguments back from what was submitted."""
+"""Makes a modal's inputs from a JSON Schema, and reads the arguments back from them."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from bot.views.blocks import plain
+from bot.views.blocks import input_block, option, plain, section, slack_length
 from bot.views.form_values import explain, read_json, read_number, schema_errors
 from graphs.errors import Failure
 
@@ -23,6 +23,8 @@ _ABSENT: Any = object()
 
 @dataclass(frozen=True)
 class _Field:
+    """One argument, with its schema and its present value."""
+
     name: str
     schema: Json
     value: Any
@@ -48,7 +50,7 @@ class _Field:
         declared = self.schema.get("type")
         if declared in ("number", "integer"):
             return "number"
-        if isinstance(value, str) if declared is None else declared == "string":
+        if declared == "string" or (declared is None and isinstance(value, str)):
             return "text" if unset or isinstance(value, str) else "json"
         items = self.schema.get("items")
         if isinstance(items, dict) and items.get("type") == "string":
@@ -71,10 +73,10 @@ class _Field:
 
 
 def form_blocks(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[Json]:
-    """Raises `Failure` if no modal could hold them."""
+    """Return the inputs, filled in with `values`. Raises `Failure` if no modal could hold them."""
     blocks = [block for field in _fields(schema, values) for block in _inputs(field)]
     require_room(blocks)
-    return blocks or [{"type": "section", "text": plain("There are no arguments to edit.", 150)}]
+    return blocks or [section(plain("There are no arguments to edit."))]
 
 
 def require_room(blocks: list[Json]) -> None:
@@ -89,7 +91,7 @@ def require_room(blocks: list[Json]) -> None:
 def read_form(
     schema: Mapping[str, Any], values: Mapping[str, Any], state_values: Mapping[str, Any]
 ) -> tuple[Json, dict[str, str]]:
-    """The edited arguments and any errors by block id, given what `form_blocks` was given."""
+    """Return the edited arguments, and errors by block id, given what `form_blocks` was given."""
     fields = _fields(schema, values)
     arguments: Json = {}
     errors: dict[str, str] = {}
@@ -124,7 +126,7 @@ def _fields(schema: Mapping[str, Any], values: Mapping[str, Any]) -> list[_Field
 
 
 def _simplified(schema: Any, root: Mapping[str, Any]) -> tuple[Json, bool]:
-    """The schema behind local references and "or null", and whether null is allowed."""
+    """Return the schema behind local references and "or null", and whether null is allowed."""
     own = dict(schema) if isinstance(schema, dict) else {}
     nullable = False
     for _ in range(10):  # references may go round in a circle
@@ -146,18 +148,19 @@ def _simplified(schema: Any, root: Mapping[str, Any]) -> tuple[Json, bool]:
 
 
 def _is_lines(value: Any) -> bool:
+    """Return True for a list that can be written one item a line and read back the same."""
     return isinstance(value, list) and all(
         isinstance(item, str) and item.strip().splitlines() == [item] for item in value
     )
 
 
 def _parts(text: str) -> list[tuple[str, str]]:
-    """Each input's text and the space after it, which Slack might trim and so never sees."""
+    """Cut a long value into each input's text and the space after it, which Slack might trim."""
     parts = []
     limit = MAX_INPUT
-    while _width(text) > limit:
+    while slack_length(text[: MAX_INPUT + 1]) > limit:
         limit = _PART
-        head = text[: _PART if _width(text[:_PART]) <= _PART else _PART // 2]
+        head = text[: _PART if slack_length(text[:_PART]) <= _PART else _PART // 2]
         cuts = (head.rfind(space, len(head) // 2) for space in "\n ")
         shown = head[: next((cut for cut in cuts if cut > 0), len(head))].rstrip()
         rest = text[len(shown) :].lstrip()
@@ -166,39 +169,34 @@ def _parts(text: str) -> list[tuple[str, str]]:
     return [*parts, (text, "")]
 
 
-def _width(text: str) -> int:
-    """Slack's clients count an emoji as two."""
-    return len(text[: MAX_INPUT + 1].encode("utf-16-le", "surrogatepass")) // 2
-
-
 def _inputs(field: _Field) -> list[Json]:
+    """Return a field's input, or several if its value is too long for one."""
     if field.kind == "choice":
         elements = [_choice(field)]
     else:
         elements = [_text_input(field, text) for text, _ in _parts(field.text)]
     how = {"lines": "One a line.", "json": "As JSON."}.get(field.kind, "")
     hint = f"{how} {field.schema.get('description', '')}".strip()
+    is_split = len(elements) > 1
     may_have_no_lines = field.kind == "lines" and not field.schema.get("minItems")
-    may_be_empty = field.nullable or may_have_no_lines or field.value == "" or len(elements) > 1
-    blocks = []
-    for part, element in enumerate(elements):
-        position = f" (part {part + 1} of {len(elements)})" if len(elements) > 1 else ""
-        block = {
-            "type": "input",
-            "block_id": field.block_id(part),
-            "label": plain(field.label + position, 2000),
-            "element": element | {"action_id": ACTION_ID},
-            "optional": may_be_empty or not field.required,
-        }
-        blocks.append(block | ({"hint": plain(hint, 2000)} if hint and not part else {}))
-    return blocks
+    may_be_empty = field.nullable or may_have_no_lines or field.value == "" or is_split
+    return [
+        input_block(
+            field.block_id(part),
+            f"{field.label} (part {part + 1} of {len(elements)})" if is_split else field.label,
+            optional=may_be_empty or not field.required,
+            hint="" if part else hint,
+            action_id=ACTION_ID,
+            **element,
+        )
+        for part, element in enumerate(elements)
+    ]
 
 
 def _text_input(field: _Field, text: str) -> Json:
     # Numbers too: a number input could round a big integer.
     multiline = field.kind in ("lines", "json") or "\n" in text or len(text) > 60
-    element = {"type": "plain_text_input", "multiline": multiline}
-    return element | ({"initial_value": text} if text else {})
+    return {"type": "plain_text_input", "multiline": multiline, "initial_value": text}
 
 
 def _choice(field: _Field) -> Json:
@@ -208,21 +206,21 @@ def _choice(field: _Field) -> Json:
             label = "Yes" if choice else "No"
         else:
             label = choice if isinstance(choice, str) and choice.strip() else json.dumps(choice)
-        option = {"text": plain(label, 75), "value": str(index)}
-        element["options"].append(option)
+        element["options"].append(option(label, str(index)))
+        # True equals 1, but is another choice.
         if choice == field.value and isinstance(choice, bool) == isinstance(field.value, bool):
-            element["initial_option"] = option
+            element["initial_option"] = element["options"][-1]
     return element
 
 
 def _read(field: _Field, state_values: Mapping[str, Any]) -> Any:
-    """What was left alone comes back exactly as it was."""
+    """Return a field's new value, or `_ABSENT`. One left alone comes back exactly as it was."""
     empty = None if field.nullable and (field.required or field.value is None) else _ABSENT
     if field.kind == "choice":
         if field.block_id() not in state_values:
             return field.value
-        option = state_values[field.block_id()][ACTION_ID].get("selected_option")
-        return field.choices[int(option["value"])] if option else empty
+        chosen = state_values[field.block_id()][ACTION_ID].get("selected_option")
+        return field.choices[int(chosen["value"])] if chosen else empty
 
     text, changed = "", False
     for part, (shown, space) in enumerate(_parts(field.text)):

@@ -34,7 +34,7 @@ from graphs.timeline.steps import QUESTION, Step
 STEPS_PER_PAGE = 12  # and then on to the question that they answer
 MOST_STEPS = 18  # a message holds 50 blocks
 MOST_BRANCHES = 10  # a section holds 10 fields
-Hide = Callable[[str], str]
+Hide = Callable[[str], str]  # masks the secrets in a text
 
 _INTRODUCTION = "What happened, in order. Open a step to see its prompts, replay it or edit it."
 _PAGED = "This step has more passages than fit. The fork takes the changes on the page you send."
@@ -42,17 +42,19 @@ _PAGED = "This step has more passages than fit. The fork takes the changes on th
 
 @dataclass(frozen=True)
 class Branch:
+    """A thread in a family of forks, with its latest question and answer."""
+
+    thread: Thread
+    url: str
     title: str
     answer: str
-    url: str
     is_original: bool
-    is_here: bool
-    number: int = 0
-    editors: Sequence[str] = ()  # who changed a step on the way to `answer`
+    number: int  # 0 if it was stored without one
+    editors: Sequence[str]  # who changed a step on the way to `answer`
 
 
 def steps_that_fit(steps: Sequence[Step]) -> Sequence[Step]:
-    """Those of the steps, newest first, that go on one page. It starts at a question if it can."""
+    """Return the steps, newest first, that go on a page. It starts at a question if it can."""
     for count, step in enumerate(steps[:MOST_STEPS], 1):
         if count >= STEPS_PER_PAGE and step.name == QUESTION:
             return steps[:count]
@@ -70,11 +72,12 @@ def page(
     hide: Hide,
     *,
     is_first: bool,
-    question: str = "",
+    question: str,
 ) -> list[Block]:
-    """`steps` are newest first; one more than fits shows that there are older ones.
+    """Return a page of History.
 
-    `question` is the one that the oldest step shown works on.
+    `steps` are newest first, and one more than fits shows that there are older ones. `question` is
+    the one that the oldest step shown works on.
     """
     if not (shown := steps_that_fit(steps)):
         return [section(plain("Nothing has run in this thread yet."))]
@@ -93,24 +96,21 @@ def page(
     if len(steps) > len(shown) and (end := shown[-1].end):
         buttons.append(button("Older", "history.older", f"{thread.id}@{end.id}"))
     buttons.append(button("Breakpoints", "breakpoints", thread.id))
-    return [*_branches(branches), *blocks, actions(*buttons)]
-
-
-def cost(step: Step) -> str:
-    if step.after is None or step.is_edit:
-        return ""
-    tokens = f" · {step.cost('tokens'):,.0f} tokens" if step.cost("tokens") else ""
-    return f"{step.cost('seconds'):.2f} s{tokens}"
+    return [*_branches(branches, thread), *blocks, actions(*buttons)]
 
 
 def route(step: Step) -> str:
-    """The small print: the graph's names for this step and the next, and the cost."""
-    names = f"{step.name} → {step.following}" if step.after else step.name
-    return " · ".join(filter(None, [names, cost(step)]))
+    """Return the small print: the graph's names for this step and the next, and its cost."""
+    parts = [f"{step.name} → {step.following}" if step.after else step.name]
+    if step.after is not None and not step.is_edit:
+        parts.append(f"{step.cost('seconds'):.2f} s")
+        if tokens := step.cost("tokens"):
+            parts.append(f"{tokens:,.0f} tokens")
+    return " · ".join(parts)
 
 
-def step_view(thread: Thread, step: Step, text: str, number: int, hide: Hide = str) -> View:
-    """`text` is what the step sent to a model."""
+def step_view(thread: Thread, step: Step, text: str, number: int, hide: Hide) -> View:
+    """`text` is what the step sent to a model, and `number` the page of it to show."""
     about = f"{thread.id} {step.key}"
     buttons = [
         button("Replay", "step.replay", about),
@@ -131,7 +131,7 @@ def raw_view(thread: Thread, step: Step, text: str, number: int) -> View:
 
 
 def edit_form(thread: Thread, step: Step, values: Mapping[str, Any]) -> View:
-    """The fields in two groups, each under what a change to it would run."""
+    """Return the step's fields in two groups, each under what a change to it would run."""
     blocks = [context(plain("The fork runs in a new thread. This one stays as it is."))]
     again = f"A change here runs “{purpose_of(step)}” again, and every step after it."
     onward = f"A change here keeps “{purpose_of(step)}”, and runs every step after it again."
@@ -178,14 +178,14 @@ def _heading(step: Step) -> list[Block]:
     return [header(purpose_of(step)), context(mrkdwn(f"{when} · {escape(route(step))}"))]
 
 
-def _branches(branches: Sequence[Branch]) -> list[Block]:
-    """Fields stand in two columns, so answers sit side by side."""
-    if len(branches) < 2:
+def _branches(branches: Sequence[Branch], here: Thread) -> list[Block]:
+    """Return the branches as fields, which stand in two columns, so answers sit side by side."""
+    if not branches:
         return []
     fields = []
-    for place, branch in list(enumerate(branches))[:MOST_BRANCHES]:
+    for place, branch in enumerate(branches):
         name = "Original" if branch.is_original else f"Branch {branch.number or place}"
-        label = f"{name} (here)" if branch.is_here else linked(name, branch.url)
+        label = f"{name} (here)" if branch.thread == here else linked(name, branch.url)
         answer = clipped(branch.answer, 160) or "No answer yet"
         asked = clipped(branch.title, 60)
         mark = f" · edited by {escape(', '.join(branch.editors))}" if branch.editors else ""

@@ -49,15 +49,18 @@ _CITATION = re.compile(
 
 
 def escape(text: str) -> str:
-    """For mrkdwn and for a message's fallback `text`."""
+    """Escape text for mrkdwn, or for a message's fallback `text`."""
     return _unping(html.escape(text, quote=False))
 
 
 def literal(text: str) -> str:
-    """Plain text for a markdown block, escaped only where Markdown would change it."""
+    """Escape plain text for a markdown block, only where Markdown would change it."""
     lines = _lines(text)
     special = r"[\\`*\[\]]|(?<![^\W_])_|_(?![^\W_])"
-    special += "|~" * (text.count("~") > 1) + r"|\|" * (len(lines) > 1)
+    if text.count("~") > 1:  # they could strike words out
+        special += "|~"
+    if len(lines) > 1:  # they could make a table
+        special += r"|\|"
 
     def shown(line: str) -> str:
         words = line.lstrip(" \t")
@@ -72,20 +75,20 @@ def literal(text: str) -> str:
 
 
 def link(label: str, url: str) -> str:
-    """A Markdown link, or only the label if `url` is not a web address."""
+    """Return a Markdown link, or only the label if `url` is not a web address."""
     shown = literal(" ".join((label.strip() or url).split()))
     return f"[{shown}]({target})" if (target := _target(url)) else shown
 
 
 def inert(markdown: str) -> str:
-    """Model-written Markdown with its formatting kept and every link showing its address."""
+    """Return model-written Markdown with its formatting kept and every link showing its address."""
     safe = _rewrite(_with_plain_fences(markdown), prose=_inert_line, code=_unping_code)
     # The rewrite goes line by line. If the parser finds a way round it, give up the formatting.
     return literal(markdown) if _misleads(safe) else safe
 
 
 def link_citations(markdown: str, sources: Sequence[Source]) -> str:
-    """Links each `[n]` outside code to `sources[n - 1]`. Call it after `inert`."""
+    """Link each `[n]` outside code to `sources[n - 1]`. Call it after `inert`."""
     indexed = tuple(indexed_names(markdown))
 
     def cited(number: int) -> str:
@@ -104,7 +107,7 @@ def link_citations(markdown: str, sources: Sequence[Source]) -> str:
 
 
 def block_tokens(markdown: str) -> Iterator[tuple[Token, int, int]]:
-    """Each block at any depth, with its first line and the line after its last."""
+    """Yield each block at any depth, with its first line and the line after its last."""
     for token in _BLOCK_PARSER.parse(markdown):
         if token.map and token.type != "inline":
             yield token, token.map[0], token.map[1]
@@ -115,6 +118,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _target(url: str) -> str:
+    """Return the address as it can stand in a Markdown link, or "" if it cannot."""
     url = url.strip()
     if not re.match(r"https?://[^\s/]", url, re.IGNORECASE):
         return ""
@@ -128,12 +132,12 @@ def _unping(text: str) -> str:
 
 
 def _unping_code(code: str) -> str:
-    """Only what Slack would act on, since people copy code."""
+    """Break up only what Slack would act on, since people copy code."""
     return _PING_IN_CODE.sub(r"\g<0>" + _JOINER, code)
 
 
 def _with_plain_fences(markdown: str) -> str:
-    """Fences indented code, and closes an open fence so that it cannot swallow what follows."""
+    """Fence indented code, and close an open fence so that it cannot swallow what follows."""
     lines = _lines(markdown)
     for token, start, end in reversed(list(block_tokens(markdown))):
         if token.level == 0 and token.type == "code_block":
@@ -150,7 +154,7 @@ def _is_closed(lines: list[str], fence: Token) -> bool:
 
 
 def _rewrite(markdown: str, prose: Callable[[str, bool], str], code: Callable[[str], str]) -> str:
-    """`prose` is told whether its line is a table row."""
+    """Rewrite each line by `code` or by `prose`, which is told whether it is a table's row."""
     kinds: dict[int, str] = {}
     for token, start, end in block_tokens(markdown):
         if token.type in ("fence", "table_open"):
@@ -179,6 +183,7 @@ def _inert_words(words: str, in_table: bool = False) -> str:
 
 
 def _inert_piece(match: re.Match[str], in_table: bool) -> str:
+    """Return the safe form of one match of `_INLINE`."""
     text = match[0]
     if match["code"]:
         return _unping_code(re.sub(r"(?<!\\)\|", r"\\|", text) if in_table else text)
@@ -199,7 +204,7 @@ def _inert_piece(match: re.Match[str], in_table: bool) -> str:
 
 
 def _misleads(markdown: str) -> bool:
-    """Does it hold an image, or a link whose words are not its address?"""
+    """Return True if it holds an image, or a link whose words are not its address."""
     if "](" not in markdown and "]:" not in markdown:
         return False
     found: dict[str, object] = {}

@@ -1,13 +1,11 @@
-"""Short messages: failures, refusals, and the opening of a thread."""
-
-from collections.abc import Iterator
-from typing import Any
+"""Short messages: failures, refusals, the opening of a thread, and a file that was refused."""
 
 from bot.domain.kinds import OpenThread
 from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
-from bot.views import watches as watch_views
+from bot.views import watches
 from bot.views.blocks import (
+    Block,
     Message,
     actions,
     button,
@@ -25,6 +23,9 @@ from graphs.export.names import SUMMARY_NOTE
 from graphs.text.phrases import shorten
 
 OVERTAKEN = "That has already been decided, or the conversation has moved on. Nothing was run."
+MOST_PARTS = 10
+TEXT_SUFFIXES = (".csv", ".json", ".md", ".tsv", ".txt")
+# Why Slack will never take a post in that thread.
 CAUSES = {
     "is_archived": "the channel is archived",
     "not_in_channel": "I am not in the channel",
@@ -68,23 +69,21 @@ def undeliverable(thread: Thread, code: str) -> Message:
 
 
 def unformatted(message: Message) -> Message:
-    """For when Slack refuses a markdown block: the same words, and the same buttons."""
-
-    def plainly() -> Iterator[dict[str, Any]]:
-        for block in message.blocks:
-            yield from paragraphs(block["text"]) if block["type"] == "markdown" else [block]
-
-    return Message(message.text, list(plainly()))
+    """Return the same words and buttons with no markdown block, for when Slack refuses one."""
+    blocks: list[Block] = []
+    for block in message.blocks:
+        blocks += paragraphs(block["text"]) if block["type"] == "markdown" else [block]
+    return Message(message.text, blocks)
 
 
 def question(turn: OpenThread, due_at: float | None = None) -> Message:
-    """The post that opens a thread. `due_at` is when a watch runs next."""
+    """Return the post that opens a thread. `due_at` is when a watch runs next."""
     text = plain_text(turn.text)
     if turn.under:
         heading = f"<@{turn.user}> asked me to check a message's claims."
         return Message("Checking a message", [context(mrkdwn(heading))])
     if turn.schedule:
-        when = watch_views.when(turn.schedule, due_at) if due_at else str(turn.schedule)
+        when = watches.when(turn.schedule, due_at) if due_at else str(turn.schedule)
         heading = f"<@{turn.user}> is watching this {escape(when)}"
     else:
         heading = f"<@{turn.user}> asked for {turn.effort + ' ' if turn.effort else ''}research"
@@ -92,6 +91,7 @@ def question(turn: OpenThread, due_at: float | None = None) -> Message:
 
 
 def cannot_post(turn: OpenThread, code: str) -> Message:
+    """Return the private reply to a command whose thread could not be opened."""
     if code in ("not_in_channel", "channel_not_found", "method_not_supported_for_channel_type"):
         text = "I am not in this conversation. Invite me with /invite @Footnote, or use my DM."
     else:
@@ -101,12 +101,8 @@ def cannot_post(turn: OpenThread, code: str) -> Message:
     )
 
 
-MOST_PARTS = 10
-TEXT_SUFFIXES = (".csv", ".json", ".md", ".tsv", ".txt")
-
-
 def file_as_messages(file: Attachment, problem: str, answer: Answer) -> list[Message]:
-    """Why the upload failed, followed by the file's content if that is text or the report."""
+    """Return why an upload failed, followed by the file's content if it is text or the report."""
     if answer.report and f"{SUMMARY_NOTE}{file.name}." in answer.notes:
         file = Attachment(name="report.md", content=answer.report.encode())
     if not file.name.endswith(TEXT_SUFFIXES):
@@ -120,12 +116,3 @@ def file_as_messages(file: Attachment, problem: str, answer: Answer) -> list[Mes
         note(f"{problem} Here {which}:"),
         *(Message(file.name, [markdown(part)]) for part in parts[:MOST_PARTS]),
     ]
-
-
-def watch_ended(thread: Thread, question: str, cause: str) -> Message:
-    text = (
-        f"Your watch in <#{thread.channel}> has ended, because {cause}. "
-        "Start it again with `/footnote watch`. Its question was:"
-    )
-    blocks = [section(mrkdwn(text)), *paragraphs(plain_text(question))]
-    return Message(f"Your watch has ended, because {cause}.", blocks)

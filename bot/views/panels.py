@@ -1,26 +1,26 @@
-"""What `/footnote` and the Home tab show: help, usage, memories and watches."""
+"""The Home tab, the panels that it shares with `/footnote`, and the form of `/research`."""
 
-from collections.abc import Callable, Sequence
-from math import ceil
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from bot.domain.mrkdwn import plain_text
-from bot.domain.thread import Thread
-from bot.domain.watch_request import USAGE
 from bot.settings import Settings
+from bot.store.pauses import PauseRecord
+from bot.store.threads import ThreadRecord
 from bot.store.usage import UsageReport, Use
-from bot.store.watches import Watch
-from bot.views import watches as watch_views
 from bot.views.blocks import (
+    MODAL_BLOCKS,
     Block,
-    Message,
+    Link,
     View,
-    actions,
     button,
     context,
+    header,
+    input_block,
     linked,
     modal,
     mrkdwn,
+    option,
+    page_of,
     pager,
     plain,
     section,
@@ -35,7 +35,13 @@ from graphs.sources.memory import Fact
 from graphs.sources.team_answers import SOURCE_PREFIX
 from graphs.text.phrases import counted, shorten
 
+if TYPE_CHECKING:
+    from graphs.sources.index.storage.reads import SourceStatus
+
 FACTS_PER_PAGE = 15
+MOST_LISTED = 8  # threads or open cards
+MOST_SOURCES, MOST_SOURCES_ON_HOME = 22, 6
+MOST_SKIPS_NAMED, REASON_CHARS = 3, 300
 HELP = """\
 *Ask* with an @mention or in a DM. I research with checked citations, and calculate sums and dates.
 • *Channels:* “What did we decide in #launch last week?” or “Catch me up on this channel”.
@@ -48,136 +54,124 @@ HELP = """\
 • In a thread: `stop`, `retry`, `history`, `fork`, `step on`, `step off`, `help`.
 • `/footnote sources` shows what I have read of your team's sources, and when.
 • `/footnote memory` lists what you asked me to remember, and `/footnote usage` what has been used.
-• `/footnote watch weekly Mon and Thu 4pm QUESTION` keeps looking, and posts only what is new."""
+• `/footnote watch weekly Mon and Thu 4pm QUESTION` keeps looking, and posts only what is new.
+• `/footnote report` shows the owner of a help channel its last seven days."""
+
+
+def home(panels: Mapping[str, list[Block]], direct: str) -> View:
+    """Return the tab. `direct` is the person's DM, which a click there does not otherwise tell."""
+    blocks = [block for title, panel in panels.items() for block in (header(title), *panel)]
+    return {"type": "home", "blocks": blocks[:MODAL_BLOCKS], "private_metadata": direct}
 
 
 def help_blocks(about: Context, settings: Settings) -> list[Block]:
-    lines = [line for line in HELP.splitlines() if settings.read_channels or "#launch" not in line]
-    lines = [line for line in lines if settings.reviewers or "👎" not in line]
-    if settings.help_channels:
-        lines.append("• `/footnote report` shows the owner of a help channel its last seven days.")
+    is_on = {
+        "*Channels:*": settings.read_channels,
+        "*Save as an answer*": settings.reviewers,
+        "/footnote report": settings.help_channels,
+    }
+    off = [feature for feature in is_on if not is_on[feature]]
+    lines = [line for line in HELP.splitlines() if not any(feature in line for feature in off)]
+    lines += [f"• {plugin.help}" for plugin in plugins_on(about.settings) if plugin.help]
     models = about.models
     model = f"Model: {models.describe()}." if models.available else models.missing
-    added = "".join(f"\n• {plugin.help}" for plugin in plugins_on(about.settings) if plugin.help)
     return [
-        section(mrkdwn("\n".join(lines) + added)),
+        section(mrkdwn("\n".join(lines))),
         context(plain(f"I search {about.library.describe()}. {model}")),
     ]
 
 
-def usage_blocks(report: UsageReport, settings: Settings) -> list[Block]:
-    def use(title: str, used: Use, calls: int = 0, tokens: int = 0) -> Block:
-        of_calls, of_tokens = (f" of {cap:,}" if cap else "" for cap in (calls, tokens))
-        return mrkdwn(
-            f"*{title}*\n{counted(used.turns, 'turn')}\n{used.model_calls:,}{of_calls} model calls"
-            f"\n{used.tokens:,}{of_tokens} tokens"
-        )
-
-    fields = [
-        use(
-            "You, today",
-            report.mine,
-            settings.daily_person_model_calls,
-            settings.daily_person_tokens,
-        ),
-        use("Everyone, today", report.everyone, settings.daily_model_calls, settings.daily_tokens),
-        use("You, 30 days", report.mine_in_30_days),
-        use("Everyone, 30 days", report.everyone_in_30_days),
+def approval_blocks(pending: Sequence[PauseRecord], user: str, link: Link) -> list[Block]:
+    """An approver may not be in the channel, so another person's card shows only whose it is."""
+    lines = [
+        linked(shorten(each.waiting.pause.title, 80), link(each.thread))
+        if each.asker == user
+        else f"{linked('A decision', link(each.thread))} for <@{each.asker}>"
+        for each in pending
     ]
-    rated = (
-        f"Answers rated: 👍 {report.helpful:,} 👎 {report.unhelpful:,}. Days end at midnight UTC."
-    )
-    return [{"type": "section", "fields": fields}, context(plain(rated))]
+    return _bullets(lines, "Nothing is waiting for you.")
 
 
-def memory_blocks(facts: Sequence[Fact], place: Place, page: int = 0) -> list[Block]:
+def thread_blocks(recent: Sequence[ThreadRecord], link: Link) -> list[Block]:
+    lines = [linked(shorten(each.title, 80) or "Untitled", link(each.thread)) for each in recent]
+    return _bullets(lines, "None yet. Mention me in a channel, or send me a message.")
+
+
+def usage_blocks(report: UsageReport, settings: Settings) -> list[Block]:
+    own_caps = settings.daily_person_model_calls, settings.daily_person_tokens
+    fields = [
+        _use("You, today", report.mine, *own_caps),
+        _use("Everyone, today", report.everyone, settings.daily_model_calls, settings.daily_tokens),
+        _use("You, 30 days", report.mine_in_30_days),
+        _use("Everyone, 30 days", report.everyone_in_30_days),
+    ]
+    rated = f"Answers rated: 👍 {report.helpful:,} 👎 {report.unhelpful:,}."
+    days = context(plain(f"{rated} Days end at midnight UTC."))
+    return [{"type": "section", "fields": fields}, days]
+
+
+def memory_blocks(facts: Sequence[Fact], place: Place, page: int) -> list[Block]:
     where = "in our direct messages" if place.direct else "in this channel"
     if not facts:
         return [section(plain(f"I remember nothing {where}. Say “remember that …” to add a fact."))]
-    pages = ceil(len(facts) / FACTS_PER_PAGE)
-    page = min(page, pages - 1)
+    shown, page, pages = page_of(facts, FACTS_PER_PAGE, page)
     rows = [
         section(
             plain(f"{fact.text} ({fact.day})" if place.direct else f"{fact.text} {fact.credit}"),
             button("Delete", "memory.delete", f"{place.id} {fact.key}@{page}"),
         )
-        for fact in facts[page * FACTS_PER_PAGE :][:FACTS_PER_PAGE]
+        for fact in shown
     ]
     heading = context(plain(f"{counted(len(facts), 'fact')} remembered {where}"))
     return [heading, *rows, *pager("memory.page", place.id, page, pages)]
 
 
-def watch_blocks(watches: Sequence[Watch], link: Callable[[Thread], str]) -> list[Block]:
+def source_blocks(
+    sources: Sequence[tuple["SourceStatus", Sequence[str]]], most: int
+) -> list[Block]:
+    """Each source comes with what its last sync skipped. Those that failed are shown first."""
+    ordered = sorted(sources, key=lambda source: not source[0].failure)
     blocks = []
-    for watch in watches:
-        title = linked(shorten(plain_text(watch.question), 150), link(watch.thread))
-        when = escape(watch_views.when(watch.schedule, watch.due_at)) if watch.due_at else "paused"
-        change = ("Pause", "watch.pause") if watch.due_at else ("Resume", "watch.resume")
-        blocks += [
-            section(mrkdwn(f"{title}\nIn <#{watch.thread.channel}>, {when}")),
-            actions(
-                button(*change, watch.thread.id), button("Delete", "watch.delete", watch.thread.id)
-            ),
-        ]
-    return [
-        *(blocks or [section(plain("You have no watches."))]),
-        context(plain(f"Add one: {USAGE}")),
-    ]
-
-
-def watch_goes_on(watch: Watch, user: str, link: Callable[[Thread], str]) -> Message:
-    """The reply to "stop" in a watch's thread."""
-    if user != watch.owner:
-        text = f"This is a watch of <@{watch.owner}>, who alone can pause or delete it."
-        return Message("Only its owner can pause or delete this watch.", [section(mrkdwn(text))])
-    text = "Pause this watch, or delete it?" if watch.due_at else "This watch is paused. Delete it?"
-    return Message(text, [section(plain(text)), *watch_blocks([watch], link)[:-1]])
+    for status, skipped in ordered[:most]:
+        blocks.append(section(mrkdwn(_source_state(status))))
+        if skipped:
+            reasons = " ".join(shorten(each, REASON_CHARS) for each in skipped[:MOST_SKIPS_NAMED])
+            more = " …" if len(skipped) > MOST_SKIPS_NAMED else ""
+            blocks.append(context(plain(f"Skipped {len(skipped):,}: {reasons}{more}")))
+    if rest := ordered[most:]:
+        names = shorten(", ".join(status.name for status, _ in rest), 2000)
+        blocks.append(context(plain(f"And {counted(len(rest), 'other')}: {names}")))
+    none = section(plain("None of your team's sources is open to you, or none is set up."))
+    manual = context(plain("Everyone can also ask about Footnote's own manual."))
+    return [*(blocks or [none]), manual]
 
 
 def research_form(effort: str, about: str) -> View:
-    options = [{"text": plain(name.capitalize()), "value": name} for name in EFFORTS]
-    choice = {
-        "type": "radio_buttons",
-        "action_id": "effort",
-        "options": options,
-        "initial_option": next(option for option in options if option["value"] == effort),
-    }
-    blocks = [
-        text_input("question", "Question"),
-        {"type": "input", "block_id": "effort", "label": plain("Effort"), "element": choice},
-    ]
+    choice = input_block(
+        "effort",
+        "Effort",
+        type="radio_buttons",
+        options=[option(name.capitalize(), name) for name in EFFORTS],
+        initial_option=option(effort.capitalize(), effort),
+    )
+    blocks = [text_input("question", "Question"), choice]
     return modal("Research", blocks, callback="research", submit="Research", about=about)
 
 
-if TYPE_CHECKING:
-    from graphs.sources.index.storage.reads import SourceStatus
-
-MOST_SOURCES, MOST_ON_HOME = 22, 6
-_NAMED_SKIPS, _REASON_CHARS = 3, 300
+def _bullets(lines: list[str], otherwise: str) -> list[Block]:
+    text = "\n".join(f"• {line}" for line in lines[:MOST_LISTED])
+    return [section(mrkdwn(text) if lines else plain(otherwise))]
 
 
-def source_blocks(
-    sources: Sequence[tuple["SourceStatus", Sequence[str]]], most: int = MOST_SOURCES
-) -> list[Block]:
-    """Each source comes with what its last sync skipped. Those that failed are shown first."""
-    blocks = []
-    for status, skipped in sorted(sources, key=lambda source: not source[0].failure)[:most]:
-        blocks.append(section(mrkdwn(_state(status))))
-        if skipped:
-            reasons = " ".join(shorten(each, _REASON_CHARS) for each in skipped[:_NAMED_SKIPS])
-            more = " …" if skipped[_NAMED_SKIPS:] else ""
-            blocks.append(context(plain(f"Skipped {len(skipped):,}: {reasons}{more}")))
-    if rest := sources[most:]:
-        names = shorten(", ".join(status.name for status, _ in rest), 2000)
-        blocks.append(context(plain(f"And {counted(len(rest), 'other')}: {names}")))
-    if not sources:
-        blocks.append(
-            section(plain("None of your team's sources is open to you, or none is set up."))
-        )
-    return [*blocks, context(plain("Everyone can also ask about Footnote's own manual."))]
+def _use(title: str, used: Use, most_calls: int = 0, most_tokens: int = 0) -> Block:
+    of_calls, of_tokens = (f" of {cap:,}" if cap else "" for cap in (most_calls, most_tokens))
+    return mrkdwn(
+        f"*{title}*\n{counted(used.turns, 'turn')}\n{used.model_calls:,}{of_calls} model calls"
+        f"\n{used.tokens:,}{of_tokens} tokens"
+    )
 
 
-def _state(status: "SourceStatus") -> str:
+def _source_state(status: "SourceStatus") -> str:
     if status.name.startswith(SOURCE_PREFIX) and not status.failure:
         readers = readers_of(status.name.removeprefix(SOURCE_PREFIX))
         return f"*Team answers* · {status.documents:,} for {readers}"
@@ -191,5 +185,5 @@ def _state(status: "SourceStatus") -> str:
     part = f" <#{channel}>" if channel.isupper() else f" {escape(channel)}".rstrip()
     line = f"*{escape(name)}*{part} · {size} · {when}"
     if status.failure:
-        line += f"\n⚠ The last sync failed. {escape(shorten(status.failure, 2 * _REASON_CHARS))}"
+        line += f"\n⚠ The last sync failed. {escape(shorten(status.failure, 2 * REASON_CHARS))}"
     return line

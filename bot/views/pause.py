@@ -13,11 +13,13 @@ from bot.views.blocks import (
     button,
     code,
     context,
+    input_block,
     labelled,
     linked,
     markdown,
     modal,
     mrkdwn,
+    option,
     paged_text,
     plain,
     section,
@@ -35,9 +37,10 @@ TEXT_CHARS = 4000
 
 
 def card(pause: Pause, id: str, asker: str, cautions: Sequence[str] = ()) -> Message:
+    """`cautions` are lines of mrkdwn, such as that another branch has made the same call."""
     waiting = context(mrkdwn(f"Waiting for <@{asker}>"))
     warnings = [section(mrkdwn(f"⚠ {line}")) for line in cautions[:3]]
-    buttons = actions(*choices(pause, id), *_view_all(pause, id))
+    buttons = actions(*_choices(pause, id), *_view_all(pause, id))
     return Message(pause.title, [*_body(pause, pause.arguments), *warnings, buttons, waiting])
 
 
@@ -52,7 +55,7 @@ def waits_elsewhere(asker: str, url: str) -> str:
 
 
 def closed(pause: Pause, id: str, verdict: str, edits: Mapping[str, Any]) -> Message:
-    """`verdict` is mrkdwn."""
+    """Return what a card becomes once it is decided. `verdict` is mrkdwn."""
     more = [] if edits else _view_all(pause, id)
     body = _body(pause, edits or pause.arguments)
     return Message(
@@ -84,11 +87,13 @@ def edit_form(pause: Pause, id: str) -> View:
 
 
 def reject_form(id: str, family: str = "pause") -> View:
+    """`family` opens the form's callback id, since a team answer's card has this form too."""
     reason = text_input("reason", "Why, or what to do instead", optional=True)
     return modal("Reject", [reason], callback=f"{family}.reject", submit="Reject", about=id)
 
 
 def stepping(breakpoints: Breakpoints, thread: Thread) -> Message:
+    """Return the note that confirms step mode or a thread's breakpoints."""
     if breakpoints.everywhere:
         text = "Step mode is on: I will pause before every step in this thread. “step off” ends it."
     elif breakpoints:
@@ -103,31 +108,27 @@ def stepping(breakpoints: Breakpoints, thread: Thread) -> Message:
 
 
 def breakpoints_form(
-    nodes: list[str], chosen: Breakpoints, thread: Thread, titles: Mapping[str, str] | None = None
+    nodes: list[str], chosen: Breakpoints, thread: Thread, titles: Mapping[str, str]
 ) -> View:
-    labels = {node: f"{title} ({node})" for node, title in (titles or {}).items()}
-
-    def choice(name: str, label: str, selected: tuple[str, ...]) -> Block:
-        options = [
-            {"text": plain(labels.get(node, node), 75), "value": node} for node in nodes[:100]
-        ]
-        element = {"type": "multi_static_select", "action_id": name, "options": options}
-        initial = [option for option in options if option["value"] in selected]
-        element |= {"initial_options": initial} if initial else {}
-        return {
-            "type": "input",
-            "block_id": name,
-            "label": plain(label),
-            "optional": True,
-            "element": element,
-        }
-
+    labels = {node: f"{title} ({node})" for node, title in titles.items()}
+    options = [option(labels.get(node, node), node) for node in nodes[:100]]
     blocks = [
-        context(plain("These replace pausing at every step. Choose none to turn stepping off.")),
-        choice("before", "Pause before", chosen.before),
-        choice("after", "Pause after", chosen.after),
+        context(plain("These replace pausing at every step. Choose none to turn stepping off."))
     ]
+    for name, selected in (("before", chosen.before), ("after", chosen.after)):
+        initial = [each for each in options if each["value"] in selected]
+        element: Block = {"options": options, "initial_options": initial}
+        blocks.append(
+            input_block(name, f"Pause {name}", optional=True, type="multi_static_select", **element)
+        )
     return modal("Breakpoints", blocks, callback="breakpoints", submit="Save", about=thread.id)
+
+
+def read_breakpoints(entered: Mapping[str, Any]) -> Breakpoints:
+    def nodes(name: str) -> tuple[str, ...]:
+        return tuple(each["value"] for each in entered[name][name]["selected_options"] or ())
+
+    return Breakpoints(before=nodes("before"), after=nodes("after"))
 
 
 def _fields(pause: Pause, arguments: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -137,6 +138,7 @@ def _fields(pause: Pause, arguments: Mapping[str, Any]) -> list[tuple[str, str]]
 
 
 def _worded(value: Any, indent: str = "") -> str:
+    """Return a JSON value in words, with lists as bullets and objects as indented lines."""
     inner = indent + "    "
     match value:
         case None | "" | [] | {} if not value:
@@ -162,13 +164,17 @@ def _written(pause: Pause) -> str:
 
 
 def _argument_blocks(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
-    fields, room, shown = _fields(pause, arguments), SHOWN_CHARS, list[tuple[str, str]]()
-    for label, text in fields:
-        if (room := room - len(label) - 2) > 0:
-            shown.append((label, shorten(text, room)))
-        room -= len(text)
-    cut = context(plain(f"The first {SHOWN_CHARS:,} of {SHOWN_CHARS - room:,} characters."))
-    return [*([labelled(shown)] if shown else []), *([cut] if room < 0 else [])]
+    """Return the arguments, up to `SHOWN_CHARS` in all, and say so if there is more."""
+    shown, used = [], 0
+    for label, text in _fields(pause, arguments):
+        used += len(label) + 2
+        if used < SHOWN_CHARS:
+            shown.append((label, shorten(text, SHOWN_CHARS - used)))
+        used += len(text)
+    blocks = [labelled(shown)] if shown else []
+    if used > SHOWN_CHARS:
+        blocks.append(context(plain(f"The first {SHOWN_CHARS:,} of {used:,} characters.")))
+    return blocks
 
 
 def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
@@ -180,7 +186,7 @@ def _body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
 
 
 def _step_body(pause: Pause, arguments: Mapping[str, Any]) -> list[Block]:
-    """What has happened and what comes next. The graph's name for the step is small print."""
+    """Say what has happened and what comes next. The graph's name for the step is small print."""
     values = listed(arguments, pause.form)
     return [
         *([section(plain(pause.text))] if pause.text else []),
@@ -195,19 +201,12 @@ def _view_all(pause: Pause, id: str) -> list[Block]:
     return [button("View all", "pause.view", id)] if is_cut else []
 
 
-def choices(pause: Pause, id: str, family: str = "pause") -> list[Block]:
-    """`family` opens the name of each action, for a card that pauses no run."""
-    edit = (
-        [button("Edit", f"{family}.edit", id)]
-        if pause.arguments or pause.form.get("properties")
-        else []
-    )
+def _choices(pause: Pause, id: str) -> list[Block]:
+    is_editable = pause.arguments or pause.form.get("properties")
+    edit = [button("Edit", "pause.edit", id)] if is_editable else []
     if pause.kind == "approval":
-        return [
-            button("Approve", f"{family}.approve", id, "primary"),
-            *edit,
-            button("Reject", f"{family}.reject", id, "danger"),
-        ]
+        approve = button("Approve", "pause.approve", id, "primary")
+        return [approve, *edit, button("Reject", "pause.reject", id, "danger")]
     finish = "Run to end" if pause.kind == "step" else pause.finish
     return [
         button("Continue", "pause.continue", id, "primary"),

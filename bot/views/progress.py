@@ -15,7 +15,7 @@ DRAFT_LINES = 40  # each may be a heading, and a message holds 50 blocks
 
 
 @dataclass
-class Stage:
+class TrailStage:
     label: str
     detail: str = ""
     sources: set[str] = field(default_factory=set)
@@ -28,9 +28,9 @@ class Trail:
     Earlier stages stay in view, since edits are too rare to show each in its moment.
     """
 
-    stages: list[Stage] = field(default_factory=list)
+    stages: list[TrailStage] = field(default_factory=list)
     draft: str = ""
-    changes: int = 0
+    changes: int = 0  # counts the events, so that an edit is made only after a new one
     searches: int = 0
     sources: set[str] = field(default_factory=set)
 
@@ -40,7 +40,7 @@ class Trail:
         match event:
             case Searching(queries=queries):
                 self.searches += len(queries)
-                self.stages.append(Stage("Searching", " · ".join(f"“{q}”" for q in queries)))
+                self.stages.append(TrailStage("Searching", " · ".join(f"“{q}”" for q in queries)))
             case Found(sources=sources):
                 found = {source.url or source.title for source in sources}
                 self.sources |= found
@@ -54,7 +54,7 @@ class Trail:
                 self._enter(label, detail)
 
     def summary(self, seconds: float, ending: Ending) -> str:
-        """Empty if there is nothing worth a line."""
+        """Return the line that Evidence keeps, or "" if nothing is worth one."""
         sources = len(self.sources) or len(ending.answer.sources if ending.answer else ())
         took = f"{seconds:.0f} s" if seconds >= 1 else "under 1 s"
         if self.searches:
@@ -69,7 +69,7 @@ class Trail:
         if self.stages and self.stages[-1].label == label:
             self.stages[-1].detail = detail
         else:
-            self.stages.append(Stage(label, detail))
+            self.stages.append(TrailStage(label, detail))
 
 
 def under_way(trail: Trail, turn: str) -> Message:
@@ -77,7 +77,7 @@ def under_way(trail: Trail, turn: str) -> Message:
     if trail.draft.strip():
         opening = "\n".join(trail.draft[:DRAFT_CHARS].split("\n")[:DRAFT_LINES])
         return Message("Writing…", [markdown(inert(opening + " …")), stop])
-    *done, current = trail.stages[-MOST_STAGES:] or [Stage("Thinking")]
+    *done, current = trail.stages[-MOST_STAGES:] or [TrailStage("Thinking")]
     lines = [
         *(f"✓ {_line(stage, stage.label)}" for stage in done),
         _line(current, f"{current.label}…"),
@@ -85,7 +85,7 @@ def under_way(trail: Trail, turn: str) -> Message:
     return Message(f"{current.label}…", [markdown("\n\n".join(lines)), stop])
 
 
-def _line(stage: Stage, label: str) -> str:
+def _line(stage: TrailStage, label: str) -> str:
     found = f" ({counted(len(stage.sources), 'source')} found)" if stage.sources else ""
     detail = clipped(stage.detail, 400)
     return f"**{literal(label)}** {literal(detail)}{found}".strip()

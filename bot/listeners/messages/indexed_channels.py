@@ -5,7 +5,8 @@ from contextlib import suppress
 from slack_bolt.async_app import AsyncApp
 
 from bot.listeners.interaction import Json
-from bot.listeners.messages.deletions import is_deletion, withdraw_from_readers
+from bot.listeners.messages.edits import withdraw_from_readers
+from bot.listeners.messages.incoming import IncomingMessage
 from bot.services import Bot
 from bot.slack.channels.messages import messages_from
 from graphs.errors import Failure
@@ -33,26 +34,27 @@ def register(app: AsyncApp, bot: Bot) -> None:
             _sync(bot, event["channel"])
 
 
-async def follow(bot: Bot, event: Json) -> None:
-    """Hear a `message` event. Only an edit holds up its ack, since its old words must go."""
-    channel, message = event.get("channel", ""), event.get("message") or event
-    if not sources_of(channel, bot.engine.context):
-        return
-    if is_deletion(event):
-        was = event.get("previous_message") or {}
-        if not bot.me.wrote(was):
-            began = was.get("thread_ts") or event.get("deleted_ts") or message["ts"]
-            bot.background.start(_reindex(bot, channel, began, purges=True))
-    elif event.get("subtype") == "message_changed":
-        if not bot.me.wrote(message):
-            await _store(bot, channel, message)
-    elif not bot.me.wrote(event):
-        bot.background.start(_store(bot, channel, message))
+def follow_message(message: IncomingMessage) -> None:
+    """Copy a new message of an indexed channel. Its ack does not wait for that."""
+    if _is_followed(message):
+        message.bot.background.start(_store(message))
+
+
+async def follow_edit(message: IncomingMessage) -> None:
+    """Copy a changed message before its ack, since its old words must go."""
+    if _is_followed(message):
+        await _store(message)
+
+
+def follow_deletion(message: IncomingMessage) -> None:
+    """Index a deleted message's thread again. The erasure has taken it out of the archive."""
+    if _is_followed(message):
+        message.bot.background.start(_reindex(message, purges=True))
 
 
 async def rescan(bot: Bot) -> None:
     """Copy each indexed channel's whole history again, as its events may have been missed."""
-    for channel in _indexed(bot):
+    for channel in _indexed_channels(bot):
         await Archive(bot.database).note_scan(channel, 0, is_whole=True)
         _sync(bot, channel)
 
@@ -60,7 +62,8 @@ async def rescan(bot: Bot) -> None:
 async def drop_unnamed(bot: Bot) -> None:
     """Delete the copy of each channel that is no longer to be indexed."""
     index = bot.engine.context.library.documents
-    if await Archive(bot.database).keep_only(_indexed(bot) if bot.settings.read_channels else ()):
+    kept = _indexed_channels(bot) if bot.settings.read_channels else ()
+    if await Archive(bot.database).keep_only(kept):
         await bot.engine.persistence.purger.try_purge()
         with suppress(Failure):  # the index drops them by itself in a week
             for status in await index.orphans():
@@ -71,35 +74,40 @@ async def drop_unnamed(bot: Bot) -> None:
 async def withdraw_losses(bot: Bot) -> None:
     """Take what a rescan found deleted or reworded out of the threads that quote it."""
     archive = Archive(bot.database)
-    while _indexed(bot) and (losses := await archive.losses()):
+    while _indexed_channels(bot) and (losses := await archive.losses()):
         for loss in losses:
             await withdraw_from_readers(bot, loss.channel, loss.id, f"{loss.seen_at:.6f}")
         await bot.engine.persistence.purger.try_purge()
         await archive.settle(losses)
 
 
-def _indexed(bot: Bot) -> set[str]:
+def _indexed_channels(bot: Bot) -> set[str]:
     return set(filter(None, map(channel_of, bot.engine.context.library.documents.sources)))
 
 
-async def _store(bot: Bot, channel: str, raw: Json) -> None:
+def _is_followed(message: IncomingMessage) -> bool:
+    bot, event = message.bot, message.event
+    return bool(sources_of(event["channel"], bot.engine.context)) and not bot.me.wrote(event)
+
+
+async def _store(message: IncomingMessage) -> None:
+    bot, channel, event = message.bot, message.thread.channel, message.event
     archive = Archive(bot.database)
-    messages = await messages_from(bot.me, bot.people, channel, [raw])
-    if messages:
-        await archive.put(channel, messages[0])
-    elif "edited" in raw:  # it no longer says anything that is indexed
-        await archive.blank(channel, raw["ts"], float(raw["edited"]["ts"]))
+    if copies := await messages_from(bot.me, bot.people, channel, [event]):
+        await archive.put(channel, copies[0])
+    elif "edited" in event:  # it no longer says anything that is indexed
+        await archive.blank(channel, message.ts, float(event["edited"]["ts"]))
     else:
         return
-    began = raw.get("thread_ts") or raw["ts"]
-    bot.background.start(_reindex(bot, channel, began, purges="edited" in raw))
+    bot.background.start(_reindex(message, purges="edited" in event))
 
 
-async def _reindex(bot: Bot, channel: str, began: str, *, purges: bool) -> None:
+async def _reindex(message: IncomingMessage, *, purges: bool) -> None:
+    engine, thread = message.bot.engine, message.thread
     if purges:  # the archive's old words, even if no thread has read them
-        await bot.engine.persistence.purger.try_purge()
+        await engine.persistence.purger.try_purge()
     with background():
-        await reindex(channel, float(began), bot.engine.context)
+        await reindex(thread.channel, float(thread.ts), engine.context)
 
 
 def _sync(bot: Bot, channel: str) -> None:

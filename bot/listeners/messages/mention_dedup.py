@@ -19,14 +19,14 @@ LONGEST_GAP_SECONDS = 1.0
 MOST_REMEMBERED = 2000
 
 
-class Twins:
+class MentionDedup:
     """Merges the `app_mention` and `message` events that Slack sends for one mention."""
 
     def __init__(self, slack: SlackApi) -> None:
         self._slack = slack
         self._arrivals: LRUCache[tuple[str, str], asyncio.Event] = LRUCache(MOST_REMEMBERED)
+        # The conversations for which the app lacks the scope, so that only mentions come.
         self.unreadable: set[str] = set()
-        """The conversations for which the app lacks the scope, so that only mentions come."""
 
     def note(self, message: Json) -> None:
         """Record that the `message` event of a mention has come."""
@@ -34,9 +34,11 @@ class Twins:
         self.unreadable.discard(message["channel"])
 
     async def complete(self, mention: Json) -> Json | None:
-        """The mention with its files, or None if its `message` event is being served."""
+        """Return the mention with its files, or None if its `message` event is being served."""
         arrival = self._arrival(mention)
-        if "files" in mention and not arrival.is_set():
+        if arrival.is_set():
+            return None
+        if "files" in mention:
             return mention
         arriving = asyncio.create_task(arrival.wait())
         fetching = asyncio.create_task(self._fetch(mention))
@@ -54,7 +56,7 @@ class Twins:
         return mention | fetching.result() if fetching in done else mention
 
     async def _fetch(self, mention: Json) -> Json:
-        """Ask Slack for what the event may lack. The twin may be lost, or with another worker."""
+        """Ask Slack for the files, since the `message` may be lost or with another worker."""
         await asyncio.sleep(USUAL_GAP_SECONDS)
         try:
             if message := await self._read(mention):
@@ -62,12 +64,13 @@ class Twins:
         except (SlackRefused, Unreachable) as error:
             if isinstance(error, SlackRefused) and error.code == "missing_scope":
                 self.unreadable.add(mention["channel"])
-                return {}  # the twin needs the same scope
+                return {}  # the `message` event needs the same scope
             log.warning("left out %s", error)
-        await asyncio.sleep(LONGEST_GAP_SECONDS)  # only the twin can tell now
+        await asyncio.sleep(LONGEST_GAP_SECONDS)  # only the `message` event can tell now
         return {}
 
     async def _read(self, mention: Json) -> Json | None:
+        """Return the message from its thread, if the rate limit has room for that."""
         if not self._slack.pace("conversations.replies").reserve():
             return None
         ts = mention["ts"]

@@ -1,4 +1,4 @@
-"""Acks: within Slack's three seconds however slow a listener is, and only for what is on disk."""
+"""Acks each payload within Slack's three seconds, and only once its work is on disk."""
 
 import asyncio
 import json
@@ -51,9 +51,11 @@ class FastAckApp(AsyncApp):
                 self._finish_late(body, super().async_dispatch(request))
 
     async def _dispatch_in_time(self, req: AsyncBoltRequest) -> BoltResponse:
+        """Return the listener's ack. If it is late, store the request and ack in its place."""
         bot, request = self._bot, Interaction(self._bot, req.body)
         dispatch: asyncio.Task[BoltResponse] = bot.background.start(super().async_dispatch(req))
-        if (await asyncio.wait([dispatch], timeout=ACK_SECONDS))[0]:
+        await asyncio.wait([dispatch], timeout=ACK_SECONDS)
+        if dispatch.done():
             return dispatch.result()
         try:
             await bot.inbox.add_request(request.user, req.body)
@@ -62,12 +64,14 @@ class FastAckApp(AsyncApp):
                 raise
             return await dispatch  # it is not stored, so only its listener may ack it
         self._finish_late(req.body, dispatch)
-        if req.body.get("type") == "view_submission":
+        if request.is_form:
             waiting = {"response_action": "update", "view": notice("One moment…")}
             return BoltResponse(status=200, body=waiting)
         return BoltResponse(status=200)
 
     def _finish_late(self, body: Json, dispatch: Awaitable[BoltResponse]) -> None:
+        """Let the listener of a stored request finish, and then show what it would have acked."""
+
         async def finish() -> None:
             try:
                 response = await dispatch
@@ -90,10 +94,10 @@ def _as_a_click(body: Json) -> Json:
 
 
 async def _reply_late(request: Interaction, response: BoltResponse) -> None:
-    """Show what the listener's own ack would have shown."""
+    """Show what the listener's own ack would have shown, had it been in time."""
     bot, body = request.bot, response.body
     ack: Json = json.loads(body) if body.startswith("{") else {"text": body}
-    if request.body.get("type") == "view_submission":
+    if request.is_form:
         await asyncio.sleep(ACK_TRAVEL_SECONDS)
         form = request.body["view"]
         await bot.slack.attempt("views.update", view_id=form["id"], view=_view_after(form, ack))
@@ -102,6 +106,7 @@ async def _reply_late(request: Interaction, response: BoltResponse) -> None:
 
 
 def _view_after(form: Json, ack: Json) -> View:
+    """Return what a submitted form turns into, by the ack that came too late to do that."""
     match ack.get("response_action"):
         case "update":
             return dict(ack["view"])
@@ -113,7 +118,7 @@ def _view_after(form: Json, ack: Json) -> View:
 
 
 def _refilled(form: Json, remarks: list[Json]) -> View:
-    """The form again, with what they entered, under the reasons why it was not accepted."""
+    """Return the form again, with what was entered, under the reasons why it was refused."""
     blocks = []
     for block in form["blocks"]:
         if block["type"] == "input":

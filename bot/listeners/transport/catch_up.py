@@ -20,7 +20,7 @@ from bot.domain.thread import Thread
 from bot.listeners.interaction import Json
 from bot.listeners.messages.indexed_channels import rescan
 from bot.services import Bot
-from bot.slack.api import Share, SlackRefused, Unreachable
+from bot.slack.api import Share, SlackRefused, Unreachable, cursor_of
 from bot.store.backend.faults import is_storage_fault
 from bot.store.erasure.authors import messages_entering
 from bot.store.outages import Outage, Outages
@@ -48,7 +48,7 @@ async def catching_up(
     async def work_through(outage: Outage) -> None:
         try:
             await rescan(bot)
-            await _Search(bot, bolt, outage).run()
+            await _OutageSearch(bot, bolt, outage).run()
         except asyncio.CancelledError:
             await outages.renew(0)  # so that the next worker need not wait for the claim to lapse
             raise
@@ -59,7 +59,8 @@ async def catching_up(
         try:
             if not await is_listening():
                 return
-            await outages.note_listening(now := time.time())
+            now = time.time()
+            await outages.note_listening(now)
             if search and not search.done():
                 await outages.renew(now)
             elif outage := await outages.claim(now):
@@ -83,7 +84,7 @@ async def catching_up(
         await asyncio.wait(tasks)
 
 
-class _Search:
+class _OutageSearch:
     """One pass over the bot's conversations for what was said during an outage."""
 
     def __init__(self, bot: Bot, bolt: AsyncApp, outage: Outage) -> None:
@@ -94,6 +95,7 @@ class _Search:
     async def run(self) -> None:
         """Go through the conversations that used the bot most lately first."""
         log.info("looking for messages of the last %.0f s", self._end - self._start)
+        # The bot's threads by channel and `ts`, each with its latest message that was not for it.
         ours: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for record in await self._bot.threads.active_since(self._end - THREAD_SECONDS):
             ours[record.thread.channel][record.thread.ts] = record.unheard_ts
@@ -114,12 +116,8 @@ class _Search:
         held = await self._held_by(thread)
         if not held:
             return
-        listed = [
-            page
-            async for page in self._pages(
-                "conversations.replies", channel=thread.channel, ts=thread.ts
-            )
-        ]
+        pages = self._pages("conversations.replies", channel=thread.channel, ts=thread.ts)
+        listed = [page async for page in pages]
         if not listed or listed[-1].get("has_more"):
             return  # only a whole listing shows that a message is gone
         now = {message["ts"]: message for page in listed for message in page["messages"]}
@@ -173,13 +171,14 @@ class _Search:
         return not is_addressed and float(message["ts"]) <= float(turned_at)
 
     async def _deliver(self, event: Json) -> None:
+        """Pass an event to the listeners, as if Slack had sent it."""
         body = {"type": "event_callback", "team_id": self._bot.me.team, "event": event}
         await self._bolt.async_dispatch(AsyncBoltRequest(body=body, mode="socket_mode"))
 
     async def _pages(self, method: str, **arguments: Any) -> AsyncGenerator[Json, None]:
         """Yield a method's pages. A conversation or a scope that is gone has none."""
         cursor = None
-        while cursor != "":
+        while True:
             try:
                 page = await self._bot.slack.call_within(
                     SHARE, method, cursor=cursor, limit=200, **arguments
@@ -190,4 +189,5 @@ class _Search:
             if page is None:
                 raise Unreachable(f"{method}: no answer, so the search will start again")
             yield page
-            cursor = page.get("response_metadata", {}).get("next_cursor") or ""
+            if not (cursor := cursor_of(page)):
+                return

@@ -1,7 +1,8 @@
 """How Slack reaches the bot, by Socket Mode or signed HTTP, and the bot's other routes."""
 
+import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from aiohttp import ClientSession, TraceConfig, web
 from prometheus_client import generate_latest
@@ -9,6 +10,8 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
 from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.signature import SignatureVerifier
+from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
+from slack_sdk.socket_mode.request import SocketModeRequest
 
 from bot.listeners.transport.catch_up import catching_up
 from bot.services import Bot
@@ -18,10 +21,12 @@ from bot.slack_parts import add_routes
 from graphs.errors import Failure
 
 PING_SECONDS = 5
+CLOSING_SECONDS = 3  # for the acks that are still owed. Slack would take none later
 
 
 @asynccontextmanager
 async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
+    """Take Slack's payloads, and serve the bot's routes, until the block ends."""
     settings, app = bot.settings, web.Application(client_max_size=2**22)
     socket: AsyncSocketModeHandler | None = None
 
@@ -51,13 +56,12 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         if settings.slack_app_token:
             token = settings.slack_app_token.get_secret_value()
             await check_app_token(bot.slack.client, token)
-            socket = await _socket(bolt, token)
-            stack.push_async_callback(socket.close_async)
+            socket = await stack.enter_async_context(_Socket(bolt, token))
         else:
             app.router.add_post("/slack/events", events)
         add_routes(app, bot)
 
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=CLOSING_SECONDS)
         await runner.setup()
         stack.push_async_callback(runner.cleanup)
         try:
@@ -74,21 +78,40 @@ async def connected(bot: Bot, bolt: AsyncApp) -> AsyncIterator[None]:
         yield
 
 
-async def _socket(bolt: AsyncApp, token: str) -> AsyncSocketModeHandler:
-    """Return a handler that asks for a new address after each handshake.
+class _Socket(AsyncSocketModeHandler):
+    """Bolt's Socket Mode handler, made to reconnect after a refusal and to ack before it closes."""
 
-    An address holds a ticket that works once, and the SDK would try a refused one for ever.
-    """
-    socket = AsyncSocketModeHandler(bolt, token, ping_interval=PING_SECONDS)
+    def __init__(self, bolt: AsyncApp, token: str) -> None:
+        super().__init__(bolt, token, ping_interval=PING_SECONDS)
+        self._unacked: set[asyncio.Task[None]] = set()
 
-    async def forget_address(*_: object) -> None:
-        socket.client.wss_uri = None
+    async def __aenter__(self) -> AsyncSocketModeHandler:
+        # An address holds a ticket that works once, and the SDK would try a refused one for ever.
+        async def forget_address(*_: object) -> None:
+            self.client.wss_uri = None
 
-    handshakes = TraceConfig()
-    handshakes.on_request_start.append(forget_address)
-    await socket.client.aiohttp_client_session.close()
-    socket.client.aiohttp_client_session = ClientSession(trace_configs=[handshakes])
-    return socket
+        handshakes = TraceConfig()
+        handshakes.on_request_start.append(forget_address)
+        await self.client.aiohttp_client_session.close()
+        self.client.aiohttp_client_session = ClientSession(trace_configs=[handshakes])
+        return self
+
+    async def handle(self, client: AsyncBaseSocketModeClient, req: SocketModeRequest) -> None:
+        task = asyncio.create_task(super().handle(self.client, req))
+        self._unacked.add(task)
+        task.add_done_callback(self._unacked.discard)
+        await task
+
+    async def __aexit__(self, *_: object) -> None:
+        """Serve what has arrived, and then close. Slack never sends a click or command again."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CLOSING_SECONDS):
+                while self._unacked:
+                    await asyncio.wait(self._unacked)
+        self.client.socket_mode_request_listeners.clear()
+        for task in self._unacked:
+            task.cancel()
+        await self.close_async()  # type: ignore[no-untyped-call]
 
 
 def _is_signed(settings: Settings, body: bytes, request: web.Request) -> bool:

@@ -1,1 +1,1 @@
-"""Reading Slack channels for the graphs: who may, how fast, and what happens afterwards."""
+"""Who may read which channel or source, and the reading and indexing of channels."""

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from bot.domain.thread import Thread, is_bot_id
 from bot.settings import Settings
-from bot.slack.api import SlackApi, SlackRefused
+from bot.slack.api import Json, SlackApi, SlackRefused
 from bot.slack.channels import rules
 from bot.slack.channels.rules import Readers, Role, SourceKind
 from bot.slack.identity import Identity
@@ -24,7 +24,6 @@ from graphs.sources import audiences
 from graphs.sources.channels.reads import channels_read
 
 log = logging.getLogger(__name__)
-Json = dict[str, Any]
 T = TypeVar("T")
 
 WAIT_SECONDS = 30
@@ -42,8 +41,8 @@ TURNED_OFF = (
 
 
 @dataclass(frozen=True)
-class Workspace:
-    """Where the facts about people, channels and threads come from."""
+class WorkspaceFacts:
+    """The services that know about people, channels and threads. All turns share one."""
 
     settings: Settings
     slack: SlackApi
@@ -65,10 +64,10 @@ class Workspace:
 
 
 class Access:
-    """What one person may see in one thread. It remembers, so make one for each turn."""
+    """Decides what one person may see in one thread. It keeps its facts, so make one a turn."""
 
     def __init__(
-        self, workspace: Workspace, thread: Thread, user: str, *, is_patient: bool = False
+        self, workspace: WorkspaceFacts, thread: Thread, user: str, *, is_patient: bool = False
     ) -> None:
         self._workspace, self._thread, self._user = workspace, thread, user
         self._seconds = PATIENT_SECONDS if is_patient else WAIT_SECONDS
@@ -79,10 +78,10 @@ class Access:
         self.is_in_doubt = False  # Slack did not give some fact
 
     async def allows(self, audience: str, *, in_dm: bool = False) -> bool:
-        """Whether they may see an audience's sources, or have the channel with that id read.
+        """Return True if they may see an audience's sources, or have the channel with that id read.
 
-        With `in_dm`, whether they could in their own DM. Of audiences that are joined by "+", each
-        must allow it.
+        With `in_dm`, it is whether they could in their own DM. Of audiences that are joined by "+",
+        each must allow it.
         """
         if "+" in audience:
             return all([await self.allows(each, in_dm=in_dm) for each in audience.split("+")])
@@ -99,7 +98,7 @@ class Access:
         return rules.may_read(asker, source, Readers.ASKER if in_dm else readers)
 
     async def grants(self, audience: str) -> bool:
-        """`allows` for a run, which may go on to put that audience's words in the thread."""
+        """Decide as `allows` does, and record it, as a run may put such words in the thread."""
         if not await self.allows(audience):
             self.withheld.add(audience)
             return False
@@ -131,39 +130,42 @@ class Access:
             raise Failure(CLOSED)
 
     async def readable(self) -> list[Json]:
-        """Those of the bot's channels that `allows` lets through."""
+        """Return those of the bot's channels that `allows` lets through."""
         joined = await self.joined()
         allowed = await asyncio.gather(*(self.allows(info["id"]) for info in joined))
         return [info for info, is_allowed in zip(joined, allowed, strict=True) if is_allowed]
 
     async def joined(self) -> list[Json]:
-        """The bot's channels, readable or not."""
+        """Return the bot's channels, readable or not."""
         joined = await self._channels_of(self._workspace.me.user, "public_channel,private_channel")
         for info in joined:
             self._facts.setdefault(("info", info["id"]), {**info, "is_member": True})
         return joined
 
     async def info(self, channel: str) -> Json:
-        """As `conversations.info` gives it, or empty."""
+        """Return a channel as `conversations.info` gives it. It is empty for a DM, or in doubt."""
 
         async def fetch() -> Json:
-            return dict(
-                (await self._workspace.slack.call("conversations.info", channel=channel))["channel"]
-            )
+            reply = await self._workspace.slack.call("conversations.info", channel=channel)
+            return dict(reply["channel"])
 
-        return {} if channel.startswith("D") else await self._fact(("info", channel), fetch) or {}
+        if channel.startswith("D"):
+            return {}
+        return await self._fact(("info", channel), fetch) or {}
 
     async def _require(self, needed: Iterable[str]) -> None:
         if not all(await asyncio.gather(*map(self.allows, needed))):
             raise Failure(CLOSED)
 
     async def _channels_read(self) -> list[str]:
+        """Return the channels that the thread has read. Raises if reading has been turned off."""
         read = await channels_read(self._workspace.database, self._thread.id)
         if read and not self._workspace.settings.read_channels:
             raise Failure(TURNED_OFF)
         return read
 
     async def _sees_thread(self) -> bool:
+        """Return True if they could open the thread in Slack now."""
         here = self._thread.channel
         if self._thread.place.direct:
             return await self._readers() is Readers.ASKER
@@ -186,22 +188,16 @@ class Access:
         return SourceKind.PRIVATE_WITH_ASKER if is_in else SourceKind.CLOSED
 
     async def _role(self) -> Role:
-        async def fetch() -> Role:
-            account = await self._workspace.people.account(self._user, max_age=0)
-            self.is_in_doubt |= account is None
-            return rules.role_of(account, self._workspace.me)
-
-        return (
-            Role.OTHER
-            if is_bot_id(self._user)
-            else await self._fact(("role", self._user), fetch) or Role.OTHER
-        )
+        if is_bot_id(self._user):
+            return Role.OTHER
+        people, user = self._workspace.people, self._user
+        account = await self._fact(("account", user), lambda: people.account(user, max_age=0))
+        self.is_in_doubt |= account is None
+        return rules.role_of(account, self._workspace.me)
 
     async def _readers(self) -> Readers:
-        return (
-            await self._fact(("readers", self._thread.id, self._user), self._find_readers)
-            or Readers.MIXED
-        )
+        key = ("readers", self._thread.id, self._user)
+        return await self._fact(key, self._find_readers) or Readers.MIXED
 
     async def _find_readers(self) -> Readers:
         workspace, here = self._workspace, self._thread.channel
@@ -234,7 +230,7 @@ class Access:
         return await self._fact(("channels", user), fetch) or []
 
     async def _fact(self, key: Hashable, fetch: Callable[[], Awaitable[T]]) -> T | None:
-        """Fetched once, however many ask at the same time. None if Slack does not say in time."""
+        """Fetch a fact once, however many ask for it. Return None if Slack does not say in time."""
         async with self._locks.setdefault(key, asyncio.Lock()):
             if key not in self._facts:
                 try:

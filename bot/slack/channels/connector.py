@@ -14,7 +14,7 @@ from typing import Any, ClassVar, Self
 from pydantic import field_validator
 
 from bot.settings import Settings
-from bot.slack.api import Share, SlackApi, SlackRefused, cursor_of, message_span
+from bot.slack.api import THREAD_GONE, Json, Share, SlackApi, SlackRefused, cursor_of, message_span
 from bot.slack.channels.messages import messages_from
 from bot.slack.identity import Identity, identify, slack_client
 from bot.slack.people import People
@@ -23,8 +23,6 @@ from graphs.errors import Failure
 from graphs.sources.channels.archive import FOREVER, Archive, ThreadState
 from graphs.sources.channels.discussions import Discussion, discussions_of, load
 from graphs.sources.connectors.contract import Connector, Entry, Gone, Options, Unavailable
-
-Json = dict[str, Any]
 
 DAY = 86_400
 SHARE = Share(25, seconds=20)  # for `doctor`: a sync is background work, which has its own share
@@ -87,7 +85,7 @@ class Connection:
 
 
 class SlackChannel(Connector[SlackOptions]):
-    """One channel."""
+    """The connector for one channel."""
 
     name = "slack"
     options_type = SlackOptions
@@ -97,6 +95,7 @@ class SlackChannel(Connector[SlackOptions]):
 
     @classmethod
     def using(cls, connection: Connection) -> type[Self]:
+        """Return this connector bound to a connection, since the index makes its instances."""
         return type(cls.__name__, (cls,), {"connection": connection})
 
     @classmethod
@@ -168,6 +167,7 @@ class SlackChannel(Connector[SlackOptions]):
         return REREAD_AFTER_OUTAGE if is_whole else REREAD_THREADS
 
     async def _copy_thread(self, began: float) -> None:
+        """Copy the replies of the thread that began at this time to the archive."""
         raw: list[Json] = []
         asked_at, cursor = time.time(), None
         while True:
@@ -179,7 +179,7 @@ class SlackChannel(Connector[SlackOptions]):
         await self.connection.archive.put_thread(self.channel, began, messages, asked_at)
 
     async def _info(self) -> Json:
-        """As `conversations.info` gives it, or empty if the bot cannot see the channel."""
+        """Return what `conversations.info` says, which is nothing if the bot cannot see it."""
         try:
             reply = await self.connection.call("conversations.info", channel=self.channel)
         except SlackRefused as error:
@@ -194,7 +194,7 @@ class SlackChannel(Connector[SlackOptions]):
                 method, channel=self.channel, **message_span(since), **arguments
             )
         except SlackRefused as error:
-            if error.code == "thread_not_found":
+            if error.code == THREAD_GONE:
                 return {"messages": []}
             raise _refused(error) from None
 

@@ -1,25 +1,24 @@
-"""Slack's messages as the graphs' `ChannelMessage`: plain text, an author and a link."""
+"""Turns Slack's messages into the graphs' `ChannelMessage`: plain text, an author and a link."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from bot.domain.mrkdwn import mentions, plain_text
+from bot.slack.api import Json
 from bot.slack.identity import Identity
-from bot.slack.message_text import wire_text
+from bot.slack.message_text import is_spoken, wire_text
 from bot.slack.people import People
 from bot.slack.permalinks import Permalink
 from graphs.channels import ChannelMessage
 from graphs.reading.secrets import mask_secrets
 
-Json = dict[str, Any]
-
-_SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
-
 
 async def messages_from(
     me: Identity, people: People, channel: str, raw: list[Json], keep: str = ""
 ) -> list[ChannelMessage]:
-    """Oldest first, each once. Only the message at `keep` may be the bot's, or addressed to it."""
+    """Return the messages oldest first, each once.
+
+    The bot's own, and those that mention it, lose their text, except for the one at `keep`.
+    """
     by_ts = {message["ts"]: message for message in sorted(raw, key=lambda m: float(m["ts"]))}
     texts = {ts: _words(m) for ts, m in by_ts.items() if ts == keep or _is_evidence(me, m)}
     users = {by_ts[ts].get("user") for ts in texts} | set(mentions(" ".join(texts.values())))
@@ -30,13 +29,13 @@ async def messages_from(
 
 
 def _is_evidence(me: Identity, message: Json) -> bool:
-    """The bot's own answers are not: they may repeat what was read elsewhere, or a mistake."""
+    """The bot's own answers are no evidence: they may repeat another source, or a mistake."""
     is_question = me.user in mentions(message.get("text") or "")
-    return message.get("subtype") in _SPOKEN and not me.wrote(message) and not is_question
+    return is_spoken(message) and not me.wrote(message) and not is_question
 
 
 def _words(message: Json) -> str:
-    """Without the previews of linked messages, whose channel and author are not this one's."""
+    """Return a message's text without previews of linked messages, which are not its author's."""
     own = [each for each in message.get("attachments") or () if not _is_preview(each)]
     files = (file.get("name") or file.get("title") for file in message.get("files") or ())
     attached = ", ".join(filter(None, files))

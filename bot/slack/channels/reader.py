@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import CHANNEL_MENTION, plain_text
 from bot.domain.thread import Thread
-from bot.slack.api import Share, SlackRefused, cursor_of, message_span
-from bot.slack.channels.access import Access, Workspace
+from bot.slack.api import THREAD_GONE, Json, Share, SlackRefused, cursor_of, message_span
+from bot.slack.channels.access import Access, WorkspaceFacts
 from bot.slack.channels.messages import messages_from
 from bot.slack.manifest import scope_advice
 from bot.slack.permalinks import Permalink, read_permalink
@@ -17,8 +17,6 @@ from bot.store.offers import Offers
 from graphs.channels import HERE, Channel, ChannelMessage, MessagePage
 from graphs.errors import Failure
 from graphs.sources.channels import reads
-
-Json = dict[str, Any]
 
 MOST_PAGES = 4  # of a span
 MOST_OLDER_PAGES = 2  # before it: a new reply shows only on the message that began its thread
@@ -35,22 +33,24 @@ GONE = "There is no message at that link. It may have been deleted, or be too ol
 _ID = re.compile(r"[CGD][A-Z0-9]+")
 
 
-class Shares(NamedTuple):
-    """For the call without which nothing is read, and for each further page or thread."""
+class _Shares(NamedTuple):
+    """The shares for the call without which nothing is read, and for each further one."""
 
     needed: Share
     optional: Share
 
 
-_FOR_A_PERSON = Shares(Share(42, seconds=20), Share(38, seconds=3))
-_FOR_A_WATCH = Shares(Share(30, seconds=300), Share(30, seconds=90))
+_FOR_A_PERSON = _Shares(Share(42, seconds=20), Share(38, seconds=3))
+_FOR_A_WATCH = _Shares(Share(30, seconds=300), Share(30, seconds=90))
 
 
 @dataclass
 class _Fetched:
+    """The messages of some pages, as Slack gave them."""
+
     raw: list[Json] = field(default_factory=list)
     is_cut: bool = True  # there are more pages
-    is_limited: bool = False
+    is_limited: bool = False  # the workspace's plan hides older messages
 
     @property
     def times(self) -> list[float]:
@@ -62,7 +62,7 @@ class ChannelReader:
 
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: WorkspaceFacts,
         ledger: Ledger,
         offers: Offers,
         thread: Thread,
@@ -95,6 +95,7 @@ class ChannelReader:
             return MessagePage(
                 await self._messages(channel.id, span.raw), cut_at, span.is_limited, cut_at
             )
+        # A thread that began before the span may have replies within it.
         until = since + 1e-6  # both ends are exclusive
         older = await self._fetch("history", optional, MOST_OLDER_PAGES, channel.id, 0, until)
         revived = [each for each in older.raw if float(each.get("latest_reply") or 0) > since]
@@ -137,12 +138,11 @@ class ChannelReader:
             raise Failure(REFUSED)
 
     async def _id_of(self, given: str) -> str:
-        """Empty if it names none of the bot's channels."""
+        """Return the id that a link, mention or name stands for, or "" if the bot knows none."""
         if link := read_permalink(given, self._me.url):
             return link.channel
-        name = (
-            mention[1] if (mention := CHANNEL_MENTION.fullmatch(given)) else given.removeprefix("#")
-        )
+        mention = CHANNEL_MENTION.fullmatch(given)
+        name = mention[1] if mention else given.removeprefix("#")
         if name.casefold() in (HERE, "this channel"):
             return self._thread.channel
         if name == self._thread.channel:
@@ -154,7 +154,8 @@ class ChannelReader:
 
     async def _thread_at(self, link: Permalink, share: Share, since: float = 0) -> MessagePage:
         await self._require(link.channel)
-        key = channel, ts, _ = link.channel, link.thread_ts or link.ts, since
+        channel, ts = link.channel, link.thread_ts or link.ts
+        key = (channel, ts, since)
         thread = self._threads.get(key) or await self._fetch(
             "replies", share, MOST_THREAD_PAGES, channel, since, ts=ts
         )
@@ -199,11 +200,14 @@ class ChannelReader:
             if error.code == "missing_scope":
                 advice = scope_advice(self._me.scopes)
                 raise Failure(f"I cannot read that conversation. {advice}") from None
-            raise Failure(GONE if error.code == "thread_not_found" else REFUSED) from None
+            raise Failure(GONE if error.code == THREAD_GONE else REFUSED) from None
         return fetched
 
     async def _inherit(self, channel: Channel, ts: str) -> None:
-        """The bot's own answer may repeat what its thread read, so that must be readable too."""
+        """Take on what a thread of the bot's has read, since its answer may repeat that.
+
+        Raises `Failure` unless all of it may be read here too.
+        """
         database = self._workspace.database
         source = Thread(team=self._thread.team, channel=channel.id, ts=ts).id
         for read in await reads.channels_read(database, source):
@@ -211,18 +215,18 @@ class ChannelReader:
         await reads.share(database, source, self._thread.id)
 
     async def _mentioned(self) -> set[str]:
-        """The ids and names of the channels that people picked from Slack's own list."""
+        """Return the ids and names of the channels that people picked from Slack's own list."""
         wire = " ".join(turn.text for turn in await self._questions())
         return {part.casefold() for pair in CHANNEL_MENTION.findall(wire) for part in pair if part}
 
     async def _questions(self) -> list[Ask]:
-        """What was asked here or in a branch. Dig deeper and "Check this" ask in others' words."""
+        """Return what people asked here or in a branch, in their own words and not by a button."""
         branches = await self._workspace.threads.branches(self._thread)
         threads = {self._thread, *(one.thread for one in branches)}
-        turns = [
-            r.turn for one in threads for r in await self._ledger.latest_in(one, MOST_QUESTIONS)
-        ]
-        turns += [each for one in threads for each in await self._offers.messages_taken_in(one)]
+        turns = []
+        for thread in threads:
+            turns += [each.turn for each in await self._ledger.latest_in(thread, MOST_QUESTIONS)]
+            turns += await self._offers.messages_taken_in(thread)
         return [
             turn
             for turn in turns

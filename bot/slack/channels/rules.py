@@ -1,8 +1,8 @@
 """Who may see which private source, and where the answer may go. It is all in `may_read`."""
 
 from enum import Enum, auto
-from typing import Any
 
+from bot.slack.api import Json
 from bot.slack.identity import Identity
 from bot.slack.people import Account
 
@@ -31,6 +31,7 @@ class Readers(Enum):
 
 
 def may_read(asker: Role, source: SourceKind, readers: Readers) -> bool:
+    """Return True if this asker may use this source where these readers will see the answer."""
     match source:
         case SourceKind.HERE:
             return True
@@ -50,16 +51,16 @@ def role_of(account: Account | None, me: Identity) -> Role:
 
 
 def is_harmless(account: Account | None, me: Identity) -> bool:
-    """Whether one of the readers could open any public channel anyway, or sees nothing."""
+    """Return True if this reader could open any public channel anyway, or can see nothing."""
     return bool(account and account.is_deactivated) or role_of(account, me) is Role.MEMBER
 
 
-def is_public(info: dict[str, Any]) -> bool:
-    """Only if Slack says so outright. An id's first letter does not tell."""
+def is_public(info: Json) -> bool:
+    """Return True only if Slack says outright that a channel is public. Its id does not tell."""
     return info.get("is_private") is False and not (info.get("is_im") or info.get("is_mpim"))
 
 
-def is_shared(info: dict[str, Any]) -> bool:
-    """With another organisation or workspace, or about to be."""
+def is_shared(info: Json) -> bool:
+    """Return True if a channel is, or will be, shared with another organisation or workspace."""
     flags = ("is_shared", "is_ext_shared", "is_pending_ext_shared", "is_org_shared")
     return any(map(info.get, flags))

@@ -16,7 +16,7 @@ from bot.turns.lineage import lineage
 from bot.turns.repeated_calls import cautions, copies_of
 from bot.turns.run import Postponed, Run
 from bot.turns.stops import stopped_ending
-from bot.views import notices, panels, pause
+from bot.views import notices, pause, watches
 from bot.views.blocks import note
 from graphs.timeline.breakpoints import Breakpoints
 
@@ -67,7 +67,7 @@ async def dismiss(run: Run, turn: Stop) -> Ending:
     if pending and not has_stopped:
         bot.outbox.whisper(turn.thread, turn.user, notices.not_yours(pending.asker))
     elif watch and (watch.owner == turn.user or not has_stopped):
-        offer = panels.watch_goes_on(watch, turn.user, bot.me.link)
+        offer = watches.offer_to_stop(watch, turn.user, bot.me.link)
         bot.outbox.whisper(turn.thread, turn.user, offer)
     elif not has_stopped:
         return Ending(remark="Nothing of yours is running here.")

@@ -40,6 +40,7 @@ def with_notes(answer: Answer, notes: Sequence[OutdatedNote]) -> Answer:
 
 
 def news(answer: Answer, note: OutdatedNote, asker: str, link: str) -> Message:
+    """Return the reply that tells the asker what the sources say now."""
     verdict = "is out of date" if note.is_judged else "may be out of date"
     opening = "My" if is_bot_id(asker) else f"<@{asker}>, my"
     blocks: list[Block] = [section(mrkdwn(f"{opening} {linked('answer', link)} {verdict}."))]

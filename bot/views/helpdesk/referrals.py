@@ -15,7 +15,7 @@ BUTTONS = [
 
 
 def referral(owner: str, found: Answer) -> Message:
-    """One line. There is no `owner` to call if the only one asked the question."""
+    """Return the call to an owner, with what was found. An owner who asked is not called."""
     links = ", ".join(linked(shorten(one.title, 80), link_of(one)) for one in found.sources)
     if words := escape(clipped(without_citations(found.text), FOUND_CHARS)):
         return _call(owner, f"I found only part of it: {words} ({links})")
@@ -23,10 +23,12 @@ def referral(owner: str, found: Answer) -> Message:
 
 
 def handover(owner: str, by: str) -> Message:
+    """Return the call that follows a click on "Ask a person"."""
     return _call(owner, f"<@{by}> would like a person to look at this.")
 
 
 def failure(thread: Thread, link: str, cause: str) -> Message:
+    """Return the DM that tells an owner of a message that could not be dealt with."""
     where = f"{linked('a message', link)} in <#{thread.channel}>"
     text = f"I could not deal with {where}, so it may need you. {escape(cause)}"
     return Message(f"A message in a help channel may need you. {cause}", [section(mrkdwn(text))])

@@ -11,6 +11,7 @@ from bot.domain.thread import Thread
 from bot.store.helpdesk import HelpQuestion, HelpReport
 from bot.views.blocks import (
     Block,
+    Link,
     View,
     actions,
     button,
@@ -18,13 +19,14 @@ from bot.views.blocks import (
     linked,
     modal,
     mrkdwn,
+    page_of,
     pager,
     section,
 )
-from bot.views.home import Link
 from bot.views.markdown import escape
 from graphs.text.phrases import clipped, counted, shorten
 
+TITLE = "Help desk report"
 MOST_LINES, MOST_LINKS = 5, 4  # under a heading and in a line, outside the full report
 LINKS_PER_LINE, BLOCKS_PER_PAGE = 20, 60  # in the full report
 WIDEST_BAR, MOST_CHARS_EACH = 22, 3  # the chart has to fit a phone
@@ -37,7 +39,7 @@ _OUTCOMES = {
 }
 
 
-class Line(NamedTuple):
+class ReportLine(NamedTuple):
     text: str  # mrkdwn
     threads: Sequence[Thread]
     button: Block | None = None
@@ -58,21 +60,20 @@ def blocks(report: HelpReport, link: Link) -> list[Block]:
 
 def full(report: HelpReport, link: Link, page: int) -> View:
     """Return a page of every line, with every thread."""
-    shown = []
+    sections = []
     for title, lines in _lists(report).items():
-        whole = [
-            line._replace(threads=line.threads[at:][:LINKS_PER_LINE])
-            if not at
-            else Line("…", line.threads[at:][:LINKS_PER_LINE])
-            for line in lines
-            for at in range(0, len(line.threads), LINKS_PER_LINE)
-        ]
-        shown += _sections(title and f"*{title}*", whole, link, LINKS_PER_LINE)
-    pages = ceil(len(shown) / BLOCKS_PER_PAGE)
-    page = max(0, min(page, pages - 1))
+        wrapped = [part for line in lines for part in _wrapped(line)]
+        sections += _sections(title and f"*{title}*", wrapped, link, LINKS_PER_LINE)
+    shown, page, pages = page_of(sections, BLOCKS_PER_PAGE, page)
     paging = pager("report.all", report.start.date().isoformat(), page, pages)
-    shown = shown[page * BLOCKS_PER_PAGE :][:BLOCKS_PER_PAGE]
-    return modal("Help desk report", [_heading(report), *shown, *paging])
+    return modal(TITLE, [_heading(report), *shown, *paging])
+
+
+def _wrapped(line: ReportLine) -> list[ReportLine]:
+    """Return the line, and further ones for the links that it cannot hold."""
+    threads, starts = line.threads, range(LINKS_PER_LINE, len(line.threads), LINKS_PER_LINE)
+    further = [ReportLine("…", threads[at : at + LINKS_PER_LINE]) for at in starts]
+    return [line._replace(threads=threads[:LINKS_PER_LINE]), *further]
 
 
 def _heading(report: HelpReport) -> Block:
@@ -83,7 +84,7 @@ def _heading(report: HelpReport) -> Block:
 
 
 def _chart(report: HelpReport) -> list[Block]:
-    """A bar for each day. The lines of outcomes that follow it are its legend."""
+    """Return a bar for each day. The lines of outcomes that follow it are its legend."""
     if not report.questions:
         return []
     scale = min(WIDEST_BAR / max(map(len, report.days.values())), MOST_CHARS_EACH)
@@ -97,6 +98,7 @@ def _chart(report: HelpReport) -> list[Block]:
 def _by_outcome(
     questions: Sequence[HelpQuestion],
 ) -> list[tuple[tuple[str, str], list[HelpQuestion]]]:
+    """Group the questions under the mark and name of each outcome that any of them had."""
     groups = {
         name: [one for one in questions if one.outcome in outcomes]
         for name, outcomes in _OUTCOMES.items()
@@ -104,37 +106,42 @@ def _by_outcome(
     return [(name, own) for name, own in groups.items() if own]
 
 
-def _lists(report: HelpReport) -> dict[str, list[Line]]:
+def _lists(report: HelpReport) -> dict[str, list[ReportLine]]:
+    """Return the report's lists by their titles, leaving out the empty ones."""
     drafted = {answer.origin for answer in report.answers}
     lists = {
         "": [
-            Line(f"`{mark}` {len(own):,} {name}", _threads(own))
+            ReportLine(f"`{mark}` {len(own):,} {name}", _threads(own))
             for (mark, name), own in _by_outcome(report.questions)
         ],
         "Commonest themes": [
-            Line(f"• {_words(own[0].theme)} ({len(own):,})", _threads(own)) for own in report.themes
+            ReportLine(f"• {_words(own[0].theme)} ({len(own):,})", _threads(own))
+            for own in report.themes
         ],
         "What the sources could not answer": [_gap(own, drafted) for own in report.unanswered],
         "👎 on answers": [
-            Line(f"• “{_words(one.reason)}”" if one.reason else "• No reason given", [one.thread])
+            ReportLine(
+                f"• “{_words(one.reason)}”" if one.reason else "• No reason given", [one.thread]
+            )
             for one in report.complaints
         ],
         "Pages that a team answer contradicts": [
-            Line(f"• {linked(shorten(page.title, 80), page.url)}", threads)
+            ReportLine(f"• {linked(shorten(page.title, 80), page.url)}", threads)
             for page, threads in report.contradicted
         ],
     }
     return {title: lines for title, lines in lists.items() if lines}
 
 
-def _gap(questions: Sequence[HelpQuestion], drafted: set[str]) -> Line:
+def _gap(questions: Sequence[HelpQuestion], drafted: set[str]) -> ReportLine:
+    """Return the line for a question that went unanswered, perhaps several times."""
     threads, text = _threads(questions), f"• {_words(questions[0].summary) or 'A question'}"
     if not drafted.isdisjoint(thread.id for thread in threads):
-        return Line(f"{text} _A draft waits for approval._", threads)
-    return Line(text, threads, button("Write the answer", "answer.write", threads[0].id))
+        return ReportLine(f"{text} _A draft waits for approval._", threads)
+    return ReportLine(text, threads, button("Write the answer", "answer.write", threads[0].id))
 
 
-def _sections(title: str, lines: Sequence[Line], link: Link, most_links: int) -> list[Block]:
+def _sections(title: str, lines: Sequence[ReportLine], link: Link, most_links: int) -> list[Block]:
     """Lines share a section while they fit, but one with a button has its own."""
     texts: list[tuple[str, Block | None]] = [(title, None)] if title else []
     for line in lines:

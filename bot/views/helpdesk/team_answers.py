@@ -1,10 +1,8 @@
 """A team answer's cards, forms and lists. Its words are always shown as plain text."""
 
 from collections.abc import Sequence
-from math import ceil
 
 from bot.domain.thread import Thread
-from bot.views import pause
 from bot.views.blocks import (
     Block,
     Message,
@@ -15,6 +13,7 @@ from bot.views.blocks import (
     linked,
     modal,
     mrkdwn,
+    page_of,
     pager,
     plain,
     quote,
@@ -22,33 +21,33 @@ from bot.views.blocks import (
     text_input,
 )
 from bot.views.markdown import escape
-from graphs.events import Pause
 from graphs.evidence import MEMBERS
 from graphs.sources.team_answers import MAX_ANSWER_CHARS, MAX_QUESTION_CHARS, TeamAnswer
 from graphs.text.phrases import counted, shorten
 
 ON_HOME, PER_PAGE = 4, 15
 ERASED = "This team answer was erased, with the message or thread that it came from."
-_APPROVAL = Pause(kind="approval", title="Save this as a team answer?", form={"properties": True})
 
 
 def card(answer: TeamAnswer) -> Message:
-    """The card that asks for approval, or whether an approved answer still holds."""
-    is_new = answer.state == "pending"
-    title = _APPROVAL.title if is_new else f"Does this team answer still hold? {answer.remark}"
+    """Return the card that asks for approval, or whether an approved answer still holds."""
+    if answer.state == "pending":
+        title = "Save this as a team answer?"
+    else:
+        title = f"Does this team answer still hold? {answer.remark}"
     heading = section(mrkdwn(f"*{escape(title)}*"))
     return Message(title, [heading, *_body(answer), _buttons(answer)])
 
 
 def closed(answer: TeamAnswer) -> Message:
-    """What a card becomes once it has been dealt with."""
+    """Return what a card becomes once it has been dealt with."""
     if not answer.answer:
         return Message(ERASED, [context(plain(ERASED))])
     return Message("Team answer", [*_body(answer), context(mrkdwn(_status(answer)))])
 
 
 def outcome(answer: TeamAnswer) -> Message:
-    """For the person who proposed it."""
+    """Return the message that tells the proposer what was decided."""
     if answer.state == "dropped":
         return Message(answer.remark, [section(plain(answer.remark))])
     text = f"Thank you for your answer to “{escape(answer.question)}”. {_status(answer)}"
@@ -56,7 +55,7 @@ def outcome(answer: TeamAnswer) -> Message:
 
 
 def erased(answer: TeamAnswer, link: str) -> Message:
-    """For its owner."""
+    """Return the message that tells an owner that their answer was erased."""
     where = "a DM" if Thread.parse(answer.origin).place.direct else linked("this thread", link)
     text = (
         f"I erased a team answer from {where}, as the words behind it were deleted, edited or "
@@ -73,9 +72,8 @@ def home_blocks(answers: Sequence[TeamAnswer]) -> list[Block]:
 
 
 def listing(answers: Sequence[TeamAnswer], page: int) -> View:
-    pages = ceil(len(answers) / PER_PAGE)
-    page = max(0, min(page, pages - 1))
-    rows = _rows(answers[page * PER_PAGE :][:PER_PAGE])
+    shown, page, pages = page_of(answers, PER_PAGE, page)
+    rows = _rows(shown)
     heading = context(plain(counted(len(answers), "answer")))
     return modal("Team answers", [heading, *rows, *pager("answer.list", "all", page, pages)])
 
@@ -86,6 +84,7 @@ def edit_form(answer: TeamAnswer) -> View:
 
 
 def correction_form(turn: str) -> View:
+    """Return the form that follows a 👎 in a channel."""
     field = _input("answer", "What is right? If you don't know, say what is wrong.")
     note = context(plain("A correction goes to an owner. I learn nothing unless they approve it."))
     return modal("What is right?", [field, note], callback="answer.vote", submit="Send", about=turn)
@@ -119,12 +118,11 @@ def _fields(question: str, answer: str) -> list[Block]:
 
 
 def _input(name: str, label: str, value: str = "", most: int = MAX_ANSWER_CHARS) -> Block:
-    block = text_input(name, label, value=shorten(value, most))
-    return block | {"element": block["element"] | {"max_length": most}}
+    return text_input(name, label, value=shorten(value, most), max_length=most)
 
 
 def _id(answer: TeamAnswer) -> str:
-    """With the version, so that nobody approves words that they have not seen."""
+    """Return the id with the version, so that nobody approves words that they have not seen."""
     return f"{answer.id}/{answer.version}"
 
 
@@ -158,8 +156,10 @@ def _status(answer: TeamAnswer) -> str:
 
 def _buttons(answer: TeamAnswer) -> Block:
     id = _id(answer)
+    edit = button("Edit", "answer.edit", id)
     if answer.state == "pending":
-        return actions(*pause.choices(_APPROVAL, id, "answer"))
+        approve = button("Approve", "answer.approve", id, "primary")
+        return actions(approve, edit, button("Reject", "answer.reject", id, "danger"))
     sure = {
         "title": plain("Retire this answer?"),
         "text": plain("I will stop using it."),
@@ -168,7 +168,7 @@ def _buttons(answer: TeamAnswer) -> Block:
     }
     return actions(
         *([button("It still holds", "answer.approve", id, "primary")] if answer.remark else []),
-        button("Edit", "answer.edit", id),
+        edit,
         button("Retire", "answer.retire", id) | {"confirm": sure},
     )
 

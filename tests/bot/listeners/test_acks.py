@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.listeners.messages import inbox
+from bot.listeners.messages import events
 from bot.listeners.transport import acks
 from bot.sandbox.reading import text_of
 from bot.views.blocks import modal, text_input
@@ -12,7 +12,7 @@ from bot.views.blocks import modal, text_input
 def impatient(monkeypatch):
     for name in ("ACK_SECONDS", "ACK_TRAVEL_SECONDS"):
         monkeypatch.setattr(acks, name, 0.3)
-    monkeypatch.setattr(inbox, "LOOKUP_SECONDS", 0.3)
+    monkeypatch.setattr(events, "LOOKUP_SECONDS", 0.3)
 
 
 async def test_a_message_and_a_command_are_acked_while_users_info_is_down(office):

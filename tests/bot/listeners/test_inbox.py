@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.listeners.messages import inbox
+from bot.listeners.messages import events
 from bot.sandbox.reading import text_of
 from bot.store.erasure.forget import forget_person
 from tests.bot.office import BOT
@@ -12,7 +12,7 @@ FILE = [("notes.txt", b"The launch is on Friday.")]
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(inbox, "LOOKUP_SECONDS", 0.05)
+    monkeypatch.setattr(events, "LOOKUP_SECONDS", 0.05)
 
 
 async def inbox_is_empty(office):

@@ -265,7 +265,7 @@ async def test_a_phone_fits_a_long_file_name_and_a_double_click_sends_a_form_onc
 
 @pytest.mark.slow
 async def test_the_menu_under_a_long_answer_posts_a_file(page, settings, monkeypatch):
-    monkeypatch.setattr("bot.views.exports.LONG_CHARS", 0)
+    monkeypatch.setattr("bot.views.answer.LONG_CHARS", 0)
     thread = page.get_by_role("complementary")
     async with open_sandbox(settings, 0) as (slack, _):
         await page.goto(slack.url)

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bot.cli.history import fork_at
-from bot.listeners.messages.deletions import loses_words
+from bot.listeners.messages.edits import loses_words
 from bot.sandbox.reading import buttons_of, text_of
 from bot.store.erasure import hooks
 from bot.store.erasure.forget import forget_person

@@ -1,4 +1,4 @@
-"""What a new watch would read. It is refused if its runs never could."""
+"""Checks what a new watch would read, so that one whose runs could find nothing is refused."""
 
 import re
 from dataclasses import replace
@@ -45,7 +45,7 @@ async def checked_question(bot: Bot, place: Thread, user: str, question: str) ->
 
 
 async def _can_search(bot: Bot, place: Thread, user: str) -> bool:
-    """Whether `user` has any source in `place` besides the manual, which is never news."""
+    """Return True if `user` has any source in `place` besides the manual, which is never news."""
     context = bot.engine.context_for(Person(user), place.place)
     context = replace(context, access=Access(bot.workspace, place, user).allows)
     library = context.library
