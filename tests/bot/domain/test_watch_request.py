@@ -170,3 +170,24 @@ def test_a_schedule_stored_by_the_first_release_is_read_and_written_alike():
     stored = {"every": "weekly", "timezone": OSLO, "weekday": 4, "hour": 16}
     assert str(Schedule(**stored)) == "every Friday at 16:00 (Europe/Oslo)"
     assert Schedule.on([4], time(16), OSLO).stored() == stored
+
+
+@pytest.mark.parametrize(
+    ("request_", "after", "due"),
+    [
+        ("daily 10 best films", "2027-03-27 09:00", "2027-03-28 09:00"),  # the clocks change
+        ("weekdays at 4pm 10 best films", "2027-01-01 17:00", "2027-01-04 16:00"),
+        ("weekly 4 p.m. thurs 10 best films", "2027-01-01 17:00", "2027-01-07 16:00"),
+        ("daily at noon 10 best films", "2027-01-01 17:00", "2027-01-02 12:00"),
+        ("Weekly on sundays 0:30: 10 best films", "2027-01-01 17:00", "2027-01-03 00:30"),
+    ],
+)
+def test_a_watch_is_due_in_its_owners_time(request_, after, due):
+    request = from_wording(request_)
+    schedule, question = request.schedule("Europe/Oslo"), request.question
+    after, due = (
+        datetime.fromisoformat(t).replace(tzinfo=ZoneInfo("Europe/Oslo")).timestamp()
+        for t in (after, due)
+    )
+    assert (schedule.after(after), question) == (due, "10 best films")
+    assert "time of day" in from_wording("daily 25:00 films").problem

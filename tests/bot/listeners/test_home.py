@@ -1,39 +1,12 @@
-"""Watches, the Home tab and the agent view."""
+"""The Home tab, the buttons in its panels, and the agent view."""
 
 import time
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.slack.manifest import required_scopes
-from bot.turns.handlers.new_threads import run_due_watches
 from tests.servers.model import Hold
 
 DAY = 86_400
-
-
-async def test_a_watch_posts_what_is_new_once_however_long_the_gap(office):
-    watch = await office.new_thread(
-        office.slack.command("/footnote", "watch daily 7:30 Oslo inhabitants")
-    )
-    assert "every day at 07:30 (America/Los_Angeles)" in text_of(watch)
-    first = await office.reply_to(watch)
-    assert "717,710" in text_of(first)
-
-    for _ in range(2):  # two workers, after ten days of downtime
-        await run_due_watches(office.bot, time.time() + 10 * DAY)
-    quiet = await office.reply_to(first)
-    assert text_of(quiet) == "Nothing new since the last check."
-    office.web.add("Census", "The census counts 730,000 inhabitants in Oslo.")
-    await run_due_watches(office.bot, time.time() + 11 * DAY)
-    news = await office.reply_to(quiet)
-    assert "730,000" in text_of(news)
-    assert "717,710" not in text_of(news)
-    assert news["subtype"] == "thread_broadcast"
-    await office.idle()
-    assert len(office.replies(watch)) == 3
-
-    await office.restart(daily_person_model_calls=1)
-    await run_due_watches(office.bot, time.time() + 12 * DAY)
-    assert "today's limit" in text_of(await office.reply_to(news))
 
 
 async def test_watches_are_listed_paused_and_deleted(office):

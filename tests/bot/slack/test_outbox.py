@@ -1,7 +1,7 @@
 """Posting once, and in the right place, through Slack's faults."""
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from bot.background import Background
@@ -119,6 +119,27 @@ async def test_a_last_edit_is_sent_after_a_restart(slack, api, database, outbox,
     assert slack.messages()[1]["text"] == "working"
     await outbox.resume()
     await slack.until(lambda: [m["text"] for m in slack.messages()[1:]] == left)
+
+
+async def test_an_edit_that_is_being_retried_does_not_land_after_a_newer_one(office_with, storage):
+    office = await office_with(**storage)
+    slack, outbox = office.slack, office.bot.outbox
+    await outbox.post("key", await thread_under(slack), note("open"))
+    slack.fail("chat.update", status=503)
+
+    def edits():
+        return [call.args["text"] for call in slack.calls if call.method == "chat.update"]
+
+    async def nothing_is_owed():
+        async with office.bot.database.connect() as connection:
+            return await connection.scalar(select(posts.c.last_edit)) is None
+
+    await outbox.settle("key", note("open, with a caution"))
+    await slack.until(edits)
+    await outbox.settle("key", note("approved"))
+    await slack.until(lambda: len(edits()) == 3)
+    await slack.until(nothing_is_owed)
+    assert slack.messages()[1]["text"] == edits()[-1] == "approved"
 
 
 async def test_one_worker_gets_a_claim(slack, api, database, outbox):

@@ -1,6 +1,8 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from bot.views.forms import read_form
+from bot.views.forms import form_blocks, read_form
 
 PERSON = {
     "type": "object",
@@ -36,3 +38,23 @@ def test_a_mistake_names_the_field_and_the_fix(schema, typed, demand):
     form = {"type": "object", "properties": {"n": {"title": "Ticket", **schema}}}
     _, errors = read_form(form, {}, {"n": {"value": {"value": typed}}})
     assert errors == {"n": f"“Ticket”{demand}"}
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from("abc"),
+        st.one_of(
+            st.integers(),
+            st.text("ab \n", min_size=1).filter(str.strip),
+            st.just("x" * 7000),
+            st.lists(st.integers()),
+        ),
+    )
+)
+def test_a_form_left_alone_gives_back_its_arguments(values):
+    inputs = [block for block in form_blocks({}, values) if block["type"] == "input"]
+    state = {
+        block["block_id"]: {"value": {"value": block["element"].get("initial_value")}}
+        for block in inputs
+    }
+    assert read_form({}, values, state) == (values, {})

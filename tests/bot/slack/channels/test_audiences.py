@@ -302,3 +302,11 @@ async def test_a_burst_of_questions_shares_its_calls_to_slack(company):
     assert all(await asyncio.gather(*(access.allows("members") for access in accesses)))
     methods = [call.method for call in company.slack.calls]
     assert methods.count("conversations.info") == methods.count("conversations.members") == 1
+
+
+async def test_each_turn_that_shared_a_failed_look_up_knows_that_it_is_in_doubt(company):
+    company.slack.fail("users.info", "missing_scope", times=None)
+    threads = [await thread_in(company, "DALICE", "UALICE", f"{n}.000000") for n in (1, 2)]
+    accesses = [Access(company.bot.workspace, thread, "UALICE") for thread in threads]
+    assert not any(await asyncio.gather(*(access.allows("members") for access in accesses)))
+    assert [access.is_in_doubt for access in accesses] == [True, True]

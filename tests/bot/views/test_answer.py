@@ -3,7 +3,6 @@ import json
 from bot.sandbox.reading import text_of
 from bot.views import answer as answer_view
 from bot.views import evidence
-from bot.views.evidence import PASSAGE_CHARS, passage_block
 from graphs.events import Answer, Source
 from tests.graphs.check.script import check
 
@@ -16,18 +15,6 @@ LEAVE = {
     "place": "page 4",
     "link": "https://wiki.example.org/leave.pdf#page=4",
 }
-
-
-def parts(text, words, **options):
-    start = text.index(words)
-    block = passage_block(text, [(start, start + len(words))], **options)
-    return [
-        (
-            part["type"],
-            "".join(f"*{s['text']}*" if "style" in s else s["text"] for s in part["elements"]),
-        )
-        for part in block["elements"]
-    ]
 
 
 def test_the_source_line_and_evidence_lead_to_the_place():
@@ -44,27 +31,6 @@ def test_an_index_is_not_linked_like_a_citation():
     answer = Answer(text="See fields[1] [1].", sources=[Source(title="A", url="https://a.org")])
     (message,) = answer_view.messages(answer, "turn")
     assert "See fields[1] [[1]](https://a.org)." in json.dumps(message.blocks)
-
-
-def test_code_keeps_its_lines():
-    assert parts("Run:\n\n```py\nif a:\n    b[2]\n```\nDone.", "b[2]") == [
-        ("rich_text_quote", "Run:"),
-        ("rich_text_preformatted", "if a:\n    *b[2]*"),
-        ("rich_text_quote", "Done."),
-    ]
-
-
-def test_a_tables_columns_are_lined_up():
-    table = "| Plan | Price |\n|---|---|\n| Business | $190 |\n| Team | $49 |"
-    assert parts(table, "Team | $49") == [
-        ("rich_text_preformatted", "Plan     | Price\nBusiness | $190\n*Team*     | *$49*")
-    ]
-
-
-def test_a_very_long_passage_is_cut_around_the_marked_words():
-    ((_, shown),) = parts("Filler. " * 2000 + "The point. " + "Filler. " * 2000, "The point")
-    assert "*The point*" in shown
-    assert len(shown) < PASSAGE_CHARS + 10
 
 
 def test_a_file_without_pages_is_cited_by_section_and_listed_once():

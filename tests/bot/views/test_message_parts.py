@@ -1,4 +1,4 @@
-"""Tables on their way out, against the limits that the local Slack keeps."""
+"""Long Markdown on its way out, against the limits that the local Slack keeps."""
 
 import re
 
@@ -40,3 +40,25 @@ def test_every_cell_stays_in_a_table_beside_its_rows_first_cell(columns, rows, p
             assert row[1] == "0"
         assert "---" in part or not re.search(r"r\d+c", part)
     assert set(re.findall(r"r\d+c\d+", "".join(parts))) == set(re.findall(r"r\d+c\d+", text))
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "# Head",
+                "word " * 400,
+                "---",
+                "- a\n- b",
+                "```\n" + "code\n" * 300 + "```",
+                "字" * 5000,
+            ]
+        ),
+        max_size=70,
+    )
+)
+def test_splitting_loses_nothing_and_fits(blocks):
+    text = "\n\n".join(blocks)
+    parts = split_markdown(text)
+    assert re.sub(r"[\s`]", "", "".join(parts)) == re.sub(r"[\s`]", "", text)
+    assert all(len(part) <= 12_000 and part.count("```") % 2 == 0 for part in parts)
