@@ -11,7 +11,7 @@ __all__ = ["ModelError", "Models"]
 
 
 def __getattr__(name: str) -> Any:
-    # Reading the settings imports this package, and must not cost the import of LangChain.
+    # The embedded model's child processes import this package, and have no use for LangChain.
     if name == "Models":
         from graphs.models.models import Models
 

@@ -27,7 +27,7 @@ _LEAST_OVERLAP = 8
 
 
 def cutoff_of(reply: AIMessage) -> Cutoff | None:
-    """Why the service ended the reply, or None if the model finished it."""
+    """Return why the service ended the reply, or None if the model finished it."""
     metadata = reply.response_metadata
     incomplete = metadata.get("incomplete_details") or {}  # as the Responses API puts it
     reason = str(incomplete.get("reason") or metadata.get("finish_reason")).lower()
@@ -35,18 +35,24 @@ def cutoff_of(reply: AIMessage) -> Cutoff | None:
 
 
 def marked(text: str, cutoff: Cutoff) -> str:
-    """The mark is part of the unfinished sentence, so that it goes wherever that is shown."""
+    """Return the text with a mark in its unfinished sentence, to be seen wherever that is."""
     return f"{text} (cut off here: {_EXPLANATIONS[cutoff]})"
 
 
 def cutoff_note(text: str) -> str:
-    """Small print for a text that `marked` made, whose end may be edited or left out. Else ""."""
+    """Return small print for a text that `marked` made, or else "".
+
+    The mark itself may be edited or left out later.
+    """
     cutoff = next((each for each in _EXPLANATIONS if marked("", each) in text), None)
     return f"This answer was cut off: {_EXPLANATIONS[cutoff]}." if cutoff else ""
 
 
 def asking_for_the_rest(text: str) -> list[BaseMessage]:
-    """The words that the model repeats show where to join, even in the middle of a number."""
+    """Return the messages that ask a model to go on after `text`.
+
+    The words that it repeats show where to join, even in the middle of a number.
+    """
     last_words = text[-_ANCHOR_CHARS:]
     return [
         AIMessage(text),
@@ -58,7 +64,7 @@ def asking_for_the_rest(text: str) -> list[BaseMessage]:
 
 
 def spliced(text: str, rest: str) -> str:
-    """`text` and its continuation, with what the continuation repeats kept once."""
+    """Return `text` with its continuation. What the continuation repeats is kept once."""
     if not rest or rest in text:
         return text
     _, anchor, new = rest.partition(text[-_ANCHOR_CHARS:])
@@ -68,4 +74,6 @@ def spliced(text: str, rest: str) -> str:
         is_whole_words = text[-size - 1 : -size].isspace() and not rest[size : size + 1].isalnum()
         if rest.startswith(text[-size:]) and (size >= _LEAST_OVERLAP or is_whole_words):
             return text + rest[size:]
-    return text + new if anchor else text + ("" if rest[0] in ".,;:!?)" else " ") + rest
+    if anchor:
+        return text + new
+    return text + rest if rest[0] in ".,;:!?)" else f"{text} {rest}"

@@ -1,4 +1,4 @@
-"""Reads the settings into the service to call."""
+"""Works out from the settings which service to call, at what address and with what key."""
 
 import re
 from dataclasses import dataclass, replace
@@ -68,14 +68,15 @@ class Endpoint:
         return replace(self, url=_DEPLOYMENT.sub(lambda _: f"/openai/deployments/{name}", self.url))
 
     @property
-    def default_models(self) -> tuple[str, str] | None:
+    def default_models(self) -> tuple[str, str]:
+        """The main model and the fast one. They are empty for a server that is not known."""
         if deployment := _DEPLOYMENT.search(self.url):
             return deployment[1], deployment[1]
-        return _DEFAULT_MODELS.get(self.kind) or _DEFAULT_MODELS.get(self.host)
+        return _DEFAULT_MODELS.get(self.kind) or _DEFAULT_MODELS.get(self.host, ("", ""))
 
 
 def hosted_endpoint(settings: ModelSettings) -> Endpoint | None:
-    """The first group of settings that is set, unless `LLM_PROVIDER` says otherwise."""
+    """Return the service that `LLM_PROVIDER` names, or else the first whose settings are set."""
     match settings.llm_provider:
         case "gemini":
             return _gemini(settings)
@@ -95,7 +96,7 @@ def hosted_endpoint(settings: ModelSettings) -> Endpoint | None:
 
 
 def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | None:
-    """Where `LLM_FALLBACK_MODEL` is served (None: beside the first model), and its name."""
+    """Return `LLM_FALLBACK_MODEL`'s service and name. With no service, it is the main model's."""
     if not settings.llm_fallback_model:
         return None
     provider, _, name = settings.llm_fallback_model.partition(":")
@@ -104,8 +105,8 @@ def fallback_endpoint(settings: ModelSettings) -> tuple[Endpoint | None, str] | 
     if name and provider == "anthropic":
         return _anthropic(settings), name
     if name and provider == "openai":
-        elsewhere = settings.llm_base_url and not settings.openai_api_key
-        return _compatible(settings) if elsewhere else _openai(settings), name
+        is_compatible = settings.llm_base_url and not settings.openai_api_key
+        return (_compatible(settings) if is_compatible else _openai(settings)), name
     return None, settings.llm_fallback_model
 
 
@@ -135,7 +136,7 @@ def _anthropic(settings: ModelSettings) -> Endpoint:
 
 
 def _base_and_query(address: str) -> tuple[str, str]:
-    """People paste the whole address of a request, as their provider's console shows it."""
+    """Split an address, which people may paste whole as their provider's console shows it."""
     parts = urlsplit(address)
     path = re.sub(r"/(chat/completions|responses|embeddings)$", "", parts.path.rstrip("/"))
     if not path and (parts.hostname or "").endswith(".azure.com"):
@@ -144,6 +145,7 @@ def _base_and_query(address: str) -> tuple[str, str]:
 
 
 def _first_key(settings: ModelSettings, *fields: str) -> tuple[SecretStr | None, str]:
+    """Return the first of these keys that is set, with the name of its setting."""
     # Beside LLM_BASE_URL, LLM_API_KEY is that server's and must go nowhere else.
     for field in fields if settings.llm_base_url else (*fields, "llm_api_key"):
         if key := getattr(settings, field):

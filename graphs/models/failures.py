@@ -159,13 +159,17 @@ class BadReply(Exception):
 
 
 def explain(error: Exception, endpoint: Endpoint, model: str, model_setting: str) -> ModelError:
+    """Return any error of a call as a `ModelError`, whose message names the cause and the fix."""
     if isinstance(error, ModelError):
         return error
     chain = list(_chain(error))
     refusal = next((link for link in chain if _status(link)), None)
-    cause = _cause_of_refusal(refusal) if refusal else _cause_of_fault(chain)
-    reason, wait = (_reason(refusal), _asked_wait(refusal)) if refusal else ("", None)
-    detail = _redact(reason, endpoint) if refusal else type(error).__name__
+    if refusal:
+        cause, reason, wait = _cause_of_refusal(refusal), _reason(refusal), _asked_wait(refusal)
+        detail = _redact(reason, endpoint)
+    else:
+        cause, reason, wait = _cause_of_fault(chain), "", None
+        detail = type(error).__name__
     if endpoint.kind == "local" and cause in ("unreachable", "server"):
         cause = "broke_off"  # No network is involved, and the next call loads it again.
     message = _MESSAGES[cause].format(
@@ -188,7 +192,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _body(error: BaseException) -> dict[str, Any]:
-    """The error object that the service sent. Within a 200, it reaches us as a ValueError."""
+    """Return the error object that the service sent. Within a 200, it comes in a ValueError."""
     body = getattr(error, "body", None) or next(iter(error.args), None)
     return _unwrapped(body)
 
@@ -202,13 +206,14 @@ def _unwrapped(body: object) -> dict[str, Any]:
 
 
 def _status(error: BaseException) -> int:
+    """Return an error's HTTP status, or 0 if it is no refusal."""
     status = getattr(error, "status_code", None) or _body(error).get("code")
     status = status or getattr(error, "code", None)
     return status if isinstance(status, int) and status >= 400 else 0
 
 
 def _all_said(refusal: BaseException) -> str:
-    """The message, and the codes and details that the exception's own text leaves out."""
+    """Return the message, with the codes and details that the exception's text leaves out."""
     return " ".join(str(part)[:4000] for part in (_reason(refusal), _body(refusal), refusal))
 
 
@@ -223,6 +228,7 @@ def _cause_of_refusal(refusal: BaseException) -> Cause:
 
 
 def _cause_of_fault(chain: list[BaseException]) -> Cause:
+    """Return the cause of an error that has no status."""
     if isinstance(chain[0], BadReply):
         return chain[0].cause
     names = " ".join(kind.__name__ for link in chain for kind in type(link).__mro__)
@@ -246,8 +252,10 @@ def _redact(text: str, endpoint: Endpoint) -> str:
 
 
 def _asked_wait(refusal: BaseException) -> float | None:
+    """Return the seconds that a refusal asks us to wait, in its header or its text."""
     headers = getattr(getattr(refusal, "response", None), "headers", None) or {}
-    if re.fullmatch(r"\d{1,9}(\.\d+)?", header := headers.get("retry-after", "")):
+    header = headers.get("retry-after", "")
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", header):
         return float(header)
     if not (asked := _WAIT.search(_all_said(refusal))):
         return None

@@ -1,4 +1,4 @@
-"""Asking for JSON, and reading it however it comes back."""
+"""Asks a model for JSON, and reads its reply however that is wrapped or spelled."""
 
 import ast
 import json
@@ -17,6 +17,7 @@ _STRING = r'"(?:[^"\\]|\\.)*+"?'
 _STRING_OR_BRACKET = re.compile(rf"{_STRING}|[\[\]{{}}]", re.DOTALL)
 _STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,\s*+(?=[\]}}])", re.DOTALL)
 _OPENING = re.compile(r"[\[{]")
+_NESTING = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
 class MalformedReply(Exception):
@@ -29,14 +30,14 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
 
 
 @cache
-def instruction(schema: type[BaseModel]) -> str:
-    """Most servers enforce a schema without showing it to the model, so the prompt does."""
+def json_instruction(schema: type[BaseModel]) -> str:
+    """Return the words that ask for `schema`. Most servers enforce one without showing it."""
     root = json_schema(schema)
     return f"Reply with one JSON object ({schema.__name__}) and nothing else: {_sketch(root, root)}"
 
 
 def _sketch(node: dict[str, Any], root: dict[str, Any], depth: int = 0) -> str:
-    """A schema in a fraction of its tokens: {"queries": [string] (what to search for)}."""
+    """Return a schema in a fraction of its tokens: {"queries": [string] (what to search for)}."""
     if depth > 12:
         return "…"
     if "$ref" in node:
@@ -50,19 +51,18 @@ def _sketch(node: dict[str, Any], root: dict[str, Any], depth: int = 0) -> str:
         return f"[{_sketch(node['items'], root, depth + 1)}]"
     if "properties" not in node:
         return str(node.get("format") or node.get("type", "any"))
-    fields = (
-        f'"{name}": {_sketch(field, root, depth + 1)}'
-        + (f" ({field['description']})" if "description" in field else "")
-        for name, field in node["properties"].items()
-    )
+    fields = []
+    for name, field in node["properties"].items():
+        described = f" ({field['description']})" if "description" in field else ""
+        fields.append(f'"{name}": {_sketch(field, root, depth + 1)}{described}')
     return "{" + ", ".join(fields) + "}"
 
 
-def read(schema: type[Schema], text: str) -> Schema:
-    """The first JSON value in `text` that fits, whatever prose or fences surround it."""
+def read_json(schema: type[Schema], text: str) -> Schema:
+    """Return the first JSON value in `text` that fits `schema`. Raises `MalformedReply`."""
     problem = None
     for candidate in _bracketed(text[:_MAX_CHARACTERS]):
-        for value in _readings(schema, _decode(candidate)):
+        for value in _interpretations(schema, _decode(candidate)):
             try:
                 return schema.model_validate(value)
             except ValidationError as error:
@@ -74,14 +74,14 @@ def read(schema: type[Schema], text: str) -> Schema:
 
 
 def _bracketed(text: str) -> Iterator[str]:
-    """Each outermost {…} or […]. One that never closes was cut off, and ends the search."""
+    """Yield each outermost {…} or […]. One that never closes was cut off, and ends the search."""
     position = 0
     for _ in range(_MAX_CANDIDATES):
         if not (opening := _OPENING.search(text, position)):
             return
         depth = 0
         for token in _STRING_OR_BRACKET.finditer(text, opening.start()):
-            depth += (token[0] in "[{") - (token[0] in "]}")
+            depth += _NESTING.get(token[0], 0)
             if depth == 0:
                 position = token.end()
                 yield text[opening.start() : position]
@@ -91,6 +91,7 @@ def _bracketed(text: str) -> Iterator[str]:
 
 
 def _decode(candidate: str) -> object:
+    """Return the value of JSON or of a Python literal, or else None."""
     without_last_commas = _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or "", candidate)
     try:
         return json.loads(without_last_commas, strict=False)
@@ -102,7 +103,8 @@ def _decode(candidate: str) -> object:
         return None
 
 
-def _readings(schema: type[BaseModel], value: object) -> Iterator[object]:
+def _interpretations(schema: type[BaseModel], value: object) -> Iterator[object]:
+    """Yield the objects that a value may stand for. Models add or omit a level of nesting."""
     fields = json_schema(schema).get("properties", {})
     if isinstance(value, list) and len(fields) == 1:
         yield dict.fromkeys(fields, value)

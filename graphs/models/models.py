@@ -5,20 +5,20 @@ import copy
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from cachetools import TTLCache
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
+from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages
 from langchain_core.messages.utils import MessageLikeRepresentation
 from langchain_core.tools import BaseTool
 
 from graphs.models.calls import Model, OnText
 from graphs.models.endpoints import Endpoint, fallback_endpoint, hosted_endpoint
 from graphs.models.failures import ModelError
-from graphs.models.json_replies import MalformedReply, Schema, instruction, read
+from graphs.models.json_replies import MalformedReply, Schema, json_instruction, read_json
 from graphs.models.providers.client import Client, ContextWindow
 from graphs.models.request import ModelRequest, well_formed, with_instruction
 from graphs.models.tools import Declaration, declaration
@@ -47,12 +47,40 @@ _UNKNOWN_CONTEXT = 32_000
 _LARGE_CONTEXT = 128_000
 """The most that is used unasked, since budgets, and so costs, grow with the context."""
 
-_ASKING_SECONDS = 3
-_FRESH_SECONDS = 600
+_ASKING_SECONDS = 3  # for a server to tell its context size
+_FRESH_SECONDS = 600  # before it is asked again
+
+
+class ContextWindows:
+    """The context sizes that the server gives the models in use.
+
+    It is asked at the start, and again after a call, since it may have been restarted.
+    """
+
+    def __init__(self) -> None:
+        self._known: dict[str, ContextWindow] = {}
+        self._asked: TTLCache[str, bool] = TTLCache(math.inf, _FRESH_SECONDS)
+
+    @property
+    def smallest(self) -> ContextWindow | None:
+        """The size for every model's prompts. A guess counts only while nothing is known."""
+        return min(self._known.values(), key=lambda w: (w.is_guess, w.tokens), default=None)
+
+    async def ask(self, model: Model) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_ASKING_SECONDS):
+                if window := await model.client.context_window(model.name):
+                    self._known[model.setting] = window
+
+    async def refresh(self, model: Model) -> None:
+        """Ask again if that is due. Call it after a reply, when Ollama has the model loaded."""
+        if model.setting not in self._asked:
+            self._asked[model.setting] = True
+            await self.ask(model)
 
 
 class Models:
-    """The configured models: main, fast and fallback.
+    """The configured models: main, fast, judge, vision and fallback.
 
     Use as `async with Models(settings, folder) as models`. Failed calls raise `ModelError`.
     """
@@ -67,10 +95,9 @@ class Models:
         self._check: Model | None = None
         self._vision: Model | None = None
         self._fallback: Model | None = None
-        self._refusals: TTLCache[str, str] = TTLCache(1, _BLIND_SECONDS)  # copies share it
+        self._refusals: TTLCache[str, str] = TTLCache(1, _BLIND_SECONDS)  # copies share this
         self._windows = ContextWindows()
         self._unreadable_tools: dict[str, str] = {}
-        self._overhear: Callable[[list[BaseMessage]], None] | None = None
         self.local: LocalModel | None = None
         if not self._endpoint and settings.llm_provider != "none":
             from graphs.models.local import controller
@@ -81,8 +108,12 @@ class Models:
 
     async def __aenter__(self) -> Self:
         if self._endpoint:
-            self._use(self._endpoint, *self._names(self._endpoint))
-            await asyncio.gather(*map(self._windows.ask, self._in_use()))
+            main, fast = self._endpoint.default_models
+            if self._settings.llm_model:
+                main = fast = self._settings.llm_model
+            self._use(self._endpoint, main, self._settings.llm_fast_model or fast)
+            in_use = {each.setting: each for each in (self._main, self._fast, self._check) if each}
+            await asyncio.gather(*map(self._windows.ask, in_use.values()))
         elif self.local:
             self._exits.push_async_callback(self.local.close)
             if self.local.downloaded or self._settings.llm_provider == "local":
@@ -117,7 +148,7 @@ class Models:
 
     @property
     def small(self) -> bool:
-        """Whether callers should keep prompts short and tools few."""
+        """Whether prompts must be short and tools few. Graphs ask `context.profile` instead."""
         chosen = self._settings.llm_small
         return bool(self.local and self.local.usable) if chosen is None else chosen
 
@@ -144,8 +175,8 @@ class Models:
         most = _SMALL_CONTEXT if self.small else _LARGE_CONTEXT
         if window := self.context_window:
             return min(window.tokens, most)
-        hosted = self._endpoint and self._endpoint.kind != "compatible"
-        return most if hosted else min(_UNKNOWN_CONTEXT, most)
+        is_hosted = self._endpoint and self._endpoint.kind != "compatible"
+        return most if is_hosted else min(_UNKNOWN_CONTEXT, most)
 
     @property
     def context_window(self) -> ContextWindow | None:
@@ -164,18 +195,12 @@ class Models:
             return "no model"
         return f"{self._main.name or 'the default model'} on {self._main.client.endpoint.title}"
 
-    def overheard(self, overhear: Callable[[list[BaseMessage]], None]) -> Self:
-        """A copy that first shows each prompt to `overhear`, which may raise to stop the call."""
-        twin = copy.copy(self)
-        twin._overhear = overhear
-        return twin
-
     def for_checking(self) -> Self:
-        """A copy whose calls go to `LLM_CHECK_MODEL`, if that is set."""
+        """Return a copy whose calls go to `LLM_CHECK_MODEL`, if that is set."""
         return self._led_by(self._check)
 
     def for_images(self) -> Self:
-        """A copy whose calls go to `LLM_VISION_MODEL`, if that is set."""
+        """Return a copy whose calls go to `LLM_VISION_MODEL`, if that is set."""
         return self._led_by(self._vision)
 
     def _led_by(self, model: Model | None) -> Self:
@@ -194,7 +219,7 @@ class Models:
         on_text: OnText | None = None,
         max_tokens: int | None = None,
     ) -> AIMessage:
-        """A reply with plain text, tool calls or both. With `on_text`, it is streamed."""
+        """Return a reply with plain text, tool calls or both. With `on_text`, it is streamed."""
         request = ModelRequest(
             well_formed(convert_to_messages(messages)),
             tools=self._declarations(tools),
@@ -205,12 +230,13 @@ class Models:
     async def structured(
         self, schema: type[Schema], messages: Messages, *, fast: bool = False
     ) -> Schema | None:
-        """The reply as `schema`, or None if neither it nor a second try can be read as one."""
-        asked = with_instruction(well_formed(convert_to_messages(messages)), instruction(schema))
+        """Return the reply as `schema`, or None if two tries give nothing that fits it."""
+        asked = well_formed(convert_to_messages(messages))
+        asked = with_instruction(asked, json_instruction(schema))
         for _ in range(2):
             reply = await self._call(ModelRequest(asked, schema=schema), fast)
             try:
-                return read(schema, reply.text)
+                return read_json(schema, reply.text)
             except MalformedReply as problem:
                 asked = [
                     *asked,
@@ -220,6 +246,7 @@ class Models:
         return None
 
     def _declarations(self, tools: Sequence[BaseTool | dict[str, Any]]) -> list[Declaration]:
+        """Return the tools as a provider takes them, less those whose schemas are faulty."""
         declared = []
         for tool in tools:
             try:
@@ -235,8 +262,6 @@ class Models:
     async def _call(
         self, request: ModelRequest, fast: bool, on_text: OnText | None = None
     ) -> AIMessage:
-        if self._overhear:
-            self._overhear(list(request.messages))
         if self.local and self.local.usable:
             # Its address changes each time that it is loaded.
             endpoint = await self.local.ready()
@@ -262,28 +287,19 @@ class Models:
         retries = self._settings.llm_retries
         if not self._fallback:
             return await first.call(request, on_text, retries)
-        resting = first.failed_at and time.monotonic() - first.failed_at < _REST_SECONDS
-        one, other = (self._fallback, first) if resting else (first, self._fallback)
+        is_resting = first.failed_at and time.monotonic() - first.failed_at < _REST_SECONDS
+        one, other = (self._fallback, first) if is_resting else (first, self._fallback)
         try:
             return await one.call(request, on_text, retries=0)
         except ModelError as error:
             try:
                 return await other.call(request, on_text, retries)
             except ModelError as also:
-                main, spare = (also, error) if resting else (error, also)
+                main, spare = (also, error) if is_resting else (error, also)
                 raise _both_failed(main, spare) from None
 
-    def _in_use(self) -> list[Model]:
-        models = (self._main, self._fast, self._check)
-        return list({model.setting: model for model in models if model}.values())
-
-    def _names(self, endpoint: Endpoint) -> tuple[str | None, str | None]:
-        main, fast = endpoint.default_models or (None, None)
-        if self._settings.llm_model:
-            main = fast = self._settings.llm_model
-        return main, self._settings.llm_fast_model or fast
-
-    def _use(self, endpoint: Endpoint, main: str | None, fast: str | None) -> None:
+    def _use(self, endpoint: Endpoint, main: str, fast: str) -> None:
+        """Set up each configured model at this endpoint."""
         self._main = self._model(endpoint, main, "LLM_MODEL")
         self._fast = self._main if fast == main else self._model(endpoint, fast, "LLM_FAST_MODEL")
         if (check := self._settings.llm_check_model) and not self.local:
@@ -294,7 +310,7 @@ class Models:
             elsewhere, name = fallback
             self._fallback = self._model(elsewhere or endpoint, name, "LLM_FALLBACK_MODEL")
 
-    def _model(self, endpoint: Endpoint, name: str | None, setting: str) -> Model:
+    def _model(self, endpoint: Endpoint, name: str, setting: str) -> Model:
         if endpoint not in self._clients:
             self._clients[endpoint] = _connect(endpoint)
             self._exits.push_async_callback(self._clients[endpoint].close)
@@ -303,7 +319,7 @@ class Models:
 
 
 def _connect(endpoint: Endpoint) -> Client:
-    """Import the one library that is needed: each takes about a second to load."""
+    """Return the endpoint's client. Only its library is imported, as each takes a second."""
     if endpoint.kind == "gemini":
         from graphs.models.providers.gemini import GeminiClient
 
@@ -320,28 +336,3 @@ def _connect(endpoint: Endpoint) -> Client:
 def _both_failed(main: ModelError, spare: ModelError) -> ModelError:
     reason = "" if str(spare) == str(main) else f" {spare}"
     return ModelError(f"{main} The fallback model failed too.{reason}", main.cause, main.detail)
-
-
-class ContextWindows:
-    """A server is asked at the start, and again after a call, since it may have been restarted."""
-
-    def __init__(self) -> None:
-        self._known: dict[str, ContextWindow] = {}
-        self._asked: TTLCache[str, bool] = TTLCache(math.inf, _FRESH_SECONDS)
-
-    @property
-    def smallest(self) -> ContextWindow | None:
-        """One budget serves every model. A guess counts only while nothing is known."""
-        return min(self._known.values(), key=lambda w: (w.is_guess, w.tokens), default=None)
-
-    async def ask(self, model: Model) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_ASKING_SECONDS):
-                if window := await model.client.context_window(model.name):
-                    self._known[model.setting] = window
-
-    async def refresh(self, model: Model) -> None:
-        """Call after a reply, when the server is up and Ollama has the model loaded."""
-        if model.setting not in self._asked:
-            self._asked[model.setting] = True
-            await self.ask(model)

@@ -30,7 +30,7 @@ _CLOSED_FAMILIES = re.compile(r"(?:[\w-]+/)?(?:gpt-\d|o\d|gemini-|claude-)", re.
 
 
 def without_thinking(text: str) -> str:
-    """The text less its reasoning. A marker in code or mid-sentence is being talked about."""
+    """Return the text less its reasoning. A marker in code or mid-sentence stays."""
     text = text.lstrip()
     rest = text[unopened_thought(text) :]
     kept: list[str] = []
@@ -44,7 +44,7 @@ def without_thinking(text: str) -> str:
 
 
 def unopened_thought(text: str) -> int:
-    """The length of leading reasoning of which only the end is marked, or 0.
+    """Return the length of leading reasoning of which only the end is marked, or 0.
 
     Some chat templates open the block themselves, so that the reply starts inside it.
     """
@@ -60,7 +60,7 @@ def unopened_thought(text: str) -> int:
 
 
 def may_start_in_thought(model: str) -> bool:
-    """Whether its chat template may open the reasoning. An open model can go by any name."""
+    """Return True unless the model is known to keep reasoning out of its text."""
     return not _CLOSED_FAMILIES.match(model)
 
 
@@ -69,7 +69,7 @@ def has_marker(text: str) -> bool:
 
 
 def without_half_marker(partial: str) -> str:
-    """A text that is still arriving, less an ending that may turn out to be a marker."""
+    """Return a text that is still arriving, less an ending that may become a marker."""
     tail = _MARKER_START.search(partial, max(len(partial) - _LONGEST_MARKER, 0))
     if tail and any(each.startswith(tail[0].lower()) for each in (*_MARKERS, *_AROUND_THE_ANSWER)):
         return partial[: tail.start()]
@@ -77,6 +77,7 @@ def without_half_marker(partial: str) -> str:
 
 
 def _markers(text: str) -> Iterator[re.Match[str]]:
+    """Yield the markers that are outside code and outside JSON's strings."""
     if not _MARKER.search(text):
         return
     is_json = text.startswith("{")  # Its strings may quote anything, but never span lines.
@@ -86,5 +87,6 @@ def _markers(text: str) -> Iterator[re.Match[str]]:
 
 
 def _opens_a_block(marker: re.Match[str]) -> bool:
+    """Return True for an opening marker at the start of a line or a sentence."""
     before = marker.string[: marker.start()].rstrip(" ")
     return marker[0].lower() in _BLOCKS and before[-1:] in "\n.!?"

@@ -3,7 +3,6 @@
 import json
 import re
 import uuid
-from collections.abc import Collection
 
 from langchain_core.messages import AIMessage, AIMessageChunk, ToolCall
 
@@ -26,18 +25,18 @@ _UNUSABLE: dict[Cutoff, Cause] = {
 
 
 def visible(partial: str, *, starts_in_thought: bool = False) -> str:
-    """What may be shown of a reply that is still arriving."""
+    """Return what may be shown of a reply that is still arriving."""
     if starts_in_thought and not has_marker(partial):
         return ""
     text = without_thinking(without_half_marker(partial))
     return "" if _CALL.startswith(text[: len(_CALL)]) else text
 
 
-def tidy(raw: AIMessage, tools: Collection[str], model: str = "") -> AIMessage:
-    """Raises `BadReply` if there is neither text nor a whole, readable tool call."""
+def tidy(raw: AIMessage, model: str, *, has_tools: bool) -> AIMessage:
+    """Return the reply to store. Raises `BadReply` if it has no text and no whole tool call."""
     text = storable(without_thinking(raw.text or _refusal_in(raw))).strip()
     calls, cutoff = raw.tool_calls, cutoff_of(raw)
-    has_written_calls = bool(tools) and not calls and text.startswith(_CALL)
+    has_written_calls = has_tools and not calls and text.startswith(_CALL)
     if cutoff and (calls or raw.invalid_tool_calls or has_written_calls or not text):
         # Arguments that parse may still be only some of those that the model meant.
         raise BadReply(_UNUSABLE[cutoff])
@@ -55,19 +54,23 @@ def tidy(raw: AIMessage, tools: Collection[str], model: str = "") -> AIMessage:
         # Servers reuse ids, and a graph's state would take the new message for an edit.
         id=str(uuid.uuid4()),
         tool_calls=_with_distinct_ids(calls),
-        additional_kwargs=kept | passback.to_store(raw, model) if calls else {},
+        additional_kwargs=(kept | passback.to_store(raw, model)) if calls else {},
         response_metadata={key: metadata[key] for key in _KEPT_METADATA if key in metadata},
         usage_metadata=raw.usage_metadata,
     )
 
 
 def _refusal_in(raw: AIMessage) -> str:
+    """Return the words of a model's refusal, which OpenAI sends apart from the text."""
     holders = [raw.additional_kwargs, *(block for block in raw.content if isinstance(block, dict))]
     return "".join(holder.get("refusal") or "" for holder in holders)
 
 
 def _has_half_a_call(raw: AIMessage) -> bool:
-    """LangChain closes the brackets of streamed arguments, so that 25 passes for 2500."""
+    """Return True if a streamed call's arguments broke off.
+
+    LangChain closes their brackets, so that 25 would pass for 2500.
+    """
     try:
         for chunk in raw.tool_call_chunks if isinstance(raw, AIMessageChunk) else ():
             json.loads(chunk["args"] or "{}", strict=False)
@@ -93,8 +96,8 @@ def _with_distinct_ids(calls: list[ToolCall]) -> list[ToolCall]:
     distinct = []
     for call in calls:
         given = call["id"] or ""
-        usable = given not in seen and re.fullmatch(r"\S+", given)
-        call_id = given if usable else f"call_{uuid.uuid4().hex[:24]}"
+        is_usable = given not in seen and re.fullmatch(r"\S+", given)
+        call_id = given if is_usable else f"call_{uuid.uuid4().hex[:24]}"
         seen.add(call_id)
         distinct.append(ToolCall(name=call["name"], args=call["args"], id=call_id))
     return distinct

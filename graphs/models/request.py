@@ -1,4 +1,4 @@
-"""Puts a conversation into the shape that every provider accepts."""
+"""A request to a model, with its conversation in the shape that every provider accepts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ def well_formed(messages: Sequence[BaseMessage], no_result: str = _NO_RESULT) ->
 
 
 def with_instruction(messages: Sequence[BaseMessage], instruction: str) -> list[BaseMessage]:
-    """Add to the system message, since many chat templates allow only one."""
+    """Return the messages with more in the system message. Many chat templates allow only one."""
     if messages and isinstance(messages[0], SystemMessage):
         return [SystemMessage(f"{messages[0].text}\n\n{instruction}"), *messages[1:]]
     return [SystemMessage(instruction), *messages]

@@ -14,7 +14,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from graphs.models.failures import ModelError
 from graphs.models.request import ModelRequest, with_instruction
 
-Schema = dict[str, Any]
+JsonSchema = dict[str, Any]
 Declaration = dict[str, Any]
 """A tool in OpenAI's form: {"type": "function", "function": {"name": …, "parameters": …}}."""
 
@@ -43,7 +43,7 @@ _HARMLESS = {
 
 
 def declaration(tool: BaseTool | Declaration) -> Declaration:
-    """The tool's schema intact, but for what providers are known to refuse. Do not change it."""
+    """Return the tool with its schema intact, but for what providers refuse. Do not change it."""
     if not isinstance(tool, BaseTool):
         return _rewritten(convert_to_openai_tool(tool), _portable)
     key = (id(tool), tool.name, tool.description)
@@ -54,7 +54,7 @@ def declaration(tool: BaseTool | Declaration) -> Declaration:
 
 
 def plainer(tool: Declaration) -> Declaration:
-    """The tool in the small part of JSON Schema that every provider reads."""
+    """Return the tool in the small part of JSON Schema that every provider reads."""
     return _rewritten(tool, lambda schema: _each(schema, _plain))
 
 
@@ -62,24 +62,24 @@ def name_of(tool: Declaration) -> str:
     return str(tool["function"]["name"])
 
 
-def _rewritten(tool: Declaration, rewrite: Callable[[Schema], Schema]) -> Declaration:
+def _rewritten(tool: Declaration, rewrite: Callable[[JsonSchema], JsonSchema]) -> Declaration:
     function = tool["function"]
     return tool | {"function": function | {"parameters": rewrite(function.get("parameters", {}))}}
 
 
-def _portable(schema: Schema) -> Schema:
-    """Arguments must be one object, so the fields of a union are offered side by side."""
+def _portable(schema: JsonSchema) -> JsonSchema:
+    """Return the schema as one object, as arguments must be, with a union's fields side by side."""
     properties = dict(schema.get("properties") or {})
     required = list(schema.get("required") or ())
     for union in _UNIONS:
         options = [_portable(option) for option in schema.get(union, ())]
         for option in options:
             for name, field in option["properties"].items():
-                is_new = properties.setdefault(name, field) == field
-                properties[name] = field if is_new else {"anyOf": [properties[name], field]}
-        needs = [option.get("required", []) for option in options]
-        wanted = any if union == "allOf" else all
-        required += [name for name in properties if needs and wanted(name in n for n in needs)]
+                if properties.setdefault(name, field) != field:
+                    properties[name] = {"anyOf": [properties[name], field]}
+        if needs := [set(option.get("required", ())) for option in options]:
+            needed = set.union(*needs) if union == "allOf" else set.intersection(*needs)
+            required += [name for name in properties if name in needed]
     top = {key: value for key, value in schema.items() if key not in (*_NOT_AT_THE_TOP, "required")}
     top |= {"type": "object", "properties": properties}
     if required := [name for name in dict.fromkeys(required) if name in properties]:
@@ -87,17 +87,20 @@ def _portable(schema: Schema) -> Schema:
     return dict(_each(top, _with_items))
 
 
-def _with_items(node: Schema) -> Schema:
-    kinds = node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
-    return {"items": {}} | node if "array" in kinds else node
+def _with_items(node: JsonSchema) -> JsonSchema:
+    """Give an array the `items` without which Gemini refuses it."""
+    return ({"items": {}} | node) if "array" in _types_of(node) else node
 
 
-def _plain(node: Schema) -> Schema:
+def _types_of(node: JsonSchema) -> list[Any]:
+    return node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
+
+
+def _plain(node: JsonSchema) -> JsonSchema:
     options = [option for union in _UNIONS for option in node.get(union, ())]
     node = next((o for o in options if isinstance(o, dict) and "type" in o), {}) | node
     plain = {key: node[key] for key in _PLAIN_KEYWORDS if key in node}
-    kinds = node["type"] if isinstance(node.get("type"), list) else [node.get("type")]
-    if kind := next((kind for kind in kinds if kind in _TYPES), None):
+    if kind := next((kind for kind in _types_of(node) if kind in _TYPES), None):
         plain["type"] = kind
     if "items" in plain and not (isinstance(plain["items"], dict) and plain["items"]):
         plain["items"] = {"type": "string"}
@@ -110,7 +113,7 @@ def _plain(node: Schema) -> Schema:
     return plain
 
 
-def _each(node: Any, rewrite: Callable[[Schema], Schema]) -> Any:
+def _each(node: Any, rewrite: Callable[[JsonSchema], JsonSchema]) -> Any:
     """Rewrite a schema and those within it, innermost first."""
     if isinstance(node, list):
         return [_each(item, rewrite) for item in node]
@@ -132,6 +135,7 @@ class ToolRefusals:
         self.left_out: dict[str, str] = {}  # the reason for each, by name
 
     def applied(self, request: ModelRequest) -> ModelRequest:
+        """Return the request with its refused tools made plainer or left out."""
         tools = [
             plainer(tool) if name_of(tool) in self._plain else tool
             for tool in request.tools
@@ -144,8 +148,8 @@ class ToolRefusals:
         return replace(request, tools=tools, messages=with_instruction(request.messages, notice))
 
     async def learn(self, sent: Tools, error: ModelError, is_refused: IsRefused) -> bool:
-        """Whether the refusal was about some of the tools, which will now be sent otherwise."""
-        if error.cause != "refused" or not sent:
+        """Find the tools that a refusal was about. Return True if there were any."""
+        if not sent:
             return False
         if surplus := _past_the_limit(sent, error.reason):
             self._leave_out(surplus, error)
@@ -153,7 +157,7 @@ class ToolRefusals:
         refused = _named(sent, error.reason)
         may_be_a_tool = _MAY_BE_A_TOOL.search(error.reason)
         if not refused and may_be_a_tool and not await is_refused([_HARMLESS]):
-            refused = await _search(sent, is_refused)
+            refused = await _bisect(sent, is_refused)
         self._plain.update(map(name_of, refused))
         self._leave_out([tool for tool in refused if plainer(tool) == tool], error)
         return bool(refused)
@@ -165,20 +169,23 @@ class ToolRefusals:
 
 
 def _past_the_limit(sent: Tools, reason: str) -> Tools:
-    """Those with the largest schemas, which Footnote's own tools are not."""
-    limit = re.search(r"['`]tools['`]|function declarations", reason) and _TOO_MANY.search(reason)
-    return sorted(sent, key=lambda tool: len(str(tool)))[int(limit[1]) :] if limit else []
+    """Return the tools beyond a refusal's limit: the largest, which Footnote's own are not."""
+    limit = _TOO_MANY.search(reason)
+    if not limit or not re.search(r"['`]tools['`]|function declarations", reason):
+        return []
+    return sorted(sent, key=lambda tool: len(str(tool)))[int(limit[1]) :]
 
 
 def _named(sent: Tools, reason: str) -> Tools:
+    """Return the tools that a refusal gives by name or position."""
     positions, names = set(map(int, _BY_POSITION.findall(reason))), _BY_NAME.findall(reason)
     return [tool for at, tool in enumerate(sent) if at in positions or name_of(tool) in names]
 
 
-async def _search(tools: Tools, is_refused: IsRefused) -> Tools:
+async def _bisect(tools: Tools, is_refused: IsRefused) -> Tools:
     """Find the refused tools by halves, for a service that does not name them."""
     if not await is_refused(tools):
         return []
     if not (half := len(tools) // 2):
         return tools
-    return [*await _search(tools[:half], is_refused), *await _search(tools[half:], is_refused)]
+    return [*await _bisect(tools[:half], is_refused), *await _bisect(tools[half:], is_refused)]

@@ -1,4 +1,4 @@
-"""Counting what model calls use."""
+"""Counts model calls and their tokens."""
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def estimate_tokens(text: str) -> int:
-    """About four ASCII characters to a token, two Cyrillic or Greek ones, or one Chinese one."""
+    """Count a token for four ASCII characters, two Cyrillic or Greek ones, or one Chinese one."""
     extra_bytes = len(text.encode(errors="replace")) - len(text)
     return (2 * len(text) + 3 * extra_bytes + 7) // 8
 
@@ -63,24 +63,24 @@ class Meter(BaseCallbackHandler):
         self._count(self._sent.pop(run_id, _Sent()), _reply_in(response))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
-        """A refused call is free, but one that was cut short is billed."""
+        """Count a call that was cut short, which is billed. A refused one is free."""
         sent = self._sent.pop(run_id, _Sent())
         partial = _reply_in(kwargs.get("response"))
         if partial.text or partial.tool_calls:
             self._count(sent, partial)
 
     def _count(self, sent: _Sent, reply: AIMessage) -> None:
-        reported = reply.usage_metadata
+        reported = reply.usage_metadata or {"input_tokens": 0, "output_tokens": 0}
         self.model_calls += 1
-        self.input_tokens += (reported and reported["input_tokens"]) or sent.estimate()
-        self.output_tokens += (reported and reported["output_tokens"]) or _tokens_in(reply)
+        self.input_tokens += reported["input_tokens"] or sent.estimate()
+        self.output_tokens += reported["output_tokens"] or _tokens_in(reply)
         if self.on_change:
             self.on_change()
 
 
 async def metered(work: Awaitable[T], meter: Meter) -> T:
     """Await work that runs outside a graph, and count its model calls."""
-    from langchain_core.runnables import RunnableLambda
+    from langchain_core.runnables import RunnableLambda  # slow to load
 
     async def run(_: None) -> T:
         return await work

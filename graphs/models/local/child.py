@@ -21,7 +21,7 @@ _ROOT = Path(__file__).parents[3]
 
 
 class ChildEnded(Failure):
-    pass
+    """The child process ended. The message gives the likeliest reason."""
 
 
 class Child:
@@ -55,7 +55,7 @@ class Child:
         await self._process.communicate()
 
     async def next_report(self) -> str:
-        """Raises `ChildEnded`, with the likeliest reason, if the child ends instead."""
+        """Return the next text that the child reports. Raises `ChildEnded` if it ends instead."""
         assert self._process.stdout
         async for raw in self._process.stdout:
             line = raw.decode(errors="replace").strip()

@@ -29,6 +29,8 @@ _LOAD_SECONDS = 600
 
 
 class LocalModel:
+    """The embedded model, with its download and its server's process."""
+
     def __init__(self, settings: ModelSettings, models_dir: Path, context_tokens: int) -> None:
         self._settings = settings
         self._context_tokens = context_tokens
@@ -57,7 +59,7 @@ class LocalModel:
 
     @property
     def usable(self) -> bool:
-        """Whether a call need wait only for loading. One that crashed is loaded again."""
+        """Whether a call would wait at most for loading. A model that crashed is loaded again."""
         return self._has_run or self.status.state == "loading"
 
     def start(self) -> None:

@@ -33,16 +33,17 @@ class Tensor:
 
 
 def convert(folder: Path, target: Path) -> Iterator[float]:
-    """Yields the share that is done."""
+    """Write the weights in `folder` as one GGUF file, yielding the share that is done."""
     config = json.loads((folder / "config.json").read_bytes())
-    third = config["model_type"] == "smollm3"
-    architecture = gguf.MODEL_ARCH.SMOLLM3 if third else gguf.MODEL_ARCH.LLAMA
+    is_smollm3 = config["model_type"] == "smollm3"
+    architecture = gguf.MODEL_ARCH.SMOLLM3 if is_smollm3 else gguf.MODEL_ARCH.LLAMA
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     _describe_network(writer, config)
     _describe_tokenizer(writer, config, json.loads((folder / "tokenizer.json").read_bytes()))
-    writer.add_tokenizer_pre("smaug-bpe" if third else "smollm")
+    writer.add_tokenizer_pre("smaug-bpe" if is_smollm3 else "smollm")
     template = _TEMPLATE.read_text(encoding="utf-8")
-    writer.add_chat_template(template if third else "{%- set never_thinks = true -%}" + template)
+    preamble = "" if is_smollm3 else "{%- set never_thinks = true -%}"
+    writer.add_chat_template(preamble + template)
 
     tensors = list(_list_tensors(folder))
     total = sum(tensor.parameters for tensor in tensors)
@@ -109,8 +110,8 @@ def _list_tensors(folder: Path) -> Iterator[Tensor]:
 def _precision(tensor: Tensor, total: int) -> Precision:
     if len(tensor.shape) == 1:
         return Precision.F32
-    sensitive = "embed_tokens" in tensor.name or "lm_head" in tensor.name
-    return Precision.Q8_0 if sensitive or total < _FOUR_BITS_FROM else Precision.Q4_0
+    is_sensitive = "embed_tokens" in tensor.name or "lm_head" in tensor.name
+    return Precision.Q8_0 if is_sensitive or total < _FOUR_BITS_FROM else Precision.Q4_0
 
 
 def _load(tensor: Tensor, config: dict[str, Any]) -> Any:
@@ -125,7 +126,7 @@ def _load(tensor: Tensor, config: dict[str, Any]) -> Any:
 
 
 def _quantize(values: Any, precision: Precision) -> Any:
-    """In slices, because the embedding alone would take a gigabyte as float32."""
+    """Quantise in slices, because the embedding alone would take a gigabyte as float32."""
     slices = (values[row : row + _ROWS_AT_ONCE] for row in range(0, len(values), _ROWS_AT_ONCE))
     return np.concatenate([gguf.quantize(part.astype(np.float32), precision) for part in slices])
 

@@ -24,8 +24,6 @@ _ON_THE_HUB = re.compile(
     re.ASCII,
 )
 
-Report = Callable[[Status], None]
-
 _BEST_FIRST = ("q4_k_m", "q4_0", "q4", "q5", "q6", "q8", "")
 _NOT_A_WHOLE_MODEL = re.compile(r"mmproj|imatrix|-\d{5}-of-\d{5}")
 _DESCRIPTION = ("config.json", "tokenizer.json")
@@ -35,6 +33,8 @@ _SPARE_BYTES = 300_000_000
 
 @dataclass(frozen=True)
 class ModelSource:
+    """The embedded model's file, and where to get it."""
+
     name: str
     path: Path
     """Where the GGUF file is, or will be."""
@@ -46,6 +46,7 @@ class ModelSource:
 
 
 def locate(llm_model: str | None, models_dir: Path) -> ModelSource:
+    """Return the model that `LLM_MODEL` names. Raises `Failure` if it is no file or repository."""
     text = (llm_model or DEFAULT_REPOSITORY).strip()
     path = Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
     if path.is_file():
@@ -72,8 +73,8 @@ def _on_the_hub(repository: str, wanted: str, models_dir: Path) -> ModelSource:
     return ModelSource(name, path, (repository,), wanted)
 
 
-async def choose_files(hub: Hub, source: ModelSource) -> list[HubFile]:
-    """One ready GGUF file, or else what converting needs."""
+async def _choose_files(hub: Hub, source: ModelSource) -> list[HubFile]:
+    """Return one ready GGUF file, or else the files that converting needs."""
     *preferred, last = source.repositories
     for repository in preferred:
         try:
@@ -98,14 +99,14 @@ def _pick(files: list[HubFile], repository: str, wanted: str) -> list[HubFile]:
     )
 
 
-async def fetch(hub: Hub, source: ModelSource, report: Report) -> None:
-    """What has arrived stays in a folder beside the model until the model is whole."""
-    files = await choose_files(hub, source)
+async def fetch(hub: Hub, source: ModelSource, report: Callable[[Status], None]) -> None:
+    """Download the model, and convert it if need be. Until it is whole, its parts lie beside it."""
+    files = await _choose_files(hub, source)
     folder = source.path.with_suffix(".download")
     folder.mkdir(parents=True, exist_ok=True)
     size = sum(file.size for file in files)
-    converting = len(files) > 1
-    _check_space(folder, files, size * _CONVERTED_SHARE if converting else 0)
+    must_convert = len(files) > 1
+    _check_space(folder, files, size * _CONVERTED_SHARE if must_convert else 0)
 
     done = 0
 
@@ -119,8 +120,8 @@ async def fetch(hub: Hub, source: ModelSource, report: Report) -> None:
         await hub.download(file, folder, advance)
         done += file.size
 
-    made = folder / ("converted.gguf" if converting else files[0].name)
-    if converting:
+    made = folder / ("converted.gguf" if must_convert else files[0].name)
+    if must_convert:
         report(Status("converting", size))
         async with Child("convert", str(folder), str(made)) as child:
             while (progress := await child.next_report()) != "done":
@@ -140,7 +141,10 @@ def _check_space(folder: Path, files: list[HubFile], converted: float) -> None:
 
 
 def _check_convertible(folder: Path, repository: str) -> None:
-    """Refuse before the weights come. SmolLM2 calls itself a llama; its vocabulary tells."""
+    """Raise `Failure`, before the weights are fetched, unless the model is SmolLM2 or SmolLM3.
+
+    SmolLM2 calls itself a llama, so the size of its vocabulary tells.
+    """
     config = json.loads((folder / "config.json").read_bytes())
     kind, vocabulary = config.get("model_type"), config.get("vocab_size")
     if kind != "smollm3" and (kind, vocabulary) != ("llama", 49152):

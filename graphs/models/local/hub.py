@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from graphs.errors import Failure
+from graphs.resources.retries import PassingFault, retrying
 from graphs.settings.models import ModelSettings
 
 T = TypeVar("T")
 
-FIRST_PAUSE = 1.0
-_TRIES_WITHOUT_PROGRESS = 4
+PAUSES = (1.0, 2.0, 4.0)  # between tries that add nothing to a file
 _SILENT_SECONDS = 30
 _CHUNK_BYTES = 2**18
 
+# The commits at which the models that Footnote chooses are downloaded.
 _PINNED = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
@@ -58,17 +59,16 @@ class Hub:
     def __init__(self, settings: ModelSettings) -> None:
         self._url = settings.hf_endpoint
         self._token = settings.hf_token.get_secret_value() if settings.hf_token else ""
-        self._left = threading.Event()
+        self._is_closed = threading.Event()
 
     async def __aenter__(self) -> Self:
-        self._left = threading.Event()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._left.set()
+        self._is_closed.set()
 
     async def files(self, repository: str) -> list[HubFile]:
-        """The files at the top of the repository."""
+        """Return the files at the top of the repository."""
         try:
             return await _in_background(lambda: self._list(repository))
         except Exception as error:
@@ -79,30 +79,35 @@ class Hub:
             ) from None
 
     async def download(self, file: HubFile, folder: Path, report: Callable[[int], None]) -> None:
-        """`report` gets the count of this file's bytes that are on disk."""
+        """Download a file into `folder`, or finish it. `report` gets the bytes that are on disk."""
         target, partial = folder / file.name, file.partial(folder)
         if target.exists() and target.stat().st_size == file.size:
             return
         target.unlink(missing_ok=True)
         partial.touch()
-        loop, left, failures = asyncio.get_running_loop(), self._left, 0
+        loop = asyncio.get_running_loop()
 
         def advance(done: int) -> None:
-            if left.is_set():
+            if self._is_closed.is_set():
                 raise asyncio.CancelledError
             loop.call_soon_threadsafe(report, done)
 
-        while (had := partial.stat().st_size) < file.size:
+        async def get_past(had: int) -> None:
+            """Fetch the rest. A connection that breaks off is no fault if the file has grown."""
             try:
                 await _in_background(lambda: self._resume(file, partial, advance))
             except Exception as error:
                 _check_served(error, file.repository)
                 if isinstance(error, OSError) and error.errno:  # The disk's fault, not the hub's.
                     raise
-                await asyncio.sleep(FIRST_PAUSE * 2**failures)
-            failures = 0 if partial.stat().st_size > had else failures + 1
-            if failures == _TRIES_WITHOUT_PROGRESS:
-                raise Failure("The download keeps breaking off. Try again: it will resume.")
+            if partial.stat().st_size <= had:
+                raise PassingFault("the file did not grow")
+
+        try:
+            while (had := partial.stat().st_size) < file.size:
+                await retrying(PAUSES, 0)(get_past, had)
+        except PassingFault:
+            raise Failure("The download keeps breaking off. Try again: it will resume.") from None
         if not await _in_background(lambda: _is_intact(file, partial)):
             partial.unlink()
             raise Failure(f"{file.name} arrived damaged and was thrown away. Try again.")
@@ -126,7 +131,7 @@ class Hub:
         return {"Authorization": f"Bearer {self._token}"} if self._token else {}
 
     def _resume(self, file: HubFile, partial: Path, advance: Callable[[int], None]) -> None:
-        """`hf_hub_download` would start these gigabytes afresh after every restart."""
+        """Add to the partial file. `hf_hub_download` would start afresh after every restart."""
         from huggingface_hub import get_session, hf_hub_url
 
         repository, revision = split_revision(file.repository)
@@ -158,6 +163,7 @@ async def _in_background(work: Callable[[], T]) -> T:
 
 
 def _check_served(error: Exception, repository: str) -> None:
+    """Raise `NotServed` if the error says that the repository is missing, private or gated."""
     status = getattr(getattr(error, "response", None), "status_code", None)
     if status in (401, 403, 404):
         raise NotServed(

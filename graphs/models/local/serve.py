@@ -18,7 +18,7 @@ _PROMPT_CACHE_MIB = 768
 def parameters(options: argparse.Namespace, key: str) -> xllamacpp.CommonParams:
     params = xllamacpp.CommonParams()
     params.model.path = str(options.model)
-    params.hostnames, params.port = ["127.0.0.1"], options.port
+    params.hostnames, params.port = ["127.0.0.1"], 0  # any free port
     params.api_keys = [key] if key else []  # Any web page can reach a loopback port.
     params.offline, params.ui, params.endpoint_slots = True, False, False
     params.verbosity = 1  # Errors only.
@@ -43,7 +43,10 @@ def _cores() -> int:
 
 
 def _is_smollm3(model: Path) -> bool:
-    """Its own template hides tool calls from llama.cpp. A full GGUF reader takes seconds."""
+    """Return True for SmolLM3, whose own template hides tool calls from llama.cpp.
+
+    It looks at the bytes, since a full GGUF reader takes seconds.
+    """
     with model.open("rb") as file:
         return bool(re.search(rb"general\.architecture.{12}smollm3", file.read(2**16), re.DOTALL))
 
@@ -51,9 +54,8 @@ def _is_smollm3(model: Path) -> bool:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
-    parser.add_argument("--port", type=int, default=0)
-    parser.add_argument("--context", type=int, default=4096)
-    parser.add_argument("--threads", type=int, default=0)
+    parser.add_argument("--context", type=int, required=True)
+    parser.add_argument("--threads", type=int, required=True)
     server = xllamacpp.Server(parameters(parser.parse_args(), follow_parent()))
     report(server.listening_address)
     threading.Event().wait()

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-State = Literal["unavailable", "absent", "downloading", "converting", "loading", "ready", "failed"]
+Phase = Literal["unavailable", "absent", "downloading", "converting", "loading", "ready", "failed"]
 
 
 @dataclass(frozen=True)
 class Status:
-    state: State
+    state: Phase
     """`unavailable`: the `local` extra is not installed. `absent`: not downloaded yet."""
     size: int | None = None
     """Bytes to download: the most it can be until the download starts, or None if unknown."""

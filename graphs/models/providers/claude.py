@@ -66,7 +66,7 @@ class ClaudeClient:
         self._refused_schemas: set[tuple[str, type[BaseModel]]] = set()
         self._refusing_thinking: set[str] = set()
 
-    def bind(self, model: str, request: ModelRequest) -> Bound:
+    async def bind(self, model: str, request: ModelRequest) -> Bound:
         options: Json = {
             "max_tokens": (request.max_tokens or MAX_REPLY_TOKENS) + THINKING_ALLOWANCE,
             "send_thinking": model not in self._refusing_thinking,
@@ -91,13 +91,9 @@ class ClaudeClient:
             return True
         return False
 
-    async def default_model(self) -> str:
-        assert self.endpoint.default_models
-        return self.endpoint.default_models[0]
-
-    async def context_window(self, model: str | None) -> ContextWindow | None:
+    async def context_window(self, model: str) -> ContextWindow | None:
         try:
-            described = await self._api.models.retrieve(model or await self.default_model())
+            described = await self._api.models.retrieve(model)
         except anthropic.APIError:  # The next call says what is wrong.
             return None
         tokens = getattr(described, "max_input_tokens", None)  # a proxy may answer with anything
@@ -131,7 +127,7 @@ def _has_open_object(node: Any) -> bool:
 
 
 def _in_claudes_order(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
-    """Claude takes one system prompt, and then a conversation that a person opens."""
+    """Return the system messages first, and then a conversation that a person opens."""
     system = [message for message in messages if isinstance(message, SystemMessage)]
     turns = [message for message in messages if not isinstance(message, SystemMessage)]
     if not turns or not isinstance(turns[0], HumanMessage):
@@ -140,7 +136,10 @@ def _in_claudes_order(messages: Sequence[BaseMessage]) -> list[BaseMessage]:
 
 
 def _with_thinking(messages: list[BaseMessage], model: str) -> list[BaseMessage]:
-    """Only since the last question: earlier thinking was signed under another system prompt."""
+    """Return the messages with Claude's thinking since the last question put back.
+
+    Earlier thinking was signed under another system prompt, and would be refused.
+    """
     asked = max(at for at, message in enumerate(messages) if isinstance(message, HumanMessage))
 
     def restored(message: BaseMessage) -> BaseMessage:

@@ -29,15 +29,13 @@ class ContextWindow:
 class Client(Protocol):
     endpoint: Endpoint
 
-    def bind(self, model: str, request: ModelRequest) -> Bound:
-        """The model, set up for this request, with no retries or time-out of its own."""
+    async def bind(self, model: str, request: ModelRequest) -> Bound:
+        """Return the model, set up for this request, with no retries or time-out of its own."""
 
     def adapt(self, model: str, request: ModelRequest, refusal: str) -> bool:
-        """Learn from a refusal. True if the request is worth sending again."""
+        """Learn from a refusal. Return True if the request is worth sending again."""
 
-    async def default_model(self) -> str: ...
-
-    async def context_window(self, model: str | None) -> ContextWindow | None:
-        """None if the service cannot say."""
+    async def context_window(self, model: str) -> ContextWindow | None:
+        """Return the model's context size, or None if the service cannot say."""
 
     async def close(self) -> None: ...

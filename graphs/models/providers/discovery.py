@@ -10,7 +10,7 @@ Entry = dict[str, Any]
 Fetch = Callable[[str, Entry | None], Awaitable[Any]]
 """Gets an address, or posts a body to it. Returns the JSON, or None if there is none."""
 
-OLLAMA_DEFAULT = 4096
+_OLLAMA_DEFAULT = 4096
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|rerank|\bbge\b|minilm|\be5\b|whisper|\btts\b|speech|transcri|\basr\b|audio|realtime"
@@ -37,10 +37,9 @@ def chat_models(listed: list[Entry]) -> list[str]:
     return [entry["id"] for entry in listed if _can_chat(entry)]
 
 
-async def context_window(fetch: Fetch, url: str, model: str | None) -> ContextWindow | None:
-    """The context that the server gives `model`, which may be far less than it was trained for."""
+async def context_window(fetch: Fetch, url: str, model: str) -> ContextWindow | None:
+    """Return the context that the server gives `model`, which may be far less than it can take."""
     listed = await listed_models(fetch, url)
-    model = model or next(iter(chat_models(listed)), "default")
     entry = next((entry for entry in listed if entry["id"] == model), {})
     for field in _CONTEXT_FIELDS:
         if tokens := _size(entry.get(field)):
@@ -54,7 +53,7 @@ async def context_window(fetch: Fetch, url: str, model: str | None) -> ContextWi
 
 
 async def _ollama_window(fetch: Fetch, root: str, model: str, loaded: list[Entry]) -> ContextWindow:
-    """Ollama tells the size that it really uses only while the model is loaded."""
+    """Return Ollama's context size. It tells the real one only while the model is loaded."""
     for entry in loaded:
         is_ours = entry["name"].lower() in (model.lower(), f"{model.lower()}:latest")
         if is_ours and (tokens := _size(entry.get("context_length"))):
@@ -66,7 +65,7 @@ async def _ollama_window(fetch: Fetch, root: str, model: str, loaded: list[Entry
     most = _size(_at(shown, "model_info", f"{family}.context_length"))
     if most and model.endswith("cloud"):  # These always run with their whole context.
         return ContextWindow(most)
-    return ContextWindow(OLLAMA_DEFAULT, is_ollama=True, is_guess=True)
+    return ContextWindow(_OLLAMA_DEFAULT, is_ollama=True, is_guess=True)
 
 
 def _can_chat(entry: Entry) -> bool:
@@ -79,11 +78,13 @@ def _can_chat(entry: Entry) -> bool:
 
 
 def _entries(value: Any, key: str) -> list[Entry]:
+    """Return the objects of a list that have a text under `key`."""
     items = value if isinstance(value, list) else []
     return [item for item in items if isinstance(_at(item, key), str)]
 
 
 def _at(value: Any, *keys: str) -> Any:
+    """Return the value under these nested keys, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -37,13 +37,15 @@ class GeminiChat(ChatGoogleGenerativeAI):
 
 
 class GeminiClient:
+    """Asks Gemini for JSON and sends calls' ids, unless a refusal shows that it may not."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self._chats: dict[str, GeminiChat] = {}
         self._without_json_mode: set[str] = set()
         self._sends_call_ids = True
 
-    def bind(self, model: str, request: ModelRequest) -> Bound:
+    async def bind(self, model: str, request: ModelRequest) -> Bound:
         options: dict[str, Any] = {"send_call_ids": self._sends_call_ids}
         if request.max_tokens:
             options["max_output_tokens"] = request.max_tokens + THINKING_ALLOWANCE
@@ -63,10 +65,7 @@ class GeminiClient:
             return True
         return False
 
-    async def default_model(self) -> str:
-        return "gemini-flash-latest"
-
-    async def context_window(self, model: str | None) -> ContextWindow | None:
+    async def context_window(self, model: str) -> ContextWindow | None:
         return None  # Every model holds more than Footnote sends.
 
     async def close(self) -> None:
@@ -88,7 +87,7 @@ class GeminiClient:
 
 
 def _function(tool: Declaration) -> types.FunctionDeclaration:
-    """With its JSON Schema whole. The library's `bind_tools` loses or fails on parts of one."""
+    """Declare a tool with its JSON Schema whole. `bind_tools` loses or fails on parts of one."""
     function = tool["function"]
     return types.FunctionDeclaration(
         name=function["name"],

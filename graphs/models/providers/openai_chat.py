@@ -17,10 +17,10 @@ from graphs.models.providers import passback
 
 
 def _past_type_checks(payload: dict[str, Any]) -> dict[str, Any]:
-    """The same request, with its long parts in `extra_body`.
+    """Return the same request, with its long parts in `extra_body`.
 
-    The SDK walks each ordinary argument beside its type hints, which is slow and changes nothing
-    in plain JSON.
+    The SDK walks each ordinary argument beside its type hints, which is slow and changes nothing in
+    plain JSON.
     """
     long_parts = {name: payload.pop(name) for name in ("messages", "tools") if name in payload}
     return payload | {"messages": [], "extra_body": payload.get("extra_body", {}) | long_parts}
@@ -64,10 +64,11 @@ class OpenAIChat(ChatOpenAI):
     def _for_responses(
         self, payload: dict[str, Any], asking: dict[str | None, AIMessage]
     ) -> dict[str, Any]:
+        """Return a request to /responses with the reasoning that preceded each of its calls."""
         items: list[dict[str, Any]] = []
         for item in payload["input"]:
             if item.get("type") == "function_call" and (message := asking.get(item["call_id"])):
-                before_its_text = len(items) - bool(message.content)
+                before_its_text = len(items) - 1 if message.content else len(items)
                 items[before_its_text:before_its_text] = passback.reasoning_items(
                     message, self.model_name
                 )
@@ -77,7 +78,7 @@ class OpenAIChat(ChatOpenAI):
         return payload | unstored | {"input": items}
 
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
-        """LangChain adds up the chunks' usage, but some servers send running totals."""
+        """Turn running totals of usage, which some servers send, into amounts to add up."""
         counted: UsageMetadata | None = None
         async for chunk in super()._astream(*args, **kwargs):
             if isinstance(piece := chunk.message, AIMessage) and piece.usage_metadata:

@@ -13,12 +13,13 @@ REASONING = "reasoning_content"
 _PARTS = "passback_parts"
 _STORED = "passback"
 _CLAUDES_THINKING = ("thinking", "redacted_thinking")
+_TEXT_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}  # by type of detail
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 """Google's stand-in for the signature of a call that Gemini did not make."""
 
 
 def collect(received: Mapping[str, Any]) -> dict[str, Any]:
-    """The `additional_kwargs` for a message as received, or for one piece of a streamed one."""
+    """Return the `additional_kwargs` for a message as received, or for one streamed piece."""
     # Wrapped, since LangChain would run together the strings of items that share an `index`.
     parts = [{"detail": detail} for detail in received.get("reasoning_details") or ()]
     for holder in (received, *(received.get("tool_calls") or ())):
@@ -29,7 +30,7 @@ def collect(received: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def to_store(raw: AIMessage, model: str) -> dict[str, Any]:
-    """The `additional_kwargs` to keep for a whole reply with tool calls."""
+    """Return the `additional_kwargs` to keep for a whole reply with tool calls."""
     parts = raw.additional_kwargs.get(_PARTS, ())
     is_claudes = raw.response_metadata.get("model_provider") == "anthropic"
     blocks = [
@@ -65,12 +66,12 @@ def sign(sent: dict[str, Any]) -> None:
 
 
 def reasoning_items(message: AIMessage, model: str) -> list[dict[str, Any]]:
-    """What precedes the calls of `message` in a Responses request."""
+    """Return what precedes the calls of `message` in a Responses request."""
     return list(_stored_by(model, message).get("items", ()))
 
 
 def thinking(message: AIMessage, model: str) -> list[dict[str, Any]]:
-    """What precedes the text and calls of `message` in a request to Claude."""
+    """Return what precedes the text and calls of `message` in a request to Claude."""
     return list(_stored_by(model, message).get("thinking", ()))
 
 
@@ -80,12 +81,10 @@ def _stored_by(model: str, message: AIMessage) -> dict[str, Any]:
 
 
 def _whole_details(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """A block of reasoning is streamed in pieces, and its signature fits only the whole."""
+    """Join the streamed pieces of each block of reasoning. Its signature fits only the whole."""
     whole: list[dict[str, Any]] = []
     for piece in pieces:
-        field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(
-            piece.get("type", "")
-        )
+        field = _TEXT_FIELDS.get(piece.get("type", ""))
         if field and whole and all(whole[-1].get(k) == piece.get(k) for k in ("type", "index")):
             text = (whole[-1].get(field) or "") + (piece.get(field) or "")
             whole[-1] |= {key: value for key, value in piece.items() if value} | {field: text}

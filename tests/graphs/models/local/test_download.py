@@ -1,7 +1,9 @@
 """Fetching the embedded model, from a local stand-in for the hub."""
 
+import asyncio
 import shutil
 from hashlib import sha256
+from itertools import cycle
 
 import pytest
 from aiohttp import web
@@ -18,7 +20,7 @@ WEIGHTS = b"GGUF" + bytes(range(256)) * 400
 
 @pytest.fixture
 async def hub(monkeypatch):
-    monkeypatch.setattr(hub_module, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(hub_module, "PAUSES", (0, 0, 0))
     async with WebServer() as server:
         server.starts, server.content = [], WEIGHTS
 
@@ -65,6 +67,17 @@ async def test_a_mirror_that_cannot_resume_sends_the_whole_file_again(hub, tmp_p
     hub.route("/maker/m-GGUF/resolve/main/m-Q4_K_M.gguf", from_the_start)
     path, _ = await fetched(hub, tmp_path)
     assert path.read_bytes() == WEIGHTS
+
+
+async def test_a_mirror_that_never_gets_further_is_given_up(hub, tmp_path):
+    lengths = cycle([50_000, 40_000])
+
+    async def breaking_off(request):
+        return web.Response(body=WEIGHTS[: next(lengths)])
+
+    hub.route("/maker/m-GGUF/resolve/main/m-Q4_K_M.gguf", breaking_off)
+    with pytest.raises(Failure, match="keeps breaking off"):
+        await asyncio.wait_for(fetched(hub, tmp_path), 10)
 
 
 async def test_damage_is_noticed(hub, tmp_path):
