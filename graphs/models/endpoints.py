@@ -119,18 +119,18 @@ def _compatible(settings: ModelSettings) -> Endpoint:
 
 
 def _gemini(settings: ModelSettings) -> Endpoint:
-    key, name = _first_key(settings, "gemini_api_key", "google_api_key")
+    key, name = _key_of("gemini", settings, "gemini_api_key", "google_api_key")
     return Endpoint("gemini", settings.gemini_base_url or GEMINI_URL, key, name, "GEMINI_BASE_URL")
 
 
 def _openai(settings: ModelSettings) -> Endpoint:
-    key, name = _first_key(settings, "openai_api_key")
+    key, name = _key_of("openai", settings, "openai_api_key")
     url, query = _base_and_query(settings.openai_base_url or OPENAI_URL)
     return Endpoint("openai", url, key, name, "OPENAI_BASE_URL", query)
 
 
 def _anthropic(settings: ModelSettings) -> Endpoint:
-    key, name = _first_key(settings, "anthropic_api_key")
+    key, name = _key_of("anthropic", settings, "anthropic_api_key")
     url = re.sub(r"/v1(/messages)?$", "", settings.anthropic_base_url or ANTHROPIC_URL)
     return Endpoint("anthropic", url, key, name, "ANTHROPIC_BASE_URL")
 
@@ -144,10 +144,12 @@ def _base_and_query(address: str) -> tuple[str, str]:
     return f"{parts.scheme}://{parts.netloc}{path}", parts.query
 
 
-def _first_key(settings: ModelSettings, *fields: str) -> tuple[SecretStr | None, str]:
-    """Return the first of these keys that is set, with the name of its setting."""
-    # Beside LLM_BASE_URL, LLM_API_KEY is that server's and must go nowhere else.
-    for field in fields if settings.llm_base_url else (*fields, "llm_api_key"):
+def _key_of(provider: str, settings: ModelSettings, *fields: str) -> tuple[SecretStr | None, str]:
+    """Return the first of a provider's keys that is set, with the name of its setting."""
+    # LLM_API_KEY belongs to the main model's service, and must go nowhere else.
+    if not settings.llm_base_url and settings.llm_provider in (provider, None):
+        fields += ("llm_api_key",)
+    for field in fields:
         if key := getattr(settings, field):
             return key, field.upper()
     return None, fields[0].upper()

@@ -1,10 +1,11 @@
-"""Field types shared by the groups of settings."""
+"""Field types and checks shared by the groups of settings."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
 from graphs.evidence import EVERYONE, MEMBERS
 
@@ -28,6 +29,13 @@ def _base(url: str) -> str:
     if "?" in url or "#" in url:
         raise ValueError("must have no ? or #, since each document's path is added to it")
     return url
+
+
+def require_one_of(fields: Sequence[str], info: ValidationInfo, provider: str) -> None:
+    """Raise `ValueError` unless one of the earlier settings that `provider` needs is set."""
+    # A field that is absent here was malformed, and has an error of its own.
+    if fields and not any(info.data.get(field, True) for field in fields):
+        raise ValueError(f"names {provider}, which needs {fields[0].upper()}")
 
 
 def read_audience(value: str) -> str:

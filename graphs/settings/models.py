@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, SecretStr, ValidationInfo, field_validator
 
-from graphs.settings.field_types import AnyCase, Url
+from graphs.settings.field_types import AnyCase, Url, require_one_of
 
 
 def _fits_a_header(key: SecretStr) -> SecretStr:
@@ -17,11 +17,19 @@ def _fits_a_header(key: SecretStr) -> SecretStr:
 Key = Annotated[SecretStr, AfterValidator(_fits_a_header)]
 Provider = Literal["gemini", "openai", "anthropic", "local", "none"]
 
-_NEEDS_ONE_OF = {
-    "gemini": ("gemini_api_key", "google_api_key", "llm_api_key"),
-    "openai": ("openai_api_key", "llm_base_url", "openai_base_url", "llm_api_key"),
-    "anthropic": ("anthropic_api_key", "llm_api_key"),
+_NEEDS_ONE_OF: dict[str, tuple[str, ...]] = {
+    "gemini": ("gemini_api_key", "google_api_key"),
+    "openai": ("openai_api_key", "llm_base_url", "openai_base_url"),
+    "anthropic": ("anthropic_api_key",),
 }
+
+
+def require_key(provider: str, main_provider: str | None, info: ValidationInfo) -> None:
+    """Raise `ValueError` unless a provider has a key. `LLM_API_KEY` serves only the main one."""
+    fields = _NEEDS_ONE_OF.get(provider, ())
+    if fields and provider == main_provider and not info.data.get("llm_base_url"):
+        fields += ("llm_api_key",)
+    require_one_of(fields, info, provider)
 
 
 class ModelSettings(BaseModel):
@@ -82,12 +90,14 @@ class ModelSettings(BaseModel):
     def gemini_key(self) -> SecretStr | None:
         return self.gemini_api_key or self.google_api_key
 
-    @field_validator("llm_provider", "llm_fallback_model")
+    @field_validator("llm_provider")
     @classmethod
-    def _provider_has_a_key(cls, value: str | None, info: ValidationInfo) -> str | None:
-        provider = (value or "").partition(":")[0]
-        fields = _NEEDS_ONE_OF.get(provider)
-        # A field that is absent here was malformed, and has an error of its own.
-        if fields and not any(info.data.get(field, True) for field in fields):
-            raise ValueError(f"names {provider}, so {fields[0].upper()} must be set too")
-        return value
+    def _provider_has_a_key(cls, name: str | None, info: ValidationInfo) -> str | None:
+        require_key(name or "", name, info)
+        return name
+
+    @field_validator("llm_fallback_model")
+    @classmethod
+    def _fallback_has_a_key(cls, name: str | None, info: ValidationInfo) -> str | None:
+        require_key((name or "").partition(":")[0], info.data.get("llm_provider"), info)
+        return name

@@ -7,7 +7,8 @@ from pydantic import BaseModel, Field, SecretStr, ValidationInfo, field_validato
 
 from graphs.evidence import MEMBERS
 from graphs.resources.addresses import AllowList
-from graphs.settings.field_types import AnyCase, Audience, BaseUrl, Names, Url
+from graphs.settings.field_types import AnyCase, Audience, BaseUrl, Names, Url, require_one_of
+from graphs.settings.models import require_key
 
 ProviderName = Literal["tavily", "searxng", "gemini", "ddgs", "docs"]
 
@@ -15,10 +16,6 @@ DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_SOURCES = Path("sources.yml")
 DOCUMENTS, MANUAL = "documents", "manual"  # the sources that are DOCS_DIR and Footnote's manual
 
-_EMBEDDING_NEEDS = {
-    "gemini": ("gemini_api_key", "google_api_key"),
-    "openai": ("openai_api_key", "openai_base_url", "llm_base_url", "llm_api_key"),
-}
 _NEEDS = {
     "tavily": ("tavily_api_key",),
     "searxng": ("searxng_url",),
@@ -90,10 +87,7 @@ class SearchSettings(BaseModel):
     @field_validator("search_provider")
     @classmethod
     def _is_configured(cls, name: str | None, info: ValidationInfo) -> str | None:
-        needs = _NEEDS.get(name or "", ())
-        # A field that is absent was malformed, and has an error of its own.
-        if needs and not any(info.data.get(field, True) for field in needs):
-            raise ValueError(f"is {name}, which needs {needs[0].upper()}")
+        require_one_of(_NEEDS.get(name or "", ()), info, name or "")
         return name
 
     @field_validator("embedding_model")
@@ -104,12 +98,11 @@ class SearchSettings(BaseModel):
         provider = provider.lower()
         if name.lower() in ("none", "off"):
             return "none"
-        if not (needs := _EMBEDDING_NEEDS.get(provider)):
+        if provider not in ("gemini", "openai"):
             return name or None
         if not model.strip():
             raise ValueError(f"must name a model, as in {provider}:NAME")
-        if not any(info.data.get(field, True) for field in needs):
-            raise ValueError(f"names {provider}, which needs {needs[0].upper()}")
+        require_key(provider, info.data.get("llm_provider"), info)
         return f"{provider}:{model.strip()}"
 
     @field_validator("sources")
