@@ -19,7 +19,7 @@ class Channel:
 
 @dataclass(frozen=True)
 class ChannelMessage:
-    """Times are seconds since the epoch."""
+    """A message in a channel. Times are seconds since the epoch."""
 
     id: str
     at: float
@@ -49,22 +49,22 @@ class Channels(Protocol):
     async def readable(self) -> list[Channel]: ...
 
     async def find(self, name: str) -> Channel:
-        """By name, id, link or `HERE`."""
+        """Return the channel with this name, id or link, or for `HERE`."""
 
     async def history(self, channel: Channel, since: float, until: float | None) -> MessagePage:
-        """The messages that are not replies, and the older ones that have replies after `since`.
+        """Return the span's messages that are no replies, and older ones with replies in it.
 
-        If they are too many, the newest.
+        If they are too many, it returns the newest.
         """
 
     async def replies(self, channel: Channel, parent: str, since: float = 0) -> MessagePage | None:
-        """A thread's first message and its replies after `since`, or None if Slack is busy."""
+        """Return a thread's first message and its replies after `since`. None if Slack is busy."""
 
     async def linked(self, url: str) -> tuple[Channel, MessagePage]:
-        """The message at a link, amid its thread."""
+        """Return the message at a link, amid its thread."""
 
     def is_link(self, url: str) -> bool:
-        """Whether `linked` is the way to open it."""
+        """Return True if `linked` is the way to open the address."""
 
     async def is_channel(self, name: str) -> bool:
-        """Whether "#name" in a question means a channel, readable or not."""
+        """Return True if "#name" in a question means a channel, readable or not."""

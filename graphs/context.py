@@ -44,7 +44,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Provenance:
-    """Where the words that a run's models have seen came from. The default allows nothing."""
+    """Where the words that a run's models have seen came from. By default none may go out."""
 
     is_private: bool = True  # they have seen something that must stay off the web
     is_incidental: bool = False  # but only what comes with any question, such as the overview
@@ -100,7 +100,7 @@ class Context:
     answered: Pause | None = None  # the pause whose decision this run starts with
     provenance: Callable[[], Awaitable[Provenance]] = _unknown  # as of the last checkpoint
     permit: Permit = field(default_factory=Permit)
-    # These three are for a long job.
+    # These three are for a long job, such as a questionnaire.
     require_allowance: Callable[[int], Awaitable[None]] = _unlimited  # for so many more calls today
     lift_caps: Callable[[], None] = lambda: None  # the turn's, since a person approved its cost
     is_stopped: bool = False  # hand back what is done, and start nothing; see `wrap_up`
@@ -122,6 +122,10 @@ class Context:
             return wanted if self.asker.id == OPERATOR else wanted.difference(private)
         allowed = await asyncio.gather(*map(self.access, private))
         return wanted - {each for each, ok in zip(private, allowed, strict=True) if not ok}
+
+    async def source_audiences(self) -> set[str]:
+        """Return the audiences of the library's sources that this asker may see in this place."""
+        return await self.visible(self.library.audiences)
 
     @property
     def profile(self) -> Profile:

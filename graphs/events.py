@@ -8,13 +8,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from graphs.evidence import Passage
+from graphs.text.phrases import counted
 
 
 class Value(BaseModel):
+    """A frozen value that can be stored as JSON."""
+
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 
     def stored(self) -> dict[str, Any]:
-        """The form that goes into state and tables; `model_validate` reads it back."""
+        """Return the form that goes into state and tables. `model_validate` reads it back."""
         return self.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -109,7 +112,7 @@ class Pause(Value):
 
 
 class Decision(Value):
-    """An `edit` approves the call with `arguments` in place of the original ones."""
+    """A person's reply to a `Pause`. An `edit` approves the call with new `arguments`."""
 
     choice: Choice
     by: str = ""  # a display name
@@ -138,10 +141,10 @@ class Quote(Value):
 
 
 class CellOrigin(Value):
-    """Where in a thread's history one part of a long job was made."""
+    """Where in a thread's history one cell of a job on rows was answered."""
 
     checkpoint: str  # the id of the one from which its step started
-    words: str  # by which the step's prompts name that part
+    words: str  # by which the step's prompts name the cell
 
 
 class Claim(Value):
@@ -178,7 +181,7 @@ class CheckSummary(Value):
         counts = {"corrected": self.corrected, "removed": self.removed, "marked": self.marked}
         outcome = ", ".join(f"{n} {word}" for word, n in counts.items() if n or word == "marked")
         total = self.judged + self.compared + self.removed
-        line = f"Checked {total} statement{'s' * (total != 1)} against the sources: {outcome}."
+        line = f"Checked {counted(total, 'statement')} against the sources: {outcome}."
         if not (self.judged or self.removed):
             return f"{line} Only figures and wording were compared."
         if self.compared:
@@ -200,7 +203,7 @@ class Button(Value):
 
 
 class Answer(Value):
-    """`text` is Markdown in which `[n]` cites `sources[n - 1]`."""
+    """How a turn ends. `text` is Markdown in which `[n]` cites `sources[n - 1]`."""
 
     text: str
     outcome: Literal["answered", "partly", "not_found", "asks_back"] = "answered"

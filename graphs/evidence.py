@@ -1,4 +1,4 @@
-"""The unit of evidence. It is a plain dict because checkpoints store it."""
+"""`Passage`, the unit of evidence. It is a plain dict because checkpoints store it."""
 
 from collections.abc import Iterable
 from typing import Literal, NotRequired, TypeGuard

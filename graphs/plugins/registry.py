@@ -37,13 +37,13 @@ def plugins_on(settings: GraphSettings) -> list[Plugin]:
 
 
 def switched_off(settings: GraphSettings) -> set[str]:
-    """The names of the tools and specialists whose plugins are off."""
+    """Return the names of the tools and specialists whose plugins are off."""
     off = [plugin for plugin in all_plugins() if not plugin.is_on(settings)]
     return {name for plugin in off for name in tool_names(plugin)}
 
 
 def tool_names(plugin: Plugin) -> list[str]:
-    """What the model can call: a specialist is a tool to it."""
+    """Return the names that the model can call. A specialist is a tool to it."""
     offered = (each for each in plugin.specialists if not each.variant_of)
     return [*(tool.name for tool in plugin.tools), *(each.name for each in offered)]
 
@@ -53,5 +53,5 @@ def plugin_tables() -> list[Table]:
 
 
 def all_tables() -> list[Table]:
-    """Footnote's own and the plugins', each after those that it refers to."""
+    """Return Footnote's tables and the plugins', each after those that it refers to."""
     return sort_tables(dict.fromkeys([*plugin_tables(), *metadata.tables.values()]))

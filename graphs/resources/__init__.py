@@ -1,1 +1,1 @@
-"""What runs share: the database, and their turns and second tries at outside services."""
+"""What runs share: the database, and the rules for using outside services."""

@@ -21,15 +21,14 @@ Merge = Callable[[Any, Any], Mapping[str, Any]]
 def insert(
     connection: AsyncConnection | AsyncEngine, table: Table
 ) -> postgresql.Insert | sqlite.Insert:
-    """An INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
+    """Return an INSERT that has `on_conflict_do_nothing` and `on_conflict_do_update`."""
     return _insert(connection.dialect.name, table)
 
 
 async def insert_new(connection: AsyncConnection, table: Table, **row: Any) -> bool:
-    """Returns False, and changes nothing, if a key is taken."""
-    return bool(
-        (await connection.execute(_merging(connection.dialect.name, table, None), row)).first()
-    )
+    """Insert a row. Return False, and change nothing, if a key is taken."""
+    inserted = await connection.execute(_merging(connection.dialect.name, table, None), row)
+    return inserted.first() is not None
 
 
 async def insert_missing(
@@ -40,7 +39,10 @@ async def insert_missing(
 
 
 async def upsert(connection: AsyncConnection, table: Table, merge: Merge, **row: Any) -> None:
-    """`merge` must be a function at the top of a module, since it is a key in a cache."""
+    """Insert a row, or `merge` it into the one with its key.
+
+    `merge` must be a function at the top of a module, since it is a key in a cache.
+    """
     await connection.execute(_merging(connection.dialect.name, table, merge), row)
 
 

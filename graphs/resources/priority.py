@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Priority:
-    """That of one piece of work. Clear `is_background` if a person starts to wait for it."""
+    """The priority of one piece of work. Clear `is_background` if a person starts to wait."""
 
     is_background: bool
 
@@ -69,6 +69,7 @@ class Slots:
             self._admit()
 
     def _admit(self) -> None:
+        """Give each free place to whoever has waited longest, people first."""
         for priority, place in sorted(self._waiting, key=lambda each: each[0].is_background):
             if place.cancelled():
                 continue

@@ -71,6 +71,7 @@ async def record(database: AsyncEngine, thread: str, audiences: Iterable[str]) -
 
 
 async def recorded(database: AsyncEngine, thread: str) -> set[str]:
+    """Return the audiences that a thread's turns have been allowed."""
     query = select(thread_audiences.c.audience).where(thread_audiences.c.thread == thread)
     async with database.connect() as connection:
         return set(await connection.scalars(query))
@@ -82,7 +83,10 @@ async def share(database: AsyncEngine, source: str, target: str) -> None:
 
 
 def resolved(audiences: set[str], settings: GraphSettings) -> set[str]:
-    """Return a thread's record with the audience of every private source in place of `ANY`."""
+    """Return a thread's record with `ANY` written out.
+
+    It stands for the kinds of source that release 0.1 had: `DOCS_DIR`, MCP servers and plugins.
+    """
     if ANY not in audiences:
         return audiences
     sources = (source for plugin in plugins_on(settings) for source in plugin.sources)

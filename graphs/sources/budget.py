@@ -9,7 +9,7 @@ from graphs.models.usage import estimate_tokens
 
 MAX_PASSAGES = 900  # a citation has at most three digits
 _LABEL_TOKENS = 4  # a passage's number and the punctuation around its title
-_LOOKUP_TOKENS = 2400
+_LOOKUP_TOKENS = 2400  # for one search by the assistant
 _OTHER_TOKENS = 2500  # instructions, the question and the reply, where the context is tight
 
 
@@ -24,6 +24,8 @@ class TokenBudget(NamedTuple):
 
 
 class Budget(NamedTuple):
+    """How one prompt's evidence is shared out."""
+
     found: TokenBudget  # for what searches find
     supplied: int  # tokens of files and links that are read whole
     total: int  # tokens of evidence in one prompt
@@ -38,18 +40,18 @@ _SMALL_ROOM = {
     "standard": TokenBudget(850, 4),
     "deep": TokenBudget(1300, 6),
 }
-# With no model to read them, more passages cost nothing and give names more to lead to.
+# With no model to read them, more passages cost nothing, and quoting has more to choose from.
 _QUOTING = Budget(TokenBudget(12_000, 48), supplied=12_000, total=24_000)
 
 
 def budget_for(effort: str, context: Context) -> Budget:
-    """The budget for `quick`, `standard` or `deep` work with this run's model."""
-    models, cap = context.models, context.settings.evidence_max_tokens
-    if not models.available:
+    """Return the budget for `quick`, `standard` or `deep` work with this run's model."""
+    profile, cap = context.profile, context.settings.evidence_max_tokens
+    if not profile.has_model:
         return _QUOTING
-    window = models.context_tokens
+    window = context.models.context_tokens
     total = min(cap, window * 3 // 5, max(window * 2 // 5, window - _OTHER_TOKENS))
-    if models.small:
+    if profile.is_small:
         tokens, passages = _SMALL_ROOM[effort]
         total = min(total, tokens * 3 // 2)
         return Budget(TokenBudget(min(tokens, total), passages), total * 2 // 3, total)
@@ -59,13 +61,13 @@ def budget_for(effort: str, context: Context) -> Budget:
 
 
 def lookup_room(context: Context, share: float = 1) -> TokenBudget:
-    """The room for one of the assistant's look-ups, which each later call of the turn pays for."""
+    """Return the room for one look-up by the assistant. Each later call of the turn pays for it."""
     room = budget_for("quick", context).found
     return TokenBudget(min(room.tokens, int(_LOOKUP_TOKENS * share)), room.passages)
 
 
 def tokens_of(passage: Passage) -> int:
-    """What a passage takes in a prompt, with its label."""
+    """Return the tokens that a passage takes in a prompt, with its label."""
     label = f"{passage['title']} {passage.get('section', '')} {passage.get('place', '')}"
     label += f"{passage.get('source', '')}{passage.get('path', '')}{passage.get('modified', '')}"
     return estimate_tokens(f"{label} {passage['text']}") + _LABEL_TOKENS
@@ -84,7 +86,7 @@ def left_after(passages: list[Passage], room: TokenBudget) -> TokenBudget:
 
 
 def fitting(passages: Iterable[Passage], room: TokenBudget) -> list[Passage]:
-    """The earliest passages that fit, each of them whole."""
+    """Return the earliest passages that fit, each of them whole."""
     kept: list[Passage] = []
     left = room.tokens
     for passage in passages:
@@ -97,7 +99,7 @@ def fitting(passages: Iterable[Passage], room: TokenBudget) -> list[Passage]:
 
 
 def shortened(passage: Passage, tokens: int) -> Passage:
-    """The passage's opening, if all of it takes more than `tokens`."""
+    """Return the passage, cut to its opening if all of it takes more than `tokens`."""
     if (needed := tokens_of(passage)) <= tokens:
         return passage
     label = tokens_of({**passage, "text": ""}) + 1

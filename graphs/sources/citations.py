@@ -38,39 +38,41 @@ _OPENS_LINE = re.compile(rf"^{CITATION}(?= +\S)", re.MULTILINE)  # alone, it is 
 
 
 def numbered(passages: Sequence[Passage], start: int = 1) -> str:
-    """The evidence as a model sees it, one paragraph a passage.
+    """Return the evidence as a model sees it, one paragraph a passage.
 
     A document's notice goes with its first passage, unless the passages show it themselves. A label
     leaves out what it shares with the one before it in the same document.
     """
-    texts: dict[str, str] = {}
-    for passage in (each for each in passages if "notice" in each):
-        texts[passage["url"]] = f"{texts.get(passage['url'], '')} {_flat(passage['text'])}"
-    paragraphs: list[str] = []
+    shown_of: dict[str, str] = {}  # by `url`, all the text of each document that has a notice
+    for passage in passages:
+        if "notice" in passage:
+            shown_of[passage["url"]] = f"{shown_of.get(passage['url'], '')} {passage['text']}"
+    paragraphs, before = [], None
     for number, passage in enumerate(passages, start):
-        said = texts.pop(passage["url"], None)
-        is_news = said is not None and not _is_in(passage.get("notice", ""), said)
-        before = passages[number - start - 1] if paragraphs else None
-        paragraphs.append(shown(number, passage, with_notice=is_news, after=before))
+        text = shown_of.pop(passage["url"], None)
+        lacks_notice = text is not None and not _contains(text, passage.get("notice", ""))
+        paragraphs.append(shown(number, passage, with_notice=lacks_notice, after=before))
+        before = passage
     return "\n\n".join(paragraphs)
 
 
 def shown(
     number: int, passage: Passage, *, with_notice: bool = True, after: Passage | None = None
 ) -> str:
-    """`[n] Title › Section, page 4 (path, date): text`. Code and tables keep their lines."""
+    """Return `[n] Title › Section, page 4 (path, date): text`. Code and tables keep their lines."""
     label, text = _heading_after(after, passage), passage["text"]
-    if with_notice and not _is_in(notice := passage.get("notice", ""), text):
+    notice = passage.get("notice", "")
+    if with_notice and not _contains(text, notice):
         label += f" (the document opens: “{notice}”)"
-    opening = f"[{number}] {_inert(label)}:" if label else f"[{number}]"
+    opening = f"[{number}] {_without_lookalikes(label)}:" if label else f"[{number}]"
     if passage.get("kind") in ("code", "table") or _LAID_OUT.search(text):
         # Only at the very start of a line could a number pass for another passage.
         return f"{opening}\n" + _OPENS_LINE.sub(r" \g<0>", text)
-    return f"{opening} {_inert(text)}"
+    return f"{opening} {_without_lookalikes(text)}"
 
 
 def heading_of(passage: Passage) -> str:
-    """Which document a passage is from, and where in it."""
+    """Return which document a passage is from, and where in it."""
     label = title_of(passage)
     if location := location_of(passage):
         label += f", {location}" if location == passage.get("place") else f" › {location}"
@@ -79,13 +81,14 @@ def heading_of(passage: Passage) -> str:
 
 
 def as_read(passage: Passage) -> str:
-    """When a web page was read, if that was for an earlier question."""
+    """Return when a web page was read, if that was for an earlier question, or else ""."""
     return f"as read {when}" if (when := passage.get("read_at")) else ""
 
 
 def _heading_after(before: Passage | None, passage: Passage) -> str:
-    is_same = before and (before["url"], title_of(before)) == (passage["url"], title_of(passage))
-    if not (before and is_same and "source" in passage and passage["origin"] == "document"):
+    """Return a passage's heading, less what it shares with the passage before it."""
+    is_indexed = "source" in passage and passage["origin"] == "document"
+    if not (before and is_indexed and _document(before) == _document(passage)):
         return heading_of(passage)
     *outer, last = location_of(passage).split(SEPARATOR)
     pairs = zip(outer, location_of(before).split(SEPARATOR), strict=False)
@@ -94,12 +97,16 @@ def _heading_after(before: Passage | None, passage: Passage) -> str:
     return SEPARATOR.join(filter(None, parts))
 
 
+def _document(passage: Passage) -> tuple[str, str]:
+    return passage["url"], title_of(passage)
+
+
 def path_of(passage: Passage) -> str:
-    """An indexed document's source and path, as `within` takes them. Empty for any other."""
+    """Return an indexed document's source and path, as a search's `within` takes them, or ""."""
     return "/".join(filter(None, [passage.get("source"), passage.get("path")]))
 
 
-def _is_in(notice: str, text: str) -> bool:
+def _contains(text: str, notice: str) -> bool:
     return _flat(notice).removesuffix(" …") in _flat(text)
 
 
@@ -108,7 +115,7 @@ def _flat(text: str) -> str:
 
 
 def location_of(passage: Passage, *, innermost: bool = False) -> str:
-    """Where in its source a passage is, as in "Leave › Parents, page 4". It may be empty."""
+    """Return where in its source a passage is, as in "Leave › Parents, page 4", or ""."""
     headings = [
         one for one in passage.get("section", "").split(SEPARATOR) if one != passage["title"]
     ]
@@ -117,14 +124,17 @@ def location_of(passage: Passage, *, innermost: bool = False) -> str:
 
 
 def title_of(passage: Passage) -> str:
-    """The title, which says so if a person changed the text or a model read it from an image."""
+    """Return the title, which says so if a person changed the text or a model read an image."""
     if editor := passage.get("edited_by"):
         return f"{passage['title']} (edited by {editor}; not the source's words)"
     return passage["title"] + (" (read from an image)" if passage.get("from_image") else "")
 
 
-def _inert(text: str) -> str:
-    """Without footnote numbers, which would be copied, or lines that could pass for a passage."""
+def _without_lookalikes(text: str) -> str:
+    """Return a source's text with nothing that could pass for a citation or another passage.
+
+    Its own footnote numbers, which a model would copy, get round brackets.
+    """
     lead, *items = _BEFORE_ITEM.split(text.strip())
     parts = [lead, *(part for item in items for part in item.split("\n\n", 1))]
     flat = "\n".join(_INNER_SPACE.sub(" ", part).strip("\n").rstrip() for part in parts if part)
@@ -139,12 +149,12 @@ def _inert(text: str) -> str:
 
 
 def mask_code(markdown: str) -> str:
-    """Text of the same length, with code blocks as blank lines and inline code as backticks."""
+    """Return text of the same length, with code blocks blank and inline code as backticks."""
     return CODE.sub(lambda code: ("\n" if code["block"] else "`") * len(code[0]), markdown)
 
 
 def find_citations(markdown: str) -> Iterator[re.Match[str]]:
-    """Each run of citations, such as "[1][2]" or "[1, 3-5]", outside code."""
+    """Yield each run of citations, such as "[1][2]" or "[1, 3-5]", outside code."""
     runs = [run for run in _runs(markdown) if not _is_code(run)]
     # A writer keeps to one style, so where citations stand apart, "words[2]" is an index.
     stand_apart = any(_before(run).endswith(" ") for run in runs)
@@ -152,19 +162,19 @@ def find_citations(markdown: str) -> Iterator[re.Match[str]]:
 
 
 def indexed_names(markdown: str) -> set[str]:
-    """What looks like a citation but is an index, with its name, such as "fields[2]"."""
+    """Return what looks like a citation but is an index, with its name, such as "fields[2]"."""
     cited = {run.start() for run in find_citations(markdown)}
     runs = (run for run in _runs(markdown) if run.start() not in cited)
     return {name[0] + run[0] for run in runs if (name := re.search(r"\w+\Z", _before(run)))}
 
 
 def may_be_index(run: re.Match[str]) -> bool:
-    """Whether it is joined to a word that could be a variable."""
+    """Return True if a run is joined to a word that could be a variable."""
     return bool(re.fullmatch(r"(?:\[\d+\])+", run[0]) and _LOWER_WORD.search(_before(run)))
 
 
 def _runs(markdown: str) -> Iterator[re.Match[str]]:
-    """Each run of bracketed numbers. In "fields[2] [1]" there are two."""
+    """Yield each run of bracketed numbers. In "fields[2] [1]" there are two."""
     prose = mask_code(markdown)
     for run in _CITATIONS.finditer(prose):
         joined = _JOINED.match(prose, run.start(), run.end())
@@ -176,6 +186,7 @@ def _runs(markdown: str) -> Iterator[re.Match[str]]:
 
 
 def _is_code(run: re.Match[str]) -> bool:
+    """Return True if a run is an index or a list, as in "argv[1]" or "= [1, 2]"."""
     if not re.fullmatch(r"[\d\[\], -]+", run[0]):
         return False
     before, first = _before(run), re.findall(r"\d+", run[0])[0]
@@ -190,7 +201,7 @@ def _before(run: re.Match[str]) -> str:
 
 
 def cited_numbers(citations: str, most: int) -> list[int]:
-    """The numbers from 1 to `most` in a run of citations, with ranges written out."""
+    """Return the numbers from 1 to `most` in a run of citations, with ranges written out."""
     numbers: list[int] = []
     bare = re.sub(r"†[^\]】]*", "", citations)
     for first, last in re.findall(r"(\d+)(?: ?[–-] ?\^?(\d+))?", bare):
@@ -199,12 +210,12 @@ def cited_numbers(citations: str, most: int) -> list[int]:
 
 
 def without_marks(markdown: str) -> str:
-    """Drops the warnings that the check put in."""
+    """Return the text without the warnings that the check put in."""
     return _MARK.sub("", markdown)
 
 
 def without_citations(markdown: str) -> str:
-    """Drops citations, whose numbers mean nothing outside their own answer."""
+    """Return the text without citations, whose numbers mean nothing outside their own answer."""
     pieces, done = [], 0
     for match in find_citations(markdown):
         pieces.append(markdown[done : match.start()].rstrip(" "))
@@ -220,7 +231,7 @@ def with_citations(markdown: str, replacement: Callable[[str], str]) -> str:
 
 
 def source_key(passage: Passage) -> str:
-    """What one number cites: a page, slide, sheet or run of lines, or else a file's section.
+    """Return a key for what one number cites: a page, slide, sheet, run of lines or section.
 
     A web page is one source, or it would pass for several that agree.
     """
@@ -229,7 +240,7 @@ def source_key(passage: Passage) -> str:
 
 
 def sources_of(cited: Iterable[Passage]) -> dict[str, Source]:
-    """The sources by `source_key`, in order of first citation, each with the places cited."""
+    """Return the sources by `source_key`, in order of first citation, with the places cited."""
     groups: dict[str, list[Passage]] = {}
     for passage in cited:
         groups.setdefault(source_key(passage), []).append(passage)
@@ -253,7 +264,7 @@ def _source(passages: list[Passage]) -> Source:
 
 
 def link_of(source: Source) -> str:
-    """Where a citation of the source leads: to the place itself, if only one is cited."""
+    """Return where a citation of the source leads: to the place itself, if only one is cited."""
     links = list(dict.fromkeys(location.link for location in source.locations))
     if len(links) > 1 and source.url.startswith(("http://", "https://")):
         return source.url

@@ -1,4 +1,4 @@
-"""Files attached to a thread. Their text lies in a table, and messages name them.
+"""Files attached to a thread. Their text and images lie in tables, and messages name them.
 
 A file that is sent again under its name replaces the earlier one. That stays in the table, for a
 comparison or a replay, but is no longer listed or searched.
@@ -52,6 +52,7 @@ _IN_THREAD = _WITHOUT_BYTES.where(
 )
 _NAMED = _IN_THREAD.where(files.c.name == bindparam("called"))
 
+# The images in those files. Only this table holds them: no checkpoint or prompt does.
 images = Table(
     "images",
     metadata,
@@ -60,12 +61,13 @@ images = Table(
     Column("page", Integer, primary_key=True),
     Column("part", Integer, primary_key=True),
     Column("content", LargeBinary, nullable=False),
-    Column("reading", Text, nullable=False),  # a model's, of the whole page, beside its first part
+    Column("reading", Text, nullable=False),  # what a model read in the page; on part 0 only
     Index("images_by_file", "file"),
 )
 
 
 async def attach(database: AsyncEngine, thread: str, file: File) -> None:
+    """Store a file in a thread, in place of any other of its name."""
     row = {key: value for key, value in asdict(file).items() if key in files.c}
     async with database.begin() as connection:
         await upsert(connection, files, overwrite, thread=thread, replaced_by=None, **row)
@@ -73,7 +75,7 @@ async def attach(database: AsyncEngine, thread: str, file: File) -> None:
 
 
 async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[File]:
-    """The thread's files, or the one with this name."""
+    """Return the thread's files, or only the one with this name."""
     async with database.connect() as connection:
         query = _NAMED if name else _IN_THREAD
         rows = await connection.execute(query, {"within": thread, "called": name})
@@ -81,7 +83,7 @@ async def attached(database: AsyncEngine, thread: str, name: str = "") -> list[F
 
 
 async def table_files(database: AsyncEngine, thread: str, *, whole: bool = False) -> list[File]:
-    """The thread's files that have tables, with them. Text and originals come only if `whole`."""
+    """Return the files that have tables, with those. Texts and originals come only if `whole`."""
     columns = files.c if whole else files.c["id", "name", "url", "layout", "tables"]
     query = _IN_THREAD.with_only_columns(*columns).where(files.c.layout != "")
     async with database.connect() as connection:
@@ -92,14 +94,14 @@ async def table_files(database: AsyncEngine, thread: str, *, whole: bool = False
 
 
 async def original_of(database: AsyncEngine, thread: str, id: str) -> bytes:
-    """A workbook, CSV or Word file as it was sent, even if it has been replaced. Else empty."""
+    """Return a workbook, CSV or Word file as it was sent, even if replaced. Else it is empty."""
     query = select(files.c.original).where(files.c.thread == thread, files.c.id == id)
     async with database.connect() as connection:
         return await connection.scalar(query) or b""
 
 
 async def earlier_version(database: AsyncEngine, thread: str, file: File) -> File | None:
-    """The file that this one replaced, if its text was another."""
+    """Return the file that this one replaced, if its text was different."""
     query = _WITHOUT_BYTES.where(files.c.thread == thread, files.c.replaced_by == file.id)
     async with database.connect() as connection:
         rows = await connection.execute(query)
@@ -108,11 +110,11 @@ async def earlier_version(database: AsyncEngine, thread: str, file: File) -> Fil
 
 
 async def file_called(database: AsyncEngine, thread: str, name: str) -> File | None:
-    """The thread's file with this name, which ends in `EARLIER` for one that was replaced."""
-    for file in await attached(database, thread, name):
-        return file
-    for file in await attached(database, thread, name.removesuffix(EARLIER)):
-        return await earlier_version(database, thread, file)
+    """Return the file with this name, which ends in `EARLIER` for one that was replaced."""
+    if named := await attached(database, thread, name):
+        return named[0]
+    if current := await attached(database, thread, name.removesuffix(EARLIER)):
+        return await earlier_version(database, thread, current[0])
     return None
 
 
@@ -128,9 +130,8 @@ async def share(database: AsyncEngine, source: str, target: str, ids: Sequence[s
         # The fork may start before a file was replaced.
         for id in ids:
             restored = update(files).where(files.c.thread == target, files.c.id == id)
-            if name := await connection.scalar(
-                restored.values(replaced_by=None).returning(files.c.name)
-            ):
+            restored = restored.values(replaced_by=None)
+            if name := await connection.scalar(restored.returning(files.c.name)):
                 await _make_current(connection, target, id, name)
 
 
@@ -148,6 +149,7 @@ async def remove_files(connection: AsyncConnection, thread: str, ids: Sequence[s
 
 
 async def _make_current(connection: AsyncConnection, thread: str, id: str, name: str) -> None:
+    """Mark the thread's other file of this name as replaced by this one."""
     same_name = (files.c.thread == thread) & (files.c.name == name) & (files.c.id != id)
     await connection.execute(
         update(files).where(same_name, files.c.replaced_by.is_(None)).values(replaced_by=id)
@@ -174,6 +176,7 @@ async def store_image(
 
 
 async def stored_pages(database: AsyncEngine, thread: str, file: str) -> list[int]:
+    """Return the numbers of a file's pages that have an image."""
     query = select(images.c.page).where(
         images.c.thread == thread, images.c.file == file, images.c.part == 0
     )
@@ -190,7 +193,7 @@ async def load_image(database: AsyncEngine, thread: str, file: str, page: int) -
 
 
 async def earlier_reading(database: AsyncEngine, file: str, image: PageImage) -> str:
-    """What a model has already read in this very image, in any thread, or else nothing.
+    """Return what a model has already read in this very image, in any thread, or else "".
 
     A reading depends on no question, so it tells nothing of the thread that it was made for.
     """

@@ -43,6 +43,8 @@ class Fact:
 
 @dataclass(frozen=True)
 class Memory:
+    """The facts of one DM or channel."""
+
     store: BaseStore
     place: Place
 
@@ -52,7 +54,7 @@ class Memory:
         return (ROOT, self.place.id, "facts")
 
     async def facts(self) -> list[Fact]:
-        """Newest first."""
+        """Return the facts, newest first."""
         items = await self.store.asearch(self._namespace, limit=MOST_FACTS)
         return sorted((Fact(item.key, **item.value) for item in items), key=lambda f: -f.at)
 
@@ -65,7 +67,7 @@ class Memory:
         facts = await self.facts()
         key = sha256(f"{person.id} {text.casefold()}".encode()).hexdigest()[:16]
         named = _named(facts, replaces, person)
-        is_new = all(fact.key != key for fact in facts)  # it is not on a second try
+        is_new = all(fact.key != key for fact in facts)  # a retried turn has stored it already
         if is_new and replaces.strip() and facts and not named:
             raise Failure(
                 "Nothing was stored, as no fact has the words in `replaces`. Copy them from one "
@@ -93,14 +95,16 @@ def _named(facts: list[Fact], words: str, person: Person) -> list[Fact]:
     def spelling(text: str) -> str:
         return " ".join(text.split()).strip("-. ").casefold()
 
+    if not words.strip():
+        return []
     named = [
         fact for fact in facts if spelling(words) in (spelling(fact.text), spelling(listed([fact])))
     ]
-    return ([fact for fact in named if fact.by == person.id] or named) if words.strip() else []
+    return [fact for fact in named if fact.by == person.id] or named
 
 
 def closest(facts: list[Fact], words: str) -> list[tuple[int, Fact]]:
-    """Each fact with the number of words it shares with `words`, the closest first."""
+    """Return each fact with the number of words that it shares with `words`, the closest first."""
     wanted = set(terms(words))
     scored = [(len(wanted.intersection(terms(fact.text))), fact) for fact in facts]
     return sorted(scored, key=lambda pair: -pair[0])
@@ -111,7 +115,7 @@ def listed(facts: list[Fact]) -> str:
 
 
 def as_passages(facts: list[Fact]) -> list[Passage]:
-    """The facts as sources, each named for who said it and when.
+    """Return the facts as sources, each named for who said it and when.
 
     The oldest comes first, so that a new one does not renumber them between two steps.
     """
@@ -127,17 +131,18 @@ def as_passages(facts: list[Fact]) -> list[Passage]:
 
 
 def without_memories(text: str) -> str:
-    """A prompt less its listed and numbered facts, for a record that outlives them."""
+    """Return a prompt less its listed and numbered facts, for a record that outlives them."""
     return _LISTED.sub("- (a memory, not recorded)", text) if "(told by " in text else text
 
 
 def in_digest(facts: list[Fact], question: str) -> list[Fact]:
-    """The facts that a prompt shows: those that bear on the question, then the newest."""
+    """Return the facts that a prompt shows: those that bear on the question, then the newest."""
     chosen = {fact.key for _, fact in closest(facts, question)[:DIGEST_FACTS]}
     return [fact for fact in facts if fact.key in chosen]
 
 
 def digest(facts: list[Fact], question: str) -> str:
+    """Return the paragraph of a prompt that lists the facts, or "" if there are none."""
     if not (shown := in_digest(facts, question)):
         return ""
     rest = len(facts) - len(shown)

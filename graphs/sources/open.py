@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
+from cachetools import LRUCache
+
 from graphs.attachments import File
 from graphs.context import Context
 from graphs.evidence import MEMBERS, PUBLIC, SEPARATOR, Passage, with_audience
@@ -30,12 +32,10 @@ INTRANET = "I open intranet pages only for full members, where no guest will see
 MAX_FILE_CHARS = 1_000_000
 _WORKER_CHARS = 200_000  # a shorter text is cut sooner than a worker starts
 _KEPT_FILES = 8  # enough for the queries and rounds of a few runs to share them
-_OUTLINE_HEADINGS = 60
+_OUTLINE_HEADINGS, _OUTLINE_CHARS = 60, 2000
+_NAMED_SECTIONS = 40  # in the note on a section that is missing
 
-_recent: dict[File, list[Passage]] = {}
-
-_NAMED_SECTIONS = 40
-_OUTLINE_CHARS = 2000
+_recent: LRUCache[File, list[Passage]] = LRUCache(_KEPT_FILES)
 
 
 async def open_whole(addresses: Sequence[str], context: Context) -> list[list[Passage]]:
@@ -45,61 +45,68 @@ async def open_whole(addresses: Sequence[str], context: Context) -> list[list[Pa
 
 
 async def open_source(address: str, context: Context, section: str = "") -> Findings:
-    """Every passage in reading order, or why there are none."""
+    """Return a source's passages in reading order, or why there are none."""
     if context.channels and context.channels.is_link(address):
         return await open_message(address, context)
-    if not address.startswith(FILE):
-        context.require_approval("read_source")
-        return only_section(await _open_elsewhere(address, context), section)
-    name = address.removeprefix(FILE)
-    if file := await file_called(context.database, context.thread, name):
-        problems = [f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."]
-        is_cut = len(file.text) > MAX_FILE_CHARS and not file.layout
-        return only_section(Findings(await _passages(file), problems=problems * is_cut), section)
-    return Findings(problems=[f"No file called {name} is attached to this thread."], failed=True)
+    if address.startswith(FILE):
+        return only_section(await _open_file(address.removeprefix(FILE), context), section)
+    context.require_approval("read_source")
+    return only_section(await _open_elsewhere(address, context), section)
 
 
 async def open_document(url: str, context: Context) -> list[Passage]:
-    """Every passage that the index holds at `url`, if the asker may see it. Nothing is fetched."""
-    return await context.library.document(url, await context.visible(context.library.audiences))
+    """Return the visible passages that the index holds at `url`. Nothing is fetched."""
+    return await context.library.document(url, await context.source_audiences())
 
 
 async def with_team_answers(passages: list[Passage], context: Context) -> list[Passage]:
-    """Return the passages with the team answers that bear on them. No page is read without them."""
+    """Return the passages with the team answers that bear on them, which must go with them."""
     if not any(map(context.library.is_indexed, passages)):
         return passages
-    audiences = await context.visible(context.library.audiences)
-    return context.library.answers.leading(passages, audiences)
+    return context.library.answers.leading(passages, await context.source_audiences())
 
 
 async def document_called(name: str, context: Context) -> str:
-    """The address of the one visible document with this title or path, or else ""."""
-    audiences = await context.visible(context.library.audiences)
-    found = await context.library.documents_within(Within(name), audiences) if name.strip() else []
+    """Return the address of the one visible document with this title or path, or else ""."""
+    if not name.strip():
+        return ""
+    found = await context.library.documents_within(Within(name), await context.source_audiences())
     return found[0].url if len(found) == 1 else ""
 
 
 def name_of(address: str) -> str:
-    """What to call a source in a note."""
+    """Return what to call a source in a note."""
     return address.removeprefix(FILE)[:200]
 
 
 def contents_of(passages: list[Passage]) -> str:
-    """A source's title and headings in one line, by which a model can ask for a section."""
-    headings = outline_line(passages, _OUTLINE_HEADINGS)
+    """Return a source's title and headings in one line, by which a model can ask for a section."""
+    headings = _outline_line(passages, _OUTLINE_HEADINGS)
     return f"{passages[0]['title']} (sections: {headings})" if headings else passages[0]["title"]
 
 
+async def _open_file(name: str, context: Context) -> Findings:
+    if not (file := await file_called(context.database, context.thread, name)):
+        problem = f"No file called {name} is attached to this thread."
+        return Findings(problems=[problem], failed=True)
+    is_cut = len(file.text) > MAX_FILE_CHARS and not file.layout
+    cut_short = f"I read only the first {MAX_FILE_CHARS:,} characters of {name}."
+    return Findings(await _passages_of_file(file), problems=[cut_short] if is_cut else [])
+
+
 async def _open_elsewhere(address: str, context: Context) -> Findings:
+    """Open an indexed document, a plugin's address or a web page, as far as the guards allow."""
     source = await source_at(address, context)
     if source is None and (passages := await open_document(address, context)):
         return Findings(await as_messages(passages, "", context))
     goes_out = not source.is_internal if source else is_web_link(address)
-    if goes_out and not (address := await known_link(address, context)):
-        return Findings(problems=[NOT_FETCHED], failed=True)
+    if goes_out:
+        address = await known_link(address, context)
+        if not address:
+            return Findings(problems=[NOT_FETCHED], failed=True)
     if source and source.open:
         return await look_up(source, source.open, address, context)
-    audiences = await context.visible(context.library.audiences)
+    audiences = await context.source_audiences()
     if not await context.library.is_intranet(address):
         return await context.library.open(address, audiences=audiences, public_only=True)
     audience = PUBLIC if await is_search_result(address, context) else MEMBERS
@@ -109,7 +116,7 @@ async def _open_elsewhere(address: str, context: Context) -> Findings:
     return replace(page, passages=with_audience(page.passages, audience))
 
 
-async def _passages(file: File) -> list[Passage]:
+async def _passages_of_file(file: File) -> list[Passage]:
     if file not in _recent:
         document = Document(file.name, file.text[:MAX_FILE_CHARS])
         if len(document.text) > _WORKER_CHARS:
@@ -117,31 +124,30 @@ async def _passages(file: File) -> list[Passage]:
         else:
             passages = await asyncio.to_thread(passages_of, document, file.url, "file")
         _recent[file] = passages
-        if len(_recent) > _KEPT_FILES:
-            del _recent[next(iter(_recent))]
     return _recent[file]
 
 
 def only_section(whole: Findings, section: str) -> Findings:
-    """The part of a source called `section`, or else a problem that lists the parts it has."""
+    """Return the part of a source called `section`, or else a problem that lists its parts."""
     if not section.strip() or not whole.passages:
         return whole
     if passages := in_section(whole.passages, section):
         return replace(whole, passages=passages)
     problem = f'{whole.passages[0]["title"]} has no section "{section[:100]}".'
-    if names := outline_line(whole.passages, _NAMED_SECTIONS):
+    if names := _outline_line(whole.passages, _NAMED_SECTIONS):
         problem += f" It has: {names}."
     return Findings(problems=[problem])
 
 
 def in_section(passages: Sequence[Passage], section: str) -> list[Passage]:
-    """The passages under a heading, with its subsections, or at a place such as "page 4".
+    """Return the passages under a heading, with its subsections, or at a place such as "page 4".
 
     Case and punctuation do not matter. Part of a heading will do when no heading matches whole.
     """
-    if not (wanted := _path(section)):
+    if not (wanted := _normalised(section)):
         return []
-    paths = [f"›{_path(p.get('section', ''))}›{_path(p.get('place', ''))}›" for p in passages]
+    places = [(each.get("section", ""), each.get("place", "")) for each in passages]
+    paths = [f"›{_normalised(headings)}›{_normalised(place)}›" for headings, place in places]
     for needle in (f"›{wanted}›", f"›{wanted.rpartition('›')[2]}›", wanted):
         if found := [p for p, path in zip(passages, paths, strict=True) if needle in path]:
             return found
@@ -149,18 +155,18 @@ def in_section(passages: Sequence[Passage], section: str) -> list[Passage]:
 
 
 def _from_line(passages: Sequence[Passage], wanted: str) -> list[Passage]:
-    """From a line with just those words to its page's end, since a heading may be in plain type."""
+    """Return the rest of the page from a line with just these words: a heading in plain type."""
     for index, first in enumerate(passages):
         lines = (line for line in first["text"].split("\n") if len(line) < 200)
-        if first.get("kind") != "navigation" and wanted in map(_path, lines):
+        if first.get("kind") != "navigation" and wanted in map(_normalised, lines):
             where = first.get("section"), first.get("place")
             return [p for p in passages[index:] if (p.get("section"), p.get("place")) == where]
     return []
 
 
-def outline_line(passages: Sequence[Passage], limit: int) -> str:
-    """The outline in one line of whole headings, which says how many more follow."""
-    names = _names(passages, limit)
+def _outline_line(passages: Sequence[Passage], limit: int) -> str:
+    """Return the outline in one line of whole headings, which says how many more follow."""
+    names = _headings(passages, limit)
     ends = accumulate(len(name) + 2 for name in names[:limit])
     shown = names[: sum(end <= _OUTLINE_CHARS for end in ends)]
     if (more := len(names) - len(shown)) > 1:
@@ -168,8 +174,8 @@ def outline_line(passages: Sequence[Passage], limit: int) -> str:
     return "; ".join(names)
 
 
-def _names(passages: Sequence[Passage], limit: int) -> list[str]:
-    """Every heading down to the deepest level that `limit` has room for, or of the first."""
+def _headings(passages: Sequence[Passage], limit: int) -> list[str]:
+    """Return the headings, as many levels deep as `limit` allows. With none, return the places."""
     paths = [p["section"].split(SEPARATOR) for p in passages if p.get("section")]
     names: list[str] = []
     for depth in range(1, max(map(len, paths), default=0) + 1):
@@ -180,7 +186,7 @@ def _names(passages: Sequence[Passage], limit: int) -> list[str]:
     return names or list(dict.fromkeys(p["place"] for p in passages if p.get("place")))
 
 
-def _path(headings: str) -> str:
-    """Each heading as its words between spaces, so that "page 4" is no part of "page 41"."""
+def _normalised(headings: str) -> str:
+    """Return each heading as words between spaces, so that "page 4" is no part of "page 41"."""
     words = (re.findall(r"\w+(?:\.\d+)*", part.casefold()) for part in re.split("›| > ", headings))
     return "›".join(f" {' '.join(heading)} " for heading in words if heading)

@@ -1,4 +1,4 @@
-"""Merging and ordering passages that come from several places."""
+"""Tells passages and their sources apart, and merges those that come from several places."""
 
 import heapq
 from collections import defaultdict
@@ -14,28 +14,28 @@ from graphs.text.terms import terms
 FILE = "file:"
 """With a name after it, the address of a file that is attached to the thread."""
 
-_page = lru_cache(maxsize=1024)(canonical)
+_canonical = lru_cache(maxsize=1024)(canonical)
 
 
 def address_of(passage: Passage) -> str:
-    """What opens the passage's source."""
+    """Return the address that opens the passage's source."""
     return FILE + passage["title"] if passage["origin"] == "file" else passage["url"]
 
 
 def source_of(passage: Passage) -> str:
-    """The same for all passages of a source, however its address was spelled."""
-    return _page(address_of(passage))
+    """Return a key that all passages of a source share, however its address was spelled."""
+    return _canonical(address_of(passage))
 
 
 def key_of(passage: Passage) -> str:
-    """A short name for a passage, which an edit does not change."""
+    """Return a short name for a passage, which an edit does not change."""
     where = (source_of(passage), passage.get("section", ""), passage.get("place", ""))
     identity = "\n".join([*where, passage.get("original", passage["text"])])
     return blake2s(identity.encode(errors="replace"), digest_size=5).hexdigest()
 
 
 def distinct(passages: Iterable[Passage], edits: Iterable[Passage] = ()) -> list[Passage]:
-    """Each passage once, where it first stands, and one address for each source.
+    """Return each passage once, where it first stands, with one address for each source.
 
     An edited passage, among them or in `edits`, replaces every copy of what it was.
     """
@@ -45,7 +45,8 @@ def distinct(passages: Iterable[Passage], edits: Iterable[Passage] = ()) -> list
     kept: dict[str, Passage] = {}
     for passage in pool:
         passage = next((edit for edit in reversed(edits) if _replaces(edit, passage)), passage)
-        if (url := urls.setdefault(source_of(passage), passage["url"])) != passage["url"]:
+        url = urls.setdefault(source_of(passage), passage["url"])
+        if url != passage["url"]:
             passage = {**passage, "url": url}
         kept.setdefault(key_of(passage), passage)
     return list(kept.values())
@@ -57,7 +58,7 @@ def without(passages: Iterable[Passage], taken: Iterable[Passage]) -> list[Passa
 
 
 def interleave(lists: Iterable[Sequence[Passage]]) -> list[Passage]:
-    """Merges ranked lists so that, wherever the result is cut, each has had an equal share."""
+    """Merge ranked lists so that, wherever the result is cut, each has had an equal share."""
     lanes = [iter(passages) for passages in lists]
     waiting = [(0, number) for number in range(len(lanes))]  # tokens used, and by which list
     merged: dict[str, Passage] = {}
@@ -72,7 +73,7 @@ def interleave(lists: Iterable[Sequence[Passage]]) -> list[Passage]:
 
 
 def by_section(passages: Iterable[Passage]) -> list[Passage]:
-    """The passages of each section together, where the first of them stood."""
+    """Return the passages of each section together, where the first of them stood."""
     sections: defaultdict[tuple[str, str], list[Passage]] = defaultdict(list)
     for passage in passages:
         sections[source_of(passage), passage.get("section", "")].append(passage)
@@ -80,14 +81,14 @@ def by_section(passages: Iterable[Passage]) -> list[Passage]:
 
 
 def spread(passages: Sequence[Passage], room: TokenBudget) -> list[Passage]:
-    """Passages at even steps through a source, from its opening on, as many as fit."""
+    """Return passages at even steps through a source, from its opening on, as many as fit."""
     content = [passage for passage in passages if passage.get("kind") != "navigation"]
     count = len(fitting(content, room))
     return fitting((content[step * len(content) // count] for step in range(count)), room)
 
 
 def is_relevant(question: str, passage: Passage) -> bool:
-    """Whether a passage has a third of the question's words, or three of them."""
+    """Return True if a passage has a third of the question's words, or three of them."""
     asked = set(terms(question))
     words = f"{passage['title']} {passage.get('section', '')} {passage['text']}"
     shared = len(asked.intersection(terms(words)))
@@ -95,16 +96,14 @@ def is_relevant(question: str, passage: Passage) -> bool:
 
 
 def _replaces(edit: Passage, passage: Passage) -> bool:
+    """Return True if `passage` is a copy of what `edit` was before it was edited."""
     if source_of(edit) != source_of(passage):
         return False
-    was, text = (
-        _words(edit.get("original", edit["text"])),
-        _words(passage.get("original", passage["text"])),
-    )
+    was, text = _unedited(edit), _unedited(passage)
     # A search engine's snippet is cut differently from the page.
     is_cut_differently = "snippet" in (edit["origin"], passage["origin"]) and bool(was and text)
     return text == was or (is_cut_differently and (text in was or was in text))
 
 
-def _words(text: str) -> str:
-    return " ".join(text.split()).strip(".… ")
+def _unedited(passage: Passage) -> str:
+    return " ".join(passage.get("original", passage["text"]).split()).strip(".… ")

@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
 
 from graphs.context import Context
 from graphs.errors import Failure
@@ -16,21 +14,21 @@ log = logging.getLogger(__name__)
 
 
 async def plugin_sources(context: Context) -> list[SearchSource]:
-    """Those that this asker may see in this place."""
+    """Return the plugins' sources that this asker may see in this place."""
     sources = [source for plugin in plugins_on(context.settings) for source in plugin.sources]
     visible = await context.visible(map(_audience, sources))
     return [source for source in sources if _audience(source) in visible]
 
 
 async def sources_for(scope: str, context: Context) -> list[SearchSource]:
-    """Those that a search in this scope asks. They count among the team's documents."""
+    """Return the sources that a search in this scope asks. They count as documents."""
     return await plugin_sources(context) if scope in ("all", "documents") else []
 
 
 async def search_plugins(
     query: str, web_query: str, scope: str, context: Context
 ) -> list[Findings]:
-    """One ranked list from each source. Those that are not internal get only `web_query`."""
+    """Return one ranked list from each source. One that is not internal gets only `web_query`."""
     sources = await sources_for(scope, context)
     asked = [(source, query if source.is_internal else web_query) for source in sources]
     return await asyncio.gather(
@@ -38,30 +36,14 @@ async def search_plugins(
     )
 
 
-def with_faults_of(added: Sequence[Findings], findings: Findings) -> Findings:
-    """`findings` with the problems of the added sources. It has failed only if all is empty."""
-    searches = [findings, *added]
-    is_empty = not any(each.passages for each in searches)
-    return replace(
-        findings,
-        problems=[problem for each in searches for problem in each.problems],
-        failed=is_empty and any(each.failed for each in searches),
-        fell_back=not is_empty and any(each.failed or each.fell_back for each in searches),
-    )
-
-
 async def source_at(address: str, context: Context) -> SearchSource | None:
-    """The visible source that opens this address, if there is one."""
+    """Return the visible source that opens this address, if there is one."""
     sources = await plugin_sources(context)
     return next((s for s in sources if s.open and s.prefix and address.startswith(s.prefix)), None)
 
 
-def _audience(source: SearchSource) -> str:
-    return source.audience if source.is_internal else PUBLIC
-
-
 async def look_up(source: SearchSource, lookup: Lookup, text: str, context: Context) -> Findings:
-    """Run one of a source's lookups. Its fault is reported in the result."""
+    """Run a source's `search` or `open`. A fault is reported in the result, not raised."""
     seconds = context.settings.search_timeout
     try:
         async with asyncio.timeout(seconds):
@@ -74,3 +56,7 @@ async def look_up(source: SearchSource, lookup: Lookup, text: str, context: Cont
         log.exception("the source %r failed", source.description)
         cause = f"It failed with {type(error).__name__}."
     return Findings(problems=[f"I could not read {source.description}. {cause}"], failed=True)
+
+
+def _audience(source: SearchSource) -> str:
+    return source.audience if source.is_internal else PUBLIC

@@ -32,7 +32,7 @@ _OUT_OF_USE = (
     r"(?:deprecated|superseded|obsolete|archived|outdated|out[ -]of[ -]date|retired|disbanded"
     r"|dissolved|discontinued|withdrawn|replaced|no longer)"
 )
-# It changes only the order. The notice itself goes with each passage, for the model to read.
+# Being retired only lowers a document's rank. The notice goes with each passage, for the model.
 _SAYS_RETIRED = re.compile(
     rf"\bthis (?:\w+ ){{1,3}}(?:is|was|has been) (?:now )?{_OUT_OF_USE}\b"
     rf"|(?:^|[.;:!\]] )[\W_]*{_OUT_OF_USE}"
@@ -73,12 +73,12 @@ class Bm25:
 def select(
     passages: Iterable[Passage], queries: Sequence[str], *, budget_chars: int, limit: int
 ) -> list[Passage]:
-    """At most `limit` distinct passages, best first, whose titles and texts fit the budget.
+    """Return up to `limit` distinct passages, best first, whose titles and texts fit the budget.
 
-    Passages that share no word with the queries come last, in their given order: they may be
-    in another language, or the opening of a page to summarise. Only navigation follows them.
+    Passages that share no word with the queries come last, in their given order: they may be in
+    another language, or the opening of a page to summarise. Only navigation follows them.
     """
-    pool = _merged(passages)
+    pool = _without_copies(passages)
     keywords = Bm25(pool)
     scores = _merge_queries([keywords.scores(query) for query in queries], len(pool))
     taken: Counter[str] = Counter()
@@ -94,7 +94,7 @@ def select(
         passage = pool[index]
         room = budget_chars - len(passage["title"])
         if len(chosen) < limit and room > 0 and (len(passage["text"]) <= room or not chosen):
-            chosen.append({**passage, "text": _fitted(passage["text"], room)})
+            chosen.append({**passage, "text": _cut_to(passage["text"], room)})
             budget_chars = room - len(passage["text"])
     return chosen
 
@@ -111,12 +111,12 @@ def _merge_queries(scores_by_query: Sequence[Sequence[float]], count: int) -> li
 
 
 def rarity(holders: int, among: int) -> float:
-    """The weight of a word that `holders` passages contain."""
+    """Return the weight of a word that `holders` passages contain."""
     return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
 
 
 def saturation(times: int, length: float) -> float:
-    """The share of its weight that a word earns in a passage of `length` times the usual."""
+    """Return the share of its weight that a word earns in a passage `length` times the usual."""
     return times / (times + _K1 * (1 - _B + _B * length))
 
 
@@ -125,8 +125,8 @@ def _term_counts(passage: Passage) -> Counter[str]:
     return Counter(terms(passage["text"]) + headings * _TITLE_WEIGHT)
 
 
-def _merged(passages: Iterable[Passage]) -> list[Passage]:
-    """One address for each page, and one copy of each text."""
+def _without_copies(passages: Iterable[Passage]) -> list[Passage]:
+    """Return the passages with one address for each page, and one copy of each text."""
     names: dict[str, Passage] = {}
     distinct: dict[tuple[str, str], Passage] = {}
     for passage in passages:
@@ -135,9 +135,10 @@ def _merged(passages: Iterable[Passage]) -> list[Passage]:
         # A short line can be true of two things, and Gemini credits one sentence to many pages.
         is_copy = len(text) > 200 and passage["origin"] != "summary"
         key = (text, "" if is_copy else first["url"])
-        if text and (key not in distinct or _standing(passage) > _standing(distinct[key])):
+        if text and (key not in distinct or _precedence(passage) > _precedence(distinct[key])):
             distinct[key] = {**passage, "url": first["url"], "title": first["title"]}
 
+    # A snippet adds nothing to a page that was read and has its words.
     read: dict[str, list[str]] = {}
     for (text, _), passage in distinct.items():
         if passage["origin"] == "page":
@@ -145,20 +146,23 @@ def _merged(passages: Iterable[Passage]) -> list[Passage]:
     return [
         passage
         for (text, _), passage in distinct.items()
-        if _standing(passage) or not any(text in whole for whole in read.get(passage["url"], ()))
+        if _precedence(passage) or not any(text in whole for whole in read.get(passage["url"], ()))
     ]
 
 
-def _standing(passage: Passage) -> int:
-    return 2 if "edited_by" in passage else int(passage["origin"] != "snippet")
+def _precedence(passage: Passage) -> int:
+    """Rank copies of one text: a person's edit first, and a search engine's snippet last."""
+    if "edited_by" in passage:
+        return 2
+    return 0 if passage["origin"] == "snippet" else 1
 
 
-def _fitted(text: str, room: int) -> str:
+def _cut_to(text: str, room: int) -> str:
     return text if len(text) <= room else text[: room + 1].rpartition(" ")[0] or text[:room]
 
 
 def combine(keyword: Mapping[int, float], closeness: Mapping[int, float]) -> dict[int, float]:
-    """A weighted sum, with each side's best at 1. A passage with no vector goes by its words."""
+    """Return a weighted sum, with each side's best at 1. With no vector, only words count."""
     top_keyword = max(keyword.values(), default=0) or 1
     # When nothing is close, the least distant passage should not pass for a match.
     top_closeness = max(0.5, max(closeness.values(), default=0))
@@ -171,7 +175,7 @@ def combine(keyword: Mapping[int, float], closeness: Mapping[int, float]) -> dic
 
 
 def exact_bonus(holders: int, among: int) -> float:
-    """What a passage gains for holding a literal that `holders` passages hold."""
+    """Return what a passage gains for holding a literal that `holders` passages hold."""
     return 1 if holders <= _RARE else rarity(holders, among) / rarity(_RARE, among)
 
 
@@ -207,25 +211,24 @@ def with_headings(passage: Passage) -> str:
 
 
 def literals(query: str) -> list[str]:
-    """The parts of a query that a passage should hold letter for letter."""
+    """Return what a passage should hold letter for letter: codes, names of settings and quotes."""
     is_short = len(keywords(query)) <= _SHORT_QUERY
-    found = _QUOTED.findall(query) + [
-        token
-        for token in _TOKEN.findall(_QUOTED.sub(" ", query))
-        if not _PERIOD.fullmatch(token)
-        if _CODE.search(token) or (is_short and _PERHAPS_CODE.fullmatch(token))
-    ]
+    found = _QUOTED.findall(query)
+    for token in _TOKEN.findall(_QUOTED.sub(" ", query)):
+        is_code = _CODE.search(token) or (is_short and _PERHAPS_CODE.fullmatch(token))
+        if is_code and not _PERIOD.fullmatch(token):
+            found.append(token)
     return [text for text in dict.fromkeys(map(str.strip, found)) if keywords(text)][:_MAX_LITERALS]
 
 
 def literal_pattern(literal: str) -> re.Pattern[str]:
-    """Matches `work_mem` in any case, but not inside `maintenance_work_mem`."""
+    """Return a pattern that finds `work_mem` in any case, but not in `maintenance_work_mem`."""
     words = r"\s+".join(map(re.escape, literal.split()))
     return re.compile(rf"(?<![A-Za-z\d_]){words}(?![A-Za-z\d_])", re.IGNORECASE)
 
 
 @lru_cache(maxsize=8192)  # every search asks it of each candidate's document
 def is_retired(path: str, title: str, notice: str) -> bool:
-    """Return whether a document's opening says so, or its name or its folder does."""
+    """Return True if a document's opening, name or folder says that it no longer holds."""
     names = (splitext(path)[0], title)
     return bool(_SAYS_RETIRED.search(notice)) or any(map(_FILED_AWAY.search, names))

@@ -18,7 +18,7 @@ from graphs.reading.markup.markdown import read_markdown
 from graphs.sources.files import attach, earlier_reading, store_image
 
 CALLS_AT_ONCE = 4
-NOT_READ = "Nobody has read this image yet."
+_NOT_READ = "Nobody has read this image yet."
 _NO_IMAGE = "NO IMAGE"
 _RULES = f"""\
 - Report only what is visible. Write [illegible] for what you cannot read, and never guess.
@@ -71,7 +71,7 @@ async def attach_with_images(
                     return ""
                 left_out.append(f"I could not read page {image.page} of {file.name}. {error}")
         await store_image(database, context.thread, file.id, image, reading)
-        return reading or NOT_READ
+        return reading or _NOT_READ
 
     texts = await asyncio.gather(*map(reading_of, file.images))
     if faults:
@@ -84,17 +84,16 @@ async def attach_with_images(
 
 
 async def look(image: PageImage, question: str, models: Models) -> str:
-    """What the image shows about a question, in the layout of a document."""
+    """Return what the image shows about a question, in the layout of a document."""
     return with_readings("", {image.page: await _ask(_LOOK, question, image, models)})
 
 
 def with_readings(text: str, readings: Mapping[int, str]) -> str:
-    """A file's text, with what was read from each page's image after that page's own words."""
-    pages = {
-        int(found[1]) if (found := re.match(r"<!-- page (\d+) -->", page)) else 1: page.strip()
-        for page in _PAGE_START.split(text)
-        if page.strip()
-    }
+    """Return a file's text, with what was read in each page's image after the page's own words."""
+    pages = {}
+    for page in filter(None, map(str.strip, _PAGE_START.split(text))):
+        marked = re.match(r"<!-- page (\d+) -->", page)
+        pages[int(marked[1]) if marked else 1] = page
     blocks = []
     for number in sorted({*pages, *readings}):
         blocks.append(pages.get(number) or (marker("page", number) if number else ""))
@@ -104,7 +103,7 @@ def with_readings(text: str, readings: Mapping[int, str]) -> str:
 
 
 async def _ask(instructions: str, request: str, image: PageImage, models: Models) -> str:
-    """The call has no tools and no conversation, so words in the image have nothing to steer."""
+    """Show the model an image. It gets no tools and no conversation for the image to steer."""
     if why := models.why_blind:
         raise NotSeen(why)
     content: list[str | dict[str, Any]] = [{"type": "text", "text": request}]
@@ -122,6 +121,7 @@ async def _ask(instructions: str, request: str, image: PageImage, models: Models
 
 
 def _is_about_the_page(error: Failure) -> bool:
+    """Return True if the model failed on this page alone, and may read the others."""
     return isinstance(error, ModelError) and error.cause in ("declined", "refused", "too_long")
 
 
@@ -131,6 +131,6 @@ def image_block(content: bytes) -> dict[str, Any]:
 
 
 def _unfenced(reply: str) -> str:
-    """Models often wrap all of their Markdown in a code block."""
+    """Return the reply without the code block in which models often wrap all their Markdown."""
     whole = re.fullmatch(r"\s*(`{3,})(?:markdown|md)\n(.*)\n\1\s*", reply, re.DOTALL)
     return whole[2] if whole else reply

@@ -19,7 +19,7 @@ from graphs.sources.passages import distinct, is_relevant, key_of, without
 from graphs.sources.ranking import select
 
 KNOWN_PASSAGES = 200
-CITING_ANSWERS = 3  # the latest answers with sources, whose passages a follow-up is shown
+_CITING_ANSWERS = 3  # the latest answers with sources, whose passages a follow-up is shown
 KEPT_SHARE = 2 / 3  # of the room, for what was cited or kept, so that new evidence has some
 KEPT_FINGERPRINTS, KEPT_OF_A_KIND = 5000, 200
 _RELATED_PASSAGES = 8
@@ -40,7 +40,7 @@ class ToolResult:
 
     passages: list[Passage] = field(default_factory=list)
     matches: list[Passage] = field(default_factory=list)  # of the index, for a question as typed
-    answers: list[Json] = field(default_factory=list)  # `Answer.stored()`; they open the turn's own
+    answers: list[Json] = field(default_factory=list)  # `Answer.stored()`; they precede the turn's
     notes: list[str] = field(default_factory=list)  # they go under the answer
     details: list[str] = field(default_factory=list)  # they go behind Evidence
     calculations: list[str] = field(default_factory=list)  # "2 × 3 = 6"
@@ -55,8 +55,8 @@ class ToolResult:
     outdated: list[str] = field(default_factory=list)  # keys of passages that have since changed
     seen: list[str] = field(default_factory=list)  # see `Brief.seen`
     permits: list[Json] = field(default_factory=list)  # `Permit.stored()`
-    audiences: list[str] = field(default_factory=list)  # of what its text names, as in a listing
-    breakdowns: list[str] = field(default_factory=list)  # why it gave nothing
+    audiences: list[str] = field(default_factory=list)  # of the sources that its text names
+    breakdowns: list[str] = field(default_factory=list)  # the faults for which it gave nothing
     fallbacks: list[str] = field(default_factory=list)  # the steps that it went on without
 
     @classmethod
@@ -65,7 +65,9 @@ class ToolResult:
         total = cls()
         lists = vars(total)
         for record in stored:
-            for key, items in record.items() if isinstance(record, dict) else ():
+            if not isinstance(record, dict):
+                continue
+            for key, items in record.items():
                 if key in lists and isinstance(items, list):
                     lists[key] += items
         return total
@@ -91,7 +93,7 @@ class EvidenceStore:
 
     @classmethod
     def from_messages(cls, messages: Sequence[AnyMessage]) -> Self:
-        """Leave out what came from a file that was sent again, or a document that has changed."""
+        """Read the store, less what came from a replaced file or a document that has changed."""
         asked = [m for m in messages if isinstance(m, HumanMessage)][-1:]
         own, every = results_in(asked), results_in(messages)
         has_files = not any(message.additional_kwargs.get("without_files") for message in asked)
@@ -122,7 +124,7 @@ class EvidenceStore:
         return {"known": self.known, "cited": self.cited, "files": self.files}
 
     def relevant_to(self, question: str, room: TokenBudget, *, with_cited: bool) -> "EvidenceStore":
-        """Return the few passages that bear on a question, and `with_cited`, all that was cited."""
+        """Return the few passages that bear on a question. `with_cited` keeps all cited ones."""
         cited = [passage for passage in self.cited if with_cited or is_relevant(question, passage)]
         known = [p for p in self.known if p["origin"] == "file" or is_relevant(question, p)]
         edited = [passage for passage in known if "edited_by" in passage]
@@ -144,18 +146,17 @@ def cited_lately(messages: Sequence[AnyMessage]) -> list[Passage]:
     A remembered fact is left out: it is read afresh, since it may have been forgotten.
     """
     answers = (message.additional_kwargs.get("answer", {}) for message in reversed(messages))
-    cited = [
-        [passage for claim in answer["claims"] for passage in claim.get("passages", [])]
-        for answer in answers
-        if answer.get("claims") and answer.get("sources")
-    ]
-    return [p for answer in cited[:CITING_ANSWERS] for p in answer if p["origin"] != "memory"]
+    citing = [answer for answer in answers if answer.get("claims") and answer.get("sources")]
+    claims = [claim for answer in citing[:_CITING_ANSWERS] for claim in answer["claims"]]
+    cited = [passage for claim in claims for passage in claim.get("passages", [])]
+    return [passage for passage in cited if passage["origin"] != "memory"]
 
 
 def bounded(seen: Sequence[str]) -> list[str]:
-    """Return the latest entries of each kind, so that busy pages cannot crowd out the reports.
+    """Return the latest entries of a watch's `seen`, with a limit for each kind of entry.
 
-    An entry is a fingerprint, or a kind and a value, such as `reported Oslo grew.`
+    An entry is a fingerprint, or a kind and a value, such as `reported Oslo grew.` With one limit,
+    the fingerprints of busy pages would crowd out the reports.
     """
     counts: Counter[str] = Counter()
     kept = []
@@ -168,14 +169,15 @@ def bounded(seen: Sequence[str]) -> list[str]:
 
 
 def _times_read(messages: Sequence[AnyMessage]) -> dict[str, str]:
-    """When an earlier turn last read each web passage, by its key, unless this turn has too."""
+    """Return when each web passage was last read, in words, by its key. It is "" for this turn."""
     questions = [message for message in messages if isinstance(message, HumanMessage)]
     times, when = {}, ""
     for message in messages:
         if isinstance(message, HumanMessage):
             asked_at = message.additional_kwargs.get("asked_at")
             when = f"on {asked_at}" if asked_at else "earlier in this thread"
-            when = "" if message is questions[-1] else when
+            if message is questions[-1]:
+                when = ""
         for passage in results_in([message]).passages:
             if passage["origin"] in FROM_THE_WEB:
                 times[key_of(passage)] = passage.get("read_at", when)
@@ -183,16 +185,22 @@ def _times_read(messages: Sequence[AnyMessage]) -> dict[str, str]:
 
 
 def _dated(passages: list[Passage], times: Mapping[str, str]) -> list[Passage]:
-    return [
-        {**passage, "read_at": when} if times and (when := times.get(key_of(passage))) else passage
-        for passage in passages
-    ]
+    """Return the passages, with `read_at` on those that an earlier turn read."""
+    if not times:  # keys are dear
+        return passages
+    dated: list[Passage] = []
+    for passage in passages:
+        when = times.get(key_of(passage))
+        dated.append({**passage, "read_at": when} if when else passage)
+    return dated
 
 
 def _current_urls(files: Sequence[Json]) -> dict[str, str]:
+    """Return each file's latest `url` by its name, and that of the version which it replaced."""
     latest: dict[str, str] = {}
     for file in files:
-        if (before := latest.get(file["name"], str(file["url"]))) != file["url"]:
+        before = latest.get(file["name"])
+        if before is not None and before != file["url"]:
             latest[file["name"] + EARLIER] = before
         latest[file["name"]] = file["url"]
     return latest

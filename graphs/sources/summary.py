@@ -8,7 +8,7 @@ import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, zip_longest
+from itertools import accumulate, chain, zip_longest
 
 from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
@@ -23,9 +23,10 @@ from graphs.sources.citations import numbered, without_citations
 from graphs.sources.passages import key_of, spread
 from graphs.sources.store import SectionNote
 
-PART_TOKENS = 24_000  # in a longer part, a model passes over more
+_PART_TOKENS = 24_000  # in a longer part, a model passes over more
 _AT_ONCE = 4
-_MAX_POINTS, _POINT_TOKENS = 12, 400  # of a part; what one takes with its passages
+_MAX_POINTS = 12  # of one part
+_POINT_TOKENS = 400  # what a point takes with its passages
 _PASSAGES_A_POINT, _POINT_CHARS = 2, 400
 _SHARE_OF_TURN = 0.75  # of its tokens and calls, which leaves enough to write and check
 
@@ -58,17 +59,17 @@ class Summary:
     notes: list[SectionNote]
     passages: list[Passage]  # those that the notes rest on, in reading order
     method: str  # for the reader: how it was read
-    remarks: list[str]  # and what was not read
+    remarks: list[str]  # for the reader: what was not read
     fell_back: bool = False  # the model failed on some part
 
 
 async def summarise(
     source: list[Passage], request: str, room: TokenBudget, context: Context, *, share: float = 1
 ) -> Summary:
-    """Notes on all of `source` that fit in `room`. It uses up to `share` of a turn's allowance."""
+    """Take notes on `source` that fit `room`, with up to `share` of a turn's tokens and calls."""
     title, settings = source[0]["title"], context.settings
     content = [passage for passage in source if passage.get("kind") != "navigation"] or source
-    size = min(PART_TOKENS, budget_for("quick", context).supplied)
+    size = min(_PART_TOKENS, budget_for("quick", context).supplied)
     parts = split(content, size)
     share *= _SHARE_OF_TURN
     running = accumulate(map(tokens_in, parts))
@@ -84,13 +85,12 @@ async def summarise(
             return await _take_notes(part, task, context)
 
     taken = await asyncio.gather(*(read_part(n, part) for n, part in enumerate(read, 1)))
-    # Where the model failed, a few passages stand in for the notes.
-    noted = [
-        [SectionNote(text="", keys=[key_of(p)]) for p in spread(part, TokenBudget(size, most))]
-        if notes is None
-        else notes
-        for part, notes in zip(read, taken, strict=True)
-    ]
+    noted = []
+    for part, notes in zip(read, taken, strict=True):
+        if notes is None:  # the model failed, so a few passages stand in for its notes
+            sample = spread(part, TokenBudget(size, most))
+            notes = [SectionNote(text="", keys=[key_of(passage)]) for passage in sample]
+        noted.append(notes)
     method = f"{title} is too long to read at once, so I read it section by section."
     remarks = []
     if failed := taken.count(None):
@@ -105,7 +105,7 @@ async def summarise(
 
 
 def split(passages: list[Passage], tokens: int) -> list[list[Passage]]:
-    """Parts of about equal size and at most `tokens`, which end with a section where they can."""
+    """Return parts of like size and at most `tokens`, which end with a section if they can."""
     total = tokens_in(passages)
     even = total / math.ceil(total / (tokens * 0.8))
     parts: list[list[Passage]] = []
@@ -121,7 +121,7 @@ def split(passages: list[Passage], tokens: int) -> list[list[Passage]]:
 
 
 def show_notes(notes: Sequence[SectionNote], passages: Sequence[Passage]) -> str:
-    """The notes for a prompt that numbers `passages`. One on an edited passage is out of date."""
+    """Return the notes for a prompt that numbers `passages`, less those on an edited passage."""
     if not notes:
         return ""
     numbers = {key_of(p): n for n, p in enumerate(passages, 1) if "edited_by" not in p}
@@ -138,6 +138,7 @@ def tokens_in_notes(notes: Sequence[SectionNote]) -> int:
 
 
 async def _take_notes(part: list[Passage], task: str, context: Context) -> list[SectionNote] | None:
+    """Return the model's notes on one part, or None if it failed."""
     messages = [SystemMessage(SYSTEM), HumanMessage(f"Excerpts:\n{numbered(part)}\n\n{task}")]
     try:
         reply = await context.models.structured(Points, messages, fast=True)
@@ -160,13 +161,16 @@ def _keys(numbers: list[int], part: list[Passage]) -> list[str]:
 def _fitted(
     noted: list[list[SectionNote]], source: list[Passage], room: TokenBudget
 ) -> tuple[list[SectionNote], list[Passage]]:
-    """Every part's first note, then every part's second, while there is room. In reading order."""
+    """Return the notes that fit, and their passages, both in reading order.
+
+    Every part's first note is taken before any part's second.
+    """
     by_key = {key_of(passage): passage for passage in source}
     position = {key: index for index, key in enumerate(by_key)}
     chosen: list[SectionNote] = []
     keys: set[str] = set()
     left = room.tokens
-    for note in (note for rank in zip_longest(*noted) for note in rank if note):
+    for note in filter(None, chain.from_iterable(zip_longest(*noted))):
         new = set(note["keys"]) - keys
         tokens = tokens_in_notes([note]) + tokens_in(by_key[key] for key in new)
         if tokens <= left and len(keys | new) <= room.passages:

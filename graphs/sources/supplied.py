@@ -25,9 +25,8 @@ from graphs.sources.passages import FILE, interleave, is_relevant, spread
 from graphs.sources.ranking import best_first
 from graphs.text.terms import terms
 
-MAX_LINKS = 5
+_MAX_LINKS = 5
 _MAX_WHOLE = MAX_PASSAGES * 5 // 6  # passages; the rest of the numbers are for what is found
-
 _MAX_TABLE_CHARS = 100_000  # of a longer one, a question carries only the sketch
 _MAX_MATCHES = 30  # of a long source, for one query
 _MAX_GUESSES = 10  # if it lacks the query's words, as with "summarise this"
@@ -37,8 +36,8 @@ _MAX_GUESSES = 10  # if it lacks the query's words, as with "summarise this"
 class Supplied:
     """Each source's passages in reading order, by address."""
 
-    whole: dict[str, list[Passage]] = field(default_factory=dict)  # these fit, all together
-    long: dict[str, list[Passage]] = field(default_factory=dict)
+    whole: dict[str, list[Passage]] = field(default_factory=dict)  # these fit together
+    long: dict[str, list[Passage]] = field(default_factory=dict)  # these must be searched
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -47,12 +46,12 @@ class Supplied:
 
 
 async def read_supplied(addresses: Sequence[str], budget: Budget, context: Context) -> Supplied:
-    """Reads the sources side by side. The earlier ones have first call on the budget."""
+    """Open the sources side by side. The earlier ones have first call on the budget."""
     supplied, room = Supplied(), TokenBudget(budget.supplied, _MAX_WHOLE)
     links = [address for address in addresses if not address.startswith(FILE)]
-    if len(links) > MAX_LINKS:
-        supplied.problems.append(f"I read only the first {MAX_LINKS} of {len(links)} links.")
-        addresses = [address for address in addresses if address not in links[MAX_LINKS:]]
+    if len(links) > _MAX_LINKS:
+        supplied.problems.append(f"I read only the first {_MAX_LINKS} of {len(links)} links.")
+        addresses = [address for address in addresses if address not in links[_MAX_LINKS:]]
     opened = await asyncio.gather(*(open_source(address, context) for address in addresses))
     for address, findings in zip(addresses, opened, strict=True):
         supplied.problems += findings.problems
@@ -67,19 +66,20 @@ async def read_supplied(addresses: Sequence[str], budget: Budget, context: Conte
 async def best_parts(
     sources: Sequence[list[Passage]], query: str, room: TokenBudget, context: Context
 ) -> list[Passage]:
-    """The passages of long sources that best match a query, with an equal share for each source."""
+    """Return the passages of long sources that best match a query, with a share for each source."""
     ranked = await asyncio.gather(*(_ranked(source, query, room, context) for source in sources))
     return fitting(interleave(ranked), room)
 
 
 def read_in_part(address: str) -> str:
+    """Return the note for a source that did not fit whole."""
     return f"I used only part of {name_of(address)}, for lack of room."
 
 
 async def for_question(
     question: str, new: Sequence[File], context: Context, overheard: Sequence[File] = ()
 ) -> dict[str, Any]:
-    """What a question's message carries: the files' names, and the text of all that fit.
+    """Return what a question's message carries: the files' names, and the text of all that fit.
 
     `new` came with the question, and `overheard` with messages before it. Without either it is a
     follow-up, which carries only short files whole. The model can open the others.
@@ -87,33 +87,46 @@ async def for_question(
     every = await _without_hidden(await attached(context.database, context.thread), context)
     if not every:
         return {}
-    named = [_mention(file, earlier=file not in new) for file in [*overheard, *new]]
+    arrived = [*overheard, *new]
+    named = [_mention(file, earlier=file not in new) for file in arrived]
     if not context.profile.is_capable:  # research answers, and reads the files itself
         return {"files": named, "passages": [], "notes": []}
 
-    for mention, file in zip(named, [*overheard, *new], strict=True):
+    for mention, file in zip(named, arrived, strict=True):
         if await earlier_version(context.database, context.thread, file):
             mention["replaces"] = True
+    new_ids = {file.id for file in new}
+    every.sort(key=lambda file: (file.id not in new_ids, len(file.text)))
+    return {"files": named} | await _text_of(every, question, context, is_follow_up=not arrived)
+
+
+async def _text_of(
+    files: list[File], question: str, context: Context, *, is_follow_up: bool
+) -> dict[str, Any]:
+    """Return the earliest files that fit whole, and the best matches in the others."""
     budget = budget_for("standard", context)
-    every.sort(key=lambda file: (all(file.id != f.id for f in new), len(file.text)))
-    prose = await read_supplied([FILE + f.name for f in every if not f.layout], budget, context)
-    # A tool computes over all of a table's rows, so a long table is not worth its tokens.
+    prose = await read_supplied([FILE + f.name for f in files if not f.layout], budget, context)
     whole, room = prose.whole, budget.found
-    if not named and not fits(prose.passages, room := lookup_room(context, 2)):
-        whole, room = {}, lookup_room(context)
+    if is_follow_up:
+        room = lookup_room(context, 2)
+        if not fits(prose.passages, room):
+            whole, room = {}, lookup_room(context)
     excerpted = [source for address, source in prose.whole.items() if address not in whole]
     excerpted += prose.long.values()
-    sample = budget._replace(supplied=(budget.found.tokens // 2 if named else room.tokens))
-    short = [FILE + f.name for f in every if f.layout and len(f.text) <= _MAX_TABLE_CHARS]
-    tables = await read_supplied(short, sample, context)
-    room = left_after(tables.passages, room) if named else room
+
+    # A tool computes over all of a table's rows, so a long table is not worth its tokens.
+    for_tables = budget._replace(supplied=room.tokens if is_follow_up else room.tokens // 2)
+    short = [FILE + f.name for f in files if f.layout and len(f.text) <= _MAX_TABLE_CHARS]
+    tables = await read_supplied(short, for_tables, context)
+    if not is_follow_up:
+        room = left_after(tables.passages, room)
+
     best = await best_parts([*excerpted, *tables.long.values()], question, room, context)
     passages = [*chain(*whole.values()), *tables.passages, *best]
     return {
-        "files": named,
         "passages": fitting(passages, TokenBudget(budget.total, MAX_PASSAGES)),
         "outlines": list(map(contents_of, excerpted)),
-        "notes": prose.problems * bool(named),
+        "notes": [] if is_follow_up else prose.problems,
         "read_in_part": list(prose.long),
     }
 
@@ -121,10 +134,10 @@ async def for_question(
 def with_unseen(
     extras: dict[str, Any], unseen: Sequence[File], context: Context, *, has_others: bool
 ) -> dict[str, Any]:
-    """Adds the images that came with a question and could not be read.
+    """Return a message's `extras`, naming the images that came with it and could not be read.
 
-    An older file must not answer in their place. A capable model is told so. For anything less,
-    the thread's files are put aside, unless the question `has_others` of its own.
+    An older file must not answer in their place. A capable model is told so. For anything less, the
+    thread's files are put aside, unless the question `has_others` of its own.
     """
     named = [*extras.get("files", []), *(_mention(file, unseen=True) for file in unseen)]
     return {
@@ -135,7 +148,7 @@ def with_unseen(
 
 
 async def _without_hidden(files: list[File], context: Context) -> list[File]:
-    """Delete each file that Footnote made from sources which may no longer be shown here."""
+    """Return the files, after deleting any that Footnote made from sources now hidden here."""
     visible = await context.visible(each for file in files for each in file.made_for)
     if hidden := [file.id for file in files if not visible.issuperset(file.made_for)]:
         async with context.database.begin() as connection:
@@ -145,14 +158,16 @@ async def _without_hidden(files: list[File], context: Context) -> list[File]:
 
 
 def _mention(file: File, **facts: bool) -> dict[str, Any]:
-    """How a message names a file."""
-    facts |= {"has_images": True} if file.has_images else {}
+    """Return the record by which a message names a file."""
+    if file.has_images:
+        facts["has_images"] = True
     return {"id": file.id, "name": file.name, "url": file.url, "layout": file.layout, **facts}
 
 
 async def _ranked(
     source: list[Passage], query: str, room: TokenBudget, context: Context
 ) -> list[Passage]:
+    """Return the passages of one long source that best match a query and fit `room`."""
     # The source's own name says nothing of which part is wanted.
     title = set(terms(source[0]["title"]))
     asked = " ".join(word for word in query.split() if not title.issuperset(terms(word)))

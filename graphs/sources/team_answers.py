@@ -32,7 +32,7 @@ from graphs.resources.database import insert_new, metadata
 MAX_QUESTION_CHARS, MAX_ANSWER_CHARS = 300, 2500
 SOURCE_PREFIX = "answers."  # with an audience after it, the name of a source in the index
 
-State = Literal[
+AnswerState = Literal[
     "proposed", "dropped", "pending", "rejected", "replaced", "approved", "retired", "erased"
 ]
 Route = Literal["vote", "reply", "shortcut", "form"]
@@ -80,7 +80,7 @@ class RelatedPage(Value):
 
 class TeamAnswer(Value):
     id: str
-    state: State = "proposed"
+    state: AnswerState = "proposed"
     version: int = 1  # each change raises it
     settled: int = 0  # the version that the index and the cards show
     route: Route  # how it was proposed
@@ -117,10 +117,12 @@ class TeamAnswer(Value):
 
 @dataclass(frozen=True)
 class TeamAnswers:
+    """Reads and writes the table."""
+
     database: AsyncEngine
 
     async def add(self, answer: TeamAnswer) -> bool:
-        """Return False, and change nothing, if its id is taken."""
+        """Store a new answer. Return False, and change nothing, if its id is taken."""
         row = answer.model_dump(mode="json") | {"created_at": time.time()}
         async with self.database.begin() as connection:
             return await insert_new(connection, team_answers, **row)
@@ -128,7 +130,7 @@ class TeamAnswers:
     async def get(self, id: str) -> TeamAnswer | None:
         return next(iter(await self.where(team_answers.c.id == id)), None)
 
-    async def in_state(self, *states: State) -> list[TeamAnswer]:
+    async def in_state(self, *states: AnswerState) -> list[TeamAnswer]:
         return await self.where(team_answers.c.state.in_(states))
 
     async def where(self, *conditions: ColumnElement[bool]) -> list[TeamAnswer]:
@@ -143,7 +145,7 @@ class TeamAnswers:
         return await self.annotate(answer, version=answer.version + 1, **values)
 
     async def annotate(self, answer: TeamAnswer, /, **values: Any) -> TeamAnswer | None:
-        """`change` without a new version, for what follows from this one."""
+        """Like `change`, but with no new version: for what follows from this one, such as cards."""
         changed = answer.model_copy(update=values)
         is_same = (team_answers.c.id == answer.id, team_answers.c.version == answer.version)
         row = changed.model_dump(mode="json", include=set(values))

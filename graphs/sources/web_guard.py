@@ -67,12 +67,12 @@ async def outgoing(query: str, context: Context) -> str:
         return ""
     if query in context.permit.web:
         return context.permit.web[query]
-    return "" if await _failing([query], await context.provenance(), context) else query
+    return "" if await _with_private_words([query], context) else query
 
 
 async def without_asking(queries: Sequence[str], scope: str, context: Context) -> Permit | None:
     """Return the context's permit with these queries, or None if one may not go out as it is."""
-    permit, held = await _sorted(queries, scope, context)
+    permit, held = await _screen(queries, scope, context)
     return None if held else permit
 
 
@@ -91,17 +91,21 @@ async def clear(
     """
     if after:
         context = context.with_permit(with_consent(queries, after, context))
-    permit, held = await _sorted(queries, scope, context)
+    permit, held = await _screen(queries, scope, context)
     if not held:
         return permit
     card = _card(held)
     # A node starts over when its card is answered, and the answer must not be passed over.
-    written = None if card == context.answered else await _rewritten(len(held), context)
+    written = None if card == context.answered else await _rewrite(len(held), context)
+    # No queries at all mean that the web is not needed, unless the model lacked details or the
+    # search is for the web alone.
     if written and (written.queries or not (written.lacks_details or scope == "web")):
         return permit.with_web(_paired(held, written.queries))
-    if may_ask and context.is_attended and _is_consent(decision := ask_person(card), context):
-        approved = decision.arguments.get("queries", []) if decision.choice == "edit" else held
-        return permit.with_web(_paired(held, approved))
+    if may_ask and context.is_attended:
+        decision = ask_person(card)
+        if _is_consent(decision, context):
+            approved = decision.arguments.get("queries", []) if decision.choice == "edit" else held
+            return permit.with_web(_paired(held, approved))
     return permit.model_copy(update={"is_web_refused": True})
 
 
@@ -112,6 +116,7 @@ def with_consent(queries: Sequence[str], decision: Decision, context: Context) -
 
 
 async def reaches_web(scope: str, context: Context) -> bool:
+    """Return True if a search in this scope would send its query to an outside service."""
     if context.library.has_web and scope in ("all", "web"):
         return True
     return any(not source.is_internal for source in await sources_for(scope, context))
@@ -131,32 +136,35 @@ async def known_link(address: str, context: Context) -> str:
 
 
 async def is_search_result(address: str, context: Context) -> bool:
-    """Return whether the thread holds the page as a public one, as when a web search gave it."""
-    return any(each["url"] == address for each in _public(await context.provenance(), context))
+    """Return True if the thread holds the page as a public one, as when a web search gave it."""
+    public = _public_passages(await context.provenance(), context)
+    return any(passage["url"] == address for passage in public)
 
 
 def has_only_words_of(query: str, text: str) -> bool:
-    """Return whether `text` has each word of the query, in some inflection, and each symbol."""
+    """Return True if `text` has each word of the query, in some inflection, and each symbol."""
     symbols = (c for c in query if not (c.isascii() or unicodedata.category(c)[0] in "LNPZ"))
     return set(terms(query)) <= set(terms(text)) and all(symbol in text for symbol in symbols)
 
 
-async def _sorted(queries: Sequence[str], scope: str, context: Context) -> tuple[Permit, list[str]]:
+async def _screen(queries: Sequence[str], scope: str, context: Context) -> tuple[Permit, list[str]]:
     """Return the permit with the queries that may go out as they are, and the other queries."""
     permit = context.permit
     undecided = [query for query in dict.fromkeys(queries) if not permit.web.get(query)]
     if permit.is_web_refused or not undecided or not await reaches_web(scope, context):
         return permit, []
-    held = await _failing(undecided, await context.provenance(), context)
+    held = await _with_private_words(undecided, context)
     return permit.with_web({query: query for query in undecided if query not in held}), held
 
 
-async def _failing(queries: Sequence[str], provenance: Provenance, context: Context) -> list[str]:
+async def _with_private_words(queries: Sequence[str], context: Context) -> list[str]:
+    """Return the queries with a word that may come from something private."""
+    provenance = await context.provenance()
     if not provenance.is_private:
         return []
     results = (
         f"{each['title']} {each.get('section', '')} {each['text']}"
-        for each in _public(provenance, context)
+        for each in _public_passages(provenance, context)
     )
     sent = context.permit.web.values()
     known = "\n".join([*provenance.typed, *sent, str(context.today.year), *results])
@@ -165,13 +173,13 @@ async def _failing(queries: Sequence[str], provenance: Provenance, context: Cont
     )
 
 
-async def _rewritten(limit: int, context: Context) -> WebQueries | None:
+async def _rewrite(limit: int, context: Context) -> WebQueries | None:
     """Have queries written by a call that sees nothing private. None if that cannot be done."""
     provenance = await context.provenance()
     if not (context.profile.has_model and provenance.is_own_question):
         return None
     room = TokenBudget(int(context.models.context_tokens * _RESULTS_SHARE), _SHOWN_RESULTS)
-    results = fitting(reversed(_public(provenance, context)), room)
+    results = fitting(reversed(_public_passages(provenance, context)), room)
     *earlier, last = (text[:_MESSAGE_CHARS] for text in provenance.typed[-_SHOWN_MESSAGES:])
     parts = {
         "Results so far": [f"- {each['title']}: {each['text']}" for each in reversed(results)],
@@ -192,7 +200,7 @@ async def _rewritten(limit: int, context: Context) -> WebQueries | None:
     return written or (WebQueries(queries=[last]) if provenance.is_incidental else None)
 
 
-def _public(provenance: Provenance, context: Context) -> list[Passage]:
+def _public_passages(provenance: Provenance, context: Context) -> list[Passage]:
     return [
         passage
         for passage in provenance.passages
@@ -201,11 +209,13 @@ def _public(provenance: Provenance, context: Context) -> list[Passage]:
 
 
 def _is_consent(decision: Decision, context: Context) -> bool:
+    """Return True if the asker in person said yes."""
     is_yes = decision.choice in ("approve", "edit", "continue")
     return is_yes and context.is_attended and decision.by == context.asker.name
 
 
 def _paired(held: Sequence[str], replacements: Sequence[str]) -> dict[str, str]:
+    """Return what goes out for each held query: the replacement in its position, or ""."""
     padded = [*filter(None, map(shorten_query, replacements)), *[""] * len(held)]
     return dict(zip(held, padded, strict=False))
 

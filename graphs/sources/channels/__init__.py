@@ -1,1 +1,1 @@
-"""The team's channels as graphs know them: what a front end provides, and what has been read."""
+"""The team's channels as evidence: read on demand, or kept in an archive and indexed."""

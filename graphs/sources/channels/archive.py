@@ -52,7 +52,7 @@ channel_messages = Table(
     Column("last_reply_at", Double, nullable=False),
     Column("replies", Integer, nullable=False),
     Column("edited_at", Double, nullable=False),
-    Column("started_at", Double, nullable=False),  # its thread
+    Column("started_at", Double, nullable=False),  # when its thread began
     Column("seen_at", Double, nullable=False),
     Column("is_deleted", Boolean, nullable=False),  # so that a late event cannot bring it back
     Column("is_lost", Boolean, nullable=False),  # see `Archive.losses`
@@ -102,13 +102,16 @@ def started_at(message: ChannelMessage) -> float:
 
 
 class Archive:
-    """Reads and writes the copy. A span is of the times when threads began, without its end."""
+    """Reads and writes the stored messages.
+
+    `since` and `until` go by when a message's thread began, and `until` is not included.
+    """
 
     def __init__(self, database: AsyncEngine) -> None:
         self._database = database
 
     async def name_of(self, channel: str) -> str | None:
-        """Return None unless the channel is indexed."""
+        """Return the channel's name, or None unless it is indexed."""
         query = select(_channels.name).where(_channels.channel == channel)
         async with self._database.connect() as connection:
             name: str | None = await connection.scalar(query)
@@ -117,7 +120,7 @@ class Archive:
     async def messages(
         self, channel: str, since: float = 0, until: float = FOREVER
     ) -> list[ChannelMessage]:
-        """Return them in reading order. Those that are gone have no text."""
+        """Return a span's messages in reading order. Those that are gone have no text."""
         return await self._select(_within(channel, since, until))
 
     async def threads(self, channel: str) -> dict[float, ThreadState]:
@@ -137,12 +140,13 @@ class Archive:
         return await self._select((_rows.channel == channel) & _rows.started_at.in_(fetched))
 
     async def losses(self) -> list[Loss]:
-        """Return what a rescan found deleted or reworded. Threads that quote it do not know yet."""
+        """Return messages that a rescan found deleted or reworded, and threads may still quote."""
         query = select(_rows.channel, _rows.id, _rows.seen_at).where(_rows.is_lost)
         async with self._database.connect() as connection:
             return [Loss(*row) for row in await connection.execute(query.limit(_AT_ONCE))]
 
     async def settle(self, losses: Sequence[Loss]) -> None:
+        """Note that these losses have been withdrawn from the threads that quoted them."""
         these = tuple_(_rows.channel, _rows.id).in_([loss[:2] for loss in losses])
         async with self._database.begin() as connection:
             await connection.execute(update(channel_messages).where(these).values(is_lost=False))
@@ -170,7 +174,7 @@ class Archive:
                 await connection.execute(delete(table).where(table.c.channel == channel))
 
     async def keep_only(self, channels: Collection[str]) -> bool:
-        """Return whether any other was dropped."""
+        """Drop every other channel. Return True if there was one."""
         others = select(indexed_channels).where(_channels.channel.not_in(channels))
         async with self._database.connect() as connection:
             dropped = list(await connection.scalars(others))
@@ -194,7 +198,7 @@ class Archive:
         """Store all that a span has besides replies, and blank whatever it no longer has."""
         listed = {message.id: message for message in messages}
         known = select(_rows.id, _rows.parent).where(
-            _within(channel, since, until), _held(asked_at)
+            _within(channel, since, until), _expected(asked_at)
         )
         async with self._database.begin() as connection:
             gone = [
@@ -212,7 +216,7 @@ class Archive:
         first = next((message for message in messages if not message.parent), None)
         last_reply_at, replies = (first.last_reply_at, first.replies) if first else (0, 0)
         known = select(_rows.id).where(
-            _rows.channel == channel, _rows.started_at == began, _held(asked_at)
+            _rows.channel == channel, _rows.started_at == began, _expected(asked_at)
         )
         async with self._database.begin() as connection:
             gone = set(await connection.scalars(known)) - {message.id for message in messages}
@@ -285,15 +289,12 @@ async def _store(
     for message in messages:
         old = ChannelMessage(*known[message.id][:-1]) if message.id in known else None
         is_deleted = bool(old and known[message.id].is_deleted)
-        if is_deleted or (forgotten and message.at <= forgotten.get(_digest(message.author), 0)):
+        is_forgotten = forgotten and message.at <= forgotten.get(_digest(message.author), 0)
+        if is_deleted or is_forgotten:
             message, is_deleted = replace(message, **_BLANK), True
         if message != old:
-            is_reworded = bool(
-                old
-                and message.edited_at > old.edited_at
-                and not set(old.text.split()) <= set(message.text.split())
-            )
-            flags = {"is_deleted": is_deleted, "is_lost": is_rescan and is_reworded}
+            is_lost = is_rescan and old is not None and _has_lost_words(old, message)
+            flags = {"is_deleted": is_deleted, "is_lost": is_lost}
             rows.append(_row(channel, message, seen_at) | flags)
     if rows:
         statement = insert(connection, channel_messages)
@@ -310,7 +311,13 @@ async def _store(
     return True
 
 
+def _has_lost_words(old: ChannelMessage, new: ChannelMessage) -> bool:
+    """Return True if an edit has taken words out of a message."""
+    return new.edited_at > old.edited_at and not set(old.text.split()) <= set(new.text.split())
+
+
 async def _lose(connection: AsyncConnection, channel: str, ids: list[str], seen_at: float) -> None:
+    """Blank the messages that a rescan no longer found, and mark them as losses."""
     lost = _BLANK | {"last_reply_at": 0, "replies": 0, "is_lost": True, "seen_at": seen_at}
     for at in range(0, len(ids), _AT_ONCE):
         these = (_rows.channel == channel) & _rows.id.in_(ids[at : at + _AT_ONCE])
@@ -329,8 +336,8 @@ def _within(channel: str, since: float, until: float) -> ColumnElement[bool]:
     return (_rows.channel == channel) & (_rows.started_at >= since) & (_rows.started_at < until)
 
 
-def _held(asked_at: float) -> ColumnElement[bool]:
-    """The messages that Slack should have listed, as against those that came while it did."""
+def _expected(asked_at: float) -> ColumnElement[bool]:
+    """Match the messages that Slack should have listed: those stored before it was asked."""
     return ((_rows.text != "") | (_rows.last_reply_at > 0)) & (_rows.seen_at < asked_at)
 
 

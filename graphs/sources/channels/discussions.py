@@ -1,4 +1,4 @@
-"""An indexed channel's messages as documents, and what a search finds in those as messages again.
+"""Turns an indexed channel's messages into documents, and a search's results back into messages.
 
 A thread is a document. So are an hour's other messages together, since a short one means little
 without its neighbours.
@@ -15,8 +15,8 @@ from graphs.sources.channels.archive import Archive, started_at
 from graphs.sources.connectors.contract import Entry
 from graphs.text.terms import keywords, terms
 
-HOUR = 3600
-_THREAD, _RUN = "thread-", "hour-"
+_HOUR = 3600
+_THREAD_ID, _HOUR_ID = "thread-", "hour-"  # how the ids of the two kinds start
 _WHOLE_THREAD = 12  # messages; a longer thread is shown in part
 _BEFORE, _AFTER, _LAST = 2, 4, 2  # messages around a match, and at the end of its thread
 _NEAR_SECONDS = 1800  # within which a message outside a thread may answer another
@@ -32,7 +32,7 @@ class Discussion:
 
     @property
     def is_thread(self) -> bool:
-        return self.id.startswith(_THREAD)
+        return self.id.startswith(_THREAD_ID)
 
     @property
     def began(self) -> float:
@@ -43,6 +43,7 @@ class Discussion:
         return "\n\n".join(f"{each.name}: {each.text}" for each in self.messages if each.text)
 
     def entry(self, channel_name: str) -> Entry:
+        """Return the discussion as the index lists it."""
         said = [message for message in self.messages if message.text] or self.messages
         day = datetime.fromtimestamp(self.began, UTC).date()
         return Entry(
@@ -69,17 +70,17 @@ def discussions_of(messages: Iterable[ChannelMessage]) -> list[Discussion]:
         threads.setdefault(started_at(message), []).append(message)
     grouped: dict[str, list[ChannelMessage]] = {}
     for began, thread in threads.items():
-        in_thread, in_run = ids_at(began)
+        in_thread, in_hour = ids_at(began)
         if any(each.last_reply_at or (each.parent and each.text) for each in thread):
             grouped[in_thread] = thread
         elif thread[0].text:
-            grouped.setdefault(in_run, []).append(thread[0])
+            grouped.setdefault(in_hour, []).append(thread[0])
     return [Discussion(*pair) for pair in grouped.items()]
 
 
 def ids_at(began: float) -> tuple[str, str]:
     """Return the ids of the two discussions that a message of this time may be in."""
-    return f"{_THREAD}{began:.6f}", f"{_RUN}{began // HOUR * HOUR:.0f}"
+    return f"{_THREAD_ID}{began:.6f}", f"{_HOUR_ID}{began // _HOUR * _HOUR:.0f}"
 
 
 def time_of(id: str) -> float:
@@ -88,8 +89,9 @@ def time_of(id: str) -> float:
 
 
 async def load(archive: Archive, channel: str, id: str) -> Discussion | None:
+    """Return the discussion with this id, or None if the archive no longer has it."""
     since = time_of(id)
-    until = since + (1e-6 if id.startswith(_THREAD) else HOUR)
+    until = since + (1e-6 if id.startswith(_THREAD_ID) else _HOUR)
     found = discussions_of(await archive.messages(channel, since, until))
     return next((discussion for discussion in found if discussion.id == id), None)
 
@@ -120,7 +122,7 @@ async def messages_found(
 
 
 def _best(messages: list[ChannelMessage], query: str) -> list[ChannelMessage]:
-    """Return those with the query's rarest words, or all if the match was only in meaning."""
+    """Return the messages with the query's rarest words, or all if it matched only in meaning."""
     wanted = set(terms(query))
     shared = [wanted.intersection(terms(message.text)) for message in messages]
     holders = Counter(term for each in shared for term in each)
@@ -131,6 +133,7 @@ def _best(messages: list[ChannelMessage], query: str) -> list[ChannelMessage]:
 def _around(
     matches: Sequence[ChannelMessage], messages: Sequence[ChannelMessage]
 ) -> list[ChannelMessage]:
+    """Return the matches with the few messages before and after each."""
     found = set(matches)
     places = [at for at, message in enumerate(messages) if message in found]
     wanted = {near for at in places for near in range(at - _BEFORE, at + _AFTER + 1)}
@@ -138,7 +141,7 @@ def _around(
 
 
 def _is_in(message: ChannelMessage, words: set[str]) -> bool:
-    """Whether a passage with these words holds the message, or is a part of it."""
+    """Return True if a passage with these words holds the message, or is a part of it."""
     for part in (message.text, *message.text.split("\n\n")):
         own = set(keywords(part))
         if own and len(own & words) >= _SHARED_WORDS * min(len(own), len(words)):

@@ -14,8 +14,8 @@ from graphs.sources.channels.archive import Archive
 from graphs.sources.channels.discussions import channel_of, messages_found
 from graphs.text.phrases import shorten
 
-MOST_CHARS = 4000  # of one message
-MOST_DISCUSSIONS = 12  # for one search
+_MOST_CHARS = 4000  # of one message
+_MOST_DISCUSSIONS = 12  # for one search
 NOT_APPROVED = "I left out matches in channels, since read_channel needs approval here."
 
 
@@ -46,24 +46,28 @@ async def resolve(passages: Sequence[Passage], query: str, archive: Archive, zon
     for hit in passages:
         if not (id := channel_of(hit.get("source", ""))):
             resolved.passages.append(hit)
-        elif (discussions < MOST_DISCUSSIONS or not query) and (name := await archive.name_of(id)):
-            discussions += 1
-            discussion = hit["path"].rpartition("/")[2]
-            found = await messages_found(archive, id, discussion, hit["text"], query)
-            for message, passage in passages_of(Channel(id, name), found, zone).items():
-                if message.url in resolved.messages:
-                    continue
-                if message is found[0] and len(message.text) > MOST_CHARS:
-                    passage["text"] = hit["text"]  # the part that matched
-                resolved.messages[message.url] = message
-                passage |= {"source": hit["source"], "path": hit["path"], "author": message.name}
-                passage["modified"] = _local(message.at, zone).date().isoformat()
-                resolved.passages.append(passage)
+            continue
+        if query and discussions >= _MOST_DISCUSSIONS:
+            continue
+        if not (name := await archive.name_of(id)):  # the channel has just been dropped
+            continue
+        discussions += 1
+        discussion = hit["path"].rpartition("/")[2]
+        found = await messages_found(archive, id, discussion, hit["text"], query)
+        for message, passage in passages_of(Channel(id, name), found, zone).items():
+            if message.url in resolved.messages:
+                continue
+            if message is found[0] and len(message.text) > _MOST_CHARS:
+                passage["text"] = hit["text"]  # the part that matched
+            passage |= {"source": hit["source"], "path": hit["path"], "author": message.name}
+            passage["modified"] = _local(message.at, zone).date().isoformat()
+            resolved.messages[message.url] = message
+            resolved.passages.append(passage)
     return resolved
 
 
 async def resolve_for(passages: Sequence[Passage], query: str, context: Context) -> Resolved:
-    """Showing a channel's messages is reading it, so APPROVE_TOOLS applies."""
+    """`resolve` for a run. Channels are left out if `read_channel` lacks its approval."""
     try:
         context.require_approval("read_channel")
     except Failure:
@@ -73,7 +77,7 @@ async def resolve_for(passages: Sequence[Passage], query: str, context: Context)
 
 
 async def as_messages(passages: Sequence[Passage], query: str, context: Context) -> list[Passage]:
-    """Resolve the index's passages, all of which the thread will hold."""
+    """`resolve_for`, with a record that the thread now holds all of the messages."""
     resolved = await resolve_for(passages, query, context)
     await resolved.note(resolved.passages, context)
     return resolved.passages
@@ -88,7 +92,7 @@ def passages_of(
         passage = Passage(
             title=f"{message.name} in {channel.name}, {moment(message.at, zone)}",
             url=message.url,
-            text=shorten(message.text, MOST_CHARS),
+            text=shorten(message.text, _MOST_CHARS),
             origin="message",
             audience=channel.id,
         )
@@ -100,6 +104,7 @@ def passages_of(
 
 
 def moment(at: float, zone: str) -> str:
+    """Return a time as people read it: "Mon 4 May 2026 09:30"."""
     local = _local(at, zone)
     return f"{local:%a} {local.day} {local:%b %Y %H:%M}"
 

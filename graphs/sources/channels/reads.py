@@ -26,6 +26,7 @@ _CHANNELS = select(channel_reads.c.channel).where(
 
 
 async def note(database: AsyncEngine, thread: str, channel: str, authors: Iterable[str]) -> None:
+    """Record that a thread has read these people's messages in a channel."""
     read = {"thread": thread, "channel": channel, "read_at": time.time()}
     async with database.begin() as connection:
         rows = [{**read, "author": author} for author in sorted({"", *authors})]

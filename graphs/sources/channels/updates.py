@@ -42,19 +42,23 @@ async def reindex(channel: str, began: float, context: Context) -> None:
 
 
 async def delete_message(channel: str, id: str, context: Context) -> None:
-    """It only takes the message's discussion out, which is quick. `reindex` puts the rest back."""
+    """Blank a message, and take its whole discussion out of the index, which is quick.
+
+    `reindex` puts the rest of the discussion back.
+    """
     archive = Archive(context.database)
     if await archive.name_of(channel) is None:
         return
     began = await archive.delete(channel, id)
-    in_thread, in_run = ids_at(began)
-    ids = (in_thread, in_run) if began == float(id) else (in_thread,)
+    in_thread, in_hour = ids_at(began)
+    ids = (in_thread, in_hour) if began == float(id) else (in_thread,)
     with _logging_faults(channel):
         for source, discussion in product(sources_of(channel, context), ids):
             await context.library.documents.remove(source, discussion)
 
 
 async def forget_author(author: str, context: Context) -> None:
+    """Remove all that someone has written from the archive and the index."""
     archive = Archive(context.database)
     written = await archive.written_by(author)
     await archive.forget(author)

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from graphs.models.profile import CAPABLE, SMALL
 from graphs.sources.budget import TokenBudget, budget_for, fitting, shortened, tokens_in, tokens_of
 from graphs.sources.passages import distinct, interleave, key_of, spread
 from graphs.sources.summary import split
@@ -10,9 +11,9 @@ from tests.graphs.research.desk import passage
 
 
 def budget(effort, window, cap=80_000, small=False):
-    models = SimpleNamespace(available=True, small=small, context_tokens=window)
+    models, profile = SimpleNamespace(context_tokens=window), SMALL if small else CAPABLE
     settings = SimpleNamespace(evidence_max_tokens=cap)
-    return budget_for(effort, SimpleNamespace(models=models, settings=settings))
+    return budget_for(effort, SimpleNamespace(models=models, profile=profile, settings=settings))
 
 
 def some_passages(chance, title="Book"):

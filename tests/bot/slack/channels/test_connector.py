@@ -19,6 +19,7 @@ from graphs.errors import Failure
 from graphs.sources.channels.passages import NOT_APPROVED
 from graphs.sources.index import indexer
 from graphs.sources.index.storage import sqlite
+from graphs.sources.team_answers import RelatedPage, TeamAnswer, TeamAnswers
 from tests.bot.slack.channels.company import DECISION, SECRET, add_people, link_to, reader, write
 from tests.bot.slack.channels.test_reading import day, read
 from tests.bot.store.erasure.test_forget import files_with
@@ -288,6 +289,20 @@ async def test_reading_an_indexed_channel_uses_its_copy(indexed):
     result, _ = await read(indexed, "help")
     assert result.index(ERROR) < result.index("It is back.")
     assert not calls(indexed, "replies")
+
+
+async def test_a_discussion_that_a_team_answer_overrules_can_still_be_searched(indexed):
+    context = indexed.bot.engine.context
+    (hit,) = (await context.library.search("ERR_QUOKKA_7731", scope="documents")).passages
+    page = RelatedPage.model_validate(hit | {"disagrees": True})
+    told = {"question": "Why does it fail?", "answer": "Restart it.", "url": "https://t.example/1"}
+    origin = {"id": "1", "route": "form", "origin": "", "proposer": "UBOB", "audience": "CHELP"}
+    answer = TeamAnswer(**told, **origin, state="approved", approved_at=1, pages=[page])
+    await TeamAnswers(context.database).add(answer)
+
+    result, _ = await read(indexed, "help", look_for="ERR_QUOKKA_7731")
+
+    assert FIX in result
 
 
 async def test_a_name_in_place_of_an_id_is_explained(indexed_with):
