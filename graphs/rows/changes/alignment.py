@@ -83,7 +83,7 @@ def align(old: list[Clause], new: list[Clause]) -> list[Pair]:
     return pairs
 
 
-def differences(old: str, new: str) -> list[Piece]:
+def word_edits(old: str, new: str) -> list[Piece]:
     """Return pieces that spell the old text without the new ones, and the reverse."""
     before, after = ([each[0] for each in TOKEN.finditer(text)] for text in (old, new))
     steps = SequenceMatcher(None, key_of(old), key_of(new), autojunk=False).get_opcodes()

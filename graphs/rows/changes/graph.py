@@ -20,7 +20,7 @@ from graphs.narration import Editable, Narration, Values, Wording
 from graphs.nesting import Builder, Nest, Update, nest
 from graphs.plugins.contract import Plugin
 from graphs.reading.workers import in_worker
-from graphs.rows.changes.changes import Change, compare
+from graphs.rows.changes.differences import Difference, compare
 from graphs.rows.changes.summary import weigh, with_all_changes
 from graphs.rows.changes.versions import names_for, open_version, recognises
 from graphs.specialist import Brief, Report, Specialist
@@ -38,13 +38,13 @@ class Arguments(BaseModel):
     new: str = Field("", description="The later one's. Leave both out for a file that was resent.")
 
 
-class Request(Brief):
+class CompareRequest(Brief):
     old: str
     new: str
 
 
-class State(Request, Report, CheckState):
-    changes: list[Change]
+class State(CompareRequest, Report, CheckState):
+    changes: list[Difference]
     passages: list[Passage]
     redline: dict[str, Any]  # `Attachment.stored()`
     warnings: list[str]
@@ -56,7 +56,9 @@ def build(nest: Nest = nest) -> Builder:
     align -> explain -> check
       '---------'-----> list_changes, with no model or nothing to explain
     """
-    graph = StateGraph(State, context_schema=Context, input_schema=Request, output_schema=Report)
+    graph = StateGraph(
+        State, context_schema=Context, input_schema=CompareRequest, output_schema=Report
+    )
     graph.add_node(align)
     graph.add_node(explain)
     graph.add_node(list_changes)
@@ -85,14 +87,16 @@ async def align(state: State, runtime: Runtime[Context]) -> Update:
         note = "I compared their words and tables, and not their formatting or pictures."
         return cleared | {"answer": Answer(text=text, notes=[note]).stored()}
     name = file_name(f"redline {PurePosixPath(new.name).stem}", "docx")
-    is_scanned = any(version.source.get("from_image") for version in (old, new))
+    warnings = [UNRELATED] if found.shared < _LEAST_SHARED else []
+    if any(version.source.get("from_image") for version in (old, new)):
+        warnings.append(SCANNED)
     return cleared | {
         "old": old.name,
         "new": new.name,
         "changes": found.changes,
         "passages": found.passages,
         "redline": Attachment(name=name, content=found.redline).stored(),
-        "warnings": [UNRELATED] * (found.shared < _LEAST_SHARED) + [SCANNED] * is_scanned,
+        "warnings": warnings,
     }
 
 
@@ -121,6 +125,7 @@ def check_input(state: State, context: Context) -> CheckInput:
 
 
 def deliver(checked: Answer, state: State, context: Context) -> Update:
+    """Add the changes that the checked text leaves out, the warnings and the redline."""
     checked = checked if checked.claims else Answer(text="")  # the check may have cut every point
     names = (state["old"], state["new"])
     answer = with_all_changes(checked, state["changes"], state["passages"], names)

@@ -7,7 +7,7 @@ from typing import Any
 
 from graphs.export.office import word_element, xml_text
 from graphs.export.word import WordFile
-from graphs.rows.changes.alignment import Pair, Piece, differences
+from graphs.rows.changes.alignment import Pair, Piece, word_edits
 from graphs.rows.changes.clauses import Clause
 
 _SPACE = "{http://www.w3.org/XML/1998/namespace}space"
@@ -71,7 +71,7 @@ class _Writer:
         name = self._moves.setdefault(id(pair.old), f"move{len(self._moves) + 1}")
         self._track_end(paragraph, move)
         paragraph.append(start := self._revision(f"{move}RangeStart", name=name))
-        for piece in differences(pair.old.text, pair.new.text):
+        for piece in word_edits(pair.old.text, pair.new.text):
             if piece.side in ("both", side):
                 self._add_run(paragraph, piece.text, move if piece.side == "both" else edit)
         paragraph.append(word_element(f"{move}RangeEnd", id=start.values()[0]))
@@ -90,7 +90,7 @@ class _Writer:
     def _write(self, paragraph: Any, pair: Pair, old: str, new: str) -> None:
         if not (pair.old and pair.new):
             self._track_end(paragraph, "del" if pair.old else "ins")
-        for piece in [Piece("both", new)] if old == new else differences(old, new):
+        for piece in [Piece("both", new)] if old == new else word_edits(old, new):
             self._add_run(paragraph, piece.text, {"old": "del", "new": "ins"}.get(piece.side, ""))
 
     def _add_run(self, paragraph: Any, text: str, revision: str) -> None:

@@ -13,7 +13,7 @@ from graphs.events import Answer, Claim, Source
 from graphs.evidence import Passage
 from graphs.models import ModelError
 from graphs.models.usage import estimate_tokens
-from graphs.rows.changes.changes import Change
+from graphs.rows.changes.differences import Difference
 from graphs.sources.budget import budget_for
 from graphs.sources.citations import location_of, source_key, sources_of, without_citations
 from graphs.text.phrases import counted
@@ -46,7 +46,7 @@ class Points(BaseModel):
 
 
 async def weigh(
-    question: str, changes: Sequence[Change], context: Context
+    question: str, changes: Sequence[Difference], context: Context
 ) -> tuple[str, list[str]]:
     """Return a cited draft of what matters, and notes on what the model did not read."""
     room, used = budget_for("deep", context).found.tokens, 0
@@ -81,7 +81,10 @@ async def weigh(
 
 
 def with_all_changes(
-    checked: Answer, changes: Sequence[Change], passages: Sequence[Passage], names: Sequence[str]
+    checked: Answer,
+    changes: Sequence[Difference],
+    passages: Sequence[Passage],
+    names: Sequence[str],
 ) -> Answer:
     """Add the count, and each change that no statement has cited or that the check took out."""
     cited = [passage for claim in checked.claims for passage in claim.passages]
@@ -124,7 +127,7 @@ def _passage_of(source: Source, passages: Sequence[Passage]) -> Passage:
     return next(passage for passage in own if location_of(passage, innermost=True) in places)
 
 
-def _line(point: Point, changes: list[Change]) -> str:
+def _line(point: Point, changes: list[Difference]) -> str:
     """Return a point as a bullet. Code cites for it, so each sentence meets its own clauses."""
     citations = "".join(dict.fromkeys(f"[{n}]" for change in changes for n in change["numbers"]))
     said = (" ".join(without_citations(text).split()) for text in (point.what, point.why))
@@ -133,6 +136,6 @@ def _line(point: Point, changes: list[Change]) -> str:
     return f"- **{topic}:** {' '.join(sentences)}" if citations and sentences else ""
 
 
-def _heading(change: Change) -> str:
+def _heading(change: Difference) -> str:
     kind = change["kind"]
     return f"{literal(change['name'])}, {kind}" if change["name"] else kind.capitalize()

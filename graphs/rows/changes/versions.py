@@ -10,7 +10,7 @@ from graphs.evidence import Passage
 from graphs.reading.formats import TABLES, suffix_of
 from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import CUT_SHORT, marker
-from graphs.rows.changes.changes import Version
+from graphs.rows.changes.differences import Version
 from graphs.sources.files import EARLIER, file_called
 from graphs.sources.open import MAX_FILE_CHARS, document_called, open_source
 from graphs.sources.passages import FILE

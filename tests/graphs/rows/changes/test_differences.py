@@ -11,7 +11,7 @@ from graphs.reading.documents import read_document
 from graphs.reading.layout import Document
 from graphs.reading.office.word_styles import W
 from graphs.reading.passages import passages_of
-from graphs.rows.changes.changes import Version, compare
+from graphs.rows.changes.differences import Version, compare
 from graphs.rows.changes.summary import with_all_changes
 from graphs.text.rows import table_row
 from tests.graphs.check.script import check

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from graphs.check.markup import literal
 from graphs.evidence import Passage
-from graphs.rows.changes.alignment import Kind, Pair, Piece, align, differences
+from graphs.rows.changes.alignment import Kind, Pair, Piece, align, word_edits
 from graphs.rows.changes.clauses import Clause, clauses_of, matched_up
 from graphs.sources.budget import MAX_PASSAGES
 from graphs.text.phrases import shorten
@@ -27,7 +27,7 @@ class Version:
     content: str | Sequence[Passage]
 
 
-class Change(TypedDict):
+class Difference(TypedDict):
     kind: Kind
     name: str  # such as "Clause 6 (b)"
     brief: str  # one line of Markdown
@@ -36,7 +36,7 @@ class Change(TypedDict):
 
 
 class Comparison(NamedTuple):
-    changes: list[Change]
+    changes: list[Difference]
     passages: list[Passage]
     redline: bytes
     shared: float  # the part of the shorter version that has a counterpart
@@ -82,11 +82,11 @@ def _passage(version: Version, clause: Clause, age: str, pair: Pair) -> Passage:
     return passage
 
 
-def _change(pair: Pair, numbers: list[int]) -> Change:
+def _change(pair: Pair, numbers: list[int]) -> Difference:
     clause = pair.new or pair.old
     assert clause
     old, new = ((" | ".join(c.cells) or c.text) if c else "" for c in (pair.old, pair.new))
-    pieces = differences(old, new)
+    pieces = word_edits(old, new)
     marked = "".join(_MARKS[piece.side].format(piece.text) for piece in pieces)
     if clause.cells:
         marked = f"(a row under {' | '.join(clause.headings)}) {marked}"
@@ -97,7 +97,7 @@ def _change(pair: Pair, numbers: list[int]) -> Change:
     if pair.old and pair.new and pair.kind != "changed" and pair.old.name not in ("", clause.name):
         brief = f"it was {literal(shorten(pair.old.name, 80))}. {brief}"
     name = shorten(clause.name, 80) or clause.place.capitalize()
-    return Change(kind=pair.kind, name=name, brief=brief, marked=marked, numbers=numbers)
+    return Difference(kind=pair.kind, name=name, brief=brief, marked=marked, numbers=numbers)
 
 
 def _edits(pieces: list[Piece]) -> str:
