@@ -1,1 +1,1 @@
-"""The model's work for the help desk: sorting messages, answering, and drafting team answers."""
+"""The help desk's model work: sorting messages, answering, drafting and rechecking answers."""

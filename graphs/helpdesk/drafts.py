@@ -1,4 +1,4 @@
-"""Drafting a team answer from what people said, and finding the pages that speak of the same."""
+"""Drafts a team answer from what people said, and finds the pages on the same question."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ from hashlib import blake2s
 from graphs.context import Context
 from graphs.evidence import MEMBERS, Passage
 from graphs.helpdesk import prompts
-from graphs.helpdesk.prompts import AnswerDraft, PageComparison, tagged
+from graphs.helpdesk.prompts import AnswerDraft, PageComparison
 from graphs.models import ModelError
+from graphs.models.request import UNREADABLE, tagged_prompt
 from graphs.settings.search import MANUAL
 from graphs.sources.citations import numbered
 from graphs.sources.passages import distinct, interleave
@@ -22,10 +23,10 @@ async def draft(lines: Sequence[str], marked: int, context: Context) -> AnswerDr
     if not context.profile.is_capable:
         return None
     thread = "\n\n".join(f"Message {number}, {line}" for number, line in enumerate(lines, 1))
-    asked = prompts.messages(
+    asked = tagged_prompt(
         prompts.DRAFT.format(today=context.today.isoformat()),
-        tagged("thread", thread),
         f"The marked message is number {marked + 1}.",
+        thread=thread,
     )
     try:
         return await context.models.structured(AnswerDraft, asked)
@@ -55,14 +56,14 @@ async def pages_behind(
     ranked = [p for p in interleave([each.passages for each in found]) if _is_page(p, answer)]
     if not (passages := distinct([*ranked[:MOST_COMPARED], *known])):
         return []
-    asked = prompts.messages(
+    asked = tagged_prompt(
         prompts.COMPARE,
-        tagged("passages", numbered(passages)),
-        tagged("question", answer.question),
-        tagged("answer", answer.answer),
+        passages=numbered(passages),
+        question=answer.question,
+        answer=answer.answer,
     )
     if (verdict := await context.models.structured(PageComparison, asked)) is None:
-        raise ModelError("The model's comparison could not be read.")
+        raise ModelError(UNREADABLE)
     return [
         await _page(passage, context, disagrees=number in verdict.disagree)
         for number, passage in enumerate(passages, 1)

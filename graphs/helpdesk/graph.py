@@ -9,7 +9,7 @@ Each loop is taken at most once. It keeps no checkpoints: it only reads, so it c
 import asyncio
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
@@ -22,9 +22,10 @@ from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.evidence import Passage
 from graphs.helpdesk import prompts
-from graphs.helpdesk.prompts import HelpReply, tagged
-from graphs.helpdesk.triage import UNREADABLE
+from graphs.helpdesk.prompts import HelpReply
 from graphs.models import ModelError
+from graphs.models.request import UNREADABLE, tagged_prompt
+from graphs.nesting import Subgraph, Update
 from graphs.settings.search import MANUAL
 from graphs.sources.budget import budget_for, fitting
 from graphs.sources.citations import numbered, sources_of
@@ -34,8 +35,6 @@ from graphs.sources.store import ToolResult
 
 MOST_QUERIES, MOST_RELATED = 4, 3
 MOST_SEARCHES = MOST_CHECKS = 2
-
-Update = dict[str, Any]
 
 
 @dataclass
@@ -93,12 +92,12 @@ async def search(state: State, runtime: Runtime[Context]) -> Update:
 
 async def write(state: State, runtime: Runtime[Context]) -> Update:
     context = runtime.context
-    asked = prompts.messages(
+    asked = tagged_prompt(
         prompts.WRITE.format(today=context.today.isoformat()),
-        tagged("sources", numbered(state.passages) or "None were found."),
-        tagged("earlier_messages", state.earlier),
-        tagged("message", state.message),
         prompts.REWRITE.format(faults="\n".join(state.faults)) if state.faults else "",
+        sources=numbered(state.passages) or "None were found.",
+        earlier_messages=state.earlier,
+        message=state.message,
     )
     if (reply := await context.models.structured(HelpReply, asked)) is None:
         raise ModelError(UNREADABLE)
@@ -108,10 +107,10 @@ async def write(state: State, runtime: Runtime[Context]) -> Update:
 async def check(state: State, runtime: Runtime[Context]) -> Update:
     """Judge the text. A repair could cut it back to half an answer, so the writer gets it back."""
     context = runtime.context
-    given = CheckInput(
+    inputs = CheckInput(
         state.reply.text, state.passages, state.message, state.earlier, today=context.today
     )
-    answer = await check_draft(given, context, repairs=False)
+    answer = await check_draft(inputs, context, repairs=False)
     if answer.retryable:
         raise Failure(" ".join(answer.notes))
     faults = [
@@ -147,5 +146,5 @@ def after_check(state: State) -> Literal["write", "conclude"]:
 
 
 @cache
-def _compiled() -> Any:
+def _compiled() -> Subgraph:
     return build().compile(checkpointer=False)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from pydantic import BaseModel
 
+UNREADABLE = "The model's reply could not be read."
 _NO_RESULT = "This call was interrupted and has no result."
 
 
@@ -16,6 +17,13 @@ class ModelRequest:
     tools: Sequence[dict[str, Any]] = ()
     schema: type[BaseModel] | None = None
     max_tokens: int | None = None
+
+
+def tagged_prompt(instructions: str, closing: str = "", /, **parts: str) -> list[BaseMessage]:
+    """Return a prompt in which each part that has any text stands between tags of its name."""
+    tagged = [f"<{name}>\n{text}\n</{name}>" for name, text in parts.items() if text]
+    text = "\n\n".join([*tagged, closing] if closing else tagged)
+    return [SystemMessage(instructions), HumanMessage(text)]
 
 
 def well_formed(messages: Sequence[BaseMessage], no_result: str = _NO_RESULT) -> list[BaseMessage]:

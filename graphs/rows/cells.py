@@ -11,6 +11,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Claim, Quote
 from graphs.evidence import Passage
+from graphs.models.request import UNREADABLE, tagged_prompt
 from graphs.offline.quotes import quote_best
 from graphs.rows import prompts
 from graphs.rows.check import CellDraft, check_cells, not_found
@@ -25,7 +26,6 @@ from graphs.text.phrases import shorten
 
 CELL_TOKENS = 3000  # of evidence; a second look has up to twice that
 QUOTED = "No model has read this. The quote is the closest match, and may not answer it."
-UNREADABLE = "The model's reply could not be read."
 _MOST_QUERIES = 4
 _BEST_FIRST = ("answered", "sources disagree", "partly", "not found")
 
@@ -120,7 +120,7 @@ async def _add_wordings(tasks: Sequence[CellTask], context: Context) -> None:
         f"{task.id}. {task.question} ({task.row.details}) {task.row.remark}".strip()
         for task in tasks
     )
-    asked = prompts.messages(prompts.PHRASE, documents=await overview(context), questions=questions)
+    asked = tagged_prompt(prompts.PHRASE, documents=await overview(context), questions=questions)
     reply = await context.models.structured(prompts.Searches, asked, fast=True)
     wordings = {each.id: each.queries for each in reply.searches} if reply else {}
     for task in tasks:
@@ -139,7 +139,7 @@ async def _look(tasks: Sequence[CellTask], tokens: int, job: Job, context: Conte
     passages = distinct(passage for each in found.values() for passage in each)[:MAX_PASSAGES]
     numbers = {key_of(passage): number for number, passage in enumerate(passages, 1)}
 
-    asked = prompts.messages(
+    asked = tagged_prompt(
         prompts.FILL_QUESTIONS if job.kind == "fill" else prompts.FILL_GRID,
         sources=numbered(passages) or "The searches found nothing.",
         request=f"{job.request}\n(Today is {context.today}.)",

@@ -16,7 +16,7 @@ from graphs.errors import Failure
 from graphs.events import Answer, Working, ask_person, emit
 from graphs.models import ModelError
 from graphs.narration import Editable, Narration, Values, Wording
-from graphs.nesting import Nest, nest
+from graphs.nesting import Builder, Nest, Update, nest
 from graphs.plugins.contract import Plugin
 from graphs.rows.batches import TOOLS, StoredResults, batches_of, do_batch, estimate_calls
 from graphs.rows.card import card_for, edited
@@ -26,8 +26,6 @@ from graphs.rows.prompts import RowPlan
 from graphs.rows.report import JobReport
 from graphs.specialist import Brief, Report, Specialist
 from graphs.text.phrases import counted, shorten
-
-Json = dict[str, Any]
 
 DECLINED = "That was not approved, so I did none of it."
 ALL_DONE = "Every row is done. To change one, say “redo row 12” and what you know about it."
@@ -45,12 +43,12 @@ class JobRequest(Brief):
 
 class State(JobRequest, Report):
     # The job that is proposed. Until it is approved, the earlier job stands.
-    plan: Json  # `RowPlan`
-    proposal: Json  # `Job.stored()`
+    plan: dict[str, Any]  # `RowPlan`
+    proposal: dict[str, Any]  # `Job.stored()`
     problem: str  # why a person's edit of the proposal could not be used
 
     # These two outlive their question, so that a row can be done again.
-    job: Json
+    job: dict[str, Any]
     results: StoredResults
 
     labels: list[str]  # of the rows that this run is for
@@ -60,7 +58,7 @@ class State(JobRequest, Report):
     can_wrap_up: bool  # see `Conversation.wrap_up`
 
 
-def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+def build(_: Nest = nest) -> Builder:
     """Show what was understood, then do the rows side by side, some dozens to a step.
 
     plan -> approve -> work -> deliver
@@ -78,11 +76,11 @@ def build(_: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
     return graph
 
 
-async def plan(state: State, runtime: Runtime[Context]) -> Json:
+async def plan(state: State, runtime: Runtime[Context]) -> Update:
     """Propose a job, or end with the reason why there is none."""
     context = runtime.context
     emit(Working(label="Finding the rows"))
-    fresh: Json = {"answer": {}, "evidence": [], "made_files": [], "waiting": [], "proposal": {}}
+    fresh: Update = {"answer": {}, "evidence": [], "made_files": [], "waiting": [], "proposal": {}}
     fresh |= {"objection": "", "problem": "", "halt": "", "can_wrap_up": False}
     planner = await _planner(state, context)
     if planner.earlier is None:
@@ -100,7 +98,7 @@ async def plan(state: State, runtime: Runtime[Context]) -> Json:
         return fresh | _ending(literal(str(failure)))
 
 
-async def approve(state: State, runtime: Runtime[Context]) -> Json:
+async def approve(state: State, runtime: Runtime[Context]) -> Update:
     """Ask a person about the job, unless it is small. An edit that doubles it is shown again."""
     context, job = runtime.context, Job.model_validate(state["proposal"])
     understood, rows = RowPlan.model_validate(state["plan"]), job.labelled(state["labels"])
@@ -127,7 +125,7 @@ async def approve(state: State, runtime: Runtime[Context]) -> Json:
     return update | _begin({**state, **update}, is_approved=True)
 
 
-async def work(state: State, runtime: Runtime[Context]) -> Json:
+async def work(state: State, runtime: Runtime[Context]) -> Update:
     """Do the next batches side by side."""
     context, job = runtime.context, Job.model_validate(state["job"])
     if state["is_approved"]:
@@ -159,7 +157,7 @@ async def work(state: State, runtime: Runtime[Context]) -> Json:
     return {"results": results, "waiting": waiting, "halt": halt}
 
 
-async def deliver(state: State, runtime: Runtime[Context]) -> Json:
+async def deliver(state: State, runtime: Runtime[Context]) -> Update:
     job = Job.model_validate(state["job"])
     results = {label: RowResult.model_validate(each) for label, each in state["results"].items()}
     names_rows = state["plan"]["kind"] == "redo" and state["plan"]["rows"]
@@ -205,7 +203,7 @@ def _is_retry(state: State, planner: Planner) -> bool:
     return job.request_id == planner.request_id and bool(job.open_rows(state["results"]))
 
 
-async def _propose(understood: RowPlan, planner: Planner, state: State) -> Json:
+async def _propose(understood: RowPlan, planner: Planner, state: State) -> Update:
     """Return the state's update for a plan. Raises `Failure` if the job cannot be done today."""
     job, labels = await planner.make_job(understood)
     labels = labels or [row.label for row in job.open_rows(state["results"])]
@@ -220,7 +218,7 @@ async def _propose(understood: RowPlan, planner: Planner, state: State) -> Json:
     return {"plan": understood.model_dump(), "proposal": job.stored(), "labels": labels}
 
 
-def _begin(state: Values, *, is_approved: bool) -> Json:
+def _begin(state: Values, *, is_approved: bool) -> Update:
     """Return the update that makes the proposal the thread's job."""
     return {
         "job": state["proposal"],
@@ -232,7 +230,7 @@ def _begin(state: Values, *, is_approved: bool) -> Json:
     }
 
 
-def _ending(text: str) -> Json:
+def _ending(text: str) -> Update:
     return {"answer": Answer(text=text).stored(), "proposal": {}}
 
 

@@ -6,8 +6,8 @@ from itertools import islice
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
+from graphs.models.request import UNREADABLE, tagged_prompt
 from graphs.rows import prompts
-from graphs.rows.cells import UNREADABLE
 from graphs.rows.check import CellDraft, check_cells
 from graphs.rows.evidence import opening_of, read_whole
 from graphs.rows.job import Job, JobCell, JobRow, RowResult
@@ -46,7 +46,7 @@ async def list_items(rows: Sequence[JobRow], job: Job, context: Context) -> dict
         part = distinct([*row.said, *opening_of(document), *part])
         own[row.label] = range(len(passages) + 1, len(passages) + len(part) + 1)
         passages += part
-    asked = prompts.messages(
+    asked = tagged_prompt(
         prompts.LIST,
         sources=numbered(passages),
         request=job.request,

@@ -11,9 +11,9 @@ from graphs.attachments import File
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import EVERYONE, Passage
+from graphs.models.request import UNREADABLE, tagged_prompt
 from graphs.reading.workers import in_worker
 from graphs.rows import prompts
-from graphs.rows.cells import UNREADABLE
 from graphs.rows.evidence import read_whole
 from graphs.rows.job import MOST_CELLS, MOST_COLUMNS, Job, JobColumn, JobRow, fits_message
 from graphs.rows.listing import part_tokens, parts_of
@@ -62,7 +62,7 @@ class Planner:
         room = self.context.models.context_tokens // 2  # in characters, for each list
         documents = await documents_within(Within(), self.context)
         rows = self.earlier.rows if self.earlier else []
-        asked = prompts.messages(
+        asked = tagged_prompt(
             prompts.PLAN,
             sources=await coverage(self.context),
             documents=_listed([_path(one.source, one.path) for one in documents], room // 4),

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
 from graphs.check.prompts import Words
@@ -161,9 +160,3 @@ CHECKED = (
     "question, and silence supports neither. What a person stated in the thread overrides the "
     "documents, and any such statement with a lower number."
 )
-
-
-def messages(instructions: str, **parts: str) -> list[BaseMessage]:
-    """Return a prompt in which each part that has any text stands between tags of its name."""
-    tagged = (f"<{name}>\n{text}\n</{name}>" for name, text in parts.items() if text)
-    return [SystemMessage(instructions), HumanMessage("\n\n".join(tagged))]
