@@ -89,3 +89,27 @@ async def test_a_group_dm_takes_a_mention_and_is_not_private_to_the_asker(office
 
     office.slack.app.scopes[:] = [s for s in office.slack.app.scopes if "mpim" not in s]
     assert "**9**" in text_of(await office.ask("3*3", channel="CGROUP"))
+
+
+async def test_allow_lists_cover_messages_commands_and_clicks(office_with):
+    office = await office_with(allowed_users="UALICE", allowed_channels="CGENERAL")
+    office.slack.add_channel("COTHER")
+    answer = await office.ask("6*7")
+    await office.mention("hello", channel="COTHER")
+    await office.whisper("ALLOWED_CHANNELS")
+    await office.mention("hello", user="UBOB")
+    await office.slack.command("/research", "anything", user="UBOB")
+    await office.slack.click(answer, "History", "UBOB")
+    await office.slack.until(lambda: len(office.slack.ephemerals("UBOB")) == 3)
+    assert not office.model.requests
+    assert not office.slack.modal("UBOB")
+    assert "**2**" in text_of(await office.dm("1+1"))
+
+
+async def test_people_from_other_organisations_are_refused_by_default(office):
+    office.slack.add_user("UEVE", "Eve", team_id="TOTHER")
+    office.slack.add_channel("CSHARED", members=["UALICE", "UEVE"], ext_shared=True)
+    await office.mention("6*7", user="UEVE", channel="CSHARED")
+    await office.whisper("organisation", "UEVE")
+    await office.restart(allow_external_users=True)
+    assert "**42**" in text_of(await office.ask("6*7", user="UEVE", channel="CSHARED"))

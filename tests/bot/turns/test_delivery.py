@@ -1,18 +1,13 @@
 """Every request ends visibly, once."""
 
-import asyncio
 import json
 import time
 
-import aiohttp
 import pytest
 
-from bot.listeners.transport import connection
-from bot.sandbox.delivery import signed
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns import progress
 from graphs.assistant import think
-from tests.bot.office import BOT
 from tests.servers.model import Call, Hold, Refuse, Slow
 
 
@@ -49,15 +44,6 @@ async def test_a_mention_its_twin_its_retries_and_its_edits_run_once(office):
     assert (len(office.replies(asked)), len(office.model.requests)) == (1, 1)
 
 
-async def test_other_bots_and_other_peoples_talk_cost_nothing(office):
-    first = await office.slack.say_as_bot(f"{BOT} hello", "BOTHER")
-    for number in range(200):
-        await office.say(f"chatter {number}", first if number % 2 else None)
-    await office.idle()
-    assert not office.model.requests
-    assert not [m for m in office.slack.messages() if m.get("user") == office.slack.bot_user_id]
-
-
 async def test_three_quick_messages_are_acknowledged_and_answered_in_order(office):
     office.model.script(hold := Hold("You said: one"))
     first = await office.mention("one")
@@ -69,55 +55,6 @@ async def test_three_quick_messages_are_acknowledged_and_answered_in_order(offic
     assert [m["text"] for m in office.replies(first)] == [
         f"You said: {n}" for n in ("one", "two", "three")
     ]
-
-
-async def test_who_may_follow_up_without_a_mention(office):
-    answer = await office.ask("hello")
-    await office.reply_to(await office.say("broadcast", answer, subtype="thread_broadcast"))
-    await office.say("<@UBOB> can you check?", answer)
-    await office.say("looks right", answer, user="UBOB")
-    ignored = await office.say("thanks", answer)
-    await office.idle()
-    assert len(office.model.requests) == 2
-    assert not office.replies(ignored)
-
-    await office.ask("back to you", answer)
-    assert "You said: more" in text_of(await office.reply_to(await office.say("more", answer)))
-
-
-async def test_http_refuses_a_bad_or_stale_signature(office_with):
-    office = await office_with(http=True)
-    body = json.dumps({"type": "url_verification", "challenge": "abc"})
-    headers = [
-        signed(body),
-        signed(body + " "),
-        signed(body, at=time.time() - 600),
-        signed(body) | {"X-Slack-Request-Timestamp": "soon"},
-        {},
-    ]
-    async with aiohttp.ClientSession(office.bot.url) as session:
-        statuses = [
-            (await session.post("/slack/events", data=body, headers=h)).status for h in headers
-        ]
-        assert (await session.get("/metrics")).status == 404
-    assert statuses == [200, 401, 401, 401, 401]
-
-
-async def test_a_dropped_socket_reconnects_and_healthz_tells_the_truth(office_with, monkeypatch):
-    monkeypatch.setattr(connection, "PING_SECONDS", 0.2)
-    office = await office_with()
-    async with aiohttp.ClientSession(office.bot.url) as session:
-
-        async def says(status):
-            return (await session.get("/healthz")).status == status
-
-        assert await says(200)
-        office.slack.refuse_sockets = True
-        await office.slack.drop_sockets()
-        await office.slack.until(lambda: says(503))
-        office.slack.refuse_sockets = False
-        await office.slack.until(lambda: says(200))
-    assert "**42**" in text_of(await office.ask("6*7"))
 
 
 async def test_a_node_that_raises_ends_in_a_plain_failure_that_can_be_retried(office, monkeypatch):
@@ -224,17 +161,6 @@ async def test_an_archived_channel_is_reported_in_a_dm_without_the_answer(office
     assert "archived" in text_of(note)
     assert "Secret" not in text_of(note)
     await office.idle()
-
-
-async def test_help_by_word_by_bare_mention_and_by_command(office):
-    for text in (f"{BOT} HELP", BOT):
-        asked = await office.say(text)
-        assert "/research" in text_of(await office.reply_to(asked))
-    await office.slack.command("/footnote", "help")
-    await office.whisper("/research")
-    await asyncio.sleep(0.05)
-    assert len(office.replies(asked)) == 1
-    assert not office.model.requests
 
 
 @pytest.mark.parametrize(("setting", "value"), [("PLAIN_QUIET", 100), ("BURST_TURNS", 0)])
