@@ -22,8 +22,7 @@ from bot.store.backend.faults import UNFENCED, Fence
 from graphs.assistant.conversation import Conversation, Steer
 from graphs.assistant.graph import build
 from graphs.assistant.specialists import SPECIALISTS
-from graphs.channels import Channels
-from graphs.context import AccessRule, Context, Person, Place
+from graphs.context import AccessRule, Channels, Context, Person, Place
 from graphs.errors import Failure
 from graphs.events import Event
 from graphs.models import Models

@@ -51,7 +51,7 @@ async def _can_search(bot: Bot, place: Thread, user: str) -> bool:
     library = context.library
     return bool(
         library.has_web
-        or library.team_sources(await context.visible(library.audiences))
+        or library.team_sources(await context.source_audiences())
         or await plugin_sources(context)
     )
 

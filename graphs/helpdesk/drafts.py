@@ -43,7 +43,7 @@ async def pages_behind(
     """
     library, reach = context.library, {MEMBERS, *answer.audience.split("+")}
     audiences = {each for each in library.audiences if reach.issuperset(each.split("+"))}
-    audiences |= await context.visible(library.audiences)  # those that are open to all
+    audiences |= await context.source_audiences()  # those that are open to all
     known = [passage for passage in cited if _is_page(passage, answer)]
     if not context.profile.is_capable:
         pages = [await _page(passage, context) for passage in known]

@@ -203,7 +203,7 @@ def _spaced(text: str) -> str:
 async def _searched(doubt: DoubtedClaim, context: Context) -> list[Passage]:
     """Return the team's other passages on a statement. Those of conversations are left out."""
     library = context.library
-    audiences = await context.visible(library.audiences)
+    audiences = await context.source_audiences()
     found = await library.search(doubt.claim.sentence, audiences=audiences, scope="documents")
     if found.failed:
         raise Failure(" ".join(found.problems))

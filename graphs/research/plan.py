@@ -6,8 +6,7 @@ from typing import get_args
 
 from langgraph.runtime import Runtime
 
-from graphs.channels import HERE
-from graphs.context import Context
+from graphs.context import HERE, Context
 from graphs.errors import Failure
 from graphs.events import Answer, Pause, ask_person
 from graphs.models import Models

@@ -36,7 +36,7 @@ class AllowList:
                 self._hosts.append(_host_and_port(entry))
 
     def permits(self, host: str, port: int, address: str) -> bool:
-        """Whether to connect to `address`, which is what `host` resolved to."""
+        """Return True if we may connect to `address`, which is what `host` resolved to."""
         return is_public(address) or self.names(host, port) or self.holds(address)
 
     @property
@@ -44,13 +44,13 @@ class AllowList:
         return bool(self._networks)
 
     def holds(self, address: str) -> bool:
-        """Whether the address is in a listed network."""
+        """Return True if the address is in a listed network."""
         with suppress(ValueError):
             return any(ip_address(address) in network for network in self._networks)
         return False
 
     def names(self, host: str, port: int) -> bool:
-        """Whether the host is listed by its name, so that any address of it will do."""
+        """Return True if the host is listed by its name, so that any address of it will do."""
         host = host.lower().rstrip(".")
         for name, only_port in self._hosts:
             matches = host.endswith(name) if name.startswith(".") else host == name

@@ -47,7 +47,7 @@ async def upsert(connection: AsyncConnection, table: Table, merge: Merge, **row:
 
 
 def overwrite(old: Any, new: Any) -> dict[str, Any]:
-    """The `Merge` in which the new row wins."""
+    """Merge two rows so that the new one wins."""
     return {column.name: new[column.name] for column in old if not column.primary_key}
 
 

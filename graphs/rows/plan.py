@@ -86,7 +86,7 @@ class Planner:
         if len(plan.columns) > MOST_COLUMNS:
             raise Failure(f"A grid can have {MOST_COLUMNS} columns. Ask for fewer at a time.")
         columns = [] if plan.kind == "fill" else plan.columns
-        audiences = await self.context.visible(self.context.library.audiences)
+        audiences = await self.context.source_audiences()
         job = Job(
             kind=plan.kind,
             title=plan.title.strip() or shorten(self.request, 60),

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from langchain_core.messages import BaseMessage
 from langchain_core.tools import BaseTool
-from sqlalchemy import Column, Table, Text, select
+from sqlalchemy import Column, Table, Text, bindparam, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.context import Context
@@ -25,6 +25,9 @@ thread_audiences = Table(
     metadata,
     Column("thread", Text, primary_key=True),
     Column("audience", Text, primary_key=True),
+)
+_RECORDED = select(thread_audiences.c.audience).where(
+    thread_audiences.c.thread == bindparam("within")
 )
 
 
@@ -72,9 +75,8 @@ async def record(database: AsyncEngine, thread: str, audiences: Iterable[str]) -
 
 async def recorded(database: AsyncEngine, thread: str) -> set[str]:
     """Return the audiences that a thread's turns have been allowed."""
-    query = select(thread_audiences.c.audience).where(thread_audiences.c.thread == thread)
     async with database.connect() as connection:
-        return set(await connection.scalars(query))
+        return set(await connection.scalars(_RECORDED, {"within": thread}))
 
 
 async def share(database: AsyncEngine, source: str, target: str) -> None:

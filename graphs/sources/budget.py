@@ -51,7 +51,7 @@ def budget_for(effort: str, context: Context) -> Budget:
         return _QUOTING
     window = context.models.context_tokens
     total = min(cap, window * 3 // 5, max(window * 2 // 5, window - _OTHER_TOKENS))
-    if profile.is_small:
+    if not profile.is_capable:
         tokens, passages = _SMALL_ROOM[effort]
         total = min(total, tokens * 3 // 2)
         return Budget(TokenBudget(min(tokens, total), passages), total * 2 // 3, total)

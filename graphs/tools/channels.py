@@ -7,8 +7,7 @@ from langchain_core.tools import InjectedToolArg, tool
 from langgraph.runtime import get_runtime
 from pydantic import Field
 
-from graphs.channels import HERE, Channel
-from graphs.context import Context
+from graphs.context import HERE, Channel, Context
 from graphs.errors import Failure
 from graphs.events import Found, Source, emit
 from graphs.sources.budget import budget_for

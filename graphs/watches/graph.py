@@ -5,8 +5,7 @@ from functools import partial
 
 from langgraph.runtime import Runtime
 
-from graphs.channels import HERE
-from graphs.context import Context
+from graphs.context import HERE, Context
 from graphs.events import Answer
 from graphs.nesting import Builder, Nest, Update, nest
 from graphs.offline.quotes import graph as quoting

@@ -18,7 +18,7 @@ from bot.slack.api import THREAD_GONE, Json, Share, SlackApi, SlackRefused, curs
 from bot.slack.channels.messages import messages_from
 from bot.slack.identity import Identity, identify, slack_client
 from bot.slack.people import People
-from graphs.channels import ChannelMessage
+from graphs.context import ChannelMessage
 from graphs.errors import Failure
 from graphs.sources.channels.archive import FOREVER, Archive, ThreadState
 from graphs.sources.channels.discussions import Discussion, discussions_of, load

@@ -8,7 +8,7 @@ from bot.slack.identity import Identity
 from bot.slack.message_text import is_spoken, wire_text
 from bot.slack.people import People
 from bot.slack.permalinks import Permalink
-from graphs.channels import ChannelMessage
+from graphs.context import ChannelMessage
 from graphs.reading.secrets import mask_secrets
 
 

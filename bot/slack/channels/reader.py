@@ -14,7 +14,7 @@ from bot.slack.manifest import scope_advice
 from bot.slack.permalinks import Permalink, read_permalink
 from bot.store.ledger import Ledger
 from bot.store.offers import Offers
-from graphs.channels import HERE, Channel, ChannelMessage, MessagePage
+from graphs.context import HERE, Channel, ChannelMessage, MessagePage
 from graphs.errors import Failure
 from graphs.sources.channels import reads
 

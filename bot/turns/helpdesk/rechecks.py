@@ -130,7 +130,7 @@ async def _judge(run: Run, turn: Recheck, ending: Ending, urls: Collection[str])
     context = bot.engine.context_for(await bot.people.get(turn.user), turn.thread.place)
     context = replace(context, access=access.allows)
     await context.library.answers.refresh()
-    audiences = await context.visible(context.library.audiences)
+    audiences = await context.source_audiences()
     if access.is_in_doubt:
         raise Failure(IN_DOUBT)
     if not (ending.answer and (doubts := await _new_doubts(bot, ending, urls, audiences))):

@@ -27,7 +27,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
-from graphs.channels import ChannelMessage
+from graphs.context import ChannelMessage
 from graphs.resources.database import insert, metadata, overwrite, upsert
 
 indexed_channels = Table(

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from graphs.channels import ChannelMessage
+from graphs.context import ChannelMessage
 from graphs.sources.channels.archive import Archive, started_at
 from graphs.sources.connectors.contract import Entry
 from graphs.text.terms import keywords, terms

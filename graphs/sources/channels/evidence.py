@@ -7,8 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from math import inf
 from zoneinfo import ZoneInfo
 
-from graphs.channels import Channel, ChannelMessage, Channels, MessagePage
-from graphs.context import Context
+from graphs.context import Channel, ChannelMessage, Channels, Context, MessagePage
 from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.evidence import Passage

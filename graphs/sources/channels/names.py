@@ -2,7 +2,7 @@
 
 import re
 
-from graphs.channels import HERE, Channels
+from graphs.context import HERE, Channels
 
 _NAME = re.compile(r"(?<![\w&/#])#(\w[\w-]{0,79})")
 _IN_NAME = re.compile(r"\b[Ii]n #([^\W\d][\w-]{0,79})")

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from graphs.channels import Channel, ChannelMessage
-from graphs.context import Context
+from graphs.context import Channel, ChannelMessage, Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.sources.channels import reads
@@ -67,7 +66,7 @@ async def resolve(passages: Sequence[Passage], query: str, archive: Archive, zon
 
 
 async def resolve_for(passages: Sequence[Passage], query: str, context: Context) -> Resolved:
-    """`resolve` for a run. Channels are left out if `read_channel` lacks its approval."""
+    """Resolve results for a run. Channels are left out if `read_channel` lacks its approval."""
     try:
         context.require_approval("read_channel")
     except Failure:
@@ -77,7 +76,7 @@ async def resolve_for(passages: Sequence[Passage], query: str, context: Context)
 
 
 async def as_messages(passages: Sequence[Passage], query: str, context: Context) -> list[Passage]:
-    """`resolve_for`, with a record that the thread now holds all of the messages."""
+    """Resolve results for a run, and record that its thread now holds all of the messages."""
     resolved = await resolve_for(passages, query, context)
     await resolved.note(resolved.passages, context)
     return resolved.passages

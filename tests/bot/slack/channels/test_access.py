@@ -8,7 +8,7 @@ from bot.domain.thread import Thread
 from bot.slack.channels.access import CLOSED, Access
 from bot.slack.channels.reader import REFUSED
 from bot.slack.rate_limit import RateLimiter
-from graphs.channels import Channel
+from graphs.context import Channel
 from graphs.errors import Failure
 from graphs.sources.channels import reads
 from tests.bot.slack.channels.company import link_to, write
