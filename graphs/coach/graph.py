@@ -1,6 +1,6 @@
 """The coach's wiring."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.runtime import Runtime
@@ -12,18 +12,18 @@ from graphs.coach.agents.supervisor import supervisor
 from graphs.coach.narration import NARRATION
 from graphs.coach.planner import graph as planning
 from graphs.coach.planner.approval import PLAN_CARD
-from graphs.coach.state import State, Update
+from graphs.coach.state import State
 from graphs.coach.wording.pain import SEE_A_PROFESSIONAL, mentions_pain
 from graphs.coach.wording.phrases import is_about_training
 from graphs.context import Context
 from graphs.events import Answer
-from graphs.nesting import Nest, call, nest
+from graphs.nesting import Builder, Nest, Update, call, nest
 from graphs.specialist import Brief, Report, Specialist
 
 ONLY_IN_PRIVATE = "Your training is private, so I coach only in a direct message. Ask me there."
 
 
-def build(nest: Nest = nest) -> StateGraph[Any, Any, Any, Any]:
+def build(nest: Nest = nest) -> Builder:
     """A supervisor sends a request through its agents, one at a time.
 
     prepare -> supervisor -> report

@@ -1,5 +1,6 @@
 """The coach as a built-in plugin. Its Slack parts are in `bot/coach`."""
 
+from functools import partial
 from typing import IO
 
 from graphs.coach.agents.logbook import retract
@@ -37,30 +38,17 @@ async def erase_training(context: Context) -> None:
     await erase(context.settings, records_of(context))
 
 
+_importer = partial(FileImporter, read=import_training, refusal_in_channels=ONLY_IN_A_DM)
+_ARCHIVES_AND_TRACKS = [f"*{suffix}" for suffix in (*TRACK_SUFFIXES, ".zip")]
+
 PLUGIN = Plugin(
     name="coach",
     specialists=[COACH],
     importers=[
-        FileImporter(
-            patterns=[f"*{suffix}" for suffix in (*TRACK_SUFFIXES, ".zip")],
-            read=import_training,
-            max_bytes=MOST_TRAINING_BYTES,
-            refusal_in_channels=ONLY_IN_A_DM,
-        ),
-        FileImporter(
-            patterns=["activities.csv"],
-            recognises=is_export,
-            read=import_training,
-            max_bytes=MOST_TRAINING_BYTES,
-            refusal_in_channels=ONLY_IN_A_DM,
-        ),
+        _importer(patterns=_ARCHIVES_AND_TRACKS, max_bytes=MOST_TRAINING_BYTES),
+        _importer(patterns=["activities.csv"], recognises=is_export, max_bytes=MOST_TRAINING_BYTES),
         # A renamed export. Any other CSV is a table, and not worth a larger download.
-        FileImporter(
-            patterns=["*.csv"],
-            recognises=is_export,
-            read=import_training,
-            refusal_in_channels=ONLY_IN_A_DM,
-        ),
+        _importer(patterns=["*.csv"], recognises=is_export),
     ],
     tables=tables.ALL,
     erase=erase_training,

@@ -4,8 +4,6 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-Update = dict[str, Any]
-
 
 class ParsedRequest(TypedDict):
     """A question as the supervisor read it."""

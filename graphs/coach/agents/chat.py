@@ -5,11 +5,12 @@ from langgraph.runtime import Runtime
 from graphs.coach.agents.supervisor import parsed_request
 from graphs.coach.asker import last_week, progress_of, records_of, remembered
 from graphs.coach.planner.notation import write_plan
-from graphs.coach.state import State, Update
+from graphs.coach.state import State
 from graphs.coach.wording.phrases import WORDING
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
+from graphs.nesting import Update
 from graphs.text.phrases import shorten
 
 INSTRUCTIONS = """\

@@ -10,7 +10,7 @@ from graphs.coach.agents.supervisor import parsed_request
 from graphs.coach.asker import listed, progress_of, records_of, zone_of
 from graphs.coach.planner.notation import write_plan
 from graphs.coach.request import CoachRequest, Figures
-from graphs.coach.state import State, Update
+from graphs.coach.state import State
 from graphs.coach.strava.link import StravaLink
 from graphs.coach.training import descriptions
 from graphs.coach.training.activity import SPORTS, Activity
@@ -19,6 +19,7 @@ from graphs.coach.training.trends import trend, weeks_back
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Attachment, Working, emit
+from graphs.nesting import Update
 
 NOTHING_YET = (
     "I have no training of yours yet. Drop Strava's activities.csv or export zip, or a GPX, TCX or "

@@ -7,11 +7,12 @@ from langgraph.runtime import Runtime
 from graphs.coach.agents.logbook import logged_before_correction
 from graphs.coach.asker import last_week, records_of, zone_of
 from graphs.coach.request import CoachRequest, Deletion
-from graphs.coach.state import ParsedRequest, State, Update
+from graphs.coach.state import ParsedRequest, State
 from graphs.coach.training import descriptions
 from graphs.coach.wording.phrases import read_phrases
 from graphs.context import Context
 from graphs.models import ModelError
+from graphs.nesting import Update
 
 INSTRUCTIONS = """\
 You take a person's message to their endurance coach and fill in a form. Code does the rest.

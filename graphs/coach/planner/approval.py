@@ -12,13 +12,13 @@ from graphs.coach.planner.drafts import BY_RULE, basis
 from graphs.coach.planner.notation import EXAMPLE, write_plan
 from graphs.coach.planner.state import State, athlete_of, plan_of
 from graphs.coach.planner.wishes import with_goal
-from graphs.coach.state import Update
 from graphs.coach.training import descriptions
 from graphs.coach.training.plan import TrainingPlan
 from graphs.coach.wording.pain import SEE_A_PROFESSIONAL
 from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Pause, ask_person
+from graphs.nesting import Update
 from graphs.text.phrases import counted
 
 # The card's title and its topic. A card that 0.1 posted has no topic, and goes by its title.

@@ -13,7 +13,6 @@ from graphs.coach.planner.notation import EXAMPLE, write_plan
 from graphs.coach.planner.outline import outline
 from graphs.coach.planner.state import Candidate, State, athlete_of, plan_of
 from graphs.coach.planner.wishes import goal_of, unapplied, wishes_in
-from graphs.coach.state import Update
 from graphs.coach.training.activity import SPORTS
 from graphs.coach.training.plan import WEEKDAYS, Goal
 from graphs.coach.training.trends import weeks_back
@@ -22,6 +21,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Working, emit
 from graphs.models import ModelError
+from graphs.nesting import Update
 
 SYSTEM = (
     f"You are a careful endurance coach. A plan is one line a week: 2027-01-04: {EXAMPLE}\n"

@@ -1,6 +1,6 @@
 """The planner's wiring."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from langgraph.graph import END, START, StateGraph
 
@@ -8,9 +8,10 @@ from graphs.coach.planner.approval import approve, save
 from graphs.coach.planner.drafts import critique, draft, revise, study_athlete
 from graphs.coach.planner.state import PlannerInput, PlannerOutput, State
 from graphs.context import Context
+from graphs.nesting import Builder
 
 
-def build() -> StateGraph[Any, Any, Any, Any]:
+def build() -> Builder:
     """Improve a draft until nothing is wrong or the rounds are used, then ask before saving.
 
     study -> draft -> critique -> approve -> save

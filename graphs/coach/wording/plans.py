@@ -26,7 +26,7 @@ _TRAIN = r"(?:run|ride|cycle|swim|walk|train)"
 _ON_DAYS = rf"on ((?:(?:{'|'.join(WEEKDAYS)})s?(?:,| or| and)* ?)+)"
 _NEVER_ON = re.compile(rf"\bnever (?:{_TRAIN} )?{_ON_DAYS}")
 _I_NEVER_ON = re.compile(rf"\bi can never {_TRAIN} {_ON_DAYS}")  # a memory may be about anyone
-_NEVER_RUN = re.compile(r"i(?:'ve| have)? never run(?: before)?")
+_NEVER_RUN = re.compile(r"\bi(?:.ve| have)? never run(?: before)?")
 _RACE_IN_GOAL = re.compile(rf"(?:^|\b(?:an?|my) |(?=half|marathon))({RACE})\b(?! a week)")
 
 
@@ -62,6 +62,7 @@ def read_wishes(
         day = read_day(asked["day"], today, ahead=True) if asked.get("day") else None
     except ValueError:
         raise Failure(f"That race date does not exist. Ask again, with one like {today}.") from None
+    is_running = race in MARATHONS or _NEVER_RUN.search(words)
     hours = _HOURS.search(words)
     never = _NEVER_ON.findall(folded("\n".join([words, *preferences])))
     never += _I_NEVER_ON.findall(folded("\n".join(memories)))
@@ -69,7 +70,7 @@ def read_wishes(
         {
             "race": race,
             "race_km": km and min(km, 1000),
-            "sport": "run" if race in MARATHONS else sport_in(asked.get("sport", "")),
+            "sport": "run" if is_running else sport_in(asked.get("sport", "")),
             "race_date": day,
             "weeks": asked.get("weeks") or None,
             "weekly_hours": hours and hours[1].replace(",", "."),

@@ -172,6 +172,7 @@ def test_the_wording_of_the_manual_is_understood(text):
         ),
         ("I did a 5k once, make a 12-week marathon plan", {"race": "marathon", "weeks": 12}),
         ("I can never run on Mondays, make a cycling plan", {"sport": "ride"}),
+        ("I’ve never run before. Make a 5k plan", {"sport": "run", "race": "5k"}),
         ("make a 10k plan, never on Monday or Friday", {"days_off": ["monday", "friday"]}),
         ("I make a mess of hills, adjust my plan", {"afresh": False, "race": ""}),
     ],
