@@ -72,13 +72,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
     @app.view("coach.delete")
     async def on_delete(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-
-        async def deleted() -> View:
-            warning = await forget_coaching(bot.engine, form.user)
-            refresh_home(bot, form.user)
-            return notice(f"Your training data is deleted. {warning}".strip())
-
-        await ack(response_action="update", view=await deleted())
+        warning = await forget_coaching(bot.engine, form.user)
+        refresh_home(bot, form.user)
+        done = notice(f"Your training data is deleted. {warning}".strip())
+        await ack(response_action="update", view=done)
 
 
 def _records(engine: Engine, user: str) -> TrainingRecords:
@@ -130,7 +127,7 @@ async def _send_file(bot: Bot, records: TrainingRecords, *, as_calendar: bool) -
 async def forget_coaching(engine: Engine, person: str) -> str:
     """Delete the coach's tables, and the person's DM threads, which may repeat what it said.
 
-    Returns a warning, if there is one.
+    Return a warning if Strava could not be told.
     """
     await forget_direct_threads(engine, person)
     warning = await erase(engine.context.settings, _records(engine, person))

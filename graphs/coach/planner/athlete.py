@@ -106,7 +106,9 @@ def _habit(done: list[Activity], sport: Sport, today: date, first_day: date, zon
         averaged = [activity for activity in done if activity.day(zone) < monday_of(today)]
     else:  # this week is all that is known
         averaged, weeks = done, 1
-    weekdays = Counter(day.weekday() for day in {activity.day(zone) for activity in averaged})
+    # Newest first, so that the latest of two equally common weekdays wins, in every process.
+    days = sorted({activity.day(zone) for activity in averaged}, reverse=True)
+    weekdays = Counter(day.weekday() for day in days)
     usual = weekdays.most_common(round(weekdays.total() / weeks))
     longest = max(done, key=lambda activity: activity.metres)
     return Habit(

@@ -1,11 +1,11 @@
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.coach.planner.athlete import Athlete, Habit
+from graphs.coach.planner.athlete import Athlete, Habit, study
 from graphs.coach.planner.checks import cautions, check
 from graphs.coach.planner.notation import read_plan, write_plan
 from graphs.coach.planner.outline import outline
@@ -179,3 +179,10 @@ def test_one_short_jog_does_not_end_a_start_from_nothing(weekly, longest, first)
         "run", None
     )
     assert outline(GOAL, runner).sessions[0].sport == first
+
+
+def test_of_equally_common_weekdays_the_latest_are_the_usual_ones():
+    days = [MONDAY - timedelta(back) for back in (28, 20, 19, 11, 10, 2, 1)]  # each weekday once
+    noons = [datetime(day.year, day.month, day.day, 12, tzinfo=UTC) for day in days]
+    runs = [Activity(str(n), "file", int(n.timestamp()), "run", "", 5000, 1800) for n in noons]
+    assert study(runs, AthleteProfile(), MONDAY, UTC).habits["run"].days == [5, 6]
