@@ -17,24 +17,24 @@ from graphs.events import Quote, Verdict
 from graphs.sources.citations import location_of
 from graphs.text.sentences import sentence_spans
 
-_NO_WORDING = "The passages share almost none of its wording."
-_FEWEST_WORDS = 4  # a shorter paraphrase often shares no word with its source
-_SAME_LANGUAGE = 0.25  # of the words in the question or the draft, which the passages must hold
-_CANDIDATES = 5  # the passages that are tried in place of a wrong one
-_UNRELATED = 0.2  # of a claim's words
-
-
 MAX_REASON_CHARS = 300
 _BARE_ANSWER_CHARS = 4
-_PRESENT = re.compile(
-    r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
-)
 _PROBLEMS = {
     "partly_supported": "Only partly in the sources.",
     "contradicted": "The source says otherwise.",
     "not_found": "Not found in the sources.",
 }
 _NOT_SEARCHED = "It says that the sources lack something that was not searched for."
+
+# For the rules.
+_NO_WORDING = "The passages share almost none of its wording."
+_FEWEST_WORDS = 4  # a shorter paraphrase often shares no word with its source
+_SAME_LANGUAGE = 0.25  # of the words in the question or the draft, which the passages must hold
+_CANDIDATES = 5  # the passages that are tried in place of a wrong one
+_UNRELATED = 0.2  # of a claim's words
+_PRESENT = re.compile(
+    r"\b(as of|today|now|current\w*|so far|this year|ago|heute|aujourd|hoy)\b|截至|目前|今", re.I
+)
 
 
 @dataclass

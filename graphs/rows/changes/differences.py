@@ -1,4 +1,7 @@
-"""Each difference between two versions, in words and with the passages that show it."""
+"""Each difference between two versions, in words and with the passages that show it.
+
+A worker runs this, so it imports nothing that needs a `Context`, which takes a second to load.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +14,6 @@ from graphs.check.markup import literal
 from graphs.evidence import Passage
 from graphs.rows.changes.alignment import Kind, Pair, Piece, align, word_edits
 from graphs.rows.changes.clauses import Clause, clauses_of, matched_up
-from graphs.sources.budget import MAX_PASSAGES
 from graphs.text.phrases import shorten
 from graphs.text.rows import table_row
 
@@ -42,7 +44,7 @@ class Comparison(NamedTuple):
     shared: float  # the part of the shorter version that has a counterpart
 
 
-def compare(old: Version, new: Version, now: datetime) -> Comparison:
+def compare(old: Version, new: Version, now: datetime, most_passages: int) -> Comparison:
     """Return every difference, and the redline. It blocks, so call it in a worker."""
     from graphs.rows.changes.redline import redline  # only the worker loads Word's library
 
@@ -54,7 +56,7 @@ def compare(old: Version, new: Version, now: datetime) -> Comparison:
             continue
         sides = [(old, pair.old, "earlier"), (new, pair.new, "later")]
         own = [_passage(version, clause, age, pair) for version, clause, age in sides if clause]
-        own = own if len(passages) + len(own) <= MAX_PASSAGES else []
+        own = own if len(passages) + len(own) <= most_passages else []
         changes.append(_change(pair, list(range(len(passages) + 1, len(passages) + len(own) + 1))))
         passages += own
     kept = sum(len(pair.new.text) for pair in pairs if pair.old and pair.new and not pair.has_left)

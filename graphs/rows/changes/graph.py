@@ -23,6 +23,7 @@ from graphs.reading.workers import in_worker
 from graphs.rows.changes.differences import Difference, compare
 from graphs.rows.changes.summary import weigh, with_all_changes
 from graphs.rows.changes.versions import names_for, open_version, recognises
+from graphs.sources.budget import MAX_PASSAGES
 from graphs.specialist import Brief, Report, Specialist
 from graphs.text.phrases import counted
 
@@ -81,7 +82,7 @@ async def align(state: State, runtime: Runtime[Context]) -> Update:
         old, new = [await open_version(name, context) for name in await names_for(*asked, context)]
     except Failure as failure:  # trying again would not help
         return cleared | {"answer": Answer(text=literal(str(failure))).stored()}
-    found = await in_worker(compare, old, new, context.now, name="The comparison")
+    found = await in_worker(compare, old, new, context.now, MAX_PASSAGES, name="The comparison")
     if not found.changes:
         text = f"{literal(old.name)} and {literal(new.name)} have the same text."
         note = "I compared their words and tables, and not their formatting or pictures."

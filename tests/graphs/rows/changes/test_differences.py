@@ -40,7 +40,7 @@ def compared(old, new):
         Version(name, {"title": name, "url": name, "text": "", "origin": "file"}, content)
         for name, content in (("old", old), ("new", new))
     )
-    return compare(*versions, datetime.now(UTC))
+    return compare(*versions, datetime.now(UTC), 900)
 
 
 def listed(old, new):
