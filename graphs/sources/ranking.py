@@ -130,7 +130,9 @@ def _without_copies(passages: Iterable[Passage]) -> list[Passage]:
     names: dict[str, Passage] = {}
     distinct: dict[tuple[str, str], Passage] = {}
     for passage in passages:
-        first = names.setdefault(canonical(passage["url"]), passage)
+        # The result of SQL has the address of one of its files, but a title that names them all.
+        is_sql = passage["origin"] == "query"
+        first = passage if is_sql else names.setdefault(canonical(passage["url"]), passage)
         text = " ".join(passage["text"].casefold().split()).strip(".… ")
         # A short line can be true of two things, and Gemini credits one sentence to many pages.
         is_copy = len(text) > 200 and passage["origin"] != "summary"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphs.sources.ranking import is_retired, literal_pattern, literals
+from graphs.sources.ranking import is_retired, literal_pattern, literals, select
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,14 @@ def test_a_literal_is_no_part_of_a_longer_name():
 )
 def test_what_counts_as_retired(path, notice, expected):
     assert is_retired(path, "Title", notice) == expected
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_query_over_two_files_and_the_first_of_them_keep_their_own_titles(step):
+    url = "https://files.example/sales.csv"
+    joined = {"title": "sales.csv and costs.csv", "url": url, "text": "Oslo 3", "origin": "query"}
+    rows = {"title": "sales.csv", "url": url, "text": "Oslo 8", "origin": "file"}
+
+    chosen = select([joined, rows][::step], ["Oslo"], budget_chars=1000, limit=2)
+
+    assert sorted(chosen, key=lambda each: each["text"]) == [joined, rows]
