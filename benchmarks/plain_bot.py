@@ -12,7 +12,7 @@ from slack_bolt.adapter.socket_mode.async_handler import AsyncSocketModeHandler
 from slack_bolt.async_app import AsyncApp
 from slack_sdk.web.async_client import AsyncWebClient
 
-from graphs.tools.arithmetic.tools import TOOLS
+from graphs.tools.arithmetic.tools import add, calculate, divide, multiply, subtract
 
 
 async def main(env):
@@ -23,7 +23,8 @@ async def main(env):
         base_url=url, api_key=env.get("LLM_API_KEY") or env["OPENAI_API_KEY"], model="gpt-5.5"
     )
     async with AsyncSqliteSaver.from_conn_string(str(folder / "plain.db")) as saver:
-        agent = create_agent(model, TOOLS, checkpointer=saver)
+        tools = [add, subtract, multiply, divide, calculate]
+        agent = create_agent(model, tools, checkpointer=saver)
 
         @app.event("app_mention")
         async def answer(event, say):

@@ -24,13 +24,12 @@ from graphs.sources.memory import Memory
 from graphs.sources.search import overview
 from graphs.sources.store import results_in
 from graphs.text.links import links_in
-from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
 
 # These tell a model nothing but what it gave them, or passages, which carry their own audience.
 _PLAIN_TOOLS = {
     *("search", "read_source", "research", "ask_back"),
-    *(tool.name for tool in (*arithmetic.TOOLS, *date_tools.TOOLS)),
+    *(tool.name for tool in arithmetic.TOOLS),
 }
 
 

@@ -3,7 +3,6 @@
 from langchain_core.tools import BaseTool
 
 from graphs.tools import memory
-from graphs.tools.arithmetic import date_tools
 from graphs.tools.arithmetic import tools as arithmetic
 from graphs.tools.ask_back import ask_back
 from graphs.tools.channels import read_channel
@@ -16,7 +15,6 @@ from graphs.tools.tables import tools as tables
 
 TOOLS: list[BaseTool] = [
     *arithmetic.TOOLS,
-    *date_tools.TOOLS,
     search,
     read_source,
     list_documents,

@@ -1,7 +1,6 @@
 """From typed text to a result that shows its working."""
 
 import re
-from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import cast
 
@@ -9,27 +8,29 @@ from graphs.errors import Failure
 from graphs.text.dates import read_date
 from graphs.tools.arithmetic import dates
 from graphs.tools.arithmetic.evaluation import evaluate
-from graphs.tools.arithmetic.numbers import Number
-from graphs.tools.arithmetic.syntax import Call, Chain, Constant, Node, Numeral, Unary, parse
+from graphs.tools.arithmetic.numbers import Calculation, Number
+from graphs.tools.arithmetic.syntax import (
+    FunctionCall,
+    Chain,
+    Constant,
+    Node,
+    Numeral,
+    Unary,
+    parse,
+)
 
 _DATE = r"(?<![\d.])(?:19|20)\d\d-(?:0[1-9]|1[0-2])-[0-3]\d(?![\d.])"
 _DATE_SUM = re.compile(
-    rf"({_DATE}) ?([-−+]) ?(?:({_DATE})|(\d{{1,7}}) ?(day|working day|week|month|year)?s?)"
+    rf"(?P<first>{_DATE}) ?(?P<sign>[-−+]) ?"
+    rf"(?:(?P<other>{_DATE})|(?P<amount>\d{{1,7}}) ?(?P<unit>day|working day|week|month|year)?s?)"
 )
-SIGNIFICANT_DIGITS = 15
+_SIGNIFICANT_DIGITS = 15
 _EXACT_DIGITS = 100  # a decimal that ends later than this is rounded
 _SIGNS = {"^": "^", "-": " − ", "-%": " − ", "+%": " + "}
 
 
-@dataclass(frozen=True)
-class Calculation:
-    value: str  # "6"
-    line: str  # "2 × 3 = 6", with ≈ if `value` is rounded
-    note: str = ""  # how an ambiguous form was read
-
-
 def calculate(text: str) -> Calculation:
-    """Raises `Failure` if `text` is not arithmetic, has no value or is past a limit."""
+    """Work out a sum. Raise `Failure` if it is not arithmetic, has no value or is past a limit."""
     bare = text.strip().rstrip("=? ")
     if re.search(_DATE, bare) and not re.fullmatch(_DATE, bare):
         return _with_dates(bare)
@@ -40,19 +41,20 @@ def calculate(text: str) -> Calculation:
 
 
 def is_date_sum(text: str) -> bool:
-    """Is this whole text a date, a sign, and another date or a length of time?"""
+    """Return True if the whole text is a date, a sign, and another date or a length of time."""
     return bool(_DATE_SUM.fullmatch(text.strip().rstrip("=? ")))
 
 
 def _with_dates(text: str) -> Calculation:
-    """Read as numbers, 2027-10-05 - 2026-12-25 would be -51."""
-    if not (found := _DATE_SUM.fullmatch(text)) or (found[3] and found[2] == "+"):
+    """Work out a sum with dates. Read as numbers, 2027-10-05 - 2026-12-25 would be -51."""
+    found = _DATE_SUM.fullmatch(text)
+    if not found or (found["other"] and found["sign"] == "+"):
         raise Failure("With dates I work out 2027-10-05 - 2026-12-25, or 2026-12-25 + 90 days.")
-    first = read_date(found[1])
-    if found[3]:
-        return Calculation(*dates.days_between(read_date(found[3]), first))
-    amount = int(found[4]) * (1 if found[2] == "+" else -1)
-    return Calculation(*dates.add_to_date(first, amount, cast(dates.Unit, f"{found[5] or 'day'}s")))
+    first = read_date(found["first"])
+    if found["other"]:
+        return dates.days_between(read_date(found["other"]), first)
+    amount = int(found["amount"]) * (1 if found["sign"] == "+" else -1)
+    return dates.add_to_date(first, amount, cast(dates.Unit, f"{found['unit'] or 'day'}s"))
 
 
 def _expression_text(node: Node) -> str:
@@ -68,7 +70,7 @@ def _expression_text(node: Node) -> str:
             return f"-{_expression_text(operand)}"
         case Unary(suffix, operand):
             return _expression_text(operand) + (f" {suffix}" if len(suffix) > 2 else suffix)
-        case Call(name, arguments):
+        case FunctionCall(name, arguments):
             return f"{name}({', '.join(map(_expression_text, arguments))})"
         case Chain(first, rest):
             steps = (_SIGNS.get(sign, f" {sign} ") + _expression_text(term) for sign, term in rest)
@@ -76,9 +78,9 @@ def _expression_text(node: Node) -> str:
 
 
 def _decimal_text(number: Number) -> tuple[str, str]:
-    """The digits, and the sign that goes before them: = if they are all there, else ≈."""
+    """Return a number's digits, and the sign to put before them: ≈ if they are rounded, or =."""
     value = number.value
-    digits = SIGNIFICANT_DIGITS
+    digits = _SIGNIFICANT_DIGITS
     if number.exact:
         if value.denominator == 1:
             return str(value.numerator), "="

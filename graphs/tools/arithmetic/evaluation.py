@@ -7,7 +7,7 @@ from fractions import Fraction
 from graphs.errors import Failure
 from graphs.tools.arithmetic.functions import FUNCTIONS, power
 from graphs.tools.arithmetic.numbers import Number, Precision, division_by_zero
-from graphs.tools.arithmetic.syntax import Call, Chain, Constant, Node, Numeral, Unary
+from graphs.tools.arithmetic.syntax import FunctionCall, Chain, Constant, Node, Numeral, Unary
 from graphs.tools.arithmetic.tokens import SCALES
 
 _OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
@@ -24,7 +24,7 @@ _FACTORS: dict[str, int | Fraction] = {"()": 1, "-": -1, "%": Fraction(1, 100), 
 
 
 def evaluate(tree: Node) -> Number:
-    """An inexact value is worked out at two precisions, and trusted only if they agree."""
+    """Return a tree's value. An inexact one is trusted only if two precisions agree on it."""
     for digits in (60, 500):
         coarse = _value(tree, Precision(digits))
         if coarse.exact:
@@ -46,7 +46,7 @@ def _value(node: Node, precision: Precision) -> Number:
             result = precision.approximate(+getattr(precision.math, name))
         case Unary(sign, operand):
             result = _unary(sign, _value(operand, precision), precision)
-        case Call(name, arguments):
+        case FunctionCall(name, arguments):
             result = FUNCTIONS[name].apply(precision, *[_value(a, precision) for a in arguments])
         case Chain(first, rest):
             result = _value(first, precision)

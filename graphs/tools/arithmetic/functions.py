@@ -16,6 +16,7 @@ from graphs.tools.arithmetic.numbers import (
 )
 
 _MAX_FACTORIAL = 1500  # already past MAX_DIGITS
+_TWO, _THREE, _TEN = (Number(Fraction(n)) for n in (2, 3, 10))
 
 
 def power(precision: Precision, base: Number, exponent: Number) -> Number:
@@ -75,7 +76,7 @@ def _root(precision: Precision, number: Number, degree: Number) -> Number:
     return power(precision, number, Number(1 / degree.value, degree.exact))
 
 
-def _log(precision: Precision, number: Number, base: Number = Number(Fraction(10))) -> Number:  # noqa: B008
+def _log(precision: Precision, number: Number, base: Number = _TEN) -> Number:
     if base.value == 1:
         raise Failure("A logarithm cannot have the base 1.")
     result = precision.approximate(_ln(precision, number.value) / _ln(precision, base.value))
@@ -114,7 +115,7 @@ def _lcm(*values: Fraction) -> int:
 
 
 def _round(value: Fraction, places: Fraction = Fraction(0)) -> Fraction:
-    """Halves go away from zero, as at school and in spreadsheets."""
+    """Round halves away from zero, as at school and in spreadsheets."""
     if places.denominator != 1 or abs(places) > MAX_DIGITS:
         raise Failure(f"round needs a whole number of decimal places, up to {MAX_DIGITS:,}.")
     scale = Fraction(10) ** places.numerator
@@ -129,6 +130,8 @@ class Function:
 
 
 def _rational(function: Callable[..., Fraction | int], most: float = 1) -> Function:
+    """Wrap a function of fractions, whose result is exact if its arguments are."""
+
     def apply(_: Precision, *numbers: Number) -> Number:
         result = function(*(number.value for number in numbers))
         return Number(Fraction(result), all(number.exact for number in numbers))
@@ -137,7 +140,7 @@ def _rational(function: Callable[..., Fraction | int], most: float = 1) -> Funct
 
 
 def _stepped(function: Callable[..., Fraction | int], fewest: int = 1, most: float = 1) -> Function:
-    """For results that move in steps, and so are exact even if the arguments are not."""
+    """Wrap a function whose results move in steps, and so are exact for inexact arguments too."""
 
     def apply(precision: Precision, *numbers: Number) -> Number:
         values = [precision.settled(number) for number in numbers]
@@ -149,6 +152,8 @@ def _stepped(function: Callable[..., Fraction | int], fewest: int = 1, most: flo
 
 
 def _real(name: str) -> Function:
+    """Wrap one of mpmath's functions, whose result is never exact."""
+
     def apply(precision: Precision, number: Number) -> Number:
         if name in ("exp", "sinh", "cosh") and abs(number.value) > MAX_DIGITS * math.log(10):
             raise too_large()
@@ -159,15 +164,16 @@ def _real(name: str) -> Function:
 
 TRIGONOMETRY = ("sin", "cos", "tan")
 INVERSE_TRIGONOMETRY = ("asin", "acos", "atan")
+_OTHER_REAL = ("exp", "sinh", "cosh", "tanh", "degrees", "radians")
 FUNCTIONS = {
-    "sqrt": Function(lambda precision, x: _root(precision, x, Number(Fraction(2)))),
-    "cbrt": Function(lambda precision, x: _root(precision, x, Number(Fraction(3)))),
+    "sqrt": Function(lambda precision, x: _root(precision, x, _TWO)),
+    "cbrt": Function(lambda precision, x: _root(precision, x, _THREE)),
     "root": Function(_root, 2, 2),
     "pow": Function(power, 2, 2),
     "ln": Function(lambda precision, x: precision.approximate(_ln(precision, x.value))),
     "log": Function(_log, most=2),
     "log10": Function(_log),
-    "log2": Function(lambda precision, x: _log(precision, x, Number(Fraction(2)))),
+    "log2": Function(lambda precision, x: _log(precision, x, _TWO)),
     "abs": _rational(abs),
     "min": _rational(lambda *values: min(values), math.inf),
     "max": _rational(lambda *values: max(values), math.inf),
@@ -183,16 +189,5 @@ FUNCTIONS = {
     "perm": _stepped(_perm, 2, 2),
     "gcd": _stepped(lambda *values: math.gcd(*map(_whole, values)), 2, math.inf),
     "lcm": _stepped(_lcm, 2, math.inf),
-} | {
-    name: _real(name)
-    for name in (
-        *TRIGONOMETRY,
-        *INVERSE_TRIGONOMETRY,
-        "exp",
-        "sinh",
-        "cosh",
-        "tanh",
-        "degrees",
-        "radians",
-    )
+    **{name: _real(name) for name in (*TRIGONOMETRY, *INVERSE_TRIGONOMETRY, *_OTHER_REAL)},
 }

@@ -1,4 +1,4 @@
-"""Numbers that know whether they are exact, and the limits on their size."""
+"""Numbers that know whether they are exact, the limits on their size, and a worked result."""
 
 import math
 from dataclasses import dataclass
@@ -14,13 +14,20 @@ _SMALLEST = Fraction(1, _LARGEST)
 
 
 class PastLimit(Failure):
-    """It is arithmetic, but too long, deep or large to do."""
+    """The text is arithmetic, but too long, deep or large to do."""
 
 
 @dataclass(frozen=True)
 class Number:
     value: Fraction
     exact: bool = True
+
+
+@dataclass(frozen=True)
+class Calculation:
+    value: str  # "6"
+    line: str  # "2 × 3 = 6", with ≈ if `value` is rounded
+    note: str = ""  # how an ambiguous form was read, or what was counted
 
 
 def too_large() -> PastLimit:
@@ -45,9 +52,11 @@ class Precision:
         return _context(self.digits)
 
     def real(self, value: Fraction) -> Any:
+        """Return a fraction as one of mpmath's reals."""
         return self.math.mpf(value.numerator) / value.denominator
 
     def approximate(self, real: Any) -> Number:
+        """Return one of mpmath's reals as an inexact number, or refuse it."""
         if not isinstance(real, self.math.mpf) or not self.math.isfinite(real):
             raise Failure("That has no value among the real numbers. Check the arguments.")
         if real and abs(self.math.mag(real)) > MAX_DIGITS * math.log2(10):
@@ -67,13 +76,13 @@ class Precision:
         return self.approximate(self.real(value))
 
     def settled(self, number: Number) -> Fraction:
-        """Without the last, unsure digits, so that floor(sqrt(2)^2) is 2."""
+        """Return the value without its last, unsure digits, so that floor(sqrt(2)^2) is 2."""
         return number.value if number.exact else round(number.value, self.digits - 15)
 
 
 @cache
 def _context(digits: int) -> Any:
-    """A private context, since mpmath's own precision is global. Most sums never import it."""
+    """Return a private context, as mpmath's own is global. Most sums never import mpmath."""
     import mpmath
 
     context = mpmath.mp.clone()

@@ -5,7 +5,7 @@ import re
 from graphs.errors import Failure
 from graphs.tools.arithmetic.calculation import is_date_sum
 from graphs.tools.arithmetic.numbers import PastLimit
-from graphs.tools.arithmetic.syntax import Call, Chain, Node, Unary, parse
+from graphs.tools.arithmetic.syntax import FunctionCall, Chain, Node, Unary, parse
 from graphs.tools.arithmetic.tokens import LEAD_IN, MAX_CHARACTERS, tidy
 
 _LOOK_ALIKES = re.compile(
@@ -23,16 +23,11 @@ _LOOK_ALIKES = re.compile(
     """,
     re.VERBOSE,
 )
-_WORDED = {
-    r"add (\S+) (?:and|to) (\S+?)": r"\1 + \2",
-    r"subtract (\S+) from (\S+?)": r"\2 - \1",
-    r"multiply (\S+) (?:and|by) (\S+?)": r"\1 * \2",
-    r"divide (\S+) by (\S+?)": r"\1 / \2",
-}
+_MULTIPLY = re.compile(r"multiply (\S+) and (\S+?)[.?!]?")  # the manual's example of a question
 
 
 def is_expression(text: str) -> bool:
-    """Is this whole message a sum? True even if it will fail, as 1/0 does.
+    """Return True if a whole message is a sum, even one that will fail, as 1/0 does.
 
     A trailing `=` makes a sum of what would pass for a date or a phone number.
     """
@@ -46,27 +41,30 @@ def is_expression(text: str) -> bool:
     try:
         tree, _ = parse(text)
     except PastLimit:
-        return not re.search(r"[^\W\d]{10}|[^\W\d]{2} [^\W\d]{2}", start) and _has_sums(start)
+        return _looks_like_sum(start)
     except Failure:
         return False
     return _does_something(tree) and bool(re.search(r"\d|pi|π", start))
 
 
 def expression_in(text: str) -> str:
-    """The sum in "what is 2+2?" or "multiply 2 and 3", for when no model can read it."""
-    start = tidy(text[:MAX_CHARACTERS])
-    bare = start[lead.end() :] if (lead := LEAD_IN.match(start)) else start
-    for wording, sum_ in _WORDED.items():
-        if match := re.fullmatch(rf"(?:please )?{wording}[.?!]?", bare, re.IGNORECASE):
-            bare = match.expand(sum_)
-    return bare if is_expression(bare) else ""
+    """Return the sum in "what is 2+2?", or an empty string. It is for use without a model."""
+    text = tidy(text[:MAX_CHARACTERS])
+    if lead_in := LEAD_IN.match(text):
+        text = text[lead_in.end() :]
+    elif product := _MULTIPLY.fullmatch(text):
+        text = f"{product[1]} * {product[2]}"
+    return text if is_expression(text) else ""
 
 
-def _has_sums(text: str) -> bool:
-    return bool(re.search(r"\d|\({10}", text) and re.search(r"[-+*/×÷^(√]", text))
+def _looks_like_sum(text: str) -> bool:
+    """Return True if a text that is too long to parse has numbers and signs, and no prose."""
+    has_prose = re.search(r"[^\W\d]{10}|[^\W\d]{2} [^\W\d]{2}", text)
+    return bool(not has_prose and re.search(r"\d|\({10}", text) and re.search(r"[-+*/×÷^(√]", text))
 
 
 def _does_something(node: Node) -> bool:
+    """Return False for a bare number, perhaps with a sign, a bracket or a suffix such as %."""
     if isinstance(node, Unary):
         return node.operator == "!" or _does_something(node.operand)
-    return isinstance(node, Chain | Call)
+    return isinstance(node, Chain | FunctionCall)

@@ -42,17 +42,17 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class Call:
+class FunctionCall:
     name: str
     arguments: tuple["Node", ...]
 
 
-Node = Numeral | Constant | Unary | Chain | Call
+Node = Numeral | Constant | Unary | Chain | FunctionCall
 _END = Token("")
 
 
 def parse(text: str) -> tuple[Node, list[str]]:
-    """The tree, and a note for each form that could be read in two ways."""
+    """Return the tree, and a note for each form that could be read in two ways."""
     notes: list[str] = []
     parser = _Parser(tokenise(text, notes), notes)
     tree = parser.sum()
@@ -61,7 +61,7 @@ def parse(text: str) -> tuple[Node, list[str]]:
     return tree, notes
 
 
-def is_percentage(node: Node) -> bool:
+def _is_percentage(node: Node) -> bool:
     return isinstance(node, Unary) and node.operator == "%"
 
 
@@ -105,11 +105,11 @@ class _Parser:
     def sum(self) -> Node:
         first = self.product()
         rest: list[tuple[str, Node]] = []
-        only_percentages = is_percentage(first)
+        only_percentages = _is_percentage(first)
         while operator := self.take("+", "-"):
             term = self.product()
-            only_percentages &= is_percentage(term)
-            if is_percentage(term) and not only_percentages:
+            only_percentages &= _is_percentage(term)
+            if _is_percentage(term) and not only_percentages:
                 change = "an increase" if operator == "+" else "a decrease"
                 self.notes.append(f"Read the percentage as {change} on the amount before it.")
                 operator += "%"
@@ -136,7 +136,7 @@ class _Parser:
         first = self.signed()
         rest: list[tuple[str, Node]] = []
         while operator := self.take("of", "off"):
-            if operator == "off" and (rest or not is_percentage(first)):
+            if operator == "off" and (rest or not _is_percentage(first)):
                 raise Failure("“off” needs a percentage before it, as in 20% off 80.")
             rest.append((operator, self.signed()))
         return _chain(first, rest)
@@ -197,12 +197,11 @@ class _Parser:
         raise self.unexpected()
 
     def with_fraction(self, whole: Numeral) -> Node:
-        """A mixed number: 1 1/2."""
+        """Take in a fraction that follows a whole number, as in 1 1/2."""
         top, bar, bottom = self.peek(), self.peek(1), self.peek(2)
         digits = (whole.text + top.text + bottom.text).isdigit()
-        if not (digits and bar.text == "÷" and top.value and bottom.value):
-            return whole
-        if top.value >= bottom.value:
+        is_fraction = digits and bar.text == "÷"
+        if not (is_fraction and top.value and bottom.value and top.value < bottom.value):
             return whole
         self.position += 3
         text = f"{whole.text} {top.text}/{bottom.text}"
@@ -225,7 +224,8 @@ class _Parser:
 
         function = FUNCTIONS[name]
         if not function.fewest <= len(arguments) <= function.most:
-            raise Failure(f"{name} has the wrong number of arguments. {_usage(name)}")
+            example = f"{name}(8)" if function.most == 1 else f"{name}(8, 2)"
+            raise Failure(f"{name} has the wrong number of arguments. Write it like {example}.")
         in_units = {"°", "pi", "radians"} & {t.text for t in self.tokens[start : self.position]}
         if name in TRIGONOMETRY and not in_units:
             self.notes.append("Read angles as radians; write 30° for degrees.")
@@ -233,9 +233,4 @@ class _Parser:
             self.notes.append("The angle is in radians; degrees(…) converts it.")
         elif name == "log" and len(arguments) == 1:
             self.notes.append("Read log as base 10; ln is the natural logarithm.")
-        return Call(name, tuple(arguments))
-
-
-def _usage(name: str) -> str:
-    function = FUNCTIONS[name]
-    return f"Write it like {name}({'8' if function.most == 1 else '8, 2'})."
+        return FunctionCall(name, tuple(arguments))

@@ -58,7 +58,7 @@ class Token:
 
 
 def tidy(text: str) -> str:
-    """One form for each character, and none of the formatting around the expression."""
+    """Give each character one form, and drop the formatting around the expression."""
     text = re.sub("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+", r"^\g<0>", text)
     text = re.sub("(?<![0-9])[¼-¾⅐-⅞]", r"(\g<0>)", text)
     text = re.sub("(?<=[0-9])[¼-¾⅐-⅞]", r" \g<0>", text)
@@ -72,7 +72,7 @@ def tidy(text: str) -> str:
 
 
 def tokenise(text: str, notes: list[str]) -> list[Token]:
-    """Adds to `notes` how it read any ambiguous number."""
+    """Return the tokens, and add to `notes` how any ambiguous number was read."""
     if len(text) > MAX_CHARACTERS:
         raise PastLimit(
             f"That expression is longer than {MAX_CHARACTERS:,} characters. Do it in parts."
@@ -97,9 +97,10 @@ def _without_currency(text: str) -> str:
 
 
 def _tokens(matches: list[re.Match[str]], notes: list[str], spaced_lists: bool) -> Iterator[Token]:
-    # In max(1,250) the comma parts two arguments, unless the writer puts spaces after those.
+    """In max(1,250) the comma parts two arguments, unless the writer puts spaces after those."""
+    # Numerals wait, with their exponents, until all of them have shown the decimal mark.
     pieces: list[tuple[str, str | None] | Token] = []
-    takes_list = [False]
+    takes_list = [False]  # for each bracket that is open
     previous = ""
     for match in matches:
         name = _CANONICAL.get(match[0], match[0])
