@@ -30,9 +30,7 @@ def read_servers(path: Path) -> dict[str, Connection]:
         raise Failure(f"Cannot read MCP_CONFIG ({path}): {error.strerror}.") from None
     except json.JSONDecodeError as error:
         raise Failure(f"MCP_CONFIG is not JSON: {error.msg}, line {error.lineno}.") from None
-    servers = (
-        document.get("mcpServers", document.get("servers")) if type(document) is dict else None
-    )
+    servers = isinstance(document, dict) and document.get("mcpServers", document.get("servers"))
     if not isinstance(servers, dict) or not all(isinstance(s, dict) for s in servers.values()):
         raise Failure(f"MCP_CONFIG must have the form {_EXAMPLE}.")
     return {name: _connection(name, s) for name, s in servers.items() if not s.get("disabled")}
@@ -43,9 +41,7 @@ def _connection(name: str, server: dict[str, Any]) -> Connection:
         if server.get(key) is not None and not isinstance(server[key], kind):
             raise Failure(f"The server {name} in MCP_CONFIG must have {described} as its {key}.")
     if server.get("command"):
-        given: Connection = {
-            key: server[key] for key in ("command", "args", "env", "cwd") if server.get(key)
-        }
+        given = {key: server[key] for key in ("command", "args", "env", "cwd") if server.get(key)}
         return {"transport": "stdio", "args": [], **given}
     if url := server.get("url") or server.get("serverUrl"):
         is_sse = "sse" in (server.get("type"), server.get("transport"))
@@ -55,7 +51,7 @@ def _connection(name: str, server: dict[str, Any]) -> Connection:
 
 
 def expanded(connection: Connection, variables: Mapping[str, str]) -> Connection:
-    """With each `${NAME}` and `${NAME:-default}` filled in, and numbers written as text."""
+    """Fill in each `${NAME}` and `${NAME:-default}`, and write numbers as text."""
 
     def fill(match: re.Match[str]) -> str:
         if (value := variables.get(match[1]) or match[2]) is not None:
@@ -77,7 +73,7 @@ def expanded(connection: Connection, variables: Mapping[str, str]) -> Connection
 
 
 def secrets_in(connection: Connection, variables: Mapping[str, str]) -> Iterator[str]:
-    """What must not be repeated from a server's own messages."""
+    """Yield the values that must be cut from a server's own messages before they are shown."""
     for match in _VARIABLE.finditer(json.dumps(connection)):
         yield variables.get(match[1], "")
     for key in ("env", "headers"):

@@ -21,7 +21,7 @@ class ServerDown(Failure):
 def why_down(
     error: Exception, connection: Connection, stderr: list[str], status: int, seconds: float
 ) -> str:
-    """Never repeats the address or a header, which may hold a secret."""
+    """Explain a failure to connect, without the address or headers, which may hold a secret."""
     causes = list(_causes(error))
     if failure := next((cause for cause in causes if isinstance(cause, Failure)), None):
         return str(failure)
@@ -54,6 +54,7 @@ def _why_unreachable(causes: list[BaseException], last_status: int) -> str:
 
 
 def _last_words(stderr: list[str]) -> str:
+    """Quote the lines of standard error that most likely give the cause."""
     errors = [line for line in stderr if re.search(r"error\b.*\w", line, re.IGNORECASE)]
     # A traceback ends with its cause, but npm ends with advice and the path of its log.
     telling = errors[:2] if errors and errors[0].startswith("npm") else (errors or stderr)[-1:]

@@ -11,34 +11,32 @@ from pydantic import TypeAdapter
 
 log = logging.getLogger(__name__)
 
-Given = dict[str, dict[str, str]]
-"""By server, the name that the model uses for each of its tools."""
+Given = dict[str, dict[str, str]]  # by server, the name that the model uses for each of its tools
 
 
 class ToolNames:
     """A tool keeps its name across restarts, so an approval reaches the server it was meant for."""
 
-    def __init__(
-        self, servers: Sequence[str], reserved: Collection[str], file: Path | None = None
-    ) -> None:
+    def __init__(self, servers: Sequence[str], reserved: Collection[str], file: Path) -> None:
         self._servers, self._reserved, self._file = servers, reserved, file
         self._given: Given = {s: names for s, names in _read(file).items() if s in servers}
 
     def assign(self, server: str, tools: Sequence[str]) -> dict[str, str]:
-        """The names of a server's tools. One that is taken gets the server's in front."""
+        """Name a server's tools. A name that is taken gets the server's name in front."""
         before = self._given.get(server)
         names = {tool: name for tool, name in (before or {}).items() if name not in self._reserved}
         self._given[server] = names
         taken = {*self._reserved, *(n for given in self._given.values() for n in given.values())}
-        for tool in (tool for tool in tools if tool not in names):
-            names[tool] = _free_name(server, tool, taken)
-            taken.add(names[tool])
+        for tool in tools:
+            if tool not in names:
+                names[tool] = _free_name(server, tool, taken)
+                taken.add(names[tool])
         if names != before:
             self._save()
         return names
 
     def meant_by(self, entry: str) -> tuple[str, str] | None:
-        """The one server and tool that an entry of `MCP_SAFE_TOOLS` stands for, if that is sure.
+        """Return the server and tool that an entry of `MCP_SAFE_TOOLS` means, if that is sure.
 
         A bare name is the tool of the first server that offers it. While the tools of an earlier
         server have never been seen, it stands for none.
@@ -62,8 +60,6 @@ class ToolNames:
         return name if name in tools else next((t for t in tools if _legal(t) == name), None)
 
     def _save(self) -> None:
-        if not self._file:
-            return
         draft = self._file.with_suffix(f".{uuid4().hex}")
         try:
             draft.parent.mkdir(parents=True, exist_ok=True)
@@ -73,9 +69,9 @@ class ToolNames:
             log.warning("The names of MCP tools could not be saved: %s", error)
 
 
-def _read(file: Path | None) -> Given:
+def _read(file: Path) -> Given:
     try:
-        return TypeAdapter(Given).validate_json(file.read_bytes()) if file else {}
+        return TypeAdapter(Given).validate_json(file.read_bytes())
     except (OSError, ValueError):
         return {}
 
@@ -89,7 +85,7 @@ def _prefix(server: str) -> str:
 
 
 def _free_name(server: str, tool: str, taken: Collection[str]) -> str:
-    """A name that every provider accepts, and that hides no other tool."""
+    """Return a name that every provider accepts, and that hides no other tool."""
     name = _legal(tool)
     if name not in taken and name[:1].isalpha():
         return name

@@ -26,8 +26,8 @@ _IMAGE_SIDES = (1600, 1024, 640)
 class McpResult:
     tool: str
     texts: list[str] = field(default_factory=list)
+    # A line for each link and file. They follow the text, so that a cut does not lose them.
     mentions: list[str] = field(default_factory=list)
-    """A line for each link and file. They follow the text, so that a cut does not lose them."""
     files: list[Attachment] = field(default_factory=list)
 
     @property
@@ -35,10 +35,6 @@ class McpResult:
         mentions = _within("\n".join(self.mentions), _LINK_CHARS)
         body = _within("\n".join(self.texts), TEXT_CHARS - len(mentions))
         return storable(f"{body}\n{mentions}").strip() or "(The tool returned nothing.)"
-
-    @property
-    def artifact(self) -> dict[str, Any] | None:
-        return {"attachments": [file.stored() for file in self.files]} if self.files else None
 
     def add(self, block: types.ContentBlock) -> None:
         match block:
@@ -68,8 +64,8 @@ class McpResult:
         if kind.startswith("text/"):
             self.texts.append(f"From {name}:\n{content.decode(errors='replace')}")
             return
-        room = FILE_BYTES - sum(len(file.content) for file in self.files)
-        room = room if len(self.files) < MOST_FILES else 0
+        used = sum(len(file.content) for file in self.files)
+        room = FILE_BYTES - used if len(self.files) < MOST_FILES else 0
         if 0 < room < len(content) and (smaller := _shrunk(content, room)):
             name, content = f"{name.rpartition('.')[0]}.jpg", smaller
         if len(content) > room:
@@ -112,7 +108,7 @@ def _within(text: str, most: int) -> str:
 
 
 def _shrunk(content: bytes, room: int) -> bytes | None:
-    """An image as a JPEG of at most `room` bytes. None if it is no image, or will not fit."""
+    """Return an image as a JPEG of at most `room` bytes, or None if that cannot be done."""
     try:
         with Image.open(io.BytesIO(content), formats=("PNG", "JPEG", "GIF", "WEBP")) as opened:
             opened.thumbnail((_IMAGE_SIDES[0],) * 2)

@@ -39,18 +39,18 @@ class Server:
         """None until it has answered once."""
         self.on_tools: Callable[[], None] = lambda: None
         self._connection, self._variables = connection, variables
-        self._keeper: asyncio.Task[None] | None = None
+        self._keeper: asyncio.Task[None] | None = None  # runs `_keep`
         self._client: Client | None = None
-        self._settled = asyncio.Event()
-        self._wake = asyncio.Event()
+        self._settled = asyncio.Event()  # the session is open, or has failed to open
+        self._wake = asyncio.Event()  # the keeper should list the tools again, or close
         self._is_closing = False
-        self._calls = 0
-        self._reason = ""
+        self._calls = 0  # in flight
+        self._reason = ""  # why the last session ended
         self._status = 0  # of the last HTTP request
         self._stderr: deque[str] = deque(maxlen=40)
 
     async def connect(self) -> Client:
-        """Raises `ServerDown`. If the caller stops waiting, the server goes on starting."""
+        """Return the open client, or raise `ServerDown`. A start goes on if its caller leaves."""
         if self._keeper and self._is_closing:
             await asyncio.wait([self._keeper])
         if not self._keeper or self._keeper.done():
@@ -71,7 +71,8 @@ class Server:
         try:
             return await self._while_open(client.call_tool(tool, arguments))
         except _SESSION_ENDED:
-            raise Failure(self._lost_in_call) from None
+            lost = f"The MCP server {self.name} stopped during the call. It may still have acted."
+            raise Failure(lost) from None
         except (MCPError, RuntimeError) as error:  # the second: it wants input that we cannot give
             raise Failure(self._without_secrets(str(error))) from None
         finally:
@@ -86,12 +87,8 @@ class Server:
         self._wake.set()
         await asyncio.wait([self._keeper])
 
-    @property
-    def _lost_in_call(self) -> str:
-        return f"The MCP server {self.name} stopped during the call. It may still have acted."
-
     async def _is_alive(self, client: Client) -> bool:
-        """Asked before a call, since a failure afterwards would not tell whether it ran."""
+        """Ping the server before a call, since a failed call would not tell whether it ran."""
         try:
             # A server that does one thing at a time answers late while it is busy.
             async with asyncio.timeout(None if self._calls else _PING_SECONDS):
@@ -115,7 +112,7 @@ class Server:
             asking.cancel()
 
     async def _keep(self) -> None:
-        """Owns the session, which must be left by the task that entered it."""
+        """Hold the session, which must be left by the task that entered it."""
         seconds = STARTING_SECONDS if "command" in self._connection else _CONNECTING_SECONDS
         self._reason = "It was shut down."
         self._stderr.clear()
@@ -147,7 +144,7 @@ class Server:
             subscription.cancel()
 
     def _new_client(self) -> Client:
-        """It speaks the current protocol, or else the earlier one that the server knows."""
+        """Make a client for the current protocol, or else the earlier one that the server knows."""
         connection = expanded(self._connection, self._variables)
         return Client(
             over_http(connection, self._on_status)
@@ -160,7 +157,7 @@ class Server:
         )
 
     async def _subscribe(self, client: Client) -> None:
-        """A current server tells of changed tools only when asked to. Earlier ones just do."""
+        """Listen for changed tools. A current server tells of them only when it is asked to."""
         tools = client.server_capabilities.tools
         while client.protocol_version in MODERN_PROTOCOL_VERSIONS and tools and tools.list_changed:
             with suppress(MCPError, SubscriptionLost):
@@ -195,8 +192,10 @@ async def _ping(client: Client) -> None:
 
 
 async def _list_tools(client: Client) -> list[types.Tool]:
+    if not client.server_capabilities.tools:
+        return []
     tools, cursor = [], None
-    for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
+    for _ in range(_MOST_PAGES):
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
         if not (cursor := page.next_cursor):

@@ -1,16 +1,15 @@
-"""Tools from the MCP servers that `MCP_CONFIG` names."""
+"""Starts the MCP servers that `MCP_CONFIG` names, and offers their tools while Footnote runs."""
 
 import asyncio
 import logging
-import os
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from langchain_core.tools import BaseTool
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_fixed
 
-from graphs.evidence import MEMBERS
 from graphs.tools.mcp.config import read_servers
 from graphs.tools.mcp.faults import ServerDown
 from graphs.tools.mcp.names import ToolNames
@@ -18,8 +17,6 @@ from graphs.tools.mcp.names import ToolNames
 if TYPE_CHECKING:
     from graphs.tools.mcp.server import Server
     from graphs.tools.mcp.toolbox import Toolbox
-
-__all__ = ["joined", "read_servers"]
 
 log = logging.getLogger(__name__)
 
@@ -35,9 +32,9 @@ async def joined(
     *,
     safe: Collection[str],
     reserved: Collection[str],
-    audience: str = MEMBERS,
-    variables: Mapping[str, str] = os.environ,
-    names_file: Path | None = None,
+    audience: str,
+    variables: Mapping[str, str],
+    names_file: Path,
 ) -> AsyncIterator["Toolbox"]:
     """Keep the servers' tools in `tools`. A server that is down joins when it comes up."""
     # The SDK takes a while to import, and most installations have no server.
@@ -64,19 +61,20 @@ async def joined(
 
 
 async def _join(server: "Server", tried: asyncio.Event) -> None:
-    reason = ""
-    while True:
-        try:
-            await server.connect()
-            return
-        except ServerDown as down:
-            if reason != (reason := str(down)):
-                log.warning(
-                    "MCP server %s is down, so its tools are left out. %s", server.name, down
-                )
-        finally:
-            tried.set()
-        await asyncio.sleep(RETRY_SECONDS)
+    """Connect to a server, however long it is down. `tried` is set after the first attempt."""
+    warned: set[str] = set()
+
+    def warn(state: RetryCallState) -> None:
+        reason = str(state.outcome and state.outcome.exception())
+        if reason not in warned:
+            log.warning("MCP server %s is down, so its tools are left out. %s", server.name, reason)
+        warned.add(reason)
+        tried.set()
+
+    when_down = retry_if_exception_type(ServerDown)
+    retrying = AsyncRetrying(retry=when_down, wait=wait_fixed(RETRY_SECONDS), before_sleep=warn)
+    await retrying(server.connect)
+    tried.set()
 
 
 async def _wait_for_first_tries(tried: Mapping["Server", asyncio.Event]) -> None:

@@ -10,6 +10,7 @@ from mcp import types
 
 from graphs.errors import Failure
 from graphs.models.tools import declaration
+from graphs.sources.store import ToolResult
 from graphs.tools.mcp.faults import ServerDown
 from graphs.tools.mcp.names import ToolNames
 from graphs.tools.mcp.results import read_result
@@ -23,7 +24,7 @@ class McpTool(BaseTool):
     remote_name: str
 
     # `StructuredTool` would keep an argument called `config` for itself.
-    async def _arun(self, /, *_: Any, **arguments: Any) -> tuple[str, dict[str, Any] | None]:
+    async def _arun(self, /, *_: Any, **arguments: Any) -> tuple[str, ToolResult]:
         try:
             returned = await self.server.call(self.remote_name, arguments)
         except ServerDown as down:
@@ -34,7 +35,7 @@ class McpTool(BaseTool):
         result = await asyncio.to_thread(read_result, self.name, returned)
         if returned.is_error:
             raise ToolException(result.text)
-        return result.text, result.artifact
+        return result.text, ToolResult(attachments=[file.stored() for file in result.files])
 
     def _run(self, *_: Any, **__: Any) -> None:
         raise NotImplementedError("An MCP tool runs only through `ainvoke`.")
@@ -60,16 +61,20 @@ class Toolbox:
         return [t for t in self._tools if isinstance(t, McpTool) and t.server is server]
 
     def update(self) -> None:
+        """Offer the tools that the servers have now, in place of those offered before."""
+        # Names come first, since what a safe entry means depends on every server's tools.
         names = {
             server.name: self.names.assign(server.name, [tool.name for tool in server.tools])
             for server in self.servers
             if server.tools is not None
         }
         safe = set(map(self.names.meant_by, self._safe))
-        offered = [t for s in self.servers for t in self._made(s, names.get(s.name, {}), safe)]
+        offered = [
+            t for s in self.servers for t in self._usable_tools(s, names.get(s.name, {}), safe)
+        ]
         self._tools[:] = [*(t for t in self._tools if not isinstance(t, McpTool)), *offered]
 
-    def _made(
+    def _usable_tools(
         self, server: Server, names: dict[str, str], safe: Collection[object]
     ) -> Iterator[McpTool]:
         for remote in {tool.name: tool for tool in server.tools or ()}.values():
@@ -95,6 +100,7 @@ class Toolbox:
 
 
 def _fault_in(tool: McpTool, remote: types.Tool) -> str:
+    """Say why a tool cannot be offered, or return an empty string."""
     if remote.execution and remote.execution.task_support == "required":
         return "It runs only as a background task, which Footnote does not support."
     try:

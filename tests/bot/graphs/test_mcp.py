@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
-from graphs.errors import Failure
 from graphs.tools.mcp import startup as mcp
 from tests.servers.model import Call
 from tests.servers.postgres import free_port
@@ -42,16 +41,6 @@ async def test_mcp_tools_need_approval_unless_safe_and_a_server_may_be_down(
         await process.wait()
     office.model.script(Call("later_search", words="disk"))
     assert "later_search failed" in text_of(await office.ask("find it"))
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [("{", "not JSON"), ("[]", "must have"), ('{"mcpServers": {"a": {}}}', "a command")],
-)
-def test_a_bad_file_says_what_is_wrong(tmp_path, content, cause):
-    (config := tmp_path / "mcp.json").write_text(content)
-    with pytest.raises(Failure, match=cause):
-        mcp.read_servers(config)
 
 
 @pytest.mark.slow

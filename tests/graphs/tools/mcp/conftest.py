@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from graphs.evidence import MEMBERS
 from graphs.tools.mcp import startup as mcp
 
 
@@ -39,6 +40,7 @@ async def join(tmp_path, monkeypatch):
                 tools := [],
                 safe=safe,
                 reserved=["search"],
+                audience=MEMBERS,
                 variables=variables,
                 names_file=tmp_path / "names.json",
             )

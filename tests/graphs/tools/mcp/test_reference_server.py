@@ -42,7 +42,7 @@ async def test_its_tools_can_be_offered_and_called(everything, tmp_path):
     assert "demo://resource" in (await everything.call("get-resource-links", count=2)).text
     assert "humidity" in (await everything.call("get-structured-content", location="Chicago")).text
     picture = await everything.call("get-tiny-image")
-    assert picture.artifact["attachments"][0]["name"].endswith(".png")
+    assert picture.artifact.attachments[0]["name"].endswith(".png")
     toggled = [(await everything.call("toggle-simulated-logging")).text for _ in range(2)]
     assert [text.split()[0] for text in toggled] == ["Started", "Stopped"]  # one session
     assert list(everything.toolbox.left_out) == ["simulate-research-query"]
