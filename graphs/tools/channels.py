@@ -21,7 +21,7 @@ from graphs.sources.channels.evidence import (
 )
 from graphs.sources.store import ToolResult
 
-MOST_LISTED = 150
+_MOST_LISTED = 150
 _CHANNEL = f"Its name or id, `{HERE}` for this one, or a message's link. Empty lists the channels."
 _SINCE = (
     f"First day, YYYY-MM-DD. By default {CATCH_UP_DAYS} days ago, or {SEARCH_DAYS} in a search."
@@ -43,7 +43,7 @@ async def read_channel(
     channels = channels_in(context)
     if not channel.strip():
         readable = await channels.readable()
-        named = await context.visible(each.id for each in readable[:MOST_LISTED])
+        named = await context.visible(each.id for each in readable[:_MOST_LISTED])
         return _listing(readable), ToolResult(audiences=sorted(named))
     if channels.is_link(channel):
         findings = await open_message(channel, context)
@@ -55,19 +55,16 @@ async def read_channel(
     # A search may go through several channels, and each must leave room for the next.
     room = budget_for("standard" if look_for.strip() else "deep", context).found
     reading = await read_span(channel, span, look_for, room, context)
-    emit(
-        Found(
-            sources=[Source(title=reading.channel.name, url=p["url"]) for p in reading.passages[:1]]
-        )
-    )
+    sources = [Source(title=reading.channel.name, url=p["url"]) for p in reading.passages[:1]]
+    emit(Found(sources=sources))
     told = f"{reading.account} That is shown under your answer, so do not repeat it. {_DATA}"
     return told, ToolResult(passages=reading.passages, notes=[reading.account])
 
 
 def _listing(readable: Sequence[Channel]) -> str:
-    lines = [f"{each.name} {each.topic}".strip() for each in readable[:MOST_LISTED]]
-    if len(readable) > MOST_LISTED:
-        lines.append(f"There are {len(readable) - MOST_LISTED} more, which can be read by name.")
+    lines = [f"{each.name} {each.topic}".strip() for each in readable[:_MOST_LISTED]]
+    if len(readable) > _MOST_LISTED:
+        lines.append(f"There are {len(readable) - _MOST_LISTED} more, which can be read by name.")
     if not lines:
         return f"Only `{HERE}` can be read. People can add you to a channel with /invite."
     return "\n".join(["The channels that you may read here:", *lines])

@@ -4,8 +4,9 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from math import nan
+from os.path import commonprefix
 from textwrap import fill
 from typing import Any, Literal
 
@@ -23,6 +24,7 @@ _POINT_LABEL = {
     "size": 9,
     "bbox": {"color": "white", "alpha": 0.85, "pad": 0.5},
 }
+_SLANTED = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 _NAME_WIDTH, _LONGEST_NAME = 36, 64
 # Matplotlib's own font has no Chinese, Japanese or Korean, so it borrows one that is installed.
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "WenQuanYi Zen Hei", "Hiragino Sans", "Yu Gothic")
@@ -50,7 +52,7 @@ def draw(
     category_name: str = "",
     places: Sequence[float] = (),
 ) -> bytes:
-    """Panels one above the other, over the same categories. It blocks, so call it in a worker.
+    """Draw panels one above the other, over the same categories. Call it in a worker.
 
     `places` set a line's points apart by their dates or numbers, in rising order.
     """
@@ -85,35 +87,41 @@ def draw(
         for axes, panel in zip(every, panels, strict=True):
             _draw_panel(axes, panel, places, is_lying=is_lying)
         along = every[-1].yaxis if is_lying else every[-1].xaxis
-        shown = range(len(names)) if is_bars else _labelled(places, _MOST_LABELS)
-        longest = max(len(names[index]) for index in shown)
-        gaps = [abs(places[a] - places[b]) / (places[-1] - places[0]) for a, b in pairwise(shown)]
-        is_crowded = not is_bars and longest + 1 > _CHARS_ACROSS * min(gaps, default=1)
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-        along.set_ticks(
-            [places[index] for index in shown], [names[index] for index in shown], **slant
-        )
+        if is_bars:
+            along.set_ticks(places, names)
+        else:
+            _name_some_places(along, places, names)
         along.set_label_text(category_name[:80])
         figure.savefig(image := BytesIO(), format="png", dpi=130)
     return image.getvalue()
 
 
+def _name_some_places(axis: Any, places: Sequence[float], names: Sequence[str]) -> None:
+    """Name as many places as have room, at a slant if the names would touch."""
+    shown = _labelled(places, _MOST_LABELS)
+    ticks, labels = [places[index] for index in shown], [names[index] for index in shown]
+    gap = min((abs(a - b) / (places[-1] - places[0]) for a, b in pairwise(ticks)), default=1)
+    is_crowded = max(map(len, labels)) + 1 > _CHARS_ACROSS * gap
+    axis.set_ticks(ticks, labels, **(_SLANTED if is_crowded else {}))
+
+
 def _short_names(categories: Sequence[str]) -> list[str]:
-    """A long name keeps its start, and the words that tell it from the others."""
+    """Shorten long names to their start, and the words that tell each from the others."""
     whole = [" ".join(name.split()) for name in categories]
-    names = [shorten(name, _LONGEST_NAME) for name in whole]
-    for index, cut in enumerate(cuts := list(names)):
+    cuts = [shorten(name, _LONGEST_NAME) for name in whole]
+    names = list(cuts)
+    for index, cut in enumerate(cuts):
         alike = [name for name, other in zip(whole, cuts, strict=True) if other == cut]
         if len(set(alike)) > 1:
-            shared = len(list(takewhile(lambda same: len({*same}) == 1, zip(*alike, strict=False))))
-            start = max(shared - 15, 0)
+            shared = commonprefix(alike)  # noqa: RUF071 (these are no paths)
+            start = max(len(shared) - 15, 0)
             names[index] = f"{cut[:24].rstrip()}… {shorten(whole[index][start:], 36)}"
     is_taken = len(set(names)) < len(set(whole))
     return [f"{number}. {name}" for number, name in enumerate(names, 1)] if is_taken else names
 
 
 def _labelled(places: Sequence[float], most: float) -> list[int]:
-    """The indexes that have room for words, counted from the last."""
+    """Return the indexes of the places that have room for a label, from the last backwards."""
     chosen = [len(places) - 1]
     for index in reversed(range(len(places) - 1)):
         if places[chosen[-1]] - places[index] >= (places[-1] - places[0]) / most:
@@ -132,13 +140,8 @@ def _draw_panel(axes: Any, panel: ChartPanel, places: Sequence[float], *, is_lyi
             worded = list(range(len(values)))
         labels = [label if index in worded else "" for index, label in enumerate(series.labels)]
         if panel.kind == "line":
-            axes.plot(
-                places,
-                values,
-                color=colour,
-                marker="o" if len(values) <= 60 else "",
-                label=series.name,
-            )
+            marker = "o" if len(values) <= 60 else ""
+            axes.plot(places, values, color=colour, marker=marker, label=series.name)
             for point, label in zip(zip(places, values, strict=True), labels, strict=True):
                 axes.annotate(label, point, (0, 7), **_POINT_LABEL)
             continue
@@ -151,12 +154,12 @@ def _draw_panel(axes: Any, panel: ChartPanel, places: Sequence[float], *, is_lyi
     scale = axes.xaxis if is_lying else axes.yaxis
     scale.set_major_formatter("{x:,.12g}")
     scale.get_major_locator().set_params(nbins=4 if is_lying else "auto")
-    axes.margins(
-        **{"x" if is_lying else "y": 0.14 if panel.kind == "bar" and not is_lying else 0.3}
-    )
     axes.set_title(fill(panel.title[:160], 55 if is_lying else 80))
     if is_lying:
+        axes.margins(x=0.3)
         axes.set_ylim(len(places) - 0.4, -0.6)
+    else:
+        axes.margins(y=0.14 if panel.kind == "bar" else 0.3)
     if not panel.has_scale:
         scale.set_ticks([])
     elif len(panel.series) == 1:

@@ -13,14 +13,14 @@ from graphs.sources.memory import Memory, closest, listed
 from graphs.sources.store import ToolResult
 from graphs.text.terms import terms
 
-ASKS_TO_REMEMBER = re.compile(
+_ASKS_TO_REMEMBER = re.compile(
     r"\b((?<!do you )remember(?! (?:wh(?:en|o|at|ere|y|ich)|how)\b)"
     r"|memori[sz]e|keep in mind|note that|make a note|(don.?t|do not|never) forget"
     r"|from now on|merke?|retiens|souviens|recuerda|lembre|ricorda|запомни)\b"
     r"|记住|記住|覚えて|기억",
     re.IGNORECASE,
 )
-ASKS_TO_FORGET = re.compile(
+_ASKS_TO_FORGET = re.compile(
     r"\b(?<!n.t )(?<!not )(forget|vergiss|oublie|olvida|esqueça|dimentica|забудь)\b|忘|잊어",
     re.IGNORECASE,
 )
@@ -43,12 +43,9 @@ async def forget(fact: str) -> Result:
     """Delete a remembered fact. Only when the person asks you to."""
     memory = _memory()
     ranked = closest(await memory.facts(), fact)
-    best = [each for score, each in ranked if each.text.casefold() == fact.strip().casefold()]
-    best = best or [
-        each
-        for score, each in ranked
-        if score == ranked[0][0] and 2 * score > len(set(terms(fact)))
-    ]
+    best = [each for _, each in ranked if each.text.casefold() == fact.strip().casefold()]
+    if not best and ranked and 2 * ranked[0][0] > len(set(terms(fact))):  # most of its words
+        best = [each for score, each in ranked if score == ranked[0][0]]
     if not best:
         raise Failure("I remember nothing like that here. /footnote memory lists what I do.")
     if len({each.text for each in best}) > 1:
@@ -73,7 +70,7 @@ def _memory() -> Memory:
 
 
 def _unless_asked(request: re.Pattern[str], share: float) -> Callable[[dict[str, Any], str], bool]:
-    """A page or an overheard message can talk a model into a call, so code decides.
+    """Return the rule for when a call needs approval. A page can talk a model into a call.
 
     The call goes ahead if the person's own message asks for it and holds `share` of the fact's
     words, or if it corrects a fact. Any other waits for their approval.
@@ -91,7 +88,7 @@ def _unless_asked(request: re.Pattern[str], share: float) -> Callable[[dict[str,
     return needs_approval
 
 
-remember.metadata = {"needs_approval": _unless_asked(ASKS_TO_REMEMBER, 0.5)}
-forget.metadata = {"needs_approval": _unless_asked(ASKS_TO_FORGET, 0.2)}
+remember.metadata = {"needs_approval": _unless_asked(_ASKS_TO_REMEMBER, 0.5)}
+forget.metadata = {"needs_approval": _unless_asked(_ASKS_TO_FORGET, 0.2)}
 
 TOOLS: list[BaseTool] = [remember, forget, recall]

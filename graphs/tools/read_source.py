@@ -85,8 +85,9 @@ async def read_source(
 
 
 async def _address(source: str, view: ThreadView, context: Context) -> str:
-    """Only links that the thread has are fetched: a made-up one could carry its text away."""
-    if (number := source.strip("[] ")).isdecimal() and 0 < int(number[:9]) <= len(view.numbered):
+    """Find a source's address. A link must be in the thread, as a made-up one could leak text."""
+    number = source.strip("[] ")
+    if number.isdecimal() and 0 < int(number[:9]) <= len(view.numbered):
         return address_of(view.numbered[int(number[:9]) - 1])
     names = {passage["title"]: address_of(passage) for passage in view.numbered}
     for address in [*names.values(), *view.supplied]:

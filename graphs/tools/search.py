@@ -44,7 +44,8 @@ async def search(
         raise Failure(" ".join(findings.problems))
     emit(Found.among(findings.passages))
     found = _WEAK if findings.is_weak else "Found:"
-    return found if findings.passages else "The search found nothing.", ToolResult(
+    text = found if findings.passages else "The search found nothing."
+    return text, ToolResult(
         passages=findings.passages,
         notes=findings.problems,
         fallbacks=["search"] if findings.fell_back else [],

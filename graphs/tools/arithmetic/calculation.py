@@ -10,9 +10,9 @@ from graphs.tools.arithmetic import dates
 from graphs.tools.arithmetic.evaluation import evaluate
 from graphs.tools.arithmetic.numbers import Calculation, Number
 from graphs.tools.arithmetic.syntax import (
-    FunctionCall,
     Chain,
     Constant,
+    FunctionCall,
     Node,
     Numeral,
     Unary,

@@ -7,7 +7,7 @@ from fractions import Fraction
 from graphs.errors import Failure
 from graphs.tools.arithmetic.functions import FUNCTIONS, power
 from graphs.tools.arithmetic.numbers import Number, Precision, division_by_zero
-from graphs.tools.arithmetic.syntax import FunctionCall, Chain, Constant, Node, Numeral, Unary
+from graphs.tools.arithmetic.syntax import Chain, Constant, FunctionCall, Node, Numeral, Unary
 from graphs.tools.arithmetic.tokens import SCALES
 
 _OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {

@@ -5,7 +5,7 @@ import re
 from graphs.errors import Failure
 from graphs.tools.arithmetic.calculation import is_date_sum
 from graphs.tools.arithmetic.numbers import PastLimit
-from graphs.tools.arithmetic.syntax import FunctionCall, Chain, Node, Unary, parse
+from graphs.tools.arithmetic.syntax import Chain, FunctionCall, Node, Unary, parse
 from graphs.tools.arithmetic.tokens import LEAD_IN, MAX_CHARACTERS, tidy
 
 _LOOK_ALIKES = re.compile(

@@ -1,4 +1,4 @@
-"""The calculator and date arithmetic as tools. Each artifact holds the working, for the answer to show."""
+"""The calculator and date arithmetic as tools. Each gives its working for the answer to show."""
 
 import re
 from datetime import date, datetime
