@@ -115,33 +115,29 @@ class Sums:
         is_found = len(found) == 1 and total - start > 2 and excess[filled].any()
         return start + int(found[0]) if is_found else None
 
-    def subtotals_of(self, grand_total: int) -> Iterator[list[int]]:
-        """Yield each choice of subtotals that would explain a grand total, with that total.
+    def outlines(self, grand_total: int | None = None) -> Iterator[dict[int, int]]:
+        """Yield the ways in which the whole table falls into groups that each have a total.
 
-        If every group has a subtotal, the table holds each amount three times.
+        A way maps each total to the number of rows that it adds up. With a grand total too, the
+        table holds each amount three times.
         """
-        if self.equals(grand_total, self._running[-1] / 3):
-            figures = self.figures[:, np.argmax(abs(self.figures[grand_total]))].tolist()
-            others = [at for at in range(len(figures)) if at != grand_total]
-            for groups in _groupings(figures, others):
-                yield [*groups, grand_total]
+        if grand_total is None or self.equals(grand_total, self._running[-1] / 3):
+            places = [at for at in range(len(self.figures)) if at != grand_total]
+            yield from _groupings(self._largest_column().tolist(), places)
 
-    def outline(self) -> set[int]:
-        """Return the totals of a table that falls wholly into groups which each have a total."""
-        figures = self.figures[:, np.argmax(abs(self.figures).sum(axis=0))]
-        for groups in _groupings(figures.tolist(), list(range(len(figures)))):
-            totals = figures[[at for at, members in groups.items() if members > 1]]
-            repeat_members = np.isin(abs(totals), abs(np.delete(figures, list(groups)))).all()
-            if len(totals) > 1 and _digits(totals) > max(len(totals), 3) and not repeat_members:
-                return set(groups)
-        return set()
+    def is_no_accident(self, outline: dict[int, int]) -> bool:
+        """Return True if an outline's sums have too many digits to agree by chance."""
+        figures = self._largest_column()
+        totals = figures[[at for at, members in outline.items() if members > 1]]
+        repeat_members = np.isin(abs(totals), abs(np.delete(figures, list(outline)))).all()
+        return len(totals) > 1 and _digits(totals) > max(len(totals), 3) and not repeat_members
+
+    def _largest_column(self) -> Floats:
+        return self.figures[:, np.argmax(abs(self.figures).sum(axis=0))]
 
 
 def _groupings(figures: list[float], places: Sequence[int]) -> Iterator[dict[int, int]]:
-    """Yield the ways to cut all the places into groups, with each total over or under its group.
-
-    A way maps each total to the number of rows that it adds up.
-    """
+    """Cut the places into groups under their totals, and then over them, if none is left over."""
     for order in (places, places[::-1]):
         groups: dict[int, int] = {}
         total, rest = 0, None

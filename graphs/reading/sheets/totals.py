@@ -188,14 +188,22 @@ class _Search:
         looks = self.looks
         is_marked: NDArray[np.bool_] = self.has_word | looks.is_total
         is_marked |= looks.is_set_off | looks.lacks_detail
-        if ends := [at for at in (self.size - 1, 0) if self.has_word[at]]:
-            choices = self.sums.subtotals_of(ends[0])
-            subtotals = max(choices, key=lambda rows: is_marked[rows].sum(), default=[])
-            looks.is_total[subtotals] = is_marked[subtotals] = True
-        if self.size <= _OUTLINE_ROWS and not (looks.is_total | self.has_word).any():
-            self.outline = self.sums.outline()
+        ends = [self.size - 1, 0]
+        if labelled := [at for at in ends if self.has_word[at]]:
+            choices = ([*outline, labelled[0]] for outline in self.sums.outlines(labelled[0]))
+            totals = max(choices, key=lambda rows: is_marked[rows].sum(), default=[])
+            looks.is_total[totals] = is_marked[totals] = True
+        elif self.size <= _OUTLINE_ROWS and not (looks.is_total | self.has_word).any():
+            self.outline = self._unlabelled_outline([None, *ends])
             is_marked[list(self.outline)] = True
         return is_marked
+
+    def _unlabelled_outline(self, grand_totals: list[int | None]) -> set[int]:
+        """Return the totals of the first outline that the figures alone make likely."""
+        for grand_total in grand_totals:
+            for outline in filter(self.sums.is_no_accident, self.sums.outlines(grand_total)):
+                return set(outline) if grand_total is None else {*outline, grand_total}
+        return set()
 
     def _role_of_labelled(self, at: int, below: Group) -> Role | None:
         """Judge a row that has a word such as Total."""

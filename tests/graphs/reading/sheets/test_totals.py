@@ -33,6 +33,10 @@ PAID = "2026-03-02,Elm,120.5\n2026-03-03,Oak,85.25\n2026-03-09,Elm,41.1\n2026-03
             "Task,Amount\nDesign,510\nSurvey,440\nPlans,70\nBuild,935\nFrame,700\nRoof,235",
             "1445 (2890 with rows 2, 5)",
         ),
+        (
+            "Task,Amount\nDesign,510\nSurvey,440\nPlans,70\nBuild,935\nFrame,700\nRoof,235\nAll,1445",
+            "1445 (4335 with rows 2, 5, 8)",
+        ),
         ("Task,Amount\na,2\nb,1\nc,1\nd,2\ne,1\nf,1", "8"),
         (
             "Rep,Q1,Q2,Amount\na,5,6,11\nb,7,8,15\nTeam,12,14,26\nTarget,20,20,40\nGap,-8,-6,-14",
