@@ -20,7 +20,7 @@ from graphs.reading.sheets.records import UNCOUNTED, TableRows, notes_on, row_nu
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet, address
 from graphs.reading.sheets.table import Column, Table, TableDoubt, literal
-from graphs.reading.sheets.totals import Role
+from graphs.reading.sheets.totals import RowRole
 from graphs.text.phrases import clipped
 
 T = TypeVar("T")
@@ -181,12 +181,12 @@ class _Builder:
             broken |= dict.fromkeys(self.rows.overlong, "its row has more cells than the header")
         return broken
 
-    def _doubt_rows(self, role: Role, rows: Collection[int]) -> None:
+    def _doubt_rows(self, role: RowRole, rows: Collection[int]) -> None:
         numbers = row_numbers(rows)
         fact = f"{numbers.capitalize()} {'are' if len(rows) > 1 else 'is'} {role.value}."
         named = numbers if len(rows) <= 3 else f"those {len(rows):,} rows"
         is_counted = role not in UNCOUNTED
-        if role is Role.HIDDEN:
+        if role is RowRole.HIDDEN:
             usual, other = "in all", "for the rows shown"
         elif is_counted:
             usual, other = f"with {named}", f"without {named}"

@@ -12,12 +12,19 @@ from graphs.reading.sheets.formulas import unused_rows
 from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT
-from graphs.reading.sheets.totals import Role, TotalRows, find_totals
+from graphs.reading.sheets.totals import RowRole, TotalRows, find_totals
 from graphs.text.phrases import clipped, counted
 
 # A row that is in doubt for several of these reasons gets only the first.
-UNCOUNTED = (Role.STRUCK, Role.LIKELY_TOTAL, Role.CHARGE, Role.AFTERTHOUGHT)
-_COUNTED = (Role.POSSIBLE_TOTAL, Role.OUTSIDE, Role.UNDATED, Role.LATE, Role.ANNEX, Role.LONE)
+UNCOUNTED = (RowRole.STRUCK, RowRole.LIKELY_TOTAL, RowRole.CHARGE, RowRole.AFTERTHOUGHT)
+_COUNTED = (
+    RowRole.POSSIBLE_TOTAL,
+    RowRole.OUTSIDE,
+    RowRole.UNDATED,
+    RowRole.LATE,
+    RowRole.ANNEX,
+    RowRole.LONE,
+)
 _TITLE_ROWS, _LAST_ROWS = 6, 8
 
 
@@ -30,7 +37,7 @@ class TableRows:
     totals: list[int] = field(default_factory=list)
     repeated_headings: list[int] = field(default_factory=list)
     remarks: list[int] = field(default_factory=list)
-    doubts: dict[Role, set[int]] = field(default_factory=dict)
+    doubts: dict[RowRole, set[int]] = field(default_factory=dict)
     overlong: list[int] = field(default_factory=list)  # lines with more cells than the headings
     missed: dict[int, list[int]] = field(default_factory=dict)  # see `missed_rows`
 
@@ -56,18 +63,18 @@ def sort_rows(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Table
         rows, remarks = _without(rows, margins), [*remarks, *margins]
         totals = find_totals(sheet, rows, columns, sections)  # the margins had spoilt the sums
     roles = totals.roles
-    sure = roles[Role.TOTAL] - kept
+    sure = roles[RowRole.TOTAL] - kept
     rows = _without(rows, sure)
 
     full = _without(rows, lone)
-    roles[Role.AFTERTHOUGHT] |= _unlike_the_rest(sheet, columns, full)
-    roles[Role.UNDATED] = _undated(sheet, columns, full)
-    roles[Role.ANNEX], roles[Role.LONE] = _annex(rows, sections), lone
-    roles[Role.STRUCK], roles[Role.PARTLY_STRUCK] = _struck_out(sheet, columns, rows)
-    roles[Role.HIDDEN] = sheet.hidden_rows
+    roles[RowRole.AFTERTHOUGHT] |= _unlike_the_rest(sheet, columns, full)
+    roles[RowRole.UNDATED] = _undated(sheet, columns, full)
+    roles[RowRole.ANNEX], roles[RowRole.LONE] = _annex(rows, sections), lone
+    roles[RowRole.STRUCK], roles[RowRole.PARTLY_STRUCK] = _struck_out(sheet, columns, rows)
+    roles[RowRole.HIDDEN] = sheet.hidden_rows
 
     # Below a total, a line for signatures or a share of it could not be added to the records.
-    apart = roles[Role.AFTERTHOUGHT] - roles[Role.LIKELY_TOTAL] - roles[Role.CHARGE]
+    apart = roles[RowRole.AFTERTHOUGHT] - roles[RowRole.LIKELY_TOTAL] - roles[RowRole.CHARGE]
     last_total = max(sure, default=sheet.height)
     below = {row for row in apart - kept if row > last_total}
     footer = _in_other_measures(sheet, columns, below, _without(rows, apart))
@@ -108,14 +115,14 @@ def notes_on(rows: TableRows, sheet: Sheet, columns: list[int]) -> list[str]:
     ]
 
 
-def _doubts(roles: Mapping[Role, set[int]], rows: list[int]) -> dict[Role, set[int]]:
+def _doubts(roles: Mapping[RowRole, set[int]], rows: list[int]) -> dict[RowRole, set[int]]:
     """Return the rows in doubt for each reason, of those in `rows`.
 
     A row has one reason. If two left it out, neither alone would change a result, and so neither
     would be mentioned. That a row is hidden or partly struck out holds whatever else it is.
     """
     undecided = set().union(*roles.values()).intersection(rows)
-    doubts = {role: roles[role] & undecided for role in (Role.HIDDEN, Role.PARTLY_STRUCK)}
+    doubts = {role: roles[role] & undecided for role in (RowRole.HIDDEN, RowRole.PARTLY_STRUCK)}
     for role in (*UNCOUNTED, *_COUNTED):
         doubts[role] = roles[role] & undecided
         undecided -= doubts[role]
@@ -199,7 +206,7 @@ def _margins(
     sheet: Sheet, columns: list[int], rows: list[int], totals: TotalRows, kept: set[int]
 ) -> set[int]:
     """Return the rows just below totals that hold only percentages, unlike the records."""
-    sure = totals.roles[Role.TOTAL]
+    sure = totals.roles[RowRole.TOTAL]
     below = ({row + 1 for row in sure} - sure - kept).intersection(rows)
     shares = {row for row in below if {*_measures(sheet, row, columns).values()} == {PERCENT}}
     return _in_other_measures(sheet, columns, shares, _without(rows, shares | sure))

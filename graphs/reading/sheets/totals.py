@@ -36,7 +36,7 @@ _STARTS_TRIED = 30
 _MOST_COLUMNS = 12
 
 
-class Role(Enum):
+class RowRole(Enum):
     """What a row may be, other than a plain record. Each value ends the sentence "Row 3 is …"."""
 
     TOTAL = "a total"
@@ -58,7 +58,7 @@ class Role(Enum):
 class TotalRows:
     """A table's totals, and the rows that they put in doubt, by their places on the sheet."""
 
-    roles: defaultdict[Role, set[int]] = field(default_factory=lambda: defaultdict(set))
+    roles: defaultdict[RowRole, set[int]] = field(default_factory=lambda: defaultdict(set))
     heads: list[int] = field(default_factory=list)  # totals that stand over their groups
     missed: dict[int, list[int]] = field(default_factory=dict)  # see `missed_rows`
 
@@ -71,17 +71,17 @@ def find_totals(
     looks = _Looks(sheet, rows, columns, formulas)
     totals = _Search(looks, sections).run() if looks.numeric else TotalRows()
     roles = totals.roles
-    roles[Role.CHARGE] = charges(formulas)
-    roles[Role.TOTAL] = (roles[Role.TOTAL] | formulas.keys()) - roles[Role.CHARGE]
-    totals.missed = missed_rows(sheet, formulas, roles[Role.TOTAL])
+    roles[RowRole.CHARGE] = charges(formulas)
+    roles[RowRole.TOTAL] = (roles[RowRole.TOTAL] | formulas.keys()) - roles[RowRole.CHARGE]
+    totals.missed = missed_rows(sheet, formulas, roles[RowRole.TOTAL])
 
     is_added = added_rows(formulas, sheet.height)
     if is_added.any():  # the sheet's own sums say which rows it takes for records
-        roles[Role.LATE] = {row for row in roles[Role.LATE] if not is_added[row]}
+        roles[RowRole.LATE] = {row for row in roles[RowRole.LATE] if not is_added[row]}
         others = looks.rows[looks.has_figures & ~looks.is_total]
         skipped = others[~is_added[others] & (others < np.flatnonzero(is_added)[-1])]
         if 3 * len(skipped) <= len(others):  # or else it is the total of only a part
-            roles[Role.OUTSIDE] |= set(skipped.tolist()) - roles[Role.LATE]
+            roles[RowRole.OUTSIDE] |= set(skipped.tolist()) - roles[RowRole.LATE]
     return totals
 
 
@@ -168,17 +168,19 @@ class _Search:
         for at in np.flatnonzero((stands_out & looks.has_figures) | looks.is_total).tolist():
             below = (at + 1, marked[bisect_right(marked, at)])
             if looks.is_total[at]:
-                role: Role | None = Role.TOTAL
+                role: RowRole | None = RowRole.TOTAL
             elif self.has_word[at]:
                 role = self._role_of_labelled(at, below)
             else:
                 role = self._role_of_unlabelled(at, below)
             if role:
                 self._note(role, [at])
-            if role in (Role.TOTAL, Role.LIKELY_TOTAL):
+            if role in (RowRole.TOTAL, RowRole.LIKELY_TOTAL):
                 self.sums.set_aside(at)
         # One suspect may be an accident.
-        self._note(Role.LIKELY_TOTAL if self.suspects[1:] else Role.POSSIBLE_TOTAL, self.suspects)
+        self._note(
+            RowRole.LIKELY_TOTAL if self.suspects[1:] else RowRole.POSSIBLE_TOTAL, self.suspects
+        )
         self._note_rows_below_totals()
         self._note_heads()
         return self.found
@@ -205,7 +207,7 @@ class _Search:
                 return set(outline) if grand_total is None else {*outline, grand_total}
         return set()
 
-    def _role_of_labelled(self, at: int, below: Group) -> Role | None:
+    def _role_of_labelled(self, at: int, below: Group) -> RowRole | None:
         """Judge a row that has a word such as Total."""
         looks, above = self.looks, self._groups_above(at)
         name = _TOTAL_WORD.sub("", looks.label(at)).strip()  # "hr" of "HR Total"
@@ -221,37 +223,37 @@ class _Search:
             return None
 
         if self._adds_up(at, [*above, below, (at + 1, self.size)], least):
-            return Role.TOTAL
+            return RowRole.TOTAL
         if (outsider := self.sums.outsider(above[0][0], at)) is not None:
-            self._note(Role.OUTSIDE, [outsider])
-            return Role.TOTAL
+            self._note(RowRole.OUTSIDE, [outsider])
+            return RowRole.TOTAL
         is_sum = self.sums.rows_added(at, [*above, below]) > 1  # as "Total / average" may be
         if self.sums.follows_from_totals(at) or (is_sum and looks.is_set_off[at]):
-            return Role.TOTAL
+            return RowRole.TOTAL
         is_stale = not name and at == self.size - 1 and at in self.sums.figures.argmax(axis=0)
         is_likely = looks.is_sparse[at] or looks.is_set_off[at] or is_stale
-        return Role.LIKELY_TOTAL if is_likely else Role.POSSIBLE_TOTAL
+        return RowRole.LIKELY_TOTAL if is_likely else RowRole.POSSIBLE_TOTAL
 
-    def _role_of_unlabelled(self, at: int, below: Group) -> Role | None:
+    def _role_of_unlabelled(self, at: int, below: Group) -> RowRole | None:
         """Judge a row by its look and its figures."""
         looks, above = self.looks, self._groups_above(at)
         added = self.sums.rows_added(at, [*above, below])
         is_sum = added > 1
         if self.sums.follows_from_totals(at) or (is_sum and looks.is_set_off[at]):
-            return Role.POSSIBLE_TOTAL if looks.is_full[at] else Role.TOTAL
+            return RowRole.POSSIBLE_TOTAL if looks.is_full[at] else RowRole.TOTAL
 
         is_last, is_plain = at == self.size - 1, looks.described[at] <= 1
         repeats_one_row = added and looks.is_set_off[at] and not looks.is_full[at]
         is_grand_total = is_sum and is_last and is_plain and self.sums.totals
         is_short_sum = is_sum and looks.lacks_detail[at]
         if is_short_sum or repeats_one_row or is_grand_total or at in self.outline:
-            return Role.LIKELY_TOTAL
+            return RowRole.LIKELY_TOTAL
 
         # It looks like any other row, so too much must agree for an accident.
         agreement = max(self.sums.agreement(at, group) for group in above)
         if agreement < (_SIGN if is_last else _PROOF):
-            return Role.POSSIBLE_TOTAL if looks.has_mark[at] else None
-        return Role.LIKELY_TOTAL if is_plain or agreement > _PROOF else Role.POSSIBLE_TOTAL
+            return RowRole.POSSIBLE_TOTAL if looks.has_mark[at] else None
+        return RowRole.LIKELY_TOTAL if is_plain or agreement > _PROOF else RowRole.POSSIBLE_TOTAL
 
     def _note_rows_below_totals(self) -> None:
         """Note the few rows below a total that no total takes in: VAT, a budget or late records."""
@@ -268,7 +270,7 @@ class _Search:
             if not is_last and self._adds_up(end, [*below, (0, end)] if are_full else below, 1):
                 continue  # the next total takes them in
             closes_table = at == totals[0] or self._adds_up(at, above, 1)
-            self._note(Role.AFTERTHOUGHT if closes_table and not are_full else Role.LATE, run)
+            self._note(RowRole.AFTERTHOUGHT if closes_table and not are_full else RowRole.LATE, run)
 
     def _note_heads(self) -> None:
         """Note the totals of a pivot table, which stand over their groups and alone name them."""
@@ -278,7 +280,7 @@ class _Search:
         if len(groups) > 1 and all(are_heads):
             self.found.heads = self.looks.rows[[head for head, _ in groups]].tolist()
 
-    def _note(self, role: Role, places: list[int]) -> None:
+    def _note(self, role: RowRole, places: list[int]) -> None:
         self.found.roles[role].update(self.looks.rows[places].tolist())
 
     def _groups_above(self, at: int) -> list[Group]:

@@ -324,7 +324,7 @@ def test_cells_need_not_give_their_places_and_tags_may_have_a_prefix():
     assert figure(saved.getvalue()) == "555 (5555 with row 6)"
 
 
-@pytest.mark.parametrize("strays", [["XFD900000"], ["C1048576", "XFD2"]])
+@pytest.mark.parametrize("strays", [["ZZ9000"], ["C1048576", "XFD2"]])
 def test_stray_cells_far_away_are_left_out_and_named(strays):
     book = workbook(ORDERS, lambda sheet: [sheet.write(cell, "=1+1") for cell in strays])
     assert figure(book) == "555"
@@ -333,7 +333,7 @@ def test_stray_cells_far_away_are_left_out_and_named(strays):
 
 def test_a_second_table_far_away_is_not_taken_for_stray_cells():
     with pytest.raises(Failure, match="more than 5,000,000 cells"):
-        read(workbook(ORDERS, lambda sheet: sheet.write_column("XFD900000", range(200))))
+        read(workbook(ORDERS, lambda sheet: sheet.write_column("ZZ9000", range(200))))
 
 
 def test_a_grid_becomes_a_table():

@@ -161,3 +161,30 @@ def test_a_late_entry_in_a_column_that_was_empty_is_no_note():
     paid = "".join(f"{line},\n" for line in PAID.splitlines())
     text = f"Date,Payee,Out,In\n{paid}Total,,556.85,\n\n,Refund,,70"
     assert figure(text, "In") == "nothing (70 with row 8)"
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        ("Art,12 Art_Total,12 IT,3 IT,2 IT_Total,5 HR,8 HR,1 HR_Total,9 Grand_Total,26", 26),
+        ("Art,12 Art_Ergebnis,12 IT,3 IT,2 IT_Ergebnis,5 Gesamtergebnis,17 ", 17),
+        ("Total,26 Art,12 IT,5 HR,9", 26),
+        ("Art_Total,7 paint,3 clay,4 IT_Total,11 mice,5 cables,6", 18),
+        ("Art,12.50 IT,5.25 HR,9.10 Everything,26.85", 26.85),
+        ("Art,12 IT,5 HR,10 ,27 Average,9", 27),
+        ("Shell,100 Total,100.5 BP,30", 230.5),
+        ("Shell,100 Total_Energies,100 BP,30", 230),
+        ("Shell,100 BP,30 Total,45", 175),
+        ("Pen,5 Pen_refill,5 Ink,2", 12),
+        ("Art,10 IT,20 HR,30 Legal,60", 120),
+    ],
+)
+def test_a_row_is_a_total_because_it_adds_up(rows, total):
+    text = "\n".join(["Name,Amount", *rows.split()]).replace("_", " ")
+    assert float(figure(text).split()[0]) == total
+
+
+def test_a_total_that_does_not_add_up_is_pointed_out():
+    line, (note,) = summary("Name,Amount\nShell,100\nBP,30\nTotal,45")
+    assert line.endswith("= 175 (130 without row 4)")
+    assert note.startswith("Row 4 is possibly a total of other rows.")
