@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from datetime import time, timedelta
 
 import numpy as np
 
@@ -231,8 +230,8 @@ def _measures(sheet: Sheet, row: int, columns: list[int]) -> dict[int, str]:
     """Say of each figure in a row, by column, whether it is hours, a percentage or neither."""
 
     def measure(column: int) -> str:
-        value, text = sheet.columns[column][row], sheet.text(row, column)
-        if isinstance(value, time | timedelta) or read_hours(text) is not None:
+        text = sheet.text(row, column)
+        if read_hours(text) is not None:
             return HOURS
         return PERCENT if PERCENT in text else ""
 
