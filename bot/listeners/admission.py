@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.error import BoltUnhandledRequestError
 
 from bot.domain.thread import Thread
-from bot.listeners.interaction import Interaction, Json
+from bot.listeners.interaction import Interaction, InvalidForm, Json
 from bot.services import Bot
 from bot.store.backend.faults import is_storage_fault
 from bot.views.blocks import note, notice
@@ -43,6 +43,9 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def explain(error: Exception, body: Json) -> BoltResponse:
         if isinstance(error, BoltUnhandledRequestError):
             return BoltResponse(status=200)
+        if isinstance(error, InvalidForm):
+            ack = {"response_action": "errors", "errors": error.errors}
+            return BoltResponse(status=200, body=ack)
         if not isinstance(error, Failure):
             log.error("a listener failed", exc_info=error)
         if "event" in body:

@@ -129,7 +129,7 @@ async def _submit_again(bot: Bot, turn: Ask) -> bool:
     earlier = await bot.ledger.with_key(turn.once)
     if earlier and await ended_unanswered(bot, earlier):
         await bot.ledger.free_key(earlier.turn)
-    return bool(await submit(bot, turn))
+    return await submit(bot, turn)
 
 
 async def _evidence(click: Interaction, answer: Answer) -> View:

@@ -8,7 +8,7 @@ from bot.domain.kinds import OpenThread
 from bot.domain.watch_request import asks_for_list
 from bot.listeners import home
 from bot.listeners.admission import require_length
-from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
 from bot.listeners.watches import start_watch
 from bot.services import Bot
 from bot.slack.message_text import wire_text
@@ -41,8 +41,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_research_form(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         if not (question := escape(form.typed("question"))):
-            await ack(response_action="errors", errors={"question": "Write a question."})
-            return
+            raise InvalidForm({"question": "Write a question."})
         require_length(bot, question)
         effort = form.entered["effort"]["effort"]["selected_option"]["value"]
         await submit(bot, form.opening(question, effort=effort))

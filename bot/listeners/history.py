@@ -12,7 +12,7 @@ from slack_bolt.async_app import AsyncApp
 from bot.domain.kinds import Fork, SetBreakpoints
 from bot.domain.thread import Thread
 from bot.engine import assistant
-from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
 from bot.services import Bot
 from bot.slack.api import SlackRefused
 from bot.slack.channels.access import MOST_MEMBERS, Access
@@ -60,10 +60,10 @@ def register(app: AsyncApp, bot: Bot) -> None:
         step = await _step(form)
         shown = _editable(bot, step)
         values, errors = read_form(form_of(step.fields), shown, form.entered)
-        changes = {name: value for name, value in values.items() if value != shown[name]}
         if errors := errors or refusals(shown, values):
-            await ack(response_action="errors", errors=errors)
-        elif delay := await _fork(form, step, changes):
+            raise InvalidForm(errors)
+        changes = {name: value for name, value in values.items() if value != shown[name]}
+        if delay := await _fork(form, step, changes):
             await ack(response_action="update", view=notice(delay))
         else:
             await ack()

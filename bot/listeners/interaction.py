@@ -21,6 +21,13 @@ Json = dict[str, Any]
 Ack = Callable[..., Awaitable[Any]]
 
 
+class InvalidForm(Exception):
+    """Keeps a submitted form open, with a complaint under some of its inputs, by block id."""
+
+    def __init__(self, errors: dict[str, str]) -> None:
+        self.errors = errors
+
+
 @dataclass(frozen=True)
 class Interaction:
     """What Slack sent for a click, a slash command, a shortcut or a submitted form.

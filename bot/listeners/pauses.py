@@ -6,7 +6,7 @@ from slack_bolt.async_app import AsyncApp
 
 from bot.domain.kinds import Decide, decision_key
 from bot.domain.lifecycle import Stage
-from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
 from bot.services import Bot
 from bot.store.pauses import PauseRecord
 from bot.turns.handlers.pauses import may_decide
@@ -65,8 +65,7 @@ def register(app: AsyncApp, bot: Bot) -> None:
         if asked.kind == "step":
             errors = errors or refusals(asked.arguments, arguments)
         if errors:
-            await ack(response_action="errors", errors=errors)
-            return
+            raise InvalidForm(errors)
         await _decide(form, pending, Decision(choice="edit", arguments=arguments))
         await ack()
 

@@ -11,7 +11,7 @@ from bot.domain.kinds import Ask
 from bot.domain.mrkdwn import plain_text
 from bot.domain.thread import Thread
 from bot.listeners.home import refresh_home
-from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
 from bot.services import Bot
 from bot.slack.message_text import wire_text
 from bot.turns.helpdesk.answers import settle_later
@@ -71,8 +71,7 @@ def _register_proposals(app: AsyncApp, bot: Bot) -> None:
     @app.view(re.compile(r"^answer\.(vote|propose)$"))
     async def on_proposal(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        if (words := await _entered(form, ack)) is None:
-            return
+        words = _words_in(form)
         route: Route = "form"
         if "question" not in words:  # the form that follows a 👎 in a channel
             await bot.usage.vote(form.about, form.user, helpful=False, reason=words["answer"])
@@ -113,9 +112,8 @@ def _register_decisions(app: AsyncApp, bot: Bot) -> None:
     @app.view("answer.edit")
     async def on_edit(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
-        if words := await _entered(form, ack):
-            await _approve(form, **words)
-            await ack()
+        await _approve(form, **_words_in(form))
+        await ack()
 
     @app.view("answer.reject")
     async def on_reject(ack: Ack, body: Json) -> None:
@@ -171,12 +169,11 @@ async def _question_of(bot: Bot, turn: str) -> str:
     return plain_text(request.text) if isinstance(request, Ask) else ""
 
 
-async def _entered(form: Interaction, ack: Ack) -> dict[str, str] | None:
-    """Return the fields, or None after an ack that asks for the empty ones."""
+def _words_in(form: Interaction) -> dict[str, str]:
+    """Return what was typed in each field. Raises `InvalidForm` if any is empty."""
     words = {name: form.typed(name) for name in form.entered}
     if errors := {name: "Write something here." for name, text in words.items() if not text}:
-        await ack(response_action="errors", errors=errors)
-        return None
+        raise InvalidForm(errors)
     return words
 
 

@@ -10,7 +10,7 @@ from bot.domain.kinds import OpenThread
 from bot.domain.mrkdwn import plain_text
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.admission import require_length
-from bot.listeners.interaction import Ack, Interaction, Json
+from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
 from bot.listeners.watch_sources import checked_question
 from bot.services import Bot
 from bot.store.watches import MOST_PER_PERSON
@@ -34,16 +34,14 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_form(ack: Ack, body: Json) -> None:
         form = Interaction(bot, body)
         request, errors = views.read_form(form.entered)
-        if not errors:
-            await _require_room(form, request.question)
-            try:
-                await _submit(form, request, request.timezone)
-            except Failure as failure:
-                errors = {"question": str(failure)}
         if errors:
-            await ack(response_action="errors", errors=errors)
-        else:
-            await ack()
+            raise InvalidForm(errors)
+        await _require_room(form, request.question)
+        try:
+            await _submit(form, request, request.timezone)
+        except Failure as failure:
+            raise InvalidForm({"question": str(failure)}) from None
+        await ack()
 
 
 async def start_watch(command: Interaction, text: str) -> None:

@@ -47,7 +47,7 @@ def mrkdwn(text: str) -> Block:
 
 
 def markdown(text: str) -> Block:
-    """Only messages take this block. Outside text must have been through `inert` or `literal`."""
+    """Return Markdown for a message. Outside text must have been through `inert` or `literal`."""
     return {"type": "markdown", "text": text}
 
 
@@ -66,7 +66,7 @@ def rich_text(*parts: Block) -> Block:
 
 
 def rich_part(kind: str, *spans: Block) -> Block:
-    """`kind` is "section", "quote" or "preformatted"."""
+    """Return a part of rich text. `kind` is "section", "quote" or "preformatted"."""
     return {"type": f"rich_text_{kind}", "elements": list(spans) or [span(" ")]}
 
 
@@ -101,7 +101,7 @@ def divider() -> Block:
 
 
 def button(label: str, action: str, value: str, style: str = "") -> Block:
-    """`value` is only ever an id, by which a listener finds the facts in the database."""
+    """Return a button. `value` is only an id, by which a listener finds the stored facts."""
     element = {"type": "button", "text": plain(label, 75), "action_id": action, "value": value}
     return {**element, "style": style} if style else element
 
@@ -145,7 +145,7 @@ def text_input(name: str, label: str, *, value: str = "", **options: Any) -> Blo
 def modal(
     title: str, blocks: list[Block], *, callback: str = "", submit: str = "", about: str = ""
 ) -> View:
-    """`about` comes back with a submission, as `private_metadata`."""
+    """Return a modal, which with `submit` is a form. `about` comes back with its submission."""
     view = {"type": "modal", "title": plain(title, 24), "blocks": blocks, "private_metadata": about}
     if submit:
         return {

@@ -145,7 +145,7 @@ def _was(before: str, reason: str) -> str:
 
 
 def _claim(claim: Claim, is_judged: bool, reasons: Mapping[str, str]) -> list[Block]:
-    """`reasons` says why each sentence of the draft was corrected."""
+    """Return a claim with its passages. `reasons` says why each of the draft's was corrected."""
     blocks, before = [_statement(claim.sentence)], claim.corrected_from
     remarks = [
         f"⚠ {claim.problem}" if claim.problem else "",

@@ -110,7 +110,7 @@ def route(step: Step) -> str:
 
 
 def step_view(thread: Thread, step: Step, text: str, number: int, hide: Hide) -> View:
-    """`text` is what the step sent to a model, and `number` the page of it to show."""
+    """Return a step in full. `text` is what it sent to a model, and `number` the page of that."""
     about = f"{thread.id} {step.key}"
     buttons = [
         button("Replay", "step.replay", about),

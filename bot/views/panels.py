@@ -82,7 +82,7 @@ def help_blocks(about: Context, settings: Settings) -> list[Block]:
 
 
 def approval_blocks(pending: Sequence[PauseRecord], user: str, link: Link) -> list[Block]:
-    """An approver may not be in the channel, so another person's card shows only whose it is."""
+    """List open cards. Another person's has no title, as an approver may not be in its channel."""
     lines = [
         linked(shorten(each.waiting.pause.title, 80), link(each.thread))
         if each.asker == user
@@ -129,7 +129,7 @@ def memory_blocks(facts: Sequence[Fact], place: Place, page: int) -> list[Block]
 def source_blocks(
     sources: Sequence[tuple["SourceStatus", Sequence[str]]], most: int
 ) -> list[Block]:
-    """Each source comes with what its last sync skipped. Those that failed are shown first."""
+    """List the sources, each with what its last sync skipped. Those that failed come first."""
     ordered = sorted(sources, key=lambda source: not source[0].failure)
     blocks = []
     for status, skipped in ordered[:most]:

@@ -37,7 +37,7 @@ TEXT_CHARS = 4000
 
 
 def card(pause: Pause, id: str, asker: str, cautions: Sequence[str] = ()) -> Message:
-    """`cautions` are lines of mrkdwn, such as that another branch has made the same call."""
+    """Return the card. `cautions` are mrkdwn, such as that another branch made the same call."""
     waiting = context(mrkdwn(f"Waiting for <@{asker}>"))
     warnings = [section(mrkdwn(f"⚠ {line}")) for line in cautions[:3]]
     buttons = actions(*_choices(pause, id), *_view_all(pause, id))
@@ -87,7 +87,7 @@ def edit_form(pause: Pause, id: str) -> View:
 
 
 def reject_form(id: str, family: str = "pause") -> View:
-    """`family` opens the form's callback id, since a team answer's card has this form too."""
+    """Return the form that asks why. `family` is "pause", or "answer" for a team answer."""
     reason = text_input("reason", "Why, or what to do instead", optional=True)
     return modal("Reject", [reason], callback=f"{family}.reject", submit="Reject", about=id)
 

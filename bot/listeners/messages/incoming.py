@@ -108,7 +108,7 @@ class IncomingMessage:
         return re.compile(rf"<@{self.bot.me.user}(?:\|[^>]*)?>[:,]?")
 
     def _without_mention(self, text: str) -> str:
-        """In mid-sentence the mention is a word of the question: "what can @Footnote do?"."""
+        """Drop the mention, or spell it out in mid-sentence: "what can @Footnote do?"."""
         return "Footnote".join(part for part in self._mention.split(text) if part.strip()).strip()
 
     def _with_tables(self, text: str) -> str:

@@ -35,7 +35,7 @@ async def serve(message: IncomingMessage) -> None:
 
 
 async def _hear_person(message: IncomingMessage, refused: str = "") -> None:
-    """`refused` is a reason, if one is already known, why the sender is not served."""
+    """Act on a person's message. `refused` says why they are not served, if that is known."""
     bot, thread = message.bot, message.thread
     is_early = (
         message.is_under_bot
@@ -100,7 +100,7 @@ async def _hear_aside(message: IncomingMessage) -> None:
 
 
 async def _hear_bot(message: IncomingMessage) -> None:
-    """A bot asks as its `bot_id`, so that no reply can mention it and set it off again."""
+    """Act on a bot's message. It asks as its `bot_id`, which no reply can mention and set off."""
     bot, thread, sender = message.bot, message.thread, message.event.get("bot_id")
     if sender and message.mentions_bot and await admits_bot(bot, thread, message.event):
         text = message.app_question

@@ -29,7 +29,7 @@ async def messages_from(
 
 
 def _is_evidence(me: Identity, message: Json) -> bool:
-    """The bot's own answers are no evidence: they may repeat another source, or a mistake."""
+    """Return True for what others said. The bot's answers may repeat a source, or a mistake."""
     is_question = me.user in mentions(message.get("text") or "")
     return is_spoken(message) and not me.wrote(message) and not is_question
 

@@ -91,7 +91,7 @@ def correction_form(turn: str) -> View:
 
 
 def proposal_form(about: str, question: str = "", answer: str = "") -> View:
-    """`about` is the id of a thread, or of a turn or message in it."""
+    """Return the form for a new answer. `about` is the id of a thread, a turn or a message."""
     note = "An owner approves it first."
     if Thread.parse(about).place.direct:
         note = (
