@@ -9,9 +9,11 @@ from typer.testing import CliRunner
 
 from bot import logs
 from bot.cli import app
+from bot.cli.terminal import prompts
 from bot.cli.terminal.session import TerminalSession
 from bot.sandbox.reading import text_of
 from bot.slack.channels.access import CLOSED
+from graphs.events import Pause
 from tests.bot.worker import FOOTNOTE, environment
 from tests.servers.model import ModelServer
 from tests.servers.model_hub import HubServer, install_bindings
@@ -56,3 +58,15 @@ async def test_a_slack_thread_that_the_terminal_continued_closes_its_history(off
     await TerminalSession(office.bot.engine, thread).ask("What is the salary band for seniors?", {})
 
     assert CLOSED in text_of(await office.open(answer, "History"))
+
+
+async def test_an_edit_under_a_schema_that_leads_nowhere_is_refused_in_words(monkeypatch, capsys):
+    said = iter(['edit {"a": 5}', "no"])
+
+    async def read_line(prompt):
+        return next(said)
+
+    monkeypatch.setattr(prompts, "read_line", read_line)
+    pause = Pause(kind="approval", title="Run?", form={"properties": {"a": {"$ref": "#/gone"}}})
+    assert (await prompts.ask_person(pause)).choice == "reject"
+    assert "schema cannot be checked" in capsys.readouterr().err

@@ -275,6 +275,7 @@ async def test_the_menu_under_a_long_answer_posts_a_file(page, settings, monkeyp
         await expect(thread).to_contain_text("how-does-footnote-check-citations.docx")
 
 
+@pytest.mark.slow
 async def test_a_message_in_the_help_channel_becomes_a_team_answer(page, settings):
     thread = page.get_by_role("complementary")
     async with open_sandbox(settings, 0) as (slack, bot):
@@ -289,3 +290,19 @@ async def test_a_message_in_the_help_channel_becomes_a_team_answer(page, setting
         assert await bot.team_answers.in_state("approved")
         await button(page, "How do I connect to the printer?").click()
         await expect(thread).to_contain_text("Team answer, approved by Bob")
+
+
+@pytest.mark.slow
+async def test_a_watch_is_made_in_its_form(page, settings):
+    modal = page.get_by_role("dialog")
+    async with open_sandbox(settings, 0) as (slack, _):
+        await page.goto(slack.url)
+        await send(page, "Message", "/footnote watch weekly Mon and Thu at 8 citations")
+        await expect(modal.get_by_label("Thursday")).to_be_checked()
+        await expect(modal.get_by_label("Time", exact=True)).to_have_value("08:00")
+        await modal.get_by_label("Monday").uncheck()
+        await modal.get_by_label("Time", exact=True).fill("20:00")
+        await modal.get_by_label("Time zone").fill("Oslo")
+        await button(modal, "Watch").click()
+        echo = "every Thursday at 20:00 (Europe/Oslo). Next run: Thursday"
+        await expect(page.get_by_text(echo).first).to_be_visible()

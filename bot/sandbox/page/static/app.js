@@ -15,22 +15,6 @@ const HELP_LOOP =
 const HELP_WITHOUT_MODEL =
   "Answering with no mention needs a capable model. Until then, choose Save as an answer on Bob's reply below, " +
   "switch to him, approve the card in his DM, and ask again.";
-const helpSuggestions = (channel) =>
-  channel.is_heard
-    ? ["How much may a hotel cost?", "Where can visitors park?", "The office is closed on Friday."]
-    : ["How do I connect to the printer?"];
-const suggestions = (channel) =>
-  channel.purpose
-    ? channel.is_help
-      ? helpSuggestions(channel)
-      : ["Catch me up on this channel"]
-    : [
-        "15% of 1,250.50",
-        ...(store.state.has_examples ? ["How much may a hotel cost?", "Has anyone seen SQLSTATE 53200?"] : []),
-        "How does Footnote check citations?",
-        "What did we decide in #launch about the launch date?",
-        "help",
-      ];
 const labelOf = (channel) => `# ${channel.name}${channel.private ? " (private)" : ""}`;
 let sentAfter = null; // a thread that starts after this opens by itself once it has a reply
 let hasRendered = false;
@@ -113,6 +97,19 @@ function renderBanner() {
       progress !== undefined && el("progress", { value: progress || null, "aria-label": "Progress" }),
     ),
   );
+}
+
+function suggestions(channel) {
+  if (channel.is_heard) return ["How much may a hotel cost?", "Where can visitors park?", "The office is closed on Friday."];
+  if (channel.is_help) return ["How do I connect to the printer?"];
+  if (channel.purpose) return ["Catch me up on this channel"];
+  return [
+    "15% of 1,250.50",
+    ...(store.state.has_examples ? ["How much may a hotel cost?", "Has anyone seen SQLSTATE 53200?"] : []),
+    "How does Footnote check citations?",
+    "What did we decide in #launch about the launch date?",
+    "help",
+  ];
 }
 
 function drawWelcome(channel) {

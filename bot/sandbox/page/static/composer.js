@@ -45,7 +45,7 @@ export function composer(label, place, onSend) {
     }
     draftKey = key;
     attach([]);
-    choose((offered = []).length);
+    closeMenu();
   }
 
   function attach(more) {
@@ -94,6 +94,11 @@ export function composer(label, place, onSend) {
     menu.replaceChildren(...offered.map(option));
   }
 
+  function closeMenu() {
+    offered = [];
+    choose(0);
+  }
+
   function accept(text) {
     input.setRangeText(`${text} `, input.selectionStart - fragment().length, input.selectionStart, "end");
     input.focus();
@@ -105,7 +110,7 @@ export function composer(label, place, onSend) {
     if (offered.length && ["Enter", "Tab"].includes(event.key)) accept(offered[chosen]);
     else if (offered.length && event.key === "ArrowDown") choose(chosen + 1);
     else if (offered.length && event.key === "ArrowUp") choose(chosen - 1);
-    else if (offered.length && event.key === "Escape") choose((offered = []).length);
+    else if (offered.length && event.key === "Escape") closeMenu();
     else if (event.key === "Enter" && !event.shiftKey) form.requestSubmit();
     else return;
     event.preventDefault();
