@@ -40,7 +40,6 @@ MOST_SEARCHES = MOST_CHECKS = 2
 @dataclass
 class State:
     message: str  # as it was written
-    question: str  # the same, standing alone
     queries: list[str]
     earlier: str = ""  # the thread before it
     passages: list[Passage] = field(default_factory=list)

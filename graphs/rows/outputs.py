@@ -14,8 +14,9 @@ from graphs.events import Answer, Attachment
 from graphs.export.names import file_name
 from graphs.reading.workers import in_worker
 from graphs.rows.job import Job, JobCell
-from graphs.rows.questionnaire import FormAnswer, Layout, Reference, fill_in
-from graphs.rows.questionnaire.grid import reference_columns
+from graphs.rows.questionnaire.file import fill_in
+from graphs.rows.questionnaire.grid import FormAnswer, Reference, reference_columns
+from graphs.rows.questionnaire.layout import Layout
 from graphs.sources.citations import location_of, source_key, sources_of, title_of
 from graphs.sources.files import attach, original_of
 from graphs.text.links import is_web_link

@@ -18,7 +18,8 @@ from graphs.rows.evidence import read_whole
 from graphs.rows.job import MOST_CELLS, MOST_COLUMNS, Job, JobColumn, JobRow, fits_message
 from graphs.rows.listing import part_tokens, parts_of
 from graphs.rows.prompts import RowPlan
-from graphs.rows.questionnaire import Question, guess_layout, list_questions, sketch_file
+from graphs.rows.questionnaire.file import guess_layout, list_questions, sketch_file
+from graphs.rows.questionnaire.layout import Question
 from graphs.settings.search import DOCUMENTS, MANUAL
 from graphs.sources.files import attached, original_of
 from graphs.sources.index.scope import Within

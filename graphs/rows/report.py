@@ -14,7 +14,7 @@ from graphs.events import Answer, CellOrigin
 from graphs.rows.job import Job, JobCell, JobRow, RowResult, fits_message
 from graphs.rows.listing import merged
 from graphs.rows.outputs import OutputRow, attach_table, filled_file, grid_workbook, message_table
-from graphs.rows.questionnaire import Status
+from graphs.rows.questionnaire.grid import Status
 from graphs.sources.passages import distinct
 from graphs.text.phrases import counted, shorten
 

@@ -49,7 +49,7 @@ async def look_into(run: Run, turn: Ask) -> Ending:
     summary = _summary_of(found.question or message)
     await bot.help_questions.set(thread, summary=summary, theme=shorten(found.theme, THEME_CHARS))
 
-    asked = graph.State(message, summary, [summary, *found.queries], earlier)
+    asked = graph.State(message, [summary, *found.queries], earlier)
     answer, is_complete = await metered(graph.look_into(asked, context), run.meter)
     if is_complete:
         return Ending(answer=answer.model_copy(update={"buttons": referrals.BUTTONS}))

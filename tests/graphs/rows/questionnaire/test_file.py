@@ -12,17 +12,9 @@ from docx.oxml.ns import nsdecls
 from PIL import Image
 
 from graphs.errors import Failure
-from graphs.rows.questionnaire import (
-    FormAnswer,
-    Layout,
-    Reference,
-    TableLayout,
-    fill_in,
-    guess_layout,
-    list_questions,
-    sketch_file,
-)
-from graphs.rows.questionnaire.layout import choice_among
+from graphs.rows.questionnaire.file import fill_in, guess_layout, list_questions, sketch_file
+from graphs.rows.questionnaire.grid import FormAnswer, Reference
+from graphs.rows.questionnaire.layout import Layout, TableLayout, choice_among
 
 LINK = "https://wiki.example/security.pdf#page=4"
 PAGE = Reference("Security, page 4", LINK, "=All data is encrypted.")
