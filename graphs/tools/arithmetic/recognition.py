@@ -23,7 +23,12 @@ _LOOK_ALIKES = re.compile(
     """,
     re.VERBOSE,
 )
-_MULTIPLY = re.compile(r"multiply (\S+) and (\S+?)[.?!]?")  # the manual's example of a question
+_IN_WORDS = {
+    r"add (\S+) (?:and|to) (\S+?)": r"\1 + \2",
+    r"subtract (\S+) from (\S+?)": r"\2 - \1",
+    r"multiply (\S+) (?:and|by) (\S+?)": r"\1 * \2",
+    r"divide (\S+) by (\S+?)": r"\1 / \2",
+}
 
 
 def is_expression(text: str) -> bool:
@@ -48,12 +53,13 @@ def is_expression(text: str) -> bool:
 
 
 def expression_in(text: str) -> str:
-    """Return the sum in "what is 2+2?", or an empty string. It is for use without a model."""
+    """Return the sum in "what is 2+2?" or "multiply 2 and 3", for when no model can read it."""
     text = tidy(text[:MAX_CHARACTERS])
     if lead_in := LEAD_IN.match(text):
         text = text[lead_in.end() :]
-    elif product := _MULTIPLY.fullmatch(text):
-        text = f"{product[1]} * {product[2]}"
+    for wording, expression in _IN_WORDS.items():
+        if match := re.fullmatch(rf"(?:please )?{wording}[.?!]?", text, re.IGNORECASE):
+            text = match.expand(expression)
     return text if is_expression(text) else ""
 
 

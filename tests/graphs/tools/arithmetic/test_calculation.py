@@ -52,11 +52,11 @@ def test_what_only_looks_like_a_sum_is_left_to_the_model(text):
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("What is 2+2?", "4"), ("Multiply 2 and 3", "6")],
+    [("What is 2+2?", "4"), ("Multiply 2 and 3", "6"), ("subtract 1.5 from 4.", "2.5")],
 )
 def test_with_no_model_a_worded_sum_is_still_found(text, value):
     assert calculate(expression_in(text)).value == value
-    assert not expression_in("multiply loaves and fishes")
+    assert not expression_in("add milk and eggs")
 
 
 @given(st.integers(-(10**30), 10**30), st.integers(-(10**30), 10**30), st.integers(0, 10**6))
