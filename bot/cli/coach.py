@@ -9,7 +9,7 @@ import typer
 from bot.settings import is_slack_id, load_settings
 from bot.store.backend.database import open_database
 from graphs.coach.importers.cells import DateOrder
-from graphs.coach.importers.receipt import import_file
+from graphs.coach.importers.files import import_file
 from graphs.coach.store.records import TrainingRecords
 from graphs.errors import Failure
 

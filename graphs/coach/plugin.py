@@ -6,8 +6,7 @@ from typing import IO
 from graphs.coach.agents.logbook import retract
 from graphs.coach.asker import records_of, zone_of
 from graphs.coach.graph import COACH
-from graphs.coach.importers.files import TRACK_SUFFIXES
-from graphs.coach.importers.receipt import import_file
+from graphs.coach.importers.files import TRACK_SUFFIXES, import_file
 from graphs.coach.importers.strava_csv import is_export
 from graphs.coach.store import tables
 from graphs.coach.store.records import TrainingRecords

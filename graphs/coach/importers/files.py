@@ -1,19 +1,25 @@
-"""Opens a training file by what it holds, whatever its name, and within stated limits."""
+"""Imports a training file by its content and within stated limits, and says what it held."""
 
+import asyncio
 import gzip
 import io
 import zipfile
 import zlib
+from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from graphs.coach.importers.cells import DateOrder
 from graphs.coach.importers.strava_csv import read_export
 from graphs.coach.importers.tracks import is_track, read_track
-from graphs.coach.training.activity import ParsedFile
+from graphs.coach.store.records import TrainingRecords
+from graphs.coach.training.activity import SPORTS, ParsedFile
+from graphs.coach.training.units import Units, distance
 from graphs.errors import Failure
 from graphs.text.phrases import counted
 
+_NAMED = 10
 MB = 1_000_000
 MAX_CSV = 50 * MB
 MAX_TRACK = 25 * MB
@@ -21,6 +27,60 @@ MAX_TRACKS = 200  # in a zip that has no activities.csv
 MAX_UNPACKED = 100 * MB
 TRACK_SUFFIXES = (".gpx", ".tcx", ".fit", ".gpx.gz", ".tcx.gz", ".fit.gz")
 _DAMAGED = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+
+
+@dataclass(frozen=True)
+class ImportReceipt:
+    found: ParsedFile
+    added: int
+    zone: tzinfo
+
+    def figures(self) -> dict[str, Any]:
+        """Return the counts for `--json`. They are the file's, so only `added` varies."""
+        activities = self.found.activities
+        runs = [activity for activity in activities if activity.sport == "run"]
+        days = [activity.day(self.zone) for activity in runs or activities]
+        return {
+            "runs": len(runs),
+            "run_km": round(sum(run.metres for run in runs) / 1000, 2),
+            "first": min(days).isoformat(),
+            "last": max(days).isoformat(),
+            "skipped": len(self.found.skipped),
+            "activities": len(activities),
+            "added": self.added,
+            "problems": self.found.skipped,
+            "notes": self.found.notes,
+        }
+
+    def lines(self, units: Units) -> list[str]:
+        """Say in plain text what was read, added and skipped."""
+        activities, skipped = self.found.activities, self.found.skipped
+        parts = []
+        for sport in SPORTS:
+            if metres := [activity.metres for activity in activities if activity.sport == sport]:
+                total = distance(sum(metres), sport, units)
+                parts.append(f"{counted(len(metres), sport)} ({total})")
+        if others := sum(activity.sport == "other" for activity in activities):
+            parts.append(counted(others, "other session"))
+        days = [activity.day(self.zone) for activity in activities]
+        when = f"from {min(days)} to {max(days)}" if min(days) < max(days) else f"on {days[0]}"
+        known = len(activities) - self.added
+        lines = [
+            f"Read {', '.join(parts)} {when}.",
+            f"Added {self.added:,}" + (f"; {known:,} already there." if known else "."),
+            *self.found.notes[:_NAMED],
+        ]
+        if skipped:
+            more = f"; and {len(skipped) - _NAMED:,} more" if len(skipped) > _NAMED else ""
+            lines.append(f"Skipped {len(skipped):,}: {'; '.join(skipped[:_NAMED])}{more}.")
+        return lines
+
+
+async def import_file(
+    records: TrainingRecords, file: IO[bytes], zone: tzinfo, order: DateOrder | None = None
+) -> ImportReceipt:
+    found = await asyncio.to_thread(read_file, file, order)
+    return ImportReceipt(found, await records.add(found.activities), zone)
 
 
 def read_file(file: IO[bytes], order: DateOrder | None = None) -> ParsedFile:

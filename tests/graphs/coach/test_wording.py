@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphs.coach.agents.told_sessions import session_of
+from graphs.coach.agents.logbook import session_of
 from graphs.coach.wording.days import read_day
 from graphs.coach.wording.phrases import WORDING, is_about_training, read_phrases
 from graphs.coach.wording.plans import read_wishes
