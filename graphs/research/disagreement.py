@@ -10,8 +10,8 @@ from graphs.check.figures import Figure, definite_figures
 from graphs.check.overlap import words_in
 from graphs.events import Answer
 from graphs.evidence import SEPARATOR, Passage
-from graphs.offline.quotes.scoring import subject
 from graphs.sources.citations import title_of
+from graphs.sources.passages import subject_of
 from graphs.text.sentences import split_sentences
 
 MAX_NOTES = 2
@@ -92,7 +92,7 @@ def _topic(passage: Passage) -> set[str]:
     A file's title is only its name, so its heading is added.
     """
     if passage["origin"] != "file":
-        return set(words_in(subject(passage)))
+        return set(words_in(subject_of(passage)))
     heading = passage.get("section", "").partition(SEPARATOR)[0]
     return set(words_in(f"{passage['title'].rsplit('.', 1)[0]} {heading}"))
 

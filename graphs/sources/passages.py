@@ -1,6 +1,7 @@
 """Tells passages and their sources apart, and merges those that come from several places."""
 
 import heapq
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -12,6 +13,7 @@ from graphs.text.links import canonical
 from graphs.text.terms import terms
 
 FILE = "file:"
+_QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 """With a name after it, the address of a file that is attached to the thread."""
 
 _canonical = lru_cache(maxsize=1024)(canonical)
@@ -25,6 +27,11 @@ def address_of(passage: Passage) -> str:
 def source_of(passage: Passage) -> str:
     """Return a key that all passages of a source share, however its address was spelled."""
     return _canonical(address_of(passage))
+
+
+def subject_of(passage: Passage) -> str:
+    """Return what a passage's source is about: its title, less a qualifier or a site's name."""
+    return _QUALIFIER.split(passage["title"], maxsplit=1)[0]
 
 
 def key_of(passage: Passage) -> str:

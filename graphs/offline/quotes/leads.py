@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from graphs.evidence import Passage
-from graphs.offline.quotes.scoring import Weights, first_of_each_source, matches, subject
+from graphs.offline.quotes.scoring import Weights, first_of_each_source, matches
+from graphs.sources.passages import subject_of
 from graphs.text.sentences import split_sentences
 from graphs.text.terms import terms
 
@@ -25,7 +26,7 @@ def leads(question: str, passages: Sequence[Passage], *, sources: int) -> list[s
             for name in _names(sentence):
                 worth = match.score * (0.5 + weights.share(sentence)) * (1 if " " in name else 0.5)
                 scores[name] = max(scores.get(name, 0), worth)
-    covered = {frozenset(terms(subject(passage))) for passage in passages}
+    covered = {frozenset(terms(subject_of(passage))) for passage in passages}
     new = [name for name in scores if frozenset(terms(name)) not in covered]
     return sorted(new, key=lambda name: -scores[name])
 

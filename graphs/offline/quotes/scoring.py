@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from graphs.evidence import Passage
-from graphs.sources.passages import source_of
+from graphs.sources.passages import source_of, subject_of
 from graphs.sources.ranking import Bm25, hybrid_scores, with_headings
 from graphs.text.links import canonical
 from graphs.text.terms import segment, terms
 
-_QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 _NAMED = 0.3  # added when the question names a passage's source
 _LINKED = 0.35  # of a top passage's score, added to the sources that it names
 _FOLLOWED = 3  # top passages
@@ -101,13 +100,8 @@ def first_of_each_source(found: Sequence[ScoredPassage]) -> list[ScoredPassage]:
 
 def _mentions(text: str, passage: Passage) -> bool:
     """Return True if `text` names what the passage's source is about."""
-    name = subject(passage)
+    name = subject_of(passage)
     return bool(terms(name)) and _ARTICLE.sub("", _words(name)) in _words(text)
-
-
-def subject(passage: Passage) -> str:
-    """Return what a passage's source is about: its title, less a qualifier or a site's name."""
-    return _QUALIFIER.split(passage["title"], maxsplit=1)[0]
 
 
 @lru_cache(maxsize=64)
