@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import mimetypes
 import zlib
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
@@ -90,7 +90,7 @@ class Website(Connector[WebsiteOptions]):
             faults = len(self.problems)
             pages = await asyncio.gather(*map(self._visit, batch))
             if len(self.problems) > faults:
-                await self._follow(start)  # raises if it is the whole site that is down
+                await self._get(start, site_of)  # raises if it is the whole site that is down
             for url, page in zip(batch, pages, strict=True):
                 waiting += self._unseen(page.links, seen)
                 address = self._address(url, page)
@@ -108,7 +108,7 @@ class Website(Connector[WebsiteOptions]):
         url = self._visited_at[entry.id]
         if (body := self._cache.body(canonical(url))) is not None:
             return body
-        _, reply = await self._get(url)
+        _, reply = await self._get(url, canonical)
         if reply.status in (401, 403) or "Location" in reply.headers:
             raise Gone(f"{entry.url} has moved or needs a login.")
         self._client.require_success(reply)
@@ -116,7 +116,8 @@ class Website(Connector[WebsiteOptions]):
 
     async def _open_site(self) -> URL:
         """Find where the address really is, and read that site's rules. Return the first page."""
-        start, reply = await self._follow(URL(self.options.url))
+        address, reply = await self._get(URL(self.options.url), site_of)
+        start = URL(address)
         if "Location" in reply.headers:
             target = start.join(URL(reply.headers["Location"])).with_query(None)
             raise Unavailable(f"It redirects to {target}. If that is no login, use it as the url.")
@@ -126,7 +127,7 @@ class Website(Connector[WebsiteOptions]):
         folder = named.parent if named.suffix in _DOCUMENTS | _SCRIPTS else named
         self._root = start.with_path(folder.path.rstrip("/") + "/")
 
-        _, rules = await self._follow(start.with_path("/robots.txt"))
+        _, rules = await self._get(start.with_path("/robots.txt"), site_of)
         text = rules.body.decode(errors="replace") if rules.status == 200 else ""
         self._robots = Protego.parse(text)
         if not self._robots.can_fetch(str(start), _ROBOT):
@@ -135,14 +136,20 @@ class Website(Connector[WebsiteOptions]):
         self._client.gap_seconds = max(self._client.gap_seconds, delay)
         return start
 
-    async def _follow(self, url: URL) -> tuple[URL, HttpReply]:
-        """Get an address, following redirects as long as they stay on the site."""
+    async def _get(
+        self, url: str | URL, same: Callable[[str], str], headers: Mapping[str, str] = {}
+    ) -> tuple[str, HttpReply]:
+        """Return where an address led, and the reply. A redirect must keep what `same` gives.
+
+        With `site_of` it stays on the site, and with `canonical` on the page, as from /a to /a/.
+        """
+        url = str(url)
         for _ in range(MAX_REDIRECTS):
-            reply = await self._client.send("GET", str(url), allow_redirects=False)
-            target = url.join(URL(reply.headers.get("Location", "")))
-            if target == url or site_of(str(target)) != self._site:
+            reply = await self._client.send("GET", url, headers=headers, allow_redirects=False)
+            targets = _absolute(url, [reply.headers.get("Location", "")])
+            if not targets or targets[0] == url or same(targets[0]) != same(url):
                 break
-            url = target
+            url = targets[0]
         return url, reply
 
     async def _sitemap_pages(self) -> list[str]:
@@ -152,7 +159,7 @@ class Website(Connector[WebsiteOptions]):
         for sitemap in sitemaps:  # it grows, since sitemaps nest
             if site_of(sitemap) != self._site:
                 continue
-            _, reply = await self._follow(URL(sitemap))
+            _, reply = await self._get(sitemap, site_of)
             for kind, address, date in _sitemap_rows(reply.body if reply.status == 200 else b""):
                 if kind == "url":
                     pages.append(address)
@@ -187,8 +194,10 @@ class Website(Connector[WebsiteOptions]):
         """Return what is at an address. After a passing fault, that is what was there before."""
         note = self._cache.note(canonical(url))
         before = VisitedPage(**note)
+        known = {"If-None-Match": before.etag, "If-Modified-Since": before.served}
+        headers = {name: value for name, value in known.items() if value}
         try:
-            url, reply = await self._get(url, before)
+            url, reply = await self._get(url, canonical, headers)
         except Unavailable as fault:
             self.problems.append(f"{url}: {fault}")
             # With no note, the page is listed all the same, so that the index keeps any copy.
@@ -206,17 +215,6 @@ class Website(Connector[WebsiteOptions]):
             page = VisitedPage(links=_absolute(url, [reply.headers.get("Location", "")]))
         self._cache.keep(canonical(url), asdict(page), reply.body)
         return page
-
-    async def _get(self, url: str, before: VisitedPage | None = None) -> tuple[str, HttpReply]:
-        """Get a page, following only a redirect to itself, such as from /guide to /guide/."""
-        known = {"If-None-Match": before.etag, "If-Modified-Since": before.served} if before else {}
-        headers = {name: value for name, value in known.items() if value}
-        reply = await self._client.send("GET", url, headers=headers, allow_redirects=False)
-        for target in _absolute(url, [reply.headers.get("Location", "")]):
-            if canonical(target) == canonical(url):
-                again = self._client.send("GET", target, headers=headers, allow_redirects=False)
-                return target, await again
-        return url, reply
 
     def _address(self, url: str, page: VisitedPage) -> str:
         """Return the address to cite. Some sites call their front page canonical everywhere."""
