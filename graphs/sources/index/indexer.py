@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import shutil
 import time
 from collections import defaultdict
@@ -82,11 +81,7 @@ class Indexer:
     async def embed(self, progress: Progress = no_progress) -> None:
         """Embed all that has been synced, as fast as the machine can. Raises `Failure`."""
         if self._vectors:
-            names = list(self.sources)
-            if not await self.why_no_vectors():
-                await self._vectors.find_damage(names)
-            await self._vectors.embed_all(names, progress, batches_at_once=os.cpu_count() or 1)
-            await self._vectors.tidy()
+            await self._vectors.complete(list(self.sources), progress)
 
     async def put(self, name: str, entry: Entry, data: bytes) -> None:
         """Add or replace one document at once, as its source would list it. Raises `Failure`."""

@@ -112,7 +112,7 @@ class Sync:
         self._faults_in_a_row = 0
         self._has_changed = False
 
-    async def run(self, progress: Progress = no_progress) -> None:
+    async def run(self, progress: Progress) -> None:
         """Sync to the end, and record the outcome in the source's status. Raises `Unusable`."""
         try:
             self._connector.cache.mkdir(parents=True, exist_ok=True)
@@ -159,7 +159,7 @@ class Sync:
                 batch.append(entry)
                 if time.monotonic() < began + _BATCH_SECONDS:
                     continue
-                if not (is_visible or self._known):  # they left nothing
+                if not (is_visible or self._known):  # nothing was left
                     await self._database.write(writes.note_listing, self._name, identity, [])
                     is_visible = True
                 if is_visible:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -88,31 +89,12 @@ class Vectors:
         values = await self._embedder.query(query)
         return None if values is None else QueryVector(values, self._model, self._embedder.scale)
 
-    async def embed_all(
-        self, sources: Sequence[str], progress: Progress = no_progress, batches_at_once: int = 1
-    ) -> None:
-        """Embed what lacks a vector. What is done is kept if it stops. Raises `Failure`."""
-        if reason := await self._database.why_no_vectors():
-            raise Failure(reason)
-        await self._embedder.load()
-        if not (pending := await self._database.read(_pending, sources, self._model)):
-            return
-        if sum(pending.values()) > _WORTH_WAITING:
-            log.info("Embedding %d passages. Keyword search answers.", sum(pending.values()))
-            self._is_not_worth_waiting.set()
-        async with self._database.lease("vectors"):
-            pending = await self._database.read(_pending, sources, self._model)
-            done, total = 0, sum(pending.values())
-            for step in _steps(pending):
-                progress(done, total)
-                await self._embed(step, batches_at_once)
-                done += sum(pending[document] for document in step)
-            progress(total, total)
-
-    async def find_damage(self, sources: Sequence[str]) -> None:
-        """Go through every vector, and have the damaged ones made again. Raises `Failure`."""
-        await self._embedder.load()
+    async def complete(self, sources: Sequence[str], progress: Progress) -> None:
+        """Check every vector, and make those that are missing on all cores. Raises `Failure`."""
+        await self._load_model()
         await self.mend(await self._database.read(_damaged, sources, self._model))
+        await self._embed_pending(sources, progress, batches_at_once=os.cpu_count() or 1)
+        await self.tidy()
 
     async def mend(self, documents: Collection[int]) -> None:
         """Have the damaged or missing vectors of these documents made again."""
@@ -154,13 +136,38 @@ class Vectors:
         try:
             while self._reached != self._wanted:
                 wanted = dict(self._wanted)
-                await self.embed_all(list(wanted))
+                await self._load_model()
+                await self._embed_pending(list(wanted), no_progress, batches_at_once=1)
                 self._reached = wanted
         except Failure as failure:
             log.info("The documents could not be embedded. %s", failure)
             self._is_not_worth_waiting.set()
             return failure
         return None
+
+    async def _load_model(self) -> None:
+        if reason := await self._database.why_no_vectors():
+            raise Failure(reason)
+        await self._embedder.load()
+
+    async def _embed_pending(
+        self, sources: Sequence[str], progress: Progress, batches_at_once: int
+    ) -> None:
+        """Embed the documents that lack vectors. What is done is kept if it is stopped."""
+        if not (pending := await self._database.read(_pending, sources, self._model)):
+            return
+        if sum(pending.values()) > _WORTH_WAITING:
+            log.info("Embedding %d passages. Keyword search answers.", sum(pending.values()))
+            self._is_not_worth_waiting.set()
+        async with self._database.lease("vectors"):
+            # Another worker may have embedded some while this one waited for the lease.
+            pending = await self._database.read(_pending, sources, self._model)
+            done, total = 0, sum(pending.values())
+            for step in _steps(pending):
+                progress(done, total)
+                await self._embed(step, batches_at_once)
+                done += sum(pending[document] for document in step)
+            progress(total, total)
 
     async def _embed(self, documents: list[int], batches_at_once: int) -> None:
         digests, packed, gists = await self._database.read(_to_embed, documents, self._model)

@@ -52,7 +52,7 @@ class Pages:
         await asyncio.gather(*self._loading.values(), return_exceptions=True)
         await self.fetcher.close()
 
-    async def best(self, url: str, query: str, limit: int, title: str = "") -> list[Passage]:
+    async def best(self, url: str, query: str, limit: int, title: str) -> list[Passage]:
         """Return up to `limit` passages for a query, in the page's order. Raises `Unreadable`."""
         passages = _named(await self._page(url, patiently=False), url, title)
         if len(passages) <= limit:

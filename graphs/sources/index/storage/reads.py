@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from graphs.sources.index.analysis import without_suffix
@@ -82,9 +82,6 @@ class DocumentChange:
     """A document that a sync changed, moved or removed."""
 
     number: int  # the same for all that one sync did, and higher for each later one
-    kind: Literal["changed", "moved", "removed"]
-    source: str
-    path: str
     url: str  # as its passages had it
     url_now: str  # empty if it was removed
 
@@ -156,19 +153,14 @@ def document_at(db: Transaction, sources: Sequence[str], address: str) -> Indexe
 def changes(db: Transaction, after: int, address_of: AddressOf) -> list[DocumentChange]:
     """Return the published changes whose number is above `after`, oldest first."""
     found = []
-    for number, kind, source, key, path, url, fingerprint in db.run(
-        "SELECT number, kind, source, key, path, url, fingerprint FROM changes WHERE number > ? "
+    for number, source, key, path, url, fingerprint in db.run(
+        "SELECT number, source, key, path, url, fingerprint FROM changes WHERE number > ? "
         "ORDER BY number, source, path",
         after,
     ):
         now = _successor(db, source, key, fingerprint)
-        if not now:
-            kind = "removed"
-        elif kind == "removed":  # it is back, perhaps elsewhere
-            kind = "moved" if now.fingerprint == fingerprint else "changed"
-        url_then = address_of(source, path, url)
         url_now = address_of(source, now.path, now.url) if now else ""
-        found.append(DocumentChange(number, kind, source, path, url_then, url_now))
+        found.append(DocumentChange(number, address_of(source, path, url), url_now))
     return found
 
 

@@ -53,13 +53,12 @@ def save(db: Transaction, source: str, updates: Sequence[DocumentUpdate]) -> Non
         old = known_documents(db, source, entry.id).get(entry.id)
         if analysis:
             if old:
-                is_same = old.fingerprint == update.fingerprint
-                _log(db, "moved" if is_same else "changed", "id = ?", old.id)
+                _log(db, "changed", "id = ?", old.id)
                 _delete(db, source, old.id, holders)
             _insert(db, source, number, update, analysis)
             holders.update(analysis.holders)
         elif old:
-            _log(db, "moved", "id = ? AND url != ?", old.id, entry.url)
+            _log(db, "changed", "id = ? AND url != ?", old.id, entry.url)
         _describe(db, source, update)
     _count_terms(db, number, holders)
 
@@ -76,13 +75,13 @@ def remove(db: Transaction, source: str, documents: Iterable[int]) -> None:
 def save_one(db: Transaction, source: str, update: DocumentUpdate) -> None:
     """Add or replace a document outside a sync, and publish that at once."""
     save(db, source, [update])
-    _publish(db, source, ["changed", "moved"], update.entry.id)
+    _publish(db, source, "key = ?", update.entry.id)
 
 
 def remove_one(db: Transaction, source: str, key: str) -> None:
     """Delete a document outside a sync, and publish that at once."""
     remove(db, source, [known.id for known in known_documents(db, source, key).values()])
-    _publish(db, source, ["removed"], key)
+    _publish(db, source, "key = ?", key)
 
 
 def note_listing(db: Transaction, source: str, identity: str, left_out: Sequence[str]) -> None:
@@ -100,7 +99,7 @@ def note_end(db: Transaction, source: str, failure: str) -> None:
     if not failure:
         db.run("UPDATE sources SET synced = ? WHERE name = ?", now, source)
     # After a fault, what looks removed may have moved to where it could not be read yet.
-    _publish(db, source, ["changed", "moved"] if failure else ["changed", "moved", "removed"])
+    _publish(db, source, "kind != 'removed'" if failure else "true")
 
 
 def drop_source(db: Transaction, source: str) -> None:
@@ -109,18 +108,15 @@ def drop_source(db: Transaction, source: str) -> None:
     db.run("UPDATE sources SET identity = NULL, synced = 0 WHERE name = ?", source)
 
 
-def _publish(db: Transaction, source: str, kinds: list[str], key: str | None = None) -> None:
-    """Give a source's new changes a number, which lets `reads.changes` return them.
+def _publish(db: Transaction, source: str, condition: str, *values: object) -> None:
+    """Number a source's new changes that meet `condition`, so that `reads.changes` returns them.
 
     The numbers follow the clock, so they still rise after the index is built again.
     """
     ((last,),) = db.run("SELECT coalesce(max(number), 0) FROM changes")
     number = max(last + 1, time.time_ns() // 10**6)
-    sql = "UPDATE changes SET number = ? WHERE number IS NULL AND source = ? AND kind IN ?"
-    if key is None:
-        db.run(sql, number, source, kinds)
-    else:
-        db.run(f"{sql} AND key = ?", number, source, kinds, key)
+    sql = f"UPDATE changes SET number = ? WHERE number IS NULL AND source = ? AND {condition}"
+    db.run(sql, number, source, *values)
     db.run("DELETE FROM changes WHERE number < ?", number - _CHANGES_KEPT_MS)
 
 
@@ -230,7 +226,9 @@ def _count_terms(db: Transaction, source: int, holders: Counter[str]) -> None:
             db.request_scrub()
 
 
-def _log(db: Transaction, kind: str, condition: str, *values: object) -> None:
+def _log(
+    db: Transaction, kind: Literal["changed", "removed"], condition: str, *values: object
+) -> None:
     """Log a change to the documents that meet `condition`, unless they were never readable."""
     db.run(
         "INSERT INTO changes SELECT NULL, source, key, path, url, fingerprint, ? FROM documents "

@@ -52,11 +52,11 @@ async def test_edits_moves_and_deletions_are_picked_up_and_logged(open_with, wik
     assert (await library.document("https://wiki.example/moved"))[0]["path"] == "attic/moved"
 
     changes = await (await open_with(url=database_url)).documents.changes()
-    assert [(each.path, each.kind, each.url_now) for each in changes] == [
-        ("deleted", "removed", ""),
-        ("edited", "changed", "https://wiki.example/edited"),
-        ("moved", "moved", "https://w.example/m"),
-        ("renamed", "moved", "https://wiki.example/new name"),
+    assert [(each.url, each.url_now) for each in changes] == [
+        ("https://wiki.example/deleted", ""),
+        ("https://wiki.example/edited", "https://wiki.example/edited"),
+        ("https://wiki.example/moved", "https://w.example/m"),
+        ("https://wiki.example/renamed", "https://wiki.example/new name"),
     ]
     await index.sync("wiki")
     assert await index.changes(after=changes[-1].number) == []
@@ -197,7 +197,7 @@ async def test_an_event_changes_one_document_at_once(open_with, wiki, database_u
     (changed,) = await index.changes()
     await index.remove("wiki", "a")
     assert await texts(library, "zebra") == []
-    assert [each.kind for each in await index.changes(changed.number)] == ["removed"]
+    assert [each.url_now for each in await index.changes(changed.number)] == [""]
 
 
 async def test_a_folder_that_is_away_in_mid_sync_loses_nothing(open_with, folder, monkeypatch):
