@@ -13,9 +13,9 @@ from graphs.text.links import canonical
 from graphs.text.terms import terms
 
 FILE = "file:"
-_QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 """With a name after it, the address of a file that is attached to the thread."""
 
+_QUALIFIER = re.compile(r" \(| [-–|] |, ")  # "Paris (1926 film)", "Paris - Wikipedia"
 _canonical = lru_cache(maxsize=1024)(canonical)
 
 
