@@ -12,14 +12,14 @@ _TRUST = {"typed": 0, "strava": 1, "file": 2}  # a file outlives a disconnect fr
 
 def merge(
     stored: Iterable[Activity], arriving: Iterable[Activity]
-) -> tuple[list[Activity], list[Activity]]:
-    """Return the arriving activities to insert, and the stored ones that some of them replace."""
+) -> tuple[list[Activity], dict[Activity, Activity]]:
+    """Return the arriving activities to insert, and the stored one that each replaces, if any."""
     by_key = {activity.key: activity for activity in stored}
     by_day: dict[int, list[Activity]] = defaultdict(list)
     for activity in by_key.values():
         by_day[activity.started // DAY].append(activity)
 
-    insert, replaced = [], []
+    insert, replaced = [], {}
     for activity in arriving:
         day = activity.started // DAY
         nearby = (other for near in (day, day - 1, day + 1) for other in by_day[near])
@@ -30,7 +30,7 @@ def merge(
             insert.append(activity)
         elif _worth(activity) > _worth(twin):
             insert.append(activity)
-            replaced.append(by_key.pop(twin.key))
+            replaced[activity] = by_key.pop(twin.key)
             by_day[twin.started // DAY].remove(twin)
     return insert, replaced
 

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.coach.store import tables
 from graphs.coach.store.dedup import DAY, merge
-from graphs.coach.training.activity import Activity, ActivitySource
+from graphs.coach.training.activity import Activity
 from graphs.coach.training.plan import TrainingPlan
 from graphs.coach.training.profile import AthleteProfile
 from graphs.coach.training.units import Units
@@ -104,18 +104,22 @@ class TrainingRecords:
         starts = [activity.started for activity in activities]
         stored = await self._started(min(starts) - DAY, max(starts) + DAY)
         new, replaced = merge(stored, activities)
+        kept = {each: old._asdict() for each, old in replaced.items() if each.source == "strava"}
         async with self.database.begin() as connection:
             if replaced:
                 await connection.execute(
                     delete(tables.activities).where(
                         _ROW.person == self.person, _ROW.key == bindparam("old")
                     ),
-                    [{"old": activity.key} for activity in replaced],
+                    [{"old": activity.key} for activity in replaced.values()],
                 )
             if new:
                 await connection.execute(
                     insert(self.database, tables.activities).on_conflict_do_nothing(),
-                    [activity._asdict() | {"person": self.person} for activity in new],
+                    [
+                        activity._asdict() | {"person": self.person, "replaced": kept.get(activity)}
+                        for activity in new
+                    ],
                 )
         return len(new) - len(replaced)
 
@@ -141,11 +145,15 @@ class TrainingRecords:
                 )
         return bool(deleted.rowcount)
 
-    async def remove_from(self, source: ActivitySource) -> None:
+    async def remove_synced(self) -> None:
+        """Delete what was synced from Strava, and bring back the sessions that it replaced."""
+        synced = delete(tables.activities).where(
+            _ROW.person == self.person, _ROW.source == "strava"
+        )
         async with self.database.begin() as connection:
-            await connection.execute(
-                delete(tables.activities).where(_ROW.person == self.person, _ROW.source == source)
-            )
+            replaced = (await connection.scalars(synced.returning(_ROW.replaced))).all()
+            for session in filter(None, replaced):
+                await insert_new(connection, tables.activities, person=self.person, **session)
 
     async def save_profile(self, profile: AthleteProfile) -> None:
         row = {"person": self.person, "profile": profile.stored()}

@@ -16,6 +16,8 @@ activities = Table(
     Column("metres", Float, nullable=False),
     Column("seconds", Float, nullable=False),
     Column("heart_rate", Float),
+    # On a synced session, the typed or imported one that comes back if Strava is disconnected.
+    Column("replaced", JSON(none_as_null=True)),
     Index("coach_activities_by_start", "person", "started"),
 )
 

@@ -75,7 +75,7 @@ class StravaLink:
             warning = "Strava did not confirm. Also remove the app at Strava, under My Apps."
         async with self._database.begin() as connection:
             await connection.execute(delete(links).where(self._mine))
-        await self.records.remove_from("strava")
+        await self.records.remove_synced()
         return warning
 
     async def sync(self) -> Synced:
@@ -92,7 +92,7 @@ class StravaLink:
             synced.unreadable += page.unreadable
             newest = min(max([newest, *(a.started for a in page.activities)]), int(time.time()))
             if not await self.update(synced_to=newest, limited_until=page.limited_until):
-                await self.records.remove_from("strava")  # disconnected meanwhile
+                await self.records.remove_synced()  # disconnected meanwhile
                 return Synced()
             if page.last:
                 break

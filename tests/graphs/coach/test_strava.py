@@ -8,6 +8,7 @@ from bot.settings import Settings
 from bot.store.backend.database import open_database
 from graphs.coach.store.tables import strava_links
 from graphs.coach.strava.link import StravaLink
+from graphs.coach.training.activity import Activity
 from tests.servers.strava import StravaServer
 
 
@@ -43,3 +44,30 @@ async def test_tokens_are_encrypted_and_refreshed_by_one_caller(strava):
     assert ({each.access_token for each in tokens}, strava.refreshes) == ({strava.access}, 1)
     async with link.records.database.connect() as connection:
         assert strava.refresh not in str((await connection.execute(select(strava_links))).all())
+
+
+NOON = int(time.time()) - 86_400
+TYPED = Activity("typed:1", "typed", NOON, "run", "", 5100, 1490, 150)
+
+
+@pytest.mark.parametrize("own", [TYPED, Activity("strava:1", "file", NOON, "other", "", 5000, 9)])
+async def test_disconnecting_brings_back_what_a_synced_session_replaced(strava, own):
+    strava.add(NOON)
+    strava.add(NOON - 5 * 86_400)
+    await (link := strava.link()).records.add([own])
+    for _ in range(2):
+        await link.connect("good")
+        assert [(await link.sync()).added for _ in range(2)] == [1, 0]
+        assert [each.source for each in await link.records.all_activities()] == ["strava"] * 2
+        await link.disconnect()
+        assert await link.records.all_activities() == [own]
+
+
+async def test_disconnecting_does_not_double_a_session_that_a_file_has_since_brought(strava):
+    strava.add(NOON)
+    await (link := strava.link()).records.log(TYPED, None)
+    await link.connect("good")
+    await link.sync()
+    await link.records.add([recorded := Activity("track:1", "file", NOON, "run", "", 5000, 1500)])
+    await link.disconnect()
+    assert await link.records.all_activities() == [recorded]
