@@ -14,13 +14,18 @@ from graphs.coach.planner import graph as planning
 from graphs.coach.planner.approval import PLAN_CARD
 from graphs.coach.state import State
 from graphs.coach.wording.pain import SEE_A_PROFESSIONAL, mentions_pain
-from graphs.coach.wording.phrases import is_about_training
+from graphs.coach.wording.phrases import WORDING, is_about_training
 from graphs.context import Context
 from graphs.events import Answer
 from graphs.nesting import Builder, Nest, Update, call, nest
 from graphs.specialist import Brief, Report, Specialist
+from graphs.text.phrases import shorten
 
 ONLY_IN_PRIVATE = "Your training is private, so I coach only in a direct message. Ask me there."
+NOT_UNDERSTOOD = (
+    "I logged and changed nothing for “{unread}”. Your own words need a capable model. "
+    "Without one, I can act on:\n{wording}"
+)
 
 
 def build(nest: Nest = nest) -> Builder:
@@ -73,18 +78,21 @@ async def prepare(state: State, runtime: Runtime[Context]) -> Update:
 
 
 async def report(state: State) -> Update:
-    """Join the agents' sections into one answer, under a warning if pain was spoken of."""
-    reading = state.get("reading")
-    is_hurt = (reading and reading["request"].get("pain")) or mentions_pain(state["question"])
-    warning = [SEE_A_PROFESSIONAL] if is_hurt else []
-    text = "\n\n".join(filter(None, [*warning, *state["sections"]]))
+    """Join the agents' sections into one answer, and say what was not understood."""
+    reading, sections = state.get("reading"), list(state["sections"])
+    if (reading and reading["request"].get("pain")) or mentions_pain(state["question"]):
+        sections.insert(0, SEE_A_PROFESSIONAL)
+    if reading and reading["unread"]:
+        unread = shorten(". ".join(reading["unread"]), 200)
+        sections.append(NOT_UNDERSTOOD.format(unread=unread, wording=WORDING))
+    problem = reading["problem"] if reading else ""
     answer = {
-        "text": text or "I have nothing to add.",
-        "notes": state["notes"],
+        "text": "\n\n".join(filter(None, sections)) or "I have nothing to add.",
+        "notes": [*state["notes"], problem] if problem else state["notes"],
         "attachments": state["attachments"],
         "buttons": state.get("buttons", []),
         # Only if nothing was done, so that Retry cannot log or delete a second time.
-        "retryable": bool(reading and reading["problem"]) and state["done"] == ["chat"],
+        "retryable": bool(problem) and state["done"] == ["chat"],
         "settles": [PLAN_CARD] if state.get("has_saved_plan") else [],
     }
     return {"answer": Answer.model_validate(answer).stored()}

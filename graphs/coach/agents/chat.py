@@ -6,12 +6,10 @@ from graphs.coach.agents.supervisor import parsed_request
 from graphs.coach.asker import last_week, progress_of, records_of, remembered
 from graphs.coach.planner.notation import write_plan
 from graphs.coach.state import State
-from graphs.coach.wording.phrases import WORDING
 from graphs.context import Context
 from graphs.events import Working, emit
 from graphs.models import ModelError
 from graphs.nesting import Update
-from graphs.text.phrases import shorten
 
 INSTRUCTIONS = """\
 You are a friendly endurance coach. Reply in the person's language, in at most {words} words. Use \
@@ -20,25 +18,19 @@ for pain, advise seeing a professional."""
 
 
 async def chat(state: State, runtime: Runtime[Context]) -> Update:
-    """Add the model's advice, and say which parts of the message were not understood."""
+    """Add the model's advice, unless the model is missing or has just failed."""
     context, sections, notes = runtime.context, list(state["sections"]), list(state["notes"])
     emit(Working(label="Chat"))
     reading = await parsed_request(state, context)
-    if problem := reading["problem"] or context.models.missing:
-        notes.append(problem)
-    else:
+    if context.models.missing:
+        notes.append(context.models.missing)
+    elif not reading["problem"]:
         try:
             sections.append(await _advice(state, runtime))
         except ModelError as error:
             if not sections:
                 raise
             notes.append(str(error))
-    if reading["unread"]:
-        unread = shorten(". ".join(reading["unread"]), 200)
-        sections.append(
-            f"I logged and changed nothing for “{unread}”. Your own words need a capable model. "
-            f"Without one, I can act on:\n{WORDING}"
-        )
     return {"done": [*state["done"], "chat"], "sections": sections, "notes": notes}
 
 

@@ -24,6 +24,7 @@ A time alone is enough. A jog or a run-walk is a run.
 To correct a logged session, delete it and log the right one, with the figures that they do not \
 correct. Delete nothing unless they ask, or take back a session that they told of.
 The conversation is there to make the message clear: act on the message alone."""
+CUT_SHORT = "I stopped there, at the limit of COACH_MAX_STEPS. Ask for the rest in a new message."
 
 
 async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
@@ -39,7 +40,10 @@ async def supervisor(state: State, runtime: Runtime[Context]) -> Update:
     }
     left = [agent for agent, is_needed in needed.items() if is_needed and agent not in done]
     is_over = not left or len(done) >= context.settings.coach_max_steps
-    return {"agent": "" if is_over else left[0], "reading": reading}
+    update: Update = {"agent": "" if is_over else left[0], "reading": reading}
+    if is_over and ("planner" in left or (request.advice and "chat" in left)):
+        update["sections"] = [*state["sections"], CUT_SHORT]
+    return update
 
 
 async def parsed_request(state: State, context: Context) -> ParsedRequest:

@@ -41,6 +41,16 @@ async def test_what_is_not_understood_is_said_and_the_rest_is_done(alone):
     assert await alone.distances() == [5]
 
 
+async def test_a_limit_on_agents_hides_nothing_that_was_left_undone(alone):
+    settings = alone.context.settings.model_copy(update={"coach_max_steps": 1})
+    unread = await alone.say("ran 5 km yesterday and ran 3 km with the dog", settings=settings)
+    assert "nothing for “ran 3 km with the dog”" in unread.text
+    unplanned = await alone.say("ran 8 km today, make a marathon plan", settings=settings)
+    assert "COACH_MAX_STEPS" in unplanned.text
+    assert "COACH_MAX_STEPS" not in (await alone.say("ran 2 km on Monday", settings=settings)).text
+    assert await alone.distances() == [2, 5, 8]
+
+
 async def test_the_last_session_is_the_one_logged_last(alone):
     await alone.say("ran 8 km today")
     await alone.say("ran 60 km on Monday")
