@@ -8,7 +8,7 @@ from graphs.reading.documents import MAX_BYTES, too_large
 from graphs.reading.formats import suffix_of
 from graphs.reading.office.package import damage_reported, office_format, workbook_format
 from graphs.reading.sheets.cells import letter
-from graphs.rows.questionnaire.grid import Edits, FormAnswer, Grid, Note, Place
+from graphs.rows.questionnaire.grid import NO_CHOICE_FITS, Edits, FormAnswer, Grid, Note, Place
 from graphs.rows.questionnaire.guess import guess_table
 from graphs.rows.questionnaire.layout import (
     Layout,
@@ -55,7 +55,9 @@ def fill_in(name: str, data: bytes, layout: Layout, replies: Mapping[str, FormAn
             continue
         if grid.name not in edits:
             end = max(grid.width, *(b.answer + 1 for b, _ in questions if b.grid is grid))
-            edits[grid.name] = Edits(grid.width, block.notes_column or end)
+            earlier = block.notes_column
+            notes_column = earlier if earlier and grid.has_only_notes(earlier) else end
+            edits[grid.name] = Edits(grid.width, notes_column)
         _add_reply(edits[grid.name], block, question, reply)
     with damage_reported(name):
         return bytes(_format(name, data).write(data, edits)) if edits else data
@@ -77,7 +79,7 @@ def _add_reply(edits: Edits, block: QuestionBlock, question: Question, reply: Fo
     status, comment = reply.status.capitalize(), reply.comment
     answer = choice_among(question.choices, reply.answer) if reply.answer else ""
     if answer is None:
-        status, comment = "Left open, as no choice fits", f"{reply.answer} {comment}".strip()
+        status, comment = NO_CHOICE_FITS, f"{reply.answer} {comment}".strip()
     if answer:
         was = [question.answer if block.ticks else grid.text(row, block.answer)]
         edits.cells |= _answer_cells(block, row, answer)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 Place = tuple[int, int]
 Status = Literal["answered", "partly", "sources disagree", "not found"]
 
 NOTE_HEADINGS = ("Answer status", "Source", "Link", "Quote")
+NO_CHOICE_FITS = "Left open, as no choice fits"
+_WRITTEN_STATUSES = {NO_CHOICE_FITS, *(status.capitalize() for status in get_args(Status))}
 
 
 class Reference(NamedTuple):
@@ -62,6 +64,15 @@ class Grid:
         headings, own = self.rows[header] if header >= 0 else [], list(self.note_headings)
         starts = (c for c in range(self.width) if headings[c : c + len(own)] == own)
         return max(starts, default=None)
+
+    def has_only_notes(self, start: int) -> bool:
+        """Return True if the notes' columns from `start` hold nothing that a person wrote."""
+        for row in self.rows:
+            texts = tuple(row[start : start + len(self.note_headings)])
+            status = texts[0].partition("\n")[0].partition(":")[0]
+            if any(texts) and texts != self.note_headings and status not in _WRITTEN_STATUSES:
+                return False
+        return True
 
     def filled(self, row: int) -> dict[int, str]:
         """Return the row's visible texts, by column."""

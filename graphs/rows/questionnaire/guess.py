@@ -8,7 +8,7 @@ from graphs.rows.questionnaire.layout import TableLayout
 
 _HEADER_ROWS = 30  # how far down the headings may be
 _QUESTION = re.compile(r"\b(question|requirement)s?\b", re.IGNORECASE)
-_ANSWER = re.compile(r"\b(answer|response|reply)s?\b|\byes ?/ ?no\b", re.IGNORECASE)
+_ANSWER = re.compile(r"\b(answer|response|reply)s?\b(?! status)|\byes ?/ ?no\b", re.IGNORECASE)
 _COMMENT = re.compile(r"\b(comment|note|detail|explanation|remark)s?\b", re.IGNORECASE)
 _SECTION = re.compile(r"\b(section|category|domain|topic|area)\b", re.IGNORECASE)
 _TICK = re.compile(r"yes|no|n/?a|not applicable|partial(ly)?|partly", re.IGNORECASE)

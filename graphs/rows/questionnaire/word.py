@@ -13,9 +13,10 @@ from docx.text.paragraph import Paragraph
 from graphs.export.office import add_link, word_element, xml_text
 from graphs.reading.office.package import as_transitional
 from graphs.reading.office.word_styles import W
-from graphs.rows.questionnaire.grid import NOTE_HEADINGS, Edits, Grid, Note, Place, padded
+from graphs.rows.questionnaire.grid import Edits, Grid, Note, Place, padded
 
 _NEW_SHARE = 0.28  # of the table's width, for each added column
+_NOTE_HEADING = "Answer status and sources"  # a form may have an "Answer status" of its own
 _NOTE_SIZE = Pt(8)
 _BOX = re.compile(r"([☐☒☑])\s*([^☐☒☑\n]*)")
 _BOX_AFTER = re.compile(r"([^☐☒☑\n]*)([☐☒☑])")
@@ -37,7 +38,7 @@ def write(data: bytes, edits: Mapping[str, Edits]) -> bytes:
         for place, text in changes.cells.items():
             _write_answer(cells[place], text)
         for row in changes.header_rows:
-            _write_text(cells[row, changes.notes_column], NOTE_HEADINGS[0])
+            _write_text(cells[row, changes.notes_column], _NOTE_HEADING)
         for row, note in changes.notes.items():
             _write_note(cells[row, changes.notes_column], note, document)
     document.save(filled := io.BytesIO())
@@ -73,7 +74,7 @@ def _grid(name: str, table: Any) -> Grid:
     cells = _cells(table)
     choices: dict[Place, tuple[str, ...]] = {}
     grid = Grid(name, [[] for _ in _own(table, "tr")], lambda place: choices.get(place, ()))
-    grid.note_headings = NOTE_HEADINGS[:1]
+    grid.note_headings = (_NOTE_HEADING,)
     grid.rows = padded(grid.rows, max((column + 1 for _, column in cells), default=0))
     for (row, column), cell in cells.items():
         if cell is cells.get((row, column - 1)):

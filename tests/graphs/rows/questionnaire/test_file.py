@@ -321,19 +321,55 @@ def test_columns_for_yes_and_no_are_ticked():
     ]
 
 
-def test_a_word_forms_own_status_column_is_not_taken_for_an_earlier_fillings_notes():
+def file_of(name, rows):
+    if name == "q.xlsx":
+        return sheet_of(rows)
+    if name == "q.csv":
+        return "".join(",".join(row) + "\n" for row in rows).encode()
     document = docx.Document()
-    table = document.add_table(2, 3)
-    for row, texts in enumerate([["Question", "Answer status", "Answer"], ["Why?", "Open", ""]]):
-        for column, text in enumerate(texts):
-            table.cell(row, column).text = text
+    for row, texts in zip(document.add_table(len(rows), len(rows[0])).rows, rows, strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
     document.save(data := io.BytesIO())
-    own = TableLayout(table="Table 1", header_row=1, question_column="A", answer_column="C")
-    result, replies = data.getvalue(), {"Table 1!C2": FormAnswer("answered", "So", replaces=True)}
+    return data.getvalue()
+
+
+def rows_in(name, data):
+    if name == "q.xlsx":
+        rows = openpyxl.load_workbook(io.BytesIO(data)).active.values
+        return [[value or "" for value in row] for row in rows]
+    if name == "q.csv":
+        return list(csv.reader(io.StringIO(data.decode())))
+    table = docx.Document(io.BytesIO(data)).tables[0]
+    return [[cell.text for cell in row.cells] for row in table.rows]
+
+
+@pytest.mark.parametrize("name", ["q.docx", "q.xlsx", "q.csv"])
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"Answer status": "Open", "Answer": ""},
+        {"Answer": "", "Answer status": "Open"},
+        {"Answer": "", "Answer status": "Not found"},
+        {"Answer": "", "Answer status": "Open", "Source": "", "Link": "", "Quote": ""},
+        {"Answer": "", "Answer status": "", "Source": "Ask Legal", "Link": "", "Quote": ""},
+        {"Answer": "", "Answer status and sources": "Ask Legal"},
+    ],
+)
+def test_a_forms_own_columns_are_not_taken_for_an_earlier_fillings_notes(name, own):
+    data = file_of(name, [["Question", *own], ["Why?", *own.values()]])
     for _ in range(2):
-        result = fill_in("q.docx", result, Layout(tables=[own]), replies)
-    cells = docx.Document(io.BytesIO(result)).tables[0].rows[1].cells
-    assert [cell.text for cell in cells] == ["Why?", "Open", "So", "Answered"]
+        (question,) = questions(name, data)
+        data = filled(name, data, {question.id: FormAnswer("answered", "So", replaces=True)})
+    row = rows_in(name, data)[1]
+    assert row[: len(own) + 2] == ["Why?", *(own | {"Answer": "So"}).values(), "Answered"]
+    assert not any(row[len(own) + 2 :])
+
+
+def test_notes_go_past_a_formula_that_shows_nothing():
+    data = sheet_of([["Question", "Answer"], ["Why?", None, None, '=IF(B2="","","done")']])
+    (row,) = values_after(data, {"Sheet!B2": FormAnswer("answered", "So")})
+    assert row[1:5] == ("So", None, '=IF(B2="","","done")', "Answered")
 
 
 def test_a_box_may_follow_its_label():
