@@ -14,7 +14,7 @@ from graphs.sources.channels.passages import as_messages, resolve_for
 from graphs.sources.findings import Findings
 from graphs.sources.index.scope import ANYWHERE, Within
 from graphs.sources.open import open_document, with_team_answers
-from graphs.sources.passages import distinct, interleave, key_of
+from graphs.sources.passages import distinct, interleave, is_relevant, key_of
 from graphs.sources.plugin_sources import plugin_sources, search_plugins
 from graphs.sources.ranking import select
 from graphs.sources.supplied import best_parts
@@ -79,7 +79,9 @@ async def find(
 
     problems = [*findings.problems, *([NOT_SEARCHED] if is_withheld else []), *resolved.problems]
     searches = [findings, *from_plugins]
-    has_results = any(each.passages for each in searches)
+    # A supplied source gives its nearest parts even if none matches, and those prove nothing.
+    has_supplied_match = any(is_relevant(query, passage) for passage in from_supplied)
+    has_results = has_supplied_match or any(each.passages for each in searches)
     has_fault = any(each.failed or each.fell_back for each in searches)
     return Findings(
         passages,
