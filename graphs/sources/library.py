@@ -124,22 +124,22 @@ class Library:
         query: str,
         *,
         audiences: Audiences = None,
-        web_query: str | None = None,
+        web_query: str = "",
         scope: Scope = "all",
         within: Within = ANYWHERE,
         strong_only: bool = False,
     ) -> Findings:
         """Return the passages for one query. A provider's fault is reported, not raised.
 
-        `web_query` goes to the web in place of `query`. The web is not searched if it is empty, or
-        if the search is held `within` something. `strong_only` leaves out the documents' passages
-        that are far below their best match, and nearly all if that is itself weak.
+        Only `web_query` ever goes to the web. The web is not searched without it, or if the search
+        is held `within` something. `strong_only` leaves out the documents' passages that are far
+        below their best match, and nearly all if that is itself weak.
         """
         if not (query := shorten_query(query)):
             return Findings()
         await self.answers.refresh()
         team = self.team_sources(audiences)
-        outgoing = query if web_query is None else shorten_query(web_query)
+        outgoing = shorten_query(web_query)
         if within:
             found = await self._search(query, _sources_within(within, team), strong_only, within)
         elif scope == "web" and self.has_web:

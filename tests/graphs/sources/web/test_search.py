@@ -30,6 +30,10 @@ async def opened(tmp_path):
         yield open_
 
 
+async def search(library, query, **options):
+    return await library.search(query, web_query=query, **options)
+
+
 def texts(findings):
     return " ".join(passage["text"] for passage in findings.passages)
 
@@ -46,7 +50,7 @@ async def test_pages_are_read_and_a_bad_one_falls_back_to_its_snippet(opened, di
     )
     web.add("Slow", "The harbour is slow.", delay=30)
     web.add("Gone", "The harbour is gone.", status=404)
-    found = await library.search("harbour quays " + "and more " * 80)
+    found = await search(library, "harbour quays " + "and more " * 80)
     assert all(words in texts(found) for words in ("43 quays", "froze in 1942"))
     assert {p["title"] for p in found.passages if p["origin"] == "snippet"} >= {"Slow", "Gone"}
 
@@ -56,7 +60,7 @@ async def test_gemini_offsets_are_bytes_and_its_links_are_not_fetched(opened):
     sentences = ["东京有1400万人口。", "東京タワーは333メートルです。东京很大。"]
     for number, sentence in enumerate(sentences):
         web.add(f"页{number}", sentence)
-    found = await library.search("东京")
+    found = await search(library, "东京")
     assert sorted((p["title"], p["text"], p["origin"]) for p in found.passages) == [
         (f"页{number}", sentence, "summary") for number, sentence in enumerate(sentences)
     ]
@@ -83,7 +87,7 @@ async def test_gemini_text_without_grounding_is_unsourced(opened, grounding):
             ]
         }
     )
-    found = await library.search("Oslo")
+    found = await search(library, "Oslo")
     assert (found.passages, found.failed) == ([], False)
 
 
@@ -107,26 +111,26 @@ async def test_documents_are_searched_beside_the_web_and_kept_current(opened, tm
     (folder / "locked.pdf").write_bytes(pdf("x", password="p"))
     web, library = await opened(docs_dir=folder)
     web.add("Town", "Parking in town is free.")
-    assert {p["title"] for p in (await library.search("parking")).passages} == {"Parking", "Town"}
-    assert "十五天" in texts(await library.search("带薪假期有几天"))
-    assert "für alle" in texts(await library.search("Urlaub"))
-    assert "locked.pdf" in (await library.search("locked")).problems[0]
+    assert {p["title"] for p in (await search(library, "parking")).passages} == {"Parking", "Town"}
+    assert "十五天" in texts(await search(library, "带薪假期有几天"))
+    assert "für alle" in texts(await search(library, "Urlaub"))
+    assert "locked.pdf" in (await search(library, "locked")).problems[0]
 
     (folder / "page.html").write_text("<h1>Parking</h1><p>Parking costs 12 euros now.</p>")
     (folder / "leave.txt").unlink()
     web.fail()
-    found = await library.search("parking")
+    found = await search(library, "parking")
     assert "12 euros" in texts(found)
     assert "instead of the web" in found.problems[-1]
-    assert not (await library.search("Urlaub")).passages
+    assert not (await search(library, "Urlaub")).passages
 
 
 async def test_a_question_about_footnote_reaches_the_manual(opened):
     _, library = await opened()
     assert "checks citations in code" in texts(
-        await library.search("How does Footnote check citations?")
+        await search(library, "How does Footnote check citations?")
     )
-    assert not (await library.search("capital of Norway")).passages
+    assert not (await search(library, "capital of Norway")).passages
 
 
 @given(
@@ -156,9 +160,17 @@ async def test_a_scope_leaves_the_other_place_alone_and_documents_come_first(lib
         for number in range(8):
             web.add(f"Desk allowance {number}", "A desk allowance is an allowance for a desk.")
         library = await library_with(**web.settings, fetch_pages=0)
-        own = await library.search("desk allowance", scope="documents")
+        own = await search(library, "desk allowance", scope="documents")
         assert (own.passages[0]["title"], web.queries) == ("Equipment", [])
-        outside = await library.search("desk allowance", scope="web")
+        outside = await search(library, "desk allowance", scope="web")
         assert {found["origin"] for found in outside.passages} == {"snippet"}
-        both = await library.search("desk allowance")
+        both = await search(library, "desk allowance")
         assert both.passages == own.passages + outside.passages
+
+
+@pytest.mark.parametrize("scope", ["all", "web"])
+async def test_the_web_gets_only_the_words_that_were_meant_for_it(opened, scope):
+    web, library = await opened()
+    await library.search("Project Heron's layoffs", scope=scope)
+    await library.search("Project Heron's layoffs", scope=scope, web_query="layoffs")
+    assert web.queries == ["layoffs"]
