@@ -18,7 +18,8 @@ from graphs.plugins.registry import all_plugins
 
 log = logging.getLogger(__name__)
 
-OWN_WORDS = ("help", "usage", "memory", "sources", "watch", "watches")  # that follow `/footnote`
+OWN_WORDS = ("help", "memory", "report", "sources", "unwatch", "usage", "watch", "watches")
+"""The words that Footnote itself answers after `/footnote`. Any other goes to the plugins."""
 
 Show = Callable[[Context], Awaitable[str | list[Block]]]
 """What `context.asker`, and nobody else, is shown: plain text or Block Kit."""

@@ -12,6 +12,7 @@ from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
 from bot.listeners.watches import start_watch
 from bot.services import Bot
 from bot.slack.message_text import wire_text
+from bot.slack_parts import OWN_WORDS
 from bot.turns.intake import submit
 from bot.views import panels
 from bot.views.markdown import escape
@@ -56,14 +57,17 @@ def register(app: AsyncApp, bot: Bot) -> None:
     async def on_footnote(ack: Ack, body: Json) -> None:
         command = Interaction(bot, body)
         word, rest = _first_word(body.get("text", ""))
-        if word == "report":
+        title = f"Footnote {escape(word[:20])}"
+        if word and word not in OWN_WORDS:
+            await ack(text=title, blocks=await home.plugin_panel(command, word))
+        elif word == "report":
             bot.background.start(home.tell_report(command))
             await ack()
         elif word == "watch" and not asks_for_list(rest):
             await start_watch(command, rest)
             await ack()
         else:
-            await ack(text=f"Footnote {escape(word[:20])}", blocks=await home.panel(command, word))
+            await ack(text=title, blocks=await home.own_panel(command, word))
 
 
 async def _check(shortcut: Interaction, message: Json) -> None:

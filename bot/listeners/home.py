@@ -83,8 +83,8 @@ def refresh_home(bot: Bot, user: str) -> None:
     bot.background.start(publish())
 
 
-async def panel(command: Interaction, word: str) -> list[Block]:
-    """Return what `/footnote WORD` shows."""
+async def own_panel(command: Interaction, word: str) -> list[Block]:
+    """Return what `/footnote` shows with one of Footnote's own words, or with none."""
     bot, user, here = command.bot, command.user, command.place
     match word:
         case "usage":
@@ -95,9 +95,14 @@ async def panel(command: Interaction, word: str) -> list[Block]:
             return await _memories(bot, here.place)
         case "watch" | "watches" | "unwatch":
             return await _watches(bot, user)
-        case "" | "help":
+        case _:
             return _help(bot)
-    if blocks := await panel_for(word, await _context_for(bot, user, here)):
+
+
+async def plugin_panel(command: Interaction, word: str) -> list[Block]:
+    """Return a plugin's panel for `/footnote WORD`, or the help if no plugin has that word."""
+    bot = command.bot
+    if blocks := await panel_for(word, await _context_for(bot, command.user, command.place)):
         return blocks
     return [context(plain(f"There is no /footnote {word[:40]}.")), *_help(bot)]
 

@@ -75,6 +75,8 @@ def test_a_wrong_name_says_how_to_put_it_right(name, fix):
     [
         ("", "must hold a SlackParts"),
         ("SLACK = SlackParts(panels=[Panel(word='coach', title='', show=len)])", "already taken"),
+        ("SLACK = SlackParts(panels=[Panel(word='report', title='', show=len)])", "already taken"),
+        ("SLACK = SlackParts(panels=[Panel(word='unwatch', title='', show=len)])", "already taken"),
         ("SLACK = SlackParts(panels=[Panel(word='On call', title='', show=len)])", "one word"),
     ],
 )
