@@ -2,7 +2,7 @@
 
 from bot.domain.kinds import Fork, Retry, SetBreakpoints, Stop
 from bot.domain.thread import Thread
-from bot.listeners import history
+from bot.history import HistoryReader
 from bot.listeners.messages.incoming import IncomingMessage
 from bot.turns.intake import submit
 from bot.views import panels
@@ -40,7 +40,7 @@ async def _reply(message: IncomingMessage, word: str, about: Thread, key: str) -
         reply = Message("What I can do", panels.help_blocks(bot.engine.context, bot.settings))
     else:
         try:
-            reply = Message("History", await history.page(bot, about, message.user))
+            reply = Message("History", await HistoryReader(bot, about, message.user).page())
         except Failure as failure:
             reply = note(str(failure))
     await bot.outbox.post(key, message.thread, reply)
