@@ -11,12 +11,12 @@ from bot.domain.mrkdwn import plain_text
 from bot.domain.watch_request import WatchRequest, from_form, from_wording
 from bot.listeners.admission import require_length
 from bot.listeners.interaction import Ack, Interaction, InvalidForm, Json
-from bot.listeners.watch_sources import checked_question
 from bot.services import Bot
 from bot.store.watches import MOST_PER_PERSON
 from bot.turns.handlers.new_threads import question_key
 from bot.turns.intake import submit
 from bot.turns.run import require_allowance
+from bot.turns.watch_sources import checked_question
 from bot.views import watches as views
 from bot.views.blocks import View, notice
 from graphs.errors import Failure

@@ -1,30 +1,14 @@
 """Edits and deletions. New words correct a question, and lost ones are withdrawn everywhere."""
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-
-from bot.domain.kinds import Ask, Withdraw
-from bot.domain.thread import Thread
+from bot.domain.kinds import Ask
 from bot.listeners.admission import too_long
 from bot.listeners.interaction import Json
 from bot.listeners.messages.help_channels import overhear_edit
 from bot.listeners.messages.incoming import IncomingMessage, command_in
-from bot.services import Bot
-from bot.slack.api import THREAD_GONE
 from bot.slack.message_text import wire_text
-from bot.slack.permalinks import Permalink
-from bot.store.erasure import holders
-from bot.store.erasure.hooks import Erased, run_hooks
 from bot.turns.corrections import turn_for_edit
-from bot.turns.delivery import end_watch
-from bot.turns.helpdesk.answers import settle_changed
-from bot.turns.helpdesk.questions import withdraw_summary
-from bot.turns.intake import stop_silently, submit, withdraw_from
-from bot.turns.lineage import turns_of
-from graphs.assistant.corrections import Correction
-from graphs.text.terms import keywords
-
-SPELLING_LIKENESS = 0.8
+from bot.turns.intake import submit
+from bot.turns.message_changes import loses_words, withdraw_deleted, withdraw_file, withdraw_message
 
 
 async def hear_edit(before: IncomingMessage | None, after: IncomingMessage) -> None:
@@ -43,37 +27,10 @@ async def hear_edit(before: IncomingMessage | None, after: IncomingMessage) -> N
 
 async def hear_deletion(message: IncomingMessage) -> None:
     """Stop what a deleted message asked for, and withdraw it with its files."""
-    bot, thread = message.bot, message.thread
+    bot = message.bot
     if message.is_reply and bot.me.wrote(message.event):
         return  # as most turns end, their progress message is deleted
-    await bot.inbox.withdraw(thread, message.ts)
-    for request in await _requests_from(message):
-        await stop_silently(bot, request)
-    await _withdraw(message, [file["id"] for file in message.files])
-    if not message.is_reply:
-        # If this is cut short, the watch's next run finds that it cannot post.
-        bot.background.start(end_watch(bot, thread, THREAD_GONE))
-
-
-async def withdraw_file(bot: Bot, file: str) -> None:
-    await run_hooks(bot.engine.context, Erased(file=file))
-    await withdraw_from(bot, await holders.threads_with_file(bot.database, file), [file])
-
-
-async def withdraw_from_readers(bot: Bot, channel: str, ts: str, noticed_at: str) -> None:
-    """Withdraw a message that changed with no event from the threads that found it."""
-    link = Permalink(channel, ts).at("")
-    readers = await holders.threads_quoting(bot.database, channel, link)
-    await withdraw_from(bot, readers, [link], edited_at=noticed_at)
-
-
-def loses_words(before: str, after: str) -> bool:
-    """Return True if an edit took anything out, and did not only add words or mend spelling."""
-    old, new = set(keywords(before)), set(keywords(after))
-    return any(
-        not (word.isalpha() and get_close_matches(word, new - old, 1, SPELLING_LIKENESS))
-        for word in old - new
-    )
+    await withdraw_deleted(bot, message.thread, message.ts, [file["id"] for file in message.files])
 
 
 async def _edited_question(before: IncomingMessage | None, after: IncomingMessage) -> Ask | None:
@@ -107,54 +64,10 @@ async def _withdraw_removed(before: IncomingMessage, after: IncomingMessage) -> 
     standing = {f["id"]: f.get("content") for f in after.files if f.get("mode") != "tombstone"}
     gone = [f["id"] for f in before.files if standing.get(f["id"], "") != f.get("content")]
     if "edited" in after.event and loses_words(wire_text(before.event), wire_text(after.event)):
-        await _withdraw(after, gone, kept=after.question, edited_at=after.event["edited"]["ts"])
+        at = after.event["edited"]["ts"]
+        await withdraw_message(
+            after.bot, after.thread, after.ts, gone, kept=after.question, edited_at=at
+        )
     else:
         for file in set(gone).difference(standing):
             await withdraw_file(after.bot, file)
-
-
-async def _withdraw(
-    message: IncomingMessage, files: Iterable[str], kept: str | None = None, edited_at: str = ""
-) -> None:
-    """Erase a message from the stores, and put a `Withdraw` turn in each thread that holds it.
-
-    After an edit, `kept` is what the message now asks.
-    """
-    bot, thread, ts = message.bot, message.thread, message.ts
-    await run_hooks(
-        bot.engine.context, Erased(channel=thread.channel, ts=ts, is_edit=bool(edited_at))
-    )
-    await settle_changed(bot)
-    await withdraw_summary(bot, thread, ts, kept or "")
-
-    link = Permalink(thread.channel, ts).at("")
-    marks = {link, Correction(key=ts, question="").id_for(""), *files}
-    for request in await _requests_from(message):
-        marks |= {request, *await _turns_asking(bot, request)}
-    marks.discard(f"{thread.id}:{edited_at}")  # the turn that asks the edited question
-    withdrawal = Withdraw.of(
-        thread, request=message.id, marks=sorted(marks), kept=kept, edited_at=edited_at
-    )
-
-    corrected = await holders.threads_corrected_by(bot.database, message.id)
-    hearers = await holders.with_forks(bot.database, {thread.id, *corrected})
-    if corrected:  # its own thread is then in the ledger alone
-        hearers.add(thread.id)
-    for hearer in hearers:
-        await submit(bot, withdrawal.to(Thread.parse(hearer)))
-    readers = await holders.threads_quoting(bot.database, thread.channel, link) - hearers
-    await withdraw_from(bot, readers, withdrawal.marks, edited_at=edited_at)
-
-
-async def _requests_from(message: IncomingMessage) -> list[str]:
-    """Return the ids of the message's own turn, and of any "Check this" on it."""
-    return [message.id, *await holders.checks_of(message.bot.database, message.thread, message.ts)]
-
-
-async def _turns_asking(bot: Bot, request: str) -> list[str]:
-    """Return the edits and retries under whose ids the same message may have entered its thread."""
-    if (asked := await bot.ledger.get(request)) is None:
-        return []
-    requests = [asked, *await bot.ledger.edits_of(asked.turn)]
-    records = [record for each in requests for record in await turns_of(bot.ledger, each)]
-    return [record.turn.id for record in records if record.turn.kind != "decide"]

@@ -11,7 +11,7 @@ from bot.domain.thread import Thread
 from bot.listeners.admission import NOT_SAVED, needs_lookup
 from bot.listeners.interaction import Json
 from bot.listeners.messages import indexed_channels
-from bot.listeners.messages.edits import hear_deletion, hear_edit, withdraw_file
+from bot.listeners.messages.edits import hear_deletion, hear_edit
 from bot.listeners.messages.help_channels import is_help_channel
 from bot.listeners.messages.incoming import IncomingMessage
 from bot.listeners.messages.mention_dedup import MentionDedup
@@ -21,6 +21,7 @@ from bot.slack.manifest import scope_advice
 from bot.slack.message_text import is_spoken
 from bot.store.backend.faults import is_storage_fault
 from bot.turns.intake import submit
+from bot.turns.message_changes import withdraw_file
 
 log = logging.getLogger(__name__)
 

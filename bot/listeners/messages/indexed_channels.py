@@ -5,10 +5,10 @@ from contextlib import suppress
 from slack_bolt.async_app import AsyncApp
 
 from bot.listeners.interaction import Json
-from bot.listeners.messages.edits import withdraw_from_readers
 from bot.listeners.messages.incoming import IncomingMessage
 from bot.services import Bot
 from bot.slack.channels.messages import messages_from
+from bot.turns.message_changes import withdraw_from_readers
 from graphs.errors import Failure
 from graphs.resources.priority import background
 from graphs.sources.channels.archive import Archive

@@ -6,10 +6,10 @@ import subprocess
 import pytest
 
 from bot.cli.history import fork_at
-from bot.listeners.messages.edits import loses_words
 from bot.sandbox.reading import buttons_of, text_of
 from bot.store.erasure import hooks
 from bot.store.erasure.forget import forget_person
+from bot.turns.message_changes import loses_words
 from tests.bot.office import BOT
 from tests.bot.store.erasure.test_forget import SECRET, files_with, forked
 from tests.servers.model import Call, Hold
