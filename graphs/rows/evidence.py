@@ -43,7 +43,8 @@ async def evidence_for(
 ) -> list[Passage]:
     """Return about `tokens` of evidence for each of a row's `cells`, given as their queries.
 
-    A document that fits is returned whole. A failed search raises, since it is not "not found".
+    A document that fits is returned whole. A search that fails even in part raises, since a row
+    would otherwise be called "not found" while the source that has its answer is down.
     """
     room = TokenBudget(tokens, MAX_PASSAGES // 20)
     async with _SEARCHES.hold():
@@ -91,7 +92,7 @@ async def _search(
         within=Within(place),
         supplied=files,
     )
-    if findings.failed:
-        raise Failure(" ".join(findings.problems))
+    if findings.failed or findings.fell_back:
+        raise Failure(" ".join(findings.problems[:1]))
     # With no source of the team's, a search falls to the manual, which answers nobody's questions.
     return [each for each in findings.passages if place or each.get("source") != MANUAL]

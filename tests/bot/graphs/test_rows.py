@@ -420,6 +420,17 @@ async def test_things_can_be_looked_up_on_the_web_once_that_is_approved(office_w
     assert "900" in text_of(await office.press(card, "Approve"))
 
 
+async def test_a_row_waits_for_a_source_that_is_down_though_another_matches(office, clerk):
+    office.web.fail()
+    clerk.plan = {"kind": "grid", "things": ["acme"], "columns": COLUMNS[:1], "searches_web": True}
+    clerk.entry = lambda r, id, question, _: Clerk.entry(clerk, r, id, question, "acme.md")
+    answer = await office.ask("For acme, give the fee")
+    assert "Not done" in text_of(answer)
+    assert "Entries" not in [request.schema for request in office.model.requests]
+    office.web.recover()
+    assert "100" in text_of(await office.press(answer, "Retry"))
+
+
 async def fill(tmp_path, *more):
     arguments = ["fill", str(tmp_path / "form.csv"), "--output", str(tmp_path / "out.csv"), *more]
     result = await asyncio.to_thread(CliRunner().invoke, app, arguments)
