@@ -25,6 +25,8 @@ _HYPHEN_AT_LINE_END = re.compile("[\x02\xad\ufffe]")
 _SPACE = re.compile(r"[^\S ]|[\x00-\x1f]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]{2,}")
 _LAM_ALEF = re.compile("ل[اأإآ]")
+_LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ¸˚])([a-zA-Zı])")
+_COMBINING = dict(zip("¨´ˆ˜ˇ¸˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u030a", strict=True))
 _THIN = 2.5
 _MAX_SHAPES = 5000  # a page with more is a map or a chart
 _SMALLEST_TYPE = 1.5
@@ -68,6 +70,7 @@ class PageReader:
         on_page = self._letters.boxes(self._inked.tolist())
         boxes = _placed(on_page, self._view)
         self._mend_ligatures(boxes)
+        self._mend_accents(boxes)
         starts = self._word_starts(boxes, overlays.edges())
         looks = _Looks(self._letters, self._inked[np.flatnonzero(starts)])
         word_of = np.cumsum(starts) - 1  # for each letter
@@ -93,6 +96,18 @@ class PageReader:
             return "".join(g if _LAM_ALEF.fullmatch(g) else g[::-1] for g in glyphs)
 
         self._text = _RIGHT_TO_LEFT.sub(mended, self._text)
+
+    def _mend_accents(self, boxes: Array) -> None:
+        """Join an accent to the letter that it is drawn over, as TeX draws "ü"."""
+
+        def mended(pair: re.Match[str]) -> str:
+            first = np.searchsorted(self._inked, pair.start())
+            accent, letter = (Box(*box) for box in boxes[first : first + 2])
+            if (accent.left + accent.right) / 2 < letter.left:
+                return pair[0]  # it stands beside the letter, as when typed for an apostrophe
+            return pair[2].replace("ı", "i") + _COMBINING[pair[1]]
+
+        self._text = _LOOSE_ACCENT.sub(mended, self._text)
 
     def _word_starts(self, boxes: Array, edges: list[float]) -> Array:
         """Return which letters open a word: after a space, a jump, or the end of a rule or link."""

@@ -21,8 +21,6 @@ from graphs.reading.symbols import UNKNOWN
 
 MAX_PAGES = 1000
 _LIGATURE = re.compile("[\ufb00-\ufb06\u2f00-\u2fd5]")  # and radicals drawn for Chinese characters
-_LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ¸˚])([a-zA-Zı])")  # as TeX draws "ü"
-_COMBINING = dict(zip("¨´ˆ˜ˇ¸˚", "\u0308\u0301\u0302\u0303\u030c\u0327\u030a", strict=True))
 _SYMBOL_BULLET = re.compile("^( *)[\uf06c\uf06e\uf076\uf095\uf0a7\uf0b7\uf0d8](?= )", re.MULTILINE)
 _PRIVATE_SIGNS = re.compile("[\ue000-\uf8ff]+")
 _SHARE_FOR_PAGES = 0.6  # of the time allowed; laying them out takes the rest
@@ -52,7 +50,7 @@ def read_pdf(name: str, data: bytes, seconds: float | None) -> Document:
         about = {key: _property(pdf, key) for key in ("Title", "Author", "ModDate", "CreationDate")}
     if not any(drawing.words for drawing in drawings):
         raise NoTextLayer(
-            f"{name} has no text, so it is probably a scan. TextRun it through OCR first."
+            f"{name} has no text, so it is probably a scan. Run it through OCR first."
         )
     shown = assemble(drawings)
     text = _mended(shown.text)
@@ -82,6 +80,5 @@ def _property(pdf: pdfium.PdfDocument, name: str) -> str:
 def _mended(text: str) -> str:
     """Put whole letters in place of the pieces and private codes that a PDF draws."""
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    text = _LOOSE_ACCENT.sub(lambda found: found[2].replace("ı", "i") + _COMBINING[found[1]], text)
     text = _PRIVATE_SIGNS.sub(UNKNOWN, _SYMBOL_BULLET.sub(r"\1•", text))
     return _LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)

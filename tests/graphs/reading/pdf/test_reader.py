@@ -149,7 +149,7 @@ def test_a_page_turned_on_its_side_is_read():
 
 
 def test_a_scan_and_a_damaged_file_are_told_apart():
-    with pytest.raises(NoTextLayer, match="probably a scan"):
+    with pytest.raises(NoTextLayer, match=r"probably a scan\. Run it through OCR"):
         read("0 0 100 100 re f")
     with pytest.raises(Failure, match="damaged PDF"):
         read_document("a.pdf", b"%PDF-1.7 and nothing more")

@@ -57,3 +57,14 @@ def test_an_index_with_its_letters_is_navigation():
 def test_the_large_bullets_of_a_slide_are_no_heading():
     page = text(50, 100, "• Sales are up", size=24) + text(50, 200, FILLER)
     assert read(page).startswith("• Sales are up")
+
+
+def test_an_accent_that_is_typed_for_an_apostrophe_joins_no_letter():
+    typed = "It´s O´Neil´s, and we don´t mind 2ˆn."
+    assert read(text(50, 100, typed)) == typed
+
+
+def test_an_accent_that_is_drawn_over_a_letter_joins_it():
+    page = mono(50, 130, "Herr M¨") + mono(86, 130, "uller aus")
+    page += mono(146, 127.5, "¨") + mono(146, 130, "Uberlingen")
+    assert read(page) == "Herr Müller aus Überlingen"
