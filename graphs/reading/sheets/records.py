@@ -12,12 +12,14 @@ from graphs.reading.sheets.regions import Region
 from graphs.reading.sheets.sheet import Kind, Sheet
 from graphs.reading.sheets.table import HOURS, PERCENT
 from graphs.reading.sheets.totals import RowRole, TotalRows, find_totals
+from graphs.text.numerals import YEAR
 from graphs.text.phrases import clipped, counted
 
 # A row that is in doubt for several of these reasons gets only the first.
 UNCOUNTED = (RowRole.STRUCK, RowRole.LIKELY_TOTAL, RowRole.CHARGE, RowRole.AFTERTHOUGHT)
 _COUNTED = (
     RowRole.POSSIBLE_TOTAL,
+    RowRole.HEADINGS,
     RowRole.OUTSIDE,
     RowRole.UNDATED,
     RowRole.LATE,
@@ -67,6 +69,7 @@ def sort_rows(sheet: Sheet, region: Region, kept: Collection[int] = ()) -> Table
 
     full = _without(rows, lone)
     roles[RowRole.AFTERTHOUGHT] |= _unlike_the_rest(sheet, columns, full)
+    roles[RowRole.HEADINGS] = _possible_headings(sheet, region, full)
     roles[RowRole.UNDATED] = _undated(sheet, columns, full)
     roles[RowRole.ANNEX], roles[RowRole.LONE] = _annex(rows, sections), lone
     roles[RowRole.STRUCK], roles[RowRole.PARTLY_STRUCK] = _struck_out(sheet, columns, rows)
@@ -248,6 +251,20 @@ def _struck_out(sheet: Sheet, columns: list[int], rows: list[int]) -> tuple[set[
     is_void = 2 * struck > is_filled.sum(axis=1)
     is_void |= is_number.any(axis=1) & ~(is_number & ~is_struck).any(axis=1)
     return set(places[is_void].tolist()), set(places[(struck > 0) & ~is_void].tolist())
+
+
+def _possible_headings(sheet: Sheet, region: Region, rows: list[int]) -> set[int]:
+    """Return the first row with a number if that is a lone year, and the headings may be titles."""
+    columns = region.columns
+    headings = np.ix_(region.heading_rows, columns[1:])  # the corner may be empty
+    if ((sheet.kinds[headings] == Kind.WORD) | sheet.bold[headings]).all(axis=1).any():
+        return set()
+    for row in rows[:_TITLE_ROWS]:
+        if numbers := [column for column in columns if sheet.kinds[row, column] == Kind.NUMBER]:
+            last = sheet.text(rows[-1], numbers[0])  # in a column of years, this is one too
+            is_year = YEAR.fullmatch(sheet.text(row, numbers[0])) and not YEAR.fullmatch(last)
+            return {row} if is_year and len(numbers) == 1 else set()
+    return set()
 
 
 def _undated(sheet: Sheet, columns: list[int], rows: list[int]) -> set[int]:

@@ -130,7 +130,7 @@ class Sums:
         figures = self._largest_column()
         totals = figures[[at for at, members in outline.items() if members > 1]]
         repeat_members = np.isin(abs(totals), abs(np.delete(figures, list(outline)))).all()
-        return len(totals) > 1 and _digits(totals) > max(len(totals), 3) and not repeat_members
+        return len(outline) > 1 and _digits(totals) > max(len(totals), 3) and not repeat_members
 
     def _largest_column(self) -> Floats:
         return self.figures[:, np.argmax(abs(self.figures).sum(axis=0))]

@@ -49,6 +49,7 @@ class RowRole(Enum):
     STRUCK = "struck out"
     PARTLY_STRUCK = "partly struck out"
     HIDDEN = "hidden or filtered out"
+    HEADINGS = "possibly the headings, with a year for a name"
     UNDATED = "undated, unlike the rest"
     ANNEX = "under a separate heading"
     LONE = "empty but for one cell"
@@ -114,6 +115,7 @@ class _Looks:
         precedes_figures = np.cumsum(is_numeric[::-1])[::-1] > 0
         detail = np.flatnonzero((describes.mean(axis=0) > 0.6) & precedes_figures)[-1:]
         self.lacks_detail = np.count_nonzero(~describes[:, detail], axis=1) > 0
+        self.is_record_like = self.is_full & ~self.lacks_detail
         # A mark such as * stands where the records have a number or a date.
         self.has_mark = self.is_word[:, 0] & self.lacks_detail & (self.is_word[:, 0].mean() < 0.4)
 
@@ -125,12 +127,11 @@ class _Looks:
     def with_total_word(self) -> NDArray[np.bool_]:
         """Mark the rows that have a word such as Total in a short text."""
         found = np.zeros(len(self.rows), bool)
-        is_record_like = self.is_full & ~self.lacks_detail
         for place, column in enumerate(self.columns):
             cell = self.sheet.columns[column].__getitem__
             words = np.flatnonzero(self.is_word[:, place])
             if len(set(map(cell, self.rows[:_ID_ROWS].tolist()))) == _ID_ROWS:
-                words = words[~is_record_like[words] | (words == words[-1:])]  # to save time
+                words = words[~self.is_record_like[words] | (words == words[-1:])]  # to save time
             texts = list(map(str, map(cell, self.rows[words].tolist())))
             counts = Counter(texts)
             # One search of the column's distinct words spares most columns a search of each text.
@@ -139,7 +140,7 @@ class _Looks:
                 # A text that many full records share, such as Total Gas, is a name.
                 names = {t for t in labels if counts[t] > 20 and _TOTAL_WORD.sub("", folded(t))}
                 found[words[[text in labels for text in texts]]] = True
-                found[words[is_record_like[words] & [text in names for text in texts]]] = False
+                found[words[self.is_record_like[words] & [text in names for text in texts]]] = False
         return found
 
 
@@ -164,7 +165,7 @@ class _Search:
         marked = [*np.flatnonzero(is_marked).tolist(), self.size]
         follows_total = np.roll(self.has_word | looks.is_total, 1)
         stands_out = is_marked | follows_total | self.sums.has_running_total()
-        stands_out[-1] = True
+        stands_out[[0, -1]] = True
         for at in np.flatnonzero((stands_out & looks.has_figures) | looks.is_total).tolist():
             below = (at + 1, marked[bisect_right(marked, at)])
             if looks.is_total[at]:
@@ -195,7 +196,9 @@ class _Search:
             choices = ([*outline, labelled[0]] for outline in self.sums.outlines(labelled[0]))
             totals = max(choices, key=lambda rows: is_marked[rows].sum(), default=[])
             looks.is_total[totals] = is_marked[totals] = True
-        elif self.size <= _OUTLINE_ROWS and not (looks.is_total | self.has_word).any():
+        # A record of a firm called Total does not show that the table labels its totals.
+        has_labels = looks.is_total | (self.has_word & ~looks.is_record_like)
+        if self.size <= _OUTLINE_ROWS and not has_labels.any():
             self.outline = self._unlabelled_outline([None, *ends])
             is_marked[list(self.outline)] = True
         return is_marked
@@ -217,7 +220,7 @@ class _Search:
         least = 1 if is_plain_label or self.sections else 2
         is_odd = is_plain_label or looks.is_set_off[at] or looks.lacks_detail[at]
         if looks.is_full[at] and not is_odd:
-            nearest = [above[0], *((last + 1, at) for last in self.suspects[-1:])]
+            nearest = [above[0], below, *((last + 1, at) for last in self.suspects[-1:])]
             if self._adds_up(at, nearest, least, MOST):
                 self.suspects.append(at)
             return None
@@ -250,9 +253,10 @@ class _Search:
             return RowRole.LIKELY_TOTAL
 
         # It looks like any other row, so too much must agree for an accident.
-        agreement = max(self.sums.agreement(at, group) for group in above)
+        agreement = max(self.sums.agreement(at, group) for group in [*above, below])
         if agreement < (_SIGN if is_last else _PROOF):
-            return RowRole.POSSIBLE_TOTAL if looks.has_mark[at] else None
+            repeats_only_record = added and is_plain and np.count_nonzero(looks.is_full) == 1
+            return RowRole.POSSIBLE_TOTAL if looks.has_mark[at] or repeats_only_record else None
         return RowRole.LIKELY_TOTAL if is_plain or agreement > _PROOF else RowRole.POSSIBLE_TOTAL
 
     def _note_rows_below_totals(self) -> None:

@@ -188,3 +188,45 @@ def test_a_total_that_does_not_add_up_is_pointed_out():
     line, (note,) = summary("Name,Amount\nShell,100\nBP,30\nTotal,45")
     assert line.endswith("= 175 (130 without row 4)")
     assert note.startswith("Row 4 is possibly a total of other rows.")
+
+
+@pytest.mark.parametrize(
+    ("rows", "total"),
+    [
+        (
+            "Tea,Elm,953.34\n,,953.34\nVan,Oak,404.59\nInk,Ash,660.09\nBox,Elm,39.81\n,B,1104.49",
+            "2057.83 (4115.66 with rows 3, 7)",
+        ),
+        (
+            "Tea,Elm,953.34\nEast,,953.34\nVan,Oak,404.59\nInk,Total Gas,660.09\nWest,,1064.68",
+            "2018.02 (4036.04 with rows 3, 6)",
+        ),
+        ("Design,Elm,624.03\nNow due,,624.03", "1248.06 (624.03 without row 3)"),
+        ("Tea,Elm,624.03\nVan,,624.03\nInk,Oak,80", "1328.06"),
+        (
+            "All,Firms,1625.06\nTea,Elm,598.87\nVan,Oak,256.64\nInk,Ash,769.55",
+            "1625.06 (3250.12 with row 2)",
+        ),
+    ],
+)
+def test_an_unlabelled_total_may_add_up_one_record_or_stand_above_its_records(rows, total):
+    assert figure(f"Item,Payee,Amount\n{rows}") == total
+
+
+def test_a_total_that_looks_like_a_record_is_in_doubt_above_its_records_too():
+    rows = "2026-03-31,North total,556.85\n" + PAID
+    assert figure(f"{HEAD}{rows}") == "1113.70 (556.85 without row 2)"
+
+
+@pytest.mark.parametrize(
+    ("top", "total"),
+    [
+        ("Costs\nItem,2024", "2199 (175 without row 2)"),
+        ("Costs\nRent,2000", "2175 (175 without row 2)"),
+        ("Item,Amount\nRent,2000", "2175"),
+        (",Amount\nRent,2000", "2175"),
+    ],
+)
+def test_a_lone_year_is_in_doubt_unless_there_are_headings_above_it(top, total):
+    text = f"{top}\nPower,130\nPost,45"
+    assert figure(text, "Amount" if "Amount" in top else "Column B") == total
