@@ -1,7 +1,5 @@
 """Writes a table so that each row can be read alone, whatever cells were merged."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +9,6 @@ from graphs.text.numerals import YEAR
 from graphs.text.rows import table_row
 
 MAX_SPAN = 1000
-_TITLE_ROWS = 10  # in which a report's headings are looked for
 _FIGURE = re.compile(
     r"[-−+(]?(?:(?:US|[ACR])?\$|[€£¥₹])? ?[-−(]?\d[\d.,\s]*(?:%|[$€£¥]|[A-Z]{3})?\)?"
 )
@@ -69,23 +66,6 @@ def write_table(grid: Grid, heading_rows: int | None = None, caption: str = "") 
     headings = [_heading(grid[:heading_rows], column) for column in range(len(used))]
     lines = [paragraph(" ".join(caption.split())), _line(headings), _line(["---"] * len(used))]
     return "\n".join(filter(None, [*lines, *_body(grid[heading_rows:])]))
-
-
-def table_of_csv(text: str) -> str:
-    """Return delimited text as a pipe table under its titles, or unchanged if it does not parse."""
-    from graphs.reading.sheets.delimited import split_separator
-
-    separator, body = split_separator(text)
-    try:
-        rows = list(csv.reader(io.StringIO(body), delimiter=separator or "\t"))
-    except csv.Error:
-        return text
-    filled = [sum(bool(value.strip()) for value in row) for row in rows[:_TITLE_ROWS]]
-    top = 0
-    if max(filled, default=0) > 2:  # in a narrower table, a title looks like a row with a gap
-        top = next(at for at, count in enumerate(filled) if count > 1)
-    titles = "; ".join(value for row in rows[:top] for value in row if value.strip())
-    return write_table([[Cell(value) for value in row] for row in rows[top:]], caption=titles)
 
 
 def is_figure(text: str) -> bool:

@@ -20,7 +20,6 @@ from graphs.reading.blocks import (
 )
 from graphs.reading.code import excerpts
 from graphs.reading.formats import TABLES, is_code, suffix_of
-from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import LIST_ITEM, Document, fenced
 from graphs.text.sentences import split_sentences
 
@@ -95,6 +94,8 @@ def _pieces(document: Document) -> list[_Piece]:
     if is_page or not (is_code(name) or suffix_of(name) in TABLES):
         return _join_scraps(_Cutter().cut(document.text))
     if not is_code(name):
+        from graphs.reading.office.sheets import table_of_csv  # it loads large libraries
+
         return _Cutter().cut(table_of_csv(document.text))
     return [
         _Piece(

@@ -1,22 +1,28 @@
-"""Reads a workbook in any format: as sheets, as rows of typed values, or as text to cite."""
+"""Reads a workbook in any format: as sheets, as rows of typed values, or as text to cite.
+
+The text has the same tables that can be queried. A CSV file is written in the same way.
+"""
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from itertools import chain
 
 import numpy as np
 
 from graphs.errors import Failure
 from graphs.reading import layout
-from graphs.reading.grid import Cell, Grid, is_figure, write_table
+from graphs.reading.grid import Cell, Grid, write_table
 from graphs.reading.inline import strike
 from graphs.reading.layout import CUT_SHORT, Document
 from graphs.reading.office.package import check_size, damage_reported, workbook_format
+from graphs.reading.sheets.delimited import read_delimited
 from graphs.reading.sheets.number_formats import Value
-from graphs.reading.sheets.regions import side_by_side
-from graphs.reading.sheets.sheet import Broken, Sheet
+from graphs.reading.sheets.regions import Region, find_regions
+from graphs.reading.sheets.sheet import Broken, Place, Sheet
 
 MAX_TEXT_CELLS = 1_000_000
 _MAX_CAPTION_CHARS = 300
@@ -66,15 +72,23 @@ def as_document(sheets: Sequence[Sheet], most_cells: int = MAX_TEXT_CELLS) -> Do
             end = int(np.searchsorted(cells, most_cells / len(sheets), "right"))
         is_cut |= bool(sheet.kinds[end:].any())
         blocks.append(layout.marker("sheet", sheet.name))
-        for columns in side_by_side(sheet.kinds[:end], sheet.visible_columns):
-            rows = np.flatnonzero(sheet.kinds[:end, columns].any(axis=1)).tolist()
-            for region in _regions(sheet, rows, columns):
-                blocks += _blocks(region)
+        for region in find_regions(sheet):
+            blocks += _blocks(sheet, region, end)
         if sheet.hidden_rows or len(sheet.visible_columns) < len(sheet.columns):
             blocks.append("(This sheet has hidden rows or columns, which are left out.)")
         if sheet.strays:
             blocks.append("(A few cells far from the rest of this sheet are left out.)")
     return Document("", layout.join_blocks(blocks) + (CUT_SHORT if is_cut else ""))
+
+
+def table_of_csv(text: str) -> str:
+    """Return delimited text as tables under their titles, or unchanged if it does not parse."""
+    for ending in ("", '"'):  # a long file may have been cut short inside a quoted cell
+        with suppress(Failure):
+            sheet = read_delimited(text + ending)
+            tables = (_blocks(sheet, region, sheet.height) for region in find_regions(sheet))
+            return layout.join_blocks(chain.from_iterable(tables))
+    return text
 
 
 def _values(sheet: Sheet) -> list[list[Value]]:
@@ -93,51 +107,43 @@ def _values(sheet: Sheet) -> list[list[Value]]:
     return [row for row in rows if any(each is not None for each in row)]
 
 
-def _regions(sheet: Sheet, rows: list[int], columns: list[int]) -> list[Grid]:
-    """Return the visible cells, split where an empty row is followed by new headings."""
-    merged: dict[tuple[int, int], Cell] = {}
+def _blocks(sheet: Sheet, region: Region, end: int) -> Iterator[str]:
+    """Yield a region's titles and its table, as far as they lie above the row `end`."""
+    title_rows, title_columns = region.title_area
+    shown = [column for column in sheet.visible_columns if column in title_columns]
+    titles = list(map(_as_line, _grid(sheet, title_rows, shown, end)))
+    headings = _grid(sheet, region.heading_rows, region.columns, end)
+    body = _grid(sheet, region.rows, region.columns, end)
+    if len(region.columns) == 1 and sheet.name:  # in a workbook, such lines are mostly remarks
+        yield layout.paragraph("\n".join([*titles, *map(_as_line, headings + body)]))
+        return
+    if sum(map(len, titles)) > _MAX_CAPTION_CHARS:
+        yield layout.paragraph("\n".join(titles))
+        titles = []
+    # The cells keep their powers and strike-outs, but only the names say how far a group reaches.
+    has_groups = len(headings) > 1 and not all(cell.text for cell in headings[0][1:])
+    borrows_headings = any(region.headings) and not region.heading_rows
+    if body and (has_groups or borrows_headings):
+        headings = [list(map(Cell, region.headings))]
+    yield write_table(headings + body, len(headings) or None, "; ".join(titles))
+
+
+def _grid(sheet: Sheet, rows: Iterable[int], columns: list[int], end: int) -> Grid:
+    """Return the cells of those of `rows` that are visible, hold anything and lie above `end`."""
+    merged: dict[Place, Cell] = {}
 
     def cell(row: int, column: int) -> Cell:
         if first := sheet.merged_from.get((row, column)):
             return merged.setdefault(first, Cell(_text(sheet, *first)))
         return Cell(_text(sheet, row, column))
 
-    regions: list[Grid] = [[]]
-    previous, gap = -2, None  # `gap` is where the last empty row fell in the last region
-    for row in rows:
-        is_apart, previous = row > previous + 1, row
-        if row in sheet.hidden_rows:
-            continue
-        line = [cell(row, column) for column in columns]
-        if is_apart and gap is None:
-            gap = len(regions[-1])
-        if len(_texts(line)) > 1:  # what stands alone above it may be its title
-            if gap and _opens_table(line, regions[-1][:gap]):
-                regions[-1:] = [regions[-1][:gap], regions[-1][gap:]]
-            gap = None
-        regions[-1].append(line)
-    return regions
+    visible = np.array([row for row in rows if row < end and row not in sheet.hidden_rows], int)
+    filled = visible[sheet.kinds[visible][:, columns].any(axis=1)].tolist()
+    return [[cell(row, column) for column in columns] for row in filled]
 
 
-def _blocks(region: Grid) -> Iterator[str]:
-    """Yield a region as a table, whose caption is the lines that stand alone above it."""
-    top = next((i for i, row in enumerate(region) if len(_texts(row)) > 1), len(region))
-    titles = [text for row in region[:top] for text in _texts(row)]
-    if titles and (top == len(region) or sum(map(len, titles)) > _MAX_CAPTION_CHARS):
-        yield layout.paragraph("\n".join(titles))
-        titles = []
-    if top < len(region):
-        yield write_table(region[top:], caption="; ".join(titles))
-
-
-def _texts(row: list[Cell]) -> list[str]:
-    return [cell.text for cell in dict.fromkeys(row) if cell.text.strip()]
-
-
-def _opens_table(row: list[Cell], above: Grid) -> bool:
-    """Return True if a row after a gap starts a new table. A total or a new group does not."""
-    had_figures = any(is_figure(cell.text) for line in above[-3:] for cell in line)
-    return had_figures and not any(is_figure(cell.text) for cell in row)
+def _as_line(row: list[Cell]) -> str:
+    return " · ".join(cell.text for cell in dict.fromkeys(row) if cell.text.strip())
 
 
 def _text(sheet: Sheet, row: int, column: int) -> str:

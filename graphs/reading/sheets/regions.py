@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphs.reading.sheets.headings import grouped, heading_line, stacked
-from graphs.reading.sheets.sheet import Area, Kind, Line, Sheet
+from graphs.reading.sheets.sheet import UNCALCULATED, Area, Kind, Line, Sheet
 from graphs.reading.sheets.sums import HALF_A_CENT, figures_in
 from graphs.text.numerals import YEAR
 
 _MOST_TABLES = 40  # of one sheet; past that, the last takes the rest
 _HEAD_ROWS = 50  # in which a table's headings are looked for
+_NOWHERE = Area(range(0), range(0))
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Region:
     headings: Line  # empty strings where there are none
     heading_rows: tuple[int, ...] = ()
     title: str = ""
+    title_area: Area = _NOWHERE  # a table that the sheet defines has a name, and no such cells
 
     @property
     def area(self) -> Area:
@@ -65,20 +67,20 @@ def _regions(
     sheet: Sheet, kinds: NDArray[np.int8], rows: range, columns: list[int]
 ) -> Iterator[Region]:
     """Cut between tables that stand side by side, then between stacked ones, and so on."""
-    for strip in side_by_side(kinds[rows.start : rows.stop], columns):
+    for strip in _side_by_side(kinds[rows.start : rows.stop], columns):
         block = _Block(sheet, kinds, rows, strip)
         parts = block.parts()
         if len(parts) == 1:
             yield from block.regions()
             continue
         for part in parts:
-            if len(side_by_side(kinds[part.start : part.stop], strip)) > 1:
+            if len(_side_by_side(kinds[part.start : part.stop], strip)) > 1:
                 yield from _regions(sheet, kinds, part, strip)
             else:
                 yield from _Block(sheet, kinds, part, strip).regions()
 
 
-def side_by_side(kinds: NDArray[np.int8], columns: list[int]) -> list[list[int]]:
+def _side_by_side(kinds: NDArray[np.int8], columns: list[int]) -> list[list[int]]:
     """Return the columns of each table that stands beside others."""
     used = np.count_nonzero(kinds, axis=0) > 0
     strips: list[list[int]] = []
@@ -146,8 +148,8 @@ class _Block:
             return
         top = self._first_title(summary, 0)
         yield replace(region, rows=range(region.rows.start, self.rows[top - 1] + 1))
-        rows, title = range(self.rows[summary], region.rows.stop), self._titles(top, summary)
-        yield self._narrowed(replace(region, rows=rows, heading_rows=(), title=title), summary)
+        below = replace(region, rows=range(self.rows[summary], region.rows.stop), heading_rows=())
+        yield self._narrowed(self._titled(below, top, summary), summary)
 
     def _opens_table(self, at: int, start: int) -> bool:
         """Return True if a row is the headings of a table that follows the one at `start`."""
@@ -197,7 +199,7 @@ class _Block:
         """Return True if a row has only words, or its figures name periods such as years."""
         places = np.flatnonzero(self.figures[at])
         if not len(places):
-            return bool(self.words[at].any())
+            return bool(self.words[at].any()) and not self._has_uncalculated_figures(at)
         below = range(at + 1, min(at + 4, len(self.rows)))
         if not below:
             return False
@@ -223,6 +225,10 @@ class _Block:
             return at == 0 or is_bold
         return steps <= {-1, 0, 1} and steps != {0}
 
+    def _has_uncalculated_figures(self, at: int) -> bool:
+        """Return True if a row has formulas without results, and is not the first full one."""
+        return UNCALCULATED in self._line(at) and any(2 * self.filled[:at] > self.filled[at])
+
     def _first_title(self, at: int, start: int) -> int:
         """Return where the titles directly above a row begin, or the row itself if it has none."""
         while at - 1 > start and self.is_title[at - 1]:
@@ -237,7 +243,7 @@ class _Block:
         if at is None:
             first = int(np.argmin(self.is_title))
             rows, unnamed = range(self.rows[first], end), ("",) * len(self.columns)
-            return Region(rows, self.columns, unnamed, title=self._titles(0, first))
+            return self._titled(Region(rows, self.columns, unnamed), 0, first)
         top = bottom = at
         names = self._heading(at)
         while bottom + 2 < len(self.rows) and (both := self._with_row_below(names, bottom + 1)):
@@ -245,7 +251,7 @@ class _Block:
         while top and not self.follows_gap[top] and (both := self._with_row_above(names, top - 1)):
             names, top = both, top - 1
         rows, heading_rows = range(self.rows[bottom] + 1, end), tuple(self.rows[top : bottom + 1])
-        region = Region(rows, self.columns, names, heading_rows, self._titles(0, top))
+        region = self._titled(Region(rows, self.columns, names, heading_rows), 0, top)
         return self._narrowed(region, bottom + 1)
 
     def _heading_place(self) -> int | None:
@@ -337,8 +343,12 @@ class _Block:
         }
         return replace(region, columns=list(kept), headings=tuple(kept.values()))
 
-    def _titles(self, start: int, end: int) -> str:
-        return "; ".join(" ".join(filter(None, self._line(at))) for at in range(start, end))
+    def _titled(self, region: Region, start: int, end: int) -> Region:
+        """Give a region the rows from `start` to before `end` as its title."""
+        title = "; ".join(" ".join(filter(None, self._line(at))) for at in range(start, end))
+        across = range(self.columns[0], self.columns[-1] + 1)
+        area = Area(range(self.rows[start], self.rows[end]), across)
+        return replace(region, title=title, title_area=area)
 
     def _line(self, at: int) -> Line:
         return self.sheet.line(self.rows[at], self.columns)

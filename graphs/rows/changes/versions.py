@@ -8,7 +8,6 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.reading.formats import TABLES, suffix_of
-from graphs.reading.grid import table_of_csv
 from graphs.reading.layout import CUT_SHORT, marker
 from graphs.rows.changes.differences import Version
 from graphs.sources.files import EARLIER, file_called
@@ -83,8 +82,11 @@ def _of_file(file: File) -> Version:
     source = Passage(title=file.name, url=file.url, text="", origin="file")
     if marker("image") in file.text:
         source["from_image"] = True
-    is_table = suffix_of(file.name.removesuffix(EARLIER)) in TABLES
-    return Version(file.name, source, table_of_csv(file.text) if is_table else file.text)
+    if suffix_of(file.name.removesuffix(EARLIER)) not in TABLES:
+        return Version(file.name, source, file.text)
+    from graphs.reading.office.sheets import table_of_csv  # it loads large libraries
+
+    return Version(file.name, source, table_of_csv(file.text))
 
 
 def _require_whole(name: str, text: str) -> None:

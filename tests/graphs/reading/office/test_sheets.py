@@ -1,3 +1,5 @@
+import random
+import re
 from datetime import datetime
 
 import pytest
@@ -58,3 +60,45 @@ def test_sheets_come_as_typed_rows(costs):
         ["Oslo", 0.2, None],
         ["Secret", 1, None],
     ]
+
+
+def test_a_line_of_two_cells_above_the_headings_is_a_title_unless_it_is_hidden():
+    rows = [["Debtors"], ["As at", None, "Page 1"], ["Firm", "Due", "Late"], ["Elm", 40, 5]]
+    book = workbook([*rows, ["Oak", 7, 9]])
+    (table,) = saved_passages("a.xlsx", book)
+    assert table["text"].startswith("Debtors; As at · Page 1\n| Firm | Due | Late |")
+    book.active.row_dimensions[2].hidden = True
+    assert saved_passages("a.xlsx", book)[0]["text"].startswith("Debtors\n| Firm |")
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("Orvane,,\nMarch,,\nDay,Payee,Net\nMon,Elm,5", "Orvane; March\n| Day | Payee | Net |"),
+        ("Costs\nItem;Net;Unit\nTea;1,50;EUR\nVan;2,25;EUR", "| Tea | 1,50 | EUR |"),
+        ("Vans,Drivers\nOslo,3,4\nBergen,5,6", "|  | Vans | Drivers |"),
+        (",H1,,H2,\nTeam,Plan,Real,Plan,Real\nA,1,2,3,4\nB,5,6,7,8", "| H1 / Real | H2 / Plan |"),
+        ('Item,Note\nTea,"hot"\nVan,"cut sho', "| Van | cut sho |"),
+    ],
+)
+def test_a_csv_file_is_quoted_with_the_headings_that_a_query_has(text, written):
+    assert written in sheets.table_of_csv(text)
+
+
+def test_no_cell_is_lost_however_the_tables_are_found():
+    chance = random.Random(0)
+    for _ in range(300):
+        width, height, gaps = chance.randint(2, 6), chance.randint(1, 12), chance.random()
+        cells = [
+            "" if chance.random() < gaps else chance.choice([f"name{n}", str(100 + n)])
+            for n in range(width * height)
+        ]
+        lines = (",".join(cells[at : at + width]) for at in range(0, len(cells), width))
+        text = "\n".join(["sep=,", *lines])
+        assert set(re.findall(r"\w+", sheets.table_of_csv(text))) == set(cells) - {""}, text
+
+
+def test_a_row_of_totals_that_were_never_calculated_is_not_taken_for_headings():
+    rows = [["Item", "Net"], ["Tea", 5], ["Van", 7], [], ["Total", "=B2+B3"], ["Budget", 20]]
+    (table,) = saved_passages("a.xlsx", workbook(rows))
+    assert table["text"].endswith("| Van | 7 |\n| Total | (not calculated) |\n| Budget | 20 |")

@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 import pytest
 
-from graphs.reading.grid import table_of_csv
 from tests.graphs.tools.tables.asking import Cell, figure, query, styled, summary, workbook
 
 COSTS = [["Item", "Amount"], ["Rent", 900], ["Power", 130], ["Post", 45]]
@@ -111,17 +110,6 @@ def test_entries_that_cancel_each_other_make_no_total():
 def test_a_typed_margin_between_the_lines_is_no_record():
     text = "Line,Amount\nAir,500\nSea,210\nTotal,710\nMargin,53%\nOil,300\nPay,120\nTotal,420"
     assert figure(text) == "1130"
-
-
-def test_an_exported_reports_titles_are_not_quoted_as_its_headings():
-    text = table_of_csv(f"Orvane,,\nMarch,,\n{HEAD}{PAID}")
-    assert text.startswith("Orvane; March\n| Date | Payee | Amount |")
-
-
-def test_a_title_does_not_hide_the_separator_from_the_quoted_text():
-    assert "| Tea | 1,50 | EUR |" in table_of_csv(
-        "Costs\nItem;Net;Unit\nTea;1,50;EUR\nVan;2,25;EUR"
-    )
 
 
 def test_the_sheets_own_sums_tell_its_records_from_an_of_which():
