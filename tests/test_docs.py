@@ -36,3 +36,10 @@ def test_the_calculators_examples_are_true():
     assert examples
     assert [(typed, calculate(typed).value) for typed, _ in examples] == examples
     assert [typed for typed, _ in examples if not is_expression(typed)] == []
+
+
+def test_the_paths_in_the_architecture_page_exist():
+    text = (DOCS / "architecture.md").read_text("utf-8")
+    paths = re.findall(r"`((?:bot|graphs|tests)/[\w/.]*)`", text)
+    assert paths
+    assert [path for path in paths if not (DOCS.parent / path).exists()] == []

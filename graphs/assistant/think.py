@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -65,7 +66,8 @@ async def think(state: State, runtime: Runtime[Context]) -> Update:
         draft = {"draft": step.text, "sums": step.calculations}
         return draft | ({"messages": changed} if changed else {})
     if not isinstance(step, AIMessage):
-        step = await asyncio.to_thread(last_message, step, messages, context)
+        ending = partial(last_message, step, messages, context)
+        step = ending() if is_first else await asyncio.to_thread(ending)  # a tool may want a file
     # A turn that was stopped during its check has left its draft behind.
     cleared = {"draft": "", "verdicts": {}} if state.get("draft") else {}
     return {"messages": [*changed, step], **cleared}
