@@ -18,7 +18,7 @@ from bot.engine import Engine, open_engine
 from bot.settings import Settings
 from graphs.assistant.state import question
 from graphs.context import Person, Place
-from graphs.sources import files
+from graphs.sources import files, supplied
 from graphs.timeline.prompts import Recorder, prompt_pieces
 from tests.servers.model import ModelServer
 
@@ -52,7 +52,7 @@ async def ask_about_a_document(engine: Engine, model: ModelServer) -> None:
     for turn in range(DOCUMENT_TURNS):
         conversation = engine.conversation("document", Person(), Place())
         asked = f"What does the report say about {words[turn]}"
-        extras = await files.for_question(asked, [] if turn else [file], conversation.context)
+        extras = await supplied.for_question(asked, [] if turn else [file], conversation.context)
         await conversation.ask(f"turn {turn}", [question(f"turn {turn}", asked, **extras)])
     sent = sum(len(request.text) for request in model.requests[first:])
     stored = await stored_bytes(engine, "document")

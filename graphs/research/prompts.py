@@ -84,7 +84,8 @@ PLAN_AGAIN = (
 REFLECT = """\
 Already searched, in scope `{scope}`: {searched}
 Are the sources sufficient to answer {how}? If they are, say only that. If more searching will \
-not help, as when the sources show that the fact is not recorded, give only is_exhausted. If not:
+not help, as when the sources show that the fact is not recorded, set is_exhausted and give no \
+queries. If not:
 - gap: name it in one short sentence, in the question's language.
 - keep: the numbers of all the excerpts that the answer will need. Others may make way for new ones.
 - open: where a source above probably has more, give one of its numbers to read it, with a \
