@@ -22,7 +22,7 @@ from graphs.plugins.contract import Plugin
 from graphs.reading.workers import in_worker
 from graphs.rows.changes.differences import Difference, compare
 from graphs.rows.changes.summary import weigh, with_all_changes
-from graphs.rows.changes.versions import names_for, open_version, recognises
+from graphs.rows.changes.versions import names_for, open_versions, recognises
 from graphs.sources.budget import MAX_PASSAGES
 from graphs.specialist import Brief, Report, Specialist
 from graphs.text.phrases import counted
@@ -79,7 +79,7 @@ async def align(state: State, runtime: Runtime[Context]) -> Update:
     cleared |= {"draft": "", "verdicts": {}, "answer": {}}
     try:
         asked = (state["question"], state["old"], state["new"], state.get("files", []))
-        old, new = [await open_version(name, context) for name in await names_for(*asked, context)]
+        old, new = await open_versions(await names_for(*asked, context), context)
     except Failure as failure:  # trying again would not help
         return cleared | {"answer": Answer(text=literal(str(failure))).stored()}
     found = await in_worker(compare, old, new, context.now, MAX_PASSAGES, name="The comparison")

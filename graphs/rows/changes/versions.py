@@ -10,6 +10,7 @@ from graphs.evidence import Passage
 from graphs.reading.formats import TABLES, suffix_of
 from graphs.reading.layout import CUT_SHORT, marker
 from graphs.rows.changes.differences import Version
+from graphs.sources.approval import Round, ask_permit
 from graphs.sources.files import EARLIER, file_called
 from graphs.sources.open import MAX_FILE_CHARS, document_called, open_source
 from graphs.sources.passages import FILE
@@ -60,10 +61,25 @@ async def names_for(
     return old, new
 
 
-async def open_version(name: str, context: Context) -> Version:
-    """Read an attached file, an indexed document that the asker may see, or a web page."""
-    if file := await file_called(context.database, context.thread, name.removeprefix(FILE)):
-        return _of_file(file)
+async def open_versions(names: Sequence[str], context: Context) -> list[Version]:
+    """Read each version. It pauses first if reading what is not attached needs approval."""
+    files = {
+        name: await file_called(context.database, context.thread, name.removeprefix(FILE))
+        for name in names
+    }
+    if elsewhere := [name for name in names if not files[name]]:
+        clearance = await ask_permit(Round(addresses=elsewhere), context)
+        if clearance.refusal:
+            raise Failure(clearance.refusal)
+        context = context.with_permit(clearance.permit)
+    return [
+        _of_file(file) if (file := files[name]) else await _of_source(name, context)
+        for name in names
+    ]
+
+
+async def _of_source(name: str, context: Context) -> Version:
+    """Read an indexed document that the asker may see, or a web page."""
     is_address = is_web_link(name) or name.startswith("doc:")
     address = name if is_address else await document_called(name, context)
     found = await open_source(address or f"doc:{name}", context)

@@ -137,3 +137,19 @@ async def test_a_comparison_is_checked_and_goes_on_after_an_interruption(interru
     assert "York" in others and "Clause 2," not in others and "Checked 1 statement" in others
     assert [request.schema for request in office.model.requests].count("Points") == 1
     assert len(await files_in(office, asked)) == 1
+
+
+async def test_a_comparison_asks_before_it_reads_documents(office_with, tmp_path):
+    (folder := tmp_path / "docs").mkdir()
+    for name, days in (("old.txt", 60), ("new.txt", 30)):
+        (folder / name).write_text(f"Either party may end this agreement with {days} days' notice.")
+    office = await office_with(llm_provider="none", docs_dir=folder, approve_tools="read_source")
+    card = await office.ask("compare old.txt with new.txt")
+    assert all(words in text_of(card) for words in ("Run read_source?", "old.txt", "new.txt"))
+    answer = await office.press(card, "Approve")
+    assert "1 difference" in text_of(answer)
+    await office.idle()
+
+    card = await office.ask("compare new.txt with old.txt", answer)
+    await office.slack.submit(await office.open(card, "Reject"))
+    assert "it was not approved" in text_of(await office.reply_to(card))
