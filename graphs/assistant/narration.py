@@ -17,6 +17,7 @@ from graphs.assistant.specialists import SPECIALISTS, VARIANTS
 from graphs.assistant.state import answer_in, open_calls
 from graphs.check import narration as check
 from graphs.narration import Editable, Narration, Values, Wording
+from graphs.sources.passages import tally
 from graphs.sources.store import results_in
 from graphs.text.phrases import counted, shorten
 from graphs.timeline.state_text import without_markup
@@ -80,10 +81,16 @@ def _ran(given: Values, result: Values) -> str:
     return "\n".join(
         f"{_call(calls[message.tool_call_id])} gave no result. {message.text}"
         if message.status == "error"
-        else f"Ran {_call(calls[message.tool_call_id])}, which gave: {message.text}"
+        else f"Ran {_call(calls[message.tool_call_id])}, which gave: {_outcome(message)}"
         for message in result["messages"]
         if isinstance(message, ToolMessage)
     )
+
+
+def _outcome(message: ToolMessage) -> str:
+    """Return a tool's text, or a count of its passages if the text only introduces them."""
+    passages = results_in([message]).passages
+    return tally(passages) if passages and message.text.endswith(":") else message.text
 
 
 def _handed_back(given: Values, result: Values) -> str:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from graphs.check.narration import CHECK
-from graphs.evidence import Passage
 from graphs.narration import Editable, Narration, Values, Wording
 from graphs.research.state import LINKS
+from graphs.sources.passages import tally
 from graphs.text.phrases import counted
 
 
@@ -26,7 +26,7 @@ def _searched(given: Values, result: Values) -> str:
     for query, found in result["found"].items():
         what = query if found.get("opened") else f"Searched for “{query}”"
         what = "Read the supplied files and links" if query == LINKS else what
-        outcome = "that failed" if found["failed"] else f"found {_passages(found['passages'])}"
+        outcome = "that failed" if found["failed"] else f"found {tally(found['passages'])}"
         lines.append(f"{what}, and {outcome}.")
     return "\n".join(lines)
 
@@ -35,7 +35,7 @@ def _reflected(given: Values, result: Values) -> str:
     plans = [f"search for {_quoted(result['queries'])}"] if result.get("queries") else []
     if openings := result.get("openings"):
         plans.append(f"read {_quoted([each['section'] or each['title'] for each in openings])}")
-    kept = f"Kept {_passages(result.get('passages', given['passages']))} as evidence"
+    kept = f"Kept {tally(result.get('passages', given['passages']))} as evidence"
     if not plans:
         return f"{kept}, and planned no more searches."
     gap = f" Still missing: {result['gap']}" if result.get("gap") else ""
@@ -47,19 +47,12 @@ def _written(given: Values, result: Values) -> str:
         return "Had no evidence to write from."
     if not result["draft"]:
         return f"Could not write a draft. {result.get('quoting') or given['quoting']}"
-    return f"Wrote a draft from {_passages(given['passages'])}: {result['draft']}"
+    return f"Wrote a draft from {tally(given['passages'])}: {result['draft']}"
 
 
 def _quoted_best(given: Values, result: Values) -> str:
     has_quotes = result["answer"].get("claims")
     return "Quoted the passages that fit best." if has_quotes else "Found nothing to answer from."
-
-
-def _passages(passages: Sequence[Passage]) -> str:
-    sources = len({passage["url"] for passage in passages})
-    if not sources:
-        return "nothing"
-    return f"{counted(len(passages), 'passage')} in {counted(sources, 'source')}"
 
 
 def _quoted(queries: Sequence[str]) -> str:

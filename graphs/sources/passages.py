@@ -10,6 +10,7 @@ from hashlib import blake2s
 from graphs.evidence import Passage
 from graphs.sources.budget import TokenBudget, fitting, tokens_of
 from graphs.text.links import canonical
+from graphs.text.phrases import counted
 from graphs.text.terms import terms
 
 FILE = "file:"
@@ -114,3 +115,11 @@ def _replaces(edit: Passage, passage: Passage) -> bool:
 
 def _unedited(passage: Passage) -> str:
     return " ".join(passage.get("original", passage["text"]).split()).strip(".… ")
+
+
+def tally(passages: Sequence[Passage]) -> str:
+    """Return words such as "3 passages in 2 sources"."""
+    sources = len({passage["url"] for passage in passages})
+    if not sources:
+        return "nothing"
+    return f"{counted(len(passages), 'passage')} in {counted(sources, 'source')}"

@@ -35,7 +35,9 @@ async def test_the_assistants_own_answer_is_judged_and_repaired(office):
     evidence = await office.open(answer, "Evidence")
     assert bold_in(evidence) == ["Oslo is the capital of Norway"]
     assert "The draft said: Norway is the capital of Oslo." in text_of(evidence)
-    assert "Had a model judge 1 statement" in text_of(await office.open(answer, "History"))
+    history = text_of(await office.open(answer, "History"))
+    assert "which gave: 1 passage in 1 source" in history
+    assert "Had a model judge 1 statement" in history
 
     calls = len(office.model.requests)
     assert "Checked" not in text_of(await office.ask("thanks", answer))
