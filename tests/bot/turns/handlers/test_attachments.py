@@ -79,7 +79,7 @@ async def test_office_files_are_read_from_links_and_from_the_documents_folder(tm
             web.add(name, "launch", body=data, content_type="application/octet-stream")
         settings = GraphSettings(**web.settings, docs_dir=folder, embedding_model="none")
         async with Library(settings, tmp_path / "data") as library:
-            found = (await library.search("launch")).passages
+            found = (await library.search("launch", web_query="launch")).passages
     places = {(p["origin"], p.get("place")) for p in found if SENTENCE in p["text"]}
     assert places == {
         (origin, place)
