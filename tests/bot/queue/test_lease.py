@@ -3,12 +3,15 @@
 import asyncio
 import signal
 
+import pytest
+
 from bot.queue.lease import REPLACED
 from bot.sandbox.reading import text_of
 from tests.bot.worker import Worker
 from tests.servers.model import Hold
 
 
+@pytest.mark.slow
 async def test_any_worker_takes_a_stop_and_a_frozen_one_is_fenced(office_with, postgres, tmp_path):
     office = await office_with(start=False, http=True, database_url=postgres.new_database())
     first, second = (Worker(office.settings, tmp_path / f"{n}.log") for n in (1, 2))
