@@ -93,10 +93,12 @@ class ChoiceLists:
         ]
 
     def _name_columns(self, sheet: str, table: Any) -> None:
-        """Note the range behind each name such as `Table1[Level]`."""
+        """Note the range behind each name such as `Table1[Level]`: no heading, and no total."""
         rows, columns = _bounds(table.get("ref"))
+        first = rows.start + int(table.get("headerRowCount", 1))
+        last = rows[-1] - int(table.get("totalsRowCount", 0))
         for column, each in zip(columns, table.iter("{*}tableColumn"), strict=False):
-            area = f"'{sheet}'!{address(rows.start + 1, column)}:{address(rows[-1], column)}"
+            area = f"'{sheet}'!{address(first, column)}:{address(last, column)}"
             name = table.get("displayName", "").casefold()
             self._names["", f"{name}[{each.get('name').casefold()}]"] = area
             self._names.setdefault(("", name), area)

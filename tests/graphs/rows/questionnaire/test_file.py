@@ -399,3 +399,22 @@ def test_a_csv_keeps_the_spaces_in_its_cells():
 )
 def test_a_choice_may_be_spelled_otherwise_but_keeps_its_signs(answer, choice):
     assert choice_among(["<1 year", "1-5", "A+", "-5", "Not applicable"], answer) == choice
+
+
+@pytest.mark.parametrize("options", [{}, {"total_row": True}, {"header_row": False}])
+@pytest.mark.parametrize("source", ['=INDIRECT("Scale[Level]")', "=Levels"])
+def test_a_list_from_a_tables_column_has_neither_its_heading_nor_its_total(source, options):
+    with xlsxwriter.Workbook(data := io.BytesIO(), {"in_memory": True}) as book:
+        sheet, lists = book.add_worksheet("Form"), book.add_worksheet("Bob's lists")
+        sheet.write_row("A1", ["Question", "Answer"])
+        sheet.write("A2", "How mature is the process?")
+        sheet.data_validation("B2", {"validate": "list", "source": source})
+        book.define_name("Levels", "=Scale[Level]")
+        columns = [{"header": "Score"}, {"header": "Level", "total_string": "Total"}]
+        table = {"name": "Scale", "columns": columns, "data": [[1, "Low"], [2, "High"]]}
+        height = 2 + options.get("header_row", True) + options.get("total_row", False)
+        if not options.get("total_row"):
+            del columns[1]["total_string"]
+        lists.add_table(f"B1:C{height}", table | options)
+        lists.hide()
+    assert [each.choices for each in questions("q.xlsx", data.getvalue())] == [("Low", "High")]
