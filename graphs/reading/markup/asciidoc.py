@@ -16,7 +16,7 @@ _ADMONITION = re.compile(r"\[(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]")
 _HEADING = re.compile(r"(={1,6}) +(\S.*?)(?: +=+)?")
 _ITEM = re.compile(r" *(\*{1,5}|\.{1,5}) +(.*)")
 _CELL = re.compile(r"(?:(?<!\S)(?:(\d{1,2})\+)?[<^>.]*[adehlms]?)?(?<!\\)\|")
-_COLUMNS = re.compile(r'cols="?([^"\]]+)')
+_COLUMNS = re.compile(r"""cols *= *("[^"]+"|'[^']+'|[^,\]]+)""")
 _FACTS = ("author", "revdate", "revnumber", "revremark", "description", "status", "page-status")
 _INLINE = (
     (re.compile(r"(?:link:)?((?:https?://|mailto:)[^\s\[]{1,600}+)\[([^\]]+?)\^?\]"), r"[\2](\1)"),
@@ -111,7 +111,7 @@ def _take_until(end: str, lines: Iterator[str]) -> list[str]:
 
 def _count_columns(declared: str) -> int:
     """Return how many columns a `cols` setting declares: three for `3`, `3*` and `1,2*`."""
-    columns = re.split("[,;]", declared)
+    columns = re.split("[,;]", declared.strip("\"' "))
     repeated = re.compile(r"\d{1,2}(?=\*|$)" if len(columns) == 1 else r"\d{1,2}(?=\*)")
     counts = (repeated.match(column.strip()) for column in columns)
     return sum(int(count[0]) if count else 1 for count in counts)

@@ -75,3 +75,21 @@ def test_no_tangle_of_markup_breaks_a_reader(pieces):
 )
 def test_markdown_hides_all_that_is_hidden_and_no_more(source, text):
     assert read_markdown(source).text == text
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "cols=3",
+        'cols="3*"',
+        'cols="1,2*"',
+        'cols="10,20,70"',
+        'cols="<1; ^2; a"',
+        "cols=3,frame=all",
+        "%header,cols='3*'",
+    ],
+)
+def test_an_asciidoc_table_has_the_columns_that_it_declares(settings):
+    source = f"[{settings}]\n|===\n|Plan\n|Fee\n|Seats\n\n|Team\n|90\n|5\n|==="
+    table = "| Plan | Fee | Seats |\n| --- | --- | --- |\n| Team | 90 | 5 |"
+    assert read_document("a.adoc", source.encode()).text == table
