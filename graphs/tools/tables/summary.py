@@ -49,7 +49,7 @@ def summarise(
     sources, column = _chosen_tables(sources, place, column)
     sources = _holders(sources, [column, *(each.column for each in conditions)])
     if len(sources) > _MOST_TABLES:
-        example = f"{operation} of {column} in {next(iter(sources))}"
+        example = f"{operation} of {column or 'rows'} in {next(iter(sources))}"
         raise Failure(f"Name one of the tables, as in “{example}”.")
     selects = {
         name: _select(name, source.table, column, operation, conditions)

@@ -38,3 +38,11 @@ def test_each_sheet_that_has_the_column_gives_its_figure_unless_one_is_named():
 def test_a_condition_that_nothing_meets_says_what_the_column_holds():
     with pytest.raises(Failure, match=r"Region holds values \(North, South\)"):
         summary(SALES, where="Region = O'Neil")
+
+
+def test_the_example_for_counting_one_of_many_tables_works(monkeypatch):
+    monkeypatch.setattr("graphs.tools.tables.summary._MOST_TABLES", 1)
+    book = workbook(**{f"Week{n}": [["Item", "Amount"], ["Tea", 1], ["Milk", 2]] for n in range(2)})
+    with pytest.raises(Failure, match="as in “count of rows in ") as refusal:
+        summary(book, "", "count")
+    assert figure(book, str(refusal.value).split("count of ")[1].rstrip("”."), "count") == "2"
