@@ -3,9 +3,11 @@
 import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
+from graphs.offline.quotes import NOTHING_FOUND
 from graphs.sources.memory import without_memories
 from tests.bot.listeners.test_history import QUESTION, fork, open_step, steps_in
 from tests.bot.office import colleague
+from tests.bot.turns.store_installation import check_this
 from tests.graphs.check.script import check_step_of, corrections, finding, findings
 from tests.graphs.reading.pictures import screenshot
 from tests.servers.model import Call, Hold, Refuse
@@ -195,3 +197,10 @@ async def test_one_breakpoint_stops_the_check_of_every_graph(office):
         assert "Sources" in text_of(await office.press(card, "Continue"))
     steps = steps_in(await office.ask("history", on))
     assert {"check", "research/check"} <= set(steps)
+
+
+async def test_check_this_says_so_when_no_source_speaks_of_the_message(office):
+    card = await check_this(office, await office.say("Quokkas hibernate.", user="UBOB"))
+    answer = await office.press(card, "Approve")
+    assert NOTHING_FOUND in text_of(answer)
+    assert "Judgements" not in [request.schema for request in office.model.requests]

@@ -153,3 +153,10 @@ async def test_a_comparison_asks_before_it_reads_documents(office_with, tmp_path
     card = await office.ask("compare new.txt with old.txt", answer)
     await office.slack.submit(await office.open(card, "Reject"))
     assert "it was not approved" in text_of(await office.reply_to(card))
+
+
+async def test_history_says_how_many_differences_a_comparison_found(office_with):
+    office = await office_with(llm_provider="none")
+    answer = await office.ask("what changed", files=VERSIONS)
+    history = await office.open(answer, "History")
+    assert "Aligned the clauses and found 2 differences." in text_of(history)

@@ -475,3 +475,17 @@ async def test_with_no_judge_code_still_refuses_a_figure_that_is_not_there(open_
     office, clerk.entry = await open_with(check_with_model=False), entry
     rows = await sheet_in(office, await office.ask("fill this in", files=form(questions(2))))
     assert [str(row[1]) for row in rows] == ["1000", "None"]
+
+
+@pytest.mark.slow
+async def test_a_cell_is_shown_the_rest_of_a_table_that_its_search_finds(open_with, clerk, docs):
+    prose = (f"## Part {n}\n\nNo fee. " + f"Clause {n} binds both. " * 40 for n in range(150))
+    head, fees = "| Item | Amount |\n|---|---|\n", (f"| Fee {n} | 5 |\n" for n in range(8))
+    table = ["## Schedule", head + "".join(fees), "## Continued", f"{head}| All | 1030 |"]
+    (docs / "long.md").write_text("\n\n".join(["# Terms", *prose, *table]))
+    office = await open_with()
+    clerk.plan = GRID | {"documents": ["long.md"], "columns": COLUMNS[:1]}
+    await office.ask("For each contract, give the fee")
+    shown = sources(next(r for r in office.model.requests if r.schema == "Entries")).values()
+    (start,), (end,) = ([text for text in shown if words in text] for words in ("Fee 0", "1030"))
+    assert start != end

@@ -10,6 +10,7 @@ from playwright.async_api import async_playwright, expect
 from bot.sandbox.launch import open_sandbox
 from bot.sandbox.methods import chat
 from bot.settings import Settings
+from bot.slack.permalinks import Permalink
 from bot.views import blocks
 from tests.graphs.coach.exports import export
 from tests.graphs.reading.pictures import screenshot
@@ -306,3 +307,12 @@ async def test_a_watch_is_made_in_its_form(page, settings):
         await button(modal, "Watch").click()
         echo = "every Thursday at 20:00 (Europe/Oslo). Next run: Thursday"
         await expect(page.get_by_text(echo).first).to_be_visible()
+
+
+async def test_a_permalink_leads_to_the_messages_thread(settings):
+    async with open_sandbox(settings, 0) as (slack, _), aiohttp.ClientSession() as browser:
+        first = await slack.say("Lunch?")
+        for message in (first, await slack.say("Yes.", thread_ts=first["ts"])):
+            link = Permalink("CGENERAL", message["ts"], message.get("thread_ts", "")).at(slack.url)
+            async with browser.get(link, allow_redirects=False) as response:
+                assert response.headers["Location"] == f"/#CGENERAL/{first['ts']}"

@@ -177,3 +177,11 @@ async def test_faults_spoil_the_next_calls_only(slack, client):
     assert [(await refusal(client.auth_test())).status_code for _ in range(2)] == [503, 503]
     slack.recover()
     await post(client)
+
+
+async def test_a_wait_that_times_out_says_what_was_posted_and_refused(slack, client):
+    await client.chat_postMessage(channel="CGENERAL", text="Hello")
+    with pytest.raises(SlackApiError):
+        await client.chat_postMessage(channel="CNOWHERE", text="Lost")
+    with pytest.raises(TimeoutError, match=r"'Hello'\nrefused chat.postMessage: channel_not_found"):
+        await slack.until(lambda: False, timeout=0)

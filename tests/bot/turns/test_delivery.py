@@ -7,6 +7,7 @@ import pytest
 
 from bot.sandbox.reading import buttons_of, text_of
 from bot.turns import progress
+from bot.views import answer as answer_view
 from graphs.assistant import think
 from tests.servers.model import Call, Hold, Refuse, Slow
 
@@ -174,3 +175,23 @@ async def test_no_progress_is_posted_for_a_turn_that_should_end_soon(
     await office.ask("hello")
     await office.idle()
     assert [c.method for c in office.slack.calls if "chat." in c.method] == ["chat.postMessage"]
+
+
+async def test_an_answer_whose_blocks_are_refused_comes_as_plain_text(office, monkeypatch):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 10)
+    office.model.script("One line.\n\nAnother line.")
+    office.slack.fail("chat.postMessage", "invalid_blocks")
+    answer = await office.ask("hello")
+    assert answer["blocks"][0]["text"]["type"] == "plain_text"
+    assert "One line.\n\nAnother line." in text_of(answer)
+    assert "History" in buttons_of(answer)
+
+
+async def test_an_answer_that_cannot_be_drawn_ends_in_a_failure_that_can_be_retried(
+    office, monkeypatch
+):
+    with monkeypatch.context() as patch:
+        patch.setattr(answer_view, "messages", lambda *_: 1 / 0)
+        failure = await office.ask("hello")
+    assert buttons_of(failure) == ["Retry"]
+    assert "You said: hello" in text_of(await office.press(failure, "Retry"))

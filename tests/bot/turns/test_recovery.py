@@ -126,3 +126,21 @@ async def test_a_second_process_on_the_same_folder_is_refused(office):
     with pytest.raises(Failure, match="Another Footnote is already using"):
         async with serve(Settings(**office.settings)):
             pass
+
+
+async def test_continue_takes_one_step_even_if_its_ending_is_stored_at_the_second_try(
+    office, monkeypatch
+):
+    monkeypatch.setattr(runner, "COSTLY_PAUSES", (0.01,))
+    card = await office.ask("Multiply 2 and 3", await office.ask("step on"))
+    await office.idle()
+    ledger = type(office.bot.ledger)
+    end = ledger.end
+
+    async def fail_once(*_):
+        monkeypatch.setattr(ledger, "end", end)
+        raise sqlite3.OperationalError("database is locked")
+
+    monkeypatch.setattr(ledger, "end", fail_once)
+    assert "Next: act" in text_of(await office.press(card, "Continue"))
+    assert (ledger.end, len(office.model.requests)) == (end, 1)

@@ -58,3 +58,13 @@ def test_a_form_left_alone_gives_back_its_arguments(values):
         for block in inputs
     }
     assert read_form({}, values, state) == (values, {})
+
+
+@pytest.mark.parametrize("numeral", ["NaN", "-Infinity", "1e999"])
+def test_a_list_takes_decimals_but_no_number_that_json_cannot_hold(numeral):
+    def read(typed):
+        form = {"type": "object", "properties": {"n": {"type": "array"}}}
+        return read_form(form, {}, {"n": {"value": {"value": typed}}})
+
+    assert read("[1.5, 2e3]") == ({"n": [1.5, 2000]}, {})
+    assert f"JSON cannot hold {numeral}." in read(f"[1.5, {numeral}]")[1]["n"]

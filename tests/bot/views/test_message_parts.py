@@ -62,3 +62,22 @@ def test_splitting_loses_nothing_and_fits(blocks):
     parts = split_markdown(text)
     assert re.sub(r"[\s`]", "", "".join(parts)) == re.sub(r"[\s`]", "", text)
     assert all(len(part) <= 12_000 and part.count("```") % 2 == 0 for part in parts)
+
+
+@pytest.mark.parametrize("margin", ["", "> "])
+def test_code_too_long_for_a_message_is_fenced_again_in_each(margin):
+    code = [f"{margin}    print({number})" for number in range(1500)]
+    parts = split_markdown("\n".join([f"{margin}```py", *code, f"{margin}```"]))
+    lines = [part.split("\n") for part in parts]
+    assert {(each[0], each[-1]) for each in lines} == {(f"{margin}```py", f"{margin}```")}
+    assert [line for each in lines for line in each[1:-1]] == code
+    assert all(accept_blocks([markdown(part)]) for part in parts)
+
+
+def test_a_line_of_code_too_long_for_a_message_is_cut_and_leaves_the_reserve_free():
+    line = "0123456789" * 2300
+    parts = split_markdown(f"```\n{line}\n```", reserve_chars=5000)
+    assert "".join(re.sub(r"```|\n", "", part) for part in parts) == line
+    assert all(part.startswith("```\n") and part.endswith("\n```") for part in parts)
+    assert max(map(len, parts)) <= 12_000
+    assert len(parts[-1]) <= 7000

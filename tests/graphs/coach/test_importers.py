@@ -34,6 +34,10 @@ def fit():
         [2, 4, 0x86, 5, 1, 0, 8, 4, 0x86, 9, 4, 0x86]
     )
     body = definition + struct.pack("<BIBII", 0, STARTED - 631_065_600, 1, 2_530_000, 805_000)
+    return fit_file(body)
+
+
+def fit_file(body):
     whole = struct.pack("<BBHI4s", 12, 16, 2100, len(body), b".FIT") + body
     return whole + struct.pack("<H", compute_crc(whole))
 
@@ -121,3 +125,30 @@ def test_a_position_of_zero_zero_costs_no_distance():
         TrackPoint(latitude=59.91, longitude=10.7),
     )
     assert round(summarise([[start, TrackPoint(latitude=0, longitude=0), end]]).metres) == 1113
+
+
+def test_a_zip_of_recordings_gives_each_and_names_the_damaged_one():
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("runs/wednesday.GPX", GPX)
+        archive.writestr(
+            "runs/thursday.tcx.gz", gzip.compress(TCX.replace("-04T", "-05T").encode())
+        )
+        archive.writestr("runs/friday.fit", fit()[:-9])
+        archive.writestr("runs/photo.jpg", b"")
+    found = read_file(io.BytesIO(data.getvalue()))
+    assert [run.started - STARTED for run in found.activities] == [0, 86_400]
+    (skipped,) = found.skipped
+    assert skipped.startswith("friday.fit: The FIT file is damaged")
+    with pytest.raises(Failure, match="no GPX, TCX or FIT file"):
+        read_file(io.BytesIO(zipped("photo.jpg", b"")))
+
+
+def test_a_fit_file_with_no_session_is_totalled_from_its_points():
+    fields = bytes([253, 4, 0x86, 0, 4, 0x85, 1, 4, 0x85, 3, 1, 2])  # time, north, east, pulse
+    body = struct.pack("<BBBHB", 0x40, 0, 0, 20, 4) + fields
+    for seconds, east, pulse in [(0, 10, 140), (2530, 10.14464, 160)]:
+        place = (round(degrees * 2**31 / 180) for degrees in (60, east))
+        body += struct.pack("<BIiiB", 0, STARTED - 631_065_600 + seconds, *place, pulse)
+    (run,) = read_file(io.BytesIO(fit_file(body))).activities
+    assert (run.sport, run.started, run.seconds, run.heart_rate) == ("run", STARTED, 2530, 150)
+    assert run.metres == pytest.approx(8050, rel=0.002)

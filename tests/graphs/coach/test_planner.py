@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from graphs.coach.planner.athlete import Athlete, Habit, study
 from graphs.coach.planner.checks import cautions, check
+from graphs.coach.planner.limits import adjusted
 from graphs.coach.planner.notation import read_plan, write_plan
 from graphs.coach.planner.outline import outline
 from graphs.coach.training.activity import SPORTS, Activity
@@ -186,3 +187,13 @@ def test_of_equally_common_weekdays_the_latest_are_the_usual_ones():
     noons = [datetime(day.year, day.month, day.day, 12, tzinfo=UTC) for day in days]
     runs = [Activity(str(n), "file", int(n.timestamp()), "run", "", 5000, 1800) for n in noons]
     assert study(runs, AthleteProfile(), MONDAY, UTC).habits["run"].days == [5, 6]
+
+
+@pytest.mark.parametrize(
+    ("days_off", "days"),
+    [([1], "Wed Thu Sun"), ([1, 2], "Mon Thu Sun"), ([0, 1, 2], "Thu Sun"), ([6], "Tue Thu Sat")],
+)
+def test_a_session_on_a_day_off_moves_to_a_free_day_of_its_week(days_off, days):
+    person = athlete().model_copy(update={"days_off": days_off})
+    plan = adjusted(read_plan([EASY, EASY], GOAL, "km", MONDAY), person)
+    assert [f"{session.day:%a}" for session in plan.sessions] == days.split() * 2

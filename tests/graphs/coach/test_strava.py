@@ -9,6 +9,7 @@ from bot.store.backend.database import open_database
 from graphs.coach.store.tables import strava_links
 from graphs.coach.strava.link import StravaLink
 from graphs.coach.training.activity import Activity
+from graphs.errors import Failure
 from tests.servers.strava import StravaServer
 
 
@@ -71,3 +72,17 @@ async def test_disconnecting_does_not_double_a_session_that_a_file_has_since_bro
     await link.records.add([recorded := Activity("track:1", "file", NOON, "run", "", 5000, 1500)])
     await link.disconnect()
     assert await link.records.all_activities() == [recorded]
+
+
+async def test_a_refused_token_is_refreshed_and_a_revoked_link_says_how_to_mend_it(strava):
+    strava.add(NOON)
+    await (link := strava.link()).connect("good")
+    strava.access = "another"
+    assert ((await link.sync()).added, strava.refreshes) == (1, 1)
+
+    strava.access = strava.refresh = None
+    with pytest.raises(Failure, match="Connect again"):
+        await link.sync()
+    await link.connect("good")
+    strava.add(NOON + 7200)
+    assert (await link.sync()).added == 1

@@ -70,3 +70,12 @@ async def test_openai_is_sent_no_temperature_and_no_thinking_switch(serve):
     server.script("Hi.")
     await models.chat(HELLO, tools=[add])
     assert not {"temperature", "thinking"} & set(server.requests[0].body)
+
+
+async def test_when_the_fallback_fails_too_the_main_models_fault_comes_first(serve):
+    server, models = await serve("gemini", llm_fallback_model="gemini-4-neon", llm_retries=0)
+    server.respond = lambda request: Refuse(429 if request.model == "gemini-4-neon" else 503)
+    for _ in range(2):  # the second time, the fallback is asked first
+        with pytest.raises(ModelError, match=r"overloaded.*fallback model failed too.*rate limit"):
+            await models.chat(HELLO)
+    assert [r.model == "gemini-4-neon" for r in server.requests] == [False, True, True, False]

@@ -114,3 +114,19 @@ async def test_a_schema_that_cannot_be_read_is_left_out(serve):
 
 def test_a_tool_is_converted_once():
     assert declaration(add) is declaration(add)
+
+
+async def test_calls_that_a_server_passes_on_as_text_are_read(serve):
+    server, models = await serve()
+    call = '<tool_call>\n{"name": "add", "arguments": {"a": 1, "b": %d}}\n</tool_call>\n'
+    server.script(call % 2 + call % 3)
+    reply = await models.chat(HELLO, tools=[add])
+    assert [(each["name"], each["args"]["b"]) for each in reply.tool_calls] == [
+        ("add", 2),
+        ("add", 3),
+    ]
+    assert (reply.text, len({each["id"] for each in reply.tool_calls})) == ("", 2)
+
+    server.respond = lambda request: call[:30]
+    with pytest.raises(ModelError):
+        await models.chat(HELLO, tools=[add])

@@ -1,3 +1,4 @@
+from datetime import date, timedelta
 from itertools import combinations
 
 import pytest
@@ -5,6 +6,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from graphs.tools.charts import ChartPanel, Series, draw
+from graphs.tools.tables.results import as_chart
+from tests.graphs.tools.tables.asking import query
 
 LONG = "Northern Regional Distribution and Logistics Services Holding Company, depot"
 
@@ -35,3 +38,20 @@ def test_every_bar_has_its_own_name_and_figure_and_none_overlap(names, series, m
     assert len(set(labels["names"])) == len(names)
     assert labels["figures"] == ["$1,200.50"] * len(names) * series
     assert not any(a.overlaps(b) for a, b in combinations(labels["boxes"], 2))
+
+
+@pytest.mark.parametrize("days", [[0], [0, 1, 2, 300], range(200)], ids=["one", "gap", "many"])
+def test_a_line_keeps_the_gaps_between_its_dates_and_names_some_of_them(days, monkeypatch):
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    dates = [str(date(2026, 1, 1) + timedelta(day)) for day in days]
+    table = "Day,Sales\n" + "".join(f"{each},5\n" for each in dates)
+    as_chart(query(table, "SELECT Day, Sales FROM t ORDER BY Day"), "line", "")
+
+    (axes,) = figures[0].axes
+    places = list(axes.lines[0].get_xdata())
+    assert [(place - places[0]) / 86_400 for place in places] == list(days)
+    named = {label.get_position()[0]: label.get_text() for label in axes.get_xticklabels()}
+    assert named.items() <= dict(zip(places, dates, strict=True)).items()
+    assert dates[-1] in named.values()
+    assert all(abs(a - b) > (places[-1] - places[0]) / 20 for a, b in combinations(named, 2))

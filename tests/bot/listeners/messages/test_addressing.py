@@ -3,6 +3,7 @@
 import asyncio
 
 from bot.sandbox.reading import text_of
+from bot.turns.handlers import new_threads
 from tests.bot.office import BOT
 
 
@@ -38,3 +39,21 @@ async def test_help_by_word_by_bare_mention_and_by_command(office):
     await asyncio.sleep(0.05)
     assert len(office.replies(asked)) == 1
     assert not office.model.requests
+
+
+async def test_a_reply_that_comes_while_its_thread_opens_is_answered_second(office, monkeypatch):
+    submit, may_open = new_threads.submit, asyncio.Event()
+
+    async def late_submit(*arguments):
+        await may_open.wait()
+        return await submit(*arguments)
+
+    monkeypatch.setattr(new_threads, "submit", late_submit)
+    opening = await office.research("quick How many inhabitants has Oslo?")
+    await office.say("thanks", opening)
+    await asyncio.sleep(0.15)
+    may_open.set()
+    await office.slack.until(lambda: len(office.replies(opening)) == 2)
+    first, second = map(text_of, office.replies(opening))
+    assert "717,710" in first
+    assert "You said: thanks" in second

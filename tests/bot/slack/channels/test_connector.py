@@ -20,6 +20,7 @@ from graphs.sources.channels.passages import NOT_APPROVED
 from graphs.sources.index import indexer
 from graphs.sources.index.storage import sqlite
 from graphs.sources.team_answers import RelatedPage, TeamAnswer, TeamAnswers
+from tests.bot.office import BOT
 from tests.bot.slack.channels.company import DECISION, SECRET, add_people, link_to, reader, write
 from tests.bot.slack.channels.test_reading import day, read
 from tests.bot.store.erasure.test_forget import files_with
@@ -350,3 +351,11 @@ async def test_it_works_from_a_terminal(indexed_with, monkeypatch):
     doctor = (await run("doctor")).output
     assert "#help can be read" in doctor
     assert "/invite" in doctor
+
+
+async def test_a_message_edited_into_a_question_for_the_bot_leaves_the_index(indexed):
+    reply = await indexed.slack.say("Try the wallaby flag.", "UBOB", "CHELP", indexed.error["ts"])
+    await until_indexed(indexed, "wallaby")
+    await indexed.slack.edit(reply, f"{BOT} hello")
+    await until_indexed(indexed, "wallaby", is_there=False)
+    await until_indexed(indexed, FIX)

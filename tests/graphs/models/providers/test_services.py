@@ -213,3 +213,21 @@ async def test_a_server_that_is_down_does_not_stop_the_start(tmp_path):
     settings = ModelSettings(llm_base_url=f"http://127.0.0.1:{free_port()}/v1", llm_api_key=KEY)
     async with Models(settings, tmp_path) as models:
         assert models.context_tokens == 32_000
+
+
+async def test_gemini_is_asked_without_json_mode_once_it_has_refused_that(serve):
+    server, models = await serve("gemini")
+    plan = {"queries": ["a"]}
+    server.script(Refuse(400, "JSON mode is not enabled for this model"), plan, plan)
+    for _ in range(2):
+        assert await models.structured(Plan, HELLO) == Plan(**plan)
+    assert ["application/json" in str(r.body) for r in server.requests] == [True, False, False]
+
+
+async def test_gemini_is_sent_no_call_ids_once_it_has_refused_them(serve):
+    server, models = await serve("gemini")
+    history = await tool_loop(server, models)
+    server.dialect.check = lambda http, request: None  # unlike Vertex AI, it may insist on ids
+    server.script(Refuse(400, 'Invalid JSON payload received. Unknown name "id"'), "3 and 7.")
+    assert (await models.chat(history, tools=[add])).text == "3 and 7."
+    assert ["'id'" in str(r.body["contents"]) for r in server.requests[-2:]] == [True, False]

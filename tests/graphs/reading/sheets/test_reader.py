@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
+import xlsxwriter
 
 from graphs.attachments import file_of_grid, table_at
 from graphs.errors import Failure
@@ -357,3 +358,18 @@ def test_a_total_survives_any_mix_of_titles_gaps_margins_and_subtotals(seed):
     rows += [["Total", None, sum(amounts)]] * chance.randrange(2)
     margin = [None] * chance.randrange(3)
     assert figure(workbook([[*margin, *row] for row in rows])) == str(sum(amounts))
+
+
+@pytest.mark.parametrize("is_inline", [False, True], ids=["shared", "inline"])
+def test_a_cell_keeps_what_is_struck_out_or_raised_in_it(is_inline):
+    with xlsxwriter.Workbook(data := io.BytesIO(), {"constant_memory": is_inline}) as book:
+        sheet = book.add_worksheet()
+        struck, raised = (book.add_format({name: 1}) for name in ("font_strikeout", "font_script"))
+        sheet.write_row("A1", ["Item", "Terms"])
+        sheet.write("A2", "Notice")
+        sheet.write_rich_string("B2", struck, "60", " 30 days")
+        sheet.write("A3", "Limit")
+        sheet.write_rich_string("B3", "10", raised, "6", " calls")
+    text = read_document("t.xlsx", data.getvalue()).text
+    assert "| Notice | ~~60~~ 30 days |" in text
+    assert "| Limit | 10⁶ calls |" in text

@@ -4,6 +4,7 @@ import time
 import pytest
 from aiohttp import web
 
+from graphs.errors import Failure
 from graphs.sources.connectors.contract import Unavailable
 from graphs.sources.connectors.website import Website
 from tests.servers.web import WebServer
@@ -176,3 +177,13 @@ async def test_a_fault_at_a_page_that_only_leads_to_others_drops_none_of_them(si
     site.serve("/contents", status=503)
     site.serve("/old", status=503)
     assert (await read(Website, url=site.url)).entries.keys() == before.entries.keys()
+
+
+async def test_the_doctors_check_tells_a_site_with_pages_from_one_that_is_locked(site, connect):
+    site.serve("/help/", page("Welcome"))
+    site.serve("/staff/", page("Locked"), status=401)
+    async with connect(Website, url=f"{site.url}/help/") as connector:
+        assert await connector.check() == "It lists documents."
+    async with connect(Website, url=f"{site.url}/staff/") as connector:
+        with pytest.raises(Failure, match="401"):
+            await connector.check()

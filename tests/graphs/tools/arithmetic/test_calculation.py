@@ -22,6 +22,10 @@ from graphs.tools.arithmetic import calculate, expression_in, is_expression
         ("27^(1/3)", "3"),
         ("round(2.5) + abs(-1)", "4"),
         ("1/3 * 3", "1"),
+        ("log(0.001)", "-3"),
+        ("log(8, 2) + log2(1024)", "13"),
+        ("comb(52, 5)", "2598960"),
+        ("lcm(4, 6, 10)", "60"),
     ],
 )
 def test_what_people_type_comes_out_exactly(typed, value):
@@ -69,3 +73,33 @@ def test_any_text_gives_a_value_or_a_message(text):
     is_expression(text)
     with suppress(Failure):
         assert calculate(text).value
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("ln(2)", "0.693147180559945"),
+        ("log10(2)", "0.301029995663981"),
+        ("sin(30°)", "0.5"),
+        ("cos(pi/2)", "0"),
+        ("degrees(atan(1))", "45"),
+    ],
+)
+def test_logarithms_and_angles_are_marked_as_rounded(typed, value):
+    assert calculate(typed).line.endswith(f" ≈ {value}")
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        ("log(0)", "above zero"),
+        ("log(8, 1)", "base 1"),
+        ("comb(2.5, 1)", "whole numbers"),
+        ("comb(10^6, 500000)", "limit"),
+        ("tan(90°)", "no value"),
+        ("asin(2)", "real numbers"),
+    ],
+)
+def test_a_function_outside_its_domain_says_why(typed, reason):
+    with pytest.raises(Failure, match=reason):
+        calculate(typed)
