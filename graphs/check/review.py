@@ -240,6 +240,9 @@ class RuleChecker:
         return Review(statement, [number], overlap.problem, overlap=overlap, quotes=quotes)
 
     def _compare(self, text: str, numbers: list[int]) -> Overlap:
+        for number in numbers:  # The writer was shown each document's date, and may copy it.
+            if modified := self._inputs.passages[number - 1].get("modified"):
+                text = text.replace(modified, "")
         return _excusing(compare(text, [self._texts[n] for n in numbers]), text, self._trusted)
 
     def _problem(self, text: str, overlap: Overlap) -> str:

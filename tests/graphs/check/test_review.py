@@ -73,3 +73,17 @@ def test_a_tables_heading_may_give_the_scale(heading):
     table = [passage("Results", f"| Unit | {heading} |\n|---|---|\n| Offshore | 305 |")]
     assert not checked("Offshore sales were €305m [1].", table).unsupported
     assert checked("Offshore sales were €305bn [1].", table).unsupported
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_marked"),
+    [
+        ("The bridge spans 1,480 metres (bridge.md, 2025-10-07) [1].", False),
+        ("The bridge spans 1,480 metres (bridge.md, 2024-10-07) [1].", True),
+        ("The bridge spans 1,480 metres and has 10 lanes [1].", True),
+        ("The bridge of 1,480 metres opened in 2025 [1].", True),
+    ],
+)
+def test_a_documents_date_may_be_copied_but_gives_no_other_figure(draft, is_marked):
+    answer = checked(draft, [{**BRIDGE, "modified": "2025-10-07"}])
+    assert bool(answer.unsupported) == is_marked
