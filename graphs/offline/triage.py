@@ -11,6 +11,7 @@ from graphs.context import Context
 from graphs.errors import Failure
 from graphs.events import Answer
 from graphs.offline.shortcuts import request
+from graphs.sources.search import strong_matches
 from graphs.text.terms import terms
 from graphs.tools.arithmetic import calculate
 
@@ -25,6 +26,7 @@ chat: small talk, writing, translating, or about this conversation. Put your rep
 "expression": ""}
 "Hi there" {"kind": "chat", "text": "Hello! How can I help?", "expression": ""}"""
 NOT_CALCULATED = "The model worked this out itself, so check its arithmetic."
+_QUESTION_MARKS = ("?", "？")
 
 
 class Triage(BaseModel):
@@ -50,9 +52,14 @@ async def triage(
     form = await context.models.structured(Triage, asked)
     if form is None or form.kind == "lookup":
         is_first = len(messages) == 1  # then it stands alone, and is best in the person's words
-        question = form.text if form and form.text.endswith(("?", "？")) and not is_first else ""
+        question = (
+            form.text if form and form.text.endswith(_QUESTION_MARKS) and not is_first else ""
+        )
         return request(specialist, {"question": question or messages[-1].text})
     if form.kind == "chat":
+        # The model has not seen the sources, and would make up what they answer.
+        if await _sources_answer(messages[-1].text, context):
+            return request(specialist, {"question": messages[-1].text})
         return Answer(text=form.text or "…")
     expression = form.expression.partition("=")[0].strip()
     try:
@@ -60,3 +67,10 @@ async def triage(
     except Failure:
         return Answer(text=f"{form.text} {form.expression}".strip(), notes=[NOT_CALCULATED])
     return request("calculate", {"expression": expression})
+
+
+async def _sources_answer(message: str, context: Context) -> bool:
+    """Return True for a question that the team's sources very likely answer."""
+    is_question = message.rstrip().endswith(_QUESTION_MARKS)
+    may_search = "search" not in context.settings.approve_tools
+    return is_question and may_search and bool(await strong_matches(message, context))

@@ -10,13 +10,22 @@ from tests.servers.model import ModelServer
 
 FIRST = [HumanMessage("how big is oslo")]
 LATER = [*FIRST, AIMessage("It has 717,710 inhabitants."), HumanMessage("and bergen")]
+HOTEL = [HumanMessage("How much may a hotel cost?")]
 
 
 @pytest.fixture
-async def sort(tmp_path):
+def settings():
+    return {}
+
+
+@pytest.fixture
+async def sort(tmp_path, tmp_path_factory, settings):
+    handbook = tmp_path_factory.mktemp("handbook")
+    (handbook / "expenses.md").write_text("# Expenses\n\nA hotel may cost $180 a night.")
+    settings = {"llm_small": True, "docs_dir": handbook, **settings}
     async with (
         ModelServer() as model,
-        open_desk(model, tmp_path, {**model.settings, "llm_small": True}) as desk,
+        open_desk(model, tmp_path, {**model.settings, **settings}) as desk,
     ):
 
         async def sort(messages, kind, text="", expression=""):
@@ -51,3 +60,14 @@ async def test_the_models_own_result_is_dropped_or_flagged(sort):
 async def test_chat_is_answered_at_once_and_never_with_nothing(sort):
     assert await sort(FIRST, "chat", "Hello!") == ("Hello!", [])
     assert await sort(FIRST, "chat") == ("…", [])
+
+
+async def test_a_question_that_the_documents_answer_is_not_left_to_chat(sort):
+    assert await sort(HOTEL, "chat", "About $50.") == ("research", HOTEL[0].text)
+    for chat in ["How are you?", "Translate into French: a hotel may cost $180 a night."]:
+        assert await sort([HumanMessage(chat)], "chat", "Bien.") == ("Bien.", [])
+
+
+@pytest.mark.parametrize("settings", [{"approve_tools": "search"}])
+async def test_chat_looks_at_no_documents_if_a_search_needs_approval(sort):
+    assert await sort(HOTEL, "chat", "It depends.") == ("It depends.", [])
