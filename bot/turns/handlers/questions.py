@@ -120,7 +120,9 @@ async def _explain_withheld(run: Run, turn: Ask, text: str, ending: Ending) -> N
         return
     in_dm = {each for each in access.withheld if await access.allows(each, in_dm=True)}
     is_answered = answer and (answer.sources or answer.calculations)
-    if is_answered and not await bot.engine.context.library.has_match(text, in_dm):
+    # Small talk looks for nothing, but nor does a request for a tool that was not offered.
+    may_have_missed = not is_answered and (run.progress.trail.searches or bot.settings.mcp_config)
+    if not (may_have_missed or await bot.engine.context.library.has_match(text, in_dm)):
         in_dm.clear()
     if access.is_in_doubt or in_dm:
         words = IN_DOUBT if access.is_in_doubt else ASK_IN_A_DM

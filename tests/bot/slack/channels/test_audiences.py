@@ -175,6 +175,14 @@ async def test_a_guest_and_a_shared_channel_get_not_even_a_title(firm):
     assert FIGURE in text_of(await firm.dm("Search salary band"))
 
 
+async def test_small_talk_in_a_shared_channel_comes_with_no_private_note(firm):
+    firm.slack.add_channel("CSHARED", ext_shared=True)
+    firm.model.script("Very well, thank you.")
+    await firm.ask("How are you?", channel="CSHARED")
+    await firm.idle()
+    assert not firm.slack.ephemerals("UALICE")
+
+
 async def test_a_web_answer_in_a_shared_channel_comes_with_no_private_note(firm):
     firm.slack.add_channel("CSHARED", ext_shared=True)
     assert "717,710" in text_of(await firm.ask("Search Oslo inhabitants", channel="CSHARED"))
