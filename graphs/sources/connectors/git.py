@@ -191,8 +191,8 @@ class Git(Connector[GitOptions]):
 
     async def _git(self, *arguments: str, stdin: str = "", in_clone: bool = True) -> bytes:
         command = ["git", *([f"--git-dir={self._clone}"] if in_clone else []), *arguments]
-        try:
-            process = await asyncio.create_subprocess_exec(
+        starting = asyncio.create_task(
+            asyncio.create_subprocess_exec(
                 *command,
                 stdin=PIPE,
                 stdout=PIPE,
@@ -200,16 +200,19 @@ class Git(Connector[GitOptions]):
                 env=self._environment(),
                 start_new_session=True,  # for `_kill`
             )
-        except FileNotFoundError as error:
-            raise Unavailable("A git source needs git 2.31 or later. Install it.") from error
+        )
         try:
+            process = await asyncio.shield(starting)  # a cancelled start would end only git itself
             async with asyncio.timeout(_SECONDS):
                 output, errors = await process.communicate(stdin.encode())
+        except FileNotFoundError as error:
+            raise Unavailable("A git source needs git 2.31 or later. Install it.") from error
         except TimeoutError as error:
+            await _kill(process)
             raise Unavailable(f"git took more than {_SECONDS // 60} minutes.") from error
-        finally:
-            if process.returncode is None:
-                await _kill(process)
+        except asyncio.CancelledError:
+            await _kill(await starting)
+            raise
         if process.returncode:
             cause = errors.decode(errors="replace").strip().partition("\n")[0]
             if "could not read Username" in cause:  # git would have asked for a password

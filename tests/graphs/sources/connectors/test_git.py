@@ -124,7 +124,17 @@ def test_a_link_opens_at_the_lines(connect, url, link):
     assert git.link(git._address("c", "a.py"), "lines 3-9") == link
 
 
-async def test_a_sync_can_be_stopped_while_the_host_is_silent(read):
+@pytest.mark.parametrize("start_seconds", [0, 0.3])
+async def test_a_sync_can_be_stopped_while_the_host_is_silent(read, monkeypatch, start_seconds):
+    """On a busy loop, git may have reached the host before asyncio has connected its pipes."""
+    loop = asyncio.get_running_loop()
+    connect = loop.connect_write_pipe
+
+    async def connect_late(*arguments):
+        await asyncio.sleep(start_seconds)
+        return await connect(*arguments)
+
+    monkeypatch.setattr(loop, "connect_write_pipe", connect_late)
     connections = asyncio.Queue()
     async with await asyncio.start_server(
         lambda *streams: connections.put_nowait(streams), "127.0.0.1"
