@@ -145,9 +145,8 @@ async def with_matches(messages: Sequence[AnyMessage], context: Context) -> AnyM
 
     The matches are stored on it, so that the guards on audiences and on the web know of them.
     """
-    asked, query, matches = messages[-1], whole_question(messages), []
-    if context.profile.is_capable and "search" not in context.settings.approve_tools:
-        matches = await strong_matches(query, context)
+    asked, query = messages[-1], whole_question(messages)
+    matches = await strong_matches(query, context) if context.profile.is_capable else []
     if matches:
         emit(Searching(queries=[query]))
         emit(Found.among(matches))

@@ -72,5 +72,4 @@ async def triage(
 async def _sources_answer(message: str, context: Context) -> bool:
     """Return True for a question that the team's sources very likely answer."""
     is_question = message.rstrip().endswith(_QUESTION_MARKS)
-    may_search = "search" not in context.settings.approve_tools
-    return is_question and may_search and bool(await strong_matches(message, context))
+    return is_question and bool(await strong_matches(message, context))

@@ -96,8 +96,10 @@ async def find(
 async def strong_matches(message: str, context: Context) -> list[Passage]:
     """Return the few indexed passages that very likely answer a message as typed, or none.
 
-    It takes milliseconds. The caller must leave it out if `search` needs approval.
+    It takes milliseconds and asks nobody, so it finds none if `search` needs approval.
     """
+    if "search" in context.settings.approve_tools:
+        return []
     matches = await context.library.strong_matches(message, await context.source_audiences())
     room = lookup_room(context, _STRONG_MATCHES_SHARE)
     widened = await _widened(await as_messages(matches, message, context), room, context)
