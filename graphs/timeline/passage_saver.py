@@ -24,7 +24,7 @@ from sqlalchemy import Column, Table, Text, bindparam, delete, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from graphs.evidence import is_passage
-from graphs.resources.database import insert, metadata
+from graphs.resources.database import insert_missing, metadata
 from graphs.timeline.migration import migrated, with_migrated
 
 log = logging.getLogger(__name__)
@@ -132,9 +132,7 @@ class PassageSaver(BaseCheckpointSaver[Any]):
         if new:
             rows = [{"thread": thread, "key": key, "json": text} for key, text in new.items()]
             async with self._database.begin() as connection:
-                await connection.execute(
-                    insert(connection, passages).on_conflict_do_nothing(), rows
-                )
+                await insert_missing(connection, passages, rows)
             seen |= new
         return stored
 

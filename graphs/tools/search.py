@@ -1,6 +1,5 @@
 """`search`: one look-up, of which a model may ask for several at once."""
 
-import asyncio
 from typing import Annotated, Any
 
 from langchain_core.tools import InjectedToolArg, tool
@@ -13,7 +12,7 @@ from graphs.events import Found, Searching, emit
 from graphs.sources.budget import lookup_room
 from graphs.sources.files import attached
 from graphs.sources.index.scope import Within
-from graphs.sources.open import open_source
+from graphs.sources.open import open_whole
 from graphs.sources.passages import FILE
 from graphs.sources.search import Scope, find
 from graphs.sources.store import ToolResult
@@ -36,8 +35,7 @@ async def search(
     held = Within.read(within, since, until)
     emit(Searching(queries=[query]))
     files = await attached(context.database, context.thread) if context.thread else []
-    opened = await asyncio.gather(*(open_source(FILE + file.name, context) for file in files))
-    supplied = [one.passages for one in opened if one.passages]
+    supplied = await open_whole([FILE + file.name for file in files], context)
     room = lookup_room(context)
     findings = await find(query, room, context, scope=scope, within=held, supplied=supplied)
     if findings.failed and not findings.passages:

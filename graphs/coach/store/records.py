@@ -14,7 +14,7 @@ from graphs.coach.training.activity import Activity
 from graphs.coach.training.plan import TrainingPlan
 from graphs.coach.training.profile import AthleteProfile
 from graphs.coach.training.units import Units
-from graphs.resources.database import insert, insert_new, overwrite, upsert
+from graphs.resources.database import insert, insert_missing, insert_new, overwrite, upsert
 
 _ROW = tables.activities.c
 _ORDER = tables.log_order.c
@@ -114,8 +114,9 @@ class TrainingRecords:
                     [{"old": activity.key} for activity in replaced.values()],
                 )
             if new:
-                await connection.execute(
-                    insert(self.database, tables.activities).on_conflict_do_nothing(),
+                await insert_missing(
+                    connection,
+                    tables.activities,
                     [
                         activity._asdict() | {"person": self.person, "replaced": kept.get(activity)}
                         for activity in new
