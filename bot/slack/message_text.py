@@ -8,7 +8,7 @@ from typing import Any
 
 from bot.domain.mrkdwn import plain_text
 from bot.slack.api import Json
-from graphs.text.rows import table_row
+from graphs.text.rows import markdown_table
 from graphs.tools.tables.pasted import split_tables
 
 Rows = list[list[str]]  # wire text, with the header first and every row as wide as the widest
@@ -119,7 +119,7 @@ def tables_in(part: Any) -> Iterator[Rows]:
 
 def as_markdown(rows: Rows) -> str:
     header, *body = ([" ".join(cell.split()) for cell in row] for row in rows)
-    return "\n".join(map(table_row, [header, ["---"] * len(header), *body]))
+    return markdown_table(header, body)
 
 
 def _as_csv(rows: Rows) -> str:

@@ -1,7 +1,7 @@
 """Reads and writes the rows of a Markdown table."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 
@@ -17,3 +17,7 @@ def row_cells(row: str) -> list[str]:
 def table_row(cells: Iterable[str]) -> str:
     """Return the Markdown row from which `row_cells` reads these cells."""
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def markdown_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(map(table_row, [headings, ["---"] * len(headings), *rows]))

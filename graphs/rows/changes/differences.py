@@ -15,7 +15,7 @@ from graphs.evidence import Passage
 from graphs.rows.changes.alignment import Kind, Pair, Piece, align, word_edits
 from graphs.rows.changes.clauses import Clause, clauses_of, matched_up
 from graphs.text.phrases import shorten
-from graphs.text.rows import table_row
+from graphs.text.rows import markdown_table
 
 _OPENING_CHARS, _EDIT_CHARS, _MOST_EDITS = 140, 60, 3
 _CONTEXT_WORDS = 3
@@ -75,8 +75,7 @@ def _passage(version: Version, clause: Clause, age: str, pair: Pair) -> Passage:
         "section": f"{shorten(clause.name, 80) or 'Opening'} ({fact})",
     }
     if clause.cells:
-        rows = (clause.headings, ["---"] * len(clause.headings), clause.cells)
-        passage["text"], passage["kind"] = "\n".join(map(table_row, rows)), "table"
+        passage["text"], passage["kind"] = markdown_table(clause.headings, [clause.cells]), "table"
     if clause.place:
         passage["place"] = clause.place
     if clause.link:

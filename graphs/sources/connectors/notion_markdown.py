@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from graphs.text.rows import table_row
+from graphs.text.rows import markdown_table
 
 _ID = re.compile(r"[\da-f]{32}$")
 _CHILD = re.compile(r'^\t*<(page|database) url="([^"]+)"', re.MULTILINE)
@@ -87,7 +87,7 @@ def _table(body: str, *, has_header: bool) -> str:
     if not rows:
         return ""
     header = rows.pop(0) if has_header else [""] * len(rows[0])
-    return "\n".join(map(table_row, [header, ["---"] * len(header), *rows]))
+    return markdown_table(header, rows)
 
 
 def _inline(line: str) -> str:
