@@ -36,7 +36,7 @@ from graphs.offline.shortcuts import (
     shortcut,
 )
 from graphs.plugins.registry import all_plugins
-from graphs.sources.memory import DIGEST_FACTS, Fact, Memory, digest
+from graphs.sources.memory import DIGEST_FACTS, Fact, digest, facts_for
 from graphs.sources.search import coverage
 from graphs.sources.store import results_in
 from graphs.tools.arithmetic import is_expression
@@ -52,10 +52,11 @@ async def think(state: State, runtime: Runtime[Context]) -> Update:
     messages, context = state["messages"], runtime.context
     asked = stored = this_turn(messages)[0]
     is_first = asked is messages[-1]
-    if is_first and not requested(asked):
+    call = requested(asked) if is_first else None
+    if is_first and not call:
         asked = await with_matches(messages, context)
         messages = [*messages[:-1], asked]
-    step = await _next_step(messages, runtime)
+    step = call or await _next_step(messages, runtime)
     if is_first and (notes := await _retract(asked, step, context)):
         extras = extras_of(asked) | {"notes": [*results_in([asked]).notes, *notes]}
         asked = asked.model_copy(update={"additional_kwargs": extras})
@@ -102,9 +103,7 @@ async def _next_step(messages: Sequence[AnyMessage], runtime: Runtime[Context]) 
         return conclude(turn)
     if _only_asks_back(turn):
         return None
-    if len(turn) == 1 and (call := requested(turn[0])):
-        return call
-    facts = await Memory(runtime.store, context.place).facts() if runtime.store else []
+    facts = await facts_for(runtime)
     if not context.profile.is_capable:
         return await _offline_step(messages, facts, context)
     tools = tools_for_turn(messages, facts, context)

@@ -1,4 +1,4 @@
-"""The check subgraph, which every graph that answers from sources ends with."""
+"""The check subgraph, which judges a draft against its sources and repairs it."""
 
 import asyncio
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from graphs.context import Context
 from graphs.events import Answer, Working, emit
 from graphs.evidence import Passage
 from graphs.nesting import Builder, Nest, Subgraph, Update, call
-from graphs.sources.memory import Memory
+from graphs.sources.memory import facts_for
 from graphs.text.phrases import counted
 
 Read = Callable[[Any, Context], CheckInput]
@@ -128,9 +128,7 @@ async def _judged(state: State, runtime: Runtime[Context]) -> Update:
 async def _input(state: State, runtime: Runtime[Context]) -> CheckInput:
     """Add remembered facts at each step, since no checkpoint may outlast one that is deleted."""
     given = _read(state)
-    if not (given.has_memories and runtime.store):
-        return given
-    return with_memories(given, await Memory(runtime.store, runtime.context.place).facts())
+    return with_memories(given, await facts_for(runtime)) if given.has_memories else given
 
 
 def _state(given: CheckInput, verdicts: Verdicts, *, repairs: bool = True) -> State:

@@ -12,7 +12,7 @@ from graphs.coach.training.activity import Activity
 from graphs.coach.training.plan import TrainingPlan
 from graphs.coach.training.trends import completion
 from graphs.context import Context
-from graphs.sources.memory import Memory
+from graphs.sources.memory import facts_for
 
 MOST_MEMORIES = 60
 
@@ -47,5 +47,5 @@ async def progress_of(plan: TrainingPlan, context: Context) -> str:
 
 async def remembered(runtime: Runtime[Context]) -> list[str]:
     """Return what the asker has had Footnote remember in this DM, newest first."""
-    facts = await Memory(runtime.store, runtime.context.place).facts() if runtime.store else []
+    facts = await facts_for(runtime)
     return [fact.text for fact in facts[:MOST_MEMORIES]]

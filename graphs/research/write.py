@@ -15,7 +15,7 @@ from graphs.offline.shortcuts import recalled
 from graphs.research import researcher
 from graphs.research.answer import deliver
 from graphs.research.state import State, adding, results_of, updated
-from graphs.sources.memory import Fact, Memory, as_passages, in_digest
+from graphs.sources.memory import as_passages, facts_for, in_digest
 from graphs.tools.arithmetic.in_text import work_out
 
 Writer = Callable[[State, Context], Coroutine[Any, Any, str]]
@@ -45,7 +45,7 @@ async def drafted(state: State, context: Context, writer: Writer) -> Update:
 
 async def write_with_memories(state: State, context: Context) -> str:
     """Number remembered facts after the passages, as the check does. No state holds them."""
-    facts = in_digest(await _facts(context), state["question"])
+    facts = in_digest(await facts_for(get_runtime(Context)), state["question"])
     return await researcher.write(state, context, memories=as_passages(facts))
 
 
@@ -66,13 +66,8 @@ async def quote(state: State, runtime: Runtime[Context]) -> Update:
     )
     state = updated(state, {"passages": done.passages, **adding(state, done.results)})
     answer = quoting.with_reason(done.answer, state["quoting"], context)
-    if not answer.claims and (told := recalled(await _facts(context), state["question"])):
+    if not answer.claims and (told := recalled(await facts_for(runtime), state["question"])):
         answer = Answer(text=told.text)
     elif not answer.claims:
         answer = answer.model_copy(update={"outcome": "not_found"})
     return deliver(answer, state, context)
-
-
-async def _facts(context: Context) -> list[Fact]:
-    store = get_runtime(Context).store
-    return await Memory(store, context.place).facts() if store else []

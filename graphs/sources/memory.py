@@ -7,9 +7,10 @@ from datetime import date, datetime
 from hashlib import sha256
 from zoneinfo import ZoneInfo
 
+from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 
-from graphs.context import Person, Place
+from graphs.context import Context, Person, Place
 from graphs.errors import Failure
 from graphs.evidence import Passage
 from graphs.text.terms import terms
@@ -87,6 +88,11 @@ class Memory:
 
     async def drop(self, key: str) -> None:
         await self.store.adelete(self._namespace, key)
+
+
+async def facts_for(runtime: Runtime[Context]) -> list[Fact]:
+    """Return the facts of a run's place, newest first. A graph with no store has none."""
+    return await Memory(runtime.store, runtime.context.place).facts() if runtime.store else []
 
 
 def _named(facts: list[Fact], words: str, person: Person) -> list[Fact]:
